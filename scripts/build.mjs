@@ -1,0 +1,75 @@
+// Bundles each file of src/cli/entries into dist, which then needs nothing else: `setup` can copy it anywhere.
+import { createHash } from 'node:crypto';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { notices } from './notices.mjs';
+
+const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const draft = `.dist-${process.pid}`;
+
+const digest = createHash('sha1');
+for (const file of readdirSync('src', { recursive: true }).sort()) {
+  if (/\.\w+$/.test(file)) digest.update(readFileSync(join('src', file)));
+}
+
+const substitutes = {
+  name: 'substitutes',
+  setup(bundler) {
+    bundler.onLoad({ filter: /fs-native-extensions.binding\.js$/ }, () => ({
+      contents: `const { createRequire } = require('node:module');
+        module.exports = createRequire(__filename)(\`./native/\${process.platform}-\${process.arch}.node\`);`,
+    }));
+    bundler.onResolve({ filter: /^(react-devtools-core|ws)$/ }, ({ path }) => ({ path, namespace: 'unused' }));
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'export default {}' }));
+  },
+};
+
+const entries = readdirSync('src/cli/entries').map((file) => `src/cli/entries/${file}`);
+const shared = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  outdir: draft,
+  minify: true,
+  legalComments: 'none',
+  metafile: true,
+  external: Object.keys(manifest.peerDependencies ?? {}),
+  loader: { '.md': 'text' },
+  plugins: [substitutes],
+  define: {
+    BUILD_ID: JSON.stringify(digest.digest('hex')),
+    'process.env.NODE_ENV': '"production"',
+    'process.env.DEV': '"false"',
+  },
+};
+const results = await Promise.all([
+  build({ ...shared, format: 'cjs', entryPoints: entries.filter((file) => file.endsWith('.ts')) }),
+  // Ink awaits at the top level, which only a module can do.
+  build({
+    ...shared,
+    format: 'esm',
+    entryPoints: entries.filter((file) => file.endsWith('.tsx')),
+    outExtension: { '.js': '.mjs' },
+    banner: {
+      js: `import { createRequire as requireFrom } from 'node:module';
+        const require = requireFrom(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;`,
+    },
+  }),
+]);
+
+for (const platform of PLATFORMS) {
+  const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
+  cpSync(addon, `${draft}/native/${platform}.node`);
+}
+writeFileSync(`${draft}/package.json`, '{"type":"commonjs"}\n');
+writeFileSync(`${draft}/NOTICES`, notices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+
+// Running agents load these files at every hook, so each is replaced in one step.
+mkdirSync('dist/native', { recursive: true });
+const built = readdirSync(draft, { recursive: true });
+for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
+for (const file of built.filter((name) => name !== 'native')) renameSync(join(draft, file), join('dist', file));
+rmSync(draft, { recursive: true });

@@ -1,0 +1,68 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { World } from './world';
+
+/** A tmux server of the test's own, with one pane that runs `argv`. */
+export function openTerminal(world: World, argv: string[], { columns = 120, rows = 30, cwd = world.base } = {}) {
+  const socket = join(world.base, `tmux-${Math.random().toString(36).slice(2, 8)}`);
+  const tmux = (...args: string[]) =>
+    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], {
+      env: { ...world.env, SHELL: '/bin/sh' },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
+  const size = ['-x', String(columns), '-y', String(rows)];
+  const options = [
+    'set',
+    '-g',
+    'status',
+    'off',
+    ';',
+    'set',
+    '-g',
+    'remain-on-exit',
+    'on',
+    ';',
+    'set',
+    '-s',
+    'escape-time',
+    '0',
+  ];
+  const started = tmux(
+    ...options,
+    ';',
+    'new-session',
+    '-d',
+    '-P',
+    '-F',
+    '#{pid} #{pane_id}',
+    ...size,
+    '-c',
+    cwd,
+    '--',
+    ...argv,
+  );
+  const [server, pane] = started.trim().split(' ');
+  world.onCleanup(() => tmux('kill-server'));
+  const screen = (target = pane) => tmux('capture-pane', '-p', '-t', target);
+  return {
+    tmux,
+    pane,
+    screen,
+    /** The variables that a command needs to believe that it runs in this pane. */
+    env: { TMUX: `${socket},${server},0`, TMUX_PANE: pane },
+    /** Keys by their tmux names, such as `Enter` or `C-c`. */
+    press: (...keys: string[]) => tmux('send-keys', '-t', pane, ...keys),
+    type: (text: string) => tmux('send-keys', '-t', pane, '-l', '--', text),
+    resize: (width: number, height: number) =>
+      tmux('resize-window', '-t', pane, '-x', String(width), '-y', String(height)),
+    sees: (text: string | RegExp, target = pane) => expect.poll(() => screen(target)).toMatch(text),
+    /** The pane of the window that `spawn` opened for an agent. */
+    paneOf: (name: string) =>
+      tmux('list-panes', '-a', '-F', '#{pane_id} #{window_name}')
+        .split('\n')
+        .findLast((line) => line.slice(line.indexOf(' ') + 1) === name)
+        ?.split(' ')[0],
+  };
+}
