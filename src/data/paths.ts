@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+
+/** Where one agent's files are. docs/formats.md describes each. */
+export class AgentPaths {
+  readonly root: string;
+  readonly name: string;
+  readonly dir: string;
+
+  constructor(root: string, name: string) {
+    this.root = root;
+    this.name = name;
+    this.dir = `${root}/agents/${name}`;
+  }
+
+  get audit(): string {
+    return `${this.dir}/audit.jsonl`;
+  }
+
+  get repo(): string {
+    return `${this.dir}/.git`;
+  }
+
+  /** Our own files lie inside `.git`, out of reach of a checkpoint and of `git clean`. */
+  get home(): string {
+    return `${this.repo}/mission-control`;
+  }
+
+  file(name: PrivateFile): string {
+    return `${this.home}/${name}`;
+  }
+
+  /** A restore in progress. All of them share a folder, so any command finds one with a single look. */
+  get journal(): string {
+    return join(journalFolder(this.root), `${this.name}.json`);
+  }
+}
+
+type PrivateFile =
+  | 'agent.json'
+  | 'recorder.json'
+  | 'checkpoints.jsonl'
+  | 'operations.json'
+  | 'inbox.json'
+  | 'unrecorded.jsonl'
+  | 'killswitch'
+  | 'pause'
+  | 'lock'
+  | 'action.lock'
+  | 'output.log'
+  | 'prompt.txt'
+  | 'launch.json'
+  | 'conversations'
+  | 'stores'
+  | 'scans'
+  | 'commits'
+  | 'told'
+  | 'bin';
+
+export function journalFolder(root: string): string {
+  return join(root, '.restoring');
+}
+
+export function fleetKillswitch(root: string): string {
+  return join(root, '.killswitch');
+}
+
+export function patchFolder(root: string): string {
+  return join(root, 'target-patches');
+}
+
+/** A bundle beside the running one. */
+export function bundlePath(name: string): string {
+  return join(__dirname, name);
+}

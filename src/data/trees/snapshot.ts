@@ -1,0 +1,150 @@
+import { constants, existsSync, type Stats } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { isAtOrUnder, type TreeState, TreeStateSchema } from '../../domain/checkpoint';
+import { readDocument, writeDocument } from '../documents';
+import { canAccess, linkStatOf, realPath, stampOf, statOf } from '../files';
+import { type Git, nulJoined, nulSeparated, userGit } from '../git';
+import { readHead, requirePresent } from '../repo';
+import { seedIndex } from './seed';
+import { clearIndexLock, ensureStore } from './store';
+import { ensureScanFolder, scanGit, type Tree } from './tree';
+
+/** What one scan of a tree leaves for the next. */
+const MemorySchema = v.object({
+  version: v.literal(1),
+  modes: TreeStateSchema.entries.modes,
+  /** Changes when the target's index or its exclude files do. */
+  rulesStamp: v.string(),
+  /** Files that the target tracks although it ignores them. */
+  forced: v.array(v.string()),
+  /** Files whose index entry must not be trusted next time. */
+  forget: v.array(v.string()),
+});
+type Memory = v.InferOutput<typeof MemorySchema>;
+
+export interface SnapshotOptions {
+  maxFileBytes: number;
+  /** Ignored files to hold as well, because a restore is about to overwrite them. */
+  include?: readonly string[];
+}
+
+const USUAL_MODES = new Set([0o644, 0o755, 0o664, 0o775]);
+
+export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number): string | undefined {
+  if (stats.isSymbolicLink()) return undefined;
+  if (!stats.isFile()) return 'not a regular file';
+  if (stats.size > maxFileBytes) return 'over the size cap';
+  return canAccess(file, constants.R_OK) ? undefined : 'unreadable';
+}
+
+/** Whether `path` is reached with no link on the way. */
+export function isDirect(root: string, path: string): boolean {
+  const parent = dirname(join(root, path));
+  return realPath(parent) === parent;
+}
+
+function rulesStamp({ target }: Tree): string {
+  if (!target) return '';
+  const files = [join(target.gitDir, 'index'), join(target.commonDir, 'info', 'exclude'), target.excludesFile];
+  return files.map((file) => (file ? stampOf(statOf(file)) : '')).join();
+}
+
+function trackedButIgnored(git: Git): string[] {
+  return nulSeparated(git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']));
+}
+
+function dropFromIndex(git: Git, paths: readonly string[]): void {
+  if (paths.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
+}
+
+function listChanges(git: Git): { gone: string[]; touched: string[] } {
+  const gone: string[] = [];
+  const touched = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
+  const fields = nulSeparated(git(['diff-files', '-z', '--name-status']));
+  for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
+  return { gone, touched };
+}
+
+/** git compares whole seconds, so it would miss a second backdated write of the same size within this one. */
+function isFreshlyBackdated({ mtimeMs, ctimeMs }: Stats): boolean {
+  return Math.floor(mtimeMs / 1000) < Math.floor(ctimeMs / 1000) && Date.now() - ctimeMs < 2000;
+}
+
+/** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
+export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOptions): TreeState {
+  const { root, target } = tree;
+  if (target) requirePresent(target);
+  ensureStore(tree);
+  ensureScanFolder(tree);
+  clearIndexLock(tree);
+  const git = scanGit(tree);
+  const memoryPath = join(tree.scan, 'memory.json');
+  const before: Memory = readDocument(memoryPath, MemorySchema) ?? {
+    version: 1,
+    modes: [],
+    rulesStamp: '',
+    forced: [],
+    forget: [],
+  };
+  const modes = new Map(before.modes);
+  const forget = [...include];
+  const isExcluded = (path: string): boolean => tree.excluded.some((excluded) => isAtOrUnder(path, excluded));
+  const notice = (path: string, stats: Stats): void => {
+    if (stats.isFile() && !USUAL_MODES.has(stats.mode & 0o777)) modes.set(path, stats.mode & 0o777);
+    else modes.delete(path);
+    if (isFreshlyBackdated(stats)) forget.push(path);
+  };
+
+  if (target && !existsSync(join(tree.scan, 'index'))) {
+    seedIndex(tree, target, (path, stats) => {
+      notice(path, stats);
+      return stats.size <= maxFileBytes && !isExcluded(path);
+    });
+  }
+  dropFromIndex(git, before.forget);
+  const { gone, touched } = listChanges(git);
+
+  const stamp = rulesStamp(tree);
+  let { forced } = before;
+  if (stamp !== before.rulesStamp || [...gone, ...touched].some((path) => path.endsWith('.gitignore'))) {
+    forced = target ? trackedButIgnored(userGit(root)) : [];
+    const kept = new Set(forced);
+    for (const path of trackedButIgnored(git)) if (!kept.has(path)) gone.push(path);
+  }
+
+  const dropped = new Set(gone);
+  const unlisted = [...forced, ...include].filter((path) => isDirect(root, path));
+  const skipped: TreeState['skipped'] = [];
+  const added: string[] = [];
+  for (const path of new Set([...touched.filter((file) => !dropped.has(file)), ...unlisted])) {
+    if (isExcluded(path)) continue;
+    const stats = linkStatOf(`${root}/${path}`);
+    let why = stats && !stats.isDirectory() ? whyUnsaveable(`${root}/${path}`, stats, maxFileBytes) : undefined;
+    if (path.endsWith('/')) why = 'a nested repo';
+    if (!stats && path.includes('\ufffd')) why = 'its name is not UTF-8';
+    if (why) skipped.push({ path, why });
+    if (why || !stats || stats.isDirectory()) dropped.add(path.replace(/\/$/, ''));
+    else {
+      added.push(path);
+      notice(path, stats);
+    }
+  }
+  const kept = new Set(added);
+  for (const path of dropped) if (!kept.has(path)) modes.delete(path);
+
+  const memory: Memory = { version: 1, modes: [...modes], rulesStamp: before.rulesStamp, forced, forget };
+  // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
+  if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
+  dropFromIndex(git, [...dropped]);
+  if (added.length) {
+    const { stderr } = git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      input: nulJoined(added),
+    });
+    for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
+      skipped.push({ path, why: 'git refuses its name' });
+  }
+  const id = git(['write-tree']).text;
+  if (stamp !== before.rulesStamp) writeDocument(memoryPath, Object.assign(memory, { rulesStamp: stamp }));
+  return { tree: id, skipped, modes: memory.modes, ...(target && readHead(root)) };
+}

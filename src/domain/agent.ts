@@ -1,0 +1,84 @@
+import * as v from 'valibot';
+import type { Status } from './life';
+import type { LastCommit } from './summary';
+
+export const TargetSchema = v.object({
+  path: v.string(),
+  /** The checkout that an owned worktree came from, and that `merge` writes to. */
+  project: v.string(),
+  owned: v.boolean(),
+  /** The name of its snapshot store. */
+  store: v.string(),
+  objectFormat: v.string(),
+  gitDir: v.string(),
+  commonDir: v.string(),
+  excludesFile: v.nullable(v.string()),
+  /** The branches that we made for the agent. Only these move in a rollback. */
+  branches: v.array(v.string()),
+});
+export type Target = v.InferOutput<typeof TargetSchema>;
+
+export const LimitsSchema = v.strictObject({
+  maxTurns: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(1))),
+  maxCost: v.optional(v.pipe(v.number(), v.finite(), v.gtValue(0))),
+});
+export type Limits = v.InferOutput<typeof LimitsSchema>;
+
+/** How an agent is run, and what it works on. */
+export const AgentSpecSchema = v.object({
+  version: v.literal(1),
+  /** Tags its processes. Unlike the name, it is never reused. */
+  id: v.string(),
+  harness: v.string(),
+  model: v.optional(v.string()),
+  args: v.array(v.string()),
+  headless: v.boolean(),
+  cwd: v.string(),
+  targets: v.array(TargetSchema),
+  limits: LimitsSchema,
+  /** PI_TARGET_BRANCH, which goes into commit subjects. */
+  targetBranch: v.optional(v.string()),
+});
+export type AgentSpec = v.InferOutput<typeof AgentSpecSchema>;
+
+/** The harness of an agent that reports through `record`. We cannot launch it. */
+export const EXTERNAL_HARNESS = 'external';
+
+/** One agent, as `status` and the dashboard show it. */
+export interface AgentView {
+  name: string;
+  status: Status;
+  harness: string;
+  turns: number;
+  toolCalls: number;
+  errors: number;
+  cost: number | null;
+  recording: boolean;
+  pid: number | null;
+  dir: string;
+  targets: string[];
+  tokens: number;
+  queued: number;
+  /** The question, the failure, the tool at work or the last reply. */
+  detail: string;
+  since: number;
+  lastActivity: number;
+  /** The number of the newest turn. */
+  turn: number | null;
+  inTurn: boolean;
+  alive: boolean;
+  pauseAsked: boolean;
+  hasRepo: boolean;
+  /** The git branch of its own worktree. */
+  worktree: string | null;
+  cells: string;
+  lastCommit: LastCommit | null;
+  recordingError: string | null;
+  skippedLines: number;
+}
+
+export interface Fleet {
+  workspace: string;
+  agents: AgentView[];
+  warnings: string[];
+}

@@ -1,0 +1,13 @@
+const MIB = 1024 * 1024;
+
+/** Hard limits, each well above real use. docs/limits.md lists them. */
+export const MAX_LINE_BYTES = 16 * MIB;
+export const MAX_DOCUMENT_BYTES = 64 * MIB;
+/** Linux refuses a single argument over 128 KiB, and a harness in a pane takes its prompt as one. */
+export const MAX_PROMPT_BYTES = 120_000;
+export const MAX_LOGGED_STRING = 32_768;
+export const MAX_LOGGED_ITEMS = 1000;
+export const MAX_LOGGED_DEPTH = 32;
+export const MAX_AGENTS = 20_000;
+export const MAX_PATCH_BYTES = 256 * MIB;
+export const DEFAULT_MAX_FILE_BYTES = 50 * MIB;

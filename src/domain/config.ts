@@ -1,0 +1,47 @@
+import * as v from 'valibot';
+import { LimitsSchema } from './agent';
+import { DEFAULT_MAX_FILE_BYTES } from './bounds';
+import type { Tokens } from './events';
+
+const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
+const perMillion = v.pipe(v.number(), v.finite(), v.minValue(0));
+
+const PriceSchema = v.strictObject({
+  input: perMillion,
+  output: perMillion,
+  cacheRead: v.optional(perMillion),
+  cacheWrite: v.optional(perMillion),
+});
+type Price = v.InferOutput<typeof PriceSchema>;
+
+export const ConfigSchema = v.strictObject({
+  version: v.optional(v.literal(1), 1),
+  harness: v.optional(v.pipe(v.string(), v.toLowerCase()), 'pi'),
+  model: v.optional(v.string()),
+  headless: v.optional(v.boolean(), false),
+  args: v.optional(v.record(v.string(), v.array(v.string())), {}),
+  limits: v.optional(LimitsSchema, {}),
+  setup: v.optional(v.string()),
+  maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
+  keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),
+  maxPauseSeconds: v.optional(v.pipe(positive, v.maxValue(3600)), 3600),
+  prices: v.optional(v.record(v.string(), PriceSchema), {}),
+  notify: v.optional(v.strictObject({ bell: v.optional(v.boolean(), true), command: v.optional(v.string()) }), {}),
+});
+export type Config = v.InferOutput<typeof ConfigSchema>;
+
+export function defaultConfig(): Config {
+  return v.parse(ConfigSchema, {});
+}
+
+/** A price is listed under the model's id, or under the harness's name for all of its models. */
+export function priceFor({ prices }: Config, harness: string, model: string | undefined): Price | undefined {
+  const key = [model, harness].find((name) => name !== undefined && Object.hasOwn(prices, name));
+  return key === undefined ? undefined : prices[key];
+}
+
+export function costOf(tokens: Tokens, price: Price): number {
+  const { input, output, cacheRead = input, cacheWrite = input } = price;
+  const cached = tokens.cacheRead * cacheRead + tokens.cacheWrite * cacheWrite;
+  return (tokens.input * input + tokens.output * output + cached) / 1e6;
+}

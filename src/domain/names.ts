@@ -1,0 +1,24 @@
+import { Refusal } from './refusal';
+
+const NEW_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}._-]{0,63}$/u;
+
+/** A new name also becomes a git branch and a tmux window, so it is stricter than a folder name. */
+export function checkNewName(name: string): string {
+  if (NEW_NAME.test(name) && !/\.\.|\.$|\.lock$/.test(name)) return name;
+  throw new Refusal(
+    'bad_name',
+    `${JSON.stringify(name.slice(0, 80))} cannot be an agent's name.`,
+    'Use up to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit: for example fix-login.',
+  );
+}
+
+/** Older workspaces allowed any folder name. */
+export function isFolderName(name: string): boolean {
+  return /^[^./\\\p{Cc}-][^/\\\p{Cc}]{0,199}$/u.test(name);
+}
+
+export function freeName(stem: string, taken: (name: string) => boolean): string {
+  let name = stem;
+  for (let suffix = 2; taken(name); suffix++) name = `${stem}-${suffix}`;
+  return name;
+}

@@ -1,0 +1,60 @@
+import * as v from 'valibot';
+import { ProblemSchema } from './refusal';
+
+const PlanFileSchema = v.object({
+  action: v.picklist(['restore', 'delete', 'add', 'change', 'keep', 'conflict']),
+  path: v.string(),
+  /** The folder that `path` is in. */
+  root: v.string(),
+  /** Why it deserves a look, or why it is left alone. */
+  note: v.optional(v.string()),
+});
+export type PlanFile = v.InferOutput<typeof PlanFileSchema>;
+
+/** What an action would do. `--dry-run`, the question at a terminal and the dashboard's dialog all show this. */
+export const PlanSchema = v.object({
+  title: v.string(),
+  lines: v.array(v.string()),
+  files: v.array(PlanFileSchema),
+  /** The way back, shown below the files. */
+  closing: v.optional(v.string()),
+  /** Why it cannot go ahead without `--force` or `--keep`. */
+  blocked: v.optional(ProblemSchema),
+  nothingToDo: v.optional(v.boolean()),
+  /** More fields for the JSON result of `--dry-run`. */
+  data: v.optional(v.record(v.string(), v.unknown())),
+});
+export type Plan = v.InferOutput<typeof PlanSchema>;
+
+export const OutcomeSchema = v.object({
+  message: v.string(),
+  /** Commands that make sense next. */
+  next: v.optional(v.array(v.string())),
+  /** It ran to its end, but what it found or did calls for exit status 1. */
+  failed: v.optional(v.boolean()),
+  /** More fields for the JSON result. */
+  data: v.optional(v.record(v.string(), v.unknown())),
+});
+export type Outcome = v.InferOutput<typeof OutcomeSchema>;
+
+/** Files that may be the user's own and that the approved plan did not show as such. */
+export function unapprovedFiles(approved: Plan, current: Plan): PlanFile[] {
+  const key = ({ action, root, path, note }: PlanFile): string => JSON.stringify([action, root, path, note]);
+  const seen = new Set(approved.files.map(key));
+  return current.files.filter((file) => file.note && file.action !== 'keep' && !seen.has(key(file)));
+}
+
+/** A path is shown with its folder only where the plan touches more than one. */
+export function planPaths({ files }: Plan): string[] {
+  const manyRoots = files.some(({ root }) => root !== files[0]?.root);
+  return files.map(({ root, path }) => (manyRoots ? `${root.split('/').slice(-2).join('/')}/${path}` : path));
+}
+
+export function planText(plan: Plan): string {
+  const paths = planPaths(plan);
+  const files = plan.files.map(
+    ({ action, note }, at) => `  ${action.padEnd(9)}${paths[at]}${note ? `  (${note})` : ''}`,
+  );
+  const closing = plan.blocked ? [plan.blocked.message, plan.blocked.hint] : [plan.closing];
+  return [plan.title, ...plan.lines, ...files, ...closing].filter((line) => line !== undefined).join('\n');
+}

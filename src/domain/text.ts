@@ -1,0 +1,50 @@
+import stripAnsi from 'strip-ansi';
+
+// Controls, line separators and the marks that reorder text.
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that is safe to print to a terminal. Line breaks stay. */
+export function printable(text: string): string {
+  return stripAnsi(text)
+    .replaceAll('\t', '    ')
+    .replace(UNPRINTABLE, (character) => (character === '\n' ? character : ''));
+}
+
+export function oneLine(text: string, limit = 400): string {
+  const line = printable(text.slice(0, limit * 4))
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > limit ? `${line.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : line;
+}
+
+export function lastLines(text: string, count: number): string[] {
+  return printable(text)
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter(Boolean)
+    .slice(-count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function listSome(items: readonly string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+}
+
+/** The cost where it is known, else the tokens. */
+export function formatSpend(cost: number | null, tokens: number): string {
+  if (cost !== null) return `$${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)}`;
+  if (tokens >= 1e6) return `${(tokens / 1e6).toFixed(1)}M tok`;
+  if (tokens >= 1000) return `${Math.round(tokens / 1000)}k tok`;
+  return tokens ? `${tokens} tok` : '';
+}

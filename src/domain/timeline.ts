@@ -1,0 +1,213 @@
+import { type AuditEvent, totalTokens } from './events';
+import { numberTurn } from './summary';
+import { pathsNamed, toolSubject } from './tools';
+
+export interface ToolUse {
+  id: string | undefined;
+  tool: string;
+  subject: string;
+  named: string[];
+  state: 'running' | 'ok' | 'failed';
+  message?: string;
+}
+
+export interface Turn {
+  turn: number;
+  /** The turn that it went on from; null is the start. */
+  parent: number | null;
+  /** The numbers on its first and last line, which an old commit subject may carry. */
+  loggedAs: (number | undefined)[];
+  startedAt: number;
+  endedAt: number | null;
+  /** When it ended, or was found cut short. */
+  closedAt: number | null;
+  prompt: string | null;
+  cause: string | null;
+  reply: string | null;
+  tools: ToolUse[];
+  errors: number;
+  /** A failed model request or checkpoint. */
+  problem: string | null;
+  commit: string | null;
+  files: string[];
+  skipped: string[];
+  added: number;
+  removed: number;
+  cost: number | null;
+  tokens: number;
+}
+
+/** Something done to the agent, shown below the turn `after`. */
+export interface Mark {
+  after: number | null;
+  at: number;
+  kind: string;
+  text: string;
+  files: string[];
+}
+
+export interface Timeline {
+  turns: Turn[];
+  marks: Mark[];
+  /** The turn that the agent stands on; null is the start. */
+  head: number | null;
+}
+
+export function newTimeline(): Timeline {
+  return { turns: [], marks: [], head: null };
+}
+
+export function openTurn(timeline: Timeline): Turn | undefined {
+  const last = timeline.turns.at(-1);
+  return last?.closedAt === null ? last : undefined;
+}
+
+function closeTurn(timeline: Timeline, event: AuditEvent): void {
+  const turn = openTurn(timeline);
+  if (turn) turn.closedAt = event.ts ?? 0;
+}
+
+function beginTurn(timeline: Timeline, event: AuditEvent, logged: number | undefined): Turn {
+  closeTurn(timeline, event);
+  const turn: Turn = {
+    turn: numberTurn((timeline.turns.at(-1)?.turn ?? -1) + 1, logged),
+    parent: timeline.head,
+    loggedAs: [event.turn],
+    startedAt: event.ts ?? 0,
+    endedAt: null,
+    closedAt: null,
+    prompt: event.prompt ?? null,
+    cause: event.cause ?? null,
+    reply: null,
+    tools: [],
+    errors: 0,
+    problem: null,
+    commit: null,
+    files: [],
+    skipped: [],
+    added: 0,
+    removed: 0,
+    cost: null,
+    tokens: 0,
+  };
+  timeline.turns.push(turn);
+  timeline.head = turn.turn;
+  return turn;
+}
+
+function noteCheckpoint(turn: Turn, { commit, files = [], skipped = [], added = 0, removed = 0 }: AuditEvent): void {
+  Object.assign(turn, { commit: commit ?? null, files, skipped, added, removed });
+}
+
+function endTurn(turn: Turn, event: AuditEvent): void {
+  turn.endedAt = event.ts ?? 0;
+  turn.closedAt = turn.endedAt;
+  turn.loggedAs.push(event.turn);
+  turn.reply = event.reply ?? null;
+  turn.cost = event.cost ?? null;
+  turn.tokens = totalTokens(event.tokens);
+  if (typeof event.error === 'string') turn.problem = event.error;
+  noteCheckpoint(turn, event);
+}
+
+function noteResult(turn: Turn, event: AuditEvent): void {
+  if (event.error) turn.errors++;
+  const use = turn.tools.find(({ id, state }) => state === 'running' && id === event.toolCallId);
+  if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message });
+}
+
+function addMark(timeline: Timeline, event: AuditEvent, after = timeline.turns.at(-1)?.turn ?? null): void {
+  const { ts = 0, event: kind, message = kind, files = [] } = event;
+  timeline.marks.push({ after, at: ts, kind, text: message, files });
+}
+
+/** Changes `timeline` in place. */
+export function applyToTimeline(timeline: Timeline, event: AuditEvent): void {
+  const last = timeline.turns.at(-1);
+  const current = (): Turn => openTurn(timeline) ?? beginTurn(timeline, event, undefined);
+  switch (event.event) {
+    case 'turn_start':
+      beginTurn(timeline, event, event.turn);
+      break;
+    case 'tool_call': {
+      const { toolCallId: id, tool = 'tool', input } = event;
+      current().tools.push({ id, tool, subject: toolSubject(input), named: pathsNamed(tool, input), state: 'running' });
+      break;
+    }
+    case 'tool_result':
+      if (last) noteResult(last, event);
+      break;
+    case 'turn_end':
+      endTurn(current(), event);
+      break;
+    case 'commit_error':
+      if (!last) break;
+      last.errors++;
+      last.problem = `checkpoint failed: ${event.error}`;
+      break;
+    case 'checkpoint':
+      if (last?.endedAt === null && last.turn === event.turn && event.files) noteCheckpoint(last, event);
+      addMark(timeline, event);
+      break;
+    case 'agent_end':
+    case 'session_start':
+    case 'launched':
+      closeTurn(timeline, event);
+      break;
+    case 'stopped':
+      closeTurn(timeline, event);
+      addMark(timeline, { ...event, message: event.message ?? 'stopped' });
+      break;
+    case 'rollback':
+    case 'undo':
+    case 'redo':
+      closeTurn(timeline, event);
+      if (event.to !== undefined) timeline.head = event.to;
+      addMark(timeline, event);
+      break;
+    case 'branch':
+      addMark(timeline, event, event.to);
+      break;
+    case 'branched':
+      closeTurn(timeline, event);
+      for (const turn of timeline.turns) Object.assign(turn, { cost: null, tokens: 0 });
+      addMark(timeline, event);
+      break;
+    case 'merge':
+      addMark(timeline, event);
+      break;
+    case 'disabled':
+    case 'enabled':
+      addMark(timeline, { ...event, message: event.event === 'enabled' ? 'recording on' : 'recording off' });
+      break;
+  }
+}
+
+/** The turns that lead to `head`. Every other turn is undone. */
+export function lineOf(timeline: Timeline, head = timeline.head): Set<number> {
+  const line = new Set<number>();
+  let wanted = head;
+  for (const turn of timeline.turns.toReversed()) {
+    if (turn.turn !== wanted) continue;
+    line.add(turn.turn);
+    wanted = turn.parent;
+  }
+  return line;
+}
+
+export function pointName(turn: number | null): string {
+  return turn === null ? 'the start' : `turn ${turn}`;
+}
+
+/** "turn 4", or "turns 2–4, 7". */
+export function turnRanges(turns: number[]): string {
+  const sorted = turns.toSorted((a, b) => a - b);
+  const runs: [number, number][] = [];
+  for (const turn of sorted) {
+    const run = runs.at(-1);
+    if (run?.[1] === turn - 1) run[1] = turn;
+    else runs.push([turn, turn]);
+  }
+  const text = runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(', ');
+  return `${sorted.length === 1 ? 'turn' : 'turns'} ${text}`;
+}
