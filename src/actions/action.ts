@@ -1,0 +1,56 @@
+import type * as v from 'valibot';
+import type { Workspace } from '../data/workspace';
+import type { AgentView } from '../domain/agent';
+import type { Outcome, Plan } from '../domain/plan';
+import type { Problem } from '../domain/refusal';
+import type { Harnesses } from '../harnesses/harness';
+
+/** The headings of `--help`, in order. */
+export const GROUPS = ['Run agents', 'Look', 'Go back', 'Keep agents working', 'Hand off', 'Set up and tidy'] as const;
+
+export interface Context {
+  /** Found on first use, so an action that needs none works anywhere. */
+  readonly workspace: Workspace;
+  readonly root: string;
+  cwd: string;
+  harnesses: Harnesses;
+  /** Says what a slow action is doing. */
+  progress(text: string): void;
+}
+
+export interface Result extends Outcome {
+  /** Printed as it is, in place of the message, when the output is not a terminal. */
+  bytes?: Buffer;
+}
+
+/** One verb. A key, a command and a slash command all reach it here. It never prints or prompts. */
+export interface Action<Input = unknown> {
+  /** Its words and arguments, as in `task add <title>`. Each argument's name is a key of the input. */
+  usage: string;
+  group: (typeof GROUPS)[number];
+  summary: string;
+  examples: string[];
+  /** Flags and what they do. `--max-turns <n>` is the input's `maxTurns`. */
+  options?: Record<string, string>;
+  /** Flags that can be given more than once. */
+  lists?: Record<string, string>;
+  /** One that `overwrites` shows its plan and asks first. */
+  effect: 'reads' | 'changes' | 'overwrites';
+  /** For hooks and other programs of ours, so not listed in help. */
+  hidden?: boolean;
+  input: v.GenericSchema<unknown, Input>;
+  /** Why it cannot work on the input's `agent` now. */
+  unavailable?(agent: AgentView): Problem | undefined;
+  /** A plan with `nothingToDo` needs no question. */
+  plan?(input: Input, context: Context): Plan | Promise<Plan>;
+  apply(input: Input, context: Context, approved?: Plan): Result | Promise<Result>;
+}
+
+export function defineAction<Input>(action: Action<Input>): Action {
+  return action;
+}
+
+/** `task add` for `task add <title>`. */
+export function nameOf({ usage }: Action): string {
+  return usage.replace(/ [<[].*/, '');
+}

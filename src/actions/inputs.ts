@@ -1,0 +1,46 @@
+import { quote } from 'shell-quote';
+import * as v from 'valibot';
+import { MAX_PROMPT_BYTES } from '../domain/bounds';
+
+/** Schemas for input as it is typed: a command line and a form both give strings. */
+
+export const flag = v.optional(v.boolean(), false);
+export const words = v.optional(v.array(v.string()), []);
+export const optionalText = v.optional(v.string());
+
+function numeric(pattern: RegExp, least: number, expected: string): v.GenericSchema<unknown, number> {
+  const message = ({ input }: v.BaseIssue<unknown>): string => `expected ${expected}, not ${JSON.stringify(input)}`;
+  return v.pipe(
+    v.union([v.string(), v.number()], message),
+    v.check((value) => pattern.test(String(value)) && Number(value) >= least, message),
+    v.transform(Number),
+  );
+}
+
+export function wholeNumber(least: number): v.GenericSchema<unknown, number> {
+  return numeric(/^\d{1,15}$/, least, `a whole number from ${least} up, such as 20`);
+}
+
+const DECIMAL = /^(\d{1,15}(\.\d*)?|\.\d+)$/;
+export const seconds = numeric(DECIMAL, 0, 'seconds, such as 30');
+export const dollars = numeric(DECIMAL, Number.MIN_VALUE, 'an amount above 0, such as 2.50');
+
+/** A turn's number, or null for `start`. */
+export const turn: v.GenericSchema<unknown, number | null> = v.pipe(
+  v.union([v.string(), v.number()]),
+  v.transform((value) => String(value).toLowerCase()),
+  v.regex(/^(start|\d{1,15})$/, ({ input }) => `expected a turn's number or "start", not ${JSON.stringify(input)}`),
+  v.transform((value) => (value === 'start' ? null : Number(value))),
+);
+
+export const promptText = v.pipe(
+  v.string(),
+  v.check((text) => text.trim() !== '', 'it is empty'),
+  v.excludes('\0', 'it holds a NUL byte'),
+  v.maxBytes(MAX_PROMPT_BYTES, `it is over ${MAX_PROMPT_BYTES} bytes: put the text in a file, and name the file`),
+);
+
+/** A command of ours as a person would paste it, for a hint or for `next`. */
+export function command(...argv: (string | number)[]): string {
+  return `mission-control ${quote(argv.map(String))}`;
+}

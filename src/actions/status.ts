@@ -1,0 +1,67 @@
+import * as v from 'valibot';
+import { readFleet } from '../data/fleet-reader';
+import type { AgentView, Fleet } from '../domain/agent';
+import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
+import { table } from '../domain/table';
+import { formatSpend, oneLine, plural } from '../domain/text';
+import { defineAction } from './action';
+import { flag } from './inputs';
+
+/** The fields that programs can rely on. */
+export function publicView(agent: AgentView): Partial<AgentView> {
+  const { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets } = agent;
+  const { tokens, queued, detail, lastActivity, recordingError, skippedLines } = agent;
+  const more = { tokens, queued, detail, lastActivity, recordingError, skippedLines };
+  return { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets, ...more };
+}
+
+function remarks({ recording, recordingError, queued, skippedLines, detail }: AgentView): string {
+  const all = [
+    !recording && 'recording off',
+    recordingError && `recording failed: ${recordingError}`,
+    queued > 0 && `${queued} queued`,
+    skippedLines > 0 && `${plural(skippedLines, 'bad log line')} skipped`,
+    oneLine(detail, 60),
+  ];
+  return all.filter(Boolean).join('; ');
+}
+
+export function statusText({ workspace, agents, warnings }: Fleet): string {
+  const rows = agents.map((agent) => [
+    agent.name,
+    `${STATUS_GLYPHS[agent.status]} ${agent.status}`,
+    agent.harness,
+    agent.turns,
+    agent.toolCalls,
+    agent.errors,
+    formatSpend(agent.cost, agent.tokens),
+    remarks(agent),
+  ]);
+  const body = agents.length
+    ? [table([['AGENT', 'STATUS', 'HARNESS', 'TURNS', 'TOOLS', 'ERRORS', 'COST', ''], ...rows]), '', fleetLine(agents)]
+    : [
+        `No agents in ${workspace} yet.`,
+        'Start one with `mission-control spawn NAME PROMPT`, or try `mission-control demo`.',
+      ];
+  return [...body, ...warnings.map((warning) => `Warning: ${warning}`)].join('\n');
+}
+
+export const status = defineAction({
+  usage: 'status',
+  group: 'Look',
+  summary: 'List every agent with its status, turns and cost',
+  examples: ['status', 'status --line'],
+  options: { '--line': 'one short line, for a tmux status bar' },
+  effect: 'reads',
+  input: v.object({ line: flag }),
+  apply({ line }, { root }) {
+    const fleet = readFleet(root);
+    const { cost, tokens } = totalsOf(fleet.agents);
+    return {
+      get message(): string {
+        return line ? fleetLine(fleet.agents) : statusText(fleet);
+      },
+      data: { ...fleet, agents: fleet.agents.map(publicView), cost, tokens },
+    };
+  },
+});

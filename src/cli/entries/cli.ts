@@ -1,0 +1,5 @@
+import { ignoreClosedPipe } from '../output';
+import { main } from '../program';
+
+ignoreClosedPipe();
+void main(process.argv.slice(2));

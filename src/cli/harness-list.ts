@@ -1,0 +1,3 @@
+import type { Harnesses } from '../harnesses/harness';
+
+export const HARNESSES: Harnesses = [];

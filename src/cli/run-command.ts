@@ -1,0 +1,36 @@
+import type { Action } from '../actions/action';
+import type { Plan } from '../domain/plan';
+import { Refusal, refuse } from '../domain/refusal';
+import { confirm, printPlan, printResult, showPlan, showProgress } from './output';
+import { makeContext, prepare } from './perform';
+
+export interface CommonFlags {
+  workspace?: string;
+  json?: boolean;
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+async function approve(plan: Plan, json: boolean): Promise<void> {
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  if (plan.blocked) refuse(plan.blocked);
+  if (canAsk || !json) showPlan(plan);
+  if (!canAsk) {
+    throw new Refusal(
+      'needs_confirmation',
+      'This overwrites or removes something, and there is no terminal to ask at. Nothing was changed.',
+      'Add --yes to go ahead, or --dry-run to see the plan.',
+    );
+  }
+  if (!(await confirm())) throw new Refusal('cancelled', 'Cancelled. Nothing was changed.', '');
+}
+
+export async function runCommand(action: Action, input: object, flags: CommonFlags): Promise<void> {
+  const json = flags.json ?? false;
+  const prepared = prepare(action, input, makeContext(flags.workspace, showProgress));
+  const asks = action.effect === 'overwrites' && !flags.yes;
+  const plan = asks || flags.dryRun ? await prepared.plan() : undefined;
+  if (plan && flags.dryRun) return printPlan(plan, json);
+  if (plan && !plan.nothingToDo) await approve(plan, json);
+  printResult(action, await prepared.apply(plan), json);
+}
