@@ -34,7 +34,7 @@ const ISOLATION = {
   GIT_COMMITTER_EMAIL: 'mission-control@localhost',
 };
 
-const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'commit.gpgSign=false', 'gc.auto=0'].flatMap(
+export const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'commit.gpgSign=false', 'gc.auto=0'].flatMap(
   (setting) => ['-c', setting],
 );
 
@@ -79,7 +79,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
   };
 }
 
-function baseEnvironment(): NodeJS.ProcessEnv {
+export function baseEnvironment(): NodeJS.ProcessEnv {
   return { ...withoutRepoVariables(process.env), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
 }
 

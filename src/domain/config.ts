@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { LimitsSchema } from './agent';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
 import type { Tokens } from './events';
+import { ParityHarnessSchema } from './parity';
 
 const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const perMillion = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -13,6 +14,17 @@ const PriceSchema = v.strictObject({
   cacheWrite: v.optional(perMillion),
 });
 type Price = v.InferOutput<typeof PriceSchema>;
+
+const gitName = v.pipe(v.string(), v.regex(/^[^-\s][^\s:~^?*[\\]*$/, 'expected a name as git spells it'));
+
+const HandoffSchema = v.strictObject({ remote: v.optional(gitName), branch: v.optional(gitName) });
+
+const ParitySchema = v.strictObject({
+  source: v.optional(ParityHarnessSchema),
+  skills: v.optional(v.pipe(v.string(), v.nonEmpty())),
+  /** The one harness that a skill or a server is meant for, by its name. */
+  only: v.optional(v.record(v.string(), ParityHarnessSchema), {}),
+});
 
 export const ConfigSchema = v.strictObject({
   version: v.optional(v.literal(1), 1),
@@ -27,6 +39,8 @@ export const ConfigSchema = v.strictObject({
   maxPauseSeconds: v.optional(v.pipe(positive, v.maxValue(3600)), 3600),
   prices: v.optional(v.record(v.string(), PriceSchema), {}),
   notify: v.optional(v.strictObject({ bell: v.optional(v.boolean(), true), command: v.optional(v.string()) }), {}),
+  handoff: v.optional(HandoffSchema, {}),
+  parity: v.optional(ParitySchema, {}),
 });
 export type Config = v.InferOutput<typeof ConfigSchema>;
 
