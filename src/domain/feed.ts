@@ -1,0 +1,87 @@
+import * as v from 'valibot';
+import type { AgentView } from './agent';
+import { OutcomeSchema, PlanSchema } from './plan';
+import { type Problem, ProblemSchema } from './refusal';
+import type { Timeline } from './timeline';
+
+/** What the views are handed in place of any I/O of their own. */
+
+/** One line of a commit graph. A line that only joins branches has no commit. */
+export interface LogLine {
+  graph: string;
+  commit: string;
+  refs: string;
+  subject: string;
+}
+
+export interface TurnPatch {
+  turn: number;
+  text: string;
+  /** Why the text is cut short or missing. */
+  note?: string;
+}
+
+/** The agent whose history is on screen. `timeline` grows in place, and this object is replaced when it has. */
+export interface History {
+  agent: string;
+  timeline: Timeline;
+}
+
+export interface FeedData {
+  agents: readonly AgentView[];
+  /** How many agents have not been read yet. */
+  unread: number;
+  history: History | null;
+  log: readonly LogLine[] | null;
+  patch: TurnPatch | null;
+  /** Lines for the header, under the name of the source that raised them. */
+  notices: Readonly<Record<string, readonly string[]>>;
+}
+
+export const EMPTY_FEED: FeedData = { agents: [], unread: 0, history: null, log: null, patch: null, notices: {} };
+
+/** What is on screen. git is asked about nothing else. */
+export interface Focus {
+  agent: string;
+  turn: number | null;
+  commits: number;
+}
+
+export interface Feed {
+  readonly data: FeedData;
+  subscribe(listener: () => void): void;
+  /** `data.history` is that agent's when this returns. Its log and patch follow. */
+  focus(focus: Focus | null): void;
+  /** Looks again now, as after an action. */
+  refresh(): void;
+}
+
+export interface Request {
+  /** An action's words, as in `rollback` or `task add`. */
+  action: string;
+  input: Record<string, unknown>;
+}
+
+export const ReplySchema = v.object({
+  progress: v.optional(v.string()),
+  plan: v.optional(PlanSchema),
+  outcome: v.optional(OutcomeSchema),
+  problem: v.optional(ProblemSchema),
+});
+export type Reply = v.InferOutput<typeof ReplySchema>;
+
+export interface Dispatch {
+  unavailable(action: string, agent: AgentView): Problem | undefined;
+  /** Replies with a plan or a problem. */
+  plan(request: Request): Promise<Reply>;
+  /** Replies with an outcome or a problem. */
+  apply(request: Request, approved: Reply['plan'], progress: (text: string) => void): Promise<Reply>;
+}
+
+/** Both need the terminal to themselves. */
+export interface Terminal {
+  /** Opens the text in the user's editor, and gives back what was saved. */
+  edit(text: string): Promise<string>;
+  /** Stops this job, as Ctrl-Z does in other programs. */
+  background(): void;
+}

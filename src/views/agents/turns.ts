@@ -1,0 +1,71 @@
+import type { History } from '../../domain/feed';
+import { lineOf, type Mark, type Turn } from '../../domain/timeline';
+import { Slice, type Ui } from '../ui';
+import { browsing, selectedAgent } from './fleet';
+
+export const PANES = ['turns', 'detail', 'commits'] as const;
+export type PaneName = (typeof PANES)[number];
+
+interface Reading {
+  /** A turn's number, null for the start, or `newest` to follow the agent as it works. */
+  turn: number | null | 'newest';
+  pane: PaneName;
+  /** How far each of these panes is scrolled. */
+  detail: number;
+  commits: number;
+}
+
+export const reading = new Slice<Reading>({ turn: 'newest', pane: 'turns', detail: 0, commits: 0 });
+
+export type Entry = { kind: 'start' } | { kind: 'prompt' | 'turn'; turn: Turn } | { kind: 'mark'; mark: Mark };
+
+export interface Outline {
+  turns: readonly Turn[];
+  entries: Entry[];
+  /** The turns that no rollback has undone. */
+  standing: Set<number>;
+  head: number | null;
+}
+
+const NOTHING: Outline = { turns: [], entries: [{ kind: 'start' }], standing: new Set(), head: null };
+const outlines = new WeakMap<History, Outline>();
+
+function makeOutline({ timeline }: History): Outline {
+  const marks = new Map<number | null, Entry[]>();
+  for (const mark of timeline.marks) marks.set(mark.after, [...(marks.get(mark.after) ?? []), { kind: 'mark', mark }]);
+  const entries: Entry[] = [{ kind: 'start' }, ...(marks.get(null) ?? [])];
+  for (const turn of timeline.turns) {
+    if (turn.prompt) entries.push({ kind: 'prompt', turn });
+    entries.push({ kind: 'turn', turn }, ...(marks.get(turn.turn) ?? []));
+  }
+  return { turns: [...timeline.turns], entries, standing: lineOf(timeline), head: timeline.head };
+}
+
+/** The selected agent's turns, with its prompts and what was done to it between them. */
+export function outlineOf(ui: Ui): Outline {
+  const { history } = ui.state.data;
+  if (!history || history.agent !== selectedAgent(ui)?.name) return NOTHING;
+  const outline = outlines.get(history) ?? makeOutline(history);
+  outlines.set(history, outline);
+  return outline;
+}
+
+/** undefined is the start. */
+export function selectedTurn(ui: Ui): Turn | undefined {
+  const { turn } = reading.of(ui);
+  const { turns } = outlineOf(ui);
+  if (turn === 'newest' || !browsing.of(ui).open) return turns.at(-1);
+  return turn === null ? undefined : (turns.findLast((candidate) => candidate.turn === turn) ?? turns.at(-1));
+}
+
+/** Reads an agent's turns now, so that the very next key can act on them. */
+export function loadTurns(ui: Ui, agent: string): void {
+  if (ui.state.data.history?.agent !== agent) ui.feed.focus({ agent, turn: null, commits: 0 });
+}
+
+/** Shows an agent's turns with the newest selected. From another screen, also set `screen` to `AGENTS`. */
+export function openAgent(ui: Ui, name: string): void {
+  browsing.set(ui, { selected: name, open: true });
+  reading.reset(ui, {});
+  loadTurns(ui, name);
+}

@@ -1,0 +1,55 @@
+import { Box, useApp, useInput, usePaste, useWindowSize } from 'ink';
+import { type ReactElement, useEffect, useState } from 'react';
+import { useStore } from 'zustand';
+import { isBusy } from '../domain/life';
+import { bodySize, messageLines, noticeLines } from './frame';
+import { footerLine, headerLine } from './header';
+import { handleInput, handlePaste } from './input';
+import { ColourContext, Lines } from './parts/pane';
+import { SCREENS } from './screens';
+import { createUi, type Services, type Ui } from './ui';
+
+/** Ages count seconds only while an agent works, so a fleet at rest costs next to nothing. */
+const TICK_MS = { busy: 1000, atRest: 20_000 };
+
+function useUi(services: Services): Ui {
+  const { exit, suspendTerminal } = useApp();
+  const { columns: width, rows: height } = useWindowSize();
+  const [ui] = useState(() =>
+    createUi({ ...services, quit: () => exit(), suspend: suspendTerminal }, SCREENS[0], { width, height }),
+  );
+  const { data } = useStore(ui.store);
+  const tick = data.agents.some(({ status }) => isBusy(status)) ? TICK_MS.busy : TICK_MS.atRest;
+  useEffect(() => ui.set({ size: { width, height } }), [ui, width, height]);
+  useEffect(() => {
+    const timer = setInterval(() => ui.set({ now: Date.now() }), tick);
+    return () => clearInterval(timer);
+  }, [ui, tick]);
+  useInput((input, key) => handleInput(ui, input, key));
+  usePaste((text) => handlePaste(ui, text));
+  return ui;
+}
+
+export function Dashboard(services: Services): ReactElement {
+  const ui = useUi(services);
+  const { screen, dialog, size } = ui.state;
+  const body = bodySize(ui);
+  const below = messageLines(ui);
+  const overlay = { width: size.width, height: size.height - below.length };
+  return (
+    <ColourContext value={ui.settings.colour}>
+      <Box {...size} flexDirection="column">
+        <Lines lines={[headerLine(ui), ...noticeLines(ui)]} width={size.width} />
+        <Box {...body} flexShrink={0} flexDirection="column">
+          {body.height > 0 && <screen.View ui={ui} {...body} />}
+        </Box>
+        <Lines lines={dialog ? [[], ...below] : [...below, footerLine(ui)]} width={size.width} />
+        {dialog && (
+          <Box position="absolute" {...overlay} alignItems="center" justifyContent="center">
+            <dialog.View ui={ui} {...overlay} />
+          </Box>
+        )}
+      </Box>
+    </ColourContext>
+  );
+}

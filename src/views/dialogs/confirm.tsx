@@ -1,0 +1,141 @@
+import type { Request } from '../../domain/feed';
+import type { Plan, PlanFile } from '../../domain/plan';
+import { type Binding, closing, movement, type Place } from '../keys';
+import { within } from '../parts/scroll';
+import { apply, problemText, report } from '../requests';
+import type { Dialog, Ui } from '../ui';
+import { PlanView } from './plan-view';
+import { asking, type Question } from './question';
+
+type Input = Request['input'];
+
+function requestOf({ action, input }: Question): Request {
+  return { action, input };
+}
+
+async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Promise<void> {
+  ui.set({ dialog: null });
+  const { presses } = ui.state;
+  const reply = await apply(ui, requestOf(question), plan);
+  report(ui, question, reply);
+  if (reply.problem?.code === 'plan_changed' && ui.state.presses === presses && !ui.state.dialog) ask(ui, question);
+}
+
+async function loadPlan(ui: Ui, question: Question): Promise<void> {
+  const selected = selectedFile(ui);
+  asking.set(ui, { question, loading: true, early: undefined });
+  const reply = await ui.dispatch.plan(requestOf(question));
+  const { question: current, early } = asking.of(ui);
+  if (ui.state.dialog !== CONFIRM || current !== question) return;
+  const { plan } = reply;
+  if (reply.problem) {
+    ui.set({ dialog: null });
+    return report(ui, question, reply);
+  }
+  if (!plan || (plan.nothingToDo && !selected)) return goAhead(ui, question, plan);
+  const at = plan.files.findIndex(({ root, path }) => root === selected?.root && path === selected.path);
+  asking.set(ui, { plan, loading: false, at: Math.max(0, at) });
+  const deservesALook = question.final || plan.blocked || plan.files.some(({ note, action }) => note && action !== 'keep');
+  if (early && !deservesALook) answer(ui, early);
+}
+
+/** Shows what an action would do, and runs it on `y`. */
+export function ask(ui: Ui, question: Question): void {
+  asking.reset(ui, {});
+  ui.set({ dialog: CONFIRM });
+  void loadPlan(ui, question);
+}
+
+function answer(ui: Ui, more: Input): void {
+  const { question, plan, loading } = asking.of(ui);
+  if (loading) asking.set(ui, { early: more });
+  else void goAhead(ui, { ...question, input: { ...question.input, ...more } }, plan);
+}
+
+function replan(ui: Ui, more: Input): void {
+  const { question } = asking.of(ui);
+  void loadPlan(ui, { ...question, input: { ...question.input, ...more } });
+}
+
+function selectedFile(ui: Ui): PlanFile | undefined {
+  const { plan, at } = asking.of(ui);
+  return plan?.files[at];
+}
+
+/** Puts the selected file into one of the rollback's lists of paths, or takes it out again. */
+function toggleFile(ui: Ui, list: 'keep' | 'path'): void {
+  const file = selectedFile(ui);
+  const path = `${file?.root}/${file?.path}`;
+  const paths: unknown[] = [asking.of(ui).question.input[list] ?? []].flat();
+  replan(ui, { [list]: paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path] });
+}
+
+function isRollback(ui: Ui): boolean {
+  return asking.of(ui).question.action === 'rollback';
+}
+
+function isWholeRollback(ui: Ui): boolean {
+  const { filesOnly, conversationOnly } = asking.of(ui).question.input;
+  return isRollback(ui) && !filesOnly && !conversationOnly;
+}
+
+function whyBlocked(ui: Ui): string | undefined {
+  const { plan, loading, question } = asking.of(ui);
+  if (loading || !plan?.blocked) return undefined;
+  if (!question.forcible) return problemText(plan.blocked);
+  return `It cannot go ahead as it is. ${isRollback(ui) ? 'Space keeps a file, and ' : ''}F forces it.`;
+}
+
+function move(ui: Ui, by: number): void {
+  const { at, plan } = asking.of(ui);
+  asking.set(ui, { at: within(at + by, (plan?.files.length ?? 0) - 1) });
+}
+
+const hasFile: Binding['when'] = (ui) => isRollback(ui) && selectedFile(ui) !== undefined;
+
+const place: Place = {
+  title: 'In a preview',
+  bindings: [
+    {
+      keys: ['y'],
+      label: (ui) => asking.of(ui).question.verb,
+      help: 'Go ahead',
+      unavailable: whyBlocked,
+      run: (ui) => answer(ui, {}),
+    },
+    {
+      keys: ['f'],
+      label: 'files only',
+      help: 'Roll back the files, and leave the conversation',
+      when: isWholeRollback,
+      unavailable: whyBlocked,
+      run: (ui) => answer(ui, { filesOnly: true }),
+    },
+    {
+      keys: ['c'],
+      label: 'conversation only',
+      help: 'Roll back the conversation, and leave the files',
+      when: isWholeRollback,
+      run: (ui) => answer(ui, { conversationOnly: true, keep: [], path: [] }),
+    },
+    {
+      keys: [' '],
+      label: 'keep file',
+      help: 'Keep the selected file as it is, or stop keeping it',
+      when: hasFile,
+      run: (ui) => toggleFile(ui, 'keep'),
+    },
+    { keys: ['o'], help: 'Roll back only the selected file', when: hasFile, run: (ui) => toggleFile(ui, 'path') },
+    {
+      keys: ['F'],
+      label: 'force',
+      help: 'Show what forcing it through a conflict would do',
+      when: (ui) => Boolean(asking.of(ui).question.forcible && asking.of(ui).plan?.blocked),
+      run: (ui) => replan(ui, { force: true }),
+    },
+    ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
+    closing(['esc', 'n', 'q'], 'cancel'),
+  ],
+};
+
+export const CONFIRM: Dialog = { place, View: (props) => <PlanView {...props} place={place} /> };

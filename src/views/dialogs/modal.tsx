@@ -1,0 +1,36 @@
+import type { ReactElement } from 'react';
+import { hints, type Place } from '../keys';
+import { type Line, spaced, widthOf } from '../parts/line';
+import { inside, Pane, type Size } from '../parts/pane';
+import type { Ui, ViewProps } from '../ui';
+
+const USUAL_WIDTH = 84;
+
+interface Layout extends Size {
+  hintLines: Line[];
+}
+
+/** The room for a dialog's own lines, once its border and its keys are taken off. */
+export function modalRoom(ui: Ui, place: Place, size: Size, widest = USUAL_WIDTH): Layout {
+  const { width, height } = inside({ width: Math.min(size.width, widest), height: size.height });
+  const hintLines: Line[] = [];
+  for (const hint of hints(ui, [place])) {
+    const joined = spaced([hintLines.at(-1) ?? false, hint]);
+    if (hintLines.length && widthOf(joined) <= width) hintLines[hintLines.length - 1] = joined;
+    else hintLines.push(hint);
+  }
+  if (height > 14) hintLines.unshift([]);
+  return { width, height: Math.max(1, height - hintLines.length), hintLines };
+}
+
+interface ModalProps extends Pick<ViewProps, 'height'> {
+  room: Layout;
+  title: Line;
+  aside?: Line;
+  lines: readonly Line[];
+}
+
+export function Modal({ room, lines, height, ...heading }: ModalProps): ReactElement {
+  const all = [...lines.slice(0, room.height), ...room.hintLines];
+  return <Pane {...heading} lines={all} width={room.width + 4} height={Math.min(height, all.length + 2)} focused opaque />;
+}

@@ -1,0 +1,63 @@
+import type { ReactElement } from 'react';
+import { type PlanFile, planPaths } from '../../domain/plan';
+import type { Place } from '../keys';
+import { firstLines, type Line, listRow, span, type Tone, widthOf, wrap } from '../parts/line';
+import { position, useWindow } from '../parts/scroll';
+import { describe, problemText } from '../requests';
+import type { ViewProps } from '../ui';
+import { Modal, modalRoom } from './modal';
+import { asking } from './question';
+
+const FILE_TONES: Record<PlanFile['action'], Tone> = {
+  restore: 'accent',
+  change: 'accent',
+  add: 'good',
+  delete: 'bad',
+  conflict: 'bad',
+  keep: 'faint',
+};
+const LEAST_FILE_ROWS = 3;
+
+/** The end of a path says most, so that is what stays. */
+function fileLine({ action, note }: PlanFile, path: string, width: number): Line {
+  const room = Math.max(4, width - 9 - (note ? 2 : 0));
+  const shown = path.length > room ? `…${path.slice(1 - room)}` : path;
+  const remark = note ? [span(` ! ${note}`, action === 'keep' ? 'faint' : 'warn')] : [];
+  return [span(action.padEnd(9), FILE_TONES[action]), span(shown), ...remark];
+}
+
+export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): ReactElement {
+  const { question, plan, loading, at } = asking.of(ui);
+  const room = modalRoom(ui, place, size);
+  const { width } = room;
+  const files = plan?.files ?? [];
+  const fullTitle = [span(plan?.title ?? describe(question), 'strong')];
+  const titleFits = widthOf(fullTitle) <= width;
+  const above = [
+    ...(titleFits ? [] : wrap(plan?.title ?? '', width, 'strong')),
+    ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(line, width)),
+  ];
+  const closing = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
+  const below = plan?.blocked ? wrap(problemText(plan.blocked), width, 'bad') : closing;
+
+  const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);
+  const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));
+  const top = firstLines(above, forText - bottom.length);
+  const forFiles = room.height - top.length - bottom.length;
+  const first = useWindow(at, files.length, forFiles);
+  const paths = plan ? planPaths(plan) : [];
+  const rows = files.slice(first, first + forFiles).map((file, row) => {
+    const line = fileLine(file, paths[first + row] ?? '', width - 2);
+    return listRow(line, width, first + row === at && (question.action === 'rollback' || files.length > forFiles), false);
+  });
+  const air: Line[] = rows.length && forFiles - rows.length >= 2 ? [[]] : [];
+  return (
+    <Modal
+      room={room}
+      height={size.height}
+      title={titleFits ? fullTitle : [span(describe(question), 'strong')]}
+      aside={loading ? [span('◌', 'accent')] : position(first, forFiles, files.length)}
+      lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}
+    />
+  );
+}

@@ -1,0 +1,30 @@
+import { firstLines, gap, type Line, span, wrap } from './parts/line';
+import type { Size } from './parts/pane';
+import type { Ui } from './ui';
+
+const MOST_MESSAGE_CHARACTERS = 2000;
+
+function indented(lines: Line[]): Line[] {
+  return lines.map((line) => [gap(1), ...line]);
+}
+
+/** Between the header and the screen. */
+export function noticeLines({ state: { data, size } }: Ui): Line[] {
+  const lines = Object.values(data.notices).flatMap((notices) =>
+    notices.flatMap((text) => wrap(`! ${text.slice(0, MOST_MESSAGE_CHARACTERS)}`, size.width - 2, 'warn')),
+  );
+  return indented(firstLines(lines, Math.floor(size.height / 6)));
+}
+
+/** Between the screen and the footer: what is under way, and how the last thing went. */
+export function messageLines({ state: { jobs, message, size } }: Ui): Line[] {
+  const working = [...jobs.values()].map((text): Line => [span('◌ ', 'accent'), span(text)]);
+  const said = message ? wrap(message.text.slice(0, MOST_MESSAGE_CHARACTERS), size.width - 2, message.tone) : [];
+  return indented(firstLines([...said, ...working], Math.floor(size.height / 2.4)));
+}
+
+/** The room that a screen has. */
+export function bodySize(ui: Ui): Size {
+  const { width, height } = ui.state.size;
+  return { width, height: Math.max(0, height - 2 - noticeLines(ui).length - messageLines(ui).length) };
+}

@@ -1,0 +1,45 @@
+import { openPager } from './dialogs/pager';
+import { type Binding, keyName, type Place } from './keys';
+import { wrap } from './parts/line';
+import type { RawLine } from './parts/patch';
+import { SCREENS } from './screens';
+import type { Ui } from './ui';
+
+export function keysText({ keys }: Binding): string {
+  return keys.map(keyName).join(' ');
+}
+
+function showHelp(ui: Ui): void {
+  const { screen, size } = ui.state;
+  const column = size.width < 60 ? 9 : 14;
+  const places = new Set([...screen.active(ui), EVERYWHERE, ...screen.places]);
+  const lines = [...places].flatMap(({ title, bindings }): RawLine[] => [
+    { text: title, tone: 'strong' },
+    ...bindings.flatMap((binding) =>
+      wrap(binding.help, size.width - column - 5).map(
+        ([part], at): RawLine => ({
+          text: `${(at ? '' : keysText(binding)).padEnd(column)} ${part?.text}`,
+          tone: binding.dangerous && ui.settings.readOnly ? 'faint' : 'plain',
+        }),
+      ),
+    ),
+    { text: '', tone: 'plain' },
+  ]);
+  openPager(ui, 'Help: keys', [...lines, ...(screen.legend ?? []).map((text): RawLine => ({ text, tone: 'plain' }))]);
+}
+
+const SWITCH: Binding = {
+  keys: SCREENS.map((_, at) => String(at + 1)),
+  help: `Go to a screen: ${SCREENS.map(({ title }) => title).join(', ')}`,
+  run: (ui, key) => ui.set({ screen: SCREENS[Number(key) - 1] ?? ui.state.screen }),
+};
+
+export const EVERYWHERE: Place = {
+  title: 'Everywhere',
+  bindings: [
+    SWITCH,
+    { keys: ['q', 'ctrl+c'], label: 'quit', help: 'Quit; agents keep running', run: (ui) => ui.quit() },
+    { keys: ['ctrl+z'], help: 'Suspend; `fg` comes back', run: (ui) => void ui.suspend(ui.terminal.background) },
+    { keys: ['?'], label: 'help', help: 'Show the keys', run: showHelp },
+  ],
+};

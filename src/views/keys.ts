@@ -1,0 +1,74 @@
+import { gap, type Line, span } from './parts/line';
+import type { Ui } from './ui';
+
+/** One row of the key table. The footer, the help and the key reference are all made from these. */
+export interface Binding {
+  /** Characters, or names such as `enter` and `ctrl+d`. The footer shows the first. */
+  keys: readonly string[];
+  help: string;
+  /** A word or two for the footer. Without one it is only in the help. */
+  label?: string | ((ui: Ui) => string);
+  /** It changes something, so `--read-only` disables it. */
+  dangerous?: boolean;
+  /** Where this is false, the key is not offered at all. */
+  when?(ui: Ui): boolean;
+  /** Why it cannot work now. */
+  unavailable?(ui: Ui): string | undefined;
+  run(ui: Ui, key: string): void;
+}
+
+/** Where a set of keys applies. */
+export interface Place {
+  title: string;
+  bindings: readonly Binding[];
+  /** Takes typed and pasted text that no binding took. */
+  type?(ui: Ui, text: string): void;
+}
+
+const KEY_NAMES: Record<string, string> = { up: '↑', down: '↓', left: '←', right: '→', ' ': 'space' };
+
+export function keyName(key: string): string {
+  return KEY_NAMES[key] ?? key;
+}
+
+export function offered(ui: Ui, places: readonly Place[]): Binding[] {
+  return places.flatMap(({ bindings }) => bindings).filter(({ when }) => when?.(ui) ?? true);
+}
+
+export function whyNot(ui: Ui, binding: Binding): string | undefined {
+  if (binding.dangerous && ui.settings.readOnly) return 'The dashboard is read-only. Open it without --read-only to act.';
+  return binding.unavailable?.(ui);
+}
+
+/** A key and its label for each binding that has one. A key that cannot work now is faint. */
+export function hints(ui: Ui, places: readonly Place[]): Line[] {
+  return offered(ui, places).flatMap((binding) => {
+    const { keys, label, dangerous } = binding;
+    if (!label || (dangerous && ui.settings.readOnly)) return [];
+    const works = !whyNot(ui, binding);
+    const text = typeof label === 'string' ? label : label(ui);
+    return [[span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')]];
+  });
+}
+
+/** The keys that move through any list or text. `by` is negative for up, and infinite for an end. */
+export function movement(page: (ui: Ui) => number, move: (ui: Ui, by: number) => void): Binding[] {
+  const pair = (down: string[], up: string[], help: string, step: (ui: Ui) => number): Binding => ({
+    keys: [...down, ...up],
+    help,
+    run: (ui, key) => move(ui, up.includes(key) ? -step(ui) : step(ui)),
+  });
+  return [
+    pair(['j', 'down'], ['k', 'up'], 'Move down, up', () => 1),
+    pair(['pgdn'], ['pgup'], 'A page down, up', (ui) => Math.max(1, page(ui))),
+    pair(['G', 'end'], ['g', 'home'], 'Go to the last, the first', () => Number.POSITIVE_INFINITY),
+  ];
+}
+
+export function sideways(help: string, move: (ui: Ui, by: number) => void): Binding {
+  return { keys: ['l', 'right', 'h', 'left'], help, run: (ui, key) => move(ui, key === 'h' || key === 'left' ? -1 : 1) };
+}
+
+export function closing(keys: string[], label: string): Binding {
+  return { keys, label, help: `${label.charAt(0).toUpperCase()}${label.slice(1)}`, run: (ui) => ui.set({ dialog: null }) };
+}

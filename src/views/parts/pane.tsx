@@ -1,0 +1,97 @@
+import { Box, Text, type TextProps } from 'ink';
+import { createContext, memo, type ReactElement, use } from 'react';
+import { clip, gap, type Line, pad, type Tone, widthOf } from './line';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** False under NO_COLOR, which leaves weight and inverse video. */
+export const ColourContext = createContext(true);
+
+/** Only the terminal's own palette, so its theme decides how they look on light and on dark. */
+const STYLES: Record<Tone, TextProps> = {
+  plain: {},
+  faint: { dimColor: true },
+  strong: { bold: true },
+  accent: { color: 'cyan' },
+  good: { color: 'green' },
+  warn: { color: 'yellow' },
+  bad: { color: 'red' },
+  special: { color: 'magenta' },
+  selected: { inverse: true },
+};
+
+function isSame(a: Line, b: Line): boolean {
+  return a.length === b.length && a.every(({ text, tone }, at) => text === b[at]?.text && tone === b[at].tone);
+}
+
+function Spans({ line }: { line: Line }): ReactElement {
+  const colour = use(ColourContext);
+  const parts = line.map(({ text, tone }, at) => {
+    const style = STYLES[tone];
+    if (tone === 'plain' || (style.color && !colour)) return text;
+    return (
+      // biome-ignore lint/suspicious/noArrayIndexKey: a span has no identity but its place
+      <Text key={at} {...style}>
+        {text}
+      </Text>
+    );
+  });
+  return <Text wrap="truncate">{widthOf(line) ? parts : ' '}</Text>;
+}
+
+const Row = memo(Spans, (before, after) => isSame(before.line, after.line));
+
+export function Lines({ lines, width }: { lines: readonly Line[]; width: number }): ReactElement[] {
+  // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place
+  return lines.map((line, at) => <Row key={at} line={clip(line, width)} />);
+}
+
+/** The room inside a pane's border and margin. */
+export function inside({ width, height }: Size): Size {
+  return { width: Math.max(1, width - 4), height: Math.max(0, height - 2) };
+}
+
+interface PaneProps extends Size {
+  title: Line;
+  /** Shown at the right of the top border, if the title leaves room. */
+  aside?: Line;
+  lines: readonly Line[];
+  focused?: boolean;
+  /** The border's tone when it is not focused. */
+  tone?: Tone;
+  /** Hides what is drawn beneath it. */
+  opaque?: boolean;
+}
+
+export function Pane({ title, aside = [], lines, focused, tone = 'faint', opaque, ...size }: PaneProps): ReactElement {
+  const room = inside(size);
+  const { color, dimColor } = STYLES[focused ? 'accent' : tone];
+  const shown = opaque
+    ? Array.from({ length: room.height }, (_, at) => [gap(1), ...pad(lines[at] ?? [], room.width), gap(1)])
+    : lines.slice(0, room.height);
+  const hasAside = widthOf(aside) > 0 && widthOf(title) + widthOf(aside) + 2 <= room.width;
+  return (
+    <Box
+      {...size}
+      flexShrink={0}
+      flexDirection="column"
+      paddingX={opaque ? 0 : 1}
+      borderStyle={focused ? 'bold' : 'round'}
+      borderColor={use(ColourContext) ? color : undefined}
+      borderDimColor={dimColor}
+    >
+      <Box position="absolute" top={-1} left={0}>
+        <Row line={[gap(1), ...clip(title, room.width), gap(1)]} />
+      </Box>
+      {hasAside && (
+        <Box position="absolute" top={-1} right={0}>
+          <Row line={[gap(1), ...aside, gap(1)]} />
+        </Box>
+      )}
+      <Lines lines={shown} width={room.width + (opaque ? 2 : 0)} />
+    </Box>
+  );
+}

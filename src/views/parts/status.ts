@@ -1,0 +1,15 @@
+import type { Status } from '../../domain/life';
+import type { Tone } from './line';
+
+export const STATUS_TONES: Record<Status, Tone> = {
+  pending: 'accent',
+  running: 'good',
+  waiting: 'warn',
+  idle: 'plain',
+  paused: 'special',
+  done: 'faint',
+  error: 'bad',
+  stopped: 'faint',
+  crashed: 'bad',
+  unknown: 'warn',
+};

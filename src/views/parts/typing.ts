@@ -1,0 +1,77 @@
+import type { Binding } from '../keys';
+import type { Ui } from '../ui';
+import { type Line, span, widthOf } from './line';
+
+/** Text that is being typed, split at the cursor. */
+export interface Typed {
+  before: string;
+  after: string;
+}
+
+export function typed(text: string): Typed {
+  return { before: text, after: '' };
+}
+
+export function textOf({ before, after }: Typed): string {
+  return before + after;
+}
+
+function lastOf(text: string): string {
+  return [...text.slice(-2)].at(-1) ?? '';
+}
+
+function firstOf(text: string): string {
+  return [...text.slice(0, 2)][0] ?? '';
+}
+
+function withoutLast(text: string): string {
+  return text.slice(0, text.length - lastOf(text).length);
+}
+
+const EDITS: [keys: string[], help: string, edit: (text: Typed) => Typed][] = [
+  [['left'], 'Move left', ({ before, after }) => ({ before: withoutLast(before), after: lastOf(before) + after })],
+  [
+    ['right'],
+    'Move right',
+    ({ before, after }) => ({ before: before + firstOf(after), after: after.slice(firstOf(after).length) }),
+  ],
+  [['home', 'ctrl+a'], 'Go to the start', (text) => ({ before: '', after: textOf(text) })],
+  [['end', 'ctrl+e'], 'Go to the end', (text) => typed(textOf(text))],
+  [['backspace'], 'Delete backwards', ({ before, after }) => ({ before: withoutLast(before), after })],
+  [['delete'], 'Delete forwards', ({ before, after }) => ({ before, after: after.slice(firstOf(after).length) })],
+  [
+    ['ctrl+w', 'alt+backspace'],
+    'Delete a word',
+    ({ before, after }) => ({ before: before.slice(0, before.trimEnd().lastIndexOf(' ') + 1), after }),
+  ],
+  [['ctrl+u'], 'Delete to the start', ({ after }) => ({ before: '', after })],
+];
+
+export function editingKeys(change: (ui: Ui, edit: (text: Typed) => Typed) => void): Binding[] {
+  return EDITS.map(([keys, help, edit]) => ({ keys, help, run: (ui) => change(ui, edit) }));
+}
+
+export function insert(text: string): (into: Typed) => Typed {
+  return ({ before, after }) => ({ before: before + text, after });
+}
+
+export function withBreaksShown(text: string): string {
+  return text.replaceAll('\n', '↵');
+}
+
+/** The text around the cursor, in at most `rows` lines. */
+export function typedLines({ before, after }: Typed, width: number, rows: number): Line[] {
+  const cells = (text: string): Line => [...withBreaksShown(text)].map((character) => span(character));
+  const head = cells(before.slice(-width * rows));
+  const [under = span(' '), ...tail] = cells(after.slice(0, width * rows));
+  const lines: Line[] = [[]];
+  let cursorRow = 0;
+  for (const cell of [...head, { ...under, tone: 'selected' as const }, ...tail]) {
+    const line = lines.at(-1) ?? [];
+    if (widthOf(line) + cell.width > width) lines.push([cell]);
+    else lines[lines.length - 1] = [...line, cell];
+    if (cell.tone === 'selected') cursorRow = lines.length - 1;
+  }
+  const first = Math.max(0, cursorRow - rows + 1);
+  return lines.slice(first, first + rows);
+}

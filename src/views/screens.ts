@@ -1,0 +1,5 @@
+import { AGENTS } from './agents/screen';
+import type { Screen } from './ui';
+
+/** In the order of their number keys. */
+export const SCREENS: readonly [Screen, ...Screen[]] = [AGENTS];

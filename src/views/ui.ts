@@ -1,0 +1,119 @@
+import type { ReactElement } from 'react';
+import { createStore, type StoreApi } from 'zustand/vanilla';
+import type { Dispatch, Feed, FeedData, Terminal } from '../domain/feed';
+import type { Place } from './keys';
+import type { Line, Tone } from './parts/line';
+import type { Size } from './parts/pane';
+
+export interface Settings {
+  title: string;
+  readOnly: boolean;
+  demo: boolean;
+  colour: boolean;
+}
+
+export interface ViewProps extends Size {
+  ui: Ui;
+}
+
+/** What the keys 1 to 4 switch between. */
+export interface Screen {
+  title: string;
+  /** All of its keys, for help and the key reference. */
+  places: readonly Place[];
+  /** The places whose keys work now. The first binding that has a key wins. */
+  active(ui: Ui): readonly Place[];
+  View(props: ViewProps): ReactElement;
+  /** What its marks mean, for the end of the help. */
+  legend?: readonly string[];
+  /** For the right of the header. */
+  status?(ui: Ui): Line;
+}
+
+/** Lies over the screen, and takes every key until it closes. */
+export interface Dialog {
+  place: Place;
+  View(props: ViewProps): ReactElement;
+}
+
+export interface State {
+  data: FeedData;
+  size: Size;
+  now: number;
+  screen: Screen;
+  dialog: Dialog | null;
+  /** The last result or error. It stays until the next key. */
+  message: { text: string; tone: Tone } | null;
+  /** What each action under way is doing. */
+  jobs: ReadonlyMap<object, string>;
+  /** Counts keys, so a slow action can tell whether the user has moved on. */
+  presses: number;
+  slices: ReadonlyMap<object, object>;
+}
+
+export interface Services {
+  feed: Feed;
+  dispatch: Dispatch;
+  terminal: Terminal;
+  settings: Settings;
+}
+
+interface Controls {
+  quit(): void;
+  /** Hands the terminal back for as long as `work` takes. */
+  suspend(work: () => void | Promise<void>): Promise<void>;
+}
+
+/** All that a key or a view can reach. */
+export interface Ui extends Services, Controls {
+  store: StoreApi<State>;
+  readonly state: State;
+  set(change: Partial<State>): void;
+  say(text: string, tone?: Tone): void;
+}
+
+export function createUi(services: Services & Controls, screen: Screen, size: Size): Ui {
+  const { feed } = services;
+  const store = createStore<State>(() => ({
+    data: feed.data,
+    size,
+    now: Date.now(),
+    screen,
+    dialog: null,
+    message: null,
+    jobs: new Map(),
+    presses: 0,
+    slices: new Map(),
+  }));
+  feed.subscribe(() => store.setState({ data: feed.data, now: Date.now() }));
+  return {
+    ...services,
+    store,
+    get state(): State {
+      return store.getState();
+    },
+    set: store.setState,
+    say: (text, tone = 'warn') => store.setState({ message: { text, tone } }),
+  };
+}
+
+/** The part of the store that belongs to one screen or dialog. */
+export class Slice<T extends object> {
+  private readonly initial: T;
+
+  constructor(initial: T) {
+    this.initial = initial;
+  }
+
+  of(ui: Ui): T {
+    return (ui.state.slices.get(this) as T | undefined) ?? this.initial;
+  }
+
+  set(ui: Ui, change: Partial<T>): void {
+    ui.set({ slices: new Map(ui.state.slices).set(this, { ...this.of(ui), ...change }) });
+  }
+
+  reset(ui: Ui, change: Partial<T>): void {
+    this.set(ui, { ...this.initial, ...change });
+  }
+}
