@@ -1,3 +1,4 @@
+import { CONFIRM } from './dialogs/confirm';
 import { openPager } from './dialogs/pager';
 import { type Binding, keyName, type Place } from './keys';
 import { wrap } from './parts/line';
@@ -12,7 +13,7 @@ export function keysText({ keys }: Binding): string {
 function showHelp(ui: Ui): void {
   const { screen, size } = ui.state;
   const column = size.width < 60 ? 9 : 14;
-  const places = new Set([...screen.active(ui), EVERYWHERE, ...screen.places]);
+  const places = new Set([...screen.active(ui), EVERYWHERE, ...screen.places, CONFIRM.place]);
   const lines = [...places].flatMap(({ title, bindings }): RawLine[] => [
     { text: title, tone: 'strong' },
     ...bindings.flatMap((binding) =>
@@ -38,8 +39,8 @@ export const EVERYWHERE: Place = {
   title: 'Everywhere',
   bindings: [
     SWITCH,
-    { keys: ['q', 'ctrl+c'], label: 'quit', help: 'Quit; agents keep running', run: (ui) => ui.quit() },
+    { keys: ['q', 'ctrl+c'], label: 'quit', minor: true, help: 'Quit; agents keep running', run: (ui) => ui.quit() },
     { keys: ['ctrl+z'], help: 'Suspend; `fg` comes back', run: (ui) => void ui.suspend(ui.terminal.background) },
-    { keys: ['?'], label: 'help', help: 'Show the keys', run: showHelp },
+    { keys: ['?'], label: 'help', minor: true, help: 'Show the keys', run: showHelp },
   ],
 };

@@ -8,6 +8,8 @@ export interface Binding {
   help: string;
   /** A word or two for the footer. Without one it is only in the help. */
   label?: string | ((ui: Ui) => string);
+  /** The first to leave a footer that is short of room. */
+  minor?: boolean;
   /** It changes something, so `--read-only` disables it. */
   dangerous?: boolean;
   /** Where this is false, the key is not offered at all. */
@@ -36,19 +38,25 @@ export function offered(ui: Ui, places: readonly Place[]): Binding[] {
 }
 
 export function whyNot(ui: Ui, binding: Binding): string | undefined {
-  if (binding.dangerous && ui.settings.readOnly) return 'The dashboard is read-only. Open it without --read-only to act.';
+  if (binding.dangerous && ui.settings.readOnly)
+    return 'The dashboard is read-only. Open it without --read-only to act.';
   return binding.unavailable?.(ui);
 }
 
 /** A key and its label for each binding that has one. A key that cannot work now is faint. */
 export function hints(ui: Ui, places: readonly Place[]): Line[] {
-  return offered(ui, places).flatMap((binding) => {
-    const { keys, label, dangerous } = binding;
-    if (!label || (dangerous && ui.settings.readOnly)) return [];
-    const works = !whyNot(ui, binding);
-    const text = typeof label === 'string' ? label : label(ui);
-    return [[span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')]];
-  });
+  const rank = ({ minor }: Binding): number => Number(minor ?? false);
+  return offered(ui, places)
+    .sort((a, b) => rank(a) - rank(b))
+    .flatMap((binding) => {
+      const { keys, label, dangerous } = binding;
+      if (!label || (dangerous && ui.settings.readOnly)) return [];
+      const works = !whyNot(ui, binding);
+      const text = typeof label === 'string' ? label : label(ui);
+      return [
+        [span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')],
+      ];
+    });
 }
 
 /** The keys that move through any list or text. `by` is negative for up, and infinite for an end. */
@@ -66,9 +74,18 @@ export function movement(page: (ui: Ui) => number, move: (ui: Ui, by: number) =>
 }
 
 export function sideways(help: string, move: (ui: Ui, by: number) => void): Binding {
-  return { keys: ['l', 'right', 'h', 'left'], help, run: (ui, key) => move(ui, key === 'h' || key === 'left' ? -1 : 1) };
+  return {
+    keys: ['l', 'right', 'h', 'left'],
+    help,
+    run: (ui, key) => move(ui, key === 'h' || key === 'left' ? -1 : 1),
+  };
 }
 
 export function closing(keys: string[], label: string): Binding {
-  return { keys, label, help: `${label.charAt(0).toUpperCase()}${label.slice(1)}`, run: (ui) => ui.set({ dialog: null }) };
+  return {
+    keys,
+    label,
+    help: `${label.charAt(0).toUpperCase()}${label.slice(1)}`,
+    run: (ui) => ui.set({ dialog: null }),
+  };
 }

@@ -27,13 +27,13 @@ export function agentKey({ action, reads, unavailable, run, ...binding }: AgentK
   return {
     ...binding,
     dangerous: !reads,
-    unavailable(ui) {
+    unavailable(ui): string | undefined {
       const agent = selectedAgent(ui);
       if (!agent) return 'No agent is selected.';
       const problem = ui.dispatch.unavailable(typeof action === 'string' ? action : action(agent), agent);
       return problem ? problemText(problem) : unavailable?.(ui);
     },
-    run(ui) {
+    run(ui): void {
       const agent = selectedAgent(ui);
       if (agent) run(ui, agent);
     },

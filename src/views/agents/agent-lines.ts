@@ -6,7 +6,11 @@ import { gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthO
 import { STATUS_TONES } from '../parts/status';
 
 const BARS = '▁▂▃▄▅▆▆▇▇▇';
-const MARKS: Record<string, [glyph: string, tone: Tone]> = { '!': ['!', 'bad'], r: ['↶', 'special'], b: ['Y', 'accent'] };
+const MARKS: Record<string, [glyph: string, tone: Tone]> = {
+  '!': ['!', 'bad'],
+  r: ['↶', 'special'],
+  b: ['Y', 'accent'],
+};
 
 export const LEGEND = [
   'One cell of a timeline is one turn:',
@@ -97,7 +101,7 @@ const COLUMNS: Column[] = [
   { title: 'TOOLS', width: 5, from: 95, right: true, cell: ({ toolCalls }) => count(toolCalls) },
   { title: 'ERRORS', width: 6, from: 95, right: true, cell: ({ errors }) => count(errors, 'bad') },
   { title: 'COST', width: 8, from: 55, right: true, cell: ({ cost, tokens }) => [span(formatSpend(cost, tokens))] },
-  { title: 'AGE', width: 3, from: 45, right: true, cell: (agent, now) => [span(ageOf(agent, now), 'faint')] },
+  { title: 'AGE', width: 4, from: 45, right: true, cell: (agent, now) => [span(ageOf(agent, now), 'faint')] },
   { title: 'TIMELINE', width: 20, from: 125, cell: (agent) => timelineCells(agent, 20) },
 ];
 

@@ -2,7 +2,13 @@ import { checkNewName } from '../../domain/names';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
 
-const NAME: Field = { name: 'name', label: 'Name', hint: 'one word, such as fix-login', kind: 'required', check: checkNewName };
+const NAME: Field = {
+  name: 'name',
+  label: 'Name',
+  hint: 'one word, such as fix-login',
+  kind: 'required',
+  check: checkNewName,
+};
 
 export const SPAWN_FORM: Form = {
   title: 'New agent',

@@ -95,6 +95,7 @@ export const GRID: Place = {
     {
       keys: ['/'],
       label: 'filter',
+      minor: true,
       help: 'Filter by name, status or harness; Enter keeps it',
       run: (ui) => browsing.set(ui, { selected: selectedAgent(ui)?.name, filter: typed(''), filtering: true }),
     },

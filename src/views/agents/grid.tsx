@@ -43,15 +43,17 @@ function Cards({ ui, width, height, columns }: ViewProps & { columns: number }):
   const rows = Math.floor(height / CARD_HEIGHT);
   const first = useWindow(Math.floor(selected / columns), Math.ceil(agents.length / columns), rows) * columns;
   const edge = (column: number): number => Math.round((column * width) / columns);
-  const cards = agents.slice(first, first + rows * columns).map((agent, at) => (
-    <Card
-      key={agent.name}
-      agent={agent}
-      age={ageOf(agent, ui.state.now)}
-      width={edge((at % columns) + 1) - edge(at % columns)}
-      selected={first + at === selected}
-    />
-  ));
+  const cards = agents
+    .slice(first, first + rows * columns)
+    .map((agent, at) => (
+      <Card
+        key={agent.name}
+        agent={agent}
+        age={ageOf(agent, ui.state.now)}
+        width={edge((at % columns) + 1) - edge(at % columns)}
+        selected={first + at === selected}
+      />
+    ));
   const more = height % CARD_HEIGHT ? position(first, rows * columns, agents.length) : [];
   return (
     <>
@@ -70,7 +72,9 @@ function Rows({ ui, width, height }: ViewProps): ReactElement {
   const top = width >= 50 && height > 3 ? [listRow(heading, width, false)] : [];
   const room = height - top.length;
   const first = useWindow(selected, agents.length, room);
-  const rows = agents.slice(first, first + room).map((agent, at) => listRow(row(agent), width, first + at === selected));
+  const rows = agents
+    .slice(first, first + room)
+    .map((agent, at) => listRow(row(agent), width, first + at === selected));
   return <Lines lines={[...top, ...rows]} width={width} />;
 }
 

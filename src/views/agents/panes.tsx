@@ -47,7 +47,9 @@ function Detail({ ui, agent, focused, scrolled, ...size }: PaneProps): ReactElem
   const detail = turnDetail(agent, turn, ui.state.data.patch, room.width);
   const first = within(scrolled, detail.count - room.height);
   const aside = position(first, room.height, detail.count);
-  return <Pane {...size} title={turnTitle(turn)} aside={aside} lines={detail.slice(first, room.height)} focused={focused} />;
+  return (
+    <Pane {...size} title={turnTitle(turn)} aside={aside} lines={detail.slice(first, room.height)} focused={focused} />
+  );
 }
 
 function Commits({ ui, agent, focused, scrolled, ...size }: PaneProps): ReactElement {

@@ -1,6 +1,7 @@
 import { type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
 import { formatSpend } from '../../domain/text';
+import type { Place } from '../keys';
 import { gap, type Line, spaced, span } from '../parts/line';
 import { Lines } from '../parts/pane';
 import { textOf, typedLines } from '../parts/typing';
@@ -59,7 +60,7 @@ function status(ui: Ui): Line {
 export const AGENTS: Screen = {
   title: 'Agents',
   places: [GRID, OPEN_AGENT, ACTIONS],
-  active(ui) {
+  active(ui): Place[] {
     const { open, filtering } = browsing.of(ui);
     return filtering ? [FILTER] : [open ? OPEN_AGENT : GRID, ACTIONS];
   },

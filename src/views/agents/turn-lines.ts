@@ -22,9 +22,9 @@ function toolSummary({ tools, reply, problem, closedAt }: Turn): Line {
   return spaced([span([...counts].map(([tool, n]) => (n > 1 ? `${tool} ×${n}` : tool)).join(', ')), failed], 1);
 }
 
-function commitOf(turn: Turn, agent: AgentView): Line {
+function commitOf(turn: Turn, agent: AgentView, { namesCommits }: Outline): Line {
   if (turn.commit) return [span(turn.commit.slice(0, 7), 'faint')];
-  if (turn.endedAt !== null) return [span('   ·   ', 'faint')];
+  if (turn.endedAt !== null) return namesCommits ? [span('unsaved', 'warn')] : [];
   const isLive = turn.closedAt === null && (agent.status === 'running' || agent.status === 'waiting');
   return [isLive ? span(agent.status, agent.status === 'running' ? 'good' : 'warn') : span('cut off', 'warn')];
 }
@@ -36,7 +36,7 @@ export function entryLine(entry: Entry, outline: Outline, agent: AgentView, widt
   const { turn } = entry;
   const undone = !outline.standing.has(turn.turn);
   if (entry.kind === 'prompt') return [span(`» ${oneLine(turn.prompt ?? '', 200)}`, undone ? 'faint' : 'strong')];
-  const parts = [span(String(turn.turn).padStart(digits)), commitOf(turn, agent), toolSummary(turn)];
+  const parts = [span(String(turn.turn).padStart(digits)), commitOf(turn, agent, outline), toolSummary(turn)];
   const left = spaced(parts, width < 44 ? 1 : 2);
   return undone ? toned(spread(left, [span('undone')], width), 'faint') : spread(left, changeCounts(turn), width);
 }

@@ -25,9 +25,17 @@ export interface Outline {
   /** The turns that no rollback has undone. */
   standing: Set<number>;
   head: number | null;
+  /** Old logs name no commits. */
+  namesCommits: boolean;
 }
 
-const NOTHING: Outline = { turns: [], entries: [{ kind: 'start' }], standing: new Set(), head: null };
+const NOTHING: Outline = {
+  turns: [],
+  entries: [{ kind: 'start' }],
+  standing: new Set(),
+  head: null,
+  namesCommits: false,
+};
 const outlines = new WeakMap<History, Outline>();
 
 function makeOutline({ timeline }: History): Outline {
@@ -38,7 +46,8 @@ function makeOutline({ timeline }: History): Outline {
     if (turn.prompt) entries.push({ kind: 'prompt', turn });
     entries.push({ kind: 'turn', turn }, ...(marks.get(turn.turn) ?? []));
   }
-  return { turns: [...timeline.turns], entries, standing: lineOf(timeline), head: timeline.head };
+  const namesCommits = timeline.turns.some(({ commit }) => commit);
+  return { turns: [...timeline.turns], entries, standing: lineOf(timeline), head: timeline.head, namesCommits };
 }
 
 /** The selected agent's turns, with its prompts and what was done to it between them. */

@@ -35,7 +35,8 @@ async function loadPlan(ui: Ui, question: Question): Promise<void> {
   if (!plan || (plan.nothingToDo && !selected)) return goAhead(ui, question, plan);
   const at = plan.files.findIndex(({ root, path }) => root === selected?.root && path === selected.path);
   asking.set(ui, { plan, loading: false, at: Math.max(0, at) });
-  const deservesALook = question.final || plan.blocked || plan.files.some(({ note, action }) => note && action !== 'keep');
+  const deservesALook =
+    question.final || plan.blocked || plan.files.some(({ note, action }) => note && action !== 'keep');
   if (early && !deservesALook) answer(ui, early);
 }
 

@@ -153,7 +153,8 @@ const place: Place = {
 
 function valueLines({ kind, hint }: Field, text: Typed, focused: boolean, width: number, rows: number): Line[] {
   const value = textOf(text);
-  if (kind === 'switch') return [[span(value ? '[x]' : '[ ]', focused ? 'selected' : 'plain'), span(` ${hint}`, 'faint')]];
+  if (kind === 'switch')
+    return [[span(value ? '[x]' : '[ ]', focused ? 'selected' : 'plain'), span(` ${hint}`, 'faint')]];
   if (!value) return [[span(hint.charAt(0), focused ? 'selected' : 'faint'), span(hint.slice(1), 'faint')]];
   return focused ? typedLines(text, width, rows) : [[span(withBreaksShown(value))]];
 }
@@ -171,7 +172,9 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
   });
   const lines = blocks.flat();
   const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);
-  return <Modal room={room} height={size.height} title={[span(form?.title ?? '', 'strong')]} lines={lines.slice(first)} />;
+  return (
+    <Modal room={room} height={size.height} title={[span(form?.title ?? '', 'strong')]} lines={lines.slice(first)} />
+  );
 }
 
 export const FORM: Dialog = { place, View: FormView };

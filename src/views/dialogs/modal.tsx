@@ -32,5 +32,7 @@ interface ModalProps extends Pick<ViewProps, 'height'> {
 
 export function Modal({ room, lines, height, ...heading }: ModalProps): ReactElement {
   const all = [...lines.slice(0, room.height), ...room.hintLines];
-  return <Pane {...heading} lines={all} width={room.width + 4} height={Math.min(height, all.length + 2)} focused opaque />;
+  return (
+    <Pane {...heading} lines={all} width={room.width + 4} height={Math.min(height, all.length + 2)} focused opaque />
+  );
 }

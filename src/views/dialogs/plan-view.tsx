@@ -48,7 +48,12 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const paths = plan ? planPaths(plan) : [];
   const rows = files.slice(first, first + forFiles).map((file, row) => {
     const line = fileLine(file, paths[first + row] ?? '', width - 2);
-    return listRow(line, width, first + row === at && (question.action === 'rollback' || files.length > forFiles), false);
+    return listRow(
+      line,
+      width,
+      first + row === at && (question.action === 'rollback' || files.length > forFiles),
+      false,
+    );
   });
   const air: Line[] = rows.length && forFiles - rows.length >= 2 ? [[]] : [];
   return (
