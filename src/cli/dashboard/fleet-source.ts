@@ -9,7 +9,7 @@ import type { Source, SourceContext } from './source';
 /** Reading yields this often, so the first agents show and keys work while the rest load. */
 const SLICE_MS = 60;
 /** Agents at rest take turns to be looked at, in case their events were lost. */
-const SWEPT_PER_POLL = 60;
+const SWEPT_PER_POLL = 40;
 const WATCHED_PER_STEP = 25;
 
 export class FleetSource implements Source {
@@ -78,6 +78,7 @@ export class FleetSource implements Source {
         this.context.watch(audit, () => this.reread(name)),
       );
     }
+    if (unwatched.length > 0 && unwatched.length === this.names.length) this.reader.saveCache();
     if (unread.length || unwatched.length) this.nextStep = setImmediate(() => this.step());
   }
 

@@ -1,0 +1,177 @@
+// The dashboard in real tmux, on a fleet of which some agents write ten events a second.
+// Usage: node bench/dashboard.mjs [--agents 1000] [--writers 50] [--seconds 20]
+import { execFileSync, spawn } from 'node:child_process';
+import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+
+const option = (value) => ({ type: 'string', default: value });
+const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20') } });
+const [agents, writers, seconds] = [values.agents, values.writers, values.seconds].map(Number);
+const base = mkdtempSync(join(tmpdir(), 'mc-bench-'));
+const root = join(base, 'workspace');
+const env = { PATH: process.env.PATH, HOME: base, LANG: 'C.UTF-8', SHELL: '/bin/sh' };
+const server = ['-u', '-f', '/dev/null', '-S', join(base, 'tmux')];
+const tmux = (...args) => execFileSync('tmux', [...server, ...args], { env, encoding: 'utf8' }).trim();
+const nameOf = (index) => `agent-${String(index).padStart(4, '0')}`;
+const logOf = (name) => join(root, 'agents', name, 'audit.jsonl');
+
+/** Four events make a turn, and one in fifty carries a file's worth of text. */
+function eventLine(agent, step, path = `src/components/widget-${step}.ts`) {
+  const input = { path, content: 'x'.repeat(step % 100 === 1 ? 22_000 : 400) };
+  const tool = { tool: 'write', toolCallId: `call_${step >> 2}` };
+  const [event, more] = [
+    ['turn_start', {}],
+    ['tool_call', { ...tool, input }],
+    ['tool_result', { ...tool, error: false }],
+    ['turn_end', { toolResultCount: 1, cost: 0.01 }],
+  ][step % 4];
+  return `${JSON.stringify({ ts: Date.now(), event, agent, turn: step >> 2, ...more })}\n`;
+}
+
+function writeAgent(name, events) {
+  mkdirSync(join(root, 'agents', name), { recursive: true });
+  const lines = Array.from({ length: events }, (_, step) => eventLine(name, step));
+  writeFileSync(logOf(name), `${lines.join('')}{"ts":${Date.now() - 3_600_000},"event":"agent_end"}\n`);
+}
+
+/** A control client is told of the pane's output as it comes, so timing it needs no polling. */
+function connect() {
+  const client = spawn('tmux', [...server, '-C', 'attach'], { env });
+  const waiting = new Set();
+  const seen = { clears: 0 };
+  createInterface({ input: client.stdout }).on('line', (line) => {
+    if (!line.startsWith('%output')) return;
+    if (/\\033\[[23]?J/.test(line)) seen.clears++;
+    for (const check of waiting) check(line);
+  });
+  const send = (command) => client.stdin.write(`${command}\n`);
+  /** Milliseconds from `act` until the pane is sent `text`. */
+  const time = (text, act) =>
+    new Promise((done, fail) => {
+      const start = performance.now();
+      const timer = setTimeout(() => fail(new Error(`${text} never showed:\n${tmux('capture-pane', '-p')}`)), 60_000);
+      const check = (line) => {
+        if (!line.includes(text)) return;
+        waiting.delete(check);
+        clearTimeout(timer);
+        done(performance.now() - start);
+      };
+      waiting.add(check);
+      act();
+    });
+  return { send, time, seen };
+}
+
+function usage() {
+  const pid = tmux('display', '-p', '#{pane_pid}');
+  const [rss, time] = execFileSync('ps', ['-o', 'rss=,time=', '-p', pid], { encoding: 'utf8' }).trim().split(/\s+/);
+  // Linux's ps rounds to whole seconds.
+  const parts =
+    process.platform === 'linux'
+      ? readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13)
+      : time.split(':').map((part, at) => part * (at ? 100 : 6000));
+  return {
+    megabytes: Math.round(rss / 1024),
+    cpuMs: (Number(parts[0]) + Number(parts[1])) * 10,
+    at: performance.now(),
+  };
+}
+
+const percentile = (times, share) => Math.round(times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]);
+const spread = (times) => `median ${percentile(times, 0.5)} ms, 95th percentile ${percentile(times, 0.95)} ms`;
+const load = (from, to) => `${((100 * (to.cpuMs - from.cpuMs)) / (to.at - from.at)).toFixed(1)}% of a core`;
+
+async function measureStart({ send, time }) {
+  const command = `respawn-pane -k '${process.execPath}' '${resolve(import.meta.dirname, '../bin/mission-control.js')}' -w '${root}'`;
+  const first = time(nameOf(0), () => send(command));
+  const start = performance.now();
+  console.log(`first agents, no cache: ${Math.round(await first)} ms`);
+  while (!tmux('capture-pane', '-p').includes(`${agents} done`)) await delay(100);
+  console.log(`all agents, no cache: ${Math.round(performance.now() - start)} ms`);
+  const [grid, node] = [[], []];
+  for (let run = 0; run < 5; run++) {
+    send('send-keys q');
+    while (tmux('display', '-p', '#{pane_dead}') !== '1') await delay(50);
+    const before = performance.now();
+    execFileSync(process.execPath, ['-e', '0']);
+    node.push(performance.now() - before);
+    grid.push(await time(nameOf(0), () => send(command)));
+  }
+  const ratio = (percentile(grid, 0.5) / percentile(node, 0.5)).toFixed(1);
+  console.log(`first grid, cache present: ${percentile(grid, 0.5)} ms, ${ratio}× node -e 0`);
+}
+
+async function measureLoad({ send, time, seen }) {
+  let tick = 0;
+  const writing = setInterval(() => {
+    for (let index = 1 + (tick % 10); index <= writers; index += 10) {
+      appendFileSync(logOf(nameOf(index)), eventLine(nameOf(index), 1000 + Math.floor(tick / 10)));
+    }
+    tick++;
+  }, 10).unref();
+  await delay(2000);
+  const [appends, keys, memory, start] = [[], [], [], usage()];
+  seen.clears = 0;
+  for (let round = 0; performance.now() - start.at < seconds * 1000; round++) {
+    const path = `${'abcdefghij'[round % 10]}${round}probe`;
+    appends.push(await time(path, () => appendFileSync(logOf(nameOf(0)), eventLine(nameOf(0), 1005, path))));
+    await delay(40 + ((round * 37) % 60));
+    keys.push(await time('┏', () => send(`send-keys ${round % 2 ? 'k' : 'j'}`)));
+    await delay(40 + ((round * 53) % 60));
+    if (performance.now() - start.at > memory.length * seconds * 200) memory.push(usage().megabytes);
+  }
+  clearInterval(writing);
+  console.log(`append to screen: ${spread(appends)}\nkey to frame: ${spread(keys)}`);
+  console.log(`at work: ${load(start, usage())}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`);
+}
+
+async function measureLongAgent({ send, time }) {
+  writeAgent('long', 40_000);
+  await delay(3000);
+  const opening = await time('widget-39997', () => send('send-keys / long Enter Enter'));
+  const steps = [];
+  for (let step = 0; step < 40; step++) {
+    await delay(100);
+    steps.push(await time('▸', () => send('send-keys k')));
+  }
+  console.log(`10,000 turns: ${Math.round(opening)} ms to open; a key, ${spread(steps)}`);
+}
+
+try {
+  for (let index = 0; index < agents; index++) writeAgent(nameOf(index), 1000);
+  tmux(
+    'set',
+    '-g',
+    'status',
+    'off',
+    ';',
+    'set',
+    '-g',
+    'remain-on-exit',
+    'on',
+    ';',
+    'new',
+    '-d',
+    '-x',
+    '200',
+    '-y',
+    '50',
+  );
+  const terminal = connect();
+  terminal.send('refresh-client -C 200x50');
+  await measureStart(terminal);
+  await delay(15_000);
+  const resting = usage();
+  await delay(20_000);
+  console.log(`at rest: ${load(resting, usage())}, memory ${usage().megabytes} MB`);
+  await measureLoad(terminal);
+  await measureLongAgent(terminal);
+} finally {
+  tmux('kill-server');
+  await delay(500);
+  rmSync(base, { recursive: true, force: true, maxRetries: 10 });
+}
