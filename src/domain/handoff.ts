@@ -1,0 +1,45 @@
+import * as v from 'valibot';
+import { ProblemSchema } from './refusal';
+import { formatDuration } from './text';
+
+export const HANDOFF_PATH = 'context/current-state.md';
+export const TOKEN_BUDGET = 2000;
+export const MAX_HANDOFF_BYTES = 1024 * 1024;
+
+export const FailureSchema = v.object({ ...ProblemSchema.entries, at: v.number() });
+/** A save that did not reach the remote, and when. */
+export type Failure = v.InferOutput<typeof FailureSchema>;
+
+/** What is known of a project's hand-off without asking its remote. */
+export interface HandoffStatus {
+  /** The file to open in an editor. */
+  path: string;
+  /** With no BOM and with LF line ends. */
+  text: string;
+  /** Epoch milliseconds of its `Updated:` line. null where that cannot be read. */
+  updatedAt: number | null;
+  bytes: number;
+  tokens: number;
+  /** It has no uncommitted edit. */
+  saved: boolean;
+  /** The remote held every commit of it at the last contact. null in a repo with no remote. */
+  pushed: boolean | null;
+  /** As in `origin/main`. */
+  upstream: string | null;
+  failure: Failure | null;
+}
+
+/** About four bytes make a token. */
+export function tokensOf(text: string): number {
+  return Math.ceil(new TextEncoder().encode(text).length / 4);
+}
+
+export function ageText(updatedAt: number | null, now: number): string {
+  return updatedAt === null ? 'of unknown age' : `updated ${formatDuration(now - updatedAt)} ago`;
+}
+
+export function syncText({ saved, pushed, upstream }: HandoffStatus): string {
+  if (!saved) return 'has unsaved edits';
+  if (pushed === null) return 'saved (this repo has no remote)';
+  return pushed ? `saved and pushed to ${upstream}` : 'saved, but not pushed';
+}

@@ -1,0 +1,104 @@
+import { decisionKey } from './decisions';
+import {
+  bodyOf,
+  type Handoff,
+  sectionOf,
+  TITLES,
+  textOf,
+  withAllSections,
+  withBody,
+  withSection,
+  withUpdated,
+} from './document';
+import { mergeLines } from './merge-lines';
+
+export const REWRITTEN = ['active', 'next'] as const;
+export type Rewritten = (typeof REWRITTEN)[number];
+/** The texts of Active and of Next that a writer knows of, and so may replace. */
+export type Seen = Record<Rewritten, string[]>;
+
+export interface Conflict {
+  section: Rewritten;
+  ours: string;
+  theirs: string;
+}
+
+export interface Sides {
+  /** The versions that ours was made from. */
+  bases: readonly Handoff[];
+  ours: Handoff;
+  theirs: Handoff;
+  seen?: Seen;
+  /** Sections that we rewrote, even if to what a base says. */
+  given?: readonly Rewritten[];
+  /** The side that the result takes in a conflict. */
+  winner?: 'ours' | 'theirs';
+}
+
+export interface Merged {
+  /** In the layout of ours, and with no time in its `Updated:` line. */
+  handoff: Handoff;
+  conflicts: Conflict[];
+}
+
+function isRewritten(key: string): key is Rewritten {
+  return key === 'active' || key === 'next';
+}
+
+function sideOf(key: Rewritten, { bases, ours, theirs, seen, given }: Sides): 'ours' | 'theirs' | Conflict {
+  const [mine, other] = [textOf(ours, key), textOf(theirs, key)];
+  const old = bases.map((base) => textOf(base, key));
+  if (mine === other) return 'ours';
+  if (!sectionOf(ours, key) || (old.includes(mine) && !given?.includes(key))) return 'theirs';
+  if (old.includes(other) || seen?.[key].includes(other)) return 'ours';
+  return { section: key, ours: mine, theirs: other };
+}
+
+/** undefined where one side deleted a section of its own and the other left it alone. */
+function mergeOther(key: string, bases: readonly Handoff[], ours: Handoff, theirs: Handoff): string[] | undefined {
+  const isOld = (side: Handoff): boolean =>
+    bases.some((base) => sectionOf(base, key) && textOf(base, key) === textOf(side, key));
+  const [hasOurs, hasTheirs] = [sectionOf(ours, key), sectionOf(theirs, key)];
+  if (!hasOurs || !hasTheirs) {
+    const side = hasOurs ? ours : theirs;
+    return Object.hasOwn(TITLES, key) || !isOld(side) ? bodyOf(side, key) : undefined;
+  }
+  const appendOnly = key === 'decisions';
+  if (isOld(ours)) return bodyOf(theirs, key);
+  if (isOld(theirs) && !appendOnly) return bodyOf(ours, key);
+  const rules = { appendOnly, keyOf: appendOnly ? decisionKey : (line: string) => line.trim() };
+  const old = bases.map((base) => bodyOf(base, key));
+  return mergeLines(old, bodyOf(ours, key), bodyOf(theirs, key), rules);
+}
+
+/** A three-way merge by section. Only Active and Next can conflict: in all others, both sides' lines are kept. */
+export function mergeHandoffs(sides: Sides): Merged {
+  const timeless = (handoff: Handoff): Handoff => withUpdated(handoff, '');
+  const [bases, ours, theirs] = [sides.bases.map(timeless), timeless(sides.ours), timeless(sides.theirs)];
+  let handoff = withAllSections(ours);
+  for (const [at, section] of [...theirs.sections.entries()].reverse()) {
+    if (!sectionOf(handoff, section.key)) handoff = withSection(handoff, section, theirs.sections[at + 1]?.key);
+  }
+  const conflicts: Conflict[] = [];
+  for (const { key } of handoff.sections) {
+    if (isRewritten(key)) {
+      const side = sideOf(key, sides);
+      if (typeof side === 'object') conflicts.push(side);
+      const winner = typeof side === 'object' ? sides.winner : side;
+      if (winner === 'theirs') handoff = withBody(handoff, key, bodyOf(theirs, key));
+      continue;
+    }
+    const body = mergeOther(key, bases, ours, theirs);
+    if (body) handoff = withBody(handoff, key, body);
+    else handoff = { ...handoff, sections: handoff.sections.filter((one) => one.key !== key) };
+  }
+  return { handoff, conflicts };
+}
+
+export function conflictText(conflicts: readonly Conflict[], other: string): string {
+  const quoted = (text: string): string => (text || '(empty)').replace(/^/gm, '  ');
+  const both = ({ section, ours, theirs }: Conflict): string =>
+    `${TITLES[section]}, yours:\n${quoted(ours)}\n${TITLES[section]}, in ${other}:\n${quoted(theirs)}`;
+  const names = conflicts.map(({ section }) => TITLES[section]).join(' and ');
+  return [`Conflict: two writers rewrote ${names}.`, ...conflicts.map(both)].join('\n');
+}

@@ -1,0 +1,67 @@
+import { join, relative } from 'node:path';
+import { parseDocument } from 'yaml';
+import { type EditableText, withParagraph } from '../../data/editable-text';
+import { readText } from '../../data/files';
+import { Refusal } from '../../domain/refusal';
+import { oneLine } from '../../domain/text';
+import { headingsOf, outsideFences, replaceLines, splitLines } from '../markdown';
+import { withTilde } from './places';
+import type { Survey } from './survey';
+
+const START = '<!-- mission-control:skills:start -->';
+const END = '<!-- mission-control:skills:end -->';
+const RULE = /^\s*\|?\s*:?-{2,}:?\s*(\|[\s:|-]*)$/;
+
+function descriptionOf(skill: string): string {
+  const front = /^---\s*\n([\s\S]*?)\n---/.exec(readText(join(skill, 'SKILL.md')) ?? '')?.[1] ?? '';
+  const description = parseDocument(front.trimEnd()).get('description');
+  return typeof description === 'string' ? description : '';
+}
+
+function cell(text: string): string {
+  return oneLine(text, 200).replaceAll('|', '\\|').replaceAll('<', '&lt;');
+}
+
+function indexOf({ wanted, setting }: Survey): string[] {
+  const rows = [...wanted]
+    .filter(([name]) => !setting.only.has(name))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, { scope, value }]) => {
+      const folder = scope === 'user' ? withTilde(join(setting.skills, name)) : relative(setting.project ?? '', value);
+      return `| ${cell(name)} | ${cell(descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
+    });
+  return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...rows, '', END];
+}
+
+/** A table whose first column is headed "skill", or else the first one under a heading about skills. */
+function handKeptTable(lines: readonly string[]): [number, number] | undefined {
+  const headings = headingsOf(lines);
+  const tables = lines.flatMap((line, at) => (line.includes('|') && RULE.test(lines[at + 1] ?? '') ? [at] : []));
+  const start =
+    tables.find((at) => /^\W*skills?\b/i.test(lines[at] ?? '')) ??
+    tables.find((at) => /\bskills?\b/.test(headings.findLast((heading) => heading.at < at)?.name ?? ''));
+  if (start === undefined) return undefined;
+  const end = lines.findIndex((line, at) => at > start && !line.includes('|'));
+  return [start, end < 0 ? lines.length : end];
+}
+
+export function hasIndex({ text }: EditableText): boolean {
+  return outsideFences(splitLines(text)).some((line) => line.trim() === START);
+}
+
+/** The file with a fresh index: between its markers, in place of a hand-kept table, or at its end. */
+export function withIndex(file: EditableText, found: Survey): EditableText {
+  const { path, text } = file;
+  const lines = outsideFences(splitLines(text)).map((line) => line.trim());
+  const [start, end] = [lines.indexOf(START), lines.indexOf(END)];
+  if (start < 0 !== end < 0 || end < start) {
+    throw new Refusal(
+      'bad_markers',
+      `${path} has only half of the skills index's markers.`,
+      `It needs ${START}, then ${END}.`,
+    );
+  }
+  const range = start < 0 ? handKeptTable(lines) : ([start, end + 1] as const);
+  if (!range) return { ...file, text: withParagraph(text, ['## Skills', '', ...indexOf(found)].join('\n')) };
+  return { ...file, text: replaceLines(text, range[0], range[1], indexOf(found)) };
+}
