@@ -164,9 +164,9 @@ try {
   const terminal = connect();
   terminal.send('refresh-client -C 200x50');
   await measureStart(terminal);
-  await delay(15_000);
+  await delay(30_000);
   const resting = usage();
-  await delay(20_000);
+  await delay(30_000);
   console.log(`at rest: ${load(resting, usage())}, memory ${usage().megabytes} MB`);
   await measureLoad(terminal);
   await measureLongAgent(terminal);

@@ -1,0 +1,159 @@
+import { expect, test } from 'vitest';
+import type { Reply } from '../../src/domain/feed';
+import { agent, ENTER, ESC, PLAN, show, TAB, turns } from './harness';
+
+const file = (path: string, more = {}) => ({ action: 'restore' as const, root: '/work', path, ...more });
+const problem = (code: string) => ({ code, message: `Because of ${code}.`, hint: 'Try this.' });
+const paste = (text: string) => `${ESC}[200~${text}${ESC}[201~`;
+
+function later() {
+  let resolve: (reply: Reply) => void;
+  const promise = new Promise<Reply>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
+
+test.each([
+  ['r', 1],
+  [`${ENTER}r`, 2],
+  [`${ENTER}kr`, 1],
+  [`${ENTER}kkkkkr`, 'start'],
+])('%j previews a rollback to %s', async (keys, turn) => {
+  const ui = await show([agent('a')]);
+  ui.press(keys);
+  await ui.sees('Do it?');
+  expect(ui.planned()).toEqual([{ action: 'rollback', input: { agent: 'a', turn } }]);
+  expect(ui.applied()).toEqual([]);
+});
+
+test.each([
+  ['K', 'y', 'killswitch', { agent: 'a', release: false }],
+  ['x', 'y', 'stop', { agent: 'a' }],
+  ['X', 'y', 'stop', { all: true }],
+  ['u', 'y', 'undo', { agent: 'a' }],
+  ['U', 'y', 'redo', { agent: 'a' }],
+  ['m', 'y', 'merge', { agent: 'a' }],
+  ['D', 'y', 'rm', { agent: 'a' }],
+  ['P', 'y', 'gc', {}],
+  ['r', 'f', 'rollback', { agent: 'a', turn: 1, filesOnly: true }],
+  ['r', 'c', 'rollback', { agent: 'a', turn: 1, conversationOnly: true }],
+])('%s asks first, and %s runs %s with the plan that was shown', async (key, answer, action, input) => {
+  const ui = await show([agent('a')]);
+  ui.press(key);
+  await ui.sees('Do it?');
+  ui.press('n', key);
+  await ui.sees('Do it?');
+  expect(ui.applied()).toEqual([]);
+  ui.press(answer);
+  await ui.sees('It is done.');
+  expect(ui.dispatch.apply.mock.calls).toMatchObject([[{ action, input }, PLAN, expect.anything()]]);
+});
+
+test('a blocked plan goes ahead only once a file is kept or it is forced', async () => {
+  const ui = await show([agent('a')]);
+  const files = [file('one'), file('two', { action: 'conflict' })];
+  ui.dispatch.plan.mockImplementation(async ({ input }) => ({
+    plan: input.force ? { ...PLAN, title: 'Forced?' } : { ...PLAN, files, blocked: problem('conflict') },
+  }));
+  ui.press('r');
+  await ui.sees('Because of conflict.');
+  ui.press('y');
+  await ui.sees('cannot go ahead');
+  ui.press('j ');
+  expect(ui.planned().at(-1).input.keep).toEqual(['/work/two']);
+  ui.press('F');
+  await ui.sees('Forced?');
+  expect(ui.applied()).toEqual([]);
+  ui.press('y');
+  expect(ui.applied()).toMatchObject([{ input: { keep: ['/work/two'], force: true } }]);
+});
+
+test('a y typed ahead counts for a plain plan, but not for a removal or a file that may be the user’s', async () => {
+  const ui = await show([agent('a')]);
+  ui.press('Dy');
+  await ui.sees('Do it?');
+  ui.dispatch.plan.mockResolvedValueOnce({ plan: { ...PLAN, files: [file('mine', { note: 'edited by hand' })] } });
+  ui.press('nry');
+  await ui.sees('edited by hand');
+  expect(ui.applied()).toEqual([]);
+  ui.press('nry');
+  await ui.sees('It is done.');
+});
+
+test('when the files changed after the preview, the new plan is shown', async () => {
+  const ui = await show([agent('a')]);
+  ui.press('r');
+  await ui.sees('Do it?');
+  ui.dispatch.apply.mockResolvedValue({ problem: problem('plan_changed') });
+  ui.dispatch.plan.mockResolvedValue({ plan: { ...PLAN, files: [file('newer')] } });
+  ui.press('y');
+  await ui.sees(/restore +newer.*Because of plan_changed/s);
+  expect(ui.applied()).toHaveLength(1);
+});
+
+test('a slow action shows progress and leaves the keys working; its result stays until the next key', async () => {
+  const ui = await show([agent('a'), agent('b')]);
+  const slow = later();
+  ui.dispatch.apply.mockImplementation((_request, _plan, progress) => {
+    progress('saving');
+    return slow.promise;
+  });
+  ui.press('Cl');
+  await ui.sees(/┏ ○ b.*checkpoint a: saving/s);
+  slow.resolve({ problem: problem('disk') });
+  await ui.sees('Because of disk. Try this.');
+  ui.press('h');
+  await ui.sees('┏ ○ a');
+  expect(ui.screen()).not.toMatch(/Because|saving/);
+});
+
+test('the spawn form checks the name, takes a paste as text, and loses nothing to a failure', async () => {
+  const ui = await show([]);
+  ui.press(`n../x${ENTER}`);
+  await ui.sees("cannot be an agent's name");
+  ui.dispatch.apply.mockResolvedValueOnce({ problem: problem('harness') });
+  ui.press('\u0015', `fix${ENTER}`, paste('one\r$(two) q'), ENTER);
+  await ui.sees(/one↵\$\(two\) q.*Because of harness/s);
+  ui.press(`${TAB}${TAB}demo${ENTER}`);
+  await ui.sees('It is done.');
+  expect(ui.applied().at(-1)).toEqual({
+    action: 'spawn',
+    input: { name: 'fix', prompt: 'one\n$(two) q', harness: 'demo' },
+  });
+});
+
+test.each([
+  [[`${ENTER}kb`, `b2${ENTER}${ENTER}`], 'branch', { agent: 'a', name: 'b2', turn: 1 }],
+  [[`bb2${ENTER}go${TAB} ${ENTER}`], 'branch', { agent: 'a', name: 'b2', prompt: 'go', inPlace: true }],
+  [['ihelo', `${ESC}[D`, `l${ENTER}`], 'send', { agent: 'a', text: 'hello' }],
+  [[`Bnpm test${ENTER}`], 'bisect', { agent: 'a', command: ['sh', '-c', 'npm test'] }],
+  [[`c${ENTER}`], 'compare', { agent: 'a', other: 'b' }],
+  [[`${ENTER}kd`], 'diff', { agent: 'a', turns: '1' }],
+  [['p'], 'pause', { agent: 'a' }],
+  [['lp'], 'resume', { agent: 'b' }],
+  [['a'], 'attach', { agent: 'a' }],
+])('%j runs %s', async (keys, action, input) => {
+  const ui = await show([agent('a'), agent('b', { status: 'paused' })]);
+  ui.press(...keys);
+  expect(ui.applied()).toEqual([{ action, input }]);
+});
+
+test('a key that cannot work says why', async () => {
+  const ui = await show([agent('a')], { events: [...turns(1), { event: 'turn_start' }] });
+  ui.dispatch.unavailable.mockImplementation((action) => (action === 'merge' ? problem('no_target') : undefined));
+  ui.press('m');
+  await ui.sees('Because of no_target. Try this.');
+  ui.press(`${ENTER}r`);
+  await ui.sees('This turn has not ended.');
+  expect(ui.planned()).toEqual([]);
+});
+
+test('read-only refuses every key that changes something, and a paste presses no key', async () => {
+  const locked = await show([agent('a'), agent('b')], { readOnly: true });
+  locked.press('rybnKyxyXyuyUyipamyCBDyPy', `${ENTER}ryb`);
+  await locked.sees('Open it without --read-only');
+  const open = await show([agent('a')]);
+  open.press(paste('Xy'));
+  expect([...locked.planned(), ...locked.applied(), ...open.planned()]).toEqual([]);
+});

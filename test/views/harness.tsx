@@ -1,0 +1,81 @@
+import { render } from 'ink-testing-library';
+import stripAnsi from 'strip-ansi';
+import { expect, onTestFinished, vi } from 'vitest';
+import type { AgentView } from '../../src/domain/agent';
+import { EMPTY_FEED, type FeedData, type Reply } from '../../src/domain/feed';
+import { applyToTimeline, newTimeline } from '../../src/domain/timeline';
+import { Dashboard } from '../../src/views/dashboard';
+
+export const [ENTER, ESC, TAB] = ['\r', '\u001b', '\t'];
+
+export function agent(name: string, more: Partial<AgentView> = {}): AgentView {
+  return {
+    ...{ name, status: 'idle', harness: 'pi', turns: 3, toolCalls: 4, errors: 0, cost: 0.25, recording: true },
+    ...{ pid: null, dir: `/ws/agents/${name}`, targets: [], tokens: 0, queued: 0, detail: '', since: 0 },
+    ...{ lastActivity: 0, turn: 2, inTurn: false, alive: true, pauseAsked: false, hasRepo: true, worktree: null },
+    ...{ cells: '121', lastCommit: null, recordingError: null, skippedLines: 0 },
+    ...more,
+  };
+}
+
+export const turns = (count: number) =>
+  Array.from({ length: count }, (_, turn) => [
+    { event: 'turn_start', turn },
+    { event: 'tool_call', tool: 'edit', input: { path: `file-${turn}.ts` } },
+    { event: 'turn_end', commit: 'c0ffee0' },
+  ]).flat();
+
+export const PLAN = { title: 'Do it?', lines: [], files: [] };
+
+/** The dashboard on a feed that the test writes, with a dispatch that records what it is asked. */
+export async function show(agents: AgentView[], { events = turns(3) as object[], readOnly = false } = {}) {
+  const listeners: (() => void)[] = [];
+  const publish = (data: Partial<FeedData>) => {
+    feed.data = { ...feed.data, ...data };
+    for (const listener of listeners) listener();
+  };
+  const timeline = newTimeline();
+  for (const event of events) applyToTimeline(timeline, event as never);
+  const feed = {
+    data: { ...EMPTY_FEED, agents } as FeedData,
+    subscribe: (listener) => listeners.push(listener),
+    refresh: () => undefined,
+    focus(focus) {
+      if (focus?.agent !== feed.data.history?.agent) publish({ history: focus && { agent: focus.agent, timeline } });
+    },
+  };
+  const dispatch = {
+    unavailable: vi.fn(),
+    plan: vi.fn(async (_request): Promise<Reply> => ({ plan: PLAN })),
+    apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
+  };
+  const terminal = { edit: vi.fn(), background: vi.fn() };
+  const settings = { title: 'shop', readOnly, demo: false, colour: true };
+  const app = render(<Dashboard {...{ feed, dispatch, terminal, settings }} />);
+  onTestFinished(() => app.unmount());
+  const screen = () => stripAnsi(app.lastFrame() ?? '');
+  const sees = (text: string | RegExp) => expect.poll(screen, { interval: 5, timeout: 10_000 }).toMatch(text);
+  async function resize(columns: number, rows: number) {
+    Object.defineProperties(app.stdout, {
+      columns: { value: columns, configurable: true },
+      rows: { value: rows, configurable: true },
+    });
+    app.stdout.emit('resize');
+    await expect.poll(() => screen().split('\n').length, { interval: 5 }).toBe(rows);
+  }
+  await expect.poll(() => app.stdin.listenerCount('readable'), { interval: 5 }).toBeGreaterThan(0);
+  await resize(100, 23);
+  return {
+    dispatch,
+    publish,
+    screen,
+    sees,
+    resize,
+    raw: () => app.lastFrame() ?? '',
+    press: (...keys: string[]) => {
+      for (const key of keys) app.stdin.write(key);
+    },
+    planned: () => dispatch.plan.mock.calls.map(([request]) => request),
+    applied: () => dispatch.apply.mock.calls.map(([request]) => request),
+  };
+}
