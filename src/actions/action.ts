@@ -36,6 +36,8 @@ export interface Action<Input = unknown> {
   lists?: Record<string, string>;
   /** One that `overwrites` shows its plan and asks first. */
   effect: 'reads' | 'changes' | 'overwrites';
+  /** Whether this input makes an action that `changes` into one that overwrites. */
+  overwrites?(input: Input): boolean;
   /** For hooks and other programs of ours, so not listed in help. */
   hidden?: boolean;
   input: v.GenericSchema<unknown, Input>;

@@ -4,6 +4,7 @@ import { viewAgent } from '../data/agent-reader';
 import { findAgent, findWorkspace, type Workspace } from '../data/workspace';
 import type { Plan } from '../domain/plan';
 import { refuse, usageError } from '../domain/refusal';
+import { finishRestores } from '../rewind/journal';
 import { HARNESSES } from './harness-list';
 
 /** The one path from any front end to an action. */
@@ -13,6 +14,7 @@ export function makeContext(workspace: string | Workspace | undefined, progress:
   let found: Workspace | undefined;
   const open = (): Workspace => {
     const opened = typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
+    finishRestores(opened.root);
     return opened;
   };
   return {
@@ -41,6 +43,7 @@ function parseInput(action: Action, raw: unknown): unknown {
 }
 
 export interface Prepared {
+  overwrites: boolean;
   plan(): Promise<Plan | undefined>;
   apply(approved?: Plan): Promise<Result>;
 }
@@ -52,6 +55,7 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
     if (problem) refuse(problem);
   }
   return {
+    overwrites: action.effect === 'overwrites' || action.overwrites?.(input) === true,
     plan: async () => action.plan?.(input, context),
     apply: async (approved) => action.apply(input, context, approved),
   };

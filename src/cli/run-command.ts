@@ -1,6 +1,6 @@
 import type { Action } from '../actions/action';
 import type { Plan } from '../domain/plan';
-import { Refusal, refuse } from '../domain/refusal';
+import { errorCode, Refusal, refuse } from '../domain/refusal';
 import { confirm, printPlan, printResult, showPlan, showProgress } from './output';
 import { makeContext, prepare } from './perform';
 
@@ -28,9 +28,14 @@ async function approve(plan: Plan, json: boolean): Promise<void> {
 export async function runCommand(action: Action, input: object, flags: CommonFlags): Promise<void> {
   const json = flags.json ?? false;
   const prepared = prepare(action, input, makeContext(flags.workspace, showProgress));
-  const asks = action.effect === 'overwrites' && !flags.yes;
+  const asks = prepared.overwrites && !flags.yes;
   const plan = asks || flags.dryRun ? await prepared.plan() : undefined;
   if (plan && flags.dryRun) return printPlan(plan, json);
   if (plan && !plan.nothingToDo) await approve(plan, json);
-  printResult(action, await prepared.apply(plan), json);
+  try {
+    printResult(action, await prepared.apply(plan), json);
+  } catch (error) {
+    if (errorCode(error) !== 'plan_changed') throw error;
+    await runCommand(action, input, flags);
+  }
 }

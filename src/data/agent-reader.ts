@@ -119,6 +119,7 @@ export class AgentReader {
       inTurn: life.inTurn,
       alive: alive === true,
       pauseAsked: life.pauseAsked,
+      awaitsUser: life.awaitsUser,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
       cells: summary.cells,

@@ -47,6 +47,13 @@ export function commitTree(agent: AgentPaths, tree: string, message: string): st
   return commit;
 }
 
+/** Puts the repo on a branch at `commit`. The files stay as they are. */
+export function switchBranch(agent: AgentPaths, name: string, commit: string): void {
+  const git = agentGit(agent);
+  git(['update-ref', `refs/heads/${name}`, commit]);
+  git(['symbolic-ref', 'HEAD', `refs/heads/${name}`]);
+}
+
 /** Gives the repo our index, so that `git status` in the agent's folder is clean. */
 export function publishIndex(agent: AgentPaths, index: string): void {
   if (existsSync(join(agent.repo, 'index.lock')) || !existsSync(index)) return;

@@ -13,12 +13,13 @@ import type { AgentPaths } from './paths';
 /** The checkpoints that pi-shadow-git made, worked out from its commit subjects and its log. */
 function oldCheckpoints(agent: AgentPaths): Checkpoint[] {
   if (!hasRepo(agent) || !hasCommits(agent)) return [];
-  const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %ct %s'];
+  const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %T %ct %s'];
   const log = agentGit(agent)(['log', ...format]).text.split('\n');
   const commits = log.flatMap((line): OldCommit[] => {
-    const [, commit, seconds, number] = /^(\w+) (\d+) \[[^\]]*:turn-(\d+)\]/.exec(line) ?? [];
+    const [, commit, seconds, number] = /^(\w+) \w+ (\d+) \[[^\]]*:turn-(\d+)\]/.exec(line) ?? [];
     return commit ? [{ commit, seconds: Number(seconds), number: Number(number) }] : [];
   });
+  const trees = new Map(log.map((line) => [line.split(' ')[0], line.split(' ')[1]]));
   const firstTurn = log.findIndex((line) => /:turn-\d+\]/.test(line));
   const [start = ''] = (log.at(firstTurn > 0 ? firstTurn - 1 : firstTurn) ?? '').split(' ');
   const matches = matchOldCommits(readTimeline(agent.audit).turns, commits);
@@ -31,7 +32,7 @@ function oldCheckpoints(agent: AgentPaths): Checkpoint[] {
     turn,
     author: 'agent',
     commit,
-    trees: [{ tree: commit, skipped: [], modes: [] }],
+    trees: [{ tree: trees.get(commit) ?? commit, skipped: [], modes: [] }],
     conversation: null,
   }));
 }

@@ -47,13 +47,12 @@ type PrivateFile =
   | 'lock'
   | 'action.lock'
   | 'output.log'
-  | 'prompt.txt'
   | 'launch.json'
   | 'conversations'
   | 'stores'
   | 'scans'
   | 'commits'
-  | 'told'
+  | 'supervisor.lock'
   | 'bin';
 
 export function journalFolder(root: string): string {

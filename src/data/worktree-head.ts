@@ -1,11 +1,12 @@
-import { closeSync, openSync, readFileSync, renameSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../domain/agent';
 import type { TreeState } from '../domain/checkpoint';
-import { listFolder, makeFolder } from './files';
+import { listFolder, makeFolder, remove } from './files';
 import { anyExit, userGit } from './git';
 import type { AgentPaths } from './paths';
 import { readHead } from './repo';
+import { blockUntil } from './waiting';
 
 function packFolder(agent: AgentPaths, target: Target): string {
   return join(agent.file('commits'), target.store);
@@ -50,15 +51,23 @@ export function keepStaged(agent: AgentPaths, target: Target, head: string | und
   return text;
 }
 
+/** The agent is still, so a lock in its worktree that outlasts a second is what a killed git left. */
+function clearLocks(files: string[]): void {
+  const locks = files.map((file) => `${file}.lock`);
+  if (!blockUntil(() => !locks.some((lock) => existsSync(lock)), 1000)) for (const lock of locks) remove(lock);
+}
+
 /** Puts an owned worktree's HEAD and index where `state` had them. A branch that we did not make never moves. */
 export function restoreHead(agent: AgentPaths, target: Target, { head, branch, staged }: TreeState): void {
   if (!head || !reviveObjects(agent, target, head)) return;
   const git = userGit(target.path);
   const now = readHead(target.path);
   const reason = ['-m', 'mission-control: restore'];
-  if (branch && target.branches.includes(branch)) {
-    git(['update-ref', ...reason, `refs/heads/${branch}`, head]);
-    if (now.branch !== branch) git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  const own = branch && target.branches.includes(branch) ? target.branches.at(-1) : undefined;
+  clearLocks([join(target.gitDir, 'index'), join(target.gitDir, 'HEAD'), ...(own ? [join(target.commonDir, 'refs/heads', own)] : [])]);
+  if (own) {
+    git(['update-ref', ...reason, `refs/heads/${own}`, head]);
+    if (now.branch !== own) git(['symbolic-ref', 'HEAD', `refs/heads/${own}`]);
   } else if (now.head !== head || now.branch !== branch) git(['update-ref', ...reason, '--no-deref', 'HEAD', head]);
   git(['read-tree', '--reset', '-i', staged && reviveObjects(agent, target, staged) ? staged : head]);
 }

@@ -38,6 +38,8 @@ export const AgentSpecSchema = v.object({
   limits: LimitsSchema,
   /** PI_TARGET_BRANCH, which goes into commit subjects. */
   targetBranch: v.optional(v.string()),
+  /** Tells a branch its new paths, whenever its conversation goes back to one that has the old ones. */
+  pathsNote: v.optional(v.string()),
 });
 export type AgentSpec = v.InferOutput<typeof AgentSpecSchema>;
 
@@ -68,6 +70,7 @@ export interface AgentView {
   inTurn: boolean;
   alive: boolean;
   pauseAsked: boolean;
+  awaitsUser: boolean;
   hasRepo: boolean;
   /** The git branch of its own worktree. */
   worktree: string | null;

@@ -7,8 +7,9 @@ export const TreeStateSchema = v.object({
   tree: objectId,
   /** What it does not hold, and why. A nested repo's path ends with a slash. */
   skipped: v.array(v.object({ path: v.string(), why: v.string() })),
-  /** Permission bits that git's two file modes cannot tell. */
+  /** Permission bits that git's two file modes and `umask` do not tell. */
   modes: v.array(v.tuple([v.string(), v.number()])),
+  umask: v.optional(v.number()),
   /** Where a target's own HEAD stood. */
   head: v.optional(objectId),
   branch: v.optional(v.string()),
@@ -29,33 +30,59 @@ export const ConversationSchema = v.object({
 });
 export type Conversation = v.InferOutput<typeof ConversationSchema>;
 
+/** A file in a tree: git's mode, a space, and the blob's id. null is no file. */
+const EntrySchema = v.nullable(v.string());
+export type Entry = v.InferOutput<typeof EntrySchema>;
+
+export const ChangeSchema = v.object({
+  path: v.string(),
+  from: EntrySchema,
+  to: EntrySchema,
+  /** Permission bits before and after, where they are known. */
+  fromMode: v.optional(v.number()),
+  toMode: v.optional(v.number()),
+});
+export type Change = v.InferOutput<typeof ChangeSchema>;
+
+/** `between` is the gap between two turns of one prompt. */
+export const AuthorSchema = v.picklist(['agent', 'others', 'between', 'unclear', 'action']);
+export type Author = v.InferOutput<typeof AuthorSchema>;
+
 export const CheckpointSchema = v.object({
   version: v.literal(1),
   id: v.number(),
-  kind: v.picklist(['start', 'prompt', 'turn', 'manual', 'stop', 'safety', 'restored', 'merge']),
+  kind: v.picklist(['start', 'prompt', 'turn', 'manual', 'stop', 'safety', 'restored']),
   at: v.number(),
   /** The turn that the agent stood on; null is the start. */
   turn: v.nullable(v.number()),
   /** Whose changes lie between the checkpoint before and this one. */
-  author: v.picklist(['agent', 'others', 'unclear', 'action']),
+  author: AuthorSchema,
   commit: v.nullable(objectId),
   /** The agent's folder, then each target. */
   trees: v.array(TreeStateSchema),
-  /** For each tree, the paths that an action wrote. */
-  written: v.optional(v.array(v.array(v.string()))),
+  /** For each tree, what an action wrote. */
+  written: v.optional(v.array(v.array(ChangeSchema))),
   conversation: v.nullable(ConversationSchema),
   /** `gc` took its target snapshots. */
   dropped: v.optional(v.boolean()),
 });
 export type Checkpoint = v.InferOutput<typeof CheckpointSchema>;
 
-/** A file in a tree: git's mode, a space, and the blob's id. null is no file. */
-export type Entry = string | null;
+export function usualMode(executable: boolean, umask: number): number {
+  return (executable ? 0o777 : 0o666) & ~umask;
+}
 
-export interface Change {
-  path: string;
-  from: Entry;
-  to: Entry;
+/** Looks up the permission bits of the files in `state`. */
+export function modesIn({ modes, umask }: TreeState): (path: string, entry: Entry) => number | undefined {
+  const unusual = new Map(modes);
+  return (path, entry) =>
+    entry?.startsWith('100') && umask !== undefined
+      ? (unusual.get(path) ?? usualMode(entry.startsWith('100755'), umask))
+      : undefined;
+}
+
+export function inverse({ path, from, to, fromMode, toMode }: Change): Change {
+  return { path, from: to, to: from, fromMode: toMode, toMode: fromMode };
 }
 
 export function isAtOrUnder(path: string, folder: string): boolean {

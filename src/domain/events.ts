@@ -46,12 +46,14 @@ const AuditEventSchema = v.object({
   pid: lenient(v.pipe(count, v.minValue(1))),
   pidStart: text,
   oneShot: flag,
+  signal: text,
   /** The turn that an action went back to; null is the start. */
   to: lenient(v.nullable(count)),
   other: text,
   queued: lenient(count),
 });
 export type AuditEvent = v.InferOutput<typeof AuditEventSchema>;
+export const EVENT_FIELDS = Object.keys(AuditEventSchema.entries);
 
 export function parseEvent(value: unknown): AuditEvent | null {
   const result = v.safeParse(AuditEventSchema, value);

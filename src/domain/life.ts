@@ -35,6 +35,10 @@ export interface Life {
   /** The last turn called tools, so the model owes an answer. */
   owesTurn: boolean;
   pauseAsked: boolean;
+  /** We are ending its process, so that its end is no crash. */
+  stopping: boolean;
+  /** It was stopped or rolled back, and only a person's message may set it going again. */
+  awaitsUser: boolean;
   /** The process exits when its prompt is done. */
   oneShot: boolean;
   queued: number;
@@ -54,6 +58,8 @@ export function newLife(): Life {
     inTurn: false,
     owesTurn: false,
     pauseAsked: false,
+    stopping: false,
+    awaitsUser: false,
     oneShot: false,
     queued: 0,
     process: null,
@@ -88,8 +94,9 @@ function isMidRun(life: Life): boolean {
 function applyExit(life: Life, event: AuditEvent): void {
   const failure = failureOf(event);
   life.process = null;
-  if (life.phase === 'stopped') return;
-  if (life.inTurn || life.owesTurn) enter(life, 'crashed', failure);
+  if (life.phase === 'stopped' || life.stopping) return;
+  const wasKilled = event.signal !== undefined;
+  if (life.inTurn || life.owesTurn || (wasKilled && isMidRun(life))) enter(life, 'crashed', failure);
   else if (life.phase !== 'crashed') {
     life.failure ??= failure;
     enter(life, life.queued ? 'pending' : 'ended');
@@ -104,6 +111,7 @@ export function applyLife(life: Life, event: AuditEvent): void {
     case 'turn_start':
       life.failure = null;
       life.inTurn = true;
+      life.awaitsUser = false;
       enter(life, 'working');
       break;
     case 'tool_call':
@@ -123,6 +131,8 @@ export function applyLife(life: Life, event: AuditEvent): void {
       break;
     case 'session_start':
       life.process = processOf(event);
+      life.stopping = false;
+      life.oneShot = event.oneShot ?? life.oneShot;
       leaveTurn(life);
       if (life.phase !== 'pending') enter(life, life.queued ? 'pending' : 'idle');
       break;
@@ -137,6 +147,8 @@ export function applyLife(life: Life, event: AuditEvent): void {
     case 'launched':
       leaveTurn(life);
       life.failure = null;
+      life.stopping = false;
+      life.process = processOf(event);
       life.oneShot = event.oneShot ?? false;
       enter(life, 'pending');
       break;
@@ -145,6 +157,8 @@ export function applyLife(life: Life, event: AuditEvent): void {
       life.oneShot = false;
       break;
     case 'message_queued':
+      life.awaitsUser = false;
+      life.stopping = false;
       if (life.phase !== 'working' && life.phase !== 'waiting' && life.phase !== 'held') enter(life, 'pending');
       break;
     case 'message_delivered':
@@ -169,7 +183,19 @@ export function applyLife(life: Life, event: AuditEvent): void {
       life.pauseAsked = false;
       if (life.phase === 'held') enter(life, 'working');
       break;
+    case 'stopping':
+      life.stopping = true;
+      life.awaitsUser = true;
+      break;
+    case 'dismissed':
+      life.awaitsUser = true;
+      break;
+    case 'unrecorded':
+      if (event.other !== event.event) applyLife(life, { ...event, event: event.other ?? '' });
+      break;
     case 'stopped':
+      life.stopping = false;
+      life.awaitsUser = true;
       leaveTurn(life);
       enter(life, 'stopped', event.message);
       break;
@@ -177,7 +203,9 @@ export function applyLife(life: Life, event: AuditEvent): void {
     case 'undo':
     case 'redo':
       life.failure = null;
-      if (life.phase === 'crashed' || isMidRun(life)) enter(life, 'stopped', 'rolled back');
+      life.awaitsUser = true;
+      if (life.phase === 'crashed' || life.stopping || isMidRun(life)) enter(life, 'stopped', 'rolled back');
+      life.stopping = false;
       leaveTurn(life);
       break;
   }
@@ -195,6 +223,7 @@ function runStatus(life: Life, alive: boolean | null, now: number): Status {
   const finished = life.failure ? 'error' : 'done';
   if (phase === 'stopped' || phase === 'crashed') return phase;
   if (phase === 'ended') return finished;
+  if (life.stopping && !alive) return 'stopped';
   if (alive === false) return isMidRun(life) || phase === 'new' ? 'crashed' : finished;
   if (phase === 'new' || phase === 'pending') return 'pending';
   if (phase === 'waiting') return 'waiting';

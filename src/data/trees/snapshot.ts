@@ -1,7 +1,7 @@
 import { constants, existsSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
-import { isAtOrUnder, type TreeState, TreeStateSchema } from '../../domain/checkpoint';
+import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../domain/checkpoint';
 import { readDocument, writeDocument } from '../documents';
 import { canAccess, linkStatOf, realPath, stampOf, statOf } from '../files';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
@@ -14,12 +14,15 @@ import { ensureScanFolder, scanGit, type Tree } from './tree';
 const MemorySchema = v.object({
   version: v.literal(1),
   modes: TreeStateSchema.entries.modes,
+  umask: v.number(),
   /** Changes when the target's index or its exclude files do. */
   rulesStamp: v.string(),
   /** Files that the target tracks although it ignores them. */
   forced: v.array(v.string()),
-  /** Files whose index entry must not be trusted next time. */
+  /** Ignored files that were held for once. */
   forget: v.array(v.string()),
+  /** Files that had only just changed, with the time of that change. */
+  fresh: v.array(v.tuple([v.string(), v.number()])),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
@@ -28,8 +31,6 @@ export interface SnapshotOptions {
   /** Ignored files to hold as well, because a restore is about to overwrite them. */
   include?: readonly string[];
 }
-
-const USUAL_MODES = new Set([0o644, 0o755, 0o664, 0o775]);
 
 export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number): string | undefined {
   if (stats.isSymbolicLink()) return undefined;
@@ -66,9 +67,16 @@ function listChanges(git: Git): { gone: string[]; touched: string[] } {
   return { gone, touched };
 }
 
-/** git compares whole seconds, so it would miss a second backdated write of the same size within this one. */
-function isFreshlyBackdated({ mtimeMs, ctimeMs }: Stats): boolean {
-  return Math.floor(mtimeMs / 1000) < Math.floor(ctimeMs / 1000) && Date.now() - ctimeMs < 2000;
+/** git compares whole seconds, so it would miss a chmod or a backdated write within the second of the last change. */
+function changedUnseen(root: string, { fresh }: Memory): string[] {
+  return fresh.flatMap(([path, before]) => {
+    const now = linkStatOf(`${root}/${path}`)?.ctimeMs ?? before;
+    return now !== before && Math.floor(now / 1000) === Math.floor(before / 1000) ? [path] : [];
+  });
+}
+
+function newMemory(): Memory {
+  return { version: 1, modes: [], umask: process.umask(), rulesStamp: '', forced: [], forget: [], fresh: [] };
 }
 
 /** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
@@ -80,20 +88,17 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   clearIndexLock(tree);
   const git = scanGit(tree);
   const memoryPath = join(tree.scan, 'memory.json');
-  const before: Memory = readDocument(memoryPath, MemorySchema) ?? {
-    version: 1,
-    modes: [],
-    rulesStamp: '',
-    forced: [],
-    forget: [],
-  };
+  const before = readDocument(memoryPath, MemorySchema) ?? newMemory();
+  const { umask } = before;
+  const freshSince = Date.now() - 1100;
   const modes = new Map(before.modes);
-  const forget = [...include];
+  const fresh = new Map(before.fresh.filter(([, at]) => at > freshSince));
   const isExcluded = (path: string): boolean => tree.excluded.some((excluded) => isAtOrUnder(path, excluded));
   const notice = (path: string, stats: Stats): void => {
-    if (stats.isFile() && !USUAL_MODES.has(stats.mode & 0o777)) modes.set(path, stats.mode & 0o777);
+    const mode = stats.mode & 0o777;
+    if (stats.isFile() && mode !== usualMode((mode & 0o100) !== 0, umask)) modes.set(path, mode);
     else modes.delete(path);
-    if (isFreshlyBackdated(stats)) forget.push(path);
+    if (stats.ctimeMs > freshSince) fresh.set(path, stats.ctimeMs);
   };
 
   if (target && !existsSync(join(tree.scan, 'index'))) {
@@ -102,7 +107,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
       return stats.size <= maxFileBytes && !isExcluded(path);
     });
   }
-  dropFromIndex(git, before.forget);
+  dropFromIndex(git, [...before.forget, ...changedUnseen(root, before)]);
   const { gone, touched } = listChanges(git);
 
   const stamp = rulesStamp(tree);
@@ -133,7 +138,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const kept = new Set(added);
   for (const path of dropped) if (!kept.has(path)) modes.delete(path);
 
-  const memory: Memory = { version: 1, modes: [...modes], rulesStamp: before.rulesStamp, forced, forget };
+  const memory: Memory = { ...before, modes: [...modes], forced, forget: [...include], fresh: [...fresh] };
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
   dropFromIndex(git, [...dropped]);
@@ -146,5 +151,5 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   }
   const id = git(['write-tree']).text;
   if (stamp !== before.rulesStamp) writeDocument(memoryPath, Object.assign(memory, { rulesStamp: stamp }));
-  return { tree: id, skipped, modes: memory.modes, ...(target && readHead(root)) };
+  return { tree: id, skipped, modes: memory.modes, umask, ...(target && readHead(root)) };
 }

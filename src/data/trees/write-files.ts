@@ -1,6 +1,6 @@
 import { chmodSync, constants, readdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Entry, TreeState } from '../../domain/checkpoint';
+import type { Change, Entry, TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { canAccess, linkStatOf, listFolder, withScratch } from '../files';
 import { anyExit, nulJoined, nulSeparated } from '../git';
@@ -8,12 +8,7 @@ import { blobOf } from './compare';
 import { isDirect } from './snapshot';
 import { scanGit, storeGit, type Tree } from './tree';
 
-export interface Write {
-  path: string;
-  to: Entry;
-  /** Permission bits, where they are not git's usual ones. */
-  mode?: number | undefined;
-}
+type Write = Pick<Change, 'path' | 'to' | 'toMode'>;
 
 function parentsOf(path: string): string[] {
   const parent = dirname(path);
@@ -76,8 +71,8 @@ export function writeFiles(tree: Tree, writes: readonly Write[]): void {
   }
   const files = writes.filter(({ to }) => to !== null);
   checkOut(tree, files);
-  for (const { path, to, mode } of files) {
-    if (mode !== undefined && to?.startsWith('100')) chmodSync(join(root, path), mode);
+  for (const { path, to, toMode } of files) {
+    if (toMode !== undefined && to?.startsWith('100')) chmodSync(join(root, path), toMode);
   }
 }
 

@@ -1,0 +1,11 @@
+import { changesBetween } from '../data/trees/compare';
+import { snapshot } from '../data/trees/snapshot';
+import type { Tree } from '../data/trees/tree';
+import { writeFiles } from '../data/trees/write-files';
+import { type TreeState, whySkipped } from '../domain/checkpoint';
+
+/** Makes a copy that we have just created hold `state`. Nothing is saved first, so it is never for a folder with work in it. */
+export function matchState(tree: Tree, state: TreeState, maxFileBytes: number): void {
+  const changes = changesBetween(tree, snapshot(tree, { maxFileBytes }), state);
+  writeFiles(tree, changes.filter(({ path }) => !whySkipped(path, state)));
+}
