@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, write
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.mjs';
+import { quickerInk } from './quicker-ink.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -38,7 +39,7 @@ const shared = {
   metafile: true,
   external: Object.keys(manifest.peerDependencies ?? {}),
   loader: { '.md': 'text' },
-  plugins: [substitutes],
+  plugins: [substitutes, quickerInk],
   define: {
     BUILD_ID: JSON.stringify(digest.digest('hex')),
     'process.env.NODE_ENV': '"production"',

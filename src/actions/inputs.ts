@@ -1,6 +1,8 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
+import type { Limits } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
+import { usageError } from '../domain/refusal';
 
 /** Schemas for input as it is typed: a command line and a form both give strings. */
 
@@ -43,4 +45,24 @@ export const promptText = v.pipe(
 /** A command of ours as a person would paste it, for a hint or for `next`. */
 export function command(...argv: (string | number)[]): string {
   return `mission-control ${quote(argv.map(String))}`;
+}
+
+export const LIMIT_OPTIONS = {
+  '--max-turns <n>': 'stop it when it has run this many turns in all',
+  '--max-cost <usd>': 'stop it at the first turn boundary past this cost',
+};
+
+export const limitInputs = { maxTurns: v.optional(wholeNumber(1)), maxCost: v.optional(dollars) };
+
+/** Only the limits that were given, so that they can be laid over others. */
+export function limitsOf({ maxTurns, maxCost }: Limits): Limits {
+  return { ...(maxTurns && { maxTurns }), ...(maxCost && { maxCost }) };
+}
+
+/** The input of an action on one agent, or with `--all` on every one. */
+export const agentOrAll = { agent: optionalText, all: flag };
+
+export function requireAgentOrAll({ agent, all }: { agent?: string; all: boolean }): void {
+  if ((agent === undefined) === all) return;
+  throw usageError(all ? 'Give an agent or --all, not both.' : 'An agent is missing.', 'Name one, or use --all.');
 }

@@ -1,8 +1,12 @@
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { status } from '../actions/status';
+import { wait } from '../actions/wait';
+import { realPath } from '../data/files';
 import { bundlePath } from '../data/paths';
 import { findWorkspace, type Workspace } from '../data/workspace';
+import { DEMO_CAST } from '../harnesses/demo/scripts';
+import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
 
 export interface DashboardOptions {
@@ -36,5 +40,18 @@ export function addDashboardCommands(program: Command): void {
       if (!hasScreen(flags)) return runCommand(status, {}, flags);
       const workspace = findWorkspace(flags.workspace, process.cwd());
       return openDashboard({ workspace, readOnly: flags.readOnly ?? false, demo: false });
+    });
+  const demo = program
+    .command('demo')
+    .helpGroup('Run agents:')
+    .description('Open the dashboard on a scratch project with scripted agents: no keys, network or tmux needed')
+    .action(() => {
+      const flags = demo.optsWithGlobals<CommonFlags & { readOnly?: boolean }>();
+      const isLive = hasScreen(flags);
+      return withDemo(flags.workspace && realPath(flags.workspace), isLive, (workspace) => {
+        if (isLive) return openDashboard({ workspace, readOnly: flags.readOnly ?? false, demo: true });
+        process.stderr.write('These agents are scripted. At a terminal, this opens the dashboard on them.\n');
+        return runCommand(wait, { agents: DEMO_CAST.map(({ name }) => name) }, { ...flags, workspace: workspace.root });
+      });
     });
 }

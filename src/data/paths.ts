@@ -52,7 +52,6 @@ type PrivateFile =
   | 'stores'
   | 'scans'
   | 'commits'
-  | 'supervisor.lock'
   | 'bin';
 
 export function journalFolder(root: string): string {

@@ -78,6 +78,11 @@ function tagsOf(processes: ProcessInfo[]): Map<number, string | undefined> {
   return new Map(ps(['-axEww', '-o', 'pid=,command=']).map((line) => [Number.parseInt(line, 10), tagIn(line)]));
 }
 
+/** The ids of the agents that have any process left. */
+export function livingTags(): Set<string | undefined> {
+  return new Set([...tagsOf(allProcesses()).values()].filter(Boolean));
+}
+
 /** The processes that carry `tag`, and `roots`, with all their descendants. Never this process or another agent. */
 export function processFamily(tag: string, roots: readonly ProcessRef[]): ProcessInfo[] {
   const processes = allProcesses().filter(({ pid }) => pid !== process.pid);

@@ -64,7 +64,11 @@ export function restoreHead(agent: AgentPaths, target: Target, { head, branch, s
   const now = readHead(target.path);
   const reason = ['-m', 'mission-control: restore'];
   const own = branch && target.branches.includes(branch) ? target.branches.at(-1) : undefined;
-  clearLocks([join(target.gitDir, 'index'), join(target.gitDir, 'HEAD'), ...(own ? [join(target.commonDir, 'refs/heads', own)] : [])]);
+  clearLocks([
+    join(target.gitDir, 'index'),
+    join(target.gitDir, 'HEAD'),
+    ...(own ? [join(target.commonDir, 'refs/heads', own)] : []),
+  ]);
   if (own) {
     git(['update-ref', ...reason, `refs/heads/${own}`, head]);
     if (now.branch !== own) git(['symbolic-ref', 'HEAD', `refs/heads/${own}`]);

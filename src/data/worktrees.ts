@@ -38,7 +38,8 @@ interface NewWorktree {
 export function addWorktree({ root, from, folderName, branch, commit }: NewWorktree): Target {
   const folder = makeFolder(worktreeFolder(root, from.project));
   const path = join(folder, folderName);
-  if (existsSync(path)) throw new Refusal('name_taken', `${path} is already there.`, 'Choose another name, or move it aside.');
+  if (existsSync(path))
+    throw new Refusal('name_taken', `${path} is already there.`, 'Choose another name, or move it aside.');
   // git stumbles over a worktree that another git is just making.
   withLock(join(folder, '.lock'), () => {
     requireFreeBranch(from, branch);
@@ -80,7 +81,8 @@ function copyIncluded(project: string, path: string): void {
   const named = nulSeparated(git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
   const options = { input: nulJoined(named.map((file) => `./${file}`)), allow: (code: number) => code === 1 };
   for (const file of nulSeparated(git(['check-ignore', '-z', '--stdin'], options))) {
-    if (!linkStatOf(join(path, file))) cpSync(join(project, file), join(path, file), { recursive: true, verbatimSymlinks: true });
+    if (!linkStatOf(join(path, file)))
+      cpSync(join(project, file), join(path, file), { recursive: true, verbatimSymlinks: true });
   }
 }
 
@@ -94,14 +96,22 @@ function runSetup(root: string, command: string, project: string, cwd: string): 
     if (status === 0) return;
     throw new Refusal(
       'setup_failed',
-      [`The worktree's set-up command ended with ${status ?? signal}: ${command}`, ...lastLines(readEnd(log, 4096), 10)].join('\n'),
+      [
+        `The worktree's set-up command ended with ${status ?? signal}: ${command}`,
+        ...lastLines(readEnd(log, 4096), 10),
+      ].join('\n'),
       `Mend it, or change "setup" in ${configPath(root)}.`,
     );
   });
 }
 
 /** The one step that readies every new copy of a project. Returns remarks on what the copy lacks. */
-export function prepareWorktree(root: string, project: string, path: string, progress: (text: string) => void): string[] {
+export function prepareWorktree(
+  root: string,
+  project: string,
+  path: string,
+  progress: (text: string) => void,
+): string[] {
   const { setup } = readConfig(root);
   copyIncluded(project, path);
   if (setup) {

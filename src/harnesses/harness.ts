@@ -7,7 +7,7 @@ import type { Conversation } from '../domain/checkpoint';
 export interface Run {
   agent: AgentPaths;
   spec: AgentSpec;
-  /** Always there when headless, unless the run goes on after a pause that ended its process. */
+  /** Always there when headless. In a pane the harness may start with none, and wait. */
   prompt: string | undefined;
   /** What to go on from. One with an `origin` is a cut of ours, which must be forked and not appended to. */
   conversation: Conversation | null;

@@ -31,6 +31,11 @@ export function announce({ agent, state, config }: Recording, status: Status, de
     MISSION_CONTROL_STATUS: status,
     MISSION_CONTROL_DETAIL: oneLine(detail),
   };
-  const child = spawn('/bin/sh', ['-c', config.notify.command], { cwd: agent.root, env, stdio: 'ignore', detached: true });
+  const child = spawn('/bin/sh', ['-c', config.notify.command], {
+    cwd: agent.root,
+    env,
+    stdio: 'ignore',
+    detached: true,
+  });
   child.on('error', () => undefined).unref();
 }

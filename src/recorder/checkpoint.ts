@@ -1,6 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitTree, hasCommits, hasRepo, ignoreAuditLog, initRepo, inspectIndexLock, publishIndex } from '../data/agent-repo';
+import {
+  commitTree,
+  hasCommits,
+  hasRepo,
+  ignoreAuditLog,
+  initRepo,
+  inspectIndexLock,
+  publishIndex,
+} from '../data/agent-repo';
 import { remove } from '../data/files';
 import { appendCheckpoint } from '../data/ledger';
 import { keepTranscript } from '../data/transcripts';
@@ -60,9 +68,19 @@ function writeStateFile({ agent, state }: Recording): void {
   writeFileSync(path, `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors }, null, 2)}\n`);
 }
 
-function commitMessage({ agent, state }: Recording, subject: string, id: number, trees: Tree[], states: TreeState[]): string {
-  const snapshots = trees.flatMap(({ root, target }, at) => (target ? [`Snapshot: ${snapshotRef(id, at)} ${root}`] : []));
-  const skipped = states.flatMap(({ skipped }) => skipped.slice(0, 50).map(({ path }) => `Skipped: ${JSON.stringify(path)}`));
+function commitMessage(
+  { agent, state }: Recording,
+  subject: string,
+  id: number,
+  trees: Tree[],
+  states: TreeState[],
+): string {
+  const snapshots = trees.flatMap(({ root, target }, at) =>
+    target ? [`Snapshot: ${snapshotRef(id, at)} ${root}`] : [],
+  );
+  const skipped = states.flatMap(({ skipped }) =>
+    skipped.slice(0, 50).map(({ path }) => `Skipped: ${JSON.stringify(path)}`),
+  );
   const trailers = [`Checkpoint: ${id}`, `Turn: ${state.head ?? 'start'}`, ...snapshots, ...skipped];
   return `[${agent.name}:${subject}\n\n${trailers.join('\n')}\n`;
 }
@@ -94,7 +112,18 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   }
   const { conversation, head: turn } = state;
   if (conversation) keepTranscript(agent, conversation.file);
-  const checkpoint: Checkpoint = { version: 1, id, kind, at: Date.now(), turn, author, commit, trees: states, written, conversation };
+  const checkpoint: Checkpoint = {
+    version: 1,
+    id,
+    kind,
+    at: Date.now(),
+    turn,
+    author,
+    commit,
+    trees: states,
+    written,
+    conversation,
+  };
   appendCheckpoint(agent, checkpoint);
   state.checkpointAt = checkpoint.at;
   if (!state.open || kind !== 'manual') state.base = withoutModes(states);

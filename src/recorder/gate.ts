@@ -60,7 +60,11 @@ interface Hold {
  * Holds the caller at a turn boundary until `begin` can run. It gives false when no turn may start: the
  * process is then about to be ended, and the caller must keep it waiting. When recording fails, the agent goes on.
  */
-export async function passGate(agent: AgentPaths, begin: (recording: Recording) => void, hold: Hold = {}): Promise<boolean> {
+export async function passGate(
+  agent: AgentPaths,
+  begin: (recording: Recording) => void,
+  hold: Hold = {},
+): Promise<boolean> {
   const { maxMs = Number.POSITIVE_INFINITY, isAbandoned = (): boolean => false } = hold;
   for (;;) {
     const verdict = recordSafely(agent, (recording) => {

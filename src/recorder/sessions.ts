@@ -65,7 +65,9 @@ export function enlist(recording: Recording): void {
 export function register(recording: Recording, fields: Partial<AgentSpec>): void {
   const { agent, state, spec, isNew } = recording;
   const all = [...spec.targets, ...(fields.targets ?? [])];
-  const targets = all.filter(({ path }, at) => path !== agent.dir && all.findIndex((other) => other.path === path) === at);
+  const targets = all.filter(
+    ({ path }, at) => path !== agent.dir && all.findIndex((other) => other.path === path) === at,
+  );
   const isStart = state.nextTurn === 0 && state.base.length === 0;
   if (!isNew && !isStart && targets.length === spec.targets.length) return;
   recording.changeSpec(isNew ? { ...fields, targets } : { targets });
@@ -91,12 +93,16 @@ export function belongsToAnother({ state }: Pick<Recording, 'state'>, process: P
   return state.claimed && state.process?.pid !== process.pid && isAlive(state.process);
 }
 
-export function startSession(recording: Recording, { process, conversation, oneShot = false }: Session, extra?: object): void {
+export function startSession(
+  recording: Recording,
+  { process, conversation, oneShot = false }: Session,
+  extra?: object,
+): void {
   const { state } = recording;
   cutShort(recording);
   if (!isAlive(state.supervisor)) {
     if (state.supervisor) recording.log('supervised');
-    Object.assign(state, { supervisor: null, pane: process && currentPane(), oneShot, intent: null });
+    Object.assign(state, { supervisor: null, ours: false, pane: process && currentPane(), oneShot, intent: null });
   }
   Object.assign(state, { process, claimed: process !== null, betweenPrompts: true, rewound: false, listed: null });
   state.conversation = conversation ?? state.conversation;

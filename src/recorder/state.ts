@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { readTimeline } from '../data/audit-tail';
 import { readDocument } from '../data/documents';
+import { stampOf, statOf } from '../data/files';
 import { readLedger } from '../data/ledger';
 import type { AgentPaths } from '../data/paths';
 import { PaneSchema } from '../data/tmux';
@@ -37,6 +38,8 @@ const RecorderStateSchema = v.object({
   process: ProcessSchema,
   /** The harness has reported from `process`, which until then may be a wrapper around it. */
   claimed: v.boolean(),
+  /** A supervisor launched it, and so can launch it again. */
+  ours: v.boolean(),
   supervisor: ProcessSchema,
   pane: v.nullable(PaneSchema),
   /** The process exits when its prompt is done. */
@@ -90,6 +93,7 @@ function stateFromHistory(agent: AgentPaths): RecorderState {
     unsaved: null,
     process: null,
     claimed: false,
+    ours: false,
     supervisor: null,
     pane: null,
     oneShot: false,
@@ -109,4 +113,14 @@ function stateFromHistory(agent: AgentPaths): RecorderState {
 /** It needs no lock, since the file is replaced in one step. */
 export function readState(agent: AgentPaths): RecorderState {
   return readDocument(agent.file('recorder.json'), RecorderStateSchema) ?? stateFromHistory(agent);
+}
+
+/** For polling: it reads the file again only when that has changed. */
+export function stateWatcher(agent: AgentPaths): () => RecorderState {
+  let last: { stamp: string; state: RecorderState } | undefined;
+  return () => {
+    const stamp = stampOf(statOf(agent.file('recorder.json')));
+    if (last?.stamp !== stamp) last = { stamp, state: readState(agent) };
+    return last.state;
+  };
 }

@@ -62,7 +62,11 @@ export function checkpointNow(recording: Recording, request: CheckpointRequest, 
 export function cutShort(recording: Recording): void {
   const { state } = recording;
   if (!state.open) return;
-  checkpointNow(recording, { kind: 'stop', subject: `stop] turn ${state.open.turn} was cut short` }, 'cut short, and saved');
+  checkpointNow(
+    recording,
+    { kind: 'stop', subject: `stop] turn ${state.open.turn} was cut short` },
+    'cut short, and saved',
+  );
   state.open = null;
   state.betweenPrompts = true;
 }
@@ -104,11 +108,21 @@ export function toolCall(recording: Recording, { tool, toolCallId, input }: Tool
   recording.log('tool_call', { tool, toolCallId, input: abridge(input), ...extra });
 }
 
-export function toolResult(recording: Recording, { tool, toolCallId, error, message }: ToolResult, extra?: Extra): void {
+export function toolResult(
+  recording: Recording,
+  { tool, toolCallId, error, message }: ToolResult,
+  extra?: Extra,
+): void {
   const { state } = recording;
   if (state.open) state.open.results++;
   if (error) state.errors++;
-  recording.log('tool_result', { tool, toolCallId, error, message: error ? message?.slice(-MOST_TEXT) : undefined, ...extra });
+  recording.log('tool_result', {
+    tool,
+    toolCallId,
+    error,
+    message: error ? message?.slice(-MOST_TEXT) : undefined,
+    ...extra,
+  });
 }
 
 function spend(recording: Recording, { tokens, cost: reported, model }: Usage): Usage {
@@ -133,7 +147,10 @@ export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void
   state.stats.turns++;
   state.conversation = end.conversation ?? state.conversation;
   const branch = spec.targetBranch ? ` [target: ${spec.targetBranch}]` : '';
-  const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject: `turn-${open.turn}] ${count || 'no'} tools${branch}` });
+  const checkpoint = tryCheckpoint(recording, {
+    kind: 'turn',
+    subject: `turn-${open.turn}] ${count || 'no'} tools${branch}`,
+  });
   recording.log('turn_end', {
     toolResultCount: count,
     ...(checkpoint && describeChanges(recording, base, checkpoint)),

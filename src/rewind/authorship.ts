@@ -26,7 +26,8 @@ function judge({ author }: Step, path: string, named: boolean, neighbours: reado
   if (author === 'others' || (author === 'between' && !named)) return { owner: 'others' };
   const suspects = neighbours.filter(({ changed }) => changed?.includes(path) ?? true);
   const rival = suspects.find((activity) => names(activity.named, path));
-  if (rival) return named ? { owner: 'unclear', why: `${rival.agent} edited it at the same time` } : { owner: 'others' };
+  if (rival)
+    return named ? { owner: 'unclear', why: `${rival.agent} edited it at the same time` } : { owner: 'others' };
   if (named) return { owner: 'agent', named };
   if (author === 'unclear') return { owner: 'unclear', why: 'it changed while nothing was recorded' };
   if (suspects[0]) return { owner: 'unclear', why: `${suspects[0].agent} was mid-turn too, and no tool named it` };
@@ -34,7 +35,11 @@ function judge({ author }: Step, path: string, named: boolean, neighbours: reado
 }
 
 /** Tells, for each path that changed, what is the agent's and what is not. */
-export function historiesOf(steps: readonly Step[], turns: readonly Turn[], neighbours: readonly Activity[]): Map<string, History> {
+export function historiesOf(
+  steps: readonly Step[],
+  turns: readonly Turn[],
+  neighbours: readonly Activity[],
+): Map<string, History> {
   const histories = new Map<string, History>();
   for (const [at, step] of steps.entries()) {
     if (!step.changes.length) continue;

@@ -62,7 +62,10 @@ function makeWorktrees({ source, spec, ledger, from, agent, made }: Branching): 
     const sameRepo = spec.targets.slice(0, at).some(({ commonDir }) => commonDir === old.commonDir);
     const folderName = at ? `${agent.name}@${at}-${basename(old.project)}` : agent.name;
     const branch = `agent/${agent.name}${sameRepo ? `-${at}` : ''}`;
-    const target = { ...addWorktree({ root: agent.root, from: checkout, folderName, branch, commit }), store: old.store };
+    const target = {
+      ...addWorktree({ root: agent.root, from: checkout, folderName, branch, commit }),
+      store: old.store,
+    };
     made(target);
     return target;
   });
@@ -120,9 +123,23 @@ export function makeBranch(branching: Branching): string[] {
   copyLog(branching);
   withRecording(agent, (recording) => {
     const { state } = recording;
-    recording.changeSpec({ ...spec, id: recording.spec.id, targets, cwd: existsSync(cwd) ? cwd : agent.dir, pathsNote });
-    const past = conversation && { ...conversation, place: conversation.place && (inherited.at(-1)?.conversation ?? null) };
-    Object.assign(state, { open: null, head: from.turn, notes: [pathsNote], conversation: past && keepConversation(agent, past) });
+    recording.changeSpec({
+      ...spec,
+      id: recording.spec.id,
+      targets,
+      cwd: existsSync(cwd) ? cwd : agent.dir,
+      pathsNote,
+    });
+    const past = conversation && {
+      ...conversation,
+      place: conversation.place && (inherited.at(-1)?.conversation ?? null),
+    };
+    Object.assign(state, {
+      open: null,
+      head: from.turn,
+      notes: [pathsNote],
+      conversation: past && keepConversation(agent, past),
+    });
     const message = `branched from ${source.name} at ${pointName(from.turn)}`;
     takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
     recording.log('branched', { other: source.name, to: from.turn, message });

@@ -33,7 +33,9 @@ export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
 /** A pack that is hard-linked costs nothing, and rewriting it would make a copy. */
 function repack(tree: Tree): void {
   const folder = join(tree.objects, 'pack');
-  const linked = listFolder(folder).filter((file) => file.endsWith('.pack') && (linkStatOf(join(folder, file))?.nlink ?? 1) > 1);
+  const linked = listFolder(folder).filter(
+    (file) => file.endsWith('.pack') && (linkStatOf(join(folder, file))?.nlink ?? 1) > 1,
+  );
   const git = storeGit(tree);
   git(['repack', '-a', '-d', '-q', '-n', '--no-write-bitmap-index', ...linked.map((file) => `--keep-pack=${file}`)]);
   git(['prune', '--expire=now']);
@@ -43,9 +45,13 @@ export function collectGarbage({ agent, spec }: Recording, keepTurns: number): C
   const dropped = droppable(agent, keepTurns);
   const ids = new Set(dropped.map(({ id }) => id));
   // The ledger goes first: a checkpoint is never offered once its objects may be gone.
-  const ledger = readLedger(agent).map((checkpoint) => (ids.has(checkpoint.id) ? { ...checkpoint, dropped: true } : checkpoint));
+  const ledger = readLedger(agent).map((checkpoint) =>
+    ids.has(checkpoint.id) ? { ...checkpoint, dropped: true } : checkpoint,
+  );
   writeLedger(agent, ledger);
-  const stores = [...treesOf(agent, spec.targets).entries()].filter(([, { target, store }]) => target && existsSync(store));
+  const stores = [...treesOf(agent, spec.targets).entries()].filter(
+    ([, { target, store }]) => target && existsSync(store),
+  );
   for (const [at, tree] of stores) {
     for (const { id, turn, kind } of ledger.filter((checkpoint) => checkpoint.dropped)) {
       remove(join(tree.store, snapshotRef(id, at)));

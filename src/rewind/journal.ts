@@ -60,11 +60,18 @@ export function requireFeasible(plan: Plan, approved: Plan | undefined, trees: r
   const news = approved ? unapprovedFiles(approved, plan) : [];
   if (news.length) {
     const paths = listSome(news.map(({ path }) => path));
-    throw new Refusal('plan_changed', `Changed since the preview: ${paths}. Nothing was written.`, 'Look at the new plan.');
+    throw new Refusal(
+      'plan_changed',
+      `Changed since the preview: ${paths}. Nothing was written.`,
+      'Look at the new plan.',
+    );
   }
   if (plan.blocked) refuse(plan.blocked);
   for (const { tree, changes } of trees) {
-    requireObjects(tree, changes.flatMap(({ from, to }) => [from, to].flatMap((entry) => (entry ? blobOf(entry) : []))));
+    requireObjects(
+      tree,
+      changes.flatMap(({ from, to }) => [from, to].flatMap((entry) => (entry ? blobOf(entry) : []))),
+    );
     requireWritable(tree.root, changes);
   }
 }
@@ -85,12 +92,18 @@ function conclude(recording: Recording, journal: Journal, isCheckpointed: boolea
     if (conversation !== undefined) Object.assign(state, { conversation, rewound: true, harness: {} });
     if (!isCheckpointed) {
       if (branch) switchBranch(agent, branch.name, branch.from);
-      takeCheckpoint(recording, { kind: 'restored', subject, author: 'action', written: trees.map(({ changes }) => changes) });
+      takeCheckpoint(recording, {
+        kind: 'restored',
+        subject,
+        author: 'action',
+        written: trees.map(({ changes }) => changes),
+      });
     }
   }
   writeDocument(agent.file('operations.json'), journal.operations, true);
   const files = trees.flatMap(({ changes }) => changes.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
-  if (!readEnd(agent.audit, 65_536).includes(id)) recording.log(event, { to: restore?.head, message, files, operation: id });
+  if (!readEnd(agent.audit, 65_536).includes(id))
+    recording.log(event, { to: restore?.head, message, files, operation: id });
   recording.flush();
   remove(agent.journal);
 }

@@ -36,12 +36,25 @@ interface MergePlan {
   merged: TreeState | null;
 }
 
-export function newMerge(agent: AgentPaths, force: boolean, source = specOf(agent).targets.find(({ owned }) => owned)): Merge {
-  if (source) return { agent, direction: 'do', project: { ...inspectTarget(source.project), store: source.store }, source, force };
+export function newMerge(
+  agent: AgentPaths,
+  force: boolean,
+  source = specOf(agent).targets.find(({ owned }) => owned),
+): Merge {
+  if (source)
+    return {
+      agent,
+      direction: 'do',
+      project: { ...inspectTarget(source.project), store: source.store },
+      source,
+      force,
+    };
   const [shared] = specOf(agent).targets;
   throw new Refusal(
     'nothing_to_merge',
-    shared ? `${agent.name} works in ${shared.path} itself, so its work is already there.` : `${agent.name} has no target.`,
+    shared
+      ? `${agent.name} works in ${shared.path} itself, so its work is already there.`
+      : `${agent.name} has no target.`,
     shared ? 'Review it there with git.' : `Its files are in ${agent.dir}.`,
   );
 }
@@ -53,8 +66,14 @@ function committedSince({ path }: Target, head: string | undefined): Set<string>
 
 function workOf(agent: AgentPaths, worktree: Tree, maxFileBytes: number): { now: TreeState; changes: Wish[] } {
   const index = specOf(agent).targets.findIndex(({ path }) => path === worktree.root) + 1;
-  const base = (index === 1 && readOperations(agent).merged) || readLedger(agent).find(({ trees }) => trees[index])?.trees[index];
-  if (!base) throw new Refusal('no_checkpoint', `${agent.name} has no checkpoint to tell its work by.`, `Merge its branch with git.`);
+  const base =
+    (index === 1 && readOperations(agent).merged) || readLedger(agent).find(({ trees }) => trees[index])?.trees[index];
+  if (!base)
+    throw new Refusal(
+      'no_checkpoint',
+      `${agent.name} has no checkpoint to tell its work by.`,
+      `Merge its branch with git.`,
+    );
   const now = snapshot(worktree, { maxFileBytes });
   return { now, changes: heldChanges(worktree, base, now) };
 }
@@ -78,14 +97,20 @@ function planMerge(merge: Merge, [projectTree, worktree]: Tree[]): MergePlan {
   const { maxFileBytes } = configOrDefaults(agent.root);
   if (!projectTree) throw new Error('a merge needs the project');
   for (const target of [project, worktree?.target]) if (target) requireAtRest(target);
-  const { now, changes } = 'kind' in source ? { now: source.merged, changes: source.changes } : workOf(agent, worktree ?? projectTree, maxFileBytes);
+  const { now, changes } =
+    'kind' in source
+      ? { now: source.merged, changes: source.changes }
+      : workOf(agent, worktree ?? projectTree, maxFileBytes);
   const committed = 'kind' in source ? committedSince(project, source.head) : new Set();
   const byPath = new Map(changes.map((change) => [change.path, [change]]));
   const wisher = (present: TreeState): Wish[] =>
     replay(projectTree, present, byPath, 'both changed the same lines').map((wish) => {
       if (direction === 'do') return wish;
       const isEdited = wish.from !== byPath.get(wish.path)?.[0]?.from;
-      return { ...wish, conflict: committed.has(wish.path) ? 'committed since' : isEdited ? 'edited since' : undefined };
+      return {
+        ...wish,
+        conflict: committed.has(wish.path) ? 'committed since' : isEdited ? 'edited since' : undefined,
+      };
     });
   const tree = planTree(projectTree, wisher, { maxFileBytes, force });
   const added = new Set(tree.changes.filter(({ from }) => !from).map(({ path }) => path));
@@ -93,17 +118,24 @@ function planMerge(merge: Merge, [projectTree, worktree]: Tree[]): MergePlan {
     const isNewWork = file.action === 'restore' && direction !== 'undo';
     return isNewWork ? { ...file, action: added.has(file.path) ? 'add' : 'change' } : file;
   });
-  const skipped = direction === 'do' ? (now?.skipped ?? []).map(({ path, why }) => `${path} (${why})`) : [];
+  const unheld = (direction === 'do' && now?.skipped) || [];
+  const skipped = unheld.map(({ path, why }) => `${path} (${why})`);
   const plan: Plan = {
-    title: direction === 'undo' ? `Take ${agent.name}'s work out of ${project.path}?` : `Merge ${agent.name} into ${project.path}?`,
+    title:
+      direction === 'undo'
+        ? `Take ${agent.name}'s work out of ${project.path}?`
+        : `Merge ${agent.name} into ${project.path}?`,
     lines: [
-      files.length ? `Changes ${plural(tree.changes.length, 'file')} there, and commits nothing.` : 'There is nothing to change.',
+      files.length
+        ? `Changes ${plural(tree.changes.length, 'file')} there, and commits nothing.`
+        : 'There is nothing to change.',
       ...(skipped.length ? [`Not brought over: ${listSome(skipped, 4)}.`] : []),
     ],
     files,
     closing: `The checkout is saved first: ${direction === 'undo' ? 'redo' : 'undo'} takes this back.`,
     blocked: blockedBy(merge, files),
     nothingToDo: files.length === 0,
+    data: { skipped: unheld.map(({ path }) => path) },
   };
   return { plan, tree, merged: now };
 }
@@ -124,11 +156,19 @@ export function applyMerge(recording: Recording, merge: Merge, approved: Plan | 
   if (direction === 'do' && !changes.length) return plan;
   const stamp = Date.now();
   const kept = { before: present, after: editedState(tree, present, changes), source: merged };
-  for (const [name, state] of Object.entries(kept)) if (state) writeRef(tree, `refs/merges/${stamp}-${name}`, state.tree);
+  for (const [name, state] of Object.entries(kept))
+    if (state) writeRef(tree, `refs/merges/${stamp}-${name}`, state.tree);
   const operations = readOperations(agent);
   const label = `merged into ${project.path}`;
   const { head } = readHead(project.path);
-  const wayBack: MergeOperation = { kind: 'merge', label, project, changes: changes.map(inverse), head, merged: operations.merged };
+  const wayBack: MergeOperation = {
+    kind: 'merge',
+    label,
+    project,
+    changes: changes.map(inverse),
+    head,
+    merged: operations.merged,
+  };
   carryOut(recording, {
     trees: [{ target: project, changes }],
     event: 'merge',

@@ -41,7 +41,9 @@ export type Operations = v.InferOutput<typeof OperationsSchema>;
 export type Direction = 'do' | 'undo' | 'redo';
 
 export function readOperations(agent: AgentPaths): Operations {
-  return readDocument(agent.file('operations.json'), OperationsSchema) ?? { version: 1, undo: [], redo: [], merged: null };
+  return (
+    readDocument(agent.file('operations.json'), OperationsSchema) ?? { version: 1, undo: [], redo: [], merged: null }
+  );
 }
 
 export function afterStep(operations: Operations, direction: Direction, wayBack: Operation): Operations {

@@ -23,8 +23,11 @@ export function requireCheckpoint(agent: AgentPaths, ledger: readonly Checkpoint
   const choices = [checkpointOf(ledger, null) && 'start', usable.length > 0 && turnRanges(usable)].filter(Boolean);
   const hint = choices.length ? `Choose from: ${choices.join(', ')}.` : 'It has no checkpoint yet.';
   const known = turns.find((candidate) => candidate.turn === turn);
-  if (turn !== null && !known && !checkpoint) throw new Refusal('unknown_turn', `${agent.name} has no turn ${turn}.`, hint);
-  const cause = checkpoint ? 'gc dropped it' : (known?.problem ?? (known?.endedAt === null ? 'it has not ended' : 'none was recorded'));
+  if (turn !== null && !known && !checkpoint)
+    throw new Refusal('unknown_turn', `${agent.name} has no turn ${turn}.`, hint);
+  const cause = checkpoint
+    ? 'gc dropped it'
+    : (known?.problem ?? (known?.endedAt === null ? 'it has not ended' : 'none was recorded'));
   throw new Refusal('no_checkpoint', `There is no checkpoint of ${agent.name} at ${pointName(turn)}: ${cause}.`, hint);
 }
 

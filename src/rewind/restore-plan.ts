@@ -34,7 +34,11 @@ export interface Scene {
 /** The paths in a tree that a typed one can mean: from the tree's top, or from the folder it was typed in. */
 function meanings(typed: string, root: string, cwd: string): string[] {
   const absolute = resolve(cwd, typed);
-  const candidates = [resolve(root, typed), absolute, join(realPath(join(absolute, '..')), relative(join(absolute, '..'), absolute))];
+  const candidates = [
+    resolve(root, typed),
+    absolute,
+    join(realPath(join(absolute, '..')), relative(join(absolute, '..'), absolute)),
+  ];
   const fromCwd = isAbsolute(typed) || isAtOrUnder(realPath(cwd), root);
   return candidates.slice(0, fromCwd ? 3 : 1).flatMap((path) => (isAtOrUnder(path, root) ? relative(root, path) : []));
 }
@@ -49,7 +53,10 @@ function requireKnownPaths(plans: readonly TreePlan[], { only, keep, cwd }: File
   const isKnown = (typed: string): boolean =>
     plans.some(({ tree: { root }, files }) => {
       const isMeant = matches([typed], root, cwd);
-      return files.some(({ path }) => isMeant(path)) || meanings(typed, root, cwd).some((path) => linkStatOf(join(root, path)));
+      return (
+        files.some(({ path }) => isMeant(path)) ||
+        meanings(typed, root, cwd).some((path) => linkStatOf(join(root, path)))
+      );
     });
   const unknown = [...only, ...keep].find((typed) => !isKnown(typed));
   if (unknown === undefined) return;
@@ -68,7 +75,14 @@ function keepOnceIgnored(tree: Tree, destination: TreeState, wishes: Wish[], his
   for (const wish of deletions) if (ignored.has(wish.path)) wish.keep ??= 'git ignored it then';
 }
 
-function planOne({ agent, state, ledger }: Scene, tree: Tree, index: number, to: Checkpoint, turns: Turn[], choice: FileChoice): TreePlan {
+function planOne(
+  { agent, state, ledger }: Scene,
+  tree: Tree,
+  index: number,
+  to: Checkpoint,
+  turns: Turn[],
+  choice: FileChoice,
+): TreePlan {
   const isShared = tree.target?.owned === false;
   const neighbours = isShared ? neighboursIn(agent, tree.root) : [];
   const claimed = state.open ? 'agent' : 'others';
@@ -79,7 +93,10 @@ function planOne({ agent, state, ledger }: Scene, tree: Tree, index: number, to:
   const historiesUntil = (destination: TreeState, present: TreeState): Map<string, History> => {
     const now: Point = { author, turn: state.head, at: Date.now(), trees: Object.assign([], { [index]: present }) };
     try {
-      const steps = stepsAlong(tree, index, { at: to.at, state: destination }, [...ledger.filter(({ id }) => id > to.id), now]);
+      const steps = stepsAlong(tree, index, { at: to.at, state: destination }, [
+        ...ledger.filter(({ id }) => id > to.id),
+        now,
+      ]);
       return historiesOf(steps, turns, neighbours);
     } catch (error) {
       // A tree that is restored whole needs the checkpoints in between only for its remarks.

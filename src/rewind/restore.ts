@@ -111,7 +111,8 @@ export function applyRestore(recording: Recording, restore: Restore, approved: P
   const message = direction === 'do' ? label : `${direction === 'undo' ? 'undid' : 'redid'}: ${label}`;
   const { base, open } = state;
   const safety = takeCheckpoint(recording, { kind: 'safety', subject: `safety] before ${event}`, trees: saved });
-  if (open) recording.log('checkpoint', { message: 'cut short, and saved', ...describeChanges(recording, base, safety) });
+  if (open)
+    recording.log('checkpoint', { message: 'cut short, and saved', ...describeChanges(recording, base, safety) });
   clearInbox(recording);
 
   const parts = trees.map((part, at): Journal['trees'][number] => {
@@ -121,7 +122,13 @@ export function applyRestore(recording: Recording, restore: Restore, approved: P
     const head = wanted && movesHead(restore, part) && (differs || branch) ? { ...wanted, modes: [] } : undefined;
     return { target: part.tree.target, changes: part.changes, head };
   });
-  const wayBack = { kind: 'restore', label, checkpoint: safety.id, files: !!files, conversation: !!conversation } as const;
+  const wayBack = {
+    kind: 'restore',
+    label,
+    checkpoint: safety.id,
+    files: !!files,
+    conversation: !!conversation,
+  } as const;
   const written = parts.reduce((sum, { changes }) => sum + changes.length, 0);
   carryOut(recording, {
     trees: parts,

@@ -11,10 +11,17 @@ export interface Step {
   changes: Change[];
 }
 
-export type Point = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & { trees: (TreeState | undefined)[] };
+export type Point = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & {
+  trees: (TreeState | undefined)[];
+};
 
 /** The steps from `start` through each of `later`, in the tree at `index`. */
-export function stepsAlong(tree: Tree, index: number, start: { at: number; state: TreeState }, later: readonly Point[]): Step[] {
+export function stepsAlong(
+  tree: Tree,
+  index: number,
+  start: { at: number; state: TreeState },
+  later: readonly Point[],
+): Step[] {
   const kept = later.flatMap((point, at) => {
     const state = point.trees[index];
     const isDropped = (other: Point | undefined): boolean => index > 0 && other?.dropped === true;

@@ -44,7 +44,8 @@ function clearTheWay(tree: Tree, present: TreeState, wishes: readonly Wish[], ru
       if (rules.force) for (const path of obstacles) extra.add(path);
     }
   }
-  for (const wish of wishes) if (kept.has(wish.path) && extra.delete(wish.path)) Object.assign(wish, { to: null, keep: undefined });
+  for (const wish of wishes)
+    if (kept.has(wish.path) && extra.delete(wish.path)) Object.assign(wish, { to: null, keep: undefined });
   const entries = entriesIn(tree, present, [...extra]);
   const modeOf = modesIn(present);
   return [...extra].map((path) => {
@@ -59,7 +60,8 @@ function isOnDisk({ root }: Tree, path: string): boolean {
 
 function checked(tree: Tree, present: TreeState, wishes: Wish[], rules: Rules): Wish[] {
   for (const wish of wishes) {
-    const why = whySkipped(wish.path, present) ?? (!wish.from && isOnDisk(tree, wish.path) && whyLost(tree, wish.path, rules));
+    const why =
+      whySkipped(wish.path, present) ?? (!wish.from && isOnDisk(tree, wish.path) && whyLost(tree, wish.path, rules));
     if (why) wish.keep ??= why;
     if (tree.excluded.some((path) => wish.path === path)) wish.keep ??= 'part of the workspace';
   }
@@ -88,7 +90,9 @@ export function planTree(tree: Tree, wisher: Wisher, rules: Rules): TreePlan {
     return {
       tree,
       present,
-      changes: real.filter(({ keep }) => !keep).map(({ path, from, to, fromMode, toMode }) => ({ path, from, to, fromMode, toMode })),
+      changes: real
+        .filter(({ keep }) => !keep)
+        .map(({ path, from, to, fromMode, toMode }) => ({ path, from, to, fromMode, toMode })),
       files: real.map((wish) => fileOf(tree, wish, rules.force)),
     };
   }

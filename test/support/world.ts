@@ -115,7 +115,7 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
   const cleanups: (() => unknown)[] = [];
   onTestFinished(async () => {
     for (const cleanup of cleanups.reverse()) await cleanup();
-    const supervised = (name) => fs.existsSync(join(workspace, 'agents', name, '.git/mission-control/supervisor.lock'));
+    const supervised = (name) => fs.existsSync(join(workspace, 'agents', name, '.git/mission-control/bin'));
     const agents = join(workspace, 'agents');
     if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await run(['stop', '--all']);
     fs.rmSync(base, { recursive: true, force: true, maxRetries: 10 });

@@ -1,0 +1,37 @@
+import { quote } from 'shell-quote';
+import * as v from 'valibot';
+import { viewAgent } from '../data/agent-reader';
+import { readEnd } from '../data/files';
+import { currentPane, focusPane, paneExists } from '../data/tmux';
+import { findAgent } from '../data/workspace';
+import { lastLines } from '../domain/text';
+import { whyOutOfReach } from '../harnesses/lookup';
+import { readState } from '../recorder/state';
+import { defineAction } from './action';
+import { command } from './inputs';
+
+export const attach = defineAction({
+  usage: 'attach <agent>',
+  group: 'Run agents',
+  summary: "Go to an agent's tmux pane, or show the last output of one that has none",
+  examples: ['attach auth'],
+  effect: 'reads',
+  input: v.object({ agent: v.string() }),
+  unavailable: whyOutOfReach,
+  apply({ agent: name }, { root }) {
+    const agent = findAgent(root, name);
+    const { pane } = readState(agent);
+    const { alive } = viewAgent(agent);
+    if (alive && paneExists(pane)) {
+      focusPane(pane);
+      const isHere = currentPane()?.socket === pane.socket;
+      const enter = quote(['tmux', '-S', pane.socket, 'attach', '-t', pane.id]);
+      const message = isHere ? `Went to ${name}.` : `${name} is in another tmux. Enter it with: ${enter}`;
+      return { message, data: { agent: name, pane: pane.id, socket: pane.socket } };
+    }
+    const output = lastLines(readEnd(agent.file('output.log'), 65_536), 200);
+    const state = alive ? 'runs headless' : `has exited; \`${command('send', name)} "…"\` starts it again`;
+    const headline = `${name} has no pane: it ${state}.${output.length ? ' Its last output:' : ''}`;
+    return { message: [headline, ...output].join('\n'), data: { agent: name, pane: null, output: output.join('\n') } };
+  },
+});

@@ -1,0 +1,31 @@
+import * as v from 'valibot';
+import { findAgent } from '../data/workspace';
+import { takeCheckpoint } from '../recorder/checkpoint';
+import { withRecording } from '../recorder/recording';
+import { defineAction } from './action';
+import { command } from './inputs';
+
+export const checkpoint = defineAction({
+  usage: 'checkpoint <agent>',
+  group: 'Go back',
+  summary: "Save an agent's folder and targets now",
+  examples: ['checkpoint auth'],
+  effect: 'changes',
+  input: v.object({ agent: v.string() }),
+  unavailable({ name, recording }) {
+    const hint = `Switch it on with \`${command('killswitch', name, '--release')}\`.`;
+    return recording ? undefined : { code: 'recording_off', message: `The recording of ${name} is off.`, hint };
+  },
+  apply({ agent: name }, { root }) {
+    const commit = withRecording(findAgent(root, name), (recording) => {
+      const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' }).commit;
+      recording.log('checkpoint', { message: 'checkpoint', commit: saved });
+      return saved;
+    });
+    return {
+      message: `Saved ${name} as ${commit?.slice(0, 7)}.`,
+      data: { agent: name, commit },
+      next: [command('log', name)],
+    };
+  },
+});

@@ -1,0 +1,16 @@
+import * as v from 'valibot';
+import { configPath, readConfig } from '../data/config';
+import { defineAction } from './action';
+
+export const config = defineAction({
+  usage: 'config',
+  group: 'Set up and tidy',
+  summary: "Print the config file's path, and the values in force",
+  examples: ['config'],
+  effect: 'reads',
+  input: v.object({}),
+  apply(_, { root }) {
+    const [path, values] = [configPath(root), readConfig(root)];
+    return { message: `${path}\n${JSON.stringify(values, null, 2)}`, data: { path, values } };
+  },
+});

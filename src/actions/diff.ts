@@ -1,0 +1,62 @@
+import * as v from 'valibot';
+import { readTimeline } from '../data/audit-tail';
+import { readLedger } from '../data/ledger';
+import { patchBetween, statsBetween } from '../data/trees/compare';
+import { withPreviews } from '../data/trees/preview';
+import { treesOf } from '../data/trees/tree';
+import { findAgent } from '../data/workspace';
+import { turnBase } from '../domain/checkpoint';
+import { Refusal } from '../domain/refusal';
+import { specOf } from '../recorder/recording';
+import { checkpointsOnLine, requireCheckpoint } from '../rewind/points';
+import { workBetween } from '../rewind/work';
+import { defineAction } from './action';
+import { needsCheckpoints } from './going-back';
+import { flag, turn } from './inputs';
+
+const RangeSchema = v.pipe(
+  v.union([v.string(), v.number()]),
+  v.transform((text): unknown[] => String(text).split('..')),
+  v.array(turn),
+  v.maxLength(2, 'expected a turn or a range, such as 3 or 3..5'),
+  v.check(([first, last = first]) => (first ?? -1) <= (last ?? -1), 'the range ends before it begins'),
+);
+
+export const diff = defineAction({
+  usage: 'diff <agent> [turns]',
+  group: 'Look',
+  summary: 'Show what one turn, a range of turns or all of them changed, as a patch',
+  examples: ['diff auth', 'diff auth 12', 'diff auth 3..5 | git apply'],
+  options: { '--folder': "the agent's own folder, even where its target changed too" },
+  effect: 'reads',
+  input: v.object({ agent: v.string(), turns: v.optional(RangeSchema), folder: flag }),
+  unavailable: needsCheckpoints,
+  apply({ agent: name, turns, folder }, { root }) {
+    const agent = findAgent(root, name);
+    const ledger = readLedger(agent);
+    const [first = null, last = first] = turns ?? [
+      null,
+      checkpointsOnLine(readTimeline(agent.audit), ledger).at(-1)?.turn ?? null,
+    ];
+    const from = turnBase(ledger, requireCheckpoint(agent, ledger, first));
+    const to = requireCheckpoint(agent, ledger, last);
+    if (from.dropped)
+      throw new Refusal('no_checkpoint', `gc dropped what came before turn ${first}.`, 'Start at a later turn.');
+    return withPreviews(treesOf(agent, specOf(agent).targets), (trees) => {
+      const changed = trees
+        .flatMap((tree, index) => workBetween(tree, index, ledger, from, to) ?? [])
+        .map((work) => ({ ...work, stats: statsBetween(work.tree, work.from, work.to) }))
+        .filter(({ stats }) => stats.length > 0);
+      // Paths of two kinds of folder in one patch would apply to neither.
+      const wantsTargets = !folder && changed.some(({ tree }) => tree.target);
+      const shown = changed.filter(({ tree }) => (tree.target !== null) === wantsTargets);
+      const bytes = Buffer.concat(shown.map((work) => patchBetween(work.tree, work.from, work.to)));
+      const patch = bytes.toString();
+      return {
+        message: patch.trimEnd() || 'No changes.',
+        bytes,
+        data: { agent: name, patch, files: shown.flatMap(({ stats }) => stats) },
+      };
+    });
+  },
+});

@@ -1,0 +1,125 @@
+import { viewAgent } from '../data/agent-reader';
+import { readTimeline } from '../data/audit-tail';
+import type { AgentPaths } from '../data/paths';
+import { isAlive } from '../data/processes';
+import { waitUntil } from '../data/waiting';
+import type { AgentView } from '../domain/agent';
+import type { Checkpoint } from '../domain/checkpoint';
+import type { Plan } from '../domain/plan';
+import { type Problem, Refusal, refuse } from '../domain/refusal';
+import { plural } from '../domain/text';
+import { lineOf, turnRanges } from '../domain/timeline';
+import { conversationAt } from '../harnesses/conversation';
+import { harnessOf, whyOutOfReach } from '../harnesses/lookup';
+import { type Interruption, interruptionOf, whileStill } from '../harnesses/stillness';
+import { readInbox } from '../recorder/inbox';
+import { type Recording, specOf } from '../recorder/recording';
+import { readState } from '../recorder/state';
+import { withoutRepo } from '../rewind/points';
+import { applyRestore, previewRestore, type Restore } from '../rewind/restore';
+import type { Context, Result } from './action';
+import { command } from './inputs';
+
+/** What rollback, undo, redo and a branch in place share. */
+
+export interface Journey extends Omit<Restore, 'conversation' | 'wording'> {
+  title: string;
+  wantsConversation: boolean;
+}
+
+export interface Route {
+  restore: Restore;
+  interruption: Interruption;
+  /** What it does, for the result. */
+  account: string[];
+}
+
+export function needsCheckpoints({ name, hasRepo }: AgentView): Problem | undefined {
+  return hasRepo ? undefined : withoutRepo(name);
+}
+
+function turnsLine(agent: AgentPaths, { turn }: Checkpoint, scope: string): string {
+  const timeline = readTimeline(agent.audit);
+  const [now, then] = [lineOf(timeline), lineOf(timeline, turn)];
+  const undone = [...now].filter((number) => !then.has(number));
+  const back = [...then].filter((number) => !now.has(number));
+  const parts = [undone.length && `undoes ${turnRanges(undone)}`, back.length && `brings back ${turnRanges(back)}`];
+  const text = parts.filter(Boolean).join(' and ') || 'undoes no turn';
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}: ${scope}.`;
+}
+
+export function routeFor(journey: Journey, { harnesses }: Context): Route {
+  const { agent, destination, files, title, wantsConversation, direction } = journey;
+  const harness = harnessOf(harnesses, specOf(agent));
+  const past = wantsConversation ? conversationAt(agent, harness, destination) : null;
+  if (typeof past === 'string' && !files) {
+    throw new Refusal(
+      'no_conversation',
+      `There is no conversation of ${agent.name} to rewind: ${past}.`,
+      'Leave out --conversation-only to restore its files.',
+    );
+  }
+  const conversation = typeof past === 'string' ? null : past;
+  const interruption = interruptionOf(agent, harness, conversation);
+  const { open, process } = readState(agent);
+  const queued = readInbox(agent).messages.length;
+  const scope = files && conversation ? 'files and conversation' : `${files ? 'files' : 'conversation'} only`;
+  const account = [
+    files?.only.length ? 'Restores only the paths that you named.' : turnsLine(agent, destination, scope),
+    ...(typeof past === 'string' ? [`There is no conversation to rewind: ${past}.`] : []),
+  ];
+  const lines = [
+    ...(open && isAlive(process) ? [`Stops turn ${open.turn}.`] : []),
+    ...account,
+    ...(queued ? [`Drops ${plural(queued, 'queued message')}.`] : []),
+  ];
+  const closing = `Everything is saved first: ${direction === 'undo' ? 'redo' : 'undo'} brings it back.`;
+  return { restore: { ...journey, conversation, wording: { title, lines, closing } }, interruption, account };
+}
+
+/** The caller holds the agent's action lock. `first` runs once the agent is still. */
+export async function travel(
+  route: Route,
+  context: Context,
+  approved?: Plan,
+  first?: (recording: Recording) => void,
+): Promise<Plan> {
+  const { restore, interruption } = route;
+  const { agent } = restore;
+  if (interruption !== 'leave' && isAlive(readState(agent).process)) {
+    // A refusal should not cost the agent its turn.
+    const { blocked } = previewRestore(restore);
+    if (blocked) refuse(blocked);
+    context.progress(`Interrupting ${agent.name}`);
+  }
+  return whileStill(agent, interruption, (recording) => {
+    context.progress('Saving the present, and restoring');
+    first?.(recording);
+    return applyRestore(recording, restore, approved);
+  });
+}
+
+/** Call it after the action lock is released: the supervisor waits for that before it launches the agent again. */
+export async function arrival({ restore, account }: Route, plan: Plan, headline: string): Promise<Result> {
+  const { agent, destination, direction, conversation } = restore;
+  const isSettled = (): boolean => {
+    const { supervisor, process, rewound } = readState(agent);
+    return isAlive(process) ? !rewound : !isAlive(supervisor);
+  };
+  await waitUntil(isSettled, 5000);
+  const written = plan.files.filter(({ action }) => action !== 'keep');
+  const kept = plan.files.filter(({ action }) => action === 'keep').map(({ path, note }) => `Kept ${path}: ${note}.`);
+  const view = viewAgent(agent);
+  const goOn = whyOutOfReach(view) ? [] : [`${command('send', agent.name)} "…"`];
+  return {
+    message: [`${headline} ${plural(written.length, 'file')} changed.`, ...account, ...kept.slice(0, 10)].join('\n'),
+    data: {
+      agent: agent.name,
+      turn: destination.turn,
+      files: plan.files,
+      conversation: conversation !== null,
+      status: view.status,
+    },
+    next: [...goOn, command(direction === 'undo' ? 'redo' : 'undo', agent.name)],
+  };
+}

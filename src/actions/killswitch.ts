@@ -1,0 +1,54 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { remove } from '../data/files';
+import { AgentPaths, fleetKillswitch } from '../data/paths';
+import { agentNames, findAgent, setUpWorkspace } from '../data/workspace';
+import { switchRecording } from '../recorder/killswitch';
+import { withRecording } from '../recorder/recording';
+import { defineAction } from './action';
+import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
+
+const KillswitchSchema = v.pipe(
+  v.object({ ...agentOrAll, release: flag }),
+  v.transform((input) => ({ ...input, all: input.all || (input.release && input.agent === undefined) })),
+);
+
+export const killswitch = defineAction({
+  usage: 'killswitch [agent]',
+  group: 'Run agents',
+  summary: 'Stop recording at once; the agent works on, and its limits still hold',
+  examples: ['killswitch auth', 'killswitch --all', 'killswitch --all --release'],
+  options: { '--all': 'every agent, also those started later', '--release': 'record again' },
+  effect: 'changes',
+  input: KillswitchSchema,
+  plan(input) {
+    requireAgentOrAll(input);
+    const who = input.agent ?? 'all agents';
+    if (input.release) return { title: `Record ${who} again?`, lines: ['The next turn gets a checkpoint.'], files: [] };
+    return {
+      title: `Switch off the recording of ${who}?`,
+      lines: ['The agent works on, with no log and no checkpoints to go back to.'],
+      files: [],
+    };
+  },
+  apply(input, { root, workspace }) {
+    requireAgentOrAll(input);
+    const { agent: name, release } = input;
+    if (name === undefined) {
+      setUpWorkspace(workspace);
+      if (release) remove(fleetKillswitch(root));
+      else writeFileSync(fleetKillswitch(root), '');
+    }
+    const all = (): AgentPaths[] => agentNames(root).map((each) => new AgentPaths(root, each));
+    // An agent that we never recorded takes up the workspace's switch when it registers.
+    const agents =
+      name === undefined ? all().filter((agent) => existsSync(agent.file('agent.json'))) : [findAgent(root, name)];
+    for (const agent of agents) withRecording(agent, (recording) => switchRecording(recording, release));
+    const who = name ?? 'all agents';
+    return {
+      message: release ? `Recording is on for ${who}.` : `Recording is off for ${who}. Work goes on, and is not saved.`,
+      data: { agents: agents.map((agent) => agent.name), recording: release },
+      next: [release ? command('status') : command('killswitch', name ?? '--all', '--release')],
+    };
+  },
+});

@@ -1,0 +1,83 @@
+import * as v from 'valibot';
+import { readTimeline } from '../data/audit-tail';
+import { readLedger } from '../data/ledger';
+import { findAgent } from '../data/workspace';
+import { table } from '../domain/table';
+import { formatSpend, oneLine } from '../domain/text';
+import { lineOf, type Mark, type Turn } from '../domain/timeline';
+import { defineAction } from './action';
+
+function row(turn: Turn, undone: boolean): (string | number)[] {
+  const tools = turn.tools.map(({ tool, state }) => (state === 'failed' ? `${tool} ✗` : tool)).join(', ');
+  const flags = [
+    undone && 'undone',
+    turn.endedAt === null && 'not ended',
+    turn.problem,
+    turn.skipped.length > 0 && `skipped ${turn.skipped}`,
+  ];
+  return [
+    turn.turn,
+    turn.commit?.slice(0, 7) ?? '-',
+    oneLine(tools || turn.reply || 'no tools', 48),
+    turn.files.length ? `+${turn.added} −${turn.removed}` : '',
+    formatSpend(turn.cost, turn.tokens),
+    flags.filter(Boolean).join('; '),
+  ];
+}
+
+function logText(turns: Turn[], marks: Mark[], line: Set<number>): string {
+  const rows = table(turns.map((turn) => row(turn, !line.has(turn.turn)))).split('\n');
+  const marksAfter = (turn: number | null): string[] =>
+    marks.filter(({ after }) => after === turn).map(({ text }) => `    └ ${oneLine(text)}`);
+  const lines = turns.flatMap(({ turn, prompt, cause }, at) => [
+    ...(prompt === null ? [] : [`» ${cause ? `[${oneLine(cause)}] ` : ''}${oneLine(prompt, 100)}`]),
+    `  ${rows[at]}`,
+    ...marksAfter(turn),
+  ]);
+  return [...marksAfter(null), ...lines].join('\n') || 'No turns yet.';
+}
+
+export const log = defineAction({
+  usage: 'log <agent>',
+  group: 'Look',
+  summary: "List an agent's turns, oldest first",
+  examples: ['log auth', 'log auth --json'],
+  effect: 'reads',
+  input: v.object({ agent: v.string() }),
+  apply({ agent: name }, { root }) {
+    const agent = findAgent(root, name);
+    const timeline = readTimeline(agent.audit);
+    const commits = new Map(
+      readLedger(agent).flatMap(({ kind, turn, commit }) => (kind === 'turn' ? [[turn, commit]] : [])),
+    );
+    for (const turn of timeline.turns) turn.commit ??= commits.get(turn.turn) ?? null;
+    const line = lineOf(timeline);
+    const described = timeline.turns.map(
+      ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({
+        ...{
+          turn,
+          commit,
+          startedAt,
+          endedAt,
+          prompt,
+          toolCalls: tools.length,
+          errors,
+          files,
+          cost,
+          undone: !line.has(turn),
+        },
+        ...{ tokens: more.tokens, cause: more.cause, reply: more.reply, problem: more.problem, skipped: more.skipped },
+      }),
+    );
+    return {
+      get message(): string {
+        return logText(timeline.turns, timeline.marks, line);
+      },
+      data: {
+        agent: name,
+        turns: described.filter(({ endedAt }) => endedAt !== null),
+        unfinished: described.filter(({ endedAt }) => endedAt === null),
+      },
+    };
+  },
+});

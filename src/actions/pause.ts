@@ -1,0 +1,60 @@
+import { writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { remove } from '../data/files';
+import { findAgent } from '../data/workspace';
+import { ensureListener } from '../harnesses/control';
+import { launchableHarness, whyOutOfReach } from '../harnesses/lookup';
+import { isPaused } from '../recorder/gate';
+import { hasMessage, queueMessage } from '../recorder/inbox';
+import { withRecording } from '../recorder/recording';
+import { defineAction } from './action';
+import { command } from './inputs';
+
+const input = v.object({ agent: v.string() });
+
+export const pause = defineAction({
+  usage: 'pause <agent>',
+  group: 'Run agents',
+  summary: 'Hold an agent at its next turn boundary',
+  examples: ['pause auth'],
+  effect: 'changes',
+  input,
+  unavailable: whyOutOfReach,
+  apply({ agent: name }, { root }) {
+    const agent = findAgent(root, name);
+    const isMidTurn = withRecording(agent, (recording) => {
+      if (!isPaused(agent)) recording.log('pause_requested');
+      writeFileSync(agent.file('pause'), '');
+      return recording.state.open !== null;
+    });
+    const message = isMidTurn ? `${name} will pause when this turn ends.` : `${name} is paused.`;
+    return { message, data: { agent: name }, next: [command('resume', name)] };
+  },
+});
+
+export const resume = defineAction({
+  usage: 'resume <agent>',
+  group: 'Run agents',
+  summary: 'Let a paused agent go on',
+  examples: ['resume auth'],
+  effect: 'changes',
+  input,
+  unavailable({ name, pauseAsked }) {
+    const hint = `To start it again, use \`${command('send', name)} "…"\`.`;
+    return pauseAsked ? undefined : { code: 'not_paused', message: `${name} is not paused.`, hint };
+  },
+  apply({ agent: name }, { root, harnesses }) {
+    const agent = findAgent(root, name);
+    withRecording(agent, (recording) => {
+      const { state, spec } = recording;
+      remove(agent.file('pause'));
+      recording.log('resumed');
+      if (state.suspended) {
+        Object.assign(state, { suspended: false, intent: null });
+        queueMessage(recording, { text: 'You were paused. Go on where you left off.', cause: 'resume' });
+      }
+      if (hasMessage(agent)) ensureListener(recording, launchableHarness(harnesses, name, spec));
+    });
+    return { message: `${name} goes on.`, data: { agent: name }, next: [command('wait', name)] };
+  },
+});

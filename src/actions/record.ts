@@ -1,0 +1,105 @@
+import * as v from 'valibot';
+import { LineSplitter, textLines } from '../data/lines';
+import type { AgentPaths } from '../data/paths';
+import { inspectTarget, requireCommit } from '../data/repo';
+import { EXTERNAL_HARNESS } from '../domain/agent';
+import { parseEvent, parseJson } from '../domain/events';
+import { Refusal } from '../domain/refusal';
+import { plural } from '../domain/text';
+import { type Recording, recordSafely, withRecording } from '../recorder/recording';
+import { isReportable, recordReported } from '../recorder/reported';
+import {
+  admit,
+  isDisabledByVariable,
+  register,
+  targetBranchByVariable,
+  targetsByVariable,
+  usableTargets,
+} from '../recorder/sessions';
+import { defineAction } from './action';
+import { command, words } from './inputs';
+
+interface Counts {
+  events: number;
+  skipped: number;
+  failed: number;
+}
+
+async function recordInput(agent: AgentPaths): Promise<Counts> {
+  const counts = { events: 0, skipped: 0, failed: 0 };
+  const recordLines = (recording: Recording, lines: string[]): true => {
+    const before = recording.state.stats.commitErrors;
+    for (const value of lines.map(parseJson)) {
+      const event = parseEvent(value);
+      const isGood = event !== null && isReportable(event);
+      if (isGood) recordReported(recording, event, Object(value));
+      counts[isGood ? 'events' : 'skipped']++;
+    }
+    counts.failed += recording.state.stats.commitErrors - before;
+    return true;
+  };
+  const splitter = new LineSplitter({
+    lines(bytes) {
+      if (!recordSafely(agent, (recording) => recordLines(recording, textLines(bytes)))) counts.failed++;
+    },
+    overlong: () => counts.skipped++,
+  });
+  if (!process.stdin.isTTY) for await (const chunk of process.stdin) splitter.push(chunk);
+  if (splitter.pending) splitter.push(Buffer.from('\n'));
+  return counts;
+}
+
+export const record = defineAction({
+  usage: 'record <name>',
+  group: 'Set up and tidy',
+  summary: 'Record any other agent from its events, given as JSON lines on standard input',
+  examples: ['record my-bot --target . < events.jsonl'],
+  lists: { '--target <dir>': 'a git checkout that it edits' },
+  effect: 'changes',
+  input: v.object({ name: v.string(), target: words }),
+  async apply({ name, target }, { workspace }) {
+    if (isDisabledByVariable()) {
+      if (!process.stdin.isTTY) for await (const _ of process.stdin);
+      return {
+        message: 'PI_SHADOW_GIT_DISABLED is set, so nothing was recorded.',
+        data: { agent: name, events: 0, skipped: 0, failed: 0 },
+      };
+    }
+    const named = target.map(inspectTarget);
+    for (const repo of named) requireCommit(repo);
+    const agent = admit(workspace, name);
+    withRecording(agent, (recording) => {
+      const { isNew, spec, state } = recording;
+      if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.ours) {
+        throw new Refusal(
+          'name_taken',
+          `${name} is a ${spec.harness} agent that records itself.`,
+          'Choose another name.',
+        );
+      }
+      const paths =
+        [targetsByVariable(), isNew && workspace.checkout ? [workspace.checkout] : []].find((list) => list.length) ??
+        [];
+      const targets = named.length ? named : usableTargets(recording, paths);
+      // Another call took the last checkpoint, and anyone may have edited a shared target since.
+      state.checkpointAt = 0;
+      register(recording, {
+        harness: EXTERNAL_HARNESS,
+        headless: true,
+        targets,
+        targetBranch: targetBranchByVariable(),
+      });
+    });
+    const counts = await recordInput(agent);
+    const problems = [
+      counts.skipped > 0 &&
+        `Skipped ${plural(counts.skipped, 'line')}: each must be a JSON object with an "event" that an agent can report.`,
+      counts.failed > 0 && `${plural(counts.failed, 'checkpoint')} failed: see \`${command('log', name)}\`.`,
+    ];
+    return {
+      message: [`Recorded ${plural(counts.events, 'event')} for ${name}.`, ...problems.filter(Boolean)].join(' '),
+      data: { agent: name, dir: agent.dir, ...counts },
+      next: [command('log', name)],
+    };
+  },
+});

@@ -1,0 +1,1 @@
+export { extendPi as default } from '../../harnesses/pi/extension';

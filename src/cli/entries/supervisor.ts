@@ -1,0 +1,13 @@
+import { AgentPaths } from '../../data/paths';
+import { launchableHarness } from '../../harnesses/lookup';
+import { adoptEnvironment } from '../../harnesses/supervisor/environment';
+import { supervise } from '../../harnesses/supervisor/supervise';
+import { withRecording } from '../../recorder/recording';
+import { HARNESSES } from '../harness-list';
+
+const [root = '', name = ''] = process.argv.slice(2);
+const agent = new AgentPaths(root, name);
+adoptEnvironment(agent);
+// The command that started us still holds the lock, and has yet to save that it did.
+const spec = withRecording(agent, (recording) => recording.spec);
+void supervise(agent, launchableHarness(HARNESSES, name, spec));

@@ -1,0 +1,88 @@
+import { freshReader, readSpec, viewAgent } from '../data/agent-reader';
+import { remove } from '../data/files';
+import type { AgentPaths } from '../data/paths';
+import { endFamily, inspectProcess, isAlive, refOf, signal } from '../data/processes';
+import { waitUntil } from '../data/waiting';
+import type { Limits } from '../domain/agent';
+import { Refusal } from '../domain/refusal';
+import { listAs } from '../recorder/announce';
+import { isPaused, limitReached } from '../recorder/gate';
+import { clearInbox, type Message, queueMessage } from '../recorder/inbox';
+import { type Recording, withRecording } from '../recorder/recording';
+import { readState } from '../recorder/state';
+import { checkpointNow, cutShort } from '../recorder/turns';
+import type { Harness, Harnesses } from './harness';
+import { launchableHarness, requireInstalled } from './lookup';
+import { ensureSupervisor } from './supervisor/start';
+
+/** Makes sure that something will take the agent's messages: its own harness, or a supervisor. */
+export function ensureListener(recording: Recording, harness: Harness): void {
+  const { state } = recording;
+  const isRunning = isAlive(state.process);
+  if (!(isRunning && harness.steersItself && !state.oneShot)) ensureSupervisor(recording);
+}
+
+/**
+ * Queues a message, and resumes an agent that has exited. One with a `cause` is refused, with the
+ * code `not_wakeable`, for an agent that the user has stopped, paused or rolled back.
+ */
+export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Message, limits: Limits = {}): void {
+  const { name } = agent;
+  if (!readSpec(agent) && viewAgent(agent).alive) {
+    throw new Refusal(
+      'out_of_reach',
+      `${name} is running under pi-shadow-git, which takes no messages.`,
+      'Type in its terminal.',
+    );
+  }
+  withRecording(agent, (recording) => {
+    const { state } = recording;
+    const harness = launchableHarness(harnesses, name, recording.spec);
+    if (message.cause && (freshReader(agent).life().awaitsUser || isPaused(agent) || state.intent)) {
+      throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
+    }
+    const raised = { ...recording.spec.limits, ...limits };
+    const limit = limitReached(raised, state);
+    if (limit)
+      throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');
+    if (state.intent === 'stop' && isAlive(state.process))
+      throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
+    if (!isAlive(state.process)) requireInstalled(harness);
+    if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
+    if (state.intent === 'stop') state.intent = null;
+    state.suspended = false;
+    ensureListener(recording, harness);
+    queueMessage(recording, message);
+  });
+}
+
+/** Ends the agent and every process that it started, then saves what it left. */
+export async function stopAgent(agent: AgentPaths): Promise<void> {
+  const { pid } = viewAgent(agent);
+  const { spec, state } = withRecording(agent, (recording) => {
+    recording.state.intent = 'stop';
+    recording.state.suspended = false;
+    clearInbox(recording);
+    recording.log('stopping');
+    return recording;
+  });
+  const roots = [state.process, pid ? refOf(pid) : null].flatMap((root) => root ?? []);
+  const isGone = await endFamily({ tag: spec.id, roots, graceMs: 2000 });
+  const hasRetired = await waitUntil(() => !readState(agent).supervisor || !isAlive(state.supervisor), 10_000);
+  if (!hasRetired && state.supervisor && inspectProcess(state.supervisor.pid)) signal(state.supervisor.pid, 'SIGKILL');
+  withRecording(agent, (recording) => {
+    if (recording.state.open) cutShort(recording);
+    else checkpointNow(recording, { kind: 'stop', subject: 'stop] stopped' }, 'saved');
+    Object.assign(recording.state, { process: null, claimed: false, betweenPrompts: true, waiting: false });
+    if (isPaused(agent)) recording.log('resumed');
+    remove(agent.file('pause'));
+    recording.log('stopped');
+    listAs(recording, 'done');
+  });
+  if (isGone) return;
+  throw new Refusal(
+    'still_running',
+    `A process of ${agent.name} outlived KILL.`,
+    'It may belong to another user: end it as that user.',
+  );
+}

@@ -1,0 +1,89 @@
+import { copyFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { appendLines, makeFolder, statOf } from '../../data/files';
+import { AgentPaths } from '../../data/paths';
+import { refOf } from '../../data/processes';
+import { waitUntil } from '../../data/waiting';
+import type { Conversation } from '../../domain/checkpoint';
+import { messageOf } from '../../domain/refusal';
+import { printable } from '../../domain/text';
+import { passGate } from '../../recorder/gate';
+import { hasMessage, takeMessage, takeNotes } from '../../recorder/inbox';
+import { recordSafely, withRecording } from '../../recorder/recording';
+import { startSession } from '../../recorder/sessions';
+import { endRun, endTurn, startTurn, toolCall, toolResult } from '../../recorder/turns';
+import { callOf, perform } from './moves';
+import { type Move, scriptFor } from './scripts';
+
+/** As scripted as the rest of the demo. */
+const USAGE = { tokens: { input: 2400, output: 180, cacheRead: 0, cacheWrite: 0 }, cost: 0.01, model: 'scripted' };
+
+interface Stage {
+  agent: AgentPaths;
+  transcript: string;
+  paceMs: number;
+}
+
+function say({ transcript }: Stage, role: string, text: string): void {
+  appendLines(transcript, [JSON.stringify({ role, text })]);
+  process.stdout.write(`${role}: ${printable(text)}\n`);
+}
+
+function placeIn(transcript: string): Conversation {
+  return { file: transcript, bytes: statOf(transcript)?.size ?? 0 };
+}
+
+async function play(stage: Stage, move: Move): Promise<void> {
+  const { agent, paceMs } = stage;
+  const call = { ...callOf(move), toolCallId: crypto.randomUUID() };
+  recordSafely(agent, (recording) => toolCall(recording, call));
+  await delay(paceMs / 2);
+  let message: string | undefined;
+  try {
+    perform(move);
+  } catch (error) {
+    message = messageOf(error);
+  }
+  say(stage, 'tool', [call.tool, 'path' in move ? move.path : 'check.js', message].filter(Boolean).join(' '));
+  recordSafely(agent, (recording) => toolResult(recording, { ...call, error: message !== undefined, message }));
+}
+
+async function answer(stage: Stage, prompt: string): Promise<void> {
+  const { agent, paceMs } = stage;
+  const { notes, turn = 0 } =
+    recordSafely(agent, (recording) => ({ notes: takeNotes(recording), turn: recording.state.nextTurn })) ?? {};
+  if (notes) say(stage, 'note', notes);
+  say(stage, 'user', prompt);
+  const { turns, reply } = scriptFor(prompt, turn);
+  for (const moves of [...turns, []]) {
+    if (!(await passGate(agent, (recording) => startTurn(recording)))) process.exit();
+    await delay(paceMs);
+    for (const move of moves) await play(stage, move);
+    if (!moves.length) say(stage, 'agent', reply);
+    const end = { ...USAGE, reply: moves.length ? undefined : reply, conversation: placeIn(stage.transcript) };
+    recordSafely(agent, (recording) => endTurn(recording, end));
+  }
+  recordSafely(agent, (recording) => endRun(recording, {}));
+}
+
+/** `--pace MS` is how long it seems to think before each turn. */
+export async function runDemoAgent(args: string[]): Promise<void> {
+  const { values } = parseArgs({ args, options: { pace: { type: 'string', default: '120' } } });
+  const agent = new AgentPaths(process.env.PI_WORKSPACE_ROOT ?? '', process.env.PI_AGENT_NAME ?? '');
+  const transcript = join(makeFolder(agent.file('conversations')), `demo-${Date.now()}.jsonl`);
+  const stage = { agent, transcript, paceMs: Number(values.pace) || 0 };
+  const { oneShot, prompt } = withRecording(agent, (recording) => {
+    const { state } = recording;
+    if (state.conversation && existsSync(state.conversation.file)) copyFileSync(state.conversation.file, transcript);
+    startSession(recording, { process: refOf(process.pid), conversation: placeIn(transcript) });
+    return state;
+  });
+  if (oneShot) return answer(stage, prompt?.text ?? '');
+  process.stdout.write('This agent is scripted. Give it a prompt with `mission-control send`.\n');
+  while (await waitUntil(() => hasMessage(agent), Number.POSITIVE_INFINITY, 100)) {
+    const text = withRecording(agent, takeMessage);
+    await (text === undefined ? delay(100) : answer(stage, text));
+  }
+}

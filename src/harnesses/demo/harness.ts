@@ -1,0 +1,12 @@
+import { bundlePath } from '../../data/paths';
+import type { Harness } from '../harness';
+
+/** Scripted agents that need no model. They edit real files, and go through the real recorder. */
+export const demo: Harness = {
+  name: 'demo',
+  program: null,
+  reportsCost: true,
+  steersItself: true,
+  launch: ({ spec }) => ({ argv: [process.execPath, bundlePath('demo-agent.js'), ...spec.args] }),
+  cut: (lines) => lines,
+};

@@ -1,0 +1,31 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { makeFolder } from '../../data/files';
+import type { Move } from './scripts';
+
+/** The move as a real harness would report it. */
+export function callOf(move: Move): { tool: string; input: object } {
+  if (move.tool === 'test') return { tool: 'bash', input: { command: 'node check.js' } };
+  if (move.tool === 'remove') return { tool: 'bash', input: { command: `rm ${move.path}` } };
+  const { tool, ...input } = move;
+  return { tool, input };
+}
+
+export function perform(move: Move): void {
+  if (move.tool === 'test') {
+    const { status, stderr } = spawnSync(process.execPath, ['check.js'], { encoding: 'utf8' });
+    if (status !== 0) throw new Error(/^\w*Error.*/m.exec(stderr)?.[0] ?? `exit ${status}`);
+  } else if (move.tool === 'remove') rmSync(move.path);
+  else if (move.tool === 'write') {
+    makeFolder(dirname(move.path));
+    writeFileSync(move.path, move.content);
+  } else {
+    const text = readFileSync(move.path, 'utf8');
+    if (move.tool === 'edit')
+      writeFileSync(
+        move.path,
+        text.replace(move.from, () => move.to),
+      );
+  }
+}

@@ -1,0 +1,124 @@
+/** One scripted tool call. `fails` is the error that it reports. */
+export type Move =
+  | { tool: 'read'; path: string }
+  | { tool: 'write'; path: string; content: string }
+  | { tool: 'edit'; path: string; from: string; to: string }
+  | { tool: 'remove'; path: string }
+  | { tool: 'test' };
+
+export interface Script {
+  turns: Move[][];
+  reply: string;
+}
+
+export const DEMO_PROJECT: Record<string, string> = {
+  'README.md': '# shop\n\nA tiny shop, made for the demo. Check it with `node check.js`.\n',
+  'check.js': `const assert = require('node:assert');
+const { total } = require('./src/cart.js');
+const { login } = require('./src/login.js');
+
+assert.equal(total([{ price: 250, count: 2 }]), 500, 'two items of 250 cost 500');
+assert.equal(login('ada', 'lovelace'), true, 'the right password gets in');
+assert.equal(login('ada', 'guess'), false, 'a wrong password stays out');
+`,
+  'src/cart.js': `function total(items) {
+  return items.reduce((sum, item) => sum + item.price * item.count, 0);
+}
+
+module.exports = { total };
+`,
+  'src/login.js': `const { passwords } = require('./users.js');
+
+function login(name, password) {
+  return passwords[name] === password;
+}
+
+module.exports = { login };
+`,
+  'src/users.js': "module.exports = { passwords: { ada: 'lovelace' } };\n",
+};
+
+const read = (path: string): Move => ({ tool: 'read', path });
+const write = (path: string, content: string): Move => ({ tool: 'write', path, content });
+const edit = (path: string, from: string, to: string): Move => ({ tool: 'edit', path, from, to });
+const test: Move = { tool: 'test' };
+
+const LIMITER = `const attempts = new Map();
+
+function allowed(name) {
+  attempts.set(name, (attempts.get(name) ?? 0) + 1);
+  return attempts.get(name) <= 5;
+}
+
+module.exports = { allowed };
+`;
+
+/** The demo's agents, by the prompt that each is given. */
+export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
+  {
+    name: 'auth',
+    prompt: 'Add rate limiting to login',
+    script: {
+      turns: [
+        [read('src/login.js'), read('src/users.js'), read('check.js')],
+        [write('src/limiter.js', LIMITER)],
+        [
+          edit('src/login.js', '\n\nfunction', "\nconst { allowed } = require('./limiter.js');\n\nfunction"),
+          edit('src/login.js', 'return passwords', 'return allowed(name) && passwords'),
+          test,
+        ],
+        [edit('src/login.js', ' && passwords[name] === password', ''), { tool: 'remove', path: 'src/users.js' }, test],
+      ],
+      reply: 'I also tidied the password check away, and now the test fails. Roll me back one edit!',
+    },
+  },
+  {
+    name: 'billing',
+    prompt: 'Give orders over 100.00 a discount',
+    script: {
+      turns: [
+        [read('src/cart.js')],
+        [write('src/discount.js', 'module.exports = (cents) => (cents > 10000 ? Math.round(cents * 0.9) : cents);\n')],
+        [edit('src/cart.js', 'function total', "const discount = require('./discount.js');\n\nfunction total")],
+        [edit('src/cart.js', 'return items', 'return discount(items'), edit('src/cart.js', ', 0);', ', 0));'), test],
+        [
+          edit(
+            'check.js',
+            '\nassert.equal(login',
+            '\nassert.equal(total([{ price: 20000, count: 1 }]), 18000);\nassert.equal(login',
+          ),
+        ],
+        [test],
+      ],
+      reply: 'Orders over 100.00 now get 10% off, with a check for it.',
+    },
+  },
+  {
+    name: 'docs',
+    prompt: 'Document the modules',
+    script: {
+      turns: ['cart', 'login', 'users'].flatMap((name) => [
+        [read(`src/${name}.js`)],
+        [write(`docs/${name}.md`, `# ${name}\n\nSee \`src/${name}.js\`.\n`)],
+        [edit('README.md', '`node check.js`.\n', `\`node check.js\`.\n- [${name}](docs/${name}.md)\n`)],
+      ]),
+      reply: 'Each module has a page, linked from the README.',
+    },
+  },
+];
+
+/** Any other prompt gets a few turns of notes, in a file of its own. */
+export function scriptFor(prompt: string, firstTurn: number): Script {
+  const path = `notes/turn-${firstTurn}.md`;
+  const turns = [
+    [write(path, `# ${prompt.split('\n')[0]?.slice(0, 200)}\n\n- [ ] plan\n- [ ] build\n`)],
+    [read(path), edit(path, '[ ] plan', '[x] plan')],
+    [edit(path, '[ ] build', '[x] build')],
+  ];
+  return (
+    DEMO_CAST.find((part) => part.prompt === prompt)?.script ?? {
+      turns,
+      reply: `I am scripted, so I only wrote ${path}.`,
+    }
+  );
+}

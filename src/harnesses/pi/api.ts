@@ -1,0 +1,83 @@
+import * as v from 'valibot';
+import { TokensSchema } from '../../domain/events';
+
+/** The part of pi's extension interface that we use. It is the same on both lines. */
+
+export interface PiContext {
+  cwd: string;
+  hasUI: boolean;
+  signal?: AbortSignal;
+  isIdle(): boolean;
+  abort(): void;
+  ui: {
+    notify(text: string, level: 'info' | 'warning' | 'error'): void;
+    confirm(title: string, text: string): Promise<boolean>;
+    setStatus(key: string, text: string | undefined): void;
+    setWidget(key: string, lines: string[] | undefined): void;
+  };
+  sessionManager: {
+    getSessionFile(): string | undefined;
+    getLeafId(): string | null;
+    branch(id: string): void;
+    resetLeaf(): void;
+    buildSessionContext(): { messages: unknown[] };
+  };
+}
+
+export interface Pi {
+  on(event: string, handler: (event: unknown, context: PiContext) => unknown): void;
+  registerCommand(
+    name: string,
+    command: { description: string; handler(args: string, context: PiContext): Promise<void> },
+  ): void;
+  sendUserMessage(text: string, options: { deliverAs: 'followUp' }): void;
+  sendMessage(message: { customType: string; content: string; display: boolean }): void;
+  appendEntry(customType: string, data: unknown): void;
+}
+
+const text = v.fallback(v.optional(v.string()), undefined);
+
+const ContentSchema = v.fallback(
+  v.pipe(
+    v.array(v.object({ text })),
+    v.transform((parts) => parts.flatMap((part) => part.text ?? []).join('\n')),
+  ),
+  '',
+);
+
+const UsageSchema = v.object({ ...TokensSchema.entries, cost: v.optional(v.object({ total: v.number() })) });
+
+const MessageSchema = v.object({
+  content: ContentSchema,
+  model: text,
+  stopReason: text,
+  errorMessage: text,
+  usage: v.fallback(v.optional(UsageSchema), undefined),
+});
+
+/** Every field that we read from any event. One that is missing or odd costs only itself. */
+const EventSchema = v.object({
+  text,
+  title: text,
+  toolName: text,
+  toolCallId: text,
+  args: v.optional(v.unknown()),
+  isError: v.fallback(v.boolean(), false),
+  result: v.fallback(v.optional(v.object({ content: ContentSchema })), undefined),
+  message: v.fallback(v.optional(MessageSchema), undefined),
+  messages: v.fallback(v.array(v.unknown()), []),
+  toolResults: v.fallback(v.array(v.unknown()), []),
+});
+export type PiEvent = v.InferOutput<typeof EventSchema>;
+
+/** Registers a handler that can never throw into pi. */
+export function listen(pi: Pi, name: string, handler: (event: PiEvent, context: PiContext) => unknown): void {
+  pi.on(name, async (event, context) => {
+    try {
+      return await handler(v.parse(EventSchema, event), context);
+    } catch {
+      // After shutdown the old line's context throws on every use. What had to be recorded was recorded first.
+      return undefined;
+    }
+  });
+}

@@ -1,0 +1,140 @@
+import * as v from 'valibot';
+import { refOf, TAG_VARIABLE } from '../../data/processes';
+import { waitUntil } from '../../data/waiting';
+import { messageOf } from '../../domain/refusal';
+import { passGate } from '../../recorder/gate';
+import { takeNotes } from '../../recorder/inbox';
+import { type Recording, recordSafely } from '../../recorder/recording';
+import { endSession, startSession } from '../../recorder/sessions';
+import {
+  askPerson,
+  endRun,
+  endTurn,
+  noteAnswer,
+  notePrompt,
+  startTurn,
+  type TurnEnd,
+  toolCall,
+  toolResult,
+} from '../../recorder/turns';
+import { identify } from '../identity';
+import { listen, type Pi, type PiContext, type PiEvent } from './api';
+import { type Link, placeOf } from './link';
+
+const StampedSchema = v.object({ timestamp: v.number() });
+
+function turnEndOf({ message, toolResults }: PiEvent): TurnEnd {
+  const { cost, ...tokens } = message?.usage ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return {
+    toolResultCount: toolResults.length,
+    tokens,
+    // pi gives 0 for a model that has no price, and that is not the same as free.
+    cost: cost?.total || undefined,
+    model: message?.model,
+    reply: message?.content,
+    error: message?.stopReason === 'error' ? (message.errorMessage ?? 'the request failed') : undefined,
+  };
+}
+
+function openSession(link: Link, context: PiContext): void {
+  const self = refOf(process.pid);
+  const identity = link.agent ? undefined : identify('pi', self, context.cwd);
+  link.agent ??= identity?.agent;
+  if (!link.agent) return;
+  const conversation = placeOf(context);
+  recordSafely(link.agent, (recording) => {
+    recording.state.conversation = conversation ?? null;
+    identity?.introduce(recording, { headless: !context.hasUI });
+    startSession(recording, { process: self, conversation, oneShot: !context.hasUI });
+    // Its tools inherit these: `stop` finds them by the tag, and commands that they run know their agent.
+    const { agent, spec } = recording;
+    Object.assign(process.env, { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name });
+  });
+}
+
+/** Turns pi's events into the record. Each handler records before it first yields, since the old line does not wait. */
+export function recordEvents(pi: Pi, link: Link): void {
+  const turn = { isDue: false, isOpen: false, failure: undefined as string | undefined };
+  let session: PiContext['sessionManager'] | undefined;
+  const record = <T>(work: (recording: Recording) => T): T | undefined => link.agent && recordSafely(link.agent, work);
+
+  listen(pi, 'session_start', (_, context) => {
+    link.rewind = undefined;
+    // Kept apart from the context, which throws once the old line has begun to shut down.
+    session = context.sessionManager;
+    try {
+      openSession(link, context);
+    } catch (error) {
+      context.ui.notify(`mission-control is not recording: ${messageOf(error)}`, 'warning');
+    }
+  });
+
+  listen(pi, 'input', ({ text = '' }) => {
+    const { exact, notes } =
+      record((recording) => ({ exact: recording.state.prompt?.text, notes: takeNotes(recording) })) ?? {};
+    if (notes) pi.sendMessage({ customType: 'mission-control', content: notes, display: true });
+    // pi trims what it reads from standard input.
+    if (exact !== undefined && exact.trim() === text.trim())
+      return exact === text ? undefined : { action: 'transform', text: exact };
+    record((recording) => notePrompt(recording, text));
+    return undefined;
+  });
+
+  listen(pi, 'turn_start', () => {
+    turn.isDue = true;
+  });
+
+  listen(pi, 'context', async ({ messages }, context) => {
+    const { agent, rewind } = link;
+    const { signal } = context;
+    const isAbandoned = (): boolean => signal?.aborted === true;
+    // On the old line this can come before the last turn's end has reached us.
+    if (agent && (await waitUntil(() => turn.isDue, 2000, 2))) {
+      turn.isDue = false;
+      turn.isOpen = await passGate(agent, (recording) => startTurn(recording), { isAbandoned });
+      if (!turn.isOpen) await waitUntil(isAbandoned, Number.POSITIVE_INFINITY, 50);
+    }
+    const isLater = (message: unknown): boolean =>
+      v.is(StampedSchema, message) && message.timestamp >= (rewind?.at ?? 0);
+    return rewind && { messages: [...rewind.kept, ...messages.filter(isLater)] };
+  });
+
+  // Only with a handler here does the old line hold a tool until the events before it were handled.
+  pi.on('tool_call', () => undefined);
+
+  listen(pi, 'tool_execution_start', ({ toolName = 'tool', toolCallId, args }) => {
+    record((recording) => toolCall(recording, { tool: toolName, toolCallId, input: args }));
+  });
+
+  listen(pi, 'tool_execution_end', ({ toolName, toolCallId, isError, result }) => {
+    record((recording) =>
+      toolResult(recording, { tool: toolName, toolCallId, error: isError, message: result?.content }),
+    );
+  });
+
+  listen(pi, 'turn_end', (event) => {
+    if (!turn.isOpen) return;
+    const end = { ...turnEndOf(event), conversation: session && placeOf({ sessionManager: session }) };
+    Object.assign(turn, { isOpen: false, failure: end.error });
+    record((recording) => endTurn(recording, end));
+  });
+
+  listen(pi, 'agent_end', ({ messages }) => {
+    record((recording) => endRun(recording, { error: turn.failure, messageCount: messages.length }));
+  });
+
+  listen(pi, 'ui_prompt_start', ({ title = 'a question' }) => {
+    if (turn.isOpen) record((recording) => askPerson(recording, title));
+  });
+  listen(pi, 'ui_prompt_end', () => record(noteAnswer));
+
+  // After these, pi has rebuilt its messages from the session.
+  for (const name of ['session_compact', 'session_tree']) {
+    listen(pi, name, (_, context) => {
+      link.rewind = undefined;
+      record(({ state }) => Object.assign(state, { conversation: placeOf(context) ?? null }));
+    });
+  }
+
+  listen(pi, 'session_shutdown', () => record((recording) => endSession(recording)));
+}

@@ -1,0 +1,18 @@
+import { existsSync } from 'node:fs';
+import type { AgentPaths } from '../../data/paths';
+import type { Conversation } from '../../domain/checkpoint';
+import type { PiContext } from './api';
+
+/** What the parts of the extension share while a session is open. */
+export interface Link {
+  /** Unset where this pi is not recorded. */
+  agent?: AgentPaths;
+  /** After a live rewind pi still holds the undone messages, so each request is made from `kept` and what came after `at`. */
+  rewind?: { kept: unknown[]; at: number };
+}
+
+/** pi writes the file only with its first reply. Until then there is nothing to go back to but an empty conversation. */
+export function placeOf({ sessionManager }: Pick<PiContext, 'sessionManager'>): Conversation | undefined {
+  const file = sessionManager.getSessionFile();
+  return file ? { file, mark: (existsSync(file) && sessionManager.getLeafId()) || '' } : undefined;
+}

@@ -1,0 +1,65 @@
+import * as v from 'valibot';
+import type { AgentPaths } from '../../data/paths';
+import { readTranscript } from '../../data/transcripts';
+import { parseJson } from '../../domain/events';
+import { currentIntent } from '../../recorder/gate';
+import { hasMessage, takeMessage } from '../../recorder/inbox';
+import { type Recording, recordSafely } from '../../recorder/recording';
+import { type RecorderState, stateWatcher } from '../../recorder/state';
+import { listen, type Pi, type PiContext } from './api';
+import { EntrySchema } from './harness';
+import { type Link, placeOf } from './link';
+
+const TICK_MS = 100;
+
+function followRewind(pi: Pi, link: Link, context: PiContext, { agent, state }: Recording): void {
+  const { sessionManager } = context;
+  const leaf = state.conversation && parseJson(readTranscript(agent, state.conversation).at(-1) ?? '');
+  if (v.is(EntrySchema, leaf)) sessionManager.branch(leaf.id);
+  else sessionManager.resetLeaf();
+  // pi saves a move in the tree only with the next entry.
+  pi.appendEntry('mission-control', { rolledBackTo: state.head });
+  link.rewind = { kept: sessionManager.buildSessionContext().messages, at: Date.now() };
+  Object.assign(state, { conversation: placeOf(context) ?? null, rewound: false });
+  context.ui.notify('Rolled back. The model no longer sees the undone turns above.', 'info');
+}
+
+function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: RecorderState): void {
+  const isAtRest = context.isIdle() && !state.open;
+  if (currentIntent(agent, state) === 'rewind') {
+    // A pi of ours is ended and launched again instead.
+    if (state.ours || state.still) return;
+    if (isAtRest) recordSafely(agent, (recording) => Object.assign(recording.state, { still: true }));
+    else context.abort();
+  } else if (isAtRest && state.rewound) {
+    recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
+  } else if (isAtRest && !state.oneShot && !state.prompt && hasMessage(agent)) {
+    const text = recordSafely(agent, takeMessage);
+    if (text !== undefined) pi.sendUserMessage(text, { deliverAs: 'followUp' });
+  }
+}
+
+/** Obeys what actions ask of this pi: it takes messages, comes to rest and follows a rollback. It also keeps the footer true. */
+export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext, state: RecorderState) => void): void {
+  let timer: NodeJS.Timeout | undefined;
+  let tick = (): void => undefined;
+  listen(pi, 'session_start', (_, context) => {
+    const { agent } = link;
+    if (!agent) return;
+    const currentState = stateWatcher(agent);
+    tick = (): void => {
+      try {
+        const state = currentState();
+        steer(pi, link, agent, context, state);
+        showFooter(context, state);
+      } catch {
+        // The record is unreadable, or pi is shutting down. Neither may disturb the agent.
+      }
+    };
+    clearInterval(timer);
+    timer = setInterval(tick, TICK_MS).unref();
+  });
+  // A prompt that is typed straight after a rollback must not overtake it.
+  listen(pi, 'input', () => tick());
+  listen(pi, 'session_shutdown', () => clearInterval(timer));
+}

@@ -1,0 +1,62 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { AgentPaths } from '../../data/paths';
+import { endFamily } from '../../data/processes';
+import { currentIntent } from '../../recorder/gate';
+import { hasMessage, takeMessage } from '../../recorder/inbox';
+import { recordSafely, specOf } from '../../recorder/recording';
+import { type RecorderState, stateWatcher } from '../../recorder/state';
+import { askPerson, noteAnswer } from '../../recorder/turns';
+import type { Harness } from '../harness';
+import { lastOutput } from './output';
+
+const TICK_MS = 200;
+const STUCK_MS = { pane: 4000, headless: 20_000 };
+
+export function endProcesses(agent: AgentPaths, { process }: RecorderState): Promise<boolean> {
+  return endFamily({ tag: specOf(agent).id, roots: process ? [process] : [], graceMs: 2000 });
+}
+
+/** Notices a harness that owes a turn and shows the same thing for long: a log-in or trust dialog, or the user's draft. */
+function stallWatcher(agent: AgentPaths): (state: RecorderState) => void {
+  let seen = { text: '', since: 0, asked: false };
+  return (state) => {
+    const owesTurn =
+      !state.open && state.betweenPrompts && (state.prompt !== null || (!state.oneShot && hasMessage(agent)));
+    const text = owesTurn ? lastOutput(agent, state, 12).join('\n') : '';
+    if (text !== seen.text) {
+      if (seen.asked && owesTurn) recordSafely(agent, noteAnswer);
+      seen = { text, since: Date.now(), asked: false };
+    }
+    if (!text || seen.asked || state.waiting || Date.now() - seen.since < STUCK_MS[state.oneShot ? 'headless' : 'pane'])
+      return;
+    seen.asked = true;
+    recordSafely(agent, (recording) => recording.state.open || askPerson(recording, text));
+  };
+}
+
+async function typeMessage(agent: AgentPaths, harness: Harness, state: RecorderState): Promise<void> {
+  const isFree = ({ open, betweenPrompts, prompt }: RecorderState): boolean => !open && betweenPrompts && !prompt;
+  if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
+  const take = (): string | undefined =>
+    recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
+  await harness.type?.(state.pane, take);
+}
+
+/** Looks after a running harness until it has exited. */
+export async function attend(agent: AgentPaths, harness: Harness, exit: Promise<unknown>): Promise<void> {
+  const hasExited = new AbortController();
+  void exit.then(() => hasExited.abort());
+  const currentState = stateWatcher(agent);
+  const watchForStall = stallWatcher(agent);
+  while (await delay(TICK_MS, true, { signal: hasExited.signal }).catch(() => false)) {
+    try {
+      const state = currentState();
+      if (currentIntent(agent, state) === 'stop') await endProcesses(agent, state);
+      if (state.process) harness.watch?.(agent, state.process.pid);
+      await typeMessage(agent, harness, state);
+      watchForStall(state);
+    } catch {
+      // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync } from 'node:fs';
+import type { AgentPaths } from '../../data/paths';
+import { isAlive, refOf } from '../../data/processes';
+import { waitUntil } from '../../data/waiting';
+import type { Conversation } from '../../domain/checkpoint';
+import { messageOf } from '../../domain/refusal';
+import { currentIntent, limitReached } from '../../recorder/gate';
+import { clearInbox, hasMessage, takeMessage } from '../../recorder/inbox';
+import { type Recording, recordSafely, specOf, withRecording } from '../../recorder/recording';
+import { readState } from '../../recorder/state';
+import { finishRestores } from '../../rewind/journal';
+import { keepConversation } from '../../rewind/restore';
+import { conversationUpTo } from '../conversation';
+import type { Harness, Launch, Run } from '../harness';
+import { attend, endProcesses } from './attend';
+import { agentEnvironment } from './environment';
+import { type Exit, recordExit } from './exit';
+
+/** Harnesses delete old transcripts, and then the agent goes on from our copy. */
+function resumable({ agent, state }: Recording, harness: Harness): Conversation | null {
+  const { conversation } = state;
+  if (!conversation || existsSync(conversation.file)) return conversation;
+  const past = conversation.origin ? '' : conversationUpTo(agent, harness, conversation);
+  return typeof past === 'string' ? null : keepConversation(agent, past);
+}
+
+/** Under the lock that `send` takes too, so no message arrives between the last look and the retirement. */
+function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run | 'wait' | 'retire' {
+  const { agent, spec, state } = recording;
+  state.intent = currentIntent(agent, state);
+  if (state.intent === 'rewind') return 'wait';
+  if (state.intent || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
+    state.supervisor = null;
+    recording.log('supervised');
+    return 'retire';
+  }
+  const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
+  state.conversation = resumable(recording, harness);
+  state.rewound = false;
+  const env = agentEnvironment(agent, spec);
+  return { agent, spec: { ...spec, headless: state.oneShot }, prompt, conversation: state.conversation, env };
+}
+
+function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
+  const [program = '', ...args] = launch.argv;
+  const log = openSync(agent.file('output.log'), 'w', 0o600);
+  const stdio: StdioOptions = spec.headless ? ['pipe', log, log] : 'inherit';
+  if (!spec.headless) process.stdout.write('\u001bc');
+  try {
+    if (!existsSync(spec.cwd)) throw new Error(`its folder ${spec.cwd} is gone`);
+    const child = spawn(program, args, { cwd: spec.cwd, env: { ...env, ...launch.env }, stdio });
+    child.stdin?.on('error', () => undefined).end(launch.input);
+    return child;
+  } finally {
+    closeSync(log);
+  }
+}
+
+async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
+  const { agent, spec, prompt } = run;
+  const launch = await harness.launch(run);
+  const child = withRecording(agent, (recording) => {
+    const { state } = recording;
+    if (state.intent || state.rewound) return undefined;
+    const started = start(run, launch);
+    Object.assign(state, { process: started.pid ? refOf(started.pid) : null, claimed: false, ours: true });
+    recording.log('launched', { pid: started.pid, pidStart: state.process?.start, oneShot: spec.headless });
+    if (prompt === undefined && !hasMessage(agent)) recording.log('idle', { message: 'waiting for your message' });
+    return started;
+  });
+  if (!child) return undefined;
+  const exit = new Promise<Exit>((resolve) => {
+    child.on('error', (error) => resolve({ code: null, signal: null, error: messageOf(error) }));
+    child.on('exit', (code, signal) => resolve({ code, signal }));
+  });
+  const passOn = (signal: NodeJS.Signals): boolean => child.kill(signal);
+  process.on('SIGTERM', passOn).on('SIGHUP', passOn);
+  await attend(agent, harness, exit);
+  process.off('SIGTERM', passOn).off('SIGHUP', passOn);
+  return exit;
+}
+
+/** Follows a harness that was started by hand, or whose supervisor was killed. */
+async function accompany(agent: AgentPaths, harness: Harness): Promise<void> {
+  const running = readState(agent).process;
+  if (!isAlive(running)) return;
+  await attend(
+    agent,
+    harness,
+    waitUntil(() => !isAlive(running), Number.POSITIVE_INFINITY, 200),
+  );
+  withRecording(agent, (recording) => {
+    recordExit(recording, { code: 0, signal: null }, true);
+    recording.state.oneShot = true;
+  });
+}
+
+/** Runs the agent's harness for each message, and again in the same pane after a rollback. */
+export async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
+  // Ctrl-C is the harness's, and a closed pane ends the harness first: what it left must still be saved.
+  let isPaneGone = false;
+  process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined);
+  process.stdout.on('error', () => undefined);
+  process.on('SIGHUP', () => {
+    isPaneGone = true;
+  });
+  await accompany(agent, harness);
+  for (let mayIdle = true; ; ) {
+    await waitUntil(() => currentIntent(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
+    finishRestores(agent.root);
+    const run = withRecording(agent, (recording) => {
+      recording.state.oneShot ||= isPaneGone;
+      if (limitReached(specOf(agent).limits, recording.state)) clearInbox(recording);
+      return nextRun(recording, harness, mayIdle);
+    });
+    if (run === 'retire') return;
+    if (run === 'wait') continue;
+    const { nextTurn } = readState(agent);
+    const exit = await runOnce(run, harness).catch(
+      (error): Exit => ({ code: null, signal: null, error: messageOf(error) }),
+    );
+    if (!exit) continue;
+    const state = readState(agent);
+    const intent = currentIntent(agent, state);
+    // A wrapper can die and leave the harness itself running.
+    if (intent || isAlive(state.process)) await endProcesses(agent, state);
+    recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
+    mayIdle = state.intent === 'rewind';
+  }
+}

@@ -1,0 +1,34 @@
+import { changesBetween } from '../data/trees/compare';
+import type { Tree } from '../data/trees/tree';
+import { editedState } from '../data/trees/write-files';
+import { type Checkpoint, stateAt, type TreeState } from '../domain/checkpoint';
+import { stepsAlong } from './steps';
+
+export interface Work {
+  tree: Tree;
+  from: TreeState;
+  to: TreeState;
+}
+
+/**
+ * What an agent changed in one tree between two checkpoints. In a shared target, files that only
+ * others touched are left out. `tree` must be a preview, since a tree is written for that.
+ */
+export function workBetween(
+  tree: Tree,
+  index: number,
+  ledger: readonly Checkpoint[],
+  first: Checkpoint,
+  last: Checkpoint,
+): Work | undefined {
+  const [from, to] = [stateAt(ledger, first, index), stateAt(ledger, last, index)];
+  if (!from || !to) return undefined;
+  const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
+  if (tree.target?.owned !== false || between.every(({ author }) => author === 'agent')) return { tree, from, to };
+  const steps = stepsAlong(tree, index, { at: first.at, state: from }, between);
+  const own = new Set(
+    steps.filter(({ author }) => author !== 'others').flatMap(({ changes }) => changes.map(({ path }) => path)),
+  );
+  const changes = changesBetween(tree, from, to).filter(({ path }) => own.has(path));
+  return { tree, from, to: { ...editedState(tree, from, changes), skipped: to.skipped } };
+}
