@@ -1,4 +1,4 @@
-import type { Action } from '../actions/action';
+import { type Action, nameOf } from '../actions/action';
 import { attach } from '../actions/attach';
 import { bisect } from '../actions/bisect';
 import { branch } from '../actions/branch';
@@ -25,7 +25,7 @@ import { AUTOMATION_ACTIONS } from '../automation/actions';
 import { HANDOFF_ACTIONS } from '../handoff/actions';
 import { PIPELINE_ACTIONS } from '../pipeline/actions';
 
-export const ACTIONS: readonly Action[] = [
+const ALL = [
   ...[spawn, send, attach, wait, pause, resume, stop, killswitch],
   ...[status, log, diff, compare, bisect],
   ...[rollback, undo, redo, branch, merge, checkpoint],
@@ -35,3 +35,6 @@ export const ACTIONS: readonly Action[] = [
   ...SETUP_ACTIONS,
   ...[config, record, rm, gc],
 ];
+
+/** A later action takes the place of an earlier one of its name: the pipeline's `goal show` adds a run's stories. */
+export const ACTIONS: readonly Action[] = [...new Map(ALL.map((action) => [nameOf(action), action])).values()];

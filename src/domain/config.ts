@@ -1,8 +1,10 @@
 import * as v from 'valibot';
 import { LimitsSchema } from './agent';
+import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
 import type { Tokens } from './events';
 import { ParityHarnessSchema } from './parity';
+import { PIPELINE_CONFIG } from './pipeline/config';
 
 const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const perMillion = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -41,6 +43,8 @@ export const ConfigSchema = v.strictObject({
   notify: v.optional(v.strictObject({ bell: v.optional(v.boolean(), true), command: v.optional(v.string()) }), {}),
   handoff: v.optional(HandoffSchema, {}),
   parity: v.optional(ParitySchema, {}),
+  ...AUTOMATION_CONFIG,
+  ...PIPELINE_CONFIG,
 });
 export type Config = v.InferOutput<typeof ConfigSchema>;
 

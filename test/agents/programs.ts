@@ -1,0 +1,69 @@
+import { chmodSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { startModel } from '../support/model';
+import { makeWorld, write } from '../support/world';
+
+export const PROGRAMS = join(import.meta.dirname, 'programs');
+export const NODE_24 = join(PROGRAMS, '.tools/bin/node');
+const MODULES = join(PROGRAMS, 'node_modules');
+export const API_KEY = 'sk-ant-made-up-for-the-tests-0000000000';
+
+const PI = {
+  new: `"${NODE_24}" "${MODULES}/@earendil-works/pi-coding-agent/dist/bundle/cli.js"`,
+  old: `"${process.execPath}" "${MODULES}/@mariozechner/pi-coding-agent/dist/cli.js"`,
+};
+
+/** A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model. */
+export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) {
+  const model = await startModel(stepsFor);
+  const world = makeWorld();
+  world.onCleanup(model.close);
+  const bin = join(world.base, 'bin');
+  const commands = { pi: PI[pi], claude: `"${MODULES}/.bin/claude"`, codex: `"${MODULES}/.bin/codex"` };
+  for (const [name, command] of Object.entries(commands)) {
+    write(bin, { [name]: `#!/bin/sh\nexec ${command} "$@"\n` });
+    chmodSync(join(bin, name), 0o755);
+  }
+  Object.assign(world.env, {
+    PATH: [bin, dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'].join(':'),
+    PI_OFFLINE: '1',
+    CLAUDE_CONFIG_DIR: join(world.home, '.claude'),
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: API_KEY,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_TELEMETRY: '1',
+    DISABLE_AUTOUPDATER: '1',
+    DISABLE_ERROR_REPORTING: '1',
+    CODEX_HOME: join(world.home, '.codex'),
+    SCRIPTED_KEY: 'made-up',
+  });
+  const scripted = {
+    baseUrl: `${model.url}/v1`,
+    api: 'openai-completions',
+    apiKey: 'made-up',
+    models: [{ id: 's1', cost: { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 } }],
+  };
+  write(world.home, {
+    '.pi/agent/models.json': JSON.stringify({ providers: { scripted } }),
+    '.pi/agent/settings.json': JSON.stringify({ defaultProvider: 'scripted', defaultModel: 's1', quietStartup: true }),
+    '.claude/.claude.json': JSON.stringify({
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },
+      projects: { [world.base]: { hasTrustDialogAccepted: true } },
+    }),
+    '.codex/config.toml': `model = "s1"
+model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "${model.url}/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+`,
+  });
+  return { ...world, model };
+}
