@@ -2,10 +2,10 @@ import type { Request } from '../../domain/feed';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { type Binding, closing, movement, type Place } from '../keys';
 import { within } from '../parts/scroll';
-import { apply, problemText, report } from '../requests';
+import { apply, report } from '../requests';
 import type { Dialog, Ui } from '../ui';
 import { PlanView } from './plan-view';
-import { asking, type Question } from './question';
+import { asking, type Question, wayForward } from './question';
 
 type Input = Request['input'];
 
@@ -83,8 +83,7 @@ function isWholeRollback(ui: Ui): boolean {
 function whyBlocked(ui: Ui): string | undefined {
   const { plan, loading, question } = asking.of(ui);
   if (loading || !plan?.blocked) return undefined;
-  if (!question.forcible) return problemText(plan.blocked);
-  return `It cannot go ahead as it is. ${isRollback(ui) ? 'Space keeps a file, and ' : ''}F forces it.`;
+  return `It cannot go ahead as it is. ${wayForward(question, plan.blocked)}`;
 }
 
 function move(ui: Ui, by: number): void {

@@ -3,10 +3,10 @@ import { type PlanFile, planPaths } from '../../domain/plan';
 import type { Place } from '../keys';
 import { firstLines, type Line, listRow, span, type Tone, widthOf, wrap } from '../parts/line';
 import { position, useWindow } from '../parts/scroll';
-import { describe, problemText } from '../requests';
+import { describe } from '../requests';
 import type { ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
-import { asking } from './question';
+import { asking, wayForward } from './question';
 
 const FILE_TONES: Record<PlanFile['action'], Tone> = {
   restore: 'accent',
@@ -38,7 +38,9 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
     ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(line, width)),
   ];
   const closing = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
-  const below = plan?.blocked ? wrap(problemText(plan.blocked), width, 'bad') : closing;
+  const below = plan?.blocked
+    ? wrap(`${plan.blocked.message} ${wayForward(question, plan.blocked)}`, width, 'bad')
+    : closing;
 
   const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);
   const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));

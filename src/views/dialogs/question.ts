@@ -1,5 +1,6 @@
 import type { Request } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
+import type { Problem } from '../../domain/refusal';
 import { Slice } from '../ui';
 
 /** An action that shows its plan before it goes ahead. */
@@ -21,6 +22,12 @@ interface Asking {
   early: Request['input'] | undefined;
   /** The selected file. */
   at: number;
+}
+
+/** The way past a blocked plan: in keys where there are some, else in the action's own words. */
+export function wayForward({ action, forcible }: Question, { hint }: Problem): string {
+  if (!forcible) return hint;
+  return action === 'rollback' ? 'Space keeps a file as it is. F forces it, after saving.' : 'F forces it.';
 }
 
 export const asking = new Slice<Asking>({
