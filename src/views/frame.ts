@@ -16,11 +16,16 @@ export function noticeLines({ state: { data, size } }: Ui): Line[] {
   return indented(firstLines(lines, Math.floor(size.height / 6)));
 }
 
+export function messageRoom(ui: Ui): number {
+  return Math.floor(ui.state.size.height / 2.4);
+}
+
 /** Between the screen and the footer: what is under way, and how the last thing went. */
-export function messageLines({ state: { jobs, message, size } }: Ui): Line[] {
+export function messageLines(ui: Ui): Line[] {
+  const { jobs, message, size } = ui.state;
   const working = [...jobs.values()].map((text): Line => [span('◌ ', 'accent'), span(text)]);
   const said = message ? wrap(message.text.slice(0, MOST_MESSAGE_CHARACTERS), size.width - 2, message.tone) : [];
-  return indented(firstLines([...said, ...working], Math.floor(size.height / 2.4)));
+  return indented(firstLines([...said, ...working], messageRoom(ui)));
 }
 
 /** The room that a screen has. */

@@ -2,11 +2,9 @@ import type { Reply, Request } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
 import { openPager } from './dialogs/pager';
+import { messageRoom } from './frame';
 import { patchLines } from './parts/patch';
 import type { Ui } from './ui';
-
-/** A longer result is read in the pager. */
-const MOST_MESSAGE_LINES = 5;
 
 /** "rollback auth". */
 export function describe({ action, input }: Request): string {
@@ -32,7 +30,8 @@ export function report(ui: Ui, request: Request, { outcome, problem }: Reply, re
   if (problem) ui.say(`✗ ${problemText(problem)}`, 'bad');
   if (!outcome) return;
   const text = outcome.message.trimEnd() || 'No changes.';
-  const isLong = text.split('\n', MOST_MESSAGE_LINES + 1).length > (reads ? 1 : MOST_MESSAGE_LINES);
+  const most = reads ? 1 : Math.max(messageRoom(ui), 8);
+  const isLong = text.split('\n', most + 1).length > most;
   if (isLong && !ui.state.dialog) openPager(ui, describe(request), patchLines(text));
   else ui.say(`${outcome.failed ? '✗' : '✓'} ${text}`, outcome.failed ? 'bad' : 'good');
 }

@@ -18,13 +18,13 @@ test('the screen follows a workspace that appears, grows, is rewritten and vanis
   const terminal = open(world);
   await terminal.sees('No agents yet');
   begin(world, 'auth', ...calling('first.ts'));
-  await terminal.sees('running edit first.ts');
+  await terminal.sees(/running +edit first\.ts/);
   appendFileSync(logOf(world, 'auth'), `not json\n${lines(...calling('other.ts'))}{"half`);
-  await terminal.sees(/running edit other\.ts.*1 bad line skipped/s);
+  await terminal.sees(/running +edit other\.ts.*1 bad line skipped/s);
   writeFileSync(logOf(world, 'auth'), read(logOf(world, 'auth')).replace('other.ts', 'again.ts'));
-  await terminal.sees('running edit again.ts');
+  await terminal.sees(/running +edit again\.ts/);
   write(world.workspace, { 'manifest.json': '{"version":1,"agents":' });
-  await terminal.sees(/! .*manifest\.json.*running edit again\.ts/s);
+  await terminal.sees(/! .*manifest\.json.*running +edit again\.ts/s);
   rmSync(world.dir('auth'), { recursive: true });
   await terminal.sees('No agents yet');
 });
@@ -45,12 +45,12 @@ test('a killed agent shows as crashed, and each piece of news rings once', async
     await terminal.sees(text);
   };
   child.kill('SIGKILL');
-  await terminal.sees('crashed in edit');
-  await after('asker', { event: 'waiting', message: 'Publish?' }, 'waiting Publish?');
-  await after('asker', { event: 'waiting', message: 'Really?' }, 'waiting Really?');
+  await terminal.sees('crashed  in edit');
+  await after('asker', { event: 'waiting', message: 'Publish?' }, 'waiting  Publish?');
+  await after('asker', { event: 'waiting', message: 'Really?' }, 'waiting  Really?');
   await after('asker', { event: 'agent_end' }, '2 done');
   world.configure({ notify: { bell: false } });
-  await after('asker', { event: 'waiting', message: 'Quietly?' }, 'waiting Quietly?');
+  await after('asker', { event: 'waiting', message: 'Quietly?' }, 'waiting  Quietly?');
   await expect.poll(() => read(output)).toContain('Quietly?');
   expect(read(output).match(/\w+ \(\w+\)/g)).toEqual(['worker (crashed)', 'asker (waiting)', 'asker (done)']);
   expect(read(output).split('\u0007')).toHaveLength(4);
@@ -67,7 +67,7 @@ test('with no file watches left, the screen still becomes true', async () => {
   const terminal = openTerminal(world, [process.execPath, '-r', join(world.base, 'no-watches.cjs'), CLI]);
   await terminal.sees('1 done');
   appendFileSync(logOf(world, 'auth'), lines(...calling('later.ts')));
-  await terminal.sees('running edit later.ts');
+  await terminal.sees(/running +edit later\.ts/);
 });
 
 test('it fits a pane that is resized, and NO_COLOR leaves no colour', async () => {

@@ -27,6 +27,12 @@ test.each([
   expect(ui.applied()).toEqual([]);
 });
 
+test('r in the grid goes back past closing turns that changed nothing', async () => {
+  const ui = await show([agent('a')], { events: [...turns(2), { event: 'turn_end', files: ['x'] }, ...turns(2)] });
+  ui.press('r');
+  expect(ui.planned()).toEqual([{ action: 'rollback', input: { agent: 'a', turn: 1 } }]);
+});
+
 test.each([
   ['K', 'y', 'killswitch', { agent: 'a', release: false }],
   ['x', 'y', 'stop', { agent: 'a' }],

@@ -10,7 +10,7 @@ test('a card tells status, cost, errors and that recording is off', async () => 
     agent('auth', { status: 'waiting', detail: 'npm publish?', errors: 1, recording: false, cells: '1!r' }),
     agent('docs', { cost: null, tokens: 18_000, lastCommit: { commit: 'a41f9c2ff', turn: 2, added: 42, removed: 7 } }),
   ]);
-  for (const text of ['◆ auth', 'waiting npm publish?', '▂!↶', 'recording off', '1 error', 'a41f9c2 turn 2  +42 −7']) {
+  for (const text of ['◆ auth', 'waiting  npm publish?', '▂!↶', 'recording off', '1 error', 'a41f9c2 turn 2  +42 −7']) {
     expect(ui.screen()).toContain(text);
   }
   expect(ui.screen()).toMatch(/shop +◆ 1 waiting +○ 1 idle +\$0\.25 \+ 18k tok/);

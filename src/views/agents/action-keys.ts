@@ -142,7 +142,7 @@ export const ACTIONS: Place = {
       keys: ['m'],
       label: 'merge',
       help: "Merge its work into the project's checkout",
-      ...asks({ action: 'merge', verb: 'merge' }),
+      ...asks({ action: 'merge', verb: 'merge', forcible: true }),
     }),
     agentKey({ keys: ['C'], help: 'Take a checkpoint now', ...performs('checkpoint') }),
     agentKey({

@@ -76,7 +76,7 @@ export function cardLines(agent: AgentView, age: string, width: number): Line[] 
   const history = last ? spaced([commit, changeCounts(last)]) : [span(plural(turns, 'turn'), 'faint')];
   const unusual = remarks(agent);
   return [
-    spread(spaced([statusWord(agent), detailOf(agent)], 1), [span(age, 'faint')], width),
+    spread(spaced([statusWord(agent), detailOf(agent)]), [span(age, 'faint')], width),
     timelineCells(agent, width),
     unusual.length ? unusual : history,
     spread(tally(agent), [span(formatSpend(cost, tokens))], width),

@@ -32,8 +32,12 @@ function page(ui: Ui): number {
 
 function rollBackOneTurn(ui: Ui, { name }: AgentView): void {
   loadTurns(ui, name);
-  const { turns, head } = outlineOf(ui);
-  const newest = turns.findLast(({ turn }) => turn === head);
+  const { turns, head, standing } = outlineOf(ui);
+  // A run ends with a turn that only replies, and taking back that alone would change no file.
+  const changed = turns.findLast(
+    ({ turn, files, closedAt }) => standing.has(turn) && (files.length || closedAt === null),
+  );
+  const newest = changed ?? turns.findLast(({ turn }) => turn === head);
   if (newest) askRollback(ui, name, newest.parent);
   else ui.say(`${name} stands at its start, so there is no turn to take back. Enter shows its turns.`);
 }
@@ -74,7 +78,7 @@ export const GRID: Place = {
     agentKey({
       keys: ['r'],
       label: 'rollback',
-      help: 'Roll back its newest turn, after a preview',
+      help: 'Roll back to before its last change, after a preview',
       action: 'rollback',
       run: rollBackOneTurn,
     }),

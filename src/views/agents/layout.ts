@@ -2,7 +2,7 @@ import type { Size } from '../parts/pane';
 import type { PaneName } from './turns';
 
 export const CARD_HEIGHT = 6;
-const CARD_WIDTH = { least: 38, most: 66 };
+const CARD_WIDTH = { least: 38, most: 68 };
 const SIDE_BY_SIDE_FROM = 76;
 
 /** How many cards stand side by side, or 0 where agents are one-line rows. */

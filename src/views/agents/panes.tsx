@@ -74,7 +74,7 @@ export function AgentPanes({ ui, agent, ...size }: AgentProps): ReactElement {
     ui,
     agent,
     scrolled,
-    focused: open && pane === name,
+    focused: open && pane === name && !ui.state.dialog,
   });
   const stacked = Object.values(sizes).some(({ width }) => width === size.width);
   return (
