@@ -41,5 +41,5 @@ export function ageText(updatedAt: number | null, now: number): string {
 export function syncText({ saved, pushed, upstream }: HandoffStatus): string {
   if (!saved) return 'has unsaved edits';
   if (pushed === null) return 'saved (this repo has no remote)';
-  return pushed ? `saved and pushed to ${upstream}` : 'saved, but not pushed';
+  return pushed ? `saved and pushed to ${upstream ?? 'a remote'}` : 'saved, but not pushed';
 }

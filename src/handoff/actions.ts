@@ -134,7 +134,9 @@ const check = defineAction({
     if (!status) throw noHandoff(project);
     const checks = checkHandoff(project, status, Date.now());
     const ok = checks.every((finding) => finding.ok);
-    const lines = checks.map((one) => `${one.ok ? '✓' : '✗'} ${one.check.padEnd(7)} ${one.message}`);
+    const lines = checks.map(
+      (one) => `${one.ok ? '✓' : '✗'} ${one.check.padEnd(7)} ${one.message.replaceAll('\n', `\n${' '.repeat(10)}`)}`,
+    );
     const { text: _text, ...facts } = status;
     return { message: lines.join('\n'), failed: !ok, data: { ok, checks, ...facts } };
   },

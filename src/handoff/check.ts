@@ -47,7 +47,7 @@ function ageOf({ updatedAt }: HandoffStatus, now: number): Finding {
   return {
     check: 'age',
     ok,
-    message: `It is ${ageText(updatedAt, now)}.${ok ? '' : stale}`.replace('is up', 'was up'),
+    message: `${updatedAt === null ? 'It is' : 'Last'} ${ageText(updatedAt, now)}.${ok ? '' : stale}`,
   };
 }
 
@@ -55,7 +55,7 @@ function savedOf(project: Project, status: HandoffStatus, sound: boolean): Findi
   const problem = obstacleOf(project) ?? status.failure;
   const failed = (message: string): Finding => ({ check: 'saved', ok: false, message });
   const state = status.saved ? `It is ${syncText(status)}.` : `It ${syncText(status)}.`;
-  if (problem) return failed(`${state} ${problem.message} ${problem.hint}`);
+  if (problem) return failed([state, problem.message, problem.hint].join('\n'));
   if (project.hasRemote && !project.upstream)
     return failed(`${state} The branch has no upstream: run \`git push -u\`.`);
   if (!status.saved || status.pushed === false) return failed(`${state} ${SAVE}`);

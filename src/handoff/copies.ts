@@ -1,7 +1,7 @@
-import { userGit } from '../data/git';
-import { findRepo, unfinishedOperation } from '../data/repo';
+import { readHead, unfinishedOperation } from '../data/repo';
+import { HANDOFF_PATH } from '../domain/handoff';
 import { type Handoff, NOTHING, parseHandoff, parseSound, saysTheSame } from './document';
-import { blobAt, blobOf, mergeBase, resolveCommit } from './history';
+import { blobAt, blobOf, mergeBase } from './history';
 import { copyMemory, recall } from './memory';
 import { type Checkout, fileIn, type Project } from './project';
 import { blobText, localTip, readFileIn, remoteTip } from './versions';
@@ -16,11 +16,21 @@ export interface Copy {
   edited: boolean;
 }
 
-export function readCopy(project: Project, checkout: Checkout): Copy {
+/** The commits whose hand-off this checkout got from another branch. */
+function originsOf(project: Project, checkout: Checkout): (string | undefined)[] {
   const { git } = project;
-  const head = resolveCommit(userGit(checkout.path), 'HEAD');
-  const forks = new Set([localTip(project), remoteTip(project)].map((tip) => mergeBase(git, head, tip)));
-  const inherited = [...forks].flatMap((fork) => blobAt(git, fork) ?? []).map((blob) => blobText(project, blob));
+  const { head, branch = 'HEAD' } = readHead(checkout.path);
+  if (!head) return [];
+  const but = (prefix: string): string[] => [`--exclude=${prefix}${branch}`, `--exclude=${prefix}agent/*`];
+  const elsewhere = ['--not', ...but(''), '--branches', ...but('*/'), '--remotes'];
+  const ownCommit = git(['rev-list', '-n1', head, ...elsewhere, '--', HANDOFF_PATH]).text;
+  const forks = [localTip(project), remoteTip(project)].map((tip) => mergeBase(git, head, tip));
+  return ownCommit ? forks : [head, ...forks];
+}
+
+export function readCopy(project: Project, checkout: Checkout): Copy {
+  const blobs = new Set(originsOf(project, checkout).flatMap((commit) => blobAt(project.git, commit) ?? []));
+  const inherited = [...blobs].map((blob) => blobText(project, blob));
   const { base } = recall(copyMemory(checkout));
   const known = [...(base === undefined ? [] : [base]), ...inherited].map(parseHandoff);
   const bases = known.length ? known : [NOTHING];
@@ -32,16 +42,13 @@ export function readCopy(project: Project, checkout: Checkout): Copy {
 }
 
 /**
- * Checkouts where an agent may have died with an edit: one that is not committed, or any on an `agent/` branch or where
- * a start hook ran. What another branch has committed is that branch's own business.
+ * Whether an agent may have died here with an edit: one that is not committed, or any on an `agent/` branch or where a
+ * start hook ran. What any other branch has committed is that branch's own business.
  */
-export function abandonedCheckouts(project: Project): Checkout[] {
-  return project.others.flatMap(({ path, ref }) => {
-    const checkout = findRepo(path);
-    if (checkout?.path !== path || unfinishedOperation(checkout)) return [];
-    if (ref?.startsWith('refs/heads/agent/') || recall(copyMemory(checkout)).author) return [checkout];
-    const text = readFileIn(checkout);
-    const committed = (): string | undefined => blobAt(project.git, ref && resolveCommit(project.git, ref));
-    return text !== undefined && blobOf(project.git, text, { store: false }) !== committed() ? [checkout] : [];
-  });
+export function mayHoldEdits({ git }: Project, checkout: Checkout): boolean {
+  if (unfinishedOperation(checkout)) return false;
+  const { head, branch } = readHead(checkout.path);
+  if (branch?.startsWith('agent/') || recall(copyMemory(checkout)).author) return true;
+  const text = readFileIn(checkout);
+  return text !== undefined && blobOf(git, text, { store: false }) !== blobAt(git, head);
 }

@@ -28,7 +28,7 @@ const REMARK = /^(\s|$|#|<!--|>|\||[-=*_]{3}|```|~~~|\(.*\)$|_.*_$|\*[^*]+\*$|no
 const LEADING_DATE = new RegExp(`^[*_[(]{0,3}(${DATE.source})[*_\\])]{0,3}[\\s:,–—-]*`, 'i');
 const TRAILING_DATE = new RegExp(` \\((${DATE.source})\\)$`, 'i');
 const LEADING_TAG = /^[*_]{0,2}\[([^\]]{2,60}|[^\]x ])\](?!\()[*_]{0,2}(?:\s*[:–—]|\s+-(?=\s))?\s*/;
-const TRAILING_TAG = / \[([^\]]{2,60})\]$/;
+const TRAILING_TAG = / \[(pi|cc|codex)\]$/i;
 
 /** What stands between the brackets for a harness or a person. */
 export function tagOf(author: string): string {
@@ -97,7 +97,10 @@ export function signNew(handoff: Handoff, bases: readonly Handoff[], target: Han
   const lines = bodyOf(handoff, 'decisions').map((line, at) => {
     const decision = decisions[at];
     if (!decision || (decision.date && decision.tag) || known.has(decisionKey(line))) return line;
-    return signed({ ...decision, tag: decision.tag ?? tags.get(decision.text) }, author);
+    const tag = decision.tag ?? tags.get(decision.text);
+    // A person who dates a line may have signed it in a way of their own.
+    const isHandSigned = decision.date && !tag && !HARNESS_TAGS.has(author.tag.toLowerCase());
+    return isHandSigned ? line : signed({ ...decision, tag }, author);
   });
   return withBody(handoff, 'decisions', lines);
 }

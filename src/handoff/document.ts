@@ -40,6 +40,7 @@ const NAMES: Record<FixedKey, RegExp> = {
 const MARKER = /(?:^\W*|<!--.*|updated.*)\bv[*_ ]*:[*_ "']*(\d+)/i;
 const UPDATED = /^(\W*(?:v ?: ?\d+\W*)?_?(?:last[ -])?updated[*_ ]*:[*_]*)(.*?)( *-->)?\s*$/i;
 const LONGEST_FIELD = 200;
+const MAX_SECTIONS = 500;
 
 function fixedHeadings(headings: readonly Heading[]): Map<Heading, FixedKey> {
   const byLevel = headings.toSorted((a, b) => a.level - b.level);
@@ -55,7 +56,7 @@ export function parseHandoff(text: string): Handoff {
   const headings = headingsOf(lines);
   const fixed = fixedHeadings(headings);
   const first = Math.min(...[...fixed.keys()].map(({ at }) => at));
-  const deepest = Math.min(LABEL_LEVEL - 1, Math.max(...[...fixed.keys()].map(({ level }) => level)));
+  const deepest = Math.min(LABEL_LEVEL, Math.max(2, ...[...fixed.keys()].map(({ level }) => level)));
   const starts = headings.filter((heading) => fixed.has(heading) || (heading.at > first && heading.level <= deepest));
   const counts = new Map<string, number>();
   const sections = starts.map((heading, index) => {
@@ -192,6 +193,9 @@ export function parseSound(text: string, where: string): Handoff {
     );
   }
   const handoff = parseHandoff(text);
+  if (handoff.sections.length > MAX_SECTIONS) {
+    throw new Refusal('bad_file', `${where} has over ${MAX_SECTIONS} sections.`, 'Move most of them to another file.');
+  }
   const version = versionOf(handoff) ?? 1;
   if (version <= 1) return handoff;
   throw new Refusal(

@@ -1,8 +1,9 @@
 import { anyExit, userGit } from '../data/git';
+import { findRepo } from '../data/repo';
 import { HANDOFF_PATH } from '../domain/handoff';
 import { type Problem, problemOf, Refusal } from '../domain/refusal';
 import { plural } from '../domain/text';
-import { abandonedCheckouts, type Copy, readCopy } from './copies';
+import { type Copy, mayHoldEdits, readCopy } from './copies';
 import { timeStamp } from './dates';
 import { type Author, countDropped, signNew, withDecision } from './decisions';
 import {
@@ -18,7 +19,7 @@ import {
   withUpdated,
 } from './document';
 import { SUBJECTS } from './history';
-import { copyMemory, homeMemory, keepBothSides, recall, remember, rememberFailure } from './memory';
+import { copyMemory, homeMemory, keepAside, recall, remember, rememberFailure } from './memory';
 import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
 import { type Checkout, fileIn, isCopy, type Project } from './project';
 import { blobText, commitLocally, parseLocal, readLocal, writeFileIn } from './versions';
@@ -55,7 +56,7 @@ export function conflictRefusal(conflicts: readonly Conflict[], other: string): 
 export function settle(project: Project, conflicts: readonly Conflict[], other: string, request: Request): string[] {
   if (!conflicts.length) return [];
   if (!request.winner) throw conflictRefusal(conflicts, other);
-  const path = keepBothSides(project, conflictText(conflicts, other));
+  const path = keepAside(project, conflictText(conflicts, other));
   return [`Kept ${request.winner === 'ours' ? 'your' : 'their'} side of the conflict. Both sides are in ${path}.`];
 }
 
@@ -86,10 +87,15 @@ function editHome(project: Project, author: Author, change: (handoff: Handoff) =
   const ours = signNew(found, [committed], committed, author);
   const edited = change(mergeHandoffs({ bases: [committed], ours, theirs: committed }).handoff);
   const text = saysTheSame(edited, found) ? local.text : render(withUpdated(edited, timeStamp(author.now)));
+  const replaced = REWRITTEN.some(
+    (key) => textOf(found, key) !== textOf(committed, key) && !textOf(edited, key).includes(textOf(found, key)),
+  );
+  const notes = replaced ? [`Unsaved text was replaced. It is kept in ${keepAside(project, render(found))}.`] : [];
   if (text && project.home) writeFileIn(project.home, local.file, text);
   else if (text) commitLocally(project, local, text, SUBJECTS.update);
   const restored = countDropped(committed, found);
-  return restored ? [`Put back ${plural(restored, 'deleted decision')}: Decisions is append-only.`] : [];
+  if (restored) notes.push(`Put back ${plural(restored, 'deleted decision')}: Decisions is append-only.`);
+  return notes;
 }
 
 function takeCopy(project: Project, copy: Copy, request: Request): string[] {
@@ -123,6 +129,11 @@ function takeCopy(project: Project, copy: Copy, request: Request): string[] {
   return notes;
 }
 
+function problemIn(path: string, error: unknown): Problem {
+  const problem = problemOf(error);
+  return { ...problem, hint: `In ${path}: ${problem.hint}` };
+}
+
 /** A failure is remembered with the checkout that it is to be mended in. */
 function takeCheckout(project: Project, checkout: Checkout, request: Request, always: boolean): string[] {
   try {
@@ -131,8 +142,7 @@ function takeCheckout(project: Project, checkout: Checkout, request: Request, al
     remember(copyMemory(checkout), { failure: undefined });
     return [];
   } catch (error) {
-    const problem = problemOf(error);
-    rememberFailure(copyMemory(checkout), { ...problem, hint: `In ${checkout.path}: ${problem.hint}` });
+    rememberFailure(copyMemory(checkout), problemIn(checkout.path, error));
     throw error;
   }
 }
@@ -141,13 +151,14 @@ export function gather(project: Project, request: Request): { notes: string[]; s
   const notes = editHome(project, request.author, (own) => (isCopy(project) ? own : withRequest(own, request)));
   if (isCopy(project)) notes.push(...takeCheckout(project, project.here, request, true));
   const skipped: Problem[] = [];
-  for (const checkout of request.sweep ? abandonedCheckouts(project) : []) {
+  for (const path of request.sweep ? project.others : []) {
+    const checkout = findRepo(path);
     try {
+      if (checkout?.path !== path || !mayHoldEdits(project, checkout)) continue;
       const author = { ...request.author, tag: recall(copyMemory(checkout)).author ?? request.author.tag };
       notes.push(...takeCheckout(project, checkout, { ...request, author }, false));
     } catch (error) {
-      const problem = problemOf(error);
-      skipped.push({ ...problem, hint: `In ${checkout.path}: ${problem.hint}` });
+      skipped.push(problemIn(path, error));
     }
   }
   return { notes, skipped };

@@ -9,7 +9,7 @@ export interface Heading {
   name: string;
 }
 
-/** The level of a line in bold, or ending in a colon, that stands for a heading. */
+/** The level of a line in bold that stands for a heading. One that only ends in a colon is a level below. */
 export const LABEL_LEVEL = 7;
 const LONGEST_HEADING = 300;
 
@@ -70,6 +70,7 @@ export function headingsOf(lines: readonly string[]): Heading[] {
     if (underline && isBlank(shown[at - 1] ?? '')) {
       return [{ at, end: at + 2, level: underline[0].startsWith('=') ? 1 : 2, name }];
     }
-    return /^(\*\*[^*]+\*\*:?|[\p{L} ]+:)\s*$/u.test(line) ? [{ at, end: at + 1, level: LABEL_LEVEL, name }] : [];
+    if (/^\*\*[^*]+\*\*:?\s*$/.test(line)) return [{ at, end: at + 1, level: LABEL_LEVEL, name }];
+    return /^[\p{L} ]+:\s*$/u.test(line) ? [{ at, end: at + 1, level: LABEL_LEVEL + 1, name }] : [];
   });
 }

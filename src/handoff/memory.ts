@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { readDocument, writeDocument } from '../data/documents';
@@ -59,11 +60,11 @@ export function copyFailure({ here: { commonDir } }: Project): Failure | undefin
   return [commonDir, ...linked].map((gitDir) => recall(copyMemory({ gitDir })).failure).find(Boolean);
 }
 
-/** Keeps both sides of a conflict that is about to be settled, and gives the path. */
-export function keepBothSides(project: Project, text: string): string {
-  const name = `handoff-conflict-${timeStamp(Date.now()).replace(/[-:]/g, '')}-${process.hrtime.bigint()}.txt`;
+/** Keeps text that no commit holds and that is about to be replaced, and gives the path. */
+export function keepAside(project: Project, text: string): string {
+  const name = `handoff-replaced-${timeStamp(Date.now()).replace(/[-:]/g, '')}-${randomUUID().slice(0, 4)}.md`;
   const path = join(makeFolder(folderOf(project)), name);
-  writePrivate(path, `${text}\n`, true);
+  writePrivate(path, `${text.trimEnd()}\n`, true);
   return path;
 }
 

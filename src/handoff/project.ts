@@ -27,8 +27,8 @@ export interface Project {
   ref: string;
   upstream: Upstream | undefined;
   hasRemote: boolean;
-  /** The other checkouts that are on a branch. */
-  others: Worktree[];
+  /** The paths of the other checkouts. */
+  others: string[];
 }
 
 interface Worktree {
@@ -93,7 +93,9 @@ export function findProject(cwd: string, choice: Choice): Project | undefined {
   const holder = ref === 'HEAD' ? main : (worktrees.find((one) => one.ref === ref) ?? worktrees.find(busy));
   const home = holder && open(holder.path);
   const git = userGit((home ?? here).path);
-  const others = worktrees.filter((one) => one.ref && one !== holder && one.path !== here.path);
+  const others = worktrees
+    .filter((one) => !one.bare && one !== holder && one.path !== here.path)
+    .map(({ path }) => path);
   return { git, here, home, ref, others, ...findUpstream(git, ref, choice) };
 }
 

@@ -1,10 +1,11 @@
+import { anyExit } from '../data/git';
 import { type RemoteResult, remoteGit } from '../data/remote-git';
 import { lastLines, oneLine } from '../domain/text';
 import { type Handoff, NOTHING, parseHandoff, parseSound } from './document';
 import { blobAt, mergeBase } from './history';
 import { homeMemory, recall } from './memory';
 import type { Project, Upstream } from './project';
-import { blobText, type Local, remoteTip } from './versions';
+import { blobText, type Local } from './versions';
 
 const ALONE = ['--quiet', '--no-recurse-submodules'];
 
@@ -54,7 +55,7 @@ export async function pushCommit(
   ];
   const result = await run(project, args, deadline);
   // A clone of a single branch does not track this one by itself.
-  if (result.ok && remoteTip(project) !== commit) project.git(['update-ref', `refs/remotes/${to.name}`, commit]);
+  if (result.ok) project.git(['update-ref', `refs/remotes/${to.name}`, commit], { allow: anyExit });
   return result;
 }
 

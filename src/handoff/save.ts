@@ -6,7 +6,7 @@ import { timeStamp } from './dates';
 import { countDropped, withinBudget } from './decisions';
 import { type Handoff, NOTHING, parseHandoff, parseSound, render, saysTheSame, withUpdated } from './document';
 import { gather, givenSections, type Request, settle } from './gather';
-import { blobAt, blobOf, SUBJECTS } from './history';
+import { blobAt, blobOf, mergeBase, SUBJECTS } from './history';
 import { homeMemory, inTurn, recall, remember, rememberFailure } from './memory';
 import { mergeHandoffs } from './merge';
 import { branchOf, fileIn, noHandoff, obstacleOf, type Project, type Upstream } from './project';
@@ -70,19 +70,24 @@ function notPushed(project: Project, code: string, cause: string, hint: string):
   return new Refusal(code, message, hint);
 }
 
-/** Commits, and fails unless there was nothing to push. */
-function saveOffline(project: Project, { name }: Upstream, cause: string): Saved {
-  const saved = saveLocally(project);
-  if (isPushed(project, readLocal(project)))
-    return { ...saved, notes: [`Offline: could not reach ${name} (${cause}).`] };
+function failPush(project: Project, { name }: Upstream, cause: string): never {
+  saveLocally(project);
   throw notPushed(project, 'push_failed', cause, `Run \`mission-control handoff save\` once ${name} can take it.`);
 }
 
-function saveUnlinked(project: Project): never {
-  saveLocally(project);
+/** With nothing to push, a remote that is out of reach is no failure. */
+function saveOffline(project: Project, to: Upstream, cause: string): Saved {
+  const local = readLocal(project);
+  if (!isSaved(project, local) || !isPushed(project, local)) failPush(project, to, cause);
+  return { changed: false, retired: 0, notes: [`Offline: could not reach ${to.name} (${cause}).`] };
+}
+
+function saveUnlinked(project: Project): Saved {
+  const saved = saveLocally(project);
   const [branch, { upstream }] = [branchOf(project), project];
   const cause = upstream ? `its upstream ${upstream.name} does not exist` : `${branch} has no upstream`;
   const hint = `Publish the branch with \`git push -u ${upstream?.remote ?? 'REMOTE'} ${branch}\`, or set handoff.branch in config.json.`;
+  if (isPushed(project, readLocal(project))) return { ...saved, notes: [`Note: ${cause}.`] };
   throw notPushed(project, 'no_upstream', cause, hint);
 }
 
@@ -90,11 +95,12 @@ function saveUnlinked(project: Project): never {
 function land(project: Project, before: Local, shared: string | undefined, blob: string, text: string): void {
   requireUnmoved(project);
   const now = readLocal(project);
-  if (now.committedBlob !== before.committedBlob && now.committedBlob !== blob) return;
+  const rewound = mergeBase(project.git, before.tip, now.tip) !== before.tip;
+  if (rewound || (now.committedBlob !== before.committedBlob && now.committedBlob !== blob)) return;
   const sides = { bases: [parseLocal(project, before)], ours: parseLocal(project, now), theirs: parseHandoff(text) };
   const landing = landingOf(project, now.tip, shared, blob);
-  if (project.home)
-    writeFileIn(project.home, now.file, now.text === before.text ? text : stamped(mergeHandoffs(sides).handoff));
+  const onDisk = now.text === before.text ? text : stamped(mergeHandoffs(sides).handoff);
+  if (project.home) writeFileIn(project.home, now.file, onDisk);
   moveBranch(project, now.tip, landing, blob);
 }
 
@@ -131,10 +137,11 @@ async function publish(
   const asCommitted = !retired && ourBlob === local.committedBlob && saysTheSame(merged.handoff, ours) && local.text;
   const text = asTheirs || asCommitted || fresh;
   const blob = (asTheirs && remote.blob) || blobOf(project.git, text, { store: true });
-  const route = routeOf(project, local, remote, blob, subject) ?? saveUnlinked(project);
+  const route = routeOf(project, local, remote, blob, subject);
+  if (!route) return saveUnlinked(project);
   const changed = route.remote !== tip;
   const pushed = changed && (await pushCommit(project, to, route.remote, request.deadline));
-  if (pushed && !pushed.ok) return lostRace(pushed) ? causeOf(pushed) : saveOffline(project, to, causeOf(pushed));
+  if (pushed && !pushed.ok) return lostRace(pushed) ? causeOf(pushed) : failPush(project, to, causeOf(pushed));
   land(project, local, route.shared, blob, text);
   remember(homeMemory(project), { base: route.shared ? undefined : text, seen: { active: [], next: [] } });
   if (!saysTheSame(merged.handoff, ours)) notes.push(`Brought in the changes from ${to.name}.`);
@@ -151,7 +158,7 @@ async function saveOnce(project: Project, request: Request): Promise<Saved> {
     const tip = fetched.absent ? undefined : remoteTip(project);
     const outcome = fetched.ok ? await publish(project, upstream, tip, request) : causeOf(fetched);
     if (typeof outcome !== 'string') return outcome;
-    if (attempt === MAX_ATTEMPTS) return saveOffline(project, upstream, outcome);
+    if (attempt === MAX_ATTEMPTS) failPush(project, upstream, outcome);
     await delay(Math.random() * 40 * attempt);
   }
 }

@@ -8,7 +8,7 @@ import { conflictRefusal } from './gather';
 import { homeMemory, inTurn, ownMemory, recall, remember } from './memory';
 import { mergeHandoffs, REWRITTEN } from './merge';
 import { noHandoff, obstacleOf, type Project } from './project';
-import { type Comparison, causeOf, compareWith, fetchBranch } from './remote';
+import { type Comparison, causeOf, compareWith, fetchBranch, lostRace } from './remote';
 import { canCatchUp, isOnBranch } from './route';
 import { statusOf } from './status';
 import { type Local, moveBranch, parseLocal, readLocal, remoteTip, writeFileIn } from './versions';
@@ -90,7 +90,7 @@ export async function showHandoff(project: Project, waitMs: number): Promise<Sho
   const { text, notes } = await view(project);
   const status = statusOf(project, text);
   if (!status) throw noHandoff(project);
-  const offline = fetched?.ok === false;
+  const offline = fetched?.ok === false && !lostRace(fetched);
   const obstacle = obstacleOf(project);
   const { failure } = status;
   if (offline)

@@ -25,7 +25,7 @@ export function stateBlocks(text: string): StateBlock[] {
   const headings = headingsOf(lines).filter(({ level }) => level < LABEL_LEVEL);
   const blocks: StateBlock[] = [];
   for (const { at, end: start, level, name } of headings) {
-    if (!/^(\d+ )?current state($| \d| as of| updated| last| [a-z]+ \d)/.test(name)) continue;
+    if (!/^(\d+ )?(project )?current state\b(?! (machine|manage))/.test(name)) continue;
     if (at < (blocks.at(-1)?.end ?? 0)) continue;
     const next = headings.find((other) => other.at > at && other.level <= level)?.at ?? lines.length;
     const body = withoutOuterBlanks(lines.slice(start, next));

@@ -1,5 +1,5 @@
 import { configOrDefaults } from '../data/config';
-import { type Failure, type HandoffStatus, tokensOf } from '../domain/handoff';
+import { type Failure, HANDOFF_PATH, type HandoffStatus, tokensOf } from '../domain/handoff';
 import { parseHandoff, plainText, updatedAt } from './document';
 import { blobAt, mergeBase } from './history';
 import { copyFailure, homeMemory, recall } from './memory';
@@ -9,7 +9,8 @@ import { blobText, isSaved, type Local, readFileIn, readLocal, remoteTip } from 
 export function isPushed(project: Project, { tip, committedBlob }: Local): boolean {
   const { git } = project;
   const remote = remoteTip(project);
-  if (!remote || !committedBlob) return !committedBlob;
+  if (!tip || !committedBlob) return true;
+  if (!remote) return git(['rev-list', '-n1', tip, '--not', '--remotes', '--', HANDOFF_PATH]).text === '';
   if (remote === tip || blobAt(git, remote) === committedBlob) return true;
   const fork = mergeBase(git, tip, remote);
   return fork

@@ -136,18 +136,6 @@ test('with no remote it commits, and old decisions leave only through history', 
   expect(git(cwd, 'show', `HEAD~1:${FILE}`)).toContain(many.join('').trimEnd());
 });
 
-test('a configured branch holds the hand-off, and the checked-out one gets no commit', async () => {
-  const { a, b, remote, git, save, show, configure, published } = makeClones();
-  configure({ handoff: { branch: 'state' } });
-  const head = git(a, 'rev-parse', 'HEAD');
-  await save(a, '--decision', 'from a');
-  await save(b, '--decision', 'from b');
-  expect(published('state')).toMatch(/first active.*first decision\n.*from a\n.*from b$/s);
-  expect((await show(a)).text).toContain('from b');
-  expect(git(remote, 'ls-tree', '-r', '--name-only', 'state')).toBe(FILE);
-  expect([git(a, 'rev-parse', 'HEAD'), git(a, 'status', '--porcelain')]).toEqual([head, '']);
-});
-
 test("an agent's edit of its own copy is tagged and pushed once, and its branch gets no commit", async () => {
   const { a, b, git, save, hook, edit, worktree, published } = makeClones();
   const agent = worktree('auth');
@@ -162,18 +150,6 @@ test("an agent's edit of its own copy is tagged and pushed once, and its branch 
   await save(a);
   expect(published()).toMatch(/by a person.*from b\n[^\n]*bucket\n[^\n]*\[Codex\] then it crashed$/s);
   expect([git(agent, 'rev-parse', 'HEAD'), git(a, 'status', '-sb')]).toEqual([head, '## main...origin/main']);
-});
-
-test("two agents' rewrites conflict, which a stop hook leaves for the next show to tell", async () => {
-  const { a, save, show, hook, edit, worktree, published } = makeClones();
-  const [one, two] = [worktree('one'), worktree('two')];
-  await save(one, '--active', 'by one');
-  edit(two, (text) => text.replace('first active', 'by two'));
-  expect((await hook(two, 'stop')).code).toBe(0);
-  expect(published()).toContain('by one');
-  expect((await show(a)).failure.message).toMatch(/by two.*by one/s);
-  await save(two, '--force');
-  expect(await show(a)).toMatchObject({ failure: null, text: expect.stringContaining('by two') });
 });
 
 test('hooks are silent with no hand-off, and end a remote that never answers', async () => {

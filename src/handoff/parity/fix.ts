@@ -1,8 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { type EditableText, isEdited } from '../../data/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/files';
+import { anyExit, userGit } from '../../data/git';
 import { type Settings, withJsonValue, withTomlTables, writeSettings } from '../../data/settings-files';
 import { HARNESS_TITLES, PARITY_HARNESSES, type ParityHarness, type ParityRow } from '../../domain/parity';
 import { messageOf, refuse } from '../../domain/refusal';
@@ -58,6 +59,11 @@ function withServer(file: Settings, harness: ParityHarness, name: string, entry:
     : withJsonValue(file, [key, name], entry);
 }
 
+function isTracked(file: Settings | undefined): boolean {
+  if (!file) return false;
+  return userGit(dirname(file.path))(['ls-files', '--', basename(file.path)], { allow: anyExit }).text !== '';
+}
+
 function fixServers({ setting, rows, holdings }: Survey, harness: ParityHarness, fix: Fix): void {
   const files = { ...holdings[harness].files };
   const title = HARNESS_TITLES[harness];
@@ -65,11 +71,10 @@ function fixServers({ setting, rows, holdings }: Survey, harness: ParityHarness,
     const found = holdings[setting.source].servers.get(name);
     const file = found && files[found.scope];
     if (!found || !file) continue;
-    const { scope, value } = found;
-    if (scope === 'project' && holdsLiterals(value)) {
-      fix.skipped.push(
-        `${title} does not get ${name}: its env or headers may hold a secret, and ${file.path} may be committed.`,
-      );
+    const { scope, value, isPrivate } = found;
+    const source = holdings[setting.source].files[scope];
+    if (scope === 'project' && (isPrivate || (holdsLiterals(value) && !isTracked(source)))) {
+      fix.skipped.push(`${title} does not get ${name}: it may hold a secret, and ${file.path} may be committed.`);
       continue;
     }
     try {

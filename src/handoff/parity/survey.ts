@@ -17,6 +17,8 @@ import { isSameSkill, skillsIn } from './skills';
 export interface Found<T> {
   scope: Scope;
   value: T;
+  /** A project's server that Claude Code keeps in the user's own file. */
+  isPrivate?: boolean;
 }
 
 interface Holdings {
@@ -73,10 +75,10 @@ function skillsAt(places: readonly Place[]): Map<string, Found<string>> {
 
 function holdingsOf(harness: ParityHarness, setting: Setting): Holdings {
   const holdings: Holdings = { servers: new Map(), skills: skillsAt(skillFolders(harness, setting)), files: {} };
-  const add = (scope: Scope, list: Record<string, unknown>): void => {
+  const add = (scope: Scope, list: Record<string, unknown>, isPrivate = false): void => {
     for (const [name, entry] of Object.entries(list)) {
       const value = parseServer(entry);
-      if (value && !holdings.servers.has(name)) holdings.servers.set(name, { scope, value });
+      if (value && !holdings.servers.has(name)) holdings.servers.set(name, { scope, value, isPrivate });
     }
   };
   for (const { scope, path } of serverFiles(harness, setting)) {
@@ -84,7 +86,7 @@ function holdingsOf(harness: ParityHarness, setting: Setting): Holdings {
       const file = readSettings(path);
       holdings.files[scope] = file;
       add(scope, listIn(file, harness));
-      if (harness === 'claude') add('project', privateList(file, setting.project));
+      if (harness === 'claude') add('project', privateList(file, setting.project), true);
     } catch (error) {
       holdings.problem = problemOf(error);
     }
