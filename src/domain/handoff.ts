@@ -4,6 +4,7 @@ import { formatDuration } from './text';
 
 export const HANDOFF_PATH = 'context/current-state.md';
 export const TOKEN_BUDGET = 2000;
+export const BYTES_PER_TOKEN = 4;
 export const MAX_HANDOFF_BYTES = 1024 * 1024;
 
 export const FailureSchema = v.object({ ...ProblemSchema.entries, at: v.number() });
@@ -29,9 +30,8 @@ export interface HandoffStatus {
   failure: Failure | null;
 }
 
-/** About four bytes make a token. */
 export function tokensOf(text: string): number {
-  return Math.ceil(new TextEncoder().encode(text).length / 4);
+  return Math.ceil(new TextEncoder().encode(text).length / BYTES_PER_TOKEN);
 }
 
 export function ageText(updatedAt: number | null, now: number): string {

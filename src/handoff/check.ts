@@ -8,7 +8,7 @@ import { missingSections, parseSound, TITLES, versionOf } from './document';
 import { isCopy, obstacleOf, type Project } from './project';
 import { instructionFiles, stateBlocks } from './state-blocks';
 
-export interface Finding {
+interface Finding {
   check: 'format' | 'size' | 'age' | 'saved' | 'rivals';
   ok: boolean;
   message: string;

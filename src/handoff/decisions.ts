@@ -1,4 +1,4 @@
-import { TOKEN_BUDGET, tokensOf } from '../domain/handoff';
+import { BYTES_PER_TOKEN, TOKEN_BUDGET, tokensOf } from '../domain/handoff';
 import { DATE, localDay, parseDate } from './dates';
 import { bodyOf, type Handoff, render, withBody } from './document';
 import { outsideFences, withoutOuterBlanks } from './markdown';
@@ -129,7 +129,7 @@ export function withinBudget(handoff: Handoff, committed: Handoff): Handoff {
     const entry = lines.slice(at, end);
     if (!entry.every((line) => held.has(line))) continue;
     for (let index = at; index < end; index++) dropped.add(index);
-    excess -= Math.floor(Buffer.byteLength(`${entry.join('\n')}\n`) / 4);
+    excess -= Buffer.byteLength(`${entry.join('\n')}\n`) / BYTES_PER_TOKEN;
   }
   return withBody(handoff, 'decisions', withoutOuterBlanks(lines.filter((_, at) => !dropped.has(at))));
 }

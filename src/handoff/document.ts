@@ -13,12 +13,12 @@ import {
 } from './markdown';
 
 export const TITLES = { active: 'Active', next: 'Next', blockers: 'Blockers', decisions: 'Decisions' };
-export type FixedKey = keyof typeof TITLES;
-export const FIXED_KEYS = Object.keys(TITLES) as FixedKey[];
+type FixedKey = keyof typeof TITLES;
+const FIXED_KEYS = Object.keys(TITLES) as FixedKey[];
 /** The key of what stands above the first fixed section: a title, the marker and the time. */
-export const TOP = 'top';
+const TOP = 'top';
 
-export interface Section {
+interface Section {
   key: string;
   heading: string[];
   lines: string[];

@@ -83,7 +83,7 @@ export function differsOnlyInHandoff(git: Git, from: string | undefined, to: str
   return git(args, { allow: (code) => code === 1 }).code === 0;
 }
 
-export interface Peeled {
+interface Peeled {
   /** The newest commit of the branch that must stay. */
   kept: string | undefined;
   count: number;

@@ -7,7 +7,7 @@ interface Item {
   gap: string[];
 }
 
-export interface LineRules {
+interface LineRules {
   keyOf(line: string): string;
   /** A line that we deleted comes back. */
   appendOnly: boolean;

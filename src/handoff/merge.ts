@@ -15,7 +15,7 @@ import { mergeLines } from './merge-lines';
 export const REWRITTEN = ['active', 'next'] as const;
 export type Rewritten = (typeof REWRITTEN)[number];
 /** The texts of Active and of Next that a writer knows of, and so may replace. */
-export type Seen = Record<Rewritten, string[]>;
+type Seen = Record<Rewritten, string[]>;
 
 export interface Conflict {
   section: Rewritten;
@@ -23,7 +23,7 @@ export interface Conflict {
   theirs: string;
 }
 
-export interface Sides {
+interface Sides {
   /** The versions that ours was made from. */
   bases: readonly Handoff[];
   ours: Handoff;
@@ -35,7 +35,7 @@ export interface Sides {
   winner?: 'ours' | 'theirs';
 }
 
-export interface Merged {
+interface Merged {
   /** In the layout of ours, and with no time in its `Updated:` line. */
   handoff: Handoff;
   conflicts: Conflict[];

@@ -7,7 +7,7 @@ import { HANDOFF_PATH } from '../domain/handoff';
 import { type Problem, Refusal } from '../domain/refusal';
 
 export type Checkout = NonNullable<ReturnType<typeof findRepo>>;
-export type Choice = Config['handoff'];
+type Choice = Config['handoff'];
 
 export interface Upstream {
   remote: string;

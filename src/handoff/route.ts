@@ -8,7 +8,7 @@ import type { Local } from './versions';
  * The commits of a save. The remote must get none of the user's commits and the checkout none of the remote's other
  * files, yet both must come to hold one same commit of the hand-off, or the user's next pull or push would stumble.
  */
-export interface Route {
+interface Route {
   /** What to push. It is the remote's own tip where the remote needs nothing. */
   remote: string;
   /** The commit that both sides hold. Branches with no history in common have none. */

@@ -5,7 +5,7 @@ import { HANDOFF_PATH } from '../domain/handoff';
 import { headingsOf, LABEL_LEVEL, replaceLines, splitLines, withoutOuterBlanks } from './markdown';
 
 /** A "Current State" block in a file of standing instructions, where it drifts from the hand-off. */
-export interface StateBlock {
+interface StateBlock {
   at: number;
   end: number;
   body: string[];

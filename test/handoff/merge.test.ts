@@ -73,7 +73,7 @@ test('only decisions that a commit holds are retired', () => {
   const long = Array.from({ length: 40 }, (_, at) => `${at} ${'x'.repeat(300)}`);
   const full = long.reduce((handoff, text) => withDecision(handoff, text, author), base);
   expect(textOf(withinBudget(full, base), 'decisions').split('\n')).toHaveLength(40);
-  expect(render(withinBudget(full, full)).length).toBeLessThanOrEqual(8000);
+  expect(render(withinBudget(full, full)).length).toSatisfy((length) => length > 7600 && length <= 8000);
 });
 
 test('typed text never changes another section', () => {

@@ -72,17 +72,6 @@ test('a rewrite by both stops, shows both and loses nothing, until a side is cho
   expect(read(/are in (.*)\./.exec(message)[1])).toContain('a again');
 });
 
-test('a writer who was shown the newer text may replace it', async () => {
-  const { a, b, git, save, show, commit, published } = makeClones();
-  commit(a, 'code.txt');
-  await save(a, '--active', 'by a');
-  git(a, 'push', '-q');
-  expect((await show(b)).text).toContain('by a');
-  expect(git(b, 'status', '--porcelain')).toBe('');
-  await save(b, '--active', 'by b');
-  expect(published()).toContain('by b');
-});
-
 test('a failed push exits 1 and is remembered until a save mends it', async () => {
   const { a, b, remote, git, save, failedSave, show, published } = makeClones();
   await save(b, '--decision', 'from b');

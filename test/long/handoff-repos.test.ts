@@ -143,3 +143,14 @@ test('unsaved text that a flag replaces is kept aside', async () => {
   const { message } = await save(a, '--active', 'typed');
   expect(read(/kept in (.*)\./.exec(message)[1])).toContain('never saved');
 });
+
+test('a writer who was shown the newer text may replace it', async () => {
+  const { a, b, git, save, show, commit, published } = makeClones();
+  commit(a, 'code.txt');
+  await save(a, '--active', 'by a');
+  git(a, 'push', '-q');
+  expect((await show(b)).text).toContain('by a');
+  expect(git(b, 'status', '--porcelain')).toBe('');
+  await save(b, '--active', 'by b');
+  expect(published()).toContain('by b');
+});

@@ -55,13 +55,13 @@ function chosen(input: Input, context: Context): Setting {
   throw new Refusal('no_folder', `${setting.skills} is not a folder.`, 'Name the folder that holds NAME/SKILL.md.');
 }
 
-function fixOf(input: Input, context: Context): Fix {
+async function fixOf(input: Input, context: Context): Promise<Fix> {
   if (!input.fix && !input.index) return emptyFix();
   const found = survey(chosen(input, context));
   const fix = input.fix ? planFix(found) : emptyFix();
   const named = typeof input.index === 'string' && resolve(context.cwd, input.index);
   const agents = readEditable(named || resolve(found.setting.project ?? context.cwd, 'AGENTS.md'));
-  const indexed = input.index || hasIndex(agents) ? withIndex(agents, found) : agents;
+  const indexed = input.index || hasIndex(agents) ? await withIndex(agents, found) : agents;
   if (!isEdited(indexed)) return fix;
   return {
     ...fix,
@@ -93,8 +93,8 @@ export const parity = defineAction({
   lists: { '--only <name=harness>': 'a skill or a server that is meant for one harness only' },
   effect: 'overwrites',
   input: InputSchema,
-  plan(input, context) {
-    const { links, files, steps, skipped } = fixOf(input, context);
+  async plan(input, context) {
+    const { links, files, steps, skipped } = await fixOf(input, context);
     const planned = (path: string, action: PlanFile['action']): PlanFile => ({
       action,
       path: basename(path),
@@ -111,8 +111,8 @@ export const parity = defineAction({
       closing: 'A file that changes is first backed up, beside itself.',
     };
   },
-  apply(input, context) {
-    const fix = fixOf(input, context);
+  async apply(input, context) {
+    const fix = await fixOf(input, context);
     const backups = applyFix(fix);
     const after = tableOf(survey(chosen(input, context)));
     const idle = (input.fix || input.index) && !fix.steps.length ? ['Nothing to change.'] : [];

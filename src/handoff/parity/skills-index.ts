@@ -1,5 +1,4 @@
 import { join, relative } from 'node:path';
-import { parseDocument } from 'yaml';
 import { type EditableText, withParagraph } from '../../data/editable-text';
 import { readText } from '../../data/files';
 import { Refusal } from '../../domain/refusal';
@@ -12,7 +11,9 @@ const START = '<!-- mission-control:skills:start -->';
 const END = '<!-- mission-control:skills:end -->';
 const RULE = /^\s*\|?\s*:?-{2,}:?\s*(\|[\s:|-]*)$/;
 
-function descriptionOf(skill: string): string {
+async function descriptionOf(skill: string): Promise<string> {
+  // Loaded here, so that no other command pays for it at its start.
+  const { parseDocument } = await import('yaml');
   const front = /^---\s*\n([\s\S]*?)\n---/.exec(readText(join(skill, 'SKILL.md')) ?? '')?.[1] ?? '';
   const description = parseDocument(front.trimEnd()).get('description');
   return typeof description === 'string' ? description : '';
@@ -22,15 +23,15 @@ function cell(text: string): string {
   return oneLine(text, 200).replaceAll('|', '\\|').replaceAll('<', '&lt;');
 }
 
-function indexOf({ wanted, setting }: Survey): string[] {
+async function indexOf({ wanted, setting }: Survey): Promise<string[]> {
   const rows = [...wanted]
     .filter(([name]) => !setting.only.has(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, { scope, value }]) => {
+    .map(async ([name, { scope, value }]) => {
       const folder = scope === 'user' ? withTilde(join(setting.skills, name)) : relative(setting.project ?? '', value);
-      return `| ${cell(name)} | ${cell(descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
+      return `| ${cell(name)} | ${cell(await descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
     });
-  return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...rows, '', END];
+  return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...(await Promise.all(rows)), '', END];
 }
 
 /** A table whose first column is headed "skill", or else the first one under a heading about skills. */
@@ -50,7 +51,7 @@ export function hasIndex({ text }: EditableText): boolean {
 }
 
 /** The file with a fresh index: between its markers, in place of a hand-kept table, or at its end. */
-export function withIndex(file: EditableText, found: Survey): EditableText {
+export async function withIndex(file: EditableText, found: Survey): Promise<EditableText> {
   const { path, text } = file;
   const lines = outsideFences(splitLines(text)).map((line) => line.trim());
   const [start, end] = [lines.indexOf(START), lines.indexOf(END)];
@@ -62,6 +63,7 @@ export function withIndex(file: EditableText, found: Survey): EditableText {
     );
   }
   const range = start < 0 ? handKeptTable(lines) : ([start, end + 1] as const);
-  if (!range) return { ...file, text: withParagraph(text, ['## Skills', '', ...indexOf(found)].join('\n')) };
-  return { ...file, text: replaceLines(text, range[0], range[1], indexOf(found)) };
+  const index = await indexOf(found);
+  if (!range) return { ...file, text: withParagraph(text, ['## Skills', '', ...index].join('\n')) };
+  return { ...file, text: replaceLines(text, range[0], range[1], index) };
 }
