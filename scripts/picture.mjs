@@ -1,4 +1,4 @@
-// Draws a tmux pane as an SVG. To renew the README's picture, run `mission-control demo` in a 120x32 pane, then:
+// Draws a tmux pane as an SVG. To renew the README's picture, run `mission-control demo` in a 120x34 pane, then:
 //   tmux capture-pane -e -p -t PANE | node scripts/picture.mjs > docs/dashboard.svg
 import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';

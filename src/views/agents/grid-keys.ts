@@ -10,7 +10,7 @@ import { agentKey, askRollback } from './action-keys';
 import { browsing, ORDERS, selectedAgent, selectedIndex, shownAgents } from './fleet';
 import { branchForm } from './forms';
 import { CARD_HEIGHT, gridColumns } from './layout';
-import { loadTurns, openAgent, outlineOf } from './turns';
+import { lastChange, loadTurns, openAgent, outlineOf } from './turns';
 
 function columns(ui: Ui): number {
   return gridColumns(bodySize(ui), shownAgents(ui).length, browsing.of(ui).asList);
@@ -32,12 +32,9 @@ function page(ui: Ui): number {
 
 function rollBackOneTurn(ui: Ui, { name }: AgentView): void {
   loadTurns(ui, name);
-  const { turns, head, standing } = outlineOf(ui);
-  // A run ends with a turn that only replies, and taking back that alone would change no file.
-  const changed = turns.findLast(
-    ({ turn, files, closedAt }) => standing.has(turn) && (files.length || closedAt === null),
-  );
-  const newest = changed ?? turns.findLast(({ turn }) => turn === head);
+  const outline = outlineOf(ui);
+  const head = outline.turns.findLast(({ turn }) => turn === outline.head);
+  const newest = head?.closedAt === null ? head : (lastChange(outline) ?? head);
   if (newest) askRollback(ui, name, newest.parent);
   else ui.say(`${name} stands at its start, so there is no turn to take back. Enter shows its turns.`);
 }

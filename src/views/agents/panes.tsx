@@ -28,8 +28,9 @@ function Turns({ ui, agent, focused, scrolled: _, ...size }: PaneProps): ReactEl
   const turn = selectedTurn(ui);
   const room = inside(size);
   const selected = turn ? entries.findLastIndex((entry) => entry.kind === 'turn' && entry.turn === turn) : 0;
-  // Below the newest turn, what was done to the agent since is worth seeing too.
-  const anchor = turn === outline.turns.at(-1) ? Math.min(entries.length - 1, selected + room.height - 3) : selected;
+  // While it follows the agent, whatever came after the selected turn is worth seeing too.
+  const follows = turn === outline.turns.at(-1) || !browsing.of(ui).open;
+  const anchor = follows ? Math.min(entries.length - 1, selected + room.height - 3) : selected;
   const first = useWindow(Math.max(selected, anchor), entries.length, room.height);
   const lines = entries
     .slice(first, first + room.height)
@@ -62,7 +63,7 @@ function Commits({ ui, agent, focused, scrolled, ...size }: PaneProps): ReactEle
   return <Pane {...size} title={[span('Commits', 'strong')]} lines={lines.length ? lines : none} focused={focused} />;
 }
 
-/** An agent's turns, the selected turn and the commit log. Below the grid they only show the newest turn. */
+/** An agent's turns, the selected turn and the commit log. Below the grid they show its last change. */
 export function AgentPanes({ ui, agent, ...size }: AgentProps): ReactElement {
   const { open } = browsing.of(ui);
   const { pane, detail, commits } = open ? reading.of(ui) : { pane: 'turns' as const, detail: 0, commits: 0 };

@@ -59,11 +59,17 @@ export function outlineOf(ui: Ui): Outline {
   return outline;
 }
 
+/** The newest turn that changed a file and still stands. A run ends with one that only replies. */
+export function lastChange({ turns, standing }: Outline): Turn | undefined {
+  return turns.findLast(({ turn, files }) => files.length > 0 && standing.has(turn));
+}
+
 /** undefined is the start. */
 export function selectedTurn(ui: Ui): Turn | undefined {
   const { turn } = reading.of(ui);
   const { turns } = outlineOf(ui);
-  if (turn === 'newest' || !browsing.of(ui).open) return turns.at(-1);
+  if (!browsing.of(ui).open) return lastChange(outlineOf(ui)) ?? turns.at(-1);
+  if (turn === 'newest') return turns.at(-1);
   return turn === null ? undefined : (turns.findLast((candidate) => candidate.turn === turn) ?? turns.at(-1));
 }
 
