@@ -1,1 +1,4 @@
-export { extendPi as default } from '../../harnesses/pi/extension';
+import { extendPi } from '../../harnesses/pi/extension';
+
+// pi's loader does not find the `default` of a bundled module.
+export = extendPi;
