@@ -6,7 +6,7 @@ import type { RawLine } from './parts/patch';
 import { SCREENS } from './screens';
 import type { Ui } from './ui';
 
-export function keysText({ keys }: Binding): string {
+function keysText({ keys }: Binding): string {
   return keys.map(keyName).join(' ');
 }
 

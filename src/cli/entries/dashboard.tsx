@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { render } from 'ink';
 import { Dashboard } from '../../views/dashboard';
 import { alertOnChanges } from '../dashboard/alerts';
@@ -11,6 +12,8 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** Resolves when the user quits or a signal arrives, with the terminal as it was found. */
 export async function runDashboard({ workspace, readOnly, demo }: DashboardOptions): Promise<void> {
+  // Frames make much garbage and keep little. Left alone, V8 lets the heap grow to four times what is live.
+  setFlagsFromString('--heap-growing-percent=50');
   const feed = new LiveFeed(workspace);
   const dispatch = new ChildDispatch(workspace);
   alertOnChanges(feed, workspace.root, (text) => process.stdout.write(text));

@@ -36,7 +36,7 @@ export function changeCounts({ added, removed }: { added: number; removed: numbe
   return spaced([added > 0 && span(`+${added}`, 'good'), removed > 0 && span(`−${removed}`, 'bad')], 1);
 }
 
-export function timelineCells({ cells, inTurn, status }: AgentView, width: number): Line {
+function timelineCells({ cells, inTurn, status }: AgentView, width: number): Line {
   const resting = status === 'done' || status === 'stopped';
   const shown = cells.slice(Math.max(0, cells.length - width + Number(inTurn)));
   const runs = (shown.match(/\d+|\D/g) ?? []).map((run): Span => {
