@@ -44,7 +44,7 @@ export const diff = defineAction({
       throw new Refusal('no_checkpoint', `gc dropped what came before turn ${first}.`, 'Start at a later turn.');
     return withPreviews(treesOf(agent, specOf(agent).targets), (trees) => {
       const changed = trees
-        .flatMap((tree, index) => workBetween(tree, index, ledger, from, to) ?? [])
+        .flatMap((tree, index) => workBetween(agent, tree, index, ledger, from, to) ?? [])
         .map((work) => ({ ...work, stats: statsBetween(work.tree, work.from, work.to) }))
         .filter(({ stats }) => stats.length > 0);
       // Paths of two kinds of folder in one patch would apply to neither.

@@ -118,6 +118,7 @@ function planOne(
       wish.keep = isKept(wish.path) ? 'as you asked' : whySkipped(wish.path, destination);
       wish.note = isShared && doubt !== 'no tool named it' && doubt ? "others' edits in it stay" : (unclear ?? doubt);
       if (isShared) wish.conflict ??= unclear;
+      if (wish.conflict && hidden.has(wish.path) && !choice.force) wish.keep ??= 'it changed while git ignored it';
     }
     const rulesDiffer = hidden.size > 0 || differences.some(({ path }) => path.endsWith('.gitignore'));
     if (rulesDiffer) keepOnceIgnored(tree, destination, wishes, histories);

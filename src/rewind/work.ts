@@ -1,7 +1,11 @@
+import { readTimeline } from '../data/audit-tail';
+import type { AgentPaths } from '../data/paths';
 import { changesBetween } from '../data/trees/compare';
 import type { Tree } from '../data/trees/tree';
 import { editedState } from '../data/trees/write-files';
 import { type Checkpoint, stateAt, type TreeState } from '../domain/checkpoint';
+import { historiesOf } from './authorship';
+import { neighboursIn } from './neighbours';
 import { stepsAlong } from './steps';
 
 export interface Work {
@@ -15,6 +19,7 @@ export interface Work {
  * others touched are left out. `tree` must be a preview, since a tree is written for that.
  */
 export function workBetween(
+  agent: AgentPaths,
   tree: Tree,
   index: number,
   ledger: readonly Checkpoint[],
@@ -24,11 +29,9 @@ export function workBetween(
   const [from, to] = [stateAt(ledger, first, index), stateAt(ledger, last, index)];
   if (!from || !to) return undefined;
   const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
-  if (tree.target?.owned !== false || between.every(({ author }) => author === 'agent')) return { tree, from, to };
+  if (tree.target?.owned !== false) return { tree, from, to };
   const steps = stepsAlong(tree, index, { at: first.at, state: from }, between);
-  const own = new Set(
-    steps.filter(({ author }) => author !== 'others').flatMap(({ changes }) => changes.map(({ path }) => path)),
-  );
-  const changes = changesBetween(tree, from, to).filter(({ path }) => own.has(path));
+  const histories = historiesOf(steps, readTimeline(agent.audit).turns, neighboursIn(agent, tree.root));
+  const changes = changesBetween(tree, from, to).filter(({ path }) => histories.get(path)?.changes.length);
   return { tree, from, to: { ...editedState(tree, from, changes), skipped: to.skipped } };
 }

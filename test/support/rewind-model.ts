@@ -1,0 +1,132 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import fc from 'fast-check';
+import { expect, vi } from 'vitest';
+import { branch } from '../../src/actions/branch';
+import { rollback } from '../../src/actions/rollback';
+import { redo, undo } from '../../src/actions/undo';
+import { makeContext, prepare } from '../../src/cli/perform';
+import { AgentPaths } from '../../src/data/paths';
+import { withRecording } from '../../src/recorder/recording';
+import { endTurn, startTurn } from '../../src/recorder/turns';
+import { listing, makeWorld } from './world';
+
+const NAMES = [
+  'a',
+  'a/b',
+  'a/b/c.txt',
+  'A.txt',
+  'with space.md',
+  '-rf',
+  ':colon',
+  '*',
+  'é/日本語.txt',
+  'e\u0301',
+  'q"\'\\',
+  'new\nline',
+  '.hidden',
+  'x.bat',
+];
+const CONTENTS = [
+  '',
+  'lf\n',
+  'crlf\r\n',
+  'mixed\r\n\n\r',
+  'no newline',
+  '\0\u00ff\u00fe binary',
+  '\u00ef\u00bb\u00bfbom\n',
+  '$Id$\n',
+];
+
+const file = fc.tuple(fc.constantFrom('644', '755', '600', '664', '444'), fc.constantFrom(...CONTENTS));
+const link = fc.constantFrom('a', '../outside', 'nowhere').map((to) => ['link', to]);
+const entry = fc.oneof({ weight: 4, arbitrary: file }, link).map((parts) => parts.join(' '));
+const edits = fc.array(fc.tuple(fc.constantFrom(...NAMES), fc.option(entry, { freq: 4 })), {
+  minLength: 1,
+  maxLength: 5,
+});
+const step = fc.oneof(
+  { weight: 4, arbitrary: fc.record({ do: fc.constant('turn'), edits }) },
+  { weight: 3, arbitrary: fc.record({ do: fc.constant('rollback'), pick: fc.nat() }) },
+  { weight: 3, arbitrary: fc.record({ do: fc.constantFrom('undo', 'undo', 'redo') }) },
+  fc.record({ do: fc.constant('edit'), edits }),
+  fc.record({ do: fc.constant('branch'), pick: fc.nat() }),
+);
+
+/** Makes the edits on disk, and gives the model's files after them. */
+function edit(root: string, files: Record<string, string>, changes) {
+  const next = { ...files };
+  for (const [name, content] of changes) {
+    for (const other of Object.keys(next)) {
+      if (other !== name && !other.startsWith(`${name}/`) && !name.startsWith(`${other}/`)) continue;
+      delete next[other];
+      fs.rmSync(join(root, other));
+    }
+    const path = join(root, name);
+    fs.rmSync(path, { recursive: true, force: true });
+    if (content === null) continue;
+    next[name] = content;
+    fs.mkdirSync(dirname(path), { recursive: true });
+    if (content.startsWith('link ')) fs.symlinkSync(content.slice(5), path);
+    else {
+      fs.writeFileSync(path, content.slice(4), 'latin1');
+      fs.chmodSync(path, Number.parseInt(content.slice(0, 3), 8));
+    }
+  }
+  return next;
+}
+
+async function play(place: string, steps) {
+  const world = makeWorld();
+  vi.stubEnv('HOME', world.home);
+  const project =
+    place === 'folder' ? undefined : world.repo({ '.gitattributes': '* text=auto ident\n*.bat eol=crlf\n' });
+  const first = await world.record('n0', [], ...(project ? ['--target', project] : []));
+  const perform = (action, input) =>
+    prepare(
+      action,
+      input,
+      makeContext(world.workspace, () => undefined),
+    ).apply();
+  let agent = { name: 'n0', root: project ?? first.dir, isShared: place === 'shared' };
+  let files = listing(agent.root);
+  let points = new Map([['start', files]]);
+  let stacks = { undo: [], redo: [] };
+  const left = new Map();
+
+  for (const [at, next] of [...(place === 'owned' ? [{ do: 'branch', pick: 0 }] : []), ...steps].entries()) {
+    const point = [...points.keys()][(next.pick ?? 0) % points.size];
+    if (next.do === 'turn') {
+      const paths = new AgentPaths(world.workspace, agent.name);
+      withRecording(paths, (recording) => startTurn(recording));
+      files = edit(agent.root, files, next.edits);
+      withRecording(paths, (recording) => endTurn(recording, {}));
+      points.set(String(points.size - 1), files);
+    } else if (next.do === 'edit' && !agent.isShared) files = edit(agent.root, files, next.edits);
+    else if (next.do === 'rollback') {
+      await perform(rollback, { agent: agent.name, turn: point });
+      [stacks, files] = [{ undo: [...stacks.undo, files], redo: [] }, points.get(point)];
+    } else if (next.do === 'branch') {
+      const { data } = await perform(branch, { agent: agent.name, name: `b${at}`, turn: point });
+      left.set(agent.root, files);
+      agent = { name: data.name, root: data.targets[0] ?? data.dir, isShared: false };
+      points = new Map([...points].slice(0, [...points.keys()].indexOf(point) + 1));
+      [stacks, files] = [{ undo: [], redo: [] }, points.get(point)];
+    } else if (stacks[next.do]?.length) {
+      await perform(next.do === 'undo' ? undo : redo, { agent: agent.name });
+      stacks[next.do === 'undo' ? 'redo' : 'undo'].push(files);
+      files = stacks[next.do].pop();
+    }
+    expect(listing(agent.root), `after step ${at}`).toEqual(files);
+  }
+  for (const [root, kept] of left) expect(listing(root)).toEqual(kept);
+}
+
+/** After any edits, turns, rollbacks, undos and branches, the files on disk equal those of a simple model. */
+export function checkRewindModel(place: string, numRuns: number, seed: number) {
+  const steps = fc.array(step, { minLength: 12, maxLength: 16 });
+  return fc.assert(
+    fc.asyncProperty(steps, (sequence) => play(place, sequence)),
+    { numRuns, seed, endOnFailure: true },
+  );
+}
