@@ -13,7 +13,7 @@ import { conversationAt } from '../harnesses/conversation';
 import { harnessOf, whyOutOfReach } from '../harnesses/lookup';
 import { type Interruption, interruptionOf, whileStill } from '../harnesses/stillness';
 import { readInbox } from '../recorder/inbox';
-import { type Recording, specOf } from '../recorder/recording';
+import { type Recording, specOf, withRecording } from '../recorder/recording';
 import { readState } from '../recorder/state';
 import { withoutRepo } from '../rewind/points';
 import { applyRestore, previewRestore, type Restore } from '../rewind/restore';
@@ -109,7 +109,8 @@ export async function arrival({ restore, account }: Route, plan: Plan, headline:
   await waitUntil(isSettled, 5000);
   const written = plan.files.filter(({ action }) => action !== 'keep');
   const kept = plan.files.filter(({ action }) => action === 'keep').map(({ path, note }) => `Kept ${path}: ${note}.`);
-  const view = viewAgent(agent);
+  // Under the lock, the log has caught up with the state.
+  const view = withRecording(agent, () => viewAgent(agent));
   const goOn = whyOutOfReach(view) ? [] : [`${command('send', agent.name)} "…"`];
   return {
     message: [`${headline} ${plural(written.length, 'file')} changed.`, ...account, ...kept.slice(0, 10)].join('\n'),

@@ -10,6 +10,11 @@ import { defineAction } from './action';
 import { seconds } from './inputs';
 import { publicView, statusText } from './status';
 
+/** An agent that reached its limit is stopped a moment before its process is gone. */
+function isEnding({ status, pid, since }: AgentView): boolean {
+  return status === 'stopped' && pid !== null && Date.now() - since < 10_000;
+}
+
 export const wait = defineAction({
   usage: 'wait <agents...>',
   group: 'Run agents',
@@ -29,7 +34,7 @@ export const wait = defineAction({
         reader.refresh();
         return reader.view(manifest);
       });
-      busy = agents.filter(({ status }) => isBusy(status)).map(({ name }) => name);
+      busy = agents.filter((agent) => isBusy(agent.status) || isEnding(agent)).map(({ name }) => name);
       progress(`Waiting for ${listSome(busy)}`);
       return busy.length === 0;
     };

@@ -106,7 +106,7 @@ function applyExit(life: Life, event: AuditEvent): void {
 /** Changes `life` in place: a cold start folds a million events. */
 export function applyLife(life: Life, event: AuditEvent): void {
   life.lastAt = event.ts ?? life.lastAt;
-  if (event.queued !== undefined) life.queued = event.queued;
+  if (event.queued !== undefined && event.event.startsWith('message')) life.queued = event.queued;
   switch (event.event) {
     case 'turn_start':
       life.failure = null;

@@ -89,7 +89,6 @@ test('limits hold with recording off, and a message can raise them', async () =>
     { status: 'stopped', turns: 0, recording: false },
   ]);
   expect(read(world.dir('unseen'), 'notes/turn-0.md')).toContain('[ ] plan');
-  await expect.poll(async () => (await world.agent('turns')).pid).toBe(null);
   expect(await world.refusal(['send', 'turns', 'More'])).toMatchObject({ code: 'limit_reached' });
   await world.json(['send', 'turns', 'More', '--max-turns', '6']);
   expect((await world.json(['wait', 'turns'])).agents).toMatchObject([{ status: 'done', turns: 6 }]);

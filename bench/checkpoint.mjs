@@ -1,0 +1,98 @@
+// Checkpoints and a rollback on a packed repo with 3 changed files, against `git add -A` and `git commit`.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { CLI, median, medians, PEAK_MEMORY, report, scratch, timed } from './measure.mjs';
+
+const ROUNDS = 9;
+const GIT = ['git', '-c', 'user.name=Bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0'];
+const pathOf = (at) => `src/part-${Math.floor(at / 1000)}/module-${Math.floor(at / 40)}/file-${at}.ts`;
+
+async function measure(size) {
+  const { base, root, env, run, cli } = scratch();
+  const git = (cwd, ...args) => run([...GIT, ...args], { cwd });
+  const commitAll = (cwd, ...options) =>
+    timed(() => [git(cwd, ...options, 'add', '-A'), git(cwd, ...options, 'commit', '-qm', 'Turn')]);
+  const origin = join(base, 'origin');
+  for (let at = 0; at < size; at++) {
+    mkdirSync(join(origin, pathOf(at), '..'), { recursive: true });
+    writeFileSync(join(origin, pathOf(at)), `export const value${at} = ${at * 7919};\n`.repeat(40));
+  }
+  git(origin, 'init', '-q');
+  await commitAll(origin);
+  const clone = (name) => {
+    git(base, 'clone', '-q', '--no-local', origin, name);
+    return join(base, name);
+  };
+  const [plain, ...projects] = ['plain', 0, 1, 2, 3, 4, 5].map((name) => clone(`clone-${name}`));
+  // git reads again each file that is as new as its index. A clone that is in use has few.
+  await delay(1100);
+  for (const folder of [plain, ...projects]) git(folder, 'status');
+  const edit = (folder) =>
+    [1, size >> 1, size - 1].map((at) => appendFileSync(join(folder, pathOf(at)), `// ${Math.random()}\n`));
+  const processStart = () => timed(() => cli(['--version']));
+  const baseline = () => edit(plain) && commitAll(plain);
+  const limit = (ratio) => size === 20_000 && ratio;
+  console.log(`${size} files`);
+
+  const first = await medians(5, {
+    plain() {
+      rmSync(join(base, 'empty'), { recursive: true, force: true });
+      git(base, 'init', '-q', '--bare', 'empty');
+      return commitAll(plain, `--git-dir=${base}/empty`, '--work-tree=.');
+    },
+    ours: (round) => timed(() => cli(['record', `first-${round}`, '--target', projects[0]], { input: '' })),
+  });
+  report('  first checkpoint, whole process', first.ours, first.plain, limit(0.1));
+
+  /** A running `record`. `end` resolves when the turn's line, which follows its checkpoint, is in the log. */
+  const recorder = (name, target) => {
+    cli(['record', name, '--target', target], { input: '' });
+    const child = spawn(process.execPath, [...PEAK_MEMORY, CLI, 'record', name], {
+      env,
+      stdio: ['pipe', 'ignore', 'pipe'],
+    });
+    const log = join(root, 'agents', name, 'audit.jsonl');
+    const tell = async (event) => {
+      const before = readFileSync(log).length;
+      const watcher = watch(log);
+      child.stdin.write(`{"event":"${event}"}\n`);
+      while (!readFileSync(log).includes(`"${event}"`, before)) await once(watcher, 'change');
+      watcher.close();
+    };
+    return {
+      begin: () => tell('turn_start').then(() => edit(target)),
+      end: () => timed(() => tell('turn_end')),
+      close: async () => child.stdin.end() && Number(Buffer.concat(await child.stderr.toArray())),
+    };
+  };
+  const one = recorder('one', projects[0]);
+  const turn = await medians(ROUNDS, { baseline, ours: () => one.begin().then(one.end) });
+  await one.close();
+  report("  a turn's checkpoint", turn.ours, turn.baseline, limit(0.9));
+
+  const back = await medians(ROUNDS, {
+    baseline,
+    processStart,
+    ours: (round) =>
+      timed(() => cli(['rollback', 'one', String(Math.max(0, ROUNDS - 2 - round) + (round === ROUNDS - 1)), '--yes'])),
+  });
+  report('  rollback of 3 files, less process start', back.ours - back.processStart, back.baseline, limit(3));
+
+  const six = projects.map((project, at) => recorder(`six-${at}`, project));
+  const together = await medians(5, {
+    baseline,
+    async ours() {
+      for (const agent of six) await agent.begin();
+      return Math.max(...(await Promise.all(six.map((agent) => agent.end()))));
+    },
+  });
+  const memory = median(await Promise.all(six.map((agent) => agent.close())));
+  const bare = Number(run([process.execPath, '-p', 'process.resourceUsage().maxRSS >> 10']));
+  report('  six turns that end together, the slowest', together.ours, together.baseline);
+  console.log(`  memory of a recorder: ${memory} MB, of which ${bare} MB is Node`);
+}
+
+for (const size of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [2000, 20_000]) await measure(size);

@@ -1,0 +1,57 @@
+// `status --json` on agents with 1,000 events each, against reading, splitting and parsing every line.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CLI, medians, PEAK_MEMORY, report, scratch, timed } from './measure.mjs';
+
+const PLAIN = `const fs = require('node:fs'), agents = process.env.PI_WORKSPACE_ROOT + '/agents';
+  for (const name of fs.readdirSync(agents))
+    for (const line of fs.readFileSync(agents + '/' + name + '/audit.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line);`;
+const SOURCE = '  const total = items.reduce((sum, item) => sum + item.price, 0); // "cents"\n';
+
+/** Lines as the recorder writes them. They average 215 bytes, and 2% carry 2 to 20 KB more. */
+function log(agent) {
+  const lines = Array.from({ length: 1000 }, (_, step) => {
+    const turn = step >> 2;
+    const path = `src/components/widget-${turn}.ts`;
+    const tool = { tool: 'write', toolCallId: `toolu_01A09q90qw90lq917835lq${turn}` };
+    const content = SOURCE.repeat(turn % 25 === 3 || turn % 25 === 17 ? 26 + ((turn * 37) % 235) : 2);
+    const tokens = { input: 1200 + turn, output: 310, cacheRead: 52_000, cacheWrite: 0 };
+    const changes = { commit: 'a41f9c2'.repeat(6).slice(2), files: [path], added: 42, removed: 7 };
+    const [event, more] = [
+      ['turn_start', {}],
+      ['tool_call', { ...tool, input: { path, content } }],
+      ['tool_result', { ...tool, error: turn % 20 === 0 }],
+      ['turn_end', { toolResultCount: 1, ...changes, tokens, cost: 0.02385, model: 'some-model' }],
+    ][step % 4];
+    return `${JSON.stringify({ ts: 1_790_000_000_000 + step * 900, event, agent, turn, ...more })}\n`;
+  });
+  return lines.join('');
+}
+
+for (const size of [100, 1000]) {
+  const { base, root, env, run, cli } = scratch();
+  let bytes = 0;
+  for (let at = 0; at < size; at++) {
+    const text = log(`agent-${at}`);
+    mkdirSync(join(root, 'agents', `agent-${at}`), { recursive: true });
+    writeFileSync(join(root, 'agents', `agent-${at}`, 'audit.jsonl'), text);
+    bytes += text.length;
+  }
+  const dropCache = () =>
+    ['.cache', 'Library'].map((folder) => rmSync(join(base, folder), { recursive: true, force: true }));
+  const status = () => timed(() => cli(['status', '--json']));
+  const { plain, cold, warm } = await medians(5, {
+    plain: () => timed(() => run([process.execPath, '-e', PLAIN])),
+    cold: () => dropCache() && status(),
+    warm: status,
+  });
+  dropCache();
+  const peak = spawnSync(process.execPath, [...PEAK_MEMORY, CLI, 'status', '--json'], {
+    env,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  }).stderr;
+  console.log(`${size} agents, ${Math.round(bytes / 1e6)} MB; peak memory with no cache ${Number(peak)} MB`);
+  report('  no cache', cold, plain, size === 1000 && 0.2);
+  report('  again', warm, plain, size === 1000 && 0.06);
+}
