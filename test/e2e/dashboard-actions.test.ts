@@ -46,12 +46,12 @@ test('an action goes on to its end when the dashboard quits', async () => {
   const gate = join(world.base, 'gate');
   world.configure({ harness: 'demo', headless: true, setup: `until [ -e '${gate}' ]; do sleep 0.05; done` });
   world.onCleanup(() => write(world.base, { gate: '' }));
-  const terminal = openTerminal(world, [process.execPath, CLI]);
+  const terminal = openTerminal(world, ['sh', '-c', '"$@"; echo $? > status', 'sh', process.execPath, CLI]);
   await terminal.sees('No agents yet');
   terminal.press('n', 'late', 'Enter', 'Take notes', 'Tab', 'Tab', 'Tab', world.repo(), 'Enter');
   await terminal.sees('◌ spawn');
   terminal.press('q');
-  await expect.poll(() => terminal.tmux('display', '-p', '#{pane_dead} #{pane_dead_status}')).toBe('1 0\n');
+  await expect.poll(() => read(world.base, 'status')).toBe('0\n');
   write(world.base, { gate: '' });
   await expect
     .poll(() => existsSync(world.dir('late')) && world.events('late').map(({ event }) => event))
