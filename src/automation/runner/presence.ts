@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { writeDocument } from '../../data/documents';
+import { readText, remove } from '../../data/files';
+import { withoutRepoVariables } from '../../data/git';
+import { isLocked } from '../../data/lock';
+import { bundlePath } from '../../data/paths';
+import { isAlive, refOf, TAG_VARIABLE } from '../../data/processes';
+import { parseJson } from '../../domain/events';
+import type { ProcessRef } from '../../domain/life';
+import { automationFile } from '../paths';
+import { withStateLock } from '../store';
+
+/** Whether a workspace has its runner, and how it gets one. */
+
+const RunnerSchema = v.object({ version: v.literal(1), pid: v.number(), start: v.string() });
+
+/** It only reads, so it also works on a read-only workspace. */
+export function livingRunner(root: string): ProcessRef | undefined {
+  const runner = parseJson(readText(automationFile(root, 'runner.json')) ?? '');
+  return v.is(RunnerSchema, runner) && isAlive(runner) ? runner : undefined;
+}
+
+export function noteRunner(root: string, pid: number): void {
+  const runner = { version: 1, ...refOf(pid) } as const;
+  writeDocument(automationFile(root, 'runner.json'), runner);
+}
+
+export function isInCodexSandbox(): boolean {
+  return Boolean(process.env.CODEX_SANDBOX || process.env.CODEX_SANDBOX_NETWORK_DISABLED);
+}
+
+/** It must not count as a process of the agent whose shell started it, nor act in that agent's name. */
+export function runnerEnvironment(root: string): NodeJS.ProcessEnv {
+  return {
+    ...withoutRepoVariables(process.env),
+    [TAG_VARIABLE]: undefined,
+    PI_AGENT_NAME: undefined,
+    PI_WORKSPACE_ROOT: root,
+  };
+}
+
+export function startDetached(root: string, bundle: string, args: string[]): number | undefined {
+  const env = runnerEnvironment(root);
+  const log = openSync(automationFile(root, 'runner.log'), 'a', 0o600);
+  const child = spawn(process.execPath, [bundlePath(bundle), root, ...args], {
+    cwd: root,
+    env,
+    stdio: ['ignore', 'ignore', log],
+    detached: true,
+  });
+  child.on('error', () => undefined).unref();
+  closeSync(log);
+  return child.pid;
+}
+
+/**
+ * Starts the runner unless one lives. It exits again if it finds no work. Gives false inside Codex's sandbox, where
+ * a new process would end with the command: the agent's supervisor is then asked to start it.
+ */
+export function ensureRunner(root: string): boolean {
+  return withStateLock(root, () => {
+    if (livingRunner(root) || isLocked(automationFile(root, 'runner.lock'))) return true;
+    if (isInCodexSandbox()) {
+      writeFileSync(automationFile(root, 'runner.wanted'), '');
+      return false;
+    }
+    remove(automationFile(root, 'runner.wanted'));
+    const pid = startDetached(root, 'runner.js', []);
+    if (pid) noteRunner(root, pid);
+    return pid !== undefined;
+  });
+}
+
+/** A runner that exited or was stopped has taken its file away. One that was killed has not. */
+export function reviveRunner(root: string): void {
+  if (existsSync(automationFile(root, 'runner.json'))) ensureRunner(root);
+}

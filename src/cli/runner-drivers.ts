@@ -1,0 +1,3 @@
+import type { Driver } from '../automation/runner/driver';
+
+export const DRIVERS: readonly Driver[] = [];
