@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import stripAnsi from 'strip-ansi';
 import * as v from 'valibot';
 import { errorCode, Refusal } from '../domain/refusal';
 
@@ -9,6 +10,10 @@ export type Pane = v.InferOutput<typeof PaneSchema>;
 export interface Screen {
   lines: string[];
   cursor: { x: number; y: number };
+  /** The cursor's line, less what is drawn faint, as a placeholder is. */
+  typed: string;
+  /** Someone is scrolling in it, so tmux keeps the keys. */
+  isScrolled: boolean;
 }
 
 function tmux(socket: string, args: string[], input?: string): string {
@@ -64,19 +69,46 @@ export function focusPane({ socket, id }: Pane): void {
   spawnSync('tmux', ['-S', socket, 'switch-client', '-t', id], { stdio: 'ignore' });
 }
 
+function withoutFaint(line: string): string {
+  const [first = '', ...runs] = line.split('\u001b[');
+  let isFaint = false;
+  let shown = first;
+  // A program that draws its own cursor shows a placeholder's first letter reversed, and not faint.
+  let reversed = '';
+  for (const run of runs) {
+    const end = run.indexOf('m');
+    const codes = run
+      .slice(0, end)
+      .replace(/\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g, 'colour')
+      .split(';');
+    const text = run.slice(end + 1);
+    isFaint = codes.includes('2') || (isFaint && !codes.some((code) => ['', '0', '22'].includes(code)));
+    if (codes.includes('7') && !isFaint) reversed += text;
+    else if (text) [shown, reversed] = [isFaint ? shown : shown + reversed + text, ''];
+  }
+  return shown + reversed;
+}
+
 export function readScreen(pane: Pane): Screen | null {
-  const cursor = ask(pane, '#{cursor_x} #{cursor_y}');
-  if (cursor === null) return null;
-  const [x = 0, y = 0] = cursor.split(' ').map(Number);
-  return { lines: tmux(pane.socket, ['capture-pane', '-p', '-t', pane.id]).split('\n'), cursor: { x, y } };
+  const facts = ask(pane, '#{cursor_x} #{cursor_y} #{pane_in_mode}');
+  if (facts === null) return null;
+  const [x = 0, y = 0, modes] = facts.split(' ').map(Number);
+  const lines = tmux(pane.socket, ['capture-pane', '-p', '-e', '-t', pane.id]).split('\n');
+  const typed = withoutFaint(lines[y] ?? '');
+  return { lines: lines.map((line) => stripAnsi(line)), cursor: { x, y }, typed, isScrolled: modes !== 0 };
 }
 
-/** A bracketed paste, so line breaks in the text do not submit it. */
-export function pasteText({ socket, id }: Pane, text: string): void {
+function paste({ socket, id }: Pane, bytes: string): void {
   const buffer = `mission-control-${process.pid}`;
-  tmux(socket, ['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-d', '-p', '-r', '-b', buffer, '-t', id], text);
+  tmux(socket, ['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-d', '-r', '-b', buffer, '-t', id], bytes);
 }
 
-export function pressEnter({ socket, id }: Pane): void {
-  tmux(socket, ['send-keys', '-t', id, 'Enter']);
+/** Each piece is a bracketed paste, so line breaks in it do not submit it. They go in one write. */
+export function pasteText(pane: Pane, pieces: readonly string[]): void {
+  paste(pane, pieces.map((piece) => `\u001b[200~${piece}\u001b[201~`).join(''));
+}
+
+/** Unlike `send-keys`, this reaches no other pane when panes are synchronized. */
+export function pressEnter(pane: Pane): void {
+  paste(pane, '\r');
 }

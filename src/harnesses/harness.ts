@@ -2,6 +2,8 @@ import type { AgentPaths } from '../data/paths';
 import type { Pane } from '../data/tmux';
 import type { AgentSpec } from '../domain/agent';
 import type { Conversation } from '../domain/checkpoint';
+import type { Recording } from '../recorder/recording';
+import type { RecorderState } from '../recorder/state';
 
 /** One start of a harness's program. */
 export interface Run {
@@ -21,6 +23,14 @@ export interface Launch {
   input?: string;
 }
 
+/** The next message in the inbox. */
+export interface Delivery {
+  /** Claims it. Call this only once typing is safe. */
+  take(): string | undefined;
+  /** A turn has begun on it. */
+  hasArrived(): boolean;
+}
+
 /** What the recorder cannot know about an agent's program. */
 export interface Harness {
   name: string;
@@ -33,10 +43,12 @@ export interface Harness {
   launch(run: Run): Launch | Promise<Launch>;
   /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
   cut(lines: string[], place: Conversation): string[];
-  /** Types a message into its pane. `take` claims the message, and is called only once typing is safe. */
-  type?(pane: Pane, take: () => string | undefined): Promise<void>;
+  /** Types a message into its pane, if that is safe now. */
+  type?(pane: Pane, state: RecorderState, delivery: Delivery): Promise<void>;
   /** Called a few times a second while it runs, to record what no hook reports. */
-  watch?(agent: AgentPaths, pid: number): void;
+  watch?(agent: AgentPaths, state: RecorderState): void;
+  /** Records what it left to be read once its process was gone. */
+  afterExit?(recording: Recording): void;
 }
 
 export type Harnesses = readonly Harness[];

@@ -62,3 +62,11 @@ export function identify(harness: string, self: ProcessRef, cwd: string): Identi
     throw error;
   }
 }
+
+/** A daemon serves many sessions with the variables of the first, so each is named and placed by itself alone. */
+export function identifyServed(harness: string, session: string, cwd: string): Identity | undefined {
+  for (const name of Object.keys(process.env)) if (name.startsWith('PI_')) delete process.env[name];
+  delete process.env[TAG_VARIABLE];
+  process.env.PI_AGENT_NAME = `${harness}-${session.replace(/\W/g, '').slice(-8)}`;
+  return identify(harness, { pid: 0, start: null }, cwd);
+}

@@ -13,6 +13,13 @@ const PI = {
   old: `"${process.execPath}" "${MODULES}/@mariozechner/pi-coding-agent/dist/cli.js"`,
 };
 
+/** The arguments with which each harness runs the scripted commands without asking. */
+export const UNATTENDED = {
+  pi: [],
+  claude: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  codex: ['-s', 'workspace-write'],
+};
+
 /** A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model. */
 export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) {
   const model = await startModel(stepsFor);
@@ -43,13 +50,15 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) 
     apiKey: 'made-up',
     models: [{ id: 's1', cost: { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 } }],
   };
+  // Where `world.repo()` puts a repo by default. In any other, a harness in a pane asks whether to trust it.
+  const project = join(world.base, 'project');
   write(world.home, {
     '.pi/agent/models.json': JSON.stringify({ providers: { scripted } }),
     '.pi/agent/settings.json': JSON.stringify({ defaultProvider: 'scripted', defaultModel: 's1', quietStartup: true }),
     '.claude/.claude.json': JSON.stringify({
       hasCompletedOnboarding: true,
       customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },
-      projects: { [world.base]: { hasTrustDialogAccepted: true } },
+      projects: { [world.base]: { hasTrustDialogAccepted: true }, [project]: { hasTrustDialogAccepted: true } },
     }),
     '.codex/config.toml': `model = "s1"
 model_provider = "scripted"
@@ -63,6 +72,9 @@ name = "scripted"
 base_url = "${model.url}/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
+
+[projects."${project}"]
+trust_level = "trusted"
 `,
   });
   return { ...world, model };

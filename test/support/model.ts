@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
  * It keeps no state: the script is in the last prompt that has one, and the step is the number
  * of replies after that prompt. So parallel, resumed and forked agents all work.
  */
-export type Step = { bash?: string; tool?: string; input?: object; say?: string; fail?: number };
+export type Step = { bash?: string; tool?: string; namespace?: string; input?: object; say?: string; fail?: number };
 
 export const script = (label: string, ...steps: (Step | string)[]) =>
   `${label} SCRIPT${JSON.stringify(steps.map((step) => (typeof step === 'string' ? { bash: step } : step)))}END`;
@@ -70,7 +70,7 @@ const openAiResponses = {
     const name = step.bash ? 'exec_command' : step.tool;
     const input = JSON.stringify(step.input ?? { cmd: step.bash, login: false, yield_time_ms: 30_000 });
     const item = name
-      ? { type: 'function_call', call_id: unique('call'), name, arguments: input }
+      ? { type: 'function_call', call_id: unique('call'), namespace: step.namespace, name, arguments: input }
       : { type: 'message', role: 'assistant', id: unique('msg'), content: [{ type: 'output_text', text: step.say }] };
     send({ type: 'response.created', response: { id } });
     send({ type: 'response.output_item.done', item });

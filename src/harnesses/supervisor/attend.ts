@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { AgentPaths } from '../../data/paths';
 import { endFamily } from '../../data/processes';
-import { currentIntent } from '../../recorder/gate';
+import { currentIntent, isPaused } from '../../recorder/gate';
 import { hasMessage, takeMessage } from '../../recorder/inbox';
 import { recordSafely, specOf } from '../../recorder/recording';
-import { type RecorderState, stateWatcher } from '../../recorder/state';
+import { type RecorderState, readState, stateWatcher } from '../../recorder/state';
 import { askPerson, noteAnswer } from '../../recorder/turns';
 import type { Harness } from '../harness';
 import { lastOutput } from './output';
@@ -37,9 +37,10 @@ function stallWatcher(agent: AgentPaths): (state: RecorderState) => void {
 async function typeMessage(agent: AgentPaths, harness: Harness, state: RecorderState): Promise<void> {
   const isFree = ({ open, betweenPrompts, prompt }: RecorderState): boolean => !open && betweenPrompts && !prompt;
   if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
+  const isDue = ({ prompt, intent }: RecorderState): boolean => prompt !== null && !intent && !isPaused(agent);
   const take = (): string | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
-  await harness.type?.(state.pane, take);
+  await harness.type?.(state.pane, state, { take, hasArrived: () => !isDue(readState(agent)) });
 }
 
 /** Looks after a running harness until it has exited. */
@@ -52,11 +53,12 @@ export async function attend(agent: AgentPaths, harness: Harness, exit: Promise<
     try {
       const state = currentState();
       if (currentIntent(agent, state) === 'stop') await endProcesses(agent, state);
-      if (state.process) harness.watch?.(agent, state.process.pid);
+      harness.watch?.(agent, state);
       await typeMessage(agent, harness, state);
       watchForStall(state);
     } catch {
       // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.
     }
   }
+  if (harness.afterExit) recordSafely(agent, harness.afterExit);
 }

@@ -1,0 +1,65 @@
+import { basename, join } from 'node:path';
+import { makeFolder, writePrivate } from '../../data/files';
+import type { AgentPaths } from '../../data/paths';
+import type { Conversation } from '../../domain/checkpoint';
+import type { Harness, Launch } from '../harness';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../hooks/table';
+import { type Composer, typeInto } from '../hooks/typing';
+import { CLAUDE_HOOKS } from './events';
+import { cut, hasBegun } from './transcript';
+import { afterExit, isAtRest, presenceOf, watch } from './watch';
+
+/** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
+const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
+
+/** Claude Code looks for a command after trimming, so it takes a character that is neither space nor visible. */
+function asText(prompt: string): string {
+  return /^\s*[/!]/.test(prompt) ? `\u2060${prompt}` : prompt;
+}
+
+const COMPOSER: Composer = {
+  mark: '❯',
+  // A paste of over 800 characters or several lines reaches the model as quoted matter, not as the user's words.
+  pastes: (text) =>
+    asText(text)
+      .replaceAll('\t', '    ')
+      .match(/[^\n]{1,350}\n?|\n/gu) ?? [],
+};
+
+/** A plugin adds its hooks to all others. `--settings` would displace one that the user passes. */
+function writePlugin(agent: AgentPaths): string {
+  const folder = join(agent.home, 'claude-plugin');
+  const write = (name: string, file: string, value: object): void =>
+    writePrivate(join(makeFolder(join(folder, name)), file), JSON.stringify(value));
+  write('.claude-plugin', 'plugin.json', { name: 'mission-control' });
+  write('hooks', 'hooks.json', { hooks: hooksOfOneRun(CLAUDE_HOOKS) });
+  return folder;
+}
+
+function resumption(conversation: Conversation | null): string[] {
+  if (conversation?.origin) return ['--resume', conversation.file, '--fork-session'];
+  return conversation && hasBegun(conversation.file) ? ['--resume', basename(conversation.file, '.jsonl')] : [];
+}
+
+export const claude: Harness = {
+  name: 'claude',
+  program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
+  reportsCost: false,
+  steersItself: false,
+  launch({ agent, spec, prompt, conversation, env: inherited }): Launch {
+    const model = spec.model ? ['--model', spec.model] : [];
+    const argv = ['claude', '--plugin-dir', writePlugin(agent), ...resumption(conversation), ...model, ...spec.args];
+    const unset = Object.keys(inherited).filter((name) => PARENT_VARIABLES.test(name));
+    const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), [LAUNCHED_VARIABLE]: agent.name };
+    if (spec.headless) return { argv: [...argv, '-p'], env, input: prompt?.replace(/^\//, ' /') };
+    // Even after `--`, a single word such as `update` would be a subcommand.
+    return { argv: prompt ? [...argv, '--', asText(prompt).replace(/^[\w-]+$/, '$& ')] : argv, env };
+  },
+  cut,
+  async type(pane, state, delivery): Promise<void> {
+    const presence = presenceOf(state);
+    if (state.claimed && (!presence || isAtRest(presence))) await typeInto(pane, COMPOSER, delivery);
+  },
+  watch,
+  afterExit,
+};

@@ -1,0 +1,171 @@
+import * as v from 'valibot';
+import { parseJson, type Tokens } from '../../domain/events';
+import { takeNotes } from '../../recorder/inbox';
+import type { Recording } from '../../recorder/recording';
+import type { RecorderState } from '../../recorder/state';
+import { notePrompt, noteUsage } from '../../recorder/turns';
+import { type Dialect, HOLDING, type Hook, LEAVING, RECORDING } from '../hooks/dialect';
+import { memoryOf } from '../hooks/memory';
+import { count } from '../hooks/payload';
+import { closeSession, sizeOf } from '../hooks/session';
+import { askAbout, beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../hooks/steps';
+import { endOfRun, failureOf, hasBegun, headerOf } from './rollout';
+
+const UsageSchema = v.object({
+  input_tokens: count,
+  cached_input_tokens: count,
+  cache_write_input_tokens: count,
+  output_tokens: count,
+});
+const ApiErrorSchema = v.object({ error: v.object({ message: v.string() }) });
+
+function tokensOf(value: unknown): Tokens | undefined {
+  const result = v.safeParse(UsageSchema, value);
+  if (!result.success) return undefined;
+  const { input_tokens, cached_input_tokens: cacheRead, cache_write_input_tokens: cacheWrite } = result.output;
+  // Codex counts the cached tokens among the input.
+  const input = Math.max(0, input_tokens - cacheRead - cacheWrite);
+  return { input, output: result.output.output_tokens, cacheRead, cacheWrite };
+}
+
+function readable(error: string | undefined): string | undefined {
+  const body = parseJson(error ?? '');
+  return v.is(ApiErrorSchema, body) ? `API error: ${body.error.message}` : error;
+}
+
+function markPlace({ state }: Recording): void {
+  const { transcript: file, end } = memoryOf(state);
+  if (file) end.conversation ??= { file, bytes: sizeOf(file) };
+}
+
+/** A call that was refused, or whose command runs on, has had no PostToolUse. */
+function closeCalls(recording: Recording): void {
+  const { calls, transcript = '', subagents } = memoryOf(recording.state);
+  for (const [id, tool] of Object.entries(calls)) {
+    const failure = tool ? failureOf(transcript, id, false) : undefined;
+    if (tool && (failure || !subagents.length)) noteResult(recording, { tool_name: tool, tool_use_id: id }, failure);
+  }
+  markPlace(recording);
+}
+
+/** Whether the rollout says that work has ended which the record still has open. */
+export function hasEndedUnseen(state: RecorderState): boolean {
+  const { transcript, run, lingering } = memoryOf(state);
+  return !state.intent && !lingering && !!transcript && !!run && endOfRun(transcript, run) !== undefined;
+}
+
+/** No Stop hook fires after a failed request, an interruption or a prompt that another hook turned down. */
+export function settle(recording: Recording): void {
+  const { state } = recording;
+  const memory = memoryOf(state);
+  if (!memory.lingering && !hasEndedUnseen(state)) return;
+  const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
+  if (!state.open) state.prompt = null;
+  memory.end.error = readable(end?.error?.message);
+  closeRun(recording, end?.type === 'turn_aborted');
+}
+
+function closeRun(recording: Recording, byUser = false): void {
+  closeCalls(recording);
+  memoryOf(recording.state).run = undefined;
+  finishRun(recording, { byUser });
+}
+
+function onPrompt({ payload, record }: Hook): string | undefined {
+  if (payload.agent_id) return undefined;
+  return record((recording) => {
+    if (hasEndedUnseen(recording.state)) settle(recording);
+    // A prompt that is typed in the middle of a turn belongs to the next one.
+    if (recording.state.open) markPlace(recording);
+    memoryOf(recording.state).run = payload.turn_id;
+    notePrompt(recording, payload.prompt ?? '');
+    return takeNotes(recording);
+  });
+}
+
+async function onRequest(hook: Hook): Promise<void> {
+  const { kind, agent_id: subagent, turn_id: run } = hook.payload;
+  if (subagent) return passAsSubagent(hook);
+  if (kind !== 'sampling') return;
+  const isRetry = hook.record((recording) => {
+    const { state } = recording;
+    const memory = memoryOf(state);
+    memory.run = run;
+    if (!state.open) return false;
+    if (memory.end.error && !state.open.tools && !state.prompt) return true;
+    closeCalls(recording);
+    finishTurn(recording);
+    return false;
+  });
+  if (!isRetry) await beginTurn(hook);
+}
+
+function onResponse({ payload, record }: Hook): void {
+  const usage = { tokens: tokensOf(payload.token_usage), model: payload.model };
+  record((recording) => {
+    const { state } = recording;
+    if (payload.kind === 'sampling' && !payload.agent_id && state.open) {
+      Object.assign(memoryOf(state).end, usage, { error: readable(payload.error) });
+    } else if (usage.tokens) noteUsage(recording, usage);
+  });
+}
+
+function onToolCall(hook: Hook): void {
+  hook.record((recording) => noteCall(recording, hook.payload));
+  if (hook.payload.tool_name.endsWith('request_user_input')) askAbout(hook);
+}
+
+function onToolResult({ payload, record }: Hook): void {
+  const { transcript_path: file, tool_use_id: id } = payload;
+  record((recording) => noteResult(recording, payload, file && id ? failureOf(file, id, true) : undefined));
+}
+
+function onStop({ payload, record }: Hook): void {
+  record((recording) => {
+    const memory = memoryOf(recording.state);
+    memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
+    markPlace(recording);
+    memory.lingering = recording.state.open !== null && memory.subagents.length > 0;
+    if (!memory.lingering) closeRun(recording);
+  });
+}
+
+function onSubagent({ payload: { agent_id: id = '', hook_event_name: event }, record }: Hook): void {
+  record((recording) => {
+    const memory = memoryOf(recording.state);
+    memory.subagents = [
+      ...memory.subagents.filter((other) => other !== id),
+      ...(event === 'SubagentStart' ? [id] : []),
+    ];
+    if (memory.lingering && !memory.subagents.length) closeRun(recording);
+  });
+}
+
+function onInterrupt({ payload, record }: Hook): void {
+  record((recording) => {
+    const memory = memoryOf(recording.state);
+    memory.end.error = undefined;
+    // A supervisor learns it from the rollout, and has the time for a checkpoint that this hook may lack.
+    if (!payload.agent_id && !recording.state.supervisor && !recording.state.intent) closeRun(recording, true);
+  });
+}
+
+export const CODEX_HOOKS: Dialect = {
+  name: 'codex',
+  events: {
+    SessionStart: [RECORDING, () => undefined],
+    UserPromptSubmit: [RECORDING, onPrompt],
+    PreModelRequest: [HOLDING, onRequest],
+    PostModelRequest: [RECORDING, onResponse],
+    PreToolUse: [RECORDING, onToolCall],
+    PermissionRequest: [RECORDING, askAbout],
+    PostToolUse: [RECORDING, onToolResult],
+    SubagentStart: [RECORDING, onSubagent],
+    SubagentStop: [RECORDING, onSubagent],
+    Stop: [RECORDING, onStop],
+    Interrupt: [LEAVING, onInterrupt],
+    SessionEnd: [LEAVING, (hook) => closeSession(hook, settle)],
+  },
+  modeOf: ({ transcript_path: file = '' }) => (headerOf(file)?.source === 'exec' ? 'headless' : 'interactive'),
+  hasBegun,
+};

@@ -1,0 +1,58 @@
+import type { AgentPaths } from '../../data/paths';
+import { readScreen } from '../../data/tmux';
+import type { Conversation } from '../../domain/checkpoint';
+import { recordSafely } from '../../recorder/recording';
+import type { RecorderState } from '../../recorder/state';
+import { noteAnswer } from '../../recorder/turns';
+import type { Harness, Launch } from '../harness';
+import { memoryOf } from '../hooks/memory';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../hooks/table';
+import { type Composer, hasFocus, typeInto } from '../hooks/typing';
+import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
+import { cut, headerOf, plant } from './rollout';
+import { trustedFlags } from './trust';
+
+/** A dialog is on the screen this long after its hook, at the latest. */
+const DIALOG_MS = 1500;
+
+const COMPOSER: Composer = { mark: '›', pastes: (text) => [text.replace(/^[/!?]/, ' $&')] };
+
+function resumption(conversation: Conversation | null): string[] {
+  const id = conversation && (conversation.origin ? plant(conversation.file) : headerOf(conversation.file)?.id);
+  return id ? ['resume', id] : [];
+}
+
+/** No hook tells that a dialog was answered, and the command that it allowed may run for long. */
+function isAnswered(state: RecorderState): boolean {
+  const { asked } = memoryOf(state);
+  const screen =
+    state.waiting && state.open && state.pane && asked && Date.now() - asked.at > DIALOG_MS && readScreen(state.pane);
+  return !!screen && hasFocus(screen, COMPOSER);
+}
+
+function watch(agent: AgentPaths, state: RecorderState): void {
+  if (hasEndedUnseen(state)) recordSafely(agent, (recording) => hasEndedUnseen(recording.state) && settle(recording));
+  else if (isAnswered(state)) recordSafely(agent, (recording) => isAnswered(recording.state) && noteAnswer(recording));
+}
+
+export const codex: Harness = {
+  name: 'codex',
+  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  reportsCost: false,
+  steersItself: false,
+  async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {
+    const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS), spec.cwd, inherited);
+    const options = [...hooks, '-C', spec.cwd, ...(spec.model ? ['--model', spec.model] : [])];
+    const withOnce = (flag: string): string[] => [...options, flag, ...spec.args.filter((word) => word !== flag)];
+    const env = { [LAUNCHED_VARIABLE]: agent.name };
+    const session = resumption(conversation);
+    if (spec.headless)
+      return { argv: ['codex', 'exec', ...withOnce('--skip-git-repo-check'), ...session, '-'], env, input: prompt };
+    // Its shared daemon would outlive it, and give our hooks another agent's environment.
+    return { argv: ['codex', ...session, ...withOnce('--no-daemon'), ...(prompt ? ['--', prompt] : [])], env };
+  },
+  cut,
+  type: (pane, _, delivery) => typeInto(pane, COMPOSER, delivery),
+  watch,
+  afterExit: settle,
+};

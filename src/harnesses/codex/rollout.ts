@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { makeFolder, readEnd, readRange, writePrivate } from '../../data/files';
+import { harnessFolders } from '../../data/harness-folders';
+import { readLines } from '../../data/transcripts';
+import { parseJson } from '../../domain/events';
+import { unknownFormat } from '../conversation';
+import { text } from '../hooks/payload';
+import { sizeOf } from '../hooks/session';
+
+/** A rollout is what Codex calls its transcript. */
+
+const HEADER_BYTES = 1024 * 1024;
+const TAIL_BYTES = 256 * 1024;
+
+const HeaderSchema = v.object({
+  type: v.literal('session_meta'),
+  payload: v.object({ id: v.pipe(v.string(), v.uuid()), source: v.optional(v.unknown()) }),
+});
+const ItemSchema = v.object({ type: v.literal('response_item') });
+
+const CommandSchema = v.object({
+  payload: v.object({
+    item: v.object({ id: v.string(), status: v.string(), exit_code: v.nullish(v.number()), aggregated_output: text }),
+  }),
+});
+const OutputSchema = v.object({ payload: v.object({ call_id: v.string(), output: v.string() }) });
+
+const RunEndSchema = v.object({
+  payload: v.object({
+    type: v.picklist(['task_complete', 'turn_aborted']),
+    turn_id: v.string(),
+    error: v.nullish(v.object({ message: v.string() })),
+  }),
+});
+
+export function headerOf(file: string): v.InferOutput<typeof HeaderSchema>['payload'] | undefined {
+  const size = Math.min(sizeOf(file), HEADER_BYTES);
+  const value = size ? parseJson(readRange(file, 0, size).toString().split('\n', 1)[0] ?? '') : undefined;
+  return v.is(HeaderSchema, value) ? value.payload : undefined;
+}
+
+function isItem(line: string): boolean {
+  return v.is(ItemSchema, parseJson(line));
+}
+
+export function hasBegun(file: string): boolean {
+  return readLines(file, 0, sizeOf(file)).lines.some(isItem);
+}
+
+function recentEntries(file: string, holding: string): unknown[] {
+  const lines = readEnd(file, TAIL_BYTES).split('\n');
+  return lines.filter((line) => line.includes(holding)).map(parseJson);
+}
+
+/** How a call went wrong, if it did. No hook tells. `hadResult` is whether PostToolUse fired for it. */
+export function failureOf(file: string, call: string, hadResult: boolean): string | undefined {
+  const entries = recentEntries(file, call);
+  const item = entries.filter((entry) => v.is(CommandSchema, entry)).findLast((e) => e.payload.item.id === call)
+    ?.payload.item;
+  if (item) {
+    const cause = item.exit_code ? `Exit code ${item.exit_code}` : item.status;
+    return item.status === 'completed' ? undefined : `${item.aggregated_output ?? ''}${cause}`;
+  }
+  const output = entries.findLast((entry) => v.is(OutputSchema, entry))?.payload.output;
+  return hadResult || /^Process (running|exited with code 0)/m.test(output ?? '') ? undefined : output;
+}
+
+/** How the work on a prompt ended, once it has. */
+export function endOfRun(file: string, run: string): v.InferOutput<typeof RunEndSchema>['payload'] | undefined {
+  return recentEntries(file, run)
+    .filter((entry) => v.is(RunEndSchema, entry))
+    .findLast(({ payload }) => payload.turn_id === run)?.payload;
+}
+
+export function cut(lines: string[]): string[] {
+  if (lines.length && !(v.is(HeaderSchema, parseJson(lines[0] ?? '')) && lines.some(isItem))) {
+    throw unknownFormat('Codex');
+  }
+  return lines;
+}
+
+/** Codex forks only at whole prompts, so a cut is put among its sessions as a new one. Gives that session's id. */
+export function plant(file: string): string {
+  const old = headerOf(file)?.id;
+  if (!old) throw unknownFormat('Codex');
+  const id = crypto.randomUUID();
+  const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
+  const folder = makeFolder(join(harnessFolders('codex').home, 'sessions', ...stamp.slice(0, 10).split('-')));
+  const lines = readLines(file, 0, sizeOf(file)).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
+  writePrivate(join(folder, `rollout-${stamp}-${id}.jsonl`), lines.join(''));
+  return id;
+}
