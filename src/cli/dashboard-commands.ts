@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { status } from '../actions/status';
 import { wait } from '../actions/wait';
 import { realPath } from '../data/files';
 import { bundlePath } from '../data/paths';
-import { findWorkspace, type Workspace } from '../data/workspace';
+import { findRepo } from '../data/repo';
+import { defaultTarget, findWorkspace, type Workspace } from '../data/workspace';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
 import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
@@ -18,6 +20,9 @@ export interface DashboardOptions {
 
 /** The dashboard is a bundle of its own, so no other command loads React. */
 async function openDashboard(options: DashboardOptions): Promise<void> {
+  // The hand-off is that of the current repo, which must be the workspace's project where there is no other.
+  const project = defaultTarget(options.workspace);
+  if (project && existsSync(project) && (options.demo || !findRepo(process.cwd()))) process.chdir(project);
   const dashboard: { runDashboard(options: DashboardOptions): Promise<void> } = await import(
     pathToFileURL(bundlePath('dashboard.mjs')).href
   );

@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 import type { AgentView } from './agent';
+import type { HandoffStatus } from './handoff';
+import type { ParityTable } from './parity';
 import { OutcomeSchema, PlanSchema } from './plan';
 import { type Problem, ProblemSchema } from './refusal';
 import type { Timeline } from './timeline';
@@ -27,6 +29,12 @@ export interface History {
   timeline: Timeline;
 }
 
+export interface HandoffView {
+  status: HandoffStatus | null;
+  parity: ParityTable | null;
+  problems: Problem[];
+}
+
 export interface FeedData {
   agents: readonly AgentView[];
   /** How many agents have not been read yet. */
@@ -34,11 +42,20 @@ export interface FeedData {
   history: History | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
+  handoff: HandoffView;
   /** Lines for the header, under the name of the source that raised them. */
   notices: Readonly<Record<string, readonly string[]>>;
 }
 
-export const EMPTY_FEED: FeedData = { agents: [], unread: 0, history: null, log: null, patch: null, notices: {} };
+export const EMPTY_FEED: FeedData = {
+  agents: [],
+  unread: 0,
+  history: null,
+  log: null,
+  patch: null,
+  handoff: { status: null, parity: null, problems: [] },
+  notices: {},
+};
 
 /** What is on screen. git is asked about nothing else. */
 export interface Focus {
@@ -52,6 +69,8 @@ export interface Feed {
   subscribe(listener: () => void): void;
   /** `data.history` is that agent's when this returns. Its log and patch follow. */
   focus(focus: Focus | null): void;
+  /** Names the part of the data that a screen shows, where that is too costly to keep fresh unseen. */
+  show(part: keyof FeedData | null): void;
   /** Looks again now, as after an action. */
   refresh(): void;
 }
@@ -78,10 +97,11 @@ export interface Dispatch {
   apply(request: Request, approved: Reply['plan'], progress: (text: string) => void): Promise<Reply>;
 }
 
-/** Both need the terminal to themselves. */
+/** Each needs the terminal to itself. */
 export interface Terminal {
   /** Opens the text in the user's editor, and gives back what was saved. */
   edit(text: string): Promise<string>;
+  editFile(path: string): Promise<void>;
   /** Stops this job, as Ctrl-Z does in other programs. */
   background(): void;
 }

@@ -40,6 +40,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     data: { ...EMPTY_FEED, agents } as FeedData,
     subscribe: (listener) => listeners.push(listener),
     refresh: () => undefined,
+    show: () => undefined,
     focus(focus) {
       if (focus?.agent !== feed.data.history?.agent) publish({ history: focus && { agent: focus.agent, timeline } });
     },

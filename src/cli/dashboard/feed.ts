@@ -4,10 +4,11 @@ import type { Workspace } from '../../data/workspace';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus } from '../../domain/feed';
 import { problemOf } from '../../domain/refusal';
 import { FleetSource } from './fleet-source';
+import { HandoffSource } from './handoff-source';
 import { HistorySource } from './history-source';
 import type { Source, SourceContext } from './source';
 
-const SOURCES: (new (context: SourceContext) => Source)[] = [FleetSource, HistorySource];
+const SOURCES: (new (context: SourceContext) => Source)[] = [FleetSource, HistorySource, HandoffSource];
 
 const POLL_MS = 900;
 /** Changes that come faster than this share a frame, which leaves time for keys. */
@@ -42,6 +43,10 @@ export class LiveFeed implements Feed {
 
   focus(focus: Focus | null): void {
     for (const source of this.sources) this.attempt(() => source.focus?.(focus));
+  }
+
+  show(part: keyof FeedData | null): void {
+    for (const source of this.sources) this.attempt(() => source.show?.(part));
   }
 
   refresh(): void {

@@ -15,5 +15,6 @@ export interface Source {
   /** Called about once a second and after each action, so it must be cheap when nothing changed. */
   poll(): void;
   focus?(focus: Focus | null): void;
+  show?(part: keyof FeedData | null): void;
   close?(): void;
 }

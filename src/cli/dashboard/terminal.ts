@@ -25,6 +25,7 @@ export const terminal: Terminal = {
       remove(folder);
     }
   },
+  editFile,
   background(): void {
     // The whole job, since the shell may be waiting for a wrapper such as npx.
     process.kill(0, 'SIGTSTP');
