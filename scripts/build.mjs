@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, write
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.mjs';
+import { LATE_LIBRARIES, onFirstUse } from './on-first-use.mjs';
 import { quickerInk } from './quicker-ink.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
@@ -47,7 +48,13 @@ const shared = {
   },
 };
 const results = await Promise.all([
-  build({ ...shared, format: 'cjs', entryPoints: entries.filter((file) => file.endsWith('.ts')) }),
+  build({
+    ...shared,
+    format: 'cjs',
+    entryPoints: entries.filter((file) => file.endsWith('.ts')),
+    plugins: [substitutes, onFirstUse],
+  }),
+  build({ ...shared, format: 'cjs', entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: name })) }),
   // Ink awaits at the top level, which only a module can do.
   build({
     ...shared,
