@@ -15,7 +15,7 @@ function log(agent) {
     const turn = step >> 2;
     const path = `src/components/widget-${turn}.ts`;
     const tool = { tool: 'write', toolCallId: `toolu_01A09q90qw90lq917835lq${turn}` };
-    const content = SOURCE.repeat(turn % 25 === 3 || turn % 25 === 17 ? 26 + ((turn * 37) % 235) : 2);
+    const content = SOURCE.repeat(turn % 25 === 3 || turn % 25 === 17 ? 26 + ((turn * 37) % 235) : 2 + (turn % 6));
     const tokens = { input: 1200 + turn, output: 310, cacheRead: 52_000, cacheWrite: 0 };
     const changes = { commit: 'a41f9c2'.repeat(6).slice(2), files: [path], added: 42, removed: 7 };
     const [event, more] = [

@@ -60,7 +60,9 @@ export function collectGarbage({ agent, spec }: Recording, keepTurns: number): C
   }
   // An index can name objects that no ref holds. The next snapshot starts a new one.
   for (const scan of listFolder(agent.file('scans')).filter((name) => name !== 'folder')) {
-    for (const file of ['index', 'memory.json']) remove(join(agent.file('scans'), scan, file));
+    const folder = join(agent.file('scans'), scan);
+    const shared = listFolder(folder).filter((file) => file.startsWith('sharedindex.'));
+    for (const file of ['index', 'memory.json', ...shared]) remove(join(folder, file));
   }
   for (const [, tree] of stores) repack(tree);
   if (hasRepo(agent)) storeGit(folderTree(agent))(['repack', '-d', '-q', '-n']);

@@ -11,7 +11,7 @@ function previewOf(tree: Tree, folder: string, borrowed: string[]): Tree {
   const own = tree.target ? [join(tree.target.commonDir, 'objects')] : [];
   const alternates = [...borrowed, ...own].map((path) => `${path}\n`).join('');
   writeFileSync(join(makeFolder(join(preview.objects, 'info')), 'alternates'), alternates);
-  if (copyIndex(join(tree.scan, 'index'), join(scan, 'index'))) {
+  if (copyIndex(tree.scan, join(scan, 'index'))) {
     orElse(() => copyFileSync(join(tree.scan, 'memory.json'), join(scan, 'memory.json')), undefined);
   }
   return preview;

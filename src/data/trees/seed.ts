@@ -1,16 +1,22 @@
 import { copyFileSync, renameSync, type Stats, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, remove, statOf } from '../files';
 import { anyExit, nulJoined, nulSeparated, userGit } from '../git';
 import { scanGit, type Tree } from './tree';
 
-/** Copies an index with its time, which git needs to spot files that changed in the second it was written. */
-export function copyIndex(source: string, destination: string): boolean {
-  const stats = statOf(source);
+/**
+ * Copies a git folder's index with its time, which git needs to spot files that changed in the second it was written.
+ * The shared part of a split index comes along.
+ */
+export function copyIndex(folder: string, destination: string): boolean {
+  const stats = statOf(join(folder, 'index'));
   if (!stats) return false;
-  copyFileSync(source, destination);
+  copyFileSync(join(folder, 'index'), destination);
   utimesSync(destination, stats.atime, stats.mtime);
+  for (const name of listFolder(folder).filter((file) => file.startsWith('sharedindex.'))) {
+    copyFileSync(join(folder, name), join(dirname(destination), name));
+  }
   return true;
 }
 
@@ -26,10 +32,7 @@ function filteredPaths({ path }: Target): Set<string> {
 export function seedIndex(tree: Tree, target: Target, accept: (path: string, stats: Stats) => boolean): void {
   const draft = join(tree.scan, 'seed');
   remove(`${draft}.lock`);
-  if (!copyIndex(join(target.gitDir, 'index'), draft)) return;
-  for (const name of listFolder(target.gitDir).filter((file) => file.startsWith('sharedindex.'))) {
-    copyIndex(join(target.gitDir, name), join(tree.scan, name));
-  }
+  if (!copyIndex(target.gitDir, draft)) return;
   const git = scanGit(tree);
   const env = { GIT_INDEX_FILE: draft };
   const listing = git(['ls-files', '-z', '--stage', '-v'], { env, allow: anyExit });
@@ -49,7 +52,8 @@ export function seedIndex(tree: Tree, target: Target, accept: (path: string, sta
     return !stats?.size || stats.size !== Number(sizes[at]) || !accept(path, stats);
   });
   const paths = nulJoined(doubtful.map(({ path }) => path));
-  const plainIndex = ['--no-split-index', '--no-untracked-cache', '--no-fsmonitor'];
-  git(['update-index', ...plainIndex, '--force-remove', '-z', '--stdin'], { env, input: paths });
+  // Split, so that each turn writes only the entries that changed.
+  const format = ['--split-index', '--no-untracked-cache', '--no-fsmonitor'];
+  git(['update-index', ...format, '--force-remove', '-z', '--stdin'], { env, input: paths });
   renameSync(draft, join(tree.scan, 'index'));
 }
