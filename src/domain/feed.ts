@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { AgentView } from './agent';
+import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
 import type { HandoffStatus } from './handoff';
 import type { ParityTable } from './parity';
 import { OutcomeSchema, PlanSchema } from './plan';
@@ -35,6 +36,15 @@ export interface HandoffView {
   problems: Problem[];
 }
 
+export interface AutomationView {
+  tasks: readonly Task[];
+  goals: readonly Goal[];
+  loops: readonly Loop[];
+  monitors: readonly Monitor[];
+  wakes: readonly Wake[];
+  hasRunner: boolean;
+}
+
 export interface FeedData {
   agents: readonly AgentView[];
   /** How many agents have not been read yet. */
@@ -42,6 +52,9 @@ export interface FeedData {
   history: History | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
+  automation: AutomationView;
+  /** The last lines that each monitor printed, by its id. */
+  outputs: Readonly<Record<number, readonly string[]>>;
   handoff: HandoffView;
   /** Lines for the header, under the name of the source that raised them. */
   notices: Readonly<Record<string, readonly string[]>>;
@@ -53,6 +66,8 @@ export const EMPTY_FEED: FeedData = {
   history: null,
   log: null,
   patch: null,
+  automation: { tasks: [], goals: [], loops: [], monitors: [], wakes: [], hasRunner: false },
+  outputs: {},
   handoff: { status: null, parity: null, problems: [] },
   notices: {},
 };

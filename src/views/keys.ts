@@ -50,9 +50,9 @@ export function hints(ui: Ui, places: readonly Place[]): Line[] {
     .sort((a, b) => rank(a) - rank(b))
     .flatMap((binding) => {
       const { keys, label, dangerous } = binding;
-      if (!label || (dangerous && ui.settings.readOnly)) return [];
+      const text = typeof label === 'function' ? label(ui) : label;
+      if (!text || (dangerous && ui.settings.readOnly)) return [];
       const works = !whyNot(ui, binding);
-      const text = typeof label === 'string' ? label : label(ui);
       return [
         [span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')],
       ];

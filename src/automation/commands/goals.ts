@@ -3,6 +3,7 @@ import { defineAction } from '../../actions/action';
 import { command, promptText, wholeNumber } from '../../actions/inputs';
 import type { Goal } from '../../domain/automation/items';
 import { progressText } from '../../domain/automation/words';
+import { oneLine } from '../../domain/text';
 import { find } from '../reducers/family';
 import {
   ALL_OPTION,
@@ -100,6 +101,10 @@ const archive = defineAction({
   examples: ['goal archive 1'],
   effect: 'changes',
   input: v.object({ id: itemId }),
+  plan({ id }, context) {
+    const { title } = find(stateOf(context).goals, id, 'goal');
+    return { title: `Archive goal ${id}?`, lines: [oneLine(title), 'It is no longer judged.'], files: [] };
+  },
   apply({ id }, context) {
     const { state } = change(context, { type: 'archive_goal', id });
     return { message: `Archived goal ${id}.`, data: find(state.goals, id, 'goal'), next: [command('goal', 'list')] };

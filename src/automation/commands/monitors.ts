@@ -9,13 +9,12 @@ import { formatDuration, oneLine } from '../../domain/text';
 import { monitorFile } from '../paths';
 import { find } from '../reducers/family';
 import { endMonitor, leaveEnvironment } from '../runner/keeper';
-import { finalLines, readOutput } from '../runner/output';
+import { SHOWN_LINES, shownOutput } from '../runner/output';
 import { isInCodexSandbox } from '../runner/presence';
 import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';
 import { wakeWarning } from './loops';
 import { change, listing, stateOf, visible, writing } from './workspace';
 
-export const SHOWN_LINES = 200;
 /** A timer cannot be set much further ahead. */
 const MOST_SECONDS = 2_000_000;
 const oneMonitor = v.object({ id: itemId });
@@ -114,7 +113,7 @@ const show = defineAction({
   input: oneMonitor,
   apply({ id }, context) {
     const monitor = find(stateOf(context).monitors, id, 'monitor');
-    const lines = finalLines(readOutput(monitorFile(context.root, monitor.tag, 'log')), SHOWN_LINES);
+    const lines = shownOutput(monitorFile(context.root, monitor.tag, 'log'));
     const status = [monitor.status, monitor.outcome].filter(Boolean).join(': it ');
     return {
       message: [`Monitor ${id}: ${commandText(monitor)}`, status, ...lines].join('\n'),

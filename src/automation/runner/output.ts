@@ -4,11 +4,12 @@ import { printable } from '../../domain/text';
 
 const KEPT_BYTES = 256 * 1024;
 const MOST_BYTES = 4 * KEPT_BYTES;
+export const SHOWN_LINES = 200;
 const FLUSH_MS = 100;
 const WAKE_TAIL = { lines: 30, characters: 4000 };
 
 /** The last lines of some output as a terminal would have left them: a carriage return starts its line over. */
-export function finalLines(output: string, count: number): string[] {
+function finalLines(output: string, count: number): string[] {
   if (!output.trim()) return [];
   const lines = output.trimEnd().split('\n').slice(-count);
   return lines.map((line) => printable(line.trimEnd().split('\r').at(-1) ?? ''));
@@ -23,6 +24,10 @@ export function shortTail(output: string): string {
 
 export function readOutput(path: string): string {
   return readEnd(path, KEPT_BYTES);
+}
+
+export function shownOutput(path: string): string[] {
+  return finalLines(readOutput(path), SHOWN_LINES);
 }
 
 /** The end of a stream, in bounded memory and, where it has a path, in a bounded file. */

@@ -3,12 +3,18 @@ import { FileWatcher } from '../../data/watcher';
 import type { Workspace } from '../../data/workspace';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus } from '../../domain/feed';
 import { problemOf } from '../../domain/refusal';
+import { AutomationSource } from './automation-source';
 import { FleetSource } from './fleet-source';
 import { HandoffSource } from './handoff-source';
 import { HistorySource } from './history-source';
 import type { Source, SourceContext } from './source';
 
-const SOURCES: (new (context: SourceContext) => Source)[] = [FleetSource, HistorySource, HandoffSource];
+const SOURCES: (new (context: SourceContext) => Source)[] = [
+  FleetSource,
+  HistorySource,
+  AutomationSource,
+  HandoffSource,
+];
 
 const POLL_MS = 900;
 /** Changes that come faster than this share a frame, which leaves time for keys. */

@@ -29,13 +29,18 @@ function commitOf(turn: Turn, agent: AgentView, { namesCommits }: Outline): Line
   return [isLive ? span(agent.status, agent.status === 'running' ? 'good' : 'warn') : span('cut off', 'warn')];
 }
 
+function promptLead({ cause }: Turn): string {
+  return cause ? `» (${cause}) ` : '» ';
+}
+
 export function entryLine(entry: Entry, outline: Outline, agent: AgentView, width: number): Line {
   const digits = String(outline.turns.at(-1)?.turn ?? 0).length;
   if (entry.kind === 'start') return [span('start', 'faint')];
   if (entry.kind === 'mark') return [gap(digits + 1), span(`└ ${oneLine(entry.mark.text, 200)}`, 'special')];
   const { turn } = entry;
   const undone = !outline.standing.has(turn.turn);
-  if (entry.kind === 'prompt') return [span(`» ${oneLine(turn.prompt ?? '', 200)}`, undone ? 'faint' : 'strong')];
+  if (entry.kind === 'prompt')
+    return [span(promptLead(turn) + oneLine(turn.prompt ?? '', 200), undone ? 'faint' : 'strong')];
   const parts = [span(String(turn.turn).padStart(digits)), commitOf(turn, agent, outline), toolSummary(turn)];
   const left = spaced(parts, width < 44 ? 1 : 2);
   return undone ? toned(spread(left, [span('undone')], width), 'faint') : spread(left, changeCounts(turn), width);
@@ -73,7 +78,7 @@ function turnStory(turn: Turn, width: number): Line[] {
   const tools = turn.tools.slice(0, MOST_TOOLS);
   const column = Math.min(12, Math.max(0, ...tools.map(({ tool }) => tool.length)));
   return paragraphs([
-    firstLines(text(turn.prompt, 'strong', turn.cause ? `» (${turn.cause}) ` : '» '), 12),
+    firstLines(text(turn.prompt, 'strong', promptLead(turn)), 12),
     text(turn.reply, 'plain'),
     tools.flatMap((use) => toolLines(use, column, width)),
     text(turn.tools.length > MOST_TOOLS && `and ${plural(turn.tools.length - MOST_TOOLS, 'more tool')}`, 'faint'),

@@ -1,0 +1,169 @@
+import { Box } from 'ink';
+import { type ReactElement, useEffect } from 'react';
+import type { FeedData } from '../../domain/feed';
+import { openPager } from '../dialogs/pager';
+import { bodySize } from '../frame';
+import { type Binding, movement } from '../keys';
+import { firstLines, gap, listRow, span, wrap } from '../parts/line';
+import { inside, Lines, Pane, type Size } from '../parts/pane';
+import { position, useWindow, within } from '../parts/scroll';
+import { Slice, type Ui, type ViewProps } from '../ui';
+import { boardLayout } from './layout';
+import type { Act, ActName, List, Row } from './rows';
+
+const TICK_MS = 1000;
+
+interface Arranged {
+  lists: readonly List[];
+  rows: readonly Row[];
+}
+
+/** The selection, the keys and the view that the Work and Automation screens share. */
+export class Board {
+  /** `at` is where the row last stood, for when it is gone. */
+  private readonly cursor = new Slice({ key: '', at: 0 });
+  private readonly arranged = new WeakMap<FeedData, Arranged>();
+  private readonly listsOf: (data: FeedData) => List[];
+
+  constructor(listsOf: (data: FeedData) => List[]) {
+    this.listsOf = listsOf;
+  }
+
+  /** The keys that move, and Enter. */
+  browsing(help: string): Binding[] {
+    return [
+      ...movement(
+        (ui) => Math.floor(bodySize(ui).height / 2),
+        (ui, by) => this.select(ui, this.index(ui) + by),
+      ),
+      {
+        keys: ['enter'],
+        label: (ui) => this.selected(ui)?.acts.open?.label ?? 'details',
+        help,
+        when: (ui) => this.selected(ui) !== undefined,
+        run: (ui) => this.open(ui),
+      },
+      {
+        keys: ['tab', 'l', 'right', 'shift+tab', 'h', 'left'],
+        label: 'next list',
+        minor: true,
+        help: 'Go to the next list, the one before',
+        run: (ui, key) => this.changeList(ui, ['tab', 'l', 'right'].includes(key) ? 1 : -1),
+      },
+    ];
+  }
+
+  /** A key that the selected row gives its meaning. */
+  acting(name: ActName, binding: Pick<Binding, 'keys' | 'help' | 'dangerous'>, instead: string): Binding {
+    const act = (ui: Ui): Act | undefined => this.selected(ui)?.acts[name];
+    return {
+      ...binding,
+      label: (ui) => act(ui)?.label ?? '',
+      unavailable: (ui) => (act(ui) ? undefined : instead),
+      run: (ui) => act(ui)?.run(ui),
+    };
+  }
+
+  View({ ui, ...size }: ViewProps): ReactElement {
+    const { lists } = this.arrange(ui);
+    const [row, at] = [this.selected(ui), this.index(ui)];
+    useEffect(() => {
+      const { key, at: was } = this.cursor.of(ui);
+      if (row && (key !== row.key || was !== at)) this.select(ui, at);
+    });
+    useEffect(() => {
+      const timer = setInterval(() => ui.set({ now: Date.now() }), TICK_MS);
+      return () => clearInterval(timer);
+    }, [ui]);
+    const focused = lists.findIndex(({ rows }) => row && rows.includes(row));
+    const counts = lists.map(({ rows }) => rows.length);
+    const { isWide, width, heights, detail } = boardLayout(size, counts, focused);
+    return (
+      <Box flexDirection={isWide ? 'row' : 'column'}>
+        <Box flexDirection="column" flexShrink={0}>
+          {lists.map((list, index) => (
+            <ListPane key={list.title} ui={ui} list={list} selected={row} width={width} height={heights[index] ?? 0} />
+          ))}
+        </Box>
+        {row && detail && <DetailPane ui={ui} row={row} {...detail} />}
+      </Box>
+    );
+  }
+
+  private arrange({ state: { data } }: Ui): Arranged {
+    const known = this.arranged.get(data);
+    if (known) return known;
+    const lists = this.listsOf(data);
+    const arranged = { lists, rows: lists.flatMap(({ rows }) => rows) };
+    this.arranged.set(data, arranged);
+    return arranged;
+  }
+
+  private index(ui: Ui): number {
+    const { rows } = this.arrange(ui);
+    const { key, at } = this.cursor.of(ui);
+    const found = rows[at]?.key === key ? at : rows.findIndex((row) => row.key === key);
+    return found < 0 ? within(at, rows.length - 1) : found;
+  }
+
+  private selected(ui: Ui): Row | undefined {
+    return this.arrange(ui).rows[this.index(ui)];
+  }
+
+  private select(ui: Ui, index: number): void {
+    const { rows } = this.arrange(ui);
+    const at = within(index, rows.length - 1);
+    this.cursor.set(ui, { key: rows[at]?.key ?? '', at });
+  }
+
+  private changeList(ui: Ui, by: number): void {
+    const { lists, rows } = this.arrange(ui);
+    const starts = lists.flatMap(({ rows: [first] }) => (first ? [rows.indexOf(first)] : []));
+    const current = starts.findLastIndex((start) => start <= this.index(ui));
+    this.select(ui, starts.at((current + by) % starts.length) ?? 0);
+  }
+
+  private open(ui: Ui): void {
+    const row = this.selected(ui);
+    if (row?.acts.open) row.acts.open.run(ui);
+    else if (row) {
+      const lines = row.detail(ui, ui.state.size.width - 4, Number.POSITIVE_INFINITY);
+      const raw = lines.map((line) => ({
+        text: line.map(({ text }) => text).join(''),
+        tone: line[0]?.tone ?? 'plain',
+      }));
+      openPager(ui, row.title, raw);
+    }
+  }
+}
+
+function ListPane({ ui, list, selected, ...size }: ViewProps & { list: List; selected?: Row }): ReactElement | null {
+  const { rows, summary, empty } = list;
+  const room = inside(size);
+  const at = selected ? rows.indexOf(selected) : -1;
+  const first = useWindow(at, rows.length, room.height);
+  const title = [span(list.title, 'strong')];
+  if (!size.height) return null;
+  if (!room.height) {
+    return <Lines lines={[[gap(2), ...title, span(`  ${summary || 'none'}`, 'faint')]]} width={size.width} />;
+  }
+  const lines = rows
+    .slice(first, first + room.height)
+    .map((row) => listRow(row.line(ui, room.width - 2), room.width, row === selected));
+  return (
+    <Pane
+      {...size}
+      title={title}
+      aside={rows.length > room.height ? position(first, room.height, rows.length) : [span(summary, 'faint')]}
+      lines={rows.length ? lines : firstLines(wrap(empty, room.width, 'faint'), room.height)}
+      focused={at >= 0}
+    />
+  );
+}
+
+function DetailPane({ ui, row, ...size }: Size & { ui: Ui; row: Row }): ReactElement {
+  const { width, height } = inside(size);
+  return (
+    <Pane {...size} title={[span(row.title, 'strong')]} lines={firstLines(row.detail(ui, width, height), height)} />
+  );
+}
