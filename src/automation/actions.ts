@@ -3,6 +3,7 @@ import { GOAL_ACTIONS } from './commands/goals';
 import { LOOP_ACTIONS } from './commands/loops';
 import { MONITOR_ACTIONS } from './commands/monitors';
 import { runner } from './commands/runner';
+import { SKILL_ACTIONS } from './commands/skill';
 import { TASK_ACTIONS } from './commands/tasks';
 import { WAKE_ACTIONS } from './commands/wakes';
 
@@ -13,4 +14,5 @@ export const AUTOMATION_ACTIONS: Action[] = [
   ...GOAL_ACTIONS,
   ...WAKE_ACTIONS,
   runner,
+  ...SKILL_ACTIONS,
 ];

@@ -1,16 +1,25 @@
 import { configOrDefaults } from '../data/config';
 import { readDocument, writeDocument } from '../data/documents';
-import { makeFolder, stampOf, statOf } from '../data/files';
-import { withLock } from '../data/lock';
+import { stampOf, statOf } from '../data/files';
+import { MAX_DOCUMENT_BYTES } from '../domain/bounds';
+import { Refusal } from '../domain/refusal';
 import { type Coordinated, coordinate } from './coordinator';
 import type { Event, Moment } from './events';
 import { observe } from './observe';
-import { automationFile, automationFolder } from './paths';
+import { automationFile } from './paths';
 import { emptyState, type State, StateSchema } from './state';
+import { withStateLock } from './state-lock';
 
-export function withStateLock<T>(root: string, work: () => T): T {
-  makeFolder(automationFolder(root), 0o700);
-  return withLock(automationFile(root, 'state.lock'), work);
+/** The other half of what can be read back is left for the wakes and results that follow from what is there. */
+const MOST_STATE_BYTES = MAX_DOCUMENT_BYTES / 2;
+
+function requireRoom(path: string): void {
+  if ((statOf(path)?.size ?? 0) <= MOST_STATE_BYTES) return;
+  throw new Refusal(
+    'too_many',
+    `${path} has grown past ${MOST_STATE_BYTES} bytes, so nothing more is added.`,
+    'Remove some tasks or loops first, as with `mission-control task prune`.',
+  );
 }
 
 /** The state of one workspace. A process that lives long keeps its store, and reads the file only when it has changed. */
@@ -37,6 +46,7 @@ export class Store {
       this.catchUp(moment);
       const result: Coordinated = { state: this.state, events: [] };
       for (const event of decide(this.state)) {
+        if (event.type.startsWith('add_')) requireRoom(automationFile(this.root, 'state.json'));
         const { state, events } = coordinate(result.state, event, moment);
         result.state = state;
         result.events = result.events.concat(events);

@@ -22,7 +22,7 @@ import {
   self,
   titleText,
 } from './inputs';
-import { change, listing, stateOf, visible } from './workspace';
+import { change, listing, runnerWarning, stateOf, visible } from './workspace';
 
 const oneLoop = v.object({ id: itemId });
 
@@ -155,7 +155,8 @@ const list = defineAction({
   effect: 'reads',
   input: listInput,
   apply({ all }, context) {
-    const loops = visible(stateOf(context).loops, all);
+    const state = stateOf(context);
+    const loops = visible(state.loops, all);
     const next = (loop: Loop): string => (loop.status === 'active' ? nextFireText(loop, Date.now()) : '');
     const rows = loops.map((loop) => [
       loop.id,
@@ -168,7 +169,9 @@ const list = defineAction({
     ]);
     const empty = 'No loops. Add one with `mission-control loop add AGENT PROMPT --every 5m`.';
     return {
-      message: listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'PROMPT'], rows, empty),
+      message:
+        listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'PROMPT'], rows, empty) +
+        runnerWarning(context, state),
       data: { loops },
     };
   },

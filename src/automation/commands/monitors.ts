@@ -13,7 +13,7 @@ import { SHOWN_LINES, shownOutput } from '../runner/output';
 import { isInCodexSandbox } from '../runner/presence';
 import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';
 import { wakeWarning } from './loops';
-import { change, listing, stateOf, visible, writing } from './workspace';
+import { change, listing, prepareToWrite, runnerWarning, stateOf, visible } from './workspace';
 
 /** A timer cannot be set much further ahead. */
 const MOST_SECONDS = 2_000_000;
@@ -54,7 +54,8 @@ const add = defineAction({
     if (input.agent) findAgent(root, input.agent);
     const unreachable = onDone && owned.agent ? wakeWarning(root, owned.agent) : '';
     const tag = crypto.randomUUID();
-    writing(context, () => leaveEnvironment(root, tag));
+    prepareToWrite(context);
+    leaveEnvironment(root, tag);
     try {
       const { state, warning } = change(context, {
         type: 'add_monitor',
@@ -84,7 +85,8 @@ const list = defineAction({
   effect: 'reads',
   input: listInput,
   apply({ all }, context) {
-    const monitors = visible(stateOf(context).monitors, all);
+    const state = stateOf(context);
+    const monitors = visible(state.monitors, all);
     const rows = monitors.map((monitor) => {
       const { id, status, agent, startedAt, endedAt, outcome } = monitor;
       return [
@@ -98,7 +100,8 @@ const list = defineAction({
     });
     const empty = 'No monitors. Add one with `mission-control monitor add -- COMMAND`.';
     return {
-      message: listing(['ID', 'STATUS', 'AGENT', 'TIME', 'COMMAND', 'OUTCOME'], rows, empty),
+      message:
+        listing(['ID', 'STATUS', 'AGENT', 'TIME', 'COMMAND', 'OUTCOME'], rows, empty) + runnerWarning(context, state),
       data: { monitors },
     };
   },

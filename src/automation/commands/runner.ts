@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { type Context, defineAction, type Result } from '../../actions/action';
+import { defineAction, type Result } from '../../actions/action';
 import { command, flag } from '../../actions/inputs';
 import { remove } from '../../data/files';
 import { bundlePath } from '../../data/paths';
@@ -9,9 +9,9 @@ import { isAlive, signal } from '../../data/processes';
 import { waitUntil } from '../../data/waiting';
 import { Refusal, usageError } from '../../domain/refusal';
 import { automationFile, automationFolder } from '../paths';
-import { ensureRunner, livingRunner, runnerEnvironment } from '../runner/presence';
+import { ensureRunner, isInCodexSandbox, livingRunner, runnerEnvironment } from '../runner/presence';
 import { GROUP } from './inputs';
-import { stateOf, writing } from './workspace';
+import { stateOf } from './workspace';
 
 const STOP_WAIT_MS = 15_000;
 
@@ -51,15 +51,6 @@ function passOnce(root: string): Result {
   return report(root, () => 'Did all that was due.');
 }
 
-function start(context: Context): Result {
-  if (writing(context, () => ensureRunner(context.root))) return report(context.root, statusText);
-  throw new Refusal(
-    'sandboxed',
-    'No runner can start from here, as inside a sandbox.',
-    'Run `mission-control runner` in your own shell.',
-  );
-}
-
 export const runner = defineAction({
   usage: 'runner',
   group: GROUP,
@@ -77,10 +68,16 @@ export const runner = defineAction({
     const { root } = context;
     if ([once, stop, status].filter(Boolean).length > 1)
       throw usageError('Give only one of --once, --stop and --status.', 'For example: mission-control runner --once');
+    if (isInCodexSandbox()) {
+      const hint = 'Ask the user to run this in their own shell.';
+      throw new Refusal('sandboxed', "The runner cannot be seen or started from inside Codex's sandbox.", hint);
+    }
     if (stop) return stopRunner(root);
     if (status) return report(root, statusText);
     stateOf(context);
     if (!existsSync(automationFolder(root))) return report(root, () => 'There is no work for a runner.');
-    return once ? passOnce(root) : start(context);
+    if (once) return passOnce(root);
+    ensureRunner(root);
+    return report(root, statusText);
   },
 });

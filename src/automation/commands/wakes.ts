@@ -4,7 +4,7 @@ import { command } from '../../actions/inputs';
 import { formatDuration, oneLine } from '../../domain/text';
 import { find } from '../reducers/family';
 import { GROUP, itemId } from './inputs';
-import { change, listing, stateOf } from './workspace';
+import { change, listing, runnerWarning, stateOf } from './workspace';
 
 const list = defineAction({
   usage: 'wake list',
@@ -14,7 +14,8 @@ const list = defineAction({
   effect: 'reads',
   input: v.object({}),
   apply(_, context) {
-    const wakes = stateOf(context).wakes.items;
+    const state = stateOf(context);
+    const wakes = state.wakes.items;
     const rows = wakes.map(({ id, status, agent, cause, queuedAt, note }) => [
       id,
       status,
@@ -24,11 +25,9 @@ const list = defineAction({
       note ?? '',
     ]);
     return {
-      message: listing(
-        ['ID', 'STATUS', 'AGENT', 'CAUSE', 'AGE', 'NOTE'],
-        rows,
-        'No wakes. Loops and monitors make them.',
-      ),
+      message:
+        listing(['ID', 'STATUS', 'AGENT', 'CAUSE', 'AGE', 'NOTE'], rows, 'No wakes. Loops and monitors make them.') +
+        runnerWarning(context, state),
       data: { wakes },
     };
   },

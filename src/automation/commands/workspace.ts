@@ -1,13 +1,17 @@
+import { constants, existsSync } from 'node:fs';
 import type { Context } from '../../actions/action';
 import { readConfig } from '../../data/config';
+import { canAccess } from '../../data/files';
+import { TAG_VARIABLE } from '../../data/processes';
 import { checkWorkspace, setUpWorkspace } from '../../data/workspace';
 import { isVisible, type Owned } from '../../domain/automation/items';
-import { errorCode, Refusal } from '../../domain/refusal';
+import { Refusal } from '../../domain/refusal';
 import { table } from '../../domain/table';
 import type { Coordinated } from '../coordinator';
 import type { Event } from '../events';
+import { automationFolder } from '../paths';
 import { hasBackgroundWork } from '../runner/driver';
-import { ensureRunner, isInCodexSandbox } from '../runner/presence';
+import { ensureRunner, isInCodexSandbox, livingRunner } from '../runner/presence';
 import type { Family, State } from '../state';
 import { Store } from '../store';
 import { self } from './inputs';
@@ -20,19 +24,18 @@ export function stateOf({ root }: Context): State {
 }
 
 /** Where a sandbox keeps an agent from writing, the error names the setting. */
-export function writing<T>({ workspace, root }: Context, write: () => T): T {
-  try {
-    setUpWorkspace(workspace);
-    return write();
-  } catch (error) {
-    if (!['EROFS', 'EACCES', 'EPERM'].includes(errorCode(error) ?? '') || !(isInCodexSandbox() || self())) throw error;
+export function prepareToWrite({ workspace, root }: Context): void {
+  const nearest = [automationFolder(root), root].find((path) => existsSync(path)) ?? root;
+  if (isInCodexSandbox() && !canAccess(nearest, constants.W_OK)) {
     const folder = JSON.stringify(root);
     throw new Refusal(
       'sandboxed',
-      `${root} cannot be written from this shell, as in Codex's workspace-write sandbox.`,
-      `Add ${folder} to writable_roots under [sandbox_workspace_write] in Codex's config.toml, or start Codex with --add-dir ${folder}.`,
+      `Codex's sandbox does not let this shell write to ${root}.`,
+      `Ask the user to add ${folder} to writable_roots under [sandbox_workspace_write] in Codex's config.toml, or to ` +
+        `start Codex with --add-dir ${folder}. That also lets monitors and checks run outside the sandbox.`,
     );
   }
+  setUpWorkspace(workspace);
 }
 
 export interface Changed extends Coordinated {
@@ -44,14 +47,19 @@ export interface Changed extends Coordinated {
 export function change(context: Context, event: Event): Changed {
   const { root } = context;
   readConfig(root);
-  return writing(context, () => {
-    const result = new Store(root).dispatch(event);
-    const isServed =
-      !(result.state.effects.length || hasBackgroundWork(result.state, Date.now())) || ensureRunner(root);
-    const warning =
-      "\nNo runner can start inside this sandbox. The agent's supervisor starts it; for an agent started by hand, run `mission-control runner` outside.";
-    return { ...result, warning: isServed ? '' : warning };
-  });
+  prepareToWrite(context);
+  const result = new Store(root).dispatch(event);
+  const needsRunner = result.state.effects.length > 0 || hasBackgroundWork(result.state, Date.now());
+  const isSupervised = Boolean(process.env[TAG_VARIABLE]);
+  const isServed = !needsRunner || ensureRunner(root) || isSupervised;
+  const warning = '\nNo runner can start inside this sandbox. Ask the user to run `mission-control runner` outside.';
+  return { ...result, warning: isServed ? '' : warning };
+}
+
+/** To be added to a list of background work. */
+export function runnerWarning({ root }: Context, state: State): string {
+  const isUnserved = hasBackgroundWork(state, Date.now()) && !isInCodexSandbox() && !livingRunner(root);
+  return isUnserved ? '\n\nWork waits and no runner is alive. Start one with `mission-control runner`.' : '';
 }
 
 export function visible<Item extends Owned>({ items }: Family<Item>, all: boolean): Item[] {

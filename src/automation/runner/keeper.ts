@@ -32,7 +32,8 @@ export async function keepMonitor(root: string, id: number): Promise<void> {
   const env = readDocument(saved, EnvironmentSchema)?.env ?? process.env;
   remove(saved);
   const end = await execute({ ...monitor, env, outputFile: monitorFile(root, monitor.tag, 'log'), stop: stop.signal });
-  if (!lookUp(store.read().monitors, id)) return remove(monitorFile(root, monitor.tag, 'log'));
+  // Its id is another monitor's if the state file was moved aside meanwhile.
+  if (lookUp(store.read().monitors, id)?.tag !== monitor.tag) return remove(monitorFile(root, monitor.tag, 'log'));
   store.dispatch({ type: 'monitor_exited', id, end });
   reviveRunner(root);
 }

@@ -10,7 +10,7 @@ import { isAlive, refOf, TAG_VARIABLE } from '../../data/processes';
 import { parseJson } from '../../domain/events';
 import type { ProcessRef } from '../../domain/life';
 import { automationFile } from '../paths';
-import { withStateLock } from '../store';
+import { withStateLock } from '../state-lock';
 
 /** Whether a workspace has its runner, and how it gets one. */
 
@@ -27,8 +27,11 @@ export function noteRunner(root: string, pid: number): void {
   writeDocument(automationFile(root, 'runner.json'), runner);
 }
 
+/** On Linux with the network allowed, no variable tells. There the sandbox is the first process of its own namespace. */
 export function isInCodexSandbox(): boolean {
-  return Boolean(process.env.CODEX_SANDBOX || process.env.CODEX_SANDBOX_NETWORK_DISABLED);
+  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, CODEX_THREAD_ID } = process.env;
+  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED) return true;
+  return Boolean(CODEX_THREAD_ID) && readText('/proc/1/cmdline')?.includes('codex-linux-sandbox') === true;
 }
 
 /** It must not count as a process of the agent whose shell started it, nor act in that agent's name. */
@@ -61,16 +64,25 @@ export function startDetached(root: string, bundle: string, args: string[]): num
  */
 export function ensureRunner(root: string): boolean {
   return withStateLock(root, () => {
+    remove(automationFile(root, 'runner.wanted'));
     if (livingRunner(root) || isLocked(automationFile(root, 'runner.lock'))) return true;
     if (isInCodexSandbox()) {
       writeFileSync(automationFile(root, 'runner.wanted'), '');
       return false;
     }
-    remove(automationFile(root, 'runner.wanted'));
     const pid = startDetached(root, 'runner.js', []);
     if (pid) noteRunner(root, pid);
     return pid !== undefined;
   });
+}
+
+/** For a supervisor, which stands outside its agent's sandbox: starts the runner that a command inside asked for. */
+export function startWantedRunner(root: string): void {
+  try {
+    if (existsSync(automationFile(root, 'runner.wanted'))) ensureRunner(root);
+  } catch {
+    // The agent must go on. The dashboard says that work waits.
+  }
 }
 
 /** A runner that exited or was stopped has taken its file away. One that was killed has not. */

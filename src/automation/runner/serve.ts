@@ -5,7 +5,7 @@ import { FileWatcher } from '../../data/watcher';
 import { isOpenWake } from '../../domain/automation/items';
 import { automationFile } from '../paths';
 import type { State } from '../state';
-import { withStateLock } from '../store';
+import { withStateLock } from '../state-lock';
 import { noteRunner } from './presence';
 import type { Runner } from './runner';
 

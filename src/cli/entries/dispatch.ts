@@ -26,5 +26,7 @@ async function perform(): Promise<Reply> {
   return { outcome: { message: message.slice(0, MOST_CHARACTERS) + rest, failed } };
 }
 
+// A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
+delete process.env.PI_AGENT_NAME;
 ignoreClosedPipe();
 perform().then(reply, (error) => reply({ problem: problemOf(error) }));

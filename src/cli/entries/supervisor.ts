@@ -1,3 +1,4 @@
+import { startWantedRunner } from '../../automation/runner/presence';
 import { AgentPaths } from '../../data/paths';
 import { launchableHarness } from '../../harnesses/lookup';
 import { adoptEnvironment } from '../../harnesses/supervisor/environment';
@@ -10,4 +11,5 @@ const agent = new AgentPaths(root, name);
 adoptEnvironment(agent);
 // The command that started us still holds the lock, and has yet to save that it did.
 const spec = withRecording(agent, (recording) => recording.spec);
-void supervise(agent, launchableHarness(HARNESSES, name, spec));
+setInterval(startWantedRunner, 500, root).unref();
+void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(() => startWantedRunner(root));

@@ -13,11 +13,11 @@ export interface BoardLayout {
   detail?: Size;
 }
 
-/** Each list gets what it needs, as far as the room goes round. The focused one takes what is left. */
+/** Each list gets what it needs, as far as the room goes round. What is left goes to one that is cut short. */
 function share(room: number, needs: number[], focused: number): number[] {
   const last = needs.length - 1;
   const owner = focused < 0 ? last : focused;
-  if (room <= needs.length * LEAST_PANE + 1) {
+  if (room < needs.length * LEAST_PANE) {
     const others = room >= LEAST_PANE + last ? 1 : 0;
     return needs.map((_, at) => (at === owner ? room - others * last : others));
   }
@@ -25,8 +25,9 @@ function share(room: number, needs: number[], focused: number): number[] {
   const taken = (): number => needs.reduce((sum, need) => sum + Math.min(need, most), 0);
   while (taken() > room) most--;
   const spare = room - taken();
-  const longest = (needs[owner] ?? 0) > most ? owner : needs.lastIndexOf(Math.max(...needs));
-  return needs.map((need, at) => Math.min(need, most) + (at === longest ? spare : 0));
+  const cut = needs.findIndex((need) => need > most);
+  const taker = (needs[owner] ?? 0) > most ? owner : cut < 0 ? last : cut;
+  return needs.map((need, at) => Math.min(need, most) + (at === taker ? spare : 0));
 }
 
 export function boardLayout({ width, height }: Size, counts: number[], focused: number): BoardLayout {
