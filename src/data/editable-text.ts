@@ -46,7 +46,7 @@ export function isEdited({ original, text }: EditableText): boolean {
   return text !== (original ?? '');
 }
 
-function requireWritable({ path, original }: EditableText): void {
+export function requireWritable({ path, original }: EditableText): void {
   if (readEditable(path).original !== original) {
     throw new Refusal('changed_meanwhile', `${path} changed while it was being edited.`, 'Run the command again.');
   }

@@ -15,6 +15,10 @@ export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
+export function withTilde(path: string): string {
+  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+}
+
 const LAYOUTS = {
   pi: { variable: 'PI_CODING_AGENT_DIR', home: '~/.pi/agent', settings: 'settings.json', servers: 'mcp.json' },
   claude: { variable: 'CLAUDE_CONFIG_DIR', home: '~/.claude', settings: 'settings.json', servers: '.claude.json' },

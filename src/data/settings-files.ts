@@ -14,7 +14,7 @@ export interface Settings extends EditableText {
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** Settings hold secrets, so `cause` gives a place and never quotes the file. */
-function badSettings(path: string, cause: string): Refusal {
+export function badSettings(path: string, cause: string): Refusal {
   return new Refusal('bad_settings', `${path} ${cause}.`, 'It was left as it is. Correct it, then try again.');
 }
 

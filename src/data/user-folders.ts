@@ -17,6 +17,10 @@ export function stateFolder(...parts: string[]): string {
   return join(process.platform === 'darwin' ? folders().data : folders().log, ...parts);
 }
 
+export function dataFolder(...parts: string[]): string {
+  return join(folders().data, ...parts);
+}
+
 export function cacheFolder(...parts: string[]): string {
   return join(folders().cache, ...parts);
 }

@@ -4,6 +4,7 @@ import type { AgentSpec } from '../domain/agent';
 import type { Conversation } from '../domain/checkpoint';
 import type { Recording } from '../recorder/recording';
 import type { RecorderState } from '../recorder/state';
+import type { Wiring } from './setup/wiring';
 
 /** One start of a harness's program. */
 export interface Run {
@@ -34,8 +35,9 @@ export interface Delivery {
 /** What the recorder cannot know about an agent's program. */
 export interface Harness {
   name: string;
-  /** The program that must be on the PATH, and the command that installs it. */
-  program: { name: string; install: string } | null;
+  /** The program that must be on the PATH, the command that installs it, and its oldest version that was tested. */
+  program: { name: string; install: string; least: string } | null;
+  wiring?: Wiring;
   /** It gives a cost for each turn, so a cost limit needs no price from the config. */
   reportsCost: boolean;
   /** Code of ours runs inside it, takes messages from the inbox, and rewinds it when there is no supervisor. */

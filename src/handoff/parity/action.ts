@@ -5,6 +5,7 @@ import { command, flag, optionalText } from '../../actions/inputs';
 import { readConfig } from '../../data/config';
 import { isEdited, readEditable } from '../../data/editable-text';
 import { statOf } from '../../data/files';
+import { withTilde } from '../../data/harness-folders';
 import { type Config, defaultConfig } from '../../domain/config';
 import {
   HARNESS_TITLES,
@@ -18,7 +19,7 @@ import { errorCode, Refusal } from '../../domain/refusal';
 import { table } from '../../domain/table';
 import { plural } from '../../domain/text';
 import { applyFix, emptyFix, type Fix, planFix } from './fix';
-import { type Setting, settingOf, withTilde } from './places';
+import { type Setting, settingOf } from './places';
 import { hasIndex, withIndex } from './skills-index';
 import { survey, tableOf } from './survey';
 

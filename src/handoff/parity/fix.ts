@@ -4,10 +4,11 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type EditableText, isEdited } from '../../data/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/files';
 import { anyExit, userGit } from '../../data/git';
+import { withTilde } from '../../data/harness-folders';
 import { type Settings, withJsonValue, withTomlTables, writeSettings } from '../../data/settings-files';
 import { HARNESS_TITLES, PARITY_HARNESSES, type ParityHarness, type ParityRow } from '../../domain/parity';
 import { messageOf, refuse } from '../../domain/refusal';
-import { commonSkills, type Scope, skillFolders, withTilde } from './places';
+import { commonSkills, type Scope, skillFolders } from './places';
 import { entryFor, holdsLiterals } from './servers';
 import { type Survey, serversKey } from './survey';
 

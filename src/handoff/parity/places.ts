@@ -53,7 +53,3 @@ export function skillFolders(harness: ParityHarness, { project }: Setting): Plac
   const user = inScope('user', harnessFolders(harness).skills, homedir());
   return project ? [...user, ...inScope('project', join(project, `.${harness}`, 'skills'), project)] : user;
 }
-
-export function withTilde(path: string): string {
-  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
-}

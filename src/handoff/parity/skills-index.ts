@@ -1,10 +1,10 @@
 import { join, relative } from 'node:path';
 import { type EditableText, withParagraph } from '../../data/editable-text';
 import { readText } from '../../data/files';
+import { withTilde } from '../../data/harness-folders';
 import { Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
 import { headingsOf, outsideFences, replaceLines, splitLines } from '../markdown';
-import { withTilde } from './places';
 import type { Survey } from './survey';
 
 const START = '<!-- mission-control:skills:start -->';

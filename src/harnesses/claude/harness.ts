@@ -8,6 +8,7 @@ import { type Composer, typeInto } from '../hooks/typing';
 import { CLAUDE_HOOKS } from './events';
 import { cut, hasBegun } from './transcript';
 import { afterExit, isAtRest, presenceOf, watch } from './watch';
+import { CLAUDE_WIRING } from './wiring';
 
 /** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
 const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
@@ -43,7 +44,8 @@ function resumption(conversation: Conversation | null): string[] {
 
 export const claude: Harness = {
   name: 'claude',
-  program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code' },
+  program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code', least: '2.1.358' },
+  wiring: CLAUDE_WIRING,
   reportsCost: false,
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {

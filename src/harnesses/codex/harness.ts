@@ -11,6 +11,7 @@ import { type Composer, hasFocus, typeInto } from '../hooks/typing';
 import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
 import { cut, headerOf, plant } from './rollout';
 import { trustedFlags } from './trust';
+import { CODEX_WIRING } from './wiring';
 
 /** A dialog is on the screen this long after its hook, at the latest. */
 const DIALOG_MS = 1500;
@@ -37,7 +38,8 @@ function watch(agent: AgentPaths, state: RecorderState): void {
 
 export const codex: Harness = {
   name: 'codex',
-  program: { name: 'codex', install: 'npm install -g @openai/codex' },
+  program: { name: 'codex', install: 'npm install -g @openai/codex', least: '0.177.3' },
+  wiring: CODEX_WIRING,
   reportsCost: false,
   steersItself: false,
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {

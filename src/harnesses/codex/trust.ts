@@ -14,10 +14,8 @@ const RUN_SOURCE = '/<session-flags>/';
 const ListedSchema = v.object({
   key: v.string(),
   currentHash: v.string(),
-  command: v.nullish(v.string()),
-  trustStatus: v.optional(v.string()),
 });
-export type Listed = v.InferOutput<typeof ListedSchema>;
+type Listed = v.InferOutput<typeof ListedSchema>;
 const ReplySchema = v.object({ id: v.literal(2) });
 const ListSchema = v.object({ result: v.object({ data: v.array(v.object({ hooks: v.array(ListedSchema) })) }) });
 
@@ -34,7 +32,7 @@ function asFlags(hooks: object): string[] {
 }
 
 /** The hooks that Codex would have in `cwd`, with `added` among them. */
-export async function listHooks(added: HookTable, cwd: string, env = process.env): Promise<Listed[]> {
+async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
   const child = spawn('codex', [...asFlags(added), 'app-server'], { cwd, env, timeout: ANSWER_MS });
   let said = '';
   const hear = (words: unknown): void => {
@@ -66,7 +64,7 @@ export async function listHooks(added: HookTable, cwd: string, env = process.env
 }
 
 /** The hooks of `table` as Codex lists them. */
-export async function hashesOf(table: HookTable, cwd: string, env = process.env): Promise<Listed[]> {
+export async function hashesOf(table: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
   return (await listHooks(table, cwd, env)).filter(({ key }) => key.startsWith(RUN_SOURCE));
 }
 

@@ -1,4 +1,7 @@
 import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { realPath } from '../../data/files';
+import { bundlePath } from '../../data/paths';
 import type { RecorderState } from '../../recorder/state';
 import type { Pi, PiContext } from './api';
 import { addCommands } from './commands';
@@ -23,7 +26,16 @@ function footer(link: Link): (context: PiContext, state: RecorderState) => void 
   };
 }
 
+/** The extension that `setup` added stands back for one that is given on the command line. */
+function isDisplaced(): boolean {
+  const isOurs = (path: string): boolean =>
+    basename(path) === 'pi-extension.js' && existsSync(join(dirname(path), 'supervisor.js'));
+  const given = process.argv.find((word, at) => /^(-e|--extension)$/.test(process.argv[at - 1] ?? '') && isOurs(word));
+  return given !== undefined && realPath(given) !== realPath(bundlePath('pi-extension.js'));
+}
+
 export function extendPi(pi: Pi): void {
+  if (isDisplaced()) return;
   const link: Link = {};
   recordEvents(pi, link);
   obeyActions(pi, link, footer(link));

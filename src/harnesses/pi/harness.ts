@@ -4,6 +4,7 @@ import type { Conversation } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 import { unknownFormat } from '../conversation';
 import type { Harness, Launch } from '../harness';
+import { PI_WIRING } from './wiring';
 
 const HeaderSchema = v.object({ type: v.literal('session') });
 export const EntrySchema = v.object({ id: v.string(), parentId: v.nullable(v.string()) });
@@ -26,7 +27,8 @@ function cut([header = '', ...lines]: string[], { mark }: Conversation): string[
 
 export const pi: Harness = {
   name: 'pi',
-  program: { name: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent' },
+  program: { name: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent', least: '0.73.1' },
+  wiring: PI_WIRING,
   reportsCost: true,
   steersItself: true,
   launch({ spec, prompt, conversation }): Launch {

@@ -1,0 +1,146 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import * as v from 'valibot';
+import { readFleet } from '../../data/fleet-reader';
+import { withTilde } from '../../data/harness-folders';
+import { checkWorkspace } from '../../data/workspace';
+import { errorCode, messageOf, problemOf } from '../../domain/refusal';
+import { oneLine, plural } from '../../domain/text';
+import { isInstalled } from '../../harnesses/lookup';
+import { copyPath, copyState } from '../../harnesses/setup/copy';
+import { readReceipt } from '../../harnesses/setup/receipt';
+import { type Context, defineAction } from '../action';
+import { command } from '../inputs';
+import { type Change, changeFor, hasWiring, type Wired } from './changes';
+
+/** A `note` is something that the user may well do without. Only a `problem` fails the command. */
+interface Finding {
+  check: string;
+  status: 'ok' | 'note' | 'problem';
+  message: string;
+  hint?: string;
+}
+
+interface Program {
+  name: string;
+  least: string;
+  /** How to get it. */
+  cure: string;
+  /** Set for one that is optional: what goes without it. */
+  loss?: string;
+}
+
+const GLYPHS = { ok: '✓', note: '·', problem: '✗' };
+const ANSWER_MS = 20_000;
+const GIT: Program = { name: 'git', least: '2.32', cure: 'Install git 2.32 or later.' };
+const TMUX: Program = { name: 'tmux', least: '3.0', cure: 'Install tmux 3.0 or later.', loss: 'agents run headless' };
+
+function failure(check: string, error: unknown): Finding {
+  const { message, hint } = problemOf(error);
+  return { check, status: 'problem', message, hint };
+}
+
+async function checkProgram({ name: check, least, cure: hint, loss }: Program, flag = '--version'): Promise<Finding> {
+  const status = loss ? 'note' : 'problem';
+  try {
+    const { stdout, stderr } = await promisify(execFile)(check, [flag], { timeout: ANSWER_MS });
+    const version = /\d+(\.\d+)+/.exec(stdout + stderr)?.[0];
+    if (!version) return { check, status: 'note', message: `It names no version: ${oneLine(stdout, 80)}`, hint };
+    if (version.localeCompare(least, 'en', { numeric: true }) >= 0) return { check, status: 'ok', message: version };
+    return { check, status, message: `${version} is older than ${least}, the oldest that is known to work.`, hint };
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') {
+      return { check, status: 'problem', message: `It does not start. ${oneLine(messageOf(error), 300)}`, hint };
+    }
+    return { check, status, message: `It is not on the PATH${loss ? `, so ${loss}` : ''}.`, hint };
+  }
+}
+
+function checkFleet(context: Context): Finding[] {
+  const check = 'workspace';
+  try {
+    const { root } = context;
+    const exists = checkWorkspace(root);
+    const { agents, warnings } = readFleet(root);
+    const failing = agents.filter(({ recordingError }) => recordingError);
+    const found: Finding =
+      exists || agents.length
+        ? { check, status: 'ok', message: `${withTilde(root)}, with ${plural(agents.length, 'agent')}` }
+        : {
+            check,
+            status: 'note',
+            message: 'There is none here yet.',
+            hint: `The first spawn makes one, and so does \`${command('setup', '--here')}\`.`,
+          };
+    return [
+      found,
+      ...warnings.map((message): Finding => ({ check, status: 'problem', message })),
+      ...failing.map(({ name, recordingError }): Finding => {
+        const hint = `Mend that, then run \`${command('checkpoint', name)}\`.`;
+        return { check, status: 'problem', message: `Recording ${name} failed: ${recordingError}`, hint };
+      }),
+    ];
+  } catch (error) {
+    return [{ ...failure(check, error), status: errorCode(error) === 'no_workspace' ? 'note' : 'problem' }];
+  }
+}
+
+function checkEntries(check: string, { harness, before, files, remarks }: Change): Finding {
+  const isRecording = before.includes('recording');
+  const cure = `\`${command('setup', harness, ...(isRecording || !before.length ? [] : ['--handoff']))}\``;
+  const problem = (message: string): Finding => ({ check, status: 'problem', message, hint: `Run ${cure}.` });
+  if (before.length && copyState() === 'missing') return problem(`They run ${withTilde(copyPath())}, which is gone.`);
+  if (before.length && copyState() === 'different') return problem('They run another version of mission-control.');
+  if (files[0]) return problem(`Our entries in ${withTilde(files[0].path)} are missing or out of date.`);
+  if (remarks[0]) return problem(remarks[0]);
+  const handoff = before.includes('handoff') ? ' The hand-off is read and saved.' : '';
+  if (isRecording) return { check, status: 'ok', message: `Sessions that you start by hand are recorded.${handoff}` };
+  const hint = `To record the others too, run \`${command('setup', harness)}\`.`;
+  return { check, status: 'note', message: `Only spawned agents are recorded.${handoff}`, hint };
+}
+
+async function checkHooks(harness: Wired): Promise<Finding[]> {
+  const check = `${harness.name} hooks`;
+  try {
+    const change = await changeFor(harness, (present) => present, readReceipt());
+    if ('code' in change) return [{ check, status: 'problem', message: change.message, hint: change.hint }];
+    if (!isInstalled(harness)) return [];
+    const obstacles = harness.wiring.obstacles();
+    if (!obstacles.length) return [checkEntries(check, change)];
+    return obstacles.map(([message, hint]) => ({ check, status: 'problem', message, hint }));
+  } catch (error) {
+    return [failure(check, error)];
+  }
+}
+
+function checkHarness(harness: Wired): Promise<Finding | Finding[]>[] {
+  if (!harness.program) return [];
+  const { name, least, install } = harness.program;
+  return [
+    checkProgram({ name, least, cure: `Run \`${install}\`.`, loss: 'it cannot be spawned' }),
+    checkHooks(harness),
+  ];
+}
+
+export const doctor = defineAction({
+  usage: 'doctor',
+  group: 'Set up and tidy',
+  summary: 'Check git, tmux, the workspace, the harnesses and their hooks, and name the cure for each problem',
+  examples: ['doctor'],
+  effect: 'reads',
+  input: v.object({}),
+  async apply(_, context) {
+    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), checkFleet(context)];
+    const checks = (await Promise.all([...tools, ...context.harnesses.filter(hasWiring).flatMap(checkHarness)])).flat();
+    const problems = checks.filter(({ status }) => status === 'problem').length;
+    const lines = checks.flatMap(({ check, status, message, hint }) => [
+      `${GLYPHS[status]} ${check.padEnd(13)} ${message}`,
+      ...(hint ? [`${' '.repeat(16)}${hint}`] : []),
+    ]);
+    return {
+      message: [...lines, '', problems ? `${plural(problems, 'problem')}.` : 'No problems.'].join('\n'),
+      failed: problems > 0,
+      data: { ok: problems === 0, checks: checks.map((one) => ({ ...one, ok: one.status !== 'problem' })) },
+    };
+  },
+});

@@ -1,0 +1,172 @@
+import { basename, dirname } from 'node:path';
+import * as v from 'valibot';
+import { withTilde } from '../../data/harness-folders';
+import type { Settings } from '../../data/settings-files';
+import { checkWorkspace, setUpWorkspace } from '../../data/workspace';
+import type { Plan, PlanFile } from '../../domain/plan';
+import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
+import { copyPath, copyState } from '../../harnesses/setup/copy';
+import { type Receipt, readReceipt } from '../../harnesses/setup/receipt';
+import { PARTS, type Part } from '../../harnesses/setup/wiring';
+import { type Context, defineAction } from '../action';
+import { command, flag, optionalText } from '../inputs';
+import {
+  applyChanges,
+  type Change,
+  changeFor,
+  hasWiring,
+  isDeleted,
+  isInUse,
+  receiptAfter,
+  type Wired,
+} from './changes';
+
+const InputSchema = v.pipe(
+  v.object({ harness: optionalText, handoff: flag, remove: flag, here: flag }),
+  v.check(({ remove, here }) => !(remove && here), '--here does not go with --remove'),
+);
+type Input = v.InferOutput<typeof InputSchema>;
+
+interface Survey {
+  changes: Change[];
+  receipt: Receipt;
+  /** One line for each thing that changes. */
+  steps: string[];
+  /** Why a harness is left as it is. */
+  problems: Problem[];
+  remarks: string[];
+}
+
+function chosenHarnesses({ harness: name, remove }: Input, { harnesses }: Context): Wired[] {
+  const all = harnesses.filter(hasWiring);
+  const chosen = all.filter((one) => (name === undefined ? remove || isInUse(one) : one.name === name.toLowerCase()));
+  const names = all.map((one) => one.name).join(', ');
+  if (chosen.length) return chosen;
+  if (name !== undefined)
+    throw usageError(`There is no harness ${JSON.stringify(name)} to set up.`, `Choose from: ${names}.`);
+  throw new Refusal(
+    'harness_missing',
+    `None of these is installed: ${names}.`,
+    `Install one, or name it: \`${command('setup', 'pi')}\`.`,
+  );
+}
+
+function stepsOf({ harness, before, after, path, files }: Change): string[] {
+  const purposes: Record<Part, string> = {
+    recording: 'record sessions that are started by hand',
+    handoff: 'read the hand-off at the start and save it at the stop',
+  };
+  const steps = PARTS.filter((part) => before.includes(part) !== after.includes(part)).map(
+    (part) => `${harness}: ${after.includes(part) ? '' : 'no longer '}${purposes[part]} (${withTilde(path)})`,
+  );
+  return steps.length || !files.length ? steps : [`${harness}: bring our entries up to date (${withTilde(path)})`];
+}
+
+function copyStep(changes: Change[], { files }: Receipt): string[] {
+  const [state, place] = [copyState(), withTilde(copyPath())];
+  if (!Object.keys(files).length) return state === 'missing' ? [] : [`Delete the copy of this program in ${place}`];
+  if (state === 'current' || changes.every(({ after }) => !after.length)) return [];
+  return [`${state === 'missing' ? 'Keep a' : 'Renew the'} copy of this program in ${place}, for the hooks to run`];
+}
+
+function lacksWorkspace(context: Context): boolean {
+  try {
+    return !checkWorkspace(context.root);
+  } catch {
+    return false;
+  }
+}
+
+function workspaceStep({ here }: Input, context: Context): string[] {
+  return here && !checkWorkspace(context.root) ? [`Make the workspace ${withTilde(context.root)}`] : [];
+}
+
+async function survey(input: Input, context: Context): Promise<Survey> {
+  const part: Part = input.handoff ? 'handoff' : 'recording';
+  const choose = (present: Part[]): Part[] =>
+    input.remove
+      ? present.filter((one) => input.handoff && one !== part)
+      : PARTS.filter((one) => one === part || present.includes(one));
+  const known = readReceipt();
+  const results = await Promise.all(chosenHarnesses(input, context).map((one) => changeFor(one, choose, known)));
+  const [changes, problems] = [results.filter((one) => 'files' in one), results.filter((one) => 'code' in one)];
+  if (problems[0] && !changes.length) refuse(problems[0]);
+  const receipt = receiptAfter(known, changes);
+  const remarks = [
+    ...changes.flatMap((one) => one.remarks),
+    ...problems.map(({ message, hint }) => `${message} ${hint}`),
+  ];
+  const steps = [...changes.flatMap(stepsOf), ...copyStep(changes, receipt), ...workspaceStep(input, context)];
+  return { changes, receipt, problems, remarks, steps };
+}
+
+/** Only lines of ours are shown: the user's own may hold secrets. */
+function changedLines(file: Settings): string[] {
+  const linesOf = (text: string): string[] =>
+    text.split('\n').flatMap((line) => /"[^"]*\/mission-control\/program\/(\\.|[^"])*"/.exec(line)?.[0] ?? []);
+  const [before, after] = [linesOf(file.original ?? ''), linesOf(file.text)];
+  const only = (sign: string, lines: string[], others: string[]): string[] =>
+    [...new Set(lines)]
+      .filter((line) => !others.includes(line))
+      .map((line) => [line, lines.filter((same) => same === line).length] as const)
+      .map(([line, count]) => `  ${sign} ${line.slice(1, -1)}${count > 1 ? `  (for ${count} events)` : ''}`);
+  const lines = [...only('-', before, after), ...only('+', after, before)];
+  return lines.length ? lines : [`  with Codex's trust in just these hooks (${withTilde(file.path)})`];
+}
+
+function planned(file: Settings): PlanFile {
+  const action = isDeleted(file) ? 'delete' : 'change';
+  return { action: file.original === null ? 'add' : action, path: basename(file.path), root: dirname(file.path) };
+}
+
+export const setup = defineAction({
+  usage: 'setup [harness]',
+  group: 'Set up and tidy',
+  summary: 'Record agents that you start by hand too, through hooks in the settings of pi, Claude Code and Codex',
+  examples: ['setup --here', 'setup claude --dry-run', 'setup --handoff', 'setup --remove'],
+  options: {
+    '--here': "also make this repo's workspace, since sessions are recorded only where there is one",
+    '--handoff': 'add the hooks that read and save the hand-off instead',
+    '--remove': 'take out all that setup added; with --handoff, only those hooks',
+  },
+  effect: 'overwrites',
+  input: InputSchema,
+  async plan(input, context): Promise<Plan> {
+    const { changes, steps, remarks, receipt } = await survey(input, context);
+    if (!steps.length) return { title: 'Nothing to change.', lines: remarks, files: [], nothingToDo: true };
+    const details = changes.flatMap((change) => [...stepsOf(change), ...change.files.flatMap(changedLines)]);
+    return {
+      title: input.remove ? 'Take mission-control out of these settings?' : 'Add mission-control to these settings?',
+      lines: [...details, ...copyStep(changes, receipt), ...workspaceStep(input, context), ...remarks, ''],
+      files: changes.flatMap(({ files }) => files.map(planned)),
+      closing: `The rest of each file stays as it is, and it is backed up first.${input.remove ? '' : ' `setup --remove` reverses this.'}`,
+    };
+  },
+  async apply(input, context) {
+    const { changes, receipt, steps, problems, remarks } = await survey(input, context);
+    const backups = applyChanges(changes, receipt);
+    if (input.here) setUpWorkspace(context.workspace);
+    const isRecording = !input.remove && !input.handoff;
+    const isUnused = isRecording && lacksWorkspace(context);
+    const lines = [
+      ...(steps.length ? steps : ['Nothing to change.']),
+      ...backups.map((path) => `Backup: ${withTilde(path)}`),
+      ...remarks,
+      ...(isRecording && steps.length ? ['New sessions are recorded in each repo that has a workspace.'] : []),
+      ...(isUnused
+        ? [`This one has none yet: the first spawn makes it, and so does \`${command('setup', '--here')}\`.`]
+        : []),
+    ];
+    const harnesses = changes.map(({ harness: name, after }) => ({
+      name,
+      recording: after.includes('recording'),
+      handoff: after.includes('handoff'),
+    }));
+    return {
+      message: lines.join('\n'),
+      failed: problems.length > 0,
+      data: { changes: steps, harnesses, backups, remarks },
+      next: input.remove ? [] : [command('doctor')],
+    };
+  },
+});

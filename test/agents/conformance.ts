@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFailed } from 'vitest';
+import { openTerminal } from '../support/terminal';
+import { write } from '../support/world';
+import { makeAgentWorld, UNATTENDED } from './programs';
+
+export const HARNESSES = ['pi', 'claude', 'codex'];
+/** pi has two lines in use. */
+export const PROGRAMS = [...HARNESSES, 'pi old'];
+export const MODES = ['headless', 'pane'];
+
+/** A command whose output shows in the model's later requests, while its own text, which the prompt holds, does not. */
+export const step = (name: string) => `echo ${name} > ${name}.txt; printf 'did-%s' ${name}`;
+
+/** A step that runs until the test calls `release`. */
+export const HELD = `touch held; until [ -e released ]; do sleep 0.1; done; printf 'did-%s' held`;
+
+/** A project, and what a user does with agents of one harness in it. */
+export async function makeFleet(program: string, mode: string) {
+  const [harness, line] = program.split(' ');
+  const world = await makeAgentWorld({ pi: line });
+  const project = world.repo();
+  const terminal = mode === 'pane' ? openTerminal(world, ['sh'], { cwd: project }) : undefined;
+  const env = terminal?.env;
+  const json = (...args: string[]) => world.json(args, { env });
+  let evidence = '';
+  // While its panes are still there.
+  world.onCleanup(async () => {
+    const panes = terminal?.tmux('list-panes', '-a', '-F', '#{pane_id}').trim().split('\n') ?? [];
+    const logs = await world.exec(['sh', '-c', 'tail -n 30 ws/agents/*/audit.jsonl ws/agents/*/.git/*/output.log']);
+    evidence = [logs.stdout.replace(/^(.{300}).+/gm, '$1'), ...panes.map((pane) => terminal.screen(pane))].join('\n');
+    await world.run(['stop', '--all']);
+  });
+  onTestFailed(() => console.log(evidence.replace(/\n+/g, '\n')));
+  const tree = (name: string) => join(world.workspace, 'worktrees', name);
+  const lastRequest = () => world.model.requests.at(-1);
+
+  return {
+    ...world,
+    project,
+    terminal,
+    json,
+    tree,
+    harness,
+    /** What a user types to run one prompt by hand. */
+    once: (prompt: string) => [harness, ...(harness === 'codex' ? ['exec'] : ['-p']), prompt, ...UNATTENDED[harness]],
+    /** The status of an agent that has finished with its prompt. */
+    rested: terminal ? 'idle' : 'done',
+    spawn: (name: string, prompt: string, flags: string[] = [], args: string[] = UNATTENDED[harness]) =>
+      json('spawn', name, prompt, '--harness', harness, '--target', project, ...flags, '--', ...args),
+    settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],
+    becomes: (name: string, status: string) =>
+      expect.poll(async () => (await world.agent(name)).status, { interval: 200 }).toBe(status),
+    turns: async (name: string) => (await json('log', name)).turns,
+    has: (name: string, file: string) => existsSync(join(tree(name), file)),
+    isHeld: (name: string) => expect.poll(() => existsSync(join(tree(name), 'held'))).toBe(true),
+    release: (name: string) => write(tree(name), { released: '' }),
+    lastRequest,
+    /** The steps whose results the model was last shown. */
+    shown: () => [...new Set(lastRequest().raw.match(/(?<=did-)[a-z]+/g))],
+    /** Types at an agent's own terminal, as its user would. */
+    async enter(pane: string, text: string) {
+      terminal.tmux('send-keys', '-t', pane, '-l', '--', text);
+      await terminal.sees(text.slice(0, 20), pane);
+      // Codex takes an Enter straight after fast typing for a part of a paste.
+      terminal.tmux('send-keys', '-t', pane, 'End', 'Enter');
+    },
+  };
+}
