@@ -57,7 +57,7 @@ export class Waker {
         if (messages.some((queued) => queued.id === message.id)) deliver(agent, this.harnesses, message);
       } else {
         const view = this.view(name);
-        if (!view || !isFree(view)) return { type: 'wake_settled', id, status: 'waiting' };
+        if (!view || !isFree(view) || messages.length) return { type: 'wake_settled', id, status: 'waiting' };
         deliver(agent, this.harnesses, message);
       }
       return { type: 'wake_settled', id, status: 'delivered' };

@@ -8,8 +8,10 @@ import { HARNESSES } from '../harness-list';
 
 const [root = '', name = ''] = process.argv.slice(2);
 const agent = new AgentPaths(root, name);
-adoptEnvironment(agent);
-// The command that started us still holds the lock, and has yet to save that it did.
-const spec = withRecording(agent, (recording) => recording.spec);
-setInterval(startWantedRunner, 500, root).unref();
-void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(() => startWantedRunner(root));
+// The command that started us still holds the lock, and has yet to save that it did. If it is killed first, we are nobody.
+const { spec, state } = withRecording(agent, (recording) => recording);
+if (state.supervisor?.pid === process.pid) {
+  adoptEnvironment(agent);
+  setInterval(startWantedRunner, 500, root).unref();
+  void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(() => startWantedRunner(root));
+}
