@@ -92,7 +92,7 @@ test("the skill's examples run in an agent's shell, and each harness offers it t
   for (const harness of ['pi', 'claude', 'codex']) {
     await world.json(['spawn', harness, 'Hello', '--harness', harness, '--target', world.project]);
     await world.json(['wait', harness]);
-    expect(world.model.requests.at(-1).raw, harness).toContain('Get woken later instead of waiting');
+    expect(world.model.requests.at(-1).raw, harness).toMatch(/<name>mission-control<|- mission-control: /);
   }
   await world.shell(examples(read(ROOT, 'skills/mission-control/SKILL.md')).join(''), { PI_AGENT_NAME: 'pi' });
   const { loops, monitors, goals } = world.state();
