@@ -1,11 +1,30 @@
 import * as v from 'valibot';
 import { readTimeline } from '../data/audit-tail';
 import { readLedger } from '../data/ledger';
+import type { AgentPaths } from '../data/paths';
+import { changesAlong } from '../data/trees/compare';
+import { folderTree } from '../data/trees/tree';
 import { findAgent } from '../data/workspace';
 import { table } from '../domain/table';
-import { formatSpend, oneLine } from '../domain/text';
+import { formatSpend, listSome, oneLine } from '../domain/text';
 import { lineOf, type Mark, type Turn } from '../domain/timeline';
 import { defineAction } from './action';
+
+/** The logs of pi-shadow-git name neither a turn's commit nor its files. */
+function fillFromCheckpoints(agent: AgentPaths, turns: Turn[]): void {
+  const lacking = new Map(turns.filter(({ commit }) => !commit).map((turn) => [turn.turn, turn]));
+  const ledger = lacking.size ? readLedger(agent) : [];
+  const last = ledger.findLastIndex(({ kind, turn }) => kind === 'turn' && lacking.has(turn ?? -1));
+  const points = ledger.slice(0, last + 1);
+  const changes = changesAlong(
+    folderTree(agent),
+    points.flatMap(({ trees }) => trees.slice(0, 1)),
+  );
+  for (const [at, { kind, turn: number, commit }] of points.entries()) {
+    const turn = kind === 'turn' && lacking.get(number ?? -1);
+    if (turn) Object.assign(turn, { commit, files: changes[at - 1]?.map(({ path }) => path) ?? [] });
+  }
+}
 
 function row(turn: Turn, undone: boolean): (string | number)[] {
   const tools = turn.tools.map(({ tool, state }) => (state === 'failed' ? `${tool} ✗` : tool)).join(', ');
@@ -19,7 +38,7 @@ function row(turn: Turn, undone: boolean): (string | number)[] {
     turn.turn,
     turn.commit?.slice(0, 7) ?? '-',
     oneLine(tools || turn.reply || 'no tools', 48),
-    turn.files.length ? `+${turn.added} −${turn.removed}` : '',
+    turn.added || turn.removed ? `+${turn.added} −${turn.removed}` : oneLine(listSome(turn.files, 2), 48),
     formatSpend(turn.cost, turn.tokens),
     flags.filter(Boolean).join('; '),
   ];
@@ -47,10 +66,7 @@ export const log = defineAction({
   apply({ agent: name }, { root }) {
     const agent = findAgent(root, name);
     const timeline = readTimeline(agent.audit);
-    const commits = new Map(
-      readLedger(agent).flatMap(({ kind, turn, commit }) => (kind === 'turn' ? [[turn, commit]] : [])),
-    );
-    for (const turn of timeline.turns) turn.commit ??= commits.get(turn.turn) ?? null;
+    fillFromCheckpoints(agent, timeline.turns);
     const line = lineOf(timeline);
     const described = timeline.turns.map(
       ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({

@@ -1,10 +1,11 @@
 import * as v from 'valibot';
 import { LineSplitter, textLines } from '../data/lines';
-import type { AgentPaths } from '../data/paths';
+import { AgentPaths } from '../data/paths';
 import { inspectTarget, requireCommit } from '../data/repo';
-import { EXTERNAL_HARNESS } from '../domain/agent';
+import type { Workspace } from '../data/workspace';
+import { EXTERNAL_HARNESS, type Target } from '../domain/agent';
 import { parseEvent, parseJson } from '../domain/events';
-import { Refusal } from '../domain/refusal';
+import { messageOf, Refusal } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Recording, recordSafely, withRecording } from '../recorder/recording';
 import { isReportable, recordReported } from '../recorder/reported';
@@ -25,9 +26,24 @@ interface Counts {
   failed: number;
 }
 
-async function recordInput(agent: AgentPaths): Promise<Counts> {
+function enrol(recording: Recording, named: Target[], { checkout }: Workspace): void {
+  const { agent, isNew, spec, state } = recording;
+  if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.ours) {
+    const message = `${agent.name} is a ${spec.harness} agent that records itself.`;
+    throw new Refusal('name_taken', message, 'Choose another name.');
+  }
+  const paths = [targetsByVariable(), isNew && checkout ? [checkout] : []].find((list) => list.length) ?? [];
+  const targets = named.length ? named : usableTargets(recording, paths);
+  // Another call took the last checkpoint, and anyone may have edited a shared target since.
+  state.checkpointAt = 0;
+  register(recording, { harness: EXTERNAL_HARNESS, headless: true, targets, targetBranch: targetBranchByVariable() });
+}
+
+async function recordInput(agent: AgentPaths, prepare: (recording: Recording) => void): Promise<Counts> {
   const counts = { events: 0, skipped: 0, failed: 0 };
-  const recordLines = (recording: Recording, lines: string[]): true => {
+  /** Returns how many checkpoints failed. */
+  const recordLines = (recording: Recording, lines: string[]): number => {
+    prepare(recording);
     const before = recording.state.stats.commitErrors;
     for (const value of lines.map(parseJson)) {
       const event = parseEvent(value);
@@ -35,12 +51,11 @@ async function recordInput(agent: AgentPaths): Promise<Counts> {
       if (isGood) recordReported(recording, event, Object(value));
       counts[isGood ? 'events' : 'skipped']++;
     }
-    counts.failed += recording.state.stats.commitErrors - before;
-    return true;
+    return recording.state.stats.commitErrors - before;
   };
   const splitter = new LineSplitter({
     lines(bytes) {
-      if (!recordSafely(agent, (recording) => recordLines(recording, textLines(bytes)))) counts.failed++;
+      counts.failed += recordSafely(agent, (recording) => recordLines(recording, textLines(bytes))) ?? 1;
     },
     overlong: () => counts.skipped++,
   });
@@ -67,31 +82,24 @@ export const record = defineAction({
     }
     const named = target.map(inspectTarget);
     for (const repo of named) requireCommit(repo);
-    const agent = admit(workspace, name);
-    withRecording(agent, (recording) => {
-      const { isNew, spec, state } = recording;
-      if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.ours) {
-        throw new Refusal(
-          'name_taken',
-          `${name} is a ${spec.harness} agent that records itself.`,
-          'Choose another name.',
-        );
-      }
-      const paths =
-        [targetsByVariable(), isNew && workspace.checkout ? [workspace.checkout] : []].find((list) => list.length) ??
-        [];
-      const targets = named.length ? named : usableTargets(recording, paths);
-      // Another call took the last checkpoint, and anyone may have edited a shared target since.
-      state.checkpointAt = 0;
-      register(recording, {
-        harness: EXTERNAL_HARNESS,
-        headless: true,
-        targets,
-        targetBranch: targetBranchByVariable(),
-      });
-    });
-    const counts = await recordInput(agent);
+    const agent = new AgentPaths(workspace.root, name);
+    let isEnrolled = false;
+    const enrolOnce = (recording: Recording): void => {
+      if (!isEnrolled) enrol(recording, named, workspace);
+      isEnrolled = true;
+    };
+    let trouble: string | undefined;
+    try {
+      withRecording(admit(workspace, name), enrolOnce);
+    } catch (error) {
+      // The disk failed. Leaving now would break the pipe of the agent that feeds us.
+      if (error instanceof Refusal) throw error;
+      trouble = `The workspace could not be written: ${messageOf(error)}.`;
+    }
+    const counts = await recordInput(agent, enrolOnce);
+    if (trouble) counts.failed ||= 1;
     const problems = [
+      trouble,
       counts.skipped > 0 &&
         `Skipped ${plural(counts.skipped, 'line')}: each must be a JSON object with an "event" that an agent can report.`,
       counts.failed > 0 && `${plural(counts.failed, 'checkpoint')} failed: see \`${command('log', name)}\`.`,

@@ -45,7 +45,7 @@ function wayFor(step: Step, { agent: name, keep, force }: StepInput, context: Co
 }
 
 function stepAction(step: Step, summary: string): Action {
-  const [done, opposite] = step === 'undo' ? ['Undone', 'redo'] : ['Redone', 'undo'];
+  const [done, opposite] = step === 'undo' ? ['Undid', 'redo'] : ['Redid', 'undo'];
   return defineAction({
     usage: `${step} <agent>`,
     group: 'Go back',
@@ -68,8 +68,8 @@ function stepAction(step: Step, summary: string): Action {
         if ('restore' in found) return [found, await travel(found, context, approved)] as const;
         return [found, withRecording(agent, (recording) => applyMerge(recording, found, approved))] as const;
       });
-      if ('restore' in way) return arrival(way, plan, `${done}: ${agent.name} ${way.restore.label}.`);
-      const message = `${done}: the merge of ${agent.name} into ${way.project.path}.`;
+      if ('restore' in way) return arrival(way, plan, `${done} “${way.restore.label}” for ${agent.name}.`);
+      const message = `${done} the merge of ${agent.name} into ${way.project.path}.`;
       return { message, data: { agent: agent.name, files: plan.files }, next: [command(opposite, agent.name)] };
     },
   });

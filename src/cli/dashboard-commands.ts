@@ -7,6 +7,7 @@ import { realPath } from '../data/files';
 import { bundlePath } from '../data/paths';
 import { findRepo } from '../data/repo';
 import { defaultTarget, findWorkspace, type Workspace } from '../data/workspace';
+import { usageError } from '../domain/refusal';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
 import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
@@ -36,10 +37,13 @@ function hasScreen({ json }: CommonFlags): boolean {
 export function addDashboardCommands(program: Command): void {
   program
     .option('--read-only', 'open the dashboard with every action disabled')
-    .argument('[command]')
+    .argument('[words...]')
+    .allowUnknownOption()
     .usage('[options] [command]')
     .helpCommand(false)
-    .action((unknown: string | undefined, flags: CommonFlags & { readOnly?: boolean }) => {
+    .action(([unknown, topic]: string[], flags: CommonFlags & { readOnly?: boolean }) => {
+      if (unknown === 'help') (program.commands.find((command) => command.name() === topic) ?? program).help();
+      if (unknown?.startsWith('-')) throw usageError(`unknown option '${unknown}'`, 'See `mission-control --help`.');
       // Commander suggests the nearest command only through this undocumented method.
       if (unknown !== undefined) (program as Command & { unknownCommand(): never }).unknownCommand();
       if (!hasScreen(flags)) return runCommand(status, {}, flags);

@@ -48,6 +48,7 @@ test('numbers old turns by order, rolls back to the right one, and keeps an unco
   expect(turns.map(({ turn, commit }) => [turn, commit !== null])).toEqual(
     [0, 1, 2, 3, 4].map((turn) => [turn, turn !== 2]),
   );
+  expect(turns[4].files).toEqual(['output/guide.md']);
   expect((await world.json(['diff', 'writer', '4'])).patch).toMatch(/-three.*\+four/s);
   await world.json(['rollback', 'writer', '1', '--dry-run']);
   expect(await world.refusal(['rollback', 'writer', '2', '--yes'])).toMatchObject({ code: 'no_checkpoint' });

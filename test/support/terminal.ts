@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { needs } from './needs';
 import type { World } from './world';
 
 /** A tmux server of the test's own, with one pane that runs `argv`. */
 export function openTerminal(world: World, argv: string[], { columns = 120, rows = 30, cwd = world.base } = {}) {
+  needs('tmux');
   const socket = join(world.base, `tmux-${Math.random().toString(36).slice(2, 8)}`);
   const tmux = (...args: string[]) =>
     execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], {

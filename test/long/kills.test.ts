@@ -1,0 +1,120 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ownedAgent, sh } from '../support/recorded';
+import { openTerminal } from '../support/terminal';
+import { CLI, listing, makeWorld, type World } from '../support/world';
+
+const moments = (count: number, seed: number) =>
+  fc.sample(fc.noBias(fc.record({ share: fc.integer({ min: 0, max: 1000 }), pick: fc.nat(), group: fc.boolean() })), {
+    numRuns: count,
+    seed,
+  });
+type Moment = ReturnType<typeof moments>[number];
+
+/** Kills a command, alone or with its git children, at a share of the time that it takes. Says whether it was cut short. */
+async function killDuring(world: World, args: string[], input: string, wholeMs: number, { share, group }: Moment) {
+  const child = spawn(process.execPath, [CLI, ...args], { env: world.env, detached: true, stdio: 'pipe' });
+  child.stdin.on('error', () => undefined).end(input);
+  const exited = once(child, 'exit');
+  // The first quarter is Node's start.
+  await Promise.race([exited, delay(wholeMs * (0.25 + (0.75 * share) / 1000))]);
+  if (child.exitCode === null) process.kill(group ? -child.pid : child.pid, 'SIGKILL');
+  return (await exited)[1] === 'SIGKILL';
+}
+
+async function timed(work: () => Promise<unknown>) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function setUp() {
+  const world = makeWorld();
+  const agent = await ownedAgent(world, 'a', world.repo());
+  const state = () => [listing(agent.cwd), listing(world.dir('a'))];
+  const edit = (n: number) =>
+    sh(
+      world,
+      agent.cwd,
+      `echo ${n} >> a.txt; mkdir -p d${n % 3}; echo ${n} > d${n % 3}/f${n % 5}; chmod ${[600, 755, 644][n % 3]} a.txt
+       rm -rf d${(n + 1) % 3}; ln -sfn to-${n} link; echo ${n} > ${world.dir('a')}/note`,
+    );
+  const states = new Map<number, unknown>();
+  async function turn(n: number, end: () => Promise<unknown> = agent.end) {
+    await agent.begin();
+    edit(n);
+    const known = (await agent.turns()).length;
+    await end();
+    const reported = (await agent.turns())[known];
+    if (reported?.commit) states.set(reported.turn, state());
+  }
+  async function expectEveryTurnToRestore() {
+    for (const [number, files] of states) {
+      await agent.rollback(number);
+      expect(state(), `turn ${number}`).toEqual(files);
+    }
+  }
+  return { world, agent, state, states, turn, expectEveryTurnToRestore };
+}
+
+test('the recorder is killed 90 times, and every checkpoint that was reported restores exactly', async () => {
+  const { world, agent, states, turn, expectEveryTurnToRestore } = await setUp();
+  let [wholeMs, killed] = [0, 0];
+  for (let batch = 1; killed < 90; batch++) {
+    for (const [n, moment] of moments(10, batch).entries()) {
+      await turn(batch * 10 + n, async () => {
+        if (n % 5 === 0) wholeMs = await timed(agent.end);
+        else killed += Number(await killDuring(world, ['record', 'a'], '{"event":"turn_end"}\n', wholeMs, moment));
+      });
+    }
+  }
+  expect(world.events('a').filter(({ event }) => event === 'commit_error')).toEqual([]);
+  expect(states.size).toBeGreaterThan(20);
+  await expectEveryTurnToRestore();
+});
+
+test('an action is killed 90 times, and each is whole or absent after the next command', async () => {
+  const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
+  for (let n = 0; n < 6; n++) await turn(n);
+  const wholeMs = await timed(() => agent.rollback(0));
+  let killed = 0;
+  for (const moment of moments(400, 7)) {
+    const [before, to] = [state(), moment.pick % 6];
+    const args = [
+      ['rollback', 'a', String(to)],
+      ['rollback', 'a', String(to)],
+      ['undo', 'a'],
+      ['checkpoint', 'a'],
+      ['gc', 'a'],
+    ][moment.pick % 5];
+    killed += Number(await killDuring(world, [...args, '--yes'], '', wholeMs, moment));
+    await world.json(['checkpoint', 'a']);
+    const allowed = { rollback: [before, states.get(to)], undo: [...states.values()] }[args[0]] ?? [before];
+    expect(allowed, args.join(' ')).toContainEqual(state());
+    if (killed === 90) break;
+  }
+  expect(killed).toBe(90);
+  await expectEveryTurnToRestore();
+});
+
+test('the dashboard is killed 20 times during a rollback, which is whole or absent', async () => {
+  const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
+  for (let n = 0; n < 2; n++) await turn(n);
+  for (const { share } of moments(20, 11)) {
+    const terminal = openTerminal(world, [process.execPath, CLI]);
+    await terminal.sees('a-source');
+    terminal.press('/', 'a', 'Enter', 'r');
+    await terminal.sees('Everything is saved first');
+    terminal.press('y');
+    await delay(share / 2);
+    process.kill(Number(terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_pid}')), 'SIGKILL');
+    await world.json(['checkpoint', 'a']);
+    expect([...states.values()]).toContainEqual(state());
+    await expect.poll(async () => (await world.run(['rollback', 'a', '1', '--yes'])).code).toBe(0);
+  }
+  expect((await agent.turns()).map(({ undone }) => undone)).toEqual([false, false]);
+  await expectEveryTurnToRestore();
+});
