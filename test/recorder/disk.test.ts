@@ -20,15 +20,15 @@ test('on a full disk the agent goes on, the failure shows, and checkpoints work 
   const world = makeWorld();
   const project = world.repo();
   mkdirSync(world.workspace);
-  const [, , full, status, refused, , , log] = await mounted(
+  const [, , refused, full, status, , , log] = await mounted(
     world,
     ['--size', '4000000', '--tmpfs', world.workspace],
     [
       'mc record a --target project </dev/null',
       turn('echo two > project/a.txt'),
-      turn('echo three > project/a.txt; cat /dev/zero > ws/ballast 2>/dev/null'),
+      'cat /dev/zero > ws/ballast 2>/dev/null; mc rollback a start --yes; cp project/a.txt after-refusal',
+      turn('echo three > project/a.txt'),
       'mc status',
-      'mc rollback a 0 --yes; cp project/a.txt after-refusal',
       turn('rm ws/ballast; echo four > project/a.txt'),
       'mc rollback a 0 --yes; cp project/a.txt after-rollback; mc undo a --yes >/dev/null',
       'mc log a',
@@ -37,7 +37,7 @@ test('on a full disk the agent goes on, the failure shows, and checkpoints work 
   expect(full).toMatchObject({ failed: 1 });
   expect(status.warnings).toEqual([expect.stringContaining('disk is full')]);
   expect(refused.error.message).toMatch(/space|full/i);
-  expect(['after-refusal', 'after-rollback'].map((file) => read(world.base, file))).toEqual(['three\n', 'two\n']);
+  expect(['after-refusal', 'after-rollback'].map((file) => read(world.base, file))).toEqual(['two\n', 'two\n']);
   expect(log.turns.at(-1).commit).toMatch(/^[0-9a-f]{40}$/);
   expect(read(project, 'a.txt')).toBe('four\n');
 });

@@ -1,0 +1,58 @@
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { needs } from '../support/needs';
+import { openTerminal } from '../support/terminal';
+import { CLI, makeWorld, read, type World, write } from '../support/world';
+
+const ROOT = resolve(import.meta.dirname, '../..');
+const blocks = (page: string, language: string) =>
+  [...read(ROOT, 'docs', page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, code]) => code);
+
+function installed(world: World) {
+  mkdirSync(join(world.base, 'bin'));
+  symlinkSync(CLI, join(world.base, 'bin/mission-control'));
+  world.env.PATH = `${world.base}/bin:${world.env.PATH}`;
+  return world;
+}
+
+test('the first session and the recovery with plain git work as the manual has them', async () => {
+  const world = installed(makeWorld());
+  const cwd = world.repo();
+  world.env.PI_TARGET_REPOS = cwd;
+  const session = await world.exec(['sh', '-ec', blocks('getting-started.md', 'sh').join('')], { cwd });
+  expect(session).toMatchObject({ code: 0, stderr: '' });
+  expect(read(cwd, 'notes/turn-0.md')).toContain('[ ] plan');
+  const recovery = await world.exec(['sh', '-ec', blocks('rewind.md', 'sh').join('')], { cwd: world.workspace });
+  expect(recovery.stdout).toMatch(/# Plan the release\n\n- \[x\] plan\n- \[ \] build\n$/);
+});
+
+test("the manual's tmux lines give a status bar and a popup", async () => {
+  needs('tmux');
+  const world = installed(makeWorld());
+  await world.record('billing', [{ event: 'turn_end' }, { event: 'agent_end' }]);
+  write(world.base, { 'tmux.conf': blocks('getting-started.md', 'tmux').join('') });
+  const inner = ['tmux', '-u', '-S', join(world.base, 'inner'), '-f', join(world.base, 'tmux.conf')];
+  world.onCleanup(() => world.exec([...inner, 'kill-server']));
+  const terminal = openTerminal(world, [...inner, 'new-session', 'sh']);
+  await terminal.sees('1 done');
+  terminal.press('C-b', 'm');
+  await terminal.sees('billing');
+});
+
+test("the manual's config is valid", async () => {
+  const world = makeWorld();
+  const [config] = blocks('configuration.md', 'json');
+  write(world.workspace, { 'config.json': config });
+  expect((await world.json(['config'])).config).toMatchObject(JSON.parse(config));
+});
+
+test('every link between the pages leads to a page', () => {
+  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
+  const broken = pages.flatMap((page) =>
+    [...read(ROOT, page).matchAll(/\]\(([\w./-]+)(#[\w-]+)?\)/g)]
+      .filter(([, link]) => !existsSync(join(ROOT, dirname(page), link)))
+      .map(([, link]) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
