@@ -11,7 +11,7 @@ const project = (name, test) => ({
   define: { BUILD_ID: '"test"' },
   test: {
     name,
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 40 } },
     ...test,

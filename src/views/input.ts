@@ -50,9 +50,11 @@ function press(ui: Ui, key: string): void {
 }
 
 export function handleInput(ui: Ui, input: string, key: Key): void {
-  const keys = keysOf(input, key);
+  const isForm = ui.state.dialog === FORM;
+  // An Enter that was typed before the terminal was ours arrives as a line feed.
+  const keys = keysOf(isForm ? input : input.replaceAll('\n', '\r'), key);
   // Alt and a key are the same bytes as a quick Esc and that key. In a form, taking them for Esc would lose the text.
-  if (key.meta && !key.escape && ui.state.dialog === FORM) press(ui, `alt+${keys[0]}`);
+  if (key.meta && !key.escape && isForm) press(ui, `alt+${keys[0]}`);
   else for (const name of key.meta ? ['esc', ...keys] : keys) press(ui, name);
 }
 

@@ -28,7 +28,11 @@ const WAYS = {
     run(clone, 'npm', 'ci');
     const [{ filename, files }] = JSON.parse(run(clone, 'npm', 'pack', '--json', '--foreground-scripts=false'));
     const paths = files.map(({ path }) => path);
-    expect(paths.filter((path) => !/^(bin|dist|skills)\//.test(path))).toEqual(['LICENSE', 'README.md', 'package.json']);
+    expect(paths.filter((path) => !/^(bin|dist|skills)\//.test(path))).toEqual([
+      'LICENSE',
+      'README.md',
+      'package.json',
+    ]);
     expect(paths).toContain('dist/NOTICES');
     run(prefix, 'npm', 'install', join(clone, filename));
     rmSync(clone, { recursive: true });

@@ -44,7 +44,7 @@ test("the manual's config is valid", async () => {
   const world = makeWorld();
   const [config] = blocks('configuration.md', 'json');
   write(world.workspace, { 'config.json': config });
-  expect((await world.json(['config'])).config).toMatchObject(JSON.parse(config));
+  expect((await world.json(['config'])).values).toMatchObject(JSON.parse(config));
 });
 
 test('every link between the pages leads to a page', () => {

@@ -72,6 +72,7 @@ test('the recorder is killed 90 times, and every checkpoint that was reported re
     }
   }
   expect(world.events('a').filter(({ event }) => event === 'commit_error')).toEqual([]);
+  await agent.end();
   expect(states.size).toBeGreaterThan(20);
   await expectEveryTurnToRestore();
 });
@@ -103,6 +104,7 @@ test('an action is killed 90 times, and each is whole or absent after the next c
 test('the dashboard is killed 20 times during a rollback, which is whole or absent', async () => {
   const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
   for (let n = 0; n < 2; n++) await turn(n);
+  await world.record('a', [{ event: 'agent_end' }]);
   for (const { share } of moments(20, 11)) {
     const terminal = openTerminal(world, [process.execPath, CLI]);
     await terminal.sees('a-source');

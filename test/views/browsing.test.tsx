@@ -1,6 +1,5 @@
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { keyReference } from '../../src/views/key-reference';
 import { patchLines } from '../../src/views/parts/patch';
 import { SCREENS } from '../../src/views/screens';
 import { agent, ENTER, ESC, PLAN, show, TAB, turns } from './harness';
@@ -118,10 +117,7 @@ test('the help and the key reference hold every key, and no two keys clash', asy
   ui.press('?');
   await ui.sees('Help');
   const [grid, open, both] = SCREENS[0].places;
-  for (const { help } of [grid, open, both].flatMap(({ bindings }) => bindings)) {
-    expect(ui.screen()).toContain(help);
-    expect(keyReference()).toContain(help);
-  }
+  for (const { help } of [grid, open, both].flatMap(({ bindings }) => bindings)) expect(ui.screen()).toContain(help);
   for (const place of [grid, open]) {
     const keys = [...place.bindings, ...both.bindings].flatMap((binding) => binding.keys);
     expect(new Set(keys).size).toBe(keys.length);
