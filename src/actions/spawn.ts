@@ -10,7 +10,7 @@ import { snapshot } from '../data/trees/snapshot';
 import { targetTree } from '../data/trees/tree';
 import { defaultTarget } from '../data/workspace';
 import { addWorktree, prepareWorktree } from '../data/worktrees';
-import type { Target } from '../domain/agent';
+import type { AgentSpec, Target } from '../domain/agent';
 import type { Config } from '../domain/config';
 import { usageError } from '../domain/refusal';
 import { listSome } from '../domain/text';
@@ -66,7 +66,12 @@ function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: 
     : [];
 }
 
-export function spawnAgent(request: SpawnRequest, context: Context): Result {
+/** `stage` is for an agent of a run of stories. */
+export function spawnAgent(
+  request: SpawnRequest,
+  context: Context,
+  stage?: Pick<AgentSpec, 'run' | 'sandbox' | 'targets'>,
+): Result {
   const { name, prompt, shared, carry } = request;
   const { root, workspace, progress } = context;
   requireFreeName(root, name);
@@ -76,8 +81,9 @@ export function spawnAgent(request: SpawnRequest, context: Context): Result {
   const model = request.model ?? (harness.name === config.harness ? config.model : undefined);
   const limits = { ...config.limits, ...limitsOf(request) };
   requireEnforceable(limits, harness, model, config);
-  const projects = projectsFor(request, context);
-  requireInstalled(harness);
+  const projects = stage?.targets ?? projectsFor(request, context);
+  // A container brings its own programs.
+  if (!stage?.sandbox) requireInstalled(harness);
   const wantsPane = !request.headless && !config.headless;
   const headless = !wantsPane || !nearbyPane();
   const remarks =
@@ -107,6 +113,7 @@ export function spawnAgent(request: SpawnRequest, context: Context): Result {
         targets,
         limits,
         targetBranch: targetBranchByVariable(),
+        ...stage,
       });
       queueMessage(recording, { text: prompt });
       ensureSupervisor(recording);
@@ -145,5 +152,5 @@ export const spawn = defineAction({
     v.transform(({ target, ...rest }) => ({ ...rest, target: typeof target === 'string' ? [target] : target })),
     SpawnSchema,
   ),
-  apply: spawnAgent,
+  apply: (request, context) => spawnAgent(request, context),
 });

@@ -12,7 +12,7 @@ import type { AgentPaths } from './paths';
 import { isAlive } from './processes';
 import { summaryFold } from './summary-fold';
 
-type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree'>;
+type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree' | 'isStage'>;
 
 /** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
 export interface ReaderState {
@@ -71,8 +71,9 @@ export class AgentReader {
   private refreshSpec(): boolean {
     const stamp = stampOf(statOf(this.agent.file('agent.json')));
     if (stamp === this.specStamp) return false;
-    const { harness, targets } = readSpec(this.agent) ?? { harness: NO_SPEC.harness, targets: [] };
-    this.spec = { harness, targets: targets.map(({ path }) => path), worktree: targets[0]?.branches.at(-1) ?? null };
+    const { harness = NO_SPEC.harness, targets = [], run } = readSpec(this.agent) ?? {};
+    const worktree = targets[0]?.branches.at(-1) ?? null;
+    this.spec = { harness, targets: targets.map(({ path }) => path), worktree, isStage: run !== undefined };
     this.specStamp = stamp;
     return true;
   }
@@ -122,6 +123,7 @@ export class AgentReader {
       awaitsUser: life.awaitsUser,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
+      isStage: this.spec.isStage,
       cells: summary.cells,
       lastCommit: summary.lastCommit,
       recordingError: this.problem ?? summary.recordingError,

@@ -13,7 +13,7 @@ import { inspectTarget } from './repo';
 import { slugOf, stateFolder } from './user-folders';
 
 /** Never inside the user's repo: `git clean` would delete it, and Node would load the main checkout's packages. */
-function worktreeFolder(root: string, project: string): string {
+export function worktreeFolder(root: string, project: string): string {
   return isAtOrUnder(root, project) ? stateFolder('worktrees', slugOf(root)) : join(root, 'worktrees');
 }
 

@@ -24,6 +24,13 @@ export const LimitsSchema = v.strictObject({
 });
 export type Limits = v.InferOutput<typeof LimitsSchema>;
 
+export const SandboxSchema = v.object({
+  kind: v.picklist(['bwrap', 'podman', 'docker']),
+  /** The variables to pass in, by name. */
+  env: v.array(v.string()),
+});
+export type Sandbox = v.InferOutput<typeof SandboxSchema>;
+
 /** How an agent is run, and what it works on. */
 export const AgentSpecSchema = v.object({
   version: v.literal(1),
@@ -40,8 +47,16 @@ export const AgentSpecSchema = v.object({
   targetBranch: v.optional(v.string()),
   /** Tells a branch its new paths, whenever its conversation goes back to one that has the old ones. */
   pathsNote: v.optional(v.string()),
+  sandbox: v.optional(SandboxSchema),
+  /** The uid of the run of stories that it is a stage of. */
+  run: v.optional(v.string()),
 });
 export type AgentSpec = v.InferOutput<typeof AgentSpecSchema>;
+
+/** How long its processes get between TERM and KILL. */
+export function graceOf({ run }: AgentSpec): number {
+  return run ? 10_000 : 2000;
+}
 
 /** The harness of an agent that reports through `record`. We cannot launch it. */
 export const EXTERNAL_HARNESS = 'external';
@@ -74,6 +89,8 @@ export interface AgentView {
   hasRepo: boolean;
   /** The git branch of its own worktree. */
   worktree: string | null;
+  /** It is a stage of a run of stories. */
+  isStage?: boolean;
   cells: string;
   lastCommit: LastCommit | null;
   recordingError: string | null;

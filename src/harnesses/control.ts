@@ -3,7 +3,7 @@ import { remove } from '../data/files';
 import type { AgentPaths } from '../data/paths';
 import { endFamily, inspectProcess, isAlive, refOf, signal } from '../data/processes';
 import { waitUntil } from '../data/waiting';
-import type { Limits } from '../domain/agent';
+import { graceOf, type Limits } from '../domain/agent';
 import { Refusal } from '../domain/refusal';
 import { listAs } from '../recorder/announce';
 import { isPaused, limitReached } from '../recorder/gate';
@@ -67,7 +67,7 @@ export async function stopAgent(agent: AgentPaths): Promise<void> {
     return recording;
   });
   const roots = [state.process, pid ? refOf(pid) : null].flatMap((root) => root ?? []);
-  const isGone = await endFamily({ tag: spec.id, roots, graceMs: 2000 });
+  const isGone = await endFamily({ tag: spec.id, roots, graceMs: graceOf(spec) });
   const hasRetired = await waitUntil(() => !readState(agent).supervisor || !isAlive(state.supervisor), 10_000);
   if (!hasRetired && state.supervisor && inspectProcess(state.supervisor.pid)) signal(state.supervisor.pid, 'SIGKILL');
   withRecording(agent, (recording) => {

@@ -1,3 +1,92 @@
-import type { Action } from '../actions/action';
+import * as v from 'valibot';
+import { type Action, defineAction } from '../actions/action';
+import { flag } from '../actions/inputs';
+import { goalShow } from '../automation/commands/goals';
+import { GROUP, itemId } from '../automation/commands/inputs';
+import { LIMIT_INPUTS, RequestSchema } from './commands/request';
+import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from './prompts';
+import { readRun } from './store';
 
-export const PIPELINE_ACTIONS: Action[] = [];
+const RUN_OPTIONS = {
+  '--max-stories <n>': 'stop when this many stories were begun (default 100)',
+  '--max-cost <usd>': 'stop when all of its agents together have cost this much',
+  '--wait': 'return when it has ended, with exit status 0 only if every story passed',
+};
+
+const run = defineAction({
+  usage: 'goal run',
+  group: GROUP,
+  summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
+  examples: [
+    'goal run --prd prd.json --dry-run',
+    'goal run --prd prd.json --ladder codex,claude --push',
+    'goal run --from "Let customers export their orders" --test "npm test" --wait',
+  ],
+  options: {
+    '--prd <file>': 'the stories, as JSON',
+    '--from <text>': 'have an agent write up to 6 stories for this',
+    '--target <dir>': 'the git checkout to start from; by default the repo that you are in',
+    '--test <command>': 'runs the tests (default: from the config, else from package.json)',
+    '--lint <command>': 'runs the linter, likewise',
+    '--typecheck <command>': 'checks the types, likewise',
+    '--ladder <harnesses>': "the implementer's harness for each attempt, such as codex,claude,codex",
+    '--reviewer <harness>': 'for the other stages (default: the first on the ladder that is not the implementer)',
+    '--max-attempts <n>': 'skip a story after this many (default 3)',
+    ...RUN_OPTIONS,
+    '--push': 'push the branch at the end',
+  },
+  effect: 'changes',
+  input: RequestSchema,
+  plan: async (request, context) => (await import('./commands/start')).planRun(request, context),
+  apply: async (request, context) => (await import('./commands/start')).startRun(request, context),
+});
+
+const show = defineAction({
+  usage: goalShow.usage,
+  group: GROUP,
+  summary: 'Show a goal with the evidence for each criterion, or a run with its stories',
+  examples: goalShow.examples,
+  effect: 'reads',
+  input: v.object({ id: itemId }),
+  async apply(input, context) {
+    const found = readRun(context.root, String(input.id));
+    return found ? (await import('./commands/report')).reportOf(context, found) : goalShow.apply(input, context);
+  },
+});
+
+const cancel = defineAction({
+  usage: 'goal cancel <id>',
+  group: GROUP,
+  summary: 'End a run and its agents. What has passed stays on its branch, and it can be resumed',
+  examples: ['goal cancel 1'],
+  effect: 'changes',
+  input: v.object({ id: itemId }),
+  apply: async ({ id }, context) => (await import('./commands/control')).cancelRun(String(id), context),
+});
+
+const resume = defineAction({
+  usage: 'goal resume <id>',
+  group: GROUP,
+  summary: 'Go on with a run that was killed, cancelled or stopped. No finished step is repeated',
+  examples: ['goal resume 1', 'goal resume 1 --max-cost 40 --wait'],
+  options: { ...RUN_OPTIONS, '--retry-skipped': 'give the skipped stories all their attempts again' },
+  effect: 'changes',
+  input: v.object({ id: itemId, ...LIMIT_INPUTS, retrySkipped: flag, wait: flag }),
+  apply: async (input, context) => (await import('./commands/control')).resumeRun(String(input.id), input, context),
+});
+
+const prompt = defineAction({
+  usage: 'goal prompt <stage>',
+  group: GROUP,
+  summary: `Print a stage's prompt: ${PROMPT_NAMES.join(', ')}. prompts/STAGE.md in the workspace overrides it`,
+  examples: ['goal prompt implement'],
+  effect: 'reads',
+  input: v.object({ stage: v.picklist(PROMPT_NAMES, `expected one of ${PROMPT_NAMES.join(', ')}`) }),
+  apply({ stage }, { root }) {
+    const own = readOverrides(root)[stage];
+    const text = own ?? PROMPTS[stage];
+    return { message: text.trimEnd(), data: { stage, text, path: promptPath(root, stage), overridden: !!own } };
+  },
+});
+
+export const PIPELINE_ACTIONS: Action[] = [run, show, cancel, resume, prompt];

@@ -126,6 +126,7 @@ export function makeBranch(branching: Branching): string[] {
     recording.changeSpec({
       ...spec,
       id: recording.spec.id,
+      run: undefined,
       targets,
       cwd: existsSync(cwd) ? cwd : agent.dir,
       pathsNote,

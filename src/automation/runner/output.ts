@@ -9,7 +9,7 @@ const FLUSH_MS = 100;
 const WAKE_TAIL = { lines: 30, characters: 4000 };
 
 /** The last lines of some output as a terminal would have left them: a carriage return starts its line over. */
-function finalLines(output: string, count: number): string[] {
+export function finalLines(output: string, count: number): string[] {
   if (!output.trim()) return [];
   const lines = output.trimEnd().split('\n').slice(-count);
   return lines.map((line) => printable(line.trimEnd().split('\r').at(-1) ?? ''));

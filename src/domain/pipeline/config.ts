@@ -1,1 +1,43 @@
-export const PIPELINE_CONFIG = {};
+import * as v from 'valibot';
+
+const text = v.pipe(v.string(), v.nonEmpty());
+const minutes = v.pipe(v.number(), v.gtValue(0), v.maxValue(7 * 24 * 60));
+
+export const ChecksSchema = v.strictObject({
+  typecheck: v.optional(text),
+  lint: v.optional(text),
+  test: v.optional(text),
+});
+export type Checks = v.InferOutput<typeof ChecksSchema>;
+
+const StoriesSchema = v.strictObject({
+  ladder: v.optional(v.pipe(v.array(text), v.nonEmpty())),
+  reviewer: v.optional(text),
+  checkMinutes: v.optional(minutes, 10),
+  stageMinutes: v.optional(minutes, 60),
+  remote: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of a git remote')), 'origin'),
+});
+
+export const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'));
+
+const SandboxConfigSchema = v.strictObject({
+  env: v.optional(v.array(variableName), []),
+  read: v.optional(v.array(text), []),
+  image: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of an image')), 'mission-control-sandbox'),
+  args: v.optional(v.array(v.string()), []),
+});
+export type SandboxConfig = v.InferOutput<typeof SandboxConfigSchema>;
+
+const TemporalSchema = v.strictObject({
+  address: v.optional(text),
+  namespace: v.optional(text),
+  taskQueue: v.optional(text),
+  tls: v.optional(v.strictObject({ ca: v.optional(text), cert: v.optional(text), key: v.optional(text) })),
+});
+
+export const PIPELINE_CONFIG = {
+  checks: v.optional(ChecksSchema, {}),
+  stories: v.optional(StoriesSchema, {}),
+  sandbox: v.optional(SandboxConfigSchema, {}),
+  temporal: v.optional(TemporalSchema, {}),
+};

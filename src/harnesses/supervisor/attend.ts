@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { AgentPaths } from '../../data/paths';
 import { endFamily } from '../../data/processes';
+import { graceOf } from '../../domain/agent';
 import { currentIntent, isPaused } from '../../recorder/gate';
 import { hasMessage, takeMessage } from '../../recorder/inbox';
 import { recordSafely, specOf } from '../../recorder/recording';
@@ -13,7 +14,8 @@ const TICK_MS = 200;
 const STUCK_MS = { pane: 4000, headless: 20_000 };
 
 export function endProcesses(agent: AgentPaths, { process }: RecorderState): Promise<boolean> {
-  return endFamily({ tag: specOf(agent).id, roots: process ? [process] : [], graceMs: 2000 });
+  const spec = specOf(agent);
+  return endFamily({ tag: spec.id, roots: process ? [process] : [], graceMs: graceOf(spec) });
 }
 
 /** Notices a harness that owes a turn and shows the same thing for long: a log-in or trust dialog, or the user's draft. */

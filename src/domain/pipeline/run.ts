@@ -1,0 +1,150 @@
+import * as v from 'valibot';
+import { SandboxSchema } from '../agent';
+import { ProblemSchema } from '../refusal';
+import { ChecksSchema } from './config';
+
+const texts = v.array(v.string());
+const commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
+
+const StageSchema = v.picklist(['plan', 'tests', 'implement', 'review', 'judge', 'recheck', 'push']);
+export type Stage = v.InferOutput<typeof StageSchema>;
+
+/** A finished step. */
+const StageRecordSchema = v.object({
+  stage: StageSchema,
+  /** 0 in a recheck. */
+  attempt: v.number(),
+  harness: v.string(),
+  agent: v.nullable(v.string()),
+  cost: v.nullable(v.number()),
+  ms: v.number(),
+  failure: v.nullable(v.string()),
+});
+export type StageRecord = v.InferOutput<typeof StageRecordSchema>;
+
+/** Where a story that was begun stands. */
+const WorkSchema = v.object({
+  stage: StageSchema,
+  isRecheck: v.boolean(),
+  base: commit,
+  /** The commit that holds its tests. */
+  tests: v.nullable(commit),
+  testFiles: texts,
+  /** Its tests failed before there was an implementation. */
+  wasRed: v.boolean(),
+  /** Its newest commit that broke no rule. */
+  commit,
+  feedback: v.string(),
+  /** The end of what the failed checks printed, where the feedback has no room for it. */
+  output: v.string(),
+  /** Names the tests that failed in the last attempt. */
+  failing: v.nullable(v.string()),
+  review: v.string(),
+  hasTests: v.boolean(),
+  patterns: texts,
+});
+export type Work = v.InferOutput<typeof WorkSchema>;
+
+const StorySchema = v.object({
+  id: v.string(),
+  title: v.string(),
+  description: v.string(),
+  criteria: texts,
+  dependsOn: texts,
+  priority: v.nullable(v.number()),
+  /** The keys of the PRD that mean nothing to us. */
+  extra: v.record(v.string(), v.unknown()),
+  status: v.picklist(['pending', 'running', 'passed', 'skipped']),
+  /** Those that have ended. */
+  attempts: v.number(),
+  /** Why it passed, or why it last failed. */
+  verdict: v.nullable(v.string()),
+  stages: v.array(StageRecordSchema),
+  work: v.nullable(WorkSchema),
+});
+export type Story = v.InferOutput<typeof StorySchema>;
+
+const SettingsSchema = v.object({
+  project: v.string(),
+  /** The PRD's path in the project, where it lies in it. */
+  prdPath: v.nullable(v.string()),
+  from: v.nullable(v.string()),
+  checks: ChecksSchema,
+  ladder: texts,
+  reviewer: v.nullable(v.string()),
+  maxAttempts: v.number(),
+  maxStories: v.number(),
+  maxCost: v.nullable(v.number()),
+  checkMinutes: v.number(),
+  stageMinutes: v.number(),
+  push: v.boolean(),
+  remote: v.string(),
+  sandbox: v.nullable(SandboxSchema),
+  temporal: v.nullable(
+    v.object({ address: v.string(), namespace: v.string(), taskQueue: v.string(), remoteUrl: v.string() }),
+  ),
+  /** The prompts that the workspace overrides. */
+  prompts: v.record(v.string(), v.string()),
+});
+export type Settings = v.InferOutput<typeof SettingsSchema>;
+
+export const RunSchema = v.object({
+  version: v.literal(1),
+  /** Its goal's id. */
+  id: v.string(),
+  /** Unique among all workspaces and machines. */
+  uid: v.pipe(v.string(), v.uuid()),
+  /** The same for a second start of the same command. */
+  fingerprint: v.string(),
+  title: v.string(),
+  branch: v.string(),
+  status: v.picklist(['active', 'blocked', 'cancelled', 'satisfied', 'failed']),
+  /** Rises with each resume. Whoever holds an older number may change nothing. */
+  lease: v.number(),
+  startedAt: v.number(),
+  endedAt: v.nullable(v.number()),
+  settings: SettingsSchema,
+  base: commit,
+  /** The base, with every story that has passed. */
+  head: commit,
+  cost: v.nullable(v.number()),
+  /** Agents that ended in an error, one after the other. */
+  errors: v.number(),
+  stories: v.array(StorySchema),
+  /** The step under way, for those who only look. */
+  active: v.nullable(v.object({ stage: StageSchema, agent: v.string(), harness: v.string() })),
+  /** Why it ends early. */
+  stop: v.nullable(ProblemSchema),
+  pushed: v.nullable(v.object({ ok: v.boolean(), message: v.string() })),
+  patterns: texts,
+  recommendations: texts,
+});
+export type Run = v.InferOutput<typeof RunSchema>;
+
+export const OutcomeSchema = v.variant('is', [
+  v.object({ is: v.literal('planned'), stories: v.array(StorySchema) }),
+  v.object({ is: v.literal('advanced'), work: v.partial(WorkSchema) }),
+  v.object({ is: v.literal('passed'), reason: v.string() }),
+  v.object({ is: v.literal('failed'), reason: v.string(), work: v.optional(v.partial(WorkSchema)) }),
+  /** The agent itself failed, which says nothing of the story. */
+  v.object({ is: v.literal('broken'), reason: v.string() }),
+  v.object({ is: v.literal('pushed'), ok: v.boolean(), message: v.string() }),
+  v.object({ is: v.literal('halted'), problem: ProblemSchema }),
+]);
+export type Outcome = v.InferOutput<typeof OutcomeSchema>;
+
+export function addCost(total: number | null, cost: number | null): number | null {
+  return cost === null ? total : Math.round(((total ?? 0) + cost) * 1e8) / 1e8;
+}
+
+/** A story's id as part of an agent's or a branch's name. It is unique in its run. */
+export function storySlug({ stories }: Pick<Run, 'stories'>, { id }: Story): string {
+  const plain = id.replace(/[^a-z0-9]+/gi, '-').slice(0, 20);
+  const isOwn =
+    plain === id && stories.every((other) => other.id === id || other.id.toLowerCase() !== id.toLowerCase());
+  return isOwn ? id : `${plain}_${stories.findIndex((other) => other.id === id) + 1}`;
+}
+
+export function asideBranch(run: Run, story: Story): string {
+  return `${run.branch.replace('agent-loop', 'set-aside')}/${storySlug(run, story)}`;
+}

@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
+import * as v from 'valibot';
+import type { Context } from '../../actions/action';
+import { requireEnforceable } from '../../actions/new-agent';
+import { configPath, readConfig } from '../../data/config';
+import { readText, realPath } from '../../data/files';
+import { anyExit, nulSeparated, userGit } from '../../data/git';
+import { inspectTarget, requireCommit } from '../../data/repo';
+import { defaultTarget } from '../../data/workspace';
+import { ignoredFiles } from '../../data/worktrees';
+import { isAtOrUnder } from '../../domain/checkpoint';
+import type { Config } from '../../domain/config';
+import { parseJson } from '../../domain/events';
+import type { Checks } from '../../domain/pipeline/config';
+import type { Run, Settings } from '../../domain/pipeline/run';
+import { Refusal, usageError } from '../../domain/refusal';
+import { listSome, oneLine } from '../../domain/text';
+import { harnessNamed, isInstalled } from '../../harnesses/lookup';
+import { castOf } from '../definition';
+import { whyDenied } from '../permissions';
+import { type Prd, readPrd } from '../prd';
+import { readOverrides } from '../prompts';
+import { checksIn } from '../scripts';
+import type { Request } from './request';
+
+/** Turns the flags of `goal run` into a run, and refuses what could not work before any agent starts. */
+
+export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'base' | 'fingerprint'> {
+  warnings: string[];
+}
+
+const USUAL_LADDER = ['codex', 'claude', 'codex'];
+
+function storiesOf({ prd, from }: Request): Prd {
+  if (prd !== undefined && from === undefined) return readPrd(prd);
+  if (from !== undefined && prd === undefined) return { title: oneLine(from, 80), stories: [], warnings: [] };
+  throw usageError('Give either --prd or --from.', 'For example: mission-control goal run --prd prd.json');
+}
+
+function ladderOf({ ladder }: Request, config: Config, { root, harnesses }: Context): string[] {
+  const names = ladder?.split(/[\s,]+/).filter(Boolean) ?? config.stories.ladder;
+  if (names?.length === 0) throw usageError('--ladder names no harness.', 'For example: --ladder codex,claude');
+  if (names) return names.map((name) => harnessNamed(harnesses, name).name);
+  const hasChosen = v.is(v.object({ harness: v.string() }), parseJson(readText(configPath(root)) ?? ''));
+  const usual = USUAL_LADDER.filter((name) => isInstalled(harnessNamed(harnesses, name)));
+  return hasChosen || !usual.length ? [config.harness] : usual;
+}
+
+/** The run starts from the last commit, so that is where its package.json is read. */
+function checksOf(request: Request, config: Config, project: string): Checks {
+  const git = userGit(project);
+  const manifest = new TextDecoder().decode(git(['cat-file', 'blob', 'HEAD:package.json'], { allow: anyExit }).bytes);
+  const known = {
+    ...checksIn(manifest, nulSeparated(git(['ls-tree', '-z', '--name-only', 'HEAD']))),
+    ...config.checks,
+  };
+  const { typecheck = known.typecheck, lint = known.lint, test = known.test } = request;
+  return { typecheck, lint, test };
+}
+
+function remarksOn({ project, prdPath }: Settings, config: Config, root: string): string[] {
+  const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
+  const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
+  return [
+    dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
+    lacking.length > 0 &&
+      `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
+  ].filter((remark) => remark !== false);
+}
+
+export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
+  return !stories.length || stories.some(({ status }) => status !== 'passed');
+}
+
+/** On Temporal the workers run the agents, and each of them is checked when it takes a step. */
+export function requireCast(settings: Settings, { root, harnesses }: Context): void {
+  if (settings.temporal) return;
+  const config = readConfig(root);
+  for (const harness of castOf(settings).map((name) => harnessNamed(harnesses, name))) {
+    const model = harness.name === config.harness ? config.model : undefined;
+    requireEnforceable({ maxCost: settings.maxCost ?? undefined }, harness, model, config);
+    if (isInstalled(harness) || (settings.sandbox && settings.sandbox.kind !== 'bwrap')) continue;
+    const hint = `Install it with \`${harness.program?.install}\`, or name others with --ladder and --reviewer.`;
+    throw new Refusal('harness_missing', `${harness.name} is not on the PATH.`, hint);
+  }
+}
+
+export function draftRun(request: Request, context: Context): Draft {
+  const prd = storiesOf(request);
+  const { root, workspace, harnesses, cwd } = context;
+  const config = readConfig(root);
+  const target = inspectTarget(request.target ?? defaultTarget(workspace) ?? cwd);
+  const project = target.path;
+  const base = requireCommit(target);
+  const checks = checksOf(request, config, project);
+  if (!checks.test && hasWork(prd)) {
+    throw new Refusal(
+      'no_test_command',
+      `${project} has no test command, so no story could be shown to pass.`,
+      `Give one with --test, put "checks": {"test": COMMAND} in ${configPath(root)}, or commit a "test" script in package.json.`,
+    );
+  }
+  const prdFile = request.prd && realPath(request.prd);
+  const reviewer = request.reviewer ?? config.stories.reviewer;
+  const { checkMinutes, stageMinutes, remote } = config.stories;
+  const settings: Settings = {
+    project,
+    prdPath: prdFile && isAtOrUnder(prdFile, project) ? relative(project, prdFile) : null,
+    from: request.from ?? null,
+    checks,
+    ladder: ladderOf(request, config, context),
+    reviewer: reviewer === undefined ? null : harnessNamed(harnesses, reviewer).name,
+    maxAttempts: request.maxAttempts,
+    maxStories: request.maxStories ?? 100,
+    maxCost: request.maxCost ?? null,
+    checkMinutes,
+    stageMinutes,
+    push: request.push,
+    remote,
+    sandbox: null,
+    temporal: null,
+    prompts: readOverrides(root),
+  };
+  const denials = settings.temporal ? [] : castOf(settings).flatMap((name) => whyDenied(root, name, project) ?? []);
+  const warnings = [
+    ...prd.warnings,
+    ...remarksOn(settings, config, root),
+    ...denials.map(({ message, hint }) => `Warning: ${message} The run stops if that is so. ${hint}`),
+  ];
+  const fingerprint = createHash('sha256').update(JSON.stringify([target.commonDir, settings.from, prd.stories]));
+  return { ...prd, settings, base, warnings, fingerprint: fingerprint.digest('hex') };
+}

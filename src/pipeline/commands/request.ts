@@ -1,0 +1,21 @@
+import * as v from 'valibot';
+import { dollars, flag, promptText, wholeNumber } from '../../actions/inputs';
+
+const text = v.optional(promptText);
+export const LIMIT_INPUTS = { maxStories: v.optional(wholeNumber(1)), maxCost: v.optional(dollars) };
+
+export const RequestSchema = v.object({
+  prd: text,
+  from: v.optional(v.pipe(promptText, v.maxBytes(100_000, 'it is over 100000 bytes'))),
+  target: text,
+  test: text,
+  lint: text,
+  typecheck: text,
+  ladder: text,
+  reviewer: text,
+  maxAttempts: v.optional(wholeNumber(1), 3),
+  ...LIMIT_INPUTS,
+  push: flag,
+  wait: flag,
+});
+export type Request = v.InferOutput<typeof RequestSchema>;

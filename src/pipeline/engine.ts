@@ -1,0 +1,128 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import type { Context } from '../actions/action';
+import { runnerEnvironment } from '../automation/runner/presence';
+import { remove, stampOf, statOf } from '../data/files';
+import { acquire } from '../data/lock';
+import { endFamily } from '../data/processes';
+import { prepareWorktree } from '../data/worktrees';
+import type { Run } from '../domain/pipeline/run';
+import { errorCode, problemOf } from '../domain/refusal';
+import { apply, conclude, next } from './definition';
+import { moveBranch, publishEnd, publishGoal, setAside } from './publish';
+import type { Site } from './steps/job';
+import { perform } from './steps/perform';
+import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
+import { runWorktreeName, Worktree } from './worktree';
+
+const LEASE_POLL_MS = 200;
+
+/** Saves the state after a step, and shows it. */
+export type Save = (run: Run) => Run;
+
+function openWorktree({ root, progress }: Context, run: Run): Worktree {
+  const { project } = run.settings;
+  const worktree = new Worktree(root, project, runWorktreeName(run), run.base);
+  if (!existsSync(worktree.memo('ready'))) {
+    worktree.checkOut(run.base);
+    prepareWorktree(root, project, worktree.path, progress);
+    writeFileSync(worktree.memo('ready'), '');
+  }
+  return worktree;
+}
+
+async function runHere(context: Context, first: Run, save: Save, stop: AbortSignal): Promise<void> {
+  const { root } = context;
+  let run = first;
+  // The checks of a killed engine may still be running.
+  await endFamily({ tag: run.uid, roots: [], graceMs: 2000 });
+  const site: Site = {
+    context,
+    worktree: openWorktree(context, run),
+    logs: runFile(root, run.id, 'logs'),
+    tag: run.uid,
+    stop,
+    adopts: true,
+    holding: (work) => underLease(root, first, work),
+    onAgent(agent): void {
+      if (run.active && run.active.agent !== agent) run = save({ ...run, active: { ...run.active, agent } });
+    },
+  };
+  for (let step = next(run); step; step = next(run)) run = save(apply(run, step, await perform(step, site)));
+  site.worktree.checkOut(run.head);
+}
+
+/** Fires once the run is cancelled, or gone. */
+function watchLease(root: string, held: Run): AbortController {
+  const lost = new AbortController();
+  let seen = '';
+  const timer = setInterval(() => {
+    const stamp = stampOf(statOf(runFile(root, held.id, 'run.json')));
+    if (stamp !== seen && (!stamp || !holdsLease(requireRun(root, held.id), held))) lost.abort();
+    seen = stamp;
+  }, LEASE_POLL_MS);
+  lost.signal.addEventListener('abort', () => clearInterval(timer));
+  return lost;
+}
+
+/** Takes one lease of a run to its end. */
+async function drive(context: Context, held: Run): Promise<void> {
+  const { root } = context;
+  const lost = watchLease(root, held);
+  const save: Save = (run) =>
+    underLease(root, held, (before) => {
+      saveRun(root, run);
+      publishGoal(root, run);
+      setAside(run, before);
+      if (run.head !== before.head) moveBranch(run);
+      return run;
+    });
+  let problem = null;
+  try {
+    moveBranch(held);
+    await runHere(context, held, save, lost.signal);
+  } catch (error) {
+    if (lost.signal.aborted || errorCode(error) === 'lease_lost') return;
+    problem = problemOf(error);
+  } finally {
+    lost.abort();
+  }
+  withRunLock(root, held.id, () => {
+    const run = requireRun(root, held.id);
+    if (holdsLease(run, held)) saveRun(root, conclude({ ...run, stop: problem ?? run.stop }, Date.now()));
+  });
+}
+
+/** The runner may have been started long ago, with other keys and another PATH. */
+function adoptEnvironment(root: string, env: Record<string, string>): void {
+  for (const name of Object.keys(process.env)) delete process.env[name];
+  Object.assign(process.env, env);
+  for (const [name, value] of Object.entries(runnerEnvironment(root))) {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+}
+
+/** The life of a run's engine. One that is killed is started again by the runner, and goes on from the saved state. */
+export async function runEngine(context: Context, id: string): Promise<void> {
+  const { root } = context;
+  const release = acquire(runFile(root, id, 'engine.lock'), 100);
+  if (!release) return;
+  try {
+    for (let env = liveEnvironment(root, id); env; env = liveEnvironment(root, id)) {
+      adoptEnvironment(root, env);
+      const held = requireRun(root, id);
+      if (held.status === 'active') await drive(context, held);
+      if (!existsSync(liveFile(root, id))) return;
+      withRunLock(root, id, () => {
+        const run = requireRun(root, id);
+        if (run.status === 'active') return;
+        publishEnd(root, run);
+        remove(liveFile(root, id));
+      });
+    }
+  } catch (error) {
+    // Starting it again would only fail again.
+    remove(liveFile(root, id));
+    throw error;
+  }
+}

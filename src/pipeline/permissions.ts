@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { readTimeline } from '../data/audit-tail';
+import { configPath, readConfig } from '../data/config';
+import { readEnd, readText } from '../data/files';
+import { harnessFolders } from '../data/harness-folders';
+import type { AgentPaths } from '../data/paths';
+import type { Problem } from '../domain/refusal';
+
+/** Whether a harness may edit files with nobody there to approve. We only look, and never widen what it may do. */
+
+interface Permissions {
+  /** The arguments that let it edit. */
+  grant: string[];
+  /** The same in its own settings. */
+  setting: string;
+  /** Nothing in its arguments and settings could let it edit. A wrapper around it still might. */
+  seemsReadOnly(args: string, project: string): boolean;
+  wasDenied(agent: AgentPaths, seemsReadOnly: boolean): boolean;
+}
+
+function mentions(pattern: RegExp, ...files: string[]): boolean {
+  return files.some((file) => pattern.test(readText(file) ?? ''));
+}
+
+function toolErrors(agent: AgentPaths): string {
+  return readTimeline(agent.audit)
+    .turns.flatMap(({ tools }) => tools.map(({ message }) => message ?? ''))
+    .join('\n');
+}
+
+const PERMISSIONS: Record<string, Permissions> = {
+  claude: {
+    grant: ['--permission-mode', 'acceptEdits'],
+    setting: '"permissions": {"defaultMode": "acceptEdits"} in its settings.json',
+    seemsReadOnly: (args, project) =>
+      !/acceptEdits|auto|bypassPermissions|allowed-?tools|skip-permissions|--settings/i.test(args) &&
+      !mentions(
+        /"(acceptEdits|auto|bypassPermissions|Edit|Write|Bash|PermissionRequest)\b/,
+        harnessFolders('claude').settings,
+        join(project, '.claude', 'settings.json'),
+      ),
+    wasDenied: (agent, seemsReadOnly) =>
+      seemsReadOnly || /permissions? to (write|edit|use (Write|Edit))/.test(toolErrors(agent)),
+  },
+  codex: {
+    grant: ['--sandbox', 'workspace-write'],
+    setting: 'sandbox_mode = "workspace-write" in its config.toml',
+    seemsReadOnly: (args) =>
+      !/workspace-write|full-access|full-auto|yolo|bypass|profile|-p /.test(args) &&
+      !mentions(/workspace-write|full-access|default_permissions|"trusted"/, harnessFolders('codex').settings),
+    wasDenied: (agent) => /^sandbox: read-only/m.test(readEnd(agent.file('output.log'), 1_048_576)),
+  },
+  pi: {
+    grant: ['--tools', 'read,bash,edit,write'],
+    setting: 'no --tools or --no-tools at all',
+    seemsReadOnly: (args) => /--no-tools|--tools[ =](?!\S*(edit|write|bash))/.test(args),
+    wasDenied: (_, seemsReadOnly) => seemsReadOnly,
+  },
+};
+
+/** Judges by the settings alone, or by what happened to an `agent` that changed nothing. */
+export function whyDenied(root: string, harness: string, project: string, agent?: AgentPaths): Problem | undefined {
+  const rules = PERMISSIONS[harness];
+  if (!rules) return undefined;
+  const seemsReadOnly = rules.seemsReadOnly((readConfig(root).args[harness] ?? []).join(' '), project);
+  if (!(agent ? rules.wasDenied(agent, seemsReadOnly) : seemsReadOnly)) return undefined;
+  return {
+    code: 'cannot_edit',
+    message: `${harness} ${agent ? 'has' : 'seems to have'} no permission to edit files as it is set up, and nobody is there to approve.`,
+    hint: `Put "args": ${JSON.stringify({ [harness]: rules.grant })} in ${configPath(root)}, or ${rules.setting}.`,
+  };
+}

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { isRunning, listing, read, write } from '../support/world';
+import { makeProject, statuses, story } from './project';
+
+test('a story passes on its second attempt, a skipped one is set aside, and the branch is pushed', async () => {
+  const world = makeProject([story('A'), story('B', { priority: 1 }), story('C', { dependsOn: ['B'] })], {
+    'A-implement-1': { sh: 'mkdir src; echo wrong > src/A' },
+    'A-implement-2': {
+      sh: 'echo ok > src/A; git -c user.name=A -c user.email=a@b.invalid commit -qam Mine',
+      say: 'Pattern: one word a file',
+    },
+    'B-implement': { sh: '' },
+  });
+  const { project, git } = world;
+  const remote = join(world.base, 'remote.git');
+  git(world.base, 'init', '-q', '--bare', remote);
+  git(project, 'remote', 'add', 'origin', remote);
+  write(project, { 'draft.txt': 'mine' });
+  const before = listing(project);
+
+  const run = await world.runToEnd('--max-attempts', '2', '--push');
+  expect(statuses(run)).toEqual({ A: 'passed 2', B: 'skipped 2', C: 'skipped 0' });
+  expect(run).toMatchObject({ exit: 1, status: 'failed', branch: 'agent-loop/1', pushed: { ok: true }, cost: 0.08 });
+  expect(world.subjects()).toEqual(['A: tests for Story A', 'A: Story A', 'Mine']);
+  expect(world.subjects(run.stories[1].setAside).at(-1)).toBe('B: tests for Story B');
+  expect(git(remote, 'rev-parse', 'agent-loop/1')).toBe(run.head);
+  expect(listing(project)).toEqual(before);
+  expect(world.promptOf('g1-A-implement-2')).toMatch(/src\/A says ok.*went wrong last time.*FAIL A/s);
+  expect(world.promptOf('g1-A-judge-2')).toMatch(/tests failed before.*1\. Yes.*\+ok/s);
+
+  const { tasks } = await world.json(['task', 'list']);
+  expect(tasks.map(({ status }) => status)).toEqual(['completed', 'pending', 'pending']);
+  const facts = parse(read(run.retro).split('---\n')[1]);
+  expect(facts).toMatchObject({ outcome: 'failed', ladder: ['pi'] });
+  expect(facts.stories[0]).toMatchObject({ id: 'A', outcome: 'passed', attempts: 2, harness: 'pi', cost: 0.05 });
+  expect(await world.begin('--dry-run')).toMatchObject({
+    patterns: ['one word a file'],
+    recommendations: ['pi passed 1 of 2, in 4 attempts.', 'Suggested ladder: pi'],
+  });
+});
+
+test('a second start joins the run, cancel ends its agent, and resume repeats no finished step', async () => {
+  const world = makeProject([story('A')], { 'A-implement': { sh: 'sleep 600' } });
+  await world.begin();
+  await expect.poll(() => world.events('g1-A-implement-1').map(({ event }) => event)).toContain('turn_start');
+  expect(await world.begin()).toMatchObject({ id: 1, stories: [{ status: 'running', stage: 'implement' }] });
+  const { pid } = await world.agent('g1-A-implement-1');
+
+  expect(await world.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stories: [{ attempts: 0 }] });
+  expect(isRunning(pid)).toBe(false);
+  expect(world.subjects()).toEqual([]);
+  expect(existsSync(join(world.workspace, 'runs/live/1'))).toBe(false);
+
+  world.setScript({});
+  expect(await world.resumeToEnd('--max-cost', '0.02')).toMatchObject({
+    exit: 1,
+    stop: { code: 'max_cost' },
+    cost: 0.02,
+  });
+  expect(await world.resumeToEnd('--max-cost', '5')).toMatchObject({ exit: 0, status: 'satisfied', cost: 0.04 });
+  expect(world.subjects()).toEqual(['A: tests for Story A', 'A: Story A']);
+  expect(world.git(world.project, 'branch', '--list', 'set-aside/*')).toBe('');
+});
+
+test('what cannot work is refused before any agent starts, and a finished PRD is no error', async () => {
+  const world = makeProject([story('A')]);
+  const refusal = (...flags: string[]) => world.refusal(['goal', 'run', '--target', world.project, ...flags]);
+  expect(await refusal('--from', 'x')).toMatchObject({ code: 'no_test_command', exit: 1 });
+  expect(await refusal('--from', 'x', '--test', 'true', '--ladder', 'pi,gpt')).toMatchObject({ exit: 2 });
+  write(world.workspace, { 'prompts/judge.md': 'Judge {{storey}}' });
+  expect(await refusal('--from', 'x', '--test', 'true')).toMatchObject({ code: 'bad_prompt' });
+  expect(existsSync(join(world.workspace, 'agents'))).toBe(false);
+
+  write(world.workspace, { 'prompts/judge.md': '\ufeffJudge {{story}}\r\n' });
+  write(world.project, { 'prd.json': JSON.stringify([story('A', { passes: true })]) });
+  expect(await world.runToEnd()).toMatchObject({ exit: 0, status: 'satisfied', stories: [{ status: 'passed' }] });
+  expect(world.agents()).toEqual([]);
+});
