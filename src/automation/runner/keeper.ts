@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { readDocument, writeDocument } from '../../data/documents';
 import { makeFolder, remove } from '../../data/files';
@@ -24,6 +25,8 @@ export function leaveEnvironment(root: string, tag: string): void {
 export async function keepMonitor(root: string, id: number): Promise<void> {
   const stop = new AbortController();
   process.on('SIGTERM', () => stop.abort());
+  // With the workspace deleted, nobody could see or stop the command.
+  setInterval(() => existsSync(automationFolder(root)) || stop.abort(), 1000).unref();
   const store = new Store(root);
   const monitor = lookUp(store.dispatch({ type: 'monitor_kept', id, keeper: refOf(process.pid) }).state.monitors, id);
   // Of two keepers only the first is taken, so no command runs twice.

@@ -43,8 +43,16 @@ function taskRow(task: Task): Row {
   };
 }
 
+/** Tasks can be many, and the feed changes with every event of an agent. */
+const lists = new WeakMap<readonly Task[], List>();
+
 /** A run's tasks are its stories, which stand under its goal. */
 export function taskList(data: FeedData): List {
-  const tasks = data.automation.tasks.filter(({ run }) => run === undefined);
-  return { title: 'Tasks', summary: tally(tasks), empty: 'No tasks. n adds one.', rows: tasks.map(taskRow) };
+  const all = data.automation.tasks;
+  const known = lists.get(all);
+  if (known) return known;
+  const tasks = all.filter(({ run }) => run === undefined);
+  const list = { title: 'Tasks', summary: tally(tasks), empty: 'No tasks. n adds one.', rows: tasks.map(taskRow) };
+  lists.set(all, list);
+  return list;
 }
