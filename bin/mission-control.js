@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-require('../dist/cli.js');
+// A status bar runs `status` every few seconds, so it has a bundle without the other commands.
+require(process.argv[2] === 'status' ? '../dist/status.js' : '../dist/cli.js');

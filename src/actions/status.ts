@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { readFleet } from '../data/fleet-reader';
+import { FleetReader } from '../data/fleet-reader';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { table } from '../domain/table';
@@ -54,8 +54,10 @@ export const status = defineAction({
   options: { '--line': 'one short line, for a tmux status bar' },
   effect: 'reads',
   input: v.object({ line: flag }),
-  apply({ line }, { root }) {
-    const fleet = readFleet(root);
+  async apply({ line }, { root }) {
+    const reader = new FleetReader(root);
+    await reader.readAhead();
+    const fleet = reader.readAll();
     const { cost, tokens } = totalsOf(fleet.agents);
     return {
       get message(): string {

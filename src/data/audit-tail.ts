@@ -1,6 +1,7 @@
+import { closeSync, openSync, readSync } from 'node:fs';
 import { type AuditEvent, parseEvent, parseJson } from '../domain/events';
 import { applyToTimeline, newTimeline, type Timeline } from '../domain/timeline';
-import { orElse, readRange, stampOf, statOf } from './files';
+import { orElse, stampOf, statOf } from './files';
 import { LineSplitter, pushFile, textLines } from './lines';
 
 /** How a log's lines become a value. */
@@ -20,6 +21,7 @@ export interface TailState<T> {
 }
 
 const SAMPLE_BYTES = 48;
+const scratch = Buffer.alloc(SAMPLE_BYTES);
 
 export function eventFold<T>(
   start: () => T,
@@ -77,9 +79,14 @@ export class AuditTail<T> {
   }
 
   private sampleAt(offset: number): string {
-    const first = readRange(this.path, 0, Math.min(offset, SAMPLE_BYTES));
-    const last = readRange(this.path, Math.max(0, offset - SAMPLE_BYTES), offset);
-    return first.toString('base64') + last.toString('base64');
+    const length = Math.min(offset, SAMPLE_BYTES);
+    const fd = openSync(this.path, 'r');
+    try {
+      const read = (from: number): string => scratch.toString('base64', 0, readSync(fd, scratch, 0, length, from));
+      return read(0) + read(offset - length);
+    } finally {
+      closeSync(fd);
+    }
   }
 
   private readTo(size: number): void {

@@ -5,12 +5,14 @@ import { AgentReader, type ReaderState } from './agent-reader';
 import { readConfig } from './config';
 import { canAccess, listFolder, stampOf, statOf } from './files';
 import { loadFleetCache, saveFleetCache } from './fleet-cache';
+import { readWithHelper } from './fleet-helper';
 import { type Manifest, manifestPath, readManifest } from './manifest';
 import { AgentPaths, journalFolder } from './paths';
 import { agentNames } from './workspace';
 
 /** A small fleet is read faster than its cache is written. */
 const CACHE_FROM_BYTES = 1024 * 1024;
+const HELPER_FROM_AGENTS = 300;
 const NEARLY_FULL_BYTES = 1024 * 1024;
 
 function warningOf(error: unknown): string {
@@ -49,12 +51,26 @@ export class FleetReader {
     return names;
   }
 
+  /** Reads the agents that the cache lacks on two threads, where they are many. */
+  async readAhead(): Promise<void> {
+    const unread = this.list().filter((name) => !this.saved.has(name));
+    if (unread.length < HELPER_FROM_AGENTS) return;
+    for (const [name, state] of await readWithHelper(this.root, unread)) this.saved.set(name, state);
+    this.unsaved = true;
+  }
+
   read(name: string): AgentView {
     const reader = this.readers.get(name) ?? new AgentReader(new AgentPaths(this.root, name), this.saved.get(name));
     this.readers.set(name, reader);
     this.saved.delete(name);
     if (reader.refresh()) this.unsaved = true;
     return reader.view(this.manifest);
+  }
+
+  readAll(): Fleet {
+    const agents = this.list().map((name) => this.read(name));
+    this.saveCache();
+    return { workspace: this.root, agents, warnings: this.warnings() };
   }
 
   warnings(): string[] {
@@ -95,8 +111,5 @@ export class FleetReader {
 }
 
 export function readFleet(root: string): Fleet {
-  const reader = new FleetReader(root);
-  const agents = reader.list().map((name) => reader.read(name));
-  reader.saveCache();
-  return { workspace: root, agents, warnings: reader.warnings() };
+  return new FleetReader(root).readAll();
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { quote } from 'shell-quote';
 import { MAX_PATCH_BYTES } from '../domain/bounds';
 import { errorCode, Refusal } from '../domain/refusal';
 import { heldLocks } from './lock';
@@ -11,6 +12,8 @@ export interface GitOptions {
   allow?: (code: number) => boolean;
   /** A file descriptor for output that need not pass through memory. */
   stdout?: number | 'ignore';
+  /** A second git command that runs at the same time. Its output is the result's `beside`. */
+  beside?: string[];
 }
 
 export interface GitResult {
@@ -18,6 +21,7 @@ export interface GitResult {
   bytes: Buffer;
   text: string;
   stderr: string;
+  beside: { bytes: Buffer };
 }
 
 export type Git = (args: string[], options?: GitOptions) => GitResult;
@@ -28,6 +32,9 @@ const HARMLESS = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSL_|ASKPA
 const ISOLATION = {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
+  // We write some refs as files and expect these ids, whatever a newer git would choose.
+  GIT_DEFAULT_REF_FORMAT: 'files',
+  GIT_DEFAULT_HASH: 'sha1',
   GIT_AUTHOR_NAME: 'mission-control',
   GIT_AUTHOR_EMAIL: 'mission-control@localhost',
   GIT_COMMITTER_NAME: 'mission-control',
@@ -46,13 +53,21 @@ export function anyExit(): boolean {
   return true;
 }
 
+/** Node can wait for only one child at a time, so a shell runs a pair. */
+function commandLine(args: string[], beside: string[] | undefined): [string, string[]] {
+  if (!beside) return ['git', [...QUIET, ...args]];
+  const both = `${quote(['git', ...QUIET, ...beside])} >&3 & git "$@"; code=$?; wait $! && exit $code`;
+  return ['/bin/sh', ['-c', both, 'sh', ...QUIET, ...args]];
+}
+
 function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {
-  const result = spawnSync('git', [...QUIET, ...args], {
+  const { input, stdout = 'pipe', beside } = options;
+  const result = spawnSync(...commandLine(args, beside), {
     cwd,
     env: { ...env, ...options.env },
-    input: options.input,
+    input,
     maxBuffer: MAX_PATCH_BYTES,
-    stdio: [options.input === undefined ? 'ignore' : 'pipe', options.stdout ?? 'pipe', 'pipe', ...heldLocks()],
+    stdio: [input === undefined ? 'ignore' : 'pipe', stdout, 'pipe', beside ? 'pipe' : 'ignore', ...heldLocks()],
   });
   if (errorCode(result.error) === 'ENOENT') {
     if (!existsSync(cwd)) throw new Refusal('folder_missing', `${cwd} is gone.`, 'Move it back, then try again.');
@@ -73,6 +88,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
     code,
     bytes,
     stderr,
+    beside: { bytes: result.output[3] ?? Buffer.alloc(0) },
     get text(): string {
       return bytes.toString().replace(/\n$/, '');
     },
@@ -95,7 +111,7 @@ export function privateGit(cwd: string, locations: NodeJS.ProcessEnv): Git {
   return (args, options) => run(cwd, env, args, options);
 }
 
-export function nulSeparated({ bytes }: GitResult): string[] {
+export function nulSeparated({ bytes }: Pick<GitResult, 'bytes'>): string[] {
   return bytes.length ? bytes.toString().split('\0').slice(0, -1) : [];
 }
 

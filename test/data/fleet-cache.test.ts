@@ -33,3 +33,16 @@ test('status stays true through a corrupt cache and a log that is replaced, cut,
   rmSync(log);
   expect(await counts()).toBe('0,0 300,0');
 });
+
+test("a fleet that two threads read with no cache is whole, and the same from status's own bundle", async () => {
+  const world = makeWorld();
+  const names = Array.from({ length: 320 }, (_, at) => `agent-${1000 + at}`);
+  write(
+    world.workspace,
+    Object.fromEntries(names.map((name, at) => [`agents/${name}/audit.jsonl`, TURN.repeat(at % 30)])),
+  );
+  const { agents } = await world.json(['status']);
+  expect(agents.map(({ name, turns }) => [name, turns])).toEqual(names.map((name, at) => [name, at % 30]));
+  rmSync(join(world.home, '.cache'), { recursive: true, force: true });
+  expect(JSON.parse((await world.run(['status', '--json'])).stdout).agents).toEqual(agents);
+});

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { actionsOf, interceptGit, recordedAgent, sh } from '../support/recorded';
-import { listing, makeWorld, read, write } from '../support/world';
+import { CLI, listing, makeWorld, read, write } from '../support/world';
 
 const everything = (path: string) => listing(path, /^$/);
 
@@ -53,8 +53,10 @@ test('names nested repos as skipped, holds the rest, and survives a kill at any 
   const before = nested();
   for (const call of [2, 5, 7, 9, 11]) {
     write(repo, { 'a.txt': `call ${call}\n` });
-    const env = interceptGit(world, `[ $n = ${call} ] && kill -9 $PPID`);
-    expect((await world.run(['record', 'a'], { input: '{"event":"turn_end"}', env })).code).toBe(null);
+    const pidFile = join(world.base, `pid-${call}`);
+    const env = interceptGit(world, `[ $n -ge ${call} ] && kill -9 $(cat ${pidFile})`);
+    const argv = ['sh', '-c', `echo $$ > ${pidFile}; exec "$@"`, 'sh', process.execPath, CLI, 'record', 'a'];
+    expect((await world.exec(argv, { input: '{"event":"turn_end"}', env })).code).toBe(null);
   }
   await agent.turn('echo last > a.txt');
   const last = (await agent.turns()).at(-1).turn;

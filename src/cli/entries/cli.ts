@@ -1,5 +1,4 @@
-import { ignoreClosedPipe } from '../output';
-import { main } from '../program';
+import { runProgram } from '../commands';
+import { buildProgram } from '../program';
 
-ignoreClosedPipe();
-void main(process.argv.slice(2));
+void runProgram(buildProgram());

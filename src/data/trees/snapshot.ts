@@ -61,8 +61,9 @@ function dropFromIndex(git: Git, paths: readonly string[]): void {
 
 function listChanges(git: Git): { gone: string[]; touched: string[] } {
   const gone: string[] = [];
-  const touched = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
-  const fields = nulSeparated(git(['diff-files', '-z', '--name-status']));
+  const beside = ['ls-files', '-z', '--others', '--exclude-standard'];
+  const result = git(['diff-files', '-z', '--name-status'], { beside });
+  const [fields, touched] = [nulSeparated(result), nulSeparated(result.beside)];
   for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
   return { gone, touched };
 }

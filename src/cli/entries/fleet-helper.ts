@@ -1,0 +1,3 @@
+import { helpToRead } from '../../data/fleet-helper';
+
+helpToRead();
