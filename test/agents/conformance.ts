@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFailed } from 'vitest';
 import { openTerminal } from '../support/terminal';
-import { write } from '../support/world';
+import { read, write } from '../support/world';
 import { makeAgentWorld, UNATTENDED } from './programs';
 
 export const HARNESSES = ['pi', 'claude', 'codex'];
@@ -43,6 +43,7 @@ export async function makeFleet(program: string, mode: string) {
     json,
     tree,
     harness,
+    unattended: UNATTENDED[harness].join(' '),
     /** What a user types to run one prompt by hand. */
     once: (prompt: string) => [harness, ...(harness === 'codex' ? ['exec'] : ['-p']), prompt, ...UNATTENDED[harness]],
     /** The status of an agent that has finished with its prompt. */
@@ -52,6 +53,15 @@ export async function makeFleet(program: string, mode: string) {
     settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],
     becomes: (name: string, status: string) =>
       expect.poll(async () => (await world.agent(name)).status, { interval: 200 }).toBe(status),
+    /** Watches for longer than a supervisor takes to type a message or to correct a status. */
+    async staysAs(name: string, fields: object) {
+      for (const end = Date.now() + 3000; Date.now() < end; ) expect(await world.agent(name)).toMatchObject(fields);
+    },
+    /** Makes the project one that no harness has seen before. */
+    distrust() {
+      for (const file of ['.claude/.claude.json', '.codex/config.toml'])
+        write(world.home, { [file]: read(world.home, file).replaceAll(world.base, '/elsewhere') });
+    },
     turns: async (name: string) => (await json('log', name)).turns,
     has: (name: string, file: string) => existsSync(join(tree(name), file)),
     isHeld: (name: string) => expect.poll(() => existsSync(join(tree(name), 'held'))).toBe(true),

@@ -54,7 +54,12 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) 
   const project = join(world.base, 'project');
   write(world.home, {
     '.pi/agent/models.json': JSON.stringify({ providers: { scripted } }),
-    '.pi/agent/settings.json': JSON.stringify({ defaultProvider: 'scripted', defaultModel: 's1', quietStartup: true }),
+    '.pi/agent/settings.json': JSON.stringify({
+      defaultProvider: 'scripted',
+      defaultModel: 's1',
+      quietStartup: true,
+      compaction: { keepRecentTokens: 1 },
+    }),
     '.claude/.claude.json': JSON.stringify({
       hasCompletedOnboarding: true,
       customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },

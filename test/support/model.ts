@@ -7,8 +7,11 @@ import { createServer } from 'node:http';
  */
 export type Step = { bash?: string; tool?: string; namespace?: string; input?: object; say?: string; fail?: number };
 
-export const script = (label: string, ...steps: (Step | string)[]) =>
-  `${label} SCRIPT${JSON.stringify(steps.map((step) => (typeof step === 'string' ? { bash: step } : step)))}END`;
+export function script(label: string, ...steps: (Step | string)[]) {
+  const json = JSON.stringify(steps.map((step) => (typeof step === 'string' ? { bash: step } : step)));
+  // A step may hold the script of a subagent, whose marks must not count here.
+  return `${label} SCRIPT${json.replace(/(SCRIPT)\[|\](END)/g, (mark) => mark.replace('S', '\\u0053').replace('E', '\\u0045'))}END`;
+}
 
 function stepsIn(prompt: string): Step[] | undefined {
   const found = [...prompt.matchAll(/SCRIPT(\[.*?\])END/g)].at(-1);

@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { script } from '../support/model';
+import { read, write } from '../support/world';
+import { HARNESSES, HELD, makeFleet, step } from './conformance';
+
+/** pi has no permissions of its own: an extension asks. */
+const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
+  input.command.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
+const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
+
+describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
+  test('waits with its question until that is answered, and no message answers it', async () => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal, base } = fleet;
+    write(base, { 'guard.js': PI_GUARD });
+    fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${base}/told` } });
+    const args = {
+      pi: ['-e', join(base, 'guard.js')],
+      claude: ['--permission-mode', 'manual'],
+      codex: ['-a', 'on-request'],
+    };
+    const asks = harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
+    await fleet.spawn('a', script('Go.', asks), [], args[harness]);
+    expect(await fleet.settle('a')).toMatchObject({ status: 'waiting', detail: expect.stringContaining('touch held') });
+    expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
+    const pane = terminal.paneOf('a');
+    await terminal.sees(/Yes/, pane);
+    await fleet.staysAs('a', { status: 'waiting', queued: 1 });
+    expect(fleet.has('a', 'held')).toBe(false);
+
+    terminal.tmux('send-keys', '-t', pane, 'Enter');
+    await fleet.isHeld('a');
+    await fleet.becomes('a', 'running');
+    fleet.release('a');
+    expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0 });
+    expect(fleet.lastRequest().prompts.join().split('1 yes')).toHaveLength(2);
+    await expect.poll(() => read(base, 'told')).toMatch(/^waiting\n(done\n){1,2}$/);
+  });
+
+  test('is idle after Esc, and a message never spoils a draft', async () => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal } = fleet;
+    await fleet.spawn('a', script('Go.', HELD));
+    await fleet.isHeld('a');
+    const pane = terminal.paneOf('a');
+    expect(await fleet.json('attach', 'a')).toMatchObject({ pane });
+    terminal.tmux('send-keys', '-t', pane, 'Escape');
+    await fleet.becomes('a', 'idle');
+    fleet.release('a');
+
+    terminal.tmux('send-keys', '-t', pane, '-l', 'my draft');
+    await terminal.sees('my draft', pane);
+    await fleet.json('send', 'a', script('Sent.', step('one')));
+    // pi takes a message through our extension, past its input box.
+    if (harness !== 'pi') {
+      await fleet.staysAs('a', { queued: 1 });
+      terminal.tmux('send-keys', '-t', pane, 'C-u');
+    }
+    await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
+    expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+    expect(fleet.lastRequest().raw).not.toContain('my draft');
+  });
+
+  test.each(['cleared', 'compacted'])('rolls back across a %s conversation, in both directions', async (how) => {
+    const fleet = await makeFleet(harness, 'pane');
+    const said = async (...args: string[]) => {
+      await fleet.json('send', 'a', script('Next.', ...args));
+      expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+      return fleet.shown();
+    };
+    await fleet.spawn('a', script('Go.', step('one'), step('two')));
+    await fleet.settle('a');
+    const pane = fleet.terminal.paneOf('a');
+    await fleet.enter(pane, how === 'compacted' ? '/compact' : harness === 'pi' ? '/new' : '/clear');
+    if (how === 'compacted') await fleet.terminal.sees(/compacted/i, pane);
+    else await expect.poll(() => fleet.terminal.screen(pane)).not.toContain('All done.');
+    expect(await said(step('three'), step('four'))).toEqual(['three', 'four']);
+    const later = (await fleet.turns('a')).find(({ files }) => files.includes('three.txt')).turn;
+
+    await fleet.json('rollback', 'a', '0', '--yes');
+    expect(await said()).toEqual(['one']);
+    await fleet.json('rollback', 'a', String(later), '--yes');
+    expect(await said()).toEqual(['three']);
+    expect(['two', 'three', 'four'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, true, false]);
+  });
+
+  test('started by hand, it is recorded, takes a message and is done when it quits', async () => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal } = fleet;
+    await fleet.json('setup', harness, '--here', '--yes');
+    await fleet.enter(
+      terminal.pane,
+      `${harness} ${harness === 'codex' ? '--no-daemon' : ''} ${fleet.unattended} -- '${script('Go.')}'`,
+    );
+    const only = async () => (await fleet.json('status')).agents;
+    await expect.poll(only).toMatchObject([{ status: 'idle', turns: 1 }]);
+    const [{ name }] = await only();
+    await fleet.json('send', name, script('Sent.', step('one')));
+    await expect.poll(only).toMatchObject([{ status: 'idle', turns: 3 }]);
+    await fleet.enter(terminal.pane, harness === 'claude' ? '/exit' : '/quit');
+    await expect.poll(only).toMatchObject([{ status: 'done' }]);
+  });
+});

@@ -1,0 +1,143 @@
+import { describe, expect, test } from 'vitest';
+import { script } from '../support/model';
+import { isRunning, read } from '../support/world';
+import { HARNESSES, HELD, MODES, makeFleet, step } from './conformance';
+
+const LONG = Array.from({ length: 400 }, (_, at) => `- line ${at}: "quoted" 'twice' $(touch no) \`x\` \\n é;`).join(
+  '\n',
+);
+const PRICE = { input: 3, output: 15 };
+const TURN_COST = 0.0045;
+
+describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode])))('%s, %s', (harness, mode) => {
+  test('is recorded, takes messages, rolls back and branches', async () => {
+    const fleet = await makeFleet(harness, mode);
+    fleet.configure({ prices: { [harness]: PRICE } });
+    const prompt = script(`/help ${LONG}`, step('one'), `${step('two')}; exit 3`, { say: 'Both written.' });
+    await fleet.spawn('a', prompt);
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 3, toolCalls: 2, errors: 1 });
+    expect(fleet.lastRequest().prompts.join().split(prompt)).toHaveLength(2);
+    const turns = await fleet.turns('a');
+    expect(turns.map(({ files }) => files)).toEqual([['one.txt'], ['two.txt'], []]);
+    expect(turns[0].prompt).toBe(prompt);
+    for (const turn of turns)
+      expect(turn).toMatchObject({ commit: expect.any(String), cost: expect.closeTo(TURN_COST, 6) });
+
+    const message = script(`/clear ${LONG.replaceAll('line', 'row')}`, step('three'));
+    await fleet.json('send', 'a', message);
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 5 });
+    expect(fleet.lastRequest().prompts.join().split(message)).toHaveLength(2);
+    expect(fleet.shown()).toEqual(['one', 'two', 'three']);
+
+    await fleet.json('rollback', 'a', '0', '--yes');
+    expect(['one', 'two', 'three'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, false, false]);
+    await fleet.json('send', 'a', script('Another way.', step('four')));
+    expect(await fleet.settle('a')).toMatchObject({
+      status: fleet.rested,
+      turns: 7,
+      cost: expect.closeTo(7 * TURN_COST, 6),
+    });
+    expect(fleet.shown()).toEqual(['one', 'four']);
+    expect(fleet.lastRequest().raw).not.toContain('row 399');
+
+    await fleet.json('branch', 'a', 'b', '--turn', '1', '--prompt', script('From turn 1.', step('five')));
+    expect(await fleet.settle('b')).toMatchObject({ status: fleet.rested, cost: expect.closeTo(2 * TURN_COST, 6) });
+    expect(fleet.shown()).toEqual(['one', 'two', 'five']);
+    expect(fleet.lastRequest().raw).toContain(fleet.tree('b'));
+    expect([fleet.has('b', 'two.txt'), fleet.has('b', 'five.txt'), fleet.has('a', 'five.txt')]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+  });
+
+  test('pauses at a turn boundary, and stops at its limit', async () => {
+    const fleet = await makeFleet(harness, mode);
+    await fleet.spawn('a', script('Go.', HELD, step('one'), step('two')), ['--max-turns', '2']);
+    await fleet.isHeld('a');
+    await fleet.json('pause', 'a');
+    fleet.release('a');
+    await fleet.becomes('a', 'paused');
+    expect(fleet.model.requests).toHaveLength(1);
+
+    await fleet.json('resume', 'a');
+    await fleet.becomes('a', 'stopped');
+    await expect.poll(() => fleet.events('a').some(({ event }) => event === 'exited')).toBe(true);
+    expect(await fleet.agent('a')).toMatchObject({ status: 'stopped', turns: 2 });
+    expect(fleet.model.requests).toHaveLength(2);
+
+    await fleet.json('send', 'a', script('More.'), '--max-turns', '9');
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 3 });
+    expect(fleet.shown()).toEqual(['held', 'one']);
+  });
+
+  test('is stopped with its tool, and shows a failed request', async () => {
+    const fleet = await makeFleet(harness, mode);
+    await fleet.spawn('a', script('Go.', 'trap "" TERM HUP; while :; do echo x >> held; sleep 0.05; done'));
+    await fleet.isHeld('a');
+    const { pid } = await fleet.agent('a');
+    await fleet.json('stop', 'a');
+    const written = read(fleet.tree('a'), 'held');
+    expect(isRunning(pid)).toBe(false);
+    expect(await fleet.agent('a')).toMatchObject({ status: 'stopped' });
+
+    await fleet.json('send', 'a', script('Fail.', { fail: 400 }));
+    await fleet.becomes('a', 'error');
+    expect((await fleet.run(['status'])).stdout).toContain('scripted failure');
+    expect(read(fleet.tree('a'), 'held')).toBe(written);
+  });
+
+  test('stops at the first turn boundary past its cost limit', async () => {
+    const fleet = await makeFleet(harness, mode);
+    fleet.configure({ prices: { [harness]: PRICE } });
+    await fleet.spawn('a', script('Go.', step('one'), step('two'), step('three')), ['--max-cost', '0.008']);
+    expect(await fleet.settle('a')).toMatchObject({
+      status: 'stopped',
+      turns: 2,
+      cost: expect.closeTo(2 * TURN_COST, 6),
+    });
+    expect([fleet.model.requests.length, fleet.has('a', 'three.txt')]).toEqual([2, false]);
+  });
+
+  test('is woken exactly once, and only when it is free', async () => {
+    const fleet = await makeFleet(harness, mode);
+    fleet.onCleanup(() => fleet.run(['runner', '--stop']));
+    await fleet.spawn('a', script('Go.', HELD));
+    await fleet.isHeld('a');
+    await fleet.json(
+      'monitor',
+      'add',
+      '--agent',
+      'a',
+      '--on-done',
+      script('Woken.', step('one')),
+      '--',
+      'echo',
+      'built',
+    );
+    await expect.poll(async () => (await fleet.json('monitor', 'list')).monitors[0].status).toBe('completed');
+    expect(fleet.model.requests).toHaveLength(1);
+    fleet.release('a');
+    await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
+    await fleet.settle('a');
+    await fleet.json('runner', '--once');
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 4, queued: 0 });
+    expect(fleet.lastRequest().prompts.join().split('Woken.')).toHaveLength(2);
+  });
+
+  test('is rolled back in the middle of a turn, and undoes that', async () => {
+    const fleet = await makeFleet(harness, mode);
+    await fleet.spawn('a', script('Go.', step('one'), step('two'), HELD));
+    await fleet.isHeld('a');
+    await fleet.json('rollback', 'a', 'start', '--yes');
+    expect([fleet.has('a', 'one.txt'), fleet.has('a', 'held')]).toEqual([false, false]);
+    await fleet.json('send', 'a', script('Afresh.', step('three')));
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested });
+    expect(fleet.shown()).toEqual(['three']);
+
+    await fleet.json('undo', 'a', '--yes');
+    await fleet.json('send', 'a', script('As before.'));
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested });
+    expect([fleet.shown(), fleet.has('a', 'held')]).toEqual([['one', 'two'], true]);
+  });
+});
