@@ -4,6 +4,7 @@ import { remove } from '../data/files';
 import { findAgent } from '../data/workspace';
 import { ensureListener } from '../harnesses/control';
 import { launchableHarness, whyOutOfReach } from '../harnesses/lookup';
+import { requireOwnProcess } from '../harnesses/reach';
 import { isPaused } from '../recorder/gate';
 import { hasMessage, queueMessage } from '../recorder/inbox';
 import { withRecording } from '../recorder/recording';
@@ -23,6 +24,7 @@ export const pause = defineAction({
   apply({ agent: name }, { root }) {
     const agent = findAgent(root, name);
     const isMidTurn = withRecording(agent, (recording) => {
+      requireOwnProcess(agent, recording.state);
       if (!isPaused(agent)) recording.log('pause_requested');
       writeFileSync(agent.file('pause'), '');
       return recording.state.open !== null;

@@ -50,6 +50,13 @@ export function inspectProcess(pid: number): ProcessInfo | null {
   return { pid, parent: Number(fields[1]), group: Number(fields[2]), start, command };
 }
 
+/** Without /proc, an argument with spaces comes as several. */
+export function argumentsOf(pid: number): string[] {
+  return HAS_PROC
+    ? readProc(pid, 'cmdline').split('\0')
+    : (ps(['-ww', '-o', 'args=', '-p', `${pid}`])[0] ?? '').split(' ');
+}
+
 export function refOf(pid: number): ProcessRef {
   return { pid, start: inspectProcess(pid)?.start ?? null };
 }
@@ -121,7 +128,9 @@ export async function endFamily({ tag, roots, graceMs, spare }: Ending): Promise
   const signalled = new Set<string>();
   const sweep = (name: NodeJS.Signals): boolean => {
     const living = processFamily(tag, known).filter((info) => !spare?.(info));
-    for (const info of living.filter(({ pid }) => !signalled.has(`${name}${pid}`))) {
+    // What a process starts on its way out, such as the git of a last checkpoint, shares its grace.
+    const leaving = new Set(name === 'SIGTERM' && signalled.size ? living.map(({ pid }) => pid) : []);
+    for (const info of living.filter(({ pid, parent }) => !signalled.has(`${name}${pid}`) && !leaving.has(parent))) {
       signalled.add(`${name}${info.pid}`);
       known.push(info);
       signal(info.pid, name);

@@ -13,6 +13,7 @@ import { readState } from '../recorder/state';
 import { checkpointNow, cutShort } from '../recorder/turns';
 import type { Harness, Harnesses } from './harness';
 import { launchableHarness, requireInstalled } from './lookup';
+import { requireOwnProcess } from './reach';
 import { ensureSupervisor } from './supervisor/start';
 
 /** Makes sure that something will take the agent's messages: its own harness, or a supervisor. */
@@ -38,6 +39,7 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
   withRecording(agent, (recording) => {
     const { state } = recording;
     const harness = launchableHarness(harnesses, name, recording.spec);
+    requireOwnProcess(agent, state);
     if (message.cause && (freshReader(agent).life().awaitsUser || isPaused(agent) || state.intent)) {
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
@@ -60,6 +62,7 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
 export async function stopAgent(agent: AgentPaths): Promise<void> {
   const { pid } = viewAgent(agent);
   const { spec, state } = withRecording(agent, (recording) => {
+    requireOwnProcess(agent, recording.state);
     recording.state.intent = 'stop';
     recording.state.suspended = false;
     clearInbox(recording);

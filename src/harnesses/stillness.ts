@@ -8,6 +8,7 @@ import { type RecorderState, readState } from '../recorder/state';
 import { cutShort } from '../recorder/turns';
 import type { PastConversation } from '../rewind/restore';
 import type { Harness } from './harness';
+import { requireOwnProcess } from './reach';
 
 /**
  * How an agent is brought to rest: `end` its processes, which a supervisor launches again; `steer` a harness
@@ -48,7 +49,8 @@ export function interruptionOf(
       throw cannotInterrupt(agent, 'is in the middle of a turn, and we cannot interrupt it');
     return 'leave';
   }
-  if (!isRunning) return 'end';
+  if (isWorking(state) || conversation) requireOwnProcess(agent, state);
+  if (!isRunning && !isAlive(state.server ?? null)) return 'end';
   if (!isWorking(state) && !conversation) return 'leave';
   if (state.ours) return 'end';
   if (!harness.steersItself)
@@ -81,7 +83,7 @@ export async function whileStill<T>(
   if (how === 'leave') {
     return withRecording(agent, (recording) => {
       const { state } = recording;
-      if (isAlive(state.process) && state.open)
+      if (isAlive(state.server ?? state.process) && state.open)
         throw new Refusal('busy', `${agent.name} has just begun a turn.`, 'Try again.');
       return work(recording);
     });

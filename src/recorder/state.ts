@@ -41,6 +41,8 @@ const RecorderStateSchema = v.object({
   /** A supervisor launched it, and so can launch it again. */
   ours: v.boolean(),
   supervisor: ProcessSchema,
+  /** A process that runs its session among others, and so is not ours to end. */
+  server: v.optional(ProcessSchema),
   pane: v.nullable(PaneSchema),
   /** The process exits when its prompt is done. */
   oneShot: v.boolean(),

@@ -1,6 +1,7 @@
 import { takeNotes } from '../../recorder/inbox';
 import type { Recording } from '../../recorder/recording';
 import { notePrompt } from '../../recorder/turns';
+import { readableError } from '../api-error';
 import { type Dialect, HOLDING, type Hook, LEAVING, RECORDING } from '../hooks/dialect';
 import { memoryOf } from '../hooks/memory';
 import { closeSession, followFork } from '../hooks/session';
@@ -89,14 +90,25 @@ function onStop({ payload, record }: Hook): void {
   });
 }
 
+function fail(recording: Recording, error = 'the request failed'): void {
+  readTurn(recording);
+  Object.assign(memoryOf(recording.state).end, { error: readableError(error), reply: undefined });
+  finishRun(recording);
+}
+
 function onFailure({ payload, record }: Hook): void {
   if (payload.agent_id) return;
-  record((recording) => {
-    readTurn(recording);
-    const error = payload.last_assistant_message ?? payload.error ?? 'the request failed';
-    Object.assign(memoryOf(recording.state).end, { error, reply: undefined });
-    finishRun(recording);
-  });
+  record(
+    (recording) => recording.state.betweenPrompts || fail(recording, payload.last_assistant_message ?? payload.error),
+  );
+}
+
+/** Claude Code does not wait for StopFailure, so a headless one can be gone before that hook has run. */
+export function noteUnseenFailure(recording: Recording): void {
+  const { state } = recording;
+  const memory = memoryOf(state);
+  const last = state.open && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
+  if (last?.isApiErrorMessage) fail(recording, last.message.content[0]?.text);
 }
 
 function onSubagentStop({ payload: { agent_id: id }, record }: Hook): void {
@@ -104,7 +116,7 @@ function onSubagentStop({ payload: { agent_id: id }, record }: Hook): void {
 }
 
 function onSessionEnd(hook: Hook): void {
-  closeSession(hook, (recording) => memoryOf(recording.state).lingering && settle(recording));
+  closeSession(hook, (recording) => (memoryOf(recording.state).lingering ? settle : noteUnseenFailure)(recording));
 }
 
 export const CLAUDE_HOOKS: Dialect = {

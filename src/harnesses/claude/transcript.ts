@@ -18,6 +18,7 @@ const MessageSchema = v.object({
   uuid: v.string(),
   parentUuid: v.nullable(v.string()),
   timestamp: text,
+  isApiErrorMessage: v.optional(v.unknown()),
   message: v.object({
     id: text,
     model: text,

@@ -10,7 +10,7 @@ import { noteAnswer, noteUsage } from '../../recorder/turns';
 import { memoryOf } from '../hooks/memory';
 import { sizeOf } from '../hooks/session';
 import { ask } from '../hooks/steps';
-import { settle } from './events';
+import { noteUnseenFailure, settle } from './events';
 import { costUpTo } from './transcript';
 
 const PresenceSchema = v.object({
@@ -55,6 +55,7 @@ export function watch(agent: AgentPaths, state: RecorderState): void {
 /** Claude Code names a cost only as it leaves. It is taken where the config has no price to count each turn by. */
 export function afterExit(recording: Recording): void {
   const { state } = recording;
+  if (!state.intent) noteUnseenFailure(recording);
   const memory = memoryOf(state);
   const { transcript: file, inherited, spentBefore } = memory;
   if (!file || state.spent.cost > spentBefore) return;

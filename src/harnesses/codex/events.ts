@@ -1,9 +1,11 @@
 import * as v from 'valibot';
-import { parseJson, type Tokens } from '../../domain/events';
+import { argumentsOf } from '../../data/processes';
+import type { Tokens } from '../../domain/events';
 import { takeNotes } from '../../recorder/inbox';
 import type { Recording } from '../../recorder/recording';
 import type { RecorderState } from '../../recorder/state';
 import { notePrompt, noteUsage } from '../../recorder/turns';
+import { readableError } from '../api-error';
 import { type Dialect, HOLDING, type Hook, LEAVING, RECORDING } from '../hooks/dialect';
 import { memoryOf } from '../hooks/memory';
 import { count } from '../hooks/payload';
@@ -17,7 +19,6 @@ const UsageSchema = v.object({
   cache_write_input_tokens: count,
   output_tokens: count,
 });
-const ApiErrorSchema = v.object({ error: v.object({ message: v.string() }) });
 
 function tokensOf(value: unknown): Tokens | undefined {
   const result = v.safeParse(UsageSchema, value);
@@ -26,11 +27,6 @@ function tokensOf(value: unknown): Tokens | undefined {
   // Codex counts the cached tokens among the input.
   const input = Math.max(0, input_tokens - cacheRead - cacheWrite);
   return { input, output: result.output.output_tokens, cacheRead, cacheWrite };
-}
-
-function readable(error: string | undefined): string | undefined {
-  const body = parseJson(error ?? '');
-  return v.is(ApiErrorSchema, body) ? `API error: ${body.error.message}` : error;
 }
 
 function markPlace({ state }: Recording): void {
@@ -61,7 +57,7 @@ export function settle(recording: Recording): void {
   if (!memory.lingering && !hasEndedUnseen(state)) return;
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
   if (!state.open) state.prompt = null;
-  memory.end.error = readable(end?.error?.message);
+  memory.end.error = readableError(end?.error?.message);
   closeRun(recording, end?.type === 'turn_aborted');
 }
 
@@ -105,7 +101,7 @@ function onResponse({ payload, record }: Hook): void {
   record((recording) => {
     const { state } = recording;
     if (payload.kind === 'sampling' && !payload.agent_id && state.open) {
-      Object.assign(memoryOf(state).end, usage, { error: readable(payload.error) });
+      Object.assign(memoryOf(state).end, usage, { error: readableError(payload.error) });
     } else if (usage.tokens) noteUsage(recording, usage);
   });
 }
@@ -166,6 +162,9 @@ export const CODEX_HOOKS: Dialect = {
     Interrupt: [LEAVING, onInterrupt],
     SessionEnd: [LEAVING, (hook) => closeSession(hook, settle)],
   },
-  modeOf: ({ transcript_path: file = '' }) => (headerOf(file)?.source === 'exec' ? 'headless' : 'interactive'),
+  modeOf({ transcript_path: file = '' }, { pid }): ReturnType<Dialect['modeOf']> {
+    if (argumentsOf(pid).includes('app-server')) return 'served';
+    return headerOf(file)?.source === 'exec' ? 'headless' : 'interactive';
+  },
   hasBegun,
 };

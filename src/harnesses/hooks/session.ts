@@ -1,10 +1,12 @@
 import { statOf } from '../../data/files';
+import { isAlive } from '../../data/processes';
 import type { Recording } from '../../recorder/recording';
 import { endSession, startSession } from '../../recorder/sessions';
 import type { Identity } from '../identity';
 import { ensureSupervisor } from '../supervisor/start';
 import type { Dialect, Hook } from './dialect';
 import { memoryOf } from './memory';
+import { harnessProcess } from './whose';
 
 export function sizeOf(file: string): number {
   return statOf(file)?.size ?? 0;
@@ -15,11 +17,8 @@ export function openSession(recording: Recording, dialect: Dialect, hook: Hook, 
   const { state } = recording;
   const { payload, process } = hook;
   const { session_id: session, transcript_path: file } = payload;
-  const isSameProcess = !process || (state.claimed && state.process?.pid === process.pid);
-  if (isSameProcess && memoryOf(state).session === session) {
-    if (!process) state.intent = null;
-    return;
-  }
+  const isSameProcess = process ? state.claimed && state.process?.pid === process.pid : isAlive(state.server ?? null);
+  if (isSameProcess && memoryOf(state).session === session) return;
   const inherited = file ? sizeOf(file) : 0;
   const hasBegun = file !== undefined && dialect.hasBegun(file);
   // A fork has no transcript of its own before its first prompt, and until then our cut is its conversation.
@@ -28,6 +27,7 @@ export function openSession(recording: Recording, dialect: Dialect, hook: Hook, 
   const oneShot = process !== null && identity !== undefined && dialect.modeOf(payload, process) === 'headless';
   identity?.introduce(recording, { headless: oneShot });
   startSession(recording, { process, oneShot });
+  state.server = process ? undefined : harnessProcess();
   state.harness = { session, transcript: file, since: Date.now(), inherited, spentBefore: state.spent.cost };
   if (file) memoryOf(state).read[file] = { offset: inherited };
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
@@ -47,5 +47,6 @@ export function closeSession({ record, payload }: Hook, settle: (recording: Reco
     if (memoryOf(recording.state).session !== payload.session_id) return;
     if (!recording.state.intent) settle(recording);
     if (isLeaving) endSession(recording);
+    recording.state.server = undefined;
   });
 }

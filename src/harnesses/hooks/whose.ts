@@ -22,7 +22,7 @@ const SHELL = /^-?(ba|da|z|k|a|fi|c|tc)?sh$/;
 const LinkSchema = v.object({ version: v.literal(1), root: v.string(), name: v.string(), served: v.boolean() });
 
 /** Only shells stand between a harness and its hook. */
-function harnessProcess(): ProcessRef {
+export function harnessProcess(): ProcessRef {
   let info = inspectProcess(process.ppid);
   while (info && SHELL.test(basename(info.command))) info = inspectProcess(info.parent);
   return info ? { pid: info.pid, start: info.start } : refOf(process.ppid);

@@ -17,6 +17,7 @@ import {
   toolCall,
   toolResult,
 } from '../../recorder/turns';
+import { readableError } from '../api-error';
 import { identify } from '../identity';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
 import { type Link, placeOf } from './link';
@@ -32,7 +33,7 @@ function turnEndOf({ message, toolResults }: PiEvent): TurnEnd {
     cost: cost?.total || undefined,
     model: message?.model,
     reply: message?.content,
-    error: message?.stopReason === 'error' ? (message.errorMessage ?? 'the request failed') : undefined,
+    error: message?.stopReason === 'error' ? readableError(message.errorMessage ?? 'the request failed') : undefined,
   };
 }
 
