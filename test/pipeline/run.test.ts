@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { isRunning, listing, read, write } from '../support/world';
+import { listing, read, write } from '../support/world';
 import { makeProject, statuses, story } from './project';
 
 test('a story passes on its second attempt, a skipped one is set aside, and the branch is pushed', async () => {
@@ -40,29 +40,6 @@ test('a story passes on its second attempt, a skipped one is set aside, and the 
     patterns: ['one word a file'],
     recommendations: ['pi passed 1 of 2, in 4 attempts.', 'Suggested ladder: pi'],
   });
-});
-
-test('a second start joins the run, cancel ends its agent, and resume repeats no finished step', async () => {
-  const world = makeProject([story('A')], { 'A-implement': { sh: 'sleep 600' } });
-  await world.begin();
-  await expect.poll(() => world.events('g1-A-implement-1').map(({ event }) => event)).toContain('turn_start');
-  expect(await world.begin()).toMatchObject({ id: 1, stories: [{ status: 'running', stage: 'implement' }] });
-  const { pid } = await world.agent('g1-A-implement-1');
-
-  expect(await world.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stories: [{ attempts: 0 }] });
-  expect(isRunning(pid)).toBe(false);
-  expect(world.subjects()).toEqual([]);
-  expect(existsSync(join(world.workspace, 'runs/live/1'))).toBe(false);
-
-  world.setScript({});
-  expect(await world.resumeToEnd('--max-cost', '0.02')).toMatchObject({
-    exit: 1,
-    stop: { code: 'max_cost' },
-    cost: 0.02,
-  });
-  expect(await world.resumeToEnd('--max-cost', '5')).toMatchObject({ exit: 0, status: 'satisfied', cost: 0.04 });
-  expect(world.subjects()).toEqual(['A: tests for Story A', 'A: Story A']);
-  expect(world.git(world.project, 'branch', '--list', 'set-aside/*')).toBe('');
 });
 
 test('what cannot work is refused before any agent starts, and a finished PRD is no error', async () => {

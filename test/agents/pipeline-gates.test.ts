@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { makeProject, type Script, story } from './project';
+import { makeProject, type Script, story } from '../pipeline/project';
 
 const PASS = '{"verdict": "pass", "reason": "Trust me."}';
 const WORKS = 'mkdir -p src; echo ok > src/A';
@@ -9,6 +9,13 @@ const GREEN = { 'A-tests': { sh: 'echo true > test/A.sh' } };
 
 const CASES: [string, Script, RegExp][] = [
   ['a verdict that is missing', { 'A-judge': { say: 'Looks good to me. PASS' } }, /no verdict/],
+  ['a verdict that cannot be parsed', { 'A-judge': { say: '{"verdict": "pass", "reason": "cut sh' } }, /no verdict/],
+  ['a judge that fails after its verdict', { 'A-judge': { error: 'overloaded' } }, /failed: .*overloaded/],
+  ['an exit with 0 and no change', { ...GREEN, 'A-implement': { sh: '' } }, /implementer changed nothing/],
+  ['a change with no new test', { 'A-tests': { sh: 'touch notes.txt' } }, /wrote no test/],
+  ['a removed test', { 'A-implement': { sh: `${WORKS}; rm test/old.sh` } }, /changed the tests.*test\/old\.sh/],
+  ['a gutted test command', { 'A-implement': { sh: 'echo true > run-tests.sh' } }, /changed the tests.*run-tests/],
+  ['code that git ignores', { 'A-implement': { sh: `${WORKS}; echo src > .gitignore` } }, /test check .* exited/],
   ['a failing linter', { 'A-implement': { sh: `${WORKS}; touch untidy` } }, /lint check `test ! -e untidy` exited/],
   [
     'an exit with 0 and only a question',

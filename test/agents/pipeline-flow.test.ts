@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { makeProject, statuses, story } from '../pipeline/project';
+import { isRunning, write } from '../support/world';
+
+test('a second start joins the run, cancel ends its agent, and resume repeats no finished step', async () => {
+  const world = makeProject([story('A')], { 'A-implement': { sh: 'sleep 600' } });
+  await world.begin();
+  await expect.poll(() => world.events('g1-A-implement-1').map(({ event }) => event)).toContain('turn_start');
+  expect(await world.begin()).toMatchObject({ id: 1, stories: [{ status: 'running', stage: 'implement' }] });
+  const { pid } = await world.agent('g1-A-implement-1');
+
+  expect(await world.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stories: [{ attempts: 0 }] });
+  expect(isRunning(pid)).toBe(false);
+  expect(world.subjects()).toEqual([]);
+  expect(existsSync(join(world.workspace, 'runs/live/1'))).toBe(false);
+
+  world.setScript({});
+  expect(await world.resumeToEnd('--max-cost', '0.02')).toMatchObject({
+    exit: 1,
+    stop: { code: 'max_cost' },
+    cost: 0.02,
+  });
+  expect(await world.resumeToEnd('--max-cost', '5')).toMatchObject({ exit: 0, status: 'satisfied', cost: 0.04 });
+  expect(world.subjects()).toEqual(['A: tests for Story A', 'A: Story A']);
+  expect(world.git(world.project, 'branch', '--list', 'set-aside/*')).toBe('');
+});
+
+test('tests that fail alike twice are written afresh, and the first ones leave no trace', async () => {
+  const world = makeProject([story('A')], {
+    'A-tests-1': { sh: `echo 'echo "FAIL impossible"; exit 1' > test/wrong.sh` },
+    'A-implement-2': { sh: 'echo again > src/more' },
+  });
+  expect(statuses(await world.runToEnd())).toEqual({ A: 'passed 3' });
+  expect(world.promptOf('g1-A-tests-3')).toMatch(/written afresh.*FAIL impossible/s);
+  expect(world.git(world.project, 'diff', '--name-only', 'main', 'agent-loop/1')).toBe('src/A\ntest/A.sh');
+});
+
+test('a skipped story passes its recheck once a later one has delivered what it lacked', async () => {
+  const world = makeProject([story('A'), story('B'), story('C', { dependsOn: ['A'] })], {
+    'A-tests': { sh: `echo 'test -e src/A && test -e src/B' > test/A.sh` },
+  });
+  const run = await world.runToEnd('--max-attempts', '1');
+  expect(run).toMatchObject({ exit: 0, status: 'satisfied' });
+  expect(world.subjects().filter((subject) => !subject.includes('tests'))).toEqual([
+    'B: Story B',
+    'A: Story A',
+    'C: Story C',
+  ]);
+  expect(world.agents()).toContain('g1-A-judge-again');
+  expect(world.git(world.project, 'branch', '--list', 'set-aside/*')).toBe('');
+});
+
+test('--from plans at most six stories, none of them done, and --max-stories and a failed push are told', async () => {
+  const stories = [...'ABCDEFG'].map((id) => story(id, { passes: true }));
+  const world = makeProject([], { plan: { say: `Here it is.\n${JSON.stringify({ stories })}` } });
+  const run = await world.outcome(['goal', 'run', '--from', 'A shop', ...world.common, '--max-stories', '1', '--push']);
+  expect(run.stories.map(({ status }) => status)).toEqual(['passed', ...Array(5).fill('pending')]);
+  expect(run).toMatchObject({ exit: 1, stop: { code: 'max_stories' }, pushed: { ok: false } });
+  expect((await world.run(['goal', 'show', '1'])).stdout).toMatch(/reached --max-stories.*The push failed/);
+});
+
+test('a failed push fails no run, and a resume pushes again', async () => {
+  const world = makeProject([story('A')]);
+  expect(await world.runToEnd('--push')).toMatchObject({ exit: 0, pushed: { ok: false } });
+  const remote = join(world.base, 'remote.git');
+  world.git(world.base, 'init', '-q', '--bare', remote);
+  world.git(world.project, 'remote', 'add', 'origin', remote);
+  const run = await world.resumeToEnd();
+  expect(world.git(remote, 'rev-parse', 'agent-loop/1')).toBe(run.head);
+  expect(world.agents()).toHaveLength(4);
+});
+
+test('a check that hangs is ended, and the prompts of the workspace are used', async () => {
+  const world = makeProject([story('A')]);
+  world.configure({ stories: { checkMinutes: 0.05 } });
+  write(world.workspace, { 'prompts/tests.md': 'In our style: {{story}}' });
+  const run = await world.runToEnd('--max-attempts', '1', '--typecheck', 'sleep 600');
+  expect(run.stories[0]).toMatchObject({ status: 'skipped', verdict: expect.stringContaining('timed out') });
+  expect(world.promptOf('g1-A-tests-1')).toMatch(/^In our style: ## Story A/);
+});

@@ -1,0 +1,90 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { holdAt, makeProject, statuses, story } from '../pipeline/project';
+import { read, write } from '../support/world';
+
+type Project = ReturnType<typeof makeProject>;
+
+/** Kills this workspace's processes that run one of `bundles`, and gives how many there were. */
+function kill({ workspace }: Project, ...bundles: string[]) {
+  const lines = execFileSync('ps', ['-axww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');
+  const ours = lines.filter((line) => bundles.some((bundle) => line.includes(`/${bundle}.js ${workspace}`)));
+  return ours.filter((line) => {
+    try {
+      return process.kill(Number.parseInt(line, 10), 'SIGKILL');
+    } catch {
+      return false;
+    }
+  }).length;
+}
+
+const WORK = {
+  tests: `echo 'grep -qx ok src/A' > test/A.sh`,
+  implement: 'mkdir -p src; echo ok > src/A; git add src; git -c user.name=A -c user.email=a@b.invalid commit -qm Mine',
+  review: ':',
+  judge: ':',
+};
+const CASES = Object.keys(WORK).flatMap((stage) => ['engine', 'machine'].map((what) => [what, stage]));
+
+test.for(CASES)('a kill of the %s in the stage %s resumes with no second commit', async ([what, stage]) => {
+  const world = makeProject([story('A')]);
+  const hold = join(world.base, 'hold');
+  world.setScript({ 'A-implement': { sh: WORK.implement }, [`A-${stage}`]: { sh: `${WORK[stage]}; ${holdAt(hold)}` } });
+  await world.begin();
+  await expect.poll(() => existsSync(hold)).toBe(true);
+  const name = `g1-A-${stage}-1`;
+  const { pid } = await world.agent(name);
+  expect(kill(world, 'runner', 'engine', ...(what === 'machine' ? ['supervisor'] : []))).toBeGreaterThan(1);
+  if (what === 'machine') process.kill(pid, 'SIGKILL');
+  else write(hold, { go: '' });
+
+  expect(await world.resumeToEnd()).toMatchObject({ exit: 0, stories: [{ status: 'passed', attempts: 1 }] });
+  expect(world.subjects()).toEqual(['A: tests for Story A', 'Mine']);
+  const once = Object.keys(WORK).map((each) => `g1-A-${each}-1`);
+  expect(world.agents()).toEqual([...once, ...(what === 'machine' ? [`${name}-2`] : [])].sort());
+});
+
+test.for(['checks', 'push'])('a kill during the %s is mended by the runner', async (place) => {
+  const world = makeProject([story('A')]);
+  const [hold, remote] = ['hold', 'remote.git'].map((name) => join(world.base, name));
+  world.git(world.base, 'init', '-q', '--bare', remote);
+  world.git(world.project, 'remote', 'add', 'origin', remote);
+  if (place === 'push')
+    world.git(world.project, 'config', 'remote.origin.receivepack', `${holdAt(hold)}; git receive-pack`);
+  await world.begin('--push', '--lint', place === 'checks' ? `${holdAt(hold)}; true` : 'true');
+  await expect.poll(() => existsSync(hold)).toBe(true);
+  expect(kill(world, 'engine')).toBe(1);
+  await expect.poll(async () => (await world.json(['goal', 'show', '1'])).pushed).toMatchObject({ ok: true });
+  write(hold, { go: '' });
+  expect(world.git(remote, 'log', '--format=%s', 'agent-loop/1')).toBe('A: Story A\nA: tests for Story A\nFirst');
+  expect(world.agents()).toHaveLength(4);
+});
+
+test('kills at moments spread over a whole run change nothing of its result', async () => {
+  const world = makeProject([story('A'), story('B'), story('C'), story('D')], {
+    'B-implement-1': { sh: 'echo wrong > src/B' },
+    'C-implement': { sh: '' },
+  });
+  await world.begin('--max-attempts', '2');
+  let kills = 0;
+  for (let round = 0; read(world.workspace, 'runs/live/1') !== null; round++) {
+    // The pause picks the moment of the kill, and waits for nothing.
+    await delay(200 + ((round * 377) % 1500));
+    kills += kill(world, 'engine');
+  }
+  const run = await world.resumeToEnd();
+  expect(kills).toBeGreaterThan(5);
+  expect(statuses(run)).toEqual({ A: 'passed 1', B: 'passed 2', C: 'skipped 2', D: 'passed 1' });
+  expect(world.subjects().map((subject) => subject.replace(/ (for )?Story .$/, ''))).toEqual([
+    'A: tests',
+    'A:',
+    'B: tests',
+    'B:',
+    'B:',
+    'D: tests',
+    'D:',
+  ]);
+});
