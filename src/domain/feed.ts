@@ -3,6 +3,7 @@ import type { AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
 import type { HandoffStatus } from './handoff';
 import type { ParityTable } from './parity';
+import type { StoryView } from './pipeline/story-view';
 import { OutcomeSchema, PlanSchema } from './plan';
 import { type Problem, ProblemSchema } from './refusal';
 import type { Timeline } from './timeline';
@@ -53,6 +54,8 @@ export interface FeedData {
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
   automation: AutomationView;
+  /** The stories of each run, by its goal's id. */
+  stories: Readonly<Record<number, readonly StoryView[]>>;
   /** The last lines that each monitor printed, by its id. */
   outputs: Readonly<Record<number, readonly string[]>>;
   handoff: HandoffView;
@@ -67,6 +70,7 @@ export const EMPTY_FEED: FeedData = {
   log: null,
   patch: null,
   automation: { tasks: [], goals: [], loops: [], monitors: [], wakes: [], hasRunner: false },
+  stories: {},
   outputs: {},
   handoff: { status: null, parity: null, problems: [] },
   notices: {},

@@ -1,10 +1,9 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Context } from '../actions/action';
 import { runnerEnvironment } from '../automation/runner/presence';
 import { remove, stampOf, statOf } from '../data/files';
 import { acquire } from '../data/lock';
 import { endFamily } from '../data/processes';
-import { prepareWorktree } from '../data/worktrees';
 import type { Run } from '../domain/pipeline/run';
 import { errorCode, problemOf } from '../domain/refusal';
 import { apply, conclude, next } from './definition';
@@ -19,25 +18,16 @@ const LEASE_POLL_MS = 200;
 /** Saves the state after a step, and shows it. */
 export type Save = (run: Run) => Run;
 
-function openWorktree({ root, progress }: Context, run: Run): Worktree {
-  const { project } = run.settings;
-  const worktree = new Worktree(root, project, runWorktreeName(run), run.base);
-  if (!existsSync(worktree.memo('ready'))) {
-    worktree.checkOut(run.base);
-    prepareWorktree(root, project, worktree.path, progress);
-    writeFileSync(worktree.memo('ready'), '');
-  }
-  return worktree;
-}
-
 async function runHere(context: Context, first: Run, save: Save, stop: AbortSignal): Promise<void> {
   const { root } = context;
   let run = first;
   // The checks of a killed engine may still be running.
   await endFamily({ tag: run.uid, roots: [], graceMs: 2000 });
+  const worktree = new Worktree(root, run.settings.project, runWorktreeName(run), run.base);
+  worktree.prepare(root, run.base);
   const site: Site = {
     context,
-    worktree: openWorktree(context, run),
+    worktree,
     logs: runFile(root, run.id, 'logs'),
     tag: run.uid,
     stop,
@@ -48,7 +38,7 @@ async function runHere(context: Context, first: Run, save: Save, stop: AbortSign
     },
   };
   for (let step = next(run); step; step = next(run)) run = save(apply(run, step, await perform(step, site)));
-  site.worktree.checkOut(run.head);
+  worktree.checkOut(run.head);
 }
 
 /** Fires once the run is cancelled, or gone. */

@@ -1,16 +1,18 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFolder, remove } from '../data/files';
-import { anyExit, type Git, nulSeparated, userGit } from '../data/git';
+import { makeFolder, readText, remove, writePrivate } from '../data/files';
+import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../data/git';
 import { withLock } from '../data/lock';
 import { inspectTarget, readHead, unfinishedOperation } from '../data/repo';
-import { worktreeFolder } from '../data/worktrees';
+import { ignoredFiles, prepareWorktree, worktreeFolder } from '../data/worktrees';
 import type { Target } from '../domain/agent';
 import type { Run } from '../domain/pipeline/run';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
 const NOTES = '.mission-control';
 const PLAIN_DIFF = ['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--no-renames', '--no-relative'];
+/** Where package managers install. An agent may fill these. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|target|deps|Pods|\.(bundle|dart_tool|gradle|yarn))\/|^\.pnp\./;
 const NO_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=mission-control@localhost'];
 
 export interface FileChange {
@@ -67,11 +69,24 @@ export class Worktree {
     remove(join(this.path, NOTES));
   }
 
-  /** Leaves exactly this commit's files, and the ignored ones. */
+  /** Runs the project's set-up, once. */
+  prepare(root: string, commit: string): void {
+    if (existsSync(this.memo('ready'))) return;
+    this.checkOut(commit);
+    prepareWorktree(root, this.target.project, this.path, () => undefined);
+    writePrivate(this.memo('ready'), nulJoined(ignoredFiles(this.path)));
+  }
+
+  /** Leaves this commit's files, and what was set up or installed. Any other ignored file could make a check pass only here. */
   checkOut(commit: string): void {
     this.tidy();
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
     this.git(['clean', '-ffdq']);
+    const setUp = readText(this.memo('ready'))?.split('\0').filter(Boolean) ?? [];
+    const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
+    const isKept = (path: string): boolean =>
+      INSTALLED.test(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
+    for (const path of ignoredFiles(this.path)) if (!isKept(path)) remove(join(this.path, path));
   }
 
   /** Gives the name by which an agent finds it. */

@@ -20,10 +20,10 @@ export function listAs(recording: Recording, status: 'pending' | 'running' | 'do
 }
 
 /** Runs the config's notify command, once for each time that the agent comes to `status`. */
-export function announce({ agent, state, config }: Recording, status: Status, detail = ''): void {
+export function announce({ agent, spec, state, config }: Recording, status: Status, detail = ''): void {
   if (state.told === status) return;
   state.told = status;
-  if (!config.notify.command) return;
+  if (!config.notify.command || (spec.run && status === 'done')) return;
   const env = {
     ...process.env,
     [TAG_VARIABLE]: undefined,

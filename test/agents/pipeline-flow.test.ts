@@ -72,6 +72,13 @@ test('a failed push fails no run, and a resume pushes again', async () => {
   expect(world.agents()).toHaveLength(4);
 });
 
+test('what was set up or installed outlasts every stage, although git ignores it', async () => {
+  const install = 'mkdir -p node_modules/a src; touch node_modules/a/index.js; echo ok > src/A';
+  const world = makeProject([story('A')], { 'A-implement': { sh: install } }, { '.gitignore': 'node_modules\n.env\n' });
+  world.configure({ setup: 'touch .env' });
+  expect(await world.runToEnd('--lint', 'ls .env node_modules/a/index.js')).toMatchObject({ exit: 0 });
+});
+
 test('a check that hangs is ended, and the prompts of the workspace are used', async () => {
   const world = makeProject([story('A')]);
   world.configure({ stories: { checkMinutes: 0.05 } });

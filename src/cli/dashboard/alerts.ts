@@ -17,11 +17,12 @@ export function alertOnChanges(feed: Feed, root: string, write: (text: string) =
   feed.subscribe(() => {
     const { agents } = feed.data;
     if (agents === seen) return;
-    for (const { name, status } of agents) {
+    for (const { name, status, isStage } of agents) {
       const before = statuses.get(name);
       if (before === status) continue;
       statuses.set(name, status);
       const wasLoading = before === undefined && unread > 0;
+      if (isStage && status === 'done') continue;
       if (wasLoading || !isNews(before, status) || !configOrDefaults(root).notify.bell) continue;
       write(`\u0007\u001b]9;mission-control: ${oneLine(name, 80)} (${status})\u001b\\`);
     }

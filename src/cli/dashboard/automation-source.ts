@@ -7,7 +7,9 @@ import type { State } from '../../automation/state';
 import { Store } from '../../automation/store';
 import { stampOf, statOf } from '../../data/files';
 import { type AutomationView, EMPTY_FEED, type FeedData } from '../../domain/feed';
+import { type StoryView, storyView } from '../../domain/pipeline/story-view';
 import { messageOf } from '../../domain/refusal';
+import { readRun, runFile } from '../../pipeline/store';
 import { DRIVERS } from '../runner-drivers';
 import type { Source, SourceContext } from './source';
 
@@ -19,12 +21,18 @@ interface Output {
   lines: string[];
 }
 
-/** Tasks, goals, loops, monitors and wakes, and the monitors' output while it is on screen. */
+interface Stories {
+  stamp: string;
+  stories: StoryView[];
+}
+
+/** Tasks, goals, stories, loops, monitors and wakes, and the monitors' output while it is on screen. */
 export class AutomationSource implements Source {
   private readonly context: SourceContext;
   private readonly store: Store;
   private view = EMPTY_FEED.automation;
   private outputs = new Map<number, Output>();
+  private runs = new Map<number, Stories>();
   private following: NodeJS.Timeout | undefined;
   private isWatching = false;
 
@@ -71,7 +79,32 @@ export class AutomationSource implements Source {
       this.view = automation;
       this.context.publish({ automation });
     }
+    this.readRuns();
     return state;
+  }
+
+  private readRuns(): void {
+    const known = this.runs;
+    const goals = this.view.goals.filter(({ run, status }) => run && status !== 'archived');
+    this.runs = new Map(goals.map(({ id }) => [id, this.storiesOf(String(id), known.get(id))]));
+    const runs = [...this.runs];
+    for (const id of known.keys()) if (!this.runs.has(id)) this.context.notice(`run ${id}`, []);
+    if (runs.every(([id, found]) => known.get(id) === found)) return;
+    this.context.publish({ stories: Object.fromEntries(runs.map(([id, { stories }]) => [id, stories])) });
+  }
+
+  private storiesOf(id: string, known?: Stories): Stories {
+    const { root } = this.store;
+    const stamp = stampOf(statOf(runFile(root, id, 'run.json')));
+    if (known?.stamp === stamp) return known;
+    try {
+      const run = readRun(root, id);
+      this.context.notice(`run ${id}`, []);
+      return { stamp, stories: run?.stories.map((story) => storyView(run, story)) ?? [] };
+    } catch (error) {
+      this.context.notice(`run ${id}`, [messageOf(error)]);
+      return { stamp, stories: [] };
+    }
   }
 
   private readOutputs(): void {

@@ -42,18 +42,29 @@ function matches({ name, status, harness }: AgentView, word: string): boolean {
   return name.toLowerCase().includes(word) || (word.length > 3 && status.startsWith(word)) || harness === word;
 }
 
+/** A run leaves hundreds of these. They come last, and without a filter only the newest few are shown. */
+const SHOWN_STAGES = 6;
+
+function isEndedStage({ isStage, alive, status }: AgentView): boolean {
+  return isStage === true && !alive && status !== 'paused';
+}
+
 const arranged = new WeakMap<readonly AgentView[], { key: string; agents: AgentView[] }>();
 
 /** The agents that pass the filter, in the chosen order. */
 export function shownAgents(ui: Ui): readonly AgentView[] {
   const all = ui.state.data.agents;
-  const { order, filter } = browsing.of(ui);
+  const { order, filter, selected } = browsing.of(ui);
   const words = textOf(filter).toLowerCase().split(' ').filter(Boolean);
-  const key = [order.name, ...words].join(' ');
+  const key = [order.name, selected, ...words].join(' ');
   const known = arranged.get(all);
   if (known?.key === key) return known.agents;
-  const agents = all.filter((agent) => words.every((word) => matches(agent, word)));
-  agents.sort((a, b) => order.rank(a) - order.rank(b));
+  const found = all.filter((agent) => words.every((word) => matches(agent, word)));
+  const stages = found.filter(isEndedStage).sort((a, b) => b.lastActivity - a.lastActivity);
+  const agents = [
+    found.filter((agent) => !isEndedStage(agent)),
+    stages.filter(({ name }, at) => words.length > 0 || at < SHOWN_STAGES || name === selected),
+  ].flatMap((part) => part.sort((a, b) => order.rank(a) - order.rank(b)));
   arranged.set(all, { key, agents });
   return agents;
 }

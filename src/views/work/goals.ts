@@ -4,6 +4,7 @@ import type { FeedData } from '../../domain/feed';
 import { itemLine, statusSpan } from '../board/marks';
 import { confirming, type List, liveFirst, paragraphs, prose, type Row, tally, visiting } from '../board/rows';
 import { gap, type Line, type Span, span } from '../parts/line';
+import { storyRow } from './stories';
 
 function evidenceLines({ criterion, holds, detail }: Evidence, width: number): Line[] {
   const mark = holds ? span('✓ ', 'good') : span('· ', 'faint');
@@ -37,5 +38,9 @@ export function goalRow(goal: Goal): Row {
 export function goalList(data: FeedData): List {
   const shown = data.automation.goals.filter(({ status }) => status !== 'archived');
   const goals = liveFirst(shown, isLiveGoal);
-  return { title: 'Goals', summary: tally(goals), empty: 'No goals. N adds one.', rows: goals.map(goalRow) };
+  const rows = goals.flatMap((goal) => [
+    goalRow(goal),
+    ...(data.stories[goal.id] ?? []).map((story) => storyRow(goal.id, story)),
+  ]);
+  return { title: 'Goals', summary: tally(goals), empty: 'No goals. N adds one.', rows };
 }

@@ -12,7 +12,7 @@ const board = new Board((data) => [goalList(data), taskList(data)]);
 const KEYS: Place = {
   title: 'Work',
   bindings: [
-    ...board.browsing('Show the details in full'),
+    ...board.browsing("Show the details in full; on a story, open its stage's agent"),
     { keys: ['n'], label: 'new task', help: 'Add a task', dangerous: true, run: (ui) => openForm(ui, TASK_FORM) },
     { keys: ['N'], label: 'new goal', help: 'Add a goal', dangerous: true, run: (ui) => openForm(ui, GOAL_FORM) },
     board.acting('toggle', { keys: [' '], help: 'Complete or reopen a task', dangerous: true }, 'Select a task first.'),
