@@ -9,7 +9,7 @@ const PLAIN = `const fs = require('node:fs'), agents = process.env.PI_WORKSPACE_
     for (const line of fs.readFileSync(agents + '/' + name + '/audit.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line);`;
 const SOURCE = '  const total = items.reduce((sum, item) => sum + item.price, 0); // "cents"\n';
 
-/** Lines as the recorder writes them. They average 215 bytes, and 2% carry 2 to 20 KB more. */
+/** Lines as the recorder writes them. Most have 100 to 600 bytes, and 2% carry 2 to 20 KB. */
 function log(agent) {
   const lines = Array.from({ length: 1000 }, (_, step) => {
     const turn = step >> 2;
@@ -51,7 +51,9 @@ for (const size of [100, 1000]) {
     env,
     stdio: ['ignore', 'ignore', 'pipe'],
   }).stderr;
-  console.log(`${size} agents, ${Math.round(bytes / 1e6)} MB; peak memory with no cache ${Number(peak)} MB`);
+  console.log(
+    `${size} agents, ${Math.round(bytes / 1e6)} MB; peak memory with no cache ${Math.max(...String(peak).split('\n'))} MB`,
+  );
   report('  no cache', cold, plain, size === 1000 && 0.2);
   report('  again', warm, plain, size === 1000 && 0.06);
 }
