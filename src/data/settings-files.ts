@@ -81,7 +81,9 @@ function insertion(text: string, parent: jsonc.Node, addition: unknown): jsonc.E
   const last = parent.children?.at(-1);
   const comma = last && commaAfter(text, last) < 0 ? ',' : '';
   const from = last ? endOf(last) : offset;
-  const ending = text.slice(offset, close).includes('\n') ? text.slice(offset, close) : lineEndOf(text) + indent;
+  // A bracket that hugs the last entry goes on doing so, and a removal then leaves the text as it was.
+  const ending =
+    last || text.slice(offset, close).includes('\n') ? text.slice(offset, close) : lineEndOf(text) + indent;
   return [{ offset: from, length: close - from, content: comma + text.slice(from, offset) + entry + ending }];
 }
 

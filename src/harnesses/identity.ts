@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { realPath } from '../data/files';
 import { AgentPaths } from '../data/paths';
 import { isAlive, TAG_VARIABLE } from '../data/processes';
 import { agentNames, checkWorkspace, findWorkspace } from '../data/workspace';
@@ -63,10 +64,16 @@ export function identify(harness: string, self: ProcessRef, cwd: string): Identi
   }
 }
 
-/** A daemon serves many sessions with the variables of the first, so each is named and placed by itself alone. */
+/** A daemon serves many sessions with the variables of the first, so those count only for one with no other workspace. */
 export function identifyServed(harness: string, session: string, cwd: string): Identity | undefined {
+  const { PI_WORKSPACE_ROOT } = process.env;
+  const targets = targetsByVariable().filter((path) => `${cwd}/`.startsWith(`${realPath(path)}/`));
   for (const name of Object.keys(process.env)) if (name.startsWith('PI_')) delete process.env[name];
   delete process.env[TAG_VARIABLE];
   process.env.PI_AGENT_NAME = `${harness}-${session.replace(/\W/g, '').slice(-8)}`;
-  return identify(harness, { pid: 0, start: null }, cwd);
+  const nobody = { pid: 0, start: null };
+  const own = identify(harness, nobody, cwd);
+  if (own || !PI_WORKSPACE_ROOT || !checkWorkspace(PI_WORKSPACE_ROOT)) return own;
+  Object.assign(process.env, { PI_WORKSPACE_ROOT, PI_TARGET_REPOS: targets.join(',') });
+  return identify(harness, nobody, cwd);
 }

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
 import { HARNESSES, HELD, makeFleet, step } from './conformance';
+import { UNATTENDED } from './programs';
 
 /** pi has no permissions of its own: an extension asks. */
 const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
@@ -87,18 +89,59 @@ describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
 
   test('started by hand, it is recorded, takes a message and is done when it quits', async () => {
     const fleet = await makeFleet(harness, 'pane');
-    const { terminal } = fleet;
     await fleet.json('setup', harness, '--here', '--yes');
-    await fleet.enter(
-      terminal.pane,
-      `${harness} ${harness === 'codex' ? '--no-daemon' : ''} ${fleet.unattended} -- '${script('Go.')}'`,
+    const pane = fleet.byHand(
+      ...(harness === 'codex' ? ['--no-daemon'] : []),
+      ...UNATTENDED[harness],
+      '--',
+      script('Go.'),
     );
     const only = async () => (await fleet.json('status')).agents;
     await expect.poll(only).toMatchObject([{ status: 'idle', turns: 1 }]);
     const [{ name }] = await only();
     await fleet.json('send', name, script('Sent.', step('one')));
     await expect.poll(only).toMatchObject([{ status: 'idle', turns: 3 }]);
-    await fleet.enter(terminal.pane, harness === 'claude' ? '/exit' : '/quit');
+    if (harness !== 'pi') {
+      expect(await fleet.refusal(['rollback', name, '0', '--yes'])).toMatchObject({ code: 'cannot_interrupt' });
+      await fleet.json('rollback', name, '0', '--files-only', '--yes');
+      expect(read(fleet.project, 'one.txt')).toBeNull();
+    }
+    await fleet.enter(pane, harness === 'claude' ? '/exit' : '/quit');
     await expect.poll(only).toMatchObject([{ status: 'done' }]);
   });
+});
+
+test("each session in Codex's shared daemon is an agent of its own, and is only watched while it is open", async () => {
+  const fleet = await makeFleet('codex', 'pane');
+  const { project, terminal } = fleet;
+  await fleet.json('setup', 'codex', '--here', '--yes');
+  // The daemon that Codex starts by itself would also look for updates.
+  const socket = join(fleet.base, 'daemon');
+  const daemon = fleet.byHand('app-server', '--listen', `unix://${socket}`);
+  await expect.poll(() => existsSync(socket)).toBe(true);
+  const session = (prompt: string) =>
+    fleet.byHand('--remote', `unix://${socket}`, '-C', project, ...UNATTENDED.codex, '--', prompt);
+  const agents = async () => (await fleet.json('status')).agents.toSorted((a, b) => b.turns - a.turns);
+  session(script('First.', step('one'), step('two')));
+  await expect.poll(agents).toMatchObject([{ status: 'done', turns: 3 }]);
+  session(script('Second.', HELD));
+  await expect.poll(() => read(project, 'held')).toBe('');
+  const [first, second] = (await agents()).map(({ name }) => name);
+  for (const args of [
+    ['stop', second],
+    ['pause', second],
+    ['send', first, 'Hello.'],
+    ['rollback', second, 'start', '--files-only', '--yes'],
+    ['rollback', first, '0', '--yes'],
+  ])
+    expect(await fleet.refusal(args)).toMatchObject({ code: 'out_of_reach' });
+  write(project, { released: '' });
+  await expect.poll(agents).toMatchObject([{ turns: 3 }, { status: 'done', turns: 2 }]);
+
+  await fleet.json('branch', first, 'b', '--turn', '0', '--prompt', script('Branched.'));
+  await fleet.settle('b');
+  expect(fleet.shown()).toEqual(['one']);
+  terminal.tmux('kill-pane', '-t', daemon);
+  await expect.poll(async () => (await fleet.run(['rollback', first, '0', '--yes'])).code).toBe(0);
+  expect([read(project, 'one.txt'), read(project, 'two.txt')]).toEqual(['one\n', null]);
 });

@@ -43,7 +43,6 @@ export async function makeFleet(program: string, mode: string) {
     json,
     tree,
     harness,
-    unattended: UNATTENDED[harness].join(' '),
     /** What a user types to run one prompt by hand. */
     once: (prompt: string) => [harness, ...(harness === 'codex' ? ['exec'] : ['-p']), prompt, ...UNATTENDED[harness]],
     /** The status of an agent that has finished with its prompt. */
@@ -76,5 +75,22 @@ export async function makeFleet(program: string, mode: string) {
       // Codex takes an Enter straight after fast typing for a part of a paste.
       terminal.tmux('send-keys', '-t', pane, 'End', 'Enter');
     },
+    /** Starts the harness in a window of its own, as its user would. */
+    byHand: (...args: string[]) =>
+      terminal
+        .tmux(
+          'new-window',
+          '-e',
+          `PI_TARGET_REPOS=${project}`,
+          '-d',
+          '-P',
+          '-F',
+          '#{pane_id}',
+          '-c',
+          project,
+          harness,
+          ...args,
+        )
+        .trim(),
   };
 }

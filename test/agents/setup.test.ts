@@ -6,6 +6,22 @@ import { CLI, read, write } from '../support/world';
 import { makeFleet, PROGRAMS, step } from './conformance';
 
 describe.each(PROGRAMS)('%s, set up', (program) => {
+  test('started by hand, it keeps what it starts out of its timeline', async () => {
+    const fleet = await makeFleet(program, 'headless');
+    await fleet.json('setup', fleet.harness, '--here', '--yes');
+    write(fleet.base, { 'inner.sh': `${fleet.once('inner').join(' ')} </dev/null` });
+    const argv = fleet.once(script('Go.', `sh ${fleet.base}/inner.sh`));
+    await fleet.exec(
+      argv.map((word) => word.replace('workspace-write', 'danger-full-access')),
+      { cwd: fleet.project },
+    );
+    const { agents } = await fleet.json('status');
+    expect(agents.filter(({ toolCalls }) => toolCalls)).toMatchObject([
+      { status: 'done', turns: 2, toolCalls: 1, errors: 0 },
+    ]);
+    expect(fleet.model.requests).toHaveLength(3);
+  });
+
   test('is recorded where a workspace exists, once, also after the package is gone', async () => {
     const fleet = await makeFleet(program, 'headless');
     const { harness, project: cwd } = fleet;
@@ -37,13 +53,13 @@ describe.each(PROGRAMS)('%s, set up', (program) => {
 
   test('is recorded once when it is also spawned, and what it starts stays out of its timeline', async () => {
     const fleet = await makeFleet(program, 'headless');
-    await fleet.json('setup', fleet.harness, '--yes');
-    write(fleet.base, { 'inner.sh': `${fleet.once('inner').join(' ')} </dev/null` });
+    await fleet.json('setup', '--yes');
+    write(fleet.base, { 'inner.sh': 'pi -p inner && claude -p inner && codex exec inner' });
     const args = fleet.harness === 'codex' ? ['-s', 'danger-full-access'] : undefined;
-    await fleet.spawn('a', script('Go.', `sh ${fleet.base}/inner.sh`), [], args);
+    await fleet.spawn('a', script('Go.', `sh ${fleet.base}/inner.sh </dev/null`), [], args);
     await fleet.settle('a');
     expect((await fleet.json('status')).agents).toMatchObject([{ status: 'done', turns: 2, toolCalls: 1, errors: 0 }]);
-    expect(fleet.model.requests).toHaveLength(3);
+    expect(fleet.model.requests).toHaveLength(5);
   });
 });
 

@@ -13,9 +13,9 @@ import { CLAUDE_WIRING } from './wiring';
 /** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
 const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
 
-/** Claude Code looks for a command after trimming, so it takes a character that is neither space nor visible. */
+/** In a pane, Claude Code looks for a command after it has dropped spaces and invisible characters. */
 function asText(prompt: string): string {
-  return /^\s*[/!]/.test(prompt) ? `\u2060${prompt}` : prompt;
+  return /^\s*[/!]/.test(prompt) ? `\\${prompt}` : prompt;
 }
 
 const COMPOSER: Composer = {

@@ -33,7 +33,7 @@ function asFlags(hooks: object): string[] {
 
 /** The hooks that Codex would have in `cwd`, with `added` among them. */
 async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
-  const child = spawn('codex', [...asFlags(added), 'app-server'], { cwd, env, timeout: ANSWER_MS });
+  const child = spawn('codex', [...asFlags(added), 'app-server'], { cwd, env, signal: AbortSignal.timeout(ANSWER_MS) });
   let said = '';
   const hear = (words: unknown): void => {
     said = `${said}${words}\n`.slice(-4000);

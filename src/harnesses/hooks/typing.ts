@@ -11,7 +11,9 @@ export interface Composer {
   pastes(text: string): string[];
 }
 
-const RULE = /^─{8}/;
+const RULE = /^─{3}(─{5}| [↑↓] )/;
+/** The top of a box whose first line, with the mark, has scrolled out of it. */
+const SCROLLED = /^─{3} ↑ \d+ more ─/;
 const SETTLE_MS = 300;
 const ANSWER_MS = 3000;
 
@@ -19,7 +21,7 @@ const ANSWER_MS = 3000;
 export function hasFocus({ lines, cursor }: Screen, { mark }: Composer): boolean {
   const top = lines.findLastIndex((line, y) => y < cursor.y && RULE.test(line));
   const isClosed = lines.some((line, y) => y > cursor.y && RULE.test(line));
-  return top >= 0 && isClosed && (lines[top + 1] ?? '').startsWith(mark);
+  return top >= 0 && isClosed && (SCROLLED.test(lines[top] ?? '') || (lines[top + 1] ?? '').startsWith(mark));
 }
 
 function isEmpty(screen: Screen, composer: Composer): boolean {
