@@ -1,6 +1,5 @@
 import { viewAgent } from '../data/agent-reader';
 import { readTimeline } from '../data/audit-tail';
-import type { AgentPaths } from '../data/paths';
 import { isAlive } from '../data/processes';
 import { waitUntil } from '../data/waiting';
 import type { AgentView } from '../domain/agent';
@@ -8,7 +7,7 @@ import type { Checkpoint } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';
 import { type Problem, Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
-import { lineOf, turnRanges } from '../domain/timeline';
+import { lineOf, type Timeline, turnRanges } from '../domain/timeline';
 import { conversationAt } from '../harnesses/conversation';
 import { harnessOf, whyOutOfReach } from '../harnesses/lookup';
 import { type Interruption, interruptionOf, whileStill } from '../harnesses/stillness';
@@ -30,7 +29,7 @@ export interface Journey extends Omit<Restore, 'conversation' | 'wording'> {
 export interface Route {
   restore: Restore;
   interruption: Interruption;
-  /** What it does, for the result. */
+  /** What it did, for the result. */
   account: string[];
 }
 
@@ -38,13 +37,15 @@ export function needsCheckpoints({ name, hasRepo }: AgentView): Problem | undefi
   return hasRepo ? undefined : withoutRepo(name);
 }
 
-function turnsLine(agent: AgentPaths, { turn }: Checkpoint, scope: string): string {
-  const timeline = readTimeline(agent.audit);
+const WILL = { undo: 'undoes', bring: 'brings', restore: 'Restores' };
+const DID = { undo: 'undid', bring: 'brought', restore: 'Restored' };
+
+function turnsLine(timeline: Timeline, { turn }: Checkpoint, scope: string, { undo, bring }: typeof WILL): string {
   const [now, then] = [lineOf(timeline), lineOf(timeline, turn)];
   const undone = [...now].filter((number) => !then.has(number));
   const back = [...then].filter((number) => !now.has(number));
-  const parts = [undone.length && `undoes ${turnRanges(undone)}`, back.length && `brings back ${turnRanges(back)}`];
-  const text = parts.filter(Boolean).join(' and ') || 'undoes no turn';
+  const parts = [undone.length && `${undo} ${turnRanges(undone)}`, back.length && `${bring} back ${turnRanges(back)}`];
+  const text = parts.filter(Boolean).join(' and ') || `${undo} no turn`;
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}: ${scope}.`;
 }
 
@@ -64,17 +65,24 @@ export function routeFor(journey: Journey, { harnesses }: Context): Route {
   const { open, process } = readState(agent);
   const queued = readInbox(agent).messages.length;
   const scope = files && conversation ? 'files and conversation' : `${files ? 'files' : 'conversation'} only`;
-  const account = [
-    files?.only.length ? 'Restores only the paths that you named.' : turnsLine(agent, destination, scope),
+  const timeline = readTimeline(agent.audit);
+  const told = (verbs: typeof WILL): string[] => [
+    files?.only.length
+      ? `${verbs.restore} only the paths that you named.`
+      : turnsLine(timeline, destination, scope, verbs),
     ...(typeof past === 'string' ? [`There is no conversation to rewind: ${past}.`] : []),
   ];
   const lines = [
     ...(open && isAlive(process) ? [`Stops turn ${open.turn}.`] : []),
-    ...account,
+    ...told(WILL),
     ...(queued ? [`Drops ${plural(queued, 'queued message')}.`] : []),
   ];
   const closing = `Everything is saved first: ${direction === 'undo' ? 'redo' : 'undo'} brings it back.`;
-  return { restore: { ...journey, conversation, wording: { title, lines, closing } }, interruption, account };
+  return {
+    restore: { ...journey, conversation, wording: { title, lines, closing } },
+    interruption,
+    account: told(DID),
+  };
 }
 
 /** The caller holds the agent's action lock. `first` runs once the agent is still. */
@@ -113,7 +121,10 @@ export async function arrival({ restore, account }: Route, plan: Plan, headline:
   const view = withRecording(agent, () => viewAgent(agent));
   const goOn = whyOutOfReach(view) ? [] : [`${command('send', agent.name)} "…"`];
   return {
-    message: [`${headline} ${plural(written.length, 'file')} changed.`, ...account, ...kept.slice(0, 10)].join('\n'),
+    message: [
+      [headline, ...account, `${plural(written.length, 'file')} changed.`].join(' '),
+      ...kept.slice(0, 10),
+    ].join('\n'),
     data: {
       agent: agent.name,
       turn: destination.turn,

@@ -36,7 +36,7 @@ function wayFor(step: Step, { agent: name, keep, force }: StepInput, context: Co
   const destination = readLedger(agent).find(({ id }) => id === checkpoint);
   if (!destination)
     throw new Refusal('no_checkpoint', `The checkpoint that ${step} needs is gone.`, 'Use rollback instead.');
-  const title = `${step === 'undo' ? 'Undo' : 'Redo'} for ${name}: ${label}?`;
+  const title = `${step === 'undo' ? 'Undo' : 'Redo'} “${label}” for ${name}?`;
   const choice = files ? { only: [], keep, force, cwd: context.cwd } : null;
   return routeFor(
     { agent, direction: step, label, destination, title, files: choice, wantsConversation: conversation },

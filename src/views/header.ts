@@ -10,7 +10,6 @@ import type { Ui } from './ui';
 const DETAILS = [3, 2, 1, 0];
 
 function tabs(ui: Ui, full: boolean): Line {
-  if (SCREENS.length < 2) return [];
   const tab = SCREENS.map((screen, at) =>
     screen === ui.state.screen
       ? span(`${at + 1} ${screen.title}`, 'strong')
@@ -38,7 +37,9 @@ export function headerLine(ui: Ui): Line {
       ...tally,
       span(spend),
     ]);
-    right = spaced([status, detail > 0 && tabs(ui, detail > 2)], 3);
+    right = spaced([status, tabs(ui, detail > 2)], 3);
+    // In the smallest pane, what needs attention comes before the screen's name.
+    if (!detail && widthOf(left) + widthOf(right) + 4 > size.width) right = status;
     if (widthOf(left) + widthOf(right) + 4 <= size.width) break;
   }
   return [gap(1), ...spread(left, clip(right, Math.floor(size.width * 0.6)), size.width - 2)];

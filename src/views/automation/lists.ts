@@ -87,7 +87,10 @@ function monitorRow(monitor: Monitor): Row {
     title: `Monitor ${id}`,
     line({ state }, width): Line {
       const newest = state.data.outputs[id]?.at(-1) ?? '';
-      const text = [span(oneLine(commandText(monitor), Math.floor(width / 3))), span(`  ${newest}`, 'faint')];
+      const text = [
+        span(oneLine(commandText(monitor), Math.floor(newest ? width / 3 : width))),
+        span(`  ${newest}`, 'faint'),
+      ];
       const wakes = onDone !== null && span(`wakes ${agent}`, 'faint');
       return itemLine(monitor, text, [wakes, span(runTime(monitor, state.now)), statusSpan(monitor)], width);
     },
