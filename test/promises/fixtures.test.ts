@@ -1,0 +1,59 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { makeWorld, read } from '../support/world';
+
+const MADE_IN = '/tmp/mission-control-fixture';
+
+/** A world that holds the archive's `project` and `ws`, as if they had been made there. */
+function unpack(name: string) {
+  const world = makeWorld();
+  execFileSync('tar', ['-xzf', join(import.meta.dirname, '../fixtures', `${name}.tar.gz`), '-C', world.base]);
+  const files = readdirSync(world.base, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  for (const path of files.map((file) => join(file.parentPath, file.name))) {
+    const text = readFileSync(path, 'latin1');
+    if (text.includes(MADE_IN)) writeFileSync(path, text.replaceAll(MADE_IN, world.base), 'latin1');
+  }
+  return {
+    ...world,
+    project: join(world.base, 'project'),
+    worktree: (agent) => join(world.workspace, 'worktrees', agent),
+  };
+}
+
+test('a workspace of format 1 opens whole, and can be undone, branched and resumed', async () => {
+  const world = unpack('workspace-1');
+  const json = (...args: string[]) => world.json(args, { cwd: world.project });
+  const [status, log, tasks, loops, goal, run, config, handoff] = await Promise.all([
+    json('status'),
+    json('log', 'notes'),
+    json('task', 'list', '--all'),
+    json('loop', 'list', '--all'),
+    json('goal', 'show', '1'),
+    json('goal', 'show', '2'),
+    json('config'),
+    json('handoff', 'show'),
+  ]);
+  expect(status.warnings).toEqual([]);
+  expect(Object.fromEntries(status.agents.map((agent) => [agent.name, agent]))).toMatchObject({
+    notes: { status: 'done', harness: 'demo', turns: 4, targets: [world.worktree('notes')] },
+    other: { status: 'stopped', turns: 2 },
+    ops: { status: 'done', turns: 1, cost: 0.25, recording: false },
+  });
+  expect(log.turns.map(({ undone }) => undone)).toEqual([false, true, true, true]);
+  expect(tasks.tasks.slice(0, 2)).toMatchObject([{ title: 'Write the notes', status: 'completed' }, { id: 2 }]);
+  expect(loops.loops).toMatchObject([{ id: 1, agent: 'notes', prompt: 'Check the deploy' }]);
+  expect(goal).toMatchObject({ title: 'Release', tasks: [1, 2] });
+  expect(run.stories).toMatchObject([{ id: 'greet', status: 'skipped', attempts: 1 }]);
+  expect(config.values).toMatchObject({ harness: 'demo', keepTurns: 50 });
+  expect(handoff.text).toContain('Keep one file');
+
+  await json('undo', 'other', '--yes');
+  expect(read(world.project, 'notes/turn-0.md')).toBeNull();
+  expect(await json('undo', 'notes', '--yes')).toMatchObject({ conversation: true });
+  expect(read(world.worktree('notes'), 'notes/turn-0.md')).toContain('[x] build');
+  await json('branch', 'notes', 'third', '--turn', '1', '--prompt', 'Go on');
+  expect((await json('wait', 'third')).agents).toMatchObject([{ status: 'done', turns: 6 }]);
+  expect(read(world.worktree('third'), 'notes/turn-0.md')).toContain('[x] plan\n- [ ] build');
+});
