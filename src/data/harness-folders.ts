@@ -25,6 +25,10 @@ const LAYOUTS = {
   codex: { variable: 'CODEX_HOME', home: '~/.codex', settings: 'config.toml', servers: 'config.toml' },
 };
 
+export function folderVariable(harness: keyof typeof LAYOUTS): string {
+  return LAYOUTS[harness].variable;
+}
+
 export function harnessFolders(harness: keyof typeof LAYOUTS): HarnessFolders {
   const layout = LAYOUTS[harness];
   const chosen = process.env[layout.variable];

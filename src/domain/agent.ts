@@ -24,8 +24,10 @@ export const LimitsSchema = v.strictObject({
 });
 export type Limits = v.InferOutput<typeof LimitsSchema>;
 
+export const SANDBOXES = ['bwrap', 'podman', 'docker'] as const;
+
 export const SandboxSchema = v.object({
-  kind: v.picklist(['bwrap', 'podman', 'docker']),
+  kind: v.picklist(SANDBOXES),
   /** The variables to pass in, by name. */
   env: v.array(v.string()),
 });

@@ -26,7 +26,6 @@ const SandboxConfigSchema = v.strictObject({
   image: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of an image')), 'mission-control-sandbox'),
   args: v.optional(v.array(v.string()), []),
 });
-export type SandboxConfig = v.InferOutput<typeof SandboxConfigSchema>;
 
 const TemporalSchema = v.strictObject({
   address: v.optional(text),

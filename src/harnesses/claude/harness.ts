@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { makeFolder, writePrivate } from '../../data/files';
 import type { AgentPaths } from '../../data/paths';
+import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
 import type { Harness, Launch } from '../harness';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../hooks/table';
@@ -28,12 +29,12 @@ const COMPOSER: Composer = {
 };
 
 /** A plugin adds its hooks to all others. `--settings` would displace one that the user passes. */
-function writePlugin(agent: AgentPaths): string {
+function writePlugin(agent: AgentPaths, spec: AgentSpec): string {
   const folder = join(agent.home, 'claude-plugin');
   const write = (name: string, file: string, value: object): void =>
     writePrivate(join(makeFolder(join(folder, name)), file), JSON.stringify(value));
   write('.claude-plugin', 'plugin.json', { name: 'mission-control' });
-  write('hooks', 'hooks.json', { hooks: hooksOfOneRun(CLAUDE_HOOKS) });
+  write('hooks', 'hooks.json', { hooks: hooksOfOneRun(CLAUDE_HOOKS, spec) });
   return folder;
 }
 
@@ -50,7 +51,14 @@ export const claude: Harness = {
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {
     const model = spec.model ? ['--model', spec.model] : [];
-    const argv = ['claude', '--plugin-dir', writePlugin(agent), ...resumption(conversation), ...model, ...spec.args];
+    const argv = [
+      'claude',
+      '--plugin-dir',
+      writePlugin(agent, spec),
+      ...resumption(conversation),
+      ...model,
+      ...spec.args,
+    ];
     const unset = Object.keys(inherited).filter((name) => PARENT_VARIABLES.test(name));
     const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), [LAUNCHED_VARIABLE]: agent.name };
     if (spec.headless) return { argv: [...argv, '-p'], env, input: prompt?.replace(/^\//, ' /') };

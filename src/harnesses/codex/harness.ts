@@ -43,7 +43,7 @@ export const codex: Harness = {
   reportsCost: false,
   steersItself: false,
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {
-    const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS), spec.cwd, inherited);
+    const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS, spec), spec.cwd, inherited);
     const options = [...hooks, '-C', spec.cwd, ...(spec.model ? ['--model', spec.model] : [])];
     const withOnce = (flag: string): string[] => [...options, flag, ...spec.args.filter((word) => word !== flag)];
     const env = { [LAUNCHED_VARIABLE]: agent.name };

@@ -1,5 +1,6 @@
 import { quote } from 'shell-quote';
 import { bundlePath } from '../../data/paths';
+import type { AgentSpec } from '../../domain/agent';
 import type { Dialect } from './dialect';
 
 /** Names the agent whose harness got our hooks for one run, so that those from `setup` stand back. */
@@ -21,6 +22,12 @@ export function recordingHooks({ events }: Dialect, argv: string[]): HookTable {
   return Object.fromEntries(Object.entries(events).map(([event, [seconds]]) => [event, [hookGroup(argv, seconds)]]));
 }
 
-export function hooksOfOneRun(dialect: Dialect): HookTable {
-  return recordingHooks(dialect, [process.execPath, bundlePath('hook.js'), dialect.name, 'launched']);
+/** A container has a Node of its own. */
+export function hooksOfOneRun(dialect: Dialect, { sandbox }: AgentSpec): HookTable {
+  return recordingHooks(dialect, [
+    sandbox ? 'node' : process.execPath,
+    bundlePath('hook.js'),
+    dialect.name,
+    'launched',
+  ]);
 }

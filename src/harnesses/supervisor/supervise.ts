@@ -13,6 +13,7 @@ import { finishRestores } from '../../rewind/journal';
 import { keepConversation } from '../../rewind/restore';
 import { conversationUpTo } from '../conversation';
 import type { Harness, Launch, Run } from '../harness';
+import { confine } from '../sandbox/launch';
 import { attend, endProcesses } from './attend';
 import { agentEnvironment } from './environment';
 import { type Exit, recordExit } from './exit';
@@ -81,6 +82,11 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
   return exit;
 }
 
+async function runConfined(run: Run, harness: Harness): Promise<Exit | undefined> {
+  const clearUp = run.spec.sandbox && confine(run);
+  return runOnce(run, harness).finally(clearUp);
+}
+
 /** Follows a harness that was started by hand, or whose supervisor was killed. */
 async function accompany(agent: AgentPaths, harness: Harness): Promise<void> {
   const running = readState(agent).process;
@@ -117,7 +123,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     if (run === 'retire') return;
     if (run === 'wait') continue;
     const { nextTurn } = readState(agent);
-    const exit = await runOnce(run, harness).catch(
+    const exit = await runConfined(run, harness).catch(
       (error): Exit => ({ code: null, signal: null, error: messageOf(error) }),
     );
     if (!exit) continue;

@@ -17,6 +17,8 @@ import type { Run, Settings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
 import { harnessNamed, isInstalled } from '../../harnesses/lookup';
+import { requireSandbox } from '../../harnesses/sandbox/command';
+import { confinable } from '../../harnesses/sandbox/launch';
 import { castOf } from '../definition';
 import { whyDenied } from '../permissions';
 import { type Prd, readPrd } from '../prd';
@@ -30,6 +32,7 @@ export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'bas
   warnings: string[];
 }
 
+const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN', 'OPENAI_API_KEY', 'CODEX_API_KEY'];
 const USUAL_LADDER = ['codex', 'claude', 'codex'];
 
 function storiesOf({ prd, from }: Request): Prd {
@@ -59,10 +62,18 @@ function checksOf(request: Request, config: Config, project: string): Checks {
   return { typecheck, lint, test };
 }
 
-function remarksOn({ project, prdPath }: Settings, config: Config, root: string): string[] {
+function sandboxOf({ sandbox, env }: Request, config: Config): Settings['sandbox'] {
+  if (sandbox) return { kind: sandbox, env: [...new Set([...config.sandbox.env, ...env])] };
+  if (env.length) throw usageError('--env needs --sandbox.', 'Without a sandbox, agents get all of your variables.');
+  return null;
+}
+
+function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, root: string): string[] {
   const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
   const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
+  const keys = sandbox ? MODEL_KEYS.filter((name) => process.env[name] && !sandbox.env.includes(name)) : [];
   return [
+    keys.length > 0 && `The sandbox does not get ${listSome(keys)}, unless --env names it.`,
     dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
     lacking.length > 0 &&
       `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
@@ -77,10 +88,11 @@ export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
 export function requireCast(settings: Settings, { root, harnesses }: Context): void {
   if (settings.temporal) return;
   const config = readConfig(root);
+  if (settings.sandbox) requireSandbox(root, settings.sandbox, castOf(settings).map(confinable));
   for (const harness of castOf(settings).map((name) => harnessNamed(harnesses, name))) {
     const model = harness.name === config.harness ? config.model : undefined;
     requireEnforceable({ maxCost: settings.maxCost ?? undefined }, harness, model, config);
-    if (isInstalled(harness) || (settings.sandbox && settings.sandbox.kind !== 'bwrap')) continue;
+    if (settings.sandbox || isInstalled(harness)) continue;
     const hint = `Install it with \`${harness.program?.install}\`, or name others with --ladder and --reviewer.`;
     throw new Refusal('harness_missing', `${harness.name} is not on the PATH.`, hint);
   }
@@ -118,7 +130,7 @@ export function draftRun(request: Request, context: Context): Draft {
     stageMinutes,
     push: request.push,
     remote,
-    sandbox: null,
+    sandbox: sandboxOf(request, config),
     temporal: null,
     prompts: readOverrides(root),
   };

@@ -1,5 +1,7 @@
 import * as v from 'valibot';
 import { dollars, flag, promptText, wholeNumber } from '../../actions/inputs';
+import { SANDBOXES } from '../../domain/agent';
+import { variableName } from '../../domain/pipeline/config';
 
 const text = v.optional(promptText);
 export const LIMIT_INPUTS = { maxStories: v.optional(wholeNumber(1)), maxCost: v.optional(dollars) };
@@ -16,6 +18,8 @@ export const RequestSchema = v.object({
   maxAttempts: v.optional(wholeNumber(1), 3),
   ...LIMIT_INPUTS,
   push: flag,
+  sandbox: v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`)),
+  env: v.optional(v.array(variableName), []),
   wait: flag,
 });
 export type Request = v.InferOutput<typeof RequestSchema>;

@@ -4,9 +4,11 @@ import { execute } from '../../automation/runner/execute';
 import { finalLines, readOutput } from '../../automation/runner/output';
 import { makeFolder, remove } from '../../data/files';
 import { withoutRepoVariables } from '../../data/git';
-import { endFamily } from '../../data/processes';
+import { endFamily, TAG_VARIABLE } from '../../data/processes';
 import type { Checks } from '../../domain/pipeline/config';
 import type { Outcome } from '../../domain/pipeline/run';
+import { sandboxed } from '../../harnesses/sandbox/command';
+import type { Command } from '../../harnesses/sandbox/policy';
 import type { Job } from './job';
 
 export const CHECK_ORDER = ['typecheck', 'lint', 'test'] as const;
@@ -21,6 +23,15 @@ interface Failure {
   output: string;
 }
 
+function commandFor({ context: { root }, step, worktree, tag }: Job, line: string): Command {
+  const { sandbox } = step.run.settings;
+  const argv = ['/bin/sh', '-c', line];
+  // With CI set, test runners neither watch for changes nor write new snapshots.
+  const env = { CI: 'true', PWD: worktree.path, PI_WORKSPACE_ROOT: undefined, [TAG_VARIABLE]: tag };
+  if (sandbox) return sandboxed({ root, sandbox, worktree: worktree.target, env }, argv);
+  return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
+}
+
 /** Gives nothing where the check holds, or where the run has no such check. */
 export async function runCheck(job: Job, check: keyof Checks): Promise<Failure | undefined> {
   const { step, worktree, tag, stop } = job;
@@ -30,10 +41,9 @@ export async function runCheck(job: Job, check: keyof Checks): Promise<Failure |
   stop.throwIfAborted();
   const outputFile = join(makeFolder(job.logs, 0o700), `${step.name}.${check}.log`);
   remove(outputFile);
-  // With CI set, test runners neither watch for changes nor write new snapshots.
-  const env = { ...withoutRepoVariables(process.env), CI: 'true', PWD: worktree.path, PI_WORKSPACE_ROOT: undefined };
+  const { argv: command, env } = commandFor(job, line);
   const timeout = checkMinutes * 60;
-  const end = await execute({ command: [line], cwd: worktree.path, env, tag, timeout, outputFile, stop });
+  const end = await execute({ command, cwd: worktree.path, env, tag, timeout, outputFile, stop });
   await endFamily({ tag, roots: [], graceMs: 2000 });
   stop.throwIfAborted();
   if (end.exitCode === 0) return undefined;

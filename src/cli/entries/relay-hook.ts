@@ -1,0 +1,3 @@
+import { relayInput } from '../../harnesses/sandbox/relay';
+
+relayInput();

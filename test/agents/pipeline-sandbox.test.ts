@@ -1,0 +1,132 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import which from 'which';
+import { needs } from '../support/needs';
+import { listing, read, write } from '../support/world';
+import { makeShop } from './pipeline-shop';
+import { PROGRAMS, UNATTENDED } from './programs';
+
+type Shop = Awaited<ReturnType<typeof makeShop>>;
+
+const NAMED = [
+  ...['PI_OFFLINE', 'SCRIPTED_KEY', 'ANTHROPIC_BASE_URL', 'ANTHROPIC_API_KEY'],
+  ...[
+    'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC',
+    'DISABLE_TELEMETRY',
+    'DISABLE_AUTOUPDATER',
+    'DISABLE_ERROR_REPORTING',
+  ],
+];
+// Codex's own sandbox cannot start inside another.
+const ARGS = { ...UNATTENDED, codex: ['-s', 'danger-full-access'] };
+
+/** An image with no files, in a store of the test's own. Its programs are this machine's, mounted read-only. */
+async function makeImage(shop: Shop, kind: string) {
+  const [folder, bin] = ['containers', 'bin'].map((name) => join(shop.base, name));
+  const flags = `--root ${folder}/root --runroot ${folder}/run --tmpdir ${folder}/tmp --storage-driver vfs --runtime runc`;
+  // No Docker engine is at hand, so podman takes Docker's command line.
+  write(bin, { [kind]: `#!/bin/sh\nPATH=$PATH:/usr/sbin exec ${which.sync('podman')} ${flags} "$@"\n` });
+  chmodSync(join(bin, kind), 0o755);
+  write(folder, { 'image/etc/passwd': '' });
+  for (const name of ['bin', 'lib', 'lib64'].filter((top) => existsSync(`/${top}`)))
+    symlinkSync(readlinkSync(`/${name}`), join(folder, 'image', name));
+  const load = `tar -cC ${folder}/image . | ${kind} import -q --change "ENV PATH=$PATH" - mission-control-sandbox`;
+  expect(await shop.exec(['sh', '-c', load])).toMatchObject({ code: 0 });
+  shop.onCleanup(() => shop.exec([kind, 'rm', '--all', '--force']));
+  const programs = [PROGRAMS, ...['node_modules', '.tools'].map((name) => dirname(realpathSync(join(PROGRAMS, name))))];
+  return {
+    read: [...new Set(['/usr', bin, dirname(dirname(process.execPath)), ...programs])],
+    args: ['--network', 'host', '--ulimit', 'nofile=1024:1024', '--ulimit', 'nproc=1024:1024'],
+  };
+}
+
+async function prepare(shop: Shop, kind: string) {
+  needs(kind === 'bwrap' ? 'bwrap' : 'podman');
+  const sandbox = kind === 'bwrap' ? { read: [PROGRAMS] } : await makeImage(shop, kind);
+  shop.configure({ args: ARGS, sandbox: { ...sandbox, env: NAMED } });
+}
+
+test.for([
+  ['bwrap', 'pi'],
+  ['bwrap', 'claude'],
+  ['bwrap', 'codex'],
+  ['podman', 'pi'],
+  ['podman', 'claude'],
+  ['podman', 'codex'],
+  ['docker', 'pi'],
+])('in %s, %s and the checks write only to the worktree, and see only named variables', async ([kind, harness]) => {
+  const shop = await makeShop(['double'], (prompt) =>
+    prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined,
+  );
+  const { base, home, workspace, project } = shop;
+  await prepare(shop, kind);
+  const record = shop.dir('g1-double-implement-1');
+  const outside = [base, home, project, `${project}/.git`, workspace, record, `${record}/.git/mission-control`];
+  write(project, {
+    'try.sh': `for folder in ${outside.join(' ')}; do touch $folder/stray; done
+      echo stray >> .git
+      { env; cat /proc/[0-9]*/environ ${workspace}/runs/live/1 ${home}/.bashrc; } | grep -ao '[a-z]*-to-the-test' | sort -u`,
+  });
+  write(home, { '.bashrc': 'export TOKEN=exported-to-the-test\n' });
+  shop.git(project, 'add', '-A');
+  shop.git(project, 'commit', '-qm', 'Try the walls');
+  Object.assign(shop.env, { GIVEN: 'given-to-the-test', SECRET: 'secret-to-the-test' });
+  const before = listing(home, /containers/);
+
+  const flags = ['--sandbox', kind, '--env', 'GIVEN', '--lint', 'test "$(sh try.sh)" = given-to-the-test'];
+  const run = await shop.toEnd(...shop.start, '--ladder', harness, ...flags);
+  expect(run.status, JSON.stringify(run)).toBe('satisfied');
+  expect(shop.git(project, 'show', 'agent-loop/1:seen')).toBe('given-to-the-test');
+  expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
+  expect(read(run.worktree, '.git')).not.toContain('stray');
+  expect(listing(home, /containers/)).toEqual(before);
+  const { turns } = await shop.json(['log', 'g1-double-implement-1']);
+  expect(turns.map(({ files }) => files)).toEqual([['seen'], ['double.js'], []]);
+  const left = readdirSync(join(record, '.git/mission-control/sandbox'));
+  expect(left.filter((name) => /^(models\.json|\.claude\.json|config\.toml)$/.test(name))).toEqual([]);
+
+  await shop.json(['branch', 'g1-double-implement-1', 'mine', '--turn', '0', '--prompt', 'Go on']);
+  await shop.json(['wait', 'mine']);
+  expect(await shop.agent('mine')).toMatchObject({ status: 'done', errors: 0 });
+  expect(shop.model.requests.at(-1).raw).toMatch(/sh try\.sh.*Go on/s);
+  expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
+});
+
+test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
+  const marker = `600.${process.pid}`;
+  const shop = await makeShop(['double'], () => `sleep ${marker}`);
+  await prepare(shop, kind);
+  const isAsleep = async () => (await shop.exec(['ps', '-axo', 'command='])).stdout.includes(`sleep ${marker}`);
+  await shop.json([...shop.start, '--ladder', 'pi', '--sandbox', kind]);
+  await expect.poll(isAsleep).toBe(true);
+  expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled' });
+  expect(await isAsleep()).toBe(false);
+  if (kind === 'podman') await expect.poll(async () => (await shop.exec([kind, 'ps', '-aq'])).stdout).toBe('');
+});
+
+test('a workspace whose path cannot be on the PATH leads to no run on the host', async () => {
+  needs('bwrap');
+  const shop = await makeShop(['double']);
+  const elsewhere = ['--workspace', join(shop.base, 'a:b'), '--ladder', 'pi', '--sandbox', 'bwrap'];
+  const { stories } = await shop.toEnd(...shop.start, ...elsewhere);
+  expect(stories[0]).toMatchObject({ status: 'skipped', verdict: expect.stringContaining('sandbox cannot start') });
+  expect(shop.model.requests).toEqual([]);
+});
+
+test('a sandbox that is missing, or that has no image, is refused before any agent starts', async () => {
+  needs('podman');
+  const shop = await makeShop(['double']);
+  const few = join(shop.base, 'few');
+  mkdirSync(few);
+  symlinkSync(which.sync('git'), join(few, 'git'));
+  for (const kind of ['bwrap', 'podman', 'docker']) {
+    const refusal = await shop.refusal([...shop.start, '--sandbox', kind], { env: { PATH: few } });
+    expect(refusal).toMatchObject({ code: 'sandbox_missing', message: expect.stringContaining(kind), exit: 1 });
+  }
+  shop.configure({ sandbox: { ...(await makeImage(shop, 'podman')), image: 'unbuilt' } });
+  expect((await shop.refusal([...shop.start, '--sandbox', 'podman'])).hint).toMatch(
+    /podman build -t unbuilt .*Dockerfile/,
+  );
+  expect(existsSync(join(shop.workspace, 'agents'))).toBe(false);
+});
