@@ -6,8 +6,10 @@ import { build } from 'esbuild';
 import { notices } from './notices.mjs';
 import { LATE_LIBRARIES, onFirstUse } from './on-first-use.mjs';
 import { quickerInk } from './quicker-ink.mjs';
+import { quickerStart } from './quicker-start.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
+const HOOK = 'src/cli/entries/hook.ts';
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const draft = `.dist-${process.pid}`;
 
@@ -51,9 +53,10 @@ const results = await Promise.all([
   build({
     ...shared,
     format: 'cjs',
-    entryPoints: entries.filter((file) => file.endsWith('.ts')),
+    entryPoints: entries.filter((file) => file.endsWith('.ts') && file !== HOOK),
     plugins: [substitutes, onFirstUse],
   }),
+  build({ ...shared, format: 'cjs', entryPoints: [HOOK], plugins: [substitutes, onFirstUse, quickerStart] }),
   build({ ...shared, format: 'cjs', entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: name })) }),
   // Ink awaits at the top level, which only a module can do.
   build({

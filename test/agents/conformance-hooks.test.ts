@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { isRunning, read, write } from '../support/world';
-import { HELD, MODES, makeFleet, step } from './conformance';
+import { ASKING, askingStep, HELD, MODES, makeFleet, step } from './conformance';
 
 const SUBAGENTS = {
   claude: (prompt: string) => ({ tool: 'Agent', input: { description: 'Help', prompt, run_in_background: true } }),
@@ -40,6 +40,32 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     fleet.release('a');
     expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
     expect((await fleet.turns('a')).flatMap(({ files }) => files)).toContain('one.txt');
+    await expect
+      .poll(async () => (await fleet.agent('a')).tokens - fleet.model.requests.length * 1100)
+      .toBeGreaterThanOrEqual(0);
+  });
+
+  test('is idle once its question is refused, and is rolled back while it asks or is paused', async () => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal } = fleet;
+    const asks = (label: string) => script(label, askingStep(harness));
+    await fleet.spawn('a', asks('Go.'), [], ASKING[harness]);
+    await fleet.becomes('a', 'waiting');
+    const pane = terminal.paneOf('a');
+    await terminal.sees(/Yes/, pane);
+    terminal.tmux('send-keys', '-t', pane, 'Escape');
+    await fleet.becomes('a', 'idle');
+
+    await fleet.json('send', 'a', asks('Again.'));
+    await fleet.becomes('a', 'waiting');
+    await fleet.json('pause', 'a');
+    await fleet.json('rollback', 'a', 'start', '--yes');
+    await fleet.json('send', 'a', script('Afresh.'));
+    await fleet.staysAs('a', { status: 'paused', queued: 1 });
+    await fleet.json('resume', 'a');
+    expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0 });
+    expect(fleet.lastRequest().prompts.join()).toMatch(/^(?!.*Again\. SCRIPT).*Afresh/s);
+    expect(fleet.has('a', 'held')).toBe(false);
   });
 
   test('shows a trust dialog as its question, and goes on once that is answered', async () => {
@@ -56,16 +82,6 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     );
     await fleet.becomes('a', 'idle');
     expect(fleet.has('a', 'one.txt')).toBe(true);
-  });
-
-  test.each(MODES)('%s, says so when it has no key', async (mode) => {
-    const fleet = await makeFleet(harness, mode);
-    Object.assign(fleet.env, { ANTHROPIC_API_KEY: undefined, SCRIPTED_KEY: undefined });
-    await fleet.spawn('a', 'Go.');
-    expect(await fleet.settle('a')).toMatchObject({
-      status: expect.stringMatching(/error|waiting/),
-      detail: expect.stringMatching(/log ?in|SCRIPTED_KEY/i),
-    });
   });
 
   test('has tokens but no invented price, and falls back to files for a transcript that it does not know', async () => {

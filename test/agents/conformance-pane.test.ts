@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { HARNESSES, HELD, makeFleet, step } from './conformance';
+import { ASKING, askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
 import { UNATTENDED } from './programs';
 
 /** pi has no permissions of its own: an extension asks. */
 const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
   input.command.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
-const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
 
 describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
   test('waits with its question until that is answered, and no message answers it', async () => {
@@ -17,13 +16,7 @@ describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
     const { terminal, base } = fleet;
     write(base, { 'guard.js': PI_GUARD });
     fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${base}/told` } });
-    const args = {
-      pi: ['-e', join(base, 'guard.js')],
-      claude: ['--permission-mode', 'manual'],
-      codex: ['-a', 'on-request'],
-    };
-    const asks = harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
-    await fleet.spawn('a', script('Go.', asks), [], args[harness]);
+    await fleet.spawn('a', script('Go.', askingStep(harness)), [], ASKING[harness] ?? ['-e', join(base, 'guard.js')]);
     expect(await fleet.settle('a')).toMatchObject({ status: 'waiting', detail: expect.stringContaining('touch held') });
     expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
     const pane = terminal.paneOf('a');

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
-import { isRunning, read } from '../support/world';
+import { isRunning, read, write } from '../support/world';
 import { HARNESSES, HELD, MODES, makeFleet, step } from './conformance';
 
 const LONG = Array.from({ length: 400 }, (_, at) => `- line ${at}: "quoted" 'twice' $(touch no) \`x\` \\n é;`).join(
@@ -97,6 +97,17 @@ describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode]
       cost: expect.closeTo(2 * TURN_COST, 6),
     });
     expect([fleet.model.requests.length, fleet.has('a', 'three.txt')]).toEqual([2, false]);
+  });
+
+  test('says so when it is not logged in', async () => {
+    const fleet = await makeFleet(harness, mode);
+    Object.assign(fleet.env, { ANTHROPIC_API_KEY: undefined, SCRIPTED_KEY: undefined });
+    write(fleet.home, { '.pi/agent/models.json': '{"providers":{}}' });
+    await fleet.spawn('a', 'Go.');
+    expect(await fleet.settle('a')).toMatchObject({
+      status: expect.stringMatching(/error|waiting/),
+      detail: expect.stringMatching(/log ?in|SCRIPTED_KEY/i),
+    });
   });
 
   test('is woken exactly once, and only when it is free', async () => {

@@ -16,6 +16,12 @@ export const step = (name: string) => `echo ${name} > ${name}.txt; printf 'did-%
 /** A step that runs until the test calls `release`. */
 export const HELD = `touch held; until [ -e released ]; do sleep 0.1; done; printf 'did-%s' held`;
 
+/** With these arguments, a harness asks before it runs its `askingStep`, which is HELD. */
+export const ASKING = { claude: ['--permission-mode', 'manual'], codex: ['-a', 'on-request'] };
+const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
+export const askingStep = (harness: string) =>
+  harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
+
 /** A project, and what a user does with agents of one harness in it. */
 export async function makeFleet(program: string, mode: string) {
   const [harness, line] = program.split(' ');
