@@ -3,7 +3,7 @@ import { type Action, defineAction } from '../actions/action';
 import { flag } from '../actions/inputs';
 import { goalShow } from '../automation/commands/goals';
 import { GROUP, itemId } from '../automation/commands/inputs';
-import { LIMIT_INPUTS, RequestSchema } from './commands/request';
+import { LIMIT_INPUTS, RequestSchema, SERVER_INPUTS } from './commands/request';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from './prompts';
 import { readRun } from './store';
 
@@ -11,6 +11,12 @@ const RUN_OPTIONS = {
   '--max-stories <n>': 'stop when this many stories were begun (default 100)',
   '--max-cost <usd>': 'stop when all of its agents together have cost this much',
   '--wait': 'return when it has ended, with exit status 0 only if every story passed',
+};
+
+const SERVER_OPTIONS = {
+  '--address <host:port>': "Temporal's server (default: from the config, else TEMPORAL_ADDRESS, else localhost:7233)",
+  '--namespace <name>': "Temporal's namespace (default: from the config, else TEMPORAL_NAMESPACE, else default)",
+  '--task-queue <name>': 'where runs and workers meet (default: from the config, else mission-control)',
 };
 
 const run = defineAction({
@@ -35,6 +41,8 @@ const run = defineAction({
     ...RUN_OPTIONS,
     '--push': 'push the branch at the end',
     '--sandbox <kind>': 'bwrap, podman or docker: agents and checks can write only to their worktree',
+    '--engine <name>': 'runner, the default, or temporal, where `mission-control worker` runs the steps',
+    ...SERVER_OPTIONS,
   },
   lists: { '--env <name>': 'a variable to pass into the sandbox, such as ANTHROPIC_API_KEY' },
   effect: 'changes',
@@ -91,4 +99,15 @@ const prompt = defineAction({
   },
 });
 
-export const PIPELINE_ACTIONS: Action[] = [run, show, cancel, resume, prompt];
+const worker = defineAction({
+  usage: 'worker',
+  group: GROUP,
+  summary: 'Run the steps of `goal run --engine temporal` on this machine, until Ctrl-C',
+  examples: ['worker', 'worker --workspace ~/worker --address 10.0.0.5:7233'],
+  options: SERVER_OPTIONS,
+  effect: 'changes',
+  input: v.object(SERVER_INPUTS),
+  apply: async (flags, context) => (await import('./temporal/worker')).runWorker(flags, context),
+});
+
+export const PIPELINE_ACTIONS: Action[] = [run, show, cancel, resume, prompt, worker];

@@ -1,35 +1,16 @@
 import {
   addCost,
-  type Outcome,
   type Run,
   type Settings,
   type Stage,
+  type Step,
+  type StepResult,
   type Story,
   storySlug,
   type Work,
 } from '../domain/pipeline/run';
 
 /** The whole pipeline as pure functions, with no clock and no I/O. Both engines run these and nothing else. */
-
-/** All that a step needs, so that it can run on another machine. */
-export interface Step {
-  stage: Stage;
-  /** Names its agent. It is the same when the step runs again after a kill. */
-  name: string;
-  harness: string;
-  /** What is left of the run's cost limit. */
-  budget: number | null;
-  run: Omit<Run, 'stories'>;
-  story: Omit<Story, 'stages' | 'work'> | null;
-  work: Work;
-}
-
-export interface StepResult {
-  outcome: Outcome;
-  agent: string | null;
-  cost: number | null;
-  ms: number;
-}
 
 const FOLLOWS: Partial<Record<Stage, Stage>> = {
   tests: 'implement',

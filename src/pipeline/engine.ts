@@ -5,18 +5,19 @@ import { remove, stampOf, statOf } from '../data/files';
 import { acquire } from '../data/lock';
 import { endFamily } from '../data/processes';
 import type { Run } from '../domain/pipeline/run';
-import { errorCode, problemOf } from '../domain/refusal';
+import { errorCode, type Problem, problemOf } from '../domain/refusal';
 import { apply, conclude, next } from './definition';
 import { moveBranch, publishEnd, publishGoal, setAside } from './publish';
 import type { Site } from './steps/job';
 import { perform } from './steps/perform';
 import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
+import { clearRemote, endWorkflow, follow } from './temporal/follow';
 import { runWorktreeName, Worktree } from './worktree';
 
 const LEASE_POLL_MS = 200;
 
 /** Saves the state after a step, and shows it. */
-export type Save = (run: Run) => Run;
+type Save = (run: Run) => Run;
 
 async function runHere(context: Context, first: Run, save: Save, stop: AbortSignal): Promise<void> {
   const { root } = context;
@@ -69,7 +70,8 @@ async function drive(context: Context, held: Run): Promise<void> {
   let problem = null;
   try {
     moveBranch(held);
-    await runHere(context, held, save, lost.signal);
+    const { temporal } = held.settings;
+    await (temporal ? follow(root, temporal, held, save, lost.signal) : runHere(context, held, save, lost.signal));
   } catch (error) {
     if (lost.signal.aborted || errorCode(error) === 'lease_lost') return;
     problem = problemOf(error);
@@ -80,6 +82,17 @@ async function drive(context: Context, held: Run): Promise<void> {
     const run = requireRun(root, held.id);
     if (holdsLease(run, held)) saveRun(root, conclude({ ...run, stop: problem ?? run.stop }, Date.now()));
   });
+}
+
+/** Gives what the user must know where the workflow may still be running. */
+async function leaveTemporal(root: string, held: Run): Promise<Problem | undefined> {
+  const { temporal } = held.settings;
+  if (!temporal) return undefined;
+  const run = requireRun(root, held.id);
+  if (run.lease !== held.lease || run.status === 'cancelled' || run.status === 'blocked')
+    return endWorkflow(root, temporal, held);
+  await clearRemote(run);
+  return undefined;
 }
 
 /** The runner may have been started long ago, with other keys and another PATH. */
@@ -95,18 +108,18 @@ function adoptEnvironment(root: string, env: Record<string, string>): void {
 /** The life of a run's engine. One that is killed is started again by the runner, and goes on from the saved state. */
 export async function runEngine(context: Context, id: string): Promise<void> {
   const { root } = context;
-  const release = acquire(runFile(root, id, 'engine.lock'), 100);
-  if (!release) return;
+  if (!acquire(runFile(root, id, 'engine.lock'), 100)) return;
   try {
     for (let env = liveEnvironment(root, id); env; env = liveEnvironment(root, id)) {
       adoptEnvironment(root, env);
       const held = requireRun(root, id);
       if (held.status === 'active') await drive(context, held);
       if (!existsSync(liveFile(root, id))) return;
+      const stop = await leaveTemporal(root, held);
       withRunLock(root, id, () => {
         const run = requireRun(root, id);
         if (run.status === 'active') return;
-        publishEnd(root, run);
+        publishEnd(root, stop ? saveRun(root, { ...run, stop }) : run);
         remove(liveFile(root, id));
       });
     }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { readText } from '../data/files';
 import type { Checks } from '../domain/pipeline/config';
+import type { Step } from '../domain/pipeline/run';
 import { Refusal } from '../domain/refusal';
-import type { Step } from './definition';
 import implement from './prompts/implement.md';
 import judge from './prompts/judge.md';
 import plan from './prompts/plan.md';

@@ -75,7 +75,7 @@ test.for([
   const before = listing(home, /containers/);
 
   const flags = ['--sandbox', kind, '--env', 'GIVEN', '--lint', 'test "$(sh try.sh)" = given-to-the-test'];
-  const run = await shop.toEnd(...shop.start, '--ladder', harness, ...flags);
+  const run = await shop.toEnd(...shop.goal, '--ladder', harness, ...flags);
   expect(run.status, JSON.stringify(run)).toBe('satisfied');
   expect(shop.git(project, 'show', 'agent-loop/1:seen')).toBe('given-to-the-test');
   expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
@@ -98,7 +98,7 @@ test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
   const shop = await makeShop(['double'], () => `sleep ${marker}`);
   await prepare(shop, kind);
   const isAsleep = async () => (await shop.exec(['ps', '-axo', 'command='])).stdout.includes(`sleep ${marker}`);
-  await shop.json([...shop.start, '--ladder', 'pi', '--sandbox', kind]);
+  await shop.json([...shop.goal, '--ladder', 'pi', '--sandbox', kind]);
   await expect.poll(isAsleep).toBe(true);
   expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled' });
   expect(await isAsleep()).toBe(false);
@@ -109,7 +109,7 @@ test('a workspace whose path cannot be on the PATH leads to no run on the host',
   needs('bwrap');
   const shop = await makeShop(['double']);
   const elsewhere = ['--workspace', join(shop.base, 'a:b'), '--ladder', 'pi', '--sandbox', 'bwrap'];
-  const { stories } = await shop.toEnd(...shop.start, ...elsewhere);
+  const { stories } = await shop.toEnd(...shop.goal, ...elsewhere);
   expect(stories[0]).toMatchObject({ status: 'skipped', verdict: expect.stringContaining('sandbox cannot start') });
   expect(shop.model.requests).toEqual([]);
 });
@@ -121,11 +121,11 @@ test('a sandbox that is missing, or that has no image, is refused before any age
   mkdirSync(few);
   symlinkSync(which.sync('git'), join(few, 'git'));
   for (const kind of ['bwrap', 'podman', 'docker']) {
-    const refusal = await shop.refusal([...shop.start, '--sandbox', kind], { env: { PATH: few } });
+    const refusal = await shop.refusal([...shop.goal, '--sandbox', kind], { env: { PATH: few } });
     expect(refusal).toMatchObject({ code: 'sandbox_missing', message: expect.stringContaining(kind), exit: 1 });
   }
   shop.configure({ sandbox: { ...(await makeImage(shop, 'podman')), image: 'unbuilt' } });
-  expect((await shop.refusal([...shop.start, '--sandbox', 'podman'])).hint).toMatch(
+  expect((await shop.refusal([...shop.goal, '--sandbox', 'podman'])).hint).toMatch(
     /podman build -t unbuilt .*Dockerfile/,
   );
   expect(existsSync(join(shop.workspace, 'agents'))).toBe(false);

@@ -48,7 +48,7 @@ export async function makeShop(
   world.git(project, 'remote', 'add', 'origin', remote);
   world.configure({ args: UNATTENDED });
   endRunsAfter(world);
-  const start = ['goal', 'run', '--prd', join(project, 'prd.json'), '--target', project, '--max-attempts', '2'];
+  const goal = ['goal', 'run', '--prd', join(project, 'prd.json'), '--target', project, '--max-attempts', '2'];
   const toEnd = async (...args: string[]) => JSON.parse((await world.run(['--json', ...args, '--wait'])).stdout);
 
   /** What a run of all three stories with --push must leave, on any engine. */
@@ -71,5 +71,5 @@ export async function makeShop(
     expect(world.git(project, 'rev-parse', 'agent-loop/1')).toBe(world.git(clone, 'rev-parse', 'HEAD'));
     expect(world.git(project, 'show', 'set-aside/1/half:half.js')).toContain('n - 2');
   }
-  return { ...world, project, remote, start, toEnd, expectResult };
+  return { ...world, project, remote, goal, toEnd, expectResult };
 }

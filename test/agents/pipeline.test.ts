@@ -3,7 +3,7 @@ import { makeShop } from './pipeline-shop';
 
 test("one story passes at once, one on the ladder's second harness, and one is skipped", async () => {
   const shop = await makeShop();
-  const run = await shop.toEnd(...shop.start, '--ladder', 'codex,claude', '--push');
+  const run = await shop.toEnd(...shop.goal, '--ladder', 'codex,claude', '--push');
   await shop.expectResult(run);
   expect(run.stories.map(({ harness }) => harness)).toEqual(['codex', 'claude', 'claude']);
   const { turns } = await shop.json(['log', 'g1-square-implement-2']);
@@ -20,7 +20,7 @@ test.for([
 ])('%s that may not edit stops the run with no attempt spent, and names the setting', async ([name, args, setting]) => {
   const shop = await makeShop(['double']);
   shop.configure({ args: { [name as string]: args } });
-  expect(await shop.toEnd(...shop.start, '--ladder', name as string)).toMatchObject({
+  expect(await shop.toEnd(...shop.goal, '--ladder', name as string)).toMatchObject({
     stop: { code: 'cannot_edit', hint: expect.stringContaining(setting as string) },
     stories: [{ status: 'pending', attempts: 0 }],
   });

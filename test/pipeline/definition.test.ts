@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Outcome, Run } from '../../src/domain/pipeline/run';
-import { advance, apply, conclude, next, type Step } from '../../src/pipeline/definition';
+import type { Outcome, Run, Step } from '../../src/domain/pipeline/run';
+import { advance, apply, conclude, next } from '../../src/pipeline/definition';
 import { prdOf } from '../../src/pipeline/prd';
 import { implementPrompt } from '../../src/pipeline/prompts';
 import { readVerdict } from '../../src/pipeline/verdict';

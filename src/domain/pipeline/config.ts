@@ -31,7 +31,12 @@ const TemporalSchema = v.strictObject({
   address: v.optional(text),
   namespace: v.optional(text),
   taskQueue: v.optional(text),
-  tls: v.optional(v.strictObject({ ca: v.optional(text), cert: v.optional(text), key: v.optional(text) })),
+  tls: v.optional(
+    v.pipe(
+      v.strictObject({ ca: v.optional(text), cert: v.optional(text), key: v.optional(text) }),
+      v.check(({ cert, key }) => !cert === !key, 'expected both cert and key, or neither'),
+    ),
+  ),
 });
 
 export const PIPELINE_CONFIG = {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { SandboxSchema } from '../agent';
-import { ProblemSchema } from '../refusal';
+import { type Problem, ProblemSchema } from '../refusal';
 import { ChecksSchema } from './config';
 
 const texts = v.array(v.string());
@@ -121,17 +121,36 @@ export const RunSchema = v.object({
 });
 export type Run = v.InferOutput<typeof RunSchema>;
 
-export const OutcomeSchema = v.variant('is', [
-  v.object({ is: v.literal('planned'), stories: v.array(StorySchema) }),
-  v.object({ is: v.literal('advanced'), work: v.partial(WorkSchema) }),
-  v.object({ is: v.literal('passed'), reason: v.string() }),
-  v.object({ is: v.literal('failed'), reason: v.string(), work: v.optional(v.partial(WorkSchema)) }),
+/** All that a step needs, so that it can run on another machine. */
+export const StepSchema = v.object({
+  stage: StageSchema,
+  /** Names its agent. It is the same when the step runs again after a kill. */
+  name: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
+  harness: v.string(),
+  /** What is left of the run's cost limit. */
+  budget: v.nullable(v.number()),
+  run: v.omit(RunSchema, ['stories']),
+  story: v.nullable(v.omit(StorySchema, ['stages', 'work'])),
+  work: WorkSchema,
+});
+export type Step = v.InferOutput<typeof StepSchema>;
+
+export type Outcome =
+  | { is: 'planned'; stories: Story[] }
+  | { is: 'advanced'; work: Partial<Work> }
+  | { is: 'passed'; reason: string }
+  | { is: 'failed'; reason: string; work?: Partial<Work> }
   /** The agent itself failed, which says nothing of the story. */
-  v.object({ is: v.literal('broken'), reason: v.string() }),
-  v.object({ is: v.literal('pushed'), ok: v.boolean(), message: v.string() }),
-  v.object({ is: v.literal('halted'), problem: ProblemSchema }),
-]);
-export type Outcome = v.InferOutput<typeof OutcomeSchema>;
+  | { is: 'broken'; reason: string }
+  | { is: 'pushed'; ok: boolean; message: string }
+  | { is: 'halted'; problem: Problem };
+
+export interface StepResult {
+  outcome: Outcome;
+  agent: string | null;
+  cost: number | null;
+  ms: number;
+}
 
 export function addCost(total: number | null, cost: number | null): number | null {
   return cost === null ? total : Math.round(((total ?? 0) + cost) * 1e8) / 1e8;

@@ -13,10 +13,11 @@ import { branchTip, moveBranch, publishEnd, publishGoal } from '../publish';
 import { agentsOfStep, costOfAgents } from '../steps/agent';
 import { isLive, markLive, requireRun, saveRun, withRunLock } from '../store';
 import { isAncestor } from '../worktree';
-import { requireCast } from './draft';
+import { remarksOnServer, requireCast } from './draft';
 import { reportAtEnd, reportOf } from './report';
 
 const GRACE_MS = 10_000;
+const TEMPORAL_MS = 60_000;
 
 function isOpen({ status }: Run): boolean {
   return status === 'active' || status === 'blocked';
@@ -41,7 +42,7 @@ export async function cancelRun(id: string, context: Context): Promise<Result> {
   ]);
   // It takes an engine to tell Temporal.
   if (isLive(root, id)) ensureRunner(root);
-  await waitUntil(() => !isLive(root, id), GRACE_MS);
+  await waitUntil(() => !isLive(root, id), before.settings.temporal ? TEMPORAL_MS : GRACE_MS);
   const run = withRunLock(root, id, () => {
     const current = requireRun(root, id);
     if (current.status === 'active') return current;
@@ -69,10 +70,10 @@ export async function resumeRun(id: string, request: Resumption, context: Contex
   const { root } = context;
   const { maxStories, maxCost, retrySkipped } = request;
   const limits: Partial<Settings> = { ...(maxStories && { maxStories }), ...(maxCost && { maxCost }) };
-  requireRun(root, id);
+  const { temporal } = requireRun(root, id).settings;
   if (stateOf(context).goals.items.some((goal) => goal.id === Number(id) && goal.status === 'archived'))
     throw new Refusal('not_a_run', `Goal ${id} is archived.`, 'Start a new run with `mission-control goal run`.');
-  const remarks: string[] = [];
+  const remarks = await remarksOnServer(root, temporal);
   const run = withRunLock(root, id, () => {
     const before = requireRun(root, id);
     const { status, pushed } = before;

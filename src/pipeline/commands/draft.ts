@@ -24,6 +24,8 @@ import { whyDenied } from '../permissions';
 import { type Prd, readPrd } from '../prd';
 import { readOverrides } from '../prompts';
 import { checksIn } from '../scripts';
+import { remoteUrl, withoutCredentials } from '../temporal/exchange';
+import { requireServer, serverOf } from '../temporal/server';
 import type { Request } from './request';
 
 /** Turns the flags of `goal run` into a run, and refuses what could not work before any agent starts. */
@@ -33,6 +35,8 @@ export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'bas
 }
 
 const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN', 'OPENAI_API_KEY', 'CODEX_API_KEY'];
+/** Half of what Temporal takes in one message, since a run's state grows. */
+const TEMPORAL_BYTES = 1_000_000;
 const USUAL_LADDER = ['codex', 'claude', 'codex'];
 
 function storiesOf({ prd, from }: Request): Prd {
@@ -66,6 +70,19 @@ function sandboxOf({ sandbox, env }: Request, config: Config): Settings['sandbox
   if (sandbox) return { kind: sandbox, env: [...new Set([...config.sandbox.env, ...env])] };
   if (env.length) throw usageError('--env needs --sandbox.', 'Without a sandbox, agents get all of your variables.');
   return null;
+}
+
+function temporalOf(request: Request, root: string, project: string, remote: string): Settings['temporal'] {
+  if (request.engine === 'temporal')
+    return { ...serverOf(root, request), remoteUrl: withoutCredentials(remoteUrl(project, remote)) };
+  if (!(request.address ?? request.namespace ?? request.taskQueue)) return null;
+  throw usageError('--address, --namespace and --task-queue are for Temporal.', 'Add --engine temporal.');
+}
+
+/** Refuses a server that does not answer. */
+export async function remarksOnServer(root: string, temporal: Settings['temporal']): Promise<string[]> {
+  if (!temporal || (await requireServer(root, temporal))) return [];
+  return [`No worker serves ${temporal.taskQueue} yet. It waits for \`mission-control worker\`, on any machine.`];
 }
 
 function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, root: string): string[] {
@@ -131,9 +148,11 @@ export function draftRun(request: Request, context: Context): Draft {
     push: request.push,
     remote,
     sandbox: sandboxOf(request, config),
-    temporal: null,
+    temporal: temporalOf(request, root, project, remote),
     prompts: readOverrides(root),
   };
+  if (settings.temporal && Buffer.byteLength(JSON.stringify(prd.stories)) > TEMPORAL_BYTES)
+    throw new Refusal('bad_prd', `${request.prd} is over 1 MB, which is too large for Temporal.`, 'Split it.');
   const denials = settings.temporal ? [] : castOf(settings).flatMap((name) => whyDenied(root, name, project) ?? []);
   const warnings = [
     ...prd.warnings,

@@ -6,6 +6,8 @@ import { variableName } from '../../domain/pipeline/config';
 const text = v.optional(promptText);
 export const LIMIT_INPUTS = { maxStories: v.optional(wholeNumber(1)), maxCost: v.optional(dollars) };
 
+export const SERVER_INPUTS = { address: text, namespace: text, taskQueue: text };
+
 export const RequestSchema = v.object({
   prd: text,
   from: v.optional(v.pipe(promptText, v.maxBytes(100_000, 'it is over 100000 bytes'))),
@@ -20,6 +22,8 @@ export const RequestSchema = v.object({
   push: flag,
   sandbox: v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`)),
   env: v.optional(v.array(variableName), []),
+  engine: v.optional(v.picklist(['runner', 'temporal'], 'expected runner or temporal')),
+  ...SERVER_INPUTS,
   wait: flag,
 });
 export type Request = v.InferOutput<typeof RequestSchema>;

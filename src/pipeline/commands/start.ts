@@ -13,7 +13,7 @@ import { advance, conclude, plannedOrder } from '../definition';
 import { moveBranch, publishGoal, taskTitle } from '../publish';
 import { recommendations } from '../retro';
 import { liveIds, markLive, readableRun, runIds, saveRun, withRunLock } from '../store';
-import { type Draft, draftRun, hasWork, requireCast } from './draft';
+import { type Draft, draftRun, hasWork, remarksOnServer, requireCast } from './draft';
 import { reportAtEnd, reportOf } from './report';
 import type { Request } from './request';
 
@@ -81,6 +81,7 @@ export async function startRun(request: Request, context: Context): Promise<Resu
   const draft = draftRun(request, context);
   const remarks = hasWork(draft) ? draft.warnings : ['Every story is done already, so no agent was started.'];
   if (hasWork(draft)) requireCast(draft.settings, context);
+  if (hasWork(draft)) remarks.push(...(await remarksOnServer(root, draft.settings.temporal)));
   prepareToWrite(context);
   const run = withRunLock(root, null, () => {
     const live = liveIds(root).flatMap((id) => readableRun(root, id) ?? []);

@@ -74,7 +74,7 @@ function start(job: Job, prompt: string): string {
   const stage = { run: uid, sandbox: settings.sandbox ?? undefined, targets: [worktree.target] };
   const maxCost = Number.isFinite(limit) ? limit : undefined;
   job.holding(() => spawnAgent({ ...request, maxCost, args: [] }, context, stage));
-  job.onAgent(name);
+  job.onAgent?.(name);
   return name;
 }
 

@@ -1,5 +1,5 @@
 import type { Context } from '../../actions/action';
-import type { Step } from '../definition';
+import type { Step } from '../../domain/pipeline/run';
 import type { Worktree } from '../worktree';
 
 /** What an engine gives to a step. */
@@ -14,7 +14,7 @@ export interface Site {
   stop: AbortSignal;
   /** Runs a spawn or a commit, or throws if the step is no longer ours. */
   holding<T>(work: () => T): T;
-  onAgent(name: string): void;
+  onAgent?(name: string): void;
   /** The agent of an earlier try at this step worked in the same worktree, so its work can be taken over. */
   adopts: boolean;
 }

@@ -1,9 +1,8 @@
 import type { AgentPaths } from '../../data/paths';
 import { remoteGit } from '../../data/remote-git';
-import type { Outcome, Stage } from '../../domain/pipeline/run';
+import type { Outcome, Stage, Step, StepResult } from '../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
-import type { Step, StepResult } from '../definition';
 import { prdOf } from '../prd';
 import { fillPrompt } from '../prompts';
 import { jsonObjectsIn } from '../verdict';
@@ -37,7 +36,13 @@ async function plan(job: Job): Promise<Outcome> {
 
 async function push({ step: { run }, worktree }: Job): Promise<Outcome> {
   const { remote, temporal } = run.settings;
-  const args = ['push', '--', temporal?.remoteUrl ?? remote, `${run.head}:refs/heads/${run.branch}`];
+  const args = [
+    'push',
+    '--no-follow-tags',
+    '--',
+    temporal?.remoteUrl ?? remote,
+    `${run.head}:refs/heads/${run.branch}`,
+  ];
   const { ok, output } = await remoteGit(worktree.target.project, args, PUSH_MS);
   return { is: 'pushed', ok, message: ok ? `${run.branch} is on ${remote}.` : lastLines(output, 8).join('\n') };
 }

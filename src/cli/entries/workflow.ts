@@ -1,0 +1,1 @@
+export { storyRun } from '../../pipeline/temporal/workflow';

@@ -1,0 +1,153 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { createServer as createTlsServer } from 'node:tls';
+import { expect, test } from 'vitest';
+import { holdAt } from '../pipeline/project';
+import { needs } from '../support/needs';
+import { CLI, isRunning, read, write } from '../support/world';
+import { makeShop } from './pipeline-shop';
+import { PROGRAMS, UNATTENDED } from './programs';
+
+type Shop = Awaited<ReturnType<typeof makeShop>>;
+
+const SLOW = { timeout: 120_000, interval: 200 };
+
+async function listen(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server.address().port;
+}
+
+function background(shop: Shop, argv: string[], env = {}) {
+  const started = shop.start(argv, { env });
+  shop.onCleanup(() => started.child.kill('SIGTERM') && started.done);
+  return started;
+}
+
+/** A real server on loopback, with the namespace `shop`. The SDK is found as a global install would be. */
+async function startTemporal(shop: Shop) {
+  const probe = createServer();
+  const port = await listen(probe);
+  await once(probe.close(), 'close');
+  const [temporal, address] = [join(PROGRAMS, '.tools/bin/temporal'), `127.0.0.1:${port}`];
+  const flags = `--headless --ip 127.0.0.1 --port ${port} -n shop --db-filename ${shop.base}/temporal.db`.split(' ');
+  const serve = () =>
+    background(shop, [temporal, 'server', 'start-dev', ...flags], { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
+  const server = serve();
+  const tool = (...args: string[]) => shop.exec([temporal, ...args, '--address', address, '-n', 'shop']);
+  await expect.poll(async () => (await tool('workflow', 'list')).code, SLOW).toBe(0);
+  Object.assign(shop.env, {
+    NODE_PATH: join(PROGRAMS, 'node_modules'),
+    TEMPORAL_ADDRESS: address,
+    TEMPORAL_NAMESPACE: 'shop',
+  });
+  return { port, server, serve };
+}
+
+/** It has a workspace of its own, and knows nothing of the project. */
+function startWorker(shop: Shop, name: string, config = {}) {
+  const root = join(shop.base, name);
+  const prices = { claude: { input: 3, output: 15 }, codex: { input: 3, output: 15 } };
+  write(root, { 'config.json': JSON.stringify({ args: UNATTENDED, prices, ...config }) });
+  shop.onCleanup(() => shop.run(['-w', root, 'stop', '--all']));
+  const agents = async () => (await shop.json(['-w', root, 'status'])).agents;
+  return { ...background(shop, [process.execPath, CLI, '-w', root, 'worker']), root, agents };
+}
+
+test('two workers share only a remote, one is killed mid-step, and the result is the same', async () => {
+  let hold = '';
+  const isHeld = (prompt: string) => prompt.includes('# Your task') && prompt.includes('went wrong');
+  const shop = await makeShop(undefined, (prompt) => (isHeld(prompt) ? `${holdAt(hold)}; true` : undefined));
+  hold = join(shop.base, 'hold');
+  await startTemporal(shop);
+  const workers = [startWorker(shop, 'one'), startWorker(shop, 'two')];
+  await shop.json([...shop.goal, '--engine', 'temporal', '--ladder', 'codex,pi', '--push']);
+
+  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  const stories = async () => (await shop.json(['goal', 'show', '1'])).stories;
+  await expect.poll(stories).toMatchObject([{ status: 'passed' }, { stage: 'implement', attempts: 2 }, {}]);
+  const name = 'g1-square-implement-2';
+  const [victim, other] = existsSync(join(workers[0].root, 'agents', name)) ? workers : workers.toReversed();
+  const { pid } = (await victim.agents()).find((agent) => agent.name === name);
+  victim.child.kill('SIGKILL');
+  await expect.poll(() => isRunning(pid)).toBe(false);
+
+  const run = await shop.toEnd('goal', 'resume', '1');
+  await shop.expectResult(run);
+  expect(await other.agents()).toContainEqual(expect.objectContaining({ name, status: 'done' }));
+  const agents = [...(await victim.agents()), ...(await other.agents())];
+  expect(run.cost).toBeCloseTo(agents.reduce((sum, { cost }) => sum + cost, 0));
+  expect(shop.git(shop.remote, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/agent-loop/1');
+  for (const { root } of workers) expect(readdirSync(join(root, 'worktrees'))).toEqual(['.lock']);
+  expect(read(run.retro)).toContain('half needs a person');
+  await shop.json(['-w', other.root, 'branch', name, 'mine']);
+  expect(read(other.root, 'worktrees/mine/square.js')).toContain('n * n');
+}, 600_000);
+
+test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {
+  let hold = '';
+  const shop = await makeShop(['double'], (prompt) =>
+    prompt.includes('# Your task') ? `${holdAt(hold)}; true` : undefined,
+  );
+  hold = join(shop.base, 'hold');
+  const { server, serve } = await startTemporal(shop);
+  const begun = await shop.run([...shop.goal, '--engine', 'temporal', '--ladder', 'pi']);
+  expect(begun.stdout).toContain('No worker serves mission-control yet');
+  const worker = startWorker(shop, 'one');
+  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).stories[0].stage).toBe('implement');
+  expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stop: null });
+  await expect.poll(worker.agents).toMatchObject([{ status: 'stopped' }, { status: 'done' }]);
+
+  await shop.json(['goal', 'resume', '1']);
+  await expect.poll(() => existsSync(join(worker.root, 'agents/g1-double-implement-1-r1')), SLOW).toBe(true);
+  server.child.kill('SIGKILL');
+  await server.done;
+  serve();
+  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).outcome, SLOW).toBe('satisfied');
+  expect(shop.git(shop.project, 'rev-list', '--count', 'main..agent-loop/1')).toBe('2');
+  worker.child.kill('SIGINT');
+  expect(await worker.done).toMatchObject({ code: 0, stdout: expect.stringContaining('has ended') });
+});
+
+test('a sandboxed run reaches a server that asks for a client certificate', async () => {
+  needs('openssl');
+  needs('bwrap');
+  const shop = await makeShop(['double']);
+  const { port } = await startTemporal(shop);
+  const openssl = (name: string, more: string) =>
+    `openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=${name} -keyout ${name}.key -out ${name}.pem ${more}`;
+  const signed = '-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost';
+  expect((await shop.exec(['sh', '-ec', `${openssl('ca', '')}; ${openssl('own', signed)}`])).code).toBe(0);
+  const [ca, cert, key] = ['ca.pem', 'own.pem', 'own.key'].map((name) => join(shop.base, name));
+  const files = { ca: readFileSync(ca), cert: readFileSync(cert), key: readFileSync(key) };
+  const front = createTlsServer({ ...files, requestCert: true, ALPNProtocols: ['h2'] }, (socket) => {
+    const back = connect(port, '127.0.0.1').on('error', () => socket.destroy());
+    socket
+      .on('error', () => back.destroy())
+      .pipe(back)
+      .pipe(socket);
+  });
+  const address = `localhost:${await listen(front)}`;
+  shop.onCleanup(() => front.close());
+  const start = [...shop.goal, '--engine', 'temporal', '--ladder', 'pi', '--sandbox', 'bwrap', '--env', 'PI_OFFLINE'];
+
+  shop.configure({ temporal: { address, tls: { ca } } });
+  expect(await shop.refusal(start)).toMatchObject({ code: 'temporal_unreachable' });
+  const temporal = { address, tls: { ca, cert, key } };
+  shop.configure({ temporal });
+  expect((await shop.refusal([...start, '--namespace', 'other'])).message).toMatch(/other.*not found/);
+  startWorker(shop, 'one', { temporal, sandbox: { read: [PROGRAMS] } });
+  expect(await shop.toEnd(...start)).toMatchObject({ status: 'satisfied', engine: 'temporal' });
+});
+
+test('with no SDK, or no remote, it is refused with what to do', async () => {
+  const shop = await makeShop(['double']);
+  shop.env.TEMPORAL_ADDRESS = shop.model.url.replace('http://', '');
+  for (const args of [['worker'], [...shop.goal, '--engine', 'temporal']])
+    expect((await shop.refusal(args)).hint).toMatch(/npm install -g .*@temporalio\/worker/);
+  shop.git(shop.project, 'remote', 'remove', 'origin');
+  expect(await shop.refusal([...shop.goal, '--engine', 'temporal'])).toMatchObject({ code: 'no_remote' });
+  expect(existsSync(join(shop.workspace, 'runs'))).toBe(false);
+});
