@@ -6,9 +6,12 @@ import { wait } from '../actions/wait';
 import { realPath } from '../data/files';
 import { bundlePath } from '../data/paths';
 import { findRepo } from '../data/repo';
+import { waitUntil } from '../data/waiting';
 import { defaultTarget, findWorkspace, type Workspace } from '../data/workspace';
 import { usageError } from '../domain/refusal';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
+import { goalShow } from '../pipeline/actions';
+import { liveIds, runIds } from '../pipeline/store';
 import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
 
@@ -34,6 +37,13 @@ function hasScreen({ json }: CommonFlags): boolean {
   return process.stdin.isTTY && process.stdout.isTTY && !json;
 }
 
+/** The newest run's id, once it has ended. */
+async function waitForRun(root: string): Promise<string> {
+  const [id = ''] = runIds(root);
+  await waitUntil(() => !liveIds(root).includes(id), Number.POSITIVE_INFINITY, 100);
+  return id;
+}
+
 export function addDashboardCommands(program: Command): void {
   program
     .option('--read-only', 'open the dashboard with every action disabled')
@@ -54,13 +64,17 @@ export function addDashboardCommands(program: Command): void {
     .command('demo')
     .helpGroup('Run agents:')
     .description('Open the dashboard on a scratch project with scripted agents: no keys, network or tmux needed')
+    .option('--stories', 'watch `goal run` take three stories to a branch, on the Work screen')
     .action(() => {
-      const flags = demo.optsWithGlobals<CommonFlags & { readOnly?: boolean }>();
+      const flags = demo.optsWithGlobals<CommonFlags & { readOnly?: boolean; stories?: boolean }>();
+      const { stories = false } = flags;
       const isLive = hasScreen(flags);
-      return withDemo(flags.workspace && realPath(flags.workspace), isLive, (workspace) => {
+      return withDemo(flags.workspace && realPath(flags.workspace), { isLive, stories }, (workspace) => {
         if (isLive) return openDashboard({ workspace, readOnly: flags.readOnly ?? false, demo: true });
         process.stderr.write('These agents are scripted. At a terminal, this opens the dashboard on them.\n');
-        return runCommand(wait, { agents: DEMO_CAST.map(({ name }) => name) }, { ...flags, workspace: workspace.root });
+        const there = { ...flags, workspace: workspace.root };
+        if (stories) return waitForRun(workspace.root).then((id) => runCommand(goalShow, { id }, there));
+        return runCommand(wait, { agents: DEMO_CAST.map(({ name }) => name) }, there);
       });
     });
 }

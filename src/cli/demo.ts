@@ -1,13 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { quote } from 'shell-quote';
 import type { Action } from '../actions/action';
 import { spawn } from '../actions/spawn';
 import { stop } from '../actions/stop';
+import { runner } from '../automation/commands/runner';
 import { configPath } from '../data/config';
 import { makeFolder, makeScratch, remove } from '../data/files';
 import { privateGit } from '../data/git';
 import type { Workspace } from '../data/workspace';
 import { DEMO_CAST, DEMO_PROJECT } from '../harnesses/demo/scripts';
+import { DEMO_PRD } from '../harnesses/demo/stories';
+import { goalCancel, goalRun } from '../pipeline/actions';
+import { liveIds } from '../pipeline/store';
 import { makeContext, prepare } from './perform';
 
 const PACE_MS = 700;
@@ -24,10 +29,16 @@ function makeProject(path: string): string {
   return path;
 }
 
+function storyRun(scratch: string): object {
+  const prd = join(scratch, 'prd.json');
+  writeFileSync(prd, JSON.stringify(DEMO_PRD));
+  return { prd, ladder: 'demo', reviewer: 'demo', maxAttempts: '2', test: quote([process.execPath, '--test']) };
+}
+
 /** Runs `show` on scripted agents in a scratch project. In a workspace that the user named, all of it stays afterwards. */
 export async function withDemo(
   chosen: string | undefined,
-  isLive: boolean,
+  { isLive, stories }: { isLive: boolean; stories: boolean },
   show: (workspace: Workspace) => Promise<void>,
 ): Promise<void> {
   const scratch = makeScratch();
@@ -45,11 +56,15 @@ export async function withDemo(
     const args = isLive ? ['--pace', String(PACE_MS)] : [];
     const config = { harness: 'demo', headless: true, args: { demo: args } };
     if (!chosen) writeFileSync(configPath(makeFolder(workspace.root)), JSON.stringify(config));
-    for (const { name, prompt } of DEMO_CAST)
-      await perform(spawn, { name, prompt, harness: 'demo', headless: true, args });
+    if (stories) await perform(goalRun, storyRun(scratch));
+    else
+      for (const { name, prompt } of DEMO_CAST)
+        await perform(spawn, { name, prompt, harness: 'demo', headless: true, args });
     await show(workspace);
   } finally {
     if (!chosen) {
+      for (const id of liveIds(workspace.root)) await perform(goalCancel, { id });
+      if (stories) await perform(runner, { stop: true });
       await perform(stop, { all: true });
       remove(scratch);
     }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { type Action, defineAction } from '../actions/action';
 import { flag } from '../actions/inputs';
-import { goalShow } from '../automation/commands/goals';
+import { goalShow as plainShow } from '../automation/commands/goals';
 import { GROUP, itemId } from '../automation/commands/inputs';
 import { LIMIT_INPUTS, RequestSchema, SERVER_INPUTS } from './commands/request';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from './prompts';
@@ -19,7 +19,7 @@ const SERVER_OPTIONS = {
   '--task-queue <name>': 'where runs and workers meet (default: from the config, else mission-control)',
 };
 
-const run = defineAction({
+export const goalRun = defineAction({
   usage: 'goal run',
   group: GROUP,
   summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
@@ -51,20 +51,20 @@ const run = defineAction({
   apply: async (request, context) => (await import('./commands/start')).startRun(request, context),
 });
 
-const show = defineAction({
-  usage: goalShow.usage,
+export const goalShow = defineAction({
+  usage: plainShow.usage,
   group: GROUP,
   summary: 'Show a goal with the evidence for each criterion, or a run with its stories',
-  examples: goalShow.examples,
+  examples: plainShow.examples,
   effect: 'reads',
   input: v.object({ id: itemId }),
   async apply(input, context) {
     const found = readRun(context.root, String(input.id));
-    return found ? (await import('./commands/report')).reportOf(context, found) : goalShow.apply(input, context);
+    return found ? (await import('./commands/report')).reportOf(context, found) : plainShow.apply(input, context);
   },
 });
 
-const cancel = defineAction({
+export const goalCancel = defineAction({
   usage: 'goal cancel <id>',
   group: GROUP,
   summary: 'End a run and its agents. What has passed stays on its branch, and it can be resumed',
@@ -74,7 +74,7 @@ const cancel = defineAction({
   apply: async ({ id }, context) => (await import('./commands/control')).cancelRun(String(id), context),
 });
 
-const resume = defineAction({
+const goalResume = defineAction({
   usage: 'goal resume <id>',
   group: GROUP,
   summary: 'Go on with a run that was killed, cancelled or stopped. No finished step is repeated',
@@ -110,4 +110,4 @@ const worker = defineAction({
   apply: async (flags, context) => (await import('./temporal/worker')).runWorker(flags, context),
 });
 
-export const PIPELINE_ACTIONS: Action[] = [run, show, cancel, resume, prompt, worker];
+export const PIPELINE_ACTIONS: Action[] = [goalRun, goalShow, goalCancel, goalResume, prompt, worker];

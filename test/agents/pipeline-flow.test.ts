@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeProject, statuses, story } from '../pipeline/project';
-import { isRunning, write } from '../support/world';
+import { openTerminal } from '../support/terminal';
+import { CLI, isRunning, makeWorld, write } from '../support/world';
 
 test('a second start joins the run, cancel ends its agent, and resume repeats no finished step', async () => {
   const world = makeProject([story('A')], { 'A-implement': { sh: 'sleep 600' } });
@@ -86,4 +87,24 @@ test('a check that hangs is ended, and the prompts of the workspace are used', a
   const run = await world.runToEnd('--max-attempts', '1', '--typecheck', 'sleep 600');
   expect(run.stories[0]).toMatchObject({ status: 'skipped', verdict: expect.stringContaining('timed out') });
   expect(world.promptOf('g1-A-tests-1')).toMatch(/^In our style: ## Story A/);
+});
+
+test('in a terminal, the Work screen follows the stories of the demo to their end, and opens a stage', async () => {
+  const world = makeWorld();
+  const terminal = openTerminal(world, [process.execPath, CLI, 'demo', '--stories'], { columns: 80, rows: 24 });
+  await terminal.sees('2 Work');
+  terminal.press('2');
+  await terminal.sees(/tax .*demo +try 1 +(implement|review|judge)/);
+  const end = /tax .*try 1 +passed.*shipping .*try 2 +passed.*▲ points .*try 2 +SKIPPED/s;
+  await expect.poll(terminal.screen, { timeout: 200_000 }).toMatch(end);
+  terminal.press('j', 'Enter');
+  await terminal.sees(/g1-tax-judge-1.*Turns/s);
+  terminal.press('q');
+  await expect.poll(() => readdirSync(world.env.TMPDIR)).toEqual([]);
+});
+
+test("the demo harness passes no story but the demo's own", async () => {
+  const world = makeProject([story('A')]);
+  const run = await world.runToEnd('--ladder', 'demo', '--test', 'true', '--max-attempts', '1');
+  expect(statuses(run)).toEqual({ A: 'skipped 1' });
 });

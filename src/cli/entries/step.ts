@@ -5,7 +5,7 @@ const [root = ''] = process.argv.slice(2);
 const context = makeContext({ root }, () => undefined);
 const unwanted = new AbortController();
 // The worker hangs up when the step is cancelled, and so does its death.
-process.on('disconnect', () => unwanted.abort()).on('SIGTERM', () => process.disconnect());
+process.on('disconnect', () => unwanted.abort()).on('SIGTERM', () => process.connected && process.disconnect());
 process.once('message', (step) => {
   const report = (news: object): unknown => process.send?.(news, () => undefined);
   void serveStep(context, step, report, unwanted.signal);

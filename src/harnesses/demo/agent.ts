@@ -16,6 +16,7 @@ import { startSession } from '../../recorder/sessions';
 import { endRun, endTurn, startTurn, toolCall, toolResult } from '../../recorder/turns';
 import { callOf, perform } from './moves';
 import { type Move, scriptFor } from './scripts';
+import { stageScript } from './stories';
 
 /** As scripted as the rest of the demo. */
 const USAGE = { tokens: { input: 2400, output: 180, cacheRead: 0, cacheWrite: 0 }, cost: 0.01, model: 'scripted' };
@@ -56,7 +57,7 @@ async function answer(stage: Stage, prompt: string): Promise<void> {
     recordSafely(agent, (recording) => ({ notes: takeNotes(recording), turn: recording.state.nextTurn })) ?? {};
   if (notes) say(stage, 'note', notes);
   say(stage, 'user', prompt);
-  const { turns, reply } = scriptFor(prompt, turn);
+  const { turns, reply } = stageScript(agent.name, prompt) ?? scriptFor(prompt, turn);
   for (const moves of [...turns, []]) {
     if (!(await passGate(agent, (recording) => startTurn(recording)))) process.exit();
     await delay(paceMs);

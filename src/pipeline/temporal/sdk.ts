@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
-import { orElse } from '../../data/files';
 import { bundlePath } from '../../data/paths';
 import { Refusal } from '../../domain/refusal';
 
@@ -14,13 +13,15 @@ const PARTS = ['activity', 'client', 'worker', 'workflow'].map((part) => `@tempo
 const requireBeside = createRequire(bundlePath('cli.js'));
 
 function locate(file: string): string {
-  const path = orElse(() => requireBeside.resolve(`@temporalio/${file}`), null);
-  if (path) return path;
-  throw new Refusal(
-    'temporal_missing',
-    "Temporal's SDK is not installed. It is large, so it does not come with mission-control.",
-    `Run \`npm install -g ${PARTS.join(' ')}\`. Leave out -g where mission-control is installed in a project.`,
-  );
+  try {
+    return requireBeside.resolve(`@temporalio/${file}`);
+  } catch {
+    throw new Refusal(
+      'temporal_missing',
+      "Temporal's SDK is not installed. It is large, so it does not come with mission-control.",
+      `Run \`npm install -g ${PARTS.join(' ')}\`. Leave out -g where mission-control is installed in a project.`,
+    );
+  }
 }
 
 export function load<Part extends keyof Sdk>(part: Part): Sdk[Part] {

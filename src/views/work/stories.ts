@@ -31,7 +31,7 @@ function stageLines({ stage, attempt, harness, agent, cost, ms, failure }: Stage
   const mark = failure ? span('✗ ', 'bad') : span('✓ ', 'good');
   const facts = [agent && harness, formatDuration(ms), formatSpend(cost, 0)].filter(Boolean).join('  ');
   return [
-    spread([mark, span(`${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)], [span(facts, 'faint')], width),
+    spread([mark, span(stage === 'recheck' ? stage : `${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)], [span(facts, 'faint')], width),
     ...prose(failure, width - 2, 'faint').map((line) => [gap(2), ...line]),
   ];
 }
@@ -54,6 +54,7 @@ function storyDetail(story: StoryView, width: number): Line[] {
     stages.flatMap((record) => stageLines(record, width)),
     criteria.flatMap((criterion) => prose(`· ${criterion}`, width)),
     prose(agent && `Its newest agent is ${agent}.`, width, 'faint'),
+    prose(verdict?.split('\n').slice(1).join('\n').trim(), width, 'faint'),
   );
 }
 
@@ -64,6 +65,6 @@ export function storyRow(goal: number, story: StoryView): Row {
     title: `Story ${story.id}`,
     line: (_, width) => storyLine(story, width),
     detail: (_, width) => storyDetail(story, width),
-    acts: { agent, open: agent },
+    acts: { agent, open: agent && { ...agent, label: 'open' } },
   };
 }
