@@ -31,7 +31,11 @@ function stageLines({ stage, attempt, harness, agent, cost, ms, failure }: Stage
   const mark = failure ? span('✗ ', 'bad') : span('✓ ', 'good');
   const facts = [agent && harness, formatDuration(ms), formatSpend(cost, 0)].filter(Boolean).join('  ');
   return [
-    spread([mark, span(stage === 'recheck' ? stage : `${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)], [span(facts, 'faint')], width),
+    spread(
+      [mark, span(stage === 'recheck' ? stage : `${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)],
+      [span(facts, 'faint')],
+      width,
+    ),
     ...prose(failure, width - 2, 'faint').map((line) => [gap(2), ...line]),
   ];
 }
