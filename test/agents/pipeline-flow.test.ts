@@ -80,6 +80,14 @@ test('what was set up or installed outlasts every stage, although git ignores it
   expect(await world.runToEnd('--lint', 'ls .env node_modules/a/index.js')).toMatchObject({ exit: 0 });
 });
 
+test('the files of a repo that an agent made inside the worktree are committed, not a link to it', async () => {
+  const nest =
+    'git init -q src; echo ok > src/A; cd src; git add A; git -c user.name=A -c user.email=a@b.invalid commit -qm A';
+  const world = makeProject([story('A')], { 'A-implement': { sh: nest } });
+  expect(await world.runToEnd()).toMatchObject({ exit: 0 });
+  expect(world.git(world.project, 'show', 'agent-loop/1:src/A')).toBe('ok');
+});
+
 test('a check that hangs is ended, and the prompts of the workspace are used', async () => {
   const world = makeProject([story('A')]);
   world.configure({ stories: { checkMinutes: 0.05 } });
@@ -92,7 +100,7 @@ test('a check that hangs is ended, and the prompts of the workspace are used', a
 test('in a terminal, the Work screen follows the stories of the demo to their end, and opens a stage', async () => {
   const world = makeWorld();
   const terminal = openTerminal(world, [process.execPath, CLI, 'demo', '--stories'], { columns: 80, rows: 24 });
-  await terminal.sees('2 Work');
+  await terminal.sees('1 Agents');
   terminal.press('2');
   await terminal.sees(/tax .*demo +try 1 +(implement|review|judge)/);
   const end = /tax .*try 1 +passed.*shipping .*try 2 +passed.*▲ points .*try 2 +SKIPPED/s;

@@ -1,13 +1,27 @@
-import { readText, writePrivate } from '../../data/files';
+import { join } from 'node:path';
+import { readText, remove, writePrivate } from '../../data/files';
+import { nulSeparated } from '../../data/git';
 import { readHead } from '../../data/repo';
 import { oneLine } from '../../domain/text';
-import { isAncestor } from '../worktree';
+import { isAncestor, type Worktree } from '../worktree';
 import type { Job } from './job';
 
 interface Committed {
   commit: string;
   /** It edited the PRD. That edit is left out: only the run says what is done. */
   touchedPrd: boolean;
+}
+
+/** git would commit a new repo as a link, and the checks would pass on files that the branch lacks. */
+function dissolveNewRepos({ git, path }: Worktree): void {
+  const dissolved = new Set<string>();
+  for (;;) {
+    const untracked = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
+    const repo = untracked.find((file) => file.endsWith('/') && !dissolved.has(file));
+    if (!repo) return;
+    dissolved.add(repo);
+    remove(join(path, repo, '.git'));
+  }
 }
 
 function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
@@ -19,6 +33,7 @@ function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
   const parent = head === work.commit || isAncestor(git, work.commit, head) ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
   if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, run.head]);
+  dissolveNewRepos(worktree);
   git(['add', '-A']);
   const { prdPath } = run.settings;
   const touchedPrd = !!prdPath && worktree.changes('--cached', work.commit).some(({ path }) => path === prdPath);
