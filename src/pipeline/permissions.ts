@@ -5,6 +5,7 @@ import { readEnd, readText } from '../data/files';
 import { harnessFolders } from '../data/harness-folders';
 import type { AgentPaths } from '../data/paths';
 import type { Problem } from '../domain/refusal';
+import { readState } from '../recorder/state';
 
 /** Whether a harness may edit files with nobody there to approve. We only look, and never widen what it may do. */
 
@@ -58,10 +59,24 @@ const PERMISSIONS: Record<string, Permissions> = {
   },
 };
 
+/** Codex runs its commands in bubblewrap, which cannot start in most containers. Only its transcript tells. */
+function whyShutIn(root: string, agent: AgentPaths): Problem | undefined {
+  const file = readState(agent).conversation?.file;
+  const [, said] = /\\n(bwrap: [^\\"]{1,200})/.exec(file ? readEnd(file, 1_048_576) : '') ?? [];
+  if (!said) return undefined;
+  return {
+    code: 'cannot_edit',
+    message: `codex can edit no files, since its own sandbox does not start here (${said}).`,
+    hint: `If another sandbox holds it, put "args": {"codex":["--sandbox","danger-full-access"]} in ${configPath(root)}.`,
+  };
+}
+
 /** Judges by the settings alone, or by what happened to an `agent` that changed nothing. */
 export function whyDenied(root: string, harness: string, project: string, agent?: AgentPaths): Problem | undefined {
   const rules = PERMISSIONS[harness];
   if (!rules) return undefined;
+  const shutIn = agent && harness === 'codex' && whyShutIn(root, agent);
+  if (shutIn) return shutIn;
   const seemsReadOnly = rules.seemsReadOnly((readConfig(root).args[harness] ?? []).join(' '), project);
   if (!(agent ? rules.wasDenied(agent, seemsReadOnly) : seemsReadOnly)) return undefined;
   return {

@@ -18,7 +18,7 @@ const NAMED = [
     'DISABLE_ERROR_REPORTING',
   ],
 ];
-// Codex's own sandbox cannot start inside another.
+// Codex's own sandbox cannot start in a container.
 const ARGS = { ...UNATTENDED, codex: ['-s', 'danger-full-access'] };
 
 /** An image with no files, in a store of the test's own. Its programs are this machine's, mounted read-only. */
@@ -103,6 +103,16 @@ test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
   expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled' });
   expect(await isAsleep()).toBe(false);
   if (kind === 'podman') await expect.poll(async () => (await shop.exec([kind, 'ps', '-aq'])).stdout).toBe('');
+});
+
+test('Codex, whose own sandbox cannot start in a container, stops the run with no attempt spent', async () => {
+  needs('podman');
+  const shop = await makeShop(['double']);
+  shop.configure({ args: UNATTENDED, sandbox: { ...(await makeImage(shop, 'podman')), env: NAMED } });
+  expect(await shop.toEnd(...shop.goal, '--ladder', 'codex', '--sandbox', 'podman')).toMatchObject({
+    stop: { code: 'cannot_edit', hint: expect.stringContaining('danger-full-access') },
+    stories: [{ attempts: 0 }],
+  });
 });
 
 test('a workspace whose path cannot be on the PATH leads to no run on the host', async () => {
