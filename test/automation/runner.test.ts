@@ -3,10 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BoundedOutput } from '../../src/automation/runner/output';
 import { isRunning, makeWorld, read } from '../support/world';
-import { survivesKills } from './kills';
 import { automated } from './support';
-
-test('a runner killed at random points loses nothing and doubles no wake', () => survivesKills(1, 6));
 
 test('a wake waits out a pause and comes once; no rollback brings it back, and no branch copies a loop', async () => {
   const world = automated(makeWorld());

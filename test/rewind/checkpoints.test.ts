@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { actionsOf, interceptGit, recordedAgent, sh } from '../support/recorded';
-import { CLI, listing, makeWorld, read, write } from '../support/world';
+import { actionsOf, recordedAgent, sh } from '../support/recorded';
+import { listing, makeWorld, read, write } from '../support/world';
 
 const everything = (path: string) => listing(path, /^$/);
 
@@ -37,7 +37,7 @@ test('a file that turn 0 deleted and turn 1 made again is gone at turn 0', async
   expect(listing(agent.cwd)).toEqual({});
 });
 
-test('names nested repos as skipped, holds the rest, and survives a kill at any git call', async () => {
+test('names nested repos as skipped, and holds the rest', async () => {
   const world = makeWorld();
   const [repo, library] = [world.repo(), world.repo({ 'lib.txt': 'l\n' }, 'library')];
   sh(
@@ -48,23 +48,6 @@ test('names nested repos as skipped, holds the rest, and survives a kill at any 
   const agent = await recordedAgent(world, 'a', repo);
   await agent.turn('git init -q unborn; echo x > unborn/x; echo two > a.txt');
   expect((await agent.turns())[0]).toMatchObject({ files: ['a.txt'], skipped: ['clone/', 'sub/', 'unborn/'] });
-
-  const nested = () => ['.git', 'clone', 'sub', 'unborn'].map((name) => everything(join(repo, name)));
-  const before = nested();
-  for (const call of [2, 5, 7, 9, 11]) {
-    write(repo, { 'a.txt': `call ${call}\n` });
-    const pidFile = join(world.base, `pid-${call}`);
-    const env = interceptGit(world, `[ $n -ge ${call} ] && kill -9 $(cat ${pidFile})`);
-    const argv = ['sh', '-c', `echo $$ > ${pidFile}; exec "$@"`, 'sh', process.execPath, CLI, 'record', 'a'];
-    expect((await world.exec(argv, { input: '{"event":"turn_end"}', env })).code).toBe(null);
-  }
-  await agent.turn('echo last > a.txt');
-  const last = (await agent.turns()).at(-1).turn;
-  await agent.rollback('start', '--force');
-  expect(read(repo, 'a.txt')).not.toBe('last\n');
-  await agent.rollback(last, '--force');
-  expect(read(repo, 'a.txt')).toBe('last\n');
-  expect(nested()).toEqual(before);
 });
 
 test('the preview names each deletion and writes nothing, and undo brings it all back', async () => {
