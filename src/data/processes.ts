@@ -91,7 +91,7 @@ export function livingTags(): Set<string | undefined> {
 }
 
 /** The processes that carry `tag`, and `roots`, with all their descendants. Never this process or another agent. */
-export function processFamily(tag: string, roots: readonly ProcessRef[]): ProcessInfo[] {
+function processFamily(tag: string, roots: readonly ProcessRef[]): ProcessInfo[] {
   const processes = allProcesses().filter(({ pid }) => pid !== process.pid);
   const tags = tagsOf(processes);
   const isRoot = ({ pid, start }: ProcessInfo): boolean =>

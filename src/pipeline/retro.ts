@@ -11,7 +11,7 @@ interface Standing {
 }
 
 /** The implementers, by pass rate and then by the fewest attempts for a story. */
-export function ranking(stories: readonly Story[]): Standing[] {
+function ranking(stories: readonly Story[]): Standing[] {
   const standings = new Map<string, Standing>();
   for (const { stages, status } of stories.filter((story) => story.status !== 'pending')) {
     const harnesses = stages.filter(({ stage }) => stage === 'implement').map(({ harness }) => harness);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { machine } from '../automation/machine';
-import { agent, ENTER, show } from '../views/harness';
+import { agent, ENTER, ESC, show } from '../views/harness';
 
 const stage = {
   stage: 'review',
@@ -26,7 +26,7 @@ const STORIES = [
   { ...blank, id: 'B', title: 'Return', status: 'running', stage: 'judge', attempts: 2, harness: 'claude', cost: 0.25 },
 ].map((story) => ({ ...story, agent: `g1-${story.id}` }));
 
-test("Work shows each story under its goal, and Enter opens its stage's agent", async () => {
+test("Work shows each story under its goal, Enter opens its stage's agent, and Esc comes back", async () => {
   const m = machine();
   m.addGoal({ title: 'Library', run: true });
   const app = await show([agent('g1-B', { isStage: true, status: 'running' })]);
@@ -38,6 +38,8 @@ test("Work shows each story under its goal, and Enter opens its stage's agent", 
   expect(app.raw()).not.toContain('\u0007');
   app.press('j', ENTER);
   await app.sees(/g1-B.*Turns/s);
+  app.press(ESC);
+  await app.sees(/Goals.*Story B/s);
 });
 
 test("hundreds of ended stages leave the grid to the user's own agents, and the filter finds any of them", async () => {

@@ -12,7 +12,7 @@ export interface Step<Item> {
 /** It gives back the very same state for an event that changes nothing, and throws a Refusal for one that it must not take. */
 export type Reducer<Item> = (state: Family<Item>, event: Event, moment: Moment) => Step<Item>;
 
-export const MOST_ITEMS = 100_000;
+const MOST_ITEMS = 100_000;
 
 interface Identified {
   id: number;

@@ -15,7 +15,7 @@ export interface StoryView extends Omit<Story, 'work'> {
   setAside: string | null;
 }
 
-export function lastImplementer({ stages }: Story): StageRecord | undefined {
+function lastImplementer({ stages }: Story): StageRecord | undefined {
   return stages.findLast(({ stage }) => stage === 'implement');
 }
 

@@ -52,7 +52,7 @@ export async function runCheck(job: Job, check: keyof Checks): Promise<Failure |
 }
 
 /** The same for two runs in which the same tests failed. Where no test is named, all that was printed stands in. */
-export function failingTests(output: string): string {
+function failingTests(output: string): string {
   const lines = output.split('\n');
   const named = lines.filter((line) => FAILING_LINE.test(line));
   const steady = (named.length ? named : lines).map((line) =>

@@ -1,7 +1,7 @@
 import type { AgentView } from '../../domain/agent';
 import { STATUSES } from '../../domain/life';
 import { type Typed, textOf, typed } from '../parts/typing';
-import { Slice, type Ui } from '../ui';
+import { type Screen, Slice, type Ui } from '../ui';
 
 interface Order {
   name: string;
@@ -27,6 +27,8 @@ interface Browsing {
   filtering: boolean;
   /** The selected agent fills the screen. */
   open: boolean;
+  /** Where going back from it leads. */
+  openedFrom: Screen | undefined;
 }
 
 export const browsing = new Slice<Browsing>({
@@ -36,6 +38,7 @@ export const browsing = new Slice<Browsing>({
   filter: typed(''),
   filtering: false,
   open: false,
+  openedFrom: undefined,
 });
 
 function matches({ name, status, harness }: AgentView, word: string): boolean {

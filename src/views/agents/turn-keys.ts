@@ -6,11 +6,11 @@ import { within } from '../parts/scroll';
 import { perform } from '../requests';
 import type { Ui } from '../ui';
 import { agentKey, askRollback } from './action-keys';
-import { browsing, selectedAgent } from './fleet';
+import { selectedAgent } from './fleet';
 import { branchForm } from './forms';
 import { paneSizes } from './layout';
 import { turnDetail } from './turn-lines';
-import { outlineOf, PANES, reading, selectedTurn } from './turns';
+import { closeAgent, outlineOf, PANES, reading, selectedTurn } from './turns';
 
 function focusedRoom(ui: Ui): Size {
   const { width, height } = bodySize(ui);
@@ -85,8 +85,7 @@ export const OPEN_AGENT: Place = {
       keys: ['esc'],
       label: 'back',
       help: 'Go back',
-      run: (ui) =>
-        reading.of(ui).pane === 'turns' ? browsing.set(ui, { open: false }) : reading.set(ui, { pane: 'turns' }),
+      run: (ui) => (reading.of(ui).pane === 'turns' ? closeAgent(ui) : reading.set(ui, { pane: 'turns' })),
     },
   ],
 };

@@ -80,7 +80,12 @@ export function loadTurns(ui: Ui, agent: string): void {
 
 /** Shows an agent's turns with the newest selected. From another screen, also set `screen` to `AGENTS`. */
 export function openAgent(ui: Ui, name: string): void {
-  browsing.set(ui, { selected: name, open: true });
+  browsing.set(ui, { selected: name, open: true, openedFrom: ui.state.screen });
   reading.reset(ui, {});
   loadTurns(ui, name);
+}
+
+export function closeAgent(ui: Ui): void {
+  browsing.set(ui, { open: false });
+  ui.set({ screen: browsing.of(ui).openedFrom ?? ui.state.screen });
 }

@@ -23,7 +23,7 @@ function goalDetail(goal: Goal, width: number): Line[] {
   );
 }
 
-export function goalRow(goal: Goal): Row {
+function goalRow(goal: Goal): Row {
   const { id, title, reason, agent } = goal;
   const facts = (): Span[] => [span(reason, 'faint'), span(progressText(goal)), statusSpan(goal)];
   return {

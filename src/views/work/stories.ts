@@ -32,7 +32,7 @@ function stageLines({ stage, attempt, harness, agent, cost, ms, failure }: Stage
   const facts = [agent && harness, formatDuration(ms), formatSpend(cost, 0)].filter(Boolean).join('  ');
   return [
     spread(
-      [mark, span(stage === 'recheck' ? stage : `${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)],
+      [mark, span(stage === 'recheck' ? 'recheck: rebase' : `${attempt ? `try ${attempt}` : 'recheck'}: ${stage}`)],
       [span(facts, 'faint')],
       width,
     ),
