@@ -157,7 +157,7 @@ test('skips a 5 GB file, names it and leaves it alone', async () => {
   write(agent.cwd, { huge: '', new: 'n\n' });
   for (const file of ['huge', 'grows']) truncateSync(join(agent.cwd, file), 5 * 2 ** 30);
   await agent.end();
-  expect((await agent.turns())[0]).toMatchObject({ files: ['new'], skipped: ['huge', 'grows'] });
+  expect((await agent.turns())[0]).toMatchObject({ files: ['new'], skipped: ['grows', 'huge'] });
   expect(actionsOf(await agent.rollback('start'))).toEqual({ grows: 'keep', new: 'delete' });
   expect(['huge', 'grows'].map((file) => statSync(join(agent.cwd, file)).size)).toEqual([5 * 2 ** 30, 5 * 2 ** 30]);
 });

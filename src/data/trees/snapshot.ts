@@ -152,5 +152,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   }
   const id = git(['write-tree']).text;
   if (stamp !== before.rulesStamp) writeDocument(memoryPath, Object.assign(memory, { rulesStamp: stamp }));
+  // Whether git lists a file as changed or as new depends on the clock.
+  skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
   return { tree: id, skipped, modes: memory.modes, umask, ...(target && readHead(root)) };
 }
