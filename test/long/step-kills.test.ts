@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { interceptGit, ownedAgent, recordedAgent, sh } from '../support/recorded';
+import { agentAmongNestedRepos, interceptGit, ownedAgent } from '../support/recorded';
 import { CLI, listing, makeWorld, read, write } from '../support/world';
 
 /** Before these git commands nothing has been written that a kill could leave half done. */
@@ -38,15 +38,8 @@ test('a rollback that is killed at each of its steps is whole or absent after th
 
 test('a checkpoint that is killed at a git call harms no nested repo, and the next one restores', async () => {
   const world = makeWorld();
-  const [repo, library] = [world.repo(), world.repo({ 'lib.txt': 'l\n' }, 'library')];
-  sh(
-    world,
-    repo,
-    `git -c protocol.file.allow=always submodule -q add ${library} sub; git commit -qm sub; git clone -q ${library} clone`,
-  );
-  const agent = await recordedAgent(world, 'a', repo);
-  await agent.turn('git init -q unborn; echo x > unborn/x; echo two > a.txt');
-
+  const agent = await agentAmongNestedRepos(world);
+  const repo = agent.cwd;
   const nested = () => ['.git', 'clone', 'sub', 'unborn'].map((name) => listing(join(repo, name), /^$/));
   const before = nested();
   for (const call of [2, 5, 7, 9, 11]) {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { actionsOf, recordedAgent, sh } from '../support/recorded';
+import { actionsOf, agentAmongNestedRepos, recordedAgent, sh } from '../support/recorded';
 import { listing, makeWorld, read, write } from '../support/world';
 
 const everything = (path: string) => listing(path, /^$/);
@@ -39,14 +39,7 @@ test('a file that turn 0 deleted and turn 1 made again is gone at turn 0', async
 
 test('names nested repos as skipped, and holds the rest', async () => {
   const world = makeWorld();
-  const [repo, library] = [world.repo(), world.repo({ 'lib.txt': 'l\n' }, 'library')];
-  sh(
-    world,
-    repo,
-    `git -c protocol.file.allow=always submodule -q add ${library} sub; git commit -qm sub; git clone -q ${library} clone`,
-  );
-  const agent = await recordedAgent(world, 'a', repo);
-  await agent.turn('git init -q unborn; echo x > unborn/x; echo two > a.txt');
+  const agent = await agentAmongNestedRepos(world);
   expect((await agent.turns())[0]).toMatchObject({ files: ['a.txt'], skipped: ['clone/', 'sub/', 'unborn/'] });
 });
 

@@ -62,3 +62,16 @@ export function interceptGit(world: World, before: string) {
   chmodSync(join(folder, 'git'), 0o755);
   return { PATH: `${folder}:${world.env.PATH}` };
 }
+
+/** An agent, one turn in, whose target holds a submodule, a clone and a repo with no commit. */
+export async function agentAmongNestedRepos(world: World) {
+  const [repo, library] = [world.repo(), world.repo({ 'lib.txt': 'l\n' }, 'library')];
+  sh(
+    world,
+    repo,
+    `git -c protocol.file.allow=always submodule -q add ${library} sub; git commit -qm sub; git clone -q ${library} clone`,
+  );
+  const agent = await recordedAgent(world, 'a', repo);
+  await agent.turn('git init -q unborn; echo x > unborn/x; echo two > a.txt');
+  return agent;
+}
