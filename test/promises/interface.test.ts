@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program';
 import { makeWorld, read } from '../support/world';
 import { tour } from './tour';
+import { unpack } from './unpack';
 
 /** Lines such as `rollback: --keep --path`, as the promises `rollback --keep` and `rollback --path`. */
 const promised = (file: string) =>
@@ -38,6 +39,7 @@ test('the commands, arguments and flags are those of commands.txt', () => {
 
 test('each command gives every JSON field of fields.txt', async () => {
   const results = await tour(makeWorld());
+  results.push(['goal show, of a run', await unpack('workspace-1').json(['goal', 'show', '2'])]);
   const given = new Set(results.flatMap(([name, json]) => [name, ...fieldsOf(json).map((path) => `${name} ${path}`)]));
   expect(promised('fields.txt').filter((field) => !given.has(field))).toEqual([]);
 });
