@@ -38,7 +38,7 @@ test('by keys alone: read a turn, keep a file, force a conflict, roll back and u
   await terminal.sees(/restore +a\.txt.*y undo/s);
   terminal.press('y');
   await expect.poll(() => read(project, 'a.txt')).toBe('by hand\n');
-  await terminal.sees('\n ✓ ');
+  await terminal.sees('\n ✓ Undid ');
 });
 
 test('an action goes on to its end when the dashboard quits', async () => {
