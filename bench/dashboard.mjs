@@ -3,10 +3,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { CLI, median, report, timed } from './measure.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
 const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20') } });
@@ -86,7 +87,7 @@ const spread = (times) => `median ${percentile(times, 0.5)} ms, 95th percentile 
 const load = (from, to) => `${((100 * (to.cpuMs - from.cpuMs)) / (to.at - from.at)).toFixed(1)}% of a core`;
 
 async function measureStart({ send, time }) {
-  const command = `respawn-pane -k '${process.execPath}' '${resolve(import.meta.dirname, '../bin/mission-control.js')}' -w '${root}'`;
+  const command = `respawn-pane -k '${process.execPath}' '${CLI}' -w '${root}'`;
   const first = time(nameOf(0), () => send(command));
   const start = performance.now();
   console.log(`first agents, no cache: ${Math.round(await first)} ms`);
@@ -96,13 +97,10 @@ async function measureStart({ send, time }) {
   for (let run = 0; run < 5; run++) {
     send('send-keys q');
     while (tmux('display', '-p', '#{pane_dead}') !== '1') await delay(50);
-    const before = performance.now();
-    execFileSync(process.execPath, ['-e', '0']);
-    node.push(performance.now() - before);
+    node.push(await timed(() => execFileSync(process.execPath, ['-e', '0'], { env })));
     grid.push(await time(nameOf(0), () => send(command)));
   }
-  const ratio = (percentile(grid, 0.5) / percentile(node, 0.5)).toFixed(1);
-  console.log(`first grid, cache present: ${percentile(grid, 0.5)} ms, ${ratio}× node -e 0`);
+  report('first grid, cache present, against node -e 0', median(grid), median(node), 15);
 }
 
 async function measureLoad({ send, time, seen }) {
