@@ -78,7 +78,7 @@ export function loadTurns(ui: Ui, agent: string): void {
   if (ui.state.data.history?.agent !== agent) ui.feed.focus({ agent, turn: null, commits: 0 });
 }
 
-/** Shows an agent's turns with the newest selected. From another screen, also set `screen` to `AGENTS`. */
+/** Shows an agent's turns with the newest selected. From another screen, set `screen` to `AGENTS` afterwards. */
 export function openAgent(ui: Ui, name: string): void {
   browsing.set(ui, { selected: name, open: true, openedFrom: ui.state.screen });
   reading.reset(ui, {});
