@@ -32,11 +32,13 @@ export function currentPane(): Pane | null {
   return socket && server ? { socket, server, id: process.env.TMUX_PANE ?? '' } : null;
 }
 
-function ask(pane: Pane, format: string): string | null {
+/** The value of `format`, then the lines that the `further` commands print. No redraw comes between them. */
+function ask(pane: Pane, format: string, ...further: string[]): string[] | null {
   try {
-    const answer = tmux(pane.socket, ['display-message', '-p', '-t', pane.id, `#{pid} #{pane_id} ${format}`]);
-    const [server, id, ...rest] = answer.trimEnd().split(' ');
-    return pane.id === '' || (server === pane.server && id === pane.id) ? rest.join(' ') : null;
+    const question = ['display-message', '-p', '-t', pane.id, `#{pid} #{pane_id} ${format}`];
+    const [answer = '', ...lines] = tmux(pane.socket, [...question, ...further]).split('\n');
+    const [server, id, ...rest] = answer.split(' ');
+    return pane.id === '' || (server === pane.server && id === pane.id) ? [rest.join(' '), ...lines] : null;
   } catch {
     return null;
   }
@@ -53,7 +55,7 @@ function literal(argv: string[]): string[] {
 
 /** Runs `argv` in a new background window of the session that `near` is in. */
 export function openWindow(near: Pane, name: string, argv: string[]): { pane: Pane; pid: number } {
-  const session = `${ask(near, '#{session_id}') ?? ''}:`;
+  const session = `${ask(near, '#{session_id}')?.[0] ?? ''}:`;
   const options = ['-d', '-P', '-F', '#{pid} #{pane_id} #{pane_pid}', '-t', session, '-n', name.replace(/[#;]/g, '_')];
   const [server = '', id = '', pid] = tmux(near.socket, ['new-window', ...options, '--', ...literal(argv)]).split(' ');
   return { pane: { socket: near.socket, server, id }, pid: Number(pid) };
@@ -90,10 +92,10 @@ function withoutFaint(line: string): string {
 }
 
 export function readScreen(pane: Pane): Screen | null {
-  const facts = ask(pane, '#{cursor_x} #{cursor_y} #{pane_in_mode}');
-  if (facts === null) return null;
+  const capture = ['capture-pane', '-p', '-e', '-t', pane.id];
+  const [facts, ...lines] = ask(pane, '#{cursor_x} #{cursor_y} #{pane_in_mode}', ';', ...capture) ?? [];
+  if (facts === undefined) return null;
   const [x = 0, y = 0, modes] = facts.split(' ').map(Number);
-  const lines = tmux(pane.socket, ['capture-pane', '-p', '-e', '-t', pane.id]).split('\n');
   const typed = withoutFaint(lines[y] ?? '');
   return { lines: lines.map((line) => stripAnsi(line)), cursor: { x, y }, typed, isScrolled: modes !== 0 };
 }

@@ -49,7 +49,9 @@ export async function typeInto(pane: Pane, composer: Composer, { take, hasArrive
   pasteText(pane, composer.pastes(pasteable(text)));
   const holdsText = (): boolean => shows((screen) => hasFocus(screen, composer) && !isEmpty(screen, composer));
   for (let tries = 0; tries < 3 && (await waitUntil(() => hasArrived() || holdsText(), ANSWER_MS, 50)); tries++) {
-    if ((await waitUntil(hasArrived, SETTLE_MS, 50)) || !holdsText()) return;
+    if (await waitUntil(hasArrived, SETTLE_MS, 50)) return;
+    // The cursor leaves the box for a moment while the harness redraws it.
+    if (!holdsText()) continue;
     pressEnter(pane);
     if (await waitUntil(hasArrived, ANSWER_MS, 50)) return;
   }

@@ -1,0 +1,38 @@
+import { expect, test, vi } from 'vitest';
+import { pasteText, pressEnter, readScreen } from '../../src/data/tmux';
+import { typeInto } from '../../src/harnesses/hooks/typing';
+
+vi.mock('../../src/data/tmux');
+
+const RULE = '─'.repeat(20);
+const box = (line: string, y = 1) => ({
+  lines: [RULE, line, RULE, ''],
+  cursor: { x: line.length, y },
+  typed: line,
+  isScrolled: false,
+});
+
+/** Types into a box whose cursor is elsewhere at some looks after the paste. Gives the looks that Enter followed. */
+async function typeWhile(isAway: (look: number) => boolean) {
+  vi.resetAllMocks();
+  const entered = [];
+  let looks = 0;
+  vi.mocked(readScreen).mockImplementation(() =>
+    vi.mocked(pasteText).mock.calls.length ? box('> Hello.', isAway(++looks) ? 3 : 1) : box('> '),
+  );
+  vi.mocked(pressEnter).mockImplementation(() => entered.push(looks));
+  const delivery = { take: () => 'Hello.', hasArrived: () => entered.length > 0 };
+  await typeInto({ socket: '', server: '', id: '' }, { mark: '>', pastes: (text) => [text] }, delivery);
+  expect(pasteText).toHaveBeenCalledOnce();
+  return entered;
+}
+
+test.each([1, 2])('a message is submitted once though look %i catches the box being redrawn', async (away) => {
+  const entered = await typeWhile((look) => look === away);
+  expect(entered).toHaveLength(1);
+  expect(entered[0]).toBeGreaterThan(away);
+});
+
+test('Enter is never pressed once a dialog has taken the focus', async () => {
+  expect(await typeWhile((look) => look > 1)).toEqual([]);
+});
