@@ -1,4 +1,4 @@
-// Bundles each file of src/cli/entries into dist, which then needs nothing else: `setup` can copy it anywhere.
+// Bundles each file of src/entries into dist, which then needs nothing else: `setup` can copy it anywhere.
 import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { quickerInk } from './quicker-ink.mjs';
 import { quickerStart } from './quicker-start.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
-const HOOK = 'src/cli/entries/hook.ts';
+const HOOK = 'src/entries/hook.ts';
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const draft = `.dist-${process.pid}`;
 
@@ -30,7 +30,7 @@ const substitutes = {
   },
 };
 
-const entries = readdirSync('src/cli/entries').map((file) => `src/cli/entries/${file}`);
+const entries = readdirSync('src/entries').map((file) => `src/entries/${file}`);
 const shared = {
   bundle: true,
   platform: 'node',

@@ -2,7 +2,7 @@
 // ours in their place. Ink is pinned, and test/e2e/dashboard-drawing.test.ts checks that both draw the same screen.
 import { basename, resolve } from 'node:path';
 
-const OURS = resolve(import.meta.dirname, '../src/cli/dashboard/ink');
+const OURS = resolve(import.meta.dirname, '../src/dashboard/ink');
 
 export const quickerInk = {
   name: 'quicker-ink',

@@ -1,9 +1,9 @@
 import type * as v from 'valibot';
-import type { Workspace } from '../data/workspace';
+import type { Harnesses } from '../core/runtime/harness';
+import type { Workspace } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import type { Outcome, Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
-import type { Harnesses } from '../harnesses/harness';
 
 /** The headings of `--help`, in order. */
 export const GROUPS = ['Run agents', 'Look', 'Go back', 'Keep agents working', 'Hand off', 'Set up and tidy'] as const;

@@ -1,12 +1,12 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { viewAgent } from '../data/agent-reader';
-import { readEnd } from '../data/files';
-import { currentPane, focusPane, paneExists } from '../data/tmux';
-import { findAgent } from '../data/workspace';
+import { viewAgent } from '../core/agent/agent-reader';
+import { readState } from '../core/agent/state';
+import { whyOutOfReach } from '../core/runtime/lookup';
+import { readEnd } from '../data/os/files';
+import { currentPane, focusPane, paneExists } from '../data/os/tmux';
+import { findAgent } from '../data/store/workspace';
 import { lastLines } from '../domain/text';
-import { whyOutOfReach } from '../harnesses/lookup';
-import { readState } from '../recorder/state';
 import { defineAction } from './action';
 import { command } from './inputs';
 

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { findAgent } from '../data/workspace';
-import { takeCheckpoint } from '../recorder/checkpoint';
-import { withRecording } from '../recorder/recording';
+import { takeCheckpoint } from '../core/agent/checkpoint';
+import { withRecording } from '../core/agent/recording';
+import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command } from './inputs';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { configPath, readConfig } from '../data/config';
+import { configPath, readConfig } from '../data/store/config';
 import { defineAction } from './action';
 
 export const config = defineAction({

@@ -1,8 +1,8 @@
-import { acquire } from '../data/lock';
-import type { AgentPaths } from '../data/paths';
+import { makeHome } from '../core/agent/recording';
+import { finishRestore } from '../core/operations/journal';
+import { acquire } from '../data/os/lock';
+import type { AgentPaths } from '../data/store/paths';
 import { Refusal } from '../domain/refusal';
-import { makeHome } from '../recorder/recording';
-import { finishRestore } from '../rewind/journal';
 
 /** Long enough to outlast a process that only looks whether the lock is taken. */
 const PROBE_MS = 30;

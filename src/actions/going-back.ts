@@ -1,21 +1,21 @@
-import { viewAgent } from '../data/agent-reader';
-import { readTimeline } from '../data/audit-tail';
-import { isAlive } from '../data/processes';
-import { waitUntil } from '../data/waiting';
+import { viewAgent } from '../core/agent/agent-reader';
+import { readInbox } from '../core/agent/inbox';
+import { type Recording, specOf, withRecording } from '../core/agent/recording';
+import { readState } from '../core/agent/state';
+import { withoutRepo } from '../core/operations/points';
+import { applyRestore, previewRestore, type Restore } from '../core/operations/restore';
+import { conversationAt } from '../core/runtime/conversation';
+import { type Interruption, interruptionOf, withAgentInterrupted } from '../core/runtime/interrupt';
+import { harnessOf, whyOutOfReach } from '../core/runtime/lookup';
+import { isAlive } from '../data/os/processes';
+import { waitUntil } from '../data/os/waiting';
+import { readTimeline } from '../data/store/audit-tail';
 import type { AgentView } from '../domain/agent';
 import type { Checkpoint } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';
 import { type Problem, Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { lineOf, type Timeline, turnRanges } from '../domain/timeline';
-import { conversationAt } from '../harnesses/conversation';
-import { harnessOf, whyOutOfReach } from '../harnesses/lookup';
-import { type Interruption, interruptionOf, whileStill } from '../harnesses/stillness';
-import { readInbox } from '../recorder/inbox';
-import { type Recording, specOf, withRecording } from '../recorder/recording';
-import { readState } from '../recorder/state';
-import { withoutRepo } from '../rewind/points';
-import { applyRestore, previewRestore, type Restore } from '../rewind/restore';
 import type { Context, Result } from './action';
 import { command } from './inputs';
 
@@ -100,7 +100,7 @@ export async function travel(
     if (blocked) refuse(blocked);
     context.progress(`Interrupting ${agent.name}`);
   }
-  return whileStill(agent, interruption, (recording) => {
+  return withAgentInterrupted(agent, interruption, (recording) => {
     context.progress('Saving the present, and restoring');
     first?.(recording);
     return applyRestore(recording, restore, approved);

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { remove } from '../data/files';
-import { AgentPaths, fleetKillswitch } from '../data/paths';
-import { agentNames, findAgent, setUpWorkspace } from '../data/workspace';
-import { switchRecording } from '../recorder/killswitch';
-import { withRecording } from '../recorder/recording';
+import { switchRecording } from '../core/agent/killswitch';
+import { withRecording } from '../core/agent/recording';
+import { remove } from '../data/os/files';
+import { AgentPaths, fleetKillswitch } from '../data/store/paths';
+import { agentNames, findAgent, setUpWorkspace } from '../data/store/workspace';
 import { defineAction } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
 

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { readTimeline } from '../data/audit-tail';
-import { readLedger } from '../data/ledger';
-import type { AgentPaths } from '../data/paths';
-import { changesAlong } from '../data/trees/compare';
-import { folderTree } from '../data/trees/tree';
-import { findAgent } from '../data/workspace';
+import { changesAlong } from '../data/git/trees/compare';
+import { folderTree } from '../data/git/trees/tree';
+import { readTimeline } from '../data/store/audit-tail';
+import { readLedger } from '../data/store/ledger';
+import type { AgentPaths } from '../data/store/paths';
+import { findAgent } from '../data/store/workspace';
 import { table } from '../domain/table';
 import { formatSpend, listSome, oneLine } from '../domain/text';
 import { lineOf, type Mark, type Turn } from '../domain/timeline';

@@ -1,9 +1,9 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { findAgent } from '../data/workspace';
+import { withRecording } from '../core/agent/recording';
+import { applyMerge, newMerge, previewMerge } from '../core/operations/merge';
+import { findAgent } from '../data/store/workspace';
 import { plural } from '../domain/text';
-import { withRecording } from '../recorder/recording';
-import { applyMerge, newMerge, previewMerge } from '../rewind/merge';
 import { defineAction } from './action';
 import { exclusively } from './exclusive';
 import { command, flag } from './inputs';

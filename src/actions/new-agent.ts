@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { makeFolder, remove } from '../data/files';
-import { AgentPaths } from '../data/paths';
-import { setUpWorkspace, type Workspace } from '../data/workspace';
-import { removeWorktree } from '../data/worktrees';
+import { makeHome } from '../core/agent/recording';
+import type { Harness } from '../core/runtime/harness';
+import { removeWorktree } from '../data/git/worktrees';
+import { makeFolder, remove } from '../data/os/files';
+import { AgentPaths } from '../data/store/paths';
+import { setUpWorkspace, type Workspace } from '../data/store/workspace';
 import type { Limits, Target } from '../domain/agent';
 import { type Config, priceFor } from '../domain/config';
 import { checkNewName } from '../domain/names';
 import { errorCode, Refusal } from '../domain/refusal';
-import type { Harness } from '../harnesses/harness';
-import { makeHome } from '../recorder/recording';
 import { forget } from './rm';
 
 function taken(name: string): Refusal {

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { remove } from '../data/files';
-import { findAgent } from '../data/workspace';
-import { ensureListener } from '../harnesses/control';
-import { launchableHarness, whyOutOfReach } from '../harnesses/lookup';
-import { requireOwnProcess } from '../harnesses/reach';
-import { isPaused } from '../recorder/gate';
-import { hasMessage, queueMessage } from '../recorder/inbox';
-import { withRecording } from '../recorder/recording';
+import { isPaused } from '../core/agent/gate';
+import { hasMessage, queueMessage } from '../core/agent/inbox';
+import { withRecording } from '../core/agent/recording';
+import { ensureListener } from '../core/runtime/control';
+import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
+import { requireOwnProcess } from '../core/runtime/reach';
+import { remove } from '../data/os/files';
+import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command } from './inputs';
 

@@ -1,22 +1,22 @@
 import * as v from 'valibot';
-import { LineSplitter, textLines } from '../data/lines';
-import { AgentPaths } from '../data/paths';
-import { inspectTarget, requireCommit } from '../data/repo';
-import type { Workspace } from '../data/workspace';
-import { EXTERNAL_HARNESS, type Target } from '../domain/agent';
-import { parseEvent, parseJson } from '../domain/events';
-import { messageOf, Refusal } from '../domain/refusal';
-import { plural } from '../domain/text';
-import { type Recording, recordSafely, withRecording } from '../recorder/recording';
-import { isReportable, recordReported } from '../recorder/reported';
+import { type Recording, recordSafely, withRecording } from '../core/agent/recording';
+import { isReportable, recordReported } from '../core/agent/reported';
 import {
-  admit,
+  createAgentDir,
   isDisabledByVariable,
   register,
   targetBranchByVariable,
   targetsByVariable,
   usableTargets,
-} from '../recorder/sessions';
+} from '../core/agent/sessions';
+import { inspectTarget, requireCommit } from '../data/git/repo';
+import { LineSplitter, textLines } from '../data/os/lines';
+import { AgentPaths } from '../data/store/paths';
+import type { Workspace } from '../data/store/workspace';
+import { EXTERNAL_HARNESS, type Target } from '../domain/agent';
+import { parseEvent, parseJson } from '../domain/events';
+import { messageOf, Refusal } from '../domain/refusal';
+import { plural } from '../domain/text';
 import { defineAction } from './action';
 import { command, words } from './inputs';
 
@@ -26,7 +26,7 @@ interface Counts {
   failed: number;
 }
 
-function enrol(recording: Recording, named: Target[], { checkout }: Workspace): void {
+function registerExternal(recording: Recording, named: Target[], { checkout }: Workspace): void {
   const { agent, isNew, spec, state } = recording;
   if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.ours) {
     const message = `${agent.name} is a ${spec.harness} agent that records itself.`;
@@ -85,12 +85,12 @@ export const record = defineAction({
     const agent = new AgentPaths(workspace.root, name);
     let isEnrolled = false;
     const enrolOnce = (recording: Recording): void => {
-      if (!isEnrolled) enrol(recording, named, workspace);
+      if (!isEnrolled) registerExternal(recording, named, workspace);
       isEnrolled = true;
     };
     let trouble: string | undefined;
     try {
-      withRecording(admit(workspace, name), enrolOnce);
+      withRecording(createAgentDir(workspace, name), enrolOnce);
     } catch (error) {
       // The disk failed. Leaving now would break the pipe of the agent that feeds us.
       if (error instanceof Refusal) throw error;

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { readLedger } from '../data/ledger';
-import { findAgent } from '../data/workspace';
+import { requireCheckpoint } from '../core/operations/points';
+import { previewRestore } from '../core/operations/restore';
+import { readLedger } from '../data/store/ledger';
+import { findAgent } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
-import { requireCheckpoint } from '../rewind/points';
-import { previewRestore } from '../rewind/restore';
 import { type Context, defineAction } from './action';
 import { exclusively } from './exclusive';
 import { arrival, needsCheckpoints, type Route, routeFor, travel } from './going-back';

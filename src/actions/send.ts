@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { viewAgent } from '../data/agent-reader';
-import { readConfig } from '../data/config';
-import { findAgent } from '../data/workspace';
-import { deliver } from '../harnesses/control';
-import { launchableHarness, whyOutOfReach } from '../harnesses/lookup';
-import { specOf } from '../recorder/recording';
+import { viewAgent } from '../core/agent/agent-reader';
+import { specOf } from '../core/agent/recording';
+import { deliver } from '../core/runtime/control';
+import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
+import { readConfig } from '../data/store/config';
+import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command, LIMIT_OPTIONS, limitInputs, limitsOf, promptText } from './inputs';
 import { requireEnforceable } from './new-agent';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { FleetReader } from '../data/fleet-reader';
+import { FleetReader } from '../core/agent/fleet-reader';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { table } from '../domain/table';

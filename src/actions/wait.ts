@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { freshReader, manifestIfReadable } from '../data/agent-reader';
-import { waitUntil } from '../data/waiting';
-import { findAgent } from '../data/workspace';
+import { freshReader, manifestIfReadable } from '../core/agent/agent-reader';
+import { waitUntil } from '../data/os/waiting';
+import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { isBusy } from '../domain/life';
 import { Refusal } from '../domain/refusal';

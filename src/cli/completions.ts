@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
-import { agentNames, findWorkspace } from '../data/workspace';
+import { agentNames, findWorkspace } from '../data/store/workspace';
 import { isFolderName } from '../domain/names';
-import { HARNESSES } from './harness-list';
+import { HARNESSES } from '../harnesses/list';
 
 /** Each shell hands the words so far to `complete`, so the scripts never go out of date. */
 const SCRIPTS: Record<string, string> = {

@@ -2,18 +2,18 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import type { Action } from '../actions/action';
+import { runner } from '../actions/automation/runner';
+import { makeContext, prepare } from '../actions/perform';
 import { spawn } from '../actions/spawn';
 import { stop } from '../actions/stop';
-import { runner } from '../automation/commands/runner';
-import { configPath } from '../data/config';
-import { makeFolder, makeScratch, remove } from '../data/files';
-import { privateGit } from '../data/git';
-import type { Workspace } from '../data/workspace';
+import { goalCancel, goalRun } from '../actions/stories/actions';
+import { privateGit } from '../data/git/git';
+import { makeFolder, makeScratch, remove } from '../data/os/files';
+import { configPath } from '../data/store/config';
+import type { Workspace } from '../data/store/workspace';
+import { liveIds } from '../features/stories/store';
 import { DEMO_CAST, DEMO_PROJECT } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
-import { goalCancel, goalRun } from '../pipeline/actions';
-import { liveIds } from '../pipeline/store';
-import { makeContext, prepare } from './perform';
 
 const PACE_MS = 700;
 

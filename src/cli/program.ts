@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { GROUPS } from '../actions/action';
-import { ACTIONS } from './action-list';
+import { ACTIONS } from '../actions/list';
 import { addAction, examplesText, rootCommand } from './commands';
 import { addCompletions } from './completions';
 import { addDashboardCommands } from './dashboard-commands';

@@ -1,8 +1,8 @@
 import type { Action } from '../actions/action';
+import { makeContext, prepare } from '../actions/perform';
 import type { Plan } from '../domain/plan';
 import { errorCode, Refusal, refuse } from '../domain/refusal';
 import { confirm, printPlan, printResult, showPlan, showProgress } from './output';
-import { makeContext, prepare } from './perform';
 
 export interface CommonFlags {
   workspace?: string;

@@ -33,7 +33,7 @@ export interface Life {
   failure: string | null;
   inTurn: boolean;
   /** The last turn called tools, so the model owes an answer. */
-  owesTurn: boolean;
+  awaitingModel: boolean;
   pauseAsked: boolean;
   /** We are ending its process, so that its end is no crash. */
   stopping: boolean;
@@ -56,7 +56,7 @@ export function newLife(): Life {
     reason: null,
     failure: null,
     inTurn: false,
-    owesTurn: false,
+    awaitingModel: false,
     pauseAsked: false,
     stopping: false,
     awaitsUser: false,
@@ -75,7 +75,7 @@ function enter(life: Life, phase: Phase, reason: string | null = null): void {
 
 function leaveTurn(life: Life): void {
   life.inTurn = false;
-  life.owesTurn = false;
+  life.awaitingModel = false;
 }
 
 function processOf(event: AuditEvent): ProcessRef | null {
@@ -88,7 +88,7 @@ function failureOf(event: AuditEvent): string | null {
 }
 
 function isMidRun(life: Life): boolean {
-  return life.inTurn || life.owesTurn || life.phase === 'pending' || life.phase === 'held';
+  return life.inTurn || life.awaitingModel || life.phase === 'pending' || life.phase === 'held';
 }
 
 function applyExit(life: Life, event: AuditEvent): void {
@@ -96,7 +96,7 @@ function applyExit(life: Life, event: AuditEvent): void {
   life.process = null;
   if (life.phase === 'stopped' || life.stopping) return;
   const wasKilled = event.signal !== undefined;
-  if (life.inTurn || life.owesTurn || (wasKilled && isMidRun(life))) enter(life, 'crashed', failure);
+  if (life.inTurn || life.awaitingModel || (wasKilled && isMidRun(life))) enter(life, 'crashed', failure);
   else if (life.phase !== 'crashed') {
     life.failure ??= failure;
     enter(life, life.queued ? 'pending' : 'ended');
@@ -120,7 +120,7 @@ export function applyLife(life: Life, event: AuditEvent): void {
       break;
     case 'turn_end':
       life.inTurn = false;
-      life.owesTurn = (event.toolResultCount ?? 0) > 0;
+      life.awaitingModel = (event.toolResultCount ?? 0) > 0;
       life.failure = failureOf(event);
       if (life.phase !== 'stopped') enter(life, 'working');
       break;
@@ -138,7 +138,7 @@ export function applyLife(life: Life, event: AuditEvent): void {
       break;
     case 'session_shutdown':
       // Old logs can lack agent_end, so only an open turn proves that the run was cut short.
-      if (!life.process) life.owesTurn = false;
+      if (!life.process) life.awaitingModel = false;
       if (life.phase !== 'stopped' && !life.supervisor) applyExit(life, { event: event.event });
       break;
     case 'supervised':

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import SKILL from '../../skills/mission-control/SKILL.md';
 import { nameOf } from '../../src/actions/action';
-import { AUTOMATION_ACTIONS } from '../../src/automation/actions';
-import { makeContext, prepare } from '../../src/cli/perform';
+import { AUTOMATION_ACTIONS } from '../../src/actions/automation/actions';
+import { makeContext, prepare } from '../../src/actions/perform';
 import { listing, makeWorld, read, type World, write } from '../support/world';
 import { automated } from './support';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { planCheck, verify } from '../../src/automation/verify';
+import { planCheck, verify } from '../../src/features/automation/verify';
 import { exit, HOUR, MINUTE, machine, SECOND, SHARED } from './machine';
 
 describe('a monitor', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { coordinate } from '../../src/automation/coordinator';
+import { coordinate } from '../../src/features/automation/coordinator';
 import { DAY, exit, HOUR, MINUTE, machine, own, SECOND, START } from './machine';
 
 function withLoop(trigger: object, more = {}) {

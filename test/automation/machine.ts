@@ -1,6 +1,6 @@
-import { coordinate } from '../../src/automation/coordinator';
-import type { Event } from '../../src/automation/events';
-import { emptyState, type State } from '../../src/automation/state';
+import { coordinate } from '../../src/features/automation/coordinator';
+import type { Event } from '../../src/features/automation/events';
+import { emptyState, type State } from '../../src/features/automation/state';
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 export const START = Date.UTC(2030, 0, 1);

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { type State, StateSchema } from '../../src/automation/state';
 import { Refusal } from '../../src/domain/refusal';
+import { type State, StateSchema } from '../../src/features/automation/state';
 import { DAY, exit, HOUR, MINUTE, machine, own, SECOND } from './machine';
 
 type Machine = ReturnType<typeof machine>;

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
-import { emptyState, type State } from '../../src/automation/state';
+import { emptyState, type State } from '../../src/features/automation/state';
 import { CLI, isRunning, read, type World, write } from '../support/world';
 
 export const RUNNER = resolve(import.meta.dirname, '../../dist/runner.js');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { runsGitCommit } from '../../src/automation/git-commit';
+import { runsGitCommit } from '../../src/features/automation/git-commit';
 import { HOUR, MINUTE, machine, own, SECOND, START } from './machine';
 
 function withTasks(count: number, backlog = undefined) {

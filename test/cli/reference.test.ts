@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { nameOf } from '../../src/actions/action';
-import { ACTIONS } from '../../src/cli/action-list';
+import { ACTIONS } from '../../src/actions/list';
 import { buildProgram } from '../../src/cli/program';
 import { ConfigSchema } from '../../src/domain/config';
 import { CONFIRM } from '../../src/views/dialogs/confirm';

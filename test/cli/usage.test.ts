@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'shell-quote';
 import * as v from 'valibot';
 import { expect, test, vi } from 'vitest';
-import { ACTIONS } from '../../src/cli/action-list';
+import { ACTIONS } from '../../src/actions/list';
 import { buildProgram } from '../../src/cli/program';
 import { runCommand } from '../../src/cli/run-command';
 import { needs } from '../support/needs';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readScreen } from '../../src/data/tmux';
+import { readScreen } from '../../src/data/os/tmux';
 import { openTerminal } from '../support/terminal';
 import { makeWorld } from '../support/world';
 

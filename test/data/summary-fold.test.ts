@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { eventFold } from '../../src/data/audit-tail';
-import { LineSplitter } from '../../src/data/lines';
-import { plainSummaryFold, summaryFold } from '../../src/data/summary-fold';
+import { LineSplitter } from '../../src/data/os/lines';
+import { eventFold } from '../../src/data/store/audit-tail';
+import { plainSummaryFold, summaryFold } from '../../src/data/store/summary-fold';
 import { statusOf } from '../../src/domain/life';
 import { applyToTimeline, lineOf, newTimeline } from '../../src/domain/timeline';
 

@@ -28,7 +28,7 @@ test('our quicker parts of Ink draw the same characters and styles as its own', 
       alias: { 'react-devtools-core': 'node:os', ws: 'node:os' },
       banner: { js: `const require = (await import('node:module')).createRequire(import.meta.url);` },
     });
-    const ours = Object.keys(metafile.inputs).filter((path) => path.startsWith('src/cli/dashboard/ink/'));
+    const ours = Object.keys(metafile.inputs).filter((path) => path.startsWith('src/dashboard/ink/'));
     expect(ours).toHaveLength(plugins.length * 5);
     const terminal = openTerminal(world, [process.execPath, outfile]);
     await terminal.sees('drawn');

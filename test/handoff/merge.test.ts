@@ -1,9 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseDate } from '../../src/handoff/dates';
-import { signNew, withDecision, withinBudget } from '../../src/handoff/decisions';
-import { asBody, parseHandoff, parseSound, render, textOf, updatedAt, withBody } from '../../src/handoff/document';
-import { mergeHandoffs } from '../../src/handoff/merge';
+import { parseDate } from '../../src/features/handoff/dates';
+import { signNew, withDecision, withinBudget } from '../../src/features/handoff/decisions';
+import {
+  asBody,
+  parseHandoff,
+  parseSound,
+  render,
+  textOf,
+  updatedAt,
+  withBody,
+} from '../../src/features/handoff/document';
+import { mergeHandoffs } from '../../src/features/handoff/merge';
 import { FIRST } from './clones';
 
 const base = parseHandoff(FIRST);

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSettings, withJsonValue, withTomlTables, writeSettings } from '../../src/data/settings-files';
+import { readSettings, withJsonValue, withTomlTables, writeSettings } from '../../src/data/os/settings-files';
 import { makeWorld, read, write } from '../support/world';
 
 function settings(name: string, text: string) {

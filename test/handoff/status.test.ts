@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readParity } from '../../src/handoff/parity/survey';
-import { readHandoffStatus } from '../../src/handoff/status';
+import { readHandoffStatus } from '../../src/features/handoff/status';
+import { readParity } from '../../src/features/parity/survey';
 import { listing, write } from '../support/world';
 import { FILE, FIRST, makeClones } from './clones';
 

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { readableError } from '../../src/harnesses/api-error';
+import { readableError } from '../../src/core/runtime/api-error';
+import { PayloadSchema } from '../../src/core/runtime/hooks/payload';
 import { claude } from '../../src/harnesses/claude/harness';
 import { answeredCalls, messagesIn, tokensOf } from '../../src/harnesses/claude/transcript';
 import { codex } from '../../src/harnesses/codex/harness';
 import { endOfRun, failureOf, headerOf } from '../../src/harnesses/codex/rollout';
-import { PayloadSchema } from '../../src/harnesses/hooks/payload';
 import { pi } from '../../src/harnesses/pi/harness';
 import { makeWorld, write } from '../support/world';
 

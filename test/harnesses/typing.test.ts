@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
-import { pasteText, pressEnter, readScreen } from '../../src/data/tmux';
-import { typeInto } from '../../src/harnesses/hooks/typing';
+import { typeInto } from '../../src/core/runtime/typing';
+import { pasteText, pressEnter, readScreen } from '../../src/data/os/tmux';
 
-vi.mock('../../src/data/tmux');
+vi.mock('../../src/data/os/tmux');
 
 const RULE = '─'.repeat(20);
 const box = (line: string, y = 1) => ({

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Outcome, Run, Step } from '../../src/domain/pipeline/run';
-import { advance, apply, conclude, next } from '../../src/pipeline/definition';
-import { prdOf } from '../../src/pipeline/prd';
-import { implementPrompt } from '../../src/pipeline/prompts';
-import { readVerdict } from '../../src/pipeline/verdict';
+import { advance, apply, conclude, next } from '../../src/features/stories/definition';
+import { prdOf } from '../../src/features/stories/prd';
+import { implementPrompt } from '../../src/features/stories/prompts';
+import { readVerdict } from '../../src/features/stories/verdict';
 import { statuses, story } from './project';
 
 function begin(stories: object[], settings = {}) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { plannedOrder } from '../../src/pipeline/definition';
-import { readPrd } from '../../src/pipeline/prd';
+import { plannedOrder } from '../../src/features/stories/definition';
+import { readPrd } from '../../src/features/stories/prd';
 import { makeWorld, write } from '../support/world';
 
 function prd(content: unknown) {

@@ -3,12 +3,12 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, vi } from 'vitest';
 import { branch } from '../../src/actions/branch';
+import { makeContext, prepare } from '../../src/actions/perform';
 import { rollback } from '../../src/actions/rollback';
 import { redo, undo } from '../../src/actions/undo';
-import { makeContext, prepare } from '../../src/cli/perform';
-import { AgentPaths } from '../../src/data/paths';
-import { withRecording } from '../../src/recorder/recording';
-import { endTurn, startTurn } from '../../src/recorder/turns';
+import { withRecording } from '../../src/core/agent/recording';
+import { endTurn, startTurn } from '../../src/core/agent/turns';
+import { AgentPaths } from '../../src/data/store/paths';
 import { listing, makeWorld } from './world';
 
 const NAMES = [

@@ -1,17 +1,17 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import * as v from 'valibot';
-import { readFleet } from '../../data/fleet-reader';
-import { withTilde } from '../../data/harness-folders';
-import { checkWorkspace } from '../../data/workspace';
+import { readFleet } from '../../core/agent/fleet-reader';
+import { copyPath, copyState } from '../../core/runtime/install/copy';
+import { isInstalled } from '../../core/runtime/lookup';
+import { withTilde } from '../../data/os/harness-folders';
+import { checkWorkspace } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { oneLine, plural } from '../../domain/text';
-import { isInstalled } from '../../harnesses/lookup';
-import { copyPath, copyState } from '../../harnesses/setup/copy';
-import { readReceipt } from '../../harnesses/setup/receipt';
+import { type Change, changeFor, hasWiring, type Wired } from '../../features/setup/changes';
+import { readReceipt } from '../../features/setup/receipt';
 import { type Context, defineAction } from '../action';
 import { command } from '../inputs';
-import { type Change, changeFor, hasWiring, type Wired } from './changes';
 
 /** A `note` is something that the user may well do without. Only a `problem` fails the command. */
 interface Finding {
@@ -105,7 +105,7 @@ async function checkHooks(harness: Wired): Promise<Finding[]> {
     const change = await changeFor(harness, (present) => present, readReceipt());
     if ('code' in change) return [{ check, status: 'problem', message: change.message, hint: change.hint }];
     if (!isInstalled(harness)) return [];
-    const obstacles = harness.wiring.obstacles();
+    const obstacles = harness.installer.obstacles();
     if (!obstacles.length) return [checkEntries(check, change)];
     return obstacles.map(([message, hint]) => ({ check, status: 'problem', message, hint }));
   } catch (error) {

@@ -1,15 +1,12 @@
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
-import { withTilde } from '../../data/harness-folders';
-import type { Settings } from '../../data/settings-files';
-import { checkWorkspace, setUpWorkspace } from '../../data/workspace';
+import { copyPath, copyState } from '../../core/runtime/install/copy';
+import { PARTS, type Part } from '../../core/runtime/install/installer';
+import { withTilde } from '../../data/os/harness-folders';
+import type { Settings } from '../../data/os/settings-files';
+import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
-import { copyPath, copyState } from '../../harnesses/setup/copy';
-import { type Receipt, readReceipt } from '../../harnesses/setup/receipt';
-import { PARTS, type Part } from '../../harnesses/setup/wiring';
-import { type Context, defineAction } from '../action';
-import { command, flag, optionalText } from '../inputs';
 import {
   applyChanges,
   type Change,
@@ -19,7 +16,10 @@ import {
   isInUse,
   receiptAfter,
   type Wired,
-} from './changes';
+} from '../../features/setup/changes';
+import { type Receipt, readReceipt } from '../../features/setup/receipt';
+import { type Context, defineAction } from '../action';
+import { command, flag, optionalText } from '../inputs';
 
 const InputSchema = v.pipe(
   v.object({ harness: optionalText, handoff: flag, remove: flag, here: flag }),

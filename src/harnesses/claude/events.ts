@@ -1,11 +1,19 @@
-import { takeNotes } from '../../recorder/inbox';
-import type { Recording } from '../../recorder/recording';
-import { notePrompt } from '../../recorder/turns';
-import { readableError } from '../api-error';
-import { type Dialect, HOLDING, type Hook, LEAVING, RECORDING } from '../hooks/dialect';
-import { memoryOf } from '../hooks/memory';
-import { closeSession, followFork } from '../hooks/session';
-import { askAbout, beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../hooks/steps';
+import { takeNotes } from '../../core/agent/inbox';
+import type { Recording } from '../../core/agent/recording';
+import { notePrompt } from '../../core/agent/turns';
+import { readableError } from '../../core/runtime/api-error';
+import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
+import { memoryOf } from '../../core/runtime/hooks/memory';
+import { closeSession, followFork } from '../../core/runtime/hooks/session';
+import {
+  askAbout,
+  beginTurn,
+  finishRun,
+  finishTurn,
+  noteCall,
+  noteResult,
+  passAsSubagent,
+} from '../../core/runtime/hooks/steps';
 import { countSubagent, endsWithAnswer, readTurn, unread } from './reading';
 import { hasBegun } from './transcript';
 
@@ -119,7 +127,7 @@ function onSessionEnd(hook: Hook): void {
   closeSession(hook, (recording) => (memoryOf(recording.state).lingering ? settle : noteUnseenFailure)(recording));
 }
 
-export const CLAUDE_HOOKS: Dialect = {
+export const CLAUDE_HOOKS: HookAdapter = {
   name: 'claude',
   events: {
     SessionStart: [RECORDING, () => undefined],

@@ -1,15 +1,15 @@
 import { basename, join } from 'node:path';
-import { makeFolder, writePrivate } from '../../data/files';
-import type { AgentPaths } from '../../data/paths';
+import type { Harness, Launch } from '../../core/runtime/harness';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import { type Composer, typeInto } from '../../core/runtime/typing';
+import { makeFolder, writePrivate } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
-import type { Harness, Launch } from '../harness';
-import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../hooks/table';
-import { type Composer, typeInto } from '../hooks/typing';
 import { CLAUDE_HOOKS } from './events';
+import { CLAUDE_INSTALLER } from './installer';
 import { cut, hasBegun } from './transcript';
 import { afterExit, isAtRest, presenceOf, watch } from './watch';
-import { CLAUDE_WIRING } from './wiring';
 
 /** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
 const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
@@ -46,7 +46,7 @@ function resumption(conversation: Conversation | null): string[] {
 export const claude: Harness = {
   name: 'claude',
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code', least: '2.1.358' },
-  wiring: CLAUDE_WIRING,
+  installer: CLAUDE_INSTALLER,
   reportsCost: false,
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {

@@ -1,9 +1,9 @@
-import { readLines } from '../../data/transcripts';
-import { blockUntil } from '../../data/waiting';
-import type { Recording } from '../../recorder/recording';
-import { noteUsage, type Usage } from '../../recorder/turns';
-import { type Memory, memoryOf } from '../hooks/memory';
-import { sizeOf } from '../hooks/session';
+import type { Recording } from '../../core/agent/recording';
+import { noteUsage, type Usage } from '../../core/agent/turns';
+import { type Memory, memoryOf } from '../../core/runtime/hooks/memory';
+import { sizeOf } from '../../core/runtime/hooks/session';
+import { blockUntil } from '../../data/os/waiting';
+import { readLines } from '../../data/store/transcripts';
 import { answeredCalls, type Message, messagesIn, tokensOf } from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { readLines } from '../../data/transcripts';
+import { unknownFormat } from '../../core/runtime/conversation';
+import { count, text } from '../../core/runtime/hooks/payload';
+import { sizeOf } from '../../core/runtime/hooks/session';
+import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
 import { parseJson, type Tokens } from '../../domain/events';
-import { unknownFormat } from '../conversation';
-import { count, text } from '../hooks/payload';
-import { sizeOf } from '../hooks/session';
 
 const UsageSchema = v.object({
   input_tokens: count,

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { readText } from '../../data/files';
-import { harnessFolders } from '../../data/harness-folders';
-import type { AgentPaths } from '../../data/paths';
+import { type Recording, recordSafely } from '../../core/agent/recording';
+import type { RecorderState } from '../../core/agent/state';
+import { noteAnswer, noteUsage } from '../../core/agent/turns';
+import { memoryOf } from '../../core/runtime/hooks/memory';
+import { sizeOf } from '../../core/runtime/hooks/session';
+import { ask } from '../../core/runtime/hooks/steps';
+import { readText } from '../../data/os/files';
+import { harnessFolders } from '../../data/os/harness-folders';
+import type { AgentPaths } from '../../data/store/paths';
 import { parseJson } from '../../domain/events';
-import { type Recording, recordSafely } from '../../recorder/recording';
-import type { RecorderState } from '../../recorder/state';
-import { noteAnswer, noteUsage } from '../../recorder/turns';
-import { memoryOf } from '../hooks/memory';
-import { sizeOf } from '../hooks/session';
-import { ask } from '../hooks/steps';
 import { noteUnseenFailure, settle } from './events';
 import { costUpTo } from './transcript';
 

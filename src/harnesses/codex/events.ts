@@ -1,16 +1,24 @@
 import * as v from 'valibot';
-import { argumentsOf } from '../../data/processes';
+import { takeNotes } from '../../core/agent/inbox';
+import type { Recording } from '../../core/agent/recording';
+import type { RecorderState } from '../../core/agent/state';
+import { notePrompt, noteUsage } from '../../core/agent/turns';
+import { readableError } from '../../core/runtime/api-error';
+import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
+import { memoryOf } from '../../core/runtime/hooks/memory';
+import { count } from '../../core/runtime/hooks/payload';
+import { closeSession, sizeOf } from '../../core/runtime/hooks/session';
+import {
+  askAbout,
+  beginTurn,
+  finishRun,
+  finishTurn,
+  noteCall,
+  noteResult,
+  passAsSubagent,
+} from '../../core/runtime/hooks/steps';
+import { argumentsOf } from '../../data/os/processes';
 import type { Tokens } from '../../domain/events';
-import { takeNotes } from '../../recorder/inbox';
-import type { Recording } from '../../recorder/recording';
-import type { RecorderState } from '../../recorder/state';
-import { notePrompt, noteUsage } from '../../recorder/turns';
-import { readableError } from '../api-error';
-import { type Dialect, HOLDING, type Hook, LEAVING, RECORDING } from '../hooks/dialect';
-import { memoryOf } from '../hooks/memory';
-import { count } from '../hooks/payload';
-import { closeSession, sizeOf } from '../hooks/session';
-import { askAbout, beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../hooks/steps';
 import { endOfRun, failureOf, hasBegun, headerOf } from './rollout';
 
 const UsageSchema = v.object({
@@ -146,7 +154,7 @@ function onInterrupt({ payload, record }: Hook): void {
   });
 }
 
-export const CODEX_HOOKS: Dialect = {
+export const CODEX_HOOKS: HookAdapter = {
   name: 'codex',
   events: {
     SessionStart: [RECORDING, () => undefined],
@@ -162,7 +170,7 @@ export const CODEX_HOOKS: Dialect = {
     Interrupt: [LEAVING, onInterrupt],
     SessionEnd: [LEAVING, (hook) => closeSession(hook, settle)],
   },
-  modeOf({ transcript_path: file = '' }, { pid }): ReturnType<Dialect['modeOf']> {
+  modeOf({ transcript_path: file = '' }, { pid }): ReturnType<HookAdapter['modeOf']> {
     if (argumentsOf(pid).includes('app-server')) return 'served';
     return headerOf(file)?.source === 'exec' ? 'headless' : 'interactive';
   },

@@ -1,17 +1,17 @@
-import type { AgentPaths } from '../../data/paths';
-import { readScreen } from '../../data/tmux';
+import { recordSafely } from '../../core/agent/recording';
+import type { RecorderState } from '../../core/agent/state';
+import { noteAnswer } from '../../core/agent/turns';
+import type { Harness, Launch } from '../../core/runtime/harness';
+import { memoryOf } from '../../core/runtime/hooks/memory';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import { type Composer, hasFocus, typeInto } from '../../core/runtime/typing';
+import { readScreen } from '../../data/os/tmux';
+import type { AgentPaths } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
-import { recordSafely } from '../../recorder/recording';
-import type { RecorderState } from '../../recorder/state';
-import { noteAnswer } from '../../recorder/turns';
-import type { Harness, Launch } from '../harness';
-import { memoryOf } from '../hooks/memory';
-import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../hooks/table';
-import { type Composer, hasFocus, typeInto } from '../hooks/typing';
 import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
-import { cut, headerOf, plant } from './rollout';
+import { CODEX_INSTALLER } from './installer';
+import { cut, headerOf, installSession } from './rollout';
 import { trustedFlags } from './trust';
-import { CODEX_WIRING } from './wiring';
 
 /** A dialog is on the screen this long after its hook, at the latest. */
 const DIALOG_MS = 1500;
@@ -19,7 +19,8 @@ const DIALOG_MS = 1500;
 const COMPOSER: Composer = { mark: '›', pastes: (text) => [text.replace(/^[/!?]/, ' $&')] };
 
 function resumption(conversation: Conversation | null): string[] {
-  const id = conversation && (conversation.origin ? plant(conversation.file) : headerOf(conversation.file)?.id);
+  const id =
+    conversation && (conversation.origin ? installSession(conversation.file) : headerOf(conversation.file)?.id);
   return id ? ['resume', id] : [];
 }
 
@@ -39,7 +40,7 @@ function watch(agent: AgentPaths, state: RecorderState): void {
 export const codex: Harness = {
   name: 'codex',
   program: { name: 'codex', install: 'npm install -g @openai/codex', least: '0.177.3' },
-  wiring: CODEX_WIRING,
+  installer: CODEX_INSTALLER,
   reportsCost: false,
   steersItself: false,
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { makeFolder, readEnd, readRange, writePrivate } from '../../data/files';
-import { harnessFolders } from '../../data/harness-folders';
-import { readLines } from '../../data/transcripts';
+import { unknownFormat } from '../../core/runtime/conversation';
+import { text } from '../../core/runtime/hooks/payload';
+import { sizeOf } from '../../core/runtime/hooks/session';
+import { makeFolder, readEnd, readRange, writePrivate } from '../../data/os/files';
+import { harnessFolders } from '../../data/os/harness-folders';
+import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
-import { unknownFormat } from '../conversation';
-import { text } from '../hooks/payload';
-import { sizeOf } from '../hooks/session';
 
 /** A rollout is what Codex calls its transcript. */
 
@@ -81,7 +81,7 @@ export function cut(lines: string[]): string[] {
 }
 
 /** Codex forks only at whole prompts, so a cut is put among its sessions as a new one. Gives that session's id. */
-export function plant(file: string): string {
+export function installSession(file: string): string {
   const old = headerOf(file)?.id;
   if (!old) throw unknownFormat('Codex');
   const id = crypto.randomUUID();

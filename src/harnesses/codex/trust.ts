@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
+import type { HookTable } from '../../core/runtime/hooks/table';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
-import type { HookTable } from '../hooks/table';
 
 /** Codex skips a hook, without a word, until its hash is listed as trusted. Only Codex can say what that hash is. */
 

@@ -1,5 +1,5 @@
-import { bundlePath } from '../../data/paths';
-import type { Harness } from '../harness';
+import type { Harness } from '../../core/runtime/harness';
+import { bundlePath } from '../../data/store/paths';
 
 /** Scripted agents that need no model. They edit real files, and go through the real recorder. */
 export const demo: Harness = {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { makeFolder } from '../../data/files';
+import { makeFolder } from '../../data/os/files';
 import type { Move } from './scripts';
 
 /** The move as a real harness would report it. */

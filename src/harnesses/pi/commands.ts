@@ -1,15 +1,15 @@
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import * as v from 'valibot';
-import { agentGit } from '../../data/agent-repo';
-import { type AgentPaths, bundlePath } from '../../data/paths';
-import { TAG_VARIABLE } from '../../data/processes';
-import { currentPane, splitPane } from '../../data/tmux';
+import { readState } from '../../core/agent/state';
+import { agentGit } from '../../data/git/agent-repo';
+import { TAG_VARIABLE } from '../../data/os/processes';
+import { currentPane, splitPane } from '../../data/os/tmux';
+import { type AgentPaths, bundlePath } from '../../data/store/paths';
 import { parseJson } from '../../domain/events';
 import { PlanSchema, planText } from '../../domain/plan';
 import { ProblemSchema, problemOf, refuse, usageError } from '../../domain/refusal';
 import { printable } from '../../domain/text';
-import { readState } from '../../recorder/state';
 import { listen, type Pi, type PiContext } from './api';
 import type { Link } from './link';
 

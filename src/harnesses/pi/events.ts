@@ -1,11 +1,8 @@
 import * as v from 'valibot';
-import { refOf, TAG_VARIABLE } from '../../data/processes';
-import { waitUntil } from '../../data/waiting';
-import { messageOf } from '../../domain/refusal';
-import { passGate } from '../../recorder/gate';
-import { takeNotes } from '../../recorder/inbox';
-import { type Recording, recordSafely } from '../../recorder/recording';
-import { endSession, startSession } from '../../recorder/sessions';
+import { passGate } from '../../core/agent/gate';
+import { takeNotes } from '../../core/agent/inbox';
+import { type Recording, recordSafely } from '../../core/agent/recording';
+import { endSession, startSession } from '../../core/agent/sessions';
 import {
   askPerson,
   endRun,
@@ -16,9 +13,12 @@ import {
   type TurnEnd,
   toolCall,
   toolResult,
-} from '../../recorder/turns';
-import { readableError } from '../api-error';
-import { identify } from '../identity';
+} from '../../core/agent/turns';
+import { readableError } from '../../core/runtime/api-error';
+import { identify } from '../../core/runtime/identity';
+import { refOf, TAG_VARIABLE } from '../../data/os/processes';
+import { waitUntil } from '../../data/os/waiting';
+import { messageOf } from '../../domain/refusal';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
 import { type Link, placeOf } from './link';
 

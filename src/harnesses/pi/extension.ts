@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { realPath } from '../../data/files';
-import { bundlePath } from '../../data/paths';
-import type { RecorderState } from '../../recorder/state';
+import type { RecorderState } from '../../core/agent/state';
+import { realPath } from '../../data/os/files';
+import { bundlePath } from '../../data/store/paths';
 import type { Pi, PiContext } from './api';
 import { addCommands } from './commands';
 import { recordEvents } from './events';

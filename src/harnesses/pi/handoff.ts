@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { bundlePath } from '../../data/paths';
+import { bundlePath } from '../../data/store/paths';
 import { listen, type Pi } from './api';
 
 const HOOK_MS = 30_000;

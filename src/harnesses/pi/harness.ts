@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { bundlePath } from '../../data/paths';
+import { unknownFormat } from '../../core/runtime/conversation';
+import type { Harness, Launch } from '../../core/runtime/harness';
+import { bundlePath } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
-import { unknownFormat } from '../conversation';
-import type { Harness, Launch } from '../harness';
-import { PI_WIRING } from './wiring';
+import { PI_INSTALLER } from './installer';
 
 const HeaderSchema = v.object({ type: v.literal('session') });
 export const EntrySchema = v.object({ id: v.string(), parentId: v.nullable(v.string()) });
@@ -28,7 +28,7 @@ function cut([header = '', ...lines]: string[], { mark }: Conversation): string[
 export const pi: Harness = {
   name: 'pi',
   program: { name: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent', least: '0.73.1' },
-  wiring: PI_WIRING,
+  installer: PI_INSTALLER,
   reportsCost: true,
   steersItself: true,
   launch({ spec, prompt, conversation }): Launch {

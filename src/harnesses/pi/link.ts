@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { AgentPaths } from '../../data/paths';
+import type { AgentPaths } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
 import type { PiContext } from './api';
 

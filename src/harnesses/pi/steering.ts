@@ -1,11 +1,11 @@
 import * as v from 'valibot';
-import type { AgentPaths } from '../../data/paths';
-import { readTranscript } from '../../data/transcripts';
+import { currentIntent } from '../../core/agent/gate';
+import { hasMessage, takeMessage } from '../../core/agent/inbox';
+import { type Recording, recordSafely } from '../../core/agent/recording';
+import { type RecorderState, stateWatcher } from '../../core/agent/state';
+import type { AgentPaths } from '../../data/store/paths';
+import { readTranscript } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
-import { currentIntent } from '../../recorder/gate';
-import { hasMessage, takeMessage } from '../../recorder/inbox';
-import { type Recording, recordSafely } from '../../recorder/recording';
-import { type RecorderState, stateWatcher } from '../../recorder/state';
 import { listen, type Pi, type PiContext } from './api';
 import { EntrySchema } from './harness';
 import { type Link, placeOf } from './link';

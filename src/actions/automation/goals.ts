@@ -1,0 +1,114 @@
+import * as v from 'valibot';
+import type { Goal } from '../../domain/automation/items';
+import { progressText } from '../../domain/automation/words';
+import { oneLine } from '../../domain/text';
+import { find } from '../../features/automation/reducers/family';
+import { defineAction } from '../action';
+import { command, promptText, wholeNumber } from '../inputs';
+import {
+  ALL_OPTION,
+  GROUP,
+  interval,
+  itemId,
+  itemIds,
+  listInput,
+  ownerInputs,
+  ownership,
+  SCOPE_OPTION,
+  titleText,
+} from './inputs';
+import { change, listing, stateOf, visible } from './workspace';
+
+function goalText({ id, title, status, reason, evidence, lastCheck }: Goal): string {
+  const lines = evidence.map(({ criterion, holds, detail }) => `  ${holds ? '✓' : '·'} ${criterion}: ${detail}`);
+  const output = lastCheck?.output ? ['The check last printed:', lastCheck.output] : [];
+  return [`Goal ${id}: ${title}`, reason ? `${status}: ${reason}` : status, ...lines, ...output].join('\n');
+}
+
+const add = defineAction({
+  usage: 'goal add <title>',
+  group: GROUP,
+  summary: 'Add a goal, which is satisfied when all of its criteria hold',
+  examples: ['goal add "Ship login" --task 1 --task 2 --check "npm test"', 'goal add "Green build" --monitor 1'],
+  lists: {
+    '--task <id>': 'this task is completed',
+    '--monitor <id>': 'this monitor exits with status 0',
+    '--loop <id>': 'this loop is still there, or has reached its cap',
+  },
+  options: {
+    '--min-done <n>': 'this many of the named tasks are enough; with none named, of all tasks',
+    '--check <command>': 'this shell command exits with status 0; it runs here, once the rest holds',
+    '--max-failures <n>': 'fail when the check has failed after this many changes (default 10)',
+    '--stall <interval>': 'count as blocked when nothing has moved for this long (default 1h)',
+    '--agent <name>': 'the agent that it stays with (default: you, in an agent)',
+    ...SCOPE_OPTION,
+  },
+  effect: 'changes',
+  input: v.object({
+    title: titleText,
+    task: itemIds,
+    monitor: itemIds,
+    loop: itemIds,
+    minDone: v.optional(wholeNumber(1)),
+    check: v.optional(promptText),
+    maxFailures: v.optional(wholeNumber(1)),
+    stall: v.optional(interval),
+    ...ownerInputs,
+  }),
+  apply(input, context) {
+    const { title, task: tasks, monitor: monitors, loop: loops, minDone, check, maxFailures, stall: stallMs } = input;
+    const fields = { title, tasks, monitors, loops, minDone, check, maxFailures, stallMs, cwd: context.cwd };
+    const { state, warning } = change(context, { type: 'add_goal', goal: { ...fields, ...ownership(input) } });
+    const goal = find(state.goals, state.goals.nextId - 1, 'goal');
+    return { message: goalText(goal) + warning, data: goal, next: [command('goal', 'show', goal.id)] };
+  },
+});
+
+const list = defineAction({
+  usage: 'goal list',
+  group: GROUP,
+  summary: 'List the goals',
+  examples: ['goal list'],
+  options: ALL_OPTION,
+  effect: 'reads',
+  input: listInput,
+  apply({ all }, context) {
+    const goals = visible(stateOf(context).goals, all);
+    const rows = goals.map((goal) => [goal.id, goal.status, progressText(goal), goal.title, goal.reason]);
+    const empty = 'No goals. Add one with `mission-control goal add TITLE --task ID`.';
+    return { message: listing(['ID', 'STATUS', 'HOLD', 'TITLE', 'WHY'], rows, empty), data: { goals } };
+  },
+});
+
+/** Its `data` is the goal. */
+export const goalShow = defineAction({
+  usage: 'goal show <id>',
+  group: GROUP,
+  summary: 'Show a goal with the evidence for each criterion',
+  examples: ['goal show 1'],
+  effect: 'reads',
+  input: v.object({ id: itemId }),
+  apply({ id }, context) {
+    const goal = find(stateOf(context).goals, id, 'goal');
+    return { message: goalText(goal), data: goal };
+  },
+});
+
+const archive = defineAction({
+  usage: 'goal archive <id>',
+  group: GROUP,
+  summary: 'Put a goal away. It is no longer judged, and no longer keeps its tasks from being pruned',
+  examples: ['goal archive 1'],
+  effect: 'changes',
+  input: v.object({ id: itemId }),
+  plan({ id }, context) {
+    const { title } = find(stateOf(context).goals, id, 'goal');
+    return { title: `Archive goal ${id}?`, lines: [oneLine(title), 'It is no longer judged.'], files: [] };
+  },
+  apply({ id }, context) {
+    const { state } = change(context, { type: 'archive_goal', id });
+    return { message: `Archived goal ${id}.`, data: find(state.goals, id, 'goal'), next: [command('goal', 'list')] };
+  },
+});
+
+export const GOAL_ACTIONS = [add, list, goalShow, archive];

@@ -1,0 +1,79 @@
+import * as v from 'valibot';
+import { type Owned, SCOPES } from '../../domain/automation/items';
+import { UNIT_MS } from '../../domain/automation/words';
+import { isFolderName } from '../../domain/names';
+import { usageError } from '../../domain/refusal';
+import { flag, promptText } from '../inputs';
+
+export const GROUP = 'Keep agents working';
+const MOST_TITLE = 2000;
+
+export function expected(what: string): (issue: v.BaseIssue<unknown>) => string {
+  return ({ input }) => `expected ${what}, not ${JSON.stringify(input)}`;
+}
+
+export const itemId = v.pipe(
+  v.union([v.string(), v.number()]),
+  v.transform(String),
+  v.regex(/^#?\d{1,15}$/, expected('an id such as 3')),
+  v.transform((text) => Number(text.replace('#', ''))),
+);
+
+export const itemIds = v.pipe(
+  v.optional(v.array(itemId), []),
+  v.transform((ids) => [...new Set(ids)]),
+);
+
+export const titleText = v.pipe(promptText, v.trim(), v.maxLength(MOST_TITLE, `it is over ${MOST_TITLE} characters`));
+
+const SPAN = /(\d+(?:\.\d+)?) ?([dhms])/g;
+const badInterval = expected('an interval from 1s to 7d, such as 30s, 5m or 2h');
+
+function millisecondsOf(text: string): number {
+  const lower = text.trim().toLowerCase();
+  if (lower.replace(SPAN, '').trim()) return 0;
+  const sizes: Record<string, number> = UNIT_MS;
+  return Math.round(
+    [...lower.matchAll(SPAN)].reduce((sum, [, count, unit = '']) => sum + Number(count) * (sizes[unit] ?? 0), 0),
+  );
+}
+
+export const interval = v.pipe(
+  v.string(),
+  v.check(
+    (text) => text.length < 40 && millisecondsOf(text) >= UNIT_MS.s && millisecondsOf(text) <= 7 * UNIT_MS.d,
+    badInterval,
+  ),
+  v.transform(millisecondsOf),
+);
+
+const scope = v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(SCOPES, expected('session, memory or project')));
+export const agentName = v.optional(v.pipe(v.string(), v.check(isFolderName, expected("an agent's name"))));
+export const ownerInputs = { scope: v.optional(scope), agent: agentName };
+
+export const SCOPE_OPTION = {
+  '--scope <scope>':
+    'session: stays with its agent (default, or PI_LOOP_SCOPE); memory: until that agent exits; project: shared',
+};
+export const ALL_OPTION = { '--all': "in an agent's shell, also those that stay with other agents" };
+export const listInput = v.object({ all: flag });
+
+/** The agent in whose shell we run, or null for a person. */
+export function self(): string | null {
+  return process.env.PI_AGENT_NAME?.trim() || null;
+}
+
+function defaultScope(): Owned['scope'] {
+  const result = v.safeParse(scope, process.env.PI_LOOP_SCOPE || 'session');
+  if (result.success) return result.output;
+  throw usageError(`PI_LOOP_SCOPE: ${result.issues[0].message}.`, 'For example: PI_LOOP_SCOPE=project');
+}
+
+export function ownership(input: { scope?: Owned['scope']; agent?: string }): Owned {
+  const owned = { scope: input.scope ?? defaultScope(), agent: input.agent ?? self(), by: self() };
+  if (owned.scope !== 'memory' || owned.agent) return owned;
+  throw usageError(
+    'The scope `memory` needs an agent, whose exit ends it.',
+    'Name one with --agent, or use --scope project.',
+  );
+}

@@ -1,0 +1,227 @@
+import * as v from 'valibot';
+import { viewAgent } from '../../core/agent/agent-reader';
+import { whyOutOfReach } from '../../core/runtime/lookup';
+import { agentNames, findAgent } from '../../data/store/workspace';
+import { isLiveGoal, isOpenWake, type Loop, SIGNALS, type Trigger } from '../../domain/automation/items';
+import { nextFireText, triggerText } from '../../domain/automation/words';
+import { messageOf, usageError } from '../../domain/refusal';
+import { oneLine, plural } from '../../domain/text';
+import { find } from '../../features/automation/reducers/family';
+import { nextTimer } from '../../features/automation/reducers/loops';
+import { type Action, defineAction } from '../action';
+import { command, optionalText, promptText, wholeNumber } from '../inputs';
+import {
+  ALL_OPTION,
+  GROUP,
+  interval,
+  itemId,
+  listInput,
+  ownerInputs,
+  ownership,
+  SCOPE_OPTION,
+  self,
+  titleText,
+} from './inputs';
+import { change, listing, runnerWarning, stateOf, visible } from './workspace';
+
+const oneLoop = v.object({ id: itemId });
+
+function cronTrigger(cron: string): Trigger {
+  const trigger = { cron: cron.trim(), timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  let cause = 'it never comes';
+  try {
+    if (trigger.cron.length <= 200 && nextTimer(trigger, Date.now()) !== null) return trigger;
+  } catch (error) {
+    cause = oneLine(messageOf(error).replace(/^\w+: |\.$/g, ''), 160);
+  }
+  throw usageError(
+    `--cron: ${JSON.stringify(cron.slice(0, 80))} cannot be used: ${cause}.`,
+    'For example: --cron "*/15 9-17 * * 1-5"',
+  );
+}
+
+function eventTrigger(text: string, given: string | undefined): Trigger {
+  const [name = '', ...rest] = text.split(':');
+  const on = SIGNALS.find((signal) => signal === name.trim().toLowerCase().replace(/[.-]/, '_'));
+  if (on) return { on, filter: given || rest.join(':') || undefined };
+  throw usageError(
+    `--on: there is no event ${JSON.stringify(name.slice(0, 80))}.`,
+    `For example: --on agent_end:builder. The events: ${SIGNALS.join(', ')}.`,
+  );
+}
+
+function triggerOf({
+  every,
+  cron,
+  on,
+  filter,
+}: {
+  every?: number;
+  cron?: string;
+  on?: string;
+  filter?: string;
+}): Trigger {
+  if (every !== undefined && cron !== undefined)
+    throw usageError('Give --every or --cron, not both.', 'For example: --every 5m');
+  if (filter !== undefined && on === undefined)
+    throw usageError('--filter needs --on.', 'For example: --on agent_end --filter builder');
+  return {
+    everyMs: every,
+    ...(cron !== undefined && cronTrigger(cron)),
+    ...(on !== undefined && eventTrigger(on, filter)),
+  };
+}
+
+/** Says so where wakes will not reach the agent as things stand. */
+export function wakeWarning(root: string, name: string): string {
+  const view = viewAgent(findAgent(root, name));
+  const problem = whyOutOfReach(view);
+  if (problem) return `\n${problem.message} Its wakes will be dropped.`;
+  return view.awaitsUser
+    ? `\n${name} was stopped or rolled back. Its wakes are dropped until you send it a message.`
+    : '';
+}
+
+function loopText(loop: Loop): string {
+  const late =
+    (loop.nextFireAt ?? 0) > loop.expiresAt ? '\nIts first fire lies past the 7 days after which it expires.' : '';
+  return `Loop ${loop.id} wakes ${loop.agent} ${triggerText(loop.trigger)}, at most ${plural(loop.maxFires, 'time')}.${late}`;
+}
+
+const add = defineAction({
+  usage: 'loop add <agent> [prompt]',
+  group: GROUP,
+  summary: 'Wake an agent with a prompt on a timer or an event. An agent may leave out its own name',
+  examples: [
+    'loop add ops "Check the deploy" --every 5m --max-fires 12',
+    'loop add ops "Sum up the night" --cron "0 9 * * 1-5"',
+    'loop add reviewer "Review it" --on agent_end:builder',
+  ],
+  options: {
+    '--every <interval>': 'such as 30s, 5m or 2h',
+    '--cron <expression>': 'in your time zone',
+    '--on <event>': `EVENT or EVENT:FILTER, of ${SIGNALS.join(', ')}`,
+    '--filter <text>': "only for this agent's name, this id, or a title or command that holds this text",
+    '--max-fires <n>': 'its cap (default 100, or 1 with --on alone)',
+    '--task <title>': 'each fire also adds this task',
+    ...SCOPE_OPTION,
+  },
+  effect: 'changes',
+  input: v.object({
+    agent: promptText,
+    prompt: v.optional(promptText),
+    every: v.optional(interval),
+    cron: optionalText,
+    on: optionalText,
+    filter: v.optional(titleText),
+    maxFires: v.optional(wholeNumber(1)),
+    task: v.optional(titleText),
+    scope: ownerInputs.scope,
+  }),
+  apply(input, context) {
+    const trigger = triggerOf(input);
+    const [agent, prompt] = input.prompt === undefined ? [self(), input.agent] : [input.agent, input.prompt];
+    if (agent === null || (input.prompt === undefined && agentNames(context.root).includes(prompt))) {
+      throw usageError(
+        'A loop needs an agent and a prompt.',
+        'For example: mission-control loop add ops "Check the deploy" --every 5m',
+      );
+    }
+    const unreachable = wakeWarning(context.root, agent);
+    const fields = {
+      ...ownership({ ...input, agent }),
+      agent,
+      prompt,
+      trigger,
+      maxFires: input.maxFires,
+      task: input.task,
+    };
+    const { state, warning } = change(context, { type: 'add_loop', loop: fields });
+    const loop = find(state.loops, state.loops.nextId - 1, 'loop');
+    return {
+      message: loopText(loop) + unreachable + warning,
+      data: loop,
+      next: [command('loop', 'list'), command('loop', 'rm', loop.id)],
+    };
+  },
+});
+
+const list = defineAction({
+  usage: 'loop list',
+  group: GROUP,
+  summary: 'List the loops, with their next fire',
+  examples: ['loop list'],
+  options: ALL_OPTION,
+  effect: 'reads',
+  input: listInput,
+  apply({ all }, context) {
+    const state = stateOf(context);
+    const loops = visible(state.loops, all);
+    const next = (loop: Loop): string => (loop.status === 'active' ? nextFireText(loop, Date.now()) : '');
+    const rows = loops.map((loop) => [
+      loop.id,
+      loop.status,
+      loop.agent,
+      triggerText(loop.trigger),
+      `${loop.fires}/${loop.maxFires}`,
+      next(loop),
+      loop.prompt,
+    ]);
+    const empty = 'No loops. Add one with `mission-control loop add AGENT PROMPT --every 5m`.';
+    return {
+      message:
+        listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'PROMPT'], rows, empty) +
+        runnerWarning(context, state),
+      data: { loops },
+    };
+  },
+});
+
+function switching(verb: 'pause' | 'resume', opposite: string, summary: string): Action {
+  return defineAction({
+    usage: `loop ${verb} <id>`,
+    group: GROUP,
+    summary,
+    examples: [`loop ${verb} 2`],
+    effect: 'changes',
+    input: oneLoop,
+    apply({ id }, context) {
+      const { state, warning } = change(context, { type: `${verb}_loop`, id });
+      const loop = find(state.loops, id, 'loop');
+      return { message: `Loop ${id} is ${loop.status}.${warning}`, data: loop, next: [command('loop', opposite, id)] };
+    },
+  });
+}
+
+const rm = defineAction({
+  usage: 'loop rm <id>',
+  group: GROUP,
+  summary: 'Remove a loop, and its waiting wake',
+  examples: ['loop rm 2 --yes'],
+  effect: 'overwrites',
+  input: oneLoop,
+  plan({ id }, context) {
+    const { loops, goals, wakes } = stateOf(context);
+    const loop = find(loops, id, 'loop');
+    const lines = [
+      `${loop.agent}, ${triggerText(loop.trigger)}: ${oneLine(loop.prompt)}`,
+      ...(wakes.items.some((wake) => wake.loop === id && isOpenWake(wake)) ? ['Its waiting wake goes too.'] : []),
+      ...goals.items
+        .filter((goal) => isLiveGoal(goal) && goal.loops.includes(id))
+        .map((goal) => `Goal ${goal.id} needs it, and will be blocked.`),
+    ];
+    return { title: `Remove loop ${id}?`, lines, files: [] };
+  },
+  apply({ id }, context) {
+    change(context, { type: 'remove_loop', id });
+    return { message: `Removed loop ${id}.`, data: { id, removed: true }, next: [command('loop', 'list')] };
+  },
+});
+
+export const LOOP_ACTIONS = [
+  add,
+  list,
+  switching('pause', 'resume', 'Hold a loop, and drop its waiting wake'),
+  switching('resume', 'pause', 'Let a paused loop go on. Its timer starts afresh'),
+  rm,
+];

@@ -1,0 +1,40 @@
+import { type Action, nameOf } from './action';
+import { attach } from './attach';
+import { AUTOMATION_ACTIONS } from './automation/actions';
+import { bisect } from './bisect';
+import { branch } from './branch';
+import { checkpoint } from './checkpoint';
+import { compare } from './compare';
+import { config } from './config';
+import { diff } from './diff';
+import { gc } from './gc';
+import { HANDOFF_ACTIONS } from './handoff';
+import { killswitch } from './killswitch';
+import { log } from './log';
+import { merge } from './merge';
+import { pause, resume } from './pause';
+import { record } from './record';
+import { rm } from './rm';
+import { rollback } from './rollback';
+import { send } from './send';
+import { SETUP_ACTIONS } from './setup/actions';
+import { spawn } from './spawn';
+import { status } from './status';
+import { stop } from './stop';
+import { PIPELINE_ACTIONS } from './stories/actions';
+import { redo, undo } from './undo';
+import { wait } from './wait';
+
+const ALL = [
+  ...[spawn, send, attach, wait, pause, resume, stop, killswitch],
+  ...[status, log, diff, compare, bisect],
+  ...[rollback, undo, redo, branch, merge, checkpoint],
+  ...AUTOMATION_ACTIONS,
+  ...PIPELINE_ACTIONS,
+  ...HANDOFF_ACTIONS,
+  ...SETUP_ACTIONS,
+  ...[config, record, rm, gc],
+];
+
+/** A later action takes the place of an earlier one of its name: the pipeline's `goal show` adds a run's stories. */
+export const ACTIONS: readonly Action[] = [...new Map(ALL.map((action) => [nameOf(action), action])).values()];

@@ -1,0 +1,113 @@
+import * as v from 'valibot';
+import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
+import { readRun } from '../../features/stories/store';
+import { type Action, defineAction } from '../action';
+import { goalShow as plainShow } from '../automation/goals';
+import { GROUP, itemId } from '../automation/inputs';
+import { flag } from '../inputs';
+import { LIMIT_INPUTS, RequestSchema, SERVER_INPUTS } from './request';
+
+const RUN_OPTIONS = {
+  '--max-stories <n>': 'stop when this many stories were begun (default 100)',
+  '--max-cost <usd>': 'stop when all of its agents together have cost this much',
+  '--wait': 'return when it has ended, with exit status 0 only if every story passed',
+};
+
+const SERVER_OPTIONS = {
+  '--address <host:port>': "Temporal's server (default: from the config, else TEMPORAL_ADDRESS, else localhost:7233)",
+  '--namespace <name>': "Temporal's namespace (default: from the config, else TEMPORAL_NAMESPACE, else default)",
+  '--task-queue <name>': 'where runs and workers meet (default: from the config, else mission-control)',
+};
+
+export const goalRun = defineAction({
+  usage: 'goal run',
+  group: GROUP,
+  summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
+  examples: [
+    'goal run --prd prd.json --dry-run',
+    'goal run --prd prd.json --ladder codex,claude --push',
+    'goal run --from "Let customers export their orders" --test "npm test" --wait',
+  ],
+  options: {
+    '--prd <file>': 'the stories, as JSON',
+    '--from <text>': 'have an agent write up to 6 stories for this',
+    '--target <dir>': 'the git checkout to start from; by default the repo that you are in',
+    '--test <command>': 'runs the tests (default: from the config, else from package.json)',
+    '--lint <command>': 'runs the linter, likewise',
+    '--typecheck <command>': 'checks the types, likewise',
+    '--ladder <harnesses>': "the implementer's harness for each attempt, such as codex,claude,codex",
+    '--reviewer <harness>': 'for the other stages (default: the first on the ladder that is not the implementer)',
+    '--max-attempts <n>': 'skip a story after this many (default 3)',
+    ...RUN_OPTIONS,
+    '--push': 'push the branch at the end',
+    '--sandbox <kind>': 'bwrap, podman or docker: agents and checks can write only to their worktree',
+    '--engine <name>': 'runner, the default, or temporal, where `mission-control worker` runs the steps',
+    ...SERVER_OPTIONS,
+  },
+  lists: { '--env <name>': 'a variable to pass into the sandbox, such as ANTHROPIC_API_KEY' },
+  effect: 'changes',
+  input: RequestSchema,
+  plan: async (request, context) => (await import('./start')).planRun(request, context),
+  apply: async (request, context) => (await import('./start')).startRun(request, context),
+});
+
+export const goalShow = defineAction({
+  usage: plainShow.usage,
+  group: GROUP,
+  summary: 'Show a goal with the evidence for each criterion, or a run with its stories',
+  examples: plainShow.examples,
+  effect: 'reads',
+  input: v.object({ id: itemId }),
+  async apply(input, context) {
+    const found = readRun(context.root, String(input.id));
+    return found ? (await import('./report')).reportOf(context, found) : plainShow.apply(input, context);
+  },
+});
+
+export const goalCancel = defineAction({
+  usage: 'goal cancel <id>',
+  group: GROUP,
+  summary: 'End a run and its agents. What has passed stays on its branch, and it can be resumed',
+  examples: ['goal cancel 1'],
+  effect: 'changes',
+  input: v.object({ id: itemId }),
+  apply: async ({ id }, context) => (await import('./control')).cancelRun(String(id), context),
+});
+
+const goalResume = defineAction({
+  usage: 'goal resume <id>',
+  group: GROUP,
+  summary: 'Go on with a run that was killed, cancelled or stopped. No finished step is repeated',
+  examples: ['goal resume 1', 'goal resume 1 --max-cost 40 --wait'],
+  options: { ...RUN_OPTIONS, '--retry-skipped': 'give the skipped stories all their attempts again' },
+  effect: 'changes',
+  input: v.object({ id: itemId, ...LIMIT_INPUTS, retrySkipped: flag, wait: flag }),
+  apply: async (input, context) => (await import('./control')).resumeRun(String(input.id), input, context),
+});
+
+const prompt = defineAction({
+  usage: 'goal prompt <stage>',
+  group: GROUP,
+  summary: `Print a stage's prompt: ${PROMPT_NAMES.join(', ')}. prompts/STAGE.md in the workspace overrides it`,
+  examples: ['goal prompt implement'],
+  effect: 'reads',
+  input: v.object({ stage: v.picklist(PROMPT_NAMES, `expected one of ${PROMPT_NAMES.join(', ')}`) }),
+  apply({ stage }, { root }) {
+    const own = readOverrides(root)[stage];
+    const text = own ?? PROMPTS[stage];
+    return { message: text.trimEnd(), data: { stage, text, path: promptPath(root, stage), overridden: !!own } };
+  },
+});
+
+const worker = defineAction({
+  usage: 'worker',
+  group: GROUP,
+  summary: 'Run the steps of `goal run --engine temporal` on this machine, until Ctrl-C',
+  examples: ['worker', 'worker --workspace ~/worker --address 10.0.0.5:7233'],
+  options: SERVER_OPTIONS,
+  effect: 'changes',
+  input: v.object(SERVER_INPUTS),
+  apply: async (flags, context) => (await import('../../features/stories/temporal/worker')).runWorker(flags, context),
+});
+
+export const PIPELINE_ACTIONS: Action[] = [goalRun, goalShow, goalCancel, goalResume, prompt, worker];

@@ -1,0 +1,95 @@
+import { viewAgent } from '../../core/agent/agent-reader';
+import { stopAgent } from '../../core/runtime/control';
+import { userGit } from '../../data/git/git';
+import { killProcessTree } from '../../data/os/processes';
+import { waitUntil } from '../../data/os/waiting';
+import { addCost, type Run, type Settings } from '../../domain/pipeline/run';
+import { Refusal } from '../../domain/refusal';
+import { ensureRunner } from '../../features/automation/runner/presence';
+import { conclude, next, reopen } from '../../features/stories/definition';
+import { branchTip, moveBranch, publishEnd, publishGoal } from '../../features/stories/publish';
+import { agentsOfStep, costOfAgents } from '../../features/stories/steps/agent';
+import { isLive, markLive, requireRun, saveRun, withRunLock } from '../../features/stories/store';
+import { isAncestor } from '../../features/stories/worktree';
+import type { Context, Result } from '../action';
+import { stateOf } from '../automation/workspace';
+import { remarksOnServer, requireCast } from './draft';
+import { reportAtEnd, reportOf } from './report';
+
+const GRACE_MS = 10_000;
+const TEMPORAL_MS = 60_000;
+
+function isOpen({ status }: Run): boolean {
+  return status === 'active' || status === 'blocked';
+}
+
+export async function cancelRun(id: string, context: Context): Promise<Result> {
+  const { root, progress } = context;
+  requireRun(root, id);
+  const before = withRunLock(root, id, () => {
+    const run = requireRun(root, id);
+    if (isOpen(run))
+      publishGoal(root, saveRun(root, conclude({ ...run, status: 'cancelled', stop: null }, Date.now())));
+    return run;
+  });
+  if (!isOpen(before)) return reportOf(context, before, ['It had ended already.']);
+  const step = next(before);
+  const agents = step && !before.settings.temporal ? agentsOfStep(root, before.uid, step.name) : [];
+  progress('Ending its agents and checks');
+  await Promise.all([
+    ...agents.filter((agent) => viewAgent(agent).status !== 'done').map(stopAgent),
+    killProcessTree({ tag: before.uid, roots: [], graceMs: GRACE_MS }),
+  ]);
+  // It takes an engine to tell Temporal.
+  if (isLive(root, id)) ensureRunner(root);
+  await waitUntil(() => !isLive(root, id), before.settings.temporal ? TEMPORAL_MS : GRACE_MS);
+  const run = withRunLock(root, id, () => {
+    const current = requireRun(root, id);
+    if (current.status === 'active') return current;
+    const paid = saveRun(root, { ...current, cost: addCost(current.cost, costOfAgents(agents)) });
+    publishEnd(root, paid);
+    return paid;
+  });
+  return reportOf(context, run);
+}
+
+interface Resumption {
+  maxStories?: number;
+  maxCost?: number;
+  retrySkipped: boolean;
+  wait: boolean;
+}
+
+/** Commits that a person added to the branch are built on. */
+function headFor(run: Run): string {
+  const tip = branchTip(run);
+  return tip && isAncestor(userGit(run.settings.project), run.head, tip) ? tip : run.head;
+}
+
+export async function resumeRun(id: string, request: Resumption, context: Context): Promise<Result> {
+  const { root } = context;
+  const { maxStories, maxCost, retrySkipped } = request;
+  const limits: Partial<Settings> = { ...(maxStories && { maxStories }), ...(maxCost && { maxCost }) };
+  const { temporal } = requireRun(root, id).settings;
+  if (stateOf(context).goals.items.some((goal) => goal.id === Number(id) && goal.status === 'archived'))
+    throw new Refusal('not_a_run', `Goal ${id} is archived.`, 'Start a new run with `mission-control goal run`.');
+  const remarks = await remarksOnServer(root, temporal);
+  const run = withRunLock(root, id, () => {
+    const before = requireRun(root, id);
+    const { status, pushed } = before;
+    if (status === 'active' && (Object.keys(limits).length || retrySkipped))
+      throw new Refusal('busy', `Goal ${id} is under way.`, 'Cancel it first, then resume it with these flags.');
+    if ((status === 'satisfied' || (status === 'failed' && !retrySkipped)) && pushed?.ok !== false) {
+      remarks.push('It has ended, and nothing is left to resume.');
+      return before;
+    }
+    const after = status === 'active' ? before : reopen(before, { limits, head: headFor(before), retrySkipped });
+    requireCast(after.settings, context);
+    if (status !== 'active') moveBranch(after);
+    markLive(root, id);
+    publishGoal(root, saveRun(root, after));
+    return after;
+  });
+  if (run.status === 'active') ensureRunner(root);
+  return request.wait ? reportAtEnd(context, id, remarks) : reportOf(context, run, remarks);
+}

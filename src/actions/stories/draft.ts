@@ -1,0 +1,164 @@
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
+import * as v from 'valibot';
+import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
+import { requireSandbox } from '../../core/runtime/sandbox/command';
+import { confinable } from '../../core/runtime/sandbox/launch';
+import { anyExit, nulSeparated, userGit } from '../../data/git/git';
+import { inspectTarget, requireCommit } from '../../data/git/repo';
+import { ignoredFiles } from '../../data/git/worktrees';
+import { readText, realPath } from '../../data/os/files';
+import { configPath, readConfig } from '../../data/store/config';
+import { defaultTarget } from '../../data/store/workspace';
+import { isAtOrUnder } from '../../domain/checkpoint';
+import type { Config } from '../../domain/config';
+import { parseJson } from '../../domain/events';
+import type { Checks } from '../../domain/pipeline/config';
+import type { Run, Settings } from '../../domain/pipeline/run';
+import { Refusal, usageError } from '../../domain/refusal';
+import { listSome, oneLine } from '../../domain/text';
+import { castOf } from '../../features/stories/definition';
+import { whyDenied } from '../../features/stories/permissions';
+import { type Prd, readPrd } from '../../features/stories/prd';
+import { readOverrides } from '../../features/stories/prompts';
+import { checksIn } from '../../features/stories/scripts';
+import { remoteUrl, withoutCredentials } from '../../features/stories/temporal/exchange';
+import { requireServer, serverOf } from '../../features/stories/temporal/server';
+import type { Context } from '../action';
+import { requireEnforceable } from '../new-agent';
+import type { Request } from './request';
+
+/** Turns the flags of `goal run` into a run, and refuses what could not work before any agent starts. */
+
+export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'base' | 'fingerprint'> {
+  warnings: string[];
+}
+
+const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN', 'OPENAI_API_KEY', 'CODEX_API_KEY'];
+/** Half of what Temporal takes in one message, since a run's state grows. */
+const TEMPORAL_BYTES = 1_000_000;
+const USUAL_LADDER = ['codex', 'claude', 'codex'];
+
+function storiesOf({ prd, from }: Request): Prd {
+  if (prd !== undefined && from === undefined) return readPrd(prd);
+  if (from !== undefined && prd === undefined) return { title: oneLine(from, 80), stories: [], warnings: [] };
+  throw usageError('Give either --prd or --from.', 'For example: mission-control goal run --prd prd.json');
+}
+
+function ladderOf({ ladder }: Request, config: Config, { root, harnesses }: Context): string[] {
+  const names = ladder?.split(/[\s,]+/).filter(Boolean) ?? config.stories.ladder;
+  if (names?.length === 0) throw usageError('--ladder names no harness.', 'For example: --ladder codex,claude');
+  if (names) return names.map((name) => harnessNamed(harnesses, name).name);
+  const hasChosen = v.is(v.object({ harness: v.string() }), parseJson(readText(configPath(root)) ?? ''));
+  const usual = USUAL_LADDER.filter((name) => isInstalled(harnessNamed(harnesses, name)));
+  return hasChosen || !usual.length ? [config.harness] : usual;
+}
+
+/** The run starts from the last commit, so that is where its package.json is read. */
+function checksOf(request: Request, config: Config, project: string): Checks {
+  const git = userGit(project);
+  const manifest = new TextDecoder().decode(git(['cat-file', 'blob', 'HEAD:package.json'], { allow: anyExit }).bytes);
+  const known = {
+    ...checksIn(manifest, nulSeparated(git(['ls-tree', '-z', '--name-only', 'HEAD']))),
+    ...config.checks,
+  };
+  const { typecheck = known.typecheck, lint = known.lint, test = known.test } = request;
+  return { typecheck, lint, test };
+}
+
+function sandboxOf({ sandbox, env }: Request, config: Config): Settings['sandbox'] {
+  if (sandbox) return { kind: sandbox, env: [...new Set([...config.sandbox.env, ...env])] };
+  if (env.length) throw usageError('--env needs --sandbox.', 'Without a sandbox, agents get all of your variables.');
+  return null;
+}
+
+function temporalOf(request: Request, root: string, project: string, remote: string): Settings['temporal'] {
+  if (request.engine === 'temporal')
+    return { ...serverOf(root, request), remoteUrl: withoutCredentials(remoteUrl(project, remote)) };
+  if (!(request.address ?? request.namespace ?? request.taskQueue)) return null;
+  throw usageError('--address, --namespace and --task-queue are for Temporal.', 'Add --engine temporal.');
+}
+
+/** Refuses a server that does not answer. */
+export async function remarksOnServer(root: string, temporal: Settings['temporal']): Promise<string[]> {
+  if (!temporal || (await requireServer(root, temporal))) return [];
+  return [`No worker serves ${temporal.taskQueue} yet. It waits for \`mission-control worker\`, on any machine.`];
+}
+
+function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, root: string): string[] {
+  const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
+  const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
+  const keys = sandbox ? MODEL_KEYS.filter((name) => process.env[name] && !sandbox.env.includes(name)) : [];
+  return [
+    keys.length > 0 && `The sandbox does not get ${listSome(keys)}, unless --env names it.`,
+    dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
+    lacking.length > 0 &&
+      `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
+  ].filter((remark) => remark !== false);
+}
+
+export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
+  return !stories.length || stories.some(({ status }) => status !== 'passed');
+}
+
+/** On Temporal the workers run the agents, and each of them is checked when it takes a step. */
+export function requireCast(settings: Settings, { root, harnesses }: Context): void {
+  if (settings.temporal) return;
+  const config = readConfig(root);
+  if (settings.sandbox) requireSandbox(root, settings.sandbox, castOf(settings).map(confinable));
+  for (const harness of castOf(settings).map((name) => harnessNamed(harnesses, name))) {
+    const model = harness.name === config.harness ? config.model : undefined;
+    requireEnforceable({ maxCost: settings.maxCost ?? undefined }, harness, model, config);
+    if (settings.sandbox || isInstalled(harness)) continue;
+    const hint = `Install it with \`${harness.program?.install}\`, or name others with --ladder and --reviewer.`;
+    throw new Refusal('harness_missing', `${harness.name} is not on the PATH.`, hint);
+  }
+}
+
+export function draftRun(request: Request, context: Context): Draft {
+  const prd = storiesOf(request);
+  const { root, workspace, harnesses, cwd } = context;
+  const config = readConfig(root);
+  const target = inspectTarget(request.target ?? defaultTarget(workspace) ?? cwd);
+  const project = target.path;
+  const base = requireCommit(target);
+  const checks = checksOf(request, config, project);
+  if (!checks.test && hasWork(prd)) {
+    throw new Refusal(
+      'no_test_command',
+      `${project} has no test command, so no story could be shown to pass.`,
+      `Give one with --test, put "checks": {"test": COMMAND} in ${configPath(root)}, or commit a "test" script in package.json.`,
+    );
+  }
+  const prdFile = request.prd && realPath(request.prd);
+  const reviewer = request.reviewer ?? config.stories.reviewer;
+  const { checkMinutes, stageMinutes, remote } = config.stories;
+  const settings: Settings = {
+    project,
+    prdPath: prdFile && isAtOrUnder(prdFile, project) ? relative(project, prdFile) : null,
+    from: request.from ?? null,
+    checks,
+    ladder: ladderOf(request, config, context),
+    reviewer: reviewer === undefined ? null : harnessNamed(harnesses, reviewer).name,
+    maxAttempts: request.maxAttempts,
+    maxStories: request.maxStories ?? 100,
+    maxCost: request.maxCost ?? null,
+    checkMinutes,
+    stageMinutes,
+    push: request.push,
+    remote,
+    sandbox: sandboxOf(request, config),
+    temporal: temporalOf(request, root, project, remote),
+    prompts: readOverrides(root),
+  };
+  if (settings.temporal && Buffer.byteLength(JSON.stringify(prd.stories)) > TEMPORAL_BYTES)
+    throw new Refusal('bad_prd', `${request.prd} is over 1 MB, which is too large for Temporal.`, 'Split it.');
+  const denials = settings.temporal ? [] : castOf(settings).flatMap((name) => whyDenied(root, name, project) ?? []);
+  const warnings = [
+    ...prd.warnings,
+    ...remarksOn(settings, config, root),
+    ...denials.map(({ message, hint }) => `Warning: ${message} The run stops if that is so. ${hint}`),
+  ];
+  const fingerprint = createHash('sha256').update(JSON.stringify([target.commonDir, settings.from, prd.stories]));
+  return { ...prd, settings, base, warnings, fingerprint: fingerprint.digest('hex') };
+}

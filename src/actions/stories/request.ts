@@ -1,0 +1,29 @@
+import * as v from 'valibot';
+import { SANDBOXES } from '../../domain/agent';
+import { variableName } from '../../domain/pipeline/config';
+import { dollars, flag, promptText, wholeNumber } from '../inputs';
+
+const text = v.optional(promptText);
+export const LIMIT_INPUTS = { maxStories: v.optional(wholeNumber(1)), maxCost: v.optional(dollars) };
+
+export const SERVER_INPUTS = { address: text, namespace: text, taskQueue: text };
+
+export const RequestSchema = v.object({
+  prd: text,
+  from: v.optional(v.pipe(promptText, v.maxBytes(100_000, 'it is over 100000 bytes'))),
+  target: text,
+  test: text,
+  lint: text,
+  typecheck: text,
+  ladder: text,
+  reviewer: text,
+  maxAttempts: v.optional(wholeNumber(1), 3),
+  ...LIMIT_INPUTS,
+  push: flag,
+  sandbox: v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`)),
+  env: v.optional(v.array(variableName), []),
+  engine: v.optional(v.picklist(['runner', 'temporal'], 'expected runner or temporal')),
+  ...SERVER_INPUTS,
+  wait: flag,
+});
+export type Request = v.InferOutput<typeof RequestSchema>;

@@ -1,4 +1,0 @@
-import { runProgram } from '../commands';
-import { buildProgram } from '../program';
-
-void runProgram(buildProgram());

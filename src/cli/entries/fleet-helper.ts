@@ -1,3 +1,0 @@
-import { helpToRead } from '../../data/fleet-helper';
-
-helpToRead();

@@ -1,4 +1,0 @@
-import { keepMonitor } from '../../automation/runner/keeper';
-
-const [root = '', id] = process.argv.slice(2);
-void keepMonitor(root, Number(id));

@@ -1,3 +1,0 @@
-import { relayInput } from '../../harnesses/sandbox/relay';
-
-relayInput();

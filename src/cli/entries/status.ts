@@ -1,6 +1,0 @@
-import { status } from '../../actions/status';
-import { addAction, rootCommand, runProgram } from '../commands';
-
-const program = rootCommand();
-addAction(program, status);
-void runProgram(program);

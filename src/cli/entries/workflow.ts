@@ -1,1 +1,0 @@
-export { storyRun } from '../../pipeline/temporal/workflow';

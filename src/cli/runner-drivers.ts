@@ -1,4 +1,0 @@
-import type { Driver } from '../automation/runner/driver';
-import { STORY_DRIVER } from '../pipeline/driver';
-
-export const DRIVERS: readonly Driver[] = [STORY_DRIVER];

@@ -1,0 +1,55 @@
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { type Tree, treesOf } from '../../data/git/trees/tree';
+import { makeFolder } from '../../data/os/files';
+import { patchFolder } from '../../data/store/paths';
+import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
+import type { Checkpoint, TreeState } from '../../domain/checkpoint';
+import type { AuditEvent } from '../../domain/events';
+import { messageOf } from '../../domain/refusal';
+import type { Recording } from './recording';
+
+type Changes = Pick<AuditEvent, 'commit' | 'files' | 'added' | 'removed' | 'skipped'>;
+
+/** The turn is read from the end of the name, so no other agent's patch can have it. */
+export function patchPath(root: string, name: string, turn: number | null, tree: number): string {
+  return join(patchFolder(root), `${name}@turn-${turn}${tree > 1 ? `.${tree}` : ''}.patch`);
+}
+
+function savePatch(recording: Recording, path: string, tree: Tree, from: TreeState, to: TreeState): void {
+  makeFolder(patchFolder(recording.agent.root));
+  const stdout = openSync(path, 'w', 0o600);
+  try {
+    patchBetween(tree, from, to, { stdout });
+  } finally {
+    closeSync(stdout);
+  }
+  recording.state.stats.patchesCaptured++;
+}
+
+/** What a turn changed since `base`, as fields of its audit line. It also leaves a patch for each changed target. */
+export function describeChanges(recording: Recording, base: readonly TreeState[], checkpoint: Checkpoint): Changes {
+  const { agent, spec } = recording;
+  const changes = { files: [] as string[], added: 0, removed: 0 };
+  for (const [at, tree] of treesOf(agent, spec.targets).entries()) {
+    const [from, to] = [base[at], checkpoint.trees[at]];
+    if (!from || !to) continue;
+    try {
+      const stats = statsBetween(tree, from, to);
+      for (const { path, added, removed } of stats) {
+        if (changes.files.length < MAX_LOGGED_ITEMS) changes.files.push(path);
+        changes.added += added;
+        changes.removed += removed;
+      }
+      if (!tree.target || !stats[0]) continue;
+      const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
+      savePatch(recording, patch, tree, from, to);
+      recording.log('patch_captured', { file: join(tree.root, stats[0].path), patch, target: tree.root });
+    } catch (error) {
+      recording.log('patch_error', { file: tree.root, error: messageOf(error) });
+    }
+  }
+  const skipped = checkpoint.trees.flatMap((tree) => tree.skipped.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
+  return { commit: checkpoint.commit ?? undefined, ...changes, skipped: skipped.length ? skipped : undefined };
+}

@@ -1,0 +1,158 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  commitTree,
+  hasCommits,
+  hasRepo,
+  ignoreAuditLog,
+  initRepo,
+  inspectIndexLock,
+  publishIndex,
+} from '../../data/git/agent-repo';
+import { snapshot } from '../../data/git/trees/snapshot';
+import { writeRef } from '../../data/git/trees/store';
+import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
+import { keepObjects } from '../../data/git/worktree-head';
+import { remove } from '../../data/os/files';
+import { appendCheckpoint } from '../../data/store/ledger';
+import { keepTranscript } from '../../data/store/transcripts';
+import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
+import { messageOf } from '../../domain/refusal';
+import type { Recording } from './recording';
+import { withoutModes } from './state';
+
+export interface CheckpointRequest {
+  kind: Checkpoint['kind'];
+  /** The commit's subject after `[NAME:`. Without one, no commit is made. */
+  subject?: string;
+  author?: Author;
+  written?: Change[][];
+  /** Snapshots that were just taken under this lock. */
+  trees?: TreeState[];
+}
+
+export function snapshotRef(id: number, tree: number): string {
+  return `refs/snapshots/${id}-${tree}`;
+}
+
+/** Makes the agent's repo, with its first commit, unless it has one. */
+export function ensureRepo(recording: Recording): void {
+  const { agent, config } = recording;
+  if (hasRepo(agent) && hasCommits(agent)) return;
+  initRepo(agent);
+  ignoreAuditLog(agent);
+  commitTree(agent, snapshot(folderTree(agent), config).tree, 'agent initialized\n');
+  recording.log('git_init', { path: agent.dir });
+}
+
+function clearStaleLock(recording: Recording): void {
+  const lock = inspectIndexLock(recording.agent);
+  if (!lock) return;
+  const { path, ageMs } = lock;
+  recording.log('lock_detected', { path, ageMs });
+  if (!lock.stale) return;
+  try {
+    remove(path);
+    recording.log('lock_cleaned', { path, ageMs });
+  } catch (error) {
+    recording.log('lock_error', { error: messageOf(error) });
+  }
+}
+
+function writeStateFile({ agent, state }: Recording): void {
+  const { head, stats, lastTool, errors, listed } = state;
+  const fields = { agent: agent.name, turn: head ?? 0, status: listed ?? 'running', toolCalls: stats.toolCalls };
+  const path = join(agent.dir, 'state.json');
+  // Removed first, in case the agent put a link there.
+  remove(path);
+  writeFileSync(path, `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors }, null, 2)}\n`);
+}
+
+function commitMessage(
+  { agent, state }: Recording,
+  subject: string,
+  id: number,
+  trees: Tree[],
+  states: TreeState[],
+): string {
+  const snapshots = trees.flatMap(({ root, target }, at) =>
+    target ? [`Snapshot: ${snapshotRef(id, at)} ${root}`] : [],
+  );
+  const skipped = states.flatMap(({ skipped }) =>
+    skipped.slice(0, 50).map(({ path }) => `Skipped: ${JSON.stringify(path)}`),
+  );
+  const trailers = [`Checkpoint: ${id}`, `Turn: ${state.head ?? 'start'}`, ...snapshots, ...skipped];
+  return `[${agent.name}:${subject}\n\n${trailers.join('\n')}\n`;
+}
+
+function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {
+  const { agent, state, spec, config } = recording;
+  const { kind, subject, written } = request;
+  ensureRepo(recording);
+  clearStaleLock(recording);
+  const id = state.nextCheckpoint++;
+  recording.flush();
+  if (subject && !request.trees) writeStateFile(recording);
+  const trees = treesOf(agent, spec.targets);
+  const states = request.trees ?? trees.map((tree) => snapshot(tree, config));
+  for (const [at, { head, tree: treeId }] of states.entries()) {
+    const tree = trees[at];
+    if (tree && (tree.target || !subject)) writeRef(tree, snapshotRef(id, at), treeId);
+    const known = state.base[at]?.head;
+    if (tree?.target?.owned && head && known && head !== known) keepObjects(agent, tree.target, head, known);
+  }
+  let commit: string | null = null;
+  if (subject && states[0]) {
+    const folder = folderTree(agent);
+    commit = commitTree(agent, states[0].tree, commitMessage(recording, subject, id, trees, states));
+    // A ref of its own keeps the commit through a reset or a rebase that someone runs in the agent's folder.
+    writeRef(folder, `refs/checkpoints/${id}`, commit);
+    publishIndex(agent, join(folder.scan, 'index'));
+    state.stats.commits++;
+  }
+  const { conversation, head: turn } = state;
+  if (conversation) keepTranscript(agent, conversation.file);
+  const checkpoint: Checkpoint = {
+    version: 1,
+    id,
+    kind,
+    at: Date.now(),
+    turn,
+    author,
+    commit,
+    trees: states,
+    written,
+    conversation,
+  };
+  appendCheckpoint(agent, checkpoint);
+  state.checkpointAt = checkpoint.at;
+  if (!state.open || kind !== 'manual') state.base = withoutModes(states);
+  return checkpoint;
+}
+
+/** Saves the agent's folder, its targets and its place in the conversation, or throws. */
+export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
+  const { state } = recording;
+  const claimed = request.author ?? (state.open ? 'agent' : 'others');
+  state.unsaved = state.unsaved && state.unsaved !== claimed && claimed !== 'action' ? 'unclear' : claimed;
+  const checkpoint = save(recording, request, state.unsaved);
+  state.unsaved = null;
+  return checkpoint;
+}
+
+/** Fails open: the failure is logged, and the agent goes on. */
+export function tryCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint | undefined {
+  if (recording.isOff) {
+    recording.state.unsaved = 'unclear';
+    return undefined;
+  }
+  try {
+    return takeCheckpoint(recording, request);
+  } catch (error) {
+    recording.state.stats.commitErrors++;
+    recording.state.errors++;
+    const message = `[${recording.agent.name}:${request.subject ?? `${request.kind}]`}`;
+    recording.log('commit_error', { message, error: messageOf(error) });
+    return undefined;
+  }
+}

@@ -1,0 +1,51 @@
+import { readTimeline } from '../../data/store/audit-tail';
+import { AgentPaths } from '../../data/store/paths';
+import { readSpec } from '../../data/store/spec';
+import { agentNames } from '../../data/store/workspace';
+import type { Target } from '../../domain/agent';
+import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
+import { viewAgent } from '../agent/agent-reader';
+
+/** A stretch of time in which another agent, or an action on it, could write to a shared tree. */
+export interface Activity {
+  agent: string;
+  since: number;
+  until: number;
+  named: string[];
+  /** All that changed in that time, where it is known. */
+  changed: string[] | null;
+}
+
+function targetsOf(agent: AgentPaths): Target[] {
+  try {
+    return readSpec(agent)?.targets ?? [];
+  } catch {
+    return [];
+  }
+}
+
+function activitiesOf(agent: AgentPaths, root: string): Activity[] {
+  const targets = targetsOf(agent).filter(({ path, project }) => path === root || project === root);
+  if (!targets.length) return [];
+  const worksThere = targets.some(({ path }) => path === root);
+  const { turns, marks } = readTimeline(agent.audit);
+  const actions = marks
+    .filter(({ kind }) => kind === 'merge' || (worksThere && ['rollback', 'undo', 'redo'].includes(kind)))
+    .map(({ at, files }) => ({ agent: agent.name, since: at - 1, until: at, named: files, changed: files }));
+  if (!worksThere) return actions;
+  const { status, lastActivity } = viewAgent(agent);
+  const openUntil = status === 'crashed' ? lastActivity : Number.POSITIVE_INFINITY;
+  const work = turns.map(({ startedAt, closedAt, tools, commit, files }) => ({
+    agent: agent.name,
+    since: startedAt,
+    until: closedAt ?? openUntil,
+    named: tools.flatMap(({ named }) => named),
+    changed: commit && closedAt !== null && files.length < MAX_LOGGED_ITEMS ? files : null,
+  }));
+  return [...actions, ...work];
+}
+
+export function neighboursIn(agent: AgentPaths, root: string): Activity[] {
+  const others = agentNames(agent.root).filter((name) => name !== agent.name);
+  return others.flatMap((name) => activitiesOf(new AgentPaths(agent.root, name), root));
+}

@@ -1,0 +1,39 @@
+import { hasRepo } from '../../data/git/agent-repo';
+import { readTimeline } from '../../data/store/audit-tail';
+import type { AgentPaths } from '../../data/store/paths';
+import { type Checkpoint, checkpointOf } from '../../domain/checkpoint';
+import { type Problem, Refusal, refuse } from '../../domain/refusal';
+import { lineOf, pointName, type Timeline, turnRanges } from '../../domain/timeline';
+
+export function withoutRepo(name: string): Problem {
+  return {
+    code: 'no_checkpoints',
+    message: `${name} has no repo of its own, so it has no checkpoints. The oldest workspaces kept one repo for all agents, where going back would undo the others' work too.`,
+    hint: 'Its timeline can still be read with `mission-control log`. Recover single files from the root repo with git.',
+  };
+}
+
+/** The checkpoint at the end of a turn, or why there is none. */
+export function requireCheckpoint(agent: AgentPaths, ledger: readonly Checkpoint[], turn: number | null): Checkpoint {
+  const checkpoint = checkpointOf(ledger, turn);
+  if (checkpoint && !checkpoint.dropped) return checkpoint;
+  if (!hasRepo(agent)) refuse(withoutRepo(agent.name));
+  const { turns } = readTimeline(agent.audit);
+  const usable = ledger.filter(({ kind, dropped }) => kind === 'turn' && !dropped).flatMap((kept) => kept.turn ?? []);
+  const choices = [checkpointOf(ledger, null) && 'start', usable.length > 0 && turnRanges(usable)].filter(Boolean);
+  const hint = choices.length ? `Choose from: ${choices.join(', ')}.` : 'It has no checkpoint yet.';
+  const known = turns.find((candidate) => candidate.turn === turn);
+  if (turn !== null && !known && !checkpoint)
+    throw new Refusal('unknown_turn', `${agent.name} has no turn ${turn}.`, hint);
+  const cause = checkpoint
+    ? 'gc dropped it'
+    : (known?.problem ?? (known?.endedAt === null ? 'it has not ended' : 'none was recorded'));
+  throw new Refusal('no_checkpoint', `There is no checkpoint of ${agent.name} at ${pointName(turn)}: ${cause}.`, hint);
+}
+
+/** The checkpoints of the turns that lead to where the agent stands, oldest first. */
+export function checkpointsOnLine(timeline: Timeline, ledger: readonly Checkpoint[]): Checkpoint[] {
+  const byTurn = new Map<number | null, Checkpoint[]>();
+  for (const checkpoint of ledger) byTurn.set(checkpoint.turn, [...(byTurn.get(checkpoint.turn) ?? []), checkpoint]);
+  return [...lineOf(timeline)].reverse().flatMap((turn) => checkpointOf(byTurn.get(turn) ?? [], turn) ?? []);
+}

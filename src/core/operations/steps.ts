@@ -1,0 +1,39 @@
+import { changesAlong } from '../../data/git/trees/compare';
+import type { Tree } from '../../data/git/trees/tree';
+import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
+
+/** What happened to one tree between two checkpoints. */
+export interface Step {
+  author: Author;
+  turn: number | null;
+  since: number;
+  until: number;
+  changes: Change[];
+}
+
+export type Point = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & {
+  trees: (TreeState | undefined)[];
+};
+
+/** The steps from `start` through each of `later`, in the tree at `index`. */
+export function stepsAlong(
+  tree: Tree,
+  index: number,
+  start: { at: number; state: TreeState },
+  later: readonly Point[],
+): Step[] {
+  const kept = later.flatMap((point, at) => {
+    const state = point.trees[index];
+    const isDropped = (other: Point | undefined): boolean => index > 0 && other?.dropped === true;
+    if (!state || isDropped(point)) return [];
+    return [{ ...point, state, author: isDropped(later[at - 1]) ? 'unclear' : point.author }];
+  });
+  const differences = changesAlong(tree, [start.state, ...kept.map(({ state }) => state)]);
+  return kept.map(({ author, turn, at, written }, position) => ({
+    author,
+    turn,
+    since: kept[position - 1]?.at ?? start.at,
+    until: at,
+    changes: (author === 'action' ? written?.[index] : differences[position]) ?? [],
+  }));
+}

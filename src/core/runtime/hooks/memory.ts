@@ -1,0 +1,54 @@
+import * as v from 'valibot';
+import { ConversationSchema } from '../../../domain/checkpoint';
+import { TokensSchema } from '../../../domain/events';
+import type { RecorderState } from '../../agent/state';
+
+const MemorySchema = v.object({
+  session: v.optional(v.string()),
+  transcript: v.optional(v.string()),
+  /** When this session was opened. A transcript's older messages were paid for by another. */
+  since: v.optional(v.number(), 0),
+  /** How long the transcript was then. */
+  inherited: v.optional(v.number(), 0),
+  /** What the agent had cost by then. */
+  spentBefore: v.optional(v.number(), 0),
+  /** How far each transcript was read, and the last message in it that was counted. */
+  read: v.optional(v.record(v.string(), v.object({ offset: v.number(), counted: v.optional(v.string()) })), () => ({})),
+  /** The transcript did not show a turn's end in time, so it is not waited for until it does. */
+  lagging: v.optional(v.boolean()),
+  turnAt: v.optional(v.number(), 0),
+  /** The harness's id for the prompt that it is working on. */
+  run: v.optional(v.string()),
+  /** The calls of the open turn: the tool's name until its result comes, then null. */
+  calls: v.optional(v.record(v.string(), v.nullable(v.string())), () => ({})),
+  asked: v.optional(v.object({ question: v.string(), at: v.number() })),
+  /** What is known so far of how the open turn ends. */
+  end: v.optional(
+    v.object({
+      tokens: v.optional(TokensSchema),
+      model: v.optional(v.string()),
+      reply: v.optional(v.string()),
+      error: v.optional(v.string()),
+      conversation: v.optional(ConversationSchema),
+    }),
+    () => ({}),
+  ),
+  /** The model has given its last answer, and the turn stays open for subagents that are still at work. */
+  lingering: v.optional(v.boolean()),
+  subagents: v.optional(v.array(v.string()), () => []),
+  /** A prompt that was typed in the middle of a turn. */
+  interjection: v.optional(v.string()),
+});
+export type Memory = v.InferOutput<typeof MemorySchema>;
+
+const parsed = new WeakSet<object>();
+
+/** What one hook leaves for the next. Changes to it are saved with the state. */
+export function memoryOf(state: RecorderState): Memory {
+  if (!parsed.has(state.harness)) {
+    const result = v.safeParse(MemorySchema, state.harness);
+    state.harness = result.success ? result.output : v.parse(MemorySchema, {});
+    parsed.add(state.harness);
+  }
+  return state.harness as Memory;
+}

@@ -1,0 +1,23 @@
+import { readFileSync, writeSync } from 'node:fs';
+import * as v from 'valibot';
+import { recordSafely } from '../../agent/recording';
+import type { Hook, HookAdapter } from './adapter';
+import { handStartedOwner, launchedOwner } from './owner';
+import { PayloadSchema } from './payload';
+import { openSession } from './session';
+
+/** Records the event on standard input. `isLaunched` tells the hooks of one run from those that `setup` wrote. */
+export async function runHook(adapter: HookAdapter, isLaunched: boolean): Promise<void> {
+  const payload = v.parse(PayloadSchema, JSON.parse(new TextDecoder().decode(readFileSync(0))));
+  const { hook_event_name: event, agent_id: subagent } = payload;
+  const [, handler] = adapter.events[event] ?? [];
+  const opens = !subagent && (event === 'SessionStart' || event === 'UserPromptSubmit');
+  const owner = handler && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
+  if (!handler || !owner) return;
+  const { agent, process, identity } = owner;
+  const hook: Hook = { agent, process, payload, record: (work) => recordSafely(agent, work) };
+  if (opens || identity) hook.record((recording) => openSession(recording, adapter, hook, identity));
+  const additionalContext = await handler(hook);
+  if (typeof additionalContext !== 'string') return;
+  writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext } }));
+}

@@ -1,0 +1,98 @@
+import * as v from 'valibot';
+import { isAlive, signal } from '../../../data/os/processes';
+import { waitUntil } from '../../../data/os/waiting';
+import { configOrDefaults } from '../../../data/store/config';
+import { toolSubject } from '../../../domain/tools';
+import { isPaused, limitReached, passGate } from '../../agent/gate';
+import type { Recording } from '../../agent/recording';
+import { readState } from '../../agent/state';
+import { askPerson, endRun, endTurn, noteAnswer, startTurn, toolCall, toolResult } from '../../agent/turns';
+import type { Hook } from './adapter';
+import { memoryOf } from './memory';
+import type { Call } from './payload';
+
+/** The steps of a turn that all harnesses with hooks have in common. */
+
+const HALT_MS = 5000;
+const QuestionsSchema = v.object({ questions: v.array(v.object({ question: v.string() })) });
+
+/** A harness goes on when its hook ends, so one that may not go on is kept waiting until it is gone. */
+async function hold({ agent, process: harness }: Hook, begin: (recording: Recording) => void): Promise<boolean> {
+  let isCancelled = false;
+  process.on('SIGTERM', () => {
+    isCancelled = true;
+  });
+  const isGone = (): boolean => harness !== null && !isAlive(harness);
+  const maxMs = configOrDefaults(agent.root).maxPauseSeconds * 1000;
+  if (await passGate(agent, begin, { maxMs, isAbandoned: () => isCancelled || isGone() })) return true;
+  if (harness && readState(agent).intent && !(await waitUntil(isGone, HALT_MS))) signal(harness.pid, 'SIGKILL');
+  return false;
+}
+
+/** Opens the next turn, unless a stop, a limit or a pause stands in its way. */
+export function beginTurn(hook: Hook): Promise<boolean> {
+  return hold(hook, (recording) => {
+    const { state } = recording;
+    const memory = memoryOf(state);
+    if (memory.interjection !== undefined) state.prompt ??= { text: memory.interjection };
+    startTurn(recording);
+    Object.assign(memory, { turnAt: Date.now(), calls: {}, end: {}, lingering: undefined, interjection: undefined });
+  });
+}
+
+/** A subagent's steps are no turns, but a pause and a cost limit hold between them too. */
+export async function passAsSubagent(hook: Hook): Promise<void> {
+  const isOverCost = hook.record(({ spec, state }) => limitReached({ maxCost: spec.limits.maxCost }, state));
+  if (isOverCost || isPaused(hook.agent)) await hold(hook, () => undefined);
+}
+
+export function noteCall(recording: Recording, { tool_name: tool, tool_use_id: toolCallId, tool_input }: Call): void {
+  const { calls } = memoryOf(recording.state);
+  if (toolCallId && Object.hasOwn(calls, toolCallId)) return;
+  toolCall(recording, { tool, toolCallId, input: tool_input });
+  if (toolCallId) calls[toolCallId] = tool;
+}
+
+function questionOf({ tool_name: tool, tool_input: input }: Call): string {
+  if (v.is(QuestionsSchema, input)) return input.questions.map(({ question }) => question).join(' ');
+  const subject = toolSubject(input);
+  return subject ? `Allow ${tool}: ${subject}` : `Allow ${tool}?`;
+}
+
+export function noteResult(recording: Recording, call: Call, failure: string | undefined): void {
+  const { tool_name: tool, tool_use_id: toolCallId } = call;
+  const { calls, asked } = memoryOf(recording.state);
+  if (asked?.question === questionOf(call)) noteAnswer(recording);
+  if (toolCallId && calls[toolCallId] === null) return;
+  toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure });
+  if (toolCallId) calls[toolCallId] = null;
+}
+
+export function ask(recording: Recording, question: string): void {
+  // With no person there, the harness refuses by itself and goes on.
+  if (recording.state.oneShot) return;
+  memoryOf(recording.state).asked = { question, at: Date.now() };
+  askPerson(recording, question);
+}
+
+export function askAbout({ record, payload }: Hook): void {
+  record((recording) => ask(recording, questionOf(payload)));
+}
+
+export function finishTurn(recording: Recording): void {
+  const memory = memoryOf(recording.state);
+  endTurn(recording, memory.end);
+  Object.assign(memory, { end: {}, calls: {}, lingering: undefined, asked: undefined });
+}
+
+/** Ends the open turn, if there is one, and the work on the prompt. */
+export function finishRun(recording: Recording, { byUser = false }: { byUser?: boolean } = {}): void {
+  const { state } = recording;
+  const memory = memoryOf(state);
+  const { error } = memory.end;
+  if (state.open) finishTurn(recording);
+  memory.end = {};
+  // Whoever interrupted it needs no bell.
+  if (byUser) state.told = 'done';
+  endRun(recording, { error });
+}

@@ -1,0 +1,28 @@
+import type { Settings } from '../../../data/os/settings-files';
+
+/** What `setup` can add to a harness. */
+export const PARTS = ['recording', 'handoff'] as const;
+export type Part = (typeof PARTS)[number];
+
+export type Obstacle = [cause: string, cure: string];
+
+export interface InstallerEdits {
+  /** The file that holds our entries, as edited. */
+  entries: Settings;
+  /** Other files that change along with it. */
+  others: Settings[];
+  /** What is left for the user to do. */
+  remarks: string[];
+}
+
+/** How `setup` reaches a harness's own settings. None of these writes. */
+export interface Installer {
+  /** The file that holds our entries. */
+  file(): string;
+  /** The parts that it has entries for. */
+  partsIn(settings: Settings): Part[];
+  /** The settings with entries for just these parts. A list that is left empty stays. */
+  rewire(settings: Settings, parts: Part[]): InstallerEdits | Promise<InstallerEdits>;
+  /** The user's settings that work against us. */
+  obstacles(): Obstacle[];
+}

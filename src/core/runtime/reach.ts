@@ -1,0 +1,14 @@
+import { isAlive } from '../../data/os/processes';
+import type { AgentPaths } from '../../data/store/paths';
+import { Refusal } from '../../domain/refusal';
+import type { RecorderState } from '../agent/state';
+
+/** A session in a shared daemon has no process of its own that we could hold, end or type into. */
+export function requireOwnProcess({ name }: AgentPaths, { server = null }: RecorderState): void {
+  if (!isAlive(server)) return;
+  throw new Refusal(
+    'out_of_reach',
+    `${name} is open in a daemon that its harness shares among sessions, so it can only be watched.`,
+    'Steer it in its own terminal. Start Codex with --no-daemon, or use spawn, for full control.',
+  );
+}

@@ -1,0 +1,35 @@
+import { delimiter } from 'node:path';
+import * as v from 'valibot';
+import { withoutRepoVariables } from '../../../data/git/git';
+import { remove } from '../../../data/os/files';
+import { TAG_VARIABLE } from '../../../data/os/processes';
+import { readDocument } from '../../../data/store/documents';
+import type { AgentPaths } from '../../../data/store/paths';
+import type { AgentSpec } from '../../../domain/agent';
+
+const LaunchSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
+const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];
+
+/** Takes over the environment of the command that started us, apart from what describes its terminal. */
+export function adoptEnvironment(agent: AgentPaths): void {
+  const { env = {} } = readDocument(agent.file('launch.json'), LaunchSchema) ?? {};
+  remove(agent.file('launch.json'));
+  const isInherited = (name: string): boolean => !TERMINAL_VARIABLES.includes(name);
+  for (const name of Object.keys(process.env).filter(isInherited)) delete process.env[name];
+  for (const name of Object.keys(env).filter(isInherited)) process.env[name] = env[name];
+}
+
+export function agentEnvironment(agent: AgentPaths, spec: AgentSpec): NodeJS.ProcessEnv {
+  return {
+    ...withoutRepoVariables(process.env),
+    PATH: [agent.file('bin'), process.env.PATH].join(delimiter),
+    PWD: spec.cwd,
+    PI_WORKSPACE_ROOT: agent.root,
+    PI_AGENT_NAME: agent.name,
+    PI_TARGET_REPOS: spec.targets.map(({ path }) => path).join(',') || undefined,
+    PI_TARGET_BRANCH: spec.targetBranch,
+    // It became the agent's killswitch, under which status and limits still work.
+    PI_SHADOW_GIT_DISABLED: undefined,
+    [TAG_VARIABLE]: spec.id,
+  };
+}

@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { quote } from 'shell-quote';
+import { makeFolder } from '../../../data/os/files';
+import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
+import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os/tmux';
+import { writeDocument } from '../../../data/store/documents';
+import { bundlePath } from '../../../data/store/paths';
+import { Refusal } from '../../../domain/refusal';
+import type { Recording } from '../../agent/recording';
+
+/** A pane in the tmux session that a new window would open in: ours, or else where the agent last ran. */
+export function nearbyPane(last: Pane | null = null): Pane | undefined {
+  return [currentPane(), last && { ...last, id: '' }].find(paneExists);
+}
+
+function writeCommand({ agent }: Recording): void {
+  const script = `#!/bin/sh\nexec ${quote([process.execPath, bundlePath('cli.js')])} "$@"\n`;
+  writeFileSync(join(makeFolder(agent.file('bin')), 'mission-control'), script, { mode: 0o700 });
+}
+
+/** Starts the agent's supervisor, unless it has one. It launches the harness as soon as the caller lets go of the lock. */
+export function ensureSupervisor(recording: Recording): void {
+  const { agent, spec, state } = recording;
+  if (isAlive(state.supervisor)) return;
+  const isRunning = isAlive(state.process);
+  const near = spec.headless || isRunning ? undefined : nearbyPane(state.pane);
+  // It must not count as a process of the agent whose shell started it.
+  const env = { ...process.env, [TAG_VARIABLE]: undefined };
+  const launch = { version: 1, env } as const;
+  writeCommand(recording);
+  // A pane gets tmux's environment and not ours, and arguments would show keys to every user.
+  writeDocument(agent.file('launch.json'), launch);
+  const argv = [bundlePath('supervisor.js'), agent.root, agent.name];
+  const window = near && openWindow(near, agent.name, [process.execPath, ...argv]);
+  const child = window
+    ? undefined
+    : spawn(process.execPath, argv, { cwd: agent.root, env, stdio: 'ignore', detached: true });
+  child?.on('error', () => undefined).unref();
+  const pid = window?.pid ?? child?.pid;
+  if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');
+  state.supervisor = refOf(pid);
+  if (!isRunning) Object.assign(state, { pane: window?.pane ?? state.pane, oneShot: !window, intent: null });
+  recording.log('supervised', { pid, pidStart: state.supervisor.start });
+}

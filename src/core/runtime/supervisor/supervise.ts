@@ -1,0 +1,135 @@
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { isAlive, refOf } from '../../../data/os/processes';
+import { waitUntil } from '../../../data/os/waiting';
+import type { AgentPaths } from '../../../data/store/paths';
+import type { Conversation } from '../../../domain/checkpoint';
+import { messageOf } from '../../../domain/refusal';
+import { currentIntent, limitReached } from '../../agent/gate';
+import { clearInbox, hasMessage, takeMessage } from '../../agent/inbox';
+import { type Recording, recordSafely, specOf, withRecording } from '../../agent/recording';
+import { readState } from '../../agent/state';
+import { conversationUpTo, keepConversation } from '../conversation';
+import type { Harness, Launch, Run } from '../harness';
+import { confine } from '../sandbox/launch';
+import { agentEnvironment } from './environment';
+import { type Exit, recordExit } from './exit';
+import { endProcesses, watchProcess } from './watch-process';
+
+/** Harnesses delete old transcripts, and then the agent goes on from our copy. */
+function resumable({ agent, state }: Recording, harness: Harness): Conversation | null {
+  const { conversation } = state;
+  if (!conversation || existsSync(conversation.file)) return conversation;
+  const past = conversation.origin ? '' : conversationUpTo(agent, harness, conversation);
+  return typeof past === 'string' ? null : keepConversation(agent, past);
+}
+
+/** Under the lock that `send` takes too, so no message arrives between the last look and the retirement. */
+function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run | 'wait' | 'retire' {
+  const { agent, spec, state } = recording;
+  state.intent = currentIntent(agent, state);
+  if (state.intent === 'rewind') return 'wait';
+  // A rollback that was cut short leaves half-written files. The command that finishes it comes before any launch.
+  if (state.intent || existsSync(agent.journal) || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
+    state.supervisor = null;
+    recording.log('supervised');
+    return 'retire';
+  }
+  const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
+  state.conversation = resumable(recording, harness);
+  state.rewound = false;
+  const env = agentEnvironment(agent, spec);
+  return { agent, spec: { ...spec, headless: state.oneShot }, prompt, conversation: state.conversation, env };
+}
+
+function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
+  const [program = '', ...args] = launch.argv;
+  const log = openSync(agent.file('output.log'), 'w', 0o600);
+  const stdio: StdioOptions = spec.headless ? ['pipe', log, log] : 'inherit';
+  if (!spec.headless) process.stdout.write('\u001bc');
+  try {
+    if (!existsSync(spec.cwd)) throw new Error(`its folder ${spec.cwd} is gone`);
+    const child = spawn(program, args, { cwd: spec.cwd, env: { ...env, ...launch.env }, stdio });
+    child.stdin?.on('error', () => undefined).end(launch.input);
+    return child;
+  } finally {
+    closeSync(log);
+  }
+}
+
+async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
+  const { agent, spec, prompt } = run;
+  const launch = await harness.launch(run);
+  const child = withRecording(agent, (recording) => {
+    const { state } = recording;
+    if (state.intent || state.rewound) return undefined;
+    const started = start(run, launch);
+    Object.assign(state, { process: started.pid ? refOf(started.pid) : null, claimed: false, ours: true });
+    recording.log('launched', { pid: started.pid, pidStart: state.process?.start, oneShot: spec.headless });
+    if (prompt === undefined && !hasMessage(agent)) recording.log('idle', { message: 'waiting for your message' });
+    return started;
+  });
+  if (!child) return undefined;
+  const exit = new Promise<Exit>((resolve) => {
+    child.on('error', (error) => resolve({ code: null, signal: null, error: messageOf(error) }));
+    child.on('exit', (code, signal) => resolve({ code, signal }));
+  });
+  const passOn = (signal: NodeJS.Signals): boolean => child.kill(signal);
+  process.on('SIGTERM', passOn).on('SIGHUP', passOn);
+  await watchProcess(agent, harness, exit);
+  process.off('SIGTERM', passOn).off('SIGHUP', passOn);
+  return exit;
+}
+
+async function runConfined(run: Run, harness: Harness): Promise<Exit | undefined> {
+  const clearUp = run.spec.sandbox && confine(run);
+  return runOnce(run, harness).finally(clearUp);
+}
+
+/** Follows a harness that was started by hand, or whose supervisor was killed. */
+async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> {
+  const running = readState(agent).process;
+  if (!isAlive(running)) return;
+  await watchProcess(
+    agent,
+    harness,
+    waitUntil(() => !isAlive(running), Number.POSITIVE_INFINITY, 200),
+  );
+  withRecording(agent, (recording) => {
+    recordExit(recording, { code: 0, signal: null }, true);
+    recording.state.oneShot = true;
+  });
+}
+
+/** Runs the agent's harness for each message, and again in the same pane after a rollback. */
+export async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
+  // Ctrl-C is the harness's, and a closed pane ends the harness first: what it left must still be saved.
+  let isPaneGone = false;
+  process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined);
+  process.stdout.on('error', () => undefined);
+  process.on('SIGHUP', () => {
+    isPaneGone = true;
+  });
+  await adoptProcess(agent, harness);
+  for (let mayIdle = true; ; ) {
+    await waitUntil(() => currentIntent(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
+    const run = withRecording(agent, (recording) => {
+      recording.state.oneShot ||= isPaneGone;
+      if (limitReached(specOf(agent).limits, recording.state)) clearInbox(recording);
+      return nextRun(recording, harness, mayIdle);
+    });
+    if (run === 'retire') return;
+    if (run === 'wait') continue;
+    const { nextTurn } = readState(agent);
+    const exit = await runConfined(run, harness).catch(
+      (error): Exit => ({ code: null, signal: null, error: messageOf(error) }),
+    );
+    if (!exit) continue;
+    const state = readState(agent);
+    const intent = currentIntent(agent, state);
+    // A wrapper can die and leave the harness itself running.
+    if (intent || isAlive(state.process)) await endProcesses(agent, state);
+    recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
+    mayIdle = state.intent === 'rewind';
+  }
+}

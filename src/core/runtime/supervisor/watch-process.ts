@@ -1,0 +1,66 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { killProcessTree } from '../../../data/os/processes';
+import type { AgentPaths } from '../../../data/store/paths';
+import { graceOf } from '../../../domain/agent';
+import { currentIntent, isPaused } from '../../agent/gate';
+import { hasMessage, takeMessage } from '../../agent/inbox';
+import { recordSafely, specOf } from '../../agent/recording';
+import { type RecorderState, readState, stateWatcher } from '../../agent/state';
+import { askPerson, noteAnswer } from '../../agent/turns';
+import type { Harness } from '../harness';
+import { lastOutput } from './output';
+
+const TICK_MS = 200;
+const STUCK_MS = { pane: 4000, headless: 20_000 };
+
+export function endProcesses(agent: AgentPaths, { process }: RecorderState): Promise<boolean> {
+  const spec = specOf(agent);
+  return killProcessTree({ tag: spec.id, roots: process ? [process] : [], graceMs: graceOf(spec) });
+}
+
+/** Notices a harness that owes a turn and shows the same thing for long: a log-in or trust dialog, or the user's draft. */
+function stallWatcher(agent: AgentPaths): (state: RecorderState) => void {
+  let seen = { text: '', since: 0, asked: false };
+  return (state) => {
+    const awaitingModel =
+      !state.open && state.betweenPrompts && (state.prompt !== null || (!state.oneShot && hasMessage(agent)));
+    const text = awaitingModel ? lastOutput(agent, state, 12).join('\n') : '';
+    if (text !== seen.text) {
+      if (seen.asked && awaitingModel) recordSafely(agent, noteAnswer);
+      seen = { text, since: Date.now(), asked: false };
+    }
+    if (!text || seen.asked || state.waiting || Date.now() - seen.since < STUCK_MS[state.oneShot ? 'headless' : 'pane'])
+      return;
+    seen.asked = true;
+    recordSafely(agent, (recording) => recording.state.open || askPerson(recording, text));
+  };
+}
+
+async function typeMessage(agent: AgentPaths, harness: Harness, state: RecorderState): Promise<void> {
+  const isFree = ({ open, betweenPrompts, prompt }: RecorderState): boolean => !open && betweenPrompts && !prompt;
+  if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
+  const isDue = ({ prompt, intent }: RecorderState): boolean => prompt !== null && !intent && !isPaused(agent);
+  const take = (): string | undefined =>
+    recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
+  await harness.type?.(state.pane, state, { take, hasArrived: () => !isDue(readState(agent)) });
+}
+
+/** Looks after a running harness until it has exited. */
+export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Promise<unknown>): Promise<void> {
+  const hasExited = new AbortController();
+  void exit.then(() => hasExited.abort());
+  const currentState = stateWatcher(agent);
+  const watchForStall = stallWatcher(agent);
+  while (await delay(TICK_MS, true, { signal: hasExited.signal }).catch(() => false)) {
+    try {
+      const state = currentState();
+      if (currentIntent(agent, state) === 'stop') await endProcesses(agent, state);
+      harness.watch?.(agent, state);
+      await typeMessage(agent, harness, state);
+      watchForStall(state);
+    } catch {
+      // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.
+    }
+  }
+  if (harness.afterExit) recordSafely(agent, harness.afterExit);
+}

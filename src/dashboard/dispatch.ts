@@ -1,0 +1,74 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import * as v from 'valibot';
+import { nameOf } from '../actions/action';
+import { ACTIONS } from '../actions/list';
+import { bundlePath } from '../data/store/paths';
+import type { Workspace } from '../data/store/workspace';
+import type { AgentView } from '../domain/agent';
+import { parseJson } from '../domain/events';
+import { type Dispatch, type Reply, ReplySchema, type Request } from '../domain/feed';
+import type { Plan } from '../domain/plan';
+import { type Problem, problemOf } from '../domain/refusal';
+import type { Job } from './job';
+
+const BY_NAME = new Map(ACTIONS.map((action) => [nameOf(action), action]));
+
+/** Actions block, so each runs in a process of its own. That process outlives a dashboard that quits. */
+export class ChildDispatch implements Dispatch {
+  private readonly workspace: Workspace;
+  private readonly running = new Map<ChildProcess, Promise<Reply>>();
+
+  constructor(workspace: Workspace) {
+    this.workspace = workspace;
+  }
+
+  unavailable(action: string, agent: AgentView): Problem | undefined {
+    return BY_NAME.get(action)?.unavailable?.(agent);
+  }
+
+  plan(request: Request): Promise<Reply> {
+    return this.run({ ...request, workspace: this.workspace, step: 'plan' });
+  }
+
+  apply(request: Request, approved: Plan | undefined, progress: (text: string) => void): Promise<Reply> {
+    return this.run({ ...request, workspace: this.workspace, step: 'apply', approved }, progress);
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.running.values());
+  }
+
+  /** Lets this process end while its actions go on. */
+  release(): void {
+    for (const child of this.running.keys()) {
+      child.stdout?.destroy();
+      child.unref();
+    }
+  }
+
+  private run(job: Job, progress?: (text: string) => void): Promise<Reply> {
+    const child = spawn(process.execPath, [bundlePath('dispatch.js')], {
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
+    const reply = new Promise<Reply>((resolve) => {
+      child.on('error', (error) => resolve({ problem: problemOf(error) }));
+      child.on('close', (code, signal) => {
+        const message = `${job.action} ended without a result (${signal ?? `exit status ${code}`}).`;
+        resolve({ problem: { code: 'failed', message, hint: 'Look at what it left, then try again.' } });
+      });
+      createInterface({ input: child.stdout }).on('line', (line) => {
+        const { success, output } = v.safeParse(ReplySchema, parseJson(line));
+        if (!success) return;
+        if (output.progress === undefined) resolve(output);
+        else progress?.(output.progress);
+      });
+    });
+    child.on('close', () => this.running.delete(child));
+    // A child that died before it read the job is reported when it closes.
+    child.stdin.on('error', () => undefined).end(JSON.stringify(job));
+    this.running.set(child, reply);
+    return reply;
+  }
+}

@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FileWatcher } from '../data/os/watcher';
+import type { Workspace } from '../data/store/workspace';
+import { EMPTY_FEED, type Feed, type FeedData, type Focus } from '../domain/feed';
+import { problemOf } from '../domain/refusal';
+import { AutomationSource } from './automation-source';
+import { FleetSource } from './fleet-source';
+import { HandoffSource } from './handoff-source';
+import { HistorySource } from './history-source';
+import type { Source, SourceContext } from './source';
+
+const SOURCES: (new (context: SourceContext) => Source)[] = [
+  FleetSource,
+  HistorySource,
+  AutomationSource,
+  HandoffSource,
+];
+
+const POLL_MS = 900;
+/** Changes that come faster than this share a frame, which leaves time for keys. */
+const GATHER_MS = 40;
+
+/** The workspace as it is now. File events make it quick, and polling makes it right. */
+export class LiveFeed implements Feed {
+  data: FeedData = EMPTY_FEED;
+  private readonly listeners: (() => void)[] = [];
+  private readonly watches = new Map<string, Set<() => void>>();
+  private readonly due = new Set<() => void>();
+  private readonly watcher = new FileWatcher((path) => this.schedule(path));
+  private readonly sources: Source[];
+  private readonly polling = setInterval(() => this.refresh(), POLL_MS).unref();
+  private gathering: NodeJS.Timeout | undefined;
+  private restUntil = 0;
+  private problems: string[] = [];
+
+  constructor(workspace: Workspace) {
+    const context: SourceContext = {
+      workspace,
+      publish: (data) => this.publish(data),
+      notice: (name, lines) => this.notice(name, lines),
+      watch: (path, changed) => this.watch(path, changed),
+    };
+    this.sources = SOURCES.map((Kind) => new Kind(context));
+  }
+
+  subscribe(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  focus(focus: Focus | null): void {
+    for (const source of this.sources) this.attempt(() => source.focus?.(focus));
+  }
+
+  show(part: keyof FeedData | null): void {
+    for (const source of this.sources) this.attempt(() => source.show?.(part));
+  }
+
+  refresh(): void {
+    this.problems = [];
+    for (const source of this.sources) this.attempt(() => source.poll());
+    this.notice('feed', this.problems);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.polling);
+    clearTimeout(this.gathering);
+    this.watches.clear();
+    for (const source of this.sources) source.close?.();
+    await this.watcher.close();
+  }
+
+  /** What goes on failing is shown by the next poll, and the rest of the screen stays live. */
+  private attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      const { message, hint } = problemOf(error);
+      this.problems.push(`${message} ${hint}`);
+    }
+  }
+
+  private publish(data: Partial<FeedData>): void {
+    this.data = { ...this.data, ...data };
+    for (const listener of this.listeners) listener();
+  }
+
+  private notice(name: string, lines: readonly string[]): void {
+    const { notices } = this.data;
+    if (!isDeepStrictEqual(notices[name] ?? [], lines)) this.publish({ notices: { ...notices, [name]: [...lines] } });
+  }
+
+  private watch(path: string, changed: () => void): () => void {
+    const callbacks = this.watches.get(path) ?? new Set();
+    this.watches.set(path, callbacks.add(changed));
+    this.watcher.add(path);
+    return () => {
+      this.due.delete(changed);
+      if (!callbacks.delete(changed) || callbacks.size) return;
+      this.watches.delete(path);
+      this.watcher.remove(path);
+    };
+  }
+
+  private schedule(path: string): void {
+    for (const changed of this.watches.get(path) ?? []) this.due.add(changed);
+    this.gathering ??= setTimeout(() => this.flush(), Math.max(0, this.restUntil - performance.now()));
+  }
+
+  private flush(): void {
+    this.gathering = undefined;
+    for (const changed of this.due) this.attempt(changed);
+    this.due.clear();
+    // Counted from the end of the frame that these changes cause.
+    setImmediate(() => {
+      this.restUntil = performance.now() + GATHER_MS;
+    });
+  }
+}

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FleetReader } from '../core/agent/fleet-reader';
+import { stampOf, statOf } from '../data/os/files';
+import { manifestPath } from '../data/store/manifest';
+import { AgentPaths } from '../data/store/paths';
+import type { AgentView } from '../domain/agent';
+import type { Source, SourceContext } from './source';
+
+/** Reading yields this often, so the first agents show and keys work while the rest load. */
+const SLICE_MS = 60;
+/** Agents at rest take turns to be looked at, in case their events were lost. */
+const SWEPT_PER_POLL = 40;
+const WATCHED_PER_STEP = 25;
+
+export class FleetSource implements Source {
+  private readonly context: SourceContext;
+  private readonly reader: FleetReader;
+  private readonly views = new Map<string, AgentView>();
+  private readonly watches = new Map<string, () => void>();
+  private names: string[] = [];
+  private listStamp = '';
+  private swept = 0;
+  private publishing = false;
+  private nextStep: NodeJS.Immediate | undefined;
+
+  constructor(context: SourceContext) {
+    this.context = context;
+    this.reader = new FleetReader(context.workspace.root);
+    this.list();
+    this.publish();
+    context.notice('fleet', this.reader.warnings());
+    context.watch(manifestPath(this.reader.root), () => this.list());
+  }
+
+  poll(): void {
+    const resting = this.names.slice(this.swept, this.swept + SWEPT_PER_POLL);
+    this.swept = this.swept + SWEPT_PER_POLL < this.names.length ? this.swept + SWEPT_PER_POLL : 0;
+    for (const name of resting) this.reread(name);
+    // A process can die without a word in any file.
+    for (const { name, alive, status } of this.views.values()) if (alive || status === 'running') this.reread(name);
+    this.list();
+    this.context.notice('fleet', this.reader.warnings());
+  }
+
+  close(): void {
+    clearImmediate(this.nextStep);
+    this.reader.saveCache();
+  }
+
+  private list(): void {
+    const { root } = this.reader;
+    const stamp = [`${root}/agents`, manifestPath(root)].map((path) => stampOf(statOf(path))).join();
+    if (stamp === this.listStamp) return;
+    this.names = this.reader.list();
+    this.listStamp = stamp;
+    const present = new Set(this.names);
+    for (const name of this.views.keys()) {
+      if (present.has(name)) continue;
+      this.views.delete(name);
+      this.watches.get(name)?.();
+      this.watches.delete(name);
+    }
+    this.publishSoon();
+    this.step();
+  }
+
+  /** Reads the agents that are new, then watches them, a little at a time. */
+  private step(): void {
+    clearImmediate(this.nextStep);
+    const unread = this.names.filter((name) => !this.views.has(name));
+    const deadline = performance.now() + SLICE_MS;
+    for (const name of unread) if (performance.now() < deadline) this.read(name);
+    const unwatched = unread.length ? [] : this.names.filter((name) => !this.watches.has(name));
+    for (const name of unwatched.slice(0, WATCHED_PER_STEP)) {
+      const { audit } = new AgentPaths(this.reader.root, name);
+      this.watches.set(
+        name,
+        this.context.watch(audit, () => this.reread(name)),
+      );
+    }
+    if (unwatched.length > 0 && unwatched.length === this.names.length) this.reader.saveCache();
+    if (unread.length || unwatched.length) this.nextStep = setImmediate(() => this.step());
+  }
+
+  private reread(name: string): void {
+    if (this.views.has(name)) this.read(name);
+  }
+
+  private read(name: string): void {
+    const view = this.reader.read(name);
+    // An unchanged agent keeps its object, so its card is not drawn again.
+    if (isDeepStrictEqual(view, this.views.get(name))) return;
+    this.views.set(name, view);
+    this.publishSoon();
+  }
+
+  private publishSoon(): void {
+    if (this.publishing) return;
+    this.publishing = true;
+    queueMicrotask(() => {
+      this.publishing = false;
+      this.publish();
+    });
+  }
+
+  private publish(): void {
+    const agents = this.names.map((name) => this.views.get(name)).filter((view) => view !== undefined);
+    this.context.publish({ agents, unread: this.names.length - agents.length });
+  }
+}

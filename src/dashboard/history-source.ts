@@ -1,0 +1,85 @@
+import { CommitReader } from '../data/git/commit-reader';
+import { type AuditTail, timelineTail } from '../data/store/audit-tail';
+import { AgentPaths } from '../data/store/paths';
+import type { FeedData, Focus } from '../domain/feed';
+import { messageOf } from '../domain/refusal';
+import type { Timeline } from '../domain/timeline';
+import type { Source, SourceContext } from './source';
+
+interface Followed {
+  name: string;
+  tail: AuditTail<Timeline>;
+  reader: CommitReader;
+  unwatch(): void;
+  /** What the published log and patch answer. */
+  asked: { log?: string; patch?: string };
+}
+
+/** Follows the one agent whose turns are on screen. */
+export class HistorySource implements Source {
+  private readonly context: SourceContext;
+  private wanted: Focus | null = null;
+  private followed: Followed | undefined;
+  private asking = false;
+
+  constructor(context: SourceContext) {
+    this.context = context;
+  }
+
+  focus(focus: Focus | null): void {
+    this.wanted = focus;
+    if (focus?.agent !== this.followed?.name) this.follow(focus?.agent);
+    this.poll();
+  }
+
+  poll(): void {
+    if (!this.followed) return;
+    const { name, tail } = this.followed;
+    if (tail.refresh()) this.context.publish({ history: { agent: name, timeline: tail.value } });
+    if (this.asking) return;
+    this.asking = true;
+    // The frame that shows the selection comes first.
+    setImmediate(() => void this.ask());
+  }
+
+  close(): void {
+    this.followed = undefined;
+  }
+
+  private follow(name: string | undefined): void {
+    this.followed?.unwatch();
+    this.followed = undefined;
+    if (name !== undefined) {
+      const agent = new AgentPaths(this.context.workspace.root, name);
+      const unwatch = this.context.watch(agent.audit, () => this.poll());
+      this.followed = { name, tail: timelineTail(agent.audit), reader: new CommitReader(agent), unwatch, asked: {} };
+    }
+    const history = this.followed ? { agent: this.followed.name, timeline: this.followed.tail.value } : null;
+    this.context.publish({ history, log: null, patch: null });
+  }
+
+  /** One git at a time, always for the newest focus, so a held key queues nothing. */
+  private async ask(): Promise<void> {
+    while (this.followed && this.wanted) {
+      const { followed } = this;
+      const answer = await this.nextAnswer(followed, this.wanted).catch(() => null);
+      if (!answer) break;
+      if (followed === this.followed) this.context.publish(answer);
+    }
+    this.asking = false;
+  }
+
+  private async nextAnswer({ reader, asked }: Followed, { turn, commits }: Focus): Promise<Partial<FeedData> | null> {
+    const { stamp } = reader;
+    if (turn !== null && asked.patch !== `${stamp} ${turn}`) {
+      asked.patch = `${stamp} ${turn}`;
+      return { patch: await reader.patch(turn).catch((error) => ({ turn, text: '', note: messageOf(error) })) };
+    }
+    if (commits && asked.log !== `${stamp} ${commits}`) {
+      asked.log = `${stamp} ${commits}`;
+      const log = reader.log(commits);
+      return { log: await log.catch((error) => [{ graph: '', commit: '', refs: '', subject: messageOf(error) }]) };
+    }
+    return null;
+  }
+}

@@ -1,0 +1,120 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { quote } from 'shell-quote';
+import { MAX_PATCH_BYTES } from '../../domain/bounds';
+import { errorCode, Refusal } from '../../domain/refusal';
+import { heldLocks } from '../os/lock';
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: NodeJS.ProcessEnv;
+  /** Exit codes besides 0 that are answers and not failures. */
+  allow?: (code: number) => boolean;
+  /** A file descriptor for output that need not pass through memory. */
+  stdout?: number | 'ignore';
+  /** A second git command that runs at the same time. Its output is the result's `beside`. */
+  beside?: string[];
+}
+
+export interface GitResult {
+  code: number;
+  bytes: Buffer;
+  text: string;
+  stderr: string;
+  beside: { bytes: Buffer };
+}
+
+export type Git = (args: string[], options?: GitOptions) => GitResult;
+
+/** Variables that say how to reach and configure git. All other GIT_* ones could point it at another repo. */
+const HARMLESS = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSL_|ASKPASS|AUTHOR_|COMMITTER_|LFS_)/;
+
+const ISOLATION = {
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  // We write some refs as files and expect these ids, whatever a newer git would choose.
+  GIT_DEFAULT_REF_FORMAT: 'files',
+  GIT_DEFAULT_HASH: 'sha1',
+  GIT_AUTHOR_NAME: 'mission-control',
+  GIT_AUTHOR_EMAIL: 'mission-control@localhost',
+  GIT_COMMITTER_NAME: 'mission-control',
+  GIT_COMMITTER_EMAIL: 'mission-control@localhost',
+};
+
+export const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'commit.gpgSign=false', 'gc.auto=0'].flatMap(
+  (setting) => ['-c', setting],
+);
+
+export function withoutRepoVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_') || HARMLESS.test(name)));
+}
+
+export function anyExit(): boolean {
+  return true;
+}
+
+/** Node can wait for only one child at a time, so a shell runs a pair. */
+function commandLine(args: string[], beside: string[] | undefined): [string, string[]] {
+  if (!beside) return ['git', [...QUIET, ...args]];
+  const both = `${quote(['git', ...QUIET, ...beside])} >&3 & git "$@"; code=$?; wait $! && exit $code`;
+  return ['/bin/sh', ['-c', both, 'sh', ...QUIET, ...args]];
+}
+
+function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {
+  const { input, stdout = 'pipe', beside } = options;
+  const result = spawnSync(...commandLine(args, beside), {
+    cwd,
+    env: { ...env, ...options.env },
+    input,
+    maxBuffer: MAX_PATCH_BYTES,
+    stdio: [input === undefined ? 'ignore' : 'pipe', stdout, 'pipe', beside ? 'pipe' : 'ignore', ...heldLocks()],
+  });
+  if (errorCode(result.error) === 'ENOENT') {
+    if (!existsSync(cwd)) throw new Refusal('folder_missing', `${cwd} is gone.`, 'Move it back, then try again.');
+    throw new Refusal('git_missing', 'git is not on the PATH.', 'Install git 2.32 or later.');
+  }
+  const stderr = result.stderr?.toString().trim() ?? '';
+  const code = result.status ?? -1;
+  if (code === -1 || (code !== 0 && !options.allow?.(code))) {
+    const cause = stderr.slice(-600) || (result.error?.message ?? `ended by ${result.signal ?? code}`);
+    throw new Refusal(
+      'git_failed',
+      `git ${args[0]} failed in ${cwd}: ${cause}`,
+      'Mend what git reports, then try again.',
+    );
+  }
+  const bytes = result.stdout ?? Buffer.alloc(0);
+  return {
+    code,
+    bytes,
+    stderr,
+    beside: { bytes: result.output[3] ?? Buffer.alloc(0) },
+    get text(): string {
+      return bytes.toString().replace(/\n$/, '');
+    },
+  };
+}
+
+export function baseEnvironment(): NodeJS.ProcessEnv {
+  return { ...withoutRepoVariables(process.env), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
+}
+
+/** git in a repo of the user's: their settings apply, but none of their hooks run. */
+export function userGit(cwd: string): Git {
+  const env = baseEnvironment();
+  return (args, options) => run(cwd, env, args, options);
+}
+
+/** git in a repo of ours, blind to the user's settings and identity. */
+export function privateGit(cwd: string, locations: NodeJS.ProcessEnv): Git {
+  const env = { ...baseEnvironment(), ...ISOLATION, ...locations };
+  return (args, options) => run(cwd, env, args, options);
+}
+
+export function nulSeparated({ bytes }: Pick<GitResult, 'bytes'>): string[] {
+  return bytes.length ? bytes.toString().split('\0').slice(0, -1) : [];
+}
+
+export function nulJoined(items: Iterable<string>): string {
+  return [...items].map((item) => `${item}\0`).join('');
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Target } from '../../domain/agent';
+import { isAtOrUnder, type TreeState } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { realPath, statOf } from '../os/files';
+import { slugOf } from '../os/user-folders';
+import { anyExit, userGit } from './git';
+
+type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
+type Head = Pick<TreeState, 'head' | 'branch'>;
+
+const UNFINISHED = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+/** The git working tree that holds `folder`. */
+export function findRepo(folder: string): Repo | null {
+  if (!statOf(folder)?.isDirectory()) return null;
+  const facts = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format'];
+  const result = userGit(folder)(['rev-parse', '--path-format=absolute', ...facts], { allow: anyExit });
+  const [path, gitDir, commonDir, objectFormat] = result.text.split('\n');
+  if (result.code !== 0 || !path || !gitDir || !commonDir || !objectFormat) return null;
+  return { path, gitDir, commonDir: realPath(commonDir), objectFormat };
+}
+
+/** Describes the repo at `folder` as a shared target, or says why it cannot be one. */
+export function inspectTarget(folder: string): Target {
+  const tooWide = (path: string): void => {
+    if (!isAtOrUnder(realPath(homedir()), path)) return;
+    throw new Refusal(
+      'target_too_wide',
+      `${path} is or holds your home folder. Every checkpoint would copy it, and a rollback could reach all of it.`,
+      "Name the project's own repo with --target.",
+    );
+  };
+  tooWide(realPath(folder));
+  const repo = findRepo(folder);
+  if (!repo) {
+    throw new Refusal(
+      'bad_target',
+      `${resolve(folder)} ${existsSync(folder) ? 'is not in a git working tree' : 'does not exist'}.`,
+      'A target is a git checkout. Check the path, or run `git init` and commit there.',
+    );
+  }
+  tooWide(repo.path);
+  const excludes = userGit(repo.path)(['config', '--path', 'core.excludesFile'], { allow: anyExit }).text;
+  const excludesFile = excludes ? resolve(repo.path, excludes) : null;
+  return {
+    ...repo,
+    project: repo.path,
+    owned: false,
+    store: slugOf(repo.commonDir, 'repo'),
+    excludesFile,
+    branches: [],
+  };
+}
+
+export function readHead(path: string): Head {
+  const result = userGit(path)(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'], { allow: anyExit });
+  if (result.code !== 0) return {};
+  const [head, ref] = result.text.split('\n');
+  return { head, branch: ref?.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : undefined };
+}
+
+export function requireCommit({ path }: Repo): string {
+  const { head } = readHead(path);
+  if (head) return head;
+  throw new Refusal('no_commit', `${path} has no commit yet.`, 'Make a first commit there, then try again.');
+}
+
+export function requirePresent({ path, gitDir }: Repo): void {
+  if (existsSync(join(path, '.git')) && existsSync(gitDir)) return;
+  throw new Refusal(
+    'target_missing',
+    `The target ${path} was moved or deleted, or its repo was.`,
+    'Put it back at that path, then try again.',
+  );
+}
+
+export function unfinishedOperation({ gitDir }: Repo): string | undefined {
+  return Object.entries(UNFINISHED).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+}
+
+export function requireAtRest(repo: Repo): void {
+  requirePresent(repo);
+  const operation = unfinishedOperation(repo);
+  if (!operation) return;
+  throw new Refusal(
+    'target_busy',
+    `${repo.path} is in the middle of a ${operation}.`,
+    `Finish it, or run \`git ${operation} --abort\` there, then try again.`,
+  );
+}

@@ -1,0 +1,126 @@
+import { type Change, type Entry, modesIn, type TreeState, whySkipped } from '../../../domain/checkpoint';
+import { anyExit, type GitOptions, nulSeparated } from '../git';
+import { damaged } from './store';
+import { storeGit, type Tree } from './tree';
+
+export interface FileStat {
+  path: string;
+  added: number;
+  removed: number;
+}
+
+/** Written at every checkpoint and never restored, so it is no part of what a turn changed. */
+const OUR_FILE = 'state.json';
+const MOST_PATH_ARGUMENTS = 200;
+
+function literal(path: string): string {
+  return `:(literal)${path}`;
+}
+
+function entryOf(mode = '', id = ''): Entry {
+  return Number(mode) ? `${mode} ${id}` : null;
+}
+
+export function blobOf(entry: string): string {
+  return entry.slice(entry.indexOf(' ') + 1);
+}
+
+function isOurs({ target }: Tree, path: string): boolean {
+  return !target && (path === OUR_FILE || path === 'audit.jsonl');
+}
+
+/** For each pair of trees that differ, git's raw lines: the pair, then for each file its entries and its path. */
+function rawDifferences(tree: Tree, pairs: readonly string[]): Map<string, Change[]> {
+  const found = new Map<string, Change[]>();
+  if (!pairs.length) return found;
+  const options = { input: `${[...new Set(pairs)].join('\n')}\n`, allow: anyExit };
+  const result = storeGit(tree)(['diff-tree', '--stdin', '-r', '-z', '--no-renames'], options);
+  const fields = nulSeparated(result);
+  let changes: Change[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [entries = '', pair] = (fields[at] ?? '').split('\n').reverse();
+    if (pair) {
+      changes = [];
+      found.set(pair, changes);
+    }
+    const [fromMode, toMode, fromId, toId] = entries.slice(1).split(' ');
+    const path = fields[at + 1] ?? '';
+    // Old repos can hold a link to a nested repo, whose contents we never restore.
+    if (fromMode === '160000' || toMode === '160000' || isOurs(tree, path)) continue;
+    changes.push({ path, from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
+  }
+  // A pair that git cannot read is reported, but does not change its exit status.
+  if (result.code !== 0 || result.stderr) throw damaged(tree, result.stderr);
+  return found;
+}
+
+/** Changes of permission bits alone, which git's trees do not show. */
+function bitChanges(tree: Tree, from: TreeState, to: TreeState, known: readonly Change[]): Change[] {
+  const [before, after] = [new Map(from.modes), new Map(to.modes)];
+  const paths = new Set([...before.keys(), ...after.keys()].filter((path) => before.get(path) !== after.get(path)));
+  for (const { path } of known) paths.delete(path);
+  const entries = entriesIn(tree, to, [...paths]);
+  return [...paths].flatMap((path) => {
+    const entry = entries.get(path);
+    return entry && !isOurs(tree, path) ? [{ path, from: entry, to: entry }] : [];
+  });
+}
+
+/** The differences from each state to the next, also in files that one side skipped. It takes one git process. */
+export function changesAlong(tree: Tree, states: readonly TreeState[]): Change[][] {
+  const steps = states.slice(1).map((to, at) => ({ from: states[at] ?? to, to }));
+  const pairOf = ({ from, to }: (typeof steps)[number]): string => `${from.tree} ${to.tree}`;
+  const found = rawDifferences(tree, steps.filter(({ from, to }) => from.tree !== to.tree).map(pairOf));
+  return steps.map((step) => {
+    const known = found.get(pairOf(step)) ?? [];
+    const [before, after] = [modesIn(step.from), modesIn(step.to)];
+    return [...known, ...bitChanges(tree, step.from, step.to, known)]
+      .map(({ path, from, to }) => ({ path, from, to, fromMode: before(path, from), toMode: after(path, to) }))
+      .filter(({ from, to, fromMode, toMode }) => from !== to || (fromMode && toMode && fromMode !== toMode));
+  });
+}
+
+export function changesBetween(tree: Tree, from: TreeState, to: TreeState): Change[] {
+  return changesAlong(tree, [from, to])[0] ?? [];
+}
+
+/** The differences that are real: a file that grew past the size cap was not deleted. */
+export function heldChanges(tree: Tree, from: TreeState, to: TreeState): Change[] {
+  return changesBetween(tree, from, to).filter(({ path }) => !whySkipped(path, from, to));
+}
+
+export function entriesIn(tree: Tree, state: TreeState, paths: readonly string[]): Map<string, Entry> {
+  if (!paths.length) return new Map();
+  const narrowed = paths.length <= MOST_PATH_ARGUMENTS ? paths.map(literal) : [];
+  const lines = nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', state.tree, '--', ...narrowed]));
+  return new Map(
+    lines.map((line) => {
+      const tab = line.indexOf('\t');
+      const [mode, , id] = line.slice(0, tab).split(' ');
+      return [line.slice(tab + 1), entryOf(mode, id)];
+    }),
+  );
+}
+
+function diffArguments(tree: Tree, from: TreeState, to: TreeState): string[] {
+  const left = [...(tree.target ? [] : [OUR_FILE]), ...[...from.skipped, ...to.skipped].map(({ path }) => path)];
+  return [from.tree, to.tree, '--', ...[...new Set(left)].map((path) => `:(exclude,literal)${path}`)];
+}
+
+export function statsBetween(tree: Tree, from: TreeState, to: TreeState): FileStat[] {
+  if (from.tree === to.tree) return [];
+  const args = ['diff-tree', '-r', '-z', '--no-renames', '--numstat', ...diffArguments(tree, from, to)];
+  return nulSeparated(storeGit(tree)(args)).map((line) => {
+    const [added, removed, ...path] = line.split('\t');
+    return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+}
+
+/** The arguments that make git print a patch which `git apply` takes. */
+export function patchArguments(tree: Tree, from: TreeState, to: TreeState, format: string[]): string[] {
+  return ['diff-tree', '-r', '-p', '--no-renames', ...format, ...diffArguments(tree, from, to)];
+}
+
+export function patchBetween(tree: Tree, from: TreeState, to: TreeState, options?: GitOptions): Buffer {
+  return storeGit(tree)(patchArguments(tree, from, to, ['--binary']), options).bytes;
+}

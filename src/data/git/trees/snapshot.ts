@@ -1,0 +1,158 @@
+import { constants, existsSync, type Stats } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../../domain/checkpoint';
+import { canAccess, linkStatOf, realPath, stampOf, statOf } from '../../os/files';
+import { readDocument, writeDocument } from '../../store/documents';
+import { type Git, nulJoined, nulSeparated, userGit } from '../git';
+import { readHead, requirePresent } from '../repo';
+import { seedIndex } from './seed';
+import { clearIndexLock, ensureStore } from './store';
+import { ensureScanFolder, scanGit, type Tree } from './tree';
+
+/** What one scan of a tree leaves for the next. */
+const MemorySchema = v.object({
+  version: v.literal(1),
+  modes: TreeStateSchema.entries.modes,
+  umask: v.number(),
+  /** Changes when the target's index or its exclude files do. */
+  rulesStamp: v.string(),
+  /** Files that the target tracks although it ignores them. */
+  forced: v.array(v.string()),
+  /** Ignored files that were held for once. */
+  forget: v.array(v.string()),
+  /** Files that had only just changed, with the time of that change. */
+  fresh: v.array(v.tuple([v.string(), v.number()])),
+});
+type Memory = v.InferOutput<typeof MemorySchema>;
+
+export interface SnapshotOptions {
+  maxFileBytes: number;
+  /** Ignored files to hold as well, because a restore is about to overwrite them. */
+  include?: readonly string[];
+}
+
+export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number): string | undefined {
+  if (stats.isSymbolicLink()) return undefined;
+  if (!stats.isFile()) return 'not a regular file';
+  if (stats.size > maxFileBytes) return 'over the size cap';
+  return canAccess(file, constants.R_OK) ? undefined : 'unreadable';
+}
+
+/** Whether `path` is reached with no link on the way. */
+export function isDirect(root: string, path: string): boolean {
+  const parent = dirname(join(root, path));
+  return realPath(parent) === parent;
+}
+
+function rulesStamp({ target }: Tree): string {
+  if (!target) return '';
+  const files = [join(target.gitDir, 'index'), join(target.commonDir, 'info', 'exclude'), target.excludesFile];
+  return files.map((file) => (file ? stampOf(statOf(file)) : '')).join();
+}
+
+function trackedButIgnored(git: Git): string[] {
+  return nulSeparated(git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']));
+}
+
+function dropFromIndex(git: Git, paths: readonly string[]): void {
+  if (paths.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
+}
+
+function listChanges(git: Git): { gone: string[]; touched: string[] } {
+  const gone: string[] = [];
+  const beside = ['ls-files', '-z', '--others', '--exclude-standard'];
+  const result = git(['diff-files', '-z', '--name-status'], { beside });
+  const [fields, touched] = [nulSeparated(result), nulSeparated(result.beside)];
+  for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
+  return { gone, touched };
+}
+
+/** git compares whole seconds, so it would miss a chmod or a backdated write within the second of the last change. */
+function changedUnseen(root: string, { fresh }: Memory): string[] {
+  return fresh.flatMap(([path, before]) => {
+    const now = linkStatOf(`${root}/${path}`)?.ctimeMs ?? before;
+    return now !== before && Math.floor(now / 1000) === Math.floor(before / 1000) ? [path] : [];
+  });
+}
+
+function newMemory(): Memory {
+  return { version: 1, modes: [], umask: process.umask(), rulesStamp: '', forced: [], forget: [], fresh: [] };
+}
+
+/** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
+export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOptions): TreeState {
+  const { root, target } = tree;
+  if (target) requirePresent(target);
+  ensureStore(tree);
+  ensureScanFolder(tree);
+  clearIndexLock(tree);
+  const git = scanGit(tree);
+  const memoryPath = join(tree.scan, 'memory.json');
+  const before = readDocument(memoryPath, MemorySchema) ?? newMemory();
+  const { umask } = before;
+  const freshSince = Date.now() - 1100;
+  const modes = new Map(before.modes);
+  const fresh = new Map(before.fresh.filter(([, at]) => at > freshSince));
+  const isExcluded = (path: string): boolean => tree.excluded.some((excluded) => isAtOrUnder(path, excluded));
+  const notice = (path: string, stats: Stats): void => {
+    const mode = stats.mode & 0o777;
+    if (stats.isFile() && mode !== usualMode((mode & 0o100) !== 0, umask)) modes.set(path, mode);
+    else modes.delete(path);
+    if (stats.ctimeMs > freshSince) fresh.set(path, stats.ctimeMs);
+  };
+
+  if (target && !existsSync(join(tree.scan, 'index'))) {
+    seedIndex(tree, target, (path, stats) => {
+      notice(path, stats);
+      return stats.size <= maxFileBytes && !isExcluded(path);
+    });
+  }
+  dropFromIndex(git, [...before.forget, ...changedUnseen(root, before)]);
+  const { gone, touched } = listChanges(git);
+
+  const stamp = rulesStamp(tree);
+  let { forced } = before;
+  if (stamp !== before.rulesStamp || [...gone, ...touched].some((path) => path.endsWith('.gitignore'))) {
+    forced = target ? trackedButIgnored(userGit(root)) : [];
+    const kept = new Set(forced);
+    for (const path of trackedButIgnored(git)) if (!kept.has(path)) gone.push(path);
+  }
+
+  const dropped = new Set(gone);
+  const unlisted = [...forced, ...include].filter((path) => isDirect(root, path));
+  const skipped: TreeState['skipped'] = [];
+  const added: string[] = [];
+  for (const path of new Set([...touched.filter((file) => !dropped.has(file)), ...unlisted])) {
+    if (isExcluded(path)) continue;
+    const stats = linkStatOf(`${root}/${path}`);
+    let why = stats && !stats.isDirectory() ? whyUnsaveable(`${root}/${path}`, stats, maxFileBytes) : undefined;
+    if (path.endsWith('/')) why = 'a nested repo';
+    if (!stats && path.includes('\ufffd')) why = 'its name is not UTF-8';
+    if (why) skipped.push({ path, why });
+    if (why || !stats || stats.isDirectory()) dropped.add(path.replace(/\/$/, ''));
+    else {
+      added.push(path);
+      notice(path, stats);
+    }
+  }
+  const kept = new Set(added);
+  for (const path of dropped) if (!kept.has(path)) modes.delete(path);
+
+  const memory: Memory = { ...before, modes: [...modes], forced, forget: [...include], fresh: [...fresh] };
+  // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
+  if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
+  dropFromIndex(git, [...dropped]);
+  if (added.length) {
+    const { stderr } = git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      input: nulJoined(added),
+    });
+    for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
+      skipped.push({ path, why: 'git refuses its name' });
+  }
+  const id = git(['write-tree']).text;
+  if (stamp !== before.rulesStamp) writeDocument(memoryPath, Object.assign(memory, { rulesStamp: stamp }));
+  // Whether git lists a file as changed or as new depends on the clock.
+  skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return { tree: id, skipped, modes: memory.modes, umask, ...(target && readHead(root)) };
+}

@@ -1,0 +1,65 @@
+import { copyFileSync, existsSync, linkSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { errorCode, Refusal } from '../../../domain/refusal';
+import { listFolder, makeFolder, remove } from '../../os/files';
+import { anyExit } from '../git';
+import { makeGitFolder, storeGit, type Tree } from './tree';
+
+function linkObject(source: string, destination: string): void {
+  try {
+    linkSync(source, destination);
+  } catch (error) {
+    // Gone: the source is being repacked, and what is missing gets hashed afresh.
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'EEXIST') return;
+    copyFileSync(source, `${destination}.tmp`);
+    renameSync(`${destination}.tmp`, destination);
+  }
+}
+
+/** Shares a repo's objects by hard link, or by copy across disks. Unlike alternates, that survives the source's gc. */
+export function linkObjects(source: string, destination: string): void {
+  for (const folder of listFolder(source).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name))) {
+    makeFolder(join(destination, folder));
+    for (const file of listFolder(join(source, folder)).filter((name) =>
+      /^[0-9a-f]+$|^pack.*\.(pack|idx)$/.test(name),
+    )) {
+      linkObject(join(source, folder, file), join(destination, folder, file));
+    }
+  }
+}
+
+export function ensureStore({ store, objects, target }: Tree): void {
+  if (!target || existsSync(join(store, 'HEAD'))) return;
+  linkObjects(join(target.commonDir, 'objects'), objects);
+  makeGitFolder(store, target.objectFormat, ['bare = true']);
+}
+
+/** Writes a loose ref, which saves a git process in every turn. Each name is written once, under the agent's lock. */
+export function writeRef({ store }: Tree, ref: string, id: string): void {
+  const path = join(store, ref);
+  makeFolder(dirname(path));
+  writeFileSync(`${path}.lock`, `${id}\n`);
+  renameSync(`${path}.lock`, path);
+}
+
+/** Reads each object in full, so a restore never starts on what it cannot finish. */
+export function requireObjects(tree: Tree, ids: readonly string[]): void {
+  if (!ids.length) return;
+  const options = { input: `${ids.join('\n')}\n`, stdout: 'ignore', allow: anyExit } as const;
+  const args = ['pack-objects', '-q', '--stdout', '--no-reuse-object', '--window=0', '--compression=0'];
+  const { code, stderr } = storeGit(tree)(args, options);
+  if (code !== 0) throw damaged(tree, stderr);
+}
+
+export function damaged({ root }: Tree, cause: string): Refusal {
+  return new Refusal(
+    'checkpoint_damaged',
+    `A checkpoint of ${root} is missing objects (${cause.split('\n')[0]}). Nothing was changed.`,
+    'Choose another turn, or bring the workspace back from a backup.',
+  );
+}
+
+/** Under the agent's lock, a lock on our own index can only be what a killed git left. */
+export function clearIndexLock({ scan }: Tree): void {
+  remove(join(scan, 'index.lock'));
+}

@@ -1,0 +1,24 @@
+import { appendFileSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+
+export const LOG_VARIABLE = 'MISSION_CONTROL_LOG';
+
+// Our other processes run in other folders, so they inherit the absolute path.
+if (process.env[LOG_VARIABLE]) process.env[LOG_VARIABLE] = resolve(process.env[LOG_VARIABLE]);
+
+/** Appends one JSON line to the file that `MISSION_CONTROL_LOG` names, if it names one. It never throws. */
+export function debugLog(event: string, fields: Record<string, unknown>): void {
+  const path = process.env[LOG_VARIABLE];
+  if (!path) return;
+  const line = { time: new Date().toISOString(), pid: process.pid, program: basename(process.argv[1] ?? ''), event };
+  try {
+    appendFileSync(path, `${JSON.stringify({ ...line, ...fields })}\n`, { mode: 0o600 });
+  } catch {
+    // There is nowhere left to report this, and a log must not break what it describes.
+  }
+}
+
+/** For an error that we go on from. `during` says what we were doing, as in "saving the cache". */
+export function logError(during: string, error: unknown): void {
+  debugLog('error', { during, error: error instanceof Error ? (error.stack ?? error.message) : String(error) });
+}

@@ -1,0 +1,74 @@
+import { isUtf8 } from 'node:buffer';
+import { constants, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
+import { Refusal } from '../../domain/refusal';
+import { canAccess, makeFolder, statOf, writePrivate } from './files';
+
+/** A text file of the user's, read so that what is not edited is written back byte for byte. */
+export interface EditableText {
+  path: string;
+  /** What the file held when it was read. null where there was none. */
+  original: string | null;
+  /** The text as edited so far, with its BOM and line ends. */
+  text: string;
+}
+
+export function readEditable(path: string, maxBytes = MAX_DOCUMENT_BYTES): EditableText {
+  const stats = statOf(path);
+  if (!stats) return { path, original: null, text: '' };
+  if (!stats.isFile() || stats.size > maxBytes) {
+    throw new Refusal(
+      'bad_file',
+      `${path} is not a file of at most ${maxBytes} bytes.`,
+      'Move it aside or shorten it.',
+    );
+  }
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    throw new Refusal('bad_file', `${path} is not text in UTF-8.`, 'It was left as it is. Save it as UTF-8.');
+  }
+  return { path, original: bytes.toString(), text: bytes.toString() };
+}
+
+export function lineEndOf(text: string): string {
+  return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+}
+
+/** `text`, a blank line and `block`, in the line ends that `text` has. */
+export function withParagraph(text: string, block: string): string {
+  const gap = text.trim() ? `${/[\r\n]$/.test(text) ? '' : '\n'}\n` : '';
+  return text + `${gap}${block.trimEnd()}\n`.replaceAll('\n', lineEndOf(text));
+}
+
+export function isEdited({ original, text }: EditableText): boolean {
+  return text !== (original ?? '');
+}
+
+export function requireWritable({ path, original }: EditableText): void {
+  if (readEditable(path).original !== original) {
+    throw new Refusal('changed_meanwhile', `${path} changed while it was being edited.`, 'Run the command again.');
+  }
+  if (original !== null && !canAccess(path, constants.W_OK)) {
+    throw new Refusal('read_only', `${path} is read-only.`, 'It was left as it is. Make it writable, then try again.');
+  }
+}
+
+/** Writes through a symlink and keeps the mode. A file that someone changed since it was read is refused. */
+export function writeEditable(file: EditableText, newMode = 0o666): void {
+  if (!isEdited(file)) return;
+  requireWritable(file);
+  makeFolder(dirname(file.path));
+  if (file.original === null) writeFileSync(file.path, file.text, { mode: newMode });
+  else writeFileAtomic.sync(file.path, file.text);
+}
+
+/** Copies what the file held to a private file beside it, and gives that path. */
+export function backUp(file: EditableText): string | undefined {
+  if (file.original === null || !isEdited(file)) return undefined;
+  requireWritable(file);
+  const backup = `${file.path}.${new Date().toISOString().replace(/[-:.]/g, '')}.bak`;
+  writePrivate(backup, file.original, true);
+  return backup;
+}

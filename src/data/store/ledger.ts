@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
+import { parseJson } from '../../domain/events';
+import { matchOldCommits, type OldCommit } from '../../domain/old-commits';
+import { agentGit, hasCommits, hasRepo } from '../git/agent-repo';
+import { appendLines, statOf, writePrivate } from '../os/files';
+import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { readTimeline } from './audit-tail';
+import { refuseNewer } from './documents';
+import type { AgentPaths } from './paths';
+
+/** The checkpoints that pi-shadow-git made, worked out from its commit subjects and its log. */
+function oldCheckpoints(agent: AgentPaths): Checkpoint[] {
+  if (!hasRepo(agent) || !hasCommits(agent)) return [];
+  const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %T %ct %s'];
+  const log = agentGit(agent)(['log', ...format]).text.split('\n');
+  const commits = log.flatMap((line): OldCommit[] => {
+    const [, commit, seconds, number] = /^(\w+) \w+ (\d+) \[[^\]]*:turn-(\d+)\]/.exec(line) ?? [];
+    return commit ? [{ commit, seconds: Number(seconds), number: Number(number) }] : [];
+  });
+  const trees = new Map(log.map((line) => [line.split(' ')[0], line.split(' ')[1]]));
+  const firstTurn = log.findIndex((line) => /:turn-\d+\]/.test(line));
+  const [start = ''] = (log.at(firstTurn > 0 ? firstTurn - 1 : firstTurn) ?? '').split(' ');
+  const matches = matchOldCommits(readTimeline(agent.audit).turns, commits);
+  const points: [number | null, string][] = firstTurn === 0 ? [...matches] : [[null, start], ...matches];
+  return points.map(([turn, commit], id) => ({
+    version: 1,
+    id,
+    kind: turn === null ? 'start' : 'turn',
+    at: 0,
+    turn,
+    author: 'agent',
+    commit,
+    trees: [{ tree: trees.get(commit) ?? commit, skipped: [], modes: [] }],
+    conversation: null,
+  }));
+}
+
+/** An agent's checkpoints, oldest first. Restores rest on this and not on the audit log, which an agent can delete. */
+export function readLedger(agent: AgentPaths): Checkpoint[] {
+  const path = agent.file('checkpoints.jsonl');
+  if (!existsSync(path)) return oldCheckpoints(agent);
+  const checkpoints: Checkpoint[] = [];
+  const lines = (bytes: Buffer): void => {
+    for (const value of textLines(bytes).map(parseJson)) {
+      if (v.is(CheckpointSchema, value)) checkpoints.push(value);
+      // Otherwise it is a line that a crash cut short, and that checkpoint was never reported.
+      else refuseNewer(path, value);
+    }
+  };
+  pushFile(new LineSplitter({ lines, overlong: () => undefined }), path, 0, statOf(path)?.size ?? 0);
+  return checkpoints;
+}
+
+export function appendCheckpoint(agent: AgentPaths, checkpoint: Checkpoint): void {
+  appendLines(agent.file('checkpoints.jsonl'), [JSON.stringify(checkpoint)]);
+}
+
+export function writeLedger(agent: AgentPaths, checkpoints: readonly Checkpoint[]): void {
+  const lines = checkpoints.map((checkpoint) => `${JSON.stringify(checkpoint)}\n`);
+  writePrivate(agent.file('checkpoints.jsonl'), lines.join(''), checkpoints.length > 0);
+}

@@ -1,0 +1,120 @@
+import type { AuditEvent } from '../../domain/events';
+import { type ByteCursor, Literal } from './byte-cursor';
+
+/** Stands in for a text that matters only if no later line replaces it. */
+export const LATER = '\0later';
+
+const [NEWLINE, RETURN, QUOTE, COMMA, BRACKET, BRACE] = [10, 13, 34, 44, 93, 125];
+const key = (name: string, opening = ''): Literal => new Literal(`,"${name}":${opening}`);
+const kind = (name: string): Literal => key('event', `"${name}","agent":"`);
+
+const TS = new Literal('{"ts":');
+const [TURN_START, TOOL_CALL, TOOL_RESULT, TURN_END] = [
+  kind('turn_start'),
+  kind('tool_call'),
+  kind('tool_result'),
+  kind('turn_end'),
+];
+const [TURN, TOOL, CALL_ID] = [key('turn'), key('tool', '"'), key('toolCallId', '"')];
+const [NO_ERROR, ERROR] = [key('error', 'false'), key('error', 'true')];
+const [RESULTS, COMMIT, FILES, ADDED, REMOVED] = [
+  key('toolResultCount'),
+  key('commit', '"'),
+  key('files', '['),
+  key('added'),
+  key('removed'),
+];
+const [INPUT, OUTPUT, CACHE_READ, CACHE_WRITE] = [
+  key('tokens', '{"input":'),
+  key('output'),
+  key('cacheRead'),
+  key('cacheWrite'),
+];
+const [COST, MODEL, REPLY] = [key('cost'), key('model', '"'), key('reply', '"')];
+
+const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+/** The event that was read last. It is one object for all lines, with every field from the start so that it keeps its shape. */
+export const quickEvent: AuditEvent = {
+  event: '',
+  ts: 0.5,
+  turn: 0,
+  tool: LATER,
+  error: false,
+  toolResultCount: 0,
+  commit: undefined,
+  reply: undefined,
+  cost: undefined,
+  tokens: undefined,
+};
+
+function countAfter(cursor: ByteCursor, label: Literal): number {
+  return cursor.take(label) ? cursor.count() : -1;
+}
+
+function readCommit(cursor: ByteCursor): boolean {
+  const start = cursor.at;
+  if (!cursor.skipText() || cursor.at === start + 1 || !cursor.take(FILES)) return false;
+  while (cursor.takeByte(QUOTE) && cursor.skipText() && cursor.takeByte(COMMA));
+  return cursor.takeByte(BRACKET) && countAfter(cursor, ADDED) >= 0 && countAfter(cursor, REMOVED) >= 0;
+}
+
+function readTokens(cursor: ByteCursor): boolean {
+  tokens.input = cursor.count();
+  tokens.output = countAfter(cursor, OUTPUT);
+  tokens.cacheRead = countAfter(cursor, CACHE_READ);
+  tokens.cacheWrite = countAfter(cursor, CACHE_WRITE);
+  return Math.min(tokens.input, tokens.output, tokens.cacheRead, tokens.cacheWrite) >= 0 && cursor.takeByte(BRACE);
+}
+
+/** Every field of it counts, so it is read to its end. */
+function readTurnEnd(cursor: ByteCursor): boolean {
+  const event = quickEvent;
+  event.toolResultCount = countAfter(cursor, RESULTS);
+  event.commit = cursor.take(COMMIT) ? LATER : undefined;
+  if (event.toolResultCount < 0 || (event.commit && !readCommit(cursor))) return false;
+  event.tokens = cursor.take(INPUT) ? tokens : undefined;
+  if (event.tokens && !readTokens(cursor)) return false;
+  event.cost = cursor.take(COST) ? cursor.amount() : undefined;
+  if (event.cost === -1 || (cursor.take(MODEL) && !cursor.skipText())) return false;
+  event.reply = cursor.take(REPLY) ? LATER : undefined;
+  return (!event.reply || cursor.skipText()) && cursor.takeByte(BRACE);
+}
+
+function readToolResult(cursor: ByteCursor): boolean {
+  if (!cursor.take(TOOL) || !cursor.skipText() || !cursor.take(CALL_ID) || !cursor.skipText()) return false;
+  quickEvent.error = !cursor.take(NO_ERROR);
+  return !quickEvent.error || cursor.take(ERROR);
+}
+
+function readKind(cursor: ByteCursor): string {
+  if (cursor.take(TOOL_CALL)) return 'tool_call';
+  if (cursor.take(TOOL_RESULT)) return 'tool_result';
+  if (cursor.take(TURN_START)) return 'turn_start';
+  return cursor.take(TURN_END) ? 'turn_end' : '';
+}
+
+/**
+ * Reads a line of one of the four common events into `quickEvent`, and returns the place of its newline.
+ * For a line of any other shape it returns -1. What no summary needs is passed over unread.
+ */
+export function readQuickLine(cursor: ByteCursor, bytes: Buffer): number {
+  const ts = countAfter(cursor, TS);
+  const event = readKind(cursor);
+  const turn = ts >= 0 && event && cursor.skipText() ? countAfter(cursor, TURN) : -1;
+  if (turn < 0) return -1;
+  quickEvent.event = event;
+  quickEvent.ts = ts;
+  quickEvent.turn = turn;
+  quickEvent.error = false;
+  if (event === 'turn_end') {
+    if (!readTurnEnd(cursor)) return -1;
+    cursor.takeByte(RETURN);
+    return bytes[cursor.at] === NEWLINE ? cursor.at : -1;
+  }
+  if (event === 'tool_result' && !readToolResult(cursor)) return -1;
+  const { at } = cursor;
+  if (bytes[at] === BRACE && bytes[at + 1] === NEWLINE) return at + 1;
+  const end = bytes[at] === COMMA ? bytes.indexOf(NEWLINE, at) : -1;
+  return end >= 0 && bytes[bytes[end - 1] === RETURN ? end - 2 : end - 1] === BRACE ? end : -1;
+}

@@ -1,0 +1,57 @@
+import { type AuditEvent, parseEvent, parseJson } from '../../domain/events';
+import { applyEvent, newSummary, type Summary } from '../../domain/summary';
+import { toolSubject } from '../../domain/tools';
+import { eventFold, type Fold } from './audit-tail';
+import { ByteCursor } from './byte-cursor';
+import { LATER, quickEvent, readQuickLine } from './quick-line';
+
+/** Parses every line. The quick fold below must give the same, and hands it each line that it does not know. */
+export const plainSummaryFold: Fold<Summary> = eventFold(newSummary, applyEvent, (summary) => {
+  summary.badLines++;
+});
+
+interface LastLines {
+  call: number;
+  end: number;
+  commit: number;
+}
+
+/** Parses the few lines whose texts the summary still shows. */
+function fillInTexts(summary: Summary, bytes: Buffer, lastAt: LastLines): void {
+  const eventAt = (start: number): Partial<AuditEvent> =>
+    parseEvent(parseJson(bytes.toString('utf8', start, bytes.indexOf('\n', start)))) ?? {};
+  if (summary.tool === LATER) {
+    const { tool = 'tool', input } = eventAt(lastAt.call);
+    summary.tool = tool;
+    summary.toolSubject = toolSubject(input);
+  }
+  if (summary.reply === LATER) summary.reply = eventAt(lastAt.end).reply?.slice(0, 200) ?? null;
+  if (summary.lastCommit?.commit === LATER) {
+    const { commit = '', added = 0, removed = 0 } = eventAt(lastAt.commit);
+    summary.lastCommit = { commit, turn: summary.lastCommit.turn, added, removed };
+  }
+}
+
+function foldLines(summary: Summary, bytes: Buffer): void {
+  const cursor = new ByteCursor(bytes);
+  const lastAt: LastLines = { call: 0, end: 0, commit: 0 };
+  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    cursor.at = start;
+    end = readQuickLine(cursor, bytes);
+    if (end < 0) {
+      end = bytes.indexOf('\n', start);
+      plainSummaryFold.lines(summary, bytes.subarray(start, end));
+      continue;
+    }
+    applyEvent(summary, quickEvent);
+    if (quickEvent.event === 'tool_call') lastAt.call = start;
+    else if (quickEvent.event === 'turn_end') {
+      lastAt.end = start;
+      if (quickEvent.commit) lastAt.commit = start;
+    }
+  }
+  fillInTexts(summary, bytes, lastAt);
+}
+
+/** Reads the four common events by their fixed beginning, and parses only what it must. */
+export const summaryFold: Fold<Summary> = { ...plainSummaryFold, lines: foldLines };

@@ -1,0 +1,52 @@
+import { appendFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Conversation } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { makeFolder, readRange, statOf, writePrivate } from '../os/files';
+import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { slugOf } from '../os/user-folders';
+import type { AgentPaths } from './paths';
+
+function copyOf(agent: AgentPaths, file: string): string {
+  return join(agent.file('conversations'), `${slugOf(file, 'transcript')}.jsonl`);
+}
+
+/** Brings our copy of a transcript up to date, since harnesses delete old ones. Returns its length. */
+export function keepTranscript(agent: AgentPaths, file: string): number {
+  const size = statOf(file)?.size ?? 0;
+  const copy = copyOf(agent, file);
+  const kept = statOf(copy)?.size ?? 0;
+  if (size > kept && !file.startsWith(agent.home)) {
+    makeFolder(agent.file('conversations'));
+    appendFileSync(copy, readRange(file, kept, size), { mode: 0o600 });
+  }
+  return size || kept;
+}
+
+export function readLines(file: string, start: number, end: number): { lines: string[]; offset: number } {
+  const lines: string[] = [];
+  const collect = (bytes: Buffer): void => {
+    for (const line of textLines(bytes)) lines.push(line);
+  };
+  const splitter = new LineSplitter({
+    lines: collect,
+    overlong: () => collect(Buffer.from('"a line over the limit"')),
+  });
+  const offset = end > start ? pushFile(splitter, file, start, end) - splitter.pending : start;
+  return { lines, offset };
+}
+
+/** The transcript's lines: all of them for a place with a mark, else those up to its length. */
+export function readTranscript(agent: AgentPaths, { file, bytes, mark }: Conversation): string[] {
+  const source = existsSync(file) ? file : copyOf(agent, file);
+  const size = statOf(source)?.size ?? 0;
+  if (size < (bytes ?? 0)) throw new Refusal('no_conversation', `its transcript ${file} is gone or was cut`, '');
+  return readLines(source, 0, mark === undefined ? (bytes ?? size) : size).lines;
+}
+
+/** Saves a cut conversation, for the agent's next launch to go on from. */
+export function saveCut(agent: AgentPaths, lines: readonly string[], from: Conversation): Conversation {
+  const file = join(makeFolder(agent.file('conversations')), `cut-${Date.now()}-${process.pid}.jsonl`);
+  writePrivate(file, lines.map((line) => `${line}\n`).join(''), true);
+  return { file, origin: from.origin ?? from.file };
+}

@@ -1,0 +1,98 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { distance } from 'fastest-levenshtein';
+import { MAX_AGENTS } from '../../domain/bounds';
+import { isFolderName } from '../../domain/names';
+import { errorCode, Refusal } from '../../domain/refusal';
+import { listSome } from '../../domain/text';
+import { findRepo } from '../git/repo';
+import { listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
+import { slugOf, stateFolder } from '../os/user-folders';
+import { readManifest, updateManifest } from './manifest';
+import { AgentPaths } from './paths';
+
+export interface Workspace {
+  root: string;
+  /** The checkout that we were started in, when the workspace is that repo's own. */
+  checkout?: string;
+}
+
+function isWorkspace(folder: string): boolean {
+  try {
+    if (readManifest(folder)) return true;
+  } catch (error) {
+    if (errorCode(error) === 'newer_format') return true;
+    if (errorCode(error) !== 'corrupt_manifest') return false;
+  }
+  return listFolder(join(folder, 'agents')).some((name) => existsSync(new AgentPaths(folder, name).audit));
+}
+
+export function findWorkspace(flag: string | undefined, cwd: string): Workspace {
+  const chosen = flag || process.env.PI_WORKSPACE_ROOT;
+  if (chosen) return { root: realPath(chosen) };
+  for (let folder = realPath(cwd); folder !== dirname(folder); folder = dirname(folder)) {
+    if (isWorkspace(folder)) return { root: folder };
+  }
+  const repo = findRepo(cwd);
+  if (!repo) {
+    throw new Refusal(
+      'no_workspace',
+      'This folder is in no workspace and no git repo.',
+      'Run it inside a repo, or name a folder with --workspace. To look around first, run `mission-control demo`.',
+    );
+  }
+  const main = basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : repo.commonDir;
+  return { root: stateFolder('workspaces', slugOf(repo.commonDir, basename(main))), checkout: repo.path };
+}
+
+/** Refuses a folder that we must not write to. A damaged manifest is no reason: agents are found without it. */
+export function checkWorkspace(root: string): boolean {
+  if (statOf(root)?.isDirectory() === false) {
+    throw new Refusal('no_workspace', `${root} is a file.`, 'Name a folder with --workspace.');
+  }
+  try {
+    return readManifest(root) !== undefined;
+  } catch (error) {
+    if (errorCode(error) === 'corrupt_manifest' && existsSync(join(root, 'agents'))) return true;
+    throw error;
+  }
+}
+
+export function setUpWorkspace({ root, checkout }: Workspace): void {
+  const exists = checkWorkspace(root);
+  makeFolder(join(root, 'agents'));
+  if (exists) return;
+  updateManifest(root, (manifest) => {
+    manifest.project ??= checkout;
+  });
+}
+
+export function defaultTarget({ root, checkout }: Workspace): string | undefined {
+  try {
+    return checkout ?? readManifest(root)?.project;
+  } catch {
+    return undefined;
+  }
+}
+
+export function agentNames(root: string): string[] {
+  const entries = orElse(() => readdirSync(join(root, 'agents'), { withFileTypes: true }), []);
+  if (entries.length > MAX_AGENTS) {
+    throw new Refusal('too_many_agents', `${root} holds over ${MAX_AGENTS} agents.`, 'Move old ones out of agents/.');
+  }
+  return entries
+    .filter((entry) => (entry.isDirectory() || entry.isSymbolicLink()) && !entry.name.startsWith('.'))
+    .map(({ name }) => name)
+    .sort();
+}
+
+export function findAgent(root: string, name: string): AgentPaths {
+  const agent = new AgentPaths(root, name);
+  if (isFolderName(name) && statOf(agent.dir)?.isDirectory()) return agent;
+  const names = agentNames(root);
+  const near = names.find((other) => distance(other.toLowerCase(), name.slice(0, 200).toLowerCase()) <= 2);
+  const hint = names.length
+    ? `${near ? `Did you mean ${near}? ` : ''}The agents here: ${listSome(names)}.`
+    : `${root} has no agents yet. Start one with \`mission-control spawn NAME PROMPT\`.`;
+  throw new Refusal('unknown_agent', `There is no agent ${JSON.stringify(name.slice(0, 80))}.`, hint);
+}

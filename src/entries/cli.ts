@@ -1,0 +1,4 @@
+import { runProgram } from '../cli/commands';
+import { buildProgram } from '../cli/program';
+
+void runProgram(buildProgram());

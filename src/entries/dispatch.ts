@@ -1,0 +1,32 @@
+import { json } from 'node:stream/consumers';
+import * as v from 'valibot';
+import { nameOf } from '../actions/action';
+import { ACTIONS } from '../actions/list';
+import { makeContext, prepare } from '../actions/perform';
+import { ignoreClosedPipe } from '../cli/output';
+import { JobSchema } from '../dashboard/job';
+import type { Reply } from '../domain/feed';
+import { problemOf, usageError } from '../domain/refusal';
+
+const MOST_CHARACTERS = 2_000_000;
+
+function reply(value: Reply): void {
+  process.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+async function perform(): Promise<Reply> {
+  const job = v.parse(JobSchema, await json(process.stdin));
+  const action = ACTIONS.find((candidate) => nameOf(candidate) === job.action);
+  if (!action) throw usageError(`There is no action ${job.action}.`, 'Quit the dashboard and open it again.');
+  const context = makeContext(job.workspace, (progress) => reply({ progress }));
+  const prepared = prepare(action, job.input, context);
+  if (job.step === 'plan') return { plan: await prepared.plan() };
+  const { message, failed } = await prepared.apply(job.approved);
+  const rest = message.length > MOST_CHARACTERS ? `\n… \`mission-control ${job.action}\` prints the rest.` : '';
+  return { outcome: { message: message.slice(0, MOST_CHARACTERS) + rest, failed } };
+}
+
+// A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
+delete process.env.PI_AGENT_NAME;
+ignoreClosedPipe();
+perform().then(reply, (error) => reply({ problem: problemOf(error) }));

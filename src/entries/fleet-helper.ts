@@ -1,0 +1,3 @@
+import { helpToRead } from '../core/agent/fleet-helper';
+
+helpToRead();

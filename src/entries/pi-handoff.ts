@@ -1,0 +1,3 @@
+import { carryHandoff } from '../harnesses/pi/handoff';
+
+export = carryHandoff;

@@ -1,0 +1,3 @@
+import { relayInput } from '../core/runtime/sandbox/relay';
+
+relayInput();

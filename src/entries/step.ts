@@ -1,0 +1,12 @@
+import { makeContext } from '../actions/perform';
+import { serveStep } from '../features/stories/temporal/step';
+
+const [root = ''] = process.argv.slice(2);
+const context = makeContext({ root }, () => undefined);
+const unwanted = new AbortController();
+// The worker hangs up when the step is cancelled, and so does its death.
+process.on('disconnect', () => unwanted.abort()).on('SIGTERM', () => process.connected && process.disconnect());
+process.once('message', (step) => {
+  const report = (news: object): unknown => process.send?.(news, () => undefined);
+  void serveStep(context, step, report, unwanted.signal);
+});

@@ -1,0 +1,17 @@
+import { withRecording } from '../core/agent/recording';
+import { launchableHarness } from '../core/runtime/lookup';
+import { adoptEnvironment } from '../core/runtime/supervisor/environment';
+import { supervise } from '../core/runtime/supervisor/supervise';
+import { AgentPaths } from '../data/store/paths';
+import { startWantedRunner } from '../features/automation/runner/presence';
+import { HARNESSES } from '../harnesses/list';
+
+const [root = '', name = ''] = process.argv.slice(2);
+const agent = new AgentPaths(root, name);
+// The command that started us still holds the lock, and has yet to save that it did. If it is killed first, we are nobody.
+const { spec, state } = withRecording(agent, (recording) => recording);
+if (state.supervisor?.pid === process.pid) {
+  adoptEnvironment(agent);
+  setInterval(startWantedRunner, 500, root).unref();
+  void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(() => startWantedRunner(root));
+}

@@ -1,0 +1,1 @@
+export { storyRun } from '../features/stories/temporal/workflow';

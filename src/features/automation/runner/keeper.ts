@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { makeFolder, remove } from '../../../data/os/files';
+import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
+import { waitUntil } from '../../../data/os/waiting';
+import { readDocument, writeDocument } from '../../../data/store/documents';
+import type { ProcessRef } from '../../../domain/life';
+import { automationFolder, monitorFile } from '../paths';
+import { lookUp } from '../reducers/family';
+import { Store } from '../store';
+import { execute, GRACE_MS } from './execute';
+import { reviveRunner } from './presence';
+
+/** Each monitor's command is the child of a keeper, so its output and exit status outlive a runner that is killed. */
+
+const EnvironmentSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
+
+/** The command runs with the variables of whoever added it. They are on disk only until it starts. */
+export function leaveEnvironment(root: string, tag: string): void {
+  const saved = { version: 1, env: process.env } as const;
+  makeFolder(automationFolder(root), 0o700);
+  writeDocument(monitorFile(root, tag, 'env'), saved);
+}
+
+export async function keepMonitor(root: string, id: number): Promise<void> {
+  const stop = new AbortController();
+  process.on('SIGTERM', () => stop.abort());
+  // With the workspace deleted, nobody could see or stop the command.
+  setInterval(() => existsSync(automationFolder(root)) || stop.abort(), 1000).unref();
+  const store = new Store(root);
+  const monitor = lookUp(store.dispatch({ type: 'monitor_kept', id, keeper: refOf(process.pid) }).state.monitors, id);
+  // Of two keepers only the first is taken, so no command runs twice.
+  if (monitor?.keeper?.pid !== process.pid) return;
+  const saved = monitorFile(root, monitor.tag, 'env');
+  const env = readDocument(saved, EnvironmentSchema)?.env ?? process.env;
+  remove(saved);
+  const end = await execute({ ...monitor, env, outputFile: monitorFile(root, monitor.tag, 'log'), stop: stop.signal });
+  // Its id is another monitor's if the state file was moved aside meanwhile.
+  if (lookUp(store.read().monitors, id)?.tag !== monitor.tag) return remove(monitorFile(root, monitor.tag, 'log'));
+  store.dispatch({ type: 'monitor_exited', id, end });
+  reviveRunner(root);
+}
+
+/** TERM to the tree, then KILL. The keeper does it where it lives, since it also knows processes that lost the tag. */
+export async function endMonitor(root: string, tag: string, keeper: ProcessRef | null): Promise<void> {
+  if (keeper && isAlive(keeper)) {
+    signal(keeper.pid, 'SIGTERM');
+    await waitUntil(() => !isAlive(keeper), 3 * GRACE_MS);
+  }
+  await killProcessTree({ tag, roots: [], graceMs: GRACE_MS });
+  remove(monitorFile(root, tag, 'env'));
+}

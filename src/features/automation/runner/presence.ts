@@ -1,0 +1,91 @@
+import { spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { withoutRepoVariables } from '../../../data/git/git';
+import { readText, remove } from '../../../data/os/files';
+import { isLocked } from '../../../data/os/lock';
+import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
+import { writeDocument } from '../../../data/store/documents';
+import { bundlePath } from '../../../data/store/paths';
+import { parseJson } from '../../../domain/events';
+import type { ProcessRef } from '../../../domain/life';
+import { automationFile } from '../paths';
+import { withStateLock } from '../state-lock';
+
+/** Whether a workspace has its runner, and how it gets one. */
+
+const RunnerSchema = v.object({ version: v.literal(1), pid: v.number(), start: v.string() });
+
+/** It only reads, so it also works on a read-only workspace. */
+export function livingRunner(root: string): ProcessRef | undefined {
+  const runner = parseJson(readText(automationFile(root, 'runner.json')) ?? '');
+  return v.is(RunnerSchema, runner) && isAlive(runner) ? runner : undefined;
+}
+
+export function noteRunner(root: string, pid: number): void {
+  const runner = { version: 1, ...refOf(pid) } as const;
+  writeDocument(automationFile(root, 'runner.json'), runner);
+}
+
+/** On Linux with the network allowed, no variable tells. There the sandbox is the first process of its own namespace. */
+export function isInCodexSandbox(): boolean {
+  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, CODEX_THREAD_ID } = process.env;
+  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED) return true;
+  return Boolean(CODEX_THREAD_ID) && readText('/proc/1/cmdline')?.includes('codex-linux-sandbox') === true;
+}
+
+/** It must not count as a process of the agent whose shell started it, nor act in that agent's name. */
+export function runnerEnvironment(root: string): NodeJS.ProcessEnv {
+  return {
+    ...withoutRepoVariables(process.env),
+    [TAG_VARIABLE]: undefined,
+    PI_AGENT_NAME: undefined,
+    PI_WORKSPACE_ROOT: root,
+  };
+}
+
+export function startDetached(root: string, bundle: string, args: string[]): number | undefined {
+  const env = runnerEnvironment(root);
+  const log = openSync(automationFile(root, 'runner.log'), 'a', 0o600);
+  const child = spawn(process.execPath, [bundlePath(bundle), root, ...args], {
+    cwd: root,
+    env,
+    stdio: ['ignore', 'ignore', log],
+    detached: true,
+  });
+  child.on('error', () => undefined).unref();
+  closeSync(log);
+  return child.pid;
+}
+
+/**
+ * Starts the runner unless one lives. It exits again if it finds no work. Gives false inside Codex's sandbox, where
+ * a new process would end with the command: the agent's supervisor is then asked to start it.
+ */
+export function ensureRunner(root: string): boolean {
+  return withStateLock(root, () => {
+    remove(automationFile(root, 'runner.wanted'));
+    if (livingRunner(root) || isLocked(automationFile(root, 'runner.lock'))) return true;
+    if (isInCodexSandbox()) {
+      writeFileSync(automationFile(root, 'runner.wanted'), '');
+      return false;
+    }
+    const pid = startDetached(root, 'runner.js', []);
+    if (pid) noteRunner(root, pid);
+    return pid !== undefined;
+  });
+}
+
+/** For a supervisor, which stands outside its agent's sandbox: starts the runner that a command inside asked for. */
+export function startWantedRunner(root: string): void {
+  try {
+    if (existsSync(automationFile(root, 'runner.wanted'))) ensureRunner(root);
+  } catch {
+    // The agent must go on. The dashboard says that work waits.
+  }
+}
+
+/** A runner that exited or was stopped has taken its file away. One that was killed has not. */
+export function reviveRunner(root: string): void {
+  if (existsSync(automationFile(root, 'runner.json'))) ensureRunner(root);
+}

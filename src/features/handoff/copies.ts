@@ -1,0 +1,54 @@
+import { readHead, unfinishedOperation } from '../../data/git/repo';
+import { HANDOFF_PATH } from '../../domain/handoff';
+import { type Handoff, NOTHING, parseHandoff, parseSound, saysTheSame } from './document';
+import { blobAt, blobOf, mergeBase } from './history';
+import { copyMemory, recall } from './memory';
+import { type Checkout, fileIn, type Project } from './project';
+import { blobText, localTip, readFileIn, remoteTip } from './versions';
+
+/** The hand-off in a checkout that is on another branch. It is read, and never written or committed. */
+export interface Copy {
+  checkout: Checkout;
+  text: string | undefined;
+  handoff: Handoff;
+  /** The versions that it was made from. The first one stands in for a file that is missing. */
+  bases: Handoff[];
+  edited: boolean;
+}
+
+/** The commits whose hand-off this checkout got from another branch. */
+function originsOf(project: Project, checkout: Checkout): (string | undefined)[] {
+  const { git } = project;
+  const { head, branch = 'HEAD' } = readHead(checkout.path);
+  if (!head) return [];
+  const but = (prefix: string): string[] => [`--exclude=${prefix}${branch}`, `--exclude=${prefix}agent/*`];
+  const elsewhere = ['--not', ...but(''), '--branches', ...but('*/'), '--remotes'];
+  const ownCommit = git(['rev-list', '-n1', head, ...elsewhere, '--', HANDOFF_PATH]).text;
+  const forks = [localTip(project), remoteTip(project)].map((tip) => mergeBase(git, head, tip));
+  return ownCommit ? forks : [head, ...forks];
+}
+
+export function readCopy(project: Project, checkout: Checkout): Copy {
+  const blobs = new Set(originsOf(project, checkout).flatMap((commit) => blobAt(project.git, commit) ?? []));
+  const inherited = [...blobs].map((blob) => blobText(project, blob));
+  const { base } = recall(copyMemory(checkout));
+  const known = [...(base === undefined ? [] : [base]), ...inherited].map(parseHandoff);
+  const bases = known.length ? known : [NOTHING];
+  const found = readFileIn(checkout);
+  const text = found?.trim() ? found : undefined;
+  const handoff = text === undefined ? (bases[0] ?? NOTHING) : parseSound(text, fileIn(checkout));
+  const edited = text !== undefined && !known.some((version) => saysTheSame(version, handoff));
+  return { checkout, text, handoff, bases, edited };
+}
+
+/**
+ * Whether an agent may have died here with an edit: one that is not committed, or any on an `agent/` branch or where a
+ * start hook ran. What any other branch has committed is that branch's own business.
+ */
+export function mayHoldEdits({ git }: Project, checkout: Checkout): boolean {
+  if (unfinishedOperation(checkout)) return false;
+  const { head, branch } = readHead(checkout.path);
+  if (branch?.startsWith('agent/') || recall(copyMemory(checkout)).author) return true;
+  const text = readFileIn(checkout);
+  return text !== undefined && blobOf(git, text, { store: false }) !== blobAt(git, head);
+}

@@ -1,0 +1,165 @@
+import { anyExit, userGit } from '../../data/git/git';
+import { findRepo } from '../../data/git/repo';
+import { HANDOFF_PATH } from '../../domain/handoff';
+import { type Problem, problemOf, Refusal } from '../../domain/refusal';
+import { plural } from '../../domain/text';
+import { type Copy, mayHoldEdits, readCopy } from './copies';
+import { timeStamp } from './dates';
+import { type Author, countDropped, signNew, withDecision } from './decisions';
+import {
+  asBody,
+  type Handoff,
+  NOTHING,
+  parseHandoff,
+  render,
+  saysTheSame,
+  textOf,
+  withAllSections,
+  withBody,
+  withUpdated,
+} from './document';
+import { SUBJECTS } from './history';
+import { copyMemory, homeMemory, keepAside, recall, remember, rememberFailure } from './memory';
+import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
+import { type Checkout, fileIn, isCopy, type Project } from './project';
+import { blobText, commitLocally, parseLocal, readLocal, writeFileIn } from './versions';
+
+/** The first half of a save. It needs no network: every edit is brought into the one file, where a crash loses none. */
+
+export interface Request {
+  active?: string;
+  next?: string;
+  blockers?: string;
+  decisions: string[];
+  author: Author;
+  /** The side that settles a conflict. With none, a conflict stops the save. */
+  winner?: 'ours' | 'theirs';
+  /** Also take in what was edited in the other checkouts. */
+  sweep: boolean;
+  /** Epoch milliseconds at which to stop waiting for the remote. */
+  deadline: number;
+}
+
+export function givenSections(request: Request): Rewritten[] {
+  return REWRITTEN.filter((key) => request[key] !== undefined);
+}
+
+export function conflictRefusal(conflicts: readonly Conflict[], other: string): Refusal {
+  return new Refusal(
+    'conflict',
+    conflictText(conflicts, other),
+    'Save again with --force to keep yours, or with --theirs. To combine them, add --active or --next to --force.',
+  );
+}
+
+/** Stops at a conflict, unless the request settles it. Gives what to tell the user. */
+export function settle(project: Project, conflicts: readonly Conflict[], other: string, request: Request): string[] {
+  if (!conflicts.length) return [];
+  if (!request.winner) throw conflictRefusal(conflicts, other);
+  const path = keepAside(project, conflictText(conflicts, other));
+  return [`Kept ${request.winner === 'ours' ? 'your' : 'their'} side of the conflict. Both sides are in ${path}.`];
+}
+
+function withRequest(handoff: Handoff, request: Request): Handoff {
+  let edited = handoff;
+  for (const key of ['active', 'next', 'blockers'] as const) {
+    const text = request[key];
+    if (text !== undefined) edited = withBody(withAllSections(edited), key, asBody(text));
+  }
+  return request.decisions.reduce((all, text) => withDecision(withAllSections(all), text, request.author), edited);
+}
+
+function refuseIgnored(checkout: Checkout): void {
+  if (userGit(checkout.path)(['check-ignore', '-q', HANDOFF_PATH], { allow: anyExit }).code !== 0) return;
+  throw new Refusal(
+    'ignored',
+    `git ignores ${fileIn(checkout)}, so it was not committed.`,
+    `Run \`git add -f ${HANDOFF_PATH}\` if it may be published, then save again.`,
+  );
+}
+
+/** Applies `change` to the one file. A branch that no checkout has open takes it as a commit. */
+function editHome(project: Project, author: Author, change: (handoff: Handoff) => Handoff): string[] {
+  const local = readLocal(project);
+  const found = parseLocal(project, local);
+  if (!local.committedBlob) refuseIgnored(project.home ?? project.here);
+  const committed = local.committedBlob ? parseHandoff(blobText(project, local.committedBlob)) : NOTHING;
+  const ours = signNew(found, [committed], committed, author);
+  const edited = change(mergeHandoffs({ bases: [committed], ours, theirs: committed }).handoff);
+  const text = saysTheSame(edited, found) ? local.text : render(withUpdated(edited, timeStamp(author.now)));
+  const replaced = REWRITTEN.some(
+    (key) => textOf(found, key) !== textOf(committed, key) && !textOf(edited, key).includes(textOf(found, key)),
+  );
+  const notes = replaced ? [`Unsaved text was replaced. It is kept in ${keepAside(project, render(found))}.`] : [];
+  if (text && project.home) writeFileIn(project.home, local.file, text);
+  else if (text) commitLocally(project, local, text, SUBJECTS.update);
+  const restored = countDropped(committed, found);
+  if (restored) notes.push(`Put back ${plural(restored, 'deleted decision')}: Decisions is append-only.`);
+  return notes;
+}
+
+function takeCopy(project: Project, copy: Copy, request: Request): string[] {
+  const memory = copyMemory(copy.checkout);
+  const { seen } = recall(memory);
+  const { bases } = copy;
+  const given = givenSections(request);
+  const rewritten: Partial<Record<Rewritten, string>> = {};
+  let conflicts: Conflict[] = [];
+  const notes = editHome(project, request.author, (theirs) => {
+    const ours = withRequest(signNew(copy.handoff, bases, theirs, request.author), { ...request, decisions: [] });
+    const merged = mergeHandoffs({ bases, ours, theirs, seen, given, winner: request.winner ?? 'theirs' });
+    conflicts = merged.conflicts;
+    for (const key of REWRITTEN) {
+      if (textOf(merged.handoff, key) !== textOf(theirs, key)) rewritten[key] = textOf(merged.handoff, key);
+    }
+    // The copy may be older than the one file, so typed blockers replace those of the file.
+    return withRequest(merged.handoff, { ...request, active: undefined, next: undefined });
+  });
+  // What this writer knew of the remote's text goes with its edit.
+  const atHome = recall(homeMemory(project)).seen;
+  const [forHome, forCopy] = [{ ...atHome }, { ...seen }];
+  for (const key of REWRITTEN) {
+    const text = rewritten[key];
+    if (text !== undefined) [forHome[key], forCopy[key]] = [[...new Set([...atHome[key], ...seen[key]])], [text]];
+  }
+  remember(homeMemory(project), { seen: forHome });
+  remember(memory, { seen: forCopy });
+  notes.push(...settle(project, conflicts, project.home ? fileIn(project.home) : project.ref, request));
+  remember(memory, { base: copy.text, failure: undefined });
+  return notes;
+}
+
+function problemIn(path: string, error: unknown): Problem {
+  const problem = problemOf(error);
+  return { ...problem, hint: `In ${path}: ${problem.hint}` };
+}
+
+/** A failure is remembered with the checkout that it is to be mended in. */
+function takeCheckout(project: Project, checkout: Checkout, request: Request, always: boolean): string[] {
+  try {
+    const copy = readCopy(project, checkout);
+    if (copy.edited || always) return takeCopy(project, copy, request);
+    remember(copyMemory(checkout), { failure: undefined });
+    return [];
+  } catch (error) {
+    rememberFailure(copyMemory(checkout), problemIn(checkout.path, error));
+    throw error;
+  }
+}
+
+export function gather(project: Project, request: Request): { notes: string[]; skipped: Problem[] } {
+  const notes = editHome(project, request.author, (own) => (isCopy(project) ? own : withRequest(own, request)));
+  if (isCopy(project)) notes.push(...takeCheckout(project, project.here, request, true));
+  const skipped: Problem[] = [];
+  for (const path of request.sweep ? project.others : []) {
+    const checkout = findRepo(path);
+    try {
+      if (checkout?.path !== path || !mayHoldEdits(project, checkout)) continue;
+      const author = { ...request.author, tag: recall(copyMemory(checkout)).author ?? request.author.tag };
+      notes.push(...takeCheckout(project, checkout, { ...request, author }, false));
+    } catch (error) {
+      skipped.push(problemIn(path, error));
+    }
+  }
+  return { notes, skipped };
+}

@@ -1,0 +1,92 @@
+import { join, relative } from 'node:path';
+import { type EditableText, isEdited, readEditable, withParagraph, writeEditable } from '../../data/os/editable-text';
+import { HANDOFF_PATH } from '../../domain/handoff';
+import type { Plan, PlanFile } from '../../domain/plan';
+import { timeStamp } from './dates';
+import {
+  asBody,
+  bodyOf,
+  type Handoff,
+  NOTHING,
+  parseHandoff,
+  parseSound,
+  render,
+  TITLES,
+  withAllSections,
+  withBody,
+  withUpdated,
+} from './document';
+import { splitLines, withoutOuterBlanks } from './markdown';
+import { fileIn, type Project } from './project';
+import { instructionFiles, stateBlocks, withPointers } from './state-blocks';
+import { readFileIn, readLocal } from './versions';
+
+const HEAVY = ['*.png', '*.jpg', '*.jpeg', '*.gif', '*.webp', '*.jsonl', '*recovery*', '*snapshot*'];
+
+/** A block's own Next, Blockers and Decisions go to those sections, and the rest of it to Active. */
+function withBlock(handoff: Handoff, block: readonly string[]): Handoff {
+  const parts = parseHandoff(block.join('\n')).sections;
+  return parts.reduce((whole, { key, heading, lines }) => {
+    const isFixed = Object.hasOwn(TITLES, key);
+    const target = isFixed ? key : 'active';
+    const moved = [...(isFixed ? [] : heading), ...lines].map((line) => line.replace(/^#{1,2} /, '### '));
+    const added = moved.some((line) => /^(={3,}|-{3,}|<{7}|>{7})/.test(line)) ? asBody(moved.join('\n')) : moved;
+    const old = bodyOf(whole, target);
+    const text = withoutOuterBlanks(added);
+    if (`\n${old.join('\n')}\n`.includes(`\n${text.join('\n')}\n`)) return whole;
+    return withBody(whole, target, withoutOuterBlanks([...old, '', ...text]));
+  }, handoff);
+}
+
+function withIgnores(file: EditableText): EditableText {
+  const present = new Set(splitLines(file.text).map((line) => line.trim()));
+  const missing = HEAVY.map((pattern) => `context/**/${pattern}`).filter((line) => !present.has(line));
+  if (!missing.length) return file;
+  return {
+    ...file,
+    text: withParagraph(file.text, ['# Heavy recovery files beside the hand-off', ...missing].join('\n')),
+  };
+}
+
+/** The files that `init` would change, with the hand-off first so that a block is never in neither place. */
+export function initEdits(project: Project): EditableText[] {
+  const checkout = project.home ?? project.here;
+  const original = readFileIn(checkout) ?? null;
+  const existing = original?.trim() ? original : readLocal(project).text;
+  const found = existing === undefined ? NOTHING : parseSound(existing, fileIn(checkout));
+  const sources = instructionFiles(checkout.path).map((file) => ({ file, blocks: stateBlocks(file.text) }));
+  const blocks = sources.flatMap((source) => source.blocks);
+  const filled = blocks.reduce((whole, { body }) => withBlock(whole, body), withAllSections(found));
+  const text = existing !== undefined && !blocks.length ? existing : render(withUpdated(filled, timeStamp(Date.now())));
+  return [
+    { path: fileIn(checkout), original, text },
+    ...sources.map(({ file, blocks }) => ({ ...file, text: withPointers(file.text, blocks) })),
+    withIgnores(readEditable(join(checkout.path, '.gitignore'))),
+  ].filter(isEdited);
+}
+
+function changedLines({ original, text }: EditableText): string[] {
+  const [before, after] = [splitLines(original ?? ''), splitLines(text)];
+  const only = (lines: string[], others: Set<string>, sign: string): string[] =>
+    lines.filter((line) => line.trim() && !others.has(line)).map((line) => `  ${sign} ${line}`);
+  return [...only(before, new Set(after), '-'), ...only(after, new Set(before), '+')];
+}
+
+export function initPlan(project: Project, edits: readonly EditableText[]): Plan {
+  const root = (project.home ?? project.here).path;
+  const files = edits.map(
+    ({ path, original }): PlanFile => ({
+      action: original === null ? 'add' : 'change',
+      path: relative(root, path),
+      root,
+    }),
+  );
+  if (!edits.length)
+    return { title: `${HANDOFF_PATH} is set up. Nothing to change.`, lines: [], files, nothingToDo: true };
+  const lines = edits.flatMap((edit) => [`${relative(root, edit.path)}:`, ...changedLines(edit)]);
+  return { title: `Set up the hand-off in ${root}`, lines: [...lines, ''], files, closing: 'Nothing is committed.' };
+}
+
+export function applyEdits(edits: readonly EditableText[]): void {
+  for (const edit of edits) writeEditable(edit);
+}

@@ -1,0 +1,141 @@
+import { join } from 'node:path';
+import { anyExit, type Git, nulSeparated, userGit } from '../../data/git/git';
+import { findRepo, unfinishedOperation } from '../../data/git/repo';
+import { realPath } from '../../data/os/files';
+import type { Config } from '../../domain/config';
+import { HANDOFF_PATH } from '../../domain/handoff';
+import { type Problem, Refusal } from '../../domain/refusal';
+
+export type Checkout = NonNullable<ReturnType<typeof findRepo>>;
+type Choice = Config['handoff'];
+
+export interface Upstream {
+  remote: string;
+  branch: string;
+  /** As in `origin/main`. */
+  name: string;
+}
+
+/** Where a repo's one hand-off lives, seen from any of its checkouts. */
+export interface Project {
+  git: Git;
+  /** The checkout that the command runs in. */
+  here: Checkout;
+  /** The checkout that has the hand-off's branch. The file in any other is a copy. */
+  home: Checkout | undefined;
+  /** The hand-off's branch as a full ref, or `HEAD` when it is detached. */
+  ref: string;
+  upstream: Upstream | undefined;
+  hasRemote: boolean;
+  /** The paths of the other checkouts. */
+  others: string[];
+}
+
+interface Worktree {
+  path: string;
+  ref: string | undefined;
+  bare: boolean;
+}
+
+const BRANCHES = 'refs/heads/';
+
+function worktreesOf(here: Checkout, git: Git): Worktree[] {
+  return git(['worktree', 'list', '--porcelain'])
+    .text.trim()
+    .split('\n\n')
+    .map((entry, at) => ({
+      // git names a submodule's own checkout by its git folder.
+      path: at === 0 && here.gitDir === here.commonDir ? here.path : realPath(/^worktree (.*)/.exec(entry)?.[1] ?? ''),
+      ref: /^branch (.*)/m.exec(entry)?.[1],
+      bare: /^bare$/m.test(entry),
+    }));
+}
+
+function findUpstream(git: Git, ref: string, choice: Choice): Pick<Project, 'upstream' | 'hasRemote'> {
+  const listed = git(['config', '-z', '--get-regexp', '^(remote\\..*\\.url|branch\\..*)$'], { allow: anyExit });
+  const settings = new Map(nulSeparated(listed).map((entry) => entry.split('\n', 2) as [string, string]));
+  const remotes = [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  if (choice.remote && !remotes.includes(choice.remote)) {
+    throw new Refusal(
+      'unknown_remote',
+      `handoff.remote in config.json is ${choice.remote}, and this repo has no such remote.`,
+      'Add it with `git remote add`, or correct the setting.',
+    );
+  }
+  const local = ref.slice(BRANCHES.length);
+  const tracked = settings.get(`branch.${local}.remote`);
+  const usual = remotes.length === 1 ? remotes[0] : 'origin';
+  const remote = choice.remote ?? tracked ?? (choice.branch && usual);
+  const merge = remote === tracked && !choice.branch ? settings.get(`branch.${local}.merge`) : undefined;
+  const branch = merge?.startsWith(BRANCHES) ? merge.slice(BRANCHES.length) : local;
+  const known = remote && remotes.includes(remote) && ref !== 'HEAD';
+  return {
+    upstream: known ? { remote, branch, name: `${remote}/${branch}` } : undefined,
+    hasRemote: remotes.length > 0,
+  };
+}
+
+export function findProject(cwd: string, choice: Choice): Project | undefined {
+  const here = findRepo(cwd);
+  if (!here) return undefined;
+  const worktrees = worktreesOf(here, userGit(here.path));
+  const [main] = worktrees;
+  const mainRef = main?.bare
+    ? userGit(here.commonDir)(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).text
+    : main?.ref;
+  const ref = choice.branch ? BRANCHES + choice.branch : mainRef || 'HEAD';
+  const open = (path: string): Checkout | undefined => (path === here.path ? here : (findRepo(path) ?? undefined));
+  // A branch that is being rebased is listed as detached, and must not be taken for one that nobody has open.
+  const busy = (one: Worktree): boolean => {
+    const checkout = one.ref || one.bare ? undefined : open(one.path);
+    return checkout !== undefined && unfinishedOperation(checkout) === 'rebase';
+  };
+  const holder = ref === 'HEAD' ? main : (worktrees.find((one) => one.ref === ref) ?? worktrees.find(busy));
+  const home = holder && open(holder.path);
+  const git = userGit((home ?? here).path);
+  const others = worktrees
+    .filter((one) => !one.bare && one !== holder && one.path !== here.path)
+    .map(({ path }) => path);
+  return { git, here, home, ref, others, ...findUpstream(git, ref, choice) };
+}
+
+export function requireProject(cwd: string, choice: () => Choice): Project {
+  const project = findRepo(cwd) && findProject(cwd, choice());
+  if (project) return project;
+  throw new Refusal('no_repo', `${cwd} is not in a git repo.`, "Run this in the project's repo, or run `git init`.");
+}
+
+export function fileIn({ path }: Checkout): string {
+  return join(path, HANDOFF_PATH);
+}
+
+export function branchOf({ ref }: Project): string {
+  return ref.replace(BRANCHES, '');
+}
+
+export function isCopy({ here, home }: Project): boolean {
+  return here.path !== home?.path;
+}
+
+/** Why nothing can be committed now. */
+export function obstacleOf({ here, home, ref }: Project): Problem | undefined {
+  for (const checkout of [home ?? here, here]) {
+    const operation = unfinishedOperation(checkout);
+    if (!operation) continue;
+    return {
+      code: 'repo_busy',
+      message: `A ${operation} is in progress in ${checkout.path}, so the hand-off cannot be saved. Nothing was changed.`,
+      hint: `Finish it, or run \`git ${operation} --abort\` there, then save again.`,
+    };
+  }
+  if (ref !== 'HEAD') return undefined;
+  return {
+    code: 'detached_head',
+    message: `${(home ?? here).path} has a detached HEAD, so there is no branch to save the hand-off on. Nothing was changed.`,
+    hint: 'Run `git switch BRANCH` there, or set handoff.branch in config.json, then save again.',
+  };
+}
+
+export function noHandoff({ here }: Project): Refusal {
+  return new Refusal('no_handoff', `${here.path} has no ${HANDOFF_PATH}.`, 'Run `mission-control handoff init`.');
+}

@@ -1,0 +1,84 @@
+import { anyExit } from '../../data/git/git';
+import { type RemoteResult, remoteGit } from '../../data/git/remote-git';
+import { lastLines, oneLine } from '../../domain/text';
+import { type Handoff, NOTHING, parseHandoff, parseSound } from './document';
+import { blobAt, mergeBase } from './history';
+import { homeMemory, recall } from './memory';
+import type { Project, Upstream } from './project';
+import { blobText, type Local } from './versions';
+
+const ALONE = ['--quiet', '--no-recurse-submodules'];
+
+function run({ home, here }: Project, args: string[], deadline: number): Promise<RemoteResult> {
+  return remoteGit((home ?? here).path, args, deadline - Date.now());
+}
+
+/** The cause of a failure in one line, without git's advice. */
+export function causeOf({ output }: RemoteResult): string {
+  const advice = /^(hint:|To |Done|Please make sure|and the repository exists|error: failed to push)/;
+  const lines = lastLines(output, 50).filter((line) => !advice.test(line));
+  return oneLine(lines.map((line) => line.replace(/^(fatal|error): |^!\s+\S+/, '')).join('; '), 300).replace(/\.$/, '');
+}
+
+/** Another git was updating the same ref. */
+export function lostRace({ output }: RemoteResult): boolean {
+  return /cannot lock ref|failed to (update ref|lock)|incorrect old value|fetch first|non-fast-forward/.test(output);
+}
+
+/** Fetches the one branch. `absent` says that the remote answered and does not have it. */
+export async function fetchBranch(
+  project: Project,
+  { remote, branch, name }: Upstream,
+  deadline: number,
+): Promise<RemoteResult & { absent: boolean }> {
+  const only = ['--no-tags', '--no-prune', '--no-write-fetch-head', '--no-auto-gc'];
+  const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
+  const result = await run(project, ['fetch', ...ALONE, ...only, '--', remote, refspec], deadline);
+  const absent = !result.ok && result.output.includes("couldn't find remote ref");
+  return { ...result, ok: result.ok || absent, absent };
+}
+
+export async function pushCommit(
+  project: Project,
+  to: Upstream,
+  commit: string,
+  deadline: number,
+): Promise<RemoteResult> {
+  const args = [
+    'push',
+    ...ALONE,
+    '--no-follow-tags',
+    '--no-signed',
+    '--',
+    to.remote,
+    `${commit}:refs/heads/${to.branch}`,
+  ];
+  const result = await run(project, args, deadline);
+  // A clone of a single branch does not track this one by itself.
+  if (result.ok) project.git(['update-ref', `refs/remotes/${to.name}`, commit], { allow: anyExit });
+  return result;
+}
+
+/** The remote's hand-off, and the version that it and ours were both made from. */
+export interface Comparison {
+  tip: string | undefined;
+  fork: string | undefined;
+  forkBlob: string | undefined;
+  blob: string | undefined;
+  text: string | undefined;
+  base: Handoff;
+  theirs: Handoff;
+}
+
+export function compareWith(project: Project, local: Local, tip: string | undefined): Comparison {
+  const { git, upstream } = project;
+  const fork = mergeBase(git, local.tip, tip);
+  const blob = blobAt(git, tip);
+  const forkBlob = fork === tip ? blob : blobAt(git, fork);
+  const text = blob && blobText(project, blob);
+  const theirs = text === undefined ? NOTHING : parseSound(text, `The hand-off on ${upstream?.name}`);
+  if (fork && forkBlob === blob) return { tip, fork, forkBlob, blob, text, base: theirs, theirs };
+  // Branches that share no commit have only what was last pushed in common.
+  const baseText = fork ? forkBlob && blobText(project, forkBlob) : tip && recall(homeMemory(project)).base;
+  return { tip, fork, forkBlob, blob, text, base: parseHandoff(baseText ?? ''), theirs };
+}

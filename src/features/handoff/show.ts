@@ -1,0 +1,109 @@
+import { anyExit } from '../../data/git/git';
+import { ageText, HANDOFF_PATH, type HandoffStatus, syncText } from '../../domain/handoff';
+import { errorCode, problemOf } from '../../domain/refusal';
+import { formatDuration } from '../../domain/text';
+import { timeStamp } from './dates';
+import { parseHandoff, render, saysTheSame, textOf, updatedAt, withUpdated } from './document';
+import { conflictRefusal } from './gather';
+import { homeMemory, inTurn, ownMemory, recall, remember } from './memory';
+import { mergeHandoffs, REWRITTEN } from './merge';
+import { noHandoff, obstacleOf, type Project } from './project';
+import { type Comparison, causeOf, compareWith, fetchBranch, lostRace } from './remote';
+import { canCatchUp, isOnBranch } from './route';
+import { statusOf } from './status';
+import { type Local, moveBranch, parseLocal, readLocal, remoteTip, writeFileIn } from './versions';
+
+export interface Shown extends HandoffStatus {
+  offline: boolean;
+  notes: string[];
+}
+
+interface View {
+  text: string | undefined;
+  notes: string[];
+}
+
+const TURN_WAIT_MS = 1000;
+const CANNOT_WRITE = ['busy', 'EACCES', 'EROFS'];
+
+/** Fast-forwards the branch, where that changes no other file and no staged version of this one. */
+function catchUp(project: Project, local: Local, remote: Comparison, text: string): boolean {
+  const { git, home } = project;
+  if (!remote.tip || !remote.blob || remote.fork !== local.tip || obstacleOf(project)) return false;
+  if (!isOnBranch(project) || !canCatchUp(project, local.tip, remote)) return false;
+  const staged = home && git(['rev-parse', '-q', '--verify', `:${HANDOFF_PATH}`], { allow: anyExit }).text;
+  if (home && staged !== (local.committedBlob ?? '')) return false;
+  if (home) writeFileIn(home, local.file, text);
+  moveBranch(project, local.tip, remote.tip, remote.blob);
+  return true;
+}
+
+function reconcile(project: Project, mayWrite: boolean): View {
+  const local = readLocal(project);
+  const ours = parseLocal(project, local);
+  const remote = compareWith(project, local, remoteTip(project));
+  const { base, theirs } = remote;
+  const isNews = remote.text !== undefined && remote.blob !== remote.forkBlob;
+  const atHome = recall(homeMemory(project)).seen;
+  const merged = isNews ? mergeHandoffs({ bases: [base], ours, theirs, seen: atHome }) : undefined;
+  const conflicts = merged?.conflicts ?? [];
+  if (mayWrite && (isNews || local.text !== undefined)) {
+    const seen = { ...recall(ownMemory(project)).seen };
+    for (const key of REWRITTEN.filter((one) => !conflicts.some(({ section }) => section === one))) {
+      seen[key] = [...new Set([ours, ...(isNews ? [theirs] : [])].map((side) => textOf(side, key)))];
+    }
+    remember(ownMemory(project), { seen });
+  }
+  if (!merged || !remote.text) return { text: local.text, notes: [] };
+  const newest = timeStamp(Math.max(updatedAt(ours) ?? 0, updatedAt(theirs) ?? 0) || Date.now());
+  const text = saysTheSame(merged.handoff, theirs) ? remote.text : render(withUpdated(merged.handoff, newest));
+  const name = project.upstream?.name ?? '';
+  if (conflicts.length) {
+    const { message, hint } = conflictRefusal(conflicts, name);
+    return { text, notes: [message, hint] };
+  }
+  if ((mayWrite && catchUp(project, local, remote, text)) || saysTheSame(parseHandoff(text), ours))
+    return { text, notes: [] };
+  return {
+    text,
+    notes: [`This includes changes from ${name} that the file on disk gets at the next save or \`git pull\`.`],
+  };
+}
+
+async function view(project: Project): Promise<View> {
+  try {
+    return await inTurn(project, TURN_WAIT_MS, async () => reconcile(project, true)).catch((error: unknown) => {
+      if (CANNOT_WRITE.includes(errorCode(error) ?? '')) return reconcile(project, false);
+      throw error;
+    });
+  } catch (error) {
+    // A person can still read a file that cannot be merged.
+    const { code, message, hint } = problemOf(error);
+    if (code !== 'conflict_markers' && code !== 'newer_format') throw error;
+    return { text: readLocal(project).text, notes: [message, hint] };
+  }
+}
+
+export async function showHandoff(project: Project, waitMs: number): Promise<Shown> {
+  const { upstream, hasRemote } = project;
+  const fetched = upstream && (await fetchBranch(project, upstream, Date.now() + waitMs));
+  const { text, notes } = await view(project);
+  const status = statusOf(project, text);
+  if (!status) throw noHandoff(project);
+  const offline = fetched?.ok === false && !lostRace(fetched);
+  const obstacle = obstacleOf(project);
+  const { failure } = status;
+  if (offline)
+    notes.push(`Offline: could not reach ${upstream?.name} (${causeOf(fetched)}). This is the local version.`);
+  if (obstacle) notes.push(obstacle.message, obstacle.hint);
+  else if (hasRemote && !upstream) notes.push('The branch has no upstream, so this is the local version.');
+  if (failure && !notes.includes(failure.message)) {
+    notes.push(`A save failed ${formatDuration(Date.now() - failure.at)} ago. ${failure.message}`, failure.hint);
+  }
+  return { ...status, offline, notes };
+}
+
+export function shownText(shown: Shown): string {
+  const summary = `${HANDOFF_PATH}: ${ageText(shown.updatedAt, Date.now())}, ${syncText(shown)}.`;
+  return [shown.text, summary, ...shown.notes].join('\n');
+}

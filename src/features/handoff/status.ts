@@ -1,0 +1,55 @@
+import { configOrDefaults } from '../../data/store/config';
+import { type Failure, HANDOFF_PATH, type HandoffStatus, tokensOf } from '../../domain/handoff';
+import { parseHandoff, plainText, updatedAt } from './document';
+import { blobAt, mergeBase } from './history';
+import { copyFailure, homeMemory, recall } from './memory';
+import { fileIn, findProject, type Project } from './project';
+import { blobText, isSaved, type Local, readFileIn, readLocal, remoteTip } from './versions';
+
+export function isPushed(project: Project, { tip, committedBlob }: Local): boolean {
+  const { git } = project;
+  const remote = remoteTip(project);
+  if (!tip || !committedBlob) return true;
+  if (!remote) return git(['rev-list', '-n1', tip, '--not', '--remotes', '--', HANDOFF_PATH]).text === '';
+  if (remote === tip || blobAt(git, remote) === committedBlob) return true;
+  const fork = mergeBase(git, tip, remote);
+  return fork
+    ? blobAt(git, fork) === committedBlob
+    : recall(homeMemory(project)).base === blobText(project, committedBlob);
+}
+
+/** A failure counts as mended once all is committed and pushed, by whatever means. */
+function failureOf(project: Project, settled: boolean): Failure | null {
+  return (settled ? undefined : recall(homeMemory(project)).failure) ?? copyFailure(project) ?? null;
+}
+
+/** `shown` stands in for the local text, as when the remote's is newer. */
+export function statusOf(project: Project, shown?: string): HandoffStatus | null {
+  const local = readLocal(project);
+  const found = shown ?? local.text ?? readFileIn(project.here);
+  if (found === undefined) return null;
+  const handoff = parseHandoff(found);
+  const text = plainText(handoff);
+  const saved = isSaved(project, local) && (shown ?? local.text) !== undefined;
+  const pushed = project.hasRemote ? isPushed(project, local) : null;
+  return {
+    path: fileIn(project.home ?? project.here),
+    text,
+    updatedAt: updatedAt(handoff),
+    bytes: Buffer.byteLength(text),
+    tokens: tokensOf(text),
+    saved,
+    pushed,
+    upstream: project.upstream?.name ?? null,
+    failure: failureOf(project, saved && pushed !== false),
+  };
+}
+
+/**
+ * The hand-off of the repo that holds `folder`, with the settings of the workspace at `root`. null where there is no
+ * repo or no hand-off. It writes nothing and asks no remote, and refuses a file that cannot be read.
+ */
+export function readHandoffStatus(folder: string, root: string): HandoffStatus | null {
+  const project = findProject(folder, configOrDefaults(root).handoff);
+  return project ? statusOf(project) : null;
+}

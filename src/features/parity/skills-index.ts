@@ -1,0 +1,69 @@
+import { join, relative } from 'node:path';
+import { type EditableText, withParagraph } from '../../data/os/editable-text';
+import { readText } from '../../data/os/files';
+import { withTilde } from '../../data/os/harness-folders';
+import { Refusal } from '../../domain/refusal';
+import { oneLine } from '../../domain/text';
+import { headingsOf, outsideFences, replaceLines, splitLines } from '../handoff/markdown';
+import type { Survey } from './survey';
+
+const START = '<!-- mission-control:skills:start -->';
+const END = '<!-- mission-control:skills:end -->';
+const RULE = /^\s*\|?\s*:?-{2,}:?\s*(\|[\s:|-]*)$/;
+
+async function descriptionOf(skill: string): Promise<string> {
+  // Loaded here, so that no other command pays for it at its start.
+  const { parseDocument } = await import('yaml');
+  const front = /^---\s*\n([\s\S]*?)\n---/.exec(readText(join(skill, 'SKILL.md')) ?? '')?.[1] ?? '';
+  const description = parseDocument(front.trimEnd()).get('description');
+  return typeof description === 'string' ? description : '';
+}
+
+function cell(text: string): string {
+  return oneLine(text, 200).replaceAll('|', '\\|').replaceAll('<', '&lt;');
+}
+
+async function indexOf({ wanted, setting }: Survey): Promise<string[]> {
+  const rows = [...wanted]
+    .filter(([name]) => !setting.only.has(name))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(async ([name, { scope, value }]) => {
+      const folder = scope === 'user' ? withTilde(join(setting.skills, name)) : relative(setting.project ?? '', value);
+      return `| ${cell(name)} | ${cell(await descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
+    });
+  return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...(await Promise.all(rows)), '', END];
+}
+
+/** A table whose first column is headed "skill", or else the first one under a heading about skills. */
+function handKeptTable(lines: readonly string[]): [number, number] | undefined {
+  const headings = headingsOf(lines);
+  const tables = lines.flatMap((line, at) => (line.includes('|') && RULE.test(lines[at + 1] ?? '') ? [at] : []));
+  const start =
+    tables.find((at) => /^\W*skills?\b/i.test(lines[at] ?? '')) ??
+    tables.find((at) => /\bskills?\b/.test(headings.findLast((heading) => heading.at < at)?.name ?? ''));
+  if (start === undefined) return undefined;
+  const end = lines.findIndex((line, at) => at > start && !line.includes('|'));
+  return [start, end < 0 ? lines.length : end];
+}
+
+export function hasIndex({ text }: EditableText): boolean {
+  return outsideFences(splitLines(text)).some((line) => line.trim() === START);
+}
+
+/** The file with a fresh index: between its markers, in place of a hand-kept table, or at its end. */
+export async function withIndex(file: EditableText, found: Survey): Promise<EditableText> {
+  const { path, text } = file;
+  const lines = outsideFences(splitLines(text)).map((line) => line.trim());
+  const [start, end] = [lines.indexOf(START), lines.indexOf(END)];
+  if (start < 0 !== end < 0 || end < start) {
+    throw new Refusal(
+      'bad_markers',
+      `${path} has only half of the skills index's markers.`,
+      `It needs ${START}, then ${END}.`,
+    );
+  }
+  const range = start < 0 ? handKeptTable(lines) : ([start, end + 1] as const);
+  const index = await indexOf(found);
+  if (!range) return { ...file, text: withParagraph(text, ['## Skills', '', ...index].join('\n')) };
+  return { ...file, text: replaceLines(text, range[0], range[1], index) };
+}

@@ -1,0 +1,89 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Harness } from '../../core/runtime/harness';
+import { copyPath, refreshCopy } from '../../core/runtime/install/copy';
+import type { Installer, Part } from '../../core/runtime/install/installer';
+import { isInstalled } from '../../core/runtime/lookup';
+import { isEdited, requireWritable } from '../../data/os/editable-text';
+import { linkStatOf, remove } from '../../data/os/files';
+import { readSettings, type Settings, writeSettings } from '../../data/os/settings-files';
+import { type Problem, problemOf } from '../../domain/refusal';
+import { emptyPlaces, pruned, type Receipt, receiptPath, writeReceipt } from './receipt';
+
+export type Wired = Harness & { installer: Installer };
+
+/** What `setup` does to one harness. */
+export interface Change {
+  harness: string;
+  before: Part[];
+  after: Part[];
+  /** The file that holds our entries, and what the receipt says of it. */
+  path: string;
+  kept: string[];
+  /** Those that are edited. */
+  files: Settings[];
+  remarks: string[];
+}
+
+export function hasWiring(harness: Harness): harness is Wired {
+  return harness.installer !== undefined;
+}
+
+export function isInUse(harness: Wired): boolean {
+  return isInstalled(harness) || existsSync(dirname(harness.installer.file()));
+}
+
+/** Works out the change, and writes nothing. Settings that cannot be read or written are a problem of that harness alone. */
+export async function changeFor(
+  { name, installer }: Wired,
+  choose: (present: Part[]) => Part[],
+  receipt: Receipt,
+): Promise<Change | Problem> {
+  try {
+    const settings = readSettings(installer.file());
+    const { path } = settings;
+    const before = installer.partsIn(settings);
+    const after = choose(before);
+    const kept = [...new Set([...((before.length && receipt.files[path]) || []), ...emptyPlaces(settings)])];
+    const unchanged = { entries: settings, others: [], remarks: [] };
+    const { entries, others, remarks } =
+      before.length || after.length ? await installer.rewire(settings, after) : unchanged;
+    const files = [isEdited(entries) ? pruned(entries, kept) : entries, ...others].filter(isEdited);
+    files.forEach(requireWritable);
+    return { harness: name, before, after, path, kept, files, remarks };
+  } catch (error) {
+    return problemOf(error);
+  }
+}
+
+export function receiptAfter({ files }: Receipt, changes: Change[]): Receipt {
+  const others = Object.entries(files).filter(
+    ([file]) => existsSync(file) && changes.every(({ path }) => path !== file),
+  );
+  const ours = changes.filter(({ after }) => after.length).map(({ path, kept }) => [path, kept]);
+  return { version: 1, files: Object.fromEntries([...others, ...ours]) };
+}
+
+/** A file that held nothing but our entries goes with them. */
+export function isDeleted({ path, text }: Settings): boolean {
+  return text === '' && linkStatOf(path)?.isFile() === true;
+}
+
+function write(file: Settings): string | undefined {
+  if (!isDeleted(file))
+    return writeSettings(file.text || file.path.endsWith('.toml') ? file : { ...file, text: '{}\n' });
+  remove(file.path);
+  return undefined;
+}
+
+/** The copy is there before any settings name it, and until none does. Gives the backups. */
+export function applyChanges(changes: Change[], receipt: Receipt): string[] {
+  if (changes.some(({ after }) => after.length)) {
+    refreshCopy();
+    writeReceipt(receipt);
+  }
+  const backups = changes.flatMap(({ files }) => files.flatMap((file) => write(file) ?? []));
+  if (Object.keys(receipt.files).length) writeReceipt(receipt);
+  else for (const path of [copyPath(), receiptPath()]) remove(path);
+  return backups;
+}

@@ -1,0 +1,20 @@
+import { isLocked } from '../../data/os/lock';
+import type { Driver } from '../automation/runner/driver';
+import { startDetached } from '../automation/runner/presence';
+import { liveIds, runFile } from './store';
+
+/** An engine needs a moment to take its lock. A second one would only find it taken, and exit. */
+const STARTING_MS = 1000;
+const startedAt = new Map<string, number>();
+
+/** Keeps one engine alive for each run that has not ended. */
+export const STORY_DRIVER: Driver = {
+  hasWork: (root) => liveIds(root).length > 0,
+  tend(root): void {
+    for (const id of liveIds(root)) {
+      if (Date.now() - (startedAt.get(id) ?? 0) < STARTING_MS || isLocked(runFile(root, id, 'engine.lock'))) continue;
+      startedAt.set(id, Date.now());
+      startDetached(root, 'engine.js', [id]);
+    }
+  },
+};

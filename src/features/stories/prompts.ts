@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { readText } from '../../data/os/files';
+import type { Checks } from '../../domain/pipeline/config';
+import type { Step } from '../../domain/pipeline/run';
+import { Refusal } from '../../domain/refusal';
+import implement from './prompts/implement.md';
+import judge from './prompts/judge.md';
+import plan from './prompts/plan.md';
+import review from './prompts/review.md';
+import tests from './prompts/tests.md';
+
+export const PROMPTS = { plan, tests, implement, review, judge };
+export type PromptName = keyof typeof PROMPTS;
+export const PROMPT_NAMES = Object.keys(PROMPTS) as PromptName[];
+
+const IMPLEMENT_CHARACTERS = 8000;
+const MAX_TEMPLATE_BYTES = 16_384;
+const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
+
+export function promptPath(root: string, name: PromptName): string {
+  return join(root, 'prompts', `${name}.md`);
+}
+
+function placeholdersIn(template: string): string[] {
+  return [...template.matchAll(PLACEHOLDER)].map(([, name = '']) => name);
+}
+
+/** The prompts that the workspace has its own text for. */
+export function readOverrides(root: string): Record<string, string> {
+  const entries = PROMPT_NAMES.flatMap((name) => {
+    const path = promptPath(root, name);
+    const text = readText(path, MAX_TEMPLATE_BYTES)?.replaceAll('\r\n', '\n');
+    // A shell makes the file, empty, before `goal prompt NAME > FILE` runs.
+    if (!text?.trim()) return [];
+    const [known, used] = [placeholdersIn(PROMPTS[name]), placeholdersIn(text)];
+    const needed = name === 'plan' ? 'request' : 'story';
+    const unknown = used.find((word) => !known.includes(word));
+    if (!unknown && used.includes(needed)) return [[name, text]];
+    const cause = unknown ? `has the unknown {{${unknown}}}` : `lacks {{${needed}}}`;
+    throw new Refusal(
+      'bad_prompt',
+      `${path} ${cause}.`,
+      `It can use: ${known.map((word) => `{{${word}}}`).join(', ')}.`,
+    );
+  });
+  return Object.fromEntries(entries);
+}
+
+function storyText({ story }: Step): string {
+  if (!story) return '';
+  const { id, title, description, criteria } = story;
+  const list = criteria.length ? `Acceptance criteria:\n${criteria.map((line) => `- ${line}`).join('\n')}` : '';
+  return [`## Story ${id}: ${title}`, description === title ? '' : description, list].filter(Boolean).join('\n\n');
+}
+
+function commandsText(checks: Checks): string {
+  return Object.values(checks)
+    .flatMap((command) => (command ? `\`${command}\`` : []))
+    .join(', ');
+}
+
+/** Fills in one pass, so a placeholder in a story or a diff stays text. */
+export function fillPrompt(name: PromptName, step: Step, values: Record<string, string> = {}): string {
+  const { settings } = step.run;
+  const all: Record<string, string> = {
+    story: storyText(step),
+    commands: commandsText(settings.checks),
+    ...values,
+  };
+  const template = (settings.prompts[name] ?? PROMPTS[name]).replace(/\{\{\s*(\w+)\s*\}\}\n\n/g, (whole, key) =>
+    all[key] ? whole : '',
+  );
+  return template
+    .replace(PLACEHOLDER, (_, key) => all[key] ?? '')
+    .replaceAll('\0', '')
+    .trim();
+}
+
+/** Story, criteria and feedback are never cut. `context` is dropped from its end until the prompt fits. */
+export function implementPrompt(
+  step: Step,
+  values: Record<string, string>,
+  context: [heading: string, text: string][],
+): string {
+  const sections = context
+    .filter(([, text]) => text.trim())
+    .map(([heading, text]) => `## ${heading}\n\n${text.trim()}`);
+  for (;;) {
+    const prompt = fillPrompt('implement', step, { ...values, context: sections.join('\n\n') });
+    if (prompt.length <= IMPLEMENT_CHARACTERS || !sections.pop()) return prompt;
+  }
+}

@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { spawnAgent } from '../../../actions/spawn';
+import { freshReader, viewAgent } from '../../../core/agent/agent-reader';
+import { specOf } from '../../../core/agent/recording';
+import { stopAgent } from '../../../core/runtime/control';
+import { readEnd } from '../../../data/os/files';
+import { killProcessTree } from '../../../data/os/processes';
+import { waitUntil } from '../../../data/os/waiting';
+import { readTimeline } from '../../../data/store/audit-tail';
+import { readConfig } from '../../../data/store/config';
+import { AgentPaths } from '../../../data/store/paths';
+import { readSpec } from '../../../data/store/spec';
+import type { AgentView } from '../../../domain/agent';
+import { freeName } from '../../../domain/names';
+import { addCost } from '../../../domain/pipeline/run';
+import { Refusal } from '../../../domain/refusal';
+import { oneLine } from '../../../domain/text';
+import type { Job } from './job';
+
+/** The audit log cuts a reply here. */
+const LOGGED_REPLY = 4000;
+const POLL_MS = 50;
+
+export interface Answer {
+  agent: AgentPaths;
+  reply: string;
+  /** Why it did not finish. */
+  error?: string;
+}
+
+function isTaken(root: string, name: string): boolean {
+  return existsSync(new AgentPaths(root, name).repo);
+}
+
+/** The agents that were started for one step: its name, then that name with -2, -3 and so on. */
+export function agentsOfStep(root: string, uid: string, stem: string): AgentPaths[] {
+  const agents: AgentPaths[] = [];
+  for (let name = stem; isTaken(root, name); name = `${stem}-${agents.length + 1}`)
+    agents.push(new AgentPaths(root, name));
+  return agents.filter((agent) => readSpec(agent)?.run === uid);
+}
+
+export function costOfAgents(agents: readonly AgentPaths[]): number | null {
+  return agents.reduce<number | null>((sum, agent) => addCost(sum, viewAgent(agent).cost), null);
+}
+
+function isAtWork({ alive, status }: AgentView): boolean {
+  return alive || status === 'paused';
+}
+
+/** One that died with its engine, as when the machine went down, has no result. Its step is done afresh. */
+export function canBeAdopted(agent: AgentPaths): boolean {
+  const view = viewAgent(agent);
+  return isAtWork(view) || view.status === 'stopped' || (view.status === 'done' && view.turns > 0);
+}
+
+/** What it left running could change the files after they were examined. */
+export function endLeftovers(agent: AgentPaths): Promise<boolean> {
+  return killProcessTree({ tag: specOf(agent).id, roots: [], graceMs: 2000 });
+}
+
+function budgetLeft({ context, step }: Job): number {
+  if (step.budget === null) return Number.POSITIVE_INFINITY;
+  return addCost(step.budget, -(costOfAgents(agentsOfStep(context.root, step.run.uid, step.name)) ?? 0)) ?? 0;
+}
+
+function start(job: Job, prompt: string): string {
+  const { context, step, worktree } = job;
+  const { uid, settings } = step.run;
+  const { root } = context;
+  const name = freeName(step.name, (other) => isTaken(root, other));
+  const limit = Math.min(budgetLeft(job), readConfig(root).limits.maxCost ?? Number.POSITIVE_INFINITY);
+  if (limit <= 0) throw new Refusal('max_cost', 'The cost limit is reached.', '');
+  const request = { name, prompt, harness: step.harness, target: [], shared: true, carry: false, headless: true };
+  const stage = { run: uid, sandbox: settings.sandbox ?? undefined, targets: [worktree.target] };
+  const maxCost = Number.isFinite(limit) ? limit : undefined;
+  job.holding(() => spawnAgent({ ...request, maxCost, args: [] }, context, stage));
+  job.onAgent?.(name);
+  return name;
+}
+
+/** Gives null at the time-out. Time spent in a pause does not count. */
+async function finish({ step, stop }: Job, agent: AgentPaths): Promise<AgentView | null> {
+  const reader = freshReader(agent);
+  let view = reader.view(undefined);
+  let left = step.run.settings.stageMinutes * 60_000;
+  let last = performance.now();
+  const isOver = (): boolean => {
+    reader.refresh();
+    view = reader.view(undefined);
+    if (view.status !== 'paused') left -= performance.now() - last;
+    last = performance.now();
+    return !isAtWork(view) || stop.aborted || left <= 0;
+  };
+  await waitUntil(isOver, Number.POSITIVE_INFINITY, POLL_MS);
+  await (isAtWork(view) ? stopAgent(agent) : endLeftovers(agent));
+  stop.throwIfAborted();
+  // Its last lines may have come between the look at the log and the look at the process.
+  reader.refresh();
+  return isAtWork(view) ? null : reader.view(undefined);
+}
+
+function replyOf(agent: AgentPaths): string {
+  const reply = readTimeline(agent.audit).turns.at(-1)?.reply ?? '';
+  if (reply.length < LOGGED_REPLY) return reply;
+  const printed = readEnd(agent.file('output.log'), 262_144);
+  const at = printed.lastIndexOf(reply.trim().slice(0, -2));
+  // The part that is missing may have taken back a pass.
+  return at < 0 ? '' : printed.slice(at);
+}
+
+function errorOf(job: Job, view: AgentView | null): string | undefined {
+  if (!view) return `it ran for over ${job.step.run.settings.stageMinutes} minutes`;
+  const { name, status, detail } = view;
+  if (!view.recording) {
+    const hint = 'Turn recording on again with `mission-control killswitch --all --release`.';
+    throw new Refusal('not_recording', `The answer of ${name} is unknown, since its recording is off.`, hint);
+  }
+  if (status !== 'stopped') return status === 'done' ? undefined : oneLine(detail || status);
+  if (budgetLeft(job) <= 0) throw new Refusal('max_cost', `${name} ${detail}.`, '');
+  if (detail.startsWith('reached its limit')) return `it ${detail}`;
+  throw new Refusal('stage_stopped', `${name} was stopped${detail && `: ${detail}`}.`, 'No attempt was spent on it.');
+}
+
+/** Has the step's agent answer, to the end. `prompt` is asked for only if one has to be started. */
+export async function ask(job: Job, prompt: () => string): Promise<Answer> {
+  const agent = new AgentPaths(job.context.root, job.adopted ?? start(job, prompt()));
+  const error = errorOf(job, await finish(job, agent));
+  return { agent, reply: replyOf(agent), error: error && `${agent.name} (${job.step.harness}) failed: ${error}` };
+}

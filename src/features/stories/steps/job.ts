@@ -1,0 +1,27 @@
+import type { Context } from '../../../actions/action';
+import type { Step } from '../../../domain/pipeline/run';
+import type { Worktree } from '../worktree';
+
+/** What an engine gives to a step. */
+export interface Site {
+  context: Context;
+  worktree: Worktree;
+  /** Where checks leave their output. */
+  logs: string;
+  /** Marks the processes of checks. */
+  tag: string;
+  /** Fires when the step is no longer wanted. */
+  stop: AbortSignal;
+  /** Runs a spawn or a commit, or throws if the step is no longer ours. */
+  holding<T>(work: () => T): T;
+  onAgent?(name: string): void;
+  /** The agent of an earlier try at this step worked in the same worktree, so its work can be taken over. */
+  adopts: boolean;
+}
+
+/** One try at a step. */
+export interface Job extends Site {
+  step: Step;
+  /** The agent that an earlier try left at work, or finished. The worktree is then as that agent has it. */
+  adopted: string | undefined;
+}

@@ -1,0 +1,87 @@
+import { nulSeparated } from '../../../data/git/git';
+import type { Outcome } from '../../../domain/pipeline/run';
+import { refuse } from '../../../domain/refusal';
+import { listSome, oneLine } from '../../../domain/text';
+import { whyDenied } from '../permissions';
+import { fillPrompt, implementPrompt } from '../prompts';
+import { type Answer, ask } from './agent';
+import { OUTPUT_NOTE, runCheck } from './checks';
+import { commitWork } from './commit';
+import { Guard } from './guard';
+import type { Job } from './job';
+
+/** The two stages that change files. */
+
+const LISTED_FILES = 50;
+
+function feedbackOf({ step, worktree }: Job): string {
+  const { feedback, output } = step.work;
+  const more = output && `More of that output is in ${worktree.leaveNote(OUTPUT_NOTE, output)}.`;
+  return feedback && ['## What went wrong last time', feedback, more].filter(Boolean).join('\n\n');
+}
+
+/** A harness that may not edit would fail every attempt, so the run stops for a person. */
+function unchanged({ context, step, worktree }: Job, { agent, reply }: Answer, what: string): Outcome {
+  const denial = whyDenied(context.root, step.harness, worktree.path, agent);
+  if (denial) refuse(denial);
+  return { is: 'failed', reason: `${what}${reply && ` It said: ${oneLine(reply, 300)}`}` };
+}
+
+export async function writeTests(job: Job): Promise<Outcome> {
+  const { step, worktree } = job;
+  const { work, story } = step;
+  const answer = await ask(job, () => fillPrompt('tests', step, { feedback: feedbackOf(job) }));
+  if (answer.error) return { is: 'broken', reason: answer.error };
+  const { commit } = commitWork(job, answer.agent.name, `${story?.id}: tests for ${story?.title}`);
+  if (commit === work.commit) return unchanged(job, answer, 'The test writer changed nothing.');
+  const guard = new Guard(worktree, step.run.settings.checks, work.base);
+  const harm = guard.harmByTestWriter(commit);
+  if (harm.length) return { is: 'failed', reason: `The test writer weakened the checks: ${listSome(harm)}.` };
+  const testFiles = guard.testFiles(commit);
+  if (!testFiles.length) {
+    const rule = 'A test file has "test" or "spec" in its name, or lies in such a folder.';
+    return { is: 'failed', reason: `The test writer wrote no test. ${rule}` };
+  }
+  const wasRed = (await runCheck(job, 'test')) !== undefined;
+  return { is: 'advanced', work: { tests: commit, commit, testFiles, wasRed, hasTests: true } };
+}
+
+function contextOf({ step, worktree }: Job): [string, string][] {
+  const { run, work } = step;
+  const files = nulSeparated(worktree.git(['ls-files', '-z']));
+  const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
+  const depth = (path: string): number => path.split('/').length;
+  const listed = files.toSorted((a, b) => depth(a) - depth(b)).slice(0, LISTED_FILES);
+  const guide = (name: string): [string, string] => [
+    name,
+    files.includes(name) ? worktree.fileAt(work.commit, name) : '',
+  ];
+  return [
+    ['Patterns of this codebase', bullets(run.patterns)],
+    ['Recommendations from earlier runs', bullets(run.recommendations)],
+    ['Files', listed.sort().join('\n')],
+    guide('CLAUDE.md'),
+    guide('AGENTS.md'),
+  ];
+}
+
+export async function implement(job: Job): Promise<Outcome> {
+  const { step, worktree } = job;
+  const { work, story, run } = step;
+  const values = (): Record<string, string> => ({ tests: listSome(work.testFiles), feedback: feedbackOf(job) });
+  const answer = await ask(job, () => implementPrompt(step, values(), contextOf(job)));
+  if (answer.error) return { is: 'broken', reason: answer.error };
+  const { commit, touchedPrd } = commitWork(job, answer.agent.name, `${story?.id}: ${story?.title}`);
+  const tests = work.tests ?? work.base;
+  if ([...new Set([work.commit, tests])].some((from) => !worktree.changes(from, commit).length)) {
+    if (touchedPrd) return { is: 'failed', reason: 'The implementer changed only the PRD.' };
+    return unchanged(job, answer, 'The implementer changed nothing.');
+  }
+  const harm = new Guard(worktree, run.settings.checks, work.base).harmByImplementer(tests, work.testFiles, commit);
+  if (harm.length) {
+    const reason = `The implementer changed the tests or how they run, so its work was dropped: ${listSome(harm)}.`;
+    return { is: 'failed', reason };
+  }
+  const learnt = [...answer.reply.matchAll(/^[ *-]*Pattern:\**(.+)$/gim)].map(([, text = '']) => oneLine(text, 200));
+  return { is: 'advanced', work: { commit, patterns: [...work.patterns, ...learnt.slice(0, 3)] } };
+}

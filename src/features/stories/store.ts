@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { listFolder, makeFolder } from '../../data/os/files';
+import { withLock } from '../../data/os/lock';
+import { readDocument, writeDocument } from '../../data/store/documents';
+import { type Run, RunSchema } from '../../domain/pipeline/run';
+import { Refusal } from '../../domain/refusal';
+
+const LiveSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
+
+export function runFile(root: string, id: string, name: 'run.json' | 'retro.md' | 'engine.lock' | 'logs'): string {
+  return join(root, 'runs', id, name);
+}
+
+/** It is there while a run needs its engine, and holds the environment of the command that set it going. */
+export function liveFile(root: string, id: string): string {
+  return join(root, 'runs', 'live', id);
+}
+
+function idsIn(folder: string): string[] {
+  return listFolder(folder)
+    .filter((name) => /^\d+$/.test(name))
+    .sort((a, b) => Number(b) - Number(a));
+}
+
+/** Newest first. */
+export function runIds(root: string): string[] {
+  return idsIn(join(root, 'runs'));
+}
+
+export function liveIds(root: string): string[] {
+  return idsIn(liveFile(root, ''));
+}
+
+export function isLive(root: string, id: string): boolean {
+  return existsSync(liveFile(root, id));
+}
+
+export function markLive(root: string, id: string): void {
+  const live = { version: 1, env: process.env } as const;
+  makeFolder(liveFile(root, ''), 0o700);
+  writeDocument(liveFile(root, id), live, true);
+}
+
+export function liveEnvironment(root: string, id: string): Record<string, string> | undefined {
+  return readDocument(liveFile(root, id), LiveSchema)?.env;
+}
+
+export function readRun(root: string, id: string): Run | undefined {
+  return readDocument(runFile(root, id, 'run.json'), RunSchema);
+}
+
+/** A damaged run is refused by its own commands, and is in the way of nothing else. */
+export function readableRun(root: string, id: string): Run | undefined {
+  try {
+    return readRun(root, id);
+  } catch {
+    return undefined;
+  }
+}
+
+export function requireRun(root: string, id: string): Run {
+  const run = readRun(root, id);
+  if (run) return run;
+  throw new Refusal('not_a_run', `There is no run of stories ${id}.`, 'See `mission-control goal list`.');
+}
+
+export function saveRun(root: string, run: Run): Run {
+  makeFolder(join(root, 'runs', run.id), 0o700);
+  writeDocument(runFile(root, run.id, 'run.json'), run, true);
+  return run;
+}
+
+/** Every change to a run is made under this lock. Without an id, it is the lock for starting one. */
+export function withRunLock<T>(root: string, id: string | null, work: () => T): T {
+  return withLock(join(makeFolder(join(root, 'runs', id ?? ''), 0o700), 'lock'), work);
+}
+
+export function holdsLease(current: Run, held: Pick<Run, 'lease'>): boolean {
+  return current.status === 'active' && current.lease === held.lease;
+}
+
+/** Runs `work` on the newest state, unless the run was cancelled or resumed since `held` was read. */
+export function underLease<T>(root: string, held: Run, work: (current: Run) => T): T {
+  return withRunLock(root, held.id, () => {
+    const current = requireRun(root, held.id);
+    if (holdsLease(current, held)) return work(current);
+    throw new Refusal('lease_lost', `Goal ${held.id} was cancelled.`, '');
+  });
+}

@@ -1,0 +1,103 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import * as v from 'valibot';
+import { type Run, RunSchema } from '../../../domain/pipeline/run';
+import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
+import { type Exchange, receive, remoteUrl, send, withdraw } from './exchange';
+import { promptly, type Server, withClient } from './server';
+
+/** The engine of a run on Temporal: it hands the run over, and keeps this workspace's copy and branches up to date. */
+
+const POLL_MS = 500;
+const NewsSchema = v.nullable(v.object({ run: RunSchema, done: v.number() }));
+
+function workflowId({ uid, lease }: Run): string {
+  return `mission-control-${uid}-${lease}`;
+}
+
+function exchangeOf({ uid, settings: { project, remote } }: Run): Exchange {
+  return { repo: project, url: remoteUrl(project, remote), uid };
+}
+
+function commitsOf({ head, stories }: Run): string[] {
+  return [head, ...stories.flatMap(({ work }) => work?.commit ?? [])];
+}
+
+function isNamed(error: unknown, name: string): boolean {
+  return error instanceof Error && error.name === name;
+}
+
+function complain({ id }: Run, error: unknown): void {
+  process.stderr.write(`${new Date().toISOString()} Goal ${id}: ${messageOf(error)}\n`);
+}
+
+/** The workflow's state, if it has done more than `seen` steps. It is started where the server does not know it. */
+async function look(client: Client, { taskQueue }: Server, run: Run, seen: number): Promise<unknown> {
+  const handle = client.workflow.getHandle(workflowId(run));
+  try {
+    const { name } = (await handle.describe()).status;
+    if (name === 'COMPLETED') return { run: await handle.result(), done: Number.POSITIVE_INFINITY };
+    if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') return await handle.query('since', seen);
+    throw new Refusal(
+      'workflow_ended',
+      `Its workflow on Temporal is ${name.toLowerCase()}.`,
+      'A resume starts a new one.',
+    );
+  } catch (error) {
+    if (!isNamed(error, 'WorkflowNotFoundError')) throw error;
+  }
+  const options = { workflowId: workflowId(run), taskQueue, args: [run, seen] };
+  await client.workflow.start('storyRun', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' });
+  return null;
+}
+
+export async function follow(
+  root: string,
+  server: Server,
+  first: Run,
+  save: (run: Run) => Run,
+  stop: AbortSignal,
+): Promise<void> {
+  const exchange = exchangeOf(first);
+  await send(exchange, commitsOf(first));
+  await withClient(root, server, async (client) => {
+    let [run, seen, trouble] = [first, 0, ''];
+    // The workers go on while this machine is offline or the server restarts, so only a refusal ends the run.
+    const bear = (error: unknown): null => {
+      if (error instanceof Refusal && error.code !== 'remote_failed') throw error;
+      if (messageOf(error) !== trouble) complain(first, error);
+      trouble = messageOf(error);
+      return null;
+    };
+    while (seen !== Number.POSITIVE_INFINITY) {
+      await delay(POLL_MS, undefined, { signal: stop });
+      const news = v.parse(NewsSchema, await promptly(client, () => look(client, server, run, seen)).catch(bear));
+      if (!news || (await receive(exchange, commitsOf(news.run)).catch(bear)) === null) continue;
+      [run, seen] = [save(news.run), news.done];
+    }
+  });
+}
+
+/** That ends the step on its worker too. Gives the problem if Temporal could not be told. */
+export async function endWorkflow(root: string, server: Server, run: Run): Promise<Problem | undefined> {
+  const id = workflowId(run);
+  try {
+    await withClient(root, server, (client) =>
+      promptly(client, () => client.workflow.getHandle(id).terminate('Its run has ended.')),
+    );
+    return undefined;
+  } catch (error) {
+    if (isNamed(error, 'WorkflowNotFoundError')) return undefined;
+    const message = `Temporal could not be told to end it, so its workers may go on: ${messageOf(error)}.`;
+    return { code: 'temporal_unreachable', message, hint: `Run \`temporal workflow terminate -w ${id}\`.` };
+  }
+}
+
+/** Refs that stay behind do no harm. */
+export async function clearRemote(run: Run): Promise<void> {
+  try {
+    await withdraw(exchangeOf(run));
+  } catch (error) {
+    complain(run, error);
+  }
+}

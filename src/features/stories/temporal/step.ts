@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { Context } from '../../../actions/action';
+import { requireSandbox } from '../../../core/runtime/sandbox/command';
+import { userGit } from '../../../data/git/git';
+import { removeWorktree } from '../../../data/git/worktrees';
+import { makeFolder } from '../../../data/os/files';
+import { withLock } from '../../../data/os/lock';
+import { slugOf } from '../../../data/os/user-folders';
+import type { Step, StepResult } from '../../../domain/pipeline/run';
+import { type Outcome, StepSchema } from '../../../domain/pipeline/run';
+import { problemOf } from '../../../domain/refusal';
+import { agentsOfStep, costOfAgents } from '../steps/agent';
+import { perform } from '../steps/perform';
+import { runWorktreeName, Worktree } from '../worktree';
+import { receive, send } from './exchange';
+
+/**
+ * One try at a step, in a process of its own beside the worker. So git and a set-up command hold up no heartbeat, and
+ * when the worker is killed something is left to end the agent.
+ */
+
+/** What it tells the worker: the cost of this step's agents here, and at last the result. */
+export interface Report {
+  cost: number | null;
+  result?: StepResult;
+}
+
+const REPORT_MS = 1000;
+
+function cloneFor(root: string, url: string, commit: string): string {
+  const folder = makeFolder(join(root, 'clones'));
+  const clone = join(folder, slugOf(url));
+  const format = `--object-format=${commit.length > 40 ? 'sha256' : 'sha1'}`;
+  withLock(join(folder, '.lock'), () => existsSync(clone) || userGit(folder)(['init', '-q', format, '--', clone]));
+  return clone;
+}
+
+async function performHere(context: Context, step: Step, stop: AbortSignal): Promise<StepResult> {
+  const { root } = context;
+  const { run, work } = step;
+  const { sandbox, temporal } = run.settings;
+  const url = temporal?.remoteUrl ?? '';
+  const exchange = { repo: cloneFor(root, url, run.head), url, uid: run.uid };
+  if (sandbox) requireSandbox(root, sandbox, []);
+  await receive(exchange, [work.commit, run.head], 'refs/mission-control/newest');
+  const tag = crypto.randomUUID();
+  const worktree = new Worktree(root, exchange.repo, `${runWorktreeName(run)}-${tag.slice(0, 8)}`, work.commit);
+  try {
+    // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
+    if (step.stage !== 'push') worktree.prepare(root, sandbox ? run.base : work.commit);
+    const holding = <T>(change: () => T): T => {
+      stop.throwIfAborted();
+      return change();
+    };
+    const logs = join(root, 'runs', 'steps', run.uid);
+    const result = await perform(step, { context, worktree, logs, tag, stop, holding, adopts: false });
+    const commit = result.outcome.is === 'advanced' && result.outcome.work.commit;
+    if (commit) await send(exchange, [commit]);
+    return result;
+  } finally {
+    removeWorktree(worktree.target);
+  }
+}
+
+export async function serveStep(
+  context: Context,
+  message: unknown,
+  report: (news: Report) => void,
+  stop: AbortSignal,
+): Promise<void> {
+  let cost = (): number | null => null;
+  const timer = setInterval(() => report({ cost: cost() }), REPORT_MS);
+  try {
+    const step = v.parse(StepSchema, message);
+    cost = () => costOfAgents(agentsOfStep(context.root, step.run.uid, step.name));
+    const result = await performHere(context, step, stop);
+    report({ cost: result.cost, result });
+  } catch (error) {
+    const outcome: Outcome = { is: 'halted', problem: problemOf(error) };
+    if (!stop.aborted) report({ cost: cost(), result: { outcome, agent: null, cost: cost(), ms: 0 } });
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,119 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../../data/git/git';
+import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
+import { ignoredFiles, prepareWorktree, worktreeFolder } from '../../data/git/worktrees';
+import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
+import { withLock } from '../../data/os/lock';
+import type { Target } from '../../domain/agent';
+import type { Run } from '../../domain/pipeline/run';
+
+/** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
+const NOTES = '.mission-control';
+const PLAIN_DIFF = ['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--no-renames', '--no-relative'];
+/** Where package managers install. An agent may fill these. */
+const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|target|deps|Pods|\.(bundle|dart_tool|gradle|yarn))\/|^\.pnp\./;
+const NO_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=mission-control@localhost'];
+
+export interface FileChange {
+  /** A, M, D or T. */
+  how: string;
+  path: string;
+}
+
+/** No agent can have this name. */
+export function runWorktreeName({ id, uid }: Pick<Run, 'id' | 'uid'>): string {
+  return `goal-${id}@${uid.slice(0, 8)}`;
+}
+
+export function worktreePath(root: string, project: string, name: string): string {
+  return join(worktreeFolder(root, project), name);
+}
+
+export function isAncestor(git: Git, older: string, newer: string): boolean {
+  return git(['merge-base', '--is-ancestor', older, newer], { allow: anyExit }).code === 0;
+}
+
+/** Where stages work. Its HEAD is detached, so the run's branch never holds a commit that has not passed. */
+export class Worktree {
+  readonly path: string;
+  readonly target: Target;
+  readonly git: Git;
+  private identity: string[] | undefined;
+
+  /** Makes it, unless it is there. */
+  constructor(root: string, project: string, name: string, commit: string) {
+    this.path = worktreePath(root, project, name);
+    if (!existsSync(join(this.path, '.git'))) {
+      const add = ['worktree', 'add', '-q', '-f', '--detach', '--', this.path, commit];
+      withLock(join(makeFolder(worktreeFolder(root, project)), '.lock'), () => userGit(project)(add));
+    }
+    this.target = { ...inspectTarget(this.path), project };
+    this.git = userGit(this.path);
+  }
+
+  /** A file of ours that goes with the worktree, and that no sandbox can write. */
+  memo(name: string): string {
+    return join(this.target.gitDir, `mission-control-${name}`);
+  }
+
+  head(): string {
+    return readHead(this.path).head ?? '';
+  }
+
+  /** Ends what a killed git, or an agent, left half done. Call it only while nothing else works here. */
+  tidy(): void {
+    for (const lock of ['index.lock', 'HEAD.lock']) remove(join(this.target.gitDir, lock));
+    const operation = unfinishedOperation(this.target);
+    if (operation) this.git([operation, '--quit']);
+    remove(join(this.path, NOTES));
+  }
+
+  /** Runs the project's set-up, once. */
+  prepare(root: string, commit: string): void {
+    if (existsSync(this.memo('ready'))) return;
+    this.checkOut(commit);
+    prepareWorktree(root, this.target.project, this.path, () => undefined);
+    writePrivate(this.memo('ready'), nulJoined(ignoredFiles(this.path)));
+  }
+
+  /** Leaves this commit's files, and what was set up or installed. Any other ignored file could make a check pass only here. */
+  checkOut(commit: string): void {
+    this.tidy();
+    this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
+    this.git(['clean', '-ffdq']);
+    const setUp = readText(this.memo('ready'))?.split('\0').filter(Boolean) ?? [];
+    const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
+    const isKept = (path: string): boolean =>
+      INSTALLED.test(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
+    for (const path of ignoredFiles(this.path)) if (!isKept(path)) remove(join(this.path, path));
+  }
+
+  /** Gives the name by which an agent finds it. */
+  leaveNote(name: string, text: string): string {
+    writeFileSync(join(makeFolder(join(this.path, NOTES)), '.gitignore'), '*\n');
+    writeFileSync(join(this.path, NOTES, name), text);
+    return `${NOTES}/${name}`;
+  }
+
+  /** git as the user, or as us on a machine that has no name for them. */
+  asAuthor(args: string[]): void {
+    this.identity ??= this.git(['var', 'GIT_COMMITTER_IDENT'], { allow: anyExit }).code ? NO_IDENTITY : [];
+    this.git([...this.identity, ...args]);
+  }
+
+  /** `range` is two commits, or `--cached` and one. */
+  changes(...range: string[]): FileChange[] {
+    const fields = nulSeparated(this.git([...PLAIN_DIFF, '-z', '--name-status', ...range, '--']));
+    return fields.flatMap((how, at) => (at % 2 ? [] : [{ how, path: fields[at + 1] ?? '' }]));
+  }
+
+  diff(from: string, to: string, ...paths: string[]): string {
+    return this.git(['--literal-pathspecs', ...PLAIN_DIFF, from, to, '--', ...paths]).text;
+  }
+
+  /** Empty where the commit has no such file. */
+  fileAt(commit: string, path: string): string {
+    return new TextDecoder().decode(this.git(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
+  }
+}

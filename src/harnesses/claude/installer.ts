@@ -1,0 +1,17 @@
+import { hookParts, withHooks } from '../../core/runtime/install/hook-entries';
+import type { Installer } from '../../core/runtime/install/installer';
+import { harnessFolders } from '../../data/os/harness-folders';
+import { readSettings } from '../../data/os/settings-files';
+import { CLAUDE_HOOKS } from './events';
+
+const file = (): string => harnessFolders('claude').settings;
+
+export const CLAUDE_INSTALLER: Installer = {
+  file,
+  partsIn: hookParts,
+  rewire: (settings, parts) => ({ entries: withHooks(settings, CLAUDE_HOOKS, parts), others: [], remarks: [] }),
+  obstacles: () =>
+    readSettings(file()).value.disableAllHooks === true
+      ? [[`${file()} turns all hooks off, so nothing is recorded.`, 'Take "disableAllHooks" out of it.']]
+      : [],
+};

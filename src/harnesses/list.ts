@@ -1,0 +1,7 @@
+import type { Harnesses } from '../core/runtime/harness';
+import { claude } from './claude/harness';
+import { codex } from './codex/harness';
+import { demo } from './demo/harness';
+import { pi } from './pi/harness';
+
+export const HARNESSES: Harnesses = [pi, claude, codex, demo];
