@@ -1,3 +1,4 @@
+import { logOperation } from '../core/agent/operations';
 import { type Recording, specOf, withRecording } from '../core/agent/recording';
 import { requireCheckpoint } from '../core/operations/points';
 import { previewRestore } from '../core/operations/restore';
@@ -80,7 +81,11 @@ export async function branchInPlace(request: InPlace, context: Context, approved
     withRecording(agent, (recording) => {
       branchWorktrees(recording, name);
       switchBranch(agent, name, 'HEAD');
-      recording.log('branch', { to: recording.state.head, message: `moved to the new branch ${name}` });
+      logOperation(recording, {
+        event: 'branch',
+        to: recording.state.head,
+        message: `moved to the new branch ${name}`,
+      });
     }),
   );
   return { message, data: { agent: agent.name }, next: [command('log', agent.name)] };

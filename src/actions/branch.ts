@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { queueMessage } from '../core/agent/inbox';
+import { logOperation, noteNotStarted, notePane } from '../core/agent/operations';
 import { recordSafely, specOf, withRecording } from '../core/agent/recording';
 import { readState } from '../core/agent/state';
 import { makeBranch } from '../core/operations/branch';
@@ -58,15 +59,15 @@ function branchOff({ agent: sourceName, name, turn: chosen, prompt }: Branch, co
   const { agent, remarks } = createAgent(workspace, name, (created, made) => {
     const told = makeBranch({ source, spec, ledger, from, conversation, agent: created, made, progress });
     withRecording(created, (recording) => {
-      recording.state.pane = runs ? pane : null;
+      notePane(recording, runs ? pane : null);
       if (prompt !== undefined) queueMessage(recording, { text: prompt });
       if (runs) ensureSupervisor(recording);
-      else recording.log('stopped', { message: harness ? 'a new branch: send it a message' : 'a new branch' });
+      else noteNotStarted(recording, harness ? 'a new branch: send it a message' : 'a new branch');
     });
     return { agent: created, remarks: told };
   });
   recordSafely(source, (recording) =>
-    recording.log('branch', { to: from.turn, other: name, message: `${name} branched here` }),
+    logOperation(recording, { event: 'branch', to: from.turn, other: name, message: `${name} branched here` }),
   );
   const scope = conversation
     ? 'with its files and conversation.'

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { takeCheckpoint } from '../core/agent/checkpoint';
+import { logOperation } from '../core/agent/operations';
 import { withRecording } from '../core/agent/recording';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
@@ -19,7 +20,7 @@ export const checkpoint = defineAction({
   apply({ agent: name }, { root }) {
     const commit = withRecording(findAgent(root, name), (recording) => {
       const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' }).commit;
-      recording.log('checkpoint', { message: 'checkpoint', commit: saved });
+      logOperation(recording, { event: 'checkpoint', message: 'checkpoint', commit: saved });
       return saved;
     });
     return {

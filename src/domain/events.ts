@@ -84,3 +84,17 @@ export function abridge(value: unknown, depth = 0): unknown {
   const entries = Object.entries(value).slice(0, MAX_LOGGED_ITEMS);
   return Object.fromEntries(entries.map(([key, item]) => [key, abridge(item, depth + 1)]));
 }
+
+/** What a user did to an agent's files or history. */
+export interface OperationEvent {
+  event: 'rollback' | 'undo' | 'redo' | 'merge' | 'branch' | 'branched' | 'checkpoint';
+  message?: string;
+  /** The turn that it went to, or branched at; null is the start. */
+  to?: number | null;
+  files?: readonly string[];
+  /** The other agent of a branch. */
+  other?: string;
+  /** Its id in the log of operations. */
+  operation?: string;
+  commit?: string | null;
+}

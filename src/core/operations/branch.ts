@@ -16,6 +16,7 @@ import { type Checkpoint, type Conversation, isAtOrUnder, stateAt } from '../../
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
 import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
+import { logOperation, noteBranched } from '../agent/operations';
 import { withRecording } from '../agent/recording';
 import { addToManifest } from '../agent/sessions';
 import { matchState } from '../checkout/match-state';
@@ -122,7 +123,6 @@ export function makeBranch(branching: Branching): string[] {
   const cwd = moved(spec.cwd, pairs) ?? targets[0]?.path ?? agent.dir;
   copyLog(branching);
   withRecording(agent, (recording) => {
-    const { state } = recording;
     recording.changeSpec({
       ...spec,
       id: recording.spec.id,
@@ -135,15 +135,14 @@ export function makeBranch(branching: Branching): string[] {
       ...conversation,
       place: conversation.place && (inherited.at(-1)?.conversation ?? null),
     };
-    Object.assign(state, {
-      open: null,
+    noteBranched(recording, {
       head: from.turn,
       notes: [pathsNote],
       conversation: past && keepConversation(agent, past),
     });
     const message = `branched from ${source.name} at ${pointName(from.turn)}`;
     takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
-    recording.log('branched', { other: source.name, to: from.turn, message });
+    logOperation(recording, { event: 'branched', other: source.name, to: from.turn, message });
     addToManifest(recording);
   });
   return remarks;

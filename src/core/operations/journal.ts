@@ -17,6 +17,7 @@ import { type Plan, unapprovedFiles } from '../../domain/plan';
 import { messageOf, Refusal, refuse } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { takeCheckpoint } from '../agent/checkpoint';
+import { logOperation, noteRestored } from '../agent/operations';
 import { type Recording, withRecording } from '../agent/recording';
 import type { TreePlan } from '../checkout/tree-plan';
 import { requireWritable, writeFiles } from '../checkout/write-files';
@@ -34,7 +35,7 @@ const JournalSchema = v.object({
       head: v.optional(TreeStateSchema),
     }),
   ),
-  event: v.string(),
+  event: v.picklist(['rollback', 'undo', 'redo', 'merge']),
   message: v.string(),
   operations: OperationsSchema,
   /** What changes about the agent itself. A merge has none of it. */
@@ -84,12 +85,11 @@ function writeTrees(agent: AgentPaths, { trees }: Journal): void {
 }
 
 function conclude(recording: Recording, journal: Journal, isCheckpointed: boolean): void {
-  const { agent, state } = recording;
+  const { agent } = recording;
   const { id, trees, event, message, restore } = journal;
   if (restore) {
     const { head, notes, conversation, subject, branch } = restore;
-    Object.assign(state, { head, notes, open: null, betweenPrompts: true, waiting: false, suspended: false });
-    if (conversation !== undefined) Object.assign(state, { conversation, rewound: true, harness: {} });
+    noteRestored(recording, { head, notes, conversation });
     if (!isCheckpointed) {
       if (branch) switchBranch(agent, branch.name, branch.from);
       takeCheckpoint(recording, {
@@ -103,7 +103,7 @@ function conclude(recording: Recording, journal: Journal, isCheckpointed: boolea
   writeDocument(agent.file('operations.json'), journal.operations, true);
   const files = trees.flatMap(({ changes }) => changes.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
   if (!readEnd(agent.audit, 65_536).includes(id))
-    recording.log(event, { to: restore?.head, message, files, operation: id });
+    logOperation(recording, { event, to: restore?.head, message, files, operation: id });
   recording.flush();
   remove(agent.journal);
 }

@@ -13,6 +13,7 @@ import { pointName } from '../../domain/timeline';
 import { describeChanges } from '../agent/changes';
 import { takeCheckpoint } from '../agent/checkpoint';
 import { clearInbox } from '../agent/inbox';
+import { logOperation } from '../agent/operations';
 import { type Recording, specOf } from '../agent/recording';
 import { readState } from '../agent/state';
 import type { TreePlan } from '../checkout/tree-plan';
@@ -102,7 +103,11 @@ export function applyRestore(recording: Recording, restore: Restore, approved: P
   const { base, open } = state;
   const safety = takeCheckpoint(recording, { kind: 'safety', subject: `safety] before ${event}`, trees: saved });
   if (open)
-    recording.log('checkpoint', { message: 'cut short, and saved', ...describeChanges(recording, base, safety) });
+    logOperation(recording, {
+      event: 'checkpoint',
+      message: 'cut short, and saved',
+      ...describeChanges(recording, base, safety),
+    });
   clearInbox(recording);
 
   const parts = trees.map((part, at): Journal['trees'][number] => {
