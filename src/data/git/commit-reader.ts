@@ -1,6 +1,7 @@
 import { simpleGit } from 'simple-git';
 import { type Checkpoint, checkpointOf, stateAt, turnBase } from '../../domain/checkpoint';
 import type { LogLine, TurnPatch } from '../../domain/feed';
+import { logCall } from '../os/debug-log';
 import { stampOf, statOf } from '../os/files';
 import { readLedger } from '../store/ledger';
 import type { AgentPaths } from '../store/paths';
@@ -24,7 +25,18 @@ async function readGit(repo: string, args: string[], mostBytes: number): Promise
   const enough = new AbortController();
   const chunks: Buffer[] = [];
   let bytes = 0;
-  const git = simpleGit({ baseDir: '/', abort: enough.signal, allowEnvironment: Object.keys(variables) })
+  const logEnd = logCall('git', args, repo);
+  let status: number | null = null;
+  const git = simpleGit({
+    baseDir: '/',
+    abort: enough.signal,
+    allowEnvironment: Object.keys(variables),
+    // simple-git reports the exit status only to this callback.
+    errors(error, { exitCode }) {
+      status = exitCode;
+      return error;
+    },
+  })
     .env({ PATH: process.env.PATH, ...variables })
     .outputHandler((_command, stdout) => {
       stdout.on('data', (chunk: Buffer) => {
@@ -33,9 +45,12 @@ async function readGit(repo: string, args: string[], mostBytes: number): Promise
         if (bytes > mostBytes) enough.abort();
       });
     });
-  await git.raw(['-c', 'core.quotePath=false', ...args]).catch((error: unknown) => {
-    if (!enough.signal.aborted) throw error;
-  });
+  await git
+    .raw(['-c', 'core.quotePath=false', ...args])
+    .finally(() => logEnd(status))
+    .catch((error: unknown) => {
+      if (!enough.signal.aborted) throw error;
+    });
   return { text: Buffer.concat(chunks).toString('utf8', 0, mostBytes), cut: enough.signal.aborted };
 }
 

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import { MAX_PATCH_BYTES } from '../../domain/bounds';
 import { errorCode, Refusal } from '../../domain/refusal';
+import { logCall } from '../os/debug-log';
 import { heldLocks } from '../os/lock';
 
 export interface GitOptions {
@@ -62,6 +63,9 @@ function commandLine(args: string[], beside: string[] | undefined): [string, str
 
 function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {
   const { input, stdout = 'pipe', beside } = options;
+  const repo = options.env?.GIT_DIR ?? env.GIT_DIR;
+  const located = repo ? [`--git-dir=${repo}`] : [];
+  const calls = (beside ? [args, beside] : [args]).map((call) => logCall('git', [...located, ...call], cwd));
   const result = spawnSync(...commandLine(args, beside), {
     cwd,
     env: { ...env, ...options.env },
@@ -69,6 +73,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
     maxBuffer: MAX_PATCH_BYTES,
     stdio: [input === undefined ? 'ignore' : 'pipe', stdout, 'pipe', beside ? 'pipe' : 'ignore', ...heldLocks()],
   });
+  for (const logEnd of calls) logEnd(result.status);
   if (errorCode(result.error) === 'ENOENT') {
     if (!existsSync(cwd)) throw new Refusal('folder_missing', `${cwd} is gone.`, 'Move it back, then try again.');
     throw new Refusal('git_missing', 'git is not on the PATH.', 'Install git 2.32 or later.');
@@ -105,7 +110,7 @@ export function userGit(cwd: string): Git {
   return (args, options) => run(cwd, env, args, options);
 }
 
-/** git in a repo of ours, blind to the user's settings and identity. */
+/** git in a repo of ours, without the user's settings and identity. */
 export function privateGit(cwd: string, locations: NodeJS.ProcessEnv): Git {
   const env = { ...baseEnvironment(), ...ISOLATION, ...locations };
   return (args, options) => run(cwd, env, args, options);

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../domain/refusal';
+import { logCall, withoutPasswords } from '../os/debug-log';
 import { signal } from '../os/processes';
 import { baseEnvironment, QUIET } from './git';
 
@@ -23,6 +24,7 @@ const KEPT_OUTPUT = 16_384;
  */
 export async function remoteGit(cwd: string, args: string[], timeoutMs: number): Promise<RemoteResult> {
   const env = { ...baseEnvironment(), ...NO_PROMPTS };
+  const logEnd = logCall('git', args, cwd);
   const child = spawn('git', [...QUIET, ...args], { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const closed = new Promise((done) => child.on('close', done));
   let output = '';
@@ -49,10 +51,11 @@ export async function remoteGit(cwd: string, args: string[], timeoutMs: number):
       signalGroup('SIGKILL');
       return { ok: false, timedOut: true, output: 'the remote did not answer in time' };
     }
-    return { ok: exit[0] === 0, timedOut: false, output: output.replace(/(?<=:\/\/)[^/@\s]+@/g, '').trim() };
+    return { ok: exit[0] === 0, timedOut: false, output: withoutPasswords(output).trim() };
   } catch (error) {
     return { ok: false, timedOut: false, output: messageOf(error) };
   } finally {
+    logEnd(child.exitCode);
     for (const name of ENDING_SIGNALS) process.off(name, passOn);
     child.stdout.destroy();
     child.stderr.destroy();

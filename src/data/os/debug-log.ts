@@ -18,7 +18,32 @@ export function debugLog(event: string, fields: Record<string, unknown>): void {
   }
 }
 
+export function withoutPasswords(text: string): string {
+  return text.replace(/(?<=:\/\/)[^/@\s]+@/g, '');
+}
+
 /** For an error that we go on from. `during` says what we were doing, as in "saving the cache". */
 export function logError(during: string, error: unknown): void {
-  debugLog('error', { during, error: error instanceof Error ? (error.stack ?? error.message) : String(error) });
+  if (!process.env[LOG_VARIABLE]) return;
+  const text = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  debugLog('error', { during, error: withoutPasswords(text) });
+}
+
+/** Commit messages quote prompts, and a URL can hold a password. */
+function withoutPrivateText(args: readonly string[]): string[] {
+  return args.map((word, at) => (args[at - 1] === '-m' ? '[message]' : withoutPasswords(word)));
+}
+
+/**
+ * Call this as git or tmux starts, and call the result with its exit status (null if it was killed or never ran).
+ * Its input, output and environment are never logged.
+ */
+export function logCall(
+  program: 'git' | 'tmux',
+  args: readonly string[],
+  folder?: string,
+): (status: number | null) => void {
+  if (!process.env[LOG_VARIABLE]) return () => undefined;
+  const startedAt = Date.now();
+  return (status) => debugLog(program, { args: withoutPrivateText(args), folder, status, ms: Date.now() - startedAt });
 }

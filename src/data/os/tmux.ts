@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import stripAnsi from 'strip-ansi';
 import * as v from 'valibot';
 import { errorCode, Refusal } from '../../domain/refusal';
+import { logCall, logError } from './debug-log';
 
 /** Panes are addressed by id: tmux matches names by prefix. The server's pid guards against ids reused by a later server. */
 export const PaneSchema = v.object({ socket: v.string(), server: v.string(), id: v.string() });
@@ -17,7 +18,9 @@ export interface Screen {
 }
 
 function tmux(socket: string, args: string[], input?: string): string {
+  const logEnd = logCall('tmux', ['-S', socket, ...args]);
   const result = spawnSync('tmux', ['-u', '-S', socket, ...args], { encoding: 'utf8', input, timeout: 10_000 });
+  logEnd(result.status);
   if (errorCode(result.error) === 'ENOENT') {
     throw new Refusal('tmux_missing', 'tmux is not on the PATH.', 'Install tmux, or use --headless.');
   }
@@ -39,7 +42,8 @@ function ask(pane: Pane, format: string, ...further: string[]): string[] | null 
     const [answer = '', ...lines] = tmux(pane.socket, [...question, ...further]).split('\n');
     const [server, id, ...rest] = answer.split(' ');
     return pane.id === '' || (server === pane.server && id === pane.id) ? [rest.join(' '), ...lines] : null;
-  } catch {
+  } catch (error) {
+    logError('asking tmux about a pane', error);
     return null;
   }
 }
@@ -67,8 +71,12 @@ export function splitPane(pane: Pane, argv: string[]): void {
 
 export function focusPane({ socket, id }: Pane): void {
   tmux(socket, ['select-window', '-t', id, ';', 'select-pane', '-t', id]);
-  // Fails where no client is attached, and then there is nobody to move.
-  spawnSync('tmux', ['-S', socket, 'switch-client', '-t', id], { stdio: 'ignore' });
+  try {
+    tmux(socket, ['switch-client', '-t', id]);
+  } catch (error) {
+    // It fails where no client is attached, and then there is nobody to move.
+    logError('switching the tmux client', error);
+  }
 }
 
 function withoutFaint(line: string): string {
