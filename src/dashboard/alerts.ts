@@ -1,6 +1,6 @@
 import { configOrDefaults } from '../data/store/config';
 import type { Feed } from '../domain/feed';
-import { needsPerson, type Status } from '../domain/life';
+import { needsPerson, type Status } from '../domain/status';
 import { oneLine } from '../domain/text';
 
 /** An agent in a pane goes idle when its work is done, so its later exit is no news. */

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Status } from './life';
+import type { Status } from './status';
 import type { LastCommit } from './summary';
 
 export const TargetSchema = v.object({

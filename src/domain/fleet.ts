@@ -1,5 +1,5 @@
 import type { AgentView } from './agent';
-import { STATUSES, type Status } from './life';
+import { STATUSES, type Status } from './status';
 import { formatSpend } from './text';
 
 export const STATUS_GLYPHS: Record<Status, string> = {

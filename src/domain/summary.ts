@@ -1,5 +1,5 @@
 import { type AuditEvent, totalTokens } from './events';
-import { applyLife, type Life, newLife } from './life';
+import { applyLife, type Life, newLife } from './status';
 import { toolSubject } from './tools';
 
 export interface LastCommit {

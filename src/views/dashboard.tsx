@@ -1,7 +1,7 @@
 import { Box, useApp, useInput, usePaste, useWindowSize } from 'ink';
 import { type ReactElement, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
-import { isBusy } from '../domain/life';
+import { isBusy } from '../domain/status';
 import { bodySize, messageLines, noticeLines } from './frame';
 import { footerLine, headerLine } from './header';
 import { handleInput, handlePaste } from './input';

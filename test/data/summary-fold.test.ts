@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { LineSplitter } from '../../src/data/os/lines';
 import { eventFold } from '../../src/data/store/audit-tail';
 import { plainSummaryFold, summaryFold } from '../../src/data/store/summary-fold';
-import { statusOf } from '../../src/domain/life';
+import { statusOf } from '../../src/domain/status';
 import { applyToTimeline, lineOf, newTimeline } from '../../src/domain/timeline';
 
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 3 });

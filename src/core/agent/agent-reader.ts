@@ -8,8 +8,9 @@ import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
 import type { AgentView } from '../../domain/agent';
 import { parseEvent, parseJson } from '../../domain/events';
-import { applyLife, type Life, type ProcessRef, type Status, statusOf } from '../../domain/life';
+import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
+import { applyLife, type Life, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree' | 'isStage'>;

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { TAG_VARIABLE } from '../../data/os/processes';
 import { updateManifestEntry } from '../../data/store/manifest';
-import type { Status } from '../../domain/life';
 import { messageOf } from '../../domain/refusal';
+import type { Status } from '../../domain/status';
 import { oneLine } from '../../domain/text';
 import type { Recording } from './recording';
 

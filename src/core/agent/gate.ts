@@ -4,10 +4,10 @@ import { isAlive, signal } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Limits } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
 import { formatSpend, plural } from '../../domain/text';
 import { listAs } from './announce';
 import { type Recording, recordSafely } from './recording';
-import type { RecorderState } from './state';
 
 /** What stands between two turns: a stop, a limit or a pause. */
 
@@ -15,14 +15,14 @@ export function isPaused(agent: AgentPaths): boolean {
   return existsSync(agent.file('pause'));
 }
 
-export function limitReached({ maxTurns, maxCost }: Limits, { spent }: RecorderState): string | undefined {
+export function limitReached({ maxTurns, maxCost }: Limits, { spent }: AgentState): string | undefined {
   if (maxTurns !== undefined && spent.turns >= maxTurns) return `reached its limit of ${plural(maxTurns, 'turn')}`;
   if (maxCost !== undefined && spent.cost >= maxCost) return `reached its limit of ${formatSpend(maxCost, 0)}`;
   return undefined;
 }
 
 /** A rewind holds the agent only while its action lives, so a killed one cannot hold it for ever. */
-export function currentIntent(agent: AgentPaths, { intent }: RecorderState): RecorderState['intent'] {
+export function currentIntent(agent: AgentPaths, { intent }: AgentState): AgentState['intent'] {
   return intent === 'rewind' && !isLocked(agent.file('action.lock')) ? null : intent;
 }
 

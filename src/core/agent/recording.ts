@@ -7,9 +7,10 @@ import { readLedger, writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import type { AgentSpec } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
 import { messageOf, Refusal } from '../../domain/refusal';
-import { type RecorderState, readState } from './state';
+import { readState } from './state';
 
 /** What people did to the agent. These are logged even while its recording is off. */
 const ACTIONS = new Set(['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'enabled', 'disabled']);
@@ -29,7 +30,7 @@ export function specOf(agent: AgentPaths): AgentSpec {
 /** One agent's record, while its lock is held. */
 export class Recording {
   readonly agent: AgentPaths;
-  readonly state: RecorderState;
+  readonly state: AgentState;
   spec: AgentSpec;
   /** No spec was on disk: this is the first time that we write to the agent. */
   readonly isNew: boolean;

@@ -1,3 +1,4 @@
+import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import { costOf, priceFor } from '../../domain/config';
 import { abridge, type Tokens, totalTokens } from '../../domain/events';
@@ -5,9 +6,8 @@ import { announce, listAs } from './announce';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import type { Recording } from './recording';
-import type { RecorderState } from './state';
 
-type OpenTurn = NonNullable<RecorderState['open']>;
+type OpenTurn = NonNullable<AgentState['open']>;
 /** Fields that go into the audit line as they are. */
 type Extra = Record<string, unknown>;
 

@@ -5,10 +5,10 @@ import type { Tree } from '../../data/git/trees/tree';
 import { linkStatOf, realPath } from '../../data/os/files';
 import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import { type Checkpoint, isAtOrUnder, stateAt, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import type { Turn } from '../../domain/timeline';
-import type { RecorderState } from '../agent/state';
 import { type ProposedChange, replay, reversal } from '../checkout/proposed-change';
 import { planTree, type Rules, type TreePlan } from '../checkout/tree-plan';
 import { ignoredAt, ruleFilesFor } from '../checkout/write-files';
@@ -26,7 +26,7 @@ export interface FileChoice extends Rules {
 
 export interface Scene {
   agent: AgentPaths;
-  state: RecorderState;
+  state: AgentState;
   ledger: readonly Checkpoint[];
   trees: readonly Tree[];
 }

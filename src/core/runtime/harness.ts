@@ -1,9 +1,9 @@
 import type { Pane } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import type { Recording } from '../agent/recording';
-import type { RecorderState } from '../agent/state';
 import type { Installer } from './install/installer';
 
 /** One start of a harness's program. */
@@ -46,9 +46,9 @@ export interface Harness {
   /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
   cut(lines: string[], place: Conversation): string[];
   /** Types a message into its pane, if that is safe now. */
-  type?(pane: Pane, state: RecorderState, delivery: Delivery): Promise<void>;
+  type?(pane: Pane, state: AgentState, delivery: Delivery): Promise<void>;
   /** Called a few times a second while it runs, to record what no hook reports. */
-  watch?(agent: AgentPaths, state: RecorderState): void;
+  watch?(agent: AgentPaths, state: AgentState): void;
   /** Records what it left to be read once its process was gone. */
   afterExit?(recording: Recording): void;
 }

@@ -4,8 +4,8 @@ import { isAlive, TAG_VARIABLE } from '../../data/os/processes';
 import { AgentPaths } from '../../data/store/paths';
 import { agentNames, checkWorkspace, findWorkspace } from '../../data/store/workspace';
 import type { AgentSpec } from '../../domain/agent';
-import type { ProcessRef } from '../../domain/life';
 import { freeName } from '../../domain/names';
+import type { ProcessRef } from '../../domain/process';
 import { errorCode } from '../../domain/refusal';
 import type { Recording } from '../agent/recording';
 import {

@@ -2,10 +2,11 @@ import { inspectProcess, isAlive, killProcessTree } from '../../data/os/processe
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
+import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../agent/agent-reader';
 import { type Recording, withRecording } from '../agent/recording';
-import { type RecorderState, readState } from '../agent/state';
+import { readState } from '../agent/state';
 import { cutShort } from '../agent/turns';
 import type { PastConversation } from './conversation';
 import type { Harness } from './harness';
@@ -19,7 +20,7 @@ export type Interruption = 'end' | 'steer' | 'leave';
 
 const ANSWER_MS = 15_000;
 
-function isWorking({ open, betweenPrompts, prompt }: RecorderState): boolean {
+function isWorking({ open, betweenPrompts, prompt }: AgentState): boolean {
   return open !== null || !betweenPrompts || prompt !== null;
 }
 
@@ -56,7 +57,7 @@ export function interruptionOf(
   if (state.ours) return 'end';
   if (!harness.steersItself)
     throw cannotInterrupt(agent, 'was started by hand, so we cannot interrupt it and start it again');
-  const fileOf = (place: RecorderState['conversation']): string | undefined => place?.origin ?? place?.file;
+  const fileOf = (place: AgentState['conversation']): string | undefined => place?.origin ?? place?.file;
   if (conversation?.place && fileOf(conversation.place) !== fileOf(state.conversation)) {
     throw cannotInterrupt(agent, 'was started by hand, and is in another session by now');
   }

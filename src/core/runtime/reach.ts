@@ -1,10 +1,10 @@
 import { isAlive } from '../../data/os/processes';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
-import type { RecorderState } from '../agent/state';
 
 /** A session in a shared daemon has no process of its own that we could hold, end or type into. */
-export function requireOwnProcess({ name }: AgentPaths, { server = null }: RecorderState): void {
+export function requireOwnProcess({ name }: AgentPaths, { server = null }: AgentState): void {
   if (!isAlive(server)) return;
   throw new Refusal(
     'out_of_reach',

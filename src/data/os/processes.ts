@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import type { ProcessRef } from '../../domain/life';
+import type { ProcessRef } from '../../domain/process';
 import { waitUntil } from './waiting';
 
 /** Every process that an agent starts inherits this variable, so it can be found after its parent is gone. */

@@ -10,7 +10,7 @@ import type {
   Task,
   Wake,
 } from '../../domain/automation/items';
-import type { ProcessRef } from '../../domain/life';
+import type { ProcessRef } from '../../domain/process';
 import type { Effect } from './state';
 
 export type NewTask = Owned & Pick<Task, 'title' | 'description' | 'loop' | 'run'>;

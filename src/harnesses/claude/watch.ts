@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Recording, recordSafely } from '../../core/agent/recording';
-import type { RecorderState } from '../../core/agent/state';
 import { noteAnswer, noteUsage } from '../../core/agent/turns';
 import { memoryOf } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
@@ -9,6 +8,7 @@ import { ask } from '../../core/runtime/hooks/steps';
 import { readText } from '../../data/os/files';
 import { harnessFolders } from '../../data/os/harness-folders';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { noteUnseenFailure, settle } from './events';
 import { costUpTo } from './transcript';
@@ -24,7 +24,7 @@ type Presence = v.InferOutput<typeof PresenceSchema>;
 const GRACE_MS = 1000;
 
 /** What a running Claude Code says of itself. */
-export function presenceOf({ process }: RecorderState): Presence | undefined {
+export function presenceOf({ process }: AgentState): Presence | undefined {
   const value =
     process && parseJson(readText(join(harnessFolders('claude').home, `sessions/${process.pid}.json`)) ?? '');
   return v.is(PresenceSchema, value) ? value : undefined;
@@ -35,7 +35,7 @@ export function isAtRest({ status }: Presence): boolean {
   return status === 'idle' || status === 'shell';
 }
 
-function correctionFor(state: RecorderState): ((recording: Recording) => void) | undefined {
+function correctionFor(state: AgentState): ((recording: Recording) => void) | undefined {
   const presence = !state.oneShot && !state.intent && !state.betweenPrompts && presenceOf(state);
   if (!presence) return undefined;
   const { turnAt, asked } = memoryOf(state);
@@ -48,7 +48,7 @@ function correctionFor(state: RecorderState): ((recording: Recording) => void) |
 }
 
 /** No hook fires for Esc, for the answer to a dialog, or for some of the dialogs themselves. */
-export function watch(agent: AgentPaths, state: RecorderState): void {
+export function watch(agent: AgentPaths, state: AgentState): void {
   if (correctionFor(state)) recordSafely(agent, (recording) => correctionFor(recording.state)?.(recording));
 }
 

@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
-import type { RecorderState } from '../../core/agent/state';
 import { notePrompt, noteUsage } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
@@ -18,6 +17,7 @@ import {
   passAsSubagent,
 } from '../../core/runtime/hooks/steps';
 import { argumentsOf } from '../../data/os/processes';
+import type { AgentState } from '../../domain/agent-state';
 import type { Tokens } from '../../domain/events';
 import { endOfRun, failureOf, hasBegun, headerOf } from './rollout';
 
@@ -53,7 +53,7 @@ function closeCalls(recording: Recording): void {
 }
 
 /** Whether the rollout says that work has ended which the record still has open. */
-export function hasEndedUnseen(state: RecorderState): boolean {
+export function hasEndedUnseen(state: AgentState): boolean {
   const { transcript, run, lingering } = memoryOf(state);
   return !state.intent && !lingering && !!transcript && !!run && endOfRun(transcript, run) !== undefined;
 }

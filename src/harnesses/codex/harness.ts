@@ -1,5 +1,4 @@
 import { recordSafely } from '../../core/agent/recording';
-import type { RecorderState } from '../../core/agent/state';
 import { noteAnswer } from '../../core/agent/turns';
 import type { Harness, Launch } from '../../core/runtime/harness';
 import { memoryOf } from '../../core/runtime/hooks/memory';
@@ -7,6 +6,7 @@ import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table
 import { type Composer, hasFocus, typeInto } from '../../core/runtime/typing';
 import { readScreen } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
 import { CODEX_INSTALLER } from './installer';
@@ -25,14 +25,14 @@ function resumption(conversation: Conversation | null): string[] {
 }
 
 /** No hook tells that a dialog was answered, and the command that it allowed may run for long. */
-function isAnswered(state: RecorderState): boolean {
+function isAnswered(state: AgentState): boolean {
   const { asked } = memoryOf(state);
   const screen =
     state.waiting && state.open && state.pane && asked && Date.now() - asked.at > DIALOG_MS && readScreen(state.pane);
   return !!screen && hasFocus(screen, COMPOSER);
 }
 
-function watch(agent: AgentPaths, state: RecorderState): void {
+function watch(agent: AgentPaths, state: AgentState): void {
   if (hasEndedUnseen(state)) recordSafely(agent, (recording) => hasEndedUnseen(recording.state) && settle(recording));
   else if (isAnswered(state)) recordSafely(agent, (recording) => isAnswered(recording.state) && noteAnswer(recording));
 }

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { RecorderState } from '../../core/agent/state';
 import { realPath } from '../../data/os/files';
 import { bundlePath } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import type { Pi, PiContext } from './api';
 import { addCommands } from './commands';
 import { recordEvents } from './events';
 import type { Link } from './link';
 import { obeyActions } from './steering';
 
-function footer(link: Link): (context: PiContext, state: RecorderState) => void {
+function footer(link: Link): (context: PiContext, state: AgentState) => void {
   let shown = '';
   return (context, { head, stats }) => {
     const { agent } = link;

@@ -2,9 +2,10 @@ import * as v from 'valibot';
 import { currentIntent } from '../../core/agent/gate';
 import { hasMessage, takeMessage } from '../../core/agent/inbox';
 import { type Recording, recordSafely } from '../../core/agent/recording';
-import { type RecorderState, stateWatcher } from '../../core/agent/state';
+import { stateWatcher } from '../../core/agent/state';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
+import type { AgentState } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { listen, type Pi, type PiContext } from './api';
 import { EntrySchema } from './harness';
@@ -24,7 +25,7 @@ function followRewind(pi: Pi, link: Link, context: PiContext, { agent, state }: 
   context.ui.notify('Rolled back. The model no longer sees the undone turns above.', 'info');
 }
 
-function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: RecorderState): void {
+function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: AgentState): void {
   const isAtRest = context.isIdle() && !state.open;
   if (currentIntent(agent, state) === 'rewind') {
     // A pi of ours is ended and launched again instead.
@@ -40,7 +41,7 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
 }
 
 /** Obeys what actions ask of this pi: it takes messages, comes to rest and follows a rollback. It also keeps the footer true. */
-export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext, state: RecorderState) => void): void {
+export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext, state: AgentState) => void): void {
   let timer: NodeJS.Timeout | undefined;
   let tick = (): void => undefined;
   listen(pi, 'session_start', (_, context) => {

@@ -1,5 +1,5 @@
 import type { AgentView } from '../../domain/agent';
-import { needsPerson } from '../../domain/life';
+import { needsPerson } from '../../domain/status';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';

@@ -1,6 +1,6 @@
 import type { AgentView } from '../../domain/agent';
 import { STATUS_GLYPHS } from '../../domain/fleet';
-import { isBusy, needsPerson } from '../../domain/life';
+import { isBusy, needsPerson } from '../../domain/status';
 import { formatDuration, formatSpend, oneLine, plural } from '../../domain/text';
 import { gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { STATUS_TONES } from '../parts/status';

@@ -1,5 +1,5 @@
 import type { AgentView } from '../../domain/agent';
-import { STATUSES } from '../../domain/life';
+import { STATUSES } from '../../domain/status';
 import { type Typed, textOf, typed } from '../parts/typing';
 import { type Screen, Slice, type Ui } from '../ui';
 

@@ -1,7 +1,7 @@
 import { Box } from 'ink';
 import { memo, type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
-import { needsPerson } from '../../domain/life';
+import { needsPerson } from '../../domain/status';
 import { gap, type Line, listRow, span, wrap } from '../parts/line';
 import { inside, Lines, Pane } from '../parts/pane';
 import { position, useWindow } from '../parts/scroll';

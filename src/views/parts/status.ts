@@ -1,4 +1,4 @@
-import type { Status } from '../../domain/life';
+import type { Status } from '../../domain/status';
 import type { Tone } from './line';
 
 export const STATUS_TONES: Record<Status, Tone> = {

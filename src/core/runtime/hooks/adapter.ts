@@ -1,5 +1,5 @@
 import type { AgentPaths } from '../../../data/store/paths';
-import type { ProcessRef } from '../../../domain/life';
+import type { ProcessRef } from '../../../domain/process';
 import type { Recording } from '../../agent/recording';
 import type { Payload } from './payload';
 

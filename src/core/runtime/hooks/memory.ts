@@ -1,7 +1,7 @@
 import * as v from 'valibot';
+import type { AgentState } from '../../../domain/agent-state';
 import { ConversationSchema } from '../../../domain/checkpoint';
 import { TokensSchema } from '../../../domain/events';
-import type { RecorderState } from '../../agent/state';
 
 const MemorySchema = v.object({
   session: v.optional(v.string()),
@@ -44,7 +44,7 @@ export type Memory = v.InferOutput<typeof MemorySchema>;
 const parsed = new WeakSet<object>();
 
 /** What one hook leaves for the next. Changes to it are saved with the state. */
-export function memoryOf(state: RecorderState): Memory {
+export function memoryOf(state: AgentState): Memory {
   if (!parsed.has(state.harness)) {
     const result = v.safeParse(MemorySchema, state.harness);
     state.harness = result.success ? result.output : v.parse(MemorySchema, {});

@@ -5,7 +5,7 @@ import { inspectProcess, isAlive, refOf } from '../../../data/os/processes';
 import { cacheFolder } from '../../../data/os/user-folders';
 import { readDocument, writeDocument } from '../../../data/store/documents';
 import { AgentPaths } from '../../../data/store/paths';
-import type { ProcessRef } from '../../../domain/life';
+import type { ProcessRef } from '../../../domain/process';
 import { type Identity, identify, identifyServed } from '../identity';
 import type { HookAdapter } from './adapter';
 import type { Payload } from './payload';

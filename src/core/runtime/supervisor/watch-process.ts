@@ -2,10 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import { graceOf } from '../../../domain/agent';
+import type { AgentState } from '../../../domain/agent-state';
 import { currentIntent, isPaused } from '../../agent/gate';
 import { hasMessage, takeMessage } from '../../agent/inbox';
 import { recordSafely, specOf } from '../../agent/recording';
-import { type RecorderState, readState, stateWatcher } from '../../agent/state';
+import { readState, stateWatcher } from '../../agent/state';
 import { askPerson, noteAnswer } from '../../agent/turns';
 import type { Harness } from '../harness';
 import { lastOutput } from './output';
@@ -13,13 +14,13 @@ import { lastOutput } from './output';
 const TICK_MS = 200;
 const STUCK_MS = { pane: 4000, headless: 20_000 };
 
-export function endProcesses(agent: AgentPaths, { process }: RecorderState): Promise<boolean> {
+export function endProcesses(agent: AgentPaths, { process }: AgentState): Promise<boolean> {
   const spec = specOf(agent);
   return killProcessTree({ tag: spec.id, roots: process ? [process] : [], graceMs: graceOf(spec) });
 }
 
 /** Notices a harness that owes a turn and shows the same thing for long: a log-in or trust dialog, or the user's draft. */
-function stallWatcher(agent: AgentPaths): (state: RecorderState) => void {
+function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   let seen = { text: '', since: 0, asked: false };
   return (state) => {
     const awaitingModel =
@@ -36,10 +37,10 @@ function stallWatcher(agent: AgentPaths): (state: RecorderState) => void {
   };
 }
 
-async function typeMessage(agent: AgentPaths, harness: Harness, state: RecorderState): Promise<void> {
-  const isFree = ({ open, betweenPrompts, prompt }: RecorderState): boolean => !open && betweenPrompts && !prompt;
+async function typeMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
+  const isFree = ({ open, betweenPrompts, prompt }: AgentState): boolean => !open && betweenPrompts && !prompt;
   if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
-  const isDue = ({ prompt, intent }: RecorderState): boolean => prompt !== null && !intent && !isPaused(agent);
+  const isDue = ({ prompt, intent }: AgentState): boolean => prompt !== null && !intent && !isPaused(agent);
   const take = (): string | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
   await harness.type?.(state.pane, state, { take, hasArrived: () => !isDue(readState(agent)) });

@@ -4,7 +4,7 @@ import { makeFolder, remove } from '../../../data/os/files';
 import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { readDocument, writeDocument } from '../../../data/store/documents';
-import type { ProcessRef } from '../../../domain/life';
+import type { ProcessRef } from '../../../domain/process';
 import { automationFolder, monitorFile } from '../paths';
 import { lookUp } from '../reducers/family';
 import { Store } from '../store';

@@ -8,7 +8,7 @@ import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
 import { writeDocument } from '../../../data/store/documents';
 import { bundlePath } from '../../../data/store/paths';
 import { parseJson } from '../../../domain/events';
-import type { ProcessRef } from '../../../domain/life';
+import type { ProcessRef } from '../../../domain/process';
 import { automationFile } from '../paths';
 import { withStateLock } from '../state-lock';
 

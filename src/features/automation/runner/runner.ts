@@ -3,7 +3,7 @@ import { remove } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { isAlive, refOf } from '../../../data/os/processes';
 import type { Goal, Monitor } from '../../../domain/automation/items';
-import type { ProcessRef } from '../../../domain/life';
+import type { ProcessRef } from '../../../domain/process';
 import { problemOf } from '../../../domain/refusal';
 import type { Event } from '../events';
 import { automationFile, monitorFile } from '../paths';

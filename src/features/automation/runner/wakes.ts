@@ -6,8 +6,8 @@ import { statOf } from '../../../data/os/files';
 import { AgentPaths } from '../../../data/store/paths';
 import type { AgentView } from '../../../domain/agent';
 import type { Wake } from '../../../domain/automation/items';
-import type { Status } from '../../../domain/life';
 import { problemOf } from '../../../domain/refusal';
+import type { Status } from '../../../domain/status';
 import type { Event } from '../events';
 import type { State } from '../state';
 

@@ -1,4 +1,5 @@
 import type { AuditEvent } from './events';
+import type { ProcessRef } from './process';
 
 export const STATUSES = [
   'waiting',
@@ -13,12 +14,6 @@ export const STATUSES = [
   'stopped',
 ] as const;
 export type Status = (typeof STATUSES)[number];
-
-/** `start` tells this process from a later one with the same pid. */
-export interface ProcessRef {
-  pid: number;
-  start: string | null;
-}
 
 type Phase = 'new' | 'pending' | 'working' | 'waiting' | 'held' | 'idle' | 'ended' | 'stopped' | 'crashed';
 
