@@ -1,16 +1,29 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { replacementOf } from './scripts/quicker-ink.mjs';
 
 const markdownAsText = {
   name: 'markdown-as-text',
   load: (id) => (id.endsWith('.md') ? `export default ${JSON.stringify(readFileSync(id, 'utf8'))}` : null),
 };
 
+const inkAsShipped = {
+  name: 'ink-as-shipped',
+  enforce: 'pre',
+  resolveId: (path, importer) => importer && replacementOf(path, dirname(importer)),
+  // Ink's source maps name files that it does not ship, and Vite would warn of each.
+  load: (id) =>
+    /\/node_modules\/ink.*\.js$/.test(id) ? readFileSync(id, 'utf8').replace(/\/\/# sourceMappingURL.*/, '') : null,
+};
+
 const project = (name, test) => ({
-  plugins: [markdownAsText],
+  plugins: [markdownAsText, inkAsShipped],
   define: { BUILD_ID: '"test"' },
   test: {
     name,
+    // Only what Vite loads itself goes through the plugins.
+    server: { deps: { inline: [/node_modules\/(ink|ink-testing-library|widest-line)\//] } },
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 40 } },

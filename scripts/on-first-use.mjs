@@ -1,5 +1,6 @@
-// These libraries would take a third of every command's start, and few commands call them. Each gets a bundle of its
-// own, and the others load that when they first touch one of its exports.
+// Few commands call these libraries, so each gets a bundle of its own, which is loaded when one of its exports is first
+// used. `await import()` does not do the same: the code stays in the bundle, and Node still parses it at every start.
+// docs/performance.md has the cost of doing without this.
 export const LATE_LIBRARIES = ['string-width', 'yaml', 'croner', 'smol-toml', 'jsonc-parser'];
 
 export const onFirstUse = {

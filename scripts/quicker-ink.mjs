@@ -4,16 +4,21 @@ import { basename, resolve } from 'node:path';
 
 const OURS = resolve(import.meta.dirname, '../src/dashboard/ink');
 
+const INK_MODULES = /^\.\/(output|line-update|sanitize-ansi)\.js$/;
+
+/** Our file for an import of `path` from `folder`, if we have one. The bundle and the view tests both use this. */
+export function replacementOf(path, folder) {
+  if (INK_MODULES.test(path) && folder.endsWith('/ink/build')) return `${OURS}/${basename(path, '.js')}.ts`;
+  if (path === 'string-width' && /\/(ink\/build|widest-line|src\/views\/parts)$/.test(folder))
+    return `${OURS}/string-width.ts`;
+}
+
 export const quickerInk = {
   name: 'quicker-ink',
   setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/(output|line-update|sanitize-ansi)\.js$/ }, ({ path, resolveDir }) =>
-      resolveDir.endsWith('/ink/build') ? { path: `${OURS}/${basename(path, '.js')}.ts` } : undefined,
-    );
-    bundler.onResolve({ filter: /^string-width$/ }, ({ resolveDir }) =>
-      /\/(ink\/build|widest-line|src\/views\/parts)$/.test(resolveDir)
-        ? { path: `${OURS}/string-width.ts` }
-        : undefined,
-    );
+    bundler.onResolve({ filter: /\.js$|^string-width$/ }, ({ path, resolveDir }) => {
+      const ours = replacementOf(path, resolveDir);
+      return ours && { path: ours };
+    });
   },
 };

@@ -1,5 +1,6 @@
 // A hook runs twice for each tool call, and most runs start no program and hash nothing. Loading Node's modules for
-// that would take a quarter of the time that it adds.
+// that would take a quarter of the time that it adds. `process.getBuiltinModule` in our own code saves little, since
+// write-file-atomic loads node:crypto anyway. docs/performance.md has the figures.
 import { readFileSync } from 'node:fs';
 
 const TEMPORARY_NAME = /\/\/ if we run inside of a worker_thread.*?\.readUInt32BE\(0\)\n\}/s;

@@ -29,6 +29,7 @@ export const titleText = v.pipe(promptText, v.trim(), v.maxLength(MOST_TITLE, `i
 const SPAN = /(\d+(?:\.\d+)?) ?([dhms])/g;
 const badInterval = expected('an interval from 1s to 7d, such as 30s, 5m or 2h');
 
+/** 0 for bad input. parse-duration would guess: it reads `1,5h` as 15 hours, and `5m or so` as 5 minutes. */
 function millisecondsOf(text: string): number {
   const lower = text.trim().toLowerCase();
   if (lower.replace(SPAN, '').trim()) return 0;

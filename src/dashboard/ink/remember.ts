@@ -1,14 +1,13 @@
-const MOST_ENTRIES = 2000;
+import QuickLRU from 'quick-lru';
 
-/** Most text on screen is the same from one frame to the next. */
+/** Caches `compute`, since most text on screen is the same from one frame to the next. */
 export function remember<T>(compute: (text: string) => T): (text: string) => T {
-  const known = new Map<string, T>();
+  const cache = new QuickLRU<string, T>({ maxSize: 1000 });
   return (text) => {
-    const hit = known.get(text);
+    const hit = cache.get(text);
     if (hit !== undefined) return hit;
-    if (known.size >= MOST_ENTRIES) known.clear();
     const value = compute(text);
-    known.set(text, value);
+    cache.set(text, value);
     return value;
   };
 }

@@ -1,3 +1,4 @@
+// Not chrono-node: even its strict parser takes "May 5" in a sentence for a date, and reads 3.4.2026 month first.
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\\.?';
 const DAY = '\\d{1,2}(?:st|nd|rd|th)?';
 const SPELLINGS = [

@@ -1,5 +1,8 @@
 import { lineEndOf } from '../../data/os/editable-text';
 
+// Not a CommonMark parser: people and models write `##Active` or `**Active**` for a heading and leave fences open,
+// and such a parser would then lose the sections.
+
 export interface Heading {
   /** The line it starts at, and the first line after it. */
   at: number;

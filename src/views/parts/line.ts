@@ -31,6 +31,7 @@ export function widthOf(line: Line): number {
   return line.reduce((sum, { width }) => sum + width, 0);
 }
 
+/** cli-truncate takes several times as long, and a frame cuts many lines. */
 function shortened({ text, tone }: Span, room: number): Span {
   let [kept, width] = ['', 1];
   for (const { segment } of graphemes.segment(text)) {
