@@ -1,6 +1,5 @@
-import { userInfo } from 'node:os';
 import * as v from 'valibot';
-import { anyExit } from '../data/git/git';
+import { logError } from '../data/os/debug-log';
 import { readConfig } from '../data/store/config';
 import { HANDOFF_PATH, TOKEN_BUDGET } from '../domain/handoff';
 import { ParityHarnessSchema } from '../domain/parity';
@@ -9,7 +8,7 @@ import { checkHandoff } from '../features/handoff/check';
 import { tagOf } from '../features/handoff/decisions';
 import { saveAtStop, startText } from '../features/handoff/hook';
 import { applyEdits, initEdits, initPlan } from '../features/handoff/init';
-import { noHandoff, type Project, requireProject } from '../features/handoff/project';
+import { noHandoff, type Project, personOf, requireProject } from '../features/handoff/project';
 import { saveHandoff } from '../features/handoff/save';
 import { showHandoff, shownText } from '../features/handoff/show';
 import { statusOf } from '../features/handoff/status';
@@ -26,10 +25,6 @@ const sentence = v.pipe(typed, v.regex(/[^\s[\]]/, 'it is empty'));
 
 function projectOf(context: Context): Project {
   return requireProject(context.cwd, () => readConfig(context.root).handoff);
-}
-
-function personOf({ git }: Project): string {
-  return git(['config', 'user.name'], { allow: anyExit }).text || process.env.GIT_AUTHOR_NAME || userInfo().username;
 }
 
 const init = defineAction({
@@ -158,7 +153,8 @@ const hook = defineAction({
       const tag = tagOf(v.is(ParityHarnessSchema, harness) ? harness : personOf(project));
       if (moment === 'stop') await saveAtStop(project, tag);
       return { message: moment === 'start' ? await startText(project, tag) : '' };
-    } catch {
+    } catch (error) {
+      logError('running the hand-off hook', error);
       // A hook never stops an agent. `handoff check` reports the same cause.
       return { message: '' };
     }

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import type { Action, Result } from '../actions/action';
+import { logError } from '../data/os/debug-log';
 import { type Plan, planText } from '../domain/plan';
 import { errorCode, problemOf } from '../domain/refusal';
 import { oneLine, printable } from '../domain/text';
@@ -47,6 +48,8 @@ export function printPlan(plan: Plan, json: boolean): void {
 
 export function printError(error: unknown, json: boolean): void {
   const problem = problemOf(error);
+  // A usage error quotes what was typed, which may be a prompt.
+  if (problem.code !== 'usage') logError('running a command', error);
   process.exitCode = problem.code === 'usage' ? 2 : 1;
   if (json) printJson({ error: problem });
   else write(process.stderr, printable(`mission-control: ${problem.message}\n${problem.hint}`.trim()));

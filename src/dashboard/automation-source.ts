@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { logError } from '../data/os/debug-log';
 import { stampOf, statOf } from '../data/os/files';
 import { type AutomationView, EMPTY_FEED, type FeedData } from '../domain/feed';
 import { type StoryView, storyView } from '../domain/pipeline/story-view';
@@ -102,6 +103,7 @@ export class AutomationSource implements Source {
       this.context.notice(`run ${id}`, []);
       return { stamp, stories: run?.stories.map((story) => storyView(run, story)) ?? [] };
     } catch (error) {
+      logError(`reading run ${id}`, error);
       this.context.notice(`run ${id}`, [messageOf(error)]);
       return { stamp, stories: [] };
     }
@@ -121,6 +123,7 @@ export class AutomationSource implements Source {
       const stamp = stampOf(statOf(path));
       return known?.stamp === stamp ? known : { stamp, lines: shownOutput(path) };
     } catch (error) {
+      logError("reading a monitor's output", error);
       return { stamp: 'unreadable', lines: [messageOf(error)] };
     }
   }

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import * as v from 'valibot';
 import { nameOf } from '../actions/action';
 import { ACTIONS } from '../actions/list';
+import { logError } from '../data/os/debug-log';
 import { bundlePath } from '../data/store/paths';
 import type { Workspace } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
@@ -67,7 +68,7 @@ export class ChildDispatch implements Dispatch {
     });
     child.on('close', () => this.running.delete(child));
     // A child that died before it read the job is reported when it closes.
-    child.stdin.on('error', () => undefined).end(JSON.stringify(job));
+    child.stdin.on('error', (error) => logError('handing over an action', error)).end(JSON.stringify(job));
     this.running.set(child, reply);
     return reply;
   }

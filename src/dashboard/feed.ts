@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { logError } from '../data/os/debug-log';
 import { FileWatcher } from '../data/os/watcher';
 import type { Workspace } from '../data/store/workspace';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus } from '../domain/feed';
@@ -74,6 +75,7 @@ export class LiveFeed implements Feed {
     try {
       work();
     } catch (error) {
+      logError('refreshing the dashboard', error);
       const { message, hint } = problemOf(error);
       this.problems.push(`${message} ${hint}`);
     }

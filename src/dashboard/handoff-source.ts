@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { logError } from '../data/os/debug-log';
 import type { FeedData, HandoffView } from '../domain/feed';
 import { problemOf } from '../domain/refusal';
 import { readHandoffStatus } from '../features/handoff/status';
@@ -42,6 +43,7 @@ export class HandoffSource implements Source {
       try {
         return read(folder, root);
       } catch (error) {
+        logError('reading the hand-off or the parity table', error);
         view.problems.push(problemOf(error));
         return null;
       }

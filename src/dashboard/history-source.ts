@@ -1,4 +1,5 @@
 import { CommitReader } from '../data/git/commit-reader';
+import { logError } from '../data/os/debug-log';
 import { type AuditTail, timelineTail } from '../data/store/audit-tail';
 import { AgentPaths } from '../data/store/paths';
 import type { FeedData, Focus } from '../domain/feed';
@@ -62,7 +63,7 @@ export class HistorySource implements Source {
   private async ask(): Promise<void> {
     while (this.followed && this.wanted) {
       const { followed } = this;
-      const answer = await this.nextAnswer(followed, this.wanted).catch(() => null);
+      const answer = await this.nextAnswer(followed, this.wanted).catch((error) => logError('reading commits', error));
       if (!answer) break;
       if (followed === this.followed) this.context.publish(answer);
     }

@@ -10,7 +10,7 @@ export interface SourceContext {
   watch(path: string, changed: () => void): () => void;
 }
 
-/** Keeps one part of the feed true. */
+/** Keeps one part of the feed up to date. */
 export interface Source {
   /** Called about once a second and after each action, so it must be cheap when nothing changed. */
   poll(): void;

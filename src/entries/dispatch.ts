@@ -5,6 +5,7 @@ import { ACTIONS } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
 import { JobSchema } from '../dashboard/job';
+import { logError } from '../data/os/debug-log';
 import type { Reply } from '../domain/feed';
 import { problemOf, usageError } from '../domain/refusal';
 
@@ -29,4 +30,8 @@ async function perform(): Promise<Reply> {
 // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
 delete process.env.PI_AGENT_NAME;
 ignoreClosedPipe();
-perform().then(reply, (error) => reply({ problem: problemOf(error) }));
+perform().then(reply, (error) => {
+  const problem = problemOf(error);
+  if (problem.code !== 'usage') logError('running an action of the dashboard', error);
+  reply({ problem });
+});

@@ -1,3 +1,4 @@
+import { logError } from '../data/os/debug-log';
 import { problemOf } from '../domain/refusal';
 import { Runner } from '../features/automation/runner/runner';
 import { serve } from '../features/automation/runner/serve';
@@ -14,6 +15,7 @@ async function once(): Promise<void> {
 }
 
 (mode === 'once' ? once() : serve(runner)).catch((error) => {
+  logError('running the runner', error);
   const { message, hint } = problemOf(error);
   process.stderr.write(`${new Date().toISOString()} ${message} ${hint}\n`);
   process.exitCode = 1;

@@ -5,7 +5,7 @@ import type { Place } from './keys';
 import type { Line, Tone } from './parts/line';
 import type { Size } from './parts/pane';
 
-export interface Settings {
+export interface DashboardSettings {
   title: string;
   readOnly: boolean;
   demo: boolean;
@@ -55,7 +55,7 @@ export interface Services {
   feed: Feed;
   dispatch: Dispatch;
   terminal: Terminal;
-  settings: Settings;
+  settings: DashboardSettings;
 }
 
 interface Controls {

@@ -5,7 +5,7 @@ import { signNew, withDecision, withinBudget } from '../../src/features/handoff/
 import {
   asBody,
   parseHandoff,
-  parseSound,
+  parseValid,
   render,
   textOf,
   updatedAt,
@@ -28,7 +28,7 @@ test.each([
   ['extra sections', `${FIRST.replace('## Next', '## Links\n\n```\n## Active\n```\n\n## Next')}\n## Notes\nmine\n`],
   ['another date', FIRST.replace('2026-01-05 [Pi]', '5 Jan 2026: [pi]')],
 ])('a file with %s reads like a clean one, and a merge keeps its lines', (_, text) => {
-  const handoff = parseSound(text, 'it');
+  const handoff = parseValid(text, 'it');
   expect(render(handoff)).toBe(text);
   expect([textOf(handoff, 'active'), updatedAt(handoff)]).toEqual(['first active', updatedAt(base)]);
   const merged = merge(text, `${FIRST.replace('first next', 'their next')}- 2026-01-06 [CC] theirs\n`);
@@ -100,7 +100,7 @@ test('typed text never changes another section', () => {
   );
   const property = fc.property(fc.array(line, { maxLength: 6 }), (lines) => {
     const body = asBody(lines.join('\n'));
-    const again = parseSound(render(withBody(withBody(base, 'active', body), 'blockers', body)), 'it');
+    const again = parseValid(render(withBody(withBody(base, 'active', body), 'blockers', body)), 'it');
     expect(again.sections.map(({ key }) => key)).toEqual(base.sections.map(({ key }) => key));
     expect([textOf(again, 'active'), textOf(again, 'next')]).toEqual([body.join('\n'), 'first next']);
   });

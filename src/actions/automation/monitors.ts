@@ -1,19 +1,19 @@
 import * as v from 'valibot';
-import { remove } from '../../data/os/files';
 import { findAgent } from '../../data/store/workspace';
 import { commandText } from '../../domain/automation/words';
 import { usageError } from '../../domain/refusal';
 import { formatDuration, oneLine } from '../../domain/text';
+import { addMonitor } from '../../features/automation/access';
 import { monitorFile } from '../../features/automation/paths';
 import { find } from '../../features/automation/reducers/family';
-import { endMonitor, leaveEnvironment } from '../../features/automation/runner/keeper';
+import { endMonitor } from '../../features/automation/runner/keeper';
 import { SHOWN_LINES, shownOutput } from '../../features/automation/runner/output';
 import { isInCodexSandbox } from '../../features/automation/runner/presence';
 import { defineAction } from '../action';
 import { command, promptText, seconds } from '../inputs';
 import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';
 import { wakeWarning } from './loops';
-import { change, listing, prepareToWrite, runnerWarning, stateOf, visible } from './workspace';
+import { change, listing, runnerWarning, sandboxWarning, stateOf, visible } from './workspace';
 
 /** A timer cannot be set much further ahead. */
 const MOST_SECONDS = 2_000_000;
@@ -53,26 +53,16 @@ const add = defineAction({
     if (onDone && !owned.agent) throw usageError('--on-done needs an agent to wake.', 'Name one with --agent.');
     if (input.agent) findAgent(root, input.agent);
     const unreachable = onDone && owned.agent ? wakeWarning(root, owned.agent) : '';
-    const tag = crypto.randomUUID();
-    prepareToWrite(context);
-    leaveEnvironment(root, tag);
-    try {
-      const { state, warning } = change(context, {
-        type: 'add_monitor',
-        monitor: { ...owned, command: input.command, cwd, onDone, timeout, tag },
-      });
-      const monitor = find(state.monitors, state.monitors.nextId - 1, 'monitor');
-      const wakes = onDone ? `\n${owned.agent} is woken when it ends.` : '';
-      const message = `Monitor ${monitor.id} runs ${oneLine(commandText(monitor))}${wakes}${unreachable}${warning}`;
-      return {
-        message,
-        data: monitor,
-        next: [command('monitor', 'show', monitor.id), command('monitor', 'stop', monitor.id)],
-      };
-    } catch (error) {
-      remove(monitorFile(root, tag, 'env'));
-      throw error;
-    }
+    const fields = { ...owned, command: input.command, cwd, onDone, timeout };
+    const applied = addMonitor(context.workspace, fields, process.env);
+    const { monitors } = applied.state;
+    const monitor = find(monitors, monitors.nextId - 1, 'monitor');
+    const wakes = onDone ? `\n${owned.agent} is woken when it ends.` : '';
+    return {
+      message: `Monitor ${monitor.id} runs ${oneLine(commandText(monitor))}${wakes}${unreachable}${sandboxWarning(applied)}`,
+      data: monitor,
+      next: [command('monitor', 'show', monitor.id), command('monitor', 'stop', monitor.id)],
+    };
   },
 });
 

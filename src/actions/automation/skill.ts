@@ -42,9 +42,9 @@ function chosen({ harness, remove: removes }: Input, { harnesses }: Context): re
   );
 }
 
-function edits(wish: Input, context: Context): EditableText[] {
-  const paths = new Set(chosen(wish, context).map(skillPath));
-  return [...paths].map((path) => ({ ...readEditable(path), text: wish.remove ? '' : SKILL })).filter(isEdited);
+function edits(request: Input, context: Context): EditableText[] {
+  const paths = new Set(chosen(request, context).map(skillPath));
+  return [...paths].map((path) => ({ ...readEditable(path), text: request.remove ? '' : SKILL })).filter(isEdited);
 }
 
 function isChangedCopy({ original }: EditableText): boolean {
@@ -56,8 +56,8 @@ function step(file: EditableText): string {
   return `  ${verb} ${file.path}${isChangedCopy(file) ? ' (it differs, so a copy is kept beside it)' : ''}`;
 }
 
-function nothingToDo(wish: Input): string {
-  return wish.remove ? 'The skill is not installed.' : 'The skill is installed, and up to date.';
+function nothingToDo(request: Input): string {
+  return request.remove ? 'The skill is not installed.' : 'The skill is installed, and up to date.';
 }
 
 const install = defineAction({
@@ -68,25 +68,25 @@ const install = defineAction({
   options: { '--remove': 'take it away again' },
   effect: 'overwrites',
   input,
-  plan(wish, context) {
-    const lines = edits(wish, context).map(step);
-    const title = lines.length ? `${wish.remove ? 'Remove' : 'Install'} the skill?` : nothingToDo(wish);
+  plan(request, context) {
+    const lines = edits(request, context).map(step);
+    const title = lines.length ? `${request.remove ? 'Remove' : 'Install'} the skill?` : nothingToDo(request);
     return { title, lines, files: [], nothingToDo: !lines.length };
   },
-  apply(wish, context) {
-    const files = edits(wish, context);
+  apply(request, context) {
+    const files = edits(request, context);
     const backups = files.filter(isChangedCopy).flatMap((file) => backUp(file) ?? []);
     for (const file of files) {
-      if (wish.remove) remove(file.path);
+      if (request.remove) remove(file.path);
       else writeEditable(file);
     }
     const paths = files.map(({ path }) => path);
     const lines = [
-      ...paths.map((path) => `${wish.remove ? 'Removed' : 'Wrote'} ${path}`),
+      ...paths.map((path) => `${request.remove ? 'Removed' : 'Wrote'} ${path}`),
       ...backups.map((path) => `Kept the old one as ${path}`),
     ];
     return {
-      message: lines.join('\n') || nothingToDo(wish),
+      message: lines.join('\n') || nothingToDo(request),
       data: { paths, backups },
       next: [command('skill', 'show')],
     };

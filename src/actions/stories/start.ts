@@ -5,6 +5,7 @@ import { STORY_GLYPHS, storyCounts, storyView } from '../../domain/pipeline/stor
 import type { Plan } from '../../domain/plan';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
+import { prepareAutomation } from '../../features/automation/access';
 import { ensureRunner } from '../../features/automation/runner/presence';
 import { openRunGoal } from '../../features/automation/runs';
 import { advance, conclude, plannedOrder } from '../../features/stories/definition';
@@ -12,7 +13,6 @@ import { moveBranch, publishGoal, taskTitle } from '../../features/stories/publi
 import { recommendations } from '../../features/stories/retro';
 import { liveIds, markLive, readableRun, runIds, saveRun, withRunLock } from '../../features/stories/store';
 import type { Context, Result } from '../action';
-import { prepareToWrite } from '../automation/workspace';
 import { type Draft, draftRun, hasWork, remarksOnServer, requireCast } from './draft';
 import { reportAtEnd, reportOf } from './report';
 import type { Request } from './request';
@@ -82,7 +82,7 @@ export async function startRun(request: Request, context: Context): Promise<Resu
   const remarks = hasWork(draft) ? draft.warnings : ['Every story is done already, so no agent was started.'];
   if (hasWork(draft)) requireCast(draft.settings, context);
   if (hasWork(draft)) remarks.push(...(await remarksOnServer(root, draft.settings.temporal)));
-  prepareToWrite(context);
+  prepareAutomation(context.workspace);
   const run = withRunLock(root, null, () => {
     const live = liveIds(root).flatMap((id) => readableRun(root, id) ?? []);
     const twin = live.find(({ fingerprint, status }) => fingerprint === draft.fingerprint && status === 'active');

@@ -45,12 +45,13 @@ async function readGit(repo: string, args: string[], mostBytes: number): Promise
         if (bytes > mostBytes) enough.abort();
       });
     });
-  await git
-    .raw(['-c', 'core.quotePath=false', ...args])
-    .finally(() => logEnd(status))
-    .catch((error: unknown) => {
-      if (!enough.signal.aborted) throw error;
-    });
+  try {
+    await git.raw(['-c', 'core.quotePath=false', ...args]);
+  } catch (error) {
+    if (!enough.signal.aborted) throw error;
+  } finally {
+    logEnd(status);
+  }
   return { text: Buffer.concat(chunks).toString('utf8', 0, mostBytes), cut: enough.signal.aborted };
 }
 

@@ -1,4 +1,5 @@
 import { type FSWatcher, watch } from 'chokidar';
+import { logError } from './debug-log';
 
 /** Tells at once when one of a list of files changes. Events can be lost, so its user must also look now and then. */
 export class FileWatcher {
@@ -14,7 +15,7 @@ export class FileWatcher {
       .on('raw', (_event, _name, details) => tell(Reflect.get(Object(details), 'watchedPath')))
       .on('all', (_event, path) => tell(path))
       // With no watches left, looking now and then still finds every change.
-      .on('error', () => undefined);
+      .on('error', (error) => logError('watching files', error));
   }
 
   add(path: string): void {

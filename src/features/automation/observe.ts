@@ -82,7 +82,7 @@ function translate(line: AuditEvent, cursor: Cursor, isExternal: boolean): Agent
 }
 
 /** Gives the offset after the last whole line. A log that was cut is taken up at its new end. */
-function readOn(path: string, offset: number, size: number, take: (line: AuditEvent) => void): number {
+function readNewLines(path: string, offset: number, size: number, take: (line: AuditEvent) => void): number {
   if (size <= offset) return size;
   const lines = (bytes: Buffer): void => {
     for (const text of textLines(bytes)) {
@@ -119,7 +119,8 @@ function follow(
     if (ACTIVITY.has(line.event)) activeAt = at;
     for (const event of translate(line, cursor, spec?.harness === EXTERNAL_HARNESS)) seen.push({ at, event });
   };
-  for (const log of ['audit', 'unrecorded'] as const) cursor[log] = readOn(paths[log], cursor[log], sizes[log], take);
+  for (const log of ['audit', 'unrecorded'] as const)
+    cursor[log] = readNewLines(paths[log], cursor[log], sizes[log], take);
   if (activeAt !== undefined) seen.push({ at: activeAt, event: { type: 'agent_active', agent: agent.name } });
   return { cursor, seen: [...removal, ...seen] };
 }

@@ -11,7 +11,7 @@ import {
 import { commandText, UNIT_MS } from '../../domain/automation/words';
 import { oneLine } from '../../domain/text';
 import type { Event, Moment, Signal } from './events';
-import { find, leavesWith } from './reducers/family';
+import { endsWithAgent, find } from './reducers/family';
 import type { State } from './state';
 import { tasksOf, verify } from './verify';
 
@@ -173,7 +173,7 @@ const endedItemsAreForgotten: Rule = (state, event, { at }) => {
 
 const monitorsLeaveWithAgent: Rule = (state, event) => {
   if (event.type !== 'agent_exited' && event.type !== 'agent_removed') return [];
-  const ids = idsOf(state.monitors.items.filter((monitor) => leavesWith(monitor, event)));
+  const ids = idsOf(state.monitors.items.filter((monitor) => endsWithAgent(monitor, event)));
   if (!ids.length) return [];
   return [
     ...dropWakes(state, ({ monitor }) => ids.includes(monitor ?? 0), 'its agent exited'),

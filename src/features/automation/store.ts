@@ -10,7 +10,7 @@ import { automationFile } from './paths';
 import { emptyState, type State, StateSchema } from './state';
 import { withStateLock } from './state-lock';
 
-/** The other half of what can be read back is left for the wakes and results that follow from what is there. */
+/** Refuses new items once the file is half as large as we can read, which leaves room for their wakes and results. */
 const MOST_STATE_BYTES = MAX_DOCUMENT_BYTES / 2;
 
 function requireRoom(path: string): void {

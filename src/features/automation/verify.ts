@@ -21,8 +21,8 @@ const LEAST_CHECK_GAP_MS = 3000;
 /** A check that is repeated with nothing new takes at most a tenth of the time. */
 const CHECK_GAP_FACTOR = 10;
 
-/** What is left of the items that a goal rests on. */
-interface Grounds {
+/** The tasks, monitors and loops that a goal names and that still exist. */
+interface GoalItems {
   tasks: Task[];
   monitors: Monitor[];
   loops: Loop[];
@@ -36,7 +36,7 @@ export function tasksOf(goal: Goal, { tasks }: State): Task[] {
     : tasks.items.filter((task) => task.run === undefined && isVisible(task, ownerOf(goal)));
 }
 
-function groundsOf(goal: Goal, state: State): Grounds {
+function goalItemsOf(goal: Goal, state: State): GoalItems {
   const monitors = goal.monitors.flatMap((id) => lookUp(state.monitors, id) ?? []);
   return { tasks: tasksOf(goal, state), monitors, loops: goal.loops.flatMap((id) => lookUp(state.loops, id) ?? []) };
 }
@@ -46,7 +46,7 @@ function firstMissing(ids: number[], items: { id: number }[]): number | undefine
   return ids.find((id) => !present.has(id));
 }
 
-function lastMove(goal: Goal, { tasks, monitors, loops }: Grounds): number {
+function lastChangeAt(goal: Goal, { tasks, monitors, loops }: GoalItems): number {
   const times = [
     ...tasks.map((task) => task.updatedAt),
     ...monitors.map((item) => item.endedAt),
@@ -78,7 +78,7 @@ function taskEvidence({ tasks: ids, minDone }: Goal, tasks: Task[]): Evidence[] 
 }
 
 /** Beside other criteria a loop has to be there. A goal of loops alone waits for them to reach their caps. */
-function itemEvidence(goal: Goal, { tasks, monitors, loops }: Grounds): Evidence[] {
+function itemEvidence(goal: Goal, { tasks, monitors, loops }: GoalItems): Evidence[] {
   const loopsAlone = !goal.tasks.length && !goal.monitors.length && goal.minDone === null && goal.check === null;
   const ofMonitor = (id: number): Evidence => {
     const monitor = monitors.find((item) => item.id === id);
@@ -97,7 +97,7 @@ function itemEvidence(goal: Goal, { tasks, monitors, loops }: Grounds): Evidence
   return [...taskEvidence(goal, tasks), ...goal.monitors.map(ofMonitor), ...goal.loops.map(ofLoop)];
 }
 
-/** A run of the check that began before the last move says nothing about the present. */
+/** A check that began before the last change to the goal's items is out of date. */
 function isCheckFresh({ lastCheck }: Goal, movedAt: number): boolean {
   return lastCheck !== null && lastCheck.startedAt >= movedAt;
 }
@@ -112,7 +112,7 @@ function checkEvidence(goal: Goal, movedAt: number): Evidence[] {
   ];
 }
 
-function whyFailed(goal: Goal, { tasks, monitors }: Grounds): string | undefined {
+function whyFailed(goal: Goal, { tasks, monitors }: GoalItems): string | undefined {
   const broken = monitors.find(({ status }) => status === 'error');
   if (broken) return `monitor ${broken.id} ${broken.outcome}`;
   const removed = firstMissing(goal.tasks, tasks);
@@ -120,7 +120,12 @@ function whyFailed(goal: Goal, { tasks, monitors }: Grounds): string | undefined
   return goal.failures >= goal.maxFailures ? `its check failed ${plural(goal.failures, 'time')}` : undefined;
 }
 
-function whyBlocked(goal: Goal, { tasks, monitors, loops }: Grounds, movedAt: number, at: number): string | undefined {
+function whyBlocked(
+  goal: Goal,
+  { tasks, monitors, loops }: GoalItems,
+  movedAt: number,
+  at: number,
+): string | undefined {
   const gone = firstMissing(
     goal.loops,
     loops.filter((loop) => isLiveLoop(loop) || (loop.status === 'completed' && loops.some(isLiveLoop))),
@@ -138,38 +143,38 @@ function whyBlocked(goal: Goal, { tasks, monitors, loops }: Grounds, movedAt: nu
 }
 
 export function verify(goal: Goal, state: State, at: number): Verdict {
-  const grounds = groundsOf(goal, state);
-  const movedAt = lastMove(goal, grounds);
-  const evidence = [...itemEvidence(goal, grounds), ...checkEvidence(goal, movedAt)];
-  const failure = whyFailed(goal, grounds);
+  const named = goalItemsOf(goal, state);
+  const movedAt = lastChangeAt(goal, named);
+  const evidence = [...itemEvidence(goal, named), ...checkEvidence(goal, movedAt)];
+  const failure = whyFailed(goal, named);
   if (failure) return { status: 'failed', reason: failure, evidence };
   const open = evidence.find(({ holds }) => !holds);
   if (!open) return { status: 'satisfied', reason: 'every criterion holds', evidence };
-  const block = whyBlocked(goal, grounds, movedAt, at);
+  const block = whyBlocked(goal, named, movedAt, at);
   if (block) return { status: 'blocked', reason: block, evidence };
   const hasBegun =
     goal.status !== 'pending' ||
     goal.lastCheck !== null ||
-    grounds.monitors.length > 0 ||
-    grounds.loops.some(({ fires }) => fires > 0) ||
-    grounds.tasks.some(({ status }) => status !== 'pending');
+    named.monitors.length > 0 ||
+    named.loops.some(({ fires }) => fires > 0) ||
+    named.tasks.some(({ status }) => status !== 'pending');
   return { status: hasBegun ? 'active' : 'pending', reason: `waits for ${open.criterion}`, evidence };
 }
 
 export interface CheckPlan {
   dueAt: number;
-  /** Only the first run after a move counts towards the failure limit. */
+  /** Only the first run after a change counts towards the failure limit. */
   counts: boolean;
-  /** Nothing has moved for so long that it is no longer repeated. */
+  /** Nothing has changed for so long that it is no longer repeated. */
   isStalled: boolean;
 }
 
 /** A check runs once the other criteria hold. */
 export function planCheck(goal: Goal, state: State, at: number): CheckPlan | undefined {
   if (goal.check === null || !isLiveGoal(goal)) return undefined;
-  const grounds = groundsOf(goal, state);
-  if (!itemEvidence(goal, grounds).every(({ holds }) => holds)) return undefined;
-  const movedAt = lastMove(goal, grounds);
+  const named = goalItemsOf(goal, state);
+  if (!itemEvidence(goal, named).every(({ holds }) => holds)) return undefined;
+  const movedAt = lastChangeAt(goal, named);
   if (!goal.lastCheck || !isCheckFresh(goal, movedAt)) return { dueAt: movedAt, counts: true, isStalled: false };
   const { startedAt, endedAt } = goal.lastCheck;
   const dueAt = endedAt + Math.max(LEAST_CHECK_GAP_MS, (endedAt - startedAt) * CHECK_GAP_FACTOR);

@@ -4,8 +4,8 @@ import { problemOf } from '../../domain/refusal';
 import { plural } from '../../domain/text';
 import { readCopy } from './copies';
 import { countUnsigned } from './decisions';
-import { missingSections, parseSound, TITLES, versionOf } from './document';
-import { isCopy, obstacleOf, type Project } from './project';
+import { missingSections, parseValid, TITLES, versionOf } from './document';
+import { isCopy, type Project, whyCannotCommit } from './project';
 import { instructionFiles, stateBlocks } from './state-blocks';
 
 interface Finding {
@@ -19,7 +19,7 @@ const SAVE = 'Run `mission-control handoff save`.';
 
 function formatOf({ text, updatedAt }: HandoffStatus): Finding {
   try {
-    const handoff = parseSound(text, HANDOFF_PATH);
+    const handoff = parseValid(text, HANDOFF_PATH);
     const missing = [
       ...(versionOf(handoff) === undefined ? ['the v:1 marker'] : []),
       ...(updatedAt === null ? ['a readable Updated: time'] : []),
@@ -52,7 +52,7 @@ function ageOf({ updatedAt }: HandoffStatus, now: number): Finding {
 }
 
 function savedOf(project: Project, status: HandoffStatus, sound: boolean): Finding {
-  const problem = obstacleOf(project) ?? status.failure;
+  const problem = whyCannotCommit(project) ?? status.failure;
   const failed = (message: string): Finding => ({ check: 'saved', ok: false, message });
   const state = status.saved ? `It is ${syncText(status)}.` : `It ${syncText(status)}.`;
   if (problem) return failed([state, problem.message, problem.hint].join('\n'));
@@ -65,7 +65,7 @@ function savedOf(project: Project, status: HandoffStatus, sound: boolean): Findi
   return { check: 'saved', ok: true, message: state };
 }
 
-function rivalsOf({ home, here }: Project): Finding {
+function competingBlocksOf({ home, here }: Project): Finding {
   const root = (home ?? here).path;
   const places = instructionFiles(root).flatMap(({ path, text }) =>
     stateBlocks(text).map(({ at }) => `${relative(root, path)}:${at + 1}`),
@@ -78,5 +78,5 @@ function rivalsOf({ home, here }: Project): Finding {
 
 export function checkHandoff(project: Project, status: HandoffStatus, now: number): Finding[] {
   const format = formatOf(status);
-  return [format, sizeOf(status), ageOf(status, now), savedOf(project, status, format.ok), rivalsOf(project)];
+  return [format, sizeOf(status), ageOf(status, now), savedOf(project, status, format.ok), competingBlocksOf(project)];
 }

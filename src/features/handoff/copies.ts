@@ -1,8 +1,8 @@
 import { readHead, unfinishedOperation } from '../../data/git/repo';
 import { HANDOFF_PATH } from '../../domain/handoff';
-import { type Handoff, NOTHING, parseHandoff, parseSound, saysTheSame } from './document';
+import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid } from './document';
 import { blobAt, blobOf, mergeBase } from './history';
-import { copyMemory, recall } from './memory';
+import { copyMemory, readMemory } from './memory';
 import { type Checkout, fileIn, type Project } from './project';
 import { blobText, localTip, readFileIn, remoteTip } from './versions';
 
@@ -31,13 +31,13 @@ function originsOf(project: Project, checkout: Checkout): (string | undefined)[]
 export function readCopy(project: Project, checkout: Checkout): Copy {
   const blobs = new Set(originsOf(project, checkout).flatMap((commit) => blobAt(project.git, commit) ?? []));
   const inherited = [...blobs].map((blob) => blobText(project, blob));
-  const { base } = recall(copyMemory(checkout));
+  const { base } = readMemory(copyMemory(checkout));
   const known = [...(base === undefined ? [] : [base]), ...inherited].map(parseHandoff);
   const bases = known.length ? known : [NOTHING];
   const found = readFileIn(checkout);
   const text = found?.trim() ? found : undefined;
-  const handoff = text === undefined ? (bases[0] ?? NOTHING) : parseSound(text, fileIn(checkout));
-  const edited = text !== undefined && !known.some((version) => saysTheSame(version, handoff));
+  const handoff = text === undefined ? (bases[0] ?? NOTHING) : parseValid(text, fileIn(checkout));
+  const edited = text !== undefined && !known.some((version) => hasSameContent(version, handoff));
   return { checkout, text, handoff, bases, edited };
 }
 
@@ -48,7 +48,7 @@ export function readCopy(project: Project, checkout: Checkout): Copy {
 export function mayHoldEdits({ git }: Project, checkout: Checkout): boolean {
   if (unfinishedOperation(checkout)) return false;
   const { head, branch } = readHead(checkout.path);
-  if (branch?.startsWith('agent/') || recall(copyMemory(checkout)).author) return true;
+  if (branch?.startsWith('agent/') || readMemory(copyMemory(checkout)).author) return true;
   const text = readFileIn(checkout);
   return text !== undefined && blobOf(git, text, { store: false }) !== blobAt(git, head);
 }

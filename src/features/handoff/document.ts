@@ -158,7 +158,7 @@ export function withAllSections(handoff: Handoff): Handoff {
 }
 
 /** Whether two versions say the same, whatever their times, line ends and spelling of headings. */
-export function saysTheSame(a: Handoff, b: Handoff): boolean {
+export function hasSameContent(a: Handoff, b: Handoff): boolean {
   const gist = (handoff: Handoff): string => {
     const timeless = withUpdated(withAllSections(handoff), '');
     return JSON.stringify(timeless.sections.map(({ key, lines }) => [key, lines.join('\n').trim()]).sort());
@@ -183,7 +183,7 @@ export function asBody(text: string): string[] {
 }
 
 /** Parses a hand-off that is safe to merge and to write. `where` names it in a refusal. */
-export function parseSound(text: string, where: string): Handoff {
+export function parseValid(text: string, where: string): Handoff {
   const marker = conflictMarkerAt(splitLines(text));
   if (marker >= 0) {
     throw new Refusal(

@@ -1,5 +1,6 @@
 import { anyExit, userGit } from '../../data/git/git';
 import { findRepo } from '../../data/git/repo';
+import { logError } from '../../data/os/debug-log';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { plural } from '../../domain/text';
@@ -9,24 +10,24 @@ import { type Author, countDropped, signNew, withDecision } from './decisions';
 import {
   asBody,
   type Handoff,
+  hasSameContent,
   NOTHING,
   parseHandoff,
   render,
-  saysTheSame,
   textOf,
   withAllSections,
   withBody,
   withUpdated,
 } from './document';
 import { SUBJECTS } from './history';
-import { copyMemory, homeMemory, keepAside, recall, remember, rememberFailure } from './memory';
+import { copyMemory, homeMemory, readMemory, remember, rememberFailure, saveBackup } from './memory';
 import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
 import { type Checkout, fileIn, isCopy, type Project } from './project';
 import { blobText, commitLocally, parseLocal, readLocal, writeFileIn } from './versions';
 
 /** The first half of a save. It needs no network: every edit is brought into the one file, where a crash loses none. */
 
-export interface Request {
+export interface SaveRequest {
   active?: string;
   next?: string;
   blockers?: string;
@@ -40,7 +41,7 @@ export interface Request {
   deadline: number;
 }
 
-export function givenSections(request: Request): Rewritten[] {
+export function givenSections(request: SaveRequest): Rewritten[] {
   return REWRITTEN.filter((key) => request[key] !== undefined);
 }
 
@@ -53,14 +54,19 @@ export function conflictRefusal(conflicts: readonly Conflict[], other: string): 
 }
 
 /** Stops at a conflict, unless the request settles it. Gives what to tell the user. */
-export function settle(project: Project, conflicts: readonly Conflict[], other: string, request: Request): string[] {
+export function settle(
+  project: Project,
+  conflicts: readonly Conflict[],
+  other: string,
+  request: SaveRequest,
+): string[] {
   if (!conflicts.length) return [];
   if (!request.winner) throw conflictRefusal(conflicts, other);
-  const path = keepAside(project, conflictText(conflicts, other));
+  const path = saveBackup(project, conflictText(conflicts, other));
   return [`Kept ${request.winner === 'ours' ? 'your' : 'their'} side of the conflict. Both sides are in ${path}.`];
 }
 
-function withRequest(handoff: Handoff, request: Request): Handoff {
+function withRequest(handoff: Handoff, request: SaveRequest): Handoff {
   let edited = handoff;
   for (const key of ['active', 'next', 'blockers'] as const) {
     const text = request[key];
@@ -86,11 +92,11 @@ function editHome(project: Project, author: Author, change: (handoff: Handoff) =
   const committed = local.committedBlob ? parseHandoff(blobText(project, local.committedBlob)) : NOTHING;
   const ours = signNew(found, [committed], committed, author);
   const edited = change(mergeHandoffs({ bases: [committed], ours, theirs: committed }).handoff);
-  const text = saysTheSame(edited, found) ? local.text : render(withUpdated(edited, timeStamp(author.now)));
+  const text = hasSameContent(edited, found) ? local.text : render(withUpdated(edited, timeStamp(author.now)));
   const replaced = REWRITTEN.some(
     (key) => textOf(found, key) !== textOf(committed, key) && !textOf(edited, key).includes(textOf(found, key)),
   );
-  const notes = replaced ? [`Unsaved text was replaced. It is kept in ${keepAside(project, render(found))}.`] : [];
+  const notes = replaced ? [`Unsaved text was replaced. It is kept in ${saveBackup(project, render(found))}.`] : [];
   if (text && project.home) writeFileIn(project.home, local.file, text);
   else if (text) commitLocally(project, local, text, SUBJECTS.update);
   const restored = countDropped(committed, found);
@@ -98,9 +104,9 @@ function editHome(project: Project, author: Author, change: (handoff: Handoff) =
   return notes;
 }
 
-function takeCopy(project: Project, copy: Copy, request: Request): string[] {
+function takeCopy(project: Project, copy: Copy, request: SaveRequest): string[] {
   const memory = copyMemory(copy.checkout);
-  const { seen } = recall(memory);
+  const { seen } = readMemory(memory);
   const { bases } = copy;
   const given = givenSections(request);
   const rewritten: Partial<Record<Rewritten, string>> = {};
@@ -116,7 +122,7 @@ function takeCopy(project: Project, copy: Copy, request: Request): string[] {
     return withRequest(merged.handoff, { ...request, active: undefined, next: undefined });
   });
   // What this writer knew of the remote's text goes with its edit.
-  const atHome = recall(homeMemory(project)).seen;
+  const atHome = readMemory(homeMemory(project)).seen;
   const [forHome, forCopy] = [{ ...atHome }, { ...seen }];
   for (const key of REWRITTEN) {
     const text = rewritten[key];
@@ -135,7 +141,7 @@ function problemIn(path: string, error: unknown): Problem {
 }
 
 /** A failure is remembered with the checkout that it is to be mended in. */
-function takeCheckout(project: Project, checkout: Checkout, request: Request, always: boolean): string[] {
+function takeCheckout(project: Project, checkout: Checkout, request: SaveRequest, always: boolean): string[] {
   try {
     const copy = readCopy(project, checkout);
     if (copy.edited || always) return takeCopy(project, copy, request);
@@ -147,7 +153,7 @@ function takeCheckout(project: Project, checkout: Checkout, request: Request, al
   }
 }
 
-export function gather(project: Project, request: Request): { notes: string[]; skipped: Problem[] } {
+export function gather(project: Project, request: SaveRequest): { notes: string[]; skipped: Problem[] } {
   const notes = editHome(project, request.author, (own) => (isCopy(project) ? own : withRequest(own, request)));
   if (isCopy(project)) notes.push(...takeCheckout(project, project.here, request, true));
   const skipped: Problem[] = [];
@@ -155,9 +161,10 @@ export function gather(project: Project, request: Request): { notes: string[]; s
     const checkout = findRepo(path);
     try {
       if (checkout?.path !== path || !mayHoldEdits(project, checkout)) continue;
-      const author = { ...request.author, tag: recall(copyMemory(checkout)).author ?? request.author.tag };
+      const author = { ...request.author, tag: readMemory(copyMemory(checkout)).author ?? request.author.tag };
       notes.push(...takeCheckout(project, checkout, { ...request, author }, false));
     } catch (error) {
+      logError(`reading the hand-off in ${path}`, error);
       skipped.push(problemIn(path, error));
     }
   }

@@ -16,7 +16,7 @@ const FALLBACK_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=
 const answers = new WeakMap<Git, Map<string, GitResult>>();
 
 /** For questions about objects by their ids, whose answers never change. */
-function askOnce(git: Git, args: string[]): GitResult {
+function cachedGit(git: Git, args: string[]): GitResult {
   const known = answers.get(git) ?? new Map<string, GitResult>();
   const result = known.get(args.join(' ')) ?? git(args);
   answers.set(git, known.set(args.join(' '), result));
@@ -34,7 +34,7 @@ export function mergeBase(git: Git, a: string | undefined, b: string | undefined
 
 /** The hand-off's blob in a commit. */
 export function blobAt(git: Git, commit: string | undefined): string | undefined {
-  const entry = commit && askOnce(git, ['ls-tree', '-l', commit, '--', HANDOFF_PATH]).text;
+  const entry = commit && cachedGit(git, ['ls-tree', '-l', commit, '--', HANDOFF_PATH]).text;
   if (!entry) return undefined;
   const [mode = '', , blob, size] = entry.split(/\s+/);
   if (mode.startsWith('100') && Number(size) <= MAX_HANDOFF_BYTES) return blob;
@@ -47,7 +47,7 @@ export function blobAt(git: Git, commit: string | undefined): string | undefined
 
 /** The blob as a checkout would hold it, with the line ends that the repo's attributes ask for. */
 export function blobBytes(git: Git, blob: string): Buffer {
-  return askOnce(git, ['cat-file', '--filters', `--path=${HANDOFF_PATH}`, blob]).bytes;
+  return cachedGit(git, ['cat-file', '--filters', `--path=${HANDOFF_PATH}`, blob]).bytes;
 }
 
 export function blobOf(git: Git, text: string, { store }: { store: boolean }): string {
@@ -57,7 +57,7 @@ export function blobOf(git: Git, text: string, { store }: { store: boolean }): s
 
 function treeWith(git: Git, tree: string | undefined, [name, ...rest]: string[], blob: string): string {
   // latin1 carries names in any encoding through unchanged.
-  const entries = tree ? askOnce(git, ['ls-tree', '-z', tree]).bytes.toString('latin1').split('\0').slice(0, -1) : [];
+  const entries = tree ? cachedGit(git, ['ls-tree', '-z', tree]).bytes.toString('latin1').split('\0').slice(0, -1) : [];
   const old = entries.find((entry) => entry.slice(entry.indexOf('\t') + 1) === name);
   const [mode = '100644', type, id] = old?.split(/\s/) ?? [];
   if (rest.length && type && type !== 'tree') {

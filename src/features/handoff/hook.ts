@@ -1,3 +1,4 @@
+import { logError } from '../../data/os/debug-log';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { problemOf } from '../../domain/refusal';
 import { readCopy } from './copies';
@@ -46,6 +47,7 @@ export async function saveAtStop(project: Project, tag: string): Promise<void> {
     if (!hasChanged(project)) return;
     await saveHandoff(project, { decisions: [], author: { tag, now }, sweep: false, deadline: now + STOP_WAIT_MS });
   } catch (error) {
+    logError('saving the hand-off', error);
     // Nobody reads a hook's output, so the dashboard and the next `show` must tell of this.
     if (!statusOf(project)?.failure) rememberFailure(ownMemory(project), problemOf(error));
   }

@@ -9,7 +9,7 @@ import {
   type Handoff,
   NOTHING,
   parseHandoff,
-  parseSound,
+  parseValid,
   render,
   TITLES,
   withAllSections,
@@ -53,7 +53,7 @@ export function initEdits(project: Project): EditableText[] {
   const checkout = project.home ?? project.here;
   const original = readFileIn(checkout) ?? null;
   const existing = original?.trim() ? original : readLocal(project).text;
-  const found = existing === undefined ? NOTHING : parseSound(existing, fileIn(checkout));
+  const found = existing === undefined ? NOTHING : parseValid(existing, fileIn(checkout));
   const sources = instructionFiles(checkout.path).map((file) => ({ file, blocks: stateBlocks(file.text) }));
   const blocks = sources.flatMap((source) => source.blocks);
   const filled = blocks.reduce((whole, { body }) => withBlock(whole, body), withAllSections(found));

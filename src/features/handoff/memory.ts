@@ -38,12 +38,12 @@ export function ownMemory(project: Project): string {
   return isCopy(project) ? copyMemory(project.here) : homeMemory(project);
 }
 
-export function recall(path: string): Memory {
+export function readMemory(path: string): Memory {
   return readDocument(path, MemorySchema) ?? v.parse(MemorySchema, { version: 1 });
 }
 
 export function remember(path: string, change: Partial<Memory>): void {
-  const before = recall(path);
+  const before = readMemory(path);
   const after = { ...before, ...change };
   if (JSON.stringify(after) === JSON.stringify(before)) return;
   makeFolder(dirname(path));
@@ -57,19 +57,19 @@ export function rememberFailure(path: string, { code, message, hint }: Problem):
 /** A save from any checkout's copy that has not been mended. */
 export function copyFailure({ here: { commonDir } }: Project): Failure | undefined {
   const linked = listFolder(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
-  return [commonDir, ...linked].map((gitDir) => recall(copyMemory({ gitDir })).failure).find(Boolean);
+  return [commonDir, ...linked].map((gitDir) => readMemory(copyMemory({ gitDir })).failure).find(Boolean);
 }
 
 /** Keeps text that no commit holds and that is about to be replaced, and gives the path. */
-export function keepAside(project: Project, text: string): string {
+export function saveBackup(project: Project, text: string): string {
   const name = `handoff-replaced-${timeStamp(Date.now()).replace(/[-:]/g, '')}-${randomUUID().slice(0, 4)}.md`;
   const path = join(makeFolder(folderOf(project)), name);
   writePrivate(path, `${text.trimEnd()}\n`, true);
   return path;
 }
 
-/** Commands in one clone share one file, so they take turns. The kernel ends a turn when its process dies. */
-export async function inTurn<T>(project: Project, waitMs: number, work: () => Promise<T>): Promise<T> {
+/** Commands in one clone share one file, so they hold a lock. The kernel releases it if the process dies. */
+export async function withHandoffLock<T>(project: Project, waitMs: number, work: () => Promise<T>): Promise<T> {
   const release = acquire(join(makeFolder(folderOf(project)), 'handoff-turn'), waitMs);
   if (!release) throw new Refusal('busy', 'Another command is saving this hand-off.', 'Try again in a moment.');
   try {

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { anyExit, type Git, nulSeparated, userGit } from '../../data/git/git';
 import { findRepo, unfinishedOperation } from '../../data/git/repo';
@@ -118,7 +119,7 @@ export function isCopy({ here, home }: Project): boolean {
 }
 
 /** Why nothing can be committed now. */
-export function obstacleOf({ here, home, ref }: Project): Problem | undefined {
+export function whyCannotCommit({ here, home, ref }: Project): Problem | undefined {
   for (const checkout of [home ?? here, here]) {
     const operation = unfinishedOperation(checkout);
     if (!operation) continue;
@@ -138,4 +139,9 @@ export function obstacleOf({ here, home, ref }: Project): Problem | undefined {
 
 export function noHandoff({ here }: Project): Refusal {
   return new Refusal('no_handoff', `${here.path} has no ${HANDOFF_PATH}.`, 'Run `mission-control handoff init`.');
+}
+
+/** The name that signs a person's decisions. */
+export function personOf({ git }: Project): string {
+  return git(['config', 'user.name'], { allow: anyExit }).text || process.env.GIT_AUTHOR_NAME || userInfo().username;
 }

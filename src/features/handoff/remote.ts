@@ -1,9 +1,9 @@
 import { anyExit } from '../../data/git/git';
 import { type RemoteResult, remoteGit } from '../../data/git/remote-git';
 import { lastLines, oneLine } from '../../domain/text';
-import { type Handoff, NOTHING, parseHandoff, parseSound } from './document';
+import { type Handoff, NOTHING, parseHandoff, parseValid } from './document';
 import { blobAt, mergeBase } from './history';
-import { homeMemory, recall } from './memory';
+import { homeMemory, readMemory } from './memory';
 import type { Project, Upstream } from './project';
 import { blobText, type Local } from './versions';
 
@@ -76,9 +76,9 @@ export function compareWith(project: Project, local: Local, tip: string | undefi
   const blob = blobAt(git, tip);
   const forkBlob = fork === tip ? blob : blobAt(git, fork);
   const text = blob && blobText(project, blob);
-  const theirs = text === undefined ? NOTHING : parseSound(text, `The hand-off on ${upstream?.name}`);
+  const theirs = text === undefined ? NOTHING : parseValid(text, `The hand-off on ${upstream?.name}`);
   if (fork && forkBlob === blob) return { tip, fork, forkBlob, blob, text, base: theirs, theirs };
   // Branches that share no commit have only what was last pushed in common.
-  const baseText = fork ? forkBlob && blobText(project, forkBlob) : tip && recall(homeMemory(project)).base;
+  const baseText = fork ? forkBlob && blobText(project, forkBlob) : tip && readMemory(homeMemory(project)).base;
   return { tip, fork, forkBlob, blob, text, base: parseHandoff(baseText ?? ''), theirs };
 }

@@ -6,9 +6,9 @@ import type { Local } from './versions';
 
 /**
  * The commits of a save. The remote must get none of the user's commits and the checkout none of the remote's other
- * files, yet both must come to hold one same commit of the hand-off, or the user's next pull or push would stumble.
+ * files, yet both must come to hold one same commit of the hand-off, or the user's next pull or push would conflict.
  */
-interface Route {
+interface PushPlan {
   /** What to push. It is the remote's own tip where the remote needs nothing. */
   remote: string;
   /** The commit that both sides hold. Branches with no history in common have none. */
@@ -23,13 +23,13 @@ export function canCatchUp(project: Project, kept: string | undefined, { tip, fo
 }
 
 /** undefined where the remote lacks the branch, which could only be made there by publishing the user's commits. */
-export function routeOf(
+export function planPush(
   project: Project,
   local: Local,
   remote: Comparison,
   blob: string,
   subject: string,
-): Route | undefined {
+): PushPlan | undefined {
   const { git } = project;
   const { tip, fork } = remote;
   const { kept, count } = peelSaves(git, branchOf(project), local.tip);

@@ -4,14 +4,14 @@ import { type Problem, problemOf, Refusal, refuse } from '../../domain/refusal';
 import { plural } from '../../domain/text';
 import { timeStamp } from './dates';
 import { countDropped, withinBudget } from './decisions';
-import { type Handoff, NOTHING, parseHandoff, parseSound, render, saysTheSame, withUpdated } from './document';
-import { gather, givenSections, type Request, settle } from './gather';
+import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid, render, withUpdated } from './document';
+import { gather, givenSections, type SaveRequest, settle } from './gather';
 import { blobAt, blobOf, mergeBase, SUBJECTS } from './history';
-import { homeMemory, inTurn, recall, remember, rememberFailure } from './memory';
+import { homeMemory, readMemory, remember, rememberFailure, withHandoffLock } from './memory';
 import { mergeHandoffs } from './merge';
-import { branchOf, fileIn, noHandoff, obstacleOf, type Project, type Upstream } from './project';
+import { branchOf, fileIn, noHandoff, type Project, type Upstream, whyCannotCommit } from './project';
 import { causeOf, compareWith, fetchBranch, lostRace, pushCommit } from './remote';
-import { canCatchUp, isOnBranch, landingOf, routeOf } from './route';
+import { canCatchUp, isOnBranch, landingOf, planPush } from './route';
 import { isPushed } from './status';
 import {
   blobText,
@@ -48,7 +48,7 @@ function retire(handoff: Handoff, committed: Handoff): { text: string; retired: 
 }
 
 function requireUnmoved(project: Project): void {
-  const obstacle = obstacleOf(project);
+  const obstacle = whyCannotCommit(project);
   if (obstacle) refuse(obstacle);
   if (isOnBranch(project)) return;
   throw new Refusal('changed_meanwhile', 'The checkout changed its branch during the save.', 'Save again.');
@@ -109,13 +109,13 @@ async function publish(
   project: Project,
   to: Upstream,
   tip: string | undefined,
-  request: Request,
+  request: SaveRequest,
 ): Promise<Saved | string> {
   const local = readLocal(project);
   const remote = compareWith(project, local, tip);
   const ours = parseLocal(project, local);
   if (local.text === undefined && !remote.blob) throw noHandoff(project);
-  const { seen } = recall(homeMemory(project));
+  const { seen } = readMemory(homeMemory(project));
   const { winner } = request;
   // A file that the remote deleted is no rewriting of its sections.
   const theirs = remote.blob ? remote.theirs : remote.base;
@@ -123,7 +123,7 @@ async function publish(
   const notes = settle(project, merged.conflicts, to.name, request);
   const { text: fresh, retired, subject } = retire(merged.handoff, remote.theirs);
   const ourBlob = local.text && blobOf(project.git, local.text, { store: false });
-  const hasNews = ourBlob !== remote.forkBlob || !saysTheSame(merged.handoff, theirs);
+  const hasNews = ourBlob !== remote.forkBlob || !hasSameContent(merged.handoff, theirs);
   if (!hasNews && !retired && !(remote.blob && canCatchUp(project, local.tip, remote))) {
     const behind = remote.blob !== remote.forkBlob;
     return {
@@ -133,22 +133,22 @@ async function publish(
     };
   }
   const reformatted = remote.blob === remote.forkBlob && ourBlob !== remote.blob;
-  const asTheirs = !retired && !reformatted && saysTheSame(merged.handoff, theirs) && remote.text;
-  const asCommitted = !retired && ourBlob === local.committedBlob && saysTheSame(merged.handoff, ours) && local.text;
+  const asTheirs = !retired && !reformatted && hasSameContent(merged.handoff, theirs) && remote.text;
+  const asCommitted = !retired && ourBlob === local.committedBlob && hasSameContent(merged.handoff, ours) && local.text;
   const text = asTheirs || asCommitted || fresh;
   const blob = (asTheirs && remote.blob) || blobOf(project.git, text, { store: true });
-  const route = routeOf(project, local, remote, blob, subject);
+  const route = planPush(project, local, remote, blob, subject);
   if (!route) return saveUnlinked(project);
   const changed = route.remote !== tip;
   const pushed = changed && (await pushCommit(project, to, route.remote, request.deadline));
   if (pushed && !pushed.ok) return lostRace(pushed) ? causeOf(pushed) : failPush(project, to, causeOf(pushed));
   land(project, local, route.shared, blob, text);
   remember(homeMemory(project), { base: route.shared ? undefined : text, seen: { active: [], next: [] } });
-  if (!saysTheSame(merged.handoff, ours)) notes.push(`Brought in the changes from ${to.name}.`);
+  if (!hasSameContent(merged.handoff, ours)) notes.push(`Brought in the changes from ${to.name}.`);
   return { changed, retired, notes };
 }
 
-async function saveOnce(project: Project, request: Request): Promise<Saved> {
+async function saveOnce(project: Project, request: SaveRequest): Promise<Saved> {
   const { upstream, hasRemote } = project;
   if (!upstream) return hasRemote ? saveUnlinked(project) : saveLocally(project);
   for (let attempt = 1; ; attempt++) {
@@ -164,20 +164,20 @@ async function saveOnce(project: Project, request: Request): Promise<Saved> {
 }
 
 /** Refuses before anything is written where the file is unsound, or where no side has one. */
-async function requireHandoff(project: Project, request: Request): Promise<void> {
+async function requireHandoff(project: Project, request: SaveRequest): Promise<void> {
   const copy = readFileIn(project.here);
-  if (copy !== undefined) parseSound(copy, fileIn(project.here));
+  if (copy !== undefined) parseValid(copy, fileIn(project.here));
   if (copy !== undefined || readLocal(project).text !== undefined) return;
   if (project.upstream) await fetchBranch(project, project.upstream, request.deadline);
   if (!blobAt(project.git, remoteTip(project))) throw noHandoff(project);
 }
 
 /** `skipped` tells of the other checkouts whose edits could not be taken in. */
-export async function saveHandoff(project: Project, request: Request): Promise<Saved & { skipped: Problem[] }> {
-  const obstacle = obstacleOf(project);
+export async function saveHandoff(project: Project, request: SaveRequest): Promise<Saved & { skipped: Problem[] }> {
+  const obstacle = whyCannotCommit(project);
   if (obstacle) refuse(obstacle);
   await requireHandoff(project, request);
-  return inTurn(project, request.deadline - Date.now(), async () => {
+  return withHandoffLock(project, request.deadline - Date.now(), async () => {
     const { notes, skipped } = gather(project, request);
     try {
       const first = await saveOnce(project, request);

@@ -3,11 +3,11 @@ import { ageText, HANDOFF_PATH, type HandoffStatus, syncText } from '../../domai
 import { errorCode, problemOf } from '../../domain/refusal';
 import { formatDuration } from '../../domain/text';
 import { timeStamp } from './dates';
-import { parseHandoff, render, saysTheSame, textOf, updatedAt, withUpdated } from './document';
+import { hasSameContent, parseHandoff, render, textOf, updatedAt, withUpdated } from './document';
 import { conflictRefusal } from './gather';
-import { homeMemory, inTurn, ownMemory, recall, remember } from './memory';
+import { homeMemory, ownMemory, readMemory, remember, withHandoffLock } from './memory';
 import { mergeHandoffs, REWRITTEN } from './merge';
-import { noHandoff, obstacleOf, type Project } from './project';
+import { noHandoff, type Project, whyCannotCommit } from './project';
 import { type Comparison, causeOf, compareWith, fetchBranch, lostRace } from './remote';
 import { canCatchUp, isOnBranch } from './route';
 import { statusOf } from './status';
@@ -23,13 +23,13 @@ interface View {
   notes: string[];
 }
 
-const TURN_WAIT_MS = 1000;
+const LOCK_WAIT_MS = 1000;
 const CANNOT_WRITE = ['busy', 'EACCES', 'EROFS'];
 
 /** Fast-forwards the branch, where that changes no other file and no staged version of this one. */
 function catchUp(project: Project, local: Local, remote: Comparison, text: string): boolean {
   const { git, home } = project;
-  if (!remote.tip || !remote.blob || remote.fork !== local.tip || obstacleOf(project)) return false;
+  if (!remote.tip || !remote.blob || remote.fork !== local.tip || whyCannotCommit(project)) return false;
   if (!isOnBranch(project) || !canCatchUp(project, local.tip, remote)) return false;
   const staged = home && git(['rev-parse', '-q', '--verify', `:${HANDOFF_PATH}`], { allow: anyExit }).text;
   if (home && staged !== (local.committedBlob ?? '')) return false;
@@ -44,11 +44,11 @@ function reconcile(project: Project, mayWrite: boolean): View {
   const remote = compareWith(project, local, remoteTip(project));
   const { base, theirs } = remote;
   const isNews = remote.text !== undefined && remote.blob !== remote.forkBlob;
-  const atHome = recall(homeMemory(project)).seen;
+  const atHome = readMemory(homeMemory(project)).seen;
   const merged = isNews ? mergeHandoffs({ bases: [base], ours, theirs, seen: atHome }) : undefined;
   const conflicts = merged?.conflicts ?? [];
   if (mayWrite && (isNews || local.text !== undefined)) {
-    const seen = { ...recall(ownMemory(project)).seen };
+    const seen = { ...readMemory(ownMemory(project)).seen };
     for (const key of REWRITTEN.filter((one) => !conflicts.some(({ section }) => section === one))) {
       seen[key] = [...new Set([ours, ...(isNews ? [theirs] : [])].map((side) => textOf(side, key)))];
     }
@@ -56,13 +56,13 @@ function reconcile(project: Project, mayWrite: boolean): View {
   }
   if (!merged || !remote.text) return { text: local.text, notes: [] };
   const newest = timeStamp(Math.max(updatedAt(ours) ?? 0, updatedAt(theirs) ?? 0) || Date.now());
-  const text = saysTheSame(merged.handoff, theirs) ? remote.text : render(withUpdated(merged.handoff, newest));
+  const text = hasSameContent(merged.handoff, theirs) ? remote.text : render(withUpdated(merged.handoff, newest));
   const name = project.upstream?.name ?? '';
   if (conflicts.length) {
     const { message, hint } = conflictRefusal(conflicts, name);
     return { text, notes: [message, hint] };
   }
-  if ((mayWrite && catchUp(project, local, remote, text)) || saysTheSame(parseHandoff(text), ours))
+  if ((mayWrite && catchUp(project, local, remote, text)) || hasSameContent(parseHandoff(text), ours))
     return { text, notes: [] };
   return {
     text,
@@ -72,10 +72,12 @@ function reconcile(project: Project, mayWrite: boolean): View {
 
 async function view(project: Project): Promise<View> {
   try {
-    return await inTurn(project, TURN_WAIT_MS, async () => reconcile(project, true)).catch((error: unknown) => {
-      if (CANNOT_WRITE.includes(errorCode(error) ?? '')) return reconcile(project, false);
-      throw error;
-    });
+    return await withHandoffLock(project, LOCK_WAIT_MS, async () => reconcile(project, true)).catch(
+      (error: unknown) => {
+        if (CANNOT_WRITE.includes(errorCode(error) ?? '')) return reconcile(project, false);
+        throw error;
+      },
+    );
   } catch (error) {
     // A person can still read a file that cannot be merged.
     const { code, message, hint } = problemOf(error);
@@ -91,7 +93,7 @@ export async function showHandoff(project: Project, waitMs: number): Promise<Sho
   const status = statusOf(project, text);
   if (!status) throw noHandoff(project);
   const offline = fetched?.ok === false && !lostRace(fetched);
-  const obstacle = obstacleOf(project);
+  const obstacle = whyCannotCommit(project);
   const { failure } = status;
   if (offline)
     notes.push(`Offline: could not reach ${upstream?.name} (${causeOf(fetched)}). This is the local version.`);

@@ -2,7 +2,7 @@ import { configOrDefaults } from '../../data/store/config';
 import { type Failure, HANDOFF_PATH, type HandoffStatus, tokensOf } from '../../domain/handoff';
 import { parseHandoff, plainText, updatedAt } from './document';
 import { blobAt, mergeBase } from './history';
-import { copyFailure, homeMemory, recall } from './memory';
+import { copyFailure, homeMemory, readMemory } from './memory';
 import { fileIn, findProject, type Project } from './project';
 import { blobText, isSaved, type Local, readFileIn, readLocal, remoteTip } from './versions';
 
@@ -15,12 +15,12 @@ export function isPushed(project: Project, { tip, committedBlob }: Local): boole
   const fork = mergeBase(git, tip, remote);
   return fork
     ? blobAt(git, fork) === committedBlob
-    : recall(homeMemory(project)).base === blobText(project, committedBlob);
+    : readMemory(homeMemory(project)).base === blobText(project, committedBlob);
 }
 
 /** A failure counts as mended once all is committed and pushed, by whatever means. */
 function failureOf(project: Project, settled: boolean): Failure | null {
-  return (settled ? undefined : recall(homeMemory(project)).failure) ?? copyFailure(project) ?? null;
+  return (settled ? undefined : readMemory(homeMemory(project)).failure) ?? copyFailure(project) ?? null;
 }
 
 /** `shown` stands in for the local text, as when the remote's is newer. */

@@ -5,7 +5,7 @@ import { realPath } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { HANDOFF_PATH, MAX_HANDOFF_BYTES } from '../../domain/handoff';
 import { Refusal } from '../../domain/refusal';
-import { type Handoff, NOTHING, parseSound } from './document';
+import { type Handoff, NOTHING, parseValid } from './document';
 import { blobAt, blobBytes, blobOf, commitOn, resolveCommit } from './history';
 import { type Checkout, fileIn, type Project } from './project';
 
@@ -61,7 +61,7 @@ export function readLocal(project: Project): Local {
 }
 
 export function parseLocal(project: Project, { text }: Local): Handoff {
-  return text === undefined ? NOTHING : parseSound(text, project.home ? fileIn(project.home) : HANDOFF_PATH);
+  return text === undefined ? NOTHING : parseValid(text, project.home ? fileIn(project.home) : HANDOFF_PATH);
 }
 
 export function isSaved({ git }: Project, { file, committedBlob }: Local): boolean {

@@ -4,13 +4,13 @@ import type { Event, Moment } from '../events';
 import type { Effect, Family } from '../state';
 
 /** An effect is work for the runner, or an event to dispatch next. */
-export interface Step<Item> {
+export interface Transition<Item> {
   state: Family<Item>;
   effects?: (Effect | Event)[];
 }
 
 /** It gives back the very same state for an event that changes nothing, and throws a Refusal for one that it must not take. */
-export type Reducer<Item> = (state: Family<Item>, event: Event, moment: Moment) => Step<Item>;
+export type Reducer<Item> = (state: Family<Item>, event: Event, moment: Moment) => Transition<Item>;
 
 const MOST_ITEMS = 100_000;
 
@@ -59,6 +59,6 @@ export function among(ids: readonly number[]): (item: Identified) => boolean {
 }
 
 /** Whether an item goes with its agent: a `memory` one when it exits, any private one when it is removed. */
-export function leavesWith(item: Owned, { type, agent }: { type: string; agent: string }): boolean {
+export function endsWithAgent(item: Owned, { type, agent }: { type: string; agent: string }): boolean {
   return ownerOf(item) === agent && (type === 'agent_removed' || item.scope === 'memory');
 }

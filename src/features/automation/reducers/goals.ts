@@ -3,7 +3,7 @@ import { UNIT_MS } from '../../../domain/automation/words';
 import { Refusal, usageError } from '../../../domain/refusal';
 import type { Event, NewGoal } from '../events';
 import type { Family } from '../state';
-import { append, find, leavesWith, lookUp, replace, type Step, update, without } from './family';
+import { append, endsWithAgent, find, lookUp, replace, type Transition, update, without } from './family';
 
 type Goals = Family<Goal>;
 
@@ -38,7 +38,7 @@ function runGoal(state: Goals, id: number): Goal {
   );
 }
 
-export function reduceGoals(state: Goals, event: Event, { at }: { at: number }): Step<Goal> {
+export function reduceGoals(state: Goals, event: Event, { at }: { at: number }): Transition<Goal> {
   switch (event.type) {
     case 'add_goal':
       return { state: append(state, create(state.nextId, event.goal, at), 'goal') };
@@ -78,7 +78,7 @@ export function reduceGoals(state: Goals, event: Event, { at }: { at: number }):
     }
     case 'agent_exited':
     case 'agent_removed':
-      return { state: without(state, (goal) => leavesWith(goal, event)) };
+      return { state: without(state, (goal) => endsWithAgent(goal, event)) };
     default:
       return { state };
   }

@@ -4,7 +4,7 @@ import { triggerText, UNIT_MS } from '../../../domain/automation/words';
 import { Refusal, usageError } from '../../../domain/refusal';
 import type { Event, NewLoop, Signal } from '../events';
 import type { Family } from '../state';
-import { among, append, find, leavesWith, replace, type Step, update, without } from './family';
+import { among, append, endsWithAgent, find, replace, type Transition, update, without } from './family';
 
 type Loops = Family<Loop>;
 
@@ -12,7 +12,7 @@ export const LIFETIME_MS = 7 * UNIT_MS.d;
 const DEBOUNCE_MS = 30_000;
 const DEFAULT_CAP = 100;
 
-/** Counted from `at` and not from the last plan, so fires that were missed collapse into one. */
+/** Counted from `at` and not from the last plan, so missed fires count as one. */
 export function nextTimer({ everyMs, cron, timezone }: Trigger, at: number): number | null {
   if (everyMs) return at + everyMs;
   return cron ? (new Cron(cron, { timezone }).nextRun(new Date(at))?.getTime() ?? null) : null;
@@ -48,7 +48,7 @@ function fire(loop: Loop, why: string, at: number, effects: Event[]): Loop {
   return fired;
 }
 
-function hears(loop: Loop, { names, subject, label, source, madeByLoop }: Signal): boolean {
+function matchesSignal(loop: Loop, { names, subject, label, source, madeByLoop }: Signal): boolean {
   const { on, filter } = loop.trigger;
   if (!on || !names.includes(on)) return false;
   if (
@@ -85,16 +85,16 @@ function live(state: Loops, id: number): Loop {
   throw new Refusal('loop_ended', `Loop ${id} is ${loop.status}.`, 'Add a new one with `mission-control loop add`.');
 }
 
-function removing(state: Loops, goes: (loop: Loop) => boolean): Step<Loop> {
+function removing(state: Loops, goes: (loop: Loop) => boolean): Transition<Loop> {
   const effects = state.items
     .filter(goes)
     .map(({ id }): Event => ({ type: 'loop_halted', id, why: 'its loop was removed' }));
   return { state: without(state, goes), effects };
 }
 
-export function reduceLoops(state: Loops, event: Event, { at }: { at: number }): Step<Loop> {
+export function reduceLoops(state: Loops, event: Event, { at }: { at: number }): Transition<Loop> {
   const effects: Event[] = [];
-  const each = (applies: (loop: Loop) => boolean, change: (loop: Loop) => Loop): Step<Loop> => ({
+  const each = (applies: (loop: Loop) => boolean, change: (loop: Loop) => Loop): Transition<Loop> => ({
     state: update(state, (loop) => (applies(loop) ? change(loop) : loop)),
     effects,
   });
@@ -127,7 +127,7 @@ export function reduceLoops(state: Loops, event: Event, { at }: { at: number }):
       );
     case 'signal':
       return each(
-        (loop) => isArmed(loop, at) && at >= loop.createdAt && hears(loop, event.signal),
+        (loop) => isArmed(loop, at) && at >= loop.createdAt && matchesSignal(loop, event.signal),
         (loop) => onSignal(loop, event.signal, at, effects),
       );
     case 'time_passed':
@@ -136,7 +136,7 @@ export function reduceLoops(state: Loops, event: Event, { at }: { at: number }):
         (loop) => ({ ...loop, status: 'expired', nextFireAt: null, endedAt: at }),
       );
     case 'agent_exited':
-      return removing(state, (loop) => leavesWith(loop, event));
+      return removing(state, (loop) => endsWithAgent(loop, event));
     case 'agent_removed':
       return removing(state, (loop) => loop.agent === event.agent);
     default:

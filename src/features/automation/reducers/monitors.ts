@@ -2,7 +2,7 @@ import type { Monitor } from '../../../domain/automation/items';
 import { Refusal } from '../../../domain/refusal';
 import type { Event } from '../events';
 import type { Effect, Family } from '../state';
-import { among, append, find, leavesWith, lookUp, replace, type Step, update, without } from './family';
+import { among, append, endsWithAgent, find, lookUp, replace, type Transition, update, without } from './family';
 
 type Monitors = Family<Monitor>;
 
@@ -11,7 +11,12 @@ function effectOn({ id, tag }: Monitor, effect: 'start_monitor' | 'end_monitor' 
 }
 
 /** The first of a stop and an exit to arrive is the outcome. The other finds it no longer running. */
-function stopping(state: Monitors, goes: (monitor: Monitor) => boolean, outcome: string, at: number): Step<Monitor> {
+function stopping(
+  state: Monitors,
+  goes: (monitor: Monitor) => boolean,
+  outcome: string,
+  at: number,
+): Transition<Monitor> {
   const effects: (Effect | Event)[] = [];
   const stop = (running: Monitor): Monitor => {
     const monitor: Monitor = { ...running, status: 'stopped', endedAt: at, outcome };
@@ -24,7 +29,7 @@ function stopping(state: Monitors, goes: (monitor: Monitor) => boolean, outcome:
   };
 }
 
-export function reduceMonitors(state: Monitors, event: Event, { at }: { at: number }): Step<Monitor> {
+export function reduceMonitors(state: Monitors, event: Event, { at }: { at: number }): Transition<Monitor> {
   switch (event.type) {
     case 'add_monitor': {
       const unknown = { keeper: null, endedAt: null, exitCode: null, timedOut: false, outcome: null };
@@ -64,7 +69,7 @@ export function reduceMonitors(state: Monitors, event: Event, { at }: { at: numb
     }
     case 'agent_exited':
     case 'agent_removed':
-      return stopping(state, (monitor) => leavesWith(monitor, event), 'was stopped when its agent left', at);
+      return stopping(state, (monitor) => endsWithAgent(monitor, event), 'was stopped when its agent left', at);
     default:
       return { state };
   }

@@ -2,7 +2,7 @@ import { isOpenWake, type Wake } from '../../../domain/automation/items';
 import { Refusal } from '../../../domain/refusal';
 import type { Event, NewWake } from '../events';
 import type { Family } from '../state';
-import { among, append, find, lookUp, replace, type Step, update, without } from './family';
+import { among, append, find, lookUp, replace, type Transition, update, without } from './family';
 import { LIFETIME_MS } from './loops';
 
 type Wakes = Family<Wake>;
@@ -15,7 +15,7 @@ function forgetOld(state: Wakes): Wakes {
   return without(state, among(settled.slice(0, -REMEMBERED).map(({ id }) => id)));
 }
 
-function drop(state: Wakes, goes: (wake: Wake) => boolean, note: string): Step<Wake> {
+function drop(state: Wakes, goes: (wake: Wake) => boolean, note: string): Transition<Wake> {
   return {
     state: forgetOld(
       update(state, (wake) => (isOpenWake(wake) && goes(wake) ? { ...wake, status: 'dropped', note } : wake)),
@@ -34,7 +34,7 @@ function queue(state: Wakes, fields: NewWake, at: number): Wakes {
   return append(state, { id: state.nextId, status: 'waiting', ...fields, queuedAt: at }, 'wake');
 }
 
-export function reduceNotifications(state: Wakes, event: Event, { at }: { at: number }): Step<Wake> {
+export function reduceNotifications(state: Wakes, event: Event, { at }: { at: number }): Transition<Wake> {
   switch (event.type) {
     case 'queue_wake':
       return { state: queue(state, event.wake, at) };

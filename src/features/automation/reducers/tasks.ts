@@ -3,7 +3,7 @@ import { holderText } from '../../../domain/automation/words';
 import { Refusal } from '../../../domain/refusal';
 import type { Event, Moment, TaskChange } from '../events';
 import type { Family } from '../state';
-import { among, append, find, leavesWith, replace, type Step, update, without } from './family';
+import { among, append, endsWithAgent, find, replace, type Transition, update, without } from './family';
 
 type Tasks = Family<Task>;
 const RELEASED = { status: 'pending', claimedBy: null, leaseUntil: null } as const;
@@ -12,7 +12,7 @@ function isHeld({ status, leaseUntil }: Task, at: number): boolean {
   return status === 'in_progress' && (leaseUntil ?? 0) > at;
 }
 
-function changed(state: Tasks, task: Task, change: TaskChange): Step<Task> {
+function changed(state: Tasks, task: Task, change: TaskChange): Transition<Task> {
   return { state: replace(state, task), effects: [{ type: 'task_changed', change, task }] };
 }
 
@@ -54,7 +54,7 @@ function oldestFree({ items }: Tasks, by: string | null, at: number): Task {
   throw new Refusal('no_free_task', 'No task is free.', 'Add one with `mission-control task add TITLE`.');
 }
 
-function claim(state: Tasks, id: number | undefined, by: string | null, { at, leaseMs }: Moment): Step<Task> {
+function claim(state: Tasks, id: number | undefined, by: string | null, { at, leaseMs }: Moment): Transition<Task> {
   const task = id === undefined ? oldestFree(state, by, at) : changeable(state, { id, by }, at);
   if (task.status === 'completed') {
     throw new Refusal(
@@ -69,11 +69,11 @@ function claim(state: Tasks, id: number | undefined, by: string | null, { at, le
   return isHeld(task, at) ? { state: replace(state, held) } : changed(state, held, 'claimed');
 }
 
-function dropped(before: Tasks, state: Tasks): Step<Task> {
+function dropped(before: Tasks, state: Tasks): Transition<Task> {
   return { state, effects: state === before ? [] : [{ type: 'tasks_dropped' }] };
 }
 
-export function reduceTasks(state: Tasks, event: Event, moment: Moment): Step<Task> {
+export function reduceTasks(state: Tasks, event: Event, moment: Moment): Transition<Task> {
   const { at } = moment;
   switch (event.type) {
     case 'add_task': {
@@ -126,10 +126,10 @@ export function reduceTasks(state: Tasks, event: Event, moment: Moment): Step<Ta
     case 'agent_exited':
       return dropped(
         state,
-        without(state, (task) => leavesWith(task, event)),
+        without(state, (task) => endsWithAgent(task, event)),
       );
     case 'agent_removed': {
-      const kept = without(state, (task) => leavesWith(task, event));
+      const kept = without(state, (task) => endsWithAgent(task, event));
       const isIts = (task: Task): boolean => task.claimedBy === event.agent && task.leaseUntil !== null;
       return dropped(
         state,

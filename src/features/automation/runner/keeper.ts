@@ -11,13 +11,13 @@ import { Store } from '../store';
 import { execute, GRACE_MS } from './execute';
 import { reviveRunner } from './presence';
 
-/** Each monitor's command is the child of a keeper, so its output and exit status outlive a runner that is killed. */
+/** A keeper is the parent process of one monitor's command. It saves the output and exit status even if the runner is killed. */
 
 const EnvironmentSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 
 /** The command runs with the variables of whoever added it. They are on disk only until it starts. */
-export function leaveEnvironment(root: string, tag: string): void {
-  const saved = { version: 1, env: process.env } as const;
+export function saveEnvironment(root: string, tag: string, env: NodeJS.ProcessEnv): void {
+  const saved = { version: 1, env } as const;
   makeFolder(automationFolder(root), 0o700);
   writeDocument(monitorFile(root, tag, 'env'), saved);
 }
@@ -29,7 +29,7 @@ export async function keepMonitor(root: string, id: number): Promise<void> {
   setInterval(() => existsSync(automationFolder(root)) || stop.abort(), 1000).unref();
   const store = new Store(root);
   const monitor = lookUp(store.dispatch({ type: 'monitor_kept', id, keeper: refOf(process.pid) }).state.monitors, id);
-  // Of two keepers only the first is taken, so no command runs twice.
+  // Only the first keeper to register runs the command, so it never runs twice.
   if (monitor?.keeper?.pid !== process.pid) return;
   const saved = monitorFile(root, monitor.tag, 'env');
   const env = readDocument(saved, EnvironmentSchema)?.env ?? process.env;

@@ -1,4 +1,5 @@
 import { appendFileSync } from 'node:fs';
+import { logError } from '../../../data/os/debug-log';
 import { readEnd, writePrivate } from '../../../data/os/files';
 import { printable } from '../../../domain/text';
 
@@ -62,7 +63,8 @@ export class BoundedOutput {
       else if (this.path) writePrivate(this.path, end);
       this.written = appends ? this.written + this.unwritten : end.length;
       this.unwritten = 0;
-    } catch {
+    } catch (error) {
+      logError("saving a monitor's output", error);
       // A full disk must not end the command. The next flush tries again.
     }
     return end.toString();

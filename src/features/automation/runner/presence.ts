@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { withoutRepoVariables } from '../../../data/git/git';
+import { logError } from '../../../data/os/debug-log';
 import { readText, remove } from '../../../data/os/files';
 import { isLocked } from '../../../data/os/lock';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
@@ -12,7 +13,7 @@ import type { ProcessRef } from '../../../domain/process';
 import { automationFile } from '../paths';
 import { withStateLock } from '../state-lock';
 
-/** Whether a workspace has its runner, and how it gets one. */
+/** Finds a workspace's runner process, and starts one. */
 
 const RunnerSchema = v.object({ version: v.literal(1), pid: v.number(), start: v.string() });
 
@@ -53,7 +54,7 @@ export function startDetached(root: string, bundle: string, args: string[]): num
     stdio: ['ignore', 'ignore', log],
     detached: true,
   });
-  child.on('error', () => undefined).unref();
+  child.on('error', (error) => logError(`starting ${bundle}`, error)).unref();
   closeSync(log);
   return child.pid;
 }
@@ -80,12 +81,13 @@ export function ensureRunner(root: string): boolean {
 export function startWantedRunner(root: string): void {
   try {
     if (existsSync(automationFile(root, 'runner.wanted'))) ensureRunner(root);
-  } catch {
+  } catch (error) {
+    logError('starting the runner', error);
     // The agent must go on. The dashboard says that work waits.
   }
 }
 
-/** A runner that exited or was stopped has taken its file away. One that was killed has not. */
+/** Restarts a runner that was killed. Only such a runner leaves runner.json behind. */
 export function reviveRunner(root: string): void {
   if (existsSync(automationFile(root, 'runner.json'))) ensureRunner(root);
 }

@@ -1,4 +1,5 @@
 import type { Harnesses } from '../../../core/runtime/harness';
+import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { isAlive, refOf } from '../../../data/os/processes';
@@ -71,7 +72,8 @@ export class Runner {
     this.stop.abort();
   }
 
-  private complain(error: unknown): void {
+  private reportError(error: unknown): void {
+    logError('a pass of the runner', error);
     const { message, hint } = problemOf(error);
     if (!this.problems.has(message)) process.stderr.write(`${new Date().toISOString()} ${message} ${hint}\n`);
     this.problems.add(message);
@@ -82,7 +84,7 @@ export class Runner {
     try {
       return work();
     } catch (error) {
-      this.complain(error);
+      this.reportError(error);
       return undefined;
     }
   }
@@ -91,7 +93,7 @@ export class Runner {
     if (this.jobs.has(key)) return;
     const job = work()
       .then((events) => void this.store.dispatch(...events))
-      .catch((error) => this.complain(error))
+      .catch((error) => this.reportError(error))
       .finally(() => this.jobs.delete(key));
     this.jobs.set(key, job);
   }

@@ -22,7 +22,7 @@ function pauseAfter({ loops, wakes, effects }: State): number {
   );
 }
 
-/** The life of the detached runner: passes, until no work is left or it is told to stop. */
+/** The runner's main loop. It makes passes until no work is left or it is told to stop. */
 export async function serve(runner: Runner): Promise<void> {
   const { root } = runner.store;
   const release = withStateLock(root, () => {
@@ -32,17 +32,17 @@ export async function serve(runner: Runner): Promise<void> {
   });
   if (!release) return;
   let isServing = true;
-  let rouse = (): void => undefined;
+  let wakeUp = (): void => undefined;
   const retire = (): void => {
     isServing = false;
     remove(automationFile(root, 'runner.json'));
     release();
   };
-  const watcher = new FileWatcher(() => rouse());
+  const watcher = new FileWatcher(() => wakeUp());
   watcher.add(automationFile(root, 'state.json'));
   process.on('SIGTERM', () => {
     if (isServing) retire();
-    rouse();
+    wakeUp();
   });
   try {
     // A workspace that was deleted must not be made again by its runner.
@@ -53,7 +53,7 @@ export async function serve(runner: Runner): Promise<void> {
       if (!isServing) break;
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, Math.max(1, pauseAfter(state)));
-        rouse = (): void => {
+        wakeUp = (): void => {
           clearTimeout(timer);
           resolve();
         };

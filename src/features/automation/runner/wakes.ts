@@ -2,6 +2,7 @@ import { AgentReader, manifestIfReadable } from '../../../core/agent/agent-reade
 import { readInbox } from '../../../core/agent/inbox';
 import { deliver } from '../../../core/runtime/control';
 import type { Harnesses } from '../../../core/runtime/harness';
+import { logError } from '../../../data/os/debug-log';
 import { statOf } from '../../../data/os/files';
 import { AgentPaths } from '../../../data/store/paths';
 import type { AgentView } from '../../../domain/agent';
@@ -12,7 +13,7 @@ import type { Event } from '../events';
 import type { State } from '../state';
 
 const AT_REST: readonly Status[] = ['idle', 'done', 'error', 'crashed'];
-/** No later try could end differently. */
+/** Refusals that a retry would only repeat. */
 const FINAL_REFUSALS = ['limit_reached', 'external_agent', 'unknown_agent'];
 const RETRY_MS = 5000;
 
@@ -62,6 +63,7 @@ export class Waker {
       }
       return { type: 'wake_settled', id, status: 'delivered' };
     } catch (error) {
+      logError('sending a wake', error);
       const { code, message: note } = problemOf(error);
       if (FINAL_REFUSALS.includes(code)) return { type: 'wake_settled', id, status: 'dropped', note };
       this.retryAt.set(name, Date.now() + RETRY_MS);
