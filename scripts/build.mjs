@@ -1,4 +1,6 @@
-// Bundles each file of src/entries into dist, which then needs nothing else: `setup` can copy it anywhere.
+// Bundles each file of src/entries and of src/harnesses/*/entries into dist.
+// That folder then needs nothing else: `setup` can copy it anywhere.
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -30,13 +32,16 @@ const substitutes = {
   },
 };
 
-const entries = readdirSync('src/entries').map((file) => `src/entries/${file}`);
+const entries = readdirSync('src', { recursive: true })
+  .filter((file) => /^(harnesses\/[^/]+\/)?entries\//.test(file))
+  .map((file) => `src/${file}`);
 const shared = {
   bundle: true,
   platform: 'node',
   target: 'node20.19',
   mainFields: ['module', 'main'],
   outdir: draft,
+  entryNames: '[name]',
   minify: true,
   legalComments: 'none',
   metafile: true,
@@ -76,6 +81,9 @@ for (const platform of PLATFORMS) {
   cpSync(addon, `${draft}/native/${platform}.node`);
 }
 writeFileSync(`${draft}/package.json`, '{"type":"commonjs"}\n');
+// This orders builds, so that a newer one renews the copy that `setup` installed.
+const commitTime = Number(spawnSync('git', ['log', '-1', '--no-show-signature', '--format=%ct']).stdout);
+writeFileSync(`${draft}/BUILD`, `${manifest.version.replace(/[-+].*/, '')} ${commitTime || 0}\n`);
 writeFileSync(`${draft}/NOTICES`, notices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
 
 // Running agents load these files at every hook, so each is replaced in one step.

@@ -1,11 +1,11 @@
 import * as v from 'valibot';
+import { harnessOf } from '../core/runtime/lookup';
 import { logError } from '../data/os/debug-log';
 import { readConfig } from '../data/store/config';
 import { HANDOFF_PATH, TOKEN_BUDGET } from '../domain/handoff';
-import { ParityHarnessSchema } from '../domain/parity';
 import { planText } from '../domain/plan';
 import { checkHandoff } from '../features/handoff/check';
-import { tagOf } from '../features/handoff/decisions';
+import { HARNESS_TAGS, tagOf } from '../features/handoff/decisions';
 import { saveAtStop, startText } from '../features/handoff/hook';
 import { applyEdits, initEdits, initPlan } from '../features/handoff/init';
 import { noHandoff, type Project, personOf, requireProject } from '../features/handoff/project';
@@ -75,7 +75,7 @@ const save = defineAction({
     '--active <text>': 'rewrite Active',
     '--next <text>': 'rewrite Next',
     '--blockers <text>': 'rewrite Blockers',
-    '--author <name>': "the tag of new decisions: Pi, CC, Codex or a person (default: git's user.name)",
+    '--author <name>': `the tag of new decisions: ${HARNESS_TAGS.join(', ')} or a person (default: git's user.name)`,
     '--force': 'where both rewrote Active or Next, keep yours; it never forces the push',
     '--theirs': 'where both rewrote Active or Next, keep theirs',
   },
@@ -142,7 +142,7 @@ const hook = defineAction({
   group: 'Hand off',
   summary: 'Print the hand-off when an agent starts, or save it when the agent stops',
   examples: ['handoff hook start --harness claude'],
-  options: { '--harness <name>': 'pi, claude or codex' },
+  options: { '--harness <name>': 'the harness that runs the hook' },
   effect: 'changes',
   hidden: true,
   // A usage error would exit 2, which makes a Stop hook wake the agent again.
@@ -150,7 +150,8 @@ const hook = defineAction({
   async apply({ moment, harness }, context) {
     try {
       const project = projectOf(context);
-      const tag = tagOf(v.is(ParityHarnessSchema, harness) ? harness : personOf(project));
+      const known = harnessOf(context.harnesses, { harness: harness?.toLowerCase() ?? '' });
+      const tag = tagOf(known?.name ?? personOf(project));
       if (moment === 'stop') await saveAtStop(project, tag);
       return { message: moment === 'start' ? await startText(project, tag) : '' };
     } catch (error) {

@@ -2,30 +2,33 @@ import { basename, dirname, resolve } from 'node:path';
 import * as v from 'valibot';
 import { isEdited, readEditable } from '../data/os/editable-text';
 import { statOf } from '../data/os/files';
-import { withTilde } from '../data/os/harness-folders';
+import { withTilde } from '../data/os/home';
 import { readConfig } from '../data/store/config';
 import { type Config, defaultConfig } from '../domain/config';
-import { HARNESS_TITLES, isAtParity, PARITY_HARNESSES, ParityHarnessSchema, type ParityTable } from '../domain/parity';
+import { isAtParity, type ParityTable } from '../domain/parity';
 import type { PlanFile } from '../domain/plan';
 import { errorCode, Refusal } from '../domain/refusal';
 import { table } from '../domain/table';
 import { plural } from '../domain/text';
 import { applyFix, emptyFix, type Fix, planFix } from '../features/parity/fix';
-import { type Setting, settingOf } from '../features/parity/places';
+import { defaultSource, type ParityOptions, parityHarnesses, parityOptions } from '../features/parity/places';
 import { hasIndex, withIndex } from '../features/parity/skills-index';
 import { survey, tableOf } from '../features/parity/survey';
+import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction } from './action';
+import { harnessInput, titlesOf } from './harness-names';
 import { command, flag, optionalText } from './inputs';
 
+const COMPARED = parityHarnesses(HARNESSES);
 const ExclusiveSchema = v.pipe(
   v.string(),
   v.regex(/.=[^=]+$/, 'expected NAME=HARNESS, such as docs=codex'),
   v.transform((text) => [text.slice(0, text.lastIndexOf('=')), text.slice(text.lastIndexOf('=') + 1)]),
-  v.tuple([v.string(), ParityHarnessSchema]),
+  v.tuple([v.string(), harnessInput(COMPARED)]),
 );
 const InputSchema = v.object({
   fix: flag,
-  source: v.optional(ParityHarnessSchema),
+  source: v.optional(harnessInput(COMPARED)),
   skills: optionalText,
   only: v.optional(v.array(ExclusiveSchema), []),
   index: v.optional(v.union([v.boolean(), v.string()]), false),
@@ -41,13 +44,17 @@ function configured(context: Context): Config['parity'] {
   }
 }
 
-function chosen(input: Input, context: Context): Setting {
+function chosen(input: Input, context: Context): ParityOptions {
   const config = configured(context);
   const skills = input.skills ?? config.skills;
   const only = { ...config.only, ...Object.fromEntries(input.only) };
-  const setting = settingOf(context.cwd, { source: input.source ?? config.source, skills, only });
-  if (!skills || statOf(setting.skills)?.isDirectory()) return setting;
-  throw new Refusal('no_folder', `${setting.skills} is not a folder.`, 'Name the folder that holds NAME/SKILL.md.');
+  const options = parityOptions(context.harnesses, context.cwd, {
+    source: input.source ?? config.source,
+    skills,
+    only,
+  });
+  if (!skills || statOf(options.skills)?.isDirectory()) return options;
+  throw new Refusal('no_folder', `${options.skills} is not a folder.`, 'Name the folder that holds NAME/SKILL.md.');
 }
 
 async function fixOf(input: Input, context: Context): Promise<Fix> {
@@ -55,7 +62,7 @@ async function fixOf(input: Input, context: Context): Promise<Fix> {
   const found = survey(chosen(input, context));
   const fix = input.fix ? planFix(found) : emptyFix();
   const named = typeof input.index === 'string' && resolve(context.cwd, input.index);
-  const agents = readEditable(named || resolve(found.setting.project ?? context.cwd, 'AGENTS.md'));
+  const agents = readEditable(named || resolve(found.options.project ?? context.cwd, 'AGENTS.md'));
   const indexed = input.index || hasIndex(agents) ? await withIndex(agents, found) : agents;
   if (!isEdited(indexed)) return fix;
   return {
@@ -65,9 +72,9 @@ async function fixOf(input: Input, context: Context): Promise<Fix> {
   };
 }
 
-function tableText({ rows, warnings }: ParityTable): string {
-  const head = ['KIND', 'NAME', ...PARITY_HARNESSES.map((harness) => HARNESS_TITLES[harness]), ''];
-  const body = rows.map((row) => [row.kind, row.name, ...PARITY_HARNESSES.map((harness) => row[harness]), row.note]);
+function tableText({ harnesses, rows, warnings }: ParityTable): string {
+  const head = ['KIND', 'NAME', ...harnesses.map(({ title }) => title), ''];
+  const body = rows.map((row) => [row.kind, row.name, ...Object.values(row.states), row.note]);
   const apart = rows.filter((row) => !isAtParity(row)).length;
   const verdict = apart ? `${apart} of ${plural(rows.length, 'item')} not at parity.` : 'The harnesses are at parity.';
   const lines = rows.length ? [table([head, ...body]), '', verdict] : ['No harness has a skill or an MCP server.'];
@@ -77,12 +84,12 @@ function tableText({ rows, warnings }: ParityTable): string {
 export const parity = defineAction({
   usage: 'parity',
   group: 'Hand off',
-  summary: 'Compare the skills and MCP servers of pi, Claude Code and Codex, and add what is missing',
+  summary: `Compare the skills and MCP servers of ${titlesOf(COMPARED)}, and add what is missing`,
   examples: ['parity', 'parity --fix', 'parity --fix --source codex --only browser=codex', 'parity --index'],
   options: {
     '--fix': 'link the missing skills and add the missing servers, after a backup',
-    '--source <harness>': 'the harness whose servers the others get (default: claude)',
-    '--skills <dir>': 'the folder whose skills every harness gets (default: ~/.claude/skills)',
+    '--source <harness>': `the harness whose servers the others get (default: ${defaultSource(HARNESSES)})`,
+    '--skills <dir>': `the folder whose skills every harness gets (default: that of ${defaultSource(HARNESSES)})`,
     '--index [file]': 'swap the skills table of AGENTS.md for a generated index',
   },
   lists: { '--only <name=harness>': 'a skill or a server that is meant for one harness only' },
@@ -112,11 +119,17 @@ export const parity = defineAction({
     const after = tableOf(survey(chosen(input, context)));
     const idle = (input.fix || input.index) && !fix.steps.length ? ['Nothing to change.'] : [];
     const done = [...idle, ...fix.steps, ...backups.map((path) => `Backup: ${withTilde(path)}`), ...fix.skipped];
-    const lacks = after.rows.some((row) => PARITY_HARNESSES.some((harness) => row[harness] === 'missing'));
+    const lacks = after.rows.some(({ states }) => Object.values(states).includes('missing'));
     return {
       message: [...done, ...(done.length ? [''] : []), tableText(after)].join('\n'),
       failed: after.warnings.length > 0 || fix.skipped.length > 0,
-      data: { ...after, changes: fix.steps, skipped: fix.skipped, backups },
+      data: {
+        rows: after.rows.map(({ kind, name, states, note }) => ({ kind, name, ...states, note })),
+        warnings: after.warnings,
+        changes: fix.steps,
+        skipped: fix.skipped,
+        backups,
+      },
       next: lacks && !input.fix ? [command('parity', '--fix')] : [],
     };
   },

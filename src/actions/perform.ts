@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { finishRestores } from '../core/operations/journal';
+import { renewOlderCopy } from '../core/runtime/install/copy';
 import { findAgent, findWorkspace, type Workspace } from '../data/store/workspace';
 import type { Plan } from '../domain/plan';
 import { refuse, usageError } from '../domain/refusal';
@@ -57,6 +58,10 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
   return {
     overwrites: action.effect === 'overwrites' || action.overwrites?.(input) === true,
     plan: async () => action.plan?.(input, context),
-    apply: async (approved) => action.apply(input, context, approved),
+    async apply(approved): Promise<Result> {
+      // `setup` renews the copy too, but as a step of its plan.
+      if (action.effect !== 'reads' && nameOf(action) !== 'setup') renewOlderCopy();
+      return action.apply(input, context, approved);
+    },
   };
 }

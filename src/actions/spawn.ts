@@ -19,9 +19,12 @@ import type { AgentPaths } from '../data/store/paths';
 import { defaultTarget } from '../data/store/workspace';
 import type { AgentSpec, Target } from '../domain/agent';
 import type { Config } from '../domain/config';
+import { DEFAULT_HARNESS } from '../domain/config';
 import { usageError } from '../domain/refusal';
 import { listSome } from '../domain/text';
+import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
+import { namesOf } from './harness-names';
 import { command, flag, LIMIT_OPTIONS, limitInputs, limitsOf, optionalText, promptText, words } from './inputs';
 import { createAgent, requireEnforceable, requireFreeName } from './new-agent';
 import { publicView } from './status';
@@ -138,7 +141,7 @@ export const spawn = defineAction({
     'spawn fix "Mend the flaky test" --harness claude --carry --max-turns 30 -- --permission-mode acceptEdits',
   ],
   options: {
-    '--harness <name>': 'pi, claude, codex or demo (default: from the config, else pi)',
+    '--harness <name>': `${namesOf(HARNESSES)} (default: from the config, else ${DEFAULT_HARNESS})`,
     '--model <model>': "the model, by the harness's name for it",
     '--shared': 'work in the target itself, not in a new worktree',
     '--carry': "bring the target's uncommitted work into the worktree",

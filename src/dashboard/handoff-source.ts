@@ -4,6 +4,7 @@ import type { FeedData, HandoffView } from '../domain/feed';
 import { problemOf } from '../domain/refusal';
 import { readHandoffStatus } from '../features/handoff/status';
 import { readParity } from '../features/parity/survey';
+import { HARNESSES } from '../harnesses/list';
 import type { Source, SourceContext } from './source';
 
 /** It takes several git commands, so while only the header needs it, it is read seldom. */
@@ -50,7 +51,7 @@ export class HandoffSource implements Source {
     };
     return Object.assign(view, {
       status: attempt(readHandoffStatus),
-      parity: this.isShown ? attempt(readParity) : null,
+      parity: this.isShown ? attempt(() => readParity(HARNESSES, folder, root)) : null,
     });
   }
 }

@@ -3,9 +3,11 @@ import { LimitsSchema } from './agent';
 import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
 import type { Tokens } from './events';
-import { ParityHarnessSchema } from './parity';
 import { PIPELINE_CONFIG } from './pipeline/config';
 
+export const DEFAULT_HARNESS = 'pi';
+
+const harnessName = v.pipe(v.string(), v.toLowerCase());
 const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const perMillion = v.pipe(v.number(), v.finite(), v.minValue(0));
 
@@ -22,15 +24,15 @@ const gitName = v.pipe(v.string(), v.regex(/^[^-\s][^\s:~^?*[\\]*$/, 'expected a
 const HandoffSchema = v.strictObject({ remote: v.optional(gitName), branch: v.optional(gitName) });
 
 const ParitySchema = v.strictObject({
-  source: v.optional(ParityHarnessSchema),
+  source: v.optional(harnessName),
   skills: v.optional(v.pipe(v.string(), v.nonEmpty())),
   /** The one harness that a skill or a server is meant for, by its name. */
-  only: v.optional(v.record(v.string(), ParityHarnessSchema), {}),
+  only: v.optional(v.record(v.string(), harnessName), {}),
 });
 
 export const ConfigSchema = v.strictObject({
   version: v.optional(v.literal(1), 1),
-  harness: v.optional(v.pipe(v.string(), v.toLowerCase()), 'pi'),
+  harness: v.optional(harnessName, DEFAULT_HARNESS),
   model: v.optional(v.string()),
   headless: v.optional(v.boolean(), false),
   args: v.optional(v.record(v.string(), v.array(v.string())), {}),

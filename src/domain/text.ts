@@ -48,3 +48,8 @@ export function formatSpend(cost: number | null, tokens: number): string {
   if (tokens >= 1000) return `${Math.round(tokens / 1000)}k tok`;
   return tokens ? `${tokens} tok` : '';
 }
+
+/** "a, b and c", or "a, b or c". */
+export function listAll(words: readonly string[], conjunction: 'and' | 'or'): string {
+  return [words.slice(0, -1).join(', '), ...words.slice(-1)].filter(Boolean).join(` ${conjunction} `);
+}

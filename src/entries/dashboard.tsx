@@ -6,6 +6,7 @@ import { alertOnChanges } from '../dashboard/alerts';
 import { ChildDispatch } from '../dashboard/dispatch';
 import { LiveFeed } from '../dashboard/feed';
 import { terminal } from '../dashboard/terminal';
+import { HARNESSES } from '../harnesses/list';
 import { Dashboard } from '../views/dashboard';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
@@ -18,7 +19,8 @@ export async function runDashboard({ workspace, readOnly, demo }: DashboardOptio
   const dispatch = new ChildDispatch(workspace);
   alertOnChanges(feed, workspace.root, (text) => process.stdout.write(text));
   const title = basename(workspace.checkout ?? workspace.root);
-  const settings = { title, readOnly, demo, colour: !process.env.NO_COLOR };
+  const harnesses = HARNESSES.map(({ name }) => name);
+  const settings = { title, harnesses, readOnly, demo, colour: !process.env.NO_COLOR };
   // The feed paces the frames that it causes, so a key never waits for Ink's own limit.
   const screen = { interactive: true, alternateScreen: true, incrementalRendering: true, maxFps: 1000 };
   const app = render(<Dashboard feed={feed} dispatch={dispatch} terminal={terminal} settings={settings} />, screen);

@@ -6,6 +6,8 @@ import type { Line, Tone } from './parts/line';
 import type { Size } from './parts/pane';
 
 export interface DashboardSettings {
+  /** The names of those that can be spawned. */
+  harnesses: readonly string[];
   title: string;
   readOnly: boolean;
   demo: boolean;

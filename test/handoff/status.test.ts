@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readHandoffStatus } from '../../src/features/handoff/status';
 import { readParity } from '../../src/features/parity/survey';
+import { HARNESSES } from '../../src/harnesses/list';
 import { listing, write } from '../support/world';
 import { FILE, FIRST, makeClones } from './clones';
 
@@ -18,8 +19,8 @@ test('what the dashboard shows is read with no remote and no write', () => {
   const before = listing(base, /^$/);
   expect(readHandoffStatus(home, workspace)).toBeNull();
   expect(status()).toMatchObject({ path: join(a, FILE), text: FIRST, saved: true, pushed: true, failure: null });
-  expect(readParity(a, workspace)).toEqual({
-    rows: [{ kind: 'skill', name: 'review', pi: 'missing', claude: 'present', codex: 'missing', note: '' }],
+  expect(readParity(HARNESSES, a, workspace)).toMatchObject({
+    rows: [{ kind: 'skill', name: 'review', states: { pi: 'missing', claude: 'present', codex: 'missing' }, note: '' }],
     warnings: [expect.stringContaining('config.toml is not valid TOML')],
   });
   expect(listing(base, /^$/)).toEqual(before);

@@ -79,3 +79,25 @@ test('a harness that is missing is refused with its install command', async () =
     hint: expect.stringContaining('@openai/codex'),
   });
 });
+
+test('a command that changes something renews an older copy, and no command downgrades a newer one', async () => {
+  const { home, json, record, run } = makeHome({});
+  await record('bot', [{ event: 'turn_start' }]);
+  expect(read(home, COPY, 'run')).toBeNull();
+  await json(['setup', 'claude', '--yes']);
+  const [launcher, hook] = [read(home, COPY, 'run'), read(home, COPY, 'hook.js')];
+  const isRenewed = () => read(home, COPY, 'hook.js') === hook && read(home, COPY, 'run') === launcher;
+  const install = (buildLine: string) =>
+    write(home, { [`${COPY}/hook.js`]: '// Another', [`${COPY}/run`]: launcher.replace(/^# Build: .*\n/m, buildLine) });
+
+  for (const older of ['', '# Build: 0.0.9 99999999999\n']) {
+    install(older);
+    for (const looks of [['status'], ['config'], ['rm', 'bot', '--dry-run']]) await run(looks);
+    expect(read(home, COPY, 'hook.js')).toBe('// Another');
+    await record('bot', [{ event: 'turn_end' }]);
+    expect(isRenewed()).toBe(true);
+  }
+  install('# Build: 100.0.0 1\n');
+  await record('bot', [{ event: 'turn_end' }]);
+  expect(read(home, COPY, 'hook.js')).toBe('// Another');
+});

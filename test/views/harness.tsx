@@ -51,7 +51,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
   };
   const terminal = { edit: vi.fn(), background: vi.fn() };
-  const settings = { title: 'shop', readOnly, demo: false, colour: true };
+  const settings = { title: 'shop', harnesses: ['pi', 'demo'], readOnly, demo: false, colour: true };
   const app = render(<Dashboard {...{ feed, dispatch, terminal, settings }} />);
   onTestFinished(() => app.unmount());
   const screen = () => stripAnsi(app.lastFrame() ?? '');

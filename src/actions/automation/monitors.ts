@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { sandboxingHarness } from '../../core/runtime/lookup';
 import { findAgent } from '../../data/store/workspace';
 import { commandText } from '../../domain/automation/words';
 import { usageError } from '../../domain/refusal';
@@ -8,7 +9,6 @@ import { monitorFile } from '../../features/automation/paths';
 import { find } from '../../features/automation/reducers/family';
 import { endMonitor } from '../../features/automation/runner/keeper';
 import { SHOWN_LINES, shownOutput } from '../../features/automation/runner/output';
-import { isInCodexSandbox } from '../../features/automation/runner/presence';
 import { defineAction } from '../action';
 import { command, promptText, seconds } from '../inputs';
 import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';
@@ -135,7 +135,7 @@ const stop = defineAction({
     const monitor = find(state.monitors, id, 'monitor');
     context.progress(`Stopping monitor ${id}`);
     // The runner does the same. From a sandbox, only the runner can.
-    if (!isInCodexSandbox()) await endMonitor(context.root, monitor.tag, monitor.keeper);
+    if (!sandboxingHarness(context.harnesses)) await endMonitor(context.root, monitor.tag, monitor.keeper);
     return { message: `Stopped monitor ${id}.${warning}`, data: monitor, next: [command('monitor', 'show', id)] };
   },
 });

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
+import { sandboxingHarness } from '../../core/runtime/lookup';
 import { Refusal, usageError } from '../../domain/refusal';
 import { automationFolder } from '../../features/automation/paths';
 import { runOnePass, stopRunner } from '../../features/automation/runner/control';
-import { ensureRunner, isInCodexSandbox, livingRunner } from '../../features/automation/runner/presence';
+import { ensureRunner, livingRunner } from '../../features/automation/runner/presence';
 import { defineAction, type Result } from '../action';
 import { command, flag } from '../inputs';
 import { GROUP } from './inputs';
@@ -36,9 +37,14 @@ export const runner = defineAction({
     const { root } = context;
     if ([once, stop, status].filter(Boolean).length > 1)
       throw usageError('Give only one of --once, --stop and --status.', 'For example: mission-control runner --once');
-    if (isInCodexSandbox()) {
+    const sandboxing = sandboxingHarness(context.harnesses);
+    if (sandboxing) {
       const hint = 'Ask the user to run this in their own shell.';
-      throw new Refusal('sandboxed', "The runner cannot be seen or started from inside Codex's sandbox.", hint);
+      throw new Refusal(
+        'sandboxed',
+        `The runner cannot be seen or started from inside ${sandboxing.title}'s sandbox.`,
+        hint,
+      );
     }
     if (stop) {
       const hasStopped = await stopRunner(root);

@@ -1,45 +1,38 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import SKILL from '../../../skills/mission-control/SKILL.md';
-import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
+import { commonSkills } from '../../core/runtime/folders';
+import { type HarnessWith, harnessesWith, harnessNamed, isInstalled } from '../../core/runtime/lookup';
 import { backUp, type EditableText, isEdited, readEditable, writeEditable } from '../../data/os/editable-text';
 import { realPath, remove } from '../../data/os/files';
-import { harnessFolders } from '../../data/os/harness-folders';
-import { PARITY_HARNESSES, type ParityHarness } from '../../domain/parity';
 import { Refusal } from '../../domain/refusal';
+import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
+import { harnessInput, namesOf, titlesOf } from '../harness-names';
 import { command, flag } from '../inputs';
-import { expected, GROUP } from './inputs';
+import { GROUP } from './inputs';
 
 const FILE = 'mission-control/SKILL.md';
 
-const input = v.object({
-  harness: v.optional(
-    v.array(v.pipe(v.string(), v.toLowerCase(), v.picklist(PARITY_HARNESSES, expected('pi, claude or codex')))),
-    [],
-  ),
-  remove: flag,
-});
+const WITH_SKILLS = harnessesWith(HARNESSES, 'skills');
+
+const input = v.object({ harness: v.optional(v.array(harnessInput(WITH_SKILLS)), []), remove: flag });
 type Input = v.InferOutput<typeof input>;
 
-/** pi and Codex also read a common folder, which may be a link to Claude Code's. None must get the skill twice. */
-function skillPath(harness: ParityHarness): string {
-  const own = join(harnessFolders(harness).skills, FILE);
-  const common = join(homedir(), '.agents/skills');
-  return realPath(harness === 'claude' || existsSync(own) || !existsSync(common) ? own : join(common, FILE));
+/** The common folder may be a link to another harness's folder. No harness must get the skill twice. */
+function skillPath({ skills }: HarnessWith<'skills'>): string {
+  const own = join(skills.user(), FILE);
+  const usesCommon = skills.readsCommon && !existsSync(own) && existsSync(commonSkills());
+  return realPath(usesCommon ? join(commonSkills(), FILE) : own);
 }
 
-function chosen({ harness, remove: removes }: Input, { harnesses }: Context): readonly ParityHarness[] {
-  if (harness.length) return harness;
-  const found = PARITY_HARNESSES.filter((name) => removes || isInstalled(harnessNamed(harnesses, name)));
+function chosen({ harness: names, remove: removes }: Input, context: Context): HarnessWith<'skills'>[] {
+  const all = harnessesWith(context.harnesses, 'skills');
+  if (names.length) return names.map((name) => harnessNamed(all, name));
+  const found = all.filter((harness) => removes || isInstalled(harness));
   if (found.length) return found;
-  throw new Refusal(
-    'harness_missing',
-    'None of pi, claude and codex is on the PATH.',
-    'Name the one that is to get it.',
-  );
+  throw new Refusal('harness_missing', `None of ${namesOf(all)} is on the PATH.`, 'Name the one that is to get it.');
 }
 
 function edits(request: Input, context: Context): EditableText[] {
@@ -63,7 +56,7 @@ function nothingToDo(request: Input): string {
 const install = defineAction({
   usage: 'skill install [harness...]',
   group: GROUP,
-  summary: 'Give pi, Claude Code and Codex the skill that teaches them tasks, loops, monitors and goals',
+  summary: `Give ${titlesOf(WITH_SKILLS)} the skill that teaches them tasks, loops, monitors and goals`,
   examples: ['skill install', 'skill install claude --yes', 'skill install --remove'],
   options: { '--remove': 'take it away again' },
   effect: 'overwrites',

@@ -1,9 +1,10 @@
+import { sandboxingHarness } from '../../core/runtime/lookup';
 import { isVisible, type Owned } from '../../domain/automation/items';
 import { table } from '../../domain/table';
 import { type Applied, applyEvent, readAutomation } from '../../features/automation/access';
 import type { Event } from '../../features/automation/events';
 import { hasBackgroundWork } from '../../features/automation/runner/driver';
-import { isInCodexSandbox, livingRunner } from '../../features/automation/runner/presence';
+import { livingRunner } from '../../features/automation/runner/presence';
 import type { Family, State } from '../../features/automation/state';
 import type { Context } from '../action';
 import { self } from './inputs';
@@ -27,8 +28,8 @@ export function change({ workspace }: Context, event: Event): Applied & { warnin
 }
 
 /** To be added to a list of background work. */
-export function runnerWarning({ root }: Context, state: State): string {
-  const isUnserved = hasBackgroundWork(state, Date.now()) && !isInCodexSandbox() && !livingRunner(root);
+export function runnerWarning({ root, harnesses }: Context, state: State): string {
+  const isUnserved = hasBackgroundWork(state, Date.now()) && !sandboxingHarness(harnesses) && !livingRunner(root);
   return isUnserved ? '\n\nWork waits and no runner is alive. Start one with `mission-control runner`.' : '';
 }
 

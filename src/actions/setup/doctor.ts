@@ -4,11 +4,11 @@ import * as v from 'valibot';
 import { readFleet } from '../../core/agent/fleet-reader';
 import { copyPath, copyState } from '../../core/runtime/install/copy';
 import { isInstalled } from '../../core/runtime/lookup';
-import { withTilde } from '../../data/os/harness-folders';
+import { withTilde } from '../../data/os/home';
 import { checkWorkspace } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { oneLine, plural } from '../../domain/text';
-import { type Change, changeFor, hasWiring, type Wired } from '../../features/setup/changes';
+import { type Change, changeFor, type Installable, isInstallable } from '../../features/setup/changes';
 import { readReceipt } from '../../features/setup/receipt';
 import { type Context, defineAction } from '../action';
 import { command } from '../inputs';
@@ -99,7 +99,7 @@ function checkEntries(check: string, { harness, before, files, remarks }: Change
   return { check, status: 'note', message: `Only spawned agents are recorded.${handoff}`, hint };
 }
 
-async function checkHooks(harness: Wired): Promise<Finding[]> {
+async function checkHooks(harness: Installable): Promise<Finding[]> {
   const check = `${harness.name} hooks`;
   try {
     const change = await changeFor(harness, (present) => present, readReceipt());
@@ -113,7 +113,7 @@ async function checkHooks(harness: Wired): Promise<Finding[]> {
   }
 }
 
-function checkHarness(harness: Wired): Promise<Finding | Finding[]>[] {
+function checkHarness(harness: Installable): Promise<Finding | Finding[]>[] {
   if (!harness.program) return [];
   const { name, least, install } = harness.program;
   return [
@@ -131,7 +131,9 @@ export const doctor = defineAction({
   input: v.object({}),
   async apply(_, context) {
     const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), checkFleet(context)];
-    const checks = (await Promise.all([...tools, ...context.harnesses.filter(hasWiring).flatMap(checkHarness)])).flat();
+    const checks = (
+      await Promise.all([...tools, ...context.harnesses.filter(isInstallable).flatMap(checkHarness)])
+    ).flat();
     const problems = checks.filter(({ status }) => status === 'problem').length;
     const lines = checks.flatMap(({ check, status, message, hint }) => [
       `${GLYPHS[status]} ${check.padEnd(13)} ${message}`,

@@ -2,8 +2,8 @@ import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { copyPath, copyState } from '../../core/runtime/install/copy';
 import { PARTS, type Part } from '../../core/runtime/install/installer';
-import { withTilde } from '../../data/os/harness-folders';
-import type { Settings } from '../../data/os/settings-files';
+import { withTilde } from '../../data/os/home';
+import type { SettingsFile } from '../../data/os/settings-files';
 import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
@@ -11,14 +11,16 @@ import {
   applyChanges,
   type Change,
   changeFor,
-  hasWiring,
+  type Installable,
   isDeleted,
+  isInstallable,
   isInUse,
   receiptAfter,
-  type Wired,
 } from '../../features/setup/changes';
 import { type Receipt, readReceipt } from '../../features/setup/receipt';
+import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
+import { titlesOf } from '../harness-names';
 import { command, flag, optionalText } from '../inputs';
 
 const InputSchema = v.pipe(
@@ -37,8 +39,8 @@ interface Survey {
   remarks: string[];
 }
 
-function chosenHarnesses({ harness: name, remove }: Input, { harnesses }: Context): Wired[] {
-  const all = harnesses.filter(hasWiring);
+function chosenHarnesses({ harness: name, remove }: Input, { harnesses }: Context): Installable[] {
+  const all = harnesses.filter(isInstallable);
   const chosen = all.filter((one) => (name === undefined ? remove || isInUse(one) : one.name === name.toLowerCase()));
   const names = all.map((one) => one.name).join(', ');
   if (chosen.length) return chosen;
@@ -47,7 +49,7 @@ function chosenHarnesses({ harness: name, remove }: Input, { harnesses }: Contex
   throw new Refusal(
     'harness_missing',
     `None of these is installed: ${names}.`,
-    `Install one, or name it: \`${command('setup', 'pi')}\`.`,
+    `Install one, or name it: \`${command('setup', ...all.slice(0, 1).map((one) => one.name))}\`.`,
   );
 }
 
@@ -101,7 +103,7 @@ async function survey(input: Input, context: Context): Promise<Survey> {
 }
 
 /** Only lines of ours are shown: the user's own may hold secrets. */
-function changedLines(file: Settings): string[] {
+function changedLines(file: SettingsFile): string[] {
   const linesOf = (text: string): string[] =>
     text.split('\n').flatMap((line) => /"[^"]*\/mission-control\/program\/(\\.|[^"])*"/.exec(line)?.[0] ?? []);
   const [before, after] = [linesOf(file.original ?? ''), linesOf(file.text)];
@@ -111,10 +113,10 @@ function changedLines(file: Settings): string[] {
       .map((line) => [line, lines.filter((same) => same === line).length] as const)
       .map(([line, count]) => `  ${sign} ${line.slice(1, -1)}${count > 1 ? `  (for ${count} events)` : ''}`);
   const lines = [...only('-', before, after), ...only('+', after, before)];
-  return lines.length ? lines : [`  with Codex's trust in just these hooks (${withTilde(file.path)})`];
+  return lines.length ? lines : [`  with trust in just these hooks (${withTilde(file.path)})`];
 }
 
-function planned(file: Settings): PlanFile {
+function planned(file: SettingsFile): PlanFile {
   const action = isDeleted(file) ? 'delete' : 'change';
   return { action: file.original === null ? 'add' : action, path: basename(file.path), root: dirname(file.path) };
 }
@@ -122,7 +124,7 @@ function planned(file: Settings): PlanFile {
 export const setup = defineAction({
   usage: 'setup [harness]',
   group: 'Set up and tidy',
-  summary: 'Record agents that you start by hand too, through hooks in the settings of pi, Claude Code and Codex',
+  summary: `Record agents that you start by hand too, through hooks in the settings of ${titlesOf(HARNESSES.filter(isInstallable))}`,
   examples: ['setup --here', 'setup claude --dry-run', 'setup --handoff', 'setup --remove'],
   options: {
     '--here': "also make this repo's workspace, since sessions are recorded only where there is one",

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import * as v from 'valibot';
+import type { Harnesses } from '../../core/runtime/harness';
 import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
-import { confinable } from '../../core/runtime/sandbox/launch';
+import { requireSandboxable } from '../../core/runtime/sandbox/launch';
 import { anyExit, nulSeparated, userGit } from '../../data/git/git';
 import { inspectTarget, requireCommit } from '../../data/git/repo';
 import { ignoredFiles } from '../../data/git/worktrees';
@@ -34,10 +35,8 @@ export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'bas
   warnings: string[];
 }
 
-const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN', 'OPENAI_API_KEY', 'CODEX_API_KEY'];
 /** Half of what Temporal takes in one message, since a run's state grows. */
 const TEMPORAL_BYTES = 1_000_000;
-const USUAL_LADDER = ['codex', 'claude', 'codex'];
 
 function storiesOf({ prd, from }: Request): Prd {
   if (prd !== undefined && from === undefined) return readPrd(prd);
@@ -45,12 +44,20 @@ function storiesOf({ prd, from }: Request): Prd {
   throw usageError('Give either --prd or --from.', 'For example: mission-control goal run --prd prd.json');
 }
 
+function defaultLadder(harnesses: Harnesses): string[] {
+  return harnesses
+    .flatMap(({ name, defaultAttempts = [] }) => defaultAttempts.map((attempt) => ({ name, attempt })))
+    .sort((a, b) => a.attempt - b.attempt)
+    .map(({ name }) => name);
+}
+
 function ladderOf({ ladder }: Request, config: Config, { root, harnesses }: Context): string[] {
   const names = ladder?.split(/[\s,]+/).filter(Boolean) ?? config.stories.ladder;
-  if (names?.length === 0) throw usageError('--ladder names no harness.', 'For example: --ladder codex,claude');
+  if (names?.length === 0)
+    throw usageError('--ladder names no harness.', `For example: --ladder ${defaultLadder(harnesses)}`);
   if (names) return names.map((name) => harnessNamed(harnesses, name).name);
   const hasChosen = v.is(v.object({ harness: v.string() }), parseJson(readText(configPath(root)) ?? ''));
-  const usual = USUAL_LADDER.filter((name) => isInstalled(harnessNamed(harnesses, name)));
+  const usual = defaultLadder(harnesses.filter(isInstalled));
   return hasChosen || !usual.length ? [config.harness] : usual;
 }
 
@@ -85,10 +92,11 @@ export async function remarksOnServer(root: string, temporal: Settings['temporal
   return [`No worker serves ${temporal.taskQueue} yet. It waits for \`mission-control worker\`, on any machine.`];
 }
 
-function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, root: string): string[] {
+function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, { root, harnesses }: Context): string[] {
   const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
   const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
-  const keys = sandbox ? MODEL_KEYS.filter((name) => process.env[name] && !sandbox.env.includes(name)) : [];
+  const modelKeys = new Set(harnesses.flatMap((harness) => harness.sandbox?.keyVariables ?? []));
+  const keys = sandbox ? [...modelKeys].filter((name) => process.env[name] && !sandbox.env.includes(name)) : [];
   return [
     keys.length > 0 && `The sandbox does not get ${listSome(keys)}, unless --env names it.`,
     dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
@@ -105,8 +113,14 @@ export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
 export function requireCast(settings: Settings, { root, harnesses }: Context): void {
   if (settings.temporal) return;
   const config = readConfig(root);
-  if (settings.sandbox) requireSandbox(root, settings.sandbox, castOf(settings).map(confinable));
-  for (const harness of castOf(settings).map((name) => harnessNamed(harnesses, name))) {
+  const cast = castOf(settings).map((name) => harnessNamed(harnesses, name));
+  if (settings.sandbox)
+    requireSandbox(
+      { root, harnesses },
+      settings.sandbox,
+      cast.map((harness) => requireSandboxable(harness).program.name),
+    );
+  for (const harness of cast) {
     const model = harness.name === config.harness ? config.model : undefined;
     requireEnforceable({ maxCost: settings.maxCost ?? undefined }, harness, model, config);
     if (settings.sandbox || isInstalled(harness)) continue;
@@ -153,10 +167,12 @@ export function draftRun(request: Request, context: Context): Draft {
   };
   if (settings.temporal && Buffer.byteLength(JSON.stringify(prd.stories)) > TEMPORAL_BYTES)
     throw new Refusal('bad_prd', `${request.prd} is over 1 MB, which is too large for Temporal.`, 'Split it.');
-  const denials = settings.temporal ? [] : castOf(settings).flatMap((name) => whyDenied(root, name, project) ?? []);
+  const denials = settings.temporal
+    ? []
+    : castOf(settings).flatMap((name) => whyDenied(root, harnessNamed(harnesses, name), project) ?? []);
   const warnings = [
     ...prd.warnings,
-    ...remarksOn(settings, config, root),
+    ...remarksOn(settings, config, context),
     ...denials.map(({ message, hint }) => `Warning: ${message} The run stops if that is so. ${hint}`),
   ];
   const fingerprint = createHash('sha256').update(JSON.stringify([target.commonDir, settings.from, prd.stories]));

@@ -3,8 +3,12 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
+import type { Problem } from '../../domain/refusal';
 import type { Recording } from '../agent/recording';
+import type { HarnessFolders } from './folders';
 import type { Installer } from './install/installer';
+import type { McpSupport } from './mcp';
+import type { SandboxNeeds } from './sandbox/needs';
 
 /** One start of a harness's program. */
 export interface Run {
@@ -32,12 +36,63 @@ export interface Delivery {
   hasArrived(): boolean;
 }
 
-/** What the recorder cannot know about an agent's program. */
+/** The folders that a harness reads skills from. */
+export interface SkillFolders {
+  user(): string;
+  /** Relative to a project's root. */
+  project: string;
+  /** It also reads `.agents/skills`, the user's and the project's. */
+  readsCommon: boolean;
+}
+
+/** How to tell whether it may edit files with nobody there to approve. We only look, and never widen what it may do. */
+export interface Permissions {
+  /** The arguments that let it edit. */
+  grant: string[];
+  /** The same in its own settings, in words. */
+  setting: string;
+  /** Nothing in its arguments and settings could let it edit. A wrapper around it still might. */
+  seemsReadOnly(args: string, project: string): boolean;
+  /** Whether an agent that changed nothing was refused an edit. */
+  wasDenied(agent: AgentPaths, seemsReadOnly: boolean): boolean;
+  /** A cause other than its permissions for which the agent could not edit. */
+  otherObstacle?(agent: AgentPaths): Problem | undefined;
+}
+
+/** A sandbox of the harness's own, in which it runs the model's shell commands, and so ours. */
+export interface ShellSandbox {
+  holdsThisProcess(): boolean;
+  /** What the model should ask of its user, so that it can write to `folder`. */
+  howToAllow(folder: string): string;
+}
+
+/**
+ * Everything that we know about one agent program. A feature passes over a harness that lacks the optional part for
+ * it. docs/harnesses.md says how to add one.
+ */
 export interface Harness {
+  /** As it is typed and stored, and the name of its folder under `src/harnesses`. */
   name: string;
+  /** As its makers write it. */
+  title: string;
   /** The program that must be on the PATH, the command that installs it, and its oldest version that was tested. */
-  program: { name: string; install: string; least: string } | null;
+  program?: { name: string; install: string; least: string };
+  folders?(): HarnessFolders;
   installer?: Installer;
+  skills?: SkillFolders;
+  mcp?: McpSupport;
+  /** `parity` gives its skills and servers to the others, unless the user names another source. */
+  isParitySource?: boolean;
+  /** The files of a project that it reads standing instructions from. */
+  instructionFiles?: string[];
+  /** What signs its decisions in the hand-off. By default its title does. */
+  handoffTag?: string;
+  permissions?: Permissions;
+  /** The attempts at a story, counted from 1, that it makes when the user has chosen no harness. */
+  defaultAttempts?: number[];
+  /** What it needs to run in a sandbox of ours. */
+  sandbox?: SandboxNeeds;
+  shellSandbox?: ShellSandbox;
   /** It gives a cost for each turn, so a cost limit needs no price from the config. */
   reportsCost: boolean;
   /** Code of ours runs inside it, takes messages from the inbox, and rewinds it when there is no supervisor. */

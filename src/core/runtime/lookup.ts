@@ -3,11 +3,18 @@ import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
 import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
 import type { Harness, Harnesses } from './harness';
 
-export function harnessOf(harnesses: Harnesses, spec: Pick<AgentSpec, 'harness'>): Harness | undefined {
+export type HarnessWith<Part extends keyof Harness> = Harness & Required<Pick<Harness, Part>>;
+
+/** Those that have all of these optional parts. */
+export function harnessesWith<Part extends keyof Harness>(harnesses: Harnesses, ...parts: Part[]): HarnessWith<Part>[] {
+  return harnesses.filter((harness): harness is HarnessWith<Part> => parts.every((part) => harness[part]));
+}
+
+export function harnessOf<H extends Harness>(harnesses: readonly H[], spec: Pick<AgentSpec, 'harness'>): H | undefined {
   return harnesses.find(({ name }) => name === spec.harness);
 }
 
-export function harnessNamed(harnesses: Harnesses, harness: string): Harness {
+export function harnessNamed<H extends Harness>(harnesses: readonly H[], harness: string): H {
   const found = harnessOf(harnesses, { harness: harness.toLowerCase() });
   if (found) return found;
   throw usageError(
@@ -29,6 +36,15 @@ export function whyOutOfReach({ name, harness }: { name: string; harness: string
 export function launchableHarness(harnesses: Harnesses, name: string, { harness }: AgentSpec): Harness {
   const problem = whyOutOfReach({ name, harness });
   return problem ? refuse(problem) : harnessNamed(harnesses, harness);
+}
+
+/** The harness in whose own sandbox this command runs, if any. */
+export function sandboxingHarness(harnesses: Harnesses): HarnessWith<'shellSandbox'> | undefined {
+  return harnessesWith(harnesses, 'shellSandbox').find(({ shellSandbox }) => shellSandbox.holdsThisProcess());
+}
+
+export function instructionFileNames(harnesses: Harnesses): string[] {
+  return [...new Set(harnesses.flatMap(({ instructionFiles = [] }) => instructionFiles))];
 }
 
 export function isInstalled({ program }: Harness): boolean {

@@ -7,7 +7,7 @@ import { backUp, type EditableText, lineEndOf, readEditable, withParagraph, writ
 type Table = Record<string, unknown>;
 
 /** A harness's JSON or TOML settings. Each edit gives a new value, and nothing is written before `writeSettings`. */
-export interface Settings extends EditableText {
+export interface SettingsFile extends EditableText {
   value: Table;
 }
 
@@ -41,13 +41,13 @@ function parseSettings(path: string, text: string): Table {
 }
 
 /** A file that is missing or blank reads as empty settings. One that does not parse is refused. */
-export function readSettings(path: string): Settings {
+export function readSettings(path: string): SettingsFile {
   const file = readEditable(path);
   return { ...file, value: parseSettings(path, file.text) };
 }
 
 /** The settings with other text, which must parse. */
-export function withText(settings: Settings, text: string): Settings {
+export function withText(settings: SettingsFile, text: string): SettingsFile {
   return { ...settings, text, value: parseSettings(settings.path, text) };
 }
 
@@ -103,13 +103,13 @@ function removal(text: string, node: jsonc.Node): jsonc.Edit[] {
  * Sets the value at `path`, or removes it when `value` is undefined. Missing parents are made, and an index that an
  * array does not have, such as -1, appends.
  */
-export function withJsonValue(settings: Settings, path: jsonc.JSONPath, value: unknown): Settings {
+export function withJsonValue(settings: SettingsFile, path: jsonc.JSONPath, value: unknown): SettingsFile {
   const { text } = settings;
   const root = jsonc.parseTree(blankBom(text), [], LENIENT);
   const node = root && jsonc.findNodeAtLocation(root, path);
   if (!node && value === undefined) return settings;
   if (!root) return withJsonValue(withText(settings, withParagraph(text, '{}')), path, value);
-  const edited = (edits: jsonc.Edit[]): Settings => withText(settings, jsonc.applyEdits(text, edits));
+  const edited = (edits: jsonc.Edit[]): SettingsFile => withText(settings, jsonc.applyEdits(text, edits));
   if (node && value === undefined) return edited(removal(text, node));
   if (node) {
     if (isDeepStrictEqual(JSON.parse(JSON.stringify(jsonc.getNodeValue(node))), value)) return settings;
@@ -126,7 +126,7 @@ export function withJsonValue(settings: Settings, path: jsonc.JSONPath, value: u
 }
 
 /** Appends `tables`, as in `{ mcp_servers: { docs: { url } } }`, below what the file holds. */
-export function withTomlTables(settings: Settings, tables: Record<string, Table>): Settings {
+export function withTomlTables(settings: SettingsFile, tables: Record<string, Table>): SettingsFile {
   try {
     return withText(settings, withParagraph(settings.text, stringifyToml(tables)));
   } catch {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Config, ConfigSchema, defaultConfig } from '../../domain/config';
 import { describeIssue, messageOf, Refusal } from '../../domain/refusal';
+import { logError } from '../os/debug-log';
 import { readText } from '../os/files';
 import { refuseNewer } from './documents';
 
@@ -11,28 +12,55 @@ export function configPath(root: string): string {
   return join(root, 'config.json');
 }
 
-export function readConfig(root: string): Config {
-  const path = configPath(root);
-  const bad = (cause: string): Refusal =>
-    new Refusal('bad_config', `${path}: ${cause}.`, 'Correct it. docs/configuration.md lists every key.');
-  const text = readText(path, MAX_CONFIG_BYTES)?.trim() || '{}';
+function badConfig(root: string, cause: string): Refusal {
+  return new Refusal(
+    'bad_config',
+    `${configPath(root)}: ${cause}.`,
+    'Correct it. docs/configuration.md lists every key.',
+  );
+}
+
+function readUnchecked(root: string): unknown {
+  const text = readText(configPath(root), MAX_CONFIG_BYTES)?.trim() || '{}';
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw bad(`not valid JSON in UTF-8 (${messageOf(error)})`);
+    throw badConfig(root, `not valid JSON in UTF-8 (${messageOf(error)})`);
   }
-  refuseNewer(path, value);
-  const result = v.safeParse(ConfigSchema, value);
-  if (!result.success) throw bad(describeIssue(result.issues));
+  refuseNewer(configPath(root), value);
+  return value;
+}
+
+export function readConfig(root: string): Config {
+  const result = v.safeParse(ConfigSchema, readUnchecked(root));
+  if (!result.success) throw badConfig(root, describeIssue(result.issues));
   return result.output;
 }
 
-/** For the recorder and the dashboard, which go on with a broken config. `status` warns of it. */
+/** Deletes the innermost key on the issue's path that is there. A list goes whole: with a gap it means something else. */
+function dropKey({ path }: v.BaseIssue<unknown>): boolean {
+  const steps = (path ?? []).flatMap((step) =>
+    step.type === 'object' && Object.hasOwn(step.input, step.key) ? step : [],
+  );
+  const last = steps.at(-1);
+  return last !== undefined && delete last.input[last.key];
+}
+
+/**
+ * For the recorder and the dashboard, which go on with a broken config. A key that is unknown or wrong costs only
+ * itself, and a file that cannot be read gives the defaults. `status` warns of both.
+ */
 export function configOrDefaults(root: string): Config {
   try {
-    return readConfig(root);
-  } catch {
+    const value = readUnchecked(root);
+    for (;;) {
+      const result = v.safeParse(ConfigSchema, value, { abortEarly: true });
+      if (result.success) return result.output;
+      if (!dropKey(result.issues[0])) throw badConfig(root, describeIssue(result.issues));
+    }
+  } catch (error) {
+    logError('reading the config', error);
     return defaultConfig();
   }
 }

@@ -1,15 +1,17 @@
 import { constants, existsSync } from 'node:fs';
+import { sandboxingHarness } from '../../core/runtime/lookup';
 import { canAccess, remove } from '../../data/os/files';
 import { TAG_VARIABLE } from '../../data/os/processes';
 import { readConfig } from '../../data/store/config';
 import { checkWorkspace, setUpWorkspace, type Workspace } from '../../data/store/workspace';
 import { Refusal } from '../../domain/refusal';
+import { HARNESSES } from '../../harnesses/list';
 import type { Coordinated } from './coordinator';
 import type { Event, NewMonitor } from './events';
 import { automationFolder, monitorFile } from './paths';
 import { hasBackgroundWork } from './runner/driver';
 import { saveEnvironment } from './runner/keeper';
-import { ensureRunner, isInCodexSandbox } from './runner/presence';
+import { ensureRunner } from './runner/presence';
 import type { State } from './state';
 import { Store } from './store';
 
@@ -24,13 +26,12 @@ export function readAutomation(root: string): State {
 export function prepareAutomation(workspace: Workspace): void {
   const { root } = workspace;
   const nearest = [automationFolder(root), root].find((path) => existsSync(path)) ?? root;
-  if (isInCodexSandbox() && !canAccess(nearest, constants.W_OK)) {
-    const folder = JSON.stringify(root);
+  const sandboxing = sandboxingHarness(HARNESSES);
+  if (sandboxing && !canAccess(nearest, constants.W_OK)) {
     throw new Refusal(
       'sandboxed',
-      `Codex's sandbox does not let this shell write to ${root}.`,
-      `Ask the user to add ${folder} to writable_roots under [sandbox_workspace_write] in Codex's config.toml, or to ` +
-        `start Codex with --add-dir ${folder}. That also lets monitors and checks run outside the sandbox.`,
+      `${sandboxing.title}'s sandbox does not let this shell write to ${root}.`,
+      `${sandboxing.shellSandbox.howToAllow(root)} That also lets monitors and checks run outside the sandbox.`,
     );
   }
   setUpWorkspace(workspace);

@@ -1,4 +1,6 @@
+import { harnessesWith } from '../../core/runtime/lookup';
 import { BYTES_PER_TOKEN, TOKEN_BUDGET, tokensOf } from '../../domain/handoff';
+import { HARNESSES } from '../../harnesses/list';
 import { DATE, localDay, parseDate } from './dates';
 import { bodyOf, type Handoff, render, withBody } from './document';
 import { outsideFences, withoutOuterBlanks } from './markdown';
@@ -16,24 +18,24 @@ interface Decision {
 }
 
 const ALWAYS_KEPT = 5;
-const HARNESS_TAGS = new Map([
-  ['pi', 'Pi'],
-  ['cc', 'CC'],
-  ['claude', 'CC'],
-  ['claude code', 'CC'],
-  ['codex', 'Codex'],
-]);
+/** The tag of each harness, by every spelling of it in lower case. Tags are part of the file's format. */
+const TAG_BY_SPELLING = new Map(
+  harnessesWith(HARNESSES, 'program').flatMap(({ name, title, handoffTag = title }) =>
+    [name, title, handoffTag].map((spelling) => [spelling.toLowerCase(), handoffTag]),
+  ),
+);
+export const HARNESS_TAGS = [...new Set(TAG_BY_SPELLING.values())];
 const BULLET = /^ ?([-*+•]|\d{1,4}[.)])\s+/;
 const REMARK = /^(\s|$|#|<!--|>|\||[-=*_]{3}|```|~~~|\(.*\)$|_.*_$|\*[^*]+\*$|none( yet)?\.?$)/i;
 const LEADING_DATE = new RegExp(`^[*_[(]{0,3}(${DATE.source})[*_\\])]{0,3}[\\s:,–—-]*`, 'i');
 const TRAILING_DATE = new RegExp(` \\((${DATE.source})\\)$`, 'i');
 const LEADING_TAG = /^[*_]{0,2}\[([^\]]{2,60}|[^\]x ])\](?!\()[*_]{0,2}(?:\s*[:–—]|\s+-(?=\s))?\s*/;
-const TRAILING_TAG = / \[(pi|cc|codex)\]$/i;
+const TRAILING_TAG = new RegExp(` \\[(${HARNESS_TAGS.join('|')})\\]$`, 'i');
 
 /** What stands between the brackets for a harness or a person. */
 export function tagOf(author: string): string {
   const name = author.replace(/[\s[\]]+/g, ' ').trim();
-  return HARNESS_TAGS.get(name.toLowerCase()) ?? name.slice(0, 60);
+  return TAG_BY_SPELLING.get(name.toLowerCase()) ?? name.slice(0, 60);
 }
 
 /** undefined for a blank line, a remark, or the indented rest of a decision. */
@@ -99,7 +101,7 @@ export function signNew(handoff: Handoff, bases: readonly Handoff[], target: Han
     if (!decision || (decision.date && decision.tag) || known.has(decisionKey(line))) return line;
     const tag = decision.tag ?? tags.get(decision.text);
     // A person who dates a line may have signed it in a way of their own.
-    const isHandSigned = decision.date && !tag && !HARNESS_TAGS.has(author.tag.toLowerCase());
+    const isHandSigned = decision.date && !tag && !TAG_BY_SPELLING.has(author.tag.toLowerCase());
     return isHandSigned ? line : signed({ ...decision, tag }, author);
   });
   return withBody(handoff, 'decisions', lines);

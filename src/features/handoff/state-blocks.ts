@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import { instructionFileNames } from '../../core/runtime/lookup';
 import { type EditableText, readEditable } from '../../data/os/editable-text';
 import { realPath } from '../../data/os/files';
 import { HANDOFF_PATH } from '../../domain/handoff';
+import { HARNESSES } from '../../harnesses/list';
 import { headingsOf, LABEL_LEVEL, replaceLines, splitLines, withoutOuterBlanks } from './markdown';
 
 /** A "Current State" block in a file of standing instructions, where it drifts from the hand-off. */
@@ -11,12 +13,11 @@ interface StateBlock {
   body: string[];
 }
 
-const INSTRUCTION_FILES = ['CLAUDE.md', 'AGENTS.md', '.claude/CLAUDE.md'];
 const POINTER = `The current state of the work is in \`${HANDOFF_PATH}\`: read it first, and keep it up to date.`;
 
 /** Each file once, since CLAUDE.md is often a link to AGENTS.md. */
 export function instructionFiles(root: string): EditableText[] {
-  const paths = new Set(INSTRUCTION_FILES.map((name) => realPath(join(root, name))));
+  const paths = new Set(instructionFileNames(HARNESSES).map((name) => realPath(join(root, name))));
   return [...paths].filter((path) => path.startsWith(`${root}/`)).map((path) => readEditable(path));
 }
 

@@ -1,16 +1,16 @@
 import { symlinkSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
+import { commonSkills } from '../../core/runtime/folders';
+import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/runtime/mcp';
 import { anyExit, userGit } from '../../data/git/git';
 import { type EditableText, isEdited } from '../../data/os/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
-import { withTilde } from '../../data/os/harness-folders';
-import { type Settings, withJsonValue, withTomlTables, writeSettings } from '../../data/os/settings-files';
-import { HARNESS_TITLES, PARITY_HARNESSES, type ParityHarness, type ParityRow } from '../../domain/parity';
+import { withTilde } from '../../data/os/home';
+import { type SettingsFile, withJsonValue, withTomlTables, writeSettings } from '../../data/os/settings-files';
 import { messageOf, refuse } from '../../domain/refusal';
-import { commonSkills, type Scope, skillFolders } from './places';
-import { entryFor, holdsLiterals } from './servers';
-import { type Survey, serversKey } from './survey';
+import { listAll } from '../../domain/text';
+import { type ParityHarness, type Scope, skillFolders } from './places';
+import type { Inventory, Survey } from './survey';
 
 interface Link {
   scope: Scope;
@@ -27,59 +27,71 @@ export interface Fix {
   skipped: string[];
 }
 
-const SHARERS = ['pi', 'codex'] as const;
-
-function fixSkills({ setting, rows, wanted }: Survey, scope: Scope, fix: Fix): void {
+function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): void {
   const folderOf = (harness: ParityHarness): string | undefined =>
-    skillFolders(harness, setting).find((place) => place.scope === scope)?.path;
-  const source = scope === 'user' ? setting.skills : folderOf('claude');
-  const root = scope === 'user' ? homedir() : setting.project;
+    skillFolders(harness, options).find((place) => place.scope === scope)?.path;
+  const source = scope === 'user' ? options.skills : options.projectSkills;
+  const common = scope === 'user' ? commonSkills() : commonSkills(options.project);
   const skills = rows.filter(({ kind, name }) => kind === 'skill' && wanted.get(name)?.scope === scope);
-  if (!source || !root || !skills.length) return;
+  if (!source || !skills.length) return;
   const link = (path: string, target: string, who: string): void => {
     fix.links.push({ scope, path, target });
     fix.steps.push(`${who}: link ${withTilde(path)} to ${withTilde(target)}`);
   };
-  // One link serves both harnesses and every later skill, but cannot leave a skill out.
-  const lackedByBoth = (row: ParityRow): boolean => SHARERS.every((harness) => row[harness] === 'missing');
-  const whole = !linkStatOf(commonSkills(root)) && skills.every(lackedByBoth);
-  if (whole) link(commonSkills(root), source, 'pi and Codex');
-  for (const harness of whole ? (['claude'] as const) : PARITY_HARNESSES) {
-    for (const { name } of skills.filter((row) => row[harness] === 'missing')) {
+  // One link serves all that read the common folder, and every later skill, but it cannot leave a skill out.
+  const sharers = options.harnesses.filter((harness) => harness.skills.readsCommon);
+  const linksFolder =
+    !linkStatOf(common) && skills.every(({ states }) => sharers.every(({ name }) => states[name] === 'missing'));
+  if (linksFolder)
+    link(
+      common,
+      source,
+      listAll(
+        sharers.map(({ title }) => title),
+        'and',
+      ),
+    );
+  for (const harness of options.harnesses.filter((one) => !(linksFolder && sharers.includes(one)))) {
+    for (const { name } of skills.filter(({ states }) => states[harness.name] === 'missing')) {
       const path = join(folderOf(harness) ?? '', name);
       if (linkStatOf(path)) fix.skipped.push(`${withTilde(path)} is in the way of the skill ${name}. Move it aside.`);
-      else link(path, join(source, name), HARNESS_TITLES[harness]);
+      else link(path, join(source, name), harness.title);
     }
   }
 }
 
-function withServer(file: Settings, harness: ParityHarness, name: string, entry: object): Settings {
-  const key = serversKey(harness);
-  return harness === 'codex'
+function withServer(file: SettingsFile, key: string, name: string, entry: object): SettingsFile {
+  return file.path.endsWith('.toml')
     ? withTomlTables(file, { [key]: { [name]: entry } })
     : withJsonValue(file, [key, name], entry);
 }
 
-function isTracked(file: Settings | undefined): boolean {
+/** It has a value in `env` or `headers` that is written out, and so may be a secret. */
+function holdsLiterals(server: McpServer): boolean {
+  return valuesOf(server).some((value) => !VARIABLE.test(value) && !BEARER.test(value));
+}
+
+function isTracked(file: SettingsFile | undefined): boolean {
   if (!file) return false;
   return userGit(dirname(file.path))(['ls-files', '--', basename(file.path)], { allow: anyExit }).text !== '';
 }
 
-function fixServers({ setting, rows, holdings }: Survey, harness: ParityHarness, fix: Fix): void {
-  const files = { ...holdings[harness].files };
-  const title = HARNESS_TITLES[harness];
-  for (const { name } of rows.filter((row) => row.kind === 'server' && row[harness] === 'missing')) {
-    const found = holdings[setting.source].servers.get(name);
+function fixServers({ options, rows, inventories }: Survey, inventory: Inventory, fix: Fix): void {
+  const files = { ...inventory.files };
+  const { name: harness, title, mcp } = inventory.harness;
+  const model = inventories.find((one) => one.harness === options.source);
+  for (const { name } of rows.filter(({ kind, states }) => kind === 'server' && states[harness] === 'missing')) {
+    const found = model?.servers.get(name);
     const file = found && files[found.scope];
     if (!found || !file) continue;
     const { scope, value, isPrivate } = found;
-    const source = holdings[setting.source].files[scope];
+    const source = model?.files[scope];
     if (scope === 'project' && (isPrivate || (holdsLiterals(value) && !isTracked(source)))) {
       fix.skipped.push(`${title} does not get ${name}: it may hold a secret, and ${file.path} may be committed.`);
       continue;
     }
     try {
-      files[scope] = withServer(file, harness, name, entryFor(value, harness));
+      files[scope] = withServer(file, mcp.key, name, mcp.format(value));
       const without = value.extras.length ? `, without its ${value.extras.join(', ')}` : '';
       fix.steps.push(`${title}: add the server ${name} to ${withTilde(file.path)}${without}`);
     } catch (error) {
@@ -94,10 +106,10 @@ export function emptyFix(): Fix {
 }
 
 export function planFix(found: Survey): Fix {
-  for (const { problem } of Object.values(found.holdings)) if (problem) refuse(problem);
+  for (const { problem } of found.inventories) if (problem) refuse(problem);
   const fix = emptyFix();
   for (const scope of ['user', 'project'] as const) fixSkills(found, scope, fix);
-  for (const harness of PARITY_HARNESSES) fixServers(found, harness, fix);
+  for (const inventory of found.inventories) fixServers(found, inventory, fix);
   return fix;
 }
 

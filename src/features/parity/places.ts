@@ -1,19 +1,29 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { commonSkills } from '../../core/runtime/folders';
+import type { Harnesses } from '../../core/runtime/harness';
+import { type HarnessWith, harnessesWith, harnessOf } from '../../core/runtime/lookup';
 import { findRepo } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
-import { expandHome, harnessFolders } from '../../data/os/harness-folders';
+import { expandHome } from '../../data/os/home';
 import type { Config } from '../../domain/config';
-import type { ParityHarness } from '../../domain/parity';
+import { Refusal } from '../../domain/refusal';
+import { listAll } from '../../domain/text';
 
 /** A fix never moves an item between scopes: a repo's server must not come to run in every other repo. */
 export type Scope = 'user' | 'project';
 
-export interface Setting {
+export type ParityHarness = HarnessWith<'skills' | 'mcp'>;
+
+export interface ParityOptions {
+  harnesses: ParityHarness[];
   /** The harness whose servers the others get. */
   source: ParityHarness;
-  /** The folder whose skills every harness gets. */
+  /** The user's folder whose skills every harness gets. */
   skills: string;
+  /** The same in the project. */
+  projectSkills: string | undefined;
+  /** The one harness that a skill or a server is meant for, by its name. */
   only: Map<string, ParityHarness>;
   project: string | undefined;
 }
@@ -23,33 +33,51 @@ export interface Place {
   path: string;
 }
 
-const PROJECT_SERVERS = { pi: '.pi/mcp.json', claude: '.mcp.json', codex: '.codex/config.toml' };
-/** pi and Codex read this folder besides their own. */
-const COMMON_SKILLS = '.agents/skills';
+export function parityHarnesses(all: Harnesses): ParityHarness[] {
+  return harnessesWith(all, 'skills', 'mcp');
+}
 
-export function settingOf(cwd: string, { source = 'claude', skills, only }: Config['parity']): Setting {
+export function defaultSource(all: Harnesses): string {
+  return all.find(({ isParitySource }) => isParitySource)?.name ?? '';
+}
+
+export function parityOptions(all: Harnesses, cwd: string, { source, skills, only }: Config['parity']): ParityOptions {
+  const harnesses = parityHarnesses(all);
+  const named = (harness: string): ParityHarness => {
+    const found = harnessOf(harnesses, { harness });
+    if (found) return found;
+    const names = listAll(
+      harnesses.map(({ name }) => name),
+      'or',
+    );
+    throw new Refusal(
+      'bad_config',
+      `"parity" in the config names no harness: ${JSON.stringify(harness)}.`,
+      `Use ${names}.`,
+    );
+  };
   const root = findRepo(cwd)?.path ?? realPath(cwd);
+  const project = root === realPath(homedir()) ? undefined : root;
+  const usual = named(defaultSource(all));
   return {
-    source,
-    skills: skills ? resolve(cwd, expandHome(skills)) : harnessFolders('claude').skills,
-    only: new Map(Object.entries(only)),
-    project: root === realPath(homedir()) ? undefined : root,
+    harnesses,
+    source: source ? named(source) : usual,
+    skills: skills ? resolve(cwd, expandHome(skills)) : usual.skills.user(),
+    projectSkills: project && join(project, usual.skills.project),
+    only: new Map(Object.entries(only).map(([item, harness]) => [item, named(harness)])),
+    project,
   };
 }
 
-export function serverFiles(harness: ParityHarness, { project }: Setting): Place[] {
-  const user: Place = { scope: 'user', path: harnessFolders(harness).servers };
-  return project ? [user, { scope: 'project', path: join(project, PROJECT_SERVERS[harness]) }] : [user];
-}
-
-export function commonSkills(root: string): string {
-  return join(root, COMMON_SKILLS);
+export function serverFiles({ mcp }: ParityHarness, { project }: ParityOptions): Place[] {
+  const user: Place = { scope: 'user', path: mcp.userFile() };
+  return project ? [user, { scope: 'project', path: join(project, mcp.projectFile) }] : [user];
 }
 
 /** In each scope, the harness's own folder comes first. */
-export function skillFolders(harness: ParityHarness, { project }: Setting): Place[] {
-  const inScope = (scope: Scope, own: string, root: string): Place[] =>
-    [own, ...(harness === 'claude' ? [] : [commonSkills(root)])].map((path) => ({ scope, path }));
-  const user = inScope('user', harnessFolders(harness).skills, homedir());
-  return project ? [...user, ...inScope('project', join(project, `.${harness}`, 'skills'), project)] : user;
+export function skillFolders({ skills }: ParityHarness, { project }: ParityOptions): Place[] {
+  const inScope = (scope: Scope, own: string, root?: string): Place[] =>
+    [own, ...(skills.readsCommon ? [commonSkills(root)] : [])].map((path) => ({ scope, path }));
+  const user = inScope('user', skills.user());
+  return project ? [...user, ...inScope('project', join(project, skills.project), project)] : user;
 }

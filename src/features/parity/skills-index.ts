@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { type EditableText, withParagraph } from '../../data/os/editable-text';
 import { readText } from '../../data/os/files';
-import { withTilde } from '../../data/os/harness-folders';
+import { withTilde } from '../../data/os/home';
 import { Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
 import { headingsOf, outsideFences, replaceLines, splitLines } from '../handoff/markdown';
@@ -23,12 +23,12 @@ function cell(text: string): string {
   return oneLine(text, 200).replaceAll('|', '\\|').replaceAll('<', '&lt;');
 }
 
-async function indexOf({ wanted, setting }: Survey): Promise<string[]> {
+async function indexOf({ wanted, options }: Survey): Promise<string[]> {
   const rows = [...wanted]
-    .filter(([name]) => !setting.only.has(name))
+    .filter(([name]) => !options.only.has(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(async ([name, { scope, value }]) => {
-      const folder = scope === 'user' ? withTilde(join(setting.skills, name)) : relative(setting.project ?? '', value);
+      const folder = scope === 'user' ? withTilde(join(options.skills, name)) : relative(options.project ?? '', value);
       return `| ${cell(name)} | ${cell(await descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
     });
   return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...(await Promise.all(rows)), '', END];

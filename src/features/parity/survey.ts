@@ -1,39 +1,44 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
-import { readSettings, type Settings } from '../../data/os/settings-files';
+import type { Harnesses } from '../../core/runtime/harness';
+import type { McpServer } from '../../core/runtime/mcp';
+import { readSettings, type SettingsFile } from '../../data/os/settings-files';
 import { configOrDefaults } from '../../data/store/config';
-import {
-  HARNESS_TITLES,
-  PARITY_HARNESSES,
-  type ParityHarness,
-  type ParityRow,
-  type ParityState,
-  type ParityTable,
-} from '../../domain/parity';
+import type { ParityRow, ParityState, ParityTable } from '../../domain/parity';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
-import { type Place, type Scope, type Setting, serverFiles, settingOf, skillFolders } from './places';
-import { differingFields, parseServer, type Server, whyUnsupported } from './servers';
+import {
+  type ParityHarness,
+  type ParityOptions,
+  type Place,
+  parityOptions,
+  type Scope,
+  serverFiles,
+  skillFolders,
+} from './places';
 import { isSameSkill, skillsIn } from './skills';
 
 export interface Found<T> {
   scope: Scope;
   value: T;
-  /** A project's server that Claude Code keeps in the user's own file. */
+  /** A project's server that the harness keeps in the user's own file. */
   isPrivate?: boolean;
 }
 
-interface Holdings {
-  servers: Map<string, Found<Server>>;
+/** What one harness has. */
+export interface Inventory {
+  harness: ParityHarness;
+  servers: Map<string, Found<McpServer>>;
   /** Real paths by name. */
   skills: Map<string, Found<string>>;
-  files: Partial<Record<Scope, Settings>>;
+  files: Partial<Record<Scope, SettingsFile>>;
   /** Why its servers are not known. */
   problem?: Problem;
 }
 
 export interface Survey {
-  setting: Setting;
-  holdings: Record<ParityHarness, Holdings>;
-  /** The skills that every harness should have: the chosen folder's, and the project's `.claude/skills`. */
+  options: ParityOptions;
+  inventories: Inventory[];
+  /** The skills that every harness should have, by name. */
   wanted: Map<string, Found<string>>;
   rows: ParityRow[];
 }
@@ -46,23 +51,12 @@ const ListSchema = v.nullish(
   ),
   {},
 );
-const ProjectsSchema = v.object({ projects: v.record(v.string(), v.unknown()) });
-const ProjectSchema = v.object({ mcpServers: ListSchema });
+const COMPARED = ['transport', 'command', 'args', 'cwd', 'url', 'env', 'headers'] as const;
 
-export function serversKey(harness: ParityHarness): string {
-  return harness === 'codex' ? 'mcp_servers' : 'mcpServers';
-}
-
-function listIn({ path, value }: Settings, harness: ParityHarness): Record<string, unknown> {
-  const list = v.safeParse(ListSchema, value[serversKey(harness)]);
+function serversIn({ path, value }: SettingsFile, key: string): Record<string, unknown> {
+  const list = v.safeParse(ListSchema, value[key]);
   if (list.success) return list.output;
-  throw new Refusal('bad_settings', `${serversKey(harness)} in ${path} is not a table of servers.`, 'Correct it.');
-}
-
-/** Claude Code keeps a user's private servers for one project in the user's file. */
-function privateList({ value }: Settings, project: string | undefined): Record<string, unknown> {
-  const entry = v.safeParse(ProjectSchema, project && v.is(ProjectsSchema, value) && value.projects[project]);
-  return entry.success ? entry.output.mcpServers : {};
+  throw new Refusal('bad_settings', `${key} in ${path} is not a table of servers.`, 'Correct it.');
 }
 
 /** A user's own item comes before a project's of the same name. */
@@ -73,94 +67,109 @@ function skillsAt(places: readonly Place[]): Map<string, Found<string>> {
   return new Map(all.reverse());
 }
 
-function holdingsOf(harness: ParityHarness, setting: Setting): Holdings {
-  const holdings: Holdings = { servers: new Map(), skills: skillsAt(skillFolders(harness, setting)), files: {} };
+function inventoryOf(harness: ParityHarness, options: ParityOptions): Inventory {
+  const { mcp } = harness;
+  const inventory: Inventory = {
+    harness,
+    servers: new Map(),
+    skills: skillsAt(skillFolders(harness, options)),
+    files: {},
+  };
   const add = (scope: Scope, list: Record<string, unknown>, isPrivate = false): void => {
     for (const [name, entry] of Object.entries(list)) {
-      const value = parseServer(entry);
-      if (value && !holdings.servers.has(name)) holdings.servers.set(name, { scope, value, isPrivate });
+      const value = mcp.parse(entry);
+      if (value && !inventory.servers.has(name)) inventory.servers.set(name, { scope, value, isPrivate });
     }
   };
-  for (const { scope, path } of serverFiles(harness, setting)) {
+  for (const { scope, path } of serverFiles(harness, options)) {
     try {
       const file = readSettings(path);
-      holdings.files[scope] = file;
-      add(scope, listIn(file, harness));
-      if (harness === 'claude') add('project', privateList(file, setting.project), true);
+      inventory.files[scope] = file;
+      add(scope, serversIn(file, mcp.key));
+      if (options.project) add('project', mcp.privateServers?.(file.value, options.project) ?? {}, true);
     } catch (error) {
-      holdings.problem = problemOf(error);
+      inventory.problem = problemOf(error);
     }
   }
-  return holdings;
+  return inventory;
 }
 
 type Verdict = [state: ParityState, note?: string];
 
+type Inventories = Omit<Survey, 'rows'>;
+
 function rowOf(
   kind: ParityRow['kind'],
   name: string,
-  { only }: Setting,
-  judge: (harness: ParityHarness) => Verdict,
+  { options, inventories }: Inventories,
+  judge: (inventory: Inventory) => Verdict,
 ): ParityRow {
-  const owner = only.get(name);
-  const notes = new Set(owner ? [`for ${HARNESS_TITLES[owner]} only`] : []);
-  const stateOf = (harness: ParityHarness): ParityState => {
-    const [state, note] = judge(harness);
-    if (owner && (harness !== owner || state === 'different')) {
+  const owner = options.only.get(name);
+  const notes = new Set(owner ? [`for ${owner.title} only`] : []);
+  const stateOf = (inventory: Inventory): ParityState => {
+    const [state, note] = judge(inventory);
+    if (owner && (inventory.harness !== owner || state === 'different')) {
       return state === 'present' || state === 'different' ? 'present' : 'exempt';
     }
     if (note) notes.add(note);
     return state;
   };
-  const states = { pi: stateOf('pi'), claude: stateOf('claude'), codex: stateOf('codex') };
-  return { kind, name, ...states, note: [...notes].join('; ') };
+  const states = Object.fromEntries(inventories.map((inventory) => [inventory.harness.name, stateOf(inventory)]));
+  return { kind, name, states, note: [...notes].join('; ') };
 }
 
-function serverRow(name: string, setting: Setting, holdings: Survey['holdings']): ParityRow {
-  const holder = [setting.source, ...PARITY_HARNESSES].find((one) => holdings[one].servers.has(name)) ?? setting.source;
-  const model = holdings[holder].servers.get(name)?.value;
-  return rowOf('server', name, setting, (harness) => {
-    const title = HARNESS_TITLES[harness];
-    const own = holdings[harness].servers.get(name)?.value;
-    if (!model || (!own && holdings[harness].problem)) return ['unknown'];
+function whyNotCopied(server: McpServer, { harnesses }: ParityOptions): string | undefined {
+  if (server.transport === 'unknown') return 'its entry cannot be read';
+  return harnesses.map(({ mcp }) => mcp.whyNotPortable?.(server)).find(Boolean);
+}
+
+function serverRow(name: string, found: Inventories): ParityRow {
+  const { options, inventories } = found;
+  const holders = inventories.filter(({ servers }) => servers.has(name));
+  const holder = holders.find(({ harness }) => harness === options.source) ?? holders[0];
+  const model = holder?.servers.get(name)?.value;
+  return rowOf('server', name, found, ({ harness: { title, mcp }, servers, problem }) => {
+    const own = servers.get(name)?.value;
+    if (!model || (!own && problem)) return ['unknown'];
     if (own) {
-      const fields = differingFields(own, model);
+      const fields = COMPARED.filter((field) => !isDeepStrictEqual(own[field], model[field]));
       if (fields.length) return ['different', `${title} has another ${fields.join(', ')}`];
       return ['present', own.enabled ? undefined : `turned off in ${title}`];
     }
     if (!model.enabled) return ['exempt'];
-    const why = whyUnsupported(name, model, harness);
+    const why = whyNotCopied(model, options) ?? mcp.whyUnsupported(name, model);
     if (why) return ['unsupported', why];
-    return ['missing', holder === setting.source ? undefined : `add it with --source ${holder}`];
+    return ['missing', holder.harness === options.source ? undefined : `add it with --source ${holder.harness.name}`];
   });
 }
 
-function skillRow(name: string, { setting, holdings, wanted }: Omit<Survey, 'rows'>): ParityRow {
-  const pathIn = (harness: ParityHarness): string | undefined => holdings[harness].skills.get(name)?.value;
-  const model = wanted.get(name)?.value ?? PARITY_HARNESSES.map(pathIn).find(Boolean) ?? '';
-  return rowOf('skill', name, setting, (harness) => {
-    const own = pathIn(harness);
+function skillRow(name: string, found: Inventories): ParityRow {
+  const { inventories, wanted } = found;
+  const pathIn = ({ skills }: Inventory): string | undefined => skills.get(name)?.value;
+  const model = wanted.get(name)?.value ?? inventories.map(pathIn).find(Boolean) ?? '';
+  return rowOf('skill', name, found, (inventory) => {
+    const own = pathIn(inventory);
     if (!own) return ['missing', wanted.has(name) ? undefined : 'not in the shared skills folder'];
-    return isSameSkill(own, model) ? ['present'] : ['different', `${HARNESS_TITLES[harness]} has other files`];
+    return isSameSkill(own, model) ? ['present'] : ['different', `${inventory.harness.title} has other files`];
   });
 }
 
-export function survey(setting: Setting): Survey {
-  const of = (harness: ParityHarness): Holdings => holdingsOf(harness, setting);
-  const holdings = { pi: of('pi'), claude: of('claude'), codex: of('codex') };
-  const inProject = skillFolders('claude', setting).filter(({ scope }) => scope === 'project');
-  const found = { setting, holdings, wanted: skillsAt([{ scope: 'user', path: setting.skills }, ...inProject]) };
+export function survey(options: ParityOptions): Survey {
+  const inventories = options.harnesses.map((harness) => inventoryOf(harness, options));
+  const inProject: Place[] = options.projectSkills ? [{ scope: 'project', path: options.projectSkills }] : [];
+  const found = { options, inventories, wanted: skillsAt([{ scope: 'user', path: options.skills }, ...inProject]) };
   const names = (kind: 'skills' | 'servers', more: Iterable<string> = []): string[] =>
-    [...new Set([...more, ...Object.values(holdings).flatMap((held) => [...held[kind].keys()])])].sort();
+    [...new Set([...more, ...inventories.flatMap((inventory) => [...inventory[kind].keys()])])].sort();
   const skills = names('skills', found.wanted.keys()).map((name) => skillRow(name, found));
-  return { ...found, rows: [...skills, ...names('servers').map((name) => serverRow(name, setting, holdings))] };
+  return { ...found, rows: [...skills, ...names('servers').map((name) => serverRow(name, found))] };
 }
 
-export function tableOf({ rows, holdings }: Survey): ParityTable {
-  return { rows, warnings: Object.values(holdings).flatMap(({ problem }) => problem?.message ?? []) };
+export function tableOf({ options, rows, inventories }: Survey): ParityTable {
+  const harnesses = options.harnesses.map(({ name, title }) => ({ name, title }));
+  return { harnesses, rows, warnings: inventories.flatMap(({ problem }) => problem?.message ?? []) };
 }
 
-/** What the harnesses have when started in `folder`, with the settings of the workspace at `root`. It writes nothing. */
-export function readParity(folder: string, root: string): ParityTable {
-  return tableOf(survey(settingOf(folder, configOrDefaults(root).parity)));
+/** What the harnesses have when started in `folder`, with the config of the workspace at `root`. It writes nothing. */
+export function readParity(harnesses: Harnesses, folder: string, root: string): ParityTable {
+  return tableOf(survey(parityOptions(harnesses, folder, configOrDefaults(root).parity)));
 }

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Harness } from '../../core/runtime/harness';
-import { copyPath, refreshCopy } from '../../core/runtime/install/copy';
-import type { Installer, Part } from '../../core/runtime/install/installer';
-import { isInstalled } from '../../core/runtime/lookup';
+import { copyPath, installCopy } from '../../core/runtime/install/copy';
+import type { Part } from '../../core/runtime/install/installer';
+import { type HarnessWith, isInstalled } from '../../core/runtime/lookup';
 import { isEdited, requireWritable } from '../../data/os/editable-text';
 import { linkStatOf, remove } from '../../data/os/files';
-import { readSettings, type Settings, writeSettings } from '../../data/os/settings-files';
+import { readSettings, type SettingsFile, writeSettings } from '../../data/os/settings-files';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { emptyPlaces, pruned, type Receipt, receiptPath, writeReceipt } from './receipt';
 
-export type Wired = Harness & { installer: Installer };
+export type Installable = HarnessWith<'installer'>;
 
 /** What `setup` does to one harness. */
 export interface Change {
@@ -21,21 +21,21 @@ export interface Change {
   path: string;
   kept: string[];
   /** Those that are edited. */
-  files: Settings[];
+  files: SettingsFile[];
   remarks: string[];
 }
 
-export function hasWiring(harness: Harness): harness is Wired {
+export function isInstallable(harness: Harness): harness is Installable {
   return harness.installer !== undefined;
 }
 
-export function isInUse(harness: Wired): boolean {
+export function isInUse(harness: Installable): boolean {
   return isInstalled(harness) || existsSync(dirname(harness.installer.file()));
 }
 
 /** Works out the change, and writes nothing. Settings that cannot be read or written are a problem of that harness alone. */
 export async function changeFor(
-  { name, installer }: Wired,
+  { name, installer }: Installable,
   choose: (present: Part[]) => Part[],
   receipt: Receipt,
 ): Promise<Change | Problem> {
@@ -47,7 +47,7 @@ export async function changeFor(
     const kept = [...new Set([...((before.length && receipt.files[path]) || []), ...emptyPlaces(settings)])];
     const unchanged = { entries: settings, others: [], remarks: [] };
     const { entries, others, remarks } =
-      before.length || after.length ? await installer.rewire(settings, after) : unchanged;
+      before.length || after.length ? await installer.edit(settings, after) : unchanged;
     const files = [isEdited(entries) ? pruned(entries, kept) : entries, ...others].filter(isEdited);
     files.forEach(requireWritable);
     return { harness: name, before, after, path, kept, files, remarks };
@@ -65,11 +65,11 @@ export function receiptAfter({ files }: Receipt, changes: Change[]): Receipt {
 }
 
 /** A file that held nothing but our entries goes with them. */
-export function isDeleted({ path, text }: Settings): boolean {
+export function isDeleted({ path, text }: SettingsFile): boolean {
   return text === '' && linkStatOf(path)?.isFile() === true;
 }
 
-function write(file: Settings): string | undefined {
+function write(file: SettingsFile): string | undefined {
   if (!isDeleted(file))
     return writeSettings(file.text || file.path.endsWith('.toml') ? file : { ...file, text: '{}\n' });
   remove(file.path);
@@ -79,7 +79,7 @@ function write(file: Settings): string | undefined {
 /** The copy is there before any settings name it, and until none does. Gives the backups. */
 export function applyChanges(changes: Change[], receipt: Receipt): string[] {
   if (changes.some(({ after }) => after.length)) {
-    refreshCopy();
+    installCopy();
     writeReceipt(receipt);
   }
   const backups = changes.flatMap(({ files }) => files.flatMap((file) => write(file) ?? []));

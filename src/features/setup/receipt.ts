@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { makeFolder } from '../../data/os/files';
-import { type Settings, withJsonValue } from '../../data/os/settings-files';
+import { type SettingsFile, withJsonValue } from '../../data/os/settings-files';
 import { dataFolder } from '../../data/os/user-folders';
 import { readDocument, writeDocument } from '../../data/store/documents';
 
@@ -33,12 +33,12 @@ function emptyPaths(value: unknown, path: string[] = []): string[][] {
   return Array.isArray(value) ? [] : entries.flatMap(([key, item]) => emptyPaths(item, [...path, key]));
 }
 
-export function emptyPlaces({ original, value }: Settings): string[] {
+export function emptyPlaces({ original, value }: SettingsFile): string[] {
   return original === null ? [] : emptyPaths(value).map((path) => path.join('.'));
 }
 
 /** Drops what a removal left empty, unless it is among `kept`. Text that is blank stands for no file. */
-export function pruned(settings: Settings, kept: string[]): Settings {
+export function pruned(settings: SettingsFile, kept: string[]): SettingsFile {
   const path = emptyPaths(settings.value).find((found) => !kept.includes(found.join('.')));
   if (!path) return settings;
   if (path.length) return pruned(withJsonValue(settings, path, undefined), kept);

@@ -1,13 +1,17 @@
 import { basename, join } from 'node:path';
 import type { Harness, Launch } from '../../core/runtime/harness';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
 import { type Composer, typeInto } from '../../core/runtime/typing';
 import { makeFolder, writePrivate } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
 import { CLAUDE_HOOKS } from './events';
+import { folders } from './folders';
 import { CLAUDE_INSTALLER } from './installer';
+import { CLAUDE_MCP } from './mcp';
+import { CLAUDE_PERMISSIONS } from './permissions';
 import { cut, hasBegun } from './transcript';
 import { afterExit, isAtRest, presenceOf, watch } from './watch';
 
@@ -45,8 +49,23 @@ function resumption(conversation: Conversation | null): string[] {
 
 export const claude: Harness = {
   name: 'claude',
+  title: 'Claude Code',
   program: { name: 'claude', install: 'npm install -g @anthropic-ai/claude-code', least: '2.1.358' },
+  folders,
   installer: CLAUDE_INSTALLER,
+  skills: { user: () => join(folders().home, 'skills'), project: '.claude/skills', readsCommon: false },
+  mcp: CLAUDE_MCP,
+  isParitySource: true,
+  instructionFiles: ['CLAUDE.md', '.claude/CLAUDE.md'],
+  handoffTag: 'CC',
+  permissions: CLAUDE_PERMISSIONS,
+  defaultAttempts: [2],
+  sandbox: {
+    credentials: ['.credentials.json'],
+    copied: ['CLAUDE.md'],
+    keyVariables: ['ANTHROPIC_API_KEY', 'CLAUDE_CODE_OAUTH_TOKEN'],
+    ...hookRelay('claude'),
+  },
   reportsCost: false,
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {

@@ -1,15 +1,15 @@
 import { hookParts, withHooks } from '../../core/runtime/install/hook-entries';
 import type { Installer } from '../../core/runtime/install/installer';
-import { harnessFolders } from '../../data/os/harness-folders';
 import { readSettings } from '../../data/os/settings-files';
 import { CLAUDE_HOOKS } from './events';
+import { folders } from './folders';
 
-const file = (): string => harnessFolders('claude').settings;
+const file = (): string => folders().settings;
 
 export const CLAUDE_INSTALLER: Installer = {
   file,
   partsIn: hookParts,
-  rewire: (settings, parts) => ({ entries: withHooks(settings, CLAUDE_HOOKS, parts), others: [], remarks: [] }),
+  edit: (settings, parts) => ({ entries: withHooks(settings, CLAUDE_HOOKS, parts), others: [], remarks: [] }),
   obstacles: () =>
     readSettings(file()).value.disableAllHooks === true
       ? [[`${file()} turns all hooks off, so nothing is recorded.`, 'Take "disableAllHooks" out of it.']]

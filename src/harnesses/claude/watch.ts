@@ -6,11 +6,11 @@ import { memoryOf } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { ask } from '../../core/runtime/hooks/steps';
 import { readText } from '../../data/os/files';
-import { harnessFolders } from '../../data/os/harness-folders';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { noteUnseenFailure, settle } from './events';
+import { folders } from './folders';
 import { costUpTo } from './transcript';
 
 const PresenceSchema = v.object({
@@ -25,8 +25,7 @@ const GRACE_MS = 1000;
 
 /** What a running Claude Code says of itself. */
 export function presenceOf({ process }: AgentState): Presence | undefined {
-  const value =
-    process && parseJson(readText(join(harnessFolders('claude').home, `sessions/${process.pid}.json`)) ?? '');
+  const value = process && parseJson(readText(join(folders().home, `sessions/${process.pid}.json`)) ?? '');
   return v.is(PresenceSchema, value) ? value : undefined;
 }
 

@@ -1,15 +1,20 @@
+import { join } from 'node:path';
 import { recordSafely } from '../../core/agent/recording';
 import { noteAnswer } from '../../core/agent/turns';
 import type { Harness, Launch } from '../../core/runtime/harness';
 import { memoryOf } from '../../core/runtime/hooks/memory';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
 import { type Composer, hasFocus, typeInto } from '../../core/runtime/typing';
 import { readScreen } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
+import { folders } from './folders';
 import { CODEX_INSTALLER } from './installer';
+import { CODEX_MCP } from './mcp';
+import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
 import { trustedFlags } from './trust';
 
@@ -39,8 +44,22 @@ function watch(agent: AgentPaths, state: AgentState): void {
 
 export const codex: Harness = {
   name: 'codex',
+  title: 'Codex',
   program: { name: 'codex', install: 'npm install -g @openai/codex', least: '0.177.3' },
+  folders,
   installer: CODEX_INSTALLER,
+  skills: { user: () => join(folders().home, 'skills'), project: '.codex/skills', readsCommon: true },
+  mcp: CODEX_MCP,
+  instructionFiles: ['AGENTS.md'],
+  permissions: CODEX_PERMISSIONS,
+  defaultAttempts: [1, 3],
+  sandbox: {
+    credentials: ['auth.json'],
+    copied: ['AGENTS.md'],
+    keyVariables: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+    ...hookRelay('codex'),
+  },
+  shellSandbox: CODEX_SHELL_SANDBOX,
   reportsCost: false,
   steersItself: false,
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {

@@ -3,10 +3,10 @@ import * as v from 'valibot';
 import { type HookEntry, hookEntries, hookParts, withHooks } from '../../core/runtime/install/hook-entries';
 import type { Installer, InstallerEdits, Obstacle } from '../../core/runtime/install/installer';
 import { makeScratch, realPath, remove } from '../../data/os/files';
-import { harnessFolders } from '../../data/os/harness-folders';
-import { readSettings, type Settings, withText, withTomlTables } from '../../data/os/settings-files';
+import { readSettings, type SettingsFile, withText, withTomlTables } from '../../data/os/settings-files';
 import { messageOf } from '../../domain/refusal';
 import { CODEX_HOOKS } from './events';
+import { folders } from './folders';
 import { hashesOf } from './trust';
 
 /** The hooks go into hooks.json. config.toml trusts each by a key that names its file and its place there. */
@@ -23,7 +23,7 @@ function placeOf({ event, group, index }: Pick<HookEntry, 'event' | 'group' | 'i
 }
 
 function keyOf(entry: HookEntry): string {
-  const { home } = harnessFolders('codex');
+  const { home } = folders();
   return `${join(process.env.CODEX_HOME ? realPath(home) : home, 'hooks.json')}:${placeOf(entry)}`;
 }
 
@@ -49,8 +49,13 @@ async function trustFor(ours: HookEntry[]): Promise<Map<string, string>> {
 }
 
 /** The user's own hooks move up when one of ours goes, and their trust must move with them. */
-function withTrust(config: Settings, before: HookEntry[], after: HookEntry[], trust: Map<string, string>): Settings {
-  const stateOf = ({ value }: Settings): Record<string, { trusted_hash?: string }> =>
+function withTrust(
+  config: SettingsFile,
+  before: HookEntry[],
+  after: HookEntry[],
+  trust: Map<string, string>,
+): SettingsFile {
+  const stateOf = ({ value }: SettingsFile): Record<string, { trusted_hash?: string }> =>
     v.is(StateSchema, value) ? value.hooks.state : {};
   const keysOf = (entries: HookEntry[], areOurs: boolean): string[] =>
     entries.filter(({ part }) => Boolean(part) === areOurs).map(keyOf);
@@ -72,10 +77,10 @@ function withTrust(config: Settings, before: HookEntry[], after: HookEntry[], tr
 }
 
 export const CODEX_INSTALLER: Installer = {
-  file: () => join(harnessFolders('codex').home, 'hooks.json'),
+  file: () => join(folders().home, 'hooks.json'),
   partsIn: hookParts,
-  async rewire(settings, parts): Promise<InstallerEdits> {
-    const config = readSettings(harnessFolders('codex').settings);
+  async edit(settings, parts): Promise<InstallerEdits> {
+    const config = readSettings(folders().settings);
     const entries = withHooks(settings, CODEX_HOOKS, parts);
     const after = hookEntries(entries);
     const remarks: string[] = [];
@@ -89,7 +94,7 @@ export const CODEX_INSTALLER: Installer = {
     return { entries, others: [withTrust(config, hookEntries(settings), after, trust ?? new Map())], remarks };
   },
   obstacles(): Obstacle[] {
-    const { path, value } = readSettings(harnessFolders('codex').settings);
+    const { path, value } = readSettings(folders().settings);
     const cure = 'Take `hooks = false` out of its [features].';
     return v.is(HooksOffSchema, value) ? [[`${path} turns all hooks off, so nothing is recorded.`, cure]] : [];
   },

@@ -4,9 +4,9 @@ import { unknownFormat } from '../../core/runtime/conversation';
 import { text } from '../../core/runtime/hooks/payload';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { makeFolder, readEnd, readRange, writePrivate } from '../../data/os/files';
-import { harnessFolders } from '../../data/os/harness-folders';
 import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
+import { folders } from './folders';
 
 /** A rollout is what Codex calls its transcript. */
 
@@ -86,7 +86,7 @@ export function installSession(file: string): string {
   if (!old) throw unknownFormat('Codex');
   const id = crypto.randomUUID();
   const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
-  const folder = makeFolder(join(harnessFolders('codex').home, 'sessions', ...stamp.slice(0, 10).split('-')));
+  const folder = makeFolder(join(folders().home, 'sessions', ...stamp.slice(0, 10).split('-')));
   const lines = readLines(file, 0, sizeOf(file)).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
   writePrivate(join(folder, `rollout-${stamp}-${id}.jsonl`), lines.join(''));
   return id;

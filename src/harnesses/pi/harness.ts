@@ -1,34 +1,29 @@
-import * as v from 'valibot';
-import { unknownFormat } from '../../core/runtime/conversation';
+import { join } from 'node:path';
 import type { Harness, Launch } from '../../core/runtime/harness';
 import { bundlePath } from '../../data/store/paths';
-import type { Conversation } from '../../domain/checkpoint';
-import { parseJson } from '../../domain/events';
+import { folders } from './folders';
 import { PI_INSTALLER } from './installer';
-
-const HeaderSchema = v.object({ type: v.literal('session') });
-export const EntrySchema = v.object({ id: v.string(), parentId: v.nullable(v.string()) });
-
-/** A session is a tree of entries. The cut is its header and the path from the root to the marked leaf. */
-function cut([header = '', ...lines]: string[], { mark }: Conversation): string[] {
-  if (!mark) return [];
-  if (!v.is(HeaderSchema, parseJson(header))) throw unknownFormat('pi');
-  const path: string[] = [];
-  let wanted: string | null = mark;
-  for (const line of lines.toReversed()) {
-    const entry = parseJson(line);
-    if (!v.is(EntrySchema, entry) || entry.id !== wanted) continue;
-    path.push(line);
-    wanted = entry.parentId;
-  }
-  if (wanted !== null) throw unknownFormat('pi');
-  return [header, ...path.reverse()];
-}
+import { PI_MCP } from './mcp';
+import { PI_SANDBOX } from './sandbox';
+import { cut } from './session';
 
 export const pi: Harness = {
   name: 'pi',
+  title: 'pi',
   program: { name: 'pi', install: 'npm install -g @earendil-works/pi-coding-agent', least: '0.73.1' },
+  folders,
   installer: PI_INSTALLER,
+  skills: { user: () => join(folders().home, 'skills'), project: '.pi/skills', readsCommon: true },
+  mcp: PI_MCP,
+  instructionFiles: ['CLAUDE.md', 'AGENTS.md'],
+  handoffTag: 'Pi',
+  permissions: {
+    grant: ['--tools', 'read,bash,edit,write'],
+    setting: 'no --tools or --no-tools at all',
+    seemsReadOnly: (args) => /--no-tools|--tools[ =](?!\S*(edit|write|bash))/.test(args),
+    wasDenied: (_, seemsReadOnly) => seemsReadOnly,
+  },
+  sandbox: PI_SANDBOX,
   reportsCost: true,
   steersItself: true,
   launch({ spec, prompt, conversation }): Launch {

@@ -8,14 +8,14 @@ import {
   type Part,
 } from '../../core/runtime/install/installer';
 import { listFolder } from '../../data/os/files';
-import { harnessFolders } from '../../data/os/harness-folders';
-import { readSettings, type Settings, withJsonValue } from '../../data/os/settings-files';
+import { readSettings, type SettingsFile, withJsonValue } from '../../data/os/settings-files';
+import { folders } from './folders';
 
 const BUNDLES: Record<Part, string> = { recording: 'pi-extension.js', handoff: 'pi-handoff.js' };
 
-const file = (): string => harnessFolders('pi').settings;
+const file = (): string => folders().settings;
 
-function listOf({ value }: Settings, key: string): unknown[] {
+function listOf({ value }: SettingsFile, key: string): unknown[] {
   return Array.isArray(value[key]) ? value[key] : [];
 }
 
@@ -26,7 +26,7 @@ function partOf(entry: unknown): Part | undefined {
 export const PI_INSTALLER: Installer = {
   file,
   partsIn: (settings) => PARTS.filter((part) => listOf(settings, 'extensions').map(partOf).includes(part)),
-  rewire(settings, parts): InstallerEdits {
+  edit(settings, parts): InstallerEdits {
     const lacking = new Set(parts);
     let entries = settings;
     for (const [at, part] of [...listOf(settings, 'extensions').map(partOf).entries()].reverse()) {
@@ -38,7 +38,7 @@ export const PI_INSTALLER: Installer = {
   },
   obstacles(): Obstacle[] {
     const settings = readSettings(file());
-    const folder = join(harnessFolders('pi').home, 'extensions');
+    const folder = join(folders().home, 'extensions');
     const isOld = (entry: unknown): boolean => JSON.stringify(entry).includes('shadow-git');
     const isListed = [...listOf(settings, 'extensions'), ...listOf(settings, 'packages')].some(isOld);
     const place = isListed ? file() : listFolder(folder).some(isOld) && folder;

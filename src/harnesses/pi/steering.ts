@@ -8,8 +8,8 @@ import { readTranscript } from '../../data/store/transcripts';
 import type { AgentState } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { listen, type Pi, type PiContext } from './api';
-import { EntrySchema } from './harness';
 import { type Link, placeOf } from './link';
+import { EntrySchema } from './session';
 
 const TICK_MS = 100;
 

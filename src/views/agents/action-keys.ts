@@ -10,7 +10,7 @@ import { perform, problemText } from '../requests';
 import type { Ui } from '../ui';
 import { listLayout } from './agent-lines';
 import { browsing, selectedAgent, shownAgents } from './fleet';
-import { bisectForm, SPAWN_FORM, sendForm } from './forms';
+import { bisectForm, sendForm, spawnForm } from './forms';
 import { openAgent } from './turns';
 
 interface AgentKey extends Pick<Binding, 'keys' | 'help' | 'label'> {
@@ -80,7 +80,13 @@ function nextInNeed(ui: Ui): void {
 export const ACTIONS: Place = {
   title: 'In the grid and in an open agent',
   bindings: [
-    { keys: ['n'], label: 'new', help: 'Spawn a new agent', dangerous: true, run: (ui) => openForm(ui, SPAWN_FORM) },
+    {
+      keys: ['n'],
+      label: 'new',
+      help: 'Spawn a new agent',
+      dangerous: true,
+      run: (ui) => openForm(ui, spawnForm(ui.settings.harnesses)),
+    },
     agentKey({
       keys: ['K'],
       label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'killswitch'),

@@ -10,23 +10,25 @@ const NAME: Field = {
   check: checkNewName,
 };
 
-export const SPAWN_FORM: Form = {
-  title: 'New agent',
-  verb: 'spawn',
-  fields: [
-    NAME,
-    { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
-    { name: 'harness', label: 'Harness', hint: 'as configured; or pi, claude, codex, demo', kind: 'option' },
-    { name: 'model', label: 'Model', hint: 'as configured', kind: 'option' },
-    { name: 'target', label: 'Target', hint: "the workspace's project", kind: 'option' },
-    { name: 'maxTurns', label: 'Max turns', hint: 'as configured', kind: 'option' },
-    { name: 'maxCost', label: 'Max cost', hint: 'as configured; in USD', kind: 'option' },
-    { name: 'carry', label: 'Carry', hint: 'bring uncommitted work along', kind: 'switch' },
-    { name: 'shared', label: 'Shared', hint: 'work in the target itself', kind: 'switch' },
-    { name: 'headless', label: 'Headless', hint: 'no pane; exit when done', kind: 'switch' },
-  ],
-  request: (input) => ({ action: 'spawn', input }),
-};
+export function spawnForm(harnesses: readonly string[]): Form {
+  return {
+    title: 'New agent',
+    verb: 'spawn',
+    fields: [
+      NAME,
+      { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
+      { name: 'harness', label: 'Harness', hint: `as configured; or ${harnesses.join(', ')}`, kind: 'option' },
+      { name: 'model', label: 'Model', hint: 'as configured', kind: 'option' },
+      { name: 'target', label: 'Target', hint: "the workspace's project", kind: 'option' },
+      { name: 'maxTurns', label: 'Max turns', hint: 'as configured', kind: 'option' },
+      { name: 'maxCost', label: 'Max cost', hint: 'as configured; in USD', kind: 'option' },
+      { name: 'carry', label: 'Carry', hint: 'bring uncommitted work along', kind: 'switch' },
+      { name: 'shared', label: 'Shared', hint: 'work in the target itself', kind: 'switch' },
+      { name: 'headless', label: 'Headless', hint: 'no pane; exit when done', kind: 'switch' },
+    ],
+    request: (input) => ({ action: 'spawn', input }),
+  };
+}
 
 /** With no turn it branches from where the agent stands. */
 export function branchForm(agent: string, turn?: number | null): Form {

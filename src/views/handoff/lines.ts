@@ -1,6 +1,6 @@
 import type { HandoffView } from '../../domain/feed';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } from '../../domain/handoff';
-import { PARITY_HARNESSES, type ParityState, type ParityTable } from '../../domain/parity';
+import type { ParityState, ParityTable } from '../../domain/parity';
 import { clip, gap, type Line, pad, spaced, span, type Tone, wrap } from '../parts/line';
 import { problemText } from '../requests';
 
@@ -39,15 +39,16 @@ export function fileLines({ status, problems }: HandoffView, width: number): Lin
   ];
 }
 
-export function parityLines({ rows, warnings }: ParityTable, width: number): Line[] {
+export function parityLines({ harnesses, rows, warnings }: ParityTable, width: number): Line[] {
   const told = warnings.flatMap((warning) => wrap(warning, width, 'warn'));
   if (!rows.length) return [...told, ...wrap('No harness has a skill or an MCP server.', width, 'faint')];
   const longest = rows.reduce((most, { name }) => Math.max(most, span(name).width), 0) + COLUMN + 2;
-  const room = Math.max(1, Math.min(longest, width - PARITY_HARNESSES.length * COLUMN));
-  const head = [gap(room), ...PARITY_HARNESSES.flatMap((harness) => pad([span(harness, 'faint')], COLUMN))];
+  const column = Math.max(COLUMN, ...harnesses.map(({ name }) => name.length + 1));
+  const room = Math.max(1, Math.min(longest, width - harnesses.length * column));
+  const head = [gap(room), ...harnesses.flatMap(({ name }) => pad([span(name, 'faint')], column))];
   const body = rows.map((row) => [
     ...pad(clip([...pad([span(row.kind, 'faint')], COLUMN), span(row.name)], room - 1), room),
-    ...PARITY_HARNESSES.flatMap((harness) => pad([span(...STATES[row[harness]])], COLUMN)),
+    ...Object.values(row.states).flatMap((state) => pad([span(...STATES[state])], column)),
     span(row.note, 'faint'),
   ]);
   return [...told, head, ...body];

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { badSettings, type Settings, withJsonValue } from '../../../data/os/settings-files';
+import { badSettings, type SettingsFile, withJsonValue } from '../../../data/os/settings-files';
 import type { HookAdapter } from '../hooks/adapter';
 import { type HookGroup, hookGroup, recordingHooks } from '../hooks/table';
 import { copyPath, LAUNCHER, namesCopy } from './copy';
@@ -31,7 +31,7 @@ function partOf(hook: unknown): Part | undefined {
   return hook.command.includes(' handoff hook ') ? 'handoff' : undefined;
 }
 
-export function hookEntries({ path, value }: Settings): HookEntry[] {
+export function hookEntries({ path, value }: SettingsFile): HookEntry[] {
   if (Array.isArray(value.hooks) || !v.is(TableSchema, value.hooks)) throw badSettings(path, 'has no object at hooks');
   return Object.entries(value.hooks ?? {}).flatMap(([event, groups]) =>
     (Array.isArray(groups) ? groups : []).flatMap((found, group) =>
@@ -42,7 +42,7 @@ export function hookEntries({ path, value }: Settings): HookEntry[] {
   );
 }
 
-export function hookParts(settings: Settings): Part[] {
+export function hookParts(settings: SettingsFile): Part[] {
   return [...new Set(hookEntries(settings).flatMap(({ part }) => part ?? []))];
 }
 
@@ -56,7 +56,7 @@ function tableOf(adapter: HookAdapter, part: Part): Record<string, HookGroup[]> 
 }
 
 /** An entry that is there already keeps its place, since Codex knows a hook by that. */
-export function withHooks(settings: Settings, adapter: HookAdapter, parts: Part[]): Settings {
+export function withHooks(settings: SettingsFile, adapter: HookAdapter, parts: Part[]): SettingsFile {
   const lacking = new Map(
     parts.flatMap((part) =>
       Object.entries(tableOf(adapter, part)).map(([event, [group]]) => [`${part} ${event}`, { event, group }]),

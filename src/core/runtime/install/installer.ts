@@ -1,4 +1,4 @@
-import type { Settings } from '../../../data/os/settings-files';
+import type { SettingsFile } from '../../../data/os/settings-files';
 
 /** What `setup` can add to a harness. */
 export const PARTS = ['recording', 'handoff'] as const;
@@ -8,9 +8,9 @@ export type Obstacle = [cause: string, cure: string];
 
 export interface InstallerEdits {
   /** The file that holds our entries, as edited. */
-  entries: Settings;
+  entries: SettingsFile;
   /** Other files that change along with it. */
-  others: Settings[];
+  others: SettingsFile[];
   /** What is left for the user to do. */
   remarks: string[];
 }
@@ -20,9 +20,9 @@ export interface Installer {
   /** The file that holds our entries. */
   file(): string;
   /** The parts that it has entries for. */
-  partsIn(settings: Settings): Part[];
+  partsIn(settings: SettingsFile): Part[];
   /** The settings with entries for just these parts. A list that is left empty stays. */
-  rewire(settings: Settings, parts: Part[]): InstallerEdits | Promise<InstallerEdits>;
+  edit(settings: SettingsFile, parts: Part[]): InstallerEdits | Promise<InstallerEdits>;
   /** The user's settings that work against us. */
   obstacles(): Obstacle[];
 }

@@ -3,9 +3,9 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import which from 'which';
 import { orElse, realPath, statOf } from '../../../data/os/files';
-import { harnessFolders } from '../../../data/os/harness-folders';
 import { stateFolder } from '../../../data/os/user-folders';
 import { bundlePath } from '../../../data/store/paths';
+import { harnessesWith } from '../lookup';
 import { type Command, type Mount, mountsOf, type Policy, readOnly } from './policy';
 
 /** The machine's own programs, with all of its files read-only. */
@@ -23,16 +23,17 @@ function hide(path: string): string[] {
   return stats.isDirectory() ? ['--tmpfs', realPath(path)] : ['--dev-bind', '/dev/null', realPath(path)];
 }
 
-function secrets(): string[] {
+function secrets({ harnesses }: Policy): string[] {
   return [
     ...`${KEYS} ${SHELL_FILES}`.split(' ').map((name) => join(homedir(), name)),
-    join(harnessFolders('claude').home, '.credentials.json'),
-    ...(['pi', 'codex'] as const).map((harness) => join(harnessFolders(harness).home, 'auth.json')),
+    ...harnessesWith(harnesses, 'folders', 'sandbox').flatMap(({ folders, sandbox }) =>
+      sandbox.credentials.map((name) => join(folders().home, name)),
+    ),
   ];
 }
 
-/** Programs that are installed in an emptied folder are put back. */
-function rescued(folders: string[], program: string): string[] {
+/** The folders that hold needed programs but lie under an emptied folder, and so must be mounted again. */
+function programFolders(folders: string[], program: string): string[] {
   const found = which.sync(program, { nothrow: true, path: folders.join(delimiter) }) ?? [];
   const needed = [...folders, found, bundlePath(''), '/etc/resolv.conf'].flat().filter((path) => existsSync(path));
   const paths = [...needed, ...needed.map(realPath)];
@@ -51,10 +52,10 @@ export function inBubblewrap(policy: Policy, argv: string[], read: string[], ext
     ...['--unshare-all', '--share-net', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...EMPTIED.flatMap(hide),
-    ...rescued(folders, argv[0] ?? '')
+    ...programFolders(folders, argv[0] ?? '')
       .map(readOnly)
       .flatMap(bind),
-    ...secrets().flatMap(hide),
+    ...secrets(policy).flatMap(hide),
     ...read.map(readOnly).flatMap(bind),
     ...[stateFolder('workspaces'), ...RECORDS.map((name) => join(root, name))].flatMap(hide),
     ...mountsOf(policy).flatMap(bind),

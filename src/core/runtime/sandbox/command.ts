@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import which from 'which';
 import { makeFolder, realPath, withScratch } from '../../../data/os/files';
-import { expandHome } from '../../../data/os/harness-folders';
+import { expandHome } from '../../../data/os/home';
 import { configPath, readConfig } from '../../../data/store/config';
 import { bundlePath } from '../../../data/store/paths';
 import type { Sandbox } from '../../../domain/agent';
@@ -32,11 +32,15 @@ export function sandboxed(policy: Policy, argv: string[]): Command {
 }
 
 /** Starts the sandbox once, and looks for `programs` in it. */
-export function requireSandbox(root: string, sandbox: Sandbox, programs: string[]): void {
+export function requireSandbox(
+  { root, harnesses }: Pick<Policy, 'root' | 'harnesses'>,
+  sandbox: Sandbox,
+  programs: string[],
+): void {
   const { status, stderr, error } = withScratch((scratch) => {
     const [path = '', commonDir = ''] = ['work', 'repo'].map((name) => makeFolder(join(realPath(scratch), name)));
     writeFileSync(join(path, '.git'), '');
-    const policy = { root, sandbox, worktree: { path, commonDir }, env: {} };
+    const policy = { root, sandbox, harnesses, worktree: { path, commonDir }, env: {} };
     const { argv, env } = sandboxed(policy, ['/bin/sh', '-c', PROBE, 'sh', 'node', ...programs]);
     return spawnSync(argv[0] ?? '', argv.slice(1), { env, encoding: 'utf8', timeout: PROBE_MS });
   });

@@ -1,9 +1,12 @@
 import type { Sandbox, Target } from '../../../domain/agent';
+import type { Harnesses } from '../harness';
 
 /** What one sandboxed command gets. Each path is the same inside and outside. */
 export interface Policy {
   root: string;
   sandbox: Sandbox;
+  /** Their log-ins are hidden from it. */
+  harnesses: Harnesses;
   worktree: Pick<Target, 'path' | 'commonDir'>;
   /** Beside the worktree and its repo. */
   writable?: string[];

@@ -11,7 +11,7 @@ import { type Recording, recordSafely, specOf, withRecording } from '../../agent
 import { readState } from '../../agent/state';
 import { conversationUpTo, keepConversation } from '../conversation';
 import type { Harness, Launch, Run } from '../harness';
-import { confine } from '../sandbox/launch';
+import { prepareSandbox } from '../sandbox/launch';
 import { agentEnvironment } from './environment';
 import { type Exit, recordExit } from './exit';
 import { endProcesses, watchProcess } from './watch-process';
@@ -82,7 +82,7 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
 }
 
 async function runConfined(run: Run, harness: Harness): Promise<Exit | undefined> {
-  const clearUp = run.spec.sandbox && confine(run);
+  const clearUp = run.spec.sandbox && prepareSandbox(run, harness);
   return runOnce(run, harness).finally(clearUp);
 }
 

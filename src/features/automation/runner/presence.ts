@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
+import { sandboxingHarness } from '../../../core/runtime/lookup';
 import { withoutRepoVariables } from '../../../data/git/git';
 import { logError } from '../../../data/os/debug-log';
 import { readText, remove } from '../../../data/os/files';
@@ -10,6 +11,7 @@ import { writeDocument } from '../../../data/store/documents';
 import { bundlePath } from '../../../data/store/paths';
 import { parseJson } from '../../../domain/events';
 import type { ProcessRef } from '../../../domain/process';
+import { HARNESSES } from '../../../harnesses/list';
 import { automationFile } from '../paths';
 import { withStateLock } from '../state-lock';
 
@@ -26,13 +28,6 @@ export function livingRunner(root: string): ProcessRef | undefined {
 export function noteRunner(root: string, pid: number): void {
   const runner = { version: 1, ...refOf(pid) } as const;
   writeDocument(automationFile(root, 'runner.json'), runner);
-}
-
-/** On Linux with the network allowed, no variable tells. There the sandbox is the first process of its own namespace. */
-export function isInCodexSandbox(): boolean {
-  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, CODEX_THREAD_ID } = process.env;
-  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED) return true;
-  return Boolean(CODEX_THREAD_ID) && readText('/proc/1/cmdline')?.includes('codex-linux-sandbox') === true;
 }
 
 /** It must not count as a process of the agent whose shell started it, nor act in that agent's name. */
@@ -60,14 +55,14 @@ export function startDetached(root: string, bundle: string, args: string[]): num
 }
 
 /**
- * Starts the runner unless one lives. It exits again if it finds no work. Gives false inside Codex's sandbox, where
+ * Starts the runner unless one lives. It exits again if it finds no work. Gives false inside a harness's sandbox, where
  * a new process would end with the command: the agent's supervisor is then asked to start it.
  */
 export function ensureRunner(root: string): boolean {
   return withStateLock(root, () => {
     remove(automationFile(root, 'runner.wanted'));
     if (livingRunner(root) || isLocked(automationFile(root, 'runner.lock'))) return true;
-    if (isInCodexSandbox()) {
+    if (sandboxingHarness(HARNESSES)) {
       writeFileSync(automationFile(root, 'runner.wanted'), '');
       return false;
     }

@@ -23,12 +23,12 @@ interface Failure {
   output: string;
 }
 
-function commandFor({ context: { root }, step, worktree, tag }: Job, line: string): Command {
+function commandFor({ context: { root, harnesses }, step, worktree, tag }: Job, line: string): Command {
   const { sandbox } = step.run.settings;
   const argv = ['/bin/sh', '-c', line];
   // With CI set, test runners neither watch for changes nor write new snapshots.
   const env = { CI: 'true', PWD: worktree.path, PI_WORKSPACE_ROOT: undefined, [TAG_VARIABLE]: tag };
-  if (sandbox) return sandboxed({ root, sandbox, worktree: worktree.target, env }, argv);
+  if (sandbox) return sandboxed({ root, sandbox, harnesses, worktree: worktree.target, env }, argv);
   return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
 }
 

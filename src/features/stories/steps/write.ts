@@ -1,3 +1,4 @@
+import { harnessNamed, instructionFileNames } from '../../../core/runtime/lookup';
 import { nulSeparated } from '../../../data/git/git';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { refuse } from '../../../domain/refusal';
@@ -22,7 +23,7 @@ function feedbackOf({ step, worktree }: Job): string {
 
 /** A harness that may not edit would fail every attempt, so the run stops for a person. */
 function unchanged({ context, step, worktree }: Job, { agent, reply }: Answer, what: string): Outcome {
-  const denial = whyDenied(context.root, step.harness, worktree.path, agent);
+  const denial = whyDenied(context.root, harnessNamed(context.harnesses, step.harness), worktree.path, agent);
   if (denial) refuse(denial);
   return { is: 'failed', reason: `${what}${reply && ` It said: ${oneLine(reply, 300)}`}` };
 }
@@ -46,7 +47,7 @@ export async function writeTests(job: Job): Promise<Outcome> {
   return { is: 'advanced', work: { tests: commit, commit, testFiles, wasRed, hasTests: true } };
 }
 
-function contextOf({ step, worktree }: Job): [string, string][] {
+function contextOf({ context, step, worktree }: Job): [string, string][] {
   const { run, work } = step;
   const files = nulSeparated(worktree.git(['ls-files', '-z']));
   const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
@@ -60,8 +61,7 @@ function contextOf({ step, worktree }: Job): [string, string][] {
     ['Patterns of this codebase', bullets(run.patterns)],
     ['Recommendations from earlier runs', bullets(run.recommendations)],
     ['Files', listed.sort().join('\n')],
-    guide('CLAUDE.md'),
-    guide('AGENTS.md'),
+    ...instructionFileNames(context.harnesses).map(guide),
   ];
 }
 

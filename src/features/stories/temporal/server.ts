@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Client } from '@temporalio/client';
-import { expandHome } from '../../../data/os/harness-folders';
+import { expandHome } from '../../../data/os/home';
 import { configPath, readConfig } from '../../../data/store/config';
 import { messageOf, Refusal } from '../../../domain/refusal';
 import { oneLine } from '../../../domain/text';

@@ -1,4 +1,4 @@
-import { extendPi } from '../harnesses/pi/extension';
+import { extendPi } from '../extension';
 
 // pi's loader does not find the `default` of a bundled module.
 export = extendPi;

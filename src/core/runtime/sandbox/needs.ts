@@ -1,0 +1,16 @@
+/** Records one line that came out of a sandbox, and gives the reply. `gone` fires when nobody waits for it any more. */
+export type Relay = (line: string, gone: AbortSignal) => Promise<string>;
+
+/** What a harness needs to run in a sandbox of ours, where a folder of the agent's takes the place of its home. */
+export interface SandboxNeeds {
+  /** The files in its home that hold its log-in. It gets a copy of them, and no sandbox sees the originals. */
+  credentials: string[];
+  /** Other files in its home that it gets a copy of, besides its settings and its MCP servers. */
+  copied: string[];
+  /** The variables that may hold a key for its model. */
+  keyVariables: string[];
+  /** Bundles of ours that would record from inside, each with the one that relays to the outside in its place. */
+  relayBundles: Record<string, string>;
+  /** The outer end of the relay, for a harness that works in `cwd` with `home` as its folder. */
+  relay(cwd: string, home: string): Relay;
+}

@@ -1,3 +1,0 @@
-import { carryHandoff } from '../harnesses/pi/handoff';
-
-export = carryHandoff;

@@ -1,0 +1,2 @@
+// The hook's bundle loads this file by its path, so that it needs nothing else of the harness.
+export { CODEX_HOOKS as adapter } from './events';

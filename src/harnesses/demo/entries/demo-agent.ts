@@ -1,0 +1,3 @@
+import { runDemoAgent } from '../agent';
+
+void runDemoAgent(process.argv.slice(2));

@@ -1,0 +1,3 @@
+import { carryHandoff } from '../handoff';
+
+export = carryHandoff;

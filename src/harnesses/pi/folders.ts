@@ -1,0 +1,5 @@
+import { findFolders, type HarnessFolders } from '../../core/runtime/folders';
+
+export function folders(): HarnessFolders {
+  return findFolders('PI_CODING_AGENT_DIR', '~/.pi/agent', 'settings.json');
+}

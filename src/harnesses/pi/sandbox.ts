@@ -1,0 +1,37 @@
+import * as v from 'valibot';
+import { text } from '../../core/runtime/hooks/payload';
+import { pathInside } from '../../core/runtime/sandbox/hook-relay';
+import type { Relay, SandboxNeeds } from '../../core/runtime/sandbox/needs';
+import { parseJson } from '../../domain/events';
+import type { Pi, PiContext } from './api';
+import { recordEvents } from './events';
+import type { PiReply } from './relay';
+
+const RelayedEventSchema = v.object({ name: text, event: v.optional(v.unknown()), file: text, leaf: text });
+
+/** Runs the real extension's recording, on as much of pi's API as a headless run needs. */
+function relay(cwd: string, home: string): Relay {
+  const handlers = new Map<string, Parameters<Pi['on']>[1]>();
+  const messages: NonNullable<PiReply['messages']> = [];
+  let latest: v.InferOutput<typeof RelayedEventSchema> = {};
+  const pi: Pick<Pi, 'on' | 'sendMessage'> = {
+    on: (name, handler) => handlers.set(name, handler),
+    sendMessage: (message) => messages.push(message),
+  };
+  recordEvents(pi as Pi, {});
+  const sessionManager = { getSessionFile: () => pathInside(home, latest.file), getLeafId: () => latest.leaf ?? null };
+  return async (line, signal) => {
+    latest = v.parse(RelayedEventSchema, parseJson(line));
+    const context = { cwd, hasUI: false, signal, sessionManager } as PiContext;
+    const result = await handlers.get(latest.name ?? '')?.(latest.event, context);
+    return JSON.stringify({ events: [...handlers.keys()], result, messages: messages.splice(0) } satisfies PiReply);
+  };
+}
+
+export const PI_SANDBOX: SandboxNeeds = {
+  credentials: ['auth.json'],
+  copied: ['models.json', 'AGENTS.md'],
+  keyVariables: ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY'],
+  relayBundles: { 'pi-extension.js': 'relay-pi.js' },
+  relay,
+};
