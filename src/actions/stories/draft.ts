@@ -116,7 +116,7 @@ export function requireCast(settings: Settings, { root, harnesses }: Context): v
   const cast = castOf(settings).map((name) => harnessNamed(harnesses, name));
   if (settings.sandbox)
     requireSandbox(
-      { root, harnesses },
+      root,
       settings.sandbox,
       cast.map((harness) => requireSandboxable(harness).program.name),
     );

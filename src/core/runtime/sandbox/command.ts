@@ -32,15 +32,11 @@ export function sandboxed(policy: Policy, argv: string[]): Command {
 }
 
 /** Starts the sandbox once, and looks for `programs` in it. */
-export function requireSandbox(
-  { root, harnesses }: Pick<Policy, 'root' | 'harnesses'>,
-  sandbox: Sandbox,
-  programs: string[],
-): void {
+export function requireSandbox(root: string, sandbox: Sandbox, programs: string[]): void {
   const { status, stderr, error } = withScratch((scratch) => {
     const [path = '', commonDir = ''] = ['work', 'repo'].map((name) => makeFolder(join(realPath(scratch), name)));
     writeFileSync(join(path, '.git'), '');
-    const policy = { root, sandbox, harnesses, worktree: { path, commonDir }, env: {} };
+    const policy = { root, sandbox, harnesses: [], worktree: { path, commonDir }, env: {} };
     const { argv, env } = sandboxed(policy, ['/bin/sh', '-c', PROBE, 'sh', 'node', ...programs]);
     return spawnSync(argv[0] ?? '', argv.slice(1), { env, encoding: 'utf8', timeout: PROBE_MS });
   });

@@ -43,7 +43,7 @@ async function performHere(context: Context, step: Step, stop: AbortSignal): Pro
   const { sandbox, temporal } = run.settings;
   const url = temporal?.remoteUrl ?? '';
   const exchange = { repo: cloneFor(root, url, run.head), url, uid: run.uid };
-  if (sandbox) requireSandbox(context, sandbox, []);
+  if (sandbox) requireSandbox(root, sandbox, []);
   await receive(exchange, [work.commit, run.head], 'refs/mission-control/newest');
   const tag = crypto.randomUUID();
   const worktree = new Worktree(root, exchange.repo, `${runWorktreeName(run)}-${tag.slice(0, 8)}`, work.commit);
