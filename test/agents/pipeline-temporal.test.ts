@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
@@ -25,7 +25,7 @@ function background(shop: Shop, argv: string[], env = {}) {
   return started;
 }
 
-/** A real server on loopback, with the namespace `shop`. The SDK is found as a global install would be. */
+/** A real server on loopback, with the namespace `shop`. The SDK is among npm's global packages, and no variable points to it. */
 async function startTemporal(shop: Shop) {
   const probe = createServer();
   const port = await listen(probe);
@@ -37,8 +37,10 @@ async function startTemporal(shop: Shop) {
   const server = serve();
   const tool = (...args: string[]) => shop.exec([temporal, ...args, '--address', address, '-n', 'shop']);
   await expect.poll(async () => (await tool('workflow', 'list')).code, SLOW).toBe(0);
+  write(shop.home, { '.npmrc': `prefix=${shop.home}/npm\n` });
+  mkdirSync(join(shop.home, 'npm/lib'), { recursive: true });
+  symlinkSync(join(PROGRAMS, 'node_modules'), join(shop.home, 'npm/lib/node_modules'));
   Object.assign(shop.env, {
-    NODE_PATH: join(PROGRAMS, 'node_modules'),
     TEMPORAL_ADDRESS: address,
     TEMPORAL_NAMESPACE: 'shop',
   });

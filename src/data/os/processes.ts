@@ -1,133 +1,108 @@
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { isAtOrUnder } from '../../domain/checkpoint';
 import type { ProcessRef } from '../../domain/process';
+import { errorCode, Refusal } from '../../domain/refusal';
+import { logError } from './debug-log';
+import { PROC_TABLE } from './proc-table';
+import { type ProcessInfo, UNKNOWN_START } from './process-table';
+import { PS_TABLE } from './ps-table';
 import { waitUntil } from './waiting';
 
-/** Every process that an agent starts inherits this variable, so it can be found after its parent is gone. */
-export const TAG_VARIABLE = 'MISSION_CONTROL_AGENT_ID';
+export { type ProcessInfo, TAG_VARIABLE } from './process-table';
 
-export interface ProcessInfo {
-  pid: number;
-  parent: number;
-  group: number;
-  start: string;
-  command: string;
-}
+const table = process.platform === 'linux' ? PROC_TABLE : PS_TABLE;
 
-const HAS_PROC = process.platform === 'linux';
-
-function readProc(pid: number, file: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
-  } catch {
-    return '';
-  }
-}
-
-function ps(args: string[]): string[] {
-  const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
-  return (spawnSync('ps', args, { encoding: 'utf8', env, maxBuffer: 2 ** 28 }).stdout ?? '').split('\n');
-}
-
-function listWithPs(selection: string[]): ProcessInfo[] {
-  return ps([...selection, '-o', 'pid=,ppid=,pgid=,stat=,lstart=,comm=']).flatMap((line) => {
-    const [pid, parent, group, state, ...rest] = line.trim().split(/\s+/);
-    if (!state || state.startsWith('Z')) return [];
-    const [start, command] = [rest.slice(0, 5).join(' '), rest.slice(5).join(' ')];
-    return [{ pid: Number(pid), parent: Number(parent), group: Number(group), start, command }];
-  });
-}
-
-/** null for a process that is gone. A zombie is gone, although `kill(pid, 0)` still finds it. */
+/** null for a process that is gone. */
 export function inspectProcess(pid: number): ProcessInfo | null {
-  if (!HAS_PROC) return listWithPs(['-p', String(pid)])[0] ?? null;
-  const stat = readProc(pid, 'stat');
-  const nameEnd = stat.lastIndexOf(')');
-  const fields = stat.slice(nameEnd + 2).split(' ');
-  const start = fields[19];
-  if (!start || fields[0] === 'Z' || fields[0] === 'X') return null;
-  const command = stat.slice(stat.indexOf('(') + 1, nameEnd);
-  return { pid, parent: Number(fields[1]), group: Number(fields[2]), start, command };
+  return table.inspect(pid);
 }
 
-/** Without /proc, an argument with spaces comes as several. */
 export function argumentsOf(pid: number): string[] {
-  return HAS_PROC
-    ? readProc(pid, 'cmdline').split('\0')
-    : (ps(['-ww', '-o', 'args=', '-p', `${pid}`])[0] ?? '').split(' ');
+  return table.argumentsOf(pid);
 }
 
 export function refOf(pid: number): ProcessRef {
   return { pid, start: inspectProcess(pid)?.start ?? null };
 }
 
-function startedAt({ start }: ProcessInfo): number {
-  if (!HAS_PROC) return Date.parse(`${start} UTC`);
-  const uptime = Number.parseFloat(readFileSync('/proc/uptime', 'latin1'));
-  return Date.now() - uptime * 1000 + Number(start) * 10;
-}
-
 /** Old logs have a pid alone. It is believed only for a process that was there when the log was last written. */
 export function isAlive(ref: ProcessRef | null, lastSeenAt = 0): boolean {
   const info = ref && inspectProcess(ref.pid);
   if (!info) return false;
-  return ref.start === null ? info.pid > 1 && startedAt(info) <= lastSeenAt + 1000 : ref.start === info.start;
+  if (info.start === UNKNOWN_START || ref.start === UNKNOWN_START) return true;
+  return ref.start === null ? info.pid > 1 && table.startedAt(info) <= lastSeenAt + 1000 : ref.start === info.start;
 }
 
 function allProcesses(): ProcessInfo[] {
-  if (!HAS_PROC) return listWithPs(['-ax']);
-  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && inspectProcess(Number(name))) || []);
-}
-
-function tagsOf(processes: ProcessInfo[]): Map<number, string | undefined> {
-  const tagIn = (text: string): string | undefined => new RegExp(`${TAG_VARIABLE}=([\\w-]+)`).exec(text)?.[1];
-  if (HAS_PROC) return new Map(processes.map(({ pid }) => [pid, tagIn(readProc(pid, 'environ'))]));
-  return new Map(ps(['-axEww', '-o', 'pid=,command=']).map((line) => [Number.parseInt(line, 10), tagIn(line)]));
+  const processes = table.list();
+  if (processes) return processes;
+  throw new Refusal(
+    'cannot_list_processes',
+    "`ps` cannot run here, as in Codex's sandbox, so the processes to end cannot be found.",
+    'Run this command in a terminal of your own.',
+  );
 }
 
 /** The ids of the agents that have any process left. */
 export function livingTags(): Set<string | undefined> {
-  return new Set([...tagsOf(allProcesses()).values()].filter(Boolean));
+  return new Set([...table.tags(allProcesses()).values()].filter(Boolean));
+}
+
+/**
+ * macOS hides the tag of a shell that a tool left in the background, so there it is known by the folder that it works
+ * in. This looks once, and gives a function that finds such processes in some folders. On Linux it finds none.
+ */
+export function findOrphans(): (folders: readonly string[]) => ProcessInfo[] {
+  const orphans = table.unreadableOrphans();
+  return (folders) => orphans.filter(({ cwd }) => cwd && folders.some((folder) => isAtOrUnder(cwd, folder)));
 }
 
 /** The processes that carry `tag`, and `roots`, with all their descendants. Never this process or another agent. */
 function processTree(tag: string, roots: readonly ProcessRef[]): ProcessInfo[] {
   const processes = allProcesses().filter(({ pid }) => pid !== process.pid);
-  const tags = tagsOf(processes);
+  const tags = table.tags(processes);
   const isRoot = ({ pid, start }: ProcessInfo): boolean =>
     roots.some((root) => root.pid === pid && root.start === start);
-  const family = new Set(processes.filter((info) => tags.get(info.pid) === tag || isRoot(info)));
-  for (const member of family) {
+  const tree = new Set(processes.filter((info) => tags.get(info.pid) === tag || isRoot(info)));
+  for (const member of tree) {
     const inherited = [undefined, tag, tags.get(member.pid)];
     for (const info of processes) {
-      if (info.parent === member.pid && inherited.includes(tags.get(info.pid))) family.add(info);
+      if (info.parent === member.pid && inherited.includes(tags.get(info.pid))) tree.add(info);
     }
   }
-  return [...family];
+  return [...tree];
 }
 
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
-  } catch {
-    // It ended by itself; `killProcessTree` looks again and reports what is left.
+  } catch (error) {
+    // `killProcessTree` looks again, and reports what is left.
+    if (errorCode(error) !== 'ESRCH') logError(`sending ${name} to ${pid}`, error);
   }
 }
 
 interface Ending {
   tag: string;
   roots: ProcessRef[];
+  /** Folders that nobody else works in: see `findOrphans`. */
+  folders?: readonly string[];
   graceMs: number;
   spare?: (info: ProcessInfo) => boolean;
 }
 
 /** TERM, then KILL for what outlasts the grace. Returns whether all of them are gone. */
-export async function killProcessTree({ tag, roots, graceMs, spare }: Ending): Promise<boolean> {
+export async function killProcessTree({ tag, roots, folders = [], graceMs, spare }: Ending): Promise<boolean> {
   // An orphan with a cleared environment can be found only through what we saw of it before its parent died.
   const known = [...roots];
   const signalled = new Set<string>();
+  const look = (withOrphans: boolean): ProcessInfo[] => {
+    if (withOrphans) known.push(...findOrphans()(folders));
+    return processTree(tag, known).filter((info) => !spare?.(info));
+  };
   const sweep = (name: NodeJS.Signals): boolean => {
-    const living = processTree(tag, known).filter((info) => !spare?.(info));
+    // Looking for orphans is slow, so it is done only before the first signal and to confirm the end.
+    const tagged = signalled.size || !folders.length ? look(false) : [];
+    const living = tagged.length || !folders.length ? tagged : look(true);
     // What a process starts on its way out, such as the git of a last checkpoint, shares its grace.
     const leaving = new Set(name === 'SIGTERM' && signalled.size ? living.map(({ pid }) => pid) : []);
     for (const info of living.filter(({ pid, parent }) => !signalled.has(`${name}${pid}`) && !leaving.has(parent))) {
