@@ -1,6 +1,5 @@
 import type * as v from 'valibot';
-import type { Harnesses } from '../core/runtime/harness';
-import type { Workspace } from '../data/store/workspace';
+import type { OperationContext } from '../core/operations/context';
 import type { AgentView } from '../domain/agent';
 import type { Outcome, Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
@@ -8,15 +7,7 @@ import type { Problem } from '../domain/refusal';
 /** The headings of `--help`, in order. */
 export const GROUPS = ['Run agents', 'Look', 'Go back', 'Keep agents working', 'Hand off', 'Set up and tidy'] as const;
 
-export interface Context {
-  /** Found on first use, so an action that needs none works anywhere. */
-  readonly workspace: Workspace;
-  readonly root: string;
-  cwd: string;
-  harnesses: Harnesses;
-  /** Says what a slow action is doing. */
-  progress(text: string): void;
-}
+export type Context = OperationContext;
 
 export interface Result extends Outcome {
   /** Printed as it is, in place of the message, when the output is not a terminal. */

@@ -1,28 +1,17 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
-import { queueMessage } from '../core/agent/inbox';
-import { logOperation, noteNotStarted, notePane } from '../core/agent/operations';
-import { recordSafely, specOf, withRecording } from '../core/agent/recording';
-import { readState } from '../core/agent/state';
-import { makeBranch } from '../core/operations/branch';
-import { checkpointsOnLine, requireCheckpoint } from '../core/operations/points';
+import { specOf } from '../core/agent/recording';
+import { branchAgent, branchPoint } from '../core/operations/branch';
+import { requireFreeName } from '../core/operations/create-agent';
 import { deliver } from '../core/runtime/control';
-import { conversationAt } from '../core/runtime/conversation';
-import { harnessOf, isInstalled, launchableHarness, requireInstalled } from '../core/runtime/lookup';
-import { ensureSupervisor, nearbyPane } from '../core/runtime/supervisor/start';
-import { listFolder } from '../data/os/files';
-import { readTimeline } from '../data/store/audit-tail';
-import { readLedger } from '../data/store/ledger';
-import type { AgentPaths } from '../data/store/paths';
+import { launchableHarness } from '../core/runtime/lookup';
+import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
-import type { Checkpoint } from '../domain/checkpoint';
-import { Refusal } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
 import { branchInPlace, planInPlace } from './branch-in-place';
 import { needsCheckpoints } from './going-back';
 import { command, flag, promptText, turn } from './inputs';
-import { createAgent, requireFreeName } from './new-agent';
 import { publicView } from './status';
 
 const BranchSchema = v.object({
@@ -33,45 +22,18 @@ const BranchSchema = v.object({
   inPlace: flag,
   force: flag,
 });
-type Branch = v.InferOutput<typeof BranchSchema>;
+type BranchInput = v.InferOutput<typeof BranchSchema>;
 
-function origin(source: AgentPaths, ledger: readonly Checkpoint[], chosen: Branch['turn']): Checkpoint {
-  const newest = (): number | null => checkpointsOnLine(readTimeline(source.audit), ledger).at(-1)?.turn ?? null;
-  return requireCheckpoint(source, ledger, chosen === undefined ? newest() : chosen);
-}
-
-function branchOff({ agent: sourceName, name, turn: chosen, prompt }: Branch, context: Context): Result {
-  const { root, workspace, harnesses, progress } = context;
-  const source = findAgent(root, sourceName);
-  if (listFolder(requireFreeName(root, name).dir).length) {
-    throw new Refusal('name_taken', `The folder agents/${name} has files in it.`, 'Choose another name.');
-  }
-  const [spec, ledger] = [specOf(source), readLedger(source)];
-  const from = origin(source, ledger, chosen);
-  if (prompt !== undefined) requireInstalled(launchableHarness(harnesses, source.name, spec));
-  const harness = harnessOf(harnesses, spec);
-  const past = conversationAt(source, harness, from);
-  const conversation = typeof past === 'string' ? null : past;
-  const { pane } = readState(source);
-  const runs =
-    prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
-
-  const { agent, remarks } = createAgent(workspace, name, (created, made) => {
-    const told = makeBranch({ source, spec, ledger, from, conversation, agent: created, made, progress });
-    withRecording(created, (recording) => {
-      notePane(recording, runs ? pane : null);
-      if (prompt !== undefined) queueMessage(recording, { text: prompt });
-      if (runs) ensureSupervisor(recording);
-      else noteNotStarted(recording, harness ? 'a new branch: send it a message' : 'a new branch');
-    });
-    return { agent: created, remarks: told };
-  });
-  recordSafely(source, (recording) =>
-    logOperation(recording, { event: 'branch', to: from.turn, other: name, message: `${name} branched here` }),
+async function branchOff(input: BranchInput, context: Context): Promise<Result> {
+  const { name, prompt } = input;
+  const source = findAgent(context.root, input.agent);
+  const { agent, from, whyNoConversation, launchable, remarks } = await interruptible((stop) =>
+    branchAgent({ source, name, turn: input.turn, prompt }, context, stop),
   );
-  const scope = conversation
-    ? 'with its files and conversation.'
-    : `files only. There is no conversation to bring along: ${past}.`;
+  const scope =
+    whyNoConversation === null
+      ? 'with its files and conversation.'
+      : `files only. There is no conversation to bring along: ${whyNoConversation}.`;
   return {
     message: [`${name} is a branch of ${source.name} at ${pointName(from.turn)}, ${scope}`, ...remarks].join('\n'),
     data: {
@@ -79,11 +41,11 @@ function branchOff({ agent: sourceName, name, turn: chosen, prompt }: Branch, co
       agent: name,
       source: source.name,
       turn: from.turn,
-      conversation: !!conversation,
+      conversation: whyNoConversation === null,
       remarks,
     },
     next: [
-      ...(harness && prompt === undefined ? [`${command('send', name)} "…"`] : []),
+      ...(launchable && prompt === undefined ? [`${command('send', name)} "…"`] : []),
       command('compare', source.name, name),
     ],
   };
@@ -111,7 +73,7 @@ export const branch = defineAction({
     const agent = findAgent(context.root, name);
     if (inPlace) return planInPlace({ turn: undefined, ...input, agent }, context);
     requireFreeName(context.root, input.name);
-    const from = origin(agent, readLedger(agent), input.turn);
+    const from = branchPoint({ ...input, source: agent });
     return {
       title: `Branch ${input.name} from ${name} at ${pointName(from.turn)}?`,
       lines: [`${name} is not disturbed.`],

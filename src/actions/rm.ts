@@ -2,14 +2,14 @@ import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { manifestIfReadable, viewAgent } from '../core/agent/agent-reader';
+import { viewAgent } from '../core/agent/agent-reader';
+import { forget } from '../core/operations/forget';
 import { newMerge, previewMerge } from '../core/operations/merge';
 import { stopAgent } from '../core/runtime/control';
 import { ignoredFiles, removeWorktree } from '../data/git/worktrees';
-import { diskUse, listFolder, remove } from '../data/os/files';
+import { diskUse, remove } from '../data/os/files';
 import { livingTags } from '../data/os/processes';
-import { manifestEntry, updateManifest } from '../data/store/manifest';
-import { type AgentPaths, patchFolder } from '../data/store/paths';
+import type { AgentPaths } from '../data/store/paths';
 import { readSpec } from '../data/store/spec';
 import { findAgent } from '../data/store/workspace';
 import type { Target } from '../domain/agent';
@@ -63,14 +63,6 @@ function planRemoval(agent: AgentPaths, force: boolean): Plan {
     closing: 'Its log and its checkpoints go too. This cannot be undone.',
     blocked: unmerged.length && !force ? blocked : undefined,
   };
-}
-
-/** Takes an agent whose folder is gone out of the workspace's other files. */
-export function forget({ root, name }: AgentPaths): void {
-  for (const file of listFolder(patchFolder(root))) {
-    if (file.replace(/@turn-\w+(\.\d+)?\.patch$/, '') === name) remove(join(patchFolder(root), file));
-  }
-  if (manifestEntry(manifestIfReadable(root), name)) updateManifest(root, (manifest) => delete manifest.agents[name]);
 }
 
 export const rm = defineAction({

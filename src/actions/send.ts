@@ -2,12 +2,12 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { specOf } from '../core/agent/recording';
 import { deliver } from '../core/runtime/control';
+import { requireEnforceable } from '../core/runtime/cost-limit';
 import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
 import { readConfig } from '../data/store/config';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command, LIMIT_OPTIONS, limitInputs, limitsOf, promptText } from './inputs';
-import { requireEnforceable } from './new-agent';
 
 export const send = defineAction({
   usage: 'send <agent> <text>',

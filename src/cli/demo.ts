@@ -1,16 +1,21 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import type { Action } from '../actions/action';
-import { runner } from '../actions/automation/runner';
-import { makeContext, prepare } from '../actions/perform';
-import { spawn } from '../actions/spawn';
-import { stop } from '../actions/stop';
-import { goalCancel, goalRun } from '../actions/stories/actions';
+import { makeContext } from '../actions/perform';
+import { viewAgent } from '../core/agent/agent-reader';
+import type { OperationContext } from '../core/operations/context';
+import { spawnAgent } from '../core/operations/spawn';
+import { stopAgent } from '../core/runtime/control';
 import { privateGit } from '../data/git/git';
+import { logError } from '../data/os/debug-log';
 import { makeFolder, makeScratch, remove } from '../data/os/files';
 import { configPath } from '../data/store/config';
-import type { Workspace } from '../data/store/workspace';
+import { AgentPaths } from '../data/store/paths';
+import { agentNames, type Workspace } from '../data/store/workspace';
+import { stopRunner } from '../features/automation/runner/control';
+import { cancelRun } from '../features/stories/control';
+import { draftRun, type RunRequest } from '../features/stories/draft';
+import { startRun } from '../features/stories/start';
 import { liveIds } from '../features/stories/store';
 import { DEMO_CAST, DEMO_PROJECT } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
@@ -29,10 +34,23 @@ function makeProject(path: string): string {
   return path;
 }
 
-function storyRun(scratch: string): object {
+function storyRun(scratch: string): RunRequest {
   const prd = join(scratch, 'prd.json');
   writeFileSync(prd, JSON.stringify(DEMO_PRD));
-  return { prd, ladder: 'demo', reviewer: 'demo', maxAttempts: '2', test: quote([process.execPath, '--test']) };
+  return { prd, ladder: ['demo'], reviewer: 'demo', maxAttempts: 2, test: quote([process.execPath, '--test']) };
+}
+
+async function stopEverything(context: OperationContext): Promise<void> {
+  const { root } = context;
+  for (const id of liveIds(root)) await cancelRun(id, context);
+  await stopRunner(root);
+  const running = agentNames(root)
+    .map((name) => new AgentPaths(root, name))
+    .filter((agent) => {
+      const { alive, queued } = viewAgent(agent);
+      return alive || queued > 0;
+    });
+  await Promise.all(running.map((agent) => stopAgent(agent).catch((error) => logError('ending the demo', error))));
 }
 
 /** Runs `show` on scripted agents in a scratch project. In a workspace that the user named, all of it stays afterwards. */
@@ -43,12 +61,7 @@ export async function withDemo(
 ): Promise<void> {
   const scratch = makeScratch();
   const workspace = { root: chosen ?? join(scratch, 'workspace'), checkout: join(scratch, 'shop') };
-  const perform = (action: Action, input: object): Promise<unknown> =>
-    prepare(
-      action,
-      input,
-      makeContext(workspace, () => undefined),
-    ).apply();
+  const context = makeContext(workspace, () => undefined);
   // The demo's agents work on its own project, whatever this shell was set up for.
   for (const name of ['PI_TARGET_REPOS', 'PI_SHADOW_GIT_DISABLED']) delete process.env[name];
   try {
@@ -56,16 +69,17 @@ export async function withDemo(
     const args = isLive ? ['--pace', String(PACE_MS)] : [];
     const config = { harness: 'demo', headless: true, args: { demo: args } };
     if (!chosen) writeFileSync(configPath(makeFolder(workspace.root)), JSON.stringify(config));
-    if (stories) await perform(goalRun, storyRun(scratch));
+    if (stories) await startRun(draftRun(storyRun(scratch), context), context);
     else
       for (const { name, prompt } of DEMO_CAST)
-        await perform(spawn, { name, prompt, harness: 'demo', headless: true, args });
+        await spawnAgent(
+          { name, prompt, harness: 'demo', headless: true, args, targets: [workspace.checkout], mode: 'worktree' },
+          context,
+        );
     await show(workspace);
   } finally {
     if (!chosen) {
-      for (const id of liveIds(workspace.root)) await perform(goalCancel, { id });
-      if (stories) await perform(runner, { stop: true });
-      await perform(stop, { all: true });
+      await stopEverything(context);
       remove(scratch);
     }
   }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Outcome, Run, Step } from '../../src/domain/pipeline/run';
+import type { Outcome, Run, RunStep } from '../../src/domain/pipeline/run';
 import { advance, apply, conclude, next } from '../../src/features/stories/definition';
 import { prdOf } from '../../src/features/stories/prd';
 import { implementPrompt } from '../../src/features/stories/prompts';
@@ -16,7 +16,7 @@ function begin(stories: object[], settings = {}) {
   } as Run);
 }
 
-function success({ stage, name, run }: Step): Outcome {
+function success({ stage, name, run }: RunStep): Outcome {
   if (stage === 'judge') return { is: 'passed', reason: 'Good.' };
   const work = {
     tests: { tests: name, commit: name, hasTests: true, wasRed: true },
@@ -27,8 +27,8 @@ function success({ stage, name, run }: Step): Outcome {
 }
 
 /** Runs to the end. Each step costs 1, and succeeds unless `instead` gives another outcome. */
-function play(first: Run, instead: (step: Step) => Outcome | undefined | false = () => undefined) {
-  const steps: (Step & { outcome: Outcome })[] = [];
+function play(first: Run, instead: (step: RunStep) => Outcome | undefined | false = () => undefined) {
+  const steps: (RunStep & { outcome: Outcome })[] = [];
   let run = first;
   for (let step = next(run); step; step = next(run)) {
     const outcome = instead(step) || success(step);

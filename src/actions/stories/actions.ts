@@ -5,7 +5,7 @@ import { type Action, defineAction } from '../action';
 import { goalShow as plainShow } from '../automation/goals';
 import { GROUP, itemId } from '../automation/inputs';
 import { flag } from '../inputs';
-import { LIMIT_INPUTS, RequestSchema, SERVER_INPUTS } from './request';
+import { LIMIT_INPUTS, RunInputSchema, SERVER_INPUTS } from './inputs';
 
 const RUN_OPTIONS = {
   '--max-stories <n>': 'stop when this many stories were begun (default 100)',
@@ -46,9 +46,13 @@ export const goalRun = defineAction({
   },
   lists: { '--env <name>': 'a variable to pass into the sandbox, such as ANTHROPIC_API_KEY' },
   effect: 'changes',
-  input: RequestSchema,
-  plan: async (request, context) => (await import('./start')).planRun(request, context),
-  apply: async (request, context) => (await import('./start')).startRun(request, context),
+  input: RunInputSchema,
+  plan: async (request, context) => (await import('./plan')).planRun(request, context),
+  async apply({ wait, ...request }, context) {
+    const draft = (await import('../../features/stories/draft')).draftRun(request, context);
+    const started = await (await import('../../features/stories/start')).startRun(draft, context);
+    return (await import('./report')).reportAfter(context, started, wait);
+  },
 });
 
 export const goalShow = defineAction({
@@ -71,7 +75,10 @@ export const goalCancel = defineAction({
   examples: ['goal cancel 1'],
   effect: 'changes',
   input: v.object({ id: itemId }),
-  apply: async ({ id }, context) => (await import('./control')).cancelRun(String(id), context),
+  async apply({ id }, context) {
+    const { run, remarks } = await (await import('../../features/stories/control')).cancelRun(String(id), context);
+    return (await import('./report')).reportOf(context, run, remarks);
+  },
 });
 
 const goalResume = defineAction({
@@ -82,7 +89,10 @@ const goalResume = defineAction({
   options: { ...RUN_OPTIONS, '--retry-skipped': 'give the skipped stories all their attempts again' },
   effect: 'changes',
   input: v.object({ id: itemId, ...LIMIT_INPUTS, retrySkipped: flag, wait: flag }),
-  apply: async (input, context) => (await import('./control')).resumeRun(String(input.id), input, context),
+  async apply({ id, wait, ...request }, context) {
+    const resumed = await (await import('../../features/stories/control')).resumeRun(String(id), request, context);
+    return (await import('./report')).reportAfter(context, resumed, wait);
+  },
 });
 
 const prompt = defineAction({
@@ -107,7 +117,10 @@ const worker = defineAction({
   options: SERVER_OPTIONS,
   effect: 'changes',
   input: v.object(SERVER_INPUTS),
-  apply: async (flags, context) => (await import('../../features/stories/temporal/worker')).runWorker(flags, context),
+  async apply(flags, context) {
+    const server = await (await import('../../features/stories/temporal/worker')).runWorker(flags, context);
+    return { message: 'The worker has ended. Another one takes over its steps.', data: { ...server } };
+  },
 });
 
 export const PIPELINE_ACTIONS: Action[] = [goalRun, goalShow, goalCancel, goalResume, prompt, worker];

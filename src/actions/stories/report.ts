@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
-import { stampOf, statOf } from '../../data/os/files';
-import { waitUntil } from '../../data/os/waiting';
 import type { Run } from '../../domain/pipeline/run';
-import { STORY_GLYPHS, type StoryView, storyCounts, storyView } from '../../domain/pipeline/story-view';
+import { STORY_GLYPHS, type StoryView, storyView } from '../../domain/pipeline/story-view';
 import { table } from '../../domain/table';
 import { formatSpend, oneLine } from '../../domain/text';
-import { reviveRunner } from '../../features/automation/runner/presence';
 import { summaryOf } from '../../features/stories/retro';
-import { isLive, requireRun, runFile } from '../../features/stories/store';
+import type { RunWithRemarks } from '../../features/stories/start';
+import { runFile } from '../../features/stories/store';
+import { waitForRun } from '../../features/stories/wait';
 import { runWorktreeName, worktreePath } from '../../features/stories/worktree';
 import type { Context, Result } from '../action';
 import { stateOf } from '../automation/workspace';
@@ -67,22 +66,9 @@ export function reportOf(context: Context, run: Run, remarks: string[] = []): Re
   return { message: lines.filter(Boolean).join('\n'), data, next: nextAfter(run, skipped) };
 }
 
-/** Ctrl-C ends only the waiting. */
-export async function reportAtEnd(context: Context, id: string, remarks: string[] = []): Promise<Result> {
-  const { root, progress } = context;
-  let seen = '';
-  let polls = 0;
-  const hasEnded = (): boolean => {
-    if (!isLive(root, id)) return true;
-    if (++polls % 20 === 0) reviveRunner(root);
-    const stamp = stampOf(statOf(runFile(root, id, 'run.json')));
-    if (stamp === seen) return false;
-    seen = stamp;
-    const { stories, active } = requireRun(root, id);
-    progress(`Goal ${id}: ${storyCounts(stories)}${active ? ` (${active.agent})` : ''}`);
-    return false;
-  };
-  await waitUntil(hasEnded, Number.POSITIVE_INFINITY, 100);
-  const run = requireRun(root, id);
-  return { ...reportOf(context, run, remarks), failed: run.status !== 'satisfied' };
+/** With `wait`, the report comes once the run has ended. Ctrl-C ends only the waiting. */
+export async function reportAfter(context: Context, { run, remarks }: RunWithRemarks, wait: boolean): Promise<Result> {
+  if (!wait) return reportOf(context, run, remarks);
+  const ended = await waitForRun(run.id, context);
+  return { ...reportOf(context, ended, remarks), failed: ended.status !== 'satisfied' };
 }

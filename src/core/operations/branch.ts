@@ -1,149 +1,85 @@
-import { cpSync, existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
-import { initRepo, switchBranch } from '../../data/git/agent-repo';
-import { requirePresent } from '../../data/git/repo';
-import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
-import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
-import { reviveObjects } from '../../data/git/worktree-head';
-import { addWorktree, prepareWorktree } from '../../data/git/worktrees';
-import { appendLines, statOf } from '../../data/os/files';
-import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
-import { readConfig } from '../../data/store/config';
-import { writeLedger } from '../../data/store/ledger';
+import { listFolder } from '../../data/os/files';
+import { readTimeline } from '../../data/store/audit-tail';
+import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import type { AgentSpec, Target } from '../../domain/agent';
-import { type Checkpoint, type Conversation, isAtOrUnder, stateAt } from '../../domain/checkpoint';
-import { parseEvent, parseJson } from '../../domain/events';
-import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
-import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
-import { logOperation, noteBranched } from '../agent/operations';
-import { withRecording } from '../agent/recording';
-import { addToManifest } from '../agent/sessions';
-import { matchState } from '../checkout/match-state';
-import { keepConversation, type PastConversation } from '../runtime/conversation';
+import type { Checkpoint } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { queueMessage } from '../agent/inbox';
+import { logOperation, noteNotStarted, notePane } from '../agent/operations';
+import { recordSafely, specOf, withRecording } from '../agent/recording';
+import { readState } from '../agent/state';
+import { conversationAt } from '../runtime/conversation';
+import { harnessOf, isInstalled, launchableHarness, requireInstalled } from '../runtime/lookup';
+import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import type { OperationContext } from './context';
+import { copyAgent } from './copy-agent';
+import { clearAbandoned, createAgent, requireFreeName } from './create-agent';
+import { checkpointsOnLine, requireCheckpoint } from './points';
 
-export interface Branching {
+export interface BranchRequest {
   source: AgentPaths;
-  spec: AgentSpec;
-  ledger: readonly Checkpoint[];
-  from: Checkpoint;
-  conversation: PastConversation | null;
-  /** Its folder is made, and empty. */
+  name: string;
+  /** Where to go on from. By default, the newest turn. */
+  turn?: Parameters<typeof requireCheckpoint>[2];
+  prompt?: string;
+}
+
+export interface Branched {
   agent: AgentPaths;
-  /** Told of each worktree as soon as it exists, so that it can be removed if a later step fails. */
-  made(target: Target): void;
-  progress(text: string): void;
+  from: Checkpoint;
+  /** Why it got the files alone. null if it has the conversation too. */
+  whyNoConversation: string | null;
+  /** We can run its harness, so a message would start it. */
+  launchable: boolean;
+  /** Sentences on what its worktrees lack. */
+  remarks: string[];
 }
 
-/** Copies the log up to the end of the turn, under the new agent's name. */
-function copyLog({ source, agent, from }: Branching): void {
-  const timeline = newTimeline();
-  const lines = (bytes: Buffer): void => {
-    const kept = textLines(bytes).flatMap((line) => {
-      const value = parseJson(line);
-      const event = parseEvent(value);
-      const last = timeline.turns.at(-1);
-      if (!event || from.turn === null || (last && last.turn >= from.turn && last.closedAt !== null)) return [];
-      applyToTimeline(timeline, event);
-      return JSON.stringify({ ...Object(value), agent: agent.name });
-    });
-    if (kept.length) appendLines(agent.audit, kept);
-  };
-  const size = statOf(source.audit)?.size ?? 0;
-  if (size) pushFile(new LineSplitter({ lines, overlong: () => undefined }), source.audit, 0, size);
+export function branchPoint({ source, turn }: BranchRequest, ledger = readLedger(source)): Checkpoint {
+  const newest = (): number | null => checkpointsOnLine(readTimeline(source.audit), ledger).at(-1)?.turn ?? null;
+  return requireCheckpoint(source, ledger, turn === undefined ? newest() : turn);
 }
 
-function makeWorktrees({ source, spec, ledger, from, agent, made }: Branching): Target[] {
-  return spec.targets.map((old, at) => {
-    const head = stateAt(ledger, from, at + 1)?.head;
-    // The source's worktree may be gone by now, and any checkout of the repo will do.
-    const checkout = existsSync(old.path) ? old : { ...old, path: old.project };
-    requirePresent({ ...checkout, gitDir: old.commonDir });
-    const commit = head && reviveObjects(source, checkout, head) ? head : 'HEAD';
-    const sameRepo = spec.targets.slice(0, at).some(({ commonDir }) => commonDir === old.commonDir);
-    const folderName = at ? `${agent.name}@${at}-${basename(old.project)}` : agent.name;
-    const branch = `agent/${agent.name}${sameRepo ? `-${at}` : ''}`;
-    const target = {
-      ...addWorktree({ root: agent.root, from: checkout, folderName, branch, commit }),
-      store: old.store,
-    };
-    made(target);
-    return target;
-  });
-}
-
-function moved(path: string, pairs: readonly [string, string][]): string | undefined {
-  const pair = pairs.find(([old]) => isAtOrUnder(path, old));
-  return pair && join(pair[1], relative(pair[0], path));
-}
-
-function inherit({ source, agent, spec, ledger, from }: Branching, trees: readonly Tree[]): Checkpoint[] {
-  const place = (old: Conversation | null): Conversation | null =>
-    old && { ...old, file: moved(old.file, [[source.home, agent.home]]) ?? old.file };
-  const inherited = ledger.filter(({ id }) => id <= from.id);
-  for (const [at, tree] of treesOf(source, spec.targets).entries()) linkObjects(tree.objects, trees[at]?.objects ?? '');
-  for (const folder of ['conversations', 'commits'] as const) {
-    if (existsSync(source.file(folder))) cpSync(source.file(folder), agent.file(folder), { recursive: true });
+/** Creates an agent from a checkpoint of another. If that fails or `stop` fires, nothing of it is left. */
+export async function branchAgent(
+  request: BranchRequest,
+  context: OperationContext,
+  stop?: AbortSignal,
+): Promise<Branched> {
+  const { source, name, prompt } = request;
+  const { root, harnesses } = context;
+  await clearAbandoned(root);
+  const agent = requireFreeName(root, name);
+  if (listFolder(agent.dir).length) {
+    throw new Refusal('name_taken', `The folder agents/${name} has files in it.`, 'Choose another name.');
   }
-  for (const { id, commit, dropped, trees: states } of inherited) {
-    if (commit) writeRef(folderTree(agent), `refs/checkpoints/${id}`, commit);
-    for (const [at, tree] of trees.entries()) {
-      const state = states[at];
-      if (state && (at ? !dropped : !commit)) writeRef(tree, snapshotRef(id, at), state.tree);
-    }
-  }
-  return inherited.map((checkpoint) => ({
-    ...checkpoint,
-    conversation: place(checkpoint.conversation),
-    trees: checkpoint.trees.map((state, at) => ({ ...state, branch: trees[at]?.target?.branches[0] })),
-  }));
-}
+  const [spec, ledger] = [specOf(source), readLedger(source)];
+  const from = branchPoint(request, ledger);
+  if (prompt !== undefined) requireInstalled(launchableHarness(harnesses, source.name, spec));
+  const harness = harnessOf(harnesses, spec);
+  const past = conversationAt(source, harness, from);
+  const conversation = typeof past === 'string' ? null : past;
+  const { pane } = readState(source);
+  const runs =
+    prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
 
-/** Fills a new agent with the source's history, files and conversation as of one checkpoint. Returns remarks for the user. */
-export function makeBranch(branching: Branching): string[] {
-  const { source, spec, ledger, from, conversation, agent, progress } = branching;
-  const { maxFileBytes } = readConfig(agent.root);
-  initRepo(agent);
-  progress('Copying its files');
-  const targets = makeWorktrees(branching);
-  for (const target of targets) ensureStore(targetTree(agent, target));
-  const trees = treesOf(agent, targets);
-  const inherited = inherit(branching, trees);
-  writeLedger(agent, inherited);
-  switchBranch(agent, 'main', from.commit ?? '');
-  for (const [at, tree] of trees.entries()) {
-    const state = stateAt(ledger, from, at);
-    if (state) matchState(tree, state, maxFileBytes);
-  }
-  const remarks = targets.flatMap(({ project, path }) => prepareWorktree(agent.root, project, path, progress));
-
-  const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
-  const paths = pairs.map(([old, now]) => `${old} is now ${now}`).join('; ');
-  const pathsNote = `You are now ${agent.name}, a branch of ${source.name}, and your files have moved: ${paths}. Use only the new paths.`;
-  const cwd = moved(spec.cwd, pairs) ?? targets[0]?.path ?? agent.dir;
-  copyLog(branching);
-  withRecording(agent, (recording) => {
-    recording.changeSpec({
-      ...spec,
-      id: recording.spec.id,
-      run: undefined,
-      targets,
-      cwd: existsSync(cwd) ? cwd : agent.dir,
-      pathsNote,
-    });
-    const past = conversation && {
-      ...conversation,
-      place: conversation.place && (inherited.at(-1)?.conversation ?? null),
-    };
-    noteBranched(recording, {
-      head: from.turn,
-      notes: [pathsNote],
-      conversation: past && keepConversation(agent, past),
-    });
-    const message = `branched from ${source.name} at ${pointName(from.turn)}`;
-    takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
-    logOperation(recording, { event: 'branched', other: source.name, to: from.turn, message });
-    addToManifest(recording);
-  });
-  return remarks;
+  const remarks = await createAgent(
+    name,
+    {
+      fill: (created, preparation) => copyAgent({ source, spec, ledger, from, conversation, created }, preparation),
+      start: () =>
+        withRecording(agent, (recording) => {
+          notePane(recording, runs ? pane : null);
+          if (prompt !== undefined) queueMessage(recording, { text: prompt });
+          if (runs) ensureSupervisor(recording);
+          else noteNotStarted(recording, harness ? 'a new branch: send it a message' : 'a new branch');
+        }),
+    },
+    context,
+    stop,
+  );
+  recordSafely(source, (recording) =>
+    logOperation(recording, { event: 'branch', to: from.turn, other: name, message: `${name} branched here` }),
+  );
+  return { agent, from, whyNoConversation: typeof past === 'string' ? past : null, launchable: !!harness, remarks };
 }

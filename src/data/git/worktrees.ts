@@ -1,15 +1,13 @@
-import { spawnSync } from 'node:child_process';
-import { closeSync, cpSync, existsSync, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
+import { freeName } from '../../domain/names';
 import { Refusal } from '../../domain/refusal';
-import { lastLines, listSome } from '../../domain/text';
-import { linkStatOf, makeFolder, readEnd, remove, withScratch } from '../os/files';
+import { linkStatOf, listFolder, makeFolder, readText, remove } from '../os/files';
 import { withLock } from '../os/lock';
 import { slugOf, stateFolder } from '../os/user-folders';
-import { configPath, readConfig } from '../store/config';
-import { anyExit, nulJoined, nulSeparated, userGit, withoutRepoVariables } from './git';
+import { anyExit, nulSeparated, userGit } from './git';
 import { inspectTarget } from './repo';
 
 /** Never inside the user's repo: `git clean` would delete it, and Node would load the main checkout's packages. */
@@ -26,39 +24,84 @@ export function requireFreeBranch({ path }: Pick<Target, 'path'>, branch: string
   );
 }
 
-interface NewWorktree {
+/**
+ * `wanted`, or the nearest name that git would accept as a new branch, here and on a disk that ignores case.
+ * `agent/x` becomes `agent/x-2` beside a branch `agent/x` or `agent/x/y`, and `agent-x` beside a branch `agent`.
+ */
+export function freeBranchName(repo: string, wanted: string, alsoTaken?: (name: string) => boolean): string {
+  const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).text;
+  const branches = listing.toLowerCase().split('\n');
+  const blocksFolder = branches.some((branch) => wanted.toLowerCase().startsWith(`${branch}/`));
+  const isTaken = (name: string): boolean =>
+    branches.some((branch) => isAtOrUnder(branch, name.toLowerCase())) || alsoTaken?.(name) === true;
+  return freeName(blocksFolder ? wanted.replaceAll('/', '-') : wanted, isTaken);
+}
+
+export interface NewWorktree {
   root: string;
   /** A checkout of the repo, whose `project` the new worktree gets too. */
   from: Target;
+  /** The folder and the branch get other names if these are taken. */
   folderName: string;
   branch: string;
   commit: string;
 }
 
-export function addWorktree({ root, from, folderName, branch, commit }: NewWorktree): Target {
+/** All that is needed to remove a worktree, even one that git did not finish making. */
+export type WorktreePlace = Pick<Target, 'path' | 'commonDir' | 'branches'> & { gitDir?: string };
+
+/** `onPlanned` is called before anything is made. If this throws after that, the caller removes the worktree. */
+export function addWorktree(request: NewWorktree, onPlanned: (place: WorktreePlace) => void): Target {
+  const { root, from, folderName, commit } = request;
   const folder = makeFolder(worktreeFolder(root, from.project));
-  const path = join(folder, folderName);
-  if (existsSync(path))
-    throw new Refusal('name_taken', `${path} is already there.`, 'Choose another name, or move it aside.');
   // git stumbles over a worktree that another git is just making.
-  withLock(join(folder, '.lock'), () => {
-    requireFreeBranch(from, branch);
-    userGit(from.path)(['worktree', 'add', '-q', '--no-checkout', '--no-track', '-b', branch, '--', path, commit]);
+  const { path, branches } = withLock(join(folder, '.lock'), () => {
+    let free = join(folder, folderName);
+    // No agent's name holds an @, so this takes no other agent's folder.
+    for (let suffix = 2; linkStatOf(free); suffix++) free = join(folder, `${folderName}@${suffix}`);
+    const branch = freeBranchName(from.path, request.branch);
+    const place = { path: free, commonDir: from.commonDir, branches: [branch] };
+    onPlanned(place);
+    // -f lets it take the path of a worktree that was deleted by hand, which git still lists.
+    userGit(from.path)([
+      'worktree',
+      'add',
+      '-q',
+      '-f',
+      '--no-checkout',
+      '--no-track',
+      '-b',
+      branch,
+      '--',
+      free,
+      commit,
+    ]);
+    return place;
   });
-  const target = { ...inspectTarget(path), project: from.project, owned: true, branches: [branch] };
-  try {
-    userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
-  } catch (error) {
-    removeWorktree(target);
-    throw error;
-  }
-  return target;
+  userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
+  return { ...inspectTarget(path), project: from.project, owned: true, branches };
+}
+
+/** The `.git` file of the worktree that a folder in `.git/worktrees` belongs to. */
+function ownerOf(gitDir: string): string | undefined {
+  const link = readText(join(gitDir, 'gitdir'))?.trim();
+  return link ? resolve(gitDir, link) : undefined;
+}
+
+/** The folder in `.git/worktrees` that holds a worktree's HEAD and index. After a prune, git gives its name to others. */
+export function findGitDir({ path, commonDir }: Pick<Target, 'path' | 'commonDir'>): string | undefined {
+  const folder = join(commonDir, 'worktrees');
+  return listFolder(folder)
+    .map((name) => join(folder, name))
+    .find((gitDir) => ownerOf(gitDir) === join(path, '.git'));
 }
 
 /** Removes a worktree of ours. Returns its branches that stay, because they hold commits that no other ref does. */
-export function removeWorktree({ path, gitDir, commonDir, branches }: Target): string[] {
+export function removeWorktree(place: WorktreePlace): string[] {
+  const { path, commonDir, branches } = place;
   remove(path);
-  if (gitDir !== commonDir) remove(gitDir);
+  const gitDir = findGitDir(place) ?? place.gitDir;
+  if (gitDir && gitDir !== commonDir && !existsSync(ownerOf(gitDir) ?? '')) remove(gitDir);
   if (!existsSync(commonDir)) return [];
   const git = userGit(commonDir);
   return branches.filter((branch) => {
@@ -72,56 +115,4 @@ export function removeWorktree({ path, gitDir, commonDir, branches }: Target): s
 /** The ignored files of a checkout. A folder that is ignored whole is named once. */
 export function ignoredFiles(path: string): string[] {
   return nulSeparated(userGit(path)(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
-}
-
-function copyIncluded(project: string, path: string): void {
-  const list = join(project, '.worktreeinclude');
-  if (!existsSync(list)) return;
-  const git = userGit(project);
-  const named = nulSeparated(git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
-  const options = { input: nulJoined(named.map((file) => `./${file}`)), allow: (code: number) => code === 1 };
-  for (const file of nulSeparated(git(['check-ignore', '-z', '--stdin'], options))) {
-    if (!linkStatOf(join(path, file)))
-      cpSync(join(project, file), join(path, file), { recursive: true, verbatimSymlinks: true });
-  }
-}
-
-function runSetup(root: string, command: string, project: string, cwd: string): void {
-  withScratch((scratch) => {
-    const log = join(scratch, 'output');
-    const output = openSync(log, 'w');
-    const env = { ...withoutRepoVariables(process.env), MISSION_CONTROL_PROJECT: project };
-    const { status, signal } = spawnSync('/bin/sh', ['-c', command], { cwd, env, stdio: ['ignore', output, output] });
-    closeSync(output);
-    if (status === 0) return;
-    throw new Refusal(
-      'setup_failed',
-      [
-        `The worktree's set-up command ended with ${status ?? signal}: ${command}`,
-        ...lastLines(readEnd(log, 4096), 10),
-      ].join('\n'),
-      `Mend it, or change "setup" in ${configPath(root)}.`,
-    );
-  });
-}
-
-/** The one step that readies every new copy of a project. Returns remarks on what the copy lacks. */
-export function prepareWorktree(
-  root: string,
-  project: string,
-  path: string,
-  progress: (text: string) => void,
-): string[] {
-  const { setup } = readConfig(root);
-  copyIncluded(project, path);
-  if (setup) {
-    progress(`Running the set-up command: ${setup}`);
-    runSetup(root, setup, project, path);
-    return [];
-  }
-  const lacking = ignoredFiles(project).filter((file) => !linkStatOf(join(path, file)) && !file.endsWith('.DS_Store'));
-  if (!lacking.length) return [];
-  return [
-    `Its worktree lacks the ignored ${listSome(lacking, 5)}. Name files to copy in .worktreeinclude, or put a "setup" command such as "npm ci" in ${configPath(root)}.`,
-  ];
 }

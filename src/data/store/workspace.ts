@@ -6,8 +6,10 @@ import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { findRepo } from '../git/repo';
+import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
+import { abandonedCreations } from './creations';
 import { readManifest, updateManifest } from './manifest';
 import { AgentPaths } from './paths';
 
@@ -70,7 +72,8 @@ export function setUpWorkspace({ root, checkout }: Workspace): void {
 export function defaultTarget({ root, checkout }: Workspace): string | undefined {
   try {
     return checkout ?? readManifest(root)?.project;
-  } catch {
+  } catch (error) {
+    logError('reading the default target from the manifest', error);
     return undefined;
   }
 }
@@ -80,9 +83,12 @@ export function agentNames(root: string): string[] {
   if (entries.length > MAX_AGENTS) {
     throw new Refusal('too_many_agents', `${root} holds over ${MAX_AGENTS} agents.`, 'Move old ones out of agents/.');
   }
+  // What a killed spawn left is no agent.
+  const halfMade = abandonedCreations(root).flatMap(({ name, audit }) => (existsSync(audit) ? [] : name));
   return entries
     .filter((entry) => (entry.isDirectory() || entry.isSymbolicLink()) && !entry.name.startsWith('.'))
     .map(({ name }) => name)
+    .filter((name) => !halfMade.includes(name))
     .sort();
 }
 

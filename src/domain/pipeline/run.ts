@@ -64,7 +64,7 @@ const StorySchema = v.object({
 });
 export type Story = v.InferOutput<typeof StorySchema>;
 
-const SettingsSchema = v.object({
+const RunSettingsSchema = v.object({
   project: v.string(),
   /** The PRD's path in the project, where it lies in it. */
   prdPath: v.nullable(v.string()),
@@ -86,7 +86,7 @@ const SettingsSchema = v.object({
   /** The prompts that the workspace overrides. */
   prompts: v.record(v.string(), v.string()),
 });
-export type Settings = v.InferOutput<typeof SettingsSchema>;
+export type RunSettings = v.InferOutput<typeof RunSettingsSchema>;
 
 export const RunSchema = v.object({
   version: v.literal(1),
@@ -103,7 +103,7 @@ export const RunSchema = v.object({
   lease: v.number(),
   startedAt: v.number(),
   endedAt: v.nullable(v.number()),
-  settings: SettingsSchema,
+  settings: RunSettingsSchema,
   base: commit,
   /** The base, with every story that has passed. */
   head: commit,
@@ -122,7 +122,7 @@ export const RunSchema = v.object({
 export type Run = v.InferOutput<typeof RunSchema>;
 
 /** All that a step needs, so that it can run on another machine. */
-export const StepSchema = v.object({
+export const RunStepSchema = v.object({
   stage: StageSchema,
   /** Names its agent. It is the same when the step runs again after a kill. */
   name: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
@@ -133,7 +133,7 @@ export const StepSchema = v.object({
   story: v.nullable(v.omit(StorySchema, ['stages', 'work'])),
   work: WorkSchema,
 });
-export type Step = v.InferOutput<typeof StepSchema>;
+export type RunStep = v.InferOutput<typeof RunStepSchema>;
 
 export type Outcome =
   | { is: 'planned'; stories: Story[] }

@@ -1,9 +1,9 @@
 import {
   addCost,
   type Run,
-  type Settings,
+  type RunSettings,
+  type RunStep,
   type Stage,
-  type Step,
   type StepResult,
   type Story,
   storySlug,
@@ -28,14 +28,14 @@ function newWork(base: string, feedback = ''): Work {
   return { stage: 'tests', isRecheck: false, base, commit: base, ...tests, ...lessons, review: '', patterns: [] };
 }
 
-function harnessFor({ ladder, reviewer }: Settings, stage: Stage, attempt: number): string {
+function harnessFor({ ladder, reviewer }: RunSettings, stage: Stage, attempt: number): string {
   const implementer = ladder[(attempt - 1) % ladder.length] ?? '';
   if (stage === 'implement') return implementer;
   return reviewer ?? ladder.find((harness) => harness !== implementer) ?? implementer;
 }
 
 /** Every harness that a run may start. Each of them has to edit files, as test writer or as implementer. */
-export function castOf(settings: Settings): string[] {
+export function castOf(settings: RunSettings): string[] {
   const attempts = Array.from({ length: Math.min(settings.maxAttempts, settings.ladder.length) }, (_, at) => at + 1);
   const stages = ['implement', 'tests'] as const;
   return [...new Set(stages.flatMap((stage) => attempts.map((attempt) => harnessFor(settings, stage, attempt))))];
@@ -118,7 +118,7 @@ function stageOf(run: Run, story: Story | undefined): Stage | undefined {
 }
 
 /** The step to run now, or null when only `conclude` is left. */
-export function next(run: Run): Step | null {
+export function next(run: Run): RunStep | null {
   const { stories: _all, ...brief } = run;
   const current = run.stop ? undefined : running(run);
   const stage = run.status === 'active' ? stageOf(run, current) : undefined;
@@ -138,7 +138,7 @@ export function next(run: Run): Step | null {
   };
 }
 
-function briefOf({ stages: _stages, work: _work, ...story }: Story): Step['story'] {
+function briefOf({ stages: _stages, work: _work, ...story }: Story): RunStep['story'] {
   return story;
 }
 
@@ -156,7 +156,7 @@ function afterFailure({ settings }: Run, story: Story, work: Work, reason: strin
   return { ...failed, work: { ...shelved, stage: 'implement', feedback: reason, failing, output } };
 }
 
-function applyToStory(run: Run, before: Story, step: Step, { outcome, agent, cost, ms }: StepResult): Run {
+function applyToStory(run: Run, before: Story, step: RunStep, { outcome, agent, cost, ms }: StepResult): Run {
   const { stage, harness, work } = step;
   const attempt = work.isRecheck ? 0 : before.attempts + 1;
   const reason = outcome.is === 'failed' || outcome.is === 'broken' ? outcome.reason : null;
@@ -177,7 +177,7 @@ function applyToStory(run: Run, before: Story, step: Step, { outcome, agent, cos
   return withStory(run, afterFailure(run, story, work, reason ?? 'The change has no new tests.', found));
 }
 
-export function apply(before: Run, step: Step, result: StepResult): Run {
+export function apply(before: Run, step: RunStep, result: StepResult): Run {
   const { outcome } = result;
   const errors = outcome.is === 'broken' ? before.errors + 1 : 0;
   let run = { ...before, cost: addCost(before.cost, result.cost), errors };
@@ -210,7 +210,7 @@ export function conclude(run: Run, now: number): Run {
 }
 
 interface Reopening {
-  limits: Partial<Settings>;
+  limits: Partial<RunSettings>;
   /** Where the branch stands, which a person may have added to. */
   head: string;
   retrySkipped: boolean;

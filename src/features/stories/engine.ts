@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Context } from '../../actions/action';
+import type { OperationContext } from '../../core/operations/context';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
@@ -19,13 +19,13 @@ const LEASE_POLL_MS = 200;
 /** Saves the state after a step, and shows it. */
 type Save = (run: Run) => Run;
 
-async function runHere(context: Context, first: Run, save: Save, stop: AbortSignal): Promise<void> {
+async function runHere(context: OperationContext, first: Run, save: Save, stop: AbortSignal): Promise<void> {
   const { root } = context;
   let run = first;
   // The checks of a killed engine may still be running.
   await killProcessTree({ tag: run.uid, roots: [], graceMs: 2000 });
   const worktree = new Worktree(root, run.settings.project, runWorktreeName(run), run.base);
-  worktree.prepare(root, run.base);
+  await worktree.prepare(run.base, { root, stop, tag: run.uid });
   const site: Site = {
     context,
     worktree,
@@ -56,7 +56,7 @@ function watchLease(root: string, held: Run): AbortController {
 }
 
 /** Takes one lease of a run to its end. */
-async function drive(context: Context, held: Run): Promise<void> {
+async function drive(context: OperationContext, held: Run): Promise<void> {
   const { root } = context;
   const lost = watchLease(root, held);
   const save: Save = (run) =>
@@ -106,7 +106,7 @@ function adoptEnvironment(root: string, env: Record<string, string>): void {
 }
 
 /** The life of a run's engine. One that is killed is started again by the runner, and goes on from the saved state. */
-export async function runEngine(context: Context, id: string): Promise<void> {
+export async function runEngine(context: OperationContext, id: string): Promise<void> {
   const { root } = context;
   if (!acquire(runFile(root, id, 'engine.lock'), 100)) return;
   try {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readText } from '../../data/os/files';
 import type { Checks } from '../../domain/pipeline/config';
-import type { Step } from '../../domain/pipeline/run';
+import type { RunStep } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 import implement from './prompts/implement.md';
 import judge from './prompts/judge.md';
@@ -46,7 +46,7 @@ export function readOverrides(root: string): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-function storyText({ story }: Step): string {
+function storyText({ story }: RunStep): string {
   if (!story) return '';
   const { id, title, description, criteria } = story;
   const list = criteria.length ? `Acceptance criteria:\n${criteria.map((line) => `- ${line}`).join('\n')}` : '';
@@ -60,7 +60,7 @@ function commandsText(checks: Checks): string {
 }
 
 /** Fills in one pass, so a placeholder in a story or a diff stays text. */
-export function fillPrompt(name: PromptName, step: Step, values: Record<string, string> = {}): string {
+export function fillPrompt(name: PromptName, step: RunStep, values: Record<string, string> = {}): string {
   const { settings } = step.run;
   const all: Record<string, string> = {
     story: storyText(step),
@@ -78,7 +78,7 @@ export function fillPrompt(name: PromptName, step: Step, values: Record<string, 
 
 /** Story, criteria and feedback are never cut. `context` is dropped from its end until the prompt fits. */
 export function implementPrompt(
-  step: Step,
+  step: RunStep,
   values: Record<string, string>,
   context: [heading: string, text: string][],
 ): string {

@@ -1,8 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../../data/git/git';
+import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
 import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
-import { ignoredFiles, prepareWorktree, worktreeFolder } from '../../data/git/worktrees';
+import { ignoredFiles, worktreeFolder } from '../../data/git/worktrees';
 import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import type { Target } from '../../domain/agent';
@@ -70,10 +71,10 @@ export class Worktree {
   }
 
   /** Runs the project's set-up, once. */
-  prepare(root: string, commit: string): void {
+  async prepare(commit: string, preparation: Preparation): Promise<void> {
     if (existsSync(this.memo('ready'))) return;
     this.checkOut(commit);
-    prepareWorktree(root, this.target.project, this.path, () => undefined);
+    await prepareWorktree(this.target.project, this.path, preparation);
     writePrivate(this.memo('ready'), nulJoined(ignoredFiles(this.path)));
   }
 

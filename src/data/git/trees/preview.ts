@@ -4,7 +4,8 @@ import { makeFolder, orElse, withScratch } from '../../os/files';
 import { copyIndex } from './seed';
 import { ensureScanFolder, type Tree } from './tree';
 
-function previewOf(tree: Tree, folder: string, borrowed: string[]): Tree {
+/** A copy of `tree` that writes its objects and index to `folder`, and also reads the `borrowed` object folders. */
+export function previewOf(tree: Tree, folder: string, borrowed: string[]): Tree {
   const scan = join(folder, 'scan');
   const preview: Tree = { ...tree, scan, store: scan, objects: join(scan, 'objects') };
   ensureScanFolder(preview);

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { makeFolder, remove } from '../../../data/os/files';
 import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
+import { GRACE_MS } from '../../../data/os/run-command';
 import { waitUntil } from '../../../data/os/waiting';
 import { readDocument, writeDocument } from '../../../data/store/documents';
 import type { ProcessRef } from '../../../domain/process';
 import { automationFolder, monitorFile } from '../paths';
 import { lookUp } from '../reducers/family';
 import { Store } from '../store';
-import { execute, GRACE_MS } from './execute';
+import { execute } from './execute';
 import { reviveRunner } from './presence';
 
 /** A keeper is the parent process of one monitor's command. It saves the output and exit status even if the runner is killed. */

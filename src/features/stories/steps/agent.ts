@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { spawnAgent } from '../../../actions/spawn';
 import { freshReader, viewAgent } from '../../../core/agent/agent-reader';
 import { specOf } from '../../../core/agent/recording';
+import { spawnStage } from '../../../core/operations/spawn';
 import { stopAgent } from '../../../core/runtime/control';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
@@ -71,10 +71,16 @@ function start(job: Job, prompt: string): string {
   const name = freeName(step.name, (other) => isTaken(root, other));
   const limit = Math.min(budgetLeft(job), readConfig(root).limits.maxCost ?? Number.POSITIVE_INFINITY);
   if (limit <= 0) throw new Refusal('max_cost', 'The cost limit is reached.', '');
-  const request = { name, prompt, harness: step.harness, target: [], shared: true, carry: false, headless: true };
-  const stage = { run: uid, sandbox: settings.sandbox ?? undefined, targets: [worktree.target] };
-  const maxCost = Number.isFinite(limit) ? limit : undefined;
-  job.holding(() => spawnAgent({ ...request, maxCost, args: [] }, context, stage));
+  const request = {
+    name,
+    prompt,
+    harness: step.harness,
+    limits: Number.isFinite(limit) ? { maxCost: limit } : {},
+    run: uid,
+    worktree: worktree.target,
+    sandbox: settings.sandbox ?? undefined,
+  };
+  job.holding(() => spawnStage(request, context));
   job.onAgent?.(name);
   return name;
 }

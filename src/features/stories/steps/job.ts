@@ -1,10 +1,10 @@
-import type { Context } from '../../../actions/action';
-import type { Step } from '../../../domain/pipeline/run';
+import type { OperationContext } from '../../../core/operations/context';
+import type { RunStep } from '../../../domain/pipeline/run';
 import type { Worktree } from '../worktree';
 
 /** What an engine gives to a step. */
 export interface Site {
-  context: Context;
+  context: OperationContext;
   worktree: Worktree;
   /** Where checks leave their output. */
   logs: string;
@@ -21,7 +21,7 @@ export interface Site {
 
 /** One try at a step. */
 export interface Job extends Site {
-  step: Step;
+  step: RunStep;
   /** The agent that an earlier try left at work, or finished. The worktree is then as that agent has it. */
   adopted: string | undefined;
 }

@@ -1,6 +1,6 @@
 import { remoteGit } from '../../../data/git/remote-git';
 import type { AgentPaths } from '../../../data/store/paths';
-import type { Outcome, Stage, Step, StepResult } from '../../../domain/pipeline/run';
+import type { Outcome, RunStep, Stage, StepResult } from '../../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
 import { prdOf } from '../prd';
@@ -58,7 +58,7 @@ const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {
 };
 
 /** Runs one step, and is safe to run again after a kill. What goes wrong on our side halts the run, and costs no attempt. */
-export async function perform(step: Step, site: Site): Promise<StepResult> {
+export async function perform(step: RunStep, site: Site): Promise<StepResult> {
   const startedAt = Date.now();
   const agents = (): AgentPaths[] => agentsOfStep(site.context.root, step.run.uid, step.name);
   let outcome: Outcome;

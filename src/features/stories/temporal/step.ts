@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import type { Context } from '../../../actions/action';
+import type { OperationContext } from '../../../core/operations/context';
 import { requireSandbox } from '../../../core/runtime/sandbox/command';
 import { userGit } from '../../../data/git/git';
 import { removeWorktree } from '../../../data/git/worktrees';
 import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { slugOf } from '../../../data/os/user-folders';
-import type { Step, StepResult } from '../../../domain/pipeline/run';
-import { type Outcome, StepSchema } from '../../../domain/pipeline/run';
+import type { RunStep, StepResult } from '../../../domain/pipeline/run';
+import { type Outcome, RunStepSchema } from '../../../domain/pipeline/run';
 import { problemOf } from '../../../domain/refusal';
 import { agentsOfStep, costOfAgents } from '../steps/agent';
 import { perform } from '../steps/perform';
@@ -37,7 +37,7 @@ function cloneFor(root: string, url: string, commit: string): string {
   return clone;
 }
 
-async function performHere(context: Context, step: Step, stop: AbortSignal): Promise<StepResult> {
+async function performHere(context: OperationContext, step: RunStep, stop: AbortSignal): Promise<StepResult> {
   const { root } = context;
   const { run, work } = step;
   const { sandbox, temporal } = run.settings;
@@ -49,7 +49,7 @@ async function performHere(context: Context, step: Step, stop: AbortSignal): Pro
   const worktree = new Worktree(root, exchange.repo, `${runWorktreeName(run)}-${tag.slice(0, 8)}`, work.commit);
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
-    if (step.stage !== 'push') worktree.prepare(root, sandbox ? run.base : work.commit);
+    if (step.stage !== 'push') await worktree.prepare(sandbox ? run.base : work.commit, { root, stop });
     const holding = <T>(change: () => T): T => {
       stop.throwIfAborted();
       return change();
@@ -65,7 +65,7 @@ async function performHere(context: Context, step: Step, stop: AbortSignal): Pro
 }
 
 export async function serveStep(
-  context: Context,
+  context: OperationContext,
   message: unknown,
   report: (news: Report) => void,
   stop: AbortSignal,
@@ -73,7 +73,7 @@ export async function serveStep(
   let cost = (): number | null => null;
   const timer = setInterval(() => report({ cost: cost() }), REPORT_MS);
   try {
-    const step = v.parse(StepSchema, message);
+    const step = v.parse(RunStepSchema, message);
     cost = () => costOfAgents(agentsOfStep(context.root, step.run.uid, step.name));
     const result = await performHere(context, step, stop);
     report({ cost: result.cost, result });

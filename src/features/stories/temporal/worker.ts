@@ -2,10 +2,10 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import * as v from 'valibot';
-import type { Context, Result } from '../../../actions/action';
+import type { OperationContext } from '../../../core/operations/context';
 import { bundlePath } from '../../../data/store/paths';
 import { setUpWorkspace } from '../../../data/store/workspace';
-import type { Step, StepResult } from '../../../domain/pipeline/run';
+import type { RunStep, StepResult } from '../../../domain/pipeline/run';
 import { addCost } from '../../../domain/pipeline/run';
 import { oneLine } from '../../../domain/text';
 import { runnerEnvironment } from '../../automation/runner/presence';
@@ -19,7 +19,7 @@ const MOST_STEPS = 4;
 /** What tries at this step have cost, by workspace. It travels in the heartbeats, so a lost try still counts. */
 const SpentSchema = v.fallback(v.record(v.string(), v.nullable(v.number())), {});
 
-async function performStep({ root, progress }: Context, step: Step): Promise<StepResult> {
+async function performStep({ root, progress }: OperationContext, step: RunStep): Promise<StepResult> {
   const activity = load('activity').Context.current();
   const here = `${hostname()}:${root}`;
   const spent = { ...v.parse(SpentSchema, activity.info.heartbeatDetails) };
@@ -44,7 +44,7 @@ async function performStep({ root, progress }: Context, step: Step): Promise<Ste
 }
 
 /** Returns after INT or TERM, once its steps have been handed back. */
-export async function runWorker(flags: Partial<Server>, context: Context): Promise<Result> {
+export async function runWorker(flags: Partial<Server>, context: OperationContext): Promise<Server> {
   const { DefaultLogger, NativeConnection, Runtime, Worker } = load('worker');
   const { root, workspace, progress } = context;
   const server = serverOf(root, flags);
@@ -57,7 +57,7 @@ export async function runWorker(flags: Partial<Server>, context: Context): Promi
     connection,
     namespace,
     taskQueue,
-    activities: { performStep: (step: Step) => performStep(context, step) },
+    activities: { performStep: (step: RunStep) => performStep(context, step) },
     workflowsPath: bundlePath('workflow.js'),
     bundlerOptions: {
       webpackConfigHook(config) {
@@ -70,5 +70,5 @@ export async function runWorker(flags: Partial<Server>, context: Context): Promi
   });
   progress(`Taking steps from ${taskQueue} at ${address}. Ctrl-C ends it`);
   await worker.run().finally(() => connection.close());
-  return { message: 'The worker has ended. Another one takes over its steps.', data: { ...server } };
+  return server;
 }

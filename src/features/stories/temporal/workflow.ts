@@ -7,10 +7,10 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Run, Step, StepResult } from '../../../domain/pipeline/run';
+import type { Run, RunStep, StepResult } from '../../../domain/pipeline/run';
 import { apply, next } from '../definition';
 
-const { performStep } = proxyActivities<{ performStep(step: Step): Promise<StepResult> }>({
+const { performStep } = proxyActivities<{ performStep(step: RunStep): Promise<StepResult> }>({
   // A step keeps its own time limits, and an agent may be paused for long.
   startToCloseTimeout: '30 days',
   heartbeatTimeout: '15 seconds',

@@ -8,14 +8,19 @@ export const LIMIT_INPUTS = { maxStories: v.optional(wholeNumber(1)), maxCost: v
 
 export const SERVER_INPUTS = { address: text, namespace: text, taskQueue: text };
 
-export const RequestSchema = v.object({
+export const RunInputSchema = v.object({
   prd: text,
   from: v.optional(v.pipe(promptText, v.maxBytes(100_000, 'it is over 100000 bytes'))),
   target: text,
   test: text,
   lint: text,
   typecheck: text,
-  ladder: text,
+  ladder: v.optional(
+    v.pipe(
+      promptText,
+      v.transform((names) => names.split(/[\s,]+/).filter(Boolean)),
+    ),
+  ),
   reviewer: text,
   maxAttempts: v.optional(wholeNumber(1), 3),
   ...LIMIT_INPUTS,
@@ -26,4 +31,3 @@ export const RequestSchema = v.object({
   ...SERVER_INPUTS,
   wait: flag,
 });
-export type Request = v.InferOutput<typeof RequestSchema>;

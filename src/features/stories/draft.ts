@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import * as v from 'valibot';
+import type { OperationContext } from '../../core/operations/context';
+import { requireEnforceable } from '../../core/runtime/cost-limit';
 import type { Harnesses } from '../../core/runtime/harness';
 import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
@@ -11,25 +13,43 @@ import { ignoredFiles } from '../../data/git/worktrees';
 import { readText, realPath } from '../../data/os/files';
 import { configPath, readConfig } from '../../data/store/config';
 import { defaultTarget } from '../../data/store/workspace';
+import type { Sandbox } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
 import { parseJson } from '../../domain/events';
 import type { Checks } from '../../domain/pipeline/config';
-import type { Run, Settings } from '../../domain/pipeline/run';
+import type { Run, RunSettings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
-import { castOf } from '../../features/stories/definition';
-import { whyDenied } from '../../features/stories/permissions';
-import { type Prd, readPrd } from '../../features/stories/prd';
-import { readOverrides } from '../../features/stories/prompts';
-import { checksIn } from '../../features/stories/scripts';
-import { remoteUrl, withoutCredentials } from '../../features/stories/temporal/exchange';
-import { requireServer, serverOf } from '../../features/stories/temporal/server';
-import type { Context } from '../action';
-import { requireEnforceable } from '../new-agent';
-import type { Request } from './request';
+import { castOf } from './definition';
+import { whyDenied } from './permissions';
+import { type Prd, readPrd } from './prd';
+import { readOverrides } from './prompts';
+import { checksIn } from './scripts';
+import { remoteUrl, withoutCredentials } from './temporal/exchange';
+import { requireServer, type Server, serverOf } from './temporal/server';
 
-/** Turns the flags of `goal run` into a run, and refuses what could not work before any agent starts. */
+/** Turns a request into a run, and refuses what could not work before any agent starts. */
+
+/** What is left out comes from the workspace's config, or from the project. */
+export interface RunRequest extends Checks, Partial<Server> {
+  /** The file that holds the stories. */
+  prd?: string;
+  /** In place of `prd`: what an agent is to write stories for. */
+  from?: string;
+  target?: string;
+  /** The implementer's harness for each attempt. */
+  ladder?: string[];
+  reviewer?: string;
+  maxAttempts: number;
+  maxStories?: number;
+  maxCost?: number;
+  push?: boolean;
+  sandbox?: Sandbox['kind'];
+  /** The variables to pass into the sandbox. */
+  env?: string[];
+  engine?: 'runner' | 'temporal';
+}
 
 export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'base' | 'fingerprint'> {
   warnings: string[];
@@ -38,7 +58,7 @@ export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'bas
 /** Half of what Temporal takes in one message, since a run's state grows. */
 const TEMPORAL_BYTES = 1_000_000;
 
-function storiesOf({ prd, from }: Request): Prd {
+function storiesOf({ prd, from }: RunRequest): Prd {
   if (prd !== undefined && from === undefined) return readPrd(prd);
   if (from !== undefined && prd === undefined) return { title: oneLine(from, 80), stories: [], warnings: [] };
   throw usageError('Give either --prd or --from.', 'For example: mission-control goal run --prd prd.json');
@@ -51,8 +71,8 @@ function defaultLadder(harnesses: Harnesses): string[] {
     .map(({ name }) => name);
 }
 
-function ladderOf({ ladder }: Request, config: Config, { root, harnesses }: Context): string[] {
-  const names = ladder?.split(/[\s,]+/).filter(Boolean) ?? config.stories.ladder;
+function ladderOf({ ladder }: RunRequest, config: Config, { root, harnesses }: OperationContext): string[] {
+  const names = ladder ?? config.stories.ladder;
   if (names?.length === 0)
     throw usageError('--ladder names no harness.', `For example: --ladder ${defaultLadder(harnesses)}`);
   if (names) return names.map((name) => harnessNamed(harnesses, name).name);
@@ -62,7 +82,7 @@ function ladderOf({ ladder }: Request, config: Config, { root, harnesses }: Cont
 }
 
 /** The run starts from the last commit, so that is where its package.json is read. */
-function checksOf(request: Request, config: Config, project: string): Checks {
+function checksOf(request: RunRequest, config: Config, project: string): Checks {
   const git = userGit(project);
   const manifest = new TextDecoder().decode(git(['cat-file', 'blob', 'HEAD:package.json'], { allow: anyExit }).bytes);
   const known = {
@@ -73,13 +93,13 @@ function checksOf(request: Request, config: Config, project: string): Checks {
   return { typecheck, lint, test };
 }
 
-function sandboxOf({ sandbox, env }: Request, config: Config): Settings['sandbox'] {
+function sandboxOf({ sandbox, env = [] }: RunRequest, config: Config): RunSettings['sandbox'] {
   if (sandbox) return { kind: sandbox, env: [...new Set([...config.sandbox.env, ...env])] };
   if (env.length) throw usageError('--env needs --sandbox.', 'Without a sandbox, agents get all of your variables.');
   return null;
 }
 
-function temporalOf(request: Request, root: string, project: string, remote: string): Settings['temporal'] {
+function temporalOf(request: RunRequest, root: string, project: string, remote: string): RunSettings['temporal'] {
   if (request.engine === 'temporal')
     return { ...serverOf(root, request), remoteUrl: withoutCredentials(remoteUrl(project, remote)) };
   if (!(request.address ?? request.namespace ?? request.taskQueue)) return null;
@@ -87,12 +107,16 @@ function temporalOf(request: Request, root: string, project: string, remote: str
 }
 
 /** Refuses a server that does not answer. */
-export async function remarksOnServer(root: string, temporal: Settings['temporal']): Promise<string[]> {
+export async function remarksOnServer(root: string, temporal: RunSettings['temporal']): Promise<string[]> {
   if (!temporal || (await requireServer(root, temporal))) return [];
   return [`No worker serves ${temporal.taskQueue} yet. It waits for \`mission-control worker\`, on any machine.`];
 }
 
-function remarksOn({ project, prdPath, sandbox }: Settings, config: Config, { root, harnesses }: Context): string[] {
+function remarksOn(
+  { project, prdPath, sandbox }: RunSettings,
+  config: Config,
+  { root, harnesses }: OperationContext,
+): string[] {
   const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
   const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
   const modelKeys = new Set(harnesses.flatMap((harness) => harness.sandbox?.keyVariables ?? []));
@@ -110,7 +134,7 @@ export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
 }
 
 /** On Temporal the workers run the agents, and each of them is checked when it takes a step. */
-export function requireCast(settings: Settings, { root, harnesses }: Context): void {
+export function requireCast(settings: RunSettings, { root, harnesses }: OperationContext): void {
   if (settings.temporal) return;
   const config = readConfig(root);
   const cast = castOf(settings).map((name) => harnessNamed(harnesses, name));
@@ -129,7 +153,7 @@ export function requireCast(settings: Settings, { root, harnesses }: Context): v
   }
 }
 
-export function draftRun(request: Request, context: Context): Draft {
+export function draftRun(request: RunRequest, context: OperationContext): Draft {
   const prd = storiesOf(request);
   const { root, workspace, harnesses, cwd } = context;
   const config = readConfig(root);
@@ -147,7 +171,7 @@ export function draftRun(request: Request, context: Context): Draft {
   const prdFile = request.prd && realPath(request.prd);
   const reviewer = request.reviewer ?? config.stories.reviewer;
   const { checkMinutes, stageMinutes, remote } = config.stories;
-  const settings: Settings = {
+  const settings: RunSettings = {
     project,
     prdPath: prdFile && isAtOrUnder(prdFile, project) ? relative(project, prdFile) : null,
     from: request.from ?? null,
@@ -159,7 +183,7 @@ export function draftRun(request: Request, context: Context): Draft {
     maxCost: request.maxCost ?? null,
     checkMinutes,
     stageMinutes,
-    push: request.push,
+    push: request.push ?? false,
     remote,
     sandbox: sandboxOf(request, config),
     temporal: temporalOf(request, root, project, remote),

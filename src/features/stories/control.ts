@@ -1,20 +1,20 @@
 import { viewAgent } from '../../core/agent/agent-reader';
+import type { OperationContext } from '../../core/operations/context';
 import { stopAgent } from '../../core/runtime/control';
 import { userGit } from '../../data/git/git';
 import { killProcessTree } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
-import { addCost, type Run, type Settings } from '../../domain/pipeline/run';
+import { addCost, type Run, type RunSettings } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
-import { ensureRunner } from '../../features/automation/runner/presence';
-import { conclude, next, reopen } from '../../features/stories/definition';
-import { branchTip, moveBranch, publishEnd, publishGoal } from '../../features/stories/publish';
-import { agentsOfStep, costOfAgents } from '../../features/stories/steps/agent';
-import { isLive, markLive, requireRun, saveRun, withRunLock } from '../../features/stories/store';
-import { isAncestor } from '../../features/stories/worktree';
-import type { Context, Result } from '../action';
-import { stateOf } from '../automation/workspace';
+import { ensureRunner } from '../automation/runner/presence';
+import { Store } from '../automation/store';
+import { conclude, next, reopen } from './definition';
 import { remarksOnServer, requireCast } from './draft';
-import { reportAtEnd, reportOf } from './report';
+import { branchTip, moveBranch, publishEnd, publishGoal } from './publish';
+import type { RunWithRemarks } from './start';
+import { agentsOfStep, costOfAgents } from './steps/agent';
+import { isLive, markLive, requireRun, saveRun, withRunLock } from './store';
+import { isAncestor } from './worktree';
 
 const GRACE_MS = 10_000;
 const TEMPORAL_MS = 60_000;
@@ -23,7 +23,7 @@ function isOpen({ status }: Run): boolean {
   return status === 'active' || status === 'blocked';
 }
 
-export async function cancelRun(id: string, context: Context): Promise<Result> {
+export async function cancelRun(id: string, context: OperationContext): Promise<RunWithRemarks> {
   const { root, progress } = context;
   requireRun(root, id);
   const before = withRunLock(root, id, () => {
@@ -32,7 +32,7 @@ export async function cancelRun(id: string, context: Context): Promise<Result> {
       publishGoal(root, saveRun(root, conclude({ ...run, status: 'cancelled', stop: null }, Date.now())));
     return run;
   });
-  if (!isOpen(before)) return reportOf(context, before, ['It had ended already.']);
+  if (!isOpen(before)) return { run: before, remarks: ['It had ended already.'] };
   const step = next(before);
   const agents = step && !before.settings.temporal ? agentsOfStep(root, before.uid, step.name) : [];
   progress('Ending its agents and checks');
@@ -40,7 +40,7 @@ export async function cancelRun(id: string, context: Context): Promise<Result> {
     ...agents.filter((agent) => viewAgent(agent).status !== 'done').map(stopAgent),
     killProcessTree({ tag: before.uid, roots: [], graceMs: GRACE_MS }),
   ]);
-  // It takes an engine to tell Temporal.
+  // Only the run's engine can tell Temporal, and the runner starts one if none is alive.
   if (isLive(root, id)) ensureRunner(root);
   await waitUntil(() => !isLive(root, id), before.settings.temporal ? TEMPORAL_MS : GRACE_MS);
   const run = withRunLock(root, id, () => {
@@ -50,14 +50,13 @@ export async function cancelRun(id: string, context: Context): Promise<Result> {
     publishEnd(root, paid);
     return paid;
   });
-  return reportOf(context, run);
+  return { run, remarks: [] };
 }
 
-interface Resumption {
+interface ResumeRequest {
   maxStories?: number;
   maxCost?: number;
   retrySkipped: boolean;
-  wait: boolean;
 }
 
 /** Commits that a person added to the branch are built on. */
@@ -66,12 +65,16 @@ function headFor(run: Run): string {
   return tip && isAncestor(userGit(run.settings.project), run.head, tip) ? tip : run.head;
 }
 
-export async function resumeRun(id: string, request: Resumption, context: Context): Promise<Result> {
+export async function resumeRun(
+  id: string,
+  request: ResumeRequest,
+  context: OperationContext,
+): Promise<RunWithRemarks> {
   const { root } = context;
   const { maxStories, maxCost, retrySkipped } = request;
-  const limits: Partial<Settings> = { ...(maxStories && { maxStories }), ...(maxCost && { maxCost }) };
+  const limits: Partial<RunSettings> = { ...(maxStories && { maxStories }), ...(maxCost && { maxCost }) };
   const { temporal } = requireRun(root, id).settings;
-  if (stateOf(context).goals.items.some((goal) => goal.id === Number(id) && goal.status === 'archived'))
+  if (new Store(root).read().goals.items.some((goal) => goal.id === Number(id) && goal.status === 'archived'))
     throw new Refusal('not_a_run', `Goal ${id} is archived.`, 'Start a new run with `mission-control goal run`.');
   const remarks = await remarksOnServer(root, temporal);
   const run = withRunLock(root, id, () => {
@@ -91,5 +94,5 @@ export async function resumeRun(id: string, request: Resumption, context: Contex
     return after;
   });
   if (run.status === 'active') ensureRunner(root);
-  return request.wait ? reportAtEnd(context, id, remarks) : reportOf(context, run, remarks);
+  return { run, remarks };
 }

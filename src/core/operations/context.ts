@@ -1,0 +1,13 @@
+import type { Workspace } from '../../data/store/workspace';
+import type { Harnesses } from '../runtime/harness';
+
+/** What an operation needs from its caller, which may be a command, a run of stories or the demo. */
+export interface OperationContext {
+  /** Found on first use, so a caller that needs none works anywhere. */
+  readonly workspace: Workspace;
+  readonly root: string;
+  cwd: string;
+  harnesses: Harnesses;
+  /** Says what a slow operation is doing. */
+  progress(text: string): void;
+}

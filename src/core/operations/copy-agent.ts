@@ -1,0 +1,143 @@
+import { cpSync, existsSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { initRepo, switchBranch } from '../../data/git/agent-repo';
+import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
+import { requirePresent } from '../../data/git/repo';
+import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
+import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
+import { reviveObjects } from '../../data/git/worktree-head';
+import { appendLines, statOf } from '../../data/os/files';
+import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
+import { readConfig } from '../../data/store/config';
+import { writeLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec, Target } from '../../domain/agent';
+import { type Checkpoint, type Conversation, isAtOrUnder, stateAt } from '../../domain/checkpoint';
+import { parseEvent, parseJson } from '../../domain/events';
+import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
+import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
+import { logOperation, noteBranched } from '../agent/operations';
+import { withRecording } from '../agent/recording';
+import { addToManifest } from '../agent/sessions';
+import { matchState } from '../checkout/match-state';
+import { keepConversation, type PastConversation } from '../runtime/conversation';
+import type { NewAgent } from './create-agent';
+
+interface Branching {
+  source: AgentPaths;
+  spec: AgentSpec;
+  ledger: readonly Checkpoint[];
+  from: Checkpoint;
+  conversation: PastConversation | null;
+  created: NewAgent;
+}
+
+/** Copies the log up to the end of the turn, under the new agent's name. */
+function copyLog({ source, created: { agent }, from }: Branching): void {
+  const timeline = newTimeline();
+  const lines = (bytes: Buffer): void => {
+    const kept = textLines(bytes).flatMap((line) => {
+      const value = parseJson(line);
+      const event = parseEvent(value);
+      const last = timeline.turns.at(-1);
+      if (!event || from.turn === null || (last && last.turn >= from.turn && last.closedAt !== null)) return [];
+      applyToTimeline(timeline, event);
+      return JSON.stringify({ ...Object(value), agent: agent.name });
+    });
+    if (kept.length) appendLines(agent.audit, kept);
+  };
+  const size = statOf(source.audit)?.size ?? 0;
+  if (size) pushFile(new LineSplitter({ lines, overlong: () => undefined }), source.audit, 0, size);
+}
+
+function makeWorktrees({ source, spec, ledger, from, created }: Branching): Target[] {
+  const { agent } = created;
+  return spec.targets.map((old, at) => {
+    const head = stateAt(ledger, from, at + 1)?.head;
+    // The source's worktree may be gone by now, and any checkout of the repo will do.
+    const checkout = existsSync(old.path) ? old : { ...old, path: old.project };
+    requirePresent({ ...checkout, gitDir: old.commonDir });
+    const commit = head && reviveObjects(source, checkout, head) ? head : 'HEAD';
+    const folderName = at ? `${agent.name}@${at}-${basename(old.project)}` : agent.name;
+    const worktree = created.addWorktree({ from: checkout, folderName, branch: `agent/${agent.name}`, commit });
+    return { ...worktree, store: old.store };
+  });
+}
+
+function moved(path: string, pairs: readonly [string, string][]): string | undefined {
+  const pair = pairs.find(([old]) => isAtOrUnder(path, old));
+  return pair && join(pair[1], relative(pair[0], path));
+}
+
+function inherit({ source, created: { agent }, spec, ledger, from }: Branching, trees: readonly Tree[]): Checkpoint[] {
+  const place = (old: Conversation | null): Conversation | null =>
+    old && { ...old, file: moved(old.file, [[source.home, agent.home]]) ?? old.file };
+  const inherited = ledger.filter(({ id }) => id <= from.id);
+  for (const [at, tree] of treesOf(source, spec.targets).entries()) linkObjects(tree.objects, trees[at]?.objects ?? '');
+  for (const folder of ['conversations', 'commits'] as const) {
+    if (existsSync(source.file(folder))) cpSync(source.file(folder), agent.file(folder), { recursive: true });
+  }
+  for (const { id, commit, dropped, trees: states } of inherited) {
+    if (commit) writeRef(folderTree(agent), `refs/checkpoints/${id}`, commit);
+    for (const [at, tree] of trees.entries()) {
+      const state = states[at];
+      if (state && (at ? !dropped : !commit)) writeRef(tree, snapshotRef(id, at), state.tree);
+    }
+  }
+  return inherited.map((checkpoint) => ({
+    ...checkpoint,
+    conversation: place(checkpoint.conversation),
+    trees: checkpoint.trees.map((state, at) => ({ ...state, branch: trees[at]?.target?.branches[0] })),
+  }));
+}
+
+/** Fills a new agent with the source's history, files and conversation as of one checkpoint. Returns remarks for the user. */
+export async function copyAgent(branching: Branching, preparation: Preparation): Promise<string[]> {
+  const { source, spec, ledger, from, conversation } = branching;
+  const { agent } = branching.created;
+  const { maxFileBytes } = readConfig(agent.root);
+  initRepo(agent);
+  preparation.progress?.('Copying its files');
+  const targets = makeWorktrees(branching);
+  for (const target of targets) ensureStore(targetTree(agent, target));
+  const trees = treesOf(agent, targets);
+  const inherited = inherit(branching, trees);
+  writeLedger(agent, inherited);
+  switchBranch(agent, 'main', from.commit ?? '');
+  for (const [at, tree] of trees.entries()) {
+    const state = stateAt(ledger, from, at);
+    if (state) matchState(tree, state, maxFileBytes);
+  }
+  const remarks: string[] = [];
+  for (const { project, path } of targets) remarks.push(...(await prepareWorktree(project, path, preparation)));
+
+  const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
+  const paths = pairs.map(([old, now]) => `${old} is now ${now}`).join('; ');
+  const pathsNote = `You are now ${agent.name}, a branch of ${source.name}, and your files have moved: ${paths}. Use only the new paths.`;
+  const cwd = moved(spec.cwd, pairs) ?? targets[0]?.path ?? agent.dir;
+  copyLog(branching);
+  withRecording(agent, (recording) => {
+    recording.changeSpec({
+      ...spec,
+      id: recording.spec.id,
+      run: undefined,
+      targets,
+      cwd: existsSync(cwd) ? cwd : agent.dir,
+      pathsNote,
+    });
+    const past = conversation && {
+      ...conversation,
+      place: conversation.place && (inherited.at(-1)?.conversation ?? null),
+    };
+    noteBranched(recording, {
+      head: from.turn,
+      notes: [pathsNote],
+      conversation: past && keepConversation(agent, past),
+    });
+    const message = `branched from ${source.name} at ${pointName(from.turn)}`;
+    takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
+    logOperation(recording, { event: 'branched', other: source.name, to: from.turn, message });
+    addToManifest(recording);
+  });
+  return remarks;
+}

@@ -1,0 +1,165 @@
+import { basename } from 'node:path';
+import { userGit } from '../../data/git/git';
+import { prepareWorktree } from '../../data/git/prepare-worktree';
+import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
+import { snapshot } from '../../data/git/trees/snapshot';
+import { targetTree } from '../../data/git/trees/tree';
+import { currentPane } from '../../data/os/tmux';
+import { readConfig } from '../../data/store/config';
+import { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
+import type { Config } from '../../domain/config';
+import { listSome } from '../../domain/text';
+import { ensureRepo } from '../agent/checkpoint';
+import { queueMessage } from '../agent/inbox';
+import { withRecording } from '../agent/recording';
+import { register } from '../agent/sessions';
+import { matchState } from '../checkout/match-state';
+import { requireEnforceable } from '../runtime/cost-limit';
+import { harnessNamed, requireInstalled } from '../runtime/lookup';
+import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import type { OperationContext } from './context';
+import { createAgent, NewAgent, requireFreeName } from './create-agent';
+
+/** What is left out comes from the workspace's config. */
+interface LaunchRequest {
+  name: string;
+  prompt: string;
+  harness?: string;
+  model?: string;
+  /** For the harness, after those in the config. */
+  args?: string[];
+  limits?: Limits;
+}
+
+export interface SpawnRequest extends LaunchRequest {
+  /** Folders in the checkouts to work on. With none, the agent works in its own folder. */
+  targets: string[];
+  /** It works in a new worktree of the last commit, in one that also has the uncommitted work, or in the checkout. */
+  mode: 'worktree' | 'carry' | 'shared';
+  headless: boolean;
+  targetBranch?: string;
+}
+
+export interface Spawned {
+  agent: AgentPaths;
+  harness: string;
+  headless: boolean;
+  /** Sentences on what the agent lacks. */
+  remarks: string[];
+}
+
+export interface StageRequest extends LaunchRequest {
+  /** The uid of the run of stories. */
+  run: string;
+  worktree: Target;
+  sandbox?: Sandbox;
+}
+
+type LaunchSpec = Pick<AgentSpec, 'harness' | 'model' | 'args' | 'limits'>;
+
+function launchSpec(request: LaunchRequest, config: Config, { harnesses }: OperationContext): LaunchSpec {
+  const harness = harnessNamed(harnesses, request.harness ?? config.harness);
+  // The config's model is meant for the config's harness.
+  const model = request.model ?? (harness.name === config.harness ? config.model : undefined);
+  const limits = { ...config.limits, ...request.limits };
+  requireEnforceable(limits, harness, model, config);
+  const args = [...(config.args[harness.name] ?? []), ...(request.args ?? [])];
+  return { harness: harness.name, model, limits, args };
+}
+
+function inspectProjects(folders: readonly string[]): Target[] {
+  const projects = [...new Map(folders.map(inspectTarget).map((project) => [project.path, project])).values()];
+  for (const project of projects) {
+    requireCommit(project);
+    requireAtRest(project);
+  }
+  return projects;
+}
+
+/** Returns remarks on what stays behind. */
+function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: boolean, config: Config): string[] {
+  if (!userGit(project.path)(['status', '--porcelain', '--untracked-files=normal']).text) return [];
+  if (!carry) return [`Its worktree lacks the uncommitted work in ${project.path}. --carry brings that along.`];
+  const state = snapshot(targetTree(agent, project), config);
+  matchState(targetTree(agent, worktree), state, config.maxFileBytes);
+  return state.skipped.length
+    ? [`Not carried: ${listSome(state.skipped.map(({ path, why }) => `${path} (${why})`))}.`]
+    : [];
+}
+
+function describe(agent: AgentPaths, spec: Partial<AgentSpec>): void {
+  withRecording(agent, (recording) => {
+    ensureRepo(recording);
+    register(recording, spec);
+  });
+}
+
+function startWith(agent: AgentPaths, prompt: string): void {
+  withRecording(agent, (recording) => {
+    queueMessage(recording, { text: prompt });
+    ensureSupervisor(recording);
+  });
+}
+
+/** Creates an agent and starts it on its prompt. If that fails or `stop` fires, nothing of it is left. */
+export async function spawnAgent(
+  request: SpawnRequest,
+  context: OperationContext,
+  stop?: AbortSignal,
+): Promise<Spawned> {
+  const { name, prompt, mode, targetBranch } = request;
+  const { root, harnesses, progress } = context;
+  requireFreeName(root, name);
+  const config = readConfig(root);
+  const launch = launchSpec(request, config, context);
+  const projects = inspectProjects(request.targets);
+  requireInstalled(harnessNamed(harnesses, launch.harness));
+  const wantsPane = !request.headless && !config.headless;
+  const headless = !wantsPane || !nearbyPane();
+  const remarks =
+    wantsPane && headless && currentPane() ? ['tmux is not installed or does not answer, so it runs headless.'] : [];
+
+  await createAgent(
+    name,
+    {
+      async fill(created, preparation) {
+        const { agent } = created;
+        const targets = mode === 'shared' ? projects : [];
+        for (const [at, project] of mode === 'shared' ? [] : projects.entries()) {
+          progress(`Making a worktree of ${project.path}`);
+          const folderName = at ? `${name}@${at}-${basename(project.path)}` : name;
+          const worktree = created.addWorktree({ from: project, folderName, branch: `agent/${name}`, commit: 'HEAD' });
+          remarks.push(...carryWork(agent, project, worktree, mode === 'carry', config));
+          remarks.push(...(await prepareWorktree(project.path, worktree.path, preparation)));
+          targets.push(worktree);
+        }
+        describe(agent, { ...launch, headless, cwd: targets[0]?.path ?? agent.dir, targets, targetBranch });
+      },
+      start: (agent) => startWith(agent, prompt),
+    },
+    context,
+    stop,
+  );
+  return { agent: new AgentPaths(root, name), harness: launch.harness, headless, remarks };
+}
+
+/** Starts a headless agent in the worktree of a run of stories. It never yields, so it can run under the run's lock. */
+export function spawnStage(request: StageRequest, context: OperationContext): void {
+  const { name, prompt, run, worktree, sandbox } = request;
+  const launch = launchSpec(request, readConfig(context.root), context);
+  // A container brings its own programs.
+  if (!sandbox) requireInstalled(harnessNamed(context.harnesses, launch.harness));
+  const created = new NewAgent(context.workspace, name);
+  // Stages are numbered without gaps, so one that a kill cut short must keep its name.
+  created.keep();
+  try {
+    describe(created.agent, { ...launch, headless: true, cwd: worktree.path, targets: [worktree], run, sandbox });
+    startWith(created.agent, prompt);
+  } catch (error) {
+    created.discard();
+    throw error;
+  } finally {
+    created.release();
+  }
+}

@@ -1,0 +1,69 @@
+import { cpSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../domain/refusal';
+import { lastLines, listSome } from '../../domain/text';
+import { linkStatOf } from '../os/files';
+import { runCommand, shellLine } from '../os/run-command';
+import { configPath, readConfig } from '../store/config';
+import { nulJoined, nulSeparated, userGit, withoutRepoVariables } from './git';
+import { ignoredFiles } from './worktrees';
+
+export interface Preparation {
+  /** The workspace, whose config has the set-up command. */
+  root: string;
+  progress?(text: string): void;
+  /** Ends the set-up command. */
+  stop?: AbortSignal;
+  /** Marks the set-up command's processes. */
+  tag?: string;
+}
+
+function copyIncluded(project: string, path: string): void {
+  const list = join(project, '.worktreeinclude');
+  if (!existsSync(list)) return;
+  const git = userGit(project);
+  const named = nulSeparated(git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+  const options = { input: nulJoined(named.map((file) => `./${file}`)), allow: (code: number) => code === 1 };
+  for (const file of nulSeparated(git(['check-ignore', '-z', '--stdin'], options))) {
+    if (!linkStatOf(join(path, file)))
+      cpSync(join(project, file), join(path, file), { recursive: true, verbatimSymlinks: true });
+  }
+}
+
+async function runSetup(line: string, project: string, cwd: string, preparation: Preparation): Promise<void> {
+  const { root, progress, stop, tag = crypto.randomUUID() } = preparation;
+  progress?.(`Running the set-up command: ${line}`);
+  const env = { ...withoutRepoVariables(process.env), MISSION_CONTROL_PROJECT: project };
+  const { exitCode, outcome, output } = await runCommand({
+    argv: shellLine(line),
+    cwd,
+    env,
+    tag,
+    stop,
+    foreground: true,
+  });
+  stop?.throwIfAborted();
+  if (exitCode === 0) return;
+  const ending = exitCode === null ? outcome : `ended with ${exitCode}`;
+  throw new Refusal(
+    'setup_failed',
+    [`The worktree's set-up command ${ending}: ${line}`, ...lastLines(output, 10)].join('\n'),
+    `Mend it, or change "setup" in ${configPath(root)}.`,
+  );
+}
+
+/** Makes a new copy of a project ready for work. Returns remarks on what the copy lacks. */
+export async function prepareWorktree(project: string, path: string, preparation: Preparation): Promise<string[]> {
+  const { root } = preparation;
+  const { setup } = readConfig(root);
+  copyIncluded(project, path);
+  if (setup) {
+    await runSetup(setup, project, path, preparation);
+    return [];
+  }
+  const lacking = ignoredFiles(project).filter((file) => !linkStatOf(join(path, file)) && !file.endsWith('.DS_Store'));
+  if (!lacking.length) return [];
+  return [
+    `Its worktree lacks the ignored ${listSome(lacking, 5)}. Name files to copy in .worktreeinclude, or put a "setup" command such as "npm ci" in ${configPath(root)}.`,
+  ];
+}

@@ -1,0 +1,99 @@
+import { spawn } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
+import { errorCode } from '../../domain/refusal';
+import { killProcessTree, refOf, TAG_VARIABLE } from './processes';
+
+export const GRACE_MS = 5000;
+/** How long output may trail the exit. A process that the command left behind can hold the pipe for ever. */
+const DRAIN_MS = 500;
+const KEPT_BYTES = 8192;
+
+export interface CommandRequest {
+  argv: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Marks every process that the command starts, so that they can be found and ended. */
+  tag: string;
+  /** 0, the default, is no limit. */
+  timeoutSeconds?: number;
+  stop?: AbortSignal;
+  /** Keeps the command on our terminal, where it can ask for a password and gets Ctrl-C. */
+  foreground?: boolean;
+  onOutput?(chunk: Buffer): void;
+}
+
+export interface CommandResult {
+  /** null if it never started, was killed, timed out or was stopped. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** The program does not exist. */
+  notFound: boolean;
+  /** How it ended, to follow the command's name in a sentence: "exited with status 1". */
+  outcome: string;
+  /** The end of its standard output and error, in the order that they came. */
+  output: string;
+}
+
+export function shellLine(line: string): string[] {
+  return ['/bin/sh', '-c', line];
+}
+
+/**
+ * Runs a command of the user's. A time-out or a stop ends its whole process tree.
+ * execa is not used because it ends only the direct child, and then waits for the others to close their output.
+ */
+export async function runCommand(request: CommandRequest): Promise<CommandResult> {
+  const { argv, cwd, env, tag, timeoutSeconds, stop, foreground, onOutput } = request;
+  const [program = '', ...args] = argv;
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...env, [TAG_VARIABLE]: tag },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: !foreground,
+  });
+  let output = Buffer.alloc(0);
+  const streams = [child.stdout, child.stderr];
+  for (const stream of streams) {
+    stream.on('data', (chunk: Buffer) => {
+      output = Buffer.concat([output, chunk.subarray(-KEPT_BYTES)]).subarray(-KEPT_BYTES);
+      onOutput?.(chunk);
+    });
+  }
+  const roots = child.pid ? [refOf(child.pid)] : [];
+  const closed = new Promise((resolve) => child.on('close', resolve));
+  let killing: Promise<boolean> | undefined;
+  let timedOut = false;
+  const kill = (): void => {
+    killing ??= killProcessTree({ tag, roots, graceMs: GRACE_MS });
+  };
+  const expire = (): void => {
+    timedOut = true;
+    kill();
+  };
+  // Node fires a timer at once if its delay does not fit in 32 bits.
+  const timer = timeoutSeconds ? setTimeout(expire, Math.min(timeoutSeconds * 1000, 2 ** 31 - 1)) : undefined;
+  stop?.addEventListener('abort', kill);
+  if (stop?.aborted) kill();
+  const exit = await new Promise<Pick<CommandResult, 'exitCode' | 'outcome' | 'notFound'>>((resolve) => {
+    child.on('error', (error) => {
+      const outcome = `could not start in ${cwd} (${error.message})`;
+      resolve({ exitCode: null, outcome, notFound: errorCode(error) === 'ENOENT' });
+    });
+    child.on('exit', (exitCode, signal) => {
+      const outcome = signal ? `was killed by ${signal}` : `exited with status ${exitCode}`;
+      resolve({ exitCode, outcome, notFound: false });
+    });
+  });
+  clearTimeout(timer);
+  await Promise.race([closed, delay(DRAIN_MS, undefined, { ref: false })]);
+  stop?.removeEventListener('abort', kill);
+  await killing;
+  for (const stream of streams) stream.destroy();
+  return {
+    exitCode: killing ? null : exit.exitCode,
+    timedOut,
+    notFound: exit.notFound,
+    outcome: timedOut ? `timed out after ${timeoutSeconds} s` : exit.outcome,
+    output: output.toString(),
+  };
+}

@@ -1,0 +1,25 @@
+import type { OperationContext } from '../../core/operations/context';
+import { stampOf, statOf } from '../../data/os/files';
+import { waitUntil } from '../../data/os/waiting';
+import type { Run } from '../../domain/pipeline/run';
+import { storyCounts } from '../../domain/pipeline/story-view';
+import { reviveRunner } from '../automation/runner/presence';
+import { isLive, requireRun, runFile } from './store';
+
+/** Gives the run once it has ended. Meanwhile it reports progress, and restarts a runner that was killed. */
+export async function waitForRun(id: string, { root, progress }: OperationContext): Promise<Run> {
+  let seen = '';
+  let polls = 0;
+  const hasEnded = (): boolean => {
+    if (!isLive(root, id)) return true;
+    if (++polls % 20 === 0) reviveRunner(root);
+    const stamp = stampOf(statOf(runFile(root, id, 'run.json')));
+    if (stamp === seen) return false;
+    seen = stamp;
+    const { stories, active } = requireRun(root, id);
+    progress(`Goal ${id}: ${storyCounts(stories)}${active ? ` (${active.agent})` : ''}`);
+    return false;
+  };
+  await waitUntil(hasEnded, Number.POSITIVE_INFINITY, 100);
+  return requireRun(root, id);
+}
