@@ -1,12 +1,10 @@
-import { writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { isPaused } from '../core/agent/gate';
 import { hasMessage, queueMessage } from '../core/agent/inbox';
+import { allowTurns, endPause, requestPause } from '../core/agent/intents';
 import { withRecording } from '../core/agent/recording';
 import { ensureListener } from '../core/runtime/control';
 import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
 import { requireOwnProcess } from '../core/runtime/reach';
-import { remove } from '../data/os/files';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command } from './inputs';
@@ -20,13 +18,16 @@ export const pause = defineAction({
   examples: ['pause auth'],
   effect: 'changes',
   input,
-  unavailable: whyOutOfReach,
+  unavailable(view) {
+    const hint = `To start it again, use \`${command('send', view.name)} "…"\`.`;
+    const crashed = { code: 'not_running', message: `${view.name} has crashed, so there is nothing to pause.`, hint };
+    return whyOutOfReach(view) ?? (view.status === 'crashed' ? crashed : undefined);
+  },
   apply({ agent: name }, { root }) {
     const agent = findAgent(root, name);
     const isMidTurn = withRecording(agent, (recording) => {
       requireOwnProcess(agent, recording.state);
-      if (!isPaused(agent)) recording.log('pause_requested');
-      writeFileSync(agent.file('pause'), '');
+      requestPause(recording);
       return recording.state.open !== null;
     });
     const message = isMidTurn ? `${name} will pause when this turn ends.` : `${name} is paused.`;
@@ -49,10 +50,9 @@ export const resume = defineAction({
     const agent = findAgent(root, name);
     withRecording(agent, (recording) => {
       const { state, spec } = recording;
-      remove(agent.file('pause'));
-      recording.log('resumed');
+      endPause(recording);
       if (state.suspended) {
-        Object.assign(state, { suspended: false, intent: null });
+        allowTurns(recording);
         queueMessage(recording, { text: 'You were paused. Go on where you left off.', cause: 'resume' });
       }
       if (hasMessage(agent)) ensureListener(recording, launchableHarness(harnesses, name, spec));

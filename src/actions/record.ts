@@ -9,6 +9,7 @@ import {
   targetsByVariable,
   usableTargets,
 } from '../core/agent/sessions';
+import { noteGap } from '../core/agent/turns';
 import { inspectTarget, requireCommit } from '../data/git/repo';
 import { LineSplitter, textLines } from '../data/os/lines';
 import { AgentPaths } from '../data/store/paths';
@@ -34,8 +35,8 @@ function registerExternal(recording: Recording, named: Target[], { checkout }: W
   }
   const paths = [targetsByVariable(), isNew && checkout ? [checkout] : []].find((list) => list.length) ?? [];
   const targets = named.length ? named : usableTargets(recording, paths);
-  // Another call took the last checkpoint, and anyone may have edited a shared target since.
-  state.checkpointAt = 0;
+  // Another call of `record` took the last checkpoint.
+  noteGap(recording);
   register(recording, { harness: EXTERNAL_HARNESS, headless: true, targets, targetBranch: targetBranchByVariable() });
 }
 
@@ -83,20 +84,20 @@ export const record = defineAction({
     const named = target.map(inspectTarget);
     for (const repo of named) requireCommit(repo);
     const agent = new AgentPaths(workspace.root, name);
-    let isEnrolled = false;
-    const enrolOnce = (recording: Recording): void => {
-      if (!isEnrolled) registerExternal(recording, named, workspace);
-      isEnrolled = true;
+    let isRegistered = false;
+    const registerOnce = (recording: Recording): void => {
+      if (!isRegistered) registerExternal(recording, named, workspace);
+      isRegistered = true;
     };
     let trouble: string | undefined;
     try {
-      withRecording(createAgentDir(workspace, name), enrolOnce);
+      withRecording(createAgentDir(workspace, name), registerOnce);
     } catch (error) {
       // The disk failed. Leaving now would break the pipe of the agent that feeds us.
       if (error instanceof Refusal) throw error;
       trouble = `The workspace could not be written: ${messageOf(error)}.`;
     }
-    const counts = await recordInput(agent, enrolOnce);
+    const counts = await recordInput(agent, registerOnce);
     if (trouble) counts.failed ||= 1;
     const problems = [
       trouble,

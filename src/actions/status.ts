@@ -10,8 +10,8 @@ import { flag } from './inputs';
 /** The fields that programs can rely on. */
 export function publicView(agent: AgentView): Partial<AgentView> {
   const { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets } = agent;
-  const { tokens, queued, detail, lastActivity, recordingError, skippedLines } = agent;
-  const more = { tokens, queued, detail, lastActivity, recordingError, skippedLines };
+  const { tokens, queued, detail, stopReason, lastActivity, recordingError, skippedLines } = agent;
+  const more = { tokens, queued, detail, stopReason, lastActivity, recordingError, skippedLines };
   return { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets, ...more };
 }
 

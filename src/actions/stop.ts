@@ -1,14 +1,12 @@
 import * as v from 'valibot';
 import { readFleet } from '../core/agent/fleet-reader';
 import { recordSafely } from '../core/agent/recording';
-import { stopAgent } from '../core/runtime/control';
+import { type Stopped, stopAgent, tagOf } from '../core/runtime/control';
 import { livingTags } from '../data/os/processes';
 import { AgentPaths } from '../data/store/paths';
-import { readSpec } from '../data/store/spec';
 import { findAgent } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
-import { problemOf } from '../domain/refusal';
-import { listSome, plural } from '../domain/text';
+import { problemOf, Refusal } from '../domain/refusal';
+import { listSome, oneLine, plural } from '../domain/text';
 import { defineAction } from './action';
 import { exclusively } from './exclusive';
 import { agentOrAll, command, requireAgentOrAll } from './inputs';
@@ -17,15 +15,27 @@ import { agentOrAll, command, requireAgentOrAll } from './inputs';
 function survey(root: string): { working: AgentPaths[]; resting: AgentPaths[] } {
   const tags = livingTags();
   const found = { working: [] as AgentPaths[], resting: [] as AgentPaths[] };
-  const idOf = ({ recordingError }: AgentView, agent: AgentPaths): string | undefined =>
-    recordingError?.includes('agent.json') ? undefined : readSpec(agent)?.id;
   for (const view of readFleet(root).agents) {
     const agent = new AgentPaths(root, view.name);
-    const id = idOf(view, agent);
+    const id = tagOf(agent);
     if (view.alive || view.queued || (id && (tags.has(id) || view.inTurn))) found.working.push(agent);
     else if (id && !view.awaitsUser) found.resting.push(agent);
   }
   return found;
+}
+
+/** A newer format is refused as it is everywhere, but only after the processes were ended. */
+async function stopOne(agent: AgentPaths): Promise<Stopped & { name: string }> {
+  const { name } = agent;
+  const stopped = await exclusively(agent, () => stopAgent(agent));
+  const { unrecorded } = stopped;
+  if (unrecorded?.code !== 'newer_format') return { ...stopped, name };
+  throw new Refusal(unrecorded.code, `The processes of ${name} were ended, but ${unrecorded.message}`, unrecorded.hint);
+}
+
+function remarksOn({ name, dropped, unrecorded }: Stopped & { name: string }): string[] {
+  const remarks = dropped.map(({ text }) => `Dropped a message that was waiting for ${name}: ${oneLine(text, 200)}`);
+  return unrecorded ? [`What ${name} left is in no checkpoint: ${unrecorded.message} ${unrecorded.hint}`] : remarks;
 }
 
 export const stop = defineAction({
@@ -53,16 +63,18 @@ export const stop = defineAction({
     const { working, resting } =
       input.agent === undefined ? survey(root) : { working: [findAgent(root, input.agent)], resting: [] };
     progress(`Stopping ${listSome(working.map(({ name }) => name))}`);
-    for (const agent of resting) recordSafely(agent, (recording) => recording.log('dismissed'));
-    const results = await Promise.allSettled(working.map((agent) => exclusively(agent, () => stopAgent(agent))));
+    for (const agent of resting) recordSafely(agent, (recording) => recording.emit({ event: 'dismissed' }));
+    const results = await Promise.allSettled(working.map((agent) => stopOne(agent)));
     const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
     if (!input.all && failures[0]) throw failures[0];
-    const stopped = working.filter((_, at) => results[at]?.status === 'fulfilled').map(({ name }) => name);
+    const ended = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+    const stopped = ended.map(({ name }) => name);
+    const dropped = ended.flatMap(({ name, dropped }) => dropped.map(({ text }) => ({ agent: name, text })));
     const headline = stopped.length ? `Stopped ${listSome(stopped, 20)}.` : 'No agent was stopped.';
     return {
-      message: [headline, ...failures.map((error) => problemOf(error).message)].join('\n'),
+      message: [headline, ...ended.flatMap(remarksOn), ...failures.map((error) => problemOf(error).message)].join('\n'),
       failed: failures.length > 0,
-      data: { stopped },
+      data: { stopped, dropped },
       next: input.agent ? [command('log', input.agent), `${command('send', input.agent)} "…"`] : [command('status')],
     };
   },

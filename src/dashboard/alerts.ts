@@ -1,14 +1,7 @@
 import { configOrDefaults } from '../data/store/config';
 import type { Feed } from '../domain/feed';
-import { needsPerson, type Status } from '../domain/status';
+import { isNews } from '../domain/status';
 import { oneLine } from '../domain/text';
-
-/** An agent in a pane goes idle when its work is done, so its later exit is no news. */
-function isNews(before: Status | undefined, now: Status): boolean {
-  if (before === now) return false;
-  if (now === 'idle') return before === 'running';
-  return needsPerson(now) || (now === 'done' && before !== 'idle');
-}
 
 /** Rings the bell and sends a terminal notification, once, when an agent finishes or comes to need a person. */
 export function alertOnChanges(feed: Feed, root: string, write: (text: string) => void): void {

@@ -1,62 +1,94 @@
-import * as v from 'valibot';
-import { AuthorSchema, ConversationSchema, TreeStateSchema } from './checkpoint';
+import { type Activity, newActivity } from './activity';
+import type { Author, Conversation, TreeState } from './checkpoint';
+import type { ProcessRef } from './process';
 
-const PaneSchema = v.object({ socket: v.string(), server: v.string(), id: v.string() });
-const ProcessSchema = v.nullable(v.object({ pid: v.number(), start: v.nullable(v.string()) }));
-
-export const RecorderStateSchema = v.object({
-  version: v.literal(1),
-  nextTurn: v.number(),
+/** What recording needs besides the activity: turn numbers, counters, and what was asked of the agent's process. */
+export interface Bookkeeping {
+  nextTurn: number;
   /** The recorded turn that the agent stands on; null is the start. */
-  head: v.nullable(v.number()),
-  open: v.nullable(v.object({ turn: v.number(), tools: v.number(), results: v.number(), logged: v.boolean() })),
-  betweenPrompts: v.boolean(),
+  head: number | null;
+  /** The turn in progress. `logged` is false for one that began under the killswitch. */
+  open: { turn: number; tools: number; results: number; logged: boolean } | null;
+  betweenPrompts: boolean;
   /** The prompt that the next turn answers. */
-  prompt: v.nullable(v.object({ text: v.string(), cause: v.optional(v.string()) })),
-  lastTool: v.nullable(v.string()),
-  errors: v.number(),
-  stats: v.object({
-    commits: v.number(),
-    commitErrors: v.number(),
-    toolCalls: v.number(),
-    turns: v.number(),
-    patchesCaptured: v.number(),
-  }),
-  /** What counts against the limits. `unpriced`: the last turn used tokens of unknown cost. */
-  spent: v.object({ turns: v.number(), cost: v.number(), unpriced: v.boolean() }),
-  nextCheckpoint: v.number(),
-  checkpointAt: v.number(),
+  prompt: { text: string; cause?: string } | null;
+  lastTool: string | null;
+  errors: number;
+  stats: { commits: number; commitErrors: number; toolCalls: number; turns: number; patchesCaptured: number };
+  /** What counts against the limits. `unpriced`: it has used tokens of unknown cost since the last check. */
+  spent: { turns: number; cost: number; unpriced: boolean };
+  nextCheckpoint: number;
+  checkpointAt: number;
   /** The trees that the current turn began from. */
-  base: v.array(TreeStateSchema),
+  base: TreeState[];
   /** Whose changes a missed checkpoint left for the next one. */
-  unsaved: v.nullable(AuthorSchema),
-  process: ProcessSchema,
+  unsaved: Author | null;
   /** The harness has reported from `process`, which until then may be a wrapper around it. */
-  claimed: v.boolean(),
+  claimed: boolean;
   /** A supervisor launched it, and so can launch it again. */
-  ours: v.boolean(),
-  supervisor: ProcessSchema,
+  ours: boolean;
   /** A process that runs its session among others, and so is not ours to end. */
-  server: v.optional(ProcessSchema),
-  pane: v.nullable(PaneSchema),
-  /** The process exits when its prompt is done. */
-  oneShot: v.boolean(),
-  conversation: v.nullable(ConversationSchema),
-  /** A rollback changed `conversation`, and the living process has yet to follow. */
-  rewound: v.boolean(),
+  server?: ProcessRef | null;
+  pane: { socket: string; server: string; id: string } | null;
+  conversation: Conversation | null;
+  /** A rollback changed `conversation`, and the running process has yet to follow. */
+  rewound: boolean;
   /** Why no further turn may start. */
-  intent: v.nullable(v.picklist(['stop', 'rewind'])),
-  /** A harness that steers itself has come to rest for a rewind. */
-  still: v.boolean(),
+  intent: 'stop' | 'rewind' | null;
+  /** A harness that steers itself has interrupted its work for a rewind. */
+  still: boolean;
   /** A long pause ended its process in the middle of a prompt. */
-  suspended: v.boolean(),
-  waiting: v.boolean(),
+  suspended: boolean;
+  /** It has asked a person, and has no answer yet. */
+  waiting: boolean;
   /** What the agent is told along with its next prompt. */
-  notes: v.array(v.string()),
-  /** The status last written to the manifest, and the one last told to the notify command. */
-  listed: v.nullable(v.string()),
-  told: v.nullable(v.string()),
-  /** Kept for the harness between its hooks. */
-  harness: v.record(v.string(), v.unknown()),
-});
-export type AgentState = v.InferOutput<typeof RecorderStateSchema>;
+  notes: readonly string[];
+  /** The status last written to the manifest. */
+  listed: string | null;
+  /** The status last given to the notify command. */
+  told: string | null;
+  /** What a harness keeps between its hooks. */
+  harness: Record<string, unknown>;
+}
+
+/** An agent's state while the reducer changes its own copy of it. */
+export interface StateDraft extends Activity, Bookkeeping {}
+
+type Counters = 'open' | 'prompt' | 'stats' | 'spent';
+
+/** All that is known of an agent. It changes only through `reduce` and the functions of core/agent. */
+export type AgentState = Readonly<Omit<StateDraft, Counters | 'base' | 'harness'>> & {
+  readonly [Key in Counters | 'base' | 'harness']: Readonly<StateDraft[Key]>;
+};
+
+export function newAgentState(): AgentState {
+  return {
+    ...newActivity(),
+    nextTurn: 0,
+    head: null,
+    open: null,
+    betweenPrompts: true,
+    prompt: null,
+    lastTool: null,
+    errors: 0,
+    stats: { commits: 0, commitErrors: 0, toolCalls: 0, turns: 0, patchesCaptured: 0 },
+    spent: { turns: 0, cost: 0, unpriced: false },
+    nextCheckpoint: 0,
+    checkpointAt: 0,
+    base: [],
+    unsaved: null,
+    claimed: false,
+    ours: false,
+    pane: null,
+    conversation: null,
+    rewound: false,
+    intent: null,
+    still: false,
+    suspended: false,
+    waiting: false,
+    notes: [],
+    listed: null,
+    told: null,
+    harness: {},
+  };
+}

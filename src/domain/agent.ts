@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { StopReason } from './events';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
 
@@ -60,6 +61,9 @@ export function graceOf({ run }: AgentSpec): number {
   return run ? 10_000 : 2000;
 }
 
+/** The harness of an agent that has no spec: pi-shadow-git recorded no other. */
+export const SHADOW_GIT_HARNESS = 'pi';
+
 /** The harness of an agent that reports through `record`. We cannot launch it. */
 export const EXTERNAL_HARNESS = 'external';
 
@@ -80,6 +84,8 @@ export interface AgentView {
   queued: number;
   /** The question, the failure, the tool at work or the last reply. */
   detail: string;
+  /** Set while the status is `stopped`. */
+  stopReason: StopReason | null;
   since: number;
   lastActivity: number;
   /** The number of the newest turn. */

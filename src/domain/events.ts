@@ -21,43 +21,141 @@ export const TokensSchema = v.object({
 });
 export type Tokens = v.InferOutput<typeof TokensSchema>;
 
-const AuditEventSchema = v.object({
-  event: v.string(),
-  ts: lenient(amount),
-  turn: lenient(count),
-  tool: text,
-  toolCallId: text,
-  input: v.optional(v.unknown()),
-  error: lenient(v.union([v.boolean(), v.string()])),
-  message: text,
-  prompt: text,
-  /** What caused a prompt that no person typed. */
-  cause: text,
-  reply: text,
-  model: text,
-  tokens: lenient(TokensSchema),
-  cost: lenient(amount),
-  toolResultCount: lenient(count),
-  commit: text,
-  files: lenient(v.array(v.string())),
+/** Why an agent was stopped. `unpriced`: it has a cost limit, and used a model that has no price. */
+export const STOP_REASONS = ['user', 'limit', 'unpriced', 'rollback', 'long_pause', 'not_started'] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
+const COMMON = { ts: lenient(amount), turn: lenient(count) };
+/** `error` is the failure's text, or `true` with the text in `message`. */
+const FAILURE = { error: lenient(v.union([v.boolean(), v.string()])), message: text };
+const PROCESS = { pid: lenient(v.pipe(count, v.minValue(1))), pidStart: lenient(v.nullable(v.string())) };
+const USAGE = { tokens: lenient(TokensSchema), cost: lenient(amount), model: text };
+const paths = lenient<readonly string[]>(v.array(v.string()));
+const CHANGES = {
+  commit: lenient(v.nullable(v.string())),
+  files: paths,
   added: lenient(count),
   removed: lenient(count),
-  skipped: lenient(v.array(v.string())),
-  pid: lenient(v.pipe(count, v.minValue(1))),
-  pidStart: text,
-  oneShot: flag,
-  signal: text,
-  /** The turn that an action went back to; null is the start. */
+  skipped: paths,
+};
+/** `cause` names what sent a prompt that no person typed. */
+const PROMPT = { prompt: text, cause: text };
+const QUEUE = { queued: lenient(count) };
+const OPERATION = {
+  message: text,
+  /** The turn that it went to, or branched at; null is the start. */
   to: lenient(v.nullable(count)),
+  /** The other agent of a branch. */
   other: text,
-  queued: lenient(count),
-});
-export type AuditEvent = v.InferOutput<typeof AuditEventSchema>;
-export const EVENT_FIELDS = Object.keys(AuditEventSchema.entries);
+  /** Its id in the log of operations. */
+  operation: text,
+  ...CHANGES,
+};
+const LOCK = { path: text, ageMs: lenient(amount) };
 
-export function parseEvent(value: unknown): AuditEvent | null {
-  const result = v.safeParse(AuditEventSchema, value);
-  return result.success ? result.output : null;
+/** Every event by its name in the log, with its fields. docs/formats.md describes them. */
+const FIELDS = {
+  // What the agent did.
+  session_start: { ...PROCESS, oneShot: flag },
+  session_shutdown: FAILURE,
+  turn_start: PROMPT,
+  tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()) },
+  tool_result: { tool: text, toolCallId: text, ...FAILURE },
+  turn_end: { toolResultCount: lenient(count), reply: text, ...CHANGES, ...USAGE, ...FAILURE },
+  usage: USAGE,
+  waiting: { message: text },
+  answered: {},
+  agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
+  // What became of its process and its messages.
+  supervised: PROCESS,
+  launched: { ...PROCESS, oneShot: flag },
+  idle: { message: text },
+  exited: { code: lenient(v.nullable(v.number())), signal: text, ...FAILURE },
+  stopping: {},
+  stopped: { message: text, reason: lenient(v.picklist(STOP_REASONS)) },
+  dismissed: {},
+  pause_requested: {},
+  paused: {},
+  resumed: {},
+  message_queued: { ...PROMPT, ...QUEUE },
+  message_delivered: QUEUE,
+  messages_dropped: { count: lenient(count), ...QUEUE },
+  // What a user did to it.
+  enabled: {},
+  disabled: {},
+  rollback: OPERATION,
+  undo: OPERATION,
+  redo: OPERATION,
+  merge: OPERATION,
+  branch: OPERATION,
+  branched: OPERATION,
+  checkpoint: OPERATION,
+  // How recording went.
+  git_init: { path: text },
+  git_init_error: FAILURE,
+  commit_error: FAILURE,
+  manifest_error: FAILURE,
+  patch_captured: { file: text, patch: text, target: text },
+  patch_error: { file: text, ...FAILURE },
+  lock_detected: LOCK,
+  lock_cleaned: LOCK,
+  lock_error: FAILURE,
+} as const;
+
+type Fields<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<typeof COMMON & Entries, undefined>>;
+type NamedEvent = {
+  [Name in keyof typeof FIELDS]: { event: Name } & Fields<(typeof FIELDS)[Name]>;
+}[keyof typeof FIELDS];
+
+export type AgentEvent =
+  | NamedEvent
+  /** An event that happened under the killswitch, logged without its content once recording is on again. */
+  | ({ event: 'unrecorded'; missed: AgentEvent } & Fields<typeof FIELDS.enabled>)
+  /** An event of another program, or of a later version of ours. In the log, its `event` is `name`. */
+  | ({ event: 'custom'; name: string } & Fields<typeof FAILURE>);
+
+export type EventOf<Name extends AgentEvent['event']> = Extract<AgentEvent, { event: Name }>;
+
+/** What a user did to an agent's files or history. */
+export type OperationEvent = {
+  event: 'rollback' | 'undo' | 'redo' | 'merge' | 'branch' | 'branched' | 'checkpoint';
+} & Fields<typeof OPERATION>;
+
+const NameSchema = v.object({ event: v.string(), other: text });
+const CustomSchema = v.object({ ...COMMON, ...FAILURE });
+const SCHEMAS = new Map(Object.entries(FIELDS).map(([name, fields]) => [name, v.object({ ...COMMON, ...fields })]));
+
+function parseAs(name: string, line: unknown): AgentEvent {
+  const schema = SCHEMAS.get(name);
+  // The schema and the type of each event are both made from FIELDS.
+  if (schema) return Object.assign(v.parse(schema, line), { event: name }) as NamedEvent;
+  return { event: 'custom', name, ...v.parse(CustomSchema, line) };
+}
+
+/** Reads the JSON of one line of a log. null for a value that is no event. */
+export function parseEvent(line: unknown): AgentEvent | null {
+  const result = v.safeParse(NameSchema, line);
+  if (!result.success) return null;
+  const { event, other = '' } = result.output;
+  if (event !== 'unrecorded') return parseAs(event, line);
+  const missed = parseAs(other, line);
+  return { event, ts: missed.ts, missed };
+}
+
+/** The JSON of an event's line, which `parseEvent` reads back. */
+export function encodeEvent(event: AgentEvent): { event: string } & Record<string, unknown> {
+  if (event.event === 'unrecorded') {
+    const missed = encodeEvent(event.missed);
+    return { ...missed, event: 'unrecorded', other: missed.event };
+  }
+  if (event.event !== 'custom') return event;
+  const { name, ...fields } = event;
+  return { ...fields, event: name };
+}
+
+/** The text of an event's failure, if it has one. */
+export function failureOf({ error, message }: Fields<typeof FAILURE>): string | null {
+  return error === true ? (message ?? 'failed') : error || null;
 }
 
 export function parseJson(text: string): unknown {
@@ -72,29 +170,17 @@ export function totalTokens(tokens: Tokens | undefined): number {
   return tokens ? tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite : 0;
 }
 
+export function abridgeText(text: string): string {
+  const rest = text.length - MAX_LOGGED_STRING;
+  return rest > 0 ? `${text.slice(0, MAX_LOGGED_STRING)}… (${rest} more characters)` : text;
+}
+
 /** Shortens a tool's input to what a log should hold. */
 export function abridge(value: unknown, depth = 0): unknown {
-  if (typeof value === 'string') {
-    const rest = value.length - MAX_LOGGED_STRING;
-    return rest > 0 ? `${value.slice(0, MAX_LOGGED_STRING)}… (${rest} more characters)` : value;
-  }
+  if (typeof value === 'string') return abridgeText(value);
   if (typeof value !== 'object' || value === null) return value;
   if (depth >= MAX_LOGGED_DEPTH) return '…';
   if (Array.isArray(value)) return value.slice(0, MAX_LOGGED_ITEMS).map((item) => abridge(item, depth + 1));
   const entries = Object.entries(value).slice(0, MAX_LOGGED_ITEMS);
   return Object.fromEntries(entries.map(([key, item]) => [key, abridge(item, depth + 1)]));
-}
-
-/** What a user did to an agent's files or history. */
-export interface OperationEvent {
-  event: 'rollback' | 'undo' | 'redo' | 'merge' | 'branch' | 'branched' | 'checkpoint';
-  message?: string;
-  /** The turn that it went to, or branched at; null is the start. */
-  to?: number | null;
-  files?: readonly string[];
-  /** The other agent of a branch. */
-  other?: string;
-  /** Its id in the log of operations. */
-  operation?: string;
-  commit?: string | null;
 }

@@ -1,5 +1,5 @@
-import { type AuditEvent, totalTokens } from './events';
-import { applyLife, type Life, newLife } from './status';
+import { type Activity, applyToActivity, newActivity } from './activity';
+import type { AgentEvent, EventOf } from './events';
 import { toolSubject } from './tools';
 
 export interface LastCommit {
@@ -11,14 +11,11 @@ export interface LastCommit {
 
 /** All that the grid and `status` need of one audit log. Its size does not grow with the log. */
 export interface Summary {
-  life: Life;
+  activity: Activity;
   turns: number;
   nextTurn: number;
   toolCalls: number;
   errors: number;
-  cost: number | null;
-  tokens: number;
-  recording: boolean;
   /** Lines that were not events. */
   badLines: number;
   /** One character a turn: a digit for its tool count, `!` for an error, `r` for a rollback, `b` for a branch. */
@@ -36,14 +33,11 @@ const MOST_CELLS = 64;
 
 export function newSummary(): Summary {
   return {
-    life: newLife(),
+    activity: newActivity(),
     turns: 0,
     nextTurn: 0,
     toolCalls: 0,
     errors: 0,
-    cost: null,
-    tokens: 0,
-    recording: true,
     badLines: 0,
     cells: '',
     turnTools: 0,
@@ -66,11 +60,6 @@ function addCell(summary: Summary, cell: string): void {
   summary.cells = (cells.length >= 2 * MOST_CELLS ? cells.slice(-MOST_CELLS) : cells) + cell;
 }
 
-function addSpend(summary: Summary, event: AuditEvent): void {
-  if (event.cost !== undefined) summary.cost = (summary.cost ?? 0) + event.cost;
-  summary.tokens += totalTokens(event.tokens);
-}
-
 function beginTurn(summary: Summary, logged: number | undefined): void {
   summary.nextTurn = numberTurn(summary.nextTurn, logged) + 1;
   summary.turnTools = 0;
@@ -79,10 +68,9 @@ function beginTurn(summary: Summary, logged: number | undefined): void {
   summary.toolSubject = '';
 }
 
-function endTurn(summary: Summary, event: AuditEvent): void {
+function endTurn(summary: Summary, event: EventOf<'turn_end'>): void {
   summary.turns++;
   summary.reply = event.reply?.slice(0, 200) ?? null;
-  addSpend(summary, event);
   addCell(summary, summary.turnFailed || event.error ? '!' : String(Math.min(summary.turnTools, 9)));
   if (!event.commit) return;
   const { commit, added = 0, removed = 0 } = event;
@@ -91,13 +79,13 @@ function endTurn(summary: Summary, event: AuditEvent): void {
 }
 
 /** Changes `summary` in place. */
-export function applyEvent(summary: Summary, event: AuditEvent): void {
+export function applyToSummary(summary: Summary, event: AgentEvent): void {
   switch (event.event) {
     case 'turn_start':
       beginTurn(summary, event.turn);
       break;
     case 'tool_call':
-      if (!summary.life.inTurn) beginTurn(summary, undefined);
+      if (!summary.activity.inTurn) beginTurn(summary, undefined);
       summary.toolCalls++;
       summary.turnTools++;
       summary.tool = event.tool ?? 'tool';
@@ -109,20 +97,13 @@ export function applyEvent(summary: Summary, event: AuditEvent): void {
       summary.turnFailed = true;
       break;
     case 'turn_end':
-      if (!summary.life.inTurn) beginTurn(summary, undefined);
+      if (!summary.activity.inTurn) beginTurn(summary, undefined);
       endTurn(summary, event);
       break;
     case 'commit_error':
       summary.errors++;
       summary.turnFailed = true;
       summary.recordingError = String(event.error ?? event.message).slice(0, 400);
-      break;
-    case 'usage':
-      addSpend(summary, event);
-      break;
-    case 'disabled':
-    case 'enabled':
-      summary.recording = event.event === 'enabled';
       break;
     case 'rollback':
     case 'undo':
@@ -134,10 +115,9 @@ export function applyEvent(summary: Summary, event: AuditEvent): void {
       addCell(summary, 'b');
       break;
     case 'branched':
-      // What came before is the source's: its history counts here, its spending and its process do not.
-      Object.assign(summary, { life: newLife(), cost: null, tokens: 0, recording: true, reply: null });
+      summary.reply = null;
       addCell(summary, 'b');
       break;
   }
-  applyLife(summary.life, event);
+  applyToActivity(summary.activity, event);
 }

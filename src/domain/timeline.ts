@@ -1,4 +1,4 @@
-import { type AuditEvent, totalTokens } from './events';
+import { type AgentEvent, type EventOf, totalTokens } from './events';
 import { numberTurn } from './summary';
 import { pathsNamed, toolSubject } from './tools';
 
@@ -62,22 +62,23 @@ export function openTurn(timeline: Timeline): Turn | undefined {
   return last?.closedAt === null ? last : undefined;
 }
 
-function closeTurn(timeline: Timeline, event: AuditEvent): void {
+function closeTurn(timeline: Timeline, event: AgentEvent): void {
   const turn = openTurn(timeline);
   if (turn) turn.closedAt = event.ts ?? 0;
 }
 
-function beginTurn(timeline: Timeline, event: AuditEvent, logged: number | undefined): Turn {
+function beginTurn(timeline: Timeline, event: AgentEvent): Turn {
+  const start = event.event === 'turn_start' ? event : undefined;
   closeTurn(timeline, event);
   const turn: Turn = {
-    turn: numberTurn((timeline.turns.at(-1)?.turn ?? -1) + 1, logged),
+    turn: numberTurn((timeline.turns.at(-1)?.turn ?? -1) + 1, start?.turn),
     parent: timeline.head,
     loggedAs: [event.turn],
     startedAt: event.ts ?? 0,
     endedAt: null,
     closedAt: null,
-    prompt: event.prompt ?? null,
-    cause: event.cause ?? null,
+    prompt: start?.prompt ?? null,
+    cause: start?.cause ?? null,
     reply: null,
     tools: [],
     errors: 0,
@@ -95,11 +96,14 @@ function beginTurn(timeline: Timeline, event: AuditEvent, logged: number | undef
   return turn;
 }
 
-function noteCheckpoint(turn: Turn, { commit, files = [], skipped = [], added = 0, removed = 0 }: AuditEvent): void {
+function noteCheckpoint(
+  turn: Turn,
+  { commit, files = [], skipped = [], added = 0, removed = 0 }: EventOf<'turn_end' | 'checkpoint'>,
+): void {
   Object.assign(turn, { commit: commit ?? null, files, skipped, added, removed });
 }
 
-function endTurn(turn: Turn, event: AuditEvent): void {
+function endTurn(turn: Turn, event: EventOf<'turn_end'>): void {
   turn.endedAt = event.ts ?? 0;
   turn.closedAt = turn.endedAt;
   turn.loggedAs.push(event.turn);
@@ -110,24 +114,26 @@ function endTurn(turn: Turn, event: AuditEvent): void {
   noteCheckpoint(turn, event);
 }
 
-function noteResult(turn: Turn, event: AuditEvent): void {
+function noteResult(turn: Turn, event: EventOf<'tool_result'>): void {
   if (event.error) turn.errors++;
   const use = turn.tools.find(({ id, state }) => state === 'running' && id === event.toolCallId);
   if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message });
 }
 
-function addMark(timeline: Timeline, event: AuditEvent, after = timeline.turns.at(-1)?.turn ?? null): void {
+type Marked = { event: string; ts?: number; message?: string; files?: readonly string[] };
+
+function addMark(timeline: Timeline, event: Marked, after = timeline.turns.at(-1)?.turn ?? null): void {
   const { ts = 0, event: kind, message = kind, files = [] } = event;
-  timeline.marks.push({ after, at: ts, kind, text: message, files });
+  timeline.marks.push({ after, at: ts, kind, text: message, files: [...files] });
 }
 
 /** Changes `timeline` in place. */
-export function applyToTimeline(timeline: Timeline, event: AuditEvent): void {
+export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
   const last = timeline.turns.at(-1);
-  const current = (): Turn => openTurn(timeline) ?? beginTurn(timeline, event, undefined);
+  const current = (): Turn => openTurn(timeline) ?? beginTurn(timeline, event);
   switch (event.event) {
     case 'turn_start':
-      beginTurn(timeline, event, event.turn);
+      beginTurn(timeline, event);
       break;
     case 'tool_call': {
       const { toolCallId: id, tool = 'tool', input } = event;

@@ -8,7 +8,7 @@ import { HARNESSES } from '../harnesses/list';
 
 const [root = '', name = ''] = process.argv.slice(2);
 const agent = new AgentPaths(root, name);
-// The command that started us still holds the lock, and has yet to save that it did. If it is killed first, we are nobody.
+// Waits for the lock, which our parent holds. We exit unless it recorded us as the supervisor.
 const { spec, state } = withRecording(agent, (recording) => recording);
 if (state.supervisor?.pid === process.pid) {
   adoptEnvironment(agent);

@@ -66,6 +66,7 @@ const event = fc
 const line = fc.tuple(event, fc.nat(14), count).map(([value, form, cut]) => {
   const json = JSON.stringify(value);
   if (form === 0) return JSON.stringify(Object.fromEntries(Object.entries(value).reverse()));
+  // A cut that ends in a brace has a test of its own below.
   if (form === 1) return json.slice(0, cut % json.length).replace(/\}+\r?$/, '');
   return [`${json}\r`, `\ufeff${json}`, `${json}\n`, ` ${json} `][form - 2] ?? json;
 });
@@ -87,6 +88,14 @@ test('the quick reader gives what the plain one gives, however the log is cut in
     },
   );
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('the readers differ on one input: a line that was cut inside, just after a closing brace', () => {
+  const call = { ts: 1, event: 'tool_call', agent: 'a', turn: 0, tool: 'edit', input: { path: 'a.ts' } };
+  const bytes = Buffer.from(`${JSON.stringify(call).slice(0, -1)}\n`);
+  // The quick reader checks only how such a line begins and ends. docs/limits.md says so.
+  expect(fold(summaryFold, bytes, 4096)).toMatchObject({ toolCalls: 1, badLines: 0, tool: 'tool' });
+  expect(fold(plainSummaryFold, bytes, 4096)).toMatchObject({ toolCalls: 0, badLines: 1, tool: null });
 });
 
 test('no bytes and no field of a wrong type make a reader throw', () => {
@@ -119,7 +128,7 @@ test('no bytes and no field of a wrong type make a reader throw', () => {
     const bytes = Buffer.concat(lines.flatMap((part) => [part, Buffer.from('\n')]));
     const summary = fold(summaryFold, bytes, 4096);
     const timeline = fold(eventFold(newTimeline, applyToTimeline), bytes, 4096);
-    expect(statusOf(summary.life, null, 0)).toBeTypeOf('string');
+    expect(statusOf(summary.activity, null, 0)).toBeTypeOf('string');
     expect(lineOf(timeline).size).toBeLessThanOrEqual(timeline.turns.length);
   });
   fc.assert(property, { seed: 2, numRuns: 200 });

@@ -37,6 +37,8 @@ function damaged(value: unknown): fc.Arbitrary<unknown> {
   return fc.oneof({ weight: 12, arbitrary: parts }, fc.jsonValue({ maxDepth: 1 }), fc.constant(undefined));
 }
 
+const soundLines = (harness: string) => TRANSCRIPTS[harness].map((entry) => JSON.stringify(entry));
+
 const linesLike = (entries: object[]) =>
   fc.tuple(
     ...entries.map((entry) =>
@@ -59,15 +61,22 @@ test.each([pi, claude, codex])(
         return;
       }
       outcomes.add('cut');
+      expect(kept.length).toBeGreaterThan(0);
       expect(kept).toEqual(lines.filter((line) => kept.includes(line)));
     });
+    const sound = soundLines(harness.name);
+    expect(harness.cut(sound, { file: 'transcript', mark: 'call' })).toEqual(sound);
     fc.assert(property, RUNS);
     expect(outcomes).toEqual(new Set(['cut', 'no_conversation']));
   },
 );
 
 test("a damaged transcript of Claude Code gives sound counts, and a reply's blocks count once", () => {
+  const sound = messagesIn(soundLines('claude'));
+  expect(answeredCalls(sound)).toEqual(['call']);
+  expect(tokensOf([...sound, ...sound])).toEqual({ input: 10, output: 2, cacheRead: 0, cacheWrite: 0 });
   const property = fc.property(linesLike(TRANSCRIPTS.claude), (lines) => {
+    expect(messagesIn([...lines, ...soundLines('claude')]).slice(-2)).toEqual(sound);
     const messages = messagesIn(lines);
     for (const call of answeredCalls(messages)) expect(call).toBeTypeOf('string');
     for (const count of Object.values(tokensOf(messages) ?? {})) expect(count).toBeGreaterThanOrEqual(0);
@@ -79,7 +88,16 @@ test("a damaged transcript of Claude Code gives sound counts, and a reply's bloc
 test('a damaged rollout of Codex gives text or nothing', () => {
   const { base } = makeWorld();
   const file = `${base}/rollout`;
+  const sound = soundLines('codex');
   const property = fc.property(linesLike(TRANSCRIPTS.codex), (lines) => {
+    // Damage in the middle hides neither the header before it nor the entries after it.
+    write(base, { rollout: `${[sound[0], ...lines, ...sound.slice(1)].join('\n')}\n` });
+    expect([headerOf(file)?.id, failureOf(file, 'call', false), endOfRun(file, 'run')?.error?.message]).toEqual([
+      ID,
+      'Exit code 3',
+      'failed',
+    ]);
+
     write(base, { rollout: `${lines.join('\n')}\n` });
     expect([ID, undefined]).toContain(headerOf(file)?.id);
     for (const text of [failureOf(file, 'call', false), endOfRun(file, 'run')?.error?.message])

@@ -1,17 +1,21 @@
 import { existsSync } from 'node:fs';
-import { readText, stampOf, statOf } from '../../data/os/files';
+import { logError } from '../../data/os/debug-log';
+import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
+import { readSavedState } from '../../data/store/agent-state';
 import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
+import { type Activity, newActivity } from '../../domain/activity';
 import type { AgentView } from '../../domain/agent';
-import { parseEvent, parseJson } from '../../domain/events';
+import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
-import { applyLife, type Life, type Status, statusOf } from '../../domain/status';
+import { type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
+import { catchUp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree' | 'isStage'>;
 
@@ -20,18 +24,25 @@ export interface ReaderState {
   log: TailState<Summary>;
   specStamp: string;
   spec: SpecFacts;
+  saved?: { stamp: string; activity: Activity };
 }
 
 /** Agents of pi-shadow-git have no spec. */
-const NO_SPEC: SpecFacts = { harness: 'pi', targets: [], worktree: null };
+const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], worktree: null };
 
-function detailOf(status: Status, life: Life, summary: Summary): string {
-  const tool = summary.tool && life.inTurn ? `${summary.tool} ${summary.toolSubject}`.trim() : '';
-  if (status === 'running') return tool || (summary.recording ? 'thinking' : '');
-  if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (life.reason ?? '');
-  if (status === 'error') return life.failure ?? '';
+/** Leaves out the rest of the state, which would only make the cache larger. */
+function activityOf(state: Activity): Activity {
+  const activity = newActivity();
+  return Object.assign(activity, Object.fromEntries(Object.entries(state).filter(([key]) => key in activity)));
+}
+
+function detailOf(status: Status, activity: Activity, summary: Summary): string {
+  const tool = summary.tool && activity.inTurn ? `${summary.tool} ${summary.toolSubject}`.trim() : '';
+  if (status === 'running') return tool || (activity.recording ? 'thinking' : '');
+  if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (activity.reason ?? '');
+  if (status === 'error') return activity.failure ?? '';
   if (status === 'pending') return '';
-  return life.reason ?? summary.reply ?? '';
+  return activity.reason ?? summary.reply ?? '';
 }
 
 /** Reads one agent's status from its log and its processes. It never writes. */
@@ -40,25 +51,28 @@ export class AgentReader {
   private readonly tail: AuditTail<Summary>;
   private specStamp: string;
   private spec: SpecFacts;
+  private saved: ReaderState['saved'];
   private problem: string | null = null;
 
-  constructor(agent: AgentPaths, saved?: ReaderState) {
+  constructor(agent: AgentPaths, cached?: ReaderState) {
     this.agent = agent;
-    this.tail = new AuditTail(agent.audit, summaryFold, saved?.log);
-    this.specStamp = saved?.specStamp ?? '';
-    this.spec = saved?.spec ?? NO_SPEC;
+    this.tail = new AuditTail(agent.audit, summaryFold, cached?.log);
+    this.specStamp = cached?.specStamp ?? '';
+    this.spec = cached?.spec ?? NO_SPEC;
+    this.saved = cached?.saved;
   }
 
   get state(): ReaderState {
-    return { log: this.tail.state, specStamp: this.specStamp, spec: this.spec };
+    return { log: this.tail.state, specStamp: this.specStamp, spec: this.spec, saved: this.saved };
   }
 
   /** Returns whether any of its files had changed. */
   refresh(): boolean {
     try {
       this.problem = null;
-      const changed = this.tail.refresh();
-      return this.refreshSpec() || changed;
+      const logChanged = this.tail.refresh();
+      const specChanged = this.refreshSpec();
+      return this.refreshSaved(logChanged || specChanged) || specChanged;
     } catch (error) {
       this.problem = messageOf(error);
       return true;
@@ -75,27 +89,34 @@ export class AgentReader {
     return true;
   }
 
-  /** While recording is off the log stands still, and a side file with no content keeps the status true. */
-  life(): Life {
-    const { life, recording } = this.tail.value;
-    if (recording) return life;
-    const current = { ...life };
-    for (const line of (readText(this.agent.file('unrecorded.jsonl')) ?? '').split('\n')) {
-      const event = parseEvent(parseJson(line));
-      if (event) applyLife(current, event);
-    }
-    return current;
+  /** The saved state knows more than the log: an agent can empty that, and it stands still under the killswitch. */
+  private refreshSaved(othersChanged: boolean): boolean {
+    if (!othersChanged && !this.saved && this.tail.value.activity.recording) return false;
+    const files = [
+      this.agent.file('agent-state.json'),
+      ...(this.activity.recording ? [] : [this.agent.file('unrecorded.jsonl')]),
+    ];
+    const stamp = files.map((file) => stampOf(statOf(file))).join('');
+    if (!othersChanged && stamp === this.saved?.stamp) return false;
+    const saved = stamp ? readSavedState(this.agent) : undefined;
+    const needsReplay = saved || existsSync(this.agent.file('killswitch'));
+    this.saved = needsReplay ? { stamp, activity: activityOf(catchUp(this.agent, saved)) } : undefined;
+    return true;
+  }
+
+  get activity(): Activity {
+    return this.saved?.activity ?? this.tail.value.activity;
   }
 
   view(manifest: Manifest | undefined, now = Date.now()): AgentView {
     const summary = this.tail.value;
-    const life = this.life();
+    const { activity } = this;
     const listedPid = this.specStamp ? undefined : manifestEntry(manifest, this.agent.name)?.pid;
-    const harness: ProcessRef | null = life.process ?? (listedPid ? { pid: listedPid, start: null } : null);
-    const isOver = life.phase === 'ended' || life.phase === 'crashed';
-    const harnessLives = !isOver && isAlive(harness, life.lastAt || now);
-    const alive = harness || life.supervisor ? harnessLives || (!isOver && isAlive(life.supervisor)) : null;
-    const status = statusOf(life, alive, now);
+    const harness: ProcessRef | null = activity.process ?? (listedPid ? { pid: listedPid, start: null } : null);
+    const isOver = activity.phase === 'ended' || activity.phase === 'crashed';
+    const harnessLives = !isOver && isAlive(harness, activity.lastAt || now);
+    const alive = harness || activity.supervisor ? harnessLives || (!isOver && isAlive(activity.supervisor)) : null;
+    const status = statusOf(activity, alive, now);
     return {
       name: this.agent.name,
       status,
@@ -103,21 +124,22 @@ export class AgentReader {
       turns: summary.turns,
       toolCalls: summary.toolCalls,
       errors: summary.errors,
-      cost: summary.cost === null ? null : Math.round(summary.cost * 1e8) / 1e8,
-      recording: summary.recording,
+      cost: activity.cost === null ? null : Math.round(activity.cost * 1e8) / 1e8,
+      recording: activity.recording,
       pid: harness && harnessLives ? harness.pid : null,
       dir: this.agent.dir,
       targets: this.spec.targets,
-      tokens: summary.tokens,
-      queued: life.queued,
-      detail: detailOf(status, life, summary).slice(0, 1000),
-      since: life.since,
-      lastActivity: life.lastAt,
+      tokens: activity.tokens,
+      queued: activity.queued,
+      detail: detailOf(status, activity, summary).slice(0, 1000),
+      stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,
+      since: activity.since,
+      lastActivity: activity.lastAt,
       turn: summary.nextTurn ? summary.nextTurn - 1 : null,
-      inTurn: life.inTurn,
+      inTurn: activity.inTurn,
       alive: alive === true,
-      pauseAsked: life.pauseAsked,
-      awaitsUser: life.awaitsUser,
+      pauseAsked: activity.pauseAsked,
+      awaitsUser: activity.awaitsUser,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
       isStage: this.spec.isStage,
@@ -132,7 +154,8 @@ export class AgentReader {
 export function manifestIfReadable(root: string): Manifest | undefined {
   try {
     return readManifest(root);
-  } catch {
+  } catch (error) {
+    logError('reading the manifest', error);
     return undefined;
   }
 }

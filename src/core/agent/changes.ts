@@ -6,11 +6,11 @@ import { makeFolder } from '../../data/os/files';
 import { patchFolder } from '../../data/store/paths';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
 import type { Checkpoint, TreeState } from '../../domain/checkpoint';
-import type { AuditEvent } from '../../domain/events';
+import type { EventOf } from '../../domain/events';
 import { messageOf } from '../../domain/refusal';
 import type { Recording } from './recording';
 
-type Changes = Pick<AuditEvent, 'commit' | 'files' | 'added' | 'removed' | 'skipped'>;
+type Changes = Pick<EventOf<'turn_end'>, 'commit' | 'files' | 'added' | 'removed' | 'skipped'>;
 
 /** The turn is read from the end of the name, so no other agent's patch can have it. */
 export function patchPath(root: string, name: string, turn: number | null, tree: number): string {
@@ -25,7 +25,6 @@ function savePatch(recording: Recording, path: string, tree: Tree, from: TreeSta
   } finally {
     closeSync(stdout);
   }
-  recording.state.stats.patchesCaptured++;
 }
 
 /** What a turn changed since `base`, as fields of its audit line. It also leaves a patch for each changed target. */
@@ -45,9 +44,9 @@ export function describeChanges(recording: Recording, base: readonly TreeState[]
       if (!tree.target || !stats[0]) continue;
       const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
       savePatch(recording, patch, tree, from, to);
-      recording.log('patch_captured', { file: join(tree.root, stats[0].path), patch, target: tree.root });
+      recording.emit({ event: 'patch_captured', file: join(tree.root, stats[0].path), patch, target: tree.root });
     } catch (error) {
-      recording.log('patch_error', { file: tree.root, error: messageOf(error) });
+      recording.emit({ event: 'patch_error', file: tree.root, error: messageOf(error) });
     }
   }
   const skipped = checkpoint.trees.flatMap((tree) => tree.skipped.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   commitTree,
@@ -18,8 +17,10 @@ import { appendCheckpoint } from '../../data/store/ledger';
 import { keepTranscript } from '../../data/store/transcripts';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
+import { writeStateFile } from './effects';
 import type { Recording } from './recording';
 import { withoutModes } from './state';
+import { update } from './update';
 
 export interface CheckpointRequest {
   kind: Checkpoint['kind'];
@@ -42,30 +43,21 @@ export function ensureRepo(recording: Recording): void {
   initRepo(agent);
   ignoreAuditLog(agent);
   commitTree(agent, snapshot(folderTree(agent), config).tree, 'agent initialized\n');
-  recording.log('git_init', { path: agent.dir });
+  recording.emit({ event: 'git_init', path: agent.dir });
 }
 
 function clearStaleLock(recording: Recording): void {
   const lock = inspectIndexLock(recording.agent);
   if (!lock) return;
   const { path, ageMs } = lock;
-  recording.log('lock_detected', { path, ageMs });
+  recording.emit({ event: 'lock_detected', path, ageMs });
   if (!lock.stale) return;
   try {
     remove(path);
-    recording.log('lock_cleaned', { path, ageMs });
+    recording.emit({ event: 'lock_cleaned', path, ageMs });
   } catch (error) {
-    recording.log('lock_error', { error: messageOf(error) });
+    recording.emit({ event: 'lock_error', error: messageOf(error) });
   }
-}
-
-function writeStateFile({ agent, state }: Recording): void {
-  const { head, stats, lastTool, errors, listed } = state;
-  const fields = { agent: agent.name, turn: head ?? 0, status: listed ?? 'running', toolCalls: stats.toolCalls };
-  const path = join(agent.dir, 'state.json');
-  // Removed first, in case the agent put a link there.
-  remove(path);
-  writeFileSync(path, `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors }, null, 2)}\n`);
 }
 
 function commitMessage(
@@ -90,7 +82,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   const { kind, subject, written } = request;
   ensureRepo(recording);
   clearStaleLock(recording);
-  const id = state.nextCheckpoint++;
+  const id = state.nextCheckpoint;
+  update(recording, { nextCheckpoint: id + 1 });
   recording.flush();
   if (subject && !request.trees) writeStateFile(recording);
   const trees = treesOf(agent, spec.targets);
@@ -108,7 +101,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     // A ref of its own keeps the commit through a reset or a rebase that someone runs in the agent's folder.
     writeRef(folder, `refs/checkpoints/${id}`, commit);
     publishIndex(agent, join(folder.scan, 'index'));
-    state.stats.commits++;
+    update(recording, { stats: { ...state.stats, commits: state.stats.commits + 1 } });
   }
   const { conversation, head: turn } = state;
   if (conversation) keepTranscript(agent, conversation.file);
@@ -125,8 +118,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     conversation,
   };
   appendCheckpoint(agent, checkpoint);
-  state.checkpointAt = checkpoint.at;
-  if (!state.open || kind !== 'manual') state.base = withoutModes(states);
+  update(recording, { checkpointAt: checkpoint.at });
+  if (!state.open || kind !== 'manual') update(recording, { base: withoutModes(states) });
   return checkpoint;
 }
 
@@ -134,25 +127,25 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
 export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
   const { state } = recording;
   const claimed = request.author ?? (state.open ? 'agent' : 'others');
-  state.unsaved = state.unsaved && state.unsaved !== claimed && claimed !== 'action' ? 'unclear' : claimed;
-  const checkpoint = save(recording, request, state.unsaved);
-  state.unsaved = null;
+  const author = state.unsaved && state.unsaved !== claimed && claimed !== 'action' ? 'unclear' : claimed;
+  // If this checkpoint fails, the next one holds these changes too.
+  update(recording, { unsaved: author });
+  const checkpoint = save(recording, request, author);
+  update(recording, { unsaved: null });
   return checkpoint;
 }
 
 /** Fails open: the failure is logged, and the agent goes on. */
 export function tryCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint | undefined {
   if (recording.isOff) {
-    recording.state.unsaved = 'unclear';
+    update(recording, { unsaved: 'unclear' });
     return undefined;
   }
   try {
     return takeCheckpoint(recording, request);
   } catch (error) {
-    recording.state.stats.commitErrors++;
-    recording.state.errors++;
     const message = `[${recording.agent.name}:${request.subject ?? `${request.kind}]`}`;
-    recording.log('commit_error', { message, error: messageOf(error) });
+    recording.emit({ event: 'commit_error', message, error: messageOf(error) });
     return undefined;
   }
 }

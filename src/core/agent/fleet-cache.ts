@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
+import { logError } from '../../data/os/debug-log';
 import { makeFolder, readText, writePrivate } from '../../data/os/files';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import type { ReaderState } from './agent-reader';
@@ -11,16 +12,17 @@ function cachePath(root: string): string {
   return cacheFolder(`${slugOf(root)}.json`);
 }
 
-function seal(body: string): string {
+function checksum(body: string): string {
   return `${BUILD_ID} ${hash('sha1', body)}`;
 }
 
-/** The seal stands in for a schema: what passes it was written whole by this very build. */
+/** Skips validation: the checksum proves that this build wrote the file. */
 export function loadFleetCache(root: string): Map<string, ReaderState> {
   try {
     const [header, body = ''] = (readText(cachePath(root)) ?? '').split('\n');
-    return new Map(header === seal(body) ? JSON.parse(body) : []);
-  } catch {
+    return new Map(header === checksum(body) ? JSON.parse(body) : []);
+  } catch (error) {
+    logError('reading the cache', error);
     return new Map();
   }
 }
@@ -29,8 +31,9 @@ export function saveFleetCache(root: string, states: [string, ReaderState][]): v
   try {
     const body = JSON.stringify(states);
     makeFolder(dirname(cachePath(root)), 0o700);
-    writePrivate(cachePath(root), `${seal(body)}\n${body}`);
-  } catch {
+    writePrivate(cachePath(root), `${checksum(body)}\n${body}`);
+  } catch (error) {
     // Without a cache the next start is only slower.
+    logError('saving the cache', error);
   }
 }

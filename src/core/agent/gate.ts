@@ -5,9 +5,10 @@ import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Limits } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
+import type { StopReason } from '../../domain/events';
 import { formatSpend, plural } from '../../domain/text';
-import { listAs } from './announce';
 import { type Recording, recordSafely } from './recording';
+import { update } from './update';
 
 /** What stands between two turns: a stop, a limit or a pause. */
 
@@ -26,27 +27,28 @@ export function currentIntent(agent: AgentPaths, { intent }: AgentState): AgentS
   return intent === 'rewind' && !isLocked(agent.file('action.lock')) ? null : intent;
 }
 
-function halt(recording: Recording, reason: string): void {
+function halt(recording: Recording, reason: StopReason, message: string): void {
   const { state } = recording;
-  state.intent = 'stop';
-  recording.log('stopped', { message: reason });
-  listAs(recording, 'done');
+  update(recording, { intent: 'stop', suspended: reason === 'long_pause' });
+  recording.emit({ event: 'stopped', reason, message });
   recording.flush();
   if (state.process && isAlive(state.process)) signal(state.process.pid, 'SIGTERM');
 }
 
 function gate(recording: Recording): 'go' | 'pause' | 'halt' {
   const { agent, spec, state } = recording;
-  state.intent = currentIntent(agent, state);
+  update(recording, { intent: currentIntent(agent, state) });
   if (state.intent) return 'halt';
-  const isBlind = spec.limits.maxCost !== undefined && state.spent.unpriced;
-  const limit = isBlind ? 'its model has no price, so its cost limit cannot be kept' : limitReached(spec.limits, state);
+  const isUnpriced = spec.limits.maxCost !== undefined && state.spent.unpriced;
   // The next message may follow a new price in the config.
-  state.spent.unpriced = false;
-  if (limit) halt(recording, limit);
-  else if (isPaused(agent)) recording.log('paused');
-  else return 'go';
-  return limit ? 'halt' : 'pause';
+  update(recording, { spent: { ...state.spent, unpriced: false } });
+  const limit = limitReached(spec.limits, state);
+  if (limit) halt(recording, 'limit', limit);
+  else if (isUnpriced) halt(recording, 'unpriced', 'its model has no price, so its cost limit cannot be kept');
+  if (state.intent) return 'halt';
+  if (!isPaused(agent)) return 'go';
+  recording.emit({ event: 'paused' });
+  return 'pause';
 }
 
 interface Hold {
@@ -75,8 +77,7 @@ export async function passGate(
     if (verdict !== 'pause') return verdict !== 'halt';
     if (!(await waitUntil(() => !isPaused(agent) || isAbandoned(), maxMs, 100))) {
       recordSafely(agent, (recording) => {
-        recording.state.suspended = true;
-        halt(recording, 'its process was ended during a long pause; resume starts it again');
+        halt(recording, 'long_pause', 'its process was ended during a long pause; resume starts it again');
       });
     }
     if (isAbandoned()) return false;

@@ -1,9 +1,12 @@
 import * as v from 'valibot';
-import { readDocument, writeDocument } from '../../data/store/documents';
+import { forEachEvent } from '../../data/store/audit-tail';
+import { readIfSound, writeDocument } from '../../data/store/documents';
 import type { AgentPaths } from '../../data/store/paths';
 import { Refusal } from '../../domain/refusal';
 import { isPaused } from './gate';
 import type { Recording } from './recording';
+import { logSize, readState } from './state';
+import { update } from './update';
 
 const MessageSchema = v.object({
   text: v.string(),
@@ -20,8 +23,24 @@ type Inbox = v.InferOutput<typeof InboxSchema>;
 const MOST_MESSAGES = 100;
 const REMEMBERED_IDS = 200;
 
+/** The messages that the log shows as queued and not yet delivered. Under the killswitch it has no texts. */
+function loggedMessages(agent: AgentPaths): Message[] {
+  const { queued, recording } = readState(agent);
+  if (!queued || !recording) return [];
+  let messages: Message[] = [];
+  forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
+    if (event.event === 'message_queued' && event.prompt) messages.push({ text: event.prompt, cause: event.cause });
+    else if (event.event === 'message_delivered') messages = event.queued ? messages.slice(-event.queued) : [];
+    else if (event.event === 'messages_dropped' || event.event === 'disabled') messages = [];
+  });
+  return messages.slice(-queued);
+}
+
+/** An inbox that is damaged or missing is rebuilt from the log. */
 export function readInbox(agent: AgentPaths): Inbox {
-  return readDocument(agent.file('inbox.json'), InboxSchema) ?? { version: 1, messages: [], seen: [] };
+  return (
+    readIfSound(agent.file('inbox.json'), InboxSchema) ?? { version: 1, messages: loggedMessages(agent), seen: [] }
+  );
 }
 
 export function queueMessage(recording: Recording, message: Message): void {
@@ -34,7 +53,12 @@ export function queueMessage(recording: Recording, message: Message): void {
   inbox.messages.push(message);
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
   writeDocument(agent.file('inbox.json'), inbox);
-  recording.log('message_queued', { prompt: message.text, cause: message.cause, queued: inbox.messages.length });
+  recording.emit({
+    event: 'message_queued',
+    prompt: message.text,
+    cause: message.cause,
+    queued: inbox.messages.length,
+  });
 }
 
 export function hasMessage(agent: AgentPaths): boolean {
@@ -48,23 +72,25 @@ export function takeMessage(recording: Recording): string | undefined {
   const message = state.intent || isPaused(agent) ? undefined : inbox.messages.shift();
   if (!message) return undefined;
   writeDocument(agent.file('inbox.json'), inbox);
-  state.prompt = { text: message.text, cause: message.cause };
-  recording.log('message_delivered', { queued: inbox.messages.length });
+  update(recording, { prompt: { text: message.text, cause: message.cause } });
+  recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
   return message.text;
 }
 
-/** Drops the waiting messages. Their text stays in the audit log. */
-export function clearInbox(recording: Recording): void {
+/** Drops the waiting messages and returns them. Their text stays in the audit log. */
+export function clearInbox(recording: Recording): Message[] {
   const inbox = readInbox(recording.agent);
-  const count = inbox.messages.splice(0).length;
-  recording.state.prompt = null;
-  if (!count) return;
+  const dropped = inbox.messages.splice(0);
+  update(recording, { prompt: null });
+  if (!dropped.length && !recording.state.queued) return [];
   writeDocument(recording.agent.file('inbox.json'), inbox);
-  recording.log('messages_dropped', { count, queued: 0 });
+  recording.emit({ event: 'messages_dropped', count: dropped.length, queued: 0 });
+  return dropped;
 }
 
 /** What the agent must be told along with the prompt that it is about to answer. */
-export function takeNotes({ state }: Recording): string | undefined {
-  const notes = state.notes.splice(0);
+export function takeNotes(recording: Recording): string | undefined {
+  const { notes } = recording.state;
+  update(recording, { notes: [] });
   return notes.length ? `[mission-control] ${notes.join('\n')}` : undefined;
 }

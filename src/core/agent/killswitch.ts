@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { readText, remove } from '../../data/os/files';
-import { type AuditEvent, parseEvent, parseJson } from '../../domain/events';
+import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import type { Recording } from './recording';
+import { update } from './update';
 
 /** The last event of each kind, in order: enough to bring the status up to date. */
-function lastOfEach(text: string): AuditEvent[] {
+function lastOfEach(text: string): AgentEvent[] {
   const events = text.split('\n').flatMap((line) => parseEvent(parseJson(line)) ?? []);
   const last = new Map(events.map((event) => [event.event, event]));
   return events.filter((event) => last.get(event.event) === event);
@@ -14,7 +15,7 @@ export function switchRecording(recording: Recording, on: boolean): void {
   const { agent, state } = recording;
   if (on !== recording.isOff) return;
   if (!on) {
-    recording.log('disabled');
+    recording.emit({ event: 'disabled' });
     writeFileSync(agent.file('killswitch'), '');
     return;
   }
@@ -22,11 +23,10 @@ export function switchRecording(recording: Recording, on: boolean): void {
   const missed = lastOfEach(readText(agent.file('unrecorded.jsonl')) ?? '');
   remove(agent.file('killswitch'));
   remove(agent.file('unrecorded.jsonl'));
-  recording.log('enabled');
-  for (const event of missed) recording.log('unrecorded', { ...event, event: 'unrecorded', other: event.event });
+  recording.emit({ event: 'enabled' });
+  for (const event of missed) recording.logLate({ event: 'unrecorded', missed: event });
   if (state.open && !state.open.logged) {
-    state.open.logged = true;
-    state.head = state.open.turn;
-    recording.log('turn_start');
+    update(recording, { open: { ...state.open, logged: true }, head: state.open.turn });
+    recording.logLate({ event: 'turn_start' });
   }
 }

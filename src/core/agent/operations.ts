@@ -1,6 +1,7 @@
 import type { Conversation } from '../../domain/checkpoint';
 import type { OperationEvent } from '../../domain/events';
 import type { Recording } from './recording';
+import { update } from './update';
 
 export interface Restored {
   /** The turn that the agent now stands on; null is the start. */
@@ -13,27 +14,26 @@ export interface Restored {
 
 /** After a rollback, an undo or a redo: the agent is between prompts, at another point of its history. */
 export function noteRestored(recording: Recording, { head, notes, conversation }: Restored): void {
-  const { state } = recording;
-  Object.assign(state, { head, notes, open: null, betweenPrompts: true, waiting: false, suspended: false });
-  if (conversation !== undefined) Object.assign(state, { conversation, rewound: true, harness: {} });
+  update(recording, { head, notes, open: null, betweenPrompts: true, waiting: false, suspended: false });
+  if (conversation !== undefined) update(recording, { conversation, rewound: true, harness: {} });
 }
 
 /** A new agent goes on from a turn of the history that was copied for it. */
 export function noteBranched(recording: Recording, { head, notes, conversation }: Required<Restored>): void {
-  Object.assign(recording.state, { open: null, head, notes, conversation });
+  update(recording, { open: null, head, notes, conversation });
 }
 
 /** A new branch opens its pane beside that of its source. */
 export function notePane(recording: Recording, pane: Recording['state']['pane']): void {
-  recording.state.pane = pane;
+  update(recording, { pane });
 }
 
 /** A new branch that has nothing to run yet. */
 export function noteNotStarted(recording: Recording, message: string): void {
-  recording.log('stopped', { message });
+  recording.emit({ event: 'stopped', reason: 'not_started', message });
 }
 
 /** Adds what a user did to the agent's log. */
-export function logOperation(recording: Recording, { event, ...fields }: OperationEvent): void {
-  recording.log(event, fields);
+export function logOperation(recording: Recording, event: OperationEvent): void {
+  recording.emit(event);
 }

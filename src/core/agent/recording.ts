@@ -1,26 +1,45 @@
 import { existsSync } from 'node:fs';
+import { logError } from '../../data/os/debug-log';
 import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
+import { writeSavedState, writeSharedFields } from '../../data/store/agent-state';
 import { configOrDefaults } from '../../data/store/config';
 import { writeDocument } from '../../data/store/documents';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import { readSpec } from '../../data/store/spec';
+import { readSpec, readSpecFile } from '../../data/store/spec';
 import type { AgentSpec } from '../../domain/agent';
+import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
+import { type AgentEvent, encodeEvent } from '../../domain/events';
+import { type Effect, reduce } from '../../domain/reducer';
 import { messageOf, Refusal } from '../../domain/refusal';
-import { readState } from './state';
+import { publishStatus, runNotifyCommand } from './effects';
+import { loadState, logSize } from './state';
 
 /** What people did to the agent. These are logged even while its recording is off. */
-const ACTIONS = new Set(['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'enabled', 'disabled']);
+const USER_EVENTS = new Set(['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'enabled', 'disabled']);
 /** The fields that tell a status and hold nothing that the agent read or wrote. */
-const CONTENT_FREE = ['ts', 'event', 'pid', 'pidStart', 'oneShot', 'signal', 'queued', 'toolResultCount', 'error'];
+const CONTENT_FREE = 'ts event pid pidStart oneShot signal queued toolResultCount error reason'.split(' ');
+
+function byteLength(lines: readonly string[]): number {
+  return lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);
+}
 
 /** The spec of an agent that nobody described: one of pi-shadow-git, or one about to be registered. */
 function plainSpec(agent: AgentPaths): AgentSpec {
   const id = crypto.randomUUID();
-  return { version: 1, id, harness: 'pi', args: [], headless: false, cwd: agent.dir, targets: [], limits: {} };
+  return {
+    version: 1,
+    id,
+    harness: SHADOW_GIT_HARNESS,
+    args: [],
+    headless: false,
+    cwd: agent.dir,
+    targets: [],
+    limits: {},
+  };
 }
 
 export function specOf(agent: AgentPaths): AgentSpec {
@@ -30,23 +49,33 @@ export function specOf(agent: AgentPaths): AgentSpec {
 /** One agent's record, while its lock is held. */
 export class Recording {
   readonly agent: AgentPaths;
+  /** Always the same object, so a reference to it sees later changes. */
   readonly state: AgentState;
-  spec: AgentSpec;
   /** No spec was on disk: this is the first time that we write to the agent. */
   readonly isNew: boolean;
-  private saved: string;
+  private currentSpec: AgentSpec;
+  private isSpecStored: boolean;
+  private stored: string;
   private lines: string[] = [];
   private unrecorded: string[] = [];
+  private effects: Effect[] = [];
   private loadedConfig: Config | undefined;
 
   constructor(agent: AgentPaths) {
     this.agent = agent;
-    const spec = readSpec(agent);
+    const specFile = readSpecFile(agent);
+    const spec = specFile ?? readSpec(agent);
     this.isNew = !spec;
-    this.spec = spec ?? plainSpec(agent);
+    this.isSpecStored = !!specFile;
+    this.currentSpec = spec ?? plainSpec(agent);
     if (!existsSync(agent.file('checkpoints.jsonl'))) writeLedger(agent, readLedger(agent));
-    this.state = readState(agent);
-    this.saved = spec ? JSON.stringify(this.state) : '';
+    const { state, isWhole } = loadState(agent);
+    this.state = state;
+    this.stored = isWhole ? JSON.stringify([state, spec]) : '';
+  }
+
+  get spec(): Readonly<AgentSpec> {
+    return this.currentSpec;
   }
 
   get config(): Config {
@@ -59,33 +88,67 @@ export class Recording {
   }
 
   changeSpec(fields: Partial<AgentSpec>): void {
-    this.spec = { ...this.spec, ...fields };
-    writeDocument(this.agent.file('agent.json'), this.spec, true);
+    this.currentSpec = { ...this.currentSpec, ...fields };
+    writeDocument(this.agent.file('agent.json'), this.currentSpec, true);
+    this.isSpecStored = true;
   }
 
-  log(event: string, fields: Record<string, unknown> = {}): void {
-    const turn = this.state.open?.turn ?? Math.max(0, this.state.nextTurn - 1);
-    const line = { ts: Date.now(), event, agent: this.agent.name, turn, ...fields };
+  /** Applies an event to the state and logs it. `extra` are fields that only go into its line. */
+  emit(event: AgentEvent, extra?: object): void {
+    const stamped = this.stamp(event);
+    const { state, effects } = reduce({ ...this.state, recording: !this.isOff }, stamped);
+    Object.assign(this.state, state);
+    this.effects.push(...effects);
+    this.log(stamped, extra);
+  }
+
+  /** Logs an event that the state has had already, while recording was off. */
+  logLate(event: AgentEvent): void {
+    this.log(this.stamp(event));
+  }
+
+  private stamp(event: AgentEvent): AgentEvent {
+    const { open, nextTurn } = this.state;
+    const current = open?.turn ?? Math.max(0, nextTurn - 1);
+    return { ...event, ts: Date.now(), turn: event.turn ?? current };
+  }
+
+  private log(stamped: AgentEvent, extra?: object): void {
+    const { ts = stamped.ts, event, turn = stamped.turn, ...fields } = encodeEvent(stamped);
+    const line = { ts, event, agent: this.agent.name, turn, ...fields, ...extra };
     const { isOff } = this;
-    if (!isOff || ACTIONS.has(event)) this.lines.push(JSON.stringify(line));
+    if (!isOff || USER_EVENTS.has(event)) this.lines.push(JSON.stringify(line));
     if (isOff && !event.startsWith('tool_')) {
       this.unrecorded.push(JSON.stringify({ ...line, error: fields.error ? true : undefined }, CONTENT_FREE));
     }
   }
 
-  /** The state goes first, so a turn's number is never logged and then given out again. */
+  /** The state goes first, so a turn's number is never logged and then given out again. Notifications go last. */
   flush(): void {
-    const [lines, unrecorded] = [this.lines, this.unrecorded];
-    [this.lines, this.unrecorded] = [[], []];
+    const effects = this.effects.splice(0);
+    publishStatus(this, effects);
+    const [lines, unrecorded] = [this.lines.splice(0), this.unrecorded.splice(0)];
     try {
-      const text = JSON.stringify(this.state);
-      if (text !== this.saved) writeDocument(this.agent.file('recorder.json'), this.state);
-      this.saved = text;
-      if (this.isNew && !existsSync(this.agent.file('agent.json'))) this.changeSpec({});
+      this.saveState(lines, unrecorded);
+      if (!this.isSpecStored) this.changeSpec({});
     } finally {
       if (lines.length) appendLines(this.agent.audit, lines);
       if (unrecorded.length) appendLines(this.agent.file('unrecorded.jsonl'), unrecorded);
     }
+    runNotifyCommand(this, effects);
+  }
+
+  private saveState(lines: readonly string[], unrecorded: readonly string[]): void {
+    const { agent, state, spec } = this;
+    const text = JSON.stringify([state, spec]);
+    if (text === this.stored && !lines.length && !unrecorded.length) return;
+    const logged = {
+      audit: logSize(agent.audit) + byteLength(lines),
+      unrecorded: logSize(agent.file('unrecorded.jsonl')) + byteLength(unrecorded),
+    };
+    writeSharedFields(agent, state);
+    writeSavedState(agent, { state, spec, logged });
+    this.stored = text;
   }
 }
 
@@ -116,11 +179,13 @@ export function recordSafely<T>(agent: AgentPaths, work: (recording: Recording) 
   try {
     return withRecording(agent, work);
   } catch (error) {
+    logError(`recording ${agent.name}`, error);
     const line = { ts: Date.now(), event: 'commit_error', agent: agent.name, turn: 0, message: 'recording failed' };
     try {
       appendLines(agent.audit, [JSON.stringify({ ...line, error: messageOf(error) })]);
-    } catch {
-      // The log cannot be written either. `status` warns of a full disk and of a read-only workspace.
+    } catch (cause) {
+      // `status` warns of a full disk and of a read-only workspace.
+      logError('logging that recording failed', cause);
     }
     return undefined;
   }

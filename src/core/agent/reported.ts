@@ -1,8 +1,10 @@
+import * as v from 'valibot';
 import { refOf } from '../../data/os/processes';
-import { type AuditEvent, abridge, EVENT_FIELDS } from '../../domain/events';
+import { type AgentEvent, abridge, abridgeText, failureOf } from '../../domain/events';
 import type { Recording } from './recording';
 import { endSession, startSession } from './sessions';
 import { askPerson, endRun, endTurn, noteAnswer, noteUsage, startTurn, toolCall, toolResult } from './turns';
+import { update } from './update';
 
 /** Events that say what we did. From outside they would make the timeline untrue. */
 const OURS = new Set([
@@ -10,19 +12,27 @@ const OURS = new Set([
   ...['supervised', 'launched', 'exited', 'stopping', 'stopped', 'dismissed', 'paused', 'pause_requested', 'resumed'],
   ...['message_queued', 'message_delivered', 'messages_dropped'],
 ]);
-const KNOWN_FIELDS = new Set([...EVENT_FIELDS, 'agent', 'stats']);
+/** Fields that mean something in our log. A reported one is taken where its event has it, and else left out. */
+const KNOWN_FIELDS = new Set([
+  ...['event', 'ts', 'agent', 'turn', 'stats', 'tool', 'toolCallId', 'input', 'error', 'message', 'prompt', 'cause'],
+  ...['reply', 'model', 'tokens', 'cost', 'toolResultCount', 'commit', 'files', 'added', 'removed', 'skipped'],
+  ...['pid', 'pidStart', 'oneShot', 'signal', 'to', 'other', 'queued'],
+]);
+/** Any reported event may bring the prompt of the next turn. */
+const PromptSchema = v.object({ prompt: v.string(), cause: v.fallback(v.optional(v.string()), undefined) });
 
-export function isReportable({ event }: AuditEvent): boolean {
-  return event !== '' && event.length <= 200 && !OURS.has(event);
+export function isReportable(event: AgentEvent): boolean {
+  return event.event === 'custom' ? event.name !== '' && event.name.length <= 200 : !OURS.has(event.event);
 }
 
 /** Records an event that another program wrote. We give it its time and its turn; fields that we do not know are kept. */
-export function recordReported(recording: Recording, event: AuditEvent, raw: object): void {
+export function recordReported(recording: Recording, event: AgentEvent, raw: object): void {
   // A key of digits would be written before `ts`, and every line must begin with that.
   const unknown = Object.entries(raw).filter(([key]) => !KNOWN_FIELDS.has(key) && !/^\d+$/.test(key));
   const extra = Object.fromEntries(unknown.map(([key, value]) => [key, abridge(value)]));
-  const error = event.error === true ? (event.message ?? 'failed') : event.error || undefined;
-  if (event.prompt !== undefined) recording.state.prompt = { text: String(abridge(event.prompt)), cause: event.cause };
+  const error = ('error' in event && failureOf(event)) || undefined;
+  const { success, output } = v.safeParse(PromptSchema, raw);
+  if (success) update(recording, { prompt: { text: abridgeText(output.prompt), cause: output.cause } });
   switch (event.event) {
     case 'session_start':
       startSession(recording, { process: event.pid ? refOf(event.pid) : null }, extra);
@@ -54,7 +64,11 @@ export function recordReported(recording: Recording, event: AuditEvent, raw: obj
     case 'answered':
       noteAnswer(recording);
       break;
-    default:
-      recording.log(event.event, { message: abridge(event.message), error: abridge(event.error), ...extra });
+    default: {
+      const message = 'message' in event && event.message !== undefined ? abridgeText(event.message) : undefined;
+      const failure = 'error' in event ? event.error : undefined;
+      const fields = { message, error: typeof failure === 'string' ? abridgeText(failure) : failure };
+      recording.emit({ ...event, ...fields, turn: undefined }, extra);
+    }
   }
 }

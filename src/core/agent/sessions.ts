@@ -10,12 +10,14 @@ import type { Conversation } from '../../domain/checkpoint';
 import { checkNewName, isFolderName } from '../../domain/names';
 import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
+import { listedStatus } from '../../domain/status';
 import { oneLine } from '../../domain/text';
-import { listAs } from './announce';
 import { ensureRepo, tryCheckpoint } from './checkpoint';
+import { publishStatus } from './effects';
 import { switchRecording } from './killswitch';
 import type { Recording } from './recording';
 import { cutShort } from './turns';
+import { update } from './update';
 
 export function isDisabledByVariable(): boolean {
   return /^(1|true)$/i.test(process.env.PI_SHADOW_GIT_DISABLED?.trim() ?? '');
@@ -47,7 +49,7 @@ export function usableTargets(recording: Recording, paths: readonly string[]): T
       if (target) requireCommit(target);
       return target ?? [];
     } catch (error) {
-      recording.log('patch_error', { file: path, error: messageOf(error) });
+      recording.emit({ event: 'patch_error', file: path, error: messageOf(error) });
       return [];
     }
   });
@@ -56,7 +58,7 @@ export function usableTargets(recording: Recording, paths: readonly string[]): T
 /** Makes a new agent known to the workspace, whose killswitch then covers it. */
 export function addToManifest(recording: Recording): void {
   const { agent } = recording;
-  listAs(recording, 'pending');
+  publishStatus(recording, [{ effect: 'list', status: listedStatus(recording.state) }]);
   writeFileSync(agent.audit, '', { flag: 'a', mode: 0o600 });
   if (existsSync(fleetKillswitch(agent.root)) || isDisabledByVariable()) switchRecording(recording, false);
 }
@@ -75,7 +77,7 @@ export function register(recording: Recording, fields: Partial<AgentSpec>): void
   try {
     if (!recording.isOff) ensureRepo(recording);
   } catch (error) {
-    recording.log('git_init_error', { error: messageOf(error) });
+    recording.emit({ event: 'git_init_error', error: messageOf(error) });
   }
   tryCheckpoint(recording, isStart ? { kind: 'start', subject: 'start] session began' } : { kind: 'prompt' });
 }
@@ -101,20 +103,39 @@ export function startSession(
   const { state } = recording;
   cutShort(recording);
   if (!isAlive(state.supervisor)) {
-    if (state.supervisor) recording.log('supervised');
-    Object.assign(state, { supervisor: null, ours: false, pane: process && currentPane(), oneShot, intent: null });
+    if (state.supervisor) recording.emit({ event: 'supervised' });
+    update(recording, { ours: false, pane: process && currentPane(), oneShot, intent: null });
   }
-  Object.assign(state, { process, claimed: process !== null, betweenPrompts: true, rewound: false, listed: null });
-  state.conversation = conversation ?? state.conversation;
-  recording.log('session_start', { pid: process?.pid, pidStart: process?.start, oneShot: state.oneShot, ...extra });
-  listAs(recording, 'running');
+  if (conversation) noteConversation(recording, conversation);
+  recording.emit(
+    { event: 'session_start', pid: process?.pid, pidStart: process?.start, oneShot: state.oneShot },
+    extra,
+  );
 }
 
 export function endSession(recording: Recording, extra?: object): void {
   const { state } = recording;
-  recording.log('session_shutdown', { stats: state.stats, ...extra });
+  recording.emit({ event: 'session_shutdown' }, { stats: state.stats, ...extra });
   // A supervisor waits until the process is really gone, and an action that ends it takes its own checkpoint.
-  if (state.supervisor || state.intent) return;
-  if (state.listed === 'running') listAs(recording, state.open ? 'error' : 'done');
-  cutShort(recording);
+  if (!state.supervisor && !state.intent) cutShort(recording);
+}
+
+/** Where the agent now is in its harness's transcript. */
+export function noteConversation(recording: Recording, conversation: Conversation | null): void {
+  update(recording, { conversation });
+}
+
+/** The harness now stands where the last rollback put it, or is about to be launched there. */
+export function noteRewindFollowed(recording: Recording, conversation: Conversation | null): void {
+  update(recording, { conversation, rewound: false });
+}
+
+/** The daemon that runs the agent's session among others, or null for none. */
+export function noteServer(recording: Recording, server: ProcessRef | null): void {
+  update(recording, { server });
+}
+
+/** Replaces what the harness keeps between its hooks. The object is saved as it is when the lock is released. */
+export function keepForHarness(recording: Recording, harness: Record<string, unknown>): void {
+  update(recording, { harness });
 }

@@ -1,13 +1,11 @@
-import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import { costOf, priceFor } from '../../domain/config';
-import { abridge, type Tokens, totalTokens } from '../../domain/events';
-import { announce, listAs } from './announce';
+import { abridge, type Tokens } from '../../domain/events';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import type { Recording } from './recording';
+import { update } from './update';
 
-type OpenTurn = NonNullable<AgentState['open']>;
 /** Fields that go into the audit line as they are. */
 type Extra = Record<string, unknown>;
 
@@ -43,9 +41,14 @@ interface ToolResult {
 const SEAMLESS_MS = 250;
 const MOST_TEXT = 4000;
 
-/** A message that we delivered is already noted, with its exact text and its cause. */
-export function notePrompt({ state }: Recording, text: string): void {
-  state.prompt ??= { text };
+/** Sets the prompt of the next turn, unless it has one: a message that we delivered has its exact text and its cause. */
+export function notePrompt(recording: Recording, text: string, cause?: string): void {
+  if (!recording.state.prompt) update(recording, { prompt: { text, cause } });
+}
+
+/** No turn will answer the prompt that was noted. */
+export function forgetPrompt(recording: Recording): void {
+  update(recording, { prompt: null });
 }
 
 /** A checkpoint outside the rhythm of turns, with its audit line. Returns its commit. */
@@ -54,7 +57,7 @@ export function checkpointNow(recording: Recording, request: CheckpointRequest, 
   const checkpoint = tryCheckpoint(recording, request);
   if (!checkpoint?.commit) return undefined;
   const changes = open ? describeChanges(recording, base, checkpoint) : { commit: checkpoint.commit };
-  recording.log('checkpoint', { message, ...changes });
+  recording.emit({ event: 'checkpoint', message, ...changes });
   return checkpoint.commit;
 }
 
@@ -67,22 +70,12 @@ export function cutShort(recording: Recording): void {
     { kind: 'stop', subject: `stop] turn ${state.open.turn} was cut short` },
     'cut short, and saved',
   );
-  state.open = null;
-  state.betweenPrompts = true;
+  update(recording, { open: null, betweenPrompts: true });
 }
 
-function openTurn(recording: Recording, extra?: Extra): OpenTurn {
-  const { state, isOff } = recording;
-  const { prompt } = state;
-  const open = { turn: state.nextTurn++, tools: 0, results: 0, logged: !isOff };
-  Object.assign(state, { open, prompt: null, betweenPrompts: false, waiting: false });
-  if (!isOff) state.head = open.turn;
-  // A request that fails and is retried is one failure to tell of.
-  if (state.told !== 'error' || prompt) state.told = null;
-  state.spent.turns++;
-  recording.log('turn_start', { prompt: prompt?.text, cause: prompt?.cause, ...extra });
-  listAs(recording, 'running');
-  return open;
+function openTurn(recording: Recording, extra?: Extra): void {
+  const { prompt, nextTurn: turn } = recording.state;
+  recording.emit({ event: 'turn_start', turn, prompt: prompt?.text, cause: prompt?.cause }, extra);
 }
 
 export function startTurn(recording: Recording, extra?: Extra): void {
@@ -96,93 +89,70 @@ export function startTurn(recording: Recording, extra?: Extra): void {
 }
 
 /** A turn whose start was not reported may have changed files already, so it gets no snapshot before it. */
-function currentTurn(recording: Recording): OpenTurn {
-  return recording.state.open ?? openTurn(recording);
+function ensureOpenTurn(recording: Recording): void {
+  if (!recording.state.open) openTurn(recording);
 }
 
 export function toolCall(recording: Recording, { tool, toolCallId, input }: ToolCall, extra?: Extra): void {
-  const { state } = recording;
-  currentTurn(recording).tools++;
-  state.stats.toolCalls++;
-  state.lastTool = tool;
-  recording.log('tool_call', { tool, toolCallId, input: abridge(input), ...extra });
+  ensureOpenTurn(recording);
+  recording.emit({ event: 'tool_call', tool, toolCallId, input: abridge(input) }, extra);
 }
 
-export function toolResult(
-  recording: Recording,
-  { tool, toolCallId, error, message }: ToolResult,
-  extra?: Extra,
-): void {
-  const { state } = recording;
-  if (state.open) state.open.results++;
-  if (error) state.errors++;
-  recording.log('tool_result', {
-    tool,
-    toolCallId,
-    error,
-    message: error ? message?.slice(-MOST_TEXT) : undefined,
-    ...extra,
-  });
+export function toolResult(recording: Recording, result: ToolResult, extra?: Extra): void {
+  const { tool, toolCallId, error } = result;
+  const message = error ? result.message?.slice(-MOST_TEXT) : undefined;
+  recording.emit({ event: 'tool_result', tool, toolCallId, error, message }, extra);
 }
 
-function spend(recording: Recording, { tokens, cost: reported, model }: Usage): Usage {
-  const { spec, state } = recording;
-  const price = tokens && reported === undefined && priceFor(recording.config, spec.harness, model ?? spec.model);
-  const cost = price ? costOf(tokens, price) : reported;
-  state.spent.cost += cost ?? 0;
-  state.spent.unpriced = cost === undefined && totalTokens(tokens) > 0;
-  return { tokens, cost, model };
+function priced({ spec, config }: Recording, { tokens, cost: reported, model }: Usage): Usage {
+  const price = tokens && reported === undefined && priceFor(config, spec.harness, model ?? spec.model);
+  return { tokens, cost: price ? costOf(tokens, price) : reported, model };
 }
 
 /** Spending that belongs to no turn, or that became known after it. */
 export function noteUsage(recording: Recording, usage: Usage): void {
-  recording.log('usage', { ...spend(recording, usage) });
+  recording.emit({ event: 'usage', ...priced(recording, usage) });
 }
 
 export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void {
   const { state, spec } = recording;
-  const open = currentTurn(recording);
+  ensureOpenTurn(recording);
+  const { turn, results = 0, tools = 0 } = state.open ?? {};
   const { base } = state;
-  const count = end.toolResultCount ?? Math.max(open.results, open.tools);
-  state.stats.turns++;
-  state.conversation = end.conversation ?? state.conversation;
+  const toolResultCount = end.toolResultCount ?? Math.max(results, tools);
+  if (end.conversation) update(recording, { conversation: end.conversation });
   const branch = spec.targetBranch ? ` [target: ${spec.targetBranch}]` : '';
-  const checkpoint = tryCheckpoint(recording, {
-    kind: 'turn',
-    subject: `turn-${open.turn}] ${count || 'no'} tools${branch}`,
-  });
-  recording.log('turn_end', {
-    toolResultCount: count,
-    ...(checkpoint && describeChanges(recording, base, checkpoint)),
-    ...spend(recording, end),
-    reply: end.reply?.slice(0, MOST_TEXT) || undefined,
-    error: end.error?.slice(0, MOST_TEXT),
-    ...extra,
-  });
-  Object.assign(state, { open: null, waiting: false });
-  if (!end.error) state.told = null;
+  const subject = `turn-${turn}] ${toolResultCount || 'no'} tools${branch}`;
+  const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject });
+  const changes = checkpoint && describeChanges(recording, base, checkpoint);
+  const texts = { reply: end.reply?.slice(0, MOST_TEXT) || undefined, error: end.error?.slice(0, MOST_TEXT) };
+  recording.emit({ event: 'turn_end', toolResultCount, ...changes, ...priced(recording, end), ...texts }, extra);
+}
+
+interface RunEnd {
+  error?: string;
+  messageCount?: number;
+  /** Its user interrupted it, at its own terminal. */
+  interrupted?: boolean;
 }
 
 /** The agent has finished with its prompt. */
-export function endRun(recording: Recording, end: { error?: string; messageCount?: number }, extra?: Extra): void {
-  const { state } = recording;
-  const { error, messageCount = 0 } = end;
+export function endRun(recording: Recording, { error, messageCount = 0, interrupted }: RunEnd, extra?: Extra): void {
   cutShort(recording);
-  Object.assign(state, { betweenPrompts: true, waiting: false });
-  recording.log('agent_end', { messageCount, stats: state.stats, error: error?.slice(0, MOST_TEXT), ...extra });
-  listAs(recording, error ? 'error' : 'done');
-  if (!state.intent && !(state.supervisor && state.oneShot)) announce(recording, error ? 'error' : 'done', error);
+  const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
+  recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
 }
 
 /** The agent needs a person. */
 export function askPerson(recording: Recording, question: string): void {
-  recording.state.waiting = true;
-  recording.log('waiting', { message: question.slice(0, MOST_TEXT) });
-  announce(recording, 'waiting', question);
+  recording.emit({ event: 'waiting', message: question.slice(0, MOST_TEXT) });
 }
 
 export function noteAnswer(recording: Recording): void {
-  if (!recording.state.waiting) return;
-  Object.assign(recording.state, { waiting: false, told: null });
-  recording.log('answered');
+  if (recording.state.waiting) recording.emit({ event: 'answered' });
+}
+
+/** Someone else may have edited a shared target since the last checkpoint, however recent that is. */
+export function noteGap(recording: Recording): void {
+  update(recording, { checkpointAt: 0 });
 }

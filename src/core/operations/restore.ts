@@ -82,7 +82,7 @@ function notesAfter({ state, spec }: Recording, { conversation, destination }: R
   if (conversation) return spec.pathsNote && conversation.place ? [spec.pathsNote] : [];
   const paths = trees.flatMap(({ changes }) => changes.map(({ path, to }) => (to ? path : `${path} (deleted)`)));
   const note = `The user restored these files to how they were at ${pointName(destination.turn)}: ${listSome(paths, 50)}. Read them again before you edit them.`;
-  return paths.length ? [...state.notes, note] : state.notes;
+  return paths.length ? [...state.notes, note] : [...state.notes];
 }
 
 /** Saves the present, then restores. The agent must be still. Returns the plan that was carried out. */

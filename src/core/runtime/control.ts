@@ -1,17 +1,16 @@
-import { remove } from '../../data/os/files';
+import { logError } from '../../data/os/debug-log';
 import { inspectProcess, isAlive, killProcessTree, refOf, signal } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { graceOf, type Limits } from '../../domain/agent';
-import { Refusal } from '../../domain/refusal';
+import { errorCode, type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { freshReader, viewAgent } from '../agent/agent-reader';
-import { listAs } from '../agent/announce';
 import { isPaused, limitReached } from '../agent/gate';
-import { clearInbox, type Message, queueMessage } from '../agent/inbox';
+import { type Message, queueMessage } from '../agent/inbox';
+import { allowTurns, beginStop, finishStop } from '../agent/intents';
 import { type Recording, withRecording } from '../agent/recording';
 import { readState } from '../agent/state';
-import { checkpointNow, cutShort } from '../agent/turns';
 import type { Harness, Harnesses } from './harness';
 import { launchableHarness, requireInstalled } from './lookup';
 import { requireOwnProcess } from './reach';
@@ -41,7 +40,7 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
     const { state } = recording;
     const harness = launchableHarness(harnesses, name, recording.spec);
     requireOwnProcess(agent, state);
-    if (message.cause && (freshReader(agent).life().awaitsUser || isPaused(agent) || state.intent)) {
+    if (message.cause && (state.awaitsUser || isPaused(agent) || state.intent)) {
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
     const raised = { ...recording.spec.limits, ...limits };
@@ -52,38 +51,59 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
       throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
     if (!isAlive(state.process)) requireInstalled(harness);
     if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
-    if (state.intent === 'stop') state.intent = null;
-    state.suspended = false;
+    allowTurns(recording);
     ensureListener(recording, harness);
     queueMessage(recording, message);
   });
 }
 
-/** Ends the agent and every process that it started, then saves what it left. */
-export async function stopAgent(agent: AgentPaths): Promise<void> {
+/** Ends the processes of an agent whose record cannot be read or written, by what its log and its spec still tell. */
+async function endWithoutRecord(agent: AgentPaths): Promise<boolean> {
+  const { process, supervisor } = freshReader(agent).activity;
+  // First, so that it launches nothing more. Its other children, such as the runner, are not the agent's.
+  if (supervisor && isAlive(supervisor)) signal(supervisor.pid, 'SIGKILL');
+  return killProcessTree({ tag: tagOf(agent) ?? crypto.randomUUID(), roots: process ? [process] : [], graceMs: 2000 });
+}
+
+/** The tag of an agent's processes, where its spec can be read. */
+export function tagOf(agent: AgentPaths): string | undefined {
+  try {
+    return readSpec(agent)?.id;
+  } catch (error) {
+    logError(`reading the spec of ${agent.name}`, error);
+    return undefined;
+  }
+}
+
+async function stopAndRecord(agent: AgentPaths): Promise<{ isGone: boolean; dropped: Message[] }> {
   const { pid } = viewAgent(agent);
-  const { spec, state } = withRecording(agent, (recording) => {
+  const { spec, state, dropped } = withRecording(agent, (recording) => {
     requireOwnProcess(agent, recording.state);
-    recording.state.intent = 'stop';
-    recording.state.suspended = false;
-    clearInbox(recording);
-    recording.log('stopping');
-    return recording;
+    return { spec: recording.spec, state: recording.state, dropped: beginStop(recording) };
   });
   const roots = [state.process, pid ? refOf(pid) : null].flatMap((root) => root ?? []);
   const isGone = await killProcessTree({ tag: spec.id, roots, graceMs: graceOf(spec) });
   const hasRetired = await waitUntil(() => !readState(agent).supervisor || !isAlive(state.supervisor), 10_000);
   if (!hasRetired && state.supervisor && inspectProcess(state.supervisor.pid)) signal(state.supervisor.pid, 'SIGKILL');
-  withRecording(agent, (recording) => {
-    if (recording.state.open) cutShort(recording);
-    else checkpointNow(recording, { kind: 'stop', subject: 'stop] stopped' }, 'saved');
-    Object.assign(recording.state, { process: null, claimed: false, betweenPrompts: true, waiting: false });
-    if (isPaused(agent)) recording.log('resumed');
-    remove(agent.file('pause'));
-    recording.log('stopped');
-    listAs(recording, 'done');
+  withRecording(agent, finishStop);
+  return { isGone, dropped };
+}
+
+export interface Stopped {
+  /** The messages that were waiting for it. */
+  dropped: Message[];
+  /** Why the stop could not be recorded, nor the agent's last work saved. Its processes are gone all the same. */
+  unrecorded?: Problem;
+}
+
+/** Ends the agent and every process that it started, then saves what it left. */
+export async function stopAgent(agent: AgentPaths): Promise<Stopped> {
+  const { isGone, ...stopped } = await stopAndRecord(agent).catch(async (error) => {
+    if (errorCode(error) === 'out_of_reach') throw error;
+    logError(`stopping ${agent.name}`, error);
+    return { isGone: await endWithoutRecord(agent), dropped: [], unrecorded: problemOf(error) };
   });
-  if (isGone) return;
+  if (isGone) return stopped;
   throw new Refusal(
     'still_running',
     `A process of ${agent.name} outlived KILL.`,

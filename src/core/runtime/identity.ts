@@ -30,7 +30,7 @@ function automaticName(root: string, harness: string, process: ProcessRef): stri
   const taken = new Set(agentNames(root));
   const isAnothers = (name: string): boolean => {
     const agent = new AgentPaths(root, name);
-    if (!taken.has(name) || !existsSync(agent.file('recorder.json'))) return false;
+    if (!taken.has(name) || !existsSync(agent.home)) return false;
     const known = readState(agent).process;
     return known?.pid !== process.pid || !isAlive(known);
   };
@@ -48,8 +48,7 @@ export function identify(harness: string, self: ProcessRef, cwd: string): Identi
     const workspace = findWorkspace(undefined, cwd);
     if (!(named && process.env.PI_WORKSPACE_ROOT) && !checkWorkspace(workspace.root)) return undefined;
     const agent = createAgentDir(workspace, named || automaticName(workspace.root, harness, self));
-    if (existsSync(agent.file('recorder.json')) && belongsToAnother({ state: readState(agent) }, self))
-      return undefined;
+    if (existsSync(agent.home) && belongsToAnother({ state: readState(agent) }, self)) return undefined;
     const introduce: Identity['introduce'] = (recording, fields) => {
       const isLaunched = process.env[TAG_VARIABLE] === recording.spec.id;
       const paths = [...targetsByVariable(), ...(workspace.checkout ? [workspace.checkout] : [])];

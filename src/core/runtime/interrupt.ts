@@ -5,9 +5,9 @@ import { readSpec } from '../../data/store/spec';
 import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../agent/agent-reader';
+import { beginRewind, finishRewind } from '../agent/intents';
 import { type Recording, withRecording } from '../agent/recording';
 import { readState } from '../agent/state';
-import { cutShort } from '../agent/turns';
 import type { PastConversation } from './conversation';
 import type { Harness } from './harness';
 import { requireOwnProcess } from './reach';
@@ -94,8 +94,7 @@ export async function withAgentInterrupted<T>(
   const before = withRecording(agent, (recording) => {
     const { state } = recording;
     isEnding = how === 'end' && isAlive(state.process);
-    Object.assign(state, { intent: 'rewind', still: false });
-    if (isEnding) recording.log('stopping');
+    beginRewind(recording, isEnding);
     return recording;
   });
   try {
@@ -104,12 +103,6 @@ export async function withAgentInterrupted<T>(
     isEnding = false;
     return result;
   } finally {
-    withRecording(agent, (recording) => {
-      if (isEnding) {
-        cutShort(recording);
-        recording.log('stopped', { message: 'interrupted for a rollback that did not happen' });
-      }
-      if (recording.state.intent === 'rewind') recording.state.intent = null;
-    });
+    withRecording(agent, (recording) => finishRewind(recording, isEnding));
   }
 }

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { type AuditEvent, parseEvent, parseJson } from '../../domain/events';
+import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, type Timeline } from '../../domain/timeline';
 import { orElse, stampOf, statOf } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
@@ -25,7 +25,7 @@ const scratch = Buffer.alloc(SAMPLE_BYTES);
 
 export function eventFold<T>(
   start: () => T,
-  apply: (value: T, event: AuditEvent) => void,
+  apply: (value: T, event: AgentEvent) => void,
   badLine: (value: T) => void = () => undefined,
 ): Fold<T> {
   const lines = (value: T, bytes: Buffer): void => {
@@ -109,4 +109,14 @@ export function readTimeline(path: string): Timeline {
   const tail = timelineTail(path);
   tail.refresh();
   return tail.value;
+}
+
+/** Calls `take` for each event in a log between two offsets. */
+export function forEachEvent(path: string, start: number, end: number, take: (event: AgentEvent) => void): void {
+  const { lines } = eventFold(
+    () => null,
+    (_, event) => take(event),
+  );
+  const splitter = new LineSplitter({ lines: (bytes) => lines(null, bytes), overlong: () => undefined });
+  if (end > start) orElse(() => pushFile(splitter, path, start, end), undefined);
 }

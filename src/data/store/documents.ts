@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
-import { describeIssue, Refusal } from '../../domain/refusal';
+import { describeIssue, errorCode, Refusal } from '../../domain/refusal';
+import { logError } from '../os/debug-log';
 import { readText, writePrivate } from '../os/files';
 
 const FORMAT_VERSION = 1;
@@ -25,6 +26,17 @@ export function readDocument<T>(path: string, schema: v.GenericSchema<unknown, T
   if (result.success) return result.output;
   const cause = value === undefined ? 'it is not JSON' : describeIssue(result.issues);
   throw new Refusal('corrupt_file', `${path} is damaged: ${cause}.`, 'It was left as it is. Mend it or move it aside.');
+}
+
+/** For a file that can be rebuilt: one that is damaged reads like one that is missing. A newer one is still refused. */
+export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>): T | undefined {
+  try {
+    return readDocument(path, schema);
+  } catch (error) {
+    if (errorCode(error) !== 'corrupt_file') throw error;
+    logError(`reading ${path}`, error);
+    return undefined;
+  }
 }
 
 export function writeDocument(path: string, value: { version: 1 }, durable = false): void {

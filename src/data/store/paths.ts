@@ -38,6 +38,7 @@ export class AgentPaths {
 type PrivateFile =
   | 'agent.json'
   | 'recorder.json'
+  | 'agent-state.json'
   | 'checkpoints.jsonl'
   | 'operations.json'
   | 'inbox.json'

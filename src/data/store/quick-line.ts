@@ -1,4 +1,4 @@
-import type { AuditEvent } from '../../domain/events';
+import type { EventOf } from '../../domain/events';
 import { type ByteCursor, Literal } from './byte-cursor';
 
 /** Stands in for a text that matters only if no later line replaces it. */
@@ -34,9 +34,12 @@ const [COST, MODEL, REPLY] = [key('cost'), key('model', '"'), key('reply', '"')]
 
 const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+type CommonEvent = EventOf<'turn_start' | 'tool_call' | 'tool_result' | 'turn_end'>;
+type QuickEvent = Omit<EventOf<'turn_end'>, 'event'> & { event: CommonEvent['event']; tool: string };
+
 /** The event that was read last. It is one object for all lines, with every field from the start so that it keeps its shape. */
-export const quickEvent: AuditEvent = {
-  event: '',
+export const quickEvent: QuickEvent = {
+  event: 'turn_start',
   ts: 0.5,
   turn: 0,
   tool: LATER,
@@ -87,11 +90,11 @@ function readToolResult(cursor: ByteCursor): boolean {
   return !quickEvent.error || cursor.take(ERROR);
 }
 
-function readKind(cursor: ByteCursor): string {
+function readKind(cursor: ByteCursor): CommonEvent['event'] | undefined {
   if (cursor.take(TOOL_CALL)) return 'tool_call';
   if (cursor.take(TOOL_RESULT)) return 'tool_result';
   if (cursor.take(TURN_START)) return 'turn_start';
-  return cursor.take(TURN_END) ? 'turn_end' : '';
+  return cursor.take(TURN_END) ? 'turn_end' : undefined;
 }
 
 /**
@@ -102,7 +105,7 @@ export function readQuickLine(cursor: ByteCursor, bytes: Buffer): number {
   const ts = countAfter(cursor, TS);
   const event = readKind(cursor);
   const turn = ts >= 0 && event && cursor.skipText() ? countAfter(cursor, TURN) : -1;
-  if (turn < 0) return -1;
+  if (!event || turn < 0) return -1;
   quickEvent.event = event;
   quickEvent.ts = ts;
   quickEvent.turn = turn;

@@ -1,7 +1,14 @@
 import { type AgentSpec, AgentSpecSchema } from '../../domain/agent';
-import { readDocument } from './documents';
+import { readSavedState } from './agent-state';
+import { readDocument, readIfSound } from './documents';
 import type { AgentPaths } from './paths';
 
+/** agent.json, unless it is missing or damaged. */
+export function readSpecFile(agent: AgentPaths): AgentSpec | undefined {
+  return readIfSound(agent.file('agent.json'), AgentSpecSchema);
+}
+
+/** Falls back on the copy in agent-state.json. A damaged spec with no copy is refused: nothing else names its targets. */
 export function readSpec(agent: AgentPaths): AgentSpec | undefined {
-  return readDocument(agent.file('agent.json'), AgentSpecSchema);
+  return readSpecFile(agent) ?? readSavedState(agent)?.spec ?? readDocument(agent.file('agent.json'), AgentSpecSchema);
 }

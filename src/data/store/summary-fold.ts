@@ -1,12 +1,12 @@
-import { type AuditEvent, parseEvent, parseJson } from '../../domain/events';
-import { applyEvent, newSummary, type Summary } from '../../domain/summary';
+import { type AgentEvent, type EventOf, parseEvent, parseJson } from '../../domain/events';
+import { applyToSummary, newSummary, type Summary } from '../../domain/summary';
 import { toolSubject } from '../../domain/tools';
 import { eventFold, type Fold } from './audit-tail';
 import { ByteCursor } from './byte-cursor';
 import { LATER, quickEvent, readQuickLine } from './quick-line';
 
 /** Parses every line. The quick fold below must give the same, and hands it each line that it does not know. */
-export const plainSummaryFold: Fold<Summary> = eventFold(newSummary, applyEvent, (summary) => {
+export const plainSummaryFold: Fold<Summary> = eventFold(newSummary, applyToSummary, (summary) => {
   summary.badLines++;
 });
 
@@ -18,17 +18,22 @@ interface LastLines {
 
 /** Parses the few lines whose texts the summary still shows. */
 function fillInTexts(summary: Summary, bytes: Buffer, lastAt: LastLines): void {
-  const eventAt = (start: number): Partial<AuditEvent> =>
-    parseEvent(parseJson(bytes.toString('utf8', start, bytes.indexOf('\n', start)))) ?? {};
+  const eventAt = (start: number): AgentEvent | null =>
+    parseEvent(parseJson(bytes.toString('utf8', start, bytes.indexOf('\n', start))));
+  const endAt = (start: number): Partial<EventOf<'turn_end'>> => {
+    const event = eventAt(start);
+    return event?.event === 'turn_end' ? event : {};
+  };
   if (summary.tool === LATER) {
-    const { tool = 'tool', input } = eventAt(lastAt.call);
+    const call = eventAt(lastAt.call);
+    const { tool = 'tool', input } = call?.event === 'tool_call' ? call : {};
     summary.tool = tool;
     summary.toolSubject = toolSubject(input);
   }
-  if (summary.reply === LATER) summary.reply = eventAt(lastAt.end).reply?.slice(0, 200) ?? null;
+  if (summary.reply === LATER) summary.reply = endAt(lastAt.end).reply?.slice(0, 200) ?? null;
   if (summary.lastCommit?.commit === LATER) {
-    const { commit = '', added = 0, removed = 0 } = eventAt(lastAt.commit);
-    summary.lastCommit = { commit, turn: summary.lastCommit.turn, added, removed };
+    const { commit, added = 0, removed = 0 } = endAt(lastAt.commit);
+    summary.lastCommit = { commit: commit ?? '', turn: summary.lastCommit.turn, added, removed };
   }
 }
 
@@ -43,7 +48,7 @@ function foldLines(summary: Summary, bytes: Buffer): void {
       plainSummaryFold.lines(summary, bytes.subarray(start, end));
       continue;
     }
-    applyEvent(summary, quickEvent);
+    applyToSummary(summary, quickEvent);
     if (quickEvent.event === 'tool_call') lastAt.call = start;
     else if (quickEvent.event === 'turn_end') {
       lastAt.end = start;

@@ -5,7 +5,7 @@ import { readSpec } from '../../data/store/spec';
 import { agentNames } from '../../data/store/workspace';
 import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
 import { isLiveGoal } from '../../domain/automation/items';
-import { type AuditEvent, parseEvent, parseJson } from '../../domain/events';
+import { type AgentEvent as LoggedEvent, parseEvent, parseJson } from '../../domain/events';
 import type { AgentEvent } from './events';
 import { runsGitCommit } from './git-commit';
 import type { Cursor, State } from './state';
@@ -34,11 +34,11 @@ function specIfReadable(agent: AgentPaths): AgentSpec | undefined {
 }
 
 /** Changes `cursor`, which remembers what one line means for a later one. */
-function translate(line: AuditEvent, cursor: Cursor, isExternal: boolean): AgentEvent[] {
+function translate(line: LoggedEvent, cursor: Cursor, isExternal: boolean): AgentEvent[] {
   const { agent } = cursor;
-  const call = line.toolCallId ?? '';
+  const call = ('toolCallId' in line && line.toolCallId) || '';
   const failure = (): AgentEvent[] => {
-    if (!line.error || cursor.failed) return [];
+    if (!('error' in line) || !line.error || cursor.failed) return [];
     cursor.failed = true;
     return [
       { type: 'agent_failed', agent, error: line.error === true ? (line.message ?? 'no reason given') : line.error },
@@ -82,7 +82,7 @@ function translate(line: AuditEvent, cursor: Cursor, isExternal: boolean): Agent
 }
 
 /** Gives the offset after the last whole line. A log that was cut is taken up at its new end. */
-function readNewLines(path: string, offset: number, size: number, take: (line: AuditEvent) => void): number {
+function readNewLines(path: string, offset: number, size: number, take: (line: LoggedEvent) => void): number {
   if (size <= offset) return size;
   const lines = (bytes: Buffer): void => {
     for (const text of textLines(bytes)) {
@@ -112,7 +112,7 @@ function follow(
   if (!listens) return { cursor: { ...cursor, ...sizes }, seen: removal };
   let seen: Observation[] = [];
   let activeAt: number | undefined;
-  const take = (line: AuditEvent): void => {
+  const take = (line: LoggedEvent): void => {
     const at = Math.min(line.ts ?? now, now);
     // What a branch's log holds before this line is its source's past.
     if (line.event === 'branched' && start !== known) seen = [];

@@ -3,7 +3,7 @@ import type { Recording } from '../../core/agent/recording';
 import { notePrompt } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
-import { memoryOf } from '../../core/runtime/hooks/memory';
+import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import { closeSession, followFork } from '../../core/runtime/hooks/session';
 import {
   askAbout,
@@ -34,11 +34,11 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
   const { prompt = '' } = hook.payload;
   const isMidTurn = hook.record((recording) => {
     const { state } = recording;
-    const memory = memoryOf(state);
+    const memory = editMemory(recording);
     if (state.open && memory.lingering) finishTurn(recording);
     else if (state.open && wasInterrupted(recording)) settle(recording);
     if (state.open) memory.interjection = prompt;
-    else if (prompt.startsWith('<task-notification>')) state.prompt ??= { text: prompt, cause: 'background task' };
+    else if (prompt.startsWith('<task-notification>')) notePrompt(recording, prompt, 'background task');
     else notePrompt(recording, prompt);
     return state.open !== null;
   });
@@ -87,7 +87,7 @@ async function onBatch(hook: Hook): Promise<void> {
 function onStop({ payload, record }: Hook): void {
   record((recording) => {
     const { state } = recording;
-    const memory = memoryOf(state);
+    const memory = editMemory(recording);
     if (state.open && memory.lingering) finishTurn(recording);
     readTurn(recording, payload.last_assistant_message ? endsWithAnswer : undefined);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
@@ -100,7 +100,7 @@ function onStop({ payload, record }: Hook): void {
 
 function fail(recording: Recording, error = 'the request failed'): void {
   readTurn(recording);
-  Object.assign(memoryOf(recording.state).end, { error: readableError(error), reply: undefined });
+  Object.assign(editMemory(recording).end, { error: readableError(error), reply: undefined });
   finishRun(recording);
 }
 
@@ -114,7 +114,7 @@ function onFailure({ payload, record }: Hook): void {
 /** Claude Code does not wait for StopFailure, so a headless one can be gone before that hook has run. */
 export function noteUnseenFailure(recording: Recording): void {
   const { state } = recording;
-  const memory = memoryOf(state);
+  const memory = editMemory(recording);
   const last = state.open && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
   if (last?.isApiErrorMessage) fail(recording, last.message.content[0]?.text);
 }

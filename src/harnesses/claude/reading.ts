@@ -1,6 +1,6 @@
 import type { Recording } from '../../core/agent/recording';
 import { noteUsage, type Usage } from '../../core/agent/turns';
-import { type Memory, memoryOf } from '../../core/runtime/hooks/memory';
+import { editMemory, type Memory } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
@@ -21,7 +21,7 @@ function isOurs({ timestamp = '' }: Message, { since }: Memory): boolean {
   return !(Date.parse(timestamp) < since);
 }
 
-export function unread(memory: Memory, file: string): { messages: Message[]; offset: number } {
+export function unread(memory: Readonly<Memory>, file: string): { messages: Message[]; offset: number } {
   const { lines, offset } = readLines(file, memory.read[file]?.offset ?? 0, sizeOf(file));
   return { messages: messagesIn(lines).filter((message) => isOurs(message, memory)), offset };
 }
@@ -48,8 +48,8 @@ export const endsWithAnswer: Test = (messages) => {
 };
 
 /** Learns the open turn's usage, reply and place. It waits for the results of `calls`, or for what passes a test. */
-export function readTurn({ state }: Recording, until?: string[] | Test): void {
-  const memory = memoryOf(state);
+export function readTurn(recording: Recording, until?: string[] | Test): void {
+  const memory = editMemory(recording);
   const { transcript: file } = memory;
   if (!file) return;
   const calls = Array.isArray(until) ? until : undefined;
@@ -61,7 +61,7 @@ export function readTurn({ state }: Recording, until?: string[] | Test): void {
 }
 
 export function countSubagent(recording: Recording, id: string, test?: Test): void {
-  const memory = memoryOf(recording.state);
+  const memory = editMemory(recording);
   const file = memory.transcript?.replace(/\.jsonl$/, `/subagents/agent-${id}.jsonl`);
   const { tokens, model } = file && sizeOf(file) ? takeNews(memory, file, test) : ({} as Usage);
   if (tokens) noteUsage(recording, { tokens, model });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Recording, recordSafely } from '../../core/agent/recording';
 import { noteAnswer, noteUsage } from '../../core/agent/turns';
-import { memoryOf } from '../../core/runtime/hooks/memory';
+import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { ask } from '../../core/runtime/hooks/steps';
 import { readText } from '../../data/os/files';
@@ -55,7 +55,7 @@ export function watch(agent: AgentPaths, state: AgentState): void {
 export function afterExit(recording: Recording): void {
   const { state } = recording;
   if (!state.intent) noteUnseenFailure(recording);
-  const memory = memoryOf(state);
+  const memory = editMemory(recording);
   const { transcript: file, inherited, spentBefore } = memory;
   if (!file || state.spent.cost > spentBefore) return;
   memory.inherited = sizeOf(file);

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
-import { notePrompt, noteUsage } from '../../core/agent/turns';
+import { forgetPrompt, notePrompt, noteUsage } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
-import { memoryOf } from '../../core/runtime/hooks/memory';
+import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import { count } from '../../core/runtime/hooks/payload';
 import { closeSession, sizeOf } from '../../core/runtime/hooks/session';
 import {
@@ -37,8 +37,8 @@ function tokensOf(value: unknown): Tokens | undefined {
   return { input, output: result.output.output_tokens, cacheRead, cacheWrite };
 }
 
-function markPlace({ state }: Recording): void {
-  const { transcript: file, end } = memoryOf(state);
+function markPlace(recording: Recording): void {
+  const { transcript: file, end } = editMemory(recording);
   if (file) end.conversation ??= { file, bytes: sizeOf(file) };
 }
 
@@ -61,17 +61,17 @@ export function hasEndedUnseen(state: AgentState): boolean {
 /** No Stop hook fires after a failed request, an interruption or a prompt that another hook turned down. */
 export function settle(recording: Recording): void {
   const { state } = recording;
-  const memory = memoryOf(state);
+  const memory = editMemory(recording);
   if (!memory.lingering && !hasEndedUnseen(state)) return;
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
-  if (!state.open) state.prompt = null;
+  if (!state.open) forgetPrompt(recording);
   memory.end.error = readableError(end?.error?.message);
   closeRun(recording, end?.type === 'turn_aborted');
 }
 
 function closeRun(recording: Recording, byUser = false): void {
   closeCalls(recording);
-  memoryOf(recording.state).run = undefined;
+  editMemory(recording).run = undefined;
   finishRun(recording, { byUser });
 }
 
@@ -81,7 +81,7 @@ function onPrompt({ payload, record }: Hook): string | undefined {
     if (hasEndedUnseen(recording.state)) settle(recording);
     // A prompt that is typed in the middle of a turn belongs to the next one.
     if (recording.state.open) markPlace(recording);
-    memoryOf(recording.state).run = payload.turn_id;
+    editMemory(recording).run = payload.turn_id;
     notePrompt(recording, payload.prompt ?? '');
     return takeNotes(recording);
   });
@@ -93,7 +93,7 @@ async function onRequest(hook: Hook): Promise<void> {
   if (kind !== 'sampling') return;
   const isRetry = hook.record((recording) => {
     const { state } = recording;
-    const memory = memoryOf(state);
+    const memory = editMemory(recording);
     memory.run = run;
     if (!state.open) return false;
     if (memory.end.error && !state.open.tools && !state.prompt) return true;
@@ -109,7 +109,7 @@ function onResponse({ payload, record }: Hook): void {
   record((recording) => {
     const { state } = recording;
     if (payload.kind === 'sampling' && !payload.agent_id && state.open) {
-      Object.assign(memoryOf(state).end, usage, { error: readableError(payload.error) });
+      Object.assign(editMemory(recording).end, usage, { error: readableError(payload.error) });
     } else if (usage.tokens) noteUsage(recording, usage);
   });
 }
@@ -126,7 +126,7 @@ function onToolResult({ payload, record }: Hook): void {
 
 function onStop({ payload, record }: Hook): void {
   record((recording) => {
-    const memory = memoryOf(recording.state);
+    const memory = editMemory(recording);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     markPlace(recording);
     memory.lingering = recording.state.open !== null && memory.subagents.length > 0;
@@ -136,7 +136,7 @@ function onStop({ payload, record }: Hook): void {
 
 function onSubagent({ payload: { agent_id: id = '', hook_event_name: event }, record }: Hook): void {
   record((recording) => {
-    const memory = memoryOf(recording.state);
+    const memory = editMemory(recording);
     memory.subagents = [
       ...memory.subagents.filter((other) => other !== id),
       ...(event === 'SubagentStart' ? [id] : []),
@@ -147,7 +147,7 @@ function onSubagent({ payload: { agent_id: id = '', hook_event_name: event }, re
 
 function onInterrupt({ payload, record }: Hook): void {
   record((recording) => {
-    const memory = memoryOf(recording.state);
+    const memory = editMemory(recording);
     memory.end.error = undefined;
     // A supervisor learns it from the rollout, and has the time for a checkpoint that this hook may lack.
     if (!payload.agent_id && !recording.state.supervisor && !recording.state.intent) closeRun(recording, true);

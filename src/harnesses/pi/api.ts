@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { logError } from '../../data/os/debug-log';
 import { TokensSchema } from '../../domain/events';
 
 /** The part of pi's extension interface that we use. It is the same on both lines. */
@@ -75,7 +76,8 @@ export function listen(pi: Pi, name: string, handler: (event: PiEvent, context: 
   pi.on(name, async (event, context) => {
     try {
       return await handler(v.parse(EventSchema, event), context);
-    } catch {
+    } catch (error) {
+      logError(`handling pi's ${name}`, error);
       // After shutdown the old line's context throws on every use. What had to be recorded was recorded first.
       return undefined;
     }

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { passGate } from '../../core/agent/gate';
 import { takeNotes } from '../../core/agent/inbox';
 import { type Recording, recordSafely } from '../../core/agent/recording';
-import { endSession, startSession } from '../../core/agent/sessions';
+import { endSession, noteConversation, startSession } from '../../core/agent/sessions';
 import {
   askPerson,
   endRun,
@@ -44,7 +44,7 @@ function openSession(link: Link, context: PiContext): void {
   if (!link.agent) return;
   const conversation = placeOf(context);
   recordSafely(link.agent, (recording) => {
-    recording.state.conversation = conversation ?? null;
+    noteConversation(recording, conversation ?? null);
     identity?.introduce(recording, { headless: !context.hasUI });
     startSession(recording, { process: self, conversation, oneShot: !context.hasUI });
     // Its tools inherit these: `stop` finds them by the tag, and commands that they run know their agent.
@@ -133,7 +133,7 @@ export function recordEvents(pi: Pi, link: Link): void {
   for (const name of ['session_compact', 'session_tree']) {
     listen(pi, name, (_, context) => {
       link.rewind = undefined;
-      record(({ state }) => Object.assign(state, { conversation: placeOf(context) ?? null }));
+      record((recording) => noteConversation(recording, placeOf(context) ?? null));
     });
   }
 

@@ -1,8 +1,11 @@
 import * as v from 'valibot';
 import { currentIntent } from '../../core/agent/gate';
 import { hasMessage, takeMessage } from '../../core/agent/inbox';
+import { noteInterrupted } from '../../core/agent/intents';
 import { type Recording, recordSafely } from '../../core/agent/recording';
+import { noteRewindFollowed } from '../../core/agent/sessions';
 import { stateWatcher } from '../../core/agent/state';
+import { logError } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
 import type { AgentState } from '../../domain/agent-state';
@@ -13,7 +16,8 @@ import { EntrySchema } from './session';
 
 const TICK_MS = 100;
 
-function followRewind(pi: Pi, link: Link, context: PiContext, { agent, state }: Recording): void {
+function followRewind(pi: Pi, link: Link, context: PiContext, recording: Recording): void {
+  const { agent, state } = recording;
   const { sessionManager } = context;
   const leaf = state.conversation && parseJson(readTranscript(agent, state.conversation).at(-1) ?? '');
   if (v.is(EntrySchema, leaf)) sessionManager.branch(leaf.id);
@@ -21,7 +25,7 @@ function followRewind(pi: Pi, link: Link, context: PiContext, { agent, state }: 
   // pi saves a move in the tree only with the next entry.
   pi.appendEntry('mission-control', { rolledBackTo: state.head });
   link.rewind = { kept: sessionManager.buildSessionContext().messages, at: Date.now() };
-  Object.assign(state, { conversation: placeOf(context) ?? null, rewound: false });
+  noteRewindFollowed(recording, placeOf(context) ?? null);
   context.ui.notify('Rolled back. The model no longer sees the undone turns above.', 'info');
 }
 
@@ -30,7 +34,7 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
   if (currentIntent(agent, state) === 'rewind') {
     // A pi of ours is ended and launched again instead.
     if (state.ours || state.still) return;
-    if (isAtRest) recordSafely(agent, (recording) => Object.assign(recording.state, { still: true }));
+    if (isAtRest) recordSafely(agent, noteInterrupted);
     else context.abort();
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
@@ -53,8 +57,9 @@ export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext,
         const state = currentState();
         steer(pi, link, agent, context, state);
         showFooter(context, state);
-      } catch {
+      } catch (error) {
         // The record is unreadable, or pi is shutting down. Neither may disturb the agent.
+        logError('steering pi', error);
       }
     };
     clearInterval(timer);

@@ -2,6 +2,8 @@ import * as v from 'valibot';
 import type { AgentState } from '../../../domain/agent-state';
 import { ConversationSchema } from '../../../domain/checkpoint';
 import { TokensSchema } from '../../../domain/events';
+import type { Recording } from '../../agent/recording';
+import { keepForHarness } from '../../agent/sessions';
 
 const MemorySchema = v.object({
   session: v.optional(v.string()),
@@ -41,14 +43,25 @@ const MemorySchema = v.object({
 });
 export type Memory = v.InferOutput<typeof MemorySchema>;
 
-const parsed = new WeakSet<object>();
+const parsed = new WeakMap<object, Memory>();
+
+function parse(stored: AgentState['harness']): Memory {
+  const known = parsed.get(stored);
+  if (known) return known;
+  const result = v.safeParse(MemorySchema, stored);
+  const memory = result.success ? result.output : v.parse(MemorySchema, {});
+  parsed.set(stored, memory).set(memory, memory);
+  return memory;
+}
+
+/** What earlier hooks left, to read. */
+export function memoryOf(state: AgentState): Readonly<Memory> {
+  return parse(state.harness);
+}
 
 /** What one hook leaves for the next. Changes to it are saved with the state. */
-export function memoryOf(state: AgentState): Memory {
-  if (!parsed.has(state.harness)) {
-    const result = v.safeParse(MemorySchema, state.harness);
-    state.harness = result.success ? result.output : v.parse(MemorySchema, {});
-    parsed.add(state.harness);
-  }
-  return state.harness as Memory;
+export function editMemory(recording: Recording): Memory {
+  const memory = parse(recording.state.harness);
+  keepForHarness(recording, memory);
+  return memory;
 }

@@ -1,7 +1,7 @@
 import { statOf } from '../../../data/os/files';
 import { isAlive } from '../../../data/os/processes';
 import type { Recording } from '../../agent/recording';
-import { endSession, startSession } from '../../agent/sessions';
+import { endSession, keepForHarness, noteConversation, noteServer, startSession } from '../../agent/sessions';
 import type { Identity } from '../identity';
 import { ensureSupervisor } from '../supervisor/start';
 import type { Hook, HookAdapter } from './adapter';
@@ -23,21 +23,29 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
   const hasBegun = file !== undefined && adapter.hasBegun(file);
   // A fork has no transcript of its own before its first prompt, and until then our cut is its conversation.
   const isFork = !hasBegun && !state.claimed && state.conversation?.origin !== undefined && !identity;
-  if (!isFork) state.conversation = file ? { file, bytes: hasBegun ? inherited : 0 } : null;
+  if (!isFork) noteConversation(recording, file ? { file, bytes: hasBegun ? inherited : 0 } : null);
   const oneShot = process !== null && identity !== undefined && adapter.modeOf(payload, process) === 'headless';
   identity?.introduce(recording, { headless: oneShot });
   startSession(recording, { process, oneShot });
-  state.server = process ? undefined : harnessProcess();
-  state.harness = { session, transcript: file, since: Date.now(), inherited, spentBefore: state.spent.cost };
-  if (file) memoryOf(state).read[file] = { offset: inherited };
+  noteServer(recording, process ? null : harnessProcess());
+  const read = file ? { [file]: { offset: inherited } } : {};
+  keepForHarness(recording, {
+    session,
+    transcript: file,
+    since: Date.now(),
+    inherited,
+    read,
+    spentBefore: state.spent.cost,
+  });
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
   if (identity && process && !oneShot) ensureSupervisor(recording);
 }
 
 /** Moves the conversation from our cut to the fork's own transcript, once the model has answered in it. */
-export function followFork({ state }: Recording): void {
+export function followFork(recording: Recording): void {
+  const { state } = recording;
   const { transcript: file } = memoryOf(state);
-  if (file && state.conversation?.origin && sizeOf(file)) state.conversation = { file, bytes: sizeOf(file) };
+  if (file && state.conversation?.origin && sizeOf(file)) noteConversation(recording, { file, bytes: sizeOf(file) });
 }
 
 /** `settle` records what the session's last hooks left open. */
@@ -47,6 +55,6 @@ export function closeSession({ record, payload }: Hook, settle: (recording: Reco
     if (memoryOf(recording.state).session !== payload.session_id) return;
     if (!recording.state.intent) settle(recording);
     if (isLeaving) endSession(recording);
-    recording.state.server = undefined;
+    noteServer(recording, null);
   });
 }

@@ -6,9 +6,9 @@ import { toolSubject } from '../../../domain/tools';
 import { isPaused, limitReached, passGate } from '../../agent/gate';
 import type { Recording } from '../../agent/recording';
 import { readState } from '../../agent/state';
-import { askPerson, endRun, endTurn, noteAnswer, startTurn, toolCall, toolResult } from '../../agent/turns';
+import { askPerson, endRun, endTurn, noteAnswer, notePrompt, startTurn, toolCall, toolResult } from '../../agent/turns';
 import type { Hook } from './adapter';
-import { memoryOf } from './memory';
+import { editMemory } from './memory';
 import type { Call } from './payload';
 
 /** The steps of a turn that all harnesses with hooks have in common. */
@@ -32,9 +32,8 @@ async function hold({ agent, process: harness }: Hook, begin: (recording: Record
 /** Opens the next turn, unless a stop, a limit or a pause stands in its way. */
 export function beginTurn(hook: Hook): Promise<boolean> {
   return hold(hook, (recording) => {
-    const { state } = recording;
-    const memory = memoryOf(state);
-    if (memory.interjection !== undefined) state.prompt ??= { text: memory.interjection };
+    const memory = editMemory(recording);
+    if (memory.interjection !== undefined) notePrompt(recording, memory.interjection);
     startTurn(recording);
     Object.assign(memory, { turnAt: Date.now(), calls: {}, end: {}, lingering: undefined, interjection: undefined });
   });
@@ -47,7 +46,7 @@ export async function passAsSubagent(hook: Hook): Promise<void> {
 }
 
 export function noteCall(recording: Recording, { tool_name: tool, tool_use_id: toolCallId, tool_input }: Call): void {
-  const { calls } = memoryOf(recording.state);
+  const { calls } = editMemory(recording);
   if (toolCallId && Object.hasOwn(calls, toolCallId)) return;
   toolCall(recording, { tool, toolCallId, input: tool_input });
   if (toolCallId) calls[toolCallId] = tool;
@@ -61,7 +60,7 @@ function questionOf({ tool_name: tool, tool_input: input }: Call): string {
 
 export function noteResult(recording: Recording, call: Call, failure: string | undefined): void {
   const { tool_name: tool, tool_use_id: toolCallId } = call;
-  const { calls, asked } = memoryOf(recording.state);
+  const { calls, asked } = editMemory(recording);
   if (asked?.question === questionOf(call)) noteAnswer(recording);
   if (toolCallId && calls[toolCallId] === null) return;
   toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure });
@@ -71,7 +70,7 @@ export function noteResult(recording: Recording, call: Call, failure: string | u
 export function ask(recording: Recording, question: string): void {
   // With no person there, the harness refuses by itself and goes on.
   if (recording.state.oneShot) return;
-  memoryOf(recording.state).asked = { question, at: Date.now() };
+  editMemory(recording).asked = { question, at: Date.now() };
   askPerson(recording, question);
 }
 
@@ -80,7 +79,7 @@ export function askAbout({ record, payload }: Hook): void {
 }
 
 export function finishTurn(recording: Recording): void {
-  const memory = memoryOf(recording.state);
+  const memory = editMemory(recording);
   endTurn(recording, memory.end);
   Object.assign(memory, { end: {}, calls: {}, lingering: undefined, asked: undefined });
 }
@@ -88,11 +87,9 @@ export function finishTurn(recording: Recording): void {
 /** Ends the open turn, if there is one, and the work on the prompt. */
 export function finishRun(recording: Recording, { byUser = false }: { byUser?: boolean } = {}): void {
   const { state } = recording;
-  const memory = memoryOf(state);
+  const memory = editMemory(recording);
   const { error } = memory.end;
   if (state.open) finishTurn(recording);
   memory.end = {};
-  // Whoever interrupted it needs no bell.
-  if (byUser) state.told = 'done';
-  endRun(recording, { error });
+  endRun(recording, { error, interrupted: byUser });
 }

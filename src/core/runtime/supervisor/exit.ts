@@ -1,7 +1,5 @@
-import { announce, listAs } from '../../agent/announce';
-import { clearInbox } from '../../agent/inbox';
+import { noteExit } from '../../agent/intents';
 import type { Recording } from '../../agent/recording';
-import { cutShort } from '../../agent/turns';
 import { lastOutput } from './output';
 
 export interface Exit {
@@ -22,14 +20,5 @@ export function recordExit(recording: Recording, { code, signal, error }: Exit, 
   const failure = failed
     ? [error ?? `${spec.harness} ${how}`, output.join('\n').slice(-1500)].filter(Boolean).join(': ')
     : undefined;
-  // Launching again for the next message would only fail again.
-  if (failed) clearInbox(recording);
-  recording.log('exited', { code, signal: signal ?? undefined, error: failure });
-  Object.assign(state, { process: null, claimed: false, prompt: null, waiting: false });
-  if (state.intent) return;
-  cutShort(recording);
-  state.betweenPrompts = true;
-  if (failed || state.listed !== 'error') listAs(recording, failed ? 'error' : 'done');
-  if (failed) announce(recording, isMidRun ? 'crashed' : 'error', failure);
-  else if (state.oneShot) announce(recording, state.listed === 'error' ? 'error' : 'done');
+  noteExit(recording, { code, signal: signal ?? undefined }, failure);
 }

@@ -8,6 +8,7 @@ import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os
 import { writeDocument } from '../../../data/store/documents';
 import { bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
+import { noteSupervisor } from '../../agent/intents';
 import type { Recording } from '../../agent/recording';
 
 /** A pane in the tmux session that a new window would open in: ours, or else where the agent last ran. */
@@ -40,7 +41,5 @@ export function ensureSupervisor(recording: Recording): void {
   child?.on('error', () => undefined).unref();
   const pid = window?.pid ?? child?.pid;
   if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');
-  state.supervisor = refOf(pid);
-  if (!isRunning) Object.assign(state, { pane: window?.pane ?? state.pane, oneShot: !window, intent: null });
-  recording.log('supervised', { pid, pidStart: state.supervisor.start });
+  noteSupervisor(recording, refOf(pid), isRunning ? undefined : { pane: window?.pane });
 }

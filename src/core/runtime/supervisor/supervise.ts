@@ -6,8 +6,10 @@ import type { AgentPaths } from '../../../data/store/paths';
 import type { Conversation } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { currentIntent, limitReached } from '../../agent/gate';
-import { clearInbox, hasMessage, takeMessage } from '../../agent/inbox';
+import { clearInbox, hasMessage, readInbox, takeMessage } from '../../agent/inbox';
+import { dropStaleIntent, noteNoTerminal } from '../../agent/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../agent/recording';
+import { noteRewindFollowed } from '../../agent/sessions';
 import { readState } from '../../agent/state';
 import { conversationUpTo, keepConversation } from '../conversation';
 import type { Harness, Launch, Run } from '../harness';
@@ -24,20 +26,20 @@ function resumable({ agent, state }: Recording, harness: Harness): Conversation 
   return typeof past === 'string' ? null : keepConversation(agent, past);
 }
 
-/** Under the lock that `send` takes too, so no message arrives between the last look and the retirement. */
+/** Runs under the lock that `send` takes, so no message can arrive between the last check and the supervisor's exit. */
 function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run | 'wait' | 'retire' {
   const { agent, spec, state } = recording;
-  state.intent = currentIntent(agent, state);
+  dropStaleIntent(recording);
   if (state.intent === 'rewind') return 'wait';
   // A rollback that was cut short leaves half-written files. The command that finishes it comes before any launch.
   if (state.intent || existsSync(agent.journal) || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
-    state.supervisor = null;
-    recording.log('supervised');
+    // Messages that were lost with a damaged inbox would otherwise show as queued for ever.
+    if (state.queued && !readInbox(agent).messages.length) clearInbox(recording);
+    recording.emit({ event: 'supervised' });
     return 'retire';
   }
   const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
-  state.conversation = resumable(recording, harness);
-  state.rewound = false;
+  noteRewindFollowed(recording, resumable(recording, harness));
   const env = agentEnvironment(agent, spec);
   return { agent, spec: { ...spec, headless: state.oneShot }, prompt, conversation: state.conversation, env };
 }
@@ -64,9 +66,10 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
     const { state } = recording;
     if (state.intent || state.rewound) return undefined;
     const started = start(run, launch);
-    Object.assign(state, { process: started.pid ? refOf(started.pid) : null, claimed: false, ours: true });
-    recording.log('launched', { pid: started.pid, pidStart: state.process?.start, oneShot: spec.headless });
-    if (prompt === undefined && !hasMessage(agent)) recording.log('idle', { message: 'waiting for your message' });
+    const pidStart = started.pid ? refOf(started.pid).start : undefined;
+    recording.emit({ event: 'launched', pid: started.pid, pidStart, oneShot: spec.headless });
+    if (prompt === undefined && !hasMessage(agent))
+      recording.emit({ event: 'idle', message: 'waiting for your message' });
     return started;
   });
   if (!child) return undefined;
@@ -97,7 +100,7 @@ async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> 
   );
   withRecording(agent, (recording) => {
     recordExit(recording, { code: 0, signal: null }, true);
-    recording.state.oneShot = true;
+    noteNoTerminal(recording);
   });
 }
 
@@ -114,7 +117,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
   for (let mayIdle = true; ; ) {
     await waitUntil(() => currentIntent(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
     const run = withRecording(agent, (recording) => {
-      recording.state.oneShot ||= isPaneGone;
+      if (isPaneGone) noteNoTerminal(recording);
       if (limitReached(specOf(agent).limits, recording.state)) clearInbox(recording);
       return nextRun(recording, harness, mayIdle);
     });

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { logError } from '../../../data/os/debug-log';
 import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import { graceOf } from '../../../domain/agent';
@@ -19,15 +20,15 @@ export function endProcesses(agent: AgentPaths, { process }: AgentState): Promis
   return killProcessTree({ tag: spec.id, roots: process ? [process] : [], graceMs: graceOf(spec) });
 }
 
-/** Notices a harness that owes a turn and shows the same thing for long: a log-in or trust dialog, or the user's draft. */
+/** If a prompt has not started and the screen stays the same, the status is `waiting`: it shows a dialog or a draft. */
 function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   let seen = { text: '', since: 0, asked: false };
   return (state) => {
-    const awaitingModel =
+    const hasUnstartedPrompt =
       !state.open && state.betweenPrompts && (state.prompt !== null || (!state.oneShot && hasMessage(agent)));
-    const text = awaitingModel ? lastOutput(agent, state, 12).join('\n') : '';
+    const text = hasUnstartedPrompt ? lastOutput(agent, state, 12).join('\n') : '';
     if (text !== seen.text) {
-      if (seen.asked && awaitingModel) recordSafely(agent, noteAnswer);
+      if (seen.asked && hasUnstartedPrompt) recordSafely(agent, noteAnswer);
       seen = { text, since: Date.now(), asked: false };
     }
     if (!text || seen.asked || state.waiting || Date.now() - seen.since < STUCK_MS[state.oneShot ? 'headless' : 'pane'])
@@ -59,8 +60,9 @@ export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Pr
       harness.watch?.(agent, state);
       await typeMessage(agent, harness, state);
       watchForStall(state);
-    } catch {
+    } catch (error) {
       // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.
+      logError(`watching ${agent.name}`, error);
     }
   }
   if (harness.afterExit) recordSafely(agent, harness.afterExit);

@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { logError } from '../../data/os/debug-log';
+import { remove } from '../../data/os/files';
+import { TAG_VARIABLE } from '../../data/os/processes';
+import { updateManifestEntry } from '../../data/store/manifest';
+import type { Effect } from '../../domain/reducer';
+import { messageOf } from '../../domain/refusal';
+import { listedStatus } from '../../domain/status';
+import { oneLine } from '../../domain/text';
+import type { Recording } from './recording';
+
+/** Writes state.json, which is for other programs. We never read it. */
+export function writeStateFile({ agent, state }: Recording): void {
+  const { head, stats, errors } = state;
+  const lastTool = state.recording ? state.lastTool : null;
+  const fields = { agent: agent.name, turn: head ?? 0, status: listedStatus(state), toolCalls: stats.toolCalls };
+  const path = join(agent.dir, 'state.json');
+  // Removed first, in case the agent put a link there.
+  remove(path);
+  writeFileSync(path, `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors }, null, 2)}\n`);
+}
+
+/** Writes the newest status to the manifest and to state.json. A failure here costs the agent nothing. */
+export function publishStatus(recording: Recording, effects: readonly Effect[]): void {
+  const { agent, state } = recording;
+  const status = effects.findLast((each) => each.effect === 'list')?.status;
+  if (!status) return;
+  const completedAt = status === 'done' || status === 'error' ? Date.now() : null;
+  try {
+    // Until the first checkpoint, the folder holds only what the user put there.
+    if (state.stats.commits) writeStateFile(recording);
+  } catch (error) {
+    logError('writing state.json', error);
+  }
+  try {
+    updateManifestEntry(agent.root, agent.name, { status, completedAt, pid: state.process?.pid ?? null });
+  } catch (error) {
+    recording.emit({ event: 'manifest_error', error: messageOf(error) });
+  }
+}
+
+export function runNotifyCommand(recording: Recording, effects: readonly Effect[]): void {
+  const { agent, spec } = recording;
+  for (const { status, detail } of effects.filter((each) => each.effect === 'notify')) {
+    const { command } = recording.config.notify;
+    // A run of stories tells of its own end, and not of each stage's.
+    if (!command || (spec.run && status === 'done')) continue;
+    const env = {
+      ...process.env,
+      [TAG_VARIABLE]: undefined,
+      MISSION_CONTROL_AGENT: agent.name,
+      MISSION_CONTROL_STATUS: status,
+      MISSION_CONTROL_DETAIL: oneLine(detail),
+    };
+    spawn('/bin/sh', ['-c', command], { cwd: agent.root, env, stdio: 'ignore', detached: true })
+      .on('error', (error) => logError('starting the notify command', error))
+      .unref();
+  }
+}
