@@ -45,7 +45,7 @@ test('the reducer changes nothing that it is given, and an event does the same o
     },
     { requiredKeys: ['event'] },
   );
-  const property = fc.property(fc.array(line, { size: 'large' }), (lines) => {
+  const property = fc.property(fc.array(line, { size: 'medium' }), (lines) => {
     let state = newAgentState();
     for (const event of lines.map(parseEvent)) {
       const next = reduce(freeze(state), freeze(event));

@@ -174,19 +174,24 @@ export function withRecording<T>(agent: AgentPaths, work: (recording: Recording)
   });
 }
 
+/** For when the record cannot be opened: appends to the log alone, where the next reader of the state finds it. */
+export function logDirectly(agent: AgentPaths, event: AgentEvent): void {
+  const { event: name, ...fields } = encodeEvent(event);
+  try {
+    appendLines(agent.audit, [JSON.stringify({ ts: Date.now(), event: name, agent: agent.name, turn: 0, ...fields })]);
+  } catch (error) {
+    // `status` warns of a full disk and of a read-only workspace.
+    logError(`logging ${name} for ${agent.name}`, error);
+  }
+}
+
 /** For code that runs inside an agent: a failure is logged where that is still possible, and never thrown. */
 export function recordSafely<T>(agent: AgentPaths, work: (recording: Recording) => T): T | undefined {
   try {
     return withRecording(agent, work);
   } catch (error) {
     logError(`recording ${agent.name}`, error);
-    const line = { ts: Date.now(), event: 'commit_error', agent: agent.name, turn: 0, message: 'recording failed' };
-    try {
-      appendLines(agent.audit, [JSON.stringify({ ...line, error: messageOf(error) })]);
-    } catch (cause) {
-      // `status` warns of a full disk and of a read-only workspace.
-      logError('logging that recording failed', cause);
-    }
+    logDirectly(agent, { event: 'commit_error', message: 'recording failed', error: messageOf(error) });
     return undefined;
   }
 }

@@ -9,7 +9,7 @@ import { freshReader, viewAgent } from '../agent/agent-reader';
 import { isPaused, limitReached } from '../agent/gate';
 import { type Message, queueMessage } from '../agent/inbox';
 import { allowTurns, beginStop, finishStop } from '../agent/intents';
-import { type Recording, withRecording } from '../agent/recording';
+import { logDirectly, type Recording, withRecording } from '../agent/recording';
 import { readState } from '../agent/state';
 import type { Harness, Harnesses } from './harness';
 import { launchableHarness, requireInstalled } from './lookup';
@@ -101,7 +101,9 @@ export async function stopAgent(agent: AgentPaths): Promise<Stopped> {
   const { isGone, ...stopped } = await stopAndRecord(agent).catch(async (error) => {
     if (errorCode(error) === 'out_of_reach') throw error;
     logError(`stopping ${agent.name}`, error);
-    return { isGone: await endWithoutRecord(agent), dropped: [], unrecorded: problemOf(error) };
+    const isGone = await endWithoutRecord(agent);
+    if (errorCode(error) !== 'newer_format') logDirectly(agent, { event: 'stopped', reason: 'user' });
+    return { isGone, dropped: [], unrecorded: problemOf(error) };
   });
   if (isGone) return stopped;
   throw new Refusal(
