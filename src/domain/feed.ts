@@ -25,8 +25,8 @@ export interface TurnPatch {
   note?: string;
 }
 
-/** The agent whose history is on screen. `timeline` grows in place, and this object is replaced when it has. */
-export interface History {
+/** The agent whose turns are on screen. `timeline` grows in place, and this object is replaced when it has. */
+export interface ShownAgent {
   agent: string;
   timeline: Timeline;
 }
@@ -50,7 +50,7 @@ export interface FeedData {
   agents: readonly AgentView[];
   /** How many agents have not been read yet. */
   unread: number;
-  history: History | null;
+  shown: ShownAgent | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
   automation: AutomationView;
@@ -66,7 +66,7 @@ export interface FeedData {
 export const EMPTY_FEED: FeedData = {
   agents: [],
   unread: 0,
-  history: null,
+  shown: null,
   log: null,
   patch: null,
   automation: { tasks: [], goals: [], loops: [], monitors: [], wakes: [], hasRunner: false },
@@ -86,7 +86,7 @@ export interface Focus {
 export interface Feed {
   readonly data: FeedData;
   subscribe(listener: () => void): void;
-  /** `data.history` is that agent's when this returns. Its log and patch follow. */
+  /** `data.shown` is that agent's when this returns. Its log and patch follow. */
   focus(focus: Focus | null): void;
   /** Names the part of the data that a screen shows, where that is too costly to keep fresh unseen. */
   show(part: keyof FeedData | null): void;

@@ -26,7 +26,16 @@ function showHelp(ui: Ui): void {
     ),
     { text: '', tone: 'plain' },
   ]);
-  openPager(ui, 'Help: keys', [...lines, ...(screen.legend ?? []).map((text): RawLine => ({ text, tone: 'plain' }))]);
+  // The header may have had no room for all of a warning.
+  const warnings = Object.values(ui.state.data.notices)
+    .flat()
+    .flatMap((text) => [...wrap(`! ${text}`, size.width - 4), []])
+    .map(([part]): RawLine => ({ text: part?.text ?? '', tone: 'warn' }));
+  openPager(ui, 'Help: keys', [
+    ...warnings,
+    ...lines,
+    ...(screen.legend ?? []).map((text): RawLine => ({ text, tone: 'plain' })),
+  ]);
 }
 
 const SWITCH: Binding = {

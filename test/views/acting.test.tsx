@@ -163,3 +163,30 @@ test('read-only refuses every key that changes something, and a paste presses no
   open.press(paste('Xy'));
   expect([...locked.planned(), ...locked.applied(), ...open.planned()]).toEqual([]);
 });
+
+test.each([
+  ['once the plan is shown', (ui) => ui.sees(/Because of cannot_interrupt.*f shows/s)],
+  ['ahead of the plan', () => undefined],
+])('where the conversation cannot go back, f typed %s previews the files alone', async (_, wait) => {
+  const ui = await show([agent('a')]);
+  ui.dispatch.plan.mockImplementation(async ({ input }) => ({
+    plan: input.filesOnly ? { ...PLAN, title: 'Files?' } : { ...PLAN, blocked: problem('cannot_interrupt') },
+  }));
+  ui.press('r');
+  await wait(ui);
+  expect(ui.screen()).not.toContain('F force');
+  ui.press('f');
+  await ui.sees('Files?');
+  expect(ui.applied()).toEqual([]);
+  ui.press('y');
+  expect(ui.applied()).toEqual([{ action: 'rollback', input: { agent: 'a', turn: 1, filesOnly: true } }]);
+});
+
+test('a warning that a small pane cuts short is whole in the help', async () => {
+  const ui = await show([agent('a')]);
+  await ui.resize(40, 12);
+  ui.publish({ notices: { fleet: [`The merge of a is unfinished. ${'More words. '.repeat(6)}Undo reverses it.`] } });
+  await ui.sees('! The merge of a is unfinished.');
+  ui.press('?');
+  await ui.sees(/reverses\W+it/);
+});

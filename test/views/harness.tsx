@@ -42,7 +42,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     refresh: () => undefined,
     show: () => undefined,
     focus(focus) {
-      if (focus?.agent !== feed.data.history?.agent) publish({ history: focus && { agent: focus.agent, timeline } });
+      if (focus?.agent !== feed.data.shown?.agent) publish({ shown: focus && { agent: focus.agent, timeline } });
     },
   };
   const dispatch = {

@@ -54,9 +54,9 @@ function Detail({ ui, agent, focused, scrolled, ...size }: PaneProps): ReactElem
 }
 
 function Commits({ ui, agent, focused, scrolled, ...size }: PaneProps): ReactElement {
-  const { log, history } = ui.state.data;
+  const { log, shown } = ui.state.data;
   const room = inside(size);
-  const commits = (history?.agent === agent.name && log) || [];
+  const commits = (shown?.agent === agent.name && log) || [];
   const first = within(scrolled, commits.length - room.height);
   const lines = commits.slice(first, first + room.height).map(logLine);
   const none = [[span(agent.hasRepo ? '' : 'This agent has no repo of its own.', 'faint')]];

@@ -1,4 +1,4 @@
-import type { History } from '../../domain/feed';
+import type { ShownAgent } from '../../domain/feed';
 import { lineOf, type Mark, type Turn } from '../../domain/timeline';
 import { Slice, type Ui } from '../ui';
 import { browsing, selectedAgent } from './fleet';
@@ -36,9 +36,9 @@ const NOTHING: Outline = {
   head: null,
   namesCommits: false,
 };
-const outlines = new WeakMap<History, Outline>();
+const outlines = new WeakMap<ShownAgent, Outline>();
 
-function makeOutline({ timeline }: History): Outline {
+function makeOutline({ timeline }: ShownAgent): Outline {
   const marks = new Map<number | null, Entry[]>();
   for (const mark of timeline.marks) marks.set(mark.after, [...(marks.get(mark.after) ?? []), { kind: 'mark', mark }]);
   const entries: Entry[] = [{ kind: 'start' }, ...(marks.get(null) ?? [])];
@@ -52,10 +52,10 @@ function makeOutline({ timeline }: History): Outline {
 
 /** The selected agent's turns, with its prompts and what was done to it between them. */
 export function outlineOf(ui: Ui): Outline {
-  const { history } = ui.state.data;
-  if (!history || history.agent !== selectedAgent(ui)?.name) return NOTHING;
-  const outline = outlines.get(history) ?? makeOutline(history);
-  outlines.set(history, outline);
+  const { shown } = ui.state.data;
+  if (!shown || shown.agent !== selectedAgent(ui)?.name) return NOTHING;
+  const outline = outlines.get(shown) ?? makeOutline(shown);
+  outlines.set(shown, outline);
   return outline;
 }
 
@@ -75,7 +75,7 @@ export function selectedTurn(ui: Ui): Turn | undefined {
 
 /** Reads an agent's turns now, so that the very next key can act on them. */
 export function loadTurns(ui: Ui, agent: string): void {
-  if (ui.state.data.history?.agent !== agent) ui.feed.focus({ agent, turn: null, commits: 0 });
+  if (ui.state.data.shown?.agent !== agent) ui.feed.focus({ agent, turn: null, commits: 0 });
 }
 
 /** Shows an agent's turns with the newest selected. From another screen, set `screen` to `AGENTS` afterwards. */

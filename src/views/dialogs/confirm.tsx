@@ -5,7 +5,7 @@ import { within } from '../parts/scroll';
 import { apply, report } from '../requests';
 import type { Dialog, Ui } from '../ui';
 import { PlanView } from './plan-view';
-import { asking, type Question, wayForward } from './question';
+import { asking, canForce, type Question, wayForward } from './question';
 
 type Input = Request['input'];
 
@@ -17,8 +17,11 @@ async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Prom
   ui.set({ dialog: null });
   const { presses } = ui.state;
   const reply = await apply(ui, requestOf(question), plan);
-  report(ui, question, reply);
-  if (reply.problem?.code === 'plan_changed' && ui.state.presses === presses && !ui.state.dialog) ask(ui, question);
+  // A dialog that opened while the user types something else would take those keys for its answer.
+  const isWaiting = ui.state.presses === presses && !ui.state.dialog;
+  if (reply.problem?.code !== 'plan_changed' || !isWaiting) return report(ui, question, reply);
+  ask(ui, { ...question, final: true });
+  ui.say('Something changed after the preview, so nothing was done. This is the new plan.');
 }
 
 async function loadPlan(ui: Ui, question: Question): Promise<void> {
@@ -38,6 +41,7 @@ async function loadPlan(ui: Ui, question: Question): Promise<void> {
   const deservesALook =
     question.final || plan.blocked || plan.files.some(({ note, action }) => note && action !== 'keep');
   if (early && !deservesALook) answer(ui, early);
+  else if (early?.filesOnly && plan.blocked) replan(ui, early);
 }
 
 /** Shows what an action would do, and runs it on `y`. */
@@ -108,8 +112,8 @@ const place: Place = {
       label: 'files only',
       help: 'Roll back the files, and leave the conversation',
       when: isWholeRollback,
-      unavailable: whyBlocked,
-      run: (ui) => answer(ui, { filesOnly: true }),
+      // What blocks the whole rollback may not block this, so that plan is shown first.
+      run: (ui) => (asking.of(ui).plan?.blocked ? replan : answer)(ui, { filesOnly: true }),
     },
     {
       keys: ['c'],
@@ -130,7 +134,7 @@ const place: Place = {
       keys: ['F'],
       label: 'force',
       help: 'Show what forcing it through a conflict would do',
-      when: (ui) => Boolean(asking.of(ui).question.forcible && asking.of(ui).plan?.blocked),
+      when: (ui) => canForce(asking.of(ui).question, asking.of(ui).plan?.blocked),
       run: (ui) => replan(ui, { force: true }),
     },
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),

@@ -24,10 +24,25 @@ interface Asking {
   at: number;
 }
 
+/** The agent's process is in the way, and no flag changes that. */
+function isBlockedByProcess({ code }: Problem): boolean {
+  return code === 'cannot_interrupt' || code === 'out_of_reach';
+}
+
+export function canForce({ forcible }: Question, blocked: Problem | undefined): boolean {
+  return Boolean(forcible && blocked && !isBlockedByProcess(blocked));
+}
+
 /** The way past a blocked plan: in keys where there are some, else in the action's own words. */
-export function wayForward({ action, forcible }: Question, { hint }: Problem): string {
-  if (!forcible) return hint;
-  return action === 'rollback' ? 'Space keeps a file as it is. F forces it, after saving.' : 'F forces it.';
+export function wayForward(question: Question, blocked: Problem): string {
+  const { action, input } = question;
+  if (canForce(question, blocked)) {
+    return action === 'rollback' ? 'Space keeps a file as it is. F forces it, after saving.' : 'F forces it.';
+  }
+  const offersFilesOnly = action === 'rollback' && !input.filesOnly && !input.conversationOnly;
+  return offersFilesOnly
+    ? 'f shows a rollback of the files alone. For the conversation too, quit it first.'
+    : blocked.hint;
 }
 
 export const asking = new Slice<Asking>({

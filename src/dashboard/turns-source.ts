@@ -17,7 +17,7 @@ interface Followed {
 }
 
 /** Follows the one agent whose turns are on screen. */
-export class HistorySource implements Source {
+export class TurnsSource implements Source {
   private readonly context: SourceContext;
   private wanted: Focus | null = null;
   private followed: Followed | undefined;
@@ -36,7 +36,7 @@ export class HistorySource implements Source {
   poll(): void {
     if (!this.followed) return;
     const { name, tail } = this.followed;
-    if (tail.refresh()) this.context.publish({ history: { agent: name, timeline: tail.value } });
+    if (tail.refresh()) this.context.publish({ shown: { agent: name, timeline: tail.value } });
     if (this.asking) return;
     this.asking = true;
     // The frame that shows the selection comes first.
@@ -55,8 +55,8 @@ export class HistorySource implements Source {
       const unwatch = this.context.watch(agent.audit, () => this.poll());
       this.followed = { name, tail: timelineTail(agent.audit), reader: new CommitReader(agent), unwatch, asked: {} };
     }
-    const history = this.followed ? { agent: this.followed.name, timeline: this.followed.tail.value } : null;
-    this.context.publish({ history, log: null, patch: null });
+    const shown = this.followed ? { agent: this.followed.name, timeline: this.followed.tail.value } : null;
+    this.context.publish({ shown, log: null, patch: null });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */
