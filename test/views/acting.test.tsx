@@ -94,7 +94,7 @@ test('when the files changed after the preview, the new plan is shown', async ()
   ui.dispatch.apply.mockResolvedValue({ problem: problem('plan_changed') });
   ui.dispatch.plan.mockResolvedValue({ plan: { ...PLAN, files: [file('newer')] } });
   ui.press('y');
-  await ui.sees(/restore +newer.*Because of plan_changed/s);
+  await ui.sees(/restore +newer.*This is the new plan/s);
   expect(ui.applied()).toHaveLength(1);
 });
 
