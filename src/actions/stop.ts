@@ -2,8 +2,10 @@ import * as v from 'valibot';
 import { readFleet } from '../core/agent/fleet-reader';
 import { recordSafely } from '../core/agent/recording';
 import { type Stopped, stopAgent, tagOf } from '../core/runtime/control';
-import { livingTags } from '../data/os/processes';
+import { exclusiveFolders } from '../core/runtime/work-folders';
+import { findOrphans, livingTags } from '../data/os/processes';
 import { AgentPaths } from '../data/store/paths';
+import { readSpec } from '../data/store/spec';
 import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
 import { listSome, oneLine, plural } from '../domain/text';
@@ -13,12 +15,13 @@ import { agentOrAll, command, requireAgentOrAll } from './inputs';
 
 /** The agents with something to end, and those at rest that a wake could start again. */
 function survey(root: string): { working: AgentPaths[]; resting: AgentPaths[] } {
-  const tags = livingTags();
+  const [tags, orphansIn] = [livingTags(), findOrphans()];
   const found = { working: [] as AgentPaths[], resting: [] as AgentPaths[] };
   for (const view of readFleet(root).agents) {
     const agent = new AgentPaths(root, view.name);
     const id = tagOf(agent);
-    if (view.alive || view.queued || (id && (tags.has(id) || view.inTurn))) found.working.push(agent);
+    const hasProcesses = id && (tags.has(id) || orphansIn(exclusiveFolders(agent, readSpec(agent))).length > 0);
+    if (view.alive || view.queued || hasProcesses || (id && view.inTurn)) found.working.push(agent);
     else if (id && !view.awaitsUser) found.resting.push(agent);
   }
   return found;
@@ -33,8 +36,13 @@ async function stopOne(agent: AgentPaths): Promise<Stopped & { name: string }> {
   throw new Refusal(unrecorded.code, `The processes of ${name} were ended, but ${unrecorded.message}`, unrecorded.hint);
 }
 
-function remarksOn({ name, dropped, unrecorded }: Stopped & { name: string }): string[] {
+function remarksOn({ name, dropped, doubtful = [], unrecorded }: Stopped & { name: string }): string[] {
   const remarks = dropped.map(({ text }) => `Dropped a message that was waiting for ${name}: ${oneLine(text, 200)}`);
+  for (const { pid, command } of doubtful) {
+    remarks.push(
+      `Process ${pid} (${command}) still runs in its shared folder, and macOS does not show whose it is. If ${name} left it, run \`kill ${pid}\`.`,
+    );
+  }
   return unrecorded ? [`What ${name} left is in no checkpoint: ${unrecorded.message} ${unrecorded.hint}`] : remarks;
 }
 

@@ -1,5 +1,14 @@
 import { logError } from '../../data/os/debug-log';
-import { inspectProcess, isAlive, killProcessTree, refOf, signal } from '../../data/os/processes';
+import {
+  allProcesses,
+  findOrphans,
+  inspectProcess,
+  isAlive,
+  killProcessTree,
+  type ProcessInfo,
+  refOf,
+  signal,
+} from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
@@ -15,6 +24,7 @@ import type { Harness, Harnesses } from './harness';
 import { launchableHarness, requireInstalled } from './lookup';
 import { requireOwnProcess } from './reach';
 import { ensureSupervisor } from './supervisor/start';
+import { exclusiveFolders, sharedFolders } from './work-folders';
 
 /** Makes sure that something will take the agent's messages: its own harness, or a supervisor. */
 export function ensureListener(recording: Recording, harness: Harness): void {
@@ -75,29 +85,38 @@ export function tagOf(agent: AgentPaths): string | undefined {
   }
 }
 
-async function stopAndRecord(agent: AgentPaths): Promise<{ isGone: boolean; dropped: Message[] }> {
+async function stopAndRecord(agent: AgentPaths): Promise<Stopped & { isGone: boolean }> {
   const { pid } = viewAgent(agent);
   const { spec, state, dropped } = withRecording(agent, (recording) => {
     requireOwnProcess(agent, recording.state);
     return { spec: recording.spec, state: recording.state, dropped: beginStop(recording) };
   });
   const roots = [state.process, pid ? refOf(pid) : null].flatMap((root) => root ?? []);
-  const isGone = await killProcessTree({ tag: spec.id, roots, graceMs: graceOf(spec) });
+  const isGone = await killProcessTree({
+    tag: spec.id,
+    roots,
+    folders: exclusiveFolders(agent, spec),
+    graceMs: graceOf(spec),
+  });
   const hasRetired = await waitUntil(() => !readState(agent).supervisor || !isAlive(state.supervisor), 10_000);
   if (!hasRetired && state.supervisor && inspectProcess(state.supervisor.pid)) signal(state.supervisor.pid, 'SIGKILL');
   withRecording(agent, finishStop);
-  return { isGone, dropped };
+  return { isGone, dropped, doubtful: findOrphans()(sharedFolders(spec)) };
 }
 
 export interface Stopped {
   /** The messages that were waiting for it. */
   dropped: Message[];
+  /** Processes in a shared folder that may be the agent's or a person's, and so were left running. */
+  doubtful?: ProcessInfo[];
   /** Why the stop could not be recorded, nor the agent's last work saved. Its processes are gone all the same. */
   unrecorded?: Problem;
 }
 
 /** Ends the agent and every process that it started, then saves what it left. */
 export async function stopAgent(agent: AgentPaths): Promise<Stopped> {
+  // Where they cannot be listed, refuse before anything is changed.
+  allProcesses();
   const { isGone, ...stopped } = await stopAndRecord(agent).catch(async (error) => {
     if (errorCode(error) === 'out_of_reach') throw error;
     logError(`stopping ${agent.name}`, error);

@@ -11,6 +11,7 @@ import { readState } from '../agent/state';
 import type { PastConversation } from './conversation';
 import type { Harness } from './harness';
 import { requireOwnProcess } from './reach';
+import { exclusiveFolders } from './work-folders';
 
 /**
  * How an agent is brought to rest: `end` its processes, which a supervisor launches again; `steer` a harness
@@ -65,7 +66,12 @@ export function interruptionOf(
 }
 
 async function interrupt(agent: AgentPaths, how: Interruption, { spec, state }: Recording): Promise<boolean> {
-  const ending = { tag: spec.id, roots: state.process ? [state.process] : [], graceMs: 1500 };
+  const ending = {
+    tag: spec.id,
+    roots: state.process ? [state.process] : [],
+    folders: exclusiveFolders(agent, spec),
+    graceMs: 1500,
+  };
   if (how === 'end') {
     const isRecorded = (): boolean => !readState(agent).process || !isAlive(state.supervisor);
     return (await killProcessTree(ending)) && waitUntil(isRecorded, ANSWER_MS);

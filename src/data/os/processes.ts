@@ -32,7 +32,8 @@ export function isAlive(ref: ProcessRef | null, lastSeenAt = 0): boolean {
   return ref.start === null ? info.pid > 1 && table.startedAt(info) <= lastSeenAt + 1000 : ref.start === info.start;
 }
 
-function allProcesses(): ProcessInfo[] {
+/** Refuses where processes cannot be listed. */
+export function allProcesses(): ProcessInfo[] {
   const processes = table.list();
   if (processes) return processes;
   throw new Refusal(

@@ -10,6 +10,7 @@ import { recordSafely, specOf } from '../../agent/recording';
 import { readState, stateWatcher } from '../../agent/state';
 import { askPerson, noteAnswer } from '../../agent/turns';
 import type { Harness } from '../harness';
+import { exclusiveFolders } from '../work-folders';
 import { lastOutput } from './output';
 
 const TICK_MS = 200;
@@ -17,7 +18,12 @@ const STUCK_MS = { pane: 4000, headless: 20_000 };
 
 export function endProcesses(agent: AgentPaths, { process }: AgentState): Promise<boolean> {
   const spec = specOf(agent);
-  return killProcessTree({ tag: spec.id, roots: process ? [process] : [], graceMs: graceOf(spec) });
+  return killProcessTree({
+    tag: spec.id,
+    roots: process ? [process] : [],
+    folders: exclusiveFolders(agent, spec),
+    graceMs: graceOf(spec),
+  });
 }
 
 /** If a prompt has not started and the screen stays the same, the status is `waiting`: it shows a dialog or a draft. */

@@ -3,6 +3,7 @@ import { freshReader, viewAgent } from '../../../core/agent/agent-reader';
 import { specOf } from '../../../core/agent/recording';
 import { spawnStage } from '../../../core/operations/spawn';
 import { stopAgent } from '../../../core/runtime/control';
+import { exclusiveFolders } from '../../../core/runtime/work-folders';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
@@ -56,7 +57,8 @@ export function canBeAdopted(agent: AgentPaths): boolean {
 
 /** What it left running could change the files after they were examined. */
 export function endLeftovers(agent: AgentPaths): Promise<boolean> {
-  return killProcessTree({ tag: specOf(agent).id, roots: [], graceMs: 2000 });
+  const spec = specOf(agent);
+  return killProcessTree({ tag: spec.id, roots: [], folders: exclusiveFolders(agent, spec), graceMs: 2000 });
 }
 
 function budgetLeft({ context, step }: Job): number {
