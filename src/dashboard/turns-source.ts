@@ -16,6 +16,11 @@ interface Followed {
   asked: { log?: string; patch?: string };
 }
 
+function noteOn(error: unknown): string {
+  logError('reading commits', error);
+  return messageOf(error);
+}
+
 /** Follows the one agent whose turns are on screen. */
 export class TurnsSource implements Source {
   private readonly context: SourceContext;
@@ -74,12 +79,12 @@ export class TurnsSource implements Source {
     const { stamp } = reader;
     if (turn !== null && asked.patch !== `${stamp} ${turn}`) {
       asked.patch = `${stamp} ${turn}`;
-      return { patch: await reader.patch(turn).catch((error) => ({ turn, text: '', note: messageOf(error) })) };
+      return { patch: await reader.patch(turn).catch((error) => ({ turn, text: '', note: noteOn(error) })) };
     }
     if (commits && asked.log !== `${stamp} ${commits}`) {
       asked.log = `${stamp} ${commits}`;
       const log = reader.log(commits);
-      return { log: await log.catch((error) => [{ graph: '', commit: '', refs: '', subject: messageOf(error) }]) };
+      return { log: await log.catch((error) => [{ graph: '', commit: '', refs: '', subject: noteOn(error) }]) };
     }
     return null;
   }

@@ -1,6 +1,8 @@
 import { makeContext } from '../actions/perform';
+import { logCrashes } from '../data/os/debug-log';
 import { serveStep } from '../features/stories/temporal/step';
 
+logCrashes();
 const [root = ''] = process.argv.slice(2);
 const context = makeContext({ root }, () => undefined);
 const unwanted = new AbortController();

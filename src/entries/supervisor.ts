@@ -2,10 +2,12 @@ import { withRecording } from '../core/agent/recording';
 import { launchableHarness } from '../core/runtime/lookup';
 import { adoptEnvironment } from '../core/runtime/supervisor/environment';
 import { supervise } from '../core/runtime/supervisor/supervise';
+import { logCrashes } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import { startWantedRunner } from '../features/automation/runner/presence';
 import { HARNESSES } from '../harnesses/list';
 
+logCrashes();
 const [root = '', name = ''] = process.argv.slice(2);
 const agent = new AgentPaths(root, name);
 // Waits for the lock, which our parent holds. We exit unless it recorded us as the supervisor.

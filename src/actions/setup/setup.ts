@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { copyPath, copyState } from '../../core/runtime/install/copy';
 import { PARTS, type Part } from '../../core/runtime/install/installer';
+import { logError } from '../../data/os/debug-log';
 import { withTilde } from '../../data/os/home';
 import type { SettingsFile } from '../../data/os/settings-files';
 import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
@@ -74,7 +75,8 @@ function copyStep(changes: Change[], { files }: Receipt): string[] {
 function lacksWorkspace(context: Context): boolean {
   try {
     return !checkWorkspace(context.root);
-  } catch {
+  } catch (error) {
+    logError('looking for the workspace', error);
     return false;
   }
 }

@@ -74,6 +74,7 @@ export class AgentReader {
       const specChanged = this.refreshSpec();
       return this.refreshSaved(logChanged || specChanged) || specChanged;
     } catch (error) {
+      logError('reading an agent', error);
       this.problem = messageOf(error);
       return true;
     }

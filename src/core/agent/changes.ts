@@ -2,6 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { patchBetween, statsBetween } from '../../data/git/trees/compare';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
+import { logError } from '../../data/os/debug-log';
 import { makeFolder } from '../../data/os/files';
 import { patchFolder } from '../../data/store/paths';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
@@ -46,6 +47,7 @@ export function describeChanges(recording: Recording, base: readonly TreeState[]
       savePatch(recording, patch, tree, from, to);
       recording.emit({ event: 'patch_captured', file: join(tree.root, stats[0].path), patch, target: tree.root });
     } catch (error) {
+      logError("writing a turn's patch", error);
       recording.emit({ event: 'patch_error', file: tree.root, error: messageOf(error) });
     }
   }

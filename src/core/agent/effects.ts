@@ -41,6 +41,7 @@ export function publishStatus(recording: Recording, effects: readonly Effect[]):
   try {
     updateManifestEntry(agent.root, agent.name, { status, completedAt, pid: state.process?.pid ?? null });
   } catch (error) {
+    logError('updating the manifest', error);
     recording.emit({ event: 'manifest_error', error: messageOf(error) });
   }
 }

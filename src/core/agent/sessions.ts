@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { inspectTarget, requireCommit } from '../../data/git/repo';
+import { logError } from '../../data/os/debug-log';
 import { makeFolder } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
 import { currentPane } from '../../data/os/tmux';
@@ -49,6 +50,7 @@ export function usableTargets(recording: Recording, paths: readonly string[]): T
       if (target) requireCommit(target);
       return target ?? [];
     } catch (error) {
+      logError('adding a target', error);
       recording.emit({ event: 'patch_error', file: path, error: messageOf(error) });
       return [];
     }
@@ -77,6 +79,7 @@ export function register(recording: Recording, fields: Partial<AgentSpec>): void
   try {
     if (!recording.isOff) ensureRepo(recording);
   } catch (error) {
+    logError("making an agent's repo", error);
     recording.emit({ event: 'git_init_error', error: messageOf(error) });
   }
   tryCheckpoint(recording, isStart ? { kind: 'start', subject: 'start] session began' } : { kind: 'prompt' });

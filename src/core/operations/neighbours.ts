@@ -1,3 +1,4 @@
+import { logError } from '../../data/os/debug-log';
 import { readTimeline } from '../../data/store/audit-tail';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
@@ -19,7 +20,8 @@ export interface Activity {
 function targetsOf(agent: AgentPaths): Target[] {
   try {
     return readSpec(agent)?.targets ?? [];
-  } catch {
+  } catch (error) {
+    logError("reading another agent's record", error);
     return [];
   }
 }

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../domain/refusal';
-import { logCall, withoutPasswords } from '../os/debug-log';
+import { logCall, logError, withoutPasswords } from '../os/debug-log';
 import { signal } from '../os/processes';
 import { baseEnvironment, QUIET } from './git';
 
@@ -53,6 +53,7 @@ export async function remoteGit(cwd: string, args: string[], timeoutMs: number):
     }
     return { ok: exit[0] === 0, timedOut: false, output: withoutPasswords(output).trim() };
   } catch (error) {
+    logError('starting git', error);
     return { ok: false, timedOut: false, output: messageOf(error) };
   } finally {
     logEnd(child.exitCode);

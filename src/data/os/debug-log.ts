@@ -47,3 +47,8 @@ export function logCall(
   const startedAt = Date.now();
   return (status) => debugLog(program, { args: withoutPrivateText(args), folder, status, ms: Date.now() - startedAt });
 }
+
+/** For a background process, whose standard error nobody reads. It still crashes. */
+export function logCrashes(): void {
+  process.on('uncaughtExceptionMonitor', (error) => logError('crashing', error));
+}

@@ -1,3 +1,4 @@
+import { logError } from '../../data/os/debug-log';
 import { orElse, statOf } from '../../data/os/files';
 import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
 import { AgentPaths } from '../../data/store/paths';
@@ -28,7 +29,8 @@ function isListening({ tasks, loops, wakes, monitors, goals }: State): boolean {
 function specIfReadable(agent: AgentPaths): AgentSpec | undefined {
   try {
     return readSpec(agent);
-  } catch {
+  } catch (error) {
+    logError("reading an agent's spec", error);
     return undefined;
   }
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { commonSkills } from '../../core/runtime/folders';
 import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/runtime/mcp';
 import { anyExit, userGit } from '../../data/git/git';
+import { logError } from '../../data/os/debug-log';
 import { type EditableText, isEdited } from '../../data/os/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
 import { withTilde } from '../../data/os/home';
@@ -95,6 +96,7 @@ function fixServers({ options, rows, inventories }: Survey, inventory: Inventory
       const without = value.extras.length ? `, without its ${value.extras.join(', ')}` : '';
       fix.steps.push(`${title}: add the server ${name} to ${withTilde(file.path)}${without}`);
     } catch (error) {
+      logError('copying an MCP server', error);
       fix.skipped.push(`${title} does not get ${name}: ${messageOf(error)}`);
     }
   }

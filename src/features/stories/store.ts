@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { logError } from '../../data/os/debug-log';
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { readDocument, writeDocument } from '../../data/store/documents';
@@ -55,7 +56,8 @@ export function readRun(root: string, id: string): Run | undefined {
 export function readableRun(root: string, id: string): Run | undefined {
   try {
     return readRun(root, id);
-  } catch {
+  } catch (error) {
+    logError('reading a run', error);
     return undefined;
   }
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { type HookEntry, hookEntries, hookParts, withHooks } from '../../core/runtime/install/hook-entries';
 import type { Installer, InstallerEdits, Obstacle } from '../../core/runtime/install/installer';
+import { logError } from '../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../data/os/files';
 import { readSettings, type SettingsFile, withText, withTomlTables } from '../../data/os/settings-files';
 import { messageOf } from '../../domain/refusal';
@@ -86,6 +87,7 @@ export const CODEX_INSTALLER: Installer = {
     const remarks: string[] = [];
     const trust = parts.length
       ? await trustFor(after.filter(({ part }) => part)).catch((error) => {
+          logError('asking Codex to trust the hooks', error);
           remarks.push(
             `Codex skips these hooks until it trusts them, and ${messageOf(error)}. Run setup again once it starts.`,
           );

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
 import type { HookTable } from '../../core/runtime/hooks/table';
+import { logError } from '../../data/os/debug-log';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
@@ -45,7 +46,9 @@ async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Pr
     { method: 'initialized' },
     { id: 2, method: 'hooks/list', params: { cwds: [cwd] } },
   ];
-  child.stdin.on('error', () => undefined).write(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
+  child.stdin
+    .on('error', (error) => logError('writing to Codex', error))
+    .write(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
   let reply: unknown;
   createInterface(child.stdout).on('line', (line) => {
     const value = parseJson(line);

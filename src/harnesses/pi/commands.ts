@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import * as v from 'valibot';
 import { readState } from '../../core/agent/state';
 import { agentGit } from '../../data/git/agent-repo';
+import { logError } from '../../data/os/debug-log';
 import { TAG_VARIABLE } from '../../data/os/processes';
 import { currentPane, splitPane } from '../../data/os/tmux';
 import { type AgentPaths, bundlePath } from '../../data/store/paths';
@@ -28,7 +29,7 @@ async function cli(link: Link, ...args: string[]): Promise<string> {
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  child.on('error', () => undefined);
+  child.on('error', (error) => logError('starting a slash command', error));
   const [output, errors] = await Promise.all([text(child.stdout), text(child.stderr)]);
   const result = parseJson(output);
   if (v.is(v.object({ error: ProblemSchema }), result)) refuse(result.error);

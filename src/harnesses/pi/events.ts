@@ -16,6 +16,7 @@ import {
 } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { identify } from '../../core/runtime/identity';
+import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
@@ -66,6 +67,7 @@ export function recordEvents(pi: Pi, link: Link): void {
     try {
       openSession(link, context);
     } catch (error) {
+      logError('starting to record pi', error);
       context.ui.notify(`mission-control is not recording: ${messageOf(error)}`, 'warning');
     }
   });

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
+import { logError } from '../../../data/os/debug-log';
 import { makeFolder } from '../../../data/os/files';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
 import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os/tmux';
@@ -38,7 +39,7 @@ export function ensureSupervisor(recording: Recording): void {
   const child = window
     ? undefined
     : spawn(process.execPath, argv, { cwd: agent.root, env, stdio: 'ignore', detached: true });
-  child?.on('error', () => undefined).unref();
+  child?.on('error', (error) => logError('starting a supervisor', error)).unref();
   const pid = window?.pid ?? child?.pid;
   if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');
   noteSupervisor(recording, refOf(pid), isRunning ? undefined : { pane: window?.pane });

@@ -1,5 +1,6 @@
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync } from 'node:fs';
+import { logError } from '../../../data/os/debug-log';
 import { isAlive, refOf } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import type { AgentPaths } from '../../../data/store/paths';
@@ -52,7 +53,7 @@ function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
   try {
     if (!existsSync(spec.cwd)) throw new Error(`its folder ${spec.cwd} is gone`);
     const child = spawn(program, args, { cwd: spec.cwd, env: { ...env, ...launch.env }, stdio });
-    child.stdin?.on('error', () => undefined).end(launch.input);
+    child.stdin?.on('error', (error) => logError('writing the prompt to a harness', error)).end(launch.input);
     return child;
   } finally {
     closeSync(log);
@@ -109,7 +110,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
   // Ctrl-C is the harness's, and a closed pane ends the harness first: what it left must still be saved.
   let isPaneGone = false;
   process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined);
-  process.stdout.on('error', () => undefined);
+  process.stdout.on('error', (error) => logError('writing to the pane', error));
   process.on('SIGHUP', () => {
     isPaneGone = true;
   });

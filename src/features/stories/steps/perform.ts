@@ -1,4 +1,5 @@
 import { remoteGit } from '../../../data/git/remote-git';
+import { logError } from '../../../data/os/debug-log';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Outcome, RunStep, Stage, StepResult } from '../../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../../domain/refusal';
@@ -69,6 +70,7 @@ export async function perform(step: RunStep, site: Site): Promise<StepResult> {
     if (!adopted) site.worktree.checkOut(step.work.commit);
     outcome = await STEPS[step.stage]({ ...site, step, adopted });
   } catch (error) {
+    logError('performing a step', error);
     site.stop.throwIfAborted();
     outcome = { is: 'halted', problem: problemOf(error) };
   }

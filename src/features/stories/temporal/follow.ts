@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import * as v from 'valibot';
+import { logError } from '../../../data/os/debug-log';
 import { type Run, RunSchema } from '../../../domain/pipeline/run';
 import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
 import { type Exchange, receive, remoteUrl, send, withdraw } from './exchange';
@@ -98,6 +99,7 @@ export async function clearRemote(run: Run): Promise<void> {
   try {
     await withdraw(exchangeOf(run));
   } catch (error) {
+    logError('following a run on Temporal', error);
     complain(run, error);
   }
 }

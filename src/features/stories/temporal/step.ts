@@ -5,6 +5,7 @@ import type { OperationContext } from '../../../core/operations/context';
 import { requireSandbox } from '../../../core/runtime/sandbox/command';
 import { userGit } from '../../../data/git/git';
 import { removeWorktree } from '../../../data/git/worktrees';
+import { logError } from '../../../data/os/debug-log';
 import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { slugOf } from '../../../data/os/user-folders';
@@ -78,6 +79,7 @@ export async function serveStep(
     const result = await performHere(context, step, stop);
     report({ cost: result.cost, result });
   } catch (error) {
+    logError('serving a step', error);
     const outcome: Outcome = { is: 'halted', problem: problemOf(error) };
     if (!stop.aborted) report({ cost: cost(), result: { outcome, agent: null, cost: cost(), ms: 0 } });
   } finally {
