@@ -1,5 +1,6 @@
 import type * as v from 'valibot';
 import type { OperationContext } from '../core/operations/context';
+import type { AgentPaths } from '../data/store/paths';
 import type { AgentView } from '../domain/agent';
 import type { Outcome, Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
@@ -34,6 +35,8 @@ export interface Action<Input = unknown> {
   input: v.GenericSchema<unknown, Input>;
   /** Why it cannot work on the input's `agent` now. */
   unavailable?(agent: AgentView): Problem | undefined;
+  /** It finishes or reverses this agent's unfinished operation itself. Any other is finished before it runs. */
+  settlesItself?(input: Input, agent: AgentPaths): boolean;
   /** A plan with `nothingToDo` needs no question. */
   plan?(input: Input, context: Context): Plan | Promise<Plan>;
   apply(input: Input, context: Context, approved?: Plan): Result | Promise<Result>;

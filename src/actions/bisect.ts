@@ -3,8 +3,8 @@ import { bisectTurns } from '../core/operations/bisect';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
-import { needsCheckpoints } from './going-back';
 import { command, seconds } from './inputs';
+import { needsCheckpoints } from './restore-wording';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 

@@ -10,8 +10,8 @@ import { findAgent } from '../data/store/workspace';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
 import { branchInPlace, planInPlace } from './branch-in-place';
-import { needsCheckpoints } from './going-back';
 import { command, flag, promptText, turn } from './inputs';
+import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
 const BranchSchema = v.object({

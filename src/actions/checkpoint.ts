@@ -3,6 +3,7 @@ import { takeCheckpoint } from '../core/agent/checkpoint';
 import { logOperation } from '../core/agent/operations';
 import { withRecording } from '../core/agent/recording';
 import { findAgent } from '../data/store/workspace';
+import { checkpointId } from '../domain/checkpoint';
 import { defineAction } from './action';
 import { command } from './inputs';
 
@@ -18,15 +19,21 @@ export const checkpoint = defineAction({
     return recording ? undefined : { code: 'recording_off', message: `The recording of ${name} is off.`, hint };
   },
   apply({ agent: name }, { root }) {
-    const commit = withRecording(findAgent(root, name), (recording) => {
-      const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' }).commit;
-      logOperation(recording, { event: 'checkpoint', message: 'checkpoint', commit: saved });
-      return saved;
+    const { id, commit } = withRecording(findAgent(root, name), (recording) => {
+      const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' });
+      const facts = { id: checkpointId(saved), commit: saved.commit };
+      logOperation(recording, {
+        event: 'checkpoint',
+        message: 'checkpoint',
+        commit: facts.commit,
+        checkpoint: facts.id,
+      });
+      return facts;
     });
     return {
-      message: `Saved ${name} as ${commit?.slice(0, 7)}.`,
-      data: { agent: name, commit },
-      next: [command('log', name)],
+      message: `Saved ${name} as checkpoint ${id}.`,
+      data: { agent: name, id, commit },
+      next: [command('rollback', name, id), command('log', name)],
     };
   },
 });

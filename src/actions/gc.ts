@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
 import { withRecording } from '../core/agent/recording';
+import { exclusively } from '../core/operations/exclusive';
 import { collectGarbage, droppable } from '../core/operations/gc';
 import { diskUse } from '../data/os/files';
 import { readConfig } from '../data/store/config';
@@ -10,7 +11,6 @@ import { agentNames, findAgent } from '../data/store/workspace';
 import { plural } from '../domain/text';
 import { turnRanges } from '../domain/timeline';
 import { type Context, defineAction } from './action';
-import { exclusively } from './exclusive';
 import { command, optionalText, wholeNumber } from './inputs';
 
 const GcSchema = v.object({ agent: optionalText, keep: v.optional(wholeNumber(1)) });

@@ -2,6 +2,7 @@ import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import type { Limits } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
+import { checkpointId, type Point } from '../domain/checkpoint';
 import { usageError } from '../domain/refusal';
 
 /** Schemas for input as it is typed: a command line and a form both give strings. */
@@ -27,12 +28,18 @@ const DECIMAL = /^(\d{1,15}(\.\d*)?|\.\d+)$/;
 export const seconds = numeric(DECIMAL, 0, 'seconds, such as 30');
 export const dollars = numeric(DECIMAL, Number.MIN_VALUE, 'an amount above 0, such as 2.50');
 
-/** A turn's number, or null for `start`. */
-export const turn: v.GenericSchema<unknown, number | null> = v.pipe(
+/** A turn's number, a checkpoint's id, or null for `start`. */
+export const turn: v.GenericSchema<unknown, Point> = v.pipe(
   v.union([v.string(), v.number()]),
   v.transform((value) => String(value).toLowerCase()),
-  v.regex(/^(start|\d{1,15})$/, ({ input }) => `expected a turn's number or "start", not ${JSON.stringify(input)}`),
-  v.transform((value) => (value === 'start' ? null : Number(value))),
+  v.regex(
+    /^(start|c?\d{1,15})$/,
+    ({ input }) => `expected a turn's number, a checkpoint's id such as c12, or "start", not ${JSON.stringify(input)}`,
+  ),
+  v.transform((value): Point => {
+    if (value === 'start') return null;
+    return value.startsWith('c') ? checkpointId({ id: Number(value.slice(1)) }) : Number(value);
+  }),
 );
 
 export const promptText = v.pipe(

@@ -9,6 +9,7 @@ import { config } from './config';
 import { diff } from './diff';
 import { gc } from './gc';
 import { HANDOFF_ACTIONS } from './handoff';
+import { history } from './history';
 import { killswitch } from './killswitch';
 import { log } from './log';
 import { merge } from './merge';
@@ -28,7 +29,7 @@ import { wait } from './wait';
 const ALL = [
   ...[spawn, send, attach, wait, pause, resume, stop, killswitch],
   ...[status, log, diff, compare, bisect],
-  ...[rollback, undo, redo, branch, merge, checkpoint],
+  ...[rollback, undo, redo, history, branch, merge, checkpoint],
   ...AUTOMATION_ACTIONS,
   ...PIPELINE_ACTIONS,
   ...HANDOFF_ACTIONS,

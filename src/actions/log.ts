@@ -5,15 +5,15 @@ import { readTimeline } from '../data/store/audit-tail';
 import { readLedger } from '../data/store/ledger';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
+import { type Checkpoint, checkpointId } from '../domain/checkpoint';
 import { table } from '../domain/table';
 import { formatSpend, listSome, oneLine } from '../domain/text';
 import { lineOf, type Mark, type Turn } from '../domain/timeline';
 import { defineAction } from './action';
 
 /** The logs of pi-shadow-git name neither a turn's commit nor its files. */
-function fillFromCheckpoints(agent: AgentPaths, turns: Turn[]): void {
+function fillFromCheckpoints(agent: AgentPaths, ledger: readonly Checkpoint[], turns: Turn[]): void {
   const lacking = new Map(turns.filter(({ commit }) => !commit).map((turn) => [turn.turn, turn]));
-  const ledger = lacking.size ? readLedger(agent) : [];
   const last = ledger.findLastIndex(({ kind, turn }) => kind === 'turn' && lacking.has(turn ?? -1));
   const points = ledger.slice(0, last + 1);
   const changes = changesAlong(
@@ -44,10 +44,14 @@ function row(turn: Turn, undone: boolean): (string | number)[] {
   ];
 }
 
+function markText({ kind, text, checkpoint }: Mark): string {
+  const id = kind === 'checkpoint' ? ` (${checkpoint})` : ` (what it replaced is ${checkpoint})`;
+  return `    └ ${oneLine(text)}${checkpoint ? id : ''}`;
+}
+
 function logText(turns: Turn[], marks: Mark[], line: Set<number>): string {
   const rows = table(turns.map((turn) => row(turn, !line.has(turn.turn)))).split('\n');
-  const marksAfter = (turn: number | null): string[] =>
-    marks.filter(({ after }) => after === turn).map(({ text }) => `    └ ${oneLine(text)}`);
+  const marksAfter = (turn: number | null): string[] => marks.filter(({ after }) => after === turn).map(markText);
   const lines = turns.flatMap(({ turn, prompt, cause }, at) => [
     ...(prompt === null ? [] : [`» ${cause ? `[${oneLine(cause)}] ` : ''}${oneLine(prompt, 100)}`]),
     `  ${rows[at]}`,
@@ -66,7 +70,8 @@ export const log = defineAction({
   apply({ agent: name }, { root }) {
     const agent = findAgent(root, name);
     const timeline = readTimeline(agent.audit);
-    fillFromCheckpoints(agent, timeline.turns);
+    const ledger = readLedger(agent);
+    fillFromCheckpoints(agent, ledger, timeline.turns);
     const line = lineOf(timeline);
     const described = timeline.turns.map(
       ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({
@@ -93,6 +98,9 @@ export const log = defineAction({
         agent: name,
         turns: described.filter(({ endedAt }) => endedAt !== null),
         unfinished: described.filter(({ endedAt }) => endedAt === null),
+        checkpoints: ledger
+          .filter(({ commit, dropped }) => commit && !dropped)
+          .map(({ id, kind, turn, at }) => ({ id: checkpointId({ id }), kind, turn, ts: at })),
       },
     };
   },

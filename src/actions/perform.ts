@@ -1,10 +1,12 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
-import { finishRestores } from '../core/operations/journal';
+import { catchUp } from '../core/operations/finish';
 import { renewOlderCopy } from '../core/runtime/install/copy';
+import { logError } from '../data/os/debug-log';
+import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, type Workspace } from '../data/store/workspace';
 import type { Plan } from '../domain/plan';
-import { refuse, usageError } from '../domain/refusal';
+import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
 import { type Action, type Context, nameOf, type Result } from './action';
 
@@ -13,14 +15,9 @@ import { type Action, type Context, nameOf, type Result } from './action';
 export function makeContext(workspace: string | Workspace | undefined, progress: Context['progress']): Context {
   const cwd = process.cwd();
   let found: Workspace | undefined;
-  const open = (): Workspace => {
-    const opened = typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
-    finishRestores(opened.root);
-    return opened;
-  };
   return {
     get workspace(): Workspace {
-      found ??= open();
+      found ??= typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
       return found;
     },
     get root(): string {
@@ -43,8 +40,34 @@ function parseInput(action: Action, raw: unknown): unknown {
   throw usageError(`${cause.slice(0, 300)}.`, `For example: mission-control ${action.examples[0] ?? nameOf(action)}`);
 }
 
+/** undefined for a command that runs outside any workspace, as `setup` can. */
+function rootIfAny(context: Context): string | undefined {
+  try {
+    return context.root;
+  } catch (error) {
+    logError('looking for unfinished operations', error);
+    return undefined;
+  }
+}
+
+/** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */
+async function applyChange(action: Action, input: unknown, context: Context, approved?: Plan): Promise<Result> {
+  const root = rootIfAny(context);
+  const told = root ? catchUp(root, context.harnesses, (agent) => action.settlesItself?.(input, agent) === true) : [];
+  if (!told.length) return action.apply(input, context, approved);
+  try {
+    const result = await action.apply(input, context, approved);
+    return { ...result, message: [...told, result.message].join('\n') };
+  } catch (error) {
+    const { code, message, hint } = problemOf(error);
+    throw new Refusal(code, [...told, message].join('\n'), hint);
+  }
+}
+
 export interface Prepared {
   overwrites: boolean;
+  /** What is unfinished, and how to finish or reverse it. It only looks. */
+  warnings(): string[];
   plan(): Promise<Plan | undefined>;
   apply(approved?: Plan): Promise<Result>;
 }
@@ -57,11 +80,18 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
   }
   return {
     overwrites: action.effect === 'overwrites' || action.overwrites?.(input) === true,
+    warnings(): string[] {
+      // `status` shows them among its own.
+      const root = action.hidden || nameOf(action) === 'status' ? undefined : rootIfAny(context);
+      return root ? unfinishedOperations(root).map(({ warning }) => warning) : [];
+    },
     plan: async () => action.plan?.(input, context),
     async apply(approved): Promise<Result> {
       // `setup` renews the copy too, but as a step of its plan.
       if (action.effect !== 'reads' && nameOf(action) !== 'setup') renewOlderCopy();
-      return action.apply(input, context, approved);
+      return action.effect === 'reads' || action.hidden
+        ? action.apply(input, context, approved)
+        : applyChange(action, input, context, approved);
     },
   };
 }

@@ -1,103 +1,156 @@
-import { existsSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { forget } from '../core/operations/forget';
-import { newMerge, previewMerge } from '../core/operations/merge';
-import { stopAgent } from '../core/runtime/control';
-import { ignoredFiles, removeWorktree } from '../data/git/worktrees';
-import { diskUse, remove } from '../data/os/files';
-import { livingTags } from '../data/os/processes';
-import type { AgentPaths } from '../data/store/paths';
-import { readSpec } from '../data/store/spec';
-import { findAgent } from '../data/store/workspace';
-import type { Target } from '../domain/agent';
-import type { Plan, PlanFile } from '../domain/plan';
-import { messageOf, refuse } from '../domain/refusal';
-import { listSome } from '../domain/text';
-import { defineAction } from './action';
-import { exclusively } from './exclusive';
-import { command, flag } from './inputs';
+import {
+  mergedAgents,
+  previewRemoval,
+  type Removal,
+  type RemovalPreview,
+  type RemovalRequest,
+  removeAgent,
+} from '../core/operations/remove';
+import { listTrash, purge, TRASH_DAYS, type TrashEntry, trashBytes } from '../core/operations/trash';
+import { agentNames, findAgent } from '../data/store/workspace';
+import { type Plan, requireApproved } from '../domain/plan';
+import { problemOf, Refusal, usageError } from '../domain/refusal';
+import { formatDuration, listSome, plural } from '../domain/text';
+import { type Context, defineAction, type Result } from './action';
+import { command, flag, words } from './inputs';
 
-function worktreesOf(agent: AgentPaths): Target[] {
-  return (readSpec(agent)?.targets ?? []).filter(({ owned }) => owned);
+const RmSchema = v.object({ agents: words, merged: flag, purge: flag, force: flag });
+
+/** The agents to remove, and what to delete from the trash. */
+interface Selection {
+  requests: RemovalRequest[];
+  trashed: TrashEntry[];
 }
 
-/** What a worktree holds that its project does not. */
-function unmergedIn(agent: AgentPaths, target: Target): PlanFile[] {
-  const unmerged = (path: string, note: string): PlanFile => ({ action: 'delete', path, root: target.path, note });
-  try {
-    const { files, data } = previewMerge(newMerge(agent, false, target));
-    const skipped = v.parse(v.array(v.string()), data?.skipped);
-    return [
-      ...files.map(({ path }) => unmerged(path, 'not merged')),
-      ...skipped.map((path) => unmerged(path, 'in no checkpoint')),
-    ];
-  } catch (error) {
-    return [unmerged('.', `cannot be compared with the project: ${messageOf(error)}`)];
+function select(
+  { agents, merged, purge: forGood, force }: v.InferOutput<typeof RmSchema>,
+  { root }: Context,
+): Selection {
+  if (merged && agents.length) throw usageError('Give agents or --merged, not both.', 'Leave out one of them.');
+  if (!agents.length && !merged) {
+    if (forGood) return { requests: [], trashed: listTrash(root) };
+    throw usageError('An agent is missing.', 'Name one, or use --merged. --purge empties the trash.');
   }
+  const present = new Set(agentNames(root));
+  const trashed = forGood
+    ? listTrash(root).filter(({ item }) => agents.includes(item.name) && !present.has(item.name))
+    : [];
+  const named = [...new Set(agents)].filter((name) => !trashed.some(({ item }) => item.name === name));
+  const chosen = merged ? mergedAgents(root) : named.map((name) => findAgent(root, name));
+  return { requests: chosen.map((agent) => ({ agent, force: force && !merged, purge: forGood })), trashed };
 }
 
-function planRemoval(agent: AgentPaths, force: boolean): Plan {
-  const worktrees = worktreesOf(agent).filter(({ path }) => existsSync(path));
-  const unmerged = worktrees.flatMap((target) => unmergedIn(agent, target));
-  const ignored = worktrees.flatMap(({ path: root, gitDir }) =>
-    (existsSync(gitDir) ? ignoredFiles(root) : []).map(
-      (path): PlanFile => ({ action: 'delete', path, root, note: 'ignored by git' }),
+function fingerprintOf({ requests, trashed }: Selection): string {
+  return [...requests.map(({ agent }) => agent.name), ...trashed.map(({ id }) => id)].join('/');
+}
+
+export function removalPlan(requests: readonly RemovalRequest[], previews: readonly RemovalPreview[]): Plan {
+  const forGood = requests.some((request) => request.purge);
+  const names = requests.map(({ agent }) => agent.name);
+  const lines = previews.flatMap(({ isRunning, folders, warnings }, at) => [
+    ...(isRunning ? [`Stops ${names[at]} first.`] : []),
+    ...folders.map(
+      ({ path, bytes }) => `${forGood ? 'Deletes' : 'Moves to the trash:'} ${path} (${prettyBytes(bytes)}).`,
     ),
-  );
-  const folders = [agent.dir, ...worktrees.map(({ path }) => path)];
-  const blocked = {
-    code: 'unmerged',
-    message: `${agent.name} has work that is not merged: ${listSome(unmerged.map(({ path }) => path))}. Nothing was removed.`,
-    hint: `Run \`${command('merge', agent.name)}\` first, or lose it with --force.`,
-  };
+    ...warnings,
+  ]);
   return {
-    title: `Remove ${agent.name}?`,
-    lines: [
-      ...(viewAgent(agent).alive ? ['Stops it first.'] : []),
-      ...folders.map((path) => `Deletes ${path} (${prettyBytes(diskUse(path))}).`),
-    ],
-    files: [...unmerged, ...ignored],
-    closing: 'Its log and its checkpoints go too. This cannot be undone.',
-    blocked: unmerged.length && !force ? blocked : undefined,
+    title: `Remove ${listSome(names)}${forGood ? ' for good' : ''}?`,
+    lines,
+    files: previews.flatMap(({ files }) => files),
+    closing: forGood
+      ? 'The log and the checkpoints go too. This cannot be undone.'
+      : `For ${TRASH_DAYS} days, undo brings all of it back.`,
+    blocked: previews.find(({ blocked }) => blocked)?.blocked,
   };
+}
+
+function purgePlan(root: string, trashed: readonly TrashEntry[]): Plan {
+  const now = Date.now();
+  const lines = trashed.map((entry) => {
+    const { name, removedAt } = entry.item;
+    return `Deletes ${name}, removed ${formatDuration(now - removedAt)} ago (${prettyBytes(trashBytes(root, entry))}).`;
+  });
+  const title = `Delete ${plural(trashed.length, 'agent')} from the trash for good?`;
+  return { title, lines, files: [], closing: 'This cannot be undone.' };
+}
+
+export function removalResult(removals: readonly Removal[], forGood: boolean): Result {
+  const agents = removals.map(({ operation }) => operation.agent);
+  const keptBranches = removals.flatMap((removal) => removal.keptBranches);
+  const wayBack = forGood ? '' : ` For ${TRASH_DAYS} days, undo brings ${agents.length === 1 ? 'it' : 'each'} back.`;
+  return {
+    message: [
+      `Removed ${listSome(agents, 20)}${forGood ? ' for good' : ''}.${wayBack}`,
+      ...removals.flatMap(({ warnings }) => warnings),
+      ...keptBranches.map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
+    ].join('\n'),
+    data: { agent: agents[0] ?? null, agents, keptBranches, operations: removals.map(({ operation }) => operation.id) },
+    next: [...(forGood ? [] : agents.slice(0, 3).map((name) => command('undo', name))), command('status')],
+  };
+}
+
+async function removeAll(
+  requests: readonly RemovalRequest[],
+  approved: Plan | undefined,
+  { progress }: Context,
+): Promise<Removal[]> {
+  // One agent that cannot go stops them all, before any has gone.
+  if (requests.length > 1) for (const request of requests) requireApproved(approved, previewRemoval(request));
+  const removals: Removal[] = [];
+  for (const request of requests) {
+    progress(`Removing ${request.agent.name}`);
+    const removal = await removeAgent(request, approved).catch((error) => {
+      if (!removals.length) throw error;
+      const { message, hint } = problemOf(error);
+      const gone = listSome(removals.map(({ operation }) => operation.agent));
+      throw new Refusal('partly_removed', `Removed ${gone}, and then stopped: ${message}`, hint);
+    });
+    removals.push(removal);
+  }
+  return removals;
+}
+
+function nothingText({ merged }: { merged: boolean }): string {
+  return merged ? 'No agent at rest has work that is all merged.' : 'The trash is empty.';
 }
 
 export const rm = defineAction({
-  usage: 'rm <agent>',
+  usage: 'rm [agents...]',
   group: 'Set up and tidy',
-  summary: 'Remove an agent with its checkpoints and its worktree',
-  examples: ['rm auth', 'rm auth --force --yes'],
-  options: { '--force': 'even with work that is not merged' },
+  summary: `Move agents to the trash, with their checkpoints and worktrees. For ${TRASH_DAYS} days, undo brings one back`,
+  examples: ['rm auth billing', 'rm --merged', 'rm auth --force --yes', 'rm --purge'],
+  options: {
+    '--merged': 'every agent at rest whose work is all in the checkout',
+    '--force': 'even with work that is not merged',
+    '--purge': 'delete these agents for good; with no agent, empty the trash',
+  },
   effect: 'overwrites',
-  input: v.object({ agent: v.string(), force: flag }),
-  plan: ({ agent, force }, { root }) => planRemoval(findAgent(root, agent), force),
-  apply({ agent: name, force }, { root }) {
-    const agent = findAgent(root, name);
-    const requireMerged = (): void => {
-      const { blocked } = force ? { blocked: undefined } : planRemoval(agent, force);
-      if (blocked) refuse(blocked);
-    };
-    return exclusively(agent, async () => {
-      requireMerged();
-      if (viewAgent(agent).alive || livingTags().has(readSpec(agent)?.id ?? '')) {
-        await stopAgent(agent);
-        requireMerged();
-      }
-      const keptBranches = worktreesOf(agent).flatMap(removeWorktree);
-      // Renamed first, so that a kill leaves no half of an agent on show.
-      const trash = join(dirname(agent.dir), `.removed-${process.pid}`);
-      renameSync(agent.dir, trash);
-      remove(trash);
-      forget(agent);
-      const kept = keptBranches.map((branch) => `The branch ${branch} stays, since it has commits of its own.`);
-      return {
-        message: [`Removed ${name}.`, ...kept].join('\n'),
-        data: { agent: name, keptBranches },
-        next: [command('status')],
-      };
-    });
+  input: RmSchema,
+  plan(input, context) {
+    const selection = select(input, context);
+    const { requests, trashed } = selection;
+    const [fingerprint, purging] = [fingerprintOf(selection), purgePlan(context.root, trashed)];
+    if (!fingerprint) return { title: nothingText(input), lines: [], files: [], nothingToDo: true, fingerprint };
+    if (!requests.length) return { ...purging, fingerprint };
+    const plan = removalPlan(requests, requests.map(previewRemoval));
+    return { ...plan, lines: [...plan.lines, ...purging.lines], fingerprint };
+  },
+  async apply(input, context, approved) {
+    const selection = select(input, context);
+    const { requests, trashed } = selection;
+    // The agents are those of the plan. Each one's files are checked as it goes.
+    requireApproved(approved, { files: [], warnings: [], fingerprint: fingerprintOf(selection) });
+    const removals = await removeAll(requests, approved && { ...approved, fingerprint: undefined }, context);
+    purge(context.root, trashed);
+    const purged = trashed.map(({ item }) => item.name);
+    const { message, data, next } = removalResult(removals, input.purge);
+    const lines = [
+      ...(removals.length ? [message] : []),
+      ...(purged.length ? [`Deleted from the trash: ${listSome(purged, 20)}.`] : []),
+    ];
+    return { message: lines.join('\n') || nothingText(input), data: { ...data, purged }, next };
   },
 });

@@ -1,14 +1,14 @@
 import * as v from 'valibot';
+import { readState } from '../core/agent/state';
 import { requireCheckpoint } from '../core/operations/points';
-import { previewRestore } from '../core/operations/restore';
+import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
 import { readLedger } from '../data/store/ledger';
 import { findAgent } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction } from './action';
-import { exclusively } from './exclusive';
-import { arrival, needsCheckpoints, type Route, routeFor, travel } from './going-back';
 import { flag, turn, words } from './inputs';
+import { needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
 
 const RollbackSchema = v.object({
   agent: v.string(),
@@ -21,31 +21,31 @@ const RollbackSchema = v.object({
 });
 type Rollback = v.InferOutput<typeof RollbackSchema>;
 
-function route(input: Rollback, context: Context): Route {
+function requestOf(input: Rollback, context: Context): RestoreRequest {
   const { filesOnly, conversationOnly, path: only, keep, force } = input;
   if (conversationOnly && (filesOnly || only.length || keep.length)) {
     throw usageError('--conversation-only touches no file.', 'Leave out --files-only, --path and --keep.');
   }
   const agent = findAgent(context.root, input.agent);
-  const point = pointName(input.turn);
-  const journey = {
+  const destination = requireCheckpoint(agent, readLedger(agent), input.turn);
+  const scope = conversationOnly ? ', conversation only' : filesOnly || only.length ? ', files only' : '';
+  return {
     agent,
-    direction: 'do',
-    destination: requireCheckpoint(agent, readLedger(agent), input.turn),
-    label: `rolled back to ${point}${filesOnly || only.length ? ', files only' : ''}${conversationOnly ? ', conversation only' : ''}`,
-    title: `Roll ${agent.name} back to ${input.turn === null ? point : `the end of ${point}`}?`,
+    name: { kind: 'rollback', label: `rolled back to ${pointName(input.turn)}${scope}` },
+    destination,
+    head: only.length ? readState(agent).head : destination.turn,
     files: conversationOnly ? null : { only, keep, force, cwd: context.cwd },
     wantsConversation: !filesOnly && !only.length,
-  } as const;
-  return routeFor(journey, context);
+  };
 }
 
 export const rollback = defineAction({
   usage: 'rollback <agent> <turn>',
   group: 'Go back',
-  summary: 'Take files and conversation back to the end of a turn, or to "start"',
+  summary: 'Take files and conversation back to the end of a turn, to a checkpoint\'s id, or to "start"',
   examples: [
     'rollback auth 12',
+    'rollback auth c31',
     'rollback auth start --keep .env.example',
     'rollback auth 3 --path src/login.ts --yes',
   ],
@@ -58,14 +58,15 @@ export const rollback = defineAction({
   effect: 'overwrites',
   input: RollbackSchema,
   unavailable: needsCheckpoints,
-  plan: (input, context) => previewRestore(route(input, context).restore),
+  plan(input, context) {
+    const point = `${typeof input.turn === 'number' ? 'the end of ' : ''}${pointName(input.turn)}`;
+    return restorePlan(
+      `Roll ${input.agent} back to ${point}?`,
+      planRollback(requestOf(input, context), context.harnesses),
+    );
+  },
   async apply(input, context, approved) {
-    // Refusals come first, so that they leave no trace in a workspace of pi-shadow-git.
-    const { agent } = route(input, context).restore;
-    const [taken, plan] = await exclusively(agent, async () => {
-      const current = route(input, context);
-      return [current, await travel(current, context, approved)] as const;
-    });
-    return arrival(taken, plan, `Rolled ${agent.name} back to ${pointName(input.turn)}.`);
+    const result = await interruptAndRestore(() => requestOf(input, context), context, approved);
+    return restoreResult(`Rolled ${input.agent} back to ${pointName(input.turn)}.`, result);
   },
 });

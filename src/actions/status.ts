@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { FleetReader } from '../core/agent/fleet-reader';
+import { unfinishedOperations } from '../data/store/unfinished';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { table } from '../domain/table';
@@ -61,7 +62,9 @@ export const status = defineAction({
     const { cost, tokens } = totalsOf(fleet.agents);
     return {
       get message(): string {
-        return line ? fleetLine(fleet.agents) : statusText(fleet);
+        if (!line) return statusText(fleet);
+        const unfinished = unfinishedOperations(root).map(({ name }) => `⚠ unfinished ${name}: redo or undo it`);
+        return [fleetLine(fleet.agents), ...unfinished].join('  ');
       },
       data: { ...fleet, agents: fleet.agents.map(publicView), cost, tokens },
     };

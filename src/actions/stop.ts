@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { readFleet } from '../core/agent/fleet-reader';
 import { recordSafely } from '../core/agent/recording';
+import { exclusively } from '../core/operations/exclusive';
 import { type Stopped, stopAgent, tagOf } from '../core/runtime/control';
 import { exclusiveFolders } from '../core/runtime/work-folders';
 import { findOrphans, livingTags } from '../data/os/processes';
@@ -10,7 +11,6 @@ import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
 import { listSome, oneLine, plural } from '../domain/text';
 import { defineAction } from './action';
-import { exclusively } from './exclusive';
 import { agentOrAll, command, requireAgentOrAll } from './inputs';
 
 /** The agents with something to end, and those at rest that a wake could start again. */

@@ -1,79 +1,170 @@
 import * as v from 'valibot';
-import { withRecording } from '../core/agent/recording';
-import { applyMerge, type Merge, previewMerge } from '../core/operations/merge';
-import { type Operation, readOperations } from '../core/operations/operations';
-import { previewRestore } from '../core/operations/restore';
-import { readLedger } from '../data/store/ledger';
-import type { AgentPaths } from '../data/store/paths';
-import { findAgent } from '../data/store/workspace';
+import { exclusively } from '../core/operations/exclusive';
+import { settleUnfinished } from '../core/operations/finish';
+import { isWritten, previewJournal, requireFinished } from '../core/operations/journal';
+import { previewRemoval, removeAgent } from '../core/operations/remove';
+import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
+import { bringBack, findInTrash } from '../core/operations/trash';
+import { findReversal, type Reversal } from '../core/operations/undo';
+import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } from '../core/operations/undo-merge';
+import { readJournal } from '../data/store/journal';
+import type { OperationName } from '../domain/operation';
+import type { Plan } from '../domain/plan';
 import { Refusal } from '../domain/refusal';
-import { type Action, type Context, defineAction } from './action';
-import { exclusively } from './exclusive';
-import { arrival, needsCheckpoints, type Route, routeFor, travel } from './going-back';
-import { command, flag, words } from './inputs';
+import { plural } from '../domain/text';
+import { type Action, type Context, defineAction, type Result } from './action';
+import { command, flag, optionalText, words } from './inputs';
+import { fileRemarks, restorePlan, restoreResult } from './restore-wording';
+import { removalPlan, removalResult } from './rm';
 
-type Step = 'undo' | 'redo';
+type Verb = 'undo' | 'redo';
+type Of<Type> = Extract<Reversal, { type: Type }>;
 
-const StepSchema = v.object({ agent: v.string(), keep: words, force: flag });
-type StepInput = v.InferOutput<typeof StepSchema>;
+const UndoSchema = v.object({ agent: v.string(), op: optionalText, keep: words, force: flag });
+type UndoInput = v.InferOutput<typeof UndoSchema>;
 
-function lastOperation(agent: AgentPaths, step: Step): Operation {
-  const operation = readOperations(agent)[step].at(-1);
-  if (operation) return operation;
-  const hint =
-    step === 'undo'
-      ? 'Undo takes back a rollback or a merge. To take back a turn, use rollback.'
-      : 'Redo follows an undo.';
-  throw new Refusal(`nothing_to_${step}`, `${agent.name} has nothing to ${step}.`, hint);
+function wordsFor({ kind }: OperationName): { ask: string; done: string; opposite: Verb } {
+  return kind === 'undo'
+    ? { ask: 'Undo', done: 'Undid', opposite: 'redo' }
+    : { ask: 'Redo', done: 'Redid', opposite: 'undo' };
 }
 
-function wayFor(step: Step, { agent: name, keep, force }: StepInput, context: Context): Merge | Route {
-  const agent = findAgent(context.root, name);
-  const operation = lastOperation(agent, step);
-  if (operation.kind === 'merge')
-    return { agent, direction: step, project: operation.project, source: operation, force: false };
-  const { label, checkpoint, files, conversation } = operation;
-  const destination = readLedger(agent).find(({ id }) => id === checkpoint);
-  if (!destination)
-    throw new Refusal('no_checkpoint', `The checkpoint that ${step} needs is gone.`, 'Use rollback instead.');
-  const title = `${step === 'undo' ? 'Undo' : 'Redo'} “${label}” for ${name}?`;
-  const choice = files ? { only: [], keep, force, cwd: context.cwd } : null;
-  return routeFor(
-    { agent, direction: step, label, destination, title, files: choice, wantsConversation: conversation },
-    context,
-  );
+function mergePlan(request: MergeReversal): Plan {
+  const { agent, name } = request;
+  const { files, blocked, fingerprint } = previewMergeReversal(request);
+  const { path } = mergedInto(request);
+  const count = files.filter(({ action }) => action !== 'keep').length;
+  return {
+    title:
+      name.kind === 'undo' ? `Take ${agent.name}'s work out of ${path}?` : `Merge ${agent.name} into ${path} again?`,
+    lines: [count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.'],
+    files,
+    closing: `The checkout is saved first: ${wordsFor(name).opposite} takes this back.`,
+    blocked,
+    fingerprint,
+    nothingToDo: files.length === 0,
+  };
 }
 
-function stepAction(step: Step, summary: string): Action {
-  const [done, opposite] = step === 'undo' ? ['Undid', 'redo'] : ['Redid', 'undo'];
+function planOf(reversal: Reversal, { root, harnesses }: Context): Plan {
+  switch (reversal.type) {
+    case 'restore': {
+      const { agent, name } = reversal.request;
+      return restorePlan(
+        `${wordsFor(name).ask} “${name.label}” for ${agent.name}?`,
+        planRollback(reversal.request, harnesses),
+      );
+    }
+    case 'merge':
+      return mergePlan(reversal.request);
+    case 'trash': {
+      const request = { ...reversal, purge: false };
+      return removalPlan([request], [previewRemoval(request)]);
+    }
+    case 'untrash': {
+      const { item, name } = findInTrash(root, reversal.removal, reversal.effect);
+      const renamed = name === item.name ? [] : [`The name ${item.name} is taken, so it comes back as ${name}.`];
+      const lines = ['Its log, its checkpoints and its worktree come back as they were.', ...renamed];
+      return { title: `Bring ${item.name} back from the trash?`, lines, files: [] };
+    }
+    case 'unfinished': {
+      const { agent, journal, way } = reversal;
+      const title = `${way === 'finish' ? 'Finish' : 'Reverse'} the interrupted “${journal.message}” for ${agent.name}?`;
+      return {
+        title,
+        lines: ['Files that were edited since stay as they are.'],
+        files: previewJournal(agent, journal, way),
+      };
+    }
+  }
+}
+
+function changedMeanwhile(): Refusal {
+  return new Refusal('plan_changed', 'Another command came between. Nothing was written.', 'Look at the new plan.');
+}
+
+async function applyUnfinished({ agent, journal, way }: Of<'unfinished'>): Promise<Result> {
+  const settled = await exclusively(agent, () => settleUnfinished(agent, way));
+  if (!settled) throw changedMeanwhile();
+  const { files, warnings } = settled;
+  const headline = `${way === 'finish' ? 'Finished' : 'Reversed'} the interrupted “${journal.message}” for ${agent.name}.`;
+  return {
+    message: [headline, ...warnings, ...fileRemarks(files, 'Kept')].join('\n'),
+    data: { agent: agent.name, files, warnings },
+    next: [command('history', agent.name)],
+  };
+}
+
+function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses }: Context): Result {
+  const { agent, id } = bringBack(root, removal, effect, name, harnesses);
+  const as = agent === removal.agent ? '' : ` as ${agent}, since its name is taken`;
+  return {
+    message: `Brought ${removal.agent} back from the trash${as}.`,
+    data: { agent, files: [], operation: id },
+    next: [command('log', agent), command('redo', agent)],
+  };
+}
+
+async function applyMerge({ request }: Of<'merge'>, findAgain: () => Reversal, approved?: Plan): Promise<Result> {
+  const { agent, name } = request;
+  const { files, warnings, operation } = await exclusively(agent, () => {
+    requireFinished(agent);
+    const current = findAgain();
+    if (current.type !== 'merge' || current.request.name.reverts !== name.reverts) throw changedMeanwhile();
+    return reverseMerge(request, approved);
+  });
+  const { done, opposite } = wordsFor(name);
+  const headline = `${done} the merge of ${agent.name} into ${mergedInto(request).path}.`;
+  return {
+    message: [headline, ...warnings, ...fileRemarks(files, 'Kept')].join('\n'),
+    data: { agent: agent.name, files, operation: operation.id, warnings },
+    next: [command(opposite, agent.name)],
+  };
+}
+
+async function apply(find: () => Reversal, context: Context, approved?: Plan): Promise<Result> {
+  const reversal = find();
+  if (reversal.type === 'unfinished') return applyUnfinished(reversal);
+  if (reversal.type === 'untrash') return applyUntrash(reversal, context);
+  if (reversal.type === 'merge') return applyMerge(reversal, find, approved);
+  if (reversal.type === 'trash') {
+    return removalResult([await removeAgent({ ...reversal, purge: false }, approved, reversal.name)], false);
+  }
+  const { agent, name } = reversal.request;
+  const findRequest = (): RestoreRequest => {
+    const current = find();
+    if (current.type !== 'restore' || current.request.name.reverts !== name.reverts) throw changedMeanwhile();
+    return current.request;
+  };
+  const result = await interruptAndRestore(findRequest, context, approved);
+  return restoreResult(`${wordsFor(name).done} “${name.label}” for ${agent.name}.`, result);
+}
+
+function reversalAction(verb: Verb, summary: string, examples: string[], options: Record<string, string>): Action {
+  const find = ({ agent, op, keep, force }: UndoInput, { root, cwd }: Context): Reversal =>
+    findReversal({ root, agent, verb, op, choice: { only: [], keep, force, cwd } });
   return defineAction({
-    usage: `${step} <agent>`,
+    usage: `${verb} <agent>`,
     group: 'Go back',
     summary,
-    examples: [`${step} auth`],
-    options: { '--force': 'overwrite files in conflict, after saving them' },
+    examples,
+    options: { ...options, '--force': 'overwrite files in conflict, after saving them' },
     lists: { '--keep <path>': 'leave this file or folder as it is' },
     effect: 'overwrites',
-    input: StepSchema,
-    unavailable: needsCheckpoints,
-    plan(input, context) {
-      const way = wayFor(step, input, context);
-      return 'restore' in way ? previewRestore(way.restore) : previewMerge(way);
+    input: UndoSchema,
+    settlesItself({ agent: name, op }, agent) {
+      const journal = op === undefined && agent.name === name ? readJournal(agent) : undefined;
+      return !!journal && (verb === 'redo' || !isWritten(agent, journal));
     },
-    async apply(input, context, approved) {
-      const agent = findAgent(context.root, input.agent);
-      lastOperation(agent, step);
-      const [way, plan] = await exclusively(agent, async () => {
-        const found = wayFor(step, input, context);
-        if ('restore' in found) return [found, await travel(found, context, approved)] as const;
-        return [found, withRecording(agent, (recording) => applyMerge(recording, found, approved))] as const;
-      });
-      if ('restore' in way) return arrival(way, plan, `${done} “${way.restore.label}” for ${agent.name}.`);
-      const message = `${done} the merge of ${agent.name} into ${way.project.path}.`;
-      return { message, data: { agent: agent.name, files: plan.files }, next: [command(opposite, agent.name)] };
-    },
+    plan: (input, context) => planOf(find(input, context), context),
+    apply: (input, context, approved) => apply(() => find(input, context), context, approved),
   });
 }
 
-export const undo = stepAction('undo', 'Take back the last rollback or merge');
-export const redo = stepAction('redo', 'Do again what undo took back');
+export const undo = reversalAction(
+  'undo',
+  'Take back a rollback, a merge or a removal: the last, or any that history lists',
+  ['undo auth', 'undo auth --op 5c1f09ab'],
+  { '--op <id>': 'this operation, and nothing that came after it' },
+);
+export const redo = reversalAction('redo', 'Do again what undo took back', ['redo auth'], {});

@@ -55,6 +55,11 @@ export function printError(error: unknown, json: boolean): void {
   else write(process.stderr, printable(`mission-control: ${problem.message}\n${problem.hint}`.trim()));
 }
 
+/** On standard error, so that what a program reads stays the same. */
+export function showWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) write(process.stderr, printable(`Warning: ${warning}`));
+}
+
 export function showPlan(plan: Plan): void {
   write(process.stderr, printable(planText(plan)));
 }

@@ -1,8 +1,8 @@
 import type { Action } from '../actions/action';
 import { makeContext, prepare } from '../actions/perform';
 import type { Plan } from '../domain/plan';
-import { errorCode, Refusal, refuse } from '../domain/refusal';
-import { confirm, printPlan, printResult, showPlan, showProgress } from './output';
+import { errorCode, messageOf, Refusal, refuse } from '../domain/refusal';
+import { confirm, printPlan, printResult, showPlan, showProgress, showWarnings } from './output';
 
 export interface CommonFlags {
   workspace?: string;
@@ -29,6 +29,7 @@ export async function runCommand(action: Action, input: object, flags: CommonFla
   const json = flags.json ?? false;
   const prepared = prepare(action, input, makeContext(flags.workspace, showProgress));
   const asks = prepared.overwrites && !flags.yes;
+  if (asks || flags.dryRun || action.effect === 'reads') showWarnings(prepared.warnings());
   const plan = asks || flags.dryRun ? await prepared.plan() : undefined;
   if (plan && flags.dryRun) return printPlan(plan, json);
   if (plan && !plan.nothingToDo) await approve(plan, json);
@@ -36,6 +37,7 @@ export async function runCommand(action: Action, input: object, flags: CommonFla
     printResult(action, await prepared.apply(plan), json);
   } catch (error) {
     if (errorCode(error) !== 'plan_changed') throw error;
+    showWarnings([messageOf(error)]);
     await runCommand(action, input, flags);
   }
 }

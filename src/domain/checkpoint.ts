@@ -13,7 +13,11 @@ export const TreeStateSchema = v.object({
   /** Where a target's own HEAD stood. */
   head: v.optional(objectId),
   branch: v.optional(v.string()),
-  /** What was staged in an owned worktree, kept when a rollback is about to reset its index. */
+  /** The id of the rest of git's state, which is stored apart. */
+  git: v.optional(objectId),
+  /** For an agent's own worktree, at its start: the branch that the project was on. */
+  projectBranch: v.optional(v.string()),
+  /** Release 0.1 kept no git state but this: the tree that was staged just before a rollback. */
   staged: v.optional(objectId),
 });
 export type TreeState = v.InferOutput<typeof TreeStateSchema>;
@@ -33,6 +37,23 @@ export type Conversation = v.InferOutput<typeof ConversationSchema>;
 /** A file in a tree: git's mode, a space, and the blob's id. null is no file. */
 const EntrySchema = v.nullable(v.string());
 export type Entry = v.InferOutput<typeof EntrySchema>;
+
+export function modeOf(entry: string): string {
+  return entry.slice(0, entry.indexOf(' '));
+}
+
+export function blobOf(entry: string): string {
+  return entry.slice(entry.indexOf(' ') + 1);
+}
+
+export function isRegularFile(entry: Entry): entry is `100${string}` {
+  return entry?.startsWith('100') === true;
+}
+
+/** The commit that a submodule or another nested repo stands on. */
+export function isGitlink(entry: Entry): entry is `160000 ${string}` {
+  return entry?.startsWith('160000') === true;
+}
 
 export const ChangeSchema = v.object({
   path: v.string(),
@@ -68,17 +89,28 @@ export const CheckpointSchema = v.object({
 });
 export type Checkpoint = v.InferOutput<typeof CheckpointSchema>;
 
+/** How users name a checkpoint. The letter tells it from a turn's number. */
+export type CheckpointId = `c${number}`;
+
+/** A place to go back to: the end of a turn, the start (null), or any checkpoint by its id. */
+export type Point = number | null | CheckpointId;
+
+export function checkpointId({ id }: Pick<Checkpoint, 'id'>): CheckpointId {
+  return `c${id}`;
+}
+
 export function usualMode(executable: boolean, umask: number): number {
   return (executable ? 0o777 : 0o666) & ~umask;
 }
 
 /** Looks up the permission bits of the files in `state`. */
 export function modesIn({ modes, umask }: TreeState): (path: string, entry: Entry) => number | undefined {
-  const unusual = new Map(modes);
-  return (path, entry) =>
-    entry?.startsWith('100') && umask !== undefined
-      ? (unusual.get(path) ?? usualMode(entry.startsWith('100755'), umask))
-      : undefined;
+  let unusual: Map<string, number> | undefined;
+  return (path, entry) => {
+    if (!isRegularFile(entry) || umask === undefined) return undefined;
+    unusual ??= new Map(modes);
+    return unusual.get(path) ?? usualMode(modeOf(entry) === '100755', umask);
+  };
 }
 
 export function inverse({ path, from, to, fromMode, toMode }: Change): Change {
@@ -97,8 +129,9 @@ export function whySkipped(path: string, ...states: TreeState[]): string | undef
   return undefined;
 }
 
-/** The checkpoint at the end of a turn, or at the start. A turn that was cut short ends at the last one taken in it. */
-export function checkpointOf(checkpoints: readonly Checkpoint[], turn: number | null): Checkpoint | undefined {
+/** The checkpoint at a point. A turn that was cut short ends at the last one taken in it. */
+export function checkpointOf(checkpoints: readonly Checkpoint[], turn: Point): Checkpoint | undefined {
+  if (typeof turn === 'string') return checkpoints.find((found) => checkpointId(found) === turn && found.commit);
   if (turn === null) return checkpoints.find(({ kind }) => kind === 'start');
   const inTurn = checkpoints.filter((checkpoint) => checkpoint.turn === turn && checkpoint.commit);
   return (

@@ -49,6 +49,8 @@ const OPERATION = {
   other: text,
   /** Its id in the log of operations. */
   operation: text,
+  /** The id of the checkpoint that it took, or that it saved first. */
+  checkpoint: text,
   ...CHANGES,
 };
 const LOCK = { path: text, ageMs: lenient(amount) };

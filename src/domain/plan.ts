@@ -1,5 +1,6 @@
 import * as v from 'valibot';
-import { ProblemSchema } from './refusal';
+import { type Problem, ProblemSchema, Refusal, refuse } from './refusal';
+import { listSome } from './text';
 
 const PlanFileSchema = v.object({
   action: v.picklist(['restore', 'delete', 'add', 'change', 'keep', 'conflict']),
@@ -20,6 +21,8 @@ export const PlanSchema = v.object({
   closing: v.optional(v.string()),
   /** Why it cannot go ahead without `--force` or `--keep`. */
   blocked: v.optional(ProblemSchema),
+  /** Stands for the contents that `files` were planned with. */
+  fingerprint: v.optional(v.string()),
   nothingToDo: v.optional(v.boolean()),
   /** More fields for the JSON result of `--dry-run`. */
   data: v.optional(v.record(v.string(), v.unknown())),
@@ -37,11 +40,25 @@ export const OutcomeSchema = v.object({
 });
 export type Outcome = v.InferOutput<typeof OutcomeSchema>;
 
-/** Files that may be the user's own and that the approved plan did not show as such. */
-export function unapprovedFiles(approved: Plan, current: Plan): PlanFile[] {
+/** What an operation finds that it would do. An action puts it into words, as a plan or as a result. */
+export interface Preview {
+  files: PlanFile[];
+  /** The result repeats these, since `--yes` skips the plan. */
+  warnings: string[];
+  blocked?: Problem;
+  fingerprint?: string;
+}
+
+/** The last check before anything is written: the user saw all of it, and nothing stands in its way. */
+export function requireApproved(approved: Plan | undefined, { files, blocked, fingerprint }: Preview): void {
   const key = ({ action, root, path, note }: PlanFile): string => JSON.stringify([action, root, path, note]);
-  const seen = new Set(approved.files.map(key));
-  return current.files.filter((file) => file.note && file.action !== 'keep' && !seen.has(key(file)));
+  const seen = new Set(approved?.files.map(key));
+  const unseen = files.filter((file) => file.action !== 'keep' && !seen.has(key(file))).map(({ path }) => path);
+  if (approved && (unseen.length || approved.fingerprint !== fingerprint)) {
+    const what = unseen.length ? `Changed since the preview: ${listSome(unseen)}.` : 'Files changed since the preview.';
+    throw new Refusal('plan_changed', `${what} Nothing was written.`, 'Look at the new plan.');
+  }
+  if (blocked) refuse(blocked);
 }
 
 /** A path is shown with its folder only where the plan touches more than one. */

@@ -1,3 +1,4 @@
+import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, totalTokens } from './events';
 import { numberTurn } from './summary';
 import { pathsNamed, toolSubject } from './tools';
@@ -42,6 +43,8 @@ export interface Mark {
   after: number | null;
   at: number;
   kind: string;
+  /** The id of the checkpoint that it took, or that it saved first. A rollback can go there. */
+  checkpoint?: string;
   text: string;
   files: string[];
 }
@@ -120,11 +123,11 @@ function noteResult(turn: Turn, event: EventOf<'tool_result'>): void {
   if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message });
 }
 
-type Marked = { event: string; ts?: number; message?: string; files?: readonly string[] };
+type Marked = { event: string; ts?: number; message?: string; files?: readonly string[]; checkpoint?: string };
 
 function addMark(timeline: Timeline, event: Marked, after = timeline.turns.at(-1)?.turn ?? null): void {
-  const { ts = 0, event: kind, message = kind, files = [] } = event;
-  timeline.marks.push({ after, at: ts, kind, text: message, files: [...files] });
+  const { ts = 0, event: kind, message = kind, files = [], checkpoint } = event;
+  timeline.marks.push({ after, at: ts, kind, text: message, checkpoint, files: [...files] });
 }
 
 /** Changes `timeline` in place. */
@@ -201,8 +204,9 @@ export function lineOf(timeline: Timeline, head = timeline.head): Set<number> {
   return line;
 }
 
-export function pointName(turn: number | null): string {
-  return turn === null ? 'the start' : `turn ${turn}`;
+export function pointName(point: Point): string {
+  if (point === null) return 'the start';
+  return typeof point === 'number' ? `turn ${point}` : `checkpoint ${point}`;
 }
 
 /** "turn 4", or "turns 2–4, 7". */

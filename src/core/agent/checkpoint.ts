@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   commitTree,
@@ -8,16 +9,19 @@ import {
   inspectIndexLock,
   publishIndex,
 } from '../../data/git/agent-repo';
+import { keepCommit } from '../../data/git/kept-objects';
+import { readHead } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
-import { keepObjects } from '../../data/git/worktree-head';
 import { remove } from '../../data/os/files';
 import { appendCheckpoint } from '../../data/store/ledger';
 import { keepTranscript } from '../../data/store/transcripts';
+import type { Target } from '../../domain/agent';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
 import { writeStateFile } from './effects';
+import { recordGitState } from './git-record';
 import type { Recording } from './recording';
 import { withoutModes } from './state';
 import { update } from './update';
@@ -77,6 +81,22 @@ function commitMessage(
   return `[${agent.name}:${subject}\n\n${trailers.join('\n')}\n`;
 }
 
+/** `lastHead` is where the target's HEAD stood at the checkpoint before. */
+function withGitState(
+  { agent, config }: Recording,
+  kind: Checkpoint['kind'],
+  target: Target,
+  files: TreeState,
+  lastHead?: string,
+): TreeState {
+  const { head } = files;
+  if (target.owned && head && lastHead && head !== lastHead) keepCommit(agent, target, head, lastHead);
+  // A branch begins with a `restored` checkpoint.
+  const mayBeFirst = target.owned && (kind === 'start' || kind === 'restored') && existsSync(target.project);
+  const projectBranch = mayBeFirst ? readHead(target.project).branch : undefined;
+  return { ...files, git: recordGitState(agent, target, files, config.maxFileBytes), projectBranch };
+}
+
 function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {
   const { agent, state, spec, config } = recording;
   const { kind, subject, written } = request;
@@ -87,13 +107,11 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   recording.flush();
   if (subject && !request.trees) writeStateFile(recording);
   const trees = treesOf(agent, spec.targets);
-  const states = request.trees ?? trees.map((tree) => snapshot(tree, config));
-  for (const [at, { head, tree: treeId }] of states.entries()) {
-    const tree = trees[at];
-    if (tree && (tree.target || !subject)) writeRef(tree, snapshotRef(id, at), treeId);
-    const known = state.base[at]?.head;
-    if (tree?.target?.owned && head && known && head !== known) keepObjects(agent, tree.target, head, known);
-  }
+  const states = trees.map((tree, at) => {
+    const files = request.trees?.[at] ?? snapshot(tree, config);
+    if (tree.target || !subject) writeRef(tree, snapshotRef(id, at), files.tree);
+    return tree.target ? withGitState(recording, kind, tree.target, files, state.base[at]?.head) : files;
+  });
   let commit: string | null = null;
   if (subject && states[0]) {
     const folder = folderTree(agent);

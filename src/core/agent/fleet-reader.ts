@@ -1,8 +1,9 @@
 import { constants, existsSync, statfsSync } from 'node:fs';
-import { canAccess, listFolder, stampOf, statOf } from '../../data/os/files';
+import { canAccess, stampOf, statOf } from '../../data/os/files';
 import { readConfig } from '../../data/store/config';
 import { type Manifest, manifestPath, readManifest } from '../../data/store/manifest';
-import { AgentPaths, journalFolder } from '../../data/store/paths';
+import { AgentPaths } from '../../data/store/paths';
+import { unfinishedOperations } from '../../data/store/unfinished';
 import { agentNames } from '../../data/store/workspace';
 import type { AgentView, Fleet } from '../../domain/agent';
 import { errorCode, problemOf } from '../../domain/refusal';
@@ -74,11 +75,10 @@ export class FleetReader {
   }
 
   warnings(): string[] {
-    const restores = listFolder(journalFolder(this.root)).filter((file) => file.endsWith('.json'));
     const warnings = [
       ...this.manifestWarnings,
       ...diskWarnings(this.root),
-      ...restores.map((file) => `A restore of ${file.slice(0, -'.json'.length)} has not finished yet.`),
+      ...unfinishedOperations(this.root).map(({ warning }) => warning),
     ];
     try {
       readConfig(this.root);

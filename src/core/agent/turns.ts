@@ -1,4 +1,4 @@
-import type { Conversation } from '../../domain/checkpoint';
+import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { costOf, priceFor } from '../../domain/config';
 import { abridge, type Tokens } from '../../domain/events';
 import { describeChanges } from './changes';
@@ -57,7 +57,7 @@ export function checkpointNow(recording: Recording, request: CheckpointRequest, 
   const checkpoint = tryCheckpoint(recording, request);
   if (!checkpoint?.commit) return undefined;
   const changes = open ? describeChanges(recording, base, checkpoint) : { commit: checkpoint.commit };
-  recording.emit({ event: 'checkpoint', message, ...changes });
+  recording.emit({ event: 'checkpoint', message, checkpoint: checkpointId(checkpoint), ...changes });
   return checkpoint.commit;
 }
 

@@ -1,9 +1,9 @@
 import { entriesIn } from '../../data/git/trees/compare';
+import { mergeEntries } from '../../data/git/trees/edit';
 import type { Tree } from '../../data/git/trees/tree';
 import { type Change, inverse, modesIn, type TreeState } from '../../domain/checkpoint';
-import { mergeEntries } from './write-files';
 
-/** A write that an action would like to make. It is checked against the disk before it becomes part of a plan. */
+/** A write that an operation would like to make. It is checked against the disk before it becomes part of a plan. */
 export interface ProposedChange extends Change {
   note?: string;
   /** Why it needs `--force`. */
@@ -27,11 +27,12 @@ function collapse(changes: readonly Change[]): Change[] {
   return runs;
 }
 
+/** The changes that take back those of one path, in the order to make them. */
 export function reversal(changes: readonly Change[]): Change[] {
   return collapse(changes).map(inverse).reverse();
 }
 
-/** Applies each path's changes on top of what is there now. Where they overlap others' edits, the wish is a conflict. */
+/** Applies each path's changes on top of what is there now. Where they overlap later edits, it is a conflict. */
 export function replay(
   tree: Tree,
   present: TreeState,
@@ -42,13 +43,19 @@ export function replay(
   const modeOf = modesIn(present);
   return [...byPath].flatMap(([path, changes]): ProposedChange[] => {
     const from = entries.get(path) ?? null;
-    const wish: ProposedChange = { path, from, to: from, fromMode: modeOf(path, from), toMode: modeOf(path, from) };
+    const result: ProposedChange = { path, from, to: from, fromMode: modeOf(path, from), toMode: modeOf(path, from) };
     for (const change of changes) {
-      const merged = mergeEntries(tree, change.from, wish.to, change.to);
-      if (merged === undefined) wish.conflict = overlap;
-      if (merged === undefined || !wish.to || change.fromMode !== change.toMode) wish.toMode = change.toMode;
-      wish.to = merged === undefined ? change.to : merged;
+      const merged = mergeEntries(tree, change.from, result.to, change.to);
+      if (merged === undefined) result.conflict = overlap;
+      if (merged === undefined || !result.to || change.fromMode !== change.toMode) result.toMode = change.toMode;
+      result.to = merged === undefined ? change.to : merged;
     }
-    return changes.length ? [wish] : [];
+    return changes.length ? [result] : [];
   });
+}
+
+/** Takes back what one operation wrote, and leaves what was changed since. */
+export function takeBack(tree: Tree, present: TreeState, written: readonly Change[]): ProposedChange[] {
+  const byPath = new Map(written.map((change) => [change.path, [inverse(change)]]));
+  return replay(tree, present, byPath, 'edited since');
 }

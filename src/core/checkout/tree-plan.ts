@@ -1,56 +1,61 @@
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { entriesIn } from '../../data/git/trees/compare';
-import { isDirect, snapshot, whyUnsaveable } from '../../data/git/trees/snapshot';
+import { snapshot, whyUnsaveable } from '../../data/git/trees/snapshot';
+import { requireObjects } from '../../data/git/trees/store';
 import type { Tree } from '../../data/git/trees/tree';
-import { linkStatOf } from '../../data/os/files';
-import { type Change, modesIn, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { FolderView } from '../../data/os/folder-view';
+import { blobOf, type Change, modesIn, type TreeState, whySkipped } from '../../domain/checkpoint';
 import type { PlanFile } from '../../domain/plan';
 import { isNoChange, type ProposedChange } from './proposed-change';
-import { obstaclesTo } from './write-files';
+import { requireWritable } from './write';
 
 export interface TreePlan {
   tree: Tree;
-  /** It holds every file that `changes` overwrites or deletes. */
+  /** A snapshot that holds every file that `changes` overwrites or deletes. */
   present: TreeState;
   changes: Change[];
   files: PlanFile[];
 }
 
-export interface Rules {
+export interface WriteRules {
   maxFileBytes: number;
   force: boolean;
 }
 
-/** Makes the wishes for a present state. `hidden` are the ignored files that this state holds for once. */
-type Wisher = (present: TreeState, hidden: ReadonlySet<string>) => ProposedChange[];
+/** Proposes changes to `present`. `ignored` are the ignored files that this snapshot holds as an exception. */
+type Proposer = (present: TreeState, ignored: ReadonlySet<string>) => ProposedChange[];
 
-function whyLost({ root }: Tree, path: string, { maxFileBytes }: Rules): string | undefined {
-  const stats = linkStatOf(join(root, path));
-  return stats && whyUnsaveable(join(root, path), stats, maxFileBytes);
+interface Disk extends WriteRules {
+  tree: Tree;
+  view: FolderView;
+  present: TreeState;
 }
 
-/** Returns the deletions that `--force` adds, to make room for the files that the wishes write. */
-function clearTheWay(
-  tree: Tree,
-  present: TreeState,
-  wishes: readonly ProposedChange[],
-  rules: Rules,
-): ProposedChange[] {
-  const active = wishes.filter((wish) => !wish.keep && !isNoChange(wish));
+/** Why no snapshot can hold what is at `path`. */
+function whyNotSaved({ tree, view, present, maxFileBytes }: Disk, path: string): string | undefined {
+  const stats = view.stat(path);
+  return whySkipped(path, present) ?? (stats && whyUnsaveable(join(tree.root, path), stats, maxFileBytes));
+}
+
+/** Marks the new files that have something in their way, and returns the deletions that `--force` adds for them. */
+function clearObstacles(disk: Disk, proposals: readonly ProposedChange[]): ProposedChange[] {
+  const { tree, view, present, force } = disk;
+  const active = proposals.filter((proposal) => !proposal.keep && !isNoChange(proposal));
   const deleted = new Set(active.filter(({ to }) => !to).map(({ path }) => path));
-  const kept = new Set(wishes.filter(({ keep }) => keep).map(({ path }) => path));
   const extra = new Set<string>();
-  for (const wish of active.filter(({ from, to }) => to && !from)) {
-    const obstacles = obstaclesTo(tree.root, wish.path).filter((path) => !deleted.has(path));
-    const fixed = obstacles.find((path) => whyLost(tree, path, rules) || whySkipped(path, present));
-    if (fixed) wish.keep = `${fixed} is in the way, and no checkpoint can hold it`;
+  for (const proposal of active.filter(({ from, to }) => to && !from)) {
+    const obstacles = view.obstaclesTo(proposal.path).filter((path) => !deleted.has(path));
+    const unsaveable = obstacles.find((path) => whyNotSaved(disk, path));
+    if (unsaveable) proposal.keep = `${unsaveable} is in the way, and no checkpoint can hold it`;
     else if (obstacles[0]) {
-      wish.conflict ??= `${obstacles[0]} is in the way`;
-      if (rules.force) for (const path of obstacles) extra.add(path);
+      proposal.conflict ??= `${obstacles[0]} is in the way`;
+      if (force) for (const path of obstacles) extra.add(path);
     }
   }
-  for (const wish of wishes)
-    if (kept.has(wish.path) && extra.delete(wish.path)) Object.assign(wish, { to: null, keep: undefined });
+  for (const proposal of proposals) {
+    if (extra.delete(proposal.path)) Object.assign(proposal, { to: null, keep: undefined, note: 'it is in the way' });
+  }
   const entries = entriesIn(tree, present, [...extra]);
   const modeOf = modesIn(present);
   return [...extra].map((path) => {
@@ -59,18 +64,13 @@ function clearTheWay(
   });
 }
 
-function isOnDisk({ root }: Tree, path: string): boolean {
-  return linkStatOf(join(root, path))?.isDirectory() === false && isDirect(root, path);
-}
-
-function checked(tree: Tree, present: TreeState, wishes: ProposedChange[], rules: Rules): ProposedChange[] {
-  for (const wish of wishes) {
-    const why =
-      whySkipped(wish.path, present) ?? (!wish.from && isOnDisk(tree, wish.path) && whyLost(tree, wish.path, rules));
-    if (why) wish.keep ??= why;
-    if (tree.excluded.some((path) => wish.path === path)) wish.keep ??= 'part of the workspace';
+function checkAgainstDisk(disk: Disk, proposals: ProposedChange[]): ProposedChange[] {
+  for (const proposal of proposals) {
+    const { path, from } = proposal;
+    proposal.keep ??= !from && disk.view.hasFile(path) ? whyNotSaved(disk, path) : whySkipped(path, disk.present);
+    if (disk.tree.excluded.includes(path)) proposal.keep ??= 'part of the workspace';
   }
-  return [...wishes, ...clearTheWay(tree, present, wishes, rules)];
+  return [...proposals, ...clearObstacles(disk, proposals)];
 }
 
 function fileOf({ root }: Tree, { path, to, keep, conflict, note }: ProposedChange, force: boolean): PlanFile {
@@ -79,26 +79,43 @@ function fileOf({ root }: Tree, { path, to, keep, conflict, note }: ProposedChan
   return { action: to ? 'restore' : 'delete', path, root, note: conflict ?? note };
 }
 
-/** Snapshots a tree and works out what to write in it. The snapshot is widened until it holds all that would be lost. */
-export function planTree(tree: Tree, wisher: Wisher, rules: Rules): TreePlan {
-  const hidden = new Set<string>();
+/**
+ * Snapshots a tree and works out what to write in it. An ignored file is in no snapshot, so when a change would
+ * overwrite one, the snapshot is taken again with that file in it, and the changes are proposed again.
+ */
+export function planTree(tree: Tree, propose: Proposer, rules: WriteRules): TreePlan {
+  const ignored = new Set<string>();
   for (;;) {
-    const present = snapshot(tree, { maxFileBytes: rules.maxFileBytes, include: [...hidden] });
-    const wishes = checked(tree, present, wisher(present, hidden), rules);
-    const unheld = wishes.filter(({ path, from, keep }) => !keep && !from && isOnDisk(tree, path));
-    const unseen = unheld.filter(({ path }) => !hidden.has(path));
-    for (const { path } of unseen) hidden.add(path);
-    if (unseen.length) continue;
-    for (const wish of unheld) wish.keep = 'no checkpoint can hold it';
-    const real = wishes.filter((wish) => !isNoChange(wish)).sort((a, b) => (a.path < b.path ? -1 : 1));
-    for (const wish of real) if (hidden.has(wish.path)) wish.note = 'ignored by git now, and saved first';
+    const present = snapshot(tree, { maxFileBytes: rules.maxFileBytes, include: [...ignored] });
+    const view = new FolderView(tree.root);
+    const proposals = checkAgainstDisk({ ...rules, tree, view, present }, propose(present, ignored));
+    const unsaved = proposals.filter(({ path, from, keep }) => !keep && !from && view.hasFile(path));
+    const untried = unsaved.filter(({ path }) => !ignored.has(path));
+    for (const { path } of untried) ignored.add(path);
+    if (untried.length) continue;
+    for (const proposal of unsaved) proposal.keep = 'no checkpoint can hold it';
+    const listed = proposals.filter((proposal) => !isNoChange(proposal)).sort((a, b) => (a.path < b.path ? -1 : 1));
+    for (const proposal of listed)
+      if (ignored.has(proposal.path)) proposal.note = 'ignored by git now, and saved first';
     return {
       tree,
       present,
-      changes: real
+      changes: listed
         .filter(({ keep }) => !keep)
         .map(({ path, from, to, fromMode, toMode }) => ({ path, from, to, fromMode, toMode })),
-      files: real.map((wish) => fileOf(tree, wish, rules.force)),
+      files: listed.map((proposal) => fileOf(tree, proposal, rules.force)),
     };
   }
+}
+
+/** Refuses a plan that could not be written to its end, or not be taken back. */
+export function requireFeasible({ tree, changes }: TreePlan): void {
+  const entries = changes.flatMap(({ from, to }) => [from, to]);
+  requireObjects(tree, entries.filter((entry) => entry !== null).map(blobOf));
+  requireWritable(tree.root, changes);
+}
+
+/** Differs as soon as any of these changes does. */
+export function fingerprintOf(changes: readonly Change[]): string {
+  return hash('sha1', JSON.stringify(changes.map(({ path, from, to }) => [path, from, to])));
 }

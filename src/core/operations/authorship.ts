@@ -1,16 +1,16 @@
 import type { Change } from '../../domain/checkpoint';
 import type { Turn } from '../../domain/timeline';
+import type { Interval } from './intervals';
 import type { Activity } from './neighbours';
-import type { Step } from './steps';
 
-/** One path's story since the checkpoint that a restore goes back to. */
-export interface History {
+/** What happened to one path since the checkpoint that a restore goes back to. */
+export interface PathHistory {
   /** The agent's changes and the unclear ones, oldest first. */
   changes: Change[];
   /** Why we cannot tell whose it is. */
   unclear?: string;
   /** Why it may be the user's own. */
-  doubt?: string;
+  doubt?: 'changed outside its turns' | 'no tool named it';
   /** A restore of ours made it, so it was not there before, whatever the ignore rules said. */
   madeByUs: boolean;
 }
@@ -21,7 +21,7 @@ function names(words: readonly string[], path: string): boolean {
 
 type Verdict = { owner: 'agent'; named: boolean } | { owner: 'others' } | { owner: 'unclear'; why: string };
 
-function judge({ author }: Step, path: string, named: boolean, neighbours: readonly Activity[]): Verdict {
+function judge({ author }: Interval, path: string, named: boolean, neighbours: readonly Activity[]): Verdict {
   if (author === 'action') return { owner: 'agent', named: true };
   if (author === 'others' || (author === 'between' && !named)) return { owner: 'others' };
   const suspects = neighbours.filter(({ changed }) => changed?.includes(path) ?? true);
@@ -35,23 +35,28 @@ function judge({ author }: Step, path: string, named: boolean, neighbours: reado
 }
 
 /** Tells, for each path that changed, what is the agent's and what is not. */
-export function historiesOf(
-  steps: readonly Step[],
+export function pathHistories(
+  intervals: readonly Interval[],
   turns: readonly Turn[],
   neighbours: readonly Activity[],
-): Map<string, History> {
-  const histories = new Map<string, History>();
-  for (const [at, step] of steps.entries()) {
-    if (!step.changes.length) continue;
-    const { turn: number, since, until } = (step.author === 'between' && steps[at + 1]) || step;
+): Map<string, PathHistory> {
+  const histories = new Map<string, PathHistory>();
+  for (const [at, interval] of intervals.entries()) {
+    if (!interval.changes.length) continue;
+    const { turn: number, since, until } = (interval.author === 'between' && intervals[at + 1]) || interval;
     const words = turns
       .filter(({ turn, startedAt }) => turn === number || (startedAt >= since && startedAt <= until))
       .flatMap(({ tools }) => tools.flatMap(({ named }) => named));
-    const meanwhile = neighbours.filter((activity) => activity.since < step.until && activity.until > step.since);
-    for (const change of step.changes) {
-      const history = histories.get(change.path) ?? { changes: [], madeByUs: step.author === 'action' && !change.from };
+    const meanwhile = neighbours.filter(
+      (activity) => activity.since < interval.until && activity.until > interval.since,
+    );
+    for (const change of interval.changes) {
+      const history = histories.get(change.path) ?? {
+        changes: [],
+        madeByUs: interval.author === 'action' && !change.from,
+      };
       histories.set(change.path, history);
-      const verdict = judge(step, change.path, names(words, change.path), meanwhile);
+      const verdict = judge(interval, change.path, names(words, change.path), meanwhile);
       if (verdict.owner === 'others') history.doubt = 'changed outside its turns';
       else history.changes.push(change);
       if (verdict.owner === 'unclear') history.unclear = verdict.why;

@@ -1,11 +1,11 @@
 import { cpSync, existsSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
+import { reviveObjects } from '../../data/git/kept-objects';
 import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
 import { requirePresent } from '../../data/git/repo';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
-import { reviveObjects } from '../../data/git/worktree-head';
 import { appendLines, statOf } from '../../data/os/files';
 import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
 import { readConfig } from '../../data/store/config';

@@ -9,15 +9,14 @@ import type { Checkpoint } from '../../domain/checkpoint';
 import { patchPath } from '../agent/changes';
 import { snapshotRef } from '../agent/checkpoint';
 import { type Recording, specOf } from '../agent/recording';
-import { readOperations } from './operations';
+import { neededCheckpoints } from './history';
 
 /** The checkpoints whose target snapshots can go: older than the last `keepTurns` turns, and of no use to undo or redo. */
 export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
   const { targets } = specOf(agent);
   if (!targets.length) return [];
   const ledger = readLedger(agent);
-  const { undo, redo } = readOperations(agent);
-  const needed = [...undo, ...redo].flatMap((operation) => (operation.kind === 'restore' ? operation.checkpoint : []));
+  const needed = neededCheckpoints(agent);
   const oldestId = ledger.filter(({ kind }) => kind === 'turn').at(-keepTurns)?.id;
   const oldest = ledger.findIndex(({ id }) => id === oldestId);
   const keepFrom = ledger[oldest - 1]?.kind === 'prompt' ? oldest - 1 : oldest;

@@ -1,168 +1,188 @@
 import { existsSync } from 'node:fs';
-import * as v from 'valibot';
 import { switchBranch } from '../../data/git/agent-repo';
-import { blobOf } from '../../data/git/trees/compare';
-import { snapshot } from '../../data/git/trees/snapshot';
-import { requireObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
-import { restoreHead } from '../../data/git/worktree-head';
-import { listFolder, makeFolder, readEnd, remove } from '../../data/os/files';
-import { readDocument, writeDocument } from '../../data/store/documents';
+import { logError } from '../../data/os/debug-log';
+import { readEnd } from '../../data/os/files';
+import { writeDocument } from '../../data/store/documents';
+import { hasJournal, type Journal, type JournalPart, removeJournal, writeJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
-import { AgentPaths, journalFolder } from '../../data/store/paths';
-import { TargetSchema } from '../../domain/agent';
+import { appendOperation } from '../../data/store/operation-log';
+import type { AgentPaths } from '../../data/store/paths';
+import { unfinishedJournal } from '../../data/store/unfinished';
+import type { Target } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
-import { ChangeSchema, ConversationSchema, TreeStateSchema } from '../../domain/checkpoint';
-import { type Plan, unapprovedFiles } from '../../domain/plan';
-import { messageOf, Refusal, refuse } from '../../domain/refusal';
-import { listSome } from '../../domain/text';
+import { checkpointId, inverse, type TreeState } from '../../domain/checkpoint';
+import type { GitPosition } from '../../domain/git-state';
+import { type Operation, summaryOf } from '../../domain/operation';
+import type { PlanFile } from '../../domain/plan';
+import { problemOf, Refusal } from '../../domain/refusal';
 import { takeCheckpoint } from '../agent/checkpoint';
+import { clearInbox } from '../agent/inbox';
 import { logOperation, noteRestored } from '../agent/operations';
-import { type Recording, withRecording } from '../agent/recording';
-import type { TreePlan } from '../checkout/tree-plan';
-import { requireWritable, writeFiles } from '../checkout/write-files';
-import { OperationsSchema } from './operations';
+import type { Recording } from '../agent/recording';
+import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
+import { changeIndex, moveWorktree } from '../checkout/git-position';
+import { remainingChanges } from '../checkout/write';
 
-/** All that an action is about to do. It is saved first, so that whoever comes next can finish it. */
-const JournalSchema = v.object({
-  version: v.literal(1),
-  id: v.string(),
-  trees: v.array(
-    v.object({
-      target: v.nullable(TargetSchema),
-      changes: v.array(ChangeSchema),
-      /** Where an owned worktree's HEAD and index go. */
-      head: v.optional(TreeStateSchema),
-    }),
-  ),
-  event: v.picklist(['rollback', 'undo', 'redo', 'merge']),
-  message: v.string(),
-  operations: OperationsSchema,
-  /** What changes about the agent itself. A merge has none of it. */
-  restore: v.optional(
-    v.object({
-      safety: v.number(),
-      subject: v.string(),
-      head: v.nullable(v.number()),
-      conversation: v.optional(v.nullable(ConversationSchema)),
-      notes: v.array(v.string()),
-      branch: v.optional(v.object({ name: v.string(), from: v.string() })),
-    }),
-  ),
-});
-export type Journal = v.InferOutput<typeof JournalSchema>;
+/** Carries out an operation whole or not at all, and finishes or reverses one that was cut short. */
 
-function treeOf(agent: AgentPaths, { target }: Journal['trees'][number]): Tree {
+export interface Settled {
+  /** The files that are written, and as `keep` those that were edited since. */
+  files: PlanFile[];
+  warnings: string[];
+}
+
+function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
 }
 
-/** The last checks before anything is written. */
-export function requireFeasible(plan: Plan, approved: Plan | undefined, trees: readonly TreePlan[]): void {
-  const news = approved ? unapprovedFiles(approved, plan) : [];
-  if (news.length) {
-    const paths = listSome(news.map(({ path }) => path));
-    throw new Refusal(
-      'plan_changed',
-      `Changed since the preview: ${paths}. Nothing was written.`,
-      'Look at the new plan.',
-    );
-  }
-  if (plan.blocked) refuse(plan.blocked);
-  for (const { tree, changes } of trees) {
-    requireObjects(
-      tree,
-      changes.flatMap(({ from, to }) => [from, to].flatMap((entry) => (entry ? blobOf(entry) : []))),
-    );
-    requireWritable(tree.root, changes);
-  }
+function reversed({ target, changes, indexChanges, git }: JournalPart): JournalPart {
+  const back = git && { before: git.after, after: git.before };
+  return { target, changes: changes.map(inverse), indexChanges: indexChanges.map(inverse), git: back };
 }
 
-function writeTrees(agent: AgentPaths, { trees }: Journal): void {
-  for (const part of trees) {
-    writeFiles(treeOf(agent, part), part.changes);
-    if (part.target && part.head) restoreHead(agent, part.target, part.head);
-  }
+/** Release 0.1 moved only the branch that it had made. */
+function olderPosition({ branches }: Target, { head, branch, staged }: TreeState): GitPosition | undefined {
+  const own = branch && branches.includes(branch) ? branches.at(-1) : undefined;
+  if (!head) return undefined;
+  return {
+    head,
+    branch: own,
+    tips: own ? { [own]: head } : {},
+    indexTree: staged,
+    staged: [],
+    intended: [],
+    stash: [],
+  };
 }
 
-function conclude(recording: Recording, journal: Journal, isCheckpointed: boolean): void {
+function writeGitState(agent: AgentPaths, { target, indexChanges, git, head }: JournalPart): string[] {
+  if (!target) return [];
+  const position = git?.after ?? (head && olderPosition(target, head));
+  return position ? moveWorktree(agent, target, git?.before, position) : changeIndex(agent, target, indexChanges);
+}
+
+/** What is left to write of these parts. A folder that is gone needs nothing. */
+function remainingParts(agent: AgentPaths, parts: readonly JournalPart[]): { parts: JournalPart[]; files: PlanFile[] } {
+  const files: PlanFile[] = [];
+  const rest = parts.flatMap((part) => {
+    const tree = treeOf(agent, part);
+    const { root } = tree;
+    if (!existsSync(root)) return [];
+    const { open, edited } = remainingChanges(tree, part.changes);
+    for (const { path, to } of open) files.push({ action: to ? 'restore' : 'delete', path, root });
+    for (const path of edited) files.push({ action: 'keep', path, root, note: 'edited since' });
+    return [{ ...part, changes: open }];
+  });
+  return { parts: rest, files };
+}
+
+function writeParts(agent: AgentPaths, checkouts: LockedCheckouts, parts: readonly JournalPart[]): string[] {
+  for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
+  return parts.flatMap((part) => writeGitState(agent, part));
+}
+
+/** Whether the files were all written, and only the record is left to do. */
+export function isWritten(agent: AgentPaths, { restore }: Journal): boolean {
+  return !!restore && readLedger(agent).some(({ id, kind }) => kind === 'restored' && id > restore.safety);
+}
+
+function recordRestore(recording: Recording, journal: Journal, restore: NonNullable<Journal['restore']>): void {
   const { agent } = recording;
-  const { id, trees, event, message, restore } = journal;
-  if (restore) {
-    const { head, notes, conversation, subject, branch } = restore;
-    noteRestored(recording, { head, notes, conversation });
-    if (!isCheckpointed) {
-      if (branch) switchBranch(agent, branch.name, branch.from);
-      takeCheckpoint(recording, {
-        kind: 'restored',
-        subject,
-        author: 'action',
-        written: trees.map(({ changes }) => changes),
-      });
-    }
+  const later = readLedger(agent).filter(({ id }) => id > restore.safety);
+  // An agent that was started by hand can work on after a killed rollback. Its conversation then stays where it is.
+  if (!later.some(({ kind }) => kind === 'turn')) {
+    clearInbox(recording);
+    noteRestored(recording, restore);
   }
-  writeDocument(agent.file('operations.json'), journal.operations, true);
+  if (later.some(({ kind }) => kind === 'restored')) return;
+  if (restore.branch) switchBranch(agent, restore.branch.name, restore.branch.from);
+  const written = journal.trees.map(({ changes }) => changes);
+  takeCheckpoint(recording, { kind: 'restored', subject: restore.subject, author: 'action', written });
+}
+
+function recordResult(recording: Recording, journal: Journal): void {
+  const { agent } = recording;
+  const { id, trees, event, message, restore, operation, operations } = journal;
+  if (restore) recordRestore(recording, journal, restore);
+  if (operation) appendOperation(agent.root, operation);
+  if (operations) writeDocument(agent.file('operations.json'), operations, true);
   const files = trees.flatMap(({ changes }) => changes.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
-  if (!readEnd(agent.audit, 65_536).includes(id))
-    logOperation(recording, { event, to: restore?.head, message, files, operation: id });
+  if (!readEnd(agent.audit, 65_536).includes(`"operation":"${id}"`)) {
+    const checkpoint = restore && checkpointId({ id: restore.safety });
+    logOperation(recording, { event, to: restore?.head, message, files, operation: id, checkpoint });
+  }
   recording.flush();
-  remove(agent.journal);
+  removeJournal(agent);
 }
 
-/** Writes the files and records the result: all of it, or none. */
-export function carryOut(recording: Recording, draft: Omit<Journal, 'version' | 'id'>): void {
+function stoppedPartWay(agent: AgentPaths, error: unknown): Refusal {
+  const { message, hint } = problemOf(error);
+  const ways = unfinishedJournal(agent).warning;
+  return new Refusal('restore_unfinished', `It stopped part-way: ${message}`, `${hint} ${ways}`);
+}
+
+/** Refuses to begin an operation while the agent's last one is unfinished. */
+export function requireFinished(agent: AgentPaths): void {
+  if (!hasJournal(agent)) return;
+  const { name, warning } = unfinishedJournal(agent);
+  throw new Refusal('restore_unfinished', `The ${name} could not be finished. Nothing else was changed.`, warning);
+}
+
+/** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
+export function carryOut(
+  recording: Recording,
+  checkouts: LockedCheckouts,
+  { operation, trees, restore }: Pick<Journal, 'trees' | 'restore'> & { operation: Operation },
+): string[] {
   const { agent } = recording;
-  const journal: Journal = { version: 1, id: crypto.randomUUID(), ...draft };
+  const { id, kind } = operation;
+  const event = restore && kind !== 'rm' ? kind : 'merge';
+  const journal: Journal = { version: 1, id, event, message: summaryOf(operation), trees, operation, restore };
   recording.flush();
-  makeFolder(journalFolder(agent.root));
-  writeDocument(agent.journal, journal, true);
+  writeJournal(agent, journal);
+  let warnings: string[];
+  let hasWrittenFiles = false;
   try {
-    writeTrees(agent, journal);
-    conclude(recording, journal, false);
+    for (const part of trees) checkouts.write(treeOf(agent, part), part.changes);
+    hasWrittenFiles = true;
+    warnings = trees.flatMap((part) => writeGitState(agent, part));
   } catch (error) {
-    throw new Refusal(
-      'restore_unfinished',
-      `It stopped part-way: ${messageOf(error)}`,
-      'What was there before is saved. Mend the cause, and the next command finishes the job.',
-    );
-  }
-}
-
-/** Someone may have edited the half-written files since, so they are saved once more. */
-function saveAgain(recording: Recording, journal: Journal): void {
-  const { agent, config } = recording;
-  const trees = journal.trees.map((part) => treeOf(agent, part));
-  const states = trees.map((tree, at) => {
-    const state = snapshot(tree, { ...config, include: journal.trees[at]?.changes.map(({ path }) => path) });
-    writeRef(tree, `refs/interrupted/${state.tree}`, state.tree);
-    return state;
-  });
-  if (!journal.restore) return;
-  const subject = `safety] before finishing an interrupted ${journal.event}`;
-  takeCheckpoint(recording, { kind: 'safety', subject, author: 'action', trees: states });
-}
-
-export function finishRestore(agent: AgentPaths): void {
-  if (!existsSync(agent.journal)) return;
-  withRecording(agent, (recording) => {
-    // With the lock in hand, a journal that is still there belongs to a process that is gone.
-    const journal = readDocument(agent.journal, JournalSchema);
-    if (!journal) return;
-    const safety = journal.restore?.safety ?? Number.POSITIVE_INFINITY;
-    const isCheckpointed = readLedger(agent).some(({ id, kind }) => kind === 'restored' && id > safety);
-    if (!isCheckpointed) {
-      saveAgain(recording, journal);
-      writeTrees(agent, journal);
-    }
-    conclude(recording, journal, isCheckpointed);
-  });
-}
-
-export function finishRestores(root: string): void {
-  for (const file of listFolder(journalFolder(root)).filter((name) => name.endsWith('.json'))) {
     try {
-      finishRestore(new AgentPaths(root, file.slice(0, -'.json'.length)));
-    } catch {
-      // It must not block work on other agents. `status` warns of it, and the next action on this agent gives the cause.
+      const { parts } = remainingParts(agent, trees.map(reversed));
+      for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
+      if (hasWrittenFiles) for (const part of parts) writeGitState(agent, part);
+    } catch (second) {
+      logError('putting back a write that failed', second);
+      throw stoppedPartWay(agent, error);
     }
+    removeJournal(agent);
+    const { code, message, hint } = problemOf(error);
+    throw new Refusal(code, `${message.replace(/\.?$/, '.')} Nothing was changed.`, hint);
   }
+  try {
+    recordResult(recording, journal);
+  } catch (error) {
+    throw stoppedPartWay(agent, error);
+  }
+  return warnings;
+}
+
+/** What finishing or reversing a journal would write. It only looks. */
+export function previewJournal(agent: AgentPaths, journal: Journal, way: 'finish' | 'reverse'): PlanFile[] {
+  return remainingParts(agent, way === 'finish' ? journal.trees : journal.trees.map(reversed)).files;
+}
+
+/** Finishes or reverses an operation that was cut short. A file that was edited since is never written. */
+export function settleJournal(recording: Recording, journal: Journal, way: 'finish' | 'reverse'): Settled {
+  const { agent } = recording;
+  const wanted = way === 'finish' ? journal.trees : journal.trees.map(reversed);
+  const trees = wanted.map((part) => treeOf(agent, part));
+  return withCheckouts(trees, (checkouts) => {
+    const { parts, files } = remainingParts(agent, isWritten(agent, journal) ? [] : wanted);
+    const warnings = writeParts(agent, checkouts, parts);
+    if (way === 'finish') recordResult(recording, journal);
+    else removeJournal(agent);
+    return { files, warnings };
+  });
 }

@@ -1,7 +1,7 @@
 import { hasRepo } from '../../data/git/agent-repo';
 import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
-import { type Checkpoint, checkpointOf } from '../../domain/checkpoint';
+import { type Checkpoint, checkpointOf, type Point } from '../../domain/checkpoint';
 import { type Problem, Refusal, refuse } from '../../domain/refusal';
 import { lineOf, pointName, type Timeline, turnRanges } from '../../domain/timeline';
 
@@ -13,11 +13,19 @@ export function withoutRepo(name: string): Problem {
   };
 }
 
-/** The checkpoint at the end of a turn, or why there is none. */
-export function requireCheckpoint(agent: AgentPaths, ledger: readonly Checkpoint[], turn: number | null): Checkpoint {
+export function requireCheckpoints(agent: AgentPaths): void {
+  if (!hasRepo(agent)) refuse(withoutRepo(agent.name));
+}
+
+/** The checkpoint at a point, or why there is none. */
+export function requireCheckpoint(agent: AgentPaths, ledger: readonly Checkpoint[], turn: Point): Checkpoint {
   const checkpoint = checkpointOf(ledger, turn);
   if (checkpoint && !checkpoint.dropped) return checkpoint;
-  if (!hasRepo(agent)) refuse(withoutRepo(agent.name));
+  requireCheckpoints(agent);
+  if (typeof turn === 'string' && !checkpoint) {
+    const hint = `\`mission-control log ${agent.name}\` lists its checkpoints.`;
+    throw new Refusal('unknown_turn', `${agent.name} has no checkpoint ${turn}.`, hint);
+  }
   const { turns } = readTimeline(agent.audit);
   const usable = ledger.filter(({ kind, dropped }) => kind === 'turn' && !dropped).flatMap((kept) => kept.turn ?? []);
   const choices = [checkpointOf(ledger, null) && 'start', usable.length > 0 && turnRanges(usable)].filter(Boolean);

@@ -1,143 +1,171 @@
+import { requireIndexUnlocked } from '../../data/git/index-entries';
+import { requireAtRest } from '../../data/git/repo';
 import { withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
-import { treesOf } from '../../data/git/trees/tree';
-import { keepStaged } from '../../data/git/worktree-head';
+import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import { type Checkpoint, stateAt } from '../../domain/checkpoint';
-import type { Plan, PlanFile } from '../../domain/plan';
+import { type Checkpoint, checkpointId, stateAt } from '../../domain/checkpoint';
+import { type Operation, type OperationName, summaryOf } from '../../domain/operation';
+import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
 import { listSome, plural } from '../../domain/text';
 import { pointName } from '../../domain/timeline';
 import { describeChanges } from '../agent/changes';
 import { takeCheckpoint } from '../agent/checkpoint';
-import { clearInbox } from '../agent/inbox';
 import { logOperation } from '../agent/operations';
 import { type Recording, specOf } from '../agent/recording';
 import { readState } from '../agent/state';
-import type { TreePlan } from '../checkout/tree-plan';
+import { withCheckouts } from '../checkout/checkout';
+import { fingerprintOf, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { keepConversation, type PastConversation } from '../runtime/conversation';
-import { carryOut, type Journal, requireFeasible } from './journal';
-import { afterStep, type Direction, readOperations } from './operations';
-import { type FileChoice, planFiles, type Scene } from './restore-plan';
+import { type FileChoice, matchesAny } from './file-choice';
+import { newOperation } from './history';
+import { carryOut } from './journal';
+import { planFiles, type RestoreContext } from './restore-files';
+import { planSharedGit } from './restore-shared-git';
+import { type GitPlan, planWorktreeGit } from './restore-worktree-git';
 
-export interface Restore {
+/** Sets an agent's files, git state and conversation to those of a checkpoint. Rollback, undo and redo all do this. */
+export interface Restore extends Pick<RestoreContext, 'destination' | 'onlyUntil'> {
   agent: AgentPaths;
-  direction: Direction;
-  /** How the undo list and the timeline call it. */
-  label: string;
-  destination: Checkpoint;
+  name: OperationName;
   /** null leaves the files alone. */
-  files: Omit<FileChoice, 'maxFileBytes'> | null;
+  files: FileChoice | null;
+  /** null leaves the conversation alone. */
   conversation: PastConversation | null;
+  /** The turn that the agent stands on afterwards; null is the start. */
+  head: Checkpoint['turn'];
   /** The agent goes on from the destination on this new git branch. */
   branch?: string;
-  wording: Pick<Plan, 'title' | 'lines' | 'closing'>;
 }
 
-function conflictIn(files: readonly PlanFile[]): Problem | undefined {
+type PartPlan = TreePlan & GitPlan;
+
+function conflictIn({ onlyUntil }: Restore, files: readonly PlanFile[]): Problem | undefined {
   const paths = files.filter(({ action }) => action === 'conflict').map(({ path }) => path);
   if (!paths.length) return undefined;
+  const cause = onlyUntil
+    ? 'A later change overlaps it'
+    : "Others' work would be lost, or cannot be told from the agent's";
   return {
     code: 'conflict',
-    message: `Others' work would be lost, or cannot be told from the agent's: ${listSome(paths, 20)}. Nothing was changed.`,
+    message: `${cause}: ${listSome(paths, 20)}. Nothing was changed.`,
     hint: 'Leave a file as it is with --keep PATH, or overwrite it with --force, which saves it first.',
   };
 }
 
-/** The agent's own commits in its worktree go back with its files. */
-function movesHead({ files }: Restore, { tree }: TreePlan): boolean {
-  return tree.target?.owned === true && files?.only.length === 0;
-}
-
-function planRestore(restore: Restore, scene: Scene): { plan: Plan; trees: TreePlan[] } {
-  const { agent, destination, files: choice, wording } = restore;
-  const { maxFileBytes } = configOrDefaults(agent.root);
-  const trees = choice
-    ? planFiles(scene, destination, { ...choice, maxFileBytes })
-    : scene.trees.map((tree) => ({ tree, present: snapshot(tree, { maxFileBytes }), changes: [], files: [] }));
-  const files = trees.flatMap((tree) => tree.files);
-  const lines = [...wording.lines];
-  for (const [at, tree] of trees.entries()) {
-    const head = stateAt(scene.ledger, destination, at)?.head;
-    if (!head || head === tree.present.head) continue;
-    if (movesHead(restore, tree)) lines.push(`Moves its worktree's HEAD to ${head.slice(0, 7)}.`);
-    else if (choice) lines.push(`Commits made since in ${tree.tree.root} stay.`);
+function planGit(restore: Restore, context: RestoreContext, { tree, present }: TreePlan, index: number): GitPlan {
+  const { agent, destination, onlyUntil, files } = restore;
+  const { target, root } = tree;
+  const then = stateAt(context.ledger, destination, index);
+  if (!target || !files || !then) return { indexChanges: [], warnings: [] };
+  if (!target.owned) {
+    const [isNamed, isKept] = [matchesAny(files.only, root, files.cwd), matchesAny(files.keep, root, files.cwd)];
+    const isChosen = (path: string): boolean => (!files.only.length || isNamed(path)) && !isKept(path);
+    return planSharedGit(context, target, index, present, isChosen);
   }
-  const skipped = trees.flatMap(({ present }) => present.skipped.map(({ path, why }) => `${path} (${why})`));
-  if (choice && skipped.length) lines.push(`In no checkpoint, and left alone: ${listSome(skipped, 4)}.`);
-  if (choice && !files.length) lines.push('No file differs.');
-  return { plan: { ...wording, lines, files, blocked: conflictIn(files) }, trees };
+  const left = onlyUntil?.trees[index];
+  const hasMovedOn = left !== undefined && (left.head !== present.head || left.branch !== present.branch);
+  const wasUntouched = left !== undefined && left.head === then.head && left.git === then.git;
+  if (!files.only.length && !hasMovedOn && !wasUntouched)
+    return planWorktreeGit(agent, target, present, then, !!restore.branch);
+  const warnings = then.head === present.head || wasUntouched ? [] : [`Commits made since in ${root} stay.`];
+  return { indexChanges: [], warnings };
 }
 
-/** The plan, made without the agent's lock and without writing to the workspace. */
-export function previewRestore(restore: Restore): Plan {
-  const { agent } = restore;
-  const scene = { agent, state: readState(agent), ledger: readLedger(agent) };
-  return withPreviews(treesOf(agent, specOf(agent).targets), (trees) => planRestore(restore, { ...scene, trees }).plan);
+function planRestore(restore: Restore, context: RestoreContext): { preview: Preview; parts: PartPlan[] } {
+  const { agent, files: choice } = restore;
+  const { maxFileBytes } = configOrDefaults(agent.root);
+  // In its own worktree, a rebase or a merge that is under way goes back with the rest.
+  for (const { target } of context.trees) if (choice && target && !target.owned) requireAtRest(target);
+  const plans = choice
+    ? planFiles(context, choice)
+    : context.trees.map((tree) => ({ tree, present: snapshot(tree, { maxFileBytes }), changes: [], files: [] }));
+  const parts = plans.map((plan, index) => ({ ...plan, ...planGit(restore, context, plan, index) }));
+  const files = parts.flatMap((part) => part.files);
+  const warnings = parts.flatMap((part) => part.warnings);
+  const skipped = parts.flatMap(({ present }) => present.skipped.map(({ path, why }) => `${path} (${why})`));
+  if (choice && skipped.length) warnings.push(`In no checkpoint, and left alone: ${listSome(skipped, 4)}.`);
+  // A working agent goes on editing the files that the plan lists. That alone is no reason to ask again.
+  const doubtful = new Set(files.filter(({ note }) => note).map(({ path }) => path));
+  const fingerprint = fingerprintOf(parts.flatMap(({ changes }) => changes.filter(({ path }) => doubtful.has(path))));
+  return { preview: { files, warnings, blocked: conflictIn(restore, files), fingerprint }, parts };
 }
 
-function notesAfter({ state, spec }: Recording, { conversation, destination }: Restore, trees: TreePlan[]): string[] {
+/** What the restore would do in `trees`. It takes no lock and writes nothing. */
+export function previewRestore(
+  restore: Restore,
+  real: readonly Tree[] = treesOf(restore.agent, specOf(restore.agent).targets),
+): Preview {
+  const { agent, destination, onlyUntil } = restore;
+  const context = { agent, destination, onlyUntil, state: readState(agent), ledger: readLedger(agent) };
+  return withPreviews(real, (trees) => planRestore(restore, { ...context, trees }).preview);
+}
+
+/** What the agent is told with its next prompt. */
+function notesAfter({ state, spec }: Recording, { conversation, destination }: Restore, parts: PartPlan[]): string[] {
   if (conversation) return spec.pathsNote && conversation.place ? [spec.pathsNote] : [];
-  const paths = trees.flatMap(({ changes }) => changes.map(({ path, to }) => (to ? path : `${path} (deleted)`)));
+  const paths = parts.flatMap(({ changes }) => changes.map(({ path, to }) => (to ? path : `${path} (deleted)`)));
   const note = `The user restored these files to how they were at ${pointName(destination.turn)}: ${listSome(paths, 50)}. Read them again before you edit them.`;
-  return paths.length ? [...state.notes, note] : [...state.notes];
+  return [...state.notes, ...(paths.length ? [note] : [])];
 }
 
-/** Saves the present, then restores. The agent must be still. Returns the plan that was carried out. */
-export function applyRestore(recording: Recording, restore: Restore, approved: Plan | undefined): Plan {
-  const { agent, state, spec } = recording;
-  const { direction, destination, label, files, conversation, branch } = restore;
-  const ledger = readLedger(agent);
-  const { plan, trees } = planRestore(restore, { agent, state, ledger, trees: treesOf(agent, spec.targets) });
-  requireFeasible(plan, approved, trees);
-
-  const saved = trees.map((part) => {
-    const { present, tree } = part;
-    const staged = tree.target && movesHead(restore, part) ? keepStaged(agent, tree.target, present.head) : undefined;
-    return { ...present, staged };
-  });
-  const event = direction === 'do' ? 'rollback' : direction;
-  const message = direction === 'do' ? label : `${direction === 'undo' ? 'undid' : 'redid'}: ${label}`;
-  const { base, open } = state;
-  const safety = takeCheckpoint(recording, { kind: 'safety', subject: `safety] before ${event}`, trees: saved });
-  if (open)
+function saveFirst(recording: Recording, { name }: Restore, parts: readonly PartPlan[]): Checkpoint {
+  const { base, open } = recording.state;
+  const trees = parts.map(({ present }) => present);
+  const safety = takeCheckpoint(recording, { kind: 'safety', subject: `safety] before ${name.kind}`, trees });
+  const changes = open && describeChanges(recording, base, safety);
+  if (changes)
     logOperation(recording, {
       event: 'checkpoint',
       message: 'cut short, and saved',
-      ...describeChanges(recording, base, safety),
+      checkpoint: checkpointId(safety),
+      ...changes,
     });
-  clearInbox(recording);
+  return safety;
+}
 
-  const parts = trees.map((part, at): Journal['trees'][number] => {
-    const wanted = stateAt(ledger, destination, at);
-    const now = saved[at];
-    const differs = wanted?.head !== now?.head || wanted?.branch !== now?.branch || wanted?.staged || now?.staged;
-    const head = wanted && movesHead(restore, part) && (differs || branch) ? { ...wanted, modes: [] } : undefined;
-    return { target: part.tree.target, changes: part.changes, head };
+/** Saves the present, then restores. The agent must be interrupted. */
+export function applyRestore(
+  recording: Recording,
+  restore: Restore,
+  approved: Plan | undefined,
+): Preview & { operation: Operation } {
+  const { agent, state, spec } = recording;
+  const { name, destination, onlyUntil, files, conversation, head, branch } = restore;
+  const trees = treesOf(agent, spec.targets);
+  return withCheckouts(trees, (checkouts) => {
+    const { preview, parts } = planRestore(restore, {
+      agent,
+      state,
+      ledger: readLedger(agent),
+      trees,
+      destination,
+      onlyUntil,
+    });
+    requireApproved(approved, preview);
+    for (const part of parts) {
+      requireFeasible(part);
+      if (part.tree.target && part.indexChanges.length) requireIndexUnlocked(part.tree.target);
+    }
+    const { id: safety } = saveFirst(recording, restore, parts);
+    const scope = { files: !!files, conversation: !!conversation, isSelective: onlyUntil && true };
+    const operation = newOperation(agent.name, spec.id, name, { type: 'restore', safety, ...scope });
+    const written = parts.reduce((sum, { changes }) => sum + changes.length, 0);
+    const warnings = carryOut(recording, checkouts, {
+      operation,
+      trees: parts.map(({ tree, changes, indexChanges, git }) => ({ target: tree.target, changes, indexChanges, git })),
+      restore: {
+        safety,
+        subject: `${name.kind}] ${summaryOf(name)}, ${plural(written, 'file')}`,
+        head,
+        conversation: conversation ? keepConversation(agent, conversation) : undefined,
+        notes: notesAfter(recording, restore, parts),
+        branch: branch && destination.commit ? { name: branch, from: destination.commit } : undefined,
+      },
+    });
+    return { ...preview, warnings: [...preview.warnings, ...warnings], operation };
   });
-  const wayBack = {
-    kind: 'restore',
-    label,
-    checkpoint: safety.id,
-    files: !!files,
-    conversation: !!conversation,
-  } as const;
-  const written = parts.reduce((sum, { changes }) => sum + changes.length, 0);
-  carryOut(recording, {
-    trees: parts,
-    event,
-    message,
-    operations: afterStep(readOperations(agent), direction, wayBack),
-    restore: {
-      safety: safety.id,
-      subject: `${event}] ${message}, ${plural(written, 'file')}`,
-      head: files?.only.length ? state.head : destination.turn,
-      conversation: conversation ? keepConversation(agent, conversation) : undefined,
-      notes: notesAfter(recording, restore, trees),
-      branch: branch && destination.commit ? { name: branch, from: destination.commit } : undefined,
-    },
-  });
-  return plan;
 }

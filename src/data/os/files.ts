@@ -7,7 +7,7 @@ import { errorCode, Refusal } from '../../domain/refusal';
 
 function isAbsent(error: unknown): boolean {
   const code = errorCode(error);
-  return code === 'ENOENT' || code === 'ENOTDIR';
+  return code === 'ENOENT' || code === 'ENOTDIR' || code === 'ELOOP';
 }
 
 /** Runs `read`, and gives `fallback` when the path is not there. */
@@ -100,6 +100,20 @@ export function makeFolder(path: string, mode?: number): string {
 
 export function remove(path: string): void {
   fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Moves a folder to a path that is free. Between disks it is copied, and gets its new name only once it is whole. */
+export function moveFolder(from: string, to: string): void {
+  makeFolder(dirname(to));
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (errorCode(error) !== 'EXDEV') throw error;
+    remove(`${to}.part`);
+    fs.cpSync(from, `${to}.part`, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    fs.renameSync(`${to}.part`, to);
+    remove(from);
+  }
 }
 
 export function makeScratch(): string {

@@ -8,6 +8,7 @@ import { appendLines, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
 import { readTimeline } from './audit-tail';
 import { refuseNewer } from './documents';
+import { modesReader, withModesApart } from './modes';
 import type { AgentPaths } from './paths';
 
 /** The checkpoints that pi-shadow-git made, worked out from its commit subjects and its log. */
@@ -42,9 +43,10 @@ export function readLedger(agent: AgentPaths): Checkpoint[] {
   const path = agent.file('checkpoints.jsonl');
   if (!existsSync(path)) return oldCheckpoints(agent);
   const checkpoints: Checkpoint[] = [];
+  const withModes = modesReader(agent);
   const lines = (bytes: Buffer): void => {
     for (const value of textLines(bytes).map(parseJson)) {
-      if (v.is(CheckpointSchema, value)) checkpoints.push(value);
+      if (v.is(CheckpointSchema, value)) checkpoints.push(withModes(value));
       // Otherwise it is a line that a crash cut short, and that checkpoint was never reported.
       else refuseNewer(path, value);
     }
@@ -54,10 +56,10 @@ export function readLedger(agent: AgentPaths): Checkpoint[] {
 }
 
 export function appendCheckpoint(agent: AgentPaths, checkpoint: Checkpoint): void {
-  appendLines(agent.file('checkpoints.jsonl'), [JSON.stringify(checkpoint)]);
+  appendLines(agent.file('checkpoints.jsonl'), [JSON.stringify(withModesApart(agent, checkpoint))]);
 }
 
 export function writeLedger(agent: AgentPaths, checkpoints: readonly Checkpoint[]): void {
-  const lines = checkpoints.map((checkpoint) => `${JSON.stringify(checkpoint)}\n`);
+  const lines = checkpoints.map((checkpoint) => `${JSON.stringify(withModesApart(agent, checkpoint))}\n`);
   writePrivate(agent.file('checkpoints.jsonl'), lines.join(''), checkpoints.length > 0);
 }

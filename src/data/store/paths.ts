@@ -28,11 +28,6 @@ export class AgentPaths {
   file(name: PrivateFile): string {
     return `${this.home}/${name}`;
   }
-
-  /** A restore in progress. All of them share a folder, so any command finds one with a single look. */
-  get journal(): string {
-    return join(journalFolder(this.root), `${this.name}.json`);
-  }
 }
 
 type PrivateFile =

@@ -160,7 +160,9 @@ export const ACTIONS: Place = {
     agentKey({
       keys: ['D'],
       help: 'Remove the agent and its worktree',
-      ...asks({ action: 'rm', verb: 'remove', forcible: true, final: true }),
+      action: 'rm',
+      run: (ui, { name }) =>
+        ask(ui, { action: 'rm', input: { agents: [name] }, verb: 'remove', forcible: true, final: true }),
     }),
     {
       keys: ['P'],

@@ -3,6 +3,7 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import { logError } from '../../../data/os/debug-log';
 import { isAlive, refOf } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
+import { hasJournal } from '../../../data/store/journal';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Conversation } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
@@ -33,7 +34,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run 
   dropStaleIntent(recording);
   if (state.intent === 'rewind') return 'wait';
   // A rollback that was cut short leaves half-written files. The command that finishes it comes before any launch.
-  if (state.intent || existsSync(agent.journal) || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
+  if (state.intent || hasJournal(agent) || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
     // Messages that were lost with a damaged inbox would otherwise show as queued for ever.
     if (state.queued && !readInbox(agent).messages.length) clearInbox(recording);
     recording.emit({ event: 'supervised' });

@@ -1,4 +1,4 @@
-import { type Change, type Entry, modesIn, type TreeState, whySkipped } from '../../../domain/checkpoint';
+import { type Change, type Entry, isGitlink, modesIn, type TreeState } from '../../../domain/checkpoint';
 import { anyExit, type GitOptions, nulSeparated } from '../git';
 import { damaged } from './store';
 import { storeGit, type Tree } from './tree';
@@ -17,12 +17,8 @@ function literal(path: string): string {
   return `:(literal)${path}`;
 }
 
-function entryOf(mode = '', id = ''): Entry {
+export function entryOf(mode = '', id = ''): Entry {
   return Number(mode) ? `${mode} ${id}` : null;
-}
-
-export function blobOf(entry: string): string {
-  return entry.slice(entry.indexOf(' ') + 1);
 }
 
 function isOurs({ target }: Tree, path: string): boolean {
@@ -45,9 +41,7 @@ function rawDifferences(tree: Tree, pairs: readonly string[]): Map<string, Chang
     }
     const [fromMode, toMode, fromId, toId] = entries.slice(1).split(' ');
     const path = fields[at + 1] ?? '';
-    // Old repos can hold a link to a nested repo, whose contents we never restore.
-    if (fromMode === '160000' || toMode === '160000' || isOurs(tree, path)) continue;
-    changes.push({ path, from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
+    if (!isOurs(tree, path)) changes.push({ path, from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
   }
   // A pair that git cannot read is reported, but does not change its exit status.
   if (result.code !== 0 || result.stderr) throw damaged(tree, result.stderr);
@@ -56,6 +50,7 @@ function rawDifferences(tree: Tree, pairs: readonly string[]): Map<string, Chang
 
 /** Changes of permission bits alone, which git's trees do not show. */
 function bitChanges(tree: Tree, from: TreeState, to: TreeState, known: readonly Change[]): Change[] {
+  if (from.modes === to.modes) return [];
   const [before, after] = [new Map(from.modes), new Map(to.modes)];
   const paths = new Set([...before.keys(), ...after.keys()].filter((path) => before.get(path) !== after.get(path)));
   for (const { path } of known) paths.delete(path);
@@ -68,13 +63,14 @@ function bitChanges(tree: Tree, from: TreeState, to: TreeState, known: readonly 
 
 /** The differences from each state to the next, also in files that one side skipped. It takes one git process. */
 export function changesAlong(tree: Tree, states: readonly TreeState[]): Change[][] {
-  const steps = states.slice(1).map((to, at) => ({ from: states[at] ?? to, to }));
-  const pairOf = ({ from, to }: (typeof steps)[number]): string => `${from.tree} ${to.tree}`;
-  const found = rawDifferences(tree, steps.filter(({ from, to }) => from.tree !== to.tree).map(pairOf));
-  return steps.map((step) => {
-    const known = found.get(pairOf(step)) ?? [];
-    const [before, after] = [modesIn(step.from), modesIn(step.to)];
-    return [...known, ...bitChanges(tree, step.from, step.to, known)]
+  const pairs = states.slice(1).map((to, at) => ({ from: states[at] ?? to, to }));
+  const pairOf = ({ from, to }: (typeof pairs)[number]): string => `${from.tree} ${to.tree}`;
+  const found = rawDifferences(tree, pairs.filter(({ from, to }) => from.tree !== to.tree).map(pairOf));
+  return pairs.map((pair) => {
+    // Old repos can hold a link to a nested repo, whose contents we never restore.
+    const known = (found.get(pairOf(pair)) ?? []).filter(({ from, to }) => !isGitlink(from) && !isGitlink(to));
+    const [before, after] = [modesIn(pair.from), modesIn(pair.to)];
+    return [...known, ...bitChanges(tree, pair.from, pair.to, known)]
       .map(({ path, from, to }) => ({ path, from, to, fromMode: before(path, from), toMode: after(path, to) }))
       .filter(({ from, to, fromMode, toMode }) => from !== to || (fromMode && toMode && fromMode !== toMode));
   });
@@ -84,12 +80,12 @@ export function changesBetween(tree: Tree, from: TreeState, to: TreeState): Chan
   return changesAlong(tree, [from, to])[0] ?? [];
 }
 
-/** The differences that are real: a file that grew past the size cap was not deleted. */
-export function heldChanges(tree: Tree, from: TreeState, to: TreeState): Change[] {
-  return changesBetween(tree, from, to).filter(({ path }) => !whySkipped(path, from, to));
+/** The differences between two plain git trees, submodules included. */
+export function treeChanges(tree: Tree, from: string, to: string): Change[] {
+  return from === to ? [] : ([...rawDifferences(tree, [`${from} ${to}`]).values()][0] ?? []);
 }
 
-export function entriesIn(tree: Tree, state: TreeState, paths: readonly string[]): Map<string, Entry> {
+export function entriesIn(tree: Tree, state: Pick<TreeState, 'tree'>, paths: readonly string[]): Map<string, Entry> {
   if (!paths.length) return new Map();
   const narrowed = paths.length <= MOST_PATH_ARGUMENTS ? paths.map(literal) : [];
   const lines = nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', state.tree, '--', ...narrowed]));

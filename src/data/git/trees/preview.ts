@@ -1,4 +1,4 @@
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder, orElse, withScratch } from '../../os/files';
 import { copyIndex } from './seed';
@@ -26,6 +26,10 @@ export function withPreviews<T>(trees: readonly Tree[], work: (previews: Tree[])
   return withScratch((scratch) => {
     const folders = trees.map((_, at) => join(scratch, String(at)));
     const pool = [...trees.map(({ objects }) => objects), ...folders.map((folder) => join(folder, 'scan', 'objects'))];
-    return work(trees.map((tree, at) => previewOf(tree, join(scratch, String(at)), pooled ? pool : [tree.objects])));
+    return work(
+      trees.map((tree, at) =>
+        previewOf(tree, join(scratch, String(at)), pooled ? pool : [tree.objects].filter(existsSync)),
+      ),
+    );
   });
 }

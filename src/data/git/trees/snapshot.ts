@@ -1,8 +1,9 @@
 import { constants, existsSync, type Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../../domain/checkpoint';
-import { canAccess, linkStatOf, realPath, stampOf, statOf } from '../../os/files';
+import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
+import { FolderView, ignoresCase } from '../../os/folder-view';
 import { readDocument, writeDocument } from '../../store/documents';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
 import { readHead, requirePresent } from '../repo';
@@ -19,12 +20,15 @@ const MemorySchema = v.object({
   rulesStamp: v.string(),
   /** Files that the target tracks although it ignores them. */
   forced: v.array(v.string()),
-  /** Ignored files that were held for once. */
+  /** Ignored files that the last snapshot held as an exception. */
   forget: v.array(v.string()),
   /** Files that had only just changed, with the time of that change. */
   fresh: v.array(v.tuple([v.string(), v.number()])),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
+
+const LIST_UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
+const IGNORE_CASE = ['-c', 'core.ignoreCase=true'];
 
 export interface SnapshotOptions {
   maxFileBytes: number;
@@ -39,31 +43,42 @@ export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number):
   return canAccess(file, constants.R_OK) ? undefined : 'unreadable';
 }
 
-/** Whether `path` is reached with no link on the way. */
-export function isDirect(root: string, path: string): boolean {
-  const parent = dirname(join(root, path));
-  return realPath(parent) === parent;
-}
-
 function rulesStamp({ target }: Tree): string {
   if (!target) return '';
   const files = [join(target.gitDir, 'index'), join(target.commonDir, 'info', 'exclude'), target.excludesFile];
   return files.map((file) => (file ? stampOf(statOf(file)) : '')).join();
 }
 
-function trackedButIgnored(git: Git): string[] {
-  return nulSeparated(git(['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']));
+function trackedButIgnored(git: Git, root: string): string[] {
+  return nulSeparated(
+    git([...(ignoresCase(root) ? IGNORE_CASE : []), 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard']),
+  );
 }
 
 function dropFromIndex(git: Git, paths: readonly string[]): void {
   if (paths.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
 }
 
-function listChanges(git: Git): { gone: string[]; touched: string[] } {
-  const gone: string[] = [];
-  const beside = ['ls-files', '-z', '--others', '--exclude-standard'];
-  const result = git(['diff-files', '-z', '--name-status'], { beside });
-  const [fields, touched] = [nulSeparated(result), nulSeparated(result.beside)];
+/**
+ * Where the disk ignores case, git takes `Button.tsx` for the `button.tsx` in its index, and so sees no rename. With no
+ * index it lists every file by the name that the disk has, and we compare the two lists ourselves.
+ */
+function listByRealNames({ root, scan }: Tree, git: Git): { misspelled: string[]; untracked: string[] } {
+  const indexed = new Set(nulSeparated(git(['ls-files', '-z'])));
+  const env = { GIT_INDEX_FILE: join(scan, 'no-index') };
+  const onDisk = new Set(nulSeparated(git([...IGNORE_CASE, ...LIST_UNTRACKED], { env })));
+  const view = new FolderView(root);
+  return {
+    misspelled: [...indexed].filter((path) => !onDisk.has(path) && view.spelling(path) !== path),
+    untracked: [...onDisk].filter((path) => !indexed.has(path)),
+  };
+}
+
+function listChanges(tree: Tree, git: Git): { gone: string[]; touched: string[] } {
+  const byName = ignoresCase(tree.root) ? listByRealNames(tree, git) : undefined;
+  const result = git(['diff-files', '-z', '--name-status'], { beside: byName ? undefined : LIST_UNTRACKED });
+  const [gone, touched] = [byName?.misspelled ?? [], byName?.untracked ?? nulSeparated(result.beside)];
+  const fields = nulSeparated(result);
   for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
   return { gone, touched };
 }
@@ -109,18 +124,19 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
     });
   }
   dropFromIndex(git, [...before.forget, ...changedUnseen(root, before)]);
-  const { gone, touched } = listChanges(git);
+  const { gone, touched } = listChanges(tree, git);
 
   const stamp = rulesStamp(tree);
   let { forced } = before;
   if (stamp !== before.rulesStamp || [...gone, ...touched].some((path) => path.endsWith('.gitignore'))) {
-    forced = target ? trackedButIgnored(userGit(root)) : [];
+    forced = target ? trackedButIgnored(userGit(root), root) : [];
     const kept = new Set(forced);
-    for (const path of trackedButIgnored(git)) if (!kept.has(path)) gone.push(path);
+    for (const path of trackedButIgnored(git, root)) if (!kept.has(path)) gone.push(path);
   }
 
   const dropped = new Set(gone);
-  const unlisted = [...forced, ...include].filter((path) => isDirect(root, path));
+  const view = new FolderView(root);
+  const unlisted = [...forced, ...include].filter((path) => view.stat(path));
   const skipped: TreeState['skipped'] = [];
   const added: string[] = [];
   for (const path of new Set([...touched.filter((file) => !dropped.has(file)), ...unlisted])) {

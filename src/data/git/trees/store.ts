@@ -28,6 +28,12 @@ export function linkObjects(source: string, destination: string): void {
   }
 }
 
+/** Copies the tree `id` and its files from one store into another. */
+export function copyObjects(from: Tree, to: Tree, id: string): void {
+  const { bytes } = storeGit(from)(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input: `${id}\n` });
+  storeGit(to)(['unpack-objects', '-q'], { input: bytes });
+}
+
 export function ensureStore({ store, objects, target }: Tree): void {
   if (!target || existsSync(join(store, 'HEAD'))) return;
   linkObjects(join(target.commonDir, 'objects'), objects);

@@ -21,7 +21,16 @@ export interface Tree {
   excluded: string[];
 }
 
-const WORKSPACE_FILES = ['agents', 'worktrees', 'target-patches', 'manifest.json', '.manifest.lock', '.restoring'];
+const WORKSPACE_FILES = [
+  'agents',
+  'worktrees',
+  'target-patches',
+  'manifest.json',
+  '.manifest.lock',
+  '.restoring',
+  '.trash',
+  'operations.jsonl',
+];
 const NO_CONVERSIONS = '* -text -eol -crlf -filter -ident -working-tree-encoding !diff\n';
 
 export function folderTree(agent: AgentPaths): Tree {

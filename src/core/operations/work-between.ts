@@ -1,12 +1,12 @@
 import { changesBetween } from '../../data/git/trees/compare';
+import { editTree } from '../../data/git/trees/edit';
 import type { Tree } from '../../data/git/trees/tree';
 import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
 import { type Checkpoint, stateAt, type TreeState } from '../../domain/checkpoint';
-import { editedState } from '../checkout/write-files';
-import { historiesOf } from './authorship';
+import { pathHistories } from './authorship';
+import { intervalsAlong } from './intervals';
 import { neighboursIn } from './neighbours';
-import { stepsAlong } from './steps';
 
 export interface Work {
   tree: Tree;
@@ -30,8 +30,8 @@ export function workBetween(
   if (!from || !to) return undefined;
   const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
   if (tree.target?.owned !== false) return { tree, from, to };
-  const steps = stepsAlong(tree, index, { at: first.at, state: from }, between);
-  const histories = historiesOf(steps, readTimeline(agent.audit).turns, neighboursIn(agent, tree.root));
+  const intervals = intervalsAlong(tree, index, { at: first.at, state: from }, between);
+  const histories = pathHistories(intervals, readTimeline(agent.audit).turns, neighboursIn(agent, tree.root));
   const changes = changesBetween(tree, from, to).filter(({ path }) => histories.get(path)?.changes.length);
-  return { tree, from, to: { ...editedState(tree, from, changes), skipped: to.skipped } };
+  return { tree, from, to: { ...to, tree: editTree(tree, from.tree, changes) } };
 }

@@ -3,7 +3,7 @@ import type { Tree } from '../../data/git/trees/tree';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 
 /** What happened to one tree between two checkpoints. */
-export interface Step {
+export interface Interval {
   author: Author;
   turn: number | null;
   since: number;
@@ -11,22 +11,22 @@ export interface Step {
   changes: Change[];
 }
 
-export type Point = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & {
+export type Moment = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & {
   trees: (TreeState | undefined)[];
 };
 
-/** The steps from `start` through each of `later`, in the tree at `index`. */
-export function stepsAlong(
+/** The intervals from `start` through each of `later`, in the tree at `index`. */
+export function intervalsAlong(
   tree: Tree,
   index: number,
   start: { at: number; state: TreeState },
-  later: readonly Point[],
-): Step[] {
-  const kept = later.flatMap((point, at) => {
-    const state = point.trees[index];
-    const isDropped = (other: Point | undefined): boolean => index > 0 && other?.dropped === true;
-    if (!state || isDropped(point)) return [];
-    return [{ ...point, state, author: isDropped(later[at - 1]) ? 'unclear' : point.author }];
+  later: readonly Moment[],
+): Interval[] {
+  const kept = later.flatMap((moment, at) => {
+    const state = moment.trees[index];
+    const isDropped = (other: Moment | undefined): boolean => index > 0 && other?.dropped === true;
+    if (!state || isDropped(moment)) return [];
+    return [{ ...moment, state, author: isDropped(later[at - 1]) ? 'unclear' : moment.author }];
   });
   const differences = changesAlong(tree, [start.state, ...kept.map(({ state }) => state)]);
   return kept.map(({ author, turn, at, written }, position) => ({

@@ -1,0 +1,91 @@
+import { withoutRepo } from '../core/operations/points';
+import type { PreparedRestore, RestoreResult } from '../core/operations/rollback';
+import { whyOutOfReach } from '../core/runtime/lookup';
+import type { AgentView } from '../domain/agent';
+import type { Plan, PlanFile, Preview } from '../domain/plan';
+import type { Problem } from '../domain/refusal';
+import { listSome, plural } from '../domain/text';
+import { turnRanges } from '../domain/timeline';
+import type { Result } from './action';
+import { command } from './inputs';
+
+/** The words that rollback, undo, redo and a branch in place share. */
+
+const WILL = { undo: 'undoes', bring: 'brings', restore: 'Restores', stop: 'Stops', drop: 'Drops' };
+const DID = { undo: 'undid', bring: 'brought', restore: 'Restored', stop: 'Stopped', drop: 'Dropped' };
+const MOST_KEPT_NAMED = 10;
+
+export function needsCheckpoints({ name, hasRepo }: AgentView): Problem | undefined {
+  return hasRepo ? undefined : withoutRepo(name);
+}
+
+function turnsLine({ restore, undoneTurns, returningTurns }: PreparedRestore, verbs: typeof WILL): string {
+  const { files, conversation, onlyUntil } = restore;
+  if (files?.only.length) return `${verbs.restore} only the paths that you named.`;
+  const parts = [
+    undoneTurns.length && `${verbs.undo} ${turnRanges(undoneTurns)}`,
+    returningTurns.length && `${verbs.bring} back ${turnRanges(returningTurns)}`,
+  ].filter(Boolean);
+  if (onlyUntil && !parts.length && !conversation)
+    return `${verbs.restore} the files that it changed. Later work and the conversation stay.`;
+  const text = parts.join(' and ') || `${verbs.undo} no turn`;
+  const scope = files && conversation ? 'files and conversation' : `${files ? 'files' : 'conversation'} only`;
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}: ${scope}.`;
+}
+
+function effectLines(prepared: PreparedRestore, verbs: typeof WILL): string[] {
+  const { stopsTurn, whyNoConversation, droppedMessages } = prepared;
+  return [
+    ...(stopsTurn === undefined ? [] : [`${verbs.stop} turn ${stopsTurn}.`]),
+    turnsLine(prepared, verbs),
+    ...(whyNoConversation ? [`There is no conversation to rewind: ${whyNoConversation}.`] : []),
+    ...(droppedMessages ? [`${verbs.drop} ${plural(droppedMessages, 'queued message')}.`] : []),
+  ];
+}
+
+export function restorePlan(title: string, preview: PreparedRestore & Preview): Plan {
+  const { restore, files, warnings, blocked, fingerprint } = preview;
+  const lines = [
+    ...effectLines(preview, WILL),
+    ...warnings,
+    ...(restore.files && !files.length ? ['No file differs.'] : []),
+  ];
+  const closing = `Everything is saved first: ${restore.name.kind === 'undo' ? 'redo' : 'undo'} brings it back.`;
+  return { title, lines, files, closing, blocked, fingerprint };
+}
+
+/** What the plan said about single files, for a result: those that were left alone, and those that it marked. */
+export function fileRemarks(files: readonly PlanFile[], leftAlone: string): string[] {
+  const kept = files.filter(({ action }) => action === 'keep');
+  const marked = files.filter(({ action, note }) => action !== 'keep' && note);
+  const rest = kept.slice(MOST_KEPT_NAMED).map(({ path }) => path);
+  const notes = [...new Set(marked.map(({ note }) => note))].slice(0, MOST_KEPT_NAMED);
+  const pathsWith = (wanted: string | undefined): string[] =>
+    marked.filter(({ note }) => note === wanted).map(({ path }) => path);
+  return [
+    ...kept.slice(0, MOST_KEPT_NAMED).map(({ path, note }) => `${leftAlone} ${path}: ${note}.`),
+    ...(rest.length ? [`${leftAlone} also ${listSome(rest)}.`] : []),
+    ...notes.map((note) => `Changed ${listSome(pathsWith(note))}: ${note}.`),
+  ];
+}
+
+export function restoreResult(headline: string, result: RestoreResult): Result {
+  const { restore, files, warnings, view, operation } = result;
+  const { agent, destination, conversation, name } = restore;
+  const written = files.filter(({ action }) => action !== 'keep');
+  const goOn = whyOutOfReach(view) ? [] : [`${command('send', agent.name)} "…"`];
+  const summary = [headline, ...effectLines(result, DID), `${plural(written.length, 'file')} changed.`].join(' ');
+  return {
+    message: [summary, ...warnings, ...fileRemarks(files, 'Kept')].join('\n'),
+    data: {
+      agent: agent.name,
+      turn: destination.turn,
+      files,
+      conversation: conversation !== null,
+      status: view.status,
+      operation: operation.id,
+      warnings,
+    },
+    next: [...goOn, command(name.kind === 'undo' ? 'redo' : 'undo', agent.name)],
+  };
+}

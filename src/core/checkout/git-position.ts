@@ -1,0 +1,121 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { anyExit, nulJoined, userGit } from '../../data/git/git';
+import { OPERATION_FILES, readReflog, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
+import { setIndexEntries } from '../../data/git/index-entries';
+import { reviveBlobs, reviveObjects } from '../../data/git/kept-objects';
+import { readHead } from '../../data/git/repo';
+import { moveSubmodule } from '../../data/git/submodule';
+import { makeFolder, remove } from '../../data/os/files';
+import { blockUntil } from '../../data/os/waiting';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Target } from '../../domain/agent';
+import { blobOf, type Change, isAtOrUnder, isGitlink } from '../../domain/checkpoint';
+import type { GitPosition, IndexEntry, Stash } from '../../domain/git-state';
+
+const REASON = ['-m', 'mission-control: restore'];
+
+/** The agent is interrupted, so a lock in its worktree that outlasts a second is what a killed git left. */
+function clearLocks({ gitDir, commonDir }: Target, branches: readonly string[]): void {
+  const refs = branches.map((name) => join(commonDir, 'refs/heads', name));
+  const locks = [join(gitDir, 'index'), join(gitDir, 'HEAD'), ...refs].map((file) => `${file}.lock`);
+  if (!blockUntil(() => !locks.some((lock) => existsSync(lock)), 1000)) for (const lock of locks) remove(lock);
+}
+
+function setRefs(agent: AgentPaths, target: Target, { head, branch, tips }: GitPosition): void {
+  const git = userGit(target.path);
+  // Detached first, so that the branch that it is on can be moved or deleted like any other.
+  git(['update-ref', ...REASON, '--no-deref', 'HEAD', head]);
+  for (const [name, tip] of Object.entries(tips)) if (!tip) git(['update-ref', '-d', `refs/heads/${name}`]);
+  for (const [name, tip] of Object.entries(tips)) {
+    if (tip && reviveObjects(agent, target, tip)) git(['update-ref', ...REASON, `refs/heads/${name}`, tip]);
+  }
+  if (branch) git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+}
+
+function setStateFiles({ gitDir }: Target, files: GitPosition['files']): void {
+  for (const name of files ? STATE_FILES : OPERATION_FILES) remove(join(gitDir, name));
+  for (const [name, content] of Object.entries(files ?? {})) {
+    const path = join(gitDir, name);
+    if (!isAtOrUnder(path, gitDir)) continue;
+    makeFolder(dirname(path));
+    writeFileSync(path, content, 'base64');
+  }
+}
+
+/** An entry whose blob is gone for good is left out, since it would make the next commit fail. */
+function stage(agent: AgentPaths, target: Target, entries: readonly IndexEntry[]): void {
+  const blobs = entries.flatMap(({ entry }) => (entry && !isGitlink(entry) ? blobOf(entry) : []));
+  const present = reviveBlobs(agent, target, blobs);
+  const usable = entries.filter(({ entry }) => !entry || isGitlink(entry) || present.has(blobOf(entry)));
+  setIndexEntries(target, usable);
+}
+
+function setIndex(agent: AgentPaths, target: Target, position: GitPosition, wasSparse: boolean): void {
+  const { head, indexTree, staged, intended } = position;
+  const git = userGit(target.path);
+  const tree = indexTree && reviveObjects(agent, target, indexTree) ? indexTree : head;
+  // `--reset` keeps what the index knows of each file, and so also that a sparse checkout hid it.
+  git(['read-tree', ...(wasSparse ? [] : ['--reset', '-i']), '--no-recurse-submodules', tree]);
+  stage(agent, target, staged);
+  const input = nulJoined(intended.map((path) => `:(literal)${path}`));
+  const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (intended.length) git(add, { input, allow: anyExit });
+  git(['update-index', '-q', '--unmerged', '--refresh'], { allow: anyExit });
+  if (existsSync(join(target.gitDir, SPARSE_PATTERNS))) git(['sparse-checkout', 'reapply'], { allow: anyExit });
+}
+
+function setStashes(agent: AgentPaths, target: Target, from: readonly Stash[], to: readonly Stash[]): void {
+  const git = userGit(target.path);
+  const placeOf = (commit: string): number =>
+    readReflog(target, 'refs/stash').findIndex((stash) => stash.commit === commit);
+  for (const { commit } of from.filter((stash) => !to.some((kept) => kept.commit === stash.commit))) {
+    const place = placeOf(commit);
+    if (place >= 0) git(['stash', 'drop', '-q', `stash@{${place}}`]);
+  }
+  for (const { commit, subject } of to.toReversed()) {
+    if (placeOf(commit) < 0 && reviveObjects(agent, target, commit))
+      git(['stash', 'store', '-q', '-m', subject, commit]);
+  }
+}
+
+/** Sets git's state in an agent's own worktree. Running it twice does no harm. Returns what it could not do. */
+export function moveWorktree(
+  agent: AgentPaths,
+  target: Target,
+  from: GitPosition | undefined,
+  to: GitPosition,
+): string[] {
+  const { head } = readHead(target.path);
+  if (from && head && head !== from.head && head !== to.head) {
+    return [`The HEAD of ${target.path} has moved since, and stays where it is.`];
+  }
+  if (!reviveObjects(agent, target, to.head)) {
+    return [
+      `The commit ${to.head.slice(0, 7)} is gone from the repo, so the HEAD of ${target.path} stays where it is.`,
+    ];
+  }
+  const wasSparse = existsSync(join(target.gitDir, SPARSE_PATTERNS));
+  clearLocks(target, Object.keys(to.tips));
+  setRefs(agent, target, to);
+  setStateFiles(target, to.files);
+  setIndex(agent, target, to, wasSparse);
+  setStashes(agent, target, from?.stash ?? [], to.stash);
+  return [];
+}
+
+/** Changes single entries of a checkout's index. A submodule follows its entry. Returns what it could not do. */
+export function changeIndex(agent: AgentPaths, target: Target, changes: readonly Change[]): string[] {
+  const entries = changes.map(({ path, to }) => ({ path, stage: 0, entry: to }));
+  stage(agent, target, entries);
+  return changes.flatMap(({ path, from, to }) => {
+    if (!isGitlink(to)) return [];
+    const folder = join(target.path, path);
+    // Without a folder, git would take a new submodule for a deleted one.
+    if (!from) makeFolder(folder);
+    if (moveSubmodule(folder, blobOf(to))) return [];
+    return [
+      `The submodule ${path} is staged at ${blobOf(to).slice(0, 7)}. \`git submodule update --init\` checks that out.`,
+    ];
+  });
+}

@@ -1,0 +1,158 @@
+import { existsSync, readlinkSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { SPARSE_PATTERNS } from '../../data/git/git-state';
+import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
+import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { type StoredCheckout, storeChanges, storeCheckout } from '../../data/git/merge/stored-form';
+import { readHead } from '../../data/git/repo';
+import { entriesIn, treeChanges } from '../../data/git/trees/compare';
+import { editTree, ignoredIn } from '../../data/git/trees/edit';
+import { realPath } from '../../data/os/files';
+import { FolderView } from '../../data/os/folder-view';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Target } from '../../domain/agent';
+import { type Change, inverse, isAtOrUnder, isGitlink, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { gitStateAt } from '../agent/git-record';
+import { specOf } from '../agent/recording';
+
+/**
+ * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
+ * git stores them. It is computed each time, from git's history and the files on disk.
+ *
+ *     project:   S ── A ── B       The agent began on S, and has since rebased on A.
+ *                     │            So the base is A, and its work is X, Y and what it has not committed.
+ *     worktree:       └── X ── Y   Whatever B does to A is no concern of the agent's.
+ */
+export interface AgentWork {
+  base: string;
+  tree: string;
+  changes: Change[];
+  /** Work that is in no tree, such as a nested repo. */
+  skipped: TreeState['skipped'];
+  /** The commits that `base` comes from. */
+  forkedAt: string[];
+  /** The commit that the agent began on, and the branch that the project had then. */
+  began: { commit?: string; projectBranch?: string };
+}
+
+interface Worktree extends StoredCheckout {
+  head: string | undefined;
+  /** Those of `paths` that are on its disk, although `tree` lacks them. */
+  hidden(paths: string[]): Set<string>;
+}
+
+export function isPresent({ path, gitDir }: Target): boolean {
+  return existsSync(join(path, '.git')) && existsSync(gitDir);
+}
+
+/** Makes those of `changes` in the tree `id` that start from what it holds. */
+export function applyWhereUnchanged(repo: ScratchRepo, id: string, changes: readonly Change[]): string {
+  const paths = changes.map(({ path }) => path);
+  const entries = entriesIn(repo, { tree: id }, paths);
+  const fitting = changes.filter(({ path, from }) => (entries.get(path) ?? null) === from);
+  return editTree(repo, id, fitting);
+}
+
+/** What a snapshot holds beyond its commit. Files that git converts are among it, whether they changed or not. */
+function uncommittedIn(repo: ScratchRepo, commitTree: string, state: TreeState): Change[] {
+  const isHeld = ({ path, from }: Change): boolean => !isGitlink(from) && !whySkipped(path, state);
+  return treeChanges(repo, commitTree, state.tree).filter(isHeld);
+}
+
+function liveWorktree(repo: ScratchRepo, worktree: Target, maxFileBytes: number): Worktree {
+  const view = new FolderView(worktree.path);
+  return {
+    ...storeCheckout(repo, worktree, { maxFileBytes }),
+    head: readHead(worktree.path).head,
+    hidden: (paths) => new Set(paths.filter((path) => view.hasFile(path))),
+  };
+}
+
+/** For a worktree that was deleted by hand, its last checkpoint stands in. */
+function savedWorktree(agent: AgentPaths, repo: ScratchRepo, last: TreeState, start: string | undefined): Worktree {
+  const head = treeOfCommit(repo, last.head) ? last.head : start;
+  const commitTree = treeOfCommit(repo, head);
+  if (!head || !commitTree) throw noHistory(agent);
+  const isSparse = gitStateAt(agent, last)?.files[SPARSE_PATTERNS] !== undefined;
+  const changes = uncommittedIn(repo, commitTree, last).filter(({ to }) => to || !isSparse);
+  const tree = storeChanges(repo, head, last.tree, changes);
+  return { tree, skipped: [], head, hidden: (paths) => ignoredIn(repo, last.tree, paths) };
+}
+
+function noHistory({ name }: AgentPaths): Refusal {
+  return new Refusal(
+    'no_checkpoint',
+    `The repo no longer has a commit to tell the work of ${name} by.`,
+    `\`mission-control log ${name}\` lists its turns, and \`mission-control diff ${name} TURN\` shows each as a patch.`,
+  );
+}
+
+/** What the worktree held beyond its commit before the first turn: the user's carried work, and what `setup` made. */
+function givenAtStart(repo: ScratchRepo, first: TreeState, last: TreeState, differing: readonly Change[]): Change[] {
+  const commitTree = treeOfCommit(repo, first.head);
+  if (!first.head || !commitTree) return [];
+  // Converting a file can be slow, as with LFS, so those that cannot matter are left out.
+  const matters = new Set([...differing, ...treeChanges(repo, first.tree, last.tree)].map(({ path }) => path));
+  const given = uncommittedIn(repo, commitTree, first).filter(({ path, from }) => !from || matters.has(path));
+  return given.length ? treeChanges(repo, commitTree, storeChanges(repo, first.head, first.tree, given)) : [];
+}
+
+/** A link to the same path in the project, as agents make for `node_modules`, would there be a link to itself. */
+function linksToProject({ path: root, project }: Target, { path, to }: Change): boolean {
+  const link = join(root, path);
+  if (!to?.startsWith('120000') || !new FolderView(root).stat(path)?.isSymbolicLink()) return false;
+  const destination = resolve(dirname(link), readlinkSync(link));
+  return [destination, realPath(destination)].some((found) => found === join(project, path));
+}
+
+/** Takes out of the worktree's tree what only looks like work. A file that git has come to ignore was not deleted. */
+function withoutFalseChanges(repo: ScratchRepo, target: Target, base: string, { tree, hidden }: Worktree): string {
+  const changes = treeChanges(repo, base, tree);
+  const links = changes.filter((change) => linksToProject(target, change)).map(({ path }) => path);
+  const notDeleted = hidden(changes.filter(({ to }) => !to).map(({ path }) => path));
+  const isFalse = ({ path }: Change): boolean => notDeleted.has(path) || links.some((link) => isAtOrUnder(path, link));
+  return editTree(repo, tree, changes.filter(isFalse).map(inverse));
+}
+
+/** With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work. */
+export function agentWork(
+  agent: AgentPaths,
+  repo: ScratchRepo,
+  target: Target,
+  whenMerged: 'keep' | 'drop',
+): AgentWork {
+  const index = specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
+  const states = readLedger(agent).flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
+  const [first, last] = [states[0], states.at(-1)];
+  const start = treeOfCommit(repo, first?.head) ? first?.head : undefined;
+  const isLive = isPresent(target);
+  if (!isLive && !last) throw noHistory(agent);
+  const worktree =
+    last && !isLive
+      ? savedWorktree(agent, repo, last, start)
+      : liveWorktree(repo, target, configOrDefaults(agent.root).maxFileBytes);
+
+  // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
+  const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
+  const shared = worktree.head ? mergeBases(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : [];
+  const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
+  const fromHistory = baseTree(repo, forkedAt) ?? treeOfCommit(repo, start);
+  if (!fromHistory) throw noHistory(agent);
+
+  const given = first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
+  const base = applyWhereUnchanged(repo, fromHistory, given);
+  const tree = withoutFalseChanges(repo, target, base, worktree);
+  // What `setup` made is no work of the agent's. A submodule is skipped by every snapshot, so that proves nothing.
+  const wasThere = new Set(first?.skipped.map(({ path, why }) => `${path} ${why}`));
+  return {
+    base,
+    tree,
+    changes: treeChanges(repo, base, tree),
+    skipped: worktree.skipped.filter(({ path, why }) => !wasThere.has(`${path} ${why}`)),
+    forkedAt,
+    began: { commit: start, projectBranch: states.find((state) => state.projectBranch)?.projectBranch },
+  };
+}

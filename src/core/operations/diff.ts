@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { withScratchRepo } from '../../data/git/merge/scratch';
+import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { withPreviews } from '../../data/git/trees/preview';
+import { snapshot } from '../../data/git/trees/snapshot';
+import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import { type Checkpoint, type Point, stateAt, type TreeState, turnBase } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { pointName } from '../../domain/timeline';
+import { specOf } from '../agent/recording';
+import { agentWork, isPresent } from './agent-work';
+import { requireCheckpoint } from './points';
+import { workBetween } from './work-between';
+
+/** What an agent changed in one of its folders. */
+export interface TreeDiff {
+  isTarget: boolean;
+  files: FileStat[];
+  patch: Buffer;
+}
+
+function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
+  const files = statsBetween(tree, from, to);
+  return {
+    isTarget: tree.target !== null,
+    files,
+    patch: files.length ? patchBetween(tree, from, to) : Buffer.alloc(0),
+  };
+}
+
+function diffBetween(
+  agent: AgentPaths,
+  real: Tree,
+  index: number,
+  ledger: Checkpoint[],
+  [from, to]: [Checkpoint, Checkpoint],
+): TreeDiff[] {
+  return withPreviews([real], ([tree = real]) => {
+    const work = workBetween(agent, tree, index, ledger, from, to);
+    return work ? [diffOf(tree, work.from, work.to)] : [];
+  });
+}
+
+/** A turn stands for what changed in it. A checkpoint's id at the beginning of a range stands for that moment. */
+export function diffOfRange(agent: AgentPaths, first: Point, last: Point): TreeDiff[] {
+  const ledger = readLedger(agent);
+  const [start, to] = [requireCheckpoint(agent, ledger, first), requireCheckpoint(agent, ledger, last)];
+  if (to.id < start.id) throw new Refusal('usage', 'The range ends before it begins.', 'Name the earlier point first.');
+  const from = typeof first === 'string' && first !== last ? start : turnBase(ledger, start);
+  if (from.dropped)
+    throw new Refusal('no_checkpoint', `gc dropped what came before ${pointName(first)}.`, 'Start at a later turn.');
+  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) =>
+    diffBetween(agent, tree, index, ledger, [from, to]),
+  );
+}
+
+/** All of the agent's work. For a worktree that is what `merge` brings, whether it is merged yet or not. */
+export function diffOfWork(agent: AgentPaths): TreeDiff[] {
+  const ledger = readLedger(agent);
+  const start = requireCheckpoint(agent, ledger, null);
+  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) => {
+    const { target } = tree;
+    if (!target?.owned || !existsSync(target.commonDir))
+      return diffBetween(agent, tree, index, ledger, [start, ledger.at(-1) ?? start]);
+    return withScratchRepo(tree, target, (repo) => {
+      const work = agentWork(agent, repo, target, 'keep');
+      return diffOf(repo, { tree: work.base, skipped: [], modes: [] }, { tree: work.tree, skipped: [], modes: [] });
+    });
+  });
+}
+
+/** The folder that holds an agent's result: its first target, or else its own. */
+function resultTree(agent: AgentPaths): Tree {
+  const [target] = specOf(agent).targets;
+  return target ? targetTree(agent, target) : folderTree(agent);
+}
+
+/** What each of two agents changed, and the way from the files of one to those of the other. */
+export function compareAgents(one: AgentPaths, other: AgentPaths): { work: FileStat[][]; between: TreeDiff } {
+  const work = [one, other].map((agent) => diffOfWork(agent)[resultTree(agent).target ? 1 : 0]?.files ?? []);
+  const now = (agent: AgentPaths, tree: Tree): TreeState => {
+    const ledger = readLedger(agent);
+    const last = tree.target && !isPresent(tree.target) && ledger.at(-1);
+    return (last && stateAt(ledger, last, 1)) || snapshot(tree, configOrDefaults(agent.root));
+  };
+  const compare = ([left = resultTree(one), right = left]: Tree[]): TreeDiff =>
+    diffOf(left, now(one, left), now(other, right));
+  return { work, between: withPreviews([resultTree(one), resultTree(other)], compare, true) };
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { logError } from '../../data/os/debug-log';
+import { agentsWithJournal, readJournal, removeJournal } from '../../data/store/journal';
+import type { AgentPaths } from '../../data/store/paths';
+import { unfinishedJournal } from '../../data/store/unfinished';
+import { messageOf } from '../../domain/refusal';
+import { listSome } from '../../domain/text';
+import { withRecording } from '../agent/recording';
+import type { Harnesses } from '../runtime/harness';
+import { tryActionLock } from './exclusive';
+import { type Settled, settleJournal } from './journal';
+import { finishTrashMoves, purgeExpired } from './trash';
+
+/** The caller holds the agent's action lock, so a journal that is still there belongs to a process that is gone. */
+export function settleUnfinished(agent: AgentPaths, way: 'finish' | 'reverse'): Settled | undefined {
+  return withRecording(agent, (recording) => {
+    const journal = readJournal(agent);
+    return journal && settleJournal(recording, journal, way);
+  });
+}
+
+function finishOne(agent: AgentPaths): string[] {
+  if (!existsSync(agent.dir)) {
+    removeJournal(agent);
+    return [];
+  }
+  const release = tryActionLock(agent);
+  if (!release) return [];
+  const { name, warning } = unfinishedJournal(agent);
+  try {
+    const settled = settleUnfinished(agent, 'finish');
+    if (!settled) return [];
+    const edited = settled.files.filter(({ action }) => action === 'keep').map(({ path }) => path);
+    const left = edited.length ? ` Edited since, and left alone: ${listSome(edited)}.` : '';
+    return [`Finished the interrupted ${name} first.${left}`, ...settled.warnings];
+  } catch (error) {
+    // It must not block work on other agents.
+    logError(`finishing the ${name}`, error);
+    return [`${warning} Finishing it failed: ${messageOf(error)}`];
+  } finally {
+    release();
+  }
+}
+
+/**
+ * What each command that changes anything does first: it finishes what a killed one left, and empties old trash.
+ * The agents that `spare` picks are left for the command itself. Returns what the user must be told.
+ */
+export function catchUp(root: string, harnesses: Harnesses, spare?: (agent: AgentPaths) => boolean): string[] {
+  const told = agentsWithJournal(root).flatMap((agent) => (spare?.(agent) ? [] : finishOne(agent)));
+  try {
+    told.push(...finishTrashMoves(root, harnesses));
+    purgeExpired(root, Date.now());
+  } catch (error) {
+    logError('tidying the trash', error);
+    told.push(`The trash could not be tidied: ${messageOf(error)}`);
+  }
+  return told;
+}

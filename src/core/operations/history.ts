@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { readLedger } from '../../data/store/ledger';
+import { readOperationLog } from '../../data/store/operation-log';
+import { AgentPaths } from '../../data/store/paths';
+import { readSpec } from '../../data/store/spec';
+import { readUndoStacks } from '../../data/store/undo-stacks';
+import { agentNames, findAgent } from '../../data/store/workspace';
+import type { Checkpoint } from '../../domain/checkpoint';
+import { isFolderName } from '../../domain/names';
+import { type HistoryEntry, type Operation, type OperationName, summaryOf, undoneIds } from '../../domain/operation';
+
+/** An agent of pi-shadow-git has no id until we first record it. */
+export function agentIdOf(agent: AgentPaths): string {
+  return readSpec(agent)?.id ?? `folder ${agent.name}`;
+}
+
+export function newOperation(
+  agent: string,
+  agentId: string,
+  name: OperationName,
+  effect: Operation['effect'],
+): Operation {
+  const { kind, label, reverts } = name;
+  return {
+    version: 1,
+    id: crypto.randomUUID().slice(0, 8),
+    ts: Date.now(),
+    kind,
+    agent,
+    agentId,
+    label,
+    reverts,
+    effect,
+  };
+}
+
+function olderOperations(agent: AgentPaths): Operation[] {
+  return existsSync(agent.file('operations.json')) ? readUndoStacks(agent, agentIdOf(agent)) : [];
+}
+
+/** One agent's operations, oldest first. Those of an earlier agent of the same name are not among them. */
+export function operationsOf(agent: AgentPaths): Operation[] {
+  const id = agentIdOf(agent);
+  return [...olderOperations(agent), ...readOperationLog(agent.root).filter(({ agentId }) => agentId === id)];
+}
+
+/** The workspace's operations, oldest first. With `name`, those of the agents that have or had it. */
+export function workspaceOperations(root: string, name?: string): Operation[] {
+  const present = agentNames(root).filter((other) => name === undefined || other === name);
+  const agents = present.map((other) => new AgentPaths(root, other));
+  const all = [...agents.flatMap(olderOperations).sort((a, b) => a.ts - b.ts), ...readOperationLog(root)];
+  if (name === undefined) return all;
+  const named = all.filter(({ agent }) => agent === name).map(({ agentId }) => agentId);
+  // This refuses a name that no agent ever had.
+  if (!named.length || !isFolderName(name)) findAgent(root, name);
+  const ids = new Set([...named, ...agents.map(agentIdOf)]);
+  return all.filter(({ agentId }) => ids.has(agentId));
+}
+
+/** Newest first. It only looks. */
+export function readHistory(root: string, name?: string): HistoryEntry[] {
+  const operations = workspaceOperations(root, name);
+  const undone = undoneIds(operations);
+  return operations.toReversed().map((operation) => {
+    const { id, ts, kind, agent } = operation;
+    return { id, ts, kind, agent, summary: summaryOf(operation), undone: undone.has(id) };
+  });
+}
+
+/** The checkpoint that a restore took when it was done. */
+export function resultOf(ledger: readonly Checkpoint[], safety: number): Checkpoint | undefined {
+  return ledger.find(({ id, kind }) => id > safety && kind === 'restored');
+}
+
+/** The ids of the checkpoints that an undo or a redo can still need. */
+export function neededCheckpoints(agent: AgentPaths): number[] {
+  const [operations, ledger] = [operationsOf(agent), readLedger(agent)];
+  const reverted = new Set(operations.map(({ reverts }) => reverts));
+  return operations.flatMap(({ id, effect }) =>
+    effect.type === 'restore' && !reverted.has(id)
+      ? [effect.safety, resultOf(ledger, effect.safety)?.id ?? []].flat()
+      : [],
+  );
+}

@@ -1,0 +1,162 @@
+import { basename, dirname, join } from 'node:path';
+import { mergeTrees } from '../../data/git/merge/merge-trees';
+import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { storeCheckout } from '../../data/git/merge/stored-form';
+import { workingEntries } from '../../data/git/merge/working-form';
+import { readHead } from '../../data/git/repo';
+import { entriesIn, treeChanges } from '../../data/git/trees/compare';
+import { editTree } from '../../data/git/trees/edit';
+import type { Tree } from '../../data/git/trees/tree';
+import { linkStatOf } from '../../data/os/files';
+import { FolderView, foldCase, ignoresCase } from '../../data/os/folder-view';
+import type { Target } from '../../domain/agent';
+import {
+  blobOf,
+  type Change,
+  isAtOrUnder,
+  isGitlink,
+  isRegularFile,
+  modeOf,
+  modesIn,
+  type TreeState,
+} from '../../domain/checkpoint';
+import type { MergeEffect } from '../../domain/operation';
+import type { ProposedChange } from '../checkout/proposed-change';
+import { planTree, type TreePlan, type WriteRules } from '../checkout/tree-plan';
+import type { AgentWork } from './agent-work';
+import { advanceBase } from './earlier-merges';
+import { submodulePaths } from './left-behind';
+
+export interface MergeInputs extends WriteRules {
+  repo: ScratchRepo;
+  /** The project's checkout, or a preview of it. */
+  tree: Tree;
+  worktree: Target;
+  work: AgentWork;
+  earlierMerges: readonly MergeEffect[];
+}
+
+/** The merge as git sees it: between trees in their stored form. */
+interface StoredMerge {
+  before: string;
+  after: string;
+  changes: Change[];
+  conflicts: string[];
+  reworked: string[];
+}
+
+export interface MergePlan extends TreePlan {
+  indexChanges: Change[];
+  conflicts: string[];
+  /** What the merge cannot bring, and why. */
+  skipped: TreeState['skipped'];
+}
+
+function mergeAgainst({ repo, work, force }: MergeInputs, base: string, ours: string): Omit<StoredMerge, 'reworked'> {
+  const sides = { base, ours, theirs: work.tree };
+  const { tree, conflicts } = mergeTrees(repo, sides, 'markers');
+  const after = force && conflicts.length ? mergeTrees(repo, sides, 'theirs').tree : tree;
+  const isInConflict = ({ path }: Change): boolean =>
+    conflicts.some((conflict) => isAtOrUnder(path, conflict) || path.startsWith(`${conflict}~`));
+  const changes = treeChanges(repo, ours, after).filter((change) => force || !isInConflict(change));
+  return { before: ours, after, changes, conflicts };
+}
+
+function mergeStored(inputs: MergeInputs, include: ReadonlySet<string>): StoredMerge {
+  const { repo, tree, work, earlierMerges, maxFileBytes } = inputs;
+  const ours = storeCheckout(repo, repo.target, { maxFileBytes, include, excluded: tree.excluded }).tree;
+  const { base, reworked } = advanceBase(repo, work, { ours, head: readHead(tree.root).head }, earlierMerges);
+  const merged = mergeAgainst(inputs, base, ours);
+  if (!reworked.length || merged.changes.length || merged.conflicts.length) return { ...merged, reworked };
+  // Nothing is new, so these files are what the user is asking for. They are merged as if for the first time.
+  const original = entriesIn(repo, { tree: work.base }, reworked);
+  const edits = reworked.map((path) => ({ path, to: original.get(path) ?? null }));
+  return { ...mergeAgainst(inputs, editTree(repo, base, edits), ours), reworked: [] };
+}
+
+/** Where the disk ignores case, git sees no rename from `button.tsx` to `Button.tsx` unless its index has it. */
+function caseRenames(root: string, changes: readonly Change[]): Change[] {
+  if (!ignoresCase(root)) return [];
+  const deleted = new Map(changes.filter(({ to }) => !to).map((change) => [foldCase(change.path), change]));
+  return changes.flatMap(({ path, from }) => {
+    const old = from ? undefined : deleted.get(foldCase(path));
+    return old ? [old, { path, from: null, to: old.from }] : [];
+  });
+}
+
+/** A new file goes into the folder that is there, whatever its letter case, unless the merge renames that folder. */
+function pathOnDisk(view: FolderView, { path, from }: Change, changes: readonly Change[]): string {
+  const folder = view.spelling(dirname(path));
+  if (from || folder === dirname(path)) return path;
+  const isRenamed = changes.some((other) => !other.to && isAtOrUnder(other.path, folder.split('/')[0] ?? folder));
+  return isRenamed ? path : join(folder, basename(path));
+}
+
+/** Turns the merge into changes to the bytes on disk. */
+function proposeFiles(
+  inputs: MergeInputs,
+  present: TreeState,
+  merged: StoredMerge,
+  files: readonly Change[],
+): ProposedChange[] {
+  const { repo, tree, worktree, maxFileBytes } = inputs;
+  const written = workingEntries(repo, tree, { ...merged, files: files.filter(({ to }) => to) }, maxFileBytes);
+  const view = new FolderView(tree.root);
+  const paths = files.map((change) => pathOnDisk(view, change, files));
+  const [onDisk, permissionsOf] = [entriesIn(tree, present, paths), modesIn(present)];
+  return files.map((stored, at): ProposedChange => {
+    const path = paths[at] ?? stored.path;
+    const [from, to] = [onDisk.get(path) ?? null, written.get(stored.path) ?? null];
+    const fromMode = permissionsOf(path, from);
+    if (stored.to && !to) return { path, from, to: stored.to, keep: 'over the size cap' };
+    const note = merged.conflicts.includes(stored.path) ? "in conflict: the agent's side is taken" : undefined;
+    const conflict = path !== stored.path && from ? 'both added it' : undefined;
+    if (
+      isRegularFile(from) &&
+      isRegularFile(to) &&
+      stored.from &&
+      stored.to &&
+      modeOf(stored.from) === modeOf(stored.to)
+    ) {
+      return { path, from, fromMode, to: `${modeOf(from)} ${blobOf(to)}`, toMode: fromMode, note };
+    }
+    const stats = linkStatOf(join(worktree.path, stored.path));
+    const isAlike = stats?.isFile() && isRegularFile(to) && !(stats.mode & 0o100) === (modeOf(to) === '100644');
+    return { path, from, fromMode, to, toMode: stats && isAlike ? stats.mode & 0o777 : undefined, note, conflict };
+  });
+}
+
+/** Works out what a merge writes. The snapshot comes first, so an edit made during the merge stops the write. */
+export function planMerge(inputs: MergeInputs): MergePlan {
+  const { repo, tree, work } = inputs;
+  let rest: Omit<MergePlan, keyof TreePlan> = { indexChanges: [], conflicts: [], skipped: [] };
+  const propose = (present: TreeState, ignored: ReadonlySet<string>): ProposedChange[] => {
+    const merged = mergeStored(inputs, ignored);
+    const gitlinks = merged.changes.filter(({ from, to }) => isGitlink(from) || isGitlink(to));
+    const submodules = gitlinks.length ? submodulePaths(repo, work.tree) : new Set();
+    const isNestedRepo = ({ path, to }: Change): boolean => isGitlink(to) && !submodules.has(path);
+    const isUnnamed = ({ path }: Change): boolean => path.includes('\ufffd');
+    const files = merged.changes.filter((change) => !isGitlink(change.to) && !isUnnamed(change));
+    const view = new FolderView(tree.root);
+    // The deletion of a file that a sparse checkout hides.
+    const unseen = files.filter(({ path, from, to }) => !to && !isGitlink(from) && !view.hasFile(path));
+    const skip =
+      (why: string) =>
+      ({ path }: Pick<Change, 'path'>) => ({ path, why });
+    rest = {
+      indexChanges: [
+        ...gitlinks.filter((change) => !isNestedRepo(change)),
+        ...caseRenames(tree.root, files),
+        ...unseen,
+      ],
+      conflicts: merged.conflicts,
+      skipped: [
+        ...gitlinks.filter(isNestedRepo).map(skip('a nested repo')),
+        ...merged.changes.filter(isUnnamed).map(skip('its name is not UTF-8')),
+        ...merged.reworked.map((path) => ({ path, why: 'you changed these lines after the last merge' })),
+      ],
+    };
+    return proposeFiles(inputs, present, merged, files);
+  };
+  return { ...planTree(tree, propose, inputs), ...rest };
+}

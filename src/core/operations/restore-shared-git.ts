@@ -1,0 +1,127 @@
+import { quote } from 'shell-quote';
+import { anyExit, nulSeparated, userGit } from '../../data/git/git';
+import { entryOf } from '../../data/git/trees/compare';
+import type { Target } from '../../domain/agent';
+import { type Author, type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
+import type { GitState } from '../../domain/git-state';
+import { listSome } from '../../domain/text';
+import { currentGitState, gitStateAt } from '../agent/git-record';
+import { currentAuthor, type RestoreContext } from './restore-files';
+import { type GitPlan, lostStashWarnings } from './restore-worktree-git';
+
+/** In a shared folder a rollback takes back what the agent staged. It moves no branch, and names what it leaves. */
+
+/** The index at one checkpoint. */
+interface IndexMoment {
+  /** Whose changes led here. */
+  author: Author;
+  head: string | undefined;
+  staged: Map<string, Entry>;
+}
+
+const MOST_COMMITS_NAMED = 5;
+
+function momentOf(author: Author, head: string | undefined, { staged }: GitState): IndexMoment {
+  return {
+    author,
+    head,
+    staged: new Map(staged.filter(({ stage }) => !stage).map(({ path, entry }) => [path, entry])),
+  };
+}
+
+/** Goes back through the changes to one path's entry while they are the agent's or ours, and gives the moment before. */
+function beforeAgentStaged(moments: readonly IndexMoment[], path: string): IndexMoment | undefined {
+  let found: IndexMoment | undefined;
+  for (let at = moments.length - 1; at > 0; at--) {
+    const [earlier, later] = [moments[at - 1], moments[at]];
+    if (earlier?.staged.get(path) === later?.staged.get(path)) continue;
+    if (later?.author !== 'agent' && later?.author !== 'action') break;
+    found = earlier;
+  }
+  return found;
+}
+
+function entriesAtHead({ path: root }: Target): Map<string, Entry> {
+  const fields = nulSeparated(
+    userGit(root)(['diff-index', '--cached', '-z', '--ignore-submodules=none', 'HEAD', '--']),
+  );
+  const rows = fields.flatMap((line, at) =>
+    at % 2 ? [] : [{ facts: line.slice(1).split(' '), path: fields[at + 1] ?? '' }],
+  );
+  return new Map(rows.map(({ facts, path }) => [path, entryOf(facts[0], facts[2])]));
+}
+
+function indexChanges(target: Target, moments: readonly IndexMoment[]): Change[] {
+  const now = moments.at(-1);
+  const paths = [...new Set(moments.flatMap(({ staged }) => [...staged.keys()]))];
+  if (!now?.head || !paths.length) return [];
+  const atHead = entriesAtHead(target);
+  return paths.flatMap((path): Change[] => {
+    const then = beforeAgentStaged(moments, path);
+    // What was staged before a later commit is in that commit.
+    const wanted = then?.head === now.head ? then?.staged.get(path) : undefined;
+    const current = now.staged.get(path);
+    if (!then || wanted === current) return [];
+    const committed = atHead.has(path) ? (atHead.get(path) ?? null) : committedEntry(target, path);
+    return [{ path, from: current === undefined ? committed : current, to: wanted === undefined ? committed : wanted }];
+  });
+}
+
+function committedEntry({ path: root }: Target, path: string): Entry {
+  const [line = ''] = nulSeparated(userGit(root)(['ls-tree', '-z', 'HEAD', '--', `:(literal)${path}`]));
+  const [mode, , id] = line.split(/[ \t]/);
+  return entryOf(mode, id);
+}
+
+function headWarnings({ path }: Target, present: TreeState, then: TreeState): string[] {
+  const commitsIn = (from = '', to = ''): string[] => {
+    const args = ['log', '--no-show-signature', '--format=%h “%s”', `${from}..${to}`, '--'];
+    return from && to && from !== to ? userGit(path)(args, { allow: anyExit }).text.split('\n').filter(Boolean) : [];
+  };
+  if (then.branch && then.branch !== present.branch) {
+    const back = quote(['git', 'switch', then.branch]);
+    return [
+      `${path} was on ${then.branch} then, and stays on ${present.branch ?? 'a detached HEAD'}. \`${back}\` goes back.`,
+    ];
+  }
+  const [lost, made] = [commitsIn(present.head, then.head), commitsIn(then.head, present.head)];
+  const wayBack = made.length
+    ? `\`git branch recovered ${then.head}\` keeps that`
+    : `\`git reset ${then.head}\` brings that back`;
+  return [
+    ...(lost.length ? [`No longer on the branch in ${path}: ${listSome(lost, MOST_COMMITS_NAMED)}. ${wayBack}.`] : []),
+    ...(made.length ? [`Commits made since in ${path} stay: ${listSome(made, MOST_COMMITS_NAMED)}.`] : []),
+  ];
+}
+
+/** `isChosen` says which paths the user wants restored. */
+export function planSharedGit(
+  { agent, state, ledger, destination, onlyUntil }: RestoreContext,
+  target: Target,
+  index: number,
+  present: TreeState,
+  isChosen: (path: string) => boolean,
+): GitPlan {
+  const thenTree = stateAt(ledger, destination, index) ?? present;
+  const [now, then] = [currentGitState(agent, target, present), gitStateAt(agent, thenTree)];
+  const known = new Map<string | undefined, GitState | undefined>();
+  const recorded = ledger
+    .filter(({ id }) => id >= destination.id)
+    .flatMap(({ id, author, trees }) => {
+      const tree = trees[index];
+      if (tree && !known.has(tree.git)) known.set(tree.git, gitStateAt(agent, tree));
+      const found = known.get(tree?.git);
+      return found ? momentOf(onlyUntil && id !== onlyUntil.id ? 'others' : author, tree?.head, found) : [];
+    });
+  const moments = [...recorded, momentOf(onlyUntil ? 'others' : currentAuthor(state), present.head, now)];
+  const changes = indexChanges(target, moments).filter(({ path }) => isChosen(path));
+  const paths = changes.map(({ path }) => path);
+  const newStashes = now.stash.filter(({ commit }) => then?.stash.every((stash) => stash.commit !== commit));
+  const warnings = [
+    ...(paths.length ? [`What is staged goes back for ${listSome(paths)}.`] : []),
+    ...headWarnings(target, present, thenTree),
+    ...lostStashWarnings(now.stash, then?.stash ?? []),
+    ...newStashes.map(({ subject }) => `The stash “${subject}” was made since, and stays.`),
+  ];
+  return { indexChanges: changes, warnings };
+}

@@ -1,0 +1,70 @@
+import { hash } from 'node:crypto';
+import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Target } from '../../domain/agent';
+import { listFolder, makeFolder } from '../os/files';
+import type { AgentPaths } from '../store/paths';
+import { anyExit, userGit } from './git';
+
+/** Copies of the commits and staged files that a checkpoint names, so that it outlives a `git gc` in the target. */
+
+function packFolder(agent: AgentPaths, target: Target): string {
+  return join(agent.file('commits'), target.store);
+}
+
+function isWhole({ commonDir }: Target, id: string): boolean {
+  const args = ['rev-list', '--quiet', '--objects', id, '--not', '--all'];
+  return userGit(commonDir)(args, { allow: anyExit }).code === 0;
+}
+
+function savePack(agent: AgentPaths, target: Target, name: string, flag: string, lines: () => string[]): void {
+  const path = join(makeFolder(packFolder(agent, target)), `${name}.pack`);
+  if (existsSync(path)) return;
+  const stdout = openSync(`${path}.tmp`, 'w', 0o600);
+  try {
+    userGit(target.commonDir)(['pack-objects', '-q', flag, '--stdout'], { input: `${lines().join('\n')}\n`, stdout });
+  } finally {
+    closeSync(stdout);
+  }
+  renameSync(`${path}.tmp`, path);
+}
+
+/** Keeps what the commit `id` adds to `known`. */
+export function keepCommit(agent: AgentPaths, target: Target, id: string, known: string | undefined): void {
+  const range = (): string[] => [id, ...(known && isWhole(target, known) ? [`^${known}`] : ['--not', `${id}^@`])];
+  savePack(agent, target, id, '--revs', range);
+}
+
+/** The size of each of these objects that the target's repo has. */
+export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<string, number> {
+  if (!ids.length) return new Map();
+  const options = { input: `${ids.join('\n')}\n` };
+  const lines = userGit(commonDir)(['cat-file', '--batch-check=%(objectname) %(objectsize)'], options).text.split('\n');
+  const found = lines.map((line) => line.split(' ')).filter(([, size]) => size !== 'missing');
+  return new Map(found.map(([id = '', size]) => [id, Number(size)]));
+}
+
+export function keepBlobs(agent: AgentPaths, target: Target, ids: readonly string[], maxFileBytes: number): void {
+  const small = [...objectSizes(target, ids)].filter(([, size]) => size <= maxFileBytes).map(([id]) => id);
+  if (small.length) savePack(agent, target, hash('sha1', small.join()), '--window=0', () => small);
+}
+
+function unpackAll(agent: AgentPaths, target: Target): void {
+  const folder = packFolder(agent, target);
+  for (const pack of listFolder(folder).filter((name) => name.endsWith('.pack'))) {
+    userGit(target.commonDir)(['unpack-objects', '-q'], { input: readFileSync(join(folder, pack)), allow: anyExit });
+  }
+}
+
+/** Makes sure that the target's repo has `id` and all that it needs, from our copies if it was pruned. */
+export function reviveObjects(agent: AgentPaths, target: Target, id: string): boolean {
+  if (isWhole(target, id)) return true;
+  unpackAll(agent, target);
+  return isWhole(target, id);
+}
+
+/** The same for blobs. Returns those that the repo has. */
+export function reviveBlobs(agent: AgentPaths, target: Target, ids: readonly string[]): Set<string> {
+  if (objectSizes(target, ids).size < new Set(ids).size) unpackAll(agent, target);
+  return new Set(objectSizes(target, ids).keys());
+}

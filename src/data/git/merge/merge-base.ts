@@ -1,0 +1,47 @@
+import { anyExit, type Git } from '../git';
+import { mergeTrees } from './merge-trees';
+import { checkoutGit, type ScratchRepo } from './scratch';
+
+/** How a worktree's reflog describes a commit that was made there, and not one that it moved to. */
+const MADE_HERE =
+  /^(commit|cherry-pick|revert|am\b|\w+[^:]* \((pick|reword|edit|squash|fixup|continue)\)|.*: Merge made)/;
+
+export function historyGit(repo: ScratchRepo): Git {
+  return checkoutGit(repo, repo.target.commonDir);
+}
+
+function lines(git: Git, args: string[]): string[] {
+  return git(args, { allow: anyExit }).text.split('\n').filter(Boolean);
+}
+
+/** undefined for a commit that the repo no longer has. */
+export function treeOfCommit(repo: ScratchRepo, commit: string | undefined): string | undefined {
+  return commit && lines(historyGit(repo), ['rev-parse', '-q', '--verify', `${commit}^{tree}`])[0];
+}
+
+/** The newest commits that `head` has in common with any of `others`. */
+export function mergeBases(repo: ScratchRepo, head: string, others: readonly string[]): string[] {
+  return others.length ? lines(historyGit(repo), ['merge-base', '--all', head, ...others]) : [];
+}
+
+/** Steps back from `commits` past those that were made in `worktree`. */
+export function beforeOwnCommits(repo: ScratchRepo, worktree: string, commits: readonly string[]): string[] {
+  const reflog = lines(checkoutGit(repo, worktree), ['log', '-g', '--no-show-signature', '--format=%H %P%x00%gs']);
+  const parentsOf = new Map<string, string[]>();
+  for (const [ids = '', subject = ''] of reflog.map((line) => line.split('\0'))) {
+    const [commit = '', ...parents] = ids.trim().split(' ');
+    if (MADE_HERE.test(subject)) parentsOf.set(commit, parents);
+  }
+  const reached = new Set(commits);
+  for (const commit of reached) for (const parent of parentsOf.get(commit) ?? []) reached.add(parent);
+  const foreign = [...reached].filter((commit) => !parentsOf.has(commit));
+  return foreign.length > 1 ? lines(historyGit(repo), ['merge-base', '--independent', ...foreign]) : foreign;
+}
+
+/** The tree to merge against. Two branches that merged each other have several bases, and git merges those first. */
+export function baseTree(repo: ScratchRepo, [first, ...rest]: readonly string[]): string | undefined {
+  const ours = treeOfCommit(repo, first);
+  if (!first || !ours || !rest.length) return ours;
+  const [base, theirs] = [baseTree(repo, mergeBases(repo, first, rest)), baseTree(repo, rest)];
+  return base && theirs ? mergeTrees(repo, { base, ours, theirs }, 'markers').tree : ours;
+}

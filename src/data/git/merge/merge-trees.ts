@@ -1,0 +1,91 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../../domain/refusal';
+import { makeFolder, readText, withScratch } from '../../os/files';
+import { anyExit, type Git, nulJoined, nulSeparated, privateGit, userGit } from '../git';
+import { readUnmerged } from '../index-entries';
+import { indexInfo } from '../trees/edit';
+import { makeGitFolder } from '../trees/tree';
+import { type ScratchRepo, settingsAsVariables } from './scratch';
+
+export interface MergeSides {
+  base: string;
+  ours: string;
+  theirs: string;
+}
+
+export interface MergedTree {
+  tree: string;
+  conflicts: string[];
+}
+
+const MERGE_SETTINGS = '^(merge\\.|diff\\.(renames|renamelimit|algorithm)$|core\\.attributesfile$)';
+/** When a file and a folder want one name, git puts the file beside the folder, under the name of its side. */
+const SET_ASIDE = /~(HEAD|theirs-side)(_\d+)?$/;
+
+function mergeSettings({ target }: ScratchRepo): [string, string][] {
+  const listed = userGit(target.commonDir)(['config', '-z', '--get-regexp', MERGE_SETTINGS], { allow: anyExit });
+  return nulSeparated(listed).map((line) => {
+    const [key = '', ...value] = line.split('\n');
+    return [key, value.length ? value.join('\n') : 'true'];
+  });
+}
+
+/** A repo whose HEAD is `ours`, and whose branch `theirs-side` forks from it at `base`. */
+function setUp(repo: ScratchRepo, scratch: string, { base, ours, theirs }: MergeSides): Git {
+  const [gitDir, root] = [join(scratch, 'git'), makeFolder(join(scratch, 'files'))];
+  makeGitFolder(gitDir, repo.target.objectFormat, ['protectNTFS = false']);
+  const attributes = join(gitDir, 'info', 'attributes');
+  const usersAttributes = readText(join(repo.target.commonDir, 'info', 'attributes')) ?? '';
+  writeFileSync(attributes, `${usersAttributes}\n${readText(attributes)}`);
+  const settings = mergeSettings(repo);
+  const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_OBJECT_DIRECTORY: repo.objects };
+  const git = privateGit(root, { ...locations, ...settingsAsVariables(settings) });
+  const fork = git(['commit-tree', '-m', 'base', base]).text;
+  const commitOf = (tree: string): string => `${git(['commit-tree', '-m', 'side', '-p', fork, tree]).text}\n`;
+  writeFileSync(join(makeFolder(join(gitDir, 'refs', 'heads')), 'theirs-side'), commitOf(theirs));
+  writeFileSync(join(gitDir, 'HEAD'), commitOf(ours));
+  git(['read-tree', ours]);
+  // git needs no file on disk but the attributes. A merge driver of the user's may be a script in the repo.
+  const hasDriver = settings.some(([key]) => key.endsWith('.driver'));
+  const needed = git(['ls-files', '-z', '--', hasDriver ? '.' : ':(glob)**/.gitattributes']).bytes;
+  if (needed.length) git(['checkout-index', '--force', '-u', '-z', '--stdin'], { input: needed });
+  return git;
+}
+
+/**
+ * Merges with `git merge` itself, in a scratch repo, so renames, attributes and merge drivers work as they do for the
+ * user. In the result a conflict has git's markers, or else their side of it.
+ */
+export function mergeTrees(repo: ScratchRepo, sides: MergeSides, inConflict: 'markers' | 'theirs'): MergedTree {
+  const { base, ours, theirs } = sides;
+  if (ours === base) return { tree: theirs, conflicts: [] };
+  if (theirs === base || theirs === ours) return { tree: ours, conflicts: [] };
+  return withScratch((scratch) => {
+    const git = setUp(repo, scratch, sides);
+    const flags = ['--no-commit', '--no-ff', '--no-autostash', '--no-verify-signatures', '--no-stat'];
+    const choice = inConflict === 'theirs' ? ['--strategy-option=theirs'] : [];
+    const { code, stderr, text } = git(['merge', ...flags, ...choice, 'theirs-side'], { allow: (exit) => exit === 1 });
+    const unmerged = readUnmerged(git);
+    const paths = [...new Set(unmerged.map(({ path }) => path))];
+    if (code !== 0 && !paths.length) {
+      const cause = text.split('\n').find((line) => line.startsWith('CONFLICT')) ?? stderr;
+      const hint = 'Have the agent merge your branch into its own, then try again.';
+      throw new Refusal('conflict', `git cannot merge the two sides: ${cause}`, hint);
+    }
+    if (inConflict === 'theirs') {
+      const theirEntries = unmerged.filter(({ stage }) => stage === 3);
+      const edits = [
+        ...paths.map((path) => ({ path, to: null })),
+        ...theirEntries.map(({ path, entry }) => ({ path: path.replace(SET_ASIDE, ''), to: entry })),
+      ];
+      git(['update-index', '-z', '--index-info'], { input: indexInfo(edits, repo.target.objectFormat) });
+    } else if (paths.length) {
+      git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
+      const files = unmerged.filter(({ entry }) => !entry?.startsWith('160000')).map(({ path }) => path);
+      git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input: nulJoined(new Set(files)) });
+    }
+    const conflicts = [...new Set(paths.map((path) => path.replace(SET_ASIDE, '')))];
+    return { tree: git(['write-tree', '--missing-ok']).text, conflicts };
+  });
+}

@@ -1,0 +1,60 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Target } from '../../../domain/agent';
+import { makeFolder, withScratch } from '../../os/files';
+import { type Git, userGit } from '../git';
+import { makeGitFolder, type Tree } from '../trees/tree';
+
+/** A throwaway store that can read both a repo of the user's and our snapshots of it. New objects go nowhere else. */
+export interface ScratchRepo extends Tree {
+  target: Target;
+}
+
+/** The user's own settings decide how a file is stored, but these would write to their repo or stop at a warning. */
+const OVERRIDES = { 'core.splitIndex': 'false', 'core.safecrlf': 'false', 'core.untrackedCache': 'false' };
+
+export function withScratchRepo<T>(tree: Tree, target: Target, work: (repo: ScratchRepo) => T): T {
+  return withScratch((store) => {
+    const objects = join(store, 'objects');
+    makeGitFolder(store, target.objectFormat, []);
+    const borrowed = [tree.objects, join(target.commonDir, 'objects')].filter((path) => existsSync(path));
+    writeFileSync(join(makeFolder(join(objects, 'info')), 'alternates'), borrowed.map((path) => `${path}\n`).join(''));
+    return work({ ...tree, target, store, scan: store, objects });
+  });
+}
+
+/** Variables that give git these settings, as `-c` would. */
+export function settingsAsVariables(settings: readonly (readonly [string, string])[]): NodeJS.ProcessEnv {
+  const pairs = settings.flatMap(([key, value], at) => [
+    [`GIT_CONFIG_KEY_${at}`, key],
+    [`GIT_CONFIG_VALUE_${at}`, value],
+  ]);
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(settings.length) };
+}
+
+export function newIndexPath({ store }: ScratchRepo): string {
+  return join(store, `index-${crypto.randomUUID()}`);
+}
+
+/** git in one of the user's checkouts, with their filters and line-end rules, but on an index and objects of ours. */
+export function checkoutGit(repo: ScratchRepo, checkout: string, index = newIndexPath(repo)): Git {
+  const git = userGit(checkout);
+  const env = { ...settingsAsVariables(Object.entries(OVERRIDES)), GIT_INDEX_FILE: index };
+  return (args, options) => git(args, { ...options, env: { ...env, GIT_OBJECT_DIRECTORY: repo.objects } });
+}
+
+/** The same, with a scratch `folder` in place of the checkout's files, and an index that holds the tree `id`. */
+export function folderGit(repo: ScratchRepo, folder: string, id: string): Git {
+  const { gitDir, commonDir } = repo.target;
+  const settings = { ...OVERRIDES, 'core.sparseCheckout': 'false', 'core.ignoreCase': 'false' };
+  const env = {
+    ...settingsAsVariables(Object.entries(settings)),
+    GIT_DIR: existsSync(gitDir) ? gitDir : commonDir,
+    GIT_WORK_TREE: folder,
+    GIT_INDEX_FILE: newIndexPath(repo),
+    GIT_OBJECT_DIRECTORY: repo.objects,
+  };
+  const git: Git = (args, options) => userGit(folder)(args, { ...options, env });
+  git(['read-tree', id]);
+  return git;
+}

@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import type { Target } from '../../../domain/agent';
+import { type Change, isAtOrUnder, type TreeState } from '../../../domain/checkpoint';
+import { linkStatOf, withScratch } from '../../os/files';
+import { type Git, nulJoined, nulSeparated } from '../git';
+import { inspectSubmodule } from '../submodule';
+import { extractFiles, ruleFiles } from '../trees/edit';
+import { copyIndex } from '../trees/seed';
+import { whyUnsaveable } from '../trees/snapshot';
+import { checkoutGit, folderGit, newIndexPath, type ScratchRepo } from './scratch';
+
+/**
+ * A snapshot holds the bytes on disk. git stores a file after its filters and line-end rules have run, and merges it
+ * in that stored form. These functions give the stored form of files.
+ */
+
+export interface StoredCheckout {
+  tree: string;
+  /** What `tree` lacks of the files on disk, and why. */
+  skipped: TreeState['skipped'];
+}
+
+interface CheckoutOptions {
+  maxFileBytes: number;
+  /** Ignored files to add as well. */
+  include?: Iterable<string>;
+  /** Paths that are never part of it. */
+  excluded?: readonly string[];
+}
+
+function updateIndex(git: Git, removed: readonly string[], added: readonly string[]): void {
+  if (removed.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(removed) });
+  if (added.length)
+    git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input: nulJoined(added) });
+}
+
+/** The tree that `git add -A` and `git commit` would make of a checkout. Its own index stays as it is. */
+export function storeCheckout(
+  repo: ScratchRepo,
+  { path: root, gitDir }: Target,
+  options: CheckoutOptions,
+): StoredCheckout {
+  const { maxFileBytes, include = [], excluded = [] } = options;
+  const index = newIndexPath(repo);
+  copyIndex(gitDir, index);
+  const git = checkoutGit(repo, root, index);
+  git(['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], { allow: (code) => code === 1 });
+  const listed = git(['diff-files', '-z', '--ignore-submodules=none'], {
+    beside: ['ls-files', '-z', '--others', '--exclude-standard'],
+  });
+  const fields = nulSeparated(listed);
+  const [removed, added, skipped] = [[] as string[], [] as string[], [] as TreeState['skipped']];
+  const candidates = new Set([...nulSeparated(listed.beside), ...include]);
+  for (let at = 0; at < fields.length; at += 2) {
+    const [indexMode, diskMode, staged = '', , status] = (fields[at] ?? '').slice(1).split(' ');
+    const path = fields[at + 1] ?? '';
+    if (status === 'D') removed.push(path);
+    else if (indexMode === '160000' && diskMode === '160000') {
+      const { hasMoved, isDirty } = inspectSubmodule(join(root, path), staged);
+      if (hasMoved) added.push(path);
+      if (isDirty) skipped.push({ path: `${path}/`, why: 'uncommitted changes in a submodule' });
+    } else candidates.add(path);
+  }
+  for (const path of candidates) {
+    if (excluded.some((folder) => isAtOrUnder(path, folder))) continue;
+    const stats = linkStatOf(join(root, path));
+    let why = stats && (stats.isDirectory() ? 'a nested repo' : whyUnsaveable(join(root, path), stats, maxFileBytes));
+    if (!stats && path.includes('\ufffd')) why = 'its name is not UTF-8';
+    if (why) skipped.push({ path, why });
+    else added.push(path);
+  }
+  updateIndex(git, removed, added);
+  return { tree: git(['write-tree', '--missing-ok']).text, skipped };
+}
+
+/** The tree of `commit`, with `changes` made in it. Their new sides are files of the snapshot `snapshotTree`. */
+export function storeChanges(
+  repo: ScratchRepo,
+  commit: string,
+  snapshotTree: string,
+  changes: readonly Change[],
+): string {
+  return withScratch((folder) => {
+    const files = changes.filter(({ to }) => to);
+    const paths = files.map(({ path }) => path);
+    extractFiles(repo, [...ruleFiles(repo, snapshotTree, '.gitattributes', paths), ...files], folder);
+    const git = folderGit(repo, folder, commit);
+    const removed = changes.filter(({ to }) => !to).map(({ path }) => path);
+    updateIndex(git, removed, paths);
+    return git(['write-tree', '--missing-ok']).text;
+  });
+}

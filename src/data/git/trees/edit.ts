@@ -1,0 +1,81 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { blobOf, type Change, type Entry, isRegularFile, modeOf } from '../../../domain/checkpoint';
+import { withScratch } from '../../os/files';
+import { ignoresCase, parentsOf } from '../../os/folder-view';
+import { anyExit, nulJoined, nulSeparated } from '../git';
+import { entriesIn } from './compare';
+import { scanGit, storeGit, type Tree } from './tree';
+
+/** Makes new trees and files out of those in a store. None of this touches a checkout. */
+
+export type Edit = Pick<Change, 'path' | 'to'>;
+
+/** The input of `git update-index -z --index-info`. Removals come first, to make room. */
+export function indexInfo(edits: readonly Edit[], objectFormat = 'sha1'): string {
+  const removal = `0 ${'0'.repeat(objectFormat === 'sha1' ? 40 : 64)}`;
+  const ordered = [...edits.filter(({ to }) => !to), ...edits.filter(({ to }) => to)];
+  return nulJoined(ordered.map(({ path, to }) => `${to ?? removal}\t${path}`));
+}
+
+/** Writes these entries, byte for byte, as files under an empty scratch `folder`. */
+export function extractFiles(tree: Tree, files: readonly Edit[], folder: string): void {
+  if (!files.length) return;
+  withScratch((scratch) => {
+    const git = scanGit({ ...tree, root: folder });
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+    git(['update-index', '-z', '--index-info'], { env, input: indexInfo(files) });
+    git(['checkout-index', '--all', '--force'], { env });
+  });
+}
+
+/** The files named `name` in the tree `id` that apply to `paths`, such as each `.gitignore` above them. */
+export function ruleFiles(tree: Tree, id: string, name: string, paths: readonly string[]): Edit[] {
+  const candidates = [name, ...[...new Set(paths.flatMap(parentsOf))].map((folder) => `${folder}/${name}`)];
+  const entries = entriesIn(tree, { tree: id }, candidates);
+  return candidates.map((path) => ({ path, to: entries.get(path) ?? null })).filter(({ to }) => isRegularFile(to));
+}
+
+/** Those of `paths` that the ignore rules in the tree `id` keep out of it. */
+export function ignoredIn(tree: Tree, id: string, paths: readonly string[]): Set<string> {
+  if (!paths.length) return new Set();
+  return withScratch((root) => {
+    extractFiles(tree, ruleFiles(tree, id, '.gitignore', paths), root);
+    // The prefix keeps a name that starts with a colon from being read as pathspec magic.
+    const options = { input: nulJoined(paths.map((path) => `./${path}`)), allow: (code: number) => code === 1 };
+    const args = ['-c', `core.ignoreCase=${ignoresCase(tree.root)}`, 'check-ignore', '--no-index', '-z', '--stdin'];
+    return new Set(nulSeparated(scanGit({ ...tree, root })(args, options)).map((path) => path.slice(2)));
+  });
+}
+
+/** Applies the change from `base` to `wanted` on top of `current`. undefined means that they overlap. */
+export function mergeEntries(tree: Tree, base: Entry, current: Entry, wanted: Entry): Entry | undefined {
+  if (current === base || current === wanted) return wanted;
+  if (!isRegularFile(base) || !isRegularFile(current) || !isRegularFile(wanted)) return undefined;
+  const mode = modeOf(base) === modeOf(wanted) ? modeOf(current) : modeOf(wanted);
+  if (blobOf(base) === blobOf(wanted)) return `${mode} ${blobOf(current)}`;
+  const git = storeGit(tree);
+  return withScratch((scratch) => {
+    const files = [current, base, wanted].map((entry, at) => {
+      const file = join(scratch, String(at));
+      writeFileSync(file, git(['cat-file', 'blob', blobOf(entry)]).bytes);
+      return file;
+    });
+    const merged = git(['merge-file', '--stdout', ...files], { allow: anyExit });
+    if (merged.code !== 0) return undefined;
+    return `${mode} ${git(['hash-object', '-w', '--no-filters', '--stdin'], { input: merged.bytes }).text}`;
+  });
+}
+
+/** The id of a tree like `id` with `edits` made in it. With no `id`, it holds the edits alone. */
+export function editTree(tree: Tree, id: string | null, edits: readonly Edit[]): string {
+  if (id && !edits.length) return id;
+  return withScratch((scratch) => {
+    const git = storeGit(tree);
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+    if (id) git(['read-tree', id], { env });
+    git(['update-index', '-z', '--index-info'], { env, input: indexInfo(edits, tree.target?.objectFormat) });
+    // A sparse or partial clone lacks the blobs of files that it never checked out.
+    return git(['write-tree', '--missing-ok'], { env }).text;
+  });
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { quote } from 'shell-quote';
+import { logError } from '../os/debug-log';
+import { listFolder } from '../os/files';
+import { isLocked } from '../os/lock';
+import { agentsWithJournal, readJournal } from './journal';
+import type { AgentPaths } from './paths';
+import { trashFolder, trashMovePath } from './trash';
+
+/** An operation whose process died or failed part-way. */
+export interface Unfinished {
+  /** As in "merge of auth". */
+  name: string;
+  /** Says how to finish or reverse it. */
+  warning: string;
+}
+
+function isUnderWay(lock: string): boolean {
+  try {
+    return isLocked(lock);
+  } catch (error) {
+    logError(`looking at ${lock}`, error);
+    return false;
+  }
+}
+
+function kindOf(agent: AgentPaths): string {
+  try {
+    const journal = readJournal(agent);
+    return journal?.operation?.kind ?? journal?.event ?? 'operation';
+  } catch (error) {
+    logError(`reading the journal of ${agent.name}`, error);
+    return 'operation';
+  }
+}
+
+export function unfinishedJournal(agent: AgentPaths): Unfinished {
+  const name = `${kindOf(agent)} of ${agent.name}`;
+  const [finish, reverse] = ['redo', 'undo'].map((verb) => `\`mission-control ${quote([verb, agent.name])}\``);
+  const ways = `${finish} finishes it, and ${reverse} reverses it. Files that were edited since stay as they are.`;
+  return { name, warning: `The ${name} is unfinished. ${ways}` };
+}
+
+/** It only looks. */
+export function unfinishedOperations(root: string): Unfinished[] {
+  const agents = agentsWithJournal(root).filter((agent) => !isUnderWay(agent.file('action.lock')));
+  const hasMove = listFolder(trashFolder(root)).some((id) => existsSync(trashMovePath(root, id)));
+  const warning = 'A move to or from the trash is unfinished. The next command that changes anything finishes it.';
+  const moves = hasMove && !isUnderWay(trashFolder(root, '.lock')) ? [{ name: 'removal', warning }] : [];
+  return [...agents.map(unfinishedJournal), ...moves];
+}
