@@ -27,7 +27,10 @@ const substitutes = {
       contents: `const { createRequire } = require('node:module');
         module.exports = createRequire(__filename)(\`./native/\${process.platform}-\${process.arch}.node\`);`,
     }));
-    bundler.onResolve({ filter: /^(react-devtools-core|ws)$/ }, ({ path }) => ({ path, namespace: 'unused' }));
+    // Ink needs these only for its developer tools.
+    bundler.onResolve({ filter: /^(react-devtools-core|ws)$/ }, ({ path, importer }) =>
+      importer.includes('/node_modules/ink/') ? { path, namespace: 'unused' } : undefined,
+    );
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'export default {}' }));
   },
 };

@@ -4,59 +4,68 @@ import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
 import { ASKING, askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
-import { UNATTENDED } from './programs';
+import { TMUXES, UNATTENDED } from './programs';
 
 /** pi has no permissions of its own: an extension asks. */
 const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
   input.command.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
 
+describe.each(HARNESSES.flatMap((harness) => Object.keys(TMUXES).map((version) => [harness, version])))(
+  '%s, with a person at its pane in the %s tmux',
+  (harness, version) => {
+    test('waits with its question until that is answered, and no message answers it', async () => {
+      const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
+      const { terminal, base } = fleet;
+      write(base, { 'guard.js': PI_GUARD });
+      fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${base}/told` } });
+      await fleet.spawn('a', script('Go.', askingStep(harness)), [], ASKING[harness] ?? ['-e', join(base, 'guard.js')]);
+      expect(await fleet.settle('a')).toMatchObject({
+        status: 'waiting',
+        detail: expect.stringContaining('touch held'),
+      });
+      expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
+      const pane = terminal.paneOf('a');
+      await terminal.sees(/Yes/, pane);
+      await fleet.staysAs('a', { status: 'waiting', queued: 1 });
+      expect(fleet.has('a', 'held')).toBe(false);
+
+      terminal.tmux('send-keys', '-t', pane, 'Enter');
+      await fleet.isHeld('a');
+      await fleet.becomes('a', 'running');
+      fleet.release('a');
+      expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0 });
+      expect(fleet.lastRequest().prompts.join().split('1 yes')).toHaveLength(2);
+      await expect.poll(() => read(base, 'told')).toMatch(/^waiting\n(done\n){1,2}$/);
+    });
+
+    test('is idle after Esc, and a message never spoils a draft', async () => {
+      const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
+      const { terminal } = fleet;
+      await fleet.spawn('a', script('Go.', HELD));
+      await fleet.isHeld('a');
+      const pane = terminal.paneOf('a');
+      expect(await fleet.json('attach', 'a')).toMatchObject({ pane });
+      terminal.tmux('send-keys', '-t', pane, 'Escape');
+      await fleet.becomes('a', 'idle');
+      fleet.release('a');
+
+      terminal.tmux('send-keys', '-t', pane, '-l', 'my draft');
+      await terminal.sees('my draft', pane);
+      await fleet.json('send', 'a', script('Sent.', step('one')));
+      // The others take a message through a channel, past the input box.
+      if (harness === 'claude') {
+        await fleet.staysAs('a', { queued: 1 });
+        terminal.tmux('send-keys', '-t', pane, 'C-u');
+      }
+      await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
+      expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+      expect(fleet.lastRequest().raw).not.toContain('my draft');
+      if (harness !== 'claude') await terminal.sees('my draft', pane);
+    });
+  },
+);
+
 describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
-  test('waits with its question until that is answered, and no message answers it', async () => {
-    const fleet = await makeFleet(harness, 'pane');
-    const { terminal, base } = fleet;
-    write(base, { 'guard.js': PI_GUARD });
-    fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${base}/told` } });
-    await fleet.spawn('a', script('Go.', askingStep(harness)), [], ASKING[harness] ?? ['-e', join(base, 'guard.js')]);
-    expect(await fleet.settle('a')).toMatchObject({ status: 'waiting', detail: expect.stringContaining('touch held') });
-    expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
-    const pane = terminal.paneOf('a');
-    await terminal.sees(/Yes/, pane);
-    await fleet.staysAs('a', { status: 'waiting', queued: 1 });
-    expect(fleet.has('a', 'held')).toBe(false);
-
-    terminal.tmux('send-keys', '-t', pane, 'Enter');
-    await fleet.isHeld('a');
-    await fleet.becomes('a', 'running');
-    fleet.release('a');
-    expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0 });
-    expect(fleet.lastRequest().prompts.join().split('1 yes')).toHaveLength(2);
-    await expect.poll(() => read(base, 'told')).toMatch(/^waiting\n(done\n){1,2}$/);
-  });
-
-  test('is idle after Esc, and a message never spoils a draft', async () => {
-    const fleet = await makeFleet(harness, 'pane');
-    const { terminal } = fleet;
-    await fleet.spawn('a', script('Go.', HELD));
-    await fleet.isHeld('a');
-    const pane = terminal.paneOf('a');
-    expect(await fleet.json('attach', 'a')).toMatchObject({ pane });
-    terminal.tmux('send-keys', '-t', pane, 'Escape');
-    await fleet.becomes('a', 'idle');
-    fleet.release('a');
-
-    terminal.tmux('send-keys', '-t', pane, '-l', 'my draft');
-    await terminal.sees('my draft', pane);
-    await fleet.json('send', 'a', script('Sent.', step('one')));
-    // pi takes a message through our extension, past its input box.
-    if (harness !== 'pi') {
-      await fleet.staysAs('a', { queued: 1 });
-      terminal.tmux('send-keys', '-t', pane, 'C-u');
-    }
-    await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
-    expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
-    expect(fleet.lastRequest().raw).not.toContain('my draft');
-  });
-
   test.each(['cleared', 'compacted'])('rolls back across a %s conversation, in both directions', async (how) => {
     const fleet = await makeFleet(harness, 'pane');
     const said = async (...args: string[]) => {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFailed } from 'vitest';
 import { openTerminal } from '../support/terminal';
@@ -23,11 +23,13 @@ export const askingStep = (harness: string) =>
   harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
 
 /** A project, and what a user does with agents of one harness in it. */
-export async function makeFleet(program: string, mode: string) {
+export async function makeFleet(program: string, mode: string, { tmux = undefined } = {}) {
   const [harness, line] = program.split(' ');
   const world = await makeAgentWorld({ pi: line });
   const project = world.repo();
+  if (tmux) symlinkSync(tmux, join(world.base, 'bin/tmux'));
   const terminal = mode === 'pane' ? openTerminal(world, ['sh'], { cwd: project }) : undefined;
+  const client = await terminal?.attach();
   const env = terminal?.env;
   const json = (...args: string[]) => world.json(args, { env });
   let evidence = '';
@@ -46,6 +48,7 @@ export async function makeFleet(program: string, mode: string) {
     ...world,
     project,
     terminal,
+    client,
     json,
     tree,
     harness,

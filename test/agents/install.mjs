@@ -1,4 +1,4 @@
-// Installs the real agent programs and Temporal beside the tests, apart from the package's own dependencies.
+// Installs the real agent programs, Temporal and other versions of tmux beside the tests, apart from the package's own dependencies.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -8,16 +8,21 @@ const tools = join(cwd, '.tools');
 const env = { ...process.env, PATH: [join(tools, 'bin'), process.env.PATH].join(delimiter) };
 const run = (program, ...args) => execFileSync(program, args, { cwd, env, stdio: 'inherit' });
 
-if (!existsSync(join(tools, 'bin/temporal'))) {
+function fromCondaForge(prefix, program, ...packages) {
+  if (existsSync(join(prefix, 'bin', program))) return;
   try {
-    run('micromamba', 'create', '-y', '-q', '-p', tools, '-c', 'conda-forge', 'nodejs=24', 'temporalio-cli');
+    run('micromamba', 'create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', ...packages);
   } catch (error) {
     console.error(
-      `Node 24 and Temporal come from conda-forge, through micromamba. Install that first.\n${error.message}`,
+      `${packages.join(' and ')}: from conda-forge, through micromamba. Install that first.\n${error.message}`,
     );
     process.exit(1);
   }
 }
+
+fromCondaForge(tools, 'temporal', 'nodejs=24', 'temporalio-cli');
+fromCondaForge(join(tools, 'tmux-oldest'), 'tmux', 'tmux=3.2a');
+fromCondaForge(join(tools, 'tmux-newest'), 'tmux', 'tmux');
 
 const lock = readFileSync(join(cwd, 'package-lock.json'), 'utf8');
 const installed = join(cwd, 'node_modules/.installed-lock');

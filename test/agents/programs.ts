@@ -6,6 +6,12 @@ import { makeWorld, write } from '../support/world';
 export const PROGRAMS = join(import.meta.dirname, 'programs');
 export const NODE_24 = join(PROGRAMS, '.tools/bin/node');
 const MODULES = join(PROGRAMS, 'node_modules');
+/** The system's tmux is the one on the PATH. `TEST_TMUX` names another in the place of the newest. */
+export const TMUXES = {
+  oldest: join(PROGRAMS, '.tools/tmux-oldest/bin/tmux'),
+  system: undefined,
+  newest: process.env.TEST_TMUX ?? join(PROGRAMS, '.tools/tmux-newest/bin/tmux'),
+};
 export const API_KEY = 'sk-ant-made-up-for-the-tests-0000000000';
 
 const PI = {

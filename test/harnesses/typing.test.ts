@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { typeInto } from '../../src/core/runtime/typing';
-import { pasteText, pressEnter, readScreen } from '../../src/data/os/tmux';
+import { pasteText, pressKey, readScreen } from '../../src/data/os/tmux';
+import { INPUT_BOX } from '../../src/harnesses/claude/input-box';
 
 vi.mock('../../src/data/os/tmux');
 
@@ -8,7 +9,6 @@ const RULE = '─'.repeat(20);
 const box = (line: string, y = 1) => ({
   lines: [RULE, line, RULE, ''],
   cursor: { x: line.length, y },
-  typed: line,
   isScrolled: false,
 });
 
@@ -18,11 +18,15 @@ async function typeWhile(isAway: (look: number) => boolean) {
   const entered = [];
   let looks = 0;
   vi.mocked(readScreen).mockImplementation(() =>
-    vi.mocked(pasteText).mock.calls.length ? box('> Hello.', isAway(++looks) ? 3 : 1) : box('> '),
+    vi.mocked(pasteText).mock.calls.length ? box('❯ Hello.', isAway(++looks) ? 3 : 1) : box('❯ '),
   );
-  vi.mocked(pressEnter).mockImplementation(() => entered.push(looks));
-  const delivery = { take: () => 'Hello.', hasArrived: () => entered.length > 0 };
-  await typeInto({ socket: '', server: '', id: '' }, { mark: '>', pastes: (text) => [text] }, delivery);
+  vi.mocked(pressKey).mockImplementation(() => entered.push(looks));
+  const delivery = {
+    pane: { socket: '', server: '', id: '' },
+    take: () => 'Hello.',
+    hasArrived: () => entered.length > 0,
+  };
+  await typeInto(INPUT_BOX, delivery);
   expect(pasteText).toHaveBeenCalledOnce();
   return entered;
 }

@@ -1,8 +1,30 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { quote } from 'shell-quote';
 import { expect } from 'vitest';
 import { needs } from './needs';
 import type { World } from './world';
+
+const COLOURS = { 10: 'cdcd/d6d6/f4f4', 11: '1e1e/1e1e/2e2e' };
+
+/** Runs `argv` in a terminal that answers when it is asked what it is and for its colours, as real ones do. */
+function runInTerminal(world: World, argv: string[], columns: number, rows: number) {
+  needs('script');
+  const command = `stty cols ${columns} rows ${rows}; exec ${quote(argv)}`;
+  const { child } = world.start(['script', '-qfc', command, '/dev/null'], {
+    env: { TERM: 'xterm-256color', SHELL: '/bin/sh' },
+  });
+  let drawn = '';
+  child.stdout.on('data', (bytes) => {
+    const text = String(bytes);
+    drawn = (drawn + text).slice(-100_000);
+    if (text.includes('\u001b[c')) child.stdin.write('\u001b[?62;22c');
+    for (const [code, colour] of Object.entries(COLOURS))
+      if (text.includes(`\u001b]${code};?`)) child.stdin.write(`\u001b]${code};rgb:${colour}\u001b\\`);
+  });
+  world.onCleanup(() => child.kill('SIGKILL'));
+  return { type: (keys: string) => child.stdin.write(keys), drawn: () => drawn };
+}
 
 /** A tmux server of the test's own, with one pane that runs `argv`. */
 export function openTerminal(world: World, argv: string[], { columns = 120, rows = 30, cwd = world.base } = {}) {
@@ -52,6 +74,12 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
     tmux,
     pane,
     screen,
+    /** Attaches a user's terminal. Its keys pass through tmux's own bindings, and reach a popup. */
+    async attach() {
+      const client = runInTerminal(world, ['tmux', '-u', '-S', socket, 'attach'], columns, rows);
+      await expect.poll(client.drawn).toContain('\u001b[?1049h');
+      return client;
+    },
     /** The variables that a command needs to believe that it runs in this pane. */
     env: { TMUX: `${socket},${server},0`, TMUX_PANE: pane },
     /** Keys by their tmux names, such as `Enter` or `C-c`. */

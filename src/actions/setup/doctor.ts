@@ -24,6 +24,8 @@ interface Finding {
 interface Program {
   name: string;
   least: string;
+  /** The newest version that was tried, for a program whose releases have broken things before. */
+  newest?: string;
   /** How to get it. */
   cure: string;
   /** Set for one that is optional: what goes without it. */
@@ -33,20 +35,36 @@ interface Program {
 const GLYPHS = { ok: '✓', note: '·', problem: '✗' };
 const ANSWER_MS = 20_000;
 const GIT: Program = { name: 'git', least: '2.32', cure: 'Install git 2.32 or later.' };
-const TMUX: Program = { name: 'tmux', least: '3.0', cure: 'Install tmux 3.0 or later.', loss: 'agents run headless' };
+const TMUX: Program = {
+  name: 'tmux',
+  least: '3.2',
+  newest: '3.7',
+  cure: 'Install tmux 3.2 or later.',
+  loss: 'agents run headless',
+};
 
 function failure(check: string, error: unknown): Finding {
   const { message, hint } = problemOf(error);
   return { check, status: 'problem', message, hint };
 }
 
-async function checkProgram({ name: check, least, cure: hint, loss }: Program, flag = '--version'): Promise<Finding> {
+async function checkProgram(
+  { name: check, least, newest, cure: hint, loss }: Program,
+  flag = '--version',
+): Promise<Finding> {
   const status = loss ? 'note' : 'problem';
   try {
     const { stdout, stderr } = await promisify(execFile)(check, [flag], { timeout: ANSWER_MS });
     const version = /\d+(\.\d+)+/.exec(stdout + stderr)?.[0];
     if (!version) return { check, status: 'note', message: `It names no version: ${oneLine(stdout, 80)}`, hint };
-    if (version.localeCompare(least, 'en', { numeric: true }) >= 0) return { check, status: 'ok', message: version };
+    const comparedTo = (other: string): number => version.localeCompare(other, 'en', { numeric: true });
+    if (newest && comparedTo(newest) > 0)
+      return {
+        check,
+        status: 'note',
+        message: `${version} is newer than ${newest}, the newest that is known to work.`,
+      };
+    if (comparedTo(least) >= 0) return { check, status: 'ok', message: version };
     return { check, status, message: `${version} is older than ${least}, the oldest that is known to work.`, hint };
   } catch (error) {
     if (errorCode(error) !== 'ENOENT') {

@@ -28,9 +28,12 @@ export interface Launch {
   input?: string;
 }
 
-/** The next message in the inbox. */
+/** The next message in the inbox of an agent that rests in a pane. */
 export interface Delivery {
-  /** Claims it. Call this only once typing is safe. */
+  agent: AgentPaths;
+  state: AgentState;
+  pane: Pane;
+  /** Claims it. Call this only once it can be handed over. */
   take(): string | undefined;
   /** A turn has begun on it. */
   hasArrived(): boolean;
@@ -100,8 +103,8 @@ export interface Harness {
   launch(run: Run): Launch | Promise<Launch>;
   /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
   cut(lines: string[], place: Conversation): string[];
-  /** Types a message into its pane, if that is safe now. */
-  type?(pane: Pane, state: AgentState, delivery: Delivery): Promise<void>;
+  /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */
+  deliver?(delivery: Delivery): Promise<void>;
   /** Called a few times a second while it runs, to record what no hook reports. */
   watch?(agent: AgentPaths, state: AgentState): void;
   /** Records what it left to be read once its process was gone. */

@@ -1,32 +1,44 @@
-import { type Pane, pasteText, pressEnter, readScreen, type Screen } from '../../data/os/tmux';
+import { type Pane, pasteText, pressKey, readScreen, type Screen } from '../../data/os/tmux';
 import { waitUntil } from '../../data/os/waiting';
 import { printable } from '../../domain/text';
 import type { Delivery } from './harness';
 
-/** A harness's input box. */
-export interface Composer {
-  /** What it shows before the first line. */
+/**
+ * Typing into a harness's input box is the last resort, for one with no channel of its own. It goes by the cursor and
+ * by plain text, since colours and shading change with the theme and the terminal.
+ */
+export interface InputBox {
+  /** What it shows before its first line, and then a space. */
   mark: string;
+  /** Whether keys go to it, and not to a dialog. */
+  hasFocus(screen: Screen): boolean;
   /** The text as the pastes that make the harness take it for a plain message. */
   pastes(text: string): string[];
 }
 
-const RULE = /^─{3}(─{5}| [↑↓] )/;
-/** The top of a box whose first line, with the mark, has scrolled out of it. */
-const SCROLLED = /^─{3} ↑ \d+ more ─/;
 const SETTLE_MS = 300;
 const ANSWER_MS = 3000;
 
-/** Whether keys go to the input box, and not to a dialog: the cursor is in a box that begins with the mark. */
-export function hasFocus({ lines, cursor }: Screen, { mark }: Composer): boolean {
-  const top = lines.findLastIndex((line, y) => y < cursor.y && RULE.test(line));
-  const isClosed = lines.some((line, y) => y > cursor.y && RULE.test(line));
-  return top >= 0 && isClosed && (SCROLLED.test(lines[top] ?? '') || (lines[top + 1] ?? '').startsWith(mark));
+/** The cursor is just after the mark, and nothing is below it. What follows it may be a hint or a draft. */
+function isAtStart(screen: Screen, box: InputBox): boolean {
+  const { lines, cursor } = screen;
+  const isAfterMark = (lines[cursor.y] ?? '').startsWith(box.mark) && cursor.x === box.mark.length + 1;
+  return box.hasFocus(screen) && isAfterMark && !/^\s+\S/.test(lines[cursor.y + 1] ?? '');
 }
 
-function isEmpty(screen: Screen, composer: Composer): boolean {
-  const { lines, cursor, typed } = screen;
-  return hasFocus(screen, composer) && typed.trim() === composer.mark && RULE.test(lines[cursor.y + 1] ?? '');
+function shows(pane: Pane, test: (screen: Screen) => boolean): boolean {
+  const screen = readScreen(pane);
+  return screen !== null && !screen.isScrolled && test(screen);
+}
+
+/** Whether the box is empty, and has been for a moment: one that has only just appeared may not read its keys yet. */
+async function isEmpty(pane: Pane, box: InputBox): Promise<boolean> {
+  const hasMoved = (): boolean => !shows(pane, (screen) => isAtStart(screen, box));
+  if (await waitUntil(hasMoved, SETTLE_MS, SETTLE_MS)) return false;
+  if (shows(pane, ({ lines, cursor }) => lines[cursor.y]?.trim() === box.mark)) return true;
+  // Some themes draw a hint just as they draw a draft. But End moves the cursor only over a draft.
+  pressKey(pane, 'End');
+  return !(await waitUntil(hasMoved, 2 * SETTLE_MS, SETTLE_MS));
 }
 
 /** A control character could end the paste, and what follows would be keys. */
@@ -37,22 +49,19 @@ function pasteable(text: string): string {
 }
 
 /** Types the next message into an empty input box. Enter is pressed only while that box has the focus. */
-export async function typeInto(pane: Pane, composer: Composer, { take, hasArrived }: Delivery): Promise<void> {
-  const shows = (test: typeof isEmpty): boolean => {
-    const screen = readScreen(pane);
-    return screen !== null && !screen.isScrolled && test(screen, composer);
-  };
-  // A box that has only just appeared may not read its keys yet.
-  if (!shows(isEmpty) || (await waitUntil(() => !shows(isEmpty), SETTLE_MS, SETTLE_MS))) return;
-  const text = take();
+export async function typeInto(
+  box: InputBox,
+  { pane, take, hasArrived }: Pick<Delivery, 'pane' | 'take' | 'hasArrived'>,
+): Promise<void> {
+  const text = (await isEmpty(pane, box)) ? take() : undefined;
   if (text === undefined) return;
-  pasteText(pane, composer.pastes(pasteable(text)));
-  const holdsText = (): boolean => shows((screen) => hasFocus(screen, composer) && !isEmpty(screen, composer));
+  pasteText(pane, box.pastes(pasteable(text)));
+  const holdsText = (): boolean => shows(pane, (screen) => box.hasFocus(screen) && !isAtStart(screen, box));
   for (let tries = 0; tries < 3 && (await waitUntil(() => hasArrived() || holdsText(), ANSWER_MS, 50)); tries++) {
     if (await waitUntil(hasArrived, SETTLE_MS, 50)) return;
     // The cursor leaves the box for a moment while the harness redraws it.
     if (!holdsText()) continue;
-    pressEnter(pane);
+    pressKey(pane, 'Enter');
     if (await waitUntil(hasArrived, ANSWER_MS, 50)) return;
   }
 }

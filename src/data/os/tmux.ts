@@ -1,5 +1,4 @@
 import { spawnSync } from 'node:child_process';
-import stripAnsi from 'strip-ansi';
 import * as v from 'valibot';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { logCall, logError } from './debug-log';
@@ -10,9 +9,7 @@ export type Pane = v.InferOutput<typeof PaneSchema>;
 
 export interface Screen {
   lines: string[];
-  cursor: { x: number; y: number };
-  /** The cursor's line, less what is drawn faint, as a placeholder is. */
-  typed: string;
+  cursor: { x: number; y: number; isVisible: boolean };
   /** Someone is scrolling in it, so tmux keeps the keys. */
   isScrolled: boolean;
 }
@@ -69,56 +66,41 @@ export function splitPane(pane: Pane, argv: string[]): void {
   tmux(pane.socket, ['split-window', '-h', '-t', pane.id, '--', ...literal(argv)]);
 }
 
+/** Shows the pane to whoever is attached. */
 export function focusPane({ socket, id }: Pane): void {
   tmux(socket, ['select-window', '-t', id, ';', 'select-pane', '-t', id]);
   try {
-    tmux(socket, ['switch-client', '-t', id]);
+    // A popup would stay over the pane. Closing it ends what runs in it, maybe this process, so that comes last.
+    const closePopup = currentPane()?.socket === socket ? [';', 'display-popup', '-C'] : [];
+    tmux(socket, ['switch-client', '-t', id, ...closePopup]);
   } catch (error) {
-    // It fails where no client is attached, and then there is nobody to move.
+    // No client is attached, so there is nobody to move.
     logError('switching the tmux client', error);
   }
 }
 
-function withoutFaint(line: string): string {
-  const [first = '', ...runs] = line.split('\u001b[');
-  let isFaint = false;
-  let shown = first;
-  // A program that draws its own cursor shows a placeholder's first letter reversed, and not faint.
-  let reversed = '';
-  for (const run of runs) {
-    const end = run.indexOf('m');
-    const codes = run
-      .slice(0, end)
-      .replace(/\b[345]8;(5;\d+|2;\d+;\d+;\d+)/g, 'colour')
-      .split(';');
-    const text = run.slice(end + 1);
-    isFaint = codes.includes('2') || (isFaint && !codes.some((code) => ['', '0', '22'].includes(code)));
-    if (codes.includes('7') && !isFaint) reversed += text;
-    else if (text) [shown, reversed] = [isFaint ? shown : shown + reversed + text, ''];
-  }
-  return shown + reversed;
-}
-
+/** The pane's text, without colours or styles. */
 export function readScreen(pane: Pane): Screen | null {
-  const capture = ['capture-pane', '-p', '-e', '-t', pane.id];
-  const [facts, ...lines] = ask(pane, '#{cursor_x} #{cursor_y} #{pane_in_mode}', ';', ...capture) ?? [];
+  const format = '#{cursor_x} #{cursor_y} #{cursor_flag} #{pane_in_mode}';
+  const [facts, ...lines] = ask(pane, format, ';', 'capture-pane', '-p', '-t', pane.id) ?? [];
   if (facts === undefined) return null;
-  const [x = 0, y = 0, modes] = facts.split(' ').map(Number);
-  const typed = withoutFaint(lines[y] ?? '');
-  return { lines: lines.map((line) => stripAnsi(line)), cursor: { x, y }, typed, isScrolled: modes !== 0 };
+  const [x = 0, y = 0, cursorFlag, modes] = facts.split(' ').map(Number);
+  return { lines, cursor: { x, y, isVisible: cursorFlag === 1 }, isScrolled: modes !== 0 };
 }
 
-function paste({ socket, id }: Pane, bytes: string): void {
-  const buffer = `mission-control-${process.pid}`;
-  tmux(socket, ['load-buffer', '-b', buffer, '-', ';', 'paste-buffer', '-d', '-r', '-b', buffer, '-t', id], bytes);
+/** Writes the bytes to the pane's program. Unlike `send-keys`, it reaches no other pane when panes are synchronized. */
+function write({ socket, id }: Pane, bytes: string): void {
+  // From 3.7, tmux spells out control characters, as in ^[, unless it gets -S. Older ones refuse that flag.
+  const raw = /\[-\w*S\w*\]/.test(tmux(socket, ['list-commands', 'paste-buffer'])) ? ['-S'] : [];
+  const buffer = ['-b', `mission-control-${process.pid}`];
+  tmux(socket, ['load-buffer', ...buffer, '-', ';', 'paste-buffer', '-d', '-r', ...raw, ...buffer, '-t', id], bytes);
 }
 
 /** Each piece is a bracketed paste, so line breaks in it do not submit it. They go in one write. */
 export function pasteText(pane: Pane, pieces: readonly string[]): void {
-  paste(pane, pieces.map((piece) => `\u001b[200~${piece}\u001b[201~`).join(''));
+  write(pane, pieces.map((piece) => `\u001b[200~${piece}\u001b[201~`).join(''));
 }
 
-/** Unlike `send-keys`, this reaches no other pane when panes are synchronized. */
-export function pressEnter(pane: Pane): void {
-  paste(pane, '\r');
+export function pressKey(pane: Pane, key: 'Enter' | 'End'): void {
+  write(pane, key === 'Enter' ? '\r' : '\u001b[F');
 }

@@ -2,13 +2,14 @@ import { basename, join } from 'node:path';
 import type { Harness, Launch } from '../../core/runtime/harness';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
-import { type Composer, typeInto } from '../../core/runtime/typing';
+import { typeInto } from '../../core/runtime/typing';
 import { makeFolder, writePrivate } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
 import { CLAUDE_HOOKS } from './events';
 import { folders } from './folders';
+import { asText, INPUT_BOX } from './input-box';
 import { CLAUDE_INSTALLER } from './installer';
 import { CLAUDE_MCP } from './mcp';
 import { CLAUDE_PERMISSIONS } from './permissions';
@@ -17,20 +18,6 @@ import { afterExit, isAtRest, presenceOf, watch } from './watch';
 
 /** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
 const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
-
-/** In a pane, Claude Code looks for a command after it has dropped spaces and invisible characters. */
-function asText(prompt: string): string {
-  return /^\s*[/!]/.test(prompt) ? `\\${prompt}` : prompt;
-}
-
-const COMPOSER: Composer = {
-  mark: '❯',
-  // A paste of over 800 characters or several lines reaches the model as quoted matter, not as the user's words.
-  pastes: (text) =>
-    asText(text)
-      .replaceAll('\t', '    ')
-      .match(/[^\n]{1,350}\n?|\n/gu) ?? [],
-};
 
 /** A plugin adds its hooks to all others. `--settings` would displace one that the user passes. */
 function writePlugin(agent: AgentPaths, spec: AgentSpec): string {
@@ -85,9 +72,10 @@ export const claude: Harness = {
     return { argv: prompt ? [...argv, '--', asText(prompt).replace(/^[\w-]+$/, '$& ')] : argv, env };
   },
   cut,
-  async type(pane, state, delivery): Promise<void> {
+  async deliver(delivery): Promise<void> {
+    const { state } = delivery;
     const presence = presenceOf(state);
-    if (state.claimed && (!presence || isAtRest(presence))) await typeInto(pane, COMPOSER, delivery);
+    if (state.claimed && (!presence || isAtRest(presence))) await typeInto(INPUT_BOX, delivery);
   },
   watch,
   afterExit,

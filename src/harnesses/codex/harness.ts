@@ -5,23 +5,24 @@ import type { Harness, Launch } from '../../core/runtime/harness';
 import { memoryOf } from '../../core/runtime/hooks/memory';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
-import { type Composer, hasFocus, typeInto } from '../../core/runtime/typing';
 import { readScreen } from '../../data/os/tmux';
-import type { AgentPaths } from '../../data/store/paths';
+import { type AgentPaths, bundlePath } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
+import { deliver, socketLink } from './channel';
 import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
 import { folders } from './folders';
+import { INPUT_BOX } from './input-box';
 import { CODEX_INSTALLER } from './installer';
 import { CODEX_MCP } from './mcp';
+import type { PaneLaunch } from './pane';
 import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
+import { serverArguments } from './server-arguments';
 import { trustedFlags } from './trust';
 
 /** A dialog is on the screen this long after its hook, at the latest. */
 const DIALOG_MS = 1500;
-
-const COMPOSER: Composer = { mark: '›', pastes: (text) => [text.replace(/^[/!?]/, ' $&')] };
 
 function resumption(conversation: Conversation | null): string[] {
   const id =
@@ -34,7 +35,7 @@ function isAnswered(state: AgentState): boolean {
   const { asked } = memoryOf(state);
   const screen =
     state.waiting && state.open && state.pane && asked && Date.now() - asked.at > DIALOG_MS && readScreen(state.pane);
-  return !!screen && hasFocus(screen, COMPOSER);
+  return !!screen && INPUT_BOX.hasFocus(screen);
 }
 
 function watch(agent: AgentPaths, state: AgentState): void {
@@ -64,17 +65,32 @@ export const codex: Harness = {
   steersItself: false,
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {
     const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS, spec), spec.cwd, inherited);
-    const options = [...hooks, '-C', spec.cwd, ...(spec.model ? ['--model', spec.model] : [])];
-    const withOnce = (flag: string): string[] => [...options, flag, ...spec.args.filter((word) => word !== flag)];
+    const options = ['-C', spec.cwd, ...(spec.model ? ['--model', spec.model] : [])];
+    const withOnce = (flag: string): string[] => [
+      ...hooks,
+      ...options,
+      flag,
+      ...spec.args.filter((word) => word !== flag),
+    ];
     const env = { [LAUNCHED_VARIABLE]: agent.name };
     const session = resumption(conversation);
     if (spec.headless)
       return { argv: ['codex', 'exec', ...withOnce('--skip-git-repo-check'), ...session, '-'], env, input: prompt };
     // Its shared daemon would outlive it, and give our hooks another agent's environment.
-    return { argv: ['codex', ...session, ...withOnce('--no-daemon'), ...(prompt ? ['--', prompt] : [])], env };
+    const alone = [...session, ...withOnce('--no-daemon')];
+    const text = prompt ? ['--', prompt] : [];
+    const forServer = serverArguments(spec, session.length > 0);
+    if (!forServer) return { argv: ['codex', ...alone, ...text], env };
+    const pane: PaneLaunch = {
+      link: socketLink(agent),
+      server: [...hooks, ...forServer],
+      client: [...session, ...options, ...spec.args],
+      alone,
+    };
+    return { argv: [process.execPath, bundlePath('codex-pane.js'), JSON.stringify(pane), ...text], env };
   },
   cut,
-  type: (pane, _, delivery) => typeInto(pane, COMPOSER, delivery),
+  deliver,
   watch,
   afterExit: settle,
 };

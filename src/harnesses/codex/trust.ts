@@ -6,6 +6,7 @@ import { logError } from '../../data/os/debug-log';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
+import { CLIENT } from './app-server';
 
 /** Codex skips a hook, without a word, until its hash is listed as trusted. Only Codex can say what that hash is. */
 
@@ -21,7 +22,7 @@ const ReplySchema = v.object({ id: v.literal(2) });
 const ListSchema = v.object({ result: v.object({ data: v.array(v.object({ hooks: v.array(ListedSchema) })) }) });
 
 /** `-c` takes TOML on one line, which differs from JSON in the sign after a key. */
-function inline(value: unknown): string {
+export function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(',')}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   const entries = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inline(item)}`);
@@ -42,7 +43,7 @@ async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Pr
   const closed = new Promise((resolve) => child.on('close', resolve).on('error', hear));
   child.stderr.on('data', hear);
   const requests = [
-    { id: 1, method: 'initialize', params: { clientInfo: { name: 'mission-control', version: '1' } } },
+    { id: 1, method: 'initialize', params: CLIENT },
     { method: 'initialized' },
     { id: 2, method: 'hooks/list', params: { cwds: [cwd] } },
   ];

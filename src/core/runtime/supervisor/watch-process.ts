@@ -44,13 +44,13 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   };
 }
 
-async function typeMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
+async function deliverMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
   const isFree = ({ open, betweenPrompts, prompt }: AgentState): boolean => !open && betweenPrompts && !prompt;
   if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
   const isDue = ({ prompt, intent }: AgentState): boolean => prompt !== null && !intent && !isPaused(agent);
   const take = (): string | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
-  await harness.type?.(state.pane, state, { take, hasArrived: () => !isDue(readState(agent)) });
+  await harness.deliver?.({ agent, state, pane: state.pane, take, hasArrived: () => !isDue(readState(agent)) });
 }
 
 /** Looks after a running harness until it has exited. */
@@ -64,7 +64,7 @@ export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Pr
       const state = currentState();
       if (currentIntent(agent, state) === 'stop') await endProcesses(agent, state);
       harness.watch?.(agent, state);
-      await typeMessage(agent, harness, state);
+      await deliverMessage(agent, harness, state);
       watchForStall(state);
     } catch (error) {
       // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.

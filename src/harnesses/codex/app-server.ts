@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import * as v from 'valibot';
+import { parseJson } from '../../domain/events';
+
+/** A client of Codex's app-server, which speaks JSON-RPC over a WebSocket on a Unix socket. */
+
+const ANSWER_MS = 20_000;
+
+/** The server sends requests of its own, which also have an id. */
+const ReplySchema = v.union([
+  v.object({ id: v.number(), error: v.object({ message: v.string() }) }),
+  v.object({ id: v.number(), result: v.looseObject({}) }),
+]);
+const LoadedSchema = v.object({ data: v.array(v.string()) });
+const ThreadSchema = v.object({
+  id: v.string(),
+  ephemeral: v.boolean(),
+  parentThreadId: v.nullish(v.string()),
+  status: v.object({ type: v.string() }),
+});
+export type Thread = v.InferOutput<typeof ThreadSchema>;
+
+export type Call = (method: string, params: object) => Promise<unknown>;
+
+/** The server answered with an error, so it has not done what was asked. After any other failure it may have. */
+export class RejectedCall extends Error {}
+
+export const CLIENT = { clientInfo: { name: 'mission-control', version: '1' } };
+
+/** Runs `work` with a connection to the server at `socket`. */
+export async function withServer<T>(socket: string, work: (call: Call) => Promise<T>): Promise<T> {
+  // Loaded here, so that no command pays for it at its start.
+  const { default: WebSocket } = await import('ws');
+  const link = new WebSocket('ws://localhost/', { createConnection: () => connect(socket), perMessageDeflate: false });
+  const failure = new Promise<never>((_, reject) => {
+    const timer = setTimeout(() => reject(new Error("Codex's app-server did not answer")), ANSWER_MS);
+    link.on('error', reject).on('close', () => {
+      clearTimeout(timer);
+      reject(new Error("Codex's app-server hung up"));
+    });
+  });
+  let lastId = 0;
+  const call: Call = (method, params) => {
+    const id = ++lastId;
+    const answer = new Promise((resolve, reject) => {
+      const onMessage = (bytes: unknown): void => {
+        const reply = parseJson(String(bytes));
+        if (!v.is(ReplySchema, reply) || reply.id !== id) return;
+        link.off('message', onMessage);
+        if ('error' in reply) reject(new RejectedCall(`${method}: ${reply.error.message}`));
+        else resolve(reply.result);
+      };
+      link.on('message', onMessage).send(JSON.stringify({ id, method, params }));
+    });
+    return Promise.race([answer, failure]);
+  };
+  try {
+    await Promise.race([once(link, 'open'), failure]);
+    await call('initialize', CLIENT);
+    link.send(JSON.stringify({ method: 'initialized' }));
+    return await work(call);
+  } finally {
+    link.terminate();
+  }
+}
+
+/** The user's conversations that the server has loaded. Codex's own helpers and subagents are left out. */
+export async function openThreads(call: Call): Promise<Thread[]> {
+  const threads: Thread[] = [];
+  for (const threadId of v.parse(LoadedSchema, await call('thread/loaded/list', {})).data)
+    threads.push(v.parse(v.object({ thread: ThreadSchema }), await call('thread/read', { threadId })).thread);
+  return threads.filter(({ ephemeral, parentThreadId }) => !ephemeral && !parentThreadId);
+}

@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Delivery } from '../../core/runtime/harness';
+import { typeInto } from '../../core/runtime/typing';
+import { logError } from '../../data/os/debug-log';
+import { realPath } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
+import { type Call, openThreads, RejectedCall, withServer } from './app-server';
+import { INPUT_BOX } from './input-box';
+
+/** A Codex that we launch in a pane has an app-server of its own, and takes messages through that. */
+
+/** A link to the server's socket, while there is one. A socket's own path must be shorter than a workspace's may be. */
+export function socketLink(agent: AgentPaths): string {
+  return join(agent.home, 'codex.sock');
+}
+
+/** Gives false if the message must be typed. */
+async function startTurn(call: Call, take: Delivery['take']): Promise<boolean> {
+  const [thread, ...others] = await openThreads(call);
+  // After /clear or /resume the earlier one stays loaded for a while, and the server does not say which is on screen.
+  if (others.length) return false;
+  const text = thread && thread.status.type !== 'active' ? take() : undefined;
+  if (text !== undefined) await call('turn/start', { threadId: thread?.id, input: [{ type: 'text', text }] });
+  return true;
+}
+
+export async function deliver(delivery: Delivery): Promise<void> {
+  const link = socketLink(delivery.agent);
+  let taken: string | undefined;
+  const take = (): string | undefined => {
+    taken ??= delivery.take();
+    return taken;
+  };
+  try {
+    if (existsSync(link) && (await withServer(realPath(link), (call) => startTurn(call, take)))) return;
+  } catch (error) {
+    logError("sending a message through Codex's app-server", error);
+    // It may have arrived, and must not arrive twice.
+    if (taken !== undefined && !(error instanceof RejectedCall)) return;
+  }
+  await typeInto(INPUT_BOX, { ...delivery, take });
+}
