@@ -55,15 +55,15 @@ describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
     ['codex', 'typed', ALONE],
   ])('%s gets messages unchanged, %s', async (harness, _, args) => {
     const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
-    // Codex asks for the colours, and tmux knows only those of a terminal that has seen a pane, or of a style.
-    fleet.terminal.tmux('set', '-g', 'window-style', 'bg=colour236,fg=colour250');
+    // Codex shades its box when it learns the colours. This tmux tells it those of a style, and not of the terminal.
+    if (version === 'system') fleet.terminal.tmux('set', '-g', 'window-style', 'bg=colour236,fg=colour250');
     await spawnResting(fleet, args);
     await fleet.json('attach', 'a');
     expect(existsSync(linkOf(fleet))).toBe(harness === 'codex' && !args);
     for (const text of TEXTS) await arrives(fleet, 'a', text);
   });
 
-  test('attach closes the popup that it was run from, and doctor knows the version', async () => {
+  test('attach closes the popup that it was run from', async () => {
     const fleet = await makeFleet('pi', 'pane', { tmux: TMUXES[version] });
     const { terminal, client } = fleet;
     const pane = await spawnResting(fleet);
@@ -74,8 +74,6 @@ describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
     await expect.poll(() => terminal.tmux('list-clients', '-F', '#{pane_id}').trim()).toBe(pane);
     client.type('seen');
     await terminal.sees('seen', pane);
-    const { checks } = JSON.parse((await fleet.run(['doctor', '--json'])).stdout);
-    expect(checks).toContainEqual(expect.objectContaining({ check: 'tmux', ok: true }));
   });
 });
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
@@ -100,4 +100,20 @@ test('a command that changes something renews an older copy, and no command down
   install('# Build: 100.0.0 1\n');
   await record('bot', [{ event: 'turn_end' }]);
   expect(read(home, COPY, 'hook.js')).toBe('// Another');
+});
+
+test.each([
+  ['3.1c', 'note', /older than 3\.2/],
+  ['3.2a', 'ok', /^3\.2/],
+  ['3.7c', 'ok', /^3\.7/],
+  ['next-3.10', 'note', /newer than 3\.7/],
+])('doctor knows what to say of tmux %s', async (version, status, message) => {
+  const { env, json } = makeHome({});
+  write(env.PATH, { tmux: `#!/bin/sh\necho tmux ${version}\n` });
+  chmodSync(join(env.PATH, 'tmux'), 0o755);
+  const { checks } = await json(['doctor']);
+  expect(checks.find(({ check }) => check === 'tmux')).toMatchObject({
+    status,
+    message: expect.stringMatching(message),
+  });
 });

@@ -9,6 +9,6 @@ export function requireOwnProcess({ name }: AgentPaths, { server = null }: Agent
   throw new Refusal(
     'out_of_reach',
     `${name} is open in a daemon that its harness shares among sessions, so it can only be watched.`,
-    'Steer it in its own terminal. Start Codex with --no-daemon, or use spawn, for full control.',
+    'Steer it in its own terminal. For full control use spawn, or start it with no daemon: docs/harnesses.md says how.',
   );
 }

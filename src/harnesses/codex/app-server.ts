@@ -31,7 +31,7 @@ export const CLIENT = { clientInfo: { name: 'mission-control', version: '1' } };
 /** Runs `work` with a connection to the server at `socket`. */
 export async function withServer<T>(socket: string, work: (call: Call) => Promise<T>): Promise<T> {
   // Loaded here, so that no command pays for it at its start.
-  const { default: WebSocket } = await import('ws');
+  const { WebSocket } = await import('ws');
   const link = new WebSocket('ws://localhost/', { createConnection: () => connect(socket), perMessageDeflate: false });
   const failure = new Promise<never>((_, reject) => {
     const timer = setTimeout(() => reject(new Error("Codex's app-server did not answer")), ANSWER_MS);

@@ -5,7 +5,7 @@ import { type HookGroup, hookGroup, recordingHooks } from '../hooks/table';
 import { copyPath, LAUNCHER, namesCopy } from './copy';
 import type { Part } from './installer';
 
-/** Our entries among the user's hooks, in the JSON form that Claude Code and Codex share. */
+/** Our entries among the user's hooks, in the JSON form that several harnesses share. */
 
 /** Above the time that the hand-off's hooks wait for a remote and for another save. */
 const HANDOFF_SECONDS = 30;
@@ -55,7 +55,7 @@ function tableOf(adapter: HookAdapter, part: Part): Record<string, HookGroup[]> 
   return { SessionStart: at('start'), Stop: at('stop') };
 }
 
-/** An entry that is there already keeps its place, since Codex knows a hook by that. */
+/** An entry that is there already keeps its place, since a harness may record its trust in a hook by its position. */
 export function withHooks(settings: SettingsFile, adapter: HookAdapter, parts: Part[]): SettingsFile {
   const lacking = new Map(
     parts.flatMap((part) =>
