@@ -2,8 +2,10 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { targetBranchByVariable, targetsByVariable } from '../core/agent/sessions';
 import { type SpawnRequest, spawnAgent } from '../core/operations/spawn';
+import { findRepo } from '../data/git/repo';
 import { interruptible } from '../data/os/interruption';
-import { defaultTarget } from '../data/store/workspace';
+import { defaultTarget, type Workspace } from '../data/store/workspace';
+import { isAtOrUnder } from '../domain/checkpoint';
 import { DEFAULT_HARNESS } from '../domain/config';
 import { usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
@@ -26,11 +28,20 @@ const SpawnSchema = v.object({
 });
 type SpawnInput = v.InferOutput<typeof SpawnSchema>;
 
-function requestOf(input: SpawnInput, { workspace }: Context): SpawnRequest {
+/** The folder that the user is in, where that is part of the workspace's project. */
+function defaultFolder(workspace: Workspace, cwd: string): string | undefined {
+  const project = defaultTarget(workspace);
+  const isInside =
+    project !== undefined && cwd !== project && isAtOrUnder(cwd, project) && !isAtOrUnder(cwd, workspace.root);
+  // A nested repo is a project of its own.
+  return isInside && findRepo(cwd)?.path === project ? cwd : project;
+}
+
+function requestOf(input: SpawnInput, { workspace, cwd }: Context): SpawnRequest {
   const { name, prompt, harness, model, args, headless, shared, carry } = input;
   if (shared && carry)
     throw usageError('--shared and --carry exclude each other.', 'A shared tree has your uncommitted work already.');
-  const fallback = defaultTarget(workspace);
+  const fallback = defaultFolder(workspace, cwd);
   const targets = [input.target, targetsByVariable(), fallback ? [fallback] : []].find((list) => list.length) ?? [];
   if (!targets.length && (shared || carry))
     throw usageError('--shared and --carry need a target.', 'Name a repo with --target.');
@@ -41,13 +52,13 @@ function requestOf(input: SpawnInput, { workspace }: Context): SpawnRequest {
 
 async function apply(input: SpawnInput, context: Context): Promise<Result> {
   const request = requestOf(input, context);
-  const { agent, harness, headless, remarks } = await interruptible((stop) => spawnAgent(request, context, stop));
+  const { agent, harness, headless, cwd, remarks } = await interruptible((stop) => spawnAgent(request, context, stop));
   const { name } = agent;
   const view = viewAgent(agent);
-  const place = `${headless ? 'headless' : 'in a tmux window'}, working in ${view.targets[0] ?? agent.dir}`;
+  const place = `${headless ? 'headless' : 'in a tmux window'}, working in ${cwd}`;
   return {
     message: [`Started ${name} (${harness}) ${place}.`, ...remarks].join('\n'),
-    data: { ...publicView(view), agent: name, headless, remarks },
+    data: { ...publicView(view), agent: name, headless, cwd, remarks },
     next: [command(headless ? 'wait' : 'attach', name), command('log', name)],
   };
 }
@@ -68,7 +79,7 @@ export const spawn = defineAction({
     '--headless': 'no pane: run the prompt and exit',
     ...LIMIT_OPTIONS,
   },
-  lists: { '--target <dir>': 'the git checkout to work on; by default the repo that you are in' },
+  lists: { '--target <dir>': 'the git checkout to work on, or a folder in it to start in; by default where you are' },
   effect: 'changes',
   input: v.pipe(
     v.looseObject({ target: v.optional(v.unknown()) }),

@@ -109,7 +109,9 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
     if (state) matchState(tree, state, maxFileBytes);
   }
   const remarks: string[] = [];
-  for (const { project, path } of targets) remarks.push(...(await prepareWorktree(project, path, preparation)));
+  for (const [at, { project, path }] of targets.entries()) {
+    remarks.push(...(await prepareWorktree(project, path, preparation, [spec.targets[at]?.path ?? project])));
+  }
 
   const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
   const paths = pairs.map(([old, now]) => `${old} is now ${now}`).join('; ');
@@ -122,7 +124,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
       id: recording.spec.id,
       run: undefined,
       targets,
-      cwd: existsSync(cwd) ? cwd : agent.dir,
+      cwd: existsSync(cwd) ? cwd : (targets[0]?.path ?? agent.dir),
       pathsNote,
     });
     const past = conversation && {

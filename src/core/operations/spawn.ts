@@ -1,13 +1,16 @@
-import { basename } from 'node:path';
-import { userGit } from '../../data/git/git';
+import { basename, join, relative } from 'node:path';
+import { submodulePaths } from '../../data/git/fill-submodules';
+import { nulSeparated, userGit } from '../../data/git/git';
 import { prepareWorktree } from '../../data/git/prepare-worktree';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { targetTree } from '../../data/git/trees/tree';
+import { realPath, statOf } from '../../data/os/files';
 import { currentPane } from '../../data/os/tmux';
 import { readConfig } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
+import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
 import { listSome } from '../../domain/text';
 import { ensureRepo } from '../agent/checkpoint';
@@ -33,7 +36,7 @@ interface LaunchRequest {
 }
 
 export interface SpawnRequest extends LaunchRequest {
-  /** Folders in the checkouts to work on. With none, the agent works in its own folder. */
+  /** Folders in the checkouts to work on. It starts in the first. With none, it works in its own folder. */
   targets: string[];
   /** It works in a new worktree of the last commit, in one that also has the uncommitted work, or in the checkout. */
   mode: 'worktree' | 'carry' | 'shared';
@@ -45,6 +48,8 @@ export interface Spawned {
   agent: AgentPaths;
   harness: string;
   headless: boolean;
+  /** The folder that it starts in. */
+  cwd: string;
   /** Sentences on what the agent lacks. */
   remarks: string[];
 }
@@ -79,13 +84,24 @@ function inspectProjects(folders: readonly string[]): Target[] {
 
 /** Returns remarks on what stays behind. */
 function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: boolean, config: Config): string[] {
-  if (!userGit(project.path)(['status', '--porcelain', '--untracked-files=normal']).text) return [];
+  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
+  const changed = nulSeparated(userGit(project.path)(status)).map((line) => line.slice(3));
+  if (!changed.length) return [];
   if (!carry) return [`Its worktree lacks the uncommitted work in ${project.path}. --carry brings that along.`];
   const state = snapshot(targetTree(agent, project), config);
   matchState(targetTree(agent, worktree), state, config.maxFileBytes);
-  return state.skipped.length
-    ? [`Not carried: ${listSome(state.skipped.map(({ path, why }) => `${path} (${why})`))}.`]
-    : [];
+  const cleanSubmodules = submodulePaths(project.path).filter((path) => !changed.includes(path));
+  const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path));
+  return left.length ? [`Not carried: ${listSome(left.map(({ path, why }) => `${path} (${why})`))}.`] : [];
+}
+
+/** The place in `target` that matches the user's `folder` in the project, such as pkg/app of a monorepo. */
+function startingFolder(folder: string, { path, project }: Target): { cwd: string; remarks: string[] } {
+  const asked = realPath(folder);
+  if (!isAtOrUnder(asked, project)) return { cwd: path, remarks: [] };
+  const cwd = join(path, relative(project, asked));
+  if (statOf(cwd)?.isDirectory() && !isAtOrUnder(cwd, join(path, '.git'))) return { cwd, remarks: [] };
+  return { cwd: path, remarks: [`Its worktree has no folder ${relative(project, asked)}, so it starts at the root.`] };
 }
 
 function describe(agent: AgentPaths, spec: Partial<AgentSpec>): void {
@@ -120,7 +136,7 @@ export async function spawnAgent(
   const remarks =
     wantsPane && headless && currentPane() ? ['tmux is not installed or does not answer, so it runs headless.'] : [];
 
-  await createAgent(
+  const cwd = await createAgent(
     name,
     {
       async fill(created, preparation) {
@@ -134,14 +150,18 @@ export async function spawnAgent(
           remarks.push(...(await prepareWorktree(project.path, worktree.path, preparation)));
           targets.push(worktree);
         }
-        describe(agent, { ...launch, headless, cwd: targets[0]?.path ?? agent.dir, targets, targetBranch });
+        const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);
+        remarks.push(...(start?.remarks ?? []));
+        const folder = start?.cwd ?? agent.dir;
+        describe(agent, { ...launch, headless, cwd: folder, targets, targetBranch });
+        return folder;
       },
       start: (agent) => startWith(agent, prompt),
     },
     context,
     stop,
   );
-  return { agent: new AgentPaths(root, name), harness: launch.harness, headless, remarks };
+  return { agent: new AgentPaths(root, name), harness: launch.harness, headless, cwd, remarks };
 }
 
 /** Starts a headless agent in the worktree of a run of stories. It never yields, so it can run under the run's lock. */

@@ -1,12 +1,15 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { quote } from 'shell-quote';
 import { Refusal } from '../../domain/refusal';
 import { lastLines, listSome } from '../../domain/text';
 import { linkStatOf } from '../os/files';
 import { runCommand, shellLine } from '../os/run-command';
 import { configPath, readConfig } from '../store/config';
+import { checkoutHookOf } from './checkout-hook';
+import { fillSubmodules } from './fill-submodules';
 import { nulJoined, nulSeparated, userGit, withoutRepoVariables } from './git';
-import { ignoredFiles } from './worktrees';
+import { ignoredFiles } from './repo';
 
 export interface Preparation {
   /** The workspace, whose config has the set-up command. */
@@ -52,18 +55,42 @@ async function runSetup(line: string, project: string, cwd: string, preparation:
   );
 }
 
-/** Makes a new copy of a project ready for work. Returns remarks on what the copy lacks. */
-export async function prepareWorktree(project: string, path: string, preparation: Preparation): Promise<string[]> {
-  const { root } = preparation;
-  const { setup } = readConfig(root);
-  copyIncluded(project, path);
-  if (setup) {
-    await runSetup(setup, project, path, preparation);
-    return [];
-  }
+/** We run none of the user's hooks, since that would run the project's code unasked. */
+export function remarksOnHook(root: string, project: string): string[] {
+  const hook = readConfig(root).setup?.includes('post-checkout') ? undefined : checkoutHookOf(project);
+  if (!hook) return [];
+  // The arguments are those that git gives it after `git worktree add`.
+  const line = `${quote([hook])} ${'0'.repeat(40)} $(git rev-parse HEAD) 1`;
+  return [
+    `Your post-checkout hook is not run in its worktree. To run it, add \`${line}\` to the "setup" command in ${configPath(root)}.`,
+  ];
+}
+
+function remarksOnIgnored(root: string, project: string, path: string): string[] {
   const lacking = ignoredFiles(project).filter((file) => !linkStatOf(join(path, file)) && !file.endsWith('.DS_Store'));
   if (!lacking.length) return [];
   return [
     `Its worktree lacks the ignored ${listSome(lacking, 5)}. Name files to copy in .worktreeinclude, or put a "setup" command such as "npm ci" in ${configPath(root)}.`,
   ];
+}
+
+/**
+ * Makes a new copy of a project ready for work. Returns remarks on what the copy lacks.
+ * `others` are more checkouts of the repo, whose submodules may have commits that the project's lack.
+ */
+export async function prepareWorktree(
+  project: string,
+  path: string,
+  preparation: Preparation,
+  others: readonly string[] = [],
+): Promise<string[]> {
+  const { root } = preparation;
+  const { setup } = readConfig(root);
+  const sources = [project, ...others];
+  let unfilled = fillSubmodules(path, sources);
+  copyIncluded(project, path);
+  if (setup) await runSetup(setup, project, path, preparation);
+  // The set-up command may have fetched them.
+  if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
+  return [...(setup ? [] : remarksOnIgnored(root, project, path)), ...unfilled, ...remarksOnHook(root, project)];
 }

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { quote } from 'shell-quote';
 import type { Target } from '../../domain/agent';
 import { isAtOrUnder, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
-import { anyExit, userGit } from './git';
+import { findCommonDir, mainCheckoutOf } from './bare-layout';
+import { anyExit, nulSeparated, userGit } from './git';
 
 type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
 type Head = Pick<TreeState, 'head' | 'branch'>;
@@ -29,6 +31,25 @@ export function findRepo(folder: string): Repo | null {
   return { path, gitDir, commonDir: realPath(commonDir), objectFormat };
 }
 
+/** As `findRepo`, but from a bare repo, a git folder or the folder around them it gives the repo's main checkout. */
+export function findCheckout(folder: string): Repo | null {
+  const here = findRepo(folder);
+  const commonDir = here ? undefined : findCommonDir(folder);
+  const main = commonDir && mainCheckoutOf(commonDir);
+  return main ? findRepo(main) : here;
+}
+
+function refuseBare(commonDir: string): never {
+  const git = userGit(commonDir);
+  const branch = git(['symbolic-ref', '-q', '--short', 'HEAD'], { allow: anyExit }).text || 'HEAD';
+  const add = quote(['git', '-C', commonDir, 'worktree', 'add', join(dirname(commonDir), branch), branch]);
+  throw new Refusal(
+    'bad_target',
+    `${commonDir} is a bare repo with no checkout, so an agent's work could not be merged anywhere.`,
+    `Make one with \`${add}\`, then try again.`,
+  );
+}
+
 /** Describes the repo at `folder` as a shared target, or says why it cannot be one. */
 export function inspectTarget(folder: string): Target {
   const tooWide = (path: string): void => {
@@ -40,8 +61,10 @@ export function inspectTarget(folder: string): Target {
     );
   };
   tooWide(realPath(folder));
-  const repo = findRepo(folder);
+  const repo = findCheckout(folder);
   if (!repo) {
+    const commonDir = findCommonDir(folder);
+    if (commonDir) refuseBare(commonDir);
     throw new Refusal(
       'bad_target',
       `${resolve(folder)} ${existsSync(folder) ? 'is not in a git working tree' : 'does not exist'}.`,
@@ -96,4 +119,9 @@ export function requireAtRest(repo: Repo): void {
     `${repo.path} is in the middle of a ${operation}.`,
     `Finish it, or run \`git ${operation} --abort\` there, then try again.`,
   );
+}
+
+/** The ignored files of a checkout. A folder that is ignored whole is named once. */
+export function ignoredFiles(path: string): string[] {
+  return nulSeparated(userGit(path)(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
 }

@@ -1,19 +1,17 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { freeName } from '../../domain/names';
-import { Refusal } from '../../domain/refusal';
+import { messageOf, Refusal } from '../../domain/refusal';
 import { linkStatOf, listFolder, makeFolder, readText, remove } from '../os/files';
 import { withLock } from '../os/lock';
-import { slugOf, stateFolder } from '../os/user-folders';
-import { anyExit, nulSeparated, userGit } from './git';
-import { inspectTarget } from './repo';
+import { makeWorktreeFolder, worktreeFolder } from '../store/worktree-folder';
+import { anyExit, userGit } from './git';
+import { type Preparation, prepareWorktree } from './prepare-worktree';
+import { inspectTarget, requirePresent } from './repo';
 
-/** Never inside the user's repo: `git clean` would delete it, and Node would load the main checkout's packages. */
-export function worktreeFolder(root: string, project: string): string {
-  return isAtOrUnder(root, project) ? stateFolder('worktrees', slugOf(root)) : join(root, 'worktrees');
-}
+export { ignoredFiles } from './repo';
 
 export function requireFreeBranch({ path }: Pick<Target, 'path'>, branch: string): void {
   if (!userGit(path)(['for-each-ref', '--count=1', `refs/heads/${branch}`]).text) return;
@@ -50,36 +48,110 @@ export interface NewWorktree {
 /** All that is needed to remove a worktree, even one that git did not finish making. */
 export type WorktreePlace = Pick<Target, 'path' | 'commonDir' | 'branches'> & { gitDir?: string };
 
+/** git stumbles over a worktree that another git is just making. */
+function withFolderLock<T>(folder: string, work: () => T): T {
+  return withLock(join(folder, '.lock'), work);
+}
+
+function register(repo: string, path: string, commit: string, flags: string[]): void {
+  // -f lets it take the path of a worktree that was deleted by hand, which git still lists.
+  userGit(repo)(['worktree', 'add', '-q', '-f', '--no-checkout', ...flags, '--', path, commit]);
+}
+
+/** These encrypting filters look for their keys in each worktree's own git folder. */
+const KEY_FOLDERS = ['git-crypt', 'git-agecrypt'];
+
+/** Writes HEAD's files to a new worktree. `from` is a checkout of the same repo. */
+export function checkOutFiles({ path, gitDir }: Target, from: Target): void {
+  for (const name of KEY_FOLDERS) {
+    const keys = [from.gitDir, from.commonDir].map((folder) => join(folder, name)).find((folder) => existsSync(folder));
+    // A copy, since `git-crypt lock` in the worktree would delete the user's key through a link.
+    if (keys && !existsSync(join(gitDir, name)))
+      cpSync(keys, join(gitDir, name), { recursive: true, dereference: true });
+  }
+  try {
+    userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
+  } catch (error) {
+    if (!/(smudge|external) filter .* failed|-process: .*not found/.test(messageOf(error))) throw error;
+    throw new Refusal(
+      'filter_failed',
+      `A git filter of ${from.project} fails in a new worktree. ${messageOf(error)}`,
+      "Install or unlock the filter's program. Or let the agent work in the checkout itself, with `spawn --shared`.",
+    );
+  }
+}
+
 /** `onPlanned` is called before anything is made. If this throws after that, the caller removes the worktree. */
 export function addWorktree(request: NewWorktree, onPlanned: (place: WorktreePlace) => void): Target {
   const { root, from, folderName, commit } = request;
-  const folder = makeFolder(worktreeFolder(root, from.project));
-  // git stumbles over a worktree that another git is just making.
-  const { path, branches } = withLock(join(folder, '.lock'), () => {
+  const folder = makeWorktreeFolder(root, worktreeFolder(root, from.project));
+  const { path, branches } = withFolderLock(folder, () => {
     let free = join(folder, folderName);
     // No agent's name holds an @, so this takes no other agent's folder.
     for (let suffix = 2; linkStatOf(free); suffix++) free = join(folder, `${folderName}@${suffix}`);
     const branch = freeBranchName(from.path, request.branch);
     const place = { path: free, commonDir: from.commonDir, branches: [branch] };
     onPlanned(place);
-    // -f lets it take the path of a worktree that was deleted by hand, which git still lists.
-    userGit(from.path)([
-      'worktree',
-      'add',
-      '-q',
-      '-f',
-      '--no-checkout',
-      '--no-track',
-      '-b',
-      branch,
-      '--',
-      free,
-      commit,
-    ]);
+    register(from.path, free, commit, ['--no-track', '-b', branch]);
     return place;
   });
-  userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
-  return { ...inspectTarget(path), project: from.project, owned: true, branches };
+  const target = { ...inspectTarget(path), project: from.project, owned: true, branches };
+  checkOutFiles(target, from);
+  return target;
+}
+
+/** Makes a worktree on no branch and with no files yet, unless it is there. `checkOutFiles` completes it. */
+export function addDetachedWorktree(root: string, project: string, path: string, commit: string): Target {
+  if (!existsSync(join(path, '.git'))) {
+    withFolderLock(makeWorktreeFolder(root, dirname(path)), () => register(project, path, commit, ['--detach']));
+  }
+  return { ...inspectTarget(path), project };
+}
+
+/**
+ * Makes an owned worktree again at its path, after it was deleted. It is on `branch` if that is at `commit` or gone,
+ * and else on no branch: no branch is moved. Save the target that comes back, since its git folder may be another.
+ */
+export async function recreateWorktree(
+  old: Target,
+  { branch, commit }: { branch?: string; commit: string },
+  preparation: Preparation,
+): Promise<{ target: Target; remarks: string[] }> {
+  const { path, project, commonDir } = old;
+  requirePresent({ ...old, path: project, gitDir: commonDir });
+  if (listFolder(path).length) {
+    throw new Refusal(
+      'target_missing',
+      `${path} is no longer a worktree, but has files.`,
+      'Move it aside, then try again.',
+    );
+  }
+  // After `rm -rf`, git still has the worktree's reflog and its submodules' commits.
+  const keptGitDir = findGitDir(old);
+  try {
+    withFolderLock(makeWorktreeFolder(preparation.root, dirname(path)), () => {
+      if (keptGitDir) writeFileSync(join(makeFolder(path), '.git'), `gitdir: ${keptGitDir}\n`);
+      else register(project, path, commit, ['--detach']);
+    });
+    const target = { ...old, gitDir: inspectTarget(path).gitDir };
+    remove(join(target.gitDir, 'index.lock'));
+    userGit(path)(['update-ref', '--no-deref', 'HEAD', commit]);
+    checkOutFiles(target, inspectTarget(project));
+    if (branch) attachHead(path, branch, commit);
+    return { target, remarks: await prepareWorktree(project, path, preparation) };
+  } catch (error) {
+    if (keptGitDir) remove(path);
+    else removeWorktree({ path, commonDir, branches: [] });
+    throw error;
+  }
+}
+
+/** git refuses a branch that another worktree has open, and HEAD then stays detached. */
+function attachHead(path: string, branch: string, commit: string): void {
+  const git = userGit(path);
+  const tip = git(['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { allow: anyExit }).text;
+  if (!tip || tip === git(['rev-parse', commit]).text)
+    git(['switch', '-q', ...(tip ? ['--'] : ['-c']), branch], { allow: anyExit });
 }
 
 /** The `.git` file of the worktree that a folder in `.git/worktrees` belongs to. */
@@ -110,9 +182,4 @@ export function removeWorktree(place: WorktreePlace): string[] {
     if (!holders) return false;
     return !holders.includes('\n') || git(['branch', '-q', '-D', '--', branch], { allow: anyExit }).code !== 0;
   });
-}
-
-/** The ignored files of a checkout. A folder that is ignored whole is named once. */
-export function ignoredFiles(path: string): string[] {
-  return nulSeparated(userGit(path)(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
 }

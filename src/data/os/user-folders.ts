@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import envPaths, { type Paths } from 'env-paths';
 
@@ -15,6 +16,11 @@ export function slugOf(path: string, label = basename(path)): string {
 export function stateFolder(...parts: string[]): string {
   // env-paths calls the XDG state folder `log`. On macOS that is a real log folder, which people clear.
   return join(process.platform === 'darwin' ? folders().data : folders().log, ...parts);
+}
+
+/** Where the state folder is on Linux by default. Unlike macOS's, its path has no space. */
+export function plainStateFolder(...parts: string[]): string {
+  return join(homedir(), '.local', 'state', 'mission-control', ...parts);
 }
 
 export function dataFolder(...parts: string[]): string {

@@ -5,6 +5,7 @@ import { MAX_AGENTS } from '../../domain/bounds';
 import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
+import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo } from '../git/repo';
 import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
@@ -12,6 +13,7 @@ import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { readManifest, updateManifest } from './manifest';
 import { AgentPaths } from './paths';
+import { workspaceOfWorktrees } from './worktree-folder';
 
 export interface Workspace {
   root: string;
@@ -29,22 +31,29 @@ function isWorkspace(folder: string): boolean {
   return listFolder(join(folder, 'agents')).some((name) => existsSync(new AgentPaths(folder, name).audit));
 }
 
+/** The workspace that a repo has when none is named. */
+export function ownWorkspaceOf(commonDir: string): string {
+  const main = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
+  return stateFolder('workspaces', slugOf(commonDir, basename(main)));
+}
+
 export function findWorkspace(flag: string | undefined, cwd: string): Workspace {
   const chosen = flag || process.env.PI_WORKSPACE_ROOT;
   if (chosen) return { root: realPath(chosen) };
   for (let folder = realPath(cwd); folder !== dirname(folder); folder = dirname(folder)) {
-    if (isWorkspace(folder)) return { root: folder };
+    const root = workspaceOfWorktrees(folder) ?? folder;
+    if (isWorkspace(root)) return { root };
   }
   const repo = findRepo(cwd);
-  if (!repo) {
+  const commonDir = repo?.commonDir ?? findCommonDir(cwd);
+  if (!commonDir) {
     throw new Refusal(
       'no_workspace',
       'This folder is in no workspace and no git repo.',
       'Run it inside a repo, or name a folder with --workspace. To look around first, run `mission-control demo`.',
     );
   }
-  const main = basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : repo.commonDir;
-  return { root: stateFolder('workspaces', slugOf(repo.commonDir, basename(main))), checkout: repo.path };
+  return { root: ownWorkspaceOf(commonDir), checkout: repo?.path ?? mainCheckoutOf(commonDir) ?? commonDir };
 }
 
 /** Refuses a folder that we must not write to. A damaged manifest is no reason: agents are found without it. */

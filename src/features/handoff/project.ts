@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { anyExit, type Git, nulSeparated, userGit } from '../../data/git/git';
-import { findRepo, unfinishedOperation } from '../../data/git/repo';
+import { findCheckout, findRepo, unfinishedOperation } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
 import type { Config } from '../../domain/config';
 import { HANDOFF_PATH } from '../../domain/handoff';
@@ -77,7 +77,7 @@ function findUpstream(git: Git, ref: string, choice: Choice): Pick<Project, 'ups
 }
 
 export function findProject(cwd: string, choice: Choice): Project | undefined {
-  const here = findRepo(cwd);
+  const here = findCheckout(cwd);
   if (!here) return undefined;
   const worktrees = worktreesOf(here, userGit(here.path));
   const [main] = worktrees;
@@ -101,7 +101,7 @@ export function findProject(cwd: string, choice: Choice): Project | undefined {
 }
 
 export function requireProject(cwd: string, choice: () => Choice): Project {
-  const project = findRepo(cwd) && findProject(cwd, choice());
+  const project = findCheckout(cwd) && findProject(cwd, choice());
   if (project) return project;
   throw new Refusal('no_repo', `${cwd} is not in a git repo.`, "Run this in the project's repo, or run `git init`.");
 }

@@ -8,8 +8,8 @@ import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
 import { anyExit, nulSeparated, userGit } from '../../data/git/git';
-import { inspectTarget, requireCommit } from '../../data/git/repo';
-import { ignoredFiles } from '../../data/git/worktrees';
+import { remarksOnHook } from '../../data/git/prepare-worktree';
+import { ignoredFiles, inspectTarget, requireCommit } from '../../data/git/repo';
 import { readText, realPath } from '../../data/os/files';
 import { configPath, readConfig } from '../../data/store/config';
 import { defaultTarget } from '../../data/store/workspace';
@@ -126,6 +126,7 @@ function remarksOn(
     dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
     lacking.length > 0 &&
       `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
+    ...remarksOnHook(root, project),
   ].filter((remark) => remark !== false);
 }
 

@@ -1,11 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { resetSubmodules } from '../../data/git/fill-submodules';
 import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../../data/git/git';
 import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
-import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
-import { ignoredFiles, worktreeFolder } from '../../data/git/worktrees';
+import { ignoredFiles, inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
+import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
 import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
-import { withLock } from '../../data/os/lock';
+import { worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
 import type { Run } from '../../domain/pipeline/run';
 
@@ -27,8 +28,10 @@ export function runWorktreeName({ id, uid }: Pick<Run, 'id' | 'uid'>): string {
   return `goal-${id}@${uid.slice(0, 8)}`;
 }
 
+/** A run that was begun by an earlier release keeps its worktree where it is. */
 export function worktreePath(root: string, project: string, name: string): string {
-  return join(worktreeFolder(root, project), name);
+  const existing = worktreeFolders(root, project).find((folder) => existsSync(join(folder, name)));
+  return join(existing ?? worktreeFolder(root, project), name);
 }
 
 export function isAncestor(git: Git, older: string, newer: string): boolean {
@@ -42,14 +45,10 @@ export class Worktree {
   readonly git: Git;
   private identity: string[] | undefined;
 
-  /** Makes it, unless it is there. */
+  /** Makes it, unless it is there. A new one has no files until `prepare` or `checkOut`. */
   constructor(root: string, project: string, name: string, commit: string) {
     this.path = worktreePath(root, project, name);
-    if (!existsSync(join(this.path, '.git'))) {
-      const add = ['worktree', 'add', '-q', '-f', '--detach', '--', this.path, commit];
-      withLock(join(makeFolder(worktreeFolder(root, project)), '.lock'), () => userGit(project)(add));
-    }
-    this.target = { ...inspectTarget(this.path), project };
+    this.target = addDetachedWorktree(root, project, this.path, commit);
     this.git = userGit(this.path);
   }
 
@@ -73,6 +72,8 @@ export class Worktree {
   /** Runs the project's set-up, once. */
   async prepare(commit: string, preparation: Preparation): Promise<void> {
     if (existsSync(this.memo('ready'))) return;
+    this.tidy();
+    checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
     await prepareWorktree(this.target.project, this.path, preparation);
     writePrivate(this.memo('ready'), nulJoined(ignoredFiles(this.path)));
@@ -83,6 +84,7 @@ export class Worktree {
     this.tidy();
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
     this.git(['clean', '-ffdq']);
+    resetSubmodules(this.path);
     const setUp = readText(this.memo('ready'))?.split('\0').filter(Boolean) ?? [];
     const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
     const isKept = (path: string): boolean =>

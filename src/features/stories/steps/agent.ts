@@ -126,7 +126,7 @@ function errorOf(job: Job, view: AgentView | null): string | undefined {
   }
   if (status !== 'stopped') return status === 'done' ? undefined : oneLine(detail || status);
   if (budgetLeft(job) <= 0) throw new Refusal('max_cost', `${name} ${detail}.`, '');
-  if (detail.startsWith('reached its limit')) return `it ${detail}`;
+  if (view.stopReason === 'limit') return `it ${detail}`;
   throw new Refusal('stage_stopped', `${name} was stopped${detail && `: ${detail}`}.`, 'No attempt was spent on it.');
 }
 
