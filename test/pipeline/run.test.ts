@@ -56,3 +56,12 @@ test('what cannot work is refused before any agent starts, and a finished PRD is
   expect(await world.runToEnd()).toMatchObject({ exit: 0, status: 'satisfied', stories: [{ status: 'passed' }] });
   expect(world.agents()).toEqual([]);
 });
+
+test("a run's worktree has the submodules, and its branch gets a name that is free", async () => {
+  const world = makeProject([story('A')], {}, { 'test/old.sh': 'test -e sub/lib.txt\n' });
+  const { project, git } = world;
+  git(project, '-c', 'protocol.file.allow=always', 'submodule', 'add', world.repo({ 'lib.txt': '' }, 'library'), 'sub');
+  git(project, 'commit', '-qm', 'Add the library');
+  git(project, 'branch', 'agent-loop');
+  expect(await world.runToEnd()).toMatchObject({ exit: 0, branch: 'agent-loop-1' });
+});

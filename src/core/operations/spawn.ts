@@ -91,7 +91,7 @@ function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: 
   const state = snapshot(targetTree(agent, project), config);
   matchState(targetTree(agent, worktree), state, config.maxFileBytes);
   const cleanSubmodules = submodulePaths(project.path).filter((path) => !changed.includes(path));
-  const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path));
+  const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path.replace(/\/$/, '')));
   return left.length ? [`Not carried: ${listSome(left.map(({ path, why }) => `${path} (${why})`))}.`] : [];
 }
 
