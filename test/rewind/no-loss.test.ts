@@ -1,10 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { merge } from '../../src/actions/merge';
-import { rm } from '../../src/actions/rm';
-import { rollback } from '../../src/actions/rollback';
-import { actionsOf, inProcess, interceptGit, ownedAgent, sh } from '../support/recorded';
+import { inProcess } from '../support/in-process';
+import { actionsOf, interceptGit, ownedAgent, sh } from '../support/recorded';
 import { makeWorld, read, write } from '../support/world';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
@@ -98,10 +96,10 @@ test('what changed after the preview is never applied unseen', async () => {
   await agent.turn('echo A > f');
   const prepare = inProcess(world);
   const changes = [
-    [merge, { agent: 'a' }, 'rm g'],
-    [merge, { agent: 'a' }, 'echo other > f'],
-    [rollback, { agent: 'a', turn: 'start' }, 'echo n > new'],
-    [rm, { agents: ['a'], force: true }, 'echo m > more'],
+    ['merge', { agent: 'a' }, 'rm g'],
+    ['merge', { agent: 'a' }, 'echo other > f'],
+    ['rollback', { agent: 'a', turn: 'start' }, 'echo n > new'],
+    ['rm', { agents: ['a'], force: true }, 'echo m > more'],
   ] as const;
   for (const [action, input, command] of changes) {
     const prepared = prepare(action, input);

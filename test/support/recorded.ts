@@ -2,8 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'shell-quote';
-import { vi } from 'vitest';
-import { makeContext, prepare } from '../../src/actions/perform';
 import { type World, write } from './world';
 
 /** An agent that reports through `record`, whose turns are shell lines run in its target or its own folder. */
@@ -57,14 +55,6 @@ export const sh = (world: World, cwd: string, command: string) => {
 export function followHint(world: World, { hint }: { hint: string }) {
   const [, words] = /`mission-control ([^`]+)`/.exec(hint);
   return world.json([...parse(words).map(String), '--yes']);
-}
-
-/** Prepares actions in this process, as the dashboard and the command line both do. */
-export function inProcess(world: World) {
-  for (const name of Object.keys(process.env)) if (/^(XDG|GIT|PI)_/.test(name)) vi.stubEnv(name, undefined);
-  vi.stubEnv('HOME', world.home);
-  const context = makeContext(world.workspace, () => undefined);
-  return (action, input: object) => prepare(action, input, context);
 }
 
 export const actionsOf = (plan) => Object.fromEntries(plan.files.map(({ path, action }) => [path, action]));

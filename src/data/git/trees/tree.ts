@@ -28,6 +28,7 @@ const WORKSPACE_FILES = [
   'manifest.json',
   '.manifest.lock',
   '.restoring',
+  '.creating',
   '.trash',
   'operations.jsonl',
 ];
