@@ -6,6 +6,7 @@ import { join } from 'node:path';
 const ALL = {
   status: [[]],
   checkpoint: [[]],
+  growth: [[]],
   hook: [[]],
   dashboard: [[], ['--agents', '100', '--writers', '5']],
   automation: [[]],

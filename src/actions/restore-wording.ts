@@ -48,7 +48,7 @@ export function restorePlan(title: string, preview: PreparedRestore & Preview): 
   const lines = [
     ...effectLines(preview, WILL),
     ...warnings,
-    ...(restore.files && !files.length ? ['No file differs.'] : []),
+    ...(restore.files && !files.length && !restore.remade.length ? ['No file differs.'] : []),
   ];
   const closing = `Everything is saved first: ${restore.name.kind === 'undo' ? 'redo' : 'undo'} brings it back.`;
   return { title, lines, files, closing, blocked, fingerprint };

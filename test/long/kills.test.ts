@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ownedAgent, sh } from '../support/recorded';
 import { openTerminal } from '../support/terminal';
-import { CLI, listing, makeWorld, type World } from '../support/world';
+import { CLI, listing, makeWorld, read, type World } from '../support/world';
 
 const moments = (count: number, seed: number) =>
   fc.sample(fc.noBias(fc.record({ share: fc.integer({ min: 0, max: 1000 }), pick: fc.nat(), group: fc.boolean() })), {
@@ -77,9 +77,11 @@ test('the recorder is killed 90 times, and every checkpoint that was reported re
   await expectEveryTurnToRestore();
 });
 
-test('an action is killed 90 times, and each is whole or absent after the next command', async () => {
+test('an action is killed 90 times, and the files are always as history says', async () => {
   const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
   for (let n = 0; n < 6; n++) await turn(n);
+  const undoStack = [state()];
+  const history = async () => (await world.json(['history', 'a'])).operations;
   const wholeMs = await timed(() => agent.rollback(0));
   let killed = 0;
   for (const moment of moments(400, 7)) {
@@ -91,30 +93,43 @@ test('an action is killed 90 times, and each is whole or absent after the next c
       ['checkpoint', 'a'],
       ['gc', 'a'],
     ][moment.pick % 5];
-    killed += Number(await killDuring(world, [...args, '--yes'], '', wholeMs, moment));
+    const logged = (await history()).length;
+    const wasKilled = await killDuring(world, [...args, '--yes'], '', wholeMs, moment);
+    killed += Number(wasKilled);
     await world.json(['checkpoint', 'a']);
-    const allowed = { rollback: [before, states.get(to)], undo: [...states.values()] }[args[0]] ?? [before];
-    expect(allowed, args.join(' ')).toContainEqual(state());
+    // History says whether it happened, and the files must agree.
+    const happened = (await history()).length - logged;
+    const canHappen = args[0] === 'rollback' || (args[0] === 'undo' && undoStack.length > 0);
+    if (!wasKilled || !canHappen) expect(happened, args.join(' ')).toBe(Number(canHappen));
+    const after = args[0] === 'undo' ? undoStack.at(-1) : states.get(to);
+    expect(state(), args.join(' ')).toEqual(happened ? after : before);
+    if (happened && args[0] === 'undo') undoStack.pop();
+    else if (happened) undoStack.push(before);
     if (killed === 90) break;
   }
   expect(killed).toBe(90);
   await expectEveryTurnToRestore();
 });
 
-test('the dashboard is killed 20 times during a rollback, which is whole or absent', async () => {
+test('the dashboard is killed 20 times during a rollback, which still runs to its end', async () => {
   const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
   for (let n = 0; n < 2; n++) await turn(n);
   await world.record('a', [{ event: 'agent_end' }]);
+  const safetyCheckpoints = () =>
+    read(world.dir('a'), '.git/mission-control/checkpoints.jsonl').split('"safety"').length;
   for (const { share } of moments(20, 11)) {
+    const saved = safetyCheckpoints();
     const terminal = openTerminal(world, [process.execPath, CLI]);
     await terminal.sees('a-source');
     terminal.press('/', 'a', 'Enter', 'r');
     await terminal.sees('Everything is saved first');
     terminal.press('y');
-    await delay(share / 2);
+    // From its first checkpoint on, the rollback is in a process of its own.
+    await expect.poll(() => safetyCheckpoints(), { interval: 5 }).toBeGreaterThan(saved);
+    await delay(share / 10);
     process.kill(Number(terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_pid}')), 'SIGKILL');
-    await world.json(['checkpoint', 'a']);
-    expect([...states.values()]).toContainEqual(state());
+    await expect.poll(async () => (await agent.turns()).map(({ undone }) => undone)).toEqual([false, true]);
+    expect(state()).toEqual(states.get(0));
     await expect.poll(async () => (await world.run(['rollback', 'a', '1', '--yes'])).code).toBe(0);
   }
   expect((await agent.turns()).map(({ undone }) => undone)).toEqual([false, false]);

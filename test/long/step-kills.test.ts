@@ -5,9 +5,9 @@ import { agentAmongNestedRepos, interceptGit, ownedAgent } from '../support/reco
 import { CLI, listing, makeWorld, read, write } from '../support/world';
 
 /** Before these git commands nothing has been written that a kill could leave half done. */
-const READING = 'ls-files|diff-files|diff-tree|diff-index|ls-tree|rev-parse|rev-list';
+const READING = 'ls-files|diff-files|diff-tree|diff-index|ls-tree|rev-parse|rev-list|log|for-each-ref|cat-file';
 
-test('a rollback that is killed at each of its steps is whole or absent after the next command', async () => {
+test('a rollback that is killed at each of its steps is whole or absent after the next change', async () => {
   const world = makeWorld();
   const agent = await ownedAgent(world, 'a', world.repo({ 'a.txt': 'one\n', gone: 'g\n' }));
   const state = () => [listing(agent.cwd), listing(world.dir('a')), world.git(agent.cwd, 'rev-parse', 'HEAD')];
@@ -24,6 +24,7 @@ test('a rollback that is killed at each of its steps is whole or absent after th
       `case "$9" in ${READING}) ;; *) echo >> ${counter}; [ $(wc -l < ${counter}) = ${step} ] && kill -9 $PPID;; esac`,
     );
     if ((await world.run(['rollback', 'a', 'start', '--yes'], { env })).code === 0) break;
+    await world.json(['checkpoint', 'a-source']);
     const [{ undone }] = await agent.turns();
     expect(state(), `step ${step}`).toEqual(undone ? start : end);
     outcomes.add(undone);

@@ -55,10 +55,10 @@ test('a merge onto a full disk changes no file, and rm --purge frees space there
   const project = join(disk.path, 'p');
   await disk.json(['record', 'source', '--target', project]);
   const [worktree] = (await disk.json(['branch', 'source', 'x'])).targets;
-  sh(world, worktree, 'echo new > a; head -c 900000 /dev/zero > z');
+  sh(world, worktree, 'echo new > a; head -c 900000 /dev/urandom > z');
   await disk.fill(200_000);
   const { code, stderr } = await disk.run(['merge', 'x', '--yes']);
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/Nothing was changed.*disk is full/s)]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/is full. Nothing was changed/)]);
   expect(listing(disk.outside(project))).toEqual({ a: '644 mine\n', z: '644 mine\n' });
   await disk.sh('rm filler');
   await disk.json(['merge', 'x', '--yes']);

@@ -1,14 +1,11 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { expect, vi } from 'vitest';
-import { branch } from '../../src/actions/branch';
-import { makeContext, prepare } from '../../src/actions/perform';
-import { rollback } from '../../src/actions/rollback';
-import { redo, undo } from '../../src/actions/undo';
+import { expect } from 'vitest';
 import { withRecording } from '../../src/core/agent/recording';
 import { endTurn, startTurn } from '../../src/core/agent/turns';
 import { AgentPaths } from '../../src/data/store/paths';
+import { inProcess } from './in-process';
 import { listing, makeWorld } from './world';
 
 const NAMES = [
@@ -78,16 +75,11 @@ function edit(root: string, files: Record<string, string>, changes) {
 
 async function play(place: string, steps) {
   const world = makeWorld();
-  vi.stubEnv('HOME', world.home);
   const project =
     place === 'folder' ? undefined : world.repo({ '.gitattributes': '* text=auto ident\n*.bat eol=crlf\n' });
   const first = await world.record('n0', [], ...(project ? ['--target', project] : []));
-  const perform = (action, input) =>
-    prepare(
-      action,
-      input,
-      makeContext(world.workspace, () => undefined),
-    ).apply();
+  const prepare = inProcess(world);
+  const perform = (verb, input) => prepare(verb, input).apply();
   let agent = { name: 'n0', root: project ?? first.dir, isShared: place === 'shared' };
   let files = listing(agent.root);
   let points = new Map([['start', files]]);
@@ -104,16 +96,16 @@ async function play(place: string, steps) {
       points.set(String(points.size - 1), files);
     } else if (next.do === 'edit' && !agent.isShared) files = edit(agent.root, files, next.edits);
     else if (next.do === 'rollback') {
-      await perform(rollback, { agent: agent.name, turn: point });
+      await perform('rollback', { agent: agent.name, turn: point });
       [stacks, files] = [{ undo: [...stacks.undo, files], redo: [] }, points.get(point)];
     } else if (next.do === 'branch') {
-      const { data } = await perform(branch, { agent: agent.name, name: `b${at}`, turn: point });
+      const { data } = await perform('branch', { agent: agent.name, name: `b${at}`, turn: point });
       left.set(agent.root, files);
       agent = { name: data.name, root: data.targets[0] ?? data.dir, isShared: false };
       points = new Map([...points].slice(0, [...points.keys()].indexOf(point) + 1));
       [stacks, files] = [{ undo: [], redo: [] }, points.get(point)];
     } else if (stacks[next.do]?.length) {
-      await perform(next.do === 'undo' ? undo : redo, { agent: agent.name });
+      await perform(next.do, { agent: agent.name });
       stacks[next.do === 'undo' ? 'redo' : 'undo'].push(files);
       files = stacks[next.do].pop();
     }

@@ -44,12 +44,19 @@ function readMemory(agent: AgentPaths, target: Target): Memory | undefined {
   }
 }
 
-/** A branch is the agent's if it appeared since the last checkpoint and its worktree has been on it. */
+/** A branch is the agent's if it appeared since the last checkpoint and its worktree has been on it, or it is one of its own, renamed. */
 function newlyMade(target: Target, { branch }: Head, names: readonly string[], known: Memory | undefined): string[] {
   const old = new Set([...(known?.branches ?? names), ...target.branches]);
   const fresh = names.filter((name) => !old.has(name));
   const moves = fresh.length ? readReflog(target, 'HEAD').filter(({ subject }) => subject.startsWith('checkout:')) : [];
-  return fresh.filter((name) => name === branch || moves.some(({ subject }) => subject.endsWith(` to ${name}`)));
+  const own = [...target.branches, ...(known?.made ?? [])];
+  const wasRenamed = (name: string): boolean =>
+    readReflog(target, `refs/heads/${name}`).some(({ subject }) =>
+      own.includes(/^Branch: renamed refs\/heads\/(\S+)/.exec(subject)?.[1] ?? ''),
+    );
+  return fresh.filter(
+    (name) => name === branch || moves.some(({ subject }) => subject.endsWith(` to ${name}`)) || wasRenamed(name),
+  );
 }
 
 function inspect(

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { anyExit, nulJoined, userGit } from '../../data/git/git';
-import { OPERATION_FILES, readReflog, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
+import { OPERATION_FILES, readBranches, readReflog, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
 import { setIndexEntries } from '../../data/git/index-entries';
 import { reviveBlobs, reviveObjects } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
@@ -26,7 +26,9 @@ function setRefs(agent: AgentPaths, target: Target, { head, branch, tips }: GitP
   const git = userGit(target.path);
   // Detached first, so that the branch that it is on can be moved or deleted like any other.
   git(['update-ref', ...REASON, '--no-deref', 'HEAD', head]);
-  for (const [name, tip] of Object.entries(tips)) if (!tip) git(['update-ref', '-d', `refs/heads/${name}`]);
+  const existing = readBranches(target.path);
+  for (const [name, tip] of Object.entries(tips))
+    if (!tip && existing.has(name)) git(['update-ref', '-d', `refs/heads/${name}`]);
   for (const [name, tip] of Object.entries(tips)) {
     if (tip && reviveObjects(agent, target, tip)) git(['update-ref', ...REASON, `refs/heads/${name}`, tip]);
   }

@@ -10,6 +10,7 @@ import { Refusal } from '../../domain/refusal';
 
 /** New files are made here first, on the checkout's own disk, so that a rename puts each in place whole. */
 const STAGING = '.mission-control-staging';
+const FULL_BELOW_BLOCKS = 16;
 
 /** What `path` holds now, in the form that a snapshot would give it. */
 export function entryOnDisk({ root, target }: Tree, view: FolderView, path: string): Entry {
@@ -48,7 +49,13 @@ function stage(tree: Tree, files: readonly Change[], staging: string): void {
   if (!files.length) return;
   fs.writeFileSync(join(makeFolder(staging), '.gitignore'), '*\n');
   const numbered = files.map(({ to }, at) => ({ path: String(at), to }));
-  extractFiles(tree, numbered, staging);
+  try {
+    extractFiles(tree, numbered, staging);
+  } catch (error) {
+    // git says only that it was unable to write.
+    if (fs.statfsSync(staging).bavail > FULL_BELOW_BLOCKS) throw error;
+    throw new Refusal('disk_full', `The disk that holds ${tree.root} is full.`, 'Free some space, then try again.');
+  }
   for (const [at, { to, toMode }] of files.entries()) {
     if (toMode !== undefined && isRegularFile(to)) fs.chmodSync(join(staging, String(at)), toMode);
   }

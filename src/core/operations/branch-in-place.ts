@@ -1,7 +1,7 @@
 import { agentGit, switchBranch } from '../../data/git/agent-repo';
 import { anyExit, userGit } from '../../data/git/git';
 import { requireAtRest } from '../../data/git/repo';
-import { freeBranchName, requireFreeBranch } from '../../data/git/worktrees';
+import { freeBranchName } from '../../data/git/worktrees';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Point } from '../../domain/checkpoint';
@@ -23,10 +23,7 @@ export function requireNewBranch(agent: AgentPaths, name: string): void {
   if (agentGit(agent)(['for-each-ref', `refs/heads/${name}`], { allow: anyExit }).text) {
     throw new Refusal('name_taken', `${agent.name} already has a branch ${name}.`, 'Choose another name.');
   }
-  for (const target of worktreesOf(agent)) {
-    requireAtRest(target);
-    requireFreeBranch(target, `agent/${name}`);
-  }
+  for (const target of worktreesOf(agent)) requireAtRest(target);
 }
 
 /** The old branch of each worktree stays where it is, since a restore moves only the newest. */

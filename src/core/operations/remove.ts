@@ -9,9 +9,11 @@ import { removeJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
 import { appendOperation } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
+import type { AgentView } from '../../domain/agent';
 import type { Operation, OperationName } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import { messageOf, type Problem } from '../../domain/refusal';
+import { isBusy } from '../../domain/status';
 import { listSome } from '../../domain/text';
 import { viewAgent } from '../agent/agent-reader';
 import { tryCheckpoint } from '../agent/checkpoint';
@@ -118,10 +120,11 @@ function hasCommitted(agent: AgentPaths): boolean {
 
 /** The agents at rest that have done work in a worktree, all of which is in the project's checkout. */
 export function mergedAgents(root: string): AgentPaths[] {
-  const resting = readFleet(root).agents.filter(
-    ({ status, queued, worktree }) =>
-      worktree && !queued && !['running', 'pending', 'waiting', 'paused'].includes(status),
-  );
+  const isAtWork = ({ status, alive, inTurn, queued }: AgentView): boolean =>
+    queued > 0 ||
+    (inTurn && status !== 'crashed') ||
+    (alive && (isBusy(status) || status === 'waiting' || status === 'paused'));
+  const resting = readFleet(root).agents.filter((view) => view.worktree && !isAtWork(view));
   return resting
     .map(({ name }) => new AgentPaths(root, name))
     .filter((agent) => {

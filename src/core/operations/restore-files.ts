@@ -2,7 +2,6 @@ import { changesBetween } from '../../data/git/trees/compare';
 import { ignoredIn } from '../../data/git/trees/edit';
 import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
-import { readTimeline } from '../../data/store/audit-tail';
 import { configOrDefaults } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
@@ -11,7 +10,7 @@ import type { Turn } from '../../domain/timeline';
 import { type ProposedChange, replay, reversal, takeBack } from '../checkout/proposed-change';
 import { planTree, type TreePlan } from '../checkout/tree-plan';
 import { type PathHistory, pathHistories } from './authorship';
-import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
+import { type FileChoice, matchesAny } from './file-choice';
 import { intervalsAlong, type Moment } from './intervals';
 import { neighboursIn } from './neighbours';
 
@@ -98,7 +97,8 @@ function goBack(
   return proposals;
 }
 
-function planOne(context: TreeContext, { only, keep, force, cwd }: FileChoice): TreePlan {
+/** What a restore writes in one of the agent's trees. */
+export function planFiles(context: TreeContext, { only, keep, force, cwd }: FileChoice): TreePlan {
   const { agent, tree, index, onlyUntil } = context;
   const [isChosen, isKept] = [matchesAny(only, tree.root, cwd), matchesAny(keep, tree.root, cwd)];
   const propose = (present: TreeState, ignored: ReadonlySet<string>): ProposedChange[] => {
@@ -109,12 +109,4 @@ function planOne(context: TreeContext, { only, keep, force, cwd }: FileChoice): 
     return chosen.map((proposal) => (isKept(proposal.path) ? { ...proposal, keep: 'as you asked' } : proposal));
   };
   return planTree(tree, propose, { force, maxFileBytes: configOrDefaults(agent.root).maxFileBytes });
-}
-
-/** What a restore writes in each of the agent's trees. */
-export function planFiles(context: RestoreContext, choice: FileChoice): TreePlan[] {
-  const { turns } = readTimeline(context.agent.audit);
-  const plans = context.trees.map((tree, index) => planOne({ ...context, tree, index, turns }, choice));
-  requireKnownPaths(plans, choice);
-  return plans;
 }

@@ -4,9 +4,10 @@ import { unfinishedOperation } from '../../data/git/repo';
 import type { JournalPart } from '../../data/store/journal';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import type { TreeState } from '../../domain/checkpoint';
+import { type Checkpoint, isAtOrUnder, stateAt, type TreeState } from '../../domain/checkpoint';
 import type { GitPosition, GitState, Stash } from '../../domain/git-state';
 import { currentGitState, gitStateAt } from '../agent/git-record';
+import type { RestoreContext } from './restore-files';
 
 /** Works out how a rollback sets git's state in the agent's own worktree: HEAD, branches, index, stash and any rebase. */
 
@@ -17,6 +18,29 @@ export interface GitPlan extends Pick<JournalPart, 'git' | 'indexChanges'> {
 type Tips = GitPosition['tips'];
 
 const short = (commit: string): string => commit.slice(0, 7);
+
+/**
+ * A branch takes over its source's checkpoints, but not their git state, which is that of another worktree. For those,
+ * it is as the branch's own worktree was when it was made.
+ */
+function stateThen(
+  agent: AgentPaths,
+  ledger: readonly Checkpoint[],
+  index: number,
+  state: TreeState,
+): GitState | undefined {
+  const recorded = gitStateAt(agent, state);
+  if (recorded || !state.git) return recorded;
+  const firstOwn = ledger.find(({ kind, trees }) => kind === 'restored' && gitStateAt(agent, trees[index] ?? {}));
+  const fresh = gitStateAt(agent, firstOwn?.trees[index] ?? {});
+  return (
+    fresh && {
+      ...fresh,
+      staged: firstOwn?.trees[index]?.tree === state.tree ? fresh.staged : [],
+      ownTip: state.head ?? null,
+    }
+  );
+}
 
 /** The branches that we or the agent made, as they were. One that the agent made later goes. */
 function wantedTips({ branches }: Target, now: GitState, then: GitState | undefined): Tips {
@@ -83,15 +107,16 @@ function moveWarnings(target: Target, before: GitPosition, after: GitPosition): 
 
 /** With `isNewBranch`, the agent goes on from there on the newest branch that we made, and all others stay. */
 export function planWorktreeGit(
-  agent: AgentPaths,
+  { agent, ledger, destination }: RestoreContext,
   target: Target,
+  index: number,
   present: TreeState,
-  state: TreeState,
   isNewBranch: boolean,
 ): GitPlan {
+  const state = stateAt(ledger, destination, index) ?? present;
   const { head } = state;
   if (!head) return { indexChanges: [], warnings: [] };
-  const [now, then] = [currentGitState(agent, target, present), gitStateAt(agent, state)];
+  const [now, then] = [currentGitState(agent, target, present), stateThen(agent, ledger, index, state)];
   const branches = readBranches(target.path);
   const isOurs = isNewBranch || target.branches.includes(state.branch ?? '');
   const wantedBranch = isOurs ? target.branches.at(-1) : state.branch;
@@ -100,7 +125,12 @@ export function planWorktreeGit(
     ...(wantedBranch && { [wantedBranch]: head }),
   };
   const differing = Object.keys(wanted).filter((name) => (branches.get(name)?.tip ?? null) !== wanted[name]);
-  const moving = differing.filter(mayMove(target, branches));
+  const movable = differing.filter(mayMove(target, branches));
+  // git cannot have both `feat` and `feat/x`.
+  const remaining = [...branches.keys()].filter((name) => wanted[name] !== null || !movable.includes(name));
+  const hasRoom = (name: string): boolean =>
+    branches.has(name) || !remaining.some((other) => isAtOrUnder(name, other) || isAtOrUnder(other, name));
+  const moving = movable.filter(hasRoom);
   const staying = differing.filter((name) => !moving.includes(name));
   const elsewhere = branches.get(wantedBranch ?? '')?.worktree;
   const canAttach = !staying.includes(wantedBranch ?? '') && (!elsewhere || elsewhere === target.path);

@@ -1,12 +1,15 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
 import { requireAtRest } from '../../data/git/repo';
 import { withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
-import { type Tree, treesOf } from '../../data/git/trees/tree';
+import { treesOf } from '../../data/git/trees/tree';
+import { readTimeline } from '../../data/store/audit-tail';
 import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import { type Checkpoint, checkpointId, stateAt } from '../../domain/checkpoint';
+import { type Checkpoint, checkpointId, stateAt, type TreeState } from '../../domain/checkpoint';
 import { type Operation, type OperationName, summaryOf } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
@@ -20,7 +23,7 @@ import { readState } from '../agent/state';
 import { withCheckouts } from '../checkout/checkout';
 import { fingerprintOf, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { keepConversation, type PastConversation } from '../runtime/conversation';
-import { type FileChoice, matchesAny } from './file-choice';
+import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
 import { newOperation } from './history';
 import { carryOut } from './journal';
 import { planFiles, type RestoreContext } from './restore-files';
@@ -39,7 +42,11 @@ export interface Restore extends Pick<RestoreContext, 'destination' | 'onlyUntil
   head: Checkpoint['turn'];
   /** The agent goes on from the destination on this new git branch. */
   branch?: string;
+  /** The paths of its worktrees that were deleted. They are made again first, so nothing in them can be lost. */
+  remade: readonly string[];
 }
+
+const NO_FILES: TreeState = { tree: '', skipped: [], modes: [] };
 
 type PartPlan = TreePlan & GitPlan;
 
@@ -57,7 +64,7 @@ function conflictIn({ onlyUntil }: Restore, files: readonly PlanFile[]): Problem
 }
 
 function planGit(restore: Restore, context: RestoreContext, { tree, present }: TreePlan, index: number): GitPlan {
-  const { agent, destination, onlyUntil, files } = restore;
+  const { destination, onlyUntil, files } = restore;
   const { target, root } = tree;
   const then = stateAt(context.ledger, destination, index);
   if (!target || !files || !then) return { indexChanges: [], warnings: [] };
@@ -70,38 +77,46 @@ function planGit(restore: Restore, context: RestoreContext, { tree, present }: T
   const hasMovedOn = left !== undefined && (left.head !== present.head || left.branch !== present.branch);
   const wasUntouched = left !== undefined && left.head === then.head && left.git === then.git;
   if (!files.only.length && !hasMovedOn && !wasUntouched)
-    return planWorktreeGit(agent, target, present, then, !!restore.branch);
+    return planWorktreeGit(context, target, index, present, !!restore.branch);
   const warnings = then.head === present.head || wasUntouched ? [] : [`Commits made since in ${root} stay.`];
   return { indexChanges: [], warnings };
 }
 
 function planRestore(restore: Restore, context: RestoreContext): { preview: Preview; parts: PartPlan[] } {
-  const { agent, files: choice } = restore;
+  const { agent, files: choice, remade } = restore;
   const { maxFileBytes } = configOrDefaults(agent.root);
   // In its own worktree, a rebase or a merge that is under way goes back with the rest.
   for (const { target } of context.trees) if (choice && target && !target.owned) requireAtRest(target);
-  const plans = choice
-    ? planFiles(context, choice)
-    : context.trees.map((tree) => ({ tree, present: snapshot(tree, { maxFileBytes }), changes: [], files: [] }));
-  const parts = plans.map((plan, index) => ({ ...plan, ...planGit(restore, context, plan, index) }));
+  const { turns } = readTimeline(agent.audit);
+  const parts = context.trees.map((tree, index): PartPlan => {
+    const nothing = { tree, changes: [], files: [], indexChanges: [], warnings: [] };
+    if (remade.includes(tree.root) && !existsSync(join(tree.root, '.git'))) return { ...nothing, present: NO_FILES };
+    if (!choice) return { ...nothing, present: snapshot(tree, { maxFileBytes }) };
+    const plan = planFiles({ ...context, tree, index, turns }, choice);
+    return { ...plan, ...planGit(restore, context, plan, index) };
+  });
+  if (choice) requireKnownPaths(parts, choice);
   const files = parts.flatMap((part) => part.files);
-  const warnings = parts.flatMap((part) => part.warnings);
+  const warnings = [
+    ...remade.map((path) => `Its worktree ${path} was deleted, and is made again.`),
+    ...parts.flatMap((part) => part.warnings),
+  ];
   const skipped = parts.flatMap(({ present }) => present.skipped.map(({ path, why }) => `${path} (${why})`));
   if (choice && skipped.length) warnings.push(`In no checkpoint, and left alone: ${listSome(skipped, 4)}.`);
   // A working agent goes on editing the files that the plan lists. That alone is no reason to ask again.
-  const doubtful = new Set(files.filter(({ note }) => note).map(({ path }) => path));
+  const doubtful = new Set(files.filter(({ note, root }) => note && !remade.includes(root)).map(({ path }) => path));
   const fingerprint = fingerprintOf(parts.flatMap(({ changes }) => changes.filter(({ path }) => doubtful.has(path))));
   return { preview: { files, warnings, blocked: conflictIn(restore, files), fingerprint }, parts };
 }
 
-/** What the restore would do in `trees`. It takes no lock and writes nothing. */
-export function previewRestore(
-  restore: Restore,
-  real: readonly Tree[] = treesOf(restore.agent, specOf(restore.agent).targets),
-): Preview {
+/** What the restore would do. It takes no lock and writes nothing. */
+export function previewRestore(restore: Restore): Preview {
   const { agent, destination, onlyUntil } = restore;
   const context = { agent, destination, onlyUntil, state: readState(agent), ledger: readLedger(agent) };
-  return withPreviews(real, (trees) => planRestore(restore, { ...context, trees }).preview);
+  return withPreviews(
+    treesOf(agent, specOf(agent).targets),
+    (trees) => planRestore(restore, { ...context, trees }).preview,
+  );
 }
 
 /** What the agent is told with its next prompt. */
@@ -145,7 +160,10 @@ export function applyRestore(
       destination,
       onlyUntil,
     });
-    requireApproved(approved, preview);
+    requireApproved(approved, {
+      ...preview,
+      files: preview.files.filter(({ root }) => !restore.remade.includes(root)),
+    });
     for (const part of parts) {
       requireFeasible(part);
       if (part.tree.target && part.indexChanges.length) requireIndexUnlocked(part.tree.target);

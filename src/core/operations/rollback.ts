@@ -18,11 +18,12 @@ import { harnessOf } from '../runtime/lookup';
 import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
 import { requireFinished } from './journal';
+import { deletedWorktrees, remakeWorktrees } from './remake-worktree';
 import { applyRestore, previewRestore, type Restore } from './restore';
 
 /** Takes a living agent through a restore: it is interrupted, restored, and then left waiting for its user. */
 
-export interface RestoreRequest extends Omit<Restore, 'conversation'> {
+export interface RestoreRequest extends Omit<Restore, 'conversation' | 'remade'> {
   wantsConversation: boolean;
   /** Runs once the agent is interrupted, before anything is planned. */
   beforeRestore?(recording: Recording): void;
@@ -61,7 +62,11 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
   const timeline = readTimeline(agent.audit);
   const [now, then] = [lineOf(timeline), lineOf(timeline, head)];
   return {
-    restore: { ...request, conversation: typeof past === 'string' ? null : past },
+    restore: {
+      ...request,
+      conversation: typeof past === 'string' ? null : past,
+      remade: deletedWorktrees(agent).map(({ path }) => path),
+    },
     whyNoConversation: typeof past === 'string' ? past : undefined,
     stopsTurn: open && isAlive(process) ? open.turn : undefined,
     droppedMessages: readInbox(agent).messages.length,
@@ -120,12 +125,13 @@ export async function interruptAndRestore(
       if (blocked) refuse(blocked);
       progress(`Interrupting ${agent.name}`);
     }
+    const remarks = await remakeWorktrees(agent, progress);
     const applied = await withAgentInterrupted(agent, interruption, (recording) => {
       progress('Saving the present, and restoring');
       request.beforeRestore?.(recording);
       return applyRestore(recording, restore, approved);
     });
-    return { ...prepared, ...applied };
+    return { ...prepared, ...applied, warnings: [...applied.warnings, ...remarks] };
   });
   return { ...result, view: await settledView(agent) };
 }
