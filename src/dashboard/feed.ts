@@ -7,10 +7,17 @@ import { problemOf } from '../domain/refusal';
 import { AutomationSource } from './automation-source';
 import { FleetSource } from './fleet-source';
 import { HandoffSource } from './handoff-source';
+import { OperationsSource } from './operations-source';
 import type { Source, SourceContext } from './source';
 import { TurnsSource } from './turns-source';
 
-const SOURCES: (new (context: SourceContext) => Source)[] = [FleetSource, TurnsSource, AutomationSource, HandoffSource];
+const SOURCES: (new (context: SourceContext) => Source)[] = [
+  FleetSource,
+  TurnsSource,
+  OperationsSource,
+  AutomationSource,
+  HandoffSource,
+];
 
 const POLL_MS = 900;
 /** Changes that come faster than this share a frame, which leaves time for keys. */

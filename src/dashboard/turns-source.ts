@@ -2,6 +2,7 @@ import { CommitReader } from '../data/git/commit-reader';
 import { logError } from '../data/os/debug-log';
 import { type AuditTail, timelineTail } from '../data/store/audit-tail';
 import { AgentPaths } from '../data/store/paths';
+import { checkpointId } from '../domain/checkpoint';
 import type { FeedData, Focus } from '../domain/feed';
 import { messageOf } from '../domain/refusal';
 import type { Timeline } from '../domain/timeline';
@@ -13,7 +14,7 @@ interface Followed {
   reader: CommitReader;
   unwatch(): void;
   /** What the published log and patch answer. */
-  asked: { log?: string; patch?: string };
+  asked: { log?: string; patch?: string; checkpoints?: string };
 }
 
 function noteOn(error: unknown): string {
@@ -27,6 +28,7 @@ export class TurnsSource implements Source {
   private wanted: Focus | null = null;
   private followed: Followed | undefined;
   private asking = false;
+  private showsCheckpoints = false;
 
   constructor(context: SourceContext) {
     this.context = context;
@@ -38,10 +40,16 @@ export class TurnsSource implements Source {
     this.poll();
   }
 
+  show(part: keyof FeedData | null): void {
+    this.showsCheckpoints = part === 'checkpoints';
+    this.poll();
+  }
+
   poll(): void {
     if (!this.followed) return;
     const { name, tail } = this.followed;
     if (tail.refresh()) this.context.publish({ shown: { agent: name, timeline: tail.value } });
+    if (this.showsCheckpoints) this.readCheckpoints(this.followed);
     if (this.asking) return;
     this.asking = true;
     // The frame that shows the selection comes first.
@@ -50,6 +58,20 @@ export class TurnsSource implements Source {
 
   close(): void {
     this.followed = undefined;
+  }
+
+  private readCheckpoints({ reader, asked }: Followed): void {
+    const { stamp } = reader;
+    if (asked.checkpoints === stamp) return;
+    const checkpoints = reader
+      .checkpoints()
+      .flatMap(({ kind, turn, at, ...checkpoint }) =>
+        checkpoint.commit && (kind === 'manual' || kind === 'safety' || kind === 'stop')
+          ? { id: checkpointId(checkpoint), kind, turn, ts: at }
+          : [],
+      );
+    asked.checkpoints = stamp;
+    this.context.publish({ checkpoints: checkpoints.reverse() });
   }
 
   private follow(name: string | undefined): void {
@@ -61,7 +83,7 @@ export class TurnsSource implements Source {
       this.followed = { name, tail: timelineTail(agent.audit), reader: new CommitReader(agent), unwatch, asked: {} };
     }
     const shown = this.followed ? { agent: this.followed.name, timeline: this.followed.tail.value } : null;
-    this.context.publish({ shown, log: null, patch: null });
+    this.context.publish({ shown, log: null, patch: null, checkpoints: [] });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */

@@ -1,7 +1,9 @@
 import * as v from 'valibot';
 import type { AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
+import type { CheckpointId } from './checkpoint';
 import type { HandoffStatus } from './handoff';
+import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
 import { OutcomeSchema, PlanSchema } from './plan';
@@ -31,6 +33,14 @@ export interface ShownAgent {
   timeline: Timeline;
 }
 
+export interface SavedPoint {
+  id: CheckpointId;
+  kind: 'manual' | 'safety' | 'stop';
+  /** The turn that the agent stood on; null is the start. */
+  turn: number | null;
+  ts: number;
+}
+
 export interface HandoffView {
   status: HandoffStatus | null;
   parity: ParityTable | null;
@@ -53,6 +63,12 @@ export interface FeedData {
   shown: ShownAgent | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
+  /** The shown agent's checkpoints that are no turn's end, newest first. Read only while a screen shows them. */
+  checkpoints: readonly SavedPoint[];
+  /** Newest first. */
+  operations: readonly HistoryEntry[];
+  /** The names of the removed agents that can still be brought back. */
+  trash: readonly string[];
   automation: AutomationView;
   /** The stories of each run, by its goal's id. */
   stories: Readonly<Record<number, readonly StoryView[]>>;
@@ -69,6 +85,9 @@ export const EMPTY_FEED: FeedData = {
   shown: null,
   log: null,
   patch: null,
+  checkpoints: [],
+  operations: [],
+  trash: [],
   automation: { tasks: [], goals: [], loops: [], monitors: [], wakes: [], hasRunner: false },
   stories: {},
   outputs: {},

@@ -16,8 +16,12 @@ export function noticeLines({ state: { data, size } }: Ui): Line[] {
   return indented(firstLines(lines, Math.floor(size.height / 6)));
 }
 
-export function messageRoom(ui: Ui): number {
+function messageRoom(ui: Ui): number {
   return Math.floor(ui.state.size.height / 2.4);
+}
+
+export function fitsAsMessage(ui: Ui, text: string): boolean {
+  return text.length <= MOST_MESSAGE_CHARACTERS && wrap(text, ui.state.size.width - 2).length <= messageRoom(ui);
 }
 
 /** Between the screen and the footer: what is under way, and how the last thing went. */

@@ -1,5 +1,6 @@
 import { CONFIRM } from './dialogs/confirm';
-import { openPager } from './dialogs/pager';
+import { openPager, wrappedLines } from './dialogs/pager';
+import { OPEN_HISTORY } from './history/screen';
 import { type Binding, keyName, type Place } from './keys';
 import { wrap } from './parts/line';
 import type { RawLine } from './parts/patch';
@@ -29,8 +30,7 @@ function showHelp(ui: Ui): void {
   // The header may have had no room for all of a warning.
   const warnings = Object.values(ui.state.data.notices)
     .flat()
-    .flatMap((text) => [...wrap(`! ${text}`, size.width - 4), []])
-    .map(([part]): RawLine => ({ text: part?.text ?? '', tone: 'warn' }));
+    .flatMap((text) => wrappedLines(ui, `! ${text}\n`, 'warn'));
   openPager(ui, 'Help: keys', [
     ...warnings,
     ...lines,
@@ -41,13 +41,18 @@ function showHelp(ui: Ui): void {
 const SWITCH: Binding = {
   keys: SCREENS.map((_, at) => String(at + 1)),
   help: `Go to a screen: ${SCREENS.map(({ title }) => title).join(', ')}`,
-  run: (ui, key) => ui.set({ screen: SCREENS[Number(key) - 1] ?? ui.state.screen }),
+  run(ui, key): void {
+    const screen = SCREENS[Number(key) - 1] ?? ui.state.screen;
+    if (screen.open) screen.open(ui);
+    else ui.set({ screen });
+  },
 };
 
 export const EVERYWHERE: Place = {
   title: 'Everywhere',
   bindings: [
     SWITCH,
+    OPEN_HISTORY,
     { keys: ['q', 'ctrl+c'], label: 'quit', minor: true, help: 'Quit; agents keep running', run: (ui) => ui.quit() },
     { keys: ['ctrl+z'], help: 'Suspend; `fg` comes back', run: (ui) => void ui.suspend(ui.terminal.background) },
     { keys: ['?'], label: 'help', minor: true, help: 'Show the keys', run: showHelp },

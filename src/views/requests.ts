@@ -1,14 +1,14 @@
 import type { Reply, Request } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
-import { openPager } from './dialogs/pager';
-import { messageRoom } from './frame';
+import { openPager, wrappedLines } from './dialogs/pager';
+import { fitsAsMessage } from './frame';
 import { patchLines } from './parts/patch';
 import type { Ui } from './ui';
 
 /** "rollback auth". */
 export function describe({ action, input }: Request): string {
-  return typeof input.agent === 'string' ? `${action} ${input.agent}` : action;
+  return [action, input.agent ?? input.agents ?? []].flat().join(' ');
 }
 
 export function problemText({ message, hint }: Problem): string {
@@ -25,15 +25,16 @@ export async function apply(ui: Ui, request: Request, approved?: Plan): Promise<
   return reply;
 }
 
-/** Shows how an action went. What it `reads` goes to the pager, unless that would replace another dialog. */
+/** Shows how an action went. A result of several lines that does not fit goes to the pager, unless a dialog is open. */
 export function report(ui: Ui, request: Request, { outcome, problem }: Reply, reads = false): void {
   if (problem) ui.say(`✗ ${problemText(problem)}`, 'bad');
   if (!outcome) return;
   const text = outcome.message.trimEnd() || 'No changes.';
-  const most = reads ? 1 : Math.max(messageRoom(ui), 8);
-  const isLong = text.split('\n', most + 1).length > most;
-  if (isLong && !ui.state.dialog) openPager(ui, describe(request), patchLines(text));
-  else ui.say(`${outcome.failed ? '✗' : '✓'} ${text}`, outcome.failed ? 'bad' : 'good');
+  const [marked, tone] = outcome.failed ? [`✗ ${text}`, 'bad' as const] : [`✓ ${text}`, 'good' as const];
+  if (ui.state.dialog || !text.includes('\n')) ui.say(marked, tone);
+  else if (reads) openPager(ui, describe(request), patchLines(text));
+  else if (fitsAsMessage(ui, marked)) ui.say(marked, tone);
+  else openPager(ui, describe(request), wrappedLines(ui, marked, 'plain'));
 }
 
 /** Runs an action that needs no question. */

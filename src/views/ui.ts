@@ -18,7 +18,7 @@ export interface ViewProps extends Size {
   ui: Ui;
 }
 
-/** What the keys 1 to 4 switch between. */
+/** What the number keys switch between. */
 export interface Screen {
   title: string;
   /** All of its keys, for help and the key reference. */
@@ -26,6 +26,8 @@ export interface Screen {
   /** The places whose keys work now. The first binding that has a key wins. */
   active(ui: Ui): readonly Place[];
   View(props: ViewProps): ReactElement;
+  /** Takes the place of the plain switch to it. */
+  open?(ui: Ui): void;
   /** What its marks mean, for the end of the help. */
   legend?: readonly string[];
   /** For the right of the header. */
@@ -69,6 +71,7 @@ interface Controls {
 /** All that a key or a view can reach. */
 export interface Ui extends Services, Controls {
   store: StoreApi<State>;
+  openedAt: number;
   readonly state: State;
   set(change: Partial<State>): void;
   say(text: string, tone?: Tone): void;
@@ -91,6 +94,7 @@ export function createUi(services: Services & Controls, screen: Screen, size: Si
   return {
     ...services,
     store,
+    openedAt: Date.now(),
     get state(): State {
       return store.getState();
     },

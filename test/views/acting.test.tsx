@@ -40,7 +40,9 @@ test.each([
   ['u', 'y', 'undo', { agent: 'a' }],
   ['U', 'y', 'redo', { agent: 'a' }],
   ['m', 'y', 'merge', { agent: 'a' }],
-  ['D', 'y', 'rm', { agent: 'a' }],
+  ['D', 'y', 'rm', { agents: ['a'] }],
+  ['M', 'y', 'rm', { merged: true }],
+  ['E', 'y', 'rm', { purge: true }],
   ['P', 'y', 'gc', {}],
   ['r', 'f', 'rollback', { agent: 'a', turn: 1, filesOnly: true }],
   ['r', 'c', 'rollback', { agent: 'a', turn: 1, conversationOnly: true }],
@@ -75,9 +77,9 @@ test('a blocked plan goes ahead only once a file is kept or it is forced', async
   expect(ui.applied()).toMatchObject([{ input: { keep: ['/work/two'], force: true } }]);
 });
 
-test('a y typed ahead counts for a plain plan, but not for a removal or a file that may be the user’s', async () => {
+test('a y typed ahead counts for a plain plan, but not for emptying the trash or a file that may be the user’s', async () => {
   const ui = await show([agent('a')]);
-  ui.press('Dy');
+  ui.press('Ey');
   await ui.sees('Do it?');
   ui.dispatch.plan.mockResolvedValueOnce({ plan: { ...PLAN, files: [file('mine', { note: 'edited by hand' })] } });
   ui.press('nry');
@@ -189,4 +191,13 @@ test('a warning that a small pane cuts short is whole in the help', async () => 
   await ui.sees('! The merge of a is unfinished.');
   ui.press('?');
   await ui.sees(/reverses\W+it/);
+});
+
+test("a result's warnings that do not fit below the screen open in the pager", async () => {
+  const ui = await show([agent('a')]);
+  await ui.resize(40, 12);
+  const message = `Merged.\n${'A warning that is long enough for two lines.\n'.repeat(2)}Mind the submodule.`;
+  ui.dispatch.apply.mockResolvedValue({ outcome: { message } });
+  ui.press('my');
+  await ui.sees(/✓ Merged.*Mind the submodule.*close/s);
 });

@@ -96,7 +96,7 @@ export class CommitReader {
     return patch;
   }
 
-  private checkpoints(): Checkpoint[] {
+  checkpoints(): Checkpoint[] {
     const { stamp } = this;
     if (this.ledger?.stamp !== stamp) this.ledger = { stamp, checkpoints: readLedger(this.agent) };
     return this.ledger.checkpoints;

@@ -1,4 +1,5 @@
 import type { AgentView } from '../../domain/agent';
+import type { Point } from '../../domain/checkpoint';
 import { needsPerson } from '../../domain/status';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
@@ -12,6 +13,7 @@ import { listLayout } from './agent-lines';
 import { browsing, selectedAgent, shownAgents } from './fleet';
 import { bisectForm, sendForm, spawnForm } from './forms';
 import { openAgent } from './turns';
+import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
 
 interface AgentKey extends Pick<Binding, 'keys' | 'help' | 'label'> {
   /** The action whose own rule says when it cannot work. */
@@ -48,7 +50,7 @@ function performs(action: string, reads = false): Pick<AgentKey, 'action' | 'run
   return { action, run: (ui, { name }) => perform(ui, { action, input: { agent: name } }, reads) };
 }
 
-export function askRollback(ui: Ui, agent: string, turn: number | null): void {
+export function askRollback(ui: Ui, agent: string, turn: Point): void {
   ask(ui, { action: 'rollback', input: { agent, turn: turn ?? 'start' }, verb: 'roll back', forcible: true });
 }
 
@@ -122,12 +124,7 @@ export const ACTIONS: Place = {
       run: (ui, { name }) => openForm(ui, sendForm(name)),
     }),
     agentKey({ keys: ['a'], label: 'attach', help: 'Attach: go to its pane', ...performs('attach', true) }),
-    agentKey({
-      keys: ['u'],
-      label: 'undo',
-      help: 'Undo the last rollback or merge',
-      ...asks({ action: 'undo', verb: 'undo', forcible: true }),
-    }),
+    UNDO,
     agentKey({ keys: ['U'], help: 'Redo what was undone', ...asks({ action: 'redo', verb: 'redo', forcible: true }) }),
     agentKey({
       keys: ['p'],
@@ -150,7 +147,7 @@ export const ACTIONS: Place = {
       help: "Merge its work into the project's checkout",
       ...asks({ action: 'merge', verb: 'merge', forcible: true }),
     }),
-    agentKey({ keys: ['C'], help: 'Take a checkpoint now', ...performs('checkpoint') }),
+    agentKey({ keys: ['C'], help: 'Take a checkpoint now; H lists it', ...performs('checkpoint') }),
     agentKey({
       keys: ['B'],
       help: 'Bisect: find the turn that broke a command',
@@ -159,11 +156,12 @@ export const ACTIONS: Place = {
     }),
     agentKey({
       keys: ['D'],
-      help: 'Remove the agent and its worktree',
+      help: 'Move the agent and its worktree to the trash',
       action: 'rm',
-      run: (ui, { name }) =>
-        ask(ui, { action: 'rm', input: { agents: [name] }, verb: 'remove', forcible: true, final: true }),
+      run: (ui, { name }) => ask(ui, { action: 'rm', input: { agents: [name] }, verb: 'remove', forcible: true }),
     }),
+    REMOVE_MERGED,
+    EMPTY_TRASH,
     {
       keys: ['P'],
       help: 'Prune old snapshots to free disk space (`gc`)',

@@ -1,3 +1,4 @@
+import type { Point } from '../../domain/checkpoint';
 import { checkNewName } from '../../domain/names';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
@@ -31,7 +32,7 @@ export function spawnForm(harnesses: readonly string[]): Form {
 }
 
 /** With no turn it branches from where the agent stands. */
-export function branchForm(agent: string, turn?: number | null): Form {
+export function branchForm(agent: string, turn?: Point): Form {
   return {
     title: `Branch from ${agent}${turn === undefined ? '' : ` at ${pointName(turn)}`}`,
     verb: 'branch',

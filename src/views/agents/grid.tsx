@@ -2,6 +2,7 @@ import { Box } from 'ink';
 import { memo, type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
 import { needsPerson } from '../../domain/status';
+import { listSome } from '../../domain/text';
 import { gap, type Line, listRow, span, wrap } from '../parts/line';
 import { inside, Lines, Pane } from '../parts/pane';
 import { position, useWindow } from '../parts/scroll';
@@ -82,8 +83,10 @@ function emptyLines(ui: Ui, width: number): Line[] {
   const { agents, unread } = ui.state.data;
   if (unread) return wrap('Reading the agents…', width, 'faint');
   if (agents.length) return wrap(`No agent matches “${textOf(browsing.of(ui).filter)}”. Esc clears the filter.`, width);
+  const { trash } = ui.state.data;
   return [
-    ...wrap('No agents yet.', width, 'strong'),
+    ...wrap(trash.length ? 'No agents.' : 'No agents yet.', width, 'strong'),
+    ...(trash.length ? wrap(`In the trash: ${listSome(trash, 3)}. H shows the history.`, width) : []),
     ...(ui.settings.readOnly ? [] : wrap('Press n to start one.', width)),
     [],
     ...wrap('To record the agents that you start by hand, run:', width, 'faint'),

@@ -36,7 +36,10 @@ function promptLead({ cause }: Turn): string {
 export function entryLine(entry: Entry, outline: Outline, agent: AgentView, width: number): Line {
   const digits = String(outline.turns.at(-1)?.turn ?? 0).length;
   if (entry.kind === 'start') return [span('start', 'faint')];
-  if (entry.kind === 'mark') return [gap(digits + 1), span(`└ ${oneLine(entry.mark.text, 200)}`, 'special')];
+  if (entry.kind === 'mark') {
+    const { text, checkpoint = '' } = entry.mark;
+    return spread([gap(digits + 1), span(`└ ${oneLine(text, 200)}`, 'special')], [span(checkpoint, 'faint')], width);
+  }
   const { turn } = entry;
   const undone = !outline.standing.has(turn.turn);
   if (entry.kind === 'prompt')

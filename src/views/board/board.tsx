@@ -18,7 +18,7 @@ interface Arranged {
   rows: readonly Row[];
 }
 
-/** The selection, the keys and the view that the Work and Automation screens share. */
+/** The selection, the keys and the view that the screens made of lists share. */
 export class Board {
   /** `at` is where the row last stood, for when it is gone. */
   private readonly cursor = new Slice({ key: '', at: 0 });
@@ -62,6 +62,10 @@ export class Board {
       unavailable: (ui) => (act(ui) ? undefined : instead),
       run: (ui) => act(ui)?.run(ui),
     };
+  }
+
+  selectFirst(ui: Ui): void {
+    this.cursor.reset(ui, {});
   }
 
   View({ ui, ...size }: ViewProps): ReactElement {

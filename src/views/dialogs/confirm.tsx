@@ -120,7 +120,11 @@ const place: Place = {
       label: 'conversation only',
       help: 'Roll back the conversation, and leave the files',
       when: isWholeRollback,
-      run: (ui) => answer(ui, { conversationOnly: true, keep: [], path: [] }),
+      run(ui): void {
+        // The plan on screen is about files, so it cannot stand as the approved one.
+        replan(ui, { conversationOnly: true, keep: [], path: [] });
+        answer(ui, {});
+      },
     },
     {
       keys: [' '],

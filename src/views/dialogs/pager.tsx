@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { closing, movement, type Place, sideways } from '../keys';
-import { type Line, span } from '../parts/line';
+import { type Line, span, type Tone, wrap } from '../parts/line';
 import type { RawLine } from '../parts/patch';
 import { position, within } from '../parts/scroll';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
@@ -45,6 +45,11 @@ function Pager({ ui, ...size }: ViewProps): ReactElement {
 }
 
 export const PAGER: Dialog = { place, View: Pager };
+
+/** Prose, broken at the pager's width. */
+export function wrappedLines(ui: Ui, text: string, tone: Tone): RawLine[] {
+  return wrap(text, ui.state.size.width - 4).map(([part]) => ({ text: part?.text ?? '', tone }));
+}
 
 export function openPager(ui: Ui, title: string, lines: readonly RawLine[]): void {
   pager.reset(ui, { title, lines });

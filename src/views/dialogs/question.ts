@@ -9,7 +9,7 @@ export interface Question extends Request {
   verb: string;
   /** It takes `force`, which settles a conflict. */
   forcible?: boolean;
-  /** Nothing takes it back, so a `y` typed before the plan is on screen does not count. */
+  /** A `y` typed before the plan is on screen does not count. */
   final?: boolean;
 }
 

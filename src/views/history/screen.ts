@@ -1,0 +1,96 @@
+import { type ReactElement, useEffect } from 'react';
+import { selectedAgent } from '../agents/fleet';
+import { AGENTS } from '../agents/screen';
+import { EMPTY_TRASH, REMOVE_MERGED } from '../agents/undo';
+import { Board } from '../board/board';
+import type { Binding, Place } from '../keys';
+import { perform } from '../requests';
+import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
+import { checkpointList } from './checkpoints';
+import { operationList } from './operations';
+
+/** The one agent whose history is shown, or undefined for all. */
+const scope = new Slice<{ agent: string | undefined }>({ agent: undefined });
+
+/** The feed follows the agent of `scope`, so its data says whose history this is. */
+const board = new Board((data) => {
+  const agent = data.shown?.agent;
+  return agent === undefined
+    ? [operationList(data)]
+    : [operationList(data, agent), checkpointList(agent, data.checkpoints)];
+});
+
+/** The feed answers at once, so the very next key acts on the new rows. */
+function openHistory(ui: Ui, agent: string | undefined): void {
+  scope.set(ui, { agent });
+  ui.feed.focus(agent === undefined ? null : { agent, turn: null, commits: 0 });
+  ui.feed.show('checkpoints');
+  board.selectFirst(ui);
+  ui.set({ screen: HISTORY });
+}
+
+const NEEDS_CHECKPOINT = 'Select a checkpoint first. H shows those of the selected agent.';
+
+const KEYS: Place = {
+  title: 'History',
+  bindings: [
+    board.acting(
+      'undo',
+      { keys: ['u'], help: 'Take back the selected operation, after a preview', dangerous: true },
+      'Select an operation that is not undone.',
+    ),
+    board.acting(
+      'rollback',
+      { keys: ['r'], help: 'Roll back to the selected checkpoint, after a preview', dangerous: true },
+      NEEDS_CHECKPOINT,
+    ),
+    board.acting('branch', { keys: ['b'], help: 'Branch a new agent from it', dangerous: true }, NEEDS_CHECKPOINT),
+    board.acting('diff', { keys: ['d'], help: 'Show its diff' }, NEEDS_CHECKPOINT),
+    {
+      keys: ['H'],
+      label: (ui) => (scope.of(ui).agent === undefined ? `only ${selectedAgent(ui)?.name}` : 'all agents'),
+      help: "Switch between all agents' operations, and the selected agent's with its checkpoints",
+      when: (ui) => scope.of(ui).agent !== undefined || selectedAgent(ui) !== undefined,
+      run: (ui) => openHistory(ui, scope.of(ui).agent === undefined ? selectedAgent(ui)?.name : undefined),
+    },
+    {
+      keys: ['C'],
+      label: 'checkpoint',
+      help: 'Take a checkpoint of the shown agent now',
+      dangerous: true,
+      when: (ui) => scope.of(ui).agent !== undefined,
+      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent } }),
+    },
+    { keys: ['esc'], label: 'back', help: 'Go back to the agents', run: (ui) => ui.set({ screen: AGENTS }) },
+    { ...EMPTY_TRASH, label: 'empty trash' },
+    REMOVE_MERGED,
+    board.acting('agent', { keys: ['a'], help: 'Open its agent' }, 'Select a row first.'),
+    ...board.browsing('Show the details in full'),
+  ],
+};
+
+function History(props: ViewProps): ReactElement {
+  const { feed } = props.ui;
+  useEffect(() => {
+    feed.show('checkpoints');
+    return () => feed.show(null);
+  }, [feed]);
+  return board.View(props);
+}
+
+export const HISTORY: Screen = {
+  title: 'History',
+  places: [KEYS],
+  active: () => [KEYS],
+  View: History,
+  open: (ui) => openHistory(ui, undefined),
+};
+
+/** It is offered on the Agents screen. */
+export const OPEN_HISTORY: Binding = {
+  keys: ['H'],
+  label: 'history',
+  help: "Show the selected agent's operations and checkpoints",
+  when: (ui) => ui.state.screen === AGENTS,
+  run: (ui) => openHistory(ui, selectedAgent(ui)?.name),
+};
