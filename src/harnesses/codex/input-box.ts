@@ -7,7 +7,7 @@ export const INPUT_BOX: InputBox = {
   // The box has rules or a shade, whichever the terminal allows, so neither tells. A dialog hides the cursor.
   hasFocus({ lines, cursor }): boolean {
     const first = lines.findLast((line, y) => y <= cursor.y && /^\S/.test(line)) ?? '';
-    return cursor.isVisible && (first.startsWith(MARK) || /^[─ ]*↑/.test(first));
+    return cursor.isVisible && first.startsWith(MARK);
   },
   pastes: (text) => [text.replace(/^[/!?]/, ' $&')],
 };
