@@ -4,7 +4,7 @@ import { sh } from '../support/recorded';
 import { listing, makeWorld, read } from '../support/world';
 
 const STATE =
-  'git status -sb; git ls-files -s; git log --format=%H; git branch -v; git stash list; git status | head -3';
+  'git status -sb; git ls-files -s; git log --format=%H; git for-each-ref refs/heads; git stash list; git status | grep -iE "rebas|merg|cherry" || true';
 
 async function setUp(shared = false) {
   const world = makeWorld();
@@ -92,6 +92,9 @@ test('in a shared folder, what the agent staged is taken back and what the user 
   await rollback('start');
   expect(user('git status --porcelain; git show :g')).toBe(before.replace('?? mine', 'A  later\n?? mine'));
   await agent.act('undo');
+  expect(user('git status --porcelain; git show :g')).toBe(after);
+  agent.turn('echo i > intent; git add -N intent');
+  await rollback(0);
   expect(user('git status --porcelain; git show :g')).toBe(after);
 });
 

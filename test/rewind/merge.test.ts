@@ -119,7 +119,9 @@ test('an untouched submodule or large file is no work, and a bump is merged', as
   sh(world, project, `${allow} submodule -q add ${library} sub; git commit -qm Sub`);
   const [idle, agent] = [await quickAgent(world, project, { name: 'idle' }), await quickAgent(world, project)];
   idle.turn(`${allow} submodule -q update --init; touch big`);
-  await idle.act('rm');
+  expect((await idle.plan('rm')).blocked).toBeUndefined();
+  idle.turn('echo more >> big');
+  await expect(idle.act('rm')).rejects.toThrow('big (over the size cap)');
 
   const first = world.git(join(project, 'sub'), 'rev-parse', 'HEAD');
   agent.turn(`${allow} submodule -q update --init; (cd sub; echo 2 > l; git commit -qam Two); git commit -qam Bump`);
@@ -198,4 +200,25 @@ test("after a switch of branch, the plan and the result say so, and the old bran
   expect((await agent.plan('merge')).lines.join()).toMatch(warning);
   expect((await agent.act('merge')).message).toMatch(warning);
   expect(['new', 'feature'].map((name) => existsSync(join(project, name)))).toEqual([true, false]);
+});
+
+test('what an agent did before its recording was switched on is its work too', async () => {
+  const world = makeWorld();
+  const project = world.repo();
+  await world.json(['killswitch', '--all']);
+  const { targets } = await world.json([
+    'spawn',
+    'a',
+    'Take notes',
+    '--harness',
+    'demo',
+    '--headless',
+    '--target',
+    project,
+  ]);
+  await world.json(['wait', 'a']);
+  sh(world, targets[0], 'echo two > a.txt; git commit -qam Two');
+  await world.json(['killswitch', '--all', '--release']);
+  await world.json(['checkpoint', 'a']);
+  expect(paths(await world.json(['merge', 'a', '--yes']))).toEqual(['a.txt', 'notes/turn-0.md']);
 });

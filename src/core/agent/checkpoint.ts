@@ -14,6 +14,7 @@ import { readHead } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
+import { logError } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { appendCheckpoint } from '../../data/store/ledger';
 import { keepTranscript } from '../../data/store/transcripts';
@@ -90,11 +91,17 @@ function withGitState(
   lastHead?: string,
 ): TreeState {
   const { head } = files;
-  if (target.owned && head && lastHead && head !== lastHead) keepCommit(agent, target, head, lastHead);
   // A branch begins with a `restored` checkpoint.
   const mayBeFirst = target.owned && (kind === 'start' || kind === 'restored') && existsSync(target.project);
-  const projectBranch = mayBeFirst ? readHead(target.project).branch : undefined;
-  return { ...files, git: recordGitState(agent, target, files, config.maxFileBytes), projectBranch };
+  try {
+    if (target.owned && head && lastHead && head !== lastHead) keepCommit(agent, target, head, lastHead);
+    const projectBranch = mayBeFirst ? readHead(target.project).branch : undefined;
+    return { ...files, git: recordGitState(agent, target, files, config.maxFileBytes), projectBranch };
+  } catch (error) {
+    // A damaged index or repo is when the files are needed most.
+    logError(`recording git's state in ${target.path}`, error);
+    return files;
+  }
 }
 
 function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {

@@ -1,6 +1,13 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { gitStateStamp, readBranches, readIndex, readReflog, readStateFiles } from '../../data/git/git-state';
+import {
+  gitStateStamp,
+  readBranches,
+  readIndex,
+  readReflog,
+  readStash,
+  readStateFiles,
+} from '../../data/git/git-state';
 import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects';
 import { targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
@@ -71,7 +78,7 @@ function inspect(
   const state: GitState = {
     version: 1,
     ...readIndex(target, head.head),
-    stash: readReflog(target, 'refs/stash'),
+    stash: readStash(target),
     files: target.owned ? readStateFiles(target) : {},
     ownTip: tips?.get(target.branches.at(-1) ?? '')?.tip ?? null,
     madeBranches: Object.fromEntries(madeTips),

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { anyExit, nulJoined, userGit } from '../../data/git/git';
-import { OPERATION_FILES, readBranches, readReflog, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
+import { OPERATION_FILES, readBranches, readStash, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
 import { setIndexEntries } from '../../data/git/index-entries';
 import { reviveBlobs, reviveObjects } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
@@ -69,8 +69,7 @@ function setIndex(agent: AgentPaths, target: Target, position: GitPosition, wasS
 
 function setStashes(agent: AgentPaths, target: Target, from: readonly Stash[], to: readonly Stash[]): void {
   const git = userGit(target.path);
-  const placeOf = (commit: string): number =>
-    readReflog(target, 'refs/stash').findIndex((stash) => stash.commit === commit);
+  const placeOf = (commit: string): number => readStash(target).findIndex((stash) => stash.commit === commit);
   for (const { commit } of from.filter((stash) => !to.some((kept) => kept.commit === stash.commit))) {
     const place = placeOf(commit);
     if (place >= 0) git(['stash', 'drop', '-q', `stash@{${place}}`]);

@@ -13,7 +13,15 @@ import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import { type Change, inverse, isAtOrUnder, isGitlink, type TreeState, whySkipped } from '../../domain/checkpoint';
+import {
+  type Change,
+  checkpointOf,
+  inverse,
+  isAtOrUnder,
+  isGitlink,
+  type TreeState,
+  whySkipped,
+} from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { gitStateAt } from '../agent/git-record';
 import { specOf } from '../agent/recording';
@@ -117,6 +125,23 @@ function withoutFalseChanges(repo: ScratchRepo, target: Target, base: string, { 
   return editTree(repo, tree, changes.filter(isFalse).map(inverse));
 }
 
+/** An untracked large file or nested repo that was there at the start was made by `setup`. */
+function withoutGiven(
+  repo: ScratchRepo,
+  base: string,
+  skipped: TreeState['skipped'],
+  first: TreeState | undefined,
+): TreeState['skipped'] {
+  const wasThere = new Set(first?.skipped.map(({ path }) => path));
+  const nameOf = (path: string): string => path.replace(/\/$/, '');
+  const tracked = entriesIn(
+    repo,
+    { tree: base },
+    skipped.map(({ path }) => nameOf(path)),
+  );
+  return skipped.filter(({ path }) => !wasThere.has(path) || tracked.has(nameOf(path)));
+}
+
 /** With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work. */
 export function agentWork(
   agent: AgentPaths,
@@ -125,8 +150,10 @@ export function agentWork(
   whenMerged: 'keep' | 'drop',
 ): AgentWork {
   const index = specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
-  const states = readLedger(agent).flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
-  const [first, last] = [states[0], states.at(-1)];
+  const ledger = readLedger(agent);
+  const states = ledger.flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
+  // An agent that began under the killswitch has no start, and its first checkpoint may hold work of its own.
+  const [first, last] = [checkpointOf(ledger, null)?.trees[index], states.at(-1)];
   const start = treeOfCommit(repo, first?.head) ? first?.head : undefined;
   const isLive = isPresent(target);
   if (!isLive && !last) throw noHistory(agent);
@@ -145,13 +172,11 @@ export function agentWork(
   const given = first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
   const base = applyWhereUnchanged(repo, fromHistory, given);
   const tree = withoutFalseChanges(repo, target, base, worktree);
-  // What `setup` made is no work of the agent's. A submodule is skipped by every snapshot, so that proves nothing.
-  const wasThere = new Set(first?.skipped.map(({ path, why }) => `${path} ${why}`));
   return {
     base,
     tree,
     changes: treeChanges(repo, base, tree),
-    skipped: worktree.skipped.filter(({ path, why }) => !wasThere.has(`${path} ${why}`)),
+    skipped: withoutGiven(repo, base, worktree.skipped, first),
     forkedAt,
     began: { commit: start, projectBranch: states.find((state) => state.projectBranch)?.projectBranch },
   };

@@ -84,10 +84,11 @@ function caseRenames(root: string, changes: readonly Change[]): Change[] {
   });
 }
 
-/** A new file goes into the folder that is there, whatever its letter case, unless the merge renames that folder. */
+/** A change goes to the file or folder that is there, whatever its letter case, unless the merge renames that. */
 function pathOnDisk(view: FolderView, { path, from }: Change, changes: readonly Change[]): string {
+  if (from) return view.spelling(path);
   const folder = view.spelling(dirname(path));
-  if (from || folder === dirname(path)) return path;
+  if (folder === dirname(path)) return path;
   const isRenamed = changes.some((other) => !other.to && isAtOrUnder(other.path, folder.split('/')[0] ?? folder));
   return isRenamed ? path : join(folder, basename(path));
 }
@@ -110,7 +111,7 @@ function proposeFiles(
     const fromMode = permissionsOf(path, from);
     if (stored.to && !to) return { path, from, to: stored.to, keep: 'over the size cap' };
     const note = merged.conflicts.includes(stored.path) ? "in conflict: the agent's side is taken" : undefined;
-    const conflict = path !== stored.path && from ? 'both added it' : undefined;
+    const conflict = path !== stored.path && from && !stored.from ? 'both added it' : undefined;
     if (
       isRegularFile(from) &&
       isRegularFile(to) &&
@@ -139,7 +140,7 @@ export function planMerge(inputs: MergeInputs): MergePlan {
     const files = merged.changes.filter((change) => !isGitlink(change.to) && !isUnnamed(change));
     const view = new FolderView(tree.root);
     // The deletion of a file that a sparse checkout hides.
-    const unseen = files.filter(({ path, from, to }) => !to && !isGitlink(from) && !view.hasFile(path));
+    const unseen = files.filter(({ path, from, to }) => !to && !isGitlink(from) && !view.hasFile(view.spelling(path)));
     const skip =
       (why: string) =>
       ({ path }: Pick<Change, 'path'>) => ({ path, why });

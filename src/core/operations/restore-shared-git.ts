@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import { quote } from 'shell-quote';
-import { anyExit, nulSeparated, userGit } from '../../data/git/git';
-import { entryOf } from '../../data/git/trees/compare';
+import { anyExit, userGit } from '../../data/git/git';
+import { entriesIn } from '../../data/git/trees/compare';
 import type { Target } from '../../domain/agent';
 import { type Author, type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
 import type { GitState } from '../../domain/git-state';
@@ -19,14 +20,13 @@ interface IndexMoment {
   staged: Map<string, Entry>;
 }
 
+const INTENT_TO_ADD = 'intent to add';
 const MOST_COMMITS_NAMED = 5;
 
-function momentOf(author: Author, head: string | undefined, { staged }: GitState): IndexMoment {
-  return {
-    author,
-    head,
-    staged: new Map(staged.filter(({ stage }) => !stage).map(({ path, entry }) => [path, entry])),
-  };
+function momentOf(author: Author, head: string | undefined, { staged, intended }: GitState): IndexMoment {
+  const entries = new Map(staged.filter(({ stage }) => !stage).map(({ path, entry }) => [path, entry]));
+  for (const path of intended) entries.set(path, INTENT_TO_ADD);
+  return { author, head, staged: entries };
 }
 
 /** Goes back through the changes to one path's entry while they are the agent's or ours, and gives the moment before. */
@@ -41,36 +41,20 @@ function beforeAgentStaged(moments: readonly IndexMoment[], path: string): Index
   return found;
 }
 
-function entriesAtHead({ path: root }: Target): Map<string, Entry> {
-  const fields = nulSeparated(
-    userGit(root)(['diff-index', '--cached', '-z', '--ignore-submodules=none', 'HEAD', '--']),
-  );
-  const rows = fields.flatMap((line, at) =>
-    at % 2 ? [] : [{ facts: line.slice(1).split(' '), path: fields[at + 1] ?? '' }],
-  );
-  return new Map(rows.map(({ facts, path }) => [path, entryOf(facts[0], facts[2])]));
-}
-
-function indexChanges(target: Target, moments: readonly IndexMoment[]): Change[] {
+function indexChanges({ commonDir }: Target, moments: readonly IndexMoment[]): Change[] {
   const now = moments.at(-1);
   const paths = [...new Set(moments.flatMap(({ staged }) => [...staged.keys()]))];
-  if (!now?.head || !paths.length) return [];
-  const atHead = entriesAtHead(target);
+  if (!now?.head) return [];
+  const committed = entriesIn({ store: commonDir, objects: join(commonDir, 'objects') }, { tree: now.head }, paths);
   return paths.flatMap((path): Change[] => {
     const then = beforeAgentStaged(moments, path);
     // What was staged before a later commit is in that commit.
     const wanted = then?.head === now.head ? then?.staged.get(path) : undefined;
     const current = now.staged.get(path);
-    if (!then || wanted === current) return [];
-    const committed = atHead.has(path) ? (atHead.get(path) ?? null) : committedEntry(target, path);
-    return [{ path, from: current === undefined ? committed : current, to: wanted === undefined ? committed : wanted }];
+    const inIndex = (staged: Entry | undefined): Entry =>
+      staged === undefined || staged === INTENT_TO_ADD ? (committed.get(path) ?? null) : staged;
+    return then && wanted !== current ? [{ path, from: inIndex(current), to: inIndex(wanted) }] : [];
   });
-}
-
-function committedEntry({ path: root }: Target, path: string): Entry {
-  const [line = ''] = nulSeparated(userGit(root)(['ls-tree', '-z', 'HEAD', '--', `:(literal)${path}`]));
-  const [mode, , id] = line.split(/[ \t]/);
-  return entryOf(mode, id);
 }
 
 function headWarnings({ path }: Target, present: TreeState, then: TreeState): string[] {

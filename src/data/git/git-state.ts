@@ -55,6 +55,11 @@ export function readReflog({ path }: Target, ref: string): Stash[] {
   });
 }
 
+export function readStash(target: Target): Stash[] {
+  const mayHaveOne = ['logs/refs/stash', 'reftable'].some((name) => statOf(join(target.commonDir, name)));
+  return mayHaveOne ? readReflog(target, 'refs/stash') : [];
+}
+
 export function readStateFiles({ gitDir }: Target): GitState['files'] {
   const contents = (name: string): [string, string][] => {
     const path = join(gitDir, name);

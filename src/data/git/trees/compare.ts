@@ -85,7 +85,11 @@ export function treeChanges(tree: Tree, from: string, to: string): Change[] {
   return from === to ? [] : ([...rawDifferences(tree, [`${from} ${to}`]).values()][0] ?? []);
 }
 
-export function entriesIn(tree: Tree, state: Pick<TreeState, 'tree'>, paths: readonly string[]): Map<string, Entry> {
+export function entriesIn(
+  tree: Pick<Tree, 'store' | 'objects'>,
+  state: Pick<TreeState, 'tree'>,
+  paths: readonly string[],
+): Map<string, Entry> {
   if (!paths.length) return new Map();
   const narrowed = paths.length <= MOST_PATH_ARGUMENTS ? paths.map(literal) : [];
   const lines = nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', state.tree, '--', ...narrowed]));
