@@ -50,8 +50,12 @@ function wantedTips({ branches }: Target, now: GitState, then: GitState | undefi
 }
 
 /** A branch is no longer the agent's alone once someone has it checked out elsewhere, or has committed on it. */
-function mayMove(target: Target, branches: Map<string, Branch>): (name: string) => boolean {
-  const visited = new Set(readReflog(target, 'HEAD').map(({ commit }) => commit));
+function mayMove(
+  target: Target,
+  branches: Map<string, Branch>,
+  recordedHeads: readonly string[],
+): (name: string) => boolean {
+  const visited = new Set([...recordedHeads, ...readReflog(target, 'HEAD').map(({ commit }) => commit)]);
   return (name) => {
     const found = branches.get(name);
     if (!found || found.worktree === target.path) return true;
@@ -125,7 +129,8 @@ export function planWorktreeGit(
     ...(wantedBranch && { [wantedBranch]: head }),
   };
   const differing = Object.keys(wanted).filter((name) => (branches.get(name)?.tip ?? null) !== wanted[name]);
-  const movable = differing.filter(mayMove(target, branches));
+  const recordedHeads = ledger.flatMap(({ trees }) => trees[index]?.head ?? []);
+  const movable = differing.filter(mayMove(target, branches, recordedHeads));
   // git cannot have both `feat` and `feat/x`.
   const remaining = [...branches.keys()].filter((name) => wanted[name] !== null || !movable.includes(name));
   const hasRoom = (name: string): boolean =>
