@@ -51,10 +51,10 @@ export function removalPlan(requests: readonly RemovalRequest[], previews: reado
   const names = requests.map(({ agent }) => agent.name);
   const lines = previews.flatMap(({ isRunning, folders, warnings }, at) => [
     ...(isRunning ? [`Stops ${names[at]} first.`] : []),
+    ...warnings,
     ...folders.map(
       ({ path, bytes }) => `${forGood ? 'Deletes' : 'Moves to the trash:'} ${path} (${prettyBytes(bytes)}).`,
     ),
-    ...warnings,
   ]);
   return {
     title: `Remove ${listSome(names)}${forGood ? ' for good' : ''}?`,

@@ -40,7 +40,7 @@ export function headerLine(ui: Ui): Line {
     right = spaced([status, tabs(ui, detail > 2)], 3);
     // In the smallest pane, what needs attention comes before the screen's name.
     if (!detail && widthOf(left) + widthOf(right) + 4 > size.width) right = status;
-    if (widthOf(left) + widthOf(right) + 4 <= size.width) break;
+    if (widthOf(left) + widthOf(right) + 4 <= size.width) return [gap(1), ...spread(left, right, size.width - 2)];
   }
   return [gap(1), ...spread(left, clip(right, Math.floor(size.width * 0.6)), size.width - 2)];
 }

@@ -2,7 +2,8 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { interceptGit, ownedAgent, recordedAgent, sh } from '../support/recorded';
-import { listing, makeWorld, read, type World, write } from '../support/world';
+import { openTerminal } from '../support/terminal';
+import { CLI, listing, makeWorld, read, type World, write } from '../support/world';
 
 /** Kills the command just before it writes the first file in `folder`. */
 const killBeforeWriting = (world: World, folder: string) => ({
@@ -89,4 +90,16 @@ test('of two actions on one agent, one wins and the other is told', async () => 
   write(world.base, { go: '' });
   await winner;
   expect(read(agent.cwd, 'file')).toBe(null);
+});
+
+test('the dashboard warns of an unfinished merge, and U finishes it', async () => {
+  const { world, files } = await halfMerged();
+  const terminal = openTerminal(world, [process.execPath, CLI]);
+  await terminal.sees(/! The merge of x is unfinished.*redo x.*undo x/s);
+  terminal.press('U');
+  await terminal.sees('Finish the interrupted');
+  terminal.press('y');
+  await terminal.sees('✓ Finished');
+  expect(terminal.screen()).not.toContain('is unfinished');
+  expect(files()).toEqual(['new\n', 'typed meanwhile\n', 'new\n']);
 });

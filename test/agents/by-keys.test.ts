@@ -1,0 +1,96 @@
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { script } from '../support/model';
+import { CLI, jsonLines, read, write } from '../support/world';
+import { HARNESSES, makeFleet, step } from './conformance';
+import { UNATTENDED } from './programs';
+
+test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and undo the removal', async (harness) => {
+  const fleet = await makeFleet(harness, 'pane');
+  const { terminal, project } = fleet;
+  // The dashboard finds the repo's own workspace, as a user's does.
+  delete fleet.env.PI_WORKSPACE_ROOT;
+  const { stdout } = await fleet.run(['config', '--json'], { cwd: project });
+  fleet.env.PI_WORKSPACE_ROOT = dirname(JSON.parse(stdout).path);
+  write(fleet.env.PI_WORKSPACE_ROOT, { 'config.json': JSON.stringify({ harness, args: UNATTENDED }) });
+  async function confirm(preview: RegExp, ...keys: string[]) {
+    terminal.press(...keys);
+    await terminal.sees(preview);
+    terminal.press('y');
+    await terminal.sees('\n ✓ ');
+  }
+  async function submit(key: string, ...fields: string[]) {
+    terminal.press(key);
+    await terminal.sees('esc cancel');
+    for (const text of fields) {
+      terminal.type(text);
+      terminal.press('Enter');
+    }
+    await terminal.sees('\n ✓ ');
+  }
+  const folderOf = async (name: string) => (await fleet.agent(name)).targets[0];
+  const files = (folder: string) => ['one', 'two', 'three', 'four'].filter((name) => read(folder, `${name}.txt`));
+  const log = `${fleet.base}/debug.log`;
+  terminal.type(`exec env -u PI_WORKSPACE_ROOT MISSION_CONTROL_LOG='${log}' '${process.execPath}' '${CLI}'\r`);
+  await terminal.sees('No agents yet');
+
+  await submit('n', 'first', script('Go.', step('one'), step('two')));
+  expect(await fleet.settle('first')).toMatchObject({ status: 'idle', turns: 3 });
+  await terminal.sees('1 idle');
+  await confirm(/delete +two\.txt.*y roll back/s, 'r');
+  expect(files(await folderOf('first'))).toEqual(['one']);
+
+  await submit('b', 'second', script('Another way.', step('three')));
+  expect(await fleet.settle('second')).toMatchObject({ status: 'idle' });
+  const second = await folderOf('second');
+  expect([files(second), fleet.shown()]).toEqual([
+    ['one', 'three'],
+    ['one', 'three'],
+  ]);
+
+  await confirm(/second.*add +three\.txt.*y merge/s, '/', 'second', 'Enter', 'Escape', 'm');
+  expect(['one', 'two', 'three'].map((name) => read(project, `${name}.txt`))).toEqual(['one\n', null, 'three\n']);
+
+  await confirm(/second.*trash.*y remove/s, 'D');
+  expect([await fleet.agent('second'), files(second)]).toEqual([undefined, []]);
+  await confirm(/second.*trash.*y undo/s, 'u');
+  expect(files(second)).toEqual(['one', 'three']);
+
+  terminal.press('/', 'second', 'Enter');
+  await submit('i', script('Still there?', step('four')));
+  await expect.poll(() => files(second)).toContain('four');
+  await fleet.settle('second');
+  expect(fleet.shown()).toEqual(['one', 'three', 'four']);
+  terminal.press('q');
+  await terminal.sees('Pane is dead');
+
+  // The recorder is a hook, or for pi our extension inside pi's own cli.js.
+  const commits = jsonLines(log).filter(({ args }) => args?.includes('update-ref'));
+  expect(commits.map(({ program }) => program)).toContain(harness === 'pi' ? 'cli.js' : 'hook.js');
+  expect(read(log)).not.toMatch(/Another way|made-up/);
+});
+
+test.each(['claude', 'codex'])(
+  '%s, started by hand and still open, has its files rolled back by keys',
+  async (harness) => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal, project } = fleet;
+    await fleet.json('setup', harness, '--here', '--yes');
+    fleet.byHand(
+      ...(harness === 'codex' ? ['--no-daemon'] : []),
+      ...UNATTENDED[harness],
+      '--',
+      script('Go.', step('one')),
+    );
+    await expect.poll(async () => (await fleet.json('status')).agents).toMatchObject([{ status: 'idle', turns: 2 }]);
+    terminal.type(`exec '${process.execPath}' '${CLI}'\r`);
+    await terminal.sees('1 idle');
+    terminal.press('r');
+    await terminal.sees(/delete +one\.txt.*started by hand/s);
+    terminal.press('f');
+    await terminal.sees(/files only\..*delete +one\.txt.*saved first/s);
+    terminal.press('y');
+    await terminal.sees('\n ✓ ');
+    expect(read(project, 'one.txt')).toBeNull();
+  },
+);
