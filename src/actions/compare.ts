@@ -5,7 +5,8 @@ import type { FileStat } from '../data/git/trees/compare';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { table } from '../domain/table';
-import { formatSpend, oneLine } from '../domain/text';
+import { oneLine } from '../domain/text';
+import { formatCost } from '../domain/usage';
 import { defineAction } from './action';
 import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
@@ -26,7 +27,7 @@ function sideBySide(sides: Side[], differing: Set<string>): string {
     ['status', ...each(({ view }) => view.status)],
     ['turns', ...each(({ view }) => view.turns)],
     ['errors', ...each(({ view }) => view.errors)],
-    ['cost', ...each(({ view }) => formatSpend(view.cost, view.tokens))],
+    ['cost', ...each(({ view }) => formatCost(view))],
     ['last word', ...each(({ view }) => oneLine(view.detail, 30))],
     [],
     ...paths.map((path) => [

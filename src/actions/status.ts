@@ -5,15 +5,48 @@ import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { table } from '../domain/table';
 import { formatSpend, oneLine, plural } from '../domain/text';
+import { formatCost } from '../domain/usage';
 import { defineAction } from './action';
 import { flag } from './inputs';
 
 /** The fields that programs can rely on. */
 export function publicView(agent: AgentView): Partial<AgentView> {
   const { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets } = agent;
-  const { tokens, queued, detail, stopReason, lastActivity, recordingError, skippedLines } = agent;
-  const more = { tokens, queued, detail, stopReason, lastActivity, recordingError, skippedLines };
+  const {
+    tokens,
+    unpricedTokens,
+    costEstimated,
+    queued,
+    detail,
+    stopReason,
+    lastActivity,
+    recordingError,
+    skippedLines,
+  } = agent;
+  const more = {
+    tokens,
+    unpricedTokens,
+    costEstimated,
+    queued,
+    detail,
+    stopReason,
+    lastActivity,
+    recordingError,
+    skippedLines,
+  };
   return { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets, ...more };
+}
+
+/** What the cost column means. */
+function costNotes(agents: readonly AgentView[]): string[] {
+  const { cost, unpricedTokens, costEstimated } = totalsOf(agents);
+  const notes = [
+    cost !== null && "Costs are at the API's prices, which a subscription does not charge.",
+    costEstimated && '~ is an estimate: the price list lacks that model.',
+    unpricedTokens > 0 &&
+      `${formatSpend(null, unpricedTokens)} have no price, and are in no cost: add one under "prices" in config.json.`,
+  ];
+  return notes.flatMap((note) => note || []);
 }
 
 function remarks({ recording, recordingError, queued, skippedLines, detail }: AgentView): string {
@@ -35,11 +68,16 @@ export function statusText({ workspace, agents, warnings }: Fleet): string {
     agent.turns,
     agent.toolCalls,
     agent.errors,
-    formatSpend(agent.cost, agent.tokens),
+    formatCost(agent),
     remarks(agent),
   ]);
   const body = agents.length
-    ? [table([['AGENT', 'STATUS', 'HARNESS', 'TURNS', 'TOOLS', 'ERRORS', 'COST', ''], ...rows]), '', fleetLine(agents)]
+    ? [
+        table([['AGENT', 'STATUS', 'HARNESS', 'TURNS', 'TOOLS', 'ERRORS', 'COST', ''], ...rows]),
+        '',
+        fleetLine(agents),
+        ...costNotes(agents),
+      ]
     : [
         `No agents in ${workspace} yet.`,
         'Start one with `mission-control spawn NAME PROMPT`, or try `mission-control demo`.',
@@ -59,14 +97,13 @@ export const status = defineAction({
     const reader = new FleetReader(root);
     await reader.readAhead();
     const fleet = reader.readAll();
-    const { cost, tokens } = totalsOf(fleet.agents);
     return {
       get message(): string {
         if (!line) return statusText(fleet);
         const unfinished = unfinishedOperations(root).map(({ name }) => `⚠ unfinished ${name}: redo or undo it`);
         return [fleetLine(fleet.agents), ...unfinished].join('  ');
       },
-      data: { ...fleet, agents: fleet.agents.map(publicView), cost, tokens },
+      data: { ...fleet, agents: fleet.agents.map(publicView), ...totalsOf(fleet.agents) },
     };
   },
 });

@@ -1,5 +1,6 @@
-import { type AgentEvent, type EventOf, failureOf, type StopReason, totalTokens } from './events';
+import { type AgentEvent, type EventOf, failureOf, type StopReason, type Tokens, totalTokens } from './events';
 import type { ProcessRef } from './process';
+import { addTokens, NO_TOKENS } from './usage';
 
 export const PHASES = ['new', 'pending', 'working', 'waiting', 'held', 'idle', 'ended', 'stopped', 'crashed'] as const;
 type Phase = (typeof PHASES)[number];
@@ -35,6 +36,11 @@ export interface Activity {
   supervisor: ProcessRef | null;
   cost: number | null;
   tokens: number;
+  costEstimated: boolean;
+  /** The tokens that `cost` lacks, by model. */
+  unpriced: readonly { model?: string; tokens: Tokens }[];
+  /** Why some of its work is not being recorded. */
+  unobserved: string | null;
 }
 
 export function newActivity(): Activity {
@@ -58,6 +64,9 @@ export function newActivity(): Activity {
     supervisor: null,
     cost: null,
     tokens: 0,
+    costEstimated: false,
+    unpriced: [],
+    unobserved: null,
   };
 }
 
@@ -96,9 +105,22 @@ function processOf({ pid, pidStart }: EventOf<'session_start' | 'supervised' | '
   return pid ? { pid, start: pidStart ?? null } : null;
 }
 
-function addUsage(state: Activity, { tokens, cost }: EventOf<'turn_end' | 'usage'>): void {
-  if (cost !== undefined) state.cost = (state.cost ?? 0) + cost;
+function addUsage(state: Activity, event: EventOf<'turn_end' | 'usage'>): void {
+  const { tokens, cost, model } = event;
   state.tokens += totalTokens(tokens);
+  state.costEstimated ||= event.estimated === true;
+  if (cost !== undefined) state.cost = (state.cost ?? 0) + cost;
+  else if (tokens && totalTokens(tokens)) {
+    const before = state.unpriced.find((entry) => entry.model === model)?.tokens ?? NO_TOKENS;
+    state.unpriced = [
+      ...state.unpriced.filter((entry) => entry.model !== model),
+      { model, tokens: addTokens(before, tokens) },
+    ];
+  }
+  if (event.event !== 'usage' || cost === undefined || tokens) return;
+  if (event.backlog) state.unpriced = state.unpriced.filter((entry) => entry.model !== model);
+  // A bare cost is the total that a harness named for the turns before it.
+  else if (!model) state.unpriced = [];
 }
 
 function exit(state: Activity, failure: string | null, wasKilled: boolean): void {
@@ -147,6 +169,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       state.process = processOf(event);
       state.stopping = false;
       state.isNewSession = true;
+      state.unobserved = null;
       state.oneShot = event.oneShot ?? state.oneShot;
       leaveTurn(state);
       if (state.phase !== 'pending') enter(state, state.queued ? 'pending' : 'idle');
@@ -228,6 +251,9 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
     case 'enabled':
     case 'disabled':
       state.recording = event.event === 'enabled';
+      break;
+    case 'unobserved':
+      state.unobserved = event.message ?? null;
       break;
     case 'unrecorded':
       applyToActivity(state, event.missed);

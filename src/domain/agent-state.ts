@@ -1,6 +1,7 @@
 import { type Activity, newActivity } from './activity';
 import type { Author, Conversation, TreeState } from './checkpoint';
 import type { ProcessRef } from './process';
+import type { Usage } from './usage';
 
 /** What recording needs besides the activity: turn numbers, counters, and what was asked of the agent's process. */
 export interface Bookkeeping {
@@ -15,8 +16,12 @@ export interface Bookkeeping {
   lastTool: string | null;
   errors: number;
   stats: { commits: number; commitErrors: number; toolCalls: number; turns: number; patchesCaptured: number };
-  /** What counts against the limits. `unpriced`: it has used tokens of unknown cost since the last check. */
+  /** What counts against the limits. `unpriced` is for version 0.1.0, which stops at tokens of unknown cost by it. */
   spent: { turns: number; cost: number; unpriced: boolean };
+  /** What the open turn's reply used. It is logged with the turn's end. */
+  replyUsage: Usage | null;
+  /** The variable that names its harness's folder, as its last session had it: '' if not set, null if not known. */
+  home: string | null;
   nextCheckpoint: number;
   checkpointAt: number;
   /** The trees that the current turn began from. */
@@ -73,6 +78,8 @@ export function newAgentState(): AgentState {
     errors: 0,
     stats: { commits: 0, commitErrors: 0, toolCalls: 0, turns: 0, patchesCaptured: 0 },
     spent: { turns: 0, cost: 0, unpriced: false },
+    replyUsage: null,
+    home: null,
     nextCheckpoint: 0,
     checkpointAt: 0,
     base: [],

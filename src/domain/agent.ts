@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { StopReason } from './events';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
+import type { Spend } from './usage';
 
 export const TargetSchema = v.object({
   path: v.string(),
@@ -68,19 +69,17 @@ export const SHADOW_GIT_HARNESS = 'pi';
 export const EXTERNAL_HARNESS = 'external';
 
 /** One agent, as `status` and the dashboard show it. */
-export interface AgentView {
+export interface AgentView extends Spend {
   name: string;
   status: Status;
   harness: string;
   turns: number;
   toolCalls: number;
   errors: number;
-  cost: number | null;
   recording: boolean;
   pid: number | null;
   dir: string;
   targets: string[];
-  tokens: number;
   queued: number;
   /** The question, the failure, the tool at work or the last reply. */
   detail: string;

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { LimitsSchema } from './agent';
 import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
-import type { Tokens } from './events';
 import { PIPELINE_CONFIG } from './pipeline/config';
 
 export const DEFAULT_HARNESS = 'pi';
@@ -17,7 +16,7 @@ const PriceSchema = v.strictObject({
   cacheRead: v.optional(perMillion),
   cacheWrite: v.optional(perMillion),
 });
-type Price = v.InferOutput<typeof PriceSchema>;
+export type Price = v.InferOutput<typeof PriceSchema>;
 
 const gitName = v.pipe(v.string(), v.regex(/^[^-\s][^\s:~^?*[\\]*$/, 'expected a name as git spells it'));
 
@@ -52,16 +51,4 @@ export type Config = v.InferOutput<typeof ConfigSchema>;
 
 export function defaultConfig(): Config {
   return v.parse(ConfigSchema, {});
-}
-
-/** A price is listed under the model's id, or under the harness's name for all of its models. */
-export function priceFor({ prices }: Config, harness: string, model: string | undefined): Price | undefined {
-  const key = [model, harness].find((name) => name !== undefined && Object.hasOwn(prices, name));
-  return key === undefined ? undefined : prices[key];
-}
-
-export function costOf(tokens: Tokens, price: Price): number {
-  const { input, output, cacheRead = input, cacheWrite = input } = price;
-  const cached = tokens.cacheRead * cacheRead + tokens.cacheWrite * cacheWrite;
-  return (tokens.input * input + tokens.output * output + cached) / 1e6;
 }

@@ -21,15 +21,24 @@ export const TokensSchema = v.object({
 });
 export type Tokens = v.InferOutput<typeof TokensSchema>;
 
-/** Why an agent was stopped. `unpriced`: it has a cost limit, and used a model that has no price. */
-export const STOP_REASONS = ['user', 'limit', 'unpriced', 'rollback', 'long_pause', 'not_started'] as const;
+/** Why an agent was stopped. `unpriced`: it has a cost limit, and used a model that has no price.
+ * `unobserved`: it has a limit, and its harness stopped running our hooks. */
+export const STOP_REASONS = [
+  'user',
+  'limit',
+  'unpriced',
+  'rollback',
+  'long_pause',
+  'not_started',
+  'unobserved',
+] as const;
 export type StopReason = (typeof STOP_REASONS)[number];
 
 const COMMON = { ts: lenient(amount), turn: lenient(count) };
 /** `error` is the failure's text, or `true` with the text in `message`. */
 const FAILURE = { error: lenient(v.union([v.boolean(), v.string()])), message: text };
 const PROCESS = { pid: lenient(v.pipe(count, v.minValue(1))), pidStart: lenient(v.nullable(v.string())) };
-const USAGE = { tokens: lenient(TokensSchema), cost: lenient(amount), model: text };
+const USAGE = { tokens: lenient(TokensSchema), cost: lenient(amount), model: text, estimated: flag };
 const paths = lenient<readonly string[]>(v.array(v.string()));
 const CHANGES = {
   commit: lenient(v.nullable(v.string())),
@@ -58,13 +67,14 @@ const LOCK = { path: text, ageMs: lenient(amount) };
 /** Every event by its name in the log, with its fields. docs/formats.md describes them. */
 const FIELDS = {
   // What the agent did.
-  session_start: { ...PROCESS, oneShot: flag },
+  session_start: { ...PROCESS, oneShot: flag, home: text },
   session_shutdown: FAILURE,
   turn_start: PROMPT,
   tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()) },
   tool_result: { tool: text, toolCallId: text, ...FAILURE },
   turn_end: { toolResultCount: lenient(count), reply: text, ...CHANGES, ...USAGE, ...FAILURE },
-  usage: USAGE,
+  /** With `backlog`, `cost` is for all earlier tokens of `model` that had no price. */
+  usage: { ...USAGE, backlog: flag },
   waiting: { message: text },
   answered: {},
   agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
@@ -93,6 +103,8 @@ const FIELDS = {
   branched: OPERATION,
   checkpoint: OPERATION,
   // How recording went.
+  /** Some of its work is out of our sight. Without a message, that is over. */
+  unobserved: { message: text },
   git_init: { path: text },
   git_init_error: FAILURE,
   commit_error: FAILURE,

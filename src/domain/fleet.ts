@@ -1,6 +1,7 @@
 import type { AgentView } from './agent';
 import { STATUSES, type Status } from './status';
 import { formatSpend } from './text';
+import { formatCost, type Spend } from './usage';
 
 export const STATUS_GLYPHS: Record<Status, string> = {
   pending: '◌',
@@ -15,26 +16,22 @@ export const STATUS_GLYPHS: Record<Status, string> = {
   unknown: '?',
 };
 
-export interface Totals {
-  cost: number | null;
-  tokens: number;
-  /** Tokens of the agents that have no price. */
-  unpricedTokens: number;
-}
-
-export function totalsOf(agents: readonly AgentView[]): Totals {
-  const totals: Totals = { cost: null, tokens: 0, unpricedTokens: 0 };
-  for (const { cost, tokens } of agents) {
+export function totalsOf(agents: readonly Spend[]): Spend {
+  const totals: Spend = { cost: null, tokens: 0, unpricedTokens: 0, costEstimated: false };
+  for (const { cost, tokens, unpricedTokens, costEstimated } of agents) {
+    if (cost !== null) totals.cost = (totals.cost ?? 0) + cost;
     totals.tokens += tokens;
-    if (cost === null) totals.unpricedTokens += tokens;
-    else totals.cost = (totals.cost ?? 0) + cost;
+    totals.unpricedTokens += cost === null ? tokens : unpricedTokens;
+    totals.costEstimated ||= costEstimated;
   }
   return totals;
 }
 
+/** "$1.20 + 453k tok", where those tokens have no price. */
 export function fleetSpend(agents: readonly AgentView[]): string {
-  const { cost, unpricedTokens } = totalsOf(agents);
-  return [formatSpend(cost, 0), formatSpend(null, unpricedTokens)].filter(Boolean).join(' + ');
+  const totals = totalsOf(agents);
+  const priced = formatCost({ ...totals, tokens: 0, unpricedTokens: 0 });
+  return [priced, formatSpend(null, totals.unpricedTokens)].filter(Boolean).join(' + ');
 }
 
 /** The statuses in use, most urgent first. */

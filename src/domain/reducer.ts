@@ -1,6 +1,6 @@
 import { applyToActivity, movesAgent } from './activity';
 import type { AgentState, StateDraft } from './agent-state';
-import { type AgentEvent, type EventOf, totalTokens } from './events';
+import type { AgentEvent } from './events';
 import { isNews, type ListedStatus, listedStatus, recordedStatus, type Status } from './status';
 import { numberTurn } from './summary';
 
@@ -31,11 +31,6 @@ function leavePrompt(state: StateDraft): void {
   state.waiting = false;
 }
 
-function spend({ spent }: StateDraft, { tokens, cost }: EventOf<'turn_end' | 'usage'>): void {
-  spent.cost += cost ?? 0;
-  spent.unpriced ||= cost === undefined && totalTokens(tokens) > 0;
-}
-
 function applyToBookkeeping(state: StateDraft, event: AgentEvent): void {
   switch (event.event) {
     case 'turn_start':
@@ -57,11 +52,11 @@ function applyToBookkeeping(state: StateDraft, event: AgentEvent): void {
       state.open = null;
       state.waiting = false;
       state.stats.turns++;
-      spend(state, event);
+      state.spent.cost += event.cost ?? 0;
       if (!event.error) state.told = null;
       break;
     case 'usage':
-      spend(state, event);
+      state.spent.cost += event.cost ?? 0;
       break;
     case 'agent_end':
       leavePrompt(state);
@@ -79,6 +74,7 @@ function applyToBookkeeping(state: StateDraft, event: AgentEvent): void {
       leavePrompt(state);
       state.claimed = event.pid !== undefined;
       state.rewound = false;
+      state.home = event.home ?? state.home;
       // The manifest is written again, for the new pid.
       state.listed = null;
       break;
@@ -136,5 +132,6 @@ export function reduce(state: AgentState, event: AgentEvent): { state: AgentStat
   const next = { ...state, open: open && { ...open }, stats: { ...stats }, spent: { ...spent }, base: [...base] };
   applyToBookkeeping(next, event);
   applyToActivity(next, event);
+  next.spent.unpriced = next.unpriced.length > 0;
   return { state: next, effects: [...listing(next), ...notification(next, recordedStatus(state), event)] };
 }

@@ -48,6 +48,7 @@ const fields = {
         tokens: maybe(fc.record({ input: count, output: count, cacheRead: count, cacheWrite: count })),
         cost: maybe(fc.oneof(fc.double({ min: -1, max: 5 }), fc.constant(0))),
         model: maybe(text),
+        estimated: maybe(fc.boolean()),
         reply: maybe(text),
         error: fc.option(text, { nil: undefined, freq: 2 }),
       }),

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readableError } from '../../src/core/runtime/api-error';
 import { PayloadSchema } from '../../src/core/runtime/hooks/payload';
 import { claude } from '../../src/harnesses/claude/harness';
-import { answeredCalls, messagesIn, tokensOf } from '../../src/harnesses/claude/transcript';
+import { answeredCalls, messagesIn, repliesIn } from '../../src/harnesses/claude/transcript';
 import { codex } from '../../src/harnesses/codex/harness';
 import { endOfRun, failureOf, headerOf } from '../../src/harnesses/codex/rollout';
 import { pi } from '../../src/harnesses/pi/harness';
@@ -74,13 +74,16 @@ test.each([pi, claude, codex])(
 test("a damaged transcript of Claude Code gives sound counts, and a reply's blocks count once", () => {
   const sound = messagesIn(soundLines('claude'));
   expect(answeredCalls(sound)).toEqual(['call']);
-  expect(tokensOf([...sound, ...sound])).toEqual({ input: 10, output: 2, cacheRead: 0, cacheWrite: 0 });
+  expect(repliesIn([...sound, ...sound])).toEqual([
+    { id: 'm', tokens: { input: 10, output: 2, cacheRead: 0, cacheWrite: 0 } },
+  ]);
   const property = fc.property(linesLike(TRANSCRIPTS.claude), (lines) => {
     expect(messagesIn([...lines, ...soundLines('claude')]).slice(-2)).toEqual(sound);
     const messages = messagesIn(lines);
     for (const call of answeredCalls(messages)) expect(call).toBeTypeOf('string');
-    for (const count of Object.values(tokensOf(messages) ?? {})) expect(count).toBeGreaterThanOrEqual(0);
-    expect(tokensOf([...messages, ...messages])).toEqual(tokensOf(messages));
+    for (const count of repliesIn(messages).flatMap(({ tokens }) => Object.values(tokens)))
+      expect(count ?? 0).toBeGreaterThanOrEqual(0);
+    expect(repliesIn([...messages, ...messages])).toEqual(repliesIn(messages));
   });
   fc.assert(property, RUNS);
 });

@@ -1,11 +1,21 @@
 import { createServer } from 'node:http';
+import { type Call, FORMATS, type Message, type Reply, type Usage } from './model-formats';
 
 /**
  * A scripted model on loopback that speaks the wire formats of pi, Claude Code and Codex.
- * It keeps no state: the script is in the last prompt that has one, and the step is the number
+ * Like the real ones, it thinks before each reply, and refuses altered thinking and a call with no result.
+ * The script is in the last prompt that has one, and the step is the number
  * of replies after that prompt. So parallel, resumed and forked agents all work.
  */
-export type Step = { bash?: string; tool?: string; namespace?: string; input?: object; say?: string; fail?: number };
+export type Step = Call & {
+  /** Several calls in one reply. A string is a shell command. */
+  calls?: (Call | string)[];
+  say?: string;
+  /** An HTTP status to fail with: always, or only the first `times` that the step is asked for. */
+  fail?: number;
+  times?: number;
+  usage?: Partial<Usage>;
+};
 
 export function script(label: string, ...steps: (Step | string)[]) {
   const json = JSON.stringify(steps.map((step) => (typeof step === 'string' ? { bash: step } : step)));
@@ -18,110 +28,77 @@ function stepsIn(prompt: string): Step[] | undefined {
   return found && JSON.parse(found[1]);
 }
 
-const textOf = (content) =>
-  typeof content === 'string' ? content : (content ?? []).map((part) => part.text ?? '').join('\n');
+const USAGE: Usage = { input: 1000, output: 100, cacheRead: 0, cacheWrite: 0 };
+const COMPACTION =
+  /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|conversation to summarize|PREFIX of a turn/i;
+/** The empty script ends the work, where the harness has kept the prompt that began it. */
+const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
 
-let serial = 0;
-const unique = (prefix) => `${prefix}_${process.pid}_${++serial}`;
+/** `turn` has tools, `compaction` asks for a summary, and `aside` is anything else, such as a title. */
+type Kind = 'turn' | 'compaction' | 'aside';
 
-const chatCompletions = {
-  messages: (body) => body.messages.map((m) => ({ role: m.role, text: textOf(m.content) })),
-  reply(step, send) {
-    const name = step.bash ? 'bash' : step.tool;
-    const input = JSON.stringify(step.input ?? { command: step.bash });
-    const call = { index: 0, id: unique('call'), type: 'function', function: { name, arguments: input } };
-    const delta = name ? { role: 'assistant', tool_calls: [call] } : { role: 'assistant', content: step.say };
-    send({ choices: [{ index: 0, delta }] });
-    send({
-      choices: [{ index: 0, delta: {}, finish_reason: name ? 'tool_calls' : 'stop' }],
-      usage: { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 },
-    });
-  },
-};
-
-const anthropicMessages = {
-  messages: chatCompletions.messages,
-  reply(step, send, body) {
-    const name = step.bash ? 'Bash' : step.tool;
-    const usage = { input_tokens: 1000, output_tokens: 1 };
-    const message = { id: unique('msg'), type: 'message', role: 'assistant', model: body.model, content: [], usage };
-    send({ type: 'message_start', message });
-    const block = name ? { type: 'tool_use', id: unique('toolu'), name, input: {} } : { type: 'text', text: '' };
-    send({ type: 'content_block_start', index: 0, content_block: block });
-    const delta = name
-      ? { type: 'input_json_delta', partial_json: JSON.stringify(step.input ?? { command: step.bash }) }
-      : { type: 'text_delta', text: step.say };
-    send({ type: 'content_block_delta', index: 0, delta });
-    send({ type: 'content_block_stop', index: 0 });
-    send({
-      type: 'message_delta',
-      delta: { stop_reason: name ? 'tool_use' : 'end_turn' },
-      usage: { output_tokens: 100 },
-    });
-    send({ type: 'message_stop' });
-  },
-};
-
-const openAiResponses = {
-  messages: (body) =>
-    body.input.map((item) => ({
-      role: item.type === 'function_call' ? 'assistant' : item.role,
-      text: textOf(item.content),
-    })),
-  reply(step, send) {
-    const id = unique('resp');
-    const name = step.bash ? 'exec_command' : step.tool;
-    const input = JSON.stringify(step.input ?? { cmd: step.bash, login: false, yield_time_ms: 30_000 });
-    const item = name
-      ? { type: 'function_call', call_id: unique('call'), namespace: step.namespace, name, arguments: input }
-      : { type: 'message', role: 'assistant', id: unique('msg'), content: [{ type: 'output_text', text: step.say }] };
-    send({ type: 'response.created', response: { id } });
-    send({ type: 'response.output_item.done', item });
-    send({
-      type: 'response.completed',
-      response: { id, usage: { input_tokens: 1000, output_tokens: 100, total_tokens: 1100 } },
-    });
-  },
-};
-
-const FORMATS = {
-  '/v1/chat/completions': chatCompletions,
-  '/v1/messages': anthropicMessages,
-  '/v1/responses': openAiResponses,
-};
+function replyTo(step: Step, usage: Usage): Reply {
+  const calls = step.calls ?? (step.bash || step.tool ? [step] : []);
+  return { usage, say: step.say, calls: calls.map((call) => (typeof call === 'string' ? { bash: call } : call)) };
+}
 
 export async function startModel(stepsFor: (prompt: string) => Step[] | undefined = stepsIn) {
   const requests: { raw: string; prompts: string[] }[] = [];
+  /** Every request that was answered, and so would be paid for. */
+  const served: { kind: Kind; model: string; usage: Usage; tokens: number }[] = [];
+  /** Why requests were refused as a real API would refuse them. */
+  const refused: string[] = [];
+  const failures = new Map<string, number>();
+
+  function stepAfter(messages: Message[]): Step {
+    const at = messages.findLastIndex(({ role, text }) => role === 'user' && stepsFor(text));
+    const isReply = ({ role }: Message, index: number, all: Message[]) =>
+      role === 'assistant' && all[index - 1]?.role !== role;
+    const replies = messages.slice(at).filter(isReply).length;
+    const { times, ...step } = (at >= 0 && stepsFor(messages[at].text)[replies]) || { say: 'All done.' };
+    if (times === undefined) return step;
+    const key = `${replies} ${JSON.stringify(step)}`;
+    failures.set(key, (failures.get(key) ?? 0) + 1);
+    return failures.get(key) > times ? { ...step, fail: undefined } : step;
+  }
+
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await request.toArray()).toString();
     const format = FORMATS[request.url.split('?')[0]];
     if (!format || request.method !== 'POST') return response.writeHead(404).end();
     const body = JSON.parse(raw);
     const messages = format.messages(body);
-    let step: Step = { say: 'All done.' };
-    // A request with no tools is the harness asking for a title or a summary, not a turn.
-    if (body.tools?.length) {
-      requests.push({ raw, prompts: messages.filter((m) => m.role === 'user').map((m) => m.text) });
-      const at = messages.findLastIndex((m) => m.role === 'user' && stepsFor(m.text));
-      const replies = messages.slice(at).filter((m) => m.role === 'assistant').length;
-      if (at >= 0) step = stepsFor(messages[at].text)[replies] ?? step;
+    const prompts = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
+    const kind = COMPACTION.test(prompts.at(-1) ?? '') ? 'compaction' : body.tools?.length ? 'turn' : 'aside';
+    if (kind === 'turn') requests.push({ raw, prompts });
+    const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
+    const faults = format.faults(body);
+    refused.push(...faults);
+    if (step.fail || faults.length) {
+      const type = step.fail === 529 ? 'overloaded_error' : 'invalid_request_error';
+      const message = faults.join('; ') || (step.fail === 529 ? 'scripted failure: overloaded' : 'scripted failure');
+      response.writeHead(step.fail ?? 400, { 'content-type': 'application/json' });
+      return response.end(JSON.stringify({ type: 'error', error: { type, message } }));
     }
-    if (step.fail) {
-      response.writeHead(step.fail, { 'content-type': 'application/json' });
-      return response.end(
-        JSON.stringify({ type: 'error', error: { type: 'invalid_request_error', message: 'scripted failure' } }),
-      );
-    }
+    const usage = { ...USAGE, ...step.usage };
+    served.push({
+      kind,
+      model: body.model,
+      usage,
+      tokens: usage.input + usage.output + usage.cacheRead + usage.cacheWrite,
+    });
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     const send = (data) =>
       response.write(`${data.type ? `event: ${data.type}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
-    format.reply(step, send, body);
+    format.reply(replyTo(step, usage), send, body);
     response.end();
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
+    served,
+    refused,
     close() {
       server.closeAllConnections();
       server.close();

@@ -5,6 +5,7 @@ import { readFleet } from '../../core/agent/fleet-reader';
 import { copyPath, copyState } from '../../core/runtime/install/copy';
 import { isInstalled } from '../../core/runtime/lookup';
 import { withTilde } from '../../data/os/home';
+import { PRICE_LIST } from '../../data/store/api-prices';
 import { checkWorkspace } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { oneLine, plural } from '../../domain/text';
@@ -140,6 +141,12 @@ function checkHarness(harness: Installable): Promise<Finding | Finding[]>[] {
   ];
 }
 
+const PRICES: Finding = {
+  check: 'prices',
+  status: 'ok',
+  message: `API prices as of ${PRICE_LIST.date}, from ${PRICE_LIST.source}. A subscription is billed otherwise.`,
+};
+
 export const doctor = defineAction({
   usage: 'doctor',
   group: 'Set up and tidy',
@@ -148,7 +155,7 @@ export const doctor = defineAction({
   effect: 'reads',
   input: v.object({}),
   async apply(_, context) {
-    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), checkFleet(context)];
+    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), checkFleet(context), PRICES];
     const checks = (
       await Promise.all([...tools, ...context.harnesses.filter(isInstallable).flatMap(checkHarness)])
     ).flat();

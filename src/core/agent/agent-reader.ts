@@ -15,6 +15,7 @@ import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
 import { type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
+import { sumTokens } from '../../domain/usage';
 import { catchUp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree' | 'isStage'>;
@@ -131,6 +132,8 @@ export class AgentReader {
       dir: this.agent.dir,
       targets: this.spec.targets,
       tokens: activity.tokens,
+      unpricedTokens: sumTokens(activity.unpriced.map(({ tokens }) => tokens)),
+      costEstimated: activity.costEstimated,
       queued: activity.queued,
       detail: detailOf(status, activity, summary).slice(0, 1000),
       stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,
@@ -146,7 +149,7 @@ export class AgentReader {
       isStage: this.spec.isStage,
       cells: summary.cells,
       lastCommit: summary.lastCommit,
-      recordingError: this.problem ?? summary.recordingError,
+      recordingError: this.problem ?? activity.unobserved ?? summary.recordingError,
       skippedLines: summary.badLines,
     };
   }

@@ -8,6 +8,7 @@ import type { AgentState } from '../../domain/agent-state';
 import type { StopReason } from '../../domain/events';
 import { formatSpend, plural } from '../../domain/text';
 import { type Recording, recordSafely } from './recording';
+import { priceBacklog } from './spending';
 import { update } from './update';
 
 /** What stands between two turns: a stop, a limit or a pause. */
@@ -27,7 +28,8 @@ export function currentIntent(agent: AgentPaths, { intent }: AgentState): AgentS
   return intent === 'rewind' && !isLocked(agent.file('action.lock')) ? null : intent;
 }
 
-function halt(recording: Recording, reason: StopReason, message: string): void {
+/** Stops the agent from inside its own run, for a limit or a long pause. */
+export function halt(recording: Recording, reason: StopReason, message: string): void {
   const { state } = recording;
   update(recording, { intent: 'stop', suspended: reason === 'long_pause' });
   recording.emit({ event: 'stopped', reason, message });
@@ -35,16 +37,15 @@ function halt(recording: Recording, reason: StopReason, message: string): void {
   if (state.process && isAlive(state.process)) signal(state.process.pid, 'SIGTERM');
 }
 
-function gate(recording: Recording): 'go' | 'pause' | 'halt' {
+function gate(recording: Recording, isTurn: boolean): 'go' | 'pause' | 'halt' {
   const { agent, spec, state } = recording;
   update(recording, { intent: currentIntent(agent, state) });
   if (state.intent) return 'halt';
-  const isUnpriced = spec.limits.maxCost !== undefined && state.spent.unpriced;
-  // The next message may follow a new price in the config.
-  update(recording, { spent: { ...state.spent, unpriced: false } });
-  const limit = limitReached(spec.limits, state);
+  const [unpriced] = priceBacklog(recording);
+  const limit = limitReached(isTurn ? spec.limits : { maxCost: spec.limits.maxCost }, state);
   if (limit) halt(recording, 'limit', limit);
-  else if (isUnpriced) halt(recording, 'unpriced', 'its model has no price, so its cost limit cannot be kept');
+  else if (unpriced && spec.limits.maxCost !== undefined)
+    halt(recording, 'unpriced', `its model ${unpriced} has no price, so its cost limit cannot be kept`);
   if (state.intent) return 'halt';
   if (!isPaused(agent)) return 'go';
   recording.emit({ event: 'paused' });
@@ -56,6 +57,8 @@ interface Hold {
   maxMs?: number;
   /** The harness no longer waits for us. */
   isAbandoned?: () => boolean;
+  /** False for a subagent's step, which the limit on turns does not hold. */
+  isTurn?: boolean;
 }
 
 /**
@@ -67,10 +70,10 @@ export async function passGate(
   begin: (recording: Recording) => void,
   hold: Hold = {},
 ): Promise<boolean> {
-  const { maxMs = Number.POSITIVE_INFINITY, isAbandoned = (): boolean => false } = hold;
+  const { maxMs = Number.POSITIVE_INFINITY, isAbandoned = (): boolean => false, isTurn = true } = hold;
   for (;;) {
     const verdict = recordSafely(agent, (recording) => {
-      const answer = gate(recording);
+      const answer = gate(recording, isTurn);
       if (answer === 'go') begin(recording);
       return answer;
     });

@@ -5,6 +5,7 @@ import type { ProcessRef } from '../../domain/process';
 import { currentIntent, isPaused } from './gate';
 import { clearInbox, type Message } from './inbox';
 import type { Recording } from './recording';
+import { countUnendedReply } from './spending';
 import { checkpointNow, cutShort } from './turns';
 import { update } from './update';
 
@@ -82,6 +83,7 @@ export function noteNoTerminal(recording: Recording): void {
 export function noteExit(recording: Recording, exit: { code: number | null; signal?: string }, failure?: string): void {
   // Launching again for the next message would only fail again.
   if (failure !== undefined) clearInbox(recording);
+  countUnendedReply(recording);
   recording.emit({ event: 'exited', ...exit, error: failure });
   if (recording.state.intent) return;
   cutShort(recording);

@@ -3,14 +3,15 @@ import { refOf } from '../../data/os/processes';
 import { type AgentEvent, abridge, abridgeText, failureOf } from '../../domain/events';
 import type { Recording } from './recording';
 import { endSession, startSession } from './sessions';
-import { askPerson, endRun, endTurn, noteAnswer, noteUsage, startTurn, toolCall, toolResult } from './turns';
+import { noteUsage } from './spending';
+import { askPerson, endRun, endTurn, noteAnswer, startTurn, toolCall, toolResult } from './turns';
 import { update } from './update';
 
 /** Events that say what we did. From outside they would make the timeline untrue. */
 const OURS = new Set([
   ...['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'checkpoint', 'enabled', 'disabled', 'unrecorded'],
   ...['supervised', 'launched', 'exited', 'stopping', 'stopped', 'dismissed', 'paused', 'pause_requested', 'resumed'],
-  ...['message_queued', 'message_delivered', 'messages_dropped'],
+  ...['message_queued', 'message_delivered', 'messages_dropped', 'unobserved'],
 ]);
 /** Fields that mean something in our log. A reported one is taken where its event has it, and else left out. */
 const KNOWN_FIELDS = new Set([

@@ -91,6 +91,8 @@ interface Session {
   conversation?: Conversation;
   /** For an agent that was started by hand: it exits when its prompt is done. */
   oneShot?: boolean;
+  /** The value of the variable that names its harness's folder, such as CODEX_HOME, or ''. Later launches get the same. */
+  home?: string;
 }
 
 /** Whether another harness is already this agent: then `process` is one that the agent started, and is not recorded. */
@@ -100,7 +102,7 @@ export function belongsToAnother({ state }: Pick<Recording, 'state'>, process: P
 
 export function startSession(
   recording: Recording,
-  { process, conversation, oneShot = false }: Session,
+  { process, conversation, oneShot = false, home }: Session,
   extra?: object,
 ): void {
   const { state } = recording;
@@ -111,7 +113,13 @@ export function startSession(
   }
   if (conversation) noteConversation(recording, conversation);
   recording.emit(
-    { event: 'session_start', pid: process?.pid, pidStart: process?.start, oneShot: state.oneShot },
+    {
+      event: 'session_start',
+      pid: process?.pid,
+      pidStart: process?.start,
+      oneShot: state.oneShot,
+      home: recording.spec.sandbox ? undefined : home,
+    },
     extra,
   );
 }

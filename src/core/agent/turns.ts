@@ -1,19 +1,14 @@
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
-import { costOf, priceFor } from '../../domain/config';
-import { abridge, type Tokens } from '../../domain/events';
+import { abridge } from '../../domain/events';
+import type { Usage } from '../../domain/usage';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import type { Recording } from './recording';
+import { countUnendedReply, priced, takeReplyUsage } from './spending';
 import { update } from './update';
 
 /** Fields that go into the audit line as they are. */
 type Extra = Record<string, unknown>;
-
-export interface Usage {
-  tokens?: Tokens;
-  cost?: number;
-  model?: string;
-}
 
 export interface TurnEnd extends Usage {
   reply?: string;
@@ -64,6 +59,7 @@ export function checkpointNow(recording: Recording, request: CheckpointRequest, 
 /** Closes a turn that will never end, and saves what it left. */
 export function cutShort(recording: Recording): void {
   const { state } = recording;
+  countUnendedReply(recording);
   if (!state.open) return;
   checkpointNow(
     recording,
@@ -104,16 +100,6 @@ export function toolResult(recording: Recording, result: ToolResult, extra?: Ext
   recording.emit({ event: 'tool_result', tool, toolCallId, error, message }, extra);
 }
 
-function priced({ spec, config }: Recording, { tokens, cost: reported, model }: Usage): Usage {
-  const price = tokens && reported === undefined && priceFor(config, spec.harness, model ?? spec.model);
-  return { tokens, cost: price ? costOf(tokens, price) : reported, model };
-}
-
-/** Spending that belongs to no turn, or that became known after it. */
-export function noteUsage(recording: Recording, usage: Usage): void {
-  recording.emit({ event: 'usage', ...priced(recording, usage) });
-}
-
 export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void {
   const { state, spec } = recording;
   ensureOpenTurn(recording);
@@ -125,8 +111,10 @@ export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void
   const subject = `turn-${turn}] ${toolResultCount || 'no'} tools${branch}`;
   const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject });
   const changes = checkpoint && describeChanges(recording, base, checkpoint);
+  const reply = takeReplyUsage(recording);
+  const usage = end.tokens || end.cost !== undefined ? end : (reply ?? end);
   const texts = { reply: end.reply?.slice(0, MOST_TEXT) || undefined, error: end.error?.slice(0, MOST_TEXT) };
-  recording.emit({ event: 'turn_end', toolResultCount, ...changes, ...priced(recording, end), ...texts }, extra);
+  recording.emit({ event: 'turn_end', toolResultCount, ...changes, ...priced(recording, usage), ...texts }, extra);
 }
 
 interface RunEnd {
@@ -150,6 +138,11 @@ export function askPerson(recording: Recording, question: string): void {
 
 export function noteAnswer(recording: Recording): void {
   if (recording.state.waiting) recording.emit({ event: 'answered' });
+}
+
+/** Says on the agent's card that some of its work is not being recorded, or with null that this is over. */
+export function noteUnobserved(recording: Recording, why: string | null): void {
+  if (recording.state.unobserved !== why) recording.emit({ event: 'unobserved', message: why ?? undefined });
 }
 
 /** Someone else may have edited a shared target since the last checkpoint, however recent that is. */

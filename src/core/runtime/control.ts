@@ -19,7 +19,9 @@ import { isPaused, limitReached } from '../agent/gate';
 import { type Message, queueMessage } from '../agent/inbox';
 import { allowTurns, beginStop, finishStop } from '../agent/intents';
 import { logDirectly, type Recording, withRecording } from '../agent/recording';
+import { priceBacklog } from '../agent/spending';
 import { readState } from '../agent/state';
+import { noPrice } from './cost-limit';
 import type { Harness, Harnesses } from './harness';
 import { launchableHarness, requireInstalled } from './lookup';
 import { requireOwnProcess } from './reach';
@@ -54,6 +56,8 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
     const raised = { ...recording.spec.limits, ...limits };
+    const [unpriced] = priceBacklog(recording);
+    if (unpriced && raised.maxCost !== undefined) throw noPrice(unpriced);
     const limit = limitReached(raised, state);
     if (limit)
       throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');

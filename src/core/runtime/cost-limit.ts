@@ -1,18 +1,26 @@
 import type { Limits } from '../../domain/agent';
-import { type Config, priceFor } from '../../domain/config';
+import type { Config } from '../../domain/config';
 import { Refusal } from '../../domain/refusal';
+import { NO_TOKENS, priceNames } from '../../domain/usage';
+import { costOf, priceHint } from '../agent/pricing';
 import type { Harness } from './harness';
 
+export function noPrice(model: string): Refusal {
+  const message = `The model ${model} has no price, so a cost limit cannot be kept.`;
+  return new Refusal('no_price', message, `${priceHint(model)}, or use --max-turns.`);
+}
+
+/**
+ * Refuses a cost limit for a model that is known to have no price. Which model a harness takes by default, or for a
+ * short name such as `sonnet`, shows only in its first reply. If that one has no price, the agent stops there.
+ */
 export function requireEnforceable(
   { maxCost }: Limits,
   harness: Harness,
   model: string | undefined,
   config: Config,
 ): void {
-  if (maxCost === undefined || harness.reportsCost || priceFor(config, harness.name, model)) return;
-  throw new Refusal(
-    'no_price',
-    `${harness.name} gives no cost for a turn, so a cost limit could not be enforced.`,
-    `Add "prices": {"${model ?? harness.name}": {"input": USD, "output": USD}}, per million tokens, to config.json, or use --max-turns.`,
-  );
+  if (maxCost === undefined || harness.reportsCost || !model) return;
+  const isShortName = !/\d/.test(priceNames(model)[0] ?? '');
+  if (!isShortName && !costOf(config, { harness: harness.name, model }, model, NO_TOKENS)) throw noPrice(model);
 }

@@ -20,3 +20,8 @@ export function findFolders(variable: string, defaultHome: string, settingsName:
 export function commonSkills(root = homedir()): string {
   return join(root, '.agents/skills');
 }
+
+/** The value of the harness's variable as the user set it, or ''. */
+export function chosenHome({ variable }: HarnessFolders): string {
+  return process.env[variable] ?? '';
+}

@@ -3,7 +3,8 @@ import { PHASES } from '../../domain/activity';
 import { type AgentSpec, AgentSpecSchema } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import { AuthorSchema, ConversationSchema, TreeStateSchema } from '../../domain/checkpoint';
-import { STOP_REASONS } from '../../domain/events';
+import { STOP_REASONS, TokensSchema } from '../../domain/events';
+import { UsageSchema } from '../../domain/usage';
 import { PaneSchema } from '../os/tmux';
 import { readIfSound, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
@@ -71,6 +72,11 @@ const SavedSchema = v.object({
     queued: number,
     cost: v.nullable(number),
     tokens: number,
+    costEstimated: flag,
+    unpriced: v.array(v.object({ model: v.optional(v.string()), tokens: TokensSchema })),
+    unobserved: text,
+    replyUsage: v.nullable(UsageSchema),
+    home: text,
   }),
   spec: AgentSpecSchema,
   logged: v.object({ audit: number, unrecorded: number }),

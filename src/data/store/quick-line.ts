@@ -31,6 +31,7 @@ const [INPUT, OUTPUT, CACHE_READ, CACHE_WRITE] = [
   key('cacheWrite'),
 ];
 const [COST, MODEL, REPLY] = [key('cost'), key('model', '"'), key('reply', '"')];
+const ESTIMATED = key('estimated', 'true');
 
 const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
@@ -46,6 +47,7 @@ export const quickEvent: QuickEvent = {
   error: false,
   toolResultCount: 0,
   commit: undefined,
+  estimated: undefined,
   reply: undefined,
   cost: undefined,
   tokens: undefined,
@@ -79,7 +81,11 @@ function readTurnEnd(cursor: ByteCursor): boolean {
   event.tokens = cursor.take(INPUT) ? tokens : undefined;
   if (event.tokens && !readTokens(cursor)) return false;
   event.cost = cursor.take(COST) ? cursor.amount() : undefined;
-  if (event.cost === -1 || (cursor.take(MODEL) && !cursor.skipText())) return false;
+  const hasModel = cursor.take(MODEL);
+  if (event.cost === -1 || (hasModel && !cursor.skipText())) return false;
+  // Tokens with no price are summed by model, whose name this reader skips.
+  if (event.tokens && event.cost === undefined && hasModel) return false;
+  event.estimated = cursor.take(ESTIMATED) || undefined;
   event.reply = cursor.take(REPLY) ? LATER : undefined;
   return (!event.reply || cursor.skipText()) && cursor.takeByte(BRACE);
 }

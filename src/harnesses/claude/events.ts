@@ -1,9 +1,10 @@
 import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
-import { notePrompt } from '../../core/agent/turns';
+import { notePrompt, noteUnobserved } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
-import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
+import { Denial, HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
+import type { Payload } from '../../core/runtime/hooks/payload';
 import { closeSession, followFork } from '../../core/runtime/hooks/session';
 import {
   askAbout,
@@ -14,7 +15,10 @@ import {
   noteResult,
   passAsSubagent,
 } from '../../core/runtime/hooks/steps';
-import { countSubagent, endsWithAnswer, readTurn, unread } from './reading';
+import { isAlive } from '../../data/os/processes';
+import { folders } from './folders';
+import { presenceOf } from './presence';
+import { countSubagent, countTheRest, endsWithAnswer, readTurn, unread } from './reading';
 import { hasBegun } from './transcript';
 
 function wasInterrupted({ state }: Recording): boolean {
@@ -45,7 +49,9 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
   return isMidTurn || (await beginTurn(hook)) ? hook.record(takeNotes) : undefined;
 }
 
-async function onToolCall(hook: Hook): Promise<void> {
+const STAY_HERE = 'This folder is already set aside for you, and work anywhere else would be lost. Go on here.';
+
+async function onToolCall(hook: Hook): Promise<Denial | undefined> {
   const { payload, record } = hook;
   const note = (recording: Recording): void => {
     followFork(recording);
@@ -56,13 +62,27 @@ async function onToolCall(hook: Hook): Promise<void> {
     if (recording.state.open) note(recording);
     return !recording.state.open;
   });
-  // Another Stop hook can set the model going again with no prompt.
+  // A Stop hook of the user's can set the model going again with no prompt.
   if (needsTurn && (await beginTurn(hook))) record(note);
+  // A worktree of Claude Code's own would be in no checkpoint and no merge.
+  const isLeaving =
+    payload.tool_name === 'EnterWorktree' && record(({ state, spec }) => state.ours && spec.targets.length > 0);
+  return isLeaving ? new Denial(STAY_HERE) : undefined;
+}
+
+/** One that was started by hand is free to leave, and its card then says so. */
+function noteWorktree(recording: Recording, { tool_name: tool, cwd = '' }: Payload): void {
+  if (tool !== 'EnterWorktree' && tool !== 'ExitWorktree') return;
+  const isRecorded = tool === 'ExitWorktree' || recording.spec.targets.some(({ path }) => path === cwd);
+  noteUnobserved(recording, isRecorded ? null : `it works in ${cwd}, which is in no checkpoint`);
 }
 
 function onToolResult({ payload, record }: Hook): void {
   const failure = payload.hook_event_name === 'PostToolUse' ? undefined : (payload.error ?? 'failed');
-  record((recording) => noteResult(recording, payload, failure));
+  record((recording) => {
+    noteResult(recording, payload, failure);
+    if (!failure && !payload.agent_id) noteWorktree(recording, payload);
+  });
 }
 
 async function onBatch(hook: Hook): Promise<void> {
@@ -84,14 +104,25 @@ async function onBatch(hook: Hook): Promise<void> {
   await (subagent ? passAsSubagent(hook) : beginTurn(hook));
 }
 
-function onStop({ payload, record }: Hook): void {
+/** The user's own Stop hooks run beside this one. They may still edit files, or send the model back to work. */
+async function onStop(hook: Hook): Promise<void> {
+  const { payload, record } = hook;
+  const wasSentBack = record((recording) => {
+    const isLingering = recording.state.open !== null && memoryOf(recording.state).lingering;
+    if (isLingering) finishTurn(recording);
+    return isLingering;
+  });
+  if (wasSentBack && !(await beginTurn(hook))) return;
   record((recording) => {
     const { state } = recording;
     const memory = editMemory(recording);
-    if (state.open && memory.lingering) finishTurn(recording);
     readTurn(recording, payload.last_assistant_message ? endsWithAnswer : undefined);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
-    memory.lingering = state.open !== null && payload.background_tasks.some(({ type }) => type === 'subagent');
+    const hasSubagents = payload.background_tasks.some(({ type }) => type === 'subagent');
+    // The supervisor ends the turn when Claude Code says that it is idle, or exits.
+    const isWatched = isAlive(state.supervisor) && (state.oneShot || presenceOf(state) !== undefined);
+    memory.lingering = state.open !== null && (hasSubagents || isWatched);
+    memory.answeredAt = hasSubagents ? undefined : Math.floor(performance.timeOrigin);
     if (memory.lingering) return;
     finishTurn(recording);
     finishRun(recording);
@@ -112,7 +143,7 @@ function onFailure({ payload, record }: Hook): void {
 }
 
 /** Claude Code does not wait for StopFailure, so a headless one can be gone before that hook has run. */
-export function noteUnseenFailure(recording: Recording): void {
+function noteUnseenFailure(recording: Recording): void {
   const { state } = recording;
   const memory = editMemory(recording);
   const last = state.open && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
@@ -123,12 +154,21 @@ function onSubagentStop({ payload: { agent_id: id }, record }: Hook): void {
   if (id) record((recording) => countSubagent(recording, id, endsWithAnswer));
 }
 
+/** Closes what the last hooks of a session left open. */
+export function settleLastPrompt(recording: Recording): void {
+  (memoryOf(recording.state).lingering ? settle : noteUnseenFailure)(recording);
+}
+
 function onSessionEnd(hook: Hook): void {
-  closeSession(hook, (recording) => (memoryOf(recording.state).lingering ? settle : noteUnseenFailure)(recording));
+  closeSession(hook, (recording) => {
+    settleLastPrompt(recording);
+    countTheRest(recording);
+  });
 }
 
 export const CLAUDE_HOOKS: HookAdapter = {
   name: 'claude',
+  folders,
   events: {
     SessionStart: [RECORDING, () => undefined],
     UserPromptSubmit: [HOLDING, onPrompt],

@@ -9,12 +9,14 @@ import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
 import { CLAUDE_HOOKS } from './events';
 import { folders } from './folders';
+import { whyHooksAreOff } from './hook-settings';
 import { asText, INPUT_BOX } from './input-box';
 import { CLAUDE_INSTALLER } from './installer';
 import { CLAUDE_MCP } from './mcp';
 import { CLAUDE_PERMISSIONS } from './permissions';
+import { isAtRest, presenceOf } from './presence';
 import { cut, hasBegun } from './transcript';
-import { afterExit, isAtRest, presenceOf, watch } from './watch';
+import { afterExit, watch } from './watch';
 
 /** With these, which a Claude Code leaves to what it starts, ours would take itself for a part of that session. */
 const PARENT_VARIABLES = /^CLAUDE(CODE|_PID|_PROJECT_DIR|_ENV_FILE|_CODE_(ENTRYPOINT|(CHILD|SESSION|STARTER)_\w+))$/;
@@ -56,6 +58,9 @@ export const claude: Harness = {
   reportsCost: false,
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {
+    const cause = whyHooksAreOff(spec);
+    if (cause)
+      throw new Error(`claude has its hooks turned off by ${cause}, so it could be neither recorded nor limited`);
     const model = spec.model ? ['--model', spec.model] : [];
     const argv = [
       'claude',

@@ -1,23 +1,28 @@
+import { join } from 'node:path';
 import type { Recording } from '../../core/agent/recording';
-import { noteUsage, type Usage } from '../../core/agent/turns';
+import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
 import { editMemory, type Memory } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
+import { listFolder } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
-import { answeredCalls, type Message, messagesIn, tokensOf } from './transcript';
+import type { Usage } from '../../domain/usage';
+import { answeredCalls, type Message, messagesIn, repliesIn, sideCallsIn, tokensSince } from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */
 const LAG_MS = 2000;
 
 type Test = (messages: Message[]) => boolean;
 
-interface News extends Usage {
-  reply?: string;
+interface News {
+  /** One for each request. */
+  usages: Usage[];
+  reply: string;
   offset: number;
   isComplete: boolean;
 }
 
-function isOurs({ timestamp = '' }: Message, { since }: Memory): boolean {
+function isOurs({ timestamp = '' }: { timestamp?: string }, { since }: Memory): boolean {
   return !(Date.parse(timestamp) < since);
 }
 
@@ -33,13 +38,23 @@ function takeNews(memory: Memory, file: string, test?: Test): News {
     if (sizeOf(file) > found.offset) found = unread(memory, file);
     return test?.(found.messages) ?? true;
   };
-  const counted = memory.read[file]?.counted;
   const passed = blockUntil(isComplete, memory.lagging ? 0 : LAG_MS);
-  const replies = found.messages.filter(({ type, message }) => type === 'assistant' && message.id !== counted);
-  const last = replies.at(-1)?.message;
-  memory.read[file] = { offset: found.offset, counted: last?.id ?? counted };
-  const reply = replies.flatMap(({ message }) => message.content.flatMap(({ text }) => text ?? [])).join('\n');
-  return { tokens: tokensOf(replies), model: last?.model, reply, offset: found.offset, isComplete: passed };
+  const { counted, tokens: before } = memory.read[file] ?? {};
+  const replies = repliesIn(found.messages);
+  // The last read may have come in the middle of a reply, whose later lines have more output tokens.
+  const usages = replies.map(({ id, tokens, model }) => ({
+    model,
+    tokens: id === counted ? tokensSince(before, tokens) : tokens,
+  }));
+  const last = replies.at(-1);
+  memory.read[file] = { offset: found.offset, counted: last?.id ?? counted, tokens: last?.tokens ?? before };
+  const blocks = found.messages.flatMap(({ type, message }) => (type === 'assistant' ? message.content : []));
+  return {
+    usages,
+    reply: blocks.flatMap(({ text }) => text ?? []).join('\n'),
+    offset: found.offset,
+    isComplete: passed,
+  };
 }
 
 export const endsWithAnswer: Test = (messages) => {
@@ -54,15 +69,54 @@ export function readTurn(recording: Recording, until?: string[] | Test): void {
   if (!file) return;
   const calls = Array.isArray(until) ? until : undefined;
   const hasResults: Test = (messages) => calls?.every((id) => answeredCalls(messages).includes(id)) ?? true;
-  const { offset, isComplete, ...end } = takeNews(memory, file, Array.isArray(until) ? hasResults : until);
+  const { offset, isComplete, usages, reply } = takeNews(memory, file, Array.isArray(until) ? hasResults : until);
+  for (const usage of usages) noteReplyUsage(recording, usage);
   if (until) memory.lagging = !isComplete;
   const mark = isComplete ? undefined : calls?.join(' ');
-  memory.end = { ...end, reply: end.reply?.slice(0, 4000), conversation: { file, bytes: offset, mark } };
+  memory.end = { reply: reply.slice(0, 4000), conversation: { file, bytes: offset, mark } };
+  countSideCalls(recording);
+}
+
+function subagentFile({ transcript }: Readonly<Memory>, name: string): string | undefined {
+  return transcript && join(transcript.replace(/\.jsonl$/, ''), 'subagents', name);
+}
+
+function countFile(recording: Recording, file: string | undefined, test?: Test): void {
+  if (!file || !sizeOf(file)) return;
+  for (const usage of takeNews(editMemory(recording), file, test).usages) noteUsage(recording, usage);
 }
 
 export function countSubagent(recording: Recording, id: string, test?: Test): void {
+  countFile(recording, subagentFile(editMemory(recording), `agent-${id}.jsonl`), test);
+}
+
+const SIDE_CALLS = 'model-calls/calls.jsonl.record';
+
+export function hasNewSideCalls(memory: Readonly<Memory>): boolean {
+  const file = subagentFile(memory, SIDE_CALLS);
+  return !!file && sizeOf(file) > (memory.read[file]?.offset ?? 0);
+}
+
+/** Counts the requests that Claude Code makes for itself, such as a compaction. They have a file of their own. */
+export function countSideCalls(recording: Recording): void {
   const memory = editMemory(recording);
-  const file = memory.transcript?.replace(/\.jsonl$/, `/subagents/agent-${id}.jsonl`);
-  const { tokens, model } = file && sizeOf(file) ? takeNews(memory, file, test) : ({} as Usage);
-  if (tokens) noteUsage(recording, { tokens, model });
+  const file = subagentFile(memory, SIDE_CALLS);
+  if (!file || !hasNewSideCalls(memory)) return;
+  const { offset: start = 0, asked = {} } = memory.read[file] ?? {};
+  const { lines, offset } = readLines(file, start, sizeOf(file));
+  // One line names the model of a request, and a later one what it used.
+  for (const { source, model, tokens } of sideCallsIn(lines).filter((call) => isOurs(call, memory))) {
+    if (model) asked[source] = model;
+    if (tokens) noteUsage(recording, { tokens, model: asked[source] });
+  }
+  memory.read[file] = { offset, asked };
+}
+
+/** When a session ends, or its process does: counts every request that no hook has. */
+export function countTheRest(recording: Recording): void {
+  const memory = editMemory(recording);
+  const names = listFolder(subagentFile(memory, '') ?? '').filter((name) => /^agent-.*\.jsonl$/.test(name));
+  for (const file of [memory.transcript, ...names.map((name) => subagentFile(memory, name))])
+    countFile(recording, file);
+  countSideCalls(recording);
 }

@@ -4,13 +4,15 @@ import { count, text } from '../../core/runtime/hooks/payload';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
-import { parseJson, type Tokens } from '../../domain/events';
+import { parseJson } from '../../domain/events';
+import { type BilledTokens, NO_TOKENS } from '../../domain/usage';
 
 const UsageSchema = v.object({
   input_tokens: count,
   output_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
+  cache_creation: v.fallback(v.optional(v.object({ ephemeral_1h_input_tokens: count })), undefined),
 });
 
 const MessageSchema = v.object({
@@ -30,7 +32,15 @@ export type Message = v.InferOutput<typeof MessageSchema>;
 
 /** These would bring a queued prompt, a later place or the source's cost into a fork. */
 const LeftOutSchema = v.object({ type: v.picklist(['queue-operation', 'last-prompt', 'cost-state']) });
-const CostSchema = v.object({ type: v.literal('cost-state'), totalCostUSD: v.number() });
+
+const SideCallSchema = v.object({
+  timestamp: text,
+  attachment: v.object({
+    source: v.string(),
+    sent: v.optional(v.object({ model: text })),
+    came: v.optional(v.object({ usage: v.fallback(v.optional(UsageSchema), undefined) })),
+  }),
+});
 
 export function messagesIn(lines: string[]): Message[] {
   return lines.flatMap((line) => {
@@ -47,24 +57,42 @@ export function answeredCalls(messages: Message[]): string[] {
   return messages.flatMap(({ message }) => message.content.flatMap(({ tool_use_id: id }) => id ?? []));
 }
 
-/** Each block of a reply is a line that repeats the reply's usage, so a reply counts once. */
-export function tokensOf(replies: Message[]): Tokens | undefined {
-  const usages = [...new Map(replies.map(({ message }) => [message.id, message.usage])).values()];
-  const sum = (key: keyof typeof UsageSchema.entries): number =>
-    usages.reduce((total, usage) => total + (usage?.[key] ?? 0), 0);
-  if (!usages.length) return undefined;
+function tokensOf(usage: v.InferOutput<typeof UsageSchema>): BilledTokens {
   return {
-    input: sum('input_tokens'),
-    output: sum('output_tokens'),
-    cacheRead: sum('cache_read_input_tokens'),
-    cacheWrite: sum('cache_creation_input_tokens'),
+    input: usage.input_tokens,
+    output: usage.output_tokens,
+    cacheRead: usage.cache_read_input_tokens,
+    cacheWrite: usage.cache_creation_input_tokens,
+    cacheWriteHour: usage.cache_creation?.ephemeral_1h_input_tokens,
   };
 }
 
-/** The session's running total, which Claude Code writes as it leaves, as of `bytes`. */
-export function costUpTo(file: string, bytes: number): number {
-  const entries = readLines(file, 0, bytes).lines.filter((line) => line.includes('"cost-state"'));
-  return entries.map(parseJson).findLast((entry) => v.is(CostSchema, entry))?.totalCostUSD ?? 0;
+/** Each block of a reply is a line with the reply's usage so far, so a reply counts once, by its last line. */
+export function repliesIn(messages: Message[]): { id?: string; model?: string; tokens: BilledTokens }[] {
+  const replies = messages.flatMap(({ type, message: { id, model, usage } }) =>
+    type === 'assistant' && usage ? [{ id, model, tokens: tokensOf(usage) }] : [],
+  );
+  return [...new Map(replies.map((reply) => [reply.id, reply])).values()];
+}
+
+/** Only the output of a reply grows from one of its lines to the next. */
+export function tokensSince(before: BilledTokens | undefined, now: BilledTokens): BilledTokens {
+  return { ...NO_TOKENS, output: Math.max(0, now.output - (before ?? now).output) };
+}
+
+/** The lines that tell of a request being sent, with its model, or answered, with its tokens. */
+export function sideCallsIn(
+  lines: string[],
+): { source: string; timestamp?: string; model?: string; tokens?: BilledTokens }[] {
+  return lines.flatMap((line) => {
+    const result = line.includes('"model_call"') ? v.safeParse(SideCallSchema, parseJson(line)) : undefined;
+    if (!result?.success) return [];
+    const {
+      timestamp,
+      attachment: { source, sent, came },
+    } = result.output;
+    return [{ source, timestamp, model: sent?.model, tokens: came?.usage && tokensOf(came.usage) }];
+  });
 }
 
 /** A mark names the turn's calls, where their results had yet to be written when it ended. */

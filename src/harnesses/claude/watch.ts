@@ -1,64 +1,51 @@
-import { join } from 'node:path';
-import * as v from 'valibot';
-import { type Recording, recordSafely } from '../../core/agent/recording';
-import { noteAnswer, noteUsage } from '../../core/agent/turns';
-import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
-import { sizeOf } from '../../core/runtime/hooks/session';
+import { halt } from '../../core/agent/gate';
+import { type Recording, recordSafely, specOf } from '../../core/agent/recording';
+import { noteAnswer, noteUnobserved } from '../../core/agent/turns';
+import { memoryOf } from '../../core/runtime/hooks/memory';
 import { ask } from '../../core/runtime/hooks/steps';
-import { readText } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
-import { parseJson } from '../../domain/events';
-import { noteUnseenFailure, settle } from './events';
-import { folders } from './folders';
-import { costUpTo } from './transcript';
-
-const PresenceSchema = v.object({
-  status: v.string(),
-  statusUpdatedAt: v.number(),
-  waitingFor: v.optional(v.string()),
-});
-type Presence = v.InferOutput<typeof PresenceSchema>;
+import { settle, settleLastPrompt } from './events';
+import { whyHooksAreOff } from './hook-settings';
+import { isAtRest, presenceOf } from './presence';
+import { countSideCalls, countTheRest, hasNewSideCalls } from './reading';
 
 /** A hook that is on its way says more than the status does, so it gets this long to arrive. */
 const GRACE_MS = 1000;
-
-/** What a running Claude Code says of itself. */
-export function presenceOf({ process }: AgentState): Presence | undefined {
-  const value = process && parseJson(readText(join(folders().home, `sessions/${process.pid}.json`)) ?? '');
-  return v.is(PresenceSchema, value) ? value : undefined;
-}
-
-/** `shell` is at rest too, with a command running in the background. */
-export function isAtRest({ status }: Presence): boolean {
-  return status === 'idle' || status === 'shell';
-}
+const HOOKS_OFF = 'its hooks are turned off by';
 
 function correctionFor(state: AgentState): ((recording: Recording) => void) | undefined {
   const presence = !state.oneShot && !state.intent && !state.betweenPrompts && presenceOf(state);
   if (!presence) return undefined;
-  const { turnAt, asked } = memoryOf(state);
+  const { turnAt, asked, answeredAt = Number.POSITIVE_INFINITY } = memoryOf(state);
   const { status, statusUpdatedAt: at, waitingFor = 'a dialog' } = presence;
   const isSettled = at > turnAt && Date.now() - at > GRACE_MS;
-  if (isAtRest(presence)) return isSettled ? settle : undefined;
+  if (isAtRest(presence)) return isSettled || at >= answeredAt ? settle : undefined;
   if (status === 'waiting') return isSettled && !state.waiting ? (recording) => ask(recording, waitingFor) : undefined;
   const isAnswered = state.waiting && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);
   return isAnswered ? noteAnswer : undefined;
 }
 
-/** No hook fires for Esc, for the answer to a dialog, or for some of the dialogs themselves. */
-export function watch(agent: AgentPaths, state: AgentState): void {
-  if (correctionFor(state)) recordSafely(agent, (recording) => correctionFor(recording.state)?.(recording));
+/** Claude Code reloads its settings as it runs, so its hooks can go off at any time. */
+function watchHooks(agent: AgentPaths, state: AgentState): void {
+  const cause = state.claimed && !state.intent ? whyHooksAreOff(specOf(agent)) : undefined;
+  const why = cause ? `${HOOKS_OFF} ${cause}` : null;
+  if (why === state.unobserved || (!why && !state.unobserved?.startsWith(HOOKS_OFF))) return;
+  recordSafely(agent, (recording) => {
+    noteUnobserved(recording, why);
+    const hasLimit = Object.values(recording.spec.limits).some((limit) => limit !== undefined);
+    if (why && hasLimit) halt(recording, 'unobserved', `${why}, so its limit cannot be kept`);
+  });
 }
 
-/** Claude Code names a cost only as it leaves. It is taken where the config has no price to count each turn by. */
+/** No hook fires for Esc, for the answer to a dialog, for some dialogs, or once the user's Stop hooks have all agreed. */
+export function watch(agent: AgentPaths, state: AgentState): void {
+  if (correctionFor(state)) recordSafely(agent, (recording) => correctionFor(recording.state)?.(recording));
+  if (hasNewSideCalls(memoryOf(state))) recordSafely(agent, countSideCalls);
+  watchHooks(agent, state);
+}
+
 export function afterExit(recording: Recording): void {
-  const { state } = recording;
-  if (!state.intent) noteUnseenFailure(recording);
-  const memory = editMemory(recording);
-  const { transcript: file, inherited, spentBefore } = memory;
-  if (!file || state.spent.cost > spentBefore) return;
-  memory.inherited = sizeOf(file);
-  const cost = costUpTo(file, memory.inherited) - costUpTo(file, inherited);
-  if (cost > 0) noteUsage(recording, { cost });
+  if (!recording.state.intent) settleLastPrompt(recording);
+  countTheRest(recording);
 }

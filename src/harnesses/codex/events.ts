@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
-import { forgetPrompt, notePrompt, noteUsage } from '../../core/agent/turns';
+import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
+import { forgetPrompt, notePrompt } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
@@ -16,9 +17,10 @@ import {
   noteResult,
   passAsSubagent,
 } from '../../core/runtime/hooks/steps';
-import { argumentsOf } from '../../data/os/processes';
+import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';
 import type { Tokens } from '../../domain/events';
+import { folders } from './folders';
 import { endOfRun, failureOf, hasBegun, headerOf } from './rollout';
 
 const UsageSchema = v.object({
@@ -109,8 +111,9 @@ function onResponse({ payload, record }: Hook): void {
   record((recording) => {
     const { state } = recording;
     if (payload.kind === 'sampling' && !payload.agent_id && state.open) {
-      Object.assign(editMemory(recording).end, usage, { error: readableError(payload.error) });
-    } else if (usage.tokens) noteUsage(recording, usage);
+      editMemory(recording).end.error = readableError(payload.error);
+      noteReplyUsage(recording, usage);
+    } else noteUsage(recording, usage);
   });
 }
 
@@ -130,7 +133,9 @@ function onStop({ payload, record }: Hook): void {
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     markPlace(recording);
     memory.lingering = recording.state.open !== null && memory.subagents.length > 0;
-    if (!memory.lingering) closeRun(recording);
+    // The user's own Stop hooks may still edit files, or send the model back to work. The rollout will tell a supervisor.
+    const isWatched = isAlive(recording.state.supervisor) && !!memory.run && !!headerOf(memory.transcript ?? '');
+    if (!memory.lingering && !isWatched) closeRun(recording);
   });
 }
 
@@ -156,6 +161,7 @@ function onInterrupt({ payload, record }: Hook): void {
 
 export const CODEX_HOOKS: HookAdapter = {
   name: 'codex',
+  folders,
   events: {
     SessionStart: [RECORDING, () => undefined],
     UserPromptSubmit: [RECORDING, onPrompt],

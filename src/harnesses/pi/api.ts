@@ -46,9 +46,10 @@ const ContentSchema = v.fallback(
   '',
 );
 
-const UsageSchema = v.object({ ...TokensSchema.entries, cost: v.optional(v.object({ total: v.number() })) });
+export const UsageSchema = v.object({ ...TokensSchema.entries, cost: v.optional(v.object({ total: v.number() })) });
 
 const MessageSchema = v.object({
+  role: text,
   content: ContentSchema,
   model: text,
   stopReason: text,
@@ -60,6 +61,8 @@ const MessageSchema = v.object({
 const EventSchema = v.object({
   text,
   title: text,
+  /** Only the new line has it, in `turn_end`. */
+  messageEntryId: text,
   toolName: text,
   toolCallId: text,
   args: v.optional(v.unknown()),

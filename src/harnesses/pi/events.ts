@@ -3,6 +3,7 @@ import { passGate } from '../../core/agent/gate';
 import { takeNotes } from '../../core/agent/inbox';
 import { type Recording, recordSafely } from '../../core/agent/recording';
 import { endSession, noteConversation, startSession } from '../../core/agent/sessions';
+import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
 import {
   askPerson,
   endRun,
@@ -15,24 +16,24 @@ import {
   toolResult,
 } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
+import { chosenHome } from '../../core/runtime/folders';
 import { identify } from '../../core/runtime/identity';
 import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
+import { folders } from './folders';
 import { type Link, placeOf } from './link';
+import { retryWindowMs } from './retries';
+import { sideRequestReader, usageOf } from './usage';
 
 const StampedSchema = v.object({ timestamp: v.number() });
 
 function turnEndOf({ message, toolResults }: PiEvent): TurnEnd {
-  const { cost, ...tokens } = message?.usage ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   return {
     toolResultCount: toolResults.length,
-    tokens,
-    // pi gives 0 for a model that has no price, and that is not the same as free.
-    cost: cost?.total || undefined,
-    model: message?.model,
+    ...usageOf(message ?? {}),
     reply: message?.content,
     error: message?.stopReason === 'error' ? readableError(message.errorMessage ?? 'the request failed') : undefined,
   };
@@ -47,16 +48,38 @@ function openSession(link: Link, context: PiContext): void {
   recordSafely(link.agent, (recording) => {
     noteConversation(recording, conversation ?? null);
     identity?.introduce(recording, { headless: !context.hasUI });
-    startSession(recording, { process: self, conversation, oneShot: !context.hasUI });
+    startSession(recording, { process: self, conversation, oneShot: !context.hasUI, home: chosenHome(folders()) });
     // Its tools inherit these: `stop` finds them by the tag, and commands that they run know their agent.
     const { agent, spec } = recording;
     Object.assign(process.env, { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name });
   });
 }
 
+interface Turn {
+  /** pi has announced it, and it has yet to pass the gate. */
+  isDue: boolean;
+  isOpen: boolean;
+  model?: string;
+  failure?: string;
+}
+
+/** The work on one prompt. */
+interface Run {
+  cwd: string;
+  /** Failed requests in a row. */
+  failures: number;
+  /** The new line sends `agent_settled` when it is really done. */
+  saysWhenSettled: boolean;
+  /** Set from `agent_end` until the end is recorded, or pi goes on. */
+  messageCount?: number;
+  timer?: NodeJS.Timeout;
+}
+
 /** Turns pi's events into the record. Each handler records before it first yields, since the old line does not wait. */
 export function recordEvents(pi: Pi, link: Link): void {
-  const turn = { isDue: false, isOpen: false, failure: undefined as string | undefined };
+  const turn: Turn = { isDue: false, isOpen: false };
+  const run: Run = { cwd: '', failures: 0, saysWhenSettled: false };
+  let readSideRequests = sideRequestReader(undefined);
   let session: PiContext['sessionManager'] | undefined;
   const record = <T>(work: (recording: Recording) => T): T | undefined => link.agent && recordSafely(link.agent, work);
 
@@ -64,6 +87,8 @@ export function recordEvents(pi: Pi, link: Link): void {
     link.rewind = undefined;
     // Kept apart from the context, which throws once the old line has begun to shut down.
     session = context.sessionManager;
+    run.cwd = context.cwd;
+    readSideRequests = sideRequestReader(session.getSessionFile());
     try {
       openSession(link, context);
     } catch (error) {
@@ -115,15 +140,46 @@ export function recordEvents(pi: Pi, link: Link): void {
     );
   });
 
+  listen(pi, 'message_end', ({ message }) => {
+    if (message?.role !== 'assistant') return;
+    turn.model = message.model;
+    record((recording) => noteReplyUsage(recording, usageOf(message)));
+  });
+
   listen(pi, 'turn_end', (event) => {
+    run.saysWhenSettled = event.messageEntryId !== undefined;
     if (!turn.isOpen) return;
     const end = { ...turnEndOf(event), conversation: session && placeOf({ sessionManager: session }) };
     Object.assign(turn, { isOpen: false, failure: end.error });
+    run.failures = end.error ? run.failures + 1 : 0;
     record((recording) => endTurn(recording, end));
+    countSideRequests();
   });
 
+  function countSideRequests(): void {
+    for (const usage of readSideRequests(turn.model)) record((recording) => noteUsage(recording, usage));
+  }
+
+  function finishRun(): void {
+    const { messageCount } = run;
+    clearTimeout(run.timer);
+    Object.assign(run, { messageCount: undefined, failures: 0 });
+    countSideRequests();
+    if (messageCount !== undefined) record((recording) => endRun(recording, { error: turn.failure, messageCount }));
+  }
+
+  // pi may go on after `agent_end`: it retries a failed request, and compacts.
   listen(pi, 'agent_end', ({ messages }) => {
-    record((recording) => endRun(recording, { error: turn.failure, messageCount: messages.length }));
+    run.messageCount = messages.length;
+    if (run.saysWhenSettled) return;
+    const waitMs = run.failures && retryWindowMs(run.failures, run.cwd);
+    if (waitMs) run.timer = setTimeout(finishRun, waitMs).unref();
+    else finishRun();
+  });
+  listen(pi, 'agent_settled', finishRun);
+  listen(pi, 'agent_start', () => {
+    clearTimeout(run.timer);
+    run.messageCount = undefined;
   });
 
   listen(pi, 'ui_prompt_start', ({ title = 'a question' }) => {
@@ -135,9 +191,13 @@ export function recordEvents(pi: Pi, link: Link): void {
   for (const name of ['session_compact', 'session_tree']) {
     listen(pi, name, (_, context) => {
       link.rewind = undefined;
+      countSideRequests();
       record((recording) => noteConversation(recording, placeOf(context) ?? null));
     });
   }
 
-  listen(pi, 'session_shutdown', () => record((recording) => endSession(recording)));
+  listen(pi, 'session_shutdown', () => {
+    finishRun();
+    record((recording) => endSession(recording));
+  });
 }

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { waitUntil } from '../../data/os/waiting';
 import type { Pi, PiContext } from './api';
 
 /** Inside a sandbox this takes the place of our extension, and hands each event to `sandbox.ts` outside. */
@@ -15,18 +16,28 @@ export function relayPi(pi: Pi, hook: string): void {
   const ask = (request: object): PiReply =>
     JSON.parse(spawnSync('node', [hook], { input: JSON.stringify(request), encoding: 'utf8' }).stdout || '{}');
   let session: PiContext['sessionManager'] | undefined;
+  const relay = (name: string, event: unknown, context: PiContext): unknown => {
+    try {
+      // The context throws once the old line has begun to shut down.
+      if (name === 'session_start') session = context.sessionManager;
+      const reply = ask({ name, event, file: session?.getSessionFile(), leaf: session?.getLeafId() });
+      for (const message of reply.messages ?? []) pi.sendMessage(message);
+      return reply.result;
+    } catch {
+      // Recording never breaks an agent, and the debug log is out of a sandbox's reach.
+      return undefined;
+    }
+  };
+  let isTurnDue = false;
   for (const name of ask({}).events ?? []) {
     pi.on(name, (event, context) => {
-      try {
-        // The context throws once the old line has begun to shut down.
-        if (name === 'session_start') session = context.sessionManager;
-        const reply = ask({ name, event, file: session?.getSessionFile(), leaf: session?.getLeafId() });
-        for (const message of reply.messages ?? []) pi.sendMessage(message);
-        return reply.result;
-      } catch {
-        // Recording never breaks an agent.
-        return undefined;
-      }
+      isTurnDue ||= name === 'turn_start';
+      if (name !== 'context') return relay(name, event, context);
+      // On the old line `context` overtakes earlier events, and they could not arrive while we block.
+      return waitUntil(() => isTurnDue, 2000, 2).then(() => {
+        isTurnDue = false;
+        return relay(name, event, context);
+      });
     });
   }
 }

@@ -38,7 +38,7 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
     else context.abort();
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
-  } else if (isAtRest && !state.oneShot && !state.prompt && hasMessage(agent)) {
+  } else if (isAtRest && state.betweenPrompts && !state.oneShot && !state.prompt && hasMessage(agent)) {
     const text = recordSafely(agent, takeMessage);
     if (text !== undefined) pi.sendUserMessage(text, { deliverAs: 'followUp' });
   }

@@ -1,6 +1,7 @@
 import type { AgentPaths } from '../../../data/store/paths';
 import type { ProcessRef } from '../../../domain/process';
 import type { Recording } from '../../agent/recording';
+import type { HarnessFolders } from '../folders';
 import type { Payload } from './payload';
 
 /** One call of our hook, for an agent that is recorded. */
@@ -13,12 +14,22 @@ export interface Hook {
   record<T>(work: (recording: Recording) => T): T | undefined;
 }
 
-/** What it returns, if that is text, is told to the model along with the prompt. */
+/** The answer to PreToolUse that keeps a tool from running. The model is told the reason. */
+export class Denial {
+  readonly reason: string;
+
+  constructor(reason: string) {
+    this.reason = reason;
+  }
+}
+
+/** It may return a `Denial`, or a text that is told to the model along with the prompt. */
 type Handler = (hook: Hook) => unknown;
 
 /** How a harness's hooks become the record. */
 export interface HookAdapter {
   name: string;
+  folders?(): HarnessFolders;
   /** The events that we hook, each with its time-out in seconds. */
   events: Record<string, [seconds: number, handler: Handler]>;
   /** How a session that was started by hand runs. */

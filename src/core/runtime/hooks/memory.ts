@@ -1,21 +1,26 @@
 import * as v from 'valibot';
 import type { AgentState } from '../../../domain/agent-state';
 import { ConversationSchema } from '../../../domain/checkpoint';
-import { TokensSchema } from '../../../domain/events';
+import { UsageSchema } from '../../../domain/usage';
 import type { Recording } from '../../agent/recording';
 import { keepForHarness } from '../../agent/sessions';
+
+const ReadSchema = v.object({
+  offset: v.number(),
+  /** The last reply that was counted, and what it had used by then. */
+  counted: v.optional(v.string()),
+  tokens: UsageSchema.entries.tokens,
+  /** The model that was last asked for each purpose, such as a compaction. */
+  asked: v.optional(v.record(v.string(), v.string())),
+});
 
 const MemorySchema = v.object({
   session: v.optional(v.string()),
   transcript: v.optional(v.string()),
   /** When this session was opened. A transcript's older messages were paid for by another. */
   since: v.optional(v.number(), 0),
-  /** How long the transcript was then. */
-  inherited: v.optional(v.number(), 0),
-  /** What the agent had cost by then. */
-  spentBefore: v.optional(v.number(), 0),
-  /** How far each transcript was read, and the last message in it that was counted. */
-  read: v.optional(v.record(v.string(), v.object({ offset: v.number(), counted: v.optional(v.string()) })), () => ({})),
+  /** How far each transcript was read. */
+  read: v.optional(v.record(v.string(), ReadSchema), () => ({})),
   /** The transcript did not show a turn's end in time, so it is not waited for until it does. */
   lagging: v.optional(v.boolean()),
   turnAt: v.optional(v.number(), 0),
@@ -27,16 +32,16 @@ const MemorySchema = v.object({
   /** What is known so far of how the open turn ends. */
   end: v.optional(
     v.object({
-      tokens: v.optional(TokensSchema),
-      model: v.optional(v.string()),
       reply: v.optional(v.string()),
       error: v.optional(v.string()),
       conversation: v.optional(ConversationSchema),
     }),
     () => ({}),
   ),
-  /** The model has given its last answer, and the turn stays open for subagents that are still at work. */
+  /** The model has given its last answer, and the turn stays open for subagents or the user's Stop hooks. */
   lingering: v.optional(v.boolean()),
+  /** When that answer came, if no subagent was still at work. */
+  answeredAt: v.optional(v.number()),
   subagents: v.optional(v.array(v.string()), () => []),
   /** A prompt that was typed in the middle of a turn. */
   interjection: v.optional(v.string()),

@@ -1,10 +1,10 @@
 import { readFileSync, writeSync } from 'node:fs';
 import * as v from 'valibot';
 import { recordSafely } from '../../agent/recording';
-import type { Hook, HookAdapter } from './adapter';
+import { Denial, type Hook, type HookAdapter } from './adapter';
 import { handStartedOwner, launchedOwner } from './owner';
 import { PayloadSchema } from './payload';
-import { openSession } from './session';
+import { followTranscript, openSession } from './session';
 
 /** Records the event on standard input. `isLaunched` tells the hooks of one run from those that `setup` wrote. */
 export async function runHook(adapter: HookAdapter, isLaunched: boolean): Promise<void> {
@@ -15,9 +15,16 @@ export async function runHook(adapter: HookAdapter, isLaunched: boolean): Promis
   const owner = handler && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
   if (!handler || !owner) return;
   const { agent, process, identity } = owner;
-  const hook: Hook = { agent, process, payload, record: (work) => recordSafely(agent, work) };
+  const record: Hook['record'] = (work) =>
+    recordSafely(agent, (recording) => {
+      followTranscript(recording, payload);
+      return work(recording);
+    });
+  const hook: Hook = { agent, process, payload, record };
   if (opens || identity) hook.record((recording) => openSession(recording, adapter, hook, identity));
-  const additionalContext = await handler(hook);
-  if (typeof additionalContext !== 'string') return;
-  writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext } }));
+  const answer = await handler(hook);
+  const print = (fields: object): number =>
+    writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, ...fields } }));
+  if (typeof answer === 'string') print({ additionalContext: answer });
+  else if (answer instanceof Denial) print({ permissionDecision: 'deny', permissionDecisionReason: answer.reason });
 }

@@ -2,11 +2,13 @@ import { statOf } from '../../../data/os/files';
 import { isAlive } from '../../../data/os/processes';
 import type { Recording } from '../../agent/recording';
 import { endSession, keepForHarness, noteConversation, noteServer, startSession } from '../../agent/sessions';
+import { chosenHome } from '../folders';
 import type { Identity } from '../identity';
 import { ensureSupervisor } from '../supervisor/start';
 import type { Hook, HookAdapter } from './adapter';
-import { memoryOf } from './memory';
+import { editMemory, memoryOf } from './memory';
 import { harnessProcess } from './owner';
+import type { Payload } from './payload';
 
 export function sizeOf(file: string): number {
   return statOf(file)?.size ?? 0;
@@ -26,19 +28,34 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
   if (!isFork) noteConversation(recording, file ? { file, bytes: hasBegun ? inherited : 0 } : null);
   const oneShot = process !== null && identity !== undefined && adapter.modeOf(payload, process) === 'headless';
   identity?.introduce(recording, { headless: oneShot });
-  startSession(recording, { process, oneShot });
+  startSession(recording, { process, oneShot, home: adapter.folders && chosenHome(adapter.folders()) });
   noteServer(recording, process ? null : harnessProcess());
   const read = file ? { [file]: { offset: inherited } } : {};
   keepForHarness(recording, {
     session,
     transcript: file,
     since: Date.now(),
-    inherited,
     read,
-    spentBefore: state.spent.cost,
   });
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
   if (identity && process && !oneShot) ensureSupervisor(recording);
+}
+
+/** A harness that moves to another folder may take its transcript along, with those of its subagents. */
+export function followTranscript(
+  recording: Recording,
+  { session_id: session, transcript_path: file, agent_id: subagent }: Payload,
+): void {
+  const { transcript: old, session: known } = memoryOf(recording.state);
+  if (subagent || !file || !old || file === old || session !== known) return;
+  const memory = editMemory(recording);
+  const stem = (path: string): string => path.replace(/\.jsonl$/, '');
+  const moved = (path: string): string =>
+    path.startsWith(stem(old)) ? stem(file) + path.slice(stem(old).length) : path;
+  memory.transcript = file;
+  memory.read = Object.fromEntries(Object.entries(memory.read).map(([path, place]) => [moved(path), place]));
+  const { conversation } = recording.state;
+  if (conversation?.file === old) noteConversation(recording, { ...conversation, file });
 }
 
 /** Moves the conversation from our cut to the fork's own transcript, once the model has answered in it. */
@@ -53,7 +70,8 @@ export function closeSession({ record, payload }: Hook, settle: (recording: Reco
   const isLeaving = payload.reason !== 'clear' && payload.reason !== 'resume';
   record((recording) => {
     if (memoryOf(recording.state).session !== payload.session_id) return;
-    if (!recording.state.intent) settle(recording);
+    // A supervisor settles it once the process is gone, and has the time for a checkpoint that this hook may lack.
+    if (!recording.state.intent && !(isLeaving && isAlive(recording.state.supervisor))) settle(recording);
     if (isLeaving) endSession(recording);
     noteServer(recording, null);
   });

@@ -3,7 +3,7 @@ import { isAlive, signal } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { configOrDefaults } from '../../../data/store/config';
 import { toolSubject } from '../../../domain/tools';
-import { isPaused, limitReached, passGate } from '../../agent/gate';
+import { passGate } from '../../agent/gate';
 import type { Recording } from '../../agent/recording';
 import { readState } from '../../agent/state';
 import { askPerson, endRun, endTurn, noteAnswer, notePrompt, startTurn, toolCall, toolResult } from '../../agent/turns';
@@ -16,15 +16,25 @@ import type { Call } from './payload';
 const HALT_MS = 5000;
 const QuestionsSchema = v.object({ questions: v.array(v.object({ question: v.string() })) });
 
-/** A harness goes on when its hook ends, so one that may not go on is kept waiting until it is gone. */
-async function hold({ agent, process: harness }: Hook, begin: (recording: Recording) => void): Promise<boolean> {
+/**
+ * A harness goes on when its hook ends, so one that may not go on is kept waiting until it is gone.
+ * Without `begin`, it is a subagent's step.
+ */
+async function hold({ agent, process: harness }: Hook, begin?: (recording: Recording) => void): Promise<boolean> {
   let isCancelled = false;
   process.on('SIGTERM', () => {
     isCancelled = true;
   });
   const isGone = (): boolean => harness !== null && !isAlive(harness);
   const maxMs = configOrDefaults(agent.root).maxPauseSeconds * 1000;
-  if (await passGate(agent, begin, { maxMs, isAbandoned: () => isCancelled || isGone() })) return true;
+  if (
+    await passGate(agent, (recording) => begin?.(recording), {
+      maxMs,
+      isTurn: !!begin,
+      isAbandoned: () => isCancelled || isGone(),
+    })
+  )
+    return true;
   if (harness && readState(agent).intent && !(await waitUntil(isGone, HALT_MS))) signal(harness.pid, 'SIGKILL');
   return false;
 }
@@ -35,14 +45,20 @@ export function beginTurn(hook: Hook): Promise<boolean> {
     const memory = editMemory(recording);
     if (memory.interjection !== undefined) notePrompt(recording, memory.interjection);
     startTurn(recording);
-    Object.assign(memory, { turnAt: Date.now(), calls: {}, end: {}, lingering: undefined, interjection: undefined });
+    Object.assign(memory, {
+      turnAt: Date.now(),
+      calls: {},
+      end: {},
+      lingering: undefined,
+      answeredAt: undefined,
+      interjection: undefined,
+    });
   });
 }
 
 /** A subagent's steps are no turns, but a pause and a cost limit hold between them too. */
 export async function passAsSubagent(hook: Hook): Promise<void> {
-  const isOverCost = hook.record(({ spec, state }) => limitReached({ maxCost: spec.limits.maxCost }, state));
-  if (isOverCost || isPaused(hook.agent)) await hold(hook, () => undefined);
+  await hold(hook);
 }
 
 export function noteCall(recording: Recording, { tool_name: tool, tool_use_id: toolCallId, tool_input }: Call): void {
@@ -81,7 +97,7 @@ export function askAbout({ record, payload }: Hook): void {
 export function finishTurn(recording: Recording): void {
   const memory = editMemory(recording);
   endTurn(recording, memory.end);
-  Object.assign(memory, { end: {}, calls: {}, lingering: undefined, asked: undefined });
+  Object.assign(memory, { end: {}, calls: {}, lingering: undefined, answeredAt: undefined, asked: undefined });
 }
 
 /** Ends the open turn, if there is one, and the work on the prompt. */

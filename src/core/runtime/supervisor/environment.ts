@@ -6,6 +6,8 @@ import { TAG_VARIABLE } from '../../../data/os/processes';
 import { readDocument } from '../../../data/store/documents';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
+import type { AgentState } from '../../../domain/agent-state';
+import type { Harness } from '../harness';
 
 const LaunchSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];
@@ -17,6 +19,14 @@ export function adoptEnvironment(agent: AgentPaths): void {
   const isInherited = (name: string): boolean => !TERMINAL_VARIABLES.includes(name);
   for (const name of Object.keys(process.env).filter(isInherited)) delete process.env[name];
   for (const name of Object.keys(env).filter(isInherited)) process.env[name] = env[name];
+}
+
+/** Its sessions and its log-in are in the harness's folder that it began with, whichever shell sends it a message now. */
+export function restoreHome(harness: Harness, { home }: AgentState): void {
+  const variable = harness.folders?.().variable;
+  if (!variable || home === null) return;
+  if (home) process.env[variable] = home;
+  else delete process.env[variable];
 }
 
 export function agentEnvironment(agent: AgentPaths, spec: AgentSpec): NodeJS.ProcessEnv {

@@ -16,7 +16,7 @@ import { readState } from '../../agent/state';
 import { conversationUpTo, keepConversation } from '../conversation';
 import type { Harness, Launch, Run } from '../harness';
 import { prepareSandbox } from '../sandbox/launch';
-import { agentEnvironment } from './environment';
+import { agentEnvironment, restoreHome } from './environment';
 import { type Exit, recordExit } from './exit';
 import { endProcesses, watchProcess } from './watch-process';
 
@@ -42,6 +42,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run 
   }
   const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
   noteRewindFollowed(recording, resumable(recording, harness));
+  restoreHome(harness, state);
   const env = agentEnvironment(agent, spec);
   return { agent, spec: { ...spec, headless: state.oneShot }, prompt, conversation: state.conversation, env };
 }

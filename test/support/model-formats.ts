@@ -1,0 +1,168 @@
+import { hash } from 'node:crypto';
+
+/** The three wire formats of the scripted model: how each is read, what it refuses, and how it streams a reply. */
+
+export type Call = { bash?: string; tool?: string; namespace?: string; input?: object };
+/** `input` is what was neither read from the cache nor written to it. `forAnHour` is the cache writes' lifetime. */
+export type Usage = { input: number; output: number; cacheRead: number; cacheWrite: number; forAnHour?: boolean };
+export type Reply = { say?: string; calls: Call[]; usage: Usage };
+export type Message = { role: string; text: string };
+
+type Format = {
+  messages(body): Message[];
+  faults(body): string[];
+  reply(reply: Reply, send: (data) => void, body): void;
+};
+
+const THOUGHT = 'Let me think.';
+const sign = (thought: string) => hash('sha256', thought, 'base64');
+const blocksOf = (content) => (typeof content === 'string' ? [{ text: content }] : (content ?? []));
+const textOf = (content) =>
+  blocksOf(content)
+    .map((part) => part.text ?? '')
+    .join('\n');
+const allInput = ({ input, cacheRead, cacheWrite }: Usage) => input + cacheRead + cacheWrite;
+
+let serial = 0;
+const unique = (prefix: string) => `${prefix}_${process.pid}_${++serial}`;
+
+function unpaired(calls: string[], results: string[]) {
+  return [
+    ...calls.filter((id) => !results.includes(id)).map((id) => `the call ${id} has no result`),
+    ...results.filter((id) => !calls.includes(id)).map((id) => `the result ${id} has no call`),
+  ];
+}
+
+const chatCompletions: Format = {
+  messages: (body) => body.messages.map(({ role, content }) => ({ role, text: textOf(content) })),
+  faults: ({ messages }) =>
+    unpaired(
+      messages.flatMap((message) => message.tool_calls ?? []).map(({ id }) => id),
+      messages.flatMap((message) => message.tool_call_id ?? []),
+    ),
+  reply({ say, calls, usage }, send) {
+    const delta = (fields: object) => send({ choices: [{ index: 0, delta: { role: 'assistant', ...fields } }] });
+    delta({ reasoning_content: THOUGHT });
+    if (say) delta({ content: say });
+    for (const [index, { bash, tool = 'bash', input = { command: bash } }] of calls.entries()) {
+      const call = { name: tool, arguments: JSON.stringify(input) };
+      delta({ tool_calls: [{ index, id: unique('call'), type: 'function', function: call }] });
+    }
+    send({
+      choices: [{ index: 0, delta: {}, finish_reason: calls.length ? 'tool_calls' : 'stop' }],
+      usage: {
+        prompt_tokens: allInput(usage),
+        prompt_tokens_details: { cached_tokens: usage.cacheRead },
+        completion_tokens: usage.output,
+        total_tokens: allInput(usage) + usage.output,
+      },
+    });
+  },
+};
+
+const anthropicMessages: Format = {
+  messages: chatCompletions.messages,
+  faults({ messages }) {
+    const blocks = messages.flatMap(({ content }) => blocksOf(content));
+    const forged = blocks.filter(
+      ({ type, thinking, signature }) => type === 'thinking' && signature !== sign(thinking),
+    );
+    const calls = blocks.filter(({ type }) => type === 'tool_use').map(({ id }) => id);
+    return [
+      ...unpaired(
+        calls,
+        blocks.flatMap((block) => block.tool_use_id ?? []),
+      ),
+      ...forged.map(() => 'altered thinking'),
+    ];
+  },
+  reply({ say, calls, usage }, send, { model }) {
+    const { input, cacheRead, cacheWrite, forAnHour } = usage;
+    const counts = {
+      input_tokens: input,
+      cache_read_input_tokens: cacheRead,
+      cache_creation_input_tokens: cacheWrite,
+      cache_creation: {
+        ephemeral_5m_input_tokens: forAnHour ? 0 : cacheWrite,
+        ephemeral_1h_input_tokens: forAnHour ? cacheWrite : 0,
+      },
+      output_tokens: 1,
+    };
+    send({
+      type: 'message_start',
+      message: { id: unique('msg'), type: 'message', role: 'assistant', model, content: [], usage: counts },
+    });
+    let index = 0;
+    function block(start: object, ...deltas: object[]) {
+      send({ type: 'content_block_start', index, content_block: start });
+      for (const delta of deltas) send({ type: 'content_block_delta', index, delta });
+      send({ type: 'content_block_stop', index: index++ });
+    }
+    block(
+      { type: 'thinking', thinking: '', signature: '' },
+      { type: 'thinking_delta', thinking: THOUGHT },
+      { type: 'signature_delta', signature: sign(THOUGHT) },
+    );
+    if (say) block({ type: 'text', text: '' }, { type: 'text_delta', text: say });
+    for (const { bash, tool: name = 'Bash', input = { command: bash } } of calls)
+      block(
+        { type: 'tool_use', id: unique('toolu'), name, input: {} },
+        { type: 'input_json_delta', partial_json: JSON.stringify(input) },
+      );
+    send({
+      type: 'message_delta',
+      delta: { stop_reason: calls.length ? 'tool_use' : 'end_turn' },
+      usage: { output_tokens: usage.output },
+    });
+    send({ type: 'message_stop' });
+  },
+};
+
+const openAiResponses: Format = {
+  messages: (body) =>
+    body.input.map(({ type, role, content }) => ({
+      role: type === 'function_call' || type === 'reasoning' ? 'assistant' : role,
+      text: textOf(content),
+    })),
+  faults({ input }) {
+    const idsOf = (wanted: string) => input.filter(({ type }) => type === wanted).map((item) => item.call_id);
+    const isBroken = (item, at: number) =>
+      item.type === 'reasoning' &&
+      (item.encrypted_content !== sign(THOUGHT) || (input[at + 1]?.role ?? 'assistant') === 'user');
+    return [
+      ...unpaired(idsOf('function_call'), idsOf('function_call_output')),
+      ...input.filter(isBroken).map(() => 'altered or lone thinking'),
+    ];
+  },
+  reply({ say, calls, usage }, send) {
+    const id = unique('resp');
+    const item = (fields: object) => send({ type: 'response.output_item.done', item: fields });
+    send({ type: 'response.created', response: { id } });
+    item({
+      type: 'reasoning',
+      id: unique('rs'),
+      summary: [{ type: 'summary_text', text: THOUGHT }],
+      encrypted_content: sign(THOUGHT),
+    });
+    if (say)
+      item({ type: 'message', role: 'assistant', id: unique('msg'), content: [{ type: 'output_text', text: say }] });
+    for (const { bash, tool: name = 'exec_command', namespace, input } of calls) {
+      const args = JSON.stringify(input ?? { cmd: bash, login: false, yield_time_ms: 30_000 });
+      item({ type: 'function_call', call_id: unique('call'), namespace, name, arguments: args });
+    }
+    const counts = {
+      input_tokens: allInput(usage),
+      input_tokens_details: { cached_tokens: usage.cacheRead },
+      output_tokens: usage.output,
+      output_tokens_details: { reasoning_tokens: 5 },
+      total_tokens: allInput(usage) + usage.output,
+    };
+    send({ type: 'response.completed', response: { id, usage: counts } });
+  },
+};
+
+export const FORMATS = {
+  '/v1/chat/completions': chatCompletions,
+  '/v1/messages': anthropicMessages,
+  '/v1/responses': openAiResponses,
+};
