@@ -40,9 +40,7 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     fleet.release('a');
     expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
     expect((await fleet.turns('a')).flatMap(({ files }) => files)).toContain('one.txt');
-    await expect
-      .poll(async () => (await fleet.agent('a')).tokens - fleet.model.requests.length * 1100)
-      .toBeGreaterThanOrEqual(0);
+    await expect.poll(async () => (await fleet.agent('a')).tokens - fleet.paidTokens()).toBe(0);
   });
 
   test('is idle once its question is refused, and is rolled back while it asks or is paused', async () => {
@@ -84,15 +82,10 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     expect(fleet.has('a', 'one.txt')).toBe(true);
   });
 
-  test('has tokens but no invented price, and falls back to files for a transcript that it does not know', async () => {
+  test('falls back to files for a transcript that it does not know', async () => {
     const fleet = await makeFleet(harness, 'headless');
-    expect(await fleet.refusal(['spawn', 'a', 'Go.', '--harness', harness, '--max-cost', '1'])).toMatchObject({
-      code: 'no_price',
-    });
     await fleet.spawn('a', script('Go.', step('one'), step('two')));
-    // Claude Code names its own total as it leaves.
-    const cost = harness === 'claude' ? expect.any(Number) : null;
-    expect(await fleet.settle('a')).toMatchObject({ tokens: 3300, cost });
+    await fleet.settle('a');
 
     const folder = join(fleet.home, harness === 'claude' ? '.claude/projects' : '.codex/sessions');
     for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>

@@ -140,3 +140,12 @@ test('a sandbox that is missing, or that has no image, is refused before any age
   );
   expect(existsSync(join(shop.workspace, 'agents'))).toBe(false);
 });
+
+test('in bwrap, every turn of the old line of pi is recorded, and so is the verdict', async () => {
+  const shop = await makeShop(['double'], () => 'true', 'old');
+  await prepare(shop, 'bwrap');
+  const run = await shop.toEnd(...shop.goal, '--sandbox', 'bwrap', '--ladder', 'pi');
+  expect(run.stories, JSON.stringify(run)).toMatchObject([{ status: 'passed', attempts: 1 }]);
+  const { agents } = await shop.json(['status']);
+  expect(agents.reduce((sum, { turns }) => sum + turns, 0)).toBe(shop.model.requests.length);
+});

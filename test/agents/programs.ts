@@ -1,5 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
 import { startModel } from '../support/model';
 import { makeWorld, write } from '../support/world';
 
@@ -26,11 +27,29 @@ export const UNATTENDED = {
   codex: ['-s', 'workspace-write'],
 };
 
-/** A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model. */
+/**
+ * A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model.
+ * When the test ends, the tokens that were recorded must equal those that the model served.
+ */
 export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) {
   const model = await startModel(stepsFor);
+  const paidTokens = () =>
+    model.served
+      .filter(({ kind }) => kind === 'turn' || (kind === 'compaction' && pi !== 'old'))
+      .reduce((total, { tokens }) => total + tokens, 0);
+  const totals = { isChecked: true, recorded: 0 };
+  // Registered first, so it runs after the world was cleaned up.
+  onTestFinished(() => {
+    expect(model.refused, 'requests that a real API would refuse').toEqual([]);
+    if (totals.isChecked)
+      expect(totals.recorded, `tokens recorded for ${model.served.map(({ kind }) => kind)}`).toBe(paidTokens());
+  });
   const world = makeWorld();
-  world.onCleanup(model.close);
+  world.onCleanup(async () => {
+    await world.run(['stop', '--all']);
+    totals.recorded = JSON.parse((await world.run(['status', '--json'])).stdout).tokens ?? 0;
+    model.close();
+  });
   const bin = join(world.base, 'bin');
   const commands = { pi: PI[pi], claude: `"${MODULES}/.bin/claude"`, codex: `"${MODULES}/.bin/codex"` };
   for (const [name, command] of Object.entries(commands)) {
@@ -88,5 +107,11 @@ wire_api = "responses"
 trust_level = "trusted"
 `,
   });
-  return { ...world, model };
+  return {
+    ...world,
+    model,
+    paidTokens,
+    /** For a test with a session that is not recorded. */ skipTokenCheck: () =>
+      Object.assign(totals, { isChecked: false }),
+  };
 }

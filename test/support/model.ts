@@ -29,8 +29,7 @@ function stepsIn(prompt: string): Step[] | undefined {
 }
 
 const USAGE: Usage = { input: 1000, output: 100, cacheRead: 0, cacheWrite: 0 };
-const COMPACTION =
-  /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|conversation to summarize|PREFIX of a turn/i;
+const COMPACTION = /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|context summarization assistant/i;
 /** The empty script ends the work, where the harness has kept the prompt that began it. */
 const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
 
@@ -69,7 +68,8 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const body = JSON.parse(raw);
     const messages = format.messages(body);
     const prompts = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
-    const kind = COMPACTION.test(prompts.at(-1) ?? '') ? 'compaction' : body.tools?.length ? 'turn' : 'aside';
+    const asksForSummary = [prompts.at(-1), messages[0]?.text].some((text) => COMPACTION.test(text ?? ''));
+    const kind = asksForSummary ? 'compaction' : body.tools?.length ? 'turn' : 'aside';
     if (kind === 'turn') requests.push({ raw, prompts });
     const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
     const faults = format.faults(body);

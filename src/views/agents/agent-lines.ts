@@ -1,7 +1,8 @@
 import type { AgentView } from '../../domain/agent';
 import { STATUS_GLYPHS } from '../../domain/fleet';
 import { isBusy, needsPerson } from '../../domain/status';
-import { formatDuration, formatSpend, oneLine, plural } from '../../domain/text';
+import { formatDuration, oneLine, plural } from '../../domain/text';
+import { formatCost } from '../../domain/usage';
 import { gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { STATUS_TONES } from '../parts/status';
 
@@ -71,7 +72,7 @@ export function tally({ toolCalls, errors }: AgentView): Line {
 }
 
 export function cardLines(agent: AgentView, age: string, width: number): Line[] {
-  const { lastCommit: last, cost, tokens, turns } = agent;
+  const { lastCommit: last, turns } = agent;
   const commit = last ? [span(last.commit.slice(0, 7), 'faint'), span(` turn ${last.turn}`, 'faint')] : [];
   const history = last ? spaced([commit, changeCounts(last)]) : [span(plural(turns, 'turn'), 'faint')];
   const unusual = remarks(agent);
@@ -79,7 +80,7 @@ export function cardLines(agent: AgentView, age: string, width: number): Line[] 
     spread(spaced([statusWord(agent), detailOf(agent)]), [span(age, 'faint')], width),
     timelineCells(agent, width),
     unusual.length ? unusual : history,
-    spread(tally(agent), [span(formatSpend(cost, tokens))], width),
+    spread(tally(agent), [span(formatCost(agent))], width),
   ];
 }
 
@@ -100,7 +101,7 @@ const COLUMNS: Column[] = [
   { title: 'TURNS', width: 5, from: 45, right: true, cell: ({ turns }) => count(turns) },
   { title: 'TOOLS', width: 5, from: 95, right: true, cell: ({ toolCalls }) => count(toolCalls) },
   { title: 'ERRORS', width: 6, from: 95, right: true, cell: ({ errors }) => count(errors, 'bad') },
-  { title: 'COST', width: 8, from: 55, right: true, cell: ({ cost, tokens }) => [span(formatSpend(cost, tokens))] },
+  { title: 'COST', width: 8, from: 55, right: true, cell: (agent) => [span(formatCost(agent))] },
   { title: 'AGE', width: 4, from: 45, right: true, cell: (agent, now) => [span(ageOf(agent, now), 'faint')] },
   { title: 'TIMELINE', width: 20, from: 125, cell: (agent) => timelineCells(agent, 20) },
 ];

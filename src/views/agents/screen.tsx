@@ -1,6 +1,6 @@
 import { type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
-import { formatSpend } from '../../domain/text';
+import { formatCost } from '../../domain/usage';
 import type { Place } from '../keys';
 import { gap, type Line, spaced, span } from '../parts/line';
 import { Lines } from '../parts/pane';
@@ -15,13 +15,13 @@ import { AgentPanes } from './panes';
 import { OPEN_AGENT } from './turn-keys';
 
 function summaryLine(agent: AgentView, width: number): Line {
-  const { name, harness, worktree, cost, tokens } = agent;
+  const { name, harness, worktree } = agent;
   const facts = [span(harness, 'faint'), width >= 100 && span(worktree ?? '', 'faint'), tally(agent)];
   const parts = [
     [glyph(agent), gap(1), span(name, 'strong')],
     statusWord(agent),
     remarks(agent),
-    ...(width >= 70 ? [...facts, span(formatSpend(cost, tokens))] : []),
+    ...(width >= 70 ? [...facts, span(formatCost(agent))] : []),
     detailOf(agent),
   ];
   return [gap(1), ...spaced(parts)];
