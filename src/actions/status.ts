@@ -42,7 +42,7 @@ function costNotes(agents: readonly AgentView[]): string[] {
   const { cost, unpricedTokens, costEstimated } = totalsOf(agents);
   const notes = [
     cost !== null && "Costs are at the API's prices, which a subscription does not charge.",
-    costEstimated && '~ is an estimate: the price list lacks that model.',
+    costEstimated && '~ marks an estimate, for a model that the price list lacks.',
     unpricedTokens > 0 &&
       `${formatSpend(null, unpricedTokens)} have no price, and are in no cost: add one under "prices" in config.json.`,
   ];

@@ -91,6 +91,13 @@ describe('claude', () => {
     expect(await fleet.agent('a')).toMatchObject({ turns: 3, tokens: 3300, recordingError });
   });
 
+  test('shows the heading of a dialog that no hook tells of', async () => {
+    const fleet = await makeFleet('claude', 'pane');
+    // Auto mode needs a check that the scripted model does not offer.
+    await fleet.spawn('a', script('Go.', 'python3 -c "print(1)"'), [], ['--permission-mode', 'auto']);
+    expect(await fleet.settle('a')).toMatchObject({ status: 'waiting', detail: expect.stringMatching(/^Auto mode/) });
+  });
+
   test('is not launched with its hooks off, and is stopped if they go off while it has a limit', async () => {
     const fleet = await makeFleet('claude', 'headless');
     const off = { '.claude/settings.json': '{"disableAllHooks": true}' };

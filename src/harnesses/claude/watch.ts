@@ -3,6 +3,7 @@ import { type Recording, recordSafely, specOf } from '../../core/agent/recording
 import { noteAnswer, noteUnobserved } from '../../core/agent/turns';
 import { memoryOf } from '../../core/runtime/hooks/memory';
 import { ask } from '../../core/runtime/hooks/steps';
+import { visibleQuestion } from '../../core/runtime/supervisor/output';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { settle, settleLastPrompt } from './events';
@@ -21,7 +22,10 @@ function correctionFor(state: AgentState): ((recording: Recording) => void) | un
   const { status, statusUpdatedAt: at, waitingFor = 'a dialog' } = presence;
   const isSettled = at > turnAt && Date.now() - at > GRACE_MS;
   if (isAtRest(presence)) return isSettled || at >= answeredAt ? settle : undefined;
-  if (status === 'waiting') return isSettled && !state.waiting ? (recording) => ask(recording, waitingFor) : undefined;
+  if (status === 'waiting')
+    return isSettled && !state.waiting
+      ? (recording) => ask(recording, visibleQuestion(recording.agent, state) || waitingFor)
+      : undefined;
   const isAnswered = state.waiting && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);
   return isAnswered ? noteAnswer : undefined;
 }

@@ -11,7 +11,7 @@ import { readState, stateWatcher } from '../../agent/state';
 import { askPerson, noteAnswer } from '../../agent/turns';
 import type { Harness } from '../harness';
 import { exclusiveFolders } from '../work-folders';
-import { lastOutput } from './output';
+import { visibleQuestion } from './output';
 
 const TICK_MS = 200;
 const STUCK_MS = { pane: 4000, headless: 20_000 };
@@ -32,7 +32,7 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   return (state) => {
     const hasUnstartedPrompt =
       !state.open && state.betweenPrompts && (state.prompt !== null || (!state.oneShot && hasMessage(agent)));
-    const text = hasUnstartedPrompt ? lastOutput(agent, state, 12).join('\n') : '';
+    const text = hasUnstartedPrompt ? visibleQuestion(agent, state) : '';
     if (text !== seen.text) {
       if (seen.asked && hasUnstartedPrompt) recordSafely(agent, noteAnswer);
       seen = { text, since: Date.now(), asked: false };
