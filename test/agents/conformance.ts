@@ -25,7 +25,7 @@ export const askingStep = (harness: string) =>
 /** A project, and what a user does with agents of one harness in it. */
 export async function makeFleet(program: string, mode: string, { tmux = undefined } = {}) {
   const [harness, line] = program.split(' ');
-  const world = await makeAgentWorld({ pi: line });
+  const world = await makeAgentWorld({ pi: line, comparesTokens: true });
   const project = world.repo();
   if (tmux) symlinkSync(tmux, join(world.base, 'bin/tmux'));
   const terminal = mode === 'pane' ? openTerminal(world, ['sh'], { cwd: project }) : undefined;

@@ -56,8 +56,10 @@ test.for([
   ['podman', 'codex'],
   ['docker', 'pi'],
 ])('in %s, %s and the checks write only to the worktree, and see only named variables', async ([kind, harness]) => {
-  const shop = await makeShop(['double'], (prompt) =>
-    prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined,
+  const shop = await makeShop(
+    ['double'],
+    (prompt) => (prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined),
+    { comparesTokens: true },
   );
   const { base, home, workspace, project } = shop;
   await prepare(shop, kind);
@@ -142,7 +144,7 @@ test('a sandbox that is missing, or that has no image, is refused before any age
 });
 
 test('in bwrap, every turn of the old line of pi is recorded, and so is the verdict', async () => {
-  const shop = await makeShop(['double'], () => 'true', 'old');
+  const shop = await makeShop(['double'], () => 'true', { pi: 'old', comparesTokens: true });
   await prepare(shop, 'bwrap');
   const run = await shop.toEnd(...shop.goal, '--sandbox', 'bwrap', '--ladder', 'pi');
   expect(run.stories, JSON.stringify(run)).toMatchObject([{ status: 'passed', attempts: 1 }]);

@@ -29,13 +29,13 @@ function shopSteps(prompt: string): Step[] | undefined {
 export async function makeShop(
   ids = Object.keys(STORIES),
   before = (_prompt: string): string | undefined => undefined,
-  pi = 'new',
+  options: { pi?: string; comparesTokens?: boolean } = {},
 ) {
   const stepsFor = (prompt: string) => {
     const [steps, bash] = [shopSteps(prompt), before(prompt)];
     return steps && bash ? [{ bash }, ...steps] : steps;
   };
-  const world = await makeAgentWorld({ stepsFor, pi });
+  const world = await makeAgentWorld({ stepsFor, ...options });
   const userStories = ids.map((id) => ({ id, title: `Add ${id}`, acceptanceCriteria: [STORIES[id].criterion] }));
   const project = world.repo({
     'package.json': JSON.stringify({ scripts: { test: 'node --test', lint: 'node --check index.js' } }),

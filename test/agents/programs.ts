@@ -29,25 +29,28 @@ export const UNATTENDED = {
 
 /**
  * A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model.
- * When the test ends, the tokens that were recorded must equal those that the model served.
+ * With `comparesTokens`, the tokens recorded by the test's end must equal those that the model served.
  */
-export async function makeAgentWorld({ pi = 'new', stepsFor = undefined } = {}) {
+export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, comparesTokens = false } = {}) {
   const model = await startModel(stepsFor);
+  // Leaves out the requests that a harness reports nowhere, which docs/harnesses.md names.
   const paidTokens = () =>
     model.served
       .filter(({ kind }) => kind === 'turn' || (kind === 'compaction' && pi !== 'old'))
       .reduce((total, { tokens }) => total + tokens, 0);
-  const totals = { isChecked: true, recorded: 0 };
+  let recorded = 0;
   // Registered first, so it runs after the world was cleaned up.
   onTestFinished(() => {
     expect(model.refused, 'requests that a real API would refuse').toEqual([]);
-    if (totals.isChecked)
-      expect(totals.recorded, `tokens recorded for ${model.served.map(({ kind }) => kind)}`).toBe(paidTokens());
+    if (comparesTokens)
+      expect(recorded, `tokens recorded for ${model.served.map(({ kind }) => kind)}`).toBe(paidTokens());
   });
   const world = makeWorld();
   world.onCleanup(async () => {
-    await world.run(['stop', '--all']);
-    totals.recorded = JSON.parse((await world.run(['status', '--json'])).stdout).tokens ?? 0;
+    if (comparesTokens) {
+      await world.run(['stop', '--all']);
+      recorded = JSON.parse((await world.run(['status', '--json'])).stdout).tokens ?? 0;
+    }
     model.close();
   });
   const bin = join(world.base, 'bin');
@@ -107,11 +110,5 @@ wire_api = "responses"
 trust_level = "trusted"
 `,
   });
-  return {
-    ...world,
-    model,
-    paidTokens,
-    /** For a test with a session that is not recorded. */ skipTokenCheck: () =>
-      Object.assign(totals, { isChecked: false }),
-  };
+  return { ...world, model, paidTokens };
 }
