@@ -49,16 +49,23 @@ export interface Preview {
   fingerprint?: string;
 }
 
-/** The last check before anything is written: the user saw all of it, and nothing stands in its way. */
-export function requireApproved(approved: Plan | undefined, { files, blocked, fingerprint }: Preview): void {
+/** Says what an operation would now do that the user did not see in the plan that they approved. */
+export function changeSince(
+  approved: Plan,
+  { files, fingerprint }: Pick<Preview, 'files' | 'fingerprint'>,
+): string | undefined {
   const key = ({ action, root, path, note }: PlanFile): string => JSON.stringify([action, root, path, note]);
-  const seen = new Set(approved?.files.map(key));
+  const seen = new Set(approved.files.map(key));
   const unseen = files.filter((file) => file.action !== 'keep' && !seen.has(key(file))).map(({ path }) => path);
-  if (approved && (unseen.length || approved.fingerprint !== fingerprint)) {
-    const what = unseen.length ? `Changed since the preview: ${listSome(unseen)}.` : 'Files changed since the preview.';
-    throw new Refusal('plan_changed', `${what} Nothing was written.`, 'Look at the new plan.');
-  }
-  if (blocked) refuse(blocked);
+  if (unseen.length) return `Changed since the preview: ${listSome(unseen)}.`;
+  return approved.fingerprint === fingerprint ? undefined : 'Files changed since the preview.';
+}
+
+/** The last check before anything is written: the user saw all of it, and nothing stands in its way. */
+export function requireApproved(approved: Plan | undefined, current: Preview): void {
+  const change = approved && changeSince(approved, current);
+  if (change) throw new Refusal('plan_changed', `${change} Nothing was written.`, 'Look at the new plan.');
+  if (current.blocked) refuse(current.blocked);
 }
 
 /** A path is shown with its folder only where the plan touches more than one. */

@@ -102,6 +102,7 @@ test("line-end rules and filters apply, and the user's line ends stay", async ()
   // A fresh checkout has LF, whatever the user's file has.
   agent.turn(`rm f; git checkout -q f; ${set('1', 'A')}; ${set('a', 'm', 'x.secret')}; echo new > n.bat`);
   user(set('d', 'u', 'x.secret'));
+  expect((await agent.act('diff')).patch).toContain('-a\n+m\n');
   await agent.act('merge');
   expect(['f', 'x.secret', 'n.bat'].map((name) => read(project, name))).toEqual([
     LINES.replace('1', 'A').replaceAll('\n', '\r\n'),

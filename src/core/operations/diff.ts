@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { withScratchRepo } from '../../data/git/merge/scratch';
+import { readableTree } from '../../data/git/merge/working-form';
 import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
 import { withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
@@ -61,13 +62,19 @@ export function diffOfRange(agent: AgentPaths, first: Point, last: Point): TreeD
 export function diffOfWork(agent: AgentPaths): TreeDiff[] {
   const ledger = readLedger(agent);
   const start = requireCheckpoint(agent, ledger, null);
+  const { maxFileBytes } = configOrDefaults(agent.root);
   return treesOf(agent, specOf(agent).targets).flatMap((tree, index) => {
     const { target } = tree;
     if (!target?.owned || !existsSync(target.commonDir))
       return diffBetween(agent, tree, index, ledger, [start, ledger.at(-1) ?? start]);
     return withScratchRepo(tree, target, (repo) => {
-      const work = agentWork(agent, repo, target, 'keep');
-      return diffOf(repo, { tree: work.base, skipped: [], modes: [] }, { tree: work.tree, skipped: [], modes: [] });
+      const { base, tree: now } = agentWork(agent, repo, target, 'keep');
+      const side = (id: string, other: string): TreeState => ({
+        tree: readableTree(repo, id, other, maxFileBytes),
+        skipped: [],
+        modes: [],
+      });
+      return diffOf(repo, side(base, now), side(now, base));
     });
   });
 }

@@ -8,7 +8,7 @@ import { TAG_VARIABLE } from '../../data/os/processes';
 import { currentPane, splitPane } from '../../data/os/tmux';
 import { type AgentPaths, bundlePath } from '../../data/store/paths';
 import { parseJson } from '../../domain/events';
-import { PlanSchema, planText } from '../../domain/plan';
+import { changeSince, type Plan, PlanSchema, planText } from '../../domain/plan';
 import { ProblemSchema, problemOf, refuse, usageError } from '../../domain/refusal';
 import { printable } from '../../domain/text';
 import { listen, type Pi, type PiContext } from './api';
@@ -44,13 +44,18 @@ async function overwrite(
   verb: string,
   args: string[],
 ): Promise<string> {
-  const preview = await cli(link, verb, '--json', '--dry-run', ...args);
-  const { plan } = v.parse(v.object({ plan: PlanSchema }), parseJson(preview));
-  if (plan.blocked) refuse(plan.blocked);
-  const touchesTarget = plan.files.some(({ root }) => root !== agent.dir);
-  const question = printable(planText({ ...plan, title: '' })).trim();
-  if (touchesTarget && !(await context.ui.confirm(plan.title, question))) return 'Cancelled. Nothing was changed.';
-  return cli(link, verb, '--yes', ...args);
+  let approved: Plan | undefined;
+  for (;;) {
+    const preview = await cli(link, verb, '--json', '--dry-run', ...args);
+    const { plan } = v.parse(v.object({ plan: PlanSchema }), parseJson(preview));
+    if (plan.blocked) refuse(plan.blocked);
+    const touchesTarget = plan.files.some(({ root }) => root !== agent.dir);
+    // Files can change while the question is open, so the plan is made once more after the answer.
+    if (!touchesTarget || (approved && !changeSince(approved, plan))) return cli(link, verb, '--yes', ...args);
+    const question = printable(planText({ ...plan, title: '' })).trim();
+    if (!(await context.ui.confirm(plan.title, question))) return 'Cancelled. Nothing was changed.';
+    approved = plan;
+  }
 }
 
 async function shadowGit(link: Link, context: PiContext, [verb = 'status', first, second]: string[]): Promise<string> {

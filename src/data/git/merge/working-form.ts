@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change, Entry } from '../../../domain/checkpoint';
+import { type Change, type Entry, isRegularFile } from '../../../domain/checkpoint';
 import { linkStatOf, withScratch } from '../../os/files';
 import { type Git, nulJoined, nulSeparated } from '../git';
+import { treeChanges } from '../trees/compare';
+import { editTree } from '../trees/edit';
 import { scanGit, type Tree } from '../trees/tree';
 import { checkoutGit, folderGit, newIndexPath, type ScratchRepo } from './scratch';
 
@@ -35,7 +37,8 @@ function keepLineEnds(repo: ScratchRepo, before: string, git: Git, folder: strin
 }
 
 interface TreeChange {
-  before: string;
+  /** The checkout's own tree, if its files are to keep their line ends. */
+  before?: string;
   after: string;
   /** Those of their differences that leave a file or a link. */
   files: readonly Change[];
@@ -58,11 +61,33 @@ export function workingEntries(
     git(['checkout-index', '--force', '-z', '--stdin'], { input: nulJoined(paths) });
     const small = new Set(paths.filter((path) => (linkStatOf(join(folder, path))?.size ?? 0) <= maxFileBytes));
     const changed = files.filter(({ path, from }) => from && small.has(path)).map(({ path }) => path);
-    keepLineEnds(repo, before, git, folder, changed);
+    if (before) keepLineEnds(repo, before, git, folder, changed);
     const verbatim = scanGit({ ...tree, root: folder });
     const env = { GIT_INDEX_FILE: newIndexPath(repo) };
     verbatim(['update-index', '--add', '-z', '--stdin'], { env, input: nulJoined(small) });
     const lines = nulSeparated(verbatim(['ls-files', '-z', '--stage'], { env }));
     return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ', 2).join(' ')]));
   });
+}
+
+/**
+ * The tree `id`, made fit for a patch from or to `other`. A filter such as git-crypt stores a file in a form that
+ * nobody can read, so those that differ get their working form. LFS's stay pointers, as in git's own patches.
+ */
+export function readableTree(repo: ScratchRepo, id: string, other: string, maxFileBytes: number): string {
+  const differing = treeChanges(repo, other, id).filter(({ to }) => isRegularFile(to));
+  if (!differing.length) return id;
+  const input = nulJoined(differing.map(({ path }) => path));
+  const fields = nulSeparated(
+    withScratch((folder) =>
+      folderGit(repo, folder, id)(['check-attr', '--cached', '-z', '--stdin', 'filter'], { input }),
+    ),
+  );
+  const files = differing.filter((_, at) => !['unspecified', 'unset', 'lfs'].includes(fields[at * 3 + 2] ?? ''));
+  const readable = workingEntries(repo, repo, { after: id, files }, maxFileBytes);
+  return editTree(
+    repo,
+    id,
+    [...readable].map(([path, to]) => ({ path, to })),
+  );
 }
