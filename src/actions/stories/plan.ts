@@ -8,7 +8,7 @@ import { previewRun } from '../../features/stories/start';
 import type { Context } from '../action';
 
 export function planRun(request: RunRequest, context: Context): Plan {
-  const { draft, blocked, learnt } = previewRun(request, context);
+  const { draft, blocked, findings } = previewRun(request, context);
   const { title, stories, settings, warnings } = draft;
   const { project, checks, ladder, reviewer } = settings;
   const order = plannedOrder(stories);
@@ -18,10 +18,10 @@ export function planRun(request: RunRequest, context: Context): Plan {
     ...inOrder.map((story) => `  ${STORY_GLYPHS[story.status]} ${oneLine(taskTitle(story), 110)}`),
     ...Object.entries(checks).flatMap(([check, line]) => (line ? [`The ${check} check: ${line}`] : [])),
     `Ladder: ${ladder.join(', ')}.${reviewer ? ` Reviewer: ${reviewer}.` : ''}`,
-    ...learnt.recommendations.slice(-1),
+    ...findings.recommendations.slice(-1),
     ...warnings,
   ];
   const views = stories.map((story) => storyView(null, story));
-  const data = { title, target: project, checks, ladder, reviewer, order, warnings, ...learnt, stories: views };
+  const data = { title, target: project, checks, ladder, reviewer, order, warnings, ...findings, stories: views };
   return { title: `Run "${title}" on ${project}?`, lines, files: [], blocked, nothingToDo: !hasWork(draft), data };
 }

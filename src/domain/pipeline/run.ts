@@ -12,7 +12,7 @@ export type Stage = v.InferOutput<typeof StageSchema>;
 /** A finished step. */
 const StageRecordSchema = v.object({
   stage: StageSchema,
-  /** 0 in a recheck. */
+  /** The attempt that it belongs to. A recheck has 0. */
   attempt: v.number(),
   harness: v.string(),
   agent: v.nullable(v.string()),
@@ -55,7 +55,7 @@ const StorySchema = v.object({
   /** The keys of the PRD that mean nothing to us. */
   extra: v.record(v.string(), v.unknown()),
   status: v.picklist(['pending', 'running', 'passed', 'skipped']),
-  /** Those that have ended. */
+  /** How many attempts have ended. */
   attempts: v.number(),
   /** Why it passed, or why it last failed. */
   verdict: v.nullable(v.string()),
@@ -94,24 +94,24 @@ export const RunSchema = v.object({
   id: v.string(),
   /** Unique among all workspaces and machines. */
   uid: v.pipe(v.string(), v.uuid()),
-  /** The same for a second start of the same command. */
+  /** A digest of the repo and the stories, by which a second start finds the run that is under way. */
   fingerprint: v.string(),
   title: v.string(),
   branch: v.string(),
   status: v.picklist(['active', 'blocked', 'cancelled', 'satisfied', 'failed']),
-  /** Rises with each resume. Whoever holds an older number may change nothing. */
+  /** Rises with each resume. An engine that started with an older number may no longer change the run. */
   lease: v.number(),
   startedAt: v.number(),
   endedAt: v.nullable(v.number()),
   settings: RunSettingsSchema,
   base: commit,
-  /** The base, with every story that has passed. */
+  /** The commit that has the base and every story that has passed. */
   head: commit,
   cost: v.nullable(v.number()),
-  /** Agents that ended in an error, one after the other. */
+  /** How many agents in a row have ended in an error. */
   errors: v.number(),
   stories: v.array(StorySchema),
-  /** The step under way, for those who only look. */
+  /** The step under way. It is only for display. */
   active: v.nullable(v.object({ stage: StageSchema, agent: v.string(), harness: v.string() })),
   /** Why it ends early. */
   stop: v.nullable(ProblemSchema),

@@ -9,7 +9,7 @@ import { Refusal } from '../../domain/refusal';
 import { ensureRunner } from '../automation/runner/presence';
 import { Store } from '../automation/store';
 import { conclude, next, reopen } from './definition';
-import { remarksOnServer, requireCast } from './draft';
+import { remarksOnServer, requireHarnesses } from './draft';
 import { branchTip, moveBranch, publishEnd, publishGoal } from './publish';
 import type { RunWithRemarks } from './start';
 import { agentsOfStep, costOfAgents } from './steps/agent';
@@ -87,7 +87,7 @@ export async function resumeRun(
       return before;
     }
     const after = status === 'active' ? before : reopen(before, { limits, head: headFor(before), retrySkipped });
-    requireCast(after.settings, context);
+    requireHarnesses(after.settings, context);
     if (status !== 'active') moveBranch(after);
     markLive(root, id);
     publishGoal(root, saveRun(root, after));

@@ -23,9 +23,18 @@ const MOST_PATTERNS = 20;
 const MOST_ERRORS = 6;
 
 function newWork(base: string, feedback = ''): Work {
-  const lessons = { feedback, output: '', failing: null };
+  const earlierFindings = { feedback, output: '', failing: null };
   const tests = { tests: null, testFiles: [], wasRed: false, hasTests: false };
-  return { stage: 'tests', isRecheck: false, base, commit: base, ...tests, ...lessons, review: '', patterns: [] };
+  return {
+    stage: 'tests',
+    isRecheck: false,
+    base,
+    commit: base,
+    ...tests,
+    ...earlierFindings,
+    review: '',
+    patterns: [],
+  };
 }
 
 function harnessFor({ ladder, reviewer }: RunSettings, stage: Stage, attempt: number): string {
@@ -35,7 +44,7 @@ function harnessFor({ ladder, reviewer }: RunSettings, stage: Stage, attempt: nu
 }
 
 /** Every harness that a run may start. Each of them has to edit files, as test writer or as implementer. */
-export function castOf(settings: RunSettings): string[] {
+export function harnessesOfRun(settings: RunSettings): string[] {
   const attempts = Array.from({ length: Math.min(settings.maxAttempts, settings.ladder.length) }, (_, at) => at + 1);
   const stages = ['implement', 'tests'] as const;
   return [...new Set(stages.flatMap((stage) => attempts.map((attempt) => harnessFor(settings, stage, attempt))))];
@@ -70,8 +79,8 @@ export function plannedOrder(stories: readonly Story[]): string[] {
   return order;
 }
 
-/** Tests with no implementation get a recheck only if they failed, and a later story may have delivered this one. */
-function deservesRecheck({ head }: Run, { status, work }: Story): boolean {
+/** A skipped story with only tests is checked again if those failed at first: a later story may have made them pass. */
+function needsRecheck({ head }: Run, { status, work }: Story): boolean {
   if (status !== 'skipped' || !work?.tests || work.isRecheck) return false;
   return work.commit !== work.tests || (work.wasRed && head !== work.base);
 }
@@ -88,7 +97,7 @@ function pickStory(run: Run): Run {
   const begun = stories.filter(({ stages }) => stages.length).length;
   if (ready && (ready.work || begun < settings.maxStories))
     return withStory(run, { ...ready, status: 'running', work: ready.work ?? newWork(head) });
-  const again = stories.find((story) => deservesRecheck(run, story));
+  const again = stories.find((story) => needsRecheck(run, story));
   if (again?.work)
     return withStory(run, { ...again, status: 'running', work: { ...again.work, stage: 'recheck', isRecheck: true } });
   if (ready) return limit(run, 'max-stories', `${begun} begun`);
@@ -133,12 +142,12 @@ export function next(run: Run): RunStep | null {
     harness: harnessFor(run.settings, stage, attempt),
     budget: maxCost === null ? null : maxCost - (run.cost ?? 0),
     run: brief,
-    story: current ? briefOf(current) : null,
+    story: current ? storyForStep(current) : null,
     work,
   };
 }
 
-function briefOf({ stages: _stages, work: _work, ...story }: Story): RunStep['story'] {
+function storyForStep({ stages: _stages, work: _work, ...story }: Story): RunStep['story'] {
   return story;
 }
 
@@ -166,7 +175,7 @@ function applyToStory(run: Run, before: Story, step: RunStep, { outcome, agent, 
   if (outcome.is === 'halted') return withStory(run, story);
   if (outcome.is === 'advanced' && following)
     return withStory(run, { ...story, work: { ...work, ...outcome.work, stage: following } });
-  // The one way to pass: the judge's word, after green checks, on a change that has tests.
+  // A story passes only here: the judge has approved a change that has tests and passes the checks.
   if (outcome.is === 'passed' && stage === 'judge' && work.hasTests) {
     const patterns = [...new Set([...work.patterns, ...run.patterns])].slice(0, MOST_PATTERNS);
     const attempts = attempt || story.attempts;

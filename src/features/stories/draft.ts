@@ -21,7 +21,7 @@ import type { Checks } from '../../domain/pipeline/config';
 import type { Run, RunSettings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
-import { castOf } from './definition';
+import { harnessesOfRun } from './definition';
 import { whyDenied } from './permissions';
 import { type Prd, readPrd } from './prd';
 import { readOverrides } from './prompts';
@@ -135,17 +135,17 @@ export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
 }
 
 /** On Temporal the workers run the agents, and each of them is checked when it takes a step. */
-export function requireCast(settings: RunSettings, { root, harnesses }: OperationContext): void {
+export function requireHarnesses(settings: RunSettings, { root, harnesses }: OperationContext): void {
   if (settings.temporal) return;
   const config = readConfig(root);
-  const cast = castOf(settings).map((name) => harnessNamed(harnesses, name));
+  const needed = harnessesOfRun(settings).map((name) => harnessNamed(harnesses, name));
   if (settings.sandbox)
     requireSandbox(
       root,
       settings.sandbox,
-      cast.map((harness) => requireSandboxable(harness).program.name),
+      needed.map((harness) => requireSandboxable(harness).program.name),
     );
-  for (const harness of cast) {
+  for (const harness of needed) {
     const model = harness.name === config.harness ? config.model : undefined;
     requireEnforceable({ maxCost: settings.maxCost ?? undefined }, harness, model, config);
     if (settings.sandbox || isInstalled(harness)) continue;
@@ -194,7 +194,7 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
     throw new Refusal('bad_prd', `${request.prd} is over 1 MB, which is too large for Temporal.`, 'Split it.');
   const denials = settings.temporal
     ? []
-    : castOf(settings).flatMap((name) => whyDenied(root, harnessNamed(harnesses, name), project) ?? []);
+    : harnessesOfRun(settings).flatMap((name) => whyDenied(root, harnessNamed(harnesses, name), project) ?? []);
   const warnings = [
     ...prd.warnings,
     ...remarksOn(settings, config, context),

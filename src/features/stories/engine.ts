@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { OperationContext } from '../../core/operations/context';
+import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
@@ -8,7 +9,7 @@ import { errorCode, type Problem, problemOf } from '../../domain/refusal';
 import { runnerEnvironment } from '../automation/runner/presence';
 import { apply, conclude, next } from './definition';
 import { moveBranch, publishEnd, publishGoal, setAside } from './publish';
-import type { Site } from './steps/job';
+import type { StepContext } from './steps/job';
 import { perform } from './steps/perform';
 import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
 import { clearRemote, endWorkflow, follow } from './temporal/follow';
@@ -26,19 +27,19 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
   await killProcessTree({ tag: run.uid, roots: [], graceMs: 2000 });
   const worktree = new Worktree(root, run.settings.project, runWorktreeName(run), run.base);
   await worktree.prepare(run.base, { root, stop, tag: run.uid });
-  const site: Site = {
+  const stepContext: StepContext = {
     context,
     worktree,
     logs: runFile(root, run.id, 'logs'),
     tag: run.uid,
     stop,
     adopts: true,
-    holding: (work) => underLease(root, first, work),
+    withLease: (work) => underLease(root, first, work),
     onAgent(agent): void {
       if (run.active && run.active.agent !== agent) run = save({ ...run, active: { ...run.active, agent } });
     },
   };
-  for (let step = next(run); step; step = next(run)) run = save(apply(run, step, await perform(step, site)));
+  for (let step = next(run); step; step = next(run)) run = save(apply(run, step, await perform(step, stepContext)));
   worktree.checkOut(run.head);
 }
 
@@ -55,7 +56,7 @@ function watchLease(root: string, held: Run): AbortController {
   return lost;
 }
 
-/** Takes one lease of a run to its end. */
+/** Runs steps until the run ends, or until a cancel or a resume takes it away from this engine. */
 async function drive(context: OperationContext, held: Run): Promise<void> {
   const { root } = context;
   const lost = watchLease(root, held);
@@ -74,6 +75,7 @@ async function drive(context: OperationContext, held: Run): Promise<void> {
     await (temporal ? follow(root, temporal, held, save, lost.signal) : runHere(context, held, save, lost.signal));
   } catch (error) {
     if (lost.signal.aborted || errorCode(error) === 'lease_lost') return;
+    logError('running stories', error);
     problem = problemOf(error);
   } finally {
     lost.abort();
@@ -84,7 +86,7 @@ async function drive(context: OperationContext, held: Run): Promise<void> {
   });
 }
 
-/** Gives what the user must know where the workflow may still be running. */
+/** Ends the workflow or clears its refs. Returns a problem if the workflow may still be running. */
 async function leaveTemporal(root: string, held: Run): Promise<Problem | undefined> {
   const { temporal } = held.settings;
   if (!temporal) return undefined;
@@ -105,7 +107,7 @@ function adoptEnvironment(root: string, env: Record<string, string>): void {
   }
 }
 
-/** The life of a run's engine. One that is killed is started again by the runner, and goes on from the saved state. */
+/** The main loop of a run's engine. If it is killed, the runner starts another, which goes on from the saved state. */
 export async function runEngine(context: OperationContext, id: string): Promise<void> {
   const { root } = context;
   if (!acquire(runFile(root, id, 'engine.lock'), 100)) return;

@@ -9,7 +9,7 @@ import { retroText, summaryOf } from './retro';
 import { runFile } from './store';
 import { isAncestor } from './worktree';
 
-/** run.json is the truth. These make the goal, its tasks, the branches and the retro agree with it, and can be repeated. */
+/** These update the goal, its tasks, the branches and the retro from run.json. Each is safe to repeat. */
 
 const TASK_STATUS = { pending: 'pending', running: 'in_progress', passed: 'completed', skipped: 'pending' } as const;
 
@@ -44,7 +44,7 @@ export function branchTip({ settings, branch }: Run): string {
   return userGit(settings.project)(['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { allow: anyExit }).text;
 }
 
-/** Only ever forwards, and never under someone's checkout. */
+/** Fast-forwards the run's branch, unless someone has it checked out. */
 export function moveBranch(run: Run): void {
   const { branch, head, settings } = run;
   const git = userGit(settings.project);
@@ -63,7 +63,7 @@ function asideCommit({ status, work }: Story): string | undefined {
   return status !== 'running' && work && work.commit !== work.base ? work.commit : undefined;
 }
 
-/** Keeps the commits of stories that have not passed, and lets go of them once they have. */
+/** Keeps a ref to the commits of each story that has not passed, and deletes it once the story has. */
 export function setAside(run: Run, before?: Run): void {
   const updates = run.stories.flatMap((story, at) => {
     const earlier = before?.stories[at];

@@ -2,7 +2,7 @@ import type { Run, Story } from '../../domain/pipeline/run';
 import { storyCounts, storyView } from '../../domain/pipeline/story-view';
 import { formatDuration, formatSpend, oneLine, plural } from '../../domain/text';
 
-interface Standing {
+interface ImplementerScore {
   harness: string;
   /** The stories that it worked on, those that passed on its work, and its attempts at them. */
   tried: number;
@@ -11,8 +11,8 @@ interface Standing {
 }
 
 /** The implementers, by pass rate and then by the fewest attempts for a story. */
-function ranking(stories: readonly Story[]): Standing[] {
-  const standings = new Map<string, Standing>();
+function ranking(stories: readonly Story[]): ImplementerScore[] {
+  const standings = new Map<string, ImplementerScore>();
   for (const { stages, status } of stories.filter((story) => story.status !== 'pending')) {
     const harnesses = stages.filter(({ stage }) => stage === 'implement').map(({ harness }) => harness);
     for (const harness of new Set(harnesses)) {

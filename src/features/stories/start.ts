@@ -7,15 +7,15 @@ import { prepareAutomation } from '../automation/access';
 import { ensureRunner } from '../automation/runner/presence';
 import { openRunGoal } from '../automation/runs';
 import { advance, conclude } from './definition';
-import { type Draft, draftRun, hasWork, type RunRequest, remarksOnServer, requireCast } from './draft';
+import { type Draft, draftRun, hasWork, type RunRequest, remarksOnServer, requireHarnesses } from './draft';
 import { moveBranch, publishGoal, taskTitle } from './publish';
 import { recommendations } from './retro';
 import { liveIds, markLive, readableRun, runIds, saveRun, withRunLock } from './store';
 
 const REMEMBERED_RUNS = 10;
 
-/** What the last runs on this project have taught. */
-function lessons(root: string, { settings }: Draft): Pick<Run, 'patterns' | 'recommendations'> {
+/** The patterns and recommendations from the last runs on this project. */
+function earlierFindings(root: string, { settings }: Draft): Pick<Run, 'patterns' | 'recommendations'> {
   const runs = runIds(root)
     .slice(0, REMEMBERED_RUNS)
     .flatMap((id) => readableRun(root, id) ?? []);
@@ -30,24 +30,24 @@ export interface RunPreview {
   draft: Draft;
   /** Why it could not start now. */
   blocked: Problem | undefined;
-  learnt: Pick<Run, 'patterns' | 'recommendations'>;
+  findings: Pick<Run, 'patterns' | 'recommendations'>;
 }
 
 export function previewRun(request: RunRequest, context: OperationContext): RunPreview {
   const draft = draftRun(request, context);
   let blocked: Problem | undefined;
   try {
-    if (hasWork(draft)) requireCast(draft.settings, context);
+    if (hasWork(draft)) requireHarnesses(draft.settings, context);
   } catch (error) {
     blocked = problemOf(error);
   }
-  return { draft, blocked, learnt: lessons(context.root, draft) };
+  return { draft, blocked, findings: earlierFindings(context.root, draft) };
 }
 
 function create(root: string, draft: Draft): Run {
   const { warnings: _warnings, ...fields } = draft;
   const { project } = draft.settings;
-  const learnt = lessons(root, draft);
+  const findings = earlierFindings(root, draft);
   const id = String(openRunGoal(root, draft.title, draft.stories.map(taskTitle)).id);
   // Another workspace, or another machine, may have used this number.
   const isOnRemote = (name: string): boolean =>
@@ -56,7 +56,7 @@ function create(root: string, draft: Draft): Run {
   const blank = { lease: 0, errors: 0, endedAt: null, cost: null, active: null, stop: null, pushed: null };
   const now = Date.now();
   const start = { version: 1, status: 'active', startedAt: now, head: draft.base } as const;
-  const begun = advance({ ...fields, ...names, ...blank, ...learnt, ...start });
+  const begun = advance({ ...fields, ...names, ...blank, ...findings, ...start });
   const run = saveRun(root, hasWork(draft) ? begun : conclude(begun, now));
   publishGoal(root, run);
   if (run.status === 'active') markLive(root, id);
@@ -74,7 +74,7 @@ export interface RunWithRemarks {
 export async function startRun(draft: Draft, context: OperationContext): Promise<RunWithRemarks> {
   const { root } = context;
   const remarks = hasWork(draft) ? draft.warnings : ['Every story is done already, so no agent was started.'];
-  if (hasWork(draft)) requireCast(draft.settings, context);
+  if (hasWork(draft)) requireHarnesses(draft.settings, context);
   if (hasWork(draft)) remarks.push(...(await remarksOnServer(root, draft.settings.temporal)));
   prepareAutomation(context.workspace);
   const run = withRunLock(root, null, () => {

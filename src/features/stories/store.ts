@@ -14,7 +14,7 @@ export function runFile(root: string, id: string, name: 'run.json' | 'retro.md' 
   return join(root, 'runs', id, name);
 }
 
-/** It is there while a run needs its engine, and holds the environment of the command that set it going. */
+/** This file exists while a run needs an engine. It holds the environment of the command that started the run. */
 export function liveFile(root: string, id: string): string {
   return join(root, 'runs', 'live', id);
 }
@@ -52,7 +52,7 @@ export function readRun(root: string, id: string): Run | undefined {
   return readDocument(runFile(root, id, 'run.json'), RunSchema);
 }
 
-/** A damaged run is refused by its own commands, and is in the way of nothing else. */
+/** Returns undefined for a damaged run, so that it does not block commands about other runs. */
 export function readableRun(root: string, id: string): Run | undefined {
   try {
     return readRun(root, id);

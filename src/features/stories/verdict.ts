@@ -39,8 +39,8 @@ export function jsonObjectsIn(text: string): Found[] {
   return found;
 }
 
-/** Layout, escapes and a diff's line marks do not make a text another one. */
-function essence(text: string): string {
+/** Strips white space, escapes and a diff's line marks, so that a quoted text equals its original. */
+function normalized(text: string): string {
   return text.replace(/[\s+*#/\\-]+/g, '').toLowerCase();
 }
 
@@ -49,19 +49,19 @@ function essence(text: string): string {
  * An answer that holds both a pass and anything else fails.
  */
 export function readVerdict(answer: string, shown: readonly string[]): Verdict | null {
-  const seen = shown.map(essence);
+  const seen = shown.map(normalized);
   const verdicts = jsonObjectsIn(answer).flatMap(({ source, value, standsAlone }): Verdict[] => {
     const parsed = v.safeParse(VerdictSchema, value);
     if (!parsed.success) return /"verdict"\s*:\s*"fail/i.test(source) ? [{ passes: false, reason: source }] : [];
     const { verdict, reason } = parsed.output;
     if (verdict !== 'pass') return [{ passes: false, reason: reason || source }];
-    const words = essence(source);
+    const words = normalized(source);
     return standsAlone && !seen.some((text) => text.includes(words)) ? [{ passes: true, reason }] : [];
   });
   return verdicts.find(({ passes }) => !passes) ?? verdicts[0] ?? null;
 }
 
-/** A reviewer's own verdict is kept from the judge, whose agreeing with it would look like an echo. */
+/** Hides a reviewer's verdict from the judge. If the judge gave the same one, it would be taken for a quotation. */
 export function withoutVerdicts(review: string): string {
   return jsonObjectsIn(review).reduce((text, { source, value }) => {
     const parsed = v.safeParse(VerdictSchema, value);

@@ -52,8 +52,8 @@ export class Worktree {
     this.git = userGit(this.path);
   }
 
-  /** A file of ours that goes with the worktree, and that no sandbox can write. */
-  memo(name: string): string {
+  /** A file of ours in the worktree's git folder, where no sandbox can write. */
+  privateFile(name: string): string {
     return join(this.target.gitDir, `mission-control-${name}`);
   }
 
@@ -71,12 +71,12 @@ export class Worktree {
 
   /** Runs the project's set-up, once. */
   async prepare(commit: string, preparation: Preparation): Promise<void> {
-    if (existsSync(this.memo('ready'))) return;
+    if (existsSync(this.privateFile('ready'))) return;
     this.tidy();
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
     await prepareWorktree(this.target.project, this.path, preparation);
-    writePrivate(this.memo('ready'), nulJoined(ignoredFiles(this.path)));
+    writePrivate(this.privateFile('ready'), nulJoined(ignoredFiles(this.path)));
   }
 
   /** Leaves this commit's files, and what was set up or installed. Any other ignored file could make a check pass only here. */
@@ -85,14 +85,14 @@ export class Worktree {
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
     this.git(['clean', '-ffdq']);
     resetSubmodules(this.path);
-    const setUp = readText(this.memo('ready'))?.split('\0').filter(Boolean) ?? [];
+    const setUp = readText(this.privateFile('ready'))?.split('\0').filter(Boolean) ?? [];
     const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
     const isKept = (path: string): boolean =>
       INSTALLED.test(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
     for (const path of ignoredFiles(this.path)) if (!isKept(path)) remove(join(this.path, path));
   }
 
-  /** Gives the name by which an agent finds it. */
+  /** Writes a file for the next agent, and returns its path in the worktree. */
   leaveNote(name: string, text: string): string {
     writeFileSync(join(makeFolder(join(this.path, NOTES)), '.gitignore'), '*\n');
     writeFileSync(join(this.path, NOTES, name), text);

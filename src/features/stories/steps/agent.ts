@@ -49,7 +49,7 @@ function isAtWork({ alive, status }: AgentView): boolean {
   return alive || status === 'paused';
 }
 
-/** One that died with its engine, as when the machine went down, has no result. Its step is done afresh. */
+/** An agent that died with its engine, as in a power cut, has no result, so its step is run again. */
 export function canBeAdopted(agent: AgentPaths): boolean {
   const view = viewAgent(agent);
   return isAtWork(view) || view.status === 'stopped' || (view.status === 'done' && view.turns > 0);
@@ -82,7 +82,7 @@ function start(job: Job, prompt: string): string {
     worktree: worktree.target,
     sandbox: settings.sandbox ?? undefined,
   };
-  job.holding(() => spawnStage(request, context));
+  job.withLease(() => spawnStage(request, context));
   job.onAgent?.(name);
   return name;
 }
@@ -113,7 +113,7 @@ function replyOf(agent: AgentPaths): string {
   if (reply.length < LOGGED_REPLY) return reply;
   const printed = readEnd(agent.file('output.log'), 262_144);
   const at = printed.lastIndexOf(reply.trim().slice(0, -2));
-  // The part that is missing may have taken back a pass.
+  // A cut reply is not used, since its missing end could reverse a verdict.
   return at < 0 ? '' : printed.slice(at);
 }
 
@@ -130,7 +130,7 @@ function errorOf(job: Job, view: AgentView | null): string | undefined {
   throw new Refusal('stage_stopped', `${name} was stopped${detail && `: ${detail}`}.`, 'No attempt was spent on it.');
 }
 
-/** Has the step's agent answer, to the end. `prompt` is asked for only if one has to be started. */
+/** Starts or adopts the step's agent, and waits for its reply. `prompt` is called only if one is started. */
 export async function ask(job: Job, prompt: () => string): Promise<Answer> {
   const agent = new AgentPaths(job.context.root, job.adopted ?? start(job, prompt()));
   const error = errorOf(job, await finish(job, agent));

@@ -7,7 +7,7 @@ import { ask } from './agent';
 import { CHECK_ORDER, failedChecks } from './checks';
 import type { Job } from './job';
 
-/** The gates. Whatever a reviewer or a judge does to the files is thrown away. */
+/** The stages that decide whether a story passes. Their changes to the files are thrown away. */
 
 const DIFF_IN_PROMPT = 16_000;
 const MOST_REVIEW = 6000;
@@ -63,11 +63,11 @@ export async function judge(job: Job): Promise<Outcome> {
 }
 
 /** Puts a skipped story's commits on top of all that has passed since. Review and judge follow. */
-export function recheck({ step, worktree, holding }: Job): Outcome {
+export function recheck({ step, worktree, withLease }: Job): Outcome {
   const { head } = step.run;
   try {
     const rebase = ['-c', 'rebase.updateRefs=false', 'rebase', '-q', '--onto', head, step.work.base];
-    if (head !== step.work.base) holding(() => worktree.asAuthor(rebase));
+    if (head !== step.work.base) withLease(() => worktree.asAuthor(rebase));
   } catch (error) {
     if (errorCode(error) !== 'git_failed') throw error;
     return { is: 'failed', reason: 'Its commits conflict with the stories that passed since.' };

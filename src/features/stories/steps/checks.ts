@@ -32,7 +32,7 @@ function commandFor({ context: { root, harnesses }, step, worktree, tag }: Job, 
   return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
 }
 
-/** Gives nothing where the check holds, or where the run has no such check. */
+/** Returns undefined if the check passes, or if the run has no such check. */
 export async function runCheck(job: Job, check: keyof Checks): Promise<Failure | undefined> {
   const { step, worktree, tag, stop } = job;
   const { checks, checkMinutes } = step.run.settings;
@@ -51,7 +51,7 @@ export async function runCheck(job: Job, check: keyof Checks): Promise<Failure |
   return { check, headline: `The ${check} check \`${line}\` ${end.outcome}.`, output };
 }
 
-/** The same for two runs in which the same tests failed. Where no test is named, all that was printed stands in. */
+/** A digest of the names of the failing tests, or of the whole output if it names none. */
 function failingTests(output: string): string {
   const lines = output.split('\n');
   const named = lines.filter((line) => FAILING_LINE.test(line));

@@ -13,13 +13,13 @@ interface Committed {
 }
 
 /** git would commit a new repo as a link, and the checks would pass on files that the branch lacks. */
-function dissolveNewRepos({ git, path }: Worktree): void {
-  const dissolved = new Set<string>();
+function flattenNewRepos({ git, path }: Worktree): void {
+  const flattened = new Set<string>();
   for (;;) {
     const untracked = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
-    const repo = untracked.find((file) => file.endsWith('/') && !dissolved.has(file));
+    const repo = untracked.find((file) => file.endsWith('/') && !flattened.has(file));
     if (!repo) return;
-    dissolved.add(repo);
+    flattened.add(repo);
     remove(join(path, repo, '.git'));
   }
 }
@@ -33,7 +33,7 @@ function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
   const parent = head === work.commit || isAncestor(git, work.commit, head) ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
   if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, run.head]);
-  dissolveNewRepos(worktree);
+  flattenNewRepos(worktree);
   git(['add', '-A']);
   const { prdPath } = run.settings;
   const touchedPrd = !!prdPath && worktree.changes('--cached', work.commit).some(({ path }) => path === prdPath);
@@ -45,10 +45,10 @@ function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
 
 /** The commit that holds an agent's work: its own, or one of what it left. A second call makes no second commit. */
 export function commitWork(job: Job, agent: string, subject: string): Committed {
-  const memo = job.worktree.memo('commit');
+  const memo = job.worktree.privateFile('commit');
   const [whose, commit, touchedPrd] = (readText(memo) ?? '').split(' ');
   if (job.adopted && whose === agent && commit) return { commit, touchedPrd: touchedPrd === 'true' };
-  const committed = job.holding(() => commitLeftovers(job, subject));
+  const committed = job.withLease(() => commitLeftovers(job, subject));
   writePrivate(memo, [agent, committed.commit, committed.touchedPrd].join(' '));
   return committed;
 }

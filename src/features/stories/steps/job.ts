@@ -3,7 +3,7 @@ import type { RunStep } from '../../../domain/pipeline/run';
 import type { Worktree } from '../worktree';
 
 /** What an engine gives to a step. */
-export interface Site {
+export interface StepContext {
   context: OperationContext;
   worktree: Worktree;
   /** Where checks leave their output. */
@@ -12,15 +12,15 @@ export interface Site {
   tag: string;
   /** Fires when the step is no longer wanted. */
   stop: AbortSignal;
-  /** Runs a spawn or a commit, or throws if the step is no longer ours. */
-  holding<T>(work: () => T): T;
+  /** Runs `work`, such as a spawn or a commit. It throws instead if the run was cancelled or resumed meanwhile. */
+  withLease<T>(work: () => T): T;
   onAgent?(name: string): void;
   /** The agent of an earlier try at this step worked in the same worktree, so its work can be taken over. */
   adopts: boolean;
 }
 
 /** One try at a step. */
-export interface Job extends Site {
+export interface Job extends StepContext {
   step: RunStep;
   /** The agent that an earlier try left at work, or finished. The worktree is then as that agent has it. */
   adopted: string | undefined;

@@ -9,7 +9,7 @@ import { fillPrompt } from '../prompts';
 import { jsonObjectsIn } from '../verdict';
 import { agentsOfStep, ask, canBeAdopted, costOfAgents, endLeftovers } from './agent';
 import { judge, recheck, review } from './assess';
-import type { Job, Site } from './job';
+import type { Job, StepContext } from './job';
 import { implement, writeTests } from './write';
 
 const MOST_PLANNED = 6;
@@ -59,19 +59,19 @@ const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {
 };
 
 /** Runs one step, and is safe to run again after a kill. What goes wrong on our side halts the run, and costs no attempt. */
-export async function perform(step: RunStep, site: Site): Promise<StepResult> {
+export async function perform(step: RunStep, stepContext: StepContext): Promise<StepResult> {
   const startedAt = Date.now();
-  const agents = (): AgentPaths[] => agentsOfStep(site.context.root, step.run.uid, step.name);
+  const agents = (): AgentPaths[] => agentsOfStep(stepContext.context.root, step.run.uid, step.name);
   let outcome: Outcome;
   try {
-    const last = site.adopts ? agents().at(-1) : undefined;
+    const last = stepContext.adopts ? agents().at(-1) : undefined;
     const adopted = last && canBeAdopted(last) ? last.name : undefined;
     if (last && !adopted) await endLeftovers(last);
-    if (!adopted) site.worktree.checkOut(step.work.commit);
-    outcome = await STEPS[step.stage]({ ...site, step, adopted });
+    if (!adopted) stepContext.worktree.checkOut(step.work.commit);
+    outcome = await STEPS[step.stage]({ ...stepContext, step, adopted });
   } catch (error) {
     logError('performing a step', error);
-    site.stop.throwIfAborted();
+    stepContext.stop.throwIfAborted();
     outcome = { is: 'halted', problem: problemOf(error) };
   }
   const started = agents();

@@ -82,6 +82,6 @@ export async function implement(job: Job): Promise<Outcome> {
     const reason = `The implementer changed the tests or how they run, so its work was dropped: ${listSome(harm)}.`;
     return { is: 'failed', reason };
   }
-  const learnt = [...answer.reply.matchAll(/^[ *-]*Pattern:\**(.+)$/gim)].map(([, text = '']) => oneLine(text, 200));
-  return { is: 'advanced', work: { commit, patterns: [...work.patterns, ...learnt.slice(0, 3)] } };
+  const findings = [...answer.reply.matchAll(/^[ *-]*Pattern:\**(.+)$/gim)].map(([, text = '']) => oneLine(text, 200));
+  return { is: 'advanced', work: { commit, patterns: [...work.patterns, ...findings.slice(0, 3)] } };
 }

@@ -27,7 +27,7 @@ export function remoteUrl(project: string, remote: string): string {
   );
 }
 
-/** Temporal keeps what it is given, and workers have credentials of their own. */
+/** Temporal stores the URL in its history, so it must hold no password. Workers have their own credentials. */
 export function withoutCredentials(url: string): string {
   return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
 }

@@ -5,7 +5,7 @@ import { logError } from '../../../data/os/debug-log';
 import { type Run, RunSchema } from '../../../domain/pipeline/run';
 import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
 import { type Exchange, receive, remoteUrl, send, withdraw } from './exchange';
-import { promptly, type Server, withClient } from './server';
+import { type Server, withClient, withDeadline } from './server';
 
 /** The engine of a run on Temporal: it hands the run over, and keeps this workspace's copy and branches up to date. */
 
@@ -28,12 +28,12 @@ function isNamed(error: unknown, name: string): boolean {
   return error instanceof Error && error.name === name;
 }
 
-function complain({ id }: Run, error: unknown): void {
+function logRunError({ id }: Run, error: unknown): void {
   process.stderr.write(`${new Date().toISOString()} Goal ${id}: ${messageOf(error)}\n`);
 }
 
 /** The workflow's state, if it has done more than `seen` steps. It is started where the server does not know it. */
-async function look(client: Client, { taskQueue }: Server, run: Run, seen: number): Promise<unknown> {
+async function pollWorkflow(client: Client, { taskQueue }: Server, run: Run, seen: number): Promise<unknown> {
   const handle = client.workflow.getHandle(workflowId(run));
   try {
     const { name } = (await handle.describe()).status;
@@ -64,27 +64,30 @@ export async function follow(
   await withClient(root, server, async (client) => {
     let [run, seen, trouble] = [first, 0, ''];
     // The workers go on while this machine is offline or the server restarts, so only a refusal ends the run.
-    const bear = (error: unknown): null => {
+    const tolerateOutage = (error: unknown): null => {
       if (error instanceof Refusal && error.code !== 'remote_failed') throw error;
-      if (messageOf(error) !== trouble) complain(first, error);
+      if (messageOf(error) !== trouble) logRunError(first, error);
       trouble = messageOf(error);
       return null;
     };
     while (seen !== Number.POSITIVE_INFINITY) {
       await delay(POLL_MS, undefined, { signal: stop });
-      const news = v.parse(NewsSchema, await promptly(client, () => look(client, server, run, seen)).catch(bear));
-      if (!news || (await receive(exchange, commitsOf(news.run)).catch(bear)) === null) continue;
+      const news = v.parse(
+        NewsSchema,
+        await withDeadline(client, () => pollWorkflow(client, server, run, seen)).catch(tolerateOutage),
+      );
+      if (!news || (await receive(exchange, commitsOf(news.run)).catch(tolerateOutage)) === null) continue;
       [run, seen] = [save(news.run), news.done];
     }
   });
 }
 
-/** That ends the step on its worker too. Gives the problem if Temporal could not be told. */
+/** Ends the workflow, and so the step on its worker. Returns a problem if Temporal could not be reached. */
 export async function endWorkflow(root: string, server: Server, run: Run): Promise<Problem | undefined> {
   const id = workflowId(run);
   try {
     await withClient(root, server, (client) =>
-      promptly(client, () => client.workflow.getHandle(id).terminate('Its run has ended.')),
+      withDeadline(client, () => client.workflow.getHandle(id).terminate('Its run has ended.')),
     );
     return undefined;
   } catch (error) {
@@ -94,12 +97,12 @@ export async function endWorkflow(root: string, server: Server, run: Run): Promi
   }
 }
 
-/** Refs that stay behind do no harm. */
+/** Removes the run's refs from the remote. A failure is only logged, since leftover refs do no harm. */
 export async function clearRemote(run: Run): Promise<void> {
   try {
     await withdraw(exchangeOf(run));
   } catch (error) {
     logError('following a run on Temporal', error);
-    complain(run, error);
+    logRunError(run, error);
   }
 }

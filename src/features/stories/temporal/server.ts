@@ -54,7 +54,7 @@ export async function withClient<T>(root: string, server: Server, work: (client:
   }
 }
 
-export function promptly<T>(client: Client, call: () => Promise<T>): Promise<T> {
+export function withDeadline<T>(client: Client, call: () => Promise<T>): Promise<T> {
   return client.withDeadline(Date.now() + ANSWER_MS, call);
 }
 
@@ -64,7 +64,7 @@ export function requireServer(root: string, server: Server): Promise<boolean> {
   return withClient(root, server, async (client) => {
     const request = { namespace, taskQueue: { name: taskQueue } };
     try {
-      return (await promptly(client, () => client.workflowService.describeTaskQueue(request))).pollers.length > 0;
+      return (await withDeadline(client, () => client.workflowService.describeTaskQueue(request))).pollers.length > 0;
     } catch (error) {
       throw new Refusal(
         'temporal_unreachable',

@@ -51,12 +51,12 @@ async function performHere(context: OperationContext, step: RunStep, stop: Abort
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
     if (step.stage !== 'push') await worktree.prepare(sandbox ? run.base : work.commit, { root, stop });
-    const holding = <T>(change: () => T): T => {
+    const withLease = <T>(change: () => T): T => {
       stop.throwIfAborted();
       return change();
     };
     const logs = join(root, 'runs', 'steps', run.uid);
-    const result = await perform(step, { context, worktree, logs, tag, stop, holding, adopts: false });
+    const result = await perform(step, { context, worktree, logs, tag, stop, withLease, adopts: false });
     const commit = result.outcome.is === 'advanced' && result.outcome.work.commit;
     if (commit) await send(exchange, [commit]);
     return result;

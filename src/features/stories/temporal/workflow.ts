@@ -17,20 +17,20 @@ const { performStep } = proxyActivities<{ performStep(step: RunStep): Promise<St
   retry: { maximumAttempts: 10, maximumInterval: '1 minute' },
 });
 
-function givenUp(error: unknown): StepResult {
+function resultOfLostStep(error: unknown): StepResult {
   if (isCancellation(error)) throw error;
   const message = `No worker could finish the step: ${rootCause(error)}`;
   const problem = { code: 'workers_fail', message, hint: "See the workers' output." };
   return { outcome: { is: 'halted', problem }, agent: null, cost: null, ms: 0 };
 }
 
-/** One lease of a run, on Temporal. `done` counts its steps, so that whoever follows it is sent only news. */
+/** Runs the steps of a run on Temporal. `done` counts them, so that a query returns the state only when it has changed. */
 export async function storyRun(first: Run, doneBefore = 0): Promise<Run> {
   let [run, done] = [first, doneBefore];
   setHandler(defineQuery('since'), (seen: number) => (done > seen ? { run, done } : null));
   for (let step = next(run); step; step = next(run)) {
     if (workflowInfo().continueAsNewSuggested) await continueAsNew(run, done);
-    run = apply(run, step, await performStep(step).catch(givenUp));
+    run = apply(run, step, await performStep(step).catch(resultOfLostStep));
     done++;
   }
   return run;
