@@ -1,34 +1,23 @@
-import { existsSync } from 'node:fs';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { withRecording } from '../core/agent/recording';
-import { exclusively } from '../core/operations/exclusive';
-import { collectGarbage, droppable } from '../core/operations/gc';
+import { agentsToCollect, collectGarbage, droppable, type GcRequest } from '../core/operations/gc';
+import { listTrash, trashBytes } from '../core/operations/trash';
 import { diskUse } from '../data/os/files';
+import { checkpointBytes } from '../data/store/checkpoint-size';
 import { readConfig } from '../data/store/config';
-import { AgentPaths, patchFolder } from '../data/store/paths';
-import { agentNames, findAgent } from '../data/store/workspace';
-import { plural } from '../domain/text';
+import { findAgent } from '../data/store/workspace';
+import { listSome, plural } from '../domain/text';
 import { turnRanges } from '../domain/timeline';
 import { type Context, defineAction } from './action';
 import { command, optionalText, wholeNumber } from './inputs';
 
 const GcSchema = v.object({ agent: optionalText, keep: v.optional(wholeNumber(1)) });
 
-function scope(
-  { agent, keep }: v.InferOutput<typeof GcSchema>,
-  { root }: Context,
-): { agents: AgentPaths[]; keepTurns: number } {
-  const named =
-    agent === undefined ? agentNames(root).map((name) => new AgentPaths(root, name)) : [findAgent(root, agent)];
+function requestOf({ agent, keep }: v.InferOutput<typeof GcSchema>, { root }: Context): GcRequest {
   return {
-    agents: named.filter((each) => existsSync(each.file('agent.json'))),
+    agent: agent === undefined ? undefined : findAgent(root, agent),
     keepTurns: keep ?? readConfig(root).keepTurns,
   };
-}
-
-function bytesOf(root: string, agents: AgentPaths[]): number {
-  return agents.reduce((sum, { repo }) => sum + diskUse(repo), diskUse(patchFolder(root)));
 }
 
 export const gc = defineAction({
@@ -40,12 +29,14 @@ export const gc = defineAction({
   effect: 'overwrites',
   input: GcSchema,
   plan(input, context) {
-    const { agents, keepTurns } = scope(input, context);
+    const request = requestOf(input, context);
+    const { keepTurns } = request;
+    const agents = agentsToCollect(context.root, request);
     const rows = agents.map((agent) => {
       const turns = droppable(agent, keepTurns).flatMap(({ kind, turn }) => (kind === 'turn' ? (turn ?? []) : []));
       return { name: agent.name, bytes: diskUse(agent.repo), drops: turns };
     });
-    const bytes = bytesOf(context.root, agents);
+    const bytes = checkpointBytes(context.root, agents);
     const lines = rows
       .toSorted((a, b) => b.bytes - a.bytes)
       .map(
@@ -63,21 +54,18 @@ export const gc = defineAction({
     };
   },
   async apply(input, context) {
-    const { root, progress } = context;
-    const { agents, keepTurns } = scope(input, context);
-    const before = bytesOf(root, agents);
-    let dropped = 0;
-    for (const agent of agents) {
-      progress(`Packing ${agent.name}`);
-      const gone = await exclusively(agent, () =>
-        withRecording(agent, (recording) => collectGarbage(recording, keepTurns)),
-      );
-      dropped += gone.filter(({ kind }) => kind === 'turn').length;
-    }
-    const bytes = bytesOf(root, agents);
+    const { root } = context;
+    const { droppedTurns, bytes, bytesBefore, unpacked } = await collectGarbage(requestOf(input, context), context);
+    const inTrash = listTrash(root).reduce((sum, entry) => sum + trashBytes(root, entry), 0);
+    const lines = [
+      `Dropped ${plural(droppedTurns, 'turn')}. Checkpoints use ${prettyBytes(bytes)} on disk; before, ${prettyBytes(bytesBefore)}.`,
+      unpacked.length > 0 &&
+        `The disk had too little room to pack ${listSome(unpacked)}. Run gc again once there is more, or with a smaller --keep.`,
+      inTrash > 0 && `The trash holds ${prettyBytes(inTrash)} more. \`${command('rm', '--purge')}\` empties it.`,
+    ];
     return {
-      message: `Dropped ${plural(dropped, 'turn')}. Checkpoints use ${prettyBytes(bytes)} on disk; before, ${prettyBytes(before)}.`,
-      data: { dropped, bytes, bytesBefore: before },
+      message: lines.filter(Boolean).join('\n'),
+      data: { dropped: droppedTurns, bytes, bytesBefore, unpacked },
       next: [command('status')],
     };
   },

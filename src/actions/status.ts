@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { FleetReader } from '../core/agent/fleet-reader';
+import { sizeWarnings } from '../core/agent/size-warning';
 import { unfinishedOperations } from '../data/store/unfinished';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
@@ -97,6 +98,7 @@ export const status = defineAction({
     const reader = new FleetReader(root);
     await reader.readAhead();
     const fleet = reader.readAll();
+    if (!line) fleet.warnings.push(...sizeWarnings(fleet));
     return {
       get message(): string {
         if (!line) return statusText(fleet);

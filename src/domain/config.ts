@@ -39,6 +39,7 @@ export const ConfigSchema = v.strictObject({
   setup: v.optional(v.string()),
   maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
   keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),
+  warnDiskBytes: v.optional(positive, 5_000_000_000),
   maxPauseSeconds: v.optional(v.pipe(positive, v.maxValue(3600)), 3600),
   prices: v.optional(v.record(v.string(), PriceSchema), {}),
   notify: v.optional(v.strictObject({ bell: v.optional(v.boolean(), true), command: v.optional(v.string()) }), {}),

@@ -1,15 +1,44 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasRepo } from '../../data/git/agent-repo';
-import { folderTree, storeGit, type Tree, treesOf } from '../../data/git/trees/tree';
-import { linkStatOf, listFolder, remove } from '../../data/os/files';
+import * as packing from '../../data/git/trees/packing';
+import { folderTree, storeGit, type Tree, targetTree } from '../../data/git/trees/tree';
+import { logError } from '../../data/os/debug-log';
+import { listFolder, remove } from '../../data/os/files';
+import { withLock } from '../../data/os/lock';
+import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { readLedger, writeLedger } from '../../data/store/ledger';
-import type { AgentPaths } from '../../data/store/paths';
+import { AgentPaths } from '../../data/store/paths';
+import { agentNames } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
+import { messageOf } from '../../domain/refusal';
 import { patchPath } from '../agent/changes';
 import { snapshotRef } from '../agent/checkpoint';
-import { type Recording, specOf } from '../agent/recording';
+import { specOf } from '../agent/recording';
+import { remeasure } from '../agent/size-warning';
+import type { OperationContext } from './context';
+import { exclusively } from './exclusive';
 import { neededCheckpoints } from './history';
+
+export interface GcRequest {
+  /** By default, every agent. */
+  agent?: AgentPaths;
+  keepTurns: number;
+}
+
+export interface GcResult {
+  droppedTurns: number;
+  bytesBefore: number;
+  bytes: number;
+  /** The agents whose checkpoints could not be packed, because the disk has too little room. */
+  unpacked: string[];
+}
+
+/** An agent of pi-shadow-git has no spec, and its repo is left as it is. */
+export function agentsToCollect(root: string, { agent }: GcRequest): AgentPaths[] {
+  const agents = agent ? [agent] : agentNames(root).map((name) => new AgentPaths(root, name));
+  return agents.filter((each) => existsSync(each.file('agent.json')));
+}
 
 /** The checkpoints whose target snapshots can go: older than the last `keepTurns` turns, and of no use to undo or redo. */
 export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
@@ -29,41 +58,141 @@ export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
     .filter(({ id }) => id < neededFrom && !needed.includes(id));
 }
 
-/** A pack that is hard-linked costs nothing, and rewriting it would make a copy. */
-function repack(tree: Tree): void {
-  const folder = join(tree.objects, 'pack');
-  const linked = listFolder(folder).filter(
-    (file) => file.endsWith('.pack') && (linkStatOf(join(folder, file))?.nlink ?? 1) > 1,
-  );
-  const git = storeGit(tree);
-  git(['repack', '-a', '-d', '-q', '-n', '--no-write-bitmap-index', ...linked.map((file) => `--keep-pack=${file}`)]);
-  git(['prune', '--expire=now']);
+function isDiskFull(error: unknown): boolean {
+  return /ENOSPC|EDQUOT|No space left|out of diskspace|quota exceeded/i.test(messageOf(error));
 }
 
-export function collectGarbage({ agent, spec }: Recording, keepTurns: number): Checkpoint[] {
-  const dropped = droppable(agent, keepTurns);
-  const ids = new Set(dropped.map(({ id }) => id));
-  // The ledger goes first: a checkpoint is never offered once its objects may be gone.
-  const ledger = readLedger(agent).map((checkpoint) =>
-    ids.has(checkpoint.id) ? { ...checkpoint, dropped: true } : checkpoint,
-  );
-  writeLedger(agent, ledger);
-  const stores = [...treesOf(agent, spec.targets).entries()].filter(
-    ([, { target, store }]) => target && existsSync(store),
-  );
-  for (const [at, tree] of stores) {
-    for (const { id, turn, kind } of ledger.filter((checkpoint) => checkpoint.dropped)) {
-      remove(join(tree.store, snapshotRef(id, at)));
-      if (kind === 'turn') remove(patchPath(agent.root, agent.name, turn, at));
-    }
+/** Returns false if the disk is too full for `work`. */
+function hasRoomFor(work: () => void): boolean {
+  try {
+    work();
+    return true;
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    logError('collecting garbage', error);
+    return false;
   }
-  // An index can name objects that no ref holds. The next snapshot starts a new one.
+}
+
+/** Keeps actions and the recorder out. Unlike `withRecording` it saves no state, so it works on a full disk. */
+function withAgentLocked<T>(agent: AgentPaths, work: () => T): Promise<T> {
+  return exclusively(agent, () => withLock(agent.file('lock'), work));
+}
+
+/** Two targets that are checkouts of one repo share a store. */
+function storesOf(agent: AgentPaths): Tree[] {
+  const trees = specOf(agent).targets.map((target) => targetTree(agent, target));
+  return [...new Map(trees.map((tree) => [tree.store, tree])).values()].filter(({ store }) =>
+    existsSync(join(store, 'HEAD')),
+  );
+}
+
+/** An index can name objects that no ref holds. The next snapshot starts a new one. */
+function removeIndexes(agent: AgentPaths): void {
   for (const scan of listFolder(agent.file('scans')).filter((name) => name !== 'folder')) {
     const folder = join(agent.file('scans'), scan);
     const shared = listFolder(folder).filter((file) => file.startsWith('sharedindex.'));
     for (const file of ['index', 'memory.json', ...shared]) remove(join(folder, file));
   }
-  for (const [, tree] of stores) repack(tree);
-  if (hasRepo(agent)) storeGit(folderTree(agent))(['repack', '-d', '-q', '-n']);
-  return dropped;
+}
+
+/** Drops old checkpoints, and deletes what needs no free space to be deleted. Returns how many turns it dropped. */
+function dropCheckpoints(agent: AgentPaths, keepTurns: number): number {
+  const dropped = droppable(agent, keepTurns);
+  const ids = new Set(dropped.map(({ id }) => id));
+  const ledger = readLedger(agent).map((checkpoint) =>
+    ids.has(checkpoint.id) ? { ...checkpoint, dropped: true } : checkpoint,
+  );
+  removeIndexes(agent);
+  // The ledger goes first, so that no checkpoint is offered once its objects may be gone. On a full disk it must wait.
+  const isSaved = !ids.size || hasRoomFor(() => writeLedger(agent, ledger));
+  for (const [index, target] of specOf(agent).targets.entries()) {
+    for (const { id, turn, kind } of ledger.filter((checkpoint) => checkpoint.dropped)) {
+      remove(join(targetTree(agent, target).store, snapshotRef(id, index + 1)));
+      if (kind === 'turn') remove(patchPath(agent.root, agent.name, turn, index + 1));
+    }
+  }
+  for (const tree of storesOf(agent)) {
+    packing.prune(tree);
+    if (!isSaved) packing.shrinkPacks(tree, packing.packsIn(tree.objects).filter(packing.isLinkedElsewhere));
+  }
+  if (!isSaved) writeLedger(agent, ledger);
+  return dropped.filter(({ kind }) => kind === 'turn').length;
+}
+
+/** What the stores of one repo can share. */
+interface Sharing {
+  /** The objects that more than one of them needs. */
+  common: Set<string>;
+  /** The packs of those, as far as they are made yet. */
+  packs: string[];
+}
+
+function repoOf({ target }: Tree): string {
+  return target?.commonDir ?? '';
+}
+
+/** It takes no lock. If an agent moves on meanwhile, only a little less is shared. */
+function planSharing(stores: readonly Tree[]): Sharing {
+  const [seen, common] = [new Set<string>(), new Set<string>()];
+  for (const tree of stores.length > 1 ? stores : []) {
+    for (const id of packing.neededObjects(tree).keys()) (seen.has(id) ? common : seen).add(id);
+  }
+  return { common, packs: [] };
+}
+
+/** Without `sharing`, the other agents are not being packed, so the packs that it shares with them stay. */
+function packStore(tree: Tree, sharing: Sharing | undefined): boolean {
+  const shared = sharing?.packs ?? packing.packsIn(tree.objects).filter(packing.isLinkedElsewhere);
+  const kept = packing.linkPacks(tree, [...packing.packsIn(join(repoOf(tree), 'objects')), ...shared]);
+  const pack = (): void => {
+    if (sharing?.common.size) {
+      const lines = [...packing.neededObjects(tree)].flatMap(([id, line]) => (sharing.common.has(id) ? line : []));
+      const made = packing.packObjects(tree, lines, kept);
+      for (const list of [kept, sharing.packs]) list.push(...made);
+    }
+    packing.repack(tree, kept);
+  };
+  if (hasRoomFor(pack)) return true;
+  packing.prune(tree);
+  packing.shrinkPacks(tree, kept);
+  return false;
+}
+
+function packFolderRepo(agent: AgentPaths): boolean {
+  const tree = folderTree(agent);
+  if (!hasRepo(agent) || hasRoomFor(() => storeGit(tree)(['repack', '-d', '-q', '-n']))) return true;
+  const folder = join(tree.objects, 'pack');
+  for (const file of listFolder(folder)) if (file.startsWith('tmp_')) remove(join(folder, file));
+  return false;
+}
+
+/** Drops the target snapshots of old turns, and packs the rest. All deleting comes first, to make room for packing. */
+export async function collectGarbage(request: GcRequest, { root, progress }: OperationContext): Promise<GcResult> {
+  const agents = agentsToCollect(root, request);
+  const bytesBefore = checkpointBytes(root, agents);
+  let droppedTurns = 0;
+  const drop = (agent: AgentPaths): void => {
+    progress(`Dropping old turns of ${agent.name}`);
+    droppedTurns += dropCheckpoints(agent, request.keepTurns);
+  };
+  // One that frees too little for its own ledger gets the room that the others free.
+  const waiting: AgentPaths[] = [];
+  for (const agent of agents)
+    if (!(await withAgentLocked(agent, () => hasRoomFor(() => drop(agent))))) waiting.push(agent);
+  for (const agent of waiting) await withAgentLocked(agent, () => drop(agent));
+  const stores = request.agent ? [] : agents.flatMap(storesOf);
+  const repos = [...new Set(stores.map(repoOf))];
+  const sharing = new Map(repos.map((repo) => [repo, planSharing(stores.filter((tree) => repoOf(tree) === repo))]));
+  const unpacked: string[] = [];
+  for (const agent of agents) {
+    progress(`Packing ${agent.name}`);
+    const results = await withAgentLocked(agent, () => {
+      removeIndexes(agent);
+      return [...storesOf(agent).map((tree) => packStore(tree, sharing.get(repoOf(tree)))), packFolderRepo(agent)];
+    });
+    if (results.includes(false)) unpacked.push(agent.name);
+  }
+  remeasure(root);
+  return { droppedTurns, bytesBefore, bytes: checkpointBytes(root, agents), unpacked };
 }
