@@ -97,6 +97,10 @@ test('it starts in the folder of a monorepo that the user is in, and a post-chec
   const { worktree, remarks, dir } = await spawn(world, 'a', join(repo, 'pkg/app'));
   expect(await startedIn(world, 'a')).toBe(join(worktree, 'pkg/app'));
   expect([remarks, read(worktree, 'hooked')]).toEqual([[expect.stringMatching(/post-checkout.*"setup"/)], null]);
+  sh(world, worktree, 'git mv pkg/app pkg/web; rm "$HOME/started-a"');
+  await world.json(['send', 'a', 'More'], { cwd: repo });
+  await world.json(['wait', 'a'], { cwd: repo });
+  expect(await startedIn(world, 'a')).toBe(worktree);
 
   write(dirname(dirname(dir)), { 'config.json': JSON.stringify({ setup: commandIn(remarks[0]) }) });
   const second = await spawn(world, 'b', join(repo, 'empty'));
@@ -125,6 +129,15 @@ test.each(['SIGINT', 'SIGTERM', 'SIGKILL'] as const)('%s during the set-up leave
   expect([worktree, read(world.dir('a'), 'plan.md')]).toEqual([join(world.workspace, 'worktrees/a'), 'mine']);
   expect(world.git(repo, 'branch')).toBe('+ agent/a\n* main');
   expect(isRunning(Number(read(world.home, 'pid')))).toBe(false);
+});
+
+test('a branch has what was staged at its turn', async () => {
+  const world = makeWorld();
+  const agent = await ownedAgent(world, 'a', world.repo());
+  await agent.turn('echo staged > a.txt; git add a.txt; echo later > a.txt');
+  await agent.turn('git reset -q --hard; git prune');
+  const [worktree] = (await world.json(['branch', 'a', 'b', '--turn', '0'])).targets;
+  expect([world.git(worktree, 'show', ':a.txt'), read(worktree, 'a.txt')]).toEqual(['staged', 'later\n']);
 });
 
 test('a branch that is interrupted while git works leaves nothing', async () => {

@@ -12,7 +12,8 @@ import { oneLine, plural } from '../../domain/text';
 import { type Change, changeFor, type Installable, isInstallable } from '../../features/setup/changes';
 import { readReceipt } from '../../features/setup/receipt';
 import { type Context, defineAction } from '../action';
-import { command } from '../inputs';
+import { command, flag } from '../inputs';
+import { checkMoves } from './moves';
 
 /** A `note` is something that the user may well do without. Only a `problem` fails the command. */
 interface Finding {
@@ -151,11 +152,13 @@ export const doctor = defineAction({
   usage: 'doctor',
   group: 'Set up and tidy',
   summary: 'Check git, tmux, the workspace, the harnesses and their hooks, and name the cure for each problem',
-  examples: ['doctor'],
+  examples: ['doctor', 'doctor --fix'],
+  options: { '--fix': 'mend the stored paths after the repo or the workspace was moved' },
   effect: 'reads',
-  input: v.object({}),
-  async apply(_, context) {
-    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), checkFleet(context), PRICES];
+  input: v.object({ fix: flag }),
+  async apply({ fix }, context) {
+    const moves = await checkMoves(context, fix);
+    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), moves, checkFleet(context), PRICES];
     const checks = (
       await Promise.all([...tools, ...context.harnesses.filter(isInstallable).flatMap(checkHarness)])
     ).flat();

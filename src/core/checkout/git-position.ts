@@ -53,7 +53,12 @@ function stage(agent: AgentPaths, target: Target, entries: readonly IndexEntry[]
   setIndexEntries(target, usable);
 }
 
-function setIndex(agent: AgentPaths, target: Target, position: GitPosition, wasSparse: boolean): void {
+export function setIndex(
+  agent: AgentPaths,
+  target: Target,
+  position: Pick<GitPosition, 'head' | 'indexTree' | 'staged' | 'intended'>,
+  wasSparse: boolean,
+): void {
   const { head, indexTree, staged, intended } = position;
   const git = userGit(target.path);
   const tree = indexTree && reviveObjects(agent, target, indexTree) ? indexTree : head;

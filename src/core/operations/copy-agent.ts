@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
-import { requirePresent } from '../../data/git/repo';
+import { readHead, requirePresent } from '../../data/git/repo';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import { appendLines, statOf } from '../../data/os/files';
@@ -12,13 +12,15 @@ import { readConfig } from '../../data/store/config';
 import { writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
-import { type Checkpoint, type Conversation, isAtOrUnder, stateAt } from '../../domain/checkpoint';
+import { type Checkpoint, type Conversation, isAtOrUnder, stateAt, type TreeState } from '../../domain/checkpoint';
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
 import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
+import { gitStateAt } from '../agent/git-record';
 import { logOperation, noteBranched } from '../agent/operations';
 import { withRecording } from '../agent/recording';
 import { addToManifest } from '../agent/sessions';
+import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
 import { keepConversation, type PastConversation } from '../runtime/conversation';
 import type { NewAgent } from './create-agent';
@@ -64,6 +66,13 @@ function makeWorktrees({ source, spec, ledger, from, created }: Branching): Targ
   });
 }
 
+/** The sides of a conflict are left out, since the merge that they belong to is not under way in the new worktree. */
+function copyStaged(source: AgentPaths, target: Target, state: TreeState): void {
+  const { staged = [], intended = [] } = gitStateAt(source, state) ?? {};
+  if (!state.head || !(staged.length + intended.length) || readHead(target.path).head !== state.head) return;
+  setIndex(source, target, { head: state.head, staged: staged.filter(({ stage }) => stage === 0), intended }, false);
+}
+
 function moved(path: string, pairs: readonly [string, string][]): string | undefined {
   const pair = pairs.find(([old]) => isAtOrUnder(path, old));
   return pair && join(pair[1], relative(pair[0], path));
@@ -107,6 +116,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   for (const [at, tree] of trees.entries()) {
     const state = stateAt(ledger, from, at);
     if (state) matchState(tree, state, maxFileBytes);
+    if (state && tree.target) copyStaged(source, tree.target, state);
   }
   const remarks: string[] = [];
   for (const [at, { project, path }] of targets.entries()) {

@@ -1,7 +1,8 @@
 import { existsSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import { ignoredFiles, removeWorktree } from '../../data/git/worktrees';
+import { ignoredFiles } from '../../data/git/repo';
+import { removeWorktree } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
 import { diskUse, remove } from '../../data/os/files';
 import { livingTags } from '../../data/os/processes';

@@ -72,7 +72,7 @@ export function untrashWorktree(
       userGit(old.commonDir)(['update-ref', `refs/heads/${now}`, tip]);
   }
   if (!existsSync(path) || !existsSync(gitDir)) return target;
-  relinkWorktree(old, target);
+  relinkWorktree(target);
   if (branch) userGit(path)(['symbolic-ref', 'HEAD', `refs/heads/${branches[branch] ?? branch}`]);
   return target;
 }

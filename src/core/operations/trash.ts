@@ -79,7 +79,7 @@ function moveOut(
   { operation, places }: store.TrashMove,
   harnesses: Harnesses,
 ): void {
-  const [old, agent] = [new AgentPaths(root, item.name), new AgentPaths(root, operation.agent)];
+  const [old, agent] = [new AgentPaths(item.moved?.oldRoot ?? root, item.name), new AgentPaths(root, operation.agent)];
   const held = (...parts: string[]): string => store.trashFolder(root, id, ...parts);
   if (linkStatOf(held('agent'))) moveFolder(held('agent'), agent.dir);
   const worktrees = item.worktrees.map((worktree, at) => {
@@ -87,10 +87,10 @@ function moveOut(
     return place ? untrashWorktree(agent, worktree, held(`git-${at}`), place) : worktree.target;
   });
   const before = readSpec(agent)?.targets;
-  const targets = before?.map(
+  const targets = (item.moved?.targets ?? before)?.map(
     (target) => worktrees[item.worktrees.findIndex((worktree) => worktree.target.path === target.path)] ?? target,
   );
-  if (targets && (old.name !== agent.name || !isDeepStrictEqual(targets, before))) {
+  if (targets && (old.dir !== agent.dir || !isDeepStrictEqual(targets, before))) {
     withRecording(agent, (recording) => relocateRecord(recording, old, targets, harnesses));
   }
   const renamed = (file: string): string => agent.name + file.slice(old.name.length);

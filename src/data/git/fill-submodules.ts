@@ -1,11 +1,12 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
 import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { anyExit, nulSeparated, userGit } from './git';
+import { linkSubmodule } from './relink';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 
@@ -59,17 +60,11 @@ function askSource({ gitDir }: Source, args: string[]): string {
   return userGit('/')([`--git-dir=${gitDir}`, '--work-tree=/', ...args], { allow: anyExit }).text;
 }
 
-/** The links are relative, as git's own are. */
-function link(folder: string, gitDir: string): void {
-  writeFileSync(join(makeFolder(folder), '.git'), `gitdir: ${relative(folder, gitDir)}\n`);
-  userGit('/')(['config', '--file', join(gitDir, 'config'), 'core.worktree', relative(gitDir, folder)]);
-}
-
 function clone(source: Source, folder: string, gitDir: string, commit: string): void {
   makeFolder(dirname(gitDir));
   const flags = ['-q', '--no-checkout', '--origin=origin', `--separate-git-dir=${gitDir}`];
   userGit('/')([...LOCAL_CLONE, 'clone', ...flags, '--', source.gitDir, folder]);
-  link(folder, gitDir);
+  linkSubmodule(folder, gitDir);
   const git = userGit(folder);
   // A clone of a shallow repo gets only what its branches hold.
   if (git(['cat-file', '-e', commit], { allow: anyExit }).code) git([...LOCAL_CLONE, 'fetch', '-q', 'origin', commit]);
@@ -87,7 +82,7 @@ function fill({ commit }: Submodule, folder: string, gitDir: string, sources: re
   if (listFolder(folder).length) return true;
   if (existsSync(join(gitDir, 'HEAD'))) {
     // Only its files were deleted. Its git folder may hold commits of the agent's.
-    link(folder, gitDir);
+    linkSubmodule(folder, gitDir);
     userGit(folder)(['reset', '-q', '--hard', '--no-recurse-submodules']);
     return true;
   }

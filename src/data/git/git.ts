@@ -75,7 +75,12 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
   });
   for (const logEnd of calls) logEnd(result.status);
   if (errorCode(result.error) === 'ENOENT') {
-    if (!existsSync(cwd)) throw new Refusal('folder_missing', `${cwd} is gone.`, 'Move it back, then try again.');
+    if (!existsSync(cwd))
+      throw new Refusal(
+        'folder_missing',
+        `${cwd} is gone.`,
+        'If it was moved, run `mission-control doctor --fix` in the repo at its new place. Or put it back, then try again.',
+      );
     throw new Refusal('git_missing', 'git is not on the PATH.', 'Install git 2.32 or later.');
   }
   const stderr = result.stderr?.toString().trim() ?? '';

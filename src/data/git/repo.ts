@@ -102,7 +102,7 @@ export function requirePresent({ path, gitDir }: Repo): void {
   throw new Refusal(
     'target_missing',
     `The target ${path} was moved or deleted, or its repo was.`,
-    'Put it back at that path, then try again.',
+    'If it was moved, run `mission-control doctor --fix` in the repo at its new place. Or put it back, then try again.',
   );
 }
 

@@ -11,17 +11,6 @@ import { anyExit, userGit } from './git';
 import { type Preparation, prepareWorktree } from './prepare-worktree';
 import { inspectTarget, requirePresent } from './repo';
 
-export { ignoredFiles } from './repo';
-
-export function requireFreeBranch({ path }: Pick<Target, 'path'>, branch: string): void {
-  if (!userGit(path)(['for-each-ref', '--count=1', `refs/heads/${branch}`]).text) return;
-  throw new Refusal(
-    'name_taken',
-    `${path} already has a branch ${branch}.`,
-    `Choose another name, or delete the branch with \`git branch -D ${branch}\`.`,
-  );
-}
-
 /**
  * `wanted`, or the nearest name that git would accept as a new branch, here and on a disk that ignores case.
  * `agent/x` becomes `agent/x-2` beside a branch `agent/x` or `agent/x/y`, and `agent-x` beside a branch `agent`.

@@ -28,6 +28,8 @@ const TrashItemSchema = v.object({
   removedAt: v.number(),
   worktrees: v.array(WorktreeSchema),
   manifestEntry: v.optional(v.record(v.string(), v.unknown())),
+  /** Set when the workspace or a repo has moved since: the workspace that its record names, and its targets now. */
+  moved: v.optional(v.object({ oldRoot: v.string(), targets: v.array(TargetSchema) })),
 });
 export type TrashItem = v.InferOutput<typeof TrashItemSchema>;
 

@@ -8,7 +8,7 @@ import { listSome } from '../../domain/text';
 import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo } from '../git/repo';
 import { logError } from '../os/debug-log';
-import { listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
+import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { readManifest, updateManifest } from './manifest';
@@ -25,6 +25,7 @@ function isWorkspace(folder: string): boolean {
   try {
     if (readManifest(folder)) return true;
   } catch (error) {
+    logError(`looking for a workspace in ${folder}`, error);
     if (errorCode(error) === 'newer_format') return true;
     if (errorCode(error) !== 'corrupt_manifest') return false;
   }
@@ -53,7 +54,10 @@ export function findWorkspace(flag: string | undefined, cwd: string): Workspace 
       'Run it inside a repo, or name a folder with --workspace. To look around first, run `mission-control demo`.',
     );
   }
-  return { root: ownWorkspaceOf(commonDir), checkout: repo?.path ?? mainCheckoutOf(commonDir) ?? commonDir };
+  const own = ownWorkspaceOf(commonDir);
+  // After the repo was moved, `doctor --fix` leaves a link to the workspace that it had.
+  const root = linkStatOf(own)?.isSymbolicLink() ? realPath(own) : own;
+  return { root, checkout: repo?.path ?? mainCheckoutOf(commonDir) ?? commonDir };
 }
 
 /** Refuses a folder that we must not write to. A damaged manifest is no reason: agents are found without it. */
@@ -108,6 +112,6 @@ export function findAgent(root: string, name: string): AgentPaths {
   const near = names.find((other) => distance(other.toLowerCase(), name.slice(0, 200).toLowerCase()) <= 2);
   const hint = names.length
     ? `${near ? `Did you mean ${near}? ` : ''}The agents here: ${listSome(names)}.`
-    : `${root} has no agents yet. Start one with \`mission-control spawn NAME PROMPT\`.`;
+    : `${root} has no agents yet. Start one with \`mission-control spawn NAME PROMPT\`. If you moved the repo, \`mission-control doctor --fix\` finds its agents.`;
   throw new Refusal('unknown_agent', `There is no agent ${JSON.stringify(name.slice(0, 80))}.`, hint);
 }

@@ -5,7 +5,9 @@ import { isAlive, refOf } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { hasJournal } from '../../../data/store/journal';
 import type { AgentPaths } from '../../../data/store/paths';
+import type { AgentSpec } from '../../../domain/agent';
 import type { Conversation } from '../../../domain/checkpoint';
+import { isAtOrUnder } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { currentIntent, limitReached } from '../../agent/gate';
 import { clearInbox, hasMessage, readInbox, takeMessage } from '../../agent/inbox';
@@ -26,6 +28,11 @@ function resumable({ agent, state }: Recording, harness: Harness): Conversation 
   if (!conversation || existsSync(conversation.file)) return conversation;
   const past = conversation.origin ? '' : conversationUpTo(agent, harness, conversation);
   return typeof past === 'string' ? null : keepConversation(agent, past);
+}
+
+/** An agent that started in a subfolder of its target may have renamed or deleted that folder since. */
+function startingFolder({ cwd, targets }: AgentSpec): string {
+  return existsSync(cwd) ? cwd : (targets.find(({ path }) => isAtOrUnder(cwd, path))?.path ?? cwd);
 }
 
 /** Runs under the lock that `send` takes, so no message can arrive between the last check and the supervisor's exit. */
@@ -56,7 +63,8 @@ function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
   const stdio: StdioOptions = spec.headless ? ['pipe', log, log] : 'inherit';
   if (!spec.headless) process.stdout.write('\u001bc');
   try {
-    if (!existsSync(spec.cwd)) throw new Error(`its folder ${spec.cwd} is gone`);
+    if (!existsSync(spec.cwd))
+      throw new Error(`its folder ${spec.cwd} is gone: if it was moved, run \`mission-control doctor --fix\``);
     const child = spawn(program, args, { cwd: spec.cwd, env: { ...env, ...launch.env }, stdio });
     child.stdin?.on('error', (error) => logError('writing the prompt to a harness', error)).end(launch.input);
     return child;
