@@ -28,6 +28,12 @@ export function addTokens(a: Tokens, b: Tokens): Tokens {
   };
 }
 
+/** No count goes below zero. */
+export function subtractTokens(a: Tokens, b: Tokens): Tokens {
+  const less = (kind: keyof Tokens): number => Math.max(0, a[kind] - b[kind]);
+  return { input: less('input'), output: less('output'), cacheRead: less('cacheRead'), cacheWrite: less('cacheWrite') };
+}
+
 export function sumTokens(all: readonly Tokens[]): number {
   return all.reduce((sum, tokens) => sum + totalTokens(tokens), 0);
 }

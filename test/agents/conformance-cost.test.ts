@@ -79,3 +79,37 @@ test('claude: a subagent on a model with no price stops it at a cost limit, unti
   await fleet.json('send', 'a', script('Go on.'));
   expect(await fleet.settle('a')).toMatchObject({ status: 'done', unpricedTokens: 0 });
 });
+
+test('claude: its requests for titles and suggestions are counted, across /clear and a resume', async () => {
+  const fleet = await makeFleet('claude', 'pane');
+  const { terminal, model } = fleet;
+  model.asides.usage = { input: 70, output: 7 };
+  async function leave(command: string) {
+    await fleet.settle('a');
+    await fleet.staysAs('a', { status: 'idle' });
+    await fleet.enter(terminal.paneOf('a'), command);
+  }
+  await fleet.spawn('a', script('Go.', step('one')));
+  await leave('/clear');
+  await expect.poll(() => fleet.events('a').filter(({ event }) => event === 'session_start')).toHaveLength(2);
+  for (const label of ['Afresh.', 'Resumed.']) {
+    await fleet.json('send', 'a', script(label));
+    await leave('/exit');
+    await fleet.becomes('a', 'done');
+    expect((await fleet.agent('a')).tokens).toBe(fleet.paidTokens());
+  }
+  expect(model.served.map(({ kind }) => kind)).toContain('aside');
+});
+
+test('claude: a fork that the user makes by hand does not count its source again', async () => {
+  const fleet = await makeFleet('claude', 'headless');
+  await fleet.json('setup', 'claude', '--yes');
+  for (const [name, flags] of [
+    ['a', []],
+    ['b', ['--continue', '--fork-session']],
+    ['c', ['--continue']],
+  ] as const) {
+    await fleet.exec([...fleet.once(script('Go.')), ...flags], { cwd: fleet.project, env: { PI_AGENT_NAME: name } });
+    expect(await fleet.agent(name)).toMatchObject({ tokens: 1100 });
+  }
+});

@@ -33,10 +33,10 @@ export const UNATTENDED = {
  */
 export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, comparesTokens = false } = {}) {
   const model = await startModel(stepsFor);
-  // Leaves out the requests that a harness reports nowhere, which docs/harnesses.md names.
+  // The old line of pi reports a compaction's tokens nowhere.
   const paidTokens = () =>
     model.served
-      .filter(({ kind }) => kind === 'turn' || (kind === 'compaction' && pi !== 'old'))
+      .filter(({ kind }) => kind !== 'compaction' || pi !== 'old')
       .reduce((total, { tokens }) => total + tokens, 0);
   let recorded = 0;
   // Registered first, so it runs after the world was cleaned up.

@@ -55,3 +55,13 @@ test('the reducer changes nothing that it is given, and an event does the same o
   });
   fc.assert(property, { seed: 9, numRuns: 50 });
 });
+
+test('pause refuses an agent that has crashed, which stays crashed', async () => {
+  const world = makeWorld();
+  await world.json(['spawn', 'a', 'Go.', '--harness', 'demo', '--', '--pace', '60000']);
+  await expect.poll(async () => (await world.agent('a')).status).toBe('running');
+  process.kill((await world.agent('a')).pid, 'SIGKILL');
+  await expect.poll(async () => (await world.agent('a')).status).toBe('crashed');
+  expect(await world.refusal(['pause', 'a'])).toMatchObject({ code: 'not_running' });
+  expect(await world.agent('a')).toMatchObject({ status: 'crashed' });
+});

@@ -47,6 +47,8 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
   const served: { kind: Kind; model: string; usage: Usage; tokens: number }[] = [];
   /** Why requests were refused as a real API would refuse them. */
   const refused: string[] = [];
+  /** A harness sends these when it likes, so they are free unless a test sets their usage. */
+  const asides: { usage: Partial<Usage> } = { usage: { input: 0, output: 0 } };
   const failures = new Map<string, number>();
 
   function stepAfter(messages: Message[]): Step {
@@ -80,7 +82,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
       response.writeHead(step.fail ?? 400, { 'content-type': 'application/json' });
       return response.end(JSON.stringify({ type: 'error', error: { type, message } }));
     }
-    const usage = { ...USAGE, ...step.usage };
+    const usage = { ...USAGE, ...(kind === 'aside' ? asides.usage : step.usage) };
     served.push({
       kind,
       model: body.model,
@@ -99,6 +101,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     requests,
     served,
     refused,
+    asides,
     close() {
       server.closeAllConnections();
       server.close();

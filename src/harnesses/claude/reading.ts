@@ -1,13 +1,15 @@
 import { join } from 'node:path';
 import type { Recording } from '../../core/agent/recording';
 import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
-import { editMemory, type Memory } from '../../core/runtime/hooks/memory';
+import { editMemory, type Memory, type SessionMemory } from '../../core/runtime/hooks/memory';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { listFolder } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
+import type { Tokens } from '../../domain/events';
 import type { Usage } from '../../domain/usage';
-import { answeredCalls, type Message, messagesIn, repliesIn, sideCallsIn, tokensSince } from './transcript';
+import { addTokens, NO_TOKENS, subtractTokens } from '../../domain/usage';
+import { answeredCalls, type Message, messagesIn, repliesIn, sideCallsIn, tokensSince, totalsUpTo } from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */
 const LAG_MS = 2000;
@@ -31,6 +33,10 @@ export function unread(memory: Readonly<Memory>, file: string): { messages: Mess
   return { messages: messagesIn(lines).filter((message) => isOurs(message, memory)), offset };
 }
 
+function tally({ counted }: SessionMemory, { model = '', tokens = NO_TOKENS }: Usage): void {
+  if (counted) counted[model] = addTokens(counted[model] ?? NO_TOKENS, tokens);
+}
+
 /** What a transcript gained since it was last read, once that passes `test`. */
 function takeNews(memory: Memory, file: string, test?: Test): News {
   let found = unread(memory, file);
@@ -46,6 +52,7 @@ function takeNews(memory: Memory, file: string, test?: Test): News {
     model,
     tokens: id === counted ? tokensSince(before, tokens) : tokens,
   }));
+  for (const usage of usages) tally(memory, usage);
   const last = replies.at(-1);
   memory.read[file] = { offset: found.offset, counted: last?.id ?? counted, tokens: last?.tokens ?? before };
   const blocks = found.messages.flatMap(({ type, message }) => (type === 'assistant' ? message.content : []));
@@ -74,6 +81,7 @@ export function readTurn(recording: Recording, until?: string[] | Test): void {
   if (until) memory.lagging = !isComplete;
   const mark = isComplete ? undefined : calls?.join(' ');
   memory.end = { reply: reply.slice(0, 4000), conversation: { file, bytes: offset, mark } };
+  countEarlierSession(recording);
   countSideCalls(recording);
 }
 
@@ -107,9 +115,33 @@ export function countSideCalls(recording: Recording): void {
   // One line names the model of a request, and a later one what it used.
   for (const { source, model, tokens } of sideCallsIn(lines).filter((call) => isOurs(call, memory))) {
     if (model) asked[source] = model;
-    if (tokens) noteUsage(recording, { tokens, model: asked[source] });
+    tally(memory, { tokens, model: asked[source] });
+    noteUsage(recording, { tokens, model: asked[source] });
   }
   memory.read[file] = { offset, asked };
+}
+
+/** Some requests, such as that for a session's title, show only in the totals that Claude Code writes as it leaves. */
+function countByTotals(recording: Recording, memory: SessionMemory): void {
+  const { transcript: file, inherited, counted } = memory;
+  if (!file || !counted) return;
+  const [before, now] = [totalsUpTo(file, inherited), totalsUpTo(file, sizeOf(file))];
+  const sum = (byModel: Record<string, Tokens>): Tokens => Object.values(byModel).reduce(addTokens, NO_TOKENS);
+  let missing = subtractTokens(sum(now), addTokens(sum(before), sum(counted)));
+  for (const [model, total] of Object.entries(now)) {
+    const unseen = subtractTokens(total, addTokens(before[model] ?? NO_TOKENS, counted[model] ?? NO_TOKENS));
+    // The totals may spell a model otherwise than its replies do, so no more is counted than is missing in all.
+    const tokens = subtractTokens(unseen, subtractTokens(unseen, missing));
+    missing = subtractTokens(missing, tokens);
+    tally(memory, { tokens, model });
+    noteUsage(recording, { tokens, model });
+  }
+}
+
+function countEarlierSession(recording: Recording): void {
+  const memory = editMemory(recording);
+  if (memory.earlier) countByTotals(recording, memory.earlier);
+  memory.earlier = undefined;
 }
 
 /** When a session ends, or its process does: counts every request that no hook has. */
@@ -119,4 +151,6 @@ export function countTheRest(recording: Recording): void {
   for (const file of [memory.transcript, ...names.map((name) => subagentFile(memory, name))])
     countFile(recording, file);
   countSideCalls(recording);
+  countEarlierSession(recording);
+  countByTotals(recording, memory);
 }

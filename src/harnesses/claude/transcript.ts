@@ -4,7 +4,7 @@ import { count, text } from '../../core/runtime/hooks/payload';
 import { sizeOf } from '../../core/runtime/hooks/session';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
-import { parseJson } from '../../domain/events';
+import { parseJson, type Tokens } from '../../domain/events';
 import { type BilledTokens, NO_TOKENS } from '../../domain/usage';
 
 const UsageSchema = v.object({
@@ -32,6 +32,14 @@ export type Message = v.InferOutput<typeof MessageSchema>;
 
 /** These would bring a queued prompt, a later place or the source's cost into a fork. */
 const LeftOutSchema = v.object({ type: v.picklist(['queue-operation', 'last-prompt', 'cost-state']) });
+
+const TotalsSchema = v.object({
+  type: v.literal('cost-state'),
+  modelUsage: v.record(
+    v.string(),
+    v.object({ inputTokens: count, outputTokens: count, cacheReadInputTokens: count, cacheCreationInputTokens: count }),
+  ),
+});
 
 const SideCallSchema = v.object({
   timestamp: text,
@@ -93,6 +101,23 @@ export function sideCallsIn(
     } = result.output;
     return [{ source, timestamp, model: sent?.model, tokens: came?.usage && tokensOf(came.usage) }];
   });
+}
+
+/** A session's tokens by model, as of `bytes`. Claude Code writes these totals when it leaves the session. */
+export function totalsUpTo(file: string, bytes: number): Record<string, Tokens> {
+  const lines = readLines(file, 0, bytes).lines.filter((line) => line.includes('"cost-state"'));
+  const { modelUsage = {} } = lines.map(parseJson).findLast((entry) => v.is(TotalsSchema, entry)) ?? {};
+  return Object.fromEntries(
+    Object.entries(modelUsage).map(([model, used]) => [
+      model,
+      {
+        input: used.inputTokens,
+        output: used.outputTokens,
+        cacheRead: used.cacheReadInputTokens,
+        cacheWrite: used.cacheCreationInputTokens,
+      },
+    ]),
+  );
 }
 
 /** A mark names the turn's calls, where their results had yet to be written when it ended. */

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { AgentState } from '../../../domain/agent-state';
 import { ConversationSchema } from '../../../domain/checkpoint';
+import { TokensSchema } from '../../../domain/events';
 import { UsageSchema } from '../../../domain/usage';
 import type { Recording } from '../../agent/recording';
 import { keepForHarness } from '../../agent/sessions';
@@ -14,11 +15,22 @@ const ReadSchema = v.object({
   asked: v.optional(v.record(v.string(), v.string())),
 });
 
+const SessionSchema = v.object({
+  transcript: v.optional(v.string()),
+  /** How long the transcript was when the session was opened. */
+  inherited: v.optional(v.number(), 0),
+  /** The tokens of this session that were counted, by model. Absent where its totals cannot be compared with them. */
+  counted: v.optional(v.record(v.string(), TokensSchema)),
+});
+export type SessionMemory = v.InferOutput<typeof SessionSchema>;
+
 const MemorySchema = v.object({
   session: v.optional(v.string()),
-  transcript: v.optional(v.string()),
+  ...SessionSchema.entries,
   /** When this session was opened. A transcript's older messages were paid for by another. */
   since: v.optional(v.number(), 0),
+  /** The session before it in the same process, whose totals are written only after its last hook. */
+  earlier: v.optional(SessionSchema),
   /** How far each transcript was read. */
   read: v.optional(v.record(v.string(), ReadSchema), () => ({})),
   /** The transcript did not show a turn's end in time, so it is not waited for until it does. */

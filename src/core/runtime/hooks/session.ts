@@ -21,11 +21,17 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
   const { session_id: session, transcript_path: file } = payload;
   const isSameProcess = process ? state.claimed && state.process?.pid === process.pid : isAlive(state.server ?? null);
   if (isSameProcess && memoryOf(state).session === session) return;
+  const { transcript, inherited: length, counted } = memoryOf(state);
+  const earlier = isSameProcess ? { transcript, inherited: length, counted } : undefined;
   const inherited = file ? sizeOf(file) : 0;
   const hasBegun = file !== undefined && adapter.hasBegun(file);
   // A fork has no transcript of its own before its first prompt, and until then our cut is its conversation.
   const isFork = !hasBegun && !state.claimed && state.conversation?.origin !== undefined && !identity;
   if (!isFork) noteConversation(recording, file ? { file, bytes: hasBegun ? inherited : 0 } : null);
+  // A fork that the user makes starts with the totals of its source, which its own transcript does not show yet.
+  const hasBaseline =
+    payload.hook_event_name === 'SessionStart' &&
+    (hasBegun || isFork || /^(startup|clear)$/.test(payload.source ?? ''));
   const oneShot = process !== null && identity !== undefined && adapter.modeOf(payload, process) === 'headless';
   identity?.introduce(recording, { headless: oneShot });
   startSession(recording, { process, oneShot, home: adapter.folders && chosenHome(adapter.folders()) });
@@ -35,6 +41,9 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
     session,
     transcript: file,
     since: Date.now(),
+    inherited,
+    counted: hasBaseline ? {} : undefined,
+    earlier,
     read,
   });
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
