@@ -50,9 +50,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run 
   const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
   noteRewindFollowed(recording, resumable(recording, harness));
   restoreHome(harness, state);
-  // A rollback can delete the subfolder that it was started in.
-  const cwd = [spec.cwd, spec.targets[0]?.path].find((folder) => folder && existsSync(folder)) ?? spec.cwd;
-  const runSpec = { ...spec, cwd, headless: state.oneShot };
+  const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.oneShot };
   const env = agentEnvironment(agent, runSpec);
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
 }
