@@ -32,6 +32,8 @@ export interface Action<Input = unknown> {
   overwrites?(input: Input): boolean;
   /** For hooks and other programs of ours, so not listed in help. */
   hidden?: boolean;
+  /** Names its arguments where their order does not: it gets those before `--`, and those after it. */
+  fromWords?(before: string[], after: string[]): object;
   input: v.GenericSchema<unknown, Input>;
   /** Why it cannot work on the input's `agent` now. */
   unavailable?(agent: AgentView): Problem | undefined;

@@ -1,13 +1,17 @@
+import untildify from 'untildify';
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { targetBranchByVariable, targetsByVariable } from '../core/agent/sessions';
-import { type SpawnRequest, spawnAgent } from '../core/operations/spawn';
+import { type Spawned, type SpawnRequest, spawnAgent } from '../core/operations/spawn';
+import { harnessChoices, nameFor } from '../core/operations/spawn-defaults';
 import { findRepo } from '../data/git/repo';
 import { interruptible } from '../data/os/interruption';
+import { configuredHarness } from '../data/store/config';
+import { rememberHarness } from '../data/store/preferences';
 import { defaultTarget, type Workspace } from '../data/store/workspace';
 import { isAtOrUnder } from '../domain/checkpoint';
 import { DEFAULT_HARNESS } from '../domain/config';
-import { usageError } from '../domain/refusal';
+import { errorCode, usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
 import { namesOf } from './harness-names';
@@ -15,8 +19,8 @@ import { command, flag, LIMIT_OPTIONS, limitInputs, limitsOf, optionalText, prom
 import { publicView } from './status';
 
 const SpawnSchema = v.object({
-  name: v.string(),
-  prompt: promptText,
+  name: optionalText,
+  prompt: v.optional(promptText),
   harness: optionalText,
   model: optionalText,
   target: words,
@@ -37,24 +41,56 @@ function defaultFolder(workspace: Workspace, cwd: string): string | undefined {
   return isInside && findRepo(cwd)?.path === project ? cwd : project;
 }
 
-function requestOf(input: SpawnInput, { workspace, cwd }: Context): SpawnRequest {
-  const { name, prompt, harness, model, args, headless, shared, carry } = input;
+/** With a prompt alone, the name and the harness are chosen here. */
+function essentials(
+  input: SpawnInput,
+  { root, harnesses }: Context,
+  taken: string[],
+): Pick<SpawnRequest, 'name' | 'prompt' | 'harness'> {
+  const { name, prompt, harness } = input;
+  if (prompt === undefined)
+    throw usageError(
+      "missing required argument 'prompt'",
+      `For example: ${command('spawn', 'Add rate limiting to login')}`,
+    );
+  if (name !== undefined) return { name, prompt, harness };
+  return { name: nameFor(root, prompt, taken), prompt, harness: harness ?? harnessChoices(root, harnesses)[0] };
+}
+
+function requestOf(input: SpawnInput, context: Context, taken: string[]): SpawnRequest {
+  const { workspace, cwd } = context;
+  const { model, args, headless, shared, carry } = input;
+  const chosen = essentials(input, context, taken);
   if (shared && carry)
     throw usageError('--shared and --carry exclude each other.', 'A shared tree has your uncommitted work already.');
   const fallback = defaultFolder(workspace, cwd);
-  const targets = [input.target, targetsByVariable(), fallback ? [fallback] : []].find((list) => list.length) ?? [];
+  const targets =
+    [input.target.map((path) => untildify(path)), targetsByVariable(), fallback ? [fallback] : []].find(
+      (list) => list.length,
+    ) ?? [];
   if (!targets.length && (shared || carry))
     throw usageError('--shared and --carry need a target.', 'Name a repo with --target.');
   const mode = shared ? 'shared' : carry ? 'carry' : 'worktree';
   const targetBranch = targetBranchByVariable();
-  return { name, prompt, harness, model, args, headless, targets, mode, limits: limitsOf(input), targetBranch };
+  return { ...chosen, model, args, headless, targets, mode, limits: limitsOf(input), targetBranch };
+}
+
+/** Another spawn can take a name that was made for this one, which then makes the next. */
+async function start(input: SpawnInput, context: Context, taken: string[] = []): Promise<Spawned> {
+  const request = requestOf(input, context, taken);
+  try {
+    return await interruptible((stop) => spawnAgent(request, context, stop));
+  } catch (error) {
+    if (input.name !== undefined || errorCode(error) !== 'name_taken') throw error;
+    return start(input, context, [...taken, request.name]);
+  }
 }
 
 async function apply(input: SpawnInput, context: Context): Promise<Result> {
-  const request = requestOf(input, context);
-  const { agent, harness, headless, cwd, remarks } = await interruptible((stop) => spawnAgent(request, context, stop));
+  const { agent, harness, headless, cwd, remarks } = await start(input, context);
   const { name } = agent;
   const view = viewAgent(agent);
+  if (input.harness && harness !== configuredHarness(context.root)) rememberHarness(harness);
   const place = `${headless ? 'headless' : 'in a tmux window'}, working in ${cwd}`;
   return {
     message: [`Started ${name} (${harness}) ${place}.`, ...remarks].join('\n'),
@@ -64,11 +100,12 @@ async function apply(input: SpawnInput, context: Context): Promise<Result> {
 }
 
 export const spawn = defineAction({
-  usage: 'spawn <name> <prompt> [args...]',
+  usage: 'spawn [name] [prompt] [args...]',
   group: 'Run agents',
-  summary: 'Start an agent, in a worktree of its own. Arguments after -- go to the harness',
+  summary: 'Start an agent, in a worktree of its own. A prompt alone will do. Arguments after -- go to the harness',
   examples: [
     'spawn auth "Add rate limiting to login"',
+    'spawn "Mend the flaky cart test"',
     'spawn fix "Mend the flaky test" --harness claude --carry --max-turns 30 -- --permission-mode acceptEdits',
   ],
   options: {
@@ -81,6 +118,12 @@ export const spawn = defineAction({
   },
   lists: { '--target <dir>': 'the git checkout to work on, or a folder in it to start in; by default where you are' },
   effect: 'changes',
+  fromWords(before, after): object {
+    const [first = ''] = before;
+    const isPromptAlone = before.length === 1 && /\s/.test(first.trim());
+    const [name, prompt, ...args] = [...(isPromptAlone ? [undefined] : []), ...before, ...after];
+    return { name, prompt, args };
+  },
   input: v.pipe(
     v.looseObject({ target: v.optional(v.unknown()) }),
     v.transform(({ target, ...rest }) => ({ ...rest, target: typeof target === 'string' ? [target] : target })),

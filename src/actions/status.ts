@@ -1,41 +1,39 @@
 import * as v from 'valibot';
 import { FleetReader } from '../core/agent/fleet-reader';
 import { sizeWarnings } from '../core/agent/size-warning';
+import { knownWorkspaces } from '../data/store/known-workspaces';
 import { unfinishedOperations } from '../data/store/unfinished';
+import { defaultTarget, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent';
-import { fleetLine, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
+import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
+import { problemOf } from '../domain/refusal';
 import { table } from '../domain/table';
 import { formatSpend, oneLine, plural } from '../domain/text';
 import { formatCost } from '../domain/usage';
-import { defineAction } from './action';
+import { type Context, defineAction, type Result } from './action';
 import { flag } from './inputs';
 
 /** The fields that programs can rely on. */
+const PUBLIC_FIELDS = [
+  ...([
+    'name',
+    'status',
+    'harness',
+    'turns',
+    'toolCalls',
+    'errors',
+    'cost',
+    'recording',
+    'pid',
+    'dir',
+    'targets',
+  ] as const),
+  ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
+  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread'] as const),
+];
+
 export function publicView(agent: AgentView): Partial<AgentView> {
-  const { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets } = agent;
-  const {
-    tokens,
-    unpricedTokens,
-    costEstimated,
-    queued,
-    detail,
-    stopReason,
-    lastActivity,
-    recordingError,
-    skippedLines,
-  } = agent;
-  const more = {
-    tokens,
-    unpricedTokens,
-    costEstimated,
-    queued,
-    detail,
-    stopReason,
-    lastActivity,
-    recordingError,
-    skippedLines,
-  };
-  return { name, status, harness, turns, toolCalls, errors, cost, recording, pid, dir, targets, ...more };
+  return Object.fromEntries(PUBLIC_FIELDS.map((field) => [field, agent[field]]));
 }
 
 /** What the cost column means. */
@@ -50,8 +48,9 @@ function costNotes(agents: readonly AgentView[]): string[] {
   return notes.flatMap((note) => note || []);
 }
 
-function remarks({ recording, recordingError, queued, skippedLines, detail }: AgentView): string {
+function remarks({ recording, recordingError, queued, skippedLines, detail, unread }: AgentView): string {
   const all = [
+    unread && 'unread',
     !recording && 'recording off',
     recordingError && `recording failed: ${recordingError}`,
     queued > 0 && `${queued} queued`,
@@ -86,24 +85,62 @@ export function statusText({ workspace, agents, warnings }: Fleet): string {
   return [...body, ...warnings.map((warning) => `Warning: ${warning}`)].join('\n');
 }
 
+async function read(root: string, warnsOfSize: boolean): Promise<Fleet> {
+  const reader = new FleetReader(root);
+  await reader.readAhead();
+  const fleet = reader.readAll();
+  if (warnsOfSize) fleet.warnings.push(...sizeWarnings(fleet));
+  return fleet;
+}
+
+function lineOf({ workspace, agents }: Fleet): string {
+  const unfinished = unfinishedOperations(workspace).map(({ name }) => `⚠ unfinished ${name}: redo or undo it`);
+  return [fleetLine(agents), ...unfinished].join('  ');
+}
+
+/** One workspace that cannot be read hides no other. */
+async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Fleet> {
+  return read(workspace, warnsOfSize).catch((error) => {
+    const { message, hint } = problemOf(error);
+    return { workspace, agents: [], warnings: [`${message} ${hint}`] };
+  });
+}
+
+async function statusOfAll(line: boolean, context: Context): Promise<Result> {
+  const fleets: Fleet[] = [];
+  for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace)))
+    fleets.push(await readOrWarn(root, !line));
+  const shown = fleets.filter(({ agents, warnings }) => agents.length || warnings.length);
+  const places = shown.map(({ workspace }) => defaultTarget({ root: workspace }) ?? workspace);
+  const labels = folderLabels(places);
+  const parts = shown.map((fleet, at) =>
+    line ? `${labels[at]}: ${lineOf(fleet)}` : `${places[at]}\n${statusText(fleet)}`,
+  );
+  return {
+    message: parts.join(line ? '  |  ' : '\n\n') || 'no agents',
+    data: {
+      workspaces: fleets.map(({ workspace }) => workspace),
+      agents: fleets.flatMap(({ workspace, agents }) => agents.map((agent) => ({ ...publicView(agent), workspace }))),
+      warnings: fleets.flatMap(({ warnings }) => warnings),
+      ...totalsOf(fleets.flatMap(({ agents }) => agents)),
+    },
+  };
+}
+
 export const status = defineAction({
   usage: 'status',
   group: 'Look',
   summary: 'List every agent with its status, turns and cost',
-  examples: ['status', 'status --line'],
-  options: { '--line': 'one short line, for a tmux status bar' },
+  examples: ['status', 'status --all --line'],
+  options: { '--line': 'one short line, for a tmux status bar', '--all': 'the agents of all your repos, by project' },
   effect: 'reads',
-  input: v.object({ line: flag }),
-  async apply({ line }, { root }) {
-    const reader = new FleetReader(root);
-    await reader.readAhead();
-    const fleet = reader.readAll();
-    if (!line) fleet.warnings.push(...sizeWarnings(fleet));
+  input: v.object({ line: flag, all: flag }),
+  async apply({ line, all }, context) {
+    if (all) return statusOfAll(line, context);
+    const fleet = await read(context.root, !line);
     return {
       get message(): string {
-        if (!line) return statusText(fleet);
-        const unfinished = unfinishedOperations(root).map(({ name }) => `⚠ unfinished ${name}: redo or undo it`);
-        return [fleetLine(fleet.agents), ...unfinished].join('  ');
+        return line ? lineOf(fleet) : statusText(fleet);
       },
       data: { ...fleet, agents: fleet.agents.map(publicView), ...totalsOf(fleet.agents) },
     };

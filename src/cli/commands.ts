@@ -31,7 +31,11 @@ export function addAction(program: Command, action: Action): void {
   if (action.plan) command.option('--dry-run', 'only show the plan');
   command.addHelpText('after', examplesText(action.examples)).action(() => {
     const named = command.registeredArguments.map((argument, at) => [argument.name(), command.processedArgs[at]]);
-    return runCommand(action, { ...command.opts(), ...Object.fromEntries(named) }, command.optsWithGlobals());
+    const dashes = process.argv.indexOf('--');
+    const after = dashes < 0 ? [] : process.argv.slice(dashes + 1);
+    const before = command.args.slice(0, command.args.length - after.length);
+    const words = action.fromWords?.(before, after) ?? Object.fromEntries(named);
+    return runCommand(action, { ...command.opts(), ...words }, command.optsWithGlobals());
   });
 }
 

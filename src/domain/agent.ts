@@ -80,6 +80,14 @@ export interface AgentView extends Spend {
   pid: number | null;
   dir: string;
   targets: string[];
+  /** The checkout of the repo that it works on. */
+  project: string | null;
+  /** Its first prompt. */
+  task: string | null;
+  /** It has a reply that the user has neither seen nor answered. */
+  unread: boolean;
+  /** The end of its last reply, where a question would be. */
+  replyEnd: string | null;
   queued: number;
   /** The question, the failure, the tool at work or the last reply. */
   detail: string;

@@ -72,7 +72,8 @@ const FIELDS = {
   turn_start: PROMPT,
   tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()) },
   tool_result: { tool: text, toolCallId: text, ...FAILURE },
-  turn_end: { toolResultCount: lenient(count), reply: text, ...CHANGES, ...USAGE, ...FAILURE },
+  /** `replyEnd` is there when `reply` is only the start of a long one. */
+  turn_end: { toolResultCount: lenient(count), reply: text, replyEnd: text, ...CHANGES, ...USAGE, ...FAILURE },
   /** With `backlog`, `cost` is for all earlier tokens of `model` that had no price. */
   usage: { ...USAGE, backlog: flag },
   waiting: { message: text },

@@ -1,5 +1,5 @@
 import type { AgentView } from './agent';
-import { STATUSES, type Status } from './status';
+import { needsPerson, STATUSES, type Status } from './status';
 import { formatSpend } from './text';
 import { formatCost, type Spend } from './usage';
 
@@ -15,6 +15,18 @@ export const STATUS_GLYPHS: Record<Status, string> = {
   crashed: '✗',
   unknown: '?',
 };
+
+export const UNREAD_GLYPH = '✉';
+
+/** A question, a failure or an unread reply. */
+export function needsUser({ status, unread }: AgentView): boolean {
+  return needsPerson(status) || unread;
+}
+
+/** A failure says more than its reply does, so it is counted as that. */
+export function showsAsUnread({ status, unread }: AgentView): boolean {
+  return unread && !needsPerson(status);
+}
 
 export function totalsOf(agents: readonly Spend[]): Spend {
   const totals: Spend = { cost: null, tokens: 0, unpricedTokens: 0, costEstimated: false };
@@ -46,5 +58,20 @@ export function statusCounts(agents: readonly AgentView[]): [Status, number][] {
 
 export function fleetLine(agents: readonly AgentView[]): string {
   const counts = statusCounts(agents).map(([status, count]) => `${STATUS_GLYPHS[status]} ${count} ${status}`);
-  return [...counts, fleetSpend(agents)].join('  ').trim() || 'no agents';
+  const unread = agents.filter(showsAsUnread).length;
+  return (
+    [...counts, ...(unread ? [`${UNREAD_GLYPH} ${unread} unread`] : []), fleetSpend(agents)].join('  ').trim() ||
+    'no agents'
+  );
+}
+
+/** A short name for each folder: its own, with as many of the folders above it as tell it from the others. */
+export function folderLabels(paths: readonly string[]): string[] {
+  const ending = (path: string, count: number): string => path.split('/').slice(-count).join(':');
+  return paths.map((path, at) => {
+    let count = 1;
+    while (paths.some((other) => other !== path && ending(other, count) === ending(path, count))) count++;
+    const twins = paths.slice(0, at).filter((other) => other === path).length;
+    return ending(path, count) + (twins ? `-${twins + 1}` : '');
+  });
 }

@@ -22,3 +22,19 @@ export function freeName(stem: string, taken: (name: string) => boolean): string
   for (let suffix = 2; taken(name); suffix++) name = `${stem}-${suffix}`;
   return name;
 }
+
+const FILLER = /^(a|an|the|to|of|in|on|for|and|or|it|is|this|that|please|can|could|you|we|i|my|our|with|at)$/;
+const MOST_WORDS = 3;
+const MOST_LETTERS = 12;
+
+/** "add-rate-limiting" for "Please add rate limiting to the login". */
+export function nameFromPrompt(prompt: string): string {
+  const words =
+    prompt
+      .slice(0, 1000)
+      .normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const telling = words.filter((word) => !FILLER.test(word)).slice(0, MOST_WORDS);
+  return telling.map((word) => [...word].slice(0, MOST_LETTERS).join('')).join('-') || 'agent';
+}

@@ -24,12 +24,22 @@ export interface Summary {
   turnFailed: boolean;
   tool: string | null;
   toolSubject: string;
+  /** The first prompt of the conversation that stands. */
+  task: string | null;
+  /** It is at its start, so the next prompt is its task. */
+  awaitsTask: boolean;
+  /** The start and the end of the last reply. */
   reply: string | null;
+  replyEnd: string | null;
+  /** The turn of the last reply, until the user answers it or acts on the agent. */
+  repliedTurn: number | null;
   lastCommit: LastCommit | null;
   recordingError: string | null;
 }
 
 const MOST_CELLS = 64;
+const MOST_TASK = 4000;
+export const REPLY_EXCERPT = 200;
 
 export function newSummary(): Summary {
   return {
@@ -44,7 +54,11 @@ export function newSummary(): Summary {
     turnFailed: false,
     tool: null,
     toolSubject: '',
+    task: null,
+    awaitsTask: true,
     reply: null,
+    replyEnd: null,
+    repliedTurn: null,
     lastCommit: null,
     recordingError: null,
   };
@@ -62,15 +76,28 @@ function addCell(summary: Summary, cell: string): void {
 
 function beginTurn(summary: Summary, logged: number | undefined): void {
   summary.nextTurn = numberTurn(summary.nextTurn, logged) + 1;
+  summary.repliedTurn = null;
   summary.turnTools = 0;
   summary.turnFailed = false;
   summary.tool = null;
   summary.toolSubject = '';
 }
 
+function noteTask(summary: Summary, prompt: string | undefined): void {
+  if (!prompt || !summary.awaitsTask) return;
+  summary.task = prompt.slice(0, MOST_TASK);
+  summary.awaitsTask = false;
+}
+
+export function noteReply(summary: Summary, { reply, replyEnd }: Partial<EventOf<'turn_end'>>): void {
+  summary.reply = reply?.slice(0, REPLY_EXCERPT) ?? null;
+  summary.replyEnd = (replyEnd ?? reply)?.slice(-REPLY_EXCERPT) ?? null;
+}
+
 function endTurn(summary: Summary, event: EventOf<'turn_end'>): void {
   summary.turns++;
-  summary.reply = event.reply?.slice(0, 200) ?? null;
+  noteReply(summary, event);
+  summary.repliedTurn = event.reply ? summary.nextTurn - 1 : null;
   addCell(summary, summary.turnFailed || event.error ? '!' : String(Math.min(summary.turnTools, 9)));
   if (!event.commit) return;
   const { commit, added = 0, removed = 0 } = event;
@@ -83,6 +110,14 @@ export function applyToSummary(summary: Summary, event: AgentEvent): void {
   switch (event.event) {
     case 'turn_start':
       beginTurn(summary, event.turn);
+      noteTask(summary, event.prompt);
+      break;
+    case 'message_queued':
+      noteTask(summary, event.prompt);
+      if (!event.cause) summary.repliedTurn = null;
+      break;
+    case 'merge':
+      summary.repliedTurn = null;
       break;
     case 'tool_call':
       if (!summary.activity.inTurn) beginTurn(summary, undefined);
@@ -108,14 +143,17 @@ export function applyToSummary(summary: Summary, event: AgentEvent): void {
     case 'rollback':
     case 'undo':
     case 'redo':
-      summary.reply = event.message ?? null;
+      noteReply(summary, { reply: event.message });
+      summary.repliedTurn = null;
+      if (event.to !== undefined) summary.awaitsTask = event.to === null;
       addCell(summary, 'r');
       break;
     case 'branch':
       addCell(summary, 'b');
       break;
     case 'branched':
-      summary.reply = null;
+      noteReply(summary, {});
+      summary.repliedTurn = null;
       addCell(summary, 'b');
       break;
   }

@@ -10,6 +10,25 @@ export function printable(text: string): string {
     .replace(UNPRINTABLE, (character) => (character === '\n' ? character : ''));
 }
 
+// Controls but for the line break, and characters that have no shape. The two joiners only change their neighbours'.
+const INVISIBLE = /(?![\n\u200c\u200d])[\p{Cc}\p{Cf}\u2028\u2029]/gu;
+
+function pictureOf(character: string): string {
+  const code = character.codePointAt(0) ?? 0;
+  return code < 32 ? String.fromCodePoint(0x2400 + code) : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
+}
+
+/** Like `printable`, but nothing is left out: an escape shows as ␛, so that it cannot hide the text after it. */
+export function visible(text: string): string {
+  return text.replaceAll('\r\n', '\n').replaceAll('\t', '    ').replace(INVISIBLE, pictureOf);
+}
+
+/** The end of a text, on one line. */
+export function lastWords(text: string, limit: number): string {
+  const line = oneLine(text.slice(-limit * 4), limit * 4);
+  return line.length > limit ? `…${line.slice(1 - limit).replace(/^\p{Cs}/u, '')}` : line;
+}
+
 export function oneLine(text: string, limit = 400): string {
   const line = printable(text.slice(0, limit * 4))
     .replace(/\s+/g, ' ')

@@ -6,6 +6,7 @@ import { readSavedState } from '../../data/store/agent-state';
 import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
+import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
 import { type Activity, newActivity } from '../../domain/activity';
@@ -13,12 +14,12 @@ import type { AgentView } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
-import { type Status, statusOf } from '../../domain/status';
+import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
 import { catchUp } from './state';
 
-type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'worktree' | 'isStage'>;
+type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isStage'>;
 
 /** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
 export interface ReaderState {
@@ -26,10 +27,11 @@ export interface ReaderState {
   specStamp: string;
   spec: SpecFacts;
   saved?: { stamp: string; activity: Activity };
+  seen?: { stamp: string; turn: number };
 }
 
 /** Agents of pi-shadow-git have no spec. */
-const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], worktree: null };
+const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], project: null, worktree: null };
 
 /** Leaves out the rest of the state, which would only make the cache larger. */
 function activityOf(state: Activity): Activity {
@@ -53,6 +55,7 @@ export class AgentReader {
   private specStamp: string;
   private spec: SpecFacts;
   private saved: ReaderState['saved'];
+  private seen: ReaderState['seen'];
   private problem: string | null = null;
 
   constructor(agent: AgentPaths, cached?: ReaderState) {
@@ -61,10 +64,11 @@ export class AgentReader {
     this.specStamp = cached?.specStamp ?? '';
     this.spec = cached?.spec ?? NO_SPEC;
     this.saved = cached?.saved;
+    this.seen = cached?.seen;
   }
 
   get state(): ReaderState {
-    return { log: this.tail.state, specStamp: this.specStamp, spec: this.spec, saved: this.saved };
+    return { log: this.tail.state, specStamp: this.specStamp, spec: this.spec, saved: this.saved, seen: this.seen };
   }
 
   /** Returns whether any of its files had changed. */
@@ -73,7 +77,8 @@ export class AgentReader {
       this.problem = null;
       const logChanged = this.tail.refresh();
       const specChanged = this.refreshSpec();
-      return this.refreshSaved(logChanged || specChanged) || specChanged;
+      const savedChanged = this.refreshSaved(logChanged || specChanged);
+      return this.refreshSeen() || savedChanged || specChanged;
     } catch (error) {
       logError('reading an agent', error);
       this.problem = messageOf(error);
@@ -86,8 +91,20 @@ export class AgentReader {
     if (stamp === this.specStamp) return false;
     const { harness = NO_SPEC.harness, targets = [], run } = readSpec(this.agent) ?? {};
     const worktree = targets[0]?.branches.at(-1) ?? null;
-    this.spec = { harness, targets: targets.map(({ path }) => path), worktree, isStage: run !== undefined };
+    const project = targets[0]?.project ?? null;
+    this.spec = { harness, targets: targets.map(({ path }) => path), project, worktree, isStage: run !== undefined };
     this.specStamp = stamp;
+    return true;
+  }
+
+  private get hasUnseenReply(): boolean {
+    return (this.tail.value.repliedTurn ?? -1) > (this.seen?.turn ?? -1) && !this.spec.isStage;
+  }
+
+  private refreshSeen(): boolean {
+    const stamp = this.hasUnseenReply ? stampOf(statOf(this.agent.file('seen.json'))) : '';
+    if (!stamp || stamp === this.seen?.stamp) return false;
+    this.seen = { stamp, turn: readSeen(this.agent) };
     return true;
   }
 
@@ -131,6 +148,10 @@ export class AgentReader {
       pid: harness && harnessLives ? harness.pid : null,
       dir: this.agent.dir,
       targets: this.spec.targets,
+      project: this.spec.project ?? manifest?.project ?? null,
+      task: summary.task,
+      unread: this.hasUnseenReply && !isBusy(status) && status !== 'waiting' && activity.recording,
+      replyEnd: summary.replyEnd,
       tokens: activity.tokens,
       unpricedTokens: sumTokens(activity.unpriced.map(({ tokens }) => tokens)),
       costEstimated: activity.costEstimated,

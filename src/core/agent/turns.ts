@@ -1,5 +1,6 @@
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { abridge } from '../../domain/events';
+import { REPLY_EXCERPT } from '../../domain/summary';
 import type { Usage } from '../../domain/usage';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
@@ -113,7 +114,11 @@ export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void
   const changes = checkpoint && describeChanges(recording, base, checkpoint);
   const reply = takeReplyUsage(recording);
   const usage = end.tokens || end.cost !== undefined ? end : (reply ?? end);
-  const texts = { reply: end.reply?.slice(0, MOST_TEXT) || undefined, error: end.error?.slice(0, MOST_TEXT) };
+  const texts = {
+    reply: end.reply?.slice(0, MOST_TEXT) || undefined,
+    replyEnd: end.reply && end.reply.length > MOST_TEXT ? end.reply.slice(-REPLY_EXCERPT) : undefined,
+    error: end.error?.slice(0, MOST_TEXT),
+  };
   recording.emit({ event: 'turn_end', toolResultCount, ...changes, ...priced(recording, usage), ...texts }, extra);
 }
 

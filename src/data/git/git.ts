@@ -42,9 +42,13 @@ const ISOLATION = {
   GIT_COMMITTER_EMAIL: 'mission-control@localhost',
 };
 
-export const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'commit.gpgSign=false', 'gc.auto=0'].flatMap(
-  (setting) => ['-c', setting],
-);
+export const QUIET = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'commit.gpgSign=false',
+  'gc.auto=0',
+  'core.quotePath=false',
+].flatMap((setting) => ['-c', setting]);
 
 export function withoutRepoVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_') || HARMLESS.test(name)));

@@ -38,6 +38,12 @@ export function readConfig(root: string): Config {
   return result.output;
 }
 
+/** The harness that the config names, as opposed to the default. */
+export function configuredHarness(root: string): string | undefined {
+  const value = readUnchecked(root);
+  return v.is(v.object({ harness: v.string() }), value) ? value.harness.toLowerCase() : undefined;
+}
+
 /** Deletes the innermost key on the issue's path that is there. A list goes whole: with a gap it means something else. */
 function dropKey({ path }: v.BaseIssue<unknown>): boolean {
   const steps = (path ?? []).flatMap((step) =>

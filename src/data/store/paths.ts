@@ -37,6 +37,7 @@ type PrivateFile =
   | 'checkpoints.jsonl'
   | 'operations.json'
   | 'inbox.json'
+  | 'seen.json'
   | 'unrecorded.jsonl'
   | 'killswitch'
   | 'pause'

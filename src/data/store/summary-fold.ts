@@ -1,5 +1,5 @@
 import { type AgentEvent, type EventOf, parseEvent, parseJson } from '../../domain/events';
-import { applyToSummary, newSummary, type Summary } from '../../domain/summary';
+import { applyToSummary, newSummary, noteReply, type Summary } from '../../domain/summary';
 import { toolSubject } from '../../domain/tools';
 import { eventFold, type Fold } from './audit-tail';
 import { ByteCursor } from './byte-cursor';
@@ -30,7 +30,7 @@ function fillInTexts(summary: Summary, bytes: Buffer, lastAt: LastLines): void {
     summary.tool = tool;
     summary.toolSubject = toolSubject(input);
   }
-  if (summary.reply === LATER) summary.reply = endAt(lastAt.end).reply?.slice(0, 200) ?? null;
+  if (summary.reply === LATER) noteReply(summary, endAt(lastAt.end));
   if (summary.lastCommit?.commit === LATER) {
     const { commit, added = 0, removed = 0 } = endAt(lastAt.commit);
     summary.lastCommit = { commit: commit ?? '', turn: summary.lastCommit.turn, added, removed };
@@ -43,7 +43,8 @@ function foldLines(summary: Summary, bytes: Buffer): void {
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     cursor.at = start;
     end = readQuickLine(cursor, bytes);
-    if (end < 0) {
+    const mayHoldTask = summary.awaitsTask && quickEvent.event === 'turn_start';
+    if (end < 0 || (mayHoldTask && bytes.subarray(start, end).includes('"prompt"'))) {
       end = bytes.indexOf('\n', start);
       plainSummaryFold.lines(summary, bytes.subarray(start, end));
       continue;

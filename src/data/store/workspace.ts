@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { distance } from 'fastest-levenshtein';
+import untildify from 'untildify';
 import { MAX_AGENTS } from '../../domain/bounds';
 import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
@@ -11,6 +12,7 @@ import { logError } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
+import { noteWorkspace } from './known-workspaces';
 import { readManifest, updateManifest } from './manifest';
 import { AgentPaths } from './paths';
 import { workspaceOfWorktrees } from './worktree-folder';
@@ -40,7 +42,7 @@ export function ownWorkspaceOf(commonDir: string): string {
 
 export function findWorkspace(flag: string | undefined, cwd: string): Workspace {
   const chosen = flag || process.env.PI_WORKSPACE_ROOT;
-  if (chosen) return { root: realPath(chosen) };
+  if (chosen) return { root: realPath(untildify(chosen)) };
   for (let folder = realPath(cwd); folder !== dirname(folder); folder = dirname(folder)) {
     const root = workspaceOfWorktrees(folder) ?? folder;
     if (isWorkspace(root)) return { root };
@@ -60,6 +62,16 @@ export function findWorkspace(flag: string | undefined, cwd: string): Workspace 
   return { root, checkout: repo?.path ?? mainCheckoutOf(commonDir) ?? commonDir };
 }
 
+/** undefined outside any workspace and any repo. */
+export function workspaceIfAny(find: () => Workspace): Workspace | undefined {
+  try {
+    return find();
+  } catch (error) {
+    if (errorCode(error) === 'no_workspace') return undefined;
+    throw error;
+  }
+}
+
 /** Refuses a folder that we must not write to. A damaged manifest is no reason: agents are found without it. */
 export function checkWorkspace(root: string): boolean {
   if (statOf(root)?.isDirectory() === false) {
@@ -76,6 +88,7 @@ export function checkWorkspace(root: string): boolean {
 export function setUpWorkspace({ root, checkout }: Workspace): void {
   const exists = checkWorkspace(root);
   makeFolder(join(root, 'agents'));
+  noteWorkspace(root);
   if (exists) return;
   updateManifest(root, (manifest) => {
     manifest.project ??= checkout;

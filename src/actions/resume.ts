@@ -1,0 +1,64 @@
+import * as v from 'valibot';
+import { viewAgent } from '../core/agent/agent-reader';
+import { readFleet } from '../core/agent/fleet-reader';
+import { resumeCutOff, resumePaused, wasCutOff } from '../core/operations/resume';
+import { knownWorkspaces } from '../data/store/known-workspaces';
+import { AgentPaths } from '../data/store/paths';
+import { findAgent, workspaceIfAny } from '../data/store/workspace';
+import { problemOf } from '../domain/refusal';
+import { listSome } from '../domain/text';
+import { type Context, defineAction, type Result } from './action';
+import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
+
+/** Outside any workspace, `--all` means all of the user's. */
+function rootsOf(context: Context, everywhere: boolean): string[] {
+  const here = workspaceIfAny(() => context.workspace);
+  return here && !everywhere ? [here.root] : knownWorkspaces(here);
+}
+
+function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
+  const resumed: string[] = [];
+  const failures: string[] = [];
+  for (const root of roots) {
+    for (const view of readFleet(root).agents.filter(wasCutOff)) {
+      try {
+        resumeCutOff(new AgentPaths(root, view.name), view, harnesses);
+        resumed.push(view.name);
+      } catch (error) {
+        const { message, hint } = problemOf(error);
+        failures.push(`${view.name} could not go on: ${message} ${hint}`);
+      }
+    }
+  }
+  const lines = resumed.length ? [`Going on: ${listSome(resumed, 50)}.`, ...failures] : failures;
+  return {
+    message: lines.join('\n') || 'No agent was cut off.',
+    failed: failures.length > 0,
+    data: { agents: resumed },
+  };
+}
+
+export const resume = defineAction({
+  usage: 'resume [agent]',
+  group: 'Run agents',
+  summary: 'Let an agent go on that is paused, or that a crash or a reboot cut off',
+  examples: ['resume auth', 'resume --all'],
+  options: { '--all': 'every agent that was cut off', '--everywhere': 'with --all: in every workspace of yours' },
+  effect: 'changes',
+  input: v.object({ ...agentOrAll, everywhere: flag }),
+  unavailable(view) {
+    if (view.pauseAsked || wasCutOff(view)) return undefined;
+    const hint = `To start it again, use \`${command('send', view.name)} "…"\`.`;
+    return { code: 'not_paused', message: `${view.name} is not paused.`, hint };
+  },
+  apply(input, context) {
+    requireAgentOrAll(input);
+    const { agent: name } = input;
+    if (name === undefined) return resumeAll(rootsOf(context, input.everywhere), context);
+    const agent = findAgent(context.root, name);
+    const view = viewAgent(agent);
+    if (view.pauseAsked) resumePaused(agent, context.harnesses);
+    else resumeCutOff(agent, view, context.harnesses);
+    return { message: `${name} goes on.`, data: { agent: name }, next: [command('wait', name)] };
+  },
+});

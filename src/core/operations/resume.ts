@@ -1,0 +1,57 @@
+import type { AgentPaths } from '../../data/store/paths';
+import type { AgentView } from '../../domain/agent';
+import { Refusal } from '../../domain/refusal';
+import { hasMessage, queueMessage } from '../agent/inbox';
+import { allowTurns, endPause } from '../agent/intents';
+import { withRecording } from '../agent/recording';
+import { deliver, ensureListener } from '../runtime/control';
+import type { Harnesses } from '../runtime/harness';
+import { launchableHarness, requireInstalled, whyOutOfReach } from '../runtime/lookup';
+import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+
+/** Ways to make an agent go on. */
+
+export function resumePaused(agent: AgentPaths, harnesses: Harnesses): void {
+  withRecording(agent, (recording) => {
+    const { state, spec } = recording;
+    endPause(recording);
+    if (state.suspended) {
+      allowTurns(recording);
+      queueMessage(recording, { text: 'You were paused. Go on where you left off.', cause: 'resume' });
+    }
+    if (hasMessage(agent)) ensureListener(recording, launchableHarness(harnesses, agent.name, spec));
+  });
+}
+
+/** Its process ended in the middle of its work, as at a reboot. A run of stories resumes its own stages. */
+export function wasCutOff(view: AgentView): boolean {
+  return view.status === 'crashed' && !view.isStage && !view.pauseAsked && !whyOutOfReach(view);
+}
+
+export function resumeCutOff(agent: AgentPaths, { turn, queued }: AgentView, harnesses: Harnesses): void {
+  if (turn === null && queued) {
+    // It never began, and its first prompt still waits.
+    withRecording(agent, (recording) => {
+      const harness = launchableHarness(harnesses, agent.name, recording.spec);
+      requireInstalled(harness);
+      ensureListener(recording, harness);
+      recording.emit({ event: 'message_queued', queued });
+    });
+  } else {
+    deliver(agent, harnesses, { text: 'Your process was ended in the middle of your work. Go on where you left off.' });
+  }
+}
+
+/** Opens an agent that has exited in a new pane, on its conversation. It asks the model nothing. */
+export function reopen(agent: AgentPaths, harnesses: Harnesses): void {
+  withRecording(agent, (recording) => {
+    const { spec, state } = recording;
+    requireInstalled(launchableHarness(harnesses, agent.name, spec));
+    if (!nearbyPane(state.pane))
+      throw new Refusal('no_tmux', `There is no tmux to open ${agent.name} in.`, 'Run this inside tmux.');
+    allowTurns(recording);
+    ensureSupervisor(recording);
+    // It counts as alive from now, and not only once its harness has started.
+    recording.emit({ event: 'launched' });
+  });
+}

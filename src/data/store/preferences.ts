@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { logError } from '../os/debug-log';
+import { makeFolder } from '../os/files';
+import { stateFolder } from '../os/user-folders';
+import { readIfSound, writeDocument } from './documents';
+
+/** What we remember of the user's choices, in every workspace. */
+const PreferencesSchema = v.looseObject({ version: v.literal(1), harness: v.optional(v.string()) });
+const FILE = 'preferences.json';
+
+export function rememberedHarness(): string | undefined {
+  try {
+    return readIfSound(stateFolder(FILE), PreferencesSchema)?.harness;
+  } catch (error) {
+    logError('reading the preferences', error);
+    return undefined;
+  }
+}
+
+export function rememberHarness(harness: string): void {
+  try {
+    const preferences = { ...readIfSound(stateFolder(FILE), PreferencesSchema), version: 1, harness } as const;
+    writeDocument(join(makeFolder(stateFolder()), FILE), preferences);
+  } catch (error) {
+    logError('saving the preferences', error);
+  }
+}

@@ -1,0 +1,16 @@
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { readIfSound, writeDocument } from './documents';
+import type { AgentPaths } from './paths';
+
+const SeenSchema = v.object({ version: v.literal(1), turn: v.number() });
+
+/** The last turn whose reply the user has read, or -1. */
+export function readSeen(agent: AgentPaths): number {
+  return readIfSound(agent.file('seen.json'), SeenSchema)?.turn ?? -1;
+}
+
+export function markSeen(agent: AgentPaths, turn: number): void {
+  const seen = { version: 1, turn } as const;
+  if (existsSync(agent.home) && turn > readSeen(agent)) writeDocument(agent.file('seen.json'), seen);
+}
