@@ -1,4 +1,5 @@
 import { type Action, nameOf } from './action';
+import { answer } from './answer';
 import { attach } from './attach';
 import { AUTOMATION_ACTIONS } from './automation/actions';
 import { bisect } from './bisect';
@@ -28,7 +29,7 @@ import { redo, undo } from './undo';
 import { wait } from './wait';
 
 const ALL = [
-  ...[spawn, send, attach, wait, pause, resume, stop, killswitch],
+  ...[spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
   ...[status, log, diff, compare, bisect],
   ...[rollback, undo, redo, history, branch, merge, checkpoint],
   ...AUTOMATION_ACTIONS,

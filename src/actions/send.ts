@@ -6,26 +6,56 @@ import { requireEnforceable } from '../core/runtime/cost-limit';
 import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
 import { readConfig } from '../data/store/config';
 import { findAgent } from '../data/store/workspace';
+import { usageError } from '../domain/refusal';
 import { defineAction } from './action';
-import { command, LIMIT_OPTIONS, limitInputs, limitsOf, promptText } from './inputs';
+import { command, flag, LIMIT_OPTIONS, limitInputs, limitsOf, optionalText, promptText } from './inputs';
+import { listQueue, withdraw } from './queue';
 
 export const send = defineAction({
-  usage: 'send <agent> <text>',
+  usage: 'send <agent> [text]',
   group: 'Run agents',
   summary: 'Give an agent a message. It waits until the agent is free, and resumes one that has exited',
-  examples: ['send auth "Now add a test for it"', 'send auth "Go on" --max-turns 60'],
-  options: LIMIT_OPTIONS,
+  examples: [
+    'send auth "Now add a test for it"',
+    'send auth "Go on" --max-turns 60',
+    'send auth "Leave the schema alone" --now',
+    'send auth --list',
+  ],
+  options: {
+    '--now': 'the model gets it after the running tool',
+    '--interrupt': 'end the running tool first',
+    '--list': 'show the messages that wait',
+    '--withdraw <id>': 'take back a message that waits',
+    ...LIMIT_OPTIONS,
+  },
   effect: 'changes',
-  input: v.object({ agent: v.string(), text: promptText, ...limitInputs }),
+  input: v.object({
+    agent: v.string(),
+    text: v.optional(promptText),
+    now: flag,
+    interrupt: flag,
+    list: flag,
+    withdraw: optionalText,
+    ...limitInputs,
+  }),
   unavailable: whyOutOfReach,
   apply(input, { root, harnesses }) {
     const { agent: name, text } = input;
     const agent = findAgent(root, name);
+    if ([text !== undefined, input.list, input.withdraw !== undefined].filter(Boolean).length > 1)
+      throw usageError(
+        'Give only one of a text, --list and --withdraw.',
+        `For example: ${command('send', name, '--list')}`,
+      );
+    if (input.list) return listQueue(agent);
+    if (input.withdraw !== undefined) return withdraw(agent, input.withdraw);
+    if (text === undefined) throw usageError('The text is missing.', `For example: ${command('send', name, 'Go on')}`);
+    const urgency = input.interrupt ? 'interrupt' : input.now ? 'now' : undefined;
     const spec = specOf(agent);
     if (input.maxCost)
       requireEnforceable(input, launchableHarness(harnesses, name, spec), spec.model, readConfig(root));
     const { status, alive, pauseAsked } = viewAgent(agent);
-    deliver(agent, harnesses, { text }, limitsOf(input));
+    deliver(agent, harnesses, { text, urgency }, limitsOf(input));
     const queued = pauseAsked || (alive && status !== 'idle' && status !== 'error');
     return {
       message: queued ? `Queued for ${name}, which is ${pauseAsked ? 'paused' : status}.` : `Sent to ${name}.`,

@@ -29,7 +29,7 @@ const PUBLIC_FIELDS = [
     'targets',
   ] as const),
   ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread'] as const),
+  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question'] as const),
 ];
 
 export function publicView(agent: AgentView): Partial<AgentView> {

@@ -203,6 +203,9 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       state.queued = event.queued ?? state.queued;
       if (!state.inTurn) enter(state, 'pending');
       break;
+    case 'message_withdrawn':
+      state.queued = event.queued ?? state.queued;
+      break;
     case 'messages_dropped':
       state.queued = 0;
       break;

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { StopReason } from './events';
+import type { Question } from './question';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
 import type { Spend } from './usage';
@@ -89,6 +90,8 @@ export interface AgentView extends Spend {
   /** The end of its last reply, where a question would be. */
   replyEnd: string | null;
   queued: number;
+  /** Set while the status is `waiting`. */
+  question: Question | null;
   /** The question, the failure, the tool at work or the last reply. */
   detail: string;
   /** Set while the status is `stopped`. */

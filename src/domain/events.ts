@@ -77,7 +77,8 @@ const FIELDS = {
   /** With `backlog`, `cost` is for all earlier tokens of `model` that had no price. */
   usage: { ...USAGE, backlog: flag },
   waiting: { message: text },
-  answered: {},
+  /** `choice` is there if the answer was given through us. */
+  answered: { choice: text, message: text },
   agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
   // What became of its process and its messages.
   supervised: PROCESS,
@@ -92,6 +93,7 @@ const FIELDS = {
   resumed: {},
   message_queued: { ...PROMPT, ...QUEUE },
   message_delivered: QUEUE,
+  message_withdrawn: { ...PROMPT, ...QUEUE },
   messages_dropped: { count: lenient(count), ...QUEUE },
   // What a user did to it.
   enabled: {},

@@ -1,12 +1,80 @@
+import * as v from 'valibot';
+import { Refusal } from './refusal';
+import { listAll, oneLine } from './text';
+
 /** What an agent waits for its user to decide. */
-export interface Question {
+export const QuestionSchema = v.object({
   /** Differs for each question, so that an answer never reaches another than the one that was shown. */
-  id: string;
+  id: v.string(),
+  /** `text` asks for words alone, and a `dialog` can be answered only in the agent's own terminal. */
+  kind: v.picklist(['permission', 'plan', 'choice', 'text', 'dialog']),
   /** What it asks, in words: the plan, the question, or a dialog as it stands in the pane. */
-  text: string;
+  text: v.string(),
   /** The tool that it wants to run, with the whole of its input. */
-  tool: string | null;
-  input: unknown;
-  /** What `answer` takes: `allow` and `deny`, or the options' labels. Empty if only its own terminal can answer. */
-  choices: string[];
+  tool: v.nullable(v.string()),
+  input: v.unknown(),
+  /** What `answer` takes: `allow` and `deny`, or the options' labels. */
+  choices: v.array(v.string()),
+  /** What each choice means, where the agent says so. */
+  descriptions: v.optional(v.array(v.string())),
+  /** Several choices may be given, with commas between them. */
+  multiple: v.optional(v.boolean()),
+  /** It also takes the choice `other`, with the user's own words as the message. */
+  freeText: v.optional(v.boolean()),
+});
+export type Question = v.InferOutput<typeof QuestionSchema>;
+
+export const AnswerSchema = v.object({
+  /** False for `deny`, which also declines to choose. */
+  accepted: v.boolean(),
+  /** The chosen labels, or the user's own words. */
+  chosen: v.array(v.string()),
+  /** What the model is told along with it. */
+  message: v.optional(v.string()),
+});
+export type Answer = v.InferOutput<typeof AnswerSchema>;
+
+export const ALLOW_OR_DENY = ['allow', 'deny'];
+
+export function dialogQuestion(id: string, text: string): Question {
+  return { id, kind: 'dialog', text, tool: null, input: null, choices: [] };
+}
+
+/** A label counts before a number, since an option may be called "2". */
+function labelFor({ choices }: Question, word: string): string | undefined {
+  const plain = (text: string): string => text.trim().toLowerCase();
+  const numbered = /^\d+$/.test(plain(word)) ? choices[Number(word) - 1] : undefined;
+  return choices.find((label) => label === word) ?? choices.find((label) => plain(label) === plain(word)) ?? numbered;
+}
+
+function labelsFor(question: Question, choice: string): string[] | undefined {
+  const words = question.multiple && labelFor(question, choice) === undefined ? choice.split(',') : [choice];
+  const labels = words.flatMap((word) => labelFor(question, word) ?? []);
+  return labels.length === words.length ? [...new Set(labels)] : undefined;
+}
+
+/** What a user typed, as an answer to `question`. It refuses what the question does not offer. */
+export function answerTo(question: Question, choice: string, message?: string): Answer {
+  const { kind, choices, freeText } = question;
+  const word = choice.trim().toLowerCase();
+  const labels = kind === 'choice' ? labelsFor(question, choice) : undefined;
+  if (labels) return { accepted: true, chosen: labels, message };
+  if (word === 'deny') return { accepted: false, chosen: [], message };
+  if (word === 'allow' && (kind === 'permission' || kind === 'plan')) return { accepted: true, chosen: [], message };
+  if (freeText && word === 'other' && message) return { accepted: true, chosen: [message] };
+  if (kind === 'text' && word !== 'allow' && word !== 'other') return { accepted: true, chosen: [choice], message };
+  const offered = [
+    ...choices.map((label) => (kind === 'choice' ? JSON.stringify(oneLine(label, 80)) : label)),
+    ...(freeText ? ['other --message TEXT'] : []),
+    ...(kind === 'choice' || kind === 'text' ? ['deny'] : []),
+  ];
+  throw new Refusal(
+    'no_such_choice',
+    `${JSON.stringify(oneLine(choice, 80))} does not answer this question.`,
+    `Answer ${listAll(offered, 'or')}.`,
+  );
+}
+
+export function answerInWords({ accepted, chosen }: Answer): string {
+  return accepted ? chosen.join(', ') || 'allow' : 'deny';
 }

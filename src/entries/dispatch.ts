@@ -6,6 +6,7 @@ import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
 import { JobSchema } from '../dashboard/job';
 import { logError } from '../data/os/debug-log';
+import { TAG_VARIABLE } from '../data/os/processes';
 import type { Reply } from '../domain/feed';
 import { problemOf, usageError } from '../domain/refusal';
 
@@ -28,7 +29,7 @@ async function perform(): Promise<Reply> {
 }
 
 // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
-delete process.env.PI_AGENT_NAME;
+for (const name of ['PI_AGENT_NAME', TAG_VARIABLE]) delete process.env[name];
 ignoreClosedPipe();
 perform().then(reply, (error) => {
   const problem = problemOf(error);

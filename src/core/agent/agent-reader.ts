@@ -6,6 +6,7 @@ import { readSavedState } from '../../data/store/agent-state';
 import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
+import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
@@ -13,6 +14,7 @@ import { type Activity, newActivity } from '../../domain/activity';
 import type { AgentView } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import type { ProcessRef } from '../../domain/process';
+import { dialogQuestion, type Question } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
 import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
@@ -56,6 +58,7 @@ export class AgentReader {
   private spec: SpecFacts;
   private saved: ReaderState['saved'];
   private seen: ReaderState['seen'];
+  private asked: { stamp: string; open: OpenQuestion[] } = { stamp: '', open: [] };
   private problem: string | null = null;
 
   constructor(agent: AgentPaths, cached?: ReaderState) {
@@ -127,6 +130,19 @@ export class AgentReader {
     return this.saved?.activity ?? this.tail.value.activity;
   }
 
+  /** It is read again only when its file has changed, so that views of one question are equal. */
+  private question(): Question {
+    const { since, reason } = this.activity;
+    const stamp = stampOf(statOf(this.agent.file('questions.json')));
+    try {
+      if (stamp !== this.asked.stamp) this.asked = { stamp, open: readQuestions(this.agent).open };
+    } catch (error) {
+      logError('reading a question', error);
+    }
+    const first = this.asked.open.find(({ asker }) => isAlive(asker));
+    return first?.question ?? dialogQuestion(since.toString(36), reason ?? '');
+  }
+
   view(manifest: Manifest | undefined, now = Date.now()): AgentView {
     const summary = this.tail.value;
     const { activity } = this;
@@ -156,6 +172,7 @@ export class AgentReader {
       unpricedTokens: sumTokens(activity.unpriced.map(({ tokens }) => tokens)),
       costEstimated: activity.costEstimated,
       queued: activity.queued,
+      question: status === 'waiting' ? this.question() : null,
       detail: detailOf(status, activity, summary).slice(0, 1000),
       stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,
       since: activity.since,

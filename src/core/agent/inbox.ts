@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { forEachEvent } from '../../data/store/audit-tail';
 import { readIfSound, writeDocument } from '../../data/store/documents';
@@ -14,6 +15,8 @@ const MessageSchema = v.object({
   cause: v.optional(v.string()),
   /** A message with an id is queued only once, however often it is sent. */
   id: v.optional(v.string()),
+  /** It does not wait for the end of the prompt: it comes after the running tool, or ends that tool. */
+  urgency: v.optional(v.picklist(['now', 'interrupt'])),
 });
 export type Message = v.InferOutput<typeof MessageSchema>;
 
@@ -31,6 +34,7 @@ function loggedMessages(agent: AgentPaths): Message[] {
   forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
     if (event.event === 'message_queued' && event.prompt) messages.push({ text: event.prompt, cause: event.cause });
     else if (event.event === 'message_delivered') messages = event.queued ? messages.slice(-event.queued) : [];
+    else if (event.event === 'message_withdrawn') messages = messages.filter(({ text }) => text !== event.prompt);
     else if (event.event === 'messages_dropped' || event.event === 'disabled') messages = [];
   });
   return messages.slice(-queued);
@@ -50,7 +54,7 @@ export function queueMessage(recording: Recording, message: Message): void {
   if (inbox.messages.length >= MOST_MESSAGES) {
     throw new Refusal('inbox_full', `${agent.name} has ${MOST_MESSAGES} messages waiting.`, 'Wait for it, or stop it.');
   }
-  inbox.messages.push(message);
+  inbox.messages.push({ ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
   writeDocument(agent.file('inbox.json'), inbox);
   recording.emit({
@@ -59,6 +63,29 @@ export function queueMessage(recording: Recording, message: Message): void {
     cause: message.cause,
     queued: inbox.messages.length,
   });
+}
+
+export type QueuedMessage = Message & { id: string };
+
+/** An earlier version gave no id to a person's message, so its text has to name it. */
+function idOf({ id, text }: Message): string {
+  return id ?? createHash('sha1').update(text).digest('hex').slice(0, 8);
+}
+
+/** What waits for the agent, oldest first. It reads one small file, and takes no lock. */
+export function queuedMessages(agent: AgentPaths): QueuedMessage[] {
+  return readInbox(agent).messages.map((message) => ({ ...message, id: idOf(message) }));
+}
+
+/** Takes a message out of the queue, if it is still there. */
+export function withdrawMessage(recording: Recording, id: string): Message | undefined {
+  const inbox = readInbox(recording.agent);
+  const message = inbox.messages.find((candidate) => idOf(candidate) === id);
+  if (!message) return undefined;
+  inbox.messages = inbox.messages.filter((other) => other !== message);
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  recording.emit({ event: 'message_withdrawn', prompt: message.text, queued: inbox.messages.length });
+  return message;
 }
 
 export function hasMessage(agent: AgentPaths): boolean {

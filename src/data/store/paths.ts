@@ -37,6 +37,7 @@ type PrivateFile =
   | 'checkpoints.jsonl'
   | 'operations.json'
   | 'inbox.json'
+  | 'questions.json'
   | 'seen.json'
   | 'unrecorded.jsonl'
   | 'killswitch'

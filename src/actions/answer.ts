@@ -1,0 +1,87 @@
+import * as v from 'valibot';
+import { viewAgent } from '../core/agent/agent-reader';
+import { answerAgent } from '../core/runtime/answering';
+import { TAG_VARIABLE } from '../data/os/processes';
+import { findAgent } from '../data/store/workspace';
+import type { AgentView } from '../domain/agent';
+import { answerInWords, type Question } from '../domain/question';
+import { Refusal } from '../domain/refusal';
+import { oneLine, visible } from '../domain/text';
+import { defineAction, type Result } from './action';
+import { command, optionalText, promptText } from './inputs';
+
+function inputLines(input: unknown): string[] {
+  if (input === null) return [];
+  const fields = typeof input === 'object' ? Object.entries(input) : [['input', input]];
+  return fields.map(([key, value]) => {
+    const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+    return `  ${key}: ${text.replaceAll('\n', '\n    ')}`;
+  });
+}
+
+/** The whole question, with nothing in it hidden by a control character. */
+function questionText({ kind, text, input, choices, descriptions = [] }: Question): string {
+  const option = (label: string, at: number): string =>
+    `  ${at + 1}. ${[label, descriptions[at]].filter(Boolean).join(': ')}`;
+  const details =
+    kind === 'choice' ? choices.map(option) : kind === 'permission' || kind === 'dialog' ? inputLines(input) : [];
+  return visible([text, ...details].join('\n'));
+}
+
+function showQuestion(view: AgentView): Result {
+  const { name, question } = view;
+  if (!question) return { message: `${name} has no open question.`, data: { agent: name, question } };
+  const answer = (...words: string[]): string => command('answer', name, ...words, '--id', question.id);
+  const words = question.kind === 'choice' ? ['1'] : question.choices;
+  const next = [
+    ...words.map((word) => answer(word)),
+    ...(question.freeText ? [`${answer('other')} --message "…"`] : []),
+  ];
+  return {
+    message: `${name} asks:\n${questionText(question)}`,
+    data: { agent: name, question },
+    next: next.length ? next : [command('attach', name)],
+  };
+}
+
+function requirePerson(): void {
+  const variable = ['PI_AGENT_NAME', TAG_VARIABLE].find((name) => process.env[name]);
+  if (!variable) return;
+  throw new Refusal(
+    'agent_environment',
+    `Only a person may answer, and this is an agent's environment: ${variable} is set.`,
+    'Answer in the dashboard, or in a shell of your own.',
+  );
+}
+
+export const answer = defineAction({
+  usage: 'answer <agent> [choice]',
+  group: 'Run agents',
+  summary: "Answer an agent's open question with allow, deny or an option. With no choice, show the question",
+  examples: [
+    'answer auth allow',
+    'answer auth deny --message "Publish to the test registry"',
+    'answer auth Postgres',
+    'answer auth other --message "Keep both"',
+    'answer auth',
+  ],
+  options: {
+    '--message <text>': 'what to tell the model with it, or with the choice "other" your own answer',
+    '--id <id>': 'answer only if this is still its question',
+  },
+  effect: 'changes',
+  input: v.object({ agent: v.string(), choice: optionalText, message: v.optional(promptText), id: optionalText }),
+  async apply({ agent: name, choice, message, id }, { root }) {
+    const agent = findAgent(root, name);
+    if (choice === undefined) return showQuestion(viewAgent(agent));
+    requirePerson();
+    const { question, answer } = await answerAgent(agent, { choice, message, id });
+    const words = answerInWords(answer);
+    const verb = answer.chosen.length ? `Answered ${oneLine(words, 80)}` : answer.accepted ? 'Allowed' : 'Denied';
+    return {
+      message: `${verb} for ${name}: ${oneLine(visible(question.text), 200)}`,
+      data: { agent: name, id: question.id, choice: words },
+      next: [command('wait', name)],
+    };
+  },
+});

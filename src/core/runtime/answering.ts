@@ -1,0 +1,59 @@
+import { waitUntil } from '../../data/os/waiting';
+import type { AgentPaths } from '../../data/store/paths';
+import { type OpenQuestion, readQuestions } from '../../data/store/questions';
+import type { AgentView } from '../../domain/agent';
+import { type Answer, answerTo, type Question } from '../../domain/question';
+import { type Problem, Refusal, refuse } from '../../domain/refusal';
+import { viewAgent } from '../agent/agent-reader';
+import { openQuestions, setAnswer } from '../agent/questions';
+import { withRecording } from '../agent/recording';
+
+const TAKE_MS = 15_000;
+
+function whyUnanswerable({ name, status, question }: AgentView): Problem | undefined {
+  if (!question) {
+    const hint = `To tell it something, use \`mission-control send ${name} TEXT\`.`;
+    return { code: 'no_question', message: `${name} has no open question: it is ${status}.`, hint };
+  }
+  if (question.kind !== 'dialog') return undefined;
+  const hint = `Go there with \`mission-control attach ${name}\`.`;
+  return { code: 'own_dialog', message: `${name} asks in a way that only its own terminal can answer.`, hint };
+}
+
+function questionChanged(name: string, what: string): Refusal {
+  return new Refusal(
+    'question_changed',
+    `The question of ${name} ${what}, so your answer was not used.`,
+    `\`mission-control answer ${name}\` shows what it asks now.`,
+  );
+}
+
+export interface Reply {
+  choice: string;
+  message?: string;
+  /** The question that the user saw. */
+  id?: string;
+}
+
+/** Answers the agent's open question, and returns once the agent has taken the answer. */
+export async function answerAgent(agent: AgentPaths, reply: Reply): Promise<{ question: Question; answer: Answer }> {
+  const { name } = agent;
+  const view = viewAgent(agent);
+  const problem = whyUnanswerable(view);
+  if (problem) refuse(problem);
+  const id = reply.id ?? view.question?.id ?? '';
+  const find = (): OpenQuestion | undefined => openQuestions(agent).find(({ question }) => question.id === id);
+  const given = withRecording(agent, (recording) => {
+    const entry = find();
+    if (!entry || recording.state.intent) throw questionChanged(name, 'is no longer the one that you saw');
+    if (entry.answer) throw questionChanged(name, 'has just been answered');
+    const answer = answerTo(entry.question, reply.choice, reply.message);
+    setAnswer(recording, id, answer);
+    return { question: entry.question, answer };
+  });
+  const isClosed = await waitUntil(() => !find(), TAKE_MS);
+  if (!isClosed) withRecording(agent, (recording) => setAnswer(recording, id, undefined));
+  if (readQuestions(agent).taken.includes(id)) return given;
+  if (isClosed) throw questionChanged(name, 'was answered in its own terminal first, or ended');
+  throw new Refusal('not_taken', `${name} has not taken the answer.`, `Look with \`mission-control attach ${name}\`.`);
+}
