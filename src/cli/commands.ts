@@ -41,7 +41,7 @@ export function addAction(program: Command, action: Action): void {
 
 export function rootCommand(): Command {
   return new Command('mission-control')
-    .description(`${description}. With no command, it opens the dashboard.`)
+    .description(`${description}. With no command, it opens the dashboard, and with --all that of all your repos.`)
     .version(version)
     .option('-w, --workspace <dir>', "the workspace (default: PI_WORKSPACE_ROOT, the nearest one, or this repo's own)")
     .option('--json', 'print JSON')

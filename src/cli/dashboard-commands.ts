@@ -8,7 +8,7 @@ import { findRepo } from '../data/git/repo';
 import { realPath } from '../data/os/files';
 import { waitUntil } from '../data/os/waiting';
 import { bundlePath } from '../data/store/paths';
-import { defaultTarget, findWorkspace, type Workspace } from '../data/store/workspace';
+import { defaultTarget, findWorkspace, type Workspace, workspaceIfAny } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
 import { liveIds, runIds } from '../features/stories/store';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
@@ -16,7 +16,10 @@ import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
 
 export interface DashboardOptions {
-  workspace: Workspace;
+  /** The one that we were started in. Only `all` can do without. */
+  workspace: Workspace | undefined;
+  all: boolean;
+  mouse: boolean;
   readOnly: boolean;
   /** The agents are scripted, and the screen says so. */
   demo: boolean;
@@ -25,12 +28,18 @@ export interface DashboardOptions {
 /** The dashboard is a bundle of its own, so no other command loads React. */
 async function openDashboard(options: DashboardOptions): Promise<void> {
   // The hand-off is that of the current repo, which must be the workspace's project where there is no other.
-  const project = defaultTarget(options.workspace);
+  const project = options.workspace && defaultTarget(options.workspace);
   if (project && existsSync(project) && (options.demo || !findRepo(process.cwd()))) process.chdir(project);
   const dashboard: { runDashboard(options: DashboardOptions): Promise<void> } = await import(
     pathToFileURL(bundlePath('dashboard.mjs')).href
   );
   await dashboard.runDashboard(options);
+}
+
+type DashboardFlags = CommonFlags & { readOnly?: boolean; mouse: boolean };
+
+function screenOptions({ readOnly = false, mouse }: DashboardFlags): Pick<DashboardOptions, 'readOnly' | 'mouse'> {
+  return { readOnly, mouse };
 }
 
 function hasScreen({ json }: CommonFlags): boolean {
@@ -47,18 +56,22 @@ async function waitForRun(root: string): Promise<string> {
 export function addDashboardCommands(program: Command): void {
   program
     .option('--read-only', 'open the dashboard with every action disabled')
+    .option('--no-mouse', 'leave the mouse to the terminal, for selecting text')
     .argument('[words...]')
     .allowUnknownOption()
     .usage('[options] [command]')
     .helpCommand(false)
-    .action(([unknown, topic]: string[], flags: CommonFlags & { readOnly?: boolean }) => {
+    .action((words: string[], flags: DashboardFlags) => {
+      // As an option of the program, commander would take --all away from the commands that have their own.
+      const all = words.includes('--all');
+      const [unknown, topic] = words.filter((word) => word !== '--all');
       if (unknown === 'help') (program.commands.find((command) => command.name() === topic) ?? program).help();
       if (unknown?.startsWith('-')) throw usageError(`unknown option '${unknown}'`, 'See `mission-control --help`.');
       // Commander suggests the nearest command only through this undocumented method.
       if (unknown !== undefined) (program as Command & { unknownCommand(): never }).unknownCommand();
-      if (!hasScreen(flags)) return runCommand(status, {}, flags);
-      const workspace = findWorkspace(flags.workspace, process.cwd());
-      return openDashboard({ workspace, readOnly: flags.readOnly ?? false, demo: false });
+      if (!hasScreen(flags)) return runCommand(status, { all }, flags);
+      const workspace = workspaceIfAny(() => findWorkspace(flags.workspace, process.cwd()));
+      return openDashboard({ ...screenOptions(flags), workspace, all: all || !workspace, demo: false });
     });
   const demo = program
     .command('demo')
@@ -66,11 +79,11 @@ export function addDashboardCommands(program: Command): void {
     .description('Open the dashboard on a scratch project with scripted agents: no keys, network or tmux needed')
     .option('--stories', 'watch `goal run` take three stories to a branch, on the Work screen')
     .action(() => {
-      const flags = demo.optsWithGlobals<CommonFlags & { readOnly?: boolean; stories?: boolean }>();
+      const flags = demo.optsWithGlobals<DashboardFlags & { stories?: boolean }>();
       const { stories = false } = flags;
       const isLive = hasScreen(flags);
       return withDemo(flags.workspace && realPath(flags.workspace), { isLive, stories }, (workspace) => {
-        if (isLive) return openDashboard({ workspace, readOnly: flags.readOnly ?? false, demo: true });
+        if (isLive) return openDashboard({ ...screenOptions(flags), workspace, all: false, demo: true });
         process.stderr.write('These agents are scripted. At a terminal, this opens the dashboard on them.\n');
         const there = { ...flags, workspace: workspace.root };
         if (stories) return waitForRun(workspace.root).then((id) => runCommand(goalShow, { id }, there));

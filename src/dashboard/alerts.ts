@@ -1,11 +1,10 @@
-import { configOrDefaults } from '../data/store/config';
 import type { Feed } from '../domain/feed';
 import { isNews } from '../domain/status';
 import { oneLine } from '../domain/text';
 
 /** Rings the bell and sends a terminal notification, once, when an agent finishes or comes to need a person. */
-export function alertOnChanges(feed: Feed, root: string, write: (text: string) => void): void {
-  let { agents: seen, unread } = feed.data;
+export function alertOnChanges(feed: Feed, rings: () => boolean, write: (text: string) => void): void {
+  let { agents: seen, loading } = feed.data;
   const statuses = new Map(seen.map(({ name, status }) => [name, status]));
   feed.subscribe(() => {
     const { agents } = feed.data;
@@ -14,11 +13,11 @@ export function alertOnChanges(feed: Feed, root: string, write: (text: string) =
       const before = statuses.get(name);
       if (before === status) continue;
       statuses.set(name, status);
-      const wasLoading = before === undefined && unread > 0;
+      const wasLoading = before === undefined && loading > 0;
       if (isStage && status === 'done') continue;
-      if (wasLoading || !isNews(before, status) || !configOrDefaults(root).notify.bell) continue;
+      if (wasLoading || !isNews(before, status) || !rings()) continue;
       write(`\u0007\u001b]9;mission-control: ${oneLine(name, 80)} (${status})\u001b\\`);
     }
-    ({ agents: seen, unread } = feed.data);
+    ({ agents: seen, loading } = feed.data);
   });
 }

@@ -15,13 +15,16 @@ import type { Job } from './job';
 
 const BY_NAME = new Map(ACTIONS.map((action) => [nameOf(action), action]));
 
+/** Finds the workspace that a request is for, or says why there is none. */
+export type Route = (request: Request) => (Request & { workspace: Workspace }) | Problem;
+
 /** Actions block, so each runs in a process of its own. That process outlives a dashboard that quits. */
 export class ChildDispatch implements Dispatch {
-  private readonly workspace: Workspace;
+  private readonly route: Route;
   private readonly running = new Map<ChildProcess, Promise<Reply>>();
 
-  constructor(workspace: Workspace) {
-    this.workspace = workspace;
+  constructor(route: Route) {
+    this.route = route;
   }
 
   unavailable(action: string, agent: AgentView): Problem | undefined {
@@ -29,11 +32,11 @@ export class ChildDispatch implements Dispatch {
   }
 
   plan(request: Request): Promise<Reply> {
-    return this.run({ ...request, workspace: this.workspace, step: 'plan' });
+    return this.run(request, { step: 'plan' });
   }
 
   apply(request: Request, approved: Plan | undefined, progress: (text: string) => void): Promise<Reply> {
-    return this.run({ ...request, workspace: this.workspace, step: 'apply', approved }, progress);
+    return this.run(request, { step: 'apply', approved }, progress);
   }
 
   async settled(): Promise<void> {
@@ -48,7 +51,14 @@ export class ChildDispatch implements Dispatch {
     }
   }
 
-  private run(job: Job, progress?: (text: string) => void): Promise<Reply> {
+  private run(
+    request: Request,
+    step: Pick<Job, 'step' | 'approved'>,
+    progress?: (text: string) => void,
+  ): Promise<Reply> {
+    const routed = this.route(request);
+    if ('code' in routed) return Promise.resolve({ problem: routed });
+    const job: Job = { ...routed, ...step };
     const child = spawn(process.execPath, [bundlePath('dispatch.js')], {
       detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { FileWatcher } from '../data/os/watcher';
 import type { Workspace } from '../data/store/workspace';
-import { EMPTY_FEED, type Feed, type FeedData, type Focus } from '../domain/feed';
+import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
 import { problemOf } from '../domain/refusal';
 import { AutomationSource } from './automation-source';
 import { FleetSource } from './fleet-source';
@@ -10,10 +10,12 @@ import { HandoffSource } from './handoff-source';
 import { OperationsSource } from './operations-source';
 import type { Source, SourceContext } from './source';
 import { TurnsSource } from './turns-source';
+import { WorkSource } from './work-source';
 
 const SOURCES: (new (context: SourceContext) => Source)[] = [
   FleetSource,
   TurnsSource,
+  WorkSource,
   OperationsSource,
   AutomationSource,
   HandoffSource,
@@ -39,6 +41,7 @@ export class LiveFeed implements Feed {
   constructor(workspace: Workspace) {
     const context: SourceContext = {
       workspace,
+      data: () => this.data,
       publish: (data) => this.publish(data),
       notice: (name, lines) => this.notice(name, lines),
       watch: (path, changed) => this.watch(path, changed),
@@ -52,6 +55,14 @@ export class LiveFeed implements Feed {
 
   focus(focus: Focus | null): void {
     for (const source of this.sources) this.attempt(() => source.focus?.(focus));
+  }
+
+  focusWork(focus: WorkFocus): void {
+    for (const source of this.sources) this.attempt(() => source.focusWork?.(focus));
+  }
+
+  markRead(agent: string, turn: number): void {
+    for (const source of this.sources) this.attempt(() => source.markRead?.(agent, turn));
   }
 
   show(part: keyof FeedData | null): void {

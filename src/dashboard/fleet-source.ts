@@ -3,6 +3,7 @@ import { FleetReader } from '../core/agent/fleet-reader';
 import { stampOf, statOf } from '../data/os/files';
 import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';
+import { markSeen } from '../data/store/seen';
 import type { AgentView } from '../domain/agent';
 import type { Source, SourceContext } from './source';
 
@@ -42,6 +43,11 @@ export class FleetSource implements Source {
     this.context.notice('fleet', this.reader.warnings());
   }
 
+  markRead(name: string, turn: number): void {
+    markSeen(new AgentPaths(this.reader.root, name), turn);
+    this.reread(name);
+  }
+
   close(): void {
     clearImmediate(this.nextStep);
     this.reader.saveCache();
@@ -67,10 +73,10 @@ export class FleetSource implements Source {
   /** Reads the agents that are new, then watches them, a little at a time. */
   private step(): void {
     clearImmediate(this.nextStep);
-    const unread = this.names.filter((name) => !this.views.has(name));
+    const missing = this.names.filter((name) => !this.views.has(name));
     const deadline = performance.now() + SLICE_MS;
-    for (const name of unread) if (performance.now() < deadline) this.read(name);
-    const unwatched = unread.length ? [] : this.names.filter((name) => !this.watches.has(name));
+    for (const name of missing) if (performance.now() < deadline) this.read(name);
+    const unwatched = missing.length ? [] : this.names.filter((name) => !this.watches.has(name));
     for (const name of unwatched.slice(0, WATCHED_PER_STEP)) {
       const { audit } = new AgentPaths(this.reader.root, name);
       this.watches.set(
@@ -79,7 +85,7 @@ export class FleetSource implements Source {
       );
     }
     if (unwatched.length > 0 && unwatched.length === this.names.length) this.reader.saveCache();
-    if (unread.length || unwatched.length) this.nextStep = setImmediate(() => this.step());
+    if (missing.length || unwatched.length) this.nextStep = setImmediate(() => this.step());
   }
 
   private reread(name: string): void {
@@ -105,6 +111,6 @@ export class FleetSource implements Source {
 
   private publish(): void {
     const agents = this.names.map((name) => this.views.get(name)).filter((view) => view !== undefined);
-    this.context.publish({ agents, unread: this.names.length - agents.length });
+    this.context.publish({ agents, loading: this.names.length - agents.length });
   }
 }

@@ -1,8 +1,9 @@
 import type { Workspace } from '../data/store/workspace';
-import type { FeedData, Focus } from '../domain/feed';
+import type { FeedData, Focus, WorkFocus } from '../domain/feed';
 
 export interface SourceContext {
   workspace: Workspace;
+  data(): FeedData;
   publish(data: Partial<FeedData>): void;
   /** Replaces the header's lines that were raised under `name`. */
   notice(name: string, lines: readonly string[]): void;
@@ -15,6 +16,8 @@ export interface Source {
   /** Called about once a second and after each action, so it must be cheap when nothing changed. */
   poll(): void;
   focus?(focus: Focus | null): void;
+  focusWork?(focus: WorkFocus): void;
+  markRead?(agent: string, turn: number): void;
   show?(part: keyof FeedData | null): void;
   close?(): void;
 }

@@ -1,14 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeScratch, readText, remove, writePrivate } from '../data/os/files';
 import type { Terminal } from '../domain/feed';
 import { Refusal } from '../domain/refusal';
+import { printable } from '../domain/text';
 
-async function editFile(path: string): Promise<void> {
+/** The editors that are known to take +LINE. Others would open a file of that name. */
+const TAKES_LINE = /^(\S*\/)?(n?vim?|nano|emacs(client)?|micro|hx|kak)( |$)/;
+
+async function editFile(path: string, line?: number): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
+  const words = line && TAKES_LINE.test(editor) ? [`+${line}`, path] : [path];
   // As in git, the variable is a piece of shell, and the path is only ever an argument.
-  const [code] = await once(spawn('sh', ['-c', `${editor} "$1"`, 'sh', path], { stdio: 'inherit' }), 'close');
+  const [code] = await once(spawn('sh', ['-c', `${editor} "$@"`, 'sh', ...words], { stdio: 'inherit' }), 'close');
   if (code === 0) return;
   throw new Refusal('editor_failed', `${editor} failed, so the text is unchanged.`, 'Set EDITOR to your editor.');
 }
@@ -26,6 +32,11 @@ export const terminal: Terminal = {
     }
   },
   editFile,
+  async shell(folder: string): Promise<void> {
+    if (!existsSync(folder)) throw new Refusal('folder_missing', `${folder} is gone.`, 'A rollback makes it again.');
+    process.stdout.write(`A shell in ${printable(folder)}. Type exit to go back to the dashboard.\n`);
+    await once(spawn(process.env.SHELL || 'sh', { cwd: folder, stdio: 'inherit' }), 'close');
+  },
   background(): void {
     // The whole job, since the shell may be waiting for a wrapper such as npx.
     process.kill(0, 'SIGTSTP');

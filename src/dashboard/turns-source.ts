@@ -1,16 +1,16 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { CommitReader } from '../data/git/commit-reader';
 import { logError } from '../data/os/debug-log';
-import { type AuditTail, timelineTail } from '../data/store/audit-tail';
 import { AgentPaths } from '../data/store/paths';
 import { checkpointId } from '../domain/checkpoint';
 import type { FeedData, Focus } from '../domain/feed';
 import { messageOf } from '../domain/refusal';
-import type { Timeline } from '../domain/timeline';
+import { ShownReader } from './shown-reader';
 import type { Source, SourceContext } from './source';
 
 interface Followed {
   name: string;
-  tail: AuditTail<Timeline>;
+  turns: ShownReader;
   reader: CommitReader;
   unwatch(): void;
   /** What the published log and patch answer. */
@@ -47,8 +47,8 @@ export class TurnsSource implements Source {
 
   poll(): void {
     if (!this.followed) return;
-    const { name, tail } = this.followed;
-    if (tail.refresh()) this.context.publish({ shown: { agent: name, timeline: tail.value } });
+    const { turns } = this.followed;
+    if (turns.refresh(this.wanted?.whole === 'now')) this.context.publish({ shown: turns.shown });
     if (this.showsCheckpoints) this.readCheckpoints(this.followed);
     if (this.asking) return;
     this.asking = true;
@@ -80,10 +80,9 @@ export class TurnsSource implements Source {
     if (name !== undefined) {
       const agent = new AgentPaths(this.context.workspace.root, name);
       const unwatch = this.context.watch(agent.audit, () => this.poll());
-      this.followed = { name, tail: timelineTail(agent.audit), reader: new CommitReader(agent), unwatch, asked: {} };
+      this.followed = { name, turns: new ShownReader(agent), reader: new CommitReader(agent), unwatch, asked: {} };
     }
-    const shown = this.followed ? { agent: this.followed.name, timeline: this.followed.tail.value } : null;
-    this.context.publish({ shown, log: null, patch: null, checkpoints: [] });
+    this.context.publish({ shown: this.followed?.turns.shown ?? null, log: null, patch: null, checkpoints: [] });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */
@@ -92,12 +91,19 @@ export class TurnsSource implements Source {
       const { followed } = this;
       const answer = await this.nextAnswer(followed, this.wanted).catch((error) => logError('reading commits', error));
       if (!answer) break;
-      if (followed === this.followed) this.context.publish(answer);
+      if (followed === this.followed && Object.keys(answer).length) this.context.publish(answer);
     }
     this.asking = false;
   }
 
-  private async nextAnswer({ reader, asked }: Followed, { turn, commits }: Focus): Promise<Partial<FeedData> | null> {
+  private async nextAnswer(
+    { reader, asked, turns }: Followed,
+    { turn, commits, whole }: Focus,
+  ): Promise<Partial<FeedData> | null> {
+    if (whole && !turns.shown.isWhole) {
+      await nextTick();
+      return turns.readMore() ? { shown: turns.shown } : {};
+    }
     const { stamp } = reader;
     if (turn !== null && asked.patch !== `${stamp} ${turn}`) {
       asked.patch = `${stamp} ${turn}`;

@@ -107,6 +107,8 @@ export interface AgentView extends Spend {
   hasRepo: boolean;
   /** The git branch of its own worktree. */
   worktree: string | null;
+  /** Where all repos are shown: the name of its project, which also begins `name`. */
+  group?: string;
   /** It is a stage of a run of stories. */
   isStage?: boolean;
   cells: string;

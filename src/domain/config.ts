@@ -34,6 +34,7 @@ export const ConfigSchema = v.strictObject({
   harness: v.optional(harnessName, DEFAULT_HARNESS),
   model: v.optional(v.string()),
   headless: v.optional(v.boolean(), false),
+  mouse: v.optional(v.boolean(), true),
   args: v.optional(v.record(v.string(), v.array(v.string())), {}),
   limits: v.optional(LimitsSchema, {}),
   setup: v.optional(v.string()),

@@ -3,12 +3,14 @@ import type { AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
 import type { CheckpointId } from './checkpoint';
 import type { HandoffStatus } from './handoff';
+import type { Message } from './message';
 import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
 import { OutcomeSchema, PlanSchema } from './plan';
 import { type Problem, ProblemSchema } from './refusal';
-import type { Timeline } from './timeline';
+import type { FileRef, LineTurns, Review, WorkSummary } from './review';
+import type { Timeline, Turn } from './timeline';
 
 /** What the views are handed in place of any I/O of their own. */
 
@@ -31,6 +33,17 @@ export interface TurnPatch {
 export interface ShownAgent {
   agent: string;
   timeline: Timeline;
+  /** Until it is, `timeline` has only the newest turns of a long log. */
+  isWhole: boolean;
+  /** A turn's words, whole. They are read on first use, and stay the same array until they change. */
+  messagesOf(turn: Turn): readonly Message[];
+  queue: readonly QueuedMessage[];
+}
+
+export interface QueuedMessage {
+  id: string;
+  text: string;
+  cause?: string;
 }
 
 export interface SavedPoint {
@@ -59,7 +72,14 @@ export interface AutomationView {
 export interface FeedData {
   agents: readonly AgentView[];
   /** How many agents have not been read yet. */
-  unread: number;
+  loading: number;
+  /** Where all repos are shown: the one that everything here but `agents` and `work` is about. */
+  group?: string;
+  /** By agent, for those that were on screen. */
+  work: Readonly<Record<string, WorkSummary | undefined>>;
+  /** The selected agent's, once it is read. */
+  review: Review | null;
+  lineTurns: LineTurns | null;
   shown: ShownAgent | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
@@ -81,7 +101,10 @@ export interface FeedData {
 
 export const EMPTY_FEED: FeedData = {
   agents: [],
-  unread: 0,
+  loading: 0,
+  work: {},
+  review: null,
+  lineTurns: null,
   shown: null,
   log: null,
   patch: null,
@@ -100,6 +123,16 @@ export interface Focus {
   agent: string;
   turn: number | null;
   commits: number;
+  /** When the older turns of a long log are needed, if at all. */
+  whole?: 'soon' | 'now';
+}
+
+export interface WorkFocus {
+  /** The selected one is first. */
+  agents: readonly string[];
+  isReviewing?: boolean;
+  /** The file whose lines are shown. */
+  file?: FileRef;
 }
 
 export interface Feed {
@@ -107,6 +140,8 @@ export interface Feed {
   subscribe(listener: () => void): void;
   /** `data.shown` is that agent's when this returns. Its log and patch follow. */
   focus(focus: Focus | null): void;
+  focusWork(focus: WorkFocus): void;
+  markRead(agent: string, turn: number): void;
   /** Names the part of the data that a screen shows, where that is too costly to keep fresh unseen. */
   show(part: keyof FeedData | null): void;
   /** Looks again now, as after an action. */
@@ -139,7 +174,9 @@ export interface Dispatch {
 export interface Terminal {
   /** Opens the text in the user's editor, and gives back what was saved. */
   edit(text: string): Promise<string>;
-  editFile(path: string): Promise<void>;
+  editFile(path: string, line?: number): Promise<void>;
+  /** Runs the user's shell in a folder, until it exits. */
+  shell(folder: string): Promise<void>;
   /** Stops this job, as Ctrl-Z does in other programs. */
   background(): void;
 }

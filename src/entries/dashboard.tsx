@@ -1,26 +1,61 @@
+import { homedir } from 'node:os';
 import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { render } from 'ink';
 import type { DashboardOptions } from '../cli/dashboard-commands';
+import { harnessChoices } from '../core/operations/spawn-defaults';
 import { alertOnChanges } from '../dashboard/alerts';
-import { ChildDispatch } from '../dashboard/dispatch';
+import { AllFeed } from '../dashboard/all-feed';
+import { ChildDispatch, type Route } from '../dashboard/dispatch';
 import { LiveFeed } from '../dashboard/feed';
 import { terminal } from '../dashboard/terminal';
+import { configOrDefaults } from '../data/store/config';
+import type { Workspace } from '../data/store/workspace';
+import { type Config, defaultConfig } from '../domain/config';
 import { HARNESSES } from '../harnesses/list';
 import { Dashboard } from '../views/dashboard';
+import type { DashboardSettings } from '../views/ui';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
+interface Opened {
+  feed: LiveFeed | AllFeed;
+  route: Route;
+}
+
+function oneWorkspace(workspace: Workspace): Opened {
+  return { feed: new LiveFeed(workspace), route: (request) => ({ ...request, workspace }) };
+}
+
+function allWorkspaces(here: Workspace | undefined): Opened {
+  const feed = new AllFeed(here);
+  return { feed, route: feed.route };
+}
+
 /** Resolves when the user quits or a signal arrives, with the terminal as it was found. */
-export async function runDashboard({ workspace, readOnly, demo }: DashboardOptions): Promise<void> {
+export async function runDashboard({ workspace, all, mouse, readOnly, demo }: DashboardOptions): Promise<void> {
   // Frames make much garbage and keep little. Left alone, V8 lets the heap grow to four times what is live.
   setFlagsFromString('--heap-growing-percent=50');
-  const feed = new LiveFeed(workspace);
-  const dispatch = new ChildDispatch(workspace);
-  alertOnChanges(feed, workspace.root, (text) => process.stdout.write(text));
-  const title = basename(workspace.checkout ?? workspace.root);
-  const harnesses = HARNESSES.map(({ name }) => name);
-  const settings = { title, harnesses, readOnly, demo, colour: !process.env.NO_COLOR };
+  const { feed, route } = workspace && !all ? oneWorkspace(workspace) : allWorkspaces(workspace);
+  const dispatch = new ChildDispatch(route);
+  const config = (): Config => (workspace ? configOrDefaults(workspace.root) : defaultConfig());
+  alertOnChanges(
+    feed,
+    () => config().notify.bell,
+    (text) => process.stdout.write(text),
+  );
+  const settings: DashboardSettings = {
+    title: workspace && !all ? basename(workspace.checkout ?? workspace.root) : 'all repos',
+    harnesses(): string[] {
+      const routed = route({ action: 'spawn', input: {} });
+      return 'code' in routed ? [] : harnessChoices(routed.workspace.root, HARNESSES);
+    },
+    home: homedir(),
+    readOnly,
+    demo,
+    mouse: mouse && config().mouse,
+    colour: !process.env.NO_COLOR,
+  };
   // The feed paces the frames that it causes, so a key never waits for Ink's own limit.
   const screen = { interactive: true, alternateScreen: true, incrementalRendering: true, maxFps: 1000 };
   const app = render(<Dashboard feed={feed} dispatch={dispatch} terminal={terminal} settings={settings} />, screen);

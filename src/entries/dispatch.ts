@@ -23,9 +23,15 @@ async function perform(): Promise<Reply> {
   const context = makeContext(job.workspace, (progress) => reply({ progress }));
   const prepared = prepare(action, job.input, context);
   if (job.step === 'plan') return { plan: await prepared.plan() };
-  const { message, failed } = await prepared.apply(job.approved);
+  const { message, failed, data } = await prepared.apply(job.approved);
   const rest = message.length > MOST_CHARACTERS ? `\n… \`mission-control ${job.action}\` prints the rest.` : '';
-  return { outcome: { message: message.slice(0, MOST_CHARACTERS) + rest, failed } };
+  return {
+    outcome: {
+      message: message.slice(0, MOST_CHARACTERS) + rest,
+      failed,
+      data: action.effect === 'reads' ? undefined : data,
+    },
+  };
 }
 
 // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.

@@ -1,23 +1,26 @@
-import { Box, useApp, useInput, usePaste, useWindowSize } from 'ink';
+import { Box, useApp, useInput, usePaste, useStdin, useStdout, useWindowSize } from 'ink';
 import { type ReactElement, useEffect, useState } from 'react';
 import { useStore } from 'zustand';
 import { isBusy } from '../domain/status';
 import { bodySize, messageLines, noticeLines } from './frame';
 import { footerLine, headerLine } from './header';
 import { handleInput, handlePaste } from './input';
-import { ColourContext, Lines } from './parts/pane';
+import { handleMouse, MouseReports } from './mouse-input';
+import { type MouseAreas, MouseContext } from './parts/mouse';
+import { ColourContext, Cursor, Lines } from './parts/pane';
 import { SCREENS } from './screens';
 import { createUi, type Services, type Ui } from './ui';
 
 /** Ages count seconds only while an agent works, so a fleet at rest costs next to nothing. */
 const TICK_MS = { busy: 1000, atRest: 20_000 };
 
-function useUi(services: Services): Ui {
+function useUi(services: Services, mouse: MouseReports): Ui {
   const { exit, suspendTerminal } = useApp();
   const { columns: width, rows: height } = useWindowSize();
-  const [ui] = useState(() =>
-    createUi({ ...services, quit: () => exit(), suspend: suspendTerminal }, SCREENS[0], { width, height }),
-  );
+  const [ui] = useState(() => {
+    const suspend: Ui['suspend'] = (work) => mouse.without(() => suspendTerminal(work));
+    return createUi({ ...services, quit: () => exit(), suspend }, SCREENS[0], { width, height });
+  });
   const { data } = useStore(ui.store);
   const tick = data.agents.some(({ status }) => isBusy(status)) ? TICK_MS.busy : TICK_MS.atRest;
   useEffect(() => ui.set({ size: { width, height } }), [ui, width, height]);
@@ -31,24 +34,30 @@ function useUi(services: Services): Ui {
 }
 
 export function Dashboard(services: Services): ReactElement {
-  const ui = useUi(services);
+  const { stdin } = useStdin();
+  const { stdout } = useStdout();
+  const [areas] = useState<MouseAreas>(() => new Set());
+  const [mouse] = useState(() => new MouseReports(stdin, stdout));
+  const ui = useUi(services, mouse);
+  useEffect(
+    () => (ui.settings.mouse ? mouse.listen((event) => handleMouse(ui, areas, event)) : undefined),
+    [ui, mouse, areas],
+  );
   const { screen, dialog, size } = ui.state;
   const body = bodySize(ui);
   const below = messageLines(ui);
+  const header = headerLine(ui);
   const overlay = { width: size.width, height: size.height - below.length };
   return (
     <ColourContext value={ui.settings.colour}>
       <Box {...size} flexDirection="column">
-        <Lines lines={[headerLine(ui), ...noticeLines(ui)]} width={size.width} />
+        <Lines lines={[header, ...noticeLines(ui)]} width={size.width} />
+        {!dialog && <Cursor lines={[header]} x={0} y={0} />}
         <Box {...body} flexShrink={0} flexDirection="column">
-          {body.height > 0 && <screen.View ui={ui} {...body} />}
+          <MouseContext value={areas}>{body.height > 0 && <screen.View ui={ui} {...body} />}</MouseContext>
         </Box>
         <Lines lines={dialog ? [[], ...below] : [...below, footerLine(ui)]} width={size.width} />
-        {dialog && (
-          <Box position="absolute" {...overlay} alignItems="center" justifyContent="center">
-            <dialog.View ui={ui} {...overlay} />
-          </Box>
-        )}
+        {dialog && <dialog.View ui={ui} {...overlay} />}
       </Box>
     </ColourContext>
   );

@@ -1,13 +1,13 @@
-import { fleetSpend, STATUS_GLYPHS, statusCounts } from '../domain/fleet';
+import { fleetSpend, STATUS_GLYPHS, showsAsUnread, statusCounts, UNREAD_GLYPH } from '../domain/fleet';
 import { activePlaces } from './input';
-import { hints } from './keys';
+import { hintOf, hints, offered, whyNot } from './keys';
 import { clip, gap, type Line, spaced, span, spread, widthOf } from './parts/line';
 import { STATUS_TONES } from './parts/status';
 import { SCREENS } from './screens';
-import type { Ui } from './ui';
+import type { Screen, Ui } from './ui';
 
 /** From the fullest wording to the shortest. */
-const DETAILS = [3, 2, 1, 0];
+const DETAILS = [4, 3, 2, 1, 0];
 
 function tabs(ui: Ui, full: boolean): Line {
   const tab = SCREENS.map((screen, at) =>
@@ -21,6 +21,7 @@ function tabs(ui: Ui, full: boolean): Line {
 export function headerLine(ui: Ui): Line {
   const { title, demo, readOnly } = ui.settings;
   const { data, size, screen } = ui.state;
+  const unread = data.agents.filter(showsAsUnread).length;
   const counts = statusCounts(data.agents);
   const spend = fleetSpend(data.agents);
   const status = screen.status?.(ui) ?? [];
@@ -31,10 +32,11 @@ export function headerLine(ui: Ui): Line {
     );
     left = spaced([
       detail > 0 && clip([span(title, 'strong')], 24),
-      demo && span(detail > 2 ? 'demo: these agents are scripted' : 'scripted', 'special'),
+      demo && span(detail > 3 ? 'demo: these agents are scripted' : 'scripted', 'special'),
       readOnly && span('read-only', 'warn'),
-      data.unread > 0 && span(`loading ${data.unread} more`, 'faint'),
+      data.loading > 0 && span(`loading ${data.loading} more`, 'faint'),
       ...tally,
+      unread > 0 && span(`${UNREAD_GLYPH} ${unread}${detail > 1 ? ' unread' : ''}`, 'accent'),
       span(spend),
     ]);
     right = spaced([status, tabs(ui, detail > 2)], 3);
@@ -45,10 +47,26 @@ export function headerLine(ui: Ui): Line {
   return [gap(1), ...spread(left, clip(right, Math.floor(size.width * 0.6)), size.width - 2)];
 }
 
+function footerHints(ui: Ui): Line[] {
+  const places = activePlaces(ui);
+  const suggested = places[0]?.type ? undefined : ui.state.screen.suggestedKeys?.(ui);
+  if (!suggested) return hints(ui, places);
+  const bindings = offered(ui, places);
+  const chosen = [...suggested, 'q', '?'].flatMap((key) => bindings.find(({ keys }) => keys.includes(key)) ?? []);
+  return [...new Set(chosen)].flatMap((binding) => (whyNot(ui, binding) ? [] : hintOf(ui, binding)));
+}
+
+/** The screen whose name stands at a column of the header. */
+export function screenAt(ui: Ui, x: number): Screen | undefined {
+  const line = headerLine(ui);
+  const text = line.find((_, at) => widthOf(line.slice(0, at + 1)) > x)?.text;
+  return SCREENS.find(({ title }, at) => text === `${at + 1} ${title}`);
+}
+
 /** As many hints as fit. The last one leads to all the others, so it always stays. */
 export function footerLine(ui: Ui): Line {
   if (ui.state.dialog) return [];
-  const all = hints(ui, activePlaces(ui));
+  const all = footerHints(ui);
   const last = all.pop() ?? [];
   while (all.length && widthOf(spaced([...all, last])) > ui.state.size.width - 2) all.pop();
   return [gap(1), ...spaced([...all, last])];

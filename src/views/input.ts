@@ -39,11 +39,12 @@ export function activePlaces(ui: Ui): readonly Place[] {
   return dialog || places[0]?.type ? places : [...places, EVERYWHERE];
 }
 
-function press(ui: Ui, key: string): void {
+export function press(ui: Ui, key: string): void {
   ui.set({ message: null, presses: ui.state.presses + 1 });
   const places = key === 'ctrl+z' ? [EVERYWHERE] : activePlaces(ui);
   const binding = offered(ui, places).find(({ keys }) => keys.includes(key));
   const reason = binding && whyNot(ui, binding);
+  if (!ui.state.dialog) ui.state.screen.beforeKey?.(ui, key);
   if (reason) ui.say(reason);
   else if (binding) binding.run(ui, key);
   else if ([...key].length === 1) places[0]?.type?.(ui, key);

@@ -43,20 +43,20 @@ export function whyNot(ui: Ui, binding: Binding): string | undefined {
   return binding.unavailable?.(ui);
 }
 
-/** A key and its label for each binding that has one. A key that cannot work now is faint. */
+/** A key and its label, if it has one. A key that cannot work now is faint. */
+export function hintOf(ui: Ui, binding: Binding): Line[] {
+  const { keys, label, dangerous } = binding;
+  const text = typeof label === 'function' ? label(ui) : label;
+  if (!text || (dangerous && ui.settings.readOnly)) return [];
+  const works = !whyNot(ui, binding);
+  return [[span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')]];
+}
+
 export function hints(ui: Ui, places: readonly Place[]): Line[] {
   const rank = ({ minor }: Binding): number => Number(minor ?? false);
   return offered(ui, places)
     .sort((a, b) => rank(a) - rank(b))
-    .flatMap((binding) => {
-      const { keys, label, dangerous } = binding;
-      const text = typeof label === 'function' ? label(ui) : label;
-      if (!text || (dangerous && ui.settings.readOnly)) return [];
-      const works = !whyNot(ui, binding);
-      return [
-        [span(keyName(keys[0] ?? ''), works ? 'accent' : 'faint'), gap(1), span(text, works ? 'plain' : 'faint')],
-      ];
-    });
+    .flatMap((binding) => hintOf(ui, binding));
 }
 
 /** The keys that move through any list or text. `by` is negative for up, and infinite for an end. */
@@ -68,7 +68,7 @@ export function movement(page: (ui: Ui) => number, move: (ui: Ui, by: number) =>
   });
   return [
     pair(['j', 'down'], ['k', 'up'], 'Move down, up', () => 1),
-    pair(['pgdn'], ['pgup'], 'A page down, up', (ui) => Math.max(1, page(ui))),
+    pair(['pgdn', 'ctrl+d'], ['pgup', 'ctrl+u'], 'A page down, up', (ui) => Math.max(1, page(ui))),
     pair(['G', 'end'], ['g', 'home'], 'Go to the last, the first', () => Number.POSITIVE_INFINITY),
   ];
 }

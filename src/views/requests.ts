@@ -1,9 +1,10 @@
 import type { Reply, Request } from '../domain/feed';
 import type { Plan } from '../domain/plan';
-import type { Problem } from '../domain/refusal';
+import { type Problem, problemOf } from '../domain/refusal';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { fitsAsMessage } from './frame';
 import { patchLines } from './parts/patch';
+import { withTilde } from './parts/paths';
 import type { Ui } from './ui';
 
 /** "rollback auth". */
@@ -29,7 +30,8 @@ export async function apply(ui: Ui, request: Request, approved?: Plan): Promise<
 export function report(ui: Ui, request: Request, { outcome, problem }: Reply, reads = false): void {
   if (problem) ui.say(`✗ ${problemText(problem)}`, 'bad');
   if (!outcome) return;
-  const text = outcome.message.trimEnd() || 'No changes.';
+  const message = outcome.message.trimEnd() || 'No changes.';
+  const text = reads && message.includes('\n') ? message : withTilde(message, ui.settings.home);
   const [marked, tone] = outcome.failed ? [`✗ ${text}`, 'bad' as const] : [`✓ ${text}`, 'good' as const];
   if (ui.state.dialog || !text.includes('\n')) ui.say(marked, tone);
   else if (reads) openPager(ui, describe(request), patchLines(text));
@@ -40,4 +42,14 @@ export function report(ui: Ui, request: Request, { outcome, problem }: Reply, re
 /** Runs an action that needs no question. */
 export function perform(ui: Ui, request: Request, reads = false): void {
   void apply(ui, request).then((reply) => report(ui, request, reply, reads));
+}
+
+/** Gives the terminal to an editor or a shell, and says so if that fails. */
+export async function handOver(ui: Ui, work: () => Promise<void>): Promise<void> {
+  try {
+    await ui.suspend(work);
+  } catch (error) {
+    ui.say(problemText(problemOf(error)), 'bad');
+  }
+  ui.feed.refresh();
 }

@@ -6,8 +6,11 @@ import type { Line, Tone } from './parts/line';
 import type { Size } from './parts/pane';
 
 export interface DashboardSettings {
-  /** The names of those that can be spawned. */
-  harnesses: readonly string[];
+  /** The names of those that can be spawned, the likeliest first. None where there is no repo to spawn in. */
+  harnesses(): readonly string[];
+  /** The user's home folder. */
+  home: string;
+  mouse: boolean;
   title: string;
   readOnly: boolean;
   demo: boolean;
@@ -32,6 +35,9 @@ export interface Screen {
   legend?: readonly string[];
   /** For the right of the header. */
   status?(ui: Ui): Line;
+  /** The keys that the footer offers now, in order. Without this it offers all that have a label. */
+  suggestedKeys?(ui: Ui): readonly string[];
+  beforeKey?(ui: Ui, key: string): void;
 }
 
 /** Lies over the screen, and takes every key until it closes. */

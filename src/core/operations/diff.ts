@@ -18,6 +18,7 @@ import { workBetween } from './work-between';
 
 /** What an agent changed in one of its folders. */
 export interface TreeDiff {
+  folder: string;
   isTarget: boolean;
   files: FileStat[];
   patch: Buffer;
@@ -26,6 +27,7 @@ export interface TreeDiff {
 function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
   const files = statsBetween(tree, from, to);
   return {
+    folder: tree.target?.path ?? tree.root,
     isTarget: tree.target !== null,
     files,
     patch: files.length ? patchBetween(tree, from, to) : Buffer.alloc(0),

@@ -112,7 +112,8 @@ export class CommitReader {
       if (!from || !to || from.tree === to.tree) continue;
       const output = await readGit(tree.store, patchArguments(tree, from, to, []), MOST_PATCH_BYTES);
       text += output.text;
-      if (output.cut) return { text, note: 'The diff is too long to show whole here: d shows more.' };
+      if (output.cut)
+        return { text, note: 'The diff is too long to show whole here: `mission-control diff` prints all of it.' };
     }
     return dropped ? { text, note: 'gc dropped what this turn changed in the project.' } : { text };
   }

@@ -54,16 +54,17 @@ export class AuditTail<T> {
     return this.state.value;
   }
 
-  /** Returns whether the log had changed. */
-  refresh(): boolean {
+  /** Returns whether the log had changed. What lies past `mostBytes` is left for the next call. */
+  refresh(mostBytes = Number.POSITIVE_INFINITY): boolean {
     const stats = statOf(this.path);
     const stamp = stampOf(stats);
     if (stamp === this.state.stamp) return false;
     const size = stats?.isFile() ? stats.size : 0;
     orElse(() => {
       if (!this.hasOnlyGrown(stamp, size)) this.state = this.fresh();
-      if (size) this.readTo(size);
-      this.state.stamp = stamp;
+      const end = Math.min(size, this.state.offset + mostBytes);
+      if (end) this.readTo(end);
+      this.state.stamp = end < size ? `${stamp} in part` : stamp;
     }, undefined);
     return true;
   }

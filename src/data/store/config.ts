@@ -40,8 +40,13 @@ export function readConfig(root: string): Config {
 
 /** The harness that the config names, as opposed to the default. */
 export function configuredHarness(root: string): string | undefined {
-  const value = readUnchecked(root);
-  return v.is(v.object({ harness: v.string() }), value) ? value.harness.toLowerCase() : undefined;
+  try {
+    const value = readUnchecked(root);
+    return v.is(v.object({ harness: v.string() }), value) ? value.harness.toLowerCase() : undefined;
+  } catch (error) {
+    logError('reading the config', error);
+    return undefined;
+  }
 }
 
 /** Deletes the innermost key on the path that is there. A list goes whole: with a gap it means something else. */

@@ -1,61 +1,30 @@
 import type { AgentView } from '../../domain/agent';
-import type { Point } from '../../domain/checkpoint';
+import { needsUser } from '../../domain/fleet';
 import { needsPerson } from '../../domain/status';
+import { openAgent } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import type { Question } from '../dialogs/question';
-import type { Binding, Place } from '../keys';
+import type { Place } from '../keys';
 import { typed } from '../parts/typing';
-import { perform, problemText } from '../requests';
+import { ANSWERING } from '../questions/keys';
+import { handOver, perform } from '../requests';
+import { openReview } from '../review/reviewing';
 import type { Ui } from '../ui';
-import { listLayout } from './agent-lines';
+import { type AgentKey, agentKey } from './agent-key';
+import { listLayout } from './agent-rows';
 import { browsing, selectedAgent, shownAgents } from './fleet';
-import { bisectForm, sendForm, spawnForm } from './forms';
-import { openAgent } from './turns';
+import { bisectForm, spawnForm } from './forms';
+import { MESSAGES } from './messages';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
-
-interface AgentKey extends Pick<Binding, 'keys' | 'help' | 'label'> {
-  /** The action whose own rule says when it cannot work. */
-  action: string | ((agent: AgentView) => string);
-  /** It changes nothing, so it works under `--read-only`. */
-  reads?: boolean;
-  unavailable?(ui: Ui): string | undefined;
-  run(ui: Ui, agent: AgentView): void;
-}
-
-/** A key that acts on the selected agent. */
-export function agentKey({ action, reads, unavailable, run, ...binding }: AgentKey): Binding {
-  return {
-    ...binding,
-    dangerous: !reads,
-    unavailable(ui): string | undefined {
-      const agent = selectedAgent(ui);
-      if (!agent) return 'No agent is selected.';
-      const problem = ui.dispatch.unavailable(typeof action === 'string' ? action : action(agent), agent);
-      return problem ? problemText(problem) : unavailable?.(ui);
-    },
-    run(ui): void {
-      const agent = selectedAgent(ui);
-      if (agent) run(ui, agent);
-    },
-  };
-}
 
 function asks(question: Omit<Question, 'input'>): Pick<AgentKey, 'action' | 'run'> {
   return { action: question.action, run: (ui, { name }) => ask(ui, { ...question, input: { agent: name } }) };
 }
 
-function performs(action: string, reads = false): Pick<AgentKey, 'action' | 'run'> {
-  return { action, run: (ui, { name }) => perform(ui, { action, input: { agent: name } }, reads) };
-}
-
-export function askRollback(ui: Ui, agent: string, turn: Point): void {
-  ask(ui, { action: 'rollback', input: { agent, turn: turn ?? 'start' }, verb: 'roll back', forcible: true });
-}
-
 function pauseOrResume({ pauseAsked, status }: AgentView): string {
-  return pauseAsked || status === 'paused' ? 'resume' : 'pause';
+  return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';
 }
 
 function compare(ui: Ui, { name }: AgentView): void {
@@ -65,33 +34,66 @@ function compare(ui: Ui, { name }: AgentView): void {
   openPicker(ui, {
     title: `Compare ${name} with`,
     count: others.length,
-    row: (at, width) => (others[at] ? listLayout(others, width, ui.state.now).row(others[at]) : []),
+    row: (at, width) => (others[at] ? listLayout(ui, others, width).row(others[at]) : []),
     choose,
   });
 }
 
+/** From an agent that needs nothing, a question or a failure comes before a reply. From there on it goes round them all. */
 function nextInNeed(ui: Ui): void {
-  if (!shownAgents(ui).some(({ status }) => needsPerson(status))) browsing.set(ui, { filter: typed('') });
-  const agents = shownAgents(ui);
-  const at = agents.findIndex(({ name }) => name === selectedAgent(ui)?.name);
-  const next = [...agents.slice(at + 1), ...agents].find(({ status }) => needsPerson(status));
-  if (next && browsing.of(ui).open) openAgent(ui, next.name);
+  if (!shownAgents(ui).some(needsUser)) browsing.set(ui, { filter: typed('') });
+  const [agents, current] = [shownAgents(ui), selectedAgent(ui)];
+  const at = agents.findIndex(({ name }) => name === current?.name);
+  const round = [...agents.slice(at + 1), ...agents];
+  const urgent = current && needsUser(current) ? undefined : round.find(({ status }) => needsPerson(status));
+  const next = urgent ?? round.find(needsUser);
+  if (next && browsing.of(ui).view !== 'grid') openAgent(ui, next.name);
   else if (next) browsing.set(ui, { selected: next.name });
 }
 
+function whyNobody(ui: Ui): string | undefined {
+  const others = ui.state.data.agents.filter((agent) => agent !== selectedAgent(ui));
+  if (others.some(needsUser)) return undefined;
+  return `No ${ui.state.data.agents.some(needsUser) ? 'other ' : ''}agent needs you now.`;
+}
+
 export const ACTIONS: Place = {
-  title: 'In the grid and in an open agent',
+  title: 'On the selected agent',
   bindings: [
+    ...ANSWERING,
+    ...MESSAGES,
+    agentKey({
+      keys: ['d'],
+      label: 'review',
+      help: 'Review all its work',
+      action: 'diff',
+      reads: true,
+      when: (ui) => browsing.of(ui).view !== 'review',
+      run: (ui, { name }) => openReview(ui, name),
+    }),
+    agentKey({
+      keys: ['o'],
+      label: 'shell',
+      help: 'Open a shell in its worktree',
+      action: 'status',
+      run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.shell(targets[0] ?? dir)),
+    }),
+    agentKey({
+      keys: ['O'],
+      help: 'Open `$EDITOR` on its worktree',
+      action: 'status',
+      run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.editFile(targets[0] ?? dir)),
+    }),
     {
       keys: ['n'],
       label: 'new',
       help: 'Spawn a new agent',
       dangerous: true,
-      run: (ui) => openForm(ui, spawnForm(ui.settings.harnesses)),
+      run: (ui) => openForm(ui, spawnForm(ui)),
     },
     agentKey({
       keys: ['K'],
-      label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'killswitch'),
+      label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'stop recording'),
       help: 'Killswitch: stop recording while the agent works on, or record again',
       action: 'killswitch',
       run: (ui, { name, recording }) =>
@@ -110,24 +112,37 @@ export const ACTIONS: Place = {
     },
     {
       keys: ['tab'],
-      label: 'needs you',
-      help: 'Go to the next agent that needs you',
-      unavailable: (ui) =>
-        ui.state.data.agents.some(({ status }) => needsPerson(status)) ? undefined : 'No agent needs you now.',
+      label: 'next',
+      help: 'Go to the next agent that needs you: a question, a failure or an unread reply',
+      unavailable: whyNobody,
       run: nextInNeed,
     },
     agentKey({
-      keys: ['i'],
-      label: 'send',
-      help: 'Send the agent a message',
-      action: 'send',
-      run: (ui, { name }) => openForm(ui, sendForm(name)),
+      keys: ['a'],
+      label: 'attach',
+      help: 'Attach: go to its pane, and open it again if it has exited',
+      action: 'attach',
+      reads: true,
+      run: (ui, { name }) =>
+        perform(ui, { action: 'attach', input: { agent: name, reopen: !ui.settings.readOnly } }, true),
     }),
-    agentKey({ keys: ['a'], label: 'attach', help: 'Attach: go to its pane', ...performs('attach', true) }),
+    {
+      keys: ['R'],
+      label: 'resume all',
+      help: 'Resume every agent that a reboot or a crash cut off',
+      dangerous: true,
+      unavailable: (ui) =>
+        ui.state.data.agents.some(({ status }) => status === 'crashed') ? undefined : 'No agent was cut off.',
+      run: (ui) => perform(ui, { action: 'resume', input: { all: true } }),
+    },
     UNDO,
     agentKey({ keys: ['U'], help: 'Redo what was undone', ...asks({ action: 'redo', verb: 'redo', forcible: true }) }),
     agentKey({
       keys: ['p'],
+      label: (ui) => {
+        const agent = selectedAgent(ui);
+        return agent ? pauseOrResume(agent) : '';
+      },
       help: 'Pause at the next turn boundary, or resume',
       action: pauseOrResume,
       run: (ui, agent) => perform(ui, { action: pauseOrResume(agent), input: { agent: agent.name } }),
@@ -147,7 +162,12 @@ export const ACTIONS: Place = {
       help: "Merge its work into the project's checkout",
       ...asks({ action: 'merge', verb: 'merge', forcible: true }),
     }),
-    agentKey({ keys: ['C'], help: 'Take a checkpoint now; H lists it', ...performs('checkpoint') }),
+    agentKey({
+      keys: ['C'],
+      help: 'Take a checkpoint now; H lists it',
+      action: 'checkpoint',
+      run: (ui, { name }) => perform(ui, { action: 'checkpoint', input: { agent: name } }),
+    }),
     agentKey({
       keys: ['B'],
       help: 'Bisect: find the turn that broke a command',

@@ -1,9 +1,12 @@
 import type { AgentView } from '../../domain/agent';
-import { STATUS_GLYPHS } from '../../domain/fleet';
-import { isBusy, needsPerson } from '../../domain/status';
-import { formatDuration, oneLine, plural } from '../../domain/text';
+import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
+import type { WorkSummary } from '../../domain/review';
+import { isBusy } from '../../domain/status';
+import { formatDuration, lastWords, oneLine, plural, visible } from '../../domain/text';
+import { toolSubject } from '../../domain/tools';
 import { formatCost } from '../../domain/usage';
-import { gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
+import { clip, type Line, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
+import { subjectLine, withShortPaths } from '../parts/paths';
 import { STATUS_TONES } from '../parts/status';
 
 const BARS = '▁▂▃▄▅▆▆▇▇▇';
@@ -20,10 +23,13 @@ export const LEGEND = [
   '↶    a rollback or its undo',
   'Y    a branch',
   '▸    the turn under way',
+  '',
+  '✉    a reply that you have not read',
 ];
 
-export function glyph({ status }: AgentView): Span {
-  return span(STATUS_GLYPHS[status], STATUS_TONES[status]);
+export function glyph(agent: AgentView): Span {
+  const { status } = agent;
+  return showsAsUnread(agent) ? span(UNREAD_GLYPH, 'accent') : span(STATUS_GLYPHS[status], STATUS_TONES[status]);
 }
 
 /** An agent at rest is not counted in seconds, which would redraw the screen for nothing. */
@@ -37,7 +43,7 @@ export function changeCounts({ added, removed }: { added: number; removed: numbe
   return spaced([added > 0 && span(`+${added}`, 'good'), removed > 0 && span(`−${removed}`, 'bad')], 1);
 }
 
-function timelineCells({ cells, inTurn, status }: AgentView, width: number): Line {
+export function timelineCells({ cells, inTurn, status }: AgentView, width: number): Line {
   const resting = status === 'done' || status === 'stopped';
   const shown = cells.slice(Math.max(0, cells.length - width + Number(inTurn)));
   const runs = (shown.match(/\d+|\D/g) ?? []).map((run): Span => {
@@ -59,10 +65,6 @@ export function remarks(agent: AgentView): Line {
   ]);
 }
 
-export function detailOf({ status, detail }: AgentView): Span {
-  return span(oneLine(detail, 200), needsPerson(status) || status === 'running' ? 'plain' : 'faint');
-}
-
 export function statusWord({ status }: AgentView): Span {
   return span(status, STATUS_TONES[status]);
 }
@@ -71,63 +73,70 @@ export function tally({ toolCalls, errors }: AgentView): Line {
   return spaced([span(plural(toolCalls, 'tool'), 'faint'), errors > 0 && span(plural(errors, 'error'), 'bad')]);
 }
 
-export function cardLines(agent: AgentView, age: string, width: number): Line[] {
-  const { lastCommit: last, turns } = agent;
-  const commit = last ? [span(last.commit.slice(0, 7), 'faint'), span(` turn ${last.turn}`, 'faint')] : [];
-  const history = last ? spaced([commit, changeCounts(last)]) : [span(plural(turns, 'turn'), 'faint')];
+/** The end of a reply, where its question would be, with as many words as fit. */
+function replyLine(reply: string, width: number, tone: Tone): Line {
+  const words = reply.replace(/\*\*|`+/g, '');
+  let line = [span(lastWords(words, Math.max(2, width)), tone)];
+  // Wide characters take two columns each.
+  for (let count = width; widthOf(line) > width && count > 2; count -= Math.ceil((widthOf(line) - width) / 2))
+    line = [span(lastWords(words, count), tone)];
+  return line;
+}
+
+/** What it needs, is doing, or said last. */
+export function newsLine(agent: AgentView, home: string, width: number): Line {
+  const { status, detail, question, replyEnd } = agent;
+  const short = (text: string): string => oneLine(visible(withShortPaths(text.slice(0, 1000), agent, home)), 200);
+  const tone = needsUser(agent) || status === 'running' ? 'plain' : 'faint';
+  const subject = question?.kind === 'permission' && toolSubject(question.input);
+  const [, tool, rest = ''] = /^(\S+) (.+)/s.exec(subject ? `Allow? ${subject}` : detail) ?? [];
+  if (tool && (subject || status === 'running')) {
+    const lead = span(`${tool} `, subject ? 'warn' : 'accent');
+    return [lead, ...subjectLine(short(rest), width - lead.width)];
+  }
+  if (replyEnd && (status === 'idle' || status === 'done')) return replyLine(replyEnd, width, tone);
+  return clip([span(short(question?.text ?? detail), tone)], width);
+}
+
+/** The size of an agent's work, and whether it is merged. */
+export function workLine(work: WorkSummary | undefined, inFull: boolean): Line {
+  if (!work?.files) return [];
+  const { files, unmerged } = work;
+  const counts = changeCounts(work);
+  const size =
+    inFull || !counts.length ? span(`${counts.length ? 'in ' : ''}${plural(files, 'file')}`, 'faint') : false;
+  const state = unmerged === 0 ? span('merged', 'good') : inFull && unmerged !== null && span('not merged', 'faint');
+  return spaced([spaced([counts, size], 1), state], inFull ? 2 : 1);
+}
+
+export function cardTitle(agent: AgentView): Line {
+  return spaced([glyph(agent), span(agent.name, 'strong'), statusWord(agent)], 1);
+}
+
+/** The harness gives way to the cost where only one fits. */
+export function cardAside(agent: AgentView, title: Line, width: number): Line {
+  const cost = formatCost(agent);
+  const both = span([agent.harness, cost].filter(Boolean).join(' · '), 'faint');
+  return [widthOf(title) + both.width + 2 <= width ? both : span(cost, 'faint')];
+}
+
+interface CardFacts {
+  agent: AgentView;
+  work: WorkSummary | undefined;
+  age: string;
+  home: string;
+}
+
+/** What it was asked, what it needs or said last, and what has come of it. */
+export function cardLines({ agent, work, age, home }: CardFacts, width: number): Line[] {
+  const { task, turns, errors } = agent;
+  const outcome = spaced([errors > 0 && span(plural(errors, 'error'), 'bad'), workLine(work, false)]);
   const unusual = remarks(agent);
   return [
-    spread(spaced([statusWord(agent), detailOf(agent)]), [span(age, 'faint')], width),
-    timelineCells(agent, width),
-    unusual.length ? unusual : history,
-    spread(tally(agent), [span(formatCost(agent))], width),
+    task ? [span(oneLine(task, 200))] : spaced([span(plural(turns, 'turn'), 'faint'), tally({ ...agent, errors: 0 })]),
+    spread(newsLine(agent, home, width - (age ? age.length + 1 : 0)), [span(age, 'faint')], width),
+    unusual.length
+      ? spaced([unusual, outcome])
+      : spread(timelineCells(agent, Math.max(1, width - widthOf(outcome) - 1)), outcome, width),
   ];
-}
-
-interface Column {
-  title: string;
-  width: number;
-  /** The narrowest row that has room for it beside the name. */
-  from: number;
-  right?: boolean;
-  cell(agent: AgentView, now: number): Line;
-}
-
-const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value), value ? tone : 'faint')];
-
-const COLUMNS: Column[] = [
-  { title: 'STATUS', width: 7, from: 0, cell: (agent) => [statusWord(agent)] },
-  { title: 'HARNESS', width: 8, from: 85, cell: ({ harness }) => [span(harness, 'faint')] },
-  { title: 'TURNS', width: 5, from: 45, right: true, cell: ({ turns }) => count(turns) },
-  { title: 'TOOLS', width: 5, from: 95, right: true, cell: ({ toolCalls }) => count(toolCalls) },
-  { title: 'ERRORS', width: 6, from: 95, right: true, cell: ({ errors }) => count(errors, 'bad') },
-  { title: 'COST', width: 8, from: 55, right: true, cell: (agent) => [span(formatCost(agent))] },
-  { title: 'AGE', width: 4, from: 45, right: true, cell: (agent, now) => [span(ageOf(agent, now), 'faint')] },
-  { title: 'TIMELINE', width: 20, from: 125, cell: (agent) => timelineCells(agent, 20) },
-];
-
-/** Lays agents out one to a line, with the columns that fit. */
-export function listLayout(agents: readonly AgentView[], width: number, now: number): ListLayout {
-  const longest = agents.reduce((most, { name }) => Math.max(most, name.length), 5);
-  const nameWidth = Math.max(1, Math.min(longest + 2, 40, Math.floor(width * 0.55), width - 9));
-  const columns = COLUMNS.filter(({ from }) => !from || width - nameWidth >= from - 10);
-  const spaces = width < 60 ? 1 : 2;
-  const aligned = (line: Line, { width: room, right }: Column): Line =>
-    pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
-  const join = (name: Line, cell: (column: Column) => Line, rest: Line): Line =>
-    spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column)), rest], spaces);
-  return {
-    heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')], []),
-    row: (agent) =>
-      join(
-        [glyph(agent), gap(1), span(agent.name)],
-        ({ cell }) => cell(agent, now),
-        spaced([remarks(agent), detailOf(agent)]),
-      ),
-  };
-}
-
-interface ListLayout {
-  heading: Line;
-  row(agent: AgentView): Line;
 }

@@ -25,8 +25,8 @@ interface Browsing {
   asList: boolean;
   filter: Typed;
   filtering: boolean;
-  /** The selected agent fills the screen. */
-  open: boolean;
+  /** In the last two, the selected agent fills the screen. */
+  view: 'grid' | 'conversation' | 'review';
   /** Where going back from it leads. */
   openedFrom: Screen | undefined;
 }
@@ -37,12 +37,13 @@ export const browsing = new Slice<Browsing>({
   asList: false,
   filter: typed(''),
   filtering: false,
-  open: false,
+  view: 'grid',
   openedFrom: undefined,
 });
 
-function matches({ name, status, harness }: AgentView, word: string): boolean {
-  return name.toLowerCase().includes(word) || (word.length > 3 && status.startsWith(word)) || harness === word;
+function matches({ name, status, harness, unread }: AgentView, word: string): boolean {
+  const isState = word.length > 3 && (status.startsWith(word) || (unread && 'unread'.startsWith(word)));
+  return name.toLowerCase().includes(word) || isState || harness === word;
 }
 
 /** A run leaves hundreds of these. They come last, and without a filter only the newest few are shown. */
@@ -50,6 +51,10 @@ const SHOWN_STAGES = 6;
 
 function isEndedStage({ isStage, alive, status }: AgentView): boolean {
   return isStage === true && !alive && status !== 'paused';
+}
+
+function byGroup({ group: a = '' }: AgentView, { group: b = '' }: AgentView): number {
+  return a === b ? 0 : a.localeCompare(b);
 }
 
 const arranged = new WeakMap<readonly AgentView[], { key: string; agents: AgentView[] }>();
@@ -67,19 +72,38 @@ export function shownAgents(ui: Ui): readonly AgentView[] {
   const agents = [
     found.filter((agent) => !isEndedStage(agent)),
     stages.filter(({ name }, at) => words.length > 0 || at < SHOWN_STAGES || name === selected),
-  ].flatMap((part) => part.sort((a, b) => order.rank(a) - order.rank(b)));
+  ].flatMap((part) => part.sort((a, b) => byGroup(a, b) || order.rank(a) - order.rank(b)));
   arranged.set(all, { key, agents });
   return agents;
 }
 
 /** An open agent stays selected even when it no longer passes the filter. */
 export function selectedAgent(ui: Ui): AgentView | undefined {
-  const { selected, open } = browsing.of(ui);
+  const { selected, view } = browsing.of(ui);
   const named = (agent: AgentView): boolean => agent.name === selected;
-  return open ? ui.state.data.agents.find(named) : (shownAgents(ui).find(named) ?? shownAgents(ui)[0]);
+  return view !== 'grid' ? ui.state.data.agents.find(named) : (shownAgents(ui).find(named) ?? shownAgents(ui)[0]);
 }
 
 export function selectedIndex(ui: Ui): number {
   const agent = selectedAgent(ui);
   return agent ? shownAgents(ui).indexOf(agent) : 0;
+}
+
+/** An agent's name as the grid has it, for one that a result or a row of the current project names. */
+export function nameInGrid(ui: Ui, name: string): string {
+  const { group } = ui.state.data;
+  return group === undefined || name.includes('/') ? name : `${group}/${name}`;
+}
+
+/** Selects a new agent as soon as the feed has it, unless the user has pressed a key by then. */
+export function selectWhenShown(ui: Ui, name: string): void {
+  const { presses } = ui.state;
+  const check = (): void => {
+    const isThere = ui.state.data.agents.some((agent) => agent.name === name);
+    if (!isThere && ui.state.presses === presses) return;
+    unsubscribe();
+    if (ui.state.presses === presses) browsing.set(ui, { selected: name, view: 'grid', filter: typed('') });
+  };
+  const unsubscribe = ui.store.subscribe(check);
+  check();
 }

@@ -1,7 +1,11 @@
+import type { AgentView } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
 import { checkNewName } from '../../domain/names';
+import type { Outcome } from '../../domain/plan';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
+import type { Ui } from '../ui';
+import { nameInGrid, selectWhenShown } from './fleet';
 
 const NAME: Field = {
   name: 'name',
@@ -11,23 +15,32 @@ const NAME: Field = {
   check: checkNewName,
 };
 
-export function spawnForm(harnesses: readonly string[]): Form {
+/** Selects the agent that an action has just made. */
+function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
+  const name = data?.name ?? data?.agent;
+  if (isWaiting && typeof name === 'string') selectWhenShown(ui, nameInGrid(ui, name));
+}
+
+export function spawnForm(ui: Ui): Form {
+  const { group } = ui.state.data;
   return {
-    title: 'New agent',
+    title: group ? `New agent in ${group}` : 'New agent',
     verb: 'spawn',
+    folds: true,
     fields: [
-      NAME,
       { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
-      { name: 'harness', label: 'Harness', hint: `as configured; or ${harnesses.join(', ')}`, kind: 'option' },
-      { name: 'model', label: 'Model', hint: 'as configured', kind: 'option' },
-      { name: 'target', label: 'Target', hint: "the workspace's project", kind: 'option' },
-      { name: 'maxTurns', label: 'Max turns', hint: 'as configured', kind: 'option' },
-      { name: 'maxCost', label: 'Max cost', hint: 'as configured; in USD', kind: 'option' },
-      { name: 'carry', label: 'Carry', hint: 'bring uncommitted work along', kind: 'switch' },
-      { name: 'shared', label: 'Shared', hint: 'work in the target itself', kind: 'switch' },
-      { name: 'headless', label: 'Headless', hint: 'no pane; exit when done', kind: 'switch' },
+      { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices: ui.settings.harnesses() },
+      { ...NAME, hint: 'made from the prompt', kind: 'option' },
+      { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' },
+      { name: 'target', label: 'Repo', hint: 'this one', kind: 'option' },
+      { name: 'maxTurns', label: 'Max turns', hint: "the config's limit, if any", kind: 'option' },
+      { name: 'maxCost', label: 'Max cost', hint: "in USD; the config's limit, if any", kind: 'option' },
+      { name: 'carry', label: 'My changes', hint: 'give it my uncommitted work', kind: 'switch' },
+      { name: 'shared', label: 'No worktree', hint: 'let it work in my checkout itself', kind: 'switch' },
+      { name: 'headless', label: 'No pane', hint: 'run the prompt and exit', kind: 'switch' },
     ],
     request: (input) => ({ action: 'spawn', input }),
+    done: selecting,
   };
 }
 
@@ -42,15 +55,27 @@ export function branchForm(agent: string, turn?: Point): Form {
       { name: 'inPlace', label: 'In place', hint: 'the same agent, on a new git branch', kind: 'switch' },
     ],
     request: (values) => ({ action: 'branch', input: { ...values, agent, turn: turn === null ? 'start' : turn } }),
+    done: selecting,
   };
 }
 
-export function sendForm(agent: string): Form {
+export function sendForm({ name, status }: AgentView, initial?: string): Form {
+  const isAtWork = status === 'running' || status === 'waiting';
   return {
-    title: `Message for ${agent}`,
-    verb: 'send',
-    fields: [{ name: 'text', label: 'Message', hint: 'it waits until the agent can take it', kind: 'required' }],
-    request: (values) => ({ action: 'send', input: { ...values, agent } }),
+    title: `Message for ${name}`,
+    verb: isAtWork ? 'queue' : 'send',
+    fields: [{ name: 'text', label: 'Message', hint: 'what to tell it', kind: 'required', initial }],
+    steers: isAtWork,
+    request: (values) => ({ action: 'send', input: { ...values, agent: name } }),
+  };
+}
+
+export function retryForm(agent: string, turn: number, prompt: string): Form {
+  return {
+    title: `Retry ${agent} from before turn ${turn}`,
+    verb: 'retry',
+    fields: [{ name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required', initial: prompt }],
+    request: (values) => ({ action: 'retry', input: { ...values, agent, turn }, verb: 'retry', forcible: true }),
   };
 }
 

@@ -1,42 +1,43 @@
-import type { AgentView } from '../../domain/agent';
-import { openForm } from '../dialogs/form';
+import { needsUser } from '../../domain/fleet';
+import { GOING_BACK } from '../conversation/going-back';
+import { openAgent } from '../conversation/turns';
 import { bodySize } from '../frame';
 import { movement, type Place, sideways } from '../keys';
+import { inside } from '../parts/pane';
 import { within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed } from '../parts/typing';
-import { perform } from '../requests';
+import { questionHeight } from '../questions/question-blocks';
 import type { Ui } from '../ui';
-import { agentKey, askRollback } from './action-keys';
 import { browsing, ORDERS, selectedAgent, selectedIndex, shownAgents } from './fleet';
-import { branchForm } from './forms';
-import { CARD_HEIGHT, gridColumns } from './layout';
-import { lastChange, loadTurns, openAgent, outlineOf } from './turns';
+import { CARD_HEIGHT, type GridLayout, gridLayout, LEAST_PREVIEW } from './layout';
 
-function columns(ui: Ui): number {
-  return gridColumns(bodySize(ui), shownAgents(ui).length, browsing.of(ui).asList);
+/** The rows that the selected agent's question, failure or reply needs. A question that could never fit gets half. */
+function neededRows(ui: Ui): number {
+  const [agent, size] = [selectedAgent(ui), bodySize(ui)];
+  if (!agent || !needsUser(agent)) return 0;
+  const forQuestion = questionHeight(agent, inside(size).width, size.height) + 2;
+  return Math.max(LEAST_PREVIEW, forQuestion < size.height ? forQuestion : Math.floor(size.height / 2));
 }
 
-function step(ui: Ui, by: number): void {
+export function layoutOf(ui: Ui): GridLayout {
+  const contents = { count: shownAgents(ui).length, asList: browsing.of(ui).asList, needed: neededRows(ui) };
+  return gridLayout(bodySize(ui), contents);
+}
+
+export function step(ui: Ui, by: number): void {
   const agents = shownAgents(ui);
   browsing.set(ui, { selected: agents[within(selectedIndex(ui) + by, agents.length - 1)]?.name });
 }
 
 /** Where all cards stand in one row, up and down go along it. */
 function stepRows(ui: Ui, by: number): void {
-  step(ui, by * (shownAgents(ui).length > columns(ui) ? columns(ui) || 1 : 1));
+  const { columns } = layoutOf(ui);
+  step(ui, by * (shownAgents(ui).length > columns ? columns || 1 : 1));
 }
 
 function page(ui: Ui): number {
-  return Math.floor(bodySize(ui).height / (columns(ui) ? CARD_HEIGHT : 1));
-}
-
-function rollBackOneTurn(ui: Ui, { name }: AgentView): void {
-  loadTurns(ui, name);
-  const outline = outlineOf(ui);
-  const head = outline.turns.findLast(({ turn }) => turn === outline.head);
-  const newest = head?.closedAt === null ? head : (lastChange(outline) ?? head);
-  if (newest) askRollback(ui, name, newest.parent);
-  else ui.say(`${name} stands at its start, so there is no turn to take back. Enter shows its turns.`);
+  const { columns, height } = layoutOf(ui);
+  return Math.floor(height / (columns ? CARD_HEIGHT : 1));
 }
 
 function changeFilter(ui: Ui, edit: (text: Typed) => Typed): void {
@@ -68,35 +69,14 @@ export const GRID: Place = {
     {
       keys: ['enter'],
       label: 'open',
-      help: 'Open the agent: its turns, diffs and commits',
+      help: "Open the agent's conversation",
       unavailable: (ui) => (selectedAgent(ui) ? undefined : 'No agent is selected.'),
       run: (ui) => openAgent(ui, selectedAgent(ui)?.name ?? ''),
     },
-    agentKey({
-      keys: ['r'],
-      label: 'rollback',
-      help: 'Roll back to before its last change, after a preview',
-      action: 'rollback',
-      run: rollBackOneTurn,
-    }),
-    agentKey({
-      keys: ['b'],
-      label: 'branch',
-      help: 'Branch a new agent from where it stands',
-      action: 'branch',
-      run: (ui, { name }) => openForm(ui, branchForm(name)),
-    }),
-    agentKey({
-      keys: ['d'],
-      help: 'Show the diff of all its work',
-      action: 'diff',
-      reads: true,
-      run: (ui, { name }) => perform(ui, { action: 'diff', input: { agent: name } }, true),
-    }),
+    ...GOING_BACK,
     {
       keys: ['/'],
       label: 'filter',
-      minor: true,
       help: 'Filter by name, status or harness; Enter keeps it',
       run: (ui) => browsing.set(ui, { selected: selectedAgent(ui)?.name, filter: typed(''), filtering: true }),
     },

@@ -1,93 +1,114 @@
 import { Box } from 'ink';
 import { memo, type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
+import type { WorkSummary } from '../../domain/review';
 import { needsPerson } from '../../domain/status';
 import { listSome } from '../../domain/text';
-import { gap, type Line, listRow, span, wrap } from '../parts/line';
+import { Preview } from '../conversation/panes';
+import { openAgent } from '../conversation/turns';
+import { type Line, listRow, wrap } from '../parts/line';
+import { useMouseArea } from '../parts/mouse';
 import { inside, Lines, Pane } from '../parts/pane';
-import { position, useWindow } from '../parts/scroll';
+import { useWindow } from '../parts/scroll';
 import { STATUS_TONES } from '../parts/status';
 import { textOf } from '../parts/typing';
 import type { Ui, ViewProps } from '../ui';
-import { ageOf, cardLines, glyph, listLayout } from './agent-lines';
+import { ageOf, cardAside, cardLines, cardTitle } from './agent-lines';
+import { listLayout } from './agent-rows';
 import { browsing, selectedAgent, selectedIndex, shownAgents } from './fleet';
-import { CARD_HEIGHT, gridColumns } from './layout';
-import { AgentPanes } from './panes';
+import { layoutOf, step } from './grid-keys';
+import { CARD_HEIGHT, hasHeading } from './layout';
 
-/** With this many rows to spare, the selected agent's turns show below the others. */
-const PREVIEW_FROM = 9;
+/** A click selects an agent, and a second one opens it. */
+function click(ui: Ui, name: string | undefined): void {
+  if (name === selectedAgent(ui)?.name) openAgent(ui, name ?? '');
+  else if (name) browsing.set(ui, { selected: name });
+}
+
+function useWorkOf(ui: Ui, onScreen: readonly AgentView[]): void {
+  const names = [selectedAgent(ui), ...onScreen].map((agent) => agent?.name).join('\n');
+  useEffect(() => ui.feed.focusWork({ agents: [...new Set(names.split('\n'))] }), [ui, names]);
+}
 
 interface CardProps {
+  ui: Ui;
   agent: AgentView;
+  work: WorkSummary | undefined;
   age: string;
   width: number;
   selected: boolean;
 }
 
-const Card = memo(({ agent, age, width, selected }: CardProps): ReactElement => {
+const Card = memo(({ ui, agent, work, age, width, selected }: CardProps): ReactElement => {
   const size = { width, height: CARD_HEIGHT };
+  const room = inside(size).width;
+  const title = cardTitle(agent);
   return (
     <Pane
       {...size}
-      title={[glyph(agent), gap(1), span(agent.name, 'strong')]}
-      aside={[span(agent.turn === null ? agent.harness : `${agent.harness} · T${agent.turn}`, 'faint')]}
-      lines={cardLines(agent, age, inside(size).width)}
+      title={title}
+      aside={cardAside(agent, title, room)}
+      lines={cardLines({ agent, work, age, home: ui.settings.home }, room)}
       focused={selected}
       tone={needsPerson(agent.status) ? STATUS_TONES[agent.status] : 'faint'}
+      mouse={{ click: () => click(ui, agent.name), wheel: (by) => step(ui, by) }}
     />
   );
 });
 
-function Cards({ ui, width, height, columns }: ViewProps & { columns: number }): ReactElement {
+function Cards({ ui, width, columns }: ViewProps & { columns: number }): ReactElement {
   const agents = shownAgents(ui);
   const selected = selectedIndex(ui);
-  const rows = Math.floor(height / CARD_HEIGHT);
-  const first = useWindow(Math.floor(selected / columns), Math.ceil(agents.length / columns), rows) * columns;
+  useWorkOf(ui, agents);
   const edge = (column: number): number => Math.round((column * width) / columns);
-  const cards = agents
-    .slice(first, first + rows * columns)
-    .map((agent, at) => (
-      <Card
-        key={agent.name}
-        agent={agent}
-        age={ageOf(agent, ui.state.now)}
-        width={edge((at % columns) + 1) - edge(at % columns)}
-        selected={first + at === selected}
-      />
-    ));
-  const more = height % CARD_HEIGHT ? position(first, rows * columns, agents.length) : [];
+  const cards = agents.map((agent, at) => (
+    <Card
+      key={agent.name}
+      ui={ui}
+      agent={agent}
+      work={ui.state.data.work[agent.name]}
+      age={ageOf(agent, ui.state.now)}
+      width={edge((at % columns) + 1) - edge(at % columns)}
+      selected={at === selected}
+    />
+  ));
   return (
-    <>
-      <Box flexWrap="wrap" flexShrink={0} width={width}>
-        {cards}
-      </Box>
-      {more.length > 0 && <Lines lines={[[gap(1), ...more]]} width={width} />}
-    </>
+    <Box flexWrap="wrap" flexShrink={0} width={width}>
+      {cards}
+    </Box>
   );
 }
 
 function Rows({ ui, width, height }: ViewProps): ReactElement {
   const agents = shownAgents(ui);
   const selected = selectedIndex(ui);
-  const { heading, row } = listLayout(agents, width - 2, ui.state.now);
-  const top = width >= 50 && height > 3 ? [listRow(heading, width, false)] : [];
+  const { heading, row } = listLayout(ui, agents, width - 2);
+  const top =
+    hasHeading({ width, height }) || (width >= 50 && height > agents.length) ? [listRow(heading, width, false)] : [];
   const room = height - top.length;
   const first = useWindow(selected, agents.length, room);
-  const rows = agents
-    .slice(first, first + room)
-    .map((agent, at) => listRow(row(agent), width, first + at === selected));
-  return <Lines lines={[...top, ...rows]} width={width} />;
+  const onScreen = agents.slice(first, first + room);
+  useWorkOf(ui, onScreen);
+  const box = useMouseArea({ click: (at) => click(ui, onScreen[at - top.length]?.name), wheel: (by) => step(ui, by) });
+  const rows = onScreen.map((agent, at) => listRow(row(agent), width, first + at === selected));
+  return (
+    <Box ref={box} width={width} height={height} flexShrink={0} flexDirection="column">
+      <Lines lines={[...top, ...rows]} width={width} />
+    </Box>
+  );
 }
 
 function emptyLines(ui: Ui, width: number): Line[] {
-  const { agents, unread } = ui.state.data;
-  if (unread) return wrap('Reading the agents…', width, 'faint');
+  const { agents, loading, trash } = ui.state.data;
+  if (loading) return wrap('Reading the agents…', width, 'faint');
   if (agents.length) return wrap(`No agent matches “${textOf(browsing.of(ui).filter)}”. Esc clears the filter.`, width);
-  const { trash } = ui.state.data;
+  const start = ui.settings.harnesses().length
+    ? 'Press n to start one.'
+    : 'Open the dashboard inside a repo to start one.';
   return [
     ...wrap(trash.length ? 'No agents.' : 'No agents yet.', width, 'strong'),
     ...(trash.length ? wrap(`In the trash: ${listSome(trash, 3)}. H shows the history.`, width) : []),
-    ...(ui.settings.readOnly ? [] : wrap('Press n to start one.', width)),
+    ...(ui.settings.readOnly ? [] : wrap(start, width)),
     [],
     ...wrap('To record the agents that you start by hand, run:', width, 'faint'),
     ...wrap('mission-control setup', width, 'accent'),
@@ -99,10 +120,8 @@ function emptyLines(ui: Ui, width: number): Line[] {
 
 export function Grid({ ui, width, height }: ViewProps): ReactElement {
   const agent = selectedAgent(ui);
-  const count = shownAgents(ui).length;
-  const columns = gridColumns({ width, height }, count, browsing.of(ui).asList);
-  const spare = height - (columns ? Math.ceil(count / columns) * CARD_HEIGHT : count + 1);
-  const previews = agent !== undefined && spare >= PREVIEW_FROM && width >= 50;
+  const layout = layoutOf(ui);
+  const previews = agent !== undefined && layout.height < height;
   useEffect(() => {
     if (!previews) ui.feed.focus(null);
   }, [ui, previews]);
@@ -115,11 +134,14 @@ export function Grid({ ui, width, height }: ViewProps): ReactElement {
       </Box>
     );
   }
-  const props = { ui, width, height };
   return (
     <>
-      {columns ? <Cards {...props} columns={columns} /> : <Rows {...props} />}
-      {previews && <AgentPanes {...props} agent={agent} height={spare} />}
+      {layout.columns ? (
+        <Cards ui={ui} width={width} {...layout} />
+      ) : (
+        <Rows ui={ui} width={width} height={layout.height} />
+      )}
+      {previews && <Preview ui={ui} agent={agent} width={width} height={height - layout.height} />}
     </>
   );
 }

@@ -1,53 +1,70 @@
 import { type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
+import { plural } from '../../domain/text';
 import { formatCost } from '../../domain/usage';
+import { OPEN_AGENT } from '../conversation/keys';
+import { OpenAgent } from '../conversation/panes';
 import type { Place } from '../keys';
 import { gap, type Line, spaced, span } from '../parts/line';
 import { Lines } from '../parts/pane';
 import { textOf, typedLines } from '../parts/typing';
+import { REVIEW } from '../review/keys';
+import { Review } from '../review/review';
+import { commentsOf } from '../review/reviewing';
+import { isTypingSearch, SEARCH, searchLine } from '../search';
 import type { Screen, Ui, ViewProps } from '../ui';
 import { ACTIONS } from './action-keys';
-import { detailOf, glyph, LEGEND, remarks, statusWord, tally } from './agent-lines';
+import { cardTitle, LEGEND, remarks, tally, workLine } from './agent-lines';
 import { browsing, ORDERS, selectedAgent, shownAgents } from './fleet';
 import { Grid } from './grid';
 import { FILTER, GRID } from './grid-keys';
-import { AgentPanes } from './panes';
-import { OPEN_AGENT } from './turn-keys';
+import { suggestedKeys } from './suggestions';
+import { readOnKey } from './unread';
 
-function summaryLine(agent: AgentView, width: number): Line {
-  const { name, harness, worktree } = agent;
-  const facts = [span(harness, 'faint'), width >= 100 && span(worktree ?? '', 'faint'), tally(agent)];
+const PLACES = { grid: GRID, conversation: OPEN_AGENT, review: REVIEW };
+
+function summaryLine(ui: Ui, agent: AgentView, width: number): Line {
+  const work = ui.state.data.work[agent.name];
+  const unsent = commentsOf(ui).length;
   const parts = [
-    [glyph(agent), gap(1), span(name, 'strong')],
-    statusWord(agent),
+    cardTitle(agent),
     remarks(agent),
-    ...(width >= 70 ? [...facts, span(formatCost(agent))] : []),
-    detailOf(agent),
+    unsent > 0 && span(`✎ ${plural(unsent, 'comment')} to send`, 'warn'),
+    workLine(work, width >= 70),
+    span(agent.harness, 'faint'),
+    width >= 100 && span(agent.worktree ?? '', 'faint'),
+    span(formatCost(agent)),
+    tally(agent),
   ];
   return [gap(1), ...spaced(parts)];
 }
 
 function Agents({ ui, width, height }: ViewProps): ReactElement {
-  const { open, selected } = browsing.of(ui);
+  const { view, selected } = browsing.of(ui);
   const agent = selectedAgent(ui);
-  const loaded = ui.state.data.unread === 0;
+  const name = agent?.name;
+  const loaded = ui.state.data.loading === 0;
   // From the moment that an agent is shown as selected, the selection follows it.
   useEffect(() => {
-    if (open && !agent) browsing.set(ui, { open: false });
-    else if (loaded && agent && agent.name !== selected) browsing.set(ui, { selected: agent.name });
-  }, [ui, open, agent, selected, loaded]);
-  if (!open || !agent) return <Grid ui={ui} width={width} height={height} />;
+    if (view !== 'grid' && !name) browsing.set(ui, { view: 'grid' });
+    else if (loaded && name && name !== selected) browsing.set(ui, { selected: name });
+  }, [ui, view, name, selected, loaded]);
+  useEffect(() => {
+    if (view === 'conversation' && name) ui.feed.focusWork({ agents: [name] });
+  }, [ui, view, name]);
+  if (view === 'grid' || !agent) return <Grid ui={ui} width={width} height={height} />;
+  const View = view === 'review' ? Review : OpenAgent;
   return (
     <>
-      <Lines lines={[summaryLine(agent, width)]} width={width} />
-      {height > 3 && <AgentPanes ui={ui} agent={agent} width={width} height={height - 1} />}
+      <Lines lines={[summaryLine(ui, agent, width)]} width={width} />
+      {height > 3 && <View ui={ui} agent={agent} width={width} height={height - 1} />}
     </>
   );
 }
 
 function status(ui: Ui): Line {
-  const { filter, filtering, order, open } = browsing.of(ui);
-  if (open) return [];
+  const { filter, filtering, order, view } = browsing.of(ui);
+  if (view !== 'grid') return searchLine(ui);
   const room = Math.floor(ui.state.size.width / 3);
   const text = filtering ? (typedLines(filter, room, 1)[0] ?? []) : [span(textOf(filter), 'accent')];
   const count = span(` ${shownAgents(ui).length} of ${ui.state.data.agents.length}`, 'faint');
@@ -59,12 +76,15 @@ function status(ui: Ui): Line {
 
 export const AGENTS: Screen = {
   title: 'Agents',
-  places: [GRID, OPEN_AGENT, ACTIONS],
+  places: [GRID, OPEN_AGENT, REVIEW, ACTIONS],
   active(ui): Place[] {
-    const { open, filtering } = browsing.of(ui);
-    return filtering ? [FILTER] : [open ? OPEN_AGENT : GRID, ACTIONS];
+    const { view, filtering } = browsing.of(ui);
+    if (view === 'grid' ? filtering : isTypingSearch(ui)) return [view === 'grid' ? FILTER : SEARCH];
+    return [PLACES[view], ACTIONS];
   },
   View: Agents,
   legend: LEGEND,
   status,
+  suggestedKeys,
+  beforeKey: readOnKey,
 };

@@ -1,6 +1,7 @@
 import type { Request } from '../../domain/feed';
+import { nameInGrid } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
-import { openAgent } from '../agents/turns';
+import { openAgent } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { type Line, type Tone, wrap } from '../parts/line';
 import { perform } from '../requests';
@@ -53,8 +54,8 @@ export function visiting(name: string | null): Act | undefined {
   return {
     label: 'agent',
     run(ui): void {
-      if (ui.state.data.agents.some((agent) => agent.name === name)) {
-        openAgent(ui, name);
+      if (ui.state.data.agents.some((agent) => agent.name === nameInGrid(ui, name))) {
+        openAgent(ui, nameInGrid(ui, name));
         ui.set({ screen: AGENTS });
       } else ui.say(`There is no agent ${name}.`);
     },

@@ -17,6 +17,7 @@ async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Prom
   ui.set({ dialog: null });
   const { presses } = ui.state;
   const reply = await apply(ui, requestOf(question), plan);
+  if (reply.outcome) question.done?.();
   // A dialog that opened while the user types something else would take those keys for its answer.
   const isWaiting = ui.state.presses === presses && !ui.state.dialog;
   if (reply.problem?.code !== 'plan_changed' || !isWaiting) return report(ui, question, reply);

@@ -1,13 +1,16 @@
 import type { ReactElement } from 'react';
 import type { Request } from '../../domain/feed';
+import type { Outcome } from '../../domain/plan';
 import { problemOf } from '../../domain/refusal';
 import { closing, type Place } from '../keys';
-import { gap, type Line, pad, span } from '../parts/line';
+import { gap, type Line, pad, spaced, span } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts/typing';
-import { apply, problemText, report } from '../requests';
+import { apply, handOver, problemText, report } from '../requests';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
+import { ask } from './confirm';
 import { Modal, modalRoom } from './modal';
+import type { Question } from './question';
 
 export interface Field {
   /** Its key in the action's input. */
@@ -16,7 +19,10 @@ export interface Field {
   /** Shown while it is empty. */
   hint: string;
   /** Enter walks through `required` and `asked` fields. The others are reached with Tab. */
-  kind: 'required' | 'asked' | 'option' | 'switch';
+  kind: 'required' | 'asked' | 'option' | 'switch' | 'choice';
+  /** For a `choice`. It begins on the first. */
+  choices?: readonly string[];
+  initial?: string;
   /** Throws a refusal for text that cannot work. */
   check?(text: string): unknown;
 }
@@ -28,7 +34,14 @@ export interface Form {
   title: string;
   verb: string;
   fields: readonly Field[];
-  request(values: Values): Request;
+  /** The fields that Enter does not walk through are hidden until Tab reaches them. */
+  folds?: boolean;
+  /** It can also be sent with `now` or with `interrupt`. */
+  steers?: boolean;
+  /** A request with a `verb` shows its plan first. With none, the form has done its work itself. */
+  request(values: Values): Request | Question | undefined;
+  /** Its action has succeeded. `isWaiting` is false if the user has pressed a key since. */
+  done?(ui: Ui, outcome: Outcome, isWaiting: boolean): void;
 }
 
 interface Filling {
@@ -37,15 +50,24 @@ interface Filling {
   at: number;
 }
 
-const MOST_TEXT_ROWS = 6;
+const MOST_TEXT_ROWS = 12;
 const filling = new Slice<Filling>({ form: undefined, texts: [], at: 0 });
-/** What was typed into each form whose action then failed, by the form's title. */
+/** What was typed into each form whose action then failed or was not approved, by the form's title. */
 const drafts = new Slice<Record<string, readonly Typed[] | undefined>>({});
 
 export function openForm(ui: Ui, form: Form): void {
-  filling.reset(ui, { form, texts: drafts.of(ui)[form.title] ?? form.fields.map(() => typed('')) });
+  filling.reset(ui, {
+    form,
+    texts: drafts.of(ui)[form.title] ?? form.fields.map(({ initial, choices }) => typed(initial ?? choices?.[0] ?? '')),
+  });
   drafts.set(ui, { [form.title]: undefined });
   ui.set({ dialog: FORM });
+}
+
+/** The form opens with this text the next time. */
+export function keepDraft(ui: Ui, { title }: Form, text: string): void {
+  const earlier = drafts.of(ui)[title]?.[0];
+  drafts.set(ui, { [title]: [typed(earlier ? `${textOf(earlier)}\n\n${text}` : text)] });
 }
 
 function fieldAt(ui: Ui, offset = 0): Field | undefined {
@@ -59,8 +81,13 @@ function change(ui: Ui, edit: (text: Typed) => Typed): void {
 }
 
 function type(ui: Ui, text: string): void {
-  if (fieldAt(ui)?.kind !== 'switch') change(ui, insert(text));
-  else if (text === ' ') change(ui, (old) => typed(textOf(old) ? '' : 'on'));
+  if (isText(ui)) change(ui, insert(text));
+}
+
+function cycle(ui: Ui, key: string): void {
+  const choices = fieldAt(ui)?.choices ?? ['', 'on'];
+  const by = key === 'left' ? -1 : 1;
+  change(ui, (old) => typed(choices.at((choices.indexOf(textOf(old)) + by) % choices.length) ?? ''));
 }
 
 function move(ui: Ui, by: number): void {
@@ -78,20 +105,28 @@ function whyInvalid({ kind, label, check }: Field, text: string): string | undef
   }
 }
 
-async function submit(ui: Ui, form: Form, texts: readonly Typed[]): Promise<void> {
-  const values: Values = {};
+async function submit(ui: Ui, form: Form, texts: readonly Typed[], more: Values): Promise<void> {
+  const values = { ...more };
   for (const [index, { name, kind }] of form.fields.entries()) {
     const text = textOf(texts[index] ?? typed(''));
     if (text.trim()) values[name] = kind === 'switch' || text;
   }
   ui.set({ dialog: null });
   const { presses } = ui.state;
+  const keep = (kept: readonly Typed[] | undefined): void => drafts.set(ui, { [form.title]: kept });
   const request = form.request(values);
+  if (!request) return;
+  if ('verb' in request) {
+    keep(texts);
+    return ask(ui, { ...request, done: () => keep(undefined) });
+  }
   const reply = await apply(ui, request);
   report(ui, request, reply);
+  const isWaiting = ui.state.presses === presses && !ui.state.dialog;
+  if (reply.outcome) form.done?.(ui, reply.outcome, isWaiting);
   if (!reply.problem) return;
-  drafts.set(ui, { [form.title]: texts });
-  if (ui.state.presses === presses && !ui.state.dialog) openForm(ui, form);
+  keep(texts);
+  if (isWaiting) openForm(ui, form);
 }
 
 function isLastStep(ui: Ui): boolean {
@@ -99,7 +134,7 @@ function isLastStep(ui: Ui): boolean {
   return next !== 'required' && next !== 'asked';
 }
 
-function enter(ui: Ui): void {
+function enter(ui: Ui, more: Values = {}): void {
   const { form, texts, at } = filling.of(ui);
   if (!form) return;
   const checked = isLastStep(ui) ? form.fields : form.fields.slice(0, at + 1);
@@ -108,23 +143,29 @@ function enter(ui: Ui): void {
   if (wrong >= 0) {
     filling.set(ui, { at: wrong });
     ui.say(reasons[wrong] ?? '');
-  } else if (isLastStep(ui)) void submit(ui, form, texts);
+  } else if (isLastStep(ui)) void submit(ui, form, texts, more);
   else move(ui, 1);
 }
 
-async function openEditor(ui: Ui): Promise<void> {
+function openEditor(ui: Ui): void {
   const { texts, at } = filling.of(ui);
-  try {
-    await ui.suspend(async () => {
-      const text = await ui.terminal.edit(textOf(texts[at] ?? typed('')));
-      change(ui, () => typed(text.replaceAll('\r\n', '\n').trimEnd()));
-    });
-  } catch (error) {
-    ui.say(problemText(problemOf(error)), 'bad');
-  }
+  void handOver(ui, async () => {
+    const text = await ui.terminal.edit(textOf(texts[at] ?? typed('')));
+    change(ui, () => typed(text.replaceAll('\r\n', '\n').trimEnd()));
+  });
 }
 
-const isText = (ui: Ui): boolean => fieldAt(ui)?.kind !== 'switch';
+function isText(ui: Ui): boolean {
+  const kind = fieldAt(ui)?.kind;
+  return kind !== 'switch' && kind !== 'choice';
+}
+
+function isFolded(ui: Ui): boolean {
+  const { form, at } = filling.of(ui);
+  return form?.folds === true && at === 0;
+}
+
+const steers = (ui: Ui): boolean => filling.of(ui).form?.steers === true;
 
 const place: Place = {
   title: 'In a form',
@@ -134,34 +175,66 @@ const place: Place = {
       keys: ['enter'],
       label: (ui) => (isLastStep(ui) ? (filling.of(ui).form?.verb ?? '') : 'next'),
       help: 'Go to the next field; after the last one that is needed, go ahead',
-      run: enter,
+      run: (ui) => enter(ui),
+    },
+    {
+      keys: ['ctrl+n'],
+      label: 'send now',
+      help: 'For an agent at work: the model gets it after the running tool',
+      when: steers,
+      run: (ui) => enter(ui, { now: true }),
+    },
+    {
+      keys: ['ctrl+x'],
+      label: 'interrupt and send',
+      help: 'For an agent at work: end the running tool first',
+      when: steers,
+      run: (ui) => enter(ui, { interrupt: true }),
     },
     {
       keys: ['tab', 'down', 'shift+tab', 'up'],
-      label: 'fields',
+      label: (ui) => (isFolded(ui) ? 'more fields' : 'fields'),
       help: 'Go to the next field, the one before',
       when: (ui) => filling.of(ui).texts.length > 1,
       run: (ui, key) => move(ui, key === 'tab' || key === 'down' ? 1 : -1),
     },
-    { keys: [' '], label: 'switch', help: 'Turn a switch on or off', when: (ui) => !isText(ui), run: type },
+    {
+      keys: [' ', 'right', 'left'],
+      label: 'change',
+      help: 'Turn a switch on or off, or go to the next choice',
+      when: (ui) => !isText(ui),
+      run: cycle,
+    },
     { keys: ['ctrl+j', 'alt+enter'], help: 'Start a new line', run: (ui) => type(ui, '\n') },
-    { keys: ['ctrl+g'], label: 'editor', help: 'Edit in `$EDITOR`', when: isText, run: (ui) => void openEditor(ui) },
-    ...editingKeys(change),
+    { keys: ['ctrl+g'], label: 'editor', help: 'Edit in `$EDITOR`', when: isText, run: openEditor },
+    ...editingKeys(change).map((binding) => ({ ...binding, when: isText })),
     closing(['esc'], 'cancel'),
   ],
 };
 
-function valueLines({ kind, hint }: Field, text: Typed, focused: boolean, width: number, rows: number): Line[] {
+function valueLines(
+  { kind, hint, choices }: Field,
+  text: Typed,
+  focused: boolean,
+  width: number,
+  rows: number,
+): Line[] {
   const value = textOf(text);
   if (kind === 'switch')
     return [[span(value ? '[x]' : '[ ]', focused ? 'selected' : 'plain'), span(` ${hint}`, 'faint')]];
-  if (!value) return [[span(hint.charAt(0), focused ? 'selected' : 'faint'), span(hint.slice(1), 'faint')]];
+  if (kind === 'choice') {
+    const others = (choices ?? []).filter((choice) => choice !== value).join(', ');
+    return [spaced([span(value, focused ? 'selected' : 'plain'), focused && span(others && `or ${others}`, 'faint')])];
+  }
+  if (!value) return [[span(hint.charAt(0), focused ? 'cursor' : 'faint'), span(hint.slice(1), 'faint')]];
   return focused ? typedLines(text, width, rows) : [[span(withBreaksShown(value))]];
 }
 
 function FormView({ ui, ...size }: ViewProps): ReactElement {
   const { form, texts, at } = filling.of(ui);
-  const fields = form?.fields ?? [];
+  const isShown = ({ kind }: Field, index: number): boolean => !isFolded(ui) || index === 0 || kind === 'choice';
+  // The fields that stay when it is folded come first, so each keeps its index.
+  const fields = form?.fields.filter(isShown) ?? [];
   const room = modalRoom(ui, place, size);
   const column = Math.max(...fields.map(({ label }) => label.length)) + 4;
   const rows = Math.min(MOST_TEXT_ROWS, room.height);
@@ -172,9 +245,7 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
   });
   const lines = blocks.flat();
   const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);
-  return (
-    <Modal room={room} height={size.height} title={[span(form?.title ?? '', 'strong')]} lines={lines.slice(first)} />
-  );
+  return <Modal room={room} within={size} title={[span(form?.title ?? '', 'strong')]} lines={lines.slice(first)} />;
 }
 
 export const FORM: Dialog = { place, View: FormView };

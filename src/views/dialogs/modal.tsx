@@ -1,8 +1,9 @@
+import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { hints, type Place } from '../keys';
 import { type Line, spaced, widthOf } from '../parts/line';
-import { inside, Pane, type Size } from '../parts/pane';
-import type { Ui, ViewProps } from '../ui';
+import { Cursor, inside, Pane, type Size } from '../parts/pane';
+import type { Ui } from '../ui';
 
 const USUAL_WIDTH = 84;
 
@@ -23,16 +24,23 @@ export function modalRoom(ui: Ui, place: Place, size: Size, widest = USUAL_WIDTH
   return { width, height: Math.max(1, height - hintLines.length), hintLines };
 }
 
-interface ModalProps extends Pick<ViewProps, 'height'> {
+interface ModalProps {
+  /** The screen that it lies in the middle of. */
+  within: Size;
   room: Layout;
   title: Line;
   aside?: Line;
   lines: readonly Line[];
 }
 
-export function Modal({ room, lines, height, ...heading }: ModalProps): ReactElement {
+export function Modal({ room, lines, within, ...heading }: ModalProps): ReactElement {
   const all = [...lines.slice(0, room.height), ...room.hintLines];
+  const size = { width: room.width + 4, height: Math.min(within.height, all.length + 2) };
+  const [left, top] = [Math.floor((within.width - size.width) / 2), Math.floor((within.height - size.height) / 2)];
   return (
-    <Pane {...heading} lines={all} width={room.width + 4} height={Math.min(height, all.length + 2)} focused opaque />
+    <Box position="absolute" left={left} top={top}>
+      <Pane {...heading} {...size} lines={all} focused opaque />
+      <Cursor lines={all} x={left + 2} y={top + 1} />
+    </Box>
   );
 }

@@ -1,13 +1,13 @@
 import type { ReactElement } from 'react';
 import { closing, movement, type Place, sideways } from '../keys';
+import type { Piece } from '../parts/line';
 import { type Line, span, type Tone, wrap } from '../parts/line';
-import type { RawLine } from '../parts/patch';
 import { position, within } from '../parts/scroll';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
 const SIDE_STEP = 20;
-const pager = new Slice({ title: '', lines: [] as readonly RawLine[], first: 0, shift: 0 });
+const pager = new Slice({ title: '', lines: [] as readonly Piece[], first: 0, shift: 0 });
 
 function pageHeight(ui: Ui): number {
   return modalRoom(ui, place, ui.state.size, Number.POSITIVE_INFINITY).height;
@@ -41,17 +41,17 @@ function Pager({ ui, ...size }: ViewProps): ReactElement {
     return line ? [span(line.text.slice(left), line.tone)] : [];
   });
   const aside = position(first, room.height, lines.length);
-  return <Modal room={room} height={size.height} title={[span(title, 'strong')]} aside={aside} lines={shown} />;
+  return <Modal room={room} within={size} title={[span(title, 'strong')]} aside={aside} lines={shown} />;
 }
 
 export const PAGER: Dialog = { place, View: Pager };
 
 /** Prose, broken at the pager's width. */
-export function wrappedLines(ui: Ui, text: string, tone: Tone): RawLine[] {
+export function wrappedLines(ui: Ui, text: string, tone: Tone): Piece[] {
   return wrap(text, ui.state.size.width - 4).map(([part]) => ({ text: part?.text ?? '', tone }));
 }
 
-export function openPager(ui: Ui, title: string, lines: readonly RawLine[]): void {
+export function openPager(ui: Ui, title: string, lines: readonly Piece[]): void {
   pager.reset(ui, { title, lines });
   ui.set({ dialog: PAGER });
 }

@@ -43,7 +43,7 @@ function Picker({ ui, ...size }: ViewProps): ReactElement {
     listRow(choices?.row(first + row, room.width - 2) ?? [], room.width, first + row === at),
   );
   const aside = position(first, room.height, count);
-  return <Modal room={room} height={size.height} title={[span(title, 'strong')]} aside={aside} lines={lines} />;
+  return <Modal room={room} within={size} title={[span(title, 'strong')]} aside={aside} lines={lines} />;
 }
 
 const PICKER: Dialog = { place, View: Picker };

@@ -2,6 +2,7 @@ import type { ReactElement } from 'react';
 import { type PlanFile, planPaths } from '../../domain/plan';
 import type { Place } from '../keys';
 import { firstLines, type Line, listRow, span, type Tone, widthOf, wrap } from '../parts/line';
+import { pathLine, withTilde } from '../parts/paths';
 import { position, useWindow } from '../parts/scroll';
 import { describe } from '../requests';
 import type { ViewProps } from '../ui';
@@ -18,12 +19,10 @@ const FILE_TONES: Record<PlanFile['action'], Tone> = {
 };
 const LEAST_FILE_ROWS = 3;
 
-/** The end of a path says most, so that is what stays. */
 function fileLine({ action, note }: PlanFile, path: string, width: number): Line {
-  const room = Math.max(4, width - 9 - (note ? 2 : 0));
-  const shown = path.length > room ? `…${path.slice(1 - room)}` : path;
+  const shown = pathLine(path, Math.max(4, width - 9 - (note ? 2 : 0)));
   const remark = note ? [span(` ! ${note}`, action === 'keep' ? 'faint' : 'warn')] : [];
-  return [span(action.padEnd(9), FILE_TONES[action]), span(shown), ...remark];
+  return [span(action.padEnd(9), FILE_TONES[action]), ...shown, ...remark];
 }
 
 export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): ReactElement {
@@ -31,15 +30,16 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const room = modalRoom(ui, place, size);
   const { width } = room;
   const files = plan?.files ?? [];
-  const fullTitle = [span(plan?.title ?? describe(question), 'strong')];
+  const short = (text: string): string => withTilde(text, ui.settings.home);
+  const fullTitle = [span(short(plan?.title ?? describe(question)), 'strong')];
   const titleFits = widthOf(fullTitle) <= width;
   const above = [
-    ...(titleFits ? [] : wrap(plan?.title ?? '', width, 'strong')),
-    ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(line, width)),
+    ...(titleFits ? [] : wrap(short(plan?.title ?? ''), width, 'strong')),
+    ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(short(line), width)),
   ];
   const closing = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
   const below = plan?.blocked
-    ? wrap(`${plan.blocked.message} ${wayForward(question, plan.blocked)}`, width, 'bad')
+    ? wrap(`${short(plan.blocked.message)} ${wayForward(question, plan.blocked)}`, width, 'bad')
     : closing;
 
   const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);
@@ -61,7 +61,7 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   return (
     <Modal
       room={room}
-      height={size.height}
+      within={size}
       title={titleFits ? fullTitle : [span(describe(question), 'strong')]}
       aside={loading ? [span('◌', 'accent')] : position(first, forFiles, files.length)}
       lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}

@@ -11,6 +11,8 @@ export interface Question extends Request {
   forcible?: boolean;
   /** A `y` typed before the plan is on screen does not count. */
   final?: boolean;
+  /** Its action has succeeded. */
+  done?(): void;
 }
 
 interface Asking {

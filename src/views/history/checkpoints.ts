@@ -1,8 +1,8 @@
 import type { SavedPoint } from '../../domain/feed';
-import { askRollback } from '../agents/action-keys';
 import { branchForm } from '../agents/forms';
 import { ago } from '../board/marks';
 import { type List, paragraphs, prose, type Row, visiting } from '../board/rows';
+import { askRollback } from '../conversation/going-back';
 import { openForm } from '../dialogs/form';
 import { spaced, span, spread } from '../parts/line';
 import { perform } from '../requests';

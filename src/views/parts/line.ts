@@ -2,12 +2,18 @@ import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { printable } from '../../domain/text';
 
-export type Tone = 'plain' | 'faint' | 'strong' | 'accent' | 'good' | 'warn' | 'bad' | 'special' | 'selected';
+/** `cursor` is the cell where the terminal's own cursor goes. */
+export type Tone =
+  'plain' | 'faint' | 'strong' | 'italic' | 'accent' | 'good' | 'warn' | 'bad' | 'special' | 'selected' | 'cursor';
 
-/** Text that is safe to print, in one tone. Only `span` makes one. */
-export interface Span {
+/** Text in one tone, as it came. */
+export interface Piece {
   text: string;
   tone: Tone;
+}
+
+/** Text that is safe to print, in one tone. Only `span` makes one. */
+export interface Span extends Piece {
   width: number;
 }
 
@@ -75,6 +81,28 @@ export function spaced(parts: readonly (Span | Line | false)[], spaces = 2): Lin
 
 export function toned(line: Line, tone: Tone): Line {
   return line.map((part) => ({ ...part, tone }));
+}
+
+export function plainText(line: Line): string {
+  return line.map(({ text }) => text).join('');
+}
+
+/** The line with each match of a search standing out. */
+export function marked(line: Line, query: string): Line {
+  const text = query && plainText(line).toLowerCase();
+  if (!query || !text.includes(query.toLowerCase())) return line;
+  const matches = text
+    .split(query.toLowerCase())
+    .map(({ length }) => '.'.repeat(length))
+    .join('!'.repeat(query.length));
+  let end = 0;
+  return line.flatMap((part) => {
+    end += part.text.length;
+    const runs = matches.slice(end - part.text.length, end).matchAll(/!+|\.+/g);
+    return [...runs].map(({ 0: run, index }) =>
+      span(part.text.slice(index, index + run.length), run[0] === '!' ? 'selected' : part.tone),
+    );
+  });
 }
 
 /** A row of a list. The mark tells the selection where there is no colour or inverse video. */

@@ -1,6 +1,8 @@
-import { Box, Text, type TextProps } from 'ink';
+import { Box, Text, type TextProps, useCursor } from 'ink';
 import { createContext, memo, type ReactElement, use } from 'react';
 import { clip, gap, type Line, pad, type Tone, widthOf } from './line';
+
+import { type MouseHandlers, useMouseArea } from './mouse';
 
 export interface Size {
   width: number;
@@ -15,12 +17,14 @@ const STYLES: Record<Tone, TextProps> = {
   plain: {},
   faint: { dimColor: true },
   strong: { bold: true },
+  italic: { italic: true },
   accent: { color: 'cyan' },
   good: { color: 'green' },
   warn: { color: 'yellow' },
   bad: { color: 'red' },
   special: { color: 'magenta' },
   selected: { inverse: true },
+  cursor: {},
 };
 
 function isSame(a: Line, b: Line): boolean {
@@ -49,6 +53,18 @@ export function Lines({ lines, width }: { lines: readonly Line[]; width: number 
   return lines.map((line, at) => <Row key={at} line={clip(line, width)} />);
 }
 
+function CursorAt(place: { x: number; y: number }): null {
+  useCursor().setCursorPosition(place);
+  return null;
+}
+
+/** Puts the terminal's cursor where `lines` have theirs, since an input method draws there. They begin at `x`, `y`. */
+export function Cursor({ lines, x, y }: { lines: readonly Line[]; x: number; y: number }): ReactElement | null {
+  const columns = lines.map((line) => line.findIndex(({ tone }) => tone === 'cursor'));
+  const row = columns.findIndex((column) => column >= 0);
+  return row < 0 ? null : <CursorAt x={x + widthOf(lines[row]?.slice(0, columns[row]) ?? [])} y={y + row} />;
+}
+
 /** The room inside a pane's border and margin. */
 export function inside({ width, height }: Size): Size {
   return { width: Math.max(1, width - 4), height: Math.max(0, height - 2) };
@@ -64,9 +80,20 @@ interface PaneProps extends Size {
   tone?: Tone;
   /** Hides what is drawn beneath it. */
   opaque?: boolean;
+  mouse?: MouseHandlers;
 }
 
-export function Pane({ title, aside = [], lines, focused, tone = 'faint', opaque, ...size }: PaneProps): ReactElement {
+export function Pane({
+  title,
+  aside = [],
+  lines,
+  focused,
+  tone = 'faint',
+  opaque,
+  mouse,
+  ...size
+}: PaneProps): ReactElement {
+  const box = useMouseArea(mouse);
   const room = inside(size);
   const { color, dimColor } = STYLES[focused ? 'accent' : tone];
   const shown = opaque
@@ -75,6 +102,7 @@ export function Pane({ title, aside = [], lines, focused, tone = 'faint', opaque
   const hasAside = widthOf(aside) > 0 && widthOf(title) + widthOf(aside) + 2 <= room.width;
   return (
     <Box
+      ref={box}
       {...size}
       flexShrink={0}
       flexDirection="column"

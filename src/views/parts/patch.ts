@@ -1,24 +1,17 @@
-import type { Tone } from './line';
-
-/** A line that is not measured until it is on screen. */
-export interface RawLine {
-  text: string;
-  tone: Tone;
-}
+import { pathInHeader } from '../../domain/patch';
+import type { Piece, Tone } from './line';
 
 const HUNK_TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'accent', '\\': 'faint' };
 
 /** Text with any patch in it coloured, and each file's header cut down to its name. */
-export function patchLines(text: string): RawLine[] {
-  const lines: RawLine[] = [];
+export function patchLines(text: string): Piece[] {
+  const lines: Piece[] = [];
   let part: 'prose' | 'header' | 'hunk' | 'binary' = 'prose';
   for (const line of text ? text.replace(/\n$/, '').split('\n') : []) {
     if (line.startsWith('diff --git ')) {
       part = 'header';
-      // Without renames both halves name the same file.
-      const names = line.slice('diff --git '.length);
       if (lines.length) lines.push({ text: '', tone: 'plain' });
-      lines.push({ text: names.slice(Math.ceil(names.length / 2)).replace(/^("?)b\//, '$1'), tone: 'strong' });
+      lines.push({ text: pathInHeader(line), tone: 'strong' });
     } else if (part === 'prose') lines.push({ text: line, tone: 'plain' });
     else if (part === 'hunk' || line.startsWith('@@ ')) {
       part = 'hunk';

@@ -19,3 +19,5 @@ export function useWindow(selected: number, count: number, room: number): number
 export function position(first: number, room: number, count: number): Line {
   return count > room ? [span(`${first + 1}–${Math.min(count, first + room)} of ${count}`, 'faint')] : [];
 }
+
+export const WHEEL_LINES = 3;

@@ -1,12 +1,14 @@
 import type { Binding } from '../keys';
 import type { Ui } from '../ui';
-import { type Line, span, widthOf } from './line';
+import { type Line, type Span, span, widthOf } from './line';
 
 /** Text that is being typed, split at the cursor. */
 export interface Typed {
   before: string;
   after: string;
 }
+
+const graphemes = new Intl.Segmenter();
 
 export function typed(text: string): Typed {
   return { before: text, after: '' };
@@ -17,11 +19,11 @@ export function textOf({ before, after }: Typed): string {
 }
 
 function lastOf(text: string): string {
-  return [...text.slice(-2)].at(-1) ?? '';
+  return [...graphemes.segment(text.slice(-32))].at(-1)?.segment ?? '';
 }
 
 function firstOf(text: string): string {
-  return [...text.slice(0, 2)][0] ?? '';
+  return [...graphemes.segment(text.slice(0, 32))][0]?.segment ?? '';
 }
 
 function withoutLast(text: string): string {
@@ -59,18 +61,18 @@ export function withBreaksShown(text: string): string {
   return text.replaceAll('\n', '↵');
 }
 
-/** The text around the cursor, in at most `rows` lines. */
+/** The text around the cursor, in at most `rows` lines. In a single line, a line break shows as a sign. */
 export function typedLines({ before, after }: Typed, width: number, rows: number): Line[] {
-  const cells = (text: string): Line => [...withBreaksShown(text)].map((character) => span(character));
+  const cells = (text: string): string[] => [...graphemes.segment(text)].map(({ segment }) => segment);
   const head = cells(before.slice(-width * rows));
-  const [under = span(' '), ...tail] = cells(after.slice(0, width * rows));
-  const lines: Line[] = [[]];
+  const lines: Span[][] = [[]];
   let cursorRow = 0;
-  for (const cell of [...head, { ...under, tone: 'selected' as const }, ...tail]) {
-    const line = lines.at(-1) ?? [];
-    if (widthOf(line) + cell.width > width) lines.push([cell]);
-    else lines[lines.length - 1] = [...line, cell];
-    if (cell.tone === 'selected') cursorRow = lines.length - 1;
+  for (const [at, text] of [...head, ...cells(after.slice(0, width * rows)), ' '].entries()) {
+    const cell = span(rows > 1 ? text : withBreaksShown(text), at === head.length ? 'cursor' : 'plain');
+    if (widthOf(lines.at(-1) ?? []) + cell.width > width) lines.push([]);
+    lines.at(-1)?.push(cell);
+    if (at === head.length) cursorRow = lines.length - 1;
+    if (text === '\n' && rows > 1) lines.push([]);
   }
   const first = Math.max(0, cursorRow - rows + 1);
   return lines.slice(first, first + rows);

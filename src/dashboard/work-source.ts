@@ -1,0 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stampOf, statOf } from '../data/os/files';
+import { operationLogPath } from '../data/store/operation-log';
+import type { AgentView } from '../domain/agent';
+import type { WorkFocus } from '../domain/feed';
+import { isBusy } from '../domain/status';
+import type { Source, SourceContext } from './source';
+import type { WorkJob } from './work-jobs';
+import { WorkReader } from './work-reader';
+
+/** A card's figures may lag this far behind an agent at work. Reading them takes some forty runs of git. */
+const BUSY_MS = 15_000;
+/** No file that we watch tells of an edit in the checkout, so the selected agent is read again now and then. */
+const SELECTED_MS = 30_000;
+/** A key that is held down passes over many agents, and the first frame comes first too. */
+const SETTLE_MS = 150;
+
+/** Keeps the size of the work of the agents on screen, and the selected agent's review, up to date. */
+export class WorkSource implements Source {
+  private readonly context: SourceContext;
+  private readonly reader = new WorkReader();
+  private readonly known = new Map<string, { stamp: string; at: number }>();
+  private wanted: WorkFocus = { agents: [] };
+  private turnsStamp = '';
+  private isAsking = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(context: SourceContext) {
+    this.context = context;
+  }
+
+  focusWork(focus: WorkFocus): void {
+    // A review that opens shows what was read before at once, and then what is there now.
+    if (focus.isReviewing && !this.wanted.isReviewing) this.known.delete(focus.agents[0] ?? '');
+    this.wanted = focus;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.ask(), focus.isReviewing ? 0 : SETTLE_MS);
+  }
+
+  poll(): void {
+    void this.ask();
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.wanted = { agents: [] };
+    this.reader.close();
+  }
+
+  /** Changes with what the agent did, and with a merge, commit or checkout in its project. */
+  private stampFor({ turns, lastActivity, status, project }: AgentView): string {
+    const files = [operationLogPath(this.context.workspace.root), `${project}/.git/index`];
+    return [turns, isBusy(status) || lastActivity, ...files.map((path) => stampOf(statOf(path)))].join();
+  }
+
+  private isDue(agent: AgentView, isSelected: boolean): boolean {
+    const isReviewed = isSelected && this.wanted.isReviewing;
+    if (!isReviewed && !(agent.targets.length && agent.turn !== null)) return false;
+    const known = this.known.get(agent.name);
+    if (!known || (isSelected && this.context.data().review?.agent !== agent.name)) return true;
+    const age = performance.now() - known.at;
+    if (isSelected && age > SELECTED_MS) return true;
+    return (isReviewed || !isBusy(agent.status) || age > BUSY_MS) && known.stamp !== this.stampFor(agent);
+  }
+
+  private async ask(): Promise<void> {
+    if (this.isAsking) return;
+    this.isAsking = true;
+    while ((await this.readTurns()) || (await this.readWork()));
+    this.isAsking = false;
+  }
+
+  private job(agent: string, more: Partial<WorkJob>): WorkJob {
+    return { root: this.context.workspace.root, agent, ...more };
+  }
+
+  /** Each of these two reads one thing, and says whether there was one to read. */
+  private async readWork(): Promise<boolean> {
+    const [selected] = this.wanted.agents;
+    const onScreen = this.context.data().agents.filter(({ name }) => this.wanted.agents.includes(name));
+    const due = onScreen.filter((view) => this.isDue(view, view.name === selected));
+    const agent = due.find(({ name }) => name === selected) ?? due[0];
+    if (!agent) return false;
+    const { name } = agent;
+    const withFiles = name === selected;
+    this.known.set(name, { stamp: this.stampFor(agent), at: performance.now() });
+    const { summary, files = [], problem } = await this.reader.run(this.job(name, { withFiles }));
+    const { work, review } = this.context.data();
+    const next = withFiles ? { agent: name, files, problem } : review;
+    if (!isDeepStrictEqual(work[name], summary)) this.context.publish({ work: { ...work, [name]: summary } });
+    if (!isDeepStrictEqual(review, next)) this.context.publish({ review: next });
+    return true;
+  }
+
+  private async readTurns(): Promise<boolean> {
+    const {
+      agents: [agent = ''],
+      file,
+    } = this.wanted;
+    const stamp = JSON.stringify([agent, file, this.known.get(agent)?.at]);
+    if (!file || stamp === this.turnsStamp || !this.known.has(agent)) return false;
+    this.turnsStamp = stamp;
+    const { turns = [] } = await this.reader.run(this.job(agent, { file }));
+    this.context.publish({ lineTurns: { ...file, turns } });
+    return true;
+  }
+}

@@ -1,0 +1,58 @@
+/** An agent's work, as the dashboard shows it. */
+
+export interface WorkSummary {
+  files: number;
+  added: number;
+  removed: number;
+  /** How many files a merge would still bring. null where there is nothing to merge into, or it cannot be told now. */
+  unmerged: number | null;
+}
+
+export interface ReviewedFile {
+  /** The worktree or other folder that `path` is in. */
+  folder: string;
+  path: string;
+  added: number;
+  removed: number;
+  isMerged: boolean;
+  /** Its part of the patch. */
+  text: string;
+}
+
+export interface Review {
+  agent: string;
+  files: readonly ReviewedFile[];
+  /** Why the work could not be read. */
+  problem?: string;
+}
+
+export interface FileRef {
+  folder: string;
+  path: string;
+}
+
+export interface LineTurns extends FileRef {
+  /** For each line of the file, the turn that wrote it, or null if none did. */
+  turns: readonly (number | null)[];
+}
+
+export interface LineComment {
+  path: string;
+  /** Missing for a comment on the whole file. */
+  number?: number;
+  isRemoved: boolean;
+  /** The line as it was when the comment was written. */
+  code: string;
+  text: string;
+}
+
+const MOST_CODE = 200;
+
+/** All the comments of a review, as one message for the agent. */
+export function reviewMessage(comments: readonly LineComment[]): string {
+  const parts = comments.map(({ path, number, isRemoved, code, text }) => {
+    if (number === undefined) return `${path}\n${text}`;
+    return `${path}:${number}${isRemoved ? ' (a line that you removed)' : ''}\n> ${code.slice(0, MOST_CODE)}\n${text}`;
+  });
+  return ['I reviewed your work. Please address these comments.', ...parts].join('\n\n');
+}

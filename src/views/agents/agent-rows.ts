@@ -1,0 +1,55 @@
+import type { AgentView } from '../../domain/agent';
+import { formatCost } from '../../domain/usage';
+import { gap, type Line, pad, spaced, span, type Tone, widthOf } from '../parts/line';
+import type { Ui } from '../ui';
+import { ageOf, glyph, newsLine, remarks, statusWord, timelineCells, workLine } from './agent-lines';
+
+interface Column {
+  title: string;
+  width: number;
+  /** The narrowest row that has room for it beside the name. */
+  from: number;
+  right?: boolean;
+  cell(agent: AgentView, ui: Ui): Line;
+}
+
+const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value), value ? tone : 'faint')];
+
+const COLUMNS: Column[] = [
+  { title: 'STATUS', width: 7, from: 0, cell: (agent) => [statusWord(agent)] },
+  { title: 'HARNESS', width: 8, from: 95, cell: ({ harness }) => [span(harness, 'faint')] },
+  { title: 'TURNS', width: 5, from: 65, right: true, cell: ({ turns }) => count(turns) },
+  { title: 'TOOLS', width: 5, from: 125, right: true, cell: ({ toolCalls }) => count(toolCalls) },
+  { title: 'ERRORS', width: 6, from: 115, right: true, cell: ({ errors }) => count(errors, 'bad') },
+  { title: 'COST', width: 8, from: 65, right: true, cell: (agent) => [span(formatCost(agent))] },
+  { title: 'AGE', width: 4, from: 55, right: true, cell: (agent, ui) => [span(ageOf(agent, ui.state.now), 'faint')] },
+  { title: 'WORK', width: 17, from: 105, cell: ({ name }, ui) => workLine(ui.state.data.work[name], false) },
+  { title: 'TIMELINE', width: 20, from: 155, cell: (agent) => timelineCells(agent, 20) },
+];
+
+interface ListLayout {
+  heading: Line;
+  row(agent: AgentView): Line;
+}
+
+/** Lays agents out one to a line, with the columns that fit. */
+export function listLayout(ui: Ui, agents: readonly AgentView[], width: number): ListLayout {
+  const longest = agents.reduce((most, { name }) => Math.max(most, name.length), 5);
+  const nameWidth = Math.max(1, Math.min(longest + 2, 40, Math.floor(width * 0.55), width - 9));
+  const columns = COLUMNS.filter(({ from }) => !from || width - nameWidth >= from - 10);
+  const spaces = width < 60 ? 1 : 2;
+  const aligned = (line: Line, { width: room, right }: Column): Line =>
+    pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
+  const join = (name: Line, cell: (column: Column) => Line): Line =>
+    spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
+  return {
+    heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
+    row(agent): Line {
+      const known = spaced(
+        [join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui)), remarks(agent)],
+        spaces,
+      );
+      return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
+    },
+  };
+}

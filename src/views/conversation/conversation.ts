@@ -1,0 +1,80 @@
+import type { AgentView } from '../../domain/agent';
+import type { QueuedMessage } from '../../domain/feed';
+import type { Message } from '../../domain/message';
+import type { Turn } from '../../domain/timeline';
+import { BLANK, type Block, type Document } from '../parts/document';
+import { span } from '../parts/line';
+import { hangingBlocks, textBlocks } from '../parts/wrapping';
+import { questionBlocks } from '../questions/question-blocks';
+import type { Ui } from '../ui';
+import { gutterOf, isLive, markBlocks, type TurnContext, turnBlocks } from './turn-blocks';
+import { outlineOf } from './turns';
+
+/** A turn's blocks are kept for as long as the feed keeps its messages. `key` is all else that they depend on. */
+const kept = new WeakMap<readonly Message[], { key: string; blocks: Block[] }>();
+const documents = new WeakMap<AgentView, { context: TurnContext; document: Document }>();
+
+function keptBlocks(turn: Turn, context: TurnContext): Block[] {
+  const { outline, agent } = context;
+  const messages = outline.shown?.messagesOf(turn) ?? [];
+  const { tools, prompt, reply, ...facts } = turn;
+  const around = [outline.standing.has(turn.turn), outline.marks.get(turn.turn)?.length, gutterOf(outline)];
+  const key = JSON.stringify([facts, around, isLive(turn, agent), tools.map(({ state }) => state)]);
+  const known = kept.get(messages);
+  if (known?.key === key) return known.blocks;
+  const blocks = turnBlocks(turn, messages, context);
+  kept.set(messages, { key, blocks });
+  return blocks;
+}
+
+function startBlocks({ outline }: TurnContext): Block[] {
+  if (outline.shown?.isWhole === false) return textBlocks('Reading the earlier turns…', 'faint');
+  return [...textBlocks('start', 'faint'), ...markBlocks(outline.marks.get(null))];
+}
+
+function queuedBlocks({ text, cause }: QueuedMessage): Block[] {
+  return hangingBlocks([span('◌ queued ', 'accent')], textBlocks(cause ? `(${cause}) ${text}` : text.trimEnd()));
+}
+
+/** What comes after the last turn: why the agent is not at work, what waits for it, and what it waits for. */
+function endBlocks({ agent, outline }: TurnContext): Block[] {
+  const { status, detail } = agent;
+  const isExplained = status === 'error' && outline.turns.at(-1)?.problem;
+  const hasFailed = (status === 'crashed' || status === 'error') && !isExplained;
+  const failure = hasFailed ? textBlocks(`✗ ${status}${detail ? `: ${detail}` : ''}`, 'bad') : [];
+  const parts = [failure, (outline.shown?.queue ?? []).flatMap(queuedBlocks), questionBlocks(agent)];
+  return parts.flatMap((part) => (part.length ? [BLANK, ...part] : []));
+}
+
+function documentFor(context: TurnContext): Document {
+  const { turns } = context.outline;
+  const start = startBlocks(context);
+  let recent: { section: number; blocks: Block[] } | undefined;
+  let last: Block[] | undefined;
+  const own = (section: number): Block[] => {
+    const turn = turns[section - 1];
+    return turn ? keptBlocks(turn, context) : start;
+  };
+  return {
+    sections: turns.length + 1,
+    blocks(section): Block[] {
+      if (section === turns.length) {
+        last ??= [...own(section), ...endBlocks(context)];
+        return last;
+      }
+      if (recent?.section !== section) recent = { section, blocks: own(section) };
+      return recent.blocks;
+    },
+  };
+}
+
+/** The selected agent's conversation. Its first section is the start, and each turn is one more. */
+export function conversationOf(ui: Ui, agent: AgentView): Document {
+  const outline = outlineOf(ui);
+  const known = documents.get(agent);
+  if (known?.context.outline === outline) return known.document;
+  const context = { agent, outline, home: ui.settings.home };
+  const document = documentFor(context);
+  documents.set(agent, { context, document });
+  return document;
+}

@@ -1,0 +1,75 @@
+import type { AgentView } from '../../domain/agent';
+import type { TurnPatch } from '../../domain/feed';
+import type { Message } from '../../domain/message';
+import { diffLines, type FilePatch, splitPatch } from '../../domain/patch';
+import { formatDuration, formatSpend } from '../../domain/text';
+import type { Turn } from '../../domain/timeline';
+import { diffBlock, numberWidth } from '../parts/diff-lines';
+import { BLANK, type Block, block, type Document, documentOf } from '../parts/document';
+import { gap, type Line, span } from '../parts/line';
+import { pathLine, withTilde } from '../parts/paths';
+import { hangingBlocks, textBlocks } from '../parts/wrapping';
+import type { Ui } from '../ui';
+import { inputBlocks } from './input-blocks';
+import { isLive, toolMark } from './turn-blocks';
+import { outlineOf, selectedTurn } from './turns';
+
+/** The pane beside the conversation: what the selected turn changed, and each tool with its output. */
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: programs colour their output, and that alone is left out
+const COLOURS = /\u001b\[[\d;]*m/g;
+
+export function turnTitle(turn: Turn | undefined): Line {
+  if (!turn) return [span('Start', 'strong')];
+  const took = turn.endedAt !== null && formatDuration(turn.endedAt - turn.startedAt);
+  const facts = [turn.commit?.slice(0, 7), took, formatSpend(turn.cost, turn.tokens)].filter(Boolean);
+  return [span(`Turn ${turn.turn}`, 'strong'), span(facts.map((fact) => ` · ${fact}`).join(''), 'faint')];
+}
+
+function fileBlocks(file: FilePatch): Block[] {
+  const lines = diffLines(file);
+  const digits = numberWidth(lines);
+  const heading = block(file.path, (width) => [pathLine(file.path, width, 'strong')]);
+  return [heading, ...lines.map((line) => diffBlock(line, file.path, digits))];
+}
+
+function toolBlocks(message: Message, isRunning: boolean): Block[] {
+  const { tool = 'tool', input, text, error } = message;
+  const heading = block(tool, () => [[toolMark(message, isRunning), span(` ${tool}`, 'accent')]]);
+  const output = textBlocks(text.replace(COLOURS, '').trimEnd(), error ? 'bad' : 'faint');
+  return [heading, ...hangingBlocks([gap(2)], [...inputBlocks(input), ...output])];
+}
+
+function changeSections({ hasRepo }: AgentView, patch: TurnPatch | undefined): Block[][] {
+  if (!patch) return [];
+  const files = splitPatch(patch.text).map(fileBlocks);
+  const why = hasRepo ? patch.note : 'This agent has no repo of its own, so it has no checkpoints.';
+  return [...files, why || !files.length ? textBlocks(why ?? 'No files changed.', 'faint') : []];
+}
+
+function startSections({ dir, targets }: AgentView, home: string): Block[][] {
+  const places = [...targets.map((target) => `It works in ${target}`), `Its records are in ${dir}`];
+  return [textBlocks('The state before turn 0.'), ...places.map((text) => textBlocks(withTilde(text, home), 'faint'))];
+}
+
+const kept = new WeakMap<Ui, { from: unknown[]; document: Document }>();
+
+export function detailOf(ui: Ui, agent: AgentView): Document {
+  const turn = selectedTurn(ui);
+  const { patch } = ui.state.data;
+  const own = turn && patch?.turn === turn.turn && (turn.closedAt !== null || patch.text) ? patch : undefined;
+  const messages = turn && outlineOf(ui).shown?.messagesOf(turn);
+  const from = [agent.name, messages, own, turn?.closedAt];
+  const known = kept.get(ui);
+  if (known?.from.every((value, at) => value === from[at])) return known.document;
+  const isRunning = (at: number): boolean => !!turn && isLive(turn, agent) && turn.tools[at]?.state === 'running';
+  const tools = (messages ?? [])
+    .filter(({ role }) => role === 'tool')
+    .map((tool, at) => toolBlocks(tool, isRunning(at)));
+  const changes = changeSections(agent, own);
+  const parts = own?.text ? [...changes, ...tools] : [...tools, ...changes];
+  const sections = (turn ? parts : startSections(agent, ui.settings.home)).filter(({ length }) => length);
+  const document = documentOf(sections.map((blocks, at) => (at < sections.length - 1 ? [...blocks, BLANK] : blocks)));
+  kept.set(ui, { from, document });
+  return document;
+}

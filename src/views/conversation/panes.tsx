@@ -1,0 +1,148 @@
+import { Box } from 'ink';
+import { type ReactElement, useEffect } from 'react';
+import type { AgentView } from '../../domain/agent';
+import type { LogLine } from '../../domain/feed';
+import { useReplyOnScreen } from '../agents/unread';
+import { type Page, pageAt, type Row, startOf } from '../parts/document';
+import { gap, type Line, marked, spaced, span } from '../parts/line';
+import { inside, Pane, type Size } from '../parts/pane';
+import { position, WHEEL_LINES, within } from '../parts/scroll';
+import { useQuestionOnScreen } from '../questions/on-screen';
+import { queryOf } from '../search';
+import type { ViewProps } from '../ui';
+import { conversationOf } from './conversation';
+import { detailOf, turnTitle } from './detail';
+import { MARK_WIDTH, paneSizes } from './layout';
+import { scrollCommits, scrollConversation, scrollDetail, selectSection } from './moving';
+import { openAgent, outlineOf, type PaneName, positionOf, reading, sectionOf, selectedTurn } from './turns';
+
+/** The log is read in steps of this many commits, as it is scrolled. */
+const LOG_STEP = 200;
+
+interface AgentProps extends ViewProps {
+  agent: AgentView;
+}
+
+interface PaneProps extends AgentProps {
+  focused: boolean;
+}
+
+function more({ isLast }: Page): Line {
+  return isLast ? [] : [span('more ↓', 'faint')];
+}
+
+/** The page of the conversation to draw. Its end may hold a question or a reply, which the user has then seen. */
+function usePage({ ui, agent }: AgentProps, room: Size, isOpen: boolean): Page {
+  const { top } = reading.of(ui);
+  const outline = outlineOf(ui);
+  const page = pageAt(conversationOf(ui, agent), isOpen && top ? positionOf(outline, top) : null, room);
+  useQuestionOnScreen(ui, agent, page.isLast ? room : null);
+  useReplyOnScreen(ui, page.isLast && outline.shown ? agent : undefined, isOpen);
+  return page;
+}
+
+function withSelection(rows: readonly Row[], section: number): Line[] {
+  const first = rows.find(({ at, line }) => at.section === section && line.length > 0);
+  return rows.map((row) => {
+    const isSelected = row.at.section === section && row.line.length > 0;
+    return [isSelected ? span(row === first ? '▸ ' : '│ ', 'accent') : gap(MARK_WIDTH), ...row.line];
+  });
+}
+
+function Conversation(props: PaneProps): ReactElement {
+  const { ui, focused, width, height } = props;
+  const room = inside(props);
+  const page = usePage(props, { ...room, width: room.width - MARK_WIDTH }, true);
+  const lines = withSelection(page.rows, sectionOf(outlineOf(ui), reading.of(ui).turn));
+  const click = (row: number): void => {
+    reading.set(ui, { pane: 'conversation' });
+    const at = page.rows[row - 1]?.at;
+    if (at) selectSection(ui, at.section);
+  };
+  return (
+    <Pane
+      {...{ width, height, focused }}
+      title={[span('Conversation', 'strong')]}
+      aside={more(page)}
+      lines={lines.map((line) => marked(line, queryOf(ui)))}
+      mouse={{ click, wheel: (by) => scrollConversation(ui, by * WHEEL_LINES) }}
+    />
+  );
+}
+
+function Detail({ ui, agent, ...pane }: PaneProps): ReactElement {
+  const page = pageAt(detailOf(ui, agent), reading.of(ui).detail ?? startOf(0), inside(pane));
+  return (
+    <Pane
+      {...pane}
+      title={turnTitle(selectedTurn(ui))}
+      aside={more(page)}
+      lines={page.rows.map(({ line }) => marked(line, queryOf(ui)))}
+      mouse={{ click: () => reading.set(ui, { pane: 'detail' }), wheel: (by) => scrollDetail(ui, by * WHEEL_LINES) }}
+    />
+  );
+}
+
+function logLine({ graph, commit, refs, subject }: LogLine): Line {
+  const branches = refs !== '' && span(`(${refs.replace('HEAD -> ', '')})`, 'accent');
+  const tone = /:(turn-\d+|start)\]/.test(subject) || !subject.startsWith('[') ? 'plain' : 'special';
+  return [span(graph + commit, 'faint'), gap(1), ...spaced([branches, span(subject, tone)], 1)];
+}
+
+function Commits({ ui, agent, ...pane }: PaneProps): ReactElement {
+  const { log, shown } = ui.state.data;
+  const { height } = inside(pane);
+  const commits = (shown?.agent === agent.name && log) || [];
+  const first = within(reading.of(ui).commits, commits.length - height);
+  const lines = commits.slice(first, first + height).map(logLine);
+  const none = [[span(agent.hasRepo ? '' : 'This agent has no repo of its own.', 'faint')]];
+  return (
+    <Pane
+      {...pane}
+      title={[span('Commits', 'strong')]}
+      aside={position(first, height, commits.length)}
+      lines={lines.length ? lines : none}
+      mouse={{ wheel: (by) => scrollCommits(ui, by * WHEEL_LINES) }}
+    />
+  );
+}
+
+/** An agent's conversation, and beside it the selected turn or the commit log. */
+export function OpenAgent({ ui, agent, ...size }: AgentProps): ReactElement {
+  const { pane, commits } = reading.of(ui);
+  const sizes = paneSizes(size, pane);
+  const turn = (sizes.detail && selectedTurn(ui)?.turn) ?? null;
+  const wanted = sizes.commits ? Math.ceil((commits + size.height * 2) / LOG_STEP) * LOG_STEP : 0;
+  const { name } = agent;
+  useEffect(() => ui.feed.focus({ agent: name, turn, commits: wanted, whole: 'soon' }), [ui, name, turn, wanted]);
+  const props = (own: PaneName): Omit<PaneProps, keyof Size> => ({
+    ui,
+    agent,
+    focused: pane === own && !ui.state.dialog,
+  });
+  return (
+    <Box>
+      {sizes.conversation && <Conversation {...props('conversation')} {...sizes.conversation} />}
+      {sizes.detail && <Detail {...props('detail')} {...sizes.detail} />}
+      {sizes.commits && <Commits {...props('commits')} {...sizes.commits} />}
+    </Box>
+  );
+}
+
+/** The end of the selected agent's conversation, below the grid. */
+export function Preview(props: AgentProps): ReactElement {
+  const { ui, agent, width, height } = props;
+  const { name, status } = agent;
+  useEffect(() => ui.feed.focus({ agent: name, turn: null, commits: 0 }), [ui, name]);
+  const { rows } = usePage(props, inside(props), false);
+  const open = (): void => openAgent(ui, name);
+  return (
+    <Pane
+      {...{ width, height }}
+      title={[span(name, 'strong')]}
+      tone={status === 'waiting' ? 'warn' : 'faint'}
+      lines={rows.map(({ line }) => line)}
+      mouse={{ click: open, wheel: (by) => by < 0 && open() }}
+    />
+  );
+}

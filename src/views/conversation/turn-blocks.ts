@@ -1,0 +1,104 @@
+import type { AgentView } from '../../domain/agent';
+import type { Message } from '../../domain/message';
+import { listSome, oneLine } from '../../domain/text';
+import type { Mark, Turn } from '../../domain/timeline';
+import { toolSubject } from '../../domain/tools';
+import { changeCounts } from '../agents/agent-lines';
+import { BLANK, type Block, block } from '../parts/document';
+import { gap, type Line, type Span, span, spread, toned, widthOf } from '../parts/line';
+import { markdownBlocks } from '../parts/markdown';
+import { subjectLine, withShortPaths } from '../parts/paths';
+import { hangingBlocks, textBlocks } from '../parts/wrapping';
+import type { Outline } from './turns';
+
+/** How one turn reads in the conversation. */
+
+export interface TurnContext {
+  agent: AgentView;
+  outline: Outline;
+  home: string;
+}
+
+/** The turns' numbers stand in a column this wide. */
+export function gutterOf({ turns }: Outline): number {
+  return String(turns.at(-1)?.turn ?? 0).length + 2;
+}
+
+export function toolMark({ error }: Message, isRunning: boolean): Span {
+  return error ? span('✗', 'bad') : isRunning ? span('●', 'accent') : span('✓', 'good');
+}
+
+export function isLive({ closedAt }: Turn, { status }: AgentView): boolean {
+  return closedAt === null && (status === 'running' || status === 'waiting');
+}
+
+function toolBlock(message: Message, mark: Span, aside: Line, { agent, home }: TurnContext): Block {
+  const subject = oneLine(withShortPaths(toolSubject(message.input), agent, home));
+  const lead = [mark, span(` ${message.tool ?? 'tool'} `, 'accent')];
+  return block(`${message.tool} ${subject}\n${message.text}`, (width) => {
+    const room = width - widthOf(lead) - (widthOf(aside) && widthOf(aside) + 1);
+    return [spread([...lead, ...subjectLine(subject, room)], aside, width)];
+  });
+}
+
+export function promptBlocks(text: string, cause?: string | null): Block[] {
+  return hangingBlocks([span('» ', 'accent')], textBlocks(cause ? `(${cause}) ${text}` : text.trimEnd(), 'strong'));
+}
+
+export function markBlocks(marks: readonly Mark[] = []): Block[] {
+  return marks.map(({ text, checkpoint = '' }) =>
+    block(text, (width) => [spread([span(`└ ${oneLine(text, 200)}`, 'special')], [span(checkpoint, 'faint')], width)]),
+  );
+}
+
+/** What is wrong with a turn, or that it is still under way. */
+function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnContext): Block[] {
+  const { problem, skipped, endedAt, commit } = turn;
+  const live = isLive(turn, agent);
+  return [
+    ...(problem ? textBlocks(`✗ ${problem}`, 'bad') : []),
+    ...(skipped.length ? textBlocks(`Not in the checkpoint: ${listSome(skipped)}`, 'warn') : []),
+    ...(endedAt === null && !live ? textBlocks('cut off', 'warn') : []),
+    ...(endedAt !== null && !commit && outline.namesCommits && !problem ? textBlocks('unsaved', 'warn') : []),
+    ...(isEmpty && !problem && (live || endedAt !== null) ? textBlocks(live ? 'thinking' : 'no reply', 'faint') : []),
+  ];
+}
+
+function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
+  const tools = messages.filter(({ role }) => role === 'tool');
+  const said = messages.flatMap((message) => {
+    if (message.role === 'user') return promptBlocks(message.text);
+    if (message.role === 'assistant') return markdownBlocks(message.text);
+    const isRunning = isLive(turn, context.agent) && turn.tools[tools.indexOf(message)]?.state === 'running';
+    return toolBlock(
+      message,
+      toolMark(message, isRunning),
+      message === tools.at(-1) ? changeCounts(turn) : [],
+      context,
+    );
+  });
+  return [...said, ...remarkBlocks(turn, said.length === 0, context)];
+}
+
+function undone({ text, lines }: Block, isFirst: boolean): Block {
+  return block(text, (width) => {
+    const label = isFirst ? [span('undone')] : [];
+    const drawn = lines(isFirst ? width - widthOf(label) - 1 : width);
+    return drawn.map((line, at) => toned(at ? line : spread(line, label, width), 'faint'));
+  });
+}
+
+export function turnBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
+  const { outline } = context;
+  const gutter = gutterOf(outline);
+  const reply = messages.findIndex(({ role }) => role !== 'user');
+  const asked = messages.slice(0, reply < 0 ? undefined : reply);
+  const prompts = asked.flatMap(({ text }) => [BLANK, ...promptBlocks(text, turn.cause)]);
+  const number = span(String(turn.turn).padStart(gutter - 2), 'faint');
+  const body = hangingBlocks([number, gap(2)], bodyBlocks(turn, messages.slice(asked.length), context));
+  const all = [...prompts, ...body];
+  return [
+    ...(outline.standing.has(turn.turn) ? all : all.map((part) => undone(part, part === body[0]))),
+    ...hangingBlocks([gap(gutter)], markBlocks(outline.marks.get(turn.turn))),
+  ];
+}

@@ -1,0 +1,115 @@
+import type { ShownAgent } from '../../domain/feed';
+import { lineOf, type Mark, type Turn } from '../../domain/timeline';
+import { browsing, selectedAgent } from '../agents/fleet';
+import type { Position } from '../parts/document';
+import { endSearch } from '../search';
+import { Slice, type Ui } from '../ui';
+
+export const PANES = ['conversation', 'detail', 'commits'] as const;
+export type PaneName = (typeof PANES)[number];
+
+/** A position in the conversation. It names a turn and not a section, since older turns are read later. */
+export interface Spot extends Omit<Position, 'section'> {
+  turn: number | null;
+}
+
+interface Reading {
+  /** A turn's number, null for the start, or `newest` to follow the agent as it works. */
+  turn: number | null | 'newest';
+  /** The first line on screen, or null to stay at the end. */
+  top: Spot | null;
+  pane: PaneName;
+  /** The first line of each of these panes. */
+  detail: Position | null;
+  commits: number;
+  /** Where the search stands. */
+  match: Spot | null;
+}
+
+export const reading = new Slice<Reading>({
+  turn: 'newest',
+  top: null,
+  pane: 'conversation',
+  detail: null,
+  commits: 0,
+  match: null,
+});
+
+export interface Outline {
+  shown: ShownAgent | null;
+  turns: readonly Turn[];
+  /** What was done to the agent after each turn; null is the start. */
+  marks: Map<number | null, Mark[]>;
+  /** The turns that no rollback has undone. */
+  standing: Set<number>;
+  head: number | null;
+  /** Old logs name no commits. */
+  namesCommits: boolean;
+}
+
+const NOTHING: Outline = {
+  shown: null,
+  turns: [],
+  marks: new Map(),
+  standing: new Set(),
+  head: null,
+  namesCommits: false,
+};
+const outlines = new WeakMap<ShownAgent, Outline>();
+
+function makeOutline(shown: ShownAgent): Outline {
+  const { timeline } = shown;
+  const marks = new Map<number | null, Mark[]>();
+  for (const mark of timeline.marks) marks.set(mark.after, [...(marks.get(mark.after) ?? []), mark]);
+  const namesCommits = timeline.turns.some(({ commit }) => commit);
+  return { shown, turns: [...timeline.turns], marks, standing: lineOf(timeline), head: timeline.head, namesCommits };
+}
+
+/** The selected agent's turns, and what was done to it between them. */
+export function outlineOf(ui: Ui): Outline {
+  const { shown } = ui.state.data;
+  if (!shown || shown.agent !== selectedAgent(ui)?.name) return NOTHING;
+  const outline = outlines.get(shown) ?? makeOutline(shown);
+  outlines.set(shown, outline);
+  return outline;
+}
+
+/** The same with every turn read, so that the very next step can act on any. */
+export function wholeOutline(ui: Ui): Outline {
+  const agent = selectedAgent(ui)?.name;
+  if (agent && !outlineOf(ui).shown?.isWhole) ui.feed.focus({ agent, turn: null, commits: 0, whole: 'now' });
+  return outlineOf(ui);
+}
+
+/** The start is section 0 of the conversation, and each turn is one more. */
+export function sectionOf({ turns }: Outline, turn: number | null | 'newest'): number {
+  if (turn === 'newest') return turns.length;
+  return turn === null ? 0 : turns.findLastIndex((candidate) => candidate.turn <= turn) + 1;
+}
+
+export function positionOf(outline: Outline, { turn, ...within }: Spot): Position {
+  return { section: sectionOf(outline, turn), ...within };
+}
+
+export function spotOf({ turns }: Outline, { section, ...within }: Position): Spot {
+  return { turn: turns[section - 1]?.turn ?? null, ...within };
+}
+
+/** undefined is the start. */
+export function selectedTurn(ui: Ui): Turn | undefined {
+  const outline = outlineOf(ui);
+  return outline.turns[sectionOf(outline, browsing.of(ui).view === 'grid' ? 'newest' : reading.of(ui).turn) - 1];
+}
+
+/** Shows an agent's conversation, at its end or at a turn. From another screen, set `screen` to `AGENTS` afterwards. */
+export function openAgent(ui: Ui, name: string, turn?: number): void {
+  browsing.set(ui, { selected: name, view: 'conversation', openedFrom: ui.state.screen });
+  reading.reset(ui, turn === undefined ? {} : { turn, top: { turn, block: 0, line: 0 } });
+  endSearch(ui);
+  ui.feed.focus({ agent: name, turn: null, commits: 0, whole: turn === undefined ? 'soon' : 'now' });
+}
+
+export function closeAgent(ui: Ui): void {
+  browsing.set(ui, { view: 'grid' });
+  ui.set({ screen: browsing.of(ui).openedFrom ?? ui.state.screen });
+}

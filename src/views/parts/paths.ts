@@ -1,0 +1,33 @@
+import type { AgentView } from '../../domain/agent';
+import { clip, type Line, span, type Tone, widthOf } from './line';
+
+/** Text with the agent's own folders left off the paths in it, and the user's home as ~. */
+export function withShortPaths(
+  text: string,
+  { targets, dir }: Pick<AgentView, 'targets' | 'dir'>,
+  home: string,
+): string {
+  const relative = text.replaceAll(`${targets[0] ?? dir}/`, '');
+  return withTilde(relative, home);
+}
+
+export function withTilde(text: string, home: string): string {
+  return home.length > 1 ? text.replaceAll(`${home}/`, '~/') : text;
+}
+
+/** A path that is too long loses its beginning, so that the file's name stays. */
+export function pathLine(path: string, width: number, tone: Tone = 'plain'): Line {
+  const parts = path.split('/');
+  for (let first = 0; first < parts.length; first++) {
+    const line = [span([...(first ? ['…'] : []), ...parts.slice(first)].join('/'), tone)];
+    if (widthOf(line) <= width) return line;
+  }
+  return clip([span(parts.at(-1) ?? '', tone)], width);
+}
+
+/** What a tool is about: a path keeps its end, and anything else its beginning. */
+export function subjectLine(subject: string, width: number, tone: Tone = 'plain'): Line {
+  return /^[^\s:]*\/[^:]*$/.test(subject) && !/ -|[|&;]/.test(subject)
+    ? pathLine(subject, width, tone)
+    : clip([span(subject, tone)], width);
+}

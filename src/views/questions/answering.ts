@@ -1,0 +1,35 @@
+import type { AgentView } from '../../domain/agent';
+import { oneLine } from '../../domain/text';
+import { openForm } from '../dialogs/form';
+import { apply, report } from '../requests';
+import type { Ui } from '../ui';
+import { noteAnswered } from './on-screen';
+
+/** Every answer names the question that was shown, so it can reach no other. */
+
+export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<void> {
+  const request = { action: 'answer', input: { agent: agent.name, choice, id: agent.question?.id } };
+  ui.set({ dialog: null });
+  noteAnswered(ui, agent, true);
+  const reply = await apply(ui, request);
+  if (reply.problem) noteAnswered(ui, agent, false);
+  report(ui, request, reply);
+}
+
+export function askForReason(ui: Ui, { name, question }: AgentView): void {
+  openForm(ui, {
+    title: `Deny it to ${name}`,
+    verb: 'deny',
+    fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
+    request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'deny', id: question?.id } }),
+  });
+}
+
+export function askForOwnWords(ui: Ui, { name, question }: AgentView): void {
+  openForm(ui, {
+    title: `Answer ${name}: ${oneLine(question?.text ?? '', 60)}`,
+    verb: 'answer',
+    fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required' }],
+    request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'other', id: question?.id } }),
+  });
+}

@@ -1,0 +1,165 @@
+import type { AgentView } from '../../domain/agent';
+import { type LineComment, reviewMessage } from '../../domain/review';
+import { plural } from '../../domain/text';
+import { agentKey } from '../agents/agent-key';
+import { browsing, selectedAgent } from '../agents/fleet';
+import { sendForm } from '../agents/forms';
+import { openAgent } from '../conversation/turns';
+import { openForm } from '../dialogs/form';
+import { movement, type Place, sideways } from '../keys';
+import { endOf, isBefore, pageEndingAt, startOf } from '../parts/document';
+import { within } from '../parts/scroll';
+import { handOver } from '../requests';
+import { searchKeys } from '../search';
+import type { Ui } from '../ui';
+import {
+  comments,
+  commentsOf,
+  diffDocument,
+  diffRoom,
+  fileIndex,
+  filesOf,
+  isCommentOn,
+  lineIndex,
+  linesOf,
+  reviewing,
+  selectedFile,
+  turnOfLine,
+} from './reviewing';
+
+/** Lines kept in view around the selected one. */
+const MARGIN = 2;
+
+export function selectFile(ui: Ui, wanted: number): void {
+  const files = filesOf(ui) ?? [];
+  const at = within(wanted, files.length - 1);
+  if (at !== fileIndex(ui)) reviewing.set(ui, { path: files[at]?.path, line: undefined, top: startOf(0) });
+}
+
+export function selectLine(ui: Ui, wanted: number): void {
+  const file = selectedFile(ui);
+  if (!file) return;
+  const room = diffRoom(ui);
+  const line = within(wanted, linesOf(file).length - 1);
+  const margin = room.height > 8 ? MARGIN : 0;
+  const lowest = startOf(Math.max(0, line - margin));
+  const highest = pageEndingAt(diffDocument(ui, file), endOf(line + margin), room);
+  const { top } = reviewing.of(ui);
+  const raised = isBefore(top, highest) ? highest : top;
+  reviewing.set(ui, { path: file.path, line, top: isBefore(lowest, raised) ? lowest : raised });
+}
+
+function move(ui: Ui, by: number): void {
+  if (reviewing.of(ui).pane === 'files') selectFile(ui, fileIndex(ui) + by);
+  else selectLine(ui, lineIndex(ui) + by);
+}
+
+/** It goes through every file, and round the end. A file's name matches too. */
+function findInReview(ui: Ui, query: string, by: 1 | -1): boolean {
+  const files = filesOf(ui) ?? [];
+  const holds = (text: string): boolean => text.toLowerCase().includes(query.toLowerCase());
+  const [start, from] = [fileIndex(ui), lineIndex(ui)];
+  for (let step = 0; step <= files.length; step++) {
+    const at = (start + by * step + files.length) % files.length;
+    const file = files[at];
+    if (!file || !holds(file.text)) continue;
+    const matches = linesOf(file).flatMap(({ text }, line) =>
+      holds(text) || (!line && holds(file.path)) ? [line] : [],
+    );
+    const line = (by > 0 ? matches : matches.reverse()).find((match) => step > 0 || (match - from) * by > 0);
+    if (line === undefined) continue;
+    selectFile(ui, at);
+    selectLine(ui, line);
+    reviewing.set(ui, { pane: 'diff' });
+    return true;
+  }
+  return false;
+}
+
+function comment(ui: Ui, { name }: AgentView): void {
+  const [file, at] = [selectedFile(ui), lineIndex(ui)];
+  const line = linesOf(file)[at];
+  if (!file || !line) return;
+  const place = { path: file.path, number: line.number, isRemoved: line.kind === 'removed', code: line.text };
+  const earlier = commentsOf(ui).find((other) => isCommentOn(file, line.number === undefined ? 0 : at, other));
+  const save = (text: string | true | undefined): void => {
+    const written: LineComment[] = typeof text === 'string' ? [{ ...place, text }] : [];
+    comments.set(ui, { [name]: [...(comments.of(ui)[name] ?? []).filter((other) => other !== earlier), ...written] });
+  };
+  openForm(ui, {
+    title: `Comment on ${file.path}${line.number ? `:${line.number}` : ''}`,
+    verb: 'keep',
+    fields: [{ name: 'text', label: 'Comment', hint: 'empty removes it', kind: 'asked', initial: earlier?.text }],
+    request: ({ text }) => void save(text),
+  });
+}
+
+function sendComments(ui: Ui, agent: AgentView): void {
+  const form = sendForm(agent, reviewMessage(commentsOf(ui)));
+  const title = `${plural(commentsOf(ui).length, 'comment')} for ${agent.name}`;
+  openForm(ui, { ...form, title, done: () => comments.set(ui, { [agent.name]: undefined }) });
+}
+
+function selectedLineTurn(ui: Ui): number | undefined {
+  const file = selectedFile(ui);
+  return file && turnOfLine(ui, file, lineIndex(ui));
+}
+
+function editFile(ui: Ui): void {
+  const file = selectedFile(ui);
+  const line = linesOf(file)[lineIndex(ui)];
+  if (file) void handOver(ui, () => ui.terminal.editFile(`${file.folder}/${file.path}`, line?.number));
+}
+
+function needsFile(ui: Ui): string | undefined {
+  return selectedFile(ui) ? undefined : 'There is no file to review.';
+}
+
+export const REVIEW: Place = {
+  title: 'In a review',
+  bindings: [
+    ...movement((ui) => diffRoom(ui).height - 1, move),
+    {
+      keys: [']', '['],
+      label: 'next file',
+      help: 'Go to the next file, the one before',
+      unavailable: needsFile,
+      run: (ui, key) => selectFile(ui, fileIndex(ui) + (key === ']' ? 1 : -1)),
+    },
+    sideways('Move between the files and the diff', (ui, by) => reviewing.set(ui, { pane: by < 0 ? 'files' : 'diff' })),
+    { keys: ['enter'], help: 'Go to the diff', run: (ui) => reviewing.set(ui, { pane: 'diff' }) },
+    agentKey({
+      keys: ['c'],
+      label: 'comment',
+      help: 'Comment on the selected line, or change that comment',
+      action: 'send',
+      unavailable: needsFile,
+      run: comment,
+    }),
+    agentKey({
+      keys: ['i'],
+      label: 'send comments',
+      help: 'Send your comments to the agent, as one message',
+      action: 'send',
+      when: (ui) => commentsOf(ui).length > 0,
+      run: sendComments,
+    }),
+    {
+      keys: ['t'],
+      label: 'its turn',
+      help: 'Go to the turn that wrote the selected line',
+      unavailable: (ui) => (selectedLineTurn(ui) === undefined ? 'Select a line that a turn wrote.' : undefined),
+      run: (ui) => openAgent(ui, selectedAgent(ui)?.name ?? '', selectedLineTurn(ui)),
+    },
+    {
+      keys: ['e'],
+      label: 'edit',
+      help: 'Open the file in `$EDITOR`',
+      dangerous: true,
+      unavailable: needsFile,
+      run: editFile,
+    },
+    ...searchKeys('Search all the files', findInReview),
+    { keys: ['esc'], label: 'back', help: 'Go back', run: (ui) => browsing.set(ui, { view: reviewing.of(ui).from }) },
+  ],
+};

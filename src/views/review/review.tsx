@@ -1,0 +1,111 @@
+import { Box } from 'ink';
+import { type ReactElement, useEffect } from 'react';
+import type { AgentView } from '../../domain/agent';
+import type { ReviewedFile } from '../../domain/review';
+import { changeCounts } from '../agents/agent-lines';
+import { pageAt, type Row } from '../parts/document';
+import { gap, type Line, listRow, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
+import { inside, Pane } from '../parts/pane';
+import { pathLine } from '../parts/paths';
+import { position, useWindow, WHEEL_LINES } from '../parts/scroll';
+import { queryOf } from '../search';
+import type { Ui, ViewProps } from '../ui';
+import { selectFile, selectLine } from './keys';
+import {
+  commentsOf,
+  diffDocument,
+  diffRoom,
+  fileIndex,
+  filesOf,
+  lineIndex,
+  MARK_WIDTH,
+  reviewing,
+  reviewPanes,
+  selectedFile,
+  turnOfLine,
+} from './reviewing';
+
+interface PaneProps extends ViewProps {
+  focused: boolean;
+}
+
+function fileRow(ui: Ui, file: ReviewedFile, width: number): Line {
+  const hasComments = commentsOf(ui).some(({ path }) => path === file.path);
+  const right = spaced(
+    [hasComments && span('✎', 'warn'), file.isMerged ? span('merged', 'faint') : changeCounts(file)],
+    1,
+  );
+  return spread(pathLine(file.path, width - widthOf(right) - 1), right, width);
+}
+
+function Files({ ui, ...pane }: PaneProps): ReactElement {
+  const files = filesOf(ui) ?? [];
+  const { width, height } = inside(pane);
+  const selected = fileIndex(ui);
+  const first = useWindow(selected, files.length, height);
+  const lines = files
+    .slice(first, first + height)
+    .map((file, row) => listRow(fileRow(ui, file, width - 2), width, first + row === selected, pane.focused));
+  return (
+    <Pane
+      {...pane}
+      title={[span('Files', 'strong')]}
+      aside={position(first, height, files.length)}
+      lines={lines}
+      mouse={{ click: (row) => selectFile(ui, first + row - 1), wheel: (by) => selectFile(ui, selected + by) }}
+    />
+  );
+}
+
+function Diff({ ui, file, ...pane }: PaneProps & { file: ReviewedFile }): ReactElement {
+  const room = diffRoom(ui);
+  const selected = lineIndex(ui);
+  const { rows } = pageAt(diffDocument(ui, file), reviewing.of(ui).top, room);
+  const turnAt = (line: number): Line => {
+    const turn = turnOfLine(ui, file, line);
+    return turn === undefined ? [] : [span(`turn ${turn}`, 'faint')];
+  };
+  const draw = ({ at, line }: Row): Line => {
+    const [isFirst, isSelected] = [!at.block && !at.line, at.section === selected];
+    const isNewTurn = turnOfLine(ui, file, at.section) !== turnOfLine(ui, file, at.section - 1);
+    const aside = room.forTurn && isFirst && (isSelected || isNewTurn) ? turnAt(at.section) : [];
+    const mark = isSelected && isFirst ? span('▸ ', pane.focused ? 'accent' : 'faint') : gap(MARK_WIDTH);
+    return [mark, ...spread(marked(line, queryOf(ui)), aside, room.width + room.forTurn)];
+  };
+  const place = spaced(
+    [!room.forTurn && turnAt(selected), span(`${fileIndex(ui) + 1}/${filesOf(ui)?.length}`, 'faint')],
+    1,
+  );
+  const click = (row: number): void => {
+    reviewing.set(ui, { pane: 'diff' });
+    selectLine(ui, rows[row - 1]?.at.section ?? selected);
+  };
+  const wheel = (by: number): void =>
+    selectLine(ui, (rows.at(by < 0 ? 0 : -1)?.at.section ?? 0) + by * (WHEEL_LINES - 2));
+  const title = pathLine(file.path, inside(pane).width - widthOf(place) - 2, 'strong');
+  return <Pane {...pane} title={title} aside={place} lines={rows.map(draw)} mouse={{ click, wheel }} />;
+}
+
+/** All of an agent's work, a file at a time. */
+export function Review({ ui, agent, ...size }: ViewProps & { agent: AgentView }): ReactElement {
+  const file = selectedFile(ui);
+  const { name } = agent;
+  const { folder, path } = file ?? {};
+  useEffect(() => {
+    const shown = folder === undefined || path === undefined ? undefined : { folder, path };
+    ui.feed.focusWork({ agents: [name], isReviewing: true, file: shown });
+  }, [ui, name, folder, path]);
+  if (!file) {
+    const why = filesOf(ui) ? (ui.state.data.review?.problem ?? `${name} has changed no file.`) : 'Reading its work…';
+    return <Pane {...size} title={[span('Files', 'strong')]} lines={wrap(why, inside(size).width, 'faint')} />;
+  }
+  const { pane } = reviewing.of(ui);
+  const sizes = reviewPanes(size, pane);
+  const hasKeys = !ui.state.dialog;
+  return (
+    <Box>
+      {sizes.files && <Files ui={ui} {...sizes.files} focused={hasKeys && pane === 'files'} />}
+      {sizes.diff && <Diff ui={ui} file={file} {...sizes.diff} focused={hasKeys && pane === 'diff'} />}
+    </Box>
+  );
+}
