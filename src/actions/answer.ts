@@ -71,11 +71,11 @@ export const answer = defineAction({
   },
   effect: 'changes',
   input: v.object({ agent: v.string(), choice: optionalText, message: v.optional(promptText), id: optionalText }),
-  async apply({ agent: name, choice, message, id }, { root }) {
+  async apply({ agent: name, choice, message, id }, { root, harnesses }) {
     const agent = findAgent(root, name);
     if (choice === undefined) return showQuestion(viewAgent(agent));
     requirePerson();
-    const { question, answer } = await answerAgent(agent, { choice, message, id });
+    const { question, answer } = await answerAgent(agent, harnesses, { choice, message, id });
     const words = answerInWords(answer);
     const verb = answer.chosen.length ? `Answered ${oneLine(words, 80)}` : answer.accepted ? 'Allowed' : 'Denied';
     return {

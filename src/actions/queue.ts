@@ -1,4 +1,4 @@
-import { queuedMessages, withdrawMessage } from '../core/agent/inbox';
+import { queuedMessages, readInbox, withdrawMessage } from '../core/agent/inbox';
 import { withRecording } from '../core/agent/recording';
 import type { AgentPaths } from '../data/store/paths';
 import { Refusal } from '../domain/refusal';
@@ -18,9 +18,13 @@ export function listQueue(agent: AgentPaths): Result {
     urgency ?? 'when free',
     oneLine(text, 100),
   ]);
+  const { dropped = [] } = readInbox(agent);
   return {
-    message: rows.length ? table([['ID', 'FROM', 'WHEN', 'TEXT'], ...rows]) : `No message waits for ${name}.`,
-    data: { agent: name, messages },
+    message: [
+      rows.length ? table([['ID', 'FROM', 'WHEN', 'TEXT'], ...rows]) : `No message waits for ${name}.`,
+      ...dropped.map(({ text }) => `Not delivered: ${visible(text)}`),
+    ].join('\n'),
+    data: { agent: name, messages, dropped },
     next: messages.slice(-1).map(({ id }) => command('send', name, '--withdraw', id)),
   };
 }

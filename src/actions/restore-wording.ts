@@ -4,7 +4,7 @@ import { whyOutOfReach } from '../core/runtime/lookup';
 import type { AgentView } from '../domain/agent';
 import type { Plan, PlanFile, Preview } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
-import { listSome, plural } from '../domain/text';
+import { listSome, oneLine, plural } from '../domain/text';
 import { turnRanges } from '../domain/timeline';
 import type { Result } from './action';
 import { command } from './inputs';
@@ -35,11 +35,12 @@ function turnsLine({ restore, undoneTurns, returningTurns }: PreparedRestore, ve
 
 function effectLines(prepared: PreparedRestore, verbs: typeof WILL): string[] {
   const { stopsTurn, whyNoConversation, droppedMessages } = prepared;
+  const texts = droppedMessages.map((text) => `“${oneLine(text, 80)}”`);
   return [
     ...(stopsTurn === undefined ? [] : [`${verbs.stop} turn ${stopsTurn}.`]),
     turnsLine(prepared, verbs),
     ...(whyNoConversation ? [`There is no conversation to rewind: ${whyNoConversation}.`] : []),
-    ...(droppedMessages ? [`${verbs.drop} ${plural(droppedMessages, 'queued message')}.`] : []),
+    ...(texts.length ? [`${verbs.drop} ${plural(texts.length, 'queued message')}: ${listSome(texts, 3)}.`] : []),
   ];
 }
 

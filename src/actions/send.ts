@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { specOf } from '../core/agent/recording';
+import { interruptWith } from '../core/operations/send';
 import { deliver } from '../core/runtime/control';
 import { requireEnforceable } from '../core/runtime/cost-limit';
 import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
@@ -39,7 +40,7 @@ export const send = defineAction({
     ...limitInputs,
   }),
   unavailable: whyOutOfReach,
-  apply(input, { root, harnesses }) {
+  async apply(input, { root, harnesses }) {
     const { agent: name, text } = input;
     const agent = findAgent(root, name);
     if ([text !== undefined, input.list, input.withdraw !== undefined].filter(Boolean).length > 1)
@@ -50,16 +51,18 @@ export const send = defineAction({
     if (input.list) return listQueue(agent);
     if (input.withdraw !== undefined) return withdraw(agent, input.withdraw);
     if (text === undefined) throw usageError('The text is missing.', `For example: ${command('send', name, 'Go on')}`);
-    const urgency = input.interrupt ? 'interrupt' : input.now ? 'now' : undefined;
     const spec = specOf(agent);
     if (input.maxCost)
       requireEnforceable(input, launchableHarness(harnesses, name, spec), spec.model, readConfig(root));
     const { status, alive, pauseAsked } = viewAgent(agent);
-    deliver(agent, harnesses, { text, urgency }, limitsOf(input));
-    const queued = pauseAsked || (alive && status !== 'idle' && status !== 'error');
+    const wasInterrupted = input.interrupt && (await interruptWith(agent, harnesses, text, limitsOf(input)));
+    if (!input.interrupt) deliver(agent, harnesses, { text, urgency: input.now ? 'now' : undefined }, limitsOf(input));
+    const queued = pauseAsked || (!input.interrupt && alive && status !== 'idle' && status !== 'error');
+    const when = input.now && !pauseAsked ? ' The model gets it after the running tool.' : '';
+    const sent = wasInterrupted ? `Interrupted ${name}, and sent it the message.` : `Sent to ${name}.`;
     return {
-      message: queued ? `Queued for ${name}, which is ${pauseAsked ? 'paused' : status}.` : `Sent to ${name}.`,
-      data: { agent: name, queued },
+      message: queued ? `Queued for ${name}, which is ${pauseAsked ? 'paused' : status}.${when}` : sent,
+      data: { agent: name, queued, interrupted: wasInterrupted },
       next: [command(pauseAsked ? 'resume' : 'wait', name)],
     };
   },

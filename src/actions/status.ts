@@ -29,7 +29,7 @@ const PUBLIC_FIELDS = [
     'targets',
   ] as const),
   ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question'] as const),
+  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped'] as const),
 ];
 
 export function publicView(agent: AgentView): Partial<AgentView> {
@@ -48,12 +48,13 @@ function costNotes(agents: readonly AgentView[]): string[] {
   return notes.flatMap((note) => note || []);
 }
 
-function remarks({ recording, recordingError, queued, skippedLines, detail, unread }: AgentView): string {
+function remarks({ recording, recordingError, queued, dropped, skippedLines, detail, unread }: AgentView): string {
   const all = [
     unread && 'unread',
     !recording && 'recording off',
     recordingError && `recording failed: ${recordingError}`,
     queued > 0 && `${queued} queued`,
+    dropped > 0 && `${plural(dropped, 'message')} not delivered`,
     skippedLines > 0 && `${plural(skippedLines, 'bad log line')} skipped`,
     oneLine(detail, 60),
   ];

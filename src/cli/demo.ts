@@ -5,13 +5,16 @@ import { makeContext } from '../actions/perform';
 import { viewAgent } from '../core/agent/agent-reader';
 import type { OperationContext } from '../core/operations/context';
 import { spawnAgent } from '../core/operations/spawn';
+import { answerAgent } from '../core/runtime/answering';
 import { stopAgent } from '../core/runtime/control';
 import { privateGit } from '../data/git/git';
 import { logError } from '../data/os/debug-log';
 import { makeFolder, makeScratch, remove } from '../data/os/files';
+import { waitUntil } from '../data/os/waiting';
 import { configPath } from '../data/store/config';
 import { AgentPaths } from '../data/store/paths';
 import { agentNames, type Workspace } from '../data/store/workspace';
+import { isBusy } from '../domain/status';
 import { stopRunner } from '../features/automation/runner/control';
 import { cancelRun } from '../features/stories/control';
 import { draftRun, type RunRequest } from '../features/stories/draft';
@@ -19,6 +22,7 @@ import { startRun } from '../features/stories/start';
 import { liveIds } from '../features/stories/store';
 import { DEMO_CAST, DEMO_PROJECT } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
+import { HARNESSES } from '../harnesses/list';
 
 const PACE_MS = 700;
 
@@ -53,6 +57,13 @@ async function stopEverything(context: OperationContext): Promise<void> {
   await Promise.all(running.map((agent) => stopAgent(agent).catch((error) => logError('ending the demo', error))));
 }
 
+/** With no terminal nobody could answer, so each question gets its first choice and the agents play to their end. */
+async function answerForNobody(agent: AgentPaths): Promise<void> {
+  await waitUntil(() => !isBusy(viewAgent(agent).status), Number.POSITIVE_INFINITY, 100);
+  const choice = viewAgent(agent).question?.choices[0];
+  if (choice) await answerAgent(agent, HARNESSES, { choice });
+}
+
 /** Runs `show` on scripted agents in a scratch project. In a workspace that the user named, all of it stays afterwards. */
 export async function withDemo(
   chosen: string | undefined,
@@ -76,6 +87,8 @@ export async function withDemo(
           { name, prompt, harness: 'demo', headless: true, args, targets: [workspace.checkout], mode: 'worktree' },
           context,
         );
+    if (!isLive && !stories)
+      for (const { name } of DEMO_CAST) await answerForNobody(new AgentPaths(workspace.root, name));
     await show(workspace);
   } finally {
     if (!chosen) {

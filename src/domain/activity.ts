@@ -32,6 +32,8 @@ export interface Activity {
   /** The killswitch is not on. */
   recording: boolean;
   queued: number;
+  /** Messages that never reached it, since a person last sent one. */
+  dropped: number;
   process: ProcessRef | null;
   supervisor: ProcessRef | null;
   cost: number | null;
@@ -60,6 +62,7 @@ export function newActivity(): Activity {
     isNewSession: false,
     recording: true,
     queued: 0,
+    dropped: 0,
     process: null,
     supervisor: null,
     cost: null,
@@ -195,6 +198,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       break;
     case 'message_queued':
       state.queued = event.queued ?? state.queued;
+      if (!event.cause) state.dropped = 0;
       state.awaitsUser = false;
       state.stopping = false;
       if (state.phase !== 'working' && state.phase !== 'waiting' && state.phase !== 'held') enter(state, 'pending');
@@ -207,7 +211,8 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       state.queued = event.queued ?? state.queued;
       break;
     case 'messages_dropped':
-      state.queued = 0;
+      state.queued = event.queued ?? 0;
+      state.dropped += event.count ?? 0;
       break;
     case 'idle':
       if (!state.inTurn) enter(state, 'idle', event.message);

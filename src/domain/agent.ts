@@ -90,6 +90,8 @@ export interface AgentView extends Spend {
   /** The end of its last reply, where a question would be. */
   replyEnd: string | null;
   queued: number;
+  /** Messages that never reached it, since a person last sent one. */
+  dropped: number;
   /** Set while the status is `waiting`. */
   question: Question | null;
   /** The question, the failure, the tool at work or the last reply. */

@@ -94,7 +94,7 @@ const FIELDS = {
   message_queued: { ...PROMPT, ...QUEUE },
   message_delivered: QUEUE,
   message_withdrawn: { ...PROMPT, ...QUEUE },
-  messages_dropped: { count: lenient(count), ...QUEUE },
+  messages_dropped: { count: lenient(count), prompts: lenient(v.array(v.string())), ...QUEUE },
   // What a user did to it.
   enabled: {},
   disabled: {},

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { Refusal } from './refusal';
 import { listAll, oneLine } from './text';
+import { toolSubject } from './tools';
 
 /** What an agent waits for its user to decide. */
 export const QuestionSchema = v.object({
@@ -34,7 +35,21 @@ export const AnswerSchema = v.object({
 });
 export type Answer = v.InferOutput<typeof AnswerSchema>;
 
+/** A question before it is posted. */
+export interface Asking extends Omit<Question, 'id'> {
+  /** One line for the log and the agent's card, where `text` would not do. */
+  summary?: string;
+  /** The harness's own name for what is asked, such as the id of a tool call. */
+  key?: string;
+}
+
 export const ALLOW_OR_DENY = ['allow', 'deny'];
+
+export function permissionFor(tool: string, input: unknown): Asking {
+  const subject = toolSubject(input, Number.POSITIVE_INFINITY);
+  const text = subject ? `Allow ${tool}: ${subject}` : `Allow ${tool}?`;
+  return { kind: 'permission', text, tool, input, choices: ALLOW_OR_DENY };
+}
 
 export function dialogQuestion(id: string, text: string): Question {
   return { id, kind: 'dialog', text, tool: null, input: null, choices: [] };

@@ -185,6 +185,16 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
     case 'merge':
       addMark(timeline, event);
       break;
+    case 'answered':
+      if (event.choice)
+        addMark(timeline, {
+          ...event,
+          message: [`you answered ${event.choice}`, event.message].filter(Boolean).join(': '),
+        });
+      break;
+    case 'messages_dropped':
+      for (const prompt of event.prompts ?? []) addMark(timeline, { ...event, message: `not delivered: ${prompt}` });
+      break;
     case 'disabled':
     case 'enabled':
       addMark(timeline, { ...event, message: event.event === 'enabled' ? 'recording on' : 'recording off' });

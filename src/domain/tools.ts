@@ -10,8 +10,8 @@ function field(input: unknown, keys: string[]): string | undefined {
 }
 
 /** What a tool call is about: its path, its command or its query. */
-export function toolSubject(input: unknown): string {
-  return (field(input, SUBJECT_KEYS) ?? '').slice(0, 400);
+export function toolSubject(input: unknown, most = 400): string {
+  return (field(input, SUBJECT_KEYS) ?? '').slice(0, most);
 }
 
 /** The words of a tool call that could name a file that it changed. */

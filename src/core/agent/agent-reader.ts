@@ -172,6 +172,7 @@ export class AgentReader {
       unpricedTokens: sumTokens(activity.unpriced.map(({ tokens }) => tokens)),
       costEstimated: activity.costEstimated,
       queued: activity.queued,
+      dropped: activity.dropped,
       question: status === 'waiting' ? this.question() : null,
       detail: detailOf(status, activity, summary).slice(0, 1000),
       stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,

@@ -20,7 +20,13 @@ const MessageSchema = v.object({
 });
 export type Message = v.InferOutput<typeof MessageSchema>;
 
-const InboxSchema = v.object({ version: v.literal(1), messages: v.array(MessageSchema), seen: v.array(v.string()) });
+const InboxSchema = v.object({
+  version: v.literal(1),
+  messages: v.array(MessageSchema),
+  seen: v.array(v.string()),
+  /** What was dropped since a person last sent a message. */
+  dropped: v.optional(v.array(MessageSchema)),
+});
 type Inbox = v.InferOutput<typeof InboxSchema>;
 
 const MOST_MESSAGES = 100;
@@ -54,7 +60,11 @@ export function queueMessage(recording: Recording, message: Message): void {
   if (inbox.messages.length >= MOST_MESSAGES) {
     throw new Refusal('inbox_full', `${agent.name} has ${MOST_MESSAGES} messages waiting.`, 'Wait for it, or stop it.');
   }
-  inbox.messages.push({ ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
+  // An urgent message overtakes others only in the middle of a prompt, so it never comes before the agent's task.
+  const overtakes = message.urgency && !recording.state.betweenPrompts;
+  const at = overtakes ? inbox.messages.findLastIndex(({ urgency }) => urgency) + 1 : inbox.messages.length;
+  inbox.messages.splice(at, 0, { ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
+  if (!message.cause) inbox.dropped = undefined;
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
   writeDocument(agent.file('inbox.json'), inbox);
   recording.emit({
@@ -85,6 +95,8 @@ export function withdrawMessage(recording: Recording, id: string): Message | und
   inbox.messages = inbox.messages.filter((other) => other !== message);
   writeDocument(recording.agent.file('inbox.json'), inbox);
   recording.emit({ event: 'message_withdrawn', prompt: message.text, queued: inbox.messages.length });
+  const { phase, prompt, betweenPrompts } = recording.state;
+  if (phase === 'pending' && betweenPrompts && !prompt && !inbox.messages.length) recording.emit({ event: 'idle' });
   return message;
 }
 
@@ -92,26 +104,69 @@ export function hasMessage(agent: AgentPaths): boolean {
   return readInbox(agent).messages.length > 0 && !isPaused(agent);
 }
 
-/** Claims the oldest message, unless the agent is being held. It is then the prompt of the next turn. */
-export function takeMessage(recording: Recording): string | undefined {
-  const { agent, state } = recording;
-  const inbox = readInbox(agent);
-  const message = state.intent || isPaused(agent) ? undefined : inbox.messages.shift();
-  if (!message) return undefined;
-  writeDocument(agent.file('inbox.json'), inbox);
-  update(recording, { prompt: { text: message.text, cause: message.cause } });
-  recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
-  return message.text;
+export function hasUrgentMessage(agent: AgentPaths, urgency: Message['urgency']): boolean {
+  return readInbox(agent).messages.some((message) => message.urgency === urgency);
 }
 
-/** Drops the waiting messages and returns them. Their text stays in the audit log. */
+/** Claims messages as one text, unless the agent is being held. That is then the prompt of the next turn. */
+function take(recording: Recording, choose: (messages: Message[]) => Message[]): string | undefined {
+  const { agent, state } = recording;
+  const inbox = readInbox(agent);
+  const taken = state.intent || isPaused(agent) ? [] : choose(inbox.messages);
+  if (!taken.length) return undefined;
+  inbox.messages = inbox.messages.filter((message) => !taken.includes(message));
+  writeDocument(agent.file('inbox.json'), inbox);
+  const text = taken.map((message) => message.text).join('\n\n');
+  const unseen = state.prompt && !state.betweenPrompts ? `${state.prompt.text}\n\n` : '';
+  update(recording, { prompt: { text: unseen + text, cause: taken[0]?.cause } });
+  recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
+  return text;
+}
+
+/** The oldest message, for an agent at rest. Urgent ones that follow each other go together. */
+export function takeMessage(recording: Recording): string | undefined {
+  return take(recording, (messages) => {
+    const ordinary = messages.findIndex(({ urgency }) => !urgency);
+    return messages.slice(0, ordinary < 0 ? undefined : Math.max(1, ordinary));
+  });
+}
+
+/** The messages that were sent with `--now`, for an agent between two turns. Those over `most` characters wait. */
+export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINITY): string | undefined {
+  if (!recording.state.queued) return undefined;
+  return take(recording, (messages) => {
+    const urgent = messages.filter(({ urgency }) => urgency === 'now');
+    const lengthUpTo = (at: number): number =>
+      urgent.slice(0, at + 1).reduce((sum, { text }) => sum + text.length + 2, 0);
+    return urgent.filter((_, at) => lengthUpTo(at) <= most);
+  });
+}
+
+function drop(recording: Recording, inbox: Inbox, messages: Message[]): void {
+  inbox.dropped = [...(inbox.dropped ?? []), ...messages].slice(-MOST_MESSAGES);
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  const prompts = messages.map(({ text }) => text);
+  recording.emit({ event: 'messages_dropped', count: prompts.length, prompts, queued: inbox.messages.length });
+}
+
+/** The prompt that was handed to the harness, and that no turn has begun on. */
+function takeUnseen(recording: Recording): Message[] {
+  const { prompt } = recording.state;
+  update(recording, { prompt: null });
+  return prompt ? [prompt] : [];
+}
+
+/** The harness has ended its work without a turn on a message that it was handed. */
+export function dropUnseen(recording: Recording): void {
+  const unseen = takeUnseen(recording);
+  if (unseen.length) drop(recording, readInbox(recording.agent), unseen);
+}
+
+/** Drops the messages that the model has not seen, and returns them. The log and the status tell of it. */
 export function clearInbox(recording: Recording): Message[] {
   const inbox = readInbox(recording.agent);
-  const dropped = inbox.messages.splice(0);
-  update(recording, { prompt: null });
-  if (!dropped.length && !recording.state.queued) return [];
-  writeDocument(recording.agent.file('inbox.json'), inbox);
-  recording.emit({ event: 'messages_dropped', count: dropped.length, queued: 0 });
+  const dropped = [...takeUnseen(recording), ...inbox.messages.splice(0)];
+  if (dropped.length || recording.state.queued) drop(recording, inbox, dropped);
   return dropped;
 }
 

@@ -4,6 +4,7 @@ import type { Pane } from '../../data/os/tmux';
 import type { ProcessRef } from '../../domain/process';
 import { currentIntent, isPaused } from './gate';
 import { clearInbox, type Message } from './inbox';
+import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply } from './spending';
 import { checkpointNow, cutShort } from './turns';
@@ -83,6 +84,7 @@ export function noteNoTerminal(recording: Recording): void {
 export function noteExit(recording: Recording, exit: { code: number | null; signal?: string }, failure?: string): void {
   // Launching again for the next message would only fail again.
   if (failure !== undefined) clearInbox(recording);
+  forgetQuestions(recording);
   countUnendedReply(recording);
   recording.emit({ event: 'exited', ...exit, error: failure });
   if (recording.state.intent) return;

@@ -3,7 +3,9 @@ import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions, writeQuestions } from '../../data/store/questions';
-import { type Answer, answerInWords, type Question } from '../../domain/question';
+import type { ProcessRef } from '../../domain/process';
+import { type Answer, type Asking, answerInWords } from '../../domain/question';
+import { queueMessage } from './inbox';
 import { type Recording, recordSafely } from './recording';
 import { stateWatcher } from './state';
 
@@ -15,11 +17,6 @@ import { stateWatcher } from './state';
 const POLL_MS = 50;
 const REMEMBERED_ANSWERS = 16;
 const MOST_SUMMARY = 4000;
-
-export interface Asking extends Omit<Question, 'id'> {
-  summary?: string;
-  key?: string;
-}
 
 export function openQuestions(agent: AgentPaths): OpenQuestion[] {
   return readQuestions(agent).open.filter(({ asker }) => isAlive(asker));
@@ -41,34 +38,48 @@ function announce(recording: Recording): void {
     recording.emit({ event: 'waiting', message: first.summary });
 }
 
-/** Returns the question's id. */
-export function postQuestion(recording: Recording, { summary, key, ...fields }: Asking): string {
+function entryFor({ summary, key, ...fields }: Asking, asker: ProcessRef): OpenQuestion {
   const question = { id: crypto.randomUUID().slice(0, 8), ...fields, input: fields.input ?? null };
-  const entry = {
-    question,
-    key,
-    summary: (summary ?? question.text).slice(0, MOST_SUMMARY),
-    asker: refOf(process.pid),
-  };
+  return { question, key, summary: (summary ?? question.text).slice(0, MOST_SUMMARY), asker };
+}
+
+/** `asker` is the process that will hand the answer over. Returns the question's id. */
+export function postQuestion(recording: Recording, asking: Asking, asker = refOf(process.pid)): string {
+  const entry = entryFor(asking, asker);
   change(recording.agent, [...openQuestions(recording.agent), entry]);
   announce(recording);
-  return question.id;
+  return entry.question.id;
+}
+
+interface Closing {
+  /** The answer that the harness took from us. */
+  taken?: Answer;
+  /** What is asked in its place. */
+  next?: OpenQuestion;
 }
 
 /** Closes the questions that need no answer from us any more. */
-export function closeQuestions(recording: Recording, isOver: (entry: OpenQuestion) => boolean, taken?: Answer): void {
+export function closeQuestions(
+  recording: Recording,
+  isOver: (entry: OpenQuestion) => boolean,
+  { taken, next }: Closing = {},
+): void {
   const { agent, state } = recording;
   const { open } = readQuestions(agent);
   const closed = open.filter(isOver);
   if (!closed.length) return;
-  const rest = open.filter((entry) => !closed.includes(entry) && isAlive(entry.asker));
-  change(agent, rest, taken && closed.map(({ question }) => question.id));
-  if (state.waiting && !state.intent)
+  const rest = open
+    .flatMap((entry) => (closed.includes(entry) ? (next ?? []) : entry))
+    .filter(({ asker }) => isAlive(asker));
+  if ((state.waiting || taken) && !state.intent)
     recording.emit({ event: 'answered', choice: taken && answerInWords(taken), message: taken?.message });
-  announce(recording);
+  if (rest[0] && !state.intent) recording.emit({ event: 'waiting', message: rest[0].summary });
+  // Readers take no lock, and must not see an agent that waits with its question gone.
+  recording.flush();
+  change(agent, rest, taken && closed.map(({ question }) => question.id));
 }
 
-/** The agent's work has ended or begins anew, so nothing that it asked before is open. */
+/** The agent's work was cut short or its dialogs are gone, so nothing that it asked before is open. */
 export function forgetQuestions({ agent }: Recording): void {
   if (readQuestions(agent).open.length) change(agent, []);
 }
@@ -84,33 +95,55 @@ export function setAnswer({ agent }: Recording, id: string, answer: Answer | und
 export interface Asker {
   /** The harness no longer waits: its own dialog was answered or cancelled. */
   isOver?(): boolean;
-  /** Hands the answer over, and tells whether the harness took it. */
-  hand?(answer: Answer): boolean | Promise<boolean>;
+  /** Hands the answers over, and tells whether the harness took them. */
+  hand?(answers: Answer[]): boolean | Promise<boolean>;
+  /** Whether the answer's message reaches the model with it. If not, it is queued as if sent with `--now`. */
+  carriesMessage?(answer: Answer): boolean;
 }
 
-/** Asks the user, and gives the answer that the harness took from us. It gives none if the question ends otherwise. */
-export async function askUser(agent: AgentPaths, asking: Asking, asker: Asker = {}): Promise<Answer | undefined> {
-  const id = recordSafely(agent, (recording) => postQuestion(recording, asking));
-  if (!id) return undefined;
-  const isThis = ({ question }: OpenQuestion): boolean => question.id === id;
+async function awaitAnswer(agent: AgentPaths, id: string, asker: Asker): Promise<Answer | undefined> {
   const currentState = stateWatcher(agent);
   let seen: { stamp: string; entry?: OpenQuestion } | undefined;
   const hasNews = (): boolean => {
     const stamp = stampOf(statOf(agent.file('questions.json')));
-    if (stamp !== seen?.stamp) seen = { stamp, entry: readQuestions(agent).open.find(isThis) };
+    if (stamp !== seen?.stamp)
+      seen = { stamp, entry: readQuestions(agent).open.find(({ question }) => question.id === id) };
     if (!seen.entry || seen.entry.answer || asker.isOver?.()) return true;
     // While a subagent waits, its parent may end one turn and begin the next.
     const { phase, intent } = currentState();
     if (phase === 'working' && !intent) recordSafely(agent, announce);
     return false;
   };
-  let taken: Answer | undefined;
-  try {
-    await waitUntil(hasNews, Number.POSITIVE_INFINITY, POLL_MS);
-    const answer = asker.isOver?.() ? undefined : seen?.entry?.answer;
-    if (answer && ((await asker.hand?.(answer)) ?? true)) taken = answer;
-    return taken;
-  } finally {
-    recordSafely(agent, (recording) => closeQuestions(recording, isThis, taken));
+  await waitUntil(hasNews, Number.POSITIVE_INFINITY, POLL_MS);
+  return asker.isOver?.() ? undefined : seen?.entry?.answer;
+}
+
+/**
+ * Asks the user one question after another, up to the first that is declined. It gives the answers that the harness took
+ * from us, and none if the asking ended in another way.
+ */
+export async function askUser(
+  agent: AgentPaths,
+  [first, ...later]: Asking[],
+  asker: Asker,
+): Promise<Answer[] | undefined> {
+  const answers: Answer[] = [];
+  let id = first && recordSafely(agent, (recording) => postQuestion(recording, first));
+  while (id) {
+    const closing: Closing = {};
+    try {
+      const answer = await awaitAnswer(agent, id, asker);
+      if (!answer) return undefined;
+      answers.push(answer);
+      const text = !asker.carriesMessage?.(answer) && answer.message;
+      if (text) recordSafely(agent, (recording) => queueMessage(recording, { text, urgency: 'now' }));
+      const following = answer.accepted ? later.shift() : undefined;
+      if (!following && !((await asker.hand?.(answers)) ?? true)) return undefined;
+      Object.assign(closing, { taken: answer, next: following && entryFor(following, refOf(process.pid)) });
+    } finally {
+      recordSafely(agent, (recording) => closeQuestions(recording, ({ question }) => question.id === id, closing));
+    }
+    id = closing.next?.question.id;
   }
+  return answers.length ? answers : undefined;
 }

@@ -4,6 +4,7 @@ import { REPLY_EXCERPT } from '../../domain/summary';
 import type { Usage } from '../../domain/usage';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
+import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply, priced, takeReplyUsage } from './spending';
 import { update } from './update';
@@ -62,6 +63,7 @@ export function cutShort(recording: Recording): void {
   const { state } = recording;
   countUnendedReply(recording);
   if (!state.open) return;
+  forgetQuestions(recording);
   checkpointNow(
     recording,
     { kind: 'stop', subject: `stop] turn ${state.open.turn} was cut short` },
@@ -141,7 +143,9 @@ export function askPerson(recording: Recording, question: string): void {
   recording.emit({ event: 'waiting', message: question.slice(0, MOST_TEXT) });
 }
 
+/** It waits for nobody any more, whatever it had asked. */
 export function noteAnswer(recording: Recording): void {
+  forgetQuestions(recording);
   if (recording.state.waiting) recording.emit({ event: 'answered' });
 }
 

@@ -15,10 +15,11 @@ import type { Operation, OperationName } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import { messageOf, type Problem } from '../../domain/refusal';
 import { isBusy } from '../../domain/status';
-import { listSome } from '../../domain/text';
+import { listSome, oneLine } from '../../domain/text';
 import { viewAgent } from '../agent/agent-reader';
 import { tryCheckpoint } from '../agent/checkpoint';
 import { readFleet } from '../agent/fleet-reader';
+import { queuedMessages } from '../agent/inbox';
 import { withRecording } from '../agent/recording';
 import { stopAgent } from '../runtime/control';
 import { isPresent } from './agent-work';
@@ -101,13 +102,18 @@ export function previewRemoval({ agent, force }: RemovalRequest): RemovalPreview
       ignoredFiles(root).map((path): PlanFile => ({ action: 'delete', path, root, note: 'ignored by git' })),
     );
   const paths = unmerged.files.map(({ path }) => path);
+  const { alive, queued } = viewAgent(agent);
   const folders = [agent.dir, ...worktrees.map(({ path }) => path)].filter((path) => existsSync(path));
   return {
     files: [...unmerged.files, ...ignored],
-    warnings:
-      paths.length && force ? [`Work of ${agent.name} that is not merged goes with it: ${listSome(paths)}.`] : [],
+    warnings: [
+      ...(paths.length && force ? [`Work of ${agent.name} that is not merged goes with it: ${listSome(paths)}.`] : []),
+      ...(queued ? queuedMessages(agent) : []).map(
+        ({ text }) => `A message that waits for ${agent.name} is never delivered: ${oneLine(text, 200)}`,
+      ),
+    ],
     blocked: paths.length && !force ? unmergedProblem(agent, unmerged) : undefined,
-    isRunning: viewAgent(agent).alive,
+    isRunning: alive,
     get folders(): RemovalPreview['folders'] {
       return folders.map((path) => ({ path, bytes: diskUse(path) }));
     },
@@ -165,7 +171,7 @@ export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: Ope
     let warnings = check();
     if (viewAgent(agent).alive || livingTags().has(agentIdOf(agent))) {
       await stopAgent(agent);
-      warnings = check();
+      warnings = [...new Set([...warnings, ...check()])];
     }
     removeJournal(agent);
     if (purge) return { ...deleteForGood(agent, { kind: 'rm', label: 'removed for good' }), warnings };

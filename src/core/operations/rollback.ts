@@ -36,7 +36,7 @@ export interface PreparedRestore {
   whyNoConversation?: string;
   /** The turn that it has to stop. */
   stopsTurn?: number;
-  droppedMessages: number;
+  droppedMessages: string[];
   undoneTurns: number[];
   returningTurns: number[];
 }
@@ -69,7 +69,7 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
     },
     whyNoConversation: typeof past === 'string' ? past : undefined,
     stopsTurn: open && isAlive(process) ? open.turn : undefined,
-    droppedMessages: readInbox(agent).messages.length,
+    droppedMessages: readInbox(agent).messages.map(({ text }) => text),
     undoneTurns: [...now].filter((turn) => !then.has(turn)),
     returningTurns: [...then].filter((turn) => !now.has(turn)),
   };

@@ -7,6 +7,9 @@ import { type Problem, Refusal, refuse } from '../../domain/refusal';
 import { viewAgent } from '../agent/agent-reader';
 import { openQuestions, setAnswer } from '../agent/questions';
 import { withRecording } from '../agent/recording';
+import { readState } from '../agent/state';
+import type { Harnesses } from './harness';
+import { harnessOf } from './lookup';
 
 const TAKE_MS = 15_000;
 
@@ -36,7 +39,11 @@ export interface Reply {
 }
 
 /** Answers the agent's open question, and returns once the agent has taken the answer. */
-export async function answerAgent(agent: AgentPaths, reply: Reply): Promise<{ question: Question; answer: Answer }> {
+export async function answerAgent(
+  agent: AgentPaths,
+  harnesses: Harnesses,
+  reply: Reply,
+): Promise<{ question: Question; answer: Answer }> {
   const { name } = agent;
   const view = viewAgent(agent);
   const problem = whyUnanswerable(view);
@@ -51,9 +58,14 @@ export async function answerAgent(agent: AgentPaths, reply: Reply): Promise<{ qu
     setAnswer(recording, id, answer);
     return { question: entry.question, answer };
   });
+  const answeredAt = Date.now();
   const isClosed = await waitUntil(() => !find(), TAKE_MS);
   if (!isClosed) withRecording(agent, (recording) => setAnswer(recording, id, undefined));
-  if (readQuestions(agent).taken.includes(id)) return given;
-  if (isClosed) throw questionChanged(name, 'was answered in its own terminal first, or ended');
+  const wasHanded = readQuestions(agent).taken.includes(id);
+  const harness = harnessOf(harnesses, view);
+  const hasMovedOn = (): boolean =>
+    openQuestions(agent).length > 0 || !harness?.stillAsks?.(readState(agent), answeredAt);
+  if (wasHanded && (await waitUntil(hasMovedOn, TAKE_MS))) return given;
+  if (isClosed && !wasHanded) throw questionChanged(name, 'was answered in its own terminal first, or ended');
   throw new Refusal('not_taken', `${name} has not taken the answer.`, `Look with \`mission-control attach ${name}\`.`);
 }

@@ -35,6 +35,25 @@ export function ensureListener(recording: Recording, harness: Harness): void {
   if (!(isRunning && harness.steersItself && !state.oneShot)) ensureSupervisor(recording);
 }
 
+/** Refuses an agent that could not take a message. Otherwise it raises the limits, and lets turns start again. */
+export function prepareDelivery(recording: Recording, harnesses: Harnesses, limits: Limits): Harness {
+  const { agent, state } = recording;
+  const { name } = agent;
+  const harness = launchableHarness(harnesses, name, recording.spec);
+  requireOwnProcess(agent, state);
+  const raised = { ...recording.spec.limits, ...limits };
+  const [unpriced] = priceBacklog(recording);
+  if (unpriced && raised.maxCost !== undefined) throw noPrice(unpriced);
+  const limit = limitReached(raised, state);
+  if (limit) throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');
+  if (state.intent === 'stop' && isAlive(state.process))
+    throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
+  if (!isAlive(state.process)) requireInstalled(harness);
+  if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
+  allowTurns(recording);
+  return harness;
+}
+
 /**
  * Queues a message, and resumes an agent that has exited. One with a `cause` is refused, with the
  * code `not_wakeable`, for an agent that the user has stopped, paused or rolled back.
@@ -50,22 +69,10 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
   }
   withRecording(agent, (recording) => {
     const { state } = recording;
-    const harness = launchableHarness(harnesses, name, recording.spec);
-    requireOwnProcess(agent, state);
     if (message.cause && (state.awaitsUser || isPaused(agent) || state.intent)) {
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
-    const raised = { ...recording.spec.limits, ...limits };
-    const [unpriced] = priceBacklog(recording);
-    if (unpriced && raised.maxCost !== undefined) throw noPrice(unpriced);
-    const limit = limitReached(raised, state);
-    if (limit)
-      throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');
-    if (state.intent === 'stop' && isAlive(state.process))
-      throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
-    if (!isAlive(state.process)) requireInstalled(harness);
-    if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
-    allowTurns(recording);
+    const harness = prepareDelivery(recording, harnesses, limits);
     ensureListener(recording, harness);
     queueMessage(recording, message);
   });

@@ -105,6 +105,13 @@ export interface Harness {
   cut(lines: string[], place: Conversation): string[];
   /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */
   deliver?(delivery: Delivery): Promise<void>;
+  /**
+   * How to end its work on the prompt and keep its process, if that can be done now. A message marked `interrupt` is
+   * queued before the function is called. Without one, its process is ended and launched again.
+   */
+  interruption?(agent: AgentPaths, state: AgentState): (() => unknown) | undefined;
+  /** Whether its dialog is still the one that was answered at that time, for a harness that does not confirm answers. */
+  stillAsks?(state: AgentState, answeredAt: number): boolean;
   /** Called a few times a second while it runs, to record what no hook reports. */
   watch?(agent: AgentPaths, state: AgentState): void;
   /** Records what it left to be read once its process was gone. */

@@ -70,6 +70,7 @@ const SavedSchema = v.object({
     isNewSession: flag,
     recording: flag,
     queued: number,
+    dropped: v.optional(number, 0),
     cost: v.nullable(number),
     tokens: number,
     costEstimated: flag,

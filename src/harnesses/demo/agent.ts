@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { passGate } from '../../core/agent/gate';
-import { hasMessage, takeMessage, takeNotes } from '../../core/agent/inbox';
+import { hasMessage, takeMessage, takeNotes, takeSteering } from '../../core/agent/inbox';
+import { askUser } from '../../core/agent/questions';
 import { recordSafely, withRecording } from '../../core/agent/recording';
 import { startSession } from '../../core/agent/sessions';
 import { endRun, endTurn, startTurn, toolCall, toolResult } from '../../core/agent/turns';
@@ -12,10 +13,12 @@ import { refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
+import type { Answer } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
 import { printable } from '../../domain/text';
-import { callOf, perform } from './moves';
-import { type Move, scriptFor } from './scripts';
+import { toolSubject } from '../../domain/tools';
+import { callOf, perform, questionFor } from './moves';
+import { type Move, scriptFor, steered } from './scripts';
 import { stageScript } from './stories';
 
 /** As scripted as the rest of the demo. */
@@ -36,19 +39,34 @@ function placeIn(transcript: string): Conversation {
   return { file: transcript, bytes: statOf(transcript)?.size ?? 0 };
 }
 
-async function play(stage: Stage, move: Move): Promise<void> {
+async function play(stage: Stage, move: Move): Promise<Answer | undefined> {
   const { agent, paceMs } = stage;
   const call = { ...callOf(move), toolCallId: crypto.randomUUID() };
   recordSafely(agent, (recording) => toolCall(recording, call));
   await delay(paceMs / 2);
-  let message: string | undefined;
+  const question = questionFor(move);
+  if (question) process.stdout.write(`${printable(question.text)} Answer with \`mission-control answer\`.\n`);
+  const [given] =
+    (question && (await askUser(agent, [question], { carriesMessage: ({ accepted }) => !accepted }))) ?? [];
+  let message = question && !given?.accepted ? `The user said no. ${given?.message ?? ''}`.trim() : undefined;
   try {
     perform(move);
   } catch (error) {
     message = messageOf(error);
   }
-  say(stage, 'tool', [call.tool, 'path' in move ? move.path : 'check.js', message].filter(Boolean).join(' '));
+  say(stage, 'tool', [call.tool, toolSubject(call.input), message ?? given?.chosen.join()].filter(Boolean).join(' '));
   recordSafely(agent, (recording) => toolResult(recording, { ...call, error: message !== undefined, message }));
+  return given;
+}
+
+/** Gives what the user has sent meanwhile with `--now`. */
+async function beginTurn(agent: AgentPaths): Promise<string | undefined> {
+  let steering: string | undefined;
+  const mayGo = await passGate(agent, (recording) => {
+    steering = recording.state.betweenPrompts ? undefined : takeSteering(recording);
+    startTurn(recording);
+  });
+  return mayGo ? steering : process.exit();
 }
 
 async function answer(stage: Stage, prompt: string): Promise<void> {
@@ -57,11 +75,21 @@ async function answer(stage: Stage, prompt: string): Promise<void> {
     recordSafely(agent, (recording) => ({ notes: takeNotes(recording), turn: recording.state.nextTurn })) ?? {};
   if (notes) say(stage, 'note', notes);
   say(stage, 'user', prompt);
-  const { turns, reply } = stageScript(agent.name, prompt) ?? scriptFor(prompt, turn);
-  for (const moves of [...turns, []]) {
-    if (!(await passGate(agent, (recording) => startTurn(recording)))) process.exit();
+  let script = stageScript(agent.name, prompt) ?? scriptFor(prompt, turn);
+  for (let at = 0; at <= script.turns.length; at++) {
+    const steering = await beginTurn(agent);
+    if (steering !== undefined) {
+      say(stage, 'user', steering);
+      script = steered(script, at, steering);
+    }
+    const { turns, reply } = script;
+    const moves = turns[at] ?? [];
     await delay(paceMs);
-    for (const move of moves) await play(stage, move);
+    for (const move of moves) {
+      const given = await play(stage, move);
+      const rest = given && script.after?.(given);
+      if (rest) script = { ...rest, turns: [...turns, ...rest.turns] };
+    }
     if (!moves.length) say(stage, 'agent', reply);
     const end = { ...USAGE, reply: moves.length ? undefined : reply, conversation: placeIn(stage.transcript) };
     recordSafely(agent, (recording) => endTurn(recording, end));

@@ -2,14 +2,25 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makeFolder } from '../../data/os/files';
+import { type Asking, permissionFor } from '../../domain/question';
 import type { Move } from './scripts';
 
 /** The move as a real harness would report it. */
 export function callOf(move: Move): { tool: string; input: object } {
   if (move.tool === 'test') return { tool: 'bash', input: { command: 'node check.js' } };
   if (move.tool === 'remove') return { tool: 'bash', input: { command: `rm ${move.path}` } };
+  if (move.tool === 'permit') return { tool: 'bash', input: { command: move.command } };
   const { tool, ...input } = move;
   return { tool, input };
+}
+
+/** What the user must answer before the move is made. */
+export function questionFor(move: Move): Asking | undefined {
+  const call = callOf(move);
+  if (move.tool === 'permit') return permissionFor(call.tool, call.input);
+  if (move.tool !== 'choose') return undefined;
+  const [choices, descriptions] = [Object.keys(move.options), Object.values(move.options)];
+  return { ...call, kind: 'choice', text: move.question, choices, descriptions, freeText: true };
 }
 
 export function perform(move: Move): void {
@@ -20,7 +31,7 @@ export function perform(move: Move): void {
   else if (move.tool === 'write') {
     makeFolder(dirname(move.path));
     writeFileSync(move.path, move.content);
-  } else {
+  } else if ('path' in move) {
     const text = readFileSync(move.path, 'utf8');
     if (move.tool === 'edit')
       writeFileSync(

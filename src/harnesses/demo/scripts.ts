@@ -1,14 +1,21 @@
+import type { Answer } from '../../domain/question';
+
 /** One scripted tool call. `fails` is the error that it reports. */
 export type Move =
   | { tool: 'read'; path: string }
   | { tool: 'write'; path: string; content: string }
   | { tool: 'edit'; path: string; from: string; to: string }
   | { tool: 'remove'; path: string }
-  | { tool: 'test' };
+  | { tool: 'test' }
+  /** A command that needs the user's permission. It is never really run. */
+  | { tool: 'permit'; command: string }
+  | { tool: 'choose'; question: string; options: Record<string, string> };
 
 export interface Script {
   turns: Move[][];
   reply: string;
+  /** How it goes on by the user's answer to its last move. */
+  after?(answer: Answer): Script;
 }
 
 export const DEMO_PROJECT: Record<string, string> = {
@@ -52,6 +59,24 @@ function allowed(name) {
 
 module.exports = { allowed };
 `;
+
+const DOCS_REPLY = `Each module has a page under \`docs/\`, linked from the **README**:
+
+- \`cart\` adds up an order
+- \`login\` checks a password
+- \`users\` holds the accounts
+
+The pages have no examples yet. One for the cart would be:
+
+\`\`\`js
+const { total } = require('./src/cart.js');
+
+total([
+  { price: 250, count: 2 }, // in cents
+]);
+\`\`\`
+
+Shall I add one like it to each page?`;
 
 /** The demo's agents, by the prompt that each is given. */
 export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
@@ -102,7 +127,54 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
         [write(`docs/${name}.md`, `# ${name}\n\nSee \`src/${name}.js\`.\n`)],
         [edit('README.md', '`node check.js`.\n', `\`node check.js\`.\n- [${name}](docs/${name}.md)\n`)],
       ]),
-      reply: 'Each module has a page, linked from the README.',
+      reply: DOCS_REPLY,
+    },
+  },
+  {
+    name: 'release',
+    prompt: 'Publish version 1.0 of the shop',
+    script: {
+      turns: [
+        [read('README.md'), test],
+        [write('CHANGELOG.md', '# Changes\n\n## 1.0 (not published)\n\n- A cart and a login.\n')],
+        [{ tool: 'permit', command: 'npm publish --access public' }],
+      ],
+      reply: '',
+      after: ({ accepted, message }) =>
+        accepted
+          ? {
+              turns: [[edit('CHANGELOG.md', ' (not published)', '')]],
+              reply: 'The changelog now lists **1.0** as published. I am scripted, so nothing left this machine.',
+            }
+          : { turns: [], reply: `I did not publish, and the changelog says so.${message ? `\n\n> ${message}` : ''}` },
+    },
+  },
+  {
+    name: 'storage',
+    prompt: 'Keep the orders across a restart',
+    script: {
+      turns: [
+        [read('src/cart.js')],
+        [
+          {
+            tool: 'choose',
+            question: 'Where should the orders be kept?',
+            options: {
+              SQLite: 'One file, and no server to run',
+              Postgres: 'A server, for when the shop grows',
+              'JSON file': 'The least code, but one writer at a time',
+            },
+          },
+        ],
+      ],
+      reply: '',
+      after: ({ chosen: [store] }) =>
+        store
+          ? {
+              turns: [[write('src/orders.js', `module.exports = { store: ${JSON.stringify(store)} };\n`)], [test]],
+              reply: `\`src/orders.js\` now names the store: ${store}.`,
+            }
+          : { turns: [], reply: 'Then the orders stay in memory for now.' },
     },
   },
 ];
@@ -121,4 +193,9 @@ export function scriptFor(prompt: string, firstTurn: number): Script {
       reply: `I am scripted, so I only wrote ${path}.`,
     }
   );
+}
+
+/** A message in the middle of its work makes it take a note in turn `at`, and then go on. */
+export function steered(script: Script, at: number, message: string): Script {
+  return { ...script, turns: script.turns.toSpliced(at, 0, [write('notes/steering.md', `${message}\n`)]) };
 }
