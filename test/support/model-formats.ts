@@ -166,3 +166,28 @@ export const FORMATS = {
   '/v1/messages': anthropicMessages,
   '/v1/responses': openAiResponses,
 };
+
+/** The 429 with which a provider says that a subscription is used up. */
+export function usageLimit(url: string, resetsAt: number) {
+  if (url.startsWith('/v1/messages')) {
+    const unified = { status: 'rejected', reset: resetsAt, 'representative-claim': 'five_hour' };
+    const headers = Object.entries(unified).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]);
+    return {
+      headers: { 'retry-after': 3 * 3600, ...Object.fromEntries(headers) },
+      error: { type: 'rate_limit_error', message: "This request would exceed your account's rate limit." },
+    };
+  }
+  return {
+    headers: {
+      'x-codex-primary-used-percent': 100,
+      'x-codex-primary-window-minutes': 300,
+      'x-codex-primary-reset-at': resetsAt,
+    },
+    error: {
+      type: 'usage_limit_reached',
+      message: 'The usage limit has been reached',
+      plan_type: 'plus',
+      resets_at: resetsAt,
+    },
+  };
+}

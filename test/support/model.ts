@@ -1,5 +1,5 @@
 import { createServer } from 'node:http';
-import { type Call, FORMATS, type Message, type Reply, type Usage } from './model-formats';
+import { type Call, FORMATS, type Message, type Reply, type Usage, usageLimit } from './model-formats';
 
 /**
  * A scripted model on loopback that speaks the wire formats of pi, Claude Code and Codex.
@@ -15,6 +15,8 @@ export type Step = Call & {
   fail?: number;
   times?: number;
   usage?: Partial<Usage>;
+  /** A usage limit refuses the step until this time, in epoch seconds. */
+  limitUntil?: number;
 };
 
 export function script(label: string, ...steps: (Step | string)[]) {
@@ -76,6 +78,11 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
     const faults = format.faults(body);
     refused.push(...faults);
+    if (step.limitUntil * 1000 > Date.now()) {
+      const { headers, error } = usageLimit(request.url, step.limitUntil);
+      response.writeHead(429, { 'content-type': 'application/json', ...headers });
+      return response.end(JSON.stringify({ type: 'error', error }));
+    }
     if (step.fail || faults.length) {
       const type = step.fail === 529 ? 'overloaded_error' : 'invalid_request_error';
       const message = faults.join('; ') || (step.fail === 529 ? 'scripted failure: overloaded' : 'scripted failure');
