@@ -17,10 +17,12 @@ import { merge } from './merge';
 import { pause } from './pause';
 import { record } from './record';
 import { resume } from './resume';
+import { retry } from './retry';
 import { rm } from './rm';
 import { rollback } from './rollback';
 import { send } from './send';
 import { SETUP_ACTIONS } from './setup/actions';
+import { show } from './show';
 import { spawn } from './spawn';
 import { status } from './status';
 import { stop } from './stop';
@@ -30,8 +32,8 @@ import { wait } from './wait';
 
 const ALL = [
   ...[spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
-  ...[status, log, diff, compare, bisect],
-  ...[rollback, undo, redo, history, branch, merge, checkpoint],
+  ...[status, show, log, diff, compare, bisect],
+  ...[rollback, retry, undo, redo, history, branch, merge, checkpoint],
   ...AUTOMATION_ACTIONS,
   ...PIPELINE_ACTIONS,
   ...HANDOFF_ACTIONS,

@@ -31,6 +31,8 @@ export const ConversationSchema = v.object({
   mark: v.optional(v.string()),
   /** Set when `file` is a cut that we made: the transcript that it was cut from. */
   origin: v.optional(v.string()),
+  /** The harness that wrote it, in a checkpoint from before the agent was continued in another. */
+  harness: v.optional(v.string()),
 });
 export type Conversation = v.InferOutput<typeof ConversationSchema>;
 

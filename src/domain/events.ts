@@ -187,9 +187,9 @@ export function totalTokens(tokens: Tokens | undefined): number {
   return tokens ? tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite : 0;
 }
 
-export function abridgeText(text: string): string {
-  const rest = text.length - MAX_LOGGED_STRING;
-  return rest > 0 ? `${text.slice(0, MAX_LOGGED_STRING)}… (${rest} more characters)` : text;
+export function abridgeText(text: string, most = MAX_LOGGED_STRING): string {
+  const rest = text.length - most;
+  return rest > 0 ? `${text.slice(0, most)}… (${rest} more characters)` : text;
 }
 
 /** Shortens a tool's input to what a log should hold. */

@@ -214,6 +214,17 @@ export function lineOf(timeline: Timeline, head = timeline.head): Set<number> {
   return line;
 }
 
+/** The turn whose prompt led to `turn`. There is none across turns that were not recorded. */
+export function promptTurnOf({ turns }: Timeline, turn: number | null): Turn | undefined {
+  let wanted = turn;
+  for (const each of turns.toReversed()) {
+    if (each.turn !== wanted) continue;
+    if (each.prompt !== null) return each;
+    wanted = each.parent === each.turn - 1 ? each.parent : null;
+  }
+  return undefined;
+}
+
 export function pointName(point: Point): string {
   if (point === null) return 'the start';
   return typeof point === 'number' ? `turn ${point}` : `checkpoint ${point}`;

@@ -55,7 +55,7 @@ test.each([pi, claude, codex])(
     const property = fc.property(linesLike(TRANSCRIPTS[harness.name]), (lines) => {
       let kept: string[];
       try {
-        kept = harness.cut(lines, { file: 'transcript', mark: 'call' });
+        kept = harness.transcript.cut(lines, { file: 'transcript', mark: 'call' });
       } catch (error) {
         outcomes.add(error.code);
         return;
@@ -65,7 +65,7 @@ test.each([pi, claude, codex])(
       expect(kept).toEqual(lines.filter((line) => kept.includes(line)));
     });
     const sound = soundLines(harness.name);
-    expect(harness.cut(sound, { file: 'transcript', mark: 'call' })).toEqual(sound);
+    expect(harness.transcript.cut(sound, { file: 'transcript', mark: 'call' })).toEqual(sound);
     fc.assert(property, RUNS);
     expect(outcomes).toEqual(new Set(['cut', 'no_conversation']));
   },

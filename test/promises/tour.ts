@@ -25,10 +25,12 @@ export async function tour(world: World) {
     await run('merge', 'other', '--yes');
     await run('checkpoint', 'other');
     await run('log', 'notes');
+    await run('show', 'notes');
     await run('diff', 'notes', '0');
     await run('branch', 'other', 'spare');
     await run('send', 'spare', 'Go on');
     await run('pause', 'spare');
+    await run('retry', 'spare', '--yes');
     await run('resume', 'spare');
     await run('stop', 'spare', '--yes');
     await run('killswitch', 'spare');

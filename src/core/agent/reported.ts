@@ -1,10 +1,11 @@
 import * as v from 'valibot';
 import { refOf } from '../../data/os/processes';
+import { MAX_REPORTED_TEXT } from '../../domain/bounds';
 import { type AgentEvent, abridge, abridgeText, failureOf } from '../../domain/events';
 import type { Recording } from './recording';
 import { endSession, startSession } from './sessions';
 import { noteUsage } from './spending';
-import { askPerson, endRun, endTurn, noteAnswer, startTurn, toolCall, toolResult } from './turns';
+import { askPerson, endRun, endTurn, MOST_TEXT, noteAnswer, startTurn, toolCall, toolResult } from './turns';
 import { update } from './update';
 
 /** Events that say what we did. From outside they would make the timeline untrue. */
@@ -21,6 +22,19 @@ const KNOWN_FIELDS = new Set([
 ]);
 /** Any reported event may bring the prompt of the next turn. */
 const PromptSchema = v.object({ prompt: v.string(), cause: v.fallback(v.optional(v.string()), undefined) });
+
+const OutputSchema = v.object({ output: v.optional(v.unknown()), message: v.optional(v.unknown()) });
+
+/** Such an agent has no transcript, so the log keeps its long texts for `show`. */
+function outputOf(raw: object): unknown {
+  const { output, message } = v.parse(OutputSchema, raw);
+  const given = output ?? message;
+  return typeof given === 'string' ? abridgeText(given, MAX_REPORTED_TEXT) : abridge(output);
+}
+
+function wholeReplyOf(reply = ''): string | undefined {
+  return reply.length > MOST_TEXT ? abridgeText(reply, MAX_REPORTED_TEXT) : undefined;
+}
 
 export function isReportable(event: AgentEvent): boolean {
   return event.event === 'custom' ? event.name !== '' && event.name.length <= 200 : !OURS.has(event.event);
@@ -45,10 +59,14 @@ export function recordReported(recording: Recording, event: AgentEvent, raw: obj
       toolCall(recording, { ...event, tool: event.tool ?? 'tool' }, extra);
       break;
     case 'tool_result':
-      toolResult(recording, { ...event, error: error !== undefined, message: error }, extra);
+      toolResult(
+        recording,
+        { ...event, error: error !== undefined, message: error },
+        { ...extra, output: outputOf(raw) },
+      );
       break;
     case 'turn_end':
-      endTurn(recording, { ...event, error }, extra);
+      endTurn(recording, { ...event, error }, { ...extra, wholeReply: wholeReplyOf(event.reply) });
       break;
     case 'agent_end':
       endRun(recording, { error }, extra);

@@ -36,7 +36,7 @@ interface ToolResult {
 
 /** Harnesses go from one turn to the next at once. After a longer gap, others may have edited a shared target. */
 const SEAMLESS_MS = 250;
-const MOST_TEXT = 4000;
+export const MOST_TEXT = 4000;
 
 /** Sets the prompt of the next turn, unless it has one: a message that we delivered has its exact text and its cause. */
 export function notePrompt(recording: Recording, text: string, cause?: string): void {

@@ -22,7 +22,7 @@ export function unknownFormat(harness: string): Refusal {
 export function conversationUpTo(agent: AgentPaths, harness: Harness, place: Conversation): PastConversation | string {
   if (place.origin) return { place };
   try {
-    const lines = harness.cut(readTranscript(agent, place), place);
+    const lines = harness.transcript.cut(readTranscript(agent, place), place);
     return lines.length ? { place, lines } : { place: null };
   } catch (error) {
     if (errorCode(error) === 'no_conversation') return messageOf(error);

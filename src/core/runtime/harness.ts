@@ -9,6 +9,7 @@ import type { HarnessFolders } from './folders';
 import type { Installer } from './install/installer';
 import type { McpSupport } from './mcp';
 import type { SandboxNeeds } from './sandbox/needs';
+import type { TranscriptFormat } from './transcript';
 
 /** One start of a harness's program. */
 export interface Run {
@@ -101,8 +102,7 @@ export interface Harness {
   /** Code of ours runs inside it, takes messages from the inbox, and rewinds it when there is no supervisor. */
   steersItself: boolean;
   launch(run: Run): Launch | Promise<Launch>;
-  /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
-  cut(lines: string[], place: Conversation): string[];
+  transcript: TranscriptFormat;
   /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */
   deliver?(delivery: Delivery): Promise<void>;
   /**

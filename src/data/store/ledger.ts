@@ -6,6 +6,7 @@ import { matchOldCommits, type OldCommit } from '../../domain/old-commits';
 import { agentGit, hasCommits, hasRepo } from '../git/agent-repo';
 import { appendLines, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { SortedLines } from '../os/sorted-lines';
 import { readTimeline } from './audit-tail';
 import { refuseNewer } from './documents';
 import { modesReader, withModesApart } from './modes';
@@ -52,6 +53,28 @@ export function readLedger(agent: AgentPaths): Checkpoint[] {
     }
   };
   pushFile(new LineSplitter({ lines, overlong: () => undefined }), path, 0, statOf(path)?.size ?? 0);
+  return checkpoints;
+}
+
+const TURN_END = /"kind":"turn","at":\d+,"turn":(\d+)/;
+
+/** The ledger, to be searched by the number of a turn that ended. Those only go up, even after a rollback. */
+export function openLedger(agent: AgentPaths): SortedLines {
+  return new SortedLines(agent.file('checkpoints.jsonl'), (line) => {
+    const turn = TURN_END.exec(line)?.[1];
+    return turn === undefined ? undefined : Number(turn);
+  });
+}
+
+/** The checkpoints from the end of the last turn before `turn`, up to its own end or a later one's. Their modes are not filled in. */
+export function checkpointsAround(ledger: SortedLines, turn: number): Checkpoint[] {
+  const checkpoints: Checkpoint[] = [];
+  for (const { text } of ledger.between(ledger.lastUpTo(turn - 1)?.start ?? 0)) {
+    const value = parseJson(text);
+    if (!v.is(CheckpointSchema, value)) continue;
+    checkpoints.push(value);
+    if (value.kind === 'turn' && (value.turn ?? -1) >= turn) break;
+  }
   return checkpoints;
 }
 

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
@@ -36,9 +36,14 @@ export function readLines(file: string, start: number, end: number): { lines: st
   return { lines, offset };
 }
 
+/** The harness's own file, or our copy where that is gone or was cut. */
+export function transcriptSource(agent: AgentPaths, { file, bytes = 0 }: Conversation): string {
+  return (statOf(file)?.size ?? -1) >= bytes ? file : copyOf(agent, file);
+}
+
 /** The transcript's lines: all of them for a place with a mark, else those up to its length. */
 export function readTranscript(agent: AgentPaths, { file, bytes, mark }: Conversation): string[] {
-  const source = existsSync(file) ? file : copyOf(agent, file);
+  const source = transcriptSource(agent, { file, bytes });
   const size = statOf(source)?.size ?? 0;
   if (size < (bytes ?? 0)) throw new Refusal('no_conversation', `its transcript ${file} is gone or was cut`, '');
   return readLines(source, 0, mark === undefined ? (bytes ?? size) : size).lines;

@@ -13,8 +13,10 @@ import { whyHooksAreOff } from './hook-settings';
 import { asText, INPUT_BOX } from './input-box';
 import { CLAUDE_INSTALLER } from './installer';
 import { CLAUDE_MCP } from './mcp';
+import { read, write } from './messages';
 import { CLAUDE_PERMISSIONS } from './permissions';
 import { isAtRest, presenceOf } from './presence';
+import { fromCommon, toCommon } from './tools';
 import { cut, hasBegun } from './transcript';
 import { afterExit, watch } from './watch';
 
@@ -76,7 +78,14 @@ export const claude: Harness = {
     // Even after `--`, a single word such as `update` would be a subcommand.
     return { argv: prompt ? [...argv, '--', asText(prompt).replace(/^[\w-]+$/, '$& ')] : argv, env };
   },
-  cut,
+  transcript: {
+    read,
+    cut,
+    write,
+    toCommon,
+    fromCommon,
+    contextWindow: (model) => (model?.endsWith('[1m]') ? 1_000_000 : 200_000),
+  },
   async deliver(delivery): Promise<void> {
     const { state } = delivery;
     const presence = presenceOf(state);

@@ -15,10 +15,13 @@ import { folders } from './folders';
 import { INPUT_BOX } from './input-box';
 import { CODEX_INSTALLER } from './installer';
 import { CODEX_MCP } from './mcp';
+import { read, write } from './messages';
+import { contextWindow } from './models';
 import type { PaneLaunch } from './pane';
 import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
 import { serverArguments } from './server-arguments';
+import { fromCommon, toCommon } from './tools';
 import { trustedFlags } from './trust';
 
 /** A dialog is on the screen this long after its hook, at the latest. */
@@ -89,7 +92,7 @@ export const codex: Harness = {
     };
     return { argv: [process.execPath, bundlePath('codex-pane.js'), JSON.stringify(pane), ...text], env };
   },
-  cut,
+  transcript: { read, cut, write, toCommon, fromCommon, contextWindow },
   deliver,
   watch,
   afterExit: settle,

@@ -13,6 +13,7 @@ import { refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
+import type { Entry } from '../../domain/message';
 import type { Answer } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
 import { printable } from '../../domain/text';
@@ -30,8 +31,12 @@ interface Stage {
   paceMs: number;
 }
 
-function say({ transcript }: Stage, role: string, text: string): void {
-  appendLines(transcript, [JSON.stringify({ role, text })]);
+function note({ transcript }: Stage, entry: Entry): void {
+  appendLines(transcript, [JSON.stringify({ ...entry, at: Date.now() })]);
+}
+
+function say(stage: Stage, role: 'user' | 'agent' | 'note' | 'tool', text: string): void {
+  if (role !== 'tool') note(stage, { role: role === 'agent' ? 'assistant' : role, text });
   process.stdout.write(`${role}: ${printable(text)}\n`);
 }
 
@@ -43,18 +48,21 @@ async function play(stage: Stage, move: Move): Promise<Answer | undefined> {
   const { agent, paceMs } = stage;
   const call = { ...callOf(move), toolCallId: crypto.randomUUID() };
   recordSafely(agent, (recording) => toolCall(recording, call));
+  note(stage, { role: 'tool', text: '', tool: call.tool, input: call.input, callId: call.toolCallId });
   await delay(paceMs / 2);
   const question = questionFor(move);
   if (question) process.stdout.write(`${printable(question.text)} Answer with \`mission-control answer\`.\n`);
   const [given] =
     (question && (await askUser(agent, [question], { carriesMessage: ({ accepted }) => !accepted }))) ?? [];
   let message = question && !given?.accepted ? `The user said no. ${given?.message ?? ''}`.trim() : undefined;
+  let output = '';
   try {
-    perform(move);
+    output = perform(move) || (given?.chosen.join(', ') ?? '');
   } catch (error) {
     message = messageOf(error);
   }
   say(stage, 'tool', [call.tool, toolSubject(call.input), message ?? given?.chosen.join()].filter(Boolean).join(' '));
+  note(stage, { role: 'result', text: message ?? output, error: message !== undefined, callId: call.toolCallId });
   recordSafely(agent, (recording) => toolResult(recording, { ...call, error: message !== undefined, message }));
   return given;
 }

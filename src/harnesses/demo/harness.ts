@@ -1,5 +1,6 @@
 import type { Harness } from '../../core/runtime/harness';
 import { bundlePath } from '../../data/store/paths';
+import { DEMO_TRANSCRIPT } from './transcript';
 
 /** Scripted agents that need no model. They edit real files, and go through the real recorder. */
 export const demo: Harness = {
@@ -8,5 +9,5 @@ export const demo: Harness = {
   reportsCost: true,
   steersItself: true,
   launch: ({ spec }) => ({ argv: [process.execPath, bundlePath('demo-agent.js'), ...spec.args] }),
-  cut: (lines) => lines,
+  transcript: DEMO_TRANSCRIPT,
 };

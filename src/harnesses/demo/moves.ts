@@ -23,20 +23,22 @@ export function questionFor(move: Move): Asking | undefined {
   return { ...call, kind: 'choice', text: move.question, choices, descriptions, freeText: true };
 }
 
-export function perform(move: Move): void {
+/** Gives the tool's output. */
+export function perform(move: Move): string {
   if (move.tool === 'test') {
-    const { status, stderr } = spawnSync(process.execPath, ['check.js'], { encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync(process.execPath, ['check.js'], { encoding: 'utf8' });
     if (status !== 0) throw new Error(/^\w*Error.*/m.exec(stderr)?.[0] ?? `exit ${status}`);
-  } else if (move.tool === 'remove') rmSync(move.path);
-  else if (move.tool === 'write') {
+    return stdout;
+  }
+  if (move.tool === 'read') return readFileSync(move.path, 'utf8');
+  if (move.tool === 'remove') rmSync(move.path);
+  if (move.tool === 'write') {
     makeFolder(dirname(move.path));
     writeFileSync(move.path, move.content);
-  } else if ('path' in move) {
-    const text = readFileSync(move.path, 'utf8');
-    if (move.tool === 'edit')
-      writeFileSync(
-        move.path,
-        text.replace(move.from, () => move.to),
-      );
   }
+  if (move.tool === 'edit') {
+    const edited = readFileSync(move.path, 'utf8').replace(move.from, () => move.to);
+    writeFileSync(move.path, edited);
+  }
+  return '';
 }

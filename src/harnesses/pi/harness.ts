@@ -4,8 +4,11 @@ import { bundlePath } from '../../data/store/paths';
 import { folders } from './folders';
 import { PI_INSTALLER } from './installer';
 import { PI_MCP } from './mcp';
+import { read, write } from './messages';
+import { contextWindow } from './models';
 import { PI_SANDBOX } from './sandbox';
 import { cut } from './session';
+import { fromCommon, toCommon } from './tools';
 
 export const pi: Harness = {
   name: 'pi',
@@ -33,5 +36,5 @@ export const pi: Harness = {
     const argv = ['pi', '-e', bundlePath('pi-extension.js'), ...session, ...model, ...spec.args];
     return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt };
   },
-  cut,
+  transcript: { read, cut, write, toCommon, fromCommon, contextWindow },
 };

@@ -41,5 +41,12 @@ export const wren: Harness = {
   reportsCost: true,
   steersItself: false,
   launch: ({ prompt }) => ({ argv: [process.execPath, bundlePath('wren-agent.js')], input: prompt }),
-  cut: (lines) => lines,
+  transcript: {
+    read: () => [],
+    cut: (lines) => lines,
+    write: (messages) => messages.map((message) => JSON.stringify(message)),
+    toCommon: () => undefined,
+    fromCommon: () => undefined,
+    contextWindow: () => 100_000,
+  },
 };

@@ -1,0 +1,72 @@
+import * as v from 'valibot';
+import { viewAgent } from '../core/agent/agent-reader';
+import { findRetry, type Retry } from '../core/operations/retry';
+import { interruptAndRestore, planRollback } from '../core/operations/rollback';
+import { deliver } from '../core/runtime/control';
+import { whyOutOfReach } from '../core/runtime/lookup';
+import { findAgent } from '../data/store/workspace';
+import { problemOf, Refusal } from '../domain/refusal';
+import { oneLine } from '../domain/text';
+import { type Context, defineAction } from './action';
+import { command, flag, promptText, wholeNumber, words } from './inputs';
+import { needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
+
+const RetrySchema = v.object({
+  agent: v.string(),
+  turn: v.optional(wholeNumber(0)),
+  prompt: v.optional(promptText),
+  keep: words,
+  force: flag,
+});
+
+function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesses }: Context): Retry {
+  const { turn, prompt, keep, force } = input;
+  const agent = findAgent(root, input.agent);
+  return findRetry({ agent, turn, prompt, files: { only: [], keep, force, cwd } }, harnesses);
+}
+
+export const retry = defineAction({
+  usage: 'retry <agent> [turn]',
+  group: 'Go back',
+  summary: 'Roll back to before the prompt that holds a turn, by default the last, and send it again',
+  examples: ['retry auth', 'retry auth 12 --prompt "Add rate limiting, with no new dependency"'],
+  options: {
+    '--prompt <text>': 'send this in place of the old prompt',
+    '--force': 'overwrite files in conflict, after saving them',
+  },
+  lists: { '--keep <path>': 'leave this file or folder as it is' },
+  effect: 'overwrites',
+  input: RetrySchema,
+  unavailable: (view) => whyOutOfReach(view) ?? needsCheckpoints(view),
+  plan(input, context) {
+    const { rollback, turn, prompt } = retryOf(input, context);
+    const title = `Retry the prompt of turn ${turn} of ${input.agent}?`;
+    const plan = restorePlan(title, planRollback(rollback, context.harnesses));
+    return { ...plan, lines: [...plan.lines, `Then sends: ${oneLine(prompt, 200)}`], data: { turn, prompt } };
+  },
+  async apply(input, context, approved) {
+    let found = retryOf(input, context);
+    const findAgain = (): Retry['rollback'] => {
+      found = retryOf({ ...input, turn: found.turn }, context);
+      return found.rollback;
+    };
+    const restored = await interruptAndRestore(findAgain, context, approved);
+    const { rollback, turn, prompt } = found;
+    const { agent } = rollback;
+    const undo = command('undo', agent.name);
+    try {
+      deliver(agent, context.harnesses, { text: prompt });
+    } catch (error) {
+      const { code, message, hint } = problemOf(error);
+      throw new Refusal(code, `Rolled back, but the prompt was not sent: ${message}`, `${hint} \`${undo}\` goes back.`);
+    }
+    const { status, pauseAsked } = viewAgent(agent);
+    const sent = `${pauseAsked ? 'queued' : 'sent'} ${input.prompt === undefined ? 'its prompt again' : 'the new prompt'}`;
+    const { message, data } = restoreResult(`Rolled ${agent.name} back to before turn ${turn}, and ${sent}.`, restored);
+    return {
+      message,
+      data: { ...data, turn, prompt, status },
+      next: [command(pauseAsked ? 'resume' : 'wait', agent.name), undo],
+    };
+  },
+});

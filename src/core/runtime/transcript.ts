@@ -1,0 +1,33 @@
+import * as v from 'valibot';
+import type { Conversation } from '../../domain/checkpoint';
+import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
+
+/** How a harness stores a conversation. No harness knows another: a conversation moves as neutral entries. */
+export interface TranscriptFormat {
+  /**
+   * What any run of lines holds, in order, be it one line or a whole cut. Thinking, the context that the harness adds
+   * by itself, and lines that it does not know give nothing.
+   */
+  read(lines: readonly string[]): Entry[];
+  /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
+  cut(lines: string[], place: Conversation): string[];
+  /** The lines of a cut that `launch` can go on from. Each carries `timestamp` as its time. */
+  write(messages: readonly ModelMessage[], session: { cwd: string; timestamp: string }): string[];
+  /** One of its own calls in the form that other harnesses understand. */
+  toCommon(tool: string, input: unknown): CommonCall | undefined;
+  /** Its own call for the same. Where it has no such tool, the call becomes text. */
+  fromCommon(call: CommonCall): { tool: string; input: object } | undefined;
+  /** How many tokens a model can take in, as far as its settings tell. Without `model`, its default one. */
+  contextWindow(model: string | undefined): number;
+}
+
+/** An ISO time in a transcript, as epoch milliseconds. */
+export const timestamp = v.fallback(v.optional(v.pipe(v.string(), v.transform(Date.parse), v.finite())), undefined);
+
+/** A list in which an item of an unknown kind costs only itself. */
+export function knownItems<T>(item: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T[]> {
+  return v.pipe(
+    v.array(v.fallback(v.optional(item), undefined)),
+    v.transform((items) => items.filter((each) => each !== undefined)),
+  );
+}

@@ -1,0 +1,60 @@
+import * as v from 'valibot';
+import type { TranscriptFormat } from '../../core/runtime/transcript';
+import { parseJson } from '../../domain/events';
+import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
+
+/** Each line of a demo agent's transcript is an entry. Release 0.1 wrote `agent` for a reply, and no time. */
+const LineSchema = v.object({
+  role: v.picklist(['user', 'assistant', 'agent', 'tool', 'result', 'note']),
+  text: v.string(),
+  at: v.optional(v.number()),
+  tool: v.optional(v.string()),
+  input: v.optional(v.unknown()),
+  callId: v.optional(v.string()),
+  error: v.optional(v.boolean()),
+});
+
+const ShellSchema = v.object({ command: v.string() });
+const FileSchema = v.object({
+  path: v.string(),
+  content: v.optional(v.string()),
+  from: v.optional(v.string()),
+  to: v.optional(v.string()),
+});
+
+function read(lines: readonly string[]): Entry[] {
+  return lines.flatMap((source): Entry | [] => {
+    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
+    // Its notes are ours. Release 0.1 kept only a few words of a call, and the log has more.
+    if (!success || line.role === 'note' || (line.role === 'tool' && !line.tool)) return [];
+    return { ...line, role: line.role === 'agent' ? 'assistant' : line.role };
+  });
+}
+
+function entriesOf(message: ModelMessage): Entry[] {
+  const said = message.text ? [{ role: message.role, text: message.text }] : [];
+  const calls = message.role === 'user' ? [] : message.calls;
+  return [
+    ...said,
+    ...calls.flatMap(({ id: callId, tool, input, output, error }): Entry[] => [
+      { role: 'tool', text: '', tool, input, callId },
+      { role: 'result', text: output, error, callId },
+    ]),
+  ];
+}
+
+export const DEMO_TRANSCRIPT: TranscriptFormat = {
+  read,
+  cut: (lines) => lines,
+  write: (messages, { timestamp }) =>
+    messages.flatMap(entriesOf).map((entry) => JSON.stringify({ ...entry, at: Date.parse(timestamp) })),
+  toCommon(tool, input): CommonCall | undefined {
+    if (v.is(ShellSchema, input)) return { kind: 'shell', command: input.command };
+    if (!v.is(FileSchema, input)) return undefined;
+    const { path, content = '', from = '', to = '' } = input;
+    if (tool === 'edit') return { kind: 'edit', path, edits: [{ from, to }] };
+    return tool === 'write' ? { kind: 'write', path, content } : { kind: 'read', path };
+  },
+  fromCommon: (call) => (call.kind === 'shell' ? { tool: 'bash', input: { command: call.command } } : undefined),
+  contextWindow: () => 128_000,
+};
