@@ -34,7 +34,7 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
   terminal.type(`exec env -u PI_WORKSPACE_ROOT MISSION_CONTROL_LOG='${log}' '${process.execPath}' '${CLI}'\r`);
   await terminal.sees('No agents yet');
 
-  await submit('n', 'first', script('Go.', step('one'), step('two')));
+  await submit('n', `${script('Go.', step('one'), step('two'))}\t\tfirst`);
   expect(await fleet.settle('first')).toMatchObject({ status: 'idle', turns: 3 });
   await terminal.sees('1 idle');
   await confirm(/delete +two\.txt.*y roll back/s, 'r');

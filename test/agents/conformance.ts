@@ -23,9 +23,9 @@ export const askingStep = (harness: string) =>
   harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
 
 /** A project, and what a user does with agents of one harness in it. */
-export async function makeFleet(program: string, mode: string, { tmux = undefined } = {}) {
+export async function makeFleet(program: string, mode: string, { tmux = undefined, comparesTokens = true } = {}) {
   const [harness, line] = program.split(' ');
-  const world = await makeAgentWorld({ pi: line, comparesTokens: true });
+  const world = await makeAgentWorld({ pi: line, comparesTokens });
   const project = world.repo();
   if (tmux) symlinkSync(tmux, join(world.base, 'bin/tmux'));
   const terminal = mode === 'pane' ? openTerminal(world, ['sh'], { cwd: project }) : undefined;

@@ -131,17 +131,17 @@ test('three agents are started, watched, rolled back, branched and switched off 
   for (const name of ['one', 'two', 'three']) {
     terminal.press('n');
     await terminal.sees(/prompt/i);
-    await submit(name, script(name, prints('good', 'work'), prints('bad', 'work')));
+    terminal.type(script(name, prints('good', 'work'), prints('bad', 'work')));
+    terminal.press('Tab', 'Tab', name, 'Enter');
     await terminal.sees(`Started ${name}`);
   }
   await terminal.sees('3 idle');
   const commit = (await world.json(['log', 'one'])).turns[2].commit.slice(0, 7);
-  await terminal.sees(commit);
 
   terminal.press('/');
   await submit('one');
   terminal.press('Enter');
-  await terminal.sees('Turn 2');
+  await terminal.sees(`Turn 2 · ${commit}`);
   terminal.press('k', 'k', 'r');
   await terminal.sees(/Roll one back to the end of turn 0\?.*restore +work/s);
   terminal.press('y');
@@ -156,9 +156,10 @@ test('three agents are started, watched, rolled back, branched and switched off 
   expect(world.model.requests.find(({ raw }) => raw.includes('retry')).raw).toMatch(/^(?!.*BAD).*GOOD/s);
   expect(terminal.paneOf('one-b')).toMatch(/^%/);
 
+  await terminal.sees(/┏ . one-b idle/);
   terminal.press('K');
-  await terminal.sees('Switch off the recording of one?');
+  await terminal.sees('Switch off the recording of one-b?');
   terminal.press('y');
   await terminal.sees(/recording (is )?off/i);
-  expect(await world.agent('one')).toMatchObject({ recording: false, status: 'idle' });
+  expect(await world.agent('one-b')).toMatchObject({ recording: false, status: 'idle' });
 });

@@ -5,9 +5,12 @@ import { script } from '../support/model';
 import { CLI, read, write } from '../support/world';
 import { makeFleet, PROGRAMS, step } from './conformance';
 
+/** These tests run sessions that must not be recorded. */
+const SOME_UNRECORDED = { comparesTokens: false };
+
 describe.each(PROGRAMS)('%s, set up', (program) => {
   test('started by hand, it keeps what it starts out of its timeline', async () => {
-    const fleet = await makeFleet(program, 'headless');
+    const fleet = await makeFleet(program, 'headless', SOME_UNRECORDED);
     await fleet.json('setup', fleet.harness, '--here', '--yes');
     write(fleet.base, { 'inner.sh': `${fleet.once('inner').join(' ')} </dev/null` });
     const argv = fleet.once(script('Go.', `sh ${fleet.base}/inner.sh`));
@@ -23,7 +26,7 @@ describe.each(PROGRAMS)('%s, set up', (program) => {
   });
 
   test('is recorded where a workspace exists, once, also after the package is gone', async () => {
-    const fleet = await makeFleet(program, 'headless');
+    const fleet = await makeFleet(program, 'headless', SOME_UNRECORDED);
     const { harness, project: cwd } = fleet;
     const cache = join(fleet.base, 'npx cache');
     for (const folder of ['bin', 'dist'])
@@ -52,7 +55,7 @@ describe.each(PROGRAMS)('%s, set up', (program) => {
   });
 
   test('is recorded once when it is also spawned, and what it starts stays out of its timeline', async () => {
-    const fleet = await makeFleet(program, 'headless');
+    const fleet = await makeFleet(program, 'headless', SOME_UNRECORDED);
     await fleet.json('setup', '--yes');
     write(fleet.base, { 'inner.sh': 'pi -p inner && claude -p inner && codex exec inner' });
     const args = fleet.harness === 'codex' ? ['-s', 'danger-full-access'] : undefined;

@@ -9,6 +9,7 @@ import { FORM } from '../../src/views/dialogs/form';
 import { PAGER } from '../../src/views/dialogs/pager';
 import { EVERYWHERE } from '../../src/views/global-keys';
 import { keyName, type Place } from '../../src/views/keys';
+import { QUESTION } from '../../src/views/questions/dialog';
 import { SCREENS } from '../../src/views/screens';
 import { read } from '../support/world';
 
@@ -59,7 +60,7 @@ test('docs/commands.md lists every command as it is', async () => {
 });
 
 test('docs/keys.md lists every key as it is', async () => {
-  const dialogs = [CONFIRM, FORM, PAGER].map(({ place }) => place);
+  const dialogs = [QUESTION, CONFIRM, FORM, PAGER].map(({ place }) => place);
   const places = new Set([EVERYWHERE, ...SCREENS.flatMap((screen) => screen.places), ...dialogs]);
   await expectPage('../../docs/keys.md', [...places].flatMap(keySections));
 });

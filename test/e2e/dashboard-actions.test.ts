@@ -21,9 +21,13 @@ test('by keys alone: read a turn, keep a file, force a conflict, roll back and u
   const terminal = openTerminal(world, [process.execPath, CLI], { rows: 40 });
   await terminal.sees('1 done');
   terminal.press('Enter');
-  await terminal.sees(/▸ 1 .*too long.*-good.*\+bad.*\+worth keeping.*\[ext:turn-1\].*\[ext:turn-0\]/s);
-  terminal.press('k');
-  await terminal.sees(/-one.*\+good/s);
+  await terminal.sees(/1 - good.*1 \+ bad.*1 \+ worth keeping/s);
+  terminal.press('Enter', 'G');
+  await terminal.sees('too long to show whole');
+  terminal.press('L');
+  await terminal.sees(/\[ext:turn-1\].*\[ext:turn-0\]/s);
+  terminal.press('Escape', 'k');
+  await terminal.sees(/1 - one.*1 \+ good/s);
   terminal.press('r');
   await terminal.sees(/conflict +a\.txt.*restore +b\.txt.*delete +z\.txt/s);
   terminal.press('j', 'Space');
@@ -48,7 +52,7 @@ test('an action goes on to its end when the dashboard quits', async () => {
   world.onCleanup(() => write(world.base, { gate: '' }));
   const terminal = openTerminal(world, ['sh', '-c', '"$@"; echo $? > status', 'sh', process.execPath, CLI]);
   await terminal.sees('No agents yet');
-  terminal.press('n', 'late', 'Enter', 'Take notes', 'Tab', 'Tab', 'Tab', world.repo(), 'Enter');
+  terminal.press('n', 'Take notes', 'Tab', 'Tab', 'late', 'Tab', 'Tab', world.repo(), 'Enter');
   await terminal.sees('◌ spawn');
   terminal.press('q');
   await expect.poll(() => read(world.base, 'status')).toBe('0\n');

@@ -18,13 +18,13 @@ test('the screen follows a workspace that appears, grows, is rewritten and vanis
   const terminal = open(world);
   await terminal.sees('No agents yet');
   begin(world, 'auth', ...calling('first.ts'));
-  await terminal.sees(/running +edit first\.ts/);
+  await terminal.sees(/running.*edit first\.ts/s);
   appendFileSync(logOf(world, 'auth'), `not json\n${lines(...calling('other.ts'))}{"half`);
-  await terminal.sees(/running +edit other\.ts.*1 bad line skipped/s);
+  await terminal.sees(/running.*edit other\.ts.*1 bad line skipped/s);
   writeFileSync(logOf(world, 'auth'), read(logOf(world, 'auth')).replace('other.ts', 'again.ts'));
-  await terminal.sees(/running +edit again\.ts/);
+  await terminal.sees(/running.*edit again\.ts/s);
   write(world.workspace, { 'manifest.json': '{"version":1,"agents":' });
-  await terminal.sees(/! .*manifest\.json.*running +edit again\.ts/s);
+  await terminal.sees(/! .*manifest\.json.*running.*edit again\.ts/s);
   rmSync(world.dir('auth'), { recursive: true });
   await terminal.sees('No agents yet');
 });
@@ -45,12 +45,12 @@ test('a killed agent shows as crashed, and each piece of news rings once', async
     await terminal.sees(text);
   };
   child.kill('SIGKILL');
-  await terminal.sees('crashed  in edit');
-  await after('asker', { event: 'waiting', message: 'Publish?' }, 'waiting  Publish?');
-  await after('asker', { event: 'waiting', message: 'Really?' }, 'waiting  Really?');
+  await terminal.sees(/crashed.*in edit/s);
+  await after('asker', { event: 'waiting', message: 'Publish?' }, 'Publish?');
+  await after('asker', { event: 'waiting', message: 'Really?' }, 'Really?');
   await after('asker', { event: 'agent_end' }, '2 done');
   world.configure({ notify: { bell: false } });
-  await after('asker', { event: 'waiting', message: 'Quietly?' }, 'waiting  Quietly?');
+  await after('asker', { event: 'waiting', message: 'Quietly?' }, 'Quietly?');
   await expect.poll(() => read(output)).toContain('Quietly?');
   expect(read(output).match(/\w+ \(\w+\)/g)).toEqual(['worker (crashed)', 'asker (waiting)', 'asker (done)']);
   expect(read(output).split('\u0007')).toHaveLength(4);
@@ -67,7 +67,7 @@ test('with no file watches left, the screen still becomes true', async () => {
   const terminal = openTerminal(world, [process.execPath, '-r', join(world.base, 'no-watches.cjs'), CLI]);
   await terminal.sees('1 done');
   appendFileSync(logOf(world, 'auth'), lines(...calling('later.ts')));
-  await terminal.sees(/running +edit later\.ts/);
+  await terminal.sees(/running.*edit later\.ts/s);
 });
 
 test('it fits a pane that is resized, and NO_COLOR leaves no colour', async () => {
@@ -77,9 +77,9 @@ test('it fits a pane that is resized, and NO_COLOR leaves no colour', async () =
   await terminal.sees('┏ ● auth');
   expect(terminal.tmux('capture-pane', '-e', '-p')).not.toMatch(/\[(\d+;)*(3[0-8]|9\d)m/);
   terminal.resize(40, 12);
-  await terminal.sees(/^ ws .*\n▸ ● auth +running edit 日本.*\n{10} enter open.*help\n$/);
+  await terminal.sees(/^ ws .*\n▸ ● auth +running edit 日本(.*\n){10} i steer.*help\n$/);
   terminal.resize(100, 30);
-  await terminal.sees(/^ ws .*\n┏ ● auth(.*\n){28} enter open.*help\n$/);
+  await terminal.sees(/^ ws .*\n┏ ● auth(.*\n){28} i steer.*help\n$/);
 });
 
 test('Ctrl-Z, q, Ctrl-C and a signal leave the terminal as it was found', async () => {
@@ -87,7 +87,9 @@ test('Ctrl-Z, q, Ctrl-C and a signal leave the terminal as it was found', async 
   const terminal = openTerminal(world, ['bash', '--norc', '--noprofile']);
   const start = `sh -c 'echo $$ > pid; exec "$@"' sh '${process.execPath}' '${CLI}'`;
   const modes = async (file: string) => {
-    await expect.poll(() => terminal.tmux('display', '-p', '#{alternate_on} #{cursor_flag}')).toBe('0 1\n');
+    await expect
+      .poll(() => terminal.tmux('display', '-p', '#{alternate_on} #{cursor_flag} #{mouse_any_flag}'))
+      .toBe('0 1 0\n');
     await terminal.sees(/ready>\s*$/);
     terminal.press(`stty -g > ${file}`, 'Enter');
     await expect.poll(() => read(world.base, file)).toMatch('\n');
@@ -114,7 +116,7 @@ test('a prompt can be written in $EDITOR', async () => {
   write(world.base, { editor: 'printf " and more\\r\\n" >> "$1"' });
   const terminal = open(world);
   await terminal.sees('No agents yet');
-  terminal.press('n', 'a', 'Enter', 'Some');
+  terminal.press('n', 'Some');
   await terminal.sees(/Prompt +Some/);
   terminal.press('C-g');
   await terminal.sees(/Prompt +Some and more +┃/);

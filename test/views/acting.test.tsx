@@ -16,7 +16,7 @@ function later() {
 
 test.each([
   ['r', 1],
-  [`${ENTER}r`, 2],
+  [`${ENTER}r`, 1],
   [`${ENTER}kr`, 1],
   [`${ENTER}kkkkkr`, 'start'],
 ])('%j previews a rollback to %s', async (keys, turn) => {
@@ -116,19 +116,60 @@ test('a slow action shows progress and leaves the keys working; its result stays
   expect(ui.screen()).not.toMatch(/Because|saving/);
 });
 
+test('a prompt alone spawns, and the new agent is selected', async () => {
+  const ui = await show([agent('a')]);
+  ui.dispatch.apply.mockResolvedValue({ outcome: { message: 'Started.', data: { agent: 'mend' } } });
+  ui.press('nMend it');
+  await ui.sees(/Prompt +Mend it.*Harness +pi/s);
+  expect(ui.screen()).not.toContain('Model');
+  ui.press(ENTER);
+  await ui.sees('Started.');
+  ui.publish({ agents: [agent('a'), agent('mend')] });
+  await ui.sees('┏ ○ mend');
+  expect(ui.applied()).toEqual([{ action: 'spawn', input: { prompt: 'Mend it', harness: 'pi' } }]);
+});
+
 test('the spawn form checks the name, takes a paste as text, and loses nothing to a failure', async () => {
   const ui = await show([]);
-  ui.press(`n../x${ENTER}`);
+  ui.press('n', paste('one\r$(two) q'), `${TAB} ${TAB}../x${ENTER}`);
   await ui.sees("cannot be an agent's name");
   ui.dispatch.apply.mockResolvedValueOnce({ problem: problem('harness') });
-  ui.press('\u0015', `fix${ENTER}`, paste('one\r$(two) q'), ENTER);
-  await ui.sees(/one↵\$\(two\) q.*Because of harness/s);
-  ui.press(`${TAB}${TAB}demo${ENTER}`);
+  ui.press('\u0015', `fix${ENTER}`);
+  await ui.sees(/Prompt +one .*\$\(two\) q.*Because of harness/s);
+  ui.press(ENTER);
   await ui.sees('It is done.');
   expect(ui.applied().at(-1)).toEqual({
     action: 'spawn',
     input: { name: 'fix', prompt: 'one\n$(two) q', harness: 'demo' },
   });
+});
+
+test('e edits the prompt that holds the selected turn, and a cancelled retry keeps the edit', async () => {
+  const asked = (prompt: string) => [{ event: 'turn_start', prompt }, { event: 'turn_end' }, { event: 'turn_end' }];
+  const ui = await show([agent('a')], { events: [...asked('First'), ...asked('Second')] });
+  ui.press(`e!${ENTER}`);
+  await ui.sees('Do it?');
+  ui.press('n', 'e');
+  await ui.sees(/Prompt +Second!/);
+  ui.press(ENTER, 'y');
+  await ui.sees('It is done.');
+  ui.press(`${ENTER}kke${ENTER}`);
+  expect(ui.applied()).toEqual([{ action: 'retry', input: { agent: 'a', turn: 2, prompt: 'Second!' } }]);
+  expect(ui.planned().at(-1).input).toEqual({ agent: 'a', turn: 0, prompt: 'First' });
+});
+
+test('an agent at work is steered, its queue shows, and a message that is taken back can be edited', async () => {
+  const ui = await show([agent('a', { status: 'running', queued: 1 })], { queue: [{ id: 'q1', text: 'Later on' }] });
+  await ui.sees(/◌ queued Later on.*i steer +w take back/s);
+  ui.press('iNow', '\u000e', 'iStop', '\u0018', 'w');
+  await ui.sees('Taken back.');
+  ui.press(`i!${ENTER}`);
+  expect(ui.applied().map(({ input: { agent, ...rest } }) => rest)).toEqual([
+    { text: 'Now', now: true },
+    { text: 'Stop', interrupt: true },
+    { withdraw: 'q1' },
+    { text: 'Later on!' },
+  ]);
 });
 
 test.each([
@@ -137,29 +178,29 @@ test.each([
   [['ihelo', `${ESC}[D`, `l${ENTER}`], 'send', { agent: 'a', text: 'hello' }],
   [[`Bnpm test${ENTER}`], 'bisect', { agent: 'a', command: ['sh', '-c', 'npm test'] }],
   [[`c${ENTER}`], 'compare', { agent: 'a', other: 'b' }],
-  [[`${ENTER}kd`], 'diff', { agent: 'a', turns: '1' }],
+  [['R'], 'resume', { all: true }],
   [['p'], 'pause', { agent: 'a' }],
   [['lp'], 'resume', { agent: 'b' }],
-  [['a'], 'attach', { agent: 'a' }],
+  [['a'], 'attach', { agent: 'a', reopen: true }],
 ])('%j runs %s', async (keys, action, input) => {
-  const ui = await show([agent('a'), agent('b', { status: 'paused' })]);
+  const ui = await show([agent('a'), agent('b', { status: 'paused' }), agent('c', { status: 'crashed' })]);
   ui.press(...keys);
   expect(ui.applied()).toEqual([{ action, input }]);
 });
 
 test('a key that cannot work says why', async () => {
-  const ui = await show([agent('a')], { events: [...turns(1), { event: 'turn_start' }] });
+  const ui = await show([agent('a')], { events: [] });
   ui.dispatch.unavailable.mockImplementation((action) => (action === 'merge' ? problem('no_target') : undefined));
   ui.press('m');
   await ui.sees('Because of no_target. Try this.');
   ui.press(`${ENTER}r`);
-  await ui.sees('This turn has not ended.');
+  await ui.sees('no turn to take back');
   expect(ui.planned()).toEqual([]);
 });
 
 test('read-only refuses every key that changes something, and a paste presses no key', async () => {
   const locked = await show([agent('a'), agent('b')], { readOnly: true });
-  locked.press('rybnKyxyXyuyUyipamyCBDyPy', `${ENTER}ryb`);
+  locked.press('rybnKyxyXyuyUyipmyCBDyPyewoORN', `${ENTER}ryb`);
   await locked.sees('Open it without --read-only');
   const open = await show([agent('a')]);
   open.press(paste('Xy'));

@@ -4,15 +4,26 @@ import { patchLines } from '../../src/views/parts/patch';
 import { SCREENS } from '../../src/views/screens';
 import { agent, ENTER, ESC, PLAN, show, TAB, turns } from './harness';
 
-test('a card tells status, cost, errors and that recording is off', async () => {
+test('a card tells the task, what it needs or said last, and what has come of it', async () => {
+  const long = `/work/${'deep/'.repeat(20)}login.ts`;
   const ui = await show([
-    agent('auth', { status: 'waiting', detail: 'npm publish?', errors: 1, recording: false, cells: '1!r' }),
-    agent('docs', { cost: null, tokens: 18_000, lastCommit: { commit: 'a41f9c2ff', turn: 2, added: 42, removed: 7 } }),
+    agent('auth', { status: 'running', task: 'Add a limit', detail: `edit ${long}`, targets: ['/work'], cells: '1!r' }),
+    agent('db', { unread: true, replyEnd: `${'I moved the orders. '.repeat(9)}Shall I drop the table?`, errors: 1 }),
+    agent('docs', { cost: null, tokens: 18_000, recording: false }),
   ]);
-  for (const text of ['◆ auth', 'waiting  npm publish?', '▂!↶', 'recording off', '1 error', 'a41f9c2 turn 2  +42 −7']) {
-    expect(ui.screen()).toContain(text);
-  }
-  expect(ui.screen()).toMatch(/shop +◆ 1 waiting +○ 1 idle +\$0\.25 \+ 18k tok/);
+  await ui.resize(160, 23);
+  const work = { files: 2, added: 42, removed: 7 };
+  ui.publish({ work: { auth: { ...work, unmerged: 2 }, db: { ...work, unmerged: 0 } } });
+  await ui.sees(/▂!↶ +\+42 −7 ┃.*1 error +\+42 −7 merged.*recording off/);
+  expect(ui.screen()).toMatch(/● auth running.*✉ db idle.*\n.*Add a limit/);
+  expect(ui.screen()).toMatch(/edit …(\/deep)+\/login\.ts .*….* Shall I drop the table\?/);
+  expect(ui.screen()).toMatch(/shop +● 1 running +○ 2 idle +✉ 1 unread +\$0\.50 \+ 18k tok/);
+});
+
+test('cards become rows before any agent is hidden', async () => {
+  const names = Array.from({ length: 20 }, (_, at) => `agent-${at + 10}`);
+  const ui = await show(names.map((name) => agent(name)));
+  await ui.sees(new RegExp(names.join('.*'), 's'));
 });
 
 test('an empty workspace says what to press and how to record by hand', async () => {
@@ -41,12 +52,20 @@ test('Enter keeps the filter, an exact name is selected, and Esc clears it', asy
   await ui.sees('other');
 });
 
-test('Tab goes round the agents that need a person', async () => {
-  const ui = await show([agent('a'), agent('b', { status: 'crashed' }), agent('c'), agent('d', { status: 'waiting' })]);
-  for (const title of ['┏ ✗ b', '┏ ◆ d', '┏ ✗ b']) {
+test('Tab goes to a failure or a question first, then round all that need the user, and reads a reply', async () => {
+  const needs = [{}, { unread: true }, { status: 'crashed' }, { status: 'waiting' }] as const;
+  const ui = await show(needs.map((more, at) => agent('abcd'[at], more)));
+  ui.press('ll');
+  await ui.sees('┏ ✗ c');
+  ui.press('g');
+  for (const title of ['┏ ✗ c', '┏ ◆ d', '┏ ✉ b']) {
     ui.press(TAB);
     await ui.sees(title);
   }
+  await ui.sees(/╭ b .*i reply +d review +tab next/s);
+  expect(ui.feed.markRead).not.toHaveBeenCalled();
+  ui.press(TAB);
+  expect(ui.feed.markRead.mock.calls).toEqual([['b', 2]]);
 });
 
 test('sort and list view', async () => {
@@ -62,13 +81,13 @@ test('an open agent shows prompts, undone turns and marks, among 10,000 turns to
   ui.press(ENTER);
   await ui.sees(/9999 .*undone.*└ rolled back to turn 9998.*» Try again.*▸ 10000/s);
   ui.press('g');
-  await ui.sees(/▸ start.* 0 +c0ffee0 +edit file-0\.ts/s);
+  await ui.sees(/▸ start.* 0 +✓ edit file-0\.ts/s);
 });
 
 test('an agent that vanishes while open gives way to the grid', async () => {
   const ui = await show([agent('a'), agent('b')]);
   ui.press(ENTER);
-  await ui.sees('roll back to here');
+  await ui.sees('Conversation');
   ui.publish({ agents: [agent('b')] });
   await ui.sees('┏ ○ b');
 });
@@ -88,7 +107,7 @@ test.each([
       { event: 'turn_end', reply: nasty, commit: nasty },
     ];
     const agents = Array.from({ length: 7 }, (_, at) =>
-      agent(`${at}名前`.repeat(9), { detail: nasty, harness: nasty }),
+      agent(`${at}名前`.repeat(9), { detail: nasty, harness: nasty, task: nasty, replyEnd: at % 2 ? nasty : null }),
     );
     const ui = await show(agents, { events });
     const files = Array.from({ length: 90 }, () => ({
@@ -99,8 +118,10 @@ test.each([
     }));
     ui.dispatch.plan.mockResolvedValue({ plan: { ...PLAN, title: nasty, lines: [nasty], files } });
     ui.publish({ notices: { test: [nasty] }, patch: { turn: 0, text: nasty } });
+    const file = { folder: '/', path: nasty, added: 1, removed: 0, isMerged: false, text: `@@ -0 +1 @@\n+${nasty}` };
+    ui.publish({ review: { agent: agents[1].name, files: [file] } });
     await ui.resize(columns, rows);
-    for (const keys of ['l', 'v', ENTER, 'l', 'r', 'j', 'nn', '日本語'.repeat(50), `${ESC}[B`]) {
+    for (const keys of ['l', 'v', ENTER, 'l', 'd', 'h', 'm', 'j', 'nn', '日本語'.repeat(50), `${ESC}[B`]) {
       ui.press(keys);
       await new Promise((done) => setImmediate(done));
       const lines = ui.screen().split('\n');
@@ -113,15 +134,17 @@ test.each([
 
 test('the help and the key reference hold every key, and no two keys clash', async () => {
   const ui = await show([agent('a')]);
-  await ui.resize(120, 90);
+  await ui.resize(140, 130);
   ui.press('?');
   await ui.sees('Help');
-  const [grid, open, both] = SCREENS[0].places;
-  for (const { help } of [grid, open, both].flatMap(({ bindings }) => bindings)) expect(ui.screen()).toContain(help);
-  for (const place of [grid, open]) {
-    const keys = [...place.bindings, ...both.bindings].flatMap((binding) => binding.keys);
-    expect(new Set(keys).size).toBe(keys.length);
-  }
+  const [grid, open, review, all] = SCREENS[0].places;
+  for (const { help } of SCREENS[0].places.flatMap(({ bindings }) => bindings)) expect(ui.screen()).toContain(help);
+  const twice = (place) =>
+    [...place.bindings, ...all.bindings]
+      .flatMap(({ keys, when }) => (when ? [] : keys))
+      .filter((key, at, keys) => keys.indexOf(key) < at);
+  // In a review, c comments and does not compare.
+  expect([grid, open, review].map(twice)).toEqual([[], [], ['c']]);
 });
 
 test('a removed line that looks like a header stays in its hunk', () => {

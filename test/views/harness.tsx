@@ -14,6 +14,7 @@ export function agent(name: string, more: Partial<AgentView> = {}): AgentView {
     ...{ pid: null, dir: `/ws/agents/${name}`, targets: [], tokens: 0, queued: 0, detail: '', since: 0 },
     ...{ lastActivity: 0, turn: 2, inTurn: false, alive: true, pauseAsked: false, hasRepo: true, worktree: null },
     ...{ cells: '121', lastCommit: null, question: null, dropped: 0, recordingError: null, skippedLines: 0 },
+    ...{ project: null, task: null, unread: false, replyEnd: null, question: null },
     ...more,
   };
 }
@@ -25,10 +26,17 @@ export const turns = (count: number) =>
     { event: 'turn_end', commit: 'c0ffee0' },
   ]).flat();
 
+/** A turn's words as its log has them. */
+const loggedMessages = ({ prompt, reply, tools }) => [
+  ...(prompt ? [{ role: 'user', text: prompt }] : []),
+  ...(reply ? [{ role: 'assistant', text: reply }] : []),
+  ...tools.map(({ tool, subject, message = '' }) => ({ role: 'tool', tool, input: subject, text: message })),
+];
+
 export const PLAN = { title: 'Do it?', lines: [], files: [] };
 
 /** The dashboard on a feed that the test writes, with a dispatch that records what it is asked. */
-export async function show(agents: AgentView[], { events = turns(3) as object[], readOnly = false } = {}) {
+export async function show(agents: AgentView[], { events = turns(3) as object[], readOnly = false, queue = [] } = {}) {
   const listeners: (() => void)[] = [];
   const publish = (data: Partial<FeedData>) => {
     feed.data = { ...feed.data, ...data };
@@ -36,13 +44,17 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
   };
   const timeline = newTimeline();
   for (const event of events) applyToTimeline(timeline, event as never);
+  const messages = new Map(timeline.turns.map((turn) => [turn, loggedMessages(turn)]));
+  const shown = { timeline, isWhole: true, queue, messagesOf: (turn) => messages.get(turn) };
   const feed = {
+    focusWork: () => undefined,
+    markRead: vi.fn(),
     data: { ...EMPTY_FEED, agents } as FeedData,
     subscribe: (listener) => listeners.push(listener),
     refresh: () => undefined,
     show: () => undefined,
     focus(focus) {
-      if (focus?.agent !== feed.data.shown?.agent) publish({ shown: focus && { agent: focus.agent, timeline } });
+      if (focus?.agent !== feed.data.shown?.agent) publish({ shown: focus && { agent: focus.agent, ...shown } });
     },
   };
   const dispatch = {
@@ -50,8 +62,16 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     plan: vi.fn(async (_request): Promise<Reply> => ({ plan: PLAN })),
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
   };
-  const terminal = { edit: vi.fn(), background: vi.fn() };
-  const settings = { title: 'shop', harnesses: ['pi', 'demo'], readOnly, demo: false, colour: true };
+  const terminal = { edit: vi.fn(), editFile: vi.fn(), shell: vi.fn(), background: vi.fn() };
+  const settings = {
+    title: 'shop',
+    harnesses: () => ['pi', 'demo'],
+    home: '/home/me',
+    mouse: false,
+    readOnly,
+    demo: false,
+    colour: true,
+  };
   const app = render(<Dashboard {...{ feed, dispatch, terminal, settings }} />);
   onTestFinished(() => app.unmount());
   const screen = () => stripAnsi(app.lastFrame() ?? '');
@@ -68,6 +88,8 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
   await resize(100, 23);
   return {
     dispatch,
+    feed,
+    terminal,
     publish,
     screen,
     sees,
