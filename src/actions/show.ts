@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { ConversationReader } from '../core/conversation/reader';
 import { readTimeline } from '../data/store/audit-tail';
+import { markSeen } from '../data/store/seen';
 import { findAgent } from '../data/store/workspace';
 import type { Message } from '../domain/message';
 import { Refusal } from '../domain/refusal';
@@ -76,6 +77,9 @@ export const show = defineAction({
       const failure: Message[] = problem ? [{ role: 'assistant', text: problem, error: true }] : [];
       return { turn, undone: !line.has(turn), messages: [...(read[at] ?? []), ...failure] };
     });
+    const last = turns.at(-1);
+    // Another agent's look at it is not the user's.
+    if (last && !process.env.PI_AGENT_NAME) markSeen(agent, last.turn);
     return {
       get message(): string {
         const blocks = shown.flatMap(({ turn, undone, messages }) => [

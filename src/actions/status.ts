@@ -3,7 +3,7 @@ import { FleetReader } from '../core/agent/fleet-reader';
 import { sizeWarnings } from '../core/agent/size-warning';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { unfinishedOperations } from '../data/store/unfinished';
-import { defaultTarget, workspaceIfAny } from '../data/store/workspace';
+import { mainProject, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { problemOf } from '../domain/refusal';
@@ -112,7 +112,7 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
   for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace)))
     fleets.push(await readOrWarn(root, !line));
   const shown = fleets.filter(({ agents, warnings }) => agents.length || warnings.length);
-  const places = shown.map(({ workspace }) => defaultTarget({ root: workspace }) ?? workspace);
+  const places = shown.map(({ workspace }) => mainProject(workspace) ?? workspace);
   const labels = folderLabels(places);
   const parts = shown.map((fleet, at) =>
     line ? `${labels[at]}: ${lineOf(fleet)}` : `${places[at]}\n${statusText(fleet)}`,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { logError } from '../data/os/debug-log';
 import { knownWorkspaces } from '../data/store/known-workspaces';
-import { defaultTarget, type Workspace } from '../data/store/workspace';
+import { mainProject, type Workspace } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
 import { folderLabels } from '../domain/fleet';
@@ -130,7 +130,7 @@ export class AllFeed implements Feed {
     const roots = new Set([...(this.here ? [this.here.root] : []), ...knownWorkspaces()]);
     const added = [...roots].filter((root) => !this.members.some(({ workspace }) => workspace.root === root));
     const workspaces = added.map((root) =>
-      root === this.here?.root ? this.here : { root, checkout: defaultTarget({ root }) },
+      root === this.here?.root ? this.here : { root, checkout: mainProject(root) },
     );
     const all = [...this.members.map(({ workspace }) => workspace), ...workspaces];
     const labels = folderLabels(all.map(({ root, checkout }) => checkout ?? root)).slice(this.members.length);

@@ -14,6 +14,10 @@ export function questionOnScreen(screen: readonly string[]): string {
   const textOf = (lines: readonly string[]): string[] =>
     lastLines(lines.join('\n'), lines.length).filter((line) => !ONLY_DRAWING.test(line));
   const rule = screen.findLastIndex((line) => RULE.test(line));
+  // Two rules with nothing between them are an empty input box. What it has to say stands above that.
+  const box = screen.findLastIndex((line, at) => at < rule && RULE.test(line));
+  if (box >= 0 && !textOf(screen.slice(box, rule)).length)
+    return textOf(screen.slice(0, box)).slice(-MOST_LINES).join('\n');
   const dialog = rule < 0 ? [] : textOf(screen.slice(rule + 1));
   if (dialog.length >= LEAST_DIALOG_LINES) return dialog.slice(0, MOST_LINES).join('\n').trim();
   const last = textOf(screen).slice(-MOST_LINES);

@@ -62,7 +62,7 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
   await fleet.settle('second');
   expect(fleet.shown()).toEqual(['one', 'three', 'four']);
   terminal.press('q');
-  await terminal.sees('Pane is dead');
+  await expect.poll(() => terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_dead}')).toBe('1\n');
 
   // The recorder is a hook, or for pi our extension inside pi's own cli.js.
   const commits = jsonLines(log).filter(({ args }) => args?.includes('update-ref'));

@@ -9,7 +9,7 @@ const rewrites = (old: string, text: string) => `sed 's/${old}/${text}/' ${FILE}
 
 describe.each(PROGRAMS)('%s, with the hand-off hooks', (program) => {
   test('reads it at the start, saves it at the stop, and loses nothing to kill -9', async () => {
-    const fleet = await makeFleet(program, 'headless');
+    const fleet = await makeFleet(program, 'headless', { comparesTokens: false });
     const { git, project: cwd, base } = fleet;
     const remote = join(base, 'remote.git');
     write(cwd, { [FILE]: FIRST });

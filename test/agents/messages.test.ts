@@ -72,8 +72,12 @@ describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
     await expect.poll(client.drawn).toContain('All done.');
     client.type('a');
     await expect.poll(() => terminal.tmux('list-clients', '-F', '#{pane_id}').trim()).toBe(pane);
-    client.type('seen');
-    await terminal.sees('seen', pane);
+    // The popup closes a moment later, and takes the keys until then.
+    const typed = () => {
+      client.type('%');
+      return terminal.screen(pane);
+    };
+    await expect.poll(typed, { interval: 200 }).toMatch(/^%/m);
   });
 });
 

@@ -19,6 +19,9 @@ test("a review names each line's turn, takes comments, and opens the editor and 
   await agent.act('rollback', { turn: 'start' });
   agent.turn(String.raw`printf 'one\nalpha\nbeta\n' > größe.py; echo needle > z.txt`);
   agent.turn(String.raw`printf 'one\nalpha\ngamma\n' > größe.py`);
+  // An external agent takes no messages, and so no comments.
+  const spec = '.git/mission-control/agent.json';
+  write(world.dir('a'), { [spec]: read(world.dir('a'), spec).replace('"external"', '"demo"') });
   const terminal = openTerminal(world, [process.execPath, CLI]);
   await terminal.sees(/┏ . a .*\+3 −1 ┃/s);
   terminal.press('d');

@@ -79,7 +79,7 @@ test('an open agent shows prompts, undone turns and marks, among 10,000 turns to
   const events = [...turns(10_000), { event: 'rollback', to: 9998, message: 'rolled back to turn 9998' }, ...last];
   const ui = await show([agent('a')], { events });
   ui.press(ENTER);
-  await ui.sees(/9999 .*undone.*└ rolled back to turn 9998.*» Try again.*▸ 10000/s);
+  await ui.sees(/9999 .*undone.*└ rolled back to turn 9998.*▸ » Try again.*10000/s);
   ui.press('g');
   await ui.sees(/▸ start.* 0 +✓ edit file-0\.ts/s);
 });

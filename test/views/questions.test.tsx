@@ -35,7 +35,12 @@ test('what does not fit is opened, and is allowed only once its end was on scree
   expect(answers(ui)).toEqual([]);
   ui.press(' ', ' ');
   await ui.sees(/┃ +rm -rf ~.*┃ other_field: {"deep":1}/s);
-  await expect.poll(() => (ui.press('y'), answers(ui))).toEqual([{ choice: 'allow', id: 'q1' }]);
+  await expect
+    .poll(() => {
+      ui.press('y');
+      return answers(ui);
+    })
+    .toEqual([{ choice: 'allow', id: 'q1' }]);
 });
 
 test('a question that has just replaced another takes no key, in its pane or in a dialog', async () => {

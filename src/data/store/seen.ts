@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
+import { logError } from '../os/debug-log';
 import { readIfSound, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
 
@@ -10,7 +11,12 @@ export function readSeen(agent: AgentPaths): number {
   return readIfSound(agent.file('seen.json'), SeenSchema)?.turn ?? -1;
 }
 
+/** A workspace that cannot be written can still be read, and its replies then stay unread. */
 export function markSeen(agent: AgentPaths, turn: number): void {
   const seen = { version: 1, turn } as const;
-  if (existsSync(agent.home) && turn > readSeen(agent)) writeDocument(agent.file('seen.json'), seen);
+  try {
+    if (existsSync(agent.home) && turn > readSeen(agent)) writeDocument(agent.file('seen.json'), seen);
+  } catch (error) {
+    logError(`marking the reply of ${agent.name} as read`, error);
+  }
 }

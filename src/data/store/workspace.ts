@@ -15,6 +15,7 @@ import { abandonedCreations } from './creations';
 import { noteWorkspace } from './known-workspaces';
 import { readManifest, updateManifest } from './manifest';
 import { AgentPaths } from './paths';
+import { readSpec } from './spec';
 import { workspaceOfWorktrees } from './worktree-folder';
 
 export interface Workspace {
@@ -100,6 +101,17 @@ export function defaultTarget({ root, checkout }: Workspace): string | undefined
     return checkout ?? readManifest(root)?.project;
   } catch (error) {
     logError('reading the default target from the manifest', error);
+    return undefined;
+  }
+}
+
+/** The repo to call a workspace by. One that the user named has none of its own, so an agent's stands in. */
+export function mainProject(root: string): string | undefined {
+  try {
+    const [first] = agentNames(root);
+    return defaultTarget({ root }) ?? (first && readSpec(new AgentPaths(root, first))?.targets[0]?.project);
+  } catch (error) {
+    logError(`finding the project of ${root}`, error);
     return undefined;
   }
 }

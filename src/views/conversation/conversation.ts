@@ -19,7 +19,7 @@ function keptBlocks(turn: Turn, context: TurnContext): Block[] {
   const messages = outline.shown?.messagesOf(turn) ?? [];
   const { tools, prompt, reply, ...facts } = turn;
   const around = [outline.standing.has(turn.turn), outline.marks.get(turn.turn)?.length, gutterOf(outline)];
-  const key = JSON.stringify([facts, around, isLive(turn, agent), tools.map(({ state }) => state)]);
+  const key = JSON.stringify([facts, around, isLive(turn, agent)]);
   const known = kept.get(messages);
   if (known?.key === key) return known.blocks;
   const blocks = turnBlocks(turn, messages, context);

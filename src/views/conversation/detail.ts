@@ -33,9 +33,9 @@ function fileBlocks(file: FilePatch): Block[] {
   return [heading, ...lines.map((line) => diffBlock(line, file.path, digits))];
 }
 
-function toolBlocks(message: Message, isRunning: boolean): Block[] {
+function toolBlocks(message: Message, isUnderWay: boolean): Block[] {
   const { tool = 'tool', input, text, error } = message;
-  const heading = block(tool, () => [[toolMark(message, isRunning), span(` ${tool}`, 'accent')]]);
+  const heading = block(tool, () => [[toolMark(message, isUnderWay), span(` ${tool}`, 'accent')]]);
   const output = textBlocks(text.replace(COLOURS, '').trimEnd(), error ? 'bad' : 'faint');
   return [heading, ...hangingBlocks([gap(2)], [...inputBlocks(input), ...output])];
 }
@@ -62,10 +62,10 @@ export function detailOf(ui: Ui, agent: AgentView): Document {
   const from = [agent.name, messages, own, turn?.closedAt];
   const known = kept.get(ui);
   if (known?.from.every((value, at) => value === from[at])) return known.document;
-  const isRunning = (at: number): boolean => !!turn && isLive(turn, agent) && turn.tools[at]?.state === 'running';
-  const tools = (messages ?? [])
-    .filter(({ role }) => role === 'tool')
-    .map((tool, at) => toolBlocks(tool, isRunning(at)));
+  const isUnderWay = !!turn && isLive(turn, agent);
+  const tools = (messages ?? []).flatMap((message) =>
+    message.role === 'tool' ? [toolBlocks(message, isUnderWay)] : [],
+  );
   const changes = changeSections(agent, own);
   const parts = own?.text ? [...changes, ...tools] : [...tools, ...changes];
   const sections = (turn ? parts : startSections(agent, ui.settings.home)).filter(({ length }) => length);

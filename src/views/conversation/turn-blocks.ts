@@ -24,8 +24,10 @@ export function gutterOf({ turns }: Outline): number {
   return String(turns.at(-1)?.turn ?? 0).length + 2;
 }
 
-export function toolMark({ error }: Message, isRunning: boolean): Span {
-  return error ? span('✗', 'bad') : isRunning ? span('●', 'accent') : span('✓', 'good');
+/** In a turn that is over, a tool with no result was cut short. */
+export function toolMark({ error, unfinished }: Message, isUnderWay: boolean): Span {
+  if (error) return span('✗', 'bad');
+  return unfinished ? (isUnderWay ? span('●', 'accent') : span('■', 'warn')) : span('✓', 'good');
 }
 
 export function isLive({ closedAt }: Turn, { status }: AgentView): boolean {
@@ -59,23 +61,20 @@ function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnCont
     ...(problem ? textBlocks(`✗ ${problem}`, 'bad') : []),
     ...(skipped.length ? textBlocks(`Not in the checkpoint: ${listSome(skipped)}`, 'warn') : []),
     ...(endedAt === null && !live ? textBlocks('cut off', 'warn') : []),
-    ...(endedAt !== null && !commit && outline.namesCommits && !problem ? textBlocks('unsaved', 'warn') : []),
     ...(isEmpty && !problem && (live || endedAt !== null) ? textBlocks(live ? 'thinking' : 'no reply', 'faint') : []),
+    ...(endedAt !== null && !commit && outline.namesCommits && !problem
+      ? textBlocks('No checkpoint holds this turn.', 'warn')
+      : []),
   ];
 }
 
 function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
-  const tools = messages.filter(({ role }) => role === 'tool');
+  const lastTool = messages.findLast(({ role }) => role === 'tool');
   const said = messages.flatMap((message) => {
     if (message.role === 'user') return promptBlocks(message.text);
     if (message.role === 'assistant') return markdownBlocks(message.text);
-    const isRunning = isLive(turn, context.agent) && turn.tools[tools.indexOf(message)]?.state === 'running';
-    return toolBlock(
-      message,
-      toolMark(message, isRunning),
-      message === tools.at(-1) ? changeCounts(turn) : [],
-      context,
-    );
+    const isUnderWay = isLive(turn, context.agent);
+    return toolBlock(message, toolMark(message, isUnderWay), message === lastTool ? changeCounts(turn) : [], context);
   });
   return [...said, ...remarkBlocks(turn, said.length === 0, context)];
 }
