@@ -1,22 +1,21 @@
 // The dashboard in real tmux, on a fleet of which some agents write ten events a second.
 // Usage: node bench/dashboard.mjs [--agents 1000] [--writers 50] [--seconds 20]
-import { execFileSync, spawn } from 'node:child_process';
-import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { CLI, median, report, timed } from './measure.mjs';
+import { openPane } from './pane.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
 const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20') } });
 const [agents, writers, seconds] = [values.agents, values.writers, values.seconds].map(Number);
 const base = mkdtempSync(join(tmpdir(), 'mc-bench-'));
 const root = join(base, 'workspace');
-const env = { PATH: process.env.PATH, HOME: base, LANG: 'C.UTF-8', SHELL: '/bin/sh' };
-const server = ['-u', '-f', '/dev/null', '-S', join(base, 'tmux')];
-const tmux = (...args) => execFileSync('tmux', [...server, ...args], { env, encoding: 'utf8' }).trim();
+const terminal = openPane(base);
+const { env, tmux, usage } = terminal;
 const nameOf = (index) => `agent-${String(index).padStart(4, '0')}`;
 const logOf = (name) => join(root, 'agents', name, 'audit.jsonl');
 
@@ -37,49 +36,6 @@ function writeAgent(name, events) {
   mkdirSync(join(root, 'agents', name), { recursive: true });
   const lines = Array.from({ length: events }, (_, step) => eventLine(name, step));
   writeFileSync(logOf(name), `${lines.join('')}{"ts":${Date.now() - 3_600_000},"event":"agent_end"}\n`);
-}
-
-/** A control client is told of the pane's output as it comes, so timing it needs no polling. */
-function connect() {
-  const client = spawn('tmux', [...server, '-C', 'attach'], { env });
-  const waiting = new Set();
-  const seen = { clears: 0 };
-  createInterface({ input: client.stdout }).on('line', (line) => {
-    if (!line.startsWith('%output')) return;
-    if (/\\033\[[23]?J/.test(line)) seen.clears++;
-    for (const check of waiting) check(line);
-  });
-  const send = (command) => client.stdin.write(`${command}\n`);
-  /** Milliseconds from `act` until the pane is sent `text`. */
-  const time = (text, act) =>
-    new Promise((done, fail) => {
-      const start = performance.now();
-      const timer = setTimeout(() => fail(new Error(`${text} never showed:\n${tmux('capture-pane', '-p')}`)), 60_000);
-      const check = (line) => {
-        if (!line.includes(text)) return;
-        waiting.delete(check);
-        clearTimeout(timer);
-        done(performance.now() - start);
-      };
-      waiting.add(check);
-      act();
-    });
-  return { send, time, seen };
-}
-
-function usage() {
-  const pid = tmux('display', '-p', '#{pane_pid}');
-  const [rss, time] = execFileSync('ps', ['-o', 'rss=,time=', '-p', pid], { encoding: 'utf8' }).trim().split(/\s+/);
-  // Linux's ps rounds to whole seconds.
-  const parts =
-    process.platform === 'linux'
-      ? readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13)
-      : time.split(':').map((part, at) => part * (at ? 100 : 6000));
-  return {
-    megabytes: Math.round(rss / 1024),
-    cpuMs: (Number(parts[0]) + Number(parts[1])) * 10,
-    at: performance.now(),
-  };
 }
 
 const percentile = (times, share) => Math.round(times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]);
@@ -118,7 +74,7 @@ async function measureLoad({ send, time, seen }) {
     const path = `${'abcdefghij'[round % 10]}${round}probe`;
     appends.push(await time(path, () => appendFileSync(logOf(nameOf(0)), eventLine(nameOf(0), 1005, path))));
     await delay(40 + ((round * 37) % 60));
-    keys.push(await time('┏', () => send(`send-keys ${round % 2 ? 'k' : 'j'}`)));
+    keys.push(await time('▸', () => send(`send-keys ${round % 2 ? 'k' : 'j'}`)));
     await delay(40 + ((round * 53) % 60));
     if (performance.now() - start.at > memory.length * seconds * 200) memory.push(usage().megabytes);
   }
@@ -127,47 +83,14 @@ async function measureLoad({ send, time, seen }) {
   console.log(`at work: ${load(start, usage())}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`);
 }
 
-async function measureLongAgent({ send, time }) {
-  writeAgent('long', 40_000);
-  await delay(3000);
-  const opening = await time('widget-39997', () => send('send-keys / long Enter Enter'));
-  const steps = [];
-  for (let step = 0; step < 40; step++) {
-    await delay(100);
-    steps.push(await time('▸', () => send('send-keys k')));
-  }
-  console.log(`10,000 turns: ${Math.round(opening)} ms to open; a key, ${spread(steps)}`);
-}
-
 try {
   for (let index = 0; index < agents; index++) writeAgent(nameOf(index), 1000);
-  tmux(
-    'set',
-    '-g',
-    'status',
-    'off',
-    ';',
-    'set',
-    '-g',
-    'remain-on-exit',
-    'on',
-    ';',
-    'new',
-    '-d',
-    '-x',
-    '200',
-    '-y',
-    '50',
-  );
-  const terminal = connect();
-  terminal.send('refresh-client -C 200x50');
   await measureStart(terminal);
   await delay(30_000);
   const resting = usage();
   await delay(30_000);
   console.log(`at rest: ${load(resting, usage())}, memory ${usage().megabytes} MB`);
   await measureLoad(terminal);
-  await measureLongAgent(terminal);
 } finally {
   tmux('kill-server');
   await delay(500);

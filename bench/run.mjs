@@ -9,6 +9,7 @@ const ALL = {
   growth: [[]],
   hook: [[]],
   dashboard: [[], ['--agents', '100', '--writers', '5']],
+  reading: [[]],
   automation: [[]],
   pipeline: [[]],
 };

@@ -1,6 +1,6 @@
 import type { AgentView } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
-import { lineOf, type Turn } from '../../domain/timeline';
+import { promptTurnOf, type Turn } from '../../domain/timeline';
 import { agentKey } from '../agents/agent-key';
 import { browsing } from '../agents/fleet';
 import { branchForm, retryForm } from '../agents/forms';
@@ -41,8 +41,7 @@ function rollBack(ui: Ui, { name }: AgentView): void {
 function retry(ui: Ui, { name }: AgentView): void {
   const { shown, turns, head } = wholeOutline(ui);
   const from = browsing.of(ui).view === 'grid' ? head : (selectedTurn(ui)?.turn ?? turns[0]?.turn ?? null);
-  const line = shown ? lineOf(shown.timeline, from) : new Set();
-  const asked = turns.findLast(({ turn, prompt }) => prompt && line.has(turn));
+  const asked = shown && promptTurnOf(shown.timeline, from);
   if (asked?.prompt) openForm(ui, retryForm(name, asked.turn, asked.prompt));
   else ui.say(`No prompt of ${name} is recorded here. Press i to send it one.`);
 }
