@@ -1,7 +1,12 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { specOf } from '../core/agent/recording';
-import { branchAgent, branchPoint } from '../core/operations/branch';
+import { branchAgent, takesOver } from '../core/operations/branch';
+import { type BranchPlan, type BranchRequest, planBranch } from '../core/operations/branch-plan';
+import { usageError } from '../domain/refusal';
+import { HARNESSES } from '../harnesses/list';
+import { namesOf } from './harness-names';
+import { quote } from 'shell-quote';
 import { requireFreeName } from '../core/operations/create-agent';
 import { deliver } from '../core/runtime/control';
 import { launchableHarness } from '../core/runtime/lookup';
@@ -10,7 +15,7 @@ import { findAgent } from '../data/store/workspace';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
 import { branchInPlace, planInPlace } from './branch-in-place';
-import { command, flag, promptText, turn } from './inputs';
+import { command, flag, optionalText, promptText, turn, words } from './inputs';
 import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
@@ -19,69 +24,121 @@ const BranchSchema = v.object({
   name: v.string(),
   turn: v.optional(turn),
   prompt: v.optional(promptText),
+  harness: optionalText,
+  model: optionalText,
+  promptsOnly: flag,
+  args: words,
   inPlace: flag,
   force: flag,
 });
 type BranchInput = v.InferOutput<typeof BranchSchema>;
 
+function requestOf(input: BranchInput, { root }: Context): BranchRequest {
+  const { agent, inPlace: _, force: __, ...request } = input;
+  return { ...request, source: findAgent(root, agent) };
+}
+
+function requireSameHarness({ harness, model, promptsOnly, args }: BranchInput): void {
+  if (harness === undefined && model === undefined && !promptsOnly && !args.length) return;
+  throw usageError('--in-place keeps the harness, the model and the conversation.', 'Leave it out, for a new agent.');
+}
+
+/** Where the conversation goes and what it loses. The plan and the result both say it. */
+function conversationLines({ source, promptsOnly }: BranchRequest, plan: BranchPlan): string[] {
+  const { spec, sourceSpec, harness, changesHarness, conversation } = plan;
+  const remarks = typeof conversation === 'string' ? [] : (conversation.remarks ?? []);
+  if (!changesHarness) return remarks;
+  const settings = sourceSpec.args.length ? `, arguments (${quote(sourceSpec.args)})` : '';
+  return [
+    `The ${promptsOnly ? 'prompts go' : 'conversation goes'} to the provider of ${harness?.title}'s model${spec.model ? ` ${spec.model}` : ''}, which may be another provider than before.`,
+    `Left out: ${promptsOnly ? 'replies, tool calls, ' : ''}thinking, and the model${settings} and permissions of ${source.name}.`,
+    ...(spec.args.length ? [`${harness?.title} runs with ${quote(spec.args)}.`] : []),
+    ...remarks,
+  ];
+}
+
+function scopeOf({ promptsOnly }: BranchRequest, { conversation }: BranchPlan): string {
+  if (typeof conversation === 'string') return `files only. There is no conversation to bring along: ${conversation}.`;
+  return `with its files and ${promptsOnly ? 'its prompts alone' : 'conversation'}.`;
+}
+
 async function branchOff(input: BranchInput, context: Context): Promise<Result> {
   const { name, prompt } = input;
-  const source = findAgent(context.root, input.agent);
-  const { agent, from, whyNoConversation, launchable, remarks } = await interruptible((stop) =>
-    branchAgent({ source, name, turn: input.turn, prompt }, context, stop),
-  );
-  const scope =
-    whyNoConversation === null
-      ? 'with its files and conversation.'
-      : `files only. There is no conversation to bring along: ${whyNoConversation}.`;
+  const request = requestOf(input, context);
+  const { source } = request;
+  const branched = await interruptible((stop) => branchAgent(request, context, stop));
+  const { agent, from, harness, changesHarness, conversation } = branched;
+  const remarks = [...conversationLines(request, branched), ...branched.remarks];
+  const relation = changesHarness ? `continues ${source.name} in ${harness?.title} from` : `is a branch of ${source.name} at`;
   return {
-    message: [`${name} is a branch of ${source.name} at ${pointName(from.turn)}, ${scope}`, ...remarks].join('\n'),
+    message: [`${name} ${relation} ${pointName(from.turn)}, ${scopeOf(request, branched)}`, ...remarks].join('\n'),
     data: {
       ...publicView(viewAgent(agent)),
       agent: name,
       source: source.name,
       turn: from.turn,
-      conversation: whyNoConversation === null,
+      conversation: typeof conversation !== 'string' && !request.promptsOnly,
       remarks,
     },
     next: [
-      ...(launchable && prompt === undefined ? [`${command('send', name)} "…"`] : []),
+      ...(harness && prompt === undefined ? [`${command('send', name)} "…"`] : []),
       command('compare', source.name, name),
     ],
   };
 }
 
 export const branch = defineAction({
-  usage: 'branch <agent> <name>',
+  usage: 'branch <agent> <name> [args...]',
   group: 'Go back',
-  summary: "Start a new agent from a turn, with that turn's files and conversation",
+  summary: "Start a new agent from a turn, with that turn's files and conversation, in the same harness or another. Arguments after -- go to the harness",
   examples: [
     'branch auth auth-b --turn 12 --prompt "Use a token bucket instead"',
+    'branch auth auth-codex --harness codex --prompt "Go on" -- -s workspace-write',
     'branch auth second-try --in-place --turn 3',
   ],
   options: {
     '--turn <turn>': 'the turn to go on from, or "start" (default: the newest)',
     '--prompt <text>': 'its first message',
+    '--harness <name>': `continue in ${namesOf(HARNESSES)} (default: the same)`,
+    '--model <model>': "the model, by the harness's name for it",
+    '--prompts-only': 'give it the files and the prompts, and no reply or tool call',
     '--in-place': 'move the same agent onto a new git branch',
     '--force': 'with --in-place: overwrite files in conflict, after saving them',
   },
   effect: 'changes',
   overwrites: ({ inPlace, turn: chosen }) => inPlace && chosen !== undefined,
+  fromWords([agent, name, stray], args) {
+    if (stray !== undefined) throw usageError(`One word too many: ${JSON.stringify(stray)}.`, 'A turn follows --turn, and arguments for the harness follow --.');
+    // `--` may also stand before a name, to keep it from being read as a flag.
+    const [first, second, ...rest] = [...[agent, name].filter((word) => word !== undefined), ...args];
+    return { agent: first, name: second, args: rest };
+  },
   input: BranchSchema,
   unavailable: needsCheckpoints,
-  plan({ agent: name, inPlace, ...input }, context) {
-    const agent = findAgent(context.root, name);
-    if (inPlace) return planInPlace({ turn: undefined, ...input, agent }, context);
-    requireFreeName(context.root, input.name);
-    const from = branchPoint({ ...input, source: agent });
+  plan(input, context) {
+    const request = requestOf(input, context);
+    const { source, name } = request;
+    if (input.inPlace) {
+      requireSameHarness(input);
+      return planInPlace({ turn: undefined, ...input, agent: source }, context);
+    }
+    requireFreeName(context.root, name);
+    const plan = planBranch(request, context);
+    const point = pointName(plan.from.turn);
+    const fate = takesOver(source, plan)
+      ? 'is stopped, so that it does not start again when its usage limit resets'
+      : 'is not disturbed';
     return {
-      title: `Branch ${input.name} from ${name} at ${pointName(from.turn)}?`,
-      lines: [`${name} is not disturbed.`],
+      title: plan.changesHarness
+        ? `Continue ${source.name} in ${plan.harness?.title} as ${name}, from ${point}?`
+        : `Branch ${name} from ${source.name} at ${point}?`,
+      lines: [...conversationLines(request, plan), `${source.name} ${fate}.`],
       files: [],
     };
   },
   async apply(input, context, approved) {
     if (!input.inPlace) return branchOff(input, context);
+    requireSameHarness(input);
     const agent = findAgent(context.root, input.agent);
     if (input.prompt !== undefined) launchableHarness(context.harnesses, agent.name, specOf(agent));
     const result = await branchInPlace({ turn: undefined, ...input, agent }, context, approved);

@@ -5,8 +5,14 @@ import { resumeCutOff, resumePaused, wasCutOff } from '../core/operations/resume
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { AgentPaths } from '../data/store/paths';
 import { findAgent, workspaceIfAny } from '../data/store/workspace';
-import { problemOf } from '../domain/refusal';
-import { listSome } from '../domain/text';
+import { specOf, withRecording } from '../core/agent/recording';
+import { deliver } from '../core/runtime/control';
+import { launchableHarness } from '../core/runtime/lookup';
+import { startLimitWatcher } from '../core/runtime/usage-limit';
+import type { AgentView } from '../domain/agent';
+import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
+import { problemOf, Refusal, usageError } from '../domain/refusal';
+import { formatDuration, listSome } from '../domain/text';
 import { type Context, defineAction, type Result } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
 
@@ -38,26 +44,41 @@ function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
   };
 }
 
+function resumeAtReset(agent: AgentPaths, { name, limit }: AgentView, { harnesses }: Context): Result {
+  if (!limit) throw new Refusal('no_limit', `No usage limit holds ${name}.`, 'Leave out --at-reset.');
+  launchableHarness(harnesses, name, specOf(agent));
+  withRecording(agent, (recording) => startLimitWatcher(recording));
+  const { resetsAt } = limit;
+  const when =
+    resetsAt === null
+      ? `tries again every ${formatDuration(UNKNOWN_RESET_MS)}, since its provider named no reset`
+      : `goes on when its limit resets at ${resetTime(resetsAt, Date.now())}`;
+  return { message: `${name} ${when}.`, data: { agent: name, resetsAt }, next: [command('stop', name)] };
+}
+
 export const resume = defineAction({
   usage: 'resume [agent]',
   group: 'Run agents',
-  summary: 'Let an agent go on that is paused, or that a crash or a reboot cut off',
-  examples: ['resume auth', 'resume --all'],
-  options: { '--all': 'every agent that was cut off', '--everywhere': 'with --all: in every workspace of yours' },
+  summary: 'Let an agent go on that is paused, or that a crash, a reboot or a usage limit cut off',
+  examples: ['resume auth', 'resume --all', 'resume auth --at-reset'],
+  options: { '--at-reset': 'have it go on by itself when its usage limit resets', '--all': 'every agent that was cut off', '--everywhere': 'with --all: in every workspace of yours' },
   effect: 'changes',
-  input: v.object({ ...agentOrAll, everywhere: flag }),
+  input: v.object({ ...agentOrAll, everywhere: flag, atReset: flag }),
   unavailable(view) {
-    if (view.pauseAsked || wasCutOff(view)) return undefined;
+    if (view.pauseAsked || wasCutOff(view) || view.limit) return undefined;
     const hint = `To start it again, use \`${command('send', view.name)} "…"\`.`;
     return { code: 'not_paused', message: `${view.name} is not paused.`, hint };
   },
   apply(input, context) {
     requireAgentOrAll(input);
     const { agent: name } = input;
+    if (name === undefined && input.atReset) throw usageError('--at-reset is for one agent.', 'Name it in place of --all.');
     if (name === undefined) return resumeAll(rootsOf(context, input.everywhere), context);
     const agent = findAgent(context.root, name);
     const view = viewAgent(agent);
+    if (input.atReset) return resumeAtReset(agent, view, context);
     if (view.pauseAsked) resumePaused(agent, context.harnesses);
+    else if (view.limit) deliver(agent, context.harnesses, { text: AFTER_LIMIT });
     else resumeCutOff(agent, view, context.harnesses);
     return { message: `${name} goes on.`, data: { agent: name }, next: [command('wait', name)] };
   },

@@ -10,6 +10,7 @@ import { problemOf } from '../domain/refusal';
 import { table } from '../domain/table';
 import { formatSpend, oneLine, plural } from '../domain/text';
 import { formatCost } from '../domain/usage';
+import { limitText } from '../domain/usage-limit';
 import { type Context, defineAction, type Result } from './action';
 import { flag } from './inputs';
 
@@ -29,7 +30,7 @@ const PUBLIC_FIELDS = [
     'targets',
   ] as const),
   ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped'] as const),
+  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped', 'limit'] as const),
 ];
 
 export function publicView(agent: AgentView): Partial<AgentView> {
@@ -48,8 +49,10 @@ function costNotes(agents: readonly AgentView[]): string[] {
   return notes.flatMap((note) => note || []);
 }
 
-function remarks({ recording, recordingError, queued, dropped, skippedLines, detail, unread }: AgentView): string {
+function remarks(agent: AgentView): string {
+  const { recording, recordingError, queued, dropped, skippedLines, detail, unread, limit } = agent;
   const all = [
+    limit && limitText(limit, Date.now()),
     unread && 'unread',
     !recording && 'recording off',
     recordingError && `recording failed: ${recordingError}`,

@@ -1,6 +1,7 @@
 import { type AgentEvent, type EventOf, failureOf, type StopReason, type Tokens, totalTokens } from './events';
 import type { ProcessRef } from './process';
 import { addTokens, NO_TOKENS } from './usage';
+import type { UsageLimit } from './usage-limit';
 
 export const PHASES = ['new', 'pending', 'working', 'waiting', 'held', 'idle', 'ended', 'stopped', 'crashed'] as const;
 type Phase = (typeof PHASES)[number];
@@ -43,6 +44,10 @@ export interface Activity {
   unpriced: readonly { model?: string; tokens: Tokens }[];
   /** Why some of its work is not being recorded. */
   unobserved: string | null;
+  /** The usage limit that ended its last run. It stays after the reset, until the agent is set going again. */
+  limit: UsageLimit | null;
+  /** The process that will have it go on after that limit. */
+  limitWatcher: ProcessRef | null;
 }
 
 export function newActivity(): Activity {
@@ -70,6 +75,8 @@ export function newActivity(): Activity {
     costEstimated: false,
     unpriced: [],
     unobserved: null,
+    limit: null,
+    limitWatcher: null,
   };
 }
 
@@ -104,7 +111,7 @@ function stopReasonOf({ reason, message }: EventOf<'stopped'>): StopReason {
   return reason ?? (message?.startsWith('reached its limit') ? 'limit' : 'user');
 }
 
-function processOf({ pid, pidStart }: EventOf<'session_start' | 'supervised' | 'launched'>): ProcessRef | null {
+function processOf({ pid, pidStart }: EventOf<'session_start' | 'supervised' | 'launched' | 'limit_watched'>): ProcessRef | null {
   return pid ? { pid, start: pidStart ?? null } : null;
 }
 
@@ -142,6 +149,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
   state.lastAt = event.ts ?? state.lastAt;
   switch (event.event) {
     case 'turn_start':
+      state.limit = null;
       state.failure = null;
       state.inTurn = true;
       state.awaitsUser = false;
@@ -156,6 +164,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       state.inTurn = false;
       state.awaitingModel = (event.toolResultCount ?? 0) > 0;
       state.failure = failureOf(event);
+      if (!state.failure) state.limitWatcher = null;
       addUsage(state, event);
       if (state.phase !== 'stopped') enter(state, 'working');
       break;
@@ -163,6 +172,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       addUsage(state, event);
       break;
     case 'agent_end':
+      if (!state.limit) state.limitWatcher = null;
       leaveTurn(state);
       state.isNewSession = false;
       state.failure = failureOf(event) ?? state.failure;
@@ -197,6 +207,7 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       exit(state, failureOf(event), event.signal !== undefined);
       break;
     case 'message_queued':
+      state.limit = null;
       state.queued = event.queued ?? state.queued;
       if (!event.cause) state.dropped = 0;
       state.awaitsUser = false;
@@ -234,10 +245,12 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       if (state.phase === 'held') enter(state, 'working');
       break;
     case 'stopping':
+      state.limitWatcher = null;
       state.stopping = true;
       state.awaitsUser = true;
       break;
     case 'dismissed':
+      state.limitWatcher = null;
       state.awaitsUser = true;
       break;
     case 'stopped':
@@ -250,6 +263,8 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
     case 'undo':
     case 'redo':
       if (!movesAgent(event)) break;
+      state.limit = null;
+      state.limitWatcher = null;
       state.failure = null;
       state.awaitsUser = true;
       if (state.phase === 'crashed' || state.stopping || isMidRun(state)) stop(state, 'rollback', 'rolled back');
@@ -262,6 +277,19 @@ export function applyToActivity(state: Activity, event: AgentEvent): void {
       break;
     case 'unobserved':
       state.unobserved = event.message ?? null;
+      break;
+    case 'usage_limit':
+      state.limit = { at: state.lastAt, resetsAt: event.resetsAt ?? null, isHandled: false, continuedAs: null };
+      break;
+    case 'limit_watched':
+      state.limit &&= { ...state.limit, isHandled: true, continuedAs: null };
+      state.limitWatcher = processOf(event);
+      state.awaitsUser = false;
+      break;
+    case 'limit_left':
+      state.limit &&= { ...state.limit, isHandled: true, continuedAs: event.other ?? null };
+      state.limitWatcher = null;
+      state.failure = failureOf(event) ?? state.failure;
       break;
     case 'unrecorded':
       applyToActivity(state, event.missed);

@@ -4,6 +4,7 @@ import type { Question } from './question';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
 import type { Spend } from './usage';
+import type { LimitView } from './usage-limit';
 
 export const TargetSchema = v.object({
   path: v.string(),
@@ -96,6 +97,8 @@ export interface AgentView extends Spend {
   question: Question | null;
   /** The question, the failure, the tool at work or the last reply. */
   detail: string;
+  /** Set while a provider's usage limit holds it. */
+  limit: LimitView | null;
   /** Set while the status is `stopped`. */
   stopReason: StopReason | null;
   since: number;

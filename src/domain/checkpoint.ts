@@ -33,6 +33,8 @@ export const ConversationSchema = v.object({
   origin: v.optional(v.string()),
   /** The harness that wrote it, in a checkpoint from before the agent was continued in another. */
   harness: v.optional(v.string()),
+  /** The agent was branched with the prompts alone, and gets no more of this conversation by going back to it. */
+  promptsOnly: v.optional(v.boolean()),
 });
 export type Conversation = v.InferOutput<typeof ConversationSchema>;
 

@@ -95,6 +95,11 @@ const FIELDS = {
   message_delivered: QUEUE,
   message_withdrawn: { ...PROMPT, ...QUEUE },
   messages_dropped: { count: lenient(count), prompts: lenient(v.array(v.string())), ...QUEUE },
+  // A provider's usage limit, and what was done about it.
+  usage_limit: { resetsAt: lenient(amount) },
+  limit_watched: { ...PROCESS, harness: text },
+  /** `other` took over its work, or `error` says why nothing came of watching. */
+  limit_left: { other: text, ...FAILURE },
   // What a user did to it.
   enabled: {},
   disabled: {},

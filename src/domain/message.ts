@@ -29,8 +29,8 @@ export interface Entry extends Omit<Message, 'role'> {
 }
 
 /** Puts each result into its call. A result whose call is not among the entries is left out. */
-export function joinResults(entries: readonly Entry[]): Entry[] {
-  const open = new Map<string | undefined, Entry>();
+export function joinResults<T extends Entry>(entries: readonly T[]): T[] {
+  const open = new Map<string | undefined, T>();
   return entries.flatMap((entry) => {
     const { role, callId, text, error = false, images } = entry;
     if (role === 'result') {

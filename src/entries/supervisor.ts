@@ -2,6 +2,7 @@ import { withRecording } from '../core/agent/recording';
 import { launchableHarness } from '../core/runtime/lookup';
 import { adoptEnvironment } from '../core/runtime/supervisor/environment';
 import { supervise } from '../core/runtime/supervisor/supervise';
+import { onLimitFollower } from '../core/runtime/usage-limit';
 import { logCrashes } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import { startWantedRunner } from '../features/automation/runner/presence';
@@ -14,6 +15,11 @@ const agent = new AgentPaths(root, name);
 const { spec, state } = withRecording(agent, (recording) => recording);
 if (state.supervisor?.pid === process.pid) {
   adoptEnvironment(agent);
-  setInterval(startWantedRunner, 500, root).unref();
-  void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(() => startWantedRunner(root));
+  const followLimit = onLimitFollower(agent);
+  const startHelpers = (): void => {
+    followLimit();
+    startWantedRunner(root);
+  };
+  setInterval(startHelpers, 500).unref();
+  void supervise(agent, launchableHarness(HARNESSES, name, spec)).finally(startHelpers);
 }

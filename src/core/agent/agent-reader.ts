@@ -50,6 +50,13 @@ function detailOf(status: Status, activity: Activity, summary: Summary): string 
   return activity.reason ?? summary.reply ?? '';
 }
 
+function limitOf({ limit, limitWatcher }: Activity, now: number): AgentView['limit'] {
+  if (!limit) return null;
+  const { resetsAt, continuedAs } = limit;
+  const waits = isAlive(limitWatcher);
+  return waits || resetsAt === null || resetsAt > now ? { resetsAt, waits, continuedAs } : null;
+}
+
 /** Reads one agent's status from its log and its processes. It never writes. */
 export class AgentReader {
   readonly agent: AgentPaths;
@@ -175,6 +182,7 @@ export class AgentReader {
       dropped: activity.dropped,
       question: status === 'waiting' ? this.question() : null,
       detail: detailOf(status, activity, summary).slice(0, 1000),
+      limit: limitOf(activity, now),
       stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,
       since: activity.since,
       lastActivity: activity.lastAt,

@@ -23,6 +23,11 @@ export function noteBranched(recording: Recording, { head, notes, conversation }
   update(recording, { open: null, head, notes, conversation });
 }
 
+/** The folder of its source's harness, which the copied log names, is none of another harness. */
+export function forgetHome(recording: Recording): void {
+  update(recording, { home: null });
+}
+
 /** A new branch opens its pane beside that of its source. */
 export function notePane(recording: Recording, pane: Recording['state']['pane']): void {
   update(recording, { pane });

@@ -21,7 +21,7 @@ import { loadState, logSize } from './state';
 /** What people did to the agent. These are logged even while its recording is off. */
 const USER_EVENTS = new Set(['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'enabled', 'disabled']);
 /** The fields that tell a status and hold nothing that the agent read or wrote. */
-const CONTENT_FREE = 'ts event pid pidStart oneShot signal queued toolResultCount error reason'.split(' ');
+const CONTENT_FREE = 'ts event pid pidStart oneShot signal queued toolResultCount error reason resetsAt'.split(' ');
 
 function byteLength(lines: readonly string[]): number {
   return lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);

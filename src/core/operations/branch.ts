@@ -1,43 +1,46 @@
 import { listFolder } from '../../data/os/files';
-import { readTimeline } from '../../data/store/audit-tail';
-import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import type { Checkpoint } from '../../domain/checkpoint';
-import { Refusal } from '../../domain/refusal';
+import { problemOf, Refusal } from '../../domain/refusal';
+import { oneLine } from '../../domain/text';
 import { queueMessage } from '../agent/inbox';
 import { logOperation, noteNotStarted, notePane } from '../agent/operations';
-import { recordSafely, specOf, withRecording } from '../agent/recording';
+import { recordSafely, withRecording } from '../agent/recording';
 import { readState } from '../agent/state';
-import { conversationAt } from '../runtime/conversation';
-import { harnessOf, isInstalled, launchableHarness, requireInstalled } from '../runtime/lookup';
+import { noteContinued } from '../agent/usage-limit';
+import { stopAgent } from '../runtime/control';
+import { isInstalled } from '../runtime/lookup';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { type BranchPlan, type BranchRequest, planBranch } from './branch-plan';
 import type { OperationContext } from './context';
 import { copyAgent } from './copy-agent';
 import { clearAbandoned, createAgent, requireFreeName } from './create-agent';
-import { checkpointsOnLine, requireCheckpoint } from './points';
+import { exclusively } from './exclusive';
 
-export interface BranchRequest {
-  source: AgentPaths;
-  name: string;
-  /** Where to go on from. By default, the newest turn. */
-  turn?: Parameters<typeof requireCheckpoint>[2];
-  prompt?: string;
-}
-
-export interface Branched {
+export interface Branched extends BranchPlan {
   agent: AgentPaths;
-  from: Checkpoint;
-  /** Why it got the files alone. null if it has the conversation too. */
-  whyNoConversation: string | null;
-  /** We can run its harness, so a message would start it. */
-  launchable: boolean;
-  /** Sentences on what its worktrees lack. */
+  /** Sentences on what its worktrees lack, and on what became of the source. */
   remarks: string[];
 }
 
-export function branchPoint({ source, turn }: BranchRequest, ledger = readLedger(source)): Checkpoint {
-  const newest = (): number | null => checkpointsOnLine(readTimeline(source.audit), ledger).at(-1)?.turn ?? null;
-  return requireCheckpoint(source, ledger, turn === undefined ? newest() : turn);
+/** An agent that a usage limit holds hands its work over to a branch in another harness. */
+export function takesOver(source: AgentPaths, { changesHarness }: BranchPlan): boolean {
+  const { limit } = readState(source);
+  return changesHarness && limit !== null && !limit.continuedAs;
+}
+
+/** Left as it is, it would do the same work again at the reset: Claude Code goes on then by itself. */
+async function retire(source: AgentPaths, name: string): Promise<string[]> {
+  try {
+    withRecording(source, (recording) => noteContinued(recording, name));
+    const { dropped } = await exclusively(source, () => stopAgent(source));
+    return [
+      `Stopped ${source.name}, so that it does not start again when its usage limit resets.`,
+      ...dropped.map(({ text }) => `Dropped a message that was waiting for ${source.name}: ${oneLine(text, 200)}`),
+    ];
+  } catch (error) {
+    const { message, hint } = problemOf(error);
+    return [`${source.name} was not stopped, and may start again when its usage limit resets: ${message} ${hint}`];
+  }
 }
 
 /** Creates an agent from a checkpoint of another. If that fails or `stop` fires, nothing of it is left. */
@@ -47,18 +50,14 @@ export async function branchAgent(
   stop?: AbortSignal,
 ): Promise<Branched> {
   const { source, name, prompt } = request;
-  const { root, harnesses } = context;
+  const { root } = context;
   await clearAbandoned(root);
   const agent = requireFreeName(root, name);
   if (listFolder(agent.dir).length) {
     throw new Refusal('name_taken', `The folder agents/${name} has files in it.`, 'Choose another name.');
   }
-  const [spec, ledger] = [specOf(source), readLedger(source)];
-  const from = branchPoint(request, ledger);
-  if (prompt !== undefined) requireInstalled(launchableHarness(harnesses, source.name, spec));
-  const harness = harnessOf(harnesses, spec);
-  const past = conversationAt(source, harness, from);
-  const conversation = typeof past === 'string' ? null : past;
+  const plan = planBranch(request, context);
+  const { spec, harness, from, changesHarness } = plan;
   const { pane } = readState(source);
   const runs =
     prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
@@ -66,7 +65,7 @@ export async function branchAgent(
   const remarks = await createAgent(
     name,
     {
-      fill: (created, preparation) => copyAgent({ source, spec, ledger, from, conversation, created }, preparation),
+      fill: (created, preparation) => copyAgent({ ...plan, source, created }, preparation),
       start: () =>
         withRecording(agent, (recording) => {
           notePane(recording, runs ? pane : null);
@@ -78,8 +77,8 @@ export async function branchAgent(
     context,
     stop,
   );
-  recordSafely(source, (recording) =>
-    logOperation(recording, { event: 'branch', to: from.turn, other: name, message: `${name} branched here` }),
-  );
-  return { agent, from, whyNoConversation: typeof past === 'string' ? past : null, launchable: !!harness, remarks };
+  const message = changesHarness ? `${name} continued from here in ${harness?.title}` : `${name} branched here`;
+  recordSafely(source, (recording) => logOperation(recording, { event: 'branch', to: from.turn, other: name, message }));
+  if (takesOver(source, plan)) remarks.push(...(await retire(source, name)));
+  return { ...plan, agent, remarks };
 }

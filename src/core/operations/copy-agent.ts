@@ -11,26 +11,23 @@ import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
 import { readConfig } from '../../data/store/config';
 import { writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import type { AgentSpec, Target } from '../../domain/agent';
+import type { Target } from '../../domain/agent';
 import { type Checkpoint, type Conversation, isAtOrUnder, stateAt, type TreeState } from '../../domain/checkpoint';
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
 import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
 import { gitStateAt } from '../agent/git-record';
-import { logOperation, noteBranched } from '../agent/operations';
+import { forgetHome, logOperation, noteBranched } from '../agent/operations';
 import { withRecording } from '../agent/recording';
 import { addToManifest } from '../agent/sessions';
 import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
-import { keepConversation, type PastConversation } from '../runtime/conversation';
+import { keepConversation } from '../runtime/conversation';
+import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
 
-interface Branching {
+interface Branching extends BranchPlan {
   source: AgentPaths;
-  spec: AgentSpec;
-  ledger: readonly Checkpoint[];
-  from: Checkpoint;
-  conversation: PastConversation | null;
   created: NewAgent;
 }
 
@@ -102,7 +99,7 @@ function inherit({ source, created: { agent }, spec, ledger, from }: Branching, 
 
 /** Fills a new agent with the source's history, files and conversation as of one checkpoint. Returns remarks for the user. */
 export async function copyAgent(branching: Branching, preparation: Preparation): Promise<string[]> {
-  const { source, spec, ledger, from, conversation } = branching;
+  const { source, spec, ledger, from, conversation, changesHarness } = branching;
   const { agent } = branching.created;
   const { maxFileBytes } = readConfig(agent.root);
   initRepo(agent);
@@ -125,7 +122,8 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
 
   const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
   const paths = pairs.map(([old, now]) => `${old} is now ${now}`).join('; ');
-  const pathsNote = `You are now ${agent.name}, a branch of ${source.name}, and your files have moved: ${paths}. Use only the new paths.`;
+  const toolsNote = changesHarness ? ' The conversation began in another program: call only the tools that you have now.' : '';
+  const pathsNote = `You are now ${agent.name}, a branch of ${source.name}, and your files have moved: ${paths}. Use only the new paths.${toolsNote}`;
   const cwd = moved(spec.cwd, pairs) ?? targets[0]?.path ?? agent.dir;
   copyLog(branching);
   withRecording(agent, (recording) => {
@@ -137,16 +135,16 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
       cwd: existsSync(cwd) ? cwd : (targets[0]?.path ?? agent.dir),
       pathsNote,
     });
-    const past = conversation && {
-      ...conversation,
-      place: conversation.place && (inherited.at(-1)?.conversation ?? null),
-    };
+    // A cut that was made before is used as it is, and the branch has its own copy of that.
+    const isOldCut = typeof conversation !== 'string' && conversation.place && !conversation.lines;
+    const past = isOldCut ? { place: inherited.at(-1)?.conversation ?? null } : conversation;
+    if (changesHarness) forgetHome(recording);
     noteBranched(recording, {
       head: from.turn,
       notes: [pathsNote],
-      conversation: past && keepConversation(agent, past),
+      conversation: typeof past === 'string' ? null : keepConversation(agent, past),
     });
-    const message = `branched from ${source.name} at ${pointName(from.turn)}`;
+    const message = `branched from ${source.name} at ${pointName(from.turn)}${changesHarness ? `, and continued in ${branching.harness?.title}` : ''}`;
     takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
     logOperation(recording, { event: 'branched', other: source.name, to: from.turn, message });
     addToManifest(recording);

@@ -10,7 +10,7 @@ import { limitReached } from '../agent/gate';
 import { specOf } from '../agent/recording';
 import { readState } from '../agent/state';
 import { unrecordedSpans } from '../conversation/unrecorded';
-import { conversationAt } from '../runtime/conversation';
+import { conversationAt } from '../conversation/past';
 import type { Harnesses } from '../runtime/harness';
 import { launchableHarness, requireInstalled } from '../runtime/lookup';
 import type { FileChoice } from './file-choice';
@@ -80,7 +80,7 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
     const hint = `Go back with ${byHand}, and send it the prompt with a higher --max-turns or --max-cost.`;
     throw new Refusal('limit_reached', `${name} has ${limit}.`, hint);
   }
-  const past = conversationAt(agent, harness, destination);
+  const past = conversationAt(agent, harnesses, spec, destination);
   if (typeof past === 'string')
     throw new Refusal(
       'no_conversation',

@@ -11,7 +11,7 @@ import { viewAgent } from '../agent/agent-reader';
 import { readInbox } from '../agent/inbox';
 import { type Recording, specOf, withRecording } from '../agent/recording';
 import { readState } from '../agent/state';
-import { conversationAt } from '../runtime/conversation';
+import { conversationAt } from '../conversation/past';
 import type { Harnesses } from '../runtime/harness';
 import { type Interruption, interruptionOf, withAgentInterrupted } from '../runtime/interrupt';
 import { harnessOf } from '../runtime/lookup';
@@ -50,7 +50,7 @@ const SETTLE_MS = 5000;
 
 function prepareRestore(request: RestoreRequest, harnesses: Harnesses): PreparedRestore {
   const { agent, destination, files, wantsConversation, head } = request;
-  const past = wantsConversation ? conversationAt(agent, harnessOf(harnesses, specOf(agent)), destination) : null;
+  const past = wantsConversation ? conversationAt(agent, harnesses, specOf(agent), destination) : null;
   if (typeof past === 'string' && !files) {
     throw new Refusal(
       'no_conversation',

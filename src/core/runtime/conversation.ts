@@ -1,6 +1,6 @@
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript, saveCut } from '../../data/store/transcripts';
-import type { Checkpoint, Conversation } from '../../domain/checkpoint';
+import type { Conversation } from '../../domain/checkpoint';
 import { errorCode, messageOf, Refusal } from '../../domain/refusal';
 import type { Harness } from './harness';
 
@@ -8,6 +8,8 @@ import type { Harness } from './harness';
 export interface PastConversation {
   place: Conversation | null;
   lines?: string[];
+  /** Set where it was translated: sentences on what did not go across as it was. */
+  remarks?: string[];
 }
 
 export function keepConversation(agent: AgentPaths, { place, lines }: PastConversation): Conversation | null {
@@ -28,15 +30,4 @@ export function conversationUpTo(agent: AgentPaths, harness: Harness, place: Con
     if (errorCode(error) === 'no_conversation') return messageOf(error);
     throw error;
   }
-}
-
-export function conversationAt(
-  agent: AgentPaths,
-  harness: Harness | undefined,
-  checkpoint: Checkpoint,
-): PastConversation | string {
-  const { conversation, turn, at } = checkpoint;
-  if (harness && conversation) return conversationUpTo(agent, harness, conversation);
-  // A checkpoint of pi-shadow-git has no time, and never knew the conversation.
-  return harness && turn === null && at > 0 ? { place: null } : 'no conversation was recorded';
 }

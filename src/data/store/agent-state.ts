@@ -5,6 +5,7 @@ import type { AgentState } from '../../domain/agent-state';
 import { AuthorSchema, ConversationSchema, TreeStateSchema } from '../../domain/checkpoint';
 import { STOP_REASONS, TokensSchema } from '../../domain/events';
 import { UsageSchema } from '../../domain/usage';
+import { UsageLimitSchema } from '../../domain/usage-limit';
 import { PaneSchema } from '../os/tmux';
 import { readIfSound, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
@@ -76,6 +77,8 @@ const SavedSchema = v.object({
     costEstimated: flag,
     unpriced: v.array(v.object({ model: v.optional(v.string()), tokens: TokensSchema })),
     unobserved: text,
+    limit: v.optional(v.nullable(UsageLimitSchema), null),
+    limitWatcher: v.optional(ProcessSchema, null),
     replyUsage: v.nullable(UsageSchema),
     home: text,
   }),

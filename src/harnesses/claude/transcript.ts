@@ -21,6 +21,9 @@ const MessageSchema = v.object({
   parentUuid: v.nullable(v.string()),
   timestamp: text,
   isApiErrorMessage: v.optional(v.unknown()),
+  /** The kind of an API error, and for a subscription's limit its end in epoch seconds. */
+  error: text,
+  quotaLimits: v.fallback(v.optional(v.object({ resetsAt: v.number() })), undefined),
   message: v.object({
     id: text,
     model: text,

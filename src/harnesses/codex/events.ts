@@ -17,11 +17,12 @@ import {
   noteResult,
   passAsSubagent,
 } from '../../core/runtime/hooks/steps';
+import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';
 import type { Tokens } from '../../domain/events';
 import { folders } from './folders';
-import { endOfRun, failureOf, hasBegun, headerOf } from './rollout';
+import { endOfRun, failureOf, hasBegun, headerOf, resetOfLimit } from './rollout';
 
 const UsageSchema = v.object({
   input_tokens: count,
@@ -68,6 +69,7 @@ export function settle(recording: Recording): void {
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
   if (!state.open) forgetPrompt(recording);
   memory.end.error = readableError(end?.error?.message);
+  if (end?.error?.codex_error_info === 'usage_limit_exceeded') reportUsageLimit(recording, resetOfLimit(memory.transcript ?? ''));
   closeRun(recording, end?.type === 'turn_aborted');
 }
 

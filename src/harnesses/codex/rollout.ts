@@ -30,8 +30,13 @@ const RunEndSchema = v.object({
   payload: v.object({
     type: v.picklist(['task_complete', 'turn_aborted']),
     turn_id: v.string(),
-    error: v.nullish(v.object({ message: v.string() })),
+    error: v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })),
   }),
+});
+
+const WindowSchema = v.nullish(v.object({ used_percent: v.number(), resets_at: v.nullish(v.number()) }));
+const LimitsSchema = v.object({
+  payload: v.object({ rate_limits: v.object({ primary: WindowSchema, secondary: WindowSchema }) }),
 });
 
 export function headerOf(file: string): v.InferOutput<typeof HeaderSchema>['payload'] | undefined {
@@ -71,6 +76,14 @@ export function endOfRun(file: string, run: string): v.InferOutput<typeof RunEnd
   return recentEntries(file, run)
     .filter((entry) => v.is(RunEndSchema, entry))
     .findLast(({ payload }) => payload.turn_id === run)?.payload;
+}
+
+/** When the windows of usage that are full have all reset, in epoch milliseconds. */
+export function resetOfLimit(file: string): number | undefined {
+  const limits = recentEntries(file, '"rate_limits"').findLast((entry) => v.is(LimitsSchema, entry));
+  const { primary, secondary } = limits?.payload.rate_limits ?? {};
+  const full = [primary, secondary].flatMap((window) => (window && window.used_percent >= 100 ? (window.resets_at ?? []) : []));
+  return full.length ? Math.max(...full) * 1000 : undefined;
 }
 
 export function cut(lines: string[]): string[] {

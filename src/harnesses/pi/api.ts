@@ -63,6 +63,7 @@ const EventSchema = v.object({
   title: text,
   /** Only the new line has it, in `turn_end`. */
   messageEntryId: text,
+  headers: v.fallback(v.record(v.string(), v.string()), {}),
   toolName: text,
   toolCallId: text,
   args: v.optional(v.unknown()),

@@ -22,6 +22,8 @@ import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
+import { reportUsageLimit } from '../../core/runtime/usage-limit';
+import { usageLimitOf } from './usage-limit';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
 import { folders } from './folders';
 import { type Link, placeOf } from './link';
@@ -61,6 +63,9 @@ interface Turn {
   isOpen: boolean;
   model?: string;
   failure?: string;
+  /** Of the provider's last response. Only the new line gives those of a refusal. */
+  headers?: Record<string, string>;
+  limit?: { resetsAt?: number };
 }
 
 /** The work on one prompt. */
@@ -140,6 +145,10 @@ export function recordEvents(pi: Pi, link: Link): void {
     );
   });
 
+  listen(pi, 'after_provider_response', ({ headers }) => {
+    turn.headers = headers;
+  });
+
   listen(pi, 'message_end', ({ message }) => {
     if (message?.role !== 'assistant') return;
     turn.model = message.model;
@@ -150,7 +159,8 @@ export function recordEvents(pi: Pi, link: Link): void {
     run.saysWhenSettled = event.messageEntryId !== undefined;
     if (!turn.isOpen) return;
     const end = { ...turnEndOf(event), conversation: session && placeOf({ sessionManager: session }) };
-    Object.assign(turn, { isOpen: false, failure: end.error });
+    const limit = end.error ? usageLimitOf(event.message?.errorMessage ?? '', turn.headers ?? {}) : undefined;
+    Object.assign(turn, { isOpen: false, failure: end.error, limit, headers: undefined });
     run.failures = end.error ? run.failures + 1 : 0;
     record((recording) => endTurn(recording, end));
     countSideRequests();

@@ -1,0 +1,54 @@
+import { spawn } from 'node:child_process';
+import { logError } from '../../data/os/debug-log';
+import { isAlive, refOf, TAG_VARIABLE } from '../../data/os/processes';
+import { type AgentPaths, bundlePath } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
+import { Refusal } from '../../domain/refusal';
+import { type Recording, recordSafely } from '../agent/recording';
+import { stateWatcher } from '../agent/state';
+import { noteLimitWatcher, noteUsageLimit } from '../agent/usage-limit';
+import { ensureSupervisor } from './supervisor/start';
+
+/** A harness calls this when its own fields say that a usage limit ended the run, and before it records that end. */
+export function reportUsageLimit(recording: Recording, resetsAt: number | undefined): void {
+  noteUsageLimit(recording, resetsAt);
+  // One that was started by hand may have none, and it is the supervisor that obeys `onLimit`.
+  if (recording.config.onLimit && isAlive(recording.state.process)) ensureSupervisor(recording);
+}
+
+/** Starts the process that has the agent go on: at the reset, or with `harness` at once in that one. */
+export function startLimitWatcher(recording: Recording, harness?: string): void {
+  const { root, name } = recording.agent;
+  // It outlives the agent's processes, and must not be ended with them.
+  const env = { ...process.env, [TAG_VARIABLE]: undefined };
+  const argv = [bundlePath('limit-watcher.js'), root, name, ...(harness ? [harness] : [])];
+  const child = spawn(process.execPath, argv, { cwd: root, env, stdio: 'ignore', detached: true });
+  child.on('error', (error) => logError('starting to watch a usage limit', error)).unref();
+  if (!child.pid) throw new Refusal('failed', `Nothing could be started to wait for ${name}.`, 'Try again.');
+  noteLimitWatcher(recording, refOf(child.pid), harness);
+}
+
+function needsDecision({ limit, limitWatcher, betweenPrompts, awaitsUser }: AgentState): boolean {
+  return !!limit && !limit.isHandled && betweenPrompts && !awaitsUser && !isAlive(limitWatcher);
+}
+
+/** For a supervisor to call now and then. It does what the config's `onLimit` says, once for each limit. */
+export function onLimitFollower(agent: AgentPaths): () => void {
+  const currentState = stateWatcher(agent);
+  let seenAt: number | undefined;
+  return () => {
+    try {
+      const state = currentState();
+      if (!needsDecision(state) || state.limit?.at === seenAt) return;
+      seenAt = state.limit?.at;
+      recordSafely(agent, (recording) => {
+        const { config, spec } = recording;
+        // A run of stories decides by itself what follows a stage that failed.
+        if (!config.onLimit || spec.run || !needsDecision(recording.state)) return;
+        startLimitWatcher(recording, [spec.harness, 'wait'].includes(config.onLimit) ? undefined : config.onLimit);
+      });
+    } catch (error) {
+      logError(`looking for a usage limit of ${agent.name}`, error);
+    }
+  };
+}

@@ -1,0 +1,28 @@
+import * as v from 'valibot';
+import { parseJson } from '../../domain/events';
+
+const DetailSchema = v.object({ type: v.string(), resets_at: v.fallback(v.optional(v.number()), undefined) });
+const BodySchema = v.object({ error: DetailSchema });
+
+const LIMIT_TYPES = ['usage_limit_reached', 'insufficient_quota'];
+/** The old line passes on only the provider's sentence, and both lines word a ChatGPT subscription's limit themselves. */
+const LIMIT_SENTENCE =
+  /^(429 (The usage limit has been reached|You exceeded your current quota)|You have hit your ChatGPT usage limit)/;
+/** A shorter wait is for a burst of requests. */
+const LEAST_WAIT_SECONDS = 120;
+
+/**
+ * Whether a request failed for a usage limit, by pi's `errorMessage` and the headers of the provider's last response.
+ * `resetsAt` is in epoch milliseconds.
+ */
+export function usageLimitOf(error: string, headers: Record<string, string>): { resetsAt?: number } | undefined {
+  const isRefusal = error.startsWith('429');
+  const body = isRefusal ? parseJson(error.slice(Math.max(0, error.indexOf('{')))) : undefined;
+  const detail = v.safeParse(DetailSchema, v.is(BodySchema, body) ? body.error : body);
+  const { type = '', resets_at: named } = detail.success ? detail.output : {};
+  const waitSeconds = Number(headers['retry-after']) || Number(/Try again in ~(\d+) min/.exec(error)?.[1]) * 60;
+  const isRejected = headers['anthropic-ratelimit-unified-status'] === 'rejected' || waitSeconds >= LEAST_WAIT_SECONDS;
+  if (!LIMIT_TYPES.includes(type) && !LIMIT_SENTENCE.test(error) && !(isRefusal && isRejected)) return undefined;
+  const seconds = named ?? Number(headers['anthropic-ratelimit-unified-reset'] ?? headers['x-codex-primary-reset-at']);
+  return { resetsAt: seconds * 1000 || Date.now() + waitSeconds * 1000 || undefined };
+}
