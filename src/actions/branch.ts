@@ -1,20 +1,20 @@
+import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { specOf } from '../core/agent/recording';
 import { branchAgent, takesOver } from '../core/operations/branch';
 import { type BranchPlan, type BranchRequest, planBranch } from '../core/operations/branch-plan';
-import { usageError } from '../domain/refusal';
-import { HARNESSES } from '../harnesses/list';
-import { namesOf } from './harness-names';
-import { quote } from 'shell-quote';
 import { requireFreeName } from '../core/operations/create-agent';
 import { deliver } from '../core/runtime/control';
 import { launchableHarness } from '../core/runtime/lookup';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
+import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
+import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
 import { branchInPlace, planInPlace } from './branch-in-place';
+import { namesOf } from './harness-names';
 import { command, flag, optionalText, promptText, turn, words } from './inputs';
 import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
@@ -69,7 +69,9 @@ async function branchOff(input: BranchInput, context: Context): Promise<Result> 
   const branched = await interruptible((stop) => branchAgent(request, context, stop));
   const { agent, from, harness, changesHarness, conversation } = branched;
   const remarks = [...conversationLines(request, branched), ...branched.remarks];
-  const relation = changesHarness ? `continues ${source.name} in ${harness?.title} from` : `is a branch of ${source.name} at`;
+  const relation = changesHarness
+    ? `continues ${source.name} in ${harness?.title} from`
+    : `is a branch of ${source.name} at`;
   return {
     message: [`${name} ${relation} ${pointName(from.turn)}, ${scopeOf(request, branched)}`, ...remarks].join('\n'),
     data: {
@@ -90,7 +92,8 @@ async function branchOff(input: BranchInput, context: Context): Promise<Result> 
 export const branch = defineAction({
   usage: 'branch <agent> <name> [args...]',
   group: 'Go back',
-  summary: "Start a new agent from a turn, with that turn's files and conversation, in the same harness or another. Arguments after -- go to the harness",
+  summary:
+    "Start a new agent from a turn, with that turn's files and conversation, in the same harness or another. Arguments after -- go to the harness",
   examples: [
     'branch auth auth-b --turn 12 --prompt "Use a token bucket instead"',
     'branch auth auth-codex --harness codex --prompt "Go on" -- -s workspace-write',
@@ -108,7 +111,11 @@ export const branch = defineAction({
   effect: 'changes',
   overwrites: ({ inPlace, turn: chosen }) => inPlace && chosen !== undefined,
   fromWords([agent, name, stray], args) {
-    if (stray !== undefined) throw usageError(`One word too many: ${JSON.stringify(stray)}.`, 'A turn follows --turn, and arguments for the harness follow --.');
+    if (stray !== undefined)
+      throw usageError(
+        `One word too many: ${JSON.stringify(stray)}.`,
+        'A turn follows --turn, and arguments for the harness follow --.',
+      );
     // `--` may also stand before a name, to keep it from being read as a flag.
     const [first, second, ...rest] = [...[agent, name].filter((word) => word !== undefined), ...args];
     return { agent: first, name: second, args: rest };

@@ -39,6 +39,7 @@ function effectLines(prepared: PreparedRestore, verbs: typeof WILL): string[] {
   return [
     ...(stopsTurn === undefined ? [] : [`${verbs.stop} turn ${stopsTurn}.`]),
     turnsLine(prepared, verbs),
+    ...(prepared.restore.conversation?.remarks ?? []),
     ...(whyNoConversation ? [`There is no conversation to rewind: ${whyNoConversation}.`] : []),
     ...(texts.length ? [`${verbs.drop} ${plural(texts.length, 'queued message')}: ${listSome(texts, 3)}.`] : []),
   ];

@@ -1,18 +1,18 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { readFleet } from '../core/agent/fleet-reader';
-import { resumeCutOff, resumePaused, wasCutOff } from '../core/operations/resume';
-import { knownWorkspaces } from '../data/store/known-workspaces';
-import { AgentPaths } from '../data/store/paths';
-import { findAgent, workspaceIfAny } from '../data/store/workspace';
 import { specOf, withRecording } from '../core/agent/recording';
+import { resumeCutOff, resumePaused, wasCutOff } from '../core/operations/resume';
 import { deliver } from '../core/runtime/control';
 import { launchableHarness } from '../core/runtime/lookup';
 import { startLimitWatcher } from '../core/runtime/usage-limit';
+import { knownWorkspaces } from '../data/store/known-workspaces';
+import { AgentPaths } from '../data/store/paths';
+import { findAgent, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
-import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
 import { problemOf, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, listSome } from '../domain/text';
+import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
 import { type Context, defineAction, type Result } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
 
@@ -61,7 +61,11 @@ export const resume = defineAction({
   group: 'Run agents',
   summary: 'Let an agent go on that is paused, or that a crash, a reboot or a usage limit cut off',
   examples: ['resume auth', 'resume --all', 'resume auth --at-reset'],
-  options: { '--at-reset': 'have it go on by itself when its usage limit resets', '--all': 'every agent that was cut off', '--everywhere': 'with --all: in every workspace of yours' },
+  options: {
+    '--at-reset': 'have it go on by itself when its usage limit resets',
+    '--all': 'every agent that was cut off',
+    '--everywhere': 'with --all: in every workspace of yours',
+  },
   effect: 'changes',
   input: v.object({ ...agentOrAll, everywhere: flag, atReset: flag }),
   unavailable(view) {
@@ -72,7 +76,8 @@ export const resume = defineAction({
   apply(input, context) {
     requireAgentOrAll(input);
     const { agent: name } = input;
-    if (name === undefined && input.atReset) throw usageError('--at-reset is for one agent.', 'Name it in place of --all.');
+    if (name === undefined && input.atReset)
+      throw usageError('--at-reset is for one agent.', 'Name it in place of --all.');
     if (name === undefined) return resumeAll(rootsOf(context, input.everywhere), context);
     const agent = findAgent(context.root, name);
     const view = viewAgent(agent);

@@ -111,7 +111,10 @@ function stopReasonOf({ reason, message }: EventOf<'stopped'>): StopReason {
   return reason ?? (message?.startsWith('reached its limit') ? 'limit' : 'user');
 }
 
-function processOf({ pid, pidStart }: EventOf<'session_start' | 'supervised' | 'launched' | 'limit_watched'>): ProcessRef | null {
+function processOf({
+  pid,
+  pidStart,
+}: EventOf<'session_start' | 'supervised' | 'launched' | 'limit_watched'>): ProcessRef | null {
   return pid ? { pid, start: pidStart ?? null } : null;
 }
 

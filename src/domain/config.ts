@@ -38,7 +38,9 @@ export const ConfigSchema = v.strictObject({
   args: v.optional(v.record(v.string(), v.array(v.string())), {}),
   limits: v.optional(LimitsSchema, {}),
   /** What to do at a provider's usage limit: `wait`, or the name of a harness to continue in. */
-  onLimit: v.optional(v.pipe(v.string(), v.trim(), v.toLowerCase(), v.nonEmpty('expected "wait" or the name of a harness'))),
+  onLimit: v.optional(
+    v.pipe(v.string(), v.trim(), v.toLowerCase(), v.nonEmpty('expected "wait" or the name of a harness')),
+  ),
   setup: v.optional(v.string()),
   maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
   keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),

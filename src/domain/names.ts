@@ -38,3 +38,8 @@ export function nameFromPrompt(prompt: string): string {
   const telling = words.filter((word) => !FILLER.test(word)).slice(0, MOST_WORDS);
   return telling.map((word) => [...word].slice(0, MOST_LETTERS).join('')).join('-') || 'agent';
 }
+
+/** A free name for an agent that continues `name` in another harness, such as `auth-codex` or `auth-codex-2`. */
+export function continuedName(name: string, harness: string, isTaken: (name: string) => boolean): string {
+  return freeName(`${name.slice(0, 40)}-${harness}`, isTaken);
+}

@@ -18,7 +18,8 @@ export interface LimitView extends Pick<UsageLimit, 'resetsAt' | 'continuedAs'> 
 }
 
 /** What an agent is told when it goes on, here or in another harness. */
-export const AFTER_LIMIT = 'A usage limit interrupted the work on the last request. Go on with it from where it stopped.';
+export const AFTER_LIMIT =
+  'A usage limit interrupted the work on the last request. Go on with it from where it stopped.';
 
 /** A provider's clock may be a little behind ours. */
 const MARGIN_MS = 3000;

@@ -22,6 +22,13 @@ const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escal
 export const askingStep = (harness: string) =>
   harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
 
+/** The call with which each harness looks at an image. */
+export const VIEWING = {
+  pi: (path: string) => ({ tool: 'read', input: { path } }),
+  claude: (path: string) => ({ tool: 'Read', input: { file_path: path } }),
+  codex: (path: string) => ({ tool: 'view_image', input: { path } }),
+};
+
 /** A project, and what a user does with agents of one harness in it. */
 export async function makeFleet(program: string, mode: string, { tmux = undefined, comparesTokens = true } = {}) {
   const [harness, line] = program.split(' ');

@@ -76,7 +76,7 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
     baseUrl: `${model.url}/v1`,
     api: 'openai-completions',
     apiKey: 'made-up',
-    models: [{ id: 's1', cost: { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 } }],
+    models: [{ id: 's1', input: ['text', 'image'], cost: { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 } }],
   };
   // Where `world.repo()` puts a repo by default. In any other, a harness in a pane asks whether to trust it.
   const project = join(world.base, 'project');

@@ -68,11 +68,18 @@ const anthropicMessages: Format = {
       ({ type, thinking, signature }) => type === 'thinking' && signature !== sign(thinking),
     );
     const calls = blocks.filter(({ type }) => type === 'tool_use').map(({ id }) => id);
-    return [
-      ...unpaired(
-        calls,
-        blocks.flatMap((block) => block.tool_use_id ?? []),
+    const turns = messages.filter(({ role }) => role !== 'system').map(({ content }) => blocksOf(content));
+    // Each result must be in the message straight after its call.
+    const misplaced = [...turns, []].flatMap((turn, at) =>
+      unpaired(
+        (turns[at - 1] ?? []).filter(({ type }) => type === 'tool_use').map(({ id }) => id),
+        turn.flatMap((block) => block.tool_use_id ?? []),
       ),
+    );
+    return [
+      ...misplaced,
+      ...calls.filter((id, at) => !/^[\w-]+$/.test(id) || calls.indexOf(id) < at).map((id) => `the id ${id} is bad`),
+      ...blocks.filter(({ type, text }) => type === 'text' && !text.trim()).map(() => 'an empty text'),
       ...forged.map(() => 'altered thinking'),
     ];
   },

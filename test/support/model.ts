@@ -15,8 +15,8 @@ export type Step = Call & {
   fail?: number;
   times?: number;
   usage?: Partial<Usage>;
-  /** A usage limit refuses the step until this time, in epoch seconds. */
-  limitUntil?: number;
+  /** A usage limit refuses the step for this many seconds, to the program that first asks for it. */
+  limitFor?: number;
 };
 
 export function script(label: string, ...steps: (Step | string)[]) {
@@ -51,6 +51,8 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
   const refused: string[] = [];
   /** A harness sends these when it likes, so they are free unless a test sets their usage. */
   const asides: { usage: Partial<Usage> } = { usage: { input: 0, output: 0 } };
+  /** The usage limits that have begun, by their length. `resetsAt` is in epoch seconds. */
+  const limits = new Map<number, { asker: string; resetsAt: number }>();
   const failures = new Map<string, number>();
 
   function stepAfter(messages: Message[]): Step {
@@ -78,8 +80,12 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
     const faults = format.faults(body);
     refused.push(...faults);
-    if (step.limitUntil * 1000 > Date.now()) {
-      const { headers, error } = usageLimit(request.url, step.limitUntil);
+    const asker = `${request.url} ${request.headers['user-agent']}`;
+    if (step.limitFor && !limits.has(step.limitFor))
+      limits.set(step.limitFor, { asker, resetsAt: Math.ceil(Date.now() / 1000) + step.limitFor });
+    const limit = limits.get(step.limitFor);
+    if (limit?.asker === asker && limit.resetsAt * 1000 > Date.now()) {
+      const { headers, error } = usageLimit(request.url, limit.resetsAt);
       response.writeHead(429, { 'content-type': 'application/json', ...headers });
       return response.end(JSON.stringify({ type: 'error', error }));
     }
@@ -109,6 +115,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     served,
     refused,
     asides,
+    limits,
     close() {
       server.closeAllConnections();
       server.close();

@@ -12,7 +12,15 @@ import { update } from './update';
 const OURS = new Set([
   ...['rollback', 'undo', 'redo', 'merge', 'branch', 'branched', 'checkpoint', 'enabled', 'disabled', 'unrecorded'],
   ...['supervised', 'launched', 'exited', 'stopping', 'stopped', 'dismissed', 'paused', 'pause_requested', 'resumed'],
-  ...['message_queued', 'message_delivered', 'message_withdrawn', 'messages_dropped', 'unobserved', 'limit_watched', 'limit_left'],
+  ...[
+    'message_queued',
+    'message_delivered',
+    'message_withdrawn',
+    'messages_dropped',
+    'unobserved',
+    'limit_watched',
+    'limit_left',
+  ],
 ]);
 /** Fields that mean something in our log. A reported one is taken where its event has it, and else left out. */
 const KNOWN_FIELDS = new Set([

@@ -41,7 +41,8 @@ function withoutMiddle(text: string, bytes: number): string {
 function shorten<T extends Entry>(entry: T, bytes: number): T {
   const input = JSON.stringify(entry.input ?? '');
   // An input that is cut no longer fits its tool, so the call becomes text.
-  const cut = Buffer.byteLength(input) > bytes / 2 ? withoutMiddle(JSON.stringify(abridge(entry.input)), bytes / 2) : '';
+  const cut =
+    Buffer.byteLength(input) > bytes / 2 ? withoutMiddle(JSON.stringify(abridge(entry.input)), bytes / 2) : '';
   return { ...entry, text: withoutMiddle(entry.text, cut ? bytes / 2 : bytes), input: cut || entry.input };
 }
 

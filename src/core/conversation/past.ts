@@ -34,7 +34,12 @@ function promptsUpTo(timeline: Timeline, turn: Checkpoint['turn']): Entry[] {
   );
 }
 
-function entriesUpTo(agent: AgentPaths, { transcript, title }: Harness, place: Conversation, turn: number | null): Entry[] {
+function entriesUpTo(
+  agent: AgentPaths,
+  { transcript, title }: Harness,
+  place: Conversation,
+  turn: number | null,
+): Entry[] {
   const stored = readTranscript(agent, place);
   if (place.origin && !stored.length) throw unknownFormat(title);
   const lines = place.origin ? stored : transcript.cut(stored, place);

@@ -78,7 +78,9 @@ function lossRemarks({ images, outputs, work, prompts, shortened }: Losses, toke
     shortened && `the middle of ${plural(shortened, 'long text')}`,
   ].filter(Boolean);
   return [
-    ...(cuts.length ? [`It is too long for a window of ${tokens} tokens, so this is left out: ${cuts.join('; ')}.`] : []),
+    ...(cuts.length
+      ? [`It is too long for a window of ${tokens} tokens, so this is left out: ${cuts.join('; ')}.`]
+      : []),
     ...(images ? [`Left out as too many, too large or of a rare type: ${plural(images, 'image')}.`] : []),
   ];
 }
@@ -98,7 +100,9 @@ export function translate(entries: readonly Entry[], translation: Translation): 
   return {
     lines: messages.length ? to.transcript.write(messages, { cwd, timestamp: new Date().toISOString() }) : [],
     remarks: [
-      ...(asText.length ? [`Given as text, since ${to.title} has no such tool: ${plural(asText.length, 'call')} of ${tools}.`] : []),
+      ...(asText.length
+        ? [`Given as text, since ${to.title} has no such tool: ${plural(asText.length, 'call')} of ${tools}.`]
+        : []),
       ...lossRemarks(fitted.losses, tokens),
     ],
   };

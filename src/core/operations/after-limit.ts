@@ -4,6 +4,7 @@ import { isAlive } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
+import { continuedName } from '../../domain/names';
 import { problemOf } from '../../domain/refusal';
 import { AFTER_LIMIT, nextTryAt } from '../../domain/usage-limit';
 import { isPaused } from '../agent/gate';
@@ -19,8 +20,6 @@ import type { OperationContext } from './context';
 const TICK_MS = 500;
 /** How long a headless harness gets to exit, so that its last checkpoint is there. */
 const EXIT_MS = 10_000;
-/** Leaves room for the harness's name and a number. */
-const MOST_STEM = 40;
 
 function isOurs({ limitWatcher }: AgentState): boolean {
   return limitWatcher?.pid === process.pid;
@@ -41,22 +40,20 @@ async function goOnAtReset(agent: AgentPaths, { harnesses }: OperationContext): 
   await waitUntil(isOver, Number.POSITIVE_INFINITY, TICK_MS);
 }
 
-function freeName({ root, name }: AgentPaths, harness: string): string {
-  for (let number = 1; ; number++) {
-    const candidate = `${name.slice(0, MOST_STEM)}-${harness}${number > 1 ? `-${number}` : ''}`;
-    if (!existsSync(new AgentPaths(root, candidate).dir)) return candidate;
-  }
-}
-
 async function goOnElsewhere(source: AgentPaths, harness: string, context: OperationContext): Promise<void> {
   const { oneShot, process: running } = readState(source);
   if (oneShot) await waitUntil(() => !isAlive(running), EXIT_MS);
   const state = readState(source);
   if (!isOurs(state) || !state.limit) return;
-  await branchAgent({ source, name: freeName(source, harness), harness, prompt: AFTER_LIMIT }, context);
+  const name = continuedName(source.name, harness, (taken) => existsSync(new AgentPaths(source.root, taken).dir));
+  await branchAgent({ source, name, harness, prompt: AFTER_LIMIT }, context);
 }
 
-export async function watchLimit(agent: AgentPaths, harness: string | undefined, context: OperationContext): Promise<void> {
+export async function watchLimit(
+  agent: AgentPaths,
+  harness: string | undefined,
+  context: OperationContext,
+): Promise<void> {
   // Waits for the lock, which our parent holds until it has recorded us.
   if (!withRecording(agent, ({ state }) => isOurs(state))) return;
   try {

@@ -78,7 +78,9 @@ export async function branchAgent(
     stop,
   );
   const message = changesHarness ? `${name} continued from here in ${harness?.title}` : `${name} branched here`;
-  recordSafely(source, (recording) => logOperation(recording, { event: 'branch', to: from.turn, other: name, message }));
+  recordSafely(source, (recording) =>
+    logOperation(recording, { event: 'branch', to: from.turn, other: name, message }),
+  );
   if (takesOver(source, plan)) remarks.push(...(await retire(source, name)));
   return { ...plan, agent, remarks };
 }

@@ -122,7 +122,9 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
 
   const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
   const paths = pairs.map(([old, now]) => `${old} is now ${now}`).join('; ');
-  const toolsNote = changesHarness ? ' The conversation began in another program: call only the tools that you have now.' : '';
+  const toolsNote = changesHarness
+    ? ' The conversation began in another program: call only the tools that you have now.'
+    : '';
   const pathsNote = `You are now ${agent.name}, a branch of ${source.name}, and your files have moved: ${paths}. Use only the new paths.${toolsNote}`;
   const cwd = moved(spec.cwd, pairs) ?? targets[0]?.path ?? agent.dir;
   copyLog(branching);

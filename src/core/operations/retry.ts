@@ -9,8 +9,8 @@ import { promptTurnOf, type Timeline, type Turn, turnRanges } from '../../domain
 import { limitReached } from '../agent/gate';
 import { specOf } from '../agent/recording';
 import { readState } from '../agent/state';
-import { unrecordedSpans } from '../conversation/unrecorded';
 import { conversationAt } from '../conversation/past';
+import { unrecordedSpans } from '../conversation/unrecorded';
 import type { Harnesses } from '../runtime/harness';
 import { launchableHarness, requireInstalled } from '../runtime/lookup';
 import type { FileChoice } from './file-choice';

@@ -15,10 +15,11 @@ import {
   noteResult,
   passAsSubagent,
 } from '../../core/runtime/hooks/steps';
+import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { isAlive } from '../../data/os/processes';
 import { folders } from './folders';
 import { presenceOf } from './presence';
-import { countSubagent, countTheRest, endsWithAnswer, readTurn, unread } from './reading';
+import { countSubagent, countTheRest, endsWithAnswer, readTurn, resetOfLimit, unread } from './reading';
 import { hasBegun } from './transcript';
 
 function wasInterrupted({ state }: Recording): boolean {
@@ -129,7 +130,9 @@ async function onStop(hook: Hook): Promise<void> {
   });
 }
 
-function fail(recording: Recording, error = 'the request failed'): void {
+/** `kind` is Claude Code's own word for the failure. */
+function fail(recording: Recording, kind: string | undefined, error = 'the request failed'): void {
+  if (kind === 'rate_limit') reportUsageLimit(recording, resetOfLimit(recording));
   readTurn(recording);
   Object.assign(editMemory(recording).end, { error: readableError(error), reply: undefined });
   finishRun(recording);
@@ -138,7 +141,8 @@ function fail(recording: Recording, error = 'the request failed'): void {
 function onFailure({ payload, record }: Hook): void {
   if (payload.agent_id) return;
   record(
-    (recording) => recording.state.betweenPrompts || fail(recording, payload.last_assistant_message ?? payload.error),
+    (recording) =>
+      recording.state.betweenPrompts || fail(recording, payload.error, payload.last_assistant_message ?? payload.error),
   );
 }
 
@@ -147,7 +151,7 @@ function noteUnseenFailure(recording: Recording): void {
   const { state } = recording;
   const memory = editMemory(recording);
   const last = state.open && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
-  if (last?.isApiErrorMessage) fail(recording, last.message.content[0]?.text);
+  if (last?.isApiErrorMessage) fail(recording, last.error, last.message.content[0]?.text);
 }
 
 function onSubagentStop({ payload: { agent_id: id }, record }: Hook): void {

@@ -85,6 +85,17 @@ export function readTurn(recording: Recording, until?: string[] | Test): void {
   countSideCalls(recording);
 }
 
+/** When the usage limit that has just refused a request resets. The hook has that only in words. */
+export function resetOfLimit(recording: Recording): number | undefined {
+  const memory = editMemory(recording);
+  const { transcript: file } = memory;
+  const refusal = (): Message | undefined =>
+    file ? unread(memory, file).messages.findLast(({ isApiErrorMessage }) => isApiErrorMessage) : undefined;
+  blockUntil(() => refusal() !== undefined, memory.lagging ? 0 : LAG_MS);
+  const seconds = refusal()?.quotaLimits?.resetsAt;
+  return seconds && seconds * 1000;
+}
+
 function subagentFile({ transcript }: Readonly<Memory>, name: string): string | undefined {
   return transcript && join(transcript.replace(/\.jsonl$/, ''), 'subagents', name);
 }

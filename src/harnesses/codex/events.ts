@@ -69,7 +69,8 @@ export function settle(recording: Recording): void {
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
   if (!state.open) forgetPrompt(recording);
   memory.end.error = readableError(end?.error?.message);
-  if (end?.error?.codex_error_info === 'usage_limit_exceeded') reportUsageLimit(recording, resetOfLimit(memory.transcript ?? ''));
+  if (end?.error?.codex_error_info === 'usage_limit_exceeded')
+    reportUsageLimit(recording, resetOfLimit(memory.transcript ?? ''));
   closeRun(recording, end?.type === 'turn_aborted');
 }
 

@@ -82,7 +82,9 @@ export function endOfRun(file: string, run: string): v.InferOutput<typeof RunEnd
 export function resetOfLimit(file: string): number | undefined {
   const limits = recentEntries(file, '"rate_limits"').findLast((entry) => v.is(LimitsSchema, entry));
   const { primary, secondary } = limits?.payload.rate_limits ?? {};
-  const full = [primary, secondary].flatMap((window) => (window && window.used_percent >= 100 ? (window.resets_at ?? []) : []));
+  const full = [primary, secondary].flatMap((window) =>
+    window && window.used_percent >= 100 ? (window.resets_at ?? []) : [],
+  );
   return full.length ? Math.max(...full) * 1000 : undefined;
 }
 

@@ -18,17 +18,17 @@ import {
 import { readableError } from '../../core/runtime/api-error';
 import { chosenHome } from '../../core/runtime/folders';
 import { identify } from '../../core/runtime/identity';
+import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
-import { reportUsageLimit } from '../../core/runtime/usage-limit';
-import { usageLimitOf } from './usage-limit';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
 import { folders } from './folders';
 import { type Link, placeOf } from './link';
 import { retryWindowMs } from './retries';
 import { sideRequestReader, usageOf } from './usage';
+import { usageLimitOf } from './usage-limit';
 
 const StampedSchema = v.object({ timestamp: v.number() });
 
@@ -175,7 +175,11 @@ export function recordEvents(pi: Pi, link: Link): void {
     clearTimeout(run.timer);
     Object.assign(run, { messageCount: undefined, failures: 0 });
     countSideRequests();
-    if (messageCount !== undefined) record((recording) => endRun(recording, { error: turn.failure, messageCount }));
+    if (messageCount === undefined) return;
+    record((recording) => {
+      if (turn.limit) reportUsageLimit(recording, turn.limit.resetsAt);
+      endRun(recording, { error: turn.failure, messageCount });
+    });
   }
 
   // pi may go on after `agent_end`: it retries a failed request, and compacts.

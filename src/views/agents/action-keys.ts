@@ -16,6 +16,7 @@ import { type AgentKey, agentKey } from './agent-key';
 import { listLayout } from './agent-rows';
 import { browsing, selectedAgent, shownAgents } from './fleet';
 import { bisectForm, spawnForm } from './forms';
+import { LIMIT_KEYS } from './limit-keys';
 import { MESSAGES } from './messages';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
 
@@ -62,6 +63,7 @@ export const ACTIONS: Place = {
   bindings: [
     ...ANSWERING,
     ...MESSAGES,
+    ...LIMIT_KEYS,
     agentKey({
       keys: ['d'],
       label: 'review',

@@ -5,6 +5,7 @@ import { isBusy } from '../../domain/status';
 import { formatDuration, lastWords, oneLine, plural, visible } from '../../domain/text';
 import { toolSubject } from '../../domain/tools';
 import { formatCost } from '../../domain/usage';
+import { limitText } from '../../domain/usage-limit';
 import { clip, type Line, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { subjectLine, withShortPaths } from '../parts/paths';
 import { STATUS_TONES } from '../parts/status';
@@ -88,6 +89,7 @@ export function newsLine(agent: AgentView, home: string, width: number): Line {
   const { status, detail, question, replyEnd } = agent;
   const short = (text: string): string => oneLine(visible(withShortPaths(text.slice(0, 1000), agent, home)), 200);
   const tone = needsUser(agent) || status === 'running' ? 'plain' : 'faint';
+  if (agent.limit) return clip([span(limitText(agent.limit, agent.lastActivity), 'warn')], width);
   const subject = question?.kind === 'permission' && toolSubject(question.input);
   const [, tool, rest = ''] = /^(\S+) (.+)/s.exec(subject ? `Allow? ${subject}` : detail) ?? [];
   if (tool && (subject || status === 'running')) {

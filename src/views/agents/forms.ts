@@ -1,9 +1,11 @@
 import type { AgentView } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
-import { checkNewName } from '../../domain/names';
+import type { Request } from '../../domain/feed';
+import { checkNewName, continuedName } from '../../domain/names';
 import type { Outcome } from '../../domain/plan';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
+import type { Question } from '../dialogs/question';
 import type { Ui } from '../ui';
 import { nameInGrid, selectWhenShown } from './fleet';
 
@@ -14,6 +16,8 @@ const NAME: Field = {
   kind: 'required',
   check: checkNewName,
 };
+
+const MODEL: Field = { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' };
 
 /** Selects the agent that an action has just made. */
 function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
@@ -31,7 +35,7 @@ export function spawnForm(ui: Ui): Form {
       { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices: ui.settings.harnesses() },
       { ...NAME, hint: 'made from the prompt', kind: 'option' },
-      { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' },
+      MODEL,
       { name: 'target', label: 'Repo', hint: 'this one', kind: 'option' },
       { name: 'maxTurns', label: 'Max turns', hint: "the config's limit, if any", kind: 'option' },
       { name: 'maxCost', label: 'Max cost', hint: "in USD; the config's limit, if any", kind: 'option' },
@@ -44,18 +48,55 @@ export function spawnForm(ui: Ui): Form {
   };
 }
 
+/** The conversation goes to another provider, so the plan comes first. */
+function continuing(ui: Ui, input: Request['input']): Question {
+  return {
+    action: 'branch',
+    input,
+    verb: 'continue',
+    done: () => selectWhenShown(ui, nameInGrid(ui, String(input.name))),
+  };
+}
+
 /** With no turn it branches from where the agent stands. */
-export function branchForm(agent: string, turn?: Point): Form {
+export function branchForm(ui: Ui, agent: string, turn?: Point): Form {
+  const own = ui.state.data.agents.find(({ name }) => name === agent)?.harness ?? 'the same';
+  const choices = [own, ...ui.settings.harnesses().filter((name) => name !== own)];
   return {
     title: `Branch from ${agent}${turn === undefined ? '' : ` at ${pointName(turn)}`}`,
     verb: 'branch',
     fields: [
       NAME,
       { name: 'prompt', label: 'Prompt', hint: 'what to try from there; may be empty', kind: 'asked' },
+      { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices },
+      MODEL,
       { name: 'inPlace', label: 'In place', hint: 'the same agent, on a new git branch', kind: 'switch' },
     ],
-    request: (values) => ({ action: 'branch', input: { ...values, agent, turn: turn === null ? 'start' : turn } }),
+    request: ({ harness, ...values }) => {
+      const input = { ...values, agent, turn: turn === null ? 'start' : turn };
+      return harness === own ? { action: 'branch', input } : continuing(ui, { ...input, harness });
+    },
     done: selecting,
+  };
+}
+
+export function continueForm(ui: Ui, { name: agent }: AgentView, choices: string[], prompt?: string): Form {
+  return {
+    title: `Continue ${agent} in another harness`,
+    verb: 'continue',
+    fields: [
+      { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices },
+      { name: 'prompt', label: 'Prompt', hint: 'what it should do; may be empty', kind: 'option', initial: prompt },
+      { ...NAME, hint: "this agent's and the harness's", kind: 'option' },
+      MODEL,
+      { name: 'promptsOnly', label: 'Prompts only', hint: 'leave out replies and tool calls', kind: 'switch' },
+    ],
+    request: (values) => {
+      const isTaken = (name: string): boolean =>
+        ui.state.data.agents.some((other) => other.name === nameInGrid(ui, name));
+      const name = values.name ?? continuedName(agent.replace(/.*\//, ''), String(values.harness), isTaken);
+      return continuing(ui, { ...values, agent, name });
+    },
   };
 }
 

@@ -5,10 +5,11 @@ import type { Ui } from '../ui';
 import { browsing, selectedAgent } from './fleet';
 
 /** What a user most likely wants of an agent in this state, the likeliest first. */
-function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked }: AgentView): string[] {
+function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked, limit }: AgentView): string[] {
   const first = [...(recording ? [] : ['K']), ...(pauseAsked || status === 'crashed' ? ['p'] : [])];
   if (status === 'waiting') return ['y', 'N', 'a', ...first];
   if (isBusy(status)) return [...first, 'i', ...(queued ? ['w'] : []), 'x'];
+  if (limit && !limit.continuedAs) return [...first, limit.waits ? 'x' : 'W', 'A', 'i'];
   if (status === 'crashed' || status === 'error') return [...first, 'R', 'e', 'i'];
   return [...first, 'i', 'd', ...(ui.state.data.work[name]?.unmerged ? ['m'] : [])];
 }

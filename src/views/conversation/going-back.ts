@@ -49,7 +49,7 @@ function retry(ui: Ui, { name }: AgentView): void {
 function branch(ui: Ui, { name }: AgentView): void {
   const turn = selectedTurn(ui);
   const point = (turn?.closedAt === null ? turn.parent : turn?.turn) ?? null;
-  openForm(ui, browsing.of(ui).view === 'grid' ? branchForm(name) : branchForm(name, point));
+  openForm(ui, branchForm(ui, name, browsing.of(ui).view === 'grid' ? undefined : point));
 }
 
 export const GOING_BACK: Binding[] = [

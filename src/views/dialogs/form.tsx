@@ -118,7 +118,11 @@ async function submit(ui: Ui, form: Form, texts: readonly Typed[], more: Values)
   if (!request) return;
   if ('verb' in request) {
     keep(texts);
-    return ask(ui, { ...request, done: () => keep(undefined) });
+    const done = (): void => {
+      keep(undefined);
+      request.done?.();
+    };
+    return ask(ui, { ...request, done });
   }
   const reply = await apply(ui, request);
   report(ui, request, reply);

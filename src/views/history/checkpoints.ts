@@ -32,7 +32,7 @@ function checkpointRow(agent: string, { id, kind, turn, ts }: SavedPoint): Row {
     acts: {
       agent: visiting(agent),
       rollback: { label: 'roll back to here', run: (ui) => askRollback(ui, agent, id) },
-      branch: { label: 'branch', run: (ui) => openForm(ui, branchForm(agent, id)) },
+      branch: { label: 'branch', run: (ui) => openForm(ui, branchForm(ui, agent, id)) },
       diff: { label: 'diff', run: (ui) => perform(ui, { action: 'diff', input: { agent, turns: id } }, true) },
     },
   };

@@ -1,0 +1,39 @@
+import { AFTER_LIMIT } from '../../domain/usage-limit';
+import { openForm } from '../dialogs/form';
+import type { Binding } from '../keys';
+import { perform } from '../requests';
+import type { Ui } from '../ui';
+import { agentKey } from './agent-key';
+import { selectedAgent } from './fleet';
+import { continueForm } from './forms';
+
+function otherHarnesses(ui: Ui): string[] {
+  return ui.settings.harnesses().filter((name) => name !== selectedAgent(ui)?.harness);
+}
+
+function whyNoWaiting(ui: Ui): string | undefined {
+  const { name, limit } = selectedAgent(ui) ?? {};
+  if (!limit) return `No usage limit holds ${name}.`;
+  return limit.waits ? `${name} is waiting for the reset already. Press x to stop it.` : undefined;
+}
+
+/** The two ways past a usage limit. The second also serves where a model is stuck. */
+export const LIMIT_KEYS: Binding[] = [
+  agentKey({
+    keys: ['W'],
+    label: 'wait for reset',
+    help: 'Have it go on by itself when its usage limit resets',
+    action: 'resume',
+    unavailable: whyNoWaiting,
+    run: (ui, { name }) => perform(ui, { action: 'resume', input: { agent: name, atReset: true } }),
+  }),
+  agentKey({
+    keys: ['A'],
+    label: 'continue in…',
+    help: 'Continue in another harness, with its files and conversation',
+    action: 'branch',
+    unavailable: (ui) => (otherHarnesses(ui).length ? undefined : 'No other harness is installed.'),
+    run: (ui, agent) =>
+      openForm(ui, continueForm(ui, agent, otherHarnesses(ui), agent.limit ? AFTER_LIMIT : undefined)),
+  }),
+];
