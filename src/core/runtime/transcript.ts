@@ -11,7 +11,10 @@ export interface TranscriptFormat {
   read(lines: readonly string[]): Entry[];
   /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
   cut(lines: string[], place: Conversation): string[];
-  /** The lines of a cut that `launch` can go on from. Each carries `timestamp` as its time. */
+  /**
+   * The lines of a cut that `launch` can go on from. Each carries `timestamp` as its time.
+   * As in any cut, `cwd` is where the conversation was held, and a branch is launched in another folder.
+   */
   write(messages: readonly ModelMessage[], session: { cwd: string; timestamp: string }): string[];
   /** One of its own calls in the form that other harnesses understand. */
   toCommon(tool: string, input: unknown): CommonCall | undefined;

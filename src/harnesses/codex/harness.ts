@@ -16,7 +16,7 @@ import { INPUT_BOX } from './input-box';
 import { CODEX_INSTALLER } from './installer';
 import { CODEX_MCP } from './mcp';
 import { read, write } from './messages';
-import { contextWindow } from './models';
+import { modelSettings } from './model-settings';
 import type { PaneLaunch } from './pane';
 import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
@@ -92,7 +92,7 @@ export const codex: Harness = {
     };
     return { argv: [process.execPath, bundlePath('codex-pane.js'), JSON.stringify(pane), ...text], env };
   },
-  transcript: { read, cut, write, toCommon, fromCommon, contextWindow },
+  transcript: { read, cut, write, toCommon, fromCommon, contextWindow: () => modelSettings().model_context_window },
   deliver,
   watch,
   afterExit: settle,

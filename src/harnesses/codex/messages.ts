@@ -3,6 +3,7 @@ import { text } from '../../core/runtime/hooks/payload';
 import { knownItems, timestamp } from '../../core/runtime/transcript';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
+import { modelSettings } from './model-settings';
 
 const PartSchema = v.object({ text, image_url: text });
 type Part = v.InferOutput<typeof PartSchema>;
@@ -138,8 +139,16 @@ function itemsOf(message: ModelMessage): object[] {
 export function write(messages: readonly ModelMessage[], session: { cwd: string; timestamp: string }): string[] {
   const line = (type: string, payload: object): string =>
     JSON.stringify({ timestamp: session.timestamp, type, payload });
+  // In a pane, Codex does not resume a session that names no provider.
+  const { model_provider } = modelSettings();
   return [
-    line('session_meta', { id: crypto.randomUUID(), ...session, originator: 'mission-control', cli_version: '0' }),
+    line('session_meta', {
+      id: crypto.randomUUID(),
+      ...session,
+      model_provider,
+      originator: 'mission-control',
+      cli_version: '0',
+    }),
     ...messages.flatMap(itemsOf).map((item) => line('response_item', item)),
   ];
 }
