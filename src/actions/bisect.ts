@@ -25,7 +25,7 @@ export const bisect = defineAction({
   unavailable: needsCheckpoints,
   async apply({ agent: name, command: argv, timeout }, context) {
     const request = { agent: findAgent(context.root, name), argv, timeoutSeconds: timeout };
-    const found = await interruptible((stop) => bisectTurns(request, context, stop));
+    const found = await interruptible((stop) => bisectTurns(request, { ...context, stop }));
     if (!found) return { message: `The command passes after the last turn of ${name}.`, data: { turn: null } };
     const { turn, commit } = found.checkpoint;
     const lastGood = found.lastGood ?? 'start';

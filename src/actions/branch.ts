@@ -9,20 +9,22 @@ import { deliver } from '../core/runtime/control';
 import { launchableHarness } from '../core/runtime/lookup';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
+import type { Point } from '../domain/checkpoint';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
 import { branchInPlace, planInPlace } from './branch-in-place';
+import { resolvePoint } from './check';
 import { namesOf } from './harness-names';
-import { command, flag, optionalText, promptText, turn, words } from './inputs';
+import { command, flag, optionalText, promptText, turnOrPassing, words } from './inputs';
 import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
 const BranchSchema = v.object({
   agent: v.string(),
   name: v.string(),
-  turn: v.optional(turn),
+  turn: v.optional(turnOrPassing),
   prompt: v.optional(promptText),
   harness: optionalText,
   model: optionalText,
@@ -31,7 +33,7 @@ const BranchSchema = v.object({
   inPlace: flag,
   force: flag,
 });
-type BranchInput = v.InferOutput<typeof BranchSchema>;
+type BranchInput = Omit<v.InferOutput<typeof BranchSchema>, 'turn'> & { turn?: Point };
 
 function requestOf(input: BranchInput, { root }: Context): BranchRequest {
   const { agent, inPlace: _, force: __, ...request } = input;
@@ -100,7 +102,7 @@ export const branch = defineAction({
     'branch auth second-try --in-place --turn 3',
   ],
   options: {
-    '--turn <turn>': 'the turn to go on from, or "start" (default: the newest)',
+    '--turn <turn>': 'the turn to go on from, "start" or "passing" (default: the newest)',
     '--prompt <text>': 'its first message',
     '--harness <name>': `continue in ${namesOf(HARNESSES)} (default: the same)`,
     '--model <model>': "the model, by the harness's name for it",
@@ -122,12 +124,13 @@ export const branch = defineAction({
   },
   input: BranchSchema,
   unavailable: needsCheckpoints,
-  plan(input, context) {
+  async plan(typed, context) {
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const request = requestOf(input, context);
     const { source, name } = request;
     if (input.inPlace) {
       requireSameHarness(input);
-      return planInPlace({ turn: undefined, ...input, agent: source }, context);
+      return planInPlace({ ...input, agent: source }, context);
     }
     requireFreeName(context.root, name);
     const plan = planBranch(request, context);
@@ -143,12 +146,13 @@ export const branch = defineAction({
       files: [],
     };
   },
-  async apply(input, context, approved) {
+  async apply(typed, context, approved) {
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     if (!input.inPlace) return branchOff(input, context);
     requireSameHarness(input);
     const agent = findAgent(context.root, input.agent);
     if (input.prompt !== undefined) launchableHarness(context.harnesses, agent.name, specOf(agent));
-    const result = await branchInPlace({ turn: undefined, ...input, agent }, context, approved);
+    const result = await branchInPlace({ ...input, agent }, context, approved);
     if (input.prompt !== undefined) deliver(agent, context.harnesses, { text: input.prompt });
     return result;
   },

@@ -42,6 +42,16 @@ export const turn: v.GenericSchema<unknown, Point> = v.pipe(
   }),
 );
 
+/** The same, or "passing" for the last turn whose checks pass. */
+export const turnOrPassing: v.GenericSchema<unknown, Point | 'passing'> = v.lazy((input) =>
+  String(input).toLowerCase() === 'passing'
+    ? v.pipe(
+        v.unknown(),
+        v.transform((): 'passing' => 'passing'),
+      )
+    : turn,
+);
+
 export const promptText = v.pipe(
   v.string(),
   v.check((text) => text.trim() !== '', 'it is empty'),

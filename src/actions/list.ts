@@ -4,9 +4,11 @@ import { attach } from './attach';
 import { AUTOMATION_ACTIONS } from './automation/actions';
 import { bisect } from './bisect';
 import { branch } from './branch';
+import { check } from './check';
 import { checkpoint } from './checkpoint';
 import { compare } from './compare';
 import { config } from './config';
+import { conflicts } from './conflicts';
 import { diff } from './diff';
 import { gc } from './gc';
 import { HANDOFF_ACTIONS } from './handoff';
@@ -32,7 +34,7 @@ import { wait } from './wait';
 
 const ALL = [
   ...[spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
-  ...[status, show, log, diff, compare, bisect],
+  ...[status, show, log, diff, compare, check, bisect, conflicts],
   ...[rollback, retry, undo, redo, history, branch, merge, checkpoint],
   ...AUTOMATION_ACTIONS,
   ...PIPELINE_ACTIONS,

@@ -1,10 +1,12 @@
 import * as v from 'valibot';
+import { turnChecks } from '../core/operations/check-history';
 import { changesAlong } from '../data/git/trees/compare';
 import { folderTree } from '../data/git/trees/tree';
 import { readTimeline } from '../data/store/audit-tail';
 import { readLedger } from '../data/store/ledger';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
+import { CHECK_GLYPHS, type CheckView } from '../domain/check';
 import { type Checkpoint, checkpointId } from '../domain/checkpoint';
 import { table } from '../domain/table';
 import { formatSpend, listSome, oneLine } from '../domain/text';
@@ -26,9 +28,10 @@ function fillFromCheckpoints(agent: AgentPaths, ledger: readonly Checkpoint[], t
   }
 }
 
-function row(turn: Turn, undone: boolean): (string | number)[] {
+function row(turn: Turn, undone: boolean, check: CheckView | null): (string | number)[] {
   const tools = turn.tools.map(({ tool, state }) => (state === 'failed' ? `${tool} ✗` : tool)).join(', ');
   const flags = [
+    check && `${CHECK_GLYPHS[check.state]} checks ${check.state}`,
     undone && 'undone',
     turn.endedAt === null && 'not ended',
     turn.problem,
@@ -49,8 +52,8 @@ function markText({ kind, text, checkpoint }: Mark): string {
   return `    └ ${oneLine(text)}${checkpoint ? id : ''}`;
 }
 
-function logText(turns: Turn[], marks: Mark[], line: Set<number>): string {
-  const rows = table(turns.map((turn) => row(turn, !line.has(turn.turn)))).split('\n');
+function logText(turns: Turn[], marks: Mark[], line: Set<number>, checkOf: (turn: number) => CheckView | null): string {
+  const rows = table(turns.map((turn) => row(turn, !line.has(turn.turn), checkOf(turn.turn)))).split('\n');
   const marksAfter = (turn: number | null): string[] => marks.filter(({ after }) => after === turn).map(markText);
   const lines = turns.flatMap(({ turn, prompt, cause }, at) => [
     ...(prompt === null ? [] : [`» ${cause ? `[${oneLine(cause)}] ` : ''}${oneLine(prompt, 100)}`]),
@@ -73,6 +76,7 @@ export const log = defineAction({
     const ledger = readLedger(agent);
     fillFromCheckpoints(agent, ledger, timeline.turns);
     const line = lineOf(timeline);
+    const checkOf = turnChecks(agent, ledger);
     const described = timeline.turns.map(
       ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({
         ...{
@@ -86,13 +90,14 @@ export const log = defineAction({
           files,
           cost,
           undone: !line.has(turn),
+          check: checkOf(turn),
         },
         ...{ tokens: more.tokens, cause: more.cause, reply: more.reply, problem: more.problem, skipped: more.skipped },
       }),
     );
     return {
       get message(): string {
-        return logText(timeline.turns, timeline.marks, line);
+        return logText(timeline.turns, timeline.marks, line, checkOf);
       },
       data: {
         agent: name,

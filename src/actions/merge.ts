@@ -1,58 +1,137 @@
-import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { mergeAgent, previewMerge } from '../core/operations/merge';
+import { type LandOptions, landAgent } from '../core/operations/land';
+import { requireWorktrees } from '../core/operations/merge';
+import { interruptible } from '../data/os/interruption';
+import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
-import type { PlanFile } from '../domain/plan';
-import { plural } from '../domain/text';
-import { defineAction } from './action';
-import { command, flag } from './inputs';
-import { fileRemarks } from './restore-wording';
+import { type Plan, requireApproved } from '../domain/plan';
+import { type Problem, problemOf, usageError } from '../domain/refusal';
+import { listAll } from '../domain/text';
+import { type Context, defineAction, type Result } from './action';
+import { command, flag, promptText, words } from './inputs';
+import { landingPlan, landingResult } from './merge-wording';
 
-function split(files: readonly PlanFile[]): { count: number; skipped: string[] } {
-  const skipped = files.filter(({ action }) => action === 'keep').map(({ path }) => path);
-  return { count: files.length - skipped.length, skipped };
+const MergeSchema = v.object({
+  agent: v.string(),
+  others: words,
+  force: flag,
+  commit: flag,
+  message: v.optional(promptText),
+  check: flag,
+  rm: flag,
+  resolve: flag,
+  pr: flag,
+});
+type MergeInput = v.InferOutput<typeof MergeSchema>;
+
+function agentsOf({ agent, others, message, commit, pr, resolve, force }: MergeInput, { root }: Context): AgentPaths[] {
+  if (message !== undefined && !commit && !pr) throw usageError('--message is for a commit.', 'Add --commit or --pr.');
+  if (resolve && (pr || force))
+    throw usageError(`--resolve does not go with ${pr ? '--pr' : '--force'}.`, 'Leave out one of them.');
+  const agents = [...new Set([agent, ...others])].map((name) => findAgent(root, name));
+  for (const each of agents) requireWorktrees(each);
+  return agents;
+}
+
+/** Each agent is planned against the checkout as it is now, so what the earlier ones bring can still stop a later one. */
+function planOfSeveral(agents: readonly AgentPaths[], options: LandOptions): Plan {
+  const parts = agents.map((agent) => ({ name: agent.name, plan: landingPlan(agent, options) }));
+  const lines = parts.flatMap(({ name, plan }, at) => [
+    `${at + 1}. ${name}`,
+    ...[...plan.lines, ...(at && plan.blocked ? [`As things stand, it stops here: ${plan.blocked.message}`] : [])].map(
+      (line) => `   ${line}`,
+    ),
+  ]);
+  const files = parts.flatMap(({ name, plan }) =>
+    plan.files.map((file) => ({ ...file, note: file.note ? `${name}: ${file.note}` : name })),
+  );
+  return {
+    title: `Land ${listAll(
+      parts.map(({ name }) => name),
+      'and',
+    )}, in that order?`,
+    lines: [...lines, 'It stops at the first that fails.'],
+    files,
+    closing: options.pr
+      ? parts[0]?.plan.closing
+      : 'The checkout is saved first: undo takes each one back, the last first.',
+    blocked: parts[0]?.plan.blocked,
+    fingerprint: parts.map(({ plan }) => plan.fingerprint).join(),
+    nothingToDo: parts.every(({ plan }) => plan.nothingToDo),
+  };
+}
+
+async function landSeveral(
+  agents: readonly AgentPaths[],
+  options: LandOptions,
+  context: Context,
+  stop: AbortSignal,
+): Promise<Result> {
+  const results: Result[] = [];
+  const landed: string[] = [];
+  let error: Problem | undefined;
+  for (const agent of agents) {
+    try {
+      const landing = await landAgent(agent, options, { ...context, stop });
+      const result = landingResult(agent.name, landing, options);
+      results.push(result);
+      if (landing.type !== 'resolving') landed.push(agent.name);
+      if (landing.type === 'resolving' || result.failed || stop.aborted) break;
+    } catch (thrown) {
+      if (!results.length) throw thrown;
+      error = problemOf(thrown);
+      break;
+    }
+  }
+  const left = agents.slice(landed.length).map(({ name }) => name);
+  const ending = [
+    ...(error ? [`Stopped at ${left[0]}: ${error.message}`, error.hint] : []),
+    ...(left.length ? [`Not landed: ${left.join(', ')}.`] : []),
+  ];
+  return {
+    message: [...results.map(({ message }) => message), ...ending].join('\n'),
+    failed: left.length > 0 || results.some(({ failed }) => failed),
+    data: { ...results.at(-1)?.data, landed, notLanded: left, results: results.map(({ data }) => data), error },
+    next: [command('history')],
+  };
 }
 
 export const merge = defineAction({
-  usage: 'merge <agent>',
+  usage: 'merge <agent> [others...]',
   group: 'Go back',
-  summary: "Apply an agent's work to the project's checkout, as uncommitted changes",
-  examples: ['merge auth', 'merge auth --dry-run'],
-  options: { '--force': "take the agent's side of each conflict, after saving yours" },
-  effect: 'overwrites',
-  input: v.object({ agent: v.string(), force: flag }),
-  plan({ agent, force }, { root }) {
-    const { files, warnings, blocked, fingerprint, projects } = previewMerge(findAgent(root, agent), force);
-    const { count, skipped } = split(files);
-    return {
-      title: `Merge ${agent} into ${projects.join(' and ')}?`,
-      lines: [
-        count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.',
-        ...warnings,
-      ],
-      files,
-      closing: 'The checkout is saved first: undo takes this back.',
-      blocked,
-      fingerprint,
-      nothingToDo: count === 0,
-      data: { skipped },
-    };
+  summary:
+    "Land agents' work, in order: as uncommitted changes in the project's checkout, as commits, or as pull requests",
+  examples: [
+    'merge auth',
+    'merge auth billing --check --commit --rm',
+    'merge auth --resolve',
+    'merge auth --pr --dry-run',
+  ],
+  options: {
+    '--commit': "commit each agent's work alone, with your identity, hooks and signing",
+    '--message <text>': "the commit's message (default: drafted from the task)",
+    '--check': 'only if the merged result passes the checks',
+    '--rm': 'then move the agent to the trash',
+    '--resolve': "on a conflict or a failed check, bring your side into the agent's worktree and ask it to mend that",
+    '--pr': "commit on the agent's branch, push it, and open a pull request with gh",
+    '--force': "take the agent's side of each conflict, after saving yours; with --pr, replace the remote branch",
   },
-  async apply({ agent: name, force }, { root }, approved) {
-    const { files, warnings, projects, operations, hasWork } = await mergeAgent(findAgent(root, name), force, approved);
-    const { count, skipped } = split(files);
-    const [project = '', place] = [projects[0], projects.join(' and ')];
-    const nothing = hasWork ? `${place} already has the work of ${name}.` : `${name} has no work that ${place} lacks.`;
-    const unchanged = skipped.length ? `Nothing of ${name} could be brought into ${place}.` : nothing;
-    const headline = count ? `Merged ${name} into ${place}: ${plural(count, 'file')}, not committed.` : unchanged;
-    return {
-      message: [headline, ...warnings, ...fileRemarks(files, 'Left out')].join('\n'),
-      data: { agent: name, project, files, skipped, warnings, operation: operations.at(-1)?.id ?? null },
-      next: [
-        quote(['git', '-C', project, 'status']),
-        ...(count ? [command('undo', name)] : []),
-        ...(skipped.length ? [] : [command('rm', name)]),
-      ],
-    };
+  effect: 'overwrites',
+  input: MergeSchema,
+  plan(input, context) {
+    const agents = agentsOf(input, context);
+    const [only, second] = agents;
+    return only && !second ? landingPlan(only, input) : planOfSeveral(agents, input);
+  },
+  apply(input, context, approved) {
+    const agents = agentsOf(input, context);
+    const [only, second] = agents;
+    // Ctrl-C ends a check or a hook, and we still put back what was written.
+    return interruptible(async (stop) => {
+      if (only && !second)
+        return landingResult(only.name, await landAgent(only, input, { ...context, stop }, approved), input);
+      if (approved) requireApproved(approved, { ...planOfSeveral(agents, input), warnings: [] });
+      return landSeveral(agents, input, context, stop);
+    });
   },
 });

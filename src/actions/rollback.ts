@@ -4,22 +4,24 @@ import { requireCheckpoint } from '../core/operations/points';
 import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
 import { readLedger } from '../data/store/ledger';
 import { findAgent } from '../data/store/workspace';
+import type { Point } from '../domain/checkpoint';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction } from './action';
-import { flag, turn, words } from './inputs';
+import { resolvePoint } from './check';
+import { flag, turnOrPassing, words } from './inputs';
 import { needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
 
 const RollbackSchema = v.object({
   agent: v.string(),
-  turn,
+  turn: turnOrPassing,
   filesOnly: flag,
   conversationOnly: flag,
   path: words,
   keep: words,
   force: flag,
 });
-type Rollback = v.InferOutput<typeof RollbackSchema>;
+type Rollback = Omit<v.InferOutput<typeof RollbackSchema>, 'turn'> & { turn: Point };
 
 function requestOf(input: Rollback, context: Context): RestoreRequest {
   const { filesOnly, conversationOnly, path: only, keep, force } = input;
@@ -42,10 +44,11 @@ function requestOf(input: Rollback, context: Context): RestoreRequest {
 export const rollback = defineAction({
   usage: 'rollback <agent> <turn>',
   group: 'Go back',
-  summary: 'Take files and conversation back to the end of a turn, to a checkpoint\'s id, or to "start"',
+  summary: 'Take files and conversation back to the end of a turn, to a checkpoint\'s id, to "start" or to "passing"',
   examples: [
     'rollback auth 12',
     'rollback auth c31',
+    'rollback auth passing',
     'rollback auth start --keep .env.example',
     'rollback auth 3 --path src/login.ts --yes',
   ],
@@ -58,14 +61,16 @@ export const rollback = defineAction({
   effect: 'overwrites',
   input: RollbackSchema,
   unavailable: needsCheckpoints,
-  plan(input, context) {
+  async plan(typed, context) {
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const point = `${typeof input.turn === 'number' ? 'the end of ' : ''}${pointName(input.turn)}`;
     return restorePlan(
-      `Roll ${input.agent} back to ${point}?`,
+      `Roll ${input.agent} back to ${point}${typed.turn === 'passing' ? ', where the checks pass' : ''}?`,
       planRollback(requestOf(input, context), context.harnesses),
     );
   },
-  async apply(input, context, approved) {
+  async apply(typed, context, approved) {
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const result = await interruptAndRestore(() => requestOf(input, context), context, approved);
     return restoreResult(`Rolled ${input.agent} back to ${pointName(input.turn)}.`, result);
   },

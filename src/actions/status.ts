@@ -30,7 +30,7 @@ const PUBLIC_FIELDS = [
     'targets',
   ] as const),
   ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped', 'limit'] as const),
+  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped', 'limit', 'check'] as const),
 ];
 
 export function publicView(agent: AgentView): Partial<AgentView> {
@@ -50,10 +50,11 @@ function costNotes(agents: readonly AgentView[]): string[] {
 }
 
 function remarks(agent: AgentView): string {
-  const { recording, recordingError, queued, dropped, skippedLines, detail, unread, limit } = agent;
+  const { recording, recordingError, queued, dropped, skippedLines, detail, unread, limit, check } = agent;
   const all = [
     limit && limitText(limit, Date.now()),
     unread && 'unread',
+    check && `checks ${check.state}`,
     !recording && 'recording off',
     recordingError && `recording failed: ${recordingError}`,
     queued > 0 && `${queued} queued`,

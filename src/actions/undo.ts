@@ -8,7 +8,7 @@ import { bringBack, findInTrash } from '../core/operations/trash';
 import { findReversal, type Reversal } from '../core/operations/undo';
 import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } from '../core/operations/undo-merge';
 import { readJournal } from '../data/store/journal';
-import type { OperationName } from '../domain/operation';
+import type { BranchMove, OperationName } from '../domain/operation';
 import type { Plan } from '../domain/plan';
 import { Refusal } from '../domain/refusal';
 import { plural } from '../domain/text';
@@ -29,20 +29,36 @@ function wordsFor({ kind }: OperationName): { ask: string; done: string; opposit
     : { ask: 'Redo', done: 'Redid', opposite: 'undo' };
 }
 
+function branchMove(
+  { kind }: OperationName,
+  { branch = 'HEAD', from, to }: BranchMove,
+  take: string,
+  put: string,
+): string {
+  return kind === 'undo'
+    ? `${take} the commit ${from.slice(0, 7)} off ${branch}.`
+    : `${put} the commit ${to.slice(0, 7)} back on ${branch}.`;
+}
+
 function mergePlan(request: MergeReversal): Plan {
   const { agent, name } = request;
-  const { files, blocked, fingerprint } = previewMergeReversal(request);
+  const { files, blocked, fingerprint, commit } = previewMergeReversal(request);
   const { path } = mergedInto(request);
   const count = files.filter(({ action }) => action !== 'keep').length;
+  const withoutCommit = count
+    ? `Changes ${plural(count, 'file')} there, and commits nothing.`
+    : 'There is nothing to change.';
   return {
     title:
       name.kind === 'undo' ? `Take ${agent.name}'s work out of ${path}?` : `Merge ${agent.name} into ${path} again?`,
-    lines: [count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.'],
+    lines: [
+      commit ? `Changes ${plural(count, 'file')} there. ${branchMove(name, commit, 'Takes', 'Puts')}` : withoutCommit,
+    ],
     files,
     closing: `The checkout is saved first: ${wordsFor(name).opposite} takes this back.`,
     blocked,
     fingerprint,
-    nothingToDo: files.length === 0,
+    nothingToDo: files.length === 0 && !commit && !blocked,
   };
 }
 
@@ -107,14 +123,14 @@ function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesse
 
 async function applyMerge({ request }: Of<'merge'>, findAgain: () => Reversal, approved?: Plan): Promise<Result> {
   const { agent, name } = request;
-  const { files, warnings, operation } = await exclusively(agent, () => {
+  const { files, warnings, operation, commit } = await exclusively(agent, () => {
     requireFinished(agent);
     const current = findAgain();
     if (current.type !== 'merge' || current.request.name.reverts !== name.reverts) throw changedMeanwhile();
     return reverseMerge(request, approved);
   });
   const { done, opposite } = wordsFor(name);
-  const headline = `${done} the merge of ${agent.name} into ${mergedInto(request).path}.`;
+  const headline = `${done} the merge of ${agent.name} into ${mergedInto(request).path}.${commit ? ` ${branchMove(name, commit, 'Took', 'Put')}` : ''}`;
   return {
     message: [headline, ...warnings, ...fileRemarks(files, 'Kept')].join('\n'),
     data: { agent: agent.name, files, operation: operation.id, warnings },

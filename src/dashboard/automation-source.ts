@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { shownOutput } from '../data/os/command-output';
 import { logError } from '../data/os/debug-log';
 import { stampOf, statOf } from '../data/os/files';
 import { type AutomationView, EMPTY_FEED, type FeedData } from '../domain/feed';
@@ -6,7 +7,6 @@ import { type StoryView, storyView } from '../domain/pipeline/story-view';
 import { messageOf } from '../domain/refusal';
 import { automationFile, monitorFile } from '../features/automation/paths';
 import { hasBackgroundWork } from '../features/automation/runner/driver';
-import { shownOutput } from '../features/automation/runner/output';
 import { livingRunner } from '../features/automation/runner/presence';
 import type { State } from '../features/automation/state';
 import { Store } from '../features/automation/store';

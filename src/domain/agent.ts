@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { CheckView } from './check';
 import type { StopReason } from './events';
 import type { Question } from './question';
 import type { Status } from './status';
@@ -116,6 +117,7 @@ export interface AgentView extends Spend {
   group?: string;
   /** It is a stage of a run of stories. */
   isStage?: boolean;
+  check: CheckView | null;
   cells: string;
   lastCommit: LastCommit | null;
   recordingError: string | null;

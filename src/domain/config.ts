@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { LimitsSchema } from './agent';
 import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
+import { ChecksConfigSchema } from './check';
 import { PIPELINE_CONFIG } from './pipeline/config';
 
 export const DEFAULT_HARNESS = 'pi';
@@ -42,6 +43,7 @@ export const ConfigSchema = v.strictObject({
     v.pipe(v.string(), v.trim(), v.toLowerCase(), v.nonEmpty('expected "wait" or the name of a harness')),
   ),
   setup: v.optional(v.string()),
+  checks: v.optional(ChecksConfigSchema, {}),
   maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
   keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),
   warnDiskBytes: v.optional(positive, 5_000_000_000),

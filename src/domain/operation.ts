@@ -14,6 +14,14 @@ const RestoreEffectSchema = v.object({
 });
 export type RestoreEffect = v.InferOutput<typeof RestoreEffectSchema>;
 
+/** A branch went from one commit to another. Without a branch, it was a detached HEAD. */
+export const BranchMoveSchema = v.object({ branch: v.optional(v.string()), from: v.string(), to: v.string() });
+export type BranchMove = v.InferOutput<typeof BranchMoveSchema>;
+
+export function movedBack({ branch, from, to }: BranchMove): BranchMove {
+  return { branch, from: to, to: from };
+}
+
 /** The project's checkout was changed: by a merge, or by taking one back. */
 const MergeEffectSchema = v.object({
   type: v.literal('merge'),
@@ -26,6 +34,8 @@ const MergeEffectSchema = v.object({
   head: v.optional(v.string()),
   /** The agent's whole work at the time, as git stores it. */
   work: v.optional(v.array(ChangeSchema)),
+  /** The commit that was made, or taken back. */
+  commit: v.optional(BranchMoveSchema),
 });
 export type MergeEffect = v.InferOutput<typeof MergeEffectSchema>;
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BoundedOutput } from '../../src/features/automation/runner/output';
+import { BoundedOutput } from '../../src/data/os/command-output';
 import { isRunning, makeWorld, read } from '../support/world';
 import { automated } from './support';
 

@@ -4,8 +4,8 @@ import { makeWorld, read } from '../support/world';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 const LAYERS = [
-  ...['domain', 'data', 'core/checkout', 'core/agent', 'core/runtime', 'core/operations', 'harnesses', 'features'],
-  ...['actions', 'views', 'dashboard', 'cli', 'entries'],
+  ...['domain', 'data', 'core/checkout', 'core/agent', 'core/runtime', 'core/checks', 'core/operations'],
+  ...['harnesses', 'features', 'actions', 'views', 'dashboard', 'cli', 'entries'],
 ];
 const IMPURE = LAYERS.filter((layer) => layer !== 'domain' && layer !== 'views');
 const USERS_OF_PACKAGES = {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { sandboxingHarness } from '../../core/runtime/lookup';
+import { SHOWN_LINES, shownOutput } from '../../data/os/command-output';
 import { findAgent } from '../../data/store/workspace';
 import { commandText } from '../../domain/automation/words';
 import { usageError } from '../../domain/refusal';
@@ -8,7 +9,6 @@ import { addMonitor } from '../../features/automation/access';
 import { monitorFile } from '../../features/automation/paths';
 import { find } from '../../features/automation/reducers/family';
 import { endMonitor } from '../../features/automation/runner/keeper';
-import { SHOWN_LINES, shownOutput } from '../../features/automation/runner/output';
 import { defineAction } from '../action';
 import { command, promptText, seconds } from '../inputs';
 import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';

@@ -19,6 +19,7 @@ import { messageOf } from '../../domain/refusal';
 import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
+import { CheckReader } from './check-reader';
 import { catchUp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isStage'>;
@@ -61,6 +62,7 @@ function limitOf({ limit, limitWatcher }: Activity, now: number): AgentView['lim
 export class AgentReader {
   readonly agent: AgentPaths;
   private readonly tail: AuditTail<Summary>;
+  private readonly checks: CheckReader;
   private specStamp: string;
   private spec: SpecFacts;
   private saved: ReaderState['saved'];
@@ -70,6 +72,7 @@ export class AgentReader {
 
   constructor(agent: AgentPaths, cached?: ReaderState) {
     this.agent = agent;
+    this.checks = new CheckReader(agent);
     this.tail = new AuditTail(agent.audit, summaryFold, cached?.log);
     this.specStamp = cached?.specStamp ?? '';
     this.spec = cached?.spec ?? NO_SPEC;
@@ -194,6 +197,7 @@ export class AgentReader {
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
       isStage: this.spec.isStage,
+      check: this.checks.view(),
       cells: summary.cells,
       lastCommit: summary.lastCommit,
       recordingError: this.problem ?? activity.unobserved ?? summary.recordingError,

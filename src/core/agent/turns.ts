@@ -2,6 +2,7 @@ import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { abridge } from '../../domain/events';
 import { REPLY_EXCERPT } from '../../domain/summary';
 import type { Usage } from '../../domain/usage';
+import { startAutoCheck } from './auto-check';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import { forgetQuestions } from './questions';
@@ -136,6 +137,7 @@ export function endRun(recording: Recording, { error, messageCount = 0, interrup
   cutShort(recording);
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
+  startAutoCheck(recording);
 }
 
 /** The agent needs a person. */

@@ -12,6 +12,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { blobOf, type Change, isAtOrUnder, isGitlink } from '../../domain/checkpoint';
 import type { GitPosition, IndexEntry, Stash } from '../../domain/git-state';
+import type { BranchMove } from '../../domain/operation';
 
 const REASON = ['-m', 'mission-control: restore'];
 
@@ -124,4 +125,15 @@ export function changeIndex(agent: AgentPaths, target: Target, changes: readonly
       `The submodule ${path} is staged at ${blobOf(to).slice(0, 7)}. \`git submodule update --init\` checks that out.`,
     ];
   });
+}
+
+/** Moves a branch of the user's, unless someone else has. Running it twice does no harm. Returns what it could not do. */
+export function moveBranch(agent: AgentPaths, target: Target, { branch, from, to }: BranchMove): string[] {
+  const [git, ref] = [userGit(target.path), branch ? `refs/heads/${branch}` : 'HEAD'];
+  const tip = git(['rev-parse', '-q', '--verify', ref], { allow: anyExit }).text;
+  if (tip === to) return [];
+  if (tip !== from) return [`${branch ?? 'HEAD'} in ${target.path} has moved since, and stays where it is.`];
+  reviveObjects(agent, target, to);
+  git(['update-ref', ...REASON, ref, to, from]);
+  return [];
 }

@@ -4,6 +4,7 @@ import { SPARSE_PATTERNS } from '../../data/git/git-state';
 import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout } from '../../data/git/merge/stored-form';
+import { findTakenIn } from '../../data/git/merge/taken-in';
 import { readHead } from '../../data/git/repo';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree, ignoredIn } from '../../data/git/trees/edit';
@@ -40,6 +41,9 @@ export interface AgentWork {
   changes: Change[];
   /** Work that is in no tree, such as a nested repo. */
   skipped: TreeState['skipped'];
+  /** The tree that history gives, and what the agent was given on top of it, uncommitted. Together they are `base`. */
+  history: string;
+  given: Change[];
   /** The commits that `base` comes from. */
   forkedAt: string[];
   /** The commit that the agent began on, and the branch that the project had then. */
@@ -164,12 +168,16 @@ export function agentWork(
 
   // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
   const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
-  const shared = worktree.head ? mergeBases(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : [];
+  const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
+  const known = [projectHead ?? [], taken?.head ?? start ?? []].flat();
+  const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
   const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
   const fromHistory = baseTree(repo, forkedAt) ?? treeOfCommit(repo, start);
   if (!fromHistory) throw noHistory(agent);
 
-  const given = first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
+  const atStart = (): Change[] =>
+    first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
+  const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
   const base = applyWhereUnchanged(repo, fromHistory, given);
   const tree = withoutFalseChanges(repo, target, base, worktree);
   return {
@@ -177,6 +185,8 @@ export function agentWork(
     tree,
     changes: treeChanges(repo, base, tree),
     skipped: withoutGiven(repo, base, worktree.skipped, first),
+    history: fromHistory,
+    given,
     forkedAt,
     began: { commit: start, projectBranch: states.find((state) => state.projectBranch)?.projectBranch },
   };

@@ -47,7 +47,7 @@ function verdicts(
 }
 
 /** "PATH BLOB" for each version of a file that the project committed since the fork. */
-function committedVersions(repo: ScratchRepo, head: string | undefined, { forkedAt }: AgentWork): Set<string> {
+function committedVersions(repo: ScratchRepo, head: string | undefined, forkedAt: readonly string[]): Set<string> {
   if (!head || !forkedAt.length) return new Set();
   const format = ['-z', '--format=', '--raw', '--no-abbrev', '--no-renames', '--no-show-signature'];
   const fields = nulSeparated(historyGit(repo)(['log', ...format, head, '--not', ...forkedAt, '--']));
@@ -57,7 +57,7 @@ function committedVersions(repo: ScratchRepo, head: string | undefined, { forked
 /** `merges` are oldest first. `ours` is the checkout as git would store it, and `head` its HEAD. */
 export function advanceBase(
   repo: ScratchRepo,
-  work: AgentWork,
+  work: Pick<AgentWork, 'base' | 'forkedAt'>,
   { ours, head }: { ours: string; head: string | undefined },
   merges: readonly MergeEffect[],
 ): AdvancedBase {
@@ -79,7 +79,7 @@ export function advanceBase(
     }
   }
   for (const path of held.keys()) reworked.delete(path);
-  const committed = reworked.size ? committedVersions(repo, head, work) : new Set();
+  const committed = reworked.size ? committedVersions(repo, head, work.forkedAt) : new Set();
   const wasCommitted = (change: Change | undefined): boolean =>
     !!change?.to && committed.has(`${change.path} ${blobOf(change.to)}`);
   const doubtful = [...reworked].filter(([, { change, written }]) => !wasCommitted(change) && !wasCommitted(written));

@@ -16,6 +16,7 @@ import { patchPath } from '../agent/changes';
 import { snapshotRef } from '../agent/checkpoint';
 import { specOf } from '../agent/recording';
 import { remeasure } from '../agent/size-warning';
+import { removeScratchCopies } from '../checks/scratch-copy';
 import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
 import { neededCheckpoints } from './history';
@@ -171,6 +172,7 @@ function packFolderRepo(agent: AgentPaths): boolean {
 export async function collectGarbage(request: GcRequest, { root, progress }: OperationContext): Promise<GcResult> {
   const agents = agentsToCollect(root, request);
   const bytesBefore = checkpointBytes(root, agents);
+  if (!request.agent) removeScratchCopies(root);
   let droppedTurns = 0;
   const drop = (agent: AgentPaths): void => {
     progress(`Dropping old turns of ${agent.name}`);

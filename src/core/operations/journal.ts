@@ -13,7 +13,7 @@ import type { Target } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
 import { checkpointId, inverse, type TreeState } from '../../domain/checkpoint';
 import type { GitPosition } from '../../domain/git-state';
-import { type Operation, summaryOf } from '../../domain/operation';
+import { movedBack, type Operation, summaryOf } from '../../domain/operation';
 import type { PlanFile } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { takeCheckpoint } from '../agent/checkpoint';
@@ -21,8 +21,9 @@ import { clearInbox } from '../agent/inbox';
 import { logOperation, noteRestored } from '../agent/operations';
 import type { Recording } from '../agent/recording';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
-import { changeIndex, moveWorktree } from '../checkout/git-position';
+import { changeIndex, moveBranch, moveWorktree } from '../checkout/git-position';
 import { remainingChanges } from '../checkout/write';
+import { renewLatestCheck } from './check-history';
 
 /** Carries out an operation whole or not at all, and finishes or reverses one that was cut short. */
 
@@ -32,13 +33,21 @@ export interface Settled {
   warnings: string[];
 }
 
+export type Work = Pick<Journal, 'trees' | 'restore'> & { operation: Operation };
+
 function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
 }
 
-function reversed({ target, changes, indexChanges, git }: JournalPart): JournalPart {
+function reversed({ target, changes, indexChanges, git, commit }: JournalPart): JournalPart {
   const back = git && { before: git.after, after: git.before };
-  return { target, changes: changes.map(inverse), indexChanges: indexChanges.map(inverse), git: back };
+  return {
+    target,
+    changes: changes.map(inverse),
+    indexChanges: indexChanges.map(inverse),
+    git: back,
+    commit: commit && movedBack(commit),
+  };
 }
 
 /** Release 0.1 moved only the branch that it had made. */
@@ -56,10 +65,11 @@ function olderPosition({ branches }: Target, { head, branch, staged }: TreeState
   };
 }
 
-function writeGitState(agent: AgentPaths, { target, indexChanges, git, head }: JournalPart): string[] {
+function writeGitState(agent: AgentPaths, { target, indexChanges, git, head, commit }: JournalPart): string[] {
   if (!target) return [];
   const position = git?.after ?? (head && olderPosition(target, head));
-  return position ? moveWorktree(agent, target, git?.before, position) : changeIndex(agent, target, indexChanges);
+  if (position) return moveWorktree(agent, target, git?.before, position);
+  return [...(commit ? moveBranch(agent, target, commit) : []), ...changeIndex(agent, target, indexChanges)];
 }
 
 /** What is left to write of these parts. A folder that is gone needs nothing. */
@@ -99,6 +109,7 @@ function recordRestore(recording: Recording, journal: Journal, restore: NonNulla
   if (restore.branch) switchBranch(agent, restore.branch.name, restore.branch.from);
   const written = journal.trees.map(({ changes }) => changes);
   takeCheckpoint(recording, { kind: 'restored', subject: restore.subject, author: 'action', written });
+  renewLatestCheck(agent);
 }
 
 function recordResult(recording: Recording, journal: Journal): void {
@@ -129,11 +140,15 @@ export function requireFinished(agent: AgentPaths): void {
   throw new Refusal('restore_unfinished', `The ${name} could not be finished. Nothing else was changed.`, warning);
 }
 
-/** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
+/**
+ * Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings.
+ * `onceWritten` runs between the files and git's state, and gives the work as it has turned out.
+ */
 export function carryOut(
   recording: Recording,
   checkouts: LockedCheckouts,
-  { operation, trees, restore }: Pick<Journal, 'trees' | 'restore'> & { operation: Operation },
+  { operation, trees, restore }: Work,
+  onceWritten?: () => Work,
 ): string[] {
   const { agent } = recording;
   const { id, kind } = operation;
@@ -145,11 +160,13 @@ export function carryOut(
   let hasWrittenFiles = false;
   try {
     for (const part of trees) checkouts.write(treeOf(agent, part), part.changes);
+    const amended = onceWritten?.();
     hasWrittenFiles = true;
-    warnings = trees.flatMap((part) => writeGitState(agent, part));
+    if (amended) writeJournal(agent, Object.assign(journal, amended, { message: summaryOf(amended.operation) }));
+    warnings = journal.trees.flatMap((part) => writeGitState(agent, part));
   } catch (error) {
     try {
-      const { parts } = remainingParts(agent, trees.map(reversed));
+      const { parts } = remainingParts(agent, journal.trees.map(reversed));
       for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
       if (hasWrittenFiles) for (const part of parts) writeGitState(agent, part);
     } catch (second) {
@@ -158,7 +175,11 @@ export function carryOut(
     }
     removeJournal(agent);
     const { code, message, hint } = problemOf(error);
-    throw new Refusal(code, `${message.replace(/\.?$/, '.')} Nothing was changed.`, hint);
+    throw new Refusal(
+      code,
+      `${message.includes('\n') ? `${message}\n` : message.replace(/\.?$/, '. ')}Nothing was changed.`,
+      hint,
+    );
   }
   try {
     recordResult(recording, journal);

@@ -1,11 +1,8 @@
 import { basename, dirname, join } from 'node:path';
-import { mergeTrees } from '../../data/git/merge/merge-trees';
-import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { storeCheckout } from '../../data/git/merge/stored-form';
 import { workingEntries } from '../../data/git/merge/working-form';
 import { readHead } from '../../data/git/repo';
-import { entriesIn, treeChanges } from '../../data/git/trees/compare';
-import { editTree } from '../../data/git/trees/edit';
+import { entriesIn } from '../../data/git/trees/compare';
 import type { Tree } from '../../data/git/trees/tree';
 import { linkStatOf } from '../../data/os/files';
 import { FolderView, foldCase, ignoresCase } from '../../data/os/folder-view';
@@ -20,29 +17,16 @@ import {
   modesIn,
   type TreeState,
 } from '../../domain/checkpoint';
-import type { MergeEffect } from '../../domain/operation';
 import type { ProposedChange } from '../checkout/proposed-change';
 import { planTree, type TreePlan, type WriteRules } from '../checkout/tree-plan';
-import type { AgentWork } from './agent-work';
-import { advanceBase } from './earlier-merges';
 import { submodulePaths } from './left-behind';
+import { type StoredMerge, type Trial, trialMerge } from './trial-merge';
 
-export interface MergeInputs extends WriteRules {
-  repo: ScratchRepo;
-  /** The project's checkout, or a preview of it. */
+export interface MergeInputs extends Trial, WriteRules {
+  /** The checkout that is written to, or a preview of it. */
   tree: Tree;
-  worktree: Target;
-  work: AgentWork;
-  earlierMerges: readonly MergeEffect[];
-}
-
-/** The merge as git sees it: between trees in their stored form. */
-interface StoredMerge {
-  before: string;
-  after: string;
-  changes: Change[];
-  conflicts: string[];
-  reworked: string[];
+  /** The checkout that the work is in. */
+  source: Target;
 }
 
 export interface MergePlan extends TreePlan {
@@ -52,26 +36,12 @@ export interface MergePlan extends TreePlan {
   skipped: TreeState['skipped'];
 }
 
-function mergeAgainst({ repo, work, force }: MergeInputs, base: string, ours: string): Omit<StoredMerge, 'reworked'> {
-  const sides = { base, ours, theirs: work.tree };
-  const { tree, conflicts } = mergeTrees(repo, sides, 'markers');
-  const after = force && conflicts.length ? mergeTrees(repo, sides, 'theirs').tree : tree;
-  const isInConflict = ({ path }: Change): boolean =>
-    conflicts.some((conflict) => isAtOrUnder(path, conflict) || path.startsWith(`${conflict}~`));
-  const changes = treeChanges(repo, ours, after).filter((change) => force || !isInConflict(change));
-  return { before: ours, after, changes, conflicts };
-}
+export const REWORKED = 'you changed these lines after the last merge';
 
 function mergeStored(inputs: MergeInputs, include: ReadonlySet<string>): StoredMerge {
-  const { repo, tree, work, earlierMerges, maxFileBytes } = inputs;
+  const { repo, tree, maxFileBytes } = inputs;
   const ours = storeCheckout(repo, repo.target, { maxFileBytes, include, excluded: tree.excluded }).tree;
-  const { base, reworked } = advanceBase(repo, work, { ours, head: readHead(tree.root).head }, earlierMerges);
-  const merged = mergeAgainst(inputs, base, ours);
-  if (!reworked.length || merged.changes.length || merged.conflicts.length) return { ...merged, reworked };
-  // Nothing is new, so these files are what the user is asking for. They are merged as if for the first time.
-  const original = entriesIn(repo, { tree: work.base }, reworked);
-  const edits = reworked.map((path) => ({ path, to: original.get(path) ?? null }));
-  return { ...mergeAgainst(inputs, editTree(repo, base, edits), ours), reworked: [] };
+  return trialMerge(inputs, ours, readHead(tree.root).head);
 }
 
 /** Where the disk ignores case, git sees no rename from `button.tsx` to `Button.tsx` unless its index has it. */
@@ -100,7 +70,7 @@ function proposeFiles(
   merged: StoredMerge,
   files: readonly Change[],
 ): ProposedChange[] {
-  const { repo, tree, worktree, maxFileBytes } = inputs;
+  const { repo, tree, source, maxFileBytes } = inputs;
   const written = workingEntries(repo, tree, { ...merged, files: files.filter(({ to }) => to) }, maxFileBytes);
   const view = new FolderView(tree.root);
   const paths = files.map((change) => pathOnDisk(view, change, files));
@@ -121,7 +91,7 @@ function proposeFiles(
     ) {
       return { path, from, fromMode, to: `${modeOf(from)} ${blobOf(to)}`, toMode: fromMode, note };
     }
-    const stats = linkStatOf(join(worktree.path, stored.path));
+    const stats = linkStatOf(join(source.path, stored.path));
     const isAlike = stats?.isFile() && isRegularFile(to) && !(stats.mode & 0o100) === (modeOf(to) === '100644');
     return { path, from, fromMode, to, toMode: stats && isAlike ? stats.mode & 0o777 : undefined, note, conflict };
   });
@@ -154,7 +124,7 @@ export function planMerge(inputs: MergeInputs): MergePlan {
       skipped: [
         ...gitlinks.filter(isNestedRepo).map(skip('a nested repo')),
         ...merged.changes.filter(isUnnamed).map(skip('its name is not UTF-8')),
-        ...merged.reworked.map((path) => ({ path, why: 'you changed these lines after the last merge' })),
+        ...merged.reworked.map((path) => ({ path, why: REWORKED })),
       ],
     };
     return proposeFiles(inputs, present, merged, files);

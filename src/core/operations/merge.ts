@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
+import { exportBlobs, requireIdentity } from '../../data/git/commit';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
+import { type MarkedFile, markedFiles } from '../../data/git/merge/markers';
 import { mergeBases } from '../../data/git/merge/merge-base';
 import { type ScratchRepo, withScratchRepo } from '../../data/git/merge/scratch';
 import { inspectTarget, readHead, requireAtRest } from '../../data/git/repo';
@@ -12,26 +14,44 @@ import { type Tree, targetTree } from '../../data/git/trees/tree';
 import { configOrDefaults } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
-import { type MergeEffect, type Operation, type OperationName, undoneIds } from '../../domain/operation';
+import { blobOf, type Change, isGitlink, type TreeState } from '../../domain/checkpoint';
+import { type MergeEffect, type Operation, undoneIds } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import { errorCode, type Problem, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { type Recording, specOf, withRecording } from '../agent/recording';
-import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
+import { withCheckouts } from '../checkout/checkout';
 import { fingerprintOf, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { type AgentWork, agentWork, isPresent } from './agent-work';
+import { draftMessage } from './commit-message';
+import { type CommitPlan, planCommit } from './commit-plan';
 import { exclusively } from './exclusive';
-import { newOperation, operationsOf } from './history';
-import { carryOut, requireFinished } from './journal';
+import { operationsOf } from './history';
+import { requireFinished } from './journal';
 import { wasCopied } from './left-behind';
-import { type MergePlan, planMerge } from './merge-plan';
+import { type MergePlan, planMerge, REWORKED } from './merge-plan';
+import type { Trial } from './trial-merge';
+import { commitToProject, writeToProject } from './write-merge';
+
+export interface MergeOptions {
+  /** Takes the agent's side of each conflict. */
+  force?: boolean;
+  commit?: boolean;
+  /** The commit's message. By default it is drafted from the task. */
+  message?: string;
+  /** The merged files that passed the checks. It refuses, with `changed_since_check`, if they would now be others. */
+  checkedTree?: string;
+}
 
 export interface MergePreview extends Preview {
   /** The checkouts that it writes to. */
   projects: string[];
   /** The agent has changed something, merged or not. */
   hasWork: boolean;
+  /** The first worktree whose work conflicts with its checkout. */
+  conflicted?: Target;
+  /** The commits that it makes, at most one in each checkout. */
+  commits: { branch?: string; paths: string[]; message: string }[];
 }
 
 export interface MergeResult extends MergePreview {
@@ -44,6 +64,8 @@ interface Part {
   project: Target;
   work: AgentWork;
   plan: MergePlan;
+  commit?: CommitPlan & { message: string };
+  marked: MarkedFile[];
   warnings: string[];
 }
 
@@ -58,7 +80,7 @@ export function projectOf({ project, store }: Target): Target {
   return { ...inspectTarget(project), store };
 }
 
-function requireWorktrees(agent: AgentPaths): Target[] {
+export function requireWorktrees(agent: AgentPaths): Target[] {
   const worktrees = worktreesOf(agent);
   if (worktrees.length) return worktrees;
   const [shared] = specOf(agent).targets;
@@ -68,7 +90,7 @@ function requireWorktrees(agent: AgentPaths): Target[] {
   throw new Refusal('nothing_to_merge', `${agent.name} ${message}`, hint);
 }
 
-function earlierMerges(agent: AgentPaths, { store }: Target): MergeEffect[] {
+export function earlierMerges(agent: AgentPaths, { store }: Target): MergeEffect[] {
   const operations = operationsOf(agent);
   const undone = undoneIds(operations);
   return operations.flatMap(({ id, kind, effect }) =>
@@ -87,32 +109,56 @@ function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: Agen
   return [`${name} began on ${began.commit.slice(0, 7)}, which ${branch ?? 'HEAD'} in ${path} does not hold.`];
 }
 
-function planPart(agent: AgentPaths, worktree: Target, tree: Tree, force: boolean, isReal: boolean): Part {
+function lastCommittedAt(agent: AgentPaths): number {
+  const operations = operationsOf(agent);
+  const undone = undoneIds(operations);
+  const isCommit = ({ id, kind, effect }: Operation): boolean =>
+    kind === 'merge' && effect.type === 'merge' && !!effect.commit && !undone.has(id);
+  return operations.findLast(isCommit)?.ts ?? 0;
+}
+
+function planPart(agent: AgentPaths, worktree: Target, tree: Tree, options: MergeOptions, isReal: boolean): Part {
   const project = tree.target ?? worktree;
+  const { force = false } = options;
   for (const target of isPresent(worktree) ? [project, worktree] : [project]) requireAtRest(target);
+  if (options.commit) requireIdentity(project);
   return withScratchRepo(tree, project, (repo) => {
     const work = agentWork(agent, repo, worktree, 'drop');
     const { maxFileBytes } = configOrDefaults(agent.root);
-    const plan = planMerge({
+    const trial: Trial = {
       repo,
-      tree,
-      worktree,
       work,
       earlierMerges: earlierMerges(agent, worktree),
-      force,
-      maxFileBytes,
-    });
+      inConflict: force ? 'theirs' : 'leave',
+    };
+    const plan = planMerge({ ...trial, tree, source: worktree, force, maxFileBytes });
+    const leftOut = plan.skipped.filter(({ why }) => why !== REWORKED).map(({ path }) => path);
+    const planned = options.commit ? planCommit(trial, leftOut) : undefined;
+    const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0);
+    const commit = hasCommit
+      ? { ...planned, message: options.message ?? draftMessage(agent, lastCommittedAt(agent)) }
+      : undefined;
+    const brought = new Set([
+      ...plan.conflicts,
+      ...[...plan.changes, ...(commit?.changes ?? [])].map(({ path }) => path),
+    ]);
+    const marked = markedFiles(repo, work).filter(({ path, isOurs }) => brought.has(path) && (isOurs || !force));
     const warnings = branchWarnings(agent, repo, work);
     if (!isPresent(worktree)) warnings.push(`The worktree of ${agent.name} is gone, so its last checkpoint is merged.`);
-    if (isReal && plan.changes.length) {
+    if (isReal && commit) exportBlobs(repo, [...commit.changes, ...commit.indexChanges]);
+    if (isReal && (plan.changes.length || commit)) {
       // The next merge needs this work to tell whether the checkout still holds it.
       const files = work.changes.filter(({ to }) => to && !isGitlink(to));
       const id = editTree(repo, null, files);
       copyObjects(repo, tree, id);
       writeRef(tree, `refs/merges/work-${id}`, id);
     }
-    return { worktree, project, work, plan, warnings };
+    return { worktree, project, work, plan, commit, marked, warnings };
   });
+}
+
+export function actionOf({ from, to }: Pick<Change, 'from' | 'to'>): PlanFile['action'] {
+  return to ? (from ? 'change' : 'add') : 'delete';
 }
 
 /** The plan's rows for changes that only the index shows. */
@@ -121,7 +167,7 @@ export function indexFiles({ tree: { root }, changes }: TreePlan, indexChanges: 
   return indexChanges
     .filter(({ path }) => !listed.has(path))
     .map(({ path, from, to }) => ({
-      action: to ? (from ? 'change' : 'add') : 'delete',
+      action: actionOf({ from, to }),
       path,
       root,
       note: isGitlink(to ?? from) ? 'a submodule: the change is staged' : 'the change is staged',
@@ -136,13 +182,15 @@ export function asNewWork({ files, changes }: TreePlan): PlanFile[] {
   );
 }
 
-function filesOf({ worktree, work, plan }: Part, force: boolean): PlanFile[] {
+function filesOf({ worktree, work, plan, commit, marked }: Part, force: boolean): PlanFile[] {
   const { root } = plan.tree;
   const conflicts = force ? [] : plan.conflicts;
   const files: PlanFile[] = [
+    ...(commit?.changes ?? []).map((change): PlanFile => ({ action: actionOf(change), path: change.path, root })),
     ...asNewWork(plan),
     ...indexFiles(plan, plan.indexChanges),
     ...conflicts.map((path): PlanFile => ({ action: 'conflict', path, root, note: 'both sides changed it' })),
+    ...marked.map(({ path }): PlanFile => ({ action: 'conflict', path, root, note: 'it has conflict markers' })),
     ...[...work.skipped, ...plan.skipped].map(({ path, why }): PlanFile => ({ action: 'keep', path, root, note: why })),
   ];
   const named = new Map(files.map((file) => [file.path, file]));
@@ -158,75 +206,114 @@ function conflictIn({ name }: AgentPaths, { worktree, project }: Part, paths: re
     code: 'conflict',
     message: `${name}'s work conflicts with ${project.path}: ${listSome(paths, 20)}. Nothing was changed.`,
     hint: [
-      `Commit both sides. Then have the agent run \`${takeIn}\` and resolve it, and merge again;`,
+      `\`mission-control merge ${name} --resolve\` hands the conflict to the agent.`,
+      `Or commit both sides. Then have the agent run \`${takeIn}\` and resolve it, and merge again;`,
       `or run \`${quote(['git', 'merge', theirs])}\` yourself.`,
       "--force takes the agent's side of each conflict, after saving yours.",
     ].join(' '),
   };
 }
 
-function previewOf(agent: AgentPaths, parts: readonly Part[], force: boolean): MergePreview {
+export function markersProblem({ name }: AgentPaths, marked: readonly MarkedFile[]): Problem | undefined {
+  if (!marked.length) return undefined;
+  const paths = listSome(
+    marked.map(({ path }) => path),
+    20,
+  );
+  const meant = marked.some(({ isOurs }) => isOurs) ? '' : ' If they belong there, add --force.';
+  return {
+    code: 'conflict_markers',
+    message: `Files of ${name} still hold conflict markers: ${paths}. Nothing was changed.`,
+    hint: `Have it resolve them: \`mission-control send ${name} "Resolve the conflict markers"\`.${meant}`,
+  };
+}
+
+export function entangledProblem({ name }: AgentPaths, project: string, paths: readonly string[]): Problem | undefined {
+  if (!paths.length) return undefined;
+  return {
+    code: 'entangled',
+    message: `${name}'s work builds on changes that are not committed in ${project}, so it cannot be committed alone: ${listSome(paths, 20)}. Nothing was changed.`,
+    hint: 'Commit those changes first, or merge it without a commit.',
+  };
+}
+
+function previewOf(agent: AgentPaths, parts: readonly Part[], force = false): MergePreview {
   const files = parts.flatMap((part) => filesOf(part, force));
   const conflicts = files.filter(({ action }) => action === 'conflict');
   const first = parts.find(({ project }) => project.path === conflicts[0]?.root);
   const paths = conflicts.map(({ path }) => path);
+  const markers = markersProblem(
+    agent,
+    parts.flatMap(({ marked }) => marked),
+  );
+  const [entangled] = parts.flatMap(
+    ({ project, commit }) => entangledProblem(agent, project.path, commit?.entangled ?? []) ?? [],
+  );
   return {
     files,
     warnings: parts.flatMap(({ warnings }) => warnings),
-    blocked: first && conflictIn(agent, first, paths),
-    fingerprint: fingerprintOf(parts.flatMap(({ plan }) => [...plan.changes, ...plan.indexChanges])),
+    blocked: markers ?? (first ? conflictIn(agent, first, paths) : entangled),
+    conflicted: markers ? undefined : first?.worktree,
+    commits: parts.flatMap(({ commit }) =>
+      commit ? { branch: commit.branch, message: commit.message, paths: commit.changes.map(({ path }) => path) } : [],
+    ),
+    fingerprint: fingerprintOf(
+      parts.flatMap(({ plan, commit }) => [...plan.changes, ...plan.indexChanges, ...(commit?.changes ?? [])]),
+    ),
     projects: parts.map(({ project }) => project.path),
     hasWork: parts.some(({ work }) => work.changes.length > 0),
   };
 }
 
 /** What a merge would do, and so what is not merged yet. It takes no lock and writes nothing. */
-export function previewMerge(agent: AgentPaths, force = false): MergePreview {
+export function previewMerge(agent: AgentPaths, options: MergeOptions = {}): MergePreview {
   const parts = requireWorktrees(agent).map((worktree) => {
     const real = targetTree(agent, projectOf(worktree));
-    return withPreviews([real], ([tree = real]) => planPart(agent, worktree, tree, force, false));
+    return withPreviews([real], ([tree = real]) => planPart(agent, worktree, tree, options, false));
   });
-  return previewOf(agent, parts, force);
+  return previewOf(agent, parts, options.force);
 }
 
-/** Saves the checkout as it is, writes the plan, and logs it. Returns warnings too. */
-export function writeToProject(
-  recording: Recording,
-  checkouts: LockedCheckouts,
-  name: OperationName,
-  { tree, present, changes }: TreePlan,
-  rest: Pick<MergeEffect, 'project' | 'indexChanges' | 'work'>,
-): { operation: Operation; warnings: string[] } {
-  const { project, indexChanges } = rest;
-  const effect: MergeEffect = { type: 'merge', ...rest, changes, head: present.head };
-  const operation = newOperation(recording.agent.name, recording.spec.id, name, effect);
-  writeRef(tree, `refs/merges/${operation.id}-before`, present.tree);
-  writeRef(tree, `refs/merges/${operation.id}-after`, editTree(tree, present.tree, changes));
-  const warnings = carryOut(recording, checkouts, { operation, trees: [{ target: project, changes, indexChanges }] });
-  return { operation, warnings };
+/** The checkout's files as they would be after the merge. `preview` is a preview of its tree, which then holds them. */
+export function mergedFiles(agent: AgentPaths, worktree: Target, preview: Tree, { force }: MergeOptions): TreeState {
+  const { present, changes } = planPart(agent, worktree, preview, { force }, false).plan;
+  const written = new Set(changes.map(({ path }) => path));
+  const modes = present.modes.filter(([path]) => !written.has(path));
+  return { ...present, modes, tree: editTree(preview, present.tree, changes) };
 }
 
-function mergeOnce(recording: Recording, force: boolean, approved: Plan | undefined): MergeResult {
+function requireChecked(part: Part | undefined, checkedTree: string | undefined): void {
+  if (!part || !checkedTree) return;
+  const { tree, present, changes } = part.plan;
+  if (editTree(tree, present.tree, changes) === checkedTree) return;
+  const hint = 'Try again once the agent and the checkout are at rest.';
+  throw new Refusal('changed_since_check', 'Files changed while the checks ran. Nothing was merged.', hint);
+}
+
+function mergeOnce(recording: Recording, options: MergeOptions, approved: Plan | undefined): MergeResult {
   const { agent } = recording;
   const pairs = requireWorktrees(agent).map((worktree) => ({ worktree, tree: targetTree(agent, projectOf(worktree)) }));
   const trees = pairs.map(({ tree }) => tree);
   return withCheckouts(trees, (checkouts) => {
-    const parts = pairs.map(({ worktree, tree }) => planPart(agent, worktree, tree, force, true));
-    const result: MergeResult = { ...previewOf(agent, parts, force), operations: [] };
+    const parts = pairs.map(({ worktree, tree }) => planPart(agent, worktree, tree, options, true));
+    const result: MergeResult = { ...previewOf(agent, parts, options.force), operations: [] };
     requireApproved(approved, result);
-    const busy = parts.filter(({ plan }) => plan.changes.length || plan.indexChanges.length);
-    for (const { project, plan } of busy) {
+    requireChecked(parts[0], options.checkedTree);
+    const busy = parts.filter(({ plan, commit }) => plan.changes.length || plan.indexChanges.length || commit);
+    for (const { project, plan, commit } of busy) {
       requireFeasible(plan);
-      if (plan.indexChanges.length) requireIndexUnlocked(project);
+      if (plan.indexChanges.length || commit) requireIndexUnlocked(project);
     }
-    for (const { worktree, project, work, plan } of busy) {
+    for (const { worktree, project, work, plan, commit } of busy) {
       const { indexChanges } = plan;
       for (const { path, to } of indexChanges) {
         if (isGitlink(to)) fetchSubmoduleCommit(join(project.path, path), join(worktree.path, path), blobOf(to));
       }
       const name = { kind: 'merge', label: `merged into ${project.path}` } as const;
-      const rest = { project, indexChanges, work: plan.changes.length ? work.changes : [] };
-      const { operation, warnings } = writeToProject(recording, checkouts, name, plan, rest);
+      const rest = { project, indexChanges, work: plan.changes.length || commit ? work.changes : [] };
+      const { operation, warnings } = commit
+        ? commitToProject(recording, checkouts, name, plan, rest, commit)
+        : writeToProject(recording, checkouts, name, plan, rest);
       result.operations.push(operation);
       result.warnings.push(...warnings);
     }
@@ -234,14 +321,14 @@ function mergeOnce(recording: Recording, force: boolean, approved: Plan | undefi
   });
 }
 
-/** Brings the agent's work into the project's checkout, as uncommitted changes. */
-export function mergeAgent(agent: AgentPaths, force: boolean, approved?: Plan): Promise<MergeResult> {
+/** Brings the agent's work into the project's checkout, as uncommitted changes or as a commit. */
+export function mergeAgent(agent: AgentPaths, options: MergeOptions, approved?: Plan): Promise<MergeResult> {
   requireWorktrees(agent);
   return exclusively(agent, () => {
     requireFinished(agent);
     for (let tries = 1; ; tries++) {
       try {
-        return withRecording(agent, (recording) => mergeOnce(recording, force, approved));
+        return withRecording(agent, (recording) => mergeOnce(recording, options, approved));
       } catch (error) {
         if (errorCode(error) !== 'changed_meanwhile' || tries === MOST_TRIES) throw error;
       }

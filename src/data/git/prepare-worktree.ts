@@ -4,7 +4,7 @@ import { quote } from 'shell-quote';
 import { Refusal } from '../../domain/refusal';
 import { lastLines, listSome } from '../../domain/text';
 import { linkStatOf } from '../os/files';
-import { runCommand, shellLine } from '../os/run-command';
+import { type CommandResult, runCommand, shellLine } from '../os/run-command';
 import { configPath, readConfig } from '../store/config';
 import { checkoutHookOf } from './checkout-hook';
 import { fillSubmodules } from './fill-submodules';
@@ -19,6 +19,8 @@ export interface Preparation {
   stop?: AbortSignal;
   /** Marks the set-up command's processes. */
   tag?: string;
+  /** Runs the set-up command in another way, such as in a sandbox. */
+  run?(command: { argv: string[]; env: Record<string, string> }): Promise<CommandResult>;
 }
 
 function copyIncluded(project: string, path: string): void {
@@ -34,17 +36,11 @@ function copyIncluded(project: string, path: string): void {
 }
 
 async function runSetup(line: string, project: string, cwd: string, preparation: Preparation): Promise<void> {
-  const { root, progress, stop, tag = crypto.randomUUID() } = preparation;
+  const { root, progress, stop, run, tag = crypto.randomUUID() } = preparation;
   progress?.(`Running the set-up command: ${line}`);
-  const env = { ...withoutRepoVariables(process.env), MISSION_CONTROL_PROJECT: project };
-  const { exitCode, outcome, output } = await runCommand({
-    argv: shellLine(line),
-    cwd,
-    env,
-    tag,
-    stop,
-    foreground: true,
-  });
+  const [argv, env] = [shellLine(line), { MISSION_CONTROL_PROJECT: project }];
+  const { exitCode, outcome, output } = await (run?.({ argv, env }) ??
+    runCommand({ argv, cwd, env: { ...withoutRepoVariables(process.env), ...env }, tag, stop, foreground: true }));
   stop?.throwIfAborted();
   if (exitCode === 0) return;
   const ending = exitCode === null ? outcome : `ended with ${exitCode}`;

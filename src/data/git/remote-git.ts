@@ -19,13 +19,23 @@ const GRACE_MS = 300;
 const KEPT_OUTPUT = 16_384;
 
 /**
- * A fetch or a push with the user's settings and none of their hooks. It runs in a session of its own, so neither git
+ * A fetch or a push with the user's settings and, unless asked for, none of their hooks. It runs in a session of its own, so neither git
  * nor ssh has a terminal to ask at, and all that it started ends at the time-out.
  */
-export async function remoteGit(cwd: string, args: string[], timeoutMs: number): Promise<RemoteResult> {
+export async function remoteGit(
+  cwd: string,
+  args: string[],
+  timeoutMs: number,
+  { withHooks = false } = {},
+): Promise<RemoteResult> {
   const env = { ...baseEnvironment(), ...NO_PROMPTS };
   const logEnd = logCall('git', args, cwd);
-  const child = spawn('git', [...QUIET, ...args], { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn('git', [...(withHooks ? [] : QUIET), ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const closed = new Promise((done) => child.on('close', done));
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { errorCode } from '../../domain/refusal';
+import { BoundedOutput } from './command-output';
 import { killProcessTree, refOf, TAG_VARIABLE } from './processes';
 
 export const GRACE_MS = 5000;
 /** How long output may trail the exit. A process that the command left behind can hold the pipe for ever. */
 const DRAIN_MS = 500;
-const KEPT_BYTES = 8192;
 
 export interface CommandRequest {
   argv: string[];
@@ -19,7 +19,8 @@ export interface CommandRequest {
   stop?: AbortSignal;
   /** Keeps the command on our terminal, where it can ask for a password and gets Ctrl-C. */
   foreground?: boolean;
-  onOutput?(chunk: Buffer): void;
+  /** Keeps the end of the output while it runs. */
+  outputFile?: string;
 }
 
 export interface CommandResult {
@@ -38,12 +39,17 @@ export function shellLine(line: string): string[] {
   return ['/bin/sh', '-c', line];
 }
 
+/** A command as a user gave it after `--`, where a single word is a shell line. */
+export function argvOf(words: readonly string[]): string[] {
+  return words.length === 1 ? shellLine(words.join()) : [...words];
+}
+
 /**
  * Runs a command of the user's. A time-out or a stop ends its whole process tree.
  * execa is not used because it ends only the direct child, and then waits for the others to close their output.
  */
 export async function runCommand(request: CommandRequest): Promise<CommandResult> {
-  const { argv, cwd, env, tag, timeoutSeconds, stop, foreground, onOutput } = request;
+  const { argv, cwd, env, tag, timeoutSeconds, stop, foreground, outputFile } = request;
   const [program = '', ...args] = argv;
   const child = spawn(program, args, {
     cwd,
@@ -51,14 +57,9 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: !foreground,
   });
-  let output = Buffer.alloc(0);
+  const output = new BoundedOutput(outputFile);
   const streams = [child.stdout, child.stderr];
-  for (const stream of streams) {
-    stream.on('data', (chunk: Buffer) => {
-      output = Buffer.concat([output, chunk.subarray(-KEPT_BYTES)]).subarray(-KEPT_BYTES);
-      onOutput?.(chunk);
-    });
-  }
+  for (const stream of streams) stream.on('data', (chunk: Buffer) => output.push(chunk));
   const roots = child.pid ? [refOf(child.pid)] : [];
   const closed = new Promise((resolve) => child.on('close', resolve));
   let killing: Promise<boolean> | undefined;
@@ -94,6 +95,6 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     timedOut,
     notFound: exit.notFound,
     outcome: timedOut ? `timed out after ${timeoutSeconds} s` : exit.outcome,
-    output: output.toString(),
+    output: output.flush(),
   };
 }

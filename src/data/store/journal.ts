@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { TargetSchema } from '../../domain/agent';
 import { ChangeSchema, ConversationSchema, TreeStateSchema } from '../../domain/checkpoint';
 import { GitPositionSchema } from '../../domain/git-state';
-import { OperationSchema } from '../../domain/operation';
+import { BranchMoveSchema, OperationSchema } from '../../domain/operation';
 import { listFolder, makeFolder, remove } from '../os/files';
 import { readDocument, writeDocument } from './documents';
 import { AgentPaths, journalFolder } from './paths';
@@ -18,6 +18,7 @@ const PartSchema = v.object({
   indexChanges: v.optional(v.array(ChangeSchema), []),
   /** For an agent's own worktree: git's state before and after. */
   git: v.optional(v.object({ before: GitPositionSchema, after: GitPositionSchema })),
+  commit: v.optional(BranchMoveSchema),
   /** What release 0.1 wrote in place of `git`. */
   head: v.optional(TreeStateSchema),
 });

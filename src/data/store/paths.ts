@@ -40,6 +40,8 @@ type PrivateFile =
   | 'questions.json'
   | 'seen.json'
   | 'unrecorded.jsonl'
+  | 'checks.json'
+  | 'checks.lock'
   | 'killswitch'
   | 'pause'
   | 'lock'

@@ -1,19 +1,12 @@
 import * as v from 'valibot';
+import { DEFAULT_CHECK_MINUTES, minutes } from '../check';
 
 const text = v.pipe(v.string(), v.nonEmpty());
-const minutes = v.pipe(v.number(), v.gtValue(0), v.maxValue(7 * 24 * 60));
-
-export const ChecksSchema = v.strictObject({
-  typecheck: v.optional(text),
-  lint: v.optional(text),
-  test: v.optional(text),
-});
-export type Checks = v.InferOutput<typeof ChecksSchema>;
 
 const StoriesSchema = v.strictObject({
   ladder: v.optional(v.pipe(v.array(text), v.nonEmpty())),
   reviewer: v.optional(text),
-  checkMinutes: v.optional(minutes, 10),
+  checkMinutes: v.optional(minutes, DEFAULT_CHECK_MINUTES),
   stageMinutes: v.optional(minutes, 60),
   remote: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of a git remote')), 'origin'),
 });
@@ -40,7 +33,6 @@ const TemporalSchema = v.strictObject({
 });
 
 export const PIPELINE_CONFIG = {
-  checks: v.optional(ChecksSchema, {}),
   stories: v.optional(StoriesSchema, {}),
   sandbox: v.optional(SandboxConfigSchema, {}),
   temporal: v.optional(TemporalSchema, {}),

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { SandboxSchema } from '../agent';
+import { ChecksSchema } from '../check';
 import { type Problem, ProblemSchema } from '../refusal';
-import { ChecksSchema } from './config';
 
 const texts = v.array(v.string());
 const commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));

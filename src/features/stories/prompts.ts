@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readText } from '../../data/os/files';
-import type { Checks } from '../../domain/pipeline/config';
+import type { Checks } from '../../domain/check';
 import type { RunStep } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 import implement from './prompts/implement.md';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import type { Checks } from '../../domain/check';
 import { parseJson } from '../../domain/events';
-import type { Checks } from '../../domain/pipeline/config';
 
 const PackageSchema = v.object({ scripts: v.record(v.string(), v.fallback(v.string(), '')) });
 const SCRIPT_NAMES = { typecheck: ['typecheck', 'type-check', 'check-types'], lint: ['lint'], test: ['test'] };

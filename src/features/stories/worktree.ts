@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isInstalled } from '../../core/checkout/reset-copy';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../../data/git/git';
 import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
@@ -13,8 +14,6 @@ import type { Run } from '../../domain/pipeline/run';
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
 const NOTES = '.mission-control';
 const PLAIN_DIFF = ['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--no-renames', '--no-relative'];
-/** Where package managers install. An agent may fill these. */
-const INSTALLED = /(^|\/)(node_modules|\.?venv|vendor|target|deps|Pods|\.(bundle|dart_tool|gradle|yarn))\/|^\.pnp\./;
 const NO_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=mission-control@localhost'];
 
 export interface FileChange {
@@ -88,7 +87,7 @@ export class Worktree {
     const setUp = readText(this.privateFile('ready'))?.split('\0').filter(Boolean) ?? [];
     const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
     const isKept = (path: string): boolean =>
-      INSTALLED.test(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
+      isInstalled(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
     for (const path of ignoredFiles(this.path)) if (!isKept(path)) remove(join(this.path, path));
   }
 

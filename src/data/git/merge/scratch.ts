@@ -13,13 +13,21 @@ export interface ScratchRepo extends Tree {
 /** The user's own settings decide how a file is stored, but these would write to their repo or stop at a warning. */
 const OVERRIDES = { 'core.splitIndex': 'false', 'core.safecrlf': 'false', 'core.untrackedCache': 'false' };
 
+/** Lets a scratch store read these object folders, and those of its target. They replace any that it read before. */
+export function borrowObjects({ objects, target }: Tree, folders: readonly string[]): void {
+  const borrowed = [...folders, ...(target ? [join(target.commonDir, 'objects')] : [])].filter((path) =>
+    existsSync(path),
+  );
+  writeFileSync(join(makeFolder(join(objects, 'info')), 'alternates'), borrowed.map((path) => `${path}\n`).join(''));
+}
+
 export function withScratchRepo<T>(tree: Tree, target: Target, work: (repo: ScratchRepo) => T): T {
   return withScratch((store) => {
     const objects = join(store, 'objects');
     makeGitFolder(store, target.objectFormat, []);
-    const borrowed = [tree.objects, join(target.commonDir, 'objects')].filter((path) => existsSync(path));
-    writeFileSync(join(makeFolder(join(objects, 'info')), 'alternates'), borrowed.map((path) => `${path}\n`).join(''));
-    return work({ ...tree, target, store, scan: store, objects });
+    const repo = { ...tree, target, store, scan: store, objects };
+    borrowObjects(repo, [tree.objects]);
+    return work(repo);
   });
 }
 

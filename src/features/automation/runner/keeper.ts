@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
+import { shortTail } from '../../../data/os/command-output';
 import { makeFolder, remove } from '../../../data/os/files';
 import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
-import { GRACE_MS } from '../../../data/os/run-command';
+import { argvOf, GRACE_MS, runCommand } from '../../../data/os/run-command';
 import { waitUntil } from '../../../data/os/waiting';
 import { readDocument, writeDocument } from '../../../data/store/documents';
 import type { ProcessRef } from '../../../domain/process';
 import { automationFolder, monitorFile } from '../paths';
 import { lookUp } from '../reducers/family';
 import { Store } from '../store';
-import { execute } from './execute';
 import { reviveRunner } from './presence';
 
 /** A keeper is the parent process of one monitor's command. It saves the output and exit status even if the runner is killed. */
@@ -35,7 +35,16 @@ export async function keepMonitor(root: string, id: number): Promise<void> {
   const saved = monitorFile(root, monitor.tag, 'env');
   const env = readDocument(saved, EnvironmentSchema)?.env ?? process.env;
   remove(saved);
-  const end = await execute({ ...monitor, env, outputFile: monitorFile(root, monitor.tag, 'log'), stop: stop.signal });
+  const { exitCode, timedOut, outcome, output } = await runCommand({
+    argv: argvOf(monitor.command),
+    cwd: monitor.cwd,
+    env,
+    tag: monitor.tag,
+    timeoutSeconds: monitor.timeout,
+    outputFile: monitorFile(root, monitor.tag, 'log'),
+    stop: stop.signal,
+  });
+  const end = { exitCode, timedOut, outcome, tail: shortTail(output) };
   // Its id is another monitor's if the state file was moved aside meanwhile.
   if (lookUp(store.read().monitors, id)?.tag !== monitor.tag) return remove(monitorFile(root, monitor.tag, 'log'));
   store.dispatch({ type: 'monitor_exited', id, end });

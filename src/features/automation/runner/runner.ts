@@ -1,8 +1,11 @@
+import { runCheck } from '../../../core/checks/run-check';
 import type { Harnesses } from '../../../core/runtime/harness';
+import { readOutput, shortTail } from '../../../data/os/command-output';
 import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { isAlive, refOf } from '../../../data/os/processes';
+import { shellLine } from '../../../data/os/run-command';
 import type { Goal, Monitor } from '../../../domain/automation/items';
 import type { ProcessRef } from '../../../domain/process';
 import { problemOf } from '../../../domain/refusal';
@@ -13,9 +16,7 @@ import type { Effect, State } from '../state';
 import { Store } from '../store';
 import { planCheck } from '../verify';
 import { type Driver, hasBackgroundWork } from './driver';
-import { execute } from './execute';
 import { endMonitor } from './keeper';
-import { readOutput, shortTail } from './output';
 import { startDetached } from './presence';
 import { Waker } from './wakes';
 
@@ -143,13 +144,14 @@ export class Runner {
     const plan = planCheck(goal, state, startedAt);
     if (!plan || (!isForced && (plan.isStalled || plan.dueAt > startedAt))) return;
     this.inBackground(`goal ${goal.id}`, async () => {
-      const job = { command: [goal.check ?? ''], cwd: goal.cwd, env: process.env, tag: crypto.randomUUID() };
-      const { exitCode, outcome, tail } = await execute({
-        ...job,
-        timeout: CHECK_TIMEOUT_SECONDS,
+      const { exitCode, outcome, output } = await runCheck({
+        argv: shellLine(goal.check ?? ''),
+        cwd: goal.cwd,
+        tag: crypto.randomUUID(),
+        timeoutSeconds: CHECK_TIMEOUT_SECONDS,
         stop: this.stop.signal,
       });
-      const result = { startedAt, endedAt: Date.now(), passed: exitCode === 0, outcome, output: tail };
+      const result = { startedAt, endedAt: Date.now(), passed: exitCode === 0, outcome, output: shortTail(output) };
       return this.stop.signal.aborted ? [] : [{ type: 'goal_checked', id: goal.id, result, counts: plan.counts }];
     });
   }

@@ -1,10 +1,11 @@
+import { CHECK_ORDER } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { errorCode } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
 import { fillPrompt } from '../prompts';
 import { readVerdict, withoutVerdicts } from '../verdict';
 import { ask } from './agent';
-import { CHECK_ORDER, failedChecks } from './checks';
+import { failedChecks } from './checks';
 import type { Job } from './job';
 
 /** The stages that decide whether a story passes. Their changes to the files are thrown away. */

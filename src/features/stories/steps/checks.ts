@@ -1,17 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { sandboxed } from '../../../core/runtime/sandbox/command';
-import type { Command } from '../../../core/runtime/sandbox/policy';
-import { withoutRepoVariables } from '../../../data/git/git';
+import { runCheck, UNATTENDED } from '../../../core/checks/run-check';
+import { finalLines } from '../../../data/os/command-output';
 import { makeFolder, remove } from '../../../data/os/files';
-import { killProcessTree, TAG_VARIABLE } from '../../../data/os/processes';
-import type { Checks } from '../../../domain/pipeline/config';
+import { shellLine } from '../../../data/os/run-command';
+import { CHECK_ORDER, type Checks } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
-import { execute } from '../../automation/runner/execute';
-import { finalLines, readOutput } from '../../automation/runner/output';
 import type { Job } from './job';
 
-export const CHECK_ORDER = ['typecheck', 'lint', 'test'] as const;
 export const OUTPUT_NOTE = 'checks.log';
 const IN_FEEDBACK = 1500;
 const IN_NOTE = 24_000;
@@ -23,31 +19,30 @@ interface Failure {
   output: string;
 }
 
-function commandFor({ context: { root, harnesses }, step, worktree, tag }: Job, line: string): Command {
-  const { sandbox } = step.run.settings;
-  const argv = ['/bin/sh', '-c', line];
-  // With CI set, test runners neither watch for changes nor write new snapshots.
-  const env = { CI: 'true', PWD: worktree.path, PI_WORKSPACE_ROOT: undefined, [TAG_VARIABLE]: tag };
-  if (sandbox) return sandboxed({ root, sandbox, harnesses, worktree: worktree.target, env }, argv);
-  return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
-}
-
 /** Returns undefined if the check passes, or if the run has no such check. */
-export async function runCheck(job: Job, check: keyof Checks): Promise<Failure | undefined> {
-  const { step, worktree, tag, stop } = job;
-  const { checks, checkMinutes } = step.run.settings;
+export async function failureOf(job: Job, check: keyof Checks): Promise<Failure | undefined> {
+  const { context, step, worktree, tag, stop } = job;
+  const { checks, checkMinutes, sandbox } = step.run.settings;
   const line = checks[check];
   if (!line) return undefined;
   stop.throwIfAborted();
   const outputFile = join(makeFolder(job.logs, 0o700), `${step.name}.${check}.log`);
   remove(outputFile);
-  const { argv: command, env } = commandFor(job, line);
-  const timeout = checkMinutes * 60;
-  const end = await execute({ command, cwd: worktree.path, env, tag, timeout, outputFile, stop });
-  await killProcessTree({ tag, roots: [], graceMs: 2000 });
+  const end = await runCheck({
+    argv: shellLine(line),
+    cwd: worktree.path,
+    env: UNATTENDED,
+    confinement: sandbox
+      ? { root: context.root, sandbox, harnesses: context.harnesses, worktree: worktree.target }
+      : undefined,
+    tag,
+    timeoutSeconds: checkMinutes * 60,
+    outputFile,
+    stop,
+  });
   stop.throwIfAborted();
   if (end.exitCode === 0) return undefined;
-  const output = finalLines(readOutput(outputFile), 5000).join('\n');
+  const output = finalLines(end.output, 5000).join('\n');
   return { check, headline: `The ${check} check \`${line}\` ${end.outcome}.`, output };
 }
 
@@ -70,7 +65,7 @@ function failingTests(output: string): string {
 export async function failedChecks(job: Job): Promise<Outcome | undefined> {
   const failures: Failure[] = [];
   for (const check of CHECK_ORDER) {
-    const failure = await runCheck(job, check);
+    const failure = await failureOf(job, check);
     if (failure) failures.push(failure);
   }
   if (!failures.length) return undefined;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Checks } from '../../../domain/pipeline/config';
+import type { Checks } from '../../../domain/check';
 import { scriptsIn } from '../scripts';
 import type { FileChange, Worktree } from '../worktree';
 

@@ -6,7 +6,7 @@ import { listSome, oneLine } from '../../../domain/text';
 import { whyDenied } from '../permissions';
 import { fillPrompt, implementPrompt } from '../prompts';
 import { type Answer, ask } from './agent';
-import { OUTPUT_NOTE, runCheck } from './checks';
+import { failureOf, OUTPUT_NOTE } from './checks';
 import { commitWork } from './commit';
 import { Guard } from './guard';
 import type { Job } from './job';
@@ -43,7 +43,7 @@ export async function writeTests(job: Job): Promise<Outcome> {
     const rule = 'A test file has "test" or "spec" in its name, or lies in such a folder.';
     return { is: 'failed', reason: `The test writer wrote no test. ${rule}` };
   }
-  const wasRed = (await runCheck(job, 'test')) !== undefined;
+  const wasRed = (await failureOf(job, 'test')) !== undefined;
   return { is: 'advanced', work: { tests: commit, commit, testFiles, wasRed, hasTests: true } };
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
-import { logError } from '../../../data/os/debug-log';
-import { readEnd, writePrivate } from '../../../data/os/files';
-import { printable } from '../../../domain/text';
+import { printable } from '../../domain/text';
+import { logError } from './debug-log';
+import { readEnd, writePrivate } from './files';
 
 const KEPT_BYTES = 256 * 1024;
 const MOST_BYTES = 4 * KEPT_BYTES;
@@ -64,7 +64,7 @@ export class BoundedOutput {
       this.written = appends ? this.written + this.unwritten : end.length;
       this.unwritten = 0;
     } catch (error) {
-      logError("saving a monitor's output", error);
+      logError("saving a command's output", error);
       // A full disk must not end the command. The next flush tries again.
     }
     return end.toString();

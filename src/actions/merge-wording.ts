@@ -1,0 +1,179 @@
+import { quote } from 'shell-quote';
+import { type Landing, type LandOptions, landingSuite } from '../core/operations/land';
+import { type MergeResult, previewMerge } from '../core/operations/merge';
+import { type PullRequestResult, previewPullRequest } from '../core/operations/pull-request';
+import { type Resolving, whyNotAtRest } from '../core/operations/resolve';
+import type { AgentPaths } from '../data/store/paths';
+import { type CheckResult, failureText } from '../domain/check';
+import type { Plan, PlanFile } from '../domain/plan';
+import { listAll, listSome, plural } from '../domain/text';
+import type { Result } from './action';
+import { command } from './inputs';
+import { fileRemarks } from './restore-wording';
+
+/** The plan and the result of landing one agent. */
+
+function split(files: readonly PlanFile[]): { count: number; skipped: string[] } {
+  const skipped = files.filter(({ action }) => action === 'keep').map(({ path }) => path);
+  return { count: files.length - skipped.length, skipped };
+}
+
+function subjectOf(message: string): string {
+  return `“${message.split('\n')[0]}”`;
+}
+
+function stepLines(agent: AgentPaths, { check, rm, pr, resolve }: LandOptions, middle: string[]): string[] {
+  const commands = check
+    ? listAll(
+        landingSuite(agent).commands.map((line) => `\`${line}\``),
+        'and',
+      )
+    : '';
+  const otherwise = resolve ? ` If not, ${agent.name} gets your side and the failure.` : '';
+  return [
+    ...(check ? [`Only if ${pr ? 'its work' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
+    ...middle,
+    ...(rm ? [`Then moves ${agent.name} to the trash.`] : []),
+  ];
+}
+
+function pullRequestPlan(agent: AgentPaths, options: LandOptions): Plan {
+  const { files, warnings, blocked, fingerprint, ...request } = previewPullRequest(agent, options);
+  const { branch, base, remote, uncommitted, message } = request;
+  const steps = [
+    ...(uncommitted.length
+      ? [`Commits ${plural(uncommitted.length, 'file')} on ${branch}: ${subjectOf(message)}`]
+      : []),
+    `Pushes ${branch} to ${remote}${options.force ? ', over what is there' : ''}, and opens a pull request into ${base}, or updates the open one.`,
+  ];
+  return {
+    title: `Push the work of ${agent.name} for a pull request?`,
+    lines: [...stepLines(agent, options, steps), ...warnings],
+    files,
+    closing: 'A push cannot be undone. Your checkout is not touched.',
+    blocked,
+    fingerprint,
+    data: { skipped: split(files).skipped, commitMessage: message, remote, branch, base },
+  };
+}
+
+export function landingPlan(agent: AgentPaths, options: LandOptions): Plan {
+  if (options.pr) return pullRequestPlan(agent, options);
+  const { name } = agent;
+  const { files, warnings, blocked, fingerprint, projects, commits, conflicted } = previewMerge(agent, options);
+  const { count, skipped } = split(files);
+  const data = { skipped, commitMessage: commits[0]?.message };
+  if (options.resolve && conflicted) {
+    return {
+      title: `Hand the conflict to ${name}?`,
+      lines: [
+        `Brings the side of ${conflicted.project} into its worktree, and asks it to resolve the conflict.`,
+        'Nothing is merged yet.',
+      ],
+      files,
+      closing: 'Its worktree is saved first: undo takes this back.',
+      blocked: whyNotAtRest(agent),
+      fingerprint,
+      data,
+    };
+  }
+  const committing = commits.map(
+    ({ branch = 'a detached HEAD', paths, message }) =>
+      `Commits ${plural(paths.length, 'file')} on ${branch}: ${subjectOf(message)}`,
+  );
+  const plain = count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.';
+  return {
+    title: `Merge ${name} into ${projects.join(' and ')}?`,
+    lines: [...stepLines(agent, options, committing.length ? committing : [plain]), ...warnings],
+    files,
+    closing: 'The checkout is saved first: undo takes this back.',
+    blocked,
+    fingerprint,
+    nothingToDo: count === 0 && !options.rm,
+    data,
+  };
+}
+
+function mergeResult(
+  name: string,
+  { files, warnings, projects, operations, hasWork, commits }: MergeResult,
+  rm: boolean,
+): Result {
+  const { count, skipped } = split(files);
+  const [project = '', place] = [projects[0], projects.join(' and ')];
+  const [commit = null] = operations.flatMap(({ effect }) => (effect.type === 'merge' && effect.commit?.to) || []);
+  const nothing = hasWork ? `${place} already has the work of ${name}.` : `${name} has no work that ${place} lacks.`;
+  const unchanged = skipped.length ? `Nothing of ${name} could be brought into ${place}.` : nothing;
+  const how = commit ? `committed as ${commit.slice(0, 7)} ${subjectOf(commits[0]?.message ?? '')}` : 'not committed';
+  const headline = count ? `Merged ${name} into ${place}: ${plural(count, 'file')}, ${how}.` : unchanged;
+  return {
+    message: [headline, ...warnings, ...fileRemarks(files, 'Left out')].join('\n'),
+    data: { agent: name, project, files, skipped, warnings, commit, operation: operations.at(-1)?.id ?? null },
+    next: [
+      quote(['git', '-C', project, commit ? 'show' : 'status']),
+      ...(count ? [command('undo', name)] : []),
+      ...(skipped.length || rm ? [] : [command('rm', name)]),
+    ],
+  };
+}
+
+function pullRequestResult(name: string, request: PullRequestResult): Result {
+  const { url, isNew, branch, remote, base, commit, files, warnings } = request;
+  const headline = `Pushed ${branch} to ${remote}, which cannot be undone, and ${isNew ? 'opened' : 'updated'} ${url}`;
+  return {
+    message: [headline, ...warnings, ...fileRemarks(files, 'Left out')].join('\n'),
+    data: {
+      agent: name,
+      url,
+      created: isNew,
+      branch,
+      remote,
+      base,
+      commit,
+      files,
+      skipped: split(files).skipped,
+      warnings,
+    },
+    next: [quote(['gh', 'pr', 'view', '--web', url])],
+  };
+}
+
+function resolvingResult(
+  name: string,
+  { conflicts, prompt, unsent }: Resolving,
+  failure: CheckResult | undefined,
+): Result {
+  const cause = failure
+    ? `The checks fail on the merged result: ${failureText(failure)}`
+    : `It conflicts in ${listSome(conflicts, 20)}.`;
+  const asked = unsent
+    ? [
+        `It has your side in its worktree, but could not be asked to mend that: ${unsent.message} Tell it yourself:`,
+        prompt,
+      ]
+    : ['It has your side in its worktree, and is asked to mend that. Merge it again when it is done.'];
+  return {
+    message: [`${name} is not merged yet. ${cause}`, ...asked].join('\n'),
+    data: { agent: name, resolving: true, conflicts, sent: !unsent, operation: null },
+    next: [...(unsent ? [] : [command('wait', name)]), command('merge', name)],
+  };
+}
+
+export function landingResult(name: string, landing: Landing, { check, rm }: LandOptions): Result {
+  if (landing.type === 'resolving') return resolvingResult(name, landing.resolving, landing.failure);
+  const { removal, kept } = landing;
+  const { message, data, next } =
+    landing.type === 'merged' ? mergeResult(name, landing.merge, rm) : pullRequestResult(name, landing.request);
+  const [headline, ...rest] = message.split('\n');
+  const lines = [
+    [
+      headline,
+      ...(check ? ['The checks pass.'] : []),
+      ...(removal ? [`Removed ${name}: undo brings it back.`] : []),
+    ].join(' '),
+    ...rest,
+    ...(removal?.keptBranches ?? []).map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
+    ...(kept ? [`${name} stays: ${kept.message} ${kept.hint}`] : []),
+  ];
+  return { message: lines.join('\n'), failed: !!kept, data: { ...data, removed: !!removal }, next };
+}

@@ -1,0 +1,33 @@
+import { withoutRepoVariables } from '../../data/git/git';
+import { killProcessTree, TAG_VARIABLE } from '../../data/os/processes';
+import { type CommandRequest, type CommandResult, runCommand } from '../../data/os/run-command';
+import { sandboxed } from '../runtime/sandbox/command';
+import type { Command, Policy } from '../runtime/sandbox/policy';
+
+export interface CheckRequest extends Omit<CommandRequest, 'env'> {
+  /** Variables to set or unset. */
+  env?: Policy['env'];
+  /** Without one it runs on the host, with our variables. */
+  confinement?: Omit<Policy, 'env'>;
+}
+
+/** With CI set, test runners neither watch for changes nor write new snapshots. The rest would tie it to an agent. */
+export const UNATTENDED: Policy['env'] = {
+  CI: 'true',
+  PI_WORKSPACE_ROOT: undefined,
+  PI_AGENT_NAME: undefined,
+  PI_TARGET_REPOS: undefined,
+};
+
+function commandFor({ argv, cwd, tag, env: extra, confinement }: CheckRequest): Command {
+  const env = { ...extra, PWD: cwd, [TAG_VARIABLE]: tag };
+  if (confinement) return sandboxed({ ...confinement, env }, argv);
+  return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
+}
+
+/** Runs one command for `check`, `bisect`, a goal or a story, and ends whatever it left running. */
+export async function runCheck(request: CheckRequest): Promise<CommandResult> {
+  const end = await runCommand({ ...request, ...commandFor(request) });
+  await killProcessTree({ tag: request.tag, roots: [], graceMs: 2000 });
+  return end;
+}

@@ -1,0 +1,26 @@
+import { configPath } from '../../data/store/config';
+import type { AgentPaths } from '../../data/store/paths';
+import { readSpec } from '../../data/store/spec';
+import { commandsOf, DEFAULT_CHECK_MINUTES, type Suite } from '../../domain/check';
+import type { Config } from '../../domain/config';
+import { Refusal } from '../../domain/refusal';
+
+/** The config's checks. The code of an agent that runs in a sandbox is checked in one too. */
+export function suiteOf({ checks, setup, sandbox }: Config, agent?: AgentPaths): Suite {
+  const chosen = checks.sandbox && { kind: checks.sandbox, env: sandbox.env };
+  return {
+    commands: commandsOf(checks),
+    setup,
+    sandbox: chosen ?? (agent && readSpec(agent)?.sandbox),
+    timeoutSeconds: (checks.minutes ?? DEFAULT_CHECK_MINUTES) * 60,
+  };
+}
+
+export function requireCommands(suite: Suite, { root, name }: AgentPaths): Suite {
+  if (suite.commands.length) return suite;
+  throw new Refusal(
+    'no_checks',
+    'No checks are configured.',
+    `Name your test command once, as in \`mission-control check ${name} --save -- npm test\`, or put "checks": {"test": COMMAND} in ${configPath(root)}.`,
+  );
+}

@@ -1,0 +1,124 @@
+import { existsSync } from 'node:fs';
+import { changesAlong } from '../../data/git/trees/compare';
+import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
+import { logError } from '../../data/os/debug-log';
+import { isAlive } from '../../data/os/processes';
+import { readTimeline } from '../../data/store/audit-tail';
+import { readAgentChecks, readResult, resultFolder, updateAgentChecks } from '../../data/store/checks';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { CheckResult, CheckView, Suite } from '../../domain/check';
+import { type Checkpoint, checkpointOf, stateAt } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { specOf } from '../agent/recording';
+import type { Candidate } from '../checks/scratch-copy';
+import { suiteOf } from '../checks/suite';
+import { checkpointsOnLine } from './points';
+
+/** An agent's checkpoints as things to check, and what is known of each. It only reads. */
+export class CheckHistory {
+  readonly agent: AgentPaths;
+  readonly ledger: Checkpoint[];
+  /** The folder that is checked: its first target, or else its own. */
+  readonly source: Tree;
+  private folderIds: Map<number, string> | undefined;
+
+  constructor(agent: AgentPaths, ledger = readLedger(agent)) {
+    const [target] = specOf(agent).targets;
+    this.agent = agent;
+    this.ledger = ledger;
+    this.source = target ? targetTree(agent, target) : folderTree(agent);
+  }
+
+  /** The start, and the turns that lead to where the agent stands. */
+  line(): Checkpoint[] {
+    const turns = checkpointsOnLine(readTimeline(this.agent.audit), this.ledger);
+    return [checkpointOf(this.ledger, null) ?? [], turns].flat().filter(({ dropped }) => !dropped);
+  }
+
+  candidate(checkpoint: Checkpoint): Candidate {
+    const state = stateAt(this.ledger, checkpoint, this.source.target ? 1 : 0);
+    if (state) return { source: this.source, state };
+    throw new Refusal('no_checkpoint', `No checkpoint holds ${this.source.root} yet.`, 'Try again after a turn.');
+  }
+
+  /** Two checkpoints with the same files have the same id. */
+  filesId(checkpoint: Checkpoint): string | undefined {
+    if (this.source.target) return stateAt(this.ledger, checkpoint, 1)?.tree;
+    this.folderIds ??= this.idsWithoutStateFile();
+    return this.folderIds.get(checkpoint.id);
+  }
+
+  /** The tree of an agent's own folder holds state.json, which differs at every checkpoint. */
+  private idsWithoutStateFile(): Map<number, string> {
+    const states = this.ledger.flatMap(({ trees }) => trees.slice(0, 1));
+    const changes = changesAlong(this.source, states);
+    let current = '';
+    return new Map(
+      this.ledger.map(({ id }, at) => {
+        if (changes[at - 1]?.length !== 0) current = states[at]?.tree ?? '';
+        return [id, current];
+      }),
+    );
+  }
+
+  resultOf(checkpoint: Checkpoint, suite: Suite): CheckResult | undefined {
+    const id = this.filesId(checkpoint);
+    return id === undefined ? undefined : readResult(this.agent.root, id, suite);
+  }
+
+  /** The newest result that holds for the agent: that of its files now, or else of a turn that led to them. */
+  latest(suite: Suite): { checkpoint: Checkpoint; result: CheckResult } | undefined {
+    const withResult = (checkpoint: Checkpoint | undefined): ReturnType<CheckHistory['latest']> => {
+      const result = checkpoint && this.resultOf(checkpoint, suite);
+      return result && { checkpoint, result };
+    };
+    return withResult(this.ledger.at(-1)) ?? withResult(this.line().findLast((each) => this.resultOf(each, suite)));
+  }
+}
+
+/** The checks whose results are shown for an agent: the config's, or without any the command that it was last given. */
+export function shownSuite(agent: AgentPaths): Suite {
+  const suite = suiteOf(configOrDefaults(agent.root), agent);
+  return suite.commands.length ? suite : { ...suite, commands: readAgentChecks(agent).latest?.commands ?? [] };
+}
+
+/** The result of each turn that has one, also of turns that were undone. */
+export function turnResults(agent: AgentPaths, ledger?: Checkpoint[]): Map<number, CheckResult> {
+  const results = new Map<number, CheckResult>();
+  if (!existsSync(resultFolder(agent.root))) return results;
+  const [history, suite] = [new CheckHistory(agent, ledger), shownSuite(agent)];
+  for (const turn of new Set(history.ledger.flatMap((checkpoint) => checkpoint.turn ?? []))) {
+    const checkpoint = checkpointOf(history.ledger, turn);
+    const result = checkpoint && history.resultOf(checkpoint, suite);
+    if (result) results.set(turn, result);
+  }
+  return results;
+}
+
+/** Tells where the checks of each turn stand. */
+export function turnChecks(agent: AgentPaths, ledger?: Checkpoint[]): (turn: number) => CheckView | null {
+  const results = turnResults(agent, ledger);
+  const running = readAgentChecks(agent).running.filter(({ process }) => isAlive(process));
+  return (turn) => {
+    if (running.some((run) => run.turn === turn)) return { state: 'running', turn };
+    const result = results.get(turn);
+    return result ? { state: result.passed ? 'passed' : 'failed', turn } : null;
+  };
+}
+
+/** Notes the agent's newest result where `status` finds it quickly. Call it after a check, and after a restore. */
+export function renewLatestCheck(agent: AgentPaths, suite?: Suite): void {
+  if (!existsSync(agent.file('checks.json'))) return;
+  try {
+    const shown = suite ?? shownSuite(agent);
+    updateAgentChecks(agent, (checks) => {
+      const found = new CheckHistory(agent).latest(shown);
+      const { commands } = shown;
+      checks.latest = found ? { passed: found.result.passed, turn: found.checkpoint.turn, commands } : null;
+    });
+  } catch (error) {
+    logError(`noting the checks of ${agent.name}`, error);
+  }
+}

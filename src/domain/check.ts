@@ -1,0 +1,65 @@
+import * as v from 'valibot';
+import { SANDBOXES, type Sandbox } from './agent';
+
+const text = v.pipe(v.string(), v.nonEmpty());
+
+export const minutes = v.pipe(v.number(), v.gtValue(0), v.maxValue(7 * 24 * 60));
+export const DEFAULT_CHECK_MINUTES = 10;
+export const CHECK_ORDER = ['typecheck', 'lint', 'test'] as const;
+
+/** The project's checks, each a shell line. */
+export const ChecksSchema = v.strictObject({
+  typecheck: v.optional(text),
+  lint: v.optional(text),
+  test: v.optional(text),
+});
+export type Checks = v.InferOutput<typeof ChecksSchema>;
+
+export const ChecksConfigSchema = v.strictObject({
+  ...ChecksSchema.entries,
+  /** Left out until the user has been asked. */
+  auto: v.optional(v.boolean()),
+  minutes: v.optional(minutes),
+  sandbox: v.optional(v.picklist(SANDBOXES)),
+});
+
+export function commandsOf(checks: Checks): string[] {
+  return CHECK_ORDER.flatMap((check) => checks[check] ?? []);
+}
+
+/** What is run on a tree, and how. */
+export interface Suite {
+  /** Shell lines, run in order until one fails. */
+  commands: string[];
+  setup: string | undefined;
+  sandbox: Sandbox | undefined;
+  /** For each command. 0 is no limit. */
+  timeoutSeconds: number;
+}
+
+export const CheckResultSchema = v.object({
+  version: v.literal(1),
+  passed: v.boolean(),
+  /** The command that failed, or else the last. */
+  command: v.string(),
+  /** How it ended, to follow the command in a sentence. */
+  outcome: v.string(),
+  /** The end of what the commands printed. */
+  output: v.string(),
+  /** False if it timed out, was killed or was not found. That says little about the files, so it is tried again. */
+  isConclusive: v.boolean(),
+});
+export type CheckResult = v.InferOutput<typeof CheckResultSchema>;
+
+/** An agent's checks, as `status` and `log` show them. A null turn is the start. */
+export interface CheckView {
+  state: 'running' | 'passed' | 'failed';
+  turn: number | null;
+}
+
+export const CHECK_GLYPHS: Record<CheckView['state'], string> = { running: '…', passed: '✓', failed: '✗' };
+
+/** "`npm test` exited with status 1." */
+export function failureText({ command, outcome }: CheckResult): string {
+  return `\`${command}\` ${outcome}.`;
+}
