@@ -1,13 +1,15 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
-import { compareAgents } from '../core/operations/diff';
+import { compareAgents, resultFiles } from '../core/operations/diff';
 import type { FileStat } from '../data/git/trees/compare';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
+import { checkText } from '../domain/check';
 import { table } from '../domain/table';
 import { oneLine } from '../domain/text';
 import { formatCost } from '../domain/usage';
 import { defineAction } from './action';
+import { optionalText, words } from './inputs';
 import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
@@ -25,6 +27,7 @@ function sideBySide(sides: Side[], differing: Set<string>): string {
   return table([
     ['', ...each(({ view }) => view.name), ''],
     ['status', ...each(({ view }) => view.status)],
+    ['checks', ...each(({ view }) => (view.check ? checkText(view.check) : 'not run'))],
     ['turns', ...each(({ view }) => view.turns)],
     ['errors', ...each(({ view }) => view.errors)],
     ['cost', ...each(({ view }) => formatCost(view))],
@@ -39,21 +42,23 @@ function sideBySide(sides: Side[], differing: Set<string>): string {
 }
 
 export const compare = defineAction({
-  usage: 'compare <agent> <other>',
+  usage: 'compare <agent> [other] [more...]',
   group: 'Look',
-  summary: "Put two agents' results side by side, with the patch from one to the other",
-  examples: ['compare auth auth-b'],
+  summary: "Put agents' results and checks side by side. For two, it adds the patch from one to the other",
+  examples: ['compare auth auth-b', 'compare auth auth-b auth-c'],
   effect: 'reads',
-  input: v.object({ agent: v.string(), other: v.string() }),
+  input: v.object({ agent: v.string(), other: optionalText, more: words }),
   unavailable: needsCheckpoints,
-  apply({ agent, other }, { root }) {
-    const [a, b] = [findAgent(root, agent), findAgent(root, other)];
-    const { work, between } = compareAgents(a, b);
-    const sides = [a, b].map((side, at): Side => ({ view: viewAgent(side), files: work[at] ?? [] }));
-    const [{ files }, patch] = [between, between.patch.toString()];
-    const summary = sideBySide(sides, new Set(files.map(({ path }) => path)));
+  apply({ agent, other, more }, { root }) {
+    const first = findAgent(root, agent);
+    const others = [other ?? [], more].flat().map((name) => findAgent(root, name));
+    const sides = [first, ...others].map((side): Side => ({ view: viewAgent(side), files: resultFiles(side) }));
+    const between = compareAgents(first, others);
+    const summary = sideBySide(sides, new Set(between.flatMap(({ files }) => files.map(({ path }) => path))));
+    const [files, patch] = [between[0]?.files ?? [], between[0]?.patch.toString() ?? ''];
+    const ending = patch ? `From ${agent} to ${other}:\n${patch.trimEnd()}` : 'Their files are the same.';
     return {
-      message: `${summary}\n\n${patch ? `From ${agent} to ${other}:\n${patch.trimEnd()}` : 'Their files are the same.'}`,
+      message: others.length === 1 ? `${summary}\n\n${ending}` : summary,
       data: { agents: sides.map((side) => ({ ...publicView(side.view), files: side.files })), files, patch },
     };
   },

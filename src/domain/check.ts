@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { SANDBOXES, type Sandbox } from './agent';
+import { pointName } from './timeline';
 
 const text = v.pipe(v.string(), v.nonEmpty());
 
@@ -58,6 +59,11 @@ export interface CheckView {
 }
 
 export const CHECK_GLYPHS: Record<CheckView['state'], string> = { running: '…', passed: '✓', failed: '✗' };
+
+/** "✗ failed at turn 3" */
+export function checkText({ state, turn }: CheckView): string {
+  return `${CHECK_GLYPHS[state]} ${state} at ${pointName(turn)}`;
+}
 
 /** "`npm test` exited with status 1." */
 export function failureText({ command, outcome }: CheckResult): string {

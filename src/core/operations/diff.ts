@@ -87,15 +87,21 @@ function resultTree(agent: AgentPaths): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
 }
 
-/** What each of two agents changed, and the way from the files of one to those of the other. */
-export function compareAgents(one: AgentPaths, other: AgentPaths): { work: FileStat[][]; between: TreeDiff } {
-  const work = [one, other].map((agent) => diffOfWork(agent)[resultTree(agent).target ? 1 : 0]?.files ?? []);
+/** What an agent changed in the folder that holds its result. */
+export function resultFiles(agent: AgentPaths): FileStat[] {
+  return diffOfWork(agent)[resultTree(agent).target ? 1 : 0]?.files ?? [];
+}
+
+/** The way from the files of `one` agent to those of each of the `others`. */
+export function compareAgents(one: AgentPaths, others: readonly AgentPaths[]): TreeDiff[] {
   const now = (agent: AgentPaths, tree: Tree): TreeState => {
     const ledger = readLedger(agent);
     const last = tree.target && !isPresent(tree.target) && ledger.at(-1);
     return (last && stateAt(ledger, last, 1)) || snapshot(tree, configOrDefaults(agent.root));
   };
-  const compare = ([left = resultTree(one), right = left]: Tree[]): TreeDiff =>
-    diffOf(left, now(one, left), now(other, right));
-  return { work, between: withPreviews([resultTree(one), resultTree(other)], compare, true) };
+  const compare = ([left = resultTree(one), ...rest]: Tree[]): TreeDiff[] => {
+    const from = now(one, left);
+    return others.map((other, at) => diffOf(left, from, now(other, rest[at] ?? left)));
+  };
+  return withPreviews([one, ...others].map(resultTree), compare, true);
 }

@@ -1,0 +1,24 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { quickAgent } from '../support/in-process';
+import { sh } from '../support/recorded';
+import { listing, makeWorld, write } from '../support/world';
+
+export const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
+export const set = (from: string, to: string, file = 'f') =>
+  `sed 's/^${from}$/${to}/' ${file} > new.tmp; mv new.tmp ${file}`;
+
+/** A project whose user has an identity, and agents that each have a worktree of it. */
+export async function landingWorld(names = ['a'], world = makeWorld()) {
+  const project = world.repo({ f: LINES, g: 'g\n' });
+  const user = (command: string) => sh(world, project, command).trimEnd();
+  user('git config user.name Una; git config user.email una@example.invalid');
+  const agents = [];
+  for (const name of names) agents.push(await quickAgent(world, project, { name }));
+  function hook(name: string, script: string) {
+    write(project, { [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+    chmodSync(join(project, '.git/hooks', name), 0o755);
+  }
+  const everything = () => [listing(project), user('git ls-files -s; git rev-parse HEAD; git status -s')];
+  return { world, project, user, agents, hook, everything };
+}
