@@ -30,7 +30,17 @@ const PUBLIC_FIELDS = [
     'targets',
   ] as const),
   ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...(['recordingError', 'skippedLines', 'project', 'task', 'unread', 'question', 'dropped', 'limit', 'check'] as const),
+  ...([
+    'recordingError',
+    'skippedLines',
+    'project',
+    'task',
+    'unread',
+    'question',
+    'dropped',
+    'limit',
+    'check',
+  ] as const),
 ];
 
 export function publicView(agent: AgentView): Partial<AgentView> {

@@ -13,7 +13,15 @@ export function agent(name: string, more: Partial<AgentView> = {}): AgentView {
     ...{ name, status: 'idle', harness: 'pi', turns: 3, toolCalls: 4, errors: 0, cost: 0.25, recording: true },
     ...{ pid: null, dir: `/ws/agents/${name}`, targets: [], tokens: 0, queued: 0, detail: '', since: 0 },
     ...{ lastActivity: 0, turn: 2, inTurn: false, alive: true, pauseAsked: false, hasRepo: true, worktree: null },
-    ...{ check: null, cells: '121', lastCommit: null, question: null, dropped: 0, recordingError: null, skippedLines: 0 },
+    ...{
+      check: null,
+      cells: '121',
+      lastCommit: null,
+      question: null,
+      dropped: 0,
+      recordingError: null,
+      skippedLines: 0,
+    },
     ...{ unpricedTokens: 0, project: null, task: null, unread: false, replyEnd: null, question: null },
     ...more,
   };

@@ -34,7 +34,7 @@ import { actionOf, entangledProblem, markersProblem, requireWorktrees } from './
 export interface PullRequestOptions {
   message?: string;
   /** Replaces what the remote branch has, as after a rollback. */
-  force: boolean;
+  force?: boolean;
 }
 
 export interface PullRequestPreview extends Preview, PullRequestPlace {
@@ -180,7 +180,7 @@ function commitOnBranch(
   });
 }
 
-async function push({ cwd, remote, branch }: PullRequestPreview, commit: string, force: boolean): Promise<void> {
+async function push({ cwd, remote, branch }: PullRequestPreview, commit: string, force = false): Promise<void> {
   const args = [
     'push',
     '--no-follow-tags',
