@@ -26,6 +26,8 @@ export interface Entry extends Omit<Message, 'role'> {
   role: Message['role'] | 'result' | 'note' | 'summary';
   /** When it was written, in epoch milliseconds. */
   at?: number;
+  /** A prompt that the harness wrote before the turn in front of it had ended. */
+  isEarly?: boolean;
 }
 
 /** Puts each result into its call. A result whose call is not among the entries is left out. */

@@ -93,3 +93,14 @@ export function answerTo(question: Question, choice: string, message?: string): 
 export function answerInWords({ accepted, chosen }: Answer): string {
   return accepted ? chosen.join(', ') || 'allow' : 'deny';
 }
+
+export interface Option {
+  label: string;
+  description?: string;
+}
+
+export function choiceAmong(text: string, options: readonly Option[]): Asking {
+  const descriptions = options.map(({ description }) => description ?? '');
+  const choices = options.map(({ label }) => label);
+  return { kind: choices.length ? 'choice' : 'text', text, tool: null, input: null, choices, descriptions };
+}

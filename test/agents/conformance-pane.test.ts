@@ -3,12 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { ASKING, askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
+import { askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
 import { TMUXES, UNATTENDED } from './programs';
-
-/** pi has no permissions of its own: an extension asks. */
-const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
-  input.command.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
 
 describe.each(HARNESSES.flatMap((harness) => Object.keys(TMUXES).map((version) => [harness, version])))(
   '%s, with a person at its pane in the %s tmux',
@@ -16,9 +12,8 @@ describe.each(HARNESSES.flatMap((harness) => Object.keys(TMUXES).map((version) =
     test('waits with its question until that is answered, and no message answers it', async () => {
       const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
       const { terminal, base } = fleet;
-      write(base, { 'guard.js': PI_GUARD });
       fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${base}/told` } });
-      await fleet.spawn('a', script('Go.', askingStep(harness)), [], ASKING[harness] ?? ['-e', join(base, 'guard.js')]);
+      await fleet.spawn('a', script('Go.', askingStep(harness)), [], fleet.askingArgs());
       expect(await fleet.settle('a')).toMatchObject({
         status: 'waiting',
         detail: expect.stringContaining('touch held'),

@@ -22,6 +22,10 @@ const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escal
 export const askingStep = (harness: string) =>
   harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
 
+/** pi has no permissions of its own: an extension asks. */
+const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
+  input.command?.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
+
 /** The call with which each harness looks at an image. */
 export const VIEWING = {
   pi: (path: string) => ({ tool: 'read', input: { path } }),
@@ -65,6 +69,11 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
     rested: terminal ? 'idle' : 'done',
     spawn: (name: string, prompt: string, flags: string[] = [], args: string[] = UNATTENDED[harness]) =>
       json('spawn', name, prompt, '--harness', harness, '--target', project, ...flags, '--', ...args),
+    /** The arguments with which it asks before its `askingStep`. */
+    askingArgs() {
+      write(world.base, { 'guard.js': PI_GUARD });
+      return ASKING[harness] ?? ['-e', join(world.base, 'guard.js')];
+    },
     settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],
     becomes: (name: string, status: string) =>
       expect.poll(async () => (await world.agent(name)).status, { interval: 200 }).toBe(status),

@@ -135,6 +135,7 @@ interface RunEnd {
 /** The agent has finished with its prompt. */
 export function endRun(recording: Recording, { error, messageCount = 0, interrupted }: RunEnd, extra?: Extra): void {
   cutShort(recording);
+  forgetQuestions(recording);
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
   startAutoCheck(recording);

@@ -105,7 +105,7 @@ export class ConversationReader {
   private messagesOf(turn: Turn, sources: Sources): Message[] {
     let entries: Entry[] = [];
     try {
-      entries = this.entriesOf(turn, sources);
+      entries = this.entriesOf(turn, sources).filter(({ isEarly }) => !isEarly);
     } catch (error) {
       logError(`reading turn ${turn.turn} of ${this.agent.name}`, error);
     }

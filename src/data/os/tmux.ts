@@ -101,6 +101,8 @@ export function pasteText(pane: Pane, pieces: readonly string[]): void {
   write(pane, pieces.map((piece) => `\u001b[200~${piece}\u001b[201~`).join(''));
 }
 
-export function pressKey(pane: Pane, key: 'Enter' | 'End'): void {
-  write(pane, key === 'Enter' ? '\r' : '\u001b[F');
+const KEYS = { Enter: '\r', End: '\u001b[F', Escape: '\u001b' };
+
+export function pressKey(pane: Pane, key: keyof typeof KEYS): void {
+  write(pane, KEYS[key]);
 }

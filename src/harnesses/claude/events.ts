@@ -2,21 +2,23 @@ import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
 import { notePrompt, noteUnobserved } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
-import { Denial, HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
+import {
+  ASKING,
+  HOLDING,
+  type Hook,
+  type HookAdapter,
+  LEAVING,
+  RECORDING,
+  Verdict,
+} from '../../core/runtime/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import type { Payload } from '../../core/runtime/hooks/payload';
 import { closeSession, followFork } from '../../core/runtime/hooks/session';
-import {
-  askAbout,
-  beginTurn,
-  finishRun,
-  finishTurn,
-  noteCall,
-  noteResult,
-  passAsSubagent,
-} from '../../core/runtime/hooks/steps';
+import { takeSteeringOutput } from '../../core/runtime/hooks/steering';
+import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/runtime/hooks/steps';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { isAlive } from '../../data/os/processes';
+import { onPermissionRequest } from './asking';
 import { folders } from './folders';
 import { presenceOf } from './presence';
 import { countSubagent, countTheRest, endsWithAnswer, readTurn, resetOfLimit, unread } from './reading';
@@ -52,7 +54,7 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
 
 const STAY_HERE = 'This folder is already set aside for you, and work anywhere else would be lost. Go on here.';
 
-async function onToolCall(hook: Hook): Promise<Denial | undefined> {
+async function onToolCall(hook: Hook): Promise<Verdict | undefined> {
   const { payload, record } = hook;
   const note = (recording: Recording): void => {
     followFork(recording);
@@ -68,7 +70,7 @@ async function onToolCall(hook: Hook): Promise<Denial | undefined> {
   // A worktree of Claude Code's own would be in no checkpoint and no merge.
   const isLeaving =
     payload.tool_name === 'EnterWorktree' && record(({ state, spec }) => state.ours && spec.targets.length > 0);
-  return isLeaving ? new Denial(STAY_HERE) : undefined;
+  return isLeaving ? new Verdict({ permissionDecision: 'deny', permissionDecisionReason: STAY_HERE }) : undefined;
 }
 
 /** One that was started by hand is free to leave, and its card then says so. */
@@ -86,7 +88,7 @@ function onToolResult({ payload, record }: Hook): void {
   });
 }
 
-async function onBatch(hook: Hook): Promise<void> {
+async function onBatch(hook: Hook): Promise<string | undefined> {
   const { tool_calls: calls, agent_id: subagent } = hook.payload;
   hook.record((recording) => {
     // A call that was denied or malformed has had no hook of its own for this.
@@ -102,7 +104,12 @@ async function onBatch(hook: Hook): Promise<void> {
     );
     finishTurn(recording);
   });
-  await (subagent ? passAsSubagent(hook) : beginTurn(hook));
+  let steering: string | undefined;
+  const steer = (recording: Recording): void => {
+    steering = takeSteeringOutput(recording);
+  };
+  await (subagent ? passAsSubagent(hook) : beginTurn(hook, steer));
+  return steering;
 }
 
 /** The user's own Stop hooks run beside this one. They may still edit files, or send the model back to work. */
@@ -177,7 +184,7 @@ export const CLAUDE_HOOKS: HookAdapter = {
     SessionStart: [RECORDING, () => undefined],
     UserPromptSubmit: [HOLDING, onPrompt],
     PreToolUse: [HOLDING, onToolCall],
-    PermissionRequest: [RECORDING, askAbout],
+    PermissionRequest: [ASKING, onPermissionRequest],
     PostToolUse: [RECORDING, onToolResult],
     PostToolUseFailure: [RECORDING, onToolResult],
     PostToolBatch: [HOLDING, onBatch],

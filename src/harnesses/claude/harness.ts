@@ -1,9 +1,11 @@
 import { basename, join } from 'node:path';
 import type { Harness, Launch } from '../../core/runtime/harness';
+import { memoryOf } from '../../core/runtime/hooks/memory';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
 import { typeInto } from '../../core/runtime/typing';
 import { makeFolder, writePrivate } from '../../data/os/files';
+import { pressKey } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
@@ -90,6 +92,16 @@ export const claude: Harness = {
     const { state } = delivery;
     const presence = presenceOf(state);
     if (state.claimed && (!presence || isAtRest(presence))) await typeInto(INPUT_BOX, delivery);
+  },
+  interruption(_, state): (() => void) | undefined {
+    const { pane, oneShot } = state;
+    // Before the model has answered, Esc would put the prompt back in the input box.
+    const isInTool = Object.values(memoryOf(state).calls).some(Boolean);
+    return pane && !oneShot && isInTool ? () => pressKey(pane, 'Escape') : undefined;
+  },
+  stillAsks(state, answeredAt): boolean {
+    const presence = presenceOf(state);
+    return presence?.status === 'waiting' && presence.statusUpdatedAt < answeredAt;
   },
   watch,
   afterExit,

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { text } from '../../core/runtime/hooks/payload';
+import { steeringIn } from '../../core/runtime/hooks/steering';
 import { knownItems, timestamp } from '../../core/runtime/transcript';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
@@ -45,7 +46,12 @@ const LineSchema = v.object({
   message: v.optional(v.object({ model: text, content: contentOf(BlockSchema) })),
   /** A message that came while the model was at work. */
   attachment: v.fallback(
-    v.optional(v.object({ type: v.literal('queued_command'), prompt: contentOf(BlockSchema), origin })),
+    v.optional(
+      v.variant('type', [
+        v.object({ type: v.literal('queued_command'), prompt: contentOf(BlockSchema), origin }),
+        v.object({ type: v.literal('hook_additional_context'), content: v.array(v.string()), origin }),
+      ]),
+    ),
     undefined,
   ),
 });
@@ -88,7 +94,9 @@ function userEntries(line: Line, blocks: readonly Block[]): Entry[] {
 
 function entriesOf(line: Line): Entry[] {
   const { type, message, attachment } = line;
-  if (attachment) return userEntries(line, attachment.prompt);
+  if (attachment?.type === 'queued_command') return userEntries(line, attachment.prompt);
+  if (attachment)
+    return attachment.content.flatMap((output) => steeringIn(output) ?? []).map((text) => ({ role: 'user', text }));
   if (!message || line.isApiErrorMessage || message.model === '<synthetic>') return [];
   if (type === 'user') return userEntries(line, message.content);
   return message.content.flatMap((block): Entry | [] => {

@@ -23,7 +23,7 @@ function correctionFor(state: AgentState): ((recording: Recording) => void) | un
   const isSettled = at > turnAt && Date.now() - at > GRACE_MS;
   if (isAtRest(presence)) return isSettled || at >= answeredAt ? settle : undefined;
   if (status === 'waiting')
-    return isSettled && !state.waiting
+    return isSettled && !state.waiting && Date.now() - (asked?.at ?? 0) > GRACE_MS
       ? (recording) => ask(recording, visibleQuestion(recording.agent, state) || waitingFor)
       : undefined;
   const isAnswered = state.waiting && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);

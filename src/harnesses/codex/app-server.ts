@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 
@@ -28,18 +29,35 @@ export class RejectedCall extends Error {}
 
 export const CLIENT = { clientInfo: { name: 'mission-control', version: '1' } };
 
-/** Runs `work` with a connection to the server at `socket`. */
-export async function withServer<T>(socket: string, work: (call: Call) => Promise<T>): Promise<T> {
+/** A request or a notification from the server. */
+const NoticeSchema = v.object({
+  id: v.optional(v.union([v.number(), v.string()])),
+  method: v.string(),
+  params: v.looseObject({}),
+});
+export type Notice = v.InferOutput<typeof NoticeSchema>;
+
+export interface Connection {
+  call: Call;
+  /** Answers a request of the server's. */
+  reply(id: Notice['id'], result: object): void;
+  listen(listener: (notice: Notice) => void): void;
+  close(): void;
+}
+
+export async function connectTo(socket: string): Promise<Connection> {
   // Loaded here, so that no command pays for it at its start.
   const { WebSocket } = await import('ws');
   const link = new WebSocket('ws://localhost/', { createConnection: () => connect(socket), perMessageDeflate: false });
   const failure = new Promise<never>((_, reject) => {
-    const timer = setTimeout(() => reject(new Error("Codex's app-server did not answer")), ANSWER_MS);
-    link.on('error', reject).on('close', () => {
-      clearTimeout(timer);
-      reject(new Error("Codex's app-server hung up"));
-    });
+    link.on('error', reject).on('close', () => reject(new Error("Codex's app-server hung up")));
   });
+  const inTime = <T>(answer: Promise<T>): Promise<T> => {
+    const isLate = delay(ANSWER_MS, undefined, { ref: false }).then(() => {
+      throw new Error("Codex's app-server did not answer");
+    });
+    return Promise.race([answer, failure, isLate]);
+  };
   let lastId = 0;
   const call: Call = (method, params) => {
     const id = ++lastId;
@@ -53,16 +71,32 @@ export async function withServer<T>(socket: string, work: (call: Call) => Promis
       };
       link.on('message', onMessage).send(JSON.stringify({ id, method, params }));
     });
-    return Promise.race([answer, failure]);
+    return inTime(answer);
   };
   try {
-    await Promise.race([once(link, 'open'), failure]);
-    await call('initialize', CLIENT);
-    link.send(JSON.stringify({ method: 'initialized' }));
-    return await work(call);
-  } finally {
+    await inTime(once(link, 'open'));
+    await call('initialize', { ...CLIENT, capabilities: { experimentalApi: true } });
+  } catch (error) {
     link.terminate();
+    throw error;
   }
+  link.send(JSON.stringify({ method: 'initialized' }));
+  return {
+    call,
+    reply: (id, result) => link.send(JSON.stringify({ id, result })),
+    listen: (listener) =>
+      link.on('message', (bytes) => {
+        const notice = parseJson(String(bytes));
+        if (v.is(NoticeSchema, notice)) listener(notice);
+      }),
+    close: () => link.terminate(),
+  };
+}
+
+/** Runs `work` with a connection to the server at `socket`. */
+export async function withServer<T>(socket: string, work: (call: Call) => Promise<T>): Promise<T> {
+  const { call, close } = await connectTo(socket);
+  return work(call).finally(close);
 }
 
 /** The user's conversations that the server has loaded. Codex's own helpers and subagents are left out. */

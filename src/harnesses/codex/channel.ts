@@ -1,19 +1,16 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Delivery } from '../../core/runtime/harness';
+import { memoryOf } from '../../core/runtime/hooks/memory';
 import { typeInto } from '../../core/runtime/typing';
 import { logError } from '../../data/os/debug-log';
 import { realPath } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
 import { type Call, openThreads, RejectedCall, withServer } from './app-server';
+import { socketLink } from './folders';
 import { INPUT_BOX } from './input-box';
 
 /** A Codex that we launch in a pane has an app-server of its own, and takes messages through that. */
-
-/** A link to the server's socket, while there is one. A socket's own path must be shorter than a workspace's may be. */
-export function socketLink(agent: AgentPaths): string {
-  return join(agent.home, 'codex.sock');
-}
 
 /** Gives false if the message must be typed. */
 async function startTurn(call: Call, take: Delivery['take']): Promise<boolean> {
@@ -40,4 +37,17 @@ export async function deliver(delivery: Delivery): Promise<void> {
     if (taken !== undefined && !(error instanceof RejectedCall)) return;
   }
   await typeInto(INPUT_BOX, { ...delivery, take });
+}
+
+export function interruption(agent: AgentPaths, state: AgentState): (() => Promise<void>) | undefined {
+  const link = socketLink(agent);
+  const { session: threadId, run: turnId } = memoryOf(state);
+  if (!turnId || !existsSync(link)) return undefined;
+  return () =>
+    withServer(realPath(link), async (call) => {
+      await call('turn/interrupt', { threadId, turnId });
+      // The command that it was waiting for would run on.
+      await call('thread/backgroundTerminals/clean', { threadId });
+      // The caller sees whether it has come to rest. It may have finished by itself meanwhile.
+    }).catch((error) => logError('interrupting Codex', error));
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { takeNotes } from '../../core/agent/inbox';
 import type { Recording } from '../../core/agent/recording';
@@ -8,20 +9,23 @@ import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../
 import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import { count } from '../../core/runtime/hooks/payload';
 import { closeSession, sizeOf } from '../../core/runtime/hooks/session';
+import { takeSteeringOutput } from '../../core/runtime/hooks/steering';
 import {
-  askAbout,
+  ask,
   beginTurn,
   finishRun,
   finishTurn,
+  noteAsking,
   noteCall,
   noteResult,
   passAsSubagent,
+  questionOf,
 } from '../../core/runtime/hooks/steps';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';
 import type { Tokens } from '../../domain/events';
-import { folders } from './folders';
+import { folders, socketLink } from './folders';
 import { endOfRun, failureOf, hasBegun, headerOf, resetOfLimit } from './rollout';
 
 const UsageSchema = v.object({
@@ -120,14 +124,22 @@ function onResponse({ payload, record }: Hook): void {
   });
 }
 
-function onToolCall(hook: Hook): void {
-  hook.record((recording) => noteCall(recording, hook.payload));
-  if (hook.payload.tool_name.endsWith('request_user_input')) askAbout(hook);
+/** A hook that waited would hide Codex's own dialog. With an app-server, the question is posted from there. */
+function onDialog({ agent, payload, record }: Hook): void {
+  record((recording) => (existsSync(socketLink(agent)) ? noteAsking : ask)(recording, questionOf(payload)));
 }
 
-function onToolResult({ payload, record }: Hook): void {
-  const { transcript_path: file, tool_use_id: id } = payload;
-  record((recording) => noteResult(recording, payload, file && id ? failureOf(file, id, true) : undefined));
+function onToolCall(hook: Hook): void {
+  hook.record((recording) => noteCall(recording, hook.payload));
+  if (hook.payload.tool_name.endsWith('request_user_input')) onDialog(hook);
+}
+
+function onToolResult({ payload, record }: Hook): string | undefined {
+  const { transcript_path: file, tool_use_id: id, agent_id: subagent } = payload;
+  return record((recording) => {
+    noteResult(recording, payload, file && id ? failureOf(file, id, true) : undefined);
+    return subagent ? undefined : takeSteeringOutput(recording);
+  });
 }
 
 function onStop({ payload, record }: Hook): void {
@@ -171,7 +183,7 @@ export const CODEX_HOOKS: HookAdapter = {
     PreModelRequest: [HOLDING, onRequest],
     PostModelRequest: [RECORDING, onResponse],
     PreToolUse: [RECORDING, onToolCall],
-    PermissionRequest: [RECORDING, askAbout],
+    PermissionRequest: [RECORDING, onDialog],
     PostToolUse: [RECORDING, onToolResult],
     SubagentStart: [RECORDING, onSubagent],
     SubagentStop: [RECORDING, onSubagent],

@@ -1,18 +1,12 @@
 import { join } from 'node:path';
-import { recordSafely } from '../../core/agent/recording';
-import { noteAnswer } from '../../core/agent/turns';
 import type { Harness, Launch } from '../../core/runtime/harness';
-import { memoryOf } from '../../core/runtime/hooks/memory';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
-import { readScreen } from '../../data/os/tmux';
-import { type AgentPaths, bundlePath } from '../../data/store/paths';
-import type { AgentState } from '../../domain/agent-state';
+import { bundlePath } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';
-import { deliver, socketLink } from './channel';
-import { CODEX_HOOKS, hasEndedUnseen, settle } from './events';
+import { deliver, interruption } from './channel';
+import { CODEX_HOOKS, settle } from './events';
 import { folders } from './folders';
-import { INPUT_BOX } from './input-box';
 import { CODEX_INSTALLER } from './installer';
 import { CODEX_MCP } from './mcp';
 import { read, write } from './messages';
@@ -23,27 +17,12 @@ import { cut, headerOf, installSession } from './rollout';
 import { serverArguments } from './server-arguments';
 import { fromCommon, toCommon } from './tools';
 import { trustedFlags } from './trust';
-
-/** A dialog is on the screen this long after its hook, at the latest. */
-const DIALOG_MS = 1500;
+import { watch } from './watch';
 
 function resumption(conversation: Conversation | null): string[] {
   const id =
     conversation && (conversation.origin ? installSession(conversation.file) : headerOf(conversation.file)?.id);
   return id ? ['resume', id] : [];
-}
-
-/** No hook tells that a dialog was answered, and the command that it allowed may run for long. */
-function isAnswered(state: AgentState): boolean {
-  const { asked } = memoryOf(state);
-  const screen =
-    state.waiting && state.open && state.pane && asked && Date.now() - asked.at > DIALOG_MS && readScreen(state.pane);
-  return !!screen && INPUT_BOX.hasFocus(screen);
-}
-
-function watch(agent: AgentPaths, state: AgentState): void {
-  if (hasEndedUnseen(state)) recordSafely(agent, (recording) => hasEndedUnseen(recording.state) && settle(recording));
-  else if (isAnswered(state)) recordSafely(agent, (recording) => isAnswered(recording.state) && noteAnswer(recording));
 }
 
 export const codex: Harness = {
@@ -85,7 +64,8 @@ export const codex: Harness = {
     const forServer = serverArguments(spec, session.length > 0);
     if (!forServer) return { argv: ['codex', ...alone, ...text], env };
     const pane: PaneLaunch = {
-      link: socketLink(agent),
+      root: agent.root,
+      name: agent.name,
       server: [...hooks, ...forServer],
       client: [...session, ...options, ...spec.args],
       alone,
@@ -94,6 +74,7 @@ export const codex: Harness = {
   },
   transcript: { read, cut, write, toCommon, fromCommon, contextWindow: () => modelSettings().model_context_window },
   deliver,
+  interruption,
   watch,
   afterExit: settle,
 };

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { text } from '../../core/runtime/hooks/payload';
+import { steeringIn } from '../../core/runtime/hooks/steering';
 import { knownItems, timestamp } from '../../core/runtime/transcript';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
@@ -66,7 +67,10 @@ function messageEntries(item: Extract<Item, { type: 'message' }>): Entry[] {
     const kind = kinds?.[at] ?? 'unknown';
     return !IMAGE_FRAME.test(words) && (kind === 'unknown' ? !INJECTED.test(words) : kind.startsWith('user.'));
   };
-  if (role !== 'user' && role !== 'assistant') return [];
+  if (role !== 'user' && role !== 'assistant')
+    return content
+      .flatMap((part) => steeringIn(part.text ?? '') ?? [])
+      .map((text) => ({ role: 'user', text, isEarly: true }));
   const said = wordsAndImages(role === 'user' ? content.filter(isUsers) : content);
   return said.text.trim() || said.images ? [{ role, ...said }] : [];
 }

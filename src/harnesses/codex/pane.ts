@@ -5,7 +5,10 @@ import * as v from 'valibot';
 import { debugLog, logError } from '../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
-import { openThreads, withServer } from './app-server';
+import { AgentPaths } from '../../data/store/paths';
+import { connectTo, openThreads, withServer } from './app-server';
+import { relayQuestions } from './asking';
+import { socketLink } from './folders';
 
 /**
  * Runs Codex as two processes that end together: its app-server, on a private socket, and its terminal interface.
@@ -13,8 +16,9 @@ import { openThreads, withServer } from './app-server';
  */
 
 export const PaneLaunchSchema = v.object({
-  /** Where to link to the socket. */
-  link: v.string(),
+  /** The agent's workspace and name. */
+  root: v.string(),
+  name: v.string(),
   /** Codex's arguments as the server, as the interface to it, and as one process. */
   server: v.array(v.string()),
   client: v.array(v.string()),
@@ -58,12 +62,17 @@ async function end(child: ChildProcess): Promise<void> {
 
 /** Gives the process that ended first, or undefined if no conversation was opened this way. */
 async function runWithServer(launch: PaneLaunch, socket: string): Promise<ChildProcess | undefined> {
+  const agent = new AgentPaths(launch.root, launch.name);
+  remove(socketLink(agent));
   const server = start(['app-server', '--listen', `unix://${socket}`, ...launch.server], 'ignore');
   try {
     await waitUntil(() => existsSync(socket) || hasExited(server), LISTEN_MS);
     if (isEnding) return server;
     if (!existsSync(socket) || hasExited(server)) return undefined;
-    symlinkSync(realPath(socket), launch.link);
+    symlinkSync(realPath(socket), socketLink(agent));
+    // Without it, questions are answered in Codex's own terminal alone.
+    const connection = await connectTo(socket).catch((error) => logError("joining Codex's app-server", error));
+    if (connection) relayQuestions(agent, connection);
     const client = start(['--remote', `unix://${socket}`, ...launch.client], 'inherit');
     const first = await Promise.race([exitOf(server), exitOf(client)]);
     await end(client);
@@ -71,7 +80,7 @@ async function runWithServer(launch: PaneLaunch, socket: string): Promise<ChildP
     const threads = await withServer(socket, openThreads).catch((error) => logError('listing threads', error));
     return threads?.length ? first : undefined;
   } finally {
-    remove(launch.link);
+    remove(socketLink(agent));
     await end(server);
   }
 }
@@ -80,7 +89,6 @@ async function runWithServer(launch: PaneLaunch, socket: string): Promise<ChildP
 export async function runInPane(launch: PaneLaunch): Promise<ChildProcess> {
   // Ctrl-C is Codex's.
   process.on('SIGINT', () => undefined);
-  remove(launch.link);
   const scratch = makeScratch();
   const ended = await runWithServer(launch, join(scratch, 'codex')).finally(() => remove(scratch));
   if (ended) return ended;

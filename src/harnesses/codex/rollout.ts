@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { unknownFormat } from '../../core/runtime/conversation';
 import { text } from '../../core/runtime/hooks/payload';
 import { sizeOf } from '../../core/runtime/hooks/session';
+import { steeringIn } from '../../core/runtime/hooks/steering';
 import { makeFolder, readEnd, readRange, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
@@ -18,6 +19,16 @@ const HeaderSchema = v.object({
   payload: v.object({ id: v.pipe(v.string(), v.uuid()), source: v.optional(v.unknown()) }),
 });
 const ItemSchema = v.object({ type: v.literal('response_item') });
+const ReplySchema = v.object({
+  payload: v.union([
+    v.object({ role: v.literal('assistant') }),
+    v.object({ type: v.pipe(v.string(), v.endsWith('_call')) }),
+  ]),
+});
+const ResultSchema = v.object({ payload: v.object({ type: v.pipe(v.string(), v.endsWith('_call_output')) }) });
+const ContextSchema = v.object({
+  payload: v.object({ role: v.literal('developer'), content: v.tuple([v.object({ text: v.string() })]) }),
+});
 
 const CommandSchema = v.object({
   payload: v.object({
@@ -88,11 +99,21 @@ export function resetOfLimit(file: string): number | undefined {
   return full.length ? Math.max(...full) * 1000 : undefined;
 }
 
+/** Codex writes a message that was sent with `--now` before the result of the call that it follows. */
+function withoutUnseenSteering(lines: string[]): string[] {
+  const lastReply = lines.findLastIndex((line) => v.is(ReplySchema, parseJson(line)));
+  const seenUpTo = lines.findLastIndex((line, at) => at < lastReply && v.is(ResultSchema, parseJson(line)));
+  return lines.filter((line, at) => {
+    const item = at > seenUpTo && parseJson(line);
+    return !(v.is(ContextSchema, item) && steeringIn(item.payload.content[0].text) !== undefined);
+  });
+}
+
 export function cut(lines: string[]): string[] {
   if (lines.length && !(v.is(HeaderSchema, parseJson(lines[0] ?? '')) && lines.some(isItem))) {
     throw unknownFormat('Codex');
   }
-  return lines;
+  return withoutUnseenSteering(lines);
 }
 
 /** Codex forks only at whole prompts, so a cut is put among its sessions as a new one. Gives that session's id. */

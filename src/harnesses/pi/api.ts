@@ -4,6 +4,11 @@ import { TokensSchema } from '../../domain/events';
 
 /** The part of pi's extension interface that we use. It is the same on both lines. */
 
+/** A signal closes the dialog, as if the user had dismissed it. */
+export interface DialogOptions {
+  signal?: AbortSignal;
+}
+
 export interface PiContext {
   cwd: string;
   hasUI: boolean;
@@ -12,7 +17,9 @@ export interface PiContext {
   abort(): void;
   ui: {
     notify(text: string, level: 'info' | 'warning' | 'error'): void;
-    confirm(title: string, text: string): Promise<boolean>;
+    confirm(title: string, text: string, options?: DialogOptions): Promise<boolean>;
+    select(title: string, labels: string[], options?: DialogOptions): Promise<string | undefined>;
+    input(title: string, hint?: string, options?: DialogOptions): Promise<string | undefined>;
     setStatus(key: string, text: string | undefined): void;
     setWidget(key: string, lines: string[] | undefined): void;
   };
@@ -31,7 +38,7 @@ export interface Pi {
     name: string,
     command: { description: string; handler(args: string, context: PiContext): Promise<void> },
   ): void;
-  sendUserMessage(text: string, options: { deliverAs: 'followUp' }): void;
+  sendUserMessage(text: string, options: { deliverAs: 'followUp' | 'steer' }): void;
   sendMessage(message: { customType: string; content: string; display: boolean }): void;
   appendEntry(customType: string, data: unknown): void;
 }
@@ -61,6 +68,7 @@ const MessageSchema = v.object({
 const EventSchema = v.object({
   text,
   title: text,
+  kind: text,
   /** Only the new line has it, in `turn_end`. */
   messageEntryId: text,
   headers: v.fallback(v.record(v.string(), v.string()), {}),

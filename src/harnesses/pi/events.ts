@@ -1,20 +1,10 @@
 import * as v from 'valibot';
 import { passGate } from '../../core/agent/gate';
-import { takeNotes } from '../../core/agent/inbox';
+import { dropUnseen, takeNotes, takeSteering } from '../../core/agent/inbox';
 import { type Recording, recordSafely } from '../../core/agent/recording';
 import { endSession, noteConversation, startSession } from '../../core/agent/sessions';
 import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
-import {
-  askPerson,
-  endRun,
-  endTurn,
-  noteAnswer,
-  notePrompt,
-  startTurn,
-  type TurnEnd,
-  toolCall,
-  toolResult,
-} from '../../core/agent/turns';
+import { endRun, endTurn, notePrompt, startTurn, type TurnEnd, toolCall, toolResult } from '../../core/agent/turns';
 import { readableError } from '../../core/runtime/api-error';
 import { chosenHome } from '../../core/runtime/folders';
 import { identify } from '../../core/runtime/identity';
@@ -62,6 +52,8 @@ interface Turn {
   isDue: boolean;
   isOpen: boolean;
   model?: string;
+  /** pi holds a message of ours for the next turn. */
+  isSteered?: boolean;
   failure?: string;
   /** Of the provider's last response. Only the new line gives those of a refusal. */
   headers?: Record<string, string>;
@@ -123,7 +115,7 @@ export function recordEvents(pi: Pi, link: Link): void {
     const isAbandoned = (): boolean => signal?.aborted === true;
     // On the old line this can come before the last turn's end has reached us.
     if (agent && (await waitUntil(() => turn.isDue, 2000, 2))) {
-      turn.isDue = false;
+      Object.assign(turn, { isDue: false, isSteered: false });
       turn.isOpen = await passGate(agent, (recording) => startTurn(recording), { isAbandoned });
       if (!turn.isOpen) await waitUntil(isAbandoned, Number.POSITIVE_INFINITY, 50);
     }
@@ -138,6 +130,15 @@ export function recordEvents(pi: Pi, link: Link): void {
   listen(pi, 'tool_execution_start', ({ toolName = 'tool', toolCallId, args }) => {
     record((recording) => toolCall(recording, { tool: toolName, toolCallId, input: args }));
   });
+
+  link.steer = (): void => {
+    const text = turn.isOpen ? record(takeSteering) : undefined;
+    if (text === undefined) return;
+    turn.isSteered = true;
+    pi.sendUserMessage(text, { deliverAs: 'steer' });
+  };
+  // Both lines of pi wait for this event, so the message is there before the next request.
+  listen(pi, 'tool_result', link.steer);
 
   listen(pi, 'tool_execution_end', ({ toolName, toolCallId, isError, result }) => {
     record((recording) =>
@@ -178,8 +179,10 @@ export function recordEvents(pi: Pi, link: Link): void {
     if (messageCount === undefined) return;
     record((recording) => {
       if (turn.limit) reportUsageLimit(recording, turn.limit.resetsAt);
+      if (turn.isSteered) dropUnseen(recording);
       endRun(recording, { error: turn.failure, messageCount });
     });
+    turn.isSteered = false;
   }
 
   // pi may go on after `agent_end`: it retries a failed request, and compacts.
@@ -195,11 +198,6 @@ export function recordEvents(pi: Pi, link: Link): void {
     clearTimeout(run.timer);
     run.messageCount = undefined;
   });
-
-  listen(pi, 'ui_prompt_start', ({ title = 'a question' }) => {
-    if (turn.isOpen) record((recording) => askPerson(recording, title));
-  });
-  listen(pi, 'ui_prompt_end', () => record(noteAnswer));
 
   // After these, pi has rebuilt its messages from the session.
   for (const name of ['session_compact', 'session_tree']) {

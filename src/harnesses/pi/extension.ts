@@ -4,6 +4,7 @@ import { realPath } from '../../data/os/files';
 import { bundlePath } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import type { Pi, PiContext } from './api';
+import { relayDialogs } from './asking';
 import { addCommands } from './commands';
 import { recordEvents } from './events';
 import type { Link } from './link';
@@ -39,5 +40,6 @@ export function extendPi(pi: Pi): void {
   const link: Link = {};
   recordEvents(pi, link);
   obeyActions(pi, link, footer(link));
+  relayDialogs(pi, link);
   addCommands(pi, link);
 }

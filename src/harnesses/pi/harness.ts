@@ -36,5 +36,7 @@ export const pi: Harness = {
     const argv = ['pi', '-e', bundlePath('pi-extension.js'), ...session, ...model, ...spec.args];
     return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt };
   },
+  // Our extension sees the message, and ends the work. A headless pi would exit instead.
+  interruption: (_, { oneShot }) => (oneShot ? undefined : () => undefined),
   transcript: { read, cut, write, toCommon, fromCommon, contextWindow },
 };

@@ -9,6 +9,8 @@ export interface Link {
   agent?: AgentPaths;
   /** After a live rewind pi still holds the undone messages, so each request is made from `kept` and what came after `at`. */
   rewind?: { kept: unknown[]; at: number };
+  /** Hands pi what was sent with `--now`. The model gets it when the running tools have ended. */
+  steer?(): void;
 }
 
 /** pi writes the file only with its first reply. Until then there is nothing to go back to but an empty conversation. */

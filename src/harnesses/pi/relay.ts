@@ -9,6 +9,7 @@ export interface PiReply {
   events?: string[];
   result?: unknown;
   messages?: Parameters<Pi['sendMessage']>[0][];
+  steering?: string[];
 }
 
 /** It blocks, since the old line of pi does not wait for a handler. */
@@ -22,6 +23,7 @@ export function relayPi(pi: Pi, hook: string): void {
       if (name === 'session_start') session = context.sessionManager;
       const reply = ask({ name, event, file: session?.getSessionFile(), leaf: session?.getLeafId() });
       for (const message of reply.messages ?? []) pi.sendMessage(message);
+      for (const text of reply.steering ?? []) pi.sendUserMessage(text, { deliverAs: 'steer' });
       return reply.result;
     } catch {
       // Recording never breaks an agent, and the debug log is out of a sandbox's reach.

@@ -13,8 +13,10 @@ const RelayedEventSchema = v.object({ name: text, event: v.optional(v.unknown())
 function relay(cwd: string, home: string): Relay {
   const handlers = new Map<string, Parameters<Pi['on']>[1]>();
   const messages: NonNullable<PiReply['messages']> = [];
+  const steering: string[] = [];
   let latest: v.InferOutput<typeof RelayedEventSchema> = {};
-  const pi: Pick<Pi, 'on' | 'sendMessage'> = {
+  const pi: Pick<Pi, 'on' | 'sendMessage' | 'sendUserMessage'> = {
+    sendUserMessage: (text) => steering.push(text),
     on: (name, handler) => handlers.set(name, handler),
     sendMessage: (message) => messages.push(message),
   };
@@ -24,7 +26,8 @@ function relay(cwd: string, home: string): Relay {
     latest = v.parse(RelayedEventSchema, parseJson(line));
     const context = { cwd, hasUI: false, signal, sessionManager } as PiContext;
     const result = await handlers.get(latest.name ?? '')?.(latest.event, context);
-    return JSON.stringify({ events: [...handlers.keys()], result, messages: messages.splice(0) } satisfies PiReply);
+    const sent = { messages: messages.splice(0), steering: steering.splice(0) };
+    return JSON.stringify({ events: [...handlers.keys()], result, ...sent } satisfies PiReply);
   };
 }
 

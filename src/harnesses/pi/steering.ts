@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { currentIntent } from '../../core/agent/gate';
-import { hasMessage, takeMessage } from '../../core/agent/inbox';
+import { hasMessage, hasUrgentMessage, takeMessage } from '../../core/agent/inbox';
 import { noteInterrupted } from '../../core/agent/intents';
 import { type Recording, recordSafely } from '../../core/agent/recording';
 import { noteRewindFollowed } from '../../core/agent/sessions';
@@ -36,6 +36,8 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
     if (state.ours || state.still) return;
     if (isAtRest) recordSafely(agent, noteInterrupted);
     else context.abort();
+  } else if (state.queued && state.open && !state.oneShot && hasUrgentMessage(agent, 'interrupt')) {
+    context.abort();
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
   } else if (isAtRest && state.betweenPrompts && !state.oneShot && !state.prompt && hasMessage(agent)) {

@@ -14,16 +14,16 @@ export interface Hook {
   record<T>(work: (recording: Recording) => T): T | undefined;
 }
 
-/** The answer to PreToolUse that keeps a tool from running. The model is told the reason. */
-export class Denial {
-  readonly reason: string;
+/** What a hook decides, in the fields of `hookSpecificOutput`. */
+export class Verdict {
+  readonly fields: object;
 
-  constructor(reason: string) {
-    this.reason = reason;
+  constructor(fields: object) {
+    this.fields = fields;
   }
 }
 
-/** It may return a `Denial`, or a text that is told to the model along with the prompt. */
+/** It may return a `Verdict`, or a text that is told to the model with its next request. */
 type Handler = (hook: Hook) => unknown;
 
 /** How a harness's hooks become the record. */
@@ -40,6 +40,8 @@ export interface HookAdapter {
 
 /** For a hook that may hold a pause: longer than the most that `maxPauseSeconds` allows, with a checkpoint on top. */
 export const HOLDING = 3900;
+/** For a hook that waits for a person: a week. */
+export const ASKING = 604_800;
 export const RECORDING = 300;
 /** A harness that is leaving does not wait for longer. */
 export const LEAVING = 3;

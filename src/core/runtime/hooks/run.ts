@@ -1,7 +1,7 @@
 import { readFileSync, writeSync } from 'node:fs';
 import * as v from 'valibot';
 import { recordSafely } from '../../agent/recording';
-import { Denial, type Hook, type HookAdapter } from './adapter';
+import { type Hook, type HookAdapter, Verdict } from './adapter';
 import { handStartedOwner, launchedOwner } from './owner';
 import { PayloadSchema } from './payload';
 import { followTranscript, openSession } from './session';
@@ -26,5 +26,5 @@ export async function runHook(adapter: HookAdapter, isLaunched: boolean): Promis
   const print = (fields: object): number =>
     writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, ...fields } }));
   if (typeof answer === 'string') print({ additionalContext: answer });
-  else if (answer instanceof Denial) print({ permissionDecision: 'deny', permissionDecisionReason: answer.reason });
+  else if (answer instanceof Verdict) print(answer.fields);
 }

@@ -2,8 +2,9 @@ import * as v from 'valibot';
 import { isAlive, signal } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { configOrDefaults } from '../../../data/store/config';
-import { toolSubject } from '../../../domain/tools';
+import { permissionFor } from '../../../domain/question';
 import { passGate } from '../../agent/gate';
+import { closeQuestions, openQuestions } from '../../agent/questions';
 import type { Recording } from '../../agent/recording';
 import { readState } from '../../agent/state';
 import { askPerson, endRun, endTurn, noteAnswer, notePrompt, startTurn, toolCall, toolResult } from '../../agent/turns';
@@ -14,6 +15,7 @@ import type { Call } from './payload';
 /** The steps of a turn that all harnesses with hooks have in common. */
 
 const HALT_MS = 5000;
+const MOST_QUESTION = 400;
 const QuestionsSchema = v.object({ questions: v.array(v.object({ question: v.string() })) });
 
 /**
@@ -40,10 +42,11 @@ async function hold({ agent, process: harness }: Hook, begin?: (recording: Recor
 }
 
 /** Opens the next turn, unless a stop, a limit or a pause stands in its way. */
-export function beginTurn(hook: Hook): Promise<boolean> {
+export function beginTurn(hook: Hook, beforeStart?: (recording: Recording) => void): Promise<boolean> {
   return hold(hook, (recording) => {
     const memory = editMemory(recording);
     if (memory.interjection !== undefined) notePrompt(recording, memory.interjection);
+    beforeStart?.(recording);
     startTurn(recording);
     Object.assign(memory, {
       turnAt: Date.now(),
@@ -68,30 +71,35 @@ export function noteCall(recording: Recording, { tool_name: tool, tool_use_id: t
   if (toolCallId) calls[toolCallId] = tool;
 }
 
-function questionOf({ tool_name: tool, tool_input: input }: Call): string {
+/** What a call asks, in one line. A hook that asks is not told the call's id, so this also stands for the call. */
+export function questionOf({ tool_name: tool, tool_input: input }: Call): string {
   if (v.is(QuestionsSchema, input)) return input.questions.map(({ question }) => question).join(' ');
-  const subject = toolSubject(input);
-  return subject ? `Allow ${tool}: ${subject}` : `Allow ${tool}?`;
+  return permissionFor(tool, input).text.slice(0, MOST_QUESTION);
 }
 
 export function noteResult(recording: Recording, call: Call, failure: string | undefined): void {
   const { tool_name: tool, tool_use_id: toolCallId } = call;
   const { calls, asked } = editMemory(recording);
-  if (asked?.question === questionOf(call)) noteAnswer(recording);
+  const question = questionOf(call);
+  closeQuestions(recording, ({ key }) => key === question);
+  if (asked?.question === question) {
+    editMemory(recording).asked = undefined;
+    if (!openQuestions(recording.agent).length) noteAnswer(recording);
+  }
   if (toolCallId && calls[toolCallId] === null) return;
   toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure });
   if (toolCallId) calls[toolCallId] = null;
 }
 
-export function ask(recording: Recording, question: string): void {
-  // With no person there, the harness refuses by itself and goes on.
-  if (recording.state.oneShot) return;
-  editMemory(recording).asked = { question, at: Date.now() };
-  askPerson(recording, question);
+/** Notes that a dialog is opening. Gives false with no person there: the harness then refuses by itself and goes on. */
+export function noteAsking(recording: Recording, question: string): boolean {
+  if (!recording.state.oneShot) editMemory(recording).asked = { question, at: Date.now() };
+  return !recording.state.oneShot;
 }
 
-export function askAbout({ record, payload }: Hook): void {
-  record((recording) => ask(recording, questionOf(payload)));
+/** For a dialog that only the agent's own terminal can answer. */
+export function ask(recording: Recording, question: string): void {
+  if (noteAsking(recording, question)) askPerson(recording, question);
 }
 
 export function finishTurn(recording: Recording): void {

@@ -1,0 +1,33 @@
+import { openQuestions } from '../../core/agent/questions';
+import { type Recording, recordSafely } from '../../core/agent/recording';
+import { askPerson, noteAnswer } from '../../core/agent/turns';
+import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
+import { readScreen } from '../../data/os/tmux';
+import type { AgentPaths } from '../../data/store/paths';
+import type { AgentState } from '../../domain/agent-state';
+import { hasEndedUnseen, settle } from './events';
+import { INPUT_BOX } from './input-box';
+
+/** A dialog is on the screen this long after its hook, at the latest. */
+const DIALOG_MS = 1500;
+
+function closeDialog(recording: Recording): void {
+  editMemory(recording).asked = undefined;
+  noteAnswer(recording);
+}
+
+/** For a dialog that the app-server does not tell of. No hook says that it was answered, so the screen has to. */
+function correctionFor(agent: AgentPaths, state: AgentState): ((recording: Recording) => void) | undefined {
+  if (hasEndedUnseen(state)) return settle;
+  const { asked } = memoryOf(state);
+  const isDue = asked && Date.now() - asked.at > DIALOG_MS && state.open && !openQuestions(agent).length;
+  const screen = isDue && state.pane && readScreen(state.pane);
+  if (!screen) return undefined;
+  if (INPUT_BOX.hasFocus(screen)) return closeDialog;
+  return state.waiting ? undefined : (recording) => askPerson(recording, asked.question);
+}
+
+export function watch(agent: AgentPaths, state: AgentState): void {
+  if (correctionFor(agent, state))
+    recordSafely(agent, (recording) => correctionFor(agent, recording.state)?.(recording));
+}

@@ -1,0 +1,149 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { script } from '../support/model';
+import { read, write } from '../support/world';
+import { askingStep, HELD, makeFleet, PROGRAMS, step } from './conformance';
+
+async function questionOf(fleet, notThis?: { id: string }) {
+  const asked = async () => (await fleet.agent('a')).question ?? notThis;
+  await expect.poll(async () => (await asked())?.id, { interval: 200 }).not.toBe(notThis?.id);
+  return asked();
+}
+
+describe.each(PROGRAMS)('%s', (program) => {
+  test('is denied with a reason, allowed, and answered in its own pane first', async () => {
+    const fleet = await makeFleet(program, 'pane');
+    const { harness, terminal } = fleet;
+    const asking = askingStep(harness);
+    await fleet.spawn('a', script('Go.', asking, asking, step('one')), [], fleet.askingArgs());
+    const first = await questionOf(fleet);
+    expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'] });
+    expect(first.input.command).toContain('touch held; until [ -e released ]');
+    await terminal.sees(/Yes/, terminal.paneOf('a'));
+
+    await fleet.json('answer', 'a', 'deny', '--message', 'Not on a Friday.');
+    const second = await questionOf(fleet, first);
+    expect(fleet.lastRequest().raw).toContain('Not on a Friday.');
+    expect(fleet.has('a', 'held')).toBe(false);
+    expect(await fleet.refusal(['answer', 'a', 'allow', '--id', first.id])).toMatchObject({ code: 'question_changed' });
+
+    await fleet.json('answer', 'a', 'allow', '--id', second.id);
+    await fleet.isHeld('a');
+    await fleet.staysAs('a', { status: 'running', question: null });
+    await fleet.json('send', 'a', script('Again.', asking), '--interrupt');
+    await questionOf(fleet, second);
+    await terminal.sees(/Yes/, terminal.paneOf('a'));
+    terminal.tmux('send-keys', '-t', terminal.paneOf('a'), 'Enter');
+    await fleet.becomes('a', 'running');
+    expect(await fleet.refusal(['answer', 'a', 'deny'])).toMatchObject({ code: 'no_question' });
+    fleet.release('a');
+    expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0, question: null });
+    expect(fleet.shown()).toEqual(['held']);
+  });
+
+  test.each(['pane', 'headless'])('%s: takes a message after the running tool, or instead of it', async (mode) => {
+    const fleet = await makeFleet(program, mode);
+    await fleet.spawn('a', script('Go.', HELD, step('one')));
+    await fleet.isHeld('a');
+    await fleet.json('send', 'a', 'Mind the schema.', '--now');
+    fleet.release('a');
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
+    const times = ({ raw }) => raw.split('Mind the schema.').length - 1;
+    expect(fleet.model.requests.map(times)).toEqual([0, 1, 1]);
+    const { messages } = await fleet.json('show', 'a');
+    expect(messages.filter(({ role }) => role === 'user')).toMatchObject([
+      { turn: 0 },
+      { turn: 1, text: 'Mind the schema.' },
+    ]);
+
+    await fleet.json('send', 'a', script('Wait.', 'echo $$ > pid; exec sleep 600', step('two')));
+    await expect.poll(() => read(fleet.tree('a'), 'pid')).toMatch(/\n/);
+    const isSleeping = async () =>
+      (await fleet.exec(['sh', '-c', `lsof -a -d cwd -c sleep '${fleet.tree('a')}'`])).stdout;
+    expect(await isSleeping()).toContain('sleep');
+    expect(await fleet.json('send', 'a', script('Stop that.', step('three')), '--interrupt')).toMatchObject({
+      interrupted: true,
+    });
+    await expect.poll(() => fleet.has('a', 'three.txt')).toBe(true);
+    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
+    expect([fleet.shown(), await isSleeping()]).toEqual([['held', 'one', 'three'], '']);
+
+    await fleet.json('rollback', 'a', '0', '--yes');
+    await fleet.json('send', 'a', script('Once more.'));
+    await fleet.settle('a');
+    expect([fleet.shown(), times(fleet.lastRequest())]).toEqual([['held'], 0]);
+  });
+});
+
+const options = (...labels: string[]) => labels.map((label) => ({ label, description: `Use ${label}.` }));
+
+test('Claude Code: its questions are answered one by one, and its plan is sent back and then approved', async () => {
+  const fleet = await makeFleet('claude', 'pane');
+  const questions = [
+    { question: 'Which store?', header: 'Store', options: options('Redis', 'Postgres'), multiSelect: false },
+    { question: 'Which tests?', header: 'Tests', options: options('unit', 'load', 'smoke'), multiSelect: true },
+  ];
+  const [plan, text] = [{ tool: 'ExitPlanMode', input: {} }, '# Plan\n\n1. Add a table.'];
+  const prompt = script('Go.', { tool: 'AskUserQuestion', input: { questions } }, plan, plan);
+  await fleet.spawn('a', prompt, [], ['--permission-mode', 'plan']);
+  const store = await questionOf(fleet);
+  expect(store).toMatchObject({ kind: 'choice', text: 'Which store?', choices: ['Redis', 'Postgres'] });
+  // Claude Code names the file that the model is to write its plan to.
+  write(fleet.home, { [fleet.lastRequest().raw.match(/\.claude\/plans\/[\w-]+\.md/)[0]]: text });
+  await fleet.json('answer', 'a', 'other', '--message', 'SQLite');
+  const tests = await questionOf(fleet, store);
+  await fleet.json('answer', 'a', '1,smoke');
+  const draft = await questionOf(fleet, tests);
+  expect(fleet.lastRequest().raw).toMatch(/Which store\?\W+SQLite.*Which tests\?\W+unit, smoke/);
+  expect(draft).toMatchObject({ kind: 'plan', text });
+  await fleet.json('answer', 'a', 'deny', '--message', 'Add an index too.');
+  await questionOf(fleet, draft);
+  expect(fleet.lastRequest().raw).toContain('Add an index too.');
+  await fleet.json('answer', 'a', 'allow');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+  expect(fleet.lastRequest().raw).toMatch(/approved/i);
+});
+
+test('Codex: a patch is shown whole before it is allowed, and a question is answered', async () => {
+  const fleet = await makeFleet('codex', 'pane');
+  const patch = '*** Begin Patch\n*** Add File: new.txt\n+a new line\n*** End Patch';
+  const questions = [{ id: 'store', header: 'Store', question: 'Which store?', options: options('Redis', 'Postgres') }];
+  const prompt = script('Go.', `apply_patch <<'EOF'\n${patch}\nEOF`, {
+    tool: 'request_user_input',
+    input: { questions },
+  });
+  await fleet.spawn(
+    'a',
+    prompt,
+    [],
+    ['-a', 'on-request', '-s', 'read-only', '--enable', 'default_mode_request_user_input'],
+  );
+  const edit = await questionOf(fleet);
+  expect(edit).toMatchObject({ kind: 'permission', tool: 'apply_patch' });
+  expect(JSON.stringify(edit.input)).toMatch(/new\.txt.*a new line/);
+  await fleet.json('answer', 'a', 'allow');
+  expect(await questionOf(fleet, edit)).toMatchObject({ kind: 'choice', choices: ['Redis', 'Postgres'] });
+  expect(read(fleet.tree('a'), 'new.txt')).toBe('a new line\n');
+  await fleet.json('answer', 'a', 'postgres');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+  expect(fleet.lastRequest().raw).toMatch(/answers\W+Postgres/);
+});
+
+test("pi: an extension's choice and its question are answered, and its editor is left to the pane", async () => {
+  const fleet = await makeFleet('pi', 'pane');
+  write(fleet.base, {
+    'ask.js': `export default (pi) => pi.on('tool_call', async (_, { ui }) => ({ block: true, reason:
+      [await ui.select('Which store?', ['Redis', 'Postgres']), await ui.input('Which port?'), await ui.editor('Notes', 'none')].join() }));`,
+  });
+  await fleet.spawn('a', script('Go.', step('one')), [], ['-e', join(fleet.base, 'ask.js')]);
+  const store = await questionOf(fleet);
+  await fleet.json('answer', 'a', '2');
+  const port = await questionOf(fleet, store);
+  expect(port).toMatchObject({ kind: 'text', text: 'Which port?' });
+  await fleet.json('answer', 'a', '5432');
+  expect(await questionOf(fleet, port)).toMatchObject({ kind: 'dialog' });
+  expect(await fleet.refusal(['answer', 'a', 'allow'])).toMatchObject({ code: 'own_dialog' });
+  fleet.terminal.tmux('send-keys', '-t', fleet.terminal.paneOf('a'), 'Enter');
+  await fleet.becomes('a', 'idle');
+  expect(fleet.lastRequest().raw).toContain('Postgres,5432,none');
+});
