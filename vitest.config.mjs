@@ -31,12 +31,16 @@ const project = (name, test) => ({
   },
 });
 
+/** The tests that depend on git's version and on the disk. CI runs them twice, on two kinds of each. */
+const REPOS = ['test/{rewind,land}/*.test.ts', 'test/actions/{spawn-repos,moved,gc}.test.ts'];
+
 export default defineConfig({
   test: {
     // Most tests wait for child processes, so more workers than cores pay off.
     maxWorkers: 3,
     projects: [
-      project('main', { include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/agents/**', 'test/long/**'] }),
+      project('main', { include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/agents/**', 'test/long/**', ...REPOS] }),
+      project('repos', { include: REPOS }),
       project('agents', { include: ['test/agents/*.test.ts'], testTimeout: 300_000 }),
       project('long', { include: ['test/long/*.test.ts'], testTimeout: 1_800_000 }),
     ],

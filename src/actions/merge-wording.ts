@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { quote } from 'shell-quote';
 import { type Landing, type LandOptions, landingSuite } from '../core/operations/land';
 import { type MergeResult, previewMerge } from '../core/operations/merge';
@@ -31,9 +32,9 @@ function stepLines(agent: AgentPaths, { check, rm, pr, resolve }: LandOptions, m
     : '';
   const otherwise = resolve ? ` If not, ${agent.name} gets your side and the failure.` : '';
   return [
-    ...(check ? [`Only if ${pr ? 'its work' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
     ...middle,
     ...(rm ? [`Then moves ${agent.name} to the trash.`] : []),
+    ...(check ? [`Only if ${pr ? 'its work' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
   ];
 }
 
@@ -74,7 +75,7 @@ export function landingPlan(agent: AgentPaths, options: LandOptions): Plan {
       closing: 'Its worktree is saved first: undo takes this back.',
       blocked: whyNotAtRest(agent),
       fingerprint,
-      data,
+      data: { ...data, resolving: true },
     };
   }
   const committing = commits.map(
@@ -83,7 +84,9 @@ export function landingPlan(agent: AgentPaths, options: LandOptions): Plan {
   );
   const plain = count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.';
   return {
-    title: `Merge ${name} into ${projects.join(' and ')}?`,
+    title: options.commit
+      ? `Land ${name} in ${projects.map((path) => basename(path)).join(' and ')}?`
+      : `Merge ${name} into ${projects.join(' and ')}?`,
     lines: [...stepLines(agent, options, committing.length ? committing : [plain]), ...warnings],
     files,
     closing: 'The checkout is saved first: undo takes this back.',

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { makeContext } from '../actions/perform';
 import { viewAgent } from '../core/agent/agent-reader';
+import { cancelChecks } from '../core/operations/check-agent';
 import type { OperationContext } from '../core/operations/context';
 import { spawnAgent } from '../core/operations/spawn';
 import { answerAgent } from '../core/runtime/answering';
@@ -20,9 +21,10 @@ import { cancelRun } from '../features/stories/control';
 import { draftRun, type RunRequest } from '../features/stories/draft';
 import { startRun } from '../features/stories/start';
 import { liveIds } from '../features/stories/store';
-import { DEMO_CAST, DEMO_PROJECT } from '../harnesses/demo/scripts';
+import { DEMO_CAST, DEMO_LANDED, DEMO_PROJECT } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
 import { HARNESSES } from '../harnesses/list';
+import { fillBoards } from './demo-boards';
 
 const PACE_MS = 700;
 
@@ -33,6 +35,13 @@ function makeProject(path: string): string {
   }
   const git = privateGit(path, {});
   git(['init', '-q', '--template=', '--initial-branch=main']);
+  // Landing commits as the user would, and must work for one who has no identity or who signs with a key.
+  const settings = {
+    'user.name': 'mission-control demo',
+    'user.email': 'demo@example.invalid',
+    'commit.gpgsign': 'false',
+  };
+  for (const setting of Object.entries(settings)) git(['config', ...setting]);
   git(['add', '--all']);
   git(['commit', '-q', '-m', 'Open the shop']);
   return path;
@@ -48,13 +57,13 @@ async function stopEverything(context: OperationContext): Promise<void> {
   const { root } = context;
   for (const id of liveIds(root)) await cancelRun(id, context);
   await stopRunner(root);
-  const running = agentNames(root)
-    .map((name) => new AgentPaths(root, name))
-    .filter((agent) => {
-      const { alive, queued } = viewAgent(agent);
-      return alive || queued > 0;
-    });
-  await Promise.all(running.map((agent) => stopAgent(agent).catch((error) => logError('ending the demo', error))));
+  const end = async (agent: AgentPaths): Promise<void> => {
+    const { alive, queued } = viewAgent(agent);
+    if (alive || queued > 0) await stopAgent(agent);
+    await cancelChecks(agent);
+  };
+  const agents = agentNames(root).map((name) => new AgentPaths(root, name));
+  await Promise.all(agents.map((agent) => end(agent).catch((error) => logError('ending the demo', error))));
 }
 
 /** With no terminal nobody could answer, so each question gets its first choice and the agents play to their end. */
@@ -78,15 +87,19 @@ export async function withDemo(
   try {
     makeProject(workspace.checkout);
     const args = isLive ? ['--pace', String(PACE_MS)] : [];
-    const config = { harness: 'demo', headless: true, args: { demo: args } };
+    const checks = stories ? {} : { test: 'node check.js', auto: isLive };
+    const config = { harness: 'demo', headless: true, args: { demo: args }, checks };
     if (!chosen) writeFileSync(configPath(makeFolder(workspace.root)), JSON.stringify(config));
+    const spawn = ({ name, prompt }: { name: string; prompt: string }, pace: string[]): Promise<unknown> =>
+      spawnAgent(
+        { name, prompt, harness: 'demo', headless: true, args: pace, targets: [workspace.checkout], mode: 'worktree' },
+        context,
+      );
+    const hasBoards = isLive && !stories && !chosen;
+    if (hasBoards) await spawn(DEMO_LANDED, []);
     if (stories) await startRun(draftRun(storyRun(scratch), context), context);
-    else
-      for (const { name, prompt } of DEMO_CAST)
-        await spawnAgent(
-          { name, prompt, harness: 'demo', headless: true, args, targets: [workspace.checkout], mode: 'worktree' },
-          context,
-        );
+    else for (const part of DEMO_CAST) await spawn(part, args);
+    if (hasBoards) await fillBoards(context);
     if (!isLive && !stories)
       for (const { name } of DEMO_CAST) await answerForNobody(new AgentPaths(workspace.root, name));
     await show(workspace);

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { mainProject, type Workspace } from '../data/store/workspace';
@@ -93,7 +94,7 @@ export class AllFeed implements Feed {
 
   /** An action runs in the workspace of the agents that it names, or else in the current one. */
   route: Route = ({ action, input }) => {
-    const named = ['agent', 'agents', 'other'].filter((key) => input[key] !== undefined);
+    const named = ['agent', 'agents', 'other', 'others', 'more'].filter((key) => input[key] !== undefined);
     const owners = new Set(
       named.flatMap((key) => [input[key]].flat().flatMap((name) => this.memberOf(String(name)) ?? [])),
     );
@@ -166,11 +167,18 @@ export class AllFeed implements Feed {
     const work = members.flatMap(({ label, feed }) =>
       Object.entries(feed.data.work).map(([name, summary]) => [`${label}/${name}`, summary]),
     );
+    const conflicts = members.flatMap(({ label, feed }) =>
+      feed.data.conflicts.map((conflict) => ({
+        ...conflict,
+        agents: conflict.agents.map((name) => `${label}/${name}`),
+      })),
+    );
     this.data = {
       ...(current ? this.dataOf(current) : EMPTY_FEED),
       agents: isSame ? this.data.agents : agents,
       loading: members.reduce((sum, { feed }) => sum + feed.data.loading, 0),
       work: Object.fromEntries(work),
+      conflicts: isDeepStrictEqual(conflicts, this.data.conflicts) ? this.data.conflicts : conflicts,
       notices: { all: [...this.problems, ...notices] },
     };
     for (const listener of this.listeners) listener();
@@ -178,11 +186,12 @@ export class AllFeed implements Feed {
 
   private dataOf(member: Member): FeedData {
     const { data } = member.feed;
-    const { shown, review, operations, trash } = data;
+    const { shown, review, results, operations, trash } = data;
     return {
       ...data,
       group: member.label,
       shown: shown && withAgent(member, shown),
+      results: results && withAgent(member, results),
       review: review && withAgent(member, review),
       operations: renamed(member, operations, () => operations.map((entry) => withAgent(member, entry))),
       trash: renamed(member, trash, (full) => trash.map(full)),

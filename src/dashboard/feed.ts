@@ -5,6 +5,8 @@ import type { Workspace } from '../data/store/workspace';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
 import { problemOf } from '../domain/refusal';
 import { AutomationSource } from './automation-source';
+import { ChecksSource } from './checks-source';
+import { ConflictsSource } from './conflicts-source';
 import { FleetSource } from './fleet-source';
 import { HandoffSource } from './handoff-source';
 import { OperationsSource } from './operations-source';
@@ -16,6 +18,8 @@ const SOURCES: (new (context: SourceContext) => Source)[] = [
   FleetSource,
   TurnsSource,
   WorkSource,
+  ChecksSource,
+  ConflictsSource,
   OperationsSource,
   AutomationSource,
   HandoffSource,

@@ -1,33 +1,51 @@
+import { setPriority } from 'node:os';
+import { turnResults } from '../core/operations/check-history';
+import { foretellConflicts } from '../core/operations/conflicts';
 import { lineTurns } from '../core/operations/line-turns';
 import { reviewWork } from '../core/operations/review';
 import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
+import type { CheckResult } from '../domain/check';
+import type { Conflict } from '../domain/conflict';
 import { problemOf } from '../domain/refusal';
 import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
 
-/** What the dashboard asks of its `work-reader` process. With `file` it asks for that file's turns alone. */
-export interface WorkJob {
-  root: string;
-  agent: string;
-  withFiles?: boolean;
-  file?: FileRef;
-}
+/** What the dashboard asks of a `work-reader` process. */
+export type WorkJob = { root: string } & (
+  | { read: 'summary' | 'files' | 'results'; agent: string }
+  | { read: 'turns'; agent: string; file: FileRef }
+  | { read: 'conflicts' }
+);
 
 export interface WorkAnswer {
   summary?: WorkSummary;
   files?: ReviewedFile[];
   turns?: (number | null)[];
+  results?: Map<number, CheckResult>;
+  conflicts?: Conflict[];
   problem?: string;
 }
 
-export function answerWorkJob({ root, agent: name, withFiles, file }: WorkJob): WorkAnswer {
-  const agent = new AgentPaths(root, name);
+const LOW_PRIORITY = 19;
+
+function answer(job: WorkJob): WorkAnswer {
+  if (job.read === 'conflicts') {
+    // Nobody waits for this, so the agents and the keys come first.
+    setPriority(LOW_PRIORITY);
+    return { conflicts: foretellConflicts(job.root).conflicts };
+  }
+  const agent = new AgentPaths(job.root, job.agent);
+  if (job.read === 'turns') return { turns: lineTurns(agent, job.file) };
+  if (job.read === 'results') return { results: turnResults(agent) };
+  const { summary, files } = reviewWork(agent);
+  return job.read === 'files' ? { summary, files } : { summary };
+}
+
+export function answerWorkJob(job: WorkJob): WorkAnswer {
   try {
-    if (file) return { turns: lineTurns(agent, file) };
-    const { summary, files } = reviewWork(agent);
-    return withFiles ? { summary, files } : { summary };
+    return answer(job);
   } catch (error) {
-    logError(`reading the work of ${name}`, error);
+    logError(`reading the ${job.read} for the dashboard`, error);
     const { message, hint } = problemOf(error);
     return { problem: `${message} ${hint}` };
   }

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stampOf, statOf } from '../data/os/files';
+import { resultFolder } from '../data/store/checks';
+import { configPath } from '../data/store/config';
 import { operationLogPath } from '../data/store/operation-log';
 import type { AgentView } from '../domain/agent';
 import type { WorkFocus } from '../domain/feed';
 import { isBusy } from '../domain/status';
 import type { Source, SourceContext } from './source';
-import type { WorkJob } from './work-jobs';
 import { WorkReader } from './work-reader';
 
 /** A card's figures may lag this far behind an agent at work. Reading them takes some forty runs of git. */
@@ -15,13 +16,14 @@ const SELECTED_MS = 30_000;
 /** A key that is held down passes over many agents, and the first frame comes first too. */
 const SETTLE_MS = 150;
 
-/** Keeps the size of the work of the agents on screen, and the selected agent's review, up to date. */
+/** Keeps the size of the work of the agents on screen, and the selected agent's review and results, up to date. */
 export class WorkSource implements Source {
   private readonly context: SourceContext;
   private readonly reader = new WorkReader();
   private readonly known = new Map<string, { stamp: string; at: number }>();
   private wanted: WorkFocus = { agents: [] };
   private turnsStamp = '';
+  private resultsStamp = '';
   private isAsking = false;
   private timer: NodeJS.Timeout | undefined;
 
@@ -66,15 +68,11 @@ export class WorkSource implements Source {
   private async ask(): Promise<void> {
     if (this.isAsking) return;
     this.isAsking = true;
-    while ((await this.readTurns()) || (await this.readWork()));
+    while ((await this.readTurns()) || (await this.readResults()) || (await this.readWork()));
     this.isAsking = false;
   }
 
-  private job(agent: string, more: Partial<WorkJob>): WorkJob {
-    return { root: this.context.workspace.root, agent, ...more };
-  }
-
-  /** Each of these two reads one thing, and says whether there was one to read. */
+  /** Each of these reads one thing, and says whether there was one to read. */
   private async readWork(): Promise<boolean> {
     const [selected] = this.wanted.agents;
     const onScreen = this.context.data().agents.filter(({ name }) => this.wanted.agents.includes(name));
@@ -82,13 +80,33 @@ export class WorkSource implements Source {
     const agent = due.find(({ name }) => name === selected) ?? due[0];
     if (!agent) return false;
     const { name } = agent;
+    const { root } = this.context.workspace;
     const withFiles = name === selected;
     this.known.set(name, { stamp: this.stampFor(agent), at: performance.now() });
-    const { summary, files = [], problem } = await this.reader.run(this.job(name, { withFiles }));
+    const {
+      summary,
+      files = [],
+      problem,
+    } = await this.reader.run({ root, read: withFiles ? 'files' : 'summary', agent: name });
     const { work, review } = this.context.data();
     const next = withFiles ? { agent: name, files, problem } : review;
     if (!isDeepStrictEqual(work[name], summary)) this.context.publish({ work: { ...work, [name]: summary } });
     if (!isDeepStrictEqual(review, next)) this.context.publish({ review: next });
+    return true;
+  }
+
+  private async readResults(): Promise<boolean> {
+    const { root } = this.context.workspace;
+    const folder = stampOf(statOf(resultFolder(root)));
+    const agent = folder && this.context.data().agents.find(({ name }) => name === this.wanted.agents[0]);
+    if (!agent) return false;
+    const { name, turns, inTurn, check } = agent;
+    const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOf(statOf(configPath(root)))]);
+    if (stamp === this.resultsStamp) return false;
+    this.resultsStamp = stamp;
+    const { results: byTurn = new Map() } = await this.reader.run({ root, read: 'results', agent: name });
+    const results = { agent: name, byTurn };
+    if (!isDeepStrictEqual(results, this.context.data().results)) this.context.publish({ results });
     return true;
   }
 
@@ -100,7 +118,7 @@ export class WorkSource implements Source {
     const stamp = JSON.stringify([agent, file, this.known.get(agent)?.at]);
     if (!file || stamp === this.turnsStamp || !this.known.has(agent)) return false;
     this.turnsStamp = stamp;
-    const { turns = [] } = await this.reader.run(this.job(agent, { file }));
+    const { turns = [] } = await this.reader.run({ root: this.context.workspace.root, read: 'turns', agent, file });
     this.context.publish({ lineTurns: { ...file, turns } });
     return true;
   }

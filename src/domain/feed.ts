@@ -1,7 +1,9 @@
 import * as v from 'valibot';
 import type { AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
+import type { CheckResult } from './check';
 import type { CheckpointId } from './checkpoint';
+import type { Conflict } from './conflict';
 import type { HandoffStatus } from './handoff';
 import type { Message } from './message';
 import type { HistoryEntry } from './operation';
@@ -73,13 +75,18 @@ export interface FeedData {
   agents: readonly AgentView[];
   /** How many agents have not been read yet. */
   loading: number;
-  /** Where all repos are shown: the one that everything here but `agents` and `work` is about. */
+  /** Where all repos are shown: the one that everything here but `agents`, `work` and `conflicts` is about. */
   group?: string;
   /** By agent, for those that were on screen. */
   work: Readonly<Record<string, WorkSummary | undefined>>;
   /** The selected agent's, once it is read. */
   review: Review | null;
   lineTurns: LineTurns | null;
+  /** The results of the selected agent's checks, by turn. */
+  results: { agent: string; byTurn: ReadonlyMap<number, CheckResult> } | null;
+  /** What the config says of checks. `auto` is missing until the user has been asked. */
+  checks: { commands: readonly string[]; auto?: boolean };
+  conflicts: readonly Conflict[];
   shown: ShownAgent | null;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
@@ -105,6 +112,9 @@ export const EMPTY_FEED: FeedData = {
   work: {},
   review: null,
   lineTurns: null,
+  results: null,
+  checks: { commands: [] },
+  conflicts: [],
   shown: null,
   log: null,
   patch: null,

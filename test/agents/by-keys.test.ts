@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
 import { CLI, jsonLines, read, write } from '../support/world';
-import { HARNESSES, makeFleet, step } from './conformance';
+import { askingStep, HARNESSES, makeFleet, step } from './conformance';
 import { UNATTENDED } from './programs';
 
 test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and undo the removal', async (harness) => {
@@ -69,6 +69,47 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
   expect(commits.map(({ program }) => program)).toContain(harness === 'pi' ? 'cli.js' : 'hook.js');
   expect(read(log)).not.toMatch(/Another way|made-up/);
 });
+
+test.each(HARNESSES)(
+  '%s, by keys: spawning takes 2, the next in need 1, allowing 1, replying 2, retrying 3',
+  async (harness) => {
+    const fleet = await makeFleet(harness, 'pane', { comparesTokens: false });
+    const { terminal, project } = fleet;
+    fleet.configure({ harness, args: { [harness]: fleet.askingArgs() } });
+    await fleet.json('spawn', 'quiet', 'Take notes', '--harness', 'demo', '--target', project, '--headless');
+    await fleet.settle('quiet');
+    await fleet.json('show', 'quiet');
+    terminal.type(`exec '${process.execPath}' '${CLI}'\r`);
+    await terminal.sees('1 done');
+    async function writes(key: string, text: string) {
+      terminal.press(key);
+      await terminal.sees('esc cancel');
+      terminal.type(text);
+      terminal.press('Enter');
+    }
+
+    await writes('n', script('Go.', askingStep(harness)));
+    await terminal.sees(/┏ ◆ go\S* waiting/);
+    const [name] = /go\S*(?= waiting)/.exec(terminal.screen());
+    terminal.press('/', 'quiet', 'Enter', 'Escape');
+    await terminal.sees('┏ ✓ quiet');
+    terminal.press('Tab');
+    await terminal.sees(/touch held.*y allow/s);
+    terminal.press('y');
+    await fleet.isHeld(name);
+    fleet.release(name);
+    await terminal.sees('All done.');
+
+    await writes('i', script('First try.', { say: 'Reply one.' }));
+    await terminal.sees(/\d +Reply one\./);
+    await terminal.sees('1 idle');
+    await writes('e', script(' Second try.', { say: 'Reply two.' }));
+    await terminal.sees('saved first');
+    terminal.press('y');
+    await terminal.sees(/\d +Reply two\./);
+    expect(fleet.lastRequest().prompts.join().split('First try.')).toHaveLength(2);
+  },
+);
 
 test.each(['claude', 'codex'])(
   '%s, started by hand and still open, has its files rolled back by keys',

@@ -1,4 +1,4 @@
-// Installs the real agent programs, Temporal and other versions of tmux beside the tests, apart from the package's own dependencies.
+// Installs the real agent programs, Temporal, gh and other versions of tmux beside the tests, apart from the package's own dependencies.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -23,6 +23,7 @@ function fromCondaForge(prefix, program, ...packages) {
 fromCondaForge(tools, 'temporal', 'nodejs=24', 'temporalio-cli');
 fromCondaForge(join(tools, 'tmux-oldest'), 'tmux', 'tmux=3.2a');
 fromCondaForge(join(tools, 'tmux-newest'), 'tmux', 'tmux');
+fromCondaForge(join(tools, 'gh'), 'gh', 'gh');
 
 const lock = readFileSync(join(cwd, 'package-lock.json'), 'utf8');
 const installed = join(cwd, 'node_modules/.installed-lock');

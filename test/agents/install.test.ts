@@ -62,7 +62,7 @@ test.each(Object.keys(WAYS))('installed from %s, it records and rolls back every
     expect(code, stdout + stderr).toBe(0);
     return JSON.parse(stdout);
   };
-  expect((await json('demo')).agents.map(({ status }) => status)).toEqual(Array(5).fill('done'));
+  expect((await json('demo')).agents.map(({ status }) => status)).toEqual(Array(6).fill('done'));
   for (const [harness, args] of Object.entries(UNATTENDED)) {
     const prompt = script('go', 'echo one > file', 'echo two > file');
     const { targets } = await json('spawn', harness, prompt, '--harness', harness, '--target', cwd, '--', ...args);

@@ -24,7 +24,7 @@ test('by keys alone: read a turn, keep a file, force a conflict, roll back and u
   await terminal.sees(/1 - good.*1 \+ bad.*1 \+ worth keeping/s);
   terminal.press('Enter', 'G');
   await terminal.sees('too long to show whole');
-  terminal.press('L');
+  terminal.press('V');
   await terminal.sees(/\[ext:turn-1\].*\[ext:turn-0\]/s);
   terminal.press('Escape', 'k');
   await terminal.sees(/1 - one.*1 \+ good/s);

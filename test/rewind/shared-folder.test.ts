@@ -63,7 +63,10 @@ test('marks a file that no tool named, and restores single paths', async () => {
   await a.begin(writes('a'));
   write(repo, { a: 'A\n', 'sub/user': 'U\n' });
   await a.end();
-  expect((await a.plan('start')).files.map(({ note }) => note)).toEqual([undefined, 'no tool named it']);
+  expect((await a.plan('start')).files.map(({ note }) => note)).toEqual([
+    undefined,
+    'changed in its turn, but perhaps not by it',
+  ]);
   await world.json(['rollback', 'A', 'start', '--path', '../a', '--yes'], { cwd: `${repo}/sub` });
   expect(files('a', 'sub/user')).toEqual(['a\n', 'U\n']);
   expect((await a.turns())[0].undone).toBe(false);

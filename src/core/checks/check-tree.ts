@@ -32,7 +32,8 @@ async function runSuite(copy: ScratchCopy, check: TreeCheck, { progress, stop }:
     const { exitCode, outcome, output } = await copy.run({ argv: shellLine(command), env: UNATTENDED, timeoutSeconds });
     stop?.throwIfAborted();
     if (commands.length > 1) lines.push(`$ ${command}`);
-    lines.push(...finalLines(output, KEPT.lines));
+    // An agent that is sent the output must mend its own files, and not the copy's.
+    lines.push(...finalLines(output.replaceAll(`${copy.path}/`, ''), KEPT.lines));
     const isConclusive = exitCode !== null && exitCode !== NOT_FOUND;
     Object.assign(result, { passed: exitCode === 0, command, outcome, isConclusive });
     if (result.passed) continue;

@@ -38,6 +38,7 @@ export interface Candidate {
 }
 
 export interface ScratchCopy {
+  path: string;
   /** Gives the copy these files. Returns remarks on what it lacks. */
   load(candidate: Candidate): Promise<string[]>;
   run(request: Omit<CheckRequest, 'cwd' | 'tag' | 'stop' | 'confinement'>): Promise<CommandResult>;
@@ -143,7 +144,7 @@ function openCopy(folder: string, source: Tree, preparation: Preparation, contex
     if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
     return memory.remarks;
   }
-  return { load, run };
+  return { path: root, load, run };
 }
 
 function tagOf(folder: string): string {

@@ -10,7 +10,7 @@ export interface PathHistory {
   /** Why we cannot tell whose it is. */
   unclear?: string;
   /** Why it may be the user's own. */
-  doubt?: 'changed outside its turns' | 'no tool named it';
+  doubt?: 'changed outside its turns' | 'changed in its turn, but perhaps not by it';
   /** A restore of ours made it, so it was not there before, whatever the ignore rules said. */
   madeByUs: boolean;
 }
@@ -30,7 +30,11 @@ function judge({ author }: Interval, path: string, named: boolean, neighbours: r
     return named ? { owner: 'unclear', why: `${rival.agent} edited it at the same time` } : { owner: 'others' };
   if (named) return { owner: 'agent', named };
   if (author === 'unclear') return { owner: 'unclear', why: 'it changed while nothing was recorded' };
-  if (suspects[0]) return { owner: 'unclear', why: `${suspects[0].agent} was mid-turn too, and no tool named it` };
+  if (suspects[0])
+    return {
+      owner: 'unclear',
+      why: `${suspects[0].agent} was mid-turn too, and neither agent's tool calls mention the file`,
+    };
   return { owner: 'agent', named };
 }
 
@@ -60,7 +64,7 @@ export function pathHistories(
       if (verdict.owner === 'others') history.doubt = 'changed outside its turns';
       else history.changes.push(change);
       if (verdict.owner === 'unclear') history.unclear = verdict.why;
-      if (verdict.owner === 'agent' && !verdict.named) history.doubt ??= 'no tool named it';
+      if (verdict.owner === 'agent' && !verdict.named) history.doubt ??= 'changed in its turn, but perhaps not by it';
     }
   }
   return histories;

@@ -5,11 +5,14 @@ import { makeFolder } from '../../data/os/files';
 import { type Asking, permissionFor } from '../../domain/question';
 import type { Move } from './scripts';
 
+const MARKERS = /^([<|=>])\1{6}.*\n/gm;
+
 /** The move as a real harness would report it. */
 export function callOf(move: Move): { tool: string; input: object } {
   if (move.tool === 'test') return { tool: 'bash', input: { command: 'node check.js' } };
   if (move.tool === 'remove') return { tool: 'bash', input: { command: `rm ${move.path}` } };
   if (move.tool === 'permit') return { tool: 'bash', input: { command: move.command } };
+  if (move.tool === 'resolve') return { tool: 'edit', input: { path: move.path } };
   const { tool, ...input } = move;
   return { tool, input };
 }
@@ -36,6 +39,7 @@ export function perform(move: Move): string {
     makeFolder(dirname(move.path));
     writeFileSync(move.path, move.content);
   }
+  if (move.tool === 'resolve') writeFileSync(move.path, readFileSync(move.path, 'utf8').replace(MARKERS, ''));
   if (move.tool === 'edit') {
     const edited = readFileSync(move.path, 'utf8').replace(move.from, () => move.to);
     writeFileSync(move.path, edited);

@@ -6,6 +6,8 @@ export type Move =
   | { tool: 'write'; path: string; content: string }
   | { tool: 'edit'; path: string; from: string; to: string }
   | { tool: 'remove'; path: string }
+  /** It keeps both sides of each conflict in the file. */
+  | { tool: 'resolve'; path: string }
   | { tool: 'test' }
   /** A command that needs the user's permission. It is never really run. */
   | { tool: 'permit'; command: string }
@@ -20,6 +22,22 @@ export interface Script {
 
 export const DEMO_PROJECT: Record<string, string> = {
   'README.md': '# shop\n\nA tiny shop, made for the demo. Check it with `node check.js`.\n',
+  'context/current-state.md': `# Current state
+
+## Active
+
+Getting the shop ready for version 1.0.
+
+## Next
+
+- Land the discount and the free shipping. Both add a line to check.js.
+
+## Blockers
+
+- Nobody has chosen where the orders are kept.
+
+## Decisions
+`,
   'check.js': `const assert = require('node:assert');
 const { total } = require('./src/cart.js');
 const { login } = require('./src/login.js');
@@ -78,6 +96,13 @@ total([
 
 Shall I add one like it to each page?`;
 
+/** This one has landed before the demo opens, so that there is a history. */
+export const DEMO_LANDED = {
+  name: 'ignore',
+  prompt: 'Keep logs out of git',
+  script: { turns: [[write('.gitignore', '*.log\n')]], reply: 'git now ignores logs.' },
+};
+
 /** The demo's agents, by the prompt that each is given. */
 export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
   {
@@ -94,7 +119,7 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
         ],
         [edit('src/login.js', ' && passwords[name] === password', ''), { tool: 'remove', path: 'src/users.js' }, test],
       ],
-      reply: 'I also tidied the password check away, and now the test fails. Roll me back one edit!',
+      reply: 'I also tidied the password check away, and now the test fails. Send me the failure, or roll me back!',
     },
   },
   {
@@ -150,6 +175,26 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
     },
   },
   {
+    name: 'shipping',
+    prompt: 'Ship orders over 50.00 for free',
+    script: {
+      turns: [
+        [read('src/cart.js'), read('check.js')],
+        [write('src/shipping.js', 'module.exports = (cents) => (cents > 5000 ? 0 : 490);\n')],
+        [
+          // The billing agent adds its check on the same line, so the two conflict.
+          edit(
+            'check.js',
+            '\nassert.equal(login',
+            "\nassert.equal(require('./src/shipping.js')(6000), 0);\nassert.equal(login",
+          ),
+          test,
+        ],
+      ],
+      reply: 'Shipping costs 4.90, and nothing above 50.00. I added a check for it.',
+    },
+  },
+  {
     name: 'storage',
     prompt: 'Keep the orders across a restart',
     script: {
@@ -179,6 +224,21 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
   },
 ];
 
+/** How it answers the messages that mission-control writes about a conflict and about a failed check. */
+function mending(prompt: string): Script | undefined {
+  const paths = /^They conflict with your work in: (.+)\.$/m.exec(prompt)?.[1]?.split(', ');
+  if (paths) {
+    const turns = [paths.map(read), [...paths.map((path): Move => ({ tool: 'resolve', path })), test]];
+    return { turns, reply: 'I kept both sides, and took the markers out.' };
+  }
+  if (!prompt.includes('The checks fail on your work')) return undefined;
+  const restored = [
+    write('src/users.js', DEMO_PROJECT['src/users.js'] ?? ''),
+    edit('src/login.js', 'allowed(name);', 'allowed(name) && passwords[name] === password;'),
+  ];
+  return { turns: [[read('src/login.js')], [...restored, test]], reply: 'The password check is back.' };
+}
+
 /** Any other prompt gets a few turns of notes, in a file of its own. */
 export function scriptFor(prompt: string, firstTurn: number): Script {
   const path = `notes/turn-${firstTurn}.md`;
@@ -188,7 +248,8 @@ export function scriptFor(prompt: string, firstTurn: number): Script {
     [edit(path, '[ ] build', '[x] build')],
   ];
   return (
-    DEMO_CAST.find((part) => part.prompt === prompt)?.script ?? {
+    [...DEMO_CAST, DEMO_LANDED].find((part) => part.prompt === prompt)?.script ??
+    mending(prompt) ?? {
       turns,
       reply: `I am scripted, so I only wrote ${path}.`,
     }

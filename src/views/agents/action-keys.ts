@@ -7,6 +7,8 @@ import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import type { Question } from '../dialogs/question';
 import type { Place } from '../keys';
+import { LANDING } from '../landing/keys';
+import { markedAgents } from '../landing/marking';
 import { typed } from '../parts/typing';
 import { ANSWERING } from '../questions/keys';
 import { handOver, perform } from '../requests';
@@ -28,8 +30,8 @@ function pauseOrResume({ pauseAsked, status }: AgentView): string {
   return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';
 }
 
-function compare(ui: Ui, { name }: AgentView): void {
-  const others = ui.state.data.agents.filter((other) => other.name !== name);
+function pickToCompare(ui: Ui, name: string): void {
+  const others = ui.state.data.agents.filter((each) => each.name !== name);
   const choose = (at: number): void =>
     perform(ui, { action: 'compare', input: { agent: name, other: others[at]?.name } }, true);
   openPicker(ui, {
@@ -38,6 +40,12 @@ function compare(ui: Ui, { name }: AgentView): void {
     row: (at, width) => (others[at] ? listLayout(ui, others, width).row(others[at]) : []),
     choose,
   });
+}
+
+function compare(ui: Ui, { name }: AgentView): void {
+  const [agent, other, ...more] = markedAgents(ui);
+  if (other) perform(ui, { action: 'compare', input: { agent, other, more } }, true);
+  else pickToCompare(ui, name);
 }
 
 /** From an agent that needs nothing, a question or a failure comes before a reply. From there on it goes round them all. */
@@ -64,6 +72,7 @@ export const ACTIONS: Place = {
     ...ANSWERING,
     ...MESSAGES,
     ...LIMIT_KEYS,
+    ...LANDING,
     agentKey({
       keys: ['d'],
       label: 'review',
@@ -152,7 +161,7 @@ export const ACTIONS: Place = {
     agentKey({
       keys: ['c'],
       label: 'compare',
-      help: 'Compare with another agent',
+      help: 'Compare with another agent, or compare the marked agents',
       action: 'compare',
       reads: true,
       unavailable: (ui) => (ui.state.data.agents.length < 2 ? 'There is no other agent to compare with.' : undefined),
@@ -161,7 +170,7 @@ export const ACTIONS: Place = {
     agentKey({
       keys: ['m'],
       label: 'merge',
-      help: "Merge its work into the project's checkout",
+      help: "Merge its work into the project's checkout, uncommitted",
       ...asks({ action: 'merge', verb: 'merge', forcible: true }),
     }),
     agentKey({

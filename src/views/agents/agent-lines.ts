@@ -6,11 +6,14 @@ import { formatDuration, lastWords, oneLine, plural, visible } from '../../domai
 import { toolSubject } from '../../domain/tools';
 import { formatCost } from '../../domain/usage';
 import { limitText } from '../../domain/usage-limit';
+import { outlookLine } from '../landing/outlook';
 import { clip, type Line, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { subjectLine, withShortPaths } from '../parts/paths';
 import { STATUS_TONES } from '../parts/status';
 
 const BARS = '▁▂▃▄▅▆▆▇▇▇';
+/** The timeline marks errors too, so their count gives way to it. */
+const LEAST_CELLS = 5;
 const MARKS: Record<string, [glyph: string, tone: Tone]> = {
   '!': ['!', 'bad'],
   r: ['↶', 'special'],
@@ -26,6 +29,8 @@ export const LEGEND = [
   '▸    the turn under way',
   '',
   '✉    a reply that you have not read',
+  '✓ ✗  its checks pass, or fail',
+  '⚠ 2  its work conflicts with two others',
 ];
 
 export function glyph(agent: AgentView): Span {
@@ -111,8 +116,8 @@ export function workLine(work: WorkSummary | undefined, inFull: boolean): Line {
   return spaced([spaced([counts, size], 1), state], inFull ? 2 : 1);
 }
 
-export function cardTitle(agent: AgentView): Line {
-  return spaced([glyph(agent), span(agent.name, 'strong'), statusWord(agent)], 1);
+export function cardTitle(agent: AgentView, mark = ''): Line {
+  return spaced([mark !== '' && span(mark, 'special'), glyph(agent), span(agent.name, 'strong'), statusWord(agent)], 1);
 }
 
 /** The harness gives way to the cost where only one fits. */
@@ -125,14 +130,17 @@ export function cardAside(agent: AgentView, title: Line, width: number): Line {
 interface CardFacts {
   agent: AgentView;
   work: WorkSummary | undefined;
+  conflicts: number;
   age: string;
   home: string;
 }
 
 /** What it was asked, what it needs or said last, and what has come of it. */
-export function cardLines({ agent, work, age, home }: CardFacts, width: number): Line[] {
+export function cardLines({ agent, work, conflicts, age, home }: CardFacts, width: number): Line[] {
   const { task, turns, errors } = agent;
-  const outcome = spaced([errors > 0 && span(plural(errors, 'error'), 'bad'), workLine(work, false)]);
+  const result = spaced([workLine(work, false), outlookLine(agent, conflicts)]);
+  const withErrors = spaced([errors > 0 && span(plural(errors, 'error'), 'bad'), result]);
+  const outcome = widthOf(withErrors) + LEAST_CELLS > width ? result : withErrors;
   const unusual = remarks(agent);
   return [
     task ? [span(oneLine(task, 200))] : spaced([span(plural(turns, 'turn'), 'faint'), tally({ ...agent, errors: 0 })]),

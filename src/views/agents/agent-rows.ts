@@ -1,5 +1,7 @@
 import type { AgentView } from '../../domain/agent';
 import { formatCost } from '../../domain/usage';
+import { markOf } from '../landing/marking';
+import { conflictsOf, outlookLine } from '../landing/outlook';
 import { gap, type Line, pad, spaced, span, type Tone, widthOf } from '../parts/line';
 import type { Ui } from '../ui';
 import { ageOf, glyph, newsLine, remarks, statusWord, timelineCells, workLine } from './agent-lines';
@@ -45,8 +47,15 @@ export function listLayout(ui: Ui, agents: readonly AgentView[], width: number):
   return {
     heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
     row(agent): Line {
+      const mark = markOf(ui, agent.name);
+      const outlook = outlookLine(agent, conflictsOf(ui, agent.name).length);
       const known = spaced(
-        [join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui)), remarks(agent)],
+        [
+          join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui)),
+          mark !== '' && span(mark, 'special'),
+          remarks(agent),
+          outlook,
+        ],
         spaces,
       );
       return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);

@@ -3,6 +3,7 @@ import { GOING_BACK } from '../conversation/going-back';
 import { openAgent } from '../conversation/turns';
 import { bodySize } from '../frame';
 import { movement, type Place, sideways } from '../keys';
+import { MARK, marking } from '../landing/marking';
 import { inside } from '../parts/pane';
 import { within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed } from '../parts/typing';
@@ -74,13 +75,21 @@ export const GRID: Place = {
       run: (ui) => openAgent(ui, selectedAgent(ui)?.name ?? ''),
     },
     ...GOING_BACK,
+    MARK,
     {
       keys: ['/'],
       label: 'filter',
       help: 'Filter by name, status or harness; Enter keeps it',
       run: (ui) => browsing.set(ui, { selected: selectedAgent(ui)?.name, filter: typed(''), filtering: true }),
     },
-    { keys: ['esc'], help: 'Clear the filter', run: clearFilter },
+    {
+      keys: ['esc'],
+      help: 'Clear the filter and the marks',
+      run(ui): void {
+        clearFilter(ui);
+        marking.reset(ui, {});
+      },
+    },
     {
       keys: ['s'],
       help: `Sort: ${ORDERS.map(({ name }) => name).join(', ')}`,

@@ -6,6 +6,8 @@ import { needsPerson } from '../../domain/status';
 import { listSome } from '../../domain/text';
 import { Preview } from '../conversation/panes';
 import { openAgent } from '../conversation/turns';
+import { markOf } from '../landing/marking';
+import { conflictsOf } from '../landing/outlook';
 import { type Line, listRow, wrap } from '../parts/line';
 import { useMouseArea } from '../parts/mouse';
 import { inside, Lines, Pane } from '../parts/pane';
@@ -34,21 +36,23 @@ interface CardProps {
   ui: Ui;
   agent: AgentView;
   work: WorkSummary | undefined;
+  conflicts: number;
+  mark: string;
   age: string;
   width: number;
   selected: boolean;
 }
 
-const Card = memo(({ ui, agent, work, age, width, selected }: CardProps): ReactElement => {
+const Card = memo(({ ui, agent, work, conflicts, mark, age, width, selected }: CardProps): ReactElement => {
   const size = { width, height: CARD_HEIGHT };
   const room = inside(size).width;
-  const title = cardTitle(agent);
+  const title = cardTitle(agent, mark);
   return (
     <Pane
       {...size}
       title={title}
       aside={cardAside(agent, title, room)}
-      lines={cardLines({ agent, work, age, home: ui.settings.home }, room)}
+      lines={cardLines({ agent, work, conflicts, age, home: ui.settings.home }, room)}
       focused={selected}
       tone={needsPerson(agent.status) ? STATUS_TONES[agent.status] : 'faint'}
       mouse={{ click: () => click(ui, agent.name), wheel: (by) => step(ui, by) }}
@@ -67,6 +71,8 @@ function Cards({ ui, width, columns }: ViewProps & { columns: number }): ReactEl
       ui={ui}
       agent={agent}
       work={ui.state.data.work[agent.name]}
+      conflicts={conflictsOf(ui, agent.name).length}
+      mark={markOf(ui, agent.name)}
       age={ageOf(agent, ui.state.now)}
       width={edge((at % columns) + 1) - edge(at % columns)}
       selected={at === selected}

@@ -5,6 +5,7 @@ import { formatCost } from '../../domain/usage';
 import { OPEN_AGENT } from '../conversation/keys';
 import { OpenAgent } from '../conversation/panes';
 import type { Place } from '../keys';
+import { checkLine, conflictLine } from '../landing/outlook';
 import { gap, type Line, spaced, span } from '../parts/line';
 import { Lines } from '../parts/pane';
 import { textOf, typedLines } from '../parts/typing';
@@ -30,7 +31,9 @@ function summaryLine(ui: Ui, agent: AgentView, width: number): Line {
     cardTitle(agent),
     remarks(agent),
     unsent > 0 && span(`✎ ${plural(unsent, 'comment')} to send`, 'warn'),
-    workLine(work, width >= 70),
+    workLine(work, width >= 100 || (width >= 70 && !agent.check)),
+    checkLine(agent),
+    conflictLine(ui, agent.name),
     span(agent.harness, 'faint'),
     width >= 100 && span(agent.worktree ?? '', 'faint'),
     span(formatCost(agent)),

@@ -139,6 +139,11 @@ export function automationLists({ automation }: FeedData): List[] {
   return [
     { title: 'Loops', summary: tally(loops), empty: 'No loops. n adds one.', rows: loops.map(loopRow) },
     { title: 'Monitors', summary: tally(monitors), empty: 'No monitors. N runs one.', rows: monitors.map(monitorRow) },
-    { title: 'Wakes', summary: tally(open), empty: 'No wake waits.', rows: wakes.map(wakeRow) },
+    {
+      title: 'Wakes',
+      summary: tally(open),
+      empty: 'No loop has a prompt waiting for its agent.',
+      rows: wakes.map(wakeRow),
+    },
   ];
 }

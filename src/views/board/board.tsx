@@ -80,13 +80,25 @@ export class Board {
       return () => clearInterval(timer);
     }, [ui]);
     const focused = lists.findIndex(({ rows }) => row && rows.includes(row));
+    const mouse = {
+      choose: (chosen: Row | undefined) => chosen && this.select(ui, this.arrange(ui).rows.indexOf(chosen)),
+      wheel: (by: number) => this.select(ui, this.index(ui) + by),
+    };
     const counts = lists.map(({ rows }) => rows.length);
     const { isWide, width, heights, detail } = boardLayout(size, counts, focused);
     return (
       <Box flexDirection={isWide ? 'row' : 'column'}>
         <Box flexDirection="column" flexShrink={0}>
           {lists.map((list, index) => (
-            <ListPane key={list.title} ui={ui} list={list} selected={row} width={width} height={heights[index] ?? 0} />
+            <ListPane
+              key={list.title}
+              ui={ui}
+              list={list}
+              selected={row}
+              mouse={mouse}
+              width={width}
+              height={heights[index] ?? 0}
+            />
           ))}
         </Box>
         {row && detail && <DetailPane ui={ui} row={row} {...detail} />}
@@ -141,7 +153,13 @@ export class Board {
   }
 }
 
-function ListPane({ ui, list, selected, ...size }: ViewProps & { list: List; selected?: Row }): ReactElement | null {
+interface ListProps extends ViewProps {
+  list: List;
+  selected?: Row;
+  mouse: { choose(row: Row | undefined): void; wheel(by: number): void };
+}
+
+function ListPane({ ui, list, selected, mouse, ...size }: ListProps): ReactElement | null {
   const { rows, summary, empty } = list;
   const room = inside(size);
   const at = selected ? rows.indexOf(selected) : -1;
@@ -161,6 +179,7 @@ function ListPane({ ui, list, selected, ...size }: ViewProps & { list: List; sel
       aside={rows.length > room.height ? position(first, room.height, rows.length) : [span(summary, 'faint')]}
       lines={rows.length ? lines : firstLines(wrap(empty, room.width, 'faint'), room.height)}
       focused={at >= 0}
+      mouse={{ click: (y) => mouse.choose(rows[first + y - 1]), wheel: mouse.wheel }}
     />
   );
 }

@@ -2,12 +2,13 @@ import type { AgentView } from '../../domain/agent';
 import type { QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
+import { conflictBlocks, resultsOf } from '../landing/outlook';
 import { BLANK, type Block, type Document } from '../parts/document';
 import { span } from '../parts/line';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import { questionBlocks } from '../questions/question-blocks';
 import type { Ui } from '../ui';
-import { gutterOf, isLive, markBlocks, type TurnContext, turnBlocks } from './turn-blocks';
+import { gutterOf, isLive, markBlocks, shownResult, type TurnContext, turnBlocks } from './turn-blocks';
 import { outlineOf } from './turns';
 
 /** A turn's blocks are kept for as long as the feed keeps its messages. `key` is all else that they depend on. */
@@ -19,7 +20,7 @@ function keptBlocks(turn: Turn, context: TurnContext): Block[] {
   const messages = outline.shown?.messagesOf(turn) ?? [];
   const { tools, prompt, reply, ...facts } = turn;
   const around = [outline.standing.has(turn.turn), outline.marks.get(turn.turn)?.length, gutterOf(outline)];
-  const key = JSON.stringify([facts, around, isLive(turn, agent)]);
+  const key = JSON.stringify([facts, around, isLive(turn, agent), shownResult(turn, context)?.outcome]);
   const known = kept.get(messages);
   if (known?.key === key) return known.blocks;
   const blocks = turnBlocks(turn, messages, context);
@@ -37,12 +38,17 @@ function queuedBlocks({ text, cause }: QueuedMessage): Block[] {
 }
 
 /** What comes after the last turn: why the agent is not at work, what waits for it, and what it waits for. */
-function endBlocks({ agent, outline }: TurnContext): Block[] {
+function endBlocks({ agent, outline, conflicts }: TurnContext): Block[] {
   const { status, detail } = agent;
   const isExplained = status === 'error' && outline.turns.at(-1)?.problem;
   const hasFailed = (status === 'crashed' || status === 'error') && !isExplained;
   const failure = hasFailed ? textBlocks(`✗ ${status}${detail ? `: ${detail}` : ''}`, 'bad') : [];
-  const parts = [failure, (outline.shown?.queue ?? []).flatMap(queuedBlocks), questionBlocks(agent)];
+  const parts = [
+    failure,
+    conflictBlocks(conflicts, agent.name),
+    (outline.shown?.queue ?? []).flatMap(queuedBlocks),
+    questionBlocks(agent),
+  ];
   return parts.flatMap((part) => (part.length ? [BLANK, ...part] : []));
 }
 
@@ -72,8 +78,11 @@ function documentFor(context: TurnContext): Document {
 export function conversationOf(ui: Ui, agent: AgentView): Document {
   const outline = outlineOf(ui);
   const known = documents.get(agent);
-  if (known?.context.outline === outline) return known.document;
-  const context = { agent, outline, home: ui.settings.home };
+  const [results, { conflicts }] = [resultsOf(ui, agent.name), ui.state.data];
+  const { context: was } = known ?? {};
+  if (known && was?.outline === outline && was.results === results && was.conflicts === conflicts)
+    return known.document;
+  const context = { agent, outline, results, conflicts, home: ui.settings.home };
   const document = documentFor(context);
   documents.set(agent, { context, document });
   return document;

@@ -1,9 +1,11 @@
 import type { AgentView } from '../../domain/agent';
+import type { CheckResult } from '../../domain/check';
 import type { TurnPatch } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import { diffLines, type FilePatch, splitPatch } from '../../domain/patch';
 import { formatDuration, formatSpend } from '../../domain/text';
 import type { Turn } from '../../domain/timeline';
+import { resultBlocks, resultsOf } from '../landing/outlook';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
 import { BLANK, type Block, block, type Document, documentOf } from '../parts/document';
 import { gap, type Line, span } from '../parts/line';
@@ -40,6 +42,12 @@ function toolBlocks(message: Message, isUnderWay: boolean): Block[] {
   return [heading, ...hangingBlocks([gap(2)], [...inputBlocks(input), ...output])];
 }
 
+function failureSections(result: CheckResult | undefined): Block[][] {
+  if (!result || result.passed) return [];
+  const output = textBlocks(result.output.replace(COLOURS, '').trimEnd(), 'faint');
+  return [[...resultBlocks(result), ...hangingBlocks([gap(2)], output)]];
+}
+
 function changeSections({ hasRepo }: AgentView, patch: TurnPatch | undefined): Block[][] {
   if (!patch) return [];
   const files = splitPatch(patch.text).map(fileBlocks);
@@ -59,7 +67,8 @@ export function detailOf(ui: Ui, agent: AgentView): Document {
   const { patch } = ui.state.data;
   const own = turn && patch?.turn === turn.turn && (turn.closedAt !== null || patch.text) ? patch : undefined;
   const messages = turn && outlineOf(ui).shown?.messagesOf(turn);
-  const from = [agent.name, messages, own, turn?.closedAt];
+  const result = turn && resultsOf(ui, agent.name).get(turn.turn);
+  const from = [agent.name, messages, own, result, turn?.closedAt];
   const known = kept.get(ui);
   if (known?.from.every((value, at) => value === from[at])) return known.document;
   const isUnderWay = !!turn && isLive(turn, agent);
@@ -67,7 +76,8 @@ export function detailOf(ui: Ui, agent: AgentView): Document {
     message.role === 'tool' ? [toolBlocks(message, isUnderWay)] : [],
   );
   const changes = changeSections(agent, own);
-  const parts = own?.text ? [...changes, ...tools] : [...tools, ...changes];
+  const failure = failureSections(result);
+  const parts = own?.text ? [...changes, ...failure, ...tools] : [...tools, ...failure, ...changes];
   const sections = (turn ? parts : startSections(agent, ui.settings.home)).filter(({ length }) => length);
   const document = documentOf(sections.map((blocks, at) => (at < sections.length - 1 ? [...blocks, BLANK] : blocks)));
   kept.set(ui, { from, document });

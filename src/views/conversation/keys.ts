@@ -55,7 +55,7 @@ export const OPEN_AGENT: Place = {
       run: (ui) => reading.set(ui, { pane: 'detail' }),
     },
     {
-      keys: ['L'],
+      keys: ['V'],
       label: 'commits',
       help: 'Show the commit log, or leave it',
       run: (ui) => reading.set(ui, { pane: isIn(ui, 'commits') ? 'conversation' : 'commits' }),

@@ -1,9 +1,12 @@
 import type { AgentView } from '../../domain/agent';
+import type { CheckResult } from '../../domain/check';
+import type { Conflict } from '../../domain/conflict';
 import type { Message } from '../../domain/message';
 import { listSome, oneLine } from '../../domain/text';
 import type { Mark, Turn } from '../../domain/timeline';
 import { toolSubject } from '../../domain/tools';
 import { changeCounts } from '../agents/agent-lines';
+import { resultBlocks } from '../landing/outlook';
 import { BLANK, type Block, block } from '../parts/document';
 import { gap, type Line, type Span, span, spread, toned, widthOf } from '../parts/line';
 import { markdownBlocks } from '../parts/markdown';
@@ -16,6 +19,8 @@ import type { Outline } from './turns';
 export interface TurnContext {
   agent: AgentView;
   outline: Outline;
+  results: ReadonlyMap<number, CheckResult>;
+  conflicts: readonly Conflict[];
   home: string;
 }
 
@@ -68,6 +73,11 @@ function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnCont
   ];
 }
 
+/** Turns that changed no file share the result of the one before. Of those, only the newest repeats it. */
+export function shownResult({ turn, files }: Turn, { results, outline }: TurnContext): CheckResult | undefined {
+  return files.length || turn === outline.head ? results.get(turn) : undefined;
+}
+
 function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
   const lastTool = messages.findLast(({ role }) => role === 'tool');
   const said = messages.flatMap((message) => {
@@ -76,7 +86,8 @@ function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnConte
     const isUnderWay = isLive(turn, context.agent);
     return toolBlock(message, toolMark(message, isUnderWay), message === lastTool ? changeCounts(turn) : [], context);
   });
-  return [...said, ...remarkBlocks(turn, said.length === 0, context)];
+  const result = shownResult(turn, context);
+  return [...said, ...remarkBlocks(turn, said.length === 0, context), ...(result ? resultBlocks(result) : [])];
 }
 
 function undone({ text, lines }: Block, isFirst: boolean): Block {

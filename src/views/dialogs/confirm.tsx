@@ -4,6 +4,7 @@ import { type Binding, closing, movement, type Place } from '../keys';
 import { within } from '../parts/scroll';
 import { apply, report } from '../requests';
 import type { Dialog, Ui } from '../ui';
+import { landingChoices } from './landing-choices';
 import { PlanView } from './plan-view';
 import { asking, canForce, type Question, wayForward } from './question';
 
@@ -103,7 +104,7 @@ const place: Place = {
   bindings: [
     {
       keys: ['y'],
-      label: (ui) => asking.of(ui).question.verb,
+      label: (ui) => (asking.of(ui).plan?.data?.resolving ? 'hand it over' : asking.of(ui).question.verb),
       help: 'Go ahead',
       unavailable: whyBlocked,
       run: (ui) => answer(ui, {}),
@@ -142,6 +143,7 @@ const place: Place = {
       when: (ui) => canForce(asking.of(ui).question, asking.of(ui).plan?.blocked),
       run: (ui) => replan(ui, { force: true }),
     },
+    ...landingChoices(replan),
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
     closing(['esc', 'n', 'q'], 'cancel'),
   ],

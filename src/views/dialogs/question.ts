@@ -11,6 +11,8 @@ export interface Question extends Request {
   forcible?: boolean;
   /** A `y` typed before the plan is on screen does not count. */
   final?: boolean;
+  /** Opens the plan's commit message, and then asks again. */
+  editMessage?(question: Question, plan: Plan): void;
   /** Its action has succeeded. */
   done?(): void;
 }
@@ -35,10 +37,15 @@ export function canForce({ forcible }: Question, blocked: Problem | undefined): 
   return Boolean(forcible && blocked && !isBlockedByProcess(blocked));
 }
 
+export function canResolve({ action, input }: Question, blocked: Problem | undefined): boolean {
+  return action === 'merge' && !input.resolve && !input.pr && blocked?.code === 'conflict';
+}
+
 /** The way past a blocked plan: in keys where there are some, else in the action's own words. */
 export function wayForward(question: Question, blocked: Problem): string {
   const { action, input } = question;
   if (canForce(question, blocked)) {
+    if (canResolve(question, blocked)) return "r has the agent resolve it. F takes the agent's side.";
     return action === 'rollback' ? 'Space keeps a file as it is. F forces it, after saving.' : 'F forces it.';
   }
   const offersFilesOnly = action === 'rollback' && !input.filesOnly && !input.conversationOnly;

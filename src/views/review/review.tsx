@@ -3,6 +3,8 @@ import { type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
 import type { ReviewedFile } from '../../domain/review';
 import { changeCounts } from '../agents/agent-lines';
+import { selectedAgent } from '../agents/fleet';
+import { CONFLICT_GLYPH, conflictsOf } from '../landing/outlook';
 import { pageAt, type Row } from '../parts/document';
 import { gap, type Line, listRow, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
 import { inside, Pane } from '../parts/pane';
@@ -31,8 +33,13 @@ interface PaneProps extends ViewProps {
 
 function fileRow(ui: Ui, file: ReviewedFile, width: number): Line {
   const hasComments = commentsOf(ui).some(({ path }) => path === file.path);
+  const hasConflict = conflictsOf(ui, selectedAgent(ui)?.name ?? '').some(({ files }) => files.includes(file.path));
   const right = spaced(
-    [hasComments && span('✎', 'warn'), file.isMerged ? span('merged', 'faint') : changeCounts(file)],
+    [
+      hasConflict && span(CONFLICT_GLYPH, 'warn'),
+      hasComments && span('✎', 'warn'),
+      file.isMerged ? span('merged', 'faint') : changeCounts(file),
+    ],
     1,
   );
   return spread(pathLine(file.path, width - widthOf(right) - 1), right, width);

@@ -1,0 +1,61 @@
+import type { Request } from '../../domain/feed';
+import type { Binding } from '../keys';
+import type { Ui } from '../ui';
+import { asking, canResolve } from './question';
+
+function inputOf(ui: Ui): Request['input'] {
+  return asking.of(ui).question.input;
+}
+
+function isLanding(ui: Ui): boolean {
+  const { question, plan } = asking.of(ui);
+  return question.editMessage !== undefined && !plan?.data?.resolving;
+}
+
+/** The keys that change how work lands. `replan` shows the plan for the changed input. */
+export function landingChoices(replan: (ui: Ui, more: Request['input']) => void): Binding[] {
+  return [
+    {
+      keys: ['r'],
+      label: 'have it resolve',
+      help: 'Hand a conflict of a merge to the agent',
+      when: (ui) => canResolve(asking.of(ui).question, asking.of(ui).plan?.blocked),
+      run: (ui) => replan(ui, { resolve: true }),
+    },
+    {
+      keys: ['e'],
+      label: 'edit message',
+      help: 'Edit the commit message of a landing',
+      when: (ui) => isLanding(ui) && asking.of(ui).plan?.data?.commitMessage !== undefined,
+      run(ui): void {
+        const { question, plan } = asking.of(ui);
+        if (plan) question.editMessage?.(question, plan);
+      },
+    },
+    {
+      keys: ['p'],
+      label: (ui) => (inputOf(ui).pr ? 'commit here' : 'pull request'),
+      help: 'Land it as a pull request, or as a commit in your checkout',
+      when: (ui) => asking.of(ui).question.editMessage !== undefined,
+      run(ui): void {
+        const { pr } = inputOf(ui);
+        // The agent stays for what the request's reviewers will ask.
+        replan(ui, { pr: !pr, commit: !!pr, resolve: !!pr, rm: !!pr });
+      },
+    },
+    {
+      keys: ['a'],
+      label: (ui) => (inputOf(ui).rm ? 'keep agent' : 'remove agent'),
+      help: 'Keep the agent after a landing, or remove it',
+      when: isLanding,
+      run: (ui) => replan(ui, { rm: !inputOf(ui).rm }),
+    },
+    {
+      keys: ['s'],
+      label: (ui) => (inputOf(ui).check ? 'skip checks' : 'run checks'),
+      help: 'Land it without the checks, or with them',
+      when: (ui) => isLanding(ui) && ui.state.data.checks.commands.length > 0,
+      run: (ui) => replan(ui, { check: !inputOf(ui).check }),
+    },
+  ];
+}
