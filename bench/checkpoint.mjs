@@ -1,14 +1,14 @@
 // Checkpoints and a rollback on a packed repo with 3 changed files, against `git add -A` and `git commit`.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, readFileSync, rmSync, watch, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { GIT, pathOf, writeFiles } from './large-repo.mjs';
 import { CLI, median, medians, PEAK_MEMORY, report, scratch, timed } from './measure.mjs';
 
 const ROUNDS = 9;
-const GIT = ['git', '-c', 'user.name=Bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0'];
-const pathOf = (at) => `src/part-${Math.floor(at / 1000)}/module-${Math.floor(at / 40)}/file-${at}.ts`;
 
 async function measure(size) {
   const { base, root, env, run, cli } = scratch();
@@ -16,10 +16,7 @@ async function measure(size) {
   const commitAll = (cwd, ...options) =>
     timed(() => [git(cwd, ...options, 'add', '-A'), git(cwd, ...options, 'commit', '-qm', 'Turn')]);
   const origin = join(base, 'origin');
-  for (let at = 0; at < size; at++) {
-    mkdirSync(join(origin, pathOf(at), '..'), { recursive: true });
-    writeFileSync(join(origin, pathOf(at)), `export const value${at} = ${at * 7919};\n`.repeat(40));
-  }
+  writeFiles(origin, size);
   git(origin, 'init', '-q');
   await commitAll(origin);
   const clone = (name) => {

@@ -79,7 +79,7 @@ test.each(HARNESSES)(
     await fleet.json('spawn', 'quiet', 'Take notes', '--harness', 'demo', '--target', project, '--headless');
     await fleet.settle('quiet');
     await fleet.json('show', 'quiet');
-    terminal.type(`exec '${process.execPath}' '${CLI}'\r`);
+    terminal.type(`exec env PI_TARGET_REPOS='${project}' '${process.execPath}' '${CLI}'\r`);
     await terminal.sees('1 done');
     async function writes(key: string, text: string) {
       terminal.press(key);

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { openTerminal } from '../support/terminal';
 import { CLI, makeWorld } from '../support/world';
 
@@ -27,7 +27,7 @@ test('the demo plays a failed check, a conflict and their landing, by keys', asy
   select('auth');
   terminal.press('Enter');
   await terminal.sees(/The checks fail.*Cannot find module.*- src\/login\.js/s);
-  await confirm('z', 'end of turn 2, where the checks pass', /auth .*✓ checks/);
+  await confirm('z', 'end of turn 2, where the checks pass', /auth .*✓ turn 2/);
   terminal.press('Escape');
 
   await terminal.sees('╭ ◆ release');

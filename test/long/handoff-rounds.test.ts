@@ -1,15 +1,16 @@
 import { expect, test } from 'vitest';
 import { FILE, makeClones } from '../handoff/clones';
+import { rounds } from '../support/rounds';
 import { read } from '../support/world';
 
-test('two clones save in turn and at the same moment for 50 rounds, and every decision survives', async () => {
+test('two clones save in turn and at the same moment for many rounds, and every decision survives', async () => {
   const { a, b, remote, git, save, commit, published } = makeClones();
   const decisions: string[] = [];
   const decide = (clone: string, round: string) => {
     decisions.push(`round ${round} of ${clone.at(-1)}, with enough words to fill the budget.`);
     return save(clone, '--decision', decisions.at(-1));
   };
-  for (let round = 0; round < 50; round++) {
+  for (let round = 0; round < 5 * rounds(10); round++) {
     // Code moves too, so that saves meet branches that are ahead, behind and both.
     const [coder, other] = round % 2 ? [a, b] : [b, a];
     if (round % 5 === 1) commit(coder, `code-${round}.txt`);

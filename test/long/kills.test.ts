@@ -4,9 +4,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ownedAgent, sh } from '../support/recorded';
+import { rounds } from '../support/rounds';
 import { openTerminal } from '../support/terminal';
 import { CLI, listing, makeWorld, read, type World } from '../support/world';
 
+const KILLS = rounds(90);
 const moments = (count: number, seed: number) =>
   fc.sample(fc.noBias(fc.record({ share: fc.integer({ min: 0, max: 1000 }), pick: fc.nat(), group: fc.boolean() })), {
     numRuns: count,
@@ -60,10 +62,10 @@ async function setUp() {
   return { world, agent, state, states, turn, expectEveryTurnToRestore };
 }
 
-test('the recorder is killed 90 times, and every checkpoint that was reported restores exactly', async () => {
+test('the recorder is killed again and again, and every checkpoint that was reported restores exactly', async () => {
   const { world, agent, states, turn, expectEveryTurnToRestore } = await setUp();
   let [wholeMs, killed] = [0, 0];
-  for (let batch = 1; killed < 90; batch++) {
+  for (let batch = 1; killed < KILLS; batch++) {
     for (const [n, moment] of moments(10, batch).entries()) {
       await turn(batch * 10 + n, async () => {
         if (n % 5 === 0) wholeMs = await timed(agent.end);
@@ -73,11 +75,11 @@ test('the recorder is killed 90 times, and every checkpoint that was reported re
   }
   expect(world.events('a').filter(({ event }) => event === 'commit_error')).toEqual([]);
   await agent.end();
-  expect(states.size).toBeGreaterThan(20);
+  expect(states.size).toBeGreaterThan(rounds(20) - 1);
   await expectEveryTurnToRestore();
 });
 
-test('an action is killed 90 times, and the files are always as history says', async () => {
+test('an action is killed again and again, and the files are always as history says', async () => {
   const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
   for (let n = 0; n < 6; n++) await turn(n);
   const undoStack = [state()];
@@ -105,19 +107,19 @@ test('an action is killed 90 times, and the files are always as history says', a
     expect(state(), args.join(' ')).toEqual(happened ? after : before);
     if (happened && args[0] === 'undo') undoStack.pop();
     else if (happened) undoStack.push(before);
-    if (killed === 90) break;
+    if (killed === KILLS) break;
   }
-  expect(killed).toBe(90);
+  expect(killed).toBe(KILLS);
   await expectEveryTurnToRestore();
 });
 
-test('the dashboard is killed 20 times during a rollback, which still runs to its end', async () => {
+test('the dashboard is killed during a rollback, which still runs to its end', async () => {
   const { world, agent, state, states, turn, expectEveryTurnToRestore } = await setUp();
   for (let n = 0; n < 2; n++) await turn(n);
   await world.record('a', [{ event: 'agent_end' }]);
   const safetyCheckpoints = () =>
     read(world.dir('a'), '.git/mission-control/checkpoints.jsonl').split('"safety"').length;
-  for (const { share } of moments(20, 11)) {
+  for (const { share } of moments(rounds(20), 11)) {
     const saved = safetyCheckpoints();
     const terminal = openTerminal(world, [process.execPath, CLI]);
     await terminal.sees('a-source');

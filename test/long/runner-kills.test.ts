@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { automated, RUNNER } from '../automation/support';
+import { rounds } from '../support/rounds';
 import { makeWorld, read, write } from '../support/world';
 
 /** Loaded into every process. A runner is killed just before or just after its KILL_AT-th act on the outside world. */
@@ -14,7 +15,7 @@ const SABOTEUR = `if (/runner\\.js$/.test(process.argv[1])) {
   }
 }`;
 
-const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
+const SEEDS = Array.from({ length: rounds(8) }, (_, at) => at + 1);
 
 test.each(SEEDS)('a runner killed at random points loses nothing and doubles no wake, seed %i', async (seed) => {
   const world = automated(makeWorld());

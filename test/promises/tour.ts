@@ -16,7 +16,9 @@ export async function tour(world: World) {
     await run('spawn', 'notes', 'Plan the release', '--harness', 'demo', '--headless', '--target', cwd);
     await run('wait', 'notes');
     await run('bisect', 'notes', '--', 'test', '!', '-d', 'notes');
+    await run('check', 'notes', '--', 'true');
     await run('branch', 'notes', 'other', '--turn', '1');
+    await run('conflicts');
     await run('compare', 'notes', 'other');
     await run('rollback', 'notes', '0', '--dry-run');
     await run('rollback', 'notes', '0', '--yes');

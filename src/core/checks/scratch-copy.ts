@@ -144,7 +144,7 @@ function openCopy(folder: string, source: Tree, preparation: Preparation, contex
     if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
     return memory.remarks;
   }
-  return { path: root, load, run };
+  return { path: copy.root, load, run };
 }
 
 function tagOf(folder: string): string {

@@ -1,0 +1,108 @@
+// What a check costs beside its command, how many runs find the last good turn, and what foretelling conflicts holds up.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { GIT, pathOf, writeFiles } from './large-repo.mjs';
+import { CLI, median, medians, report, scratch, timed } from './measure.mjs';
+import { openPane } from './pane.mjs';
+
+const TURN = '{"event":"turn_start"}\n{"event":"turn_end"}\n{"event":"agent_end"}\n';
+
+function project(files) {
+  const world = scratch();
+  const path = join(world.base, 'project');
+  const git = (...args) => world.run([...GIT, '-C', path, ...args]);
+  writeFiles(path, files);
+  git('init', '-q');
+  git('add', '-A');
+  git('commit', '-qm', 'First');
+  const spawnAgent = (name) => {
+    const { cwd } = JSON.parse(
+      world.cli(['spawn', name, 'Take notes', '--harness', 'demo', '--target', path, '--json']),
+    );
+    world.cli(['wait', name]);
+    return cwd;
+  };
+  const edit = (folder, count = 3) => {
+    for (let at = 0; at < count; at++) appendFileSync(join(folder, pathOf(at * 7)), `// ${Math.random()}\n`);
+  };
+  return { ...world, path, git, spawnAgent, edit, endTurn: (name) => world.cli(['record', name], { input: TURN }) };
+}
+
+async function overhead() {
+  const { path, git, cli, spawnAgent, edit, endTurn } = project(20_000);
+  const cwd = spawnAgent('a');
+  const check = () => timed(() => cli(['check', 'a', '--', 'true']));
+  const first = await check();
+  // git reads again each file that is as new as its index.
+  await delay(1100);
+  const times = await medians(9, {
+    plain() {
+      edit(path);
+      return timed(() => [git('add', '-A'), git('commit', '-qm', 'Turn')]);
+    },
+    start: () => timed(() => cli(['--version'])),
+    check() {
+      edit(cwd);
+      endTurn('a');
+      return check();
+    },
+  });
+  report('The first check, 20,000 files', first, times.plain);
+  report('A later check, whole process', times.check, times.plain);
+  report('A later check, less process start', times.check - times.start, times.plain, 3);
+}
+
+function bisection() {
+  const { base, root, cli, spawnAgent, edit, endTurn } = project(20);
+  const cwd = spawnAgent('a');
+  for (let turn = 0; turn < 100; turn++) {
+    edit(cwd, 1);
+    writeFileSync(join(cwd, 'turn'), String(turn));
+    endTurn('a');
+  }
+  const runs = [1, 37, 64, 99].map((broken) => {
+    const log = join(base, `runs-${broken}`);
+    const test = `printf x >> '${log}'; [ "$(cat turn || echo 0)" -lt ${broken} ]`;
+    writeFileSync(join(root, 'config.json'), JSON.stringify({ checks: { test } }));
+    cli(['rollback', 'a', 'passing', '--dry-run']);
+    return readFileSync(log).length;
+  });
+  console.log(`Runs to find the last good one of 100 turns, for four breaks: ${runs.join(', ')} (must reach 9)`);
+}
+
+async function foretelling() {
+  const { base, root, env, cli, spawnAgent, edit, endTurn } = project(2000);
+  const folders = Array.from({ length: 20 }, (_, at) => spawnAgent(`a${at}`));
+  for (const folder of folders.slice(0, 6)) edit(folder);
+  console.log(`conflicts of 20 agents, 2,000 files: ${(await timed(() => cli(['conflicts']))).toFixed(0)} ms`);
+  const { send, time, tmux } = openPane(base);
+  await time('1 Agents', () => send(`respawn-pane -k '${process.execPath}' '${CLI}' -w '${root}'`));
+  await delay(15_000);
+  const key = async () => {
+    const times = [];
+    for (const name of 'lhlhlhlh') times.push(await time('┏', () => send(`send-keys ${name}`)), await delay(30));
+    return median(times.filter(Boolean));
+  };
+  const turn = () => {
+    edit(folders[19]);
+    return timed(() => endTurn('a19'));
+  };
+  const meanwhile = (measure) => async () => {
+    const ended = once(spawn(process.execPath, [CLI, 'conflicts'], { env, stdio: 'ignore' }), 'exit');
+    await delay(300);
+    return measure().finally(() => ended);
+  };
+  const keys = await medians(5, { alone: key, beside: meanwhile(key) });
+  tmux('kill-server');
+  await delay(1000);
+  const turns = await medians(5, { alone: turn, beside: meanwhile(turn) });
+  report('A key during a forecast', keys.beside, keys.alone);
+  report("A turn's end during a forecast, whole process", turns.beside, turns.alone);
+}
+
+await overhead();
+bisection();
+await foretelling();
