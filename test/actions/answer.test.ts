@@ -10,7 +10,7 @@ const PUBLISH = 'Publish version 1.0 of the shop';
 async function askingAgent(prompt: string) {
   const world = makeWorld();
   const cwd = world.repo(DEMO_PROJECT);
-  await world.json(['spawn', 'a', prompt, '--harness', 'demo', '--headless', '--', '--pace', '0'], { cwd });
+  await world.json(['spawn', 'a', prompt, '--harness', 'demo', '--headless', '--target', cwd, '--', '--pace', '0']);
   const prepared = inProcess(world);
   async function act(verb: string, input: object = {}) {
     const { message, data } = await prepared(verb, { agent: 'a', agents: ['a'], ...input }).apply();
@@ -81,7 +81,7 @@ test('an interruption, a rollback and a crash each end the question, and name th
 test('under the killswitch a choice is answered, and neither it nor the answer is kept', async () => {
   const { world, act, settle, file, question } = await askingAgent('Keep the orders across a restart');
   expect(question).toMatchObject({ kind: 'choice', choices: ['SQLite', 'Postgres', 'JSON file'] });
-  await world.json(['killswitch', 'on']);
+  await world.json(['killswitch', 'a']);
   await act('answer', { choice: 'other', message: 'a-secret-place' });
   expect(await settle()).toMatchObject({ status: 'done' });
   expect(file('src/orders.js')).toContain('a-secret-place');

@@ -75,7 +75,7 @@ test('a row leads to its agent, whose timeline says what woke it; read-only keys
   for (const key of 'nNpxR') app.press(key);
   await app.sees('The dashboard is read-only');
   app.press('a');
-  await app.sees(/Turns.*\n.*start.*\n.*» \(loop 1\) Check the deploy/);
+  await app.sees(/Conversation.*start.*» \(loop 1\) Check the deploy/s);
   expect([app.applied(), app.planned()]).toEqual([[], []]);
 });
 

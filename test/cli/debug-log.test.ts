@@ -14,7 +14,7 @@ test('commands, supervisors, the dashboard and its actions write one log, with n
   await world.json(['spawn', 'a', 'Plan the private launch', '--harness', 'demo', '--target', cwd], { env });
   await world.json(['wait', 'a']);
   await terminal.sees('idle');
-  terminal.press('Enter', 'C');
+  terminal.press('Enter', 'V', 'C');
   await terminal.sees('Saved');
   await world.refusal(['log', 'nobody'], { env });
   await world.refusal(['spawn', 'b', 'A private prompt', '--max-turns', 'private'], { env });

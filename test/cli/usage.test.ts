@@ -18,7 +18,9 @@ test('every example in the help reaches its own action with input that it accept
     for (const example of action.examples) {
       const words = parse(example);
       const end = words.findIndex((word) => typeof word !== 'string');
-      await buildProgram().parseAsync(words.slice(0, end < 0 ? undefined : end) as string[], { from: 'user' });
+      const argv = ['node', 'mission-control', ...(words.slice(0, end < 0 ? undefined : end) as string[])];
+      vi.spyOn(process, 'argv', 'get').mockReturnValue(argv);
+      await buildProgram().parseAsync(argv);
       const [reached, input] = vi.mocked(runCommand).mock.lastCall;
       expect(reached.usage, example).toBe(action.usage);
       expect(v.safeParse(action.input, input).issues, example).toBeUndefined();

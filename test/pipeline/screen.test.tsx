@@ -37,7 +37,7 @@ test("Work shows each story under its goal, Enter opens its stage's agent, and E
   await app.sees(/it needs a person.*✗ try 3: review.*Lint failed/s);
   expect(app.raw()).not.toContain('\u0007');
   app.press('j', ENTER);
-  await app.sees(/g1-B.*Turns/s);
+  await app.sees(/g1-B.*Conversation/s);
   app.press(ESC);
   await app.sees(/Goals.*Story B/s);
 });

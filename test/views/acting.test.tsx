@@ -174,7 +174,7 @@ test('an agent at work is steered, its queue shows, and a message that is taken 
 
 test.each([
   [[`${ENTER}kb`, `b2${ENTER}${ENTER}`], 'branch', { agent: 'a', name: 'b2', turn: 1 }],
-  [[`bb2${ENTER}go${TAB} ${ENTER}`], 'branch', { agent: 'a', name: 'b2', prompt: 'go', inPlace: true }],
+  [[`bb2${ENTER}go${TAB}${TAB}${TAB} ${ENTER}`], 'branch', { agent: 'a', name: 'b2', prompt: 'go', inPlace: true }],
   [['ihelo', `${ESC}[D`, `l${ENTER}`], 'send', { agent: 'a', text: 'hello' }],
   [[`Bnpm test${ENTER}`], 'bisect', { agent: 'a', command: ['sh', '-c', 'npm test'] }],
   [[`c${ENTER}`], 'compare', { agent: 'a', other: 'b' }],
