@@ -45,7 +45,12 @@ export default defineConfig({
     projects: [
       project('main', { include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/agents/**', 'test/long/**', ...REPOS] }),
       project('repos', { include: REPOS }),
-      project('agents', { include: ['test/agents/*.test.ts'], testTimeout: 300_000 }),
+      // Most of these polls start a process, which would take the time from the programs that they wait for.
+      project('agents', {
+        include: ['test/agents/*.test.ts'],
+        testTimeout: 300_000,
+        expect: { poll: { timeout: 60_000, interval: 200 } },
+      }),
       project('long', { include: ['test/long/*.test.ts'], testTimeout: 1_800_000 }),
     ],
   },

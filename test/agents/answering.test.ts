@@ -6,7 +6,7 @@ import { askingStep, HELD, makeFleet, PROGRAMS, step } from './conformance';
 
 async function questionOf(fleet, notThis?: { id: string }) {
   const asked = async () => (await fleet.agent('a')).question ?? notThis;
-  await expect.poll(async () => (await asked())?.id, { interval: 200 }).not.toBe(notThis?.id);
+  await expect.poll(async () => (await asked())?.id, { interval: 400 }).not.toBe(notThis?.id);
   return asked();
 }
 

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
+import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
 import { askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
 import { TMUXES, UNATTENDED } from './programs';
 
-describe.each(HARNESSES.flatMap((harness) => Object.keys(TMUXES).map((version) => [harness, version])))(
+describe.each(pairs(HARNESSES, Object.keys(TMUXES)))(
   '%s, with a person at its pane in the %s tmux',
   (harness, version) => {
     test('waits with its question until that is answered, and no message answers it', async () => {

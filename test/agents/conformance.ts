@@ -76,10 +76,16 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
     },
     settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],
     becomes: (name: string, status: string) =>
-      expect.poll(async () => (await world.agent(name)).status, { interval: 200 }).toBe(status),
+      expect.poll(async () => (await world.agent(name)).status, { interval: 400 }).toBe(status),
     /** Watches for longer than a supervisor takes to type a message or to correct a status. */
     async staysAs(name: string, fields: object) {
-      for (const end = Date.now() + 3000; Date.now() < end; ) expect(await world.agent(name)).toMatchObject(fields);
+      const [end, seen] = [Date.now() + 3000, []];
+      const look = async () => {
+        seen.push(await world.agent(name));
+        return Date.now();
+      };
+      await expect.poll(look, { interval: 400 }).toBeGreaterThan(end);
+      expect(seen).toMatchObject(seen.map(() => fields));
     },
     /** Makes the project one that no harness has seen before. */
     distrust() {

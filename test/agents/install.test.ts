@@ -3,6 +3,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
+import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
 import { makeAgentWorld, UNATTENDED } from './programs';
 
@@ -51,7 +52,9 @@ const WAYS = {
   },
 };
 
-test.each(Object.keys(WAYS))('installed from %s, it records and rolls back every harness', async (way) => {
+const TRIED = pairs(Object.keys(WAYS), Object.keys(UNATTENDED));
+
+test.each(Object.keys(WAYS))('installed from %s, it records and rolls back real agents', async (way) => {
   const world = await makeAgentWorld();
   const prefix = join(world.base, 'installed');
   write(prefix, { 'package.json': '{}' });
@@ -63,7 +66,8 @@ test.each(Object.keys(WAYS))('installed from %s, it records and rolls back every
     return JSON.parse(stdout);
   };
   expect((await json('demo')).agents.map(({ status }) => status)).toEqual(Array(6).fill('done'));
-  for (const [harness, args] of Object.entries(UNATTENDED)) {
+  for (const [, harness] of TRIED.filter(([tried]) => tried === way)) {
+    const args = UNATTENDED[harness];
     const prompt = script('go', 'echo one > file', 'echo two > file');
     const { targets } = await json('spawn', harness, prompt, '--harness', harness, '--target', cwd, '--', ...args);
     expect((await json('wait', harness)).agents).toMatchObject([{ status: 'done', turns: 3 }]);

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
+import { rounds } from '../support/rounds';
 import { openTerminal } from '../support/terminal';
 import { CLI, isRunning, read } from '../support/world';
 import { makeAgentWorld } from './programs';
@@ -9,7 +10,7 @@ const EXTENSION = resolve(import.meta.dirname, '../../dist/pi-extension.js');
 /** The script is in the prompt, so a turn is known by output that its command does not spell. */
 const prints = (word: string, file = word) => `echo ${word} | tr a-z A-Z | tee ${file}`;
 
-test('by hand on the old line, every turn has its commit in 30 runs of 30', async () => {
+test('by hand on the old line, every turn has its commit in run after run', async () => {
   const world = await makeAgentWorld({ pi: 'old' });
   const run = async (name: string) => {
     await world.exec(['pi', '-e', EXTENSION, '-p', script('go', 'true', 'false')], { env: { PI_AGENT_NAME: name } });

@@ -1,5 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
+import { withRecording } from '../../src/core/agent/recording';
+import { endRun } from '../../src/core/agent/turns';
+import { AgentPaths } from '../../src/data/store/paths';
 import { quickAgent } from '../support/in-process';
 import { sh } from '../support/recorded';
 import { listing, makeWorld, write } from '../support/world';
@@ -14,7 +17,15 @@ export async function landingWorld(names = ['a'], world = makeWorld()) {
   const user = (command: string) => sh(world, project, command).trimEnd();
   user('git config user.name Una; git config user.email una@example.invalid');
   const agents = [];
-  for (const name of names) agents.push(await quickAgent(world, project, { name }));
+  for (const name of names) {
+    const agent = await quickAgent(world, project, { name });
+    /** A prompt of one turn, after which the agent is at rest. */
+    function turn(command: string) {
+      agent.turn(command);
+      withRecording(new AgentPaths(world.workspace, name), (recording) => endRun(recording, {}));
+    }
+    agents.push({ ...agent, turn });
+  }
   function hook(name: string, script: string) {
     write(project, { [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
     chmodSync(join(project, '.git/hooks', name), 0o755);

@@ -21,7 +21,7 @@ test('a rollback that is killed at each of its steps is whole or absent after th
     const counter = join(world.base, `steps-${step}`);
     const env = interceptGit(
       world,
-      `case "$9" in ${READING}) ;; *) echo >> ${counter}; [ $(wc -l < ${counter}) = ${step} ] && kill -9 $PPID;; esac`,
+      `case $verb in ${READING}) ;; *) echo >> ${counter}; [ $(wc -l < ${counter}) = ${step} ] && kill -9 $PPID;; esac`,
     );
     if ((await world.run(['rollback', 'a', 'start', '--yes'], { env })).code === 0) break;
     await world.json(['checkpoint', 'a-source']);

@@ -1,5 +1,5 @@
 // A FUSE file system that keeps a name's case and ignores it in look-ups, as macOS's default disk does.
-// It passes every call on to a backing folder. Usage: nocase BACKING MOUNT_POINT
+// It passes every call on to a backing folder. Usage: nocase BACKING -s MOUNT_POINT
 #define FUSE_USE_VERSION 31
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -14,6 +14,7 @@
 typedef struct fuse_file_info File;
 
 static const char *backing;
+static struct fuse_config *settings;
 
 // Appends `/name` to `path`, spelt as the entry that is already there, if there is one.
 static void append_name(char *path, const char *name) {
@@ -47,11 +48,17 @@ static void *do_init(struct fuse_conn_info *connection, struct fuse_config *conf
   config->use_ino = config->hard_remove = config->nullpath_ok = 1;
   // The kernel would cache each spelling of a name as a file of its own.
   config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
+  settings = config;
   return NULL;
 }
 
 static int do_getattr(const char *path, struct stat *stats, File *file) {
-  return status(file ? fstat(file->fh, stats) : lstat(REAL(path), stats));
+  if (file) return status(fstat(file->fh, stats));
+  const char *real = REAL(path);
+  int result = status(lstat(real, stats));
+  // Looking up every folder of every path makes tests five times slower, so one in its own spelling is cached.
+  settings->entry_timeout = result == 0 && S_ISDIR(stats->st_mode) && strcmp(real + strlen(backing), path) == 0;
+  return result;
 }
 
 static int do_readlink(const char *path, char *buffer, size_t size) {

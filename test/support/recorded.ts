@@ -64,7 +64,7 @@ export function interceptGit(world: World, before: string) {
   const folder = join(world.base, `git-${Math.random().toString(36).slice(2)}`);
   const real = sh(world, world.base, 'command -v git').trim();
   write(folder, {
-    git: `#!/bin/sh\necho >> "${folder}/calls"\nn=$(wc -l < "${folder}/calls")\n${before}\nexec "${real}" "$@"\n`,
+    git: `#!/bin/sh\necho >> "${folder}/calls"\nn=$(wc -l < "${folder}/calls")\nfor verb; do case $verb in -*|*=*) ;; *) break;; esac; done\n${before}\nexec "${real}" "$@"\n`,
   });
   chmodSync(join(folder, 'git'), 0o755);
   return { PATH: `${folder}:${world.env.PATH}` };

@@ -1,2 +1,9 @@
 /** How many of a long test's rounds to run. CI has a time limit, so it sets TEST_SHARE to a fraction. */
 export const rounds = (all: number) => Math.ceil(all * Number(process.env.TEST_SHARE ?? 1));
+
+/** Every pair of the two lists. With TEST_SHARE set, only enough pairs for each item to be in one. */
+export function pairs(firsts: string[], seconds: string[]) {
+  if (!process.env.TEST_SHARE) return firsts.flatMap((first) => seconds.map((second) => [first, second]));
+  const length = Math.max(firsts.length, seconds.length);
+  return Array.from({ length }, (_, at) => [firsts[at % firsts.length], seconds[at % seconds.length]]);
+}

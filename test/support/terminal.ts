@@ -68,7 +68,8 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
     ...argv,
   );
   const [server, pane] = started.trim().split(' ');
-  world.onCleanup(() => tmux('kill-server'));
+  // tmux 3.3a may be gone by then: it can crash when a client leaves a pane whose program was killed.
+  world.onCleanup(() => world.exec(['tmux', '-S', socket, 'kill-server']));
   const screen = (target = pane) => tmux('capture-pane', '-p', '-t', target);
   return {
     tmux,

@@ -64,9 +64,14 @@ function mayMove(
 }
 
 /** The repo has one stash for all its worktrees. git names the branch in each entry. */
-function isAgents({ branches }: Target, states: readonly (GitState | undefined)[]): (stash: Stash) => boolean {
-  const names = [...branches, ...states.flatMap((state) => Object.keys(state?.madeBranches ?? {}))];
-  return ({ subject }) => names.includes(/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? '');
+function isAgents(target: Target, states: readonly (GitState | undefined)[]): (stash: Stash) => boolean {
+  const names = [...target.branches, ...states.flatMap((state) => Object.keys(state?.madeBranches ?? {}))];
+  return ({ subject }) => {
+    const named = /^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? '';
+    // Older versions of git write `a` for `agent/a`. If the user has a branch `a` too, the stash counts as theirs.
+    const isShortened = names.some((name) => name.endsWith(`/${named}`));
+    return names.includes(named) || (isShortened && !readBranches(target.commonDir).has(named));
+  };
 }
 
 /** Names the stashes that were there then, are gone now, and are not ours to bring back. */
