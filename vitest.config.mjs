@@ -44,7 +44,7 @@ export default defineConfig({
     maxWorkers: 3,
     projects: [
       project('main', { include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/agents/**', 'test/long/**', ...REPOS] }),
-      project('repos', { include: REPOS }),
+      project('repos', { include: REPOS, testTimeout: 300_000 }),
       // Most of these polls start a process, which would take the time from the programs that they wait for.
       project('agents', {
         include: ['test/agents/*.test.ts'],

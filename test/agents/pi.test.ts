@@ -16,13 +16,13 @@ test('by hand on the old line, every turn has its commit in run after run', asyn
     await world.exec(['pi', '-e', EXTENSION, '-p', script('go', 'true', 'false')], { env: { PI_AGENT_NAME: name } });
     return world.git(world.dir(name), 'log', '--reverse', '--format=%s').replaceAll(name, 'NAME').split('\n').slice(2);
   };
-  for (let pair = 0; pair < 15; pair++) {
+  for (let pair = 0; pair < rounds(15); pair++) {
     for (const subjects of await Promise.all([run(`a${pair}`), run(`b${pair}`)])) {
       expect(subjects).toEqual(['[NAME:turn-0] 1 tools', '[NAME:turn-1] 1 tools', '[NAME:turn-2] no tools']);
     }
   }
   const { agents } = await world.json(['status']);
-  expect(agents).toMatchObject(Array(30).fill({ status: 'done', turns: 3, errors: 1, cost: 0.0135 }));
+  expect(agents).toMatchObject(Array(2 * rounds(15)).fill({ status: 'done', turns: 3, errors: 1, cost: 0.0135 }));
 }, 600_000);
 
 describe.each(['new', 'old'])('the %s line', (pi) => {

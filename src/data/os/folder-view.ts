@@ -23,7 +23,7 @@ export function foldCase(name: string): string {
  */
 export class FolderView {
   private readonly root: string;
-  private readonly names: Map<string, Map<string, string>> | null;
+  private readonly names: Map<string, Set<string>> | null;
 
   constructor(root: string) {
     this.root = root;
@@ -34,10 +34,13 @@ export class FolderView {
   spelling(path: string): string {
     if (!this.names || path === '.') return path;
     const folder = this.spelling(dirname(path));
-    const known =
-      this.names.get(folder) ?? new Map(listFolder(join(this.root, folder)).map((name) => [foldCase(name), name]));
-    this.names.set(folder, known);
-    return join(folder, known.get(foldCase(basename(path))) ?? basename(path));
+    const names = this.names.get(folder) ?? new Set(listFolder(join(this.root, folder)));
+    this.names.set(folder, names);
+    const asked = join(folder, basename(path));
+    // The disk decides which names are one: only some take the two ways to write é for the same.
+    if (names.has(basename(path)) || !linkStatOf(join(this.root, asked))) return asked;
+    const folded = foldCase(basename(path));
+    return join(folder, [...names].find((name) => foldCase(name) === folded) ?? basename(path));
   }
 
   /** The file, link or folder of exactly this name. */
