@@ -1,5 +1,6 @@
 // Bundles each file of src/entries and of src/harnesses/*/entries into dist.
 // That folder then needs nothing else: `setup` can copy it anywhere.
+
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
@@ -7,6 +8,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { notices } from './notices.mjs';
 import { LATE_LIBRARIES, onFirstUse } from './on-first-use.mjs';
+import { precompile } from './precompile.mjs';
 import { quickerInk } from './quicker-ink.mjs';
 import { quickerStart } from './quicker-start.mjs';
 
@@ -79,6 +81,7 @@ const results = await Promise.all([
   }),
 ]);
 
+precompile(`${draft}/hook.js`);
 for (const platform of PLATFORMS) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
   cpSync(addon, `${draft}/native/${platform}.node`);

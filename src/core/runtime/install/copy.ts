@@ -57,7 +57,8 @@ function differs([file, bytes]: [string, Buffer]): boolean {
 
 export function copyState(): 'missing' | 'different' | 'current' {
   if (!statOf(copyPath(LAUNCHER))) return 'missing';
-  return bundles().some(differs) ? 'different' : 'current';
+  // Compiled code differs between two builds of one source.
+  return bundles().some((bundle) => !bundle[0].endsWith('.v8') && differs(bundle)) ? 'different' : 'current';
 }
 
 /** Running agents load these files at every hook, so each is replaced in one step. */
