@@ -18,12 +18,12 @@ function project(files) {
   git('init', '-q');
   git('add', '-A');
   git('commit', '-qm', 'First');
+  // A branch of a recorded agent has a worktree, and takes its turns from `record`.
+  world.cli(['record', 'source', '--target', path], { input: '' });
   const spawnAgent = (name) => {
-    const { cwd } = JSON.parse(
-      world.cli(['spawn', name, 'Take notes', '--harness', 'demo', '--target', path, '--json']),
-    );
-    world.cli(['wait', name]);
-    return cwd;
+    const { targets } = JSON.parse(world.cli(['branch', 'source', name, '--json']));
+    world.cli(['record', name], { input: TURN });
+    return targets[0];
   };
   const edit = (folder, count = 3) => {
     for (let at = 0; at < count; at++) appendFileSync(join(folder, pathOf(at * 7)), `// ${Math.random()}\n`);

@@ -36,9 +36,12 @@ export function openPane(base) {
   const time = (text, act) =>
     new Promise((done, fail) => {
       const start = performance.now();
-      const timer = setTimeout(() => fail(new Error(`${text} never showed:\n${tmux('capture-pane', '-p')}`)), 60_000);
+      const timer = setTimeout(() => fail(new Error(`${text} never showed:\n${tmux('capture-pane', '-p')}`)), 20_000);
+      let tail = '';
       const check = (line) => {
-        if (!line.includes(text)) return;
+        // A frame comes in several pieces, and one may end inside the text.
+        tail = tail.slice(-200) + line.replace(/^%output \S+ /, '');
+        if (!tail.includes(text)) return;
         waiting.delete(check);
         clearTimeout(timer);
         done(performance.now() - start);

@@ -40,7 +40,7 @@ async function measure({ send, time, usage }, name, key, text, step) {
   await delay(2000);
   const steps = [];
   for (let count = 0; count < 20; count++) {
-    steps.push(await time('▸', () => send(`send-keys ${step}`)));
+    steps.push(await time('┃', () => send(`send-keys ${step}`)));
     await delay(40);
   }
   return { open, step: median(steps), megabytes: usage().megabytes };

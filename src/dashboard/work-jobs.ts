@@ -12,7 +12,7 @@ import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
 
 /** What the dashboard asks of a `work-reader` process. */
 export type WorkJob = { root: string } & (
-  | { read: 'summary' | 'files' | 'results'; agent: string }
+  | { read: 'summary' | 'diff' | 'files' | 'results'; agent: string }
   | { read: 'turns'; agent: string; file: FileRef }
   | { read: 'conflicts' }
 );
@@ -37,8 +37,8 @@ function answer(job: WorkJob): WorkAnswer {
   const agent = new AgentPaths(job.root, job.agent);
   if (job.read === 'turns') return { turns: lineTurns(agent, job.file) };
   if (job.read === 'results') return { results: turnResults(agent) };
-  const { summary, files } = reviewWork(agent);
-  return job.read === 'files' ? { summary, files } : { summary };
+  const { summary, files } = reviewWork(agent, { findsMerged: job.read !== 'diff' });
+  return job.read === 'summary' ? { summary } : { summary, files };
 }
 
 export function answerWorkJob(job: WorkJob): WorkAnswer {

@@ -31,10 +31,13 @@ function filesOf({ folder, files, patch }: TreeDiff, unmerged: Set<string> | nul
 }
 
 /** All of an agent's work in its targets, or else in its own folder. It takes no lock and writes nothing. */
-export function reviewWork(agent: AgentPaths): { summary: WorkSummary; files: ReviewedFile[] } {
+export function reviewWork(
+  agent: AgentPaths,
+  { findsMerged }: { findsMerged: boolean },
+): { summary: WorkSummary; files: ReviewedFile[] } {
   const diffs = diffOfWork(agent).filter(({ files }) => files.length);
   const inTargets = diffs.filter(({ isTarget }) => isTarget);
-  const unmerged = inTargets.length ? unmergedPaths(agent) : null;
+  const unmerged = findsMerged && inTargets.length ? unmergedPaths(agent) : null;
   const files = (inTargets.length ? inTargets : diffs).flatMap((diff) => filesOf(diff, unmerged));
   const total = (count: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[count], 0);
   const summary = { files: files.length, added: total('added'), removed: total('removed') };
