@@ -83,6 +83,11 @@ export class WorkSource implements Source {
     const { root } = this.context.workspace;
     const withFiles = name === selected;
     this.known.set(name, { stamp: this.stampFor(agent), at: performance.now() });
+    if (withFiles && this.wanted.isReviewing && this.context.data().review?.agent !== name) {
+      // Finding out what is merged takes longer than the diff, and the user is waiting for that.
+      const { files = [], problem } = await this.reader.run({ root, read: 'diff', agent: name });
+      this.context.publish({ review: { agent: name, files, problem } });
+    }
     const {
       summary,
       files = [],
