@@ -43,7 +43,6 @@ async function overhead() {
       edit(path);
       return timed(() => [git('add', '-A'), git('commit', '-qm', 'Turn')]);
     },
-    start: () => timed(() => cli(['--version'])),
     check() {
       edit(cwd);
       endTurn('a');
@@ -51,8 +50,7 @@ async function overhead() {
     },
   });
   report('The first check, 20,000 files', first, times.plain);
-  report('A later check, whole process', times.check, times.plain);
-  report('A later check, less process start', times.check - times.start, times.plain, 3);
+  report('A later check, whole process', times.check, times.plain, 3);
 }
 
 function bisection() {
