@@ -93,7 +93,7 @@ test('by keys, the plan says that a push cannot be undone, and the agent stays',
   addRemote();
   const terminal = openTerminal(world, [process.execPath, CLI]);
   await terminal.sees('+1 −1');
-  terminal.press('L');
+  terminal.press('/', 'a', 'Enter', 'L');
   await terminal.sees('Commits 1 file on main');
   terminal.press('p');
   await terminal.sees(/Pushes agent\/a to origin.*A push cannot be undone/s);
