@@ -44,4 +44,5 @@ const ALL = [
 ];
 
 /** A later action takes the place of an earlier one of its name: the pipeline's `goal show` adds a run's stories. */
-export const ACTIONS: readonly Action[] = [...new Map(ALL.map((action) => [nameOf(action), action])).values()];
+export const ACTIONS_BY_NAME: ReadonlyMap<string, Action> = new Map(ALL.map((action) => [nameOf(action), action]));
+export const ACTIONS: readonly Action[] = [...ACTIONS_BY_NAME.values()];

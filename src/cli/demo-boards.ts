@@ -1,5 +1,5 @@
-import { type Context, nameOf } from '../actions/action';
-import { ACTIONS } from '../actions/list';
+import type { Context } from '../actions/action';
+import { ACTIONS_BY_NAME } from '../actions/list';
 import { prepare } from '../actions/perform';
 import { DEMO_LANDED } from '../harnesses/demo/scripts';
 
@@ -18,7 +18,7 @@ const EARLIER: [action: string, input: object][] = [
 /** Gives the demo's other screens something to show. */
 export async function fillBoards(context: Context): Promise<void> {
   for (const [words, input] of EARLIER) {
-    const action = ACTIONS.find((candidate) => nameOf(candidate) === words);
+    const action = ACTIONS_BY_NAME.get(words);
     if (action) await prepare(action, input, context).apply();
   }
 }

@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
-import { nameOf } from '../actions/action';
-import { ACTIONS } from '../actions/list';
+import { ACTIONS_BY_NAME } from '../actions/list';
 import { logError } from '../data/os/debug-log';
 import { bundlePath } from '../data/store/paths';
 import type { Workspace } from '../data/store/workspace';
@@ -12,8 +11,6 @@ import { type Dispatch, type Reply, ReplySchema, type Request } from '../domain/
 import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
 import type { Job } from './job';
-
-const BY_NAME = new Map(ACTIONS.map((action) => [nameOf(action), action]));
 
 /** Finds the workspace that a request is for, or says why there is none. */
 export type Route = (request: Request) => (Request & { workspace: Workspace }) | Problem;
@@ -28,7 +25,7 @@ export class ChildDispatch implements Dispatch {
   }
 
   unavailable(action: string, agent: AgentView): Problem | undefined {
-    return BY_NAME.get(action)?.unavailable?.(agent);
+    return ACTIONS_BY_NAME.get(action)?.unavailable?.(agent);
   }
 
   plan(request: Request): Promise<Reply> {

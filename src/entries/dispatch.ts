@@ -1,7 +1,6 @@
 import { json } from 'node:stream/consumers';
 import * as v from 'valibot';
-import { nameOf } from '../actions/action';
-import { ACTIONS } from '../actions/list';
+import { ACTIONS_BY_NAME } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
 import { JobSchema } from '../dashboard/job';
@@ -18,7 +17,7 @@ function reply(value: Reply): void {
 
 async function perform(): Promise<Reply> {
   const job = v.parse(JobSchema, await json(process.stdin));
-  const action = ACTIONS.find((candidate) => nameOf(candidate) === job.action);
+  const action = ACTIONS_BY_NAME.get(job.action);
   if (!action) throw usageError(`There is no action ${job.action}.`, 'Quit the dashboard and open it again.');
   const context = makeContext(job.workspace, (progress) => reply({ progress }));
   const prepared = prepare(action, job.input, context);
