@@ -13,12 +13,7 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
   const { stdout } = await fleet.run(['config', '--json'], { cwd: project });
   fleet.env.PI_WORKSPACE_ROOT = dirname(JSON.parse(stdout).path);
   write(fleet.env.PI_WORKSPACE_ROOT, { 'config.json': JSON.stringify({ harness, args: UNATTENDED }) });
-  async function confirm(preview: RegExp, ...keys: string[]) {
-    terminal.press(...keys);
-    await terminal.sees(preview);
-    terminal.press('y');
-    await terminal.sees('\n ✓ ');
-  }
+  const { confirm } = terminal;
   async function submit(key: string, ...fields: string[]) {
     terminal.press(key);
     await terminal.sees('esc cancel');

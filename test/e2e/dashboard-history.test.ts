@@ -13,12 +13,7 @@ test('by keys alone: go back to a manual checkpoint, undo an earlier merge, and 
   await world.json(['merge', 'a', '--yes']);
   write(agent.cwd, { 'a.txt': 'by hand\n' });
   const terminal = openTerminal(world, [process.execPath, CLI], { columns: 100 });
-  async function confirm(preview: RegExp, ...keys: string[]) {
-    terminal.press(...keys);
-    await terminal.sees(preview);
-    terminal.press('y');
-    await terminal.sees('\n ✓ ');
-  }
+  const { confirm } = terminal;
   await terminal.sees('a-source');
   terminal.press('H', 'C');
   await terminal.sees(/c\d+ +manual +at turn 1/);
@@ -33,7 +28,7 @@ test('by keys alone: go back to a manual checkpoint, undo an earlier merge, and 
   await world.json(['merge', 'a', '--yes']);
   await confirm(/trash.*y remove/s, '1', 'M');
   expect(read(agent.cwd, 'a.txt')).toBeNull();
-  await confirm(/undo|back.*y undo/s, 'u');
+  await confirm(/y undo/, 'u');
   expect(read(agent.cwd, 'a.txt')).toBe('by hand\n');
   await confirm(/trash.*y remove/s, 'M');
   await confirm(/for good.*y empty the trash/s, 'E');

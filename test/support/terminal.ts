@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { needs } from './needs';
 import type { World } from './world';
 
+const SUCCESS = '\n ✓ ';
 const COLOURS = { 10: 'cdcd/d6d6/f4f4', 11: '1e1e/1e1e/2e2e' };
 
 /** Runs `argv` in a terminal that answers when it is asked what it is and for its colours, as real ones do. */
@@ -71,6 +72,9 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
   // tmux 3.3a may be gone by then: it can crash when a client leaves a pane whose program was killed.
   world.onCleanup(() => world.exec(['tmux', '-S', socket, 'kill-server']));
   const screen = (target = pane) => tmux('capture-pane', '-p', '-t', target);
+  /** Keys by their tmux names, such as `Enter` or `C-c`. */
+  const press = (...keys: string[]) => tmux('send-keys', '-t', pane, ...keys);
+  const sees = (text: string | RegExp, target = pane) => expect.poll(() => screen(target)).toMatch(text);
   return {
     tmux,
     pane,
@@ -83,12 +87,18 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
     },
     /** The variables that a command needs to believe that it runs in this pane. */
     env: { TMUX: `${socket},${server},0`, TMUX_PANE: pane },
-    /** Keys by their tmux names, such as `Enter` or `C-c`. */
-    press: (...keys: string[]) => tmux('send-keys', '-t', pane, ...keys),
+    press,
+    /** Opens a preview in the dashboard, goes ahead, and waits for the success of this action and not of the last. */
+    async confirm(preview: RegExp, ...keys: string[]) {
+      press(...keys);
+      await expect.poll(() => (screen().includes(SUCCESS) ? '' : screen())).toMatch(preview);
+      press('y');
+      await sees(SUCCESS);
+    },
     type: (text: string) => tmux('send-keys', '-t', pane, '-l', '--', text),
     resize: (width: number, height: number) =>
       tmux('resize-window', '-t', pane, '-x', String(width), '-y', String(height)),
-    sees: (text: string | RegExp, target = pane) => expect.poll(() => screen(target)).toMatch(text),
+    sees,
     /** The pane of the window that `spawn` opened for an agent. */
     paneOf: (name: string) =>
       tmux('list-panes', '-a', '-F', '#{pane_id} #{window_name}')
