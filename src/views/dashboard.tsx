@@ -14,11 +14,22 @@ import { createUi, type Services, type Ui } from './ui';
 /** Ages count seconds only while an agent works, so a fleet at rest costs next to nothing. */
 const TICK_MS = { busy: 1000, atRest: 20_000 };
 
+/** Ink only stops listening. Node would read on, and take keys from the program that has the terminal. */
+async function withoutReading(stdin: NodeJS.ReadableStream, work: () => void | Promise<void>): Promise<void> {
+  const nextTick = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+  // A stream can be paused only a tick after its last listener has gone, and stops a tick after that.
+  await nextTick();
+  stdin.pause();
+  await nextTick();
+  await work();
+}
+
 function useUi(services: Services, mouse: MouseReports): Ui {
+  const { stdin } = useStdin();
   const { exit, suspendTerminal } = useApp();
   const { columns: width, rows: height } = useWindowSize();
   const [ui] = useState(() => {
-    const suspend: Ui['suspend'] = (work) => mouse.without(() => suspendTerminal(work));
+    const suspend: Ui['suspend'] = (work) => mouse.without(() => suspendTerminal(() => withoutReading(stdin, work)));
     return createUi({ ...services, quit: () => exit(), suspend }, SCREENS[0], { width, height });
   });
   const { data } = useStore(ui.store);

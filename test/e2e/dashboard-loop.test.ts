@@ -40,7 +40,12 @@ test("a review names each line's turn, takes comments, and opens the editor and 
   terminal.press('Escape');
   await terminal.sees('] next file');
   terminal.press('o');
-  await terminal.sees('Type exit to go back');
+  await terminal.sees(/Type exit to go back.*ready>/s);
+  // A dashboard that still read the terminal would take one of these lines, or end at the attempt.
+  for (let line = 1; line <= 8; line++) {
+    terminal.press(`echo $((${line} * 111))`, 'Enter');
+    await terminal.sees(String(line * 111));
+  }
   terminal.press('pwd > "$HOME/where"; exit', 'Enter');
   await terminal.sees('] next file');
   expect(read(world.home, 'where')).toBe(`${realpathSync(agent.cwd)}\n`);
