@@ -7,6 +7,7 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/*
 
 RUN npm install -g @earendil-works/pi-coding-agent@1.10.0 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 \
+    opencode-ai@1.19.5 \
   && npm cache clean --force
 
 ENV LANG=C.UTF-8 DISABLE_AUTOUPDATER=1

@@ -1,5 +1,5 @@
-const PATH_KEYS = ['path', 'file_path', 'notebook_path', 'file'];
-const COMMAND_KEYS = ['command', 'cmd', 'patch'];
+const PATH_KEYS = ['path', 'file_path', 'filePath', 'notebook_path', 'file'];
+const COMMAND_KEYS = ['command', 'cmd', 'patch', 'patchText'];
 const SUBJECT_KEYS = [...PATH_KEYS, ...COMMAND_KEYS, 'pattern', 'url', 'query', 'description', 'question'];
 const READING_TOOLS = /^(read|grep|glob|find|ls)$/i;
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { askingStep, HELD, makeFleet, PROGRAMS, step } from './conformance';
+import { askingStep, DIALOG, HELD, makeFleet, PROGRAMS, step } from './conformance';
 
 async function questionOf(fleet, notThis?: { id: string }) {
   const asked = async () => (await fleet.agent('a')).question ?? notThis;
@@ -19,7 +19,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     const first = await questionOf(fleet);
     expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'] });
     expect(first.input.command).toContain('touch held; until [ -e released ]');
-    await terminal.sees(/Yes/, terminal.paneOf('a'));
+    await terminal.sees(DIALOG, terminal.paneOf('a'));
 
     await fleet.json('answer', 'a', 'deny', '--message', 'Not on a Friday.');
     const second = await questionOf(fleet, first);
@@ -32,7 +32,7 @@ describe.each(PROGRAMS)('%s', (program) => {
     await fleet.staysAs('a', { status: 'running', question: null });
     await fleet.json('send', 'a', script('Again.', asking), '--interrupt');
     await questionOf(fleet, second);
-    await terminal.sees(/Yes/, terminal.paneOf('a'));
+    await terminal.sees(DIALOG, terminal.paneOf('a'));
     terminal.tmux('send-keys', '-t', terminal.paneOf('a'), 'Enter');
     await fleet.becomes('a', 'running');
     expect(await fleet.refusal(['answer', 'a', 'deny'])).toMatchObject({ code: 'no_question' });
@@ -146,4 +146,39 @@ test("pi: an extension's choice and its question are answered, and its editor is
   fleet.terminal.tmux('send-keys', '-t', fleet.terminal.paneOf('a'), 'Enter');
   await fleet.becomes('a', 'idle');
   expect(fleet.lastRequest().raw).toContain('Postgres,5432,none');
+});
+
+test('OpenCode: its questions are answered one by one, and so is a permission that its subagent asks for', async () => {
+  const fleet = await makeFleet('opencode', 'pane');
+  const questions = [
+    { question: 'Which store?', header: 'Store', options: options('Redis', 'Postgres') },
+    { question: 'Which tests?', header: 'Tests', options: options('unit', 'load', 'smoke'), multiple: true },
+  ];
+  const help = { description: 'Help', subagent_type: 'general', prompt: script('Help.', HELD, step('one')) };
+  const prompt = script('Go.', { tool: 'question', input: { questions } }, { tool: 'task', input: help });
+  await fleet.spawn('a', prompt, [], fleet.askingArgs());
+  const store = await questionOf(fleet);
+  expect(store).toMatchObject({ kind: 'choice', text: 'Which store?', choices: ['Redis', 'Postgres'] });
+  await fleet.json('answer', 'a', 'other', '--message', 'SQLite');
+  const tests = await questionOf(fleet, store);
+  await fleet.json('answer', 'a', '1,smoke');
+  expect(await questionOf(fleet, tests)).toMatchObject({ kind: 'permission', input: { command: HELD } });
+  expect(fleet.model.requests[1].raw).toMatch(/Which store\?\W+SQLite.*Which tests\?\W+unit, smoke/);
+  await fleet.json('answer', 'a', 'allow');
+  await fleet.isHeld('a');
+  await fleet.staysAs('a', { status: 'running' });
+  fleet.release('a');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', turns: 3 });
+  expect((await fleet.turns('a'))[1].files).toContain('one.txt');
+});
+
+test('OpenCode: a message keeps it in the mode that it was launched in, also after a rollback', async () => {
+  const fleet = await makeFleet('opencode', 'pane');
+  const writing = { tool: 'write', input: { filePath: join(fleet.tree('a'), 'one.txt'), content: 'one' } };
+  await fleet.spawn('a', script('Plan.', writing), [], ['--agent', 'plan']);
+  await fleet.settle('a');
+  await fleet.json('rollback', 'a', '0', '--yes');
+  await fleet.json('send', 'a', script('Again.', writing));
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', errors: 2 });
+  expect(fleet.has('a', 'one.txt')).toBe(false);
 });

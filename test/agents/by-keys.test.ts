@@ -61,7 +61,9 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
 
   // The recorder is a hook, or for pi our extension inside pi's own cli.js.
   const commits = jsonLines(log).filter(({ args }) => args?.includes('update-ref'));
-  expect(commits.map(({ program }) => program)).toContain(harness === 'pi' ? 'cli.js' : 'hook.js');
+  expect(commits.map(({ program }) => program)).toContain(
+    { pi: 'cli.js', opencode: 'opencode-recorder.js' }[harness] ?? 'hook.js',
+  );
   expect(read(log)).not.toMatch(/Another way|made-up/);
 });
 

@@ -64,7 +64,12 @@ test.each(HARNESSES)(
     await fleet.spawn('a', script('Go.', step('one')));
     await fleet.settle('a');
     const elsewhere = join(fleet.base, 'elsewhere');
-    const env = { CLAUDE_CONFIG_DIR: elsewhere, CODEX_HOME: elsewhere, PI_CODING_AGENT_DIR: elsewhere };
+    const env = {
+      CLAUDE_CONFIG_DIR: elsewhere,
+      CODEX_HOME: elsewhere,
+      PI_CODING_AGENT_DIR: elsewhere,
+      XDG_DATA_HOME: elsewhere,
+    };
     expect(await fleet.run(['send', 'a', script('More.')], { env })).toMatchObject({ code: 0 });
     expect(await fleet.settle('a')).toMatchObject({ status: 'done', turns: 3 });
     expect(fleet.shown()).toEqual(['one']);

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
-import { askingStep, HARNESSES, HELD, makeFleet, step } from './conformance';
+import { askingStep, COMPACTED, DIALOG, HARNESSES, HELD, makeFleet, step } from './conformance';
 import { TMUXES, UNATTENDED } from './programs';
 
 describe.each(pairs(HARNESSES, Object.keys(TMUXES)))(
@@ -21,7 +21,7 @@ describe.each(pairs(HARNESSES, Object.keys(TMUXES)))(
       });
       expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
       const pane = terminal.paneOf('a');
-      await terminal.sees(/Yes/, pane);
+      await terminal.sees(DIALOG, pane);
       await fleet.staysAs('a', { status: 'waiting', queued: 1 });
       expect(fleet.has('a', 'held')).toBe(false);
 
@@ -42,6 +42,10 @@ describe.each(pairs(HARNESSES, Object.keys(TMUXES)))(
       const pane = terminal.paneOf('a');
       expect(await fleet.json('attach', 'a')).toMatchObject({ pane });
       terminal.tmux('send-keys', '-t', pane, 'Escape');
+      if (harness === 'opencode') {
+        await terminal.sees('again to interrupt', pane);
+        terminal.tmux('send-keys', '-t', pane, 'Escape');
+      }
       await fleet.becomes('a', 'idle');
       fleet.release('a');
 
@@ -72,9 +76,14 @@ describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
     await fleet.spawn('a', script('Go.', step('one'), step('two')));
     await fleet.settle('a');
     const pane = fleet.terminal.paneOf('a');
-    await fleet.enter(pane, how === 'compacted' ? '/compact' : harness === 'pi' ? '/new' : '/clear');
-    if (how === 'compacted') await fleet.terminal.sees(/compacted/i, pane);
+    await fleet.enter(pane, how === 'compacted' ? '/compact' : /pi|opencode/.test(harness) ? '/new' : '/clear');
+    if (how === 'compacted') await fleet.terminal.sees(COMPACTED, pane);
     else await expect.poll(() => fleet.terminal.screen(pane)).not.toContain('All done.');
+    // OpenCode has no new session until its user has typed in it.
+    if (harness === 'opencode' && how === 'cleared') {
+      await fleet.enter(pane, 'Afresh.');
+      await expect.poll(async () => (await fleet.agent('a')).turns).toBe(4);
+    }
     expect(await said(step('three'), step('four'))).toEqual(['three', 'four']);
     const later = (await fleet.turns('a')).find(({ files }) => files.includes('three.txt')).turn;
 
@@ -91,7 +100,7 @@ describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
     const pane = fleet.byHand(
       ...(harness === 'codex' ? ['--no-daemon'] : []),
       ...UNATTENDED[harness],
-      '--',
+      harness === 'opencode' ? '--prompt' : '--',
       script('Go.'),
     );
     const only = async () => (await fleet.json('status')).agents;
@@ -104,7 +113,7 @@ describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
       await fleet.json('rollback', name, '0', '--files-only', '--yes');
       expect(read(fleet.project, 'one.txt')).toBeNull();
     }
-    await fleet.enter(pane, harness === 'claude' ? '/exit' : '/quit');
+    await fleet.enter(pane, /claude|opencode/.test(harness) ? '/exit' : '/quit');
     await expect.poll(only).toMatchObject([{ status: 'done' }]);
   });
 });

@@ -1,5 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
 import { script } from '../support/model';
+import { sharedOut } from '../support/rounds';
 import { isRunning, read, write } from '../support/world';
 import { HARNESSES, HELD, MODES, makeFleet, step } from './conformance';
 
@@ -10,9 +13,13 @@ const PRICE = { input: 3, output: 15 };
 const TURN_COST = 0.0045;
 
 describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode])))('%s, %s', (harness, mode) => {
+  const test = sharedOut(HARNESSES.indexOf(harness) + MODES.indexOf(mode));
+
   test('is recorded, takes messages, rolls back and branches', async () => {
     const fleet = await makeFleet(harness, mode);
     fleet.configure({ prices: { [harness]: PRICE } });
+    // As on OpenCode's first day, when each of its commands begins to install something.
+    rmSync(join(fleet.home, '.config/opencode/node_modules'), { recursive: true });
     const prompt = script(`/help ${LONG}`, step('one'), `${step('two')}; exit 3`, { say: 'Both written.' });
     await fleet.spawn('a', prompt);
     expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 3, toolCalls: 2, errors: 1 });

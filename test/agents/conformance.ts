@@ -5,7 +5,7 @@ import { openTerminal } from '../support/terminal';
 import { read, write } from '../support/world';
 import { makeAgentWorld, UNATTENDED } from './programs';
 
-export const HARNESSES = ['pi', 'claude', 'codex'];
+export const HARNESSES = ['pi', 'claude', 'codex', 'opencode'];
 /** pi has two lines in use. */
 export const PROGRAMS = [...HARNESSES, 'pi old'];
 export const MODES = ['headless', 'pane'];
@@ -17,10 +17,16 @@ export const step = (name: string) => `echo ${name} > ${name}.txt; printf 'did-%
 export const HELD = `touch held; until [ -e released ]; do sleep 0.1; done; printf 'did-%s' held`;
 
 /** With these arguments, a harness asks before it runs its `askingStep`, which is HELD. */
-export const ASKING = { claude: ['--permission-mode', 'manual'], codex: ['-a', 'on-request'] };
+export const ASKING = { claude: ['--permission-mode', 'manual'], codex: ['-a', 'on-request'], opencode: [] };
 const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
 export const askingStep = (harness: string) =>
   harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
+
+/** In the dialog with which a harness asks. */
+export const DIALOG = /Yes|Allow once/;
+
+/** On its screen once a compaction is done. */
+export const COMPACTED = /compacted|The work so far/i;
 
 /** pi has no permissions of its own: an extension asks. */
 const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
@@ -31,6 +37,7 @@ export const VIEWING = {
   pi: (path: string) => ({ tool: 'read', input: { path } }),
   claude: (path: string) => ({ tool: 'Read', input: { file_path: path } }),
   codex: (path: string) => ({ tool: 'view_image', input: { path } }),
+  opencode: (path: string) => ({ tool: 'read', input: { filePath: path } }),
 };
 
 /** A project, and what a user does with agents of one harness in it. */
@@ -64,7 +71,12 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
     tree,
     harness,
     /** What a user types to run one prompt by hand. */
-    once: (prompt: string) => [harness, ...(harness === 'codex' ? ['exec'] : ['-p']), prompt, ...UNATTENDED[harness]],
+    once: (prompt: string) => [
+      harness,
+      { codex: 'exec', opencode: 'run' }[harness] ?? '-p',
+      prompt,
+      ...UNATTENDED[harness],
+    ],
     /** The status of an agent that has finished with its prompt. */
     rested: terminal ? 'idle' : 'done',
     spawn: (name: string, prompt: string, flags: string[] = [], args: string[] = UNATTENDED[harness]) =>
@@ -72,6 +84,7 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
     /** The arguments with which it asks before its `askingStep`. */
     askingArgs() {
       write(world.base, { 'guard.js': PI_GUARD });
+      world.env.OPENCODE_PERMISSION = JSON.stringify({ bash: { 'touch held*': 'ask' } });
       return ASKING[harness] ?? ['-e', join(world.base, 'guard.js')];
     },
     settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { HARNESSES, makeFleet, PROGRAMS, step, VIEWING } from './conformance';
+import { COMPACTED, HARNESSES, makeFleet, PROGRAMS, step, VIEWING } from './conformance';
 import { UNATTENDED } from './programs';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
@@ -27,7 +27,7 @@ test.each(PROGRAMS)(
     await fleet.settle('a');
     await fleet.enter(JSON.parse(read(fleet.dir('a'), '.git/mission-control/recorder.json')).pane.id, '/compact');
     await fleet.terminal.sees(
-      /compacted/i,
+      COMPACTED,
       JSON.parse(read(fleet.dir('a'), '.git/mission-control/recorder.json')).pane.id,
     );
     await json('send', 'a', script('Second.', step('two'), step('later')));

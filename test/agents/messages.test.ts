@@ -2,6 +2,7 @@ import { chmodSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
+import { sharedOut } from '../support/rounds';
 import { CLI, isRunning, read, write } from '../support/world';
 import { HELD, makeFleet, step } from './conformance';
 import { TMUXES, UNATTENDED } from './programs';
@@ -48,20 +49,24 @@ async function sparesDraft(fleet: Fleet, pane: string) {
 }
 
 describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
-  test.each([
+  const test = sharedOut(Object.keys(TMUXES).indexOf(version), 3);
+  const ways = [
     ['pi', 'through our extension', undefined],
+    ['opencode', 'through our plugin', undefined],
     ['claude', 'typed', undefined],
     ['codex', 'through its app-server', undefined],
     ['codex', 'typed', ALONE],
-  ])('%s gets messages unchanged, %s', async (harness, _, args) => {
-    const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
-    // Codex shades its box when it learns the colours. This tmux tells it those of a style, and not of the terminal.
-    if (version === 'system') fleet.terminal.tmux('set', '-g', 'window-style', 'bg=colour236,fg=colour250');
-    await spawnResting(fleet, args);
-    await fleet.json('attach', 'a');
-    expect(existsSync(linkOf(fleet))).toBe(harness === 'codex' && !args);
-    for (const text of TEXTS) await arrives(fleet, 'a', text);
-  });
+  ] as const;
+  for (const [harness, way, args] of ways)
+    test(`${harness} gets messages unchanged, ${way}`, async () => {
+      const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
+      // Codex shades its box when it learns the colours. This tmux tells it those of a style, and not of the terminal.
+      if (version === 'system') fleet.terminal.tmux('set', '-g', 'window-style', 'bg=colour236,fg=colour250');
+      await spawnResting(fleet, args);
+      await fleet.json('attach', 'a');
+      expect(existsSync(linkOf(fleet))).toBe(harness === 'codex' && !args);
+      for (const text of TEXTS) await arrives(fleet, 'a', text);
+    });
 
   test('attach closes the popup that it was run from', async () => {
     const fleet = await makeFleet('pi', 'pane', { tmux: TMUXES[version] });

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
+import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { listing, makeWorld, write } from '../support/world';
+import { listing, makeWorld, read, write } from '../support/world';
+import { QUIET_OPENCODE } from './programs';
 
 const program = (name: string) => resolve(import.meta.dirname, 'programs/node_modules/.bin', name);
 
@@ -72,4 +74,23 @@ test("Codex lists a trusted project's server", async () => {
   await json(['parity', '--fix', '--yes'], { cwd });
   const { stdout } = await exec([program('codex'), 'mcp', 'list', '--json'], { cwd });
   expect(JSON.parse(stdout)).toMatchObject([{ name: 'notes' }]);
+});
+
+test('OpenCode, once it is installed, gets the server and has the skill of Claude Code', async () => {
+  const { base, home, env, json, ask, server } = scratchHome();
+  Object.assign(env, QUIET_OPENCODE, { CLAUDE_CONFIG_DIR: undefined, KEY: 'made-up' });
+  const notes = { command: process.execPath, args: [server], env: { KEY: `\${KEY}` } };
+  write(home, {
+    '.claude.json': JSON.stringify({ mcpServers: { notes } }),
+    '.claude/skills/tidy/SKILL.md': '---\nname: tidy\ndescription: Tidies up.\n---\n',
+  });
+  await json(['parity', '--fix', '--yes']);
+  expect(read(home, '.config/opencode/opencode.json')).toBeNull();
+
+  symlinkSync(program('opencode'), join(base, 'opencode'));
+  env.PATH = `${base}:${env.PATH}`;
+  await json(['parity', '--fix', '--yes']);
+  expect(read(home, '.config/opencode/opencode.json')).toContain('{env:KEY}');
+  expect(await ask('opencode', 'mcp', 'list')).toMatch(/notes.*connected/);
+  expect((await json(['parity'])).rows.map(({ states }) => states.opencode)).toEqual(['present', 'present']);
 });

@@ -6,11 +6,12 @@ import { needs } from '../support/needs';
 import { pairs } from '../support/rounds';
 import { listing, read, write } from '../support/world';
 import { makeShop } from './pipeline-shop';
-import { PROGRAMS, UNATTENDED } from './programs';
+import { PROGRAMS, QUIET_OPENCODE, UNATTENDED } from './programs';
 
 type Shop = Awaited<ReturnType<typeof makeShop>>;
 
 const NAMED = [
+  ...Object.keys(QUIET_OPENCODE),
   ...['PI_OFFLINE', 'SCRIPTED_KEY', 'ANTHROPIC_BASE_URL', 'ANTHROPIC_API_KEY'],
   ...[
     'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC',
@@ -48,48 +49,50 @@ async function prepare(shop: Shop, kind: string) {
   shop.configure({ args: ARGS, sandbox: { ...sandbox, env: NAMED } });
 }
 
-test.for([...pairs(['bwrap'], ['pi', 'claude', 'codex']), ...pairs(['podman', 'docker'], ['claude', 'pi', 'codex'])])(
-  'in %s, %s and the checks write only to the worktree, and see only named variables',
-  async ([kind, harness]) => {
-    const shop = await makeShop(
-      ['double'],
-      (prompt) => (prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined),
-      { comparesTokens: true },
-    );
-    const { base, home, workspace, project } = shop;
-    await prepare(shop, kind);
-    const record = shop.dir('g1-double-implement-1');
-    const outside = [base, home, project, `${project}/.git`, workspace, record, `${record}/.git/mission-control`];
-    write(project, {
-      'try.sh': `for folder in ${outside.join(' ')}; do touch $folder/stray; done
+test.for([
+  ...pairs(['bwrap'], ['pi', 'claude', 'codex', 'opencode']),
+  ...pairs(['podman', 'docker'], ['claude', 'pi', 'codex']),
+])('in %s, %s and the checks write only to the worktree, and see only named variables', async ([kind, harness]) => {
+  const shop = await makeShop(
+    ['double'],
+    (prompt) => (prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined),
+    { comparesTokens: true },
+  );
+  const { base, home, workspace, project } = shop;
+  await prepare(shop, kind);
+  const record = shop.dir('g1-double-implement-1');
+  const outside = [base, home, project, `${project}/.git`, workspace, record, `${record}/.git/mission-control`];
+  write(project, {
+    'try.sh': `for folder in ${outside.join(' ')}; do touch $folder/stray; done
       echo stray >> .git
       { env; cat /proc/[0-9]*/environ ${workspace}/runs/live/1 ${home}/.bashrc; } | grep -ao '[a-z]*-to-the-test' | sort -u`,
-    });
-    write(home, { '.bashrc': 'export TOKEN=exported-to-the-test\n' });
-    shop.git(project, 'add', '-A');
-    shop.git(project, 'commit', '-qm', 'Try the walls');
-    Object.assign(shop.env, { GIVEN: 'given-to-the-test', SECRET: 'secret-to-the-test' });
-    const before = listing(home, /containers|^\.local$/);
+  });
+  write(home, { '.bashrc': 'export TOKEN=exported-to-the-test\n' });
+  shop.git(project, 'add', '-A');
+  shop.git(project, 'commit', '-qm', 'Try the walls');
+  Object.assign(shop.env, { GIVEN: 'given-to-the-test', SECRET: 'secret-to-the-test' });
+  const before = listing(home, /containers|^\.local$/);
 
-    const flags = ['--sandbox', kind, '--env', 'GIVEN', '--lint', 'test "$(sh try.sh)" = given-to-the-test'];
-    const run = await shop.toEnd(...shop.goal, '--ladder', harness, ...flags);
-    expect(run.status, JSON.stringify(run)).toBe('satisfied');
-    expect(shop.git(project, 'show', 'agent-loop/1:seen')).toBe('given-to-the-test');
-    expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
-    expect(read(run.worktree, '.git')).not.toContain('stray');
-    expect(listing(home, /containers|^\.local$/)).toEqual(before);
-    const { turns } = await shop.json(['log', 'g1-double-implement-1']);
-    expect(turns.map(({ files }) => files)).toEqual([['seen'], ['double.js'], []]);
-    const left = readdirSync(join(record, '.git/mission-control/sandbox'));
-    expect(left.filter((name) => /^(models\.json|\.claude\.json|config\.toml)$/.test(name))).toEqual([]);
+  const flags = ['--sandbox', kind, '--env', 'GIVEN', '--lint', 'test "$(sh try.sh)" = given-to-the-test'];
+  const run = await shop.toEnd(...shop.goal, '--ladder', harness, ...flags);
+  expect(run.status, JSON.stringify(run)).toBe('satisfied');
+  expect(shop.git(project, 'show', 'agent-loop/1:seen')).toBe('given-to-the-test');
+  expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
+  expect(read(run.worktree, '.git')).not.toContain('stray');
+  expect(listing(home, /containers|^\.local$/)).toEqual(before);
+  const { turns } = await shop.json(['log', 'g1-double-implement-1']);
+  expect(turns.map(({ files }) => files)).toEqual([['seen'], ['double.js'], []]);
+  const left = readdirSync(join(record, '.git/mission-control/sandbox'), { recursive: true });
+  expect(
+    left.filter((name) => /^(opencode\/opencode\.json|models\.json|\.claude\.json|config\.toml)$/.test(name)),
+  ).toEqual([]);
 
-    await shop.json(['branch', 'g1-double-implement-1', 'mine', '--turn', '0', '--prompt', 'Go on']);
-    await shop.json(['wait', 'mine']);
-    expect(await shop.agent('mine')).toMatchObject({ status: 'done', errors: 0 });
-    expect(shop.model.requests.at(-1).raw).toMatch(/sh try\.sh.*Go on/s);
-    expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
-  },
-);
+  await shop.json(['branch', 'g1-double-implement-1', 'mine', '--turn', '0', '--prompt', 'Go on']);
+  await shop.json(['wait', 'mine']);
+  expect(await shop.agent('mine')).toMatchObject({ status: 'done', errors: 0 });
+  expect(shop.model.requests.at(-1).raw).toMatch(/sh try\.sh.*Go on/s);
+  expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
+});
 
 test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
   const marker = `600.${process.pid}`;

@@ -25,10 +25,32 @@ export const UNATTENDED = {
   pi: [],
   claude: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
   codex: ['-s', 'workspace-write'],
+  opencode: [],
 };
 
+/** OpenCode would otherwise fetch models, plugins and updates. */
+export const QUIET_OPENCODE = {
+  npm_config_offline: 'true',
+  OPENCODE_DISABLE_AUTOUPDATE: '1',
+  OPENCODE_DISABLE_MODELS_FETCH: '1',
+  OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+  OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+};
+
+/** OpenCode tells of a reply's tokens only once its tools have ended, so those of a turn that is cut short are lost. */
+function tokensNeverTold(events: { event: string; tokens?: object }[]) {
+  const letters = { turn_start: 'S', tool_call: 'c', turn_end: 'e', usage: 'e' };
+  return (
+    1100 *
+    (events
+      .map(({ event }) => letters[event] ?? '')
+      .join('')
+      .match(/Sc+(?=S|$)/g)?.length ?? 0)
+  );
+}
+
 /**
- * A world whose `pi`, `claude` and `codex` are the copies that the tests install, talking to a scripted model.
+ * A world whose harnesses are the copies that the tests install, talking to a scripted model.
  * With `comparesTokens`, the tokens recorded by the test's end must equal those that the model served.
  */
 export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, comparesTokens = false } = {}) {
@@ -49,12 +71,21 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
   world.onCleanup(async () => {
     if (comparesTokens) {
       await world.run(['stop', '--all']);
-      recorded = JSON.parse((await world.run(['status', '--json'])).stdout).tokens ?? 0;
+      const { tokens, agents = [] } = JSON.parse((await world.run(['status', '--json'])).stdout);
+      const untold = agents
+        .filter(({ harness }) => harness === 'opencode')
+        .map(({ name }) => tokensNeverTold(world.events(name)));
+      recorded = untold.reduce((sum, count) => sum + count, tokens ?? 0);
     }
     model.close();
   });
   const bin = join(world.base, 'bin');
-  const commands = { pi: PI[pi], claude: `"${MODULES}/.bin/claude"`, codex: `"${MODULES}/.bin/codex"` };
+  const commands = {
+    pi: PI[pi],
+    claude: `"${MODULES}/.bin/claude"`,
+    codex: `"${MODULES}/.bin/codex"`,
+    opencode: `"${MODULES}/.bin/opencode"`,
+  };
   for (const [name, command] of Object.entries(commands)) {
     write(bin, { [name]: `#!/bin/sh\nexec ${command} "$@"\n` });
     chmodSync(join(bin, name), 0o755);
@@ -71,6 +102,7 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
     DISABLE_ERROR_REPORTING: '1',
     CODEX_HOME: join(world.home, '.codex'),
     SCRIPTED_KEY: 'made-up',
+    ...QUIET_OPENCODE,
   });
   const scripted = {
     baseUrl: `${model.url}/v1`,
@@ -92,6 +124,31 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
       hasCompletedOnboarding: true,
       customApiKeyResponses: { approved: [API_KEY.slice(-20)], rejected: [] },
       projects: { [world.base]: { hasTrustDialogAccepted: true }, [project]: { hasTrustDialogAccepted: true } },
+    }),
+    '.config/opencode/opencode.json': JSON.stringify({
+      $schema: 'https://opencode.ai/config.json',
+      model: 'scripted/s1',
+      // With no provider of its own to fall back on, it asks nobody but the scripted model.
+      enabled_providers: ['scripted'],
+      compaction: { tail_turns: 0 },
+      provider: {
+        scripted: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${model.url}/v1`, apiKey: '{env:SCRIPTED_KEY}' },
+          models: {
+            s1: {
+              cost: { input: 3, output: 15 },
+              limit: { context: 200_000, output: 8000 },
+              modalities: { input: ['text', 'image'], output: ['text'] },
+            },
+          },
+        },
+      },
+    }),
+    // It takes these for its package of plugin helpers, and does not try to install that at each start.
+    '.config/opencode/node_modules/.keep': '',
+    '.config/opencode/package-lock.json': JSON.stringify({
+      packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
     }),
     '.codex/config.toml': `model = "s1"
 model_provider = "scripted"

@@ -8,11 +8,11 @@ import { endRun } from '../../src/core/agent/turns';
 import { noteUsageLimit } from '../../src/core/agent/usage-limit';
 import { fitToWindow } from '../../src/core/conversation/fit';
 import { translate } from '../../src/core/conversation/translate';
+import { providerLimit } from '../../src/core/runtime/provider-limit';
 import { AgentPaths } from '../../src/data/store/paths';
 import { type Entry, joinResults } from '../../src/domain/message';
 import { HARNESSES } from '../../src/harnesses/list';
 import { pi } from '../../src/harnesses/pi/harness';
-import { usageLimitOf } from '../../src/harnesses/pi/usage-limit';
 import { inProcess } from '../support/in-process';
 import { followHint } from '../support/recorded';
 import { isRunning, makeWorld, read } from '../support/world';
@@ -88,11 +88,11 @@ describe('a conversation that is too long', () => {
 test("pi's usage limit is told from a burst of requests and from other failures", () => {
   const anthropic = '429 {"type":"error","error":{"type":"rate_limit_error","message":"Slow down"}}';
   const rejected = { 'anthropic-ratelimit-unified-status': 'rejected', 'anthropic-ratelimit-unified-reset': '77' };
-  expect(usageLimitOf(anthropic, rejected)).toEqual({ resetsAt: 77_000 });
-  expect(usageLimitOf('429: {"type":"usage_limit_reached","resets_at":88}', {})).toEqual({ resetsAt: 88_000 });
-  expect(usageLimitOf('429: {"type":"insufficient_quota"}', {})).toEqual({ resetsAt: undefined });
-  expect(usageLimitOf(anthropic, { 'retry-after': '3' })).toBeUndefined();
-  expect(usageLimitOf('400 {"error":{"type":"bad","message":"usage_limit_reached"}}', {})).toBeUndefined();
+  expect(providerLimit(anthropic, rejected)).toEqual({ resetsAt: 77_000 });
+  expect(providerLimit('429: {"type":"usage_limit_reached","resets_at":88}', {})).toEqual({ resetsAt: 88_000 });
+  expect(providerLimit('429: {"type":"insufficient_quota"}', {})).toEqual({ resetsAt: undefined });
+  expect(providerLimit(anthropic, { 'retry-after': '3' })).toBeUndefined();
+  expect(providerLimit('400 {"error":{"type":"bad","message":"usage_limit_reached"}}', {})).toBeUndefined();
 });
 
 test('what cannot be continued is refused before anything is made, and the offer works', async () => {

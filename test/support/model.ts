@@ -31,7 +31,7 @@ function stepsIn(prompt: string): Step[] | undefined {
 }
 
 const USAGE: Usage = { input: 1000, output: 100, cacheRead: 0, cacheWrite: 0 };
-const COMPACTION = /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|context summarization assistant/i;
+const COMPACTION = /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|context summarization (assistant|agent)/i;
 /** The empty script ends the work, where the harness has kept the prompt that began it. */
 const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
 
@@ -71,6 +71,8 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const raw = Buffer.concat(await request.toArray()).toString();
     const format = FORMATS[request.url.split('?')[0]];
     if (!format || request.method !== 'POST') return response.writeHead(404).end();
+    if (!/\w \w/.test(request.headers.authorization ?? '') && !request.headers['x-api-key'])
+      return response.writeHead(401).end(JSON.stringify({ error: { message: 'No API key. Log in first.' } }));
     const body = JSON.parse(raw);
     const messages = format.messages(body);
     const prompts = messages.filter(({ role }) => role === 'user').map(({ text }) => text);

@@ -1,3 +1,5 @@
+import { test } from 'vitest';
+
 /** How many of a long test's rounds to run. CI has a time limit, so it sets TEST_SHARE to a fraction. */
 export const rounds = (all: number) => Math.ceil(all * Number(process.env.TEST_SHARE ?? 1));
 
@@ -6,4 +8,15 @@ export function pairs(firsts: string[], seconds: string[]) {
   if (!process.env.TEST_SHARE) return firsts.flatMap((first) => seconds.map((second) => [first, second]));
   const length = Math.max(firsts.length, seconds.length);
   return Array.from({ length }, (_, at) => [firsts[at % firsts.length], seconds[at % seconds.length]]);
+}
+
+/**
+ * A `test` for scenarios that are run in several settings. With TEST_SHARE set, the setting with this number gets only
+ * one in each `among` of them, and the next setting the next one.
+ */
+export function sharedOut(setting: number, among = 2) {
+  let scenario = 0;
+  return (name: string, run: () => Promise<void>) => {
+    if ((setting + scenario++) % among === 0 || !process.env.TEST_SHARE) test(name, run);
+  };
 }

@@ -47,6 +47,8 @@ export interface SkillFolders {
   project: string;
   /** It also reads `.agents/skills`, the user's and the project's. */
   readsCommon: boolean;
+  /** Another harness's folder that it reads too, in the user's home and in a project. */
+  borrowed?: string;
 }
 
 /** How to tell whether it may edit files with nobody there to approve. We only look, and never widen what it may do. */
@@ -87,6 +89,8 @@ export interface Harness {
   mcp?: McpSupport;
   /** `parity` gives its skills and servers to the others, unless the user names another source. */
   isParitySource?: boolean;
+  /** A script that checks parity among the other harnesses must not begin to fail for one that its user lacks. */
+  isInParityOnlyIfInstalled?: boolean;
   /** The files of a project that it reads standing instructions from. */
   instructionFiles?: string[];
   /** What signs its decisions in the hand-off. By default its title does. */
@@ -99,8 +103,10 @@ export interface Harness {
   shellSandbox?: ShellSandbox;
   /** It gives a cost for each turn, so a cost limit needs no price from the config. */
   reportsCost: boolean;
-  /** Code of ours runs inside it, takes messages from the inbox, and rewinds it when there is no supervisor. */
+  /** Code of ours runs inside it, and takes messages from the inbox. */
   steersItself: boolean;
+  /** That code also follows a rollback, so one that was started by hand need not be ended for it. */
+  rewindsItself?: boolean;
   launch(run: Run): Launch | Promise<Launch>;
   transcript: TranscriptFormat;
   /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */

@@ -56,7 +56,7 @@ export function interruptionOf(
   if (!isRunning && !isAlive(state.server ?? null)) return 'end';
   if (!isWorking(state) && !conversation) return 'leave';
   if (state.ours) return 'end';
-  if (!harness.steersItself)
+  if (!harness.rewindsItself)
     throw cannotInterrupt(agent, 'was started by hand, so we cannot interrupt it and start it again');
   const fileOf = (place: AgentState['conversation']): string | undefined => place?.origin ?? place?.file;
   if (conversation?.place && fileOf(conversation.place) !== fileOf(state.conversation)) {

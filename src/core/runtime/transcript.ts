@@ -22,6 +22,8 @@ export interface TranscriptFormat {
   fromCommon(call: CommonCall): { tool: string; input: object } | undefined;
   /** How many tokens a model can take in, as far as its settings tell. Without `model`, its default one. */
   contextWindow(model: string | undefined): number;
+  /** It keeps conversations in a database. A place's `file` then only names one, and `extendTranscript` writes our copy. */
+  hasNoFile?: boolean;
 }
 
 /** An ISO time in a transcript, as epoch milliseconds. */

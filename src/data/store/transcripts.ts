@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
-import { makeFolder, readRange, statOf, writePrivate } from '../os/files';
+import { appendLines, makeFolder, readRange, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
 import { slugOf } from '../os/user-folders';
 import type { AgentPaths } from './paths';
@@ -21,6 +21,18 @@ export function keepTranscript(agent: AgentPaths, file: string): number {
     appendFileSync(copy, readRange(file, kept, size), { mode: 0o600 });
   }
   return size || kept;
+}
+
+/** Adds to our copy of a conversation that its harness keeps in no file. Returns the place after these lines. */
+export function extendTranscript(agent: AgentPaths, name: string, lines: readonly object[]): Conversation {
+  const copy = copyOf(agent, name);
+  makeFolder(agent.file('conversations'));
+  if (lines.length)
+    appendLines(
+      copy,
+      lines.map((line) => JSON.stringify(line)),
+    );
+  return { file: name, bytes: statOf(copy)?.size ?? 0 };
 }
 
 export function readLines(file: string, start: number, end: number): { lines: string[]; offset: number } {

@@ -40,7 +40,7 @@ function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): v
     fix.steps.push(`${who}: link ${withTilde(path)} to ${withTilde(target)}`);
   };
   // One link serves all that read the common folder, and every later skill, but it cannot leave a skill out.
-  const sharers = options.harnesses.filter((harness) => harness.skills.readsCommon);
+  const sharers = options.harnesses.filter(({ skills }) => skills.readsCommon && !skills.borrowed);
   const linksFolder =
     !linkStatOf(common) && skills.every(({ states }) => sharers.every(({ name }) => states[name] === 'missing'));
   if (linksFolder)

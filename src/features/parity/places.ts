@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { commonSkills } from '../../core/runtime/folders';
 import type { Harnesses } from '../../core/runtime/harness';
-import { type HarnessWith, harnessesWith, harnessOf } from '../../core/runtime/lookup';
+import { type HarnessWith, harnessesWith, harnessOf, isInstalled } from '../../core/runtime/lookup';
 import { findRepo } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
 import { expandHome } from '../../data/os/home';
@@ -43,6 +43,7 @@ export function defaultSource(all: Harnesses): string {
 
 export function parityOptions(all: Harnesses, cwd: string, { source, skills, only }: Config['parity']): ParityOptions {
   const harnesses = parityHarnesses(all);
+  const compared = harnesses.filter((one) => !one.isInParityOnlyIfInstalled || one.name === source || isInstalled(one));
   const named = (harness: string): ParityHarness => {
     const found = harnessOf(harnesses, { harness });
     if (found) return found;
@@ -60,7 +61,7 @@ export function parityOptions(all: Harnesses, cwd: string, { source, skills, onl
   const project = root === realPath(homedir()) ? undefined : root;
   const usual = named(defaultSource(all));
   return {
-    harnesses,
+    harnesses: compared,
     source: source ? named(source) : usual,
     skills: skills ? resolve(cwd, expandHome(skills)) : usual.skills.user(),
     projectSkills: project && join(project, usual.skills.project),
@@ -76,8 +77,10 @@ export function serverFiles({ mcp }: ParityHarness, { project }: ParityOptions):
 
 /** In each scope, the harness's own folder comes first. */
 export function skillFolders({ skills }: ParityHarness, { project }: ParityOptions): Place[] {
-  const inScope = (scope: Scope, own: string, root?: string): Place[] =>
-    [own, ...(skills.readsCommon ? [commonSkills(root)] : [])].map((path) => ({ scope, path }));
+  const inScope = (scope: Scope, own: string, root = homedir()): Place[] =>
+    [own, skills.readsCommon ? commonSkills(root) : [], skills.borrowed ? join(root, skills.borrowed) : []]
+      .flat()
+      .map((path) => ({ scope, path }));
   const user = inScope('user', skills.user());
   return project ? [...user, ...inScope('project', join(project, skills.project), project)] : user;
 }

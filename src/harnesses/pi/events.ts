@@ -8,6 +8,7 @@ import { endRun, endTurn, notePrompt, startTurn, type TurnEnd, toolCall, toolRes
 import { readableError } from '../../core/runtime/api-error';
 import { chosenHome } from '../../core/runtime/folders';
 import { identify } from '../../core/runtime/identity';
+import { providerLimit } from '../../core/runtime/provider-limit';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
@@ -18,7 +19,6 @@ import { folders } from './folders';
 import { type Link, placeOf } from './link';
 import { retryWindowMs } from './retries';
 import { sideRequestReader, usageOf } from './usage';
-import { usageLimitOf } from './usage-limit';
 
 const StampedSchema = v.object({ timestamp: v.number() });
 
@@ -160,7 +160,7 @@ export function recordEvents(pi: Pi, link: Link): void {
     run.saysWhenSettled = event.messageEntryId !== undefined;
     if (!turn.isOpen) return;
     const end = { ...turnEndOf(event), conversation: session && placeOf({ sessionManager: session }) };
-    const limit = end.error ? usageLimitOf(event.message?.errorMessage ?? '', turn.headers ?? {}) : undefined;
+    const limit = end.error ? providerLimit(event.message?.errorMessage ?? '', turn.headers ?? {}) : undefined;
     Object.assign(turn, { isOpen: false, failure: end.error, limit, headers: undefined });
     run.failures = end.error ? run.failures + 1 : 0;
     record((recording) => endTurn(recording, end));

@@ -29,6 +29,7 @@ export const pi: Harness = {
   sandbox: PI_SANDBOX,
   reportsCost: true,
   steersItself: true,
+  rewindsItself: true,
   launch({ spec, prompt, conversation }): Launch {
     // `--session` on a copy would work in the folder that its header names, so a cut is forked.
     const session = conversation ? [conversation.origin ? '--fork' : '--session', conversation.file] : [];

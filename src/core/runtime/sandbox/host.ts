@@ -44,6 +44,7 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
   const folders = (process.env.PATH ?? '').split(delimiter);
   process.env.PATH = folders.filter((folder) => folder !== agent.file('bin')).join(delimiter);
   const env = {
+    ...harness.sandbox.variables?.(home),
     [TAG_VARIABLE]: id,
     [RELAY_VARIABLE]: socket,
     [harness.folders().variable]: home,

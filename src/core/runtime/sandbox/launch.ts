@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { quote } from 'shell-quote';
 import which from 'which';
-import { makeFolder, remove } from '../../../data/os/files';
+import { linkStatOf, makeFolder, remove } from '../../../data/os/files';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
 import type { Harness, Run } from '../harness';
@@ -36,17 +36,21 @@ export function prepareSandbox({ agent, env }: Run, harness: Harness): () => voi
   const folder = makeFolder(sandboxHome(agent), 0o700);
   const inHome = [...sandbox.credentials, ...sandbox.copied].map((name) => join(home, name));
   const originals = [settings, mcp?.userFile() ?? [], inHome].flat().filter(existsSync);
-  const copyOf = (original: string): string => join(folder, basename(original));
-  for (const original of originals) {
-    // Removed first, in case the agent put a link there.
-    remove(copyOf(original));
-    writeFileSync(copyOf(original), readFileSync(original), { mode: 0o600 });
-  }
   // Empty counts as not set.
   const before = process.env[variable] ?? '';
   for (const variables of [env, process.env]) variables[variable] = folder;
+  // The variable may name the harness's folder, or the one above it.
+  const inside = folders().home;
+  const copyOf = (original: string): string => join(inside, basename(original));
+  // The agent may have put a link in the place of a copy, or of the folder.
+  const removeCopies = (): void => {
+    for (const path of linkStatOf(inside)?.isDirectory() ? originals.map(copyOf) : [inside]) remove(path);
+  };
+  removeCopies();
+  makeFolder(inside);
+  for (const original of originals) writeFileSync(copyOf(original), readFileSync(original), { mode: 0o600 });
   return () => {
     process.env[variable] = before;
-    for (const original of originals) remove(copyOf(original));
+    removeCopies();
   };
 }

@@ -9,6 +9,8 @@ export interface SandboxNeeds {
   copied: string[];
   /** The variables that may hold a key for its model. */
   keyVariables: string[];
+  /** More variables for the inside, given the folder that its own variable names there. None may be a secret. */
+  variables?(home: string): Record<string, string>;
   /** Bundles of ours that would record from inside, each with the one that relays to the outside in its place. */
   relayBundles: Record<string, string>;
   /** The outer end of the relay, for a harness that works in `cwd` with `home` as its folder. */

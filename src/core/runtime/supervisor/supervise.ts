@@ -26,6 +26,7 @@ import { endProcesses, watchProcess } from './watch-process';
 function resumable({ agent, state }: Recording, harness: Harness): Conversation | null {
   const { conversation } = state;
   if (!conversation || existsSync(conversation.file)) return conversation;
+  if (harness.transcript.hasNoFile && !conversation.origin) return conversation;
   const past = conversation.origin ? '' : conversationUpTo(agent, harness, conversation);
   return typeof past === 'string' ? null : keepConversation(agent, past);
 }

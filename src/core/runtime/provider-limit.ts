@@ -4,18 +4,18 @@ import { parseJson } from '../../domain/events';
 const DetailSchema = v.object({ type: v.string(), resets_at: v.fallback(v.optional(v.number()), undefined) });
 const BodySchema = v.object({ error: DetailSchema });
 
-const LIMIT_TYPES = ['usage_limit_reached', 'insufficient_quota'];
-/** The old line passes on only the provider's sentence, and both lines word a ChatGPT subscription's limit themselves. */
+const LIMIT_TYPES = ['usage_limit_reached', 'insufficient_quota', 'FreeUsageLimitError', 'GoUsageLimitError'];
+/** Some harnesses pass on only the provider's sentence, or word a ChatGPT subscription's limit themselves. */
 const LIMIT_SENTENCE =
   /^(429 (The usage limit has been reached|You exceeded your current quota)|You have hit your ChatGPT usage limit)/;
 /** A shorter wait is for a burst of requests. */
 const LEAST_WAIT_SECONDS = 120;
 
 /**
- * Whether a request failed for a usage limit, by pi's `errorMessage` and the headers of the provider's last response.
- * `resetsAt` is in epoch milliseconds.
+ * Whether a request failed for a usage limit, for a harness that speaks to many providers. `error` is the status and
+ * the body, as in `429 {…}`, and `headers` are those of the response. `resetsAt` is in epoch milliseconds.
  */
-export function usageLimitOf(error: string, headers: Record<string, string>): { resetsAt?: number } | undefined {
+export function providerLimit(error: string, headers: Record<string, string>): { resetsAt?: number } | undefined {
   const isRefusal = error.startsWith('429');
   const body = isRefusal ? parseJson(error.slice(Math.max(0, error.indexOf('{')))) : undefined;
   const detail = v.safeParse(DetailSchema, v.is(BodySchema, body) ? body.error : body);

@@ -1,0 +1,105 @@
+import * as v from 'valibot';
+import { askUser } from '../../core/agent/questions';
+import { logError } from '../../data/os/debug-log';
+import { waitUntil } from '../../data/os/waiting';
+import { type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
+import type { Handlers, Link } from './link';
+import { IdSchema } from './schemas';
+import { ToolSchema } from './turns';
+
+const PermissionSchema = v.object({
+  id: IdSchema,
+  permission: v.string(),
+  patterns: v.optional(v.array(v.string()), []),
+  metadata: v.optional(v.unknown()),
+  tool: v.optional(v.object({ callID: v.string() })),
+});
+const QuestionsSchema = v.object({
+  id: IdSchema,
+  questions: v.array(
+    v.object({
+      question: v.string(),
+      options: v.array(v.object({ label: v.string(), description: v.optional(v.string()) })),
+      multiple: v.optional(v.boolean()),
+      custom: v.optional(v.boolean(), true),
+    }),
+  ),
+});
+
+/** With `--auto`, OpenCode's terminal allows a request by itself within this time, and nobody need be called. */
+const GRACE_MS = 500;
+/** These are about more than the call: a folder outside the project, and a call that is made again and again. */
+const BEYOND_THE_CALL = ['external_directory', 'doom_loop'];
+
+/** Posts OpenCode's permission requests and questions. Its own dialog stays open, and the first answer wins. */
+export function relayQuestions(link: Link): Handlers {
+  const { agent, api } = link;
+  const calls = new Map<string | undefined, v.InferOutput<typeof ToolSchema>>();
+  const open = new Set<string>();
+
+  async function ask(
+    id: string,
+    askings: Asking[],
+    hand: (answers: Answer[]) => Promise<unknown>,
+    carries: boolean,
+  ): Promise<void> {
+    const isOver = (): boolean => !open.has(id) || !link.isBusy;
+    open.add(id);
+    if (await waitUntil(isOver, GRACE_MS)) return;
+    await askUser(agent, askings, {
+      isOver,
+      carriesMessage: ({ accepted }) => carries && !accepted,
+      hand: (answers) =>
+        hand(answers).then(
+          () => true,
+          (error) => {
+            logError('answering OpenCode', error);
+            return false;
+          },
+        ),
+    });
+  }
+
+  const close = (data: unknown): void => void open.delete(v.parse(v.object({ requestID: v.string() }), data).requestID);
+
+  return {
+    prompt: () => void (link.isBusy || calls.clear()),
+    tool(data): void {
+      const call = v.parse(ToolSchema, data);
+      calls.set(call.callID, call);
+    },
+    async 'permission.asked'(data): Promise<void> {
+      // `opencode run` refuses by itself.
+      if (link.isHeadless) return;
+      const { id, permission, patterns, metadata, tool } = v.parse(PermissionSchema, data);
+      const call = calls.get(tool?.callID);
+      const asking = permissionFor(call?.tool ?? permission, call?.args ?? metadata);
+      if (BEYOND_THE_CALL.includes(permission)) asking.text += `\nIt asks for ${permission}: ${patterns.join(', ')}`;
+      const reply = ([answer]: Answer[]): Promise<unknown> =>
+        api.post(
+          `/permission/${id}/reply`,
+          answer?.accepted ? { reply: 'once' } : { reply: 'reject', message: answer?.message },
+        );
+      await ask(id, [asking], reply, true);
+    },
+    async 'question.asked'(data): Promise<void> {
+      const { id, questions } = v.parse(QuestionsSchema, data);
+      const decline = (): Promise<unknown> => api.post(`/question/${id}/reject`);
+      // A session that began in a terminal keeps its tool for questions, and here would wait for ever.
+      if (link.isHeadless) return void (await decline());
+      const askings = questions.map(({ question, options, multiple, custom }) => ({
+        ...choiceAmong(question, options),
+        multiple,
+        freeText: custom,
+      }));
+      const reply = (answers: Answer[]): Promise<unknown> =>
+        answers.every(({ accepted }) => accepted)
+          ? api.post(`/question/${id}/reply`, { answers: answers.map(({ chosen }) => chosen) })
+          : decline();
+      await ask(id, askings, reply, false);
+    },
+    'permission.replied': close,
+    'question.replied': close,
+    'question.rejected': close,
+  };
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import type { Harness, Launch, Run } from '../../core/runtime/harness';
+import { LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import { pluginEntries } from '../../core/runtime/install/plugin-entries';
+import { readTimeline } from '../../data/store/audit-tail';
+import { configFolder, folders } from './folders';
+import { importSession } from './importing';
+import { OPENCODE_MCP } from './mcp';
+import { cut, read, write } from './messages';
+import { OPENCODE_SANDBOX } from './sandbox';
+import { sessionAt } from './session';
+import { allSettings, CONFIG_VARIABLE, contextWindow, withPlugin } from './settings';
+import { fromCommon, toCommon } from './tools';
+
+const TESTED_VERSION = '1.19.5';
+const DENIAL = /rejected permission|a rule which prevents you|unavailable tool/;
+
+async function launch(run: Run): Promise<Launch> {
+  const { agent, spec, prompt, conversation } = run;
+  // Its terminal must show a session from the start, since our first message does not pass through it.
+  const needsImport = conversation ? conversation.origin !== undefined : !spec.headless;
+  const session = needsImport ? await importSession(run, TESTED_VERSION) : sessionAt(conversation);
+  const args = [
+    ...(session ? ['--session', session] : [`--title=${agent.name}`]),
+    ...(spec.model ? ['--model', spec.model] : []),
+  ];
+  const settings = withPlugin(run.env[CONFIG_VARIABLE], { node: process.execPath, session });
+  return {
+    argv: ['opencode', ...(spec.headless ? ['run'] : []), ...args, ...spec.args],
+    env: { [CONFIG_VARIABLE]: settings, [LAUNCHED_VARIABLE]: agent.name },
+    input: prompt,
+  };
+}
+
+function forbidsEdits({ permission }: Record<string, unknown>): boolean {
+  return /^"(ask|deny)"|"edit":"(ask|deny)"/.test(JSON.stringify(permission) ?? '');
+}
+
+export const opencode: Harness = {
+  name: 'opencode',
+  title: 'OpenCode',
+  program: { name: 'opencode', install: 'npm install -g opencode-ai', least: TESTED_VERSION },
+  folders,
+  installer: {
+    file: () => folders().settings,
+    ...pluginEntries('plugin', { recording: 'opencode-plugin.js', handoff: 'opencode-handoff.js' }),
+    obstacles: () => (process.env.OPENCODE_PURE ? [['OPENCODE_PURE turns all plugins off.', 'Unset it.']] : []),
+  },
+  skills: {
+    user: () => join(configFolder(), 'skills'),
+    project: '.opencode/skills',
+    readsCommon: true,
+    borrowed: '.claude/skills',
+  },
+  mcp: OPENCODE_MCP,
+  isInParityOnlyIfInstalled: true,
+  instructionFiles: ['AGENTS.md', 'CLAUDE.md'],
+  permissions: {
+    grant: ['--auto'],
+    setting: '"permission": {"edit": "allow"} in its opencode.json',
+    seemsReadOnly: (args, project) =>
+      /--agent[ =]plan\b/.test(args) || (!args.includes('--auto') && allSettings(project).some(forbidsEdits)),
+    wasDenied: (agent, seemsReadOnly) =>
+      seemsReadOnly ||
+      readTimeline(agent.audit).turns.some(({ tools }) => tools.some(({ message }) => DENIAL.test(message ?? ''))),
+  },
+  sandbox: OPENCODE_SANDBOX,
+  reportsCost: true,
+  steersItself: true,
+  launch,
+  // Our recorder sees the message, and ends the work. A headless OpenCode would exit instead.
+  interruption: (_, { oneShot }) => (oneShot ? undefined : () => undefined),
+  transcript: { read, cut, write, toCommon, fromCommon, contextWindow, hasNoFile: true },
+};

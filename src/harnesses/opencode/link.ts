@@ -1,0 +1,47 @@
+import * as v from 'valibot';
+import { type Recording, recordSafely } from '../../core/agent/recording';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Api } from './api';
+import { IdSchema, MessageSchema } from './schemas';
+import { Session } from './session';
+
+const SessionInfoSchema = v.object({ parentID: v.optional(v.string()) });
+export const InSessionSchema = v.object({ sessionID: IdSchema });
+
+/** What each part of the recorder does with the plugin's reports, by their names. The result is the reply. */
+export type Handlers = Record<string, (data: unknown) => unknown>;
+
+/** What the parts of the recorder share while OpenCode runs. */
+export class Link {
+  readonly agent: AgentPaths;
+  readonly api: Api;
+  readonly isHeadless: boolean;
+  /** The one that was last given a prompt. Any other, such as a subagent's, counts only for its cost. */
+  session: Session | undefined;
+  /** OpenCode works in that session, if only on a compaction. */
+  isBusy = false;
+
+  constructor(agent: AgentPaths, api: Api, isHeadless: boolean) {
+    this.agent = agent;
+    this.api = api;
+    this.isHeadless = isHeadless;
+  }
+
+  record<T>(work: (recording: Recording) => T): T | undefined {
+    return recordSafely(this.agent, work);
+  }
+
+  /** The agent's session, if that is the one with this id. */
+  own(id: string): Session | undefined {
+    return this.session?.id === id ? this.session : undefined;
+  }
+
+  /** Makes a session the agent's, unless it is a subagent's. */
+  async follow(id: string): Promise<Session | undefined> {
+    if (this.own(id)) return this.session;
+    if (v.parse(SessionInfoSchema, await this.api.get(`/session/${id}`)).parentID) return undefined;
+    const history = v.parse(v.array(MessageSchema), await this.api.get(`/session/${id}/message`));
+    this.session = this.own(id) ?? new Session(this.agent, id, history);
+    return this.session;
+  }
+}

@@ -1,0 +1,32 @@
+/**
+ * OpenCode runs plugins in Bun, and our recorder needs Node. So the plugin only passes things on: it tells the recorder
+ * of each hook and event, and makes the calls to OpenCode's API that the recorder asks for.
+ */
+
+export interface Report {
+  name: string;
+  data?: unknown;
+}
+
+/** Resolves with the recorder's reply, or with nothing if there is no recorder. */
+export type Tell = (report: Report) => Promise<unknown>;
+
+export interface ApiCall {
+  id: number;
+  method: 'get' | 'post';
+  url: string;
+  body?: object;
+}
+
+/** The reply to `hello`, where the session is recorded. */
+export interface Welcome {
+  /** For the shell commands that the model runs. */
+  env: Record<string, string>;
+}
+
+/** What a launch of ours gives the plugin. The one that `setup` added gets none. */
+export interface PluginOptions {
+  node?: string;
+  /** The session that the terminal shows at its start. */
+  session?: string;
+}

@@ -1,0 +1,54 @@
+import * as v from 'valibot';
+import { recordSafely } from '../../core/agent/recording';
+import { startSession } from '../../core/agent/sessions';
+import { chosenHome } from '../../core/runtime/folders';
+import { identify } from '../../core/runtime/identity';
+import { logError } from '../../data/os/debug-log';
+import { refOf, TAG_VARIABLE } from '../../data/os/processes';
+import { Api } from './api';
+import { relayQuestions } from './asking';
+import { folders } from './folders';
+import { type Handlers, Link } from './link';
+import type { Tell, Welcome } from './protocol';
+import { IdSchema } from './schemas';
+import { sessionAt } from './session';
+import { obeyActions } from './steering';
+import { recordTurns } from './turns';
+
+const HelloSchema = v.object({ cwd: v.string(), isHeadless: v.boolean(), session: v.optional(IdSchema) });
+
+/** Answers the plugin of the OpenCode that has this process id. It never fails. */
+export function makeRecorder(pid: number): Tell {
+  const api = new Api();
+  const parts: Handlers[] = [{ hello, 'next call': () => api.nextCall(), 'call ended': (data) => api.endCall(data) }];
+
+  function hello(data: unknown): Welcome | undefined {
+    const { cwd, isHeadless, session } = v.parse(HelloSchema, data);
+    const self = refOf(pid);
+    const identity = parts.length === 1 && identify('opencode', self, cwd);
+    if (!identity) return undefined;
+    const link = new Link(identity.agent, api, isHeadless);
+    return recordSafely(link.agent, (recording) => {
+      identity.introduce(recording, { headless: isHeadless });
+      // OpenCode loads its plugins again when its settings change, and may be in another session by then.
+      const isReloaded = recording.state.process?.pid === pid;
+      const shown = (isReloaded && sessionAt(recording.state.conversation)) || session;
+      startSession(recording, { process: self, oneShot: isHeadless, home: chosenHome(folders()) });
+      parts.push(relayQuestions(link), recordTurns(link), obeyActions(link, shown));
+      // `stop` finds its commands by the tag, and ours among them know their agent.
+      const { agent, spec } = recording;
+      return { env: { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name } };
+    });
+  }
+
+  return async ({ name, data }) => {
+    const replies = parts.map(async (handlers) => {
+      try {
+        return Object.hasOwn(handlers, name) ? await handlers[name]?.(data) : undefined;
+      } catch (error) {
+        return logError(`handling OpenCode's ${name}`, error);
+      }
+    });
+    return (await Promise.all(replies)).find((reply) => reply !== undefined);
+  };
+}

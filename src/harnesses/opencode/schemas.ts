@@ -1,0 +1,84 @@
+import * as v from 'valibot';
+import { count, text } from '../../core/runtime/hooks/payload';
+
+/** OpenCode's messages. The fields that we do not read are kept, since a cut must give them back. */
+
+const flag = v.fallback(v.optional(v.boolean()), undefined);
+/** It goes into the path of a call. */
+export const IdSchema = v.pipe(v.string(), v.regex(/^\w+$/));
+export const ModelSchema = v.looseObject({ providerID: v.string(), modelID: v.string(), variant: text });
+export type Model = v.InferOutput<typeof ModelSchema>;
+
+export const ErrorSchema = v.looseObject({ name: v.string(), data: v.optional(v.looseObject({ message: text })) });
+
+export const InfoSchema = v.looseObject({
+  id: IdSchema,
+  sessionID: IdSchema,
+  role: v.picklist(['user', 'assistant']),
+  time: v.looseObject({ created: v.number(), completed: v.optional(v.number()) }),
+  agent: text,
+  /** A prompt has `model`, and a reply `modelID`. */
+  model: v.optional(ModelSchema),
+  modelID: text,
+  parentID: text,
+  /** True in the reply that a compaction made. In a prompt it holds the diffs of the work on it. */
+  summary: v.optional(v.unknown()),
+  error: v.optional(ErrorSchema),
+});
+export type Info = v.InferOutput<typeof InfoSchema>;
+
+const FileSchema = v.looseObject({ id: text, url: text });
+
+export const PartSchema = v.looseObject({
+  id: v.string(),
+  messageID: v.string(),
+  type: v.string(),
+  text,
+  /** OpenCode or a plugin added this text. An `ignored` one is shown, and is not sent to the model. */
+  synthetic: flag,
+  ignored: flag,
+  url: text,
+  tool: text,
+  callID: text,
+  state: v.optional(
+    v.looseObject({
+      status: v.string(),
+      input: v.optional(v.unknown()),
+      output: text,
+      error: text,
+      metadata: v.optional(v.looseObject({ exit: v.optional(v.unknown()) })),
+      attachments: v.optional(v.array(FileSchema)),
+    }),
+  ),
+  /** These two are in a `step-finish`. */
+  cost: v.optional(count),
+  tokens: v.optional(
+    v.looseObject({ input: count, output: count, reasoning: count, cache: v.object({ read: count, write: count }) }),
+  ),
+  /** In a `compaction`: the first message that was kept beside the summary. */
+  tail_start_id: text,
+});
+export type Part = v.InferOutput<typeof PartSchema>;
+
+export const MessageSchema = v.object({ info: InfoSchema, parts: v.array(PartSchema) });
+export type Message = v.InferOutput<typeof MessageSchema>;
+
+/** A line of the transcript that we keep: a message, or the id of one that the user took back with `/undo`. */
+export const LineSchema = v.union([
+  v.object({ at: v.number(), ...MessageSchema.entries }),
+  v.object({ at: v.number(), removed: v.string() }),
+]);
+
+export function textOf(parts: readonly Part[]): string {
+  return parts
+    .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored && part.text) || [])
+    .join('\n');
+}
+
+export function hasFailed({ state }: Part): boolean {
+  return state?.status === 'error' || (state?.metadata?.exit ?? 0) !== 0;
+}
+
+export function isTurn({ role, summary }: Info): boolean {
+  return role === 'assistant' && summary !== true;
+}

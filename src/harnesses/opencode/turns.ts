@@ -1,0 +1,201 @@
+import * as v from 'valibot';
+import { passGate } from '../../core/agent/gate';
+import { dropUnseen, takeNotes } from '../../core/agent/inbox';
+import { endSession, noteConversation } from '../../core/agent/sessions';
+import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
+import { readState } from '../../core/agent/state';
+import { endRun, endTurn, notePrompt, startTurn, toolCall, toolResult } from '../../core/agent/turns';
+import { readableError } from '../../core/runtime/api-error';
+import { providerLimit } from '../../core/runtime/provider-limit';
+import { reportUsageLimit } from '../../core/runtime/usage-limit';
+import { waitUntil } from '../../data/os/waiting';
+import type { Usage } from '../../domain/usage';
+import { type Handlers, InSessionSchema, type Link } from './link';
+import { ErrorSchema, hasFailed, InfoSchema, isTurn, MessageSchema, type Part, PartSchema, textOf } from './schemas';
+
+const RequestSchema = v.object({ ...InSessionSchema.entries, agent: v.string() });
+export const ToolSchema = v.object({
+  ...InSessionSchema.entries,
+  tool: v.string(),
+  callID: v.string(),
+  args: v.unknown(),
+});
+const RefusalSchema = v.object({ headers: v.record(v.string(), v.string()), body: v.string() });
+const StatusSchema = v.object({
+  ...InSessionSchema.entries,
+  status: v.object({ type: v.string(), message: v.optional(v.string(), 'the request failed') }),
+});
+const ABORTED = 'MessageAbortedError';
+
+/** The work on one prompt. */
+interface Run {
+  /** The id of the open turn's reply. */
+  turn?: string;
+  hasBegun?: boolean;
+  failure?: string;
+  isAborted?: boolean;
+  /** What the provider's last refusal meant, and whether the run ends for it. */
+  refusal?: { resetsAt?: number };
+  isAtLimit?: boolean;
+}
+
+function usageOf({ tokens, cost }: Part, model: string | undefined): Usage {
+  if (!tokens) return { model };
+  const { input, output, reasoning, cache } = tokens;
+  const billed = { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write };
+  // OpenCode gives 0 for a model that has no price, and that is not the same as free.
+  return { tokens: billed, cost: cost || undefined, model };
+}
+
+/** Turns OpenCode's hooks and events into the record. One reply of the model is one turn. */
+export function recordTurns(link: Link): Handlers {
+  let run: Run | undefined;
+  /** The model of each reply that is being given. A fork repeats the parts of old replies, which must not count again. */
+  const models = new Map<string, string | undefined>();
+
+  function closeTurn(): void {
+    const { session } = link;
+    const reply = run?.turn && session?.message(run.turn);
+    if (!run || !session || !reply) return;
+    run.turn = undefined;
+    if (!reply.info.time.completed || (run.isAborted && !run.isAtLimit)) return;
+    const end = { reply: textOf(reply.parts), error: run.failure };
+    link.record((recording) =>
+      endTurn(recording, { ...end, conversation: session.save(recording, { last: reply.info.id }) }),
+    );
+  }
+
+  function closeRun(): void {
+    const { session } = link;
+    closeTurn();
+    const ended = run;
+    run = undefined;
+    link.record((recording) => {
+      if (session) noteConversation(recording, session.save(recording));
+      if (!ended) return;
+      if (ended.isAtLimit) reportUsageLimit(recording, ended.refusal?.resetsAt);
+      if (!recording.state.intent) dropUnseen(recording);
+      endRun(recording, { error: ended.failure, interrupted: ended.isAborted && !ended.isAtLimit });
+    });
+  }
+
+  /** After a failure, OpenCode says that it is idle before it has finished the reply, and again after that. */
+  function closeRunIfOver(): void {
+    const isYetToBegin = run && !run.hasBegun && !run.failure;
+    if (!link.isBusy && !isYetToBegin && !(run?.turn && link.session?.openReply())) closeRun();
+  }
+
+  function noteFailure(current: Run, message: string): void {
+    current.failure = readableError(message);
+    current.isAtLimit = current.refusal !== undefined;
+  }
+
+  return {
+    async prompt(data): Promise<string | undefined> {
+      const { info, parts } = v.parse(MessageSchema, data);
+      const before = link.session;
+      const session = await link.follow(info.sessionID);
+      if (!session) return undefined;
+      if (session !== before) run = undefined;
+      if (!textOf(parts) && parts.every(({ type }) => type === 'text')) return undefined;
+      run ??= {};
+      return link.record((recording) => {
+        notePrompt(recording, textOf(parts));
+        return takeNotes(recording);
+      });
+    },
+
+    async request(data): Promise<void> {
+      const { sessionID, agent } = v.parse(RequestSchema, data);
+      if (agent === 'title') return;
+      const session = link.session ? link.own(sessionID) : await link.follow(sessionID);
+      const reply = session?.openReply();
+      // The same reply is asked for again after a failure.
+      if (reply && reply.id === run?.turn) return void Object.assign(run, { refusal: undefined });
+      if (session) closeTurn();
+      if (session) link.isBusy = true;
+      const turn = reply && isTurn(reply) ? reply.id : undefined;
+      if (turn) run ??= { hasBegun: true };
+      const current = run;
+      const isAbandoned = (): boolean => run !== current || !link.isBusy;
+      const mayGo = await passGate(
+        link.agent,
+        (recording) => {
+          if (!session || !current || !turn || isAbandoned()) return;
+          noteConversation(recording, session.save(recording, { next: turn }));
+          Object.assign(current, { turn, failure: undefined });
+          startTurn(recording);
+        },
+        { isAbandoned, isTurn: turn !== undefined },
+      );
+      if (!mayGo) await waitUntil(isAbandoned, Number.POSITIVE_INFINITY, 50);
+    },
+
+    tool(data): void {
+      const { sessionID, tool, callID: toolCallId, args: input } = v.parse(ToolSchema, data);
+      if (link.own(sessionID) && run) link.record((recording) => toolCall(recording, { tool, toolCallId, input }));
+    },
+
+    'message.updated'(data): void {
+      const { info } = v.parse(v.object({ info: InfoSchema }), data);
+      const wasOpen = models.has(info.id);
+      if (info.time.completed) models.delete(info.id);
+      else if (info.role === 'assistant') models.set(info.id, info.modelID);
+      link.own(info.sessionID)?.putInfo(info);
+      if (wasOpen && link.own(info.sessionID)) closeRunIfOver();
+    },
+
+    'message.part.updated'(data): void {
+      const { sessionID, part } = v.parse(v.object({ ...InSessionSchema.entries, part: PartSchema }), data);
+      const { type, messageID, tool, callID: toolCallId, state } = part;
+      const isOfTurn = messageID === run?.turn;
+      link.own(sessionID)?.putPart(part);
+      if (type === 'step-finish' && models.has(messageID))
+        link.record((recording) =>
+          (isOfTurn ? noteReplyUsage : noteUsage)(recording, usageOf(part, models.get(messageID))),
+        );
+      if (type !== 'tool' || !isOfTurn) return;
+      const result = { tool, toolCallId, error: hasFailed(part), message: state?.error ?? state?.output };
+      link.record((recording) => toolResult(recording, result));
+    },
+
+    'message.removed'(data): void {
+      const { sessionID, messageID } = v.parse(v.object({ ...InSessionSchema.entries, messageID: v.string() }), data);
+      link.own(sessionID)?.remove(messageID);
+    },
+
+    refused(data): void {
+      const { headers, body } = v.parse(RefusalSchema, data);
+      if (run) run.refusal = providerLimit(`429 ${body}`, headers);
+    },
+
+    async 'session.status'(data): Promise<void> {
+      const { sessionID, status } = v.parse(StatusSchema, data);
+      if (link.own(sessionID)) {
+        link.isBusy = status.type !== 'idle';
+        if (run && link.isBusy) run.hasBegun = true;
+        closeRunIfOver();
+      }
+      if (status.type !== 'retry' || !run?.refusal) return;
+      // OpenCode would go on trying for hours, and would then work in an agent that was continued elsewhere.
+      noteFailure(run, status.message);
+      await link.api.post(`/session/${link.session?.id}/abort`);
+    },
+
+    'session.error'(data): void {
+      const { sessionID, error } = v.parse(v.object({ sessionID: v.optional(v.string()), error: ErrorSchema }), data);
+      if (!link.own(sessionID ?? '')) return;
+      // It may refuse a message of ours before any hook has told of it.
+      if (readState(link.agent).prompt) run ??= {};
+      if (!run) return;
+      if (error.name === ABORTED) run.isAborted = true;
+      else noteFailure(run, error.data?.message ?? error.name);
+      closeRunIfOver();
+    },
+
+    goodbye(): void {
+      if (!link.isBusy || run?.failure) closeRun();
+      link.record((recording) => endSession(recording));
+    },
+  };
+}
