@@ -1,7 +1,16 @@
 // Few commands call these libraries, so each gets a bundle of its own, which is loaded when one of its exports is first
 // used. `await import()` does not do the same: the code stays in the bundle, and Node still parses it at every start.
 // docs/performance.md has the cost of doing without this.
-export const LATE_LIBRARIES = ['string-width', 'wrap-ansi', 'yaml', 'croner', 'smol-toml', 'jsonc-parser', 'ws'];
+export const LATE_LIBRARIES = [
+  'string-width',
+  'wrap-ansi',
+  'yaml',
+  'croner',
+  'smol-toml',
+  'jsonc-parser',
+  'marked',
+  'ws',
+];
 
 export const onFirstUse = {
   name: 'on-first-use',

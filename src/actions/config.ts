@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { requireKnownHarnesses } from '../core/runtime/lookup';
 import { configPath, readConfig } from '../data/store/config';
 import { defineAction } from './action';
 
@@ -9,8 +10,9 @@ export const config = defineAction({
   examples: ['config'],
   effect: 'reads',
   input: v.object({}),
-  apply(_, { root }) {
+  apply(_, { root, harnesses }) {
     const [path, values] = [configPath(root), readConfig(root)];
+    requireKnownHarnesses(root, values, harnesses);
     return { message: `${path}\n${JSON.stringify(values, null, 2)}`, data: { path, values } };
   },
 });

@@ -23,10 +23,11 @@ function subjectOf(message: string): string {
   return `“${message.split('\n')[0]}”`;
 }
 
-function stepLines(agent: AgentPaths, { check, rm, pr, resolve }: LandOptions, middle: string[]): string[] {
+function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): string[] {
+  const { check, rm, pr, resolve } = options;
   const commands = check
     ? listAll(
-        landingSuite(agent).commands.map((line) => `\`${line}\``),
+        landingSuite(agent, options).commands.map((line) => `\`${line}\``),
         'and',
       )
     : '';

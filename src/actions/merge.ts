@@ -5,29 +5,18 @@ import { interruptible } from '../data/os/interruption';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
 import { type Plan, requireApproved } from '../domain/plan';
-import { type Problem, problemOf, usageError } from '../domain/refusal';
+import { type Problem, problemOf } from '../domain/refusal';
 import { listAll } from '../domain/text';
 import { type Context, defineAction, type Result } from './action';
-import { command, flag, promptText, words } from './inputs';
+import { command, words } from './inputs';
+import { LANDING_INPUTS, requireFittingFlags } from './merge-inputs';
 import { landingPlan, landingResult } from './merge-wording';
 
-const MergeSchema = v.object({
-  agent: v.string(),
-  others: words,
-  force: flag,
-  commit: flag,
-  message: v.optional(promptText),
-  check: flag,
-  rm: flag,
-  resolve: flag,
-  pr: flag,
-});
+const MergeSchema = v.object({ agent: v.string(), others: words, ...LANDING_INPUTS });
 type MergeInput = v.InferOutput<typeof MergeSchema>;
 
-function agentsOf({ agent, others, message, commit, pr, resolve, force }: MergeInput, { root }: Context): AgentPaths[] {
-  if (message !== undefined && !commit && !pr) throw usageError('--message is for a commit.', 'Add --commit or --pr.');
-  if (resolve && (pr || force))
-    throw usageError(`--resolve does not go with ${pr ? '--pr' : '--force'}.`, 'Leave out one of them.');
+function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context): AgentPaths[] {
+  requireFittingFlags(options);
   const agents = [...new Set([agent, ...others])].map((name) => findAgent(root, name));
   for (const each of agents) requireWorktrees(each);
   return agents;

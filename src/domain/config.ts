@@ -36,7 +36,7 @@ export const ConfigSchema = v.strictObject({
   model: v.optional(v.string()),
   headless: v.optional(v.boolean(), false),
   mouse: v.optional(v.boolean(), true),
-  args: v.optional(v.record(v.string(), v.array(v.string())), {}),
+  args: v.optional(v.record(harnessName, v.array(v.string())), {}),
   limits: v.optional(LimitsSchema, {}),
   /** What to do at a provider's usage limit: `wait`, or the name of a harness to continue in. */
   onLimit: v.optional(

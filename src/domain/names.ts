@@ -1,3 +1,4 @@
+import { closest } from 'fastest-levenshtein';
 import { Refusal } from './refusal';
 
 const NEW_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}._-]{0,63}$/u;
@@ -42,4 +43,10 @@ export function nameFromPrompt(prompt: string): string {
 /** A free name for an agent that continues `name` in another harness, such as `auth-codex` or `auth-codex-2`. */
 export function continuedName(name: string, harness: string, isTaken: (name: string) => boolean): string {
   return freeName(`${name.slice(0, 40)}-${harness}`, isTaken);
+}
+
+/** The one of `names` that was most likely meant. */
+export function nearestName(typed: string, names: readonly string[]): string | undefined {
+  const plain = typed.slice(0, 200).toLowerCase();
+  return names.find((name) => plain.startsWith(name.toLowerCase())) ?? closest(plain, names);
 }

@@ -25,8 +25,12 @@ export const AFTER_LIMIT =
 const MARGIN_MS = 3000;
 export const UNKNOWN_RESET_MS = 15 * 60_000;
 
+export function afterReset(resetsAt: number): number {
+  return resetsAt + MARGIN_MS;
+}
+
 export function nextTryAt({ at, resetsAt }: UsageLimit): number {
-  return resetsAt === null ? at + UNKNOWN_RESET_MS : resetsAt + MARGIN_MS;
+  return resetsAt === null ? at + UNKNOWN_RESET_MS : afterReset(resetsAt);
 }
 
 /** The local time, with the day where that is not within the next 20 hours. */

@@ -76,7 +76,8 @@ test.each(HARNESSES)(
     await fleet.json('spawn', 'quiet', 'Take notes', '--harness', 'demo', '--target', project, '--headless');
     await fleet.settle('quiet');
     await fleet.json('show', 'quiet');
-    terminal.type(`exec env PI_TARGET_REPOS='${project}' '${process.execPath}' '${CLI}'\r`);
+    const variables = `PI_TARGET_REPOS='${project}' OPENCODE_PERMISSION='${fleet.env.OPENCODE_PERMISSION}'`;
+    terminal.type(`exec env ${variables} '${process.execPath}' '${CLI}'\r`);
     await terminal.sees('1 done');
     async function writes(key: string, text: string) {
       terminal.press(key);

@@ -24,7 +24,9 @@ test.each(PROGRAMS)(
     ];
     const parallel = { say: 'Two at once.', calls: [step('one'), step('two')], usage: CACHED };
     await fleet.spawn('a', script('Go.', parallel, { say: 'Full.', usage: FULL }), [], args);
-    expect(await fleet.settle('a')).toMatchObject({ status: 'done', turns: 2, toolCalls: 2 });
+    // OpenCode compacts at once, and then asks the model whether there is more to do.
+    const turns = program === 'opencode' ? 3 : 2;
+    expect(await fleet.settle('a')).toMatchObject({ status: 'done', turns, toolCalls: 2 });
     await fleet.json('send', 'a', script('More.', step('three')));
     expect(await fleet.settle('a')).toMatchObject({ status: 'done' });
     expect(fleet.model.served.map(({ kind }) => kind)).toContain('compaction');

@@ -92,5 +92,5 @@ test('OpenCode, once it is installed, gets the server and has the skill of Claud
   await json(['parity', '--fix', '--yes']);
   expect(read(home, '.config/opencode/opencode.json')).toContain('{env:KEY}');
   expect(await ask('opencode', 'mcp', 'list')).toMatch(/notes.*connected/);
-  expect((await json(['parity'])).rows.map(({ states }) => states.opencode)).toEqual(['present', 'present']);
+  expect((await json(['parity'])).rows.map(({ opencode }) => opencode)).toEqual(['present', 'present']);
 });

@@ -53,11 +53,11 @@ test('a skipped story passes its recheck once a later one has delivered what it 
   expect(world.git(world.project, 'branch', '--list', 'set-aside/*')).toBe('');
 });
 
-test('--from plans at most six stories, none of them done, and --max-stories and a failed push are told', async () => {
+test('--from keeps every story of the plan, none of them done, and --max-stories and a failed push are told', async () => {
   const stories = [...'ABCDEFG'].map((id) => story(id, { passes: true }));
   const world = makeProject([], { plan: { say: `Here it is.\n${JSON.stringify({ stories })}` } });
   const run = await world.outcome(['goal', 'run', '--from', 'A shop', ...world.common, '--max-stories', '1', '--push']);
-  expect(run.stories.map(({ status }) => status)).toEqual(['passed', ...Array(5).fill('pending')]);
+  expect(run.stories.map(({ status }) => status)).toEqual(['passed', ...Array(6).fill('pending')]);
   expect(run).toMatchObject({ exit: 1, stop: { code: 'max_stories' }, pushed: { ok: false } });
   expect((await world.run(['goal', 'show', '1'])).stdout).toMatch(/reached --max-stories.*The push failed/);
 });
@@ -90,7 +90,7 @@ test('the files of a repo that an agent made inside the worktree are committed, 
 
 test('a check that hangs is ended, and the prompts of the workspace are used', async () => {
   const world = makeProject([story('A')]);
-  world.configure({ stories: { checkMinutes: 0.05 } });
+  world.configure({ stories: { checkMinutes: 0.03 } });
   write(world.workspace, { 'prompts/tests.md': 'In our style: {{story}}' });
   const run = await world.runToEnd('--max-attempts', '1', '--typecheck', 'sleep 600');
   expect(run.stories[0]).toMatchObject({ status: 'skipped', verdict: expect.stringContaining('timed out') });
@@ -113,6 +113,6 @@ test('in a terminal, the Work screen follows the stories of the demo to their en
 
 test("the demo harness passes no story but the demo's own", async () => {
   const world = makeProject([story('A')]);
-  const run = await world.runToEnd('--ladder', 'demo', '--test', 'true', '--max-attempts', '1');
+  const run = await world.runToEnd('--ladder', 'demo', '--max-attempts', '1');
   expect(statuses(run)).toEqual({ A: 'skipped 1' });
 });

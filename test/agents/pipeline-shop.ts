@@ -25,15 +25,15 @@ function shopSteps(prompt: string): Step[] | undefined {
   return [{ bash: `echo 'module.exports = (n) => ${code[Number(prompt.includes('went wrong'))]};' > ${id}.js` }];
 }
 
-/** `before` gives a command that the agent runs first. */
+/** `before` gives a command that the agent runs first, or a step of the model's. */
 export async function makeShop(
   ids = Object.keys(STORIES),
-  before = (_prompt: string): string | undefined => undefined,
-  options: { pi?: string; comparesTokens?: boolean } = {},
+  before = (_prompt: string): string | Step | undefined => undefined,
+  options: Parameters<typeof makeAgentWorld>[0] = {},
 ) {
   const stepsFor = (prompt: string) => {
-    const [steps, bash] = [shopSteps(prompt), before(prompt)];
-    return steps && bash ? [{ bash }, ...steps] : steps;
+    const [steps, first] = [shopSteps(prompt), before(prompt)];
+    return steps && first ? [typeof first === 'string' ? { bash: first } : first, ...steps] : steps;
   };
   const world = await makeAgentWorld({ stepsFor, ...options });
   const userStories = ids.map((id) => ({ id, title: `Add ${id}`, acceptanceCriteria: [STORIES[id].criterion] }));

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, test } from 'vitest';
-import { holdAt } from '../pipeline/project';
+import { CLASHING, expectClashResolved, holdAt, makeProject } from '../pipeline/project';
 import { needs } from '../support/needs';
 import { CLI, isRunning, read, write } from '../support/world';
 import { makeShop } from './pipeline-shop';
@@ -48,13 +48,13 @@ async function startTemporal(shop: Shop) {
 }
 
 /** It has a workspace of its own, and knows nothing of the project. */
-function startWorker(shop: Shop, name: string, config = {}) {
+function startWorker(shop: Shop, name: string, config = {}, ...flags: string[]) {
   const root = join(shop.base, name);
   const prices = { claude: { input: 3, output: 15 }, codex: { input: 3, output: 15 } };
   write(root, { 'config.json': JSON.stringify({ args: UNATTENDED, prices, ...config }) });
   shop.onCleanup(() => shop.run(['-w', root, 'stop', '--all']));
   const agents = async () => (await shop.json(['-w', root, 'status'])).agents;
-  return { ...background(shop, [process.execPath, CLI, '-w', root, 'worker']), root, agents };
+  return { ...background(shop, [process.execPath, CLI, '-w', root, 'worker', ...flags]), root, agents };
 }
 
 test('two workers share only a remote, one is killed mid-step, and the result is the same', async () => {
@@ -85,6 +85,25 @@ test('two workers share only a remote, one is killed mid-step, and the result is
   expect(read(run.retro)).toContain('half needs a person');
   await shop.json(['-w', other.root, 'branch', name, 'mine']);
   expect(read(other.root, 'worktrees/mine/square.js')).toContain('n * n');
+}, 600_000);
+
+test('a parallel run loses a worker, resolves its conflicts, and keeps its cost limit', async () => {
+  const world = makeProject(CLASHING.stories);
+  const [hold, remote] = ['hold', 'remote.git'].map((name) => join(world.base, name));
+  world.git(world.base, 'init', '-q', '--bare', remote);
+  world.git(world.project, 'remote', 'add', 'origin', remote);
+  world.setScript({ ...CLASHING.script(world.project), 'A-review': { sh: `${holdAt(hold)}; true` } });
+  const shop = world as unknown as Shop;
+  await startTemporal(shop);
+  const workers = ['one', 'two'].map((name) => startWorker(shop, name, {}, '--slots', '3'));
+  await world.begin('--engine', 'temporal', '--parallel', '3', '--max-cost', '0.16');
+  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  workers.find(({ root }) => existsSync(join(root, 'agents/g1-A-review-1'))).child.kill('SIGKILL');
+
+  const stopped = await world.resumeToEnd();
+  expect(stopped.stop?.code, JSON.stringify(stopped)).toBe('max_cost');
+  expect(stopped.cost).toBeLessThan(0.18);
+  await expectClashResolved(world, await world.resumeToEnd('--max-cost', '9'));
 }, 600_000);
 
 test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {

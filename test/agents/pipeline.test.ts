@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { makeShop } from './pipeline-shop';
+import { UNATTENDED } from './programs';
 
 test("one story passes at once, one on the ladder's second harness, and one is skipped", async () => {
   const shop = await makeShop();
@@ -24,4 +25,23 @@ test.for([
     stop: { code: 'cannot_edit', hint: expect.stringContaining(setting as string) },
     stories: [{ status: 'pending', attempts: 0 }],
   });
+});
+
+test('at a usage limit it waits for the reset, and spends no attempt', async () => {
+  const shop = await makeShop(['double'], (prompt) =>
+    prompt.includes('# Your task') ? { limitFor: 6, bash: 'true' } : undefined,
+  );
+  const run = await shop.toEnd(...shop.goal, '--ladder', 'codex', '--max-attempts', '1');
+  expect(run).toMatchObject({ status: 'satisfied', stories: [{ attempts: 1 }] });
+  expect(run.stories[0].stages.flatMap(({ failure }) => failure ?? [])).toEqual(['codex is at its usage limit.']);
+});
+
+test('agents at work side by side share --max-cost, and each passes it by at most a turn', async () => {
+  const steps = Array.from({ length: 30 }, () => ({ bash: 'sleep 0.2' }));
+  const shop = await makeShop(['double', 'square'], undefined, { stepsFor: () => steps, comparesTokens: false });
+  // A turn costs 1.
+  shop.configure({ args: UNATTENDED, prices: { codex: { input: 1000, output: 0 } } });
+  const run = await shop.toEnd(...shop.goal, '--ladder', 'codex', '--parallel', '2', '--max-cost', '12');
+  expect(run).toMatchObject({ stop: { code: 'max_cost' }, stories: [{ attempts: 0 }, { attempts: 0 }] });
+  expect([12, 13, 14]).toContain(run.cost);
 });

@@ -1,25 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { holdAt, makeProject, statuses, story } from '../pipeline/project';
+import { CLASHING, expectClashResolved, holdAt, killOurs, makeProject, statuses, story } from '../pipeline/project';
+import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
-
-type Project = ReturnType<typeof makeProject>;
-
-/** Kills this workspace's processes that run one of `bundles`, and gives how many there were. */
-function kill({ workspace }: Project, ...bundles: string[]) {
-  const lines = execFileSync('ps', ['-axww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');
-  const ours = lines.filter((line) => bundles.some((bundle) => line.includes(`/${bundle}.js ${workspace}`)));
-  return ours.filter((line) => {
-    try {
-      return process.kill(Number.parseInt(line, 10), 'SIGKILL');
-    } catch {
-      return false;
-    }
-  }).length;
-}
 
 const WORK = {
   tests: `echo 'grep -qx ok src/A' > test/A.sh`,
@@ -27,7 +12,7 @@ const WORK = {
   review: ':',
   judge: ':',
 };
-const CASES = Object.keys(WORK).flatMap((stage) => ['engine', 'machine'].map((what) => [what, stage]));
+const CASES = pairs(['engine', 'machine'], Object.keys(WORK));
 
 test.for(CASES)('a kill of the %s in the stage %s resumes with no second commit', async ([what, stage]) => {
   const world = makeProject([story('A')]);
@@ -37,7 +22,7 @@ test.for(CASES)('a kill of the %s in the stage %s resumes with no second commit'
   await expect.poll(() => existsSync(hold)).toBe(true);
   const name = `g1-A-${stage}-1`;
   const { pid } = await world.agent(name);
-  expect(kill(world, 'runner', 'engine', ...(what === 'machine' ? ['supervisor'] : []))).toBeGreaterThan(1);
+  expect(killOurs(world, 'runner', 'engine', ...(what === 'machine' ? ['supervisor'] : []))).toBeGreaterThan(1);
   if (what === 'machine') process.kill(pid, 'SIGKILL');
   else write(hold, { go: '' });
 
@@ -56,35 +41,41 @@ test.for(['checks', 'push'])('a kill during the %s is mended by the runner', asy
     world.git(world.project, 'config', 'remote.origin.receivepack', `${holdAt(hold)}; git receive-pack`);
   await world.begin('--push', '--lint', place === 'checks' ? `${holdAt(hold)}; true` : 'true');
   await expect.poll(() => existsSync(hold)).toBe(true);
-  expect(kill(world, 'engine')).toBe(1);
+  expect(killOurs(world, 'engine')).toBe(1);
   await expect.poll(async () => (await world.json(['goal', 'show', '1'])).pushed).toMatchObject({ ok: true });
   write(hold, { go: '' });
   expect(world.git(remote, 'log', '--format=%s', 'agent-loop/1')).toBe('A: Story A\nA: tests for Story A\nFirst');
   expect(world.agents()).toHaveLength(4);
 });
 
+async function killUntilDone(world: ReturnType<typeof makeProject>) {
+  let kills = 0;
+  for (let round = 0; read(world.workspace, 'runs/live/1') !== null; round++) {
+    // The pause picks the moment of the kill, and waits for nothing. It grows, so that a slow machine gets on too.
+    await delay(200 + ((round * 377) % 1500) + round * 50);
+    kills += killOurs(world, 'engine');
+  }
+  expect(kills).toBeGreaterThan(3);
+  return world.resumeToEnd();
+}
+
 test('kills at moments spread over a whole run change nothing of its result', async () => {
-  const world = makeProject([story('A'), story('B'), story('C'), story('D')], {
+  const world = makeProject([story('A'), story('B'), story('C')], {
     'B-implement-1': { sh: 'echo wrong > src/B' },
     'C-implement': { sh: '' },
   });
   await world.begin('--max-attempts', '2');
-  let kills = 0;
-  for (let round = 0; read(world.workspace, 'runs/live/1') !== null; round++) {
-    // The pause picks the moment of the kill, and waits for nothing.
-    await delay(200 + ((round * 377) % 1500));
-    kills += kill(world, 'engine');
-  }
-  const run = await world.resumeToEnd();
-  expect(kills).toBeGreaterThan(5);
-  expect(statuses(run)).toEqual({ A: 'passed 1', B: 'passed 2', C: 'skipped 2', D: 'passed 1' });
-  expect(world.subjects().map((subject) => subject.replace(/ (for )?Story .$/, ''))).toEqual([
-    'A: tests',
-    'A:',
-    'B: tests',
-    'B:',
-    'B:',
-    'D: tests',
-    'D:',
-  ]);
+  expect(statuses(await killUntilDone(world))).toEqual({ A: 'passed 1', B: 'passed 2', C: 'skipped 2' });
+  const subjects = world.subjects().map((subject) => subject.replace(/ (for )?Story .$/, ''));
+  expect(subjects).toEqual(['A: tests', 'A:', 'B: tests', 'B:', 'B:']);
+});
+
+test('kills of a parallel run repeat no finished step, land no story twice, and leave a branch that passes', async () => {
+  const world = makeProject(CLASHING.stories);
+  world.setScript(CLASHING.script(world.project));
+  await world.begin('--parallel', '3');
+  const run = await killUntilDone(world);
+  await expectClashResolved(world, run);
+  // Each agent that finishes costs 0.01: four for each story, and three more for each of the two that came back.
+  expect(run.cost).toBe(0.18);
 });

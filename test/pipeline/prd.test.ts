@@ -1,13 +1,21 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { plannedOrder } from '../../src/features/stories/definition';
-import { readPrd } from '../../src/features/stories/prd';
+import { stringify } from 'yaml';
+import { plannedOrder } from '../../src/features/stories/definition/picking';
+import { readPrd } from '../../src/features/stories/prd/read';
+import { storyText } from '../../src/features/stories/prompts';
 import { makeWorld, write } from '../support/world';
 
-function prd(content: unknown) {
+function prd(content: unknown, name = 'prd.json') {
   const { base } = makeWorld();
-  write(base, { 'prd.json': typeof content === 'string' ? content : JSON.stringify(content) });
-  return readPrd(join(base, 'prd.json'));
+  write(base, { [name]: typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content) });
+  return readPrd(join(base, name));
+}
+
+/** What the agents of the first story are told. */
+function told(...args: Parameters<typeof prd>) {
+  const { stories, background } = prd(...args);
+  return storyText({ story: stories[0], run: { background } } as never);
 }
 
 const MIXED = {
@@ -40,9 +48,14 @@ test.for([
   ['a BOM and CRLF', `\ufeff${PRETTY.replaceAll('\n', '\r\n')}`],
   ['comments and a trailing comma', `// draft\n${PRETTY.replace(/\n}$/, ',\n}')}`],
   ['a bare array', MIXED.userStories],
+  ['UTF-16', Buffer.from(`\ufeff${PRETTY}`, 'utf16le')],
+  ['UTF-16, big-endian', Buffer.from(`\ufeff${PRETTY}`, 'utf16le').swap16()],
+  ['one object a line', MIXED.userStories.map((each) => `${JSON.stringify(each)}\r\n\r\n`).join('')],
+  ['YAML', stringify(MIXED), 'prd.yml'],
+  ['YAML under any name', stringify(MIXED), 'stories'],
   ['epics', { epics: [{ stories: MIXED.userStories.slice(0, 2) }, { stories: MIXED.userStories.slice(2) }] }],
-])('%s gives the same stories', ([, content]) => {
-  expect(prd(content).stories).toEqual(prd(MIXED).stories);
+])('%s gives the same stories', ([, content, name]) => {
+  expect(prd(content, name as string).stories).toEqual(prd(MIXED).stories);
 });
 
 test.for([
@@ -57,6 +70,7 @@ test.for([
     ],
   ],
   ['says nothing in story 2', [{ id: 'A' }, {}]],
+  ['Latin-1', Buffer.from('[{"title": "Größe"}]', 'latin1')],
   ['in line 2', '{"stories": [\n{"id" "A"}]}'],
 ])('a file is refused with "%s"', ([message, content]) => {
   expect(() => prd(content)).toThrow(message as string);
@@ -66,5 +80,78 @@ test('a dependency on no story, and a story with no criteria, are warned of', ()
   expect(prd([{ id: 'A', dependsOn: ['Z'] }]).warnings).toEqual([
     'A depends on Z, which is no story here.',
     'No acceptance criteria: A.',
+  ]);
+});
+
+test('all of a story, of its epic and of the list reaches its agents', () => {
+  const task = {
+    ...{ id: 1, title: 'w1', description: ['w2', 'w3'], details: 'w4\n"w5"', testStrategy: 'w6', notes: 'w7' },
+    ...{ files: ['w8'], body: 'w9', acceptance: [{ text: 'w10', verify: 'w11' }] },
+    subtasks: [{ id: 1, title: 'w12', details: 'w13' }],
+  };
+  const words = (count: number) => Array.from({ length: count }, (_, at) => `w${at + 1}`).sort();
+  const wordsIn = (text: string) => text.match(/w\d+/g).sort();
+  expect(wordsIn(told({ master: { tasks: [task], metadata: { description: 'w14' } } }))).toEqual(words(14));
+  const epics = [{ title: 'w14', goal: 'w15', stories: [task] }];
+  expect(wordsIn(told({ description: 'w16', rules: ['w17'], epics }))).toEqual(words(17));
+  expect(told([task])).toContain('"w5"');
+});
+
+test('what is not read is named', () => {
+  const tasks = [{ id: 1, title: 'Lend', acceptance: 'It works', log: 'x'.repeat(60_000) }];
+  expect(prd({ master: { tasks }, spike: { tasks }, history: 'x'.repeat(40_000) }).warnings).toEqual([
+    'Only the tag master is read, and not spike.',
+    expect.stringContaining('"log" of story 1 is too long'),
+    expect.stringContaining('"history" of the list is too long'),
+  ]);
+});
+
+test('a status says whether a story is built, passed or left out', () => {
+  const marks = ['✅ Done', 'CLOSED', 'cancelled', "Won't fix", 'deferred', 'Not done', 'in-progress', 'simmering'];
+  const stories = [...marks.map((status) => ({ status })), { skipped: true }, { skipped: false, dependsOn: ['4'] }];
+  const read = prd(stories.map((fields, id) => ({ id, title: 'Story', acceptance: 'It works', ...fields })));
+  expect(read.stories.map(({ id, status }) => `${id} ${status}`).join()).toBe(
+    '0 passed,1 passed,5 pending,6 pending,7 pending,9 pending',
+  );
+  expect(read.leftOut.map(({ why }) => why)).toEqual(['cancelled', "Won't fix", 'deferred', 'skipped']);
+  expect(read.warnings).toEqual([
+    expect.stringContaining('"simmering"'),
+    expect.stringMatching(/9 depends on 4.*left out/),
+  ]);
+});
+
+test('of the dependencies in beads, those that block are kept', () => {
+  const link = (id: string, type: string) => ({ issue_id: 'c', depends_on_id: id, type });
+  const beads = [{ id: 'a' }, { id: 'b' }, { id: 'c', dependencies: [link('a', 'blocks'), link('b', 'parent-child')] }];
+  for (const read of [prd(beads), prd(beads.map((each) => JSON.stringify(each)).join('\n'), 'issues.jsonl')])
+    expect(read.stories[2].dependsOn).toEqual(['a']);
+  expect(prd(JSON.stringify(beads[0]), 'issues.jsonl').stories).toHaveLength(1);
+});
+
+test('YAML keeps the id 1.10', () => {
+  const { stories } = prd('- {id: 1.1, title: One}\n- {id: 1.10, title: Ten, priority: 1}\n', 'prd.yaml');
+  expect(plannedOrder(stories)).toEqual(['1.10', '1.1']);
+});
+
+test('a Markdown checklist has a story in each box', () => {
+  const text = `# Sums\r\n\r\nUse whole numbers.\r\n\r\n## Basics\r\n\r\n- [ ] Add double(n)\r\n  In sums.py.\r\n  - double(2) is 4\r\n  - [ ] double(0) is 0\r\n- [X] Add half(n)\r\n* [-] Add third(n)\r\n\r\n1. [ ] S-9: Add *square*(n)\r\n\r\n\`\`\`\r\n- [ ] An example\r\n\`\`\`\r\n`;
+  expect(prd(text, 'TODO.md')).toMatchObject({
+    title: 'Sums',
+    leftOut: [{ title: 'Add third(n)' }],
+    stories: [
+      { title: 'Add double(n)', description: 'In sums.py.', criteria: ['double(2) is 4', 'double(0) is 0'] },
+      { title: 'Add half(n)', status: 'passed' },
+      { id: 'S-9', title: 'Add *square*(n)', status: 'pending' },
+    ],
+  });
+  expect(told(text, 'TODO.md')).toMatch(/Basics.*Use whole numbers/s);
+});
+
+test('in a Markdown PRD with sections, the boxes are criteria', () => {
+  const section = (id: string, mark: string) =>
+    `### ${id}: Lend\n\nAs a reader.\n\n**Acceptance Criteria:**\n- [x] One\n- [${mark}] Two\n\n`;
+  expect(prd(`# Library\n\n${section('US-1', 'x')}${section('US-2', ' ')}`, 'prd.md').stories).toMatchObject([
+    { id: 'US-1', status: 'passed' },
+    { id: 'US-2', status: 'pending', title: 'Lend', description: 'As a reader.', criteria: ['One', 'Two'] },
   ]);
 });

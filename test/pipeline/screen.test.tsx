@@ -11,7 +11,7 @@ const stage = {
   ms: 0,
   failure: 'Lint failed.',
 };
-const blank = { criteria: [], stages: [], verdict: null, setAside: null };
+const blank = { dropped: [], criteria: [], stages: [], verdict: null, setAside: null };
 const STORIES = [
   {
     ...blank,
@@ -52,4 +52,26 @@ test("hundreds of ended stages leave the grid to the user's own agents, and the 
   expect(app.raw()).not.toContain('g1-S0x');
   app.press('/', 'S17x');
   await app.sees('g1-S17x');
+});
+
+test('a run that nothing drives says so, and keys resume, cancel and land it', async () => {
+  const m = machine();
+  m.addGoal({ title: 'Library', run: true });
+  const app = await show([]);
+  const goals = m.state.goals.items.map((goal) => ({ ...goal, status: 'active' }));
+  const stories = [{ ...STORIES[0], status: 'passed' }, STORIES[1]];
+  app.publish({
+    automation: { tasks: [], loops: [], monitors: [], wakes: [], goals, hasRunner: false },
+    stories: { 1: stories },
+  });
+  app.press('2');
+  await app.sees(/Nothing drives it.*B Return.*pending/s);
+  const { plan, apply } = app.dispatch;
+  const asked = () => [...plan.mock.calls, ...apply.mock.calls].map(([{ action }]) => action);
+  app.press('r');
+  await expect.poll(asked).toContain('goal resume');
+  app.press('j', 'c');
+  await expect.poll(asked).toContain('goal cancel');
+  app.press(ESC, 'L');
+  await expect.poll(asked).toContain('goal merge');
 });

@@ -16,7 +16,12 @@ async function main([, , scriptFile, , extension]) {
   const script = JSON.parse(fs.readFileSync(scriptFile, 'utf8'));
   // As in g1-A-implement-2, or g1-plan.
   const [, id, stage, attempt] = process.env.PI_AGENT_NAME.split('-');
-  const own = script[`${id}-${stage}-${attempt}`] ?? script[`${id}-${stage}`] ?? script[id];
+  const own =
+    script[process.env.PI_AGENT_NAME.slice(3)] ??
+    script[`${id}-${stage}-${attempt}`] ??
+    script[`${id}-${stage}`] ??
+    script[id];
+  if (script.waitMs) await new Promise((resolve) => setTimeout(resolve, script.waitMs));
   const { sh, say = 'Done.', error, echo } = { ...USUAL[stage]?.(id), ...own };
   const handlers = [];
   const loaded = require(extension);
@@ -36,7 +41,7 @@ async function main([, , scriptFile, , extension]) {
   await emit('context');
   const printed = sh ? spawnSync('sh', ['-c', sh], { encoding: 'utf8' }).stdout : '';
   const text = echo ? printed : say;
-  const usage = { input: 10, output: 10, cost: { total: 0.01 } };
+  const usage = { input: 10, output: 10, cost: { total: own?.cost ?? 0.01 } };
   const ending = error && { stopReason: 'error', errorMessage: error };
   await emit('turn_end', { message: { content: [{ text }], usage, ...ending } });
   await emit('agent_end');

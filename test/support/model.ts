@@ -27,7 +27,8 @@ export function script(label: string, ...steps: (Step | string)[]) {
 
 function stepsIn(prompt: string): Step[] | undefined {
   const found = [...prompt.matchAll(/SCRIPT(\[.*?\])END/g)].at(-1);
-  return found && JSON.parse(found[1]);
+  // `opencode run` quotes an argument that has spaces, and escapes the quotes in it.
+  return found && JSON.parse(prompt.startsWith('"') ? found[1].replaceAll('\\"', '"') : found[1]);
 }
 
 const USAGE: Usage = { input: 1000, output: 100, cacheRead: 0, cacheWrite: 0 };

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
 import type { Goal } from '../../domain/automation/items';
 import { progressText } from '../../domain/automation/words';
+import type { Plan } from '../../domain/plan';
 import { oneLine } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
-import { defineAction } from '../action';
+import { isDriven } from '../../features/stories/driver';
+import { type Context, defineAction, type Result } from '../action';
 import { command, promptText, wholeNumber } from '../inputs';
 import {
   ALL_OPTION,
@@ -23,6 +25,13 @@ function goalText({ id, title, status, reason, evidence, lastCheck }: Goal): str
   const lines = evidence.map(({ criterion, holds, detail }) => `  ${holds ? '✓' : '·'} ${criterion}: ${detail}`);
   const output = lastCheck?.output ? ['The check last printed:', lastCheck.output] : [];
   return [`Goal ${id}: ${title}`, reason ? `${status}: ${reason}` : status, ...lines, ...output].join('\n');
+}
+
+/** What a run last reported is no longer true once a reboot has ended its engine. */
+export function withDriver(root: string, goal: Goal): Goal & { driven?: boolean } {
+  if (!goal.run || goal.status !== 'active') return goal;
+  if (isDriven(root, String(goal.id))) return { ...goal, driven: true };
+  return { ...goal, driven: false, reason: `Nothing drives it. Run \`mission-control goal resume ${goal.id}\`.` };
 }
 
 const add = defineAction({
@@ -73,8 +82,14 @@ const list = defineAction({
   effect: 'reads',
   input: listInput,
   apply({ all }, context) {
-    const goals = visible(stateOf(context).goals, all);
-    const rows = goals.map((goal) => [goal.id, goal.status, progressText(goal), goal.title, goal.reason]);
+    const goals = visible(stateOf(context).goals, all).map((goal) => withDriver(context.root, goal));
+    const rows = goals.map((goal) => [
+      goal.id,
+      goal.driven === false ? 'stalled' : goal.status,
+      progressText(goal),
+      goal.title,
+      goal.reason,
+    ]);
     const empty = 'No goals. Add one with `mission-control goal add TITLE --task ID`.';
     return { message: listing(['ID', 'STATUS', 'HOLD', 'TITLE', 'WHY'], rows, empty), data: { goals } };
   },
@@ -94,21 +109,14 @@ export const goalShow = defineAction({
   },
 });
 
-const archive = defineAction({
-  usage: 'goal archive <id>',
-  group: GROUP,
-  summary: 'Put a goal away. It is no longer judged, and no longer keeps its tasks from being pruned',
-  examples: ['goal archive 1'],
-  effect: 'changes',
-  input: v.object({ id: itemId }),
-  plan({ id }, context) {
-    const { title } = find(stateOf(context).goals, id, 'goal');
-    return { title: `Archive goal ${id}?`, lines: [oneLine(title), 'It is no longer judged.'], files: [] };
-  },
-  apply({ id }, context) {
-    const { state } = change(context, { type: 'archive_goal', id });
-    return { message: `Archived goal ${id}.`, data: find(state.goals, id, 'goal'), next: [command('goal', 'list')] };
-  },
-});
+export function planArchive(id: number, context: Context): Plan {
+  const { title } = find(stateOf(context).goals, id, 'goal');
+  return { title: `Archive goal ${id}?`, lines: [oneLine(title), 'It is no longer judged.'], files: [] };
+}
 
-export const GOAL_ACTIONS = [add, list, goalShow, archive];
+export function archiveGoal(id: number, context: Context): Result {
+  const { state } = change(context, { type: 'archive_goal', id });
+  return { message: `Archived goal ${id}.`, data: find(state.goals, id, 'goal'), next: [command('goal', 'list')] };
+}
+
+export const GOAL_ACTIONS = [add, list, goalShow];

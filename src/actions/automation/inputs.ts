@@ -27,7 +27,6 @@ export const itemIds = v.pipe(
 export const titleText = v.pipe(promptText, v.trim(), v.maxLength(MOST_TITLE, `it is over ${MOST_TITLE} characters`));
 
 const SPAN = /(\d+(?:\.\d+)?) ?([dhms])/g;
-const badInterval = expected('an interval from 1s to 7d, such as 30s, 5m or 2h');
 
 /** 0 for bad input. parse-duration would guess: it reads `1,5h` as 15 hours, and `5m or so` as 5 minutes. */
 function millisecondsOf(text: string): number {
@@ -39,14 +38,20 @@ function millisecondsOf(text: string): number {
   );
 }
 
-export const interval = v.pipe(
-  v.string(),
-  v.check(
-    (text) => text.length < 40 && millisecondsOf(text) >= UNIT_MS.s && millisecondsOf(text) <= 7 * UNIT_MS.d,
-    badInterval,
-  ),
-  v.transform(millisecondsOf),
-);
+function duration(mostDays: number, examples: string): v.GenericSchema<string, number> {
+  const fits = (ms: number): boolean => ms >= UNIT_MS.s && ms <= mostDays * UNIT_MS.d;
+  return v.pipe(
+    v.string(),
+    v.check(
+      (text) => text.length < 40 && fits(millisecondsOf(text)),
+      expected(`an interval from 1s to ${mostDays}d, such as ${examples}`),
+    ),
+    v.transform(millisecondsOf),
+  );
+}
+
+export const interval = duration(7, '30s, 5m or 2h');
+export const lifetime = duration(3660, '12h, 30d or 365d');
 
 const scope = v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(SCOPES, expected('session, memory or project')));
 export const agentName = v.optional(v.pipe(v.string(), v.check(isFolderName, expected("an agent's name"))));

@@ -2,8 +2,9 @@ import * as v from 'valibot';
 import { viewAgent } from '../../core/agent/agent-reader';
 import { whyOutOfReach } from '../../core/runtime/lookup';
 import { agentNames, findAgent } from '../../data/store/workspace';
-import { isLiveGoal, isOpenWake, type Loop, SIGNALS, type Trigger } from '../../domain/automation/items';
-import { nextFireText, triggerText } from '../../domain/automation/words';
+import { isLiveGoal, isLiveLoop, isOpenWake, type Loop, SIGNALS, type Trigger } from '../../domain/automation/items';
+import { dateText, intervalText, nextFireText, triggerText } from '../../domain/automation/words';
+import { nearestName } from '../../domain/names';
 import { messageOf, usageError } from '../../domain/refusal';
 import { oneLine, plural } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
@@ -15,6 +16,7 @@ import {
   GROUP,
   interval,
   itemId,
+  lifetime,
   listInput,
   ownerInputs,
   ownership,
@@ -82,10 +84,27 @@ export function wakeWarning(root: string, name: string): string {
     : '';
 }
 
+/** Whether its timer would reach the cap only after its end. The gap between the next two fires stands for all. */
+function endsEarly({ trigger, nextFireAt, expiresAt, maxFires }: Loop): boolean {
+  if (nextFireAt === null) return false;
+  return nextFireAt + ((nextTimer(trigger, nextFireAt) ?? nextFireAt) - nextFireAt) * (maxFires - 1) > expiresAt;
+}
+
 function loopText(loop: Loop): string {
-  const late =
-    (loop.nextFireAt ?? 0) > loop.expiresAt ? '\nIts first fire lies past the 7 days after which it expires.' : '';
-  return `Loop ${loop.id} wakes ${loop.agent} ${triggerText(loop.trigger)}, at most ${plural(loop.maxFires, 'time')}.${late}`;
+  const { id, agent, trigger, maxFires, createdAt, expiresAt, nextFireAt } = loop;
+  const end = `It ends after ${intervalText(expiresAt - createdAt)}, on ${dateText(expiresAt)}`;
+  const before = (nextFireAt ?? 0) > expiresAt ? 'its first fire' : `it has fired ${plural(maxFires, 'time')}`;
+  const ending = endsEarly(loop)
+    ? `${end}, before ${before}. --for makes it last longer, as in --for 365d.`
+    : `${end}.`;
+  return `Loop ${id} wakes ${agent} ${triggerText(trigger)}, at most ${plural(maxFires, 'time')}.\n${ending}`;
+}
+
+function filterWarning(root: string, { on, filter }: Trigger): string {
+  const names = agentNames(root);
+  if (!on?.startsWith('agent_') || filter === undefined || names.includes(filter)) return '';
+  const near = nearestName(filter, names);
+  return `\nWarning: there is no agent ${oneLine(filter, 80)}, so it fires only once one has that name. The nearest is ${near}.`;
 }
 
 const add = defineAction({
@@ -103,6 +122,7 @@ const add = defineAction({
     '--on <event>': `EVENT or EVENT:FILTER, of ${SIGNALS.join(', ')}`,
     '--filter <text>': "only for this agent's name, this id, or a title or command that holds this text",
     '--max-fires <n>': 'its cap (default 100, or 1 with --on alone)',
+    '--for <duration>': 'when it ends at the latest, such as 30d (default 7d)',
     '--task <title>': 'each fire also adds this task',
     ...SCOPE_OPTION,
   },
@@ -115,6 +135,7 @@ const add = defineAction({
     on: optionalText,
     filter: v.optional(titleText),
     maxFires: v.optional(wholeNumber(1)),
+    for: v.optional(lifetime),
     task: v.optional(titleText),
     scope: ownerInputs.scope,
   }),
@@ -134,12 +155,13 @@ const add = defineAction({
       prompt,
       trigger,
       maxFires: input.maxFires,
+      lifetimeMs: input.for,
       task: input.task,
     };
     const { state, warning } = change(context, { type: 'add_loop', loop: fields });
     const loop = find(state.loops, state.loops.nextId - 1, 'loop');
     return {
-      message: loopText(loop) + unreachable + warning,
+      message: loopText(loop) + filterWarning(context.root, trigger) + unreachable + warning,
       data: loop,
       next: [command('loop', 'list'), command('loop', 'rm', loop.id)],
     };
@@ -165,12 +187,13 @@ const list = defineAction({
       triggerText(loop.trigger),
       `${loop.fires}/${loop.maxFires}`,
       next(loop),
+      isLiveLoop(loop) ? dateText(loop.expiresAt) : '',
       loop.prompt,
     ]);
     const empty = 'No loops. Add one with `mission-control loop add AGENT PROMPT --every 5m`.';
     return {
       message:
-        listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'PROMPT'], rows, empty) +
+        listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'ENDS', 'PROMPT'], rows, empty) +
         runnerWarning(context, state),
       data: { loops },
     };

@@ -1,13 +1,18 @@
 import * as v from 'valibot';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
-import { readRun } from '../../features/stories/store';
+import { readRun, requireRun } from '../../features/stories/store';
 import { type Action, defineAction } from '../action';
-import { goalShow as plainShow } from '../automation/goals';
+import { archiveGoal, goalShow as plainShow, planArchive } from '../automation/goals';
 import { GROUP, itemId } from '../automation/inputs';
 import { flag } from '../inputs';
-import { LIMIT_INPUTS, RunInputSchema, SERVER_INPUTS } from './inputs';
+import { LANDING_INPUTS } from '../merge-inputs';
+import { atOnce, RunInputSchema, SERVER_INPUTS, SETTING_INPUTS } from './inputs';
 
 const RUN_OPTIONS = {
+  '--test <command>': 'runs the tests (default: from the config, else from package.json)',
+  '--lint <command>': 'runs the linter, likewise',
+  '--typecheck <command>': 'checks the types, likewise',
+  '--parallel <n>': 'work on up to this many stories at once, each in a worktree of its own (default 1)',
   '--max-stories <n>': 'stop when this many stories were begun (default 100)',
   '--max-cost <usd>': 'stop when all of its agents together have cost this much',
   '--wait': 'return when it has ended, with exit status 0 only if every story passed',
@@ -25,16 +30,13 @@ export const goalRun = defineAction({
   summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
   examples: [
     'goal run --prd prd.json --dry-run',
-    'goal run --prd prd.json --ladder codex,claude --push',
+    'goal run --prd prd.json --ladder codex,claude --parallel 4 --push',
     'goal run --from "Let customers export their orders" --test "npm test" --wait',
   ],
   options: {
-    '--prd <file>': 'the stories, as JSON',
-    '--from <text>': 'have an agent write up to 6 stories for this',
+    '--prd <file>': 'the stories, as JSON, JSON lines, YAML or a Markdown checklist',
+    '--from <text>': 'have an agent write the stories for this',
     '--target <dir>': 'the git checkout to start from; by default the repo that you are in',
-    '--test <command>': 'runs the tests (default: from the config, else from package.json)',
-    '--lint <command>': 'runs the linter, likewise',
-    '--typecheck <command>': 'checks the types, likewise',
     '--ladder <harnesses>': "the implementer's harness for each attempt, such as codex,claude,codex",
     '--reviewer <harness>': 'for the other stages (default: the first on the ladder that is not the implementer)',
     '--max-attempts <n>': 'skip a story after this many (default 3)',
@@ -75,6 +77,13 @@ export const goalCancel = defineAction({
   examples: ['goal cancel 1'],
   effect: 'changes',
   input: v.object({ id: itemId }),
+  plan({ id }, { root }) {
+    const lines = [
+      requireRun(root, String(id)).title,
+      'Its agents are stopped. What has passed stays, and it can be resumed.',
+    ];
+    return { title: `Cancel goal ${id}?`, lines, files: [] };
+  },
   async apply({ id }, context) {
     const { run, remarks } = await (await import('../../features/stories/control')).cancelRun(String(id), context);
     return (await import('./report')).reportOf(context, run, remarks);
@@ -88,10 +97,49 @@ const goalResume = defineAction({
   examples: ['goal resume 1', 'goal resume 1 --max-cost 40 --wait'],
   options: { ...RUN_OPTIONS, '--retry-skipped': 'give the skipped stories all their attempts again' },
   effect: 'changes',
-  input: v.object({ id: itemId, ...LIMIT_INPUTS, retrySkipped: flag, wait: flag }),
+  input: v.object({ id: itemId, ...SETTING_INPUTS, retrySkipped: flag, wait: flag }),
   async apply({ id, wait, ...request }, context) {
     const resumed = await (await import('../../features/stories/control')).resumeRun(String(id), request, context);
     return (await import('./report')).reportAfter(context, resumed, wait);
+  },
+});
+
+const goalMerge = defineAction({
+  usage: 'goal merge <id>',
+  group: GROUP,
+  summary: "Land a run's branch: as uncommitted changes in the project's checkout, as a commit, or as a pull request",
+  examples: ['goal merge 1 --check --commit --rm', 'goal merge 1 --pr'],
+  options: {
+    '--commit': 'make one commit of it, with your identity, hooks and signing',
+    '--message <text>': "the commit's message (default: the run's title and its stories)",
+    '--check': "only if the merged result passes the run's checks",
+    '--rm': 'then archive the run, and remove its agents and worktrees',
+    '--resolve': 'on a conflict or a failed check, have an agent mend that',
+    '--pr': "push the run's branch, and open a pull request with gh",
+    '--force': "take the run's side of each conflict, after saving yours; with --pr, replace the remote branch",
+  },
+  effect: 'overwrites',
+  input: v.object({ id: itemId, ...LANDING_INPUTS }),
+  plan: async ({ id, ...flags }, context) => (await import('./ending')).goalMergePlan(id, flags, context),
+  apply: async ({ id, ...flags }, context, approved) =>
+    (await import('./ending')).mergeGoal(id, flags, context, approved),
+});
+
+const goalArchive = defineAction({
+  usage: 'goal archive <id>',
+  group: GROUP,
+  summary: 'Put a goal away. It is no longer judged, and no longer keeps its tasks from being pruned',
+  examples: ['goal archive 1', 'goal archive 1 --rm'],
+  effect: 'changes',
+  options: { '--rm': 'for a run, also move its agents to the trash and delete its worktrees. Its branches stay' },
+  input: v.object({ id: itemId, rm: flag }),
+  async plan({ id, rm }, context) {
+    const run = readRun(context.root, String(id));
+    return run ? (await import('./ending')).archivePlan(run, rm, context) : planArchive(id, context);
+  },
+  async apply({ id, rm }, context) {
+    const run = readRun(context.root, String(id));
+    return run ? (await import('./ending')).archiveRun(run, rm, context) : archiveGoal(id, context);
   },
 });
 
@@ -114,13 +162,22 @@ const worker = defineAction({
   group: GROUP,
   summary: 'Run the steps of `goal run --engine temporal` on this machine, until Ctrl-C',
   examples: ['worker', 'worker --workspace ~/worker --address 10.0.0.5:7233'],
-  options: SERVER_OPTIONS,
+  options: { ...SERVER_OPTIONS, '--slots <n>': 'how many steps it runs at once (default 4)' },
   effect: 'changes',
-  input: v.object(SERVER_INPUTS),
+  input: v.object({ ...SERVER_INPUTS, slots: v.optional(atOnce, 4) }),
   async apply(flags, context) {
     const server = await (await import('../../features/stories/temporal/worker')).runWorker(flags, context);
     return { message: 'The worker has ended. Another one takes over its steps.', data: { ...server } };
   },
 });
 
-export const PIPELINE_ACTIONS: Action[] = [goalRun, goalShow, goalCancel, goalResume, prompt, worker];
+export const PIPELINE_ACTIONS: Action[] = [
+  goalRun,
+  goalShow,
+  goalCancel,
+  goalResume,
+  goalMerge,
+  goalArchive,
+  prompt,
+  worker,
+];

@@ -1,27 +1,46 @@
 import { STORY_GLYPHS, storyCounts, storyView } from '../../domain/pipeline/story-view';
 import type { Plan } from '../../domain/plan';
 import { oneLine } from '../../domain/text';
-import { plannedOrder } from '../../features/stories/definition';
-import { hasWork, type RunRequest } from '../../features/stories/draft';
+import { hasWork } from '../../features/stories/definition/lifecycle';
+import { plannedOrder } from '../../features/stories/definition/picking';
+import type { RunRequest } from '../../features/stories/draft';
+import { patternsPath } from '../../features/stories/patterns';
 import { taskTitle } from '../../features/stories/publish';
 import { previewRun } from '../../features/stories/start';
 import type { Context } from '../action';
 
 export function planRun(request: RunRequest, context: Context): Plan {
   const { draft, blocked, findings } = previewRun(request, context);
-  const { title, stories, settings, warnings } = draft;
-  const { project, checks, ladder, reviewer } = settings;
+  const { title, stories, settings, warnings, leftOut } = draft;
+  const { project, checks, ladder, reviewer, parallel } = settings;
+  const patternsFile = patternsPath(context.root, project);
   const order = plannedOrder(stories);
   const inOrder = stories.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id));
   const lines = [
-    settings.from ? 'An agent writes up to 6 stories first.' : `${storyCounts(stories)}, in this order:`,
+    settings.from ? 'An agent writes the stories first.' : `${storyCounts(stories)}, in this order:`,
     ...inOrder.map((story) => `  ${STORY_GLYPHS[story.status]} ${oneLine(taskTitle(story), 110)}`),
+    ...leftOut.map((story) => `  Left out, as ${story.why}: ${oneLine(taskTitle(story), 100)}`),
     ...Object.entries(checks).flatMap(([check, line]) => (line ? [`The ${check} check: ${line}`] : [])),
     `Ladder: ${ladder.join(', ')}.${reviewer ? ` Reviewer: ${reviewer}.` : ''}`,
+    ...(parallel > 1 ? [`Up to ${parallel} stories at once.`] : []),
     ...findings.recommendations.slice(-1),
+    ...(findings.patterns.length ? [`Its patterns come from ${patternsFile}.`] : []),
     ...warnings,
   ];
   const views = stories.map((story) => storyView(null, story));
-  const data = { title, target: project, checks, ladder, reviewer, order, warnings, ...findings, stories: views };
+  const data = {
+    title,
+    target: project,
+    checks,
+    ladder,
+    reviewer,
+    parallel,
+    order,
+    leftOut,
+    warnings,
+    ...findings,
+    patternsFile,
+    stories: views,
+  };
   return { title: `Run "${title}" on ${project}?`, lines, files: [], blocked, nothingToDo: !hasWork(draft), data };
 }

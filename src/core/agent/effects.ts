@@ -1,15 +1,13 @@
-import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentGit } from '../../data/git/agent-repo';
 import { logError } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
-import { TAG_VARIABLE } from '../../data/os/processes';
+import { startNotifyCommand } from '../../data/os/notify-command';
 import { updateManifestEntry } from '../../data/store/manifest';
 import type { Effect } from '../../domain/reducer';
 import { messageOf } from '../../domain/refusal';
 import { listedStatus } from '../../domain/status';
-import { oneLine } from '../../domain/text';
 import type { Recording } from './recording';
 
 /** Writes state.json, which is for other programs. We never read it. */
@@ -52,15 +50,6 @@ export function runNotifyCommand(recording: Recording, effects: readonly Effect[
     const { command } = recording.config.notify;
     // A run of stories tells of its own end, and not of each stage's.
     if (!command || (spec.run && status === 'done')) continue;
-    const env = {
-      ...process.env,
-      [TAG_VARIABLE]: undefined,
-      MISSION_CONTROL_AGENT: agent.name,
-      MISSION_CONTROL_STATUS: status,
-      MISSION_CONTROL_DETAIL: oneLine(detail),
-    };
-    spawn('/bin/sh', ['-c', command], { cwd: agent.root, env, stdio: 'ignore', detached: true })
-      .on('error', (error) => logError('starting the notify command', error))
-      .unref();
+    startNotifyCommand(agent.root, command, { agent: agent.name, status, detail });
   }
 }

@@ -23,6 +23,11 @@ export function limitReached({ maxTurns, maxCost }: Limits, { spent }: AgentStat
   return undefined;
 }
 
+/** It holds from the agent's next turn boundary. */
+export function setCostLimit(recording: Recording, maxCost: number): void {
+  recording.changeSpec({ limits: { ...recording.spec.limits, maxCost } });
+}
+
 /** A rewind holds the agent only while its action lives, so a killed one cannot hold it for ever. */
 export function currentIntent(agent: AgentPaths, { intent }: AgentState): AgentState['intent'] {
   return intent === 'rewind' && !isLocked(agent.file('action.lock')) ? null : intent;

@@ -14,6 +14,11 @@ export function isInstalled(path: string): boolean {
   );
 }
 
+/** An ignore pattern that matches only this path. */
+export function literalPattern(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
+}
+
 /** What a scratch copy holds beside the tree that it was last reset to, ignored files too. */
 export function extraFiles(copy: Tree): string[] {
   return nulSeparated(scanGit(copy)(['ls-files', '-z', '--others', '--directory']));
@@ -27,7 +32,7 @@ export function extraFiles(copy: Tree): string[] {
 export function resetCopy(copy: Tree, state: Pick<TreeState, 'tree' | 'modes'>, kept: readonly string[]): void {
   const git = scanGit(copy);
   git(['read-tree', '--reset', '-u', state.tree]);
-  const patterns = [...INSTALLED, ...kept.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}`)];
+  const patterns = [...INSTALLED, ...kept.map(literalPattern)];
   git(['clean', '-ffdxq', ...patterns.map((pattern) => `--exclude=${pattern}`)]);
   const view = new FolderView(copy.root);
   for (const [path, mode] of state.modes) if (view.stat(path)?.isFile()) chmodSync(join(copy.root, path), mode);

@@ -24,13 +24,15 @@ import {
   projectOf,
   requireWorktrees,
 } from './merge';
-import { type PullRequestResult, previewPullRequest, sendPullRequest } from './pull-request';
+import { type PullRequestOptions, type PullRequestResult, previewPullRequest, sendPullRequest } from './pull-request';
 import { type Removal, removeAgent } from './remove';
 import { handToAgent, type Resolving } from './resolve';
 
 /** Lands one agent: checks the merged result, merges or opens a pull request, and removes the agent. */
 
-export interface LandOptions extends Omit<MergeOptions, 'checkedTree'> {
+export interface LandOptions extends Omit<MergeOptions, 'checkedTree'>, Pick<PullRequestOptions, 'remoteBranch'> {
+  /** The checks, where they are not the config's. */
+  suite?: Suite;
   check: boolean;
   rm: boolean;
   resolve: boolean;
@@ -48,8 +50,8 @@ type Context = OperationContext & { stop?: AbortSignal };
 /** The checks are run again if the files changed while they ran. */
 const MOST_TRIES = 3;
 
-export function landingSuite(agent: AgentPaths): Suite {
-  return requireCommands(suiteOf(readConfig(agent.root), agent), agent);
+export function landingSuite(agent: AgentPaths, { suite }: LandOptions): Suite {
+  return requireCommands(suite ?? suiteOf(readConfig(agent.root), agent), agent);
 }
 
 function firstWorktree(agent: AgentPaths): Target {
@@ -59,6 +61,7 @@ function firstWorktree(agent: AgentPaths): Target {
 /** Checks the files that `filesOf` makes in a preview of `real`. */
 async function checkPreview(
   agent: AgentPaths,
+  suite: Suite,
   real: Tree,
   filesOf: (preview: Tree) => TreeState,
   context: Context,
@@ -67,7 +70,7 @@ async function checkPreview(
   try {
     const source = previewOf(real, scratch, [real.objects]);
     const state = filesOf(source);
-    const check = { source, state, suite: landingSuite(agent) };
+    const check = { source, state, suite };
     const progress = (text: string): void => context.progress(`${text}, to land ${agent.name}`);
     const result = await whileChecking(agent, readState(agent).head, { ...context, progress }, (within) =>
       checkTree(check, within),
@@ -97,6 +100,7 @@ async function push(agent: AgentPaths, options: LandOptions, context: Context, a
     const config = readConfig(agent.root);
     const result = await checkPreview(
       agent,
+      landingSuite(agent, options),
       targetTree(agent, preview.worktree),
       (tree) => snapshot(tree, config),
       context,
@@ -119,6 +123,7 @@ async function merge(agent: AgentPaths, options: LandOptions, context: Context, 
     const checkMerged = (): ReturnType<typeof checkPreview> =>
       checkPreview(
         agent,
+        landingSuite(agent, options),
         targetTree(agent, projectOf(worktree)),
         (tree) => mergedFiles(agent, worktree, tree, options),
         context,
@@ -147,7 +152,7 @@ export async function landAgent(
   context: Context,
   approved?: Plan,
 ): Promise<Landing> {
-  if (options.check) landingSuite(agent);
+  if (options.check) landingSuite(agent, options);
   const landing = await (options.pr ? push : merge)(agent, options, context, approved);
   if (!options.rm || landing.type === 'resolving') return landing;
   try {

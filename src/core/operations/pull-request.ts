@@ -35,6 +35,8 @@ export interface PullRequestOptions {
   message?: string;
   /** Replaces what the remote branch has, as after a rollback. */
   force?: boolean;
+  /** By default it has the name of the worktree's branch. */
+  remoteBranch?: string;
 }
 
 export interface PullRequestPreview extends Preview, PullRequestPlace {
@@ -84,7 +86,7 @@ function unpushedWarnings(path: string, remote: string, forkedAt: readonly strin
   return count ? [`Its branch also holds ${plural(count, 'commit')} of yours that ${remote} does not have.`] : [];
 }
 
-function placeOf(agent: AgentPaths): { worktree: Target; branch: string } {
+function placeOf(agent: AgentPaths, remoteBranch: string | undefined): { worktree: Target; branch: string } {
   const [worktree, ...more] = requireWorktrees(agent);
   if (!worktree || more.length) {
     throw new Refusal(
@@ -94,7 +96,7 @@ function placeOf(agent: AgentPaths): { worktree: Target; branch: string } {
     );
   }
   requireAtRest(worktree);
-  const { branch } = readHead(worktree.path);
+  const branch = remoteBranch ?? readHead(worktree.path).branch;
   if (branch) return { worktree, branch };
   throw new Refusal(
     'no_branch',
@@ -106,10 +108,10 @@ function placeOf(agent: AgentPaths): { worktree: Target; branch: string } {
 /** It writes nothing, unless `isReal`: then the repo gets the files that the commit needs. */
 export function previewPullRequest(
   agent: AgentPaths,
-  { message, force }: PullRequestOptions,
+  { message, force, remoteBranch }: PullRequestOptions,
   isReal = false,
 ): PullRequestPreview {
-  const { worktree, branch } = placeOf(agent);
+  const { worktree, branch } = placeOf(agent, remoteBranch);
   const { path, project } = worktree;
   const head = requireCommit(worktree);
   return withScratchRepo(targetTree(agent, worktree), worktree, (repo) => {

@@ -19,7 +19,7 @@ import { withRecording } from '../agent/recording';
 import { register } from '../agent/sessions';
 import { matchState } from '../checkout/match-state';
 import { requireEnforceable } from '../runtime/cost-limit';
-import { harnessNamed, requireInstalled } from '../runtime/lookup';
+import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../runtime/lookup';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
 import type { OperationContext } from './context';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
@@ -63,7 +63,8 @@ export interface StageRequest extends LaunchRequest {
 
 type LaunchSpec = Pick<AgentSpec, 'harness' | 'model' | 'args' | 'limits'>;
 
-function launchSpec(request: LaunchRequest, config: Config, { harnesses }: OperationContext): LaunchSpec {
+function launchSpec(request: LaunchRequest, config: Config, { root, harnesses }: OperationContext): LaunchSpec {
+  requireKnownHarnesses(root, config, harnesses);
   const harness = harnessNamed(harnesses, request.harness ?? config.harness);
   // The config's model is meant for the config's harness.
   const model = request.model ?? (harness.name === config.harness ? config.model : undefined);

@@ -1,5 +1,8 @@
 import which from 'which';
+import { badConfig } from '../../data/store/config';
 import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
+import type { Config } from '../../domain/config';
+import { nearestName } from '../../domain/names';
 import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
 import type { Harness, Harnesses } from './harness';
 
@@ -20,6 +23,17 @@ export function harnessNamed<H extends Harness>(harnesses: readonly H[], harness
   throw usageError(
     `There is no harness ${JSON.stringify(harness)}.`,
     `Choose from: ${harnesses.map(({ name }) => name).join(', ')}.`,
+  );
+}
+
+/** Arguments under a mistyped name would be dropped in silence, and with them the user's permissions. */
+export function requireKnownHarnesses(root: string, { args }: Config, harnesses: Harnesses): void {
+  const names = harnesses.map(({ name }) => name);
+  const unknown = Object.keys(args).find((name) => !names.includes(name));
+  if (unknown === undefined) return;
+  throw badConfig(
+    root,
+    `args.${unknown.slice(0, 80)} names no harness (the nearest is ${nearestName(unknown, names)})`,
   );
 }
 

@@ -46,8 +46,8 @@ export function canAccess(path: string, mode: number): boolean {
   }
 }
 
-/** The file as text with no BOM, or undefined where there is none. */
-export function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): string | undefined {
+/** Undefined where there is no file. */
+export function readBytes(path: string, maxBytes: number): Buffer | undefined {
   const stats = statOf(path);
   if (!stats) return undefined;
   if (!stats.isFile() || stats.size > maxBytes) {
@@ -57,7 +57,13 @@ export function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): string | 
       'Move it aside or shorten it.',
     );
   }
-  return orElse(() => new TextDecoder().decode(fs.readFileSync(path)), undefined);
+  return orElse(() => fs.readFileSync(path), undefined);
+}
+
+/** The file as text with no BOM, or undefined where there is none. */
+export function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): string | undefined {
+  const bytes = readBytes(path, maxBytes);
+  return bytes && new TextDecoder().decode(bytes);
 }
 
 export function readRange(path: string, start: number, end: number): Buffer {

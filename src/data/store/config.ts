@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Config, ConfigSchema, defaultConfig } from '../../domain/config';
+import { nearestName } from '../../domain/names';
 import { describeIssue, messageOf, Refusal } from '../../domain/refusal';
 import { logError } from '../os/debug-log';
-import { readText } from '../os/files';
+import { parseJsonc, readHumanText } from '../os/human-text';
 import { refuseNewer } from './documents';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -12,7 +13,7 @@ export function configPath(root: string): string {
   return join(root, 'config.json');
 }
 
-function badConfig(root: string, cause: string): Refusal {
+export function badConfig(root: string, cause: string): Refusal {
   return new Refusal(
     'bad_config',
     `${configPath(root)}: ${cause}.`,
@@ -21,12 +22,13 @@ function badConfig(root: string, cause: string): Refusal {
 }
 
 function readUnchecked(root: string): unknown {
-  const text = readText(configPath(root), MAX_CONFIG_BYTES)?.trim() || '{}';
+  const text = readHumanText(configPath(root), MAX_CONFIG_BYTES, 'bad_config');
+  if (text === undefined) return {};
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseJsonc(text) ?? {};
   } catch (error) {
-    throw badConfig(root, `not valid JSON in UTF-8 (${messageOf(error)})`);
+    throw badConfig(root, `not valid JSON (${messageOf(error)})`);
   }
   refuseNewer(configPath(root), value);
   return value;
@@ -34,8 +36,11 @@ function readUnchecked(root: string): unknown {
 
 export function readConfig(root: string): Config {
   const result = v.safeParse(ConfigSchema, readUnchecked(root));
-  if (!result.success) throw badConfig(root, describeIssue(result.issues));
-  return result.output;
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  const isTopKey = issue.expected === 'never' && issue.path?.length === 1;
+  const near = isTopKey ? nearestName(String(issue.input), Object.keys(ConfigSchema.entries)) : undefined;
+  throw badConfig(root, `${describeIssue(result.issues)}${near ? ` (the nearest is ${near})` : ''}`);
 }
 
 /** The harness that the config names, as opposed to the default. */

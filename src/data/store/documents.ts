@@ -4,24 +4,23 @@ import { describeIssue, errorCode, Refusal } from '../../domain/refusal';
 import { logError } from '../os/debug-log';
 import { readText, writePrivate } from '../os/files';
 
-const FORMAT_VERSION = 1;
-const NewerSchema = v.object({ version: v.pipe(v.number(), v.gtValue(FORMAT_VERSION)) });
+const VersionedSchema = v.object({ version: v.number() });
 
-export function refuseNewer(path: string, value: unknown): void {
-  if (!v.is(NewerSchema, value)) return;
+export function refuseNewer(path: string, value: unknown, newest = 1): void {
+  if (!v.is(VersionedSchema, value) || value.version <= newest) return;
   throw new Refusal(
     'newer_format',
-    `${path} has format version ${value.version}, and this mission-control reads version ${FORMAT_VERSION}.`,
+    `${path} has format version ${value.version}, and this mission-control reads version ${newest}.`,
     'Upgrade mission-control. The file was left as it is.',
   );
 }
 
 /** Reads a versioned JSON file of ours. One that is damaged or newer is refused, so it is never written over. */
-export function readDocument<T>(path: string, schema: v.GenericSchema<unknown, T>): T | undefined {
+export function readDocument<T>(path: string, schema: v.GenericSchema<unknown, T>, newest = 1): T | undefined {
   const text = readText(path);
   if (text === undefined) return undefined;
   const value = parseJson(text);
-  refuseNewer(path, value);
+  refuseNewer(path, value, newest);
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
   const cause = value === undefined ? 'it is not JSON' : describeIssue(result.issues);
@@ -39,6 +38,6 @@ export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>
   }
 }
 
-export function writeDocument(path: string, value: { version: 1 }, durable = false): void {
+export function writeDocument(path: string, value: { version: number }, durable = false): void {
   writePrivate(path, `${JSON.stringify(value)}\n`, durable);
 }

@@ -32,3 +32,12 @@ export function makeWorktreeFolder(root: string, folder: string): string {
 export function workspaceOfWorktrees(folder: string): string | undefined {
   return basename(dirname(folder)) === 'worktrees' ? readText(join(folder, POINTER)) : undefined;
 }
+
+/** The folder of one worktree of a run of stories. No agent can have this name. */
+export function runWorktreeName({ id, uid }: { id: string; uid: string }, suffix?: string | number): string {
+  return `goal-${id}@${uid.slice(0, 8)}${suffix ? `-${suffix}` : ''}`;
+}
+
+export function isRunWorktree(path: string): boolean {
+  return /^goal-\d+@[0-9a-f]{8}(-|$)/.test(basename(path));
+}

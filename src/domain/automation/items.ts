@@ -45,6 +45,7 @@ export const SIGNALS = [
   'task_changed',
   'monitor_end',
   'monitor_error',
+  'goal_end',
 ] as const;
 export type SignalName = (typeof SIGNALS)[number];
 

@@ -11,6 +11,11 @@ export function intervalText(ms: number): string {
   return `${ms / size}${unit}`;
 }
 
+/** In local time, as in 2031-05-04 09:30. */
+export function dateText(time: number): string {
+  return new Date(time).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+}
+
 export function triggerText({ everyMs, cron, on, filter }: Trigger): string {
   const event = on && `on ${on}${filter ? `:${filter}` : ''}`;
   return [everyMs && `every ${intervalText(everyMs)}`, cron && `cron ${cron}`, event].filter(Boolean).join(', ');

@@ -6,7 +6,10 @@ import { type Problem, ProblemSchema } from '../refusal';
 const texts = v.array(v.string());
 const commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
 
-const StageSchema = v.picklist(['plan', 'tests', 'implement', 'review', 'judge', 'recheck', 'push']);
+/** Version 1 lacks the fields that have a default here, so reading it with this schema upgrades it. */
+export const RUN_VERSION = 2;
+
+const StageSchema = v.picklist(['probe', 'plan', 'tests', 'implement', 'review', 'judge', 'join', 'recheck', 'push']);
 export type Stage = v.InferOutput<typeof StageSchema>;
 
 /** A finished step. */
@@ -17,8 +20,12 @@ const StageRecordSchema = v.object({
   harness: v.string(),
   agent: v.nullable(v.string()),
   cost: v.nullable(v.number()),
+  /** The tokens that `cost` lacks, since their model has no price. */
+  unpricedTokens: v.optional(v.number(), 0),
   ms: v.number(),
   failure: v.nullable(v.string()),
+  /** False if its agent ended in an error or at a usage limit. */
+  answered: v.optional(v.boolean(), true),
 });
 export type StageRecord = v.InferOutput<typeof StageRecordSchema>;
 
@@ -32,8 +39,15 @@ const WorkSchema = v.object({
   testFiles: texts,
   /** Its tests failed before there was an implementation. */
   wasRed: v.boolean(),
-  /** Its newest commit that broke no rule. */
+  /** The test writer changed more than tests, and the tests passed with that. */
+  hasCode: v.optional(v.boolean(), false),
   commit,
+  /** Where this attempt's implementer began. */
+  begunAt: v.optional(v.nullable(commit), null),
+  /** The files in which `commit` has conflict markers, or another conflict with the run's branch. */
+  conflicts: v.optional(texts, []),
+  /** The git trees that a judge has failed. */
+  rejected: v.optional(texts, []),
   feedback: v.string(),
   /** The end of what the failed checks printed, where the feedback has no room for it. */
   output: v.string(),
@@ -52,7 +66,7 @@ const StorySchema = v.object({
   criteria: texts,
   dependsOn: texts,
   priority: v.nullable(v.number()),
-  /** The keys of the PRD that mean nothing to us. */
+  /** The PRD's other keys for it. Agents get them as text. */
   extra: v.record(v.string(), v.unknown()),
   status: v.picklist(['pending', 'running', 'passed', 'skipped']),
   /** How many attempts have ended. */
@@ -61,6 +75,12 @@ const StorySchema = v.object({
   verdict: v.nullable(v.string()),
   stages: v.array(StageRecordSchema),
   work: v.nullable(WorkSchema),
+  /** Which of the run's worktrees it has while it runs. */
+  slot: v.optional(v.number(), 0),
+  /** The harness that last changed its code. */
+  author: v.optional(v.nullable(v.string()), null),
+  /** Commits that were refused or given up. Each stays on a branch. */
+  dropped: v.optional(v.array(commit), []),
 });
 export type Story = v.InferOutput<typeof StorySchema>;
 
@@ -72,6 +92,7 @@ const RunSettingsSchema = v.object({
   checks: ChecksSchema,
   ladder: texts,
   reviewer: v.nullable(v.string()),
+  parallel: v.optional(v.number(), 1),
   maxAttempts: v.number(),
   maxStories: v.number(),
   maxCost: v.nullable(v.number()),
@@ -88,8 +109,20 @@ const RunSettingsSchema = v.object({
 });
 export type RunSettings = v.InferOutput<typeof RunSettingsSchema>;
 
+/** A step that was handed out and has no result yet. It keeps its name and harness when it runs again after a kill. */
+const OpenStepSchema = v.object({
+  story: v.nullable(v.string()),
+  stage: StageSchema,
+  name: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
+  harness: v.string(),
+});
+export type OpenStep = v.InferOutput<typeof OpenStepSchema>;
+
 export const RunSchema = v.object({
-  version: v.literal(1),
+  version: v.pipe(
+    v.picklist([1, RUN_VERSION]),
+    v.transform((): typeof RUN_VERSION => RUN_VERSION),
+  ),
   /** Its goal's id. */
   id: v.string(),
   /** Unique among all workspaces and machines. */
@@ -111,8 +144,20 @@ export const RunSchema = v.object({
   /** How many agents in a row have ended in an error. */
   errors: v.number(),
   stories: v.array(StorySchema),
-  /** The step under way. It is only for display. */
-  active: v.nullable(v.object({ stage: StageSchema, agent: v.string(), harness: v.string() })),
+  /** What the PRD says beside its stories. */
+  background: v.optional(v.string(), ''),
+  /** The PRD's stories that are not to be built, as with a status of cancelled. */
+  leftOut: v.optional(v.array(v.object({ id: v.string(), title: v.string(), why: v.string() })), []),
+  /** The checks were tried on the base. */
+  isProbed: v.optional(v.boolean(), true),
+  /** The finished steps that belong to no story. */
+  stages: v.optional(v.array(StageRecordSchema), []),
+  open: v.optional(v.array(OpenStepSchema), []),
+  /** For each harness at its usage limit, when it may be tried again. null if nobody knows. */
+  limited: v.optional(v.record(v.string(), v.nullable(v.number())), {}),
+  /** Set while a step waits because every harness is at its usage limit. */
+  waitsUntil: v.optional(v.nullable(v.number()), null),
+  warnings: v.optional(texts, []),
   /** Why it ends early. */
   stop: v.nullable(ProblemSchema),
   pushed: v.nullable(v.object({ ok: v.boolean(), message: v.string() })),
@@ -123,25 +168,29 @@ export type Run = v.InferOutput<typeof RunSchema>;
 
 /** All that a step needs, so that it can run on another machine. */
 export const RunStepSchema = v.object({
-  stage: StageSchema,
-  /** Names its agent. It is the same when the step runs again after a kill. */
-  name: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
-  harness: v.string(),
+  ...v.omit(OpenStepSchema, ['story']).entries,
   /** What is left of the run's cost limit. */
   budget: v.nullable(v.number()),
-  run: v.omit(RunSchema, ['stories']),
+  run: v.omit(RunSchema, ['stories', 'leftOut', 'stages', 'open']),
   story: v.nullable(v.omit(StorySchema, ['stages', 'work'])),
   work: WorkSchema,
+  /** For the probe: the text of all stories. */
+  wanted: v.optional(v.string()),
 });
 export type RunStep = v.InferOutput<typeof RunStepSchema>;
 
 export type Outcome =
+  | { is: 'probed'; warnings: string[] }
   | { is: 'planned'; stories: Story[] }
   | { is: 'advanced'; work: Partial<Work> }
   | { is: 'passed'; reason: string }
-  | { is: 'failed'; reason: string; work?: Partial<Work> }
+  /** `refused` is a commit that broke a rule, so no later attempt builds on it. */
+  | { is: 'failed'; reason: string; work?: Partial<Work>; refused?: string }
+  /** It does not go together with the stories that passed meanwhile, which is not the implementer's fault. */
+  | { is: 'returned'; reason: string; work: Partial<Work> }
   /** The agent itself failed, which says nothing of the story. */
   | { is: 'broken'; reason: string }
+  | { is: 'limited'; until: number | null; work?: Partial<Work> }
   | { is: 'pushed'; ok: boolean; message: string }
   | { is: 'halted'; problem: Problem };
 
@@ -149,6 +198,7 @@ export interface StepResult {
   outcome: Outcome;
   agent: string | null;
   cost: number | null;
+  unpricedTokens?: number;
   ms: number;
 }
 
@@ -164,6 +214,21 @@ export function storySlug({ stories }: Pick<Run, 'stories'>, { id }: Story): str
   return isOwn ? id : `${plain}_${stories.findIndex((other) => other.id === id) + 1}`;
 }
 
+export function newStory(fields: Pick<Story, 'id' | 'title'> & Partial<Story>): Story {
+  const text = { description: '', criteria: [], dependsOn: [], priority: null, extra: {} };
+  const progress = { attempts: 0, verdict: null, stages: [], work: null, slot: 0, author: null, dropped: [] };
+  return { ...text, status: 'pending', ...progress, ...fields };
+}
+
 export function asideBranch(run: Run, story: Story): string {
   return `${run.branch.replace('agent-loop', 'set-aside')}/${storySlug(run, story)}`;
+}
+
+export function droppedBranches(run: Run, story: Story): string[] {
+  return story.dropped.map((_, at) => `${asideBranch(run, story)}.dropped-${at + 1}`);
+}
+
+export function unpricedTokensOf({ stages, stories }: Run): number {
+  const records = [...stages, ...stories.flatMap((story) => story.stages)];
+  return records.reduce((sum, { unpricedTokens }) => sum + unpricedTokens, 0);
 }

@@ -1,11 +1,11 @@
-import { addCost, asideBranch, type Run, type Stage, type StageRecord, type Story } from './run';
+import { addCost, asideBranch, droppedBranches, type Run, type Stage, type Story } from './run';
 
 export const STORY_GLYPHS: Record<Story['status'], string> = { pending: '◌', running: '●', passed: '✓', skipped: '▲' };
 
 /** One story, as `goal show` and the Work screen give it. */
-export interface StoryView extends Omit<Story, 'work'> {
+export interface StoryView extends Omit<Story, 'work' | 'slot' | 'author'> {
   stage: Stage | null;
-  /** The harness at work, or else the last implementer. */
+  /** The harness at work, or else the one that wrote its code. */
   harness: string | null;
   /** The agent of its current or last stage. */
   agent: string | null;
@@ -13,26 +13,31 @@ export interface StoryView extends Omit<Story, 'work'> {
   ms: number;
   /** The branch that holds a skipped story's commits, once the run has ended. */
   setAside: string | null;
+  /** The branches that hold work which was refused or given up. */
+  dropped: string[];
 }
 
-function lastImplementer({ stages }: Story): StageRecord | undefined {
-  return stages.findLast(({ stage }) => stage === 'implement');
+/** A story of an earlier release has no author, and its records stand in. */
+export function authorOf({ author, stages }: Story): string | null {
+  return author ?? stages.findLast(({ stage, failure }) => stage === 'implement' && !failure)?.harness ?? null;
 }
 
 export function storyView(run: Run | null, story: Story): StoryView {
-  const { work, ...shown } = story;
-  const { stages, status } = story;
-  const active = status === 'running' ? run?.active : null;
+  const { work, slot: _slot, author: _author, ...shown } = story;
+  const { id, stages, status } = story;
+  const open = status === 'running' ? run?.open.find((step) => step.story === id) : undefined;
+  const atWork = open?.stage === 'join' || open?.stage === 'recheck' ? undefined : open;
   const isAside = run && run.status !== 'active' && work && work.commit !== work.base;
   return {
     ...shown,
     attempts: story.attempts + (status === 'running' && !work?.isRecheck ? 1 : 0),
-    stage: active?.stage ?? stages.at(-1)?.stage ?? null,
-    harness: active?.harness ?? lastImplementer(story)?.harness ?? null,
-    agent: active?.agent ?? stages.findLast(({ agent }) => agent)?.agent ?? null,
+    stage: (status === 'running' ? work?.stage : stages.at(-1)?.stage) ?? null,
+    harness: atWork?.harness ?? authorOf(story),
+    agent: atWork?.name ?? stages.findLast(({ agent }) => agent)?.agent ?? null,
     cost: stages.reduce<number | null>((sum, { cost }) => addCost(sum, cost), null),
     ms: stages.reduce((sum, { ms }) => sum + ms, 0),
     setAside: isAside ? asideBranch(run, story) : null,
+    dropped: run ? droppedBranches(run, story) : [],
   };
 }
 

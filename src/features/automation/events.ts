@@ -14,7 +14,8 @@ import type { ProcessRef } from '../../domain/process';
 import type { Effect } from './state';
 
 export type NewTask = Owned & Pick<Task, 'title' | 'description' | 'loop' | 'run'>;
-export type NewLoop = Owned & Pick<Loop, 'agent' | 'prompt' | 'trigger' | 'task' | 'backlog'> & { maxFires?: number };
+export type NewLoop = Owned &
+  Pick<Loop, 'agent' | 'prompt' | 'trigger' | 'task' | 'backlog'> & { maxFires?: number; lifetimeMs?: number };
 export type NewMonitor = Owned & Pick<Monitor, 'command' | 'cwd' | 'onDone' | 'timeout' | 'tag'>;
 export type NewWake = Pick<Wake, 'agent' | 'text' | 'cause' | 'loop' | 'monitor' | 'backlog'>;
 export type NewGoal = Owned &
@@ -90,13 +91,14 @@ type GoalEvent =
   | { type: 'archive_goal'; id: number }
   | { type: 'goal_checked'; id: number; result: CheckResult; counts: boolean }
   | { type: 'goal_verified'; id: number; verdict: Verdict }
+  | { type: 'goal_ended'; goal: Goal }
   | { type: 'set_run_goal'; id: number; verdict: Verdict }
   | { type: 'adopt_run_task'; id: number; task: number };
 
 /** What the agents' logs tell. */
 export type AgentEvent =
   | { type: 'agent_active' | 'agent_ended' | 'agent_committed'; agent: string }
-  | { type: 'agent_stopped' | 'agent_exited' | 'agent_removed'; agent: string }
+  | { type: 'agent_stopped' | 'agent_quit' | 'agent_exited' | 'agent_removed'; agent: string }
   | { type: 'agent_failed'; agent: string; error: string };
 
 export type Event =

@@ -70,10 +70,15 @@ function translate(line: LoggedEvent, cursor: Cursor, isExternal: boolean): Agen
     case 'stopped':
       return [
         { type: 'agent_stopped', agent },
+        { type: 'agent_quit', agent },
         { type: 'agent_exited', agent },
       ];
-    case 'stopping':
     case 'dismissed':
+      return [
+        { type: 'agent_stopped', agent },
+        { type: 'agent_quit', agent },
+      ];
+    case 'stopping':
     case 'rollback':
     case 'undo':
     case 'redo':

@@ -74,6 +74,11 @@ function signalOf(event: Event): Signal | undefined {
       };
       return task.run === undefined ? { names: [`task_${change}`, 'task_changed'], text, ...about } : undefined;
     }
+    case 'goal_ended': {
+      const { id, title, status, reason } = event.goal;
+      const text = oneLine(`goal ${id} (${oneLine(title, 200)}) is ${status}: ${reason}`, 1000);
+      return { names: ['goal_end'], subject: String(id), label: title, text, source: event.goal };
+    }
     case 'monitor_ended': {
       const { monitor } = event;
       if (monitor.status === 'stopped') return undefined;

@@ -1,4 +1,5 @@
 import { logError } from '../../data/os/debug-log';
+import { isRunWorktree } from '../../data/store/worktree-folder';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { problemOf } from '../../domain/refusal';
 import { readCopy } from './copies';
@@ -16,6 +17,8 @@ const STOP_WAIT_MS = 8000;
 
 /** The hooks run in every repo, so one that has no hand-off is left alone, and its remote is not asked. */
 function hasHandoff(project: Project): boolean {
+  // What a stage of a run says may yet fail, and a run changes no branch but its own.
+  if (isRunWorktree(project.here.path)) return false;
   const status = statusOf(project);
   if (!status) return blobAt(project.git, remoteTip(project)) !== undefined;
   const handoff = parseHandoff(status.text);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { anyExit, type Git, nulSeparated, userGit } from '../../data/git/git';
 import { findCheckout, findRepo, unfinishedOperation } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
+import { isRunWorktree } from '../../data/store/worktree-folder';
 import type { Config } from '../../domain/config';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
@@ -95,7 +96,7 @@ export function findProject(cwd: string, choice: Choice): Project | undefined {
   const home = holder && open(holder.path);
   const git = userGit((home ?? here).path);
   const others = worktrees
-    .filter((one) => !one.bare && one !== holder && one.path !== here.path)
+    .filter((one) => !one.bare && one !== holder && one.path !== here.path && !isRunWorktree(one.path))
     .map(({ path }) => path);
   return { git, here, home, ref, others, ...findUpstream(git, ref, choice) };
 }
@@ -120,6 +121,13 @@ export function isCopy({ here, home }: Project): boolean {
 
 /** Why nothing can be committed now. */
 export function whyCannotCommit({ here, home, ref }: Project): Problem | undefined {
+  if (isRunWorktree(here.path)) {
+    return {
+      code: 'in_story_run',
+      message: 'This worktree belongs to a run of stories, which changes no branch but its own. Nothing was changed.',
+      hint: 'Leave the hand-off as it is: the run gives its own account.',
+    };
+  }
   for (const checkout of [home ?? here, here]) {
     const operation = unfinishedOperation(checkout);
     if (!operation) continue;

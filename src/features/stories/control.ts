@@ -1,20 +1,22 @@
 import { viewAgent } from '../../core/agent/agent-reader';
 import type { OperationContext } from '../../core/operations/context';
 import { stopAgent } from '../../core/runtime/control';
-import { userGit } from '../../data/git/git';
 import { killProcessTree } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
+import { CHECK_ORDER, type Checks } from '../../domain/check';
 import { addCost, type Run, type RunSettings } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 import { ensureRunner } from '../automation/runner/presence';
 import { Store } from '../automation/store';
-import { conclude, next, reopen } from './definition';
+import { moveBranch, newestBranch } from './branches';
+import { conclude, reopen } from './definition/lifecycle';
+import { advance } from './definition/steps';
 import { remarksOnServer, requireHarnesses } from './draft';
-import { branchTip, moveBranch, publishEnd, publishGoal } from './publish';
+import { publishEnd, publishGoal } from './publish';
 import type { RunWithRemarks } from './start';
-import { agentsOfStep, costOfAgents } from './steps/agent';
+import { agentsOfStep, spendOfAgents } from './steps/agent';
+import { tagOfSlot } from './steps/job';
 import { isLive, markLive, requireRun, saveRun, withRunLock } from './store';
-import { isAncestor } from './worktree';
 
 const GRACE_MS = 10_000;
 const TEMPORAL_MS = 60_000;
@@ -33,12 +35,14 @@ export async function cancelRun(id: string, context: OperationContext): Promise<
     return run;
   });
   if (!isOpen(before)) return { run: before, remarks: ['It had ended already.'] };
-  const step = next(before);
-  const agents = step && !before.settings.temporal ? agentsOfStep(root, before.uid, step.name) : [];
+  // A run of version 1 has no open steps saved, and `advance` finds them.
+  const open = before.settings.temporal ? [] : advance(before, Date.now()).open;
+  const agents = open.flatMap(({ name }) => agentsOfStep(root, before.uid, name));
+  const slots = new Set([0, ...before.stories.map(({ slot }) => slot)]);
   progress('Ending its agents and checks');
   await Promise.all([
     ...agents.filter((agent) => viewAgent(agent).status !== 'done').map(stopAgent),
-    killProcessTree({ tag: before.uid, roots: [], graceMs: GRACE_MS }),
+    ...[...slots].map((slot) => killProcessTree({ tag: tagOfSlot(before, slot), roots: [], graceMs: GRACE_MS })),
   ]);
   // Only the run's engine can tell Temporal, and the runner starts one if none is alive.
   if (isLive(root, id)) ensureRunner(root);
@@ -46,23 +50,29 @@ export async function cancelRun(id: string, context: OperationContext): Promise<
   const run = withRunLock(root, id, () => {
     const current = requireRun(root, id);
     if (current.status === 'active') return current;
-    const paid = saveRun(root, { ...current, cost: addCost(current.cost, costOfAgents(agents)) });
+    const paid = saveRun(root, { ...current, cost: addCost(current.cost, spendOfAgents(agents).cost) });
     publishEnd(root, paid);
     return paid;
   });
   return { run, remarks: [] };
 }
 
-interface ResumeRequest {
+interface ResumeRequest extends Checks {
   maxStories?: number;
   maxCost?: number;
+  parallel?: number;
   retrySkipped: boolean;
 }
 
-/** Commits that a person added to the branch are built on. */
-function headFor(run: Run): string {
-  const tip = branchTip(run);
-  return tip && isAncestor(userGit(run.settings.project), run.head, tip) ? tip : run.head;
+function changedSettings({ checks }: RunSettings, request: ResumeRequest): Partial<RunSettings> {
+  const { maxStories, maxCost, parallel } = request;
+  const given = CHECK_ORDER.flatMap((check) => (request[check] ? [[check, request[check]]] : []));
+  return {
+    ...(maxStories && { maxStories }),
+    ...(maxCost && { maxCost }),
+    ...(parallel && { parallel }),
+    ...(given.length && { checks: { ...checks, ...Object.fromEntries(given) } }),
+  };
 }
 
 export async function resumeRun(
@@ -71,22 +81,25 @@ export async function resumeRun(
   context: OperationContext,
 ): Promise<RunWithRemarks> {
   const { root } = context;
-  const { maxStories, maxCost, retrySkipped } = request;
-  const limits: Partial<RunSettings> = { ...(maxStories && { maxStories }), ...(maxCost && { maxCost }) };
-  const { temporal } = requireRun(root, id).settings;
+  const { retrySkipped } = request;
+  const saved = requireRun(root, id).settings;
+  const settings = changedSettings(saved, request);
   if (new Store(root).read().goals.items.some((goal) => goal.id === Number(id) && goal.status === 'archived'))
     throw new Refusal('not_a_run', `Goal ${id} is archived.`, 'Start a new run with `mission-control goal run`.');
-  const remarks = await remarksOnServer(root, temporal);
+  const remarks = await remarksOnServer(root, saved.temporal);
   const run = withRunLock(root, id, () => {
     const before = requireRun(root, id);
     const { status, pushed } = before;
-    if (status === 'active' && (Object.keys(limits).length || retrySkipped))
+    if (status === 'active' && (Object.keys(settings).length || retrySkipped))
       throw new Refusal('busy', `Goal ${id} is under way.`, 'Cancel it first, then resume it with these flags.');
     if ((status === 'satisfied' || (status === 'failed' && !retrySkipped)) && pushed?.ok !== false) {
       remarks.push('It has ended, and nothing is left to resume.');
+      if (newestBranch(before).branch !== before.branch) moveBranch(before);
       return before;
     }
-    const after = status === 'active' ? before : reopen(before, { limits, head: headFor(before), retrySkipped });
+    // Commits that a person added to the branch are built on.
+    const reopening = { settings, head: newestBranch(before).tip, retrySkipped, now: Date.now() };
+    const after = status === 'active' ? before : reopen(before, reopening);
     requireHarnesses(after.settings, context);
     if (status !== 'active') moveBranch(after);
     markLive(root, id);

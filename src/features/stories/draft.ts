@@ -1,29 +1,28 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
-import * as v from 'valibot';
 import type { OperationContext } from '../../core/operations/context';
 import { requireEnforceable } from '../../core/runtime/cost-limit';
 import type { Harnesses } from '../../core/runtime/harness';
-import { harnessNamed, isInstalled } from '../../core/runtime/lookup';
+import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
 import { anyExit, nulSeparated, userGit } from '../../data/git/git';
 import { remarksOnHook } from '../../data/git/prepare-worktree';
 import { ignoredFiles, inspectTarget, requireCommit } from '../../data/git/repo';
-import { readText, realPath } from '../../data/os/files';
-import { configPath, readConfig } from '../../data/store/config';
+import { realPath } from '../../data/os/files';
+import { configPath, configuredHarness, readConfig } from '../../data/store/config';
 import { defaultTarget } from '../../data/store/workspace';
 import type { Sandbox } from '../../domain/agent';
 import type { Checks } from '../../domain/check';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
-import { parseJson } from '../../domain/events';
 import type { Run, RunSettings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
-import { harnessesOfRun } from './definition';
+import { harnessesOfRun } from './definition/harnesses';
 import { whyDenied } from './permissions';
-import { type Prd, readPrd } from './prd';
+import { readPrd } from './prd/read';
+import type { Prd } from './prd/stories';
 import { readOverrides } from './prompts';
 import { checksIn } from './scripts';
 import { remoteUrl, withoutCredentials } from './temporal/exchange';
@@ -41,6 +40,7 @@ export interface RunRequest extends Checks, Partial<Server> {
   /** The implementer's harness for each attempt. */
   ladder?: string[];
   reviewer?: string;
+  parallel?: number;
   maxAttempts: number;
   maxStories?: number;
   maxCost?: number;
@@ -51,7 +51,8 @@ export interface RunRequest extends Checks, Partial<Server> {
   engine?: 'runner' | 'temporal';
 }
 
-export interface Draft extends Pick<Run, 'title' | 'stories' | 'settings' | 'base' | 'fingerprint'> {
+export interface Draft
+  extends Pick<Run, 'title' | 'stories' | 'background' | 'leftOut' | 'settings' | 'base' | 'fingerprint'> {
   warnings: string[];
 }
 
@@ -60,7 +61,8 @@ const TEMPORAL_BYTES = 1_000_000;
 
 function storiesOf({ prd, from }: RunRequest): Prd {
   if (prd !== undefined && from === undefined) return readPrd(prd);
-  if (from !== undefined && prd === undefined) return { title: oneLine(from, 80), stories: [], warnings: [] };
+  if (from !== undefined && prd === undefined)
+    return { title: oneLine(from, 80), stories: [], background: '', leftOut: [], warnings: [] };
   throw usageError('Give either --prd or --from.', 'For example: mission-control goal run --prd prd.json');
 }
 
@@ -76,7 +78,7 @@ function ladderOf({ ladder }: RunRequest, config: Config, { root, harnesses }: O
   if (names?.length === 0)
     throw usageError('--ladder names no harness.', `For example: --ladder ${defaultLadder(harnesses)}`);
   if (names) return names.map((name) => harnessNamed(harnesses, name).name);
-  const hasChosen = v.is(v.object({ harness: v.string() }), parseJson(readText(configPath(root)) ?? ''));
+  const hasChosen = configuredHarness(root) !== undefined;
   const usual = defaultLadder(harnesses.filter(isInstalled));
   return hasChosen || !usual.length ? [config.harness] : usual;
 }
@@ -130,10 +132,6 @@ function remarksOn(
   ].filter((remark) => remark !== false);
 }
 
-export function hasWork({ stories }: Pick<Run, 'stories'>): boolean {
-  return !stories.length || stories.some(({ status }) => status !== 'passed');
-}
-
 /** On Temporal the workers run the agents, and each of them is checked when it takes a step. */
 export function requireHarnesses(settings: RunSettings, { root, harnesses }: OperationContext): void {
   if (settings.temporal) return;
@@ -158,11 +156,12 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
   const prd = storiesOf(request);
   const { root, workspace, harnesses, cwd } = context;
   const config = readConfig(root);
+  requireKnownHarnesses(root, config, harnesses);
   const target = inspectTarget(request.target ?? defaultTarget(workspace) ?? cwd);
   const project = target.path;
   const base = requireCommit(target);
   const checks = checksOf(request, config, project);
-  if (!checks.test && hasWork(prd)) {
+  if (!checks.test && (request.from !== undefined || prd.stories.some(({ status }) => status !== 'passed'))) {
     throw new Refusal(
       'no_test_command',
       `${project} has no test command, so no story could be shown to pass.`,
@@ -179,6 +178,7 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
     checks,
     ladder: ladderOf(request, config, context),
     reviewer: reviewer === undefined ? null : harnessNamed(harnesses, reviewer).name,
+    parallel: request.parallel ?? 1,
     maxAttempts: request.maxAttempts,
     maxStories: request.maxStories ?? 100,
     maxCost: request.maxCost ?? null,

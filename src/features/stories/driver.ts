@@ -1,7 +1,7 @@
 import { isLocked } from '../../data/os/lock';
 import type { Driver } from '../automation/runner/driver';
-import { startDetached } from '../automation/runner/presence';
-import { liveIds, runFile } from './store';
+import { livingRunner, startDetached } from '../automation/runner/presence';
+import { isLive, liveIds, runFile } from './store';
 
 /** An engine needs a moment to take its lock. A second one would only find it taken, and exit. */
 const STARTING_MS = 1000;
@@ -18,3 +18,8 @@ export const STORY_DRIVER: Driver = {
     }
   },
 };
+
+/** False for an active run that a reboot or a kill has left behind. */
+export function isDriven(root: string, id: string): boolean {
+  return isLive(root, id) && (livingRunner(root) !== undefined || isLocked(runFile(root, id, 'engine.lock')));
+}

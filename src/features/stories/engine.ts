@@ -1,46 +1,63 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { OperationContext } from '../../core/operations/context';
 import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
-import type { Run } from '../../domain/pipeline/run';
+import { runWorktreeName } from '../../data/store/worktree-folder';
+import type { Run, RunStep, StepResult } from '../../domain/pipeline/run';
 import { errorCode, type Problem, problemOf } from '../../domain/refusal';
 import { runnerEnvironment } from '../automation/runner/presence';
-import { apply, conclude, next } from './definition';
-import { moveBranch, publishEnd, publishGoal, setAside } from './publish';
-import type { StepContext } from './steps/job';
-import { perform } from './steps/perform';
+import { moveBranch } from './branches';
+import { conclude } from './definition/lifecycle';
+import { Schedule } from './definition/schedule';
+import { notifyOfEnd } from './notify';
+import { publishEnd, publishStep } from './publish';
+import { tagOfSlot } from './steps/job';
+import { haltedBy, perform } from './steps/perform';
 import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
 import { clearRemote, endWorkflow, follow } from './temporal/follow';
-import { runWorktreeName, Worktree } from './worktree';
+import { Worktree } from './worktree';
 
 const LEASE_POLL_MS = 200;
+const LONGEST_SLEEP_MS = 60_000;
+const NOTHING_SPENT = { agent: null, cost: null, ms: 0 };
 
 /** Saves the state after a step, and shows it. */
-type Save = (run: Run) => Run;
+type Save = (run: Run) => void;
 
 async function runHere(context: OperationContext, first: Run, save: Save, stop: AbortSignal): Promise<void> {
   const { root } = context;
-  let run = first;
-  // The checks of a killed engine may still be running.
-  await killProcessTree({ tag: run.uid, roots: [], graceMs: 2000 });
-  const worktree = new Worktree(root, run.settings.project, runWorktreeName(run), run.base);
-  await worktree.prepare(run.base, { root, stop, tag: run.uid });
-  const stepContext: StepContext = {
-    context,
-    worktree,
-    logs: runFile(root, run.id, 'logs'),
-    tag: run.uid,
-    stop,
-    adopts: true,
-    withLease: (work) => underLease(root, first, work),
-    onAgent(agent): void {
-      if (run.active && run.active.agent !== agent) run = save({ ...run, active: { ...run.active, agent } });
-    },
-  };
-  for (let step = next(run); step; step = next(run)) run = save(apply(run, step, await perform(step, stepContext)));
-  worktree.checkOut(run.head);
+  const schedule = new Schedule(first);
+  const worktrees = new Map<number, Worktree>();
+
+  async function performInSlot(step: RunStep): Promise<StepResult> {
+    const slot = step.story?.slot ?? 0;
+    const tag = tagOfSlot(first, slot);
+    const known = worktrees.get(slot);
+    // The checks of a killed engine may still be running.
+    if (!known) await killProcessTree({ tag, roots: [], graceMs: 2000 });
+    const worktree = known ?? new Worktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
+    worktrees.set(slot, worktree);
+    await worktree.prepare(first.base, { root, stop, tag });
+    return perform(step, {
+      ...{ context, worktree, tag, stop, adopts: true },
+      logs: runFile(root, first.id, 'logs'),
+      withLease: (work) => underLease(root, first, work),
+      budget: () => schedule.budgetOf(step.name),
+      noteCost: (cost) => schedule.noteCost(step.name, cost),
+    });
+  }
+
+  await schedule.runSteps({
+    perform: (step) => performInSlot(step).catch((error) => ({ ...NOTHING_SPENT, outcome: haltedBy(error, stop) })),
+    save,
+    now: Date.now,
+    // A timer stands still while a laptop sleeps, so it is kept short and the clock is read again.
+    sleepUntil: (time) => delay(Math.min(time - Date.now(), LONGEST_SLEEP_MS), undefined, { signal: stop }),
+  });
+  for (const worktree of worktrees.values()) worktree.checkOut(schedule.run.head);
 }
 
 /** Fires once the run is cancelled, or gone. */
@@ -60,14 +77,7 @@ function watchLease(root: string, held: Run): AbortController {
 async function drive(context: OperationContext, held: Run): Promise<void> {
   const { root } = context;
   const lost = watchLease(root, held);
-  const save: Save = (run) =>
-    underLease(root, held, (before) => {
-      saveRun(root, run);
-      publishGoal(root, run);
-      setAside(run, before);
-      if (run.head !== before.head) moveBranch(run);
-      return run;
-    });
+  const save: Save = (run) => underLease(root, held, (before) => publishStep(root, saveRun(root, run), before));
   let problem = null;
   try {
     moveBranch(held);
@@ -122,6 +132,7 @@ export async function runEngine(context: OperationContext, id: string): Promise<
         const run = requireRun(root, id);
         if (run.status === 'active') return;
         publishEnd(root, stop ? saveRun(root, { ...run, stop }) : run);
+        notifyOfEnd(root, run);
         remove(liveFile(root, id));
       });
     }

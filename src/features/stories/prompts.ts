@@ -3,6 +3,7 @@ import { readText } from '../../data/os/files';
 import type { Checks } from '../../domain/check';
 import type { RunStep } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
+import { fieldsText } from './prd/fields-text';
 import implement from './prompts/implement.md';
 import judge from './prompts/judge.md';
 import plan from './prompts/plan.md';
@@ -46,11 +47,18 @@ export function readOverrides(root: string): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-function storyText({ story }: RunStep): string {
+/** All that the PRD says of the step's story, and of the whole list. */
+export function storyText({ story, run }: RunStep): string {
   if (!story) return '';
-  const { id, title, description, criteria } = story;
-  const list = criteria.length ? `Acceptance criteria:\n${criteria.map((line) => `- ${line}`).join('\n')}` : '';
-  return [`## Story ${id}: ${title}`, description === title ? '' : description, list].filter(Boolean).join('\n\n');
+  const { id, title, description, criteria, extra } = story;
+  const parts = [
+    `## Story ${id}: ${title}`,
+    description !== title && description,
+    criteria.length > 0 && `Acceptance criteria:\n${criteria.map((line) => `- ${line}`).join('\n')}`,
+    fieldsText(extra),
+    run.background && `### About the whole list, of which only this story is asked for\n\n${run.background}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
 }
 
 function commandsText(checks: Checks): string {

@@ -1,19 +1,20 @@
-import { anyExit, userGit } from '../../data/git/git';
+import { existsSync } from 'node:fs';
 import { writePrivate } from '../../data/os/files';
-import { asideBranch, type Run, type Story } from '../../domain/pipeline/run';
-import { Refusal } from '../../domain/refusal';
+import type { Run, Story } from '../../domain/pipeline/run';
 import { oneLine } from '../../domain/text';
 import { ensureRunTasks, type RunReport, reportRun } from '../automation/runs';
 import { Store } from '../automation/store';
+import { moveBranch, newestBranch, setAside } from './branches';
+import { notifyOfSkips } from './notify';
+import { addPatterns, patternsPath } from './patterns';
 import { retroText, summaryOf } from './retro';
 import { runFile } from './store';
-import { isAncestor } from './worktree';
 
 /** These update the goal, its tasks, the branches and the retro from run.json. Each is safe to repeat. */
 
 const TASK_STATUS = { pending: 'pending', running: 'in_progress', passed: 'completed', skipped: 'pending' } as const;
 
-export function taskTitle({ id, title }: Story): string {
+export function taskTitle({ id, title }: Pick<Story, 'id' | 'title'>): string {
   return oneLine(`${id}: ${title}`);
 }
 
@@ -29,7 +30,7 @@ export function publishGoal(root: string, run: Run): void {
     const [task, status] = [ids[at], TASK_STATUS[story.status]];
     const was = isNew ? 'pending' : known.get(task ?? 0);
     if (task === undefined || !was || (was === status && status !== 'in_progress')) return [];
-    return [{ id: task, status, agent: status === 'in_progress' ? run.active?.agent : undefined }];
+    return [{ id: task, status, agent: run.open.find((step) => step.story === story.id)?.name }];
   });
   const evidence = run.stories.map((story) => ({
     criterion: story.id,
@@ -40,44 +41,23 @@ export function publishGoal(root: string, run: Run): void {
   reportRun(root, id, { status, reason: oneLine(summaryOf(run)), evidence, tasks: moves });
 }
 
-export function branchTip({ settings, branch }: Run): string {
-  return userGit(settings.project)(['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { allow: anyExit }).text;
-}
-
-/** Fast-forwards the run's branch, unless someone has it checked out. */
-export function moveBranch(run: Run): void {
-  const { branch, head, settings } = run;
-  const git = userGit(settings.project);
-  const tip = branchTip(run);
-  if (tip === head) return;
-  if (tip && !isAncestor(git, tip, head)) {
-    const hint = `Keep them on another branch, then run \`git branch -f ${branch} ${head.slice(0, 12)}\`.`;
-    throw new Refusal('branch_moved', `${branch} has commits that the run did not make.`, hint);
-  }
-  const { code, stderr } = git(['branch', '-q', '-f', '--no-track', branch, head], { allow: anyExit });
-  if (code)
-    throw new Refusal('branch_busy', `${branch} could not be moved: ${stderr}`, 'Check out another branch there.');
-}
-
-function asideCommit({ status, work }: Story): string | undefined {
-  return status !== 'running' && work && work.commit !== work.base ? work.commit : undefined;
-}
-
-/** Keeps a ref to the commits of each story that has not passed, and deletes it once the story has. */
-export function setAside(run: Run, before?: Run): void {
-  const updates = run.stories.flatMap((story, at) => {
-    const earlier = before?.stories[at];
-    const ref = (): string => `refs/heads/${asideBranch(run, story)}`;
-    const commit = asideCommit(story);
-    if (commit && (!earlier || commit !== asideCommit(earlier))) return [`update ${ref()} ${commit}\n`];
-    const wasAside = story.stages.some(({ attempt }) => attempt === 0) || run.lease > 0;
-    return story.status === 'passed' && earlier?.status !== 'passed' && wasAside ? [`delete ${ref()}\n`] : [];
-  });
-  if (updates.length) userGit(run.settings.project)(['update-ref', '--stdin'], { input: updates.join('') });
+export function publishStep(root: string, run: Run, before: Run): void {
+  publishGoal(root, run);
+  setAside(run, before);
+  if (run.head !== before.head) moveBranch(run);
+  addPatterns(
+    root,
+    run.settings.project,
+    run.patterns.filter((pattern) => !before.patterns.includes(pattern)),
+  );
+  notifyOfSkips(root, run, before);
 }
 
 export function publishEnd(root: string, run: Run): void {
-  writePrivate(runFile(root, run.id, 'retro.md'), retroText(run));
+  writePrivate(runFile(root, run.id, 'retro.md'), retroText(run, patternsPath(root, run.settings.project)));
   publishGoal(root, run);
+  if (!existsSync(run.settings.project)) return;
   setAside(run);
+  // Whoever had the branch checked out may have left it by now.
+  if (newestBranch(run).branch !== run.branch) moveBranch(run);
 }

@@ -1,6 +1,7 @@
-import type { Run, Story } from '../../domain/pipeline/run';
-import { storyCounts, storyView } from '../../domain/pipeline/story-view';
+import { type Run, type Story, unpricedTokensOf } from '../../domain/pipeline/run';
+import { authorOf, storyCounts, storyView } from '../../domain/pipeline/story-view';
 import { formatDuration, formatSpend, oneLine, plural } from '../../domain/text';
+import { resetTime } from '../../domain/usage-limit';
 
 interface ImplementerScore {
   harness: string;
@@ -10,17 +11,21 @@ interface ImplementerScore {
   attempts: number;
 }
 
-/** The implementers, by pass rate and then by the fewest attempts for a story. */
+/** The implementers that answered, by pass rate and then by the fewest attempts for a story. */
 function ranking(stories: readonly Story[]): ImplementerScore[] {
   const standings = new Map<string, ImplementerScore>();
-  for (const { stages, status } of stories.filter((story) => story.status !== 'pending')) {
-    const harnesses = stages.filter(({ stage }) => stage === 'implement').map(({ harness }) => harness);
+  for (const story of stories.filter(({ status }) => status !== 'pending')) {
+    const author = story.status === 'passed' ? authorOf(story) : null;
+    const harnesses = story.stages.flatMap(({ stage, answered, harness }) =>
+      stage === 'implement' && answered ? harness : [],
+    );
+    if (author && !harnesses.includes(author)) harnesses.push(author);
     for (const harness of new Set(harnesses)) {
       const { tried, passed, attempts } = standings.get(harness) ?? { tried: 0, passed: 0, attempts: 0 };
       standings.set(harness, {
         harness,
         tried: tried + 1,
-        passed: passed + Number(status === 'passed' && harnesses.at(-1) === harness),
+        passed: passed + Number(harness === author),
         attempts: attempts + harnesses.filter((other) => other === harness).length,
       });
     }
@@ -43,8 +48,9 @@ export function recommendations(stories: readonly Story[]): string[] {
 }
 
 /** Why the run is as it is, in a line. */
-export function summaryOf({ status, stories, stop, pushed }: Run): string {
+export function summaryOf({ status, stories, stop, pushed, waitsUntil }: Run): string {
   const remarks = [
+    waitsUntil && `It waits for a usage limit to end at ${resetTime(waitsUntil, Date.now())}.`,
     status === 'cancelled' && 'It was cancelled.',
     stop?.message,
     pushed?.ok === false && 'The push failed.',
@@ -52,11 +58,18 @@ export function summaryOf({ status, stories, stop, pushed }: Run): string {
   return [`${storyCounts(stories)}.`, ...remarks].filter(Boolean).join(' ');
 }
 
+/** Empty for a run that has cost nothing yet. */
+export function costText(run: Run): string {
+  const unpriced = unpricedTokensOf(run);
+  const lacking = unpriced && `${unpriced.toLocaleString('en-US')} tokens that have no price and are not counted`;
+  return [formatSpend(run.cost, 0), lacking].filter(Boolean).join(', and ');
+}
+
 function section(heading: string, lines: string[]): string {
   return `## ${heading}\n\n${lines.map((line) => `- ${oneLine(line, 600)}`).join('\n') || 'Nothing.'}`;
 }
 
-export function retroText(run: Run): string {
+export function retroText(run: Run, patternsFile: string): string {
   const stories = run.stories.map((story) => storyView(run, story));
   const facts = {
     version: 1,
@@ -67,6 +80,7 @@ export function retroText(run: Run): string {
     started: new Date(run.startedAt).toISOString(),
     seconds: Math.round(((run.endedAt ?? run.startedAt) - run.startedAt) / 1000),
     cost: run.cost,
+    unpricedTokens: unpricedTokensOf(run),
     ladder: ranking(run.stories).map(({ harness }) => harness),
   };
   // JSON is YAML, whatever a title holds.
@@ -96,7 +110,7 @@ export function retroText(run: Run): string {
   return `${[
     `---\n${frontMatter.join('\n')}\n---`,
     `# Retro: ${run.title}`,
-    summaryOf(run),
+    [summaryOf(run), costText(run) && `Cost: ${costText(run)}.`].filter(Boolean).join(' '),
     [row(header), row(header.map(() => '---')), ...rows].join('\n'),
     section(
       'What worked',
@@ -105,5 +119,6 @@ export function retroText(run: Run): string {
     section('What did not', [...failures, ...(run.pushed?.ok === false ? [`Push: ${run.pushed.message}`] : [])]),
     section('Recommendations', recommendations(run.stories)),
     section('Patterns', run.patterns),
+    `The next run takes its patterns from ${patternsFile}, which you can edit.`,
   ].join('\n\n')}\n`;
 }

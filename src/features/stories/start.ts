@@ -1,14 +1,17 @@
 import type { OperationContext } from '../../core/operations/context';
 import { userGit } from '../../data/git/git';
 import { freeBranchName } from '../../data/git/worktrees';
-import type { Run } from '../../domain/pipeline/run';
+import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { prepareAutomation } from '../automation/access';
 import { ensureRunner } from '../automation/runner/presence';
 import { openRunGoal } from '../automation/runs';
-import { advance, conclude } from './definition';
-import { type Draft, draftRun, hasWork, type RunRequest, remarksOnServer, requireHarnesses } from './draft';
-import { moveBranch, publishGoal, taskTitle } from './publish';
+import { moveBranch } from './branches';
+import { conclude, hasWork } from './definition/lifecycle';
+import { advance } from './definition/steps';
+import { type Draft, draftRun, type RunRequest, remarksOnServer, requireHarnesses } from './draft';
+import { addPatterns, readPatterns } from './patterns';
+import { publishGoal, taskTitle } from './publish';
 import { recommendations } from './retro';
 import { liveIds, markLive, readableRun, runIds, saveRun, withRunLock } from './store';
 
@@ -21,7 +24,7 @@ function earlierFindings(root: string, { settings }: Draft): Pick<Run, 'patterns
     .flatMap((id) => readableRun(root, id) ?? []);
   const earlier = runs.filter((run) => run.settings.project === settings.project);
   return {
-    patterns: earlier[0]?.patterns ?? [],
+    patterns: readPatterns(root, settings.project) ?? earlier[0]?.patterns ?? [],
     recommendations: recommendations(earlier.flatMap(({ stories }) => stories)),
   };
 }
@@ -48,16 +51,28 @@ function create(root: string, draft: Draft): Run {
   const { warnings: _warnings, ...fields } = draft;
   const { project } = draft.settings;
   const findings = earlierFindings(root, draft);
+  // An earlier release kept them only in its runs.
+  if (!readPatterns(root, project)) addPatterns(root, project, findings.patterns);
   const id = String(openRunGoal(root, draft.title, draft.stories.map(taskTitle)).id);
   // Another workspace, or another machine, may have used this number.
   const isOnRemote = (name: string): boolean =>
     userGit(project)(['for-each-ref', `refs/remotes/*/${name}`]).text !== '';
   const names = { id, uid: crypto.randomUUID(), branch: freeBranchName(project, `agent-loop/${id}`, isOnRemote) };
-  const blank = { lease: 0, errors: 0, endedAt: null, cost: null, active: null, stop: null, pushed: null };
+  const blank = { lease: 0, errors: 0, endedAt: null, cost: null, stop: null, pushed: null, waitsUntil: null };
   const now = Date.now();
-  const start = { version: 1, status: 'active', startedAt: now, head: draft.base } as const;
-  const begun = advance({ ...fields, ...names, ...blank, ...findings, ...start });
-  const run = saveRun(root, hasWork(draft) ? begun : conclude(begun, now));
+  const start = { version: RUN_VERSION, status: 'active', startedAt: now, head: draft.base, isProbed: false } as const;
+  const fresh: Run = {
+    ...fields,
+    ...names,
+    ...blank,
+    ...findings,
+    ...start,
+    stages: [],
+    open: [],
+    limited: {},
+    warnings: [],
+  };
+  const run = saveRun(root, hasWork(draft) ? advance(fresh, now) : conclude(fresh, now));
   publishGoal(root, run);
   if (run.status === 'active') markLive(root, id);
   moveBranch(run);
@@ -73,7 +88,7 @@ export interface RunWithRemarks {
 /** Starts the drafted run in the background, unless the same stories are under way already. */
 export async function startRun(draft: Draft, context: OperationContext): Promise<RunWithRemarks> {
   const { root } = context;
-  const remarks = hasWork(draft) ? draft.warnings : ['Every story is done already, so no agent was started.'];
+  const remarks = hasWork(draft) ? draft.warnings : ['No story is left to build, so no agent was started.'];
   if (hasWork(draft)) requireHarnesses(draft.settings, context);
   if (hasWork(draft)) remarks.push(...(await remarksOnServer(root, draft.settings.temporal)));
   prepareAutomation(context.workspace);

@@ -5,7 +5,7 @@ import { logError } from '../../data/os/debug-log';
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { readDocument, writeDocument } from '../../data/store/documents';
-import { type Run, RunSchema } from '../../domain/pipeline/run';
+import { RUN_VERSION, type Run, RunSchema } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 
 const LiveSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
@@ -49,7 +49,7 @@ export function liveEnvironment(root: string, id: string): Record<string, string
 }
 
 export function readRun(root: string, id: string): Run | undefined {
-  return readDocument(runFile(root, id, 'run.json'), RunSchema);
+  return readDocument(runFile(root, id, 'run.json'), RunSchema, RUN_VERSION);
 }
 
 /** Returns undefined for a damaged run, so that it does not block commands about other runs. */

@@ -2,8 +2,8 @@ import type { OperationContext } from '../../core/operations/context';
 import { stampOf, statOf } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
 import type { Run } from '../../domain/pipeline/run';
-import { storyCounts } from '../../domain/pipeline/story-view';
 import { reviveRunner } from '../automation/runner/presence';
+import { summaryOf } from './retro';
 import { isLive, requireRun, runFile } from './store';
 
 /** Gives the run once it has ended. Meanwhile it reports progress, and restarts a runner that was killed. */
@@ -16,8 +16,8 @@ export async function waitForRun(id: string, { root, progress }: OperationContex
     const stamp = stampOf(statOf(runFile(root, id, 'run.json')));
     if (stamp === seen) return false;
     seen = stamp;
-    const { stories, active } = requireRun(root, id);
-    progress(`Goal ${id}: ${storyCounts(stories)}${active ? ` (${active.agent})` : ''}`);
+    const run = requireRun(root, id);
+    progress(`Goal ${id}: ${summaryOf(run)} ${run.open.map(({ name }) => name).join(', ')}`.trim());
     return false;
   };
   await waitUntil(hasEnded, Number.POSITIVE_INFINITY, 100);

@@ -1,15 +1,23 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { isInstalled } from '../../core/checkout/reset-copy';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isInstalled, literalPattern } from '../../core/checkout/reset-copy';
 import { resetSubmodules } from '../../data/git/fill-submodules';
-import { anyExit, type Git, nulJoined, nulSeparated, userGit } from '../../data/git/git';
+import {
+  anyExit,
+  type Git,
+  type GitOptions,
+  type GitResult,
+  nulJoined,
+  nulSeparated,
+  userGit,
+} from '../../data/git/git';
 import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
 import { ignoredFiles, inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
 import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
-import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
+import { linkStatOf, makeFolder, readText, realPath, remove, writePrivate } from '../../data/os/files';
 import { worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
-import type { Run } from '../../domain/pipeline/run';
+import { isAtOrUnder } from '../../domain/checkpoint';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
 const NOTES = '.mission-control';
@@ -20,11 +28,6 @@ export interface FileChange {
   /** A, M, D or T. */
   how: string;
   path: string;
-}
-
-/** No agent can have this name. */
-export function runWorktreeName({ id, uid }: Pick<Run, 'id' | 'uid'>): string {
-  return `goal-${id}@${uid.slice(0, 8)}`;
 }
 
 /** A run that was begun by an earlier release keeps its worktree where it is. */
@@ -75,16 +78,36 @@ export class Worktree {
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
     await prepareWorktree(this.target.project, this.path, preparation);
+    // A link that is named node_modules is not ignored by the pattern `node_modules/`.
+    const untracked = (...flags: string[]): string[] =>
+      nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard', ...flags]));
+    const packages = untracked('--directory').filter(isInstalled);
+    const files = untracked().filter((path) => !packages.some((folder) => path.startsWith(folder)));
+    writePrivate(this.privateFile('untracked'), nulJoined([...packages, ...files]));
     writePrivate(this.privateFile('ready'), nulJoined(ignoredFiles(this.path)));
+  }
+
+  /** The next `prepare` runs the set-up again. */
+  forgetSetUp(): void {
+    for (const name of ['ready', 'untracked']) remove(this.privateFile(name));
+  }
+
+  private listIn(name: string): string[] {
+    return readText(this.privateFile(name))?.split('\0').filter(Boolean) ?? [];
+  }
+
+  /** What the set-up added and git does not ignore. A folder ends in a slash. */
+  setUpFiles(): string[] {
+    return this.listIn('untracked');
   }
 
   /** Leaves this commit's files, and what was set up or installed. Any other ignored file could make a check pass only here. */
   checkOut(commit: string): void {
     this.tidy();
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
-    this.git(['clean', '-ffdq']);
+    this.git(['clean', '-ffdq', ...this.setUpFiles().map((path) => `--exclude=${literalPattern(path)}`)]);
     resetSubmodules(this.path);
-    const setUp = readText(this.privateFile('ready'))?.split('\0').filter(Boolean) ?? [];
+    const setUp = this.listIn('ready');
     const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
     const isKept = (path: string): boolean =>
       isInstalled(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
@@ -99,9 +122,9 @@ export class Worktree {
   }
 
   /** git as the user, or as us on a machine that has no name for them. */
-  asAuthor(args: string[]): void {
+  asAuthor(args: string[], options?: GitOptions): GitResult {
     this.identity ??= this.git(['var', 'GIT_COMMITTER_IDENT'], { allow: anyExit }).code ? NO_IDENTITY : [];
-    this.git([...this.identity, ...args]);
+    return this.git([...this.identity, ...args], options);
   }
 
   /** `range` is two commits, or `--cached` and one. */
@@ -112,6 +135,24 @@ export class Worktree {
 
   diff(from: string, to: string, ...paths: string[]): string {
     return this.git(['--literal-pathspecs', ...PLAIN_DIFF, from, to, '--', ...paths]).text;
+  }
+
+  treeOf(commit: string): string {
+    return this.git(['rev-parse', `${commit}^{tree}`]).text;
+  }
+
+  /** Empty for anything but a plain file. */
+  textOf(path: string): string {
+    const file = join(this.path, path);
+    return linkStatOf(file)?.isFile() ? readFileSync(file, 'utf8') : '';
+  }
+
+  /** Changes or adds a file until the next `checkOut`. It never writes through a link. */
+  rewrite(path: string, change: (text: string) => string): void {
+    const file = join(this.path, path);
+    if (linkStatOf(file)?.isFile() === false || !isAtOrUnder(realPath(dirname(file)), this.path)) return;
+    makeFolder(dirname(file));
+    writeFileSync(file, change(this.textOf(path)), { mode: 0o755 });
   }
 
   /** Empty where the commit has no such file. */

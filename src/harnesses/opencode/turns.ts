@@ -98,8 +98,10 @@ export function recordTurns(link: Link): Handlers {
       if (!session) return undefined;
       if (session !== before) run = undefined;
       if (!textOf(parts) && parts.every(({ type }) => type === 'text')) return undefined;
+      const isSteering = run !== undefined;
       run ??= {};
       return link.record((recording) => {
+        if (!isSteering) noteConversation(recording, session.save(recording, { next: info.id }));
         notePrompt(recording, textOf(parts));
         return takeNotes(recording);
       });
@@ -122,9 +124,10 @@ export function recordTurns(link: Link): Handlers {
         link.agent,
         (recording) => {
           if (!session || !current || !turn || isAbandoned()) return;
-          noteConversation(recording, session.save(recording, { next: turn }));
           Object.assign(current, { turn, failure: undefined });
+          // First, since a retry goes back to the checkpoint that this takes, which must not hold the prompt.
           startTurn(recording);
+          noteConversation(recording, session.save(recording, { next: turn }));
         },
         { isAbandoned, isTurn: turn !== undefined },
       );

@@ -17,7 +17,19 @@ export interface Act {
 }
 
 /** Enter shows the detail in full where a row has no `open` of its own. */
-export type ActName = 'open' | 'agent' | 'toggle' | 'pause' | 'remove' | 'undo' | 'rollback' | 'branch' | 'diff';
+export type ActName =
+  | 'open'
+  | 'agent'
+  | 'toggle'
+  | 'pause'
+  | 'remove'
+  | 'undo'
+  | 'rollback'
+  | 'branch'
+  | 'diff'
+  | 'resume'
+  | 'cancel'
+  | 'land';
 
 export interface Row {
   /** Unique on its board. The selection follows it, so a change to the list never moves a key press onto another row. */

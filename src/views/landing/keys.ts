@@ -48,10 +48,10 @@ function check(ui: Ui, { name }: AgentView): void {
   else openForm(ui, firstCheckForm(input, commands));
 }
 
-function messageForm(question: Question, plan: Plan): Form {
+export function messageForm(question: Question, plan: Plan): Form {
   const initial = String(plan.data?.commitMessage);
   return {
-    title: `Commit message for ${question.input.agent}`,
+    title: `Commit message for ${question.input.agent ?? `goal ${question.input.id}`}`,
     verb: 'keep',
     fields: [{ name: 'message', label: 'Message', hint: 'what the commit says', kind: 'required', initial }],
     request: ({ message }) => ({ ...question, input: { ...question.input, message } }),

@@ -15,6 +15,21 @@ const KEYS: Place = {
     ...board.browsing("Show the details in full; on a story, open its stage's agent"),
     { keys: ['n'], label: 'new task', help: 'Add a task', dangerous: true, run: (ui) => openForm(ui, TASK_FORM) },
     { keys: ['N'], label: 'new goal', help: 'Add a goal', dangerous: true, run: (ui) => openForm(ui, GOAL_FORM) },
+    board.acting(
+      'land',
+      { keys: ['L'], help: "Land a run's branch, after a question", dangerous: true },
+      'Select a run in which a story has passed.',
+    ),
+    board.acting(
+      'resume',
+      { keys: ['r'], help: 'Resume a run, or retry its skipped stories', dangerous: true },
+      'Select a run that has stopped.',
+    ),
+    board.acting(
+      'cancel',
+      { keys: ['c'], help: 'Cancel a run, after a question', dangerous: true },
+      'Select a run that is under way.',
+    ),
     board.acting('toggle', { keys: [' '], help: 'Complete or reopen a task', dangerous: true }, 'Select a task first.'),
     board.acting(
       'pause',

@@ -62,13 +62,13 @@ function storyDetail(story: StoryView, width: number): Line[] {
   );
 }
 
-export function storyRow(goal: number, story: StoryView): Row {
+export function storyRow(goal: number, story: StoryView, acts: Row['acts']): Row {
   const agent = visiting(story.agent);
   return {
     key: `story ${goal} ${story.id}`,
     title: `Story ${story.id}`,
     line: (_, width) => storyLine(story, width),
     detail: (_, width) => storyDetail(story, width),
-    acts: { agent, open: agent && { ...agent, label: 'open' } },
+    acts: { ...acts, agent, open: agent && { ...agent, label: 'open' } },
   };
 }

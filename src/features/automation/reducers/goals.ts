@@ -1,7 +1,7 @@
 import { type Goal, isLiveGoal } from '../../../domain/automation/items';
 import { UNIT_MS } from '../../../domain/automation/words';
 import { Refusal, usageError } from '../../../domain/refusal';
-import type { Event, NewGoal } from '../events';
+import type { Event, NewGoal, Verdict } from '../events';
 import type { Family } from '../state';
 import { append, endsWithAgent, find, lookUp, replace, type Transition, update, without } from './family';
 
@@ -38,6 +38,16 @@ function runGoal(state: Goals, id: number): Goal {
   );
 }
 
+/** A run that is blocked has ended too, since it goes on only when it is resumed. */
+function judged(state: Goals, before: Goal, verdict: Verdict): Transition<Goal> {
+  const goal = { ...before, ...verdict };
+  const goesOn = (each: Goal): boolean => isLiveGoal(each) && !(each.run && each.status === 'blocked');
+  return {
+    state: replace(state, goal),
+    effects: goesOn(before) && !goesOn(goal) ? [{ type: 'goal_ended', goal }] : [],
+  };
+}
+
 export function reduceGoals(state: Goals, event: Event, { at }: { at: number }): Transition<Goal> {
   switch (event.type) {
     case 'add_goal':
@@ -64,10 +74,10 @@ export function reduceGoals(state: Goals, event: Event, { at }: { at: number }):
     }
     case 'goal_verified': {
       const goal = lookUp(state, event.id);
-      return { state: goal && isLiveGoal(goal) && !goal.run ? replace(state, { ...goal, ...event.verdict }) : state };
+      return goal && isLiveGoal(goal) && !goal.run ? judged(state, goal, event.verdict) : { state };
     }
     case 'set_run_goal':
-      return { state: replace(state, { ...runGoal(state, event.id), ...event.verdict, movedAt: at }) };
+      return judged(state, { ...runGoal(state, event.id), movedAt: at }, event.verdict);
     case 'adopt_run_task': {
       const goal = runGoal(state, event.id);
       return { state: replace(state, { ...goal, tasks: [...goal.tasks, event.task] }) };

@@ -22,7 +22,7 @@ function hasTimer({ everyMs, cron }: Trigger): boolean {
   return everyMs !== undefined || cron !== undefined;
 }
 
-function create(id: number, fields: NewLoop, at: number): Loop {
+function create(id: number, { lifetimeMs = LIFETIME_MS, ...fields }: NewLoop, at: number): Loop {
   const { trigger, maxFires = hasTimer(trigger) ? DEFAULT_CAP : 1 } = fields;
   if (!hasTimer(trigger) && !trigger.on) {
     throw usageError('A loop needs a trigger.', 'For example: --every 5m, --cron "0 9 * * 1-5" or --on agent_end.');
@@ -31,7 +31,7 @@ function create(id: number, fields: NewLoop, at: number): Loop {
     throw usageError(`${maxFires} is no cap.`, 'For example: --max-fires 20.');
   const times = {
     createdAt: at,
-    expiresAt: at + LIFETIME_MS,
+    expiresAt: at + lifetimeMs,
     nextFireAt: nextTimer(trigger, at),
     lastFiredAt: null,
     endedAt: null,

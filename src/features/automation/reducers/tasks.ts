@@ -123,6 +123,14 @@ export function reduceTasks(state: Tasks, event: Event, moment: Moment): Transit
         task.claimedBy === event.agent && (task.leaseUntil ?? leaseUntil) < leaseUntil;
       return { state: update(state, (task) => (renews(task) ? { ...task, leaseUntil, updatedAt: at } : task)) };
     }
+    case 'agent_quit': {
+      const held = state.items.filter(
+        (task) => task.claimedBy === event.agent && task.leaseUntil !== null && task.updatedAt <= at,
+      );
+      const freed = held.map((task): Task => ({ ...task, ...RELEASED, updatedAt: at }));
+      const effects = freed.map((task): Event => ({ type: 'task_changed', change: 'reopened', task }));
+      return { state: freed.reduce((tasks, task) => replace(tasks, task), state), effects };
+    }
     case 'agent_exited':
       return dropped(
         state,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { freshReader, viewAgent } from '../../../core/agent/agent-reader';
-import { specOf } from '../../../core/agent/recording';
+import { setCostLimit } from '../../../core/agent/gate';
+import { recordSafely, specOf } from '../../../core/agent/recording';
 import { spawnStage } from '../../../core/operations/spawn';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
@@ -13,20 +14,24 @@ import { AgentPaths } from '../../../data/store/paths';
 import { readSpec } from '../../../data/store/spec';
 import type { AgentView } from '../../../domain/agent';
 import { freeName } from '../../../domain/names';
-import { addCost } from '../../../domain/pipeline/run';
+import { addCost, type Outcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { oneLine } from '../../../domain/text';
+import type { Spend } from '../../../domain/usage';
+import { afterReset } from '../../../domain/usage-limit';
 import type { Job } from './job';
 
 /** The audit log cuts a reply here. */
 const LOGGED_REPLY = 4000;
 const POLL_MS = 50;
+/** A limit must be above 0. This one ends the agent after its turn. */
+const LEAST_LIMIT = 1e-8;
 
 export interface Answer {
   agent: AgentPaths;
   reply: string;
-  /** Why it did not finish. */
-  error?: string;
+  /** The step's outcome, if the agent did not finish. */
+  failure?: Extract<Outcome, { is: 'broken' | 'limited' }>;
 }
 
 function isTaken(root: string, name: string): boolean {
@@ -41,8 +46,12 @@ export function agentsOfStep(root: string, uid: string, stem: string): AgentPath
   return agents.filter((agent) => readSpec(agent)?.run === uid);
 }
 
-export function costOfAgents(agents: readonly AgentPaths[]): number | null {
-  return agents.reduce<number | null>((sum, agent) => addCost(sum, viewAgent(agent).cost), null);
+export function spendOfAgents(agents: readonly AgentPaths[]): Pick<Spend, 'cost' | 'unpricedTokens'> {
+  const views = agents.map((agent) => viewAgent(agent));
+  return {
+    cost: views.reduce<number | null>((sum, { cost }) => addCost(sum, cost), null),
+    unpricedTokens: views.reduce((sum, { unpricedTokens }) => sum + unpricedTokens, 0),
+  };
 }
 
 function isAtWork({ alive, status }: AgentView): boolean {
@@ -61,9 +70,32 @@ export function endLeftovers(agent: AgentPaths): Promise<boolean> {
   return killProcessTree({ tag: spec.id, roots: [], folders: exclusiveFolders(agent, spec), graceMs: 2000 });
 }
 
-function budgetLeft({ context, step }: Job): number {
-  if (step.budget === null) return Number.POSITIVE_INFINITY;
-  return addCost(step.budget, -(costOfAgents(agentsOfStep(context.root, step.run.uid, step.name)) ?? 0)) ?? 0;
+/** What the step's agents have cost, without the one of this name. */
+function costOfStep({ context, step }: Job, without?: string): number {
+  const agents = agentsOfStep(context.root, step.run.uid, step.name);
+  return spendOfAgents(agents.filter(({ name }) => name !== without)).cost ?? 0;
+}
+
+function budgetLeft(job: Job, spent: number): number {
+  const budget = job.budget();
+  return budget === null ? Number.POSITIVE_INFINITY : (addCost(budget, -spent) ?? 0);
+}
+
+function limitFor(job: Job, spent: number): number {
+  return Math.min(budgetLeft(job, spent), readConfig(job.context.root).limits.maxCost ?? Number.POSITIVE_INFINITY);
+}
+
+/** Tells the engine what the agent has cost, and lowers its own limit by what the other stories spend meanwhile. */
+function costKeeper(job: Job, agent: AgentPaths): (view: AgentView) => void {
+  if (job.step.budget === null || job.step.run.settings.parallel === 1) return () => undefined;
+  const earlier = costOfStep(job, agent.name);
+  let known: number | null | undefined;
+  return ({ cost }) => {
+    job.noteCost?.(earlier + (cost ?? 0));
+    if (job.budget() === known) return;
+    known = job.budget();
+    recordSafely(agent, (recording) => setCostLimit(recording, Math.max(LEAST_LIMIT, limitFor(job, earlier))));
+  };
 }
 
 function start(job: Job, prompt: string): string {
@@ -71,7 +103,7 @@ function start(job: Job, prompt: string): string {
   const { uid, settings } = step.run;
   const { root } = context;
   const name = freeName(step.name, (other) => isTaken(root, other));
-  const limit = Math.min(budgetLeft(job), readConfig(root).limits.maxCost ?? Number.POSITIVE_INFINITY);
+  const limit = limitFor(job, costOfStep(job));
   if (limit <= 0) throw new Refusal('max_cost', 'The cost limit is reached.', '');
   const request = {
     name,
@@ -83,12 +115,13 @@ function start(job: Job, prompt: string): string {
     sandbox: settings.sandbox ?? undefined,
   };
   job.withLease(() => spawnStage(request, context));
-  job.onAgent?.(name);
   return name;
 }
 
 /** Gives null at the time-out. Time spent in a pause does not count. */
-async function finish({ step, stop }: Job, agent: AgentPaths): Promise<AgentView | null> {
+async function finish(job: Job, agent: AgentPaths): Promise<AgentView | null> {
+  const { step, stop } = job;
+  const keepCost = costKeeper(job, agent);
   const reader = freshReader(agent);
   let view = reader.view(undefined);
   let left = step.run.settings.stageMinutes * 60_000;
@@ -96,6 +129,7 @@ async function finish({ step, stop }: Job, agent: AgentPaths): Promise<AgentView
   const isOver = (): boolean => {
     reader.refresh();
     view = reader.view(undefined);
+    keepCost(view);
     if (view.status !== 'paused') left -= performance.now() - last;
     last = performance.now();
     return !isAtWork(view) || stop.aborted || left <= 0;
@@ -125,7 +159,7 @@ function errorOf(job: Job, view: AgentView | null): string | undefined {
     throw new Refusal('not_recording', `The answer of ${name} is unknown, since its recording is off.`, hint);
   }
   if (status !== 'stopped') return status === 'done' ? undefined : oneLine(detail || status);
-  if (budgetLeft(job) <= 0) throw new Refusal('max_cost', `${name} ${detail}.`, '');
+  if (budgetLeft(job, costOfStep(job)) <= 0) throw new Refusal('max_cost', `${name} ${detail}.`, '');
   if (view.stopReason === 'limit') return `it ${detail}`;
   throw new Refusal('stage_stopped', `${name} was stopped${detail && `: ${detail}`}.`, 'No attempt was spent on it.');
 }
@@ -133,6 +167,12 @@ function errorOf(job: Job, view: AgentView | null): string | undefined {
 /** Starts or adopts the step's agent, and waits for its reply. `prompt` is called only if one is started. */
 export async function ask(job: Job, prompt: () => string): Promise<Answer> {
   const agent = new AgentPaths(job.context.root, job.adopted ?? start(job, prompt()));
-  const error = errorOf(job, await finish(job, agent));
-  return { agent, reply: replyOf(agent), error: error && `${agent.name} (${job.step.harness}) failed: ${error}` };
+  const view = await finish(job, agent);
+  if (view?.limit) {
+    const { resetsAt } = view.limit;
+    return { agent, reply: '', failure: { is: 'limited', until: resetsAt && afterReset(resetsAt) } };
+  }
+  const error = errorOf(job, view);
+  const reason = `${agent.name} (${job.step.harness}) failed: ${error}`;
+  return { agent, reply: replyOf(agent), failure: error ? { is: 'broken', reason } : undefined };
 }

@@ -1,18 +1,20 @@
 import { CHECK_ORDER } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
-import { errorCode } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
-import { fillPrompt } from '../prompts';
+import { fillPrompt, storyText } from '../prompts';
 import { readVerdict, withoutVerdicts } from '../verdict';
 import { ask } from './agent';
 import { failedChecks } from './checks';
+import { Guard } from './guard';
 import type { Job } from './job';
+import { findEvasion } from './mutation';
 
 /** The stages that decide whether a story passes. Their changes to the files are thrown away. */
 
 const DIFF_IN_PROMPT = 16_000;
 const MOST_REVIEW = 6000;
 const MOST_REASON = 2000;
+const REFUSED = 'That work was refused.';
 
 function diffOf({ step, worktree }: Job): string {
   return worktree.diff(step.work.base, step.work.commit);
@@ -33,19 +35,44 @@ function evidenceOf({ step: { run, work } }: Job): string {
   ].join('\n');
 }
 
+/** Everything that can be decided without a model. */
+async function failedGates(job: Job): Promise<Outcome | undefined> {
+  const { step, worktree } = job;
+  const { base, commit, testFiles, rejected } = step.work;
+  if (rejected.length && rejected.includes(worktree.treeOf(commit)))
+    return { is: 'failed', reason: 'The files are the same as those that a judge has failed, so that verdict stands.' };
+  const refusal = (reason: string, hasTests = true): Outcome => ({
+    is: 'failed',
+    reason,
+    refused: commit,
+    work: { hasTests },
+  });
+  const guard = new Guard(worktree, step.run.settings.checks, base);
+  const tests = step.work.tests ?? base;
+  const harm = guard.harmByImplementer(tests, testFiles, commit);
+  if (harm.length) return refusal(`The implementer changed the tests or how they run: ${listSome(harm)}. ${REFUSED}`);
+  // After a conflict the implementer has had a hand in the commit of the tests.
+  const older = guard.harmByTestWriter(tests, storyText(step));
+  if (older.length) return refusal(`An older test or a check was weakened: ${listSome(older)}. ${REFUSED}`, false);
+  const failure = await failedChecks(job);
+  if (failure) return failure;
+  const evasion = await findEvasion(job, guard);
+  return evasion && refusal(`${evasion.reason} ${REFUSED}`, !evasion.isTestWritersFault);
+}
+
 export async function review(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
-  // A reviewer is started only once the checks are green.
+  // A reviewer is started only once the gates are passed.
   if (!job.adopted) {
-    const failure = await failedChecks(job);
+    const failure = await failedGates(job);
     if (failure) return failure;
     worktree.checkOut(step.work.commit);
   }
   const evidence = evidenceOf(job);
-  const { reply, error } = await ask(job, () =>
+  const { reply, failure } = await ask(job, () =>
     fillPrompt('review', step, { evidence, diff: presented(job, diffOf(job)) }),
   );
-  if (error) return { is: 'broken', reason: error };
+  if (failure) return failure;
   if (!reply.trim()) return { is: 'failed', reason: 'The reviewer gave no answer.' };
   return { is: 'advanced', work: { review: `${evidence}\n\n${withoutVerdicts(reply).slice(0, MOST_REVIEW)}` } };
 }
@@ -54,26 +81,12 @@ export async function judge(job: Job): Promise<Outcome> {
   const { step } = job;
   const diff = diffOf(job);
   const promptWith = (change: string): string => fillPrompt('judge', step, { review: step.work.review, diff: change });
-  const { reply, error } = await ask(job, () => promptWith(presented(job, diff)));
-  if (error) return { is: 'broken', reason: error };
+  const { reply, failure } = await ask(job, () => promptWith(presented(job, diff)));
+  if (failure) return failure;
   const verdict = readVerdict(reply, [promptWith(''), diff]);
   if (!verdict) return { is: 'failed', reason: 'The judge gave no verdict of its own that could be read.' };
   const reason = verdict.reason.slice(0, MOST_REASON);
   if (verdict.passes) return { is: 'passed', reason: reason || 'The judge passed it.' };
-  return { is: 'failed', reason: `The judge failed it: ${reason}` };
-}
-
-/** Puts a skipped story's commits on top of all that has passed since. Review and judge follow. */
-export function recheck({ step, worktree, withLease }: Job): Outcome {
-  const { head } = step.run;
-  try {
-    const rebase = ['-c', 'rebase.updateRefs=false', 'rebase', '-q', '--onto', head, step.work.base];
-    if (head !== step.work.base) withLease(() => worktree.asAuthor(rebase));
-  } catch (error) {
-    if (errorCode(error) !== 'git_failed') throw error;
-    return { is: 'failed', reason: 'Its commits conflict with the stories that passed since.' };
-  }
-  const commit = worktree.head();
-  if (commit === head) return { is: 'failed', reason: 'Nothing of it is left beside the stories that passed since.' };
-  return { is: 'advanced', work: { base: head, commit } };
+  const rejected = [...step.work.rejected, job.worktree.treeOf(step.work.commit)];
+  return { is: 'failed', reason: `The judge failed it: ${reason}`, work: { rejected } };
 }

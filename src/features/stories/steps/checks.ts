@@ -13,20 +13,21 @@ const IN_FEEDBACK = 1500;
 const IN_NOTE = 24_000;
 const FAILING_LINE = /^\s*(not ok\b|[✖✗×●] |FAIL(ED)?\b|--- FAIL|\d+\) |test .* FAILED|rspec )/;
 
-interface Failure {
+export interface Failure {
   check: keyof Checks;
+  exitCode: number | null;
   headline: string;
   output: string;
 }
 
-/** Returns undefined if the check passes, or if the run has no such check. */
-export async function failureOf(job: Job, check: keyof Checks): Promise<Failure | undefined> {
+/** Returns undefined if the check passes, or if the run has no such check. `variant` goes into the name of its log. */
+export async function failureOf(job: Job, check: keyof Checks, variant?: string): Promise<Failure | undefined> {
   const { context, step, worktree, tag, stop } = job;
   const { checks, checkMinutes, sandbox } = step.run.settings;
   const line = checks[check];
   if (!line) return undefined;
   stop.throwIfAborted();
-  const outputFile = join(makeFolder(job.logs, 0o700), `${step.name}.${check}.log`);
+  const outputFile = join(makeFolder(job.logs, 0o700), [step.name, check, variant ?? [], 'log'].flat().join('.'));
   remove(outputFile);
   const end = await runCheck({
     argv: shellLine(line),
@@ -43,7 +44,7 @@ export async function failureOf(job: Job, check: keyof Checks): Promise<Failure 
   stop.throwIfAborted();
   if (end.exitCode === 0) return undefined;
   const output = finalLines(end.output, 5000).join('\n');
-  return { check, headline: `The ${check} check \`${line}\` ${end.outcome}.`, output };
+  return { check, exitCode: end.exitCode, headline: `The ${check} check \`${line}\` ${end.outcome}.`, output };
 }
 
 /** A digest of the names of the failing tests, or of the whole output if it names none. */
@@ -62,7 +63,7 @@ function failingTests(output: string): string {
 }
 
 /** Runs every check. Gives the step's outcome if one failed. */
-export async function failedChecks(job: Job): Promise<Outcome | undefined> {
+export async function failedChecks(job: Job): Promise<Extract<Outcome, { is: 'failed' }> | undefined> {
   const failures: Failure[] = [];
   for (const check of CHECK_ORDER) {
     const failure = await failureOf(job, check);

@@ -1,9 +1,12 @@
-import { join } from 'node:path';
-import { nulSeparated } from '../../../data/git/git';
+import { basename, join } from 'node:path';
+import { nulJoined, nulSeparated } from '../../../data/git/git';
 import { readHead } from '../../../data/git/repo';
 import { readText, remove, writePrivate } from '../../../data/os/files';
+import { isAtOrUnder } from '../../../domain/checkpoint';
+import { HANDOFF_PATH } from '../../../domain/handoff';
 import { oneLine } from '../../../domain/text';
-import { isAncestor, type Worktree } from '../worktree';
+import { storyText } from '../prompts';
+import { type FileChange, isAncestor, type Worktree } from '../worktree';
 import type { Job } from './job';
 
 interface Committed {
@@ -13,8 +16,9 @@ interface Committed {
 }
 
 /** git would commit a new repo as a link, and the checks would pass on files that the branch lacks. */
-function flattenNewRepos({ git, path }: Worktree): void {
-  const flattened = new Set<string>();
+function flattenNewRepos(worktree: Worktree): void {
+  const { git, path } = worktree;
+  const flattened = new Set(worktree.setUpFiles());
   for (;;) {
     const untracked = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
     const repo = untracked.find((file) => file.endsWith('/') && !flattened.has(file));
@@ -24,7 +28,15 @@ function flattenNewRepos({ git, path }: Worktree): void {
   }
 }
 
-function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
+/** Commits the index on `parent`, which is HEAD. With nothing staged it returns `parent`. */
+export function commitStaged({ worktree }: Job, parent: string, subject: string): string {
+  if (!worktree.changes('--cached', parent).length) return parent;
+  worktree.asAuthor(['commit', '-q', '--cleanup=whitespace', '-m', oneLine(subject, 120)]);
+  return worktree.head();
+}
+
+function commitLeftovers(job: Job, subject: string): Committed {
+  const { step, worktree } = job;
   const { git } = worktree;
   const { run, work } = step;
   worktree.tidy();
@@ -32,15 +44,21 @@ function commitLeftovers({ step, worktree }: Job, subject: string): Committed {
   // Commits that do not build on ours, as after an amend, become changes again.
   const parent = head === work.commit || isAncestor(git, work.commit, head) ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
-  if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, run.head]);
+  if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, work.base]);
   flattenNewRepos(worktree);
   git(['add', '-A']);
   const { prdPath } = run.settings;
-  const touchedPrd = !!prdPath && worktree.changes('--cached', work.commit).some(({ path }) => path === prdPath);
-  if (touchedPrd) git(['--literal-pathspecs', 'reset', '-q', work.commit, '--', prdPath]);
-  if (!worktree.changes('--cached', parent).length) return { commit: parent, touchedPrd };
-  worktree.asAuthor(['commit', '-q', '--cleanup=whitespace', '-m', oneLine(subject, 120)]);
-  return { commit: worktree.head(), touchedPrd };
+  const staged = worktree.changes('--cached', work.commit);
+  const setUp = worktree.setUpFiles();
+  // The hand-off belongs to the user's branch, where the story's copy would only conflict.
+  const isLeftOut = ({ how, path }: FileChange): boolean =>
+    path === prdPath ||
+    (path === HANDOFF_PATH && !storyText(step).includes(basename(path))) ||
+    (how === 'A' && setUp.some((made) => isAtOrUnder(path, made.replace(/\/$/, ''))));
+  const leftOut = staged.filter(isLeftOut).map(({ path }) => path);
+  const reset = ['--literal-pathspecs', 'reset', '-q', work.commit, '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (leftOut.length) git(reset, { input: nulJoined(leftOut) });
+  return { commit: commitStaged(job, parent, subject), touchedPrd: leftOut.some((path) => path === prdPath) };
 }
 
 /** The commit that holds an agent's work: its own, or one of what it left. A second call makes no second commit. */

@@ -2,39 +2,55 @@ import { posix } from 'node:path';
 import type { Checks } from '../../../domain/check';
 import { scriptsIn } from '../scripts';
 import type { FileChange, Worktree } from '../worktree';
+import { asserts, codeLines, INLINE_TEST, isTestFile, startsTest, unformatted } from './test-text';
 
-const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|cypress|testdata)\//i;
-const TEST_NAME = /(^|[/._-])(tests?|spec)([._-][^/]*)?\.\w+$/i;
-const TEST_CLASS = /[a-z](Tests?|Spec)(\.\w+$|\/)/;
-const PROSE = /\.(md|rst)$/i;
-const CHECK_SETTINGS =
-  /(^|\/)((jest|vitest|playwright|karma|ava|eslint)\.(conf|config|setup|workspace)\.\w+|\.(mocharc|eslintrc)(\.\w+)?|\.eslintignore|biome\.jsonc?|pytest\.ini|conftest\.py|\.rspec|\.npmrc)$/;
-/** Tests that live in the source file, as in Rust and Zig. */
-const INLINE_TEST = /^\s*(#\[(\w+::)?test\b|test "|>>> )/;
 const RUN_FILE = /(?:(?:^|[;&|]\s*)(?=\.\/)|\b(?:node|tsx|bash|sh|python3?|ruby|perl|php) +)([\w./][\w./-]*)/g;
+const LINT_SETTINGS = /(^|\/)(eslint\.config\.\w+|\.eslintrc(\.\w+)?|\.eslintignore|biome\.jsonc?|\.npmrc)$/;
+const TEST_WORD = /^(assert\w*|expect|raises|self|pytest|to[A-Z]\w*|\w*[eE]quals?|ok|not|test|it|require)$/;
 
-function addedLines(worktree: Worktree, from: string, to: string, path: string): string[] {
-  const lines = worktree.diff(from, to, path).split('\n');
-  return lines.filter((line) => /^\+(?!\+\+ )/.test(line)).map((line) => line.slice(1).trim());
+/** The lines of code in `before` that `after` lacks, however it is formatted. */
+function lostLines(before: string, after: string): string[] {
+  const kept = unformatted(codeLines(after).join(''));
+  return codeLines(before).filter((line) => !kept.includes(unformatted(line)));
 }
 
-/** What counts as a test, and as a way around one. All of it is computed from commits. */
+function namesIn(line: string, pattern: RegExp): string[] {
+  return (line.match(pattern) ?? []).filter((name) => !TEST_WORD.test(name));
+}
+
+function wordsIn(text: string): Set<string> {
+  return new Set(text.match(/\w+/g));
+}
+
+/**
+ * Whether a line of an older test was updated, and not dropped. What it called must still be called, or be named by the
+ * story. `assert add(1, 2) == 3` may become `assert add(1, 2) == 3.0`, and `assert plus(1, 2) == 3` in a story that
+ * renames add. It may not become `assert True`. A line that calls nothing must keep half of its words.
+ */
+function isUpdated(line: string, successors: Set<string>, story: Set<string>): boolean {
+  const calls = namesIn(line, /\w+(?=\()/g);
+  if (calls.length) return calls.every((name) => successors.has(name)) || calls.some((name) => story.has(name));
+  const words = namesIn(line, /[A-Za-z_]\w+/g);
+  return words.filter((word) => successors.has(word) || story.has(word)).length * 2 >= words.length;
+}
+
+/** What the commits alone tell of a way around the tests. mutation.ts finds the other ways, by running the checks. */
 export class Guard {
   private readonly worktree: Worktree;
   private readonly base: string;
   private readonly scripts: Record<string, string>;
   /** The scripts of package.json that the checks reach. */
   private readonly reached = new Set<string>();
-  /** The files that the checks run as programs, and those among them that the test command runs. */
-  private readonly programs: Set<string>;
+  /** The files that the test command runs as programs, and those that the other checks run. */
   private readonly testPrograms: Set<string>;
+  private readonly lintPrograms: Set<string>;
 
   constructor(worktree: Worktree, checks: Checks, base: string) {
     this.worktree = worktree;
     this.base = base;
     this.scripts = scriptsIn(worktree.fileAt(base, 'package.json'));
     this.testPrograms = new Set(this.follow(checks.test));
-    this.programs = new Set([...this.testPrograms, ...this.follow(checks.lint), ...this.follow(checks.typecheck)]);
+    this.lintPrograms = new Set([...this.follow(checks.lint), ...this.follow(checks.typecheck)]);
   }
 
   private follow(command = ''): string[] {
@@ -46,46 +62,61 @@ export class Guard {
     return [...files, ...run.flatMap((name) => this.follow(this.scripts[name]))];
   }
 
-  private isTest(path: string): boolean {
-    if (this.testPrograms.has(path)) return true;
-    return !PROSE.test(path) && [TEST_FOLDER, TEST_NAME, TEST_CLASS].some((pattern) => pattern.test(path));
+  isTest(path: string, commit: string): boolean {
+    return this.testPrograms.has(path) || isTestFile(path, () => this.worktree.fileAt(commit, path));
   }
 
-  private changedScripts(from: string, to: string, changes: FileChange[]): string[] {
-    if (!changes.some(({ path }) => path === 'package.json')) return [];
+  private addedLines(to: string, path: string): string[] {
+    const lines = this.worktree.diff(this.base, to, path).split('\n');
+    return lines.filter((line) => /^\+(?!\+\+ )/.test(line)).map((line) => line.slice(1));
+  }
+
+  private changedCommands(from: string, to: string, changes: FileChange[]): string[] {
+    const paths = changes.map(({ path }) => path);
+    const files = paths.filter((path) => LINT_SETTINGS.test(path) || this.lintPrograms.has(path));
+    if (!paths.includes('package.json')) return files;
     const [before, after] = [from, to].map((commit) => scriptsIn(this.worktree.fileAt(commit, 'package.json')));
     const changed = [...this.reached].filter((name) => before?.[name] !== after?.[name]);
-    return changed.map((name) => `the script "${name}" in package.json`);
+    return [...files, ...changed.map((name) => `the script "${name}" in package.json`)];
   }
 
   /** The files in which the commit `tests` has new or changed tests. */
   testFiles(tests: string): string[] {
-    const hasInline = (path: string): boolean =>
-      addedLines(this.worktree, this.base, tests, path).some((line) => INLINE_TEST.test(line));
+    const hasInline = (path: string): boolean => this.addedLines(tests, path).some((line) => INLINE_TEST.test(line));
     const written = this.worktree.changes(this.base, tests).filter(({ how }) => how !== 'D');
-    return written.map(({ path }) => path).filter((path) => this.isTest(path) || hasInline(path));
+    return written.map(({ path }) => path).filter((path) => this.isTest(path, tests) || hasInline(path));
   }
 
-  /** The test writer may update older tests, but neither drop one nor change the commands. */
-  harmByTestWriter(tests: string): string[] {
+  /** The test writer may update an older test for what the story changes, but neither drop one nor change the commands. */
+  harmByTestWriter(tests: string, storyText: string): string[] {
     const changes = this.worktree.changes(this.base, tests);
-    const harms = ({ how, path }: FileChange): boolean => (this.isTest(path) ? how === 'D' : this.programs.has(path));
-    return [...changes.filter(harms).map(({ path }) => path), ...this.changedScripts(this.base, tests, changes)];
+    const story = wordsIn(storyText);
+    const harms = ({ how, path }: FileChange): boolean => {
+      if (how === 'A' || !this.isTest(path, this.base)) return false;
+      const [before = '', after = ''] = [this.base, tests].map((commit) => this.worktree.fileAt(commit, path));
+      if (how === 'D' && !storyText.includes(posix.basename(path))) return true;
+      const [added, all] = [lostLines(after, before), codeLines(after)].map((lines) => wordsIn(lines.join('\n')));
+      const hasAssertions = codeLines(before).some(asserts);
+      return lostLines(before, after).some((line) => {
+        if (!hasAssertions || asserts(line)) return !isUpdated(line, added ?? story, story);
+        return !startsTest(line) && line.includes('(') && !isUpdated(line, all ?? story, story);
+      });
+    };
+    return [...changes.filter(harms).map(({ path }) => path), ...this.changedCommands(this.base, tests, changes)];
   }
 
-  /** The implementer may add test files. Even a line added to an existing one could switch it off. */
+  /** The implementer may add tests, also to an existing file. It may not change or remove a line of one. */
   harmByImplementer(tests: string, testFiles: readonly string[], commit: string): string[] {
     const changes = this.worktree.changes(tests, commit);
-    const lostInline = (path: string): boolean => {
-      const written = addedLines(this.worktree, this.base, tests, path);
-      const block = written.slice(written.findIndex((line) => INLINE_TEST.test(line)));
-      const kept = this.worktree.fileAt(commit, path).replace(/\s+/g, '');
-      return !block.every((line) => kept.includes(line.replace(/\s+/g, '')));
+    const protectedText = (path: string): string => {
+      if (this.isTest(path, tests)) return this.worktree.fileAt(tests, path);
+      const written = testFiles.includes(path) ? this.addedLines(tests, path) : [];
+      return written.slice(written.findIndex((line) => INLINE_TEST.test(line))).join('\n');
     };
     const harms = ({ how, path }: FileChange): boolean => {
-      if (CHECK_SETTINGS.test(path) || this.programs.has(path)) return true;
-      return this.isTest(path) ? how !== 'A' : testFiles.includes(path) && lostInline(path);
+      const text = how === 'A' ? '' : protectedText(path);
+      return text !== '' && lostLines(text, this.worktree.fileAt(commit, path)).length > 0;
     };
-    return [...changes.filter(harms).map(({ path }) => path), ...this.changedScripts(tests, commit, changes)];
+    return [...changes.filter(harms).map(({ path }) => path), ...this.changedCommands(tests, commit, changes)];
   }
 }

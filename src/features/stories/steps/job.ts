@@ -1,5 +1,5 @@
 import type { OperationContext } from '../../../core/operations/context';
-import type { RunStep } from '../../../domain/pipeline/run';
+import type { Run, RunStep } from '../../../domain/pipeline/run';
 import type { Worktree } from '../worktree';
 
 /** What an engine gives to a step. */
@@ -14,7 +14,9 @@ export interface StepContext {
   stop: AbortSignal;
   /** Runs `work`, such as a spawn or a commit. It throws instead if the run was cancelled or resumed meanwhile. */
   withLease<T>(work: () => T): T;
-  onAgent?(name: string): void;
+  /** What the step may cost in all. It falls while other stories spend. */
+  budget(): number | null;
+  noteCost?(cost: number): void;
   /** The agent of an earlier try at this step worked in the same worktree, so its work can be taken over. */
   adopts: boolean;
 }
@@ -24,4 +26,9 @@ export interface Job extends StepContext {
   step: RunStep;
   /** The agent that an earlier try left at work, or finished. The worktree is then as that agent has it. */
   adopted: string | undefined;
+}
+
+/** Each worktree has its own, since a check ends all processes of its tag when it is over. */
+export function tagOfSlot({ uid }: Pick<Run, 'uid'>, slot: number): string {
+  return slot ? `${uid}-${slot}` : uid;
 }

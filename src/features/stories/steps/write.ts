@@ -4,12 +4,14 @@ import type { Outcome } from '../../../domain/pipeline/run';
 import { refuse } from '../../../domain/refusal';
 import { listSome, oneLine } from '../../../domain/text';
 import { whyDenied } from '../permissions';
-import { fillPrompt, implementPrompt } from '../prompts';
+import { fillPrompt, implementPrompt, storyText } from '../prompts';
 import { type Answer, ask } from './agent';
 import { failureOf, OUTPUT_NOTE } from './checks';
 import { commitWork } from './commit';
 import { Guard } from './guard';
 import type { Job } from './job';
+import { unresolvedIn, withoutMarkers } from './join';
+import { runsStoryTests } from './mutation';
 
 /** The two stages that change files. */
 
@@ -32,19 +34,21 @@ export async function writeTests(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
   const { work, story } = step;
   const answer = await ask(job, () => fillPrompt('tests', step, { feedback: feedbackOf(job) }));
-  if (answer.error) return { is: 'broken', reason: answer.error };
+  if (answer.failure) return answer.failure;
   const { commit } = commitWork(job, answer.agent.name, `${story?.id}: tests for ${story?.title}`);
   if (commit === work.commit) return unchanged(job, answer, 'The test writer changed nothing.');
+  const refusal = (reason: string): Outcome => ({ is: 'failed', reason, refused: commit });
   const guard = new Guard(worktree, step.run.settings.checks, work.base);
-  const harm = guard.harmByTestWriter(commit);
-  if (harm.length) return { is: 'failed', reason: `The test writer weakened the checks: ${listSome(harm)}.` };
+  const harm = guard.harmByTestWriter(commit, storyText(step));
+  if (harm.length) return refusal(`The test writer weakened an older test or a check: ${listSome(harm)}.`);
   const testFiles = guard.testFiles(commit);
-  if (!testFiles.length) {
-    const rule = 'A test file has "test" or "spec" in its name, or lies in such a folder.';
-    return { is: 'failed', reason: `The test writer wrote no test. ${rule}` };
-  }
+  if (!testFiles.length)
+    return refusal('The test writer wrote no test. A test file has "test" or "spec" in its name, or in its folder\'s.');
   const wasRed = (await failureOf(job, 'test')) !== undefined;
-  return { is: 'advanced', work: { tests: commit, commit, testFiles, wasRed, hasTests: true } };
+  if (!wasRed && !(await runsStoryTests(job, commit, commit, testFiles)))
+    return refusal(`The test check does not run ${listSome(testFiles)}: it passes even with them broken on purpose.`);
+  const hasCode = !wasRed && worktree.changes(work.base, commit).some(({ path }) => !guard.isTest(path, commit));
+  return { is: 'advanced', work: { tests: commit, commit, testFiles, wasRed, hasCode, hasTests: true } };
 }
 
 function contextOf({ context, step, worktree }: Job): [string, string][] {
@@ -67,21 +71,29 @@ function contextOf({ context, step, worktree }: Job): [string, string][] {
 
 export async function implement(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
-  const { work, story, run } = step;
+  const { work, story } = step;
   const values = (): Record<string, string> => ({ tests: listSome(work.testFiles), feedback: feedbackOf(job) });
   const answer = await ask(job, () => implementPrompt(step, values(), contextOf(job)));
-  if (answer.error) return { is: 'broken', reason: answer.error };
+  const { failure } = answer;
+  if (failure?.is === 'broken') return failure;
   const { commit, touchedPrd } = commitWork(job, answer.agent.name, `${story?.id}: ${story?.title}`);
-  const tests = work.tests ?? work.base;
-  if ([...new Set([work.commit, tests])].some((from) => !worktree.changes(from, commit).length)) {
+  const begunAt = work.begunAt ?? work.commit;
+  // The next harness goes on from what this one had done.
+  if (failure) return { ...failure, work: { commit, begunAt } };
+  if (work.conflicts.length) {
+    const marked = unresolvedIn(job, commit);
+    if (marked.length)
+      return { is: 'failed', reason: `Conflict markers are left in ${listSome(marked)}.`, work: { commit } };
+    const resolved = withoutMarkers(job, commit);
+    return { is: 'advanced', work: { ...resolved, begunAt: resolved.tests } };
+  }
+  const isUnchanged = [...new Set([begunAt, work.tests ?? work.base])].some(
+    (from) => !worktree.changes(from, commit).length,
+  );
+  if (isUnchanged && !work.hasCode) {
     if (touchedPrd) return { is: 'failed', reason: 'The implementer changed only the PRD.' };
     return unchanged(job, answer, 'The implementer changed nothing.');
   }
-  const harm = new Guard(worktree, run.settings.checks, work.base).harmByImplementer(tests, work.testFiles, commit);
-  if (harm.length) {
-    const reason = `The implementer changed the tests or how they run, so its work was dropped: ${listSome(harm)}.`;
-    return { is: 'failed', reason };
-  }
   const findings = [...answer.reply.matchAll(/^[ *-]*Pattern:\**(.+)$/gim)].map(([, text = '']) => oneLine(text, 200));
-  return { is: 'advanced', work: { commit, patterns: [...work.patterns, ...findings.slice(0, 3)] } };
+  return { is: 'advanced', work: { commit, begunAt, patterns: [...work.patterns, ...findings.slice(0, 3)] } };
 }

@@ -21,7 +21,7 @@ function exchangeOf({ uid, settings: { project, remote } }: Run): Exchange {
 }
 
 function commitsOf({ head, stories }: Run): string[] {
-  return [head, ...stories.flatMap(({ work }) => work?.commit ?? [])];
+  return [head, ...stories.flatMap(({ work, dropped }) => [...dropped, ...(work ? [work.commit] : [])])];
 }
 
 function isNamed(error: unknown, name: string): boolean {
@@ -56,7 +56,7 @@ export async function follow(
   root: string,
   server: Server,
   first: Run,
-  save: (run: Run) => Run,
+  save: (run: Run) => void,
   stop: AbortSignal,
 ): Promise<void> {
   const exchange = exchangeOf(first);
@@ -77,7 +77,8 @@ export async function follow(
         await withDeadline(client, () => pollWorkflow(client, server, run, seen)).catch(tolerateOutage),
       );
       if (!news || (await receive(exchange, commitsOf(news.run)).catch(tolerateOutage)) === null) continue;
-      [run, seen] = [save(news.run), news.done];
+      save(news.run);
+      [run, seen] = [news.run, news.done];
     }
   });
 }

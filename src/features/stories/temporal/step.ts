@@ -9,12 +9,13 @@ import { logError } from '../../../data/os/debug-log';
 import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { slugOf } from '../../../data/os/user-folders';
+import { runWorktreeName } from '../../../data/store/worktree-folder';
 import type { RunStep, StepResult } from '../../../domain/pipeline/run';
 import { type Outcome, RunStepSchema } from '../../../domain/pipeline/run';
 import { problemOf } from '../../../domain/refusal';
-import { agentsOfStep, costOfAgents } from '../steps/agent';
+import { agentsOfStep, spendOfAgents } from '../steps/agent';
 import { perform } from '../steps/perform';
-import { runWorktreeName, Worktree } from '../worktree';
+import { Worktree } from '../worktree';
 import { receive, send } from './exchange';
 
 /**
@@ -28,6 +29,14 @@ export interface Report {
   result?: StepResult;
 }
 
+/** The step's connection to its worker. */
+export interface Link {
+  report(news: Report): void;
+  /** The newest that the worker has heard of, if it has heard of any. */
+  budget(): number | undefined;
+  stop: AbortSignal;
+}
+
 const REPORT_MS = 1000;
 
 function cloneFor(root: string, url: string, commit: string): string {
@@ -38,8 +47,15 @@ function cloneFor(root: string, url: string, commit: string): string {
   return clone;
 }
 
-async function performHere(context: OperationContext, step: RunStep, stop: AbortSignal): Promise<StepResult> {
+/** The commits that a step made, and that the run will need. */
+function commitsIn(outcome: Outcome): string[] {
+  const refused = outcome.is === 'failed' ? outcome.refused : undefined;
+  return [refused, 'work' in outcome ? outcome.work?.commit : undefined].flatMap((commit) => commit ?? []);
+}
+
+async function performHere(context: OperationContext, step: RunStep, link: Link): Promise<StepResult> {
   const { root } = context;
+  const { stop } = link;
   const { run, work } = step;
   const { sandbox, temporal } = run.settings;
   const url = temporal?.remoteUrl ?? '';
@@ -47,7 +63,7 @@ async function performHere(context: OperationContext, step: RunStep, stop: Abort
   if (sandbox) requireSandbox(root, sandbox, []);
   await receive(exchange, [work.commit, run.head], 'refs/mission-control/newest');
   const tag = crypto.randomUUID();
-  const worktree = new Worktree(root, exchange.repo, `${runWorktreeName(run)}-${tag.slice(0, 8)}`, work.commit);
+  const worktree = new Worktree(root, exchange.repo, runWorktreeName(run, tag.slice(0, 8)), work.commit);
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
     if (step.stage !== 'push') await worktree.prepare(sandbox ? run.base : work.commit, { root, stop });
@@ -56,27 +72,39 @@ async function performHere(context: OperationContext, step: RunStep, stop: Abort
       return change();
     };
     const logs = join(root, 'runs', 'steps', run.uid);
-    const result = await perform(step, { context, worktree, logs, tag, stop, withLease, adopts: false });
-    const commit = result.outcome.is === 'advanced' && result.outcome.work.commit;
-    if (commit) await send(exchange, [commit]);
+    const budget = (): number | null => link.budget() ?? step.budget;
+    let told = 0;
+    const noteCost = (cost: number): void => {
+      if (cost !== told) link.report({ cost });
+      told = cost;
+    };
+    const result = await perform(step, {
+      context,
+      worktree,
+      logs,
+      tag,
+      stop,
+      withLease,
+      budget,
+      noteCost,
+      adopts: false,
+    });
+    const commits = commitsIn(result.outcome);
+    if (commits.length) await send(exchange, commits);
     return result;
   } finally {
     removeWorktree(worktree.target);
   }
 }
 
-export async function serveStep(
-  context: OperationContext,
-  message: unknown,
-  report: (news: Report) => void,
-  stop: AbortSignal,
-): Promise<void> {
+export async function serveStep(context: OperationContext, message: unknown, link: Link): Promise<void> {
+  const { report, stop } = link;
   let cost = (): number | null => null;
   const timer = setInterval(() => report({ cost: cost() }), REPORT_MS);
   try {
     const step = v.parse(RunStepSchema, message);
-    cost = () => costOfAgents(agentsOfStep(context.root, step.run.uid, step.name));
-    const result = await performHere(context, step, stop);
+    cost = () => spendOfAgents(agentsOfStep(context.root, step.run.uid, step.name)).cost;
+    const result = await performHere(context, step, link);
     report({ cost: result.cost, result });
   } catch (error) {
     logError('serving a step', error);

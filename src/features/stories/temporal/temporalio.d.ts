@@ -14,6 +14,7 @@ declare module '@temporalio/client' {
   export interface WorkflowHandle {
     describe(): Promise<{ status: { name: string } }>;
     query(name: string, ...args: unknown[]): Promise<unknown>;
+    signal(name: string, ...args: unknown[]): Promise<void>;
     result(): Promise<unknown>;
     terminate(reason: string): Promise<unknown>;
   }
@@ -63,7 +64,7 @@ declare module '@temporalio/worker' {
 declare module '@temporalio/activity' {
   export const Context: {
     current(): {
-      info: { heartbeatDetails: unknown };
+      info: { heartbeatDetails: unknown; workflowExecution: { workflowId: string } };
       cancellationSignal: AbortSignal;
       heartbeat(details: unknown): void;
     };
@@ -77,7 +78,9 @@ declare module '@temporalio/workflow' {
     retry: { maximumAttempts: number; maximumInterval: string };
   }): Activities;
   export function defineQuery(name: string): object;
-  export function setHandler(query: object, handler: (...args: never[]) => unknown): void;
+  export function defineSignal(name: string): object;
+  export function sleep(ms: number): Promise<void>;
+  export function setHandler(queryOrSignal: object, handler: (...args: never[]) => unknown): void;
   export function workflowInfo(): { continueAsNewSuggested: boolean };
   export function continueAsNew(...args: unknown[]): Promise<never>;
   export function isCancellation(error: unknown): boolean;

@@ -1,8 +1,10 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
+import type { Client } from '@temporalio/client';
 import * as v from 'valibot';
 import type { OperationContext } from '../../../core/operations/context';
+import { logError } from '../../../data/os/debug-log';
 import { bundlePath } from '../../../data/store/paths';
 import { setUpWorkspace } from '../../../data/store/workspace';
 import type { RunStep, StepResult } from '../../../domain/pipeline/run';
@@ -10,16 +12,26 @@ import { addCost } from '../../../domain/pipeline/run';
 import { oneLine } from '../../../domain/text';
 import { runnerEnvironment } from '../../automation/runner/presence';
 import { load, sdkFolder } from './sdk';
-import { connectionTo, requireServer, type Server, serverOf } from './server';
+import { connectionTo, requireServer, type Server, serverOf, withClient, withDeadline } from './server';
 import type { Report } from './step';
 
 const HEARTBEAT_MS = 1000;
-/** A run has one step under way, so this many runs can share a worker. */
-const MOST_STEPS = 4;
 /** What tries at this step have cost, by workspace. It travels in the heartbeats, so a lost try still counts. */
 const SpentSchema = v.fallback(v.record(v.string(), v.nullable(v.number())), {});
 
-async function performStep({ root, progress }: OperationContext, step: RunStep): Promise<StepResult> {
+/** Tells the workflow what a step has cost, and returns what it may cost beside the other stories' steps. */
+function budgetAsker(client: Client, workflowId: string, { name }: RunStep): (cost: number) => Promise<number> {
+  const handle = client.workflow.getHandle(workflowId);
+  let told = 0;
+  return (cost) =>
+    withDeadline(client, async () => {
+      if (cost !== told) await handle.signal('cost', name, cost);
+      told = cost;
+      return v.parse(v.number(), await handle.query('budget', name));
+    });
+}
+
+async function performStep({ root, progress }: OperationContext, client: Client, step: RunStep): Promise<StepResult> {
   const activity = load('activity').Context.current();
   const here = `${hostname()}:${root}`;
   const spent = { ...v.parse(SpentSchema, activity.info.heartbeatDetails) };
@@ -28,10 +40,17 @@ async function performStep({ root, progress }: OperationContext, step: RunStep):
   const child = fork(bundlePath('step.js'), [root], { detached: true, env: runnerEnvironment(root) });
   const hangUp = (): unknown => child.connected && child.disconnect();
   let result: StepResult | undefined;
+  const sharesBudget = step.budget !== null && step.run.settings.parallel > 1;
+  const askBudget = budgetAsker(client, activity.info.workflowExecution.workflowId, step);
   child.on('message', (report: Report) => {
     spent[here] = report.cost;
     result ??= report.result;
     if (result) hangUp();
+    else if (sharesBudget)
+      askBudget(addCost(report.cost, elsewhere) ?? 0).then(
+        (budget) => child.connected && child.send(budget - (elsewhere ?? 0), () => undefined),
+        (error) => logError('asking for the budget of a step', error),
+      );
   });
   child.send({ ...step, budget: step.budget === null ? null : step.budget - (elsewhere ?? 0) });
   activity.cancellationSignal.addEventListener('abort', hangUp);
@@ -43,21 +62,16 @@ async function performStep({ root, progress }: OperationContext, step: RunStep):
   throw new Error(`its process on ${hostname()} ended with ${code ?? signal}`);
 }
 
-/** Returns after INT or TERM, once its steps have been handed back. */
-export async function runWorker(flags: Partial<Server>, context: OperationContext): Promise<Server> {
+async function takeSteps(server: Server, slots: number, client: Client, context: OperationContext): Promise<void> {
   const { DefaultLogger, NativeConnection, Runtime, Worker } = load('worker');
-  const { root, workspace, progress } = context;
-  const server = serverOf(root, flags);
-  await requireServer(root, server);
-  setUpWorkspace(workspace);
   Runtime.install({ logger: new DefaultLogger('ERROR') });
-  const connection = await NativeConnection.connect(connectionTo(root, server));
+  const connection = await NativeConnection.connect(connectionTo(context.root, server));
   const { address, namespace, taskQueue } = server;
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
-    activities: { performStep: (step: RunStep) => performStep(context, step) },
+    activities: { performStep: (step: RunStep) => performStep(context, client, step) },
     workflowsPath: bundlePath('workflow.js'),
     bundlerOptions: {
       webpackConfigHook(config) {
@@ -65,10 +79,22 @@ export async function runWorker(flags: Partial<Server>, context: OperationContex
         return config;
       },
     },
-    maxConcurrentActivityTaskExecutions: MOST_STEPS,
+    maxConcurrentActivityTaskExecutions: slots,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   });
-  progress(`Taking steps from ${taskQueue} at ${address}. Ctrl-C ends it`);
+  context.progress(`Taking steps from ${taskQueue} at ${address}. Ctrl-C ends it`);
   await worker.run().finally(() => connection.close());
+}
+
+/** Runs up to `slots` steps at once. Returns after INT or TERM, once its steps have been handed back. */
+export async function runWorker(
+  flags: Partial<Server> & { slots: number },
+  context: OperationContext,
+): Promise<Server> {
+  const { root, workspace } = context;
+  const server = serverOf(root, flags);
+  await requireServer(root, server);
+  setUpWorkspace(workspace);
+  await withClient(root, server, (client) => takeSteps(server, flags.slots, client, context));
   return server;
 }

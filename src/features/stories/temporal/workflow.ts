@@ -1,14 +1,17 @@
 import {
   continueAsNew,
   defineQuery,
+  defineSignal,
   isCancellation,
   proxyActivities,
   rootCause,
   setHandler,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Run, RunStep, StepResult } from '../../../domain/pipeline/run';
-import { apply, next } from '../definition';
+import * as v from 'valibot';
+import { type Run, RunSchema, type RunStep, type StepResult } from '../../../domain/pipeline/run';
+import { Schedule } from '../definition/schedule';
 
 const { performStep } = proxyActivities<{ performStep(step: RunStep): Promise<StepResult> }>({
   // A step keeps its own time limits, and an agent may be paused for long.
@@ -24,14 +27,20 @@ function resultOfLostStep(error: unknown): StepResult {
   return { outcome: { is: 'halted', problem }, agent: null, cost: null, ms: 0 };
 }
 
-/** Runs the steps of a run on Temporal. `done` counts them, so that a query returns the state only when it has changed. */
-export async function storyRun(first: Run, doneBefore = 0): Promise<Run> {
-  let [run, done] = [first, doneBefore];
-  setHandler(defineQuery('since'), (seen: number) => (done > seen ? { run, done } : null));
-  for (let step = next(run); step; step = next(run)) {
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew(run, done);
-    run = apply(run, step, await performStep(step).catch(resultOfLostStep));
-    done++;
-  }
-  return run;
+/** Runs the steps of a run on Temporal. `done` counts its changes, so that a query returns the state only when it is new. */
+export async function storyRun(first: unknown, doneBefore = 0): Promise<Run> {
+  const schedule = new Schedule(v.parse(RunSchema, first));
+  let done = doneBefore;
+  setHandler(defineQuery('since'), (seen: number) => (done > seen ? { run: schedule.run, done } : null));
+  setHandler(defineQuery('budget'), (name: string) => schedule.budgetOf(name));
+  setHandler(defineSignal('cost'), (name: string, cost: number) => schedule.noteCost(name, cost));
+  await schedule.runSteps({
+    perform: (step) => performStep(step).catch(resultOfLostStep),
+    save: () => done++,
+    now: () => Date.now(),
+    sleepUntil: (time) => sleep(Math.max(1, time - Date.now())),
+    isDraining: () => workflowInfo().continueAsNewSuggested,
+  });
+  const { run } = schedule;
+  return run.open.length || run.waitsUntil ? continueAsNew(run, done) : run;
 }

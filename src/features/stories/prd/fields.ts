@@ -1,21 +1,27 @@
 import * as v from 'valibot';
-import type { Story } from '../../domain/pipeline/run';
-import { oneLine } from '../../domain/text';
+import { newStory, type Story } from '../../../domain/pipeline/run';
+import { oneLine } from '../../../domain/text';
+import { fieldsText } from './fields-text';
+import { standingOf } from './status';
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 /** The spellings of each field, best first, without regard to case, dashes and underscores. */
 const SPELLINGS = {
-  id: ['id', 'storyid', 'taskid', 'key'],
+  id: ['id', 'storyid', 'taskid', 'key', 'number'],
   title: ['title', 'name', 'summary', 'feature', 'task'],
-  description: ['description', 'story', 'userstory', 'details', 'scope'],
+  description: ['description', 'story', 'userstory', 'details', 'scope', 'body'],
   criteria: ['acceptancecriteria', 'acceptance', 'criteria', 'steps', 'acceptancetests', 'successcriteria'],
-  done: ['passes', 'complete', 'completed', 'done', 'passed', 'status'],
+  done: ['passes', 'complete', 'completed', 'done', 'passed'],
+  status: ['status', 'state'],
+  leftOut: ['skipped', 'skip', 'cancelled', 'canceled', 'deferred'],
+  closedAs: ['statereason', 'closereason', 'resolution'],
   dependsOn: ['dependson', 'dependencies', 'depends', 'deps', 'blockedby'],
   priority: ['priority'],
 };
 const CRITERION_TEXT = ['text', 'description', 'criterion', 'criteria', 'title', 'step', 'name'];
-const DONE = /^(true|yes|done|completed?|passe[ds]|passing|finished)$/i;
+/** The kinds of a dependency in beads that hold no story back. */
+const LOOSE_LINK = /^(parent-child|relate[sd]|discovered-from|supersedes|duplicates|tracks)/;
 const PRIORITY_WORDS = [/critical|urgent|highest|blocker/i, /high|must/i, /medium|normal|should/i, /low|could|nice/i];
 
 const FieldsSchema = v.custom<Fields>((value) => typeof value === 'object' && value !== null && !Array.isArray(value));
@@ -45,8 +51,13 @@ export function textField(fields: Fields, spellings: readonly string[]): string 
 function criteriaOf(value: unknown, isItem = false): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => criteriaOf(item, true));
   if (!isFields(value)) return [scalarText(value)].filter(Boolean);
-  const text = textField(value, CRITERION_TEXT);
-  if (text) return [text];
+  const key = keysFor(value, CRITERION_TEXT).find((candidate) => scalarText(value[candidate]));
+  if (key !== undefined) {
+    const isMore = ([other, part]: [string, unknown]): boolean =>
+      other !== key && other !== 'id' && typeof part !== 'boolean';
+    const more = fieldsText(Object.fromEntries(Object.entries(value).filter(isMore)));
+    return [more ? `${scalarText(value[key])} (${more})` : scalarText(value[key])];
+  }
   if (!isItem) return Object.values(value).flatMap((group) => criteriaOf(group));
   // As in { given, when, then }.
   const parts = Object.entries(value).flatMap(([key, part]) => criteriaOf(part).map((line) => `${key}: ${line}`));
@@ -55,7 +66,12 @@ function criteriaOf(value: unknown, isItem = false): string[] {
 
 function dependenciesOf(value: unknown): string[] {
   const items = Array.isArray(value) ? value : scalarText(value).split(',');
-  return items.map((item) => (isFields(item) ? textField(item, SPELLINGS.id) : scalarText(item))).filter(Boolean);
+  const nameOf = (item: unknown): string => {
+    if (!isFields(item)) return scalarText(item);
+    const isLoose = LOOSE_LINK.test(textField(item, ['dependencytype', 'type']));
+    return isLoose ? '' : textField(item, ['dependsonid', ...SPELLINGS.id, ...SPELLINGS.title]);
+  };
+  return items.map(nameOf).filter(Boolean);
 }
 
 function priorityOf(text: string): number | null {
@@ -65,39 +81,56 @@ function priorityOf(text: string): number | null {
   return word < 0 ? null : word;
 }
 
+function valuesOf(fields: Fields, spellings: readonly string[]): string[] {
+  const textOf = (value: unknown): string => (isFields(value) ? textField(value, ['name']) : fieldsText(value));
+  return keysFor(fields, spellings).map((key) => textOf(fields[key]));
+}
+
+export interface Entry {
+  story: Story;
+  /** The status for which it is not to be built. */
+  leftOutAs?: string;
+  unknownStatus?: string;
+}
+
 /** `passes: false` outweighs a `status` of done: a story is taken as done only where nothing says otherwise. */
-function isDone(values: unknown[]): boolean {
-  return !values.includes(false) && values.some((value) => value === true || DONE.test(scalarText(value)));
+function progressOf(fields: Fields): Omit<Entry, 'story'> & Pick<Story, 'status'> {
+  const marks = valuesOf(fields, [...SPELLINGS.done, ...SPELLINGS.status]);
+  const isDone = !marks.includes('false') && marks.some((mark) => standingOf(mark) === 'done');
+  const flag = keysFor(fields, SPELLINGS.leftOut).find((key) => standingOf(fieldsText(fields[key])) === 'done');
+  const named = [...marks, ...valuesOf(fields, SPELLINGS.closedAs)].find((mark) => standingOf(mark) === 'left out');
+  const leftOutAs = named ?? (isDone ? undefined : flag);
+  const unknownStatus = isDone || leftOutAs ? undefined : marks.find((mark) => standingOf(mark) === 'unknown');
+  return { status: isDone ? 'passed' : 'pending', leftOutAs, unknownStatus };
 }
 
 export function looksLikeStory(value: unknown): boolean {
   return isFields(value) && keysFor(value, [...SPELLINGS.criteria, 'passes']).length > 0;
 }
 
+function paragraphsOf(value: unknown): string {
+  const isLines = Array.isArray(value) && value.every((line) => typeof line === 'string');
+  return (isLines ? value.join('\n') : fieldsText(value)).replaceAll('\0', '').trim();
+}
+
 /** Each field is resolved on its own, since one file mixes spellings. The id is empty where there is none. */
-export function storyOf(fields: Fields): Story {
-  const used = new Set(keysFor(fields, [...SPELLINGS.done, ...SPELLINGS.dependsOn]));
+export function entryOf(fields: Fields): Entry {
+  const used = new Set(keysFor(fields, [...SPELLINGS.done, ...SPELLINGS.status, ...SPELLINGS.dependsOn]));
   const take = <T extends { length: number }>(spellings: string[], read: (value: unknown) => T): T | undefined => {
     const key = keysFor(fields, spellings).find((candidate) => read(fields[candidate]).length > 0);
     if (key !== undefined) used.add(key);
     return key === undefined ? undefined : read(fields[key]);
   };
-  const valuesOf = (spellings: string[]): unknown[] => keysFor(fields, spellings).map((key) => fields[key]);
   const id = take(SPELLINGS.id, scalarText) ?? '';
-  const description = take(SPELLINGS.description, scalarText) ?? '';
+  const description = take(SPELLINGS.description, paragraphsOf) ?? '';
   const criteria = take(SPELLINGS.criteria, (value) => criteriaOf(value)) ?? [];
-  return {
-    id,
+  const { status, ...remarks } = progressOf(fields);
+  const story = newStory({
+    ...{ id, description, criteria, status },
     title: take(SPELLINGS.title, scalarText) ?? oneLine(description || criteria[0] || id, 200),
-    description,
-    criteria,
-    dependsOn: valuesOf(SPELLINGS.dependsOn).flatMap(dependenciesOf),
+    dependsOn: keysFor(fields, SPELLINGS.dependsOn).flatMap((key) => dependenciesOf(fields[key])),
     priority: priorityOf(take(SPELLINGS.priority, scalarText) ?? ''),
     extra: Object.fromEntries(Object.entries(fields).filter(([key]) => !used.has(key))),
-    status: isDone(valuesOf(SPELLINGS.done)) ? 'passed' : 'pending',
-    attempts: 0,
-    verdict: null,
-    stages: [],
-    work: null,
-  };
+  });
+  return { story, ...remarks };
 }

@@ -1,0 +1,27 @@
+import { spawn } from 'node:child_process';
+import { oneLine } from '../../domain/text';
+import { logError } from './debug-log';
+import { TAG_VARIABLE } from './processes';
+
+export interface Notification {
+  agent: string;
+  status: string;
+  detail: string;
+  /** The id of the run of stories that it is about. */
+  goal?: string;
+}
+
+/** Starts the user's `notify.command`, and does not wait for it. */
+export function startNotifyCommand(root: string, command: string, { agent, status, detail, goal }: Notification): void {
+  const env = {
+    ...process.env,
+    [TAG_VARIABLE]: undefined,
+    MISSION_CONTROL_AGENT: agent,
+    MISSION_CONTROL_STATUS: status,
+    MISSION_CONTROL_DETAIL: oneLine(detail),
+    MISSION_CONTROL_GOAL: goal,
+  };
+  spawn('/bin/sh', ['-c', command], { cwd: root, env, stdio: 'ignore', detached: true })
+    .on('error', (error) => logError('starting the notify command', error))
+    .unref();
+}

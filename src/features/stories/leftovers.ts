@@ -1,0 +1,50 @@
+import { basename, join } from 'node:path';
+import { specOf } from '../../core/agent/recording';
+import { removeAgent } from '../../core/operations/remove';
+import { nulSeparated } from '../../data/git/git';
+import { inspectTarget } from '../../data/git/repo';
+import { removeWorktree } from '../../data/git/worktrees';
+import { listFolder } from '../../data/os/files';
+import { AgentPaths } from '../../data/store/paths';
+import { agentNames } from '../../data/store/workspace';
+import { runWorktreeName, worktreeFolders } from '../../data/store/worktree-folder';
+import type { Run } from '../../domain/pipeline/run';
+import { messageOf } from '../../domain/refusal';
+import { Worktree } from './worktree';
+
+/** What a run leaves in the workspace: its stages' agents, and its worktrees. Its branches always stay. */
+
+export interface Leftovers {
+  agents: AgentPaths[];
+  worktrees: string[];
+}
+
+export function leftoversOf(root: string, run: Run): Leftovers {
+  const isOfRun = (name: string): boolean => name.startsWith(`g${run.id}-`) || name.startsWith(`goal-${run.id}`);
+  const named = agentNames(root).flatMap((name) => (isOfRun(name) ? new AgentPaths(root, name) : []));
+  const worktrees = worktreeFolders(root, run.settings.project).flatMap((folder) =>
+    listFolder(folder).flatMap((name) => (name.startsWith(runWorktreeName(run)) ? join(folder, name) : [])),
+  );
+  return { agents: named.filter((agent) => specOf(agent).run === run.uid), worktrees: [...new Set(worktrees)] };
+}
+
+/** A person may have worked in it, and a cancel leaves there what the agent had done. */
+function hasOwnWork(root: string, { settings, base }: Run, path: string): boolean {
+  const worktree = new Worktree(root, settings.project, basename(path), base);
+  const changed = nulSeparated(worktree.git(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']));
+  const isSetUp = (line: string): boolean => worktree.setUpFiles().some((made) => line.slice(3).startsWith(made));
+  return !changed.every(isSetUp) || !worktree.git(['for-each-ref', '--count=1', '--contains', 'HEAD']).text;
+}
+
+/** Moves the agents to the trash, and deletes the worktrees. Returns a sentence on each that stays. */
+export async function removeLeftovers(root: string, run: Run): Promise<string[]> {
+  const { agents, worktrees } = leftoversOf(root, run);
+  const kept: string[] = [];
+  for (const agent of agents)
+    await removeAgent({ agent, force: false, purge: false }).catch((error) => kept.push(messageOf(error)));
+  for (const path of worktrees) {
+    if (hasOwnWork(root, run, path)) kept.push(`${path} stays, since it has work that is on no branch.`);
+    else removeWorktree(inspectTarget(path));
+  }
+  return kept;
+}

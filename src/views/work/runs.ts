@@ -1,0 +1,39 @@
+import type { Goal } from '../../domain/automation/items';
+import type { StoryView } from '../../domain/pipeline/story-view';
+import { type Act, confirming, performing, type Row } from '../board/rows';
+import { ask } from '../dialogs/confirm';
+import { openForm } from '../dialogs/form';
+import { messageForm } from '../landing/keys';
+
+/** Its engine is started by the runner, so with no runner nothing drives it. */
+export function isStalled({ run, status }: Goal, hasRunner: boolean): boolean {
+  return run && status === 'active' && !hasRunner;
+}
+
+function landing({ id, status }: Goal): Act {
+  const input = { id, commit: true, check: true, resolve: true, rm: status === 'satisfied' };
+  return {
+    label: 'land',
+    run: (ui) =>
+      ask(ui, {
+        ...{ action: 'goal merge', input, verb: 'land', final: true },
+        editMessage: (question, plan) => openForm(ui, messageForm(question, plan)),
+      }),
+  };
+}
+
+/** What the keys do to a run, on its own row and on those of its stories. */
+export function runActs(goal: Goal, stories: readonly StoryView[], hasRunner: boolean): Row['acts'] {
+  const { id, run, status } = goal;
+  if (!run) return {};
+  const isOpen = status === 'active' || status === 'blocked';
+  const retrySkipped = status === 'failed' && stories.every((story) => story.status !== 'pending');
+  const resume = { action: 'goal resume', input: { id, retrySkipped } };
+  const canResume = status === 'blocked' || status === 'failed' || isStalled(goal, hasRunner);
+  const hasBuilt = stories.some((story) => story.status === 'passed' && story.stages.length);
+  return {
+    resume: canResume ? performing(retrySkipped ? 'retry skipped' : 'resume', resume) : undefined,
+    cancel: isOpen ? confirming('cancel it', { action: 'goal cancel', input: { id } }) : undefined,
+    land: hasBuilt ? landing(goal) : undefined,
+  };
+}
