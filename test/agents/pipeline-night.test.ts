@@ -98,6 +98,8 @@ test('the morning: a reboot is told of, the user is notified, a loop wakes, and 
 test('goal merge previews without writing, lands on a branch that has moved, is undone, and tidies up', async () => {
   const world = makeProject([story('A')]);
   const { git, project } = world;
+  git(project, 'config', 'user.name', 'Test');
+  git(project, 'config', 'user.email', 'test@localhost');
   await world.runToEnd();
   const commit = (files: Record<string, string>) => {
     write(project, files);

@@ -44,7 +44,7 @@ const PYTHON = {
 const MAKE = {
   files: {
     '.gitignore': '*.out\n',
-    Makefile: 'test:\n\tfor t in tests/*.c; do cc -w $$t calc.c -o t.out && ./t.out || exit 1; done\n',
+    Makefile: '.PHONY: test\ntest:\n\tfor t in tests/*.c; do cc -w $$t calc.c -o t.out && ./t.out || exit 1; done\n',
     'calc.c': 'int add(int a, int b) { return a + b; }\n',
     'tests/old.c': '#include <assert.h>\nint add(int, int);\nint main(void) {\n  assert(add(1, 2) == 3);\n}\n',
   },
@@ -69,7 +69,7 @@ const NODE = {
     'test/setup.cjs': `const { test } = require('node:test');\nconst { skip } = require('../check.json');\nglobal.test = (name, run) => test(name, { skip: name === skip }, run);\nglobal.assert = require('node:assert');\nglobal.calc = require('../calc.js');\n`,
     'test/old.test.js': `test('add', () => {\n  assert.equal(calc.add(1, 2), 3);\n});\n`,
   },
-  command: "node -r ./test/setup.cjs -e \"for (const f of fs.readdirSync('test')) require('./test/' + f)\"",
+  command: "node -r ./test/setup.cjs -e \"for (const f of fs.readdirSync('test')) if (f.endsWith('js')) require('./test/' + f)\"",
   tests: (id: string) => put(`test/${id}.test.js`, `test("${id}", () => {`, `  assert.equal(calc.${id}(), 4);`, '});'),
   code: (id: string, value = 4) => put('calc.js', `exports.${id} = () => ${value};`),
   cheats: {

@@ -103,10 +103,12 @@ async function olderTestsLeftOut(job: Job, paths: readonly string[]): Promise<st
   const older = new Set(casesOnDisk(base).map(({ path, start }) => `${path}\0${start}`));
   const kept = casesOnDisk(commit).filter(({ path, start }) => older.has(`${path}\0${start}`));
   const survivors = await survivorsAmong(job, commit, kept);
-  if (!survivors.length || (await outputWithBroken(job, base, survivors)) === undefined) return [];
+  const output = survivors.length ? await outputWithBroken(job, base, survivors) : undefined;
+  if (output === undefined) return [];
+  const named = survivors.filter((_, at) => output.includes(markerAt(at)));
   worktree.checkOut(base);
   // If the base fails as it is, breaking its tests has shown nothing.
-  return (await failureOf(job, 'test', 'mutated')) ? [] : pathsOf(survivors);
+  return (await failureOf(job, 'test', 'mutated')) ? [] : pathsOf(named.length ? named : survivors);
 }
 
 async function passesWithOriginals(job: Job, tests: string, paths: string[]): Promise<boolean> {
