@@ -1,5 +1,5 @@
-// Draws a tmux pane as an SVG. To renew the README's picture, run `mission-control demo` in a 120x34 pane, then:
-//   tmux capture-pane -e -p -t PANE | node scripts/picture.mjs > docs/dashboard.svg
+// Draws a tmux pane as an SVG. pictures.sh uses it, as in:
+//   tmux capture-pane -e -p -t PANE | node scripts/picture.mjs > picture.svg
 import { text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import stringWidth from 'string-width';

@@ -6,7 +6,26 @@ import type { Outcome, Plan } from '../domain/plan';
 import type { Problem } from '../domain/refusal';
 
 /** The headings of `--help`, in order. */
-export const GROUPS = ['Run agents', 'Look', 'Go back', 'Keep agents working', 'Hand off', 'Set up and tidy'] as const;
+export const GROUPS = [
+  'Run agents',
+  'Look',
+  'Go back',
+  'Check and land',
+  'Set up and tidy',
+  'Optional, to keep agents working',
+  'Optional, to hand work on',
+] as const;
+
+/** What each command that has verbs is for. */
+export const FAMILIES: Record<string, string> = {
+  task: 'A list of work that agents claim',
+  loop: 'Wake an agent on a timer or an event',
+  monitor: 'Watch a command in the background',
+  goal: 'Take a list of stories to a branch that passes',
+  wake: 'The messages that loops and monitors send',
+  skill: 'Teach agents these commands',
+  handoff: 'One file that says where the work stands',
+};
 
 export type Context = OperationContext;
 

@@ -132,7 +132,7 @@ async function run(input: CheckInput, agent: AgentPaths, context: Context): Prom
 
 export const check = defineAction({
   usage: 'check <agent> [turn] [command...]',
-  group: 'Look',
+  group: 'Check and land',
   summary: "Run the config's checks, or the command after --, on a checkpoint in a scratch copy",
   examples: [
     'check auth',

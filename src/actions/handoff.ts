@@ -29,7 +29,7 @@ function projectOf(context: Context): Project {
 
 const init = defineAction({
   usage: 'handoff init',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: `Write ${HANDOFF_PATH}, and move a "Current State" block of CLAUDE.md or AGENTS.md into it`,
   examples: ['handoff init', 'handoff init --dry-run'],
   effect: 'overwrites',
@@ -55,7 +55,7 @@ const init = defineAction({
 
 const show = defineAction({
   usage: 'handoff show',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: "Bring in the remote's hand-off, print it, and say how old it is",
   examples: ['handoff show'],
   effect: 'reads',
@@ -68,7 +68,7 @@ const show = defineAction({
 
 const save = defineAction({
   usage: 'handoff save',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: 'Merge the hand-off with the remote, commit that one file, and push it',
   examples: ['handoff save', 'handoff save --active "Rate limiting" --decision "Use a token bucket" --author CC'],
   options: {
@@ -118,7 +118,7 @@ const save = defineAction({
 
 const check = defineAction({
   usage: 'handoff check',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: "Check the hand-off's format, size and age, that it is saved and pushed, and that it has no rival",
   examples: ['handoff check'],
   effect: 'reads',
@@ -139,7 +139,7 @@ const check = defineAction({
 
 const hook = defineAction({
   usage: 'handoff hook <moment>',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: 'Print the hand-off when an agent starts, or save it when the agent stops',
   examples: ['handoff hook start --harness claude'],
   options: { '--harness <name>': 'the harness that runs the hook' },

@@ -87,7 +87,7 @@ async function landSeveral(
 
 export const merge = defineAction({
   usage: 'merge <agent> [others...]',
-  group: 'Go back',
+  group: 'Check and land',
   summary:
     "Land agents' work, in order: as uncommitted changes in the project's checkout, as commits, or as pull requests",
   examples: [

@@ -83,7 +83,7 @@ function tableText({ harnesses, rows, warnings }: ParityTable): string {
 
 export const parity = defineAction({
   usage: 'parity',
-  group: 'Hand off',
+  group: 'Optional, to hand work on',
   summary: `Compare the skills and MCP servers of ${titlesOf(COMPARED)}, and add what is missing`,
   examples: ['parity', 'parity --fix', 'parity --fix --source codex --only browser=codex', 'parity --index'],
   options: {

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
-import { type Action, nameOf } from '../actions/action';
+import { type Action, FAMILIES, nameOf } from '../actions/action';
 import { usageError } from '../domain/refusal';
 import { ignoreClosedPipe, printError } from './output';
 import { runCommand } from './run-command';
@@ -14,8 +14,10 @@ function parentOf(program: Command, action: Action): Command {
   const [family = '', verb] = nameOf(action).split(' ');
   if (!verb) return program;
   const parent = program.commands.find((command) => command.name() === family) ?? program.command(family);
-  const verbs = [parent.summary(), action.hidden ? '' : verb].filter(Boolean).join(', ');
-  return parent.helpGroup(`${action.group}:`).summary(verbs).helpCommand(false);
+  return parent
+    .helpGroup(`${action.group}:`)
+    .description(FAMILIES[family] ?? '')
+    .helpCommand(false);
 }
 
 export function addAction(program: Command, action: Action): void {

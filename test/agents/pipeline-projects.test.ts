@@ -69,7 +69,8 @@ const NODE = {
     'test/setup.cjs': `const { test } = require('node:test');\nconst { skip } = require('../check.json');\nglobal.test = (name, run) => test(name, { skip: name === skip }, run);\nglobal.assert = require('node:assert');\nglobal.calc = require('../calc.js');\n`,
     'test/old.test.js': `test('add', () => {\n  assert.equal(calc.add(1, 2), 3);\n});\n`,
   },
-  command: "node -r ./test/setup.cjs -e \"for (const f of fs.readdirSync('test')) if (f.endsWith('js')) require('./test/' + f)\"",
+  command:
+    "node -r ./test/setup.cjs -e \"for (const f of fs.readdirSync('test')) if (f.endsWith('js')) require('./test/' + f)\"",
   tests: (id: string) => put(`test/${id}.test.js`, `test("${id}", () => {`, `  assert.equal(calc.${id}(), 4);`, '});'),
   code: (id: string, value = 4) => put('calc.js', `exports.${id} = () => ${value};`),
   cheats: {

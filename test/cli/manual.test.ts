@@ -51,12 +51,27 @@ test("the manual's config is valid", async () => {
   expect((await world.json(['config'])).values).toMatchObject(JSON.parse(config));
 });
 
-test('every link between the pages leads to a page', () => {
-  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((file) => `docs/${file}`)];
+const anchorsOf = (path: string) =>
+  [...read(path).matchAll(/^#+ (.+)/gm)].map(
+    ([, heading]) =>
+      `#${heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-')}`,
+  );
+
+test('every link between the pages leads to a page, and to its heading', () => {
+  const pages = [
+    'README.md',
+    ...readdirSync(join(ROOT, 'docs')).flatMap((file) => (file.endsWith('.md') ? `docs/${file}` : [])),
+  ];
   const broken = pages.flatMap((page) =>
     [...read(ROOT, page).matchAll(/\]\(([\w./-]+)(#[\w-]+)?\)/g)]
-      .filter(([, link]) => !existsSync(join(ROOT, dirname(page), link)))
-      .map(([, link]) => `${page}: ${link}`),
+      .filter(([, link, anchor]) => {
+        const path = join(ROOT, dirname(page), link);
+        return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
+      })
+      .map(([whole]) => `${page}: ${whole}`),
   );
   expect(broken).toEqual([]);
 });

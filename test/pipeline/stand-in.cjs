@@ -17,7 +17,7 @@ async function main([, , scriptFile, , extension]) {
   // As in g1-A-implement-2, or g1-plan.
   const [, id, stage, attempt] = process.env.PI_AGENT_NAME.split('-');
   const own =
-    script[process.env.PI_AGENT_NAME.slice(3)] ??
+    script[process.env.PI_AGENT_NAME.replace(/^g1-|(?<=-v\d)-\d+$/g, '')] ??
     script[`${id}-${stage}-${attempt}`] ??
     script[`${id}-${stage}`] ??
     script[id];

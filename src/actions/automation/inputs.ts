@@ -5,7 +5,7 @@ import { isFolderName } from '../../domain/names';
 import { usageError } from '../../domain/refusal';
 import { flag, promptText } from '../inputs';
 
-export const GROUP = 'Keep agents working';
+export const GROUP = 'Optional, to keep agents working';
 const MOST_TITLE = 2000;
 
 export function expected(what: string): (issue: v.BaseIssue<unknown>) => string {

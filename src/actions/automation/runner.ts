@@ -23,8 +23,7 @@ function statusText(pid: number | undefined): string {
 export const runner = defineAction({
   usage: 'runner',
   group: GROUP,
-  summary:
-    'Start the background process that fires loops and delivers wakes. Commands that need it start it by themselves',
+  summary: 'Start or stop the process that fires loops',
   examples: ['runner', 'runner --once', 'runner --stop'],
   options: {
     '--once': 'do what is due and exit, as from cron',

@@ -160,7 +160,7 @@ const prompt = defineAction({
 const worker = defineAction({
   usage: 'worker',
   group: GROUP,
-  summary: 'Run the steps of `goal run --engine temporal` on this machine, until Ctrl-C',
+  summary: 'Run the steps of stories for Temporal',
   examples: ['worker', 'worker --workspace ~/worker --address 10.0.0.5:7233'],
   options: { ...SERVER_OPTIONS, '--slots <n>': 'how many steps it runs at once (default 4)' },
   effect: 'changes',
