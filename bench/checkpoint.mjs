@@ -8,7 +8,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { GIT, pathOf, writeFiles } from './large-repo.mjs';
 import { CLI, median, medians, PEAK_MEMORY, report, scratch, timed } from './measure.mjs';
 
-const ROUNDS = 9;
+const ROUNDS = 15;
 
 async function measure(size) {
   const { base, root, env, run, cli } = scratch();
@@ -34,15 +34,21 @@ async function measure(size) {
   const limit = (ratio) => size === 20_000 && ratio;
   console.log(`${size} files`);
 
+  const register = (name) => timed(() => cli(['record', name, '--target', projects[0]], { input: '' }));
   const first = await medians(5, {
     plain() {
       rmSync(join(base, 'empty'), { recursive: true, force: true });
       git(base, 'init', '-q', '--bare', 'empty');
       return commitAll(plain, `--git-dir=${base}/empty`, '--work-tree=.');
     },
-    ours: (round) => timed(() => cli(['record', `first-${round}`, '--target', projects[0]], { input: '' })),
+    first(round) {
+      for (const cache of ['.cache', 'Library']) rmSync(join(base, cache), { recursive: true, force: true });
+      return register(`first-${round}`);
+    },
+    later: (round) => register(`later-${round}`),
   });
-  report('  first checkpoint, whole process', first.ours, first.plain, limit(0.1));
+  report("  first checkpoint of a repo's first agent, whole process", first.first, first.plain);
+  report('  first checkpoint of a later agent, whole process', first.later, first.plain, limit(0.1));
 
   /** A running `record`. `end` resolves when the turn's line, which follows its checkpoint, is in the log. */
   const recorder = (name, target) => {
@@ -68,7 +74,7 @@ async function measure(size) {
   const one = recorder('one', projects[0]);
   const turn = await medians(ROUNDS, { baseline, ours: () => one.begin().then(one.end) });
   await one.close();
-  report("  a turn's checkpoint", turn.ours, turn.baseline, limit(0.9));
+  report("  a turn's checkpoint", turn.ours, turn.baseline, size === 20_000 ? 0.8 : 1.5);
 
   const back = await medians(ROUNDS, {
     baseline,

@@ -1,5 +1,5 @@
 // The dashboard in real tmux, on a fleet of which some agents write ten events a second.
-// Usage: node bench/dashboard.mjs [--agents 1000] [--writers 50] [--seconds 20]
+// Usage: node bench/dashboard.mjs [--agents 1000] [--writers 50] [--seconds 20] [--rest 30]
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,8 +10,8 @@ import { CLI, median, report, timed } from './measure.mjs';
 import { openPane } from './pane.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
-const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20') } });
-const [agents, writers, seconds] = [values.agents, values.writers, values.seconds].map(Number);
+const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20'), rest: option('30') } });
+const [agents, writers, seconds, rest] = [values.agents, values.writers, values.seconds, values.rest].map(Number);
 const base = mkdtempSync(join(tmpdir(), 'mc-bench-'));
 const root = join(base, 'workspace');
 const terminal = openPane(base);
@@ -40,7 +40,11 @@ function writeAgent(name, events) {
 
 const percentile = (times, share) => Math.round(times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]);
 const spread = (times) => `median ${percentile(times, 0.5)} ms, 95th percentile ${percentile(times, 0.95)} ms`;
-const load = (from, to) => `${((100 * (to.cpuMs - from.cpuMs)) / (to.at - from.at)).toFixed(1)}% of a core`;
+
+function load(from, to, limit) {
+  const percent = (100 * (to.cpuMs - from.cpuMs)) / (to.at - from.at);
+  return `${percent.toFixed(1)}% of a core${limit ? ` (must reach ${limit}%${percent > limit ? ': MISSED' : ''})` : ''}`;
+}
 
 async function measureStart({ send, time }) {
   const command = `respawn-pane -k '${process.execPath}' '${CLI}' -w '${root}'`;
@@ -56,7 +60,7 @@ async function measureStart({ send, time }) {
     node.push(await timed(() => execFileSync(process.execPath, ['-e', '0'], { env })));
     grid.push(await time(nameOf(0), () => send(command)));
   }
-  report('first grid, cache present, against node -e 0', median(grid), median(node), 15);
+  report('first grid, cache present, against node -e 0', median(grid), median(node), 12);
 }
 
 async function measureLoad({ send, time, seen }) {
@@ -68,6 +72,9 @@ async function measureLoad({ send, time, seen }) {
     tick++;
   }, 10).unref();
   await delay(2000);
+  const untouched = usage();
+  await delay(seconds * 1000);
+  console.log(`at work, no keys: ${load(untouched, usage(), agents === 100 && 10)}`);
   const [appends, keys, memory, start] = [[], [], [], usage()];
   seen.clears = 0;
   for (let round = 0; performance.now() - start.at < seconds * 1000; round++) {
@@ -80,15 +87,15 @@ async function measureLoad({ send, time, seen }) {
   }
   clearInterval(writing);
   console.log(`append to screen: ${spread(appends)}\nkey to frame: ${spread(keys)}`);
-  console.log(`at work: ${load(start, usage())}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`);
+  console.log(`at work, with keys: ${load(start, usage(), agents === 1000 && 35)}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`);
 }
 
 try {
   for (let index = 0; index < agents; index++) writeAgent(nameOf(index), 1000);
   await measureStart(terminal);
-  await delay(30_000);
+  await delay(rest * 1000);
   const resting = usage();
-  await delay(30_000);
+  await delay(rest * 1000);
   console.log(`at rest: ${load(resting, usage())}, memory ${usage().megabytes} MB`);
   await measureLoad(terminal);
 } finally {

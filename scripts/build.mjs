@@ -6,6 +6,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { moduleToPromise, withoutImports } from './module-to-promise.mjs';
 import { notices } from './notices.mjs';
 import { LATE_LIBRARIES, onFirstUse } from './on-first-use.mjs';
 import { precompile } from './precompile.mjs';
@@ -14,6 +15,7 @@ import { quickerStart } from './quicker-start.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
 const HOOK = 'src/entries/hook.ts';
+const DASHBOARD = 'src/entries/dashboard.tsx';
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const draft = `.dist-${process.pid}`;
 
@@ -52,7 +54,7 @@ const shared = {
   metafile: true,
   external: Object.keys(manifest.peerDependencies ?? {}),
   loader: { '.md': 'text' },
-  plugins: [substitutes, quickerInk],
+  plugins: [substitutes],
   define: {
     BUILD_ID: JSON.stringify(digest.digest('hex')),
     'process.env.NODE_ENV': '"production"',
@@ -69,19 +71,11 @@ const results = await Promise.all([
   build({ ...shared, format: 'cjs', entryPoints: [HOOK], plugins: [substitutes, onFirstUse, quickerStart] }),
   build({ ...shared, format: 'cjs', entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: name })) }),
   // Ink awaits at the top level, which only a module can do.
-  build({
-    ...shared,
-    format: 'esm',
-    entryPoints: entries.filter((file) => file.endsWith('.tsx')),
-    outExtension: { '.js': '.mjs' },
-    banner: {
-      js: `import { createRequire as requireFrom } from 'node:module';
-        const require = requireFrom(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;`,
-    },
-  }),
+  build({ ...shared, format: 'esm', entryPoints: [DASHBOARD], plugins: [substitutes, quickerInk, withoutImports] }),
 ]);
 
-precompile(`${draft}/hook.js`);
+moduleToPromise(`${draft}/dashboard.js`);
+for (const name of ['hook', 'cli', 'status', 'dashboard']) precompile(`${draft}/${name}.js`);
 for (const platform of PLATFORMS) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
   cpSync(addon, `${draft}/native/${platform}.node`);

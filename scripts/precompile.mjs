@@ -1,4 +1,4 @@
-// Compiling a hook's bundle takes longer than the hook's own work. Node 20 has no compile cache, so the build keeps
+// Compiling a bundle takes longer than the work of a hook or a short command. Node 20 has no compile cache, so the build keeps
 // V8's compiled code beside the bundle. Any other Node compiles the source as usual.
 import { hash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -8,7 +8,7 @@ import { Script } from 'node:vm';
 
 /** Rewrites the CommonJS bundle at `path` to load its compiled code from `path.v8`. */
 export function precompile(path) {
-  const source = `(function (require, __filename, __dirname) {${readFileSync(path, 'utf8')}\n})`;
+  const source = `(function (module, require, __filename, __dirname) {${readFileSync(path, 'utf8')}\n})`;
   // Otherwise V8 would compile each function only at its first call.
   setFlagsFromString('--no-lazy');
   const script = new Script(source, { filename: basename(path) });
@@ -24,7 +24,7 @@ const label = \`${digest} \${process.version} \${process.platform} \${process.ar
 const stored = fs.existsSync(__filename + '.v8') ? fs.readFileSync(__filename + '.v8') : Buffer.alloc(0);
 const cachedData = stored.toString('latin1', 0, label.length) === label ? stored.subarray(label.length) : undefined;
 new (require('node:vm').Script)(${JSON.stringify(source)}, { filename: __filename, cachedData })
-  .runInThisContext()(require, __filename, __dirname);
+  .runInThisContext()(module, require, __filename, __dirname);
 `,
   );
 }

@@ -9,8 +9,7 @@ const INK_MODULES = /^\.\/(output|line-update|sanitize-ansi)\.js$/;
 /** Our file for an import of `path` from `folder`, if we have one. The bundle and the view tests both use this. */
 export function replacementOf(path, folder) {
   if (INK_MODULES.test(path) && folder.endsWith('/ink/build')) return `${OURS}/${basename(path, '.js')}.ts`;
-  if (path === 'string-width' && /\/(ink\/build|widest-line|src\/views\/parts)$/.test(folder))
-    return `${OURS}/string-width.ts`;
+  if (path === 'string-width' && folder !== OURS) return `${OURS}/string-width.ts`;
 }
 
 export const quickerInk = {

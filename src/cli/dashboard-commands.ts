@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
+import { createRequire } from 'node:module';
 import type { Command } from 'commander';
 import { status } from '../actions/status';
 import { goalShow } from '../actions/stories/actions';
@@ -30,10 +30,9 @@ async function openDashboard(options: DashboardOptions): Promise<void> {
   // The hand-off is that of the current repo, which must be the workspace's project where there is no other.
   const project = options.workspace && defaultTarget(options.workspace);
   if (project && existsSync(project) && (options.demo || !findRepo(process.cwd()))) process.chdir(project);
-  const dashboard: { runDashboard(options: DashboardOptions): Promise<void> } = await import(
-    pathToFileURL(bundlePath('dashboard.mjs')).href
-  );
-  await dashboard.runDashboard(options);
+  const path = bundlePath('dashboard.js');
+  const runDashboard: (options: DashboardOptions) => Promise<void> = await createRequire(path)(path);
+  await runDashboard(options);
 }
 
 type DashboardFlags = CommonFlags & { readOnly?: boolean; mouse: boolean };

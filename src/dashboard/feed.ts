@@ -27,7 +27,7 @@ const SOURCES: (new (context: SourceContext) => Source)[] = [
 
 const POLL_MS = 900;
 /** Changes that come faster than this share a frame, which leaves time for keys. */
-const GATHER_MS = 40;
+const GATHER_MS = 70;
 
 /** The workspace as it is now. File events make it quick, and polling makes it right. */
 export class LiveFeed implements Feed {

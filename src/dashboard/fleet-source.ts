@@ -1,3 +1,4 @@
+import type { WorkFocus } from '../domain/feed';
 import { isDeepStrictEqual } from 'node:util';
 import { FleetReader } from '../core/agent/fleet-reader';
 import { stampOf, statOf } from '../data/os/files';
@@ -22,6 +23,9 @@ export class FleetSource implements Source {
   private listStamp = '';
   private swept = 0;
   private publishing = false;
+  private onScreen = new Set<string>();
+  /** An agent that is off screen has changed. The next poll shows that. */
+  private isBehind = false;
   private nextStep: NodeJS.Immediate | undefined;
 
   constructor(context: SourceContext) {
@@ -40,7 +44,13 @@ export class FleetSource implements Source {
     // A process can die without a word in any file.
     for (const { name, alive, status } of this.views.values()) if (alive || status === 'running') this.reread(name);
     this.list();
+    if (this.isBehind) this.publishSoon();
     this.context.notice('fleet', this.reader.warnings());
+  }
+
+  focusWork({ agents }: WorkFocus): void {
+    this.onScreen = new Set(agents);
+    if (this.isBehind) this.publishSoon();
   }
 
   markRead(name: string, turn: number): void {
@@ -95,9 +105,12 @@ export class FleetSource implements Source {
   private read(name: string): void {
     const view = this.reader.read(name);
     // An unchanged agent keeps its object, so its card is not drawn again.
-    if (isDeepStrictEqual(view, this.views.get(name))) return;
+    const before = this.views.get(name);
+    if (before?.lastActivity === view.lastActivity && isDeepStrictEqual(view, before)) return;
     this.views.set(name, view);
-    this.publishSoon();
+    const isSteady = before?.status === 'running' && view.status === 'running';
+    if (isSteady && this.onScreen.size && !this.onScreen.has(name)) this.isBehind = true;
+    else this.publishSoon();
   }
 
   private publishSoon(): void {
@@ -110,6 +123,7 @@ export class FleetSource implements Source {
   }
 
   private publish(): void {
+    this.isBehind = false;
     const agents = this.names.map((name) => this.views.get(name)).filter((view) => view !== undefined);
     this.context.publish({ agents, loading: this.names.length - agents.length });
   }

@@ -1,9 +1,9 @@
-import { closeSync, openSync } from 'node:fs';
-import { join } from 'node:path';
-import { patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { closeSync, openSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type FileStat, statsBetween } from '../../data/git/trees/compare';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
-import { makeFolder } from '../../data/os/files';
+import { makeFolder, remove } from '../../data/os/files';
 import { patchFolder } from '../../data/store/paths';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
 import type { Checkpoint, TreeState } from '../../domain/checkpoint';
@@ -18,13 +18,18 @@ export function patchPath(root: string, name: string, turn: number | null, tree:
   return join(patchFolder(root), `${name}@turn-${turn}${tree > 1 ? `.${tree}` : ''}.patch`);
 }
 
-function savePatch(recording: Recording, path: string, tree: Tree, from: TreeState, to: TreeState): void {
-  makeFolder(patchFolder(recording.agent.root));
-  const stdout = openSync(path, 'w', 0o600);
+/** Counts the changed lines, and leaves a patch at `path` if there are any. */
+function savePatch(path: string, tree: Tree, from: TreeState, to: TreeState): FileStat[] {
+  makeFolder(dirname(path));
+  const draft = `${path}.tmp`;
+  const file = openSync(draft, 'w', 0o600);
   try {
-    patchBetween(tree, from, to, { stdout });
+    const stats = statsBetween(tree, from, to, file);
+    if (stats.length) renameSync(draft, path);
+    return stats;
   } finally {
-    closeSync(stdout);
+    closeSync(file);
+    remove(draft);
   }
 }
 
@@ -34,17 +39,16 @@ export function describeChanges(recording: Recording, base: readonly TreeState[]
   const changes = { files: [] as string[], added: 0, removed: 0 };
   for (const [at, tree] of treesOf(agent, spec.targets).entries()) {
     const [from, to] = [base[at], checkpoint.trees[at]];
-    if (!from || !to) continue;
+    if (!from || !to || from.tree === to.tree) continue;
+    const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
     try {
-      const stats = statsBetween(tree, from, to);
+      const stats = tree.target ? savePatch(patch, tree, from, to) : statsBetween(tree, from, to);
       for (const { path, added, removed } of stats) {
         if (changes.files.length < MAX_LOGGED_ITEMS) changes.files.push(path);
         changes.added += added;
         changes.removed += removed;
       }
       if (!tree.target || !stats[0]) continue;
-      const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
-      savePatch(recording, patch, tree, from, to);
       recording.emit({ event: 'patch_captured', file: join(tree.root, stats[0].path), patch, target: tree.root });
     } catch (error) {
       logError("writing a turn's patch", error);

@@ -2,7 +2,9 @@ import { copyFileSync, existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { appendLines, readText, remove, statOf } from '../os/files';
 import type { AgentPaths } from '../store/paths';
-import { anyExit, type Git, privateGit } from './git';
+import { anyExit, type Git, OUR_EMAIL, OUR_NAME, privateGit } from './git';
+import { readLooseHead, writeObject } from './loose-objects';
+import { writeRef } from './trees/store';
 
 const STALE_LOCK_MS = 60_000;
 
@@ -34,15 +36,34 @@ export function hasCommits(agent: AgentPaths): boolean {
   return agentGit(agent)(['rev-parse', '-q', '--verify', 'HEAD'], { allow: anyExit }).code === 0;
 }
 
+/** As git writes it: the name, the time in seconds, and the zone, such as +0130. */
+function signature(): string {
+  const now = new Date();
+  return `${OUR_NAME} <${OUR_EMAIL}> ${Math.floor(now.getTime() / 1000)} ${/[+-]\d{4}/.exec(now.toTimeString())?.[0]}`;
+}
+
+function moveHeadWithGit(agent: AgentPaths, commit: string, subject: string): void {
+  const git = agentGit(agent);
+  const update = ['update-ref', '-m', subject, 'HEAD', commit];
+  if (git(update, { allow: anyExit }).code === 0) return;
+  // git has just waited for these, and we hold the agent's lock: they are what a killed git left.
+  for (const ref of ['HEAD', headRef(agent)]) remove(join(agent.repo, `${ref}.lock`));
+  git(update);
+}
+
 /** Commits `tree` on the current branch, whatever the repo's own index holds. */
 export function commitTree(agent: AgentPaths, tree: string, message: string): string {
-  const git = agentGit(agent);
-  const commit = git(['commit-tree', tree, ...(hasCommits(agent) ? ['-p', 'HEAD'] : [])], { input: message }).text;
-  const update = ['update-ref', '-m', message.split('\n')[0] ?? '', 'HEAD', commit];
-  if (git(update, { allow: anyExit }).code !== 0) {
-    // git has just waited for these, and we hold the agent's lock: they are what a killed git left.
-    for (const ref of ['HEAD', headRef(agent)]) remove(join(agent.repo, `${ref}.lock`));
-    git(update);
+  const { repo } = agent;
+  const loose = readLooseHead(repo, repo);
+  const parent = loose?.id ?? agentGit(agent)(['rev-parse', '-q', '--verify', 'HEAD'], { allow: anyExit }).text;
+  const [subject = '', by] = [message.split('\n')[0], signature()];
+  const fields = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${by}`, `committer ${by}`];
+  const commit = writeObject(join(repo, 'objects'), 'commit', Buffer.from(`${fields.join('\n')}\n\n${message}`));
+  if (!loose) moveHeadWithGit(agent, commit, subject);
+  else {
+    writeRef({ store: repo }, loose.ref, commit);
+    const logs = [...new Set(['HEAD', loose.ref])].map((ref) => join(repo, 'logs', ref));
+    for (const log of logs.filter(existsSync)) appendLines(log, [`${parent} ${commit} ${by}\t${subject}`]);
   }
   return commit;
 }

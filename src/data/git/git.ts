@@ -30,16 +30,18 @@ export type Git = (args: string[], options?: GitOptions) => GitResult;
 /** Variables that say how to reach and configure git. All other GIT_* ones could point it at another repo. */
 const HARMLESS = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSL_|ASKPASS|AUTHOR_|COMMITTER_|LFS_)/;
 
+export const [OUR_NAME, OUR_EMAIL] = ['mission-control', 'mission-control@localhost'];
+
 const ISOLATION = {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
   // We write some refs as files and expect these ids, whatever a newer git would choose.
   GIT_DEFAULT_REF_FORMAT: 'files',
   GIT_DEFAULT_HASH: 'sha1',
-  GIT_AUTHOR_NAME: 'mission-control',
-  GIT_AUTHOR_EMAIL: 'mission-control@localhost',
-  GIT_COMMITTER_NAME: 'mission-control',
-  GIT_COMMITTER_EMAIL: 'mission-control@localhost',
+  GIT_AUTHOR_NAME: OUR_NAME,
+  GIT_AUTHOR_EMAIL: OUR_EMAIL,
+  GIT_COMMITTER_NAME: OUR_NAME,
+  GIT_COMMITTER_EMAIL: OUR_EMAIL,
 };
 
 export const QUIET = [

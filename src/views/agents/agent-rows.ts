@@ -1,3 +1,4 @@
+import type { WorkSummary } from '../../domain/review';
 import type { AgentView } from '../../domain/agent';
 import { formatCost } from '../../domain/usage';
 import { markOf } from '../landing/marking';
@@ -29,6 +30,9 @@ const COLUMNS: Column[] = [
   { title: 'TIMELINE', width: 20, from: 155, cell: (agent) => timelineCells(agent, 20) },
 ];
 
+/** An agent that has not changed keeps its object, and most rows are the same from one frame to the next. */
+const drawn = new WeakMap<AgentView, { key: string; work: WorkSummary | undefined; line: Line }>();
+
 interface ListLayout {
   heading: Line;
   row(agent: AgentView): Line;
@@ -44,21 +48,22 @@ export function listLayout(ui: Ui, agents: readonly AgentView[], width: number):
     pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
   const join = (name: Line, cell: (column: Column) => Line): Line =>
     spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
+  const draw = (agent: AgentView, mark: string, conflicts: number): Line => {
+    const cells = join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui));
+    const known = spaced([cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent, conflicts)], spaces);
+    return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
+  };
   return {
     heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
     row(agent): Line {
-      const mark = markOf(ui, agent.name);
-      const outlook = outlookLine(agent, conflictsOf(ui, agent.name).length);
-      const known = spaced(
-        [
-          join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui)),
-          mark !== '' && span(mark, 'special'),
-          remarks(agent),
-          outlook,
-        ],
-        spaces,
-      );
-      return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
+      const [mark, conflicts] = [markOf(ui, agent.name), conflictsOf(ui, agent.name).length];
+      const key = `${width} ${nameWidth} ${mark} ${conflicts} ${ageOf(agent, ui.state.now)}`;
+      const work = ui.state.data.work[agent.name];
+      const known = drawn.get(agent);
+      if (known?.key === key && known.work === work) return known.line;
+      const line = draw(agent, mark, conflicts);
+      drawn.set(agent, { key, work, line });
+      return line;
     },
   };
 }

@@ -57,31 +57,44 @@ function byGroup({ group: a = '' }: AgentView, { group: b = '' }: AgentView): nu
   return a === b ? 0 : a.localeCompare(b);
 }
 
-const arranged = new WeakMap<readonly AgentView[], { key: string; agents: AgentView[] }>();
+interface Arranged {
+  agents: readonly AgentView[];
+  selected: AgentView | undefined;
+}
+
+function arrange(all: readonly AgentView[], { order, filter, selected, view }: Browsing): Arranged {
+  const words = textOf(filter).toLowerCase().split(' ').filter(Boolean);
+  const found = words.length ? all.filter((agent) => words.every((word) => matches(agent, word))) : all;
+  const stages = found.filter(isEndedStage).sort((a, b) => b.lastActivity - a.lastActivity);
+  const inOrder = (a: AgentView, b: AgentView): number => byGroup(a, b) || order.rank(a) - order.rank(b);
+  const agents = found
+    .filter((agent) => !isEndedStage(agent))
+    .sort(inOrder)
+    .concat(stages.filter(({ name }, at) => words.length > 0 || at < SHOWN_STAGES || name === selected).sort(inOrder));
+  const isNamed = (agent: AgentView): boolean => agent.name === selected;
+  return { agents, selected: view === 'grid' ? (agents.find(isNamed) ?? agents[0]) : all.find(isNamed) };
+}
+
+/** Each key in the footer asks for this in every frame. */
+const remembered = new WeakMap<readonly AgentView[], Arranged & { choices: Browsing }>();
+
+function arranged(ui: Ui): Arranged {
+  const [all, choices] = [ui.state.data.agents, browsing.of(ui)];
+  const known = remembered.get(all);
+  if (known?.choices === choices) return known;
+  const fresh = { ...arrange(all, choices), choices };
+  remembered.set(all, fresh);
+  return fresh;
+}
 
 /** The agents that pass the filter, in the chosen order. */
 export function shownAgents(ui: Ui): readonly AgentView[] {
-  const all = ui.state.data.agents;
-  const { order, filter, selected } = browsing.of(ui);
-  const words = textOf(filter).toLowerCase().split(' ').filter(Boolean);
-  const key = [order.name, selected, ...words].join(' ');
-  const known = arranged.get(all);
-  if (known?.key === key) return known.agents;
-  const found = all.filter((agent) => words.every((word) => matches(agent, word)));
-  const stages = found.filter(isEndedStage).sort((a, b) => b.lastActivity - a.lastActivity);
-  const agents = [
-    found.filter((agent) => !isEndedStage(agent)),
-    stages.filter(({ name }, at) => words.length > 0 || at < SHOWN_STAGES || name === selected),
-  ].flatMap((part) => part.sort((a, b) => byGroup(a, b) || order.rank(a) - order.rank(b)));
-  arranged.set(all, { key, agents });
-  return agents;
+  return arranged(ui).agents;
 }
 
 /** An open agent stays selected even when it no longer passes the filter. */
 export function selectedAgent(ui: Ui): AgentView | undefined {
-  const { selected, view } = browsing.of(ui);
-  const named = (agent: AgentView): boolean => agent.name === selected;
-  return view !== 'grid' ? ui.state.data.agents.find(named) : (shownAgents(ui).find(named) ?? shownAgents(ui)[0]);
+  return arranged(ui).selected;
 }
 
 export function selectedIndex(ui: Ui): number {

@@ -75,8 +75,14 @@ export function spread(left: Line, right: Line, width: number): Line {
 
 /** The parts that are there, with spaces between them. */
 export function spaced(parts: readonly (Span | Line | false)[], spaces = 2): Line {
-  const lines = parts.map((part): Line => (part ? [part].flat() : [])).filter(widthOf);
-  return lines.flatMap((line, index) => (index ? [gap(spaces), ...line] : line));
+  const joined: Span[] = [];
+  for (const part of parts) {
+    const line = part && ('text' in part ? [part] : part);
+    if (!line || !widthOf(line)) continue;
+    if (joined.length) joined.push(gap(spaces));
+    joined.push(...line);
+  }
+  return joined;
 }
 
 export function toned(line: Line, tone: Tone): Line {

@@ -1,4 +1,5 @@
-import { Box, Text, type TextProps, useCursor } from 'ink';
+import chalk, { type ForegroundColorName, type ModifierName } from 'chalk';
+import { Box, Text, useCursor } from 'ink';
 import { createContext, memo, type ReactElement, use } from 'react';
 import { clip, gap, type Line, pad, type Tone, widthOf } from './line';
 
@@ -13,37 +14,28 @@ export interface Size {
 export const ColourContext = createContext(true);
 
 /** Only the terminal's own palette, so its theme decides how they look on light and on dark. */
-const STYLES: Record<Tone, TextProps> = {
-  plain: {},
-  faint: { dimColor: true },
-  strong: { bold: true },
-  italic: { italic: true },
-  accent: { color: 'cyan' },
-  good: { color: 'green' },
-  warn: { color: 'yellow' },
-  bad: { color: 'red' },
-  special: { color: 'magenta' },
-  selected: { inverse: true },
-  cursor: {},
+const COLOURS: Partial<Record<Tone, ForegroundColorName>> = {
+  accent: 'cyan',
+  good: 'green',
+  warn: 'yellow',
+  bad: 'red',
+  special: 'magenta',
 };
+const MODIFIERS: Partial<Record<Tone, ModifierName>> = { faint: 'dim', strong: 'bold', italic: 'italic', selected: 'inverse' };
 
 function isSame(a: Line, b: Line): boolean {
   return a.length === b.length && a.every(({ text, tone }, at) => text === b[at]?.text && tone === b[at].tone);
 }
 
+/** One styled string for the whole line. Ink would walk an element for each span in every frame, changed or not. */
 function Spans({ line }: { line: Line }): ReactElement {
   const colour = use(ColourContext);
-  const parts = line.map(({ text, tone }, at) => {
-    const style = STYLES[tone];
-    if (tone === 'plain' || (style.color && !colour)) return text;
-    return (
-      // biome-ignore lint/suspicious/noArrayIndexKey: a span has no identity but its place
-      <Text key={at} {...style}>
-        {text}
-      </Text>
-    );
-  });
-  return <Text wrap="truncate">{widthOf(line) ? parts : ' '}</Text>;
+  let styled = '';
+  for (const { text, tone } of line) {
+    const style = MODIFIERS[tone] ?? (colour && COLOURS[tone]);
+    styled += style ? chalk[style](text) : text;
+  }
+  return <Text wrap="truncate">{widthOf(line) ? styled : ' '}</Text>;
 }
 
 const Row = memo(Spans, (before, after) => isSame(before.line, after.line));
@@ -95,7 +87,7 @@ export function Pane({
 }: PaneProps): ReactElement {
   const box = useMouseArea(mouse);
   const room = inside(size);
-  const { color, dimColor } = STYLES[focused ? 'accent' : tone];
+  const borderTone = focused ? 'accent' : tone;
   const shown = opaque
     ? Array.from({ length: room.height }, (_, at) => [gap(1), ...pad(lines[at] ?? [], room.width), gap(1)])
     : lines.slice(0, room.height);
@@ -108,8 +100,8 @@ export function Pane({
       flexDirection="column"
       paddingX={opaque ? 0 : 1}
       borderStyle={focused ? 'bold' : 'round'}
-      borderColor={use(ColourContext) ? color : undefined}
-      borderDimColor={dimColor}
+      borderColor={use(ColourContext) ? COLOURS[borderTone] : undefined}
+      borderDimColor={borderTone === 'faint'}
     >
       <Box position="absolute" top={-1} left={0}>
         <Row line={[gap(1), ...clip(title, room.width), gap(1)]} />

@@ -1,5 +1,6 @@
 import { type Change, type Entry, isGitlink, modesIn, type TreeState } from '../../../domain/checkpoint';
-import { anyExit, type GitOptions, nulSeparated } from '../git';
+import { anyExit, nulSeparated } from '../git';
+import { differOnlyInState } from './bare-folder';
 import { damaged } from './store';
 import { storeGit, type Tree } from './tree';
 
@@ -107,10 +108,16 @@ function diffArguments(tree: Tree, from: TreeState, to: TreeState): string[] {
   return [from.tree, to.tree, '--', ...[...new Set(left)].map((path) => `:(exclude,literal)${path}`)];
 }
 
-export function statsBetween(tree: Tree, from: TreeState, to: TreeState): FileStat[] {
-  if (from.tree === to.tree) return [];
+/** With `patch`, a file descriptor, git writes the patch there at the same time. */
+export function statsBetween(tree: Tree, from: TreeState, to: TreeState, patch?: number): FileStat[] {
+  if (from.tree === to.tree || (!tree.target && differOnlyInState(tree, from.tree, to.tree))) return [];
   const args = ['diff-tree', '-r', '-z', '--no-renames', '--numstat', ...diffArguments(tree, from, to)];
-  return nulSeparated(storeGit(tree)(args)).map((line) => {
+  const git = storeGit(tree);
+  const counted =
+    patch === undefined
+      ? git(args)
+      : git(patchArguments(tree, from, to, ['--binary']), { stdout: patch, beside: args }).beside;
+  return nulSeparated(counted).map((line) => {
     const [added, removed, ...path] = line.split('\t');
     return { path: path.join('\t'), added: Number(added) || 0, removed: Number(removed) || 0 };
   });
@@ -121,6 +128,6 @@ export function patchArguments(tree: Tree, from: TreeState, to: TreeState, forma
   return ['diff-tree', '-r', '-p', '--no-renames', ...format, ...diffArguments(tree, from, to)];
 }
 
-export function patchBetween(tree: Tree, from: TreeState, to: TreeState, options?: GitOptions): Buffer {
-  return storeGit(tree)(patchArguments(tree, from, to, ['--binary']), options).bytes;
+export function patchBetween(tree: Tree, from: TreeState, to: TreeState): Buffer {
+  return storeGit(tree)(patchArguments(tree, from, to, ['--binary'])).bytes;
 }

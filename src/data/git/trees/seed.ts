@@ -28,16 +28,22 @@ function filteredPaths({ path }: Target): Set<string> {
 /**
  * Starts our index as a copy of the target's, so unchanged files need no hashing. Entries that may
  * not hold the bytes on disk are left out, and the scan that follows adds them from the files.
+ * `onChecked` is called before the index is put in place. Returns whether there is one now.
  */
-export function seedIndex(tree: Tree, target: Target, accept: (path: string, stats: Stats) => boolean): void {
+export function seedIndex(
+  tree: Tree,
+  target: Target,
+  accept: (path: string, stats: Stats) => boolean,
+  onChecked: () => void,
+): boolean {
   const draft = join(tree.scan, 'seed');
   remove(`${draft}.lock`);
-  if (!copyIndex(target.gitDir, draft)) return;
+  if (!copyIndex(target.gitDir, draft)) return false;
   const git = scanGit(tree);
   const env = { GIT_INDEX_FILE: draft };
   const listing = git(['ls-files', '-z', '--stage', '-v'], { env, allow: anyExit });
   // A name that is not UTF-8 could not be named to git again, so such a repo is hashed from scratch.
-  if (listing.code !== 0 || listing.text.includes('\ufffd')) return;
+  if (listing.code !== 0 || listing.text.includes('\ufffd')) return false;
   const entries = nulSeparated(listing).map((line) => {
     const tab = line.indexOf('\t');
     const [flag, mode, id] = line.slice(0, tab).split(' ');
@@ -55,5 +61,7 @@ export function seedIndex(tree: Tree, target: Target, accept: (path: string, sta
   // Split, so that each turn writes only the entries that changed.
   const format = ['--split-index', '--no-untracked-cache', '--no-fsmonitor'];
   git(['update-index', ...format, '--force-remove', '-z', '--stdin'], { env, input: paths });
+  onChecked();
   renameSync(draft, join(tree.scan, 'index'));
+  return true;
 }

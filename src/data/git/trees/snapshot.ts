@@ -1,13 +1,17 @@
 import { constants, existsSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import type { Target } from '../../../domain/agent';
 import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../../domain/checkpoint';
 import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
 import { FolderView, ignoresCase } from '../../os/folder-view';
 import { readDocument, writeDocument } from '../../store/documents';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
+import { readLooseHead } from '../loose-objects';
 import { readHead, requirePresent } from '../repo';
+import { storeBareFolder } from './bare-folder';
 import { seedIndex } from './seed';
+import { keepSeed, takeSeed } from './seed-cache';
 import { clearIndexLock, ensureStore } from './store';
 import { ensureScanFolder, scanGit, type Tree } from './tree';
 
@@ -95,36 +99,95 @@ function newMemory(): Memory {
   return { version: 1, modes: [], umask: process.umask(), rulesStamp: '', forced: [], forget: [], fresh: [] };
 }
 
+function memoryPath({ scan }: Tree): string {
+  return join(scan, 'memory.json');
+}
+
+function isExcluded({ excluded }: Tree, path: string): boolean {
+  return excluded.some((folder) => isAtOrUnder(path, folder));
+}
+
+/** What git's index does not hold of the files that a scan looks at. */
+class FileFacts {
+  readonly modes: Map<string, number>;
+  readonly fresh: Map<string, number>;
+  private readonly umask: number;
+  private readonly freshSince = Date.now() - 1100;
+
+  constructor({ modes, fresh, umask }: Memory) {
+    this.modes = new Map(modes);
+    this.fresh = new Map(fresh.filter(([, at]) => at > this.freshSince));
+    this.umask = umask;
+  }
+
+  notice(path: string, stats: Stats): void {
+    const mode = stats.mode & 0o777;
+    if (stats.isFile() && mode !== usualMode((mode & 0o100) !== 0, this.umask)) this.modes.set(path, mode);
+    else this.modes.delete(path);
+    if (stats.ctimeMs > this.freshSince) this.fresh.set(path, stats.ctimeMs);
+  }
+
+  forget(path: string): void {
+    this.modes.delete(path);
+    this.fresh.delete(path);
+  }
+
+  toMemory(): Pick<Memory, 'modes' | 'fresh'> {
+    return { modes: [...this.modes], fresh: [...this.fresh] };
+  }
+}
+
+/** Gives a new scan folder its index and its memory. `hasAllObjects` says that the store was linked just now. */
+function seed(tree: Tree, target: Target, maxFileBytes: number, hasAllObjects: boolean): void {
+  const memory = { ...newMemory(), rulesStamp: rulesStamp(tree) };
+  const key = JSON.stringify([tree.root, tree.excluded, maxFileBytes, memory]);
+  const isShared = hasAllObjects && !target.owned;
+  if (isShared && takeSeed(tree, key)) return;
+  const facts = new FileFacts(memory);
+  const accept = (path: string, stats: Stats): boolean => {
+    facts.notice(path, stats);
+    return stats.size <= maxFileBytes && !isExcluded(tree, path);
+  };
+  const forced = trackedButIgnored(userGit(tree.root), tree.root);
+  // Saved before the index is in place: with that there, no later scan would look at every file again.
+  const save = (): void => writeDocument(memoryPath(tree), Object.assign(memory, facts.toMemory(), { forced }));
+  if (seedIndex(tree, target, accept, save) && isShared && rulesStamp(tree) === memory.rulesStamp) keepSeed(tree, key);
+}
+
+function headOf({ path, gitDir, commonDir }: Target): Pick<TreeState, 'head' | 'branch'> {
+  const loose = readLooseHead(gitDir, commonDir);
+  if (!loose) return readHead(path);
+  return { head: loose.id, branch: loose.ref === 'HEAD' ? undefined : loose.ref.slice('refs/heads/'.length) };
+}
+
+function snapshotIfBare(tree: Tree, before: Memory | undefined): TreeState | undefined {
+  const memory = { ...newMemory(), ...(before && { umask: before.umask }) };
+  const id = storeBareFolder(tree, memory.umask);
+  if (!id) return undefined;
+  if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
+  return { tree: id, skipped: [], modes: [], umask: memory.umask };
+}
+
 /** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
 export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOptions): TreeState {
   const { root, target } = tree;
   if (target) requirePresent(target);
-  ensureStore(tree);
+  const hasAllObjects = ensureStore(tree);
   ensureScanFolder(tree);
   clearIndexLock(tree);
+  if (target && !existsSync(join(tree.scan, 'index'))) seed(tree, target, maxFileBytes, hasAllObjects);
+  const saved = readDocument(memoryPath(tree), MemorySchema);
+  const bare = target || include.length ? undefined : snapshotIfBare(tree, saved);
+  if (bare) return bare;
   const git = scanGit(tree);
-  const memoryPath = join(tree.scan, 'memory.json');
-  const before = readDocument(memoryPath, MemorySchema) ?? newMemory();
-  const { umask } = before;
-  const freshSince = Date.now() - 1100;
-  const modes = new Map(before.modes);
-  const fresh = new Map(before.fresh.filter(([, at]) => at > freshSince));
-  const isExcluded = (path: string): boolean => tree.excluded.some((excluded) => isAtOrUnder(path, excluded));
-  const notice = (path: string, stats: Stats): void => {
-    const mode = stats.mode & 0o777;
-    if (stats.isFile() && mode !== usualMode((mode & 0o100) !== 0, umask)) modes.set(path, mode);
-    else modes.delete(path);
-    if (stats.ctimeMs > freshSince) fresh.set(path, stats.ctimeMs);
-  };
-
-  if (target && !existsSync(join(tree.scan, 'index'))) {
-    seedIndex(tree, target, (path, stats) => {
-      notice(path, stats);
-      return stats.size <= maxFileBytes && !isExcluded(path);
-    });
-  }
-  dropFromIndex(git, [...before.forget, ...changedUnseen(root, before)]);
+  const before = saved ?? newMemory();
+  const facts = new FileFacts(before);
+  dropFromIndex(git, before.forget);
   const { gone, touched } = listChanges(tree, git);
+  const listed = new Set([...gone, ...touched, ...before.forget]);
+  const unseen = changedUnseen(root, before).filter((path) => !listed.has(path));
+  dropFromIndex(git, unseen);
+  touched.push(...unseen);
 
   const stamp = rulesStamp(tree);
   let { forced } = before;
@@ -140,7 +203,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const skipped: TreeState['skipped'] = [];
   const added: string[] = [];
   for (const path of new Set([...touched.filter((file) => !dropped.has(file)), ...unlisted])) {
-    if (isExcluded(path)) continue;
+    if (isExcluded(tree, path)) continue;
     const stats = linkStatOf(`${root}/${path}`);
     let why = stats && !stats.isDirectory() ? whyUnsaveable(`${root}/${path}`, stats, maxFileBytes) : undefined;
     if (path.endsWith('/')) why = 'a nested repo';
@@ -149,15 +212,16 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
     if (why || !stats || stats.isDirectory()) dropped.add(path.replace(/\/$/, ''));
     else {
       added.push(path);
-      notice(path, stats);
+      facts.notice(path, stats);
     }
   }
   const kept = new Set(added);
-  for (const path of dropped) if (!kept.has(path)) modes.delete(path);
+  for (const path of dropped) if (!kept.has(path)) facts.forget(path);
+  for (const path of before.forget) if (!kept.has(path)) facts.fresh.delete(path);
 
-  const memory: Memory = { ...before, modes: [...modes], forced, forget: [...include], fresh: [...fresh] };
+  const memory: Memory = { ...before, ...facts.toMemory(), forced, forget: [...include] };
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
-  if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath, memory);
+  if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
   dropFromIndex(git, [...dropped]);
   if (added.length) {
     const { stderr } = git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
@@ -167,8 +231,8 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
       skipped.push({ path, why: 'git refuses its name' });
   }
   const id = git(['write-tree']).text;
-  if (stamp !== before.rulesStamp) writeDocument(memoryPath, Object.assign(memory, { rulesStamp: stamp }));
+  if (stamp !== before.rulesStamp) writeDocument(memoryPath(tree), Object.assign(memory, { rulesStamp: stamp }));
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
-  return { tree: id, skipped, modes: memory.modes, umask, ...(target && readHead(root)) };
+  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ...(target && headOf(target)) };
 }

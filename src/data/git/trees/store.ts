@@ -5,27 +5,31 @@ import { listFolder, makeFolder, remove } from '../../os/files';
 import { anyExit } from '../git';
 import { makeGitFolder, storeGit, type Tree } from './tree';
 
-function linkObject(source: string, destination: string): void {
+/** Returns false if the source is gone, as while it is being repacked. */
+function linkObject(source: string, destination: string): boolean {
   try {
     linkSync(source, destination);
   } catch (error) {
-    // Gone: the source is being repacked, and what is missing gets hashed afresh.
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'EEXIST') return;
+    if (errorCode(error) === 'ENOENT') return false;
+    if (errorCode(error) === 'EEXIST') return true;
     copyFileSync(source, `${destination}.tmp`);
     renameSync(`${destination}.tmp`, destination);
   }
+  return true;
 }
 
-/** Shares a repo's objects by hard link, or by copy across disks. Unlike alternates, that survives the source's gc. */
-export function linkObjects(source: string, destination: string): void {
+/**
+ * Shares a repo's objects by hard link, or by copy across disks. Unlike alternates, that survives the source's gc.
+ * Returns whether it got all of them. What is missing gets hashed afresh.
+ */
+export function linkObjects(source: string, destination: string): boolean {
+  let isWhole = true;
   for (const folder of listFolder(source).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name))) {
     makeFolder(join(destination, folder));
-    for (const file of listFolder(join(source, folder)).filter((name) =>
-      /^[0-9a-f]+$|^pack.*\.(pack|idx)$/.test(name),
-    )) {
-      linkObject(join(source, folder, file), join(destination, folder, file));
-    }
+    for (const file of listFolder(join(source, folder)).filter((name) => /^[0-9a-f]+$|^pack.*\.(pack|idx)$/.test(name)))
+      isWhole = linkObject(`${source}/${folder}/${file}`, `${destination}/${folder}/${file}`) && isWhole;
   }
+  return isWhole;
 }
 
 /** Copies the tree `id` and its files from one store into another. */
@@ -34,14 +38,16 @@ export function copyObjects(from: Tree, to: Tree, id: string): void {
   storeGit(to)(['unpack-objects', '-q'], { input: bytes });
 }
 
-export function ensureStore({ store, objects, target }: Tree): void {
-  if (!target || existsSync(join(store, 'HEAD'))) return;
-  linkObjects(join(target.commonDir, 'objects'), objects);
+/** Returns whether it has just been made, with every object that the target has now. */
+export function ensureStore({ store, objects, target }: Tree): boolean {
+  if (!target || existsSync(join(store, 'HEAD'))) return false;
+  const isWhole = linkObjects(join(target.commonDir, 'objects'), objects);
   makeGitFolder(store, target.objectFormat, ['bare = true']);
+  return isWhole;
 }
 
-/** Writes a loose ref, which saves a git process in every turn. Each name is written once, under the agent's lock. */
-export function writeRef({ store }: Tree, ref: string, id: string): void {
+/** Writes a loose ref, which saves a git process in every turn. The caller holds the agent's lock. */
+export function writeRef({ store }: Pick<Tree, 'store'>, ref: string, id: string): void {
   const path = join(store, ref);
   makeFolder(dirname(path));
   writeFileSync(`${path}.lock`, `${id}\n`);

@@ -1,0 +1,41 @@
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { makeFolder, orElse, readText, statOf } from '../os/files';
+
+/**
+ * An agent waits for each checkpoint, and starting git takes longer than these few small writes. The libraries that
+ * could do them are asynchronous, and the recorder must not yield. Only for our own repos, which use SHA-1.
+ */
+
+function pathOf(objects: string, id: string): string {
+  return join(objects, id.slice(0, 2), id.slice(2));
+}
+
+export function writeObject(objects: string, type: 'blob' | 'tree' | 'commit', content: Buffer): string {
+  const whole = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+  const id = hash('sha1', whole);
+  const path = pathOf(objects, id);
+  if (existsSync(path)) return id;
+  // `git prune` clears away files of this name.
+  const draft = join(makeFolder(dirname(path)), `tmp_obj_${process.pid}`);
+  writeFileSync(draft, deflateSync(whole));
+  renameSync(draft, path);
+  return id;
+}
+
+/** Undefined for an object that is packed, or missing. */
+export function readLooseObject(objects: string, id: string): Buffer | undefined {
+  const whole = orElse(() => inflateSync(readFileSync(pathOf(objects, id))), undefined);
+  return whole?.subarray(whole.indexOf(0) + 1);
+}
+
+/** Where HEAD stands, if plain files say so. For a packed ref, or any other kind, git must be asked. */
+export function readLooseHead(gitDir: string, commonDir: string): { id: string; ref: string } | undefined {
+  const head = readText(join(gitDir, 'HEAD'))?.trim() ?? '';
+  const [, ref = 'HEAD'] = /^ref: (refs\/heads\/.+)$/.exec(head) ?? [];
+  const file = join(commonDir, ref);
+  const id = ref === 'HEAD' ? head : statOf(file)?.isFile() && readText(file)?.trim();
+  return id && /^[0-9a-f]{40,64}$/.test(id) ? { id, ref } : undefined;
+}
