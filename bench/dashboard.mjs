@@ -10,7 +10,9 @@ import { CLI, median, report, timed } from './measure.mjs';
 import { openPane } from './pane.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
-const { values } = parseArgs({ options: { agents: option('1000'), writers: option('50'), seconds: option('20'), rest: option('30') } });
+const { values } = parseArgs({
+  options: { agents: option('1000'), writers: option('50'), seconds: option('20'), rest: option('30') },
+});
 const [agents, writers, seconds, rest] = [values.agents, values.writers, values.seconds, values.rest].map(Number);
 const base = mkdtempSync(join(tmpdir(), 'mc-bench-'));
 const root = join(base, 'workspace');
@@ -87,7 +89,9 @@ async function measureLoad({ send, time, seen }) {
   }
   clearInterval(writing);
   console.log(`append to screen: ${spread(appends)}\nkey to frame: ${spread(keys)}`);
-  console.log(`at work, with keys: ${load(start, usage(), agents === 1000 && 35)}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`);
+  console.log(
+    `at work, with keys: ${load(start, usage(), agents === 1000 && 35)}, ${seen.clears} full-screen clears, memory ${memory.join(', ')} MB`,
+  );
 }
 
 try {

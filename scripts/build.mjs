@@ -90,5 +90,10 @@ writeFileSync(`${draft}/NOTICES`, notices(results.flatMap(({ metafile }) => Obje
 mkdirSync('dist/native', { recursive: true });
 const built = readdirSync(draft, { recursive: true });
 for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
-for (const file of built.filter((name) => name !== 'native')) renameSync(join(draft, file), join('dist', file));
+// In reverse order, so that a loader's source is there before it.
+for (const file of built
+  .filter((name) => name !== 'native')
+  .sort()
+  .reverse())
+  renameSync(join(draft, file), join('dist', file));
 rmSync(draft, { recursive: true });

@@ -1,4 +1,3 @@
-import type { WorkFocus } from '../domain/feed';
 import { isDeepStrictEqual } from 'node:util';
 import { FleetReader } from '../core/agent/fleet-reader';
 import { stampOf, statOf } from '../data/os/files';
@@ -6,6 +5,7 @@ import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';
 import { markSeen } from '../data/store/seen';
 import type { AgentView } from '../domain/agent';
+import type { WorkFocus } from '../domain/feed';
 import type { Source, SourceContext } from './source';
 
 /** Reading yields this often, so the first agents show and keys work while the rest load. */

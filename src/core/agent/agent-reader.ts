@@ -7,6 +7,7 @@ import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
+import { readSavedSummary } from '../../data/store/saved-summary';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
@@ -73,7 +74,7 @@ export class AgentReader {
   constructor(agent: AgentPaths, cached?: ReaderState) {
     this.agent = agent;
     this.checks = new CheckReader(agent);
-    this.tail = new AuditTail(agent.audit, summaryFold, cached?.log);
+    this.tail = new AuditTail(agent.audit, summaryFold, cached?.log ?? readSavedSummary(agent));
     this.specStamp = cached?.specStamp ?? '';
     this.spec = cached?.spec ?? NO_SPEC;
     this.saved = cached?.saved;

@@ -7,6 +7,7 @@ import { configOrDefaults } from '../../data/store/config';
 import { writeDocument } from '../../data/store/documents';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
+import { renewSavedSummary } from '../../data/store/saved-summary';
 import { readSpec, readSpecFile } from '../../data/store/spec';
 import type { AgentSpec } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
@@ -135,6 +136,8 @@ export class Recording {
       if (lines.length) appendLines(this.agent.audit, lines);
       if (unrecorded.length) appendLines(this.agent.file('unrecorded.jsonl'), unrecorded);
     }
+    const size = lines.length ? logSize(this.agent.audit) : 0;
+    renewSavedSummary(this.agent, size - byteLength(lines), size);
     runNotifyCommand(this, effects);
   }
 

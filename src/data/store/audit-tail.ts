@@ -15,6 +15,7 @@ export interface Fold<T> {
 export interface TailState<T> {
   value: T;
   offset: number;
+  /** Empty where only `sample` can tell whether it is the same log. */
   stamp: string;
   /** The bytes at the start and before `offset`, to notice a log that was replaced by a longer one. */
   sample: string;
@@ -76,7 +77,8 @@ export class AuditTail<T> {
   private hasOnlyGrown(stamp: string, size: number): boolean {
     const { offset, sample } = this.state;
     const sameFile = stamp.split(':')[0] === this.state.stamp.split(':')[0];
-    return offset > 0 && size > offset && sameFile && this.sampleAt(offset) === sample;
+    const mayHaveGrown = this.state.stamp ? size > offset && sameFile : size >= offset;
+    return offset > 0 && mayHaveGrown && this.sampleAt(offset) === sample;
   }
 
   private sampleAt(offset: number): string {

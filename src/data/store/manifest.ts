@@ -46,7 +46,7 @@ export function readManifest(root: string): Manifest | undefined {
 
 export function manifestEntry(manifest: Manifest | undefined, name: string): ManifestEntry | undefined {
   const entry = manifest && Object.hasOwn(manifest.agents, name) ? manifest.agents[name] : undefined;
-  return v.is(EntrySchema, entry) ? entry : undefined;
+  return entry !== undefined && v.is(EntrySchema, entry) ? entry : undefined;
 }
 
 export function updateManifest(root: string, change: (manifest: Manifest) => void): void {

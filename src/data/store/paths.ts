@@ -39,6 +39,7 @@ type PrivateFile =
   | 'inbox.json'
   | 'questions.json'
   | 'seen.json'
+  | 'summary.cache'
   | 'unrecorded.jsonl'
   | 'checks.json'
   | 'checks.lock'

@@ -43,7 +43,7 @@ function foldLines(summary: Summary, bytes: Buffer): void {
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     cursor.at = start;
     end = readQuickLine(cursor, bytes);
-    const mayHoldTask = summary.awaitsTask && quickEvent.event === 'turn_start';
+    const mayHoldTask = summary.awaitsTask && quickEvent.event === 'turn_start' && end > cursor.at + 1;
     if (end < 0 || (mayHoldTask && bytes.subarray(start, end).includes('"prompt"'))) {
       end = bytes.indexOf('\n', start);
       plainSummaryFold.lines(summary, bytes.subarray(start, end));

@@ -1,5 +1,5 @@
-import type { WorkSummary } from '../../domain/review';
 import type { AgentView } from '../../domain/agent';
+import type { WorkSummary } from '../../domain/review';
 import { formatCost } from '../../domain/usage';
 import { markOf } from '../landing/marking';
 import { conflictsOf, outlookLine } from '../landing/outlook';
@@ -50,7 +50,10 @@ export function listLayout(ui: Ui, agents: readonly AgentView[], width: number):
     spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
   const draw = (agent: AgentView, mark: string, conflicts: number): Line => {
     const cells = join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui));
-    const known = spaced([cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent, conflicts)], spaces);
+    const known = spaced(
+      [cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent, conflicts)],
+      spaces,
+    );
     return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
   };
   return {

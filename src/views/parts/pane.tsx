@@ -21,7 +21,12 @@ const COLOURS: Partial<Record<Tone, ForegroundColorName>> = {
   bad: 'red',
   special: 'magenta',
 };
-const MODIFIERS: Partial<Record<Tone, ModifierName>> = { faint: 'dim', strong: 'bold', italic: 'italic', selected: 'inverse' };
+const MODIFIERS: Partial<Record<Tone, ModifierName>> = {
+  faint: 'dim',
+  strong: 'bold',
+  italic: 'italic',
+  selected: 'inverse',
+};
 
 function isSame(a: Line, b: Line): boolean {
   return a.length === b.length && a.every(({ text, tone }, at) => text === b[at]?.text && tone === b[at].tone);

@@ -45,8 +45,11 @@ exec "$node" "$bundle" "$@"
 `;
 }
 
+/** In reverse order, so that hook.js.source is copied before the hook.js that loads it. */
 function bundles(): [string, Buffer][] {
   return readdirSync(bundlePath(''), { recursive: true, encoding: 'utf8' })
+    .sort()
+    .reverse()
     .filter((file) => file !== LAUNCHER && file !== LOCK && statOf(bundlePath(file))?.isFile())
     .map((file) => [file, readFileSync(bundlePath(file))]);
 }
