@@ -1,9 +1,8 @@
 // Our own time for a story, in a run of 100 against runs of 10: the whole run, less the lives of its agents' processes.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { report, scratch, timed } from './measure.mjs';
-
-const STAND_IN = join(import.meta.dirname, '../test/pipeline/stand-in.cjs');
+import { report, timed } from './measure.mjs';
+import { storyProject } from './story-project.mjs';
 
 function lifeOf(audit) {
   const events = readFileSync(audit, 'utf8').trim().split('\n').map(JSON.parse);
@@ -11,21 +10,10 @@ function lifeOf(audit) {
   return at('exited') - at('launched');
 }
 
-/** Each story has four agents. Its check is `true`, and starting that counts as ours. */
+/** Running the checks counts as ours. */
 async function perStory(count) {
-  const { base, env, root, run, cli } = scratch();
-  const [bin, project] = ['bin', 'project'].map((name) => join(base, name));
-  for (const folder of [bin, project]) mkdirSync(folder);
-  writeFileSync(join(bin, 'script.json'), '{}');
-  const pi = `#!/bin/sh\nexec "${process.execPath}" "${STAND_IN}" "${bin}/script.json" "$@"\n`;
-  writeFileSync(join(bin, 'pi'), pi, { mode: 0o755 });
-  env.PATH = `${bin}:${env.PATH}`;
-  const stories = Array.from({ length: count }, (_, at) => ({ title: `Part ${at}`, acceptance: ['It says ok'] }));
-  writeFileSync(join(project, 'prd.json'), JSON.stringify(stories));
-  const commit = 'git init -q && git add . && git -c user.name=Bench -c user.email=bench@localhost commit -qm First';
-  run(['sh', '-c', commit], { cwd: project });
-  const flags = ['--prd', 'prd.json', '--ladder', 'pi', '--test', 'true', '--wait'];
-  const whole = await timed(() => cli(['goal', 'run', ...flags], { cwd: project }));
+  const { root, cli, runAll } = storyProject(count);
+  const whole = await timed(runAll);
   cli(['runner', '--stop']);
   const lives = readdirSync(join(root, 'agents')).map((name) => lifeOf(join(root, 'agents', name, 'audit.jsonl')));
   return (whole - lives.reduce((sum, ms) => sum + ms)) / count;

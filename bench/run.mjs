@@ -13,6 +13,7 @@ const ALL = {
   landing: [[]],
   automation: [[]],
   pipeline: [[]],
+  parallel: [[]],
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ALL);
 const git = execFileSync('git', ['--version'], { encoding: 'utf8' }).trim();
