@@ -51,6 +51,7 @@ test.for([
   ['UTF-16', Buffer.from(`\ufeff${PRETTY}`, 'utf16le')],
   ['UTF-16, big-endian', Buffer.from(`\ufeff${PRETTY}`, 'utf16le').swap16()],
   ['one object a line', MIXED.userStories.map((each) => `${JSON.stringify(each)}\r\n\r\n`).join('')],
+  ['an array in a file of JSON lines', JSON.stringify(MIXED.userStories, null, 1), 'prd.jsonl'],
   ['YAML', stringify(MIXED), 'prd.yml'],
   ['YAML under any name', stringify(MIXED), 'stories'],
   ['epics', { epics: [{ stories: MIXED.userStories.slice(0, 2) }, { stories: MIXED.userStories.slice(2) }] }],
@@ -98,6 +99,8 @@ test('all of a story, of its epic and of the list reaches its agents', () => {
 });
 
 test('what is not read is named', () => {
+  const list = [{ title: 'Lend', acceptance: 'It works' }];
+  expect(prd({ stories: list, bugs: list }).warnings).toEqual(['"bugs" looks like more stories, which are not built.']);
   const tasks = [{ id: 1, title: 'Lend', acceptance: 'It works', log: 'x'.repeat(60_000) }];
   expect(prd({ master: { tasks }, spike: { tasks }, history: 'x'.repeat(40_000) }).warnings).toEqual([
     'Only the tag master is read, and not spike.',

@@ -76,5 +76,9 @@ export function findStories(given: unknown, warnings: string[]): Found {
       ),
     },
   ];
-  return places.find(({ items }) => items.length) ?? { items: [], rest: {} };
+  const found = places.find(({ items }) => items.length) ?? { items: [], rest: {} };
+  for (const [key] of byContent)
+    if (isFields(found.rest) && key in found.rest)
+      warnings.push(`"${key}" looks like more stories, which are not built.`);
+  return found;
 }

@@ -39,8 +39,8 @@ const FORMATS = {
 function formatOf(path: string, text: string): keyof typeof FORMATS {
   const extension = extname(path).toLowerCase();
   if (['.yaml', '.yml'].includes(extension)) return 'YAML';
-  if (['.jsonl', '.ndjson'].includes(extension) || /^\s*\{.*\}\s*\n\{/.test(text.slice(0, 100_000)))
-    return 'JSON lines';
+  const isOneToALine = ['.jsonl', '.ndjson'].includes(extension) ? /^\s*\{/ : /^\s*\{.*\}\s*\n\{/;
+  if (isOneToALine.test(text.slice(0, 100_000))) return 'JSON lines';
   if (/^\s*(\{|\[\s*[{"\]]|\/[/*])/.test(text) || extension.startsWith('.json')) return 'JSON';
   return ['.md', '.markdown'].includes(extension) || /^\s*[-*+] \[.?\]/m.test(text) ? 'Markdown' : 'YAML';
 }
