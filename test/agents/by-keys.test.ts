@@ -60,7 +60,7 @@ test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and 
   await expect.poll(() => terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_dead}')).toBe('1\n');
 
   // The recorder is a hook, or for pi our extension inside pi's own cli.js.
-  const commits = jsonLines(log).filter(({ args }) => args?.includes('update-ref'));
+  const commits = jsonLines(log).filter(({ args }) => args?.includes('write-tree'));
   expect(commits.map(({ program }) => program)).toContain(
     { pi: 'cli.js', opencode: 'opencode-recorder.js' }[harness] ?? 'hook.js',
   );

@@ -137,6 +137,17 @@ test('goal merge previews without writing, lands on a branch that has moved, is 
   expect(world.subjects()).toHaveLength(2);
 });
 
+test('goal merge --resolve has an agent resolve a conflict with the checkout', async () => {
+  // The agent is named goal-1.
+  const world = makeProject([story('A')], { 1: { sh: `sed -i '/^[<=>]/d' src/A` } });
+  await world.runToEnd();
+  write(world.project, { 'src/A': 'mine\n' });
+  expect(await world.json(['goal', 'merge', '1', '--resolve', '--yes'])).toMatchObject({ resolving: true, sent: true });
+  await world.json(['wait', 'goal-1']);
+  await world.json(['goal', 'merge', '1', '--check', '--yes']);
+  expect(read(world.project, 'src/A')).toBe('ok\nmine\n');
+});
+
 test('a run that the first release left unfinished is resumed, and that release then refuses it', async () => {
   const world = makeProject([story('A'), story('B')]);
   const release = releaseIn(world);

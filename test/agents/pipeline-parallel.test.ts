@@ -40,3 +40,14 @@ test('cancel ends every agent, and --max-cost holds across the stories', async (
   expect(statuses(run)).toEqual({ A: 'passed 1', B: 'passed 1', C: 'passed 1' });
   expect(run.cost).toBe(0.12);
 });
+
+test("a package that one story adds is installed in the other story's worktree before they are checked together", async () => {
+  const world = makeProject([story('A'), story('B')], {}, { '.gitignore': 'node_modules/\n', 'yarn.lock': '' });
+  world.configure({ setup: 'mkdir -p node_modules; cp yarn.lock node_modules/installed' });
+  world.setScript({
+    'A-implement': { sh: 'mkdir src; echo ok > src/A; echo left-pad > yarn.lock' },
+    'B-judge': { sh: `until git -C '${world.project}' cat-file -e agent-loop/1:src/A; do sleep 0.1; done` },
+  });
+  const run = await world.runToEnd('--parallel', '2', '--lint', 'cmp yarn.lock node_modules/installed');
+  expect([statuses(run), world.agents().length]).toEqual([{ A: 'passed 1', B: 'passed 1' }, 8]);
+});

@@ -2,8 +2,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { landingWorld, set } from '../land/support';
+import { makeProject, story } from '../pipeline/project';
 import { openTerminal } from '../support/terminal';
-import { CLI, makeWorld } from '../support/world';
+import { CLI, makeWorld, type World } from '../support/world';
 import { PROGRAMS } from './programs';
 
 /** gh talks plain HTTP to this host, and the mock is its proxy, so no request leaves the machine. */
@@ -36,18 +37,24 @@ async function startGitHub() {
   return { state, url: `http://127.0.0.1:${server.address().port}`, close: () => server.close() };
 }
 
-async function githubWorld() {
+async function addGitHub(world: World) {
   const github = await startGitHub();
-  const world = makeWorld({ GH_HOST: HOST, GH_TOKEN: 'made-up', HTTP_PROXY: github.url, HTTPS_PROXY: github.url });
+  Object.assign(world.env, { GH_HOST: HOST, GH_TOKEN: 'made-up', HTTP_PROXY: github.url, HTTPS_PROXY: github.url });
   Object.assign(world.env, { GH_TELEMETRY: 'false', PATH: `${join(PROGRAMS, '.tools/gh/bin')}:${world.env.PATH}` });
   world.onCleanup(github.close);
+  return github.state;
+}
+
+async function githubWorld() {
+  const world = makeWorld();
+  const github = await addGitHub(world);
   const landing = await landingWorld(['a'], world);
   const addRemote = () =>
     landing.user(`git init -q --bare ../remote.git
       git remote add origin http://${HOST}/una/shop.git; git remote set-url --push origin "$PWD/../remote.git"
       git push -q origin main`);
   const remote = (args: string) => landing.user(`git -C ../remote.git ${args}`);
-  return { ...landing, github: github.state, addRemote, remote };
+  return { ...landing, github, addRemote, remote };
 }
 
 test('a pull request is opened and then updated, and each failure leaves the checkout alone', async () => {
@@ -100,4 +107,23 @@ test('by keys, the plan says that a push cannot be undone, and the agent stays',
   terminal.press('y');
   await terminal.sees('/una/shop/pull/1');
   expect([github.requests.length, (await world.agent('a')).name]).toEqual([1, 'a']);
+});
+
+test("a run's pull request comes from the run's own branch", async () => {
+  const world = makeProject([story('A')]);
+  const github = await addGitHub(world);
+  const { git, project, base } = world;
+  git(base, 'clone', '-q', '--bare', project, 'remote.git');
+  git(project, 'remote', 'add', 'origin', `http://${HOST}/una/shop.git`);
+  git(project, 'remote', 'set-url', '--push', 'origin', join(base, 'remote.git'));
+  await world.runToEnd();
+  expect((await world.run(['goal', 'merge', '1', '--pr', '--dry-run'])).stdout).toContain(
+    'Pushes agent-loop/1 to origin',
+  );
+  expect(await world.json(['goal', 'merge', '1', '--pr', '--rm', '--yes'])).toMatchObject({
+    created: true,
+    removed: true,
+  });
+  expect(github.requests).toMatchObject([{ title: 'Shop', headRefName: 'agent-loop/1', baseRefName: 'main' }]);
+  expect(git(join(base, 'remote.git'), 'rev-parse', 'agent-loop/1')).toBe(git(project, 'rev-parse', 'agent-loop/1'));
 });

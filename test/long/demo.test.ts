@@ -42,4 +42,6 @@ test('the demo plays a failed check, a conflict and their landing, by keys', asy
   await terminal.sees('r has the agent resolve it');
   await confirm('r', 'Hand the conflict to shipping?', /I kept both sides.*The checks pass/s);
   await confirm('L', 'Commits 2 files on main', 'Removed shipping');
+  await confirm('u', 'Bring shipping back', /┏ . shipping/);
+  await confirm('u', 'y undo', /✓ Undid/);
 });

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { read } from '../support/world';
 import { unpack } from './unpack';
 
-test('a workspace of format 1 opens whole, and can be undone, branched and resumed', async () => {
-  const world = unpack('workspace-1');
+test.for([1, 2])('a workspace of format %i opens whole, and can be undone, branched and resumed', async (version) => {
+  const world = unpack(`workspace-${version}`);
   const json = (...args: string[]) => world.json(args, { cwd: world.project });
   const [status, log, tasks, loops, goal, run, config, handoff] = await Promise.all([
     json('status'),

@@ -81,7 +81,7 @@ test('of two actions on one agent, one wins and the other is told', async () => 
   const [inside, go] = ['inside', 'go'].map((name) => join(world.base, name));
   const env = interceptGit(
     world,
-    `[ $verb = commit-tree ] && touch ${inside} && until [ -e ${go} ]; do sleep 0.02; done`,
+    `[ $verb = pack-objects ] && touch ${inside} && until [ -e ${go} ]; do sleep 0.02; done`,
   );
   const winner = world.json(['rollback', 'a', 'start', '--yes'], { env });
   await expect.poll(() => existsSync(inside)).toBe(true);

@@ -163,9 +163,10 @@ export const doctor = defineAction({
       await Promise.all([...tools, ...context.harnesses.filter(isInstallable).flatMap(checkHarness)])
     ).flat();
     const problems = checks.filter(({ status }) => status === 'problem').length;
+    const width = Math.max(...checks.map(({ check }) => check.length));
     const lines = checks.flatMap(({ check, status, message, hint }) => [
-      `${GLYPHS[status]} ${check.padEnd(13)} ${message}`,
-      ...(hint ? [`${' '.repeat(16)}${hint}`] : []),
+      `${GLYPHS[status]} ${check.padEnd(width)} ${message}`,
+      ...(hint ? [`${' '.repeat(width + 3)}${hint}`] : []),
     ]);
     return {
       message: [...lines, '', problems ? `${plural(problems, 'problem')}.` : 'No problems.'].join('\n'),

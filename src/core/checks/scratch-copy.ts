@@ -61,7 +61,7 @@ type Memory = v.InferOutput<typeof MemorySchema>;
 /** No agent can have this name. */
 const COPIES = '.checks';
 const QUEUE_POLL_MS = 100;
-const LOCKFILES = [
+export const LOCKFILES = [
   ...['package-lock.json', 'npm-shrinkwrap.json', 'yarn.lock', 'pnpm-lock.yaml', 'bun.lock', 'bun.lockb'],
   ...['requirements.txt', 'uv.lock', 'poetry.lock', 'Pipfile.lock', 'Gemfile.lock', 'composer.lock', 'mix.lock'],
 ];

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isInstalled, literalPattern } from '../../core/checkout/reset-copy';
+import { LOCKFILES } from '../../core/checks/scratch-copy';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import {
   anyExit,
@@ -83,8 +84,19 @@ export class Worktree {
       nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard', ...flags]));
     const packages = untracked('--directory').filter(isInstalled);
     const files = untracked().filter((path) => !packages.some((folder) => path.startsWith(folder)));
+    writePrivate(this.privateFile('lockfiles'), this.lockfilesAt(commit));
     writePrivate(this.privateFile('untracked'), nulJoined([...packages, ...files]));
     writePrivate(this.privateFile('ready'), nulJoined(ignoredFiles(this.path)));
+  }
+
+  private lockfilesAt(commit: string): string {
+    return this.git(['ls-tree', commit, '--', ...LOCKFILES]).text;
+  }
+
+  /** Runs the set-up again if this commit asks for other packages than the one that it last ran on. */
+  async prepareAgain(commit: string, preparation: Preparation): Promise<void> {
+    if (readText(this.privateFile('lockfiles')) !== this.lockfilesAt(commit)) this.forgetSetUp();
+    await this.prepare(commit, preparation);
   }
 
   /** The next `prepare` runs the set-up again. */

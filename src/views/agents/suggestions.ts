@@ -20,10 +20,11 @@ function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked, limit, 
 /** The footer's first keys, in order. Those that cannot work now are left out of it. */
 export function suggestedKeys(ui: Ui): string[] {
   const agent = selectedAgent(ui);
-  const { operations } = ui.state.data;
+  const { operations, trash } = ui.state.data;
   if (!agent) return ['n', 'u'];
   const undo = operations.some(
-    (entry) => entry.agent === agent.name || (entry.kind === 'rm' && entry.ts >= ui.openedAt),
+    (entry) =>
+      entry.agent === agent.name || (entry.kind === 'rm' && entry.ts >= ui.openedAt && trash.includes(entry.agent)),
   )
     ? ['u']
     : [];

@@ -1,12 +1,13 @@
 import type { HistoryEntry } from '../../domain/operation';
 import { ask } from '../dialogs/confirm';
+import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
 import { problemText } from '../requests';
 import type { Ui } from '../ui';
-import { selectedAgent } from './fleet';
+import { nameInGrid, selectedAgent, selectWhenShown } from './fleet';
 
-export function askUndo(ui: Ui, { id, kind, agent }: HistoryEntry): void {
-  ask(ui, { action: 'undo', input: { agent, op: id }, verb: kind === 'undo' ? 'redo' : 'undo', forcible: true });
+export function askUndo(ui: Ui, { id, kind, agent }: HistoryEntry, done?: Question['done']): void {
+  ask(ui, { action: 'undo', input: { agent, op: id }, verb: kind === 'undo' ? 'redo' : 'undo', forcible: true, done });
 }
 
 /**
@@ -42,7 +43,8 @@ export const UNDO: Binding = {
   },
   run(ui): void {
     const removal = removalToUndo(ui);
-    if (removal) askUndo(ui, removal);
+    // The agent that comes back is selected, so that a second `u` takes back its landing.
+    if (removal) askUndo(ui, removal, (isWaiting) => isWaiting && selectWhenShown(ui, nameInGrid(ui, removal.agent)));
     else ask(ui, { action: 'undo', input: { agent: selectedAgent(ui)?.name }, verb: 'undo', forcible: true });
   },
 };

@@ -18,9 +18,9 @@ async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Prom
   ui.set({ dialog: null });
   const { presses } = ui.state;
   const reply = await apply(ui, requestOf(question), plan);
-  if (reply.outcome) question.done?.();
   // A dialog that opened while the user types something else would take those keys for its answer.
   const isWaiting = ui.state.presses === presses && !ui.state.dialog;
+  if (reply.outcome) question.done?.(isWaiting);
   if (reply.problem?.code !== 'plan_changed' || !isWaiting) return report(ui, question, reply);
   ask(ui, { ...question, final: true });
   ui.say('Something changed after the preview, so nothing was done. This is the new plan.');
@@ -104,7 +104,11 @@ const place: Place = {
   bindings: [
     {
       keys: ['y'],
-      label: (ui) => (asking.of(ui).plan?.data?.resolving ? 'hand it over' : asking.of(ui).question.verb),
+      label(ui): string {
+        const { plan, question, loading } = asking.of(ui);
+        if (loading && question.final) return '';
+        return plan?.data?.resolving ? 'hand it over' : question.verb;
+      },
       help: 'Go ahead',
       unavailable: whyBlocked,
       run: (ui) => answer(ui, {}),

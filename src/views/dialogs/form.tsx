@@ -118,9 +118,9 @@ async function submit(ui: Ui, form: Form, texts: readonly Typed[], more: Values)
   if (!request) return;
   if ('verb' in request) {
     keep(texts);
-    const done = (): void => {
+    const done = (isWaiting: boolean): void => {
       keep(undefined);
-      request.done?.();
+      request.done?.(isWaiting);
     };
     return ask(ui, { ...request, done });
   }

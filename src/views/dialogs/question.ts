@@ -13,8 +13,8 @@ export interface Question extends Request {
   final?: boolean;
   /** Opens the plan's commit message, and then asks again. */
   editMessage?(question: Question, plan: Plan): void;
-  /** Its action has succeeded. */
-  done?(): void;
+  /** Its action has succeeded. `isWaiting` says that the user has pressed no key meanwhile. */
+  done?(isWaiting: boolean): void;
 }
 
 interface Asking {

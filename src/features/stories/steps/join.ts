@@ -6,6 +6,7 @@ import { listSome } from '../../../domain/text';
 import { failedChecks } from './checks';
 import { commitStaged } from './commit';
 import type { Job } from './job';
+import { checkOutWithPackages } from './set-up';
 
 /** The stages that put a story's commits on top of all that has passed since it began. */
 
@@ -60,7 +61,7 @@ export async function join(job: Job): Promise<Outcome> {
     ];
     return { is: 'returned', reason: reason.join('\n'), work };
   }
-  job.worktree.checkOut(work.commit);
+  await checkOutWithPackages(job, work.commit);
   const failure = await failedChecks(job);
   if (!failure) return { is: 'advanced', work };
   const reason = `The checks fail together with the stories that passed meanwhile.\n${opening}\n\n${failure.reason}`;

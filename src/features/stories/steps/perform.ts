@@ -12,6 +12,7 @@ import { judge, review } from './assess';
 import type { Job, StepContext } from './job';
 import { join, recheck } from './join';
 import { probe } from './probe';
+import { checkOutWithPackages } from './set-up';
 import { implement, writeTests } from './write';
 
 const PUSH_MS = 10 * 60_000;
@@ -73,8 +74,9 @@ export async function perform(step: RunStep, stepContext: StepContext): Promise<
     const last = stepContext.adopts ? agents().at(-1) : undefined;
     const adopted = last && canBeAdopted(last) ? last.name : undefined;
     if (last && !adopted) await endLeftovers(last);
-    if (!adopted && step.stage !== 'push') stepContext.worktree.checkOut(step.work.commit);
-    outcome = await STEPS[step.stage]({ ...stepContext, step, adopted });
+    const job = { ...stepContext, step, adopted };
+    if (!adopted && step.stage !== 'push') await checkOutWithPackages(job, step.work.commit);
+    outcome = await STEPS[step.stage](job);
   } catch (error) {
     outcome = haltedBy(error, stepContext.stop);
   }
