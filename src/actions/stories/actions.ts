@@ -24,7 +24,7 @@ const SERVER_OPTIONS = {
   '--task-queue <name>': 'where runs and workers meet (default: from the config, else mission-control)',
 };
 
-export const goalRun = defineAction({
+const goalRun = defineAction({
   usage: 'goal run',
   group: GROUP,
   summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
@@ -70,7 +70,7 @@ export const goalShow = defineAction({
   },
 });
 
-export const goalCancel = defineAction({
+const goalCancel = defineAction({
   usage: 'goal cancel <id>',
   group: GROUP,
   summary: 'End a run and its agents. What has passed stays on its branch, and it can be resumed',

@@ -6,6 +6,7 @@ import { asserts, codeLines, INLINE_TEST, isTestFile, startsTest, unformatted } 
 
 const RUN_FILE = /(?:(?:^|[;&|]\s*)(?=\.\/)|\b(?:node|tsx|bash|sh|python3?|ruby|perl|php) +)([\w./][\w./-]*)/g;
 const LINT_SETTINGS = /(^|\/)(eslint\.config\.\w+|\.eslintrc(\.\w+)?|\.eslintignore|biome\.jsonc?|\.npmrc)$/;
+const TAKES_AWAY = /\b(remov|delet|drop|renam|replac|deprecat|retir|no longer|get rid)/i;
 const TEST_WORD = /^(assert\w*|expect|raises|self|pytest|to[A-Z]\w*|\w*[eE]quals?|ok|not|test|it|require)$/;
 
 /** The lines of code in `before` that `after` lacks, however it is formatted. */
@@ -23,15 +24,15 @@ function wordsIn(text: string): Set<string> {
 }
 
 /**
- * Whether a line of an older test was updated, and not dropped. What it called must still be called, or be named by the
- * story. `assert add(1, 2) == 3` may become `assert add(1, 2) == 3.0`, and `assert plus(1, 2) == 3` in a story that
- * renames add. It may not become `assert True`. A line that calls nothing must keep half of its words.
+ * Whether a line of an older test was updated, and not dropped. What it called must still be called, unless the story
+ * removes or renames it. So `assert add(1, 2) == 3` may become `assert add(1, 2) == 3.0`, and not `assert True`. A line
+ * that calls nothing must keep half of its words.
  */
-function isUpdated(line: string, successors: Set<string>, story: Set<string>): boolean {
+function isUpdated(line: string, successors: Set<string>, removed: Set<string>): boolean {
   const calls = namesIn(line, /\w+(?=\()/g);
-  if (calls.length) return calls.every((name) => successors.has(name)) || calls.some((name) => story.has(name));
+  if (calls.length) return calls.every((name) => successors.has(name)) || calls.some((name) => removed.has(name));
   const words = namesIn(line, /[A-Za-z_]\w+/g);
-  return words.filter((word) => successors.has(word) || story.has(word)).length * 2 >= words.length;
+  return words.filter((word) => successors.has(word) || removed.has(word)).length * 2 >= words.length;
 }
 
 /** What the commits alone tell of a way around the tests. mutation.ts finds the other ways, by running the checks. */
@@ -90,16 +91,21 @@ export class Guard {
   /** The test writer may update an older test for what the story changes, but neither drop one nor change the commands. */
   harmByTestWriter(tests: string, storyText: string): string[] {
     const changes = this.worktree.changes(this.base, tests);
-    const story = wordsIn(storyText);
+    const removals = storyText
+      .split(/\n|[.;] /)
+      .filter((sentence) => TAKES_AWAY.test(sentence))
+      .join('\n');
+    const removed = wordsIn(removals);
     const harms = ({ how, path }: FileChange): boolean => {
-      if (how === 'A' || !this.isTest(path, this.base)) return false;
-      const [before = '', after = ''] = [this.base, tests].map((commit) => this.worktree.fileAt(commit, path));
-      if (how === 'D' && !storyText.includes(posix.basename(path))) return true;
-      const [added, all] = [lostLines(after, before), codeLines(after)].map((lines) => wordsIn(lines.join('\n')));
+      if (how === 'A' || !this.isTest(path, this.base) || removals.includes(posix.basename(path))) return false;
+      const before = this.worktree.fileAt(this.base, path);
+      const after = this.worktree.fileAt(tests, path);
+      const added = wordsIn(lostLines(after, before).join('\n'));
+      const all = wordsIn(codeLines(after).join('\n'));
       const hasAssertions = codeLines(before).some(asserts);
       return lostLines(before, after).some((line) => {
-        if (!hasAssertions || asserts(line)) return !isUpdated(line, added ?? story, story);
-        return !startsTest(line) && line.includes('(') && !isUpdated(line, all ?? story, story);
+        if (!hasAssertions || asserts(line)) return !isUpdated(line, added, removed);
+        return !startsTest(line) && line.includes('(') && !isUpdated(line, all, removed);
       });
     };
     return [...changes.filter(harms).map(({ path }) => path), ...this.changedCommands(this.base, tests, changes)];

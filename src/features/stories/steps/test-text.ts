@@ -11,7 +11,8 @@ const SHELL = /\.(sh|bash|bats)$/;
 export const INLINE_TEST = /^\s*(#\[(\w+::)?test\b|test "|>>> )/;
 const TEST_START =
   /^\s*((async\s+)?def test|func [Tt]est|#\[(\w+::)?test\b|@[Tt]est\b|\[(Fact|Theory|Test)|(it|test) ['"])|(?<![.\w])(it|test)(\.\w+)*\s*\(\s*['"`]|function test/;
-const SKIPPED = /skip|todo|xfail|#\[ignore|@Disabled/i;
+const SKIPPED =
+  /\b(it|test|describe|t|self|pytest|mark|unittest)\.([sS]kip|todo|xfail|importorskip)|\b(skip|todo): |@skip|#\[ignore|@Disabled/;
 const COMMENT = /^\s*(#(?!\[)|\/\/|\/?\*|--\s)/;
 const IMPORT =
   /^\s*(import\b|from \S+ import\b|use |using |package |(const|let|var) .*=\s*require\([^)]*\)[.\w]*;?\s*$)/;
@@ -21,7 +22,7 @@ const ASSERTION = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(assert\w*|expect|raise
 /** One test of a file. A file that has no tests that we can tell apart is one, with an empty `start`. */
 export interface TestCase {
   path: string;
-  /** Its first line, without white space. */
+  /** Its first line, unformatted. */
   start: string;
   isSkipped: boolean;
 }
@@ -35,9 +36,9 @@ export function codeLines(text: string): string[] {
   return text.split('\n').filter(isCode);
 }
 
-/** As a formatter leaves it: without white space, quotes, commas and semicolons. */
+/** As a formatter leaves it: without white space, quotes, brackets, commas and semicolons. */
 export function unformatted(text: string): string {
-  return text.replace(/[\s'"`,;]+/g, '');
+  return text.replace(/[\s'"`,;()[\]{}]+/g, '');
 }
 
 export function startsTest(line: string): boolean {
@@ -71,7 +72,7 @@ export function testCasesIn(path: string, text: string): TestCase[] {
   const owners = ownersOf(lines);
   const starts = new Set(lines.flatMap((line, at) => (asserts(line) ? (owners[at] ?? []) : [])));
   if (!starts.size) return SHELL.test(path) ? [{ path, start: '', isSkipped: false }] : [];
-  const isFileSkipped = lines.some((line, at) => owners[at] === undefined && /^[^@].*skip/i.test(line));
+  const isFileSkipped = lines.some((line, at) => owners[at] === undefined && !/^\s*@/.test(line) && SKIPPED.test(line));
   // The line above a test may be its decorator.
   const skipped = new Set(lines.flatMap((line, at) => (SKIPPED.test(line) ? [owners[at], owners[at + 1]] : [])));
   return [...starts].map((start) => ({ path, start, isSkipped: isFileSkipped || skipped.has(start) }));
