@@ -71,6 +71,11 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     fleet.distrust();
     await fleet.spawn('a', script('Go.', step('one')));
     expect(await fleet.settle('a')).toMatchObject({ status: 'waiting', detail: expect.stringMatching(/trust/i) });
+    // The session may start before the supervisor has seen the dialog go. The agent is not idle then: its prompt is due.
+    const { pid } = fleet.events('a').find(({ event }) => event === 'supervised');
+    // This waits for the agent's lock, so the supervisor does not hold that when it is stopped.
+    await fleet.json('checkpoint', 'a');
+    process.kill(pid, 'SIGSTOP');
     fleet.terminal.tmux(
       'send-keys',
       '-t',
@@ -78,6 +83,10 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
       ...(harness === 'claude' ? ['Down'] : []),
       'Enter',
     );
+    const events = () => fleet.events('a').map(({ event }) => event);
+    await expect.poll(events).toContain('session_start');
+    process.kill(pid, 'SIGCONT');
+    expect(events().join()).toMatch(/answered.*session_start/);
     await fleet.becomes('a', 'idle');
     expect(fleet.has('a', 'one.txt')).toBe(true);
   });

@@ -112,6 +112,8 @@ export function startSession(
     update(recording, { ours: false, pane: process && currentPane(), oneShot, intent: null });
   }
   if (conversation) noteConversation(recording, conversation);
+  // A dialog held the start back, and is gone now. With a prompt due, the agent is pending and not idle.
+  if (state.waiting && state.prompt !== null) recording.emit({ event: 'answered' });
   recording.emit(
     {
       event: 'session_start',
