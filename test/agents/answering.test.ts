@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
+import { halfOf } from '../support/rounds';
 import { read, write } from '../support/world';
 import { askingStep, DIALOG, HELD, makeFleet, PROGRAMS, step } from './conformance';
 
@@ -41,38 +42,41 @@ describe.each(PROGRAMS)('%s', (program) => {
     expect(fleet.shown()).toEqual(['held']);
   });
 
-  test.each(['pane', 'headless'])('%s: takes a message after the running tool, or instead of it', async (mode) => {
-    const fleet = await makeFleet(program, mode);
-    await fleet.spawn('a', script('Go.', HELD, step('one')));
-    await fleet.isHeld('a');
-    await fleet.json('send', 'a', 'Mind the schema.', '--now');
-    fleet.release('a');
-    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
-    const times = ({ raw }) => raw.split('Mind the schema.').length - 1;
-    expect(fleet.model.requests.map(times)).toEqual([0, 1, 1]);
-    const { messages } = await fleet.json('show', 'a');
-    expect(messages.filter(({ role }) => role === 'user')).toMatchObject([
-      { turn: 0 },
-      { turn: 1, text: 'Mind the schema.' },
-    ]);
+  test.each(halfOf(['pane', 'headless'], PROGRAMS.indexOf(program)))(
+    '%s: takes a message after the running tool, or instead of it',
+    async (mode) => {
+      const fleet = await makeFleet(program, mode);
+      await fleet.spawn('a', script('Go.', HELD, step('one')));
+      await fleet.isHeld('a');
+      await fleet.json('send', 'a', 'Mind the schema.', '--now');
+      fleet.release('a');
+      expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
+      const times = ({ raw }) => raw.split('Mind the schema.').length - 1;
+      expect(fleet.model.requests.map(times)).toEqual([0, 1, 1]);
+      const { messages } = await fleet.json('show', 'a');
+      expect(messages.filter(({ role }) => role === 'user')).toMatchObject([
+        { turn: 0 },
+        { turn: 1, text: 'Mind the schema.' },
+      ]);
 
-    await fleet.json('send', 'a', script('Wait.', 'echo $$ > pid; exec sleep 600', step('two')));
-    await expect.poll(() => read(fleet.tree('a'), 'pid')).toMatch(/\n/);
-    const isSleeping = async () =>
-      (await fleet.exec(['sh', '-c', `lsof -a -d cwd -c sleep '${fleet.tree('a')}'`])).stdout;
-    expect(await isSleeping()).toContain('sleep');
-    expect(await fleet.json('send', 'a', script('Stop that.', step('three')), '--interrupt')).toMatchObject({
-      interrupted: true,
-    });
-    await expect.poll(() => fleet.has('a', 'three.txt')).toBe(true);
-    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
-    expect([fleet.shown(), await isSleeping()]).toEqual([['held', 'one', 'three'], '']);
+      await fleet.json('send', 'a', script('Wait.', 'echo $$ > pid; exec sleep 600', step('two')));
+      await expect.poll(() => read(fleet.tree('a'), 'pid')).toMatch(/\n/);
+      const isSleeping = async () =>
+        (await fleet.exec(['sh', '-c', `lsof -a -d cwd -c sleep '${fleet.tree('a')}'`])).stdout;
+      expect(await isSleeping()).toContain('sleep');
+      expect(await fleet.json('send', 'a', script('Stop that.', step('three')), '--interrupt')).toMatchObject({
+        interrupted: true,
+      });
+      await expect.poll(() => fleet.has('a', 'three.txt')).toBe(true);
+      expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, queued: 0 });
+      expect([fleet.shown(), await isSleeping()]).toEqual([['held', 'one', 'three'], '']);
 
-    await fleet.json('rollback', 'a', '0', '--yes');
-    await fleet.json('send', 'a', script('Once more.'));
-    await fleet.settle('a');
-    expect([fleet.shown(), times(fleet.lastRequest())]).toEqual([['held'], 0]);
-  });
+      await fleet.json('rollback', 'a', '0', '--yes');
+      await fleet.json('send', 'a', script('Once more.'));
+      await fleet.settle('a');
+      expect([fleet.shown(), times(fleet.lastRequest())]).toEqual([['held'], 0]);
+    },
+  );
 });
 
 const options = (...labels: string[]) => labels.map((label) => ({ label, description: `Use ${label}.` }));

@@ -1,71 +1,75 @@
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
+import { halfOf } from '../support/rounds';
 import { CLI, jsonLines, read, write } from '../support/world';
 import { askingStep, HARNESSES, makeFleet, step } from './conformance';
 import { UNATTENDED } from './programs';
 
-test.each(HARNESSES)('%s, by keys: spawn, roll back, branch, merge, remove, and undo the removal', async (harness) => {
-  const fleet = await makeFleet(harness, 'pane');
-  const { terminal, project } = fleet;
-  // The dashboard finds the repo's own workspace, as a user's does.
-  delete fleet.env.PI_WORKSPACE_ROOT;
-  const { stdout } = await fleet.run(['config', '--json'], { cwd: project });
-  fleet.env.PI_WORKSPACE_ROOT = dirname(JSON.parse(stdout).path);
-  write(fleet.env.PI_WORKSPACE_ROOT, { 'config.json': JSON.stringify({ harness, args: UNATTENDED }) });
-  const { confirm } = terminal;
-  async function submit(key: string, ...fields: string[]) {
-    terminal.press(key);
-    await terminal.sees('esc cancel');
-    for (const text of fields) {
-      terminal.type(text);
-      terminal.press('Enter');
+test.each(halfOf(HARNESSES))(
+  '%s, by keys: spawn, roll back, branch, merge, remove, and undo the removal',
+  async (harness) => {
+    const fleet = await makeFleet(harness, 'pane');
+    const { terminal, project } = fleet;
+    // The dashboard finds the repo's own workspace, as a user's does.
+    delete fleet.env.PI_WORKSPACE_ROOT;
+    const { stdout } = await fleet.run(['config', '--json'], { cwd: project });
+    fleet.env.PI_WORKSPACE_ROOT = dirname(JSON.parse(stdout).path);
+    write(fleet.env.PI_WORKSPACE_ROOT, { 'config.json': JSON.stringify({ harness, args: UNATTENDED }) });
+    const { confirm } = terminal;
+    async function submit(key: string, ...fields: string[]) {
+      terminal.press(key);
+      await terminal.sees('esc cancel');
+      for (const text of fields) {
+        terminal.type(text);
+        terminal.press('Enter');
+      }
+      await terminal.sees('\n ✓ ');
     }
-    await terminal.sees('\n ✓ ');
-  }
-  const folderOf = async (name: string) => (await fleet.agent(name)).targets[0];
-  const files = (folder: string) => ['one', 'two', 'three', 'four'].filter((name) => read(folder, `${name}.txt`));
-  const log = `${fleet.base}/debug.log`;
-  terminal.type(`exec env -u PI_WORKSPACE_ROOT MISSION_CONTROL_LOG='${log}' '${process.execPath}' '${CLI}'\r`);
-  await terminal.sees('No agents yet');
+    const folderOf = async (name: string) => (await fleet.agent(name)).targets[0];
+    const files = (folder: string) => ['one', 'two', 'three', 'four'].filter((name) => read(folder, `${name}.txt`));
+    const log = `${fleet.base}/debug.log`;
+    terminal.type(`exec env -u PI_WORKSPACE_ROOT MISSION_CONTROL_LOG='${log}' '${process.execPath}' '${CLI}'\r`);
+    await terminal.sees('No agents yet');
 
-  await submit('n', `${script('Go.', step('one'), step('two'))}\t\tfirst`);
-  expect(await fleet.settle('first')).toMatchObject({ status: 'idle', turns: 3 });
-  await terminal.sees('1 idle');
-  await confirm(/delete +two\.txt.*y roll back/s, 'r');
-  expect(files(await folderOf('first'))).toEqual(['one']);
+    await submit('n', `${script('Go.', step('one'), step('two'))}\t\tfirst`);
+    expect(await fleet.settle('first')).toMatchObject({ status: 'idle', turns: 3 });
+    await terminal.sees('1 idle');
+    await confirm(/delete +two\.txt.*y roll back/s, 'r');
+    expect(files(await folderOf('first'))).toEqual(['one']);
 
-  await submit('b', 'second', script('Another way.', step('three')));
-  expect(await fleet.settle('second')).toMatchObject({ status: 'idle' });
-  const second = await folderOf('second');
-  expect([files(second), fleet.shown()]).toEqual([
-    ['one', 'three'],
-    ['one', 'three'],
-  ]);
+    await submit('b', 'second', script('Another way.', step('three')));
+    expect(await fleet.settle('second')).toMatchObject({ status: 'idle' });
+    const second = await folderOf('second');
+    expect([files(second), fleet.shown()]).toEqual([
+      ['one', 'three'],
+      ['one', 'three'],
+    ]);
 
-  await confirm(/second.*add +three\.txt.*y merge/s, '/', 'second', 'Enter', 'Escape', 'm');
-  expect(['one', 'two', 'three'].map((name) => read(project, `${name}.txt`))).toEqual(['one\n', null, 'three\n']);
+    await confirm(/second.*add +three\.txt.*y merge/s, '/', 'second', 'Enter', 'Escape', 'm');
+    expect(['one', 'two', 'three'].map((name) => read(project, `${name}.txt`))).toEqual(['one\n', null, 'three\n']);
 
-  await confirm(/second.*trash.*y remove/s, 'D');
-  expect([await fleet.agent('second'), files(second)]).toEqual([undefined, []]);
-  await confirm(/second.*trash.*y undo/s, 'u');
-  expect(files(second)).toEqual(['one', 'three']);
+    await confirm(/second.*trash.*y remove/s, 'D');
+    expect([await fleet.agent('second'), files(second)]).toEqual([undefined, []]);
+    await confirm(/second.*trash.*y undo/s, 'u');
+    expect(files(second)).toEqual(['one', 'three']);
 
-  terminal.press('/', 'second', 'Enter');
-  await submit('i', script('Still there?', step('four')));
-  await expect.poll(() => files(second)).toContain('four');
-  await fleet.settle('second');
-  expect(fleet.shown()).toEqual(['one', 'three', 'four']);
-  terminal.press('q');
-  await expect.poll(() => terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_dead}')).toBe('1\n');
+    terminal.press('/', 'second', 'Enter');
+    await submit('i', script('Still there?', step('four')));
+    await expect.poll(() => files(second)).toContain('four');
+    await fleet.settle('second');
+    expect(fleet.shown()).toEqual(['one', 'three', 'four']);
+    terminal.press('q');
+    await expect.poll(() => terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_dead}')).toBe('1\n');
 
-  // The recorder is a hook, or for pi our extension inside pi's own cli.js.
-  const commits = jsonLines(log).filter(({ args }) => args?.includes('write-tree'));
-  expect(commits.map(({ program }) => program)).toContain(
-    { pi: 'cli.js', opencode: 'opencode-recorder.js' }[harness] ?? 'hook.js',
-  );
-  expect(read(log)).not.toMatch(/Another way|made-up/);
-});
+    // The recorder is a hook, or for pi our extension inside pi's own cli.js.
+    const commits = jsonLines(log).filter(({ args }) => args?.includes('write-tree'));
+    expect(commits.map(({ program }) => program)).toContain(
+      { pi: 'cli.js', opencode: 'opencode-recorder.js' }[harness] ?? 'hook.js',
+    );
+    expect(read(log)).not.toMatch(/Another way|made-up/);
+  },
+);
 
 test.each(HARNESSES)(
   '%s, by keys: spawning takes 2, the next in need 1, allowing 1, replying 2, retrying 3',

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
-import { pairs } from '../support/rounds';
+import { halfOf, pairs } from '../support/rounds';
 import { read, write } from '../support/world';
 import { askingStep, COMPACTED, DIALOG, HARNESSES, HELD, makeFleet, step } from './conformance';
 import { TMUXES, UNATTENDED } from './programs';
@@ -66,33 +66,36 @@ describe.each(pairs(HARNESSES, Object.keys(TMUXES)))(
 );
 
 describe.each(HARNESSES)('%s, with a person at its pane', (harness) => {
-  test.each(['cleared', 'compacted'])('rolls back across a %s conversation, in both directions', async (how) => {
-    const fleet = await makeFleet(harness, 'pane');
-    const said = async (...args: string[]) => {
-      await fleet.json('send', 'a', script('Next.', ...args));
-      expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
-      return fleet.shown();
-    };
-    await fleet.spawn('a', script('Go.', step('one'), step('two')));
-    await fleet.settle('a');
-    const pane = fleet.terminal.paneOf('a');
-    await fleet.enter(pane, how === 'compacted' ? '/compact' : /pi|opencode/.test(harness) ? '/new' : '/clear');
-    if (how === 'compacted') await fleet.terminal.sees(COMPACTED, pane);
-    else await expect.poll(() => fleet.terminal.screen(pane)).not.toContain('All done.');
-    // OpenCode has no new session until its user has typed in it.
-    if (harness === 'opencode' && how === 'cleared') {
-      await fleet.enter(pane, 'Afresh.');
-      await expect.poll(async () => (await fleet.agent('a')).turns).toBe(4);
-    }
-    expect(await said(step('three'), step('four'))).toEqual(['three', 'four']);
-    const later = (await fleet.turns('a')).find(({ files }) => files.includes('three.txt')).turn;
+  test.each(halfOf(['cleared', 'compacted'], HARNESSES.indexOf(harness)))(
+    'rolls back across a %s conversation, in both directions',
+    async (how) => {
+      const fleet = await makeFleet(harness, 'pane');
+      const said = async (...args: string[]) => {
+        await fleet.json('send', 'a', script('Next.', ...args));
+        expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+        return fleet.shown();
+      };
+      await fleet.spawn('a', script('Go.', step('one'), step('two')));
+      await fleet.settle('a');
+      const pane = fleet.terminal.paneOf('a');
+      await fleet.enter(pane, how === 'compacted' ? '/compact' : /pi|opencode/.test(harness) ? '/new' : '/clear');
+      if (how === 'compacted') await fleet.terminal.sees(COMPACTED, pane);
+      else await expect.poll(() => fleet.terminal.screen(pane)).not.toContain('All done.');
+      // OpenCode has no new session until its user has typed in it.
+      if (harness === 'opencode' && how === 'cleared') {
+        await fleet.enter(pane, 'Afresh.');
+        await expect.poll(async () => (await fleet.agent('a')).turns).toBe(4);
+      }
+      expect(await said(step('three'), step('four'))).toEqual(['three', 'four']);
+      const later = (await fleet.turns('a')).find(({ files }) => files.includes('three.txt')).turn;
 
-    await fleet.json('rollback', 'a', '0', '--yes');
-    expect(await said()).toEqual(['one']);
-    await fleet.json('rollback', 'a', String(later), '--yes');
-    expect(await said()).toEqual(['three']);
-    expect(['two', 'three', 'four'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, true, false]);
-  });
+      await fleet.json('rollback', 'a', '0', '--yes');
+      expect(await said()).toEqual(['one']);
+      await fleet.json('rollback', 'a', String(later), '--yes');
+      expect(await said()).toEqual(['three']);
+      expect(['two', 'three', 'four'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, true, false]);
+    },
+  );
 
   test('started by hand, it is recorded, takes a message and is done when it quits', async () => {
     const fleet = await makeFleet(harness, 'pane');

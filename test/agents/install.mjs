@@ -21,7 +21,8 @@ function fromCondaForge(prefix, program, ...packages) {
 }
 
 fromCondaForge(tools, 'temporal', 'nodejs=24', 'temporalio-cli');
-fromCondaForge(join(tools, 'tmux-oldest'), 'tmux', 'tmux=3.2a');
+// With the ncurses that Ubuntu 22.04 pairs it with. With a later one, it crashes when a program sets the cursor's colour.
+fromCondaForge(join(tools, 'tmux-oldest'), 'tmux', 'tmux=3.2a', 'ncurses=6.3');
 fromCondaForge(join(tools, 'tmux-newest'), 'tmux', 'tmux');
 fromCondaForge(join(tools, 'gh'), 'gh', 'gh');
 fromCondaForge(join(tools, 'python'), 'pytest', 'pytest', 'make');

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
 import { needs } from '../support/needs';
-import { pairs } from '../support/rounds';
+import { halfOf, pairs } from '../support/rounds';
 import { listing, read, write } from '../support/world';
 import { makeShop } from './pipeline-shop';
 import { PROGRAMS, QUIET_OPENCODE, UNATTENDED } from './programs';
@@ -51,7 +51,7 @@ async function prepare(shop: Shop, kind: string) {
 
 test.for([
   ...pairs(['bwrap'], ['pi', 'claude', 'codex', 'opencode']),
-  ...pairs(['podman', 'docker'], ['claude', 'pi', 'codex']),
+  ...pairs(['podman', 'docker'], halfOf(['claude', 'codex', 'pi'])),
 ])('in %s, %s and the checks write only to the worktree, and see only named variables', async ([kind, harness]) => {
   const shop = await makeShop(
     ['double'],

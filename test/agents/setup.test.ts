@@ -2,6 +2,7 @@ import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
+import { sharedOut } from '../support/rounds';
 import { CLI, read, write } from '../support/world';
 import { makeFleet, PROGRAMS, step } from './conformance';
 
@@ -9,6 +10,7 @@ import { makeFleet, PROGRAMS, step } from './conformance';
 const SOME_UNRECORDED = { comparesTokens: false };
 
 describe.each(PROGRAMS)('%s, set up', (program) => {
+  const test = sharedOut(PROGRAMS.indexOf(program));
   test('started by hand, it keeps what it starts out of its timeline', async () => {
     const fleet = await makeFleet(program, 'headless', SOME_UNRECORDED);
     await fleet.json('setup', fleet.harness, '--here', '--yes');

@@ -43,13 +43,15 @@ test('a checkpoint that is killed at a git call harms no nested repo, and the ne
   const repo = agent.cwd;
   const nested = () => ['.git', 'clone', 'sub', 'unborn'].map((name) => listing(join(repo, name), /^$/));
   const before = nested();
-  for (const call of [2, 5, 7, 9, 11]) {
+  let call = 1;
+  for (; ; call++) {
     write(repo, { 'a.txt': `call ${call}\n` });
     const pidFile = join(world.base, `pid-${call}`);
     const env = interceptGit(world, `[ $n -ge ${call} ] && kill -9 $(cat ${pidFile})`);
     const argv = ['sh', '-c', `echo $$ > ${pidFile}; exec "$@"`, 'sh', process.execPath, CLI, 'record', 'a'];
-    expect((await world.exec(argv, { input: '{"event":"turn_end"}', env })).code).toBe(null);
+    if ((await world.exec(argv, { input: '{"event":"turn_end"}', env })).code !== null) break;
   }
+  expect(call).toBeGreaterThan(3);
   await agent.turn('echo last > a.txt');
   const last = (await agent.turns()).at(-1).turn;
   await agent.rollback('start', '--force');

@@ -20,3 +20,7 @@ export function sharedOut(setting: number, among = 2) {
     if ((setting + scenario++) % among === 0 || !process.env.TEST_SHARE) test(name, run);
   };
 }
+
+/** With TEST_SHARE set, every second item, starting with the first or the second as `setting` is even or odd. */
+export const halfOf = <T>(items: T[], setting = 0) =>
+  items.filter((_, at) => (setting + at) % 2 === 0 || !process.env.TEST_SHARE);
