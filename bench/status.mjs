@@ -1,12 +1,13 @@
 // `status --json` on agents with 1,000 events each, against reading, splitting and parsing every line.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLI, medians, PEAK_MEMORY, report, scratch, timed } from './measure.mjs';
 
 const PLAIN = `const fs = require('node:fs'), agents = process.env.PI_WORKSPACE_ROOT + '/agents';
   for (const name of fs.readdirSync(agents))
     for (const line of fs.readFileSync(agents + '/' + name + '/audit.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line);`;
+const AGENTS = 1000;
 const SOURCE = '  const total = items.reduce((sum, item) => sum + item.price, 0); // "cents"\n';
 
 /** Lines as the recorder writes them. Most have 100 to 600 bytes, and 2% carry 2 to 20 KB. */
@@ -29,14 +30,27 @@ function log(agent) {
   return lines.join('');
 }
 
-for (const size of [100, 1000]) {
-  const { base, root, env, run, cli } = scratch();
+/** One agent's events go through a real recorder. The others start as copies of it, and a recorder ends the prompt of each. */
+function recorded(dir, name, { cli, root }) {
+  if (name === 'agent-0') cli(['record', name], { input: log(name) });
+  else cpSync(join(root, 'agents', 'agent-0'), dir, { recursive: true, filter: (path) => !path.endsWith('/objects') });
+  cli(['record', name], { input: '{"event":"agent_end"}' });
+}
+
+/** As pi-shadow-git leaves it. A summary that another build of ours wrote is not used either. */
+function logAlone(dir, name) {
+  mkdirSync(dir, { recursive: true });
+  writeFileSync(join(dir, 'audit.jsonl'), log(name));
+}
+
+for (const [kind, make] of Object.entries({ recorded, 'with a log alone': logAlone })) {
+  const world = scratch();
+  const { base, root, env, run, cli } = world;
   let bytes = 0;
-  for (let at = 0; at < size; at++) {
-    const text = log(`agent-${at}`);
-    mkdirSync(join(root, 'agents', `agent-${at}`), { recursive: true });
-    writeFileSync(join(root, 'agents', `agent-${at}`, 'audit.jsonl'), text);
-    bytes += text.length;
+  for (let at = 0; at < AGENTS; at++) {
+    const dir = join(root, 'agents', `agent-${at}`);
+    make(dir, `agent-${at}`, world);
+    bytes += statSync(join(dir, 'audit.jsonl')).size;
   }
   const dropCache = () =>
     ['.cache', 'Library'].map((folder) => rmSync(join(base, folder), { recursive: true, force: true }));
@@ -51,9 +65,8 @@ for (const size of [100, 1000]) {
     env,
     stdio: ['ignore', 'ignore', 'pipe'],
   }).stderr;
-  console.log(
-    `${size} agents, ${Math.round(bytes / 1e6)} MB; peak memory with no cache ${Math.max(...String(peak).split('\n'))} MB`,
-  );
-  report('  no cache', cold, plain, size === 1000 && 0.2);
-  report('  again', warm, plain, size === 1000 && 0.06);
+  const memory = Math.max(...String(peak).split('\n'));
+  console.log(`${AGENTS} agents ${kind}, ${Math.round(bytes / 1e6)} MB; peak memory with no cache ${memory} MB`);
+  report('  no cache', cold, plain, 0.2);
+  report('  again', warm, plain, 0.06);
 }

@@ -7,7 +7,6 @@ import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
-import { readSavedSummary } from '../../data/store/saved-summary';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
@@ -21,6 +20,7 @@ import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
 import { CheckReader } from './check-reader';
+import { readSavedSummary } from './saved-summary';
 import { catchUp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isStage'>;
@@ -71,10 +71,10 @@ export class AgentReader {
   private asked: { stamp: string; open: OpenQuestion[] } = { stamp: '', open: [] };
   private problem: string | null = null;
 
-  constructor(agent: AgentPaths, cached?: ReaderState) {
+  constructor(agent: AgentPaths, cached = readSavedSummary(agent)) {
     this.agent = agent;
     this.checks = new CheckReader(agent);
-    this.tail = new AuditTail(agent.audit, summaryFold, cached?.log ?? readSavedSummary(agent));
+    this.tail = new AuditTail(agent.audit, summaryFold, cached?.log);
     this.specStamp = cached?.specStamp ?? '';
     this.spec = cached?.spec ?? NO_SPEC;
     this.saved = cached?.saved;

@@ -7,7 +7,6 @@ import { configOrDefaults } from '../../data/store/config';
 import { writeDocument } from '../../data/store/documents';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
-import { renewSavedSummary } from '../../data/store/saved-summary';
 import { readSpec, readSpecFile } from '../../data/store/spec';
 import type { AgentSpec } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
@@ -16,7 +15,9 @@ import type { Config } from '../../domain/config';
 import { type AgentEvent, encodeEvent } from '../../domain/events';
 import { type Effect, reduce } from '../../domain/reducer';
 import { messageOf, Refusal } from '../../domain/refusal';
+import { freshReader } from './agent-reader';
 import { publishStatus, runNotifyCommand } from './effects';
+import { isSummaryDue, saveSummary } from './saved-summary';
 import { loadState, logSize } from './state';
 
 /** What people did to the agent. These are logged even while its recording is off. */
@@ -137,7 +138,8 @@ export class Recording {
       if (unrecorded.length) appendLines(this.agent.file('unrecorded.jsonl'), unrecorded);
     }
     const size = lines.length ? logSize(this.agent.audit) : 0;
-    renewSavedSummary(this.agent, size - byteLength(lines), size);
+    if (isSummaryDue(size - byteLength(lines), size, this.state.betweenPrompts))
+      saveSummary(this.agent, freshReader(this.agent).state);
     runNotifyCommand(this, effects);
   }
 

@@ -64,7 +64,7 @@ export class AuditTail<T> {
     orElse(() => {
       if (!this.hasOnlyGrown(stamp, size)) this.state = this.fresh();
       const end = Math.min(size, this.state.offset + mostBytes);
-      if (end) this.readTo(end);
+      if (end > this.state.offset) this.readTo(end);
       this.state.stamp = end < size ? `${stamp} in part` : stamp;
     }, undefined);
     return true;
