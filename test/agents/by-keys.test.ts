@@ -60,7 +60,7 @@ test.each(halfOf(HARNESSES))(
     await fleet.settle('second');
     expect(fleet.shown()).toEqual(['one', 'three', 'four']);
     terminal.press('q');
-    await expect.poll(() => terminal.tmux('display', '-p', '-t', terminal.pane, '#{pane_dead}')).toBe('1\n');
+    await terminal.ends();
 
     // The recorder is a hook, or for pi our extension inside pi's own cli.js.
     const commits = jsonLines(log).filter(({ args }) => args?.includes('write-tree'));

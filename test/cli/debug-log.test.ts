@@ -27,7 +27,7 @@ test('commands, supervisors, the dashboard and its actions write one log, with n
   expect(call('new-window')).toMatchObject({ event: 'tmux', status: 0 });
   await expect.poll(() => jsonLines(log).find(({ args }) => args?.includes('--graph'))).toMatchObject({ status: 0 });
   terminal.press('q');
-  await terminal.sees('Pane is dead');
+  await terminal.ends();
   expect(lines).toContainEqual(expect.objectContaining({ event: 'error', error: expect.stringContaining('nobody') }));
   expect(read(log)).not.toContain('private');
   expect(statSync(log).mode & 0o777).toBe(0o600);

@@ -99,6 +99,8 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
     resize: (width: number, height: number) =>
       tmux('resize-window', '-t', pane, '-x', String(width), '-y', String(height)),
     sees,
+    /** tmux 3.3a can miss the signal of a program's end, and then never draws "Pane is dead". It does see the terminal close. */
+    ends: () => expect.poll(() => tmux('display', '-p', '-t', pane, '#{pane_dead}')).toBe('1\n'),
     /** The pane of the window that `spawn` opened for an agent. */
     paneOf: (name: string) =>
       tmux('list-panes', '-a', '-F', '#{pane_id} #{window_name}')
