@@ -8,6 +8,8 @@ const PLAIN = `const fs = require('node:fs'), agents = process.env.PI_WORKSPACE_
   for (const name of fs.readdirSync(agents))
     for (const line of fs.readFileSync(agents + '/' + name + '/audit.jsonl', 'utf8').split('\\n')) if (line) JSON.parse(line);`;
 const AGENTS = 1000;
+/** `status` does not read them, and copies would come to a million files. */
+const CHECKPOINTS = /\.git\/(objects|refs\/checkpoints)$/;
 const SOURCE = '  const total = items.reduce((sum, item) => sum + item.price, 0); // "cents"\n';
 
 /** Lines as the recorder writes them. Most have 100 to 600 bytes, and 2% carry 2 to 20 KB. */
@@ -33,7 +35,7 @@ function log(agent) {
 /** One agent's events go through a real recorder. The others start as copies of it, and a recorder ends the prompt of each. */
 function recorded(dir, name, { cli, root }) {
   if (name === 'agent-0') cli(['record', name], { input: log(name) });
-  else cpSync(join(root, 'agents', 'agent-0'), dir, { recursive: true, filter: (path) => !path.endsWith('/objects') });
+  else cpSync(join(root, 'agents', 'agent-0'), dir, { recursive: true, filter: (path) => !CHECKPOINTS.test(path) });
   cli(['record', name], { input: '{"event":"agent_end"}' });
 }
 
