@@ -46,10 +46,11 @@ export default defineConfig({
       project('main', { include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/agents/**', 'test/long/**', ...REPOS] }),
       project('repos', { include: REPOS, testTimeout: 300_000 }),
       // Most of these polls start a process, which would take the time from the programs that they wait for.
+      // The limits are long because OpenCode alone can take over a minute to start on a slow, busy machine.
       project('agents', {
         include: ['test/agents/*.test.ts'],
-        testTimeout: 300_000,
-        expect: { poll: { timeout: 60_000, interval: 200 } },
+        testTimeout: 900_000,
+        expect: { poll: { timeout: 240_000, interval: 300 } },
       }),
       project('long', { include: ['test/long/*.test.ts'], testTimeout: 1_800_000 }),
     ],

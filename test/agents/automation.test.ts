@@ -66,7 +66,7 @@ describe('the recipe', () => {
       mission-control task done $id; done`;
     const world = await scripted({ 'task claim': drain });
     await world.shell(recipe('Two agents drain one backlog'));
-    await expect.poll(() => world.statuses('goals'), { timeout: 120_000 }).toEqual(['satisfied']);
+    await expect.poll(() => world.statuses('goals')).toEqual(['satisfied']);
     const did = read(world.home, 'did').trim().split('\n').sort();
     expect(did).toEqual(world.state().tasks.items.map(({ id, claimedBy }) => `${id} ${claimedBy}`));
     expect(new Set(did.map((line) => line.slice(2)))).toEqual(new Set(['left', 'right']));
@@ -80,9 +80,7 @@ describe('the recipe', () => {
     });
     await world.shell('mission-control spawn worker Hello; mission-control task add "Tidy up"');
     await world.shell(recipe('A supervisor on a timer').replace('--every 10m', '--every 2s'));
-    await expect
-      .poll(() => world.state().tasks.items, { timeout: 120_000 })
-      .toMatchObject([{ status: 'completed', claimedBy: 'worker' }]);
+    await expect.poll(() => world.state().tasks.items).toMatchObject([{ status: 'completed', claimedBy: 'worker' }]);
   });
 });
 

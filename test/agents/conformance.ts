@@ -87,7 +87,7 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
       world.env.OPENCODE_PERMISSION = JSON.stringify({ bash: { 'touch held*': 'ask' } });
       return ASKING[harness] ?? ['-e', join(world.base, 'guard.js')];
     },
-    settle: async (name: string) => (await json('wait', name, '--timeout', '60')).agents[0],
+    settle: async (name: string) => (await json('wait', name, '--timeout', '240')).agents[0],
     becomes: (name: string, status: string) =>
       expect.poll(async () => (await world.agent(name)).status, { interval: 400 }).toBe(status),
     /** Watches for longer than a supervisor takes to type a message or to correct a status. */

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
+import { isPartRun } from '../support/rounds';
 import { read, write } from '../support/world';
 import { COMPACTED, HARNESSES, makeFleet, PROGRAMS, step, VIEWING } from './conformance';
 import { UNATTENDED } from './programs';
@@ -14,7 +15,7 @@ const othersOf = (harness: string) => {
 };
 
 test.each(PROGRAMS)(
-  '%s: its conversation is shown whole, retried, and continued in every other harness',
+  '%s: its conversation is shown whole, retried, and continued in other harnesses',
   async (program) => {
     const fleet = await makeFleet(program, 'pane');
     const { harness, json, model } = fleet;
@@ -63,7 +64,7 @@ test.each(PROGRAMS)(
     }
 
     const [next, ...rest] = othersOf(harness);
-    for (const other of rest) {
+    for (const other of isPartRun ? [] : rest) {
       await continueIn('a', other, other);
       await json('stop', other);
     }
@@ -95,7 +96,6 @@ test.each(PROGRAMS)(
     ).toEqual(['Anew.']);
     expect((await shown('a')).map(({ turn, role }) => `${turn} ${role}`)).toEqual(['8 user', '8 tool', '9 assistant']);
   },
-  240_000,
 );
 
 /** Claude Code names a reset only on a subscription, and pi would take a quarter of a minute over its retries. */
@@ -134,7 +134,7 @@ test.each(WAITING)('%s, %s: waits for the reset, and then goes on once', async (
   await fleet.spawn('a', script('Go.', step('one'), { limitFor: 12, say: 'Through.' }));
   await expect.poll(async () => (await fleet.agent('a')).limit?.waits, { interval: 500 }).toBe(true);
   const refused = fleet.model.requests.length;
-  await expect.poll(() => fleet.model.requests.length, { timeout: 60_000 }).toBeGreaterThan(refused);
+  await expect.poll(() => fleet.model.requests.length).toBeGreaterThan(refused);
   expect(Date.now()).toBeGreaterThan(fleet.model.limits.get(12).resetsAt * 1000);
   expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, limit: null });
   await fleet.staysAs('a', { status: fleet.rested });

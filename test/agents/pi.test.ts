@@ -23,7 +23,7 @@ test('by hand on the old line, every turn has its commit in run after run', asyn
   }
   const { agents } = await world.json(['status']);
   expect(agents).toMatchObject(Array(2 * rounds(15)).fill({ status: 'done', turns: 3, errors: 1, cost: 0.0135 }));
-}, 600_000);
+});
 
 describe.each(['new', 'old'])('the %s line', (pi) => {
   test('after a rollback and in a branch, the model sees the kept turns and none of the later ones', async () => {

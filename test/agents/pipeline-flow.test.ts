@@ -104,7 +104,7 @@ test('in a terminal, the Work screen follows the stories of the demo to their en
   terminal.press('2');
   await terminal.sees(/tax .*demo +try 1 +(implement|review|judge)/);
   const end = /tax .*try 1 +passed.*shipping .*try 2 +passed.*▲ points .*try 2 +SKIPPED/s;
-  await expect.poll(terminal.screen, { timeout: 200_000 }).toMatch(end);
+  await expect.poll(terminal.screen).toMatch(end);
   terminal.press('j', 'Enter');
   await terminal.sees(/g1-tax-judge-1.*Conversation/s);
   terminal.press('q');

@@ -12,8 +12,6 @@ import { PROGRAMS, UNATTENDED } from './programs';
 
 type Shop = Awaited<ReturnType<typeof makeShop>>;
 
-const SLOW = { timeout: 120_000, interval: 200 };
-
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
@@ -36,7 +34,7 @@ async function startTemporal(shop: Shop) {
     background(shop, [temporal, 'server', 'start-dev', ...flags], { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
   const server = serve();
   const tool = (...args: string[]) => shop.exec([temporal, ...args, '--address', address, '-n', 'shop']);
-  await expect.poll(async () => (await tool('workflow', 'list')).code, SLOW).toBe(0);
+  await expect.poll(async () => (await tool('workflow', 'list')).code).toBe(0);
   write(shop.home, { '.npmrc': `prefix=${shop.home}/npm\n` });
   mkdirSync(join(shop.home, 'npm/lib'), { recursive: true });
   symlinkSync(join(PROGRAMS, 'node_modules'), join(shop.home, 'npm/lib/node_modules'));
@@ -66,7 +64,7 @@ test('two workers share only a remote, one is killed mid-step, and the result is
   const workers = [startWorker(shop, 'one'), startWorker(shop, 'two')];
   await shop.json([...shop.goal, '--engine', 'temporal', '--ladder', 'codex,pi', '--push']);
 
-  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  await expect.poll(() => existsSync(hold)).toBe(true);
   const stories = async () => (await shop.json(['goal', 'show', '1'])).stories;
   await expect.poll(stories).toMatchObject([{ status: 'passed' }, { stage: 'implement', attempts: 2 }, {}]);
   const name = 'g1-square-implement-2';
@@ -85,7 +83,7 @@ test('two workers share only a remote, one is killed mid-step, and the result is
   expect(read(run.retro)).toContain('half needs a person');
   await shop.json(['-w', other.root, 'branch', name, 'mine']);
   expect(read(other.root, 'worktrees/mine/square.js')).toContain('n * n');
-}, 600_000);
+});
 
 test('a parallel run loses a worker, resolves its conflicts, and keeps its cost limit', async () => {
   const world = makeProject(CLASHING.stories);
@@ -97,14 +95,14 @@ test('a parallel run loses a worker, resolves its conflicts, and keeps its cost 
   await startTemporal(shop);
   const workers = ['one', 'two'].map((name) => startWorker(shop, name, {}, '--slots', '3'));
   await world.begin('--engine', 'temporal', '--parallel', '3', '--max-cost', '0.16');
-  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  await expect.poll(() => existsSync(hold)).toBe(true);
   workers.find(({ root }) => existsSync(join(root, 'agents/g1-A-review-1'))).child.kill('SIGKILL');
 
   const stopped = await world.resumeToEnd();
   expect(stopped.stop?.code, JSON.stringify(stopped)).toBe('max_cost');
   expect(stopped.cost).toBeLessThan(0.18);
   await expectClashResolved(world, await world.resumeToEnd('--max-cost', '9'));
-}, 600_000);
+});
 
 test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {
   let hold = '';
@@ -116,17 +114,17 @@ test('cancel ends the agent on its worker, and a resumed run outlasts a killed s
   const begun = await shop.run([...shop.goal, '--engine', 'temporal', '--ladder', 'pi']);
   expect(begun.stdout).toContain('No worker serves mission-control yet');
   const worker = startWorker(shop, 'one');
-  await expect.poll(() => existsSync(hold), SLOW).toBe(true);
+  await expect.poll(() => existsSync(hold)).toBe(true);
   await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).stories[0].stage).toBe('implement');
   expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stop: null });
   await expect.poll(worker.agents).toMatchObject([{ status: 'stopped' }, { status: 'done' }]);
 
   await shop.json(['goal', 'resume', '1']);
-  await expect.poll(() => existsSync(join(worker.root, 'agents/g1-double-implement-1-r1')), SLOW).toBe(true);
+  await expect.poll(() => existsSync(join(worker.root, 'agents/g1-double-implement-1-r1'))).toBe(true);
   server.child.kill('SIGKILL');
   await server.done;
   serve();
-  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).outcome, SLOW).toBe('satisfied');
+  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).outcome).toBe('satisfied');
   expect(shop.git(shop.project, 'rev-list', '--count', 'main..agent-loop/1')).toBe('2');
   worker.child.kill('SIGINT');
   expect(await worker.done).toMatchObject({ code: 0, stdout: expect.stringContaining('has ended') });
