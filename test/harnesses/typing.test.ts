@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { typeInto } from '../../src/core/runtime/typing';
 import { pasteText, pressKey, readScreen } from '../../src/data/os/tmux';
 import { INPUT_BOX } from '../../src/harnesses/claude/input-box';
@@ -13,7 +13,7 @@ const box = (line: string, y = 1) => ({
 });
 
 /** Types into a box whose cursor is elsewhere at some looks after the paste. Gives the looks that Enter followed. */
-async function typeWhile(isAway: (look: number) => boolean) {
+async function typeWhile(isAway: (look: number) => boolean, text = 'Hello.') {
   vi.resetAllMocks();
   const entered = [];
   let looks = 0;
@@ -23,7 +23,7 @@ async function typeWhile(isAway: (look: number) => boolean) {
   vi.mocked(pressKey).mockImplementation(() => entered.push(looks));
   const delivery = {
     pane: { socket: '', server: '', id: '' },
-    take: () => 'Hello.',
+    take: () => text,
     hasArrived: () => entered.length > 0,
   };
   await typeInto(INPUT_BOX, delivery);
@@ -39,4 +39,18 @@ test.each([1, 2])('a message is submitted once though look %i catches the box be
 
 test('Enter is never pressed once a dialog has taken the focus', async () => {
   expect(await typeWhile((look) => look > 1)).toEqual([]);
+});
+
+test('a message of many lines is submitted though the harness takes ten seconds to draw it', async () => {
+  const now = performance.now;
+  let busyMs = 0;
+  performance.now = () => now.call(performance) + busyMs;
+  onTestFinished(() => {
+    performance.now = now;
+  });
+  const isDrawing = (look: number) => {
+    busyMs = Math.min(look, 10) * 1000;
+    return look < 10;
+  };
+  expect(await typeWhile(isDrawing, 'A line.\n'.repeat(400))).toHaveLength(1);
 });

@@ -18,6 +18,8 @@ export interface InputBox {
 
 const SETTLE_MS = 300;
 const ANSWER_MS = 3000;
+/** On a busy machine, Claude Code takes seconds to draw a few hundred pastes. */
+const MS_PER_PASTE = 50;
 
 /** The cursor is just after the mark, and nothing is below it. What follows it may be a hint or a draft. */
 function isAtStart(screen: Screen, box: InputBox): boolean {
@@ -55,9 +57,11 @@ export async function typeInto(
 ): Promise<void> {
   const text = (await isEmpty(pane, box)) ? take() : undefined;
   if (text === undefined) return;
-  pasteText(pane, box.pastes(pasteable(text)));
+  const pastes = box.pastes(pasteable(text));
+  pasteText(pane, pastes);
+  const drawMs = ANSWER_MS + pastes.length * MS_PER_PASTE;
   const holdsText = (): boolean => shows(pane, (screen) => box.hasFocus(screen) && !isAtStart(screen, box));
-  for (let tries = 0; tries < 3 && (await waitUntil(() => hasArrived() || holdsText(), ANSWER_MS, 50)); tries++) {
+  for (let tries = 0; tries < 3 && (await waitUntil(() => hasArrived() || holdsText(), drawMs, 50)); tries++) {
     if (await waitUntil(hasArrived, SETTLE_MS, 50)) return;
     // The cursor leaves the box for a moment while the harness redraws it.
     if (!holdsText()) continue;
