@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
 import { quote } from 'shell-quote';
 import { type Landing, type LandOptions, landingSuite } from '../core/operations/land';
-import { type MergeResult, previewMerge } from '../core/operations/merge';
+import type { MergeResult } from '../core/operations/merge';
+import { previewMerge } from '../core/operations/merge-preview';
 import { type PullRequestResult, previewPullRequest } from '../core/operations/pull-request';
 import { type Resolving, whyNotAtRest } from '../core/operations/resolve';
 import type { AgentPaths } from '../data/store/paths';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { requireWorktrees } from '../core/operations/agent-worktrees';
 import { type LandOptions, landAgent } from '../core/operations/land';
-import { requireWorktrees } from '../core/operations/merge';
 import { interruptible } from '../data/os/interruption';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';

@@ -1,6 +1,6 @@
 import { adoptCommits, withAdoptedCommits } from '../../core/operations/adopt-commits';
+import { requireWorktrees } from '../../core/operations/agent-worktrees';
 import { type LandOptions, landAgent } from '../../core/operations/land';
-import { requireWorktrees } from '../../core/operations/merge';
 import { removeAgent } from '../../core/operations/remove';
 import { interruptible } from '../../data/os/interruption';
 import type { AgentPaths } from '../../data/store/paths';

@@ -10,9 +10,9 @@ import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
 import { logOperation } from '../agent/operations';
 import { type Recording, withRecording } from '../agent/recording';
+import { worktreesOf } from './agent-worktrees';
 import { exclusively } from './exclusive';
 import type { FileChoice } from './file-choice';
-import { worktreesOf } from './merge';
 import { requireCheckpoint } from './points';
 import type { RestoreRequest } from './rollback';
 

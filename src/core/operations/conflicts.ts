@@ -14,7 +14,8 @@ import type { Change } from '../../domain/checkpoint';
 import type { Conflict } from '../../domain/conflict';
 import { messageOf } from '../../domain/refusal';
 import { agentWork } from './agent-work';
-import { earlierMerges, projectOf, worktreesOf } from './merge';
+import { projectOf, worktreesOf } from './agent-worktrees';
+import { earlierMerges } from './merge-preview';
 import { trialMerge } from './trial-merge';
 
 export interface Forecast {

@@ -13,17 +13,11 @@ import { lastLines } from '../../domain/text';
 import { readState } from '../agent/state';
 import { checkTree } from '../checks/check-tree';
 import { requireCommands, suiteOf } from '../checks/suite';
+import { projectOf, requireWorktrees } from './agent-worktrees';
 import { whileChecking } from './check-agent';
 import type { OperationContext } from './context';
-import {
-  type MergeOptions,
-  type MergeResult,
-  mergeAgent,
-  mergedFiles,
-  previewMerge,
-  projectOf,
-  requireWorktrees,
-} from './merge';
+import { type MergeResult, mergeAgent } from './merge';
+import { type MergeOptions, mergedFiles, previewMerge } from './merge-preview';
 import { type PullRequestOptions, type PullRequestResult, previewPullRequest, sendPullRequest } from './pull-request';
 import { type Removal, removeAgent } from './remove';
 import { handToAgent, type Resolving } from './resolve';

@@ -22,12 +22,13 @@ import { withRecording } from '../agent/recording';
 import { changeIndex } from '../checkout/git-position';
 import { fingerprintOf } from '../checkout/tree-plan';
 import { agentWork } from './agent-work';
+import { requireWorktrees } from './agent-worktrees';
 import { draftMessage } from './commit-message';
 import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
 import { requireFinished } from './journal';
 import { submodulePaths } from './left-behind';
-import { actionOf, entangledProblem, markersProblem, requireWorktrees } from './merge';
+import { actionOf, entangledProblem, markersProblem } from './merge-preview';
 
 /** Commits an agent's work on its own branch, pushes that, and opens a pull request. The checkout is not touched. */
 

@@ -23,11 +23,12 @@ import { queuedMessages } from '../agent/inbox';
 import { withRecording } from '../agent/recording';
 import { stopAgent } from '../runtime/control';
 import { isPresent } from './agent-work';
+import { worktreesOf } from './agent-worktrees';
 import { exclusively } from './exclusive';
 import { forget } from './forget';
 import { agentIdOf, newOperation } from './history';
 import { requireFinished } from './journal';
-import { previewMerge, worktreesOf } from './merge';
+import { previewMerge } from './merge-preview';
 import { moveToTrash } from './trash';
 
 export interface RemovalRequest {

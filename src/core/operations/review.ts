@@ -2,8 +2,9 @@ import { logError } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { splitPatch } from '../../domain/patch';
 import type { ReviewedFile, WorkSummary } from '../../domain/review';
+import { worktreesOf } from './agent-worktrees';
 import { diffOfWork, type TreeDiff } from './diff';
-import { previewMerge, worktreesOf } from './merge';
+import { previewMerge } from './merge-preview';
 
 const MOST_PATCH_BYTES = 32 * 1024 * 1024;
 

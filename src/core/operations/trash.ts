@@ -14,9 +14,9 @@ import { Refusal } from '../../domain/refusal';
 import { manifestIfReadable } from '../agent/agent-reader';
 import { withRecording } from '../agent/recording';
 import type { Harnesses } from '../runtime/harness';
+import { worktreesOf } from './agent-worktrees';
 import { forget, patchFilesOf } from './forget';
 import { agentIdOf, newOperation } from './history';
-import { worktreesOf } from './merge';
 import { relocateRecord } from './relocate';
 import { describeWorktree, placeFor, trashWorktree, untrashWorktree } from './trash-worktree';
 

@@ -22,8 +22,9 @@ import { withRecording } from '../agent/recording';
 import { withCheckouts } from '../checkout/checkout';
 import { type ProposedChange, takeBack } from '../checkout/proposed-change';
 import { fingerprintOf, planTree, requireFeasible, type TreePlan } from '../checkout/tree-plan';
+import { projectOf, worktreesOf } from './agent-worktrees';
 import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
-import { asNewWork, indexFiles, projectOf, worktreesOf } from './merge';
+import { asNewWork, indexFiles } from './merge-preview';
 import { writeToProject } from './write-merge';
 
 /** Takes back a merge, or the undo of one. */
