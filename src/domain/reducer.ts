@@ -51,6 +51,8 @@ function applyToBookkeeping(state: StateDraft, event: AgentEvent): void {
       if (!state.open) openTurn(state, undefined);
       state.open = null;
       state.waiting = false;
+      // Its usage is in this line, also where the recorder was killed before it saved its state.
+      state.replyUsage = null;
       state.stats.turns++;
       state.spent.cost += event.cost ?? 0;
       if (!event.error) state.told = null;

@@ -134,6 +134,8 @@ export class AgentReader {
     const saved = stamp ? readSavedState(this.agent) : undefined;
     const needsReplay = saved || existsSync(this.agent.file('killswitch'));
     this.saved = needsReplay ? { stamp, activity: activityOf(catchUp(this.agent, saved)) } : undefined;
+    // The agent may have gone on meanwhile, and the counts must not be older than the status.
+    if (this.saved && this.tail.refresh()) this.saved.stamp = 'outdated';
     return true;
   }
 

@@ -125,35 +125,40 @@ export class Recording {
     }
   }
 
-  /** The state goes first, so a turn's number is never logged and then given out again. Notifications go last. */
+  /** Notifications go last, since their command may read any of these files. */
   flush(): void {
     const effects = this.effects.splice(0);
     publishStatus(this, effects);
     const [lines, unrecorded] = [this.lines.splice(0), this.unrecorded.splice(0)];
-    try {
-      this.saveState(lines, unrecorded);
-      if (!this.isSpecStored) this.changeSpec({});
-    } finally {
-      if (lines.length) appendLines(this.agent.audit, lines);
-      if (unrecorded.length) appendLines(this.agent.file('unrecorded.jsonl'), unrecorded);
-    }
+    const text = JSON.stringify([this.state, this.spec]);
+    if (text !== this.stored || lines.length || unrecorded.length) this.save(lines, unrecorded);
+    this.stored = text;
     const size = lines.length ? logSize(this.agent.audit) : 0;
     if (isSummaryDue(size - byteLength(lines), size, this.state.betweenPrompts))
       saveSummary(this.agent, freshReader(this.agent).state);
     runNotifyCommand(this, effects);
   }
 
-  private saveState(lines: readonly string[], unrecorded: readonly string[]): void {
+  /**
+   * Readers take no lock, so the order matters. The turn counter goes before the log, so that a number is never logged
+   * and then given out again. The status goes after the log, so that an agent is never done before its last turn is there.
+   * A write that fails does not keep the later ones from being tried.
+   */
+  private save(lines: readonly string[], unrecorded: readonly string[]): void {
     const { agent, state, spec } = this;
-    const text = JSON.stringify([state, spec]);
-    if (text === this.stored && !lines.length && !unrecorded.length) return;
-    const logged = {
-      audit: logSize(agent.audit) + byteLength(lines),
-      unrecorded: logSize(agent.file('unrecorded.jsonl')) + byteLength(unrecorded),
-    };
-    writeSharedFields(agent, state);
-    writeSavedState(agent, { state, spec, logged });
-    this.stored = text;
+    const unrecordedLog = agent.file('unrecorded.jsonl');
+    try {
+      writeSharedFields(agent, state);
+      if (!this.isSpecStored) this.changeSpec({});
+    } finally {
+      try {
+        if (lines.length) appendLines(agent.audit, lines);
+        if (unrecorded.length) appendLines(unrecordedLog, unrecorded);
+      } finally {
+        const logged = { audit: logSize(agent.audit), unrecorded: logSize(unrecordedLog) };
+        writeSavedState(agent, { state, spec, logged });
+      }
+    }
   }
 }
 

@@ -29,7 +29,7 @@ function replay(before: AgentState, path: string, included: number): AgentState 
   return state;
 }
 
-/** The saved state, brought up to date with what an older version has logged since. With none, the logs are replayed whole. */
+/** The saved state, brought up to date with what was logged since. With none, the logs are replayed whole. */
 export function catchUp(agent: AgentPaths, saved: SavedState | undefined): AgentState {
   const logged = replay(saved?.state ?? newAgentState(), agent.audit, saved?.logged.audit ?? 0);
   const recording = !existsSync(agent.file('killswitch'));

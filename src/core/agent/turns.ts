@@ -1,3 +1,4 @@
+import { logError } from '../../data/os/debug-log';
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { abridge } from '../../domain/events';
 import { REPLY_EXCERPT } from '../../domain/summary';
@@ -136,6 +137,12 @@ interface RunEnd {
 export function endRun(recording: Recording, { error, messageCount = 0, interrupted }: RunEnd, extra?: Extra): void {
   cutShort(recording);
   forgetQuestions(recording);
+  try {
+    // A script that sees `done` in the manifest goes on to read the log.
+    recording.flush();
+  } catch (problem) {
+    logError("logging a prompt's last turn", problem);
+  }
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
   startAutoCheck(recording);
