@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
-import { takeSteering } from '../../core/agent/inbox';
 import { askUser } from '../../core/agent/questions';
-import { type Recording, recordSafely } from '../../core/agent/recording';
+import { recordSafely } from '../../core/agent/recording';
+import { readState } from '../../core/agent/state';
+import { steerThrough } from '../../core/agent/steer';
 import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
 import { logError } from '../../data/os/debug-log';
 import { waitUntil } from '../../data/os/waiting';
@@ -46,9 +47,10 @@ export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Conne
 
   /** A call that is declined fires no hook, through which the answer's message could go. */
   async function steer({ params: { threadId, turnId } }: Notice): Promise<void> {
-    const isOwn = (recording: Recording): boolean => memoryOf(recording.state).session === threadId;
-    const text = recordSafely(agent, (recording) => isOwn(recording) && takeSteering(recording));
-    if (text) await call('turn/steer', { threadId, expectedTurnId: turnId, input: [{ type: 'text', text }] });
+    if (memoryOf(readState(agent)).session !== threadId) return;
+    await steerThrough(agent, (text) =>
+      call('turn/steer', { threadId, expectedTurnId: turnId, input: [{ type: 'text', text }] }),
+    );
   }
 
   async function relay(request: Notice): Promise<void> {

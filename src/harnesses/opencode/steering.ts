@@ -1,8 +1,9 @@
 import { parseArgs } from 'node:util';
 import * as v from 'valibot';
-import { dropUnseen, hasMessage, hasUrgentMessage, takeMessage, takeSteering } from '../../core/agent/inbox';
+import { dropUnseen, hasMessage, hasUrgentMessage, takeMessage } from '../../core/agent/inbox';
 import { specOf } from '../../core/agent/recording';
 import { stateWatcher } from '../../core/agent/state';
+import { steerThrough } from '../../core/agent/steer';
 import { endRun } from '../../core/agent/turns';
 import { logError } from '../../data/os/debug-log';
 import { messageOf } from '../../domain/refusal';
@@ -68,8 +69,10 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
     // OpenCode waits for this hook, so the message is there before the next request.
     async 'tool ended'(data): Promise<void> {
       const session = link.own(v.parse(InSessionSchema, data).sessionID);
-      const text = session && currentState().queued ? link.record(takeSteering) : undefined;
-      if (text !== undefined) await api.post(`/session/${session?.id}/message`, { ...bodyOf(text), noReply: true });
+      if (!session || !currentState().queued) return;
+      await steerThrough(agent, (text) =>
+        api.post(`/session/${session.id}/message`, { ...bodyOf(text), noReply: true }),
+      );
     },
   };
 }

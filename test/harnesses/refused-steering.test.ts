@@ -1,0 +1,71 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { clearInbox, queuedMessages, queueMessage } from '../../src/core/agent/inbox';
+import { openQuestions, setAnswer } from '../../src/core/agent/questions';
+import { withRecording } from '../../src/core/agent/recording';
+import { keepForHarness } from '../../src/core/agent/sessions';
+import { readState } from '../../src/core/agent/state';
+import { AgentPaths } from '../../src/data/store/paths';
+import { relayQuestions } from '../../src/harnesses/codex/asking';
+import { Link } from '../../src/harnesses/opencode/link';
+import { obeyActions } from '../../src/harnesses/opencode/steering';
+import { makeWorld } from '../support/world';
+
+const TEXT = 'Use the other file.';
+const refuse = () => Promise.reject(new Error('no such turn'));
+
+/** An agent in a turn of the session `s`, with a message that was sent with `--now`. */
+async function steeredAgent() {
+  const world = makeWorld();
+  await world.record('a', [{ event: 'turn_start' }]);
+  for (const [name, value] of Object.entries(world.env)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const agent = new AgentPaths(world.workspace, 'a');
+  withRecording(agent, (recording) => {
+    keepForHarness(recording, { session: 's' });
+    queueMessage(recording, { text: TEXT, urgency: 'now' });
+  });
+  return agent;
+}
+
+function endOpenCodeTool(agent: AgentPaths, post: () => Promise<unknown>) {
+  const link = Object.assign(new Link(agent, { post }, true), { session: { id: 's' } });
+  return obeyActions(link, undefined)['tool ended']({ sessionID: 's' });
+}
+
+function expectWaiting(agent: AgentPaths) {
+  expect(queuedMessages(agent)).toMatchObject([{ text: TEXT, urgency: 'now' }]);
+  expect(readState(agent)).toMatchObject({ prompt: null, queued: 1 });
+}
+
+test('a message that Codex refuses waits again, and the answer still goes through', async () => {
+  const agent = await steeredAgent();
+  const listen = vi.fn();
+  const notify = (notice) => listen.mock.lastCall[0](notice);
+  const reply = vi.fn((requestId) => notify({ method: 'serverRequest/resolved', params: { requestId } }));
+  relayQuestions(agent, { call: refuse, reply, listen });
+  const params = { threadId: 's', turnId: 't', command: 'make' };
+  const relayed = notify({ id: 7, method: 'item/commandExecution/requestApproval', params });
+  const [{ question }] = openQuestions(agent);
+  withRecording(agent, (recording) => setAnswer(recording, question.id, { accepted: false, chosen: [] }));
+  await relayed;
+  expect(reply.mock.calls).toEqual([[7, { decision: 'decline' }]]);
+  expectWaiting(agent);
+});
+
+test('a message that OpenCode refuses waits again', async () => {
+  const agent = await steeredAgent();
+  await endOpenCodeTool(agent, refuse);
+  expectWaiting(agent);
+});
+
+test('a refused message that a stop has dropped meanwhile does not start the agent again', async () => {
+  const agent = await steeredAgent();
+  await endOpenCodeTool(agent, () => {
+    withRecording(agent, (recording) => {
+      clearInbox(recording);
+      recording.emit({ event: 'stopped' });
+    });
+    return refuse();
+  });
+  expect(readState(agent)).toMatchObject({ phase: 'stopped', queued: 0, dropped: 1 });
+});
