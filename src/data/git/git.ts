@@ -15,6 +15,8 @@ export interface GitOptions {
   stdout?: number | 'ignore';
   /** A second git command that runs at the same time. Its output is the result's `beside`. */
   beside?: string[];
+  /** A second git command that runs once the first has succeeded. The result has the output of both. */
+  next?: string[];
 }
 
 export interface GitResult {
@@ -60,19 +62,21 @@ export function anyExit(): boolean {
   return true;
 }
 
-/** Node can wait for only one child at a time, so a shell runs a pair. */
-function commandLine(args: string[], beside: string[] | undefined): [string, string[]] {
-  if (!beside) return ['git', [...QUIET, ...args]];
-  const both = `${quote(['git', ...QUIET, ...beside])} >&3 & git "$@"; code=$?; wait $! && exit $code`;
+/** A shell runs a pair: Node can wait for only one child at a time, and is much slower than a shell to start one. */
+function commandLine(args: string[], { beside, next }: GitOptions): [string, string[]] {
+  const second = beside ?? next;
+  if (!second) return ['git', [...QUIET, ...args]];
+  const line = quote(['git', ...QUIET, ...second]);
+  const both = beside ? `${line} >&3 & git "$@"; code=$?; wait $! && exit $code` : `git "$@" && exec ${line}`;
   return ['/bin/sh', ['-c', both, 'sh', ...QUIET, ...args]];
 }
 
 function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {
-  const { input, stdout = 'pipe', beside } = options;
+  const { input, stdout = 'pipe', beside, next } = options;
   const repo = options.env?.GIT_DIR ?? env.GIT_DIR;
   const located = repo ? [`--git-dir=${repo}`] : [];
-  const calls = (beside ? [args, beside] : [args]).map((call) => logCall('git', [...located, ...call], cwd));
-  const result = spawnSync(...commandLine(args, beside), {
+  const calls = [args, beside, next].flatMap((call) => (call ? logCall('git', [...located, ...call], cwd) : []));
+  const result = spawnSync(...commandLine(args, options), {
     cwd,
     env: { ...env, ...options.env },
     input,

@@ -32,6 +32,7 @@ const MemorySchema = v.object({
 type Memory = v.InferOutput<typeof MemorySchema>;
 
 const LIST_UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
+const ADD_TO_INDEX = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
 const IGNORE_CASE = ['-c', 'core.ignoreCase=true'];
 
 export interface SnapshotOptions {
@@ -223,14 +224,11 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
   dropFromIndex(git, [...dropped]);
-  if (added.length) {
-    const { stderr } = git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-      input: nulJoined(added),
-    });
-    for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
-      skipped.push({ path, why: 'git refuses its name' });
-  }
-  const id = git(['write-tree']).text;
+  const { text: id, stderr } = added.length
+    ? git(ADD_TO_INDEX, { input: nulJoined(added), next: ['write-tree'] })
+    : git(['write-tree']);
+  for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
+    skipped.push({ path, why: 'git refuses its name' });
   if (stamp !== before.rulesStamp) writeDocument(memoryPath(tree), Object.assign(memory, { rulesStamp: stamp }));
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
