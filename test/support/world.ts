@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { endLeftRunning } from './left-running';
 
 export const CLI = resolve(import.meta.dirname, '../../bin/mission-control.js');
 
@@ -49,7 +50,7 @@ export function isRunning(pid: number) {
 
 /**
  * A scratch home with an empty environment, in which the built command runs as a user would run it.
- * When the test ends, its agents are stopped and all of it is removed.
+ * When the test ends, its agents are stopped, its other processes are killed, and all of it is removed.
  */
 export function makeWorld(extraEnv: Record<string, string> = {}) {
   const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'mc-test-')));
@@ -118,6 +119,7 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
     const supervised = (name) => fs.existsSync(join(workspace, 'agents', name, '.git/mission-control/bin'));
     const agents = join(workspace, 'agents');
     if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await run(['stop', '--all']);
+    await endLeftRunning(base);
     fs.rmSync(base, { recursive: true, force: true, maxRetries: 10 });
   });
 
