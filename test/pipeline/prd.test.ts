@@ -150,6 +150,13 @@ test('a Markdown checklist has a story in each box', () => {
   expect(told(text, 'TODO.md')).toMatch(/Basics.*Use whole numbers/s);
 });
 
+test('a checklist that was pasted from a web page, with no-break spaces, loses no story or criterion', () => {
+  const clean = '# Sums\n\n- [ ] Add half(n)\n- [x] Add double(n)\n  - double(2) is 4\n- [ ] Add third(n)\n';
+  const pasted = clean.replace(/.*double.*/g, (line) => line.replaceAll(' ', '\u00a0'));
+  expect(prd(clean, 'TODO.md').stories).toHaveLength(3);
+  expect(prd(pasted, 'TODO.md').stories).toEqual(prd(clean, 'TODO.md').stories);
+});
+
 test('in a Markdown PRD with sections, the boxes are criteria', () => {
   const section = (id: string, mark: string) =>
     `### ${id}: Lend\n\nAs a reader.\n\n**Acceptance Criteria:**\n- [x] One\n- [${mark}] Two\n\n`;

@@ -91,7 +91,8 @@ function storyOfSection({ heading, tokens }: Section): Fields | undefined {
 }
 
 export function parseMarkdown(text: string): Fields {
-  const sections = sectionsOf(lexer(text));
+  // Text from a web page has no-break spaces, and Markdown sees no list or heading where one follows the mark.
+  const sections = sectionsOf(lexer(text.replaceAll('\u00a0', ' ')));
   const title = sections.find(({ heading }) => heading)?.heading;
   const hasStorySections = sections.some(storyOfSection);
   const about: string[] = [];
