@@ -17,7 +17,7 @@ test('the demo plays a failed check, a conflict and their landing, by keys', asy
     ['2', 'Open the shop'],
     ['3', 'Bring the pages'],
     ['4', 'ready for version 1.0'],
-    ['5', /ignore +removed/],
+    ['5', /logs +removed/],
     ['1', '┏ '],
   ] as const) {
     terminal.press(key);

@@ -98,7 +98,7 @@ Shall I add one like it to each page?`;
 
 /** This one has landed before the demo opens, so that there is a history. */
 export const DEMO_LANDED = {
-  name: 'ignore',
+  name: 'logs',
   prompt: 'Keep logs out of git',
   script: { turns: [[write('.gitignore', '*.log\n')]], reply: 'git now ignores logs.' },
 };

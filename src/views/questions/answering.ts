@@ -18,7 +18,7 @@ export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<
 
 export function askForReason(ui: Ui, { name, question }: AgentView): void {
   openForm(ui, {
-    title: `Deny it to ${name}`,
+    title: `Deny what ${name} asks`,
     verb: 'deny',
     fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
     request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'deny', id: question?.id } }),
