@@ -4,39 +4,35 @@ import { openPager, wrappedLines } from './dialogs/pager';
 import { OPEN_HISTORY } from './history/screen';
 import { type Binding, keyName, type Place } from './keys';
 import type { Piece } from './parts/line';
-import { wrap } from './parts/line';
 import { comments } from './review/reviewing';
 import { SCREENS } from './screens';
 import { Slice, type Ui } from './ui';
 
-function keysText({ keys }: Binding): string {
-  return keys.map(keyName).join(' ');
+/** Keys that are too many for their column stand on a line of their own. */
+function bindingLines(ui: Ui, { keys, help, dangerous }: Binding, width: number): Piece[] {
+  const column = width < 56 ? 9 : 14;
+  const tone = dangerous && ui.settings.readOnly ? 'faint' : 'plain';
+  const names = keys.map(keyName).join(' ');
+  const fits = names.length <= column;
+  const lines = wrappedLines(help, width - column - 1, tone).map(
+    ({ text }, at): Piece => ({ text: `${(fits && !at ? names : '').padEnd(column)} ${text}`, tone }),
+  );
+  return fits ? lines : [{ text: names, tone }, ...lines];
 }
 
 function showHelp(ui: Ui): void {
-  const { screen, size } = ui.state;
-  const column = size.width < 60 ? 9 : 14;
-  const places = new Set([...screen.active(ui), EVERYWHERE, ...screen.places, CONFIRM.place]);
-  const lines = [...places].flatMap(({ title, bindings }): Piece[] => [
-    { text: title, tone: 'strong' },
-    ...bindings.flatMap((binding) =>
-      wrap(binding.help, size.width - column - 5).map(
-        ([part], at): Piece => ({
-          text: `${(at ? '' : keysText(binding)).padEnd(column)} ${part?.text}`,
-          tone: binding.dangerous && ui.settings.readOnly ? 'faint' : 'plain',
-        }),
-      ),
-    ),
-    { text: '', tone: 'plain' },
-  ]);
+  const { screen, data } = ui.state;
+  const places = [...new Set([...screen.active(ui), EVERYWHERE, ...screen.places, CONFIRM.place])];
   // The header may have had no room for all of a warning.
-  const warnings = Object.values(ui.state.data.notices)
-    .flat()
-    .flatMap((text) => wrappedLines(ui, `! ${text}\n`, 'warn'));
-  openPager(ui, 'Help: keys', [
-    ...warnings,
-    ...lines,
-    ...(screen.legend ?? []).map((text): Piece => ({ text, tone: 'plain' })),
+  const warnings = Object.values(data.notices).flat();
+  openPager(ui, 'Help: keys', (width) => [
+    ...warnings.flatMap((text) => wrappedLines(`! ${text}\n`, width, 'warn')),
+    ...places.flatMap(({ title, bindings }): Piece[] => [
+      { text: title, tone: 'strong' },
+      ...bindings.flatMap((binding) => bindingLines(ui, binding, width)),
+      { text: '', tone: 'plain' },
+    ]),
+    ...(screen.legend ?? []).flatMap((text) => wrappedLines(text, width, 'plain')),
   ]);
 }
 

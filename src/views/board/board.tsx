@@ -143,12 +143,12 @@ export class Board {
     const row = this.selected(ui);
     if (row?.acts.open) row.acts.open.run(ui);
     else if (row) {
-      const lines = row.detail(ui, ui.state.size.width - 4, Number.POSITIVE_INFINITY);
-      const raw = lines.map((line) => ({
-        text: line.map(({ text }) => text).join(''),
-        tone: line[0]?.tone ?? 'plain',
-      }));
-      openPager(ui, row.title, raw);
+      openPager(ui, row.title, (width) =>
+        row.detail(ui, width, Number.POSITIVE_INFINITY).map((line) => ({
+          text: line.map(({ text }) => text).join(''),
+          tone: line[0]?.tone ?? 'plain',
+        })),
+      );
     }
   }
 }

@@ -10,6 +10,7 @@ import {
   type Position,
   pageAt,
   pageEndingAt,
+  pageShowing,
   settled,
   startOf,
 } from '../parts/document';
@@ -27,13 +28,14 @@ function documentIn(ui: Ui, pane: 'conversation' | 'detail'): Document {
   return agent ? (pane === 'detail' ? detailOf : conversationOf)(ui, agent) : documentOf([]);
 }
 
-function pageFrom(ui: Ui, top: Position | null): Page {
+function pageFrom(ui: Ui, top: Position): Page {
   return pageAt(documentIn(ui, 'conversation'), top, roomOf(ui, 'conversation'));
 }
 
-function currentPage(ui: Ui): Page {
-  const { top } = reading.of(ui);
-  return pageFrom(ui, top && positionOf(outlineOf(ui), top));
+export function currentPage(ui: Ui, room = roomOf(ui, 'conversation')): Page {
+  const [document, { top }] = [documentIn(ui, 'conversation'), reading.of(ui)];
+  if (!top) return pageAt(document, null, room);
+  return pageShowing(document, positionOf(outlineOf(ui), top), selectedSection(ui), room);
 }
 
 function selectedSection(ui: Ui): number {

@@ -13,8 +13,8 @@ import type { ViewProps } from '../ui';
 import { conversationOf } from './conversation';
 import { detailOf, turnTitle } from './detail';
 import { MARK_WIDTH, paneSizes } from './layout';
-import { scrollCommits, scrollConversation, scrollDetail, selectSection } from './moving';
-import { openAgent, outlineOf, type PaneName, positionOf, reading, sectionOf, selectedTurn } from './turns';
+import { currentPage, scrollCommits, scrollConversation, scrollDetail, selectSection } from './moving';
+import { openAgent, outlineOf, type PaneName, reading, sectionOf, selectedTurn } from './turns';
 
 /** The log is read in steps of this many commits, as it is scrolled. */
 const LOG_STEP = 200;
@@ -33,11 +33,9 @@ function more({ isLast }: Page): Line {
 
 /** The page of the conversation to draw. Its end may hold a question or a reply, which the user has then seen. */
 function usePage({ ui, agent }: AgentProps, room: Size, isOpen: boolean): Page {
-  const { top } = reading.of(ui);
-  const outline = outlineOf(ui);
-  const page = pageAt(conversationOf(ui, agent), isOpen && top ? positionOf(outline, top) : null, room);
+  const page = isOpen ? currentPage(ui, room) : pageAt(conversationOf(ui, agent), null, room);
   useQuestionOnScreen(ui, agent, page.isLast ? room : null);
-  useReplyOnScreen(ui, page.isLast && outline.shown ? agent : undefined, isOpen);
+  useReplyOnScreen(ui, page.isLast && outlineOf(ui).shown ? agent : undefined, isOpen);
   return page;
 }
 

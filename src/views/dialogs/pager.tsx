@@ -2,24 +2,33 @@ import type { ReactElement } from 'react';
 import { closing, movement, type Place, sideways } from '../keys';
 import type { Piece } from '../parts/line';
 import { type Line, span, type Tone, wrap } from '../parts/line';
+import { inside } from '../parts/pane';
 import { position, within } from '../parts/scroll';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
 const SIDE_STEP = 20;
-const pager = new Slice({ title: '', lines: [] as readonly Piece[], first: 0, shift: 0 });
+
+/** The lines for a width. They are made again when the pane is resized. */
+type Layout = (width: number) => readonly Piece[];
+
+const pager = new Slice({ title: '', layout: (() => []) as Layout, first: 0, shift: 0 });
+
+function linesIn(ui: Ui): readonly Piece[] {
+  return pager.of(ui).layout(inside(ui.state.size).width);
+}
 
 function pageHeight(ui: Ui): number {
   return modalRoom(ui, place, ui.state.size, Number.POSITIVE_INFINITY).height;
 }
 
 function scroll(ui: Ui, by: number): void {
-  const { first, lines } = pager.of(ui);
-  pager.set(ui, { first: within(first + by, lines.length - pageHeight(ui)) });
+  const most = linesIn(ui).length - pageHeight(ui);
+  pager.set(ui, { first: within(within(pager.of(ui).first, most) + by, most) });
 }
 
 function shift(ui: Ui, by: number): void {
-  const longest = pager.of(ui).lines.reduce((most, { text }) => Math.max(most, text.length), 0);
+  const longest = linesIn(ui).reduce((most, { text }) => Math.max(most, text.length), 0);
   pager.set(ui, { shift: within(pager.of(ui).shift + by * SIDE_STEP, longest - SIDE_STEP) });
 }
 
@@ -34,8 +43,10 @@ const place: Place = {
 };
 
 function Pager({ ui, ...size }: ViewProps): ReactElement {
-  const { title, lines, first, shift: left } = pager.of(ui);
+  const { title, shift: left } = pager.of(ui);
   const room = modalRoom(ui, place, size, Number.POSITIVE_INFINITY);
+  const lines = linesIn(ui);
+  const first = within(pager.of(ui).first, lines.length - room.height);
   const shown = Array.from({ length: room.height }, (_, at): Line => {
     const line = lines[first + at];
     return line ? [span(line.text.slice(left), line.tone)] : [];
@@ -46,12 +57,16 @@ function Pager({ ui, ...size }: ViewProps): ReactElement {
 
 export const PAGER: Dialog = { place, View: Pager };
 
-/** Prose, broken at the pager's width. */
-export function wrappedLines(ui: Ui, text: string, tone: Tone): Piece[] {
-  return wrap(text, ui.state.size.width - 4).map(([part]) => ({ text: part?.text ?? '', tone }));
+export function wrappedLines(text: string, width: number, tone: Tone): Piece[] {
+  return wrap(text, width).map(([part]) => ({ text: part?.text ?? '', tone }));
 }
 
-export function openPager(ui: Ui, title: string, lines: readonly Piece[]): void {
-  pager.reset(ui, { title, lines });
+export function openPager(ui: Ui, title: string, layout: Layout): void {
+  let made: { width: number; lines: readonly Piece[] } | undefined;
+  const kept: Layout = (width) => {
+    if (made?.width !== width) made = { width, lines: layout(width) };
+    return made.lines;
+  };
+  pager.reset(ui, { title, layout: kept });
   ui.set({ dialog: PAGER });
 }

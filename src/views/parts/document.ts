@@ -124,6 +124,14 @@ export function pageAt(document: Document, top: Position | null, size: Size): Pa
   return { top: last, rows: rowsFrom(document, last, size), isLast: true };
 }
 
+/** The page that begins at `top`, or if that holds nothing of `section`, as after a resize, the nearest that does. */
+export function pageShowing(document: Document, top: Position, section: number, size: Size): Page {
+  const page = pageAt(document, top, size);
+  if (page.rows.some(({ at }) => at.section === section)) return page;
+  const [start, showingEnd] = [startOf(section), pageEndingAt(document, endOf(section), size)];
+  return pageAt(document, isBefore(start, page.top) || isBefore(start, showingEnd) ? start : showingEnd, size);
+}
+
 /** The next line that holds `query`, in any letter case, after or before `from`. It goes round the ends. */
 export function find(
   document: Document,

@@ -16,6 +16,7 @@ import {
   comments,
   commentsOf,
   diffDocument,
+  diffPage,
   diffRoom,
   fileIndex,
   filesOf,
@@ -44,7 +45,7 @@ export function selectLine(ui: Ui, wanted: number): void {
   const margin = room.height > 8 ? MARGIN : 0;
   const lowest = startOf(Math.max(0, line - margin));
   const highest = pageEndingAt(diffDocument(ui, file), endOf(line + margin), room);
-  const { top } = reviewing.of(ui);
+  const { top } = diffPage(ui, file);
   const raised = isBefore(top, highest) ? highest : top;
   reviewing.set(ui, { path: file.path, line, top: isBefore(lowest, raised) ? lowest : raised });
 }

@@ -5,7 +5,7 @@ import type { ReviewedFile } from '../../domain/review';
 import { changeCounts } from '../agents/agent-lines';
 import { selectedAgent } from '../agents/fleet';
 import { CONFLICT_GLYPH, conflictsOf } from '../landing/outlook';
-import { pageAt, type Row } from '../parts/document';
+import type { Row } from '../parts/document';
 import { gap, type Line, listRow, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
 import { inside, Pane } from '../parts/pane';
 import { pathLine } from '../parts/paths';
@@ -15,7 +15,7 @@ import type { Ui, ViewProps } from '../ui';
 import { selectFile, selectLine } from './keys';
 import {
   commentsOf,
-  diffDocument,
+  diffPage,
   diffRoom,
   fileIndex,
   filesOf,
@@ -67,7 +67,7 @@ function Files({ ui, ...pane }: PaneProps): ReactElement {
 function Diff({ ui, file, ...pane }: PaneProps & { file: ReviewedFile }): ReactElement {
   const room = diffRoom(ui);
   const selected = lineIndex(ui);
-  const { rows } = pageAt(diffDocument(ui, file), reviewing.of(ui).top, room);
+  const { rows } = diffPage(ui, file);
   const turnAt = (line: number): Line => {
     const turn = turnOfLine(ui, file, line);
     return turn === undefined ? [] : [span(`turn ${turn}`, 'faint')];

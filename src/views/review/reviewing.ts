@@ -3,7 +3,7 @@ import type { LineComment, ReviewedFile } from '../../domain/review';
 import { browsing, selectedAgent } from '../agents/fleet';
 import { bodySize } from '../frame';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
-import { type Block, type Document, type Position, startOf } from '../parts/document';
+import { type Block, type Document, type Page, type Position, pageShowing, startOf } from '../parts/document';
 import { gap, span } from '../parts/line';
 import { inside, type Size } from '../parts/pane';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
@@ -128,4 +128,8 @@ export function diffRoom(ui: Ui): Size & { forTurn: number } {
   const room = inside(reviewPanes(below, 'diff').diff ?? below);
   const forTurn = room.width >= 70 ? TURN_WIDTH : 0;
   return { height: room.height, width: room.width - MARK_WIDTH - forTurn, forTurn };
+}
+
+export function diffPage(ui: Ui, file: ReviewedFile): Page {
+  return pageShowing(diffDocument(ui, file), reviewing.of(ui).top, lineIndex(ui), diffRoom(ui));
 }
