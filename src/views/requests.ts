@@ -34,8 +34,10 @@ export function report(ui: Ui, request: Request, { outcome, problem }: Reply, re
   const text = reads && message.includes('\n') ? message : withTilde(message, ui.settings.home);
   const [marked, tone] = outcome.failed ? [`✗ ${text}`, 'bad' as const] : [`✓ ${text}`, 'good' as const];
   if (ui.state.dialog || !text.includes('\n')) ui.say(marked, tone);
-  else if (reads) openPager(ui, describe(request), () => patchLines(text));
-  else if (fitsAsMessage(ui, marked)) ui.say(marked, tone);
+  else if (reads) {
+    const lines = patchLines(text);
+    openPager(ui, describe(request), () => lines);
+  } else if (fitsAsMessage(ui, marked)) ui.say(marked, tone);
   else openPager(ui, describe(request), (width) => wrappedLines(marked, width, 'plain'));
 }
 

@@ -4,7 +4,7 @@ import type { FeedData } from '../../domain/feed';
 import { openPager } from '../dialogs/pager';
 import { bodySize } from '../frame';
 import { type Binding, movement } from '../keys';
-import { firstLines, gap, listRow, span, wrap } from '../parts/line';
+import { firstLines, gap, listRow, plainText, span, wrap } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
 import { position, useWindow, within } from '../parts/scroll';
 import { Slice, type Ui, type ViewProps } from '../ui';
@@ -145,7 +145,7 @@ export class Board {
     else if (row) {
       openPager(ui, row.title, (width) =>
         row.detail(ui, width, Number.POSITIVE_INFINITY).map((line) => ({
-          text: line.map(({ text }) => text).join(''),
+          text: plainText(line),
           tone: line[0]?.tone ?? 'plain',
         })),
       );

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { closing, movement, type Place, sideways } from '../keys';
-import type { Piece } from '../parts/line';
-import { type Line, span, type Tone, wrap } from '../parts/line';
+import { oncePerWidth } from '../parts/document';
+import { type Line, type Piece, span, type Tone, wrap } from '../parts/line';
 import { inside } from '../parts/pane';
 import { position, within } from '../parts/scroll';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
@@ -62,11 +62,6 @@ export function wrappedLines(text: string, width: number, tone: Tone): Piece[] {
 }
 
 export function openPager(ui: Ui, title: string, layout: Layout): void {
-  let made: { width: number; lines: readonly Piece[] } | undefined;
-  const kept: Layout = (width) => {
-    if (made?.width !== width) made = { width, lines: layout(width) };
-    return made.lines;
-  };
-  pager.reset(ui, { title, layout: kept });
+  pager.reset(ui, { title, layout: oncePerWidth(layout) });
   ui.set({ dialog: PAGER });
 }

@@ -29,16 +29,21 @@ export interface Row {
   line: Line;
 }
 
-/** A block that is laid out once for each width. */
-export function block(text: string, draw: (width: number) => readonly Line[]): Block {
-  let drawn: { width: number; lines: readonly Line[] } | undefined;
-  return {
-    text,
-    lines(width): readonly Line[] {
-      if (drawn?.width !== width) drawn = { width, lines: draw(width) };
-      return drawn.lines.length ? drawn.lines : [[]];
-    },
+/** Calls `layout` again only when the width has changed. */
+export function oncePerWidth<T>(layout: (width: number) => T): (width: number) => T {
+  let last: { width: number; result: T } | undefined;
+  return (width) => {
+    if (last?.width !== width) last = { width, result: layout(width) };
+    return last.result;
   };
+}
+
+export function block(text: string, draw: (width: number) => readonly Line[]): Block {
+  const lines = oncePerWidth((width): readonly Line[] => {
+    const drawn = draw(width);
+    return drawn.length ? drawn : [[]];
+  });
+  return { text, lines };
 }
 
 export const BLANK: Block = block('', () => []);
