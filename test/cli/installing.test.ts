@@ -2,7 +2,7 @@ import { cpSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { asPlatform } from '../support/platforms';
-import { makeWorld } from '../support/world';
+import { makeWorld, read } from '../support/world';
 
 const ROOT = resolve(import.meta.dirname, '../..');
 
@@ -38,4 +38,10 @@ test("npm ci warns of nothing, and the warnings that it hides are those of Ink's
   const hidden = [...stderr.matchAll(/package: '(.+)@/g)].map(([, name]) => name).sort();
   const ofInk = ['ansi-styles', 'chalk', 'cli-truncate', 'ink', 'slice-ansi'];
   expect(hidden).toEqual(process.version.startsWith('v20.') ? ofInk : []);
+});
+
+// npm writes such an entry for an optional package that the registry lacks, and `npm ci` fails on it once it has one.
+test.for(['.', 'test/agents/programs'])('each package in the lock file of %s has a version', (folder) => {
+  const { packages } = JSON.parse(read(import.meta.dirname, '../..', folder, 'package-lock.json'));
+  expect(Object.keys(packages).filter((path) => path && !packages[path].version)).toEqual([]);
 });
