@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { bisectTurns } from '../core/operations/bisect';
+import { bisectTurns } from '../core/checks/bisect';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';

@@ -130,7 +130,8 @@ export const branch = defineAction({
     const { source, name } = request;
     if (input.inPlace) {
       requireSameHarness(input);
-      return planInPlace({ ...input, agent: source }, context);
+      const plan = planInPlace({ ...input, agent: source }, context);
+      return { ...plan, data: { ...plan.data, turn: input.turn } };
     }
     requireFreeName(context.root, name);
     const plan = planBranch(request, context);
@@ -144,10 +145,11 @@ export const branch = defineAction({
         : `Branch ${name} from ${source.name} at ${point}?`,
       lines: [...conversationLines(request, plan), `${source.name} ${fate}.`],
       files: [],
+      data: { turn: plan.from.turn },
     };
   },
   async apply(typed, context, approved) {
-    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context, approved) };
     if (!input.inPlace) return branchOff(input, context);
     requireSameHarness(input);
     const agent = findAgent(context.root, input.agent);

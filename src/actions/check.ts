@@ -1,9 +1,9 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
+import { cancelChecks, checkAgent } from '../core/checks/check-agent';
+import { lastPassingTurn } from '../core/checks/last-passing';
 import { requireCommands, suiteOf } from '../core/checks/suite';
-import { cancelChecks, checkAgent } from '../core/operations/check-agent';
-import { lastPassingTurn } from '../core/operations/last-passing';
 import { sendFailure } from '../core/operations/send-failure';
 import { whyOutOfReach } from '../core/runtime/lookup';
 import { interruptible } from '../data/os/interruption';
@@ -14,6 +14,7 @@ import { findAgent } from '../data/store/workspace';
 import { SANDBOXES } from '../domain/agent';
 import { failureText, type Suite } from '../domain/check';
 import type { Point } from '../domain/checkpoint';
+import type { Plan } from '../domain/plan';
 import { refuse, usageError } from '../domain/refusal';
 import { lastLines, plural } from '../domain/text';
 import { pointName } from '../domain/timeline';
@@ -40,13 +41,16 @@ const CheckSchema = v.object({
 });
 type CheckInput = v.InferOutput<typeof CheckSchema>;
 
-/** Finds the turn that "passing" stands for, which may run the checks. */
+/** Finds the turn that "passing" stands for, which may run the checks. An `approved` plan has found it already. */
 export function resolvePoint<T extends Point | undefined>(
   name: string,
   point: T | 'passing',
   context: Context,
+  approved?: Plan,
 ): Promise<T | Point> {
   if (point !== 'passing') return Promise.resolve(point);
+  const found = approved?.data?.turn;
+  if (typeof found === 'number' || found === null) return Promise.resolve(found);
   return interruptible((stop) => lastPassingTurn(findAgent(context.root, name), { ...context, stop }));
 }
 
@@ -103,7 +107,12 @@ async function run(input: CheckInput, agent: AgentPaths, context: Context): Prom
   const unreachable = input.send && whyOutOfReach(viewAgent(agent));
   if (unreachable) refuse(unreachable);
   const saved = saveChoices(input, agent);
-  const request = { agent, point: input.turn, suite: suiteFor(input, agent), force: input.force };
+  const request = {
+    agent,
+    point: input.turn,
+    suite: suiteFor(input, agent),
+    trust: input.force ? 'none' : 'any',
+  } as const;
   const checked = await interruptible((stop) => checkAgent(request, { ...context, stop }));
   const { passed, output, wasKnown, checkpoint } = checked;
   const sent = input.send && !passed;
@@ -125,7 +134,15 @@ async function run(input: CheckInput, agent: AgentPaths, context: Context): Prom
       ...offerOfAuto(agent, input),
     ].join('\n'),
     failed: !passed && !sent,
-    data: { agent: name, turn: checkpoint.turn, passed, output, cached: wasKnown, sent },
+    data: {
+      agent: name,
+      turn: checkpoint.turn,
+      passed,
+      conclusive: checked.isConclusive,
+      output,
+      cached: wasKnown,
+      sent,
+    },
     next: passed ? [command('diff', name)] : sent ? [command('wait', name)] : waysOn,
   };
 }

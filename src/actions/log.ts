@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { turnChecks } from '../core/operations/check-history';
+import { turnChecks } from '../core/checks/check-history';
 import { changesAlong } from '../data/git/trees/compare';
 import { folderTree } from '../data/git/trees/tree';
 import { readTimeline } from '../data/store/audit-tail';

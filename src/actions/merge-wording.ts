@@ -1,16 +1,19 @@
 import { basename } from 'node:path';
 import { quote } from 'shell-quote';
-import { type Landing, type LandOptions, landingSuite } from '../core/operations/land';
-import type { MergeResult } from '../core/operations/merge';
+import { isAtWork, type Landing, type LandOptions, proofOf } from '../core/landing/land';
+import type { MergeResult } from '../core/landing/merge';
+import type { SentRequest } from '../core/landing/pull-request';
+import { planRequest } from '../core/landing/request-plan';
 import { previewMerge } from '../core/operations/merge-preview';
-import { type PullRequestResult, previewPullRequest } from '../core/operations/pull-request';
 import { type Resolving, whyNotAtRest } from '../core/operations/resolve';
+import { duringScratch } from '../data/os/files';
 import type { AgentPaths } from '../data/store/paths';
 import { type CheckResult, failureText } from '../domain/check';
 import type { Plan, PlanFile } from '../domain/plan';
 import { listAll, listSome, plural } from '../domain/text';
-import type { Result } from './action';
+import type { Context, Result } from './action';
 import { command } from './inputs';
+import { requestFacts, requestLines } from './request-wording';
 import { fileRemarks } from './restore-wording';
 
 /** The plan and the result of landing one agent. */
@@ -25,47 +28,49 @@ function subjectOf(message: string): string {
 }
 
 function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): string[] {
-  const { check, rm, pr, resolve } = options;
+  const { check, rm, pr, commit, resolve } = options;
   const commands = check
     ? listAll(
-        landingSuite(agent, options).commands.map((line) => `\`${line}\``),
+        proofOf(agent, options).suite.commands.map((line) => `\`${line}\``),
         'and',
       )
     : '';
   const otherwise = resolve ? ` If not, ${agent.name} gets your side and the failure.` : '';
   return [
+    ...(isAtWork(agent) ? [`${agent.name} is still at work, so its files may be half done. --wait waits for it.`] : []),
     ...middle,
     ...(rm ? [`Then moves ${agent.name} to the trash.`] : []),
-    ...(check ? [`Only if ${pr ? 'its work' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
+    ...(check ? [`Only if ${pr || commit ? 'the commit' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
   ];
 }
 
-function pullRequestPlan(agent: AgentPaths, options: LandOptions): Plan {
-  const { files, warnings, blocked, fingerprint, ...request } = previewPullRequest(agent, options);
-  const { branch, base, remote, uncommitted, message } = request;
-  const steps = [
-    ...(uncommitted.length
-      ? [`Commits ${plural(uncommitted.length, 'file')} on ${branch}: ${subjectOf(message)}`]
-      : []),
-    `Pushes ${branch} to ${remote}${options.force ? ', over what is there' : ''}, and opens a pull request into ${base}, or updates the open one.`,
-  ];
-  return {
-    title: `Push the work of ${agent.name} for a pull request?`,
-    lines: [...stepLines(agent, options, steps), ...warnings],
-    files,
-    closing: 'A push cannot be undone. Your checkout is not touched.',
-    blocked,
-    fingerprint,
-    data: { skipped: split(files).skipped, commitMessage: message, remote, branch, base },
-  };
+function pullRequestPlan(agent: AgentPaths, options: LandOptions, context: Context): Promise<Plan> {
+  return duringScratch(async (scratch) => {
+    const request = await planRequest(agent, options, scratch, context);
+    const { files, warnings, blocked, fingerprint, message } = request;
+    return {
+      title: `Push the work of ${agent.name} for a pull request?`,
+      lines: [...stepLines(agent, options, requestLines(request, options.force)), ...warnings],
+      files,
+      closing: 'A push cannot be undone. Your checkout is not touched.',
+      blocked,
+      fingerprint,
+      data: {
+        skipped: split(files).skipped,
+        commitMessage: message,
+        ...requestFacts(request),
+        atWork: isAtWork(agent),
+      },
+    };
+  });
 }
 
-export function landingPlan(agent: AgentPaths, options: LandOptions): Plan {
-  if (options.pr) return pullRequestPlan(agent, options);
+export async function landingPlan(agent: AgentPaths, options: LandOptions, context: Context): Promise<Plan> {
+  if (options.pr) return pullRequestPlan(agent, options, context);
   const { name } = agent;
   const { files, warnings, blocked, fingerprint, projects, commits, conflicted } = previewMerge(agent, options);
   const { count, skipped } = split(files);
-  const data = { skipped, commitMessage: commits[0]?.message };
+  const data = { skipped, commitMessage: commits[0]?.message, atWork: isAtWork(agent) };
   if (options.resolve && conflicted) {
     return {
       title: `Hand the conflict to ${name}?`,
@@ -122,18 +127,20 @@ function mergeResult(
   };
 }
 
-function pullRequestResult(name: string, request: PullRequestResult): Result {
-  const { url, isNew, branch, remote, base, commit, files, warnings } = request;
-  const headline = `Pushed ${branch} to ${remote}, which cannot be undone, and ${isNew ? 'opened' : 'updated'} ${url}`;
+function pullRequestResult(name: string, { plan, url, commit }: SentRequest): Result {
+  const { files, warnings, branch, destination } = plan;
+  const isNew = !branch.existing?.request;
+  const headline =
+    commit === branch.existing?.tip
+      ? `${branch.name} on ${destination.remote} already has the work of ${name}. ${isNew ? 'Opened' : 'Its request is'} ${url}`
+      : `Pushed ${branch.name} to ${destination.remote}, which cannot be undone, and ${isNew ? 'opened' : 'updated'} ${url}`;
   return {
     message: [headline, ...warnings, ...fileRemarks(files, 'Left out')].join('\n'),
     data: {
       agent: name,
       url,
       created: isNew,
-      branch,
-      remote,
-      base,
+      ...requestFacts(plan),
       commit,
       files,
       skipped: split(files).skipped,
@@ -166,7 +173,7 @@ function resolvingResult(
 
 export function landingResult(name: string, landing: Landing, { check, rm }: LandOptions): Result {
   if (landing.type === 'resolving') return resolvingResult(name, landing.resolving, landing.failure);
-  const { removal, kept } = landing;
+  const { removal, kept, wasAtWork } = landing;
   const { message, data, next } =
     landing.type === 'merged' ? mergeResult(name, landing.merge, rm) : pullRequestResult(name, landing.request);
   const [headline, ...rest] = message.split('\n');
@@ -177,6 +184,7 @@ export function landingResult(name: string, landing: Landing, { check, rm }: Lan
       ...(removal ? [`Removed ${name}: undo brings it back.`] : []),
     ].join(' '),
     ...rest,
+    ...(wasAtWork ? [`${name} was still at work, so its files may have been half done. --wait waits for it.`] : []),
     ...(removal?.keptBranches ?? []).map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
     ...(kept ? [`${name} stays: ${kept.message} ${kept.hint}`] : []),
   ];

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { type LandOptions, landAgent, waitForRest } from '../core/landing/land';
 import { requireWorktrees } from '../core/operations/agent-worktrees';
-import { type LandOptions, landAgent } from '../core/operations/land';
 import { interruptible } from '../data/os/interruption';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
@@ -8,11 +8,11 @@ import { type Plan, requireApproved } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
 import { listAll } from '../domain/text';
 import { type Context, defineAction, type Result } from './action';
-import { command, words } from './inputs';
-import { LANDING_INPUTS, requireFittingFlags } from './merge-inputs';
+import { command, flag, words } from './inputs';
+import { LANDING_INPUTS, REQUEST_OPTIONS, requireFittingFlags } from './merge-inputs';
 import { landingPlan, landingResult } from './merge-wording';
 
-const MergeSchema = v.object({ agent: v.string(), others: words, ...LANDING_INPUTS });
+const MergeSchema = v.object({ agent: v.string(), others: words, ...LANDING_INPUTS, wait: flag });
 type MergeInput = v.InferOutput<typeof MergeSchema>;
 
 function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context): AgentPaths[] {
@@ -23,8 +23,9 @@ function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context):
 }
 
 /** Each agent is planned against the checkout as it is now, so what the earlier ones bring can still stop a later one. */
-function planOfSeveral(agents: readonly AgentPaths[], options: LandOptions): Plan {
-  const parts = agents.map((agent) => ({ name: agent.name, plan: landingPlan(agent, options) }));
+async function planOfSeveral(agents: readonly AgentPaths[], options: LandOptions, context: Context): Promise<Plan> {
+  const parts: { name: string; plan: Plan }[] = [];
+  for (const agent of agents) parts.push({ name: agent.name, plan: await landingPlan(agent, options, context) });
   const lines = parts.flatMap(({ name, plan }, at) => [
     `${at + 1}. ${name}`,
     ...[...plan.lines, ...(at && plan.blocked ? [`As things stand, it stops here: ${plan.blocked.message}`] : [])].map(
@@ -46,6 +47,7 @@ function planOfSeveral(agents: readonly AgentPaths[], options: LandOptions): Pla
       : 'The checkout is saved first: undo takes each one back, the last first.',
     blocked: parts[0]?.plan.blocked,
     fingerprint: parts.map(({ plan }) => plan.fingerprint).join(),
+    data: { atWork: parts.some(({ plan }) => plan.data?.atWork) },
     nothingToDo: parts.every(({ plan }) => plan.nothingToDo),
   };
 }
@@ -102,24 +104,29 @@ export const merge = defineAction({
     '--check': 'only if the merged result passes the checks',
     '--rm': 'then move the agent to the trash',
     '--resolve': "on a conflict or a failed check, bring your side into the agent's worktree and ask it to mend that",
-    '--pr': "commit on the agent's branch, push it, and open a pull request with gh",
-    '--force': "take the agent's side of each conflict, after saving yours; with --pr, replace the remote branch",
+    '--wait': 'if the agent is at work, first wait until it is done',
+    '--pr': 'push its work to a branch of its own, and open a pull request with gh',
+    ...REQUEST_OPTIONS,
+    '--force':
+      "take the agent's side of each conflict, after saving yours; with --pr, replace the commits that we pushed",
   },
   effect: 'overwrites',
   input: MergeSchema,
-  plan(input, context) {
+  async plan(input, context) {
     const agents = agentsOf(input, context);
     const [only, second] = agents;
-    return only && !second ? landingPlan(only, input) : planOfSeveral(agents, input);
+    for (const agent of input.wait ? agents : []) await waitForRest(agent, context);
+    return only && !second ? landingPlan(only, input, context) : planOfSeveral(agents, input, context);
   },
   apply(input, context, approved) {
     const agents = agentsOf(input, context);
     const [only, second] = agents;
-    // Ctrl-C ends a check or a hook, and we still put back what was written.
+    // Ctrl-C ends a check or a hook, and never a write.
     return interruptible(async (stop) => {
       if (only && !second)
         return landingResult(only.name, await landAgent(only, input, { ...context, stop }, approved), input);
-      if (approved) requireApproved(approved, { ...planOfSeveral(agents, input), warnings: [] });
+      for (const agent of input.wait ? agents : []) await waitForRest(agent, { ...context, stop });
+      if (approved) requireApproved(approved, { ...(await planOfSeveral(agents, input, context)), warnings: [] });
       return landSeveral(agents, input, context, stop);
     });
   },

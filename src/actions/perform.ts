@@ -12,7 +12,11 @@ import { type Action, type Context, nameOf, type Result } from './action';
 
 /** The one path from any front end to an action. */
 
-export function makeContext(workspace: string | Workspace | undefined, progress: Context['progress']): Context {
+export function makeContext(
+  workspace: string | Workspace | undefined,
+  progress: Context['progress'],
+  atTerminal?: Context['atTerminal'],
+): Context {
   const cwd = process.cwd();
   let found: Workspace | undefined;
   return {
@@ -26,6 +30,7 @@ export function makeContext(workspace: string | Workspace | undefined, progress:
     cwd,
     harnesses: HARNESSES,
     progress,
+    atTerminal,
   };
 }
 

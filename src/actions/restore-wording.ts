@@ -1,4 +1,4 @@
-import { withoutRepo } from '../core/operations/points';
+import { withoutRepo } from '../core/agent/points';
 import type { PreparedRestore, RestoreResult } from '../core/operations/rollback';
 import { whyOutOfReach } from '../core/runtime/lookup';
 import type { AgentView } from '../domain/agent';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { requireCheckpoint } from '../core/agent/points';
 import { readState } from '../core/agent/state';
-import { requireCheckpoint } from '../core/operations/points';
 import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
 import { readLedger } from '../data/store/ledger';
 import { findAgent } from '../data/store/workspace';
@@ -64,13 +64,14 @@ export const rollback = defineAction({
   async plan(typed, context) {
     const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const point = `${typeof input.turn === 'number' ? 'the end of ' : ''}${pointName(input.turn)}`;
-    return restorePlan(
+    const plan = restorePlan(
       `Roll ${input.agent} back to ${point}${typed.turn === 'passing' ? ', where the checks pass' : ''}?`,
       planRollback(requestOf(input, context), context.harnesses),
     );
+    return { ...plan, data: { ...plan.data, turn: input.turn } };
   },
   async apply(typed, context, approved) {
-    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
+    const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context, approved) };
     const result = await interruptAndRestore(() => requestOf(input, context), context, approved);
     return restoreResult(`Rolled ${input.agent} back to ${pointName(input.turn)}.`, result);
   },

@@ -99,11 +99,11 @@ function changedMeanwhile(): Refusal {
   return new Refusal('plan_changed', 'Another command came between. Nothing was written.', 'Look at the new plan.');
 }
 
-async function applyUnfinished({ agent, journal, way }: Of<'unfinished'>): Promise<Result> {
+async function applyUnfinished({ agent, way }: Of<'unfinished'>): Promise<Result> {
   const settled = await exclusively(agent, () => settleUnfinished(agent, way));
   if (!settled) throw changedMeanwhile();
-  const { files, warnings } = settled;
-  const headline = `${way === 'finish' ? 'Finished' : 'Reversed'} the interrupted “${journal.message}” for ${agent.name}.`;
+  const { files, warnings, message } = settled;
+  const headline = `${way === 'finish' ? 'Finished' : 'Reversed'} the interrupted “${message}” for ${agent.name}.`;
   return {
     message: [headline, ...warnings, ...fileRemarks(files, 'Kept')].join('\n'),
     data: { agent: agent.name, files, warnings },

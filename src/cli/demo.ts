@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { makeContext } from '../actions/perform';
 import { viewAgent } from '../core/agent/agent-reader';
-import { cancelChecks } from '../core/operations/check-agent';
+import { cancelChecks } from '../core/checks/check-agent';
 import type { OperationContext } from '../core/operations/context';
 import { spawnAgent } from '../core/operations/spawn';
 import { answerAgent } from '../core/runtime/answering';

@@ -1,8 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import type { Action, Result } from '../actions/action';
 import { logError } from '../data/os/debug-log';
+import { runAtTerminal } from '../data/os/terminal-command';
 import { type Plan, planText } from '../domain/plan';
 import { errorCode, problemOf } from '../domain/refusal';
+import type { TerminalCommand, TerminalEnd } from '../domain/terminal-command';
 import { oneLine, printable } from '../domain/text';
 
 const CLEAR_LINE = '\r\u001b[K';
@@ -18,6 +20,11 @@ function write(stream: NodeJS.WriteStream, text: string): void {
   if (showsProgress) process.stderr.write(CLEAR_LINE);
   showsProgress = false;
   if (text) stream.write(`${text}\n`);
+}
+
+export function lendTerminal(command: TerminalCommand): Promise<TerminalEnd> {
+  write(process.stderr, '');
+  return runAtTerminal(command);
 }
 
 function printJson(value: unknown): void {

@@ -2,7 +2,7 @@ import type { Action } from '../actions/action';
 import { makeContext, prepare } from '../actions/perform';
 import type { Plan } from '../domain/plan';
 import { errorCode, messageOf, Refusal, refuse } from '../domain/refusal';
-import { confirm, printPlan, printResult, showPlan, showProgress, showWarnings } from './output';
+import { confirm, lendTerminal, printPlan, printResult, showPlan, showProgress, showWarnings } from './output';
 
 export interface CommonFlags {
   workspace?: string;
@@ -27,7 +27,11 @@ async function approve(plan: Plan, json: boolean): Promise<void> {
 
 export async function runCommand(action: Action, input: object, flags: CommonFlags): Promise<void> {
   const json = flags.json ?? false;
-  const prepared = prepare(action, input, makeContext(flags.workspace, showProgress));
+  const prepared = prepare(
+    action,
+    input,
+    makeContext(flags.workspace, showProgress, process.stdin.isTTY || process.stderr.isTTY ? lendTerminal : undefined),
+  );
   const asks = prepared.overwrites && !flags.yes;
   if (asks || flags.dryRun || action.effect === 'reads') showWarnings(prepared.warnings());
   const plan = asks || flags.dryRun ? await prepared.plan() : undefined;

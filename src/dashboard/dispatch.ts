@@ -10,6 +10,7 @@ import { parseJson } from '../domain/events';
 import { type Dispatch, type Reply, ReplySchema, type Request } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
+import type { AtTerminal } from '../domain/terminal-command';
 import type { Job } from './job';
 
 /** Finds the workspace that a request is for, or says why there is none. */
@@ -28,21 +29,28 @@ export class ChildDispatch implements Dispatch {
     return ACTIONS_BY_NAME.get(action)?.unavailable?.(agent);
   }
 
-  plan(request: Request): Promise<Reply> {
-    return this.run(request, { step: 'plan' });
+  plan(request: Request, atTerminal: AtTerminal): Promise<Reply> {
+    return this.run(request, { step: 'plan' }, atTerminal);
   }
 
-  apply(request: Request, approved: Plan | undefined, progress: (text: string) => void): Promise<Reply> {
-    return this.run(request, { step: 'apply', approved }, progress);
+  apply(
+    request: Request,
+    approved: Plan | undefined,
+    progress: (text: string) => void,
+    atTerminal: AtTerminal,
+  ): Promise<Reply> {
+    return this.run(request, { step: 'apply', approved }, atTerminal, progress);
   }
 
   async settled(): Promise<void> {
+    for (const child of this.running.keys()) child.stdin?.end();
     await Promise.all(this.running.values());
   }
 
   /** Lets this process end while its actions go on. */
   release(): void {
     for (const child of this.running.keys()) {
+      child.stdin?.end();
       child.stdout?.destroy();
       child.unref();
     }
@@ -51,6 +59,7 @@ export class ChildDispatch implements Dispatch {
   private run(
     request: Request,
     step: Pick<Job, 'step' | 'approved'>,
+    atTerminal: AtTerminal,
     progress?: (text: string) => void,
   ): Promise<Reply> {
     const routed = this.route(request);
@@ -69,13 +78,15 @@ export class ChildDispatch implements Dispatch {
       createInterface({ input: child.stdout }).on('line', (line) => {
         const { success, output } = v.safeParse(ReplySchema, parseJson(line));
         if (!success) return;
-        if (output.progress === undefined) resolve(output);
+        if (output.command)
+          void atTerminal(output.command).then((end) => child.stdin.write(`${JSON.stringify(end)}\n`));
+        else if (output.progress === undefined) resolve(output);
         else progress?.(output.progress);
       });
     });
     child.on('close', () => this.running.delete(child));
     // A child that died before it read the job is reported when it closes.
-    child.stdin.on('error', (error) => logError('handing over an action', error)).end(JSON.stringify(job));
+    child.stdin.on('error', (error) => logError('handing over an action', error)).write(`${JSON.stringify(job)}\n`);
     this.running.set(child, reply);
     return reply;
   }

@@ -3,8 +3,11 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeScratch, readText, remove, writePrivate } from '../data/os/files';
+import { deliverSignals } from '../data/os/interruption';
+import { runAtTerminal } from '../data/os/terminal-command';
 import type { Terminal } from '../domain/feed';
 import { Refusal } from '../domain/refusal';
+import type { TerminalCommand, TerminalEnd } from '../domain/terminal-command';
 import { printable } from '../domain/text';
 
 /** The editors that are known to take +LINE. Others would open a file of that name. */
@@ -36,6 +39,21 @@ export const terminal: Terminal = {
     if (!existsSync(folder)) throw new Refusal('folder_missing', `${folder} is gone.`, 'A rollback makes it again.');
     process.stdout.write(`A shell in ${printable(folder)}. Type exit to go back to the dashboard.\n`);
     await once(spawn(process.env.SHELL || 'sh', { cwd: folder, stdio: 'inherit' }), 'close');
+  },
+  async run(command: TerminalCommand): Promise<TerminalEnd> {
+    process.stdout.write(`${printable(command.purpose)}…\n`);
+    // Ctrl-C at its prompt is meant for the command, and not for the dashboard.
+    const listeners = process.listeners('SIGINT');
+    const ignore = (): void => undefined;
+    process.on('SIGINT', ignore);
+    for (const listener of listeners) process.off('SIGINT', listener);
+    try {
+      return await runAtTerminal(command);
+    } finally {
+      await deliverSignals();
+      for (const listener of listeners) process.on('SIGINT', listener);
+      process.off('SIGINT', ignore);
+    }
   },
   background(): void {
     // The whole job, since the shell may be waiting for a wrapper such as npx.

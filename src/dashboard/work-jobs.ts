@@ -1,5 +1,5 @@
 import { setPriority } from 'node:os';
-import { turnResults } from '../core/operations/check-history';
+import { turnResults } from '../core/checks/check-history';
 import { foretellConflicts } from '../core/operations/conflicts';
 import { lineTurns } from '../core/operations/line-turns';
 import { reviewWork } from '../core/operations/review';

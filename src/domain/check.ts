@@ -8,6 +8,14 @@ export const minutes = v.pipe(v.number(), v.gtValue(0), v.maxValue(7 * 24 * 60))
 export const DEFAULT_CHECK_MINUTES = 10;
 export const CHECK_ORDER = ['typecheck', 'lint', 'test'] as const;
 
+/** Paths or globs in a project. */
+export const PathsSchema = v.array(
+  v.pipe(
+    v.string(),
+    v.check((path) => !/^!|^\.?\/*$|(^|\/)\.\.(\/|$)/.test(path), 'expected a path or a glob inside the project'),
+  ),
+);
+
 /** The project's checks, each a shell line. */
 export const ChecksSchema = v.strictObject({
   typecheck: v.optional(text),
@@ -22,6 +30,7 @@ export const ChecksConfigSchema = v.strictObject({
   auto: v.optional(v.boolean()),
   minutes: v.optional(minutes),
   sandbox: v.optional(v.picklist(SANDBOXES)),
+  keep: v.optional(PathsSchema),
 });
 
 export function commandsOf(checks: Checks): string[] {
@@ -33,6 +42,10 @@ export interface Suite {
   /** Shell lines, run in order until one fails. */
   commands: string[];
   setup: string | undefined;
+  /** The files that `setup` depends on. With none, that is all files. */
+  setupInputs: string[];
+  /** The build caches that may stay from one run to the next. */
+  keep: string[];
   sandbox: Sandbox | undefined;
   /** For each command. 0 is no limit. */
   timeoutSeconds: number;
@@ -47,8 +60,10 @@ export const CheckResultSchema = v.object({
   outcome: v.string(),
   /** The end of what the commands printed. */
   output: v.string(),
-  /** False if it timed out, was killed or was not found. That says little about the files, so it is tried again. */
+  /** False if it timed out, could not run or met a busy port. That says little about the files, so it is tried again. */
   isConclusive: v.boolean(),
+  /** Stands for all that went into it. A result without this is shown, and never taken in place of a run. */
+  inputs: v.optional(v.string()),
 });
 export type CheckResult = v.InferOutput<typeof CheckResultSchema>;
 

@@ -13,6 +13,8 @@ export const TreeStateSchema = v.object({
   /** Where a target's own HEAD stood. */
   head: v.optional(objectId),
   branch: v.optional(v.string()),
+  /** The commit that each of its submodules stood on, by path. */
+  submodules: v.optional(v.record(v.string(), objectId)),
   /** The id of the rest of git's state, which is stored apart. */
   git: v.optional(objectId),
   /** For an agent's own worktree, at its start: the branch that the project was on. */

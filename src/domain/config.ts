@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { LimitsSchema } from './agent';
 import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
-import { ChecksConfigSchema } from './check';
+import { ChecksConfigSchema, PathsSchema } from './check';
 import { PIPELINE_CONFIG } from './pipeline/config';
 
 export const DEFAULT_HARNESS = 'pi';
@@ -19,7 +19,7 @@ const PriceSchema = v.strictObject({
 });
 export type Price = v.InferOutput<typeof PriceSchema>;
 
-const gitName = v.pipe(v.string(), v.regex(/^[^-\s][^\s:~^?*[\\]*$/, 'expected a name as git spells it'));
+export const gitName = v.pipe(v.string(), v.regex(/^[^-\s][^\s:~^?*[\\]*$/, 'expected a name as git spells it'));
 
 const HandoffSchema = v.strictObject({ remote: v.optional(gitName), branch: v.optional(gitName) });
 
@@ -43,6 +43,7 @@ export const ConfigSchema = v.strictObject({
     v.pipe(v.string(), v.trim(), v.toLowerCase(), v.nonEmpty('expected "wait" or the name of a harness')),
   ),
   setup: v.optional(v.string()),
+  setupInputs: v.optional(PathsSchema),
   checks: v.optional(ChecksConfigSchema, {}),
   maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
   keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),

@@ -12,6 +12,7 @@ import type { StoryView } from './pipeline/story-view';
 import { OutcomeSchema, PlanSchema } from './plan';
 import { type Problem, ProblemSchema } from './refusal';
 import type { FileRef, LineTurns, Review, WorkSummary } from './review';
+import { type AtTerminal, TerminalCommandSchema } from './terminal-command';
 import type { Timeline, Turn } from './timeline';
 
 /** What the views are handed in place of any I/O of their own. */
@@ -166,6 +167,8 @@ export interface Request {
 
 export const ReplySchema = v.object({
   progress: v.optional(v.string()),
+  /** The action waits until this has been run. */
+  command: v.optional(TerminalCommandSchema),
   plan: v.optional(PlanSchema),
   outcome: v.optional(OutcomeSchema),
   problem: v.optional(ProblemSchema),
@@ -175,9 +178,14 @@ export type Reply = v.InferOutput<typeof ReplySchema>;
 export interface Dispatch {
   unavailable(action: string, agent: AgentView): Problem | undefined;
   /** Replies with a plan or a problem. */
-  plan(request: Request): Promise<Reply>;
+  plan(request: Request, atTerminal: AtTerminal): Promise<Reply>;
   /** Replies with an outcome or a problem. */
-  apply(request: Request, approved: Reply['plan'], progress: (text: string) => void): Promise<Reply>;
+  apply(
+    request: Request,
+    approved: Reply['plan'],
+    progress: (text: string) => void,
+    atTerminal: AtTerminal,
+  ): Promise<Reply>;
 }
 
 /** Each needs the terminal to itself. */
@@ -187,6 +195,7 @@ export interface Terminal {
   editFile(path: string, line?: number): Promise<void>;
   /** Runs the user's shell in a folder, until it exits. */
   shell(folder: string): Promise<void>;
+  run: AtTerminal;
   /** Stops this job, as Ctrl-Z does in other programs. */
   background(): void;
 }

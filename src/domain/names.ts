@@ -50,3 +50,20 @@ export function nearestName(typed: string, names: readonly string[]): string | u
   const plain = typed.slice(0, 200).toLowerCase();
   return names.find((name) => plain.startsWith(name.toLowerCase())) ?? closest(plain, names);
 }
+
+/**
+ * `wanted`, or the nearest name that git would accept as a new branch beside `taken`, also on a disk that ignores case.
+ * `agent/x` becomes `agent/x-2` beside a branch `agent/x` or `agent/x/y`, and `agent-x` beside a branch `agent`.
+ */
+export function freeBranchAmong(taken: readonly string[], wanted: string): string {
+  const branches = taken.map((branch) => branch.toLowerCase());
+  const blocksFolder = branches.some((branch) => wanted.toLowerCase().startsWith(`${branch}/`));
+  const isTaken = (name: string): boolean =>
+    branches.some((branch) => `${branch}/`.startsWith(`${name.toLowerCase()}/`));
+  return freeName(blocksFolder ? wanted.replaceAll('/', '-') : wanted, isTaken);
+}
+
+/** The branches that we make for agents and for runs of stories. */
+export function isOurBranch(name: string): boolean {
+  return /^(agent[/-]|set-aside[/-])/.test(name);
+}

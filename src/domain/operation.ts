@@ -36,6 +36,8 @@ const MergeEffectSchema = v.object({
   work: v.optional(v.array(ChangeSchema)),
   /** The commit that was made, or taken back. */
   commit: v.optional(BranchMoveSchema),
+  /** What git's hooks made of the work in that commit. */
+  hookChanges: v.optional(v.array(ChangeSchema)),
 });
 export type MergeEffect = v.InferOutput<typeof MergeEffectSchema>;
 

@@ -84,3 +84,8 @@ export function isNews(before: Status | undefined, now: Status): boolean {
   if (now === 'idle') return before === 'running';
   return needsPerson(now) || (now === 'done' && before !== 'idle');
 }
+
+/** It has begun a prompt, and has not ended it. */
+export function isUnderWay(status: Status): boolean {
+  return status === 'running' || status === 'waiting' || status === 'paused';
+}

@@ -1,4 +1,4 @@
-import { runAutoCheck } from '../core/operations/check-agent';
+import { runAutoCheck } from '../core/checks/check-agent';
 import { logError } from '../data/os/debug-log';
 import { interruptible } from '../data/os/interruption';
 import { AgentPaths } from '../data/store/paths';

@@ -1,4 +1,4 @@
-import { json } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
 import * as v from 'valibot';
 import { ACTIONS_BY_NAME } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
@@ -6,8 +6,10 @@ import { ignoreClosedPipe } from '../cli/output';
 import { JobSchema } from '../dashboard/job';
 import { logError } from '../data/os/debug-log';
 import { TAG_VARIABLE } from '../data/os/processes';
+import { parseJson } from '../domain/events';
 import type { Reply } from '../domain/feed';
 import { problemOf, usageError } from '../domain/refusal';
+import { type TerminalCommand, type TerminalEnd, TerminalEndSchema } from '../domain/terminal-command';
 
 const MOST_CHARACTERS = 2_000_000;
 
@@ -15,11 +17,22 @@ function reply(value: Reply): void {
   process.stdout.write(`${JSON.stringify(value)}\n`);
 }
 
+/** The job comes first, and then the end of each command that we ask the dashboard to run. */
+const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+
+async function atTerminal(command: TerminalCommand): Promise<TerminalEnd> {
+  reply({ command });
+  const { success, output } = v.safeParse(TerminalEndSchema, parseJson((await input.next()).value ?? ''));
+  return success
+    ? output
+    : { status: null, stdout: '', stderr: 'The dashboard was closed, so there is no terminal to ask at.' };
+}
+
 async function perform(): Promise<Reply> {
-  const job = v.parse(JobSchema, await json(process.stdin));
+  const job = v.parse(JobSchema, parseJson((await input.next()).value ?? ''));
   const action = ACTIONS_BY_NAME.get(job.action);
   if (!action) throw usageError(`There is no action ${job.action}.`, 'Quit the dashboard and open it again.');
-  const context = makeContext(job.workspace, (progress) => reply({ progress }));
+  const context = makeContext(job.workspace, (progress) => reply({ progress }), atTerminal);
   const prepared = prepare(action, job.input, context);
   if (job.step === 'plan') return { plan: await prepared.plan() };
   const { message, failed, data } = await prepared.apply(job.approved);
@@ -36,8 +49,10 @@ async function perform(): Promise<Reply> {
 // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
 for (const name of ['PI_AGENT_NAME', TAG_VARIABLE]) delete process.env[name];
 ignoreClosedPipe();
-perform().then(reply, (error) => {
-  const problem = problemOf(error);
-  if (problem.code !== 'usage') logError('running an action of the dashboard', error);
-  reply({ problem });
-});
+perform()
+  .then(reply, (error) => {
+    const problem = problemOf(error);
+    if (problem.code !== 'usage') logError('running an action of the dashboard', error);
+    reply({ problem });
+  })
+  .finally(() => process.stdin.destroy());

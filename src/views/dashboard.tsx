@@ -29,7 +29,13 @@ function useUi(services: Services, mouse: MouseReports): Ui {
   const { exit, suspendTerminal } = useApp();
   const { columns: width, rows: height } = useWindowSize();
   const [ui] = useState(() => {
-    const suspend: Ui['suspend'] = (work) => mouse.without(() => suspendTerminal(() => withoutReading(stdin, work)));
+    // An action may ask for the terminal while an editor or another action has it.
+    let isFree: Promise<unknown> = Promise.resolve();
+    const suspend: Ui['suspend'] = (work) => {
+      const done = isFree.then(() => mouse.without(() => suspendTerminal(() => withoutReading(stdin, work))));
+      isFree = done.catch(() => undefined);
+      return done;
+    };
     return createUi({ ...services, quit: () => exit(), suspend }, SCREENS[0], { width, height });
   });
   const { data } = useStore(ui.store);

@@ -1,6 +1,7 @@
 import type { Reply, Request } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
+import type { AtTerminal, TerminalEnd } from '../domain/terminal-command';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { fitsAsMessage } from './frame';
 import { patchLines } from './parts/patch';
@@ -16,11 +17,27 @@ export function problemText({ message, hint }: Problem): string {
   return `${message} ${hint}`.trim();
 }
 
+/** Lends the terminal to a command of an action's that may ask for a passphrase. */
+export function lendTerminal(ui: Ui): AtTerminal {
+  return async (command) => {
+    let end: TerminalEnd = { status: null, stdout: '', stderr: 'It could not be given the terminal.' };
+    await handOver(ui, async () => {
+      end = await ui.terminal.run(command);
+    });
+    return end;
+  };
+}
+
 /** Runs an action with its progress on screen. The keys go on working meanwhile. */
 export async function apply(ui: Ui, request: Request, approved?: Plan): Promise<Reply> {
   const show = (text: string): void => ui.set({ jobs: new Map(ui.state.jobs).set(request, text) });
   show(`${describe(request)}…`);
-  const reply = await ui.dispatch.apply(request, approved, (text) => show(`${describe(request)}: ${text}`));
+  const reply = await ui.dispatch.apply(
+    request,
+    approved,
+    (text) => show(`${describe(request)}: ${text}`),
+    lendTerminal(ui),
+  );
   ui.feed.refresh();
   ui.set({ jobs: new Map([...ui.state.jobs].filter(([job]) => job !== request)) });
   return reply;

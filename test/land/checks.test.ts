@@ -1,3 +1,4 @@
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { quickAgent } from '../support/in-process';
@@ -15,67 +16,113 @@ async function setUp(config: (count: string) => object) {
   return { world, project, agent, runs, shown };
 }
 
-test('a result belongs to the tree and the command, and the copy is set up once and cleaned each time', async () => {
-  const { world, agent, runs, shown } = await setUp((count) => ({
-    setup: 'echo >> ready',
-    checks: {
-      test: `${count}; cat n; test $(wc -l < ready) = 1 && test ! -e built && touch built junk && git status -s && test $(cat n) -lt 2 && echo 9 > n`,
-    },
-  }));
-  for (const line of ['echo 1 > n', 'true', 'echo 2 > n']) agent.turn(line);
-  const before = listing(agent.cwd);
-  expect(await shown()).toBeNull();
-  expect(await agent.act('check', { turn: 0 })).toMatchObject({
-    turn: 0,
-    passed: true,
-    message: expect.stringContaining('--auto on'),
-  });
+test('files that were checked are not checked again, unless that is forced', async () => {
+  const { agent, runs } = await setUp((count) => ({ checks: { test: count } }));
+  for (const line of ['echo 1 > n', 'true']) agent.turn(line);
+  expect(await agent.act('check', { turn: 0 })).toMatchObject({ cached: false });
   expect(await agent.act('check', { turn: 1 })).toMatchObject({ turn: 1, passed: true, cached: true });
-  expect(await agent.act('check')).toMatchObject({ turn: 2, passed: false, output: '2\n M n\n?? junk' });
-  expect((await agent.act('check', { turn: 0, force: true })).passed).toBe(true);
-  expect((await agent.act('check', { command: ['test', '-f', 'n'] })).passed).toBe(true);
-  expect([runs(), await shown(), listing(agent.cwd)]).toEqual([3, { state: 'failed', turn: 2 }, before]);
-  expect((await agent.act('log')).turns.map(({ check }) => check.state)).toEqual(['passed', 'passed', 'failed']);
+  expect(runs()).toBe(1);
+  await agent.act('check', { force: true });
+  expect(runs()).toBe(2);
+});
 
-  expect(await agent.act('branch', { name: 'b', turn: 'passing' })).toMatchObject({ turn: 1 });
-  expect(await agent.act('rollback', { turn: 'passing' })).toMatchObject({ turn: 1 });
-  expect([runs(), await shown()]).toEqual([3, { state: 'passed', turn: 1 }]);
+test("a check changes neither the agent's files nor the next check's", async () => {
+  const { agent } = await setUp(() => ({
+    setup: 'echo >> ready',
+    checks: { test: 'test $(wc -l < ready) = 1 && test ! -e built && touch built && cat n && echo 9 > n' },
+  }));
+  agent.turn('echo 1 > n');
+  const before = listing(agent.cwd);
+  await agent.act('check');
+  expect(await agent.act('check', { force: true })).toMatchObject({ passed: true, output: '1' });
+  expect(listing(agent.cwd)).toEqual(before);
+});
+
+test("the card and the log show the results of the config's checks", async () => {
+  const { world, agent, shown } = await setUp(() => ({ checks: { test: 'test $(cat n) -lt 2' } }));
+  for (const line of ['echo 1 > n', 'true', 'echo 2 > n']) agent.turn(line);
+  expect(await shown()).toBeNull();
+  expect((await agent.act('check', { turn: 0 })).message).toContain('--auto on');
+  await agent.act('check');
+  await agent.act('check', { command: ['true'] });
+  expect(await shown()).toEqual({ state: 'failed', turn: 2 });
+  expect((await agent.act('log')).turns.map(({ check }) => check.state)).toEqual(['passed', 'passed', 'failed']);
+  await agent.act('rollback', { turn: 1 });
+  expect(await shown()).toEqual({ state: 'passed', turn: 1 });
   world.configure({ checks: { test: 'false' } });
   expect(await shown()).toBeNull();
+});
+
+test('passing is the newest turn that passes, also where the work was broken and mended', async () => {
+  const { agent } = await setUp(() => ({ checks: { test: 'grep -x "[156]" n' } }));
+  for (const n of [0, 1, 2, 3, 4, 5, 6, 7]) agent.turn(`echo ${n} > n`);
+  expect(await agent.act('branch', { name: 'b', turn: 'passing' })).toMatchObject({ turn: 6 });
+  expect(await agent.act('rollback', { turn: 'passing' })).toMatchObject({ turn: 6 });
+});
+
+test('passing is refused where no turn passes', async () => {
+  const { agent } = await setUp(() => ({ checks: { test: 'false' } }));
+  agent.turn('echo 1 > n');
   await expect(agent.act('rollback', { turn: 'passing' })).rejects.toMatchObject({ code: 'none_passing' });
 });
 
-test('passing is found by bisection, also where the start fails; a new lock file sets the copy up again', async () => {
-  const { world, agent, runs } = await setUp((count) => ({ checks: { test: `${count}; test $(cat n) -lt 4` } }));
-  for (const n of [1, 2, 3, 4, 5, 6, 7]) agent.turn(`echo ${n} > n`);
-  expect([(await agent.plan('rollback', { turn: 'passing' })).title, runs()]).toEqual([
-    expect.stringContaining('turn 2'),
-    4,
-  ]);
-  world.configure({ setup: 'cat yarn.lock > ready || true', checks: { test: 'test $(cat n) = 6 || grep new ready' } });
-  expect((await agent.plan('rollback', { turn: 'passing' })).title).toContain('turn 5');
-  agent.turn('echo new > yarn.lock');
-  expect((await agent.act('check')).passed).toBe(true);
+test.for([
+  ['a landing', 'merge', { check: true, commit: true }, { commit: expect.any(String) }],
+  ['a rollback to the turn that passes', 'rollback', { turn: 'passing' }, { turn: 1 }],
+] as const)('a stored failure does not mislead %s', async ([, verb, input, result]) => {
+  const { world, project, agent } = await setUp(() => ({}));
+  world.git(project, 'config', 'user.email', 'una@example.invalid');
+  world.git(project, 'config', 'user.name', 'Una');
+  world.configure({ checks: { test: `test ! -e ${world.base}/busy` } });
+  for (const n of [1, 2]) agent.turn(`echo ${n} > n`);
+  await agent.act('check', { turn: 0 });
+  write(world.base, { busy: '' });
+  expect((await agent.act('check')).passed).toBe(false);
+  rmSync(join(world.base, 'busy'));
+  expect(await agent.act(verb, input)).toMatchObject(result);
 });
 
-test('checks queue, time out and are cancelled, and leave no process', async () => {
+test('a check whose program has gone sends no rollback to a turn that passed before', async () => {
+  const { world, agent } = await setUp(() => ({}));
+  symlinkSync('/bin/true', join(world.base, 'tool'));
+  world.configure({ checks: { test: `${world.base}/tool` } });
+  for (const n of [1, 2]) agent.turn(`echo ${n} > n`);
+  await agent.act('check', { turn: 0 });
+  rmSync(join(world.base, 'tool'));
+  expect(await agent.act('check')).toMatchObject({ passed: false, conclusive: false });
+  await expect(agent.act('rollback', { turn: 'passing' })).rejects.toMatchObject({ code: 'inconclusive' });
+});
+
+async function hangingChecks() {
   const world = makeWorld();
   const agent = await recordedAgent(world, 'a');
   await agent.turn('echo 1 > n');
-  expect(await world.refusal(['check', 'a'])).toMatchObject({ code: 'no_checks', exit: 1 });
   const hang = `sleep 600 & echo $! >> ${world.base}/pids; wait`;
   const pids = () => (read(world.base, 'pids') ?? '').split('\n').filter(Boolean).map(Number);
-  const both = [hang, `${hang} # again`].map((line) => world.refusal(['check', 'a', '--', line]));
+  return { world, hang, pids };
+}
+
+test('with no command there is nothing to check', async () => {
+  const { world } = await hangingChecks();
+  expect(await world.refusal(['check', 'a'])).toMatchObject({ code: 'no_checks', exit: 1 });
+});
+
+test('three checks run at once and a fourth queues, until all are cancelled', async () => {
+  const { world, hang, pids } = await hangingChecks();
+  const all = [1, 2, 3, 4].map((n) => world.refusal(['check', 'a', '--', `${hang} # ${n}`]));
   const noted = () => JSON.parse(read(world.dir('a'), '.git/mission-control/checks.json') ?? '{}').running?.length;
-  await expect.poll(() => [noted(), pids().length]).toEqual([2, 1]);
+  await expect.poll(noted).toBe(4);
+  await expect.poll(pids).toHaveLength(3);
   expect((await world.agent('a')).check).toEqual({ state: 'running', turn: 0 });
-  expect(await world.json(['check', 'a', '--cancel'])).toMatchObject({ cancelled: 2 });
-  expect(await Promise.all(both)).toMatchObject([{ code: 'cancelled' }, { code: 'cancelled' }]);
-  const { code, stdout } = await world.run(['check', 'a', '0', '--json', '--timeout', '0.3', '--', 'sh', '-c', hang]);
-  expect([code, JSON.parse(stdout)]).toMatchObject([
-    1,
-    { turn: 0, passed: false, output: expect.stringContaining('timed out') },
-  ]);
+  expect(await world.json(['check', 'a', '--cancel'])).toMatchObject({ cancelled: 4 });
+  expect((await Promise.all(all)).map(({ code }) => code)).toEqual(Array(4).fill('cancelled'));
+  expect(pids().filter(isRunning)).toEqual([]);
+});
+
+test('a check that times out fails, and leaves no process', async () => {
+  const { world, hang, pids } = await hangingChecks();
+  const { stdout } = await world.run(['check', 'a', '0', '--json', '--timeout', '0.3', '--', 'sh', '-c', hang]);
+  expect(JSON.parse(stdout)).toMatchObject({ turn: 0, passed: false, output: expect.stringContaining('timed out') });
   expect(pids().filter(isRunning)).toEqual([]);
 });
 

@@ -5,7 +5,7 @@ import { type Action, defineAction } from '../action';
 import { archiveGoal, goalShow as plainShow, planArchive } from '../automation/goals';
 import { GROUP, itemId } from '../automation/inputs';
 import { flag } from '../inputs';
-import { LANDING_INPUTS } from '../merge-inputs';
+import { LANDING_INPUTS, REQUEST_OPTIONS } from '../merge-inputs';
 import { atOnce, RunInputSchema, SERVER_INPUTS, SETTING_INPUTS } from './inputs';
 
 const RUN_OPTIONS = {
@@ -116,7 +116,9 @@ const goalMerge = defineAction({
     '--rm': 'then archive the run, and remove its agents and worktrees',
     '--resolve': 'on a conflict or a failed check, have an agent mend that',
     '--pr': "push the run's branch, and open a pull request with gh",
-    '--force': "take the run's side of each conflict, after saving yours; with --pr, replace the remote branch",
+    '--force':
+      "take the run's side of each conflict, after saving yours; with --pr, replace the commits that we pushed",
+    ...REQUEST_OPTIONS,
   },
   effect: 'overwrites',
   input: v.object({ id: itemId, ...LANDING_INPUTS }),

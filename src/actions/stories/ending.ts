@@ -1,6 +1,6 @@
+import { type LandOptions, landAgent } from '../../core/landing/land';
 import { adoptCommits, withAdoptedCommits } from '../../core/operations/adopt-commits';
 import { requireWorktrees } from '../../core/operations/agent-worktrees';
-import { type LandOptions, landAgent } from '../../core/operations/land';
 import { removeAgent } from '../../core/operations/remove';
 import { interruptible } from '../../data/os/interruption';
 import type { AgentPaths } from '../../data/store/paths';
@@ -66,12 +66,12 @@ function runToLand(id: number, flags: LandOptions, { root }: Context): Run {
   throw new Refusal('run_goal', `Goal ${id} is a run that has not ended, so it cannot be removed.`, hint);
 }
 
-export function goalMergePlan(id: number, flags: LandOptions, context: Context): Plan {
+export async function goalMergePlan(id: number, flags: LandOptions, context: Context): Promise<Plan> {
   const { root } = context;
   const run = runToLand(id, flags, context);
-  const planFor = (agent: AgentPaths): Plan => landingPlan(agent, landOptionsOf(root, run, flags));
+  const planFor = (agent: AgentPaths): Promise<Plan> => landingPlan(agent, landOptionsOf(root, run, flags), context);
   const agent = landingAgent(root, run);
-  const plan = agent ? planFor(agent) : withAdoptedCommits(adoptionOf(root, run), planFor);
+  const plan = await (agent ? planFor(agent) : withAdoptedCommits(adoptionOf(root, run), planFor));
   const ending =
     flags.rm && !plan.data?.resolving ? [`Then archives goal ${id}, and removes its agents and worktrees.`] : [];
   // The preview of a pull request names the scratch worktree, which the real one could never match.

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isAncestor } from '../../data/git/commits';
 import { anyExit, nulJoined, userGit } from '../../data/git/git';
 import { OPERATION_FILES, readBranches, readStash, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
 import { setIndexEntries } from '../../data/git/index-entries';
@@ -13,6 +14,7 @@ import type { Target } from '../../domain/agent';
 import { blobOf, type Change, isAtOrUnder, isGitlink } from '../../domain/checkpoint';
 import type { GitPosition, IndexEntry, Stash } from '../../domain/git-state';
 import type { BranchMove } from '../../domain/operation';
+import { Refusal } from '../../domain/refusal';
 
 const REASON = ['-m', 'mission-control: restore'];
 
@@ -127,13 +129,33 @@ export function changeIndex(agent: AgentPaths, target: Target, changes: readonly
   });
 }
 
-/** Moves a branch of the user's, unless someone else has. Running it twice does no harm. Returns what it could not do. */
-export function moveBranch(agent: AgentPaths, target: Target, { branch, from, to }: BranchMove): string[] {
-  const [git, ref] = [userGit(target.path), branch ? `refs/heads/${branch}` : 'HEAD'];
-  const tip = git(['rev-parse', '-q', '--verify', ref], { allow: anyExit }).text;
-  if (tip === to) return [];
-  if (tip !== from) return [`${branch ?? 'HEAD'} in ${target.path} has moved since, and stays where it is.`];
+/** Whether a checkout's branch is still to be moved, has been, or has gone another way meanwhile. */
+export function progressOf({ path }: Target, { branch, from, to }: BranchMove): 'open' | 'done' | 'overtaken' {
+  const now = readHead(path);
+  const tip = branch === now.branch ? now.head : branch && readBranches(path).get(branch)?.tip;
+  if (!tip) return 'overtaken';
+  if (tip === from) return branch === now.branch ? 'open' : 'overtaken';
+  // A move back to the parent is done once the branch no longer holds the commit.
+  const isDone = isAncestor(path, to, tip) && (isAncestor(path, from, to) || !isAncestor(path, from, tip));
+  return isDone ? 'done' : 'overtaken';
+}
+
+/** Moves a branch of the user's in one step, if it is still checked out and where it was. */
+export function moveBranch(agent: AgentPaths, target: Target, { branch, from, to }: BranchMove): void {
+  const ref = branch ? `refs/heads/${branch}` : 'HEAD';
+  const isThere = (): boolean => {
+    const now = readHead(target.path);
+    return now.head === from && now.branch === branch;
+  };
   reviveObjects(agent, target, to);
-  git(['update-ref', ...REASON, ref, to, from]);
-  return [];
+  try {
+    if (isThere()) return void userGit(target.path)(['update-ref', '-m', 'mission-control: merge', ref, to, from]);
+  } catch (error) {
+    if (isThere()) throw error;
+  }
+  throw new Refusal(
+    'changed_meanwhile',
+    `${branch ?? 'HEAD'} in ${target.path} moved while we were at work.`,
+    'Try again.',
+  );
 }

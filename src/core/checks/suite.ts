@@ -6,11 +6,13 @@ import type { Config } from '../../domain/config';
 import { Refusal } from '../../domain/refusal';
 
 /** The config's checks. The code of an agent that runs in a sandbox is checked in one too. */
-export function suiteOf({ checks, setup, sandbox }: Config, agent?: AgentPaths): Suite {
+export function suiteOf({ checks, setup, setupInputs = [], sandbox }: Config, agent?: AgentPaths): Suite {
   const chosen = checks.sandbox && { kind: checks.sandbox, env: sandbox.env };
   return {
     commands: commandsOf(checks),
     setup,
+    setupInputs,
+    keep: checks.keep ?? [],
     sandbox: chosen ?? (agent && readSpec(agent)?.sandbox),
     timeoutSeconds: (checks.minutes ?? DEFAULT_CHECK_MINUTES) * 60,
   };

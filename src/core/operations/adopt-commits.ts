@@ -1,16 +1,16 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userGit } from '../../data/git/git';
-import { prepareWorktree } from '../../data/git/prepare-worktree';
 import { inspectTarget } from '../../data/git/repo';
 import { checkOutFiles } from '../../data/git/worktrees';
-import { makeFolder, realPath, withScratch } from '../../data/os/files';
+import { duringScratch, makeFolder, realPath } from '../../data/os/files';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
 import { ensureRepo, takeCheckpoint } from '../agent/checkpoint';
 import { noteNotStarted } from '../agent/operations';
 import { makeHome, withRecording } from '../agent/recording';
 import { register } from '../agent/sessions';
+import { prepareWorktree } from '../checkout/prepare-worktree';
 import type { OperationContext } from './context';
 import { createAgent } from './create-agent';
 
@@ -50,7 +50,7 @@ export async function adoptCommits(
     {
       async fill(created, preparation) {
         const worktree = created.addWorktree({ from, folderName: name, branch: `agent/${name}`, commit: base });
-        if (isSetUp) await prepareWorktree(project, worktree.path, preparation);
+        if (isSetUp) await prepareWorktree(worktree, preparation);
         describe(created.agent, worktree, adoption);
         return created.agent;
       },
@@ -61,9 +61,9 @@ export async function adoptCommits(
 }
 
 /** Lends such an agent in a scratch folder, for a preview. Its worktree is not registered, so the repo is not changed. */
-export function withAdoptedCommits<T>(adoption: Adoption, look: (agent: AgentPaths) => T): T {
+export function withAdoptedCommits<T>(adoption: Adoption, look: (agent: AgentPaths) => Promise<T>): Promise<T> {
   const from = inspectTarget(adoption.project);
-  return withScratch((scratch) => {
+  return duringScratch(async (scratch) => {
     const [path = '', gitDir = '', root = ''] = ['files', 'git', 'workspace'].map((name) =>
       realPath(makeFolder(join(scratch, name))),
     );

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { SPARSE_PATTERNS } from '../../data/git/git-state';
 import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
-import { type StoredCheckout, storeChanges, storeCheckout } from '../../data/git/merge/stored-form';
+import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
 import { findTakenIn } from '../../data/git/merge/taken-in';
 import { readHead } from '../../data/git/repo';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
@@ -14,18 +14,11 @@ import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import {
-  type Change,
-  checkpointOf,
-  inverse,
-  isAtOrUnder,
-  isGitlink,
-  type TreeState,
-  whySkipped,
-} from '../../domain/checkpoint';
+import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { gitStateAt } from '../agent/git-record';
 import { specOf } from '../agent/recording';
+import { among, providedIn } from '../checkout/provided';
 
 /**
  * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
@@ -41,9 +34,13 @@ export interface AgentWork {
   changes: Change[];
   /** Work that is in no tree, such as a nested repo. */
   skipped: TreeState['skipped'];
-  /** The tree that history gives, and what the agent was given on top of it, uncommitted. Together they are `base`. */
-  history: string;
+  /** What the agent was given, uncommitted, on top of the tree that history gives. Together they are `base`. */
   given: Change[];
+  /** Files that we copied in, and that git no longer ignores. They are left out. */
+  withheld: string[];
+  /** The worktree's HEAD, and whether its history has the checkout's side from a `merge --resolve`. */
+  head: string | undefined;
+  hasTakenIn: boolean;
   /** The commits that `base` comes from. */
   forkedAt: string[];
   /** The commit that the agent began on, and the branch that the project had then. */
@@ -66,12 +63,6 @@ export function applyWhereUnchanged(repo: ScratchRepo, id: string, changes: read
   const entries = entriesIn(repo, { tree: id }, paths);
   const fitting = changes.filter(({ path, from }) => (entries.get(path) ?? null) === from);
   return editTree(repo, id, fitting);
-}
-
-/** What a snapshot holds beyond its commit. Files that git converts are among it, whether they changed or not. */
-function uncommittedIn(repo: ScratchRepo, commitTree: string, state: TreeState): Change[] {
-  const isHeld = ({ path, from }: Change): boolean => !isGitlink(from) && !whySkipped(path, state);
-  return treeChanges(repo, commitTree, state.tree).filter(isHeld);
 }
 
 function liveWorktree(repo: ScratchRepo, worktree: Target, maxFileBytes: number): Worktree {
@@ -121,12 +112,22 @@ function linksToProject({ path: root, project }: Target, { path, to }: Change): 
 }
 
 /** Takes out of the worktree's tree what only looks like work. A file that git has come to ignore was not deleted. */
-function withoutFalseChanges(repo: ScratchRepo, target: Target, base: string, { tree, hidden }: Worktree): string {
+function withoutFalseChanges(
+  repo: ScratchRepo,
+  target: Target,
+  { base, given }: Pick<AgentWork, 'base' | 'given'>,
+  { tree, hidden }: Worktree,
+): Pick<AgentWork, 'tree' | 'changes' | 'withheld'> {
   const changes = treeChanges(repo, base, tree);
   const links = changes.filter((change) => linksToProject(target, change)).map(({ path }) => path);
   const notDeleted = hidden(changes.filter(({ to }) => !to).map(({ path }) => path));
-  const isFalse = ({ path }: Change): boolean => notDeleted.has(path) || links.some((link) => isAtOrUnder(path, link));
-  return editTree(repo, tree, changes.filter(isFalse).map(inverse));
+  const givenFiles = new Set(given.flatMap(({ path, from }) => (from ? [] : path)));
+  const added = changes.filter(({ path, from }) => !from || givenFiles.has(path)).map(({ path }) => path);
+  const withheld = new Set(added.length ? added.filter(among(providedIn(target).ignored)) : []);
+  const isFalse = ({ path }: Change): boolean =>
+    notDeleted.has(path) || withheld.has(path) || links.some((link) => isAtOrUnder(path, link));
+  const kept = editTree(repo, tree, changes.filter(isFalse).map(inverse));
+  return { tree: kept, changes: kept === tree ? changes : treeChanges(repo, base, kept), withheld: [...withheld] };
 }
 
 /** An untracked large file or nested repo that was there at the start was made by `setup`. */
@@ -146,14 +147,28 @@ function withoutGiven(
   return skipped.filter(({ path }) => !wasThere.has(path) || tracked.has(nameOf(path)));
 }
 
-/** With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work. */
+function indexOf(agent: AgentPaths, target: Target): number {
+  return specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
+}
+
+/** The branch that the project was on when the agent began. */
+export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLedger(agent)): string | undefined {
+  const index = indexOf(agent, target);
+  return ledger.find(({ trees }) => trees[index]?.projectBranch)?.trees[index]?.projectBranch;
+}
+
+/**
+ * With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work.
+ * `others` are more commits that are not its own, beside those of the project's HEAD.
+ */
 export function agentWork(
   agent: AgentPaths,
   repo: ScratchRepo,
   target: Target,
   whenMerged: 'keep' | 'drop',
+  others: readonly string[] = [],
 ): AgentWork {
-  const index = specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
+  const index = indexOf(agent, target);
   const ledger = readLedger(agent);
   const states = ledger.flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
   // An agent that began under the killswitch has no start, and its first checkpoint may hold work of its own.
@@ -169,7 +184,7 @@ export function agentWork(
   // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
   const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
   const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
-  const known = [projectHead ?? [], taken?.head ?? start ?? []].flat();
+  const known = [projectHead ?? [], taken?.head ?? start ?? [], others].flat();
   const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
   const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
   const fromHistory = baseTree(repo, forkedAt) ?? treeOfCommit(repo, start);
@@ -179,15 +194,14 @@ export function agentWork(
     first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
   const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
   const base = applyWhereUnchanged(repo, fromHistory, given);
-  const tree = withoutFalseChanges(repo, target, base, worktree);
   return {
     base,
-    tree,
-    changes: treeChanges(repo, base, tree),
+    ...withoutFalseChanges(repo, target, { base, given }, worktree),
+    head: worktree.head,
+    hasTakenIn: !!taken,
     skipped: withoutGiven(repo, base, worktree.skipped, first),
-    history: fromHistory,
     given,
     forkedAt,
-    began: { commit: start, projectBranch: states.find((state) => state.projectBranch)?.projectBranch },
+    began: { commit: start, projectBranch: branchBegunOn(agent, target, ledger) },
   };
 }

@@ -9,11 +9,11 @@ import { checkNewName } from '../../domain/names';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
 import { logOperation } from '../agent/operations';
+import { requireCheckpoint } from '../agent/points';
 import { type Recording, withRecording } from '../agent/recording';
 import { worktreesOf } from './agent-worktrees';
 import { exclusively } from './exclusive';
 import type { FileChoice } from './file-choice';
-import { requireCheckpoint } from './points';
 import type { RestoreRequest } from './rollback';
 
 /** Moves the same agent onto a new git branch, in its own repo and in each of its worktrees. */

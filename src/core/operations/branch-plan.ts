@@ -7,6 +7,7 @@ import type { AgentSpec } from '../../domain/agent';
 import { type Checkpoint, checkpointId } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
+import { checkpointsOnLine, requireCheckpoint } from '../agent/points';
 import { specOf } from '../agent/recording';
 import { conversationAt, markedWith } from '../conversation/past';
 import type { PastConversation } from '../runtime/conversation';
@@ -15,7 +16,6 @@ import type { Harness, Harnesses } from '../runtime/harness';
 import { harnessNamed, harnessOf, isInstalled, launchableHarness, requireInstalled } from '../runtime/lookup';
 import { requireSandboxable } from '../runtime/sandbox/launch';
 import type { OperationContext } from './context';
-import { checkpointsOnLine, requireCheckpoint } from './points';
 
 export interface BranchRequest {
   source: AgentPaths;

@@ -1,4 +1,5 @@
 import type { Workspace } from '../../data/store/workspace';
+import type { AtTerminal } from '../../domain/terminal-command';
 import type { Harnesses } from '../runtime/harness';
 
 /** What an operation needs from its caller, which may be a command, a run of stories or the demo. */
@@ -10,4 +11,6 @@ export interface OperationContext {
   harnesses: Harnesses;
   /** Says what a slow operation is doing. */
   progress(text: string): void;
+  /** Missing where nobody is there to answer. */
+  atTerminal?: AtTerminal;
 }

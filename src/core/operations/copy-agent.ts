@@ -2,7 +2,6 @@ import { cpSync, existsSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { reviveObjects } from '../../data/git/kept-objects';
-import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
 import { readHead, requirePresent } from '../../data/git/repo';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
@@ -22,6 +21,7 @@ import { withRecording } from '../agent/recording';
 import { addToManifest } from '../agent/sessions';
 import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
+import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
 import { keepConversation } from '../runtime/conversation';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
@@ -116,8 +116,8 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
     if (state && tree.target) copyStaged(source, tree.target, state);
   }
   const remarks: string[] = [];
-  for (const [at, { project, path }] of targets.entries()) {
-    remarks.push(...(await prepareWorktree(project, path, preparation, [spec.targets[at]?.path ?? project])));
+  for (const [at, worktree] of targets.entries()) {
+    remarks.push(...(await prepareWorktree(worktree, preparation, spec.targets.slice(at, at + 1))));
   }
 
   const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);

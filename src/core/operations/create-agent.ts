@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Preparation } from '../../data/git/prepare-worktree';
 import { addWorktree, type NewWorktree, removeWorktree } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
 import { listFolder, makeFolder, remove } from '../../data/os/files';
@@ -21,6 +20,7 @@ import type { Target } from '../../domain/agent';
 import { checkNewName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { makeHome } from '../agent/recording';
+import type { Preparation } from '../checkout/prepare-worktree';
 import type { OperationContext } from './context';
 import { forget } from './forget';
 

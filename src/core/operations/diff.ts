@@ -11,9 +11,9 @@ import type { AgentPaths } from '../../data/store/paths';
 import { type Checkpoint, type Point, stateAt, type TreeState, turnBase } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
+import { requireCheckpoint } from '../agent/points';
 import { specOf } from '../agent/recording';
 import { agentWork, isPresent } from './agent-work';
-import { requireCheckpoint } from './points';
 import { workBetween } from './work-between';
 
 /** What an agent changed in one of its folders. */

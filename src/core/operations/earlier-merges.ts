@@ -4,7 +4,9 @@ import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
-import { blobOf, type Change } from '../../domain/checkpoint';
+import { copyObjects, writeRef } from '../../data/git/trees/store';
+import type { Tree } from '../../data/git/trees/tree';
+import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
 import type { MergeEffect } from '../../domain/operation';
 import type { AgentWork } from './agent-work';
 
@@ -21,6 +23,16 @@ export interface AdvancedBase {
   base: string;
   /** Merged files whose lines the user has changed since, so that we cannot tell whether they kept the agent's work. */
   reworked: string[];
+}
+
+export type EarlierMerge = Pick<MergeEffect, 'work' | 'changes' | 'hookChanges'>;
+
+/** The next merge needs these files to tell whether the checkout still holds them. The caller holds the agent's lock. */
+export function keepWork(repo: ScratchRepo, store: Tree, changes: readonly Change[]): void {
+  const files = changes.filter(({ to }) => to && !isGitlink(to));
+  const id = editTree(repo, null, files);
+  copyObjects(repo, store, id);
+  writeRef(store, `refs/merges/work-${id}`, id);
 }
 
 const MOST_MERGES_TRIED = 10;
@@ -59,7 +71,7 @@ export function advanceBase(
   repo: ScratchRepo,
   work: Pick<AgentWork, 'base' | 'forkedAt'>,
   { ours, head }: { ours: string; head: string | undefined },
-  merges: readonly MergeEffect[],
+  merges: readonly EarlierMerge[],
 ): AdvancedBase {
   const held = new Map<string, Change>();
   const reworked = new Map<string, { change: Change; written: Change | undefined }>();
@@ -70,11 +82,18 @@ export function advanceBase(
     // Where history has moved the base since, history knows better.
     const earlier = all.filter(({ path, from }) => !held.has(path) && (inBase.get(path) ?? null) === from);
     const verdictOf = verdicts(repo, work.base, ours, earlier);
+    // A file that a hook has formatted holds the work, though no longer line for line.
+    const formatted = new Map(merge.hookChanges?.map((change) => [change.path, change]));
+    const now = entriesIn(repo, { tree: ours }, [...formatted.keys()]);
     for (const change of earlier) {
-      const [{ path }, verdict] = [change, verdictOf(change)];
+      const { path } = change;
+      const verdict = formatted.get(path)?.to === (now.get(path) ?? null) ? 'held' : verdictOf(change);
       if (verdict === 'held') held.set(path, change);
       if (verdict === 'reworked' && !reworked.has(path)) {
-        reworked.set(path, { change, written: merge.changes.find((other) => other.path === path) });
+        reworked.set(path, {
+          change,
+          written: formatted.get(path) ?? merge.changes.find((other) => other.path === path),
+        });
       }
     }
   }

@@ -16,7 +16,7 @@ import { patchPath } from '../agent/changes';
 import { snapshotRef } from '../agent/checkpoint';
 import { specOf } from '../agent/recording';
 import { remeasure } from '../agent/size-warning';
-import { removeScratchCopies } from '../checks/scratch-copy';
+import { removeCopies } from '../checks/copy-pool';
 import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
 import { neededCheckpoints } from './history';
@@ -172,7 +172,7 @@ function packFolderRepo(agent: AgentPaths): boolean {
 export async function collectGarbage(request: GcRequest, { root, progress }: OperationContext): Promise<GcResult> {
   const agents = agentsToCollect(root, request);
   const bytesBefore = checkpointBytes(root, agents);
-  if (!request.agent) removeScratchCopies(root);
+  if (!request.agent) removeCopies(root);
   let droppedTurns = 0;
   const drop = (agent: AgentPaths): void => {
     progress(`Dropping old turns of ${agent.name}`);

@@ -11,9 +11,9 @@ import type { AgentPaths } from '../../data/store/paths';
 import { unfinishedJournal } from '../../data/store/unfinished';
 import type { Target } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
-import { checkpointId, inverse, type TreeState } from '../../domain/checkpoint';
+import { checkpointId, type TreeState } from '../../domain/checkpoint';
 import type { GitPosition } from '../../domain/git-state';
-import { movedBack, type Operation, summaryOf } from '../../domain/operation';
+import { type Operation, summaryOf } from '../../domain/operation';
 import type { PlanFile } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { takeCheckpoint } from '../agent/checkpoint';
@@ -23,7 +23,8 @@ import type { Recording } from '../agent/recording';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
 import { changeIndex, moveBranch, moveWorktree } from '../checkout/git-position';
 import { remainingChanges } from '../checkout/write';
-import { renewLatestCheck } from './check-history';
+import { renewLatestCheck } from '../checks/check-history';
+import { partsToSettle, reversed } from './journal-parts';
 
 /** Carries out an operation whole or not at all, and finishes or reverses one that was cut short. */
 
@@ -31,23 +32,14 @@ export interface Settled {
   /** The files that are written, and as `keep` those that were edited since. */
   files: PlanFile[];
   warnings: string[];
+  /** What the operation has come to. */
+  message: string;
 }
 
 export type Work = Pick<Journal, 'trees' | 'restore'> & { operation: Operation };
 
 function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
-}
-
-function reversed({ target, changes, indexChanges, git, commit }: JournalPart): JournalPart {
-  const back = git && { before: git.after, after: git.before };
-  return {
-    target,
-    changes: changes.map(inverse),
-    indexChanges: indexChanges.map(inverse),
-    git: back,
-    commit: commit && movedBack(commit),
-  };
 }
 
 /** Release 0.1 moved only the branch that it had made. */
@@ -69,7 +61,10 @@ function writeGitState(agent: AgentPaths, { target, indexChanges, git, head, com
   if (!target) return [];
   const position = git?.after ?? (head && olderPosition(target, head));
   if (position) return moveWorktree(agent, target, git?.before, position);
-  return [...(commit ? moveBranch(agent, target, commit) : []), ...changeIndex(agent, target, indexChanges)];
+  const warnings = changeIndex(agent, target, indexChanges);
+  // Last, so that a branch that has moved tells that all else is written. Before that, the work is simply staged.
+  if (commit) moveBranch(agent, target, commit);
+  return warnings;
 }
 
 /** What is left to write of these parts. A folder that is gone needs nothing. */
@@ -140,15 +135,11 @@ export function requireFinished(agent: AgentPaths): void {
   throw new Refusal('restore_unfinished', `The ${name} could not be finished. Nothing else was changed.`, warning);
 }
 
-/**
- * Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings.
- * `onceWritten` runs between the files and git's state, and gives the work as it has turned out.
- */
+/** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
 export function carryOut(
   recording: Recording,
   checkouts: LockedCheckouts,
   { operation, trees, restore }: Work,
-  onceWritten?: () => Work,
 ): string[] {
   const { agent } = recording;
   const { id, kind } = operation;
@@ -160,15 +151,14 @@ export function carryOut(
   let hasWrittenFiles = false;
   try {
     for (const part of trees) checkouts.write(treeOf(agent, part), part.changes);
-    const amended = onceWritten?.();
     hasWrittenFiles = true;
-    if (amended) writeJournal(agent, Object.assign(journal, amended, { message: summaryOf(amended.operation) }));
     warnings = journal.trees.flatMap((part) => writeGitState(agent, part));
   } catch (error) {
     try {
+      // A branch moves last, so it has not moved.
       const { parts } = remainingParts(agent, journal.trees.map(reversed));
       for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
-      if (hasWrittenFiles) for (const part of parts) writeGitState(agent, part);
+      if (hasWrittenFiles) for (const part of parts) writeGitState(agent, { ...part, commit: undefined });
     } catch (second) {
       logError('putting back a write that failed', second);
       throw stoppedPartWay(agent, error);
@@ -191,19 +181,19 @@ export function carryOut(
 
 /** What finishing or reversing a journal would write. It only looks. */
 export function previewJournal(agent: AgentPaths, journal: Journal, way: 'finish' | 'reverse'): PlanFile[] {
-  return remainingParts(agent, way === 'finish' ? journal.trees : journal.trees.map(reversed)).files;
+  return remainingParts(agent, partsToSettle(journal, way).wanted).files;
 }
 
 /** Finishes or reverses an operation that was cut short. A file that was edited since is never written. */
-export function settleJournal(recording: Recording, journal: Journal, way: 'finish' | 'reverse'): Settled {
+export function settleJournal(recording: Recording, stored: Journal, way: 'finish' | 'reverse'): Settled {
   const { agent } = recording;
-  const wanted = way === 'finish' ? journal.trees : journal.trees.map(reversed);
-  const trees = wanted.map((part) => treeOf(agent, part));
+  const trees = stored.trees.map((part) => treeOf(agent, part));
   return withCheckouts(trees, (checkouts) => {
+    const { journal, wanted, remarks } = partsToSettle(stored, way);
     const { parts, files } = remainingParts(agent, isWritten(agent, journal) ? [] : wanted);
     const warnings = writeParts(agent, checkouts, parts);
     if (way === 'finish') recordResult(recording, journal);
     else removeJournal(agent);
-    return { files, warnings };
+    return { files, warnings: [...remarks, ...warnings], message: journal.message };
   });
 }

@@ -1,20 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { anyExit, nulSeparated, userGit } from '../../data/git/git';
-import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { anyExit, userGit } from '../../data/git/git';
 import { readHead } from '../../data/git/repo';
 import { hasLocalChanges } from '../../data/git/submodule';
-import { storeGit } from '../../data/git/trees/tree';
 import { linkStatOf } from '../../data/os/files';
 import type { Target } from '../../domain/agent';
-
-/** A nested repo that `.gitmodules` does not name has nowhere to be fetched from, so a merge cannot bring it. */
-export function submodulePaths(repo: ScratchRepo, tree: string): Set<string> {
-  const args = ['config', '-z', `--blob=${tree}:.gitmodules`, '--get-regexp', '^submodule\\..*\\.path$'];
-  return new Set(
-    nulSeparated(storeGit(repo)(args, { allow: anyExit })).map((line) => line.slice(line.indexOf('\n') + 1)),
-  );
-}
 
 /** Whether the project has the same large file or nested repo as the worktree, as after a copy by hand. */
 export function wasCopied({ path: worktree, project }: Target, path: string): boolean {

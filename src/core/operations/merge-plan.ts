@@ -2,6 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { storeCheckout } from '../../data/git/merge/stored-form';
 import { workingEntries } from '../../data/git/merge/working-form';
 import { readHead } from '../../data/git/repo';
+import { declaredSubmodules } from '../../data/git/submodule';
 import { entriesIn } from '../../data/git/trees/compare';
 import type { Tree } from '../../data/git/trees/tree';
 import { linkStatOf } from '../../data/os/files';
@@ -19,7 +20,6 @@ import {
 } from '../../domain/checkpoint';
 import type { ProposedChange } from '../checkout/proposed-change';
 import { planTree, type TreePlan, type WriteRules } from '../checkout/tree-plan';
-import { submodulePaths } from './left-behind';
 import { type StoredMerge, type Trial, trialMerge } from './trial-merge';
 
 export interface MergeInputs extends Trial, WriteRules {
@@ -30,6 +30,8 @@ export interface MergeInputs extends Trial, WriteRules {
 }
 
 export interface MergePlan extends TreePlan {
+  /** The checkout's files after it, as git would store them. */
+  merged: string;
   indexChanges: Change[];
   conflicts: string[];
   /** What the merge cannot bring, and why. */
@@ -100,11 +102,11 @@ function proposeFiles(
 /** Works out what a merge writes. The snapshot comes first, so an edit made during the merge stops the write. */
 export function planMerge(inputs: MergeInputs): MergePlan {
   const { repo, tree, work } = inputs;
-  let rest: Omit<MergePlan, keyof TreePlan> = { indexChanges: [], conflicts: [], skipped: [] };
+  let rest: Omit<MergePlan, keyof TreePlan> = { merged: '', indexChanges: [], conflicts: [], skipped: [] };
   const propose = (present: TreeState, ignored: ReadonlySet<string>): ProposedChange[] => {
     const merged = mergeStored(inputs, ignored);
     const gitlinks = merged.changes.filter(({ from, to }) => isGitlink(from) || isGitlink(to));
-    const submodules = gitlinks.length ? submodulePaths(repo, work.tree) : new Set();
+    const submodules = gitlinks.length ? declaredSubmodules(repo, work.tree) : new Set();
     const isNestedRepo = ({ path, to }: Change): boolean => isGitlink(to) && !submodules.has(path);
     const isUnnamed = ({ path }: Change): boolean => path.includes('\ufffd');
     const files = merged.changes.filter((change) => !isGitlink(change.to) && !isUnnamed(change));
@@ -115,6 +117,7 @@ export function planMerge(inputs: MergeInputs): MergePlan {
       (why: string) =>
       ({ path }: Pick<Change, 'path'>) => ({ path, why });
     rest = {
+      merged: merged.after,
       indexChanges: [
         ...gitlinks.filter((change) => !isNestedRepo(change)),
         ...caseRenames(tree.root, files),

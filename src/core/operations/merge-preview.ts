@@ -1,17 +1,15 @@
 import { quote } from 'shell-quote';
-import { exportBlobs, requireIdentity } from '../../data/git/commit';
+import { requireIdentity } from '../../data/git/commit';
 import { type MarkedFile, markedFiles } from '../../data/git/merge/markers';
 import { mergeBases } from '../../data/git/merge/merge-base';
 import { type ScratchRepo, withScratchRepo } from '../../data/git/merge/scratch';
-import { readHead, requireAtRest } from '../../data/git/repo';
-import { editTree } from '../../data/git/trees/edit';
+import { readHead, requireAtRest, requireNoBisect } from '../../data/git/repo';
 import { withPreviews } from '../../data/git/trees/preview';
-import { copyObjects, writeRef } from '../../data/git/trees/store';
 import { type Tree, targetTree } from '../../data/git/trees/tree';
 import { configOrDefaults } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import { type Change, isGitlink, type TreeState } from '../../domain/checkpoint';
+import { type Change, isGitlink } from '../../domain/checkpoint';
 import { type MergeEffect, type Operation, undoneIds } from '../../domain/operation';
 import type { PlanFile, Preview } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
@@ -32,8 +30,6 @@ export interface MergeOptions {
   commit?: boolean;
   /** The commit's message. By default it is drafted from the task. */
   message?: string;
-  /** The merged files that passed the checks. It refuses, with `changed_since_check`, if they would now be others. */
-  checkedTree?: string;
 }
 
 export interface MergePreview extends Preview {
@@ -47,11 +43,16 @@ export interface MergePreview extends Preview {
   commits: { branch?: string; paths: string[]; message: string }[];
 }
 
-/** The merge of one worktree. */
-export interface Part {
+/** One worktree's work, in a scratch repo that can also read its project. */
+export interface WorkToMerge {
   worktree: Target;
   project: Target;
+  repo: ScratchRepo;
   work: AgentWork;
+}
+
+/** The merge of one worktree. */
+export interface Part extends WorkToMerge {
   plan: MergePlan;
   commit?: CommitPlan & { message: string };
   marked: MarkedFile[];
@@ -85,50 +86,51 @@ function lastCommittedAt(agent: AgentPaths): number {
   return operations.findLast(isCommit)?.ts ?? 0;
 }
 
+export function withheldWarnings({ withheld }: AgentWork): string[] {
+  return withheld.length
+    ? [`Left out, since we copied it into the worktree and git ignored it then: ${listSome(withheld)}.`]
+    : [];
+}
+
+/** `repo` is a scratch repo of the worktree's project. */
+export function readWork(agent: AgentPaths, worktree: Target, repo: ScratchRepo): WorkToMerge {
+  const project = repo.target;
+  for (const target of isPresent(worktree) ? [project, worktree] : [project]) requireAtRest(target);
+  return { worktree, project, repo, work: agentWork(agent, repo, worktree, 'drop') };
+}
+
+/** `tree` is the project's checkout, or a preview of it. */
 export function planPart(
   agent: AgentPaths,
-  worktree: Target,
+  { worktree, project, repo, work }: WorkToMerge,
   tree: Tree,
   options: MergeOptions,
-  isReal: boolean,
+  amendment?: Trial['amendment'],
 ): Part {
-  const project = tree.target ?? worktree;
   const { force = false } = options;
-  for (const target of isPresent(worktree) ? [project, worktree] : [project]) requireAtRest(target);
-  if (options.commit) requireIdentity(project);
-  return withScratchRepo(tree, project, (repo) => {
-    const work = agentWork(agent, repo, worktree, 'drop');
-    const { maxFileBytes } = configOrDefaults(agent.root);
-    const trial: Trial = {
-      repo,
-      work,
-      earlierMerges: earlierMerges(agent, worktree),
-      inConflict: force ? 'theirs' : 'leave',
-    };
-    const plan = planMerge({ ...trial, tree, source: worktree, force, maxFileBytes });
-    const leftOut = plan.skipped.filter(({ why }) => why !== REWORKED).map(({ path }) => path);
-    const planned = options.commit ? planCommit(trial, leftOut) : undefined;
-    const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0);
-    const commit = hasCommit
-      ? { ...planned, message: options.message ?? draftMessage(agent, lastCommittedAt(agent)) }
-      : undefined;
-    const brought = new Set([
-      ...plan.conflicts,
-      ...[...plan.changes, ...(commit?.changes ?? [])].map(({ path }) => path),
-    ]);
-    const marked = markedFiles(repo, work).filter(({ path, isOurs }) => brought.has(path) && (isOurs || !force));
-    const warnings = branchWarnings(agent, repo, work);
-    if (!isPresent(worktree)) warnings.push(`The worktree of ${agent.name} is gone, so its last checkpoint is merged.`);
-    if (isReal && commit) exportBlobs(repo, [...commit.changes, ...commit.indexChanges]);
-    if (isReal && (plan.changes.length || commit)) {
-      // The next merge needs this work to tell whether the checkout still holds it.
-      const files = work.changes.filter(({ to }) => to && !isGitlink(to));
-      const id = editTree(repo, null, files);
-      copyObjects(repo, tree, id);
-      writeRef(tree, `refs/merges/work-${id}`, id);
-    }
-    return { worktree, project, work, plan, commit, marked, warnings };
-  });
+  requireAtRest(project);
+  if (options.commit) {
+    requireNoBisect(project);
+    requireIdentity(project);
+  }
+  const { maxFileBytes } = configOrDefaults(agent.root);
+  const inConflict = force ? 'theirs' : 'leave';
+  const trial: Trial = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict, amendment };
+  const plan = planMerge({ ...trial, tree, source: worktree, force, maxFileBytes });
+  const leftOut = plan.skipped.filter(({ why }) => why !== REWORKED).map(({ path }) => path);
+  const planned = options.commit ? planCommit(trial, leftOut) : undefined;
+  const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0 || amendment);
+  const commit = hasCommit
+    ? { ...planned, message: options.message ?? draftMessage(agent, lastCommittedAt(agent)) }
+    : undefined;
+  const brought = new Set([
+    ...plan.conflicts,
+    ...[...plan.changes, ...(commit?.changes ?? [])].map(({ path }) => path),
+  ]);
+  const marked = markedFiles(repo, work).filter(({ path, isOurs }) => brought.has(path) && (isOurs || !force));
+  const warnings = [...branchWarnings(agent, repo, work), ...withheldWarnings(work)];
+  if (!isPresent(worktree)) warnings.push(`The worktree of ${agent.name} is gone, so its last checkpoint is merged.`);
+  return { worktree, project, repo, work, plan, commit, marked, warnings };
 }
 
 export function actionOf({ from, to }: Pick<Change, 'from' | 'to'>): PlanFile['action'] {
@@ -202,7 +204,7 @@ export function markersProblem({ name }: AgentPaths, marked: readonly MarkedFile
   };
 }
 
-export function entangledProblem({ name }: AgentPaths, project: string, paths: readonly string[]): Problem | undefined {
+function entangledProblem({ name }: AgentPaths, project: string, paths: readonly string[]): Problem | undefined {
   if (!paths.length) return undefined;
   return {
     code: 'entangled',
@@ -231,9 +233,12 @@ export function previewOf(agent: AgentPaths, parts: readonly Part[], force = fal
     commits: parts.flatMap(({ commit }) =>
       commit ? { branch: commit.branch, message: commit.message, paths: commit.changes.map(({ path }) => path) } : [],
     ),
-    fingerprint: fingerprintOf(
-      parts.flatMap(({ plan, commit }) => [...plan.changes, ...plan.indexChanges, ...(commit?.changes ?? [])]),
-    ),
+    fingerprint: [
+      fingerprintOf(
+        parts.flatMap(({ plan, commit }) => [...plan.changes, ...plan.indexChanges, ...(commit?.changes ?? [])]),
+      ),
+      ...parts.flatMap(({ commit }) => commit?.branch ?? []),
+    ].join(' '),
     projects: parts.map(({ project }) => project.path),
     hasWork: parts.some(({ work }) => work.changes.length > 0),
   };
@@ -242,16 +247,11 @@ export function previewOf(agent: AgentPaths, parts: readonly Part[], force = fal
 /** What a merge would do, and so what is not merged yet. It takes no lock and writes nothing. */
 export function previewMerge(agent: AgentPaths, options: MergeOptions = {}): MergePreview {
   const parts = requireWorktrees(agent).map((worktree) => {
-    const real = targetTree(agent, projectOf(worktree));
-    return withPreviews([real], ([tree = real]) => planPart(agent, worktree, tree, options, false));
+    const project = projectOf(worktree);
+    const real = targetTree(agent, project);
+    return withPreviews([real], ([tree = real]) =>
+      withScratchRepo(tree, project, (repo) => planPart(agent, readWork(agent, worktree, repo), tree, options)),
+    );
   });
   return previewOf(agent, parts, options.force);
-}
-
-/** The checkout's files as they would be after the merge. `preview` is a preview of its tree, which then holds them. */
-export function mergedFiles(agent: AgentPaths, worktree: Target, preview: Tree, { force }: MergeOptions): TreeState {
-  const { present, changes } = planPart(agent, worktree, preview, { force }, false).plan;
-  const written = new Set(changes.map(({ path }) => path));
-  const modes = present.modes.filter(([path]) => !written.has(path));
-  return { ...present, modes, tree: editTree(preview, present.tree, changes) };
 }

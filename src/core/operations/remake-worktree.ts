@@ -9,6 +9,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { specOf, withRecording } from '../agent/recording';
 import { matchState } from '../checkout/match-state';
+import { prepareWorktree } from '../checkout/prepare-worktree';
 
 /** The agent's worktrees that someone deleted, while their repo is still there. */
 export function deletedWorktrees(agent: AgentPaths): Target[] {
@@ -25,10 +26,8 @@ export async function remakeWorktrees(agent: AgentPaths, progress: (text: string
     const index = specOf(agent).targets.findIndex(({ path }) => path === old.path);
     const last = readLedger(agent).findLast(({ trees }) => trees[index + 1])?.trees[index + 1];
     const commit = last?.head && reviveObjects(agent, old, last.head) ? last.head : 'HEAD';
-    const { target, remarks } = await recreateWorktree(
-      old,
-      { branch: last?.branch, commit },
-      { root: agent.root, progress },
+    const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, agent.root, (made) =>
+      prepareWorktree(made, { root: agent.root, progress }),
     );
     withRecording(agent, (recording) => {
       recording.changeSpec({ targets: recording.spec.targets.with(index, target) });

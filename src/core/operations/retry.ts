@@ -7,6 +7,7 @@ import type { Checkpoint } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { promptTurnOf, type Timeline, type Turn, turnRanges } from '../../domain/timeline';
 import { limitReached } from '../agent/gate';
+import { requireCheckpoint } from '../agent/points';
 import { specOf } from '../agent/recording';
 import { readState } from '../agent/state';
 import { conversationAt } from '../conversation/past';
@@ -14,7 +15,6 @@ import { unrecordedSpans } from '../conversation/unrecorded';
 import type { Harnesses } from '../runtime/harness';
 import { launchableHarness, requireInstalled } from '../runtime/lookup';
 import type { FileChoice } from './file-choice';
-import { requireCheckpoint } from './points';
 import type { RestoreRequest } from './rollback';
 
 export interface RetryRequest {

@@ -1,7 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { submodulePaths } from '../../data/git/fill-submodules';
 import { nulSeparated, userGit } from '../../data/git/git';
-import { prepareWorktree } from '../../data/git/prepare-worktree';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { targetTree } from '../../data/git/trees/tree';
@@ -18,6 +17,7 @@ import { queueMessage } from '../agent/inbox';
 import { withRecording } from '../agent/recording';
 import { register } from '../agent/sessions';
 import { matchState } from '../checkout/match-state';
+import { prepareWorktree } from '../checkout/prepare-worktree';
 import { requireEnforceable } from '../runtime/cost-limit';
 import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../runtime/lookup';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
@@ -148,7 +148,7 @@ export async function spawnAgent(
           const folderName = at ? `${name}@${at}-${basename(project.path)}` : name;
           const worktree = created.addWorktree({ from: project, folderName, branch: `agent/${name}`, commit: 'HEAD' });
           remarks.push(...carryWork(agent, project, worktree, mode === 'carry', config));
-          remarks.push(...(await prepareWorktree(project.path, worktree.path, preparation)));
+          remarks.push(...(await prepareWorktree(worktree, preparation)));
           targets.push(worktree);
         }
         const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);

@@ -43,7 +43,7 @@ export function placeFor({ target, tips }: TrashedWorktree, oldName: string, nam
     const isIntact = !now || (found?.tip === tip && found.worktree === '');
     const wanted = found && branch === target.branches.at(-1) ? `agent/${name}` : branch;
     const chosen = Object.values(branches);
-    branches[branch] = isIntact ? branch : freeBranchName(target.commonDir, wanted, (other) => chosen.includes(other));
+    branches[branch] = isIntact ? branch : freeBranchName(target.commonDir, wanted, chosen);
   }
   return {
     path: freeName(join(dirname(target.path), folderName), isTaken),

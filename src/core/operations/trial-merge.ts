@@ -3,9 +3,8 @@ import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import { type Change, isAtOrUnder } from '../../domain/checkpoint';
-import type { MergeEffect } from '../../domain/operation';
 import type { AgentWork } from './agent-work';
-import { advanceBase } from './earlier-merges';
+import { advanceBase, type EarlierMerge } from './earlier-merges';
 
 /** What becomes of a file in conflict: it is left as it is, gets the work's side, or gets git's markers. */
 export type InConflict = 'leave' | 'theirs' | 'markers';
@@ -14,8 +13,10 @@ export interface Trial {
   repo: ScratchRepo;
   work: Pick<AgentWork, 'base' | 'tree' | 'forkedAt'>;
   /** Oldest first. */
-  earlierMerges: readonly MergeEffect[];
+  earlierMerges: readonly EarlierMerge[];
   inConflict: InConflict;
+  /** What hooks made of the commit's tree. It is merged in too, except where the user has changed the same lines. */
+  amendment?: { from: string; to: string };
 }
 
 /** The merge as git sees it: between trees in their stored form. */
@@ -29,10 +30,17 @@ export interface StoredMerge {
   reworked: string[];
 }
 
-function mergeAgainst({ repo, work, inConflict }: Trial, base: string, ours: string): Omit<StoredMerge, 'reworked'> {
+function mergeAgainst(
+  { repo, work, inConflict, amendment }: Trial,
+  base: string,
+  ours: string,
+): Omit<StoredMerge, 'reworked'> {
   const sides = { base, ours, theirs: work.tree };
   const { tree, conflicts } = mergeTrees(repo, sides, 'markers');
-  const after = inConflict === 'theirs' && conflicts.length ? mergeTrees(repo, sides, 'theirs').tree : tree;
+  const merged = inConflict === 'theirs' && conflicts.length ? mergeTrees(repo, sides, 'theirs').tree : tree;
+  const after = amendment
+    ? mergeTrees(repo, { base: amendment.from, ours: amendment.to, theirs: merged }, 'theirs').tree
+    : merged;
   const isInConflict = ({ path }: Change): boolean =>
     conflicts.some((conflict) => isAtOrUnder(path, conflict) || path.startsWith(`${conflict}~`));
   const changes = treeChanges(repo, ours, after).filter((change) => inConflict !== 'leave' || !isInConflict(change));

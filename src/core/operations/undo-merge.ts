@@ -1,4 +1,4 @@
-import { pushedTo } from '../../data/git/commit';
+import { pushedTo } from '../../data/git/commits';
 import { anyExit, nulSeparated, userGit } from '../../data/git/git';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
 import { readHead, requireAtRest } from '../../data/git/repo';
@@ -92,7 +92,7 @@ function whyBranchStays(
   }
   const revert = `\`git revert ${short}\` takes it back with a new commit. --force takes the work out of the files alone.`;
   if (now.head !== to) return refusal('branch_moved', `The commit ${short} is no longer the last of ${place}.`, revert);
-  const remote = pushedTo(project, to);
+  const remote = pushedTo(project.path, to);
   return remote ? refusal('already_pushed', `The commit ${short} was pushed: ${remote} has it.`, revert) : undefined;
 }
 

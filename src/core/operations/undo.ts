@@ -16,11 +16,11 @@ import {
   undoneIds,
 } from '../../domain/operation';
 import { Refusal } from '../../domain/refusal';
+import { requireCheckpoints } from '../agent/points';
 import { readState } from '../agent/state';
 import type { FileChoice } from './file-choice';
 import { agentIdOf, operationsOf, resultOf, workspaceOperations } from './history';
 import { isWritten } from './journal';
-import { requireCheckpoints } from './points';
 import type { RestoreRequest } from './rollback';
 import type { MergeReversal } from './undo-merge';
 

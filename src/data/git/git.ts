@@ -29,14 +29,19 @@ export interface GitResult {
 
 export type Git = (args: string[], options?: GitOptions) => GitResult;
 
-/** Variables that say how to reach and configure git. All other GIT_* ones could point it at another repo. */
-const HARMLESS = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH|SSL_|ASKPASS|AUTHOR_|COMMITTER_|LFS_)/;
+/** Variables that locate a repo or a part of one, as git sets them for a hook. They would point git at another. */
+const LOCATES_REPO =
+  /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|(INDEX|SHALLOW|GRAFT)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|(INTERNAL_SUPER_)?PREFIX|CEILING_DIRECTORIES|CONFIG)$/;
+/** These change how git reads our arguments, or what it prints for us to parse. */
+const CHANGES_OUTPUT = /^GIT_(\w+_PATHSPECS|EXTERNAL_DIFF|DIFF_OPTS|TRACE\w*|ATTR_SOURCE|REFLOG_ACTION|TEMPLATE_DIR)$/;
 
 export const [OUR_NAME, OUR_EMAIL] = ['mission-control', 'mission-control@localhost'];
 
 const ISOLATION = {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
+  GIT_CONFIG_COUNT: undefined,
+  GIT_CONFIG_PARAMETERS: undefined,
   // We write some refs as files and expect these ids, whatever a newer git would choose.
   GIT_DEFAULT_REF_FORMAT: 'files',
   GIT_DEFAULT_HASH: 'sha1',
@@ -55,7 +60,7 @@ export const QUIET = [
 ].flatMap((setting) => ['-c', setting]);
 
 export function withoutRepoVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_') || HARMLESS.test(name)));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATES_REPO.test(name)));
 }
 
 export function anyExit(): boolean {
@@ -116,7 +121,8 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
 }
 
 export function baseEnvironment(): NodeJS.ProcessEnv {
-  return { ...withoutRepoVariables(process.env), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
+  const kept = Object.entries(process.env).filter(([name]) => !LOCATES_REPO.test(name) && !CHANGES_OUTPUT.test(name));
+  return { ...Object.fromEntries(kept), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
 }
 
 /** git in a repo of the user's: their settings apply, but none of their hooks run. */

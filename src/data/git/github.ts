@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import * as v from 'valibot';
 import which from 'which';
 import { parseJson } from '../../domain/events';
@@ -9,13 +10,15 @@ import { withoutRepoVariables } from './git';
 
 /** Pull requests, through the user's own `gh`. */
 
-export interface PullRequestPlace {
+/** Where a branch's pull request is, or goes. */
+export interface RequestPlace {
   cwd: string;
-  /** The branch that was pushed, and the one that it is to go into. */
+  /** HOST/OWNER/NAME. Without it, no remote's URL names a repo, and gh has to know. */
+  repo?: string;
+  /** The same for the repo that the branch is pushed to, which may be a fork. */
+  headRepo?: string;
   branch: string;
   base: string;
-  /** Who owns the repo that it was pushed to, where that may be a fork. */
-  owner?: string;
 }
 
 const TIMEOUT_SECONDS = 120;
@@ -26,9 +29,39 @@ const NO_PROMPTS = {
   CLICOLOR_FORCE: undefined,
   GH_FORCE_TTY: undefined,
 };
-const ListSchema = v.array(
-  v.object({ url: v.string(), headRepositoryOwner: v.nullish(v.object({ login: v.optional(v.string()) })) }),
-);
+const HOSTED =
+  /^(?:(https?|git|ssh|git\+ssh):\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/|(?:[^/@]*@)?([^/:]+):\/?)([\w.-]+)\/([\w.-]+?)(?:\.git)?\/?$/;
+
+const RequestSchema = v.object({
+  url: v.string(),
+  headRefOid: v.optional(v.string()),
+  baseRefName: v.optional(v.string()),
+  headRepositoryOwner: v.nullish(v.object({ login: v.optional(v.string()) })),
+});
+export type PullRequest = v.InferOutput<typeof RequestSchema>;
+
+/** As gh does, it follows an alias in the user's ssh config. This reads that config, and connects to nothing. */
+function sshHostName(alias: string): string {
+  const { stdout } = spawnSync('ssh', ['-G', '--', alias], { encoding: 'utf8', timeout: 5000 });
+  return /^hostname (.+)$/m.exec(stdout ?? '')?.[1] ?? alias;
+}
+
+/** HOST/OWNER/NAME, for a URL that has those parts. */
+export function hostedRepo(url: string): string | undefined {
+  const [, scheme = 'ssh', urlHost, sshHost, owner, name] = HOSTED.exec(url) ?? [];
+  const host = urlHost ?? sshHost;
+  if (!host) return undefined;
+  const real = scheme.includes('ssh') ? sshHostName(host) : host;
+  return `${real.toLowerCase().replace(/^(www\.|ssh\.(?=github\.com$))/, '')}/${owner}/${name}`;
+}
+
+export function isSameRepo(one: string | undefined, other: string | undefined): boolean {
+  return one?.toLowerCase() === other?.toLowerCase();
+}
+
+function ownerOf(repo: string | undefined): string | undefined {
+  return repo?.split('/').at(-2);
+}
 
 export function requireGh(): void {
   if (which.sync('gh', { nothrow: true })) return;
@@ -36,9 +69,10 @@ export function requireGh(): void {
   throw new Refusal('gh_missing', 'gh is not on the PATH. Nothing was changed.', hint);
 }
 
-async function gh(cwd: string, args: string[]): Promise<string[]> {
+async function gh({ cwd, repo }: RequestPlace, args: string[]): Promise<string[]> {
   const env = { ...withoutRepoVariables(process.env), ...NO_PROMPTS };
-  const request = { argv: ['gh', ...args], cwd, env, tag: crypto.randomUUID(), timeoutSeconds: TIMEOUT_SECONDS };
+  const argv = ['gh', ...args, ...(repo ? ['--repo', repo] : [])];
+  const request = { argv, cwd, env, tag: crypto.randomUUID(), timeoutSeconds: TIMEOUT_SECONDS };
   const { exitCode, outcome, output } = await runCommand(request);
   const lines = lastLines(withoutPasswords(output), 10);
   if (exitCode === 0) return lines;
@@ -46,32 +80,32 @@ async function gh(cwd: string, args: string[]): Promise<string[]> {
   throw new Refusal('gh_failed', message, 'Mend what it reports, then try again. `gh auth status` shows your log-in.');
 }
 
-/** The address of the branch's open pull request. */
-export async function findPullRequest({ cwd, branch, owner }: PullRequestPlace): Promise<string | undefined> {
-  const lines = await gh(cwd, ['pr', 'list', `--head=${branch}`, '--state=open', '--json=url,headRepositoryOwner']);
-  const found = lines.map(parseJson).find((value) => v.is(ListSchema, value)) ?? [];
-  // Other people's forks can have a branch of this name.
-  const isOurs = (login = owner): boolean => !owner || login?.toLowerCase() === owner.toLowerCase();
-  return found.find(({ headRepositoryOwner }) => isOurs(headRepositoryOwner?.login))?.url;
+/** The requests from this branch into its base. Other people's forks can have a branch of this name, and are left out. */
+export async function findPullRequests(place: RequestPlace, state: 'open' | 'merged'): Promise<PullRequest[]> {
+  const fields = Object.keys(RequestSchema.entries).join();
+  const lines = await gh(place, [
+    'pr',
+    'list',
+    `--head=${place.branch}`,
+    `--state=${state}`,
+    '--limit=100',
+    `--json=${fields}`,
+  ]);
+  const found = lines.map(parseJson).find((value) => v.is(v.array(RequestSchema), value)) ?? [];
+  const owner = ownerOf(place.headRepo);
+  const isOwn = ({ headRepositoryOwner: other }: PullRequest): boolean =>
+    !owner || !other?.login || isSameRepo(other.login, owner);
+  return found.filter((request) => isOwn(request) && (request.baseRefName || place.base) === place.base);
 }
 
+/** Returns its address. */
 export async function createPullRequest(
-  { cwd, branch, base, owner }: PullRequestPlace,
-  message: string,
+  place: RequestPlace,
+  { title, body, draft }: { title: string; body: string; draft: boolean },
 ): Promise<string> {
-  const [title = '', ...body] = message.split('\n');
-  const head = owner ? `${owner}:${branch}` : branch;
-  const lines = await gh(cwd, [
-    'pr',
-    'create',
-    '--head',
-    head,
-    '--base',
-    base,
-    '--title',
-    title,
-    '--body',
-    body.join('\n').trim(),
-  ]);
+  const { repo, headRepo, branch, base } = place;
+  const head = headRepo && !isSameRepo(repo, headRepo) ? `${ownerOf(headRepo)}:${branch}` : branch;
+  const words = ['--head', head, '--base', base, '--title', title, '--body', body, ...(draft ? ['--draft'] : [])];
+  const lines = await gh(place, ['pr', 'create', ...words]);
   return lines.findLast((line) => /^https?:\/\//.test(line)) ?? lines.join(' ');
 }

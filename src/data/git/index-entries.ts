@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import type { IndexEntry } from '../../domain/git-state';
 import { Refusal } from '../../domain/refusal';
+import { remove, stampOf, statOf } from '../os/files';
 import { blockUntil } from '../os/waiting';
-import { type Git, nulJoined, nulSeparated, userGit } from './git';
+import { type Git, type GitResult, nulJoined, nulSeparated, userGit } from './git';
 import { indexInfo } from './trees/edit';
 
 const LOCK_WAIT_MS = 2000;
@@ -28,12 +29,42 @@ export function requireIndexUnlocked({ gitDir }: Target): void {
   );
 }
 
-/** Replaces whatever a checkout's index holds for each of these paths. */
-export function setIndexEntries({ path: root, objectFormat }: Target, entries: readonly IndexEntry[]): void {
+/** The two ways to make git overlook a file's changes, each with how `git ls-files -v` marks it. */
+const FLAGS = { '--skip-worktree': /^[Ss] /, '--assume-unchanged': /^[a-z] / };
+export const LIST_FLAGS = ['ls-files', '-z', '-v'];
+
+/** For each flag that a file has in this listing, the paths that have it. */
+export function flaggedIn(
+  listing: Pick<GitResult, 'bytes'>,
+  isWanted: (path: string) => boolean,
+): [string, string[]][] {
+  const lines = nulSeparated(listing).filter((line) => !line.startsWith('H'));
+  return Object.entries(FLAGS).flatMap(([flag, mark]) => {
+    const paths = lines.flatMap((line) => (mark.test(line) && isWanted(line.slice(2)) ? line.slice(2) : []));
+    return paths.length ? [[flag, paths]] : [];
+  });
+}
+
+/** Replaces whatever a checkout's index holds for each of these paths. A file keeps its flags. */
+export function setIndexEntries({ path: root, gitDir, objectFormat }: Target, entries: readonly IndexEntry[]): void {
   if (!entries.length) return;
+  const git = userGit(root);
   const removals = entries.map(({ path }) => ({ path, to: null }));
   const additions = entries.flatMap(({ path, stage, entry }) => (entry ? `${entry} ${stage}\t${path}` : []));
-  userGit(root)(['update-index', '-z', '--index-info'], {
-    input: indexInfo(removals, objectFormat) + nulJoined(additions),
-  });
+  const staying = new Set(entries.flatMap(({ path, stage, entry }) => (entry && !stage ? path : [])));
+  const flagged = flaggedIn(git(LIST_FLAGS), (path) => staying.has(path));
+  const input = indexInfo(removals, objectFormat) + nulJoined(additions);
+  if (!flagged.length) return void git(['update-index', '-z', '--index-info'], { input });
+  // It takes several calls, and a kill between them must not clear a flag. So they work on a copy.
+  const [index, draft] = [join(gitDir, 'index'), join(gitDir, 'index.mission-control')];
+  const [env, stamp] = [{ GIT_INDEX_FILE: draft }, stampOf(statOf(index))];
+  remove(`${draft}.lock`);
+  cpSync(index, draft, { preserveTimestamps: true });
+  git(['update-index', '-z', '--index-info'], { env, input });
+  for (const [flag, paths] of flagged) git(['update-index', flag, '-z', '--stdin'], { env, input: nulJoined(paths) });
+  if (stampOf(statOf(index)) !== stamp || existsSync(`${index}.lock`)) {
+    remove(draft);
+    throw new Refusal('changed_meanwhile', `The index of ${root} changed while we were at work.`, 'Try again.');
+  }
+  renameSync(draft, index);
 }

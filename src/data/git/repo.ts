@@ -39,6 +39,14 @@ export function findCheckout(folder: string): Repo | null {
   return main ? findRepo(main) : here;
 }
 
+/** For a folder in which no repo was found: passes on git's own error, if there is one that git would not open. */
+export function refuseUnopened(folder: string): void {
+  if (!statOf(folder)?.isDirectory()) return;
+  const { code, stderr } = userGit(folder)(['rev-parse', '--git-dir'], { allow: anyExit });
+  if (!code || stderr.includes('not a git repository (or any')) return;
+  throw new Refusal('git_failed', `git cannot work in ${folder}: ${stderr}`, 'Mend what git reports, then try again.');
+}
+
 function refuseBare(commonDir: string): never {
   const git = userGit(commonDir);
   const branch = git(['symbolic-ref', '-q', '--short', 'HEAD'], { allow: anyExit }).text || 'HEAD';
@@ -65,6 +73,7 @@ export function inspectTarget(folder: string): Target {
   if (!repo) {
     const commonDir = findCommonDir(folder);
     if (commonDir) refuseBare(commonDir);
+    refuseUnopened(folder);
     throw new Refusal(
       'bad_target',
       `${resolve(folder)} ${existsSync(folder) ? 'is not in a git working tree' : 'does not exist'}.`,
@@ -118,6 +127,16 @@ export function requireAtRest(repo: Repo): void {
     'target_busy',
     `${repo.path} is in the middle of a ${operation}.`,
     `Finish it, or run \`git ${operation} --abort\` there, then try again.`,
+  );
+}
+
+/** A commit would go on the one that git is probing, and be on no branch once the search ends. */
+export function requireNoBisect({ path, gitDir }: Repo): void {
+  if (!existsSync(join(gitDir, 'BISECT_START'))) return;
+  throw new Refusal(
+    'target_busy',
+    `${path} is in the middle of a git bisect. Nothing was changed.`,
+    'Finish it, and run `git bisect reset` there. Then try again.',
   );
 }
 

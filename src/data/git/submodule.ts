@@ -1,7 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { anyExit, userGit } from './git';
+import { join, resolve } from 'node:path';
+import type { TreeState } from '../../domain/checkpoint';
+import { readText, statOf } from '../os/files';
+import { anyExit, nulSeparated, userGit } from './git';
+import { readLooseHead } from './loose-objects';
 import { readHead } from './repo';
+import { storeGit, type Tree } from './trees/tree';
 
 function isFilled(path: string): boolean {
   return existsSync(join(path, '.git'));
@@ -9,6 +13,29 @@ function isFilled(path: string): boolean {
 
 function succeeds(path: string, args: string[]): boolean {
   return userGit(path)(args, { allow: anyExit }).code === 0;
+}
+
+/** The commit that each of a checkout's submodules stands on, among the nested repos that a snapshot `skipped`. */
+export function submoduleHeads(root: string, skipped: TreeState['skipped']): TreeState['submodules'] {
+  if (!skipped.length || !existsSync(join(root, '.gitmodules'))) return undefined;
+  const heads = skipped.flatMap(({ path }): [string, string][] => {
+    const folder = join(root, path);
+    if (!path.endsWith('/') || !isFilled(folder)) return [];
+    // This runs in every checkpoint, so git is asked only where plain files do not tell.
+    const dotGit = join(folder, '.git');
+    const gitDir = statOf(dotGit)?.isFile() ? resolve(folder, readText(dotGit)?.slice(8).trim() ?? '') : dotGit;
+    const head = readLooseHead(gitDir, gitDir)?.id ?? readHead(folder).head;
+    return head ? [[path.slice(0, -1), head]] : [];
+  });
+  return heads.length ? Object.fromEntries(heads) : undefined;
+}
+
+/** The paths that the `.gitmodules` in `tree` names. Any other nested repo has nowhere to be fetched from. */
+export function declaredSubmodules(store: Pick<Tree, 'store' | 'objects'>, tree: string): Set<string> {
+  const args = ['config', '-z', `--blob=${tree}:.gitmodules`, '--get-regexp', '^submodule\\..*\\.path$'];
+  return new Set(
+    nulSeparated(storeGit(store)(args, { allow: anyExit })).map((line) => line.slice(line.indexOf('\n') + 1)),
+  );
 }
 
 export function hasLocalChanges(path: string): boolean {

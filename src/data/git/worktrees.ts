@@ -1,27 +1,18 @@
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
-import { isAtOrUnder } from '../../domain/checkpoint';
-import { freeName } from '../../domain/names';
+import { freeBranchAmong } from '../../domain/names';
 import { messageOf, Refusal } from '../../domain/refusal';
 import { linkStatOf, listFolder, makeFolder, readText, remove } from '../os/files';
 import { withLock } from '../os/lock';
 import { makeWorktreeFolder, worktreeFolder } from '../store/worktree-folder';
 import { anyExit, userGit } from './git';
-import { type Preparation, prepareWorktree } from './prepare-worktree';
 import { inspectTarget, requirePresent } from './repo';
 
-/**
- * `wanted`, or the nearest name that git would accept as a new branch, here and on a disk that ignores case.
- * `agent/x` becomes `agent/x-2` beside a branch `agent/x` or `agent/x/y`, and `agent-x` beside a branch `agent`.
- */
-export function freeBranchName(repo: string, wanted: string, alsoTaken?: (name: string) => boolean): string {
+/** `wanted`, or the nearest name that no branch has, nor any of `alsoTaken`. */
+export function freeBranchName(repo: string, wanted: string, alsoTaken: readonly string[] = []): string {
   const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).text;
-  const branches = listing.toLowerCase().split('\n');
-  const blocksFolder = branches.some((branch) => wanted.toLowerCase().startsWith(`${branch}/`));
-  const isTaken = (name: string): boolean =>
-    branches.some((branch) => isAtOrUnder(branch, name.toLowerCase())) || alsoTaken?.(name) === true;
-  return freeName(blocksFolder ? wanted.replaceAll('/', '-') : wanted, isTaken);
+  return freeBranchAmong([...listing.split('\n'), ...alsoTaken], wanted);
 }
 
 export interface NewWorktree {
@@ -50,14 +41,18 @@ function register(repo: string, path: string, commit: string, flags: string[]): 
 /** These encrypting filters look for their keys in each worktree's own git folder. */
 const KEY_FOLDERS = ['git-crypt', 'git-agecrypt'];
 
-/** Writes HEAD's files to a new worktree. `from` is a checkout of the same repo. */
-export function checkOutFiles({ path, gitDir }: Target, from: Target): void {
+/** A copy, since `git-crypt lock` there would delete the user's key through a link. */
+export function copyFilterKeys(from: Target, gitDir: string): void {
   for (const name of KEY_FOLDERS) {
     const keys = [from.gitDir, from.commonDir].map((folder) => join(folder, name)).find((folder) => existsSync(folder));
-    // A copy, since `git-crypt lock` in the worktree would delete the user's key through a link.
     if (keys && !existsSync(join(gitDir, name)))
       cpSync(keys, join(gitDir, name), { recursive: true, dereference: true });
   }
+}
+
+/** Writes HEAD's files to a new worktree. `from` is a checkout of the same repo. */
+export function checkOutFiles({ path, gitDir }: Target, from: Target): void {
+  copyFilterKeys(from, gitDir);
   try {
     userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
   } catch (error) {
@@ -104,7 +99,8 @@ export function addDetachedWorktree(root: string, project: string, path: string,
 export async function recreateWorktree(
   old: Target,
   { branch, commit }: { branch?: string; commit: string },
-  preparation: Preparation,
+  root: string,
+  prepare: (target: Target) => Promise<string[]>,
 ): Promise<{ target: Target; remarks: string[] }> {
   const { path, project, commonDir } = old;
   requirePresent({ ...old, path: project, gitDir: commonDir });
@@ -118,7 +114,7 @@ export async function recreateWorktree(
   // After `rm -rf`, git still has the worktree's reflog and its submodules' commits.
   const keptGitDir = findGitDir(old);
   try {
-    withFolderLock(makeWorktreeFolder(preparation.root, dirname(path)), () => {
+    withFolderLock(makeWorktreeFolder(root, dirname(path)), () => {
       if (keptGitDir) writeFileSync(join(makeFolder(path), '.git'), `gitdir: ${keptGitDir}\n`);
       else register(project, path, commit, ['--detach']);
     });
@@ -127,7 +123,7 @@ export async function recreateWorktree(
     userGit(path)(['update-ref', '--no-deref', 'HEAD', commit]);
     checkOutFiles(target, inspectTarget(project));
     if (branch) attachHead(path, branch, commit);
-    return { target, remarks: await prepareWorktree(project, path, preparation) };
+    return { target, remarks: await prepare(target) };
   } catch (error) {
     if (keptGitDir) remove(path);
     else removeWorktree({ path, commonDir, branches: [] });
@@ -147,6 +143,15 @@ function attachHead(path: string, branch: string, commit: string): void {
 function ownerOf(gitDir: string): string | undefined {
   const link = readText(join(gitDir, 'gitdir'))?.trim();
   return link ? resolve(gitDir, link) : undefined;
+}
+
+/** The folders of the repo's linked worktrees, whether they are still there or not. */
+export function linkedWorktrees(commonDir: string): string[] {
+  const folder = join(commonDir, 'worktrees');
+  return listFolder(folder).flatMap((name) => {
+    const owner = ownerOf(join(folder, name));
+    return owner ? dirname(owner) : [];
+  });
 }
 
 /** The folder in `.git/worktrees` that holds a worktree's HEAD and index. After a prune, git gives its name to others. */

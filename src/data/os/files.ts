@@ -104,8 +104,21 @@ export function makeFolder(path: string, mode?: number): string {
   return path;
 }
 
+function makeWritable(path: string): void {
+  if (!linkStatOf(path)?.isDirectory()) return;
+  fs.chmodSync(path, 0o700);
+  for (const name of listFolder(path)) makeWritable(join(path, name));
+}
+
+/** Also removes read-only folders, such as Go's module cache. */
 export function remove(path: string): void {
-  fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  const options = { recursive: true, force: true, maxRetries: 3 };
+  try {
+    fs.rmSync(path, options);
+  } catch {
+    makeWritable(path);
+    fs.rmSync(path, options);
+  }
 }
 
 /** Moves a folder to a path that is free. Between disks it is copied, and gets its new name only once it is whole. */
@@ -130,6 +143,16 @@ export function withScratch<T>(work: (folder: string) => T): T {
   const folder = makeScratch();
   try {
     return work(folder);
+  } finally {
+    remove(folder);
+  }
+}
+
+/** As `withScratch`, for work that yields. */
+export async function duringScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = makeScratch();
+  try {
+    return await work(folder);
   } finally {
     remove(folder);
   }

@@ -36,10 +36,20 @@ export function readResult(root: string, tree: string, suite: Suite): CheckResul
   return readIfSound(resultPath(root, tree, suite), CheckResultSchema);
 }
 
-export function writeResult(root: string, tree: string, suite: Suite, result: CheckResult): void {
+function makeResultFolder(root: string): void {
   // The workspace may be the project's own folder.
   const ignore = join(makeFolder(resultFolder(root), 0o700), '.gitignore');
   if (!existsSync(ignore)) writeFileSync(ignore, '*\n');
+}
+
+/** Held while that result is worked out. */
+export function resultLock(root: string, tree: string, suite: Suite): string {
+  makeResultFolder(root);
+  return resultPath(root, tree, suite).replace(/json$/, 'lock');
+}
+
+export function writeResult(root: string, tree: string, suite: Suite, result: CheckResult): void {
+  makeResultFolder(root);
   writeDocument(resultPath(root, tree, suite), result);
 }
 

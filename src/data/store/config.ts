@@ -54,6 +54,12 @@ export function configuredHarness(root: string): string | undefined {
   }
 }
 
+/** The remote that the config names for runs of stories, as opposed to the default. */
+export function configuredRemote(root: string): string | undefined {
+  const value = readUnchecked(root);
+  return v.is(v.object({ stories: v.object({ remote: v.string() }) }), value) ? value.stories.remote : undefined;
+}
+
 /** Deletes the innermost key on the issue's path that is there. A list goes whole: with a gap it means something else. */
 function dropKey({ path }: v.BaseIssue<unknown>): boolean {
   const steps = (path ?? []).flatMap((step) =>

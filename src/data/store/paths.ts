@@ -43,6 +43,7 @@ type PrivateFile =
   | 'unrecorded.jsonl'
   | 'checks.json'
   | 'checks.lock'
+  | 'pushes.json'
   | 'killswitch'
   | 'pause'
   | 'lock'

@@ -7,7 +7,7 @@ import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
-import { findRepo } from '../git/repo';
+import { findRepo, refuseUnopened } from '../git/repo';
 import { logError } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
@@ -51,6 +51,7 @@ export function findWorkspace(flag: string | undefined, cwd: string): Workspace 
   const repo = findRepo(cwd);
   const commonDir = repo?.commonDir ?? findCommonDir(cwd);
   if (!commonDir) {
+    refuseUnopened(cwd);
     throw new Refusal(
       'no_workspace',
       'This folder is in no workspace and no git repo.',

@@ -57,7 +57,7 @@ function savedOf(project: Project, status: HandoffStatus, sound: boolean): Findi
   const state = status.saved ? `It is ${syncText(status)}.` : `It ${syncText(status)}.`;
   if (problem) return failed([state, problem.message, problem.hint].join('\n'));
   if (project.hasRemote && !project.upstream)
-    return failed(`${state} The branch has no upstream: run \`git push -u\`.`);
+    return failed(`${state} The branch ${project.whyNone}. Publish it with \`git push -u REMOTE HEAD\`.`);
   if (!status.saved || status.pushed === false) return failed(`${state} ${SAVE}`);
   if (sound && isCopy(project) && readCopy(project, project.here).edited) {
     return failed(`The copy in this worktree has unsaved edits. ${SAVE}`);

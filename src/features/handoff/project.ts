@@ -1,25 +1,19 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { anyExit, type Git, nulSeparated, userGit } from '../../data/git/git';
-import { findCheckout, findRepo, unfinishedOperation } from '../../data/git/repo';
+import { anyExit, type Git, userGit } from '../../data/git/git';
+import { findCheckout, findRepo, refuseUnopened, unfinishedOperation } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
 import { isRunWorktree } from '../../data/store/worktree-folder';
 import type { Config } from '../../domain/config';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
+import { findUpstream, type Route } from './upstream';
 
 export type Checkout = NonNullable<ReturnType<typeof findRepo>>;
 type Choice = Config['handoff'];
 
-export interface Upstream {
-  remote: string;
-  branch: string;
-  /** As in `origin/main`. */
-  name: string;
-}
-
 /** Where a repo's one hand-off lives, seen from any of its checkouts. */
-export interface Project {
+export interface Project extends Route {
   git: Git;
   /** The checkout that the command runs in. */
   here: Checkout;
@@ -27,8 +21,6 @@ export interface Project {
   home: Checkout | undefined;
   /** The hand-off's branch as a full ref, or `HEAD` when it is detached. */
   ref: string;
-  upstream: Upstream | undefined;
-  hasRemote: boolean;
   /** The paths of the other checkouts. */
   others: string[];
 }
@@ -53,30 +45,6 @@ function worktreesOf(here: Checkout, git: Git): Worktree[] {
     }));
 }
 
-function findUpstream(git: Git, ref: string, choice: Choice): Pick<Project, 'upstream' | 'hasRemote'> {
-  const listed = git(['config', '-z', '--get-regexp', '^(remote\\..*\\.url|branch\\..*)$'], { allow: anyExit });
-  const settings = new Map(nulSeparated(listed).map((entry) => entry.split('\n', 2) as [string, string]));
-  const remotes = [...settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
-  if (choice.remote && !remotes.includes(choice.remote)) {
-    throw new Refusal(
-      'unknown_remote',
-      `handoff.remote in config.json is ${choice.remote}, and this repo has no such remote.`,
-      'Add it with `git remote add`, or correct the setting.',
-    );
-  }
-  const local = ref.slice(BRANCHES.length);
-  const tracked = settings.get(`branch.${local}.remote`);
-  const usual = remotes.length === 1 ? remotes[0] : 'origin';
-  const remote = choice.remote ?? tracked ?? (choice.branch && usual);
-  const merge = remote === tracked && !choice.branch ? settings.get(`branch.${local}.merge`) : undefined;
-  const branch = merge?.startsWith(BRANCHES) ? merge.slice(BRANCHES.length) : local;
-  const known = remote && remotes.includes(remote) && ref !== 'HEAD';
-  return {
-    upstream: known ? { remote, branch, name: `${remote}/${branch}` } : undefined,
-    hasRemote: remotes.length > 0,
-  };
-}
-
 export function findProject(cwd: string, choice: Choice): Project | undefined {
   const here = findCheckout(cwd);
   if (!here) return undefined;
@@ -98,12 +66,13 @@ export function findProject(cwd: string, choice: Choice): Project | undefined {
   const others = worktrees
     .filter((one) => !one.bare && one !== holder && one.path !== here.path && !isRunWorktree(one.path))
     .map(({ path }) => path);
-  return { git, here, home, ref, others, ...findUpstream(git, ref, choice) };
+  return { git, here, home, ref, others, ...findUpstream((home ?? here).path, ref, choice) };
 }
 
 export function requireProject(cwd: string, choice: () => Choice): Project {
   const project = findCheckout(cwd) && findProject(cwd, choice());
   if (project) return project;
+  refuseUnopened(cwd);
   throw new Refusal('no_repo', `${cwd} is not in a git repo.`, "Run this in the project's repo, or run `git init`.");
 }
 

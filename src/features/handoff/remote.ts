@@ -1,22 +1,25 @@
 import { anyExit } from '../../data/git/git';
+import { pushCommits } from '../../data/git/push';
 import { type RemoteResult, remoteGit } from '../../data/git/remote-git';
+import { FETCH_ALONE } from '../../data/git/remotes';
 import { lastLines, oneLine } from '../../domain/text';
 import { type Handoff, NOTHING, parseHandoff, parseValid } from './document';
 import { blobAt, mergeBase } from './history';
 import { homeMemory, readMemory } from './memory';
-import type { Project, Upstream } from './project';
+import type { Project } from './project';
+import type { Upstream } from './upstream';
 import { blobText, type Local } from './versions';
 
-const ALONE = ['--quiet', '--no-recurse-submodules'];
-
-function run({ home, here }: Project, args: string[], deadline: number): Promise<RemoteResult> {
-  return remoteGit((home ?? here).path, args, deadline - Date.now());
+function folderOf({ home, here }: Project): string {
+  return (home ?? here).path;
 }
 
 /** The cause of a failure in one line, without git's advice. */
 export function causeOf({ output }: RemoteResult): string {
   const advice = /^(hint:|To |Done|Please make sure|and the repository exists|error: failed to push)/;
   const lines = lastLines(output, 50).filter((line) => !advice.test(line));
+  // git says nothing of its own when a hook refuses.
+  if (!lines.length) return 'your pre-push hook refused it';
   return oneLine(lines.map((line) => line.replace(/^(fatal|error): |^!\s+\S+/, '')).join('; '), 300).replace(/\.$/, '');
 }
 
@@ -31,9 +34,9 @@ export async function fetchBranch(
   { remote, branch, name }: Upstream,
   deadline: number,
 ): Promise<RemoteResult & { absent: boolean }> {
-  const only = ['--no-tags', '--no-prune', '--no-write-fetch-head', '--no-auto-gc'];
   const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
-  const result = await run(project, ['fetch', ...ALONE, ...only, '--', remote, refspec], deadline);
+  const args = ['fetch', ...FETCH_ALONE, '--', remote, refspec];
+  const result = await remoteGit(folderOf(project), args, { timeoutMs: deadline - Date.now() });
   const absent = !result.ok && result.output.includes("couldn't find remote ref");
   return { ...result, ok: result.ok || absent, absent };
 }
@@ -44,16 +47,9 @@ export async function pushCommit(
   commit: string,
   deadline: number,
 ): Promise<RemoteResult> {
-  const args = [
-    'push',
-    ...ALONE,
-    '--no-follow-tags',
-    '--no-signed',
-    '--',
-    to.remote,
-    `${commit}:refs/heads/${to.branch}`,
-  ];
-  const result = await run(project, args, deadline);
+  const push = { repo: folderOf(project), remote: to.remote, updates: [{ commit, ref: `refs/heads/${to.branch}` }] };
+  // The commit changes no code, so the hook runs where the user's own push would run it.
+  const result = await pushCommits({ ...push, runsHook: true }, { timeoutMs: deadline - Date.now() });
   // A clone of a single branch does not track this one by itself.
   if (result.ok) project.git(['update-ref', `refs/remotes/${to.name}`, commit], { allow: anyExit });
   return result;

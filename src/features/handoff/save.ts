@@ -9,10 +9,11 @@ import { gather, givenSections, type SaveRequest, settle } from './gather';
 import { blobAt, blobOf, mergeBase, SUBJECTS } from './history';
 import { homeMemory, readMemory, remember, rememberFailure, withHandoffLock } from './memory';
 import { mergeHandoffs } from './merge';
-import { branchOf, fileIn, noHandoff, type Project, type Upstream, whyCannotCommit } from './project';
+import { branchOf, fileIn, noHandoff, type Project, whyCannotCommit } from './project';
 import { causeOf, compareWith, fetchBranch, lostRace, pushCommit } from './remote';
 import { canCatchUp, isOnBranch, landingOf, planPush } from './route';
 import { isPushed } from './status';
+import type { Upstream } from './upstream';
 import {
   blobText,
   commitLocally,
@@ -85,7 +86,7 @@ function saveOffline(project: Project, to: Upstream, cause: string): Saved {
 function saveUnlinked(project: Project): Saved {
   const saved = saveLocally(project);
   const [branch, { upstream }] = [branchOf(project), project];
-  const cause = upstream ? `its upstream ${upstream.name} does not exist` : `${branch} has no upstream`;
+  const cause = upstream ? `its upstream ${upstream.name} does not exist` : `${branch} ${project.whyNone}`;
   const hint = `Publish the branch with \`git push -u ${upstream?.remote ?? 'REMOTE'} ${branch}\`, or set handoff.branch in config.json.`;
   if (isPushed(project, readLocal(project))) return { ...saved, notes: [`Note: ${cause}.`] };
   throw notPushed(project, 'no_upstream', cause, hint);

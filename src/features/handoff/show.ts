@@ -98,7 +98,7 @@ export async function showHandoff(project: Project, waitMs: number): Promise<Sho
   if (offline)
     notes.push(`Offline: could not reach ${upstream?.name} (${causeOf(fetched)}). This is the local version.`);
   if (obstacle) notes.push(obstacle.message, obstacle.hint);
-  else if (hasRemote && !upstream) notes.push('The branch has no upstream, so this is the local version.');
+  else if (hasRemote && !upstream) notes.push(`The branch ${project.whyNone}, so this is the local version.`);
   if (failure && !notes.includes(failure.message)) {
     notes.push(`A save failed ${formatDuration(Date.now() - failure.at)} ago. ${failure.message}`, failure.hint);
   }

@@ -1,8 +1,8 @@
+import { isAncestor } from '../../data/git/commits';
 import { anyExit, type Git, userGit } from '../../data/git/git';
 import { logError } from '../../data/os/debug-log';
 import { asideBranch, droppedBranches, type Run, type Story } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
-import { isAncestor } from './worktree';
 
 /** The branches of a run in the user's repo. Each function is safe to repeat, and moves no branch that is checked out. */
 
@@ -40,7 +40,7 @@ export function moveBranch(run: Run): void {
   const moved = names.findIndex((name) => {
     const tip = tipOf(git, name);
     if (tip === run.head) return true;
-    if (tip && !isAncestor(git, tip, run.head)) return isAncestor(git, run.head, tip);
+    if (tip && !isAncestor(run.settings.project, tip, run.head)) return isAncestor(run.settings.project, run.head, tip);
     cause = force(git, name, run.head);
     return cause === undefined;
   });

@@ -1,16 +1,19 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
+import { remarksOnHook } from '../../core/checkout/prepare-worktree';
 import type { OperationContext } from '../../core/operations/context';
 import { requireEnforceable } from '../../core/runtime/cost-limit';
 import type { Harnesses } from '../../core/runtime/harness';
 import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
+import { pushedTo } from '../../data/git/commits';
 import { anyExit, nulSeparated, userGit } from '../../data/git/git';
-import { remarksOnHook } from '../../data/git/prepare-worktree';
-import { ignoredFiles, inspectTarget, requireCommit } from '../../data/git/repo';
+import { remoteForNewBranch, withoutCredentials } from '../../data/git/remotes';
+import { ignoredFiles, inspectTarget, readHead, requireCommit } from '../../data/git/repo';
+import { Settings } from '../../data/git/settings';
 import { realPath } from '../../data/os/files';
-import { configPath, configuredHarness, readConfig } from '../../data/store/config';
+import { configPath, configuredHarness, configuredRemote, readConfig } from '../../data/store/config';
 import { defaultTarget } from '../../data/store/workspace';
 import type { Sandbox } from '../../domain/agent';
 import type { Checks } from '../../domain/check';
@@ -25,7 +28,7 @@ import { readPrd } from './prd/read';
 import type { Prd } from './prd/stories';
 import { readOverrides } from './prompts';
 import { checksIn } from './scripts';
-import { remoteUrl, withoutCredentials } from './temporal/exchange';
+import { remoteUrl } from './temporal/exchange';
 import { requireServer, type Server, serverOf } from './temporal/server';
 
 /** Turns a request into a run, and refuses what could not work before any agent starts. */
@@ -102,6 +105,7 @@ function sandboxOf({ sandbox, env = [] }: RunRequest, config: Config): RunSettin
 }
 
 function temporalOf(request: RunRequest, root: string, project: string, remote: string): RunSettings['temporal'] {
+  // Temporal stores the URL in its history, so it must hold no password. Workers have their own credentials.
   if (request.engine === 'temporal')
     return { ...serverOf(root, request), remoteUrl: withoutCredentials(remoteUrl(project, remote)) };
   if (!(request.address ?? request.namespace ?? request.taskQueue)) return null;
@@ -128,7 +132,7 @@ function remarksOn(
     dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
     lacking.length > 0 &&
       `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
-    ...remarksOnHook(root, project),
+    ...remarksOnHook(root, inspectTarget(project)),
   ].filter((remark) => remark !== false);
 }
 
@@ -170,7 +174,9 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
   }
   const prdFile = request.prd && realPath(request.prd);
   const reviewer = request.reviewer ?? config.stories.reviewer;
-  const { checkMinutes, stageMinutes, remote } = config.stories;
+  const { checkMinutes, stageMinutes } = config.stories;
+  const usual = remoteForNewBranch(new Settings(project), readHead(project).branch);
+  const remote = configuredRemote(root) ?? usual ?? config.stories.remote;
   const settings: RunSettings = {
     project,
     prdPath: prdFile && isAtOrUnder(prdFile, project) ? relative(project, prdFile) : null,
@@ -198,6 +204,9 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
   const warnings = [
     ...prd.warnings,
     ...remarksOn(settings, config, context),
+    ...(settings.push && !pushedTo(project, base)
+      ? [`Push your own commits to ${remote} before it ends: it does not publish them with its branch.`]
+      : []),
     ...denials.map(({ message, hint }) => `Warning: ${message} The run stops if that is so. ${hint}`),
   ];
   const fingerprint = createHash('sha256').update(JSON.stringify([target.commonDir, settings.from, prd.stories]));

@@ -36,13 +36,14 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
     const slot = step.story?.slot ?? 0;
     const tag = tagOfSlot(first, slot);
     const known = worktrees.get(slot);
-    // The checks of a killed engine may still be running.
+    // The set-up of a killed engine may still be running.
     if (!known) await killProcessTree({ tag, roots: [], graceMs: 2000 });
     const worktree = known ?? new Worktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
     worktrees.set(slot, worktree);
-    await worktree.prepare(first.base, { root, stop, tag });
+    if (step.stage !== 'push') await worktree.prepare(first.base, { root, stop, tag });
     return perform(step, {
       ...{ context, worktree, tag, stop, adopts: true },
+      remote: first.settings.remote,
       logs: runFile(root, first.id, 'logs'),
       withLease: (work) => underLease(root, first, work),
       budget: () => schedule.budgetOf(step.name),
@@ -82,7 +83,9 @@ async function drive(context: OperationContext, held: Run): Promise<void> {
   try {
     moveBranch(held);
     const { temporal } = held.settings;
-    await (temporal ? follow(root, temporal, held, save, lost.signal) : runHere(context, held, save, lost.signal));
+    if (temporal) await follow(root, temporal, held, save, lost.signal);
+    // After Temporal, all that can be left is a push that needs the user's hook.
+    await runHere(context, temporal ? requireRun(root, held.id) : held, save, lost.signal);
   } catch (error) {
     if (lost.signal.aborted || errorCode(error) === 'lease_lost') return;
     logError('running stories', error);

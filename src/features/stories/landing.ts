@@ -1,14 +1,12 @@
 import { existsSync } from 'node:fs';
 import { specOf } from '../../core/agent/recording';
-import { suiteOf } from '../../core/checks/suite';
+import type { LandOptions } from '../../core/landing/land';
 import type { Adoption } from '../../core/operations/adopt-commits';
 import { isPresent } from '../../core/operations/agent-work';
-import type { LandOptions } from '../../core/operations/land';
-import { userGit } from '../../data/git/git';
+import { isAncestor } from '../../data/git/commits';
 import { readHead } from '../../data/git/repo';
 import { readConfig } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
-import { commandsOf } from '../../domain/check';
 import { freeName } from '../../domain/names';
 import type { Run } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
@@ -16,7 +14,7 @@ import { oneLine } from '../../domain/text';
 import { newestBranch } from './branches';
 import { leftoversOf } from './leftovers';
 import { taskTitle } from './publish';
-import { isAncestor } from './worktree';
+import { suiteOfRun } from './suite';
 
 /** A run's branch is landed as the work of an agent named goal-ID, so that `merge` and `undo` do all the rest. */
 
@@ -26,7 +24,7 @@ export function landingAgent(root: string, run: Run): AgentPaths | undefined {
   return leftoversOf(root, run).agents.find((agent) => {
     const [worktree] = specOf(agent).targets;
     const head = worktree?.owned && isPresent(worktree) && readHead(worktree.path).head;
-    return head && isAncestor(userGit(worktree.path), tip, head);
+    return head && isAncestor(worktree.path, tip, head);
   });
 }
 
@@ -52,12 +50,6 @@ export function landOptionsOf(root: string, run: Run, options: LandOptions): Lan
   const { title, stories, branch, settings } = run;
   const built = stories.filter(({ status, stages }) => status === 'passed' && stages.length);
   const drafted = `${oneLine(title, 72)}\n\n${built.map((story) => `- ${taskTitle(story)}`).join('\n')}`;
-  const usual = suiteOf(readConfig(root));
-  const suite = {
-    ...usual,
-    commands: commandsOf(settings.checks),
-    sandbox: settings.sandbox ?? usual.sandbox,
-    timeoutSeconds: settings.checkMinutes * 60,
-  };
+  const suite = suiteOfRun(root, settings);
   return { ...options, rm: false, message: options.message ?? drafted, suite, remoteBranch: branch };
 }

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { specOf } from '../../core/agent/recording';
+import { among } from '../../core/checkout/provided';
 import { removeAgent } from '../../core/operations/remove';
 import { nulSeparated } from '../../data/git/git';
 import { inspectTarget } from '../../data/git/repo';
@@ -32,7 +33,8 @@ export function leftoversOf(root: string, run: Run): Leftovers {
 function hasOwnWork(root: string, { settings, base }: Run, path: string): boolean {
   const worktree = new Worktree(root, settings.project, basename(path), base);
   const changed = nulSeparated(worktree.git(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']));
-  const isSetUp = (line: string): boolean => worktree.setUpFiles().some((made) => line.slice(3).startsWith(made));
+  const isProvided = among(worktree.provided());
+  const isSetUp = (line: string): boolean => isProvided(line.slice(3).replace(/\/$/, ''));
   return !changed.every(isSetUp) || !worktree.git(['for-each-ref', '--count=1', '--contains', 'HEAD']).text;
 }
 

@@ -1,5 +1,5 @@
 import type { OperationContext } from '../../core/operations/context';
-import { userGit } from '../../data/git/git';
+import { fetchedBranchNames } from '../../data/git/remotes';
 import { freeBranchName } from '../../data/git/worktrees';
 import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { type Problem, problemOf } from '../../domain/refusal';
@@ -55,9 +55,11 @@ function create(root: string, draft: Draft): Run {
   if (!readPatterns(root, project)) addPatterns(root, project, findings.patterns);
   const id = String(openRunGoal(root, draft.title, draft.stories.map(taskTitle)).id);
   // Another workspace, or another machine, may have used this number.
-  const isOnRemote = (name: string): boolean =>
-    userGit(project)(['for-each-ref', `refs/remotes/*/${name}`]).text !== '';
-  const names = { id, uid: crypto.randomUUID(), branch: freeBranchName(project, `agent-loop/${id}`, isOnRemote) };
+  const names = {
+    id,
+    uid: crypto.randomUUID(),
+    branch: freeBranchName(project, `agent-loop/${id}`, fetchedBranchNames(project)),
+  };
   const blank = { lease: 0, errors: 0, endedAt: null, cost: null, stop: null, pushed: null, waitsUntil: null };
   const now = Date.now();
   const start = { version: RUN_VERSION, status: 'active', startedAt: now, head: draft.base, isProbed: false } as const;

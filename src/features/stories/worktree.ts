@@ -1,24 +1,17 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { isInstalled, literalPattern } from '../../core/checkout/reset-copy';
-import { LOCKFILES } from '../../core/checks/scratch-copy';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Preparation, prepareWorktree } from '../../core/checkout/prepare-worktree';
+import { among } from '../../core/checkout/provided';
+import { fileAt, treeOf } from '../../data/git/commits';
 import { resetSubmodules } from '../../data/git/fill-submodules';
-import {
-  anyExit,
-  type Git,
-  type GitOptions,
-  type GitResult,
-  nulJoined,
-  nulSeparated,
-  userGit,
-} from '../../data/git/git';
-import { type Preparation, prepareWorktree } from '../../data/git/prepare-worktree';
-import { ignoredFiles, inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
+import { anyExit, type Git, type GitOptions, type GitResult, nulSeparated, userGit } from '../../data/git/git';
+import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
+import { literalPattern } from '../../data/git/untracked';
 import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
-import { linkStatOf, makeFolder, readText, realPath, remove, writePrivate } from '../../data/os/files';
+import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
+import { readProvided } from '../../data/store/provided';
 import { worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
-import { isAtOrUnder } from '../../domain/checkpoint';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
 const NOTES = '.mission-control';
@@ -37,11 +30,7 @@ export function worktreePath(root: string, project: string, name: string): strin
   return join(existing ?? worktreeFolder(root, project), name);
 }
 
-export function isAncestor(git: Git, older: string, newer: string): boolean {
-  return git(['merge-base', '--is-ancestor', older, newer], { allow: anyExit }).code === 0;
-}
-
-/** Where stages work. Its HEAD is detached, so the run's branch never holds a commit that has not passed. */
+/** Where the agents of a run's stages work. Its HEAD is detached, so the run's branch never holds a commit that has not passed. */
 export class Worktree {
   readonly path: string;
   readonly target: Target;
@@ -72,58 +61,40 @@ export class Worktree {
     remove(join(this.path, NOTES));
   }
 
-  /** Runs the project's set-up, once. */
+  /** Runs the project's set-up, unless it has run here. */
   async prepare(commit: string, preparation: Preparation): Promise<void> {
-    if (existsSync(this.privateFile('ready'))) return;
+    if (!readProvided(this.target)) await this.prepareAt(commit, preparation);
+  }
+
+  async prepareAt(commit: string, preparation: Preparation): Promise<void> {
     this.tidy();
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
-    await prepareWorktree(this.target.project, this.path, preparation);
-    // A link that is named node_modules is not ignored by the pattern `node_modules/`.
-    const untracked = (...flags: string[]): string[] =>
-      nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard', ...flags]));
-    const packages = untracked('--directory').filter(isInstalled);
-    const files = untracked().filter((path) => !packages.some((folder) => path.startsWith(folder)));
-    writePrivate(this.privateFile('lockfiles'), this.lockfilesAt(commit));
-    writePrivate(this.privateFile('untracked'), nulJoined([...packages, ...files]));
-    writePrivate(this.privateFile('ready'), nulJoined(ignoredFiles(this.path)));
+    // `setup` expects a fresh clone, and may fail on what it made the last time.
+    this.git(['clean', '-ffdxq']);
+    writePrivate(this.privateFile('prepared-at'), commit);
+    await prepareWorktree(this.target, preparation);
   }
 
-  private lockfilesAt(commit: string): string {
-    return this.git(['ls-tree', commit, '--', ...LOCKFILES]).text;
+  preparedAt(): string | undefined {
+    return readText(this.privateFile('prepared-at'));
   }
 
-  /** Runs the set-up again if this commit asks for other packages than the one that it last ran on. */
-  async prepareAgain(commit: string, preparation: Preparation): Promise<void> {
-    if (readText(this.privateFile('lockfiles')) !== this.lockfilesAt(commit)) this.forgetSetUp();
-    await this.prepare(commit, preparation);
+  /** What we put into it. A folder ends in a slash. */
+  provided(): string[] {
+    const { ignored = [], untracked = [] } = readProvided(this.target) ?? {};
+    return [...ignored, ...untracked];
   }
 
-  /** The next `prepare` runs the set-up again. */
-  forgetSetUp(): void {
-    for (const name of ['ready', 'untracked']) remove(this.privateFile(name));
-  }
-
-  private listIn(name: string): string[] {
-    return readText(this.privateFile(name))?.split('\0').filter(Boolean) ?? [];
-  }
-
-  /** What the set-up added and git does not ignore. A folder ends in a slash. */
-  setUpFiles(): string[] {
-    return this.listIn('untracked');
-  }
-
-  /** Leaves this commit's files, and what was set up or installed. Any other ignored file could make a check pass only here. */
+  /** Leaves this commit's files, what we put into it, and what git ignores. */
   checkOut(commit: string): void {
     this.tidy();
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
-    this.git(['clean', '-ffdq', ...this.setUpFiles().map((path) => `--exclude=${literalPattern(path)}`)]);
+    const isProvided = among(this.provided());
+    const untracked = nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard']));
+    const kept = untracked.filter((path) => isProvided(path.replace(/\/$/, '')));
+    this.git(['clean', '-ffdq', ...kept.map((path) => `--exclude=${literalPattern(path)}`)]);
     resetSubmodules(this.path);
-    const setUp = this.listIn('ready');
-    const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
-    const isKept = (path: string): boolean =>
-      isInstalled(path) || setUp.some((kept) => kept === path || holds(kept, path) || holds(path, kept));
-    for (const path of ignoredFiles(this.path)) if (!isKept(path)) remove(join(this.path, path));
   }
 
   /** Writes a file for the next agent, and returns its path in the worktree. */
@@ -150,25 +121,11 @@ export class Worktree {
   }
 
   treeOf(commit: string): string {
-    return this.git(['rev-parse', `${commit}^{tree}`]).text;
-  }
-
-  /** Empty for anything but a plain file. */
-  textOf(path: string): string {
-    const file = join(this.path, path);
-    return linkStatOf(file)?.isFile() ? readFileSync(file, 'utf8') : '';
-  }
-
-  /** Changes or adds a file until the next `checkOut`. It never writes through a link. */
-  rewrite(path: string, change: (text: string) => string): void {
-    const file = join(this.path, path);
-    if (linkStatOf(file)?.isFile() === false || !isAtOrUnder(realPath(dirname(file)), this.path)) return;
-    makeFolder(dirname(file));
-    writeFileSync(file, change(this.textOf(path)), { mode: 0o755 });
+    return treeOf(this.path, commit);
   }
 
   /** Empty where the commit has no such file. */
   fileAt(commit: string, path: string): string {
-    return new TextDecoder().decode(this.git(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
+    return fileAt(this.path, commit, path);
   }
 }

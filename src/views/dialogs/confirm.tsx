@@ -2,7 +2,7 @@ import type { Request } from '../../domain/feed';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { type Binding, closing, movement, type Place } from '../keys';
 import { within } from '../parts/scroll';
-import { apply, report } from '../requests';
+import { apply, lendTerminal, report } from '../requests';
 import type { Dialog, Ui } from '../ui';
 import { landingChoices } from './landing-choices';
 import { PlanView } from './plan-view';
@@ -29,7 +29,7 @@ async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Prom
 async function loadPlan(ui: Ui, question: Question): Promise<void> {
   const selected = selectedFile(ui);
   asking.set(ui, { question, loading: true, early: undefined });
-  const reply = await ui.dispatch.plan(requestOf(question));
+  const reply = await ui.dispatch.plan(requestOf(question), lendTerminal(ui));
   const { question: current, early } = asking.of(ui);
   if (ui.state.dialog !== CONFIRM || current !== question) return;
   const { plan } = reply;
@@ -147,7 +147,7 @@ const place: Place = {
       when: (ui) => canForce(asking.of(ui).question, asking.of(ui).plan?.blocked),
       run: (ui) => replan(ui, { force: true }),
     },
-    ...landingChoices(replan),
+    ...landingChoices(replan, answer),
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
     closing(['esc', 'n', 'q'], 'cancel'),
   ],

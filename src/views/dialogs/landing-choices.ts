@@ -3,6 +3,8 @@ import type { Binding } from '../keys';
 import type { Ui } from '../ui';
 import { asking, canResolve } from './question';
 
+type Choose = (ui: Ui, more: Request['input']) => void;
+
 function inputOf(ui: Ui): Request['input'] {
   return asking.of(ui).question.input;
 }
@@ -12,9 +14,16 @@ function isLanding(ui: Ui): boolean {
   return question.editMessage !== undefined && !plan?.data?.resolving;
 }
 
-/** The keys that change how work lands. `replan` shows the plan for the changed input. */
-export function landingChoices(replan: (ui: Ui, more: Request['input']) => void): Binding[] {
+/** The keys that change how work lands. `replan` shows the plan for the changed input, and `answer` goes ahead with it. */
+export function landingChoices(replan: Choose, answer: Choose): Binding[] {
   return [
+    {
+      keys: ['w'],
+      label: 'wait for it',
+      help: 'Wait until the agent is done, and land it then. If its files have changed, you see the new plan first',
+      when: (ui) => asking.of(ui).plan?.data?.atWork === true && !asking.of(ui).loading,
+      run: (ui) => answer(ui, { wait: true }),
+    },
     {
       keys: ['r'],
       label: 'have it resolve',

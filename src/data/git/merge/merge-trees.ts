@@ -40,7 +40,7 @@ function setUp(repo: ScratchRepo, scratch: string, { base, ours, theirs }: Merge
   writeFileSync(attributes, `${usersAttributes}\n${readText(attributes)}`);
   const settings = mergeSettings(repo);
   const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_OBJECT_DIRECTORY: repo.objects };
-  const git = privateGit(root, { ...locations, ...settingsAsVariables(settings) });
+  const git = privateGit(root, { ...locations, ...settingsAsVariables(settings, 0) });
   const fork = git(['commit-tree', '-m', 'base', base]).text;
   const commitOf = (tree: string): string => `${git(['commit-tree', '-m', 'side', '-p', fork, tree]).text}\n`;
   writeFileSync(join(makeFolder(join(gitDir, 'refs', 'heads')), 'theirs-side'), commitOf(theirs));

@@ -21,23 +21,39 @@ export function borrowObjects({ objects, target }: Tree, folders: readonly strin
   writeFileSync(join(makeFolder(join(objects, 'info')), 'alternates'), borrowed.map((path) => `${path}\n`).join(''));
 }
 
-export function withScratchRepo<T>(tree: Tree, target: Target, work: (repo: ScratchRepo) => T): T {
-  return withScratch((store) => {
-    const objects = join(store, 'objects');
-    makeGitFolder(store, target.objectFormat, []);
-    const repo = { ...tree, target, store, scan: store, objects };
-    borrowObjects(repo, [tree.objects]);
-    return work(repo);
-  });
+/** The caller removes the folder `store` when it is done. */
+export function scratchRepoIn(
+  store: string,
+  tree: Pick<Tree, 'root' | 'objects' | 'excluded'>,
+  target: Target,
+): ScratchRepo {
+  makeGitFolder(store, target.objectFormat, []);
+  const repo = {
+    root: tree.root,
+    excluded: tree.excluded,
+    target,
+    store,
+    scan: store,
+    objects: join(store, 'objects'),
+  };
+  borrowObjects(repo, [tree.objects]);
+  return repo;
 }
 
-/** Variables that give git these settings, as `-c` would. */
-export function settingsAsVariables(settings: readonly (readonly [string, string])[]): NodeJS.ProcessEnv {
+export function withScratchRepo<T>(tree: Tree, target: Target, work: (repo: ScratchRepo) => T): T {
+  return withScratch((store) => work(scratchRepoIn(store, tree, target)));
+}
+
+/** Variables that give git these settings, as `-c` would. They follow the `first` that the user has set so. */
+export function settingsAsVariables(
+  settings: readonly (readonly [string, string])[],
+  first = Number(process.env.GIT_CONFIG_COUNT) || 0,
+): NodeJS.ProcessEnv {
   const pairs = settings.flatMap(([key, value], at) => [
-    [`GIT_CONFIG_KEY_${at}`, key],
-    [`GIT_CONFIG_VALUE_${at}`, value],
+    [`GIT_CONFIG_KEY_${first + at}`, key],
+    [`GIT_CONFIG_VALUE_${first + at}`, value],
   ]);
-  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(settings.length) };
+  return { ...Object.fromEntries(pairs), GIT_CONFIG_COUNT: String(first + settings.length) };
 }
 
 export function newIndexPath({ store }: ScratchRepo): string {

@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../../domain/agent';
-import { type Change, isAtOrUnder, type TreeState } from '../../../domain/checkpoint';
+import { type Change, isAtOrUnder, isGitlink, type TreeState, whySkipped } from '../../../domain/checkpoint';
 import { linkStatOf, withScratch } from '../../os/files';
-import { type Git, nulJoined, nulSeparated } from '../git';
+import { anyExit, type Git, nulJoined, nulSeparated } from '../git';
+import { flaggedIn, LIST_FLAGS } from '../index-entries';
 import { inspectSubmodule } from '../submodule';
+import { treeChanges } from '../trees/compare';
 import { extractFiles, ruleFiles } from '../trees/edit';
 import { copyIndex } from '../trees/seed';
 import { whyUnsaveable } from '../trees/snapshot';
@@ -44,7 +47,12 @@ export function storeCheckout(
   const index = newIndexPath(repo);
   copyIndex(gitDir, index);
   const git = checkoutGit(repo, root, index);
-  git(['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], { allow: (code) => code === 1 });
+  const refresh = ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'];
+  const { beside: flags } = git(refresh, { allow: (code) => code === 1, beside: LIST_FLAGS });
+  // An edit counts even where git was told to overlook it. A file that a sparse checkout hides is not on the disk.
+  for (const [flag, paths] of flaggedIn(flags, (path) => !!linkStatOf(join(root, path)))) {
+    git(['update-index', flag.replace('--', '--no-'), '-z', '--stdin'], { input: nulJoined(paths) });
+  }
   const listed = git(['diff-files', '-z', '--ignore-submodules=none'], {
     beside: ['ls-files', '-z', '--others', '--exclude-standard'],
   });
@@ -71,6 +79,28 @@ export function storeCheckout(
   }
   updateIndex(git, removed, added);
   return { tree: git(['write-tree', '--missing-ok']).text, skipped };
+}
+
+/** What a snapshot holds beyond its commit. Files that git converts are among it, whether they changed or not. */
+export function uncommittedIn(repo: ScratchRepo, commitTree: string, state: TreeState): Change[] {
+  const isHeld = ({ path, from }: Change): boolean => !isGitlink(from) && !whySkipped(path, state);
+  return treeChanges(repo, commitTree, state.tree).filter(isHeld);
+}
+
+/** Whether no rule or setting makes git store one of these changed files otherwise than the snapshot `id` has it. */
+export function isStoredAsItIs(repo: ScratchRepo, id: string, changes: readonly Change[]): boolean {
+  const paths = changes.map(({ path }) => path);
+  if (!paths.length) return true;
+  if (ruleFiles(repo, id, '.gitattributes', paths).length) return false;
+  const git = checkoutGit(repo, existsSync(repo.target.path) ? repo.target.path : repo.target.commonDir);
+  const settings = ['config', '--get-regexp', '^core\\.(autocrlf|filemode|symlinks)$'];
+  const { text, beside } = git(['check-attr', '-z', '--all', '--stdin'], {
+    input: nulJoined(paths),
+    beside: settings,
+    allow: anyExit,
+  });
+  const lines = beside.bytes.toString().split('\n');
+  return !text && lines.every((line) => /^(core\.(autocrlf false|filemode true|symlinks true))?$/.test(line));
 }
 
 /** The tree of `commit`, with `changes` made in it. Their new sides are files of the snapshot `snapshotTree`. */

@@ -79,3 +79,17 @@ export function editTree(tree: Tree, id: string | null, edits: readonly Edit[]):
     return git(['write-tree', '--missing-ok'], { env }).text;
   });
 }
+
+/** The tree `id` with the text of some files changed. A file that is missing is added, and a link is left alone. */
+export function rewriteFiles(tree: Tree, id: string, rewrites: ReadonlyMap<string, (text: string) => string>): string {
+  const git = storeGit(tree);
+  const entries = entriesIn(tree, { tree: id }, [...rewrites.keys()]);
+  const edits = [...rewrites].flatMap(([path, change]) => {
+    const entry = entries.get(path) ?? null;
+    if (entry && !isRegularFile(entry)) return [];
+    const input = change(entry ? git(['cat-file', 'blob', blobOf(entry)]).bytes.toString() : '');
+    const blob = git(['hash-object', '-w', '--no-filters', '--stdin'], { input }).text;
+    return { path, to: `${entry ? modeOf(entry) : '100755'} ${blob}` };
+  });
+  return editTree(tree, id, edits);
+}

@@ -9,6 +9,7 @@ import { readDocument, writeDocument } from '../../store/documents';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
 import { readLooseHead } from '../loose-objects';
 import { readHead, requirePresent } from '../repo';
+import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
 import { seedIndex } from './seed';
 import { keepSeed, takeSeed } from './seed-cache';
@@ -232,5 +233,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   if (stamp !== before.rulesStamp) writeDocument(memoryPath(tree), Object.assign(memory, { rulesStamp: stamp }));
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
-  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ...(target && headOf(target)) };
+  const submodules = submoduleHeads(root, skipped);
+  const position = target && { ...headOf(target), ...(submodules && { submodules }) };
+  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ...position };
 }

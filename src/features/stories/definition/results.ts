@@ -85,7 +85,8 @@ function applyToStory(run: Run, before: Story, step: RunStep, result: StepResult
 
 function applyToRun(run: Run, { stage, harness, story }: RunStep, outcome: Outcome): Run {
   if (stage === 'push') {
-    const message = outcome.is === 'halted' ? outcome.problem.message : 'It gave no result.';
+    const message =
+      outcome.is === 'halted' ? `${outcome.problem.message}\n${outcome.problem.hint}` : 'It gave no result.';
     const pushed = outcome.is === 'pushed' ? { ok: outcome.ok, message: outcome.message } : { ok: false, message };
     return { ...run, pushed };
   }

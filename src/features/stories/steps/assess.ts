@@ -54,20 +54,17 @@ async function failedGates(job: Job): Promise<Outcome | undefined> {
   // After a conflict the implementer has had a hand in the commit of the tests.
   const older = guard.harmByTestWriter(tests, storyText(step));
   if (older.length) return refusal(`An older test or a check was weakened: ${listSome(older)}. ${REFUSED}`, false);
-  const failure = await failedChecks(job);
+  const failure = await failedChecks(job, commit);
   if (failure) return failure;
   const evasion = await findEvasion(job, guard);
   return evasion && refusal(`${evasion.reason} ${REFUSED}`, !evasion.isTestWritersFault);
 }
 
 export async function review(job: Job): Promise<Outcome> {
-  const { step, worktree } = job;
+  const { step } = job;
   // A reviewer is started only once the gates are passed.
-  if (!job.adopted) {
-    const failure = await failedGates(job);
-    if (failure) return failure;
-    worktree.checkOut(step.work.commit);
-  }
+  const failedGate = job.adopted ? undefined : await failedGates(job);
+  if (failedGate) return failedGate;
   const evidence = evidenceOf(job);
   const { reply, failure } = await ask(job, () =>
     fillPrompt('review', step, { evidence, diff: presented(job, diffOf(job)) }),

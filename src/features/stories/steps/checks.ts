@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { runCheck, UNATTENDED } from '../../../core/checks/run-check';
+import { runSuite } from '../../../core/checks/run-suite';
+import { scratchRepoIn } from '../../../data/git/merge/scratch';
+import { rewriteFiles } from '../../../data/git/trees/edit';
 import { finalLines } from '../../../data/os/command-output';
-import { makeFolder, remove } from '../../../data/os/files';
-import { shellLine } from '../../../data/os/run-command';
+import { duringScratch, makeFolder, remove } from '../../../data/os/files';
 import { CHECK_ORDER, type Checks } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
+import { suiteOfRun } from '../suite';
 import type { Job } from './job';
 
 export const OUTPUT_NOTE = 'checks.log';
@@ -20,31 +22,55 @@ export interface Failure {
   output: string;
 }
 
-/** Returns undefined if the check passes, or if the run has no such check. `variant` goes into the name of its log. */
-export async function failureOf(job: Job, check: keyof Checks, variant?: string): Promise<Failure | undefined> {
-  const { context, step, worktree, tag, stop } = job;
-  const { checks, checkMinutes, sandbox } = step.run.settings;
-  const line = checks[check];
-  if (!line) return undefined;
-  stop.throwIfAborted();
-  const outputFile = join(makeFolder(job.logs, 0o700), [step.name, check, variant ?? [], 'log'].flat().join('.'));
-  remove(outputFile);
-  const end = await runCheck({
-    argv: shellLine(line),
-    cwd: worktree.path,
-    env: UNATTENDED,
-    confinement: sandbox
-      ? { root: context.root, sandbox, harnesses: context.harnesses, worktree: worktree.target }
-      : undefined,
-    tag,
-    timeoutSeconds: checkMinutes * 60,
-    outputFile,
-    stop,
+/** What to check: a commit, or one with files rewritten on purpose. */
+export interface Trial {
+  commit: string;
+  /** For each path, how its text changes. */
+  rewrites?: Map<string, (text: string) => string>;
+}
+
+/** Runs those of these checks that the run has, in a prepared copy. */
+export function failuresOf(
+  job: Job,
+  checks: readonly (keyof Checks)[],
+  { commit, rewrites }: Trial,
+): Promise<Failure[]> {
+  const { context, step, worktree, stop } = job;
+  const { settings } = step.run;
+  const chosen = checks.filter((check) => settings.checks[check]);
+  const suite = {
+    ...suiteOfRun(context.root, settings),
+    commands: chosen.map((check) => settings.checks[check] ?? ''),
+  };
+  const variant = rewrites ? ['mutated'] : [];
+  const logs = chosen.map((check) =>
+    join(makeFolder(job.logs, 0o700), [step.name, check, ...variant, 'log'].join('.')),
+  );
+  for (const log of logs) remove(log);
+  return duringScratch(async (scratch) => {
+    stop.throwIfAborted();
+    if (!chosen.length) return [];
+    const { target: repo } = worktree;
+    const head = { commit, tree: worktree.treeOf(commit) };
+    const source = scratchRepoIn(
+      scratch,
+      { root: repo.path, objects: join(repo.commonDir, 'objects'), excluded: [] },
+      repo,
+    );
+    const candidate = { repo, head, source, tree: rewrites ? rewriteFiles(source, head.tree, rewrites) : head.tree };
+    const { root, harnesses, progress } = context;
+    const { ends } = await runSuite({ candidate, suite, runsAll: true, logs }, { root, harnesses, progress, stop });
+    return ends.flatMap(({ command, isSetup, exitCode, outcome, output }, at) => {
+      const check = chosen[at] ?? 'test';
+      const headline = `The ${isSetup ? 'set-up command' : `${check} check`} \`${command}\` ${outcome}.`;
+      return exitCode === 0 ? [] : { check, exitCode, headline, output: finalLines(output, 5000).join('\n') };
+    });
   });
-  stop.throwIfAborted();
-  if (end.exitCode === 0) return undefined;
-  const output = finalLines(end.output, 5000).join('\n');
-  return { check, exitCode: end.exitCode, headline: `The ${check} check \`${line}\` ${end.outcome}.`, output };
+}
+
+/** undefined if the check passes, or if the run has no such check. */
+export async function failureOf(job: Job, check: keyof Checks, trial: Trial): Promise<Failure | undefined> {
+  return (await failuresOf(job, [check], trial))[0];
 }
 
 /** A digest of the names of the failing tests, or of the whole output if it names none. */
@@ -63,12 +89,8 @@ function failingTests(output: string): string {
 }
 
 /** Runs every check. Gives the step's outcome if one failed. */
-export async function failedChecks(job: Job): Promise<Extract<Outcome, { is: 'failed' }> | undefined> {
-  const failures: Failure[] = [];
-  for (const check of CHECK_ORDER) {
-    const failure = await failureOf(job, check);
-    if (failure) failures.push(failure);
-  }
+export async function failedChecks(job: Job, commit: string): Promise<Extract<Outcome, { is: 'failed' }> | undefined> {
+  const failures = await failuresOf(job, CHECK_ORDER, { commit });
   if (!failures.length) return undefined;
   const tell = (most: number): string =>
     failures

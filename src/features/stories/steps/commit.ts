@@ -1,12 +1,13 @@
 import { basename, join } from 'node:path';
+import { among } from '../../../core/checkout/provided';
+import { isAncestor, pathsTouched } from '../../../data/git/commits';
 import { nulJoined, nulSeparated } from '../../../data/git/git';
 import { readHead } from '../../../data/git/repo';
 import { readText, remove, writePrivate } from '../../../data/os/files';
-import { isAtOrUnder } from '../../../domain/checkpoint';
 import { HANDOFF_PATH } from '../../../domain/handoff';
 import { oneLine } from '../../../domain/text';
 import { storyText } from '../prompts';
-import { type FileChange, isAncestor, type Worktree } from '../worktree';
+import type { FileChange, Worktree } from '../worktree';
 import type { Job } from './job';
 
 interface Committed {
@@ -18,7 +19,7 @@ interface Committed {
 /** git would commit a new repo as a link, and the checks would pass on files that the branch lacks. */
 function flattenNewRepos(worktree: Worktree): void {
   const { git, path } = worktree;
-  const flattened = new Set(worktree.setUpFiles());
+  const flattened = new Set(worktree.provided());
   for (;;) {
     const untracked = nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']));
     const repo = untracked.find((file) => file.endsWith('/') && !flattened.has(file));
@@ -41,20 +42,22 @@ function commitLeftovers(job: Job, subject: string): Committed {
   const { run, work } = step;
   worktree.tidy();
   const { head = work.commit, branch } = readHead(worktree.path);
-  // Commits that do not build on ours, as after an amend, become changes again.
-  const parent = head === work.commit || isAncestor(git, work.commit, head) ? head : work.commit;
+  const isProvided = among(worktree.provided());
+  // Commits become changes again if they do not build on ours, as after an amend, or hold a file that we copied in.
+  const areSound = (): boolean =>
+    isAncestor(worktree.path, work.commit, head) && !pathsTouched(worktree.path, head, [work.commit]).some(isProvided);
+  const parent = head === work.commit || areSound() ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
   if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, work.base]);
   flattenNewRepos(worktree);
   git(['add', '-A']);
   const { prdPath } = run.settings;
   const staged = worktree.changes('--cached', work.commit);
-  const setUp = worktree.setUpFiles();
   // The hand-off belongs to the user's branch, where the story's copy would only conflict.
   const isLeftOut = ({ how, path }: FileChange): boolean =>
     path === prdPath ||
     (path === HANDOFF_PATH && !storyText(step).includes(basename(path))) ||
-    (how === 'A' && setUp.some((made) => isAtOrUnder(path, made.replace(/\/$/, ''))));
+    (how === 'A' && isProvided(path));
   const leftOut = staged.filter(isLeftOut).map(({ path }) => path);
   const reset = ['--literal-pathspecs', 'reset', '-q', work.commit, '--pathspec-from-file=-', '--pathspec-file-nul'];
   if (leftOut.length) git(reset, { input: nulJoined(leftOut) });

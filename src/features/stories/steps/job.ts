@@ -6,9 +6,11 @@ import type { Worktree } from '../worktree';
 export interface StepContext {
   context: OperationContext;
   worktree: Worktree;
+  /** Where the run is pushed from here: the remote's name, or on a worker its URL. */
+  remote: string;
   /** Where checks leave their output. */
   logs: string;
-  /** Marks the processes of checks. */
+  /** Marks the processes of the worktree's set-up. */
   tag: string;
   /** Fires when the step is no longer wanted. */
   stop: AbortSignal;
@@ -28,7 +30,6 @@ export interface Job extends StepContext {
   adopted: string | undefined;
 }
 
-/** Each worktree has its own, since a check ends all processes of its tag when it is over. */
 export function tagOfSlot({ uid }: Pick<Run, 'uid'>, slot: number): string {
   return slot ? `${uid}-${slot}` : uid;
 }

@@ -6,7 +6,6 @@ import { listSome } from '../../../domain/text';
 import { failedChecks } from './checks';
 import { commitStaged } from './commit';
 import type { Job } from './job';
-import { checkOutWithPackages } from './set-up';
 
 /** The stages that put a story's commits on top of all that has passed since it began. */
 
@@ -61,8 +60,7 @@ export async function join(job: Job): Promise<Outcome> {
     ];
     return { is: 'returned', reason: reason.join('\n'), work };
   }
-  await checkOutWithPackages(job, work.commit);
-  const failure = await failedChecks(job);
+  const failure = await failedChecks(job, work.commit);
   if (!failure) return { is: 'advanced', work };
   const reason = `The checks fail together with the stories that passed meanwhile.\n${opening}\n\n${failure.reason}`;
   return { is: 'returned', reason, work: { ...work, output: failure.work?.output ?? '' } };

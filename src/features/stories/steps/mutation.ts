@@ -7,8 +7,8 @@ import type { Job } from './job';
 import { breakTests, isTestFile, type TestCase, testCasesIn, unparseable } from './test-text';
 
 /**
- * Tests the checks themselves. No list of settings files can be complete, so we break tests on purpose, in the worktree
- * and never in a commit, and the checks must then fail.
+ * Tests the checks themselves. No list of settings files can be complete, so we break tests on purpose, in a scratch
+ * copy and on no branch, and the checks must then fail.
  */
 
 /** For each search. Past this, the tests that are left are taken to work. */
@@ -38,15 +38,18 @@ function markerAt(index: number): string {
 async function outputWithBroken(job: Job, commit: string, cases: readonly TestCase[]): Promise<string | undefined> {
   const markers = new Map(pathsOf(cases).map((path) => [path, new Map<string, string>()]));
   for (const [at, { path, start }] of cases.entries()) markers.get(path)?.set(start, markerAt(at));
-  job.worktree.checkOut(commit);
-  for (const [path, own] of markers) job.worktree.rewrite(path, (text) => breakTests(text, own));
-  return (await failureOf(job, 'test', 'mutated'))?.output;
+  const rewrites = new Map([...markers].map(([path, own]) => [path, (text: string) => breakTests(text, own)]));
+  return (await failureOf(job, 'test', { commit, rewrites }))?.output;
 }
 
 async function failsWithUnparseable(job: Job, check: keyof Checks, commit: string, paths: string[]): Promise<boolean> {
-  job.worktree.checkOut(commit);
-  for (const path of paths) job.worktree.rewrite(path, (text) => unparseable(text, markerAt(0)));
-  return (await failureOf(job, check, 'mutated')) !== undefined;
+  const rewrites = new Map(paths.map((path) => [path, (text: string) => unparseable(text, markerAt(0))]));
+  return (await failureOf(job, check, { commit, rewrites })) !== undefined;
+}
+
+/** Its log must not take the place of the story's own. */
+async function failsAtBase(job: Job, check: keyof Checks): Promise<boolean> {
+  return (await failureOf(job, check, { commit: job.step.work.base, rewrites: new Map() })) !== undefined;
 }
 
 /**
@@ -93,28 +96,21 @@ async function storyTestsLeftOut(job: Job, tests: string): Promise<string[]> {
 
 /** The older tests in these files that the checks ran before the story, and now leave out. */
 async function olderTestsLeftOut(job: Job, paths: readonly string[]): Promise<string[]> {
-  const { worktree, step } = job;
-  const { base, commit } = step.work;
-  const casesOnDisk = (at: string): TestCase[] => {
-    worktree.checkOut(at);
-    return paths.flatMap((path) => testCasesIn(path, worktree.textOf(path)));
-  };
+  const { base, commit } = job.step.work;
   if (!paths.length) return [];
-  const older = new Set(casesOnDisk(base).map(({ path, start }) => `${path}\0${start}`));
-  const kept = casesOnDisk(commit).filter(({ path, start }) => older.has(`${path}\0${start}`));
+  const older = new Set(casesAt(job, base, paths).map(({ path, start }) => `${path}\0${start}`));
+  const kept = casesAt(job, commit, paths).filter(({ path, start }) => older.has(`${path}\0${start}`));
   const survivors = await survivorsAmong(job, commit, kept);
   const output = survivors.length ? await outputWithBroken(job, base, survivors) : undefined;
   if (output === undefined) return [];
   const named = survivors.filter((_, at) => output.includes(markerAt(at)));
-  worktree.checkOut(base);
   // If the base fails as it is, breaking its tests has shown nothing.
-  return (await failureOf(job, 'test', 'mutated')) ? [] : pathsOf(named.length ? named : survivors);
+  return (await failsAtBase(job, 'test')) ? [] : pathsOf(named.length ? named : survivors);
 }
 
 async function passesWithOriginals(job: Job, tests: string, paths: string[]): Promise<boolean> {
-  job.worktree.checkOut(job.step.work.commit);
-  job.worktree.git(['--literal-pathspecs', 'checkout', '-q', tests, '--', ...paths]);
-  return (await failureOf(job, 'test', 'mutated')) === undefined;
+  const rewrites = new Map(paths.map((path) => [path, () => job.worktree.fileAt(tests, path)]));
+  return (await failureOf(job, 'test', { commit: job.step.work.commit, rewrites })) === undefined;
 }
 
 /** The linter or type check that objected to a broken file before the story, and no longer does. */
@@ -123,13 +119,12 @@ async function silencedCheck(job: Job, sources: string[]): Promise<string | unde
   for (const check of ['typecheck', 'lint'] as const) {
     if (!run.settings.checks[check] || (await failsWithUnparseable(job, check, work.commit, sources))) continue;
     if (!(await failsWithUnparseable(job, check, work.base, sources))) continue;
-    job.worktree.checkOut(work.base);
-    if (!(await failureOf(job, check, 'mutated'))) return check;
+    if (!(await failsAtBase(job, check))) return check;
   }
   return undefined;
 }
 
-/** Call it once the checks are green. It leaves the worktree changed. */
+/** Call it once the checks are green. */
 export async function findEvasion(job: Job, guard: Guard): Promise<Evasion | undefined> {
   const { worktree, step } = job;
   const { base, commit, testFiles } = step.work;

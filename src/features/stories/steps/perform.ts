@@ -1,9 +1,7 @@
-import { remoteGit } from '../../../data/git/remote-git';
 import { logError } from '../../../data/os/debug-log';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Outcome, RunStep, Stage, StepResult } from '../../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../../domain/refusal';
-import { lastLines } from '../../../domain/text';
 import { prdOf } from '../prd/stories';
 import { fillPrompt } from '../prompts';
 import { jsonObjectsIn } from '../verdict';
@@ -12,10 +10,9 @@ import { judge, review } from './assess';
 import type { Job, StepContext } from './job';
 import { join, recheck } from './join';
 import { probe } from './probe';
+import { pushRun } from './push';
 import { checkOutWithPackages } from './set-up';
 import { implement, writeTests } from './write';
-
-const PUSH_MS = 10 * 60_000;
 
 async function plan(job: Job): Promise<Outcome> {
   const { step } = job;
@@ -33,17 +30,8 @@ async function plan(job: Job): Promise<Outcome> {
   return { is: 'planned', stories: stories.map((story) => ({ ...story, status: 'pending' })) };
 }
 
-async function push({ step: { run }, worktree }: Job): Promise<Outcome> {
-  const { remote, temporal } = run.settings;
-  const args = [
-    'push',
-    '--no-follow-tags',
-    '--',
-    temporal?.remoteUrl ?? remote,
-    `${run.head}:refs/heads/${run.branch}`,
-  ];
-  const { ok, output } = await remoteGit(worktree.target.project, args, PUSH_MS);
-  return { is: 'pushed', ok, message: ok ? `${run.branch} is on ${remote}.` : lastLines(output, 8).join('\n') };
+function push({ step, worktree, context: { root, harnesses, progress }, stop, remote }: Job): Promise<Outcome> {
+  return pushRun(step, worktree.target.project, remote, { root, harnesses, progress, stop });
 }
 
 const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {
@@ -75,7 +63,7 @@ export async function perform(step: RunStep, stepContext: StepContext): Promise<
     const adopted = last && canBeAdopted(last) ? last.name : undefined;
     if (last && !adopted) await endLeftovers(last);
     const job = { ...stepContext, step, adopted };
-    if (!adopted && step.stage !== 'push') await checkOutWithPackages(job, step.work.commit);
+    if (!adopted && step.stage !== 'push') await checkOutWithPackages(job);
     outcome = await STEPS[step.stage](job);
   } catch (error) {
     outcome = haltedBy(error, stepContext.stop);

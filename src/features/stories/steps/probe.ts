@@ -1,9 +1,10 @@
 import { configPath } from '../../../data/store/config';
+import { forgetProvided } from '../../../data/store/provided';
 import { CHECK_ORDER } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
-import { type Failure, failureOf } from './checks';
+import { type Failure, failuresOf } from './checks';
 import type { Job } from './job';
 
 /** How a shell, make, npm and Python say that a check's own program is not there. */
@@ -21,20 +22,24 @@ function cannotRun({ exitCode, output }: Failure, wanted: string): boolean {
 export async function probe(job: Job): Promise<Outcome> {
   const { context, step, worktree } = job;
   const warnings: string[] = [];
-  for (const check of CHECK_ORDER) {
-    const failure = await failureOf(job, check);
-    if (!failure) continue;
+  // A resume may bring another `setup`, which the agents' worktree then needs too.
+  const failures = await failuresOf(job, CHECK_ORDER, { commit: step.work.commit }).catch((error) => {
+    forgetProvided(worktree.target);
+    throw error;
+  });
+  for (const failure of failures) {
+    const { check } = failure;
     if (!cannotRun(failure, step.wanted ?? '')) {
       warnings.push(`Before any story: ${failure.headline} No story passes until that is mended.`);
       continue;
     }
-    worktree.forgetSetUp();
+    forgetProvided(worktree.target);
     const { id, settings } = step.run;
     throw new Refusal(
       'check_cannot_run',
-      [`${failure.headline} It cannot run in the run's worktree.`, ...lastLines(failure.output, 6)].join('\n  '),
+      [`${failure.headline} It cannot run in a fresh clone.`, ...lastLines(failure.output, 6)].join('\n  '),
       [
-        `A worktree has only committed files, so no .venv or node_modules. Put a "setup" command that installs or links them in ${configPath(context.root)}, and resume.`,
+        `That has only committed files, so no .venv or node_modules. Put a "setup" command that installs them, such as "npm ci", in ${configPath(context.root)}, and resume.`,
         `Or name a command that works anywhere: \`mission-control goal resume ${id} --${check} COMMAND\`, with a path such as ${settings.project}/.venv/bin/pytest.`,
       ].join('\n'),
     );

@@ -44,7 +44,7 @@ export async function writeTests(job: Job): Promise<Outcome> {
   const testFiles = guard.testFiles(commit);
   if (!testFiles.length)
     return refusal('The test writer wrote no test. A test file has "test" or "spec" in its name, or in its folder\'s.');
-  const wasRed = (await failureOf(job, 'test')) !== undefined;
+  const wasRed = (await failureOf(job, 'test', { commit })) !== undefined;
   if (!wasRed && !(await runsStoryTests(job, commit, commit, testFiles)))
     return refusal(`The test check does not run ${listSome(testFiles)}: it passes even with them broken on purpose.`);
   const hasCode = !wasRed && worktree.changes(work.base, commit).some(({ path }) => !guard.isTest(path, commit));

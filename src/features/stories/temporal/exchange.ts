@@ -1,7 +1,8 @@
-import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { anyExit, userGit } from '../../../data/git/git';
-import { remoteGit } from '../../../data/git/remote-git';
+import { lackingCommits } from '../../../data/git/commits';
+import { deleteRemoteRefs, pushCommits, transferLfs } from '../../../data/git/push';
+import { type RemoteResult, remoteGit } from '../../../data/git/remote-git';
+import { FETCH_ALONE, urlsOf, withoutCredentials } from '../../../data/git/remotes';
 import { Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
 
@@ -13,13 +14,12 @@ export interface Exchange {
   uid: string;
 }
 
-const TRANSFER_MS = 30 * 60_000;
+const REACH = { timeoutMs: 30 * 60_000 };
 const RETRY_MS = [1000, 5000];
-const PUSH = ['push', '-q', '--no-follow-tags', '--no-recurse-submodules'];
 
 export function remoteUrl(project: string, remote: string): string {
-  const { code, text } = userGit(project)(['remote', 'get-url', '--push', '--', remote], { allow: anyExit });
-  if (!code) return /^[^/]*:/.test(text) ? text : resolve(project, text);
+  const [url] = urlsOf(project, remote, 'push');
+  if (url) return url;
   throw new Refusal(
     'no_remote',
     `${project} has no remote ${remote}, and workers get its commits through one.`,
@@ -27,43 +27,38 @@ export function remoteUrl(project: string, remote: string): string {
   );
 }
 
-/** Temporal stores the URL in its history, so it must hold no password. Workers have their own credentials. */
-export function withoutCredentials(url: string): string {
-  return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+function folderOf({ uid }: Exchange): string {
+  return `refs/mission-control/${uid}`;
 }
 
-function refOf({ uid }: Exchange, name: string): string {
-  return `refs/mission-control/${uid}/${name}`;
-}
-
-async function transfer(exchange: Exchange, args: string[], refspecs: string[], waits = RETRY_MS): Promise<void> {
-  const { repo, url } = exchange;
-  const { ok, output } = await remoteGit(repo, [...args, '--', url, ...refspecs], TRANSFER_MS);
+async function transfer(exchange: Exchange, attempt: () => Promise<RemoteResult>, waits = RETRY_MS): Promise<void> {
+  const { ok, output } = await attempt();
   if (ok) return;
-  if (waits.length) return delay(waits[0]).then(() => transfer(exchange, args, refspecs, waits.slice(1)));
+  if (waits.length) return delay(waits[0]).then(() => transfer(exchange, attempt, waits.slice(1)));
   throw new Refusal(
     'remote_failed',
-    `git ${args[0]} failed for ${withoutCredentials(url)}: ${lastLines(output, 6).join('\n')}`,
+    `git failed for ${withoutCredentials(exchange.url)}: ${lastLines(output, 6).join('\n')}`,
     'The machine that starts a run, and every worker, must be able to fetch from it and push to it.',
   );
 }
 
+/** This is private work in transit, so no hook runs. */
 export function send(exchange: Exchange, commits: string[]): Promise<void> {
-  const refspecs = [...new Set(commits)].map((commit) => `${commit}:${refOf(exchange, commit)}`);
-  return transfer(exchange, PUSH, refspecs);
+  const updates = [...new Set(commits)].map((commit) => ({ commit, ref: `${folderOf(exchange)}/${commit}` }));
+  return transfer(exchange, () => pushCommits({ repo: exchange.repo, remote: exchange.url, updates }, REACH));
 }
 
 /** Fetches those that the repo lacks. The local ref `keep` gets the first of them, so a later fetch brings only what is new. */
 export async function receive(exchange: Exchange, commits: string[], keep?: string): Promise<void> {
-  const { text } = userGit(exchange.repo)(['cat-file', '--batch-check'], { input: `${commits.join('\n')}\n` });
-  const lacking = [...new Set(commits)].filter((commit) => text.includes(`${commit} missing`));
-  const refspecs = lacking.map((commit, at) => `+${refOf(exchange, commit)}:${at || !keep ? '' : keep}`);
-  const fetch = ['fetch', '-q', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc'];
-  if (lacking.length) await transfer(exchange, fetch, refspecs);
+  const { repo, url } = exchange;
+  const lacking = lackingCommits(repo, commits);
+  if (!lacking.length) return;
+  const refspecs = lacking.map((commit, at) => `+${folderOf(exchange)}/${commit}:${at || !keep ? '' : keep}`);
+  await transfer(exchange, () => remoteGit(repo, ['fetch', ...FETCH_ALONE, '--', url, ...refspecs], REACH));
+  await transfer(exchange, () => transferLfs('fetch', { repo, remote: url }, lacking, REACH));
 }
 
 /** Removes the run's refs from the remote. */
 export function withdraw(exchange: Exchange): Promise<void> {
-  const all = refOf(exchange, '*');
-  return transfer(exchange, [...PUSH, '--prune'], [`${all}:${all}`], []);
+  return transfer(exchange, () => deleteRemoteRefs(exchange.repo, exchange.url, folderOf(exchange), REACH), []);
 }

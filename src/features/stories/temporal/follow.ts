@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import * as v from 'valibot';
+import { hasPrePush } from '../../../core/landing/push';
+import { inspectTarget } from '../../../data/git/repo';
 import { logError } from '../../../data/os/debug-log';
 import { type Run, RunSchema } from '../../../domain/pipeline/run';
 import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
@@ -22,6 +24,11 @@ function exchangeOf({ uid, settings: { project, remote } }: Run): Exchange {
 
 function commitsOf({ head, stories }: Run): string[] {
   return [head, ...stories.flatMap(({ work, dropped }) => [...dropped, ...(work ? [work.commit] : [])])];
+}
+
+function withPush(run: Run, push: boolean): Run {
+  const open = run.open.filter(({ stage }) => push || stage !== 'push');
+  return { ...run, open, settings: { ...run.settings, push } };
 }
 
 function isNamed(error: unknown, name: string): boolean {
@@ -61,8 +68,10 @@ export async function follow(
 ): Promise<void> {
   const exchange = exchangeOf(first);
   await send(exchange, commitsOf(first));
+  // No worker has the user's pre-push hook, so with one the push is left to this machine.
+  const needsHook = hasPrePush(inspectTarget(first.settings.project));
   await withClient(root, server, async (client) => {
-    let [run, seen, trouble] = [first, 0, ''];
+    let [run, seen, trouble] = [withPush(first, first.settings.push && !needsHook), 0, ''];
     // The workers go on while this machine is offline or the server restarts, so only a refusal ends the run.
     const tolerateOutage = (error: unknown): null => {
       if (error instanceof Refusal && error.code !== 'remote_failed') throw error;
@@ -77,7 +86,7 @@ export async function follow(
         await withDeadline(client, () => pollWorkflow(client, server, run, seen)).catch(tolerateOutage),
       );
       if (!news || (await receive(exchange, commitsOf(news.run)).catch(tolerateOutage)) === null) continue;
-      save(news.run);
+      save(withPush(news.run, first.settings.push));
       [run, seen] = [news.run, news.done];
     }
   });

@@ -81,6 +81,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
     const result = await perform(step, {
       context,
       worktree,
+      remote: url,
       logs,
       tag,
       stop,

@@ -1,25 +1,35 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIndex, SPARSE_PATTERNS } from '../../data/git/git-state';
+import { changesBetween } from '../../data/git/trees/compare';
+import { previewOf } from '../../data/git/trees/preview';
+import { snapshot } from '../../data/git/trees/snapshot';
+import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
+import { duringScratch } from '../../data/os/files';
 import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
-import { readAgentChecks, updateAgentChecks } from '../../data/store/checks';
+import { readAgentChecks, updateAgentChecks, writeResult } from '../../data/store/checks';
 import { configOrDefaults } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
 import { commandsOf, type Suite } from '../../domain/check';
 import type { Checkpoint, Point } from '../../domain/checkpoint';
 import { errorCode, Refusal } from '../../domain/refusal';
-import { type Checked, checkTree } from '../checks/check-tree';
-import type { CheckContext } from '../checks/scratch-copy';
-import { suiteOf } from '../checks/suite';
-import { CheckHistory, renewLatestCheck } from './check-history';
-import { requireCheckpoint, requireCheckpoints } from './points';
+import { isUnderWay } from '../../domain/status';
+import { viewAgent } from '../agent/agent-reader';
+import { requireCheckpoint, requireCheckpoints } from '../agent/points';
+import { type Checked, checkCandidates, type Trust } from './check-candidate';
+import { CheckHistory, idOfStates, renewLatestCheck } from './check-history';
+import type { CheckContext } from './copy-pool';
+import { candidateOf, type Moment } from './state-candidate';
+import { suiteOf } from './suite';
 
 export interface AgentCheck {
   agent: AgentPaths;
-  /** By default, its newest checkpoint. */
+  /** By default, its files as they are. In the middle of a turn, its newest checkpoint stands for them. */
   point?: Point;
   suite: Suite;
-  force?: boolean;
+  trust: Trust;
 }
 
 const CANCEL_POLL_MS = 200;
@@ -63,21 +73,73 @@ export async function whileChecking<T>(
   }
 }
 
+function checkMoments(
+  agent: AgentPaths,
+  moments: readonly Moment[],
+  { suite, trust }: Pick<AgentCheck, 'suite' | 'trust'>,
+  context: CheckContext,
+): Promise<Checked> {
+  return duringScratch((scratch) => {
+    const candidates = moments.map((moment, at) => candidateOf(agent, moment, join(scratch, String(at))));
+    return checkCandidates(candidates, suite, trust, context);
+  });
+}
+
 export async function checkCheckpoint(
   history: CheckHistory,
   checkpoint: Checkpoint,
-  { suite, force }: Pick<AgentCheck, 'suite' | 'force'>,
+  request: Pick<AgentCheck, 'suite' | 'trust'>,
   context: CheckContext,
+  moments = history.moments(checkpoint),
 ): Promise<Checked> {
   const { agent } = history;
-  const check = { ...history.candidate(checkpoint), filedAs: history.filesId(checkpoint), suite, force };
-  const checked = await checkTree(check, context);
+  const checked = await checkMoments(agent, moments, request, context);
+  // The timeline finds a turn's result by the id of its snapshots.
+  const { wasKnown: _wasKnown, ...result } = checked;
+  writeResult(agent.root, history.filesId(checkpoint) ?? '', request.suite, result);
   // A command that is tried once does not take the place of the config's checks on the card.
-  renewLatestCheck(agent, commandsOf(configOrDefaults(agent.root).checks).length ? undefined : suite);
+  renewLatestCheck(agent, commandsOf(configOrDefaults(agent.root).checks).length ? undefined : request.suite);
   return checked;
 }
 
-/** Checks one of an agent's checkpoints in the scratch copy. The agent is not disturbed. */
+/** A folder as it is now. Nothing is written to the agent's record. */
+function presentMoment({ root }: AgentPaths, real: Tree, scratch: string): Moment {
+  const source = previewOf(real, scratch, [real.objects]);
+  const state = snapshot(source, configOrDefaults(root));
+  const { target } = real;
+  const index: Moment['index'] = () => ({
+    staged: target ? readIndex(target, state.head).staged : [],
+    isSparse: !!target && existsSync(join(target.gitDir, SPARSE_PATTERNS)),
+  });
+  return { source, state, index };
+}
+
+/** Its files may have been edited by hand since `newest`. */
+function checkPresent(
+  history: CheckHistory,
+  newest: Checkpoint,
+  request: AgentCheck,
+  context: CheckContext,
+): Promise<Checked> {
+  const { agent, suite } = request;
+  return duringScratch(async (scratch) => {
+    const moments = history.sources.map((real, at) => presentMoment(agent, real, join(scratch, String(at))));
+    const [[first], [saved]] = [moments, history.moments(newest)];
+    const isAsSaved = first?.source.target
+      ? idOfStates(moments.map(({ state }) => state)) === history.filesId(newest)
+      : first && saved && !changesBetween(first.source, saved.state, first.state).length;
+    if (isAsSaved) return checkCheckpoint(history, newest, request, context, moments);
+    const checked = await checkMoments(agent, moments, request, context);
+    const configured = commandsOf(configOrDefaults(agent.root).checks);
+    if (configured.length && configured.join() !== suite.commands.join()) return checked;
+    updateAgentChecks(agent, (checks) => {
+      checks.latest = { passed: checked.passed, turn: newest.turn, commands: suite.commands };
+    });
+    return checked;
+  });
+}
+
+/** Checks an agent's files in prepared copies. The agent is not disturbed. */
 export async function checkAgent(
   request: AgentCheck,
   context: CheckContext,
@@ -87,7 +149,14 @@ export async function checkAgent(
   const history = new CheckHistory(agent);
   const newest = point === undefined ? history.ledger.at(-1) : undefined;
   const checkpoint = newest ?? requireCheckpoint(agent, history.ledger, point ?? null);
-  const check = (within: CheckContext): Promise<Checked> => checkCheckpoint(history, checkpoint, request, within);
+  const isThere = ({ root, target }: Tree): boolean =>
+    !target || [join(root, '.git'), target.gitDir].every((path) => existsSync(path));
+  const isAtRest = (): boolean => {
+    const { inTurn, status } = viewAgent(agent);
+    return !(inTurn && isUnderWay(status));
+  };
+  const run = newest && history.sources.every(isThere) && isAtRest() ? checkPresent : checkCheckpoint;
+  const check = (within: CheckContext): Promise<Checked> => run(history, checkpoint, request, within);
   return { ...(await whileChecking(agent, checkpoint.turn, context, check)), checkpoint };
 }
 
@@ -103,7 +172,7 @@ export async function runAutoCheck(agent: AgentPaths, id: string, context: Check
       agent,
       checkpoint.turn,
       context,
-      (within) => checkCheckpoint(history, checkpoint, { suite }, within),
+      (within) => checkCheckpoint(history, checkpoint, { suite, trust: 'any' }, within),
       id,
     );
   } catch (error) {

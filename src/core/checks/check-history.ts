@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { SPARSE_PATTERNS } from '../../data/git/git-state';
 import { changesAlong } from '../../data/git/trees/compare';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
@@ -9,26 +10,32 @@ import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { CheckResult, CheckView, Suite } from '../../domain/check';
-import { type Checkpoint, checkpointOf, stateAt } from '../../domain/checkpoint';
+import { type Checkpoint, checkpointOf, stateAt, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
+import { gitStateAt } from '../agent/git-record';
+import { checkpointsOnLine } from '../agent/points';
 import { specOf } from '../agent/recording';
-import type { Candidate } from '../checks/scratch-copy';
-import { suiteOf } from '../checks/suite';
-import { checkpointsOnLine } from './points';
+import type { Moment } from './state-candidate';
+import { suiteOf } from './suite';
+
+export function idOfStates(states: readonly (TreeState | undefined)[]): string | undefined {
+  if (states.includes(undefined)) return undefined;
+  return states.flatMap((state) => [state?.tree, ...Object.entries(state?.submodules ?? {})]).join();
+}
 
 /** An agent's checkpoints as things to check, and what is known of each. It only reads. */
 export class CheckHistory {
   readonly agent: AgentPaths;
   readonly ledger: Checkpoint[];
-  /** The folder that is checked: its first target, or else its own. */
-  readonly source: Tree;
+  /** The folders that are checked: its targets, or else its own. */
+  readonly sources: Tree[];
   private folderIds: Map<number, string> | undefined;
 
   constructor(agent: AgentPaths, ledger = readLedger(agent)) {
-    const [target] = specOf(agent).targets;
+    const targets = specOf(agent).targets.map((target) => targetTree(agent, target));
     this.agent = agent;
     this.ledger = ledger;
-    this.source = target ? targetTree(agent, target) : folderTree(agent);
+    this.sources = targets.length ? targets : [folderTree(agent)];
   }
 
   /** The start, and the turns that lead to where the agent stands. */
@@ -37,15 +44,28 @@ export class CheckHistory {
     return [checkpointOf(this.ledger, null) ?? [], turns].flat().filter(({ dropped }) => !dropped);
   }
 
-  candidate(checkpoint: Checkpoint): Candidate {
-    const state = stateAt(this.ledger, checkpoint, this.source.target ? 1 : 0);
-    if (state) return { source: this.source, state };
-    throw new Refusal('no_checkpoint', `No checkpoint holds ${this.source.root} yet.`, 'Try again after a turn.');
+  private statesAt(checkpoint: Checkpoint): (TreeState | undefined)[] {
+    return this.sources.map(({ target }, at) => stateAt(this.ledger, checkpoint, target ? at + 1 : 0));
   }
 
-  /** Two checkpoints with the same files have the same id. */
+  /** Each of its folders at a checkpoint. */
+  moments(checkpoint: Checkpoint): Moment[] {
+    const states = this.statesAt(checkpoint);
+    return this.sources.map((source, at) => {
+      const state = states[at];
+      if (!state)
+        throw new Refusal('no_checkpoint', `No checkpoint holds ${source.root} yet.`, 'Try again after a turn.');
+      const index: Moment['index'] = () => {
+        const git = gitStateAt(this.agent, state);
+        return { staged: git?.staged ?? [], isSparse: git?.files[SPARSE_PATTERNS] !== undefined };
+      };
+      return { source, state, index };
+    });
+  }
+
+  /** Two checkpoints with the same files and submodules have the same id. */
   filesId(checkpoint: Checkpoint): string | undefined {
-    if (this.source.target) return stateAt(this.ledger, checkpoint, 1)?.tree;
+    if (this.sources[0]?.target) return idOfStates(this.statesAt(checkpoint));
     this.folderIds ??= this.idsWithoutStateFile();
     return this.folderIds.get(checkpoint.id);
   }
@@ -53,7 +73,7 @@ export class CheckHistory {
   /** The tree of an agent's own folder holds state.json, which differs at every checkpoint. */
   private idsWithoutStateFile(): Map<number, string> {
     const states = this.ledger.flatMap(({ trees }) => trees.slice(0, 1));
-    const changes = changesAlong(this.source, states);
+    const changes = changesAlong(folderTree(this.agent), states);
     let current = '';
     return new Map(
       this.ledger.map(({ id }, at) => {

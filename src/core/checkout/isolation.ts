@@ -1,0 +1,209 @@
+import { existsSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, delimiter, dirname, join, relative } from 'node:path';
+import { holdsTrackedFiles } from '../../data/git/untracked';
+import { linkStatOf, realPath, remove, stampOf, statOf } from '../../data/os/files';
+import { slugOf } from '../../data/os/user-folders';
+import { isAtOrUnder } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { type Extras, linksAmong } from './copy-extras';
+import {
+  askPython,
+  isVirtual,
+  leadsElsewhere,
+  makeShadow,
+  type Repoint,
+  repointEnvironment,
+  sitesOf,
+} from './python-environments';
+
+/** Sees to it that nothing in a copy or its variables leads back to other code of the project than the copy's own. */
+
+interface Places {
+  copy: string;
+  /** A folder of ours beside it. */
+  shadows: string;
+  /** Every other checkout of the repo, the user's first. */
+  sources: string[];
+  /** The file that has the `setup` command, for hints. */
+  config: string;
+}
+
+type Variables = Record<string, string | undefined>;
+
+/** These are meant to name the user's own files. */
+const UNTOUCHED = /^(MISSION_CONTROL_|GIT_|XDG_|(HOME|GNUPGHOME|TMPDIR|SSH_AUTH_SOCK)$)/;
+/** Deep enough for node_modules/@scope/name and vendor/owner/name. */
+const LINK_DEPTH = 2;
+
+/** Replaces each of these folders where it stands as a whole path, or as the start of one. */
+function repointing(moves: readonly [string, string][]): Repoint {
+  const destinations = new Map(moves);
+  const folders = [...destinations.keys()].sort((a, b) => b.length - a.length);
+  const choices = folders.map((folder) => folder.replace(/[^\w/]/g, '\\$&')).join('|');
+  const pattern = new RegExp(
+    `(?<![\\w.]{2}|[\\w.]/)(${choices})(?![\\w.@+~-])|(?<=(^|\\s)-[A-Z])(${choices})(?![\\w.@+~-])`,
+    'g',
+  );
+  return (text) => (folders.length ? text.replace(pattern, (folder) => destinations.get(folder) ?? folder) : text);
+}
+
+function linksIn(folder: string, depth: number): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isSymbolicLink()) return path;
+    return entry.isDirectory() && depth > 1 ? linksIn(path, depth - 1) : [];
+  });
+}
+
+export class Isolation {
+  private readonly places: Places;
+  /** The prefixes of the Python environments that commands may use. */
+  private readonly environments: string[];
+  /** Those among them that import the project from a source. */
+  private readonly leaking: string[];
+  private readonly usersPython: ReturnType<typeof askPython>;
+
+  /** `lines` are the commands that will run, which may name an environment by its path. */
+  constructor(places: Places, lines: readonly string[], isPythonProject: boolean) {
+    const [project = ''] = places.sources;
+    this.places = places;
+    this.usersPython = isPythonProject && existsSync(project) ? askPython(project) : undefined;
+    const named = lines.flatMap((line) => withHome(line).match(/\/[^\s'"=:;&|()]*\/bin(?=\/)/g) ?? []);
+    const folders = [...(process.env.PATH ?? '').split(delimiter), ...named].filter((path) =>
+      /^\/.*\/bin\/?$/.test(path),
+    );
+    const usual = places.sources.slice(0, 1).flatMap((source) => [join(source, '.venv'), join(source, 'venv')]);
+    const prefixes = [...folders.map(dirname), ...usual, process.env.VIRTUAL_ENV ?? [], this.usersPython?.prefix ?? []];
+    this.environments = [...new Set(prefixes.flat())].filter((prefix) => sitesOf(prefix).length);
+    this.leaking = this.environments.filter((prefix) => this.leaks(prefix));
+  }
+
+  /** Changes when the shadows have to be made again. */
+  stamp(): string {
+    return this.leaking.flatMap((prefix) => sitesOf(prefix).map((site) => site + stampOf(statOf(site)))).join();
+  }
+
+  /** Makes the shadows anew. */
+  renew(): void {
+    remove(this.places.shadows);
+    for (const prefix of this.leaking) this.environmentFor(prefix);
+  }
+
+  /** The environment to use in place of the one at `prefix`. */
+  environmentFor(prefix: string): string {
+    if (!this.leaks(prefix)) return prefix;
+    const shadow = this.shadowOf(prefix);
+    if (!existsSync(shadow)) makeShadow(prefix, shadow, this.toCopy([[prefix, prefix], ...this.toShadow(prefix)]));
+    return shadow;
+  }
+
+  /** Points what was put into the copy at the copy, or refuses. */
+  repoint(extras: Extras): void {
+    const { copy } = this.places;
+    for (const prefix of environmentsAmong(extras).map((path) => join(copy, path))) {
+      repointEnvironment(prefix, prefix, this.toCopy([]));
+    }
+    for (const path of linksAmong(extras)) this.repointLink(path);
+  }
+
+  /** Refuses a Python that imports the project from a source and that no shadow can stand in for. */
+  requireSoundPython(extras: Extras): void {
+    const shadowed = this.leaking.flatMap(sitesOf);
+    const site = this.usersPython?.sites.find(
+      (path) => !shadowed.includes(path) && leadsElsewhere(path, this.toCopy([[dirname(path), dirname(path)]])),
+    );
+    if (!site || environmentsAmong(extras).length) return;
+    throw new Refusal(
+      'leads_back',
+      `${site} has an editable install of your checkout, so a check would test your code and not this commit's.`,
+      `Give checks an environment of their own: in ${this.places.config}, set "setup" to "python3 -m venv .venv && .venv/bin/pip install -e . pytest", and have the checks run .venv/bin/pytest.`,
+    );
+  }
+
+  /** The variables that a command in the copy gets in place of ours. */
+  variables(): Variables {
+    const { copy, sources } = this.places;
+    // The user's environment still serves a copy that has none of its own.
+    const moves = this.environments.flatMap((prefix): [string, string][] => {
+      const own = this.toCopy([])(prefix);
+      if (own !== prefix && isVirtual(own)) return [[prefix, own]];
+      return this.leaking.includes(prefix) ? [[prefix, prefix], ...this.toShadow(prefix)] : [[prefix, prefix]];
+    });
+    const repoint = this.toCopy(moves);
+    const changed: Variables = {};
+    for (const [name, value = ''] of sources.length ? Object.entries(process.env) : []) {
+      if (!UNTOUCHED.test(name) && repoint(value) !== value) changed[name] = repoint(value);
+    }
+    const { prefix = '' } = this.usersPython ?? {};
+    const [path = '', bin] = [changed.PATH ?? process.env.PATH, join(prefix, 'bin')];
+    const isHidden = this.leaking.includes(prefix) && !process.env.PATH?.split(delimiter).includes(bin);
+    return { ...changed, ...(isHidden && { PATH: [repoint(bin), path].join(delimiter) }), PWD: copy };
+  }
+
+  /** A command line, with each environment that it names replaced by its shadow. */
+  line(text: string): string {
+    const repointed = repointing(this.leaking.flatMap((prefix) => this.toShadow(prefix)))(withHome(text));
+    return repointed === withHome(text) ? text : repointed;
+  }
+
+  private shadowOf(prefix: string): string {
+    return join(this.places.shadows, slugOf(realPath(prefix)));
+  }
+
+  /** A Python that is not virtual keeps its own libraries, so only its programs move. */
+  private toShadow(prefix: string): [string, string][] {
+    const part = isVirtual(prefix) ? '' : 'bin';
+    return [[join(prefix, part), join(this.shadowOf(prefix), part)]];
+  }
+
+  /** `first` are moves that come before those from a source to the copy. */
+  private toCopy(first: readonly [string, string][]): Repoint {
+    const { copy, sources } = this.places;
+    return repointing([...sources.map((source): [string, string] => [source, copy]), ...first]);
+  }
+
+  private leaks(prefix: string): boolean {
+    return sitesOf(prefix).some((site) => leadsElsewhere(site, this.toCopy([[prefix, prefix]])));
+  }
+
+  /** Where `real` lies in a source, if it is or holds code that git tracks there. */
+  private sourcePath(real: string): string | undefined {
+    const source = this.places.sources.find((folder) => isAtOrUnder(real, folder));
+    const path = source && (relative(source, real) || '.');
+    return source && path && existsSync(source) && holdsTrackedFiles(source, path) ? path : undefined;
+  }
+
+  private repointLink(path: string): void {
+    const { copy, config } = this.places;
+    const link = join(copy, path);
+    const real = realPath(link);
+    if (!linkStatOf(link)?.isSymbolicLink() || isAtOrUnder(real, copy)) return;
+    const inSource = this.sourcePath(real);
+    const shadowed = sitesOf(real).length ? this.environmentFor(real) : this.line(readlinkSync(link));
+    const destination = inSource ? join(copy, inSource) : shadowed;
+    if (destination !== readlinkSync(link) && destination !== link) {
+      remove(link);
+      symlinkSync(destination, link);
+      return;
+    }
+    const inner = statOf(real)?.isDirectory() ? linksIn(real, LINK_DEPTH) : [];
+    const leadsBack = (other: string): boolean =>
+      !isAtOrUnder(realPath(other), real) && !!this.sourcePath(realPath(other));
+    const culprit = inSource ? link : inner.find(leadsBack);
+    if (!culprit) return;
+    throw new Refusal(
+      'leads_back',
+      `${path} is a link to ${real}, and through it ${realPath(culprit)} would be tested in place of this commit's code.`,
+      `Have "setup" in ${config} install ${basename(path)} and not link it, as "npm ci" does. With "setupInputs": ["package-lock.json"], it runs again only when that file changes.`,
+    );
+  }
+}
+
+function withHome(line: string): string {
+  return line.replace(/(?<=^|[\s="'])(~|\$HOME|\$\{HOME\})(?=\/)/g, () => homedir());
+}
+
+function environmentsAmong(extras: Extras): string[] {
+  return [...extras.keys()].filter((path) => path.endsWith('/pyvenv.cfg')).map(dirname);
+}

@@ -1,0 +1,232 @@
+import { hash } from 'node:crypto';
+import { basename, dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { pathOfEntry } from '../../data/git/commits';
+import { CopyRepo, type Origin, readOrigin } from '../../data/git/copy-repo';
+import { fillSubmodules } from '../../data/git/fill-submodules';
+import type { Tree } from '../../data/git/trees/tree';
+import { includedFiles } from '../../data/git/untracked';
+import { linkedWorktrees } from '../../data/git/worktrees';
+import { logError } from '../../data/os/debug-log';
+import { linkStatOf, makeFolder, remove, stampOf, statOf } from '../../data/os/files';
+import type { CommandRequest, CommandResult } from '../../data/os/run-command';
+import { configPath } from '../../data/store/config';
+import { readIfSound, writeDocument } from '../../data/store/documents';
+import type { Target } from '../../domain/agent';
+import type { Suite } from '../../domain/check';
+import { isOurBranch } from '../../domain/names';
+import { type Extras, readExtras, sweepExtras, topsOf } from './copy-extras';
+import { Isolation } from './isolation';
+import { remarksOnIgnored, setupCommand } from './prepare-worktree';
+import { copyIncluded } from './provided';
+import { pathMatcher, setupInputsOf } from './setup-inputs';
+
+/**
+ * A copy of a project that is as a fresh clone of one commit would be, after `setup`. Checks and hooks run in it. It
+ * is quick because it is used again: only what differs is written, and all that an earlier command left is deleted.
+ */
+
+/** The files of a commit that is, or may come to be. */
+export interface Candidate {
+  /** The checkout that it comes from. null for an agent's own folder. */
+  repo: Target | null;
+  tree: string;
+  /** A commit of that repo: the candidate itself if it has this tree, or else its parent. */
+  head?: { commit: string; tree: string };
+  branch?: string;
+  /** Where the objects are that the repo lacks. */
+  source?: Pick<Tree, 'store' | 'objects'>;
+  /** The files that it should have and cannot, each with the reason. */
+  lacking?: string[];
+}
+
+/** All beside a candidate that a copy is made from. */
+export interface Surroundings {
+  origin: Origin | undefined;
+  included: string[];
+  /** Each changes whenever the included files do, or the refs. */
+  stamps: { included: string; refs: string };
+}
+
+export type CopyCommand = Pick<CommandRequest, 'argv' | 'timeoutSeconds' | 'foreground' | 'outputFile'> & {
+  env?: Record<string, string | undefined>;
+};
+
+export interface CopyPlace {
+  root: string;
+  /** Our files for this copy. The copy itself is the folder `path` in it. */
+  folder: string;
+  path: string;
+  /** The other copies of the project. */
+  siblings: string[];
+  progress(text: string): void;
+  /** Runs a command in the copy. It is confined if there is a sandbox, unless it is `theUsers` own. */
+  run(command: CopyCommand, theUsers?: boolean): Promise<CommandResult>;
+}
+
+const MemorySchema = v.object({
+  version: v.literal(1),
+  /** Stands for the `.gitattributes` that its files were written by. */
+  attributes: v.string(),
+  /** Stands for all that its extras were made from. Empty if they cannot be used again. */
+  preparedFor: v.string(),
+  extras: v.array(v.tuple([v.string(), v.string()])),
+  remarks: v.array(v.string()),
+});
+type Memory = v.InferOutput<typeof MemorySchema>;
+
+const PYTHON_PROJECT = /[\t/](pyproject\.toml|setup\.py|setup\.cfg)$/;
+
+function digest(value: unknown): string {
+  return hash('sha1', JSON.stringify(value));
+}
+
+export function readSurroundings({ repo }: Candidate): Surroundings {
+  const origin = repo ? readOrigin(repo) : undefined;
+  const project = origin?.repo.project ?? '';
+  const included = statOf(project) ? includedFiles(project) : [];
+  const files = included.map((path) => [path, stampOf(statOf(join(project, path)))]);
+  // Our own branches move all day, and no check is about them.
+  const refs = origin?.refs.filter(([, name = '']) => !isOurBranch(name.replace(/^refs\/heads\//, '')));
+  return { origin, included, stamps: { included: digest([project, files]), refs: digest(refs ?? []) } };
+}
+
+export class PreparedCopy {
+  readonly place: CopyPlace;
+  readonly repo: CopyRepo;
+  readonly suite: Suite;
+  /** These are known once it is loaded. */
+  commit = '';
+  extras: Extras = new Map();
+  isolation: Isolation;
+  private unfilled: string[] = [];
+
+  constructor(place: CopyPlace, suite: Suite) {
+    this.place = place;
+    this.suite = suite;
+    this.repo = new CopyRepo(place.path, join(place.folder, 'index'));
+    this.isolation = this.isolate(null, []);
+  }
+
+  /** With `afresh`, `setup` runs even if nothing that it depends on has changed. Gives its end if it failed. */
+  async load(candidate: Candidate, around: Surroundings, afresh = false): Promise<CommandResult | undefined> {
+    const { folder, path } = this.place;
+    const { setup, setupInputs, keep } = this.suite;
+    const memoryPath = join(folder, 'memory.json');
+    const before = readIfSound(memoryPath, MemorySchema);
+    const { entries, untracked, attributes } = this.checkOut(candidate, around, before);
+    const links = entries.filter((line) => line.startsWith('160000'));
+    const submodules = links.map(pathOfEntry);
+    const isKept = keep.length ? pathMatcher(keep) : undefined;
+    this.isolation = this.isolate(candidate.repo, entries);
+    const inputs = setup && (setupInputsOf(entries, setupInputs) ?? [candidate.tree, around.stamps.refs]);
+    const preparedFor = digest([setup, inputs, keep, links, around.stamps.included, this.isolation.stamp()]);
+    const tops = topsOf(path, untracked, submodules);
+    const isSame = !afresh && before?.preparedFor === preparedFor && before.attributes === attributes;
+    this.extras = new Map(isSame ? before.extras : []);
+    this.unfilled = before?.remarks ?? [];
+    if (!isSame || !sweepExtras(path, tops, this.extras, isKept)) {
+      const memory: Memory = { version: 1, attributes, preparedFor: '', extras: [], remarks: [] };
+      writeDocument(memoryPath, memory);
+      sweepExtras(path, tops, new Map(), isKept);
+      const { failure, isEdited } = await this.prepare(candidate, around, submodules, isKept);
+      if (failure) return failure;
+      // The next checkout would undo what `setup` did to a tracked file.
+      const made: Memory = { ...memory, preparedFor, extras: [...this.extras], remarks: this.unfilled };
+      if (!isEdited) writeDocument(memoryPath, made);
+    }
+    this.isolation.requireSoundPython(this.extras);
+    return undefined;
+  }
+
+  run({ argv, env, ...rest }: CopyCommand, theUsers = false): Promise<CommandResult> {
+    const variables = this.isolation.variables();
+    const words = argv.map((word) => this.isolation.line(word));
+    return this.place.run({ ...rest, argv: words, env: { ...variables, ...env } }, theUsers);
+  }
+
+  /** What the copy lacks, which may be why a command failed. */
+  remarks({ repo, lacking = [] }: Candidate): string[] {
+    const { root, path } = this.place;
+    const ignored = repo && !this.suite.setup && statOf(repo.project) ? remarksOnIgnored(root, repo.project, path) : [];
+    const remarks = [...ignored, ...this.unfilled].map((remark) => remark.replace('Its worktree', 'The scratch copy'));
+    return [
+      ...(lacking.length ? [`In no commit, so the scratch copy lacks them: ${lacking.join(', ')}.`] : []),
+      ...remarks,
+    ];
+  }
+
+  private isolate(repo: Target | null, entries: readonly string[]): Isolation {
+    const { root, folder, path, siblings } = this.place;
+    const { setup = '', commands } = this.suite;
+    const main = repo && basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : [];
+    const sources = repo ? [repo.project, repo.path, main, linkedWorktrees(repo.commonDir), siblings].flat() : [];
+    const places = { copy: path, shadows: join(folder, 'shadows'), sources, config: configPath(root) };
+    const isPython = entries.some((line) => PYTHON_PROJECT.test(line));
+    return new Isolation(places, [setup, ...commands], isPython);
+  }
+
+  /** Writes the git folder and the tracked files. */
+  private checkOut(
+    candidate: Candidate,
+    around: Surroundings,
+    before: Memory | undefined,
+  ): ReturnType<CopyRepo['checkOut']> & { attributes: string } {
+    const { repo, tree, head, branch, source } = candidate;
+    const { folder, path, progress } = this.place;
+    if (!before || !linkStatOf(path)?.isDirectory()) {
+      progress('Making a scratch copy');
+      for (const part of [path, join(folder, 'index')]) remove(part);
+      makeFolder(path);
+    }
+    try {
+      this.repo.renew(around.origin, repo?.objectFormat ?? 'sha1');
+      if (source && tree !== head?.tree) this.repo.receive(source, tree, head?.tree);
+      this.commit = tree === head?.tree ? head.commit : this.repo.standIn(tree, head?.commit);
+      this.repo.setHead(this.commit, branch);
+      const files = this.repo.checkOut(this.commit);
+      const rules = around.origin?.settings.entries.filter(({ key }) => /^(filter\.|core\.(autocrlf|eol)$)/.test(key));
+      const attributes = digest([rules, files.entries.filter((line) => line.endsWith('.gitattributes'))]);
+      // git leaves a file that has not changed as it was written under the old rules.
+      if (before && before.attributes !== attributes) this.repo.checkOut(this.commit, true);
+      return { ...files, attributes };
+    } catch (error) {
+      if (!before) throw error;
+      // An earlier command may have left it unfit for use, as with a read-only folder.
+      logError(`using ${path} again`, error);
+      return this.checkOut(candidate, around, undefined);
+    }
+  }
+
+  /** Adds the submodules and the included files, and runs `setup`. */
+  private async prepare(
+    { repo }: Candidate,
+    { included }: Surroundings,
+    submodules: readonly string[],
+    isKept: ((path: string) => boolean) | undefined,
+  ): Promise<{ failure?: CommandResult; isEdited?: boolean }> {
+    const { path, progress } = this.place;
+    const { setup } = this.suite;
+    const look = (): boolean => {
+      const { untracked, isEdited } = this.repo.sinceCheckOut();
+      const tops = topsOf(path, untracked, submodules);
+      this.isolation.repoint(readExtras(path, tops, isKept));
+      this.extras = readExtras(path, tops, isKept);
+      return isEdited;
+    };
+    remove(join(this.repo.gitDir, 'modules'));
+    this.isolation.renew();
+    this.extras = new Map();
+    if (!repo) return {};
+    const sources = [repo.project, repo.path];
+    this.unfilled = fillSubmodules(path, sources);
+    copyIncluded(repo.project, included, path);
+    if (included.length || submodules.length) look();
+    if (!setup) return {};
+    progress(`Running the set-up command: ${setup}`);
+    const end = await this.run(setupCommand(setup, repo.project));
+    if (end.exitCode !== 0) return { failure: end };
+    if (this.unfilled.length) this.unfilled = fillSubmodules(path, sources);
+    return { isEdited: look() };
+  }
+}

@@ -1,0 +1,95 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { linkStatOf, listFolder, makeFolder, orElse, remove } from '../../data/os/files';
+
+/**
+ * After `pip install -e .`, an environment imports the project from the user's checkout, wherever it is run. A copy
+ * gets a shadow of it: links to all of its packages, with the few files that name the checkout naming the copy.
+ */
+
+/** Replaces paths in a text. */
+export type Repoint = (text: string) => string;
+
+const NAMES_SOURCE = /\.(pth|egg-link)$|^_.*editable.*\.py$/;
+const MOST_BYTES = 256 * 1024;
+const ASK_FOR_SITES = `import site, sys
+print(sys.prefix, *site.getsitepackages(), *[site.USER_SITE][:bool(site.ENABLE_USER_SITE)], sep="\\n")`;
+
+export function isVirtual(prefix: string): boolean {
+  return existsSync(join(prefix, 'pyvenv.cfg'));
+}
+
+/** The folders that hold the packages of the Python at `prefix`. None, if it has no Python. */
+export function sitesOf(prefix: string): string[] {
+  if (!['python', 'python3'].some((name) => existsSync(join(prefix, 'bin', name)))) return [];
+  const versions = listFolder(join(prefix, 'lib')).filter((name) => /^(python|pypy)\d/.test(name));
+  return versions.map((name) => join(prefix, 'lib', name, 'site-packages')).filter((site) => existsSync(site));
+}
+
+/** What the PATH alone does not show, as behind pyenv: the prefix of the user's Python, and where it has packages. */
+export function askPython(cwd: string): { prefix: string; sites: string[] } | undefined {
+  const { status, stdout } = spawnSync('python3', ['-c', ASK_FOR_SITES], { cwd, encoding: 'utf8', timeout: 10_000 });
+  const [prefix, ...sites] = status === 0 ? stdout.trim().split('\n') : [];
+  return prefix ? { prefix, sites } : undefined;
+}
+
+function entriesOf(folder: string, isWanted: (name: string) => boolean): string[] {
+  const entries = orElse(() => readdirSync(folder, { withFileTypes: true }), []);
+  return entries.flatMap((entry) => (entry.isSymbolicLink() || isWanted(entry.name) ? join(folder, entry.name) : []));
+}
+
+function installsIn(site: string): string[] {
+  return entriesOf(site, (name) => NAMES_SOURCE.test(name));
+}
+
+/** Where a link leads, or what a small text file says. */
+function textOf(path: string): string {
+  const stats = linkStatOf(path);
+  if (stats?.isSymbolicLink()) return readlinkSync(path);
+  const bytes = stats?.isFile() && stats.size < MOST_BYTES ? readFileSync(path) : undefined;
+  return bytes && !bytes.includes(0) ? bytes.toString() : '';
+}
+
+/** Whether `repoint` would change one of the editable installs in this folder of packages. */
+export function leadsElsewhere(site: string, repoint: Repoint): boolean {
+  return installsIn(site)
+    .map(textOf)
+    .some((text) => repoint(text) !== text);
+}
+
+/** Puts a repointed `from` at `to`, if it differs. It never writes through a link. */
+function rewrite(from: string, to: string, repoint: Repoint): void {
+  const [stats, text] = [linkStatOf(from), textOf(from)];
+  const repointed = repoint(text);
+  if (repointed === text) return;
+  remove(to);
+  if (stats?.isSymbolicLink()) symlinkSync(repointed, to);
+  else writeFileSync(to, repointed, { mode: stats?.mode });
+}
+
+/** Repoints the editable installs and the scripts of the environment `from`, in `to`. Both may be the same. */
+export function repointEnvironment(from: string, to: string, repoint: Repoint): void {
+  const scripts = entriesOf(join(from, 'bin'), () => true).filter((path) => !linkStatOf(path)?.isSymbolicLink());
+  for (const path of [...sitesOf(from).flatMap(installsIn), ...scripts]) {
+    rewrite(path, join(to, relative(from, path)), repoint);
+  }
+}
+
+export function makeShadow(prefix: string, shadow: string, repoint: Repoint): void {
+  remove(shadow);
+  const linkAll = (folder: string, isLinked: (name: string) => boolean): void => {
+    const destination = makeFolder(join(shadow, relative(prefix, folder)));
+    for (const name of listFolder(folder).filter(isLinked)) symlinkSync(join(folder, name), join(destination, name));
+  };
+  linkAll(prefix, (name) => !['bin', 'lib', 'lib64', 'pyvenv.cfg', 'conda-meta'].includes(name));
+  linkAll(join(prefix, 'bin'), () => true);
+  for (const site of sitesOf(prefix)) linkAll(site, (name) => basename(name) !== '__pycache__');
+  symlinkSync('lib', join(shadow, 'lib64'));
+  const settings = isVirtual(prefix) ? readFileSync(join(prefix, 'pyvenv.cfg')) : undefined;
+  writeFileSync(
+    join(shadow, 'pyvenv.cfg'),
+    settings ?? `home = ${join(prefix, 'bin')}\ninclude-system-site-packages = false\n`,
+  );
+  repointEnvironment(prefix, shadow, repoint);
+}

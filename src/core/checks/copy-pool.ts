@@ -1,0 +1,109 @@
+import { hash } from 'node:crypto';
+import { existsSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { listFolder, makeFolder, realPath, remove } from '../../data/os/files';
+import { acquire } from '../../data/os/lock';
+import { killProcessTree } from '../../data/os/processes';
+import { slugOf } from '../../data/os/user-folders';
+import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
+import type { Target } from '../../domain/agent';
+import type { Suite } from '../../domain/check';
+import { type CopyPlace, PreparedCopy } from '../checkout/prepared-copy';
+import type { Harnesses } from '../runtime/harness';
+import { runCheck } from './run-check';
+
+/** Each project has a few prepared copies. A later one is made only when the earlier ones are in use. */
+
+export interface CheckContext {
+  root: string;
+  harnesses: Harnesses;
+  progress(text: string): void;
+  stop?: AbortSignal;
+}
+
+/** No agent can have this name. */
+const COPIES = '.checks';
+const POOL_SIZE = 3;
+const QUEUE_POLL_MS = 100;
+
+/** Takes the first of these locks that is free, or comes free. */
+export async function takeAny(
+  locks: readonly string[],
+  { progress, stop }: CheckContext,
+): Promise<{ at: number; release(): void }> {
+  for (let tries = 0; ; tries++) {
+    for (const [at, lock] of locks.entries()) {
+      const release = acquire(lock, 0);
+      if (release) return { at, release };
+    }
+    if (!tries) progress('Waiting for an earlier check');
+    await delay(QUEUE_POLL_MS);
+    stop?.throwIfAborted();
+  }
+}
+
+function tagOf(folder: string): string {
+  return `check-${hash('sha1', folder)}`;
+}
+
+/** docker compose, among others, names a project after its folder. So no two copies share a name. */
+function pathIn(folder: string): string {
+  return join(folder, basename(folder));
+}
+
+function runnerIn(folder: string, repo: Target | null, { sandbox }: Suite, context: CheckContext): CopyPlace['run'] {
+  const { root, harnesses, stop } = context;
+  const cwd = pathIn(folder);
+  const worktree = { path: cwd, commonDir: repo?.commonDir ?? join(cwd, '.git') };
+  return async (command, theUsers) => {
+    const readable = [join(folder, 'shadows')].filter((path) => existsSync(path));
+    const confinement = sandbox && !theUsers ? { root, sandbox, harnesses, worktree, readable } : undefined;
+    const end = await runCheck({ ...command, cwd, tag: tagOf(folder), stop, confinement });
+    stop?.throwIfAborted();
+    return end;
+  };
+}
+
+/** Lends a copy of the project that `repo` belongs to. Agents with no repo share a pool. */
+export async function withCopy<T>(
+  repo: Target | null,
+  suite: Suite,
+  context: CheckContext,
+  work: (copy: PreparedCopy) => Promise<T>,
+): Promise<T> {
+  const { root, progress } = context;
+  const project = repo?.project ?? join(root, 'agents');
+  const copies = realPath(makeFolder(join(makeWorktreeFolder(root, worktreeFolder(root, project)), COPIES), 0o700));
+  // What ran in a sandbox must not leave installed code behind for a check that runs outside.
+  const name = slugOf([root, project, suite.sandbox?.kind].join(), basename(project));
+  const folders = Array.from({ length: POOL_SIZE }, (_, at) => join(copies, `${name}-${at + 1}`));
+  const { at, release } = await takeAny(
+    folders.map((folder) => `${folder}.lock`),
+    context,
+  );
+  const [folder = ''] = folders.splice(at, 1);
+  const inUse = join(folder, 'in-use');
+  try {
+    // The commands of a check that was killed may still be running.
+    if (existsSync(inUse)) await killProcessTree({ tag: tagOf(folder), roots: [], graceMs: 2000 });
+    writeFileSync(join(makeFolder(folder), 'in-use'), '');
+    const run = runnerIn(folder, repo, suite, context);
+    const place = { root, folder, path: pathIn(folder), siblings: folders.map(pathIn), progress, run };
+    return await work(new PreparedCopy(place, suite));
+  } finally {
+    remove(inUse);
+    release();
+  }
+}
+
+/** Deletes the workspace's copies that no check is using. */
+export function removeCopies(root: string): void {
+  for (const copies of worktreeFolders(root, join(root, COPIES)).map((folder) => join(folder, COPIES))) {
+    for (const lock of listFolder(copies).filter((name) => name.endsWith('.lock'))) {
+      const release = acquire(join(copies, lock), 0);
+      if (release) remove(join(copies, basename(lock, '.lock')));
+      release?.();
+    }
+  }
+}

@@ -1,0 +1,11 @@
+import type { Reach } from '../../data/git/remote-git';
+import type { CheckContext } from '../checks/copy-pool';
+import type { OperationContext } from '../operations/context';
+
+export type LandingContext = CheckContext & Pick<OperationContext, 'atTerminal'>;
+
+const REMOTE_TIMEOUT_MS = 10 * 60_000;
+
+export function reachOf({ stop, atTerminal }: LandingContext): Reach {
+  return { timeoutMs: REMOTE_TIMEOUT_MS, stop, atTerminal };
+}

@@ -1,0 +1,114 @@
+import { waitUntil } from '../../data/os/waiting';
+import { readConfig } from '../../data/store/config';
+import type { AgentPaths } from '../../data/store/paths';
+import type { CheckResult, Suite } from '../../domain/check';
+import { type Plan, requireApproved } from '../../domain/plan';
+import { type Problem, problemOf } from '../../domain/refusal';
+import { isUnderWay } from '../../domain/status';
+import { viewAgent } from '../agent/agent-reader';
+import { requireCommands, suiteOf } from '../checks/suite';
+import { type MergeOptions, previewMerge } from '../operations/merge-preview';
+import { type Removal, removeAgent } from '../operations/remove';
+import { handToAgent, type Resolving } from '../operations/resolve';
+import type { LandingContext } from './context';
+import { type MergeResult, mergeAgent } from './merge';
+import { ChecksFailed, type Proof } from './prove';
+import { type SentRequest, sendPullRequest } from './pull-request';
+import type { RequestOptions } from './request-plan';
+
+/** Lands one agent: merges its work or opens a pull request, and removes it. */
+
+export interface LandOptions extends MergeOptions, RequestOptions {
+  /** The checks, where they are not the config's. */
+  suite?: Suite;
+  check: boolean;
+  rm: boolean;
+  resolve: boolean;
+  pr: boolean;
+  /** First waits until the agent is at rest. */
+  wait?: boolean;
+}
+
+type Delivery = { type: 'merged'; merge: MergeResult } | { type: 'pushed'; request: SentRequest };
+
+export type Landing =
+  | (Delivery & { removal?: Removal /** Why it could not be removed. */; kept?: Problem; wasAtWork?: boolean })
+  | { type: 'resolving'; resolving: Resolving; failure?: CheckResult };
+
+const REST_POLL_MS = 200;
+
+export function proofOf(
+  agent: AgentPaths,
+  { suite = suiteOf(readConfig(agent.root), agent), check }: LandOptions,
+): Proof {
+  return { suite: check ? requireCommands(suite, agent) : suite, check };
+}
+
+/** It is in the middle of a prompt, or has one waiting, so its files may be half done. */
+export function isAtWork(agent: AgentPaths): boolean {
+  const { alive, inTurn, status, queued } = viewAgent(agent);
+  return (isUnderWay(status) && (inTurn || alive)) || status === 'pending' || (alive && queued > 0);
+}
+
+export async function waitForRest(agent: AgentPaths, { progress, stop }: LandingContext): Promise<void> {
+  const isOver = (): boolean => {
+    if (stop?.aborted || !isAtWork(agent)) return true;
+    progress(`Waiting for ${agent.name} to finish`);
+    return false;
+  };
+  await waitUntil(isOver, Number.POSITIVE_INFINITY, REST_POLL_MS);
+  stop?.throwIfAborted();
+}
+
+async function merge(
+  agent: AgentPaths,
+  options: LandOptions,
+  proof: Proof,
+  context: LandingContext,
+  approved?: Plan,
+): Promise<Landing> {
+  const { harnesses } = context;
+  const preview = options.resolve ? previewMerge(agent, options) : undefined;
+  if (preview?.conflicted) {
+    requireApproved(approved, { ...preview, blocked: undefined });
+    return { type: 'resolving', resolving: await handToAgent(agent, preview.conflicted, harnesses) };
+  }
+  try {
+    return { type: 'merged', merge: await mergeAgent(agent, options, proof, context, approved) };
+  } catch (error) {
+    if (!options.resolve || !(error instanceof ChecksFailed)) throw error;
+    const { worktree, result: failure } = error;
+    return { type: 'resolving', resolving: await handToAgent(agent, worktree, harnesses, failure), failure };
+  }
+}
+
+function stillAtWork({ name }: AgentPaths): Problem {
+  const hint = `\`mission-control wait ${name}\` returns when it is done. Land it again then.`;
+  return { code: 'busy', message: 'It is still at work.', hint };
+}
+
+export async function landAgent(
+  agent: AgentPaths,
+  options: LandOptions,
+  context: LandingContext,
+  approved?: Plan,
+): Promise<Landing> {
+  const proof = proofOf(agent, options);
+  if (options.wait) await waitForRest(agent, context);
+  const wasAtWork = isAtWork(agent);
+  const delivered: Landing = options.pr
+    ? { type: 'pushed', request: await sendPullRequest(agent, options, proof, context, approved) }
+    : await merge(agent, options, proof, context, approved);
+  if (delivered.type === 'resolving') return delivered;
+  const landing = { ...delivered, wasAtWork };
+  if (!options.rm) return landing;
+  if (isAtWork(agent)) return { ...landing, kept: stillAtWork(agent) };
+  try {
+    context.progress(`Removing ${agent.name}`);
+    // The checkout lacks work that was pushed. What the push left out is still a reason to keep the agent.
+    const force = landing.type === 'pushed' && landing.request.isAllOfIt();
+    return { ...landing, removal: await removeAgent({ agent, force, purge: false }) };
+  } catch (error) {
+    return { ...landing, kept: problemOf(error) };
+  }
+}

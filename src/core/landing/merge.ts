@@ -1,0 +1,225 @@
+import { join } from 'node:path';
+import { exportBlobs, exportObjects, makeCommit } from '../../data/git/commit';
+import { treeOf } from '../../data/git/commits';
+import { requireIndexUnlocked } from '../../data/git/index-entries';
+import { reviveObjects } from '../../data/git/kept-objects';
+import { scratchRepoIn } from '../../data/git/merge/scratch';
+import { readHead } from '../../data/git/repo';
+import { fetchSubmoduleCommit } from '../../data/git/submodule';
+import { treeChanges } from '../../data/git/trees/compare';
+import { withPreviews } from '../../data/git/trees/preview';
+import { targetTree } from '../../data/git/trees/tree';
+import { duringScratch } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
+import { findAgent } from '../../data/store/workspace';
+import { blobOf, isGitlink } from '../../domain/checkpoint';
+import type { Operation } from '../../domain/operation';
+import { type Plan, requireApproved } from '../../domain/plan';
+import { errorCode, problemOf, Refusal } from '../../domain/refusal';
+import { listSome } from '../../domain/text';
+import { type Recording, withRecording } from '../agent/recording';
+import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
+import { requireFeasible } from '../checkout/tree-plan';
+import { projectOf, requireWorktrees } from '../operations/agent-worktrees';
+import { keepWork } from '../operations/earlier-merges';
+import { exclusively } from '../operations/exclusive';
+import { requireFinished } from '../operations/journal';
+import {
+  type MergeOptions,
+  type MergePreview,
+  type Part,
+  planPart,
+  previewOf,
+  readWork,
+  type WorkToMerge,
+} from '../operations/merge-preview';
+import { writeToProject } from '../operations/write-merge';
+import { keepCandidate, type MadeCommit, needsTheUser } from './candidate-commit';
+import type { LandingContext } from './context';
+import { type Proof, type Proposal, prove } from './prove';
+
+/** Brings an agent's work into the project's checkout, as uncommitted changes or as a commit. */
+
+export interface MergeResult extends MergePreview {
+  operations: Operation[];
+}
+
+/** What was planned for one repo before the hooks and checks ran, and the commit that came of it. */
+interface Proven {
+  planned: Part;
+  made: MadeCommit | undefined;
+}
+
+/** An edit or a commit of the user's in the middle of a merge stops it, and it is worked out again. */
+const MOST_TRIES = 3;
+
+function exportCommitTree({ repo, commit }: Part): void {
+  if (commit) exportObjects(repo, [commit.tree, `^${commit.headTree}`], '--revs');
+}
+
+function proposalOf(part: Part, options: MergeOptions): Proposal {
+  const { worktree, project, repo, plan, commit } = part;
+  exportCommitTree(part);
+  const { head: id, branch } = commit ?? readHead(project.path);
+  const head = id ? { commit: id, tree: treeOf(project.path, id) } : undefined;
+  const tree = options.commit && head ? (commit?.tree ?? head.tree) : plan.merged;
+  const draft = commit && { tree, parents: [commit.head], message: commit.message };
+  return { candidate: { repo: worktree, tree, head, branch, source: repo }, draft };
+}
+
+function requireAsProven({ project, plan, commit }: Part, { planned }: Proven, isMergeChecked: boolean): void {
+  const facts = (part: Pick<Part, 'plan' | 'commit'>): string =>
+    [part.commit?.head, part.commit?.tree, isMergeChecked && part.plan.merged].join();
+  if (commit && planned.commit && commit.branch !== planned.commit.branch) {
+    const message = `${project.path} has left ${planned.commit.branch ?? 'its detached HEAD'} meanwhile. Nothing was changed.`;
+    throw new Refusal('branch_moved', message, 'Try again on the branch that the work is for.');
+  }
+  if (facts({ plan, commit }) === facts(planned)) return;
+  const message = `${project.path} changed while the hooks and checks ran. Nothing was merged.`;
+  throw new Refusal('changed_since_check', message, 'Try again once the checkout is at rest.');
+}
+
+function writePart(
+  recording: Recording,
+  checkouts: LockedCheckouts,
+  part: Part,
+  proven: Proven | undefined,
+): Operation & { warnings: string[] } {
+  const { agent } = recording;
+  const { worktree, project, repo, work, plan, commit } = part;
+  const indexChanges = commit?.indexChanges ?? plan.indexChanges;
+  for (const { path, to } of plan.indexChanges) {
+    if (isGitlink(to)) fetchSubmoduleCommit(join(project.path, path), join(worktree.path, path), blobOf(to));
+  }
+  const hasWork = plan.changes.length > 0 || !!commit;
+  if (hasWork) keepWork(repo, plan.tree, work.changes);
+  const rest = { project, indexChanges, work: hasWork ? work.changes : [] };
+  const label = `merged into ${project.path}`;
+  if (!commit) {
+    const { operation, warnings } = writeToProject(recording, checkouts, { kind: 'merge', label }, plan, rest);
+    return { ...operation, warnings };
+  }
+  if (commit.hasStaged) exportBlobs(repo, indexChanges);
+  if (!proven) exportCommitTree(part);
+  const to = proven?.made?.commit ?? makeCommit(project.path, { ...commit, parents: [commit.head] });
+  if (!proven) keepCandidate(agent, project, to, commit.head);
+  const hookChanges =
+    proven?.made && proven.planned.commit ? treeChanges(repo, proven.planned.commit.tree, proven.made.tree) : [];
+  const name = { kind: 'merge', label: `${label}, as commit ${to.slice(0, 7)}` } as const;
+  const move = { branch: commit.branch, from: commit.head, to };
+  const { operation, warnings } = writeToProject(recording, checkouts, name, plan, {
+    ...rest,
+    commit: move,
+    hookChanges,
+  });
+  const formatted = listSome(hookChanges.map(({ path }) => path));
+  return {
+    ...operation,
+    warnings: [
+      ...warnings,
+      ...(hookChanges.length ? [`A git hook changed ${formatted}. undo takes that back too.`] : []),
+    ],
+  };
+}
+
+function stoppedPartWay({ name }: AgentPaths, done: readonly Part[], next: Part, error: unknown): Refusal {
+  const { message, hint } = problemOf(error);
+  const merged = done.map(({ project }) => project.path).join(' and ');
+  return new Refusal(
+    'partly_merged',
+    `${name} is merged into ${merged}, but not into ${next.project.path}: ${message.replace(/\s*Nothing was changed\./, '')}`,
+    `${hint} Merging again brings the rest, and \`mission-control undo ${name}\` takes back what was merged.`,
+  );
+}
+
+/** Under the locks: plans again, and writes if all is as it was approved and proven. */
+function writeAll(
+  recording: Recording,
+  works: readonly WorkToMerge[],
+  options: MergeOptions & Pick<Proof, 'check'>,
+  proven: readonly Proven[],
+  approved: Plan | undefined,
+): MergeResult {
+  const { agent } = recording;
+  const trees = works.map(({ project }) => targetTree(agent, project));
+  return withCheckouts(trees, (checkouts) => {
+    const plain = works.map((work) => planPart(agent, work, targetTree(agent, work.project), options));
+    for (const [at, part] of plain.entries())
+      if (proven[at]) requireAsProven(part, proven[at], options.check && !options.commit);
+    requireApproved(approved, previewOf(agent, plain, options.force));
+    const parts = plain.map((part, at) => {
+      const { made } = proven[at] ?? {};
+      if (made && !reviveObjects(agent, part.project, made.commit))
+        throw new Refusal('changed_since_check', 'A `git gc` deleted the commit before it landed.', 'Try again.');
+      const amendment =
+        made && part.commit && made.tree !== part.commit.tree ? { from: part.commit.tree, to: made.tree } : undefined;
+      return amendment ? planPart(agent, part, part.plan.tree, options, amendment) : part;
+    });
+    const result: MergeResult = { ...previewOf(agent, parts, options.force), operations: [] };
+    requireApproved(undefined, result);
+    const busy = parts.filter(({ plan, commit }) => plan.changes.length || plan.indexChanges.length || commit);
+    for (const { project, plan, commit } of busy) {
+      requireFeasible(plan);
+      if (plan.indexChanges.length || commit) requireIndexUnlocked(project);
+    }
+    for (const [at, part] of busy.entries()) {
+      try {
+        const { warnings, ...operation } = writePart(recording, checkouts, part, proven[parts.indexOf(part)]);
+        result.operations.push(operation);
+        result.warnings.push(...warnings);
+      } catch (error) {
+        throw at ? stoppedPartWay(agent, busy.slice(0, at), part, error) : error;
+      }
+    }
+    return result;
+  });
+}
+
+/** The work is read once, so what the agent does while hooks and checks run is no part of it. */
+export function mergeAgent(
+  agent: AgentPaths,
+  options: MergeOptions,
+  proof: Proof,
+  context: LandingContext,
+  approved?: Plan,
+): Promise<MergeResult> {
+  return duringScratch(async (scratch) => {
+    requireFinished(agent);
+    const works = requireWorktrees(agent).map((worktree, at) => {
+      const project = projectOf(worktree);
+      return readWork(agent, worktree, scratchRepoIn(join(scratch, String(at)), targetTree(agent, project), project));
+    });
+    async function proveAll(): Promise<Proven[]> {
+      const parts = works.map((work) => {
+        const real = targetTree(agent, work.project);
+        return withPreviews([real], ([tree = real]) => planPart(agent, work, tree, options));
+      });
+      requireApproved(approved, previewOf(agent, parts, options.force));
+      const made = await prove(
+        agent,
+        parts.map((part) => proposalOf(part, options)),
+        proof,
+        context,
+      );
+      return parts.map((planned, at) => ({ planned, made: made[at] }));
+    }
+    const isSlow = proof.check || (options.commit && works.some(({ worktree }) => needsTheUser(worktree)));
+    for (let tries = 1; ; tries++) {
+      const proven = isSlow ? await proveAll() : [];
+      // It may have been removed meanwhile.
+      findAgent(agent.root, agent.name);
+      context.progress(`${options.commit ? 'Committing' : 'Merging'} the work of ${agent.name}`);
+      try {
+        return await exclusively(agent, () => {
+          requireFinished(agent);
+          return withRecording(agent, (recording) =>
+            writeAll(recording, works, { ...options, check: proof.check }, proven, approved),
+          );
+        });
+      } catch (error) {
+        const isStale = ['changed_meanwhile', 'changed_since_check'].includes(errorCode(error) ?? '');
+        if (!isStale || tries === MOST_TRIES) throw error;
+      }
+    }
+  });
+}

@@ -1,0 +1,99 @@
+import { exportObjects } from '../../data/git/commit';
+import { changedPaths, treeOf } from '../../data/git/commits';
+import { createPullRequest } from '../../data/git/github';
+import { withScratchRepo } from '../../data/git/merge/scratch';
+import { targetTree } from '../../data/git/trees/tree';
+import { duringScratch } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
+import { type NotedPush, notePush } from '../../data/store/pushes';
+import { type Plan, requireApproved } from '../../domain/plan';
+import { problemOf, Refusal } from '../../domain/refusal';
+import { listSome } from '../../domain/text';
+import { logOperation } from '../agent/operations';
+import { withRecording } from '../agent/recording';
+import { agentWork } from '../operations/agent-work';
+import { keepWork } from '../operations/earlier-merges';
+import { requireFinished } from '../operations/journal';
+import type { LandingContext } from './context';
+import { type Proof, type Proposal, prove, whileLanding } from './prove';
+import { pushBranch } from './push';
+import { planRequest, type RequestOptions, type RequestPlan } from './request-plan';
+
+/** Pushes an agent's work, and opens or updates its pull request. Neither the checkout nor the worktree is touched. */
+
+export interface SentRequest {
+  plan: RequestPlan;
+  url: string;
+  commit: string;
+  /** The request has all that the agent has by now. */
+  isAllOfIt(): boolean;
+}
+
+function proposalOf({ worktree, repo, branch, commit: { tree, parents, isNeeded }, message }: RequestPlan): Proposal {
+  const [parent = ''] = parents;
+  const head = { commit: parent, tree: treeOf(worktree.project, parent) };
+  if (isNeeded) exportObjects(repo, [tree, `^${head.tree}`], '--revs');
+  const candidate = { repo: worktree, tree, head, branch: branch.name, source: repo };
+  return { candidate, draft: isNeeded ? { tree, parents, message } : undefined };
+}
+
+function noteOf({ destination, place, commit: planned, work }: RequestPlan, commit: string): NotedPush {
+  const { onto, changes, own, isNeeded } = planned;
+  const added = [...own.map(({ id }) => id), ...(isNeeded ? [commit] : [])];
+  const { branch, base } = place;
+  return { at: Date.now(), remote: destination.remote, branch, base, commit, added, onto, changes, work: work.changes };
+}
+
+async function openRequest({ place, text, destination }: RequestPlan): Promise<string> {
+  try {
+    return await createPullRequest(place, text);
+  } catch (error) {
+    const { code, message, hint } = problemOf(error);
+    throw new Refusal(
+      code,
+      `${place.branch} is pushed to ${destination.remote}, and has no pull request yet. ${message}`,
+      hint,
+    );
+  }
+}
+
+export function sendPullRequest(
+  agent: AgentPaths,
+  options: RequestOptions,
+  proof: Proof,
+  context: LandingContext,
+  approved?: Plan,
+): Promise<SentRequest> {
+  return duringScratch(async (scratch) => {
+    requireFinished(agent);
+    const plan = await planRequest(agent, options, scratch, context);
+    requireApproved(approved, plan);
+    const { worktree, repo, work, known, destination, branch, commit: planned } = plan;
+    const [made] = await prove(agent, [proposalOf(plan)], proof, context);
+    const commit = made?.commit ?? planned.parents[0] ?? '';
+    const formatted = made ? changedPaths(worktree.project, planned.tree, made.tree) : [];
+    if (formatted.length) plan.warnings.push(`A git hook changed ${listSome(formatted)} in the commit.`);
+    const note = noteOf(plan, commit);
+    withRecording(agent, () => {
+      for (const changes of [note.changes, note.work]) keepWork(repo, targetTree(agent, worktree), changes);
+      notePush(agent, { ...note, request: branch.existing?.request });
+    });
+    const outgoing = { ...destination, branch: branch.name, commit, from: branch.existing?.tip ?? null };
+    if (commit !== outgoing.from)
+      await whileLanding(agent, context, (within) => pushBranch(worktree, outgoing, proof.suite, within));
+    const url = branch.existing?.request ?? (await openRequest(plan));
+    withRecording(agent, (recording) => {
+      notePush(agent, { ...note, added: [], request: url });
+      logOperation(recording, { event: 'merge', message: `pushed to ${url}` });
+    });
+    const isWhole = plan.files.every(({ action }) => action !== 'keep');
+    const isAllOfIt = (): boolean =>
+      isWhole &&
+      withScratchRepo(
+        targetTree(agent, worktree),
+        worktree,
+        (now) => agentWork(agent, now, worktree, 'drop', known).tree === work.tree,
+      );
+    return { plan, url, commit, isAllOfIt };
+  });
+}

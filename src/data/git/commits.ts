@@ -1,0 +1,76 @@
+import { anyExit, nulSeparated, userGit } from './git';
+
+/** Questions about the commits of a repo. Each takes any checkout of it. */
+
+export function isAncestor(repo: string, older: string, newer: string): boolean {
+  return older === newer || userGit(repo)(['merge-base', '--is-ancestor', older, newer], { allow: anyExit }).code === 0;
+}
+
+/** The newest commit that `commit` has in common with any of `others`. */
+export function forkPoint(repo: string, commit: string, others: readonly string[]): string | undefined {
+  return userGit(repo)(['merge-base', commit, ...others], { allow: anyExit }).text || undefined;
+}
+
+export function treeOf(repo: string, commit: string): string {
+  return userGit(repo)(['rev-parse', '--verify', `${commit}^{tree}`]).text;
+}
+
+/** Those of `commits` that the repo lacks. */
+export function lackingCommits(repo: string, commits: readonly string[]): string[] {
+  if (!commits.length) return [];
+  const { text } = userGit(repo)(['cat-file', '--batch-check'], { input: `${commits.join('\n')}\n` });
+  return [...new Set(commits)].filter((commit) => text.includes(`${commit} missing`));
+}
+
+export interface ListedCommit {
+  id: string;
+  subject: string;
+}
+
+function logBetween(repo: string, flags: string[], head: string, known: readonly string[]): string[] {
+  const input = [head, ...known.map((commit) => `^${commit}`), ''].join('\n');
+  return nulSeparated(userGit(repo)(['log', '-z', '--no-show-signature', ...flags, '--stdin', '--'], { input }));
+}
+
+/** The commits that lead to `head` and that none of `known` holds, oldest first. */
+export function commitsBetween(repo: string, head: string, known: readonly string[]): ListedCommit[] {
+  return logBetween(repo, ['--reverse', '--format=%H %s'], head, known).map((line) => {
+    const space = line.indexOf(' ');
+    return { id: line.slice(0, space), subject: line.slice(space + 1) };
+  });
+}
+
+/** Every path that one of those commits changes, even if a later one changes it back. */
+export function pathsTouched(repo: string, head: string, known: readonly string[]): string[] {
+  const flags = ['--format=', '--name-only', '--no-renames', '--no-relative', '--root', '-c'];
+  return [...new Set(logBetween(repo, flags, head, known))].filter(Boolean);
+}
+
+/** The paths in which two trees differ. */
+export function changedPaths(repo: string, from: string, to: string): string[] {
+  return from === to
+    ? []
+    : nulSeparated(userGit(repo)(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]));
+}
+
+/** Empty where the commit has no such file. */
+export function fileAt(repo: string, commit: string, path: string): string {
+  return new TextDecoder().decode(userGit(repo)(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
+}
+
+/** Each file as its mode, a space, its id, a tab and its path. With `folders`, only those directly in one of them. */
+export function entriesAt(repo: string, commit: string, folders?: readonly string[]): string[] {
+  const format = folders ? [commit, '--', ...folders.map((folder) => `${folder}/`)] : ['-r', commit];
+  const lines = nulSeparated(userGit(repo)(['ls-tree', '-z', '--full-tree', ...format]));
+  return lines.map((line) => line.replace(/ \w+ /, ' '));
+}
+
+export function pathOfEntry(line: string): string {
+  return line.slice(line.indexOf('\t') + 1);
+}
+
+/** The first remote branch that holds the commit. */
+export function pushedTo(repo: string, commit: string): string | undefined {
+  const args = ['for-each-ref', '--count=1', '--format=%(refname:short)', `--contains=${commit}`, 'refs/remotes'];
+  return userGit(repo)(args, { allow: anyExit }).text || undefined;
+}

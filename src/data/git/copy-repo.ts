@@ -1,0 +1,206 @@
+import { cpSync, existsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Target } from '../../domain/agent';
+import { linkStatOf, listFolder, makeFolder, remove } from '../os/files';
+import { ignoresCase } from '../os/folder-view';
+import type { CommitDraft } from './commit';
+import { anyExit, type Git, nulSeparated, OUR_EMAIL, OUR_NAME, userGit } from './git';
+import { absoluteUrl } from './remotes';
+import { type Setting, Settings, settingsFile } from './settings';
+import { storeGit, type Tree } from './trees/tree';
+import { copyFilterKeys } from './worktrees';
+
+/**
+ * The repo of a prepared copy. It is a repo of its own, so that what runs in it leaves nothing in the user's. It reads
+ * their objects, and has their refs and settings.
+ */
+
+/** What a copy takes from the user's repo. */
+export interface Origin {
+  repo: Target;
+  settings: Settings;
+  /** For each ref: its id, its name and, for a symbolic one, the ref that it names. */
+  refs: string[][];
+}
+
+/** The settings that describe the user's own folder and its layout. */
+const NOT_COPIED =
+  /^(include(if)?\.|extensions\.(?!partialclone)|index\.|feature\.|submodule\.|core\.(repositoryformatversion|bare|worktree|filemode|symlinks|ignorecase|ignorestat|checkstat|trustctime|sparse\w+|hookspath)$)/;
+/** A global setting holds in the copy too, unless it was included for the user's folder alone, as these often are. */
+const FOR_COMMITS = /^(user|author|committer|commit|filter|lfs|hooks?)\.|^core\.(autocrlf|eol|\w+file)$/;
+const OUR_SETTINGS = {
+  'core.filemode': 'true',
+  'core.fsmonitor': 'false',
+  'core.splitindex': 'false',
+  'core.untrackedcache': 'false',
+  'core.sparsecheckout': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+};
+
+/** undefined for a repo that is gone. */
+export function readOrigin(repo: Target): Origin | undefined {
+  if (!existsSync(repo.commonDir)) return undefined;
+  const folder = existsSync(repo.project) ? repo.project : repo.commonDir;
+  const list = [
+    'for-each-ref',
+    '--format=%(objectname) %(refname) %(symref)',
+    'refs/heads',
+    'refs/remotes',
+    'refs/tags',
+  ];
+  const lines = userGit(folder)(list).text.split('\n').filter(Boolean);
+  return { repo, settings: new Settings(folder), refs: lines.map((line) => line.split(' ')) };
+}
+
+function inherited({ repo, settings }: Origin, mayPush: boolean): Omit<Setting, 'scope'>[] {
+  const isCopied = ({ scope, key }: Setting): boolean =>
+    (['local', 'worktree'].includes(scope) ? !NOT_COPIED.test(key) : FOR_COMMITS.test(key)) &&
+    (mayPush || !key.endsWith('.pushurl'));
+  const copied = settings.entries.filter(isCopied).map(({ key, value }) => ({
+    key,
+    value: /^remote\..+\.(push)?url$/.test(key) ? absoluteUrl(repo.project, value) : value,
+  }));
+  // A hook that pushes each commit would publish one that has not passed.
+  const barred = mayPush
+    ? []
+    : settings.remotes().map((name) => ({ key: `remote.${name}.pushurl`, value: '/dev/null' }));
+  const storage = absoluteUrl(repo.commonDir, settings.get('lfs.storage') ?? 'lfs');
+  return [...copied, ...barred, { key: 'lfs.storage', value: storage }];
+}
+
+export class CopyRepo {
+  readonly path: string;
+  readonly gitDir: string;
+  /** The index that says which files are unchanged. It lies outside the copy, where no command can tamper with it. */
+  private readonly index: string;
+  private readonly git: Git;
+
+  constructor(path: string, index: string) {
+    this.path = path;
+    this.gitDir = join(path, '.git');
+    this.index = index;
+    // Named outright, since git would look in the folders above if a command had deleted it.
+    const place = { GIT_DIR: this.gitDir, GIT_WORK_TREE: path };
+    const git = userGit(path);
+    this.git = (args, options) => git(args, { ...options, env: { ...place, ...options?.env } });
+  }
+
+  /** Makes the git folder anew, but for its submodules' repos. */
+  renew(origin: Origin | undefined, objectFormat: string): void {
+    const { gitDir } = this;
+    if (!linkStatOf(gitDir)?.isDirectory()) remove(gitDir);
+    for (const name of listFolder(gitDir)) if (name !== 'modules') remove(join(gitDir, name));
+    for (const name of ['objects/info', 'objects/pack', 'refs/heads', 'refs/tags', 'info'])
+      makeFolder(join(gitDir, name));
+    writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/main\n');
+    this.configure(origin, objectFormat);
+    if (!origin) return;
+    const { repo, refs } = origin;
+    writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(repo.commonDir, 'objects')}\n`);
+    writeFileSync(
+      join(gitDir, 'packed-refs'),
+      refs.map(([id, name, link]) => (link ? '' : `${id} ${name}\n`)).join(''),
+    );
+    for (const [, name = '', link] of refs) if (link) this.writeFile(name, `ref: ${link}\n`);
+    for (const name of ['shallow', 'info/attributes']) {
+      if (existsSync(join(repo.commonDir, name))) cpSync(join(repo.commonDir, name), join(gitDir, name));
+    }
+    copyFilterKeys(repo, gitDir);
+  }
+
+  configure(origin: Origin | undefined, objectFormat: string, { hooks = '', mayPush = false } = {}): void {
+    const own = {
+      ...OUR_SETTINGS,
+      'core.repositoryformatversion': objectFormat === 'sha1' ? '0' : '1',
+      ...(objectFormat !== 'sha1' && { 'extensions.objectformat': objectFormat }),
+      'core.ignorecase': String(ignoresCase(this.path)),
+      ...(hooks && { 'core.hookspath': hooks }),
+    };
+    const settings = Object.entries(own).map(([key, value]) => ({ key, value }));
+    this.writeFile('config', settingsFile([...(origin ? inherited(origin, mayPush) : []), ...settings]));
+  }
+
+  /** Writes a file of its git folder. */
+  writeFile(name: string, text: string): void {
+    makeFolder(join(this.gitDir, name, '..'));
+    writeFileSync(join(this.gitDir, name), text);
+  }
+
+  /** Takes in what `tree` adds to the tree `known`. */
+  receive(source: Pick<Tree, 'store' | 'objects'>, tree: string, known: string | undefined): void {
+    const input = `${tree}\n${known ? `^${known}\n` : ''}`;
+    const { bytes } = storeGit(source)(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input });
+    this.git(['index-pack', '--stdin'], { input: bytes });
+  }
+
+  /** Gives the user's repo what `tree` adds to the tree `known`. */
+  send({ commonDir }: Target, tree: string, known: string): void {
+    const input = `${tree}\n^${known}\n`;
+    const { bytes } = this.git(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input });
+    userGit(commonDir)(['unpack-objects', '-q'], { input: bytes });
+  }
+
+  /** A commit that stands in for one that is not made yet. */
+  standIn(tree: string, parent: string | undefined): string {
+    const identity = ['-c', `user.name=${OUR_NAME}`, '-c', `user.email=${OUR_EMAIL}`];
+    const parents = parent ? ['-p', parent] : [];
+    return this.git([...identity, 'commit-tree', '-m', 'chore: add the work to check', ...parents, tree]).text;
+  }
+
+  setHead(commit: string, branch: string | undefined): void {
+    if (branch) this.writeFile(`refs/heads/${branch}`, `${commit}\n`);
+    this.writeFile('HEAD', branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
+  }
+
+  /**
+   * Makes the tracked files those of `commit`. With `rewritesAll`, also those that look unchanged. Gives its entries,
+   * and the untracked paths, where a folder ends in a slash.
+   */
+  checkOut(commit: string, rewritesAll = false): { entries: string[]; untracked: string[] } {
+    const env = { GIT_INDEX_FILE: this.index };
+    remove(`${this.index}.lock`);
+    if (rewritesAll) remove(this.index);
+    this.git(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { env });
+    const listed = this.git(['ls-files', '-z', '--stage'], {
+      env,
+      beside: ['ls-files', '-z', '--others', '--directory'],
+    });
+    // With its time, which git needs to spot a file that changes in the second that it was written.
+    const { atime, mtime } = statSync(this.index);
+    cpSync(this.index, join(this.gitDir, 'index'));
+    utimesSync(join(this.gitDir, 'index'), atime, mtime);
+    return { entries: nulSeparated(listed), untracked: nulSeparated(listed.beside) };
+  }
+
+  /** What has happened to the files since `checkOut`. */
+  sinceCheckOut(): { untracked: string[]; isEdited: boolean } {
+    const env = { GIT_INDEX_FILE: this.index };
+    const diff = ['diff', '--name-only', '--ignore-submodules', '--no-ext-diff'];
+    const listed = this.git(diff, { env, beside: ['ls-files', '-z', '--others', '--directory'] });
+    return { untracked: nulSeparated(listed.beside), isEdited: listed.text !== '' };
+  }
+
+  /** Stages what was changed in tracked files, and gives the tree that is staged. */
+  stageEdits(): string {
+    remove(join(this.gitDir, 'index.lock'));
+    return this.git(['add', '-u'], { next: ['write-tree'] }).text;
+  }
+
+  /** The command that commits what is staged, and so runs the hooks. The commit is signed later, in the user's repo. */
+  commitCommand(message: string): string[] {
+    this.writeFile('MESSAGE', `${message}\n`);
+    const flags = ['--quiet', '--allow-empty', '--no-gpg-sign', '--cleanup=whitespace'];
+    return ['git', 'commit', ...flags, `--file=${join(this.gitDir, 'MESSAGE')}`];
+  }
+
+  lastCommit(): CommitDraft {
+    const format = '--format=%T%x00%P%x00%ad%x00%cd%x00%B%x00';
+    const args = ['log', '-1', '--no-show-signature', '--no-notes', '--date=raw', format, 'HEAD', '--'];
+    const [tree = '', parents = '', authored = '', committed = '', message = ''] = nulSeparated(
+      this.git(args, { allow: anyExit }),
+    );
+    const dates = { GIT_AUTHOR_DATE: authored, GIT_COMMITTER_DATE: committed };
+    return { tree, parents: parents.split(' '), message, dates };
+  }
+}

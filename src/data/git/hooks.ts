@@ -1,0 +1,46 @@
+import { constants } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Target } from '../../domain/agent';
+import { canAccess, readEnd, statOf } from '../os/files';
+import { expandHome } from '../os/home';
+import type { Settings } from './settings';
+
+export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+/** A line of a hook that Git LFS installs. We bring and send its files ourselves. */
+const LFS_LINE = /^\s*(#.*|command -v git-lfs .*|git lfs [\w-]+ "\$@")?\s*$/;
+
+export function hooksFolder({ project, commonDir }: Target, settings: Settings): string {
+  return resolve(project, expandHome(settings.get('core.hookspath') ?? join(commonDir, 'hooks')));
+}
+
+/** husky installs a stub for every hook in .husky/_, which runs the script of that name in .husky, if there is one. */
+export function scriptsFolder(hooks: string): string {
+  return basename(hooks) === '_' ? dirname(hooks) : hooks;
+}
+
+/** The hook's file, if the folder has one that does anything. */
+export function findHook(folder: string, name: string): string | undefined {
+  const hook = join(folder, name);
+  if (!statOf(hook)?.isFile() || !canAccess(hook, constants.X_OK)) return undefined;
+  const script = join(scriptsFolder(folder), name);
+  if (!statOf(script)?.isFile()) return undefined;
+  const lines = readEnd(script, 8192).split('\n');
+  return lines.every((line) => LFS_LINE.test(line)) ? undefined : hook;
+}
+
+/** Since git 2.54, a hook can also be a command in the config. */
+function isConfigured({ entries }: Settings, name: string): boolean {
+  return entries.some(({ key, value }) => /^hook\..+\.event$/.test(key) && value === name);
+}
+
+export function hasHook(repo: Target, settings: Settings, names: readonly string[]): boolean {
+  return names.some((name) => findHook(hooksFolder(repo, settings), name) || isConfigured(settings, name));
+}
+
+/** The command that runs the pre-push hook in `folder` as `git push` would: `update` is its line of input. */
+export function prePushCommand(folder: string, settings: Settings, update: string, args: readonly string[]): string[] {
+  const hook = isConfigured(settings, 'pre-push')
+    ? ['git', 'hook', 'run', '--to-stdin=/dev/stdin', 'pre-push', '--']
+    : [join(folder, 'pre-push')];
+  return ['/bin/sh', '-c', 'printf "%s\\n" "$0" | "$@"', update, ...hook, ...args];
+}

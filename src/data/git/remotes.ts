@@ -1,0 +1,99 @@
+import { resolve } from 'node:path';
+import { Refusal } from '../../domain/refusal';
+import { lastLines } from '../../domain/text';
+import { lackingCommits } from './commits';
+import { anyExit, userGit } from './git';
+import { type Reach, type RemoteResult, remoteGit } from './remote-git';
+import { Settings } from './settings';
+
+/** Which remote is meant, and what it has. */
+
+export const FETCH_ALONE = [
+  '-q',
+  '--no-tags',
+  '--no-prune',
+  '--no-recurse-submodules',
+  '--no-write-fetch-head',
+  '--no-auto-gc',
+];
+
+/** A path becomes absolute, so that it means the same from any folder. */
+export function absoluteUrl(project: string, url: string): string {
+  return /^([^/]*:|~)/.test(url) ? url : resolve(project, url);
+}
+
+export function withoutCredentials(url: string): string {
+  return url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+}
+
+/** Where git fetches from, or else each place that it pushes to, after `insteadOf`. Empty for an unknown remote. */
+export function urlsOf(project: string, remote: string, way: 'fetch' | 'push'): string[] {
+  const args = ['remote', 'get-url', ...(way === 'push' ? ['--push', '--all'] : []), '--', remote];
+  const lines = userGit(project)(args, { allow: anyExit }).text.split('\n');
+  return lines.filter(Boolean).map((url) => absoluteUrl(project, url));
+}
+
+/** The remote that the user has told git to push `branch` to, beside the one that it pulls from. */
+function chosenPushRemote(settings: Settings, branch: string | undefined): string | undefined {
+  return settings.get(`branch.${branch}.pushremote`) ?? settings.get('remote.pushdefault');
+}
+
+/** The remote that `gh repo fork`, `gh repo clone` or `gh repo set-default` has marked. */
+export function ghDefaultRemote(settings: Settings): string | undefined {
+  return settings.remotes().find((remote) => settings.get(`remote.${remote}.gh-resolved`));
+}
+
+/**
+ * Where a new branch goes that forks from `base`. git sends it to origin unless it is told otherwise. The remote that
+ * `base` tracks comes before that, unless it is the repo that origin is a fork of.
+ */
+export function remoteForNewBranch(settings: Settings, base: string | undefined): string | undefined {
+  const remotes = settings.remotes();
+  const tracked = settings.get(`branch.${base}.remote`);
+  const isParent = tracked === 'upstream' || tracked === ghDefaultRemote(settings);
+  const usual = [isParent ? 'origin' : tracked, tracked, 'origin', remotes.length === 1 ? remotes[0] : undefined];
+  return chosenPushRemote(settings, base) ?? usual.find((name) => name && remotes.includes(name));
+}
+
+function unreachable(url: string, { output }: RemoteResult): Refusal {
+  return new Refusal(
+    'remote_failed',
+    [`git cannot reach ${withoutCredentials(url)}. Nothing was pushed.`, ...lastLines(output, 6)].join('\n  '),
+    'Mend what it reports, then try again.',
+  );
+}
+
+/** The tip of each branch that the remote has now. */
+export async function remoteBranches(repo: string, url: string, reach: Reach): Promise<Map<string, string>> {
+  const result = await remoteGit(repo, ['ls-remote', '--heads', '--', url], reach);
+  if (!result.ok) throw unreachable(url, result);
+  const lines = [...result.stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm)];
+  return new Map(lines.map(([, tip = '', branch = '']) => [branch, tip]));
+}
+
+/** Brings the commits of those remote branches whose tips the repo lacks. It changes no ref. */
+export async function fetchTips(
+  repo: string,
+  url: string,
+  tips: ReadonlyMap<string, string>,
+  reach: Reach,
+): Promise<void> {
+  const lacking = new Set(lackingCommits(repo, [...tips.values()]));
+  const refs = [...tips].flatMap(([branch, tip]) => (lacking.has(tip) ? `refs/heads/${branch}` : []));
+  if (!refs.length) return;
+  const result = await remoteGit(repo, ['fetch', ...FETCH_ALONE, '--', url, ...refs], reach);
+  if (!result.ok) throw unreachable(url, result);
+}
+
+/** The branches of the repo that this one is a fork of, as they were last fetched. */
+export function parentTips(repo: string): string[] {
+  const parent = ghDefaultRemote(new Settings(repo)) ?? 'upstream';
+  return userGit(repo)(['for-each-ref', '--format=%(objectname)', `refs/remotes/${parent}/`])
+    .text.split('\n')
+    .filter(Boolean);
+}
+
+/** The names of all remotes' branches, as they were last fetched. */
+export function fetchedBranchNames(repo: string): string[] {
+  return userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=3)', 'refs/remotes']).text.split('\n');
+}

@@ -1,0 +1,50 @@
+import { anyExit, nulSeparated, QUIET, userGit } from './git';
+
+export interface Setting {
+  /** system, global, local, worktree or command. */
+  scope: string;
+  /** Its first and last parts are in lower case. */
+  key: string;
+  value: string;
+}
+
+/** git's settings as they hold in one checkout, with every include followed. */
+export class Settings {
+  /** A later one wins over an earlier one. */
+  readonly entries: Setting[];
+
+  constructor(checkout: string) {
+    const fields = nulSeparated(userGit(checkout)(['config', '-z', '--list', '--show-scope'], { allow: anyExit }));
+    // Scopes and settings alternate, and those of our own `-c` come last.
+    this.entries = fields.slice(0, -QUIET.length).flatMap((scope, at) => {
+      const [key = '', ...lines] = at % 2 ? [] : (fields[at + 1] ?? '').split('\n');
+      return key ? { scope, key, value: lines.length ? lines.join('\n') : 'true' } : [];
+    });
+  }
+
+  get(key: string): string | undefined {
+    return this.entries.findLast((entry) => entry.key === key)?.value;
+  }
+
+  isOn(key: string): boolean {
+    return /^(true|yes|on|-?[1-9]\d*)$/i.test(this.get(key) ?? '');
+  }
+
+  remotes(): string[] {
+    return [...new Set(this.entries.flatMap(({ key }) => /^remote\.(.+)\.url$/s.exec(key)?.[1] ?? []))];
+  }
+}
+
+function quoted(text: string): string {
+  return `"${text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+}
+
+/** A config file with these settings. */
+export function settingsFile(settings: readonly Omit<Setting, 'scope'>[]): string {
+  const lines = settings.map(({ key, value }) => {
+    const [section, ...middle] = key.split('.');
+    const name = middle.pop();
+    return `[${section}${middle.length ? ` ${quoted(middle.join('.'))}` : ''}]\n\t${name} = ${quoted(value)}\n`;
+  });
+  return lines.join('');
+}

@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import type { Target } from '../../domain/agent';
+import { readText, remove } from '../os/files';
+import { readIfSound, writeDocument } from './documents';
+
+/** What we put into a worktree when we prepared it. A folder ends in a slash, and stands for all that it holds. */
+const ProvidedSchema = v.object({
+  version: v.literal(1),
+  /** The included files, and what `setup` made that git ignored. */
+  ignored: v.array(v.string()),
+  /** The rest of what `setup` made. */
+  untracked: v.array(v.string()),
+});
+export type Provided = v.InferOutput<typeof ProvidedSchema>;
+
+/** In the worktree's git folder, which no sandbox can write to, and which goes to the trash with it. */
+function pathOf({ gitDir }: Pick<Target, 'gitDir'>, name = 'provided.json'): string {
+  return join(gitDir, `mission-control-${name}`);
+}
+
+/** Release 0.1 kept these lists for the worktrees of a run of stories alone, in two files. */
+function readOlder(worktree: Pick<Target, 'gitDir'>): Provided | undefined {
+  const [ignored, untracked = []] = ['ready', 'untracked'].map((name) =>
+    readText(pathOf(worktree, name))?.split('\0').filter(Boolean),
+  );
+  return ignored && { version: 1, ignored, untracked };
+}
+
+export function readProvided(worktree: Pick<Target, 'gitDir'>): Provided | undefined {
+  return readIfSound(pathOf(worktree), ProvidedSchema) ?? readOlder(worktree);
+}
+
+export function writeProvided(worktree: Pick<Target, 'gitDir'>, provided: Provided): void {
+  writeDocument(pathOf(worktree), provided);
+}
+
+export function forgetProvided(worktree: Pick<Target, 'gitDir'>): void {
+  for (const name of [undefined, 'ready', 'untracked']) remove(pathOf(worktree, name));
+}

@@ -1,0 +1,49 @@
+import { type LandingContext, reachOf } from '../../../core/landing/context';
+import { pushBranch } from '../../../core/landing/push';
+import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
+import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
+import { inspectTarget } from '../../../data/git/repo';
+import { freeBranchAmong, freeName } from '../../../domain/names';
+import type { Outcome, RunStep } from '../../../domain/pipeline/run';
+import { Refusal } from '../../../domain/refusal';
+import { plural } from '../../../domain/text';
+import { suiteOfRun } from '../suite';
+
+/** Pushes a run's branch, from `folder`: the project, or a Temporal worker's clone. `remote` is a name or a URL. */
+export async function pushRun(
+  { run }: RunStep,
+  folder: string,
+  remote: string,
+  context: LandingContext,
+): Promise<Outcome> {
+  const { id, base, head, settings } = run;
+  const named = urlsOf(folder, remote, 'push');
+  const urls = named.length ? named : [remote];
+  const [[url = ''], reach] = [urls, reachOf(context)];
+  const tips = await remoteBranches(folder, url, reach);
+  const unpublished = (): number => {
+    const lacking = new Set(lackingCommits(folder, [...tips.values()]));
+    const known = [...tips.values()].filter((tip) => !lacking.has(tip));
+    return commitsBetween(folder, base, [...known, ...parentTips(folder)]).length;
+  };
+  // A remote with no branch yet is there to get the whole project.
+  if (tips.size && unpublished()) await fetchTips(folder, url, tips, reach);
+  const count = tips.size && unpublished();
+  if (count) {
+    throw new Refusal(
+      'unpushed_base',
+      `${run.branch} was not pushed, since it stands on ${plural(count, 'commit')} of yours that ${settings.remote} lacks.`,
+      `Push those and run \`mission-control goal resume ${id}\`, or send the stories alone with \`mission-control goal merge ${id} --pr\`.`,
+    );
+  }
+  const isOurs = (tip: string | undefined): boolean =>
+    !!tip && isAncestor(folder, tip, head) && !isAncestor(folder, tip, base);
+  const earlier = freeName(run.branch, (name) => tips.has(name) && !isOurs(tips.get(name)));
+  const branch = tips.has(earlier) ? earlier : freeBranchAmong([...tips.keys()], run.branch);
+  const from = tips.get(branch) ?? null;
+  const suite = suiteOfRun(context.root, settings);
+  if (from !== head)
+    await pushBranch(inspectTarget(folder), { remote, urls, branch, commit: head, from }, suite, context);
+  const as = branch === run.branch ? '' : ` as ${branch}, since its name is taken there`;
+  return { is: 'pushed', ok: true, message: `${run.branch} is on ${settings.remote}${as}.` };
+}
