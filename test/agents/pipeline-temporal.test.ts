@@ -4,8 +4,9 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, test } from 'vitest';
-import { CLASHING, expectClashResolved, holdAt, makeProject } from '../pipeline/project';
+import { CLASHING, expectClashResolved, holdAt, makeProject, story } from '../pipeline/project';
 import { needs } from '../support/needs';
+import { sh } from '../support/recorded';
 import { CLI, isRunning, read, write } from '../support/world';
 import { makeShop } from './pipeline-shop';
 import { PROGRAMS, UNATTENDED } from './programs';
@@ -102,6 +103,21 @@ test('a parallel run loses a worker, resolves its conflicts, and keeps its cost 
   expect(stopped.stop?.code, JSON.stringify(stopped)).toBe('max_cost');
   expect(stopped.cost).toBeLessThan(0.18);
   await expectClashResolved(world, await world.resumeToEnd('--max-cost', '9'));
+});
+
+test("files of Git LFS travel both ways, and the user's pre-push hook runs for the branch alone", async () => {
+  const implement = { sh: 'grep given old.bin && mkdir src && echo ok > src/A && echo large > new.bin' };
+  const files = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
+  const world = makeProject([story('A')], { 'A-implement': implement }, files);
+  const user = (line: string) => sh(world, world.project, line).trimEnd();
+  user(`git lfs install; echo given > old.bin; git add -A; git commit -qm Large
+    git init -q --bare ../remote.git; git remote add origin "file://$PWD/../remote.git"
+    printf '#!/bin/sh\ncut -d" " -f3 >> ${world.base}/pushed' > .git/hooks/pre-push`);
+  await startTemporal(world as unknown as Shop);
+  startWorker(world as unknown as Shop, 'one');
+  expect(await world.runToEnd('--engine', 'temporal', '--push')).toMatchObject({ exit: 0, pushed: { ok: true } });
+  expect(read(world.base, 'pushed')).toBe('refs/heads/agent-loop/1\n');
+  expect(user('rm -r ../remote.git; git switch -q agent-loop/1; cat new.bin')).toBe('large');
 });
 
 test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {

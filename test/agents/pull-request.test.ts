@@ -1,103 +1,265 @@
-import { createServer } from 'node:http';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { landingWorld, set } from '../land/support';
+import { oneAgent, set } from '../land/support';
 import { makeProject, story } from '../pipeline/project';
+import { needs } from '../support/needs';
+import { sh } from '../support/recorded';
 import { openTerminal } from '../support/terminal';
-import { CLI, makeWorld, type World } from '../support/world';
-import { PROGRAMS } from './programs';
+import { CLI, makeWorld, read } from '../support/world';
+import { addGitHub, HOST } from './github';
 
-/** gh talks plain HTTP to this host, and the mock is its proxy, so no request leaves the machine. */
-const HOST = 'github.localhost';
+const PR = ['merge', 'a', '--pr', '--yes'];
 
-/** As much of GitHub's API as `gh pr list` and `gh pr create` use. */
-async function startGitHub() {
-  const state = { requests: [], isLoggedIn: true };
-  function answer({ query, variables }) {
-    if (query.includes('createPullRequest')) {
-      const url = `http://${HOST}/una/shop/pull/${state.requests.length + 1}`;
-      state.requests.push({ ...variables.input, url });
-      return { createPullRequest: { pullRequest: { id: url, url } } };
-    }
-    const nodes = state.requests
-      .filter(({ headRefName }) => headRefName === (variables.headBranch ?? variables.headRefName))
-      .map(({ url }, at) => ({ url, number: at + 1, headRepositoryOwner: { login: 'una' } }));
-    if (query.includes('pullRequests'))
-      return { repository: { pullRequests: { totalCount: nodes.length, nodes, pageInfo: { hasNextPage: false } } } };
-    const repository = { id: 'R1', name: 'shop', owner: { login: 'una' }, viewerPermission: 'WRITE' };
-    return { repository: { ...repository, defaultBranchRef: { name: 'main' } } };
-  }
-  const server = createServer(async (request, response) => {
-    const body = Buffer.concat(await request.toArray()).toString();
-    const isKnown = state.isLoggedIn && request.url.endsWith('/graphql');
-    response.writeHead(isKnown ? 200 : 401, { 'content-type': 'application/json' });
-    response.end(JSON.stringify(isKnown ? { data: answer(JSON.parse(body)) } : { message: 'Bad credentials' }));
-  });
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  return { state, url: `http://127.0.0.1:${server.address().port}`, close: () => server.close() };
-}
-
-async function addGitHub(world: World) {
-  const github = await startGitHub();
-  Object.assign(world.env, { GH_HOST: HOST, GH_TOKEN: 'made-up', HTTP_PROXY: github.url, HTTPS_PROXY: github.url });
-  Object.assign(world.env, { GH_TELEMETRY: 'false', PATH: `${join(PROGRAMS, '.tools/gh/bin')}:${world.env.PATH}` });
-  world.onCleanup(github.close);
-  return github.state;
-}
-
-async function githubWorld() {
+/** A project whose origin is una/shop. */
+async function hosted({ before = '', ...options }: Parameters<typeof oneAgent>[0] = {}) {
   const world = makeWorld();
   const github = await addGitHub(world);
-  const landing = await landingWorld(['a'], world);
-  const addRemote = () =>
-    landing.user(`git init -q --bare ../remote.git
-      git remote add origin http://${HOST}/una/shop.git; git remote set-url --push origin "$PWD/../remote.git"
-      git push -q origin main`);
-  const remote = (args: string) => landing.user(`git -C ../remote.git ${args}`);
-  return { ...landing, github, addRemote, remote };
+  const addOrigin = `git clone -q --bare . ../hub/una/shop.git; git remote add origin http://${HOST}/una/shop.git
+    git push -qu origin main`;
+  const landing = await oneAgent({ ...options, before: `${addOrigin}\n${before}` }, world);
+  return {
+    ...landing,
+    github,
+    send: (...flags: string[]) => world.json([...PR, ...flags]),
+    refusal: (...flags: string[]) => world.refusal([...PR, ...flags]),
+    branches: (owner = 'una') => github.git(owner, 'for-each-ref', '--format=%(refname:lstrip=2)').split('\n'),
+    /** Every line that the commits of a branch add, or have ever added. */
+    history: (branch = 'agent/a') => github.git('una', 'log', '-p', `main..${branch}`).match(/^\+[^+].*/gm),
+    /** Someone else's shell line, in a clone of their own. */
+    teammate: (line: string) =>
+      sh(world, world.base, `rm -rf mate; git clone -q hub/una/shop.git mate; cd mate; ${line}`).trimEnd(),
+  };
 }
 
-test('a pull request is opened and then updated, and each failure leaves the checkout alone', async () => {
-  const { world, user, agents, everything, github, addRemote, remote } = await githubWorld();
-  const [a] = agents;
+test('a pull request is opened and then updated, and the checkout is left alone', async () => {
+  const { a, user, everything, github, send, history } = await hosted();
   a.turn(set('2', 'two'));
   user('echo mine > g; git add g');
   const before = everything();
-  const args = ['merge', 'a', '--pr', '--yes'];
-  expect(await world.refusal(args)).toMatchObject({ code: 'no_remote' });
-  addRemote();
-  github.isLoggedIn = false;
-  expect(await world.refusal(args)).toMatchObject({ code: 'gh_failed', message: expect.stringContaining('401') });
-  expect(remote('branch')).not.toContain('agent/a');
-  github.isLoggedIn = true;
-
   const url = `http://${HOST}/una/shop/pull/1`;
-  expect(await world.json([...args, '--message', '--Spell two\n\n$(touch oops)'])).toMatchObject({
-    url,
-    created: true,
-  });
+  expect(await send('--message=--Spell two\n\n$(touch oops)', '--draft')).toMatchObject({ url, created: true });
   expect(github.requests).toMatchObject([
-    { title: '--Spell two', body: '$(touch oops)', headRefName: 'agent/a', baseRefName: 'main' },
+    { title: '--Spell two', body: '$(touch oops)', headRefName: 'agent/a', baseRefName: 'main', draft: true },
   ]);
-  expect(remote('log -1 --format=%an --name-only agent/a')).toBe('Una\n\nf');
+  expect(github.git('una', 'log', '-1', '--format=%an', 'agent/a')).toBe('Una');
 
   a.turn(set('8', 'eight'));
-  expect(await world.json(args)).toMatchObject({ url, created: false });
-  expect([github.requests.length, remote('rev-list --count main..agent/a')]).toEqual([1, '2']);
-
-  await a.act('rollback', { turn: 0 });
-  a.turn(set('8', 'EIGHT'));
-  expect(await world.refusal(args)).toMatchObject({ code: 'push_rejected', hint: expect.stringContaining('--force') });
-  expect(remote('show agent/a:f')).toContain('eight');
-  await world.json([...args, '--force']);
-  expect(remote('show agent/a:f')).toContain('EIGHT');
+  expect(await send()).toMatchObject({ url, created: false });
+  expect((await send()).message).toContain('already has the work');
+  expect(history()).toEqual(['+eight', '+two']);
   expect(everything()).toEqual(before);
 });
 
+test('after a rollback the request gets one more commit, and --force replaces ours', async () => {
+  const { a, github, send, history } = await hosted();
+  a.turn(set('2', 'two'));
+  a.turn(set('8', 'eight'));
+  await send();
+  await a.act('rollback', { turn: 0 });
+  await send();
+  expect(github.git('una', 'diff', 'main', 'agent/a')).not.toContain('eight');
+  await send('--force');
+  expect(history()).toEqual(['+two']);
+  expect(github.requests).toHaveLength(1);
+});
+
+test('with no remote, or a gh that is not logged in, nothing is pushed', async () => {
+  const { a, user, github, refusal, branches } = await hosted();
+  a.turn(set('2', 'two'));
+  github.isLoggedIn = false;
+  expect(await refusal()).toMatchObject({ code: 'gh_failed', message: expect.stringContaining('401') });
+  user('git remote remove origin');
+  expect(await refusal()).toMatchObject({ code: 'no_remote' });
+  expect(branches()).toEqual(['main']);
+});
+
+test("the agent's own commits go as they are, where they hold its work alone", async () => {
+  const { a, github, send } = await hosted();
+  a.turn(`${set('2', 'two')}; git commit -qam Two; ${set('8', 'eight')}`);
+  expect((await send('--message', 'Rest')).commits).toEqual(['Two', 'Rest']);
+  expect(github.git('una', 'log', '--format=%s', 'main..agent/a')).toBe('Rest\nTwo');
+});
+
+test("an agent that switches to main pushes to its own branch, and none of main's unpushed commits", async () => {
+  const before =
+    'git push -q origin main:feature; git branch feature; echo private > p; git add p; git commit -qm Private; git switch -q feature';
+  const { a, github, send, history } = await hosted({ before });
+  const main = github.git('una', 'rev-parse', 'main');
+  a.turn(`git switch -q main; ${set('2', 'two')}; git commit -qam Two`);
+  expect(await send()).toMatchObject({ branch: 'agent/a', base: 'feature' });
+  expect(github.git('una', 'rev-parse', 'main')).toBe(main);
+  expect(history()).toEqual(['+two']);
+});
+
+test('what --carry brought is in no pushed commit, though the agent commits everything', async () => {
+  const { world, project, user, history } = await hosted();
+  user(`echo private > notes; ${set('9', 'mine')}`);
+  const { cwd } = await world.json(['spawn', 'b', 'Wait', '--carry', '--harness', 'demo', '--target', project]);
+  await world.json(['stop', 'b']);
+  sh(world, cwd, `${set('1', 'one')}; git add -A; git commit -qm All`);
+  await world.json(['merge', 'b', '--pr', '--yes']);
+  expect(history('agent/b')).toContain('+one');
+  expect(history('agent/b').join()).not.toMatch(/private|mine/);
+});
+
+test('an included file is in no pushed commit, though the agent rewrites .gitignore', async () => {
+  const files = { '.gitignore': '.env\n', '.worktreeinclude': '.env\n' };
+  const { a, send, history } = await hosted({ files, before: 'echo secret > .env' });
+  a.turn('echo dist > .gitignore; git add -A; git commit -qm All');
+  await send();
+  expect(history()).toEqual(['+dist']);
+});
+
+test("the work goes on the remote's base, without the user's unpushed commits", async () => {
+  const { a, send, history } = await hosted({ before: 'echo private > p; git add p; git commit -qm Private' });
+  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  expect((await send()).warnings).toEqual([expect.stringContaining('1 commit that origin/main lacks')]);
+  expect(history()).toEqual(['+two']);
+});
+
+test("work that builds on the user's unpushed commits is refused until they push those", async () => {
+  const { a, user, send, refusal, branches } = await hosted({
+    before: 'echo private > p; git add p; git commit -qm Private',
+  });
+  a.turn('echo more >> p');
+  expect(await refusal('--force')).toMatchObject({
+    code: 'entangled',
+    hint: expect.stringContaining('push those first'),
+  });
+  expect(branches()).toEqual(['main']);
+  user('git push -q');
+  expect((await send()).created).toBe(true);
+});
+
+test('the checks run on the commit that would be pushed', async () => {
+  const before = 'echo true > helper; git add helper; git commit -qm Helper';
+  const { a, refusal, branches } = await hosted({ before, config: { checks: { test: 'sh main' } } });
+  a.turn('echo ". ./helper" > main');
+  expect(await refusal('--check')).toMatchObject({ code: 'checks_failed' });
+  expect(branches()).toEqual(['main']);
+});
+
+test('where main tracks upstream, it pushes to the fork and opens the request on upstream', async () => {
+  const { world, project, a, user, github, send, branches } = await hosted();
+  github.host(project, 'acme', 'upstream');
+  user('git branch -qu upstream/main');
+  a.turn(set('2', 'two'));
+  const { stdout } = await world.run(['merge', 'a', '--pr', '--dry-run']);
+  expect(stdout).toMatch(/Pushes agent\/a to origin \(.*una\/shop\).*into main of .*acme\/shop/s);
+  await send();
+  expect(branches('acme')).toEqual(['main']);
+  expect(github.requests).toMatchObject([{ repo: 'acme', headRefName: 'una:agent/a' }]);
+  a.turn(set('8', 'eight'));
+  expect((await send()).created).toBe(false);
+});
+
+test.for([
+  ['--remote origin', 'una', '', ['--remote', 'origin']],
+  ['gh repo set-default', 'acme', 'git config remote.upstream.gh-resolved base', []],
+] as const)('with an origin and an upstream it refuses, and %s chooses', async ([way, repo, line, flags]) => {
+  const { project, a, user, github, send, refusal } = await hosted();
+  github.host(project, 'acme', 'upstream');
+  a.turn(set('2', 'two'));
+  expect(await refusal()).toMatchObject({ code: 'unclear_repo', hint: expect.stringContaining(way) });
+  user(line);
+  await send(...flags);
+  expect(github.requests).toMatchObject([{ repo }]);
+});
+
+test("a teammate's branch of the same name stays, also with --force", async () => {
+  const { a, github, send, teammate } = await hosted();
+  const theirs = teammate('git commit -q --allow-empty -m Theirs; git push -q origin HEAD:agent/a; git rev-parse HEAD');
+  a.turn(set('2', 'two'));
+  expect(await send('--force')).toMatchObject({ branch: 'agent/a-2' });
+  expect(github.git('una', 'rev-parse', 'agent/a')).toBe(theirs);
+});
+
+test("a reviewer's commit on our branch outlasts later landings, and bars --force", async () => {
+  const { a, github, send, refusal, teammate } = await hosted();
+  a.turn(set('2', 'two'));
+  await send();
+  teammate('git switch -q agent/a; echo reviewed > g; git commit -qam Review; git push -q');
+  for (const line of ['5', '8']) {
+    a.turn(set(line, 'more'));
+    expect((await send()).created).toBe(false);
+  }
+  expect(github.git('una', 'show', 'agent/a:g')).toBe('reviewed');
+  expect(await refusal('--force')).toMatchObject({ code: 'not_ours' });
+});
+
+test("a stranger's open request with the same branch name is not ours", async () => {
+  const { a, github, send } = await hosted();
+  const theirs = { repo: 'una', headRefName: 'stranger:agent/a', baseRefName: 'main', headRefOid: 'f'.repeat(40) };
+  github.requests.push({ ...theirs, state: 'OPEN', url: `http://${HOST}/una/shop/pull/1` });
+  a.turn(set('2', 'two'));
+  expect(await send()).toMatchObject({ created: true, url: `http://${HOST}/una/shop/pull/2` });
+});
+
+test('after a squash, the next request has a free name and only the new work', async () => {
+  const { a, github, send, history, teammate } = await hosted();
+  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  await send();
+  teammate('git merge -q --squash origin/agent/a; git commit -qm Squashed; git push -q');
+  github.requests[0].state = 'MERGED';
+  a.turn(set('two', 'TWO'));
+  expect(await send()).toMatchObject({ created: true, branch: 'agent/a-2' });
+  expect(history('agent/a-2')).toEqual(['+TWO']);
+  expect(github.git('una', 'rev-parse', 'agent/a-2~')).toBe(github.git('una', 'rev-parse', 'main'));
+});
+
+test('an agent that takes in a newer base ends the conflict of its request', async () => {
+  const { a, github, send, teammate } = await hosted();
+  a.turn(set('2', 'two'));
+  await send();
+  teammate(`${set('2', 'zwei')}; git commit -qam Theirs; git push -q`);
+  a.turn('git commit -qam Two; git pull -q --no-rebase --no-edit -X ours origin main');
+  await send();
+  expect(github.git('una', 'merge-base', 'main', 'agent/a')).toBe(github.git('una', 'rev-parse', 'main'));
+  expect(github.git('una', 'show', 'agent/a:f')).toContain('two');
+});
+
+test('a base that exists only here is noticed first, and --base chooses another', async () => {
+  const { a, send, refusal, branches } = await hosted({ before: 'git switch -qc local' });
+  a.turn(set('2', 'two'));
+  expect(await refusal()).toMatchObject({ code: 'no_base', hint: expect.stringContaining('--base main') });
+  expect(branches()).toEqual(['main']);
+  expect(await send('--base', 'main')).toMatchObject({ base: 'main', created: true });
+});
+
+test("the repo's template follows the message, and the plan shows what is sent", async () => {
+  const { world, a, github, send } = await hosted({ files: { '.github/PULL_REQUEST_TEMPLATE.md': '## Risks\n' } });
+  a.turn(set('2', 'two'));
+  const message = ['--message', 'Spell two\n\nIt reads better.'];
+  const { stdout } = await world.run(['merge', 'a', '--pr', '--dry-run', ...message]);
+  expect(stdout).toMatch(/“Spell two”\s+It reads better\.\s+## Risks/);
+  await send(...message);
+  expect(github.requests[0].body).toBe('It reads better.\n\n## Risks');
+});
+
+test('the pre-push hook runs on the commit, and its refusal holds', async () => {
+  const { world, a, hook, refusal, branches } = await hosted();
+  a.turn(set('2', 'two'));
+  hook('pre-push', `{ echo "$1"; cut -d" " -f3; git branch --show-current; } > ${world.base}/seen; ! grep two f`);
+  expect(await refusal()).toMatchObject({ code: 'push_rejected', message: expect.stringContaining('pre-push') });
+  expect(read(world.base, 'seen')).toBe('origin\nrefs/heads/agent/a\nagent/a\n');
+  expect(branches()).toEqual(['main']);
+});
+
+test('the files of Git LFS are sent', async () => {
+  needs('git-lfs');
+  const files = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
+  const { a, send, teammate } = await hosted({
+    files,
+    before: 'git lfs install',
+    config: { checks: { test: 'grep large x.bin' } },
+  });
+  a.turn('echo large > x.bin');
+  await send('--check');
+  expect(teammate('git switch -q agent/a; git cat-file blob HEAD:x.bin | head -c 7; cat x.bin')).toBe('versionlarge');
+});
+
 test('by keys, the plan says that a push cannot be undone, and the agent stays', async () => {
-  const { world, agents, github, addRemote } = await githubWorld();
-  agents[0].turn(set('2', 'two'));
-  addRemote();
+  const { world, a, github } = await hosted();
+  a.turn(set('2', 'two'));
   const terminal = openTerminal(world, [process.execPath, CLI]);
   await terminal.sees('+1 −1');
   terminal.press('/', 'a', 'Enter', 'L');
@@ -106,24 +268,21 @@ test('by keys, the plan says that a push cannot be undone, and the agent stays',
   await terminal.sees(/Pushes agent\/a to origin.*A push cannot be undone/s);
   terminal.press('y');
   await terminal.sees('/una/shop/pull/1');
-  expect([github.requests.length, (await world.agent('a')).name]).toEqual([1, 'a']);
+  expect(github.requests).toHaveLength(1);
+  expect((await world.agent('a')).name).toBe('a');
 });
 
 test("a run's pull request comes from the run's own branch", async () => {
   const world = makeProject([story('A')]);
   const github = await addGitHub(world);
-  const { git, project, base } = world;
-  git(base, 'clone', '-q', '--bare', project, 'remote.git');
-  git(project, 'remote', 'add', 'origin', `http://${HOST}/una/shop.git`);
-  git(project, 'remote', 'set-url', '--push', 'origin', join(base, 'remote.git'));
-  await world.runToEnd();
-  expect((await world.run(['goal', 'merge', '1', '--pr', '--dry-run'])).stdout).toContain(
-    'Pushes agent-loop/1 to origin',
-  );
+  const { git, project } = world;
+  github.host(project, 'una', 'origin');
+  await world.runToEnd('--push');
+  expect((await world.run(['goal', 'merge', '1', '--pr', '--dry-run'])).stdout).toContain('agent-loop/1 on origin');
   expect(await world.json(['goal', 'merge', '1', '--pr', '--rm', '--yes'])).toMatchObject({
     created: true,
     removed: true,
   });
   expect(github.requests).toMatchObject([{ title: 'Shop', headRefName: 'agent-loop/1', baseRefName: 'main' }]);
-  expect(git(join(base, 'remote.git'), 'rev-parse', 'agent-loop/1')).toBe(git(project, 'rev-parse', 'agent-loop/1'));
+  expect(github.git('una', 'rev-parse', 'agent-loop/1')).toBe(git(project, 'rev-parse', 'agent-loop/1'));
 });

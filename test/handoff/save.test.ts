@@ -151,3 +151,28 @@ test('hooks are silent with no hand-off, and end a remote that never answers', a
   expect((await hook(a, 'start')).stdout).toMatch(/first active.*Offline/s);
   await expect.poll(() => isRunning(Number(read(base, 'pid')))).toBe(false);
 });
+
+test('on a branch that `git push` would refuse, it is saved here and says why it was not pushed', async () => {
+  const { a, git, failedSave, published } = makeClones();
+  git(a, 'switch', '-qc', 'experiment', 'origin/main');
+  const { message } = await failedSave(a, '--active', 'Only an experiment');
+  expect(message).toMatch(/committed on experiment.*tracks origin\/main, which has another name/);
+  expect(published()).toBe(FIRST.trimEnd());
+});
+
+test('a pre-push hook that refuses holds', async () => {
+  const { a, failedSave, published } = makeClones();
+  fs.mkdirSync(join(a, '.git/hooks'), { recursive: true });
+  fs.symlinkSync('/bin/false', join(a, '.git/hooks/pre-push'));
+  expect((await failedSave(a, '--active', 'Not yet')).message).toContain('pre-push hook refused');
+  expect(published()).toBe(FIRST.trimEnd());
+});
+
+test('where main tracks upstream, it goes to the fork', async () => {
+  const { a, base, git, save, published } = makeClones();
+  git(base, 'clone', '-q', '--bare', a, 'fork.git');
+  git(a, 'remote', 'rename', 'origin', 'upstream');
+  git(a, 'remote', 'add', 'origin', join(base, 'fork.git'));
+  expect(await save(a, '--active', 'My own notes')).toMatchObject({ upstream: 'origin/main', pushed: true });
+  expect(published()).toBe(FIRST.trimEnd());
+});
