@@ -1,4 +1,4 @@
-// What a check costs beside its command, how many runs find the last good turn, and what foretelling conflicts holds up.
+// What a check and a landing cost, how many runs find the turn that broke, and what foretelling conflicts holds up.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
@@ -53,8 +53,35 @@ async function overhead() {
   report('A later check, whole process', times.check, times.plain, 3);
 }
 
+async function commits() {
+  const { base, run, path, git, cli, spawnAgent, edit, endTurn } = project(20_000);
+  git('config', 'user.name', 'Bench');
+  git('config', 'user.email', 'bench@example.invalid');
+  git('config', 'gc.auto', '0');
+  const [cwd, plain] = [spawnAgent('a'), join(base, 'plain')];
+  git('worktree', 'add', '-q', '-b', 'plain', plain);
+  await delay(1100);
+  const byGit = (...args) => run([...GIT, '-C', plain, ...args]);
+  const times = await medians(7, {
+    plain() {
+      appendFileSync(join(plain, pathOf(1)), `// ${Math.random()}\n`);
+      return timed(() => [
+        byGit('add', '-A'),
+        byGit('commit', '-qm', 'Turn'),
+        git('merge', '-q', '--no-edit', 'plain'),
+      ]);
+    },
+    merge() {
+      edit(cwd);
+      endTurn('a');
+      return timed(() => cli(['merge', 'a', '--commit', '--yes'], { cwd: path }));
+    },
+  });
+  report('merge --commit, whole process', times.merge, times.plain);
+}
+
 function bisection() {
-  const { base, root, cli, spawnAgent, edit, endTurn } = project(20);
+  const { base, cli, spawnAgent, edit, endTurn } = project(20);
   const cwd = spawnAgent('a');
   for (let turn = 0; turn < 100; turn++) {
     edit(cwd, 1);
@@ -64,11 +91,10 @@ function bisection() {
   const runs = [1, 37, 64, 99].map((broken) => {
     const log = join(base, `runs-${broken}`);
     const test = `printf x >> '${log}'; [ "$(cat turn || echo 0)" -lt ${broken} ]`;
-    writeFileSync(join(root, 'config.json'), JSON.stringify({ checks: { test } }));
-    cli(['rollback', 'a', 'passing', '--dry-run']);
+    cli(['bisect', 'a', '--', 'sh', '-c', test]);
     return readFileSync(log).length;
   });
-  console.log(`Runs to find the last good one of 100 turns, for four breaks: ${runs.join(', ')} (must reach 9)`);
+  console.log(`Runs of bisect among 100 turns, for four breaks: ${runs.join(', ')} (must reach 9)`);
 }
 
 async function foretelling() {
@@ -102,5 +128,6 @@ async function foretelling() {
 }
 
 await overhead();
+await commits();
 bisection();
 await foretelling();

@@ -150,7 +150,7 @@ async function run(input: CheckInput, agent: AgentPaths, context: Context): Prom
 export const check = defineAction({
   usage: 'check <agent> [turn] [command...]',
   group: 'Check and land',
-  summary: "Run the config's checks, or the command after --, on a checkpoint in a scratch copy",
+  summary: "Run the config's checks, or the command after --, on an agent's files, as in a fresh clone",
   examples: [
     'check auth',
     'check auth 12 -- npm run lint',

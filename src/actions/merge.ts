@@ -101,7 +101,7 @@ export const merge = defineAction({
   options: {
     '--commit': "commit each agent's work alone, with your identity, hooks and signing",
     '--message <text>': "the commit's message (default: drafted from the task)",
-    '--check': 'only if the merged result passes the checks',
+    '--check': 'only if the commit, or else the merged result, passes the checks',
     '--rm': 'then move the agent to the trash',
     '--resolve': "on a conflict or a failed check, bring your side into the agent's worktree and ask it to mend that",
     '--wait': 'if the agent is at work, first wait until it is done',

@@ -67,7 +67,11 @@ export async function addGitHub(world: World) {
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const proxy = `http://127.0.0.1:${server.address().port}`;
   Object.assign(world.env, { GH_HOST: HOST, GH_TOKEN: 'made-up', HTTP_PROXY: proxy, HTTPS_PROXY: proxy });
-  Object.assign(world.env, { GH_TELEMETRY: 'false', PATH: `${join(PROGRAMS, '.tools/gh/bin')}:${world.env.PATH}` });
+  Object.assign(world.env, {
+    NO_PROXY: '127.0.0.1',
+    GH_TELEMETRY: 'false',
+    PATH: `${join(PROGRAMS, '.tools/gh/bin')}:${world.env.PATH}`,
+  });
   write(world.home, {
     '.config/git/config': `[url "file://${join(world.base, 'hub')}/"]\ninsteadOf = http://${HOST}/\n`,
   });

@@ -5,7 +5,7 @@ import { makeWorld, read } from '../support/world';
 const ROOT = resolve(import.meta.dirname, '../..');
 const LAYERS = [
   ...['domain', 'data', 'core/checkout', 'core/agent', 'core/runtime', 'core/checks', 'core/operations'],
-  ...['harnesses', 'features', 'actions', 'views', 'dashboard', 'cli', 'entries'],
+  ...['core/landing', 'harnesses', 'features', 'actions', 'views', 'dashboard', 'cli', 'entries'],
 ];
 const IMPURE = LAYERS.filter((layer) => layer !== 'domain' && layer !== 'views');
 const USERS_OF_PACKAGES = {

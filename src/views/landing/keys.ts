@@ -78,7 +78,7 @@ export const LANDING: Binding[] = [
       const count = browsing.of(ui).view === 'grid' ? markedAgents(ui).length : 0;
       return count ? `land ${count} marked` : 'land';
     },
-    help: 'Land its work, or that of the marked agents: check the merged result, commit, and remove the agent',
+    help: 'Land its work, or that of the marked agents: commit it if it passes the checks, and remove the agent',
     action: 'merge',
     run: land,
   }),
