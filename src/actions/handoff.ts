@@ -99,7 +99,15 @@ const save = defineAction({
     const winner = force ? 'ours' : theirs ? 'theirs' : undefined;
     const sweep = !winner && !decisions.length && Object.values(sections).every((text) => text === undefined);
     const signer = { tag: tagOf(author ?? personOf(project)), now };
-    const request = { ...sections, decisions, author: signer, winner, sweep, deadline: now + SAVE_WAIT_MS } as const;
+    const request = {
+      ...sections,
+      decisions,
+      author: signer,
+      winner,
+      sweep,
+      deadline: now + SAVE_WAIT_MS,
+      awaitsHook: true,
+    } as const;
     const { changed, retired, notes, skipped } = await saveHandoff(project, request);
     const { path, pushed, upstream, tokens = 0 } = statusOf(project) ?? {};
     const where = upstream ? ` and pushed it to ${upstream}` : ' locally: this repo has no remote';

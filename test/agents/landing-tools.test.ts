@@ -132,6 +132,7 @@ describe('with husky and lint-staged', () => {
 
   test.for([
     ["the user's packages", {}],
+    ['those, beside a setup that installs none', { setup: 'true' }],
     ['those that setup installs', { setup: install }],
   ] as const)('the hook formats the commit with %s', async ([, config]) => {
     const { world, project, a, user } = await oneAgent({ config, files, before: install });

@@ -186,6 +186,94 @@ test("a reviewer's commit on our branch outlasts later landings, and bars --forc
   expect(await refusal('--force')).toMatchObject({ code: 'not_ours' });
 });
 
+test("a reviewer's change to the same line is a conflict, until the agent has pulled it", async () => {
+  const { a, github, send, refusal, teammate } = await hosted();
+  a.turn(set('2', 'two'));
+  await send();
+  teammate(`git switch -q agent/a; ${set('two', 'reviewed')}; git commit -qam Review; git push -q`);
+  a.turn(set('two', 'TWO'));
+  expect(await refusal()).toMatchObject({ code: 'conflict', hint: expect.stringContaining('git pull') });
+  a.turn(
+    `git commit -qam Mine; git pull -q --no-rebase origin agent/a || git checkout -q --ours f; ${set('TWO', 'both')}; git commit -qam Both`,
+  );
+  await send();
+  expect(github.git('una', 'show', 'agent/a:f')).toContain('both');
+});
+
+test.for(['git switch -q --detach agent/a', 'git merge -q agent/a', 'git branch backup agent/a'])(
+  "the agent's commits stay its work after the user's `%s`",
+  async (line) => {
+    const { a, user, send, history } = await hosted();
+    a.turn(`${set('2', 'two')}; git commit -qam Two`);
+    user(line);
+    a.turn(set('8', 'eight'));
+    await send();
+    expect(history()).toEqual(['+eight', '+two']);
+  },
+);
+
+const PRIVATE = 'echo private > p; git add p; git commit -qm Private';
+
+test.for([
+  ['the agent has rebased them', PRIVATE, '', 'git pull -q --rebase origin main', ''],
+  ['the user has rebased them', '', PRIVATE, 'git rebase -q main', 'git pull -q --rebase'],
+  [
+    'the user has amended them',
+    '',
+    `git switch -qc wip; ${PRIVATE}`,
+    'git merge -q --no-edit wip',
+    'git commit -q --amend -m Other',
+  ],
+])("the user's unpushed commits stay out when %s", async ([, before, meanwhile, takeIn, afterwards]) => {
+  const { a, user, send, history, teammate } = await hosted({ before });
+  teammate('echo theirs > t; git add t; git commit -qm Theirs; git push -q');
+  user(meanwhile);
+  a.turn(`${set('2', 'two')}; git commit -qam Two; ${takeIn}`);
+  user(afterwards);
+  await send();
+  expect(history()).toEqual(['+two']);
+});
+
+test('what a reviewer took out before the squash does not come back', async () => {
+  const { a, github, send, history, teammate } = await hosted();
+  a.turn(`${set('2', 'two')}; echo debug > junk`);
+  await send();
+  teammate('git merge -q --squash origin/agent/a; git rm -qf junk; git commit -qm Squashed; git push -q');
+  github.requests[0].state = 'MERGED';
+  a.turn(set('8', 'eight'));
+  await send();
+  expect(history('agent/a-2')).toEqual(['+eight']);
+});
+
+test('a submodule commit that no remote has is refused', async () => {
+  const before = `git init -q -b main ../library; git -C ../library commit -q --allow-empty -m One
+    git -c protocol.file.allow=always submodule -q add "$PWD/../library" sub; git commit -qm Sub; git push -q`;
+  const { a, send, refusal } = await hosted({ before });
+  a.turn('git -C sub commit -q --allow-empty -m Two');
+  const { code, hint } = await refusal();
+  expect(code).toBe('unpushed_submodule');
+  a.sh(/`(.*)`/.exec(hint)[1]);
+  expect((await send()).created).toBe(true);
+});
+
+test('a renamed remote still has our request', async () => {
+  const { a, user, send } = await hosted();
+  a.turn(set('2', 'two'));
+  await send();
+  user('git remote rename origin mine');
+  a.turn(set('8', 'eight'));
+  expect(await send()).toMatchObject({ created: false, remote: 'mine' });
+});
+
+test('work that is all taken back leaves the request empty', async () => {
+  const { a, github, send } = await hosted();
+  a.turn(set('2', 'two'));
+  await send();
+  a.turn('git checkout -q f');
+  await send();
+  expect(github.git('una', 'diff', 'main', 'agent/a')).toBe('');
+});
+
 test("a stranger's open request with the same branch name is not ours", async () => {
   const { a, github, send } = await hosted();
   const theirs = { repo: 'una', headRefName: 'stranger:agent/a', baseRefName: 'main', headRefOid: 'f'.repeat(40) };
@@ -278,6 +366,7 @@ test("a run's pull request comes from the run's own branch", async () => {
   const { git, project } = world;
   github.host(project, 'una', 'origin');
   await world.runToEnd('--push');
+  git(project, 'switch', '-qc', 'trying', 'agent-loop/1');
   expect((await world.run(['goal', 'merge', '1', '--pr', '--dry-run'])).stdout).toContain('agent-loop/1 on origin');
   expect(await world.json(['goal', 'merge', '1', '--pr', '--rm', '--yes'])).toMatchObject({
     created: true,

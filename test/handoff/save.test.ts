@@ -163,7 +163,7 @@ test('on a branch that `git push` would refuse, it is saved here and says why it
 test('a pre-push hook that refuses holds', async () => {
   const { a, failedSave, published } = makeClones();
   fs.mkdirSync(join(a, '.git/hooks'), { recursive: true });
-  fs.symlinkSync('/bin/false', join(a, '.git/hooks/pre-push'));
+  fs.writeFileSync(join(a, '.git/hooks/pre-push'), '#!/bin/sh\n! grep -q ^refs/heads/main\n', { mode: 0o755 });
   expect((await failedSave(a, '--active', 'Not yet')).message).toContain('pre-push hook refused');
   expect(published()).toBe(FIRST.trimEnd());
 });

@@ -103,6 +103,21 @@ test.for([
   expect(user('git show --format= --name-only')).toBe('.gitignore');
 });
 
+test('a file that setup made and git does not ignore is no work, also in a branch', async () => {
+  const { a, user, land } = await oneAgent({ config: { setup: 'echo made > generated' } });
+  a.turn(set('1', 'A'));
+  await land();
+  expect(user('git show --format= --name-only')).toBe('f');
+});
+
+test('a copy of an included file under another name is not committed', async () => {
+  const files = { '.gitignore': '.env\n', '.worktreeinclude': '.env\n' };
+  const { a, user, land } = await oneAgent({ files, before: 'echo secret > .env' });
+  a.turn('mv .env dev.env; echo public > other');
+  expect((await land()).warnings).toEqual([expect.stringContaining('dev.env')]);
+  expect(user('git show --format= --name-only')).toBe('other');
+});
+
 test('a file of its own, in a folder that had only included files, is work', async () => {
   const before = 'echo local.env > .worktreeinclude; mkdir conf; echo secret > conf/local.env';
   const { a, user, land } = await oneAgent({ before, config: { setup: 'true' }, files: { '.gitignore': '*.env\n' } });

@@ -46,11 +46,12 @@ test.for([
   ['a hidden change to a tracked file', 'git update-index --assume-unchanged g; echo x > g'],
   ['a tag, a setting and a stash', 'git tag left; git config left.left 1; echo x > g; git stash'],
   ['no git folder', 'rm -rf .git'],
+  ['a pipe and a repo in a tracked folder', 'mkfifo lib/pipe; git init -q lib'],
 ])('%s that a check leaves is gone for the next', async ([, leave]) => {
   const look =
-    'find . -name .git -prune -o -print | sort; cat g vendor/*; git tag; git stash list; git config left.left';
+    'find . -path ./.git -prune -o -print | sort; cat g vendor/*; git tag; git stash list; git config left.left';
   const config = { setup: 'mkdir vendor; echo made > vendor/made', setupInputs: ['f'] };
-  const { a } = await oneAgent({ config, files: IGNORED });
+  const { a } = await oneAgent({ config, files: { ...IGNORED, 'lib/code': '' } });
   const seen = async (n: number) => (await a.act('check', { command: [`${look}; true ${n}`] })).output;
   const fresh = await seen(1);
   expect((await a.act('check', { command: [leave] })).passed).toBe(true);
@@ -152,6 +153,72 @@ test("a variable that names the user's source names the copy", async () => {
   const { world, project, a } = await oneAgent({ config: { checks: { test: 'grep -x g "$SOURCE/g"' } } });
   a.turn('echo broken > g');
   expect((await world.run(['check', 'a'], { env: { SOURCE: project } })).stdout).toContain('The checks fail');
+});
+
+test("so does one that reaches the user's source through a link", async () => {
+  const { world, a, user } = await oneAgent({ config: { checks: { test: 'grep -x g "$SOURCE"' } } });
+  user('ln -s project ../alias');
+  a.turn('echo broken > g');
+  expect((await world.run(['check', 'a'], { env: { SOURCE: `${world.base}/alias/g` } })).stdout).toContain(
+    'The checks fail',
+  );
+});
+
+test("so does an included file that names the user's source, as CMake's do", async () => {
+  const files = { ...IGNORED, '.worktreeinclude': 'build\n' };
+  const before = 'mkdir build; echo "grep -x g $PWD/g" > build/run';
+  const { a, passes } = await oneAgent({ config: { checks: { test: 'sh build/run' } }, files, before });
+  expect(await passes()).toBe(true);
+  a.turn('echo broken > g');
+  expect(await passes()).toBe(false);
+});
+
+test("the user's ignored tools and key files still serve", async () => {
+  const before = 'mkdir -p vendor/bin; ln -s /bin/cat vendor/bin/tool; echo key > vendor/key';
+  const { world, project } = await oneAgent({ config: { checks: { test: 'tool "$KEY"' } }, files: IGNORED, before });
+  const env = { PATH: `${project}/vendor/bin:${world.env.PATH}`, KEY: `${project}/vendor/key` };
+  expect(await world.json(['check', 'a'], { env })).toMatchObject({ passed: true, output: 'key' });
+});
+
+test('a file that setup made is checked as the agent has changed it', async () => {
+  const { a, passes } = await oneAgent({
+    config: { setup: 'test -e conf || echo sound > conf', checks: { test: 'grep sound conf' } },
+  });
+  a.turn('echo broken > conf');
+  expect(await passes()).toBe(false);
+});
+
+test('a check that asks git about the commit is run again for the commit that lands', async () => {
+  const { a, passes, land } = await oneAgent({ config: { checks: { test: 'git log -1 --format=%s | grep -v Bad' } } });
+  a.turn('echo > new');
+  expect(await passes()).toBe(true);
+  await expect(land({ check: true, message: 'Bad' })).rejects.toMatchObject({ code: 'checks_failed' });
+});
+
+test('any other pass is used again for that commit', async () => {
+  const { a, passes, land, runs } = await oneAgent({ config: { checks: { test: '$COUNT' } } });
+  a.turn('echo > new');
+  await passes();
+  await land({ check: true });
+  expect(runs()).toBe(1);
+});
+
+test('a submodule that the user fetches after a failed check is filled', async () => {
+  const world = makeWorld();
+  const library = world.repo({ state: 'sound\n' }, 'library');
+  const submodule = 'git -c protocol.file.allow=always submodule -q';
+  const before = `${submodule} add ${library} sub; git commit -qm Sub; ${submodule} deinit -f sub; rm -rf .git/modules`;
+  const { user, passes } = await oneAgent({ config: { checks: { test: 'cat sub/state' } }, before }, world);
+  expect(await passes()).toBe(false);
+  user(`${submodule} update --init`);
+  expect(await passes()).toBe(true);
+});
+
+test('one failure of setup does not mislead bisect', async () => {
+  const { world, a, configure } = await oneAgent();
+  for (const n of [0, 1, 2, 3]) a.turn(`echo ${n} > n`);
+  configure({ setup: `! { grep 1 n && mkdir ${world.base}/blip; }` });
+  expect(await a.act('bisect', { command: ['sh', '-c', '! grep 3 n'] })).toMatchObject({ turn: 3 });
 });
 
 test('a link that setup makes to tracked files leads to those of the commit', async () => {

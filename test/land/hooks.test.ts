@@ -6,7 +6,7 @@ import { makeWorld, read, write } from '../support/world';
 import { oneAgent, set } from './support';
 
 const added = (patch: string) => patch.match(/^\+[^+].*/gm);
-const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+const HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 /** A hook's way to do something as the user, in their checkout, the first time that it runs. */
 const asUser = (project: string, line: string) =>
   `mkdir ${project}/.git/done 2>/dev/null || exit 0; unset GIT_INDEX_FILE GIT_DIR; cd ${project}; ${line}`;
@@ -122,13 +122,71 @@ test("the user's hook holds even where the work deletes it", async () => {
   await expect(land()).rejects.toMatchObject({ code: 'hook_refused' });
 });
 
-test('a hook that pushes each commit publishes nothing', async () => {
-  const { a, user, hook, land } = await oneAgent({ config: { checks: { test: 'false' } } });
-  user('git clone -q --bare . ../remote.git; git remote add origin ../remote.git');
+test('post-commit runs for the commit that has landed, and for none that fails its checks', async () => {
+  const { world, a, hook, land, configure } = await oneAgent({ config: { checks: { test: 'false' } } });
   a.turn(set('1', 'A'));
-  hook('post-commit', 'git push origin HEAD');
+  hook('pre-commit', 'true');
+  hook('post-commit', `git rev-parse HEAD >> ${world.base}/seen`);
   await expect(land({ check: true })).rejects.toMatchObject({ code: 'checks_failed' });
-  expect(user('git -C ../remote.git log --format=%s')).toBe('First');
+  configure({});
+  const { commit } = await land();
+  expect(read(world.base, 'seen')).toBe(`${commit}\n`);
+});
+
+test('a hook that unstages everything and refuses is no formatter', async () => {
+  const { a, hook, land, everything } = await oneAgent();
+  a.turn('echo > key.pem');
+  hook('pre-commit', 'git diff --cached --quiet -- key.pem || { git reset -q; exit 1; }');
+  const before = everything();
+  await expect(land({ rm: true })).rejects.toMatchObject({ code: 'hook_refused' });
+  expect(everything()).toEqual(before);
+});
+
+test('a file that a hook takes out of the commit comes uncommitted', async () => {
+  const { a, user, hook, land } = await oneAgent();
+  a.turn(`${set('1', 'A')}; echo local > g`);
+  hook('pre-commit', 'git reset -q HEAD -- g');
+  expect((await land()).warnings).toEqual([expect.stringContaining('took g out')]);
+  expect(user('git show --format= --name-only; git status -s; cat g')).toBe('f\n M g\nlocal');
+});
+
+test.for([
+  ['in the hook that a global one goes on to', 'git config --global core.hooksPath ~/hooks', 'echo A'],
+  ['in an ignored file', 'echo scan.yml > .git/info/exclude; echo A > scan.yml', 'cat scan.yml'],
+  ['in an untracked file', 'echo A > .scanrc', 'cat .scanrc'],
+  ["in git's folder", 'echo A > .git/patterns', 'cat "$(git rev-parse --git-dir)/patterns"'],
+  [
+    'in a setting for that folder alone',
+    'git config --global "includeIf.gitdir:$PWD/.path" scan',
+    'git config scan.word',
+  ],
+  [
+    'beside a linked folder of hooks',
+    'mkdir tools; echo A > tools/word; git add tools; git commit -qm Word; mv .git/hooks tools; ln -s ../tools/hooks .git',
+    'cat "$(dirname "$0")/../word"',
+  ],
+])('a scanner finds its pattern %s', async ([, setUp, pattern]) => {
+  const { world, a, user, hook, land } = await oneAgent();
+  write(world.home, {
+    scan: '[scan]\nword = A\n',
+    'hooks/pre-commit':
+      '#!/bin/sh\nnext="$(git rev-parse --git-common-dir)/hooks/pre-commit"\n[ ! -x "$next" ] || "$next"\n',
+  });
+  hook('pre-commit', `word=$(${pattern}) || exit 0; ! grep "$word" f`);
+  user(`chmod +x ~/hooks/pre-commit; ${setUp}`);
+  a.turn(set('1', 'A'));
+  await expect(land()).rejects.toMatchObject({ code: 'hook_refused' });
+});
+
+test("a hook that adds everything takes none of a check's caches", async () => {
+  const { a, user, hook, land, passes } = await oneAgent({
+    config: { checks: { test: 'mkdir -p cache; touch cache/x', keep: ['cache'] } },
+  });
+  a.turn(set('1', 'A'));
+  await passes();
+  hook('pre-commit', 'git add .');
+  await land();
+  expect(user('git show --format= --name-only')).toBe('f');
 });
 
 test('a hook that lacks a program says how to provide it, and that works', async () => {

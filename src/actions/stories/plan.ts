@@ -23,6 +23,8 @@ export function planRun(request: RunRequest, context: Context): Plan {
     ...Object.entries(checks).flatMap(([check, line]) => (line ? [`The ${check} check: ${line}`] : [])),
     `Ladder: ${ladder.join(', ')}.${reviewer ? ` Reviewer: ${reviewer}.` : ''}`,
     ...(parallel > 1 ? [`Up to ${parallel} stories at once.`] : []),
+    ...(settings.temporal ? [`Its commits, and yours that they stand on, travel through ${settings.remote}.`] : []),
+    ...(settings.push ? [`At its end, it pushes its branch to ${settings.remote}, which cannot be undone.`] : []),
     ...findings.recommendations.slice(-1),
     ...(findings.patterns.length ? [`Its patterns come from ${patternsFile}.`] : []),
     ...warnings,

@@ -1,4 +1,4 @@
-import { chmodSync, type Stats } from 'node:fs';
+import { chmodSync, type Dirent, readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { linkStatOf, listFolder, remove } from '../../data/os/files';
 
@@ -28,6 +28,19 @@ function inside(root: string, folder: string): string[] {
 /** The outermost extras: what git lists as untracked, and the files of each submodule. */
 export function topsOf(root: string, untracked: readonly string[], submodules: readonly string[]): string[] {
   return [...untracked.map((path) => path.replace(/\/$/, '')), ...submodules.flatMap((path) => inside(root, path))];
+}
+
+/** What git never lists: sockets, pipes and nested git folders, in those of the tracked `folders` that changed `since` then. */
+export function unlistedIn(root: string, folders: Iterable<string>, since: number): string[] {
+  return [...folders].flatMap((folder) => {
+    const stats = linkStatOf(join(root, folder));
+    if (!stats?.isDirectory() || stats.ctimeMs < since) return [];
+    const isUnlisted = (entry: Dirent): boolean =>
+      entry.isSocket() || entry.isFIFO() || (entry.name === '.git' && folder !== '.');
+    return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) =>
+      isUnlisted(entry) ? join(folder, entry.name) : [],
+    );
+  });
 }
 
 export function readExtras(root: string, tops: readonly string[], isKept: IsKept): Extras {

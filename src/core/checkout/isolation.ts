@@ -7,15 +7,8 @@ import { slugOf } from '../../data/os/user-folders';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { type Extras, linksAmong } from './copy-extras';
-import {
-  askPython,
-  isVirtual,
-  leadsElsewhere,
-  makeShadow,
-  type Repoint,
-  repointEnvironment,
-  sitesOf,
-} from './python-environments';
+import { askPython, isVirtual, leadsElsewhere, makeShadow, repointEnvironment, sitesOf } from './python-environments';
+import { aliasesOf, type Move, type Repoint, repointFile, repointing } from './repointing';
 
 /** Sees to it that nothing in a copy or its variables leads back to other code of the project than the copy's own. */
 
@@ -36,18 +29,6 @@ const UNTOUCHED = /^(MISSION_CONTROL_|GIT_|XDG_|(HOME|GNUPGHOME|TMPDIR|SSH_AUTH_
 /** Deep enough for node_modules/@scope/name and vendor/owner/name. */
 const LINK_DEPTH = 2;
 
-/** Replaces each of these folders where it stands as a whole path, or as the start of one. */
-function repointing(moves: readonly [string, string][]): Repoint {
-  const destinations = new Map(moves);
-  const folders = [...destinations.keys()].sort((a, b) => b.length - a.length);
-  const choices = folders.map((folder) => folder.replace(/[^\w/]/g, '\\$&')).join('|');
-  const pattern = new RegExp(
-    `(?<![\\w.]{2}|[\\w.]/)(${choices})(?![\\w.@+~-])|(?<=(^|\\s)-[A-Z])(${choices})(?![\\w.@+~-])`,
-    'g',
-  );
-  return (text) => (folders.length ? text.replace(pattern, (folder) => destinations.get(folder) ?? folder) : text);
-}
-
 function linksIn(folder: string, depth: number): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
@@ -62,12 +43,15 @@ export class Isolation {
   private readonly environments: string[];
   /** Those among them that import the project from a source. */
   private readonly leaking: string[];
+  /** The sources, by each name that they go by. */
+  private readonly names: string[];
   private readonly usersPython: ReturnType<typeof askPython>;
 
   /** `lines` are the commands that will run, which may name an environment by its path. */
   constructor(places: Places, lines: readonly string[], isPythonProject: boolean) {
     const [project = ''] = places.sources;
     this.places = places;
+    this.names = places.sources.length ? [...places.sources, ...aliasesOf(places.sources)] : [];
     this.usersPython = isPythonProject && existsSync(project) ? askPython(project) : undefined;
     const named = lines.flatMap((line) => withHome(line).match(/\/[^\s'"=:;&|()]*\/bin(?=\/)/g) ?? []);
     const folders = [...(process.env.PATH ?? '').split(delimiter), ...named].filter((path) =>
@@ -98,11 +82,18 @@ export class Isolation {
     return shadow;
   }
 
-  /** Points what was put into the copy at the copy, or refuses. */
-  repoint(extras: Extras): void {
+  /** Points what was put into the copy at the copy, or refuses. `included` files, such as CMake's, can name any path. */
+  repoint(extras: Extras, included: readonly string[]): void {
     const { copy } = this.places;
     for (const prefix of environmentsAmong(extras).map((path) => join(copy, path))) {
       repointEnvironment(prefix, prefix, this.toCopy([]));
+    }
+    const inText = this.inText();
+    const settings = [...extras.keys()].filter(
+      (path) => /(^|\/)\.env[^/]*$/.test(path) && !path.includes('node_modules/'),
+    );
+    for (const file of [...included.filter((path) => extras.has(path)), ...settings].map((path) => join(copy, path))) {
+      if (linkStatOf(file)?.isFile()) repointFile(file, file, inText);
     }
     for (const path of linksAmong(extras)) this.repointLink(path);
   }
@@ -123,22 +114,23 @@ export class Isolation {
 
   /** The variables that a command in the copy gets in place of ours. */
   variables(): Variables {
-    const { copy, sources } = this.places;
-    // The user's environment still serves a copy that has none of its own.
-    const moves = this.environments.flatMap((prefix): [string, string][] => {
-      const own = this.toCopy([])(prefix);
-      if (own !== prefix && isVirtual(own)) return [[prefix, own]];
-      return this.leaking.includes(prefix) ? [[prefix, prefix], ...this.toShadow(prefix)] : [[prefix, prefix]];
-    });
-    const repoint = this.toCopy(moves);
+    const repoint = this.inText();
     const changed: Variables = {};
-    for (const [name, value = ''] of sources.length ? Object.entries(process.env) : []) {
+    for (const [name, value = ''] of Object.entries(process.env)) {
       if (!UNTOUCHED.test(name) && repoint(value) !== value) changed[name] = repoint(value);
     }
+    const folders = process.env.PATH?.split(delimiter) ?? [];
     const { prefix = '' } = this.usersPython ?? {};
-    const [path = '', bin] = [changed.PATH ?? process.env.PATH, join(prefix, 'bin')];
-    const isHidden = this.leaking.includes(prefix) && !process.env.PATH?.split(delimiter).includes(bin);
-    return { ...changed, ...(isHidden && { PATH: [repoint(bin), path].join(delimiter) }), PWD: copy };
+    const hidden = this.leaking.includes(prefix) && !folders.includes(join(prefix, 'bin')) ? [join(prefix, 'bin')] : [];
+    // Tools that the user keeps in an ignored folder still serve, where the copy has none of that name.
+    const tools = folders.filter(
+      (folder) => repoint(folder) !== folder && !existsSync(repoint(folder)) && this.holdsNoSource(folder),
+    );
+    return {
+      ...changed,
+      PATH: [...[...hidden, ...folders].map(repoint), ...tools].join(delimiter),
+      PWD: this.places.copy,
+    };
   }
 
   /** A command line, with each environment that it names replaced by its shadow. */
@@ -147,20 +139,39 @@ export class Isolation {
     return repointed === withHome(text) ? text : repointed;
   }
 
+  /** For variables and settings. The user's environment still serves a copy that has none, and so does a key file of theirs. */
+  private inText(): Repoint {
+    const moves = this.environments.flatMap((prefix): Move[] => {
+      const own = this.toCopy([])(prefix);
+      if (own !== prefix && isVirtual(own)) return [[prefix, own]];
+      return this.leaking.includes(prefix) ? [[prefix, prefix], ...this.toShadow(prefix)] : [[prefix, prefix]];
+    });
+    return this.toCopy(
+      moves,
+      (old, moved) => !existsSync(moved) && !!statOf(old)?.isFile() && !this.sourcePath(realPath(old)),
+    );
+  }
+
+  private holdsNoSource(folder: string): boolean {
+    return (
+      !!statOf(folder)?.isDirectory() &&
+      ![folder, ...linksIn(folder, 1)].some((path) => this.sourcePath(realPath(path)))
+    );
+  }
+
   private shadowOf(prefix: string): string {
     return join(this.places.shadows, slugOf(realPath(prefix)));
   }
 
   /** A Python that is not virtual keeps its own libraries, so only its programs move. */
-  private toShadow(prefix: string): [string, string][] {
+  private toShadow(prefix: string): Move[] {
     const part = isVirtual(prefix) ? '' : 'bin';
     return [[join(prefix, part), join(this.shadowOf(prefix), part)]];
   }
 
   /** `first` are moves that come before those from a source to the copy. */
-  private toCopy(first: readonly [string, string][]): Repoint {
-    const { copy, sources } = this.places;
-    return repointing([...sources.map((source): [string, string] => [source, copy]), ...first]);
+  private toCopy(first: readonly Move[], stays?: Parameters<typeof repointing>[1]): Repoint {
+    return repointing([...this.names.map((name): Move => [name, this.places.copy]), ...first], stays);
   }
 
   private leaks(prefix: string): boolean {

@@ -9,13 +9,14 @@ import { includedFiles } from '../../data/git/untracked';
 import { linkedWorktrees } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
 import { linkStatOf, makeFolder, remove, stampOf, statOf } from '../../data/os/files';
+import { parentsOf } from '../../data/os/folder-view';
 import type { CommandRequest, CommandResult } from '../../data/os/run-command';
 import { configPath } from '../../data/store/config';
 import { readIfSound, writeDocument } from '../../data/store/documents';
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { isOurBranch } from '../../domain/names';
-import { type Extras, readExtras, sweepExtras, topsOf } from './copy-extras';
+import { type Extras, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
 import { Isolation } from './isolation';
 import { remarksOnIgnored, setupCommand } from './prepare-worktree';
 import { copyIncluded } from './provided';
@@ -36,6 +37,8 @@ export interface Candidate {
   branch?: string;
   /** Where the objects are that the repo lacks. */
   source?: Pick<Tree, 'store' | 'objects'>;
+  /** A ref that is newer than the repo's own. */
+  fetched?: { ref: string; commit: string };
   /** The files that it should have and cannot, each with the reason. */
   lacking?: string[];
 }
@@ -77,12 +80,23 @@ type Memory = v.InferOutput<typeof MemorySchema>;
 
 const PYTHON_PROJECT = /[\t/](pyproject\.toml|setup\.py|setup\.cfg)$/;
 
+const CLOCK_SLACK_MS = 2000;
+
+function foldersOf(entries: readonly string[]): Set<string> {
+  const innermost = new Set(
+    entries.map((line) => line.slice(line.indexOf('\t') + 1, Math.max(0, line.lastIndexOf('/')))),
+  );
+  return new Set(['.', ...[...innermost].filter(Boolean).flatMap((folder) => [folder, ...parentsOf(folder)])]);
+}
+
 function digest(value: unknown): string {
   return hash('sha1', JSON.stringify(value));
 }
 
-export function readSurroundings({ repo }: Candidate): Surroundings {
+export function readSurroundings({ repo, fetched }: Candidate): Surroundings {
   const origin = repo ? readOrigin(repo) : undefined;
+  if (origin && fetched)
+    origin.refs = [...origin.refs.filter(([, name]) => name !== fetched.ref), [fetched.commit, fetched.ref]];
   const project = origin?.repo.project ?? '';
   const included = statOf(project) ? includedFiles(project) : [];
   const files = included.map((path) => [path, stampOf(statOf(join(project, path)))]);
@@ -99,7 +113,8 @@ export class PreparedCopy {
   commit = '';
   extras: Extras = new Map();
   isolation: Isolation;
-  private unfilled: string[] = [];
+  /** A remark on the submodules that are empty, if any are. */
+  unfilled: string[] = [];
 
   constructor(place: CopyPlace, suite: Suite) {
     this.place = place;
@@ -114,7 +129,10 @@ export class PreparedCopy {
     const { setup, setupInputs, keep } = this.suite;
     const memoryPath = join(folder, 'memory.json');
     const before = readIfSound(memoryPath, MemorySchema);
+    const lastUsed = statOf(join(folder, 'index'))?.mtimeMs ?? Date.now();
     const { entries, untracked, attributes } = this.checkOut(candidate, around, before);
+    for (const unlisted of unlistedIn(path, foldersOf(entries), lastUsed - CLOCK_SLACK_MS))
+      remove(join(path, unlisted));
     const links = entries.filter((line) => line.startsWith('160000'));
     const submodules = links.map(pathOfEntry);
     const isKept = keep.length ? pathMatcher(keep) : undefined;
@@ -125,10 +143,13 @@ export class PreparedCopy {
     const isSame = !afresh && before?.preparedFor === preparedFor && before.attributes === attributes;
     this.extras = new Map(isSame ? before.extras : []);
     this.unfilled = before?.remarks ?? [];
-    if (!isSame || !sweepExtras(path, tops, this.extras, isKept)) {
+    // The user may have fetched a submodule that was lacking.
+    const isStillLacking = (): boolean =>
+      !this.unfilled.length || fillSubmodules(path, this.sourcesOf(candidate)).join() === this.unfilled.join();
+    if (!isSame || !sweepExtras(path, tops, this.extras, isKept) || !isStillLacking()) {
       const memory: Memory = { version: 1, attributes, preparedFor: '', extras: [], remarks: [] };
       writeDocument(memoryPath, memory);
-      sweepExtras(path, tops, new Map(), isKept);
+      sweepExtras(path, topsOf(path, untracked, submodules), new Map(), isKept);
       const { failure, isEdited } = await this.prepare(candidate, around, submodules, isKept);
       if (failure) return failure;
       // The next checkout would undo what `setup` did to a tracked file.
@@ -154,6 +175,10 @@ export class PreparedCopy {
       ...(lacking.length ? [`In no commit, so the scratch copy lacks them: ${lacking.join(', ')}.`] : []),
       ...remarks,
     ];
+  }
+
+  private sourcesOf({ repo }: Candidate): string[] {
+    return repo ? [repo.project, repo.path] : [];
   }
 
   private isolate(repo: Target | null, entries: readonly string[]): Isolation {
@@ -200,17 +225,18 @@ export class PreparedCopy {
 
   /** Adds the submodules and the included files, and runs `setup`. */
   private async prepare(
-    { repo }: Candidate,
+    candidate: Candidate,
     { included }: Surroundings,
     submodules: readonly string[],
     isKept: ((path: string) => boolean) | undefined,
   ): Promise<{ failure?: CommandResult; isEdited?: boolean }> {
     const { path, progress } = this.place;
     const { setup } = this.suite;
-    const look = (): boolean => {
+    const { repo } = candidate;
+    const look = (copiedIn: readonly string[]): boolean => {
       const { untracked, isEdited } = this.repo.sinceCheckOut();
       const tops = topsOf(path, untracked, submodules);
-      this.isolation.repoint(readExtras(path, tops, isKept));
+      this.isolation.repoint(readExtras(path, tops, isKept), copiedIn);
       this.extras = readExtras(path, tops, isKept);
       return isEdited;
     };
@@ -218,15 +244,15 @@ export class PreparedCopy {
     this.isolation.renew();
     this.extras = new Map();
     if (!repo) return {};
-    const sources = [repo.project, repo.path];
+    const sources = this.sourcesOf(candidate);
     this.unfilled = fillSubmodules(path, sources);
     copyIncluded(repo.project, included, path);
-    if (included.length || submodules.length) look();
+    if (included.length || submodules.length) look(included);
     if (!setup) return {};
     progress(`Running the set-up command: ${setup}`);
     const end = await this.run(setupCommand(setup, repo.project));
     if (end.exitCode !== 0) return { failure: end };
     if (this.unfilled.length) this.unfilled = fillSubmodules(path, sources);
-    return { isEdited: look() };
+    return { isEdited: look([]) };
   }
 }

@@ -1,11 +1,13 @@
-import { cpSync, existsSync, lutimesSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { includedFiles, untrackedFiles } from '../../data/git/untracked';
 import { linkStatOf, realPath } from '../../data/os/files';
-import { parentsOf } from '../../data/os/folder-view';
+import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
 import type { Target } from '../../domain/agent';
+import { DEFAULT_MAX_FILE_BYTES } from '../../domain/bounds';
 import { isAtOrUnder } from '../../domain/checkpoint';
+import { entryOnDisk } from './write';
 
 /** The files that we put into a worktree or a copy. They are never an agent's work, whatever becomes of `.gitignore`. */
 
@@ -42,6 +44,19 @@ function withLargeFolders(files: readonly string[], folders: readonly string[]):
   return [...loose, ...[...groups].flatMap(([folder, inner]) => (inner.length > MOST_LISTED ? `${folder}/` : inner))];
 }
 
+/** The file as a line of `asMade`. None for one that is too large for any commit of ours. */
+function linesOnDisk(target: Target, path: string): string[] {
+  const { path: root } = target;
+  const isSmall = (linkStatOf(join(root, path))?.size ?? 0) <= DEFAULT_MAX_FILE_BYTES;
+  return isSmall ? [`${entryOnDisk({ root, target }, new FolderView(root), path)}\t${path}`] : [];
+}
+
+/** Those of a worktree's new files that `setup` made, and that are still as it made them. */
+export function unchangedAmong(worktree: Target, added: readonly string[], { untracked, asMade }: Provided): string[] {
+  const lines = new Set(asMade);
+  return added.filter(among(untracked)).filter((path) => linesOnDisk(worktree, path).some((line) => lines.has(line)));
+}
+
 /** Runs `prepare`, and notes what it adds to the worktree, beside all that `earlier` worktrees were given. */
 export async function noteProvided(
   worktree: Target,
@@ -61,11 +76,41 @@ export async function noteProvided(
     version: 1,
     ignored: all('ignored', [...included, ...ignored]),
     untracked: all('untracked', made),
+    asMade: all(
+      'asMade',
+      made.flatMap((path) => linesOnDisk(worktree, path)),
+    ),
   });
 }
 
 /** For a folder with no note, such as the user's own, the files that would be included today stand in. */
 export function providedIn(worktree: Target): Provided {
   const ignored = (): string[] => (existsSync(worktree.project) ? includedFiles(worktree.project) : []);
-  return readProvided(worktree) ?? { version: 1, ignored: ignored(), untracked: [] };
+  return readProvided(worktree) ?? { version: 1, ignored: ignored(), untracked: [], asMade: [] };
+}
+
+/** Those of a worktree's new files that are among what was `provided`, or are a private one of those by another name. */
+export function providedAmong(
+  { path: root, project }: Target,
+  added: readonly string[],
+  provided: readonly string[],
+): string[] {
+  const isProvided = among(provided);
+  const sizeOf = (path: string): number | undefined =>
+    linkStatOf(path)?.isFile() ? linkStatOf(path)?.size : undefined;
+  const sizes = new Set(added.map((path) => sizeOf(join(root, path))));
+  const originals = provided.filter((path) =>
+    [root, project].some((folder) => sizes.has(sizeOf(join(folder, path)) ?? -1)),
+  );
+  // What `setup` builds or installs is no secret, and the agent may well write the same.
+  const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
+  const secrets = originals
+    .filter((path) => included.has(path) || basename(path).startsWith('.env'))
+    .flatMap((path) =>
+      [root, project].flatMap((folder) => (sizeOf(join(folder, path)) ? readFileSync(join(folder, path)) : [])),
+    )
+    .filter((bytes) => /[a-z]/i.test(bytes.toString('latin1')));
+  const isSecret = (file: string): boolean =>
+    secrets.some((bytes) => bytes.length === sizeOf(file) && bytes.equals(readFileSync(file)));
+  return added.filter((path) => isProvided(path) || isSecret(join(root, path)));
 }

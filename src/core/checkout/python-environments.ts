@@ -1,18 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { linkStatOf, listFolder, makeFolder, orElse, remove } from '../../data/os/files';
+import { type Repoint, repointFile, textOf } from './repointing';
 
 /**
  * After `pip install -e .`, an environment imports the project from the user's checkout, wherever it is run. A copy
  * gets a shadow of it: links to all of its packages, with the few files that name the checkout naming the copy.
  */
 
-/** Replaces paths in a text. */
-export type Repoint = (text: string) => string;
-
 const NAMES_SOURCE = /\.(pth|egg-link)$|^_.*editable.*\.py$/;
-const MOST_BYTES = 256 * 1024;
 const ASK_FOR_SITES = `import site, sys
 print(sys.prefix, *site.getsitepackages(), *[site.USER_SITE][:bool(site.ENABLE_USER_SITE)], sep="\\n")`;
 
@@ -43,14 +40,6 @@ function installsIn(site: string): string[] {
   return entriesOf(site, (name) => NAMES_SOURCE.test(name));
 }
 
-/** Where a link leads, or what a small text file says. */
-function textOf(path: string): string {
-  const stats = linkStatOf(path);
-  if (stats?.isSymbolicLink()) return readlinkSync(path);
-  const bytes = stats?.isFile() && stats.size < MOST_BYTES ? readFileSync(path) : undefined;
-  return bytes && !bytes.includes(0) ? bytes.toString() : '';
-}
-
 /** Whether `repoint` would change one of the editable installs in this folder of packages. */
 export function leadsElsewhere(site: string, repoint: Repoint): boolean {
   return installsIn(site)
@@ -58,21 +47,11 @@ export function leadsElsewhere(site: string, repoint: Repoint): boolean {
     .some((text) => repoint(text) !== text);
 }
 
-/** Puts a repointed `from` at `to`, if it differs. It never writes through a link. */
-function rewrite(from: string, to: string, repoint: Repoint): void {
-  const [stats, text] = [linkStatOf(from), textOf(from)];
-  const repointed = repoint(text);
-  if (repointed === text) return;
-  remove(to);
-  if (stats?.isSymbolicLink()) symlinkSync(repointed, to);
-  else writeFileSync(to, repointed, { mode: stats?.mode });
-}
-
 /** Repoints the editable installs and the scripts of the environment `from`, in `to`. Both may be the same. */
 export function repointEnvironment(from: string, to: string, repoint: Repoint): void {
   const scripts = entriesOf(join(from, 'bin'), () => true).filter((path) => !linkStatOf(path)?.isSymbolicLink());
   for (const path of [...sitesOf(from).flatMap(installsIn), ...scripts]) {
-    rewrite(path, join(to, relative(from, path)), repoint);
+    repointFile(path, join(to, relative(from, path)), repoint);
   }
 }
 
@@ -84,7 +63,7 @@ export function makeShadow(prefix: string, shadow: string, repoint: Repoint): vo
   };
   linkAll(prefix, (name) => !['bin', 'lib', 'lib64', 'pyvenv.cfg', 'conda-meta'].includes(name));
   linkAll(join(prefix, 'bin'), () => true);
-  for (const site of sitesOf(prefix)) linkAll(site, (name) => basename(name) !== '__pycache__');
+  for (const site of sitesOf(prefix)) linkAll(site, (name) => name !== '__pycache__');
   symlinkSync('lib', join(shadow, 'lib64'));
   const settings = isVirtual(prefix) ? readFileSync(join(prefix, 'pyvenv.cfg')) : undefined;
   writeFileSync(

@@ -13,7 +13,7 @@ const STAGING = '.mission-control-staging';
 const FULL_BELOW_BLOCKS = 16;
 
 /** What `path` holds now, in the form that a snapshot would give it. */
-export function entryOnDisk({ root, target }: Tree, view: FolderView, path: string): Entry {
+export function entryOnDisk({ root, target }: Pick<Tree, 'root' | 'target'>, view: FolderView, path: string): Entry {
   const stats = view.stat(path);
   if (!stats || stats.isDirectory()) return null;
   if (!stats.isFile() && !stats.isSymbolicLink()) return 'special file';

@@ -10,7 +10,7 @@ import { pointName } from '../../domain/timeline';
 import { requireCheckpoint } from '../agent/points';
 import { CheckHistory } from './check-history';
 import type { CheckContext } from './copy-pool';
-import { runSuite } from './run-suite';
+import { runSuite, type SuiteEnd } from './run-suite';
 import { candidateOf, type Moment } from './state-candidate';
 import { suiteOf } from './suite';
 
@@ -71,10 +71,13 @@ export async function bisectTurns(request: BisectRequest, context: CheckContext)
     duringScratch(async (scratch) => {
       const progress = (text: string): void => context.progress(`${text} at ${pointName(turn)}`);
       const candidate = candidateOf(agent, moment, scratch);
+      const run = (): Promise<SuiteEnd> => runSuite({ candidate, suite }, { ...context, progress });
+      const first = await run();
+      // One doubtful run, as of a `setup` that lost the network, would send the search the wrong way.
       const {
         ends: [end],
         remarks,
-      } = await runSuite({ candidate, suite }, { ...context, progress });
+      } = first.isDoubtful && !first.ends[0]?.timedOut ? await run() : first;
       if (!end || end.exitCode === 0) return undefined;
       const ending =
         end.exitCode === null || end.isSetup ? [`The ${end.isSetup ? 'set-up ' : ''}command ${end.outcome}.`] : [];

@@ -103,7 +103,7 @@ export async function checkCheckpoint(
 }
 
 /** A folder as it is now. Nothing is written to the agent's record. */
-function presentMoment({ root }: AgentPaths, real: Tree, scratch: string): Moment {
+function presentMoment({ root }: AgentPaths, { source: real }: Moment, scratch: string): Moment {
   const source = previewOf(real, scratch, [real.objects]);
   const state = snapshot(source, configOrDefaults(root));
   const { target } = real;
@@ -123,8 +123,9 @@ function checkPresent(
 ): Promise<Checked> {
   const { agent, suite } = request;
   return duringScratch(async (scratch) => {
-    const moments = history.sources.map((real, at) => presentMoment(agent, real, join(scratch, String(at))));
-    const [[first], [saved]] = [moments, history.moments(newest)];
+    const earlier = history.moments(newest);
+    const moments = earlier.map((moment, at) => presentMoment(agent, moment, join(scratch, String(at))));
+    const [[first], [saved]] = [moments, earlier];
     const isAsSaved = first?.source.target
       ? idOfStates(moments.map(({ state }) => state)) === history.filesId(newest)
       : first && saved && !changesBetween(first.source, saved.state, first.state).length;

@@ -15,12 +15,9 @@ export interface Checked extends CheckResult {
 }
 
 const KEPT = { lines: 400, characters: 32_000 };
-/** How a shell says that it could not run a program. */
-const NOT_RUN = [126, 127];
-const BUSY_PORT = /EADDRINUSE|address already in use|port is already allocated/i;
 
-function resultOf({ ends, remarks }: SuiteEnd, suite: Suite): CheckResult {
-  const { command = '', outcome = '', exitCode = 0, output = '', isSetup = false } = ends.at(-1) ?? {};
+function resultOf({ ends, remarks, isDoubtful }: SuiteEnd, suite: Suite): CheckResult {
+  const { command = '', outcome = '', exitCode = 0, isSetup = false } = ends.at(-1) ?? {};
   const lines = ends.flatMap((end) => [
     ...(suite.commands.length > 1 ? [`$ ${end.command}`] : []),
     ...finalLines(end.output, KEPT.lines),
@@ -28,7 +25,6 @@ function resultOf({ ends, remarks }: SuiteEnd, suite: Suite): CheckResult {
   if (exitCode === null) lines.push(`The command ${outcome}.`);
   if (isSetup) lines.push('This is the set-up command, so no check has run.');
   const passed = exitCode === 0;
-  const isDoubtful = exitCode === null || isSetup || NOT_RUN.includes(exitCode) || BUSY_PORT.test(output);
   const text = [...lines, ...remarks].join('\n').slice(-KEPT.characters);
   return {
     version: 1,
@@ -36,7 +32,7 @@ function resultOf({ ends, remarks }: SuiteEnd, suite: Suite): CheckResult {
     command,
     outcome,
     output: text.replace(/^\p{Cs}/u, ''),
-    isConclusive: passed || !isDoubtful,
+    isConclusive: !isDoubtful,
   };
 }
 
@@ -53,12 +49,18 @@ export async function checkCandidate(
   const { release } = await takeAny([resultLock(root, tree, suite)], context);
   try {
     const around = readSurroundings(candidate);
-    const inputs = hash('sha1', JSON.stringify([tree, around.stamps, suite.setupInputs, suite.keep]));
+    const facts = [tree, around.stamps, suite.setupInputs, suite.keep];
+    const [ofFiles, ofCommit] = [facts, [facts, candidate.head, candidate.branch]].map((each) =>
+      hash('sha1', JSON.stringify(each)),
+    );
     const stored = trust === 'none' ? undefined : readResult(root, tree, suite);
-    const holds = stored?.inputs === inputs && (stored.passed || (trust === 'any' && stored.isConclusive));
+    const holds =
+      stored &&
+      [ofFiles, ofCommit].includes(stored.inputs) &&
+      (stored.passed || (trust === 'any' && stored.isConclusive));
     if (holds) return { ...stored, wasKnown: true };
     const end = await runSuite({ candidate, suite, around, afresh: trust === 'none' }, context);
-    const result = { ...resultOf(end, suite), inputs };
+    const result = { ...resultOf(end, suite), inputs: end.mayUseGit ? ofCommit : ofFiles };
     writeResult(root, tree, suite, result);
     return { ...result, wasKnown: false };
   } finally {

@@ -29,6 +29,18 @@ export interface SuiteEnd {
   ends: CommandEnd[];
   /** After a failure: what the copy lacks. */
   remarks: string[];
+  /** A failure says little about the files: a command was cut short, could not run, met a busy port or lacked a submodule. */
+  isDoubtful: boolean;
+  /** A command ran git, so its verdict may rest on the commit's message, parents or branch. */
+  mayUseGit: boolean;
+}
+
+/** How a shell says that it could not run a program. */
+const NOT_RUN = [126, 127];
+const BUSY_PORT = /EADDRINUSE|address already in use|port is already allocated/i;
+
+function isDoubtful({ exitCode, isSetup, output }: CommandEnd): boolean {
+  return exitCode !== 0 && (exitCode === null || isSetup || NOT_RUN.includes(exitCode) || BUSY_PORT.test(output));
 }
 
 export function runSuite(run: SuiteRun, context: CheckContext): Promise<SuiteEnd> {
@@ -47,10 +59,21 @@ export function runSuite(run: SuiteRun, context: CheckContext): Promise<SuiteEnd
       context.progress(`Running ${command}`);
       note(
         command,
-        await copy.run({ argv: shellLine(command), env: UNATTENDED, timeoutSeconds, outputFile: logs?.[at] }),
+        await copy.run({
+          argv: shellLine(command),
+          env: { ...UNATTENDED, ...copy.repo.tracing() },
+          timeoutSeconds,
+          outputFile: logs?.[at],
+        }),
       );
       if (hasFailed() && !runsAll) break;
     }
-    return { ends, remarks: hasFailed() ? copy.remarks(candidate) : [] };
+    return {
+      ends,
+      remarks: hasFailed() ? copy.remarks(candidate) : [],
+      isDoubtful: ends.some(isDoubtful) || (hasFailed() && copy.unfilled.length > 0),
+      // In a sandbox, git cannot write its trace.
+      mayUseGit: !!suite.sandbox || copy.repo.wasTraced(),
+    };
   });
 }

@@ -51,9 +51,11 @@ function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']):
   const needsIndex = state.submodules || changes.some(({ to }) => !to);
   const { staged = [], isSparse = false } = needsIndex ? moment.index() : {};
   const provided = repo.target.owned && changes.some(({ from }) => !from) ? providedIn(repo.target) : undefined;
-  const isProvided = among(provided ? [...provided.ignored, ...provided.untracked] : []);
+  // A file that `setup` made and git does not ignore becomes work once the agent changes it.
+  const [isIgnored, asMade] = [among(provided?.ignored ?? []), new Set(provided?.asMade)];
+  const isProvided = (path: string, entry: string): boolean => isIgnored(path) || asMade.has(`${entry}\t${path}`);
   const isWork = ({ path, from, to }: Change): boolean =>
-    !whySkipped(path, state) && (to ? !!from || !isProvided(path) : !isSparse && !isGitlink(from));
+    !whySkipped(path, state) && (to ? !!from || !isProvided(path, to) : !isSparse && !isGitlink(from));
   const work = changes.filter(isWork);
   const isPlain = work.length === changes.length && isStoredAsItIs(repo, state.tree, work);
   const files = isPlain ? state.tree : storeChanges(repo, base, state.tree, work);

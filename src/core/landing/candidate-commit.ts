@@ -1,4 +1,5 @@
 import { type CommitDraft, makeCommit, makeSignedCommit } from '../../data/git/commit';
+import { changedPaths } from '../../data/git/commits';
 import { COMMIT_HOOKS, hasHook } from '../../data/git/hooks';
 import { keepCommit } from '../../data/git/kept-objects';
 import { Settings } from '../../data/git/settings';
@@ -14,6 +15,8 @@ import { type HookPlace, runCommitHooks } from './hooks';
 export interface MadeCommit {
   commit: string;
   tree: string;
+  /** The files of the work that a hook took out of it. */
+  dropped: string[];
 }
 
 /** Whether a commit here runs code of the user's, or may ask them something. That never happens under a lock. */
@@ -46,5 +49,8 @@ export async function commitAsUser(
     : makeCommit(repo.project, final);
   context.stop?.throwIfAborted();
   keepCandidate(agent, repo, commit, draft.parents[0]);
-  return { commit, tree: final.tree };
+  const changedBy = (tree: string): string[] => changedPaths(repo.project, `${draft.parents[0]}^{tree}`, tree);
+  const kept = new Set(final.tree === draft.tree ? [] : changedBy(final.tree));
+  const dropped = final.tree === draft.tree ? [] : changedBy(draft.tree).filter((path) => !kept.has(path));
+  return { commit, tree: final.tree, dropped };
 }

@@ -1,4 +1,4 @@
-import { hostedRepo, isSameRepo } from '../../data/git/github';
+import { areNamesakes, hostedRepo, isSameRepo } from '../../data/git/github';
 import { ghDefaultRemote, remoteForNewBranch, urlsOf } from '../../data/git/remotes';
 import { Settings } from '../../data/git/settings';
 import { Refusal } from '../../domain/refusal';
@@ -57,8 +57,11 @@ export function findDestination(project: string, branch: string | undefined, ask
   const named = (process.env.GH_REPO || (mark !== 'base' && mark) || undefined)?.replace(/^\w+:\/\/|\.git$/g, '');
   const isNamed = (name: string): boolean => `/${repoOf(name)}`.toLowerCase().endsWith(`/${named?.toLowerCase()}`);
   // A user who pulls from one remote and pushes to another has a fork.
-  const pulledFrom =
-    tracked && remotes.includes(tracked) && (remote === usual || GH_PREFERS.includes(tracked)) ? tracked : undefined;
+  const isParent = (name: string): boolean =>
+    remote === usual ||
+    GH_PREFERS.includes(name) ||
+    (!GH_PREFERS.includes(remote) && areNamesakes(repoOf(name), headRepo));
+  const pulledFrom = tracked && remotes.includes(tracked) && isParent(tracked) ? tracked : undefined;
   const chosen = named
     ? [remote, ...remotes].find(isNamed)
     : (marked ?? (pulledFrom === remote ? undefined : pulledFrom));

@@ -1,7 +1,7 @@
 import type { CommitDraft } from '../../data/git/commit';
 import { changedPaths, treeOf } from '../../data/git/commits';
 import type { Origin } from '../../data/git/copy-repo';
-import { prePushCommand } from '../../data/git/hooks';
+import { hookCommand, prePushInput } from '../../data/git/hooks';
 import { withoutCredentials } from '../../data/git/remotes';
 import type { CommandResult } from '../../data/os/run-command';
 import { configPath } from '../../data/store/config';
@@ -12,7 +12,9 @@ import { lastLines, listSome } from '../../domain/text';
 import { fitForHooks } from '../checkout/copy-hooks';
 import { setupFailure } from '../checkout/prepare-worktree';
 import { type Candidate, type PreparedCopy, readSurroundings } from '../checkout/prepared-copy';
+import { among } from '../checkout/provided';
 import { withCopy } from '../checks/copy-pool';
+import { hookVariables } from './checkout-hooks';
 import type { LandingContext } from './context';
 
 /** Runs the user's git hooks in a prepared copy: away from their checkout, and under no agent's lock. */
@@ -22,6 +24,7 @@ export interface HookPlace {
   repo: Target;
   branch: string | undefined;
   suite: Suite;
+  fetched?: Candidate['fetched'];
 }
 
 interface Loaded {
@@ -34,20 +37,19 @@ interface Loaded {
 const LACKS_SOMETHING = /not found|No such file|Cannot find|No module named|ENOENT|not installed|missing packages/i;
 
 function withLoaded<T>(
-  { repo, branch, suite }: HookPlace,
+  { repo, branch, suite, fetched }: HookPlace,
   files: Pick<Candidate, 'tree' | 'head'>,
   context: LandingContext,
   work: (loaded: Loaded) => Promise<T>,
 ): Promise<T> {
   return withCopy(repo, suite, context, async (copy) => {
-    const candidate = { ...files, repo, branch };
+    const candidate = { ...files, repo, branch, fetched };
     const around = readSurroundings(candidate);
     const { origin, included } = around;
     if (!origin) throw new Error(`${repo.commonDir} is gone`);
     const failure = await copy.load(candidate, around);
     if (failure) throw setupFailure(context.root, suite.setup ?? '', failure);
-    // In the dashboard the terminal is not ours to ask at.
-    const env = process.stdin.isTTY ? {} : { GPG_TTY: undefined };
+    const env = hookVariables();
     return work({ copy, origin, included, run: (argv) => copy.run({ argv, env, foreground: true }, true) });
   });
 }
@@ -67,7 +69,7 @@ export function runCommitHooks(place: HookPlace, draft: CommitDraft, context: La
   const [parent = '', merged] = draft.parents;
   const head = { commit: parent, tree: treeOf(repo.project, parent) };
   return withLoaded(place, { tree: draft.tree, head }, context, async ({ copy, origin, included, run }) => {
-    fitForHooks(copy, origin);
+    const { lent } = fitForHooks(copy, origin);
     // What `setup` did to tracked files is no part of the commit.
     copy.repo.checkOut(copy.commit);
     copy.repo.setHead(parent, branch);
@@ -76,23 +78,24 @@ export function runCommitHooks(place: HookPlace, draft: CommitDraft, context: La
     const command = copy.repo.commitCommand(draft.message);
     let end = await run(command);
     // Many a formatter mends a file and then refuses, so that you look at it.
-    if (end.exitCode === 1 && copy.repo.stageEdits() !== draft.tree) end = await run(command);
+    if (end.exitCode === 1 && copy.repo.stageEdits(draft.tree) !== draft.tree) end = await run(command);
     // git ends with 1 when a hook does not agree, and with 128 for a failure of its own.
     if (end.exitCode === 1)
       throw refused('hook_refused', 'A git hook refused the commit. Nothing was changed.', end, context.root);
     if (end.exitCode !== 0)
       throw refused('commit_failed', 'git could not commit. Nothing was changed.', end, context.root);
     const made = copy.repo.lastCommit();
-    const secrets = new Set(included);
-    const added = changedPaths(copy.repo.path, draft.tree, made.tree).filter((path) => secrets.has(path));
+    const added = changedPaths(copy.repo.path, draft.tree, made.tree).filter(among([...included, ...lent]));
     if (added.length) {
-      const message = `A git hook added ${listSome(added)} to the commit, which .worktreeinclude copied in. Nothing was changed.`;
+      const message = `A git hook added ${listSome(added)} to the commit, which is yours and not the agent's. Nothing was changed.`;
       throw new Refusal('hook_refused', message, 'Have git ignore that again, then try again.');
     }
     if (made.parents[0] !== parent) {
       const message = 'A git hook made commits of its own, or moved to another. Nothing was changed.';
       throw new Refusal('hook_refused', message, 'Merge without --commit or --pr, and commit it yourself.');
     }
+    if (made.tree === head.tree && !merged)
+      throw refused('hook_refused', 'Your git hooks left nothing to commit. Nothing was changed.', end, context.root);
     copy.repo.send(repo, made.tree, draft.tree);
     return { ...made, parents: draft.parents };
   });
@@ -106,17 +109,18 @@ export interface Outgoing {
   commit: string;
   /** Where the remote's branch is now, if it has one. */
   from: string | null;
+  fetched?: Candidate['fetched'];
 }
 
 export function runPrePush(place: HookPlace, outgoing: Outgoing, context: LandingContext): Promise<void> {
   const { remote, urls, branch, commit, from } = outgoing;
   const tree = treeOf(place.repo.project, commit);
-  const update = `refs/heads/${branch} ${commit} refs/heads/${branch} ${from ?? '0'.repeat(commit.length)}`;
+  const input = prePushInput(branch, branch, commit, from);
   return withLoaded(place, { tree, head: { commit, tree } }, context, async ({ copy, origin, run }) => {
-    const hooks = fitForHooks(copy, origin, true);
+    const { hooks } = fitForHooks(copy, origin, true);
     context.progress('Running your pre-push hook');
     for (const url of urls) {
-      const end = await run(prePushCommand(hooks, origin.settings, update, [remote, url]));
+      const end = await run(hookCommand(hooks, origin.settings, 'pre-push', input, [remote, url]));
       const headline = `Your pre-push hook refused to send ${branch} to ${withoutCredentials(remote)}. Nothing was pushed.`;
       if (end.exitCode !== 0) throw refused('push_rejected', headline, end, context.root);
     }

@@ -5,14 +5,16 @@ import type { CheckResult, Suite } from '../../domain/check';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { isUnderWay } from '../../domain/status';
+import { lastLines } from '../../domain/text';
 import { viewAgent } from '../agent/agent-reader';
 import { requireCommands, suiteOf } from '../checks/suite';
 import { type MergeOptions, previewMerge } from '../operations/merge-preview';
 import { type Removal, removeAgent } from '../operations/remove';
 import { handToAgent, type Resolving } from '../operations/resolve';
+import { runHookInCheckout } from './checkout-hooks';
 import type { LandingContext } from './context';
 import { type MergeResult, mergeAgent } from './merge';
-import { ChecksFailed, type Proof } from './prove';
+import { ChecksFailed, type Proof, whileLanding } from './prove';
 import { type SentRequest, sendPullRequest } from './pull-request';
 import type { RequestOptions } from './request-plan';
 
@@ -60,6 +62,21 @@ export async function waitForRest(agent: AgentPaths, { progress, stop }: Landing
   stop?.throwIfAborted();
 }
 
+/** This hook is about the commit that has landed, so it runs in the checkout. As in git, it cannot fail the commit. */
+async function runPostCommit(
+  agent: AgentPaths,
+  { operations, warnings }: MergeResult,
+  context: LandingContext,
+): Promise<void> {
+  for (const { effect } of operations) {
+    if (effect.type !== 'merge' || !effect.commit) continue;
+    const { project } = effect;
+    const end = await whileLanding(agent, context, ({ stop }) => runHookInCheckout(project, ['post-commit'], { stop }));
+    if (end && end.exitCode !== 0)
+      warnings.push([`Your post-commit hook ${end.outcome}.`, ...lastLines(end.output, 5)].join('\n  '));
+  }
+}
+
 async function merge(
   agent: AgentPaths,
   options: LandOptions,
@@ -74,7 +91,9 @@ async function merge(
     return { type: 'resolving', resolving: await handToAgent(agent, preview.conflicted, harnesses) };
   }
   try {
-    return { type: 'merged', merge: await mergeAgent(agent, options, proof, context, approved) };
+    const result = await mergeAgent(agent, options, proof, context, approved);
+    await runPostCommit(agent, result, context);
+    return { type: 'merged', merge: result };
   } catch (error) {
     if (!options.resolve || !(error instanceof ChecksFailed)) throw error;
     const { worktree, result: failure } = error;

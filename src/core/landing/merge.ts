@@ -7,12 +7,13 @@ import { scratchRepoIn } from '../../data/git/merge/scratch';
 import { readHead } from '../../data/git/repo';
 import { fetchSubmoduleCommit } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
+import { editTree } from '../../data/git/trees/edit';
 import { withPreviews } from '../../data/git/trees/preview';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import { findAgent } from '../../data/store/workspace';
-import { blobOf, isGitlink } from '../../domain/checkpoint';
+import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
 import type { Operation } from '../../domain/operation';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { errorCode, problemOf, Refusal } from '../../domain/refusal';
@@ -33,7 +34,7 @@ import {
   readWork,
   type WorkToMerge,
 } from '../operations/merge-preview';
-import { writeToProject } from '../operations/write-merge';
+import { type Written, writeToProject } from '../operations/write-merge';
 import { keepCandidate, type MadeCommit, needsTheUser } from './candidate-commit';
 import type { LandingContext } from './context';
 import { type Proof, type Proposal, prove } from './prove';
@@ -79,12 +80,35 @@ function requireAsProven({ project, plan, commit }: Part, { planned }: Proven, i
   throw new Refusal('changed_since_check', message, 'Try again once the checkout is at rest.');
 }
 
-function writePart(
-  recording: Recording,
-  checkouts: LockedCheckouts,
-  part: Part,
-  proven: Proven | undefined,
-): Operation & { warnings: string[] } {
+/** What hooks changed in the work. A file that they took out of the commit still comes, uncommitted, as with git. */
+function hookChangesOf({ planned: { repo, commit }, made }: Proven): Change[] {
+  const changes = made && commit ? treeChanges(repo, commit.tree, made.tree) : [];
+  return changes.filter(({ path }) => !made?.dropped.includes(path));
+}
+
+/** The part as it is once the hooks have had their say. */
+function amended(agent: AgentPaths, part: Part, proven: Proven | undefined, options: MergeOptions): Part {
+  const [from, made] = [part.commit?.tree, proven?.made];
+  if (!proven || !made || !from) return part;
+  if (!reviveObjects(agent, part.project, made.commit))
+    throw new Refusal('changed_since_check', 'A `git gc` deleted the commit before it landed.', 'Try again.');
+  if (made.tree === from) return part;
+  const files = { from, to: editTree(part.repo, from, hookChangesOf(proven)) };
+  return planPart(agent, part, part.plan.tree, options, { files, commit: { from, to: made.tree } });
+}
+
+function hookWarnings(changes: readonly Change[], dropped: readonly string[] = []): string[] {
+  return [
+    ...(changes.length
+      ? [`A git hook changed ${listSome(changes.map(({ path }) => path))}. undo takes that back too.`]
+      : []),
+    ...(dropped.length
+      ? [`A git hook took ${listSome(dropped)} out of the commit. That is in your files, not committed.`]
+      : []),
+  ];
+}
+
+function writePart(recording: Recording, checkouts: LockedCheckouts, part: Part, proven: Proven | undefined): Written {
   const { agent } = recording;
   const { worktree, project, repo, work, plan, commit } = part;
   const indexChanges = commit?.indexChanges ?? plan.indexChanges;
@@ -95,16 +119,12 @@ function writePart(
   if (hasWork) keepWork(repo, plan.tree, work.changes);
   const rest = { project, indexChanges, work: hasWork ? work.changes : [] };
   const label = `merged into ${project.path}`;
-  if (!commit) {
-    const { operation, warnings } = writeToProject(recording, checkouts, { kind: 'merge', label }, plan, rest);
-    return { ...operation, warnings };
-  }
+  if (!commit) return writeToProject(recording, checkouts, { kind: 'merge', label }, plan, rest);
   if (commit.hasStaged) exportBlobs(repo, indexChanges);
   if (!proven) exportCommitTree(part);
   const to = proven?.made?.commit ?? makeCommit(project.path, { ...commit, parents: [commit.head] });
   if (!proven) keepCandidate(agent, project, to, commit.head);
-  const hookChanges =
-    proven?.made && proven.planned.commit ? treeChanges(repo, proven.planned.commit.tree, proven.made.tree) : [];
+  const hookChanges = proven ? hookChangesOf(proven) : [];
   const name = { kind: 'merge', label: `${label}, as commit ${to.slice(0, 7)}` } as const;
   const move = { branch: commit.branch, from: commit.head, to };
   const { operation, warnings } = writeToProject(recording, checkouts, name, plan, {
@@ -112,14 +132,7 @@ function writePart(
     commit: move,
     hookChanges,
   });
-  const formatted = listSome(hookChanges.map(({ path }) => path));
-  return {
-    ...operation,
-    warnings: [
-      ...warnings,
-      ...(hookChanges.length ? [`A git hook changed ${formatted}. undo takes that back too.`] : []),
-    ],
-  };
+  return { operation, warnings: [...warnings, ...hookWarnings(hookChanges, proven?.made?.dropped)] };
 }
 
 function stoppedPartWay({ name }: AgentPaths, done: readonly Part[], next: Part, error: unknown): Refusal {
@@ -147,14 +160,7 @@ function writeAll(
     for (const [at, part] of plain.entries())
       if (proven[at]) requireAsProven(part, proven[at], options.check && !options.commit);
     requireApproved(approved, previewOf(agent, plain, options.force));
-    const parts = plain.map((part, at) => {
-      const { made } = proven[at] ?? {};
-      if (made && !reviveObjects(agent, part.project, made.commit))
-        throw new Refusal('changed_since_check', 'A `git gc` deleted the commit before it landed.', 'Try again.');
-      const amendment =
-        made && part.commit && made.tree !== part.commit.tree ? { from: part.commit.tree, to: made.tree } : undefined;
-      return amendment ? planPart(agent, part, part.plan.tree, options, amendment) : part;
-    });
+    const parts = plain.map((part, at) => amended(agent, part, proven[at], options));
     const result: MergeResult = { ...previewOf(agent, parts, options.force), operations: [] };
     requireApproved(undefined, result);
     const busy = parts.filter(({ plan, commit }) => plan.changes.length || plan.indexChanges.length || commit);
@@ -164,7 +170,7 @@ function writeAll(
     }
     for (const [at, part] of busy.entries()) {
       try {
-        const { warnings, ...operation } = writePart(recording, checkouts, part, proven[parts.indexOf(part)]);
+        const { warnings, operation } = writePart(recording, checkouts, part, proven[parts.indexOf(part)]);
         result.operations.push(operation);
         result.warnings.push(...warnings);
       } catch (error) {

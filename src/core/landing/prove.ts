@@ -69,14 +69,17 @@ export function prove(
   return whileLanding(agent, outer, async (context) => {
     async function requirePass(proposal: Proposal, made?: MadeCommit): Promise<void> {
       if (!check) return;
-      const candidate = { ...proposal.candidate, ...(made && { tree: made.tree, head: made }) };
+      const candidate = {
+        ...proposal.candidate,
+        ...(made && { tree: made.tree, head: { commit: made.commit, tree: made.tree } }),
+      };
       const result = await checkCandidate(candidate, suite, 'passes', context);
       if (!result.passed) throw new ChecksFailed(agent, proposal, result);
     }
     const commits: (MadeCommit | undefined)[] = [];
     for (const proposal of proposals) {
       const { candidate, draft } = proposal;
-      const place = { repo: candidate.repo, branch: candidate.branch, suite };
+      const place = { repo: candidate.repo, branch: candidate.branch, suite, fetched: candidate.fetched };
       const made = await (draft && commitAsUser(agent, place, draft, context))?.catch(async (error) => {
         // Work that breaks the build fails the checks, whether or not there are hooks.
         if (errorCode(error) === 'setup_failed') await requirePass(proposal);

@@ -2,6 +2,7 @@ import { exportObjects } from '../../data/git/commit';
 import { changedPaths, treeOf } from '../../data/git/commits';
 import { createPullRequest } from '../../data/git/github';
 import { withScratchRepo } from '../../data/git/merge/scratch';
+import { withoutCredentials } from '../../data/git/remotes';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
@@ -15,6 +16,7 @@ import { agentWork } from '../operations/agent-work';
 import { keepWork } from '../operations/earlier-merges';
 import { requireFinished } from '../operations/journal';
 import type { LandingContext } from './context';
+import { historyOnBase } from './others-commits';
 import { type Proof, type Proposal, prove, whileLanding } from './prove';
 import { pushBranch } from './push';
 import { planRequest, type RequestOptions, type RequestPlan } from './request-plan';
@@ -29,11 +31,18 @@ export interface SentRequest {
   isAllOfIt(): boolean;
 }
 
-function proposalOf({ worktree, repo, branch, commit: { tree, parents, isNeeded }, message }: RequestPlan): Proposal {
+function proposalOf({
+  worktree,
+  repo,
+  branch,
+  commit: { tree, parents, isNeeded },
+  message,
+  fetched,
+}: RequestPlan): Proposal {
   const [parent = ''] = parents;
   const head = { commit: parent, tree: treeOf(worktree.project, parent) };
   if (isNeeded) exportObjects(repo, [tree, `^${head.tree}`], '--revs');
-  const candidate = { repo: worktree, tree, head, branch: branch.name, source: repo };
+  const candidate = { repo: worktree, tree, head, branch: branch.name, source: repo, fetched };
   return { candidate, draft: isNeeded ? { tree, parents, message } : undefined };
 }
 
@@ -41,7 +50,17 @@ function noteOf({ destination, place, commit: planned, work }: RequestPlan, comm
   const { onto, changes, own, isNeeded } = planned;
   const added = [...own.map(({ id }) => id), ...(isNeeded ? [commit] : [])];
   const { branch, base } = place;
-  return { at: Date.now(), remote: destination.remote, branch, base, commit, added, onto, changes, work: work.changes };
+  return {
+    at: Date.now(),
+    url: withoutCredentials(destination.urls[0] ?? ''),
+    branch,
+    base,
+    commit,
+    added,
+    onto,
+    changes,
+    work: work.changes,
+  };
 }
 
 async function openRequest({ place, text, destination }: RequestPlan): Promise<string> {
@@ -68,17 +87,25 @@ export function sendPullRequest(
     requireFinished(agent);
     const plan = await planRequest(agent, options, scratch, context);
     requireApproved(approved, plan);
-    const { worktree, repo, work, known, destination, branch, commit: planned } = plan;
+    const { worktree, repo, work, bounds, destination, branch, commit: planned } = plan;
     const [made] = await prove(agent, [proposalOf(plan)], proof, context);
     const commit = made?.commit ?? planned.parents[0] ?? '';
     const formatted = made ? changedPaths(worktree.project, planned.tree, made.tree) : [];
     if (formatted.length) plan.warnings.push(`A git hook changed ${listSome(formatted)} in the commit.`);
+    if (made?.dropped.length)
+      plan.warnings.push(`It took ${listSome(made.dropped)} out, so that is not in the request.`);
     const note = noteOf(plan, commit);
     withRecording(agent, () => {
       for (const changes of [note.changes, note.work]) keepWork(repo, targetTree(agent, worktree), changes);
       notePush(agent, { ...note, request: branch.existing?.request });
     });
-    const outgoing = { ...destination, branch: branch.name, commit, from: branch.existing?.tip ?? null };
+    const outgoing = {
+      ...destination,
+      branch: branch.name,
+      commit,
+      from: branch.existing?.tip ?? null,
+      fetched: plan.fetched,
+    };
     if (commit !== outgoing.from)
       await whileLanding(agent, context, (within) => pushBranch(worktree, outgoing, proof.suite, within));
     const url = branch.existing?.request ?? (await openRequest(plan));
@@ -86,14 +113,12 @@ export function sendPullRequest(
       notePush(agent, { ...note, added: [], request: url });
       logOperation(recording, { event: 'merge', message: `pushed to ${url}` });
     });
-    const isWhole = plan.files.every(({ action }) => action !== 'keep');
-    const isAllOfIt = (): boolean =>
-      isWhole &&
-      withScratchRepo(
-        targetTree(agent, worktree),
-        worktree,
-        (now) => agentWork(agent, now, worktree, 'drop', known).tree === work.tree,
-      );
+    const isWhole = plan.files.every(({ action }) => action !== 'keep') && !made?.dropped.length;
+    const filesNow = (): string =>
+      withScratchRepo(targetTree(agent, worktree), worktree, (now) =>
+        agentWork(agent, now, worktree, (head, start) => historyOnBase(now, bounds, head, start)),
+      ).tree;
+    const isAllOfIt = (): boolean => isWhole && filesNow() === work.tree;
     return { plan, url, commit, isAllOfIt };
   });
 }

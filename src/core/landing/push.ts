@@ -22,7 +22,7 @@ export async function pushBranch(
 ): Promise<void> {
   const { remote, branch, commit, from } = outgoing;
   const name = withoutCredentials(remote);
-  if (hasPrePush(repo)) await runPrePush({ repo, branch, suite }, outgoing, context);
+  if (hasPrePush(repo)) await runPrePush({ repo, branch, suite, fetched: outgoing.fetched }, outgoing, context);
   context.progress(`Pushing ${branch} to ${name}`);
   const updates = [{ commit, ref: `refs/heads/${branch}`, from }];
   const { ok, output } = await pushCommits({ repo: repo.project, remote, updates }, reachOf(context));

@@ -5,7 +5,7 @@ import { declaredSubmodules } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import { type Change, inverse, isGitlink } from '../../domain/checkpoint';
-import type { AgentWork } from '../operations/agent-work';
+import { type AgentWork, applyWhereUnchanged } from '../operations/agent-work';
 import { trialMerge } from '../operations/trial-merge';
 import type { RequestBranch } from './request-branch';
 
@@ -18,8 +18,6 @@ export interface RequestInputs {
   branch: RequestBranch;
   /** Starts again from the base, in place of adding to the branch. */
   replaces: boolean;
-  /** Whether the work of the requests that have ended is known to be merged. */
-  wasMerged: boolean;
 }
 
 /** The work on one commit of the base. */
@@ -30,8 +28,6 @@ interface Placed {
   conflicts: string[];
   /** Nested repos, which have nowhere to be fetched from. */
   leftOut: string[];
-  /** The base has changed lines that an earlier request brought, if that was merged. */
-  isDoubtful: boolean;
 }
 
 export interface RequestCommit extends Placed {
@@ -42,19 +38,23 @@ export interface RequestCommit extends Placed {
   own: ListedCommit[];
 }
 
-function placeOn({ repo, work, branch, wasMerged }: RequestInputs, onto: string): Placed {
+function placeOn({ repo, work: whole, branch }: RequestInputs, onto: string): Placed {
   const ours = treeOf(repo.target.project, onto);
-  const earlierMerges = branch.ended.map((push) => ({ work: push.work, changes: push.changes }));
-  const trial = { repo, work, earlierMerges, inConflict: 'leave' } as const;
+  // What was merged is no longer its work, even where a reviewer took it out again.
+  const base = branch.merged.reduceRight((tree, push) => applyWhereUnchanged(repo, tree, push.work), whole.base);
+  const work = { ...whole, base };
+  const trial = { repo, work, earlierMerges: branch.ended, inConflict: 'leave' } as const;
   const first = trialMerge(trial, ours, onto);
-  const isDoubtful = first.reworked.length > 0;
-  const { after, changes, conflicts } =
-    isDoubtful && !wasMerged ? trialMerge({ ...trial, earlierMerges: [] }, ours, onto) : first;
+  // A request that was closed counts only where the base is seen to hold its work.
+  const { after, changes, conflicts } = first.reworked.length
+    ? trialMerge({ ...trial, earlierMerges: [] }, ours, onto)
+    : first;
   const links = changes.filter(({ to }) => isGitlink(to));
   const submodules = links.length ? declaredSubmodules(repo, work.tree) : new Set();
   const nested = links.filter(({ path }) => !submodules.has(path));
   return {
-    ...{ onto, conflicts, isDoubtful },
+    onto,
+    conflicts,
     tree: editTree(repo, after, nested.map(inverse)),
     changes: changes.filter((change) => !nested.includes(change)),
     leftOut: nested.map(({ path }) => path),
@@ -64,11 +64,10 @@ function placeOn({ repo, work, branch, wasMerged }: RequestInputs, onto: string)
 /** Its commits can go as they are only if none of them, at any point, holds anything but the work that the plan lists. */
 function ownCommits({ repo, work, baseTip, branch, replaces }: RequestInputs): ListedCommit[] {
   const { project } = repo.target;
-  const { head, forkedAt, changes, given, hasTakenIn } = work;
+  const { head, changes, given, hasTakenIn, others } = work;
   const tip = replaces ? undefined : branch.existing?.tip;
-  const standsOnBase = forkedAt.length > 0 && forkedAt.every((commit) => isAncestor(project, commit, baseTip));
-  if (!head || hasTakenIn || branch.ended.length || !standsOnBase || (tip && !isAncestor(project, tip, head)))
-    return [];
+  const isFirst = !branch.merged.length && !branch.ended.length;
+  if (!head || hasTakenIn || others || !isFirst || (tip && !isAncestor(project, tip, head))) return [];
   const allowed = new Set(changes.map(({ path }) => path));
   for (const { path } of given) allowed.delete(path);
   const known = tip ? [baseTip, tip] : [baseTip];
@@ -83,15 +82,18 @@ function addedTo(
   existing: NonNullable<RequestBranch['existing']>,
   fork: string | undefined,
 ): RequestCommit {
-  const { repo } = inputs;
+  const { repo, work } = inputs;
   const { project } = repo.target;
   const { tip, last, isShared } = existing;
   // An agent that has taken in a newer base brings that along, so that the request no longer conflicts with it.
   const newer = fork && !isAncestor(project, fork, last.onto) ? fork : undefined;
   const placed = placeOn(inputs, newer ?? last.onto);
   const ours = treeOf(project, tip);
-  const sides = { base: editTree(repo, treeOf(project, last.onto), last.changes), ours, theirs: placed.tree };
-  const { tree, conflicts } = mergeTrees(repo, sides, 'theirs');
+  // An agent that has pulled the branch has settled any conflict with it.
+  const hasPulled = !!work.head && isAncestor(project, tip, work.head);
+  const base = hasPulled ? ours : editTree(repo, treeOf(project, last.onto), last.changes);
+  // Unless the branch is shared, only a hook can have changed the same lines, and it will again.
+  const { tree, conflicts } = mergeTrees(repo, { base, ours, theirs: placed.tree }, isShared ? 'markers' : 'theirs');
   const parents = newer && !isAncestor(project, newer, tip) ? [tip, newer] : [tip];
   const clashes = [...placed.conflicts, ...(isShared ? conflicts : [])];
   return { ...placed, tree, conflicts: clashes, parents, isNeeded: tree !== ours || parents.length > 1, own: [] };
@@ -110,6 +112,7 @@ export function planRequestCommit(inputs: RequestInputs): RequestCommit {
   if (branch.existing && !replaces) return addedTo(inputs, branch.existing, fork);
   const onTip = placeOn(inputs, baseTip);
   // A conflict with newer commits of the base is for the request to show.
-  const placed = onTip.conflicts.length && fork && !branch.ended.length ? placeOn(inputs, fork) : onTip;
+  const placed =
+    onTip.conflicts.length && fork && !branch.merged.length && !branch.ended.length ? placeOn(inputs, fork) : onTip;
   return { ...placed, parents: [placed.onto], isNeeded: true, own: [] };
 }

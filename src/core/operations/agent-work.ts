@@ -2,6 +2,7 @@ import { existsSync, readlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { SPARSE_PATTERNS } from '../../data/git/git-state';
 import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
+import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
 import { findTakenIn } from '../../data/git/merge/taken-in';
@@ -18,7 +19,7 @@ import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from 
 import { Refusal } from '../../domain/refusal';
 import { gitStateAt } from '../agent/git-record';
 import { specOf } from '../agent/recording';
-import { among, providedIn } from '../checkout/provided';
+import { providedAmong, providedIn, unchangedAmong } from '../checkout/provided';
 
 /**
  * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
@@ -43,8 +44,19 @@ export interface AgentWork {
   hasTakenIn: boolean;
   /** The commits that `base` comes from. */
   forkedAt: string[];
+  /** See `History`. */
+  others: number;
   /** The commit that the agent began on, and the branch that the project had then. */
   began: { commit?: string; projectBranch?: string };
+}
+
+/** What an agent's work is told from. */
+export interface History {
+  /** undefined if the repo has nothing to tell it by. */
+  tree: string | undefined;
+  forkedAt: string[];
+  /** How many commits of other people's `tree` holds beyond those. */
+  others?: number;
 }
 
 interface Worktree extends StoredCheckout {
@@ -93,6 +105,12 @@ function noHistory({ name }: AgentPaths): Refusal {
   );
 }
 
+/** Where history has changed a given file since, as after a rebase, the two changes are merged. */
+function withGiven(repo: ScratchRepo, history: string, given: readonly Change[]): string {
+  const [base, ours] = [editTree(repo, history, given.map(inverse)), editTree(repo, history, given)];
+  return mergeTrees(repo, { base, ours, theirs: history }, 'theirs').tree;
+}
+
 /** What the worktree held beyond its commit before the first turn: the user's carried work, and what `setup` made. */
 function givenAtStart(repo: ScratchRepo, first: TreeState, last: TreeState, differing: readonly Change[]): Change[] {
   const commitTree = treeOfCommit(repo, first.head);
@@ -123,9 +141,11 @@ function withoutFalseChanges(
   const notDeleted = hidden(changes.filter(({ to }) => !to).map(({ path }) => path));
   const givenFiles = new Set(given.flatMap(({ path, from }) => (from ? [] : path)));
   const added = changes.filter(({ path, from }) => !from || givenFiles.has(path)).map(({ path }) => path);
-  const withheld = new Set(added.length ? added.filter(among(providedIn(target).ignored)) : []);
+  const provided = added.length ? providedIn(target) : undefined;
+  const withheld = new Set(provided && providedAmong(target, added, provided.ignored));
+  const setUp = new Set(provided && unchangedAmong(target, added, provided));
   const isFalse = ({ path }: Change): boolean =>
-    notDeleted.has(path) || withheld.has(path) || links.some((link) => isAtOrUnder(path, link));
+    [notDeleted, withheld, setUp].some((paths) => paths.has(path)) || links.some((link) => isAtOrUnder(path, link));
   const kept = editTree(repo, tree, changes.filter(isFalse).map(inverse));
   return { tree: kept, changes: kept === tree ? changes : treeChanges(repo, base, kept), withheld: [...withheld] };
 }
@@ -151,6 +171,11 @@ function indexOf(agent: AgentPaths, target: Target): number {
   return specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
 }
 
+/** The commit that the agent began on. */
+export function commitBegunOn(agent: AgentPaths, target: Target): string | undefined {
+  return checkpointOf(readLedger(agent), null)?.trees[indexOf(agent, target)]?.head;
+}
+
 /** The branch that the project was on when the agent began. */
 export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLedger(agent)): string | undefined {
   const index = indexOf(agent, target);
@@ -159,14 +184,13 @@ export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLe
 
 /**
  * With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work.
- * `others` are more commits that are not its own, beside those of the project's HEAD.
+ * A function in its place finds the history, where that is not to be told from the project's HEAD.
  */
 export function agentWork(
   agent: AgentPaths,
   repo: ScratchRepo,
   target: Target,
-  whenMerged: 'keep' | 'drop',
-  others: readonly string[] = [],
+  whenMerged: 'keep' | 'drop' | ((head: string | undefined, start: string | undefined) => History),
 ): AgentWork {
   const index = indexOf(agent, target);
   const ledger = readLedger(agent);
@@ -184,16 +208,20 @@ export function agentWork(
   // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
   const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
   const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
-  const known = [projectHead ?? [], taken?.head ?? start ?? [], others].flat();
-  const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
-  const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
-  const fromHistory = baseTree(repo, forkedAt) ?? treeOfCommit(repo, start);
+  const sharedWithProject = (): History => {
+    const known = [projectHead ?? [], taken?.head ?? start ?? []].flat();
+    const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
+    const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
+    return { tree: baseTree(repo, forkedAt), forkedAt };
+  };
+  const history = typeof whenMerged === 'function' ? whenMerged(worktree.head, start) : sharedWithProject();
+  const { tree: fromHistory = treeOfCommit(repo, start), forkedAt, others = 0 } = history;
   if (!fromHistory) throw noHistory(agent);
 
   const atStart = (): Change[] =>
     first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
   const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
-  const base = applyWhereUnchanged(repo, fromHistory, given);
+  const base = withGiven(repo, fromHistory, given);
   return {
     base,
     ...withoutFalseChanges(repo, target, { base, given }, worktree),
@@ -202,6 +230,7 @@ export function agentWork(
     skipped: withoutGiven(repo, base, worktree.skipped, first),
     given,
     forkedAt,
+    others,
     began: { commit: start, projectBranch: branchBegunOn(agent, target, ledger) },
   };
 }

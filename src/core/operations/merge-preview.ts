@@ -88,7 +88,7 @@ function lastCommittedAt(agent: AgentPaths): number {
 
 export function withheldWarnings({ withheld }: AgentWork): string[] {
   return withheld.length
-    ? [`Left out, since we copied it into the worktree and git ignored it then: ${listSome(withheld)}.`]
+    ? [`Left out, as an ignored file that we put into the worktree, or a copy of one: ${listSome(withheld)}.`]
     : [];
 }
 
@@ -105,7 +105,7 @@ export function planPart(
   { worktree, project, repo, work }: WorkToMerge,
   tree: Tree,
   options: MergeOptions,
-  amendment?: Trial['amendment'],
+  amendments?: Record<'files' | 'commit', Trial['amendment']>,
 ): Part {
   const { force = false } = options;
   requireAtRest(project);
@@ -115,11 +115,11 @@ export function planPart(
   }
   const { maxFileBytes } = configOrDefaults(agent.root);
   const inConflict = force ? 'theirs' : 'leave';
-  const trial: Trial = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict, amendment };
-  const plan = planMerge({ ...trial, tree, source: worktree, force, maxFileBytes });
+  const trial: Trial = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict };
+  const plan = planMerge({ ...trial, amendment: amendments?.files, tree, source: worktree, force, maxFileBytes });
   const leftOut = plan.skipped.filter(({ why }) => why !== REWORKED).map(({ path }) => path);
-  const planned = options.commit ? planCommit(trial, leftOut) : undefined;
-  const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0 || amendment);
+  const planned = options.commit ? planCommit({ ...trial, amendment: amendments?.commit }, leftOut) : undefined;
+  const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0 || amendments);
   const commit = hasCommit
     ? { ...planned, message: options.message ?? draftMessage(agent, lastCommittedAt(agent)) }
     : undefined;

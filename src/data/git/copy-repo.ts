@@ -27,7 +27,7 @@ export interface Origin {
 const NOT_COPIED =
   /^(include(if)?\.|extensions\.(?!partialclone)|index\.|feature\.|submodule\.|core\.(repositoryformatversion|bare|worktree|filemode|symlinks|ignorecase|ignorestat|checkstat|trustctime|sparse\w+|hookspath)$)/;
 /** A global setting holds in the copy too, unless it was included for the user's folder alone, as these often are. */
-const FOR_COMMITS = /^(user|author|committer|commit|filter|lfs|hooks?)\.|^core\.(autocrlf|eol|\w+file)$/;
+const FOR_COMMITS = /^(user|author|committer|commit|filter|lfs)\.|^core\.(autocrlf|eol|\w+file)$/;
 const OUR_SETTINGS = {
   'core.filemode': 'true',
   'core.fsmonitor': 'false',
@@ -53,20 +53,28 @@ export function readOrigin(repo: Target): Origin | undefined {
   return { repo, settings: new Settings(folder), refs: lines.map((line) => line.split(' ')) };
 }
 
-function inherited({ repo, settings }: Origin, mayPush: boolean): Omit<Setting, 'scope'>[] {
-  const isCopied = ({ scope, key }: Setting): boolean =>
-    (['local', 'worktree'].includes(scope) ? !NOT_COPIED.test(key) : FOR_COMMITS.test(key)) &&
+/** `alreadyHeld` are the settings that the copy has by itself. With them given, it gets all that it lacks. */
+function inherited({ repo, settings }: Origin, mayPush: boolean, alreadyHeld?: Settings): Omit<Setting, 'scope'>[] {
+  const isLacking = ({ key, value }: Setting): boolean =>
+    alreadyHeld?.entries.every((held) => held.key !== key || held.value !== value || held.scope === 'local') ?? false;
+  const isCopied = ({ scope, key, value }: Setting): boolean =>
+    !NOT_COPIED.test(key) &&
+    (['local', 'worktree'].includes(scope) || FOR_COMMITS.test(key) || isLacking({ scope, key, value })) &&
     (mayPush || !key.endsWith('.pushurl'));
   const copied = settings.entries.filter(isCopied).map(({ key, value }) => ({
     key,
     value: /^remote\..+\.(push)?url$/.test(key) ? absoluteUrl(repo.project, value) : value,
   }));
-  // A hook that pushes each commit would publish one that has not passed.
+  // No hook or check may publish a commit that has not passed.
   const barred = mayPush
     ? []
     : settings.remotes().map((name) => ({ key: `remote.${name}.pushurl`, value: '/dev/null' }));
   const storage = absoluteUrl(repo.commonDir, settings.get('lfs.storage') ?? 'lfs');
-  return [...copied, ...barred, { key: 'lfs.storage', value: storage }];
+  const afterwards = settings.entries.filter(
+    ({ key, value }) => /^hook\..+\.event$/.test(key) && value === 'post-commit',
+  );
+  const turnedOff = afterwards.map(({ key }) => ({ key: key.replace(/event$/, 'enabled'), value: 'false' }));
+  return [...copied, ...barred, ...turnedOff, { key: 'lfs.storage', value: storage }];
 }
 
 export class CopyRepo {
@@ -118,7 +126,13 @@ export class CopyRepo {
       ...(hooks && { 'core.hookspath': hooks }),
     };
     const settings = Object.entries(own).map(([key, value]) => ({ key, value }));
-    this.writeFile('config', settingsFile([...(origin ? inherited(origin, mayPush) : []), ...settings]));
+    this.writeFile(
+      'config',
+      settingsFile([
+        ...(origin ? inherited(origin, mayPush, hooks ? new Settings(this.path) : undefined) : []),
+        ...settings,
+      ]),
+    );
   }
 
   /** Writes a file of its git folder. */
@@ -173,17 +187,29 @@ export class CopyRepo {
     return { entries: nulSeparated(listed), untracked: nulSeparated(listed.beside) };
   }
 
-  /** What has happened to the files since `checkOut`. */
+  /** What has happened since `checkOut`. `isEdited` is about what the next one would undo: tracked files and refs. */
   sinceCheckOut(): { untracked: string[]; isEdited: boolean } {
     const env = { GIT_INDEX_FILE: this.index };
+    const hasNewRefs =
+      existsSync(join(this.gitDir, 'FETCH_HEAD')) || listFolder(join(this.gitDir, 'refs/tags')).length > 0;
     const diff = ['diff', '--name-only', '--ignore-submodules', '--no-ext-diff'];
     const listed = this.git(diff, { env, beside: ['ls-files', '-z', '--others', '--directory'] });
-    return { untracked: nulSeparated(listed.beside), isEdited: listed.text !== '' };
+    return { untracked: nulSeparated(listed.beside), isEdited: listed.text !== '' || hasNewRefs };
   }
 
-  /** Stages what was changed in tracked files, and gives the tree that is staged. */
-  stageEdits(): string {
+  /** The variable that makes any git that a command runs leave a trace here. */
+  tracing(): Record<string, string> {
+    return { GIT_TRACE2: join(this.gitDir, 'trace') };
+  }
+
+  wasTraced(): boolean {
+    return existsSync(join(this.gitDir, 'trace'));
+  }
+
+  /** Stages `tree` with what was since changed in its files, whatever a hook has staged or unstaged. Gives that tree. */
+  stageEdits(tree: string): string {
     remove(join(this.gitDir, 'index.lock'));
+    this.git(['read-tree', '--reset', '-i', tree]);
     return this.git(['add', '-u'], { next: ['write-tree'] }).text;
   }
 

@@ -59,6 +59,12 @@ export function isSameRepo(one: string | undefined, other: string | undefined): 
   return one?.toLowerCase() === other?.toLowerCase();
 }
 
+/** Whether one may be a fork of the other. */
+export function areNamesakes(one: string | undefined, other: string | undefined): boolean {
+  const [first, second] = [one, other].map((repo) => repo?.replace(/\/[^/]+/, ''));
+  return !!first && isSameRepo(first, second);
+}
+
 function ownerOf(repo: string | undefined): string | undefined {
   return repo?.split('/').at(-2);
 }
@@ -80,7 +86,12 @@ async function gh({ cwd, repo }: RequestPlace, args: string[]): Promise<string[]
   throw new Refusal('gh_failed', message, 'Mend what it reports, then try again. `gh auth status` shows your log-in.');
 }
 
-/** The requests from this branch into its base. Other people's forks can have a branch of this name, and are left out. */
+/** Other people's forks can have a branch of the same name. */
+export function isFromHeadRepo({ headRepositoryOwner: owner }: PullRequest, { headRepo }: RequestPlace): boolean {
+  return !headRepo || !owner?.login || isSameRepo(owner.login, ownerOf(headRepo));
+}
+
+/** The requests from any branch of this name. */
 export async function findPullRequests(place: RequestPlace, state: 'open' | 'merged'): Promise<PullRequest[]> {
   const fields = Object.keys(RequestSchema.entries).join();
   const lines = await gh(place, [
@@ -91,11 +102,7 @@ export async function findPullRequests(place: RequestPlace, state: 'open' | 'mer
     '--limit=100',
     `--json=${fields}`,
   ]);
-  const found = lines.map(parseJson).find((value) => v.is(v.array(RequestSchema), value)) ?? [];
-  const owner = ownerOf(place.headRepo);
-  const isOwn = ({ headRepositoryOwner: other }: PullRequest): boolean =>
-    !owner || !other?.login || isSameRepo(other.login, owner);
-  return found.filter((request) => isOwn(request) && (request.baseRefName || place.base) === place.base);
+  return lines.map(parseJson).find((value) => v.is(v.array(RequestSchema), value)) ?? [];
 }
 
 /** Returns its address. */

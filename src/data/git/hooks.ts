@@ -5,11 +5,12 @@ import { canAccess, readEnd, statOf } from '../os/files';
 import { expandHome } from '../os/home';
 import type { Settings } from './settings';
 
-export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+/** Those that can change or refuse a commit. */
+export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
 /** A line of a hook that Git LFS installs. We bring and send its files ourselves. */
 const LFS_LINE = /^\s*(#.*|command -v git-lfs .*|git lfs [\w-]+ "\$@")?\s*$/;
 
-export function hooksFolder({ project, commonDir }: Target, settings: Settings): string {
+export function hooksFolder({ project, commonDir }: Pick<Target, 'project' | 'commonDir'>, settings: Settings): string {
   return resolve(project, expandHome(settings.get('core.hookspath') ?? join(commonDir, 'hooks')));
 }
 
@@ -33,14 +34,29 @@ function isConfigured({ entries }: Settings, name: string): boolean {
   return entries.some(({ key, value }) => /^hook\..+\.event$/.test(key) && value === name);
 }
 
-export function hasHook(repo: Target, settings: Settings, names: readonly string[]): boolean {
+export function hasHook(
+  repo: Pick<Target, 'project' | 'commonDir'>,
+  settings: Settings,
+  names: readonly string[],
+): boolean {
   return names.some((name) => findHook(hooksFolder(repo, settings), name) || isConfigured(settings, name));
 }
 
-/** The command that runs the pre-push hook in `folder` as `git push` would: `update` is its line of input. */
-export function prePushCommand(folder: string, settings: Settings, update: string, args: readonly string[]): string[] {
-  const hook = isConfigured(settings, 'pre-push')
-    ? ['git', 'hook', 'run', '--to-stdin=/dev/stdin', 'pre-push', '--']
-    : [join(folder, 'pre-push')];
-  return ['/bin/sh', '-c', 'printf "%s\\n" "$0" | "$@"', update, ...hook, ...args];
+/** The command that runs the hook of this name in `folder`, as git would. `input` is a line for it to read. */
+export function hookCommand(
+  folder: string,
+  settings: Settings,
+  name: string,
+  input = '',
+  args: readonly string[] = [],
+): string[] {
+  const hook = isConfigured(settings, name)
+    ? ['git', 'hook', 'run', '--to-stdin=/dev/stdin', name, '--']
+    : [join(folder, name)];
+  return ['/bin/sh', '-c', 'printf "%s" "$0" | "$@"', input && `${input}\n`, ...hook, ...args];
+}
+
+/** What a pre-push hook is told of one branch. `from` is where the remote's is now, if it has one. */
+export function prePushInput(local: string, remote: string, commit: string, from: string | null | undefined): string {
+  return `refs/heads/${local} ${commit} refs/heads/${remote} ${from ?? '0'.repeat(commit.length)}`;
 }

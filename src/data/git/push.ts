@@ -1,7 +1,10 @@
 import { anyExit, userGit } from './git';
 import { type Reach, type RemoteResult, remoteGit } from './remote-git';
 
-/** The only code that pushes. It sends the commits that it is given, and no tag, submodule or other branch. */
+/**
+ * The only code that pushes. It sends the commits that it is given, and no tag, submodule or other branch. The caller
+ * has run the pre-push hook.
+ */
 
 export interface RefUpdate {
   commit: string;
@@ -15,8 +18,6 @@ export interface Push {
   /** A remote's name, or a URL. */
   remote: string;
   updates: RefUpdate[];
-  /** git runs the pre-push hook in `repo`. Otherwise the caller has run it elsewhere, or it does not apply. */
-  runsHook?: boolean;
 }
 
 const ALONE = ['push', '-q', '--no-follow-tags', '--no-recurse-submodules'];
@@ -40,16 +41,15 @@ export async function transferLfs(
 }
 
 export async function pushCommits(push: Push, reach: Reach): Promise<RemoteResult> {
-  const { repo, remote, updates, runsHook } = push;
+  const { repo, remote, updates } = push;
   const commits = [...new Set(updates.map(({ commit }) => commit))];
-  // Git LFS sends its files from the hook.
-  const lfs = runsHook ? DONE : await transferLfs('push', push, commits, reach);
+  const lfs = await transferLfs('push', push, commits, reach);
   if (!lfs.ok) return lfs;
   const leases = updates.flatMap(({ ref, from }) =>
     from === undefined ? [] : `--force-with-lease=${ref}:${from ?? ''}`,
   );
   const refspecs = updates.map(({ commit, ref }) => `${commit}:${ref}`);
-  return remoteGit(repo, [...ALONE, ...leases, '--', remote, ...refspecs], reach, { withHooks: runsHook });
+  return remoteGit(repo, [...ALONE, ...leases, '--', remote, ...refspecs], reach);
 }
 
 /** Deletes the remote's refs under `folder`, which must be one of our own. */

@@ -85,18 +85,13 @@ async function runUnattended(cwd: string, args: string[], { timeoutMs, stop }: R
 }
 
 /**
- * git on the network, with the user's settings and, unless asked for, none of their hooks. It gets the terminal only
+ * git on the network, with the user's settings and none of their hooks. It gets the terminal only
  * once it has failed for want of one.
  */
-export async function remoteGit(
-  cwd: string,
-  args: string[],
-  reach: Reach,
-  { withHooks = false } = {},
-): Promise<RemoteResult> {
+export async function remoteGit(cwd: string, args: string[], reach: Reach): Promise<RemoteResult> {
   reach.stop?.throwIfAborted();
   const logEnd = logCall('git', args, cwd);
-  const all = [...(withHooks ? [] : QUIET), ...args];
+  const all = [...QUIET, ...args];
   let result = await runUnattended(cwd, all, reach);
   if (!result.ok && reach.atTerminal && NEEDS_ANSWER.test(result.output)) {
     const env = { ...baseEnvironment(), GIT_TERMINAL_PROMPT: process.env.GIT_TERMINAL_PROMPT };

@@ -3,6 +3,7 @@ import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
 import { lackingCommits } from './commits';
 import { anyExit, userGit } from './git';
+import { areNamesakes, hostedRepo } from './github';
 import { type Reach, type RemoteResult, remoteGit } from './remote-git';
 import { Settings } from './settings';
 
@@ -63,12 +64,20 @@ function unreachable(url: string, { output }: RemoteResult): Refusal {
   );
 }
 
-/** The tip of each branch that the remote has now. */
-export async function remoteBranches(repo: string, url: string, reach: Reach): Promise<Map<string, string>> {
-  const result = await remoteGit(repo, ['ls-remote', '--heads', '--', url], reach);
-  if (!result.ok) throw unreachable(url, result);
-  const lines = [...result.stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm)];
-  return new Map(lines.map(([, tip = '', branch = '']) => [branch, tip]));
+/** The tip of each branch that a remote has now, at any of its addresses. The first address counts most. */
+export async function remoteBranches(
+  repo: string,
+  urls: readonly string[],
+  reach: Reach,
+): Promise<Map<string, string>> {
+  const tips = new Map<string, string>();
+  for (const url of urls) {
+    const result = await remoteGit(repo, ['ls-remote', '--heads', '--', url], reach);
+    if (!result.ok) throw unreachable(url, result);
+    for (const [, tip = '', branch = ''] of result.stdout.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm))
+      if (!tips.has(branch)) tips.set(branch, tip);
+  }
+  return tips;
 }
 
 /** Brings the commits of those remote branches whose tips the repo lacks. It changes no ref. */
@@ -85,12 +94,17 @@ export async function fetchTips(
   if (!result.ok) throw unreachable(url, result);
 }
 
-/** The branches of the repo that this one is a fork of, as they were last fetched. */
-export function parentTips(repo: string): string[] {
-  const parent = ghDefaultRemote(new Settings(repo)) ?? 'upstream';
-  return userGit(repo)(['for-each-ref', '--format=%(objectname)', `refs/remotes/${parent}/`])
-    .text.split('\n')
-    .filter(Boolean);
+/** The branches of the repo that the one at `url` is a fork of, as they were last fetched. */
+export function parentTips(repo: string, url: string): string[] {
+  const isFork = (): boolean => areNamesakes(hostedRepo(url), hostedRepo(urlsOf(repo, 'upstream', 'fetch')[0] ?? ''));
+  const parent = ghDefaultRemote(new Settings(repo)) ?? (isFork() ? 'upstream' : undefined);
+  const listed = parent && userGit(repo)(['for-each-ref', '--format=%(objectname)', `refs/remotes/${parent}/`]).text;
+  return listed ? listed.split('\n') : [];
+}
+
+/** The remote that pushes to this address. */
+export function remoteAt(repo: string, url: string): string | undefined {
+  return new Settings(repo).remotes().find((name) => withoutCredentials(urlsOf(repo, name, 'push')[0] ?? '') === url);
 }
 
 /** The names of all remotes' branches, as they were last fetched. */

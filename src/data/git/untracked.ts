@@ -21,6 +21,11 @@ export function untrackedFiles(checkout: string): { ignored: string[]; others: s
   return { ignored: nulSeparated(listed), others: nulSeparated(listed.beside), ignoredFolders };
 }
 
+/** The files at a checkout's root that are neither tracked nor ignored. */
+export function untrackedAtRoot(checkout: string): string[] {
+  return nulSeparated(userGit(checkout)(['ls-files', '-z', '--others', '--exclude-standard', '--', ':(glob)*']));
+}
+
 /** Whether git tracks the file at `path`, or any in the folder there. */
 export function holdsTrackedFiles(checkout: string, path: string): boolean {
   const args = ['ls-files', '--error-unmatch', '--', `:(literal)${path}`];

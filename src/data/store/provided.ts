@@ -11,6 +11,8 @@ const ProvidedSchema = v.object({
   ignored: v.array(v.string()),
   /** The rest of what `setup` made. */
   untracked: v.array(v.string()),
+  /** Those files as it made them: each is its mode, a space, its id, a tab and its path. */
+  asMade: v.array(v.string()),
 });
 export type Provided = v.InferOutput<typeof ProvidedSchema>;
 
@@ -24,7 +26,7 @@ function readOlder(worktree: Pick<Target, 'gitDir'>): Provided | undefined {
   const [ignored, untracked = []] = ['ready', 'untracked'].map((name) =>
     readText(pathOf(worktree, name))?.split('\0').filter(Boolean),
   );
-  return ignored && { version: 1, ignored, untracked };
+  return ignored && { version: 1, ignored, untracked, asMade: [] };
 }
 
 export function readProvided(worktree: Pick<Target, 'gitDir'>): Provided | undefined {

@@ -6,7 +6,8 @@ import type { AgentPaths } from './paths';
 /** A push of an agent's work for a pull request. It is noted first, so that after a kill we still know the branch as ours. */
 const PushSchema = v.object({
   at: v.number(),
-  remote: v.string(),
+  /** Where it went, with no password. Unlike a remote's name, that outlasts a rename. */
+  url: v.string(),
   branch: v.string(),
   base: v.string(),
   /** The branch's tip after it, and all the commits that it added. */

@@ -100,6 +100,8 @@ const RunSettingsSchema = v.object({
   stageMinutes: v.number(),
   push: v.boolean(),
   remote: v.string(),
+  /** The branch that the project was on at the start. */
+  begunOn: v.optional(v.string()),
   sandbox: v.nullable(SandboxSchema),
   temporal: v.nullable(
     v.object({ address: v.string(), namespace: v.string(), taskQueue: v.string(), remoteUrl: v.string() }),

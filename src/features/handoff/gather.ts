@@ -39,6 +39,8 @@ export interface SaveRequest {
   sweep: boolean;
   /** Epoch milliseconds at which to stop waiting for the remote. */
   deadline: number;
+  /** The pre-push hook may take as long as it needs. */
+  awaitsHook?: boolean;
 }
 
 export function givenSections(request: SaveRequest): Rewritten[] {

@@ -1,14 +1,17 @@
+import { runHookInCheckout } from '../../core/landing/checkout-hooks';
 import { anyExit } from '../../data/git/git';
+import { prePushInput } from '../../data/git/hooks';
 import { pushCommits } from '../../data/git/push';
 import { type RemoteResult, remoteGit } from '../../data/git/remote-git';
-import { FETCH_ALONE } from '../../data/git/remotes';
+import { FETCH_ALONE, urlsOf } from '../../data/git/remotes';
 import { lastLines, oneLine } from '../../domain/text';
 import { type Handoff, NOTHING, parseHandoff, parseValid } from './document';
+import type { SaveRequest } from './gather';
 import { blobAt, mergeBase } from './history';
 import { homeMemory, readMemory } from './memory';
-import type { Project } from './project';
+import { branchOf, type Project } from './project';
 import type { Upstream } from './upstream';
-import { blobText, type Local } from './versions';
+import { blobText, type Local, remoteTip } from './versions';
 
 function folderOf({ home, here }: Project): string {
   return (home ?? here).path;
@@ -18,8 +21,6 @@ function folderOf({ home, here }: Project): string {
 export function causeOf({ output }: RemoteResult): string {
   const advice = /^(hint:|To |Done|Please make sure|and the repository exists|error: failed to push)/;
   const lines = lastLines(output, 50).filter((line) => !advice.test(line));
-  // git says nothing of its own when a hook refuses.
-  if (!lines.length) return 'your pre-push hook refused it';
   return oneLine(lines.map((line) => line.replace(/^(fatal|error): |^!\s+\S+/, '')).join('; '), 300).replace(/\.$/, '');
 }
 
@@ -41,15 +42,34 @@ export async function fetchBranch(
   return { ...result, ok: result.ok || absent, absent };
 }
 
+/** The commit changes no code, so the hook runs where the user's own push would run it. Gives its refusal. */
+async function askHook(
+  project: Project,
+  to: Upstream,
+  commit: string,
+  timeoutSeconds: number,
+): Promise<string | undefined> {
+  const repo = { project: folderOf(project), commonDir: project.here.commonDir };
+  const input = prePushInput(branchOf(project), to.branch, commit, remoteTip(project));
+  for (const url of urlsOf(repo.project, to.remote, 'push')) {
+    const end = await runHookInCheckout(repo, ['pre-push', input, to.remote, url], { timeoutSeconds });
+    if (end?.timedOut) return 'your pre-push hook takes longer than an agent can wait';
+    if (end && end.exitCode !== 0) return ['your pre-push hook refused it', ...lastLines(end.output, 4)].join('\n');
+  }
+  return undefined;
+}
+
 export async function pushCommit(
   project: Project,
   to: Upstream,
   commit: string,
-  deadline: number,
+  { deadline, awaitsHook }: Pick<SaveRequest, 'deadline' | 'awaitsHook'>,
 ): Promise<RemoteResult> {
+  const left = deadline - Date.now();
+  const refusal = await askHook(project, to, commit, awaitsHook ? 0 : Math.max(left, 1) / 1000);
+  if (refusal) return { ok: false, status: 1, timedOut: false, stdout: '', output: refusal };
   const push = { repo: folderOf(project), remote: to.remote, updates: [{ commit, ref: `refs/heads/${to.branch}` }] };
-  // The commit changes no code, so the hook runs where the user's own push would run it.
-  const result = await pushCommits({ ...push, runsHook: true }, { timeoutMs: deadline - Date.now() });
+  const result = await pushCommits(push, { timeoutMs: awaitsHook ? left : deadline - Date.now() });
   // A clone of a single branch does not track this one by itself.
   if (result.ok) project.git(['update-ref', `refs/remotes/${to.name}`, commit], { allow: anyExit });
   return result;

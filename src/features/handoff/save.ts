@@ -141,7 +141,7 @@ async function publish(
   const route = planPush(project, local, remote, blob, subject);
   if (!route) return saveUnlinked(project);
   const changed = route.remote !== tip;
-  const pushed = changed && (await pushCommit(project, to, route.remote, request.deadline));
+  const pushed = changed && (await pushCommit(project, to, route.remote, request));
   if (pushed && !pushed.ok) return lostRace(pushed) ? causeOf(pushed) : failPush(project, to, causeOf(pushed));
   land(project, local, route.shared, blob, text);
   remember(homeMemory(project), { base: route.shared ? undefined : text, seen: { active: [], next: [] } });

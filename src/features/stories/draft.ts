@@ -175,7 +175,8 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
   const prdFile = request.prd && realPath(request.prd);
   const reviewer = request.reviewer ?? config.stories.reviewer;
   const { checkMinutes, stageMinutes } = config.stories;
-  const usual = remoteForNewBranch(new Settings(project), readHead(project).branch);
+  const begunOn = readHead(project).branch;
+  const usual = remoteForNewBranch(new Settings(project), begunOn);
   const remote = configuredRemote(root) ?? usual ?? config.stories.remote;
   const settings: RunSettings = {
     project,
@@ -192,6 +193,7 @@ export function draftRun(request: RunRequest, context: OperationContext): Draft 
     stageMinutes,
     push: request.push ?? false,
     remote,
+    begunOn,
     sandbox: sandboxOf(request, config),
     temporal: temporalOf(request, root, project, remote),
     prompts: readOverrides(root),

@@ -51,5 +51,12 @@ export function landOptionsOf(root: string, run: Run, options: LandOptions): Lan
   const built = stories.filter(({ status, stages }) => status === 'passed' && stages.length);
   const drafted = `${oneLine(title, 72)}\n\n${built.map((story) => `- ${taskTitle(story)}`).join('\n')}`;
   const suite = suiteOfRun(root, settings);
-  return { ...options, rm: false, message: options.message ?? drafted, suite, remoteBranch: branch };
+  return {
+    ...options,
+    rm: false,
+    message: options.message ?? drafted,
+    suite,
+    remoteBranch: branch,
+    begunOn: settings.begunOn,
+  };
 }

@@ -1,10 +1,7 @@
+import { MADE_HERE } from '../authorship';
 import { anyExit, type Git } from '../git';
 import { mergeTrees } from './merge-trees';
 import { checkoutGit, type ScratchRepo } from './scratch';
-
-/** How a worktree's reflog describes a commit that was made there, and not one that it moved to. */
-const MADE_HERE =
-  /^(commit|cherry-pick|revert|am\b|\w+[^:]* \((pick|reword|edit|squash|fixup|continue)\)|.*: Merge made)/;
 
 export function historyGit(repo: ScratchRepo): Git {
   return checkoutGit(repo, repo.target.commonDir);

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { among } from '../../../core/checkout/provided';
+import { providedAmong } from '../../../core/checkout/provided';
 import { isAncestor, pathsTouched } from '../../../data/git/commits';
 import { nulJoined, nulSeparated } from '../../../data/git/git';
 import { readHead } from '../../../data/git/repo';
@@ -42,10 +42,21 @@ function commitLeftovers(job: Job, subject: string): Committed {
   const { run, work } = step;
   worktree.tidy();
   const { head = work.commit, branch } = readHead(worktree.path);
-  const isProvided = among(worktree.provided());
-  // Commits become changes again if they do not build on ours, as after an amend, or hold a file that we copied in.
-  const areSound = (): boolean =>
-    isAncestor(worktree.path, work.commit, head) && !pathsTouched(worktree.path, head, [work.commit]).some(isProvided);
+  const providedIn = (changes: FileChange[]): string[] =>
+    providedAmong(
+      worktree.target,
+      changes.flatMap(({ how, path }) => (how === 'A' ? path : [])),
+      worktree.provided(),
+    );
+  // Its commits become changes again if they do not build on ours, as after an amend, or may hide a file that we copied in.
+  const areSound = (): boolean => {
+    if (!isAncestor(worktree.path, work.commit, head)) return false;
+    const changes = worktree.changes(work.commit, head);
+    const changed = new Set(changes.map(({ path }) => path));
+    return (
+      !providedIn(changes).length && pathsTouched(worktree.path, head, [work.commit]).every((path) => changed.has(path))
+    );
+  };
   const parent = head === work.commit || areSound() ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
   if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, work.base]);
@@ -53,11 +64,10 @@ function commitLeftovers(job: Job, subject: string): Committed {
   git(['add', '-A']);
   const { prdPath } = run.settings;
   const staged = worktree.changes('--cached', work.commit);
+  const provided = new Set(providedIn(staged));
   // The hand-off belongs to the user's branch, where the story's copy would only conflict.
-  const isLeftOut = ({ how, path }: FileChange): boolean =>
-    path === prdPath ||
-    (path === HANDOFF_PATH && !storyText(step).includes(basename(path))) ||
-    (how === 'A' && isProvided(path));
+  const isLeftOut = ({ path }: FileChange): boolean =>
+    path === prdPath || (path === HANDOFF_PATH && !storyText(step).includes(basename(path))) || provided.has(path);
   const leftOut = staged.filter(isLeftOut).map(({ path }) => path);
   const reset = ['--literal-pathspecs', 'reset', '-q', work.commit, '--pathspec-from-file=-', '--pathspec-file-nul'];
   if (leftOut.length) git(reset, { input: nulJoined(leftOut) });

@@ -1,4 +1,5 @@
 import { type LandingContext, reachOf } from '../../../core/landing/context';
+import { madeByUser } from '../../../core/landing/others-commits';
 import { pushBranch } from '../../../core/landing/push';
 import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
@@ -20,19 +21,23 @@ export async function pushRun(
   const named = urlsOf(folder, remote, 'push');
   const urls = named.length ? named : [remote];
   const [[url = ''], reach] = [urls, reachOf(context)];
-  const tips = await remoteBranches(folder, url, reach);
+  const tips = await remoteBranches(folder, urls, reach);
+  const byUser = madeByUser(folder);
+  // A remote with no branch yet is there to get the whole project.
   const unpublished = (): number => {
     const lacking = new Set(lackingCommits(folder, [...tips.values()]));
     const known = [...tips.values()].filter((tip) => !lacking.has(tip));
-    return commitsBetween(folder, base, [...known, ...parentTips(folder)]).length;
+    const published = [...known, ...parentTips(folder, url)];
+    // An agent may have merged a branch of the user's.
+    const merged = commitsBetween(folder, head, [base, ...published]).filter((commit) => byUser.has(commit.id));
+    return (tips.size ? commitsBetween(folder, base, published).length : 0) + merged.length;
   };
-  // A remote with no branch yet is there to get the whole project.
-  if (tips.size && unpublished()) await fetchTips(folder, url, tips, reach);
-  const count = tips.size && unpublished();
+  if (unpublished()) await fetchTips(folder, url, await remoteBranches(folder, [url], reach), reach);
+  const count = unpublished();
   if (count) {
     throw new Refusal(
       'unpushed_base',
-      `${run.branch} was not pushed, since it stands on ${plural(count, 'commit')} of yours that ${settings.remote} lacks.`,
+      `${run.branch} was not pushed, since it holds ${plural(count, 'commit')} of yours that ${settings.remote} lacks.`,
       `Push those and run \`mission-control goal resume ${id}\`, or send the stories alone with \`mission-control goal merge ${id} --pr\`.`,
     );
   }

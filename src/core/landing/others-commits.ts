@@ -1,0 +1,79 @@
+import { allBranches, ancestry, readReflogs } from '../../data/git/authorship';
+import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
+import { mergeTrees } from '../../data/git/merge/merge-trees';
+import type { ScratchRepo } from '../../data/git/merge/scratch';
+import type { Target } from '../../domain/agent';
+import { isOurBranch } from '../../domain/names';
+import { type History, isPresent } from '../operations/agent-work';
+
+/**
+ * Tells an agent's commits from other people's that the remote's base lacks, so that a push has none of theirs. Where
+ * branches stand today does not tell: the user may have amended their own, or be trying out the agent's.
+ */
+
+export interface Bounds {
+  worktree: Target;
+  baseTip: string;
+  /** Commits that were pushed for this agent's requests. All that they hold counts as its own. */
+  pushed: readonly string[];
+  /** Its commits were made in a run of stories, whose reflogs are gone. */
+  isRun: boolean;
+}
+
+/** The commits that the user has made on their own branches and in their checkout. */
+export function madeByUser(project: string): Set<string> {
+  const entries = readReflogs(project, true).filter(({ wasMade }) => wasMade);
+  const onOurs = new Set(entries.flatMap(({ commit, ref }) => (isOurBranch(ref) ? commit : [])));
+  return new Set(entries.flatMap(({ commit }) => (onOurs.has(commit) ? [] : commit)));
+}
+
+/** Those of `range` that are someone else's. `made` are the commits that were made in the worktree. */
+function othersAmong(range: Map<string, string[]>, made: string[], start: string[], bounds: Bounds): Set<string> {
+  const { worktree, baseTip, pushed, isRun } = bounds;
+  const { project } = worktree;
+  const heldBy = (heads: readonly string[]): string[] => [...ancestry(project, heads, [baseTip]).keys()];
+  const logged = isRun ? [] : readReflogs(project, true);
+  const seenByUser = (): string[] => {
+    const branches = allBranches(project).filter(({ name }) => !isOurBranch(name));
+    const roots = [...branches, ...logged.filter(({ ref }) => !isOurBranch(ref))].map(({ commit }) => commit);
+    const unseen = ancestry(project, [...range.keys()], [baseTip, ...new Set(roots)]);
+    return [...range.keys()].filter((commit) => !unseen.has(commit));
+  };
+  const onOurBranches = logged.flatMap(({ commit, ref, wasMade }) => (wasMade && isOurBranch(ref) ? commit : []));
+  const own = new Set([...made, ...onOurBranches, ...heldBy(pushed)]);
+  const suspects = isRun ? [...madeByUser(project)] : seenByUser();
+  return new Set([...heldBy(start), ...suspects.filter((commit) => range.has(commit) && !own.has(commit))]);
+}
+
+/**
+ * The files that the agent built on: where it forks from the base, and on top of that the changes of the other people's
+ * commits that it has ever stood on. So those are no work of its own, even after it has rebased them.
+ */
+export function historyOnBase(
+  repo: ScratchRepo,
+  bounds: Bounds,
+  head: string | undefined,
+  start: string | undefined,
+): History {
+  const { worktree, baseTip } = bounds;
+  const { project } = worktree;
+  const [heads, starts] = [head ? [head] : [], start ? [start] : []];
+  const log = isPresent(worktree) ? readReflogs(worktree.path, false) : [];
+  const made = log.flatMap(({ commit, wasMade }) => (wasMade ? commit : []));
+  const range = ancestry(project, [...heads, ...starts, ...made], [baseTip]);
+  const others = range.size ? othersAmong(range, made, starts, bounds) : new Set<string>();
+  const builtOn = new Set([
+    ...heads,
+    ...starts,
+    ...[...range].flatMap(([commit, parents]) => (others.has(commit) ? [] : parents)),
+  ]);
+  const forkedAt = mergeBases(repo, head ?? baseTip, [baseTip]);
+  let tree = baseTree(repo, forkedAt);
+  for (const commit of [...range.keys()].filter((each) => others.has(each) && builtOn.has(each))) {
+    // Someone may have built on the agent's commits in turn.
+    const own = [...ancestry(project, [commit], [baseTip]).keys()].filter((each) => !others.has(each));
+    const [base, theirs] = [baseTree(repo, mergeBases(repo, commit, [baseTip, ...own])), baseTree(repo, [commit])];
+    tree = tree && base && theirs ? mergeTrees(repo, { base, ours: tree, theirs }, 'theirs').tree : theirs;
+  }
+  return { tree, forkedAt, others: others.size };
+}

@@ -1,0 +1,42 @@
+import { anyExit, userGit } from './git';
+
+/** What the reflogs tell of where commits were made. */
+
+/** How a reflog describes a commit that was made there, and not one that it moved to. */
+export const MADE_HERE =
+  /^(commit|cherry-pick|revert|am\b|\w+[^:]* \((pick|reword|edit|squash|fixup|continue)\)|.*: Merge made)/;
+
+export interface ReflogEntry {
+  commit: string;
+  /** A branch's short name, or HEAD. */
+  ref: string;
+  wasMade: boolean;
+}
+
+/** The reflog of a checkout's HEAD, and with `withBranches` those of all branches. */
+export function readReflogs(checkout: string, withBranches: boolean): ReflogEntry[] {
+  const args = ['log', '-g', '--no-show-signature', '--format=%H%x00%gD%x00%gs', 'HEAD'];
+  const { text } = userGit(checkout)([...args, ...(withBranches ? ['--branches'] : []), '--'], { allow: anyExit });
+  return text.split('\n').flatMap((line) => {
+    const [commit = '', selector = '', subject = ''] = line.split('\0');
+    const ref = selector.replace(/^refs\/heads\/|@\{[^}]*\}$/g, '');
+    return commit ? { commit, ref, wasMade: MADE_HERE.test(subject) } : [];
+  });
+}
+
+/** The tip of each local and remote branch, with the branch's own name. */
+export function allBranches(repo: string): { commit: string; name: string }[] {
+  const { text } = userGit(repo)(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes']);
+  return [...text.matchAll(/^(\w+) refs\/(?:heads|remotes\/[^/]+)\/(.+)$/gm)].map(([, commit = '', name = '']) => ({
+    commit,
+    name,
+  }));
+}
+
+/** The parents of each commit that leads to one of `heads` and that none of `known` holds, oldest commit first. */
+export function ancestry(repo: string, heads: readonly string[], known: readonly string[]): Map<string, string[]> {
+  const input = [...heads, ...known.map((commit) => `^${commit}`), ''].join('\n');
+  const args = ['rev-list', '--ignore-missing', '--parents', '--topo-order', '--reverse', '--stdin'];
+  const lines = heads.length ? userGit(repo)(args, { input }).text.split('\n').filter(Boolean) : [];
+  return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+}
