@@ -21,6 +21,7 @@ describe("with an editable install of the user's checkout", () => {
       isActive: true,
       venv: '../env',
     },
+    'that a script chooses': { test: 'env=$(dirname PROJECT)/env; $env/bin/python -m pytest -q', venv: '../env' },
     'that the command names': { test: `PROJECT/${inProject}` },
     'that .worktreeinclude copies': {
       test: '.venv/bin/test',

@@ -7,7 +7,15 @@ import { slugOf } from '../../data/os/user-folders';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { type Extras, linksAmong } from './copy-extras';
-import { askPython, isVirtual, leadsElsewhere, makeShadow, repointEnvironment, sitesOf } from './python-environments';
+import {
+  askPython,
+  isVirtual,
+  leadsElsewhere,
+  makeShadow,
+  repointEnvironment,
+  sitesOf,
+  writeStartUp,
+} from './python-environments';
 import { aliasesOf, type Move, type Repoint, repointFile, repointing } from './repointing';
 
 /** Sees to it that nothing in a copy or its variables leads back to other code of the project than the copy's own. */
@@ -45,6 +53,8 @@ export class Isolation {
   private readonly leaking: string[];
   /** The sources, by each name that they go by. */
   private readonly names: string[];
+  /** For a Python project: the folder of `writeStartUp`. */
+  private readonly startUp: string | undefined;
   private readonly usersPython: ReturnType<typeof askPython>;
 
   /** `lines` are the commands that will run, which may name an environment by its path. */
@@ -52,6 +62,7 @@ export class Isolation {
     const [project = ''] = places.sources;
     this.places = places;
     this.names = places.sources.length ? [...places.sources, ...aliasesOf(places.sources)] : [];
+    this.startUp = isPythonProject ? join(places.shadows, 'start-up') : undefined;
     this.usersPython = isPythonProject && existsSync(project) ? askPython(project) : undefined;
     const named = lines.flatMap((line) => withHome(line).match(/\/[^\s'"=:;&|()]*\/bin(?=\/)/g) ?? []);
     const folders = [...(process.env.PATH ?? '').split(delimiter), ...named].filter((path) =>
@@ -65,12 +76,13 @@ export class Isolation {
 
   /** Changes when the shadows have to be made again. */
   stamp(): string {
-    return this.leaking.flatMap((prefix) => sitesOf(prefix).map((site) => site + stampOf(statOf(site)))).join();
+    return [this.startUp, ...this.leaking.flatMap(sitesOf).map((site) => site + stampOf(statOf(site)))].join();
   }
 
   /** Makes the shadows anew. */
   renew(): void {
     remove(this.places.shadows);
+    if (this.startUp) writeStartUp(this.startUp, this.names, this.places.copy);
     for (const prefix of this.leaking) this.environmentFor(prefix);
   }
 
@@ -119,6 +131,8 @@ export class Isolation {
     for (const [name, value = ''] of Object.entries(process.env)) {
       if (!UNTOUCHED.test(name) && repoint(value) !== value) changed[name] = repoint(value);
     }
+    if (this.startUp)
+      changed.PYTHONPATH = [this.startUp, changed.PYTHONPATH ?? (process.env.PYTHONPATH || [])].flat().join(delimiter);
     const folders = process.env.PATH?.split(delimiter) ?? [];
     const { prefix = '' } = this.usersPython ?? {};
     const hidden = this.leaking.includes(prefix) && !folders.includes(join(prefix, 'bin')) ? [join(prefix, 'bin')] : [];

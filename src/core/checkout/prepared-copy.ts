@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
+import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { pathOfEntry } from '../../data/git/commits';
 import { CopyRepo, type Origin, readOrigin } from '../../data/git/copy-repo';
@@ -170,7 +171,9 @@ export class PreparedCopy {
   remarks({ repo, lacking = [] }: Candidate): string[] {
     const { root, path } = this.place;
     const ignored = repo && !this.suite.setup && statOf(repo.project) ? remarksOnIgnored(root, repo.project, path) : [];
-    const remarks = [...ignored, ...this.unfilled].map((remark) => remark.replace('Its worktree', 'The scratch copy'));
+    // The cure is to fetch them in the checkout, from which every copy is filled.
+    const unfilled = this.unfilled.map((remark) => remark.replace(quote([path]), quote([repo?.project ?? path])));
+    const remarks = [...ignored, ...unfilled].map((remark) => remark.replace('Its worktree', 'The scratch copy'));
     return [
       ...(lacking.length ? [`In no commit, so the scratch copy lacks them: ${lacking.join(', ')}.`] : []),
       ...remarks,

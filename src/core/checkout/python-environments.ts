@@ -72,3 +72,30 @@ export function makeShadow(prefix: string, shadow: string, repoint: Repoint): vo
   );
   repointEnvironment(prefix, shadow, repoint);
 }
+
+/**
+ * For a Python that a script chooses by itself, as `conda run` does, and that so has no shadow. Python runs this file
+ * at its start if its folder is on PYTHONPATH.
+ */
+export function writeStartUp(folder: string, sources: readonly string[], copy: string): void {
+  const program = `import os, sys
+
+def moved(path):
+    is_own = "site-packages" in path or path.startswith((sys.prefix + "/lib", sys.base_prefix + "/lib"))
+    source = next((s for s in ${JSON.stringify(sources)} if (path + "/").startswith(s + "/")), None)
+    return path if is_own or not source else ${JSON.stringify(copy)} + path[len(source):]
+
+sys.path[:] = [moved(path) for path in sys.path if path != os.path.dirname(__file__)]
+for name in [name for name in sys.modules if name.startswith("__editable__")]:
+    mapping = getattr(sys.modules[name], "MAPPING", {})
+    mapping.update({package: moved(path) for package, path in mapping.items()})
+
+# This file hides any other of its name.
+own = sys.modules.pop("sitecustomize")
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules["sitecustomize"] = own
+`;
+  writeFileSync(join(makeFolder(folder), 'sitecustomize.py'), program);
+}
