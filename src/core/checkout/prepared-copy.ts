@@ -83,11 +83,16 @@ const PYTHON_PROJECT = /[\t/](pyproject\.toml|setup\.py|setup\.cfg)$/;
 
 const CLOCK_SLACK_MS = 2000;
 
+/** Every folder that holds a tracked file. */
 function foldersOf(entries: readonly string[]): Set<string> {
-  const innermost = new Set(
-    entries.map((line) => line.slice(line.indexOf('\t') + 1, Math.max(0, line.lastIndexOf('/')))),
-  );
-  return new Set(['.', ...[...innermost].filter(Boolean).flatMap((folder) => [folder, ...parentsOf(folder)])]);
+  const folders = new Set(['.']);
+  let last = '';
+  for (const line of entries) {
+    const folder = line.slice(line.indexOf('\t') + 1, Math.max(0, line.lastIndexOf('/')));
+    if (folder && folder !== last) for (const each of [folder, ...parentsOf(folder)]) folders.add(each);
+    last = folder;
+  }
+  return folders;
 }
 
 function digest(value: unknown): string {
@@ -209,14 +214,18 @@ export class PreparedCopy {
     }
     try {
       this.repo.renew(around.origin, repo?.objectFormat ?? 'sha1');
-      if (source && tree !== head?.tree) this.repo.receive(source, tree, head?.tree);
+      if (source && tree !== head?.tree) {
+        // A sandbox hides our store, which holds more than this commit.
+        if (this.suite.sandbox) this.repo.receive(source, tree, head?.tree);
+        else this.repo.borrow(source);
+      }
       this.commit = tree === head?.tree ? head.commit : this.repo.standIn(tree, head?.commit);
       this.repo.setHead(this.commit, branch);
-      const files = this.repo.checkOut(this.commit);
+      const files = this.repo.checkOut();
       const rules = around.origin?.settings.entries.filter(({ key }) => /^(filter\.|core\.(autocrlf|eol)$)/.test(key));
       const attributes = digest([rules, files.entries.filter((line) => line.endsWith('.gitattributes'))]);
       // git leaves a file that has not changed as it was written under the old rules.
-      if (before && before.attributes !== attributes) this.repo.checkOut(this.commit, true);
+      if (before && before.attributes !== attributes) this.repo.checkOut(true);
       return { ...files, attributes };
     } catch (error) {
       if (!before) throw error;

@@ -70,8 +70,9 @@ export function runCommitHooks(place: HookPlace, draft: CommitDraft, context: La
   const head = { commit: parent, tree: treeOf(repo.project, parent) };
   return withLoaded(place, { tree: draft.tree, head }, context, async ({ copy, origin, included, run }) => {
     const { lent } = fitForHooks(copy, origin);
-    // What `setup` did to tracked files is no part of the commit.
-    copy.repo.checkOut(copy.commit);
+    // What `setup` did to HEAD or to tracked files is no part of the commit.
+    copy.repo.setHead(copy.commit, branch);
+    copy.repo.checkOut();
     copy.repo.setHead(parent, branch);
     if (merged) copy.repo.writeFile('MERGE_HEAD', `${merged}\n`);
     context.progress('Running your commit hooks');

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, makeFolder, remove } from '../os/files';
@@ -6,7 +6,7 @@ import { ignoresCase } from '../os/folder-view';
 import type { CommitDraft } from './commit';
 import { anyExit, type Git, nulSeparated, OUR_EMAIL, OUR_NAME, userGit } from './git';
 import { absoluteUrl } from './remotes';
-import { type Setting, Settings, settingsFile } from './settings';
+import { LIST_SETTINGS, type Setting, Settings, settingsFile } from './settings';
 import { storeGit, type Tree } from './trees/tree';
 import { copyFilterKeys } from './worktrees';
 
@@ -49,8 +49,9 @@ export function readOrigin(repo: Target): Origin | undefined {
     'refs/remotes',
     'refs/tags',
   ];
-  const lines = userGit(folder)(list).text.split('\n').filter(Boolean);
-  return { repo, settings: new Settings(folder), refs: lines.map((line) => line.split(' ')) };
+  const { text, beside } = userGit(folder)(list, { beside: LIST_SETTINGS });
+  const lines = text.split('\n').filter(Boolean);
+  return { repo, settings: new Settings(beside), refs: lines.map((line) => line.split(' ')) };
 }
 
 /** `alreadyHeld` are the settings that the copy has by itself. With them given, it gets all that it lacks. */
@@ -70,8 +71,9 @@ function inherited({ repo, settings }: Origin, mayPush: boolean, alreadyHeld?: S
     ? []
     : settings.remotes().map((name) => ({ key: `remote.${name}.pushurl`, value: '/dev/null' }));
   const storage = absoluteUrl(repo.commonDir, settings.get('lfs.storage') ?? 'lfs');
+  // These are about the user's own checkout.
   const afterwards = settings.entries.filter(
-    ({ key, value }) => /^hook\..+\.event$/.test(key) && value === 'post-commit',
+    ({ key, value }) => /^hook\..+\.event$/.test(key) && ['post-commit', 'post-checkout'].includes(value),
   );
   const turnedOff = afterwards.map(({ key }) => ({ key: key.replace(/event$/, 'enabled'), value: 'false' }));
   return [...copied, ...barred, ...turnedOff, { key: 'lfs.storage', value: storage }];
@@ -112,7 +114,7 @@ export class CopyRepo {
     );
     for (const [, name = '', link] of refs) if (link) this.writeFile(name, `ref: ${link}\n`);
     for (const name of ['shallow', 'info/attributes']) {
-      if (existsSync(join(repo.commonDir, name))) cpSync(join(repo.commonDir, name), join(gitDir, name));
+      if (existsSync(join(repo.commonDir, name))) copyFileSync(join(repo.commonDir, name), join(gitDir, name));
     }
     copyFilterKeys(repo, gitDir);
   }
@@ -141,7 +143,12 @@ export class CopyRepo {
     writeFileSync(join(this.gitDir, name), text);
   }
 
-  /** Takes in what `tree` adds to the tree `known`. */
+  /** Lets it read these objects too, for as long as their folder stays. */
+  borrow({ objects }: Pick<Tree, 'objects'>): void {
+    appendFileSync(join(this.gitDir, 'objects/info/alternates'), `${objects}\n`);
+  }
+
+  /** Takes in what `tree` adds to the tree `known`, and nothing else of `source`. */
   receive(source: Pick<Tree, 'store' | 'objects'>, tree: string, known: string | undefined): void {
     const input = `${tree}\n${known ? `^${known}\n` : ''}`;
     const { bytes } = storeGit(source)(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input });
@@ -168,21 +175,22 @@ export class CopyRepo {
   }
 
   /**
-   * Makes the tracked files those of `commit`. With `rewritesAll`, also those that look unchanged. Gives its entries,
+   * Makes the tracked files those of HEAD. With `rewritesAll`, also those that look unchanged. Gives its entries,
    * and the untracked paths, where a folder ends in a slash.
    */
-  checkOut(commit: string, rewritesAll = false): { entries: string[]; untracked: string[] } {
+  checkOut(rewritesAll = false): { entries: string[]; untracked: string[] } {
     const env = { GIT_INDEX_FILE: this.index };
     remove(`${this.index}.lock`);
     if (rewritesAll) remove(this.index);
-    this.git(['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { env });
+    // Twice as quick as `read-tree --reset -u`, since it looks at the files in several threads.
+    this.git(['checkout', '-q', '--force', '--no-recurse-submodules'], { env });
     const listed = this.git(['ls-files', '-z', '--stage'], {
       env,
       beside: ['ls-files', '-z', '--others', '--directory'],
     });
     // With its time, which git needs to spot a file that changes in the second that it was written.
     const { atime, mtime } = statSync(this.index);
-    cpSync(this.index, join(this.gitDir, 'index'));
+    copyFileSync(this.index, join(this.gitDir, 'index'));
     utimesSync(join(this.gitDir, 'index'), atime, mtime);
     return { entries: nulSeparated(listed), untracked: nulSeparated(listed.beside) };
   }

@@ -1,4 +1,4 @@
-import { anyExit, nulSeparated, QUIET, userGit } from './git';
+import { anyExit, type GitResult, nulSeparated, QUIET, userGit } from './git';
 
 export interface Setting {
   /** system, global, local, worktree or command. */
@@ -8,13 +8,16 @@ export interface Setting {
   value: string;
 }
 
+export const LIST_SETTINGS = ['config', '-z', '--list', '--show-scope'];
+
 /** git's settings as they hold in one checkout, with every include followed. */
 export class Settings {
   /** A later one wins over an earlier one. */
   readonly entries: Setting[];
 
-  constructor(checkout: string) {
-    const fields = nulSeparated(userGit(checkout)(['config', '-z', '--list', '--show-scope'], { allow: anyExit }));
+  /** Takes the checkout, or what `LIST_SETTINGS` printed there. */
+  constructor(from: string | GitResult['beside']) {
+    const fields = nulSeparated(typeof from === 'string' ? userGit(from)(LIST_SETTINGS, { allow: anyExit }) : from);
     // Scopes and settings alternate, and those of our own `-c` come last.
     this.entries = fields.slice(0, -QUIET.length).flatMap((scope, at) => {
       const [key = '', ...lines] = at % 2 ? [] : (fields[at + 1] ?? '').split('\n');
