@@ -36,10 +36,11 @@ function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): s
       )
     : '';
   const otherwise = resolve ? ` If not, ${agent.name} gets your side and the failure.` : '';
+  const isBusy = isAtWork(agent);
   return [
-    ...(isAtWork(agent) ? [`${agent.name} is still at work, so its files may be half done. --wait waits for it.`] : []),
+    ...(isBusy ? [`${agent.name} is still at work, so its files may be half done. --wait waits for it.`] : []),
     ...middle,
-    ...(rm ? [`Then moves ${agent.name} to the trash.`] : []),
+    ...(rm ? [`Then moves ${agent.name} to the trash${isBusy ? ', if it is done by then' : ''}.`] : []),
     ...(check ? [`Only if ${pr || commit ? 'the commit' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
   ];
 }

@@ -130,8 +130,8 @@ test('an agent in mid-turn: the plan says so, it is not removed, and --wait land
   const { world, a, user, land } = await oneAgent();
   await world.record('a', [{ event: 'turn_start' }]);
   a.sh('echo > first');
-  const plan = await a.plan('merge', { commit: true });
-  expect(plan.lines.join()).toMatch(/still at work.*--wait/);
+  const plan = await a.plan('merge', { commit: true, rm: true });
+  expect(plan.lines.join()).toMatch(/still at work.*--wait.*if it is done by then/);
   expect(await land({ rm: true })).toMatchObject({ removed: false, message: expect.stringContaining('still at work') });
 
   const waiting = world.json(['merge', 'a', '--commit', '--wait', '--yes']);
