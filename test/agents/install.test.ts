@@ -30,6 +30,7 @@ const WAYS = {
     const [{ filename, files }] = JSON.parse(run(clone, 'npm', 'pack', '--json', '--foreground-scripts=false'));
     const paths = files.map(({ path }) => path);
     expect(paths.filter((path) => !/^(bin|dist|skills)\//.test(path))).toEqual([
+      'CHANGELOG.md',
       'Dockerfile',
       'LICENSE',
       'README.md',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { makeProject, statuses, story } from '../pipeline/project';
 import { openTerminal } from '../support/terminal';
-import { CLI, isRunning, makeWorld, write } from '../support/world';
+import { CLI, isRunning, makeWorld, read, write } from '../support/world';
 
 test('a second start joins the run, cancel ends its agent, and resume repeats no finished step', async () => {
   const world = makeProject([story('A')], { 'A-implement': { sh: 'sleep 600' } });
@@ -73,11 +73,13 @@ test('a failed push fails no run, and a resume pushes again', async () => {
   expect(world.agents()).toHaveLength(4);
 });
 
-test('what was set up or installed outlasts every stage, although git ignores it', async () => {
+test('what an agent installed outlasts its stage, and the checks get only what was set up', async () => {
   const install = 'mkdir -p node_modules/a src; touch node_modules/a/index.js; echo ok > src/A';
-  const world = makeProject([story('A')], { 'A-implement': { sh: install } }, { '.gitignore': 'node_modules\n.env\n' });
+  const script = { 'A-implement': { sh: install }, 'A-review': { sh: 'cp node_modules/a/index.js "$HOME/seen"' } };
+  const world = makeProject([story('A')], script, { '.gitignore': 'node_modules\n.env\n' });
   world.configure({ setup: 'touch .env' });
-  expect(await world.runToEnd('--lint', 'ls .env node_modules/a/index.js')).toMatchObject({ exit: 0 });
+  expect(await world.runToEnd('--lint', 'ls .env && ! ls node_modules')).toMatchObject({ exit: 0 });
+  expect(read(world.home, 'seen')).toBe('');
 });
 
 test('the files of a repo that an agent made inside the worktree are committed, not a link to it', async () => {

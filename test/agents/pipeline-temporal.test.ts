@@ -80,7 +80,8 @@ test('two workers share only a remote, one is killed mid-step, and the result is
   const agents = [...(await victim.agents()), ...(await other.agents())];
   expect(run.cost).toBeCloseTo(agents.reduce((sum, { cost }) => sum + cost, 0));
   expect(shop.git(shop.remote, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/agent-loop/1');
-  for (const { root } of workers) expect(readdirSync(join(root, 'worktrees'))).toEqual(['.lock']);
+  const left = workers.flatMap(({ root }) => readdirSync(join(root, 'worktrees')));
+  expect(new Set(left)).toEqual(new Set(['.checks', '.lock']));
   expect(read(run.retro)).toContain('half needs a person');
   await shop.json(['-w', other.root, 'branch', name, 'mine']);
   expect(read(other.root, 'worktrees/mine/square.js')).toContain('n * n');
