@@ -32,8 +32,9 @@ export function copyIncluded(project: string, files: readonly string[], root: st
 
 /** Gives a test for whether a path is one of these, or lies in one of the folders among them. */
 export function among(paths: readonly string[]): (path: string) => boolean {
-  const listed = new Set(paths.map((path) => path.replace(/\/$/, '')));
-  return (path) => listed.size > 0 && [path, ...parentsOf(path)].some((each) => listed.has(each));
+  const bare = (path: string): string => path.replace(/\/$/, '');
+  const listed = new Set(paths.map(bare));
+  return (path) => listed.size > 0 && [bare(path), ...parentsOf(path)].some((each) => listed.has(each));
 }
 
 function withLargeFolders(files: readonly string[], folders: readonly string[]): string[] {
@@ -96,8 +97,10 @@ export function providedAmong(
   provided: readonly string[],
 ): string[] {
   const isProvided = among(provided);
-  const sizeOf = (path: string): number | undefined =>
-    linkStatOf(path)?.isFile() ? linkStatOf(path)?.size : undefined;
+  const sizeOf = (path: string): number | undefined => {
+    const stats = linkStatOf(path);
+    return stats?.isFile() ? stats.size : undefined;
+  };
   const sizes = new Set(added.map((path) => sizeOf(join(root, path))));
   const originals = provided.filter((path) =>
     [root, project].some((folder) => sizes.has(sizeOf(join(folder, path)) ?? -1)),

@@ -49,8 +49,9 @@ export async function commitAsUser(
     : makeCommit(repo.project, final);
   context.stop?.throwIfAborted();
   keepCandidate(agent, repo, commit, draft.parents[0]);
+  if (final.tree === draft.tree) return { commit, tree: final.tree, dropped: [] };
   const changedBy = (tree: string): string[] => changedPaths(repo.project, `${draft.parents[0]}^{tree}`, tree);
-  const kept = new Set(final.tree === draft.tree ? [] : changedBy(final.tree));
-  const dropped = final.tree === draft.tree ? [] : changedBy(draft.tree).filter((path) => !kept.has(path));
+  const kept = new Set(changedBy(final.tree));
+  const dropped = changedBy(draft.tree).filter((path) => !kept.has(path));
   return { commit, tree: final.tree, dropped };
 }

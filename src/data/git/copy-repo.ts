@@ -5,6 +5,7 @@ import { linkStatOf, listFolder, makeFolder, remove } from '../os/files';
 import { ignoresCase } from '../os/folder-view';
 import type { CommitDraft } from './commit';
 import { anyExit, type Git, nulSeparated, OUR_EMAIL, OUR_NAME, userGit } from './git';
+import { configuredHooks } from './hooks';
 import { absoluteUrl } from './remotes';
 import { LIST_SETTINGS, type Setting, Settings, settingsFile } from './settings';
 import { storeGit, type Tree } from './trees/tree';
@@ -72,9 +73,7 @@ function inherited({ repo, settings }: Origin, mayPush: boolean, alreadyHeld?: S
     : settings.remotes().map((name) => ({ key: `remote.${name}.pushurl`, value: '/dev/null' }));
   const storage = absoluteUrl(repo.commonDir, settings.get('lfs.storage') ?? 'lfs');
   // These are about the user's own checkout.
-  const afterwards = settings.entries.filter(
-    ({ key, value }) => /^hook\..+\.event$/.test(key) && ['post-commit', 'post-checkout'].includes(value),
-  );
+  const afterwards = configuredHooks(settings, ['post-commit', 'post-checkout']);
   const turnedOff = afterwards.map(({ key }) => ({ key: key.replace(/event$/, 'enabled'), value: 'false' }));
   return [...copied, ...barred, ...turnedOff, { key: 'lfs.storage', value: storage }];
 }

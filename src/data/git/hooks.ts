@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { canAccess, readEnd, statOf } from '../os/files';
 import { expandHome } from '../os/home';
-import type { Settings } from './settings';
+import type { Setting, Settings } from './settings';
 
 /** Those that can change or refuse a commit. */
 export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg'];
@@ -30,8 +30,8 @@ export function findHook(folder: string, name: string): string | undefined {
 }
 
 /** Since git 2.54, a hook can also be a command in the config. */
-function isConfigured({ entries }: Settings, name: string): boolean {
-  return entries.some(({ key, value }) => /^hook\..+\.event$/.test(key) && value === name);
+export function configuredHooks({ entries }: Settings, names: readonly string[]): Setting[] {
+  return entries.filter(({ key, value }) => /^hook\..+\.event$/.test(key) && names.includes(value));
 }
 
 export function hasHook(
@@ -39,7 +39,9 @@ export function hasHook(
   settings: Settings,
   names: readonly string[],
 ): boolean {
-  return names.some((name) => findHook(hooksFolder(repo, settings), name) || isConfigured(settings, name));
+  return (
+    names.some((name) => findHook(hooksFolder(repo, settings), name)) || configuredHooks(settings, names).length > 0
+  );
 }
 
 /** The command that runs the hook of this name in `folder`, as git would. `input` is a line for it to read. */
@@ -50,7 +52,7 @@ export function hookCommand(
   input = '',
   args: readonly string[] = [],
 ): string[] {
-  const hook = isConfigured(settings, name)
+  const hook = configuredHooks(settings, [name]).length
     ? ['git', 'hook', 'run', '--to-stdin=/dev/stdin', name, '--']
     : [join(folder, name)];
   return ['/bin/sh', '-c', 'printf "%s" "$0" | "$@"', input && `${input}\n`, ...hook, ...args];

@@ -34,7 +34,7 @@ function hasOwnWork(root: string, { settings, base }: Run, path: string): boolea
   const worktree = new Worktree(root, settings.project, basename(path), base);
   const changed = nulSeparated(worktree.git(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']));
   const isProvided = among(worktree.provided());
-  const isSetUp = (line: string): boolean => isProvided(line.slice(3).replace(/\/$/, ''));
+  const isSetUp = (line: string): boolean => isProvided(line.slice(3));
   return !changed.every(isSetUp) || !worktree.git(['for-each-ref', '--count=1', '--contains', 'HEAD']).text;
 }
 

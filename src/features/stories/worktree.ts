@@ -92,7 +92,7 @@ export class Worktree {
     this.git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
     const isProvided = among(this.provided());
     const untracked = nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard']));
-    const kept = untracked.filter((path) => isProvided(path.replace(/\/$/, '')));
+    const kept = untracked.filter(isProvided);
     this.git(['clean', '-ffdq', ...kept.map((path) => `--exclude=${literalPattern(path)}`)]);
     resetSubmodules(this.path);
   }
