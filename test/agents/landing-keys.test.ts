@@ -36,7 +36,7 @@ test.for(Object.keys(KINDS))(
       terminal.press(...keys);
       await terminal.sees(plan);
       terminal.press('y');
-      await terminal.sees('Passphrase');
+      await expect.poll(terminal.cursorLine).toBe('Passphrase:');
       terminal.press(PASSPHRASE, 'Enter');
     }
     const isSigned = (repo: string, commit: string) => world.git(repo, 'log', '-1', '--format=%G?', commit) === 'G';
@@ -73,7 +73,7 @@ test('Ctrl-C at the passphrase ends the landing, and not the dashboard', async (
   terminal.press('/', 'a', 'Enter', 'L');
   await terminal.sees('Commits 1 file on main');
   terminal.press('y');
-  await terminal.sees('Passphrase');
+  await expect.poll(terminal.cursorLine).toBe('Passphrase:');
   terminal.press('C-c');
   await terminal.sees('git could not sign the commit');
   expect(everything()).toEqual(before);
@@ -94,9 +94,8 @@ test('an ssh that asks at the terminal has it to itself', async () => {
   const answersUntil = (text: string) =>
     expect
       .poll(() => {
-        const screen = terminal.screen();
-        if (screen.trimEnd().endsWith('Key phrase:')) terminal.press(PASSPHRASE, 'Enter');
-        return screen;
+        if (terminal.cursorLine() === 'Key phrase:') terminal.press(PASSPHRASE, 'Enter');
+        return terminal.screen();
       })
       .toContain(text);
   await terminal.sees('+1 −1');

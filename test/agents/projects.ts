@@ -47,8 +47,11 @@ export function addSigningKey(world: World) {
   for (const program of ['gpg', 'pinentry-tty']) needs(program);
   const pinentry = sh(world, world.base, 'command -v pinentry-tty').trim();
   sh(world, world.home, 'mkdir -m 700 .gnupg; git config --global commit.gpgSign true');
+  // It is slow to ask, as on a busy machine, and drops what was typed until then.
+  write(world.home, { pinentry: `#!/bin/sh\nsleep 1\nexec ${pinentry} "$@"\n` });
+  sh(world, world.home, 'chmod +x pinentry');
   write(world.home, {
-    '.gnupg/gpg-agent.conf': `pinentry-program ${pinentry}\ndefault-cache-ttl 0\ns2k-count 65536\n`,
+    '.gnupg/gpg-agent.conf': `pinentry-program ${world.home}/pinentry\ndefault-cache-ttl 0\ns2k-count 65536\n`,
   });
   const generate = `--batch --pinentry-mode loopback --passphrase ${PASSPHRASE} --quick-generate-key`;
   sh(world, world.home, `gpg ${generate} "Una <una@example.invalid>" ed25519 sign`);

@@ -75,10 +75,27 @@ export function openTerminal(world: World, argv: string[], { columns = 120, rows
   /** Keys by their tmux names, such as `Enter` or `C-c`. */
   const press = (...keys: string[]) => tmux('send-keys', '-t', pane, ...keys);
   const sees = (text: string | RegExp, target = pane) => expect.poll(() => screen(target)).toMatch(text);
+  /** What a program asks now. A prompt elsewhere on the screen may be one that was answered earlier. */
+  function cursorLine() {
+    const [row, ...lines] = tmux(
+      'display',
+      '-p',
+      '-t',
+      pane,
+      '#{cursor_y}',
+      ';',
+      'capture-pane',
+      '-p',
+      '-t',
+      pane,
+    ).split('\n');
+    return lines[Number(row)];
+  }
   return {
     tmux,
     pane,
     screen,
+    cursorLine,
     /** Attaches a user's terminal. Its keys pass through tmux's own bindings, and reach a popup. */
     async attach() {
       const client = runInTerminal(world, ['tmux', '-u', '-S', socket, 'attach'], columns, rows);
