@@ -63,7 +63,10 @@ export function freeBranchAmong(taken: readonly string[], wanted: string): strin
   return freeName(blocksFolder ? wanted.replaceAll('/', '-') : wanted, isTaken);
 }
 
-/** The branches that we make for agents and for runs of stories. */
-export function isOurBranch(name: string): boolean {
-  return /^(agent[/-]|set-aside[/-])/.test(name);
+export function isRunBranch(name: string): boolean {
+  return /^(agent-loop|set-aside)[/-]/.test(name);
+}
+
+export function isNamedLikeOurs(branch: string): boolean {
+  return /^agent[/-]/.test(branch) || isRunBranch(branch);
 }

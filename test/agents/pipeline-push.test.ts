@@ -43,14 +43,17 @@ test("the user's unpushed commits are not published, and a resume pushes once th
   expect((await world.resumeToEnd()).pushed.ok).toBe(true);
 });
 
-test("a branch of the user's that an agent has merged is not published", async () => {
-  const world = withRemote({
-    'A-implement': { sh: `git -c user.name=A -c user.email=a@b.invalid merge -q --no-edit wip; ${IMPLEMENT}` },
-  });
-  world.user('git switch -qc wip; echo private > p; git add p; git commit -qm Private; git switch -q main');
-  expect((await world.runToEnd('--push')).pushed.ok).toBe(false);
-  expect(world.branches()).toEqual(['main']);
-});
+test.for(['wip', 'agent-memory'])(
+  "the user's branch %s is not published, though an agent has merged it",
+  async (name) => {
+    const world = withRemote({
+      'A-implement': { sh: `git -c user.name=A -c user.email=a@b.invalid merge -q --no-edit ${name}; ${IMPLEMENT}` },
+    });
+    world.user(`git switch -qc ${name}; echo private > p; git add p; git commit -qm Private; git switch -q main`);
+    expect((await world.runToEnd('--push')).pushed.ok).toBe(false);
+    expect(world.branches()).toEqual(['main']);
+  },
+);
 
 test("it goes where the user's push would, and their pre-push hook holds", async () => {
   const world = withRemote();

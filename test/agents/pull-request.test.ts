@@ -234,6 +234,34 @@ test.for([
   expect(history()).toEqual(['+two']);
 });
 
+test.for([
+  ['agent-memory', `git switch -qc agent-memory; ${PRIVATE}; git switch -q main`],
+  ['agent/memory', `git worktree add -qb agent/memory ../other; cd ../other; ${PRIVATE}`],
+  [
+    'origin/agent/b',
+    `(git clone -q ../hub/una/shop.git ../mate; cd ../mate; ${PRIVATE}; git push -q origin HEAD:agent/b); git fetch -q`,
+  ],
+])("the commits of %s stay out, though it is named like an agent's branch", async ([branch, make]) => {
+  const { a, user, send, history } = await hosted();
+  user(make);
+  a.turn(`${set('2', 'two')}; git commit -qam Two; git merge -q --no-edit ${branch}`);
+  await send();
+  expect(history()).toEqual(['+two']);
+});
+
+test.for([
+  ['is there', ['status']],
+  ['is in the trash', ['rm', 'a', '--force', '--yes']],
+  ['was purged', ['rm', 'a', '--force', '--purge', '--yes']],
+] as const)('a branched agent sends the commits that it took over from a source that %s', async ([, command]) => {
+  const { world, a, history } = await hosted();
+  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  await a.act('branch', { name: 'b' });
+  await world.json([...command]);
+  await world.json(['merge', 'b', '--pr', '--yes']);
+  expect(history('agent/b')).toEqual(['+two']);
+});
+
 test('what a reviewer took out before the squash does not come back', async () => {
   const { a, github, send, history, teammate } = await hosted();
   a.turn(`${set('2', 'two')}; echo debug > junk`);

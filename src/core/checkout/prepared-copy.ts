@@ -16,7 +16,7 @@ import { configPath } from '../../data/store/config';
 import { readIfSound, writeDocument } from '../../data/store/documents';
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
-import { isOurBranch } from '../../domain/names';
+import { isNamedLikeOurs } from '../../domain/names';
 import { type Extras, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
 import { Isolation } from './isolation';
 import { remarksOnIgnored, setupCommand } from './prepare-worktree';
@@ -107,7 +107,7 @@ export function readSurroundings({ repo, fetched }: Candidate): Surroundings {
   const included = statOf(project) ? includedFiles(project) : [];
   const files = included.map((path) => [path, stampOf(statOf(join(project, path)))]);
   // Our own branches move all day, and no check is about them.
-  const refs = origin?.refs.filter(([, name = '']) => !isOurBranch(name.replace(/^refs\/heads\//, '')));
+  const refs = origin?.refs.filter(([, name = '']) => !isNamedLikeOurs(name.replace(/^refs\/heads\//, '')));
   return { origin, included, stamps: { included: digest([project, files]), refs: digest(refs ?? []) } };
 }
 

@@ -3,8 +3,8 @@ import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import type { Target } from '../../domain/agent';
-import { isOurBranch } from '../../domain/names';
 import { type History, isPresent } from '../operations/agent-work';
+import type { BranchTest } from './our-branches';
 
 /**
  * Tells an agent's commits from other people's that the remote's base lacks, so that a push has none of theirs. Where
@@ -18,10 +18,11 @@ export interface Bounds {
   pushed: readonly string[];
   /** Its commits were made in a run of stories, whose reflogs are gone. */
   isRun: boolean;
+  isOurBranch: BranchTest;
 }
 
 /** The commits that the user has made on their own branches and in their checkout. */
-export function madeByUser(project: string): Set<string> {
+export function madeByUser(project: string, isOurBranch: BranchTest): Set<string> {
   const entries = readReflogs(project, true).filter(({ wasMade }) => wasMade);
   const onOurs = new Set(entries.flatMap(({ commit, ref }) => (isOurBranch(ref) ? commit : [])));
   return new Set(entries.flatMap(({ commit }) => (onOurs.has(commit) ? [] : commit)));
@@ -29,7 +30,7 @@ export function madeByUser(project: string): Set<string> {
 
 /** Those of `range` that are someone else's. `made` are the commits that were made in the worktree. */
 function othersAmong(range: Map<string, string[]>, made: string[], start: string[], bounds: Bounds): Set<string> {
-  const { worktree, baseTip, pushed, isRun } = bounds;
+  const { worktree, baseTip, pushed, isRun, isOurBranch } = bounds;
   const { project } = worktree;
   const heldBy = (heads: readonly string[]): string[] => [...ancestry(project, heads, [baseTip]).keys()];
   const logged = isRun ? [] : readReflogs(project, true);
@@ -41,7 +42,7 @@ function othersAmong(range: Map<string, string[]>, made: string[], start: string
   };
   const onOurBranches = logged.flatMap(({ commit, ref, wasMade }) => (wasMade && isOurBranch(ref) ? commit : []));
   const own = new Set([...made, ...onOurBranches, ...heldBy(pushed)]);
-  const suspects = isRun ? [...madeByUser(project)] : seenByUser();
+  const suspects = isRun ? [...madeByUser(project, isOurBranch)] : seenByUser();
   return new Set([...heldBy(start), ...suspects.filter((commit) => range.has(commit) && !own.has(commit))]);
 }
 

@@ -22,6 +22,7 @@ import { actionOf, withheldWarnings } from '../operations/merge-preview';
 import { type LandingContext, reachOf } from './context';
 import { type Destination, findDestination } from './destination';
 import { type Bounds, historyOnBase } from './others-commits';
+import { ourBranches } from './our-branches';
 import { findRequestBranch, type RequestBranch } from './request-branch';
 import { planRequestCommit, type RequestCommit } from './request-commit';
 import { requestProblem } from './request-problems';
@@ -164,7 +165,10 @@ export async function planRequest(
     reach,
   });
   const pushed = [...pushes.map(({ commit }) => commit), ...(branch.existing ? [branch.existing.tip] : [])];
-  const bounds = { worktree, baseTip, pushed, isRun: !!specOf(agent).run };
+  const { run, sourceBranches = [] } = specOf(agent);
+  const isRecorded = ourBranches(agent.root, worktree.commonDir);
+  const isOurBranch = (name: string): boolean => isRecorded(name) || sourceBranches.includes(name);
+  const bounds = { worktree, baseTip, pushed, isRun: !!run, isOurBranch };
   const work = agentWork(agent, repo, worktree, (...position) => historyOnBase(repo, bounds, ...position));
   const commit = planRequestCommit({ repo, work, baseTip, branch, replaces: options.force ?? false });
 

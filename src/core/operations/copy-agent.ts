@@ -136,6 +136,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
       targets,
       cwd: existsSync(cwd) ? cwd : (targets[0]?.path ?? agent.dir),
       pathsNote,
+      sourceBranches: [...(spec.sourceBranches ?? []), ...spec.targets.flatMap(({ branches }) => branches)],
     });
     // A cut that was made before is used as it is, and the branch has its own copy of that.
     const isOldCut = typeof conversation !== 'string' && conversation.place && !conversation.lines;

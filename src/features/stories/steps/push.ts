@@ -1,5 +1,6 @@
 import { type LandingContext, reachOf } from '../../../core/landing/context';
 import { madeByUser } from '../../../core/landing/others-commits';
+import { ourBranches } from '../../../core/landing/our-branches';
 import { pushBranch } from '../../../core/landing/push';
 import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
@@ -22,7 +23,8 @@ export async function pushRun(
   const urls = named.length ? named : [remote];
   const [[url = ''], reach] = [urls, reachOf(context)];
   const tips = await remoteBranches(folder, urls, reach);
-  const byUser = madeByUser(folder);
+  const repo = inspectTarget(folder);
+  const byUser = madeByUser(folder, ourBranches(context.root, repo.commonDir));
   // A remote with no branch yet is there to get the whole project.
   const unpublished = (): number => {
     const lacking = new Set(lackingCommits(folder, [...tips.values()]));
@@ -47,8 +49,7 @@ export async function pushRun(
   const branch = tips.has(earlier) ? earlier : freeBranchAmong([...tips.keys()], run.branch);
   const from = tips.get(branch) ?? null;
   const suite = suiteOfRun(context.root, settings);
-  if (from !== head)
-    await pushBranch(inspectTarget(folder), { remote, urls, branch, commit: head, from }, suite, context);
+  if (from !== head) await pushBranch(repo, { remote, urls, branch, commit: head, from }, suite, context);
   const as = branch === run.branch ? '' : ` as ${branch}, since its name is taken there`;
   return { is: 'pushed', ok: true, message: `${run.branch} is on ${settings.remote}${as}.` };
 }
