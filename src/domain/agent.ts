@@ -54,8 +54,8 @@ export const AgentSpecSchema = v.object({
   targetBranch: v.optional(v.string()),
   /** Tells a branch its new paths, whenever its conversation goes back to one that has the old ones. */
   pathsNote: v.optional(v.string()),
-  /** The git branches of the agents that it was branched from. Their commits stay its work after those are purged. */
-  sourceBranches: v.optional(v.array(v.string())),
+  /** The commits that its sources had made when it was branched. Their reflogs go when they do. */
+  inheritedCommits: v.optional(v.array(v.string())),
   sandbox: v.optional(SandboxSchema),
   /** The uid of the run of stories that it is a stage of. */
   run: v.optional(v.string()),

@@ -64,7 +64,7 @@ export function freeBranchAmong(taken: readonly string[], wanted: string): strin
 }
 
 export function isRunBranch(name: string): boolean {
-  return /^(agent-loop|set-aside)[/-]/.test(name);
+  return /^(agent-loop|set-aside)[/-]\d/.test(name);
 }
 
 export function isNamedLikeOurs(branch: string): boolean {

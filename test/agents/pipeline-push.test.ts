@@ -55,6 +55,13 @@ test.for(['wip', 'agent-memory'])(
   },
 );
 
+test('what an agent commits on a branch of its own is pushed', async () => {
+  const commit = 'git add -A; git -c user.name=A -c user.email=a@b.invalid commit -qm Own';
+  const world = withRemote({ 'A-implement': { sh: `git switch -qc story; ${IMPLEMENT}; ${commit}` } });
+  expect((await world.runToEnd('--push')).pushed.ok).toBe(true);
+  expect(world.user('git diff --name-only main origin/agent-loop/1')).toContain('src/A');
+});
+
 test("it goes where the user's push would, and their pre-push hook holds", async () => {
   const world = withRemote();
   world.user(`git remote rename origin fork; git remote add origin ../nowhere; git config remote.pushDefault fork

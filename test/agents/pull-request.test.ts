@@ -4,7 +4,7 @@ import { makeProject, story } from '../pipeline/project';
 import { needs } from '../support/needs';
 import { sh } from '../support/recorded';
 import { openTerminal } from '../support/terminal';
-import { CLI, makeWorld, read } from '../support/world';
+import { CLI, makeWorld, read, write } from '../support/world';
 import { addGitHub, HOST } from './github';
 
 const PR = ['merge', 'a', '--pr', '--yes'];
@@ -236,6 +236,7 @@ test.for([
 
 test.for([
   ['agent-memory', `git switch -qc agent-memory; ${PRIVATE}; git switch -q main`],
+  ['agent-loop-fix', `git switch -qc agent-loop-fix; ${PRIVATE}; git switch -q main`],
   ['agent/memory', `git worktree add -qb agent/memory ../other; cd ../other; ${PRIVATE}`],
   [
     'origin/agent/b',
@@ -250,14 +251,51 @@ test.for([
 });
 
 test.for([
-  ['is there', ['status']],
-  ['is in the trash', ['rm', 'a', '--force', '--yes']],
-  ['was purged', ['rm', 'a', '--force', '--purge', '--yes']],
-] as const)('a branched agent sends the commits that it took over from a source that %s', async ([, command]) => {
-  const { world, a, history } = await hosted();
-  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  ['has made it anew', `git switch -qc agent/b; ${PRIVATE}`, ''],
+  ['has committed on it', `git switch -q agent/b; ${PRIVATE}`, 'git commit -q --allow-empty -m Kept'],
+])("a removed agent's branch is the user's once the user %s", async ([, make, beforeRemoval]) => {
+  const { world, a, user, send, history } = await hosted();
+  sh(world, (await a.act('branch', { name: 'b' })).targets[0], beforeRemoval);
+  await world.json(['rm', 'b', '--force', '--yes']);
+  user(`${make}; git switch -q main`);
+  a.turn(`${set('2', 'two')}; git commit -qam Two; git merge -q --no-edit agent/b`);
+  await send();
+  expect(history()).toEqual(['+two']);
+});
+
+test("a removed agent's commits are sent by the agent that merged them, also beside a damaged trash item", async () => {
+  const { world, a, send, history } = await hosted();
+  sh(world, (await a.act('branch', { name: 'b' })).targets[0], `${set('2', 'two')}; git commit -qam Two`);
+  await world.json(['rm', 'b', '--force', '--yes']);
+  a.turn('git merge -q agent/b');
+  write(world.workspace, { '.trash/damaged/item.json': '' });
+  await send();
+  expect(history()).toEqual(['+two']);
+});
+
+test('a commit from another worktree is named as left out, and is sent once its branch is deleted', async () => {
+  const { world, a, user, send, history } = await hosted();
+  const side = `${world.base}/side`;
+  a.turn(`git worktree add -qb side ${side}; (cd ${side}; ${set('2', 'two')}; git commit -qam Two)
+    git merge -q side; git worktree remove ${side}; ${set('8', 'eight')}`);
+  expect((await send()).warnings).toEqual([expect.stringContaining(user('git rev-parse --short=7 side'))]);
+  expect(history()).toEqual(['+eight']);
+  user('git branch -qD side');
+  await send();
+  expect(history()).toEqual(['+two', '+eight']);
+});
+
+test.for([
+  ['its source and a sibling are purged', '', ''],
+  ['its source made them on a branch of its own', 'git switch -qc fix', ''],
+  ['the user has a backup of its branch', '', 'git branch backup agent/b'],
+])('a branched agent sends the commits that it inherited when %s', async ([, first, afterwards]) => {
+  const { world, a, user, history } = await hosted();
+  a.turn(`${first}\n${set('2', 'two')}; git commit -qam Two`);
   await a.act('branch', { name: 'b' });
-  await world.json([...command]);
+  sh(world, (await a.act('branch', { name: 'c' })).targets[0], 'git commit -q --allow-empty -m Sibling');
+  await world.json(['rm', 'a', 'c', '--force', '--purge', '--yes']);
+  user(afterwards);
   await world.json(['merge', 'b', '--pr', '--yes']);
   expect(history('agent/b')).toEqual(['+two']);
 });

@@ -1,4 +1,4 @@
-import { allBranches, ancestry, readReflogs } from '../../data/git/authorship';
+import { allBranches, ancestry, commitsMadeIn, readReflogs } from '../../data/git/authorship';
 import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
@@ -19,6 +19,8 @@ export interface Bounds {
   /** Its commits were made in a run of stories, whose reflogs are gone. */
   isRun: boolean;
   isOurBranch: BranchTest;
+  /** Commits that were made by the agents that it was branched from. */
+  inherited: readonly string[];
 }
 
 /** The commits that the user has made on their own branches and in their checkout. */
@@ -28,7 +30,7 @@ export function madeByUser(project: string, isOurBranch: BranchTest): Set<string
   return new Set(entries.flatMap(({ commit }) => (onOurs.has(commit) ? [] : commit)));
 }
 
-/** Those of `range` that are someone else's. `made` are the commits that were made in the worktree. */
+/** Those of `range` that are someone else's. `made` are the commits that the agent made or inherited. */
 function othersAmong(range: Map<string, string[]>, made: string[], start: string[], bounds: Bounds): Set<string> {
   const { worktree, baseTip, pushed, isRun, isOurBranch } = bounds;
   const { project } = worktree;
@@ -59,8 +61,7 @@ export function historyOnBase(
   const { worktree, baseTip } = bounds;
   const { project } = worktree;
   const [heads, starts] = [head ? [head] : [], start ? [start] : []];
-  const log = isPresent(worktree) ? readReflogs(worktree.path, false) : [];
-  const made = log.flatMap(({ commit, wasMade }) => (wasMade ? commit : []));
+  const made = [...bounds.inherited, ...(isPresent(worktree) ? commitsMadeIn(worktree.path) : [])];
   const range = ancestry(project, [...heads, ...starts, ...made], [baseTip]);
   const others = range.size ? othersAmong(range, made, starts, bounds) : new Set<string>();
   const builtOn = new Set([
@@ -76,5 +77,5 @@ export function historyOnBase(
     const [base, theirs] = [baseTree(repo, mergeBases(repo, commit, [baseTip, ...own])), baseTree(repo, [commit])];
     tree = tree && base && theirs ? mergeTrees(repo, { base, ours: tree, theirs }, 'theirs').tree : theirs;
   }
-  return { tree, forkedAt, others: others.size };
+  return { tree, forkedAt, others: [...others] };
 }

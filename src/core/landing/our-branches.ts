@@ -1,18 +1,24 @@
+import { allBranches } from '../../data/git/authorship';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpecFile } from '../../data/store/spec';
+import { readSoundTrashItem, trashItemIds } from '../../data/store/trash';
 import { agentNames } from '../../data/store/workspace';
+import type { Target } from '../../domain/agent';
 import { isRunBranch } from '../../domain/names';
-import { listTrash } from '../operations/trash';
 
 export type BranchTest = (name: string) => boolean;
 
-/** Tells the branches that we made in a repo. The name alone does not: a user may well have an `agent/memory`. */
-export function ourBranches(root: string, commonDir: string): BranchTest {
-  const live = agentNames(root).flatMap((name) => readSpecFile(new AgentPaths(root, name))?.targets ?? []);
-  const removed = listTrash(root).flatMap(
-    ({ item }) => item.moved?.targets ?? item.worktrees.map(({ target }) => target),
-  );
-  const here = [...live, ...removed].filter((target) => target.commonDir === commonDir);
-  const names = new Set(here.flatMap(({ branches }) => branches));
+/**
+ * Tells the branches that we made in a repo. The name alone does not: a user may well have an `agent/memory`.
+ * A removed agent's branch is ours only while it stands where the agent left it.
+ */
+export function ourBranches(root: string, { project, commonDir, branches }: Target): BranchTest {
+  const live = agentNames(root)
+    .flatMap((name) => readSpecFile(new AgentPaths(root, name))?.targets ?? [])
+    .flatMap((target) => (target.commonDir === commonDir ? target.branches : []));
+  const removed = trashItemIds(root).flatMap((id) => readSoundTrashItem(root, id)?.worktrees ?? []);
+  const left = new Set(removed.flatMap(({ target, tips }) => target.branches.map((name) => `${name} ${tips[name]}`)));
+  const unmoved = allBranches(project).filter(({ name, commit, isLocal }) => isLocal && left.has(`${name} ${commit}`));
+  const names = new Set([...branches, ...live, ...unmoved.map(({ name }) => name)]);
   return (name) => names.has(name) || isRunBranch(name);
 }

@@ -67,7 +67,7 @@ function ownCommits({ repo, work, baseTip, branch, replaces }: RequestInputs): L
   const { head, changes, given, hasTakenIn, others } = work;
   const tip = replaces ? undefined : branch.existing?.tip;
   const isFirst = !branch.merged.length && !branch.ended.length;
-  if (!head || hasTakenIn || others || !isFirst || (tip && !isAncestor(project, tip, head))) return [];
+  if (!head || hasTakenIn || others.length || !isFirst || (tip && !isAncestor(project, tip, head))) return [];
   const allowed = new Set(changes.map(({ path }) => path));
   for (const { path } of given) allowed.delete(path);
   const known = tip ? [baseTip, tip] : [baseTip];

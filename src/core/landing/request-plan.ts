@@ -11,7 +11,7 @@ import { readPushes } from '../../data/store/pushes';
 import type { Target } from '../../domain/agent';
 import type { PlanFile, Preview } from '../../domain/plan';
 import { Refusal } from '../../domain/refusal';
-import { plural } from '../../domain/text';
+import { listSome, plural } from '../../domain/text';
 import { specOf } from '../agent/recording';
 import type { Candidate } from '../checkout/prepared-copy';
 import { fingerprintOf } from '../checkout/tree-plan';
@@ -103,10 +103,11 @@ function filesOf({ worktree: { path: root }, work, commit }: RequestPlan): PlanF
 
 function warningsOf({ work, branch, destination, place }: RequestPlan): string[] {
   const base = `${destination.baseRemote}/${place.base}`;
+  const others = work.others.map((commit) => commit.slice(0, 7));
   return [
-    ...(work.others
+    ...(others.length
       ? [
-          `It built on ${plural(work.others, 'commit')} that ${base} lacks, and that it did not make. Its work goes without that.`,
+          `It built on ${plural(others.length, 'commit')} that ${base} lacks, made outside its worktree. Its work goes without ${listSome(others)}.`,
         ]
       : []),
     ...(branch.abandoned
@@ -165,10 +166,9 @@ export async function planRequest(
     reach,
   });
   const pushed = [...pushes.map(({ commit }) => commit), ...(branch.existing ? [branch.existing.tip] : [])];
-  const { run, sourceBranches = [] } = specOf(agent);
-  const isRecorded = ourBranches(agent.root, worktree.commonDir);
-  const isOurBranch = (name: string): boolean => isRecorded(name) || sourceBranches.includes(name);
-  const bounds = { worktree, baseTip, pushed, isRun: !!run, isOurBranch };
+  const { run, inheritedCommits: inherited = [] } = specOf(agent);
+  const isOurBranch = ourBranches(agent.root, worktree);
+  const bounds = { worktree, baseTip, pushed, isRun: !!run, isOurBranch, inherited };
   const work = agentWork(agent, repo, worktree, (...position) => historyOnBase(repo, bounds, ...position));
   const commit = planRequestCommit({ repo, work, baseTip, branch, replaces: options.force ?? false });
 

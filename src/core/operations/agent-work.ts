@@ -45,7 +45,7 @@ export interface AgentWork {
   /** The commits that `base` comes from. */
   forkedAt: string[];
   /** See `History`. */
-  others: number;
+  others: string[];
   /** The commit that the agent began on, and the branch that the project had then. */
   began: { commit?: string; projectBranch?: string };
 }
@@ -55,8 +55,8 @@ export interface History {
   /** undefined if the repo has nothing to tell it by. */
   tree: string | undefined;
   forkedAt: string[];
-  /** How many commits of other people's `tree` holds beyond those. */
-  others?: number;
+  /** The commits of other people's that `tree` holds beyond those. */
+  others?: string[];
 }
 
 interface Worktree extends StoredCheckout {
@@ -215,7 +215,7 @@ export function agentWork(
     return { tree: baseTree(repo, forkedAt), forkedAt };
   };
   const history = typeof whenMerged === 'function' ? whenMerged(worktree.head, start) : sharedWithProject();
-  const { tree: fromHistory = treeOfCommit(repo, start), forkedAt, others = 0 } = history;
+  const { tree: fromHistory = treeOfCommit(repo, start), forkedAt, others = [] } = history;
   if (!fromHistory) throw noHistory(agent);
 
   const atStart = (): Change[] =>

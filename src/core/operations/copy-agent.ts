@@ -1,6 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
+import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { readHead, requirePresent } from '../../data/git/repo';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
@@ -23,6 +24,7 @@ import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
 import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
 import { keepConversation } from '../runtime/conversation';
+import { isPresent } from './agent-work';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
 
@@ -61,6 +63,14 @@ function makeWorktrees({ source, spec, ledger, from, created }: Branching): Targ
     const worktree = created.addWorktree({ from: checkout, folderName, branch: `agent/${agent.name}`, commit });
     return { ...worktree, store: old.store };
   });
+}
+
+function inheritedCommits({ spec, ledger, from }: Branching): string[] {
+  const made = spec.targets.flatMap((old, at) => {
+    const head = stateAt(ledger, from, at + 1)?.head;
+    return old.owned && head && isPresent(old) ? commitsMadeIn(old.path, head) : [];
+  });
+  return [...(spec.inheritedCommits ?? []), ...made];
 }
 
 /** The sides of a conflict are left out, since the merge that they belong to is not under way in the new worktree. */
@@ -136,7 +146,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
       targets,
       cwd: existsSync(cwd) ? cwd : (targets[0]?.path ?? agent.dir),
       pathsNote,
-      sourceBranches: [...(spec.sourceBranches ?? []), ...spec.targets.flatMap(({ branches }) => branches)],
+      inheritedCommits: inheritedCommits(branching),
     });
     // A cut that was made before is used as it is, and the branch has its own copy of that.
     const isOldCut = typeof conversation !== 'string' && conversation.place && !conversation.lines;

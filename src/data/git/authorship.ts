@@ -24,13 +24,23 @@ export function readReflogs(checkout: string, withBranches: boolean): ReflogEntr
   });
 }
 
+/** The commits that were made in a checkout. With `until`, only up to when it last stood on that commit. */
+export function commitsMadeIn(checkout: string, until?: string): string[] {
+  const newestFirst = readReflogs(checkout, false);
+  const from = newestFirst.findIndex(({ commit }) => commit === until);
+  return newestFirst.slice(Math.max(from, 0)).flatMap(({ commit, wasMade }) => (wasMade ? commit : []));
+}
+
 /** The tip of each local and remote branch, with the branch's own name. */
-export function allBranches(repo: string): { commit: string; name: string }[] {
+export function allBranches(repo: string): { commit: string; name: string; isLocal: boolean }[] {
   const { text } = userGit(repo)(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes']);
-  return [...text.matchAll(/^(\w+) refs\/(?:heads|remotes\/[^/]+)\/(.+)$/gm)].map(([, commit = '', name = '']) => ({
-    commit,
-    name,
-  }));
+  return [...text.matchAll(/^(\w+) refs\/(heads|remotes\/[^/]+)\/(.+)$/gm)].map(
+    ([, commit = '', place, name = '']) => ({
+      commit,
+      name,
+      isLocal: place === 'heads',
+    }),
+  );
 }
 
 /** The parents of each commit that leads to one of `heads` and that none of `known` holds, oldest commit first. */

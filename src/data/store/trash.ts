@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { TargetSchema } from '../../domain/agent';
 import { OperationSchema } from '../../domain/operation';
 import { listFolder, makeFolder } from '../os/files';
-import { readDocument, writeDocument } from './documents';
+import { readDocument, readIfSound, writeDocument } from './documents';
 
 const WorktreeSchema = v.object({
   target: TargetSchema,
@@ -51,6 +51,11 @@ export function trashItemIds(root: string): string[] {
 
 export function readTrashItem(root: string, id: string): TrashItem | undefined {
   return readDocument(trashFolder(root, id, 'item.json'), TrashItemSchema);
+}
+
+/** For a caller that can do without a damaged one. */
+export function readSoundTrashItem(root: string, id: string): TrashItem | undefined {
+  return readIfSound(trashFolder(root, id, 'item.json'), TrashItemSchema);
 }
 
 export function writeTrashItem(root: string, id: string, item: TrashItem): void {

@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { providedAmong } from '../../../core/checkout/provided';
+import { ancestry, readReflogs } from '../../../data/git/authorship';
 import { isAncestor, pathsTouched } from '../../../data/git/commits';
 import { nulJoined, nulSeparated } from '../../../data/git/git';
 import { readHead } from '../../../data/git/repo';
@@ -27,6 +28,15 @@ function flattenNewRepos(worktree: Worktree): void {
     flattened.add(repo);
     remove(join(path, repo, '.git'));
   }
+}
+
+/** Once its worktree is gone, commits that an agent made on a branch look like the user's, and would not be pushed. */
+function madeOnOwnBranch({ path }: Worktree, base: string, head: string): boolean {
+  const made = readReflogs(path, true).filter(({ wasMade }) => wasMade);
+  const places = [...ancestry(path, [head], [base]).keys()].map((id) =>
+    made.flatMap(({ commit, ref }) => (commit === id ? ref : [])),
+  );
+  return places.every((refs) => refs.includes('HEAD')) && places.flat().some((ref) => ref !== 'HEAD');
 }
 
 /** Commits the index on `parent`, which is HEAD. With nothing staged it returns `parent`. */
@@ -57,7 +67,8 @@ function commitLeftovers(job: Job, subject: string): Committed {
       !providedIn(changes).length && pathsTouched(worktree.path, head, [work.commit]).every((path) => changed.has(path))
     );
   };
-  const parent = head === work.commit || areSound() ? head : work.commit;
+  const parent =
+    head === work.commit || (areSound() && !madeOnOwnBranch(worktree, work.commit, head)) ? head : work.commit;
   if (branch !== undefined || parent !== head) git(['update-ref', '--no-deref', 'HEAD', parent]);
   if (branch === run.branch) git(['update-ref', `refs/heads/${branch}`, work.base]);
   flattenNewRepos(worktree);

@@ -24,7 +24,7 @@ export async function pushRun(
   const [[url = ''], reach] = [urls, reachOf(context)];
   const tips = await remoteBranches(folder, urls, reach);
   const repo = inspectTarget(folder);
-  const byUser = madeByUser(folder, ourBranches(context.root, repo.commonDir));
+  const byUser = madeByUser(folder, ourBranches(context.root, repo));
   // A remote with no branch yet is there to get the whole project.
   const unpublished = (): number => {
     const lacking = new Set(lackingCommits(folder, [...tips.values()]));
