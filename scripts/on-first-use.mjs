@@ -10,6 +10,7 @@ export const LATE_LIBRARIES = [
   'jsonc-parser',
   'marked',
   'ws',
+  'unbash',
 ];
 
 export const onFirstUse = {

@@ -13,11 +13,12 @@ interface InPlace {
   name: string;
   /** Without one, the agent stays where it stands. */
   turn: Point | undefined;
+  keepConflicts: boolean;
   force: boolean;
 }
 
-function requestAt({ agent, name, force }: InPlace, point: Point, { cwd }: Context): RestoreRequest {
-  return branchAtRequest(agent, name, point, { only: [], keep: [], force, cwd });
+function requestAt({ agent, name, keepConflicts, force }: InPlace, point: Point, { cwd }: Context): RestoreRequest {
+  return branchAtRequest(agent, name, point, { only: [], keep: [], keepConflicts, force, cwd });
 }
 
 export function planInPlace(input: InPlace, context: Context): Plan {

@@ -31,12 +31,13 @@ const BranchSchema = v.object({
   promptsOnly: flag,
   args: words,
   inPlace: flag,
+  keepConflicts: flag,
   force: flag,
 });
 type BranchInput = Omit<v.InferOutput<typeof BranchSchema>, 'turn'> & { turn?: Point };
 
 function requestOf(input: BranchInput, { root }: Context): BranchRequest {
-  const { agent, inPlace: _, force: __, ...request } = input;
+  const { agent, inPlace: _, force: __, keepConflicts: ___, ...request } = input;
   return { ...request, source: findAgent(root, agent) };
 }
 
@@ -108,6 +109,7 @@ export const branch = defineAction({
     '--model <model>': "the model, by the harness's name for it",
     '--prompts-only': 'give it the files and the prompts, and no reply or tool call',
     '--in-place': 'move the same agent onto a new git branch',
+    '--keep-conflicts': 'with --in-place: leave every file in conflict as it is',
     '--force': 'with --in-place: overwrite files in conflict, after saving them',
   },
   effect: 'changes',

@@ -36,6 +36,7 @@ function row(turn: Turn, undone: boolean, check: CheckView | null): (string | nu
     turn.endedAt === null && 'not ended',
     turn.problem,
     turn.skipped.length > 0 && `skipped ${turn.skipped}`,
+    turn.lost.length > 0 && `gone for good: ${listSome(turn.lost)}`,
   ];
   return [
     turn.turn,
@@ -93,6 +94,7 @@ export const log = defineAction({
           check: checkOf(turn),
         },
         ...{ tokens: more.tokens, cause: more.cause, reply: more.reply, problem: more.problem, skipped: more.skipped },
+        lost: more.lost,
       }),
     );
     return {

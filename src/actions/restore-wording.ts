@@ -15,6 +15,12 @@ const WILL = { undo: 'undoes', bring: 'brings', restore: 'Restores', stop: 'Stop
 const DID = { undo: 'undid', bring: 'brought', restore: 'Restored', stop: 'Stopped', drop: 'Dropped' };
 const MOST_KEPT_NAMED = 10;
 
+/** The two ways past a conflict. */
+export const CONFLICT_OPTIONS = {
+  '--keep-conflicts': "leave every file as it is that is in conflict, or may not be the agent's",
+  '--force': 'overwrite files in conflict, after saving them',
+};
+
 export function needsCheckpoints({ name, hasRepo }: AgentView): Problem | undefined {
   return hasRepo ? undefined : withoutRepo(name);
 }
@@ -53,7 +59,8 @@ export function restorePlan(title: string, preview: PreparedRestore & Preview): 
     ...(restore.files && !files.length && !restore.remade.length ? ['No file differs.'] : []),
   ];
   const closing = `Everything is saved first: ${restore.name.kind === 'undo' ? 'redo' : 'undo'} brings it back.`;
-  return { title, lines, files, closing, blocked, fingerprint };
+  const canKeepConflicts = blocked?.code === 'conflict' || undefined;
+  return { title, lines, files, closing, blocked, canKeepConflicts, fingerprint };
 }
 
 /** What the plan said about single files, for a result: those that were left alone, and those that it marked. */

@@ -9,20 +9,21 @@ import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine } from '../domain/text';
 import { type Context, defineAction } from './action';
 import { command, flag, promptText, wholeNumber, words } from './inputs';
-import { needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
+import { CONFLICT_OPTIONS, needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
 
 const RetrySchema = v.object({
   agent: v.string(),
   turn: v.optional(wholeNumber(0)),
   prompt: v.optional(promptText),
   keep: words,
+  keepConflicts: flag,
   force: flag,
 });
 
 function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesses }: Context): Retry {
-  const { turn, prompt, keep, force } = input;
+  const { turn, prompt, keep, keepConflicts, force } = input;
   const agent = findAgent(root, input.agent);
-  return findRetry({ agent, turn, prompt, files: { only: [], keep, force, cwd } }, harnesses);
+  return findRetry({ agent, turn, prompt, files: { only: [], keep, keepConflicts, force, cwd } }, harnesses);
 }
 
 export const retry = defineAction({
@@ -32,7 +33,7 @@ export const retry = defineAction({
   examples: ['retry auth', 'retry auth 12 --prompt "Add rate limiting, with no new dependency"'],
   options: {
     '--prompt <text>': 'send this in place of the old prompt',
-    '--force': 'overwrite files in conflict, after saving them',
+    ...CONFLICT_OPTIONS,
   },
   lists: { '--keep <path>': 'leave this file or folder as it is' },
   effect: 'overwrites',

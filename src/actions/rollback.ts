@@ -10,7 +10,7 @@ import { pointName } from '../domain/timeline';
 import { type Context, defineAction } from './action';
 import { resolvePoint } from './check';
 import { flag, turnOrPassing, words } from './inputs';
-import { needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
+import { CONFLICT_OPTIONS, needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
 
 const RollbackSchema = v.object({
   agent: v.string(),
@@ -19,12 +19,13 @@ const RollbackSchema = v.object({
   conversationOnly: flag,
   path: words,
   keep: words,
+  keepConflicts: flag,
   force: flag,
 });
 type Rollback = Omit<v.InferOutput<typeof RollbackSchema>, 'turn'> & { turn: Point };
 
 function requestOf(input: Rollback, context: Context): RestoreRequest {
-  const { filesOnly, conversationOnly, path: only, keep, force } = input;
+  const { filesOnly, conversationOnly, path: only, keep, keepConflicts, force } = input;
   if (conversationOnly && (filesOnly || only.length || keep.length)) {
     throw usageError('--conversation-only touches no file.', 'Leave out --files-only, --path and --keep.');
   }
@@ -36,7 +37,7 @@ function requestOf(input: Rollback, context: Context): RestoreRequest {
     name: { kind: 'rollback', label: `rolled back to ${pointName(input.turn)}${scope}` },
     destination,
     head: only.length ? readState(agent).head : destination.turn,
-    files: conversationOnly ? null : { only, keep, force, cwd: context.cwd },
+    files: conversationOnly ? null : { only, keep, keepConflicts, force, cwd: context.cwd },
     wantsConversation: !filesOnly && !only.length,
   };
 }
@@ -55,7 +56,7 @@ export const rollback = defineAction({
   options: {
     '--files-only': 'keep the conversation; the agent is told what was restored',
     '--conversation-only': 'keep the files',
-    '--force': 'overwrite files in conflict, after saving them',
+    ...CONFLICT_OPTIONS,
   },
   lists: { '--path <path>': 'restore only this file or folder', '--keep <path>': 'leave this file or folder as it is' },
   effect: 'overwrites',

@@ -14,13 +14,13 @@ import { Refusal } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Action, type Context, defineAction, type Result } from './action';
 import { command, flag, optionalText, words } from './inputs';
-import { fileRemarks, restorePlan, restoreResult } from './restore-wording';
+import { CONFLICT_OPTIONS, fileRemarks, restorePlan, restoreResult } from './restore-wording';
 import { removalPlan, removalResult } from './rm';
 
 type Verb = 'undo' | 'redo';
 type Of<Type> = Extract<Reversal, { type: Type }>;
 
-const UndoSchema = v.object({ agent: v.string(), op: optionalText, keep: words, force: flag });
+const UndoSchema = v.object({ agent: v.string(), op: optionalText, keep: words, keepConflicts: flag, force: flag });
 type UndoInput = v.InferOutput<typeof UndoSchema>;
 
 function wordsFor({ kind }: OperationName): { ask: string; done: string; opposite: Verb } {
@@ -157,14 +157,14 @@ async function apply(find: () => Reversal, context: Context, approved?: Plan): P
 }
 
 function reversalAction(verb: Verb, summary: string, examples: string[], options: Record<string, string>): Action {
-  const find = ({ agent, op, keep, force }: UndoInput, { root, cwd }: Context): Reversal =>
-    findReversal({ root, agent, verb, op, choice: { only: [], keep, force, cwd } });
+  const find = ({ agent, op, keep, keepConflicts, force }: UndoInput, { root, cwd }: Context): Reversal =>
+    findReversal({ root, agent, verb, op, choice: { only: [], keep, keepConflicts, force, cwd } });
   return defineAction({
     usage: `${verb} <agent>`,
     group: 'Go back',
     summary,
     examples,
-    options: { ...options, '--force': 'overwrite files in conflict, after saving them' },
+    options: { ...options, ...CONFLICT_OPTIONS },
     lists: { '--keep <path>': 'leave this file or folder as it is' },
     effect: 'overwrites',
     input: UndoSchema,

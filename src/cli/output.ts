@@ -71,11 +71,12 @@ export function showPlan(plan: Plan): void {
   write(process.stderr, printable(planText(plan)));
 }
 
-export async function confirm(): Promise<boolean> {
+/** Gives the answer in lower case. */
+export async function ask(question: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '');
+  const answer = await terminal.question(question).catch(() => '');
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return answer.trim().toLowerCase();
 }
 
 /** `mission-control log a | head` is no error, and a change that is under way must finish. */

@@ -12,4 +12,8 @@ export const MAX_LOGGED_ITEMS = 1000;
 export const MAX_LOGGED_DEPTH = 32;
 export const MAX_AGENTS = 20_000;
 export const MAX_PATCH_BYTES = 256 * MIB;
+/** The ignored files that a checkpoint keeps: each one, all together, and how many. */
+export const MAX_IGNORED_FILE_BYTES = MIB;
+export const MAX_IGNORED_BYTES = 16 * MIB;
+export const MAX_IGNORED_FILES = 500;
 export const DEFAULT_MAX_FILE_BYTES = 50 * MIB;

@@ -10,6 +10,10 @@ export const TreeStateSchema = v.object({
   /** Permission bits that git's two file modes and `umask` do not tell. */
   modes: v.array(v.tuple([v.string(), v.number()])),
   umask: v.optional(v.number()),
+  /** The git tree with its small ignored files, and a list of the others. */
+  ignored: v.optional(objectId),
+  /** In a shared target: when each file that is new in this snapshot last changed. */
+  changedAt: v.optional(v.array(v.tuple([v.string(), v.number()]))),
   /** Where a target's own HEAD stood. */
   head: v.optional(objectId),
   branch: v.optional(v.string()),

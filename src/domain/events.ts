@@ -46,6 +46,7 @@ const CHANGES = {
   added: lenient(count),
   removed: lenient(count),
   skipped: paths,
+  lost: paths,
 };
 /** `cause` names what sent a prompt that no person typed. */
 const PROMPT = { prompt: text, cause: text };
@@ -70,7 +71,7 @@ const FIELDS = {
   session_start: { ...PROCESS, oneShot: flag, home: text },
   session_shutdown: FAILURE,
   turn_start: PROMPT,
-  tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()) },
+  tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()), cwd: text },
   tool_result: { tool: text, toolCallId: text, ...FAILURE },
   /** `replyEnd` is there when `reply` is only the start of a long one. */
   turn_end: { toolResultCount: lenient(count), reply: text, replyEnd: text, ...CHANGES, ...USAGE, ...FAILURE },

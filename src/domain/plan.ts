@@ -21,6 +21,8 @@ export const PlanSchema = v.object({
   closing: v.optional(v.string()),
   /** Why it cannot go ahead without `--force` or `--keep`. */
   blocked: v.optional(ProblemSchema),
+  /** Only its files in conflict block it, and the input `keepConflicts` leaves them. */
+  canKeepConflicts: v.optional(v.boolean()),
   /** Stands for the contents that `files` were planned with. */
   fingerprint: v.optional(v.string()),
   nothingToDo: v.optional(v.boolean()),

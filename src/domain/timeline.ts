@@ -1,13 +1,17 @@
 import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, totalTokens } from './events';
 import { numberTurn } from './summary';
-import { pathsNamed, toolSubject } from './tools';
+import { reachOf, type ToolReach, toolSubject } from './tools';
 
 export interface ToolUse {
   id: string | undefined;
   tool: string;
   subject: string;
-  named: string[];
+  reach: ToolReach;
+  /** The folder that its harness was in, where the log has that. */
+  cwd?: string;
+  startedAt: number;
+  endedAt?: number;
   state: 'running' | 'ok' | 'failed';
   message?: string;
 }
@@ -26,12 +30,16 @@ export interface Turn {
   cause: string | null;
   reply: string | null;
   tools: ToolUse[];
+  /** More tools ran than were reported. */
+  hasUnseenTools: boolean;
   errors: number;
   /** A failed model request or checkpoint. */
   problem: string | null;
   commit: string | null;
   files: string[];
   skipped: string[];
+  /** What vanished in it, and is in no checkpoint. */
+  lost: string[];
   added: number;
   removed: number;
   cost: number | null;
@@ -84,11 +92,13 @@ function beginTurn(timeline: Timeline, event: AgentEvent): Turn {
     cause: start?.cause ?? null,
     reply: null,
     tools: [],
+    hasUnseenTools: false,
     errors: 0,
     problem: null,
     commit: null,
     files: [],
     skipped: [],
+    lost: [],
     added: 0,
     removed: 0,
     cost: null,
@@ -101,15 +111,16 @@ function beginTurn(timeline: Timeline, event: AgentEvent): Turn {
 
 function noteCheckpoint(
   turn: Turn,
-  { commit, files = [], skipped = [], added = 0, removed = 0 }: EventOf<'turn_end' | 'checkpoint'>,
+  { commit, files = [], skipped = [], lost = [], added = 0, removed = 0 }: EventOf<'turn_end' | 'checkpoint'>,
 ): void {
-  Object.assign(turn, { commit: commit ?? null, files, skipped, added, removed });
+  Object.assign(turn, { commit: commit ?? null, files, skipped, lost, added, removed });
 }
 
 function endTurn(turn: Turn, event: EventOf<'turn_end'>): void {
   turn.endedAt = event.ts ?? 0;
   turn.closedAt = turn.endedAt;
   turn.loggedAs.push(event.turn);
+  turn.hasUnseenTools = (event.toolResultCount ?? 0) > turn.tools.length;
   turn.reply = event.reply ?? null;
   turn.cost = event.cost ?? null;
   turn.tokens = totalTokens(event.tokens);
@@ -120,7 +131,7 @@ function endTurn(turn: Turn, event: EventOf<'turn_end'>): void {
 function noteResult(turn: Turn, event: EventOf<'tool_result'>): void {
   if (event.error) turn.errors++;
   const use = turn.tools.find(({ id, state }) => state === 'running' && id === event.toolCallId);
-  if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message });
+  if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message, endedAt: event.ts });
 }
 
 type Marked = { event: string; ts?: number; message?: string; files?: readonly string[]; checkpoint?: string };
@@ -139,8 +150,9 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
       beginTurn(timeline, event);
       break;
     case 'tool_call': {
-      const { toolCallId: id, tool = 'tool', input } = event;
-      current().tools.push({ id, tool, subject: toolSubject(input), named: pathsNamed(tool, input), state: 'running' });
+      const { toolCallId: id, tool = 'tool', input, cwd, ts: startedAt = 0 } = event;
+      const [subject, reach] = [toolSubject(input), reachOf(tool, input)];
+      current().tools.push({ id, tool, subject, reach, cwd, startedAt, state: 'running' });
       break;
     }
     case 'tool_result':

@@ -1,7 +1,24 @@
 const PATH_KEYS = ['path', 'file_path', 'filePath', 'notebook_path', 'file'];
 const COMMAND_KEYS = ['command', 'cmd', 'patch', 'patchText'];
 const SUBJECT_KEYS = [...PATH_KEYS, ...COMMAND_KEYS, 'pattern', 'url', 'query', 'description', 'question'];
-const READING_TOOLS = /^(read|grep|glob|find|ls)$/i;
+const WRITES_NOTHING =
+  /^(read|grep|glob|find|ls|list|lsp|view_?image|web_?(fetch|search)|(code|tool)_?search|todo_?(read|write)|task(create|update|get|list)|update_?plan|(enter|exit)planmode|(askuser)?question|request_user_input)$/i;
+const WRITES_ITS_PATH = /^(write|(multi|notebook)?edit|(apply_)?patch)$/i;
+/** Of a tool that we do not know, such as one of an MCP server. */
+const SOUNDS_LIKE_READING = /(^|[_-])(read|get|list|search|view)([_-]|$)/i;
+const CUT_SHORT = /… \(\d+ more characters\)$/;
+
+/** What a tool call can write. */
+export interface ToolReach {
+  /** The files that it names. */
+  paths: string[];
+  /** It can write others too, as a shell or a subagent can. */
+  anywhere: boolean;
+  /** A shell line, or a program with its arguments. */
+  command?: string | string[];
+  /** Where it runs, if it says so. */
+  folder?: string;
+}
 
 function field(input: unknown, keys: string[]): string | undefined {
   if (typeof input === 'string') return input;
@@ -14,12 +31,19 @@ export function toolSubject(input: unknown, most = 400): string {
   return (field(input, SUBJECT_KEYS) ?? '').slice(0, most);
 }
 
-/** The words of a tool call that could name a file that it changed. */
-export function pathsNamed(tool: string, input: unknown): string[] {
-  if (READING_TOOLS.test(tool)) return [];
-  const path = field(input, PATH_KEYS);
-  const command = field(input, COMMAND_KEYS) ?? '';
-  const quoted = [...command.matchAll(/'([^'\n]+)'|"([^"\n]+)"|File: (.+)/g)].map((match) => match.slice(1).join(''));
-  const words = [path ?? '', ...quoted, ...command.split(/[\s'"`;|&<>()=]+/)];
-  return [...new Set(words.filter(Boolean).map((word) => word.replace(/^(\.\/)+/, '')))];
+/** The files that a patch in the form of Codex's `apply_patch` changes. */
+export function filesInPatch(text: string): string[] {
+  const headers = text.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
+  return [...headers].map(([, path = '']) => path.trim());
+}
+
+export function reachOf(tool: string, input: unknown): ToolReach {
+  if (WRITES_NOTHING.test(tool)) return { paths: [], anywhere: false };
+  const path = typeof input === 'string' && /\s/.test(input) ? undefined : field(input, PATH_KEYS);
+  const text = field(input, [...COMMAND_KEYS, 'input']) ?? '';
+  const paths = [...(path && !SOUNDS_LIKE_READING.test(tool) ? [path] : []), ...filesInPatch(text)];
+  if (WRITES_ITS_PATH.test(tool)) return { paths, anywhere: !paths.length || CUT_SHORT.test(text) };
+  const words: unknown = Object(input).command;
+  const folder = typeof input === 'string' ? undefined : field(input, ['workdir', 'cwd']);
+  return { paths, anywhere: true, command: Array.isArray(words) ? words.map(String) : text, folder };
 }

@@ -12,10 +12,11 @@ async function sharedFolder() {
 }
 
 const writes = (path: string) => ({ event: 'tool_call', tool: 'write', input: { path } });
+const runs = (command: string) => ({ event: 'tool_call', tool: 'bash', input: { command } });
 
 test("rolling one agent back keeps another's edits and the user's, also in the same file", async () => {
   const { repo, a, b, files } = await sharedFolder();
-  await a.turn('echo A > a; sed -i.bak s/one/ONE/ long; rm long.bak', { named: false });
+  await a.turn('echo A > a; sed -i.bak s/one/ONE/ long; rm long.bak');
   await b.turn('echo B > b');
   write(repo, { user: 'U\n', long: read(repo, 'long').replace('eight', 'EIGHT') });
   await a.turn('echo AA > a');
@@ -32,7 +33,7 @@ test("rolling one agent back keeps another's edits and the user's, also in the s
 
 test('tells overlapping turns apart by their tools, and changes nothing where it cannot', async () => {
   const { world, repo, a, b, files } = await sharedFolder();
-  await a.begin(writes('a'));
+  await a.begin(writes('a'), runs('make'));
   await b.begin(writes(`${repo}/b`));
   write(repo, { a: 'A\n', b: 'B\n', whose: '?\n' });
   await b.end();
@@ -58,17 +59,101 @@ test('an edit over the same lines is a conflict that only --force settles, after
   expect(files('a', 'made')).toEqual(['mine\n', 'new\nmore\n']);
 });
 
-test('marks a file that no tool named, and restores single paths', async () => {
+test('what the user does in a turn whose only tool writes another file stays, and is named', async () => {
   const { world, repo, a, files } = await sharedFolder();
   await a.begin(writes('a'));
-  write(repo, { a: 'A\n', 'sub/user': 'U\n' });
+  sh(world, repo, 'echo A > a; echo U > user; echo T > thesis.md; mkdir sub; echo S > sub/a; rm b; git add user');
   await a.end();
-  expect((await a.plan('start')).files.map(({ note }) => note)).toEqual([
-    undefined,
-    'changed in its turn, but perhaps not by it',
-  ]);
+  const { warnings } = await a.rollback('start');
+  expect(files('a', 'user', 'thesis.md', 'sub/a', 'b')).toEqual(['a\n', 'U\n', 'T\n', 'S\n', null]);
+  expect(world.git(repo, 'diff', '--cached', '--name-only')).toBe('user');
+  expect(warnings).toEqual([expect.stringContaining('b, sub/a, thesis.md, user')]);
+});
+
+test('--force takes back such a file only where --path names it', async () => {
+  const { repo, a, files } = await sharedFolder();
+  await a.begin(writes('a'));
+  write(repo, { a: 'A\n', user: 'U\n', b: 'B\n' });
+  await a.end();
+  await a.rollback('start', '--force');
+  expect(files('a', 'user')).toEqual(['a\n', 'U\n']);
+  await a.rollback('start', '--force', '--path', 'user');
+  expect(files('user', 'b')).toEqual(['u\n', 'B\n']);
+});
+
+test('an edit in a turn with no tool stays, unless the agent reports no tools at all', async () => {
+  const { a, b, files } = await sharedFolder();
+  await a.turn('echo U > user', { named: false });
+  await a.turn('echo A > a');
+  await b.turn('echo B > b', { named: false });
+  await a.rollback('start');
+  await b.rollback('start');
+  expect(files('a', 'b', 'user')).toEqual(['a\n', 'b\n', 'U\n']);
+});
+
+test('files that its sed changes by a glob go back with no question and no mark', async () => {
+  const world = makeWorld();
+  const repo = world.repo(Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`src/${at}.js`, 'old\n'])));
+  const a = await recordedAgent(world, 'A', repo);
+  await a.turn('sed -i s/old/new/ src/*.js');
+  const { files } = await a.rollback('start');
+  expect(files.map(({ action, note }) => [action, note])).toEqual(Array(20).fill(['restore', undefined]));
+});
+
+async function afterAnUnclearTurn() {
+  const shared = await sharedFolder();
+  await shared.a.begin(writes('a'), runs('npm test'));
+  write(shared.repo, { a: 'A\n', user: 'U\n', 'thesis.md': 'T\n' });
+  await shared.a.end();
+  return shared;
+}
+
+test('--yes changes nothing while a file that changed beside a shell is unclear', async () => {
+  const { world, files } = await afterAnUnclearTurn();
+  expect(await world.refusal(['rollback', 'A', 'start', '--yes'])).toMatchObject({
+    code: 'conflict',
+    message: expect.stringContaining('thesis.md, user'),
+    hint: expect.stringContaining('--keep-conflicts'),
+  });
+  expect(files('a')).toEqual(['A\n']);
+});
+
+test.each([
+  ['--keep-conflicts', ['a\n', 'U\n', 'T\n']],
+  ['--force', ['a\n', 'u\n', null]],
+])('%s settles all unclear files at once', async (flag, contents) => {
+  const { a, files } = await afterAnUnclearTurn();
+  await a.rollback('start', flag);
+  expect(files('a', 'user', 'thesis.md')).toEqual(contents);
+});
+
+test('an edit that was over before the shell began is not unclear', async () => {
+  const { world, repo, a, files } = await sharedFolder();
+  await a.begin();
+  write(repo, { user: 'U\n' });
+  await world.record('A', [writes('a')]);
+  await world.record('A', [runs('make')]);
+  write(repo, { a: 'A\n' });
+  await world.record('A', [{ event: 'tool_result' }, { event: 'tool_result' }, { event: 'turn_end' }]);
+  await a.rollback('start');
+  expect(files('a', 'user')).toEqual(['a\n', 'U\n']);
+});
+
+test('what the user stages while its shell stages another file stays staged', async () => {
+  const { world, repo, a } = await sharedFolder();
+  write(repo, { user: 'U\n' });
+  await a.begin(runs('echo A > a; git add a'));
+  sh(world, repo, 'echo A > a; git add a user');
+  await a.end();
+  await a.rollback('start');
+  expect(world.git(repo, 'status', '--short')).toBe('M  user');
+});
+
+test('restores a single path, typed in a folder below, and leaves the turn standing', async () => {
+  const { world, repo, a, files } = await sharedFolder();
+  await a.turn('echo A > a; mkdir sub; echo S > sub/s');
   await world.json(['rollback', 'A', 'start', '--path', '../a', '--yes'], { cwd: `${repo}/sub` });
-  expect(files('a', 'sub/user')).toEqual(['a\n', 'U\n']);
+  expect(files('a', 'sub/s')).toEqual(['a\n', 'S\n']);
   expect((await a.turns())[0].undone).toBe(false);
 });
 

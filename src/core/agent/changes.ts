@@ -1,6 +1,7 @@
 import { closeSync, openSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type FileStat, statsBetween } from '../../data/git/trees/compare';
+import { vanishedSince } from '../../data/git/trees/ignored-list';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { makeFolder, remove } from '../../data/os/files';
@@ -11,7 +12,7 @@ import type { EventOf } from '../../domain/events';
 import { messageOf } from '../../domain/refusal';
 import type { Recording } from './recording';
 
-type Changes = Pick<EventOf<'turn_end'>, 'commit' | 'files' | 'added' | 'removed' | 'skipped'>;
+type Changes = Pick<EventOf<'turn_end'>, 'commit' | 'files' | 'added' | 'removed' | 'skipped' | 'lost'>;
 
 /** The turn is read from the end of the name, so no other agent's patch can have it. */
 export function patchPath(root: string, name: string, turn: number | null, tree: number): string {
@@ -37,11 +38,14 @@ function savePatch(path: string, tree: Tree, from: TreeState, to: TreeState): Fi
 export function describeChanges(recording: Recording, base: readonly TreeState[], checkpoint: Checkpoint): Changes {
   const { agent, spec } = recording;
   const changes = { files: [] as string[], added: 0, removed: 0 };
+  const lost: string[] = [];
   for (const [at, tree] of treesOf(agent, spec.targets).entries()) {
     const [from, to] = [base[at], checkpoint.trees[at]];
-    if (!from || !to || from.tree === to.tree) continue;
+    if (!from || !to) continue;
     const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
     try {
+      lost.push(...vanishedSince(tree, from, to));
+      if (from.tree === to.tree) continue;
       const stats = tree.target ? savePatch(patch, tree, from, to) : statsBetween(tree, from, to);
       for (const { path, added, removed } of stats) {
         if (changes.files.length < MAX_LOGGED_ITEMS) changes.files.push(path);
@@ -55,6 +59,8 @@ export function describeChanges(recording: Recording, base: readonly TreeState[]
       recording.emit({ event: 'patch_error', file: tree.root, error: messageOf(error) });
     }
   }
-  const skipped = checkpoint.trees.flatMap((tree) => tree.skipped.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
-  return { commit: checkpoint.commit ?? undefined, ...changes, skipped: skipped.length ? skipped : undefined };
+  const skipped = checkpoint.trees.flatMap((tree) => tree.skipped.map(({ path }) => path));
+  const logged = (paths: string[]): string[] | undefined =>
+    paths.length ? paths.slice(0, MAX_LOGGED_ITEMS) : undefined;
+  return { commit: checkpoint.commit ?? undefined, ...changes, skipped: logged(skipped), lost: logged(lost) };
 }

@@ -11,6 +11,7 @@ import {
 } from '../../data/git/agent-repo';
 import { keepCommit } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
+import { newlyKept } from '../../data/git/trees/ignored-list';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
@@ -21,6 +22,7 @@ import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
+import { noteGiven } from '../checkout/provided';
 import { writeStateFile } from './effects';
 import { recordGitState } from './git-record';
 import type { Recording } from './recording';
@@ -39,6 +41,10 @@ export interface CheckpointRequest {
 
 export function snapshotRef(id: number, tree: number): string {
   return `refs/snapshots/${id}-${tree}`;
+}
+
+export function ignoredRef(id: number, tree: number): string {
+  return `refs/private/${id}-${tree}`;
 }
 
 /** Makes the agent's repo, with its first commit, unless it has one. */
@@ -104,6 +110,14 @@ function withGitState(
   }
 }
 
+function noteUsersFiles(tree: Tree, before: TreeState | undefined, now: TreeState): void {
+  try {
+    if (tree.target?.owned && before) noteGiven(tree.target, newlyKept(tree, before, now));
+  } catch (error) {
+    logError(`noting the user's ignored files in ${tree.root}`, error);
+  }
+}
+
 function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {
   const { agent, state, spec, config } = recording;
   const { kind, subject, written } = request;
@@ -117,6 +131,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   const states = trees.map((tree, at) => {
     const files = request.trees?.[at] ?? snapshot(tree, config);
     if (tree.target || !subject) writeRef(tree, snapshotRef(id, at), files.tree);
+    if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
+    if (author === 'others') noteUsersFiles(tree, state.base[at], files);
     return tree.target ? withGitState(recording, kind, tree.target, files, state.base[at]?.head) : files;
   });
   let commit: string | null = null;

@@ -9,7 +9,7 @@ import type { TreeState } from '../../domain/checkpoint';
 import { reduce } from '../../domain/reducer';
 
 export function withoutModes(trees: readonly TreeState[]): TreeState[] {
-  return trees.map((tree) => ({ ...tree, modes: [] }));
+  return trees.map((tree) => ({ ...tree, modes: [], changedAt: undefined }));
 }
 
 export function logSize(path: string): number {

@@ -1,4 +1,5 @@
 import { logError } from '../../data/os/debug-log';
+import { EXTERNAL_HARNESS } from '../../domain/agent';
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { abridge } from '../../domain/events';
 import { REPLY_EXCERPT } from '../../domain/summary';
@@ -26,6 +27,8 @@ interface ToolCall {
   tool: string;
   toolCallId?: string;
   input?: unknown;
+  /** The folder that its harness is in, which a shell's `cd` can have moved. */
+  cwd?: string;
 }
 
 interface ToolResult {
@@ -94,9 +97,13 @@ function ensureOpenTurn(recording: Recording): void {
   if (!recording.state.open) openTurn(recording);
 }
 
-export function toolCall(recording: Recording, { tool, toolCallId, input }: ToolCall, extra?: Extra): void {
+export function toolCall(recording: Recording, { tool, toolCallId, input, cwd }: ToolCall, extra?: Extra): void {
+  const { cwd: usual, targets, harness } = recording.spec;
+  // An agent in a shared folder may be started in another part of it next time, and its paths count from there.
+  const mayMove = harness !== EXTERNAL_HARNESS && targets.some(({ owned }) => !owned);
+  const folder = mayMove || (cwd && cwd !== usual) ? (cwd ?? usual) : undefined;
   ensureOpenTurn(recording);
-  recording.emit({ event: 'tool_call', tool, toolCallId, input: abridge(input) }, extra);
+  recording.emit({ event: 'tool_call', tool, toolCallId, input: abridge(input), cwd: folder }, extra);
 }
 
 export function toolResult(recording: Recording, result: ToolResult, extra?: Extra): void {

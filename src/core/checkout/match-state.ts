@@ -1,9 +1,10 @@
 import { changesBetween } from '../../data/git/trees/compare';
+import { readIgnoredLists } from '../../data/git/trees/ignored-list';
 import { snapshot } from '../../data/git/trees/snapshot';
 import type { Tree } from '../../data/git/trees/tree';
 import { FolderView } from '../../data/os/folder-view';
 import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
-import { writeChanges } from './write';
+import { entryOnDisk, writeChanges } from './write';
 
 /**
  * Makes a copy that we have just created hold `state`. It takes no lock and saves nothing first, so it is never for
@@ -18,4 +19,16 @@ export function matchState(tree: Tree, state: TreeState, maxFileBytes: number): 
   const additions = changes.filter(({ from }) => !from);
   const include = additions.flatMap(({ path }) => (view.hasFile(path) ? [path] : view.obstaclesTo(path)));
   writeChanges(tree, include.length ? changesFrom(snapshot(tree, { maxFileBytes, include })) : changes);
+}
+
+/** The same for the ignored files that `state` kept. It deletes none. */
+export function matchIgnored(tree: Tree, state: TreeState): void {
+  const view = new FolderView(tree.root);
+  const files = [...(readIgnoredLists(tree, [state])[0]?.files ?? [])].filter(
+    ([path]) => !view.obstaclesTo(path).length,
+  );
+  writeChanges(
+    tree,
+    files.map(([path, { entry, mode }]) => ({ path, from: entryOnDisk(tree, view, path), to: entry, toMode: mode })),
+  );
 }

@@ -1,5 +1,6 @@
 import { entriesIn } from '../../data/git/trees/compare';
 import { mergeEntries } from '../../data/git/trees/edit';
+import type { IgnoredList } from '../../data/git/trees/ignored-list';
 import type { Tree } from '../../data/git/trees/tree';
 import { type Change, inverse, modesIn, type TreeState } from '../../domain/checkpoint';
 
@@ -32,18 +33,24 @@ export function reversal(changes: readonly Change[]): Change[] {
   return collapse(changes).map(inverse).reverse();
 }
 
-/** Applies each path's changes on top of what is there now. Where they overlap later edits, it is a conflict. */
+/**
+ * Applies each path's changes on top of what is there now, in `present` or among the `ignored` files. Where they overlap
+ * later edits, it is a conflict.
+ */
 export function replay(
   tree: Tree,
   present: TreeState,
   byPath: ReadonlyMap<string, Change[]>,
   overlap: string,
+  ignored?: IgnoredList['files'],
 ): ProposedChange[] {
   const entries = entriesIn(tree, present, [...byPath.keys()]);
   const modeOf = modesIn(present);
   return [...byPath].flatMap(([path, changes]): ProposedChange[] => {
-    const from = entries.get(path) ?? null;
-    const result: ProposedChange = { path, from, to: from, fromMode: modeOf(path, from), toMode: modeOf(path, from) };
+    const kept = ignored?.get(path);
+    const from = kept?.entry ?? entries.get(path) ?? null;
+    const mode = kept?.mode ?? modeOf(path, from);
+    const result: ProposedChange = { path, from, to: from, fromMode: mode, toMode: mode };
     for (const change of changes) {
       const merged = mergeEntries(tree, change.from, result.to, change.to);
       if (merged === undefined) result.conflict = overlap;

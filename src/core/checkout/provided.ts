@@ -52,6 +52,13 @@ function linesOnDisk(target: Target, path: string): string[] {
   return isSmall ? [`${entryOnDisk({ root, target }, new FolderView(root), path)}\t${path}`] : [];
 }
 
+/** An ignored file that the user puts into a worktree by hand is no more the agent's work than one that we put there. */
+export function noteGiven(worktree: Target, paths: readonly string[]): void {
+  if (!paths.length) return;
+  const provided = providedIn(worktree);
+  writeProvided(worktree, { ...provided, ignored: [...new Set([...provided.ignored, ...paths])] });
+}
+
 /** Those of a worktree's new files that `setup` made, and that are still as it made them. */
 export function unchangedAmong(worktree: Target, added: readonly string[], { untracked, asMade }: Provided): string[] {
   const lines = new Set(asMade);

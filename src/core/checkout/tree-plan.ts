@@ -21,6 +21,8 @@ export interface TreePlan {
 export interface WriteRules {
   maxFileBytes: number;
   force: boolean;
+  /** Leave a file in conflict as it is. */
+  keepConflicts?: boolean;
 }
 
 /** Proposes changes to `present`. `ignored` are the ignored files that this snapshot holds as an exception. */
@@ -48,6 +50,7 @@ function clearObstacles(disk: Disk, proposals: readonly ProposedChange[]): Propo
     const obstacles = view.obstaclesTo(proposal.path).filter((path) => !deleted.has(path));
     const unsaveable = obstacles.find((path) => whyNotSaved(disk, path));
     if (unsaveable) proposal.keep = `${unsaveable} is in the way, and no checkpoint can hold it`;
+    else if (obstacles[0] && disk.keepConflicts) proposal.keep = `${obstacles[0]} is in the way`;
     else if (obstacles[0]) {
       proposal.conflict ??= `${obstacles[0]} is in the way`;
       if (force) for (const path of obstacles) extra.add(path);
@@ -69,6 +72,7 @@ function checkAgainstDisk(disk: Disk, proposals: ProposedChange[]): ProposedChan
     const { path, from } = proposal;
     proposal.keep ??= !from && disk.view.hasFile(path) ? whyNotSaved(disk, path) : whySkipped(path, disk.present);
     if (disk.tree.excluded.includes(path)) proposal.keep ??= 'part of the workspace';
+    if (disk.keepConflicts) proposal.keep ??= proposal.conflict;
   }
   return [...proposals, ...clearObstacles(disk, proposals)];
 }

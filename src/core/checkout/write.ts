@@ -2,14 +2,12 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { extractFiles } from '../../data/git/trees/edit';
-import type { Tree } from '../../data/git/trees/tree';
+import { STAGING, type Tree } from '../../data/git/trees/tree';
 import { canAccess, linkStatOf, listFolder, makeFolder, remove } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Change, type Entry, isRegularFile } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 
-/** New files are made here first, on the checkout's own disk, so that a rename puts each in place whole. */
-const STAGING = '.mission-control-staging';
 const FULL_BELOW_BLOCKS = 16;
 
 /** What `path` holds now, in the form that a snapshot would give it. */
@@ -47,7 +45,7 @@ export function requireWritable(root: string, changes: readonly Change[]): void 
 /** Each file is named by its place in the list. */
 function stage(tree: Tree, files: readonly Change[], staging: string): void {
   if (!files.length) return;
-  fs.writeFileSync(join(makeFolder(staging), '.gitignore'), '*\n');
+  fs.writeFileSync(join(makeFolder(staging, 0o700), '.gitignore'), '*\n');
   const numbered = files.map(({ to }, at) => ({ path: String(at), to }));
   try {
     extractFiles(tree, numbered, staging);

@@ -15,7 +15,7 @@ import type { Target } from '../../domain/agent';
 import { type Checkpoint, type Conversation, isAtOrUnder, stateAt, type TreeState } from '../../domain/checkpoint';
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
-import { snapshotRef, takeCheckpoint } from '../agent/checkpoint';
+import { ignoredRef, snapshotRef, takeCheckpoint } from '../agent/checkpoint';
 import { gitStateAt } from '../agent/git-record';
 import { forgetHome, logOperation, noteBranched } from '../agent/operations';
 import { withRecording } from '../agent/recording';
@@ -98,6 +98,7 @@ function inherit({ source, created: { agent }, spec, ledger, from }: Branching, 
     for (const [at, tree] of trees.entries()) {
       const state = states[at];
       if (state && (at ? !dropped : !commit)) writeRef(tree, snapshotRef(id, at), state.tree);
+      if (state?.ignored && !(at && dropped)) writeRef(tree, ignoredRef(id, at), state.ignored);
     }
   }
   return inherited.map((checkpoint) => ({

@@ -11,6 +11,8 @@ export interface FileChoice {
   keep: readonly string[];
   /** Overwrite files in conflict, after saving them. */
   force: boolean;
+  /** Leave all files in conflict as they are. */
+  keepConflicts?: boolean;
   /** Where relative paths were typed. */
   cwd: string;
 }
@@ -26,8 +28,12 @@ function meanings(typed: string, root: string, cwd: string): string[] {
   return candidates.flatMap((path) => (isAtOrUnder(path, root) ? relative(root, path) : []));
 }
 
+export function pathsMeant(typed: readonly string[], root: string, cwd: string): string[] {
+  return typed.flatMap((path) => meanings(path, root, cwd));
+}
+
 export function matchesAny(typed: readonly string[], root: string, cwd: string): (path: string) => boolean {
-  const folders = typed.flatMap((path) => meanings(path, root, cwd));
+  const folders = pathsMeant(typed, root, cwd);
   return (path) => folders.some((folder) => folder === '' || isAtOrUnder(path, folder));
 }
 

@@ -13,7 +13,7 @@ import { agentNames } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
 import { patchPath } from '../agent/changes';
-import { snapshotRef } from '../agent/checkpoint';
+import { ignoredRef, snapshotRef } from '../agent/checkpoint';
 import { specOf } from '../agent/recording';
 import { remeasure } from '../agent/size-warning';
 import { removeCopies } from '../checks/copy-pool';
@@ -109,7 +109,7 @@ function dropCheckpoints(agent: AgentPaths, keepTurns: number): number {
   const isSaved = !ids.size || hasRoomFor(() => writeLedger(agent, ledger));
   for (const [index, target] of specOf(agent).targets.entries()) {
     for (const { id, turn, kind } of ledger.filter((checkpoint) => checkpoint.dropped)) {
-      remove(join(targetTree(agent, target).store, snapshotRef(id, index + 1)));
+      for (const ref of [snapshotRef, ignoredRef]) remove(join(targetTree(agent, target).store, ref(id, index + 1)));
       if (kind === 'turn') remove(patchPath(agent.root, agent.name, turn, index + 1));
     }
   }

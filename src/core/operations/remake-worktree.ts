@@ -8,7 +8,7 @@ import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { specOf, withRecording } from '../agent/recording';
-import { matchState } from '../checkout/match-state';
+import { matchIgnored, matchState } from '../checkout/match-state';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 
 /** The agent's worktrees that someone deleted, while their repo is still there. */
@@ -31,7 +31,9 @@ export async function remakeWorktrees(agent: AgentPaths, progress: (text: string
     );
     withRecording(agent, (recording) => {
       recording.changeSpec({ targets: recording.spec.targets.with(index, target) });
-      if (last) matchState(targetTree(agent, target), last, configOrDefaults(agent.root).maxFileBytes);
+      if (!last) return;
+      matchState(targetTree(agent, target), last, configOrDefaults(agent.root).maxFileBytes);
+      matchIgnored(targetTree(agent, target), last);
     });
     told.push(...remarks);
   }

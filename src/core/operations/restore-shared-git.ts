@@ -3,19 +3,21 @@ import { quote } from 'shell-quote';
 import { anyExit, userGit } from '../../data/git/git';
 import { entriesIn } from '../../data/git/trees/compare';
 import type { Target } from '../../domain/agent';
-import { type Author, type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
+import { type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
 import type { GitState } from '../../domain/git-state';
 import { listSome } from '../../domain/text';
 import { currentGitState, gitStateAt } from '../agent/git-record';
-import { currentAuthor, type RestoreContext } from './restore-files';
+import type { TreePlan } from '../checkout/tree-plan';
+import type { Moment } from './authorship/intervals';
+import { currentAuthor, type TreeContext } from './restore-files';
 import { type GitPlan, lostStashWarnings } from './restore-worktree-git';
 
 /** In a shared folder a rollback takes back what the agent staged. It moves no branch, and names what it leaves. */
 
 /** The index at one checkpoint. */
 interface IndexMoment {
-  /** Whose changes led here. */
-  author: Author;
+  /** Whether the agent, or a restore of it, made the change to a path's entry that led here. */
+  isAgents(path: string): boolean;
   head: string | undefined;
   staged: Map<string, Entry>;
 }
@@ -23,10 +25,14 @@ interface IndexMoment {
 const INTENT_TO_ADD = 'intent to add';
 const MOST_COMMITS_NAMED = 5;
 
-function momentOf(author: Author, head: string | undefined, { staged, intended }: GitState): IndexMoment {
+function momentOf(
+  isAgents: IndexMoment['isAgents'],
+  head: string | undefined,
+  { staged, intended }: GitState,
+): IndexMoment {
   const entries = new Map(staged.filter(({ stage }) => !stage).map(({ path, entry }) => [path, entry]));
   for (const path of intended) entries.set(path, INTENT_TO_ADD);
-  return { author, head, staged: entries };
+  return { isAgents, head, staged: entries };
 }
 
 /** Goes back through the changes to one path's entry while they are the agent's or ours, and gives the moment before. */
@@ -35,7 +41,7 @@ function beforeAgentStaged(moments: readonly IndexMoment[], path: string): Index
   for (let at = moments.length - 1; at > 0; at--) {
     const [earlier, later] = [moments[at - 1], moments[at]];
     if (earlier?.staged.get(path) === later?.staged.get(path)) continue;
-    if (later?.author !== 'agent' && later?.author !== 'action') break;
+    if (!later?.isAgents(path)) break;
     found = earlier;
   }
   return found;
@@ -80,24 +86,38 @@ function headWarnings({ path }: Target, present: TreeState, then: TreeState): st
 
 /** `isChosen` says which paths the user wants restored. */
 export function planSharedGit(
-  { agent, state, ledger, destination, onlyUntil }: RestoreContext,
+  { agent, state, ledger, destination, onlyUntil, index, judge }: TreeContext,
   target: Target,
-  index: number,
-  present: TreeState,
+  { present, changes: written }: TreePlan,
   isChosen: (path: string) => boolean,
 ): GitPlan {
   const thenTree = stateAt(ledger, destination, index) ?? present;
   const [now, then] = [currentGitState(agent, target, present), gitStateAt(agent, thenTree)];
   const known = new Map<string | undefined, GitState | undefined>();
-  const recorded = ledger
-    .filter(({ id }) => id >= destination.id)
-    .flatMap(({ id, author, trees }) => {
-      const tree = trees[index];
-      if (tree && !known.has(tree.git)) known.set(tree.git, gitStateAt(agent, tree));
-      const found = known.get(tree?.git);
-      return found ? momentOf(onlyUntil && id !== onlyUntil.id ? 'others' : author, tree?.head, found) : [];
-    });
-  const moments = [...recorded, momentOf(onlyUntil ? 'others' : currentAuthor(state), present.head, now)];
+  const restored = new Set(written.map(({ path }) => path));
+  const stagedBy = ({ author, turn, at: until }: Omit<Moment, 'trees'>, since: number): IndexMoment['isAgents'] => {
+    if (author !== 'agent') return () => author === 'action';
+    // A script can stage too, which we assume only of a file that goes back.
+    const isIts = (path: string): boolean =>
+      judge
+        .claimsIn({ turn, since, until })
+        .some((claim) => claim.stages(path) || (claim.use.reach.anywhere && restored.has(path)));
+    return (path) => !judge.reportsTools || isIts(path);
+  };
+  const byOthers = (): boolean => false;
+  const later = ledger.filter(({ id }) => id >= destination.id);
+  const recorded = later.flatMap((checkpoint, at) => {
+    const tree = checkpoint.trees[index];
+    if (tree && !known.has(tree.git)) known.set(tree.git, gitStateAt(agent, tree));
+    const found = known.get(tree?.git);
+    const counts = !onlyUntil || checkpoint.id === onlyUntil.id;
+    return found ? momentOf(counts ? stagedBy(checkpoint, later[at - 1]?.at ?? 0) : byOthers, tree?.head, found) : [];
+  });
+  const open = { author: currentAuthor(state), turn: state.head, at: Date.now() };
+  const moments = [
+    ...recorded,
+    momentOf(onlyUntil ? byOthers : stagedBy(open, later.at(-1)?.at ?? 0), present.head, now),
+  ];
   const changes = indexChanges(target, moments).filter(({ path }) => isChosen(path));
   const paths = changes.map(({ path }) => path);
   const newStashes = now.stash.filter(({ commit }) => then?.stash.every((stash) => stash.commit !== commit));

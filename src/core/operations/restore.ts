@@ -23,10 +23,11 @@ import { readState } from '../agent/state';
 import { withCheckouts } from '../checkout/checkout';
 import { fingerprintOf, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { keepConversation, type PastConversation } from '../runtime/conversation';
+import { Judge } from './authorship/judge';
 import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
 import { newOperation } from './history';
 import { carryOut } from './journal';
-import { planFiles, type RestoreContext } from './restore-files';
+import { planFiles, type RestoreContext, type TreeContext } from './restore-files';
 import { planSharedGit } from './restore-shared-git';
 import { type GitPlan, planWorktreeGit } from './restore-worktree-git';
 
@@ -59,19 +60,24 @@ function conflictIn({ onlyUntil }: Restore, files: readonly PlanFile[]): Problem
   return {
     code: 'conflict',
     message: `${cause}: ${listSome(paths, 20)}. Nothing was changed.`,
-    hint: 'Leave a file as it is with --keep PATH, or overwrite it with --force, which saves it first.',
+    hint: 'Leave them all as they are with --keep-conflicts, or one with --keep PATH. --force overwrites them, after saving.',
   };
 }
 
-function planGit(restore: Restore, context: RestoreContext, { tree, present }: TreePlan, index: number): GitPlan {
+function planGit(restore: Restore, context: TreeContext, plan: TreePlan): GitPlan {
+  const [{ tree, index }, { present }] = [context, plan];
   const { destination, onlyUntil, files } = restore;
   const { target, root } = tree;
   const then = stateAt(context.ledger, destination, index);
   if (!target || !files || !then) return { indexChanges: [], warnings: [] };
   if (!target.owned) {
     const [isNamed, isKept] = [matchesAny(files.only, root, files.cwd), matchesAny(files.keep, root, files.cwd)];
-    const isChosen = (path: string): boolean => (!files.only.length || isNamed(path)) && !isKept(path);
-    return planSharedGit(context, target, index, present, isChosen);
+    const left = new Set(
+      files.keepConflicts ? plan.files.flatMap(({ action, path }) => (action === 'keep' ? path : [])) : [],
+    );
+    const isChosen = (path: string): boolean =>
+      (!files.only.length || isNamed(path)) && !isKept(path) && !left.has(path);
+    return planSharedGit(context, target, plan, isChosen);
   }
   const left = onlyUntil?.trees[index];
   const hasMovedOn = left !== undefined && (left.head !== present.head || left.branch !== present.branch);
@@ -92,8 +98,10 @@ function planRestore(restore: Restore, context: RestoreContext): { preview: Prev
     const nothing = { tree, changes: [], files: [], indexChanges: [], warnings: [] };
     if (remade.includes(tree.root) && !existsSync(join(tree.root, '.git'))) return { ...nothing, present: NO_FILES };
     if (!choice) return { ...nothing, present: snapshot(tree, { maxFileBytes }) };
-    const plan = planFiles({ ...context, tree, index, turns }, choice);
-    return { ...plan, ...planGit(restore, context, plan, index) };
+    const inTree = { ...context, tree, index, judge: new Judge(agent, tree, turns) };
+    const plan = planFiles(inTree, choice);
+    const git = planGit(restore, inTree, plan);
+    return { ...plan, ...git, warnings: [...plan.warnings, ...git.warnings] };
   });
   if (choice) requireKnownPaths(parts, choice);
   const files = parts.flatMap((part) => part.files);

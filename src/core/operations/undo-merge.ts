@@ -118,10 +118,14 @@ function planReversal(reversal: MergeReversal, project: Target, tree: Tree): Rev
     }));
   const plan = planTree(tree, propose, {
     force: choice.force,
+    keepConflicts: choice.keepConflicts,
     maxFileBytes: configOrDefaults(agent.root).maxFileBytes,
   });
+  const inConflict = new Set(
+    choice.keepConflicts ? plan.files.flatMap(({ action, path }) => (action === 'keep' ? path : [])) : [],
+  );
   // With a commit, the index follows the branch, whatever becomes of the files.
-  const follows = ({ path }: Change): boolean => (effect.commit ? !!commit : !isKept(path));
+  const follows = ({ path }: Change): boolean => (effect.commit ? !!commit : !isKept(path) && !inConflict.has(path));
   const indexChanges = effect.indexChanges.filter(follows).map(inverse);
   const restaged = commit && !choice.force ? stagedSince(project, effect.indexChanges) : new Set<string>();
   const staged = indexFiles(plan, commit ? [] : indexChanges).map((file): PlanFile => {

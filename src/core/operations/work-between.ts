@@ -4,9 +4,9 @@ import type { Tree } from '../../data/git/trees/tree';
 import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
 import { type Checkpoint, stateAt, type TreeState } from '../../domain/checkpoint';
-import { pathHistories } from './authorship';
-import { intervalsAlong } from './intervals';
-import { neighboursIn } from './neighbours';
+import { intervalsAlong } from './authorship/intervals';
+import { Judge } from './authorship/judge';
+import { pathHistories } from './authorship/path-histories';
 
 export interface Work {
   tree: Tree;
@@ -31,7 +31,7 @@ export function workBetween(
   const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
   if (tree.target?.owned !== false) return { tree, from, to };
   const intervals = intervalsAlong(tree, index, { at: first.at, state: from }, between);
-  const histories = pathHistories(intervals, readTimeline(agent.audit).turns, neighboursIn(agent, tree.root));
+  const histories = pathHistories(intervals, new Judge(agent, tree, readTimeline(agent.audit).turns));
   const changes = changesBetween(tree, from, to).filter(({ path }) => histories.get(path)?.changes.length);
   return { tree, from, to: { ...to, tree: editTree(tree, from.tree, changes) } };
 }

@@ -67,13 +67,13 @@ export function anyExit(): boolean {
   return true;
 }
 
-/** A shell runs a pair: Node can wait for only one child at a time, and is much slower than a shell to start one. */
+/** A shell runs a group: Node can wait for only one child at a time, and is much slower than a shell to start one. */
 function commandLine(args: string[], { beside, next }: GitOptions): [string, string[]] {
-  const second = beside ?? next;
-  if (!second) return ['git', [...QUIET, ...args]];
-  const line = quote(['git', ...QUIET, ...second]);
-  const both = beside ? `${line} >&3 & git "$@"; code=$?; wait $! && exit $code` : `git "$@" && exec ${line}`;
-  return ['/bin/sh', ['-c', both, 'sh', ...QUIET, ...args]];
+  if (!beside && !next) return ['git', [...QUIET, ...args]];
+  const lineOf = (other: string[]): string => quote(['git', ...QUIET, ...other]);
+  const main = next ? `git "$@" && ${beside ? '' : 'exec '}${lineOf(next)}` : 'git "$@"';
+  const all = beside ? `${lineOf(beside)} >&3 & ${main}; code=$?; wait $! && exit $code` : main;
+  return ['/bin/sh', ['-c', all, 'sh', ...QUIET, ...args]];
 }
 
 function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {

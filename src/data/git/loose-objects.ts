@@ -1,26 +1,31 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { deflateSync, inflateSync } from 'node:zlib';
+import { constants, deflateSync, inflateSync } from 'node:zlib';
 import { makeFolder, orElse, readText, statOf } from '../os/files';
 
 /**
  * An agent waits for each checkpoint, and starting git takes longer than these few small writes. The libraries that
- * could do them are asynchronous, and the recorder must not yield. Only for our own repos, which use SHA-1.
+ * could do them are asynchronous, and the recorder must not yield. Only for our own repos.
  */
 
 function pathOf(objects: string, id: string): string {
   return join(objects, id.slice(0, 2), id.slice(2));
 }
 
-export function writeObject(objects: string, type: 'blob' | 'tree' | 'commit', content: Buffer): string {
+export function writeObject(
+  objects: string,
+  type: 'blob' | 'tree' | 'commit',
+  content: Buffer,
+  format = 'sha1',
+): string {
   const whole = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-  const id = hash('sha1', whole);
+  const id = hash(format, whole);
   const path = pathOf(objects, id);
   if (existsSync(path)) return id;
   // `git prune` clears away files of this name.
   const draft = join(makeFolder(dirname(path)), `tmp_obj_${process.pid}`);
-  writeFileSync(draft, deflateSync(whole));
+  writeFileSync(draft, deflateSync(whole, { level: constants.Z_BEST_SPEED }));
   renameSync(draft, path);
   return id;
 }

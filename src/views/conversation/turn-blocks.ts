@@ -60,11 +60,12 @@ export function markBlocks(marks: readonly Mark[] = []): Block[] {
 
 /** What is wrong with a turn, or that it is still under way. */
 function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnContext): Block[] {
-  const { problem, skipped, endedAt, commit } = turn;
+  const { problem, skipped, lost, endedAt, commit } = turn;
   const live = isLive(turn, agent);
   return [
     ...(problem ? textBlocks(`✗ ${problem}`, 'bad') : []),
     ...(skipped.length ? textBlocks(`Not in the checkpoint: ${listSome(skipped)}`, 'warn') : []),
+    ...(lost.length ? textBlocks(`Gone, and in no checkpoint: ${listSome(lost)}`, 'bad') : []),
     ...(endedAt === null && !live ? textBlocks('cut off', 'warn') : []),
     ...(isEmpty && !problem && (live || endedAt !== null) ? textBlocks(live ? 'thinking' : 'no reply', 'faint') : []),
     ...(endedAt !== null && !commit && outline.namesCommits && !problem

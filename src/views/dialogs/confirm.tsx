@@ -89,7 +89,7 @@ function isWholeRollback(ui: Ui): boolean {
 function whyBlocked(ui: Ui): string | undefined {
   const { plan, loading, question } = asking.of(ui);
   if (loading || !plan?.blocked) return undefined;
-  return `It cannot go ahead as it is. ${wayForward(question, plan.blocked)}`;
+  return `It cannot go ahead as it is. ${wayForward(question, plan.blocked, plan)}`;
 }
 
 function move(ui: Ui, by: number): void {
@@ -140,6 +140,13 @@ const place: Place = {
       run: (ui) => toggleFile(ui, 'keep'),
     },
     { keys: ['o'], help: 'Roll back only the selected file', when: hasFile, run: (ui) => toggleFile(ui, 'path') },
+    {
+      keys: ['K'],
+      label: 'keep all',
+      help: "Keep every file that is in conflict, or may not be the agent's",
+      when: (ui) => asking.of(ui).plan?.canKeepConflicts === true,
+      run: (ui) => replan(ui, { keepConflicts: true }),
+    },
     {
       keys: ['F'],
       label: 'force',

@@ -39,7 +39,7 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   ];
   const closing = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
   const below = plan?.blocked
-    ? wrap(`${short(plan.blocked.message)} ${wayForward(question, plan.blocked)}`, width, 'bad')
+    ? wrap(`${short(plan.blocked.message)} ${wayForward(question, plan.blocked, plan)}`, width, 'bad')
     : closing;
 
   const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);

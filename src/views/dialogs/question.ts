@@ -42,11 +42,12 @@ export function canResolve({ action, input }: Question, blocked: Problem | undef
 }
 
 /** The way past a blocked plan: in keys where there are some, else in the action's own words. */
-export function wayForward(question: Question, blocked: Problem): string {
+export function wayForward(question: Question, blocked: Problem, { canKeepConflicts }: Plan): string {
   const { action, input } = question;
   if (canForce(question, blocked)) {
     if (canResolve(question, blocked)) return "r has the agent resolve it. F takes the agent's side.";
-    return action === 'rollback' ? 'Space keeps a file as it is. F forces it, after saving.' : 'F forces it.';
+    if (!canKeepConflicts) return 'F forces it.';
+    return `K keeps them all as they are${action === 'rollback' ? ', and Space one' : ''}. F overwrites them, after saving.`;
   }
   const offersFilesOnly = action === 'rollback' && !input.filesOnly && !input.conversationOnly;
   return offersFilesOnly

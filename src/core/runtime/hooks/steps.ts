@@ -64,10 +64,11 @@ export async function passAsSubagent(hook: Hook): Promise<void> {
   await hold(hook);
 }
 
-export function noteCall(recording: Recording, { tool_name: tool, tool_use_id: toolCallId, tool_input }: Call): void {
+export function noteCall(recording: Recording, call: Call & { cwd?: string }): void {
+  const { tool_name: tool, tool_use_id: toolCallId, tool_input: input, cwd } = call;
   const { calls } = editMemory(recording);
   if (toolCallId && Object.hasOwn(calls, toolCallId)) return;
-  toolCall(recording, { tool, toolCallId, input: tool_input });
+  toolCall(recording, { tool, toolCallId, input, cwd });
   if (toolCallId) calls[toolCallId] = tool;
 }
 

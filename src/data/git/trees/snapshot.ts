@@ -11,10 +11,11 @@ import { readLooseHead } from '../loose-objects';
 import { readHead, requirePresent } from '../repo';
 import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
+import { KnownSchema, keepIgnored, LIST_IGNORED } from './ignored-scan';
 import { seedIndex } from './seed';
 import { keepSeed, takeSeed } from './seed-cache';
 import { clearIndexLock, ensureStore } from './store';
-import { ensureScanFolder, scanGit, type Tree } from './tree';
+import { ensureScanFolder, STAGING, scanGit, type Tree } from './tree';
 
 /** What one scan of a tree leaves for the next. */
 const MemorySchema = v.object({
@@ -29,12 +30,15 @@ const MemorySchema = v.object({
   forget: v.array(v.string()),
   /** Files that had only just changed, with the time of that change. */
   fresh: v.array(v.tuple([v.string(), v.number()])),
+  ignored: v.optional(KnownSchema),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
 const LIST_UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
 const ADD_TO_INDEX = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
 const IGNORE_CASE = ['-c', 'core.ignoreCase=true'];
+/** A turn that changes more files than this has its times left out, since they go into the ledger. */
+const MOST_TIMED = 100;
 
 export interface SnapshotOptions {
   maxFileBytes: number;
@@ -170,6 +174,27 @@ function snapshotIfBare(tree: Tree, before: Memory | undefined): TreeState | und
   return { tree: id, skipped: [], modes: [], umask: memory.umask };
 }
 
+/** The ignored files are listed meanwhile, on a core that would be idle. */
+function writeTree(
+  tree: Tree,
+  git: Git,
+  added: readonly string[],
+  include: readonly string[],
+): { id: string; stderr: string; allIgnored: string[] } {
+  const list = [...(ignoresCase(tree.root) ? IGNORE_CASE : []), ...LIST_IGNORED];
+  // git lists no file that is in the index, and these are about to be.
+  const early = include.length ? git(list) : undefined;
+  const beside = early ? undefined : list;
+  const result = added.length
+    ? git(ADD_TO_INDEX, { input: nulJoined(added), next: ['write-tree'], beside })
+    : git(['write-tree'], { beside });
+  const tracked = new Set(added.filter((path) => !include.includes(path)));
+  const allIgnored = nulSeparated(early ?? result.beside).filter(
+    (path) => !tracked.has(path) && !isExcluded(tree, path) && !isAtOrUnder(path, STAGING),
+  );
+  return { id: result.text, stderr: result.stderr, allIgnored };
+}
+
 /** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
 export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOptions): TreeState {
   const { root, target } = tree;
@@ -203,7 +228,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const view = new FolderView(root);
   const unlisted = [...forced, ...include].filter((path) => view.stat(path));
   const skipped: TreeState['skipped'] = [];
-  const added: string[] = [];
+  const added = new Map<string, number>();
   for (const path of new Set([...touched.filter((file) => !dropped.has(file)), ...unlisted])) {
     if (isExcluded(tree, path)) continue;
     const stats = linkStatOf(`${root}/${path}`);
@@ -213,27 +238,27 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
     if (why) skipped.push({ path, why });
     if (why || !stats || stats.isDirectory()) dropped.add(path.replace(/\/$/, ''));
     else {
-      added.push(path);
+      added.set(path, stats.ctimeMs);
       facts.notice(path, stats);
     }
   }
-  const kept = new Set(added);
-  for (const path of dropped) if (!kept.has(path)) facts.forget(path);
-  for (const path of before.forget) if (!kept.has(path)) facts.fresh.delete(path);
+  for (const path of dropped) if (!added.has(path)) facts.forget(path);
+  for (const path of before.forget) if (!added.has(path)) facts.fresh.delete(path);
 
   const memory: Memory = { ...before, ...facts.toMemory(), forced, forget: [...include] };
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
   dropFromIndex(git, [...dropped]);
-  const { text: id, stderr } = added.length
-    ? git(ADD_TO_INDEX, { input: nulJoined(added), next: ['write-tree'] })
-    : git(['write-tree']);
+  const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
     skipped.push({ path, why: 'git refuses its name' });
-  if (stamp !== before.rulesStamp) writeDocument(memoryPath(tree), Object.assign(memory, { rulesStamp: stamp }));
+  const ignored = keepIgnored(tree, allIgnored, { maxFileBytes, included: include, known: before.ignored ?? [] });
+  const after: Memory = { ...memory, rulesStamp: stamp, ignored: ignored.known.length ? ignored.known : undefined };
+  if (JSON.stringify(after) !== JSON.stringify(memory)) writeDocument(memoryPath(tree), after);
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
   const submodules = submoduleHeads(root, skipped);
   const position = target && { ...headOf(target), ...(submodules && { submodules }) };
-  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ...position };
+  const changedAt = target?.owned === false && added.size && added.size <= MOST_TIMED ? [...added] : undefined;
+  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ignored: ignored.id, changedAt, ...position };
 }

@@ -32,6 +32,8 @@ const WORKSPACE_FILES = [
   '.trash',
   'operations.jsonl',
 ];
+/** New files are made here first, on the checkout's own disk, so that a rename puts each in place whole. */
+export const STAGING = '.mission-control-staging';
 const NO_CONVERSIONS = '* -text -eol -crlf -filter -ident -working-tree-encoding !diff\n';
 
 export function folderTree(agent: AgentPaths): Tree {

@@ -1,0 +1,78 @@
+import type { Tree } from '../../../data/git/trees/tree';
+import type { AgentPaths } from '../../../data/store/paths';
+import { EXTERNAL_HARNESS } from '../../../domain/agent';
+import type { Turn } from '../../../domain/timeline';
+import { specOf } from '../../agent/recording';
+import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
+import type { Interval } from './intervals';
+import { type Activity, neighboursIn } from './neighbours';
+
+export type Verdict =
+  { owner: 'agent'; named: boolean } | { owner: 'others'; inTurn: boolean } | { owner: 'unclear'; why: string };
+
+type Stretch = Pick<Interval, 'turn' | 'since' | 'until'>;
+
+/** Tells whose each change in one of an agent's trees is. */
+export class Judge {
+  private readonly place: Workplace;
+  readonly turns: readonly Turn[];
+  private readonly findNeighbours: () => Activity[];
+  private neighbours: Activity[] | undefined;
+  /** It reports through `record`, so it may report a step late, or no tools at all. */
+  private readonly isExternal: boolean;
+  private readonly claims = new Map<Turn, Claim[]>();
+  readonly reportsTools: boolean;
+
+  constructor(agent: AgentPaths, { root, target }: Tree, turns: readonly Turn[]) {
+    const [spec, isShared] = [specOf(agent), target?.owned === false];
+    this.place = workplaceOf(spec, root, !isShared);
+    this.turns = turns;
+    this.findNeighbours = (): Activity[] => (isShared ? neighboursIn(agent, root) : []);
+    this.isExternal = spec.harness === EXTERNAL_HARNESS;
+    this.reportsTools = !this.isExternal || turns.some(({ tools }) => tools.length > 0);
+  }
+
+  private turnsIn({ turn: number, since, until }: Stretch): Turn[] {
+    return this.turns.filter(({ turn, startedAt }) => turn === number || (startedAt >= since && startedAt <= until));
+  }
+
+  claimsIn(interval: Stretch): Claim[] {
+    return this.turnsIn(interval).flatMap((turn) => {
+      const claims = this.claims.get(turn) ?? turn.tools.map((use) => new Claim(use, this.place));
+      this.claims.set(turn, claims);
+      return claims;
+    });
+  }
+
+  /** `next` is the interval that follows it. */
+  verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Verdict {
+    const { author, since, until } = interval;
+    if (author === 'action') return () => ({ owner: 'agent', named: true });
+    if (author === 'others' || (author === 'between' && !this.isExternal)) {
+      return () => ({ owner: 'others', inTurn: false });
+    }
+    const stretch = (author === 'between' && next) || interval;
+    const [turns, claims] = [this.turnsIn(stretch), this.claimsIn(stretch)];
+    const isLogWhole = turns.length > 0 && !turns.some(({ hasUnseenTools }) => hasUnseenTools);
+    this.neighbours ??= this.findNeighbours();
+    const meanwhile = this.neighbours.filter((other) => other.since < until && other.until > since);
+    const unclear = (why: string): Verdict => ({ owner: 'unclear', why });
+    return (change) => {
+      const named = claims.some((claim) => claim.names(change));
+      if (author === 'between' && !named) return { owner: 'others', inTurn: false };
+      const suspects = meanwhile.filter(({ changed }) => changed?.includes(change.path) ?? true);
+      const rival = suspects.find(({ names }) => names(change));
+      if (rival)
+        return named ? unclear(`${rival.agent} edited it at the same time`) : { owner: 'others', inTurn: false };
+      if (named) return { owner: 'agent', named };
+      if (author === 'unclear' || !turns.length) return unclear('it changed while nothing was recorded');
+      if (!this.reportsTools) {
+        const why = `${suspects[0]?.agent} was mid-turn too, and neither agent's tool calls mention the file`;
+        return suspects.length ? unclear(why) : { owner: 'agent', named };
+      }
+      const running = claims.find((claim) => claim.mayHaveMade(change));
+      if (running) return unclear(`it changed while ${running.use.tool} ran, but no tool call names it`);
+      return isLogWhole ? { owner: 'others', inTurn: true } : unclear('not every tool of that turn was recorded');
+    };
+  }
+}

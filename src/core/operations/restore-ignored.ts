@@ -1,0 +1,132 @@
+import { entriesIn } from '../../data/git/trees/compare';
+import { type IgnoredList, mayBeUnkept, readIgnoredLists } from '../../data/git/trees/ignored-list';
+import type { Tree } from '../../data/git/trees/tree';
+import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { isNoChange, type ProposedChange, replay, reversal } from '../checkout/proposed-change';
+import type { Interval } from './authorship/intervals';
+import type { Judge, Verdict } from './authorship/judge';
+
+/**
+ * A restore brings back an ignored file that the agent deleted, or changed with a tool that names it. Other changes
+ * stay, since servers and builds write such files all the time. It deletes only one that an earlier restore made.
+ */
+
+export interface IgnoredRequest {
+  tree: Tree;
+  then: TreeState;
+  present: TreeState;
+  /** From `then` to `present`. */
+  intervals: readonly Interval[];
+  /** When the agent was branched. What its source deleted before that was never in this tree. */
+  bornAt: number;
+  judge: Judge;
+  /** Files that the user named one by one. They go back, whoever changed them. */
+  asked: ReadonlySet<string>;
+  force: boolean;
+}
+
+interface History {
+  /** Those to take back, oldest first. */
+  changes: Change[];
+  madeByUs: boolean;
+  /** It changed in the agent's turn, and that change stays. */
+  isLeft: boolean;
+}
+
+/** When the ignore rules change, a file passes between the snapshot and the list, which is no change to it. */
+function changesIn(
+  interval: Interval,
+  [before, after]: [IgnoredList, IgnoredList],
+  paths: ReadonlySet<string>,
+): Change[] {
+  const inSnapshot = new Map(
+    interval.changes.filter(({ path }) => paths.has(path)).map((change) => [change.path, change]),
+  );
+  if (interval.author === 'action') return [...inSnapshot.values()];
+  const candidates = before === after ? [] : [...before.files.keys(), ...after.files.keys()];
+  return [...new Set([...candidates, ...inSnapshot.keys()])].flatMap((path) => {
+    const [seen, old, now] = [inSnapshot.get(path), before.files.get(path), after.files.get(path)];
+    const change = {
+      path,
+      from: old?.entry ?? seen?.from ?? null,
+      to: now?.entry ?? seen?.to ?? null,
+      fromMode: old?.mode ?? seen?.fromMode,
+      toMode: now?.mode ?? seen?.toMode,
+    };
+    const isOutOfSight = !change.to && (mayBeUnkept(after, path) || whySkipped(path, interval.state));
+    return isOutOfSight || isNoChange(change) ? [] : change;
+  });
+}
+
+function goesBack({ from, to }: Change, verdict: Verdict, history: History, isShared: boolean): boolean {
+  if (verdict.owner === 'others') return false;
+  if (!to || history.changes.length || (verdict.owner === 'agent' && verdict.named)) return true;
+  // So that a file which it made and then deleted does not come back.
+  return !from && (verdict.owner === 'agent' || !isShared);
+}
+
+function historiesOf(
+  request: IgnoredRequest,
+  lists: readonly IgnoredList[],
+  paths: ReadonlySet<string>,
+): Map<string, History> {
+  const { tree, intervals, judge, bornAt } = request;
+  const histories = new Map<string, History>();
+  for (const [at, interval] of intervals.entries()) {
+    const [before, after] = [lists[at], lists[at + 1]];
+    const changes = before && after && interval.until > bornAt ? changesIn(interval, [before, after], paths) : [];
+    if (!changes.length) continue;
+    const verdictOn = judge.verdictsIn(interval, intervals[at + 1]);
+    for (const change of changes) {
+      const history = histories.get(change.path) ?? { changes: [], madeByUs: false, isLeft: false };
+      histories.set(change.path, history);
+      const verdict = verdictOn(change);
+      if (!history.changes.length) history.madeByUs = interval.author === 'action';
+      if (goesBack(change, verdict, history, tree.target?.owned === false)) history.changes.push(change);
+      else if (change.from && (verdict.owner !== 'others' || verdict.inTurn)) history.isLeft = true;
+    }
+  }
+  return histories;
+}
+
+/** Adds the ignored files to the proposals for the snapshot's. `left` are those that changed in its turns, and stay. */
+export function withIgnored(
+  request: IgnoredRequest,
+  others: readonly ProposedChange[],
+): { proposals: ProposedChange[]; left: string[] } {
+  const { tree, then, present, intervals, asked, force } = request;
+  const lists = readIgnoredLists(tree, [then, ...intervals.map(({ state }) => state)]);
+  const [first, last] = [lists[0]?.files, lists.at(-1)?.files];
+  const paths = new Set([...new Set(lists)].flatMap(({ files }) => [...files.keys()]));
+  const histories = historiesOf(request, lists, paths);
+  const steps = new Map<string, Change[]>();
+  for (const [path, { changes, madeByUs }] of histories) {
+    const back = reversal(changes);
+    steps.set(path, madeByUs || back.at(-1)?.to ? back : back.slice(0, -1));
+  }
+  for (const path of asked) {
+    const [old, now] = [first?.get(path), last?.get(path)];
+    if (old)
+      steps.set(path, [{ path, from: now?.entry ?? null, fromMode: now?.mode, to: old.entry, toMode: old.mode }]);
+  }
+  // A file that the snapshot held then goes back like any other.
+  const disputed = others.filter(({ path }) => paths.has(path));
+  const held = entriesIn(
+    tree,
+    then,
+    disputed.map(({ path }) => path),
+  );
+  const wanted = new Map([...steps].filter(([path, changes]) => changes.length && !held.has(path)));
+  const own = replay(tree, present, wanted, 'edited since', last);
+  for (const proposal of own) {
+    proposal.note = 'ignored by git';
+    if (proposal.conflict && !force && !asked.has(proposal.path)) proposal.keep = 'ignored by git, and edited since';
+    proposal.conflict = undefined;
+  }
+  const isOwn = ({ path, from }: ProposedChange): boolean =>
+    paths.has(path) && !held.has(path) && (wanted.has(path) || !from || last?.has(path) === true);
+  return {
+    proposals: [...others.filter((proposal) => !isOwn(proposal)), ...own],
+    left: [...histories].flatMap(([path, { isLeft }]) => (isLeft && first?.has(path) && !wanted.has(path) ? path : [])),
+  };
+}

@@ -1,0 +1,124 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { blobOf, isAtOrUnder, type TreeState } from '../../../domain/checkpoint';
+import { parseJson } from '../../../domain/events';
+import { linkStatOf } from '../../os/files';
+import { readLooseObject, writeObject } from '../loose-objects';
+import { damaged } from './store';
+import { storeGit, type Tree } from './tree';
+
+/**
+ * What a snapshot knows of the files that git ignores. It is a git tree of its own, so no diff of snapshots can show it.
+ * That tree holds `list`, and each kept file under its id, which keeps them from being pruned.
+ */
+
+const ListSchema = v.object({
+  version: v.literal(1),
+  /** Each kept file's path, entry and permission bits. */
+  files: v.array(v.tuple([v.string(), v.string(), v.nullable(v.number())])),
+  /** What is not kept: a file; a folder `data/`, or the surplus files `data/*` of one, with a count of its entries. */
+  unkept: v.array(v.tuple([v.string(), v.number()])),
+  /** Ignored files that the snapshot itself holds, because a restore was about to overwrite them. */
+  included: v.array(v.string()),
+});
+export type StoredList = v.InferOutput<typeof ListSchema>;
+
+export interface KeptFile {
+  entry: string;
+  mode: number | undefined;
+}
+
+export interface IgnoredList extends Pick<StoredList, 'included'> {
+  files: ReadonlyMap<string, KeptFile>;
+  unkept: ReadonlyMap<string, number>;
+}
+
+const NOTHING_IGNORED: IgnoredList = { files: new Map(), unkept: new Map(), included: [] };
+
+/** Returns the id of its tree. */
+export function saveIgnoredList({ objects, target }: Tree, list: StoredList): string {
+  const format = target?.objectFormat;
+  const blobs = [...new Set(list.files.map(([, entry]) => blobOf(entry)))].sort();
+  const row = (name: string, id: string): Buffer[] => [Buffer.from(`100644 ${name}\0`), Buffer.from(id, 'hex')];
+  const listId = writeObject(objects, 'blob', Buffer.from(JSON.stringify(list)), format);
+  return writeObject(
+    objects,
+    'tree',
+    Buffer.concat([...blobs.flatMap((id) => row(id, id)), ...row('list', listId)]),
+    format,
+  );
+}
+
+function readLoose({ objects }: Tree, id: string): string | undefined {
+  const listId = readLooseObject(objects, id)?.subarray(-id.length / 2);
+  return listId && readLooseObject(objects, listId.toString('hex'))?.toString();
+}
+
+function readPacked(tree: Tree, ids: readonly string[]): string[] {
+  if (!ids.length) return [];
+  const input = ids.map((id) => `${id}:list\n`).join('');
+  const lines = storeGit(tree)(['cat-file', '--batch'], { input }).text.split('\n');
+  return lines.filter((line) => !/^\w+ blob \d+$/.test(line));
+}
+
+/** The list of each state. It takes one git process at most. */
+export function readIgnoredLists(tree: Tree, states: readonly TreeState[]): IgnoredList[] {
+  const texts = new Map(
+    [...new Set(states.flatMap(({ ignored }) => ignored ?? []))].map((id) => [id, readLoose(tree, id)]),
+  );
+  const packed = [...texts].flatMap(([id, text]) => (text === undefined ? id : []));
+  for (const [at, text] of readPacked(tree, packed).entries()) texts.set(packed[at] ?? '', text);
+  const lists = new Map<string | undefined, IgnoredList>();
+  for (const [id, text = ''] of texts) {
+    const list = parseJson(text);
+    if (!v.is(ListSchema, list)) throw damaged(tree, `its list of ignored files, ${id}`);
+    const files = new Map(list.files.map(([path, entry, mode]) => [path, { entry, mode: mode ?? undefined }]));
+    lists.set(id, { files, unkept: new Map(list.unkept), included: list.included });
+  }
+  return states.map(({ ignored }) => lists.get(ignored) ?? NOTHING_IGNORED);
+}
+
+/** Both lists, or none where they are the same. */
+function differingLists(tree: Tree, from: TreeState, to: TreeState): [IgnoredList, IgnoredList] {
+  const [before = NOTHING_IGNORED, after = NOTHING_IGNORED] =
+    from.ignored === to.ignored ? [] : readIgnoredLists(tree, [from, to]);
+  return [before, after];
+}
+
+/** Whether the list may stand for a file at `path` without holding it. */
+export function mayBeUnkept({ unkept }: IgnoredList, path: string): boolean {
+  const surplus = `${path.slice(0, path.lastIndexOf('/') + 1)}*`;
+  return unkept.has(surplus) || [...unkept.keys()].some((other) => isAtOrUnder(path, other));
+}
+
+/** Files that git ignores on one side, and that a snapshot may hold on the other, as when `.gitignore` was deleted. */
+export function ignoredOnOneSide(tree: Tree, from: TreeState, to: TreeState): string[] {
+  const [before, after] = differingLists(tree, from, to);
+  const paths = [...before.files.keys(), ...after.files.keys()];
+  return [
+    ...paths.filter((path) => before.files.has(path) !== after.files.has(path)),
+    ...before.included,
+    ...after.included,
+  ];
+}
+
+export function newlyKept(tree: Tree, from: TreeState, to: TreeState): string[] {
+  const [before, after] = differingLists(tree, from, to);
+  return [...after.files.keys()].filter((path) => !before.files.has(path));
+}
+
+/** What was there at `from`, in no snapshot, and is gone now. `data/*` is some of what that folder held. */
+export function vanishedSince(tree: Tree, from: TreeState, now: TreeState): string[] {
+  const isGone = (path: string): boolean => !linkStatOf(join(tree.root, path));
+  const stillSkipped = new Set(now.skipped.map(({ path }) => path));
+  const skipped = from.skipped
+    .filter(({ path, why }) => why !== 'not a regular file' && !stillSkipped.has(path))
+    .flatMap(({ path }) => (isGone(path.endsWith('/') ? `${path}.git` : path) ? path : []));
+  const [before, after] = differingLists(tree, from, now);
+  const unkept = [...before.unkept].flatMap(([path, count]) => {
+    const left = after.unkept.get(path);
+    if (left === undefined) return count && isGone(path) ? path : [];
+    return left < count ? path.replace(/\/$/, '/*') : [];
+  });
+  return [...skipped, ...unkept];
+}

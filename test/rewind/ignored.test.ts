@@ -1,0 +1,171 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { actionsOf, ownedAgent, recordedAgent, sh } from '../support/recorded';
+import { listing, makeWorld, read, write } from '../support/world';
+
+const SECRET = 'KEY=swordfish\n';
+const PLACES = ['a shared folder', 'its own worktree'];
+
+async function agentWithSecret(place = PLACES[0], before = '') {
+  const world = makeWorld();
+  const repo = world.repo({ 'a.txt': 'one\n', '.gitignore': '.env\n*.log\n*.bin\ndata/\n' });
+  const agent = place === PLACES[0] ? await recordedAgent(world, 'a', repo) : await ownedAgent(world, 'a', repo);
+  write(agent.cwd, { '.env': SECRET });
+  sh(world, agent.cwd, `chmod 600 .env; ${before}`);
+  await agent.turn('true');
+  return { world, repo, agent, cwd: agent.cwd };
+}
+
+test.each(PLACES.flatMap((place) => ['git clean -fdxq', 'rm .env', 'echo KEY= > .env'].map((line) => [place, line])))(
+  'in %s, a rollback brings back .env after `%s`, and undo takes that back',
+  async (place, line) => {
+    const { agent, cwd } = await agentWithSecret(place);
+    const before = listing(cwd);
+    await agent.turn(line);
+    const after = listing(cwd);
+    await agent.rollback(0);
+    expect(listing(cwd), 'rolled back').toEqual(before);
+    await agent.undo();
+    expect(listing(cwd), 'undone').toEqual(after);
+    await agent.redo();
+    expect(listing(cwd), 'redone').toEqual(before);
+  },
+);
+
+test('it comes back from a folder that holds nothing else, and in a repo with SHA-256', async () => {
+  const world = makeWorld();
+  const repo = join(world.base, 'repo');
+  write(repo, { '.gitignore': '.env\n', 'apps/web/.env': SECRET });
+  sh(world, repo, 'git init -q --object-format=sha256; git add -A; git commit -qm First');
+  const agent = await recordedAgent(world, 'a', repo);
+  await agent.turn('git clean -fdxq');
+  await agent.rollback('start');
+  expect(read(repo, 'apps/web/.env')).toBe(SECRET);
+});
+
+test('it comes back when one turn deleted the ignore rules and the next one the file', async () => {
+  const { agent, cwd } = await agentWithSecret(PLACES[1]);
+  await agent.turn('rm .gitignore');
+  await agent.turn('git clean -fdq');
+  await agent.rollback(0);
+  expect(read(cwd, '.env')).toBe(SECRET);
+});
+
+test('it comes back after our gc', async () => {
+  const { world, agent, cwd } = await agentWithSecret();
+  await agent.turn('rm .env');
+  await world.json(['gc', '--yes']);
+  await agent.rollback(0);
+  expect(read(cwd, '.env')).toBe(SECRET);
+});
+
+test('it comes back with a worktree that was deleted', async () => {
+  const { world, agent, cwd } = await agentWithSecret(PLACES[1]);
+  sh(world, world.base, `rm -rf ${cwd}`);
+  await agent.rollback(0);
+  expect([read(cwd, '.env'), statSync(join(cwd, '.env')).mode & 0o777]).toEqual([SECRET, 0o600]);
+});
+
+test('it comes back from among more ignored files than are kept', async () => {
+  const { agent, cwd } = await agentWithSecret(PLACES[0], 'seq 600 | sed s/$/.log/ | xargs touch');
+  await agent.turn('git clean -fdxq');
+  const { warnings } = await agent.rollback(0);
+  expect(read(cwd, '.env')).toBe(SECRET);
+  expect(warnings).toEqual([expect.stringMatching(/cannot come back.*: \*\.$/)]);
+});
+
+test.each(PLACES)("in %s, the user's edits and a server's log stay, and no ignored file is deleted", async (place) => {
+  const { world, agent, cwd } = await agentWithSecret(place, 'echo 1 > dev.log; echo 1 > old.log');
+  await world.record('a', [{ event: 'agent_end' }]);
+  sh(world, cwd, 'echo MINE=1 >> .env; rm old.log');
+  await agent.begin({ event: 'tool_call', tool: 'bash', input: { command: 'npm run dev > new.log' } });
+  sh(world, cwd, 'echo 2 >> dev.log; echo new > new.log');
+  await agent.end();
+  const before = listing(cwd);
+  const { warnings } = await agent.rollback(0);
+  expect(listing(cwd)).toEqual(before);
+  expect(warnings).toEqual([expect.stringContaining('left alone: dev.log.')]);
+});
+
+test('--path restores an ignored file that no tool named', async () => {
+  const { agent, cwd } = await agentWithSecret();
+  await agent.turn('echo KEY= > .env', { named: false });
+  await agent.rollback(0, '--path', '.env');
+  expect(read(cwd, '.env')).toBe(SECRET);
+});
+
+test('one that the user has written anew stays, unless the rollback is forced', async () => {
+  const { agent, cwd } = await agentWithSecret();
+  await agent.turn('rm .env');
+  write(cwd, { '.env': 'KEY=new\n' });
+  expect(actionsOf(await agent.plan(0))).toEqual({ '.env': 'keep' });
+  await agent.rollback(0, '--force');
+  expect(read(cwd, '.env')).toBe(SECRET);
+  await agent.undo();
+  expect(read(cwd, '.env')).toBe('KEY=new\n');
+});
+
+test('one that the undone turns both made and deleted does not come back', async () => {
+  const { agent } = await agentWithSecret();
+  await agent.turn('echo x > tmp.log');
+  await agent.turn('rm tmp.log');
+  expect((await agent.plan(0)).files).toEqual([]);
+});
+
+test.each([
+  ['a file over the size cap', 'truncate -s 53M video.mp4', 'rm video.mp4', 'video.mp4'],
+  ['a large ignored file', 'truncate -s 2M model.bin', 'rm model.bin', 'model.bin'],
+  ['an ignored folder', 'mkdir data; touch data/1', 'rm -r data', 'data/'],
+  ['the files of an ignored folder', 'mkdir data; touch data/1 data/2', 'rm data/1', 'data/*'],
+  ['a nested repo', 'git init -q lib', 'rm -rf lib', 'lib/'],
+])('%s that vanishes is named at that turn, in the plan and in the result', async (_, make, destroy, path) => {
+  const { world, agent } = await agentWithSecret(PLACES[0], make);
+  await agent.turn(destroy);
+  const sentence = `Gone, and cannot come back, since no checkpoint holds it: ${path}.`;
+  expect((await agent.turns()).map(({ lost }) => lost)).toEqual([[], [path]]);
+  expect((await world.run(['log', 'a'])).stdout).toContain(`gone for good: ${path}`);
+  expect((await agent.plan('start')).lines).toContain(sentence);
+  expect((await agent.rollback(0)).message).toContain(sentence);
+});
+
+test('an ignored folder that was made again is not named', async () => {
+  const { agent } = await agentWithSecret(PLACES[0], 'mkdir data; touch data/1');
+  await agent.turn('rm -r data');
+  await agent.turn('mkdir data; touch data/1');
+  expect((await agent.rollback(0)).warnings).toEqual([]);
+});
+
+test.each(PLACES)('in %s, its content reaches no diff, patch, log, commit or branch', async (place) => {
+  const { world, repo, agent } = await agentWithSecret(place);
+  await agent.turn('echo MORE=1 >> .env; echo two > a.txt');
+  await agent.turn('rm .gitignore');
+  await agent.turn('git checkout -q .gitignore');
+  await agent.turn('rm .env');
+  const { operation } = await agent.rollback(0);
+  await world.json(['undo', 'a', '--op', operation, '--yes']);
+  await agent.rollback(1);
+  const { checkpoints } = await world.json(['log', 'a']);
+  const { targets } = await world.json(['branch', 'a', 'b', '--turn', '4']);
+  await world.json(['rollback', 'b', '0', '--yes']);
+  const diffs = [[], ['1'], ['2'], ['3'], ['4'], ['0..2'], ...checkpoints.map(({ id }) => [id])];
+  const patches = join(world.workspace, 'target-patches');
+  const shown = [
+    ...(await Promise.all(diffs.map((point) => world.run(['diff', 'a', ...point])))).map(({ stdout }) => stdout),
+    ...readdirSync(patches).map((file) => read(patches, file)),
+    read(world.dir('a'), 'audit.jsonl'),
+    ...[repo, world.dir('a')].map((folder) => world.git(folder, 'cat-file', '--batch-all-objects', '--batch')),
+  ].join('\n');
+  expect(shown).toContain('+two');
+  expect(shown).not.toContain('swordfish');
+  expect(existsSync(join(targets[0], '.env'))).toBe(false);
+});
+
+test('one that the user put into a worktree does not land when the agent drops the rule, but its own does', async () => {
+  const { world, repo, agent } = await agentWithSecret(PLACES[1]);
+  await agent.turn('echo sample > sample.log');
+  await agent.turn('rm .gitignore');
+  expect((await world.run(['diff', 'a'])).stdout).not.toContain('swordfish');
+  await world.json(['merge', 'a', '--yes']);
+  expect([read(repo, '.env'), read(repo, 'sample.log')]).toEqual([null, 'sample\n']);
+});
