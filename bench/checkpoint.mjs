@@ -76,6 +76,28 @@ async function measure(size) {
   await one.close();
   report("  a turn's checkpoint", turn.ours, turn.baseline, size === 20_000 ? 0.8 : 1.5);
 
+  const cluttered = clone('cluttered');
+  writeFiles(join(cluttered, 'node_modules'), 50_000);
+  for (const file of ['.env', 'dev.log', 'src/.env.local']) appendFileSync(join(cluttered, file), 'KEY=1\n');
+  appendFileSync(join(cluttered, '.git/info/exclude'), 'node_modules/\n.env*\n*.log\n');
+  git(cluttered, 'status');
+  const [clean, beside] = [recorder('clean', projects[1]), recorder('beside', cluttered)];
+  const ignored = await medians(3 * ROUNDS, {
+    clean: () => clean.begin().then(clean.end),
+    beside: () =>
+      beside
+        .begin()
+        .then(() => appendFileSync(join(cluttered, 'dev.log'), 'A line\n'))
+        .then(beside.end),
+  });
+  await Promise.all([clean.close(), beside.close()]);
+  report(
+    '  the same beside 50,000 ignored files and a log that grows, against none',
+    ignored.beside,
+    ignored.clean,
+    1.1,
+  );
+
   const back = await medians(ROUNDS, {
     baseline,
     processStart,

@@ -29,7 +29,7 @@ function makeHarness(harness: string) {
 
 const prompt = (command: string) => [
   { hook_event_name: 'UserPromptSubmit', prompt: 'Go.' },
-  { hook_event_name: 'PreToolUse', ...CALL },
+  { hook_event_name: 'PreToolUse', ...CALL, tool_input: { command } },
   `${command}; echo '{"kind":"reply"}' >> ../transcript.jsonl`,
   { hook_event_name: 'Stop' },
 ];

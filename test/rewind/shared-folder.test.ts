@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { actionsOf, recordedAgent, sh } from '../support/recorded';
-import { makeWorld, read, write } from '../support/world';
+import { openTerminal } from '../support/terminal';
+import { CLI, makeWorld, read, write } from '../support/world';
 
 const LINES = 'one\n2\n3\n4\n5\n6\n7\neight\n';
 
@@ -125,6 +126,17 @@ test.each([
   const { a, files } = await afterAnUnclearTurn();
   await a.rollback('start', flag);
   expect(files('a', 'user', 'thesis.md')).toEqual(contents);
+});
+
+test('at a terminal, one answer keeps all unclear files', async () => {
+  const { world, files } = await afterAnUnclearTurn();
+  const terminal = openTerminal(world, [process.execPath, CLI, 'rollback', 'A', 'start']);
+  await terminal.sees('[k/o/N]');
+  terminal.press('k', 'Enter');
+  await terminal.sees('Go ahead?');
+  terminal.press('y', 'Enter');
+  await terminal.ends();
+  expect(files('a', 'user', 'thesis.md')).toEqual(['a\n', 'U\n', 'T\n']);
 });
 
 test('an edit that was over before the shell began is not unclear', async () => {

@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { withRecording } from '../../src/core/agent/recording';
 import { endTurn, startTurn } from '../../src/core/agent/turns';
 import { AgentPaths } from '../../src/data/store/paths';
+import { daysLater } from './clock';
 import { inProcess } from './in-process';
 import { sh } from './recorded';
 import { listing, makeWorld } from './world';
@@ -22,6 +23,7 @@ const edit = fc.oneof(
     }),
   },
   name.map((path) => `rm -f ${path}`),
+  fc.constantFrom('git clean -fdxq', 'git add -A'),
   {
     weight: 2,
     arbitrary: fc
@@ -49,7 +51,7 @@ const step = fc.oneof(
 
 const EXPECTED_REFUSALS = ['conflict', 'unmerged', 'nothing_to_undo', 'already_undone', 'unknown_agent'];
 
-async function play(steps) {
+async function play(steps, waits: boolean[]) {
   const world = makeWorld();
   const project = world.repo({ a: LINES, b: LINES, 'dir/c': LINES });
   sh(world, project, 'seq 9 > local.db');
@@ -107,8 +109,13 @@ async function play(steps) {
       });
       const [after, op] = [disk(), result?.operation ?? result?.operations?.[0]];
       if (op) {
+        if (next.do === 'rm' || waits[at % waits.length]) {
+          world.git(project, 'gc', '-q', '--prune=now');
+          await world.json(['record', 'unrelated'], { input: '', ...daysLater(21) });
+        }
         const undone = await act('undo', { agent: next.who, op });
         expect(disk(), `the undo of ${where}`).toEqual(before);
+        world.git(project, 'fsck', '--no-dangling');
         await act('undo', { agent: next.who, op: undone.operation });
         expect(disk(), `the redo of ${where}`).toEqual(after);
       } else expect(after, `${where}, which was refused or had nothing to do`).toEqual(before);
@@ -116,8 +123,12 @@ async function play(steps) {
   }
 }
 
-/** Whatever was on disk before a command can be had back with a command, ignored files included. */
+/** Whatever was on disk before a command can be had back with a command, ignored files included, also weeks later. */
 export function checkNothingIsLost(numRuns: number, seed: number) {
   const steps = fc.array(step, { minLength: 14, maxLength: 20 });
-  return fc.assert(fc.asyncProperty(steps, play), { numRuns, seed, endOnFailure: true });
+  return fc.assert(fc.asyncProperty(steps, fc.array(fc.boolean(), { minLength: 5 }), play), {
+    numRuns,
+    seed,
+    endOnFailure: true,
+  });
 }

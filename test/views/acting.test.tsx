@@ -77,6 +77,20 @@ test('a blocked plan goes ahead only once a file is kept or it is forced', async
   expect(ui.applied()).toMatchObject([{ input: { keep: ['/work/two'], force: true } }]);
 });
 
+test('K keeps all the files in conflict at once', async () => {
+  const ui = await show([agent('a')]);
+  const blocked = { ...PLAN, blocked: problem('conflict'), canKeepConflicts: true };
+  ui.dispatch.plan.mockImplementation(async ({ input }) => ({
+    plan: input.keepConflicts ? { ...PLAN, title: 'Kept?' } : blocked,
+  }));
+  ui.press('r');
+  await ui.sees('K keeps them all');
+  ui.press('K');
+  await ui.sees('Kept?');
+  ui.press('y');
+  expect(ui.applied()).toMatchObject([{ action: 'rollback', input: { keepConflicts: true } }]);
+});
+
 test('a y typed ahead counts for a plain plan, but not for emptying the trash or a file that may be the user’s', async () => {
   const ui = await show([agent('a')]);
   ui.press('Ey');
