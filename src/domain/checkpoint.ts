@@ -93,6 +93,8 @@ export const CheckpointSchema = v.object({
   trees: v.array(TreeStateSchema),
   /** For each tree, what an action wrote. */
   written: v.optional(v.array(v.array(ChangeSchema))),
+  /** When the harness began to run the user's Stop hooks, which can write anywhere, as a formatter does. */
+  stopHooksAt: v.optional(v.number()),
   conversation: v.nullable(ConversationSchema),
   /** `gc` took its target snapshots. */
   dropped: v.optional(v.boolean()),

@@ -27,7 +27,7 @@ describe.each([
   ['codex', 'pane'],
   ['codex', 'headless'],
 ])("%s, %s, with the user's Stop hook", (harness, mode) => {
-  test("is not done while that sends it back to work, and a formatter's edits are its own", async () => {
+  test("is not done while that sends it back to work, and a rollback asks about a formatter's edits", async () => {
     const fleet = await makeFleet(harness, mode);
     fleet.configure(NOTIFY);
     write(fleet.base, { reason: script('Not yet.', step('two')) });
@@ -39,7 +39,8 @@ describe.each([
     expect(read(fleet.project, 'a.txt')).toBe('one\nformatted\nformatted\n');
     await expect.poll(() => read(fleet.workspace, 'told')).toBe('done\n');
 
-    await fleet.json('rollback', 'a', 'start', '--yes');
+    expect((await fleet.refusal(['rollback', 'a', 'start', '--yes'])).message).toContain('a.txt');
+    await fleet.json('rollback', 'a', 'start', '--yes', '--force');
     expect([read(fleet.project, 'a.txt'), read(fleet.project, 'two.txt')]).toEqual(['one\n', null]);
   });
 });

@@ -14,7 +14,7 @@ test('the release and this version record into one workspace, turn about', async
     const [first, second] = turn % 2 ? [world, release] : [release, world];
     await first.record('a', [
       { event: 'turn_start', prompt: `Step ${turn}` },
-      { event: 'tool_call', tool: 'write' },
+      { event: 'tool_call', tool: 'write', input: { path: 'a.txt' } },
     ]);
     write(project, { 'a.txt': `turn ${turn}\n` });
     for (const view of await views()) expect(view).toMatchObject({ status: 'running', turns: turn });
@@ -27,7 +27,7 @@ test('the release and this version record into one workspace, turn about', async
 
   await world.json(['rollback', 'a', '2', '--yes']);
   expect(read(project, 'a.txt')).toBe('turn 2\n');
-  await release.record('a', [{ event: 'turn_start' }]);
+  await release.record('a', [{ event: 'turn_start' }, { event: 'tool_call', tool: 'write', input: { path: 'a.txt' } }]);
   write(project, { 'a.txt': 'after the rollback\n' });
   await release.record('a', [{ event: 'turn_end' }, { event: 'agent_end' }]);
   await world.json(['rollback', 'a', '1', '--yes']);

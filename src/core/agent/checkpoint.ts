@@ -35,6 +35,7 @@ export interface CheckpointRequest {
   subject?: string;
   author?: Author;
   written?: Change[][];
+  stopHooksAt?: number;
   /** Snapshots that were just taken under this lock. */
   trees?: TreeState[];
 }
@@ -120,7 +121,7 @@ function noteUsersFiles(tree: Tree, before: TreeState | undefined, now: TreeStat
 
 function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {
   const { agent, state, spec, config } = recording;
-  const { kind, subject, written } = request;
+  const { kind, subject, written, stopHooksAt } = request;
   ensureRepo(recording);
   clearStaleLock(recording);
   const id = state.nextCheckpoint;
@@ -156,6 +157,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     commit,
     trees: states,
     written,
+    stopHooksAt,
     conversation,
   };
   appendCheckpoint(agent, checkpoint);

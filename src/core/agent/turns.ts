@@ -21,6 +21,7 @@ export interface TurnEnd extends Usage {
   error?: string;
   toolResultCount?: number;
   conversation?: Conversation;
+  stopHooksAt?: number;
 }
 
 interface ToolCall {
@@ -121,7 +122,7 @@ export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void
   if (end.conversation) update(recording, { conversation: end.conversation });
   const branch = spec.targetBranch ? ` [target: ${spec.targetBranch}]` : '';
   const subject = `turn-${turn}] ${toolResultCount || 'no'} tools${branch}`;
-  const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject });
+  const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject, stopHooksAt: end.stopHooksAt });
   const changes = checkpoint && describeChanges(recording, base, checkpoint);
   const reply = takeReplyUsage(recording);
   const usage = end.tokens || end.cost !== undefined ? end : (reply ?? end);

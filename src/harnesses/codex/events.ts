@@ -148,6 +148,7 @@ function onStop({ payload, record }: Hook): void {
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     markPlace(recording);
     memory.lingering = recording.state.open !== null && memory.subagents.length > 0;
+    memory.answeredAt = memory.lingering ? undefined : Math.floor(performance.timeOrigin);
     // The user's own Stop hooks may still edit files, or send the model back to work. The rollout will tell a supervisor.
     const isWatched = isAlive(recording.state.supervisor) && !!memory.run && !!headerOf(memory.transcript ?? '');
     if (!memory.lingering && !isWatched) closeRun(recording);

@@ -12,9 +12,10 @@ export interface Interval {
   changes: TimedChange[];
   /** The tree at its end. */
   state: TreeState;
+  stopHooksAt?: number;
 }
 
-export type Moment = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped'> & {
+export type Moment = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped' | 'stopHooksAt'> & {
   trees: (TreeState | undefined)[];
 };
 
@@ -46,9 +47,9 @@ export function intervalsAlong(
     return [{ ...moment, state, author: isDropped(later[at - 1]) ? 'unclear' : moment.author }];
   });
   const differences = changesAlong(tree, [start.state, ...kept.map(({ state }) => state)]);
-  return kept.map(({ author, turn, at, written, state }, position) => {
+  return kept.map(({ author, turn, at, written, state, stopHooksAt }, position) => {
     const since = kept[position - 1]?.at ?? start.at;
     const changes = author === 'action' ? written?.[index] : withTimes(differences[position] ?? [], state, since);
-    return { author, turn, since, until: at, changes: changes ?? [], state };
+    return { author, turn, since, until: at, changes: changes ?? [], state, stopHooksAt };
   });
 }

@@ -46,7 +46,7 @@ export class Judge {
 
   /** `next` is the interval that follows it. */
   verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Verdict {
-    const { author, since, until } = interval;
+    const { author, since, until, stopHooksAt } = interval;
     if (author === 'action') return () => ({ owner: 'agent', named: true });
     if (author === 'others' || (author === 'between' && !this.isExternal)) {
       return () => ({ owner: 'others', inTurn: false });
@@ -72,6 +72,8 @@ export class Judge {
       }
       const running = claims.find((claim) => claim.mayHaveMade(change));
       if (running) return unclear(`it changed while ${running.use.tool} ran, but no tool call names it`);
+      if (stopHooksAt && change.to && (change.madeBy ?? until) >= stopHooksAt)
+        return unclear('it changed while Stop hooks ran');
       return isLogWhole ? { owner: 'others', inTurn: true } : unclear('not every tool of that turn was recorded');
     };
   }

@@ -105,7 +105,7 @@ export function ask(recording: Recording, question: string): void {
 
 export function finishTurn(recording: Recording): void {
   const memory = editMemory(recording);
-  endTurn(recording, memory.end);
+  endTurn(recording, { ...memory.end, stopHooksAt: memory.answeredAt });
   Object.assign(memory, { end: {}, calls: {}, lingering: undefined, answeredAt: undefined, asked: undefined });
 }
 
