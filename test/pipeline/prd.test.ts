@@ -165,3 +165,94 @@ test('in a Markdown PRD with sections, the boxes are criteria', () => {
     { id: 'US-2', status: 'pending', title: 'Lend', description: 'As a reader.', criteria: ['One', 'Two'] },
   ]);
 });
+
+const titles = (text: string, name = 'prd.md') => prd(text, name).stories.map(({ title }) => title);
+const WITH_CRITERIA = '## Lend\n\n**Acceptance criteria**\n- It is lent\n\n';
+
+test.for([
+  ['after a story', `# Library\n\n${WITH_CRITERIA}## Chores\n\n- [ ] Dust\n`, ['Lend', 'Dust']],
+  ['before a story', `- [ ] Dust\n\n${WITH_CRITERIA}`, ['Dust', 'Lend']],
+  ['below a story', `${WITH_CRITERIA}### Steps\n\n- [ ] Dust\n`, ['Lend', 'Dust']],
+  [
+    'before a heading of criteria',
+    '## Chores\n- [ ] Dust\n## Acceptance criteria\n- Clean\n',
+    ['Dust', 'Acceptance criteria'],
+  ],
+] as const)('boxes %s are read too', ([, text, wanted]) => {
+  expect(titles(text)).toEqual(wanted);
+});
+
+test("other boxes in a story's section are more criteria", () => {
+  const text = '## Lend\n\nAcceptance criteria:\n- [x] One\n\nAnd then:\n\n- [ ] Two\n';
+  expect(prd(text, 'prd.md').stories).toMatchObject([{ criteria: ['One', 'Two'], status: 'pending' }]);
+});
+
+test.for([
+  ['a box', '- [x] Lend\n  - [ ] Stamp it\n', 'pending'],
+  ['a box two levels down', '- [x] Lend\n  - Desk\n    1. [/] Stamp it\n', 'pending'],
+  ['a box below a criterion', '## Lend\nAcceptance criteria:\n- [x] Desk\n  - [ ] Stamp it\n', 'pending'],
+  ['only a cancelled box', '- [x] Lend\n  - [-] Stamp it\n', 'passed'],
+])('a ticked story with %s left undone', ([, text, status]) => {
+  expect(prd(text, 'prd.md').stories).toMatchObject([{ status }]);
+});
+
+test('a done story with an open subtask is named', () => {
+  const tasks = [{ id: 1, title: 'Lend', status: 'done', subtasks: [{ title: 'Stamp it', status: 'pending' }] }];
+  expect(prd({ tasks }).warnings).toEqual(['1 counts as done, though its part "Stamp it" is not.']);
+});
+
+test('front matter and a legend are neither the title nor stories', () => {
+  const text = [
+    ...['---', '', 'about: "Work for the desk"', '---', '# Tasks: Library', '## Lending'],
+    ...['- [ ] T001 [P] Lend', '- [ ]* 2.1 Renew', '## Notes', '- [P] tasks touch different files'],
+    ...['- [1] The rules of the desk', '- [a](https://example.invalid)', '## Legend', '- [ ] open', '- [x] done'],
+  ].join('\n');
+  expect(prd(text, 'tasks.md')).toMatchObject({
+    title: 'Tasks: Library',
+    background: expect.stringMatching(/Work for the desk.*different files/s),
+    stories: [{ id: 'T001' }, { title: '2.1 Renew' }],
+  });
+});
+
+test.for([
+  ['a box in a quote', '> - [ ] Dust\n'],
+  ['a box in a table', '| Done | What |\n|---|---|\n| [ ] | Dust |\n'],
+  ['a box in a fence', '```\n- [ ] Dust\n```\n'],
+  ['a numbered section with no criteria', '## US-2: Dust\n\nSoon.\n'],
+])('%s is named, since it is not built', ([, text]) => {
+  const { warnings } = prd(`${WITH_CRITERIA.replace('Lend', 'US-1: Lend')}## More\n\n${text}`, 'prd.md');
+  expect(warnings).toEqual([expect.stringMatching(/^Not built.*Dust/)]);
+});
+
+const LISTS = {
+  json: JSON.stringify({ stories: [{ title: 'Lend' }, { title: 'Renew' }] }, null, 1),
+  yaml: stringify({ stories: [{ title: 'Lend' }, { title: 'Renew' }] }),
+  markdown: '# Library\n\n- [ ] Lend\n- [ ] Renew',
+};
+
+test.for(Object.entries(LISTS))('a list in %s is read out of a code fence', ([language, list]) => {
+  const wrapped = [
+    `\`\`\`${language}\n${list}\n\`\`\`\n`,
+    `\n~~~\n${list}\n~~~`,
+    `Here it is:\n\n\`\`\`${language}\n${list}\n\`\`\`\n\nThen run:\n\`\`\`sh\nnpm test\n\`\`\`\n`,
+    `\`\`\`${language}\n${list}\n`,
+  ];
+  for (const text of wrapped)
+    for (const name of ['prd.json', 'prd.md', 'prd.yml', 'prd'])
+      expect(titles(text, name), name + text).toEqual(['Lend', 'Renew']);
+});
+
+test('a wrapped checklist may have fences of its own', () => {
+  expect(titles('```markdown\n- [ ] Lend\n\n```sh\nnpm test\n```\n\n- [ ] Renew\n```\n')).toEqual(['Lend', 'Renew']);
+});
+
+test('a second list in a fence is named', () => {
+  const fenced = `\`\`\`json\n${LISTS.json}\n\`\`\`\n`;
+  expect(prd(fenced + fenced).warnings).toContain(
+    'The code fence in line 13 looks like more stories, which are not built.',
+  );
+});
+
+test('an error in a fence names the line of the file', () => {
+  expect(() => prd('Here:\n```json\n{"stories": [\n{"id" "A"}]}\n```\n')).toThrow('in line 4');
+});

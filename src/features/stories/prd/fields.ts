@@ -19,6 +19,7 @@ const SPELLINGS = {
   dependsOn: ['dependson', 'dependencies', 'depends', 'deps', 'blockedby'],
   priority: ['priority'],
 };
+const PARTS = ['subtasks', 'tasks', 'children', 'checklist'];
 const CRITERION_TEXT = ['text', 'description', 'criterion', 'criteria', 'title', 'step', 'name'];
 /** The kinds of a dependency in beads that hold no story back. */
 const LOOSE_LINK = /^(parent-child|relate[sd]|discovered-from|supersedes|duplicates|tracks)/;
@@ -91,6 +92,8 @@ export interface Entry {
   /** The status for which it is not to be built. */
   leftOutAs?: string;
   unknownStatus?: string;
+  /** A subtask or criterion that is open, though the story is done. */
+  openPart?: string;
 }
 
 /** `passes: false` outweighs a `status` of done: a story is taken as done only where nothing says otherwise. */
@@ -102,6 +105,15 @@ function progressOf(fields: Fields): Omit<Entry, 'story'> & Pick<Story, 'status'
   const leftOutAs = named ?? (isDone ? undefined : flag);
   const unknownStatus = isDone || leftOutAs ? undefined : marks.find((mark) => standingOf(mark) === 'unknown');
   return { status: isDone ? 'passed' : 'pending', leftOutAs, unknownStatus };
+}
+
+function openPartOf(fields: Fields): string | undefined {
+  const parts = keysFor(fields, [...SPELLINGS.criteria, ...PARTS]).flatMap((key) => fields[key]);
+  const open = parts.filter(isFields).find((part) => {
+    const { status, leftOutAs } = progressOf(part);
+    return keysFor(part, [...SPELLINGS.done, ...SPELLINGS.status]).length > 0 && status !== 'passed' && !leftOutAs;
+  });
+  return open && oneLine(textField(open, CRITERION_TEXT) || fieldsText(open), 60);
 }
 
 export function looksLikeStory(value: unknown): boolean {
@@ -132,5 +144,6 @@ export function entryOf(fields: Fields): Entry {
     priority: priorityOf(take(SPELLINGS.priority, scalarText) ?? ''),
     extra: Object.fromEntries(Object.entries(fields).filter(([key]) => !used.has(key))),
   });
-  return { story, ...remarks };
+  const isDone = status === 'passed' && !remarks.leftOutAs;
+  return { story, ...remarks, openPart: isDone ? openPartOf(fields) : undefined };
 }

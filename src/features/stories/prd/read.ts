@@ -4,6 +4,9 @@ import { statOf } from '../../../data/os/files';
 import { parseJsonc, readHumanText } from '../../../data/os/human-text';
 import { messageOf, Refusal } from '../../../domain/refusal';
 import { oneLine } from '../../../domain/text';
+import { type Fence, fencesIn, outerMarkdownFence } from './fences';
+import { looksLikeStory } from './fields';
+import { findStories } from './find';
 import { parseMarkdown } from './markdown';
 import { bad, type Prd, prdOf } from './stories';
 
@@ -36,13 +39,12 @@ const FORMATS = {
   Markdown: parseMarkdown,
 };
 
-function formatOf(path: string, text: string): keyof typeof FORMATS {
-  const extension = extname(path).toLowerCase();
+function formatOf(extension: string, text: string): keyof typeof FORMATS {
   if (['.yaml', '.yml'].includes(extension)) return 'YAML';
   const isOneToALine = ['.jsonl', '.ndjson'].includes(extension) ? /^\s*\{/ : /^\s*\{.*\}\s*\n\{/;
   if (isOneToALine.test(text.slice(0, 100_000))) return 'JSON lines';
   if (/^\s*(\{|\[\s*[{"\]]|\/[/*])/.test(text) || extension.startsWith('.json')) return 'JSON';
-  return ['.md', '.markdown'].includes(extension) || /^\s*[-*+] \[.?\]/m.test(text) ? 'Markdown' : 'YAML';
+  return ['.md', '.markdown'].includes(extension) || /^[ \t]*([-*+]|\d+[.)]) \[.?\]/m.test(text) ? 'Markdown' : 'YAML';
 }
 
 function isTooDeep(value: unknown, depth = 0): boolean {
@@ -50,13 +52,13 @@ function isTooDeep(value: unknown, depth = 0): boolean {
   return depth > MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
-function parseDocument(path: string, text: string): unknown {
-  const format = formatOf(path, text);
+function parseDocument(path: string, extension: string, text: string, warnings: string[]): unknown {
+  const format = formatOf(extension, text);
   if (!format.startsWith('JSON') && text.length > MAX_TEXT_BYTES)
     throw bad(path, `is over 1 MB of ${format}`, 'Split it.');
   const tooDeep = bad(path, `is nested over ${MAX_DEPTH} levels deep`, 'Name a list of stories.');
   try {
-    const document = FORMATS[format](text);
+    const document = FORMATS[format](text, warnings);
     if (isTooDeep(document)) throw tooDeep;
     return document;
   } catch (error) {
@@ -66,8 +68,60 @@ function parseDocument(path: string, text: string): unknown {
   }
 }
 
+interface Reading {
+  document?: unknown;
+  warnings: string[];
+  /** Why it does not parse. */
+  error?: unknown;
+  items: unknown[];
+}
+
+function tryReading(path: string, extension: string, text: string): Reading {
+  const warnings: string[] = [];
+  try {
+    const document = parseDocument(path, extension, text, warnings);
+    return { document, warnings, items: findStories(document, []).items };
+  } catch (error) {
+    return { error, warnings, items: [] };
+  }
+}
+
+type FenceReading = Reading & { fence: Fence };
+
+function isData({ language }: Fence): boolean {
+  return /^(json|ya?ml)/.test(language);
+}
+
+function readFence(path: string, fence: Fence): FenceReading {
+  return { ...tryReading(path, `.${fence.language}`, fence.text), fence };
+}
+
+function moreStoriesIn({ fence }: FenceReading): string {
+  return `The code fence in line ${fence.line} looks like more stories, which are not built.`;
+}
+
+/** The file's own stories, or else those of its first code fence that has some. */
+function bestReading(path: string, text: string): Reading {
+  const outer = outerMarkdownFence(text);
+  const fences = (outer ? [outer] : fencesIn(text)).map((fence) => readFence(path, fence));
+  const whole = tryReading(path, extname(path).toLowerCase(), text);
+  const filled = fences.filter(({ items }) => items.length);
+  const [first, ...others] = filled;
+  if (whole.items.length && !(outer && first)) {
+    // The reader of Markdown has named the boxes in fences.
+    const lists = filled.filter(({ items, fence }) => items.some(looksLikeStory) && !/\[[ x]\]/i.test(fence.text));
+    return { ...whole, warnings: [...whole.warnings, ...lists.map(moreStoriesIn)] };
+  }
+  if (!first) return fences.find(({ error, fence }) => fence.isAlone || (error && isData(fence))) ?? whole;
+  const { isAlone, line } = first.fence;
+  const outside = isAlone ? [] : [`Only the code fence in line ${line} is read, and not the text around it.`];
+  return { ...first, warnings: [...outside, ...others.map(moreStoriesIn), ...first.warnings] };
+}
+
 export function readPrd(path: string): Prd {
   if (!statOf(path)) throw bad(path, 'does not exist', 'Check the path after --prd.');
   const text = readHumanText(path, MAX_PRD_BYTES, 'bad_prd') ?? '';
-  return prdOf(path, parseDocument(path, text.replace(/\r\n?/g, '\n')));
+  const { document, warnings, error } = bestReading(path, text.replace(/\r\n?/g, '\n'));
+  if (error) throw error;
+  return prdOf(path, document, warnings);
 }

@@ -102,8 +102,7 @@ function withoutLeftOut(all: Story[], leftOut: Prd['leftOut'], warnings: string[
   });
 }
 
-export function prdOf(source: string, document: unknown): Prd {
-  const warnings: string[] = [];
+export function prdOf(source: string, document: unknown, warnings: string[] = []): Prd {
   const { items, rest } = findStories(document, warnings);
   if (!items.length) throw bad(source, 'has no stories', 'List them under "stories", or as a Markdown checklist.');
   if (items.length > MAX_STORIES) throw bad(source, `has over ${MAX_STORIES} stories`, 'Split it.');
@@ -116,7 +115,8 @@ export function prdOf(source: string, document: unknown): Prd {
     warnings,
   );
   const leftOut = all.flatMap(({ id, title }, at) => {
-    const { leftOutAs, unknownStatus } = entries[at] ?? {};
+    const { leftOutAs, unknownStatus, openPart } = entries[at] ?? {};
+    if (openPart) warnings.push(oneLine(`${id} counts as done, though its part "${openPart}" is not.`));
     if (unknownStatus) warnings.push(oneLine(`${id} has the unknown status "${unknownStatus}", so it is built.`));
     return leftOutAs ? { id, title, why: oneLine(leftOutAs, 40) } : [];
   });
