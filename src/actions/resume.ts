@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { readFleet } from '../core/agent/fleet-reader';
 import { specOf, withRecording } from '../core/agent/recording';
-import { resumeCutOff, resumePaused, wasCutOff } from '../core/operations/resume';
+import { resumeCutOff, resumePaused, resumeWaiting, wasCutOff } from '../core/operations/resume';
 import { deliver } from '../core/runtime/control';
 import { launchableHarness } from '../core/runtime/lookup';
 import { startLimitWatcher } from '../core/runtime/usage-limit';
@@ -22,29 +22,43 @@ function rootsOf(context: Context, everywhere: boolean): string[] {
   return here && !everywhere ? [here.root] : knownWorkspaces(here);
 }
 
+function isPastReset({ limit }: AgentView): boolean {
+  return !limit || (limit.resetsAt !== null && limit.resetsAt <= Date.now());
+}
+
 function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
   const resumed: string[] = [];
+  const waiting: string[] = [];
   const failures: string[] = [];
   for (const root of roots) {
-    for (const view of readFleet(root).agents.filter(wasCutOff)) {
+    for (const view of readFleet(root).agents) {
+      const agent = new AgentPaths(root, view.name);
       try {
-        resumeCutOff(new AgentPaths(root, view.name), view, harnesses);
-        resumed.push(view.name);
+        if (resumeWaiting(agent, view)) (isPastReset(view) ? resumed : waiting).push(view.name);
+        else if (wasCutOff(view)) {
+          resumeCutOff(agent, view, harnesses);
+          resumed.push(view.name);
+        }
       } catch (error) {
         const { message, hint } = problemOf(error);
         failures.push(`${view.name} could not go on: ${message} ${hint}`);
       }
     }
   }
-  const lines = resumed.length ? [`Going on: ${listSome(resumed, 50)}.`, ...failures] : failures;
+  const lines = [
+    ...(resumed.length ? [`Going on: ${listSome(resumed, 50)}.`] : []),
+    ...(waiting.length ? [`Waiting again for a usage limit to reset: ${listSome(waiting, 50)}.`] : []),
+    ...failures,
+  ];
   return {
     message: lines.join('\n') || 'No agent was cut off.',
     failed: failures.length > 0,
-    data: { agents: resumed },
+    data: { agents: [...resumed, ...waiting], waiting },
   };
 }
 
-function resumeAtReset(agent: AgentPaths, { name, limit }: AgentView, { harnesses }: Context): Result {
+function resumeAtReset(agent: AgentPaths, view: AgentView, { harnesses }: Context): Result {
+  const { name, limit } = view;
   if (!limit) throw new Refusal('no_limit', `No usage limit holds ${name}.`, 'Leave out --at-reset.');
   launchableHarness(harnesses, name, specOf(agent));
   withRecording(agent, (recording) => startLimitWatcher(recording));
@@ -53,7 +67,11 @@ function resumeAtReset(agent: AgentPaths, { name, limit }: AgentView, { harnesse
     resetsAt === null
       ? `tries again every ${formatDuration(UNKNOWN_RESET_MS)}, since its provider named no reset`
       : `goes on when its limit resets at ${resetTime(resetsAt, Date.now())}`;
-  return { message: `${name} ${when}.`, data: { agent: name, resetsAt }, next: [command('stop', name)] };
+  return {
+    message: `${name} ${isPastReset(view) ? 'goes on, since its limit has reset' : when}.`,
+    data: { agent: name, resetsAt },
+    next: [command('stop', name)],
+  };
 }
 
 export const resume = defineAction({

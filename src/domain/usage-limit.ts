@@ -15,6 +15,8 @@ export type UsageLimit = v.InferOutput<typeof UsageLimitSchema>;
 export interface LimitView extends Pick<UsageLimit, 'resetsAt' | 'continuedAs'> {
   /** It will go on by itself at the reset. */
   waits: boolean;
+  /** It was to do so, but what waited for it was ended, as by a reboot. */
+  cutOff?: true;
 }
 
 /** What an agent is told when it goes on, here or in another harness. */
@@ -39,8 +41,9 @@ export function resetTime(resetsAt: number, now: number): string {
   return new Date(resetsAt).toLocaleString('en-GB', { ...day, hour: '2-digit', minute: '2-digit' });
 }
 
-export function limitText({ resetsAt, waits, continuedAs }: LimitView, now: number): string {
+export function limitText({ resetsAt, waits, continuedAs, cutOff }: LimitView, now: number): string {
   if (continuedAs) return `usage limit: continued as ${continuedAs}`;
+  if (cutOff) return 'usage limit: its wait was cut off';
   if (resetsAt === null) return waits ? 'usage limit: tries again by itself' : 'usage limit, with no known reset';
   return `limit resets at ${resetTime(resetsAt, now)}${waits ? ', then it goes on' : ''}`;
 }

@@ -56,6 +56,7 @@ function limitOf({ limit, limitWatcher }: Activity, now: number): AgentView['lim
   if (!limit) return null;
   const { resetsAt, continuedAs } = limit;
   const waits = isAlive(limitWatcher);
+  if (limitWatcher && !waits) return { resetsAt, waits, continuedAs, cutOff: true };
   return waits || resetsAt === null || resetsAt > now ? { resetsAt, waits, continuedAs } : null;
 }
 

@@ -1,6 +1,7 @@
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentView } from '../../domain/agent';
 import { Refusal } from '../../domain/refusal';
+import { freshReader } from '../agent/agent-reader';
 import { hasMessage, queueMessage } from '../agent/inbox';
 import { allowTurns, endPause } from '../agent/intents';
 import { withRecording } from '../agent/recording';
@@ -8,6 +9,7 @@ import { deliver, ensureListener } from '../runtime/control';
 import type { Harnesses } from '../runtime/harness';
 import { launchableHarness, requireInstalled, whyOutOfReach } from '../runtime/lookup';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { watchLimitAgain } from '../runtime/usage-limit';
 
 /** Ways to make an agent go on. */
 
@@ -40,6 +42,16 @@ export function resumeCutOff(agent: AgentPaths, { turn, queued }: AgentView, har
   } else {
     deliver(agent, harnesses, { text: 'Your process was ended in the middle of your work. Go on where you left off.' });
   }
+}
+
+/** Returns whether it had been waiting for a usage limit's reset. If that has passed meanwhile, it goes on at once. */
+export function resumeWaiting(agent: AgentPaths, view: AgentView): boolean {
+  const mayHaveWaited = view.limit?.cutOff || (view.status === 'error' && !view.alive && hasUndecidedLimit(agent));
+  return !!mayHaveWaited && !whyOutOfReach(view) && withRecording(agent, watchLimitAgain);
+}
+
+function hasUndecidedLimit(agent: AgentPaths): boolean {
+  return freshReader(agent).activity.limit?.isHandled === false;
 }
 
 /** Opens an agent that has exited in a new pane, on its conversation. It asks the model nothing. */

@@ -32,6 +32,23 @@ function needsDecision({ limit, limitWatcher, betweenPrompts, awaitsUser }: Agen
   return !!limit && !limit.isHandled && betweenPrompts && !awaitsUser && !isAlive(limitWatcher);
 }
 
+/** Returns whether the config's `onLimit` had something to do. */
+function obeyOnLimit(recording: Recording): boolean {
+  const { config, spec } = recording;
+  // A run of stories decides by itself what follows a stage that failed.
+  if (!config.onLimit || spec.run || !needsDecision(recording.state)) return false;
+  startLimitWatcher(recording, [spec.harness, 'wait'].includes(config.onLimit) ? undefined : config.onLimit);
+  return true;
+}
+
+/** Takes up a wait that a reboot ended, or that it kept from beginning. Returns whether there was one. */
+export function watchLimitAgain(recording: Recording): boolean {
+  const { limit, limitWatcher } = recording.state;
+  if (!limit || !limitWatcher || isAlive(limitWatcher)) return obeyOnLimit(recording);
+  startLimitWatcher(recording);
+  return true;
+}
+
 /** For a supervisor to call now and then. It does what the config's `onLimit` says, once for each limit. */
 export function onLimitFollower(agent: AgentPaths): () => void {
   const currentState = stateWatcher(agent);
@@ -41,12 +58,7 @@ export function onLimitFollower(agent: AgentPaths): () => void {
       const state = currentState();
       if (!needsDecision(state) || state.limit?.at === seenAt) return;
       seenAt = state.limit?.at;
-      recordSafely(agent, (recording) => {
-        const { config, spec } = recording;
-        // A run of stories decides by itself what follows a stage that failed.
-        if (!config.onLimit || spec.run || !needsDecision(recording.state)) return;
-        startLimitWatcher(recording, [spec.harness, 'wait'].includes(config.onLimit) ? undefined : config.onLimit);
-      });
+      recordSafely(agent, obeyOnLimit);
     } catch (error) {
       logError(`looking for a usage limit of ${agent.name}`, error);
     }

@@ -143,7 +143,9 @@ export const ACTIONS: Place = {
       help: 'Resume every agent that a reboot or a crash cut off',
       dangerous: true,
       unavailable: (ui) =>
-        ui.state.data.agents.some(({ status }) => status === 'crashed') ? undefined : 'No agent was cut off.',
+        ui.state.data.agents.some(({ status, limit }) => status === 'crashed' || limit?.cutOff)
+          ? undefined
+          : 'No agent was cut off.',
       run: (ui) => perform(ui, { action: 'resume', input: { all: true } }),
     },
     UNDO,

@@ -10,6 +10,7 @@ function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked, limit, 
   const first = [...(recording ? [] : ['K']), ...(pauseAsked || status === 'crashed' ? ['p'] : [])];
   if (status === 'waiting') return ['y', 'N', 'a', ...first];
   if (isBusy(status)) return [...first, 'i', ...(queued ? ['w'] : []), 'x'];
+  if (limit?.cutOff) return [...first, 'R', 'A', 'i'];
   if (limit && !limit.continuedAs) return [...first, limit.waits ? 'x' : 'W', 'A', 'i'];
   if (status === 'crashed' || status === 'error') return [...first, 'R', 'e', 'i'];
   if (check?.state === 'failed') return [...first, 'f', 'z', 'i', 'd'];
