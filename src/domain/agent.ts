@@ -73,6 +73,9 @@ export const SHADOW_GIT_HARNESS = 'pi';
 /** The harness of an agent that reports through `record`. We cannot launch it. */
 export const EXTERNAL_HARNESS = 'external';
 
+/** The scripted harness. It runs only where it is named, and is never remembered as a choice. */
+export const DEMO_HARNESS = 'demo';
+
 /** One agent, as `status` and the dashboard show it. */
 export interface AgentView extends Spend {
   name: string;

@@ -108,12 +108,24 @@ test.each([
   ['3.7c', 'ok', /^3\.7/],
   ['next-3.10', 'note', /newer than 3\.7/],
 ])('doctor knows what to say of tmux %s', async (version, status, message) => {
-  const { env, json } = makeHome({});
+  const { env, run } = makeHome({});
   write(env.PATH, { tmux: `#!/bin/sh\necho tmux ${version}\n` });
   chmodSync(join(env.PATH, 'tmux'), 0o755);
-  const { checks } = await json(['doctor']);
+  const { checks } = JSON.parse((await run(['doctor', '--json'])).stdout);
   expect(checks.find(({ check }) => check === 'tmux')).toMatchObject({
     status,
     message: expect.stringMatching(message),
   });
+});
+
+test('to doctor, having no harness at all is a problem', async () => {
+  const { run } = makeHome({});
+  expect(await run(['doctor'])).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ harness +No harness/) });
+});
+
+test('doctor names a harness that the config chooses and the machine lacks', async () => {
+  const { env, run, workspace } = makeHome({});
+  symlinkSync(process.execPath, join(env.PATH, 'claude'));
+  write(workspace, { 'config.json': '{"harness": "codex"}' });
+  expect((await run(['doctor', '--workspace', workspace])).stdout).toMatch(/✗ harness +The config names codex/);
 });

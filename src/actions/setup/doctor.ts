@@ -3,15 +3,17 @@ import { promisify } from 'node:util';
 import * as v from 'valibot';
 import { readFleet } from '../../core/agent/fleet-reader';
 import { copyPath, copyState } from '../../core/runtime/install/copy';
-import { isInstalled } from '../../core/runtime/lookup';
+import { harnessesWith, isInstalled } from '../../core/runtime/lookup';
 import { withTilde } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
-import { checkWorkspace } from '../../data/store/workspace';
+import { configuredHarness } from '../../data/store/config';
+import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { oneLine, plural } from '../../domain/text';
 import { type Change, changeFor, type Installable, isInstallable } from '../../features/setup/changes';
 import { readReceipt } from '../../features/setup/receipt';
 import { type Context, defineAction } from '../action';
+import { namesOf } from '../harness-names';
 import { command, flag } from '../inputs';
 import { checkMoves } from './moves';
 
@@ -142,6 +144,27 @@ function checkHarness(harness: Installable): Promise<Finding | Finding[]>[] {
   ];
 }
 
+/** Any one harness can be done without, but not all of them, nor the one that the config names. */
+function checkChoice(context: Context): Finding[] {
+  const real = harnessesWith(context.harnesses, 'program');
+  const problem = (message: string, hint: string): Finding[] => [
+    { check: 'harness', status: 'problem', message, hint },
+  ];
+  if (!real.some(isInstalled))
+    return problem(
+      'No harness is installed, so no real agent can run.',
+      `Install one of ${namesOf(real)}, as said above.`,
+    );
+  const root = workspaceIfAny(() => context.workspace)?.root;
+  const named = root && configuredHarness(root);
+  const missing = real.find((harness) => harness.name === named && !isInstalled(harness));
+  if (!missing) return [];
+  return problem(
+    `The config names ${missing.name}, which is not installed.`,
+    `Run \`${missing.program.install}\`, or name another in the config.`,
+  );
+}
+
 const PRICES: Finding = {
   check: 'prices',
   status: 'ok',
@@ -160,7 +183,11 @@ export const doctor = defineAction({
     const moves = await checkMoves(context, fix);
     const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), moves, checkFleet(context), PRICES];
     const checks = (
-      await Promise.all([...tools, ...context.harnesses.filter(isInstallable).flatMap(checkHarness)])
+      await Promise.all([
+        ...tools,
+        ...context.harnesses.filter(isInstallable).flatMap(checkHarness),
+        checkChoice(context),
+      ])
     ).flat();
     const problems = checks.filter(({ status }) => status === 'problem').length;
     const width = Math.max(...checks.map(({ check }) => check.length));

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { DEMO_HARNESS } from '../../domain/agent';
 import { logError } from '../os/debug-log';
 import { makeFolder } from '../os/files';
 import { stateFolder } from '../os/user-folders';
@@ -11,7 +12,9 @@ const FILE = 'preferences.json';
 
 export function rememberedHarness(): string | undefined {
   try {
-    return readIfSound(stateFolder(FILE), PreferencesSchema)?.harness;
+    const harness = readIfSound(stateFolder(FILE), PreferencesSchema)?.harness;
+    // Earlier releases stored it.
+    return harness === DEMO_HARNESS ? undefined : harness;
   } catch (error) {
     logError('reading the preferences', error);
     return undefined;
@@ -19,6 +22,7 @@ export function rememberedHarness(): string | undefined {
 }
 
 export function rememberHarness(harness: string): void {
+  if (harness === DEMO_HARNESS) return;
   try {
     const preferences = { ...readIfSound(stateFolder(FILE), PreferencesSchema), version: 1, harness } as const;
     writeDocument(join(makeFolder(stateFolder()), FILE), preferences);

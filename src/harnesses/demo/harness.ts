@@ -1,10 +1,11 @@
 import type { Harness } from '../../core/runtime/harness';
 import { bundlePath } from '../../data/store/paths';
+import { DEMO_HARNESS } from '../../domain/agent';
 import { DEMO_TRANSCRIPT } from './transcript';
 
 /** Scripted agents that need no model. They edit real files, and go through the real recorder. */
 export const demo: Harness = {
-  name: 'demo',
+  name: DEMO_HARNESS,
   title: 'demo',
   reportsCost: true,
   steersItself: true,
