@@ -1,3 +1,4 @@
+import { decode } from '../os/encoding';
 import { anyExit, nulSeparated, userGit } from './git';
 
 /** Questions about the commits of a repo. Each takes any checkout of it. */
@@ -55,7 +56,7 @@ export function changedPaths(repo: string, from: string, to: string): string[] {
 
 /** Empty where the commit has no such file. */
 export function fileAt(repo: string, commit: string, path: string): string {
-  return new TextDecoder().decode(userGit(repo)(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
+  return decode(userGit(repo)(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
 }
 
 /** Each file as its mode, a space, its id, a tab and its path. With `folders`, only those directly in one of them. */

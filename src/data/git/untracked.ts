@@ -1,14 +1,22 @@
-import { existsSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
+import { decode, encodingOf } from '../os/encoding';
+import { readBytes, withScratch } from '../os/files';
 import { anyExit, nulJoined, nulSeparated, userGit } from './git';
 import { ignoredFiles } from './repo';
 
 /** The ignored files of a checkout that its `.worktreeinclude` names. */
 export function includedFiles(project: string): string[] {
-  const list = join(project, '.worktreeinclude');
-  if (!existsSync(list)) return [];
+  const rules = readBytes(join(project, '.worktreeinclude'), MAX_DOCUMENT_BYTES);
+  if (!rules) return [];
   const git = userGit(project);
-  const named = nulSeparated(git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+  const named = withScratch((folder) => {
+    const list = join(folder, 'rules');
+    // git reads no rule in UTF-16. Other bytes stay as they are, as the names that they match do.
+    writeFileSync(list, encodingOf(rules) === 'utf-8' ? rules : decode(rules));
+    return nulSeparated(git(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`]));
+  });
   const options = { input: nulJoined(named.map((file) => `./${file}`)), allow: (code: number) => code === 1 };
   return nulSeparated(git(['check-ignore', '-z', '--stdin'], options)).map((file) => file.slice(2));
 }

@@ -1,10 +1,11 @@
-import { isUtf8 } from 'node:buffer';
-import { constants, readFileSync, writeFileSync } from 'node:fs';
+import { constants, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { Refusal } from '../../domain/refusal';
-import { canAccess, makeFolder, statOf, writePrivate } from './files';
+import { type Encoding, encode, encodingOf } from './encoding';
+import { canAccess, makeFolder, readBytes, writePrivate } from './files';
+import { humanText } from './human-text';
 
 /** A text file of the user's, read so that what is not edited is written back byte for byte. */
 export interface EditableText {
@@ -13,23 +14,15 @@ export interface EditableText {
   original: string | null;
   /** The text as edited so far, with its BOM and line ends. */
   text: string;
+  /** What it is written in. */
+  encoding: Encoding;
 }
 
 export function readEditable(path: string, maxBytes = MAX_DOCUMENT_BYTES): EditableText {
-  const stats = statOf(path);
-  if (!stats) return { path, original: null, text: '' };
-  if (!stats.isFile() || stats.size > maxBytes) {
-    throw new Refusal(
-      'bad_file',
-      `${path} is not a file of at most ${maxBytes} bytes.`,
-      'Move it aside or shorten it.',
-    );
-  }
-  const bytes = readFileSync(path);
-  if (!isUtf8(bytes) || bytes.includes(0)) {
-    throw new Refusal('bad_file', `${path} is not text in UTF-8.`, 'It was left as it is. Save it as UTF-8.');
-  }
-  return { path, original: bytes.toString(), text: bytes.toString() };
+  const bytes = readBytes(path, maxBytes);
+  if (!bytes) return { path, original: null, text: '', encoding: 'utf-8' };
+  const text = humanText(bytes, path);
+  return { path, original: text, text, encoding: encodingOf(bytes) };
 }
 
 export function lineEndOf(text: string): string {
@@ -57,11 +50,12 @@ export function requireWritable({ path, original }: EditableText): void {
 
 /** Writes through a symlink and keeps the mode. A file that someone changed since it was read is refused. */
 export function writeEditable(file: EditableText, newMode = 0o666): void {
-  if (!isEdited(file)) return;
+  if (!isEdited(file) && readEditable(file.path).encoding === file.encoding) return;
   requireWritable(file);
   makeFolder(dirname(file.path));
-  if (file.original === null) writeFileSync(file.path, file.text, { mode: newMode });
-  else writeFileAtomic.sync(file.path, file.text);
+  const bytes = encode(file.text, file.encoding);
+  if (file.original === null) writeFileSync(file.path, bytes, { mode: newMode });
+  else writeFileAtomic.sync(file.path, bytes);
 }
 
 /** Copies what the file held to a private file beside it, and gives that path. */
@@ -69,6 +63,6 @@ export function backUp(file: EditableText): string | undefined {
   if (file.original === null || !isEdited(file)) return undefined;
   requireWritable(file);
   const backup = `${file.path}.${new Date().toISOString().replace(/[-:.]/g, '')}.bak`;
-  writePrivate(backup, file.original, true);
+  writePrivate(backup, encode(file.original, file.encoding), true);
   return backup;
 }

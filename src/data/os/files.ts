@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { errorCode, Refusal } from '../../domain/refusal';
+import { decode } from './encoding';
 
 function isAbsent(error: unknown): boolean {
   const code = errorCode(error);
@@ -60,10 +61,10 @@ export function readBytes(path: string, maxBytes: number): Buffer | undefined {
   return orElse(() => fs.readFileSync(path), undefined);
 }
 
-/** The file as text with no BOM, or undefined where there is none. */
+/** The file as text with no BOM, or undefined where there is none. Stray bytes do not stop it, unlike `readHumanText`. */
 export function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): string | undefined {
   const bytes = readBytes(path, maxBytes);
-  return bytes && new TextDecoder().decode(bytes);
+  return bytes && decode(bytes);
 }
 
 export function readRange(path: string, start: number, end: number): Buffer {

@@ -1,18 +1,29 @@
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { Refusal } from '../../domain/refusal';
+import { decode, withoutBom } from './encoding';
 import { readBytes } from './files';
 
 /** Files that people write, in any editor. */
 
-/** Reads UTF-8, or UTF-16 that has a byte-order mark. Anything else is refused with `code`. */
-export function readHumanText(path: string, maxBytes: number, code: string): string | undefined {
-  const bytes = readBytes(path, maxBytes);
+/** The text with its BOM. What is neither UTF-8 nor UTF-16 with a BOM is refused with `code`, since a guess could garble it. */
+export function humanText(bytes: Buffer, source: string, code = 'bad_file'): string {
+  const refusal = (guess: string): Refusal =>
+    new Refusal(code, `${source} is not in UTF-8. It may be in ${guess}.`, 'It was left as it is. Save it as UTF-8.');
+  let text: string;
   try {
-    return bytes && new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    text = decode(bytes, true);
   } catch {
-    throw new Refusal(code, `${path} is not in UTF-8. It may be in Latin-1 or Windows-1252.`, 'Save it as UTF-8.');
+    throw refusal('Latin-1 or Windows-1252');
   }
+  if (text.includes('\0')) throw refusal('UTF-32, or in UTF-16 with no byte-order mark');
+  return text;
+}
+
+/** The text with no BOM, or undefined where there is no file. */
+export function readHumanText(path: string, maxBytes = MAX_DOCUMENT_BYTES, code?: string): string | undefined {
+  const bytes = readBytes(path, maxBytes);
+  return bytes && withoutBom(humanText(bytes, path, code));
 }
 
 /** JSON that may have comments and trailing commas. An empty text gives undefined. */

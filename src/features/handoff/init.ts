@@ -44,6 +44,8 @@ function withIgnores(file: EditableText): EditableText {
   if (!missing.length) return file;
   return {
     ...file,
+    // git reads no rule in UTF-16.
+    encoding: 'utf-8',
     text: withParagraph(file.text, ['# Heavy recovery files beside the hand-off', ...missing].join('\n')),
   };
 }
@@ -59,7 +61,7 @@ export function initEdits(project: Project): EditableText[] {
   const filled = blocks.reduce((whole, { body }) => withBlock(whole, body), withAllSections(found));
   const text = existing !== undefined && !blocks.length ? existing : render(withUpdated(filled, timeStamp(Date.now())));
   return [
-    { path: fileIn(checkout), original, text },
+    { path: fileIn(checkout), original, text, encoding: 'utf-8' as const },
     ...sources.map(({ file, blocks }) => ({ ...file, text: withPointers(file.text, blocks) })),
     withIgnores(readEditable(join(checkout.path, '.gitignore'))),
   ].filter(isEdited);

@@ -1,7 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { anyExit } from '../../data/git/git';
 import { readEditable, writeEditable } from '../../data/os/editable-text';
 import { realPath } from '../../data/os/files';
+import { humanText } from '../../data/os/human-text';
 import { blockUntil } from '../../data/os/waiting';
 import { HANDOFF_PATH, MAX_HANDOFF_BYTES } from '../../domain/handoff';
 import { Refusal } from '../../domain/refusal';
@@ -25,8 +25,9 @@ export function readFileIn(checkout: Checkout): string | undefined {
   return readEditable(path, MAX_HANDOFF_BYTES).original ?? undefined;
 }
 
+/** Always in UTF-8, as its commits are: git takes UTF-16 for binary, and `git log -p` would show no old decision. */
 export function writeFileIn(checkout: Checkout, original: string | undefined, text: string): void {
-  writeEditable({ path: fileIn(checkout), original: original ?? null, text });
+  writeEditable({ path: fileIn(checkout), original: original ?? null, text, encoding: 'utf-8' });
 }
 
 export function remoteTip({ git, upstream }: Project): string | undefined {
@@ -39,9 +40,7 @@ export function localTip(project: Project): string | undefined {
 }
 
 export function blobText({ git }: Project, blob: string): string {
-  const bytes = blobBytes(git, blob);
-  if (isUtf8(bytes)) return bytes.toString();
-  throw new Refusal('bad_file', `A commit holds a ${HANDOFF_PATH} that is not UTF-8.`, 'Commit it again as UTF-8.');
+  return humanText(blobBytes(git, blob), `The committed ${HANDOFF_PATH}`);
 }
 
 export interface Local {

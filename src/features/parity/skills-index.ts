@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { type EditableText, withParagraph } from '../../data/os/editable-text';
-import { readText } from '../../data/os/files';
 import { withTilde } from '../../data/os/home';
+import { readHumanText } from '../../data/os/human-text';
 import { Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
 import { headingsOf, outsideFences, replaceLines, splitLines } from '../handoff/markdown';
@@ -14,7 +14,8 @@ const RULE = /^\s*\|?\s*:?-{2,}:?\s*(\|[\s:|-]*)$/;
 async function descriptionOf(skill: string): Promise<string> {
   // Loaded here, so that no other command pays for it at its start.
   const { parseDocument } = await import('yaml');
-  const front = /^---\s*\n([\s\S]*?)\n---/.exec(readText(join(skill, 'SKILL.md')) ?? '')?.[1] ?? '';
+  const text = readHumanText(join(skill, 'SKILL.md'))?.replace(/\r\n?/g, '\n') ?? '';
+  const front = /^---\s*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? '';
   const description = parseDocument(front.trimEnd()).get('description');
   return typeof description === 'string' ? description : '';
 }

@@ -7,8 +7,8 @@ import type { Harnesses } from '../../core/runtime/harness';
 import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
-import { pushedTo } from '../../data/git/commits';
-import { anyExit, nulSeparated, userGit } from '../../data/git/git';
+import { fileAt, pushedTo } from '../../data/git/commits';
+import { nulSeparated, userGit } from '../../data/git/git';
 import { remoteForNewBranch, withoutCredentials } from '../../data/git/remotes';
 import { ignoredFiles, inspectTarget, readHead, requireCommit } from '../../data/git/repo';
 import { Settings } from '../../data/git/settings';
@@ -89,7 +89,7 @@ function ladderOf({ ladder }: RunRequest, config: Config, { root, harnesses }: O
 /** The run starts from the last commit, so that is where its package.json is read. */
 function checksOf(request: RunRequest, config: Config, project: string): Checks {
   const git = userGit(project);
-  const manifest = new TextDecoder().decode(git(['cat-file', 'blob', 'HEAD:package.json'], { allow: anyExit }).bytes);
+  const manifest = fileAt(project, 'HEAD', 'package.json');
   const known = {
     ...checksIn(manifest, nulSeparated(git(['ls-tree', '-z', '--name-only', 'HEAD']))),
     ...config.checks,

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { makeFolder, readText, writePrivate } from '../../data/os/files';
+import { lineEndOf, readEditable, writeEditable } from '../../data/os/editable-text';
+import { withoutBom } from '../../data/os/encoding';
+import { readHumanText } from '../../data/os/human-text';
 import { slugOf } from '../../data/os/user-folders';
 import { oneLine } from '../../domain/text';
 
@@ -14,22 +16,24 @@ export function patternsPath(root: string, project: string): string {
 }
 
 function linesOf(text: string): string[] {
-  const lines = text.split('\n').filter((line) => !line.startsWith('#'));
+  const lines = withoutBom(text)
+    .split(/[\r\n]/)
+    .filter((line) => !line.startsWith('#'));
   return lines.map((line) => oneLine(line.replace(/^\s*[-*+] /, ''), 1000)).filter(Boolean);
 }
 
 /** Newest first, or undefined while there is no file. */
 export function readPatterns(root: string, project: string): string[] | undefined {
-  const text = readText(patternsPath(root, project), MOST_BYTES);
+  const text = readHumanText(patternsPath(root, project), MOST_BYTES);
   return text === undefined ? undefined : linesOf(text).slice(-MOST_USED).reverse();
 }
 
 /** `patterns` are newest first. */
 export function addPatterns(root: string, project: string, patterns: readonly string[]): void {
   if (!patterns.length) return;
-  const path = patternsPath(root, project);
-  const text = readText(path, MOST_BYTES)?.trimEnd() ?? `${HEADING}\n`;
+  const file = readEditable(patternsPath(root, project), MOST_BYTES);
+  const text = file.original?.trimEnd() ?? `${HEADING}\n`;
   const added = patterns.filter((pattern) => !linesOf(text).includes(pattern)).toReversed();
-  makeFolder(join(root, 'patterns'));
-  writePrivate(path, `${[text, ...added.map((pattern) => `- ${pattern}`)].join('\n')}\n`);
+  const lines = [text, ...added.map((pattern) => `- ${pattern}`), ''];
+  writeEditable({ ...file, text: lines.join(lineEndOf(file.text)) }, 0o600);
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readText } from '../../data/os/files';
+import { readHumanText } from '../../data/os/human-text';
 import type { Checks } from '../../domain/check';
 import type { RunStep } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
@@ -30,7 +30,7 @@ function placeholdersIn(template: string): string[] {
 export function readOverrides(root: string): Record<string, string> {
   const entries = PROMPT_NAMES.flatMap((name) => {
     const path = promptPath(root, name);
-    const text = readText(path, MAX_TEMPLATE_BYTES)?.replaceAll('\r\n', '\n');
+    const text = readHumanText(path, MAX_TEMPLATE_BYTES, 'bad_prompt')?.replace(/\r\n?/g, '\n');
     // A shell makes the file, empty, before `goal prompt NAME > FILE` runs.
     if (!text?.trim()) return [];
     const [known, used] = [placeholdersIn(PROMPTS[name]), placeholdersIn(text)];
