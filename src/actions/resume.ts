@@ -10,7 +10,7 @@ import { knownWorkspaces } from '../data/store/known-workspaces';
 import { AgentPaths } from '../data/store/paths';
 import { findAgent, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
-import { problemOf, Refusal, usageError } from '../domain/refusal';
+import { problemOf, problemText, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
 import { type Context, defineAction, type Result } from './action';
@@ -40,8 +40,7 @@ function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
           resumed.push(view.name);
         }
       } catch (error) {
-        const { message, hint } = problemOf(error);
-        failures.push(`${view.name} could not go on: ${message} ${hint}`);
+        failures.push(`${view.name} could not go on: ${problemText(problemOf(error))}`);
       }
     }
   }

@@ -13,6 +13,7 @@ import { logError } from '../data/os/debug-log';
 import { makeFolder, makeScratch, remove } from '../data/os/files';
 import { waitUntil } from '../data/os/waiting';
 import { configPath } from '../data/store/config';
+import { notesFolder } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { agentNames, type Workspace } from '../data/store/workspace';
 import { isBusy } from '../domain/status';
@@ -107,6 +108,7 @@ export async function withDemo(
     if (!chosen) {
       await stopEverything(context);
       remove(scratch);
+      remove(notesFolder(workspace.root));
     }
   }
 }

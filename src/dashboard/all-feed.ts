@@ -6,6 +6,7 @@ import { mainProject, type Workspace } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
 import { folderLabels } from '../domain/fleet';
+import type { Note } from '../domain/note';
 import { problemOf } from '../domain/refusal';
 import type { Route } from './dispatch';
 import { LiveFeed } from './feed';
@@ -36,6 +37,14 @@ function agentsOf(member: Member): AgentView[] {
   return member.feed.data.agents.map((agent) =>
     renamed(member, agent, (full) => ({ ...agent, name: full(agent.name), group })),
   );
+}
+
+/** A draft that belongs to no agent is meant for the current project. */
+function notesOf({ label, feed }: Member, isCurrent: boolean): Note[] {
+  return feed.data.notes.flatMap((note) => {
+    if (note.agent) return { ...note, agent: `${label}/${note.agent}` };
+    return isCurrent || note.kind === 'failure' ? note : [];
+  });
 }
 
 function ownName(name: string): string {
@@ -77,6 +86,15 @@ export class AllFeed implements Feed {
 
   markRead(agent: string, turn: number): void {
     this.memberOf(agent)?.feed.markRead(ownName(agent), turn);
+  }
+
+  keepNote(note: Note): void {
+    const { agent } = note;
+    (agent ? this.memberOf(agent) : this.current)?.feed.keepNote({ ...note, agent: agent && ownName(agent) });
+  }
+
+  dropNotes(ids: readonly string[]): void {
+    for (const { feed } of this.members) if (feed.data.notes.some(({ id }) => ids.includes(id))) feed.dropNotes(ids);
   }
 
   show(part: keyof FeedData | null): void {
@@ -179,6 +197,7 @@ export class AllFeed implements Feed {
       loading: members.reduce((sum, { feed }) => sum + feed.data.loading, 0),
       work: Object.fromEntries(work),
       conflicts: isDeepStrictEqual(conflicts, this.data.conflicts) ? this.data.conflicts : conflicts,
+      notes: members.flatMap((member) => notesOf(member, member === current)),
       notices: { all: [...this.problems, ...notices] },
     };
     for (const listener of this.listeners) listener();

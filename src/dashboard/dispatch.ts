@@ -12,6 +12,7 @@ import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
 import type { AtTerminal } from '../domain/terminal-command';
 import type { Job } from './job';
+import { noteEnd } from './job-end';
 
 /** Finds the workspace that a request is for, or says why there is none. */
 export type Route = (request: Request) => (Request & { workspace: Workspace }) | Problem;
@@ -20,6 +21,7 @@ export type Route = (request: Request) => (Request & { workspace: Workspace }) |
 export class ChildDispatch implements Dispatch {
   private readonly route: Route;
   private readonly running = new Map<ChildProcess, Promise<Reply>>();
+  private isReleased = false;
 
   constructor(route: Route) {
     this.route = route;
@@ -38,8 +40,9 @@ export class ChildDispatch implements Dispatch {
     approved: Plan | undefined,
     progress: (text: string) => void,
     atTerminal: AtTerminal,
+    uses: readonly string[],
   ): Promise<Reply> {
-    return this.run(request, { step: 'apply', approved }, atTerminal, progress);
+    return this.run(request, { step: 'apply', approved, uses }, atTerminal, progress);
   }
 
   async settled(): Promise<void> {
@@ -49,6 +52,7 @@ export class ChildDispatch implements Dispatch {
 
   /** Lets this process end while its actions go on. */
   release(): void {
+    this.isReleased = true;
     for (const child of this.running.keys()) {
       child.stdin?.end();
       child.stdout?.destroy();
@@ -58,7 +62,7 @@ export class ChildDispatch implements Dispatch {
 
   private run(
     request: Request,
-    step: Pick<Job, 'step' | 'approved'>,
+    step: Pick<Job, 'step' | 'approved' | 'uses'>,
     atTerminal: AtTerminal,
     progress?: (text: string) => void,
   ): Promise<Reply> {
@@ -70,18 +74,27 @@ export class ChildDispatch implements Dispatch {
       stdio: ['pipe', 'pipe', 'ignore'],
     });
     const reply = new Promise<Reply>((resolve) => {
-      child.on('error', (error) => resolve({ problem: problemOf(error) }));
+      let hasEnded = false;
+      const endFor = (problem: Problem): void => {
+        if (!hasEnded && !this.isReleased) noteEnd(job, { problem });
+        hasEnded = true;
+        resolve({ problem });
+      };
+      child.on('error', (error) => endFor(problemOf(error)));
       child.on('close', (code, signal) => {
         const message = `${job.action} ended without a result (${signal ?? `exit status ${code}`}).`;
-        resolve({ problem: { code: 'failed', message, hint: 'Look at what it left, then try again.' } });
+        endFor({ code: 'failed', message, hint: 'Look at what it left, then try again.' });
       });
       createInterface({ input: child.stdout }).on('line', (line) => {
         const { success, output } = v.safeParse(ReplySchema, parseJson(line));
         if (!success) return;
         if (output.command)
           void atTerminal(output.command).then((end) => child.stdin.write(`${JSON.stringify(end)}\n`));
-        else if (output.progress === undefined) resolve(output);
-        else progress?.(output.progress);
+        else if (output.progress !== undefined) progress?.(output.progress);
+        else {
+          hasEnded = true;
+          resolve(output);
+        }
       });
     });
     child.on('close', () => this.running.delete(child));

@@ -3,18 +3,21 @@ import { logError } from '../data/os/debug-log';
 import { FileWatcher } from '../data/os/watcher';
 import type { Workspace } from '../data/store/workspace';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
-import { problemOf } from '../domain/refusal';
+import type { Note } from '../domain/note';
+import { problemOf, problemText } from '../domain/refusal';
 import { AutomationSource } from './automation-source';
 import { ChecksSource } from './checks-source';
 import { ConflictsSource } from './conflicts-source';
 import { FleetSource } from './fleet-source';
 import { HandoffSource } from './handoff-source';
+import { NotesSource } from './notes-source';
 import { OperationsSource } from './operations-source';
 import type { Source, SourceContext } from './source';
 import { TurnsSource } from './turns-source';
 import { WorkSource } from './work-source';
 
 const SOURCES: (new (context: SourceContext) => Source)[] = [
+  NotesSource,
   FleetSource,
   TurnsSource,
   WorkSource,
@@ -40,6 +43,7 @@ export class LiveFeed implements Feed {
   private readonly polling = setInterval(() => this.refresh(), POLL_MS).unref();
   private gathering: NodeJS.Timeout | undefined;
   private restUntil = 0;
+  private isClosed = false;
   private problems: string[] = [];
 
   constructor(workspace: Workspace) {
@@ -69,17 +73,28 @@ export class LiveFeed implements Feed {
     for (const source of this.sources) this.attempt(() => source.markRead?.(agent, turn));
   }
 
+  keepNote(note: Note): void {
+    for (const source of this.sources) this.attempt(() => source.keepNote?.(note));
+  }
+
+  dropNotes(ids: readonly string[]): void {
+    for (const source of this.sources) this.attempt(() => source.dropNotes?.(ids));
+    this.refresh();
+  }
+
   show(part: keyof FeedData | null): void {
     for (const source of this.sources) this.attempt(() => source.show?.(part));
   }
 
   refresh(): void {
+    if (this.isClosed) return;
     this.problems = [];
     for (const source of this.sources) this.attempt(() => source.poll());
     this.notice('feed', this.problems);
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     clearInterval(this.polling);
     clearTimeout(this.gathering);
     this.watches.clear();
@@ -93,8 +108,7 @@ export class LiveFeed implements Feed {
       work();
     } catch (error) {
       logError('refreshing the dashboard', error);
-      const { message, hint } = problemOf(error);
-      this.problems.push(`${message} ${hint}`);
+      this.problems.push(problemText(problemOf(error)));
     }
   }
 

@@ -6,6 +6,7 @@ import { AgentPaths } from '../data/store/paths';
 import { markSeen } from '../data/store/seen';
 import type { AgentView } from '../domain/agent';
 import type { WorkFocus } from '../domain/feed';
+import type { Failure } from '../domain/note';
 import type { Source, SourceContext } from './source';
 
 /** Reading yields this often, so the first agents show and keys work while the rest load. */
@@ -41,8 +42,10 @@ export class FleetSource implements Source {
     const resting = this.names.slice(this.swept, this.swept + SWEPT_PER_POLL);
     this.swept = this.swept + SWEPT_PER_POLL < this.names.length ? this.swept + SWEPT_PER_POLL : 0;
     for (const name of resting) this.reread(name);
+    const failed = new Set(this.failures().map(({ agent }) => agent));
     // A process can die without a word in any file.
-    for (const { name, alive, status } of this.views.values()) if (alive || status === 'running') this.reread(name);
+    for (const { name, alive, status, failedActions } of this.views.values())
+      if (alive || status === 'running' || failedActions || failed.has(name)) this.reread(name);
     this.list();
     if (this.isBehind) this.publishSoon();
     this.context.notice('fleet', this.reader.warnings());
@@ -61,6 +64,10 @@ export class FleetSource implements Source {
   close(): void {
     clearImmediate(this.nextStep);
     this.reader.saveCache();
+  }
+
+  private failures(): Failure[] {
+    return this.context.data().notes.filter((note) => note.kind === 'failure');
   }
 
   private list(): void {
@@ -103,7 +110,8 @@ export class FleetSource implements Source {
   }
 
   private read(name: string): void {
-    const view = this.reader.read(name);
+    const failedActions = this.failures().filter(({ agent }) => agent === name);
+    const view = { ...this.reader.read(name), ...(failedActions.length > 0 && { failedActions }) };
     // An unchanged agent keeps its object, so its card is not drawn again.
     const before = this.views.get(name);
     if (before?.lastActivity === view.lastActivity && isDeepStrictEqual(view, before)) return;

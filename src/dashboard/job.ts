@@ -7,6 +7,8 @@ export const JobSchema = v.object({
   action: v.string(),
   input: v.record(v.string(), v.unknown()),
   step: v.picklist(['plan', 'apply']),
+  /** The ids of the notes that hold its text. */
+  uses: v.optional(v.pipe(v.array(v.string()), v.readonly())),
   approved: v.optional(PlanSchema),
 });
 export type Job = v.InferOutput<typeof JobSchema>;

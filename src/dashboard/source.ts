@@ -1,5 +1,6 @@
 import type { Workspace } from '../data/store/workspace';
 import type { FeedData, Focus, WorkFocus } from '../domain/feed';
+import type { Note } from '../domain/note';
 
 export interface SourceContext {
   workspace: Workspace;
@@ -18,6 +19,8 @@ export interface Source {
   focus?(focus: Focus | null): void;
   focusWork?(focus: WorkFocus): void;
   markRead?(agent: string, turn: number): void;
+  keepNote?(note: Note): void;
+  dropNotes?(ids: readonly string[]): void;
   show?(part: keyof FeedData | null): void;
   close?(): void;
 }

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isatty } from 'node:tty';
 import { makeScratch, readText, remove, writePrivate } from '../data/os/files';
 import { deliverSignals } from '../data/os/interruption';
 import { runAtTerminal } from '../data/os/terminal-command';
@@ -28,7 +29,10 @@ export const terminal: Terminal = {
     try {
       const path = join(folder, 'message.md');
       writePrivate(path, text);
-      await editFile(path);
+      // An editor fails when its terminal is closed, and what it has saved by then must not be lost.
+      await editFile(path).catch((error) => {
+        if (isatty(0)) throw error;
+      });
       return readText(path) ?? text;
     } finally {
       remove(folder);

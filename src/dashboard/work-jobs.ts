@@ -7,7 +7,7 @@ import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import type { CheckResult } from '../domain/check';
 import type { Conflict } from '../domain/conflict';
-import { problemOf } from '../domain/refusal';
+import { problemOf, problemText } from '../domain/refusal';
 import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
 
 /** What the dashboard asks of a `work-reader` process. */
@@ -46,7 +46,6 @@ export function answerWorkJob(job: WorkJob): WorkAnswer {
     return answer(job);
   } catch (error) {
     logError(`reading the ${job.read} for the dashboard`, error);
-    const { message, hint } = problemOf(error);
-    return { problem: `${message} ${hint}` };
+    return { problem: problemText(problemOf(error)) };
   }
 }

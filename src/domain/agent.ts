@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { CheckView } from './check';
 import type { StopReason } from './events';
+import type { Failure } from './note';
 import type { Question } from './question';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
@@ -120,6 +121,8 @@ export interface AgentView extends Spend {
   worktree: string | null;
   /** Where all repos are shown: the name of its project, which also begins `name`. */
   group?: string;
+  /** In the dashboard: what was tried on it and failed, until the user has seen that. */
+  failedActions?: readonly Failure[];
   /** It is a stage of a run of stories. */
   isStage?: boolean;
   check: CheckView | null;

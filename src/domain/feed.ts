@@ -6,6 +6,7 @@ import type { CheckpointId } from './checkpoint';
 import type { Conflict } from './conflict';
 import type { HandoffStatus } from './handoff';
 import type { Message } from './message';
+import type { Note } from './note';
 import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
@@ -103,6 +104,8 @@ export interface FeedData {
   /** The last lines that each monitor printed, by its id. */
   outputs: Readonly<Record<number, readonly string[]>>;
   handoff: HandoffView;
+  /** Oldest first. */
+  notes: readonly Note[];
   /** Lines for the header, under the name of the source that raised them. */
   notices: Readonly<Record<string, readonly string[]>>;
 }
@@ -126,6 +129,7 @@ export const EMPTY_FEED: FeedData = {
   stories: {},
   outputs: {},
   handoff: { status: null, parity: null, problems: [] },
+  notes: [],
   notices: {},
 };
 
@@ -153,6 +157,9 @@ export interface Feed {
   focus(focus: Focus | null): void;
   focusWork(focus: WorkFocus): void;
   markRead(agent: string, turn: number): void;
+  /** Adds the note, or replaces the one with its id. `data.notes` has it when this returns. */
+  keepNote(note: Note): void;
+  dropNotes(ids: readonly string[]): void;
   /** Names the part of the data that a screen shows, where that is too costly to keep fresh unseen. */
   show(part: keyof FeedData | null): void;
   /** Looks again now, as after an action. */
@@ -179,12 +186,13 @@ export interface Dispatch {
   unavailable(action: string, agent: AgentView): Problem | undefined;
   /** Replies with a plan or a problem. */
   plan(request: Request, atTerminal: AtTerminal): Promise<Reply>;
-  /** Replies with an outcome or a problem. */
+  /** Replies with an outcome or a problem. The notes in `uses` go if it succeeds, also if the dashboard has quit by then. */
   apply(
     request: Request,
     approved: Reply['plan'],
     progress: (text: string) => void,
     atTerminal: AtTerminal,
+    uses: readonly string[],
   ): Promise<Reply>;
 }
 

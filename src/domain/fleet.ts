@@ -19,8 +19,8 @@ export const STATUS_GLYPHS: Record<Status, string> = {
 export const UNREAD_GLYPH = '✉';
 
 /** A question, a failure or an unread reply. */
-export function needsUser({ status, unread }: AgentView): boolean {
-  return needsPerson(status) || unread;
+export function needsUser({ status, unread, failedActions }: AgentView): boolean {
+  return needsPerson(status) || unread || failedActions !== undefined;
 }
 
 /** A failure says more than its reply does, so it is counted as that. */

@@ -53,3 +53,9 @@ export function describeIssue(issues: readonly v.BaseIssue<unknown>[]): string {
     })
     .join('; ');
 }
+
+/** A cause that ends in a program's output, or in no whole sentence, would run into a hint on the same line. */
+export function problemText({ message, hint }: Problem): string {
+  const cause = message.trimEnd();
+  return `${cause}${/^[^\n]*[.?!]$/.test(cause) ? ' ' : '\n'}${hint}`.trim();
+}

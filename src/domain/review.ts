@@ -1,3 +1,5 @@
+import * as v from 'valibot';
+
 /** An agent's work, as the dashboard shows it. */
 
 export interface WorkSummary {
@@ -36,15 +38,16 @@ export interface LineTurns extends FileRef {
   turns: readonly (number | null)[];
 }
 
-export interface LineComment {
-  path: string;
+export const LineCommentSchema = v.object({
+  path: v.string(),
   /** Missing for a comment on the whole file. */
-  number?: number;
-  isRemoved: boolean;
+  number: v.optional(v.number()),
+  isRemoved: v.boolean(),
   /** The line as it was when the comment was written. */
-  code: string;
-  text: string;
-}
+  code: v.string(),
+  text: v.string(),
+});
+export type LineComment = v.InferOutput<typeof LineCommentSchema>;
 
 const MOST_CODE = 200;
 

@@ -3,7 +3,8 @@ import * as v from 'valibot';
 import { ACTIONS_BY_NAME } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
-import { JobSchema } from '../dashboard/job';
+import { type Job, JobSchema } from '../dashboard/job';
+import { noteEnd } from '../dashboard/job-end';
 import { logError } from '../data/os/debug-log';
 import { TAG_VARIABLE } from '../data/os/processes';
 import { parseJson } from '../domain/events';
@@ -28,8 +29,7 @@ async function atTerminal(command: TerminalCommand): Promise<TerminalEnd> {
     : { status: null, stdout: '', stderr: 'The dashboard was closed, so there is no terminal to ask at.' };
 }
 
-async function perform(): Promise<Reply> {
-  const job = v.parse(JobSchema, parseJson((await input.next()).value ?? ''));
+async function perform(job: Job): Promise<Reply> {
   const action = ACTIONS_BY_NAME.get(job.action);
   if (!action) throw usageError(`There is no action ${job.action}.`, 'Quit the dashboard and open it again.');
   const context = makeContext(job.workspace, (progress) => reply({ progress }), atTerminal);
@@ -46,13 +46,23 @@ async function perform(): Promise<Reply> {
   };
 }
 
+function replyTo(error: unknown): Reply {
+  const problem = problemOf(error);
+  if (problem.code !== 'usage') logError('running an action of the dashboard', error);
+  return { problem };
+}
+
+async function serve(): Promise<Reply> {
+  const job = v.parse(JobSchema, parseJson((await input.next()).value ?? ''));
+  const end = await perform(job).catch(replyTo);
+  noteEnd(job, end);
+  return end;
+}
+
 // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
 for (const name of ['PI_AGENT_NAME', TAG_VARIABLE]) delete process.env[name];
 ignoreClosedPipe();
-perform()
-  .then(reply, (error) => {
-    const problem = problemOf(error);
-    if (problem.code !== 'usage') logError('running an action of the dashboard', error);
-    reply({ problem });
-  })
+serve()
+  .catch(replyTo)
+  .then(reply)
   .finally(() => process.stdin.destroy());

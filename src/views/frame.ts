@@ -1,4 +1,6 @@
-import { firstLines, gap, type Line, span, wrap } from './parts/line';
+import { oneLine } from '../domain/text';
+import { failureLine, looseFailures } from './agents/failures';
+import { firstLines, gap, type Line, span, spread, wrap } from './parts/line';
 import type { Size } from './parts/pane';
 import type { Ui } from './ui';
 
@@ -9,10 +11,17 @@ function indented(lines: Line[]): Line[] {
 }
 
 /** Between the header and the screen. */
-export function noticeLines({ state: { data, size } }: Ui): Line[] {
-  const lines = Object.values(data.notices).flatMap((notices) =>
-    notices.flatMap((text) => wrap(`! ${text.slice(0, MOST_MESSAGE_CHARACTERS)}`, size.width - 2, 'warn')),
-  );
+export function noticeLines(ui: Ui): Line[] {
+  const { data, size, message } = ui.state;
+  const failures = looseFailures(ui).filter(({ text }) => !message?.text.includes(text));
+  const lines = [
+    ...failures.map((failure) =>
+      spread([span(`✗ ${oneLine(failureLine(failure))}`, 'bad')], [span('? shows it', 'faint')], size.width - 2),
+    ),
+    ...Object.values(data.notices).flatMap((notices) =>
+      notices.flatMap((text) => wrap(`! ${text.slice(0, MOST_MESSAGE_CHARACTERS)}`, size.width - 2, 'warn')),
+    ),
+  ];
   return indented(firstLines(lines, Math.floor(size.height / 6)));
 }
 

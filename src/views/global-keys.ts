@@ -1,12 +1,11 @@
-import { listSome } from '../domain/text';
+import { failureLine, looseFailures } from './agents/failures';
 import { CONFIRM } from './dialogs/confirm';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { OPEN_HISTORY } from './history/screen';
 import { type Binding, keyName, type Place } from './keys';
 import type { Piece } from './parts/line';
-import { comments } from './review/reviewing';
 import { SCREENS } from './screens';
-import { Slice, type Ui } from './ui';
+import type { Ui } from './ui';
 
 /** Keys that are too many for their column stand on a line of their own. */
 function bindingLines(ui: Ui, { keys, help, dangerous }: Binding, width: number): Piece[] {
@@ -24,7 +23,9 @@ function showHelp(ui: Ui): void {
   const { screen, data } = ui.state;
   const places = [...new Set([...screen.active(ui), EVERYWHERE, ...screen.places, CONFIRM.place])];
   // The header may have had no room for all of a warning.
-  const warnings = Object.values(data.notices).flat();
+  const failures = looseFailures(ui);
+  const warnings = [...failures.map(failureLine), ...Object.values(data.notices).flat()];
+  if (failures.length) ui.feed.dropNotes(failures.map(({ id }) => id));
   openPager(ui, 'Help: keys', (width) => [
     ...warnings.flatMap((text) => wrappedLines(`! ${text}\n`, width, 'warn')),
     ...places.flatMap(({ title, bindings }): Piece[] => [
@@ -34,18 +35,6 @@ function showHelp(ui: Ui): void {
     ]),
     ...(screen.legend ?? []).flatMap((text) => wrappedLines(text, width, 'plain')),
   ]);
-}
-
-/** The count of key presses at which the user was warned of unsent comments. */
-const warned = new Slice({ at: -1 });
-
-function quit(ui: Ui): void {
-  const unsent = Object.entries(comments.of(ui)).flatMap(([agent, written]) => (written?.length ? agent : []));
-  if (!unsent.length || warned.of(ui).at === ui.state.presses - 1) ui.quit();
-  else {
-    warned.set(ui, { at: ui.state.presses });
-    ui.say(`Your comments for ${listSome(unsent)} are not sent. Press q again to drop them.`);
-  }
 }
 
 const SWITCH: Binding = {
@@ -63,7 +52,7 @@ export const EVERYWHERE: Place = {
   bindings: [
     SWITCH,
     OPEN_HISTORY,
-    { keys: ['q', 'ctrl+c'], label: 'quit', minor: true, help: 'Quit; agents keep running', run: quit },
+    { keys: ['q', 'ctrl+c'], label: 'quit', minor: true, help: 'Quit; agents keep running', run: (ui) => ui.quit() },
     { keys: ['ctrl+z'], help: 'Suspend; `fg` comes back', run: (ui) => void ui.suspend(ui.terminal.background) },
     { keys: ['?'], label: 'help', minor: true, help: 'Show the keys', run: showHelp },
   ],

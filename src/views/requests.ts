@@ -1,8 +1,10 @@
 import type { Reply, Request } from '../domain/feed';
+import { hasUsedText } from '../domain/note';
 import type { Plan } from '../domain/plan';
-import { type Problem, problemOf } from '../domain/refusal';
+import { problemOf, problemText } from '../domain/refusal';
 import type { AtTerminal, TerminalEnd } from '../domain/terminal-command';
 import { openPager, wrappedLines } from './dialogs/pager';
+import { asking } from './dialogs/question';
 import { fitsAsMessage } from './frame';
 import { patchLines } from './parts/patch';
 import { withTilde } from './parts/paths';
@@ -11,10 +13,6 @@ import type { Ui } from './ui';
 /** "rollback auth". */
 export function describe({ action, input }: Request): string {
   return [action, input.agent ?? input.agents ?? []].flat().join(' ');
-}
-
-export function problemText({ message, hint }: Problem): string {
-  return `${message} ${hint}`.trim();
 }
 
 /** Lends the terminal to a command of an action's that may ask for a passphrase. */
@@ -28,8 +26,13 @@ export function lendTerminal(ui: Ui): AtTerminal {
   };
 }
 
-/** Runs an action with its progress on screen. The keys go on working meanwhile. */
-export async function apply(ui: Ui, request: Request, approved?: Plan): Promise<Reply> {
+/** Runs an action with its progress on screen. The keys go on working meanwhile. The notes in `uses` go if it succeeds. */
+export async function apply(
+  ui: Ui,
+  request: Request,
+  approved?: Plan,
+  uses = approved ? (asking.of(ui).question.uses ?? []) : [],
+): Promise<Reply> {
   const show = (text: string): void => ui.set({ jobs: new Map(ui.state.jobs).set(request, text) });
   show(`${describe(request)}…`);
   const reply = await ui.dispatch.apply(
@@ -37,7 +40,9 @@ export async function apply(ui: Ui, request: Request, approved?: Plan): Promise<
     approved,
     (text) => show(`${describe(request)}: ${text}`),
     lendTerminal(ui),
+    uses,
   );
+  if (uses.length && hasUsedText(request, reply)) ui.feed.dropNotes(uses);
   ui.feed.refresh();
   ui.set({ jobs: new Map([...ui.state.jobs].filter(([job]) => job !== request)) });
   return reply;

@@ -33,8 +33,6 @@ test("a review names each line's turn, takes comments, and opens the editor and 
   terminal.press('Enter', '/', 'needle', 'Enter', 'c', 'Drop it', 'Enter', 'e');
   await expect.poll(() => read(world.home, 'edited')).toBe(`${agent.cwd}/z.txt\n`);
   await terminal.sees(/2 comments to send.*1 \+ needle.*✎ Drop it/s);
-  terminal.press('q');
-  await terminal.sees('Your comments for a are not sent.');
   terminal.press('i');
   await terminal.sees(/größe\.py:3.*> gamma.*Why 日本.*z\.txt:1.*> needle.*Drop it/s);
   terminal.press('Escape');

@@ -55,7 +55,9 @@ test.each([
   expect(ui.applied()).toEqual([]);
   ui.press(answer);
   await ui.sees('It is done.');
-  expect(ui.dispatch.apply.mock.calls).toMatchObject([[{ action, input }, PLAN, expect.anything(), expect.anything()]]);
+  expect(ui.dispatch.apply.mock.calls).toMatchObject([
+    [{ action, input }, PLAN, expect.anything(), expect.anything(), []],
+  ]);
 });
 
 test('a blocked plan goes ahead only once a file is kept or it is forced', async () => {

@@ -54,7 +54,11 @@ test('Enter keeps the filter, an exact name is selected, and Esc clears it', asy
 
 test('Tab goes to a failure or a question first, then round all that need the user, and reads a reply', async () => {
   const needs = [{}, { unread: true }, { status: 'crashed' }, { status: 'waiting' }] as const;
-  const ui = await show(needs.map((more, at) => agent('abcd'[at], more)));
+  const events = [...turns(2), { event: 'turn_start', turn: 2 }, { event: 'turn_end', reply: 'Done.' }];
+  const ui = await show(
+    needs.map((more, at) => agent('abcd'[at], more)),
+    { events },
+  );
   ui.press('ll');
   await ui.sees('┏ ✗ c');
   ui.press('g');

@@ -57,6 +57,8 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
   const feed = {
     focusWork: () => undefined,
     markRead: vi.fn(),
+    keepNote: (note) => publish({ notes: [...feed.data.notes.filter(({ id }) => id !== note.id), note] }),
+    dropNotes: (ids) => publish({ notes: feed.data.notes.filter(({ id }) => !ids.includes(id)) }),
     data: { ...EMPTY_FEED, agents } as FeedData,
     subscribe: (listener) => listeners.push(listener),
     refresh: () => undefined,

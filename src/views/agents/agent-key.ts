@@ -1,6 +1,6 @@
 import type { AgentView } from '../../domain/agent';
+import { problemText } from '../../domain/refusal';
 import type { Binding } from '../keys';
-import { problemText } from '../requests';
 import type { Ui } from '../ui';
 import { selectedAgent } from './fleet';
 

@@ -1,7 +1,7 @@
 import type { AgentView } from '../../domain/agent';
 import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
 import type { WorkSummary } from '../../domain/review';
-import { isBusy } from '../../domain/status';
+import { isBusy, needsPerson } from '../../domain/status';
 import { formatDuration, lastWords, oneLine, plural, visible } from '../../domain/text';
 import { toolSubject } from '../../domain/tools';
 import { formatCost } from '../../domain/usage';
@@ -29,12 +29,14 @@ export const LEGEND = [
   '▸    the turn under way',
   '',
   '✉    a reply that you have not read',
+  '!    before a name: an action on it failed',
   '✓ ✗  its checks pass, or fail',
   '⚠ 2  its work conflicts with two others',
 ];
 
 export function glyph(agent: AgentView): Span {
-  const { status } = agent;
+  const { status, failedActions } = agent;
+  if (failedActions && !needsPerson(status)) return span('!', 'bad');
   return showsAsUnread(agent) ? span(UNREAD_GLYPH, 'accent') : span(STATUS_GLYPHS[status], STATUS_TONES[status]);
 }
 
@@ -61,8 +63,9 @@ export function timelineCells({ cells, inTurn, status }: AgentView, width: numbe
 
 /** What is out of the ordinary about an agent, most pressing first. */
 export function remarks(agent: AgentView): Line {
-  const { recording, recordingError, queued, pauseAsked, status, skippedLines } = agent;
+  const { recording, recordingError, queued, pauseAsked, status, skippedLines, failedActions = [] } = agent;
   return spaced([
+    ...failedActions.map(({ action }) => span(`✗ ${action} failed`, 'bad')),
     !recording && span('recording off', 'warn'),
     recordingError !== null && span(`recording failed: ${oneLine(recordingError)}`, 'bad'),
     pauseAsked && status !== 'paused' && span('pausing', 'special'),

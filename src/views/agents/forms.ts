@@ -30,6 +30,7 @@ export function spawnForm(ui: Ui): Form {
   return {
     title: group ? `New agent in ${group}` : 'New agent',
     verb: 'spawn',
+    draft: 'spawn',
     folds: true,
     fields: [
       { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
@@ -65,6 +66,8 @@ export function branchForm(ui: Ui, agent: string, turn?: Point): Form {
   return {
     title: `Branch from ${agent}${turn === undefined ? '' : ` at ${pointName(turn)}`}`,
     verb: 'branch',
+    draft: `branch ${turn === undefined ? 'now' : pointName(turn)}`,
+    agent,
     fields: [
       NAME,
       { name: 'prompt', label: 'Prompt', hint: 'what to try from there; may be empty', kind: 'asked' },
@@ -83,6 +86,8 @@ export function branchForm(ui: Ui, agent: string, turn?: Point): Form {
 export function continueForm(ui: Ui, { name: agent }: AgentView, choices: string[], prompt?: string): Form {
   return {
     title: `Continue ${agent} in another harness`,
+    draft: 'continue',
+    agent,
     verb: 'continue',
     fields: [
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices },
@@ -104,6 +109,8 @@ export function sendForm({ name, status }: AgentView, initial?: string): Form {
   const isAtWork = status === 'running' || status === 'waiting';
   return {
     title: `Message for ${name}`,
+    draft: 'message',
+    agent: name,
     verb: isAtWork ? 'queue' : 'send',
     fields: [{ name: 'text', label: 'Message', hint: 'what to tell it', kind: 'required', initial }],
     steers: isAtWork,
@@ -114,6 +121,8 @@ export function sendForm({ name, status }: AgentView, initial?: string): Form {
 export function retryForm(agent: string, turn: number, prompt: string): Form {
   return {
     title: `Retry ${agent} from before turn ${turn}`,
+    draft: `retry ${turn}`,
+    agent,
     verb: 'retry',
     fields: [{ name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required', initial: prompt }],
     request: (values) => ({ action: 'retry', input: { ...values, agent, turn }, verb: 'retry', forcible: true }),
@@ -124,6 +133,8 @@ export function bisectForm(agent: string): Form {
   return {
     title: `Find the turn of ${agent} that broke a command`,
     verb: 'bisect',
+    draft: 'bisect',
+    agent,
     fields: [{ name: 'command', label: 'Command', hint: 'such as npm test', kind: 'required' }],
     request: ({ command }) => ({ action: 'bisect', input: { agent, command: ['sh', '-c', command] } }),
   };

@@ -1,5 +1,6 @@
 import { needsUser } from '../../domain/fleet';
 import { GOING_BACK } from '../conversation/going-back';
+import { replyHeight, replyOf } from '../conversation/reply';
 import { openAgent } from '../conversation/turns';
 import { bodySize } from '../frame';
 import { movement, type Place, sideways } from '../keys';
@@ -11,13 +12,18 @@ import { questionHeight } from '../questions/question-blocks';
 import type { Ui } from '../ui';
 import { browsing, ORDERS, selectedAgent, selectedIndex, shownAgents } from './fleet';
 import { CARD_HEIGHT, type GridLayout, gridLayout, LEAST_PREVIEW } from './layout';
+import { isBeingRead } from './unread';
 
-/** The rows that the selected agent's question, failure or reply needs. A question that could never fit gets half. */
+/** The rows that the selected agent's question, failure or reply needs. A reply gets at most half, as does a question that could never fit. */
 function neededRows(ui: Ui): number {
   const [agent, size] = [selectedAgent(ui), bodySize(ui)];
-  if (!agent || !needsUser(agent)) return 0;
-  const forQuestion = questionHeight(agent, inside(size).width, size.height) + 2;
-  return Math.max(LEAST_PREVIEW, forQuestion < size.height ? forQuestion : Math.floor(size.height / 2));
+  if (!agent || !(needsUser(agent) || isBeingRead(ui, agent))) return 0;
+  const room = inside(size);
+  const half = Math.floor(size.height / 2);
+  const forQuestion = questionHeight(agent, room.width, size.height) + 2;
+  const reply = isBeingRead(ui, agent) && replyOf(ui, agent, room.width);
+  const forReply = reply ? Math.min(half, replyHeight(reply, room) + 2) : 0;
+  return Math.max(LEAST_PREVIEW, forReply, forQuestion < size.height ? forQuestion : half);
 }
 
 export function layoutOf(ui: Ui): GridLayout {

@@ -2,7 +2,8 @@ import type { AgentView } from '../../domain/agent';
 import type { QueuedMessage } from '../../domain/feed';
 import { oneLine } from '../../domain/text';
 import { wholeOutline } from '../conversation/turns';
-import { keepDraft, openForm } from '../dialogs/form';
+import { addToDraft } from '../dialogs/drafts';
+import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import type { Binding } from '../keys';
 import { type Line, span } from '../parts/line';
@@ -17,7 +18,7 @@ async function takeBack(ui: Ui, agent: AgentView, { id, text }: QueuedMessage): 
   const request = { action: 'send', input: { agent: agent.name, withdraw: id } };
   const reply = await apply(ui, request);
   if (!reply.outcome) return report(ui, request, reply);
-  keepDraft(ui, sendForm(agent), text);
+  addToDraft(ui, sendForm(agent), text);
   ui.say('✓ Taken back. Press i to edit it and send it again.', 'good');
 }
 

@@ -1,8 +1,8 @@
 import type { HistoryEntry } from '../../domain/operation';
+import { problemText } from '../../domain/refusal';
 import { ask } from '../dialogs/confirm';
 import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
-import { problemText } from '../requests';
 import type { Ui } from '../ui';
 import { nameInGrid, selectedAgent, selectWhenShown } from './fleet';
 

@@ -1,6 +1,6 @@
-import { useEffect } from 'react';
+import { useEffect, useMemo } from 'react';
 import type { AgentView } from '../../domain/agent';
-import type { Ui } from '../ui';
+import { Slice, type Ui } from '../ui';
 
 /**
  * A reply counts as read once it was on screen while the user was there. A dashboard in a window that nobody looks
@@ -10,26 +10,38 @@ import type { Ui } from '../ui';
 const DWELL_MS = 1500;
 const PASSING = /^([hjklgG]|up|down|left|right|pgup|pgdn|home|end)$/;
 const onScreen = new WeakMap<Ui, AgentView>();
+const lastRead = new Slice<{ name?: string; turn?: number }>({});
+
+/** A reply keeps its room once it is marked as read, since the user may be in the middle of it. */
+export function isBeingRead(ui: Ui, { name, turn, unread }: AgentView): boolean {
+  const read = lastRead.of(ui);
+  return unread || (read.name === name && read.turn === turn);
+}
 
 function markRead(ui: Ui): void {
   const agent = onScreen.get(ui);
-  if (agent?.unread && agent.turn !== null && !ui.settings.readOnly) ui.feed.markRead(agent.name, agent.turn);
+  if (!agent?.unread || agent.turn === null || ui.settings.readOnly) return;
+  lastRead.set(ui, { name: agent.name, turn: agent.turn });
+  ui.feed.markRead(agent.name, agent.turn);
 }
 
 export function readOnKey(ui: Ui, key: string): void {
   if (!PASSING.test(key)) markRead(ui);
 }
 
-/** `agent` is given while the end of its conversation is drawn. */
-export function useReplyOnScreen(ui: Ui, agent: AgentView | undefined, isOpen: boolean): void {
+export function useReplyOnScreen(ui: Ui, agent: AgentView, isShown: boolean, isOpen: boolean): void {
   useEffect(() => {
-    if (agent) onScreen.set(ui, agent);
+    if (isShown) onScreen.set(ui, agent);
     return () => void onScreen.delete(ui);
-  }, [ui, agent]);
-  const name = agent?.name;
+  }, [ui, agent, isShown]);
+  const { name, turn, unread } = agent;
+  const { presses } = ui.state;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a reply that came after the last key may find nobody looking
+  const awaited = useMemo(() => presses > 0 && unread && `${name} ${turn}`, [name, presses]);
+  const due = isShown && awaited === `${name} ${turn}` && awaited;
   useEffect(() => {
-    if (!name || !ui.state.presses || !onScreen.get(ui)?.unread) return undefined;
+    if (!due) return undefined;
     const timer = setTimeout(() => markRead(ui), isOpen ? 0 : DWELL_MS);
     return () => clearTimeout(timer);
-  }, [ui, name, isOpen]);
+  }, [ui, due, isOpen]);
 }

@@ -4,6 +4,7 @@ const SCOPE: Field = { name: 'scope', label: 'Scope', hint: 'session; or memory,
 
 export const LOOP_FORM: Form = {
   title: 'New loop',
+  draft: 'loop',
   verb: 'add',
   fields: [
     { name: 'agent', label: 'Agent', hint: 'the one to wake', kind: 'required' },
@@ -20,6 +21,7 @@ export const LOOP_FORM: Form = {
 
 export const MONITOR_FORM: Form = {
   title: 'New monitor',
+  draft: 'monitor',
   verb: 'run',
   fields: [
     { name: 'command', label: 'Command', hint: 'such as npm test', kind: 'required' },

@@ -2,6 +2,7 @@ import type { AgentView } from '../../domain/agent';
 import type { QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
+import { failureLine } from '../agents/failures';
 import { conflictBlocks, resultsOf } from '../landing/outlook';
 import { BLANK, type Block, type Document } from '../parts/document';
 import { span } from '../parts/line';
@@ -47,6 +48,7 @@ function endBlocks({ agent, outline, conflicts }: TurnContext): Block[] {
     failure,
     conflictBlocks(conflicts, agent.name),
     (outline.shown?.queue ?? []).flatMap(queuedBlocks),
+    (agent.failedActions ?? []).flatMap((failed) => textBlocks(`✗ ${failureLine(failed)}`, 'bad')),
     questionBlocks(agent),
   ];
   return parts.flatMap((part) => (part.length ? [BLANK, ...part] : []));

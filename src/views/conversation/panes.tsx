@@ -2,7 +2,9 @@ import { Box } from 'ink';
 import { type ReactElement, useEffect } from 'react';
 import type { AgentView } from '../../domain/agent';
 import type { LogLine } from '../../domain/feed';
-import { useReplyOnScreen } from '../agents/unread';
+import { needsPerson } from '../../domain/status';
+import { useFailuresOnScreen } from '../agents/failures';
+import { isBeingRead, useReplyOnScreen } from '../agents/unread';
 import { type Page, pageAt, type Row, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
 import { inside, Pane, type Size } from '../parts/pane';
@@ -14,6 +16,7 @@ import { conversationOf } from './conversation';
 import { detailOf, turnTitle } from './detail';
 import { MARK_WIDTH, paneSizes } from './layout';
 import { currentPage, scrollCommits, scrollConversation, scrollDetail, selectSection } from './moving';
+import { holds, pageWithReply, replyOf } from './reply';
 import { openAgent, outlineOf, type PaneName, reading, sectionOf, selectedTurn } from './turns';
 
 /** The log is read in steps of this many commits, as it is scrolled. */
@@ -31,11 +34,24 @@ function more({ isLast }: Page): Line {
   return isLast ? [] : [span('more ↓', 'faint')];
 }
 
-/** The page of the conversation to draw. Its end may hold a question or a reply, which the user has then seen. */
+/**
+ * The page of the conversation to draw, and what the user has then seen. Below the grid a reply is read only if all of it
+ * fits. An open conversation can be scrolled, so there its end is enough.
+ */
 function usePage({ ui, agent }: AgentProps, room: Size, isOpen: boolean): Page {
-  const page = isOpen ? currentPage(ui, room) : pageAt(conversationOf(ui, agent), null, room);
+  const reply = isBeingRead(ui, agent) ? replyOf(ui, agent, room.width) : undefined;
+  const leadsWithReply = reply && !needsPerson(agent.status) && !agent.failedActions;
+  const preview = (): Page =>
+    leadsWithReply ? pageWithReply(reply, room) : pageAt(conversationOf(ui, agent), null, room);
+  const page = isOpen ? currentPage(ui, room) : preview();
+  const isInView = !ui.state.dialog && room.height > 0 && outlineOf(ui).shown !== null;
+  // A transcript may lack the reply that the log names, which would then stay unread for good.
+  const showsReply = reply
+    ? holds(page, reply.end) && (isOpen || holds(page, reply.start))
+    : isOpen && page.isLast && outlineOf(ui).turns.at(-1)?.turn === agent.turn;
   useQuestionOnScreen(ui, agent, page.isLast ? room : null);
-  useReplyOnScreen(ui, page.isLast && outlineOf(ui).shown ? agent : undefined, isOpen);
+  useReplyOnScreen(ui, agent, isInView && showsReply, isOpen);
+  useFailuresOnScreen(ui, agent, isInView && isOpen && page.isLast);
   return page;
 }
 
@@ -132,12 +148,14 @@ export function Preview(props: AgentProps): ReactElement {
   const { ui, agent, width, height } = props;
   const { name, status } = agent;
   useEffect(() => ui.feed.focus({ agent: name, turn: null, commits: 0 }), [ui, name]);
-  const { rows } = usePage(props, inside(props), false);
+  const page = usePage(props, inside(props), false);
+  const { rows } = page;
   const open = (): void => openAgent(ui, name);
   return (
     <Pane
       {...{ width, height }}
       title={[span(name, 'strong')]}
+      aside={more(page)}
       tone={status === 'waiting' ? 'warn' : 'faint'}
       lines={rows.map(({ line }) => line)}
       mouse={{ click: open, wheel: (by) => by < 0 && open() }}

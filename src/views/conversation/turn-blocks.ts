@@ -81,9 +81,11 @@ export function shownResult({ turn, files }: Turn, { results, outline }: TurnCon
 
 function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
   const lastTool = messages.findLast(({ role }) => role === 'tool');
+  const reply = messages.findLast(({ role, text }) => role === 'assistant' && text.trim());
   const said = messages.flatMap((message) => {
     if (message.role === 'user') return promptBlocks(message.text);
-    if (message.role === 'assistant') return markdownBlocks(message.text);
+    if (message.role === 'assistant')
+      return markdownBlocks(message.text).map((part) => ({ ...part, isReply: message === reply }));
     const isUnderWay = isLive(turn, context.agent);
     return toolBlock(message, toolMark(message, isUnderWay), message === lastTool ? changeCounts(turn) : [], context);
   });

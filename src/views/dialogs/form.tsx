@@ -1,14 +1,16 @@
 import type { ReactElement } from 'react';
 import type { Request } from '../../domain/feed';
+import { type Draft, hasUsedText } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
-import { problemOf } from '../../domain/refusal';
-import { closing, type Place } from '../keys';
+import { problemOf, problemText } from '../../domain/refusal';
+import type { Place } from '../keys';
 import { gap, type Line, pad, spaced, span } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts/typing';
-import { apply, handOver, problemText, report } from '../requests';
+import { apply, handOver, report } from '../requests';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { ask } from './confirm';
+import { saveDraft, takeDraft, textIn } from './drafts';
 import { Modal, modalRoom } from './modal';
 import type { Question } from './question';
 
@@ -33,6 +35,11 @@ type Values = Record<string, string | true>;
 export interface Form {
   title: string;
   verb: string;
+  /** The name under which its text is kept, for `agent` or else for the project. */
+  draft: string;
+  agent?: string;
+  /** The ids of the comments that its text begins as. */
+  comments?: string[];
   fields: readonly Field[];
   /** The fields that Enter does not walk through are hidden until Tab reaches them. */
   folds?: boolean;
@@ -45,29 +52,28 @@ export interface Form {
 }
 
 interface Filling {
-  form: Form | undefined;
+  form?: Form;
+  draft?: Draft;
   texts: readonly Typed[];
   at: number;
 }
 
 const MOST_TEXT_ROWS = 12;
-const filling = new Slice<Filling>({ form: undefined, texts: [], at: 0 });
-/** What was typed into each form whose action then failed or was not approved, by the form's title. */
-const drafts = new Slice<Record<string, readonly Typed[] | undefined>>({});
+const filling = new Slice<Filling>({ texts: [], at: 0 });
 
 export function openForm(ui: Ui, form: Form): void {
-  filling.reset(ui, {
-    form,
-    texts: drafts.of(ui)[form.title] ?? form.fields.map(({ initial, choices }) => typed(initial ?? choices?.[0] ?? '')),
-  });
-  drafts.set(ui, { [form.title]: undefined });
+  const draft = takeDraft(ui, form);
+  filling.reset(ui, { form, draft, texts: form.fields.map((field) => typed(textIn(draft, field))) });
   ui.set({ dialog: FORM });
 }
 
-/** The form opens with this text the next time. */
-export function keepDraft(ui: Ui, { title }: Form, text: string): void {
-  const earlier = drafts.of(ui)[title]?.[0];
-  drafts.set(ui, { [title]: [typed(earlier ? `${textOf(earlier)}\n\n${text}` : text)] });
+function save(ui: Ui, { form, draft, texts }: Filling, flags: Partial<Draft> = {}): void {
+  if (form && draft) saveDraft(ui, form, { ...draft, ...flags }, texts.map(textOf));
+}
+
+function close(ui: Ui): void {
+  save(ui, filling.of(ui), { isOpen: false });
+  ui.set({ dialog: null });
 }
 
 function fieldAt(ui: Ui, offset = 0): Field | undefined {
@@ -78,6 +84,7 @@ function fieldAt(ui: Ui, offset = 0): Field | undefined {
 function change(ui: Ui, edit: (text: Typed) => Typed): void {
   const { texts, at } = filling.of(ui);
   filling.set(ui, { texts: texts.map((text, index) => (index === at ? edit(text) : text)) });
+  save(ui, filling.of(ui));
 }
 
 function type(ui: Ui, text: string): void {
@@ -105,7 +112,10 @@ function whyInvalid({ kind, label, check }: Field, text: string): string | undef
   }
 }
 
-async function submit(ui: Ui, form: Form, texts: readonly Typed[], more: Values): Promise<void> {
+async function submit(ui: Ui, more: Values): Promise<void> {
+  const filled = filling.of(ui);
+  const { form, draft, texts } = filled;
+  if (!form || !draft) return;
   const values = { ...more };
   for (const [index, { name, kind }] of form.fields.entries()) {
     const text = textOf(texts[index] ?? typed(''));
@@ -113,24 +123,22 @@ async function submit(ui: Ui, form: Form, texts: readonly Typed[], more: Values)
   }
   ui.set({ dialog: null });
   const { presses } = ui.state;
-  const keep = (kept: readonly Typed[] | undefined): void => drafts.set(ui, { [form.title]: kept });
+  const release = (): void => save(ui, filled, { isOpen: false, isFinished: true });
   const request = form.request(values);
-  if (!request) return;
+  if (!request) return ui.feed.dropNotes([draft.id]);
+  const uses = [draft.id, ...draft.comments];
   if ('verb' in request) {
-    keep(texts);
-    const done = (isWaiting: boolean): void => {
-      keep(undefined);
-      request.done?.(isWaiting);
-    };
-    return ask(ui, { ...request, done });
+    release();
+    return ask(ui, { ...request, uses });
   }
-  const reply = await apply(ui, request);
+  const reply = await apply(ui, request, undefined, uses);
   report(ui, request, reply);
   const isWaiting = ui.state.presses === presses && !ui.state.dialog;
   if (reply.outcome) form.done?.(ui, reply.outcome, isWaiting);
-  if (!reply.problem) return;
-  keep(texts);
-  if (isWaiting) openForm(ui, form);
+  if (hasUsedText(request, reply)) return;
+  if (!reply.problem || !isWaiting) return release();
+  filling.reset(ui, { ...filled, at: 0 });
+  ui.set({ dialog: FORM });
 }
 
 function isLastStep(ui: Ui): boolean {
@@ -147,7 +155,7 @@ function enter(ui: Ui, more: Values = {}): void {
   if (wrong >= 0) {
     filling.set(ui, { at: wrong });
     ui.say(reasons[wrong] ?? '');
-  } else if (isLastStep(ui)) void submit(ui, form, texts, more);
+  } else if (isLastStep(ui)) void submit(ui, more);
   else move(ui, 1);
 }
 
@@ -165,8 +173,11 @@ function isText(ui: Ui): boolean {
 }
 
 function isFolded(ui: Ui): boolean {
-  const { form, at } = filling.of(ui);
-  return form?.folds === true && at === 0;
+  const { form, texts, at } = filling.of(ui);
+  // A field that a draft has filled must not take effect unseen.
+  const isBlank = ({ kind }: Field, index: number): boolean =>
+    !index || kind === 'choice' || !textOf(texts[index] ?? typed(''));
+  return form?.folds === true && at === 0 && form.fields.every(isBlank);
 }
 
 const steers = (ui: Ui): boolean => filling.of(ui).form?.steers === true;
@@ -212,7 +223,7 @@ const place: Place = {
     { keys: ['ctrl+j', 'alt+enter'], help: 'Start a new line', run: (ui) => type(ui, '\n') },
     { keys: ['ctrl+g'], label: 'editor', help: 'Edit in `$EDITOR`', when: isText, run: openEditor },
     ...editingKeys(change).map((binding) => ({ ...binding, when: isText })),
-    closing(['esc'], 'cancel'),
+    { keys: ['esc'], label: 'close', help: 'Close it. What you typed is there the next time', run: close },
   ],
 };
 
@@ -235,7 +246,8 @@ function valueLines(
 }
 
 function FormView({ ui, ...size }: ViewProps): ReactElement {
-  const { form, texts, at } = filling.of(ui);
+  const { form, draft, texts, at } = filling.of(ui);
+  const aside = Object.keys(draft?.values ?? {}).length ? [span('your draft', 'faint')] : [];
   const isShown = ({ kind }: Field, index: number): boolean => !isFolded(ui) || index === 0 || kind === 'choice';
   // The fields that stay when it is folded come first, so each keeps its index.
   const fields = form?.fields.filter(isShown) ?? [];
@@ -249,7 +261,15 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
   });
   const lines = blocks.flat();
   const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);
-  return <Modal room={room} within={size} title={[span(form?.title ?? '', 'strong')]} lines={lines.slice(first)} />;
+  return (
+    <Modal
+      room={room}
+      within={size}
+      title={[span(form?.title ?? '', 'strong')]}
+      aside={aside}
+      lines={lines.slice(first)}
+    />
+  );
 }
 
 export const FORM: Dialog = { place, View: FormView };

@@ -11,6 +11,8 @@ export interface Question extends Request {
   forcible?: boolean;
   /** A `y` typed before the plan is on screen does not count. */
   final?: boolean;
+  /** The ids of the notes that hold its text. */
+  uses?: readonly string[];
   /** Opens the plan's commit message, and then asks again. */
   editMessage?(question: Question, plan: Plan): void;
   /** Its action has succeeded. `isWaiting` says that the user has pressed no key meanwhile. */

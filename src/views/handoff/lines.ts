@@ -1,8 +1,8 @@
 import type { HandoffView } from '../../domain/feed';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } from '../../domain/handoff';
 import type { ParityState, ParityTable } from '../../domain/parity';
+import { problemText } from '../../domain/refusal';
 import { clip, gap, type Line, pad, spaced, span, type Tone, wrap } from '../parts/line';
-import { problemText } from '../requests';
 
 const STATES: Record<ParityState, [glyph: string, tone: Tone]> = {
   present: ['✓', 'good'],

@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import { type ReactElement, useEffect } from 'react';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { isAtParity } from '../../domain/parity';
-import { problemOf } from '../../domain/refusal';
+import { problemOf, problemText } from '../../domain/refusal';
 import { ask } from '../dialogs/confirm';
 import { type Form, openForm } from '../dialogs/form';
 import { bodySize } from '../frame';
@@ -10,7 +10,7 @@ import { movement, type Place, sideways } from '../keys';
 import { gap, type Line, span } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
 import { position, within } from '../parts/scroll';
-import { perform, problemText } from '../requests';
+import { perform } from '../requests';
 import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
 import { fileLines, PARITY_LEGEND, parityLines, statusLine } from './lines';
 
@@ -21,6 +21,7 @@ const SIDE_BY_SIDE_FROM = 110;
 const BOTH_FROM_ROWS = 16;
 
 const DECISION_FORM: Form = {
+  draft: 'decision',
   title: 'Add a decision to the hand-off',
   verb: 'save',
   fields: [{ name: 'decision', label: 'Decision', hint: 'one line; it is dated and signed', kind: 'required' }],

@@ -6,6 +6,7 @@ import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
 import { selectedTurn } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
+import { draftOf } from '../dialogs/drafts';
 import { type Field, type Form, openForm } from '../dialogs/form';
 import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
@@ -29,6 +30,7 @@ function firstCheckForm(input: Request['input'], commands: readonly string[]): F
   return {
     title: named ? `Check with ${named}` : 'Set up checks',
     verb: 'check',
+    draft: 'checks',
     fields: [...(named ? [] : [command]), { name: 'auto', label: 'Automatic', hint, kind: 'switch' }],
     request: (values) => ({
       action: 'check',
@@ -48,11 +50,23 @@ function check(ui: Ui, { name }: AgentView): void {
   else openForm(ui, firstCheckForm(input, commands));
 }
 
+function messageOwner({ input: { agent, id } }: Request): Pick<Form, 'agent' | 'draft'> {
+  return typeof agent === 'string' ? { agent, draft: 'commit' } : { draft: `commit of goal ${id}` };
+}
+
+/** With the commit message that the user wrote for a landing that did not come about. */
+export function withKeptMessage(ui: Ui, question: Question): Question {
+  const draft = draftOf(ui, messageOwner(question));
+  if (!draft?.isFinished) return question;
+  return { ...question, input: { ...question.input, message: draft.values.message }, uses: [draft.id] };
+}
+
 export function messageForm(question: Question, plan: Plan): Form {
   const initial = String(plan.data?.commitMessage);
   return {
     title: `Commit message for ${question.input.agent ?? `goal ${question.input.id}`}`,
     verb: 'keep',
+    ...messageOwner(question),
     fields: [{ name: 'message', label: 'Message', hint: 'what the commit says', kind: 'required', initial }],
     request: ({ message }) => ({ ...question, input: { ...question.input, message } }),
   };
@@ -61,14 +75,15 @@ export function messageForm(question: Question, plan: Plan): Form {
 function land(ui: Ui, { name }: AgentView): void {
   const marked = browsing.of(ui).view === 'grid' ? markedAgents(ui) : [];
   const [agent = name, ...others] = marked;
-  ask(ui, {
+  const question: Question = {
     action: 'merge',
     input: { agent, others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true },
     verb: 'land',
     final: true,
-    editMessage: (question, plan) => openForm(ui, messageForm(question, plan)),
+    editMessage: (asked, plan) => openForm(ui, messageForm(asked, plan)),
     done: () => marked.length && marking.set(ui, { names: [] }),
-  });
+  };
+  ask(ui, others.length ? question : withKeptMessage(ui, question));
 }
 
 export const LANDING: Binding[] = [

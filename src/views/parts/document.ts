@@ -14,6 +14,8 @@ export interface Document {
 export interface Block {
   /** What a search looks in. */
   text: string;
+  /** It is a part of a turn's last reply. */
+  isReply?: boolean;
   /** Never empty. */
   lines(width: number): readonly Line[];
 }

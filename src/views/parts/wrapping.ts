@@ -57,7 +57,8 @@ export function textBlocks(text: string, tone: Tone = 'plain'): Block[] {
 
 /** Blocks with `lead` before their very first line, and `rest`, or as much space, before the others. */
 export function hangingBlocks(lead: Line, blocks: readonly Block[], rest: Line = [gap(widthOf(lead))]): Block[] {
-  return blocks.map(({ text, lines }, at) =>
-    block(text, (width) => hanging(at ? rest : lead, lines(width - widthOf(lead)), rest)),
-  );
+  return blocks.map(({ text, lines, isReply }, at) => ({
+    ...block(text, (width) => hanging(at ? rest : lead, lines(width - widthOf(lead)), rest)),
+    isReply,
+  }));
 }

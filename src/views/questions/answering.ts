@@ -1,5 +1,6 @@
 import type { AgentView } from '../../domain/agent';
 import { oneLine } from '../../domain/text';
+import { toolSubject } from '../../domain/tools';
 import { openForm } from '../dialogs/form';
 import { apply, report } from '../requests';
 import type { Ui } from '../ui';
@@ -16,10 +17,17 @@ export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<
   report(ui, request, reply);
 }
 
+/** Unlike its id, this stays when an agent asks the same again. A draft is offered for no other question. */
+function subjectOf(question: AgentView['question']): string {
+  return oneLine(`${question?.text} ${toolSubject(question?.input)}`);
+}
+
 export function askForReason(ui: Ui, { name, question }: AgentView): void {
   openForm(ui, {
     title: `Deny what ${name} asks`,
     verb: 'deny',
+    draft: `deny ${subjectOf(question)}`,
+    agent: name,
     fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
     request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'deny', id: question?.id } }),
   });
@@ -29,6 +37,8 @@ export function askForOwnWords(ui: Ui, { name, question }: AgentView): void {
   openForm(ui, {
     title: `Answer ${name}: ${oneLine(question?.text ?? '', 60)}`,
     verb: 'answer',
+    draft: `answer ${subjectOf(question)}`,
+    agent: name,
     fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required' }],
     request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'other', id: question?.id } }),
   });

@@ -1,5 +1,6 @@
 import type { AgentView } from '../../domain/agent';
-import { type LineComment, reviewMessage } from '../../domain/review';
+import { newNote } from '../../domain/note';
+import { reviewMessage } from '../../domain/review';
 import { plural } from '../../domain/text';
 import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
@@ -13,7 +14,6 @@ import { handOver } from '../requests';
 import { searchKeys } from '../search';
 import type { Ui } from '../ui';
 import {
-  comments,
   commentsOf,
   diffDocument,
   diffPage,
@@ -84,12 +84,15 @@ function comment(ui: Ui, { name }: AgentView): void {
   const place = { path: file.path, number: line.number, isRemoved: line.kind === 'removed', code: line.text };
   const earlier = commentsOf(ui).find((other) => isCommentOn(file, line.number === undefined ? 0 : at, other));
   const save = (text: string | true | undefined): void => {
-    const written: LineComment[] = typeof text === 'string' ? [{ ...place, text }] : [];
-    comments.set(ui, { [name]: [...(comments.of(ui)[name] ?? []).filter((other) => other !== earlier), ...written] });
+    // It gets a new id, so a message that holds its old text does not take it along.
+    if (typeof text === 'string') ui.feed.keepNote({ ...newNote(name, Date.now()), kind: 'comment', ...place, text });
+    if (earlier) ui.feed.dropNotes([earlier.id]);
   };
   openForm(ui, {
     title: `Comment on ${file.path}${line.number ? `:${line.number}` : ''}`,
     verb: 'keep',
+    draft: `comment ${file.path}:${line.number ?? ''}${place.isRemoved ? ' removed' : ''}`,
+    agent: name,
     fields: [{ name: 'text', label: 'Comment', hint: 'empty removes it', kind: 'asked', initial: earlier?.text }],
     request: ({ text }) => void save(text),
   });
@@ -98,7 +101,7 @@ function comment(ui: Ui, { name }: AgentView): void {
 function sendComments(ui: Ui, agent: AgentView): void {
   const form = sendForm(agent, reviewMessage(commentsOf(ui)));
   const title = `${plural(commentsOf(ui).length, 'comment')} for ${agent.name}`;
-  openForm(ui, { ...form, title, done: () => comments.set(ui, { [agent.name]: undefined }) });
+  openForm(ui, { ...form, title, draft: 'comments', comments: commentsOf(ui).map(({ id }) => id) });
 }
 
 function selectedLineTurn(ui: Ui): number | undefined {

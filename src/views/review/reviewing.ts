@@ -1,3 +1,4 @@
+import type { KeptComment } from '../../domain/note';
 import { type DiffLine, diffLines } from '../../domain/patch';
 import type { LineComment, ReviewedFile } from '../../domain/review';
 import { browsing, selectedAgent } from '../agents/fleet';
@@ -30,8 +31,6 @@ export const reviewing = new Slice<Reviewing>({
   pane: 'diff',
   from: 'grid',
 });
-/** The comments that are not sent yet, by agent. */
-export const comments = new Slice<Record<string, readonly LineComment[] | undefined>>({});
 
 const LIST_BESIDE_FROM = 76;
 /** The selection's mark on the left, and " turn 1234" on the right. */
@@ -78,8 +77,10 @@ export function lineIndex(ui: Ui): number {
   return Math.max(0, Math.min(wanted, lines.length - 1));
 }
 
-export function commentsOf(ui: Ui): readonly LineComment[] {
-  return comments.of(ui)[selectedAgent(ui)?.name ?? ''] ?? [];
+/** Those for the selected agent that are not sent yet. */
+export function commentsOf(ui: Ui): readonly KeptComment[] {
+  const name = selectedAgent(ui)?.name;
+  return ui.state.data.notes.filter((note): note is KeptComment => note.kind === 'comment' && note.agent === name);
 }
 
 /** A comment on no line in particular stands below the diff's first line. */

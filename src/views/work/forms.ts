@@ -6,6 +6,7 @@ function ids(text: string | true | undefined): string[] {
 
 export const TASK_FORM: Form = {
   title: 'New task',
+  draft: 'task',
   verb: 'add',
   fields: [
     { name: 'title', label: 'Title', hint: 'what is to be done', kind: 'required' },
@@ -17,6 +18,7 @@ export const TASK_FORM: Form = {
 
 export const GOAL_FORM: Form = {
   title: 'New goal',
+  draft: 'goal',
   verb: 'add',
   fields: [
     { name: 'title', label: 'Title', hint: 'what is to be reached', kind: 'required' },

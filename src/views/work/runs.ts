@@ -3,7 +3,7 @@ import type { StoryView } from '../../domain/pipeline/story-view';
 import { type Act, confirming, type Row } from '../board/rows';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
-import { messageForm } from '../landing/keys';
+import { messageForm, withKeptMessage } from '../landing/keys';
 import { apply, report } from '../requests';
 
 /** Its engine is started by the runner, so with no runner nothing drives it. */
@@ -29,10 +29,13 @@ function landing({ id, status }: Goal): Act {
   return {
     label: 'land',
     run: (ui) =>
-      ask(ui, {
-        ...{ action: 'goal merge', input, verb: 'land', final: true },
-        editMessage: (question, plan) => openForm(ui, messageForm(question, plan)),
-      }),
+      ask(
+        ui,
+        withKeptMessage(ui, {
+          ...{ action: 'goal merge', input, verb: 'land', final: true },
+          editMessage: (question, plan) => openForm(ui, messageForm(question, plan)),
+        }),
+      ),
   };
 }
 

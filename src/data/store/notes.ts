@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { type Note, NoteSchema } from '../../domain/note';
+import { logError } from '../os/debug-log';
+import { listFolder, makeFolder, remove } from '../os/files';
+import { slugOf, stateFolder } from '../os/user-folders';
+import { readIfSound, writeDocument } from './documents';
+import { AgentPaths } from './paths';
+import { readSpecFile } from './spec';
+
+/**
+ * One file for each note, so that two dashboards never write over each other. They lie outside the workspace, since a
+ * first prompt is typed before there is one.
+ */
+
+const StoredSchema = v.object({
+  version: v.literal(1),
+  note: NoteSchema,
+  /** Unlike the agent's name, this is never used again. */
+  agentId: v.optional(v.string()),
+  writer: v.optional(v.object({ pid: v.number(), start: v.nullable(v.string()) })),
+});
+export type StoredNote = v.InferOutput<typeof StoredSchema>;
+
+export function notesFolder(root: string): string {
+  return stateFolder('notes', slugOf(root));
+}
+
+function notePath(root: string, id: string): string {
+  return join(notesFolder(root), `${encodeURIComponent(id)}.json`);
+}
+
+export function agentIdOf(root: string, agent: string | undefined): string | undefined {
+  return agent && readSpecFile(new AgentPaths(root, agent))?.id;
+}
+
+/** One that is damaged or newer is passed over, and left as it is. */
+export function readNotes(root: string): StoredNote[] {
+  const names = listFolder(notesFolder(root)).filter((name) => name.endsWith('.json'));
+  return names.flatMap((name) => {
+    try {
+      return readIfSound(join(notesFolder(root), name), StoredSchema) ?? [];
+    } catch (error) {
+      logError('reading a note', error);
+      return [];
+    }
+  });
+}
+
+export function writeNote(root: string, note: Note, writer?: StoredNote['writer']): void {
+  const stored: StoredNote = { version: 1, note, agentId: agentIdOf(root, note.agent), writer };
+  makeFolder(notesFolder(root), 0o700);
+  writeDocument(notePath(root, note.id), stored);
+}
+
+export function removeNotes(root: string, ids: readonly string[]): void {
+  for (const id of ids) remove(notePath(root, id));
+}

@@ -1,0 +1,45 @@
+import * as v from 'valibot';
+import type { Reply, Request } from './feed';
+import { problemText } from './refusal';
+import { LineCommentSchema } from './review';
+
+/** What the dashboard keeps for its user from one time to the next: typed text, and failures that were not yet seen. */
+
+const common = { id: v.string(), at: v.number(), agent: v.optional(v.string()) };
+
+const DraftSchema = v.object({
+  ...common,
+  kind: v.literal('draft'),
+  /** Which form it belongs to. */
+  form: v.string(),
+  values: v.record(v.string(), v.string()),
+  /** The ids of the comments that it was made of. They go when it is sent. */
+  comments: v.array(v.string()),
+  /** A dashboard that still runs is editing or sending it, so no other takes it. */
+  isOpen: v.boolean(),
+  /** The user pressed Enter on it. */
+  isFinished: v.boolean(),
+});
+const CommentSchema = v.object({ ...common, kind: v.literal('comment'), ...LineCommentSchema.entries });
+const FailureSchema = v.object({ ...common, kind: v.literal('failure'), action: v.string(), text: v.string() });
+
+export const NoteSchema = v.variant('kind', [DraftSchema, CommentSchema, FailureSchema]);
+export type Note = v.InferOutput<typeof NoteSchema>;
+export type Draft = v.InferOutput<typeof DraftSchema>;
+export type KeptComment = v.InferOutput<typeof CommentSchema>;
+export type Failure = v.InferOutput<typeof FailureSchema>;
+
+export function newNote(agent: string | undefined, at: number): Pick<Note, 'id' | 'at' | 'agent'> {
+  return { id: crypto.randomUUID(), at, agent };
+}
+
+/** A check that fails has done its work, and its result is on the card already. */
+export function failureText({ action }: Request, { problem, outcome }: Reply): string | undefined {
+  if (problem) return problemText(problem);
+  return outcome?.failed && action !== 'check' ? outcome.message : undefined;
+}
+
+/** Whether what was typed for an action has been used. A landing that went back to its agent has used no commit message. */
+export function hasUsedText(request: Request, reply: Reply): boolean {
+  return !!reply.outcome && failureText(request, reply) === undefined && !reply.outcome.data?.resolving;
+}

@@ -1,0 +1,62 @@
+import { DEMO_HARNESS } from '../../domain/agent';
+import { type Draft, newNote } from '../../domain/note';
+import type { Ui } from '../ui';
+import type { Field, Form } from './form';
+
+/** What was typed into a form is kept, key by key, until it has been used. */
+
+type Values = Draft['values'];
+type Owner = Pick<Form, 'agent' | 'draft'>;
+
+function initialText({ initial, choices }: Field): string {
+  return initial ?? choices?.[0] ?? '';
+}
+
+/** The newest that no dashboard is working on. */
+export function draftOf(ui: Ui, { agent, draft }: Owner): Draft | undefined {
+  return ui.state.data.notes.findLast(
+    (note): note is Draft => note.kind === 'draft' && note.form === draft && note.agent === agent && !note.isOpen,
+  );
+}
+
+function blankDraft({ agent, draft, comments = [] }: Form): Draft {
+  const flags = { isOpen: true, isFinished: false };
+  return { ...newNote(agent, Date.now()), kind: 'draft', form: draft, values: {}, comments, ...flags };
+}
+
+/** The form's draft, or a blank one. It gets a new id, so nothing that another dashboard does to the old one touches it. */
+export function takeDraft(ui: Ui, form: Form): Draft {
+  ui.feed.refresh();
+  const [earlier, blank] = [draftOf(ui, form), blankDraft(form)];
+  if (!earlier) return blank;
+  const draft = { ...blank, values: earlier.values, comments: earlier.comments };
+  ui.feed.keepNote(draft);
+  ui.feed.dropNotes([earlier.id]);
+  return draft;
+}
+
+export function textIn({ values }: Draft, field: Field): string {
+  const text = values[field.name];
+  return text === undefined || field.choices?.includes(text) === false ? initialText(field) : text;
+}
+
+/** `draft` is as it was taken. A form with nothing typed in it leaves none. */
+export function saveDraft(ui: Ui, form: Form, draft: Draft, texts: readonly string[]): void {
+  const values: Values = {};
+  let hasText = false;
+  for (const [at, field] of form.fields.entries()) {
+    const text = texts[at] ?? '';
+    const isOwn = text !== initialText(field) || text === draft.values[field.name];
+    if (isOwn && !(field.choices && text === DEMO_HARNESS)) values[field.name] = text;
+    hasText ||= isOwn && text.trim() !== '' && field.kind !== 'choice' && field.kind !== 'switch';
+  }
+  if (hasText) ui.feed.keepNote({ ...draft, values, at: Date.now() });
+  else if (ui.state.data.notes.some(({ id }) => id === draft.id)) ui.feed.dropNotes([draft.id]);
+}
+
+/** The form opens with this text the next time, after any that it has. */
+export function addToDraft(ui: Ui, form: Form, text: string): void {
+  const draft = takeDraft(ui, form);
+  const [earlier] = Object.values(draft.values);
+  saveDraft(ui, form, { ...draft, isOpen: false }, [earlier ? `${earlier}\n\n${text}` : text]);
+}

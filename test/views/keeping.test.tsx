@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { agent, ENTER, ESC, show, TAB, turns } from './harness';
+
+const events = [...turns(2), { event: 'turn_start', turn: 2 }, { event: 'turn_end', reply: 'Shall I go on?' }];
+
+test("an error's hint has a line of its own after a program's output", async () => {
+  const ui = await show([agent('a')]);
+  const problem = { code: 'failed', message: 'The hook said:\nlint: 3 errors', hint: 'Mend them.' };
+  ui.dispatch.apply.mockResolvedValue({ problem });
+  ui.press('C');
+  await ui.sees(/lint: 3 errors *\n Mend them\./);
+});
+
+test('conflicts do not push an unread reply off the screen', async () => {
+  const others = Array.from({ length: 37 }, (_, at) => agent(`other-${at}`));
+  const ui = await show([agent('a'), agent('b', { unread: true }), ...others], { events });
+  await ui.resize(60, 45);
+  ui.publish({ conflicts: others.map(({ name }) => ({ agents: ['b', name], files: ['a.txt'] })) as never });
+  ui.press(TAB);
+  await ui.sees(/╭ b .*Shall I go on\?/s);
+});
+
+test('a draft brings back no choice of demo', async () => {
+  const ui = await show([agent('a')]);
+  ui.press('n', 'Mend it', TAB, ' ', ESC);
+  await ui.sees('? help');
+  ui.press('n', ENTER);
+  await expect.poll(ui.applied).toEqual([{ action: 'spawn', input: { prompt: 'Mend it', harness: 'pi' } }]);
+});
+
+test('a comment that is newer than the draft of their message stays unsent', async () => {
+  const ui = await show([agent('a')]);
+  const comment = (id: string) => ({ id, at: 0, agent: 'a', kind: 'comment', path: 'a.txt', code: '', text: id });
+  ui.feed.keepNote(comment('first'));
+  ui.press('d', 'i', ' Thanks.', ESC);
+  await ui.sees('? help');
+  ui.feed.keepNote(comment('second'));
+  ui.press('i', ENTER);
+  await expect.poll(() => ui.feed.data.notes.map(({ id }) => id)).toEqual(['second']);
+});
