@@ -218,6 +218,7 @@ test.for([
   ['a box in a quote', '> - [ ] Dust\n'],
   ['a box in a table', '| Done | What |\n|---|---|\n| [ ] | Dust |\n'],
   ['a box in a fence', '```\n- [ ] Dust\n```\n'],
+  ['a section with its criteria in prose', '## Dust\n\nAcceptance criteria: it is clean.\n'],
   ['a numbered section with no criteria', '## US-2: Dust\n\nSoon.\n'],
 ])('%s is named, since it is not built', ([, text]) => {
   const { warnings } = prd(`${WITH_CRITERIA.replace('Lend', 'US-1: Lend')}## More\n\n${text}`, 'prd.md');
@@ -240,6 +241,10 @@ test.for(Object.entries(LISTS))('a list in %s is read out of a code fence', ([la
   for (const text of wrapped)
     for (const name of ['prd.json', 'prd.md', 'prd.yml', 'prd'])
       expect(titles(text, name), name + text).toEqual(['Lend', 'Renew']);
+});
+
+test('colour codes hide no box', () => {
+  expect(titles('- [ ] Lend\n\u001b[32m- [ ] Renew\u001b[0m\n')).toEqual(['Lend', 'Renew']);
 });
 
 test('a wrapped checklist may have fences of its own', () => {

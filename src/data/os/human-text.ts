@@ -16,7 +16,7 @@ export function humanText(bytes: Buffer, source: string, code = 'bad_file'): str
   } catch {
     throw refusal('Latin-1 or Windows-1252');
   }
-  if (text.includes('\0')) throw refusal('UTF-32, or in UTF-16 with no byte-order mark');
+  if (text.slice(0, 4).includes('\0')) throw refusal('UTF-32, or in UTF-16 with no byte-order mark');
   return text;
 }
 

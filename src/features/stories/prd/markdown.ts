@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { lexer, type Token, type Tokens } from 'marked';
 import { listSome, oneLine } from '../../../domain/text';
 import { BOX_IN_LINE, hasOpenBox, isList, itemsBelow, named, ownText, statusOfBox, textOf } from './boxes';
@@ -103,22 +104,22 @@ function unreadIn(notes: readonly string[], sections: readonly Section[]): strin
   const seriesOf = ({ heading, depth }: Section): string | undefined =>
     /^\D*\d/.exec(heading)?.[0].replace(/\d/, `${depth}`);
   const series = new Set(sections.filter(criteriaIn).map(seriesOf));
-  const bare = sections.filter(
-    (one) => seriesOf(one) && series.has(seriesOf(one)) && !criteriaIn(one) && !hasBoxes(one),
-  );
+  const looksLikeStory = (one: Section): boolean =>
+    (seriesOf(one) !== undefined && series.has(seriesOf(one))) ||
+    one.tokens.some(({ raw }) => /^\W*acceptance criteria/im.test(raw));
+  const bare = sections.filter((one) => one.heading && looksLikeStory(one) && !criteriaIn(one) && !hasBoxes(one));
   return [
     ...(boxes.length ? [`Not built, since these boxes are in no checklist: ${listSome(boxes.map(quoted))}.`] : []),
     ...(bare.length
-      ? [
-          `Not built, for lack of boxes and acceptance criteria: ${listSome(bare.map(({ heading }) => quoted(heading)))}.`,
-        ]
+      ? [`Not built, for lack of boxes or a list of criteria: ${listSome(bare.map(({ heading }) => quoted(heading)))}.`]
       : []),
   ];
 }
 
 export function parseMarkdown(given: string, warnings: string[]): Fields {
   // Text from a web page has no-break spaces, and Markdown sees no list or heading where one follows the mark.
-  const text = given.replaceAll('\u00a0', ' ');
+  // Text from a terminal may have colour codes, which hide a mark just as well.
+  const text = stripVTControlCharacters(given).replaceAll('\u00a0', ' ');
   const [front = '', , frontText = ''] = FRONT_MATTER.exec(text) ?? [];
   const sections = sectionsOf(lexer(text.slice(front.length)));
   const title = sections.find(({ heading }) => heading)?.heading;
