@@ -14,11 +14,12 @@ test.each([
   expect(checkNewName(nameFromPrompt(prompt))).toBe(name);
 });
 
-test('a prompt alone spawns with the last harness chosen, and its reply is unread until it is shown or answered', async () => {
+test('a prompt alone spawns with the configured harness, and its reply is unread until it is shown or answered', async () => {
   const world = makeWorld({ PATH: '/usr/bin:/bin' });
   expect((await world.refusal(['spawn', 'word'])).exit).toBe(2);
   expect((await world.refusal(['spawn', 'two words', 'and more', '--harness', 'demo'])).code).toBe('bad_name');
-  await world.json(['spawn', 'Take notes', '--harness', 'demo', '--', '--pace', '0']);
+  world.configure({ harness: 'demo' });
+  await world.json(['spawn', 'Take notes', '--', '--pace', '0']);
   const twins = await Promise.all([1, 2].map(() => world.json(['spawn', 'Take notes'])));
   expect(twins.map(({ agent, harness }) => `${agent} ${harness}`).sort()).toEqual([
     'take-notes-2 demo',
