@@ -37,7 +37,7 @@ export const killswitch = defineAction({
     if (name === undefined) {
       setUpWorkspace(workspace);
       if (release) remove(fleetKillswitch(root));
-      else writeFileSync(fleetKillswitch(root), '');
+      else writeFileSync(fleetKillswitch(root), '', { mode: 0o600 });
     }
     const all = (): AgentPaths[] => agentNames(root).map((each) => new AgentPaths(root, each));
     // An agent that we never recorded takes up the workspace's switch when it registers.

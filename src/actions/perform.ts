@@ -4,7 +4,7 @@ import { catchUp } from '../core/operations/finish';
 import { renewOlderCopy } from '../core/runtime/install/copy';
 import { logError } from '../data/os/debug-log';
 import { unfinishedOperations } from '../data/store/unfinished';
-import { findAgent, findWorkspace, type Workspace } from '../data/store/workspace';
+import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
 import type { Plan } from '../domain/plan';
 import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
@@ -21,7 +21,9 @@ export function makeContext(
   let found: Workspace | undefined;
   return {
     get workspace(): Workspace {
-      found ??= typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
+      if (found) return found;
+      found = typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
+      keepPrivate(found.root);
       return found;
     },
     get root(): string {

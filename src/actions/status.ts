@@ -3,7 +3,7 @@ import { FleetReader } from '../core/agent/fleet-reader';
 import { sizeWarnings } from '../core/agent/size-warning';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { unfinishedOperations } from '../data/store/unfinished';
-import { mainProject, workspaceIfAny } from '../data/store/workspace';
+import { keepPrivate, mainProject, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { problemOf } from '../domain/refusal';
@@ -123,8 +123,10 @@ async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Flee
 
 async function statusOfAll(line: boolean, context: Context): Promise<Result> {
   const fleets: Fleet[] = [];
-  for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace)))
+  for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace))) {
+    keepPrivate(root);
     fleets.push(await readOrWarn(root, !line));
+  }
   const shown = fleets.filter(({ agents, warnings }) => agents.length || warnings.length);
   const places = shown.map(({ workspace }) => mainProject(workspace) ?? workspace);
   const labels = folderLabels(places);

@@ -8,7 +8,7 @@ import { findRepo } from '../data/git/repo';
 import { realPath } from '../data/os/files';
 import { waitUntil } from '../data/os/waiting';
 import { bundlePath } from '../data/store/paths';
-import { defaultTarget, findWorkspace, type Workspace, workspaceIfAny } from '../data/store/workspace';
+import { defaultTarget, findWorkspace, keepPrivate, type Workspace, workspaceIfAny } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
 import { liveIds, runIds } from '../features/stories/store';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
@@ -70,6 +70,7 @@ export function addDashboardCommands(program: Command): void {
       if (unknown !== undefined) (program as Command & { unknownCommand(): never }).unknownCommand();
       if (!hasScreen(flags)) return runCommand(status, { all }, flags);
       const workspace = workspaceIfAny(() => findWorkspace(flags.workspace, process.cwd()));
+      if (workspace) keepPrivate(workspace.root);
       return openDashboard({ ...screenOptions(flags), workspace, all: all || !workspace, demo: false });
     });
   const demo = program

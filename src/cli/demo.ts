@@ -90,7 +90,7 @@ export async function withDemo(
     const args = isLive ? ['--pace', String(PACE_MS)] : [];
     const checks = stories ? {} : { test: 'node check.js', auto: isLive };
     const config = { harness: 'demo', headless: true, args: { demo: args }, checks };
-    if (!chosen) writeFileSync(configPath(makeFolder(workspace.root)), JSON.stringify(config));
+    if (!chosen) writeFileSync(configPath(makeFolder(workspace.root, 0o700)), JSON.stringify(config));
     const spawn = ({ name, prompt }: { name: string; prompt: string }, pace: string[]): Promise<unknown> =>
       spawnAgent(
         { name, prompt, harness: 'demo', headless: true, args: pace, targets: [workspace.checkout], mode: 'worktree' },

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { knownWorkspaces } from '../data/store/known-workspaces';
-import { mainProject, type Workspace } from '../data/store/workspace';
+import { keepPrivate, mainProject, type Workspace } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
 import { folderLabels } from '../domain/fleet';
@@ -148,6 +148,7 @@ export class AllFeed implements Feed {
   private list(): void {
     const roots = new Set([...(this.here ? [this.here.root] : []), ...knownWorkspaces()]);
     const added = [...roots].filter((root) => !this.members.some(({ workspace }) => workspace.root === root));
+    added.forEach(keepPrivate);
     const workspaces = added.map((root) =>
       root === this.here?.root ? this.here : { root, checkout: mainProject(root) },
     );

@@ -21,7 +21,7 @@ export function patchPath(root: string, name: string, turn: number | null, tree:
 
 /** Counts the changed lines, and leaves a patch at `path` if there are any. */
 function savePatch(path: string, tree: Tree, from: TreeState, to: TreeState): FileStat[] {
-  makeFolder(dirname(path));
+  makeFolder(dirname(path), 0o700);
   const draft = `${path}.tmp`;
   const file = openSync(draft, 'w', 0o600);
   try {

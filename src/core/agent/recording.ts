@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { logError } from '../../data/os/debug-log';
 import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
+import { close } from '../../data/os/private-paths';
 import { writeSavedState, writeSharedFields } from '../../data/store/agent-state';
 import { configOrDefaults } from '../../data/store/config';
 import { writeDocument } from '../../data/store/documents';
@@ -167,6 +168,8 @@ export function makeHome(agent: AgentPaths): void {
   if (!existsSync(agent.dir)) {
     throw new Refusal('unknown_agent', `The folder of ${agent.name} is gone.`, `Put ${agent.dir} back to go on.`);
   }
+  // The user may have made it, to put a plan there.
+  close(agent.dir);
   makeFolder(agent.repo);
   makeFolder(agent.home, 0o700);
 }

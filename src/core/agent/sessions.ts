@@ -37,7 +37,7 @@ export function createAgentDir(workspace: Workspace, name: string): AgentPaths {
   if (!isFolderName(name)) checkNewName(name);
   const agent = new AgentPaths(workspace.root, name);
   setUpWorkspace(workspace);
-  makeFolder(agent.dir);
+  makeFolder(agent.dir, 0o700);
   return agent;
 }
 

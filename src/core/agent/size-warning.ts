@@ -36,7 +36,7 @@ function cachePath(root: string): string {
 
 function save(root: string, bytes: number, isLarge: boolean): void {
   const measurement: Measurement = { version: 1, at: Date.now(), bytes, isLarge };
-  writeFileSync(cachePath(root), JSON.stringify(measurement));
+  writeFileSync(cachePath(root), JSON.stringify(measurement), { mode: 0o600 });
 }
 
 function agentsOf(root: string, names: readonly string[]): AgentPaths[] {

@@ -14,7 +14,7 @@ export interface LockedCheckouts {
 
 /** The lock lies in the user's state folder, so it also holds between workspaces that share a checkout. */
 function lockPath(root: string): string {
-  return join(makeFolder(stateFolder('locks')), slugOf(root));
+  return join(makeFolder(stateFolder('locks'), 0o700), slugOf(root));
 }
 
 /** Runs `work` as the only writer of these folders. Take an agent's locks first; these are taken in path order. */

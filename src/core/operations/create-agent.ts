@@ -99,7 +99,7 @@ export class NewAgent {
       throw error;
     }
     try {
-      makeFolder(agent.dir);
+      makeFolder(agent.dir, 0o700);
       mkdirSync(agent.repo);
       makeHome(agent);
     } catch (error) {

@@ -46,7 +46,7 @@ function linkWorkspace(root: string, checkout: string): boolean {
     ['manifest.json', '.manifest.lock', '.creating', 'agents'].includes(name);
   if (agentNames(own).length || !listFolder(own).every(isBookkeeping)) return false;
   remove(own);
-  makeFolder(dirname(own));
+  makeFolder(dirname(own), 0o700);
   symlinkSync(root, own);
   return true;
 }

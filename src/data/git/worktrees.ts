@@ -3,8 +3,9 @@ import { dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { freeBranchAmong } from '../../domain/names';
 import { messageOf, Refusal } from '../../domain/refusal';
-import { linkStatOf, listFolder, makeFolder, readText, remove } from '../os/files';
+import { linkStatOf, listFolder, makeFolder, readText, remove, statOf } from '../os/files';
 import { withLock } from '../os/lock';
+import { close } from '../os/private-paths';
 import { makeWorktreeFolder, worktreeFolder } from '../store/worktree-folder';
 import { anyExit, userGit } from './git';
 import { inspectTarget, requirePresent } from './repo';
@@ -33,9 +34,15 @@ function withFolderLock<T>(folder: string, work: () => T): T {
   return withLock(join(folder, '.lock'), work);
 }
 
+/** The folder above is closed, unless it is one of the user's own. */
+function closeIfExposed(worktree: string): void {
+  if ((statOf(dirname(worktree))?.mode ?? 0) & 0o077) close(worktree);
+}
+
 function register(repo: string, path: string, commit: string, flags: string[]): void {
   // -f lets it take the path of a worktree that was deleted by hand, which git still lists.
   userGit(repo)(['worktree', 'add', '-q', '-f', '--no-checkout', ...flags, '--', path, commit]);
+  closeIfExposed(path);
 }
 
 /** These encrypting filters look for their keys in each worktree's own git folder. */
@@ -115,8 +122,9 @@ export async function recreateWorktree(
   const keptGitDir = findGitDir(old);
   try {
     withFolderLock(makeWorktreeFolder(root, dirname(path)), () => {
-      if (keptGitDir) writeFileSync(join(makeFolder(path), '.git'), `gitdir: ${keptGitDir}\n`);
-      else register(project, path, commit, ['--detach']);
+      if (!keptGitDir) return register(project, path, commit, ['--detach']);
+      writeFileSync(join(makeFolder(path), '.git'), `gitdir: ${keptGitDir}\n`);
+      closeIfExposed(path);
     });
     const target = { ...old, gitDir: inspectTarget(path).gitDir };
     remove(join(target.gitDir, 'index.lock'));

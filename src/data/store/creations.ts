@@ -48,7 +48,7 @@ export function removeCreation(agent: AgentPaths): void {
 /** Returns the lock's release, or null while another process is creating this agent. */
 export function lockCreation(agent: AgentPaths): (() => void) | null {
   // The release deletes the lock file. The outer lock keeps others from locking a file that was just deleted.
-  const outer = join(makeFolder(folderOf(agent.root)), 'lock');
+  const outer = join(makeFolder(folderOf(agent.root), 0o700), 'lock');
   const release = withLock(outer, () => acquire(fileOf(agent, 'lock'), PROBE_MS));
   if (!release) return null;
   return () =>

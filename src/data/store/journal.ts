@@ -73,7 +73,7 @@ export function readJournal(agent: AgentPaths): Journal | undefined {
 }
 
 export function writeJournal(agent: AgentPaths, journal: Journal): void {
-  makeFolder(journalFolder(agent.root));
+  makeFolder(journalFolder(agent.root), 0o700);
   writeDocument(pathsOf(agent)[0], journal, true);
 }
 

@@ -21,7 +21,7 @@ export function noteWorkspace(root: string): void {
   try {
     if (linkStatOf(link) || dirname(root) === stateFolder('workspaces')) return;
     for (const other of entriesOf('other-workspaces')) if (!existsSync(other)) remove(other);
-    makeFolder(dirname(link));
+    makeFolder(dirname(link), 0o700);
     symlinkSync(root, link);
   } catch (error) {
     logError('listing the workspace', error);

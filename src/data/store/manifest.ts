@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import writeFileAtomic from 'write-file-atomic';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';
-import { readText } from '../os/files';
+import { readText, writePrivate } from '../os/files';
 import { withLock } from '../os/lock';
 import { refuseNewer } from './documents';
 
@@ -53,7 +52,7 @@ export function updateManifest(root: string, change: (manifest: Manifest) => voi
   withLock(join(root, '.manifest.lock'), () => {
     const manifest = readManifest(root) ?? { version: 1, created: Date.now(), agents: {} };
     change(manifest);
-    writeFileAtomic.sync(manifestPath(root), `${JSON.stringify(manifest, null, 2)}\n`, { fsync: false });
+    writePrivate(manifestPath(root), `${JSON.stringify(manifest, null, 2)}\n`);
   });
 }
 

@@ -25,7 +25,7 @@ export function rememberHarness(harness: string): void {
   if (harness === DEMO_HARNESS) return;
   try {
     const preferences = { ...readIfSound(stateFolder(FILE), PreferencesSchema), version: 1, harness } as const;
-    writeDocument(join(makeFolder(stateFolder()), FILE), preferences);
+    writeDocument(join(makeFolder(stateFolder(), 0o700), FILE), preferences);
   } catch (error) {
     logError('saving the preferences', error);
   }

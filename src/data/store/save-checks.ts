@@ -8,5 +8,5 @@ export function saveChecks(root: string, keys: Config['checks']): void {
   readConfig(root);
   let file = readSettings(configPath(root));
   for (const [key, value] of Object.entries(keys)) file = withJsonValue(file, ['checks', key], value);
-  writeEditable(file);
+  writeEditable(file, 0o600);
 }

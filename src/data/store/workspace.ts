@@ -10,12 +10,14 @@ import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo, refuseUnopened } from '../git/repo';
 import { logError } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
+import { closeUserFolders } from '../os/private-paths';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { noteWorkspace } from './known-workspaces';
 import { readManifest, updateManifest } from './manifest';
 import { AgentPaths } from './paths';
 import { readSpec } from './spec';
+import { closeEntries, hasOpenEntries } from './workspace-privacy';
 import { workspaceOfWorktrees } from './worktree-folder';
 
 export interface Workspace {
@@ -87,14 +89,26 @@ export function checkWorkspace(root: string): boolean {
   }
 }
 
+/** Closes to other users what an older release left open. It never throws. */
+export function keepPrivate(root: string): void {
+  try {
+    closeUserFolders();
+    if (hasOpenEntries(root) && isWorkspace(root)) closeEntries(root);
+  } catch (error) {
+    logError(`closing ${root} to other users`, error);
+  }
+}
+
 export function setUpWorkspace({ root, checkout }: Workspace): void {
   const exists = checkWorkspace(root);
-  makeFolder(join(root, 'agents'));
+  makeFolder(join(root, 'agents'), 0o700);
   noteWorkspace(root);
-  if (exists) return;
-  updateManifest(root, (manifest) => {
-    manifest.project ??= checkout;
-  });
+  if (!exists) {
+    updateManifest(root, (manifest) => {
+      manifest.project ??= checkout;
+    });
+  }
+  keepPrivate(root);
 }
 
 export function defaultTarget({ root, checkout }: Workspace): string | undefined {

@@ -23,8 +23,8 @@ export function worktreeFolder(root: string, project: string): string {
 }
 
 export function makeWorktreeFolder(root: string, folder: string): string {
-  makeFolder(folder);
-  if (dirname(folder) !== root) writeFileSync(join(folder, POINTER), root);
+  makeFolder(folder, 0o700);
+  if (dirname(folder) !== root) writeFileSync(join(folder, POINTER), root, { mode: 0o600 });
   return folder;
 }
 

@@ -46,7 +46,7 @@ export function remember(path: string, change: Partial<Memory>): void {
   const before = readMemory(path);
   const after = { ...before, ...change };
   if (JSON.stringify(after) === JSON.stringify(before)) return;
-  makeFolder(dirname(path));
+  makeFolder(dirname(path), 0o700);
   writeDocument(path, after);
 }
 
@@ -63,14 +63,14 @@ export function copyFailure({ here: { commonDir } }: Project): Failure | undefin
 /** Keeps text that no commit holds and that is about to be replaced, and gives the path. */
 export function saveBackup(project: Project, text: string): string {
   const name = `handoff-replaced-${timeStamp(Date.now()).replace(/[-:]/g, '')}-${randomUUID().slice(0, 4)}.md`;
-  const path = join(makeFolder(folderOf(project)), name);
+  const path = join(makeFolder(folderOf(project), 0o700), name);
   writePrivate(path, `${text.trimEnd()}\n`, true);
   return path;
 }
 
 /** Commands in one clone share one file, so they hold a lock. The kernel releases it if the process dies. */
 export async function withHandoffLock<T>(project: Project, waitMs: number, work: () => Promise<T>): Promise<T> {
-  const release = acquire(join(makeFolder(folderOf(project)), 'handoff-turn'), waitMs);
+  const release = acquire(join(makeFolder(folderOf(project), 0o700), 'handoff-turn'), waitMs);
   if (!release) throw new Refusal('busy', 'Another command is saving this hand-off.', 'Try again in a moment.');
   try {
     return await work();

@@ -21,7 +21,7 @@ export function readReceipt(): Receipt {
 }
 
 export function writeReceipt(receipt: Receipt): void {
-  makeFolder(dataFolder());
+  makeFolder(dataFolder(), 0o700);
   writeDocument(receiptPath(), receipt);
 }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { lineEndOf, readEditable, writeEditable } from '../../data/os/editable-text';
 import { withoutBom } from '../../data/os/encoding';
+import { makeFolder } from '../../data/os/files';
 import { readHumanText } from '../../data/os/human-text';
 import { slugOf } from '../../data/os/user-folders';
 import { oneLine } from '../../domain/text';
@@ -35,5 +36,6 @@ export function addPatterns(root: string, project: string, patterns: readonly st
   const text = file.original?.trimEnd() ?? `${HEADING}\n`;
   const added = patterns.filter((pattern) => !linesOf(text).includes(pattern)).toReversed();
   const lines = [text, ...added.map((pattern) => `- ${pattern}`), ''];
+  makeFolder(join(root, 'patterns'), 0o700);
   writeEditable({ ...file, text: lines.join(lineEndOf(file.text)) }, 0o600);
 }

@@ -122,7 +122,7 @@ export function installSession(file: string): string {
   if (!old) throw unknownFormat('Codex');
   const id = crypto.randomUUID();
   const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
-  const folder = makeFolder(join(folders().home, 'sessions', ...stamp.slice(0, 10).split('-')));
+  const folder = makeFolder(join(folders().home, 'sessions', ...stamp.slice(0, 10).split('-')), 0o700);
   const lines = readLines(file, 0, sizeOf(file)).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
   writePrivate(join(folder, `rollout-${stamp}-${id}.jsonl`), lines.join(''));
   return id;

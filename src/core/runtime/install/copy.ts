@@ -5,6 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { logError } from '../../../data/os/debug-log';
 import { makeFolder, orElse, readText, statOf } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
+import { closeUserFolders } from '../../../data/os/private-paths';
 import { dataFolder } from '../../../data/os/user-folders';
 import { bundlePath } from '../../../data/store/paths';
 import { LAUNCHED_VARIABLE } from '../hooks/table';
@@ -75,7 +76,8 @@ function writeCopy(): void {
 
 /** Makes the copy this program, whichever build it was. */
 export function installCopy(): void {
-  makeFolder(copyPath());
+  makeFolder(copyPath(), 0o700);
+  closeUserFolders();
   withLock(copyPath(LOCK), writeCopy);
 }
 

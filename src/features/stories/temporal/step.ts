@@ -40,7 +40,7 @@ export interface Link {
 const REPORT_MS = 1000;
 
 function cloneFor(root: string, url: string, commit: string): string {
-  const folder = makeFolder(join(root, 'clones'));
+  const folder = makeFolder(join(root, 'clones'), 0o700);
   const clone = join(folder, slugOf(url));
   const format = `--object-format=${commit.length > 40 ? 'sha256' : 'sha1'}`;
   withLock(join(folder, '.lock'), () => existsSync(clone) || userGit(folder)(['init', '-q', format, '--', clone]));

@@ -1,0 +1,35 @@
+import { chmodSync, type Stats, statSync } from 'node:fs';
+import { logError } from './debug-log';
+import { cacheFolder, dataFolder, plainStateFolder, stateFolder } from './user-folders';
+
+const FOR_OTHERS = 0o077;
+
+function statIfOpen(path: string): Stats | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && stats.uid === process.getuid?.() && stats.mode & FOR_OTHERS ? stats : undefined;
+  } catch {
+    // What we cannot look at, we cannot close either.
+    return undefined;
+  }
+}
+
+/** Whether it is this user's, and others have any right to it. */
+export function isOpen(path: string): boolean {
+  return statIfOpen(path) !== undefined;
+}
+
+/** Takes every right from the group and from others. It never throws, since a disk may be read-only. */
+export function close(path: string): void {
+  const stats = statIfOpen(path);
+  try {
+    if (stats) chmodSync(path, stats.mode & 0o7700);
+  } catch (error) {
+    logError(`closing ${path} to other users`, error);
+  }
+}
+
+/** Releases before 0.3 left these open. */
+export function closeUserFolders(): void {
+  for (const folder of new Set([stateFolder(), plainStateFolder(), dataFolder(), cacheFolder()])) close(folder);
+}
