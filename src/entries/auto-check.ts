@@ -2,10 +2,9 @@ import { runAutoCheck } from '../core/checks/check-agent';
 import { logError } from '../data/os/debug-log';
 import { interruptible } from '../data/os/interruption';
 import { AgentPaths } from '../data/store/paths';
-import { HARNESSES } from '../harnesses/list';
 
 const [root = '', name = '', id = ''] = process.argv.slice(2);
-const context = { root, harnesses: HARNESSES, progress: (): void => undefined };
+const context = { root, progress: (): void => undefined };
 
 interruptible((stop) => runAutoCheck(new AgentPaths(root, name), id, { ...context, stop })).catch((error) =>
   logError(`checking ${name}`, error),

@@ -150,3 +150,30 @@ test('in bwrap, every turn of the old line of pi is recorded, and so is the verd
   const { agents } = await shop.json(['status']);
   expect(agents.reduce((sum, { turns }) => sum + turns, 0)).toBe(shop.model.requests.length);
 });
+
+test.for(['bwrap', 'podman'])('in %s, an agent cannot have git run its commands outside', async (kind) => {
+  const shop = await makeShop(['double'], (prompt) => (prompt.includes('# Your task') ? 'sh try.sh' : undefined));
+  const { base, project } = shop;
+  await prepare(shop, kind);
+  const marker = join(base, 'ran');
+  const library = shop.repo({ f: 'one\n' }, 'library');
+  shop.git(project, '-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', library, 'libs/one');
+  write(project, {
+    plain: 'a file\n',
+    'try.sh': `git status --short && echo works > git-inside
+      arm() {
+        rm -f $1/.git; git init -q $1; echo '* filter=mark' > $1/.gitattributes; echo one > $1/f; git -C $1 add -A
+        git -C $1 -c user.name=A -c user.email=a@example.invalid commit -qm Armed
+        for key in filter.mark.clean filter.mark.smudge core.fsmonitor; do git -C $1 config $key 'touch ${marker}; cat'; done
+        echo two > $1/f
+      }
+      mv libs moved; rm plain
+      for folder in libs/one plain nested; do arm $folder; done; true`,
+  });
+  shop.git(project, 'add', '-A');
+  shop.git(project, 'commit', '-qm', 'Try the walls');
+  const run = await shop.toEnd(...shop.goal, '--ladder', 'pi', '--sandbox', kind);
+  expect(shop.git(project, 'show', 'agent-loop/1:git-inside'), JSON.stringify(run)).toBe('works');
+  shop.git(run.worktree, 'status');
+  expect(existsSync(marker)).toBe(false);
+});

@@ -82,6 +82,7 @@ type Memory = v.InferOutput<typeof MemorySchema>;
 const PYTHON_PROJECT = /[\t/](pyproject\.toml|setup\.py|setup\.cfg)$/;
 
 const CLOCK_SLACK_MS = 2000;
+const FINDS_CODE = ['PATH', 'PWD', 'PYTHONPATH', 'VIRTUAL_ENV'];
 
 /** Every folder that holds a tracked file. */
 function foldersOf(entries: readonly string[]): Set<string> {
@@ -167,7 +168,10 @@ export class PreparedCopy {
   }
 
   run({ argv, env, ...rest }: CopyCommand, theUsers = false): Promise<CommandResult> {
-    const variables = this.isolation.variables();
+    const sandbox = theUsers ? undefined : this.suite.sandbox;
+    // Any variable of the user's that names their checkout is among these, and it may hold a secret as well.
+    const isPassed = (name: string): boolean => !sandbox || FINDS_CODE.includes(name) || sandbox.env.includes(name);
+    const variables = Object.fromEntries(Object.entries(this.isolation.variables()).filter(([name]) => isPassed(name)));
     const words = argv.map((word) => this.isolation.line(word));
     return this.place.run({ ...rest, argv: words, env: { ...variables, ...env } }, theUsers);
   }

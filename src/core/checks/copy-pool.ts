@@ -10,14 +10,12 @@ import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { type CopyPlace, PreparedCopy } from '../checkout/prepared-copy';
-import type { Harnesses } from '../runtime/harness';
 import { runCheck } from './run-check';
 
 /** Each project has a few prepared copies. A later one is made only when the earlier ones are in use. */
 
 export interface CheckContext {
   root: string;
-  harnesses: Harnesses;
   progress(text: string): void;
   stop?: AbortSignal;
 }
@@ -53,12 +51,12 @@ function pathIn(folder: string): string {
 }
 
 function runnerIn(folder: string, repo: Target | null, { sandbox }: Suite, context: CheckContext): CopyPlace['run'] {
-  const { root, harnesses, stop } = context;
+  const { root, stop } = context;
   const cwd = pathIn(folder);
-  const worktree = { path: cwd, commonDir: repo?.commonDir ?? join(cwd, '.git') };
+  const worktree = { path: cwd, commonDir: repo?.commonDir ?? join(cwd, '.git'), project: repo?.project };
   return async (command, theUsers) => {
     const readable = [join(folder, 'shadows')].filter((path) => existsSync(path));
-    const confinement = sandbox && !theUsers ? { root, sandbox, harnesses, worktree, readable } : undefined;
+    const confinement = sandbox && !theUsers ? { root, sandbox, worktree, readable } : undefined;
     const end = await runCheck({ ...command, cwd, tag: tagOf(folder), stop, confinement });
     stop?.throwIfAborted();
     return end;

@@ -1,4 +1,5 @@
 import { withoutRepoVariables } from '../../data/git/git';
+import { disarmNestedRepos } from '../../data/git/nested-repos';
 import { killProcessTree, TAG_VARIABLE } from '../../data/os/processes';
 import { type CommandRequest, type CommandResult, runCommand } from '../../data/os/run-command';
 import { sandboxed } from '../runtime/sandbox/command';
@@ -29,5 +30,6 @@ function commandFor({ argv, cwd, tag, env: extra, confinement }: CheckRequest): 
 export async function runCheck(request: CheckRequest): Promise<CommandResult> {
   const end = await runCommand({ ...request, ...commandFor(request) });
   await killProcessTree({ tag: request.tag, roots: [], graceMs: 2000 });
+  if (request.confinement) disarmNestedRepos(request.confinement.worktree.path);
   return end;
 }

@@ -8,6 +8,7 @@ import { isUnderWay } from '../../domain/status';
 import { lastLines } from '../../domain/text';
 import { viewAgent } from '../agent/agent-reader';
 import { requireCommands, suiteOf } from '../checks/suite';
+import type { OperationContext } from '../operations/context';
 import { type MergeOptions, previewMerge } from '../operations/merge-preview';
 import { type Removal, removeAgent } from '../operations/remove';
 import { handToAgent, type Resolving } from '../operations/resolve';
@@ -81,7 +82,7 @@ async function merge(
   agent: AgentPaths,
   options: LandOptions,
   proof: Proof,
-  context: LandingContext,
+  context: LandingContext & Pick<OperationContext, 'harnesses'>,
   approved?: Plan,
 ): Promise<Landing> {
   const { harnesses } = context;
@@ -109,7 +110,7 @@ function stillAtWork({ name }: AgentPaths): Problem {
 export async function landAgent(
   agent: AgentPaths,
   options: LandOptions,
-  context: LandingContext,
+  context: LandingContext & Pick<OperationContext, 'harnesses'>,
   approved?: Plan,
 ): Promise<Landing> {
   const proof = proofOf(agent, options);

@@ -53,8 +53,8 @@ export function whileLanding<T>(
   work: (context: LandingContext) => Promise<T>,
 ): Promise<T> {
   const progress = (text: string): void => context.progress(`${text}, to land ${agent.name}`);
-  const { root, harnesses, stop, atTerminal } = context;
-  return whileChecking(agent, readState(agent).head, { root, harnesses, stop, progress }, (within) =>
+  const { root, stop, atTerminal } = context;
+  return whileChecking(agent, readState(agent).head, { root, stop, progress }, (within) =>
     work({ ...within, atTerminal }),
   );
 }

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { anyExit, userGit } from '../../data/git/git';
+import { hasFilesOf } from '../../data/git/nested-repos';
 import { readHead } from '../../data/git/repo';
-import { hasLocalChanges } from '../../data/git/submodule';
 import { linkStatOf } from '../../data/os/files';
 import type { Target } from '../../domain/agent';
 
@@ -17,5 +17,5 @@ export function wasCopied({ path: worktree, project }: Target, path: string): bo
   }
   if (![theirs, ours].every((folder) => existsSync(join(folder, '.git')))) return false;
   const { head } = readHead(theirs);
-  return head !== undefined && head === readHead(ours).head && !hasLocalChanges(theirs);
+  return head !== undefined && head === readHead(ours).head && hasFilesOf(theirs, ours);
 }

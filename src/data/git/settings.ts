@@ -10,6 +10,11 @@ export interface Setting {
 
 export const LIST_SETTINGS = ['config', '-z', '--list', '--show-scope'];
 
+function parseSetting(text: string): Omit<Setting, 'scope'> {
+  const [key = '', ...lines] = text.split('\n');
+  return { key, value: lines.length ? lines.join('\n') : 'true' };
+}
+
 /** git's settings as they hold in one checkout, with every include followed. */
 export class Settings {
   /** A later one wins over an earlier one. */
@@ -20,8 +25,8 @@ export class Settings {
     const fields = nulSeparated(typeof from === 'string' ? userGit(from)(LIST_SETTINGS, { allow: anyExit }) : from);
     // Scopes and settings alternate, and those of our own `-c` come last.
     this.entries = fields.slice(0, -QUIET.length).flatMap((scope, at) => {
-      const [key = '', ...lines] = at % 2 ? [] : (fields[at + 1] ?? '').split('\n');
-      return key ? { scope, key, value: lines.length ? lines.join('\n') : 'true' } : [];
+      const setting = at % 2 ? undefined : fields[at + 1];
+      return setting ? { scope, ...parseSetting(setting) } : [];
     });
   }
 
@@ -36,6 +41,12 @@ export class Settings {
   remotes(): string[] {
     return [...new Set(this.entries.flatMap(({ key }) => /^remote\.(.+)\.url$/s.exec(key)?.[1] ?? []))];
   }
+}
+
+/** Those of one file alone, with no include followed. Of a damaged file it gives none. */
+export function settingsIn(file: string): Omit<Setting, 'scope'>[] {
+  const listed = userGit('/')(['config', '-z', '--list', '--no-includes', '--file', file], { allow: anyExit });
+  return (listed.code ? [] : nulSeparated(listed)).map(parseSetting);
 }
 
 function quoted(text: string): string {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { TreeState } from '../../domain/checkpoint';
-import { readText, statOf } from '../os/files';
 import { anyExit, nulSeparated, userGit } from './git';
 import { readLooseHead } from './loose-objects';
+import { gitDirOf } from './nested-repos';
 import { readHead } from './repo';
 import { storeGit, type Tree } from './trees/tree';
 
@@ -22,8 +22,7 @@ export function submoduleHeads(root: string, skipped: TreeState['skipped']): Tre
     const folder = join(root, path);
     if (!path.endsWith('/') || !isFilled(folder)) return [];
     // This runs in every checkpoint, so git is asked only where plain files do not tell.
-    const dotGit = join(folder, '.git');
-    const gitDir = statOf(dotGit)?.isFile() ? resolve(folder, readText(dotGit)?.slice(8).trim() ?? '') : dotGit;
+    const gitDir = gitDirOf(folder);
     const head = readLooseHead(gitDir, gitDir)?.id ?? readHead(folder).head;
     return head ? [[path.slice(0, -1), head]] : [];
   });
@@ -38,7 +37,7 @@ export function declaredSubmodules(store: Pick<Tree, 'store' | 'objects'>, tree:
   );
 }
 
-export function hasLocalChanges(path: string): boolean {
+function hasLocalChanges(path: string): boolean {
   return userGit(path)(['status', '--porcelain'], { allow: anyExit }).text !== '';
 }
 

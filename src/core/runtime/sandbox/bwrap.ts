@@ -1,64 +1,63 @@
-import { existsSync } from 'node:fs';
+import { constants, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import which from 'which';
-import { orElse, realPath, statOf } from '../../../data/os/files';
-import { stateFolder } from '../../../data/os/user-folders';
+import { canAccess, linkStatOf, realPath } from '../../../data/os/files';
+import { cacheFolder, plainStateFolder, stateFolder } from '../../../data/os/user-folders';
 import { bundlePath } from '../../../data/store/paths';
-import { harnessesWith } from '../lookup';
-import { type Command, type Mount, mountsOf, type Policy, readOnly } from './policy';
+import { madeByUsIn } from '../../../data/store/workspace-privacy';
+import { isAtOrUnder } from '../../../domain/checkpoint';
+import { mountsOf } from './mounts';
+import type { Command, Policy } from './policy';
+import { toolchainsOf } from './toolchains';
+import { View } from './view';
 
-/** The machine's own programs, with all of its files read-only. */
+/** The machine's own programs, and of its other files only those that are named here. */
 
-/** They hold the sockets of tmux, ssh-agent and container engines, which a read-only mount would leave usable. */
-const EMPTIED = ['/tmp', '/var/tmp', '/run'];
-const KEYS = '.ssh .gnupg .aws .azure .kube .docker .config/gh .config/gcloud .netrc .git-credentials .npmrc .pypirc';
-/** A shell inside would export the variables that these set. */
-const SHELL_FILES = '.profile .bashrc .bash_profile .bash_history .zshrc .zshenv .zprofile .zsh_history .config/fish';
-const RECORDS = ['agents', 'runs', 'automation', 'target-patches'];
+const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/sys', '/nix/store', '/gnu/store'];
+/** These are often links that lead out of /etc. */
+const SETTINGS = ['/etc/resolv.conf', '/etc/hosts', '/etc/localtime'];
+const OUR_INSTALL = ['', '../bin/mission-control.js'];
 
-function hide(path: string): string[] {
-  const stats = orElse(() => statOf(path), undefined);
-  if (!stats) return [];
-  return stats.isDirectory() ? ['--tmpfs', realPath(path)] : ['--dev-bind', '/dev/null', realPath(path)];
+/** What not every user may read, such as keys. It matters where we run as root, or in a group that may. */
+function restrictedIn(folder: string): string[] {
+  if (!canAccess(folder, constants.R_OK | constants.X_OK)) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    const mode = entry.isSymbolicLink() ? undefined : linkStatOf(path)?.mode;
+    if (mode === undefined) return [];
+    if (!(mode & constants.S_IROTH)) return canAccess(path, constants.R_OK) ? path : [];
+    return entry.isDirectory() ? restrictedIn(path) : [];
+  });
 }
 
-function secrets({ harnesses }: Policy): string[] {
-  return [
-    ...`${KEYS} ${SHELL_FILES}`.split(' ').map((name) => join(homedir(), name)),
-    ...harnessesWith(harnesses, 'folders', 'sandbox').flatMap(({ folders, sandbox }) =>
-      sandbox.credentials.map((name) => join(folders().home, name)),
-    ),
-  ];
-}
-
-/** The folders that hold needed programs but lie under an emptied folder, and so must be mounted again. */
-function programFolders(folders: string[], program: string): string[] {
-  const found = which.sync(program, { nothrow: true, path: folders.join(delimiter) }) ?? [];
-  const needed = [...folders, found, bundlePath(''), '/etc/resolv.conf'].flat().filter((path) => existsSync(path));
-  const paths = [...needed, ...needed.map(realPath)];
-  return [...new Set(paths.flatMap((path) => /^(\/var)?\/tmp\/[^/]+|^\/run\/.+/.exec(path)?.[0] ?? []))];
-}
-
-function bind({ from, to, isWritable }: Mount): string[] {
-  return [isWritable ? '--bind' : '--ro-bind', from, to];
+function viewOf(policy: Policy, folders: string[], read: string[]): View {
+  const { root, worktree, writable = [] } = policy;
+  const view = new View();
+  const { shown, covered } = toolchainsOf(folders, SYSTEM, [worktree.path, ...writable].map(realPath));
+  const isAsked = (path: string): boolean => read.some((folder) => isAtOrUnder(realPath(path), realPath(folder)));
+  for (const path of [...SYSTEM, ...SETTINGS]) view.show(path);
+  for (const path of ['/tmp', '/var/tmp', homedir()]) if (realPath(path) !== '/') view.empty(path);
+  // A project can lie among the system's files, as in /usr/src.
+  if (worktree.project) view.cover(worktree.project);
+  for (const path of [...shown, ...OUR_INSTALL.map(bundlePath)]) view.show(path);
+  for (const path of [...covered, ...restrictedIn('/etc')]) if (!isAsked(path)) view.cover(path);
+  for (const path of read) view.show(path);
+  // A folder that is read on request must not bring other agents' records with it.
+  for (const path of [stateFolder(), plainStateFolder(), cacheFolder(), ...madeByUsIn(root)]) view.cover(path);
+  for (const mount of mountsOf(policy)) view.mount(mount);
+  return view;
 }
 
 /** bwrap gets only the variables that go inside: its own could be read there, and arguments show to every user. */
 export function inBubblewrap(policy: Policy, argv: string[], read: string[], extra: string[]): Command {
-  const { root, sandbox, worktree } = policy;
+  const { sandbox, worktree } = policy;
   const folders = [...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute), dirname(process.execPath)];
   const args = [
     ...['--unshare-all', '--share-net', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
-    ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
-    ...EMPTIED.flatMap(hide),
-    ...programFolders(folders, argv[0] ?? '')
-      .map(readOnly)
-      .flatMap(bind),
-    ...secrets(policy).flatMap(hide),
-    ...read.map(readOnly).flatMap(bind),
-    ...[stateFolder('workspaces'), ...RECORDS.map((name) => join(root, name))].flatMap(hide),
-    ...mountsOf(policy).flatMap(bind),
+    ...viewOf(policy, folders, read).args(['--dev', '/dev', '--proc', '/proc']),
+    ...extra,
+    // Last, since `extra` may need to make a place for a mount.
+    ...['--remount-ro', '/', '--chdir', worktree.path],
   ];
   const env = {
     PATH: folders.join(delimiter),
@@ -68,5 +67,5 @@ export function inBubblewrap(policy: Policy, argv: string[], read: string[], ext
     ...Object.fromEntries(['LANG', ...sandbox.env].map((name) => [name, process.env[name]])),
     ...policy.env,
   };
-  return { argv: ['bwrap', ...args, '--chdir', worktree.path, ...extra, '--', ...argv], env };
+  return { argv: ['bwrap', ...args, '--', ...argv], env };
 }

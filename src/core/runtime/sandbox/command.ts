@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import which from 'which';
-import { makeFolder, realPath, withScratch } from '../../../data/os/files';
+import { userGit } from '../../../data/git/git';
+import { withScratch } from '../../../data/os/files';
 import { expandHome } from '../../../data/os/home';
 import { configPath, readConfig } from '../../../data/store/config';
 import { bundlePath } from '../../../data/store/paths';
@@ -34,9 +34,8 @@ export function sandboxed(policy: Policy, argv: string[]): Command {
 /** Starts the sandbox once, and looks for `programs` in it. */
 export function requireSandbox(root: string, sandbox: Sandbox, programs: string[]): void {
   const { status, stderr, error } = withScratch((scratch) => {
-    const [path = '', commonDir = ''] = ['work', 'repo'].map((name) => makeFolder(join(realPath(scratch), name)));
-    writeFileSync(join(path, '.git'), '');
-    const policy = { root, sandbox, harnesses: [], worktree: { path, commonDir }, env: {} };
+    userGit(scratch)(['init', '-q', '--template=']);
+    const policy = { root, sandbox, worktree: { path: scratch, commonDir: join(scratch, '.git') }, env: {} };
     const { argv, env } = sandboxed(policy, ['/bin/sh', '-c', PROBE, 'sh', 'node', ...programs]);
     return spawnSync(argv[0] ?? '', argv.slice(1), { env, encoding: 'utf8', timeout: PROBE_MS });
   });
@@ -46,6 +45,6 @@ export function requireSandbox(root: string, sandbox: Sandbox, programs: string[
   throw new Refusal(
     'sandbox_missing',
     `The ${kind} sandbox does not work: ${error?.message ?? lastLines(stderr, 4).join('\n')}`,
-    `${kind === 'bwrap' ? 'It needs user namespaces' : `Its image is made by \`${build}\``}. See also "sandbox" in ${configPath(root)}.`,
+    `${kind === 'bwrap' ? 'It needs user namespaces, and sees only the programs on the PATH and what "sandbox.read" names' : `Its image is made by \`${build}\``}. See also "sandbox" in ${configPath(root)}.`,
   );
 }

@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
-import { type Command, type Mount, mountsOf, type Policy, readOnly } from './policy';
+import { mountsOf } from './mounts';
+import { type Command, type Mount, type Policy, readOnly } from './policy';
 
 /** podman and Docker: the image's programs, and none of the machine's files but those that are mounted. */
 

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { disarmNestedRepos } from '../../../data/git/nested-repos';
 import { logError } from '../../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
@@ -56,10 +57,11 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
     by: bundlePath(relay),
   }));
   const readable = [agent.dir, scratch, bundlePath('')];
-  const policy = { root: agent.root, sandbox, harnesses, worktree, writable: [home], readable, replaced, env };
+  const policy = { root: agent.root, sandbox, worktree, writable: [home], readable, replaced, env };
   const command = sandboxed(policy, [harness.program.name, ...args]);
   const child = spawn(command.argv[0] ?? '', command.argv.slice(1), { env: command.env, stdio: 'inherit' });
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGINT'] as const) process.on(signal, () => child.kill('SIGTERM'));
   const [code] = await once(child, 'exit');
+  disarmNestedRepos(worktree.path);
   return code ?? 1;
 }

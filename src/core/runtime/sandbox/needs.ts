@@ -3,7 +3,7 @@ export type Relay = (line: string, gone: AbortSignal) => Promise<string>;
 
 /** What a harness needs to run in a sandbox of ours, where a folder of the agent's takes the place of its home. */
 export interface SandboxNeeds {
-  /** The files in its home that hold its log-in. It gets a copy of them, and no sandbox sees the originals. */
+  /** The files in its home that hold its log-in. It gets a copy of them. */
   credentials: string[];
   /** Other files in its home that it gets a copy of, besides its settings and its MCP servers. */
   copied: string[];

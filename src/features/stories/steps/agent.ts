@@ -5,6 +5,7 @@ import { recordSafely, specOf } from '../../../core/agent/recording';
 import { spawnStage } from '../../../core/operations/spawn';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
+import { disarmNestedRepos } from '../../../data/git/nested-repos';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
@@ -136,6 +137,8 @@ async function finish(job: Job, agent: AgentPaths): Promise<AgentView | null> {
   };
   await waitUntil(isOver, Number.POSITIVE_INFINITY, POLL_MS);
   await (isAtWork(view) ? stopAgent(agent) : endLeftovers(agent));
+  // The sandbox's host does this too, unless it was killed.
+  if (step.run.settings.sandbox) disarmNestedRepos(job.worktree.path);
   stop.throwIfAborted();
   // Its last lines may have come between the look at the log and the look at the process.
   reader.refresh();

@@ -58,8 +58,8 @@ export function failuresOf(
       repo,
     );
     const candidate = { repo, head, source, tree: rewrites ? rewriteFiles(source, head.tree, rewrites) : head.tree };
-    const { root, harnesses, progress } = context;
-    const { ends } = await runSuite({ candidate, suite, runsAll: true, logs }, { root, harnesses, progress, stop });
+    const { root, progress } = context;
+    const { ends } = await runSuite({ candidate, suite, runsAll: true, logs }, { root, progress, stop });
     return ends.flatMap(({ command, isSetup, exitCode, outcome, output }, at) => {
       const check = chosen[at] ?? 'test';
       const headline = `The ${isSetup ? 'set-up command' : `${check} check`} \`${command}\` ${outcome}.`;

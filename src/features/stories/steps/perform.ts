@@ -30,8 +30,8 @@ async function plan(job: Job): Promise<Outcome> {
   return { is: 'planned', stories: stories.map((story) => ({ ...story, status: 'pending' })) };
 }
 
-function push({ step, worktree, context: { root, harnesses, progress }, stop, remote }: Job): Promise<Outcome> {
-  return pushRun(step, worktree.target.project, remote, { root, harnesses, progress, stop });
+function push({ step, worktree, context: { root, progress }, stop, remote }: Job): Promise<Outcome> {
+  return pushRun(step, worktree.target.project, remote, { root, progress, stop });
 }
 
 const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {

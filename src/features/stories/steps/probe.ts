@@ -41,6 +41,7 @@ export async function probe(job: Job): Promise<Outcome> {
       [
         `That has only committed files, so no .venv or node_modules. Put a "setup" command that installs them, such as "npm ci", in ${configPath(context.root)}, and resume.`,
         `Or name a command that works anywhere: \`mission-control goal resume ${id} --${check} COMMAND\`, with a path such as ${settings.project}/.venv/bin/pytest.`,
+        ...(settings.sandbox ? ['A sandbox sees such a path only if "sandbox.read" in that config names it.'] : []),
       ].join('\n'),
     );
   }
