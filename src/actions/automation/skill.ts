@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import SKILL from '../../../skills/mission-control/SKILL.md';
 import { commonSkills } from '../../core/runtime/folders';
 import { type HarnessWith, harnessesWith, harnessNamed, isInstalled } from '../../core/runtime/lookup';
 import { backUp, type EditableText, isEdited, readEditable, writeEditable } from '../../data/os/editable-text';
-import { realPath, remove } from '../../data/os/files';
+import { listFolder, realPath, remove } from '../../data/os/files';
 import { Refusal } from '../../domain/refusal';
 import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
@@ -44,6 +44,10 @@ function isChangedCopy({ original }: EditableText): boolean {
   return original !== null && original !== SKILL;
 }
 
+function isAloneInOurFolder({ path }: EditableText): boolean {
+  return path.endsWith(`/${FILE}`) && listFolder(dirname(path)).length === 1;
+}
+
 function step(file: EditableText): string {
   const verb = file.text ? 'write' : 'remove';
   return `  ${verb} ${file.path}${isChangedCopy(file) ? ' (it differs, so a copy is kept beside it)' : ''}`;
@@ -70,8 +74,8 @@ const install = defineAction({
     const files = edits(request, context);
     const backups = files.filter(isChangedCopy).flatMap((file) => backUp(file) ?? []);
     for (const file of files) {
-      if (request.remove) remove(file.path);
-      else writeEditable(file);
+      if (!request.remove) writeEditable(file);
+      else remove(isAloneInOurFolder(file) ? dirname(file.path) : file.path);
     }
     const paths = files.map(({ path }) => path);
     const lines = [
