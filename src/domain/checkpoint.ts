@@ -12,6 +12,8 @@ export const TreeStateSchema = v.object({
   umask: v.optional(v.number()),
   /** The git tree with its small ignored files, and a list of the others. */
   ignored: v.optional(objectId),
+  /** Files in `tree` that no diff shows: secrets that git has stopped ignoring, and ignored files that a restore saved. */
+  hidden: v.optional(v.array(v.string())),
   /** In a shared target: when each file that is new in this snapshot last changed. */
   changedAt: v.optional(v.array(v.tuple([v.string(), v.number()]))),
   /** Where a target's own HEAD stood. */
@@ -132,6 +134,9 @@ export function inverse({ path, from, to, fromMode, toMode }: Change): Change {
 export function isAtOrUnder(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
+
+/** Why a branch skips a file that its source held. */
+export const IS_PRIVATE = 'git ignored it';
 
 export function whySkipped(path: string, ...states: TreeState[]): string | undefined {
   for (const { skipped } of states) {

@@ -5,7 +5,8 @@ const WRITES_NOTHING =
   /^(read|grep|glob|find|ls|list|lsp|view_?image|web_?(fetch|search)|(code|tool)_?search|todo_?(read|write)|task(create|update|get|list)|update_?plan|(enter|exit)planmode|(askuser)?question|request_user_input)$/i;
 const WRITES_ITS_PATH = /^(write|(multi|notebook)?edit|(apply_)?patch)$/i;
 /** Of a tool that we do not know, such as one of an MCP server. */
-const SOUNDS_LIKE_READING = /(^|[_-])(read|get|list|search|view)([_-]|$)/i;
+const SOUNDS_LIKE_WRITING = /write|edit|creat|delet|remov|replac|patch|save|append|insert|move|renam/i;
+const IN_BACKGROUND = /(?<![&>|<])&(?![&>])\s*($|[\n)]|echo|sleep|disown)/;
 const CUT_SHORT = /… \(\d+ more characters\)$/;
 
 /** What a tool call can write. */
@@ -14,6 +15,8 @@ export interface ToolReach {
   paths: string[];
   /** It can write others too, as a shell or a subagent can. */
   anywhere: boolean;
+  /** It leaves something running in the background. */
+  goesOn?: boolean;
   /** A shell line, or a program with its arguments. */
   command?: string | string[];
   /** Where it runs, if it says so. */
@@ -41,9 +44,10 @@ export function reachOf(tool: string, input: unknown): ToolReach {
   if (WRITES_NOTHING.test(tool)) return { paths: [], anywhere: false };
   const path = typeof input === 'string' && /\s/.test(input) ? undefined : field(input, PATH_KEYS);
   const text = field(input, [...COMMAND_KEYS, 'input']) ?? '';
-  const paths = [...(path && !SOUNDS_LIKE_READING.test(tool) ? [path] : []), ...filesInPatch(text)];
+  const paths = [...(path && SOUNDS_LIKE_WRITING.test(tool) ? [path] : []), ...filesInPatch(text)];
   if (WRITES_ITS_PATH.test(tool)) return { paths, anywhere: !paths.length || CUT_SHORT.test(text) };
   const words: unknown = Object(input).command;
   const folder = typeof input === 'string' ? undefined : field(input, ['workdir', 'cwd']);
-  return { paths, anywhere: true, command: Array.isArray(words) ? words.map(String) : text, folder };
+  const goesOn = Object(input).run_in_background === true || IN_BACKGROUND.test(text);
+  return { paths, anywhere: true, goesOn, command: Array.isArray(words) ? words.map(String) : text, folder };
 }

@@ -24,6 +24,7 @@ test.each([
   ['rm -rf src', SRC],
   ['rm -rf *', VISIBLE],
   ['mv src lib', SRC],
+  ['./codemod src/*.js b.txt', ['b.txt', 'src/x.js']],
   ['cp a.txt docs', ['docs/a.txt']],
   ['cp /tmp/b.txt .', ['b.txt']],
   ['cp -r /tmp/template/. docs', ['docs/a.txt', 'docs/guide.md']],
@@ -45,26 +46,40 @@ test.each([
   expect(namedBy(claimOf('Bash', { command }))).toEqual(paths);
 });
 
-test.each([
-  'cat b.txt | wc -l',
-  'sed -n 1,5p b.txt',
-  'grep -rn x . && ls src',
-  `cd "${ROOT}" && npm test`,
-  'make docs',
-  'pytest test/',
-  'node src/x.js',
-  'npx prettier --check .',
-  'git add . && git commit -m "Mend b.txt"',
-  'git checkout docs',
-  'mkdir -p src',
-  './analyse .',
-  'cp b.txt "$BACKUP"',
-  'cd "$ELSEWHERE" && rm a.txt',
-  'for f in *.txt; do wc $f; done',
-  'find . -name "*.js" -exec grep x {} +',
-  'echo "rm a.txt" # rm b.txt',
-  'if ( unbalanced "',
-])('the shell line %j names no file as one to write', (command) => {
+test.each(
+  [
+    'cat b.txt | wc -l',
+    'sed -n 1,5p b.txt',
+    'grep -rn x . && ls src',
+    `cd "${ROOT}" && npm test`,
+    'make docs',
+    'pytest test/',
+    'node src/x.js',
+    'npx prettier --check .',
+    'git add . && git commit -m "Mend b.txt"',
+    'git checkout docs',
+    'mkdir -p src',
+    './analyse .',
+    'cp b.txt "$BACKUP"',
+    'cd "$ELSEWHERE" && rm a.txt',
+    'for f in *.txt; do wc $f; done',
+    'find . -name "*.js" -exec grep x {} +',
+    'echo "rm a.txt" # rm b.txt',
+    'if ( unbalanced "',
+    'find . -type d -name __pycache__ -prune -exec rm -rf {} +',
+    'find . -type d -empty -delete',
+    'find . -path "*/migrations/*.pyc" -delete',
+    'grep -rl old . | xargs sed -i s/old/new/',
+    `python3 -c 'open("out", "w").write("*" * 40)'`,
+    `python3 -c 'print(open("b.txt").read())'`,
+    'npx madge --circular src',
+    'git clean -nd src',
+    'git restore -S src',
+    'npm test -w src',
+    './match "([a-z.]+)+@" "*a*a*a*a*a*a*a*a*"',
+    `echo ${'$('.repeat(5000)}`,
+  ].map((command) => [command.slice(0, 80), command]),
+)('the shell line %j names no file as one to write', (_, command) => {
   expect(namedBy(claimOf('Bash', { command }))).toEqual([]);
 });
 
@@ -77,6 +92,7 @@ test.each([
   ['shell', { command: ['bash', '-lc', 'rm b.txt'] }, ['b.txt']],
   ['Read', { file_path: 'a.txt' }, []],
   ['mcp__files__read_file', { path: 'a.txt' }, []],
+  ['mcp__files__directory_tree', { path: 'src' }, []],
   ['mcp__files__write_file', { path: 'a.txt' }, ['a.txt']],
 ])('%s with %j names what it writes', (tool, input, paths) => {
   expect(namedBy(claimOf(tool, input))).toEqual(paths);
@@ -88,6 +104,25 @@ test('paths count from the folder that the harness was in', () => {
 
 test('an edit that failed names nothing', () => {
   expect(namedBy(claimOf('Edit', { file_path: 'a.txt' }, { state: 'failed' }))).toEqual([]);
+});
+
+test('a shell line that the user refused names nothing', () => {
+  const refused = { state: 'failed', message: "The user doesn't want to proceed with this tool use." };
+  expect(namedBy(claimOf('Bash', { command: 'rm -rf src a.txt' }, refused))).toEqual([]);
+});
+
+test('a line whose tests fail still names what it edited', () => {
+  const failed = { state: 'failed', message: 'Exit code 1' };
+  expect(namedBy(claimOf('Bash', { command: 'sed -i s/a/b/ *.txt && npm test' }, failed))).toEqual(['a.txt', 'b.txt']);
+});
+
+test.each([500, 9000])('a folder does not account for a change at %d, outside the time of its call', (madeBy) => {
+  const claim = claimOf('Bash', { command: 'git checkout -- .' }, { startedAt: 1000, endedAt: 2000 });
+  expect(claim.names({ ...edit('a.txt'), madeBy })).toBe(false);
+});
+
+test('a file of the same name in another folder is not named', () => {
+  expect(namedBy(claimOf('Write', { file_path: '/nowhere/else/a.txt' }, { cwd: '/' }))).toEqual([]);
 });
 
 test('a formatter that is given a folder does not account for a new file in it', () => {

@@ -88,6 +88,62 @@ test.each(PLACES)("in %s, the user's edits and a server's log stay, and no ignor
   expect(warnings).toEqual([expect.stringContaining('left alone: dev.log.')]);
 });
 
+test('it comes back when it alone is deleted, beside more ignored files than are kept', async () => {
+  const { agent, cwd } = await agentWithSecret(PLACES[0], 'seq 600 | sed s/$/.log/ | xargs touch');
+  await agent.turn('rm .env');
+  await agent.rollback(0);
+  expect(read(cwd, '.env')).toBe(SECRET);
+});
+
+test.each(PLACES.flatMap((place) => ['true', 'rm app.bin'].map((line) => [place, line])))(
+  'in %s, a small one comes back that was overwritten by a large one, and then `%s`',
+  async (place, line) => {
+    const { agent, cwd } = await agentWithSecret(place, 'echo small > app.bin');
+    await agent.turn('truncate -s 2M app.bin');
+    await agent.turn(line);
+    const after = listing(cwd);
+    await agent.rollback(0);
+    expect(read(cwd, 'app.bin'), 'rolled back').toBe('small\n');
+    await agent.undo();
+    expect(read(cwd, 'app.bin')?.length, 'undone').toBe(after['app.bin']?.slice(4).length);
+  },
+);
+
+test("the user's edit stays when a program only reads the file meanwhile", async () => {
+  const { world, agent, cwd } = await agentWithSecret();
+  await agent.begin({ event: 'tool_call', tool: 'bash', input: { command: 'uvicorn app:app --env-file .env' } });
+  sh(world, cwd, 'echo MINE=1 >> .env');
+  await agent.end();
+  await agent.rollback(0);
+  expect(read(cwd, '.env')).toBe(`${SECRET}MINE=1\n`);
+});
+
+test('an ignored folder that was moved is named where it is now', async () => {
+  const { agent } = await agentWithSecret(PLACES[0], 'mkdir -p app/data; touch app/data/1 app/main.js');
+  await agent.turn('mv app web');
+  expect((await agent.rollback(0)).warnings).toEqual([expect.stringMatching(/^Moved here.*: web\/data\/\.$/)]);
+});
+
+test.each(PLACES)('in %s, a secret that is renamed reaches no diff', async (place) => {
+  const { world, agent } = await agentWithSecret(place);
+  await agent.turn('mv .env settings.bak; echo two > a.txt');
+  for (const point of [[], ['1']]) {
+    expect((await world.json(['diff', 'a', ...point])).files.map(({ path }) => path)).toEqual(['a.txt']);
+  }
+});
+
+test("a branch of a shared agent that dropped the rules gets no secret, and lands none of the user's files", async () => {
+  const world = makeWorld();
+  const repo = world.repo({ '.gitignore': '.env\nnotes.md\n' });
+  write(repo, { '.env': SECRET, 'notes.md': 'Mine.\n' });
+  const agent = await recordedAgent(world, 'a', repo);
+  await agent.turn('echo node_modules > .gitignore');
+  const { targets } = await world.json(['branch', 'a', 'b']);
+  await world.json(['rollback', 'b', '0', '--yes']);
+  expect(read(targets[0], '.env')).toBeNull();
+  expect((await world.json(['diff', 'b'])).files.map(({ path }) => path)).toEqual(['.gitignore']);
+});
+
 test('--path restores an ignored file that no tool named', async () => {
   const { agent, cwd } = await agentWithSecret();
   await agent.turn('echo KEY= > .env', { named: false });
@@ -116,6 +172,7 @@ test('one that the undone turns both made and deleted does not come back', async
 test.each([
   ['a file over the size cap', 'truncate -s 53M video.mp4', 'rm video.mp4', 'video.mp4'],
   ['a large ignored file', 'truncate -s 2M model.bin', 'rm model.bin', 'model.bin'],
+  ['the content of a large ignored file', 'truncate -s 2M model.bin', 'echo > model.bin', 'model.bin'],
   ['an ignored folder', 'mkdir data; touch data/1', 'rm -r data', 'data/'],
   ['the files of an ignored folder', 'mkdir data; touch data/1 data/2', 'rm data/1', 'data/*'],
   ['a nested repo', 'git init -q lib', 'rm -rf lib', 'lib/'],
@@ -140,8 +197,8 @@ test.each(PLACES)('in %s, its content reaches no diff, patch, log, commit or bra
   const { world, repo, agent } = await agentWithSecret(place);
   await agent.turn('echo MORE=1 >> .env; echo two > a.txt');
   await agent.turn('rm .gitignore');
-  await agent.turn('git checkout -q .gitignore');
-  await agent.turn('rm .env');
+  await agent.turn('echo LAST=1 >> .env');
+  await agent.turn('git checkout -q .gitignore; rm .env');
   const { operation } = await agent.rollback(0);
   await world.json(['undo', 'a', '--op', operation, '--yes']);
   await agent.rollback(1);

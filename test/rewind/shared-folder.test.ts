@@ -151,6 +151,17 @@ test('an edit that was over before the shell began is not unclear', async () => 
   expect(files('a', 'user')).toEqual(['a\n', 'U\n']);
 });
 
+test('what a command that it left in the background names is its own in a later turn too', async () => {
+  const { repo, a, files } = await sharedFolder();
+  await a.begin({ ...runs(''), input: { command: 'sleep 5; echo A > a', run_in_background: true } });
+  await a.end();
+  await a.begin({ event: 'tool_call', tool: 'read' });
+  write(repo, { a: 'A\n' });
+  await a.end();
+  await a.rollback('start');
+  expect(files('a')).toEqual(['a\n']);
+});
+
 test('what the user stages while its shell stages another file stays staged', async () => {
   const { world, repo, a } = await sharedFolder();
   write(repo, { user: 'U\n' });

@@ -44,7 +44,7 @@ export function describeChanges(recording: Recording, base: readonly TreeState[]
     if (!from || !to) continue;
     const patch = patchPath(agent.root, agent.name, checkpoint.turn, at);
     try {
-      lost.push(...vanishedSince(tree, from, to));
+      lost.push(...vanishedSince(tree, from, to).flatMap(({ path, movedTo }) => (movedTo ? [] : path)));
       if (from.tree === to.tree) continue;
       const stats = tree.target ? savePatch(patch, tree, from, to) : statsBetween(tree, from, to);
       for (const { path, added, removed } of stats) {

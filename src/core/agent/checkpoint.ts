@@ -12,6 +12,7 @@ import {
 import { keepCommit } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
 import { newlyKept } from '../../data/git/trees/ignored-list';
+import { looksSecret } from '../../data/git/trees/secrets';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
@@ -111,11 +112,21 @@ function withGitState(
   }
 }
 
-function noteUsersFiles(tree: Tree, before: TreeState | undefined, now: TreeState): void {
+/** A secret, or an ignored file that the user has put there, is no work of the agent's even if git stops ignoring it. */
+function notePrivateFiles(
+  tree: Tree,
+  before: TreeState | undefined,
+  now: TreeState,
+  { kind, author }: Pick<Checkpoint, 'kind' | 'author'>,
+): void {
+  if (!tree.target?.owned || !before) return;
   try {
-    if (tree.target?.owned && before) noteGiven(tree.target, newlyKept(tree, before, now));
+    const kept = newlyKept(tree, before, now).filter((path) => author === 'others' || looksSecret(path));
+    // A safety checkpoint also hides what a restore is about to overwrite, which may well be the agent's.
+    const exposed = kind === 'safety' ? [] : (now.hidden ?? []);
+    noteGiven(tree.target, [...kept, ...exposed]);
   } catch (error) {
-    logError(`noting the user's ignored files in ${tree.root}`, error);
+    logError(`noting the private files in ${tree.root}`, error);
   }
 }
 
@@ -133,7 +144,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     const files = request.trees?.[at] ?? snapshot(tree, config);
     if (tree.target || !subject) writeRef(tree, snapshotRef(id, at), files.tree);
     if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
-    if (author === 'others') noteUsersFiles(tree, state.base[at], files);
+    notePrivateFiles(tree, state.base[at], files, { kind, author });
     return tree.target ? withGitState(recording, kind, tree.target, files, state.base[at]?.head) : files;
   });
   let commit: string | null = null;

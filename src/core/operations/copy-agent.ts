@@ -4,6 +4,7 @@ import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { readHead, requirePresent } from '../../data/git/repo';
+import { readIgnoredLists } from '../../data/git/trees/ignored-list';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import { appendLines, statOf } from '../../data/os/files';
@@ -12,7 +13,14 @@ import { readConfig } from '../../data/store/config';
 import { writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
-import { type Checkpoint, type Conversation, isAtOrUnder, stateAt, type TreeState } from '../../domain/checkpoint';
+import {
+  type Checkpoint,
+  type Conversation,
+  IS_PRIVATE,
+  isAtOrUnder,
+  stateAt,
+  type TreeState,
+} from '../../domain/checkpoint';
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
 import { ignoredRef, snapshotRef, takeCheckpoint } from '../agent/checkpoint';
@@ -23,6 +31,7 @@ import { addToManifest } from '../agent/sessions';
 import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
 import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
+import { noteGiven } from '../checkout/provided';
 import { keepConversation } from '../runtime/conversation';
 import { isPresent } from './agent-work';
 import type { BranchPlan } from './branch-plan';
@@ -85,6 +94,18 @@ function moved(path: string, pairs: readonly [string, string][]): string | undef
   return pair && join(pair[1], relative(pair[0], path));
 }
 
+/** A branch may run with another provider, so it gets no secret that git had stopped ignoring. */
+function withoutPrivate(state: TreeState): TreeState {
+  const hidden = state.hidden?.map((path) => ({ path, why: IS_PRIVATE })) ?? [];
+  return { ...state, skipped: [...state.skipped, ...hidden] };
+}
+
+/** The user's ignored files in a shared target. If git has stopped ignoring one, it is still not the branch's work. */
+function usersFiles(tree: Tree, index: number, inherited: readonly Checkpoint[]): string[] {
+  const [start] = inherited.flatMap(({ dropped, trees }) => (dropped ? [] : (trees[index] ?? [])));
+  return start ? [...(readIgnoredLists(tree, [start])[0]?.files.keys() ?? [])] : [];
+}
+
 function inherit({ source, created: { agent }, spec, ledger, from }: Branching, trees: readonly Tree[]): Checkpoint[] {
   const place = (old: Conversation | null): Conversation | null =>
     old && { ...old, file: moved(old.file, [[source.home, agent.home]]) ?? old.file };
@@ -104,7 +125,7 @@ function inherit({ source, created: { agent }, spec, ledger, from }: Branching, 
   return inherited.map((checkpoint) => ({
     ...checkpoint,
     conversation: place(checkpoint.conversation),
-    trees: checkpoint.trees.map((state, at) => ({ ...state, branch: trees[at]?.target?.branches[0] })),
+    trees: checkpoint.trees.map((state, at) => ({ ...withoutPrivate(state), branch: trees[at]?.target?.branches[0] })),
   }));
 }
 
@@ -123,7 +144,8 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   switchBranch(agent, 'main', from.commit ?? '');
   for (const [at, tree] of trees.entries()) {
     const state = stateAt(ledger, from, at);
-    if (state) matchState(tree, state, maxFileBytes);
+    if (state) matchState(tree, withoutPrivate(state), maxFileBytes);
+    if (tree.target && !spec.targets[at - 1]?.owned) noteGiven(tree.target, usersFiles(tree, at, inherited));
     if (state && tree.target) copyStaged(source, tree.target, state);
   }
   const remarks: string[] = [];

@@ -1,6 +1,6 @@
 import { changesBetween } from '../../data/git/trees/compare';
 import { ignoredIn } from '../../data/git/trees/edit';
-import { vanishedSince } from '../../data/git/trees/ignored-list';
+import { type Vanished, vanishedSince } from '../../data/git/trees/ignored-list';
 import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { configOrDefaults } from '../../data/store/config';
@@ -121,17 +121,20 @@ function goBack(
 }
 
 /** What has gone since the destination, and is in no checkpoint. */
-function lostSince({ tree, index, ledger, destination, judge }: TreeContext, { present, changes }: TreePlan): string[] {
+function lostSince(
+  { tree, index, ledger, destination, judge }: TreeContext,
+  { present, changes }: TreePlan,
+): Vanished[] {
   const states = ledger.flatMap(({ id, dropped, trees }) =>
     id < destination.id || (dropped && index) ? [] : (trees[index] ?? []),
   );
   const atTurns = new Set(judge.turns.flatMap(({ startedAt, lost }) => (startedAt >= destination.at ? lost : [])));
   const distinct = new Map(states.map((state) => [JSON.stringify([state.ignored, state.skipped]), state]));
   const vanished = [...distinct.values()].flatMap((state, at) =>
-    vanishedSince(tree, state, present).filter((path) => !at || atTurns.has(path)),
+    vanishedSince(tree, state, present).filter(({ path, movedTo }) => !at || movedTo || atTurns.has(path)),
   );
   const restored = new Set(changes.map(({ path }) => path));
-  return [...new Set(vanished)].filter((path) => !restored.has(path));
+  return [...new Map(vanished.map((each) => [each.path, each])).values()].filter(({ path }) => !restored.has(path));
 }
 
 /** What a restore writes in one of the agent's trees, and what it cannot take back or leaves. */
@@ -160,11 +163,12 @@ export function planFiles(context: TreeContext, choice: FileChoice): TreePlan & 
     const named = paths?.filter((path) => isChosen(path) && !listed.has(path)) ?? [];
     return named.length ? [say(listSome(named, MOST_NAMED))] : [];
   };
+  const vanished = onlyUntil ? [] : lostSince(context, plan);
+  const lost = vanished.flatMap(({ path, movedTo }) => (movedTo ? [] : path));
+  const moved = vanished.flatMap(({ movedTo }) => movedTo ?? []);
   const warnings = [
-    ...warning(
-      onlyUntil ? [] : lostSince(context, plan),
-      (list) => `Gone, and cannot come back, since no checkpoint holds it: ${list}.`,
-    ),
+    ...warning(lost, (list) => `Gone, and cannot come back, since no checkpoint holds it: ${list}.`),
+    ...warning(moved, (list) => `Moved here since, and left here, since no checkpoint holds it: ${list}.`),
     ...warning(left?.byOthers, (list) => `Left alone, since no tool of the agent's changed it: ${list}.`),
     ...warning(
       left?.ignored,

@@ -1,5 +1,5 @@
 import { entriesIn } from '../../data/git/trees/compare';
-import { type IgnoredList, mayBeUnkept, readIgnoredLists } from '../../data/git/trees/ignored-list';
+import { type IgnoredList, isUnkept, readIgnoredLists } from '../../data/git/trees/ignored-list';
 import type { Tree } from '../../data/git/trees/tree';
 import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { isNoChange, type ProposedChange, replay, reversal } from '../checkout/proposed-change';
@@ -33,8 +33,12 @@ interface History {
   isLeft: boolean;
 }
 
+/** Stands for the content of a file that was there, but too large to keep. */
+const UNKEPT = 'unkept';
+
 /** When the ignore rules change, a file passes between the snapshot and the list, which is no change to it. */
 function changesIn(
+  tree: Tree,
   interval: Interval,
   [before, after]: [IgnoredList, IgnoredList],
   paths: ReadonlySet<string>,
@@ -43,24 +47,25 @@ function changesIn(
     interval.changes.filter(({ path }) => paths.has(path)).map((change) => [change.path, change]),
   );
   if (interval.author === 'action') return [...inSnapshot.values()];
-  const candidates = before === after ? [] : [...before.files.keys(), ...after.files.keys()];
+  const large = [...before.unkept.keys()].filter((path) => paths.has(path));
+  const candidates = before === after ? [] : [...before.files.keys(), ...after.files.keys(), ...large];
   return [...new Set([...candidates, ...inSnapshot.keys()])].flatMap((path) => {
     const [seen, old, now] = [inSnapshot.get(path), before.files.get(path), after.files.get(path)];
+    const isStillThere = (): boolean => isUnkept(tree, after, path) || !!whySkipped(path, interval.state);
     const change = {
       path,
-      from: old?.entry ?? seen?.from ?? null,
-      to: now?.entry ?? seen?.to ?? null,
+      from: old?.entry ?? seen?.from ?? (before.unkept.has(path) ? UNKEPT : null),
+      to: now?.entry ?? seen?.to ?? (isStillThere() ? UNKEPT : null),
       fromMode: old?.mode ?? seen?.fromMode,
       toMode: now?.mode ?? seen?.toMode,
     };
-    const isOutOfSight = !change.to && (mayBeUnkept(after, path) || whySkipped(path, interval.state));
-    return isOutOfSight || isNoChange(change) ? [] : change;
+    return isNoChange(change) ? [] : change;
   });
 }
 
 function goesBack({ from, to }: Change, verdict: Verdict, history: History, isShared: boolean): boolean {
   if (verdict.owner === 'others') return false;
-  if (!to || history.changes.length || (verdict.owner === 'agent' && verdict.named)) return true;
+  if (!to || history.changes.length || (verdict.owner === 'agent' && verdict.named && !verdict.isGuess)) return true;
   // So that a file which it made and then deleted does not come back.
   return !from && (verdict.owner === 'agent' || !isShared);
 }
@@ -74,7 +79,7 @@ function historiesOf(
   const histories = new Map<string, History>();
   for (const [at, interval] of intervals.entries()) {
     const [before, after] = [lists[at], lists[at + 1]];
-    const changes = before && after && interval.until > bornAt ? changesIn(interval, [before, after], paths) : [];
+    const changes = before && after && interval.until > bornAt ? changesIn(tree, interval, [before, after], paths) : [];
     if (!changes.length) continue;
     const verdictOn = judge.verdictsIn(interval, intervals[at + 1]);
     for (const change of changes) {
@@ -100,8 +105,16 @@ export function withIgnored(
   const paths = new Set([...new Set(lists)].flatMap(({ files }) => [...files.keys()]));
   const histories = historiesOf(request, lists, paths);
   const steps = new Map<string, Change[]>();
+  const grown = [...histories].flatMap(([path, { changes }]) => (changes.at(-1)?.to === UNKEPT ? path : []));
+  // The snapshot holds such a file once a first plan has found it in the way.
+  const saved = entriesIn(tree, present, grown);
   for (const [path, { changes, madeByUs }] of histories) {
-    const back = reversal(changes);
+    const back = reversal(changes).map((step) => ({
+      ...step,
+      from: step.from === UNKEPT ? (saved.get(path) ?? null) : step.from,
+      to: step.to === UNKEPT ? (first?.get(path)?.entry ?? null) : step.to,
+      toMode: step.to === UNKEPT ? first?.get(path)?.mode : step.toMode,
+    }));
     steps.set(path, madeByUs || back.at(-1)?.to ? back : back.slice(0, -1));
   }
   for (const path of asked) {

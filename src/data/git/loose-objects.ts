@@ -13,19 +13,23 @@ function pathOf(objects: string, id: string): string {
   return join(objects, id.slice(0, 2), id.slice(2));
 }
 
-export function writeObject(
-  objects: string,
-  type: 'blob' | 'tree' | 'commit',
-  content: Buffer,
-  format = 'sha1',
-): string {
-  const whole = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-  const id = hash(format, whole);
+type ObjectType = 'blob' | 'tree' | 'commit';
+
+function withHeader(type: ObjectType, content: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+}
+
+export function objectId(type: ObjectType, content: Buffer, format = 'sha1'): string {
+  return hash(format, withHeader(type, content));
+}
+
+export function writeObject(objects: string, type: ObjectType, content: Buffer, format?: string): string {
+  const id = objectId(type, content, format);
   const path = pathOf(objects, id);
   if (existsSync(path)) return id;
   // `git prune` clears away files of this name.
   const draft = join(makeFolder(dirname(path)), `tmp_obj_${process.pid}`);
-  writeFileSync(draft, deflateSync(whole, { level: constants.Z_BEST_SPEED }));
+  writeFileSync(draft, deflateSync(withHeader(type, content), { level: constants.Z_BEST_SPEED }));
   renameSync(draft, path);
   return id;
 }

@@ -1,14 +1,16 @@
 import type { Tree } from '../../../data/git/trees/tree';
 import type { AgentPaths } from '../../../data/store/paths';
 import { EXTERNAL_HARNESS } from '../../../domain/agent';
-import type { Turn } from '../../../domain/timeline';
+import type { ToolUse, Turn } from '../../../domain/timeline';
 import { specOf } from '../../agent/recording';
 import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
 import type { Interval } from './intervals';
 import { type Activity, neighboursIn } from './neighbours';
 
 export type Verdict =
-  { owner: 'agent'; named: boolean } | { owner: 'others'; inTurn: boolean } | { owner: 'unclear'; why: string };
+  | { owner: 'agent'; named: boolean; isGuess?: boolean }
+  | { owner: 'others'; inTurn: boolean }
+  | { owner: 'unclear'; why: string };
 
 type Stretch = Pick<Interval, 'turn' | 'since' | 'until'>;
 
@@ -20,7 +22,7 @@ export class Judge {
   private neighbours: Activity[] | undefined;
   /** It reports through `record`, so it may report a step late, or no tools at all. */
   private readonly isExternal: boolean;
-  private readonly claims = new Map<Turn, Claim[]>();
+  private readonly claims = new Map<ToolUse, Claim>();
   readonly reportsTools: boolean;
 
   constructor(agent: AgentPaths, { root, target }: Tree, turns: readonly Turn[]) {
@@ -36,11 +38,24 @@ export class Judge {
     return this.turns.filter(({ turn, startedAt }) => turn === number || (startedAt >= since && startedAt <= until));
   }
 
+  /** The calls of earlier turns of the same prompt that left something running. */
+  private goingOnAt(first: Turn | undefined): ToolUse[] {
+    const before = this.turns.slice(0, first && first.prompt === null ? this.turns.indexOf(first) : 0);
+    const ofPrompt = before.slice(
+      Math.max(
+        0,
+        before.findLastIndex(({ prompt }) => prompt !== null),
+      ),
+    );
+    return ofPrompt.flatMap(({ tools }) => tools.filter(({ reach }) => reach.goesOn));
+  }
+
   claimsIn(interval: Stretch): Claim[] {
-    return this.turnsIn(interval).flatMap((turn) => {
-      const claims = this.claims.get(turn) ?? turn.tools.map((use) => new Claim(use, this.place));
-      this.claims.set(turn, claims);
-      return claims;
+    const turns = this.turnsIn(interval);
+    return [...turns.flatMap(({ tools }) => tools), ...this.goingOnAt(turns[0])].map((use) => {
+      const claim = this.claims.get(use) ?? new Claim(use, this.place);
+      this.claims.set(use, claim);
+      return claim;
     });
   }
 
@@ -64,7 +79,7 @@ export class Judge {
       const rival = suspects.find(({ names }) => names(change));
       if (rival)
         return named ? unclear(`${rival.agent} edited it at the same time`) : { owner: 'others', inTurn: false };
-      if (named) return { owner: 'agent', named };
+      if (named) return { owner: 'agent', named, isGuess: !claims.some((claim) => claim.writes(change)) };
       if (author === 'unclear' || !turns.length) return unclear('it changed while nothing was recorded');
       if (!this.reportsTools) {
         const why = `${suspects[0]?.agent} was mid-turn too, and neither agent's tool calls mention the file`;

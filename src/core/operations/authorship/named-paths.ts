@@ -17,57 +17,67 @@ function meaningsOf(path: string): string[] {
   }
 }
 
+/** More than a person or an agent writes in one line. Matching could then take long, so these name nothing. */
+const MOST_GLOBS = 100;
+const MOST_STARS = 6;
+
 /** Absolute paths and globs, to be matched against the files of one tree. */
 export class NamedPaths {
   private readonly root: string;
-  private readonly isOwn: boolean;
+  private readonly mayHaveMoved: boolean;
   private readonly fold: (path: string) => string;
-  /** Relative to the tree, with what each stands for as a folder. */
-  private readonly paths = new Map<string, Name['folder'][]>();
-  private readonly globs: { matches: (path: string) => boolean; folder: Name['folder'] }[] = [];
-  /** Files in a place that the tree may have had before it was moved or branched. */
+  /** By their paths in the tree. */
+  private readonly paths = new Map<string, Name[]>();
+  private readonly globs: { matches: (path: string) => boolean; name: Name }[] = [];
+  /** Files in a place that the tree may have had then. */
   private readonly formerPaths: string[] = [];
 
-  /** `isOwn` says that nobody else works in the tree. */
-  constructor(root: string, isOwn: boolean) {
+  constructor(root: string, mayHaveMoved: boolean, names: readonly Name[]) {
     this.root = root;
-    this.isOwn = isOwn;
-    this.fold = ignoresCase(root) ? foldCase : (path): string => path;
-  }
-
-  addPath({ word, folder }: Name): void {
-    const inside = meaningsOf(word).filter((path) => isAtOrUnder(path, this.root));
-    if (!inside.length && (this.isOwn || !existsSync(dirname(word)))) this.formerPaths.push(word);
-    for (const path of inside.map((each) => this.fold(relative(this.root, each)))) {
-      if (path || folder !== 'part') this.paths.set(path, [...(this.paths.get(path) ?? []), folder]);
+    this.mayHaveMoved = mayHaveMoved;
+    this.fold = names.length && ignoresCase(root) ? foldCase : (path): string => path;
+    for (const name of names.filter(({ unless }) => !unless || !existsSync(unless))) {
+      this.addPath(name);
+      if (!name.isLiteral && this.globs.length < MOST_GLOBS) this.addGlob(name);
     }
   }
 
-  addPathOrGlob(name: Name): void {
-    const [{ word, folder }, { root }] = [name, this];
-    this.addPath(name);
+  private addPath(name: Name): void {
+    const inside = meaningsOf(name.word).filter((path) => isAtOrUnder(path, this.root));
+    if (!inside.length && this.mayHaveMoved) this.formerPaths.push(name.word);
+    for (const path of inside.map((each) => this.fold(relative(this.root, each)))) {
+      if (path || name.holds !== 'part') this.paths.set(path, [...(this.paths.get(path) ?? []), name]);
+    }
+  }
+
+  private addGlob(name: Name): void {
+    const [{ word }, { root }] = [name, this];
     // The tree's own path may hold brackets, which are no part of the glob.
     const [top, rest] = isAtOrUnder(word, root) ? [root, relative(root, word)] : ['/', word];
-    const { base, glob } = picomatch.scan(rest, { nonegate: true });
+    const { base, glob } = picomatch.scan(rest, { nonegate: true, noparen: true });
     const real = glob ? meaningsOf(join(top, base)).find((path) => isAtOrUnder(path, root)) : undefined;
-    if (real === undefined) return;
+    if (real === undefined || glob.split('*').length > MOST_STARS + 1) return;
     const under = real === root ? '' : `${this.fold(relative(root, real))}/`;
-    const matches = picomatch(this.fold(glob), { nonegate: true });
-    this.globs.push({ matches: (path) => path.startsWith(under) && matches(path.slice(under.length)), folder });
+    // picomatch would read these as a regular expression does.
+    const matches = picomatch(this.fold(glob).replace(/[()|+]/g, '[$&]'), { nonegate: true, literalBrackets: false });
+    this.globs.push({ matches: (path) => path.startsWith(under) && matches(path.slice(under.length)), name });
   }
 
   hasExactly(path: string): boolean {
     return this.paths.has(this.fold(path)) || this.formerPaths.some((former) => former.endsWith(`/${path}`));
   }
 
-  /** Whether a glob matches the file, or a folder holds it. `isEdit` says that it is there before and after. */
-  covers(file: string, isEdit: boolean): boolean {
-    const holds = (folder: Name['folder']): boolean => folder !== 'nothing' && (folder !== 'existing' || isEdit);
-    const path = this.fold(file);
-    const parents = parentsOf(path);
+  /** `isEdit` says that the file is there before and after. */
+  hasByGlob(file: string, isEdit: boolean): boolean {
+    return this.globs.some(({ matches, name }) => (isEdit || !name.editsOnly) && matches(this.fold(file)));
+  }
+
+  hasByFolder(file: string, isEdit: boolean): boolean {
+    const holds = ({ holds, editsOnly }: Name): boolean => !!holds && (isEdit || !editsOnly);
+    const parents = parentsOf(this.fold(file));
     return (
       ['', ...parents].some((parent) => this.paths.get(parent)?.some(holds)) ||
-      this.globs.some(({ matches, folder }) => matches(path) || (holds(folder) && parents.some(matches)))
+      this.globs.some(({ matches, name }) => holds(name) && parents.some(matches))
     );
   }
 }

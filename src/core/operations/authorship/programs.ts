@@ -5,11 +5,16 @@ import { basename, join } from 'node:path';
 export interface Name {
   /** A path or a glob. */
   word: string;
-  /**
-   * What it stands for if it is a folder: nothing, the files that were there already, or all in it. `part` is all in
-   * it unless it is the whole checkout, since `.` is given to many programs that change little there.
-   */
-  folder: 'nothing' | 'existing' | 'all' | 'part';
+  /** If it is a folder, it stands for all in it. With `part` it does not if it is the whole checkout. */
+  holds?: 'all' | 'part';
+  /** The program makes and deletes no file. */
+  editsOnly?: boolean;
+  /** The program may only read it. */
+  isGuess?: boolean;
+  /** It is no glob. */
+  isLiteral?: boolean;
+  /** It does not count if this path exists. */
+  unless?: string;
 }
 
 function setOf(names: string): Set<string> {
@@ -18,7 +23,7 @@ function setOf(names: string): Set<string> {
 
 const READERS = setOf(`
   : . [ ag awk basename bat cat cd cmp column comm cut date diff dirname du echo egrep export false fd fgrep file
-  find grep head jq kill less ls md5sum mkdir more nl od printf pushd pwd read readlink realpath rg rmdir seq set
+  find grep head jq kill less ls md5 md5sum shasum mkdir more nl od printf pushd pwd read readlink realpath rg rmdir seq set
   sha256sum sleep sort source stat tail test tr tree true type uniq wc which xxd yq`);
 /** Their words are tasks, tests and sources: `npm test` does not write the folder `test`. */
 const RUNNERS = setOf(`
@@ -26,52 +31,65 @@ const RUNNERS = setOf(`
   javac jest just make mix mocha mvn mypy ninja npm pip pip3 playwright pnpm podman pylint pyright pytest rake rspec
   rubocop ruff shellcheck stylelint tar task tox tsc unittest uv vitest yarn zip biome prettier gofmt bun poetry`);
 const FORMATTERS = setOf('autopep8 black clang-format dos2unix goimports isort rustfmt unix2dos yapf');
-const REWRITES = /^(--fix(-all)?|--write|-w|--autocorrect|-[aA]|fmt|format|fix)$/;
+const REWRITES = /^(--fix(-all)?|--write|--autocorrect|fmt|format|fix)$/;
+const REWRITES_IN_SHORT = /^((prettier|gofmt) -w|rubocop -[aA])$/;
 const CHECKS_ONLY = /^--(check|diff|dry-run)/;
 const STREAM_EDITORS = setOf('awk gawk gsed perl sed yq');
-const IN_PLACE = /^(-[a-zA-Z0-9]*i|--in-?place)/;
+const IN_PLACE = /^(-[\daElnprsuwz]*i|--in-?place)/;
 const INTERPRETERS = /^(python[\d.]*|node|tsx|ts-node|ruby|perl|php|(ba|z|da)?sh)$/;
+const OUTPUT_FLAG = /^(-[od]|--(out(put)?(-?(dir|file|path))?|dest\w*|\w+_out)|of)$/i;
+const WRITES_IN_CODE = /write|unlink|remove|rmtree|rmSync|rename|replace|save|dump|['"][wax][b+]*['"]/i;
 const GIT_WRITES = setOf('checkout clean mv restore rm stash');
 
 export function operandsOf(args: readonly string[]): string[] {
   return args.filter((arg) => !arg.startsWith('-'));
 }
 
-export function named(words: readonly string[], folder: Name['folder']): Name[] {
-  return words.map((word) => ({ word, folder }));
+export function named(words: readonly string[], traits: Omit<Name, 'word'> = {}): Name[] {
+  return words.map((word) => ({ word, ...traits }));
 }
 
-/** The file names in quotes in a script, such as one that is given to `python -c`. */
+/** The file names in quotes in a script that writes, such as one that is given to `python -c`. */
 export function namesInCode(code: string): Name[] {
-  const quoted = [...code.matchAll(/(['"`])([^'"`\n]+)\1/g)].map(([, , word = '']) => word);
-  return named(quoted, 'nothing');
+  return (WRITES_IN_CODE.test(code) ? code.split(/[\n;]/) : []).flatMap((line) => {
+    const quoted = [...line.matchAll(/(['"`])([^'"`]+)\1/g)].map(([, , word = '']) => word);
+    return named(quoted, { isLiteral: true, isGuess: !WRITES_IN_CODE.test(line) });
+  });
 }
 
-/** `cp a.txt docs` writes `docs/a.txt`, and nothing else in `docs`. */
+/** `cp -r a docs` writes `docs/a` and nothing else in `docs`, unless `docs` is the copy itself. */
 function copies(args: readonly string[]): Name[] {
   const sources = operandsOf(args);
   const to = args.includes('-t') ? args[args.indexOf('-t') + 1] : sources.pop();
   if (!to) return [];
-  const isFolder = (source: string): boolean =>
-    /\/\.?$/.test(source) || !(to.endsWith('/') || /[.*]/.test(basename(source)));
-  const inside = sources.filter((source) => !/(^|\/)\.+$/.test(source)).map((source) => join(to, basename(source)));
-  return [...named(inside, 'all'), { word: to, folder: sources.some(isFolder) ? 'part' : 'nothing' }];
+  return sources.flatMap((source): Name[] => {
+    if (/\/\.?$/.test(source)) return [{ word: to, holds: 'part' }];
+    const inside = join(to, basename(source));
+    const mayBeFolder = !to.endsWith('/') && !/[.*]/.test(basename(source));
+    const copy: Name = { word: to, holds: mayBeFolder ? 'part' : undefined, unless: inside };
+    return /^\.*$/.test(basename(source)) ? [copy] : [copy, { word: inside, holds: 'all' }];
+  });
 }
 
 export function namesOfGit(verb: string, args: readonly string[]): Name[] {
   // Without the dashes, a word after `checkout` may be a branch and one after `stash` a message.
   const paths = args.includes('--') ? args.slice(args.indexOf('--') + 1) : operandsOf(args);
-  const folder = args.includes('--') || paths.includes('.') || !/^(checkout|stash)$/.test(verb) ? 'all' : 'nothing';
-  if (verb === 'mv') return namesOf('mv', paths);
-  const onlyStages = args.some((arg) => arg === '--cached' || arg === '--staged');
-  return GIT_WRITES.has(verb) && !onlyStages ? named(paths, folder) : [];
+  const arePaths = args.includes('--') || paths.includes('.') || !/^(checkout|stash)$/.test(verb);
+  const writesNothing = args.some((arg) => /^(--cached|--staged|-S|--dry-run|-[dfqrxX]*n[dfqrxX]*)$/.test(arg));
+  if (!GIT_WRITES.has(verb) || writesNothing) return [];
+  return verb === 'mv' ? namesOf('mv', paths) : named(paths, { holds: arePaths ? 'all' : undefined });
 }
 
+/** A folder counts only where a flag says that the output goes there. */
 function namesOfUnknown(program: string, args: readonly string[]): Name[] {
-  const words = args.flatMap((arg) => /^(?:-*[\w-]+=)(.+)/.exec(arg)?.[1] ?? (arg.startsWith('-') ? [] : arg));
+  const words = args.flatMap((arg) => /^(-*[\w-]+)=(.+)/.exec(arg)?.slice(1) ?? arg);
   // An interpreter reads its script.
-  const given = INTERPRETERS.test(program) ? words.slice(1) : words;
-  return [...named(given, 'part'), ...args.flatMap(namesInCode)];
+  const script = INTERPRETERS.test(program) ? operandsOf(words)[0] : undefined;
+  const names = words.flatMap((word, at): Name[] => {
+    if (word.startsWith('-') || word === script) return [];
+    return [OUTPUT_FLAG.test(words[at - 1] ?? '') ? { word, holds: 'part' } : { word, isGuess: true }];
+  });
+  return [...names, ...args.flatMap(namesInCode)];
 }
 
 export function onlyReads(program: string): boolean {
@@ -80,16 +98,18 @@ export function onlyReads(program: string): boolean {
 
 export function namesOf(program: string, args: readonly string[]): Name[] {
   const operands = operandsOf(args);
-  if (STREAM_EDITORS.has(program) && args.some((arg) => IN_PLACE.test(arg))) return named(operands, 'nothing');
-  if (FORMATTERS.has(program) || (RUNNERS.has(program) && args.some((arg) => REWRITES.test(arg)))) {
+  if (STREAM_EDITORS.has(program) && args.some((arg) => IN_PLACE.test(arg)))
+    return named(operands, { editsOnly: true });
+  const rewrites = args.some((arg) => REWRITES.test(arg) || REWRITES_IN_SHORT.test(`${program} ${arg}`));
+  if (FORMATTERS.has(program) || (RUNNERS.has(program) && rewrites)) {
     const paths = operands.filter((word) => !REWRITES.test(word)).map((word) => word.replace(/\/\.\.\.$/, ''));
-    return args.some((arg) => CHECKS_ONLY.test(arg)) ? [] : named(paths, 'existing');
+    return args.some((arg) => CHECKS_ONLY.test(arg)) ? [] : named(paths, { holds: 'all', editsOnly: true });
   }
   if (onlyReads(program)) return [];
-  if (program === 'rm') return named(operands, 'all');
-  if (program === 'chmod') return named(operands, 'existing');
-  if (['touch', 'tee', 'truncate'].includes(program)) return named(operands, 'nothing');
+  if (program === 'rm') return named(operands, { holds: 'all' });
+  if (program === 'chmod') return named(operands, { holds: 'all', editsOnly: true });
+  if (['touch', 'tee', 'truncate'].includes(program)) return named(operands);
   if (['cp', 'ln', 'install', 'rsync'].includes(program)) return copies(args);
-  if (program === 'mv') return [...named(operands.slice(0, -1), 'all'), ...copies(args)];
+  if (program === 'mv') return [...named(operands.slice(0, -1), { holds: 'all' }), ...copies(args)];
   return namesOfUnknown(program, args);
 }

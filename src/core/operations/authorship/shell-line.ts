@@ -17,14 +17,23 @@ interface Expandable {
   parts?: readonly WordPart[];
 }
 
-/** The files that `find` lists: what its `-name` tests allow, under its folders. */
+/** All files under a folder. For the current one that would take in whatever anybody does, so it gives nothing. */
+function allUnder(folder: string): string[] {
+  return /^\.?\/*$/.test(folder) ? [] : [join(folder, '**', '*')];
+}
+
+/** The files that `find` may list: those of its `-name` tests, or all, where it has no test that picks fewer. */
 function foundBy(args: readonly string[]): string[] {
-  const end = args.findIndex((arg) => /^[-!(]/.test(arg));
-  const folders = end === 0 ? ['.'] : args.slice(0, end < 0 ? undefined : end);
+  const [start, action] = [/^[-!(]/, /^-(exec|execdir|delete|print0?)$/].map((pattern) => {
+    const at = args.findIndex((arg) => pattern.test(arg));
+    return at < 0 ? args.length : at;
+  });
+  const [folders, tests] = [start ? args.slice(0, start) : ['.'], args.slice(start, action)];
   const isWanted = (at: number): boolean =>
-    /^-i?name$/.test(args[at - 1] ?? '') && !/^(!|-not)$/.test(args[at - 2] ?? '') && args[at + 1] !== '-prune';
-  const names = args.filter((_, at) => isWanted(at));
-  return folders.flatMap((folder) => (names.length ? names : ['*']).map((name) => join(folder, '**', name)));
+    /^-i?name$/.test(tests[at - 1] ?? '') && !/^(!|-not)$/.test(tests[at - 2] ?? '') && tests[at + 1] !== '-prune';
+  const names = tests.filter((_, at) => isWanted(at));
+  if (names.length) return folders.flatMap((folder) => names.map((name) => join(folder, '**', name)));
+  return /^(-type f)?$/.test(tests.join(' ')) ? folders.flatMap(allUnder) : [];
 }
 
 export class ShellLine {
@@ -44,10 +53,15 @@ export class ShellLine {
   }
 
   private add(names: readonly Name[], list = this.written): void {
-    for (const { word, folder } of names) {
-      const path = untildify(word);
-      if (path && (this.cwd || path.startsWith('/'))) list.push({ word: resolve(this.cwd ?? '/', path), folder });
+    for (const name of names) {
+      const [word, unless] = [this.absolute(name.word), this.absolute(name.unless)];
+      if (word) list.push({ ...name, word, unless });
     }
+  }
+
+  private absolute(word = ''): string | undefined {
+    const path = untildify(word);
+    return path && (this.cwd || path.startsWith('/')) ? resolve(this.cwd ?? '/', path) : undefined;
   }
 
   /** Every value that a word can have. One that depends on something unknown has none. */
@@ -90,7 +104,7 @@ export class ShellLine {
     if (redirection.type === 'HereDoc' && !onlyReads(program) && program !== 'tee') {
       this.add(namesInCode(redirection.body.text));
     } else if (redirection.type === 'Redirect' && redirection.target && redirection.operator.includes('>')) {
-      this.add(named(this.expand(redirection.target), 'nothing'));
+      this.add(named(this.expand(redirection.target)));
     }
   }
 
@@ -125,7 +139,8 @@ export class ShellLine {
     const [[verb = '', ...args], before] = [all.slice(start), this.cwd];
     if (all.slice(0, start).includes('-C')) this.run(['cd', all[all.indexOf('-C') + 1] ?? ''], []);
     const paths = operandsOf(args);
-    if (GIT_STAGES_PATHS.test(verb) && paths.length && !paths.includes('')) this.add(named(paths, 'all'), this.staged);
+    if (GIT_STAGES_PATHS.test(verb) && paths.length && !paths.includes(''))
+      this.add(named(paths, { holds: 'all' }), this.staged);
     else if (GIT_STAGES_PATHS.test(verb) || GIT_STAGES.test(verb)) this.stagesAnything = true;
     this.add(namesOfGit(verb, args));
     this.cwd = before;
@@ -146,16 +161,14 @@ export class ShellLine {
     if (/^(ba|z|da)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? ''))
       return this.walk(parse(operands[0] ?? ''), piped);
     if (program === 'find') return this.runFind(args);
-    if (program === 'cd' || program === 'pushd') {
-      const to = untildify(operands[0] ?? '');
-      this.cwd = to && (this.cwd || to.startsWith('/')) ? resolve(this.cwd ?? '/', to) : undefined;
-    }
+    if (program === 'cd' || program === 'pushd') this.cwd = this.absolute(operands[0]);
     if (program === 'read') for (const name of operands) this.variables.set(name, piped);
     if (program === 'git') return this.runGit(args);
     this.add(namesOf(program, args));
     // `grep -l` prints files from anywhere under its folders.
     const searched = /^([ef]?grep|rg|ag)$/.test(program) ? operands.slice(1) : undefined;
-    if (searched) return searched.length ? searched.flatMap((word) => [word, join(word, '**', '*')]) : piped;
+    if (searched)
+      return searched.length ? searched.flatMap((word) => (word === '.' ? [] : [word, ...allUnder(word)])) : piped;
     return program === 'ls' || program === 'echo' ? operands : piped;
   }
 

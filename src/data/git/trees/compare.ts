@@ -1,7 +1,7 @@
 import { type Change, type Entry, isGitlink, modesIn, type TreeState } from '../../../domain/checkpoint';
 import { anyExit, nulSeparated } from '../git';
 import { differOnlyInState } from './bare-folder';
-import { ignoredOnOneSide } from './ignored-list';
+import { privateBetween } from './ignored-list';
 import { damaged } from './store';
 import { storeGit, type Tree } from './tree';
 
@@ -106,7 +106,7 @@ export function entriesIn(
 
 function diffArguments(tree: Tree, from: TreeState, to: TreeState): string[] {
   const skipped = [...from.skipped, ...to.skipped].map(({ path }) => path);
-  const left = [...(tree.target ? [] : [OUR_FILE]), ...skipped, ...ignoredOnOneSide(tree, from, to)];
+  const left = [...(tree.target ? [] : [OUR_FILE]), ...skipped, ...privateBetween(tree, from, to)];
   return [from.tree, to.tree, '--', ...[...new Set(left)].map((path) => `:(exclude,literal)${path}`)];
 }
 

@@ -1,6 +1,6 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import * as v from 'valibot';
-import { blobOf, isAtOrUnder, type TreeState } from '../../../domain/checkpoint';
+import { blobOf, IS_PRIVATE, isAtOrUnder, type TreeState } from '../../../domain/checkpoint';
 import { parseJson } from '../../../domain/events';
 import { linkStatOf } from '../../os/files';
 import { readLooseObject, writeObject } from '../loose-objects';
@@ -16,10 +16,8 @@ const ListSchema = v.object({
   version: v.literal(1),
   /** Each kept file's path, entry and permission bits. */
   files: v.array(v.tuple([v.string(), v.string(), v.nullable(v.number())])),
-  /** What is not kept: a file; a folder `data/`, or the surplus files `data/*` of one, with a count of its entries. */
+  /** What is not kept: a file with its size; a folder `data/`, or the surplus files `data/*` of one, with a count. */
   unkept: v.array(v.tuple([v.string(), v.number()])),
-  /** Ignored files that the snapshot itself holds, because a restore was about to overwrite them. */
-  included: v.array(v.string()),
 });
 export type StoredList = v.InferOutput<typeof ListSchema>;
 
@@ -28,12 +26,12 @@ export interface KeptFile {
   mode: number | undefined;
 }
 
-export interface IgnoredList extends Pick<StoredList, 'included'> {
+export interface IgnoredList {
   files: ReadonlyMap<string, KeptFile>;
   unkept: ReadonlyMap<string, number>;
 }
 
-const NOTHING_IGNORED: IgnoredList = { files: new Map(), unkept: new Map(), included: [] };
+const NOTHING_IGNORED: IgnoredList = { files: new Map(), unkept: new Map() };
 
 /** Returns the id of its tree. */
 export function saveIgnoredList({ objects, target }: Tree, list: StoredList): string {
@@ -73,7 +71,7 @@ export function readIgnoredLists(tree: Tree, states: readonly TreeState[]): Igno
     const list = parseJson(text);
     if (!v.is(ListSchema, list)) throw damaged(tree, `its list of ignored files, ${id}`);
     const files = new Map(list.files.map(([path, entry, mode]) => [path, { entry, mode: mode ?? undefined }]));
-    lists.set(id, { files, unkept: new Map(list.unkept), included: list.included });
+    lists.set(id, { files, unkept: new Map(list.unkept) });
   }
   return states.map(({ ignored }) => lists.get(ignored) ?? NOTHING_IGNORED);
 }
@@ -85,21 +83,19 @@ function differingLists(tree: Tree, from: TreeState, to: TreeState): [IgnoredLis
   return [before, after];
 }
 
-/** Whether the list may stand for a file at `path` without holding it. */
-export function mayBeUnkept({ unkept }: IgnoredList, path: string): boolean {
+/** Whether a file that the list does not hold was there all the same. Of one among many we know only if it is there now. */
+export function isUnkept({ root }: Tree, { unkept }: IgnoredList, path: string): boolean {
   const surplus = `${path.slice(0, path.lastIndexOf('/') + 1)}*`;
-  return unkept.has(surplus) || [...unkept.keys()].some((other) => isAtOrUnder(path, other));
+  const isAmongMany = unkept.has(surplus) || [...unkept.keys()].some((other) => isAtOrUnder(path, other));
+  return unkept.has(path) || (isAmongMany && !!linkStatOf(join(root, path)));
 }
 
-/** Files that git ignores on one side, and that a snapshot may hold on the other, as when `.gitignore` was deleted. */
-export function ignoredOnOneSide(tree: Tree, from: TreeState, to: TreeState): string[] {
+/** Files that a diff must leave out, though a snapshot may hold them, as it does when `.gitignore` was deleted. */
+export function privateBetween(tree: Tree, from: TreeState, to: TreeState): string[] {
   const [before, after] = differingLists(tree, from, to);
   const paths = [...before.files.keys(), ...after.files.keys()];
-  return [
-    ...paths.filter((path) => before.files.has(path) !== after.files.has(path)),
-    ...before.included,
-    ...after.included,
-  ];
+  const onOneSide = paths.filter((path) => before.files.has(path) !== after.files.has(path));
+  return [...onOneSide, ...(from.hidden ?? []), ...(to.hidden ?? [])];
 }
 
 export function newlyKept(tree: Tree, from: TreeState, to: TreeState): string[] {
@@ -107,18 +103,30 @@ export function newlyKept(tree: Tree, from: TreeState, to: TreeState): string[] 
   return [...after.files.keys()].filter((path) => !before.files.has(path));
 }
 
-/** What was there at `from`, in no snapshot, and is gone now. `data/*` is some of what that folder held. */
-export function vanishedSince(tree: Tree, from: TreeState, now: TreeState): string[] {
-  const isGone = (path: string): boolean => !linkStatOf(join(tree.root, path));
-  const stillSkipped = new Set(now.skipped.map(({ path }) => path));
+export interface Vanished {
+  /** `data/*` is some of what that folder held. */
+  path: string;
+  /** Something of the same name has appeared here. */
+  movedTo: string | undefined;
+}
+
+/** What was there at `from`, in no snapshot, and is gone now. A file that has lost most of its content counts too. */
+export function vanishedSince(tree: Tree, from: TreeState, now: TreeState): Vanished[] {
+  const sizeOf = (path: string): number | undefined => linkStatOf(join(tree.root, path))?.size;
+  const [wasSkipped, isSkipped] = [from, now].map(({ skipped }) => new Set(skipped.map(({ path }) => path)));
   const skipped = from.skipped
-    .filter(({ path, why }) => why !== 'not a regular file' && !stillSkipped.has(path))
-    .flatMap(({ path }) => (isGone(path.endsWith('/') ? `${path}.git` : path) ? path : []));
+    .filter(({ path, why }) => why !== 'not a regular file' && why !== IS_PRIVATE && !isSkipped?.has(path))
+    .flatMap(({ path }) => (sizeOf(path.endsWith('/') ? `${path}.git` : path) === undefined ? path : []));
   const [before, after] = differingLists(tree, from, now);
-  const unkept = [...before.unkept].flatMap(([path, count]) => {
+  const unkept = [...before.unkept].flatMap(([path, amount]) => {
     const left = after.unkept.get(path);
-    if (left === undefined) return count && isGone(path) ? path : [];
-    return left < count ? path.replace(/\/$/, '/*') : [];
+    if (!/(\/|^\*|\/\*)$/.test(path)) return (left ?? sizeOf(path) ?? 0) < amount / 2 ? path : [];
+    if (left === undefined) return amount && sizeOf(path) === undefined ? path : [];
+    return left < amount ? path.replace(/\/$/, '/*') : [];
   });
-  return [...skipped, ...unkept];
+  const appeared = [...(isSkipped ?? []), ...after.unkept.keys()].filter(
+    (path) => !wasSkipped?.has(path) && !before.unkept.has(path),
+  );
+  const byName = new Map(appeared.map((path) => [basename(path), path]));
+  return [...skipped, ...unkept].map((path) => ({ path, movedTo: byName.get(basename(path)) }));
 }

@@ -1,11 +1,12 @@
 import { opendirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { MAX_IGNORED_BYTES, MAX_IGNORED_FILE_BYTES, MAX_IGNORED_FILES } from '../../../domain/bounds';
 import { errorCode } from '../../../domain/refusal';
 import { linkStatOf, stampOf } from '../../os/files';
 import { writeObject } from '../loose-objects';
 import { type StoredList, saveIgnoredList } from './ignored-list';
+import { looksSecret } from './secrets';
 import type { Tree } from './tree';
 
 /** Keeps the small files that git ignores, such as `.env`, and notes the others. It never walks an ignored folder. */
@@ -52,7 +53,7 @@ function ifReadable<T>(read: () => T): T | undefined {
 /** Where there are too many, settings and keys come first, and then the files nearest to the top. */
 function byWorth(paths: readonly string[]): string[] {
   const rank = (path: string): number =>
-    (/(^|\/)\.[^/]*$|\.(env|key|pem)$/.test(path) ? 0 : 1000) + path.split('/').length;
+    (looksSecret(path) || basename(path).startsWith('.') ? 0 : 1000) + path.split('/').length;
   return paths
     .map((path) => ({ path, rank: rank(path) }))
     .sort((a, b) => a.rank - b.rank)
@@ -63,8 +64,8 @@ function byWorth(paths: readonly string[]): string[] {
 export function keepIgnored(
   tree: Tree,
   listed: readonly string[],
-  options: { maxFileBytes: number; included: readonly string[]; known: Known },
-): { id: string | undefined; known: Known } {
+  options: { maxFileBytes: number; known: Known },
+): { id: string | undefined; known: Known; kept: Map<string, { entry: string; size: number }> } {
   const before = new Map(options.known.map(([path, stamp, value]) => [path, { stamp, value }]));
   const known: Known = [];
   const look = (path: string, stats: Stats, read: () => string | number): string | number | undefined => {
@@ -76,6 +77,7 @@ export function keepIgnored(
   const statsOf = (path: string): Stats | undefined => ifReadable(() => linkStatOf(`${tree.root}/${path}`));
 
   const files: StoredList['files'] = [];
+  const kept = new Map<string, { entry: string; size: number }>();
   const unkept = new Map<string, number>();
   // git also lists a folder that only happens to hold nothing else, and then goes on to list what is in it.
   const leaves = listed.filter((path, at) => !(path.endsWith('/') && listed[at + 1]?.startsWith(path)));
@@ -92,13 +94,14 @@ export function keepIgnored(
     const entry = fits ? look(path, stats, () => storeFile(tree, path, stats)) : undefined;
     if (typeof entry === 'string') {
       files.push([path, entry, stats.isFile() ? stats.mode & 0o777 : null]);
+      kept.set(path, { entry, size: stats.size });
       room -= stats.size;
-    } else unkept.set(path, 1);
+    } else unkept.set(path, stats.size);
   }
   for (const path of loose.slice(MAX_IGNORED_FILES)) {
     const surplus = path.includes('/') ? `${dirname(path)}/*` : '*';
     unkept.set(surplus, (unkept.get(surplus) ?? 0) + 1);
   }
-  const list: StoredList = { version: 1, files, unkept: [...unkept], included: [...options.included] };
-  return { id: files.length + unkept.size + list.included.length ? saveIgnoredList(tree, list) : undefined, known };
+  const id = files.length + unkept.size ? saveIgnoredList(tree, { version: 1, files, unkept: [...unkept] }) : undefined;
+  return { id, known, kept };
 }

@@ -12,6 +12,7 @@ import { readHead, requirePresent } from '../repo';
 import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
 import { KnownSchema, keepIgnored, LIST_IGNORED } from './ignored-scan';
+import { followSecrets, SecretsSchema } from './secrets';
 import { seedIndex } from './seed';
 import { keepSeed, takeSeed } from './seed-cache';
 import { clearIndexLock, ensureStore } from './store';
@@ -31,6 +32,7 @@ const MemorySchema = v.object({
   /** Files that had only just changed, with the time of that change. */
   fresh: v.array(v.tuple([v.string(), v.number()])),
   ignored: v.optional(KnownSchema),
+  secrets: v.optional(SecretsSchema),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
@@ -84,13 +86,14 @@ function listByRealNames({ root, scan }: Tree, git: Git): { misspelled: string[]
   };
 }
 
-function listChanges(tree: Tree, git: Git): { gone: string[]; touched: string[] } {
+function listChanges(tree: Tree, git: Git): { gone: string[]; touched: string[]; untracked: string[] } {
   const byName = ignoresCase(tree.root) ? listByRealNames(tree, git) : undefined;
   const result = git(['diff-files', '-z', '--name-status'], { beside: byName ? undefined : LIST_UNTRACKED });
-  const [gone, touched] = [byName?.misspelled ?? [], byName?.untracked ?? nulSeparated(result.beside)];
+  const untracked = byName?.untracked ?? nulSeparated(result.beside);
+  const [gone, touched] = [byName?.misspelled ?? [], [...untracked]];
   const fields = nulSeparated(result);
   for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
-  return { gone, touched };
+  return { gone, touched, untracked };
 }
 
 /** git compares whole seconds, so it would miss a chmod or a backdated write within the second of the last change. */
@@ -103,6 +106,11 @@ function changedUnseen(root: string, { fresh }: Memory): string[] {
 
 function newMemory(): Memory {
   return { version: 1, modes: [], umask: process.umask(), rulesStamp: '', forced: [], forget: [], fresh: [] };
+}
+
+/** An empty list is left out of what is stored. */
+function ifAny<T>(list: T[]): T[] | undefined {
+  return list.length ? list : undefined;
 }
 
 function memoryPath({ scan }: Tree): string {
@@ -210,7 +218,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const before = saved ?? newMemory();
   const facts = new FileFacts(before);
   dropFromIndex(git, before.forget);
-  const { gone, touched } = listChanges(tree, git);
+  const { gone, touched, untracked } = listChanges(tree, git);
   const listed = new Set([...gone, ...touched, ...before.forget]);
   const unseen = changedUnseen(root, before).filter((path) => !listed.has(path));
   dropFromIndex(git, unseen);
@@ -252,13 +260,16 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
     skipped.push({ path, why: 'git refuses its name' });
-  const ignored = keepIgnored(tree, allIgnored, { maxFileBytes, included: include, known: before.ignored ?? [] });
-  const after: Memory = { ...memory, rulesStamp: stamp, ignored: ignored.known.length ? ignored.known : undefined };
+  const { id: ignored, known, kept } = keepIgnored(tree, allIgnored, { maxFileBytes, known: before.ignored ?? [] });
+  const newFiles = untracked.filter((path) => added.has(path));
+  const { secrets, exposed } = followSecrets(tree, before.secrets ?? [], kept, newFiles);
+  const after: Memory = { ...memory, rulesStamp: stamp, ignored: ifAny(known), secrets: ifAny(secrets) };
   if (JSON.stringify(after) !== JSON.stringify(memory)) writeDocument(memoryPath(tree), after);
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
   const submodules = submoduleHeads(root, skipped);
   const position = target && { ...headOf(target), ...(submodules && { submodules }) };
-  const changedAt = target?.owned === false && added.size && added.size <= MOST_TIMED ? [...added] : undefined;
-  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ignored: ignored.id, changedAt, ...position };
+  const changedAt = target?.owned === false && added.size <= MOST_TIMED ? ifAny([...added]) : undefined;
+  const hidden = ifAny([...new Set([...exposed, ...include])]);
+  return { tree: id, skipped, modes: memory.modes, umask: before.umask, ignored, hidden, changedAt, ...position };
 }
