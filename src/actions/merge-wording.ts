@@ -5,6 +5,8 @@ import type { MergeResult } from '../core/landing/merge';
 import type { SentRequest } from '../core/landing/pull-request';
 import { planRequest } from '../core/landing/request-plan';
 import { previewMerge } from '../core/operations/merge-preview';
+import { onlyCopies, unsavedFiles } from '../core/operations/only-copies';
+import { onlyCopiesText } from '../core/operations/remove';
 import { type Resolving, whyNotAtRest } from '../core/operations/resolve';
 import { duringScratch } from '../data/os/files';
 import type { AgentPaths } from '../data/store/paths';
@@ -41,6 +43,7 @@ function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): s
     ...(isBusy ? [`${agent.name} is still at work, so its files may be half done. --wait waits for it.`] : []),
     ...middle,
     ...(rm ? [`Then moves ${agent.name} to the trash${isBusy ? ', if it is done by then' : ''}.`] : []),
+    ...(rm ? onlyCopiesText(agent.name, onlyCopies(unsavedFiles(agent))) : []),
     ...(check ? [`Only if ${pr || commit ? 'the commit' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
   ];
 }
@@ -186,6 +189,7 @@ export function landingResult(name: string, landing: Landing, { check, rm }: Lan
     ].join(' '),
     ...rest,
     ...(wasAtWork ? [`${name} was still at work, so its files may have been half done. --wait waits for it.`] : []),
+    ...onlyCopiesText(name, removal?.onlyCopies ?? []),
     ...(removal?.keptBranches ?? []).map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
     ...(kept ? [`${name} stays: ${kept.message} ${kept.hint}`] : []),
   ];

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/agent/agent-reader';
 import { catchUp } from '../core/operations/finish';
+import { slimOldTrash } from '../core/operations/slim';
 import { renewOlderCopy } from '../core/runtime/install/copy';
 import { logError } from '../data/os/debug-log';
 import { unfinishedOperations } from '../data/store/unfinished';
@@ -61,11 +62,12 @@ function rootIfAny(context: Context): string | undefined {
 async function applyChange(action: Action, input: unknown, context: Context, approved?: Plan): Promise<Result> {
   const root = rootIfAny(context);
   const told = root ? catchUp(root, context.harnesses, (agent) => action.settlesItself?.(input, agent) === true) : [];
-  if (!told.length) return action.apply(input, context, approved);
   try {
     const result = await action.apply(input, context, approved);
-    return { ...result, message: [...told, result.message].join('\n') };
+    if (root) slimOldTrash(root);
+    return told.length ? { ...result, message: [...told, result.message].join('\n') } : result;
   } catch (error) {
+    if (!told.length) throw error;
     const { code, message, hint } = problemOf(error);
     throw new Refusal(code, [...told, message].join('\n'), hint);
   }

@@ -1,27 +1,52 @@
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
+import { dependentsFirst } from '../core/operations/dependents';
+import { purgeItems } from '../core/operations/purge';
 import {
   mergedAgents,
+  onlyCopiesText,
   previewRemoval,
   type Removal,
   type RemovalPreview,
   type RemovalRequest,
   removeAgent,
 } from '../core/operations/remove';
-import { listTrash, purge, TRASH_DAYS, type TrashEntry, trashBytes } from '../core/operations/trash';
+import { SLIM_DAYS } from '../core/operations/slim';
+import { bytesOfItem, readTrashItem, type TrashItem } from '../data/store/trash';
+import { trashRows } from '../data/store/trash-index';
 import { agentNames, findAgent } from '../data/store/workspace';
 import { type Plan, requireApproved } from '../domain/plan';
-import { problemOf, Refusal, usageError } from '../domain/refusal';
+import { errorCode, problemOf, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, listSome, plural } from '../domain/text';
 import { type Context, defineAction, type Result } from './action';
 import { command, flag, words } from './inputs';
 
 const RmSchema = v.object({ agents: words, merged: flag, purge: flag, force: flag });
 
+/** An item of the trash. A damaged one goes by its id. */
+interface Trashed {
+  id: string;
+  name: string;
+  item?: TrashItem;
+}
+
 /** The agents to remove, and what to delete from the trash. */
 interface Selection {
   requests: RemovalRequest[];
-  trashed: TrashEntry[];
+  trashed: Trashed[];
+}
+
+/** An item of a newer version is refused, since we cannot know all that belongs to it. */
+function inTrash(root: string, isWanted: (name: string) => boolean): Trashed[] {
+  const rows = trashRows(root).filter(({ id, name }) => isWanted(name || id));
+  return rows.map(({ id, name }) => {
+    try {
+      return { id, name: name || id, item: readTrashItem(root, id) };
+    } catch (error) {
+      if (errorCode(error) === 'newer_format') throw error;
+      return { id, name: name || id };
+    }
+  });
 }
 
 function select(
@@ -30,16 +55,16 @@ function select(
 ): Selection {
   if (merged && agents.length) throw usageError('Give agents or --merged, not both.', 'Leave out one of them.');
   if (!agents.length && !merged) {
-    if (forGood) return { requests: [], trashed: listTrash(root) };
+    if (forGood) return { requests: [], trashed: inTrash(root, () => true) };
     throw usageError('An agent is missing.', 'Name one, or use --merged. --purge empties the trash.');
   }
   const present = new Set(agentNames(root));
-  const trashed = forGood
-    ? listTrash(root).filter(({ item }) => agents.includes(item.name) && !present.has(item.name))
-    : [];
-  const named = [...new Set(agents)].filter((name) => !trashed.some(({ item }) => item.name === name));
-  const chosen = merged ? mergedAgents(root) : named.map((name) => findAgent(root, name));
-  return { requests: chosen.map((agent) => ({ agent, force: force && !merged, purge: forGood })), trashed };
+  const isGone = (name: string): boolean => agents.includes(name) && !present.has(name);
+  const trashed = forGood && agents.some(isGone) ? inTrash(root, isGone) : [];
+  const named = [...new Set(agents)].filter((name) => !trashed.some((each) => each.name === name));
+  const chosen = dependentsFirst(merged ? mergedAgents(root) : named.map((name) => findAgent(root, name)));
+  const along = chosen.map(({ name }) => name);
+  return { requests: chosen.map((agent) => ({ agent, force: force && !merged, purge: forGood, along })), trashed };
 }
 
 function fingerprintOf({ requests, trashed }: Selection): string {
@@ -62,16 +87,21 @@ export function removalPlan(requests: readonly RemovalRequest[], previews: reado
     files: previews.flatMap(({ files }) => files),
     closing: forGood
       ? 'The log and the checkpoints go too. This cannot be undone.'
-      : `For ${TRASH_DAYS} days, undo brings all of it back.`,
+      : `undo brings it back at any time. After ${SLIM_DAYS} days, packages and build output must be made again.`,
     blocked: previews.find(({ blocked }) => blocked)?.blocked,
   };
 }
 
-function purgePlan(root: string, trashed: readonly TrashEntry[]): Plan {
+function lostWith({ name, item }: Trashed): string[] {
+  return onlyCopiesText(name, item?.onlyCopies ?? [], true);
+}
+
+function purgePlan(root: string, trashed: readonly Trashed[]): Plan {
   const now = Date.now();
-  const lines = trashed.map((entry) => {
-    const { name, removedAt } = entry.item;
-    return `Deletes ${name}, removed ${formatDuration(now - removedAt)} ago (${prettyBytes(trashBytes(root, entry))}).`;
+  const lines = trashed.flatMap((each) => {
+    const { id, name, item } = each;
+    const state = item ? `removed ${formatDuration(now - item.removedAt)} ago` : 'which is damaged';
+    return [`Deletes ${name}, ${state} (${prettyBytes(bytesOfItem(root, id, item))}).`, ...lostWith(each)];
   });
   const title = `Delete ${plural(trashed.length, 'agent')} from the trash for good?`;
   return { title, lines, files: [], closing: 'This cannot be undone.' };
@@ -80,14 +110,20 @@ function purgePlan(root: string, trashed: readonly TrashEntry[]): Plan {
 export function removalResult(removals: readonly Removal[], forGood: boolean): Result {
   const agents = removals.map(({ operation }) => operation.agent);
   const keptBranches = removals.flatMap((removal) => removal.keptBranches);
-  const wayBack = forGood ? '' : ` For ${TRASH_DAYS} days, undo brings ${agents.length === 1 ? 'it' : 'each'} back.`;
+  const wayBack = forGood ? '' : ` At any time, undo brings ${agents.length === 1 ? 'it' : 'each'} back.`;
   return {
     message: [
       `Removed ${listSome(agents, 20)}${forGood ? ' for good' : ''}.${wayBack}`,
       ...removals.flatMap(({ warnings }) => warnings),
       ...keptBranches.map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
     ].join('\n'),
-    data: { agent: agents[0] ?? null, agents, keptBranches, operations: removals.map(({ operation }) => operation.id) },
+    data: {
+      agent: agents[0] ?? null,
+      agents,
+      keptBranches,
+      onlyCopies: removals.flatMap(({ onlyCopies }) => onlyCopies),
+      operations: removals.map(({ operation }) => operation.id),
+    },
     next: [...(forGood ? [] : agents.slice(0, 3).map((name) => command('undo', name))), command('status')],
   };
 }
@@ -120,7 +156,7 @@ function nothingText({ merged }: { merged: boolean }): string {
 export const rm = defineAction({
   usage: 'rm [agents...]',
   group: 'Set up and tidy',
-  summary: `Move agents to the trash, with their checkpoints and worktrees. For ${TRASH_DAYS} days, undo brings one back`,
+  summary: 'Move agents to the trash, with their checkpoints and worktrees. At any time, undo brings one back',
   examples: ['rm auth billing', 'rm --merged', 'rm auth --force --yes', 'rm --purge'],
   options: {
     '--merged': 'every agent at rest whose work is all in the checkout',
@@ -144,12 +180,16 @@ export const rm = defineAction({
     // The agents are those of the plan. Each one's files are checked as it goes.
     requireApproved(approved, { files: [], warnings: [], fingerprint: fingerprintOf(selection) });
     const removals = await removeAll(requests, approved && { ...approved, fingerprint: undefined }, context);
-    purge(context.root, trashed);
-    const purged = trashed.map(({ item }) => item.name);
+    purgeItems(
+      context.root,
+      trashed.map(({ id }) => id),
+    );
+    const purged = trashed.map(({ name }) => name);
     const { message, data, next } = removalResult(removals, input.purge);
     const lines = [
       ...(removals.length ? [message] : []),
       ...(purged.length ? [`Deleted from the trash: ${listSome(purged, 20)}.`] : []),
+      ...trashed.flatMap(lostWith),
     ];
     return { message: lines.join('\n') || nothingText(input), data: { ...data, purged }, next };
   },

@@ -1,7 +1,9 @@
+import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
 import { FleetReader } from '../core/agent/fleet-reader';
 import { sizeWarnings } from '../core/agent/size-warning';
 import { knownWorkspaces } from '../data/store/known-workspaces';
+import { type TrashTotals, trashTotals } from '../data/store/trash-index';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { keepPrivate, mainProject, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent';
@@ -75,7 +77,14 @@ function remarks(agent: AgentView): string {
   return all.filter(Boolean).join('; ');
 }
 
-export function statusText({ workspace, agents, warnings }: Fleet): string {
+export function trashText({ agents, bytes }: TrashTotals): string[] {
+  const holds = `The trash holds ${plural(agents, 'agent')} in ${prettyBytes(bytes)}.`;
+  return agents ? [`${holds} \`mission-control rm --purge\` empties it for good.`] : [];
+}
+
+type Status = Fleet & { trash?: TrashTotals };
+
+export function statusText({ workspace, agents, warnings, trash }: Status): string {
   const rows = agents.map((agent) => [
     agent.name,
     `${STATUS_GLYPHS[agent.status]} ${agent.status}`,
@@ -97,15 +106,16 @@ export function statusText({ workspace, agents, warnings }: Fleet): string {
         `No agents in ${workspace} yet.`,
         'Start one with `mission-control spawn NAME PROMPT`, or try `mission-control demo`.',
       ];
-  return [...body, ...warnings.map((warning) => `Warning: ${warning}`)].join('\n');
+  return [...body, ...(trash ? trashText(trash) : []), ...warnings.map((warning) => `Warning: ${warning}`)].join('\n');
 }
 
-async function read(root: string, warnsOfSize: boolean): Promise<Fleet> {
+async function read(root: string, warnsOfSize: boolean): Promise<Status> {
   const reader = new FleetReader(root);
   await reader.readAhead();
   const fleet = reader.readAll();
-  if (warnsOfSize) fleet.warnings.push(...sizeWarnings(fleet));
-  return fleet;
+  if (!warnsOfSize) return fleet;
+  const trash = trashTotals(root);
+  return { ...fleet, warnings: [...fleet.warnings, ...sizeWarnings(fleet, trash.bytes)], trash };
 }
 
 function lineOf({ workspace, agents }: Fleet): string {
@@ -114,7 +124,7 @@ function lineOf({ workspace, agents }: Fleet): string {
 }
 
 /** One workspace that cannot be read hides no other. */
-async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Fleet> {
+async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Status> {
   return read(workspace, warnsOfSize).catch((error) => {
     const { message, hint } = problemOf(error);
     return { workspace, agents: [], warnings: [`${message} ${hint}`] };
@@ -122,12 +132,12 @@ async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Flee
 }
 
 async function statusOfAll(line: boolean, context: Context): Promise<Result> {
-  const fleets: Fleet[] = [];
+  const fleets: Status[] = [];
   for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace))) {
     keepPrivate(root);
     fleets.push(await readOrWarn(root, !line));
   }
-  const shown = fleets.filter(({ agents, warnings }) => agents.length || warnings.length);
+  const shown = fleets.filter(({ agents, warnings, trash }) => agents.length || warnings.length || trash?.agents);
   const places = shown.map(({ workspace }) => mainProject(workspace) ?? workspace);
   const labels = folderLabels(places);
   const parts = shown.map((fleet, at) =>
@@ -139,6 +149,10 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
       workspaces: fleets.map(({ workspace }) => workspace),
       agents: fleets.flatMap(({ workspace, agents }) => agents.map((agent) => ({ ...publicView(agent), workspace }))),
       warnings: fleets.flatMap(({ warnings }) => warnings),
+      trash: {
+        agents: fleets.reduce((sum, { trash }) => sum + (trash?.agents ?? 0), 0),
+        bytes: fleets.reduce((sum, { trash }) => sum + (trash?.bytes ?? 0), 0),
+      },
       ...totalsOf(fleets.flatMap(({ agents }) => agents)),
     },
   };

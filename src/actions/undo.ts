@@ -78,9 +78,9 @@ function planOf(reversal: Reversal, { root, harnesses }: Context): Plan {
       return removalPlan([request], [previewRemoval(request)]);
     }
     case 'untrash': {
-      const { item, name } = findInTrash(root, reversal.removal, reversal.effect);
+      const { item, name, warnings } = findInTrash(root, reversal.removal, reversal.effect);
       const renamed = name === item.name ? [] : [`The name ${item.name} is taken, so it comes back as ${name}.`];
-      const lines = ['Its log, its checkpoints and its worktree come back as they were.', ...renamed];
+      const lines = ['Its log, its checkpoints and its worktree come back as they were.', ...renamed, ...warnings];
       return { title: `Bring ${item.name} back from the trash?`, lines, files: [] };
     }
     case 'unfinished': {
@@ -112,11 +112,12 @@ async function applyUnfinished({ agent, way }: Of<'unfinished'>): Promise<Result
 }
 
 function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses }: Context): Result {
-  const { agent, id } = bringBack(root, removal, effect, name, harnesses);
+  const { operation, warnings } = bringBack(root, removal, effect, name, harnesses);
+  const { agent, id } = operation;
   const as = agent === removal.agent ? '' : ` as ${agent}, since its name is taken`;
   return {
-    message: `Brought ${removal.agent} back from the trash${as}.`,
-    data: { agent, files: [], operation: id },
+    message: [`Brought ${removal.agent} back from the trash${as}.`, ...warnings].join('\n'),
+    data: { agent, files: [], operation: id, warnings },
     next: [command('log', agent), command('redo', agent)],
   };
 }

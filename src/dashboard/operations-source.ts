@@ -1,7 +1,8 @@
 import { readHistory } from '../core/operations/history';
 import { stampOf, statOf } from '../data/os/files';
 import { operationLogPath } from '../data/store/operation-log';
-import { readTrashItem, trashFolder, trashItemIds } from '../data/store/trash';
+import { trashFolder } from '../data/store/trash';
+import { trashRows } from '../data/store/trash-index';
 import type { Source, SourceContext } from './source';
 
 /** Follows the log of operations, and the trash. */
@@ -23,7 +24,7 @@ export class OperationsSource implements Source {
     const { root } = this.context.workspace;
     const stamp = [operationLogPath(root), trashFolder(root)].map((path) => stampOf(statOf(path))).join();
     if (stamp === this.stamp) return;
-    const trash = trashItemIds(root).flatMap((id) => readTrashItem(root, id)?.name ?? []);
+    const trash = trashRows(root).flatMap(({ name }) => name || []);
     this.context.publish({ operations: readHistory(root), trash });
     this.stamp = stamp;
   }

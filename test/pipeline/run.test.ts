@@ -65,3 +65,14 @@ test("a run's worktree has the submodules, and its branch gets a name that is fr
   git(project, 'branch', 'agent-loop');
   expect(await world.runToEnd()).toMatchObject({ exit: 0, branch: 'agent-loop-1' });
 });
+
+test('removing a run saves what its agents wrote into ignored folders', async () => {
+  const world = makeProject([story('A')], {
+    'A-implement': { sh: 'mkdir -p src out; echo ok > src/A; echo 1,2 > out/results.csv' },
+  });
+  write(world.project, { '.git/info/exclude': 'out/\n' });
+  await world.runToEnd();
+  const { message } = await world.json(['goal', 'archive', '1', '--rm', '--yes']);
+  const [, folder] = /now in (\S+): out\/results.csv/.exec(message);
+  expect(read(folder, 'out/results.csv')).toBe('1,2\n');
+});

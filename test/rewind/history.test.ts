@@ -1,11 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { purgeExpired } from '../../src/core/operations/trash';
+import { daysLater } from '../support/clock';
 import { followHint, interceptGit, ownedAgent, recordedAgent, sh } from '../support/recorded';
 import { listing, makeWorld, read, write } from '../support/world';
-
-const DAY_MS = 86_400_000;
 
 test('a manual checkpoint has an id, which whatever takes a turn takes', async () => {
   const world = makeWorld();
@@ -92,11 +90,8 @@ test('a removed agent comes back whole, with its ignored files, its index and it
   expect(state()).toEqual(before);
   expect(readdirSync(join(world.workspace, 'target-patches'))).toEqual(['a@turn-0.patch']);
   await agent.redo();
-  purgeExpired(world.workspace, Date.now() + 6 * DAY_MS);
-  await agent.undo();
-  await agent.redo();
-  purgeExpired(world.workspace, Date.now() + 8 * DAY_MS);
-  expect(await world.refusal(['undo', 'a', '--yes'])).toMatchObject({ code: 'purged' });
+  await world.json(['undo', 'a', '--yes'], daysLater(8));
+  expect(state()).toEqual(before);
   expect(readdirSync(join(world.workspace, 'worktrees', '.trash'))).toEqual([]);
 });
 

@@ -112,7 +112,7 @@ test('a merge in conflict changes nothing, and rm keeps unmerged work unless for
 
   await world.json(['merge', 'a', '--yes', '--force']);
   expect((await world.json(['rm', 'a', '--dry-run'])).plan.files).toMatchObject([
-    { path: '.env', note: 'ignored by git' },
+    { path: '.env', action: 'keep', note: 'ignored by git' },
   ]);
   await world.json(['rm', 'a', '--yes']);
   expect([world.dir('a'), agent.cwd].map(existsSync)).toEqual([false, false]);

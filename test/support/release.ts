@@ -9,14 +9,14 @@ const RELEASE = '8eef6f0';
 const ROOT = resolve(import.meta.dirname, '../..');
 
 /** Builds the release with this checkout's libraries, once, and gives the path of its command. */
-export function buildRelease() {
-  needsCommit(RELEASE);
+export function buildRelease(commit = RELEASE) {
+  needsCommit(commit);
   const cache = join(ROOT, 'node_modules/.cache');
-  const folder = join(cache, `release-${RELEASE}`);
+  const folder = join(cache, `release-${commit}`);
   if (!existsSync(folder)) {
     mkdirSync(cache, { recursive: true });
     const draft = mkdtempSync(`${folder}-`);
-    const input = execFileSync('git', ['archive', RELEASE], { cwd: ROOT, maxBuffer: 2 ** 28 });
+    const input = execFileSync('git', ['archive', commit], { cwd: ROOT, maxBuffer: 2 ** 28 });
     execFileSync('tar', ['-x', '-C', draft], { input });
     symlinkSync(join(ROOT, 'node_modules'), join(draft, 'node_modules'));
     execFileSync(process.execPath, ['scripts/build.mjs'], { cwd: draft });
@@ -28,8 +28,8 @@ export function buildRelease() {
 }
 
 /** The release's command in a world: `json` runs one that must succeed. */
-export function releaseIn(world: World) {
-  const cli = buildRelease();
+export function releaseIn(world: World, commit = RELEASE) {
+  const cli = buildRelease(commit);
   async function json(args: string[], options?: Parameters<World['exec']>[1]) {
     const { code, stdout, stderr } = await world.exec([process.execPath, cli, '--json', ...args], options);
     if (code !== 0) throw new Error(`the release's ${args.join(' ')} ended with ${code}: ${stdout}${stderr}`);

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -120,6 +120,8 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
     const agents = join(workspace, 'agents');
     if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await run(['stop', '--all']);
     await endLeftRunning(base);
+    // A user who is not root cannot empty a read-only folder.
+    if (process.getuid()) spawnSync('chmod', ['-R', 'u+rwX', base]);
     fs.rmSync(base, { recursive: true, force: true, maxRetries: 10 });
   });
 

@@ -48,14 +48,14 @@ export async function archiveRun(run: Run, rm: boolean, context: Context): Promi
     return { ...archived, message: `${archived.message} It leaves ${left}, which --rm removes.`, next };
   }
   context.progress(`Removing ${left}`);
-  const kept = await removeLeftovers(context.root, run);
+  const { kept, saved } = await removeLeftovers(context.root, run);
   const still = leftoversOf(context.root, run);
   const removed = leftoversText({
     agents: found.agents.slice(still.agents.length),
     worktrees: found.worktrees.slice(still.worktrees.length),
   });
   const headline = `${archived.message}${removed && ` Removed ${removed}. \`mission-control history\` can bring an agent back.`}`;
-  return { ...archived, message: [headline, ...kept].join('\n'), failed: kept.length > 0 };
+  return { ...archived, message: [headline, ...saved, ...kept].join('\n'), failed: kept.length > 0 };
 }
 
 function runToLand(id: number, flags: LandOptions, { root }: Context): Run {

@@ -77,14 +77,14 @@ function currentBytes({ workspace: root, agents }: Fleet, limit: number): number
   return last?.bytes ?? 0;
 }
 
-export function sizeWarnings(fleet: Fleet): string[] {
-  if (!fleet.agents.length) return [];
+export function sizeWarnings(fleet: Fleet, trashBytes: number): string[] {
+  if (!fleet.agents.length && !trashBytes) return [];
   try {
     const limit = configOrDefaults(fleet.workspace).warnDiskBytes;
-    const bytes = currentBytes(fleet, limit);
+    const bytes = currentBytes(fleet, limit - trashBytes) + trashBytes;
     if (bytes <= limit) return [];
     return [
-      `Checkpoints use ${prettyBytes(bytes)}, over the ${prettyBytes(limit)} of "warnDiskBytes" in the config. \`mission-control gc\` frees space, and more with --keep 20.`,
+      `Checkpoints${trashBytes ? ' and the trash' : ''} use ${prettyBytes(bytes)}, over the ${prettyBytes(limit)} of "warnDiskBytes" in the config. \`mission-control gc\` frees space, and more with --keep 20.`,
     ];
   } catch (error) {
     logError('measuring the checkpoints', error);

@@ -9,7 +9,7 @@ import type { Tree } from '../../data/git/trees/tree';
 import { includedFiles } from '../../data/git/untracked';
 import { linkedWorktrees } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
-import { linkStatOf, makeFolder, remove, stampOf, statOf } from '../../data/os/files';
+import { linkStatOf, makeFolder, openFolder, remove, stampOf, statOf } from '../../data/os/files';
 import { parentsOf } from '../../data/os/folder-view';
 import type { CommandRequest, CommandResult } from '../../data/os/run-command';
 import { configPath } from '../../data/store/config';
@@ -138,8 +138,10 @@ export class PreparedCopy {
     const before = readIfSound(memoryPath, MemorySchema);
     const lastUsed = statOf(join(folder, 'index'))?.mtimeMs ?? Date.now();
     const { entries, untracked, attributes } = this.checkOut(candidate, around, before);
-    for (const unlisted of unlistedIn(path, foldersOf(entries), lastUsed - CLOCK_SLACK_MS))
-      remove(join(path, unlisted));
+    const folders = foldersOf(entries);
+    // Nothing could be deleted from one that an earlier command made read-only.
+    for (const tracked of [...folders].sort()) openFolder(join(path, tracked));
+    for (const unlisted of unlistedIn(path, folders, lastUsed - CLOCK_SLACK_MS)) remove(join(path, unlisted));
     const links = entries.filter((line) => line.startsWith('160000'));
     const submodules = links.map(pathOfEntry);
     const isKept = keep.length ? pathMatcher(keep) : undefined;

@@ -1,7 +1,7 @@
 import { allBranches } from '../../data/git/authorship';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpecFile } from '../../data/store/spec';
-import { readSoundTrashItem, trashItemIds } from '../../data/store/trash';
+import { trashRows } from '../../data/store/trash-index';
 import { agentNames } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
 import { isRunBranch } from '../../domain/names';
@@ -16,8 +16,7 @@ export function ourBranches(root: string, { project, commonDir, branches }: Targ
   const live = agentNames(root)
     .flatMap((name) => readSpecFile(new AgentPaths(root, name))?.targets ?? [])
     .flatMap((target) => (target.commonDir === commonDir ? target.branches : []));
-  const removed = trashItemIds(root).flatMap((id) => readSoundTrashItem(root, id)?.worktrees ?? []);
-  const left = new Set(removed.flatMap(({ target, tips }) => target.branches.map((name) => `${name} ${tips[name]}`)));
+  const left = new Set(trashRows(root).flatMap((row) => row.branches));
   const unmoved = allBranches(project).filter(({ name, commit, isLocal }) => isLocal && left.has(`${name} ${commit}`));
   const names = new Set([...branches, ...live, ...unmoved.map(({ name }) => name)]);
   return (name) => names.has(name) || isRunBranch(name);

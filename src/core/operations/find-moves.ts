@@ -9,13 +9,14 @@ import { stateFolder } from '../../data/os/user-folders';
 import { readLedger } from '../../data/store/ledger';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
+import { readSoundTrashItem, type TrashedWorktree } from '../../data/store/trash';
+import { trashSummary } from '../../data/store/trash-index';
 import { agentNames, type Workspace } from '../../data/store/workspace';
 import { workspaceOfWorktrees } from '../../data/store/worktree-folder';
 import type { AgentSpec, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { type Move, movedPath, widerMoves } from '../../domain/moves';
 import { readState } from '../agent/state';
-import { listTrash } from './trash';
 
 /** Works out where a repo or a workspace went, from the paths that agents have stored. It only looks. */
 
@@ -72,10 +73,18 @@ function rootsOfWorktree(root: string, path: string): string[] {
   return hasComeAlong && basename(dirname(path)) === 'worktrees' ? [dirname(dirname(path))] : [];
 }
 
-function findOldRoots(root: string, agents: readonly KnownAgent[], targets: readonly Target[]): string[] {
-  const inTrash = listTrash(root).flatMap(({ item }) =>
-    item.worktrees.flatMap(({ heldAt }) => rootsOfWorktree(root, dirname(heldAt))),
-  );
+/** Of the removed agents that lie in the same places, one tells as much as all. */
+function worktreesInTrash(root: string): TrashedWorktree[] {
+  return trashSummary(root).samples.flatMap((id) => readSoundTrashItem(root, id)?.worktrees ?? []);
+}
+
+function findOldRoots(
+  root: string,
+  agents: readonly KnownAgent[],
+  targets: readonly Target[],
+  trashed: readonly TrashedWorktree[],
+): string[] {
+  const inTrash = trashed.flatMap(({ heldAt }) => rootsOfWorktree(root, dirname(heldAt)));
   const named = [...agents.flatMap(rootsOfFolder), ...targets.flatMap(({ path }) => rootsOfWorktree(root, path))];
   // A workspace that is still there was copied, and keeps its worktrees.
   return [...new Set([...named, ...inTrash])].filter((old) => old !== root && !existsSync(join(old, 'agents')));
@@ -111,10 +120,10 @@ function movesOfRepo({ project, commonDir }: Target, found: string): Move[] {
 
 function inspect(root: string, cwd: string): Relocation {
   const agents = agentsWithSpec(root);
-  const trashed = listTrash(root).flatMap(({ item }) => item.worktrees.map(({ target }) => target));
+  const trashed = worktreesInTrash(root);
   const live = agents.flatMap(({ spec }) => spec.targets);
-  const targets = [...live, ...trashed];
-  const oldRoots = findOldRoots(root, agents, targets);
+  const targets = [...live, ...trashed.map(({ target }) => target)];
+  const oldRoots = findOldRoots(root, agents, targets, trashed);
   const rootMoves = oldRoots.map((from) => ({ from, to: root }));
   const relocation: Relocation = { root, oldRoots, repoMoves: [], lost: [] };
   for (const old of new Set(targets.map(({ commonDir }) => commonDir).filter((path) => !existsSync(path)))) {

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { logError } from '../../data/os/debug-log';
 import { agentsWithJournal, readJournal, removeJournal } from '../../data/store/journal';
 import type { AgentPaths } from '../../data/store/paths';
+import { listTrashFolder } from '../../data/store/trash';
+import { trashSummary } from '../../data/store/trash-index';
 import { unfinishedJournal } from '../../data/store/unfinished';
 import { messageOf } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
@@ -9,7 +11,9 @@ import { withRecording } from '../agent/recording';
 import type { Harnesses } from '../runtime/harness';
 import { tryActionLock } from './exclusive';
 import { type Settled, settleJournal } from './journal';
-import { finishTrashMoves, purgeExpired } from './trash';
+import { deletePurging, finishAgentPurge, hiddenAgents } from './purge';
+import { finishTrashMove } from './trash';
+import { withTrash } from './trash-items';
 
 /** The caller holds the agent's action lock, so a journal that is still there belongs to a process that is gone. */
 export function settleUnfinished(agent: AgentPaths, way: 'finish' | 'reverse'): Settled | undefined {
@@ -42,18 +46,44 @@ function finishOne(agent: AgentPaths): string[] {
   }
 }
 
+/** What cannot be tidied must not be in the way of the rest. */
+function tidy(work: () => string[]): string[] {
+  try {
+    return work();
+  } catch (error) {
+    logError('tidying the trash', error);
+    return [`The trash could not be tidied: ${messageOf(error)}`];
+  }
+}
+
+function finishInTrash(root: string, harnesses: Harnesses): string[] {
+  const { moving, purging: marked } = trashSummary(root);
+  if (!moving.length && !marked.length) return [];
+  // Whoever is still at work on these holds the lock, and leaves nothing to do.
+  return withTrash(root, () => {
+    const { purging } = listTrashFolder(root);
+    const failures = purging.flatMap((id) =>
+      tidy(() => {
+        deletePurging(root, id);
+        return [];
+      }),
+    );
+    return [
+      ...(purging.length > failures.length ? ['Finished the interrupted purge of the trash first.'] : []),
+      ...failures,
+      ...moving.flatMap((id) => tidy(() => finishTrashMove(root, id, harnesses))),
+    ];
+  });
+}
+
 /**
- * What each command that changes anything does first: it finishes what a killed one left, and empties old trash.
+ * What each command that changes anything does first: it finishes what a killed one left.
  * The agents that `spare` picks are left for the command itself. Returns what the user must be told.
  */
 export function catchUp(root: string, harnesses: Harnesses, spare?: (agent: AgentPaths) => boolean): string[] {
-  const told = agentsWithJournal(root).flatMap((agent) => (spare?.(agent) ? [] : finishOne(agent)));
-  try {
-    told.push(...finishTrashMoves(root, harnesses));
-    purgeExpired(root, Date.now());
-  } catch (error) {
-    logError('tidying the trash', error);
-    told.push(`The trash could not be tidied: ${messageOf(error)}`);
-  }
-  return told;
+  return [
+    ...agentsWithJournal(root).flatMap((agent) => (spare?.(agent) ? [] : finishOne(agent))),
+    ...hiddenAgents(root).flatMap((folder) => tidy(() => finishAgentPurge(root, folder))),
+    ...tidy(() => finishInTrash(root, harnesses)),
+  ];
 }

@@ -1,24 +1,23 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasRepo } from '../../data/git/agent-repo';
 import * as packing from '../../data/git/trees/packing';
-import { folderTree, storeGit, type Tree, targetTree } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
-import { listFolder, remove } from '../../data/os/files';
+import { type Tree, targetTree } from '../../data/git/trees/tree';
+import { remove } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import { AgentPaths } from '../../data/store/paths';
 import { agentNames } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
-import { messageOf } from '../../domain/refusal';
 import { patchPath } from '../agent/changes';
 import { ignoredRef, snapshotRef } from '../agent/checkpoint';
 import { specOf } from '../agent/recording';
 import { remeasure } from '../agent/size-warning';
 import { removeCopies } from '../checks/copy-pool';
+import { hasRoomFor, packFolderRepo, removeIndexes, repoOf, storesOf } from './agent-stores';
 import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
+import { collectTrash } from './gc-trash';
 import { neededCheckpoints } from './history';
 
 export interface GcRequest {
@@ -33,6 +32,8 @@ export interface GcResult {
   bytes: number;
   /** The agents whose checkpoints could not be packed, because the disk has too little room. */
   unpacked: string[];
+  /** What failed in the trash. */
+  warnings: string[];
 }
 
 /** An agent of pi-shadow-git has no spec, and its repo is left as it is. */
@@ -59,42 +60,9 @@ export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
     .filter(({ id }) => id < neededFrom && !needed.includes(id));
 }
 
-function isDiskFull(error: unknown): boolean {
-  return /ENOSPC|EDQUOT|No space left|out of diskspace|quota exceeded/i.test(messageOf(error));
-}
-
-/** Returns false if the disk is too full for `work`. */
-function hasRoomFor(work: () => void): boolean {
-  try {
-    work();
-    return true;
-  } catch (error) {
-    if (!isDiskFull(error)) throw error;
-    logError('collecting garbage', error);
-    return false;
-  }
-}
-
 /** Keeps actions and the recorder out. Unlike `withRecording` it saves no state, so it works on a full disk. */
 function withAgentLocked<T>(agent: AgentPaths, work: () => T): Promise<T> {
   return exclusively(agent, () => withLock(agent.file('lock'), work));
-}
-
-/** Two targets that are checkouts of one repo share a store. */
-function storesOf(agent: AgentPaths): Tree[] {
-  const trees = specOf(agent).targets.map((target) => targetTree(agent, target));
-  return [...new Map(trees.map((tree) => [tree.store, tree])).values()].filter(({ store }) =>
-    existsSync(join(store, 'HEAD')),
-  );
-}
-
-/** An index can name objects that no ref holds. The next snapshot starts a new one. */
-function removeIndexes(agent: AgentPaths): void {
-  for (const scan of listFolder(agent.file('scans')).filter((name) => name !== 'folder')) {
-    const folder = join(agent.file('scans'), scan);
-    const shared = listFolder(folder).filter((file) => file.startsWith('sharedindex.'));
-    for (const file of ['index', 'memory.json', ...shared]) remove(join(folder, file));
-  }
 }
 
 /** Drops old checkpoints, and deletes what needs no free space to be deleted. Returns how many turns it dropped. */
@@ -129,10 +97,6 @@ interface Sharing {
   packs: string[];
 }
 
-function repoOf({ target }: Tree): string {
-  return target?.commonDir ?? '';
-}
-
 /** It takes no lock. If an agent moves on meanwhile, only a little less is shared. */
 function planSharing(stores: readonly Tree[]): Sharing {
   const [seen, common] = [new Set<string>(), new Set<string>()];
@@ -157,14 +121,6 @@ function packStore(tree: Tree, sharing: Sharing | undefined): boolean {
   if (hasRoomFor(pack)) return true;
   packing.prune(tree);
   packing.shrinkPacks(tree, kept);
-  return false;
-}
-
-function packFolderRepo(agent: AgentPaths): boolean {
-  const tree = folderTree(agent);
-  if (!hasRepo(agent) || hasRoomFor(() => storeGit(tree)(['repack', '-d', '-q', '-n']))) return true;
-  const folder = join(tree.objects, 'pack');
-  for (const file of listFolder(folder)) if (file.startsWith('tmp_')) remove(join(folder, file));
   return false;
 }
 
@@ -195,6 +151,7 @@ export async function collectGarbage(request: GcRequest, { root, progress }: Ope
     });
     if (results.includes(false)) unpacked.push(agent.name);
   }
+  const warnings = request.agent ? [] : collectTrash(root, progress);
   remeasure(root);
-  return { droppedTurns, bytesBefore, bytes: checkpointBytes(root, agents), unpacked };
+  return { droppedTurns, bytesBefore, bytes: checkpointBytes(root, agents), unpacked, warnings };
 }

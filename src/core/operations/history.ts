@@ -41,20 +41,20 @@ function olderOperations(agent: AgentPaths): Operation[] {
 /** One agent's operations, oldest first. Those of an earlier agent of the same name are not among them. */
 export function operationsOf(agent: AgentPaths): Operation[] {
   const id = agentIdOf(agent);
-  return [...olderOperations(agent), ...readOperationLog(agent.root).filter(({ agentId }) => agentId === id)];
+  return [...olderOperations(agent), ...readOperationLog(agent.root, { field: 'agentId', values: [id] })];
 }
 
 /** The workspace's operations, oldest first. With `name`, those of the agents that have or had it. */
 export function workspaceOperations(root: string, name?: string): Operation[] {
   const present = agentNames(root).filter((other) => name === undefined || other === name);
   const agents = present.map((other) => new AgentPaths(root, other));
-  const all = [...agents.flatMap(olderOperations).sort((a, b) => a.ts - b.ts), ...readOperationLog(root)];
-  if (name === undefined) return all;
-  const named = all.filter(({ agent }) => agent === name).map(({ agentId }) => agentId);
+  const older = agents.flatMap(olderOperations).sort((a, b) => a.ts - b.ts);
+  if (name === undefined) return [...older, ...readOperationLog(root)];
+  const named = [...older, ...readOperationLog(root, { field: 'agent', values: [name] })].map(({ agentId }) => agentId);
   // This refuses a name that no agent ever had.
   if (!named.length || !isFolderName(name)) findAgent(root, name);
   const ids = new Set([...named, ...agents.map(agentIdOf)]);
-  return all.filter(({ agentId }) => ids.has(agentId));
+  return [...older, ...readOperationLog(root, { field: 'agentId', values: [...ids] })];
 }
 
 /** Newest first. It only looks. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { switchBranch } from '../../data/git/agent-repo';
+import { keepBlobs } from '../../data/git/kept-objects';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { readEnd } from '../../data/os/files';
@@ -11,7 +12,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { unfinishedJournal } from '../../data/store/unfinished';
 import type { Target } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
-import { checkpointId, type TreeState } from '../../domain/checkpoint';
+import { blobOf, checkpointId, isGitlink, type TreeState } from '../../domain/checkpoint';
 import type { GitPosition } from '../../domain/git-state';
 import { type Operation, summaryOf } from '../../domain/operation';
 import type { PlanFile } from '../../domain/plan';
@@ -65,6 +66,16 @@ function writeGitState(agent: AgentPaths, { target, indexChanges, git, head, com
   // Last, so that a branch that has moved tells that all else is written. Before that, the work is simply staged.
   if (commit) moveBranch(agent, target, commit);
   return warnings;
+}
+
+/** What an index held is in no commit, so once it is replaced the user's `git gc` could take it from an undo. */
+function keepStaged(agent: AgentPaths, { target, indexChanges, git }: JournalPart): void {
+  const entries = [
+    ...indexChanges.flatMap(({ from, to }) => [from, to]),
+    ...(git?.before?.staged ?? []).map(({ entry }) => entry),
+  ];
+  const blobs = entries.flatMap((entry) => (entry && !isGitlink(entry) ? blobOf(entry) : []));
+  if (target) keepBlobs(agent, target, [...new Set(blobs)].sort(), Number.POSITIVE_INFINITY);
 }
 
 /** What is left to write of these parts. A folder that is gone needs nothing. */
@@ -146,6 +157,7 @@ export function carryOut(
   const event = restore && kind !== 'rm' ? kind : 'merge';
   const journal: Journal = { version: 1, id, event, message: summaryOf(operation), trees, operation, restore };
   recording.flush();
+  for (const part of trees) keepStaged(agent, part);
   writeJournal(agent, journal);
   let warnings: string[];
   let hasWrittenFiles = false;

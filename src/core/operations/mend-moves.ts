@@ -7,10 +7,11 @@ import { relinkWorktree } from '../../data/git/relink';
 import { findRepo } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';
 import { listFolder, makeFolder, remove } from '../../data/os/files';
-import { readDocument } from '../../data/store/documents';
+import { readIfSound } from '../../data/store/documents';
 import { updateManifest } from '../../data/store/manifest';
 import { AgentPaths } from '../../data/store/paths';
-import { trashFolder, writeTrashItem } from '../../data/store/trash';
+import { listTrashFolder, trashFolder, writeTrashItem } from '../../data/store/trash';
+import { renewTrashRows } from '../../data/store/trash-index';
 import { agentNames, ownWorkspaceOf } from '../../data/store/workspace';
 import { makeWorktreeFolder, workspaceOfWorktrees } from '../../data/store/worktree-folder';
 import { type AgentSpec, AgentSpecSchema, type Target } from '../../domain/agent';
@@ -23,7 +24,7 @@ import type { OperationContext } from './context';
 import { exclusively } from './exclusive';
 import { agentsWithSpec, type Relocation } from './find-moves';
 import { relocateRecord } from './relocate';
-import { listTrash } from './trash';
+import { listTrash } from './trash-items';
 
 /** Brings every stored path up to date. Agents come last, since a move is found by their paths: a second run finishes it. */
 
@@ -61,11 +62,12 @@ function mendWorkspaceFiles({ root, oldRoots }: Relocation, moves: readonly Move
       heldAt: movedPath(worktree.heldAt, moves),
     }));
     // Its record is mended when it comes back.
-    const stored = readDocument(trashFolder(root, id, 'agent/.git/mission-control/agent.json'), AgentSpecSchema);
+    const stored = readIfSound(trashFolder(root, id, 'agent/.git/mission-control/agent.json'), AgentSpecSchema);
     const targets = (item.moved ?? stored)?.targets.map((target) => movedTarget(target, moves));
     const moved = targets && { oldRoot: item.moved?.oldRoot ?? oldRoots[0] ?? root, targets };
-    writeTrashItem(root, id, { ...item, worktrees, moved });
+    writeTrashItem(root, id, { ...item, worktrees, moved, packedFor: undefined });
   }
+  renewTrashRows(root, listTrashFolder(root).ids);
 }
 
 function mendTarget(agent: AgentPaths, old: Target, now: Target): void {

@@ -1,14 +1,10 @@
-import { existsSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { quote } from 'shell-quote';
-import { ignoredFiles } from '../../data/git/repo';
-import { removeWorktree } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
-import { diskUse, remove } from '../../data/os/files';
+import { diskUse } from '../../data/os/files';
 import { livingTags } from '../../data/os/processes';
 import { removeJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
-import { appendOperation } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentView } from '../../domain/agent';
 import type { Operation, OperationName } from '../../domain/operation';
@@ -24,11 +20,14 @@ import { withRecording } from '../agent/recording';
 import { stopAgent } from '../runtime/control';
 import { isPresent } from './agent-work';
 import { worktreesOf } from './agent-worktrees';
+import { foldersOf, inUseProblem } from './dependents';
 import { exclusively } from './exclusive';
-import { forget } from './forget';
-import { agentIdOf, newOperation } from './history';
+import { agentIdOf } from './history';
 import { requireFinished } from './journal';
 import { previewMerge } from './merge-preview';
+import { onlyCopies, type Unsaved, unsavedFiles } from './only-copies';
+import { purgeAgent } from './purge';
+import { SLIM_DAYS } from './slim';
 import { moveToTrash } from './trash';
 
 export interface RemovalRequest {
@@ -37,10 +36,14 @@ export interface RemovalRequest {
   force: boolean;
   /** For good, and not to the trash. */
   purge: boolean;
+  /** The agents that go in the same command. */
+  along?: readonly string[];
 }
 
 export interface RemovalPreview extends Preview {
   isRunning: boolean;
+  /** What its worktrees hold that is in no checkpoint, and cannot be made again. */
+  onlyCopies: string[];
   folders: { path: string; bytes: number }[];
 }
 
@@ -48,6 +51,7 @@ export interface Removal {
   operation: Operation;
   /** Its branches that stay in the repo, since they have commits of their own. */
   keptBranches: string[];
+  onlyCopies: string[];
   warnings: string[];
 }
 
@@ -93,27 +97,38 @@ function unmergedProblem({ name }: AgentPaths, { files, isMergeable }: Unmerged)
   };
 }
 
+function asPlanFile({ root, path, why, isRemade }: Unsaved, purge: boolean): PlanFile {
+  if (purge) return { action: 'delete', path, root, note: why };
+  return isRemade
+    ? { action: 'delete', path, root, note: `after ${SLIM_DAYS} days, since it can be made again` }
+    : { action: 'keep', path, root, note: why };
+}
+
+export function onlyCopiesText(name: string, paths: readonly string[], purge = false): string[] {
+  const fate = purge ? 'are deleted with it' : 'stay in the trash until you purge it';
+  return paths.length ? [`Files of ${name} that git does not hold ${fate}: ${listSome(paths, 20)}.`] : [];
+}
+
 /** It takes no lock and writes nothing. */
-export function previewRemoval({ agent, force }: RemovalRequest): RemovalPreview {
+export function previewRemoval({ agent, force, purge, along }: RemovalRequest): RemovalPreview {
   const unmerged = unmergedWork(agent);
-  const worktrees = worktreesOf(agent);
-  const ignored = worktrees
-    .filter(isPresent)
-    .flatMap(({ path: root }) =>
-      ignoredFiles(root).map((path): PlanFile => ({ action: 'delete', path, root, note: 'ignored by git' })),
-    );
+  const unsaved = unsavedFiles(agent);
+  const isListed = ({ root, path }: Unsaved): boolean =>
+    unmerged.files.some((file) => file.root === root && file.path === path);
   const paths = unmerged.files.map(({ path }) => path);
   const { alive, queued } = viewAgent(agent);
-  const folders = [agent.dir, ...worktrees.map(({ path }) => path)].filter((path) => existsSync(path));
+  const folders = foldersOf(agent).filter((path) => existsSync(path));
   return {
-    files: [...unmerged.files, ...ignored],
+    files: [...unmerged.files, ...unsaved.filter((file) => !isListed(file)).map((file) => asPlanFile(file, purge))],
     warnings: [
       ...(paths.length && force ? [`Work of ${agent.name} that is not merged goes with it: ${listSome(paths)}.`] : []),
+      ...onlyCopiesText(agent.name, onlyCopies(unsaved), purge),
       ...(queued ? queuedMessages(agent) : []).map(
         ({ text }) => `A message that waits for ${agent.name} is never delivered: ${oneLine(text, 200)}`,
       ),
     ],
-    blocked: paths.length && !force ? unmergedProblem(agent, unmerged) : undefined,
+    blocked: inUseProblem(agent, along) ?? (paths.length && !force ? unmergedProblem(agent, unmerged) : undefined),
+    onlyCopies: onlyCopies(unsaved),
     isRunning: alive,
     get folders(): RemovalPreview['folders'] {
       return folders.map((path) => ({ path, bytes: diskUse(path) }));
@@ -141,45 +156,29 @@ export function mergedAgents(root: string): AgentPaths[] {
     });
 }
 
-/** The disk may be full, so it deletes first and writes afterwards. */
-function deleteForGood(agent: AgentPaths, name: OperationName): Omit<Removal, 'warnings'> {
-  const operation = newOperation(agent.name, agentIdOf(agent), name, {
-    type: 'trash',
-    item: 'purged',
-    wasForced: true,
-  });
-  const worktrees = worktreesOf(agent);
-  // Renamed first, so that a kill leaves no half of an agent on show.
-  const hidden = join(dirname(agent.dir), `.removed-${process.pid}`);
-  renameSync(agent.dir, hidden);
-  remove(hidden);
-  const keptBranches = worktrees.flatMap((worktree) => removeWorktree(worktree));
-  forget(agent);
-  appendOperation(agent.root, operation);
-  return { operation, keptBranches };
-}
-
 /** Stops the agent, and moves it to the trash with its worktrees. */
 export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: OperationName): Promise<Removal> {
   const { agent, force, purge } = request;
-  const check = (): string[] => {
+  const check = (): RemovalPreview => {
     const preview = previewRemoval(request);
     requireApproved(approved, preview);
-    return preview.warnings;
+    return preview;
   };
   return exclusively(agent, async () => {
     if (!force) requireFinished(agent);
-    let warnings = check();
+    const first = check();
+    let last = first;
     if (viewAgent(agent).alive || livingTags().has(agentIdOf(agent))) {
       await stopAgent(agent);
-      warnings = [...new Set([...warnings, ...check()])];
+      last = check();
     }
+    const told = { onlyCopies: last.onlyCopies, warnings: [...new Set([...first.warnings, ...last.warnings])] };
     removeJournal(agent);
-    if (purge) return { ...deleteForGood(agent, { kind: 'rm', label: 'removed for good' }), warnings };
-    // It keeps the worktree's commits and staged files, which a `git gc` could take once the repo has forgotten it.
+    if (purge) return { ...purgeAgent(agent, agentIdOf(agent)), ...told };
+    // Whatever this holds need not lie in the trash as files too.
     if (worktreesOf(agent).some(isPresent)) {
       withRecording(agent, (recording) => tryCheckpoint(recording, { kind: 'safety', subject: 'safety] before rm' }));
     }
-    return { ...moveToTrash(agent, redo ?? { kind: 'rm', label: 'removed' }, force), warnings };
+    return { ...moveToTrash(agent, redo ?? { kind: 'rm', label: 'removed' }, force, told.onlyCopies), ...told };
   });
 }

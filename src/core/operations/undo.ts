@@ -2,6 +2,7 @@ import { quote } from 'shell-quote';
 import { statOf } from '../../data/os/files';
 import { type Journal, readJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
+import { readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
 import { findAgent } from '../../data/store/workspace';
 import { isFolderName } from '../../domain/names';
@@ -91,7 +92,7 @@ function lastOperation({ root, agent: name, verb }: UndoRequest): Operation {
 
 /** The agent that an operation was done to. It may have come back from the trash under another name. */
 function agentOf(root: string, { agentId, agent: name }: Operation): AgentPaths {
-  const last = workspaceOperations(root).findLast((operation) => operation.agentId === agentId);
+  const last = readOperationLog(root, { field: 'agentId', values: [agentId] }).at(-1);
   const agent = new AgentPaths(root, last?.agent ?? name);
   if (exists(root, agent.name) && agentIdOf(agent) === agentId) return agent;
   const hint =

@@ -7,6 +7,7 @@ import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { anyExit, nulSeparated, userGit } from './git';
 import { linkSubmodule } from './relink';
+import { cleanCheckout } from './untracked';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 
@@ -139,7 +140,7 @@ export function resetSubmodules(checkout: string): void {
     if (!existsSync(join(folder, '.git'))) continue;
     const git = userGit(folder);
     git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit], { allow: anyExit });
-    git(['clean', '-ffdq']);
+    cleanCheckout(folder, ['-ffdq']);
     resetSubmodules(folder);
   }
 }

@@ -28,7 +28,7 @@ export function gitStateStamp({ gitDir, commonDir, owned }: Target, head: string
   return [head, ...files.map((file) => stampOf(statOf(file)))].join();
 }
 
-function stagedAgainst(git: Git, head: string, ...flags: string[]): GitState['staged'] {
+export function stagedAgainst(git: Git, head: string, ...flags: string[]): GitState['staged'] {
   const fields = nulSeparated(git(['diff-index', '--cached', '-z', '--ignore-submodules=none', ...flags, head, '--']));
   const rows = fields.flatMap((line, at) => (at % 2 ? [] : [{ facts: line.split(' '), path: fields[at + 1] ?? '' }]));
   const merged = rows.filter(({ facts }) => facts[4] !== 'U');

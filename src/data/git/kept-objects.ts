@@ -17,12 +17,22 @@ function isWhole({ commonDir }: Target, id: string): boolean {
   return userGit(commonDir)(args, { allow: anyExit }).code === 0;
 }
 
-function savePack(agent: AgentPaths, target: Target, name: string, flag: string, lines: () => string[]): void {
+/** `lines` are the input of `git pack-objects`. They are not asked for if there is a pack of this name. */
+export function savePack(
+  agent: AgentPaths,
+  target: Target,
+  name: string,
+  flags: string[],
+  lines: () => string[],
+): void {
   const path = join(makeFolder(packFolder(agent, target)), `${name}.pack`);
   if (existsSync(path)) return;
   const stdout = openSync(`${path}.tmp`, 'w', 0o600);
   try {
-    userGit(target.commonDir)(['pack-objects', '-q', flag, '--stdout'], { input: `${lines().join('\n')}\n`, stdout });
+    userGit(target.commonDir)(['pack-objects', '-q', ...flags, '--stdout'], {
+      input: `${lines().join('\n')}\n`,
+      stdout,
+    });
   } finally {
     closeSync(stdout);
   }
@@ -32,7 +42,7 @@ function savePack(agent: AgentPaths, target: Target, name: string, flag: string,
 /** Keeps what the commit `id` adds to `known`. */
 export function keepCommit(agent: AgentPaths, target: Target, id: string, known: string | undefined): void {
   const range = (): string[] => [id, ...(known && isWhole(target, known) ? [`^${known}`] : ['--not', `${id}^@`])];
-  savePack(agent, target, id, '--revs', range);
+  savePack(agent, target, id, ['--revs'], range);
 }
 
 /** The size of each of these objects that the target's repo has. */
@@ -46,10 +56,10 @@ export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<
 
 export function keepBlobs(agent: AgentPaths, target: Target, ids: readonly string[], maxFileBytes: number): void {
   const small = [...objectSizes(target, ids)].filter(([, size]) => size <= maxFileBytes).map(([id]) => id);
-  if (small.length) savePack(agent, target, hash('sha1', small.join()), '--window=0', () => small);
+  if (small.length) savePack(agent, target, hash('sha1', small.join()), ['--window=0'], () => small);
 }
 
-function unpackAll(agent: AgentPaths, target: Target): void {
+export function unpackAll(agent: AgentPaths, target: Target): void {
   const folder = packFolder(agent, target);
   for (const pack of listFolder(folder).filter((name) => name.endsWith('.pack'))) {
     userGit(target.commonDir)(['unpack-objects', '-q'], { input: readFileSync(join(folder, pack)), allow: anyExit });

@@ -141,6 +141,6 @@ export function requireNoBisect({ path, gitDir }: Repo): void {
 }
 
 /** The ignored files of a checkout. A folder that is ignored whole is named once. */
-export function ignoredFiles(path: string): string[] {
-  return nulSeparated(userGit(path)(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
+export function ignoredFiles(path: string, git = userGit(path)): string[] {
+  return nulSeparated(git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
 }

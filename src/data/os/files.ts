@@ -105,10 +105,16 @@ export function makeFolder(path: string, mode?: number): string {
   return path;
 }
 
-function makeWritable(path: string): void {
-  if (!linkStatOf(path)?.isDirectory()) return;
-  fs.chmodSync(path, 0o700);
-  for (const name of listFolder(path)) makeWritable(join(path, name));
+/** Lets the owner read and write a folder. Returns false for anything else, also for a link to one. */
+export function openFolder(path: string): boolean {
+  const stats = linkStatOf(path);
+  if (stats?.isDirectory() && (stats.mode & 0o700) !== 0o700) fs.chmodSync(path, stats.mode | 0o700);
+  return stats?.isDirectory() === true;
+}
+
+/** The same for every folder at or under `path`. */
+export function makeWritable(path: string): void {
+  if (openFolder(path)) for (const name of listFolder(path)) makeWritable(join(path, name));
 }
 
 /** Also removes read-only folders, such as Go's module cache. */
@@ -122,18 +128,49 @@ export function remove(path: string): void {
   }
 }
 
-/** Moves a folder to a path that is free. Between disks it is copied, and gets its new name only once it is whole. */
+/** Empties a folder but for these names. A link to a folder is not followed. */
+export function removeAllBut(folder: string, kept: readonly string[]): void {
+  if (!openFolder(folder)) return;
+  for (const name of listFolder(folder)) if (!kept.includes(name)) remove(join(folder, name));
+}
+
+/** Unlike `fs.cpSync`, it fills a read-only folder before it closes it, and passes over sockets and pipes. */
+function copyFolder(from: string, to: string): void {
+  const stats = fs.lstatSync(from);
+  if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from, 'buffer'), to);
+  else if (stats.isFile()) fs.copyFileSync(from, to);
+  else if (stats.isDirectory()) {
+    fs.mkdirSync(to, 0o700);
+    for (const name of fs.readdirSync(from)) copyFolder(join(from, name), join(to, name));
+    fs.chmodSync(to, stats.mode);
+  } else return;
+  fs.lutimesSync(to, stats.atime, stats.mtime);
+}
+
+/** Moves a folder to a path that is free. Between disks it is copied, and neither name ever stands for a part of it. */
 export function moveFolder(from: string, to: string): void {
   makeFolder(dirname(to));
+  const stats = fs.lstatSync(from);
+  // A folder gets a new parent only if it can be written to.
+  const isClosed = stats.isDirectory() && !(stats.mode & 0o200);
+  if (isClosed) fs.chmodSync(from, stats.mode | 0o200);
   try {
     fs.renameSync(from, to);
   } catch (error) {
     if (errorCode(error) !== 'EXDEV') throw error;
-    remove(`${to}.part`);
-    fs.cpSync(from, `${to}.part`, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
-    fs.renameSync(`${to}.part`, to);
-    remove(from);
+    const [draft, old] = [partOf(to), partOf(from)];
+    for (const leftover of [draft, old]) remove(leftover);
+    copyFolder(from, draft);
+    fs.renameSync(draft, to);
+    fs.renameSync(from, old);
+    remove(old);
   }
+  if (isClosed) fs.chmodSync(to, stats.mode);
+}
+
+/** What a move between disks leaves beside `path` if it is killed. */
+export function partOf(path: string): string {
+  return join(dirname(path), `.${basename(path)}.part`);
 }
 
 export function makeScratch(): string {
@@ -165,10 +202,20 @@ export function realPath(path: string): string {
   return orElse(() => fs.realpathSync(absolute), null) ?? join(realPath(dirname(absolute)), basename(absolute));
 }
 
-/** Bytes that would be freed with this path. A file that is hard-linked elsewhere frees none. */
-export function diskUse(path: string): number {
-  const stats = linkStatOf(path);
-  if (!stats) return 0;
-  if (!stats.isDirectory()) return stats.nlink > 1 ? 0 : stats.blocks * 512;
-  return listFolder(path).reduce((sum, name) => sum + diskUse(join(path, name)), 0);
+/**
+ * Bytes that would be freed with this path. A file with hard links counts once all of them were seen, here or by earlier
+ * calls with the same `links`. What we may not read counts as nothing.
+ */
+export function diskUse(path: string, links = new Map<number, number>()): number {
+  try {
+    const stats = linkStatOf(path);
+    if (!stats) return 0;
+    if (stats.isDirectory()) return listFolder(path).reduce((sum, name) => sum + diskUse(`${path}/${name}`, links), 0);
+    const seen = (links.get(stats.ino) ?? 0) + 1;
+    if (stats.nlink > 1) links.set(stats.ino, seen);
+    return seen >= stats.nlink ? stats.blocks * 512 : 0;
+  } catch (error) {
+    if (errorCode(error) === 'EACCES') return 0;
+    throw error;
+  }
 }

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { type Operation, OperationSchema } from '../../domain/operation';
 import { logError } from '../os/debug-log';
-import { appendLines, orElse } from '../os/files';
+import { appendLines, orElse, stampOf, statOf } from '../os/files';
 import { textLines } from '../os/lines';
 import { withLock } from '../os/lock';
 import { refuseNewer } from './documents';
@@ -13,24 +13,61 @@ export function operationLogPath(root: string): string {
   return join(root, 'operations.jsonl');
 }
 
-/** Every operation of the workspace, oldest first. */
-export function readOperationLog(root: string): Operation[] {
+/** The operations whose `field` is one of `values`. */
+export interface OperationFilter {
+  field: 'id' | 'agent' | 'agentId';
+  values: readonly string[];
+}
+
+/** Where each line that holds `text` begins. A long log is searched far quicker than it is parsed. */
+function linesWith(bytes: Buffer, text: string): number[] {
+  const starts: number[] = [];
+  for (let at = bytes.indexOf(text); at >= 0; at = bytes.indexOf(text, at + 1))
+    starts.push(bytes.lastIndexOf('\n', at) + 1);
+  return starts;
+}
+
+/** One command looks into the log many times. */
+let last: { stamp: string; bytes: Buffer; found: Map<string, number[]> } | undefined;
+
+function linesOf(path: string, filter: OperationFilter | undefined): string[] {
+  const stamp = `${path} ${stampOf(statOf(path))}`;
+  if (last?.stamp !== stamp)
+    last = { stamp, bytes: orElse(() => readFileSync(path), Buffer.alloc(0)), found: new Map() };
+  const { bytes, found } = last;
+  if (!filter) return textLines(bytes);
+  const texts = filter.values.map((value) => `${filter.field}":${JSON.stringify(value)}`);
+  for (const text of texts) if (!found.has(text)) found.set(text, linesWith(bytes, text));
+  // We add nothing after a line of a newer version, so the last line tells whether to refuse the log.
+  const starts = new Set([...texts.flatMap((text) => found.get(text) ?? []), bytes.lastIndexOf('\n', -2) + 1]);
+  return [...starts]
+    .sort((a, b) => a - b)
+    .flatMap((start) => textLines(bytes.subarray(start, bytes.indexOf('\n', start) + 1 || undefined)));
+}
+
+/** The workspace's operations, oldest first. */
+export function readOperationLog(root: string, filter?: OperationFilter): Operation[] {
   const path = operationLogPath(root);
-  return textLines(orElse(() => readFileSync(path), Buffer.alloc(0))).flatMap((line) => {
+  const isWanted = (operation: Operation): boolean => !filter || filter.values.includes(operation[filter.field]);
+  return linesOf(path, filter).flatMap((line) => {
     const value = parseJson(line);
     refuseNewer(path, value);
     const result = v.safeParse(OperationSchema, value);
     // A crash cut the line short. Its operation was never reported, and its journal adds it again.
     if (!result.success) logError(`reading ${path}`, `a damaged line: ${line.slice(0, 200)}`);
-    return result.success ? [result.output] : [];
+    return result.success && isWanted(result.output) ? [result.output] : [];
   });
+}
+
+export function hasOperation(root: string, id: string): boolean {
+  return readOperationLog(root, { field: 'id', values: [id] }).length > 0;
 }
 
 /** Adds the operation, unless it is there already. It is on the disk when this returns. */
 export function appendOperation(root: string, operation: Operation): void {
   const path = operationLogPath(root);
   withLock(path, () => {
-    if (readOperationLog(root).some(({ id }) => id === operation.id)) return;
+    if (hasOperation(root, operation.id)) return;
     appendLines(path, [JSON.stringify(operation)]);
     const fd = openSync(path, 'r');
     try {

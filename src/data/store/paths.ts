@@ -6,10 +6,11 @@ export class AgentPaths {
   readonly name: string;
   readonly dir: string;
 
-  constructor(root: string, name: string) {
+  /** `dir` is another only for an agent that was removed. */
+  constructor(root: string, name: string, dir = `${root}/agents/${name}`) {
     this.root = root;
     this.name = name;
-    this.dir = `${root}/agents/${name}`;
+    this.dir = dir;
   }
 
   get audit(): string {

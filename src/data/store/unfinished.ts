@@ -1,11 +1,9 @@
-import { existsSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import { logError } from '../os/debug-log';
-import { listFolder } from '../os/files';
 import { isLocked } from '../os/lock';
 import { agentsWithJournal, readJournal } from './journal';
 import type { AgentPaths } from './paths';
-import { trashFolder, trashMovePath } from './trash';
+import { listTrashFolder, trashFolder } from './trash';
 
 /** An operation whose process died or failed part-way. */
 export interface Unfinished {
@@ -44,8 +42,10 @@ export function unfinishedJournal(agent: AgentPaths): Unfinished {
 /** It only looks. */
 export function unfinishedOperations(root: string): Unfinished[] {
   const agents = agentsWithJournal(root).filter((agent) => !isUnderWay(agent.file('action.lock')));
-  const hasMove = listFolder(trashFolder(root)).some((id) => existsSync(trashMovePath(root, id)));
-  const warning = 'A move to or from the trash is unfinished. The next command that changes anything finishes it.';
+  const { moving, purging } = listTrashFolder(root);
+  const hasMove = moving.length + purging.length > 0;
+  const warning =
+    'A purge, or a move to or from the trash, is unfinished. The next command that changes anything finishes it.';
   const moves = hasMove && !isUnderWay(trashFolder(root, '.lock')) ? [{ name: 'removal', warning }] : [];
   return [...agents.map(unfinishedJournal), ...moves];
 }

@@ -10,7 +10,11 @@ import { Refusal } from '../../domain/refusal';
 
 const LiveSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 
-export function runFile(root: string, id: string, name: 'run.json' | 'retro.md' | 'engine.lock' | 'logs'): string {
+export function runFile(
+  root: string,
+  id: string,
+  name: 'run.json' | 'retro.md' | 'engine.lock' | 'logs' | 'left',
+): string {
   return join(root, 'runs', id, name);
 }
 

@@ -6,7 +6,7 @@ import { fileAt, treeOf } from '../../data/git/commits';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { anyExit, type Git, type GitOptions, type GitResult, nulSeparated, userGit } from '../../data/git/git';
 import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
-import { literalPattern } from '../../data/git/untracked';
+import { cleanCheckout, literalPattern } from '../../data/git/untracked';
 import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
 import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
 import { readProvided } from '../../data/store/provided';
@@ -14,7 +14,7 @@ import { worktreeFolder, worktreeFolders } from '../../data/store/worktree-folde
 import type { Target } from '../../domain/agent';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
-const NOTES = '.mission-control';
+export const NOTES = '.mission-control';
 const PLAIN_DIFF = ['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--no-renames', '--no-relative'];
 const NO_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=mission-control@localhost'];
 
@@ -71,7 +71,7 @@ export class Worktree {
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
     // `setup` expects a fresh clone, and may fail on what it made the last time.
-    this.git(['clean', '-ffdxq']);
+    cleanCheckout(this.path, ['-ffdxq']);
     writePrivate(this.privateFile('prepared-at'), commit);
     await prepareWorktree(this.target, preparation);
   }
@@ -93,7 +93,7 @@ export class Worktree {
     const isProvided = among(this.provided());
     const untracked = nulSeparated(this.git(['ls-files', '-z', '--others', '--exclude-standard']));
     const kept = untracked.filter(isProvided);
-    this.git(['clean', '-ffdq', ...kept.map((path) => `--exclude=${literalPattern(path)}`)]);
+    cleanCheckout(this.path, ['-ffdq', ...kept.map((path) => `--exclude=${literalPattern(path)}`)]);
     resetSubmodules(this.path);
   }
 

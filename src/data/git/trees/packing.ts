@@ -18,6 +18,8 @@ import { storeGit, type Tree } from './tree';
 /** On a nearly full disk, a store shrinks one pack at a time, and needs only that much room. */
 const MAX_PACK_SIZE = '64m';
 
+type Store = Pick<Tree, 'store' | 'objects'>;
+
 export function packsIn(objects: string): string[] {
   const folder = join(objects, 'pack');
   return listFolder(folder).flatMap((file) => (/^pack.*\.idx$/.test(file) ? join(folder, basename(file, '.idx')) : []));
@@ -28,7 +30,7 @@ export function isLinkedElsewhere(pack: string): boolean {
 }
 
 /** A pack's name is a digest of its content, so a copy of the same name can be replaced by the link. */
-function linkFile(source: string, destination: string): void {
+export function linkFile(source: string, destination: string): void {
   const [from, to] = [linkStatOf(source), linkStatOf(destination)];
   if (to && to.ino === from?.ino && to.dev === from.dev) return;
   remove(`${destination}.tmp`);
@@ -37,7 +39,7 @@ function linkFile(source: string, destination: string): void {
 }
 
 /** Returns the links in the store. A pack on another disk, or one that was just deleted, is left out. */
-export function linkPacks({ objects }: Tree, packs: readonly string[]): string[] {
+export function linkPacks({ objects }: Store, packs: readonly string[]): string[] {
   const folder = makeFolder(join(objects, 'pack'));
   return packs.flatMap((pack) => {
     const linked = join(folder, basename(pack));
@@ -63,12 +65,16 @@ function keepFlags(packs: readonly string[]): string[] {
 }
 
 /** Packs those of these lines of `neededObjects` that are in no `kept` pack. Returns the new packs. */
-export function packObjects(tree: Tree, lines: readonly string[], kept: readonly string[]): string[] {
+export function packObjects(tree: Store, lines: readonly string[], kept: readonly string[]): string[] {
   if (!lines.length) return [];
   const stem = join(makeFolder(join(tree.objects, 'pack')), 'pack');
   const args = ['pack-objects', '-q', '--non-empty', '--delta-base-offset', ...keepFlags(kept), stem];
   const digests = storeGit(tree)(args, { input: `${lines.join('\n')}\n` }).text.split('\n');
   return digests.filter(Boolean).map((digest) => `${stem}-${digest}`);
+}
+
+export function removePack(pack: string): void {
+  for (const extension of ['.idx', '.pack', '.rev']) remove(pack + extension);
 }
 
 /** Deletes the loose objects that are not needed or are in a pack, and what a failed packing left. It writes nothing. */
@@ -98,7 +104,7 @@ export function shrinkPacks(tree: Tree, kept: readonly string[]): void {
   for (const { pack, lines } of contents) {
     try {
       written.push(...packObjects(tree, lines, kept));
-      if (!written.includes(pack)) for (const extension of ['.idx', '.pack', '.rev']) remove(pack + extension);
+      if (!written.includes(pack)) removePack(pack);
     } catch (error) {
       logError(`shrinking ${pack}`, error);
       prune(tree);

@@ -1,0 +1,6 @@
+import { constants, setPriority } from 'node:os';
+import { slimAllDue } from '../core/operations/slim';
+
+const [root = ''] = process.argv.slice(2);
+setPriority(constants.priority.PRIORITY_LOW);
+slimAllDue(root);
