@@ -4,7 +4,7 @@ import { logError } from '../data/os/debug-log';
 import { isAlive, refOf } from '../data/os/processes';
 import { agentIdOf, readNotes, removeNotes, type StoredNote, writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
-import { readSoundTrashItem, trashItemIds } from '../data/store/trash';
+import { listTrashFolder, readSoundTrashItem } from '../data/store/trash';
 import type { Note } from '../domain/note';
 import { problemOf, problemText } from '../domain/refusal';
 import type { Source, SourceContext } from './source';
@@ -67,7 +67,7 @@ export class NotesSource implements Source {
     this.hasTidied = true;
     const orphans = stored.filter(({ note }) => note.agent && !this.exists(note.agent));
     if (!orphans.length || !existsSync(this.root)) return;
-    const trash = trashItemIds(this.root).map((id) => readSoundTrashItem(this.root, id)?.name);
+    const trash = listTrashFolder(this.root).ids.map((id) => readSoundTrashItem(this.root, id)?.name);
     if (trash.includes(undefined)) return;
     this.dropNotes(orphans.flatMap(({ note }) => (trash.includes(note.agent) ? [] : note.id)));
   }
