@@ -167,3 +167,30 @@ test('a repo that it makes keeps its commits, and runs nothing outside afterward
   expect(world.git(join(copy, 'deep/new'), 'log', '--format=%s')).toBe('Made');
   expect(read(copy, 'deep/linked/.git')).toBeNull();
 });
+
+/** What a sandbox can leave while it still runs, or when it is killed: a folder that `.gitmodules` alone names. */
+async function declare(world: Awaited<ReturnType<typeof sandboxWorld>>, script: string) {
+  const line = `printf '[submodule "n"]\\npath = n\\nurl = ./n\\n' > .gitmodules; mkdir n; cd n; ${script}`;
+  const cwd = join(world.workspace, 'worktrees/a');
+  expect(await world.exec(['sh', '-ec', line], { cwd })).toMatchObject({ code: 0 });
+  await world.json(['checkpoint', 'a']);
+}
+
+test('a check obeys no setting of a repo that only .gitmodules calls a submodule', async () => {
+  const world = await sandboxWorld();
+  const marker = join(world.base, 'ran');
+  await declare(
+    world,
+    `git init -q; git commit -q --allow-empty -m Made; rm -rf .git/objects/??
+    git config remote.origin.url .; git config remote.origin.promisor true
+    git config remote.origin.uploadpack 'touch ${marker}; false'`,
+  );
+  await world.inside('true');
+  expect(existsSync(marker)).toBe(false);
+});
+
+test('a check gets no other project that a made-up submodule points to', async () => {
+  const world = await sandboxWorld();
+  await declare(world, `echo 'gitdir: ${world.repo(secrets('key'), 'elsewhere')}/.git' > .git`);
+  expect(await world.inside('cat n/key; echo searched')).toMatch(/^searched/);
+});

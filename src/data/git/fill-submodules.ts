@@ -5,6 +5,7 @@ import { isAtOrUnder } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
 import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, realPath, remove } from '../os/files';
+import { pathOfEntry } from './commits';
 import { anyExit, nulSeparated, userGit } from './git';
 import { linkSubmodule } from './relink';
 import { cleanCheckout } from './untracked';
@@ -19,7 +20,8 @@ interface Submodule {
 }
 
 interface Source {
-  checkout: string;
+  /** Left out where the folder at its path is not its own. */
+  checkout?: string;
   gitDir: string;
 }
 
@@ -47,18 +49,26 @@ function submodulesOf(checkout: string): Submodule[] {
   });
 }
 
+function askSource({ gitDir }: Source, args: string[]): string {
+  return userGit('/')([`--git-dir=${gitDir}`, '--work-tree=/', ...args], { allow: anyExit }).text;
+}
+
+/** Only the index is believed: a sandbox can write `.gitmodules`, and a repo at any path that the index lacks. */
+function checkoutIn(parent: Source, path: string): string | undefined {
+  const staged = askSource(parent, ['--literal-pathspecs', 'ls-files', '-z', '--stage', '--', path]).split('\0');
+  const isSubmodule = staged.some((line) => line.startsWith('160000 ') && pathOfEntry(line) === path);
+  return parent.checkout && isSubmodule ? join(parent.checkout, path) : undefined;
+}
+
 /** A submodule that was deinitialised has no checkout, but its objects are still in `modules`. */
 function sourcesOf({ name, path }: Submodule, parents: readonly Source[]): Source[] {
   return parents.flatMap((parent) => {
-    const checkout = join(parent.checkout, path);
+    const checkout = checkoutIn(parent, path);
+    const own = checkout && resolveGitDir(join(checkout, '.git'));
+    if (own) return { checkout, gitDir: own };
     const stored = join(parent.gitDir, 'modules', name);
-    const gitDir = resolveGitDir(join(checkout, '.git')) ?? (existsSync(join(stored, 'HEAD')) ? stored : undefined);
-    return gitDir ? { checkout, gitDir } : [];
+    return existsSync(join(stored, 'HEAD')) ? { gitDir: stored } : [];
   });
-}
-
-function askSource({ gitDir }: Source, args: string[]): string {
-  return userGit('/')([`--git-dir=${gitDir}`, '--work-tree=/', ...args], { allow: anyExit }).text;
 }
 
 function clone(source: Source, folder: string, gitDir: string, commit: string): void {
