@@ -114,6 +114,23 @@ test('the toolchains on the PATH work, without the log-ins beside them', async (
   expect(printed.split('\n').join(' ')).toBe('nvm global volta pyenv asdf rustup pipx unpacked wrapped home');
 });
 
+test('a venv that was made with --copies finds the Python that it came from', async () => {
+  const world = await sandboxWorld();
+  world.programs({ 'venv/bin/python': 'cat ~/python/lib/name', 'python/bin/python': '' });
+  write(world.home, { 'venv/pyvenv.cfg': `home = ${world.home}/python/bin\n`, 'python/lib/name': 'found\n' });
+  world.onPath('venv/bin');
+  expect(await world.inside('python')).toBe('found');
+});
+
+test("a bin deep in another project does not show that project's source", async () => {
+  const world = await sandboxWorld();
+  world.repo(secrets('app/lib/main.rb', 'app/share/keys'), 'home/shop');
+  world.programs({ 'shop/app/bin/tool': '', 'shop/tools/bin/made': 'cat ~/shop/tools/lib/name' });
+  write(world.home, { 'shop/tools/lib/name': 'installed\n' });
+  world.onPath('shop/app/bin', 'shop/tools/bin');
+  expect(await world.inside('made; grep -r top-secret ~')).toBe('installed');
+});
+
 test('sandbox.read shows a path, but not the records in it', async () => {
   const world = await sandboxWorld();
   write(world.base, { 'home/data/one': 'one\n', 'ws/notes': 'two\n', ...secrets('ws/agents/other/notes', 'home/key') });
@@ -166,6 +183,27 @@ test('a repo that it makes keeps its commits, and runs nothing outside afterward
   expect(existsSync(marker)).toBe(false);
   expect(world.git(join(copy, 'deep/new'), 'log', '--format=%s')).toBe('Made');
   expect(read(copy, 'deep/linked/.git')).toBeNull();
+});
+
+const WITH_OWN_SUBMODULE = `pwd; export GIT_AUTHOR_NAME=A GIT_COMMITTER_NAME=A EMAIL=a@example.invalid
+  git init -q /tmp/lib; git -C /tmp/lib commit -q --allow-empty -m Lib; git init -q dep; cd dep
+  git -c protocol.file.allow=always submodule -q add /tmp/lib libs/one; git -C libs/one commit -q --allow-empty -m Mine`;
+
+test("a nested repo's own submodule keeps its commits, and runs nothing outside afterwards", async () => {
+  const world = await sandboxWorld();
+  const marker = join(world.base, 'ran');
+  const copy = await world.inside(`${WITH_OWN_SUBMODULE}; git -C libs/one config core.fsmonitor 'touch ${marker}'`);
+  world.git(join(copy, 'dep'), 'status');
+  expect(world.git(join(copy, 'dep/libs/one'), 'log', '--format=%s')).toBe('Mine\nLib');
+  expect(existsSync(marker)).toBe(false);
+});
+
+test("a nested repo's hooks and settings are set aside, and not deleted", async () => {
+  const world = await sandboxWorld();
+  const copy = await world.inside(`pwd; git init -q dep; cd dep
+    echo my-hook > .git/hooks/pre-commit; git config alias.mine my-alias; echo my-rule > .git/info/exclude`);
+  const { stdout } = await world.exec(['sh', '-c', 'grep -rl my- | sort'], { cwd: join(copy, 'dep/.git') });
+  expect(stdout).toMatch(/^info\/exclude\nset-aside-\w+\/config\nset-aside-\w+\/hooks\/pre-commit\n$/);
 });
 
 /** What a sandbox can leave while it still runs, or when it is killed: a folder that `.gitmodules` alone names. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { disarmNestedRepos } from '../../../data/git/nested-repos';
+import { disarmNestedRepos } from '../../../data/git/disarm';
 import { logError } from '../../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';

@@ -1,7 +1,8 @@
 import { constants, type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { canAccess, readRange, realPath } from '../../../data/os/files';
+import { anyExit, nulSeparated, userGit } from '../../../data/git/git';
+import { canAccess, readRange, readText, realPath } from '../../../data/os/files';
 import { routeOf } from '../../../data/os/links';
 import { isAtOrUnder } from '../../../domain/checkpoint';
 
@@ -114,9 +115,27 @@ class Search implements Toolchains {
     if (has('.git') && !marked.length) return;
     // ~/.local/share has every program's data, where another `share` has only what was installed.
     const shared = basename(prefix) === '.local' ? [] : ['share'];
-    for (const part of [...USUAL_PARTS, ...shared, ...marked]) this.addPart(join(prefix, part));
+    const source = marked.length ? [] : this.committedIn(prefix);
+    for (const part of [...USUAL_PARTS, ...shared, ...marked])
+      if (!source.includes(part)) this.addPart(join(prefix, part));
+    if (has('pyvenv.cfg')) this.addBasePython(join(prefix, 'pyvenv.cfg'));
     if (has('bin/rustup')) this.addPart(process.env.RUSTUP_HOME || join(this.home, '.rustup'));
     if (has('shims')) this.addPart(join(this.home, '.tool-versions'));
+  }
+
+  /** The entries of `folder` that a project above it has committed. A repo that is the home folder is no project. */
+  private committedIn(folder: string): string[] {
+    let top = folder;
+    while (!isAtOrUnder(this.home, top) && !existsSync(join(top, '.git'))) top = dirname(top);
+    if (isAtOrUnder(this.home, top)) return [];
+    return nulSeparated(userGit(folder)(['ls-tree', '-z', '--name-only', 'HEAD'], { allow: anyExit }));
+  }
+
+  /** No link leads there from a venv that was made with `--copies`. */
+  private addBasePython(settings: string): void {
+    const text = this.follow(settings) && canAccess(settings, constants.R_OK) ? readText(settings) : '';
+    const [, folder] = /^home *= *(\/.*?)\s*$/m.exec(text ?? '') ?? [];
+    if (folder) this.addFolder(folder);
   }
 
   private addPart(path: string): void {

@@ -5,7 +5,7 @@ import { recordSafely, specOf } from '../../../core/agent/recording';
 import { spawnStage } from '../../../core/operations/spawn';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
-import { disarmNestedRepos } from '../../../data/git/nested-repos';
+import { disarmNestedRepos } from '../../../data/git/disarm';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
