@@ -106,6 +106,21 @@ test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
   if (kind === 'podman') await expect.poll(async () => (await shop.exec([kind, 'ps', '-aq'])).stdout).toBe('');
 });
 
+test('a sandbox keeps its branches when git gc runs outside', async () => {
+  const waits = 'touch waiting; until test -e packed; do sleep 0.1; done; rm waiting packed';
+  const shop = await makeShop(['double'], (prompt) =>
+    prompt.includes('# Your task') ? `${waits}; git log -1 --format=%s main > seen` : undefined,
+  );
+  await prepare(shop, 'bwrap');
+  const running = shop.toEnd(...shop.goal, '--ladder', 'pi', '--sandbox', 'bwrap');
+  const waiting = async () => (await shop.exec(['find', shop.workspace, '-name', 'waiting'])).stdout.trim();
+  await expect.poll(waiting).not.toBe('');
+  shop.git(shop.project, 'gc', '-q');
+  write(dirname(await waiting()), { packed: '' });
+  await running;
+  expect(shop.git(shop.project, 'show', 'agent-loop/1:seen')).toBe('First');
+});
+
 test('Codex, whose own sandbox cannot start in a container, stops the run with no attempt spent', async () => {
   needs('podman');
   const shop = await makeShop(['double']);
