@@ -72,6 +72,7 @@ test.for([
   ],
   ['says nothing in story 2', [{ id: 'A' }, {}]],
   ['Latin-1', Buffer.from('[{"title": "Größe"}]', 'latin1')],
+  ['a second "id" in line 2', '[{"id": "A",\n"id": "B"}]'],
   ['in line 2', '{"stories": [\n{"id" "A"}]}'],
 ])('a file is refused with "%s"', ([message, content]) => {
   expect(() => prd(content)).toThrow(message as string);
@@ -137,10 +138,10 @@ test('YAML keeps the id 1.10', () => {
 });
 
 test('a Markdown checklist has a story in each box', () => {
-  const text = `# Sums\r\n\r\nUse whole numbers.\r\n\r\n## Basics\r\n\r\n- [ ] Add double(n)\r\n  In sums.py.\r\n  - double(2) is 4\r\n  - [ ] double(0) is 0\r\n- [X] Add half(n)\r\n* [-] Add third(n)\r\n\r\n1. [ ] S-9: Add *square*(n)\r\n\r\n\`\`\`\r\n- [ ] An example\r\n\`\`\`\r\n`;
+  const text = `# Sums\r\n\r\nUse whole numbers.\r\n\r\n## Basics\r\n\r\n- [ ] Add double(n)\r\n  In sums.py.\r\n  - double(2) is 4\r\n  - [ ] double(0) is 0\r\n- [X] Add half(n)\r\n* [ ] ~~Add third(n)~~\r\n\r\n1. [ ] S-9: Add *square*(n)\r\n\r\n\`\`\`\r\n- [ ] An example\r\n\`\`\`\r\n`;
   expect(prd(text, 'TODO.md')).toMatchObject({
     title: 'Sums',
-    leftOut: [{ title: 'Add third(n)' }],
+    leftOut: [{ title: '~~Add third(n)~~' }],
     stories: [
       { title: 'Add double(n)', description: 'In sums.py.', criteria: ['double(2) is 4', 'double(0) is 0'] },
       { title: 'Add half(n)', status: 'passed' },
@@ -191,7 +192,8 @@ test.for([
   ['a box', '- [x] Lend\n  - [ ] Stamp it\n', 'pending'],
   ['a box two levels down', '- [x] Lend\n  - Desk\n    1. [/] Stamp it\n', 'pending'],
   ['a box below a criterion', '## Lend\nAcceptance criteria:\n- [x] Desk\n  - [ ] Stamp it\n', 'pending'],
-  ['only a cancelled box', '- [x] Lend\n  - [-] Stamp it\n', 'passed'],
+  ['only a cancelled box', '- [x] Lend\n  - [ ] ~~Stamp it~~\n', 'passed'],
+  ['a box that Kiro has begun', '- [x] Lend\n  - [-] Stamp it\n', 'pending'],
 ])('a ticked story with %s left undone', ([, text, status]) => {
   expect(prd(text, 'prd.md').stories).toMatchObject([{ status }]);
 });

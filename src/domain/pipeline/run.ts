@@ -65,6 +65,8 @@ const StorySchema = v.object({
   description: v.string(),
   criteria: texts,
   dependsOn: texts,
+  /** It does not start while a story of an earlier wave runs. Unlike a dependency, that one need not pass. */
+  wave: v.optional(v.number()),
   priority: v.nullable(v.number()),
   /** The PRD's other keys for it. Agents get them as text. */
   extra: v.record(v.string(), v.unknown()),

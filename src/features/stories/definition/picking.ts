@@ -13,11 +13,13 @@ function passedIds(stories: readonly Story[]): Set<string> {
   return new Set(stories.filter(({ status }) => status === 'passed').map(({ id }) => id));
 }
 
-/** The pending story of the lowest priority number, then position, whose dependencies have passed. */
+/** The pending story of the lowest priority number, then position, whose dependencies have passed and whose wave has come. */
 export function firstReady(stories: readonly Story[]): Story | undefined {
   const passed = passedIds(stories);
+  const running = Math.min(...stories.flatMap(({ status, wave }) => (status === 'running' ? (wave ?? []) : [])));
   const ready = stories.filter(
-    ({ status, dependsOn }) => status === 'pending' && dependsOn.every((id) => passed.has(id)),
+    ({ status, dependsOn, wave = running }) =>
+      status === 'pending' && wave <= running && dependsOn.every((id) => passed.has(id)),
   );
   const rank = ({ priority }: Story): number => priority ?? Number.MAX_VALUE;
   return ready.find(({ work }) => work) ?? ready.toSorted((a, b) => rank(a) - rank(b))[0];

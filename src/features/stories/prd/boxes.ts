@@ -1,11 +1,12 @@
-import type { Token, Tokens } from 'marked';
+import { lexer, type Token, type Tokens } from 'marked';
+import { outsideFences } from '../../handoff/markdown';
 import type { Fields } from './fields';
 import { standingOf } from './status';
 
 /** The items of a Markdown list, and the boxes that make them stories. */
 
 const BULLET = String.raw`(?:[-*+]|\d+[.)])`;
-/** marked knows only [ ] and [x]. People also write [-] or [~] for cancelled, [/] for begun, and Kiro [ ]* for optional. */
+/** marked knows only [ ] and [x]. People also write [-], [~] or [/] for begun, and Kiro [ ]* for optional. */
 const BOX = new RegExp(String.raw`^\s*${BULLET}\s+\[(.?)\](?!\(\S*\))(\*(?=\s))?\s*`, 'u');
 /** What a reader takes for a box, though Markdown may not: in a quote, a table or a heading, or with no bullet. */
 export const BOX_IN_LINE = new RegExp(String.raw`^[\s>#]*(${BULLET}\s*)?\[[ x]\]|\|\s*\[[ x]\]`, 'i');
@@ -15,14 +16,32 @@ const STATUSES: Record<string, string> = {
   '': 'todo',
   ' ': 'todo',
   x: 'done',
-  '-': 'cancelled',
-  '~': 'cancelled',
+  '-': 'doing',
+  '~': 'doing',
   '/': 'doing',
 };
+/** Boxes as people and chats also write them: `-[ ]`, `• [ ]`, `[ x]`, `\[ \]`, `**[ ]`, `☐`, after an emoji, or with no bullet. */
+const LOOSE_BOX = new RegExp(
+  String.raw`^( *)(${BULLET}(?!\*)|[•◦–—])? *(?:\p{Extended_Pictographic}\ufe0f? +)?(\*\*)?(?:\\?\[( {1,3}| ?x ?)\\?\]|([☐⬜🔲☑☒])\ufe0f?) +(?=\S)`,
+  'iu',
+);
 const NUMBERED = /^\**([A-Z]+-?\d+(?:\.\d+)*)\**(?::\**)?\s+(.+)/s;
 
 export function isList(token: Token): token is Tokens.List {
   return token.type === 'list';
+}
+
+/** Spells each box as Markdown wants it. It would take the others for more text of the item above. */
+export function withPlainBoxes(text: string): string {
+  const lines = text.split('\n');
+  const plain = outsideFences(lines).map((line, at) => {
+    const [box, indent, bullet = '', bold = '', mark, sign] = LOOSE_BOX.exec(line) ?? [];
+    const isLegend = !bullet && /\[[ x]\].*\[[ x]\]/i.test(line);
+    if (!box || isLegend || BOX.test(box)) return lines[at];
+    const ticked = /[x☑☒]/i.test(mark ?? sign ?? '') ? 'x' : ' ';
+    return `${indent}${/^[-*+\d]/.test(bullet) ? bullet : '-'} [${ticked}] ${bold}${line.slice(box.length)}`;
+  });
+  return plain.join('\n');
 }
 
 export function named(line: string): Fields {
@@ -38,6 +57,10 @@ export function statusOfBox(text: string): string | undefined {
   return /^~~.*~~\s*$/.test(line) ? 'cancelled' : (STATUSES[mark.toLowerCase()] ?? mark);
 }
 
+export function hasBox(text: string): boolean {
+  return text.split('\n').some((line) => statusOfBox(line));
+}
+
 /** Whether a box at any depth is still to be done. */
 export function hasOpenBox(text: string): boolean {
   const statuses = text.split('\n').flatMap((line) => statusOfBox(line.replace(/^[\s>]+/, '')) ?? []);
@@ -49,11 +72,18 @@ export function textOf({ raw }: Tokens.ListItem): string {
 }
 
 /** An item's own text, without the lists below it. */
-export function ownText({ tokens }: Tokens.ListItem): string {
+export function ownText({ tokens }: { tokens: Token[] }): string {
   const texts = tokens.filter((token) => !isList(token) && token.type !== 'checkbox').map(({ raw }) => raw.trim());
   return texts.join('\n').trim();
 }
 
-export function itemsBelow({ tokens }: Tokens.ListItem): Tokens.ListItem[] {
+export function itemsBelow({ tokens }: { tokens: Token[] }): Tokens.ListItem[] {
   return tokens.filter(isList).flatMap(({ items }) => items);
+}
+
+/** The line of an item's box, and what follows it. They are read apart, since marked takes "[ ] 1. Lend" for a list in a list. */
+export function partsOf(item: Tokens.ListItem): { line: string; tokens: Token[] } {
+  const [line = '', ...rest] = textOf(item).split('\n');
+  const indent = new RegExp(`^[ \\t]{0,${rest.find((each) => /^\s+\S/.test(each))?.search(/\S/) ?? 0}}`, 'gm');
+  return { line: line.trim(), tokens: lexer(rest.join('\n').replace(indent, '')) };
 }

@@ -18,6 +18,7 @@ const SPELLINGS = {
   closedAs: ['statereason', 'closereason', 'resolution'],
   dependsOn: ['dependson', 'dependencies', 'depends', 'deps', 'blockedby'],
   priority: ['priority'],
+  wave: ['runsinwave'],
 };
 const PARTS = ['subtasks', 'tasks', 'children', 'checklist'];
 const CRITERION_TEXT = ['text', 'description', 'criterion', 'criteria', 'title', 'step', 'name'];
@@ -127,7 +128,9 @@ function paragraphsOf(value: unknown): string {
 
 /** Each field is resolved on its own, since one file mixes spellings. The id is empty where there is none. */
 export function entryOf(fields: Fields): Entry {
-  const used = new Set(keysFor(fields, [...SPELLINGS.done, ...SPELLINGS.status, ...SPELLINGS.dependsOn]));
+  const used = new Set(
+    keysFor(fields, [...SPELLINGS.done, ...SPELLINGS.status, ...SPELLINGS.dependsOn, ...SPELLINGS.wave]),
+  );
   const take = <T extends { length: number }>(spellings: string[], read: (value: unknown) => T): T | undefined => {
     const key = keysFor(fields, spellings).find((candidate) => read(fields[candidate]).length > 0);
     if (key !== undefined) used.add(key);
@@ -142,6 +145,7 @@ export function entryOf(fields: Fields): Entry {
     title: take(SPELLINGS.title, scalarText) ?? oneLine(description || criteria[0] || id, 200),
     dependsOn: keysFor(fields, SPELLINGS.dependsOn).flatMap((key) => dependenciesOf(fields[key])),
     priority: priorityOf(take(SPELLINGS.priority, scalarText) ?? ''),
+    ...(typeof fields.runsInWave === 'number' && { wave: fields.runsInWave }),
     extra: Object.fromEntries(Object.entries(fields).filter(([key]) => !used.has(key))),
   });
   const isDone = status === 'passed' && !remarks.leftOutAs;

@@ -1,4 +1,5 @@
 import { extname } from 'node:path';
+import { visit as visitJson } from 'jsonc-parser';
 import { isScalar, parseAllDocuments, visit } from 'yaml';
 import { statOf } from '../../../data/os/files';
 import { parseJsonc, readHumanText } from '../../../data/os/human-text';
@@ -14,6 +15,22 @@ const MAX_PRD_BYTES = 8 * 1024 * 1024;
 /** marked and yaml are slow on huge input. */
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_DEPTH = 64;
+const WEIGHTY_KEY = /^(id|title|name)$|(stories|tasks|features|epics|phases|criteria)$/i;
+
+/** Of a repeated key only the last would count, so a second list or a missing "}, {" would lose stories. */
+function parseJsonList(text: string): unknown {
+  const value = parseJsonc(text);
+  const keys: Set<string>[] = [];
+  visitJson(text, {
+    onObjectBegin: () => void keys.push(new Set()),
+    onObjectEnd: () => void keys.pop(),
+    onObjectProperty(key, _offset, _length, line): void {
+      if (keys.at(-1)?.has(key) && WEIGHTY_KEY.test(key)) throw new Error(`a second "${key}" in line ${line + 1}`);
+      keys.at(-1)?.add(key);
+    },
+  });
+  return value;
+}
 
 function parseJsonLines(text: string): unknown[] {
   return text.split('\n').flatMap((line, at) => parseJsonc(line, at) ?? []);
@@ -33,7 +50,7 @@ function parseYaml(text: string): unknown {
 }
 
 const FORMATS = {
-  JSON: (text: string): unknown => parseJsonc(text),
+  JSON: parseJsonList,
   'JSON lines': parseJsonLines,
   YAML: parseYaml,
   Markdown: parseMarkdown,
