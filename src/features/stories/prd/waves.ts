@@ -17,24 +17,25 @@ function isTagged({ fields }: Written): boolean {
 const byTags: MayShare = (one, other) => isTagged(one) && isTagged(other) && one.heading === other.heading;
 
 /** The graph orders subtasks. Two stories share a wave only if all their subtasks do. */
-function byGraph(text: string): MayShare | undefined {
+function byGraph(stories: readonly Written[], text: string): MayShare | undefined {
   const fences = text.includes('"waves"') ? fencesIn(text) : [];
   const graph = fences.map((fence) => parseJson(fence.text)).find((value) => v.is(GraphSchema, value));
   if (!graph) return undefined;
   const waves = graph.waves.map((wave) => (Array.isArray(wave) ? wave : wave.tasks).map((task) => `${task}.`));
-  const wavesOf = ({ fields }: Written): number[] => {
+  const ownWaves = ({ fields }: Written): number[] => {
     const number = `${/^\W*(\d+(?:\.\d+)*)/.exec(String(fields.title))?.[1]}.`;
     return waves.flatMap((tasks, at) => (tasks.some((task) => task.startsWith(number)) ? at : []));
   };
+  const known = new Map(stories.map((story) => [story, ownWaves(story)]));
   return (one, other) => {
-    const [own, others] = [wavesOf(one), wavesOf(other)];
+    const [own = [], others = []] = [known.get(one), known.get(other)];
     return own.length > 0 && others.length > 0 && Math.max(...others) <= Math.min(...own);
   };
 }
 
 /** The wave of each story, or none where the list has no such marks. */
 export function wavesOf(stories: readonly Written[], text: string): number[] {
-  const mayShare = byGraph(text) ?? (stories.some(isTagged) ? byTags : undefined);
+  const mayShare = byGraph(stories, text) ?? (stories.some(isTagged) ? byTags : undefined);
   if (!mayShare) return [];
   let [wave, first] = [0, 0];
   return stories.map((story, at) => {
