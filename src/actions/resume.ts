@@ -15,6 +15,7 @@ import { formatDuration, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
 import { type Context, defineAction, type Result } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
+import { resumeRunner } from './resume-background';
 
 /** Outside any workspace, `--all` means all of the user's. */
 function rootsOf(context: Context, everywhere: boolean): string[] {
@@ -30,6 +31,8 @@ function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
   const resumed: string[] = [];
   const waiting: string[] = [];
   const failures: string[] = [];
+  const runners: string[] = [];
+  const runs: string[] = [];
   for (const root of roots) {
     for (const view of readFleet(root).agents) {
       const agent = new AgentPaths(root, view.name);
@@ -43,16 +46,25 @@ function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
         failures.push(`${view.name} could not go on: ${problemText(problemOf(error))}`);
       }
     }
+    try {
+      const driven = resumeRunner(root);
+      if (driven) runners.push(root);
+      runs.push(...(driven ?? []));
+    } catch (error) {
+      failures.push(`The runner of ${root} could not go on: ${problemText(problemOf(error))}`);
+    }
   }
   const lines = [
     ...(resumed.length ? [`Going on: ${listSome(resumed, 50)}.`] : []),
     ...(waiting.length ? [`Waiting again for a usage limit to reset: ${listSome(waiting, 50)}.`] : []),
+    ...(runners.length ? [`Started the runner again, for what waits in ${listSome(runners)}.`] : []),
+    ...(runs.length ? [`Runs of stories that go on: ${listSome(runs.map((id) => `goal ${id}`))}.`] : []),
     ...failures,
   ];
   return {
     message: lines.join('\n') || 'No agent was cut off.',
     failed: failures.length > 0,
-    data: { agents: [...resumed, ...waiting], waiting },
+    data: { agents: [...resumed, ...waiting], waiting, runners, runs },
   };
 }
 
@@ -80,7 +92,7 @@ export const resume = defineAction({
   examples: ['resume auth', 'resume --all', 'resume auth --at-reset'],
   options: {
     '--at-reset': 'have it go on by itself when its usage limit resets',
-    '--all': 'every agent that was cut off',
+    '--all': 'every agent that was cut off, and the runner with its loops and runs of stories',
     '--everywhere': 'with --all: in every workspace of yours',
   },
   effect: 'changes',

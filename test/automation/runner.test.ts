@@ -18,11 +18,11 @@ test('a wake waits out a pause and comes once; no rollback brings it back, and n
 
   await world.json(['rollback', 'a', '3', '--yes']);
   const added = await world.json(['loop', 'add', 'a', 'Again', '--every', '1s', '--max-fires', '1']);
-  expect(added.message).toContain('Its wakes are dropped until you send it a message');
+  expect(added.message).toContain('Nothing wakes it until you send it a message');
   await world.json(['branch', 'a', 'b']);
-  await world.settled();
+  await expect.poll(() => world.state().loops.items[0].nextFireAt).not.toBe(added.nextFireAt);
   expect(world.state().loops.items).toMatchObject([{ agent: 'a' }]);
-  expect(world.statuses('wakes')).toEqual(['delivered', 'dropped']);
+  expect(world.statuses('wakes')).toEqual(['delivered']);
   expect(world.events('a').filter(({ event, cause }) => event === 'message_queued' && cause)).toHaveLength(1);
 });
 
@@ -59,4 +59,26 @@ test("with the runner stopped, the lists say so, and one pass fires a loop on an
   await world.exec(['touch', 'flag']);
   expect(await world.json(['runner', '--once'])).toMatchObject({ running: false });
   expect(['loops', 'tasks', 'goals', 'wakes'].map(world.statuses).join()).toBe('completed,pending,satisfied,dropped');
+});
+
+test('the loops of a stopped agent keep their fires', async () => {
+  const world = automated(makeWorld());
+  await world.demo('a');
+  await world.json(['stop', 'a']);
+  await world.json(['loop', 'add', 'a', 'Look', '--on', 'task_added']);
+  const { nextFireAt } = await world.json(['loop', 'add', 'a', 'Look', '--every', '1s', '--max-fires', '1']);
+  await world.json(['task', 'add', 'Dust']);
+  await expect.poll(() => world.state().loops.items[1].nextFireAt).not.toBe(nextFireAt);
+  expect(world.state().loops.items).toMatchObject(Array(2).fill({ status: 'active', fires: 0 }));
+  await world.json(['send', 'a', 'Go on']);
+  await expect.poll(() => world.wakes('a')).toEqual([expect.stringContaining('fire 1 of 1')]);
+});
+
+test('resume --all starts the runner for a loop that waits', async () => {
+  const world = automated(makeWorld());
+  await world.record('a', [{ event: 'session_start' }]);
+  await world.json(['loop', 'add', 'a', 'Look', '--every', '1h']);
+  await world.json(['runner', '--stop']);
+  await world.json(['resume', '--all']);
+  expect(world.runner()).toBeDefined();
 });

@@ -34,6 +34,7 @@ export async function tour(world: World) {
     await run('pause', 'spare');
     await run('retry', 'spare', '--yes');
     await run('resume', 'spare');
+    await run('resume --all');
     await run('stop', 'spare', '--yes');
     await run('killswitch', 'spare');
     await run('rm', 'spare', '--yes', '--force');

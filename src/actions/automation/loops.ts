@@ -79,9 +79,7 @@ export function wakeWarning(root: string, name: string): string {
   const view = viewAgent(findAgent(root, name));
   const problem = whyOutOfReach(view);
   if (problem) return `\n${problem.message} Its wakes will be dropped.`;
-  return view.awaitsUser
-    ? `\n${name} was stopped or rolled back. Its wakes are dropped until you send it a message.`
-    : '';
+  return view.awaitsUser ? `\n${name} was stopped or rolled back. Nothing wakes it until you send it a message.` : '';
 }
 
 /** Whether its timer would reach the cap only after its end. The gap between the next two fires stands for all. */

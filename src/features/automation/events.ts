@@ -116,4 +116,6 @@ export interface Moment {
   at: number;
   leaseMs: number;
   backlog?: BacklogConfig;
+  /** Whether no wake can reach the agent until its user writes to it. */
+  isStopped?(agent: string): boolean;
 }

@@ -1,6 +1,8 @@
+import { viewAgent } from '../../core/agent/agent-reader';
 import { stampOf, statOf } from '../../data/os/files';
 import { configOrDefaults } from '../../data/store/config';
 import { readDocument, writeDocument } from '../../data/store/documents';
+import { AgentPaths } from '../../data/store/paths';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { Refusal } from '../../domain/refusal';
 import { type Coordinated, coordinate } from './coordinator';
@@ -20,6 +22,12 @@ function requireRoom(path: string): void {
     `${path} has grown past ${MOST_STATE_BYTES} bytes, so nothing more is added.`,
     'Remove some tasks or loops first, as with `mission-control task prune`.',
   );
+}
+
+/** A paused agent's wakes wait for it. */
+function awaitsItsUser(agent: AgentPaths): boolean {
+  const view = statOf(agent.dir) && viewAgent(agent);
+  return !!view && view.awaitsUser && !view.pauseAsked;
 }
 
 /** The state of one workspace. A process that lives long keeps its store, and reads the file only when it has changed. */
@@ -62,7 +70,8 @@ export class Store {
 
   private moment(): Moment {
     const { leaseSeconds, backlog } = configOrDefaults(this.root);
-    return { at: Date.now(), leaseMs: leaseSeconds * 1000, backlog };
+    const isStopped = (name: string): boolean => awaitsItsUser(new AgentPaths(this.root, name));
+    return { at: Date.now(), leaseMs: leaseSeconds * 1000, backlog, isStopped };
   }
 
   private save(state: State): void {

@@ -140,10 +140,11 @@ export const ACTIONS: Place = {
     {
       keys: ['R'],
       label: 'resume all',
-      help: 'Resume every agent that a reboot or a crash cut off',
+      help: 'Resume every agent, loop and run of stories that a reboot or a crash cut off',
       dangerous: true,
       unavailable: (ui) =>
-        ui.state.data.agents.some(({ status, limit }) => status === 'crashed' || limit?.cutOff)
+        ui.state.data.agents.some(({ status, limit }) => status === 'crashed' || limit?.cutOff) ||
+        ui.state.data.notices.runner?.length
           ? undefined
           : 'No agent was cut off.',
       run: (ui) => perform(ui, { action: 'resume', input: { all: true } }),

@@ -2,7 +2,7 @@ import { Cron } from 'croner';
 import { isLiveLoop, isVisible, type Loop, ownerOf, type Trigger } from '../../../domain/automation/items';
 import { triggerText, UNIT_MS } from '../../../domain/automation/words';
 import { Refusal, usageError } from '../../../domain/refusal';
-import type { Event, NewLoop, Signal } from '../events';
+import type { Event, Moment, NewLoop, Signal } from '../events';
 import type { Family } from '../state';
 import { among, append, endsWithAgent, find, replace, type Transition, update, without } from './family';
 
@@ -92,8 +92,10 @@ function removing(state: Loops, goes: (loop: Loop) => boolean): Transition<Loop>
   return { state: without(state, goes), effects };
 }
 
-export function reduceLoops(state: Loops, event: Event, { at }: { at: number }): Transition<Loop> {
+export function reduceLoops(state: Loops, event: Event, { at, isStopped }: Moment): Transition<Loop> {
   const effects: Event[] = [];
+  // Its wake would be dropped, so a fire that adds no task would only use up the cap.
+  const isInVain = ({ agent, task }: Loop): boolean => !task && isStopped?.(agent) === true;
   const each = (applies: (loop: Loop) => boolean, change: (loop: Loop) => Loop): Transition<Loop> => ({
     state: update(state, (loop) => (applies(loop) ? change(loop) : loop)),
     effects,
@@ -123,11 +125,14 @@ export function reduceLoops(state: Loops, event: Event, { at }: { at: number }):
     case 'timers_due':
       return each(
         (loop) => isArmed(loop, at) && loop.nextFireAt !== null && loop.nextFireAt <= at,
-        (loop) => fire(loop, loop.held ?? triggerText({ ...loop.trigger, on: undefined }), at, effects),
+        (loop) =>
+          isInVain(loop)
+            ? { ...loop, held: undefined, nextFireAt: nextTimer(loop.trigger, at) }
+            : fire(loop, loop.held ?? triggerText({ ...loop.trigger, on: undefined }), at, effects),
       );
     case 'signal':
       return each(
-        (loop) => isArmed(loop, at) && at >= loop.createdAt && matchesSignal(loop, event.signal),
+        (loop) => isArmed(loop, at) && at >= loop.createdAt && matchesSignal(loop, event.signal) && !isInVain(loop),
         (loop) => onSignal(loop, event.signal, at, effects),
       );
     case 'time_passed':
