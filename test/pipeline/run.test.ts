@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { listing, read, write } from '../support/world';
-import { makeProject, statuses, story } from './project';
+import { holdAt, killOurs, makeProject, statuses, story } from './project';
 
 test('a story passes on its second attempt, a skipped one is set aside, and the branch is pushed', async () => {
   const world = makeProject([story('A'), story('B', { priority: 1 }), story('C', { dependsOn: ['B'] })], {
@@ -75,4 +75,30 @@ test('removing a run saves what its agents wrote into ignored folders', async ()
   const { message } = await world.json(['goal', 'archive', '1', '--rm', '--yes']);
   const [, folder] = /now in (\S+): out\/results.csv/.exec(message);
   expect(read(folder, 'out/results.csv')).toBe('1,2\n');
+});
+
+test('resume --all goes on with a run that a reboot ended', async () => {
+  const world = makeProject([story('A')]);
+  const hold = join(world.base, 'hold');
+  world.setScript({ 'A-review': { sh: holdAt(hold) } });
+  await world.begin();
+  await expect.poll(() => existsSync(hold)).toBe(true);
+  await world.json(['runner', '--stop']);
+  await expect.poll(() => killOurs(world, 'engine')).toBe(0);
+  write(hold, { go: '' });
+  expect(await world.json(['resume', '--all'])).toMatchObject({ runners: [world.workspace], runs: ['1'] });
+  await expect.poll(async () => (await world.json(['goal', 'show', '1'])).status).toBe('satisfied');
+});
+
+test('tokens with no price stop a run with --max-cost, and count once they have one', async () => {
+  const world = makeProject([story('A')], { 'A-tests': { cost: 0 } });
+  const stopped = await world.runToEnd('--max-cost', '5');
+  expect([stopped.status, stopped.message, world.agents()]).toEqual([
+    'blocked',
+    expect.stringContaining('no price'),
+    ['g1-A-tests-1'],
+  ]);
+  expect(await world.refusal(['goal', 'resume', '1'])).toMatchObject({ code: 'no_price' });
+  world.configure({ prices: { pi: { input: 100_000, output: 0 } } });
+  expect(await world.resumeToEnd()).toMatchObject({ status: 'satisfied', cost: 1.03, unpricedTokens: 0 });
 });

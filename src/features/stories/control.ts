@@ -13,6 +13,7 @@ import { conclude, reopen } from './definition/lifecycle';
 import { advance } from './definition/steps';
 import { remarksOnServer, requireHarnesses } from './draft';
 import { publishEnd, publishGoal } from './publish';
+import { repriced } from './reprice';
 import type { RunWithRemarks } from './start';
 import { agentsOfStep, spendOfAgents } from './steps/agent';
 import { tagOfSlot } from './steps/job';
@@ -97,9 +98,10 @@ export async function resumeRun(
       if (newestBranch(before).branch !== before.branch) moveBranch(before);
       return before;
     }
+    const hasCostLimit = (settings.maxCost ?? saved.maxCost) !== null;
     // Commits that a person added to the branch are built on.
     const reopening = { settings, head: newestBranch(before).tip, retrySkipped, now: Date.now() };
-    const after = status === 'active' ? before : reopen(before, reopening);
+    const after = status === 'active' ? before : reopen(hasCostLimit ? repriced(root, before) : before, reopening);
     requireHarnesses(after.settings, context);
     if (status !== 'active') moveBranch(after);
     markLive(root, id);

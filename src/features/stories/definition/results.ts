@@ -9,7 +9,7 @@ import {
   type Story,
   type Work,
 } from '../../../domain/pipeline/run';
-import { advance, costProblem } from './steps';
+import { advance, costProblem, unpricedProblem } from './steps';
 import { attemptOf, dropping, newWork, withStory } from './work';
 
 /** What the result of a step does to its story and to the run. */
@@ -119,5 +119,9 @@ export function apply(before: Run, step: RunStep, result: StepResult, now: numbe
   const run = story
     ? withStory(paid, applyToStory(paid, story, step, result))
     : { ...paid, stages: [...paid.stages, recordOf(step, 1, result)] };
-  return advance(applyToRun(run, step, result.outcome), now);
+  const after = applyToRun(run, step, result.outcome);
+  // An agent that stopped itself for this reason is no stage that the user stopped.
+  const isBlind =
+    run.settings.maxCost !== null && result.unpricedTokens && (after.stop?.code ?? 'stage_stopped') === 'stage_stopped';
+  return advance(isBlind ? { ...after, stop: unpricedProblem(result.agent ?? step.name) } : after, now);
 }

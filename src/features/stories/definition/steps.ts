@@ -19,6 +19,11 @@ export function costProblem({ cost, settings }: Run): Problem {
   return limitProblem('max-cost', `$${cost ?? 0} of $${settings.maxCost}`);
 }
 
+export function unpricedProblem(agent: string): Problem {
+  const message = `${agent} used a model that has no price, so --max-cost cannot be kept.`;
+  return { code: 'unpriced', message, hint: 'Add its price under "prices" in config.json, and resume the run.' };
+}
+
 function isSpent({ cost, settings: { maxCost } }: Run): boolean {
   return maxCost !== null && (cost ?? 0) >= maxCost;
 }
