@@ -6,7 +6,7 @@ import { deliver } from '../core/runtime/control';
 import { whyOutOfReach } from '../core/runtime/lookup';
 import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
-import { oneLine } from '../domain/text';
+import { oneLine, plural } from '../domain/text';
 import { type Context, defineAction } from './action';
 import { command, flag, promptText, wholeNumber, words } from './inputs';
 import { CONFLICT_OPTIONS, needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
@@ -26,6 +26,12 @@ function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesse
   return findRetry({ agent, turn, prompt, files: { only: [], keep, keepConflicts, force, cwd } }, harnesses);
 }
 
+function imageLines(count: number): string[] {
+  return count
+    ? [`The prompt goes without the ${plural(count, 'image')} that it had. Paste that again in the agent's pane.`]
+    : [];
+}
+
 export const retry = defineAction({
   usage: 'retry <agent> [turn]',
   group: 'Go back',
@@ -40,10 +46,11 @@ export const retry = defineAction({
   input: RetrySchema,
   unavailable: (view) => whyOutOfReach(view) ?? needsCheckpoints(view),
   plan(input, context) {
-    const { rollback, turn, prompt } = retryOf(input, context);
+    const { rollback, turn, prompt, droppedImages } = retryOf(input, context);
     const title = `Retry the prompt of turn ${turn} of ${input.agent}?`;
     const plan = restorePlan(title, planRollback(rollback, context.harnesses));
-    return { ...plan, lines: [...plan.lines, `Then sends: ${oneLine(prompt, 200)}`], data: { turn, prompt } };
+    const lines = [...plan.lines, `Then sends: ${oneLine(prompt, 200)}`, ...imageLines(droppedImages)];
+    return { ...plan, lines, data: { turn, prompt, droppedImages } };
   },
   async apply(input, context, approved) {
     let found = retryOf(input, context);
@@ -52,7 +59,7 @@ export const retry = defineAction({
       return found.rollback;
     };
     const restored = await interruptAndRestore(findAgain, context, approved);
-    const { rollback, turn, prompt } = found;
+    const { rollback, turn, prompt, droppedImages } = found;
     const { agent } = rollback;
     const undo = command('undo', agent.name);
     try {
@@ -65,8 +72,8 @@ export const retry = defineAction({
     const sent = `${pauseAsked ? 'queued' : 'sent'} ${input.prompt === undefined ? 'its prompt again' : 'the new prompt'}`;
     const { message, data } = restoreResult(`Rolled ${agent.name} back to before turn ${turn}, and ${sent}.`, restored);
     return {
-      message,
-      data: { ...data, turn, prompt, status },
+      message: [message, ...imageLines(droppedImages)].join('\n'),
+      data: { ...data, turn, prompt, status, droppedImages },
       next: [command(pauseAsked ? 'resume' : 'wait', agent.name), undo],
     };
   },

@@ -1,7 +1,7 @@
 import { appendFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { lengthenConversation } from '../../bench/long-conversation.mjs';
 import { switchRecording } from '../../src/core/agent/killswitch';
 import { withRecording } from '../../src/core/agent/recording';
@@ -12,6 +12,7 @@ import * as files from '../../src/data/os/files';
 import { SortedLines } from '../../src/data/os/sorted-lines';
 import { readTimeline } from '../../src/data/store/audit-tail';
 import { AgentPaths } from '../../src/data/store/paths';
+import { DEMO_TRANSCRIPT } from '../../src/harnesses/demo/transcript';
 import { HARNESSES } from '../../src/harnesses/list';
 import { inProcess } from '../support/in-process';
 import { makeWorld, read, write } from '../support/world';
@@ -61,6 +62,19 @@ test('retry sends the whole prompt again, keeps an edit from before it, and one 
   await expect(act('retry', { turn: '99' })).rejects.toMatchObject({ code: 'unknown_turn' });
   await expect(shown({ turns: '99' })).rejects.toMatchObject({ code: 'unknown_turn' });
   await expect(shown({ turns: '3..1' })).rejects.toMatchObject({ code: 'usage' });
+});
+
+test('retry names an image that it cannot send again, in its plan and its result', async () => {
+  const { world } = await demoAgent();
+  const prepared = inProcess(world);
+  const { read: readLines } = DEMO_TRANSCRIPT;
+  const images = [{ mediaType: 'image/png', data: 'AAAA' }];
+  const reading = vi.spyOn(DEMO_TRANSCRIPT, 'read');
+  reading.mockImplementation((lines) => readLines(lines).map((entry) => ({ ...entry, images })));
+  onTestFinished(() => reading.mockRestore());
+  const retry = prepared('retry', { agent: 'a' });
+  expect((await retry.plan()).lines.join()).toContain('without the 1 image');
+  expect((await retry.apply()).message).toContain('without the 1 image');
 });
 
 test('the end of a long conversation is read without the rest', async () => {

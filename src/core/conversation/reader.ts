@@ -89,8 +89,19 @@ export class ConversationReader {
 
   /** The messages of each of `turns`, which are turns of `timeline`. An image is a line such as `[image/png]`. */
   read(timeline: Timeline, turns: readonly Turn[]): Message[][] {
+    const sources = this.sourcesFor(timeline);
+    return turns.map((turn) => this.messagesOf(turn, sources));
+  }
+
+  /** How many images the user sent in a turn. */
+  imagesOfPrompt(timeline: Timeline, turn: Turn): number {
+    const said = this.readableEntries(turn, this.sourcesFor(timeline)).filter(({ role }) => role === 'user');
+    return said.flatMap(({ images = [] }) => images).length;
+  }
+
+  private sourcesFor(timeline: Timeline): Sources {
     const { agent } = this;
-    const sources: Sources = {
+    return {
       timeline,
       harness: specOf(agent).harness,
       ledger: openLedger(agent),
@@ -98,17 +109,20 @@ export class ConversationReader {
       transcripts: new Map(),
       unrecorded: unrecordedSpans(timeline),
     };
-    return turns.map((turn) => this.messagesOf(turn, sources));
+  }
+
+  private readableEntries(turn: Turn, sources: Sources): Entry[] {
+    try {
+      return this.entriesOf(turn, sources).filter(({ isEarly }) => !isEarly);
+    } catch (error) {
+      logError(`reading turn ${turn.turn} of ${this.agent.name}`, error);
+      return [];
+    }
   }
 
   /** The log fills in what the transcript lacks: it may be gone, unknown to us, or not yet written. */
   private messagesOf(turn: Turn, sources: Sources): Message[] {
-    let entries: Entry[] = [];
-    try {
-      entries = this.entriesOf(turn, sources).filter(({ isEarly }) => !isEarly);
-    } catch (error) {
-      logError(`reading turn ${turn.turn} of ${this.agent.name}`, error);
-    }
+    const entries = this.readableEntries(turn, sources);
     const { prompt, tools, reply } = turn;
     const messages = entries.flatMap((entry) => toMessage(entry, turn));
     const hasPrompt = entries.some(({ role, text }) => role === 'user' || (role === 'note' && text === prompt));

@@ -11,6 +11,7 @@ import { requireCheckpoint } from '../agent/points';
 import { specOf } from '../agent/recording';
 import { readState } from '../agent/state';
 import { conversationAt } from '../conversation/past';
+import { ConversationReader } from '../conversation/reader';
 import { unrecordedSpans } from '../conversation/unrecorded';
 import type { Harnesses } from '../runtime/harness';
 import { launchableHarness, requireInstalled } from '../runtime/lookup';
@@ -32,6 +33,8 @@ export interface Retry {
   /** The turn that the old prompt began. */
   turn: number;
   prompt: string;
+  /** How many images the old prompt had. A message is only text. */
+  droppedImages: number;
 }
 
 function findPrompt({ agent, turn: chosen }: RetryRequest, timeline: Timeline): Turn {
@@ -67,7 +70,8 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
   const [spec, state] = [specOf(agent), readState(agent)];
   const harness = launchableHarness(harnesses, name, spec);
   if (!isAlive(state.process)) requireInstalled(harness);
-  const first = findPrompt(request, readTimeline(agent.audit));
+  const timeline = readTimeline(agent.audit);
+  const first = findPrompt(request, timeline);
   const prompt = request.prompt ?? first.prompt ?? '';
   if (!prompt.trim() || Buffer.byteLength(prompt) > MAX_PROMPT_BYTES) {
     const message = `The prompt of turn ${first.turn} is empty, or over the ${MAX_PROMPT_BYTES} bytes that we can send.`;
@@ -99,5 +103,6 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
     },
     turn: first.turn,
     prompt,
+    droppedImages: new ConversationReader(agent, harnesses).imagesOfPrompt(timeline, first),
   };
 }
