@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseDate } from '../../src/features/handoff/dates';
+import { readingsOf } from '../../src/features/handoff/dates';
 import { signNew, withDecision, withinBudget } from '../../src/features/handoff/decisions';
 import {
   asBody,
@@ -48,7 +48,7 @@ test.each([
   'Saturday, March 14th, 2026 at 15:04',
   '14-Mar-2026 15:04 by Ann',
 ])('reads the date %s', (text) => {
-  expect(parseDate(text)).toBe(new Date(2026, 2, 14, 15, 4).getTime());
+  expect(readingsOf(text)).toEqual([new Date(2026, 2, 14, 15, 4).getTime()]);
 });
 
 test('blockers and added sections keep the lines of both sides', () => {

@@ -29,3 +29,13 @@ test('what the dashboard shows is read with no remote and no write', () => {
   git(a, 'commit', '-qam', 'More');
   expect(status()).toMatchObject({ saved: true, pushed: false });
 });
+
+test.for(['3/4/2026', '3-4-2026'])('the time %s is named as ambiguous, and gives no age', async (date) => {
+  const { a, edit, run } = makeClones();
+  edit(a, (text) => text.replace(/Updated: .*/, `Updated: ${date}`));
+  for (const verb of ['show', 'check']) {
+    const { stdout } = await run(['handoff', verb], { cwd: a });
+    expect(stdout).toContain(`${date} can mean 2026-03-04 or 2026-04-03`);
+    expect(stdout).toContain('of unknown age');
+  }
+});

@@ -3,8 +3,8 @@ import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } fro
 import { problemOf } from '../../domain/refusal';
 import { plural } from '../../domain/text';
 import { readCopy } from './copies';
-import { countUnsigned } from './decisions';
-import { missingSections, parseValid, TITLES, versionOf } from './document';
+import { countUnsigned, doubtAboutDecisions } from './decisions';
+import { doubtAboutUpdated, missingSections, parseValid, TITLES, versionOf } from './document';
 import { isCopy, type Project, whyCannotCommit } from './project';
 import { instructionFiles, stateBlocks } from './state-blocks';
 
@@ -20,6 +20,8 @@ const SAVE = 'Run `mission-control handoff save`.';
 function formatOf({ text, updatedAt }: HandoffStatus): Finding {
   try {
     const handoff = parseValid(text, HANDOFF_PATH);
+    const doubt = doubtAboutUpdated(handoff);
+    if (doubt) return { check: 'format', ok: false, message: doubt };
     const missing = [
       ...(versionOf(handoff) === undefined ? ['the v:1 marker'] : []),
       ...(updatedAt === null ? ['a readable Updated: time'] : []),
@@ -27,8 +29,9 @@ function formatOf({ text, updatedAt }: HandoffStatus): Finding {
     ];
     if (missing.length) return { check: 'format', ok: false, message: `It lacks ${missing.join(', ')}.` };
     const unsigned = countUnsigned(handoff);
-    const remark = unsigned ? ` No date or no author on ${plural(unsigned, 'decision')}.` : '';
-    return { check: 'format', ok: true, message: `v:1, with all four sections.${remark}` };
+    const remark = unsigned && `No date or no author on ${plural(unsigned, 'decision')}.`;
+    const sentences = ['v:1, with all four sections.', remark, doubtAboutDecisions(handoff)];
+    return { check: 'format', ok: true, message: sentences.filter(Boolean).join(' ') };
   } catch (error) {
     const { message, hint } = problemOf(error);
     return { check: 'format', ok: false, message: `${message} ${hint}` };

@@ -15,19 +15,27 @@ const ZONE = '(?:(?:utc|gmt) ?)?[+-]\\d{2}:?\\d{2}|(?:z|utc|gmt|[ecmp][sd]t)\\b'
 /** A date as people spell it, with an optional time and zone. */
 export const DATE = new RegExp(`${WEEKDAY}(${SPELLINGS.join('|')})(?:(?:T|,? (?:at )?)(${TIME}) ?(${ZONE})?)?`, 'i');
 
-/** `3/4/2026` is read month first where it can be, and `3.4.2026` day first. */
-function dayOf(spelled: string): string {
+/** `3/4/2026` and `3-4-2026` can be two days. Who writes `3.4.2026` puts the day first. */
+function daysOf(spelled: string): string[] {
   const [, a = '', mark, b = '', c = ''] = /^(\d+)([-/.])(\d+)[-/.](\d+)$/.exec(spelled) ?? [];
-  if (!mark) return spelled.replace(/(?<=\d)(st|nd|rd|th)/i, '').replace(/[-.]/g, ' ');
-  if (a.length === 4) return `${a}/${b}/${c}`;
-  return Number(b) <= 12 && (mark !== '/' || Number(a) > 12) ? `${b}/${a}/${c}` : `${a}/${b}/${c}`;
+  if (!mark) return [spelled.replace(/(?<=\d)(st|nd|rd|th)/i, '').replace(/[-.]/g, ' ')];
+  const [asWritten, dayFirst] = [`${a}/${b}/${c}`, `${b}/${a}/${c}`];
+  if (a.length === 4 || Number(b) > 12) return [asWritten];
+  return mark === '.' || Number(a) > 12 || Number(a) === Number(b) ? [dayFirst] : [asWritten, dayFirst];
 }
 
-/** The first date in `text` as epoch milliseconds, in local time unless it names a zone. */
-export function parseDate(text: string): number | null {
-  const [, day, time = '', zone = ''] = DATE.exec(text) ?? [];
-  const parsed = day ? Date.parse(`${dayOf(day)} ${time.replace(/ ?([ap]m)/i, ' $1')} ${zone}`) : Number.NaN;
-  return Number.isNaN(parsed) ? null : parsed;
+/** What the first date in `text` can mean, as epoch milliseconds, in local time unless it names a zone. */
+export function readingsOf(text: string): number[] {
+  const [, spelled, time = '', zone = ''] = DATE.exec(text) ?? [];
+  const clock = `${time.replace(/ ?([ap]m)/i, ' $1')} ${zone}`;
+  return (spelled ? daysOf(spelled) : []).map((day) => Date.parse(`${day} ${clock}`)).filter(Number.isFinite);
+}
+
+/** Names both days that the first date in `text` can be, if it can be two. */
+export function whyAmbiguous(text: string): string | undefined {
+  const [, spelled = ''] = DATE.exec(text) ?? [];
+  const [one, other] = readingsOf(spelled).map(localDay);
+  return other && `${spelled} can mean ${one} or ${other}. Write it as one of these.`;
 }
 
 export function timeStamp(now: number): string {

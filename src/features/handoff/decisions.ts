@@ -1,7 +1,7 @@
 import { harnessesWith } from '../../core/runtime/lookup';
 import { BYTES_PER_TOKEN, TOKEN_BUDGET, tokensOf } from '../../domain/handoff';
 import { HARNESSES } from '../../harnesses/list';
-import { DATE, localDay, parseDate } from './dates';
+import { DATE, localDay, readingsOf, whyAmbiguous } from './dates';
 import { bodyOf, type Handoff, render, withBody } from './document';
 import { outsideFences, withoutOuterBlanks } from './markdown';
 
@@ -77,6 +77,13 @@ export function countUnsigned(handoff: Handoff): number {
   return decisionsIn(handoff).filter((decision) => decision && !(decision.date && decision.tag)).length;
 }
 
+export function doubtAboutDecisions(handoff: Handoff): string | undefined {
+  const why = decisionsIn(handoff)
+    .map((decision) => whyAmbiguous(decision?.date ?? ''))
+    .find(Boolean);
+  return why && `The date of a decision is ambiguous: ${why}`;
+}
+
 /** How many decisions of `before` are not in `after`. */
 export function countDropped(before: Handoff, after: Handoff): number {
   const kept = keysIn([after]);
@@ -114,14 +121,17 @@ export function withDecision(handoff: Handoff, text: string, author: Author): Ha
   return lines.includes(line) ? handoff : withBody(handoff, 'decisions', [...lines, line]);
 }
 
-/** Drops the oldest decisions until the file fits its budget, but only those that `committed` holds. */
+/**
+ * Drops the oldest decisions until the file fits its budget, but only those that `committed` holds. A date that can be
+ * two days counts as the later one, so that no decision leaves early for it.
+ */
 export function withinBudget(handoff: Handoff, committed: Handoff): Handoff {
   let excess = tokensOf(render(handoff)) - TOKEN_BUDGET;
   if (excess <= 0) return handoff;
   const lines = bodyOf(handoff, 'decisions');
   const held = new Set(bodyOf(committed, 'decisions'));
   const oldestFirst = decisionsIn(handoff)
-    .flatMap((decision, at) => (decision ? [{ at, time: parseDate(decision.date ?? '') ?? 0 }] : []))
+    .flatMap((decision, at) => (decision ? [{ at, time: Math.max(0, ...readingsOf(decision.date ?? '')) }] : []))
     .sort((a, b) => a.time - b.time);
   const dropped = new Set<number>();
   for (const { at } of oldestFirst.slice(0, -ALWAYS_KEPT)) {

@@ -1,6 +1,6 @@
 import { lineEndOf } from '../../data/os/editable-text';
 import { Refusal } from '../../domain/refusal';
-import { parseDate } from './dates';
+import { readingsOf, whyAmbiguous } from './dates';
 import {
   fenceOf,
   type Heading,
@@ -133,7 +133,13 @@ export function versionOf(handoff: Handoff): number | undefined {
 }
 
 export function updatedAt(handoff: Handoff): number | null {
-  return parseDate(field(handoff, UPDATED)?.match[2] ?? '');
+  const [time = null, other] = readingsOf(field(handoff, UPDATED)?.match[2] ?? '');
+  return other === undefined ? time : null;
+}
+
+export function doubtAboutUpdated(handoff: Handoff): string | undefined {
+  const why = whyAmbiguous(field(handoff, UPDATED)?.match[2] ?? '');
+  return why && `Its Updated: time is ambiguous: ${why}`;
 }
 
 /** Sets the time, and adds the marker where it is missing. */

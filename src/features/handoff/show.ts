@@ -3,7 +3,7 @@ import { ageText, HANDOFF_PATH, type HandoffStatus, syncText } from '../../domai
 import { errorCode, problemOf } from '../../domain/refusal';
 import { formatDuration } from '../../domain/text';
 import { timeStamp } from './dates';
-import { hasSameContent, parseHandoff, render, textOf, updatedAt, withUpdated } from './document';
+import { doubtAboutUpdated, hasSameContent, parseHandoff, render, textOf, updatedAt, withUpdated } from './document';
 import { conflictRefusal } from './gather';
 import { homeMemory, ownMemory, readMemory, remember, withHandoffLock } from './memory';
 import { mergeHandoffs, REWRITTEN } from './merge';
@@ -95,6 +95,8 @@ export async function showHandoff(project: Project, waitMs: number): Promise<Sho
   const offline = fetched?.ok === false && !lostRace(fetched);
   const obstacle = whyCannotCommit(project);
   const { failure } = status;
+  const doubt = doubtAboutUpdated(parseHandoff(status.text));
+  if (doubt) notes.push(doubt);
   if (offline)
     notes.push(`Offline: could not reach ${upstream?.name} (${causeOf(fetched)}). This is the local version.`);
   if (obstacle) notes.push(obstacle.message, obstacle.hint);
