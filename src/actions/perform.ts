@@ -4,6 +4,7 @@ import { catchUp } from '../core/operations/finish';
 import { slimOldTrash } from '../core/operations/slim';
 import { renewOlderCopy } from '../core/runtime/install/copy';
 import { logError } from '../data/os/debug-log';
+import { removeNotesOfPurged } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
 import type { Plan } from '../domain/plan';
@@ -73,6 +74,15 @@ async function applyChange(action: Action, input: unknown, context: Context, app
   }
 }
 
+/** What was typed for an agent goes when that is deleted for good. */
+function forgetDrafts({ root }: Context): void {
+  try {
+    removeNotesOfPurged(root);
+  } catch (error) {
+    logError('deleting the notes of purged agents', error);
+  }
+}
+
 export interface Prepared {
   overwrites: boolean;
   /** What is unfinished, and how to finish or reverse it. It only looks. */
@@ -98,9 +108,10 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
     async apply(approved): Promise<Result> {
       // `setup` renews the copy too, but as a step of its plan.
       if (action.effect !== 'reads' && nameOf(action) !== 'setup') renewOlderCopy();
-      return action.effect === 'reads' || action.hidden
-        ? action.apply(input, context, approved)
-        : applyChange(action, input, context, approved);
+      if (action.effect === 'reads' || action.hidden) return action.apply(input, context, approved);
+      const result = await applyChange(action, input, context, approved);
+      if (['rm', 'gc'].includes(nameOf(action))) forgetDrafts(context);
+      return result;
     },
   };
 }

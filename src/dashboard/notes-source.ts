@@ -1,10 +1,7 @@
-import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { isAlive, refOf } from '../data/os/processes';
-import { agentIdOf, readNotes, removeNotes, type StoredNote, writeNote } from '../data/store/notes';
-import { AgentPaths } from '../data/store/paths';
-import { listTrashFolder, readSoundTrashItem } from '../data/store/trash';
+import { isOrphan, readNotes, removeNotes, removeNotesOfPurged, type StoredNote, writeNote } from '../data/store/notes';
 import type { Note } from '../domain/note';
 import { problemOf, problemText } from '../domain/refusal';
 import type { Source, SourceContext } from './source';
@@ -25,9 +22,10 @@ export class NotesSource implements Source {
   }
 
   poll(): void {
-    const stored = readNotes(this.root);
-    this.publish(this.current(stored));
-    if (!this.hasTidied) this.tidy(stored);
+    this.publish(this.current(readNotes(this.root)));
+    if (this.hasTidied) return;
+    this.hasTidied = true;
+    removeNotesOfPurged(this.root);
   }
 
   keepNote(note: Note): void {
@@ -47,29 +45,14 @@ export class NotesSource implements Source {
     removeNotes(this.root, ids);
   }
 
-  private exists(agent: string): boolean {
-    return existsSync(new AgentPaths(this.root, agent).dir);
-  }
-
   /** Those of a removed agent wait for its return, and never reach a new agent of the same name. */
   private current(stored: readonly StoredNote[]): Note[] {
-    const notes = stored.flatMap(({ note, agentId, writer = null }): Note[] => {
-      if (this.unsaved.has(note.id)) return [];
-      if (note.agent && (!this.exists(note.agent) || (agentId && agentId !== agentIdOf(this.root, note.agent))))
-        return [];
+    const notes = stored.flatMap((one): Note[] => {
+      const { note, writer = null } = one;
+      if (this.unsaved.has(note.id) || isOrphan(this.root, one)) return [];
       return [note.kind === 'draft' && note.isOpen ? { ...note, isOpen: isAlive(writer) } : note];
     });
     return [...notes, ...this.unsaved.values()];
-  }
-
-  /** The notes of an agent go once it has been purged. */
-  private tidy(stored: readonly StoredNote[]): void {
-    this.hasTidied = true;
-    const orphans = stored.filter(({ note }) => note.agent && !this.exists(note.agent));
-    if (!orphans.length || !existsSync(this.root)) return;
-    const trash = listTrashFolder(this.root).ids.map((id) => readSoundTrashItem(this.root, id)?.name);
-    if (trash.includes(undefined)) return;
-    this.dropNotes(orphans.flatMap(({ note }) => (trash.includes(note.agent) ? [] : note.id)));
   }
 
   private publish(notes: Note[]): void {

@@ -29,9 +29,9 @@ export const terminal: Terminal = {
     try {
       const path = join(folder, 'message.md');
       writePrivate(path, text);
-      // An editor fails when its terminal is closed, and what it has saved by then must not be lost.
+      // An editor also fails when it crashes or its terminal is closed, and what it has saved by then must not be lost.
       await editFile(path).catch((error) => {
-        if (isatty(0)) throw error;
+        if (isatty(0) && (readText(path) ?? text) === text) throw error;
       });
       return readText(path) ?? text;
     } finally {

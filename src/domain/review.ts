@@ -51,11 +51,12 @@ export type LineComment = v.InferOutput<typeof LineCommentSchema>;
 
 const MOST_CODE = 200;
 
+export function commentText({ path, number, isRemoved, code, text }: LineComment): string {
+  if (number === undefined) return `${path}\n${text}`;
+  return `${path}:${number}${isRemoved ? ' (a line that you removed)' : ''}\n> ${code.slice(0, MOST_CODE)}\n${text}`;
+}
+
 /** All the comments of a review, as one message for the agent. */
 export function reviewMessage(comments: readonly LineComment[]): string {
-  const parts = comments.map(({ path, number, isRemoved, code, text }) => {
-    if (number === undefined) return `${path}\n${text}`;
-    return `${path}:${number}${isRemoved ? ' (a line that you removed)' : ''}\n> ${code.slice(0, MOST_CODE)}\n${text}`;
-  });
-  return ['I reviewed your work. Please address these comments.', ...parts].join('\n\n');
+  return ['I reviewed your work. Please address these comments.', ...comments.map(commentText)].join('\n\n');
 }

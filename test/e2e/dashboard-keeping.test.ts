@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openTerminal } from '../support/terminal';
@@ -128,6 +128,34 @@ test('a new agent does not get the draft of an old one with its name', async () 
   await screen.sees('Another task');
   screen.press('i');
   await screen.sees('what to tell it');
+});
+
+test('a draft follows a workspace that was moved, and goes when its agent is purged', async () => {
+  const world = await withAgent();
+  const first = await dashboard(world);
+  await first.write('i', 'Message for a', 'Mind the cache');
+  await first.hangUp();
+  world.env.PI_WORKSPACE_ROOT = join(world.base, 'elsewhere');
+  renameSync(world.workspace, world.env.PI_WORKSPACE_ROOT);
+  await world.run(['doctor', '--fix']);
+
+  const second = await dashboard(world);
+  second.press('i');
+  await second.sees('Mind the cache');
+  await second.hangUp();
+  await world.json(['rm', 'a', '--force', '--yes']);
+  expect(notes(world)).toHaveLength(1);
+  await world.json(['rm', '--purge', '--yes']);
+  expect(notes(world)).toEqual([]);
+});
+
+test('what an editor had saved before it failed is in the form', async () => {
+  const world = await withAgent();
+  write(world.base, { 'editor.sh': 'echo "From the editor" > "$1"; exit 1' });
+  const screen = await dashboard(world, {}, [`EDITOR=sh ${world.base}/editor.sh`]);
+  await screen.write('i', 'Message for a', 'Short');
+  screen.press('C-g');
+  await screen.sees('From the editor');
 });
 
 test('a failed action stays on its agent, also in the next dashboard, until the agent was opened', async () => {

@@ -28,7 +28,7 @@ test('a draft brings back no choice of demo', async () => {
   await expect.poll(ui.applied).toEqual([{ action: 'spawn', input: { prompt: 'Mend it', harness: 'pi' } }]);
 });
 
-test('a comment that is newer than the draft of their message stays unsent', async () => {
+test('a comment that is newer than the draft of their message is sent with it', async () => {
   const ui = await show([agent('a')]);
   const comment = (id: string) => ({ id, at: 0, agent: 'a', kind: 'comment', path: 'a.txt', code: '', text: id });
   ui.feed.keepNote(comment('first'));
@@ -36,5 +36,6 @@ test('a comment that is newer than the draft of their message stays unsent', asy
   await ui.sees('? help');
   ui.feed.keepNote(comment('second'));
   ui.press('i', ENTER);
-  await expect.poll(() => ui.feed.data.notes.map(({ id }) => id)).toEqual(['second']);
+  await expect.poll(() => ui.applied()[0]?.input.text).toMatch(/first Thanks\..*second$/s);
+  await expect.poll(() => ui.feed.data.notes).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { findMoves, type Relocation } from '../../core/operations/find-moves';
 import { mendMoves, movesOf } from '../../core/operations/mend-moves';
+import { moveNotes } from '../../data/store/notes';
 import { errorCode } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { relocateRuns } from '../../features/stories/relocate';
@@ -38,6 +39,7 @@ function describe({ root, oldRoots, repoMoves }: Relocation): string {
 }
 
 async function mend(relocation: Relocation, context: Context): Promise<MoveFinding> {
+  for (const old of relocation.oldRoots) moveNotes(old, relocation.root);
   relocateRuns(relocation.root, movesOf(relocation));
   const { agents, stopped, isReachable } = await mendMoves(relocation, context);
   const message = [

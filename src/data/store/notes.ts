@@ -1,3 +1,4 @@
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Note, NoteSchema } from '../../domain/note';
@@ -7,6 +8,7 @@ import { slugOf, stateFolder } from '../os/user-folders';
 import { readIfSound, writeDocument } from './documents';
 import { AgentPaths } from './paths';
 import { readSpecFile } from './spec';
+import { readSoundTrashItem, trashItemIds } from './trash';
 
 /**
  * One file for each note, so that two dashboards never write over each other. They lie outside the workspace, since a
@@ -30,7 +32,7 @@ function notePath(root: string, id: string): string {
   return join(notesFolder(root), `${encodeURIComponent(id)}.json`);
 }
 
-export function agentIdOf(root: string, agent: string | undefined): string | undefined {
+function agentIdOf(root: string, agent: string | undefined): string | undefined {
   return agent && readSpecFile(new AgentPaths(root, agent))?.id;
 }
 
@@ -55,4 +57,31 @@ export function writeNote(root: string, note: Note, writer?: StoredNote['writer'
 
 export function removeNotes(root: string, ids: readonly string[]): void {
   for (const id of ids) remove(notePath(root, id));
+}
+
+/** Whether its agent is gone, or has given its name to another. */
+export function isOrphan(root: string, { note: { agent }, agentId }: StoredNote): boolean {
+  if (!agent) return false;
+  return !existsSync(new AgentPaths(root, agent).dir) || (!!agentId && agentId !== agentIdOf(root, agent));
+}
+
+/** The notes of an agent in the trash wait for its return. */
+export function removeNotesOfPurged(root: string): void {
+  const orphans = readNotes(root).filter((stored) => isOrphan(root, stored));
+  if (!orphans.length || !existsSync(root)) return;
+  const trash = trashItemIds(root).map((id) => readSoundTrashItem(root, id)?.name);
+  if (trash.includes(undefined)) return;
+  removeNotes(
+    root,
+    orphans.flatMap(({ note }) => (trash.includes(note.agent) ? [] : note.id)),
+  );
+}
+
+/** Their folder is named after the workspace's path. */
+export function moveNotes(oldRoot: string, root: string): void {
+  // A workspace that was copied keeps its own.
+  if (existsSync(oldRoot)) return;
+  for (const name of listFolder(notesFolder(oldRoot)))
+    renameSync(join(notesFolder(oldRoot), name), join(makeFolder(notesFolder(root), 0o700), name));
+  remove(notesFolder(oldRoot));
 }

@@ -1,5 +1,6 @@
 import { DEMO_HARNESS } from '../../domain/agent';
 import { type Draft, newNote } from '../../domain/note';
+import { commentText } from '../../domain/review';
 import type { Ui } from '../ui';
 import type { Field, Form } from './form';
 
@@ -21,7 +22,20 @@ export function draftOf(ui: Ui, { agent, draft }: Owner): Draft | undefined {
 
 function blankDraft({ agent, draft, comments = [] }: Form): Draft {
   const flags = { isOpen: true, isFinished: false };
-  return { ...newNote(agent, Date.now()), kind: 'draft', form: draft, values: {}, comments, ...flags };
+  return {
+    ...newNote(agent, Date.now()),
+    kind: 'draft',
+    form: draft,
+    values: {},
+    comments: comments.map(({ id }) => id),
+    ...flags,
+  };
+}
+
+/** A message of comments says that it holds them all, so it gains those that were written after it. */
+function withNewComments({ values, comments: held }: Draft, { comments = [] }: Form): Values {
+  const added = comments.filter(({ id }) => !held.includes(id)).map(commentText);
+  return Object.fromEntries(Object.entries(values).map(([name, text]) => [name, [text, ...added].join('\n\n')]));
 }
 
 /** The form's draft, or a blank one. It gets a new id, so nothing that another dashboard does to the old one touches it. */
@@ -29,7 +43,7 @@ export function takeDraft(ui: Ui, form: Form): Draft {
   ui.feed.refresh();
   const [earlier, blank] = [draftOf(ui, form), blankDraft(form)];
   if (!earlier) return blank;
-  const draft = { ...blank, values: earlier.values, comments: earlier.comments };
+  const draft = { ...blank, values: withNewComments(earlier, form) };
   ui.feed.keepNote(draft);
   ui.feed.dropNotes([earlier.id]);
   return draft;

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { Request } from '../../domain/feed';
-import { type Draft, hasUsedText } from '../../domain/note';
+import { type Draft, hasUsedText, type KeptComment } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import { problemOf, problemText } from '../../domain/refusal';
 import type { Place } from '../keys';
@@ -38,8 +38,8 @@ export interface Form {
   /** The name under which its text is kept, for `agent` or else for the project. */
   draft: string;
   agent?: string;
-  /** The ids of the comments that its text begins as. */
-  comments?: string[];
+  /** The comments that its text begins as. */
+  comments?: readonly KeptComment[];
   fields: readonly Field[];
   /** The fields that Enter does not walk through are hidden until Tab reaches them. */
   folds?: boolean;

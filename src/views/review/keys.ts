@@ -101,7 +101,7 @@ function comment(ui: Ui, { name }: AgentView): void {
 function sendComments(ui: Ui, agent: AgentView): void {
   const form = sendForm(agent, reviewMessage(commentsOf(ui)));
   const title = `${plural(commentsOf(ui).length, 'comment')} for ${agent.name}`;
-  openForm(ui, { ...form, title, draft: 'comments', comments: commentsOf(ui).map(({ id }) => id) });
+  openForm(ui, { ...form, title, draft: 'comments', comments: commentsOf(ui) });
 }
 
 function selectedLineTurn(ui: Ui): number | undefined {
