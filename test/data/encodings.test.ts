@@ -33,6 +33,12 @@ test("the backup of a harness's settings has their very bytes", async () => {
   expect(readFileSync(join(world.home, '.claude', backup))).toEqual(settings);
 });
 
+test("setup names a harness's settings that are in UTF-16", async () => {
+  const world = makeWorld();
+  write(world.home, { '.pi/agent/settings.json': utf16('{}') });
+  expect((await world.run(['setup', 'pi', '--yes'])).stdout).toContain('settings.json is in UTF-16');
+});
+
 test('a hand-off in UTF-16 is saved whole, and leaves the checkout clean', async () => {
   const clones = makeClones();
   write(clones.a, { [FILE]: utf16(FIRST.replace('first next', 'Größe')) });

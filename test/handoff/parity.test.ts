@@ -94,3 +94,13 @@ test("a project's items stay in the project, and its skills table becomes an ind
   expect(read(cwd, 'AGENTS.md')).not.toContain('stale');
   expect((await json(['parity', '--index'], { cwd })).changes).toEqual([]);
 });
+
+test("the index has a skill's description that is no text to YAML", async () => {
+  const { json, repo } = makeWorld();
+  const cwd = repo({
+    '.claude/skills/deploy/SKILL.md': '---\ndescription: Use when: we ship\n---\n',
+    'AGENTS.md': '# App\n',
+  });
+  await json(['parity', '--index', '--yes'], { cwd });
+  expect(read(cwd, 'AGENTS.md')).toContain('| deploy | Use when: we ship |');
+});

@@ -17,7 +17,8 @@ async function descriptionOf(skill: string): Promise<string> {
   const text = readHumanText(join(skill, 'SKILL.md'))?.replace(/\r\n?/g, '\n') ?? '';
   const front = /^---\s*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? '';
   const description = parseDocument(front.trimEnd()).get('description');
-  return typeof description === 'string' ? description : '';
+  // "Use when: …" with no quotes is common, and is no text to YAML.
+  return typeof description === 'string' ? description : (/^description:(.*(?:\n[ \t].*)*)/m.exec(front)?.[1] ?? '');
 }
 
 function cell(text: string): string {

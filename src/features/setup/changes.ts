@@ -33,6 +33,13 @@ export function isInUse(harness: Installable): boolean {
   return isInstalled(harness) || existsSync(dirname(harness.installer.file()));
 }
 
+/** We read more encodings than the harnesses do. */
+function encodingRemarks({ path, encoding }: SettingsFile): string[] {
+  return encoding === 'utf-8'
+    ? []
+    : [`${path} is in UTF-16. If the harness cannot read that, nothing is recorded: save it as UTF-8.`];
+}
+
 /** Works out the change, and writes nothing. Settings that cannot be read or written are a problem of that harness alone. */
 export async function changeFor(
   { name, installer }: Installable,
@@ -50,7 +57,15 @@ export async function changeFor(
       before.length || after.length ? await installer.edit(settings, after) : unchanged;
     const files = [isEdited(entries) ? pruned(entries, kept) : entries, ...others].filter(isEdited);
     files.forEach(requireWritable);
-    return { harness: name, before, after, path, kept, files, remarks };
+    return {
+      harness: name,
+      before,
+      after,
+      path,
+      kept,
+      files,
+      remarks: [...remarks, ...(after.length ? encodingRemarks(settings) : [])],
+    };
   } catch (error) {
     return problemOf(error);
   }
