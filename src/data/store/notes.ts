@@ -8,7 +8,7 @@ import { slugOf, stateFolder } from '../os/user-folders';
 import { readIfSound, writeDocument } from './documents';
 import { AgentPaths } from './paths';
 import { readSpecFile } from './spec';
-import { readSoundTrashItem, trashItemIds } from './trash';
+import { trashRows } from './trash-index';
 
 /**
  * One file for each note, so that two dashboards never write over each other. They lie outside the workspace, since a
@@ -69,11 +69,11 @@ export function isOrphan(root: string, { note: { agent }, agentId }: StoredNote)
 export function removeNotesOfPurged(root: string): void {
   const orphans = readNotes(root).filter((stored) => isOrphan(root, stored));
   if (!orphans.length || !existsSync(root)) return;
-  const trash = trashItemIds(root).map((id) => readSoundTrashItem(root, id)?.name);
-  if (trash.includes(undefined)) return;
+  const trash = trashRows(root).map(({ name }) => name);
+  if (trash.includes('')) return;
   removeNotes(
     root,
-    orphans.flatMap(({ note }) => (trash.includes(note.agent) ? [] : note.id)),
+    orphans.flatMap(({ note }) => (trash.includes(note.agent ?? '') ? [] : note.id)),
   );
 }
 
