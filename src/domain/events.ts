@@ -72,7 +72,7 @@ const FIELDS = {
   session_shutdown: FAILURE,
   turn_start: PROMPT,
   tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()), cwd: text },
-  tool_result: { tool: text, toolCallId: text, ...FAILURE },
+  tool_result: { tool: text, toolCallId: text, ...FAILURE, goesOn: flag },
   /** `replyEnd` is there when `reply` is only the start of a long one. */
   turn_end: { toolResultCount: lenient(count), reply: text, replyEnd: text, ...CHANGES, ...USAGE, ...FAILURE },
   /** With `backlog`, `cost` is for all earlier tokens of `model` that had no price. */

@@ -1,7 +1,7 @@
 import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, totalTokens } from './events';
 import { numberTurn } from './summary';
-import { reachOf, type ToolReach, toolSubject } from './tools';
+import { reachOf, runsInBackground, type ToolReach, toolSubject } from './tools';
 
 export interface ToolUse {
   id: string | undefined;
@@ -10,6 +10,8 @@ export interface ToolUse {
   reach: ToolReach;
   /** The folder that its harness was in, where the log has that. */
   cwd?: string;
+  /** It has left something running in the background. */
+  goesOn: boolean;
   startedAt: number;
   endedAt?: number;
   state: 'running' | 'ok' | 'failed';
@@ -132,6 +134,7 @@ function noteResult(turn: Turn, event: EventOf<'tool_result'>): void {
   if (event.error) turn.errors++;
   const use = turn.tools.find(({ id, state }) => state === 'running' && id === event.toolCallId);
   if (use) Object.assign(use, { state: event.error ? 'failed' : 'ok', message: event.message, endedAt: event.ts });
+  if (use && event.goesOn) use.goesOn = true;
 }
 
 type Marked = { event: string; ts?: number; message?: string; files?: readonly string[]; checkpoint?: string };
@@ -152,7 +155,8 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
     case 'tool_call': {
       const { toolCallId: id, tool = 'tool', input, cwd, ts: startedAt = 0 } = event;
       const [subject, reach] = [toolSubject(input), reachOf(tool, input)];
-      current().tools.push({ id, tool, subject, reach, cwd, startedAt, state: 'running' });
+      const goesOn = reach.anywhere && runsInBackground(input);
+      current().tools.push({ id, tool, subject, reach, goesOn, cwd, startedAt, state: 'running' });
       break;
     }
     case 'tool_result':

@@ -6,7 +6,7 @@ const WRITES_NOTHING =
 const WRITES_ITS_PATH = /^(write|(multi|notebook)?edit|(apply_)?patch)$/i;
 /** Of a tool that we do not know, such as one of an MCP server. */
 const SOUNDS_LIKE_WRITING = /write|edit|creat|delet|remov|replac|patch|save|append|insert|move|renam/i;
-const IN_BACKGROUND = /(?<![&>|<])&(?![&>])\s*($|[\n)]|echo|sleep|disown)/;
+const IN_BACKGROUND = /(?<![&>|<])&(?![&>\w=])/;
 const CUT_SHORT = /… \(\d+ more characters\)$/;
 
 /** What a tool call can write. */
@@ -15,8 +15,6 @@ export interface ToolReach {
   paths: string[];
   /** It can write others too, as a shell or a subagent can. */
   anywhere: boolean;
-  /** It leaves something running in the background. */
-  goesOn?: boolean;
   /** A shell line, or a program with its arguments. */
   command?: string | string[];
   /** Where it runs, if it says so. */
@@ -40,6 +38,11 @@ export function filesInPatch(text: string): string[] {
   return [...headers].map(([, path = '']) => path.trim());
 }
 
+/** Whether a call asks to leave something running. */
+export function runsInBackground(input: unknown): boolean {
+  return Object(input).run_in_background === true || IN_BACKGROUND.test(field(input, ['command', 'cmd']) ?? '');
+}
+
 export function reachOf(tool: string, input: unknown): ToolReach {
   if (WRITES_NOTHING.test(tool)) return { paths: [], anywhere: false };
   const path = typeof input === 'string' && /\s/.test(input) ? undefined : field(input, PATH_KEYS);
@@ -48,6 +51,5 @@ export function reachOf(tool: string, input: unknown): ToolReach {
   if (WRITES_ITS_PATH.test(tool)) return { paths, anywhere: !paths.length || CUT_SHORT.test(text) };
   const words: unknown = Object(input).command;
   const folder = typeof input === 'string' ? undefined : field(input, ['workdir', 'cwd']);
-  const goesOn = Object(input).run_in_background === true || IN_BACKGROUND.test(text);
-  return { paths, anywhere: true, goesOn, command: Array.isArray(words) ? words.map(String) : text, folder };
+  return { paths, anywhere: true, command: Array.isArray(words) ? words.map(String) : text, folder };
 }

@@ -25,6 +25,8 @@ test.each([
   ['rm -rf *', VISIBLE],
   ['mv src lib', SRC],
   ['./codemod src/*.js b.txt', ['b.txt', 'src/x.js']],
+  ['rg -l old | xargs sed -i s/old/new/', VISIBLE],
+  ['git apply <<EOF\n--- a/b.txt\n+++ b/b.txt\nEOF', ['b.txt']],
   ['cp a.txt docs', ['docs/a.txt']],
   ['cp /tmp/b.txt .', ['b.txt']],
   ['cp -r /tmp/template/. docs', ['docs/a.txt', 'docs/guide.md']],
@@ -69,7 +71,8 @@ test.each(
     'find . -type d -name __pycache__ -prune -exec rm -rf {} +',
     'find . -type d -empty -delete',
     'find . -path "*/migrations/*.pyc" -delete',
-    'grep -rl old . | xargs sed -i s/old/new/',
+    'grep -rl old . | xargs rm',
+    'pandoc b.txt -o out.html',
     `python3 -c 'open("out", "w").write("*" * 40)'`,
     `python3 -c 'print(open("b.txt").read())'`,
     'npx madge --circular src',
@@ -112,7 +115,7 @@ test('a shell line that the user refused names nothing', () => {
 });
 
 test('a line whose tests fail still names what it edited', () => {
-  const failed = { state: 'failed', message: 'Exit code 1' };
+  const failed = { state: 'failed', message: 'Exit code 1\n ! [rejected] main' };
   expect(namedBy(claimOf('Bash', { command: 'sed -i s/a/b/ *.txt && npm test' }, failed))).toEqual(['a.txt', 'b.txt']);
 });
 

@@ -132,7 +132,7 @@ test.each(PLACES)('in %s, a secret that is renamed reaches no diff', async (plac
   }
 });
 
-test("a branch of a shared agent that dropped the rules gets no secret, and lands none of the user's files", async () => {
+test("a branch of a shared agent that dropped the rules gets none of the user's ignored files", async () => {
   const world = makeWorld();
   const repo = world.repo({ '.gitignore': '.env\nnotes.md\n' });
   write(repo, { '.env': SECRET, 'notes.md': 'Mine.\n' });
@@ -140,8 +140,38 @@ test("a branch of a shared agent that dropped the rules gets no secret, and land
   await agent.turn('echo node_modules > .gitignore');
   const { targets } = await world.json(['branch', 'a', 'b']);
   await world.json(['rollback', 'b', '0', '--yes']);
-  expect(read(targets[0], '.env')).toBeNull();
+  expect([read(targets[0], '.env'), read(targets[0], 'notes.md')]).toEqual([null, null]);
   expect((await world.json(['diff', 'b'])).files.map(({ path }) => path)).toEqual(['.gitignore']);
+});
+
+test("one of the user's stays out of later diffs too, whatever its name, until they commit it", async () => {
+  const { world, agent, cwd } = await agentWithSecret(PLACES[0], 'echo mine > notes.log');
+  const filesOf = async (turn: string) => (await world.json(['diff', 'a', turn])).files.map(({ path }) => path);
+  await agent.turn('echo .env > .gitignore');
+  await agent.turn('echo more >> notes.log');
+  await world.record('a', [{ event: 'agent_end' }]);
+  sh(world, cwd, 'git add -A; git commit -qm Notes');
+  await agent.turn('echo last >> notes.log');
+  expect([await filesOf('2'), await filesOf('3')]).toEqual([[], ['notes.log']]);
+});
+
+test.each([
+  ['a file that an ignored one was copied from', ['cp a.txt .env', 'git mv a.txt b.txt'], 'b.txt'],
+  ['a new file that it copies to an ignored name', ['echo words > b.txt; cp b.txt .env', 'mv b.txt c.txt'], 'c.txt'],
+  ['an example that it copies to .env', ['echo A=1 > .env.example; cp .env.example .env'], '.env.example'],
+  ['its own file that a rule had hidden', ['echo code > tokens.log', 'echo .env > .gitignore'], 'tokens.log'],
+])('%s is its work, and lands', async (_, lines, path) => {
+  const { world, repo, agent } = await agentWithSecret(PLACES[1]);
+  for (const line of lines) await agent.turn(line);
+  await world.json(['merge', 'a', '--yes']);
+  expect(existsSync(join(repo, path))).toBe(true);
+});
+
+test('one that grew large stays if the user has written it since', async () => {
+  const { world, agent, cwd } = await agentWithSecret(PLACES[0], 'echo small > app.bin');
+  await agent.turn('truncate -s 2M app.bin');
+  sh(world, cwd, 'echo mine >> app.bin');
+  expect(actionsOf(await agent.plan(0))).toEqual({ 'app.bin': 'keep' });
 });
 
 test('--path restores an ignored file that no tool named', async () => {

@@ -151,15 +151,15 @@ test('an edit that was over before the shell began is not unclear', async () => 
   expect(files('a', 'user')).toEqual(['a\n', 'U\n']);
 });
 
-test('what a command that it left in the background names is its own in a later turn too', async () => {
-  const { repo, a, files } = await sharedFolder();
-  await a.begin({ ...runs(''), input: { command: 'sleep 5; echo A > a', run_in_background: true } });
-  await a.end();
-  await a.begin({ event: 'tool_call', tool: 'read' });
+test.each([
+  ['in a later turn', [{ event: 'turn_start' }, { event: 'tool_call', tool: 'read' }]],
+  ['after its prompt', [{ event: 'agent_end' }]],
+])('what a command in the background may have written %s is unclear', async (_, events) => {
+  const { world, repo, a } = await sharedFolder();
+  await a.begin(runs('(sleep 5; echo A > a) & curl localhost'), { event: 'turn_end' }, ...events);
   write(repo, { a: 'A\n' });
-  await a.end();
-  await a.rollback('start');
-  expect(files('a')).toEqual(['a\n']);
+  await world.record('A', [{ event: 'agent_end' }]);
+  expect(actionsOf(await a.plan('start'))).toEqual({ a: 'conflict' });
 });
 
 test('what the user stages while its shell stages another file stays staged', async () => {

@@ -23,7 +23,7 @@ import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
-import { noteGiven } from '../checkout/provided';
+import { noteSecrets } from '../checkout/provided';
 import { writeStateFile } from './effects';
 import { recordGitState } from './git-record';
 import type { Recording } from './recording';
@@ -55,7 +55,7 @@ export function ensureRepo(recording: Recording): void {
   if (hasRepo(agent) && hasCommits(agent)) return;
   initRepo(agent);
   ignoreAuditLog(agent);
-  commitTree(agent, snapshot(folderTree(agent), config).tree, 'agent initialized\n');
+  commitTree(agent, snapshot(folderTree(agent), { ...config, isUsersDoing: true }).tree, 'agent initialized\n');
   recording.emit({ event: 'git_init', path: agent.dir });
 }
 
@@ -124,7 +124,7 @@ function notePrivateFiles(
     const kept = newlyKept(tree, before, now).filter((path) => author === 'others' || looksSecret(path));
     // A safety checkpoint also hides what a restore is about to overwrite, which may well be the agent's.
     const exposed = kind === 'safety' ? [] : (now.hidden ?? []);
-    noteGiven(tree.target, [...kept, ...exposed]);
+    noteSecrets(tree.target, [...kept, ...exposed]);
   } catch (error) {
     logError(`noting the private files in ${tree.root}`, error);
   }
@@ -141,7 +141,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   if (subject && !request.trees) writeStateFile(recording);
   const trees = treesOf(agent, spec.targets);
   const states = trees.map((tree, at) => {
-    const files = request.trees?.[at] ?? snapshot(tree, config);
+    const files = request.trees?.[at] ?? snapshot(tree, { ...config, isUsersDoing: author === 'others' });
     if (tree.target || !subject) writeRef(tree, snapshotRef(id, at), files.tree);
     if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
     notePrivateFiles(tree, state.base[at], files, { kind, author });

@@ -38,6 +38,8 @@ interface ToolResult {
   error: boolean;
   /** The error's text. */
   message?: string;
+  /** Its command is still running, as after Claude Code's time limit. */
+  goesOn?: boolean;
 }
 
 /** Harnesses go from one turn to the next at once. After a longer gap, others may have edited a shared target. */
@@ -108,9 +110,9 @@ export function toolCall(recording: Recording, { tool, toolCallId, input, cwd }:
 }
 
 export function toolResult(recording: Recording, result: ToolResult, extra?: Extra): void {
-  const { tool, toolCallId, error } = result;
+  const { tool, toolCallId, error, goesOn } = result;
   const message = error ? result.message?.slice(-MOST_TEXT) : undefined;
-  recording.emit({ event: 'tool_result', tool, toolCallId, error, message }, extra);
+  recording.emit({ event: 'tool_result', tool, toolCallId, error, message, goesOn }, extra);
 }
 
 export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void {

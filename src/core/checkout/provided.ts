@@ -53,10 +53,10 @@ function linesOnDisk(target: Target, path: string): string[] {
 }
 
 /** An ignored file that the user puts into a worktree by hand is no more the agent's work than one that we put there. */
-export function noteGiven(worktree: Target, paths: readonly string[]): void {
+export function noteSecrets(worktree: Target, paths: readonly string[]): void {
   if (!paths.length) return;
   const provided = providedIn(worktree);
-  writeProvided(worktree, { ...provided, ignored: [...new Set([...provided.ignored, ...paths])] });
+  writeProvided(worktree, { ...provided, secrets: [...new Set([...(provided.secrets ?? []), ...paths])] });
 }
 
 /** Those of a worktree's new files that `setup` made, and that are still as it made them. */
@@ -77,13 +77,14 @@ export async function noteProvided(
   const { ignored = [], others = [], ignoredFolders = [] } = prepare ? untrackedFiles(worktree.path) : {};
   const known = [worktree, ...earlier].flatMap((each) => readProvided(each) ?? []);
   const all = (list: keyof Omit<Provided, 'version'>, more: string[]): string[] => [
-    ...new Set([...known.flatMap((each) => each[list]), ...withLargeFolders([...new Set(more)], ignoredFolders)]),
+    ...new Set([...known.flatMap((each) => each[list] ?? []), ...withLargeFolders([...new Set(more)], ignoredFolders)]),
   ];
   const made = others.filter((path) => !before.has(path));
   writeProvided(worktree, {
     version: 1,
     ignored: all('ignored', [...included, ...ignored]),
     untracked: all('untracked', made),
+    secrets: all('secrets', []),
     asMade: all(
       'asMade',
       made.flatMap((path) => linesOnDisk(worktree, path)),
@@ -98,12 +99,9 @@ export function providedIn(worktree: Target): Provided {
 }
 
 /** Those of a worktree's new files that are among what was `provided`, or are a private one of those by another name. */
-export function providedAmong(
-  { path: root, project }: Target,
-  added: readonly string[],
-  provided: readonly string[],
-): string[] {
-  const isProvided = among(provided);
+export function providedAmong(worktree: Target, added: readonly string[], provided: readonly string[]): string[] {
+  const { path: root, project } = worktree;
+  const isProvided = among([...provided, ...(readProvided(worktree)?.secrets ?? [])]);
   const sizeOf = (path: string): number | undefined => {
     const stats = linkStatOf(path);
     return stats?.isFile() ? stats.size : undefined;

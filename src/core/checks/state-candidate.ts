@@ -52,7 +52,10 @@ function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']):
   const { staged = [], isSparse = false } = needsIndex ? moment.index() : {};
   const provided = repo.target.owned && changes.some(({ from }) => !from) ? providedIn(repo.target) : undefined;
   // A file that `setup` made and git does not ignore becomes work once the agent changes it.
-  const [isIgnored, asMade] = [among(provided?.ignored ?? []), new Set(provided?.asMade)];
+  const [isIgnored, asMade] = [
+    among([...(provided?.ignored ?? []), ...(provided?.secrets ?? [])]),
+    new Set(provided?.asMade),
+  ];
   const isProvided = (path: string, entry: string): boolean => isIgnored(path) || asMade.has(`${entry}\t${path}`);
   const isWork = ({ path, from, to }: Change): boolean =>
     !whySkipped(path, state) && (to ? !!from || !isProvided(path, to) : !isSparse && !isGitlink(from));

@@ -37,7 +37,7 @@ export interface AgentWork {
   skipped: TreeState['skipped'];
   /** What the agent was given, uncommitted, on top of the tree that history gives. Together they are `base`. */
   given: Change[];
-  /** Files that we or the user put there, and that git no longer ignores. They are left out. */
+  /** Files that we or the user put there, or that look like secrets, and that git no longer ignores. They are left out. */
   withheld: string[];
   /** The worktree's HEAD, and whether its history has the checkout's side from a `merge --resolve`. */
   head: string | undefined;

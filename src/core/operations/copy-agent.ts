@@ -4,7 +4,6 @@ import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { readHead, requirePresent } from '../../data/git/repo';
-import { readIgnoredLists } from '../../data/git/trees/ignored-list';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import { appendLines, statOf } from '../../data/os/files';
@@ -31,7 +30,6 @@ import { addToManifest } from '../agent/sessions';
 import { setIndex } from '../checkout/git-position';
 import { matchState } from '../checkout/match-state';
 import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
-import { noteGiven } from '../checkout/provided';
 import { keepConversation } from '../runtime/conversation';
 import { isPresent } from './agent-work';
 import type { BranchPlan } from './branch-plan';
@@ -100,12 +98,6 @@ function withoutPrivate(state: TreeState): TreeState {
   return { ...state, skipped: [...state.skipped, ...hidden] };
 }
 
-/** The user's ignored files in a shared target. If git has stopped ignoring one, it is still not the branch's work. */
-function usersFiles(tree: Tree, index: number, inherited: readonly Checkpoint[]): string[] {
-  const [start] = inherited.flatMap(({ dropped, trees }) => (dropped ? [] : (trees[index] ?? [])));
-  return start ? [...(readIgnoredLists(tree, [start])[0]?.files.keys() ?? [])] : [];
-}
-
 function inherit({ source, created: { agent }, spec, ledger, from }: Branching, trees: readonly Tree[]): Checkpoint[] {
   const place = (old: Conversation | null): Conversation | null =>
     old && { ...old, file: moved(old.file, [[source.home, agent.home]]) ?? old.file };
@@ -145,7 +137,6 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   for (const [at, tree] of trees.entries()) {
     const state = stateAt(ledger, from, at);
     if (state) matchState(tree, withoutPrivate(state), maxFileBytes);
-    if (tree.target && !spec.targets[at - 1]?.owned) noteGiven(tree.target, usersFiles(tree, at, inherited));
     if (state && tree.target) copyStaged(source, tree.target, state);
   }
   const remarks: string[] = [];

@@ -88,7 +88,7 @@ function lastCommittedAt(agent: AgentPaths): number {
 
 export function withheldWarnings({ withheld }: AgentWork): string[] {
   return withheld.length
-    ? [`Left out, as an ignored file that you or we put into the worktree, or a copy of one: ${listSome(withheld)}.`]
+    ? [`Left out, as a file that git ignored and that may hold a secret, or a copy of one: ${listSome(withheld)}.`]
     : [];
 }
 

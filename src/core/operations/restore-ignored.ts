@@ -1,7 +1,7 @@
 import { entriesIn } from '../../data/git/trees/compare';
 import { type IgnoredList, isUnkept, readIgnoredLists } from '../../data/git/trees/ignored-list';
 import type { Tree } from '../../data/git/trees/tree';
-import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { type Change, type Entry, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { isNoChange, type ProposedChange, replay, reversal } from '../checkout/proposed-change';
 import type { Interval } from './authorship/intervals';
 import type { Judge, Verdict } from './authorship/judge';
@@ -33,8 +33,14 @@ interface History {
   isLeft: boolean;
 }
 
-/** Stands for the content of a file that was there, but too large to keep. */
-const UNKEPT = 'unkept';
+/** Stands for the content of a file that was there, but too large to keep. Its size tells one version from the next. */
+function unkeptEntry({ unkept }: IgnoredList, path: string): string {
+  return `unkept ${unkept.get(path)}`;
+}
+
+function isUnkeptEntry(entry: Entry | undefined): boolean {
+  return entry?.startsWith('unkept') === true;
+}
 
 /** When the ignore rules change, a file passes between the snapshot and the list, which is no change to it. */
 function changesIn(
@@ -54,8 +60,8 @@ function changesIn(
     const isStillThere = (): boolean => isUnkept(tree, after, path) || !!whySkipped(path, interval.state);
     const change = {
       path,
-      from: old?.entry ?? seen?.from ?? (before.unkept.has(path) ? UNKEPT : null),
-      to: now?.entry ?? seen?.to ?? (isStillThere() ? UNKEPT : null),
+      from: old?.entry ?? seen?.from ?? (before.unkept.has(path) ? unkeptEntry(before, path) : null),
+      to: now?.entry ?? seen?.to ?? (isStillThere() ? unkeptEntry(after, path) : null),
       fromMode: old?.mode ?? seen?.fromMode,
       toMode: now?.mode ?? seen?.toMode,
     };
@@ -101,19 +107,20 @@ export function withIgnored(
 ): { proposals: ProposedChange[]; left: string[] } {
   const { tree, then, present, intervals, asked, force } = request;
   const lists = readIgnoredLists(tree, [then, ...intervals.map(({ state }) => state)]);
-  const [first, last] = [lists[0]?.files, lists.at(-1)?.files];
+  const latest = lists.at(-1);
+  const [first, last] = [lists[0]?.files, latest?.files];
   const paths = new Set([...new Set(lists)].flatMap(({ files }) => [...files.keys()]));
   const histories = historiesOf(request, lists, paths);
   const steps = new Map<string, Change[]>();
-  const grown = [...histories].flatMap(([path, { changes }]) => (changes.at(-1)?.to === UNKEPT ? path : []));
+  const grown = [...histories].flatMap(([path, { changes }]) => (isUnkeptEntry(changes.at(-1)?.to) ? path : []));
   // The snapshot holds such a file once a first plan has found it in the way.
   const saved = entriesIn(tree, present, grown);
   for (const [path, { changes, madeByUs }] of histories) {
     const back = reversal(changes).map((step) => ({
       ...step,
-      from: step.from === UNKEPT ? (saved.get(path) ?? null) : step.from,
-      to: step.to === UNKEPT ? (first?.get(path)?.entry ?? null) : step.to,
-      toMode: step.to === UNKEPT ? first?.get(path)?.mode : step.toMode,
+      from: latest && step.from === unkeptEntry(latest, path) ? (saved.get(path) ?? null) : step.from,
+      to: isUnkeptEntry(step.to) ? (first?.get(path)?.entry ?? null) : step.to,
+      toMode: isUnkeptEntry(step.to) ? first?.get(path)?.mode : step.toMode,
     }));
     steps.set(path, madeByUs || back.at(-1)?.to ? back : back.slice(0, -1));
   }

@@ -36,7 +36,7 @@ const SLACK_MS = 100;
 const MOST_PATH = 4096;
 /** How the harnesses say that a call was not allowed to run. */
 const WAS_REFUSED =
-  /doesn't want to proceed|rejected|denied by|was denied|been denied|requested permissions|said no|did not run|blocked/i;
+  /^(Error: )?(The user (doesn't want|said no|rejected)|Permission to use|Claude requested permissions|it did not run)|rejected by user/;
 
 /** Where a change lies in time against a call, as far as that is sure. */
 function timing({ startedAt, endedAt = startedAt }: ToolUse, { madeBy }: TimedChange): 'before' | 'after' | undefined {
@@ -95,7 +95,7 @@ export class Claim {
     const { path, from, to } = change;
     if (names.hasExactly(path)) return true;
     const when = timing(this.use, change);
-    if (when === 'before' || (when === 'after' && !this.use.reach.goesOn)) return false;
+    if (when === 'before' || (when === 'after' && !this.use.goesOn)) return false;
     // A line that failed may not have come as far as the folder.
     const mayHaveRun = this.use.state !== 'failed' || !to;
     return names.hasByGlob(path, !!from && !!to) || (mayHaveRun && names.hasByFolder(path, !!from && !!to));

@@ -38,43 +38,47 @@ export class Judge {
     return this.turns.filter(({ turn, startedAt }) => turn === number || (startedAt >= since && startedAt <= until));
   }
 
-  /** The calls of earlier turns of the same prompt that left something running. */
-  private goingOnAt(first: Turn | undefined): ToolUse[] {
-    const before = this.turns.slice(0, first && first.prompt === null ? this.turns.indexOf(first) : 0);
+  private claimOf(use: ToolUse): Claim {
+    const claim = this.claims.get(use) ?? new Claim(use, this.place);
+    this.claims.set(use, claim);
+    return claim;
+  }
+
+  /** The calls that left something running, in the prompt that `turn` belongs to and up to that turn. */
+  private backgroundAt(turn: number | null): Claim[] {
+    const before = this.turns.filter((each) => turn !== null && each.turn <= turn);
     const ofPrompt = before.slice(
       Math.max(
         0,
         before.findLastIndex(({ prompt }) => prompt !== null),
       ),
     );
-    return ofPrompt.flatMap(({ tools }) => tools.filter(({ reach }) => reach.goesOn));
+    return ofPrompt.flatMap(({ tools }) => tools.filter(({ goesOn }) => goesOn).map((use) => this.claimOf(use)));
   }
 
   claimsIn(interval: Stretch): Claim[] {
-    const turns = this.turnsIn(interval);
-    return [...turns.flatMap(({ tools }) => tools), ...this.goingOnAt(turns[0])].map((use) => {
-      const claim = this.claims.get(use) ?? new Claim(use, this.place);
-      this.claims.set(use, claim);
-      return claim;
-    });
+    return this.turnsIn(interval).flatMap(({ tools }) => tools.map((use) => this.claimOf(use)));
   }
 
   /** `next` is the interval that follows it. */
   verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Verdict {
     const { author, since, until, stopHooksAt } = interval;
     if (author === 'action') return () => ({ owner: 'agent', named: true });
-    if (author === 'others' || (author === 'between' && !this.isExternal)) {
-      return () => ({ owner: 'others', inTurn: false });
-    }
+    const background = this.backgroundAt(interval.turn);
+    const unclear = (why: string): Verdict => ({ owner: 'unclear', why });
+    const outsideTurns = (change: TimedChange): Verdict =>
+      background.some((claim) => claim.writes(change))
+        ? unclear('a command that it left running names it')
+        : { owner: 'others', inTurn: false };
+    if (author === 'others' || (author === 'between' && !this.isExternal)) return outsideTurns;
     const stretch = (author === 'between' && next) || interval;
     const [turns, claims] = [this.turnsIn(stretch), this.claimsIn(stretch)];
     const isLogWhole = turns.length > 0 && !turns.some(({ hasUnseenTools }) => hasUnseenTools);
     this.neighbours ??= this.findNeighbours();
     const meanwhile = this.neighbours.filter((other) => other.since < until && other.until > since);
-    const unclear = (why: string): Verdict => ({ owner: 'unclear', why });
     return (change) => {
       const named = claims.some((claim) => claim.names(change));
-      if (author === 'between' && !named) return { owner: 'others', inTurn: false };
+      if (author === 'between' && !named) return outsideTurns(change);
       const suspects = meanwhile.filter(({ changed }) => changed?.includes(change.path) ?? true);
       const rival = suspects.find(({ names }) => names(change));
       if (rival)
@@ -85,7 +89,7 @@ export class Judge {
         const why = `${suspects[0]?.agent} was mid-turn too, and neither agent's tool calls mention the file`;
         return suspects.length ? unclear(why) : { owner: 'agent', named };
       }
-      const running = claims.find((claim) => claim.mayHaveMade(change));
+      const running = [...claims, ...background].find((claim) => claim.mayHaveMade(change));
       if (running) return unclear(`it changed while ${running.use.tool} ran, but no tool call names it`);
       if (stopHooksAt && change.to && (change.madeBy ?? until) >= stopHooksAt)
         return unclear('it changed while Stop hooks ran');

@@ -58,6 +58,8 @@ export class NamedPaths {
     const real = glob ? meaningsOf(join(top, base)).find((path) => isAtOrUnder(path, root)) : undefined;
     if (real === undefined || glob.split('*').length > MOST_STARS + 1) return;
     const under = real === root ? '' : `${this.fold(relative(root, real))}/`;
+    // A search of the whole checkout would take in whatever anybody does.
+    if (!under && glob === '**/*' && !name.editsOnly) return;
     // picomatch would read these as a regular expression does.
     const matches = picomatch(this.fold(glob).replace(/[()|+]/g, '[$&]'), { nonegate: true, literalBrackets: false });
     this.globs.push({ matches: (path) => path.startsWith(under) && matches(path.slice(under.length)), name });

@@ -38,7 +38,7 @@ export function pathHistories(
       else if (verdict.inTurn) history.changedMeanwhile = true;
       if (verdict.owner === 'unclear') history.unclear = verdict.why;
       if (isOthers && !verdict.inTurn) history.doubt = 'changed outside its turns';
-      else if (verdict.owner !== 'agent' || !verdict.named)
+      else if (verdict.owner !== 'agent' || !verdict.named || verdict.isGuess)
         history.doubt ??= 'changed in its turn, but perhaps not by it';
     }
   }

@@ -39,6 +39,7 @@ const IN_PLACE = /^(-[\daElnprsuwz]*i|--in-?place)/;
 const INTERPRETERS = /^(python[\d.]*|node|tsx|ts-node|ruby|perl|php|(ba|z|da)?sh)$/;
 const OUTPUT_FLAG = /^(-[od]|--(out(put)?(-?(dir|file|path))?|dest\w*|\w+_out)|of)$/i;
 const WRITES_IN_CODE = /write|unlink|remove|rmtree|rmSync|rename|replace|save|dump|['"][wax][b+]*['"]/i;
+const ASSIGNS_PATH = /\w\s*=\s*([\w.]*Path\()?['"][^'"]+['"]\)?\s*$/;
 const GIT_WRITES = setOf('checkout clean mv restore rm stash');
 
 export function operandsOf(args: readonly string[]): string[] {
@@ -53,8 +54,16 @@ export function named(words: readonly string[], traits: Omit<Name, 'word'> = {})
 export function namesInCode(code: string): Name[] {
   return (WRITES_IN_CODE.test(code) ? code.split(/[\n;]/) : []).flatMap((line) => {
     const quoted = [...line.matchAll(/(['"`])([^'"`]+)\1/g)].map(([, , word = '']) => word);
-    return named(quoted, { isLiteral: true, isGuess: !WRITES_IN_CODE.test(line) });
+    return named(quoted, { isLiteral: true, isGuess: !WRITES_IN_CODE.test(line) && !ASSIGNS_PATH.test(line) });
   });
+}
+
+export function namesInPatch(patch: string): Name[] {
+  const headers = [...patch.matchAll(/^(?:---|\+\+\+) (?:[ab]\/)?([^\t\n]+)/gm)];
+  return named(
+    headers.map(([, path = '']) => path),
+    { isLiteral: true },
+  );
 }
 
 /** `cp -r a docs` writes `docs/a` and nothing else in `docs`, unless `docs` is the copy itself. */
@@ -80,7 +89,7 @@ export function namesOfGit(verb: string, args: readonly string[]): Name[] {
   return verb === 'mv' ? namesOf('mv', paths) : named(paths, { holds: arePaths ? 'all' : undefined });
 }
 
-/** A folder counts only where a flag says that the output goes there. */
+/** Where a flag names the output, the rest is input. No other folder counts. */
 function namesOfUnknown(program: string, args: readonly string[]): Name[] {
   const words = args.flatMap((arg) => /^(-*[\w-]+)=(.+)/.exec(arg)?.slice(1) ?? arg);
   // An interpreter reads its script.
@@ -89,7 +98,8 @@ function namesOfUnknown(program: string, args: readonly string[]): Name[] {
     if (word.startsWith('-') || word === script) return [];
     return [OUTPUT_FLAG.test(words[at - 1] ?? '') ? { word, holds: 'part' } : { word, isGuess: true }];
   });
-  return [...names, ...args.flatMap(namesInCode)];
+  const outputs = names.filter(({ isGuess }) => !isGuess);
+  return [...(outputs.length ? outputs : names), ...args.flatMap(namesInCode)];
 }
 
 export function onlyReads(program: string): boolean {
@@ -98,8 +108,11 @@ export function onlyReads(program: string): boolean {
 
 export function namesOf(program: string, args: readonly string[]): Name[] {
   const operands = operandsOf(args);
-  if (STREAM_EDITORS.has(program) && args.some((arg) => IN_PLACE.test(arg)))
-    return named(operands, { editsOnly: true });
+  const inPlace = STREAM_EDITORS.has(program) ? args.find((arg) => IN_PLACE.test(arg)) : undefined;
+  if (inPlace) {
+    const [suffix] = /(?<=[i=])[.~].*/.exec(inPlace) ?? [];
+    return [...named(operands, { editsOnly: true }), ...named(suffix ? operands.map((word) => word + suffix) : [])];
+  }
   const rewrites = args.some((arg) => REWRITES.test(arg) || REWRITES_IN_SHORT.test(`${program} ${arg}`));
   if (FORMATTERS.has(program) || (RUNNERS.has(program) && rewrites)) {
     const paths = operands.filter((word) => !REWRITES.test(word)).map((word) => word.replace(/\/\.\.\.$/, ''));

@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type WordPart } from 'unbash';
 import untildify from 'untildify';
-import { type Name, named, namesInCode, namesOf, namesOfGit, onlyReads, operandsOf } from './programs';
+import { type Name, named, namesInCode, namesInPatch, namesOf, namesOfGit, onlyReads, operandsOf } from './programs';
 
 /** Reads a shell line, without running it, for the files that it names as ones to write. */
 
@@ -17,9 +17,15 @@ interface Expandable {
   parts?: readonly WordPart[];
 }
 
-/** All files under a folder. For the current one that would take in whatever anybody does, so it gives nothing. */
 function allUnder(folder: string): string[] {
-  return /^\.?\/*$/.test(folder) ? [] : [join(folder, '**', '*')];
+  return [join(folder, '**', '*')];
+}
+
+/** `grep -l` prints files from anywhere under its folders. With none it searches what is piped in, or the current one. */
+function searchedBy(args: readonly string[], piped: string[]): string[] {
+  const folders = operandsOf(args).slice(1);
+  if (!folders.length) return piped.length ? piped : allUnder('.');
+  return folders.flatMap((word) => (word === '.' ? allUnder(word) : [word, ...allUnder(word)]));
 }
 
 /** The files that `find` may list: those of its `-name` tests, or all, where it has no test that picks fewer. */
@@ -101,7 +107,9 @@ export class ShellLine {
   }
 
   private redirect(redirection: Redirection, program = ''): void {
-    if (redirection.type === 'HereDoc' && !onlyReads(program) && program !== 'tee') {
+    if (redirection.type === 'HereDoc' && (program === 'patch' || program === 'git')) {
+      this.add(namesInPatch(redirection.body.text));
+    } else if (redirection.type === 'HereDoc' && !onlyReads(program) && program !== 'tee') {
       this.add(namesInCode(redirection.body.text));
     } else if (redirection.type === 'Redirect' && redirection.target && redirection.operator.includes('>')) {
       this.add(named(this.expand(redirection.target)));
@@ -144,7 +152,9 @@ export class ShellLine {
     else if (GIT_STAGES_PATHS.test(verb) || GIT_STAGES.test(verb)) this.stagesAnything = true;
     this.add(namesOfGit(verb, args));
     this.cwd = before;
-    return verb === 'ls-files' ? paths.map((path) => (path.includes('/') ? path : join('**', path))) : [];
+    if (verb === 'grep') return searchedBy(args, []);
+    const listed = paths.length ? paths.map((path) => (path.includes('/') ? path : join('**', path))) : allUnder('.');
+    return verb === 'ls-files' ? listed : [];
   }
 
   /** Returns the names that the program may print, for a later one to work on. */
@@ -165,10 +175,7 @@ export class ShellLine {
     if (program === 'read') for (const name of operands) this.variables.set(name, piped);
     if (program === 'git') return this.runGit(args);
     this.add(namesOf(program, args));
-    // `grep -l` prints files from anywhere under its folders.
-    const searched = /^([ef]?grep|rg|ag)$/.test(program) ? operands.slice(1) : undefined;
-    if (searched)
-      return searched.length ? searched.flatMap((word) => (word === '.' ? [] : [word, ...allUnder(word)])) : piped;
+    if (/^([ef]?grep|rg|ag)$/.test(program)) return searchedBy(args, piped);
     return program === 'ls' || program === 'echo' ? operands : piped;
   }
 

@@ -16,6 +16,7 @@ import type { Call } from './payload';
 
 const HALT_MS = 5000;
 const MOST_QUESTION = 400;
+const BackgroundSchema = v.object({ backgroundTaskId: v.string() });
 const QuestionsSchema = v.object({ questions: v.array(v.object({ question: v.string() })) });
 
 /**
@@ -88,7 +89,8 @@ export function noteResult(recording: Recording, call: Call, failure: string | u
     if (!openQuestions(recording.agent).length) noteAnswer(recording);
   }
   if (toolCallId && calls[toolCallId] === null) return;
-  toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure });
+  const goesOn = v.is(BackgroundSchema, call.tool_response) || undefined;
+  toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure, goesOn });
   if (toolCallId) calls[toolCallId] = null;
 }
 

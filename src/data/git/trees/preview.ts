@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder, orElse, withScratch } from '../../os/files';
+import { SECRETS_FILE } from './secrets';
 import { copyIndex } from './seed';
 import { ensureScanFolder, type Tree } from './tree';
 
@@ -13,7 +14,8 @@ export function previewOf(tree: Tree, folder: string, borrowed: string[]): Tree 
   const alternates = [...borrowed, ...own].map((path) => `${path}\n`).join('');
   writeFileSync(join(makeFolder(join(preview.objects, 'info')), 'alternates'), alternates);
   if (copyIndex(tree.scan, join(scan, 'index'))) {
-    orElse(() => copyFileSync(join(tree.scan, 'memory.json'), join(scan, 'memory.json')), undefined);
+    for (const file of ['memory.json', SECRETS_FILE])
+      orElse(() => copyFileSync(join(tree.scan, file), join(scan, file)), undefined);
   }
   return preview;
 }

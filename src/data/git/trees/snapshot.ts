@@ -12,7 +12,7 @@ import { readHead, requirePresent } from '../repo';
 import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
 import { KnownSchema, keepIgnored, LIST_IGNORED } from './ignored-scan';
-import { followSecrets, SecretsSchema } from './secrets';
+import { Secrets } from './secrets';
 import { seedIndex } from './seed';
 import { keepSeed, takeSeed } from './seed-cache';
 import { clearIndexLock, ensureStore } from './store';
@@ -32,7 +32,6 @@ const MemorySchema = v.object({
   /** Files that had only just changed, with the time of that change. */
   fresh: v.array(v.tuple([v.string(), v.number()])),
   ignored: v.optional(KnownSchema),
-  secrets: v.optional(SecretsSchema),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
@@ -46,6 +45,8 @@ export interface SnapshotOptions {
   maxFileBytes: number;
   /** Ignored files to hold as well, because a restore is about to overwrite them. */
   include?: readonly string[];
+  /** What has changed since the last scan is not the agent's doing. */
+  isUsersDoing?: boolean;
 }
 
 export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number): string | undefined {
@@ -204,7 +205,7 @@ function writeTree(
 }
 
 /** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
-export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOptions): TreeState {
+export function snapshot(tree: Tree, { maxFileBytes, include = [], isUsersDoing = false }: SnapshotOptions): TreeState {
   const { root, target } = tree;
   if (target) requirePresent(target);
   const hasAllObjects = ensureStore(tree);
@@ -256,14 +257,15 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [] }: SnapshotOpt
   const memory: Memory = { ...before, ...facts.toMemory(), forced, forget: [...include] };
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
+  const secrets = new Secrets(tree);
+  secrets.findCopies(untracked.filter((path) => added.has(path)));
   dropFromIndex(git, [...dropped]);
   const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
     skipped.push({ path, why: 'git refuses its name' });
   const { id: ignored, known, kept } = keepIgnored(tree, allIgnored, { maxFileBytes, known: before.ignored ?? [] });
-  const newFiles = untracked.filter((path) => added.has(path));
-  const { secrets, exposed } = followSecrets(tree, before.secrets ?? [], kept, newFiles);
-  const after: Memory = { ...memory, rulesStamp: stamp, ignored: ifAny(known), secrets: ifAny(secrets) };
+  const exposed = secrets.update(kept, isUsersDoing);
+  const after: Memory = { ...memory, rulesStamp: stamp, ignored: ifAny(known) };
   if (JSON.stringify(after) !== JSON.stringify(memory)) writeDocument(memoryPath(tree), after);
   // Whether git lists a file as changed or as new depends on the clock.
   skipped.sort((a, b) => (a.path < b.path ? -1 : 1));
