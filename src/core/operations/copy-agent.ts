@@ -4,6 +4,7 @@ import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { readHead, requirePresent } from '../../data/git/repo';
+import { dropUnneeded } from '../../data/git/trees/sharing';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import { appendLines, statOf } from '../../data/os/files';
@@ -134,6 +135,8 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   const inherited = inherit(branching, trees);
   writeLedger(agent, inherited);
   switchBranch(agent, 'main', from.commit ?? '');
+  // The source's later files must not outlast its purge here.
+  if (inherited.length < ledger.length) for (const tree of trees) dropUnneeded(tree);
   for (const [at, tree] of trees.entries()) {
     const state = stateAt(ledger, from, at);
     if (state) matchState(tree, withoutPrivate(state), maxFileBytes);

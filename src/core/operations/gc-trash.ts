@@ -100,20 +100,12 @@ class TrashCollector {
     this.each('Reading', all, (entry) => stores.set(entry.id, storesOf(heldAgent(this.root, entry))));
     for (const [repo, { target }] of new Map([...stores.values()].flat().map((tree) => [repoOf(tree), tree]))) {
       const inRepo = (id = ''): Tree[] => stores.get(id)?.filter((tree) => repoOf(tree) === repo) ?? [];
-      const earlier = inRepo(last?.id).flatMap(({ objects }) =>
-        packing.packsIn(objects).filter(packing.isLinkedElsewhere),
-      );
       const members = all.filter(({ id }) => inRepo(id).length);
       const scratch = store.trashFolder(this.root, '.packing');
       remove(scratch);
-      const together = new PackTogether(
-        join(repo, 'objects'),
-        scratch,
-        target?.objectFormat ?? 'sha1',
-        earlier,
-        members.length,
-      );
+      const together = new PackTogether(join(repo, 'objects'), scratch, target?.objectFormat ?? 'sha1', members.length);
       try {
+        this.each('Reading', last ? [last] : [], ({ id }) => inRepo(id).map((tree) => together.reuse(tree)));
         this.each('Comparing', members, ({ id }) => inRepo(id).map((tree) => together.gather(tree)));
         this.each('Packing', members, ({ id }) => inRepo(id).map((tree) => together.pack(tree)));
       } finally {

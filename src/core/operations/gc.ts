@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as packing from '../../data/git/trees/packing';
+import { Sharing } from '../../data/git/trees/sharing';
 import { type Tree, targetTree } from '../../data/git/trees/tree';
 import { remove } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
@@ -90,31 +91,30 @@ function dropCheckpoints(agent: AgentPaths, keepTurns: number): number {
 }
 
 /** What the stores of one repo can share. */
-interface Sharing {
-  /** The objects that more than one of them needs. */
-  common: Set<string>;
-  /** The packs of those, as far as they are made yet. */
+interface Shared {
+  sharing: Sharing;
+  /** The packs of what is common to them, as far as they are made yet. */
   packs: string[];
 }
 
 /** It takes no lock. If an agent moves on meanwhile, only a little less is shared. */
-function planSharing(stores: readonly Tree[]): Sharing {
-  const [seen, common] = [new Set<string>(), new Set<string>()];
-  for (const tree of stores.length > 1 ? stores : []) {
-    for (const id of packing.neededObjects(tree).keys()) (seen.has(id) ? common : seen).add(id);
-  }
-  return { common, packs: [] };
+function planSharing(stores: readonly Tree[]): Shared {
+  const sharing = new Sharing();
+  for (const tree of stores.length > 1 ? stores : []) sharing.note(tree, packing.neededObjects(tree));
+  return { sharing, packs: [] };
 }
 
-/** Without `sharing`, the other agents are not being packed, so the packs that it shares with them stay. */
-function packStore(tree: Tree, sharing: Sharing | undefined): boolean {
-  const shared = sharing?.packs ?? packing.packsIn(tree.objects).filter(packing.isLinkedElsewhere);
-  const kept = packing.linkPacks(tree, [...packing.packsIn(join(repoOf(tree), 'objects')), ...shared]);
+/** Without `shared`, the other agents are not being packed, so the packs that it shares with them stay. */
+function packStore(tree: Tree, shared: Shared | undefined): boolean {
+  const others = shared?.packs ?? packing.packsIn(tree.objects).filter(packing.isLinkedElsewhere);
+  const kept = packing.linkPacks(tree, [...packing.packsIn(join(repoOf(tree), 'objects')), ...others]);
   const pack = (): void => {
-    if (sharing?.common.size) {
-      const lines = [...packing.neededObjects(tree)].flatMap(([id, line]) => (sharing.common.has(id) ? line : []));
+    if (shared) {
+      const needed = packing.neededObjects(tree);
+      const lines = [...needed].flatMap(([id, line]) => (shared.sharing.common.has(id) ? line : []));
       const made = packing.packObjects(tree, lines, kept);
-      for (const list of [kept, sharing.packs]) list.push(...made);
+      for (const list of [kept, shared.packs]) list.push(...made);
+      kept.push(...shared.sharing.groupPacks(tree, needed, kept));
     }
     packing.repack(tree, kept);
   };

@@ -20,9 +20,12 @@ const MAX_PACK_SIZE = '64m';
 
 type Store = Pick<Tree, 'store' | 'objects'>;
 
+/** `git maintenance` names its packs `loose-DIGEST`. */
 export function packsIn(objects: string): string[] {
   const folder = join(objects, 'pack');
-  return listFolder(folder).flatMap((file) => (/^pack.*\.idx$/.test(file) ? join(folder, basename(file, '.idx')) : []));
+  return listFolder(folder).flatMap((file) =>
+    /^(pack|loose).*\.idx$/.test(file) ? join(folder, basename(file, '.idx')) : [],
+  );
 }
 
 export function isLinkedElsewhere(pack: string): boolean {
@@ -60,6 +63,11 @@ export function neededObjects(tree: Tree): Map<string, string> {
   return new Map(lines.map((line) => [line.split(' ', 1).join(), line]));
 }
 
+export function objectsIn(tree: Store, pack: string): string[] {
+  const rows = storeGit(tree)(['show-index'], { input: readFileSync(`${pack}.idx`) }).text.split('\n');
+  return rows.flatMap((row) => row.split(' ')[1] ?? []);
+}
+
 function keepFlags(packs: readonly string[]): string[] {
   return packs.map((pack) => `--keep-pack=${basename(pack)}.pack`);
 }
@@ -95,8 +103,8 @@ export function shrinkPacks(tree: Tree, kept: readonly string[]): void {
   const contents = packsIn(tree.objects)
     .filter((pack) => !kept.includes(pack))
     .map((pack) => {
-      const rows = storeGit(tree)(['show-index'], { input: readFileSync(`${pack}.idx`) }).text.split('\n');
-      return { pack, total: rows.length, lines: rows.flatMap((row) => needed.get(row.split(' ')[1] ?? '') ?? []) };
+      const ids = objectsIn(tree, pack);
+      return { pack, total: ids.length, lines: ids.flatMap((id) => needed.get(id) ?? []) };
     })
     .filter(({ total, lines }) => lines.length < total)
     .sort((a, b) => a.lines.length - b.lines.length);

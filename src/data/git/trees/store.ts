@@ -26,7 +26,9 @@ export function linkObjects(source: string, destination: string): boolean {
   let isWhole = true;
   for (const folder of listFolder(source).filter((name) => /^([0-9a-f]{2}|pack)$/.test(name))) {
     makeFolder(join(destination, folder));
-    for (const file of listFolder(join(source, folder)).filter((name) => /^[0-9a-f]+$|^pack.*\.(pack|idx)$/.test(name)))
+    for (const file of listFolder(join(source, folder)).filter((name) =>
+      /^[0-9a-f]+$|^(pack|loose).*\.(pack|idx)$/.test(name),
+    ))
       isWhole = linkObject(`${source}/${folder}/${file}`, `${destination}/${folder}/${file}`) && isWhole;
   }
   return isWhole;
