@@ -256,3 +256,11 @@ test('one that the user put into a worktree does not land when the agent drops t
   await world.json(['merge', 'a', '--yes']);
   expect([read(repo, '.env'), read(repo, 'sample.log')]).toEqual([null, 'sample\n']);
 });
+
+test('a secret that git has stopped ignoring reaches no diff after our gc', async () => {
+  const { world, agent } = await agentWithSecret();
+  await agent.turn('mv .env settings.bak');
+  await world.json(['gc', '--yes']);
+  await agent.turn('echo MORE=1 >> settings.bak; echo two > a.txt');
+  expect((await world.json(['diff', 'a'])).files.map(({ path }) => path)).toEqual(['a.txt']);
+});

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder, orElse, withScratch } from '../../os/files';
-import { SECRETS_FILE } from './secrets';
+import { secretsPath } from './secrets';
 import { copyIndex } from './seed';
 import { ensureScanFolder, type Tree } from './tree';
 
@@ -14,9 +14,9 @@ export function previewOf(tree: Tree, folder: string, borrowed: string[]): Tree 
   const alternates = [...borrowed, ...own].map((path) => `${path}\n`).join('');
   writeFileSync(join(makeFolder(join(preview.objects, 'info')), 'alternates'), alternates);
   if (copyIndex(tree.scan, join(scan, 'index'))) {
-    for (const file of ['memory.json', SECRETS_FILE])
-      orElse(() => copyFileSync(join(tree.scan, file), join(scan, file)), undefined);
+    orElse(() => copyFileSync(join(tree.scan, 'memory.json'), join(scan, 'memory.json')), undefined);
   }
+  orElse(() => copyFileSync(secretsPath(tree), secretsPath(preview)), undefined);
   return preview;
 }
 

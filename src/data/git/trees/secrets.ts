@@ -14,7 +14,10 @@ import { scanGit, type Tree } from './tree';
  * after git has stopped ignoring it, and so does a copy of it.
  */
 
-export const SECRETS_FILE = 'secrets.json';
+/** In the store, since a scan folder is made afresh after `gc` or a move. Checkouts of one repo share a store. */
+export function secretsPath({ store, target }: Tree): string {
+  return join(store, `${target?.owned === false ? basename(target.gitDir) : 'own'}.secrets.json`);
+}
 
 const MemorySchema = v.object({
   version: v.literal(1),
@@ -42,7 +45,7 @@ export class Secrets {
 
   constructor(tree: Tree) {
     this.tree = tree;
-    this.before = readIfSound(join(tree.scan, SECRETS_FILE), MemorySchema) ?? { version: 1, seen: [], secrets: [] };
+    this.before = readIfSound(secretsPath(tree), MemorySchema) ?? { version: 1, seen: [], secrets: [] };
     this.secrets = new Map(this.before.secrets);
   }
 
@@ -95,7 +98,7 @@ export class Secrets {
       if (this.exists(path) ? isPublished(path) : !looksSecret(path)) secrets.delete(path);
     }
     const after = { version: 1 as const, seen: [...kept.keys()], secrets: [...secrets] };
-    if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(join(tree.scan, SECRETS_FILE), after);
+    if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
     return [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path));
   }
 }
