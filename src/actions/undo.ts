@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { exclusively } from '../core/operations/exclusive';
+import { movedRepoProblem } from '../core/operations/find-moves';
 import { settleUnfinished } from '../core/operations/finish';
 import { isWritten, previewJournal, requireFinished } from '../core/operations/journal';
 import { previewRemoval, removeAgent } from '../core/operations/remove';
@@ -62,7 +63,7 @@ function mergePlan(request: MergeReversal): Plan {
   };
 }
 
-function planOf(reversal: Reversal, { root, harnesses }: Context): Plan {
+function planOf(reversal: Reversal, { root, harnesses, cwd }: Context): Plan {
   switch (reversal.type) {
     case 'restore': {
       const { agent, name } = reversal.request;
@@ -81,7 +82,12 @@ function planOf(reversal: Reversal, { root, harnesses }: Context): Plan {
       const { item, name, warnings } = findInTrash(root, reversal.removal, reversal.effect);
       const renamed = name === item.name ? [] : [`The name ${item.name} is taken, so it comes back as ${name}.`];
       const lines = ['Its log, its checkpoints and its worktree come back as they were.', ...renamed, ...warnings];
-      return { title: `Bring ${item.name} back from the trash?`, lines, files: [] };
+      return {
+        title: `Bring ${item.name} back from the trash?`,
+        lines,
+        files: [],
+        blocked: movedRepoProblem(item, root, cwd),
+      };
     }
     case 'unfinished': {
       const { agent, journal, way } = reversal;
@@ -111,7 +117,9 @@ async function applyUnfinished({ agent, way }: Of<'unfinished'>): Promise<Result
   };
 }
 
-function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses }: Context): Result {
+function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses, cwd }: Context): Result {
+  const moved = movedRepoProblem(findInTrash(root, removal, effect).item, root, cwd);
+  if (moved) throw new Refusal(moved.code, moved.message, moved.hint);
   const { operation, warnings } = bringBack(root, removal, effect, name, harnesses);
   const { agent, id } = operation;
   const as = agent === removal.agent ? '' : ` as ${agent}, since its name is taken`;

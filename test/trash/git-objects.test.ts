@@ -73,3 +73,29 @@ test('undo of a rollback brings back a staged file that is over the size cap', a
   await agent.undo();
   expect(inWorktree(STATE)).toBe(before);
 });
+
+test('what `git maintenance` has packed under its own names is kept too', async () => {
+  const { world, agent, inProject, inWorktree, remove, prune } = await withAgent();
+  inWorktree(`${STATES['a detached HEAD and an amended commit']}; echo s > s; git add s; echo t > s`);
+  // The second run deletes the loose objects that the first has packed.
+  inProject('for run in 1 2; do git maintenance run --task=loose-objects; done');
+  const before = inWorktree(STATE);
+  await remove();
+  expect((await world.json(['gc', '--yes'])).warnings).toEqual([]);
+  prune();
+  await agent.undo();
+  expect(inWorktree(STATE)).toBe(before);
+});
+
+test('a worktree that the agent made inside its own outlasts `git worktree prune`', async () => {
+  const { world, agent, inProject, inWorktree, remove, prune } = await withAgent();
+  inWorktree('git worktree add -q --detach out/try; cd out/try; echo 2 > a.txt; git commit -qam Try');
+  const before = inWorktree(`cd out/try; ${STATE}`);
+  await remove();
+  inProject('git worktree prune');
+  prune();
+  await agent.undo();
+  await world.json(['gc', '--yes']);
+  inProject('git worktree prune');
+  expect(inWorktree(`cd out/try; ${STATE}`)).toBe(before);
+});

@@ -9,14 +9,16 @@ import { stateFolder } from '../../data/os/user-folders';
 import { readLedger } from '../../data/store/ledger';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
-import { readSoundTrashItem, type TrashedWorktree } from '../../data/store/trash';
+import { readSoundTrashItem, type TrashedWorktree, type TrashItem } from '../../data/store/trash';
 import { trashSummary } from '../../data/store/trash-index';
 import { agentNames, type Workspace } from '../../data/store/workspace';
 import { workspaceOfWorktrees } from '../../data/store/worktree-folder';
 import type { AgentSpec, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { type Move, movedPath, widerMoves } from '../../domain/moves';
+import type { Problem } from '../../domain/refusal';
 import { readState } from '../agent/state';
+import { heldAgent } from './trash-items';
 
 /** Works out where a repo or a workspace went, from the paths that agents have stored. It only looks. */
 
@@ -78,6 +80,17 @@ function worktreesInTrash(root: string): TrashedWorktree[] {
   return trashSummary(root).samples.flatMap((id) => readSoundTrashItem(root, id)?.worktrees ?? []);
 }
 
+function agentsInTrash(root: string): KnownAgent[] {
+  return trashSummary(root).samples.flatMap((id) =>
+    orNothing(`reading the spec of ${id} in the trash`, () => {
+      const item = readSoundTrashItem(root, id);
+      const agent = item && heldAgent(root, { id, item });
+      const spec = agent && readSpec(agent);
+      return spec ? [{ agent, spec: { ...spec, targets: item.moved?.targets ?? spec.targets } }] : [];
+    }),
+  );
+}
+
 function findOldRoots(
   root: string,
   agents: readonly KnownAgent[],
@@ -134,7 +147,7 @@ function inspect(root: string, cwd: string): Relocation {
     const hasWorktree = ofRepo.some(({ owned, path }) => owned && existsSync(movedPath(path, rootMoves)));
     const found =
       [...likely, ...nearby].find((repo) => listsWorktree(repo, ofRepo, rootMoves)) ??
-      likely.find((repo) => !hasWorktree && hasStartCommit(repo, old, agents));
+      likely.find((repo) => !hasWorktree && hasStartCommit(repo, old, [...agents, ...agentsInTrash(root)]));
     if (found) relocation.repoMoves.push(...ofRepo.flatMap((target) => movesOfRepo(target, realPath(found))));
     else relocation.lost.push(...ofRepo.filter((target) => live.includes(target)).map(({ project }) => project));
   }
@@ -157,5 +170,19 @@ function workspacesLeftBehind({ root, checkout }: Workspace): Relocation[] {
 export function findMoves(workspace: Workspace, cwd: string): Relocation[] {
   return [inspect(workspace.root, cwd), ...workspacesLeftBehind(workspace)].filter(
     ({ oldRoots, repoMoves, lost }) => oldRoots.length + repoMoves.length + lost.length > 0,
+  );
+}
+
+/** A worktree can go back into its repo only once we know where that is. One whose repo is lost comes back as files. */
+export function movedRepoProblem({ name, worktrees }: TrashItem, root: string, cwd: string): Problem | undefined {
+  const missing = worktrees.map(({ target }) => target.commonDir).filter((path) => !existsSync(path));
+  const moves = missing.length ? inspect(root, cwd).repoMoves : [];
+  const move = moves.find(({ from }) => missing.some((path) => isAtOrUnder(path, from)));
+  return (
+    move && {
+      code: 'target_missing',
+      message: `The repo of ${name} was moved from ${move.from} to ${move.to}. Nothing was changed.`,
+      hint: 'Run `mission-control doctor --fix` first.',
+    }
   );
 }

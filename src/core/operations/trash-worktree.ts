@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { anyExit, userGit } from '../../data/git/git';
 import { readBranches } from '../../data/git/git-state';
 import { reviveObjects } from '../../data/git/kept-objects';
-import { relinkWorktree } from '../../data/git/relink';
+import { relinkInnerWorktrees, relinkWorktree } from '../../data/git/relink';
 import { readHead } from '../../data/git/repo';
 import { releaseWorktreeObjects, returnObjects, returnWorktreeObjects } from '../../data/git/worktree-objects';
 import { findGitDir, freeBranchName, removeWorktree } from '../../data/git/worktrees';
@@ -31,6 +31,7 @@ export function describeWorktree(target: Target, id: string): TrashedWorktree {
 /** Returns the branches that stay, since they have commits of their own. Running it twice does no harm. */
 export function trashWorktree({ target, heldAt }: TrashedWorktree, heldGitDir: string): string[] {
   if (existsSync(target.path) && !existsSync(heldAt)) moveFolder(target.path, heldAt);
+  relinkInnerWorktrees(target.commonDir, target.path, heldAt);
   // After a kill, the path may be another's by now.
   if (existsSync(target.path)) return [];
   const gitDir = findGitDir(target);
@@ -111,6 +112,14 @@ function returnGitState(
   return warnings;
 }
 
+/** The item is about to be deleted, and a git folder can hold the only copy of a submodule's commits. Returns where it is. */
+function setAside(agent: AgentPaths, heldGitDir: string): string {
+  if (!existsSync(heldGitDir)) return '';
+  const path = freeName(join(agent.file('git-folders'), basename(heldGitDir)), existsSync);
+  moveFolder(heldGitDir, path);
+  return ` Its git folder, with its index and its submodules' commits, is kept in ${path}.`;
+}
+
 /** Returns what could not come back. Running it twice does no harm. */
 export function untrashWorktree(
   agent: AgentPaths,
@@ -122,7 +131,8 @@ export function untrashWorktree(
   const { path, gitDir, commonDir, project } = target;
   if (existsSync(trashed.heldAt)) moveFolder(trashed.heldAt, path);
   remove(partOf(trashed.heldAt));
-  if (!existsSync(commonDir)) return [`The repo of ${path} is gone from ${commonDir}.`];
+  if (!existsSync(commonDir)) return [`The repo of ${path} is gone from ${commonDir}.${setAside(agent, heldGitDir)}`];
+  relinkInnerWorktrees(commonDir, trashed.heldAt, path);
   returnBranches(agent, target, trashed, place);
   if (existsSync(heldGitDir)) moveFolder(heldGitDir, gitDir);
   if (!existsSync(path) || !existsSync(gitDir)) return [`The worktree ${path} was deleted. A rollback makes it again.`];

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Target } from '../../domain/agent';
+import { isAtOrUnder } from '../../domain/checkpoint';
 import { makeFolder, orElse, readText, statOf } from '../os/files';
 import { anyExit, userGit } from './git';
+import { findGitDir, linkedWorktrees } from './worktrees';
 
 type Place = Pick<Target, 'path' | 'gitDir'>;
 
@@ -44,5 +46,13 @@ export function relinkWorktree(place: Place): void {
     const oldPath = userGit('/')(worktreeSetting(module), { allow: anyExit }).text;
     const folder = folderOf(module, oldPath, place);
     if (folder) linkSubmodule(folder, module);
+  }
+}
+
+/** The repo's worktrees inside a folder have moved with it. Unless git is told, it prunes them, and then their commits. */
+export function relinkInnerWorktrees(commonDir: string, from: string, to: string): void {
+  for (const old of linkedWorktrees(commonDir).filter((path) => path !== from && isAtOrUnder(path, from))) {
+    const [gitDir, path] = [findGitDir({ path: old, commonDir }), join(to, relative(from, old))];
+    if (gitDir && !existsSync(old) && statOf(join(path, '.git'))?.isFile()) relinkWorktree({ path, gitDir });
   }
 }

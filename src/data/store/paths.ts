@@ -55,6 +55,7 @@ type PrivateFile =
   | 'stores'
   | 'scans'
   | 'commits'
+  | 'git-folders'
   | 'bin';
 
 export function journalFolder(root: string): string {
