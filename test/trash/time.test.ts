@@ -139,3 +139,26 @@ test("after gc, landed agents keep alive neither the repo's files nor its old pa
   await world.json(['rollback', 'b', 'start', '--yes']);
   expect(read(world.workspace, 'worktrees/b/7')).toBe(read(project, '7'));
 });
+
+test('what was put beside the packages in their folder is named, and stays', async () => {
+  const { world, agent, remove, heldFiles } = await withAgent({
+    '.gitignore': '.venv/\nenv/\nvendor/\ntarget/\nnode_modules/\nbuild/\n',
+    'Cargo.toml': '',
+    'package.json': '{"scripts":{"build":"tsc"}}',
+  });
+  const own = [
+    ...['.venv/notes.txt', 'env/data/1.bin', 'vendor/mine/lib.php', 'target/release/results.csv'],
+    ...['node_modules/notes.md', 'build/genome.map'],
+  ];
+  const remade = [
+    ...['.venv/lib/p.py', 'env/bin/python', 'vendor/acme/log/a.php', 'target/release/deps/a.rlib'],
+    'node_modules/p/README.md',
+  ];
+  write(agent.cwd, {
+    ...Object.fromEntries([...own, ...remade, 'env/pyvenv.cfg'].map((path) => [path, 'x'])),
+    'vendor/composer/installed.json': '{"packages":[{"name":"acme/log"}]}',
+  });
+  expect((await remove()).onlyCopies).toEqual(expect.arrayContaining(own));
+  await world.json(['gc', '--yes']);
+  expect(heldFiles()).toEqual([...own, 'env/pyvenv.cfg'].sort());
+});

@@ -9,23 +9,40 @@ import { parseJson } from '../../domain/events';
 
 /** Tells the ignored files that an install or a build makes again from those that may be the only copy. In doubt, it keeps. */
 
-const ALWAYS_MADE = new Set([
-  ...['node_modules', 'bower_components', '.next', '.nuxt', '.svelte-kit', '.turbo', '.parcel-cache'],
-  ...['.venv', '__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache', '.tox', '.nox'],
+const CACHES = new Set([
+  ...['bower_components', '.next', '.nuxt', '.svelte-kit', '.turbo', '.parcel-cache'],
+  ...['__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache', '.tox', '.nox'],
   ...['.dart_tool', '.zig-cache', '.stack-work', 'dist-newstyle'],
 ]);
 
-/** Names that people also give their own folders, each with a file that shows a tool made it. */
-const MADE_IF: [name: RegExp, proof: string][] = [
-  [/(^|\/)(venv|env)$/, 'pyvenv.cfg'],
-  [/(^|\/)target\/(debug|release)$/, '../../Cargo.toml'],
-  [/(^|\/)target\/(test-)?classes$/, '../../pom.xml'],
-  [/(^|\/)vendor$/, 'composer/installed.json'],
-  [/(^|\/)Pods$/, 'Manifest.lock'],
-  [/(^|\/)pkg\/mod$/, 'cache/download'],
+/** Whether the tool made this entry at the top of its folder. */
+type Layout = (entry: Dirent, folder: string) => boolean;
+
+const DOCUMENT = /\.(md|txt|pdf|csv|tsv|xlsx?|jsonl|parquet|ipynb|sql|sqlite3?|db|env|patch)$/i;
+const IN_VENV = /^(bin|etc|include|lib|lib64|man|share|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock)$/;
+const CARGO_FOLDER = /^(build|deps|examples|incremental|\.fingerprint|.+\.dSYM)$/;
+const CARGO_FILE = /^[^.]+$|^\.cargo-|\.(a|d|dylib|rlib|rmeta|so|wasm)$/;
+
+const packages: Layout = (entry) => entry.isDirectory() || !DOCUMENT.test(entry.name);
+const venv: Layout = ({ name }) => IN_VENV.test(name);
+const cargo: Layout = (entry) => (entry.isDirectory() ? CARGO_FOLDER : CARGO_FILE).test(entry.name);
+const composer: Layout = ({ name }, folder) =>
+  /^(bin|composer|autoload\w*\.php)$/.test(name) ||
+  readText(join(folder, 'composer/installed.json'))?.replaceAll('\\/', '/').includes(`"${name}/`) === true;
+
+/** Where people also give a folder of their own that name, `proof` is a file that shows a tool made it. */
+const TOOL_FOLDERS: { names: RegExp; proof?: string; layout?: Layout }[] = [
+  { names: /(^|\/)node_modules$/, layout: packages },
+  { names: /(^|\/)\.venv$/, layout: venv },
+  { names: /(^|\/)(venv|env)$/, proof: 'pyvenv.cfg', layout: venv },
+  { names: /(^|\/)target\/(debug|release)$/, proof: '../../Cargo.toml', layout: cargo },
+  { names: /(^|\/)target\/(test-)?classes$/, proof: '../../pom.xml' },
+  { names: /(^|\/)vendor$/, proof: 'composer/installed.json', layout: composer },
+  { names: /(^|\/)Pods$/, proof: 'Manifest.lock', layout: packages },
+  { names: /(^|\/)pkg\/mod$/, proof: 'cache/download' },
 ];
 
-const COMPILED = /\.([cm]?js|css|map|d\.[cm]?ts|tsbuildinfo)$/;
+const COMPILED = /\.(([cm]?js|css|d\.[cm]?ts)(\.map)?|tsbuildinfo)$/;
 const BuildsSchema = v.object({ scripts: v.object({ build: v.string() }) });
 /** A folder with more files of its own is named as a whole. */
 const MOST_NAMED = 20;
@@ -53,12 +70,13 @@ function holdsOnly(folder: string, isAllowed: (entry: Dirent) => boolean): boole
   return entriesOf(folder)?.every(isFine) === true;
 }
 
-function isRemade(root: string, path: string): boolean {
-  const [folder, name] = [join(root, path), basename(path)];
-  // A clone among the packages, as `pip install -e` makes, may have work in it.
-  if (ALWAYS_MADE.has(name) || MADE_IF.some(([names, proof]) => names.test(path) && existsSync(join(folder, proof))))
-    return holdsOnly(folder, (entry) => entry.name !== '.git');
-  if (name !== 'dist' && name !== 'build') return false;
+/** A clone among the packages, as `pip install -e` makes, may have work in it. */
+function holdsNoRepo(folder: string): boolean {
+  return holdsOnly(folder, (entry) => entry.name !== '.git');
+}
+
+function isBuildOutput(folder: string): boolean {
+  if (!/^(dist|build)$/.test(basename(folder))) return false;
   const builds = v.is(BuildsSchema, parseJson(readText(join(dirname(folder), 'package.json')) ?? ''));
   return (
     builds && holdsOnly(folder, (entry) => (entry.isDirectory() ? entry.name !== '.git' : COMPILED.test(entry.name)))
@@ -66,13 +84,19 @@ function isRemade(root: string, path: string): boolean {
 }
 
 function sortFolder(root: string, path: string): Ignored {
-  if (isRemade(root, path)) return { remade: [`${path}/`], own: [] };
-  const entries = entriesOf(join(root, path));
+  const folder = join(root, path);
+  const entries = entriesOf(folder);
   if (!entries || entries.some(({ name }) => name === '.git')) return { remade: [], own: [`${path}/`] };
+  const tool = TOOL_FOLDERS.find(({ names, proof = '.' }) => names.test(path) && existsSync(join(folder, proof)));
+  const isTools = (!!tool || CACHES.has(basename(path))) && holdsNoRepo(folder);
+  const isMade = (entry: Dirent): boolean => isTools && (tool?.layout?.(entry, folder) ?? true);
+  if (isTools ? entries.every(isMade) : isBuildOutput(folder)) return { remade: [`${path}/`], own: [] };
   const { remade, own } = merged(
-    entries.map((entry) =>
-      entry.isDirectory() ? sortFolder(root, `${path}/${entry.name}`) : { remade: [], own: [`${path}/${entry.name}`] },
-    ),
+    entries.map((entry): Ignored => {
+      const inner = `${path}/${entry.name}`;
+      if (!entry.isDirectory()) return { remade: [], own: [inner] };
+      return isMade(entry) ? { remade: [`${inner}/`], own: [] } : sortFolder(root, inner);
+    }),
   );
   return { remade, own: own.length > MOST_NAMED ? [`${path}/`] : own };
 }
