@@ -95,6 +95,7 @@ const ROWS = [
   ['log a'],
   ['history a'],
   ['history'],
+  ['history --json'],
   ['doctor'],
   ['task add x'],
   ['checkpoint a'],

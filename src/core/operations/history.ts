@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readLedger } from '../../data/store/ledger';
-import { readOperationLog } from '../../data/store/operation-log';
+import { readLastOperations, readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { readUndoStacks } from '../../data/store/undo-stacks';
@@ -59,7 +59,16 @@ export function workspaceOperations(root: string, name?: string): Operation[] {
 
 /** Newest first. It only looks. */
 export function readHistory(root: string, name?: string): HistoryEntry[] {
-  const operations = workspaceOperations(root, name);
+  return entriesOf(workspaceOperations(root, name));
+}
+
+/** The first `count` of the workspace's history. Only a later operation can undo one, so no earlier one is needed. */
+export function readRecentHistory(root: string, count: number): HistoryEntry[] {
+  const last = readLastOperations(root, count);
+  return entriesOf(last.length < count ? workspaceOperations(root).slice(-count) : last);
+}
+
+function entriesOf(operations: readonly Operation[]): HistoryEntry[] {
   const undone = undoneIds(operations);
   return operations.toReversed().map((operation) => {
     const { id, ts, kind, agent } = operation;

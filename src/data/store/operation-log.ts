@@ -45,18 +45,35 @@ function linesOf(path: string, filter: OperationFilter | undefined): string[] {
     .flatMap((start) => textLines(bytes.subarray(start, bytes.indexOf('\n', start) + 1 || undefined)));
 }
 
+function parseLine(path: string, line: string): Operation[] {
+  const value = parseJson(line);
+  refuseNewer(path, value);
+  const result = v.safeParse(OperationSchema, value);
+  // A crash cut the line short. Its operation was never reported, and its journal adds it again.
+  if (!result.success) logError(`reading ${path}`, `a damaged line: ${line.slice(0, 200)}`);
+  return result.success ? [result.output] : [];
+}
+
 /** The workspace's operations, oldest first. */
 export function readOperationLog(root: string, filter?: OperationFilter): Operation[] {
   const path = operationLogPath(root);
   const isWanted = (operation: Operation): boolean => !filter || filter.values.includes(operation[filter.field]);
-  return linesOf(path, filter).flatMap((line) => {
-    const value = parseJson(line);
-    refuseNewer(path, value);
-    const result = v.safeParse(OperationSchema, value);
-    // A crash cut the line short. Its operation was never reported, and its journal adds it again.
-    if (!result.success) logError(`reading ${path}`, `a damaged line: ${line.slice(0, 200)}`);
-    return result.success && isWanted(result.output) ? [result.output] : [];
-  });
+  return linesOf(path, filter)
+    .flatMap((line) => parseLine(path, line))
+    .filter(isWanted);
+}
+
+/** The last `count` of them. No earlier line is parsed. */
+export function readLastOperations(root: string, count: number): Operation[] {
+  const path = operationLogPath(root);
+  const bytes = orElse(() => readFileSync(path), Buffer.alloc(0));
+  const operations: Operation[] = [];
+  for (let end = bytes.length; end > 0 && operations.length < count; ) {
+    const start = bytes.lastIndexOf('\n', end - 1) + 1;
+    operations.unshift(...textLines(bytes.subarray(start, end)).flatMap((line) => parseLine(path, line)));
+    end = start - 1;
+  }
+  return operations;
 }
 
 export function hasOperation(root: string, id: string): boolean {
