@@ -19,7 +19,7 @@ test.each(halfOf(HARNESSES))(
     const { confirm } = terminal;
     async function submit(key: string, ...fields: string[]) {
       terminal.press(key);
-      await terminal.sees('esc cancel');
+      await terminal.sees('esc close');
       for (const text of fields) {
         terminal.type(text);
         terminal.press('Enter');
@@ -85,7 +85,7 @@ test.each(HARNESSES)(
     await terminal.sees('1 done');
     async function writes(key: string, text: string) {
       terminal.press(key);
-      await terminal.sees('esc cancel');
+      await terminal.sees('esc close');
       terminal.type(text);
       terminal.press('Enter');
     }
