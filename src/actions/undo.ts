@@ -11,7 +11,7 @@ import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } fr
 import { readJournal } from '../data/store/journal';
 import type { BranchMove, OperationName } from '../domain/operation';
 import type { Plan } from '../domain/plan';
-import { Refusal } from '../domain/refusal';
+import { Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Action, type Context, defineAction, type Result } from './action';
 import { command, flag, optionalText, words } from './inputs';
@@ -119,7 +119,7 @@ async function applyUnfinished({ agent, way }: Of<'unfinished'>): Promise<Result
 
 function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses, cwd }: Context): Result {
   const moved = movedRepoProblem(findInTrash(root, removal, effect).item, root, cwd);
-  if (moved) throw new Refusal(moved.code, moved.message, moved.hint);
+  if (moved) refuse(moved);
   const { operation, warnings } = bringBack(root, removal, effect, name, harnesses);
   const { agent, id } = operation;
   const as = agent === removal.agent ? '' : ` as ${agent}, since its name is taken`;

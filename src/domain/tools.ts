@@ -33,7 +33,7 @@ export function toolSubject(input: unknown, most = 400): string {
 }
 
 /** The files that a patch in the form of Codex's `apply_patch` changes. */
-export function filesInPatch(text: string): string[] {
+function filesInPatch(text: string): string[] {
   const headers = text.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
   return [...headers].map(([, path = '']) => path.trim());
 }

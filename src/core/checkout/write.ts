@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { objectId } from '../../data/git/loose-objects';
+import { entryOfFile, objectId } from '../../data/git/loose-objects';
 import { extractFiles } from '../../data/git/trees/edit';
 import { STAGING, type Tree } from '../../data/git/trees/tree';
 import { canAccess, linkStatOf, listFolder, makeFolder, remove } from '../../data/os/files';
@@ -15,9 +15,7 @@ export function entryOnDisk({ root, target }: Pick<Tree, 'root' | 'target'>, vie
   const stats = view.stat(path);
   if (!stats || stats.isDirectory()) return null;
   if (!stats.isFile() && !stats.isSymbolicLink()) return 'special file';
-  const bytes = stats.isFile() ? fs.readFileSync(join(root, path)) : fs.readlinkSync(join(root, path), 'buffer');
-  const fileMode = stats.mode & 0o100 ? '100755' : '100644';
-  return `${stats.isFile() ? fileMode : '120000'} ${objectId('blob', bytes, target?.objectFormat)}`;
+  return entryOfFile(join(root, path), stats, (content) => objectId('blob', content, target?.objectFormat));
 }
 
 function changedMeanwhile({ root }: Tree, path: string): Refusal {

@@ -37,6 +37,13 @@ export function matchesAny(typed: readonly string[], root: string, cwd: string):
   return (path) => folders.some((folder) => folder === '' || isAtOrUnder(path, folder));
 }
 
+/** Whether the user has chosen to leave a file alone: by its name, or with all the files in conflict. */
+export function keptBy({ keep, keepConflicts, cwd }: FileChoice, { tree, files }: TreePlan): (path: string) => boolean {
+  const isNamed = matchesAny(keep, tree.root, cwd);
+  const left = new Set(keepConflicts ? files.flatMap(({ action, path }) => (action === 'keep' ? path : [])) : []);
+  return (path) => isNamed(path) || left.has(path);
+}
+
 /** A mistyped `--keep` would protect nothing, so it is refused. */
 export function requireKnownPaths(
   plans: readonly Pick<TreePlan, 'tree' | 'files'>[],

@@ -24,7 +24,7 @@ import { withCheckouts } from '../checkout/checkout';
 import { fingerprintOf, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { keepConversation, type PastConversation } from '../runtime/conversation';
 import { Judge } from './authorship/judge';
-import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
+import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from './file-choice';
 import { newOperation } from './history';
 import { carryOut } from './journal';
 import { planFiles, type RestoreContext, type TreeContext } from './restore-files';
@@ -71,12 +71,8 @@ function planGit(restore: Restore, context: TreeContext, plan: TreePlan): GitPla
   const then = stateAt(context.ledger, destination, index);
   if (!target || !files || !then) return { indexChanges: [], warnings: [] };
   if (!target.owned) {
-    const [isNamed, isKept] = [matchesAny(files.only, root, files.cwd), matchesAny(files.keep, root, files.cwd)];
-    const left = new Set(
-      files.keepConflicts ? plan.files.flatMap(({ action, path }) => (action === 'keep' ? path : [])) : [],
-    );
-    const isChosen = (path: string): boolean =>
-      (!files.only.length || isNamed(path)) && !isKept(path) && !left.has(path);
+    const [isNamed, isKept] = [matchesAny(files.only, root, files.cwd), keptBy(files, plan)];
+    const isChosen = (path: string): boolean => (!files.only.length || isNamed(path)) && !isKept(path);
     return planSharedGit(context, target, plan, isChosen);
   }
   const left = onlyUntil?.trees[index];

@@ -23,7 +23,7 @@ import { withCheckouts } from '../checkout/checkout';
 import { type ProposedChange, takeBack } from '../checkout/proposed-change';
 import { fingerprintOf, planTree, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { projectOf, worktreesOf } from './agent-worktrees';
-import { type FileChoice, matchesAny, requireKnownPaths } from './file-choice';
+import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from './file-choice';
 import { asNewWork, indexFiles } from './merge-preview';
 import { writeToProject } from './write-merge';
 
@@ -121,11 +121,9 @@ function planReversal(reversal: MergeReversal, project: Target, tree: Tree): Rev
     keepConflicts: choice.keepConflicts,
     maxFileBytes: configOrDefaults(agent.root).maxFileBytes,
   });
-  const inConflict = new Set(
-    choice.keepConflicts ? plan.files.flatMap(({ action, path }) => (action === 'keep' ? path : [])) : [],
-  );
+  const isLeftAlone = keptBy(choice, plan);
   // With a commit, the index follows the branch, whatever becomes of the files.
-  const follows = ({ path }: Change): boolean => (effect.commit ? !!commit : !isKept(path) && !inConflict.has(path));
+  const follows = ({ path }: Change): boolean => (effect.commit ? !!commit : !isLeftAlone(path));
   const indexChanges = effect.indexChanges.filter(follows).map(inverse);
   const restaged = commit && !choice.force ? stagedSince(project, effect.indexChanges) : new Set<string>();
   const staged = indexFiles(plan, commit ? [] : indexChanges).map((file): PlanFile => {

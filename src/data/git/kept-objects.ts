@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { listFolder, makeFolder } from '../os/files';
 import type { AgentPaths } from '../store/paths';
-import { anyExit, userGit } from './git';
+import { anyExit, type Git, userGit } from './git';
 
 /** Copies of the commits and staged files that a checkpoint names, so that it outlives a `git gc` in the target. */
 
@@ -45,13 +45,18 @@ export function keepCommit(agent: AgentPaths, target: Target, id: string, known:
   savePack(agent, target, id, ['--revs'], range);
 }
 
-/** The size of each of these objects that the target's repo has. */
-export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<string, number> {
+/** The size of each of these objects that `git` has. */
+export function sizesOf(git: Git, ids: readonly string[]): Map<string, number> {
   if (!ids.length) return new Map();
   const options = { input: `${ids.join('\n')}\n` };
-  const lines = userGit(commonDir)(['cat-file', '--batch-check=%(objectname) %(objectsize)'], options).text.split('\n');
+  const lines = git(['cat-file', '--batch-check=%(objectname) %(objectsize)'], options).text.split('\n');
   const found = lines.map((line) => line.split(' ')).filter(([, size]) => size !== 'missing');
   return new Map(found.map(([id = '', size]) => [id, Number(size)]));
+}
+
+/** The same in the target's repo. */
+export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<string, number> {
+  return sizesOf(userGit(commonDir), ids);
 }
 
 export function keepBlobs(agent: AgentPaths, target: Target, ids: readonly string[], maxFileBytes: number): void {

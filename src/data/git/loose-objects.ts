@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync, renameSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { constants, deflateSync, inflateSync } from 'node:zlib';
 import { makeFolder, orElse, readText, statOf } from '../os/files';
@@ -32,6 +32,12 @@ export function writeObject(objects: string, type: ObjectType, content: Buffer, 
   writeFileSync(draft, deflateSync(withHeader(type, content), { level: constants.Z_BEST_SPEED }));
   renameSync(draft, path);
   return id;
+}
+
+/** The entry that a tree has for this file or link. `idOf` gives the id of its content, and may store that. */
+export function entryOfFile(file: string, stats: Stats, idOf: (content: Buffer) => string): string {
+  if (!stats.isFile()) return `120000 ${idOf(readlinkSync(file, 'buffer'))}`;
+  return `${stats.mode & 0o100 ? '100755' : '100644'} ${idOf(readFileSync(file))}`;
 }
 
 /** Undefined for an object that is packed, or missing. */

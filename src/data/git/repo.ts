@@ -140,7 +140,9 @@ export function requireNoBisect({ path, gitDir }: Repo): void {
   );
 }
 
+export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+
 /** The ignored files of a checkout. A folder that is ignored whole is named once. */
 export function ignoredFiles(path: string, git = userGit(path)): string[] {
-  return nulSeparated(git(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']));
+  return nulSeparated(git(LIST_IGNORED));
 }

@@ -1,17 +1,15 @@
-import { opendirSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { opendirSync, type Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { MAX_IGNORED_BYTES, MAX_IGNORED_FILE_BYTES, MAX_IGNORED_FILES } from '../../../domain/bounds';
 import { errorCode } from '../../../domain/refusal';
 import { linkStatOf, stampOf } from '../../os/files';
-import { writeObject } from '../loose-objects';
+import { entryOfFile, writeObject } from '../loose-objects';
 import { type StoredList, saveIgnoredList } from './ignored-list';
 import { looksSecret } from './secrets';
 import type { Tree } from './tree';
 
 /** Keeps the small files that git ignores, such as `.env`, and notes the others. It never walks an ignored folder. */
-
-export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
 
 /** For each path, its stamp at the last scan, and its entry or its number of entries. */
 export const KnownSchema = v.array(v.tuple([v.string(), v.string(), v.union([v.string(), v.number()])]));
@@ -35,9 +33,9 @@ function countEntries(folder: string): number {
 }
 
 function storeFile({ root, objects, target }: Tree, path: string, stats: Stats): string {
-  const content = stats.isFile() ? readFileSync(`${root}/${path}`) : readlinkSync(`${root}/${path}`, 'buffer');
-  const fileMode = stats.mode & 0o100 ? '100755' : '100644';
-  return `${stats.isFile() ? fileMode : '120000'} ${writeObject(objects, 'blob', content, target?.objectFormat)}`;
+  return entryOfFile(`${root}/${path}`, stats, (content) =>
+    writeObject(objects, 'blob', content, target?.objectFormat),
+  );
 }
 
 /** undefined for a path that we may not read, or that has just gone. */

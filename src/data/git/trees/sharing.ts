@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { sizesOf } from '../kept-objects';
 import { linkPacks, neededObjects, objectsIn, packObjects, packsIn, prune, repack } from './packing';
 import { storeGit, type Tree } from './tree';
 
@@ -18,16 +19,6 @@ interface Group {
   packs?: string[];
 }
 
-/** The size of each of these objects that the folder `objects` has. */
-function sizesIn({ store }: Tree, objects: string, ids: readonly string[]): Map<string, number> {
-  if (!ids.length) return new Map();
-  const args = ['cat-file', '--batch-check=%(objectname) %(objectsize)'];
-  const rows = storeGit({ store, objects })(args, { input: `${ids.join('\n')}\n` }).text.split('\n');
-  return new Map(
-    rows.map((row) => row.split(' ')).flatMap(([id = '', size]) => (size === 'missing' ? [] : [[id, Number(size)]])),
-  );
-}
-
 function repoObjectsOf({ target }: Tree): string | undefined {
   const objects = target && `${target.commonDir}/objects`;
   return objects && existsSync(objects) ? objects : undefined;
@@ -35,7 +26,7 @@ function repoObjectsOf({ target }: Tree): string | undefined {
 
 function inRepo(tree: Tree, ids: readonly string[]): Set<string> {
   const objects = repoObjectsOf(tree);
-  return new Set(objects ? sizesIn(tree, objects, ids).keys() : []);
+  return new Set(objects ? sizesOf(storeGit({ store: tree.store, objects }), ids).keys() : []);
 }
 
 /** The objects of a pack that the user's repo does not have. */
@@ -95,9 +86,8 @@ export class Sharing {
     }
     // An agent may have moved on since `note`.
     const whole = [...members].filter(([group, ids]) => ids.length === group.objects);
-    const sizes = sizesIn(
-      tree,
-      tree.objects,
+    const sizes = sizesOf(
+      storeGit(tree),
       whole.flatMap(([group, ids]) => (group.packs ? [] : ids)),
     );
     return whole.flatMap(([group, ids]) => {
