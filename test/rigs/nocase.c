@@ -33,6 +33,12 @@ static void append_name(char *path, const char *name) {
 }
 
 static char *resolve(const char *path, char *out) {
+  // libfuse renames an open file that is deleted or replaced, so that fstat still works. No folder may show it.
+  const char *last = strrchr(path, '/');
+  if (strncmp(last, "/.fuse_hidden", 13) == 0) {
+    sprintf(out, "%s/..%s", backing, last);
+    return out;
+  }
   char *rest, *names = strdupa(path);
   strcpy(out, backing);
   for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) append_name(out, name);
@@ -45,7 +51,7 @@ static int status(long result) { return result < 0 ? -errno : 0; }
 static int count(long result) { return result < 0 ? -errno : result; }
 
 static void *do_init(struct fuse_conn_info *connection, struct fuse_config *config) {
-  config->use_ino = config->hard_remove = config->nullpath_ok = 1;
+  config->use_ino = config->nullpath_ok = 1;
   // The kernel would cache each spelling of a name as a file of its own.
   config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
   settings = config;
