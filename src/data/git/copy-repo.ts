@@ -200,7 +200,7 @@ export class CopyRepo {
     const hasNewRefs =
       existsSync(join(this.gitDir, 'FETCH_HEAD')) || listFolder(join(this.gitDir, 'refs/tags')).length > 0;
     const diff = ['diff', '--name-only', '--ignore-submodules', '--no-ext-diff'];
-    const listed = this.git(diff, { env, beside: ['ls-files', '-z', '--others', '--directory'] });
+    const listed = this.git(diff, { env, beside: ['ls-files', '-z', '--others', '--directory'], replaces: this.index });
     return { untracked: nulSeparated(listed.beside), isEdited: listed.text !== '' || hasNewRefs };
   }
 

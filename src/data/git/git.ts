@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import { MAX_PATCH_BYTES } from '../../domain/bounds';
 import { errorCode, Refusal } from '../../domain/refusal';
@@ -15,6 +15,8 @@ export interface GitOptions {
   stdout?: number | 'ignore';
   /** A second git command that runs at the same time. Its output is the result's `beside`. */
   beside?: string[];
+  /** The index that the first command may replace. `beside` reads a copy: some disks fail a replaced file's reader. */
+  replaces?: string;
   /** A second git command that runs once the first has succeeded. The result has the output of both. */
   next?: string[];
 }
@@ -67,20 +69,26 @@ export function anyExit(): boolean {
   return true;
 }
 
+function copyOf(index: string): string {
+  return `${index}.beside`;
+}
+
 /** A shell runs a group: Node can wait for only one child at a time, and is much slower than a shell to start one. */
-function commandLine(args: string[], { beside, next }: GitOptions): [string, string[]] {
+function commandLine(args: string[], { beside, next, replaces }: GitOptions): [string, string[]] {
   if (!beside && !next) return ['git', [...QUIET, ...args]];
   const lineOf = (other: string[]): string => quote(['git', ...QUIET, ...other]);
   const main = next ? `git "$@" && ${beside ? '' : 'exec '}${lineOf(next)}` : 'git "$@"';
-  const all = beside ? `${lineOf(beside)} >&3 & ${main}; code=$?; wait $! && exit $code` : main;
+  const index = replaces ? `GIT_INDEX_FILE=${quote([copyOf(replaces)])} ` : '';
+  const all = beside ? `${index}${lineOf(beside)} >&3 & ${main}; code=$?; wait $! && exit $code` : main;
   return ['/bin/sh', ['-c', all, 'sh', ...QUIET, ...args]];
 }
 
 function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOptions = {}): GitResult {
-  const { input, stdout = 'pipe', beside, next } = options;
+  const { input, stdout = 'pipe', beside, next, replaces } = options;
   const repo = options.env?.GIT_DIR ?? env.GIT_DIR;
   const located = repo ? [`--git-dir=${repo}`] : [];
   const calls = [args, beside, next].flatMap((call) => (call ? logCall('git', [...located, ...call], cwd) : []));
+  if (replaces && existsSync(replaces)) copyFileSync(replaces, copyOf(replaces));
   const result = spawnSync(...commandLine(args, options), {
     cwd,
     env: { ...env, ...options.env },
@@ -88,6 +96,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
     maxBuffer: MAX_PATCH_BYTES,
     stdio: [input === undefined ? 'ignore' : 'pipe', stdout, 'pipe', beside ? 'pipe' : 'ignore', ...heldLocks()],
   });
+  if (replaces) rmSync(copyOf(replaces), { force: true });
   for (const logEnd of calls) logEnd(result.status);
   if (errorCode(result.error) === 'ENOENT') {
     if (!existsSync(cwd))

@@ -48,7 +48,7 @@ export function storeCheckout(
   copyIndex(gitDir, index);
   const git = checkoutGit(repo, root, index);
   const refresh = ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'];
-  const { beside: flags } = git(refresh, { allow: (code) => code === 1, beside: LIST_FLAGS });
+  const { beside: flags } = git(refresh, { allow: (code) => code === 1, beside: LIST_FLAGS, replaces: index });
   // An edit counts even where git was told to overlook it. A file that a sparse checkout hides is not on the disk.
   for (const [flag, paths] of flaggedIn(flags, (path) => !!linkStatOf(join(root, path)))) {
     git(['update-index', flag.replace('--', '--no-'), '-z', '--stdin'], { input: nulJoined(paths) });

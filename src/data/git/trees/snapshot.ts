@@ -190,15 +190,14 @@ function writeTree(
   added: readonly string[],
   include: readonly string[],
 ): { id: string; stderr: string; allIgnored: string[] } {
-  const list = [...(ignoresCase(tree.root) ? IGNORE_CASE : []), ...LIST_IGNORED];
-  // git lists no file that is in the index, and these are about to be.
-  const early = include.length ? git(list) : undefined;
-  const beside = early ? undefined : list;
+  const beside = [...(ignoresCase(tree.root) ? IGNORE_CASE : []), ...LIST_IGNORED];
+  const listing = { beside, replaces: join(tree.scan, 'index') };
   const result = added.length
-    ? git(ADD_TO_INDEX, { input: nulJoined(added), next: ['write-tree'], beside })
-    : git(['write-tree'], { beside });
+    ? git(ADD_TO_INDEX, { input: nulJoined(added), next: ['write-tree'], ...listing })
+    : git(['write-tree'], listing);
+  // The list is of the index as it was, so it also has the ignored files that were added just now.
   const tracked = new Set(added.filter((path) => !include.includes(path)));
-  const allIgnored = nulSeparated(early ?? result.beside).filter(
+  const allIgnored = nulSeparated(result.beside).filter(
     (path) => !tracked.has(path) && !isExcluded(tree, path) && !isAtOrUnder(path, STAGING),
   );
   return { id: result.text, stderr: result.stderr, allIgnored };
