@@ -124,3 +124,26 @@ test.for([
 ])('in a list with %s, only what may run side by side does', ([, text, wanted]) => {
   expect(rounds(text)).toBe(wanted);
 });
+
+test.for([
+  ['T2 b\n  Dependencies: T1 (parallel-safe with T3)', 'T1'],
+  ['T2 b\n  Dependencies: T1 (a desk, a stamp)', 'T1'],
+  ['T2 b\n  Dependencies: T1 (not T4), T3', 'T1 T3'],
+  ['T2 b\n  Depends on: T1. Blocks: T3', 'T1'],
+  ['T2 b (depends on T1, blocks T3, T4)', 'T1'],
+  ['T2 b, which depends on T1 and runs in parallel with T3', 'T1'],
+  ['T2 The fine depends on the day. T3 prints it.', ''],
+  ['T2 b\n  - Note: T4 depends on T3', ''],
+  ['T2 depends on T1', 'T1'],
+  ['T2 b\n  Depends on: T1 the parallel runner, T3. Also T4', 'T1 T3 T4'],
+  ['T2 b\n  - Depends on: T1; T3/T4', 'T1 T3 T4'],
+  ['T2 b\n  - Depends on:\n    - **Task:** T1 (blocks T4)\n    - T3', 'T1 T3'],
+])('of the stories that %j names, it needs "%s"', ([text, ids]) => {
+  const { stories, warnings } = prd(`- [ ] T1 a\n- [ ] ${text}\n- [ ] T3 c\n- [ ] T4 d\n`);
+  expect([stories[1].dependsOn.join(' '), warnings.filter((line) => line.includes('depends on'))]).toEqual([ids, []]);
+});
+
+test('a number means the story under the same heading', () => {
+  const { stories } = prd('## A\n1. [ ] Lend\n## B\n1. [ ] Renew\n2. [ ] Fine (depends on 1)\n');
+  expect(stories[2].dependsOn).toEqual(['S2']);
+});

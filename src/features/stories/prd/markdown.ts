@@ -14,10 +14,11 @@ import {
   textOf,
   withPlainBoxes,
 } from './boxes';
-import { type Written, withDependencies } from './dependencies';
+import { withDependencies } from './dependencies';
 import type { Fields } from './fields';
 import { CRITERIA_LABEL, criteriaIn, hasBoxes, type Section, sectionsOf } from './sections';
 import { standingOf } from './status';
+import type { Written } from './story-names';
 import { wavesOf } from './waves';
 
 /**
