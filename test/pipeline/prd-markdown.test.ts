@@ -147,3 +147,37 @@ test('a number means the story under the same heading', () => {
   const { stories } = prd('## A\n1. [ ] Lend\n## B\n1. [ ] Renew\n2. [ ] Fine (depends on 1)\n');
   expect(stories[2].dependsOn).toEqual(['S2']);
 });
+
+test.for([
+  '## 5. Out of Scope (v1)\n- [ ] Fine\n',
+  '## Deferred to v2\n- [ ] Fine\n',
+  '## Non-goals\n- [ ] Fine\n',
+  '## Phase 3 (cancelled)\n- [ ] Fine\n',
+  '## ~~Phase 3~~\n- [ ] Fine\n',
+  '## Out of scope\n### Desk\n- [ ] Fine\n',
+  '## Deferred\n### Fine\nAcceptance criteria:\n- It is paid\n',
+  '## Fine\nStatus: Deferred to v2\n\nAcceptance criteria:\n- It is paid\n',
+  '## Later\n**Out of scope:**\n- [ ] Fine\n',
+  '## Later\n- Out of scope\n  - [ ] Fine\n',
+  '## Later\n- [ ] T2 ~~Fine~~\n',
+  '## Later\n- [ ] ~~Fine~~ (not needed)\n',
+])('the story in %j is left out, and no other', (text) => {
+  const after = '\n## Deferred payments\n- [ ] ~~Cash~~ Cards, not ~~cheques~~\n';
+  expect(prd(`# Library\n${text}${after}`)).toMatchObject({
+    stories: [{ title: expect.stringContaining('Cards') }],
+    leftOut: [{ title: expect.stringContaining('Fine') }],
+  });
+});
+
+test('a feature that is named like a status is built', () => {
+  const text = '## Duplicate\nAcceptance criteria:\n- It is copied\n## Player\n- Skip\n  - [ ] Skip a song\n';
+  expect(prd(text).leftOut).toEqual([]);
+});
+
+test.for([
+  ['    ```md\n    - [ ] A template\n    ```', 'passed'],
+  ['  <!--\n  - [ ] Hidden\n  -->', 'passed'],
+  ['\t☐ Stamp it', 'pending'],
+])('a ticked story above %j is %s', ([below, status]) => {
+  expect(prd(`- [x] Lend\n${below}\n`).stories).toMatchObject([{ status }]);
+});

@@ -22,9 +22,12 @@ const STATUSES: Record<string, string> = {
 };
 /** Boxes as people and chats also write them: `-[ ]`, `• [ ]`, `[ x]`, `\[ \]`, `**[ ]`, `☐`, after an emoji, or with no bullet. */
 const LOOSE_BOX = new RegExp(
-  String.raw`^( *)(${BULLET}(?!\*)|[•◦–—])? *(?:\p{Extended_Pictographic}\ufe0f? +)?(\*\*)?(?:\\?\[( {1,3}| ?x ?)\\?\]|([☐⬜🔲☑☒])\ufe0f?) +(?=\S)`,
+  String.raw`^([ \t]*)(${BULLET}(?!\*)|[•◦–—])? *(?:\p{Extended_Pictographic}\ufe0f? +)?(\*\*)?(?:\\?\[( {1,3}| ?x ?)\\?\]|([☐⬜🔲☑☒])\ufe0f?) +(?=\S)`,
   'iu',
 );
+/** An id may stand before it, and a reason after it. Other words there are what replaces it. */
+const STRUCK_OUT = /^(?:[\w*.-]*\d[*.:]* +)?(?:\[\w+\] +)*~~(?:(?!~~).)*~~\s*(?:$|\(|[-–—] )/;
+const COMMENT = /^<!--[\s\S]*?-->/gm;
 const NUMBERED = /^\**([A-Z]+-?\d+(?:\.\d+)*)\**(?::\**)?\s+(.+)/s;
 
 export function isList(token: Token): token is Tokens.List {
@@ -54,16 +57,21 @@ export function statusOfBox(text: string): string | undefined {
   const [box = '', mark] = BOX.exec(text) ?? [];
   const [line = ''] = text.slice(box.length).split('\n', 1);
   if (mark === undefined || NO_BOX.test(`${mark} ${line}`)) return undefined;
-  return /^~~.*~~\s*$/.test(line) ? 'cancelled' : (STATUSES[mark.toLowerCase()] ?? mark);
+  return STRUCK_OUT.test(line) ? 'cancelled' : (STATUSES[mark.toLowerCase()] ?? mark);
 }
 
 export function hasBox(text: string): boolean {
   return text.split('\n').some((line) => statusOfBox(line));
 }
 
-/** Whether a box at any depth is still to be done. */
+/** Whether a box at any depth is still to be done. One in a code fence or a comment is an example. */
 export function hasOpenBox(text: string): boolean {
-  const statuses = text.split('\n').flatMap((line) => statusOfBox(line.replace(/^[\s>]+/, '')) ?? []);
+  const lines = outsideFences(text.replace(/^[ \t>]+/gm, '').split('\n'));
+  const statuses = lines
+    .join('\n')
+    .replace(COMMENT, '')
+    .split('\n')
+    .flatMap((line) => statusOfBox(line) ?? []);
   return statuses.some((status) => ['open', 'unknown'].includes(standingOf(status)));
 }
 

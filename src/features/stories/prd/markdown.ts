@@ -16,6 +16,7 @@ import {
 } from './boxes';
 import { withDependencies } from './dependencies';
 import type { Fields } from './fields';
+import { leftOutBy, leftOutSections } from './left-out';
 import { CRITERIA_LABEL, criteriaIn, hasBoxes, type Section, sectionsOf } from './sections';
 import { standingOf } from './status';
 import type { Written } from './story-names';
@@ -43,30 +44,50 @@ interface Remarks {
   begun: string[];
 }
 
+/** Where a box stands. */
+interface Place {
+  heading: string;
+  /** The status for which nothing there is built. */
+  leftOutAs?: string;
+}
+
+function asLeftOut(status: string): string | undefined {
+  return standingOf(status) === 'left out' ? status : leftOutBy(status);
+}
+
+function below(label: string, { heading, leftOutAs }: Place): Place {
+  return { heading, leftOutAs: leftOutAs ?? leftOutBy(label) };
+}
+
 function quoted(line: string): string {
   return `"${oneLine(line, 60)}"`;
 }
 
-function storyOfItem(item: Tokens.ListItem, mark: string, heading: string, { warnings, begun }: Remarks): Written {
+function storyOfItem(
+  item: Tokens.ListItem,
+  mark: string,
+  { heading, leftOutAs }: Place,
+  { warnings, begun }: Remarks,
+): Written {
   const parts = partsOf(item);
   const isDone = standingOf(mark) === 'done';
   const isUnfinished = isDone && hasOpenBox(item.raw);
   if (isUnfinished) warnings.push(`${quoted(parts.line)} is ticked, but a box below it is not, so it is built.`);
-  const isLeftOut = !isDone && standingOf(heading) === 'left out';
+  const isLeftOut = !isDone && leftOutAs !== undefined;
   if (mark === 'doing' && !isLeftOut && TWO_FACED_BOX.test(item.raw)) begun.push(parts.line);
-  const status = isLeftOut ? heading : isUnfinished ? 'todo' : mark;
+  const status = isLeftOut ? leftOutAs : isUnfinished ? 'todo' : mark;
   const fields = { ...named(parts.line), description: ownText(parts), criteria: itemsBelow(parts).map(textOf), status };
   return { fields, text: item.raw, heading };
 }
 
-function storiesInItems(items: readonly Tokens.ListItem[], heading: string, remarks: Remarks): Written[] {
+function storiesInItems(items: readonly Tokens.ListItem[], place: Place, remarks: Remarks): Written[] {
   const isChecklist = items.some(({ raw }) => hasBox(raw));
   return items.flatMap((item) => {
     const status = statusOfBox(item.raw);
-    if (status !== undefined) return [storyOfItem(item, status, heading, remarks)];
+    if (status !== undefined) return [storyOfItem(item, status, place, remarks)];
     remarks.notes.push(`- ${ownText(item)}`);
     if (isChecklist && !hasBox(item.raw)) remarks.boxless.push(ownText(item));
-    return storiesInItems(itemsBelow(item), heading, remarks);
+    return storiesInItems(itemsBelow(item), below(ownText(item), place), remarks);
   });
 }
 
@@ -80,7 +101,7 @@ function isStory(section: Section): boolean {
 }
 
 /** Any other list of boxes in the section is more criteria. An open box outweighs a status of done. */
-function storyOfSection(section: Section): Written {
+function storyOfSection(section: Section, leftOutAs?: string): Written {
   const { heading, tokens } = section;
   const list = criteriaIn(section);
   const lists = tokens
@@ -94,15 +115,21 @@ function storyOfSection(section: Section): Written {
   const stated = boxOfHeading(section) ?? STATUS_LINE.exec(prose.join('\n'))?.[1] ?? '';
   const isTicked = items.length > 0 && items.every(({ raw }) => standingOf(statusOfBox(raw) ?? '') === 'done');
   const passes = (isTicked || standingOf(stated) === 'done') && !hasOpenBox(text);
-  const status = standingOf(stated) === 'left out' ? stated.trim() : '';
+  const status = asLeftOut(stated.trim()) ?? (passes ? '' : leftOutAs);
   const title = named(heading.replace(/^\[[ x]\] +|^~~|~~$/gi, ''));
   return { fields: { ...title, description, criteria: items.map(textOf), passes, status }, text, heading };
 }
 
-function storiesOfBoxes({ heading, tokens }: Section, remarks: Remarks): Written[] {
+function storiesOfBoxes({ heading, tokens }: Section, leftOutAs: string | undefined, remarks: Remarks): Written[] {
   return tokens.flatMap((token, at) => {
-    const isLegend = [heading, tokens[at - 1]?.raw.trim() ?? ''].some((label) => LEGEND_LABEL.test(label));
-    if (isList(token) && !isLegend) return storiesInItems(token.items, heading, remarks);
+    const label = tokens[at - 1]?.raw.trim() ?? '';
+    const isLegend = LEGEND_LABEL.test(heading) || LEGEND_LABEL.test(label);
+    if (isList(token) && !isLegend)
+      return storiesInItems(
+        token.items,
+        below(label, { heading, leftOutAs: leftOutAs ?? asLeftOut(heading) }),
+        remarks,
+      );
     remarks.notes.push(token.raw.trim());
     return [];
   });
@@ -138,10 +165,11 @@ export function parseMarkdown(given: string, warnings: string[]): Fields {
   const about = [frontText.trim()];
   const allNotes = [frontText];
   const remarks: Omit<Remarks, 'notes'> = { warnings, boxless: [], begun: [] };
-  const written = sections.flatMap((section): Written[] => {
-    if (isStory(section)) return [storyOfSection(section)];
+  const leftOut = leftOutSections(sections);
+  const written = sections.flatMap((section, at): Written[] => {
+    if (isStory(section)) return [storyOfSection(section, leftOut[at])];
     const notes = [section.heading];
-    const found = storiesOfBoxes(section, { ...remarks, notes });
+    const found = storiesOfBoxes(section, leftOut[at], { ...remarks, notes });
     const context = notes.filter(Boolean).join('\n');
     allNotes.push(context);
     if (found.length && section.heading && section.heading !== title)
