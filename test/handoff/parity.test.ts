@@ -104,3 +104,18 @@ test("the index has a skill's description that is no text to YAML", async () => 
   await json(['parity', '--index', '--yes'], { cwd });
   expect(read(cwd, 'AGENTS.md')).toContain('| deploy | Use when: we ship |');
 });
+
+test("the index has each skill's description, however its front matter was saved", async () => {
+  const { json, repo } = makeWorld();
+  const fronts = {
+    spaces: '---\nname:\u00a0x\ndescription:\u00a0>\n\u00a0\u00a0We ship\n---\n',
+    beside: '---\nname: Use when: x\ndescription: >\n  We ship\n---\n',
+    hint: '---\nargument-hint: [a] [b]\ndescription: "We ship"\n---\n',
+    blank: '\n---\ndescription: We ship\n---\n',
+  };
+  const files = Object.entries(fronts).map(([name, text]) => [`.claude/skills/${name}/SKILL.md`, text]);
+  const cwd = repo({ ...Object.fromEntries(files), 'AGENTS.md': '# App\n' });
+  await json(['parity', '--index', '--yes'], { cwd });
+  const rows = read(cwd, 'AGENTS.md').split('\n');
+  expect(rows.filter((row) => row.includes('SKILL.md') && !row.includes('| We ship |'))).toEqual([]);
+});

@@ -14,11 +14,14 @@ const RULE = /^\s*\|?\s*:?-{2,}:?\s*(\|[\s:|-]*)$/;
 async function descriptionOf(skill: string): Promise<string> {
   // Loaded here, so that no other command pays for it at its start.
   const { parseDocument } = await import('yaml');
-  const text = readHumanText(join(skill, 'SKILL.md'))?.replace(/\r\n?/g, '\n') ?? '';
-  const front = /^---\s*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? '';
-  const description = parseDocument(front.trimEnd()).get('description');
-  // "Use when: …" with no quotes is common, and is no text to YAML.
-  return typeof description === 'string' ? description : (/^description:(.*(?:\n[ \t].*)*)/m.exec(front)?.[1] ?? '');
+  // Text from a web page has no-break spaces, which are no spaces to YAML.
+  const text = (readHumanText(join(skill, 'SKILL.md')) ?? '').replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const front = /^\s*---\s*\n([\s\S]*?)\n---/.exec(text)?.[1] ?? '';
+  const [entry = '', raw = ''] = /^description *:(.*(?:\n+[ \t].*)*)/m.exec(front) ?? [];
+  // "Use when: …" with no quotes is common, in this field and in others, and is no text to YAML.
+  const sound = [front, entry].map((yaml) => parseDocument(yaml.trimEnd())).find(({ errors }) => !errors.length);
+  const description = sound?.get('description');
+  return typeof description === 'string' ? description : raw;
 }
 
 function cell(text: string): string {
