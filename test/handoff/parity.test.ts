@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
+import { isSameSkill } from '../../src/features/parity/skills';
 import { listing, makeWorld, read, write } from '../support/world';
 
 const skill = (text: string) => `---\nname: x\ndescription: >\n  ${text}\n---\n`;
@@ -118,4 +119,10 @@ test("the index has each skill's description, however its front matter was saved
   await json(['parity', '--index', '--yes'], { cwd });
   const rows = read(cwd, 'AGENTS.md').split('\n');
   expect(rows.filter((row) => row.includes('SKILL.md') && !row.includes('| We ship |'))).toEqual([]);
+});
+
+test('skills differ by the last byte of a large file', () => {
+  const { base } = makeWorld();
+  write(base, { 'a/data': `${'x'.repeat(3_000_000)}a`, 'b/data': `${'x'.repeat(3_000_000)}b` });
+  expect(isSameSkill(join(base, 'a'), join(base, 'b'))).toBe(false);
 });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { canAccess, listFolder, realPath, statOf } from '../../data/os/files';
+import { canAccess, listFolder, readRange, realPath, statOf } from '../../data/os/files';
 import { Refusal } from '../../domain/refusal';
 
 const UNCOMPARED = new Set(['.git', '.DS_Store', 'node_modules', '__pycache__', '.venv']);
@@ -33,7 +33,8 @@ function digestOf(skill: string): string {
       hash.update(`\0${name}\0`);
       if (entry.isDirectory()) folders.push(name);
       else if (!stats?.isFile()) hash.update(entry.isSymbolicLink() ? readlinkSync(path) : '');
-      else if (stats.size > MAX_READ_BYTES) hash.update(String(stats.size));
+      else if (stats.size > MAX_READ_BYTES)
+        for (let at = 0; at < stats.size; at += MAX_READ_BYTES) hash.update(readRange(path, at, at + MAX_READ_BYTES));
       else hash.update(readFileSync(path, 'latin1').replace(/^\xef\xbb\xbf|\r(?=\n)/g, ''));
     }
   }
