@@ -11,9 +11,22 @@ function withLoop(trigger: object, more = {}) {
 describe('a loop', () => {
   test('fires on its interval, collapses missed fires into one, and stops at its cap', () => {
     const m = withLoop({ everyMs: MINUTE }, { maxFires: 3 });
-    const fires = [59 * SECOND, SECOND, HOUR, SECOND, MINUTE, HOUR].map((ms) => m.pass(ms) && m.loop()?.fires);
-    expect(fires).toEqual([0, 1, 2, 2, 3, undefined]);
-    expect(m.deliver().text).toMatch(/^Go\n.*fire 3 of 3/s);
+    const texts = [59 * SECOND, SECOND, HOUR, SECOND, MINUTE, HOUR].map((ms) => m.pass(ms) && m.deliver()?.text);
+    const fires = texts.map((text) => /^Go\n.*fire (\d) of 3/s.exec(text)?.[1]);
+    expect(fires).toEqual([undefined, '1', '2', undefined, '3', undefined]);
+  });
+
+  test('keeps its fires while its agent is too busy for the wake that waits', () => {
+    const m = withLoop({ everyMs: MINUTE }, { maxFires: 3 });
+    for (let round = 0; round < 10; round++) m.pass(MINUTE);
+    expect(m.loop()).toMatchObject({ status: 'active', fires: 1 });
+  });
+
+  test('counts each task that it adds and each event that it waits for, also while its agent is busy', () => {
+    const m = withLoop({ everyMs: MINUTE }, { task: 'Look' });
+    m.addLoop({ on: 'agent_end' }, { maxFires: 5 });
+    for (const agent of ['b', 'c']) m.pass(MINUTE) && m.send('agent_ended', { agent });
+    expect([m.loop(1).fires, m.loop(2).fires]).toEqual([2, 2]);
   });
 
   test('follows a cron expression in its time zone', () => {
@@ -91,6 +104,7 @@ describe('a loop', () => {
     const firesAfter = (ms: number, agent?: string) => {
       m.pass(ms);
       if (agent) m.send('agent_ended', { agent });
+      m.deliver();
       return m.loop().fires;
     };
     const fires = [
@@ -137,11 +151,11 @@ describe('wakes', () => {
     const m = withLoop({ everyMs: MINUTE });
     m.pass(MINUTE);
     m.pass(MINUTE);
-    expect(m.state.wakes.items).toMatchObject([{ text: expect.stringContaining('fire 2 of') }]);
+    expect(m.state.wakes.items).toMatchObject([{ text: expect.stringContaining('fire 1 of') }]);
     m.send('agent_free', { agent: 'a' });
     m.pass(MINUTE);
     m.send('wake_settled', { id: 1, status: 'waiting' });
-    expect([m.deliver().text, m.deliver()]).toEqual([expect.stringContaining('fire 3 of'), undefined]);
+    expect([m.deliver().text, m.deliver()]).toEqual([expect.stringContaining('fire 2 of'), undefined]);
   });
 
   test('keep their place when they could not be sent, and never come back once they are settled', () => {

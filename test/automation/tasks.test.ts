@@ -132,9 +132,10 @@ describe('the backlog', () => {
     m.pass(40 * SECOND);
     m.addTask();
     expect(m.loop().fires).toBe(2);
+    m.deliver();
     m.pass(5 * MINUTE);
     expect(m.loop().fires).toBe(3);
-    for (let round = 0; round < 50; round++) m.pass(5 * MINUTE);
+    for (let round = 0; round < 50; round++) m.pass(5 * MINUTE) && m.deliver();
     m.addTask();
     expect(m.state.loops.items).toMatchObject([{ status: 'completed', fires: 30 }]);
   });

@@ -4,7 +4,7 @@ import type { Reducer } from './reducers/family';
 import { reduceGoals } from './reducers/goals';
 import { reduceLoops } from './reducers/loops';
 import { reduceMonitors } from './reducers/monitors';
-import { reduceNotifications } from './reducers/notifications';
+import { reduceNotifications, waitingOf } from './reducers/notifications';
 import { reduceTasks } from './reducers/tasks';
 import { RULES, type Rule, reevaluateGoals } from './rules';
 import type { Effect, Family, State } from './state';
@@ -19,8 +19,9 @@ export interface Coordinated {
 
 function reduce(state: State, event: Event, moment: Moment): { state: State; effects: (Effect | Event)[] } {
   const effects: (Effect | Event)[] = [];
+  const hasWaitingWake = (loop: number): boolean => waitingOf(state.wakes, loop) !== undefined;
   const through = <Item>(reducer: Reducer<Item>, family: Family<Item>): Family<Item> => {
-    const step = reducer(family, event, moment);
+    const step = reducer(family, event, { ...moment, hasWaitingWake });
     for (const effect of step.effects ?? []) effects.push(effect);
     return step.state;
   };

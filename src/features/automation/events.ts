@@ -118,4 +118,6 @@ export interface Moment {
   backlog?: BacklogConfig;
   /** Whether no wake can reach the agent until its user writes to it. */
   isStopped?(agent: string): boolean;
+  /** Whether a wake of this loop waits, whose place a new one would take. */
+  hasWaitingWake?(loop: number): boolean;
 }

@@ -39,8 +39,10 @@ function create(id: number, { lifetimeMs = LIFETIME_MS, ...fields }: NewLoop, at
   return { id, status: 'active', ...fields, fires: 0, maxFires, ...times };
 }
 
-function fire(loop: Loop, why: string, at: number, effects: Event[]): Loop {
-  const fires = loop.fires + 1;
+/** A fire that only renews a waiting wake is not counted. A loop with no timer counts its events, which do not come again. */
+function fire(loop: Loop, why: string, { at, hasWaitingWake }: Moment, effects: Event[]): Loop {
+  const onlyRenews = hasTimer(loop.trigger) && !loop.task && hasWaitingWake?.(loop.id);
+  const fires = loop.fires + (onlyRenews ? 0 : 1);
   const end = { status: 'completed', nextFireAt: null, endedAt: at } as const;
   const next = fires >= loop.maxFires ? end : { nextFireAt: nextTimer(loop.trigger, at) };
   const fired: Loop = { ...loop, fires, lastFiredAt: at, held: undefined, ...next };
@@ -66,10 +68,11 @@ function matchesSignal(loop: Loop, { names, subject, label, source, madeByLoop }
 }
 
 /** With a timer too, an event close behind a fire is held until the debounce has passed. */
-function onSignal(loop: Loop, { text }: Signal, at: number, effects: Event[]): Loop {
+function onSignal(loop: Loop, { text }: Signal, moment: Moment, effects: Event[]): Loop {
+  const { at } = moment;
   const quietUntil = (loop.lastFiredAt ?? Number.NEGATIVE_INFINITY) + DEBOUNCE_MS;
   if (!hasTimer(loop.trigger) || at >= quietUntil) {
-    const fired = fire(loop, text, at, effects);
+    const fired = fire(loop, text, moment, effects);
     return fired.nextFireAt === null ? fired : { ...fired, nextFireAt: Math.max(fired.nextFireAt, at + DEBOUNCE_MS) };
   }
   return { ...loop, held: text, nextFireAt: Math.min(loop.nextFireAt ?? quietUntil, quietUntil) };
@@ -92,7 +95,8 @@ function removing(state: Loops, goes: (loop: Loop) => boolean): Transition<Loop>
   return { state: without(state, goes), effects };
 }
 
-export function reduceLoops(state: Loops, event: Event, { at, isStopped }: Moment): Transition<Loop> {
+export function reduceLoops(state: Loops, event: Event, moment: Moment): Transition<Loop> {
+  const { at, isStopped } = moment;
   const effects: Event[] = [];
   // Its wake would be dropped, so a fire that adds no task would only use up the cap.
   const isInVain = ({ agent, task }: Loop): boolean => !task && isStopped?.(agent) === true;
@@ -104,7 +108,7 @@ export function reduceLoops(state: Loops, event: Event, { at, isStopped }: Momen
     case 'add_loop': {
       const loop = create(state.nextId, event.loop, at);
       return {
-        state: append(state, loop.backlog ? fire(loop, 'the backlog has grown', at, effects) : loop, 'loop'),
+        state: append(state, loop.backlog ? fire(loop, 'the backlog has grown', moment, effects) : loop, 'loop'),
         effects,
       };
     }
@@ -128,12 +132,12 @@ export function reduceLoops(state: Loops, event: Event, { at, isStopped }: Momen
         (loop) =>
           isInVain(loop)
             ? { ...loop, held: undefined, nextFireAt: nextTimer(loop.trigger, at) }
-            : fire(loop, loop.held ?? triggerText({ ...loop.trigger, on: undefined }), at, effects),
+            : fire(loop, loop.held ?? triggerText({ ...loop.trigger, on: undefined }), moment, effects),
       );
     case 'signal':
       return each(
         (loop) => isArmed(loop, at) && at >= loop.createdAt && matchesSignal(loop, event.signal) && !isInVain(loop),
-        (loop) => onSignal(loop, event.signal, at, effects),
+        (loop) => onSignal(loop, event.signal, moment, effects),
       );
     case 'time_passed':
       return each(

@@ -23,7 +23,7 @@ function drop(state: Wakes, goes: (wake: Wake) => boolean, note: string): Transi
   };
 }
 
-function waitingOf({ items }: Wakes, loop: number | undefined): Wake | undefined {
+export function waitingOf({ items }: Wakes, loop: number | undefined): Wake | undefined {
   return loop === undefined ? undefined : items.find((wake) => wake.status === 'waiting' && wake.loop === loop);
 }
 
