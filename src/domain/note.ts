@@ -33,6 +33,13 @@ export function newNote(agent: string | undefined, at: number): Pick<Note, 'id' 
   return { id: crypto.randomUUID(), at, agent };
 }
 
+export const MESSAGE_FORM = 'message';
+
+export function messageDraft(agent: string, text: string, at: number): Draft {
+  const flags = { isOpen: false, isFinished: false };
+  return { ...newNote(agent, at), kind: 'draft', form: MESSAGE_FORM, values: { text }, comments: [], ...flags };
+}
+
 /** A check that fails has done its work, and its result is on the card already. */
 export function failureText({ action }: Request, { problem, outcome }: Reply): string | undefined {
   if (problem) return problemText(problem);

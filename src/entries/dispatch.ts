@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { ACTIONS_BY_NAME } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
+import { keepingDropped } from '../dashboard/dropped-messages';
 import { type Job, JobSchema } from '../dashboard/job';
 import { noteEnd } from '../dashboard/job-end';
 import { logError } from '../data/os/debug-log';
@@ -35,7 +36,7 @@ async function perform(job: Job): Promise<Reply> {
   const context = makeContext(job.workspace, (progress) => reply({ progress }), atTerminal);
   const prepared = prepare(action, job.input, context);
   if (job.step === 'plan') return { plan: await prepared.plan() };
-  const { message, failed, data } = await prepared.apply(job.approved);
+  const { message, failed, data } = await keepingDropped(job, () => prepared.apply(job.approved));
   const rest = message.length > MOST_CHARACTERS ? `\n… \`mission-control ${job.action}\` prints the rest.` : '';
   return {
     outcome: {

@@ -226,3 +226,18 @@ test('a reply that does not fit below the agents is read only by opening it', as
   screen.press('Enter');
   await expect.poll(screen.isUnread).toBe(false);
 });
+
+test.for([
+  ['stop', {}],
+  ['retry', { force: true }],
+] as const)('the messages that %s drops become a draft', async ([action, more]) => {
+  const world = await withAgent();
+  await world.json(['pause', 'a']);
+  for (const text of ['Mind the cache', 'And the log']) await world.json(['send', 'a', text]);
+  const job = { workspace: { root: world.workspace }, step: 'apply', action, input: { agent: 'a', ...more } };
+  await world.exec([process.execPath, join(CLI, '../../dist/dispatch.js')], { input: `${JSON.stringify(job)}\n` });
+  expect(notes(world)).toHaveLength(1);
+  const screen = await dashboard(world);
+  screen.press('i');
+  await screen.sees(/Message for a.*Mind the cache.*And the log/s);
+});

@@ -87,6 +87,11 @@ export function queuedMessages(agent: AgentPaths): QueuedMessage[] {
   return readInbox(agent).messages.map((message) => ({ ...message, id: idOf(message) }));
 }
 
+/** What `clearInbox` would drop now. It takes no lock. */
+export function unseenMessages(agent: AgentPaths): Message[] {
+  return [readState(agent).prompt ?? [], readInbox(agent).messages].flat();
+}
+
 /** Takes a message out of the queue, if it is still there. */
 export function withdrawMessage(recording: Recording, id: string): Message | undefined {
   const inbox = readInbox(recording.agent);

@@ -2,6 +2,7 @@ import type { AgentView } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
 import type { Request } from '../../domain/feed';
 import { checkNewName, continuedName } from '../../domain/names';
+import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
@@ -109,7 +110,7 @@ export function sendForm({ name, status }: AgentView, initial?: string): Form {
   const isAtWork = status === 'running' || status === 'waiting';
   return {
     title: `Message for ${name}`,
-    draft: 'message',
+    draft: MESSAGE_FORM,
     agent: name,
     verb: isAtWork ? 'queue' : 'send',
     fields: [{ name: 'text', label: 'Message', hint: 'what to tell it', kind: 'required', initial }],

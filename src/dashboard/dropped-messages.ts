@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { unseenMessages } from '../core/agent/inbox';
+import { logSize } from '../core/agent/state';
+import { logError } from '../data/os/debug-log';
+import { forEachEvent } from '../data/store/audit-tail';
+import { writeNote } from '../data/store/notes';
+import { AgentPaths } from '../data/store/paths';
+import { agentNames } from '../data/store/workspace';
+import { messageDraft } from '../domain/note';
+import type { Job } from './job';
+
+/** What the user had queued, and an action of the dashboard drops, becomes the draft of the next message. */
+
+function agentsOf({ workspace: { root }, input }: Job): AgentPaths[] {
+  if (typeof input.agent === 'string') return [new AgentPaths(root, input.agent)];
+  return input.all ? agentNames(root).map((name) => new AgentPaths(root, name)) : [];
+}
+
+/** The inbox forgets what it dropped at the next message, which `retry` sends at once. So the log is asked how many. */
+function watch(root: string, agent: AgentPaths): () => void {
+  const [start, waiting] = [logSize(agent.audit), unseenMessages(agent)];
+  return () => {
+    if (!waiting.length || !existsSync(agent.dir)) return;
+    let count = 0;
+    forEachEvent(agent.audit, start, logSize(agent.audit), (event) => {
+      if (event.event === 'messages_dropped') count += event.count ?? 0;
+    });
+    // The oldest may have been delivered meanwhile.
+    const texts = (count ? waiting.slice(-count) : []).flatMap(({ text, cause }) => (cause ? [] : text));
+    if (texts.length) writeNote(root, messageDraft(agent.name, texts.join('\n\n'), Date.now()));
+  };
+}
+
+function safely<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    logError('keeping dropped messages', error);
+    return undefined;
+  }
+}
+
+export async function keepingDropped<T>(job: Job, act: () => Promise<T>): Promise<T> {
+  const watches = safely(() => agentsOf(job))?.flatMap((agent) => safely(() => watch(job.workspace.root, agent)) ?? []);
+  try {
+    return await act();
+  } finally {
+    watches?.forEach(safely);
+  }
+}
