@@ -4,7 +4,7 @@ import { catchUp } from '../core/operations/finish';
 import { slimOldTrash } from '../core/operations/slim';
 import { renewOlderCopy } from '../core/runtime/install/copy';
 import { logError } from '../data/os/debug-log';
-import { removeNotesOfPurged } from '../data/store/notes';
+import { tidyNotes } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
 import type { Plan } from '../domain/plan';
@@ -74,12 +74,12 @@ async function applyChange(action: Action, input: unknown, context: Context, app
   }
 }
 
-/** What was typed for an agent goes when that is deleted for good. */
-function forgetDrafts({ root }: Context): void {
+/** What was typed for an agent follows it out of the trash, and goes when it is deleted for good. */
+function tidyDrafts({ root }: Context): void {
   try {
-    removeNotesOfPurged(root);
+    tidyNotes(root);
   } catch (error) {
-    logError('deleting the notes of purged agents', error);
+    logError('tidying the notes of removed agents', error);
   }
 }
 
@@ -110,7 +110,7 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
       if (action.effect !== 'reads' && nameOf(action) !== 'setup') renewOlderCopy();
       if (action.effect === 'reads' || action.hidden) return action.apply(input, context, approved);
       const result = await applyChange(action, input, context, approved);
-      if (['rm', 'gc'].includes(nameOf(action))) forgetDrafts(context);
+      if (['rm', 'gc', 'undo', 'redo'].includes(nameOf(action))) tidyDrafts(context);
       return result;
     },
   };

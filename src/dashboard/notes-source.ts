@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { isAlive, refOf } from '../data/os/processes';
-import { isOrphan, readNotes, removeNotes, removeNotesOfPurged, type StoredNote, writeNote } from '../data/store/notes';
+import { isOrphan, readNotes, removeNotes, type StoredNote, tidyNotes, writeNote } from '../data/store/notes';
 import type { Note } from '../domain/note';
 import { problemOf, problemText } from '../domain/refusal';
 import type { Source, SourceContext } from './source';
@@ -25,7 +25,7 @@ export class NotesSource implements Source {
     this.publish(this.current(readNotes(this.root)));
     if (this.hasTidied) return;
     this.hasTidied = true;
-    removeNotesOfPurged(this.root);
+    tidyNotes(this.root);
   }
 
   keepNote(note: Note): void {

@@ -8,7 +8,9 @@ import { slugOf, stateFolder } from '../os/user-folders';
 import { readIfSound, writeDocument } from './documents';
 import { AgentPaths } from './paths';
 import { readSpecFile } from './spec';
+import { listTrashFolder } from './trash';
 import { trashRows } from './trash-index';
+import { agentNames } from './workspace';
 
 /**
  * One file for each note, so that two dashboards never write over each other. They lie outside the workspace, since a
@@ -65,15 +67,28 @@ export function isOrphan(root: string, { note: { agent }, agentId }: StoredNote)
   return !existsSync(new AgentPaths(root, agent).dir) || (!!agentId && agentId !== agentIdOf(root, agent));
 }
 
-/** The notes of an agent in the trash wait for its return. */
-export function removeNotesOfPurged(root: string): void {
+/** An agent comes back under another name if its own was taken. Gives the notes whose agent is still not there. */
+function followAgents(root: string, orphans: readonly StoredNote[]): StoredNote[] {
+  const names = new Map(agentNames(root).map((name) => [agentIdOf(root, name), name]));
+  return orphans.filter(({ note, agentId, writer }) => {
+    const agent = agentId && names.get(agentId);
+    if (agent) writeNote(root, { ...note, agent }, writer);
+    return !agent;
+  });
+}
+
+/** Deletes the notes of purged agents. Those of an agent in the trash wait for its return. */
+export function tidyNotes(root: string): void {
   const orphans = readNotes(root).filter((stored) => isOrphan(root, stored));
   if (!orphans.length || !existsSync(root)) return;
   const trash = trashRows(root).map(({ name }) => name);
-  if (trash.includes('')) return;
+  // An item that is on its way in or out has no row, and a damaged one has no name.
+  const isUnsure = trash.includes('') || trash.length !== listTrashFolder(root).ids.length;
+  const gone = followAgents(root, orphans);
+  if (isUnsure) return;
   removeNotes(
     root,
-    orphans.flatMap(({ note }) => (trash.includes(note.agent ?? '') ? [] : note.id)),
+    gone.flatMap(({ note }) => (trash.includes(note.agent ?? '') ? [] : note.id)),
   );
 }
 
