@@ -39,3 +39,14 @@ test('a comment that is newer than the draft of their message is sent with it', 
   await expect.poll(() => ui.applied()[0]?.input.text).toMatch(/first Thanks\..*second$/s);
   await expect.poll(() => ui.feed.data.notes).toEqual([]);
 });
+
+test('the draft of their message loses the old text of a comment that was changed', async () => {
+  const ui = await show([agent('a')]);
+  const file = { folder: '/', path: 'a.txt', added: 1, removed: 0, isMerged: false, text: '@@ -0 +1 @@\n+one' };
+  ui.press('d');
+  ui.publish({ review: { agent: 'a', files: [file] } });
+  ui.press('c', 'Delete it', ENTER, 'i', ' Thanks.', ESC);
+  await ui.sees('? help');
+  ui.press('c', '\x15', 'Keep it', ENTER, 'i', ENTER);
+  await expect.poll(() => ui.applied()[0]?.input.text).toMatch(/^(?!.*Delete it).*Keep it$/s);
+});

@@ -1,5 +1,5 @@
 import { DEMO_HARNESS } from '../../domain/agent';
-import { type Draft, newNote } from '../../domain/note';
+import { type Draft, type KeptComment, newNote } from '../../domain/note';
 import { commentText } from '../../domain/review';
 import type { Ui } from '../ui';
 import type { Field, Form } from './form';
@@ -36,6 +36,19 @@ function blankDraft({ agent, draft, comments = [] }: Form): Draft {
 function withNewComments({ values, comments: held }: Draft, { comments = [] }: Form): Values {
   const added = comments.filter(({ id }) => !held.includes(id)).map(commentText);
   return Object.fromEntries(Object.entries(values).map(([name, text]) => [name, [text, ...added].join('\n\n')]));
+}
+
+/** A comment that was changed or removed must not be sent as it was. What the user has reworded in a draft stays. */
+export function dropComment(ui: Ui, comment: KeptComment): void {
+  for (const note of ui.state.data.notes) {
+    if (note.kind !== 'draft' || note.isOpen || !note.comments.includes(comment.id)) continue;
+    const values = Object.entries(note.values).map(([name, text]) => [
+      name,
+      text.replace(`\n\n${commentText(comment)}`, ''),
+    ]);
+    ui.feed.keepNote({ ...note, values: Object.fromEntries(values) });
+  }
+  ui.feed.dropNotes([comment.id]);
 }
 
 /** The form's draft, or a blank one. It gets a new id, so nothing that another dashboard does to the old one touches it. */

@@ -6,6 +6,7 @@ import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
 import { sendForm } from '../agents/forms';
 import { openAgent } from '../conversation/turns';
+import { dropComment } from '../dialogs/drafts';
 import { openForm } from '../dialogs/form';
 import { movement, type Place, sideways } from '../keys';
 import { endOf, isBefore, pageEndingAt, startOf } from '../parts/document';
@@ -86,7 +87,7 @@ function comment(ui: Ui, { name }: AgentView): void {
   const save = (text: string | true | undefined): void => {
     // It gets a new id, so a message that holds its old text does not take it along.
     if (typeof text === 'string') ui.feed.keepNote({ ...newNote(name, Date.now()), kind: 'comment', ...place, text });
-    if (earlier) ui.feed.dropNotes([earlier.id]);
+    if (earlier) dropComment(ui, earlier);
   };
   openForm(ui, {
     title: `Comment on ${file.path}${line.number ? `:${line.number}` : ''}`,
