@@ -53,10 +53,11 @@ function linesOnDisk(target: Target, path: string): string[] {
 }
 
 /** An ignored file that the user puts into a worktree by hand is no more the agent's work than one that we put there. */
-export function noteSecrets(worktree: Target, paths: readonly string[]): void {
-  if (!paths.length) return;
+export function noteSecrets(worktree: Target, paths: readonly string[], released: readonly string[]): void {
+  if (!(paths.length + released.length)) return;
   const provided = providedIn(worktree);
-  writeProvided(worktree, { ...provided, secrets: [...new Set([...(provided.secrets ?? []), ...paths])] });
+  const earlier = provided.secrets?.filter((path) => !released.includes(path)) ?? [];
+  writeProvided(worktree, { ...provided, secrets: [...new Set([...earlier, ...paths])] });
 }
 
 /** Those of a worktree's new files that `setup` made, and that are still as it made them. */

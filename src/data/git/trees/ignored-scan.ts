@@ -6,7 +6,7 @@ import { errorCode } from '../../../domain/refusal';
 import { linkStatOf, stampOf } from '../../os/files';
 import { entryOfFile, writeObject } from '../loose-objects';
 import { type StoredList, saveIgnoredList } from './ignored-list';
-import { looksSecret } from './secrets';
+import { looksSecret } from './secret-signs';
 import type { Tree } from './tree';
 
 /** Keeps the small files that git ignores, such as `.env`, and notes the others. It never walks an ignored folder. */

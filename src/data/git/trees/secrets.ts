@@ -1,12 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
+import { MAX_IGNORED_FILE_BYTES } from '../../../domain/bounds';
 import { blobOf } from '../../../domain/checkpoint';
 import { linkStatOf, orElse } from '../../os/files';
 import { readIfSound, writeDocument } from '../../store/documents';
-import { anyExit, nulSeparated, userGit } from '../git';
+import { anyExit, nulSeparated } from '../git';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
+import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
 import { scanGit, type Tree } from './tree';
 
 /**
@@ -19,86 +21,137 @@ export function secretsPath({ store, target }: Tree): string {
   return join(store, `${target?.owned === false ? basename(target.gitDir) : 'own'}.secrets.json`);
 }
 
+/** A blob and its size. */
+const ContentSchema = v.tuple([v.string(), v.number()]);
+type Content = v.InferOutput<typeof ContentSchema>;
+
 const MemorySchema = v.object({
   version: v.literal(1),
   /** The ignored files of the last scan. */
   seen: v.array(v.string()),
-  /** The path of each, with its blob and size when it was last ignored. A copy has neither. */
-  secrets: v.array(v.tuple([v.string(), v.nullable(v.tuple([v.string(), v.number()]))])),
+  /** The path of each, with its content when it was last ignored. A copy has none. */
+  secrets: v.array(v.tuple([v.string(), v.nullable(ContentSchema)])),
+  /** Secrets that are gone. A rollback or a stash can bring them back. */
+  former: v.optional(v.array(ContentSchema), []),
+  /** Copies with a name such as `.env.example`, each with the blob and the keys that it began with. */
+  examples: v.optional(v.array(v.tuple([v.string(), v.tuple([v.string(), v.array(v.string())])])), []),
 });
+type Memory = v.InferOutput<typeof MemorySchema>;
 
-const SECRET_NAME =
-  /^\.env(rc|\..*)?$|\.(env|key|pem|p12|pfx|jks|tfvars)$|^\.(npm|net|pypi)rc$|^id_[a-z]*(sa|25519)$|^\.?(secrets?|credentials)(\.(json|ya?ml|toml))?$/i;
-const MEANT_FOR_GIT = /\b(example|sample|template|dist|defaults?|test)\b/i;
 /** Another file can have so little content by chance. */
 const LEAST_COPIED_BYTES = 4;
-
-export function looksSecret(path: string): boolean {
-  return SECRET_NAME.test(basename(path)) && !MEANT_FOR_GIT.test(basename(path));
-}
+const MOST_FORMER = 100;
 
 /** Follows a tree's secrets through one scan. */
 export class Secrets {
   private readonly tree: Tree;
-  private readonly before: v.InferOutput<typeof MemorySchema>;
-  private readonly secrets: Map<string, [string, number] | null>;
+  private readonly before: Memory;
+  private readonly secrets: Map<string, Content | null>;
+  private readonly examples: Map<string, [string, string[]]>;
 
   constructor(tree: Tree) {
     this.tree = tree;
-    this.before = readIfSound(secretsPath(tree), MemorySchema) ?? { version: 1, seen: [], secrets: [] };
+    const empty = { version: 1, seen: [], secrets: [] };
+    this.before = readIfSound(secretsPath(tree), MemorySchema) ?? v.parse(MemorySchema, empty);
     this.secrets = new Map(this.before.secrets);
+    this.examples = new Map(this.before.examples);
   }
 
   private exists(path: string): boolean {
     return linkStatOf(`${this.tree.root}/${path}`) !== undefined;
   }
 
-  /** An ignored file is often itself a copy, of an example that git holds. */
+  /** 0 for what no secret can be a copy of. */
+  private sizeOf(path: string): number {
+    const stats = linkStatOf(`${this.tree.root}/${path}`);
+    return stats?.isFile() && stats.size >= LEAST_COPIED_BYTES && stats.size <= MAX_IGNORED_FILE_BYTES ? stats.size : 0;
+  }
+
+  private read(path: string): Buffer {
+    return orElse(() => readFileSync(`${this.tree.root}/${path}`), Buffer.alloc(0));
+  }
+
+  private idOf(content: Buffer): string {
+    return objectId('blob', content, this.tree.target?.objectFormat);
+  }
+
+  private contents(): Content[] {
+    return [...this.before.former, ...this.before.secrets.flatMap(([, content]) => (content ? [content] : []))];
+  }
+
+  /** An ignored file is often itself a copy, of an example. The user's repo cannot tell, since `git add` puts any copy there. */
   private isPublic(blob: string): boolean {
-    const { root, target } = this.tree;
-    if (target && userGit(root)(['cat-file', '-e', blob], { allow: anyExit }).code === 0) return true;
     const rows = nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage']));
     return rows.some((row) => row.includes(` ${blob} `) && !this.secrets.has(row.slice(row.indexOf('\t') + 1)));
   }
 
+  /** A secret that has changed since the last scan may itself be the copy. It is not if it still has a key from before. */
+  private isEditOf([path, content]: Memory['secrets'][number], copy: Buffer): boolean {
+    if (!content || this.sizeOf(path) !== copy.length || !this.read(path).equals(copy)) return false;
+    const keys = keysIn(copy);
+    const { bytes } = scanGit(this.tree)(['cat-file', 'blob', content[0]], { allow: anyExit });
+    return [...keysIn(bytes)].some((key) => keys.has(key));
+  }
+
   /** Call it while the index is still that of the scan before. */
   findCopies(newFiles: readonly string[]): void {
-    const { root, target } = this.tree;
-    const contents = [...this.secrets.values()].flatMap((content) => (content ? [content] : []));
-    const sizes = new Set(contents.map(([, size]) => size).filter((size) => size >= LEAST_COPIED_BYTES));
+    const { before, secrets } = this;
+    const contents = this.contents();
+    if (!newFiles.length || !(secrets.size + contents.length)) return;
+    const sizes = new Set([...contents.map(([, size]) => size), ...before.secrets.map(([path]) => this.sizeOf(path))]);
     const isCopy = (path: string): boolean => {
-      const stats = linkStatOf(`${root}/${path}`);
-      if (!stats?.isFile() || !sizes.has(stats.size)) return false;
-      const id = objectId(
-        'blob',
-        orElse(() => readFileSync(`${root}/${path}`), Buffer.alloc(0)),
-        target?.objectFormat,
-      );
-      return contents.some(([blob]) => blob === id) && !this.isPublic(id);
+      const size = this.sizeOf(path);
+      if (!size || !sizes.has(size)) return false;
+      const bytes = this.read(path);
+      const id = this.idOf(bytes);
+      const isSame = contents.some(([blob]) => blob === id) || before.secrets.some((old) => this.isEditOf(old, bytes));
+      return isSame && !this.isPublic(id);
     };
     const wasRenamed = (path: string): boolean =>
-      looksSecret(path) && this.before.seen.some((old) => looksSecret(old) && !this.exists(old));
-    for (const path of this.secrets.size ? newFiles : []) {
-      if (!this.secrets.has(path) && (wasRenamed(path) || isCopy(path))) this.secrets.set(path, null);
+      looksSecret(path) && before.seen.some((old) => looksSecret(old) && !this.exists(old));
+    for (const path of newFiles.filter((each) => !secrets.has(each) && (wasRenamed(each) || isCopy(each)))) {
+      secrets.set(path, null);
+      if (isMeantForGit(path)) this.examples.set(path, [this.idOf(this.read(path)), [...keysIn(this.read(path))]]);
     }
+  }
+
+  /** The usual way to write an example is to copy the secret, and then to take the keys out. */
+  private isCleanExample(path: string): boolean {
+    const [blob, keys] = this.examples.get(path) ?? [];
+    if (!keys || !this.sizeOf(path)) return false;
+    const bytes = this.read(path);
+    const left = keysIn(bytes);
+    return this.idOf(bytes) !== blob && !keys.some((key) => left.has(key));
   }
 
   /** `kept` are the ignored files now. Returns the secrets that git does not ignore. */
   update(kept: ReadonlyMap<string, { entry: string; size: number }>, isUsersDoing: boolean): string[] {
     const { tree, before, secrets } = this;
     const seen = new Set(before.seen);
+    const former = new Map(before.former);
     for (const [path, { entry, size }] of kept) {
-      if (secrets.has(path) || looksSecret(path) || (isUsersDoing && !seen.has(path)))
+      const isBack = former.delete(blobOf(entry));
+      if (isBack || secrets.has(path) || looksSecret(path) || (isUsersDoing && !seen.has(path)))
         secrets.set(path, [blobOf(entry), size]);
     }
     const isPublished = (path: string): boolean =>
       isUsersDoing && !!tree.target && !looksSecret(path) && holdsTrackedFiles(tree.root, path);
-    for (const path of [...secrets.keys()].filter((each) => !kept.has(each))) {
+    for (const [path, content] of [...secrets].filter(([each]) => !kept.has(each))) {
+      const isGone = !this.exists(path);
       // One with a secret's name may come back, as after a rollback.
-      if (this.exists(path) ? isPublished(path) : !looksSecret(path)) secrets.delete(path);
+      if (isGone ? looksSecret(path) : !isPublished(path)) continue;
+      secrets.delete(path);
+      this.examples.delete(path);
+      if (isGone && content && content[1] >= LEAST_COPIED_BYTES) former.set(...content);
     }
-    const after = { version: 1 as const, seen: [...kept.keys()], secrets: [...secrets] };
+    const after: Memory = {
+      version: 1,
+      seen: [...kept.keys()],
+      secrets: [...secrets],
+      former: [...former].slice(-MOST_FORMER),
+      examples: [...this.examples],
+    };
     if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
-    return [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path));
+    return [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path) && !this.isCleanExample(path));
   }
 }

@@ -1,0 +1,72 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { quickAgent } from '../support/in-process';
+import { makeWorld, read, write } from '../support/world';
+
+const SECRET = 'API_KEY=swordfish\nPORT=3000\n';
+const RULES = '.env\nnotes.md\nlocal/\n*.dump\n';
+
+/** The user has put `files` into its worktree, or with `shared` into the checkout. */
+async function agentBeside(files: Record<string, string> = { '.env': SECRET }, shared = false) {
+  const world = makeWorld();
+  const repo = world.repo({ 'a.txt': 'one\n', '.gitignore': RULES });
+  const agent = await quickAgent(world, repo, { shared });
+  write(agent.cwd, files);
+  agent.turn('echo two > a.txt');
+  const patches = join(world.workspace, 'target-patches');
+  return {
+    ...agent,
+    repo,
+    work: async () => (await agent.act('diff')).files.map(({ path }) => path),
+    patches: () => readdirSync(patches).reduce((text, file) => text + read(patches, file), ''),
+  };
+}
+
+test.each([
+  ['staged at once', ['cp .env env.txt; git add -A']],
+  ['renamed and committed at once', ['mv .env settings.bak; git add -A; git commit -qm Move']],
+  ['made after a stash of everything', ['git stash -aq', 'git stash pop -q; cp .env env.txt']],
+  ['made in the turn that edits it', ['echo MORE=1 >> .env; cp .env env.txt']],
+  ['made into an example that still has the key', ['cp .env .env.example', 'sed -i /PORT/d .env.example']],
+])("a secret's copy that is %s is in no diff or patch", async (_, lines) => {
+  const { turn, work, patches } = await agentBeside();
+  for (const line of lines) turn(line);
+  expect([await work(), patches().includes('swordfish')]).toEqual([['a.txt'], false]);
+});
+
+async function agentWithExample() {
+  const agent = await agentBeside();
+  agent.turn('cp .env .env.example');
+  agent.turn('sed -i s/swordfish// .env.example');
+  return agent;
+}
+
+test('an example that was copied from a secret lands once its keys are taken out', async () => {
+  const { act, repo } = await agentWithExample();
+  await act('merge');
+  expect(read(repo, '.env.example')).toBe('API_KEY=\nPORT=3000\n');
+});
+
+test('it is hidden again when a rollback puts the keys back', async () => {
+  const { act, work } = await agentWithExample();
+  await act('rollback', { turn: '1' });
+  expect(await work()).toEqual(['a.txt']);
+});
+
+test("an ignored file of the user's is work in a worktree too once they have git track it", async () => {
+  const { turn, sh, act, work } = await agentBeside({ 'notes.md': 'Mine.\n' });
+  turn('echo .env > .gitignore');
+  sh('git add notes.md');
+  await act('checkpoint');
+  expect(await work()).toEqual(['.gitignore', 'a.txt', 'notes.md']);
+});
+
+test("an ignored file of the user's is still theirs after a rollback has brought it back", async () => {
+  const { turn, act, patches } = await agentBeside({ 'notes.md': 'swordfish\n' }, true);
+  turn('rm notes.md');
+  await act('rollback', { turn: '0' });
+  turn('echo .env > .gitignore');
+  turn('echo more >> notes.md');
+  expect(patches()).not.toContain('swordfish');
+});
