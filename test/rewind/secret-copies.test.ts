@@ -70,3 +70,35 @@ test("an ignored file of the user's is still theirs after a rollback has brought
   turn('echo more >> notes.md');
   expect(patches()).not.toContain('swordfish');
 });
+
+const many = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`local/${at}.csv`, 'swordfish\n']));
+
+test.each([
+  ['a key in an ignored folder', { 'local/prod.key': 'swordfish\n' }],
+  ['many files in an ignored folder', many],
+  ['a large ignored file', { 'prod.dump': 'swordfish\n'.repeat(110_000) }],
+])('when the agent drops the rule for %s, that is in no diff or patch', async (_, files) => {
+  const { turn, work, patches } = await agentBeside(files);
+  turn('echo .env > .gitignore');
+  expect([await work(), patches().includes('swordfish')]).toEqual([['.gitignore', 'a.txt'], false]);
+});
+
+test('a branch gets nothing of an ignored folder whose rule was dropped', async () => {
+  const { turn, act } = await agentBeside(many, true);
+  turn('echo .env > .gitignore');
+  const { targets } = await act('branch', { name: 'b' });
+  expect(read(targets[0], 'local/0.csv')).toBe(null);
+});
+
+test('a key whose ignored folder is renamed is in no diff', async () => {
+  const { turn, work } = await agentBeside({ 'local/prod.key': 'swordfish\n' });
+  turn('mv local keys');
+  expect(await work()).toEqual(['a.txt']);
+});
+
+test("what the agent wrote in the user's ignored folder is its work once git stops ignoring it", async () => {
+  const { turn, work } = await agentBeside({ 'local/mine.json': '{}\n' });
+  turn('echo code > local/shared.js');
+  turn('echo .env > .gitignore');
+  expect(await work()).toEqual(['.gitignore', 'a.txt', 'local/shared.js']);
+});

@@ -15,6 +15,13 @@ import type { Tree } from './tree';
 export const KnownSchema = v.array(v.tuple([v.string(), v.string(), v.union([v.string(), v.number()])]));
 type Known = v.InferOutput<typeof KnownSchema>;
 
+/** What git ignores at one scan. */
+export interface IgnoredNow {
+  files: ReadonlyMap<string, { entry: string; size: number }>;
+  /** The folders, and the files that are too large. */
+  unkept: string[];
+}
+
 /** A build can write thousands of these beside its sources, and can write them again. */
 const MADE_BY_TOOLS = /\.(o|a|lo|so|d|dylib|dll|py[co]|class|gc(da|no)|tsbuildinfo|sw[op]|DS_Store|eslintcache)$/;
 const MOST_COUNTED = 1000;
@@ -63,7 +70,7 @@ export function keepIgnored(
   tree: Tree,
   listed: readonly string[],
   options: { maxFileBytes: number; known: Known },
-): { id: string | undefined; known: Known; kept: Map<string, { entry: string; size: number }> } {
+): { id: string | undefined; known: Known; kept: IgnoredNow } {
   const before = new Map(options.known.map(([path, stamp, value]) => [path, { stamp, value }]));
   const known: Known = [];
   const look = (path: string, stats: Stats, read: () => string | number): string | number | undefined => {
@@ -101,5 +108,5 @@ export function keepIgnored(
     unkept.set(surplus, (unkept.get(surplus) ?? 0) + 1);
   }
   const id = files.length + unkept.size ? saveIgnoredList(tree, { version: 1, files, unkept: [...unkept] }) : undefined;
-  return { id, known, kept };
+  return { id, known, kept: { files: kept, unkept: [...unkept.keys()] } };
 }

@@ -8,8 +8,10 @@ import { readIfSound, writeDocument } from '../../store/documents';
 import { anyExit, nulSeparated } from '../git';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
+import type { IgnoredNow } from './ignored-scan';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
 import { scanGit, type Tree } from './tree';
+import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
 /**
  * A secret here is an ignored file that the user made, or one with a name such as `.env`. It stays out of diffs even
@@ -35,6 +37,7 @@ const MemorySchema = v.object({
   former: v.optional(v.array(ContentSchema), []),
   /** Copies with a name such as `.env.example`, each with the blob and the keys that it began with. */
   examples: v.optional(v.array(v.tuple([v.string(), v.tuple([v.string(), v.array(v.string())])])), []),
+  unkept: v.optional(UnkeptSchema, { paths: [], usersUntil: 0 }),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
@@ -96,6 +99,8 @@ export class Secrets {
   /** Call it while the index is still that of the scan before. */
   findCopies(newFiles: readonly string[]): void {
     const { before, secrets } = this;
+    for (const path of exposedAmong(this.tree.root, before.unkept, newFiles))
+      secrets.set(path, secrets.get(path) ?? null);
     const contents = this.contents();
     if (!newFiles.length || !(secrets.size + contents.length)) return;
     const sizes = new Set([...contents.map(([, size]) => size), ...before.secrets.map(([path]) => this.sizeOf(path))]);
@@ -124,8 +129,8 @@ export class Secrets {
     return this.idOf(bytes) !== blob && !keys.some((key) => left.has(key));
   }
 
-  /** `kept` are the ignored files now. Returns the secrets that git does not ignore. */
-  update(kept: ReadonlyMap<string, { entry: string; size: number }>, isUsersDoing: boolean): string[] {
+  /** Returns the secrets that git does not ignore. */
+  update({ files: kept, unkept }: IgnoredNow, isUsersDoing: boolean): string[] {
     const { tree, before, secrets } = this;
     const seen = new Set(before.seen);
     const former = new Map(before.former);
@@ -150,6 +155,7 @@ export class Secrets {
       secrets: [...secrets],
       former: [...former].slice(-MOST_FORMER),
       examples: [...this.examples],
+      unkept: nextUnkept(before.unkept, unkept, isUsersDoing),
     };
     if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
     return [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path) && !this.isCleanExample(path));
