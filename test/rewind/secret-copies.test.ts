@@ -102,3 +102,11 @@ test("what the agent wrote in the user's ignored folder is its work once git sto
   turn('echo .env > .gitignore');
   expect(await work()).toEqual(['.gitignore', 'a.txt', 'local/shared.js']);
 });
+
+test('a new example from which the agent made .env is still its work after our gc', async () => {
+  const { turn, act, work } = await agentBeside({});
+  turn('echo A=1 > .env.example; cp .env.example .env');
+  await act('gc');
+  turn('true');
+  expect(await work()).toEqual(['.env.example', 'a.txt']);
+});

@@ -10,7 +10,7 @@ import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
 import type { IgnoredNow } from './ignored-scan';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
-import { scanGit, type Tree } from './tree';
+import { scanGit, storeGit, type Tree } from './tree';
 import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
 /**
@@ -84,8 +84,20 @@ export class Secrets {
 
   /** An ignored file is often itself a copy, of an example. The user's repo cannot tell, since `git add` puts any copy there. */
   private isPublic(blob: string): boolean {
-    const rows = nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage']));
-    return rows.some((row) => row.includes(` ${blob} `) && !this.secrets.has(row.slice(row.indexOf('\t') + 1)));
+    const git = storeGit(this.tree);
+    // After `gc` the index is made afresh, and lacks the untracked files that the last snapshot held.
+    const last = git([
+      'for-each-ref',
+      '--count=1',
+      '--sort=-v:refname',
+      '--format=%(objectname)',
+      'refs/snapshots',
+    ]).text;
+    const rows = [
+      ...nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage'])),
+      ...(last ? nulSeparated(git(['ls-tree', '-r', '-z', last])) : []),
+    ];
+    return rows.some((row) => row.includes(` ${blob}`) && !this.secrets.has(row.slice(row.indexOf('\t') + 1)));
   }
 
   /** A secret that has changed since the last scan may itself be the copy. It is not if it still has a key from before. */
