@@ -110,3 +110,28 @@ test('a new example from which the agent made .env is still its work after our g
   turn('true');
   expect(await work()).toEqual(['.env.example', 'a.txt']);
 });
+
+async function agentThatDroppedItsOwnRule() {
+  const world = makeWorld();
+  const agent = await quickAgent(world, world.repo(), { shared: true });
+  const inFolder = (line: string) => agent.turn(`cd ${world.dir('a')}; ${line}`);
+  inFolder('echo .env >> .gitignore; echo KEY=swordfish > .env');
+  inFolder('echo audit.jsonl > .gitignore; echo one > plan.md');
+  inFolder('echo two > plan.md');
+  return { world, agent };
+}
+
+test("a secret in the agent's own folder is in no commit of its repo when the rule is dropped", async () => {
+  const { world } = await agentThatDroppedItsOwnRule();
+  expect(world.git(world.dir('a'), 'log', '--branches', '-p')).not.toContain('swordfish');
+});
+
+test('such a turn outlives a git gc there, also in a branch', async () => {
+  const { world, agent } = await agentThatDroppedItsOwnRule();
+  await agent.act('branch', { name: 'b' });
+  for (const name of ['a', 'b']) {
+    world.git(world.dir(name), 'gc', '-q', '--prune=now');
+    await agent.act('rollback', { agent: name, turn: '1' });
+  }
+  expect([read(world.dir('a'), 'plan.md'), read(world.dir('b'), 'plan.md')]).toEqual(['one\n', 'one\n']);
+});

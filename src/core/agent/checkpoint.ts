@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  agentGit,
   commitTree,
   hasCommits,
   hasRepo,
@@ -9,8 +10,10 @@ import {
   inspectIndexLock,
   publishIndex,
 } from '../../data/git/agent-repo';
+import { anyExit } from '../../data/git/git';
 import { keepCommit } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
+import { withoutHidden } from '../../data/git/trees/edit';
 import { newlyKept, noLongerHidden } from '../../data/git/trees/ignored-list';
 import { looksSecret } from '../../data/git/trees/secret-signs';
 import { snapshot } from '../../data/git/trees/snapshot';
@@ -142,7 +145,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   const trees = treesOf(agent, spec.targets);
   const states = trees.map((tree, at) => {
     const files = request.trees?.[at] ?? snapshot(tree, { ...config, isUsersDoing: author === 'others' });
-    if (tree.target || !subject) writeRef(tree, snapshotRef(id, at), files.tree);
+    if (tree.target || !subject || files.hidden) writeRef(tree, snapshotRef(id, at), files.tree);
     if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
     notePrivateFiles(tree, state.base[at], files, { kind, author });
     return tree.target ? withGitState(recording, kind, tree.target, files, state.base[at]?.head) : files;
@@ -150,10 +153,12 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   let commit: string | null = null;
   if (subject && states[0]) {
     const folder = folderTree(agent);
-    commit = commitTree(agent, states[0].tree, commitMessage(recording, subject, id, trees, states));
+    const shown = withoutHidden(folder, states[0]);
+    commit = commitTree(agent, shown, commitMessage(recording, subject, id, trees, states));
     // A ref of its own keeps the commit through a reset or a rebase that someone runs in the agent's folder.
     writeRef(folder, `refs/checkpoints/${id}`, commit);
-    publishIndex(agent, join(folder.scan, 'index'));
+    if (shown === states[0].tree) publishIndex(agent, join(folder.scan, 'index'));
+    else agentGit(agent)(['read-tree', shown], { allow: anyExit });
     update(recording, { stats: { ...state.stats, commits: state.stats.commits + 1 } });
   }
   const { conversation, head: turn } = state;

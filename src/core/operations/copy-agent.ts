@@ -111,7 +111,7 @@ function inherit({ source, created: { agent }, spec, ledger, from }: Branching, 
     if (commit) writeRef(folderTree(agent), `refs/checkpoints/${id}`, commit);
     for (const [at, tree] of trees.entries()) {
       const state = states[at];
-      if (state && (at ? !dropped : !commit)) writeRef(tree, snapshotRef(id, at), state.tree);
+      if (state && (at ? !dropped : !commit || state.hidden)) writeRef(tree, snapshotRef(id, at), state.tree);
       if (state?.ignored && !(at && dropped)) writeRef(tree, ignoredRef(id, at), state.ignored);
     }
   }

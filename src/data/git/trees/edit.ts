@@ -1,6 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { blobOf, type Change, type Entry, isRegularFile, modeOf } from '../../../domain/checkpoint';
+import {
+  blobOf,
+  type Change,
+  type Entry,
+  isAtOrUnder,
+  isRegularFile,
+  modeOf,
+  type TreeState,
+} from '../../../domain/checkpoint';
 import { withScratch } from '../../os/files';
 import { ignoresCase, parentsOf } from '../../os/folder-view';
 import { anyExit, nulJoined, nulSeparated } from '../git';
@@ -78,6 +86,14 @@ export function editTree(tree: Tree, id: string | null, edits: readonly Edit[]):
     // A sparse or partial clone lacks the blobs of files that it never checked out.
     return git(['write-tree', '--missing-ok'], { env }).text;
   });
+}
+
+/** The id of a snapshot's tree without its secrets, for a commit. */
+export function withoutHidden(tree: Tree, state: TreeState): string {
+  const { hidden = [] } = state;
+  const paths = [...entriesIn(tree, state, hidden).keys()];
+  const edits = paths.flatMap((path) => (hidden.some((each) => isAtOrUnder(path, each)) ? { path, to: null } : []));
+  return editTree(tree, state.tree, edits);
 }
 
 /** The tree `id` with the text of some files changed. A file that is missing is added, and a link is left alone. */
