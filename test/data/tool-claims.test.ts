@@ -9,7 +9,7 @@ const SRC = ['src/x.js', 'src/deep/y.js'];
 
 function claimOf(tool: string, input: unknown, more = {}) {
   const use = { id: '1', tool, subject: '', reach: reachOf(tool, input), startedAt: 0, state: 'ok' as const, ...more };
-  return new Claim(use, { root: ROOT, cwd: ROOT, isOwn: false });
+  return new Claim({ goesOn: false, ...use }, { root: ROOT, cwd: ROOT, isOwn: false });
 }
 
 const edit = (path: string) => ({ path, from: '100644 1', to: '100644 2' });
@@ -42,6 +42,17 @@ test.each([
   ['git -C docs rm a.txt', ['docs/a.txt']],
   ['bash -lc "rm .env"', ['.env']],
   ['python3 - <<EOF\nopen("b.txt", "w")\nEOF', ['b.txt']],
+  ['pushd docs; make; popd; rm a.txt', ['a.txt']],
+  ['HERE=$(cd docs && pwd); rm a.txt', ['a.txt']],
+  ['bash -c "cd docs && make"; rm a.txt', ['a.txt']],
+  ['cd docs && npm start & rm a.txt', ['a.txt']],
+  ['cd docs | cat; rm a.txt', ['a.txt']],
+  ['ruff check --fix --exclude test src', SRC],
+  ['prettier --write --ignore-path a.txt src', SRC],
+  ['git clean -fd -e docs src', SRC],
+  ['git restore -s docs a.txt', ['a.txt']],
+  ['clang-format -i src/x.js', ['src/x.js']],
+  ['unzip -q /tmp/x.zip -d src', SRC],
   ['./generate --out=src/deep', ['src/deep/y.js']],
   ['cat > a.txt <<EOF\nSee "b.txt".\nrm -rf src\nEOF', ['a.txt']],
 ])('the shell line %j names what it writes', (command, paths) => {
@@ -79,6 +90,17 @@ test.each(
     'git clean -nd src',
     'git restore -S src',
     'npm test -w src',
+    'python3 -m http.server -d docs',
+    'psql -d src -c "select 1"',
+    'goimports -l .',
+    'clang-format src/x.js',
+    'isort -c .',
+    'rsync -an src/ docs/',
+    'git stash show -p -- src',
+    'gh pr create --title fix --body docs',
+    'find . -name "*.md" -path "./tmp/*" -delete',
+    'find . -name "*.txt" -size 0 -delete',
+    `python3 -c 'print(json.dumps(json.load(open("b.txt"))))'`,
     './match "([a-z.]+)+@" "*a*a*a*a*a*a*a*a*"',
     `echo ${'$('.repeat(5000)}`,
   ].map((command) => [command.slice(0, 80), command]),
@@ -121,6 +143,11 @@ test('a line whose tests fail still names what it edited', () => {
 
 test.each([500, 9000])('a folder does not account for a change at %d, outside the time of its call', (madeBy) => {
   const claim = claimOf('Bash', { command: 'git checkout -- .' }, { startedAt: 1000, endedAt: 2000 });
+  expect(claim.names({ ...edit('a.txt'), madeBy })).toBe(false);
+});
+
+test.each([500, 9000])('a program that may only read a file does not account for its change at %d', (madeBy) => {
+  const claim = claimOf('Bash', { command: 'npx markdownlint a.txt' }, { startedAt: 1000, endedAt: 2000 });
   expect(claim.names({ ...edit('a.txt'), madeBy })).toBe(false);
 });
 

@@ -91,11 +91,15 @@ export class Claim {
     this.staged = inTree(staged);
   }
 
+  private wasRunning(change: TimedChange): boolean {
+    const when = timing(this.use, change);
+    return when !== 'before' && (when !== 'after' || this.use.goesOn);
+  }
+
   private isAmong(names: NamedPaths, change: TimedChange): boolean {
     const { path, from, to } = change;
     if (names.hasExactly(path)) return true;
-    const when = timing(this.use, change);
-    if (when === 'before' || (when === 'after' && !this.use.goesOn)) return false;
+    if (!this.wasRunning(change)) return false;
     // A line that failed may not have come as far as the folder.
     const mayHaveRun = this.use.state !== 'failed' || !to;
     return names.hasByGlob(path, !!from && !!to) || (mayHaveRun && names.hasByFolder(path, !!from && !!to));
@@ -103,7 +107,7 @@ export class Claim {
 
   /** Whether it names the file, a glob that matches it, or a folder that holds it. */
   names(change: TimedChange): boolean {
-    return this.writes(change) || this.isAmong(this.guessed, change);
+    return this.writes(change) || (this.wasRunning(change) && this.isAmong(this.guessed, change));
   }
 
   /** The same, and as one to write. A program that we do not know may only read what it names. */

@@ -23,27 +23,37 @@ function setOf(names: string): Set<string> {
 
 const READERS = setOf(`
   : . [ ag awk basename bat cat cd cmp column comm cut date diff dirname du echo egrep export false fd fgrep file
-  find grep head jq kill less ls md5 md5sum shasum mkdir more nl od printf pushd pwd read readlink realpath rg rmdir seq set
+  find gh grep head jq kill less ls md5 md5sum shasum mkdir more nl od popd printf pushd pwd read readlink realpath rg rmdir seq set
   sha256sum sleep sort source stat tail test tr tree true type uniq wc which xxd yq`);
 /** Their words are tasks, tests and sources: `npm test` does not write the folder `test`. */
 const RUNNERS = setOf(`
-  bundle cargo cc clang cmake composer deno docker dotnet eslint flake8 g++ gcc gh go golangci-lint gradle gradlew
+  bundle cargo cc clang cmake composer deno docker dotnet eslint flake8 g++ gcc go golangci-lint gradle gradlew
+  autopep8 clang-format goimports yapf
   javac jest just make mix mocha mvn mypy ninja npm pip pip3 playwright pnpm podman pylint pyright pytest rake rspec
   rubocop ruff shellcheck stylelint tar task tox tsc unittest uv vitest yarn zip biome prettier gofmt bun poetry`);
-const FORMATTERS = setOf('autopep8 black clang-format dos2unix goimports isort rustfmt unix2dos yapf');
+const FORMATTERS = setOf('black dos2unix isort rustfmt unix2dos');
 const REWRITES = /^(--fix(-all)?|--write|--autocorrect|fmt|format|fix)$/;
-const REWRITES_IN_SHORT = /^((prettier|gofmt) -w|rubocop -[aA])$/;
+const REWRITES_IN_SHORT =
+  /^((prettier|gofmt|goimports) -l?w|rubocop -[aA]|(autopep8|clang-format|yapf) (-r?ir?|--in-place))$/;
 const CHECKS_ONLY = /^--(check|diff|dry-run)/;
+/** The word after one of these is a setting, or what to leave alone. */
+const TAKES_SETTING = /^--((extend-|force-)?(exclude|ignore|skip)(-path|-pattern|-glob)?|config(-path|-file)?|source)$/;
 const STREAM_EDITORS = setOf('awk gawk gsed perl sed yq');
 const IN_PLACE = /^(-[\daElnprsuwz]*i|--in-?place)/;
 const INTERPRETERS = /^(python[\d.]*|node|tsx|ts-node|ruby|perl|php|(ba|z|da)?sh)$/;
-const OUTPUT_FLAG = /^(-[od]|--(out(put)?(-?(dir|file|path))?|dest\w*|\w+_out)|of)$/i;
-const WRITES_IN_CODE = /write|unlink|remove|rmtree|rmSync|rename|replace|save|dump|['"][wax][b+]*['"]/i;
+const OUTPUT_FLAG = /^(-o|--(out(put)?(-?(dir|file|path))?|dest\w*|\w+_out)|of)$/i;
+/** To most programs `-d` is a database, data to send or a folder to serve. */
+const D_IS_OUTPUT = setOf('babel swc unzip');
+const WRITES_IN_CODE = /write|unlink|remove|rmtree|rmSync|rename|replace|save|dump(?!s)|['"][wax][b+]*['"]/i;
 const ASSIGNS_PATH = /\w\s*=\s*([\w.]*Path\()?['"][^'"]+['"]\)?\s*$/;
 const GIT_WRITES = setOf('checkout clean mv restore rm stash');
 
 export function operandsOf(args: readonly string[]): string[] {
   return args.filter((arg) => !arg.startsWith('-'));
+}
+
+function withoutSettings(args: readonly string[], shortFlag?: string): string[] {
+  return args.filter((_, at) => at === 0 || (args[at - 1] !== shortFlag && !TAKES_SETTING.test(args[at - 1] ?? '')));
 }
 
 export function named(words: readonly string[], traits: Omit<Name, 'word'> = {}): Name[] {
@@ -80,7 +90,9 @@ function copies(args: readonly string[]): Name[] {
   });
 }
 
-export function namesOfGit(verb: string, args: readonly string[]): Name[] {
+export function namesOfGit(verb: string, all: readonly string[]): Name[] {
+  if (verb === 'stash' && /^(show|list)$/.test(all[0] ?? '')) return [];
+  const args = withoutSettings(all, verb === 'clean' ? '-e' : '-s');
   // Without the dashes, a word after `checkout` may be a branch and one after `stash` a message.
   const paths = args.includes('--') ? args.slice(args.indexOf('--') + 1) : operandsOf(args);
   const arePaths = args.includes('--') || paths.includes('.') || !/^(checkout|stash)$/.test(verb);
@@ -96,7 +108,9 @@ function namesOfUnknown(program: string, args: readonly string[]): Name[] {
   const script = INTERPRETERS.test(program) ? operandsOf(words)[0] : undefined;
   const names = words.flatMap((word, at): Name[] => {
     if (word.startsWith('-') || word === script) return [];
-    return [OUTPUT_FLAG.test(words[at - 1] ?? '') ? { word, holds: 'part' } : { word, isGuess: true }];
+    const flag = words[at - 1] ?? '';
+    const isOutput = OUTPUT_FLAG.test(flag) || (flag === '-d' && D_IS_OUTPUT.has(program));
+    return [isOutput ? { word, holds: 'part' } : { word, isGuess: true }];
   });
   const outputs = names.filter(({ isGuess }) => !isGuess);
   return [...(outputs.length ? outputs : names), ...args.flatMap(namesInCode)];
@@ -115,10 +129,14 @@ export function namesOf(program: string, args: readonly string[]): Name[] {
   }
   const rewrites = args.some((arg) => REWRITES.test(arg) || REWRITES_IN_SHORT.test(`${program} ${arg}`));
   if (FORMATTERS.has(program) || (RUNNERS.has(program) && rewrites)) {
-    const paths = operands.filter((word) => !REWRITES.test(word)).map((word) => word.replace(/\/\.\.\.$/, ''));
-    return args.some((arg) => CHECKS_ONLY.test(arg)) ? [] : named(paths, { holds: 'all', editsOnly: true });
+    const paths = operandsOf(withoutSettings(args))
+      .filter((word) => !REWRITES.test(word))
+      .map((word) => word.replace(/\/\.\.\.$/, ''));
+    const checksOnly = args.some((arg) => CHECKS_ONLY.test(arg) || `${program} ${arg}` === 'isort -c');
+    return checksOnly ? [] : named(paths, { holds: 'all', editsOnly: true });
   }
   if (onlyReads(program)) return [];
+  if (program === 'rsync' && args.some((arg) => /^(-[a-z]*n[a-z]*|--dry-run)$/i.test(arg))) return [];
   if (program === 'rm') return named(operands, { holds: 'all' });
   if (program === 'chmod') return named(operands, { holds: 'all', editsOnly: true });
   if (['touch', 'tee', 'truncate'].includes(program)) return named(operands);

@@ -10,6 +10,7 @@ const WRAPPERS = /^(sudo|env|command|exec|time|timeout|nohup|nice|npx|bunx|uvx|x
 const LAUNCHERS = /^((npm|pnpm|yarn|bundle) (exec|dlx)|(uv|poetry|pipx) run|python[\d.]* -m)$/;
 const GIT_STAGES_PATHS = /^(add|mv|restore|rm|stage)$/;
 const GIT_STAGES = /^(am|apply|checkout|cherry-pick|commit|merge|pull|rebase|reset|revert|stash|switch|update-index)$/;
+const PICKS_FEWER = /^-(i?path|i?regex|size|newer\w*|[acm](time|min)|perm|user)$/;
 const MOST_VALUES = 1000;
 
 interface Expandable {
@@ -28,16 +29,20 @@ function searchedBy(args: readonly string[], piped: string[]): string[] {
   return folders.flatMap((word) => (word === '.' ? allUnder(word) : [word, ...allUnder(word)]));
 }
 
-/** The files that `find` may list: those of its `-name` tests, or all, where it has no test that picks fewer. */
+/** The files that `find` may list: those of its `-name` tests, or all. It is none where another test picks fewer. */
 function foundBy(args: readonly string[]): string[] {
   const [start, action] = [/^[-!(]/, /^-(exec|execdir|delete|print0?)$/].map((pattern) => {
     const at = args.findIndex((arg) => pattern.test(arg));
     return at < 0 ? args.length : at;
   });
   const [folders, tests] = [start ? args.slice(0, start) : ['.'], args.slice(start, action)];
-  const isWanted = (at: number): boolean =>
-    /^-i?name$/.test(tests[at - 1] ?? '') && !/^(!|-not)$/.test(tests[at - 2] ?? '') && tests[at + 1] !== '-prune';
-  const names = tests.filter((_, at) => isWanted(at));
+  const valuesOf = (test: RegExp): string[] =>
+    tests.filter(
+      (_, at) =>
+        test.test(tests[at - 1] ?? '') && !/^(!|-not)$/.test(tests[at - 2] ?? '') && tests[at + 1] !== '-prune',
+    );
+  if (tests.includes('-empty') || valuesOf(PICKS_FEWER).length) return [];
+  const names = valuesOf(/^-i?name$/);
   if (names.length) return folders.flatMap((folder) => names.map((name) => join(folder, '**', name)));
   return /^(-type f)?$/.test(tests.join(' ')) ? folders.flatMap(allUnder) : [];
 }
@@ -50,6 +55,8 @@ export class ShellLine {
   stagesAnything = false;
   /** undefined after a `cd` to a folder that the line does not spell out. */
   private cwd: string | undefined;
+  /** What `popd` goes back to. */
+  private readonly pushed: (string | undefined)[] = [];
   private readonly variables = new Map<string, string[]>();
 
   constructor(command: string | readonly string[], cwd: string) {
@@ -91,7 +98,7 @@ export class ShellLine {
         return part.operation ? [] : this.variable(part.parameter);
       case 'CommandExpansion':
       case 'ProcessSubstitution':
-        return part.script ? this.walk(part.script, []) : [];
+        return part.script ? this.walkApart(part.script, []) : [];
       case 'ArithmeticExpansion':
         return [];
       case 'BraceExpansion':
@@ -169,8 +176,10 @@ export class ShellLine {
     }
     const operands = operandsOf(args);
     if (/^(ba|z|da)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? ''))
-      return this.walk(parse(operands[0] ?? ''), piped);
+      return this.walkApart(parse(operands[0] ?? ''), piped);
     if (program === 'find') return this.runFind(args);
+    if (program === 'pushd') this.pushed.push(this.cwd);
+    if (program === 'popd') this.cwd = this.pushed.pop();
     if (program === 'cd' || program === 'pushd') this.cwd = this.absolute(operands[0]);
     if (program === 'read') for (const name of operands) this.variables.set(name, piped);
     if (program === 'git') return this.runGit(args);
@@ -179,15 +188,25 @@ export class ShellLine {
     return program === 'ls' || program === 'echo' ? operands : piped;
   }
 
+  /** For what runs in a shell of its own, whose `cd` ends with it. */
+  private walkApart(node: SyntaxNode, piped: string[]): string[] {
+    const before = this.cwd;
+    const printed = this.walk(node, piped);
+    this.cwd = before;
+    return printed;
+  }
+
   private walk(node: SyntaxNode, piped: string[]): string[] {
     if (node.type === 'Command') return this.command(node, piped);
-    if (node.type === 'Pipeline') return node.commands.reduce((input, next) => this.walk(next, input), piped);
+    if (node.type === 'Subshell') return this.walkApart(node.body, piped);
+    if (node.type === 'Statement' && node.background) return this.walkApart(node.command, piped);
+    if (node.type === 'Pipeline' && node.commands.length > 1)
+      return node.commands.reduce((input, next) => this.walkApart(next, input), piped);
     if (node.type === 'For')
       this.variables.set(node.name.value, node.wordlist?.flatMap((word) => this.expand(word)) ?? []);
     if (node.type === 'Redirect') this.redirect(node);
-    const [printed, before]: [string[], string | undefined] = [[], this.cwd];
+    const printed: string[] = [];
     forEachChild(node, (child) => printed.push(...this.walk(child, piped)));
-    if (node.type === 'Subshell') this.cwd = before;
     return [...new Set(printed)];
   }
 }
