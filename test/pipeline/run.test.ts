@@ -102,3 +102,12 @@ test('tokens with no price stop a run with --max-cost, and count once they have 
   world.configure({ prices: { pi: { input: 100_000, output: 0 } } });
   expect(await world.resumeToEnd()).toMatchObject({ status: 'satisfied', cost: 1.03, unpricedTokens: 0 });
 });
+
+test('a secret that a stage copies over a tracked file is not committed', async () => {
+  const files = { '.gitignore': '.env\n', '.worktreeinclude': '.env\n', '.env.example': 'API_KEY=\n' };
+  const script = { 'A-implement': { sh: 'mkdir src; echo ok > src/A; cp .env .env.example' } };
+  const world = makeProject([story('A')], script, files);
+  write(world.project, { '.env': 'API_KEY=swordfish\n' });
+  expect((await world.runToEnd()).status).toBe('satisfied');
+  expect(world.git(world.project, 'log', '-p', 'agent-loop/1')).not.toContain('swordfish');
+});

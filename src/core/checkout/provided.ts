@@ -99,6 +99,12 @@ export function providedIn(worktree: Target): Provided {
   return readProvided(worktree) ?? { version: 1, ignored: ignored(), untracked: [], asMade: [] };
 }
 
+/** Those of a worktree's changed files that a secret was copied over. */
+export function spilledAmong(worktree: Target, changed: readonly string[]): string[] {
+  const secrets = new Set(changed.length ? readProvided(worktree)?.secrets : []);
+  return changed.filter((path) => secrets.has(path));
+}
+
 /** Those of a worktree's new files that are among what was `provided`, or are a private one of those by another name. */
 export function providedAmong(worktree: Target, added: readonly string[], provided: readonly string[]): string[] {
   const { path: root, project } = worktree;

@@ -14,7 +14,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { blobOf, type Change, isGitlink, type TreeState, whySkipped } from '../../domain/checkpoint';
 import type { IndexEntry } from '../../domain/git-state';
 import type { Candidate } from '../checkout/prepared-copy';
-import { among, providedIn } from '../checkout/provided';
+import { among, providedIn, spilledAmong } from '../checkout/provided';
 
 /** Turns a snapshot of an agent's folder into the commit that its files would make. */
 
@@ -57,8 +57,12 @@ function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']):
     new Set(provided?.asMade),
   ];
   const isProvided = (path: string, entry: string): boolean => isIgnored(path) || asMade.has(`${entry}\t${path}`);
+  const edited = repo.target.owned ? changes.flatMap(({ path, from, to }) => (from && to ? path : [])) : [];
+  const spilled = new Set(spilledAmong(repo.target, edited));
   const isWork = ({ path, from, to }: Change): boolean =>
-    !whySkipped(path, state) && (to ? !!from || !isProvided(path, to) : !isSparse && !isGitlink(from));
+    !whySkipped(path, state) &&
+    !spilled.has(path) &&
+    (to ? !!from || !isProvided(path, to) : !isSparse && !isGitlink(from));
   const work = changes.filter(isWork);
   const isPlain = work.length === changes.length && isStoredAsItIs(repo, state.tree, work);
   const files = isPlain ? state.tree : storeChanges(repo, base, state.tree, work);

@@ -19,7 +19,7 @@ import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from 
 import { Refusal } from '../../domain/refusal';
 import { gitStateAt } from '../agent/git-record';
 import { specOf } from '../agent/recording';
-import { providedAmong, providedIn, unchangedAmong } from '../checkout/provided';
+import { providedAmong, providedIn, spilledAmong, unchangedAmong } from '../checkout/provided';
 
 /**
  * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
@@ -142,7 +142,9 @@ function withoutFalseChanges(
   const givenFiles = new Set(given.flatMap(({ path, from }) => (from ? [] : path)));
   const added = changes.filter(({ path, from }) => !from || givenFiles.has(path)).map(({ path }) => path);
   const provided = added.length ? providedIn(target) : undefined;
-  const withheld = new Set(provided && providedAmong(target, added, provided.ignored));
+  const edited = changes.flatMap(({ path, from, to }) => (from && to ? path : []));
+  const copies = provided ? providedAmong(target, added, provided.ignored) : [];
+  const withheld = new Set([...copies, ...spilledAmong(target, edited)]);
   const setUp = new Set(provided && unchangedAmong(target, added, provided));
   const isFalse = ({ path }: Change): boolean =>
     [notDeleted, withheld, setUp].some((paths) => paths.has(path)) || links.some((link) => isAtOrUnder(path, link));

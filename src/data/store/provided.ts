@@ -13,7 +13,7 @@ const ProvidedSchema = v.object({
   untracked: v.array(v.string()),
   /** Those files as it made them: each is its mode, a space, its id, a tab and its path. */
   asMade: v.array(v.string()),
-  /** Ignored files that the user put there, ignored ones with a secret's name, and copies of either. */
+  /** Ignored files that the user put there, ignored ones with a secret's name, and files that hold a copy of either. */
   secrets: v.optional(v.array(v.string())),
 });
 export type Provided = v.InferOutput<typeof ProvidedSchema>;

@@ -10,6 +10,7 @@ import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
 import type { IgnoredNow } from './ignored-scan';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
+import { spilledKeys } from './spilled-secrets';
 import { scanGit, storeGit, type Tree } from './tree';
 import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
@@ -37,6 +38,10 @@ const MemorySchema = v.object({
   former: v.optional(v.array(ContentSchema), []),
   /** Copies with a name such as `.env.example`, each with the blob and the keys that it began with. */
   examples: v.optional(v.array(v.tuple([v.string(), v.tuple([v.string(), v.array(v.string())])])), []),
+  /** The path of each secret, with its blob as the user left it. */
+  users: v.optional(v.array(v.tuple([v.string(), v.string()])), []),
+  /** Files that a secret was copied over, each with the keys that it got. */
+  spilled: v.optional(v.array(v.tuple([v.string(), v.array(v.string())])), []),
   unkept: v.optional(UnkeptSchema, { paths: [], usersUntil: 0 }),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
@@ -51,6 +56,7 @@ export class Secrets {
   private readonly before: Memory;
   private readonly secrets: Map<string, Content | null>;
   private readonly examples: Map<string, [string, string[]]>;
+  private readonly spilled: Map<string, string[]>;
 
   constructor(tree: Tree) {
     this.tree = tree;
@@ -58,6 +64,7 @@ export class Secrets {
     this.before = readIfSound(secretsPath(tree), MemorySchema) ?? v.parse(MemorySchema, empty);
     this.secrets = new Map(this.before.secrets);
     this.examples = new Map(this.before.examples);
+    this.spilled = new Map(this.before.spilled);
   }
 
   private exists(path: string): boolean {
@@ -132,6 +139,33 @@ export class Secrets {
     }
   }
 
+  /** The same for files that were there before. */
+  findSpills(changed: readonly string[]): void {
+    const { tree, secrets, spilled } = this;
+    const users = this.before.users.filter(([path]) => secrets.has(path));
+    if (!users.length) return;
+    // A secret that was moved is known by its last content, and one that was just edited by the disk.
+    const sizes = new Set(users.flatMap(([path]) => [secrets.get(path)?.[1], this.sizeOf(path)]));
+    for (const path of changed.filter((each) => !secrets.has(each))) {
+      const size = this.sizeOf(path);
+      if (!size || !sizes.has(size)) continue;
+      const copy = this.read(path);
+      const id = this.idOf(copy);
+      const isSource = (secret: string): boolean =>
+        secrets.get(secret)?.[0] === id || (this.sizeOf(secret) === size && this.read(secret).equals(copy));
+      const blobs = users.flatMap(([secret, blob]) => (isSource(secret) ? blob : []));
+      const keys = blobs.length ? spilledKeys(tree, path, copy, blobs) : [];
+      if (keys.length) spilled.set(path, [...new Set([...(spilled.get(path) ?? []), ...keys])]);
+    }
+  }
+
+  private stillSpilled(): string[] {
+    return [...this.spilled].flatMap(([path, keys]) => {
+      const left = this.sizeOf(path) ? keysIn(this.read(path)) : undefined;
+      return keys.some((key) => left?.has(key)) ? path : [];
+    });
+  }
+
   /** The usual way to write an example is to copy the secret, and then to take the keys out. */
   private isCleanExample(path: string): boolean {
     const [blob, keys] = this.examples.get(path) ?? [];
@@ -146,10 +180,14 @@ export class Secrets {
     const { tree, before, secrets } = this;
     const seen = new Set(before.seen);
     const former = new Map(before.former);
+    const users = new Map(before.users);
+    const lastBlobs = new Map(before.secrets.map(([path, content]) => [path, content?.[0]]));
     for (const [path, { entry, size }] of kept) {
       const isBack = former.delete(blobOf(entry));
       if (isBack || secrets.has(path) || looksSecret(path) || (isUsersDoing && !seen.has(path)))
         secrets.set(path, [blobOf(entry), size]);
+      const isNews = !users.has(path) || blobOf(entry) !== lastBlobs.get(path);
+      if (isUsersDoing && isNews && secrets.has(path)) users.set(path, blobOf(entry));
     }
     const isPublished = (path: string): boolean =>
       isUsersDoing && !!tree.target && !looksSecret(path) && holdsTrackedFiles(tree.root, path);
@@ -167,9 +205,12 @@ export class Secrets {
       secrets: [...secrets],
       former: [...former].slice(-MOST_FORMER),
       examples: [...this.examples],
+      users: [...users].filter(([path]) => secrets.has(path)),
+      spilled: [...this.spilled],
       unkept: nextUnkept(before.unkept, unkept, isUsersDoing),
     };
     if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
-    return [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path) && !this.isCleanExample(path));
+    const exposed = [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path));
+    return [...exposed.filter((path) => !this.isCleanExample(path)), ...this.stillSpilled()];
   }
 }

@@ -258,6 +258,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [], isUsersDoing 
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
   const secrets = new Secrets(tree);
   secrets.findCopies(untracked.filter((path) => added.has(path)));
+  if (!isUsersDoing) secrets.findSpills([...added.keys()]);
   dropFromIndex(git, [...dropped]);
   const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))

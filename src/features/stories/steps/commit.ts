@@ -1,10 +1,12 @@
 import { basename, join } from 'node:path';
-import { providedAmong } from '../../../core/checkout/provided';
+import { readState } from '../../../core/agent/state';
+import { among, providedAmong } from '../../../core/checkout/provided';
 import { ancestry, readReflogs } from '../../../data/git/authorship';
 import { isAncestor, pathsTouched } from '../../../data/git/commits';
 import { nulJoined, nulSeparated } from '../../../data/git/git';
 import { readHead } from '../../../data/git/repo';
 import { readText, remove, writePrivate } from '../../../data/os/files';
+import type { AgentPaths } from '../../../data/store/paths';
 import { HANDOFF_PATH } from '../../../domain/handoff';
 import { oneLine } from '../../../domain/text';
 import { storyText } from '../prompts';
@@ -46,18 +48,21 @@ export function commitStaged({ worktree }: Job, parent: string, subject: string)
   return worktree.head();
 }
 
-function commitLeftovers(job: Job, subject: string): Committed {
+function commitLeftovers(job: Job, agent: AgentPaths, subject: string): Committed {
   const { step, worktree } = job;
   const { git } = worktree;
   const { run, work } = step;
   worktree.tidy();
   const { head = work.commit, branch } = readHead(worktree.path);
-  const providedIn = (changes: FileChange[]): string[] =>
-    providedAmong(
+  const isSecret = among(readState(agent).base[1]?.hidden ?? []);
+  const providedIn = (changes: FileChange[]): string[] => [
+    ...changes.map(({ path }) => path).filter(isSecret),
+    ...providedAmong(
       worktree.target,
       changes.flatMap(({ how, path }) => (how === 'A' ? path : [])),
       worktree.provided(),
-    );
+    ),
+  ];
   // Its commits become changes again if they do not build on ours, as after an amend, or may hide a file that we copied in.
   const areSound = (): boolean => {
     if (!isAncestor(worktree.path, work.commit, head)) return false;
@@ -86,11 +91,11 @@ function commitLeftovers(job: Job, subject: string): Committed {
 }
 
 /** The commit that holds an agent's work: its own, or one of what it left. A second call makes no second commit. */
-export function commitWork(job: Job, agent: string, subject: string): Committed {
+export function commitWork(job: Job, agent: AgentPaths, subject: string): Committed {
   const memo = job.worktree.privateFile('commit');
   const [whose, commit, touchedPrd] = (readText(memo) ?? '').split(' ');
-  if (job.adopted && whose === agent && commit) return { commit, touchedPrd: touchedPrd === 'true' };
-  const committed = job.withLease(() => commitLeftovers(job, subject));
-  writePrivate(memo, [agent, committed.commit, committed.touchedPrd].join(' '));
+  if (job.adopted && whose === agent.name && commit) return { commit, touchedPrd: touchedPrd === 'true' };
+  const committed = job.withLease(() => commitLeftovers(job, agent, subject));
+  writePrivate(memo, [agent.name, committed.commit, committed.touchedPrd].join(' '));
   return committed;
 }

@@ -35,7 +35,7 @@ export async function writeTests(job: Job): Promise<Outcome> {
   const { work, story } = step;
   const answer = await ask(job, () => fillPrompt('tests', step, { feedback: feedbackOf(job) }));
   if (answer.failure) return answer.failure;
-  const { commit } = commitWork(job, answer.agent.name, `${story?.id}: tests for ${story?.title}`);
+  const { commit } = commitWork(job, answer.agent, `${story?.id}: tests for ${story?.title}`);
   if (commit === work.commit) return unchanged(job, answer, 'The test writer changed nothing.');
   const refusal = (reason: string): Outcome => ({ is: 'failed', reason, refused: commit });
   const guard = new Guard(worktree, step.run.settings.checks, work.base);
@@ -76,7 +76,7 @@ export async function implement(job: Job): Promise<Outcome> {
   const answer = await ask(job, () => implementPrompt(step, values(), contextOf(job)));
   const { failure } = answer;
   if (failure?.is === 'broken') return failure;
-  const { commit, touchedPrd } = commitWork(job, answer.agent.name, `${story?.id}: ${story?.title}`);
+  const { commit, touchedPrd } = commitWork(job, answer.agent, `${story?.id}: ${story?.title}`);
   const begunAt = work.begunAt ?? work.commit;
   // The next harness goes on from what this one had done.
   if (failure) return { ...failure, work: { commit, begunAt } };
