@@ -1,6 +1,7 @@
 import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { includedFiles, untrackedFiles } from '../../data/git/untracked';
+import { objectId } from '../../data/git/loose-objects';
+import { committedFiles, includedFiles, untrackedFiles } from '../../data/git/untracked';
 import { linkStatOf, realPath } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
@@ -119,12 +120,17 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
   );
   // What `setup` builds or installs is no secret, and the agent may well write the same.
   const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
+  // Nor is a `.env` that is still a copy of the project's example.
+  const published = new Set(originals.length && existsSync(project) ? committedFiles(project).values() : []);
   const secrets = originals
     .filter((path) => included.has(path) || basename(path).startsWith('.env'))
     .flatMap((path) =>
       [root, project].flatMap((folder) => (sizeOf(join(folder, path)) ? readFileSync(join(folder, path)) : [])),
     )
-    .filter((bytes) => /[a-z]/i.test(bytes.toString('latin1')));
+    .filter(
+      (bytes) =>
+        /[a-z]/i.test(bytes.toString('latin1')) && !published.has(objectId('blob', bytes, worktree.objectFormat)),
+    );
   const isSecret = (file: string): boolean =>
     secrets.some((bytes) => bytes.length === sizeOf(file) && bytes.equals(readFileSync(file)));
   return added.filter((path) => isProvided(path) || isSecret(join(root, path)));

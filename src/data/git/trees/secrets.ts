@@ -5,13 +5,14 @@ import { MAX_IGNORED_FILE_BYTES } from '../../../domain/bounds';
 import { blobOf } from '../../../domain/checkpoint';
 import { linkStatOf, orElse } from '../../os/files';
 import { readIfSound, writeDocument } from '../../store/documents';
-import { anyExit, nulSeparated } from '../git';
+import { anyExit } from '../git';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
 import type { IgnoredNow } from './ignored-scan';
+import { OrdinaryFiles } from './ordinary-files';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
 import { spilledKeys } from './spilled-secrets';
-import { scanGit, storeGit, type Tree } from './tree';
+import { scanGit, type Tree } from './tree';
 import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
 /**
@@ -89,24 +90,6 @@ export class Secrets {
     return [...this.before.former, ...this.before.secrets.flatMap(([, content]) => (content ? [content] : []))];
   }
 
-  /** An ignored file is often itself a copy, of an example. The user's repo cannot tell, since `git add` puts any copy there. */
-  private isPublic(blob: string): boolean {
-    const git = storeGit(this.tree);
-    // After `gc` the index is made afresh, and lacks the untracked files that the last snapshot held.
-    const last = git([
-      'for-each-ref',
-      '--count=1',
-      '--sort=-v:refname',
-      '--format=%(objectname)',
-      'refs/snapshots',
-    ]).text;
-    const rows = [
-      ...nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage'])),
-      ...(last ? nulSeparated(git(['ls-tree', '-r', '-z', last])) : []),
-    ];
-    return rows.some((row) => row.includes(` ${blob}`) && !this.secrets.has(row.slice(row.indexOf('\t') + 1)));
-  }
-
   /** A secret that has changed since the last scan may itself be the copy. It is not if it still has a key from before. */
   private isEditOf([path, content]: Memory['secrets'][number], copy: Buffer): boolean {
     if (!content || this.sizeOf(path) !== copy.length || !this.read(path).equals(copy)) return false;
@@ -118,7 +101,8 @@ export class Secrets {
   /** Call it while the index is still that of the scan before. */
   findCopies(newFiles: readonly string[]): void {
     const { before, secrets } = this;
-    for (const path of exposedAmong(this.tree.root, before.unkept, newFiles))
+    const ordinary = new OrdinaryFiles(this.tree, (path) => secrets.has(path));
+    for (const path of exposedAmong(this.tree.root, before.unkept, newFiles, ordinary))
       secrets.set(path, secrets.get(path) ?? null);
     const contents = this.contents();
     if (!newFiles.length || !(secrets.size + contents.length)) return;
@@ -129,10 +113,10 @@ export class Secrets {
       const bytes = this.read(path);
       const id = this.idOf(bytes);
       const isSame = contents.some(([blob]) => blob === id) || before.secrets.some((old) => this.isEditOf(old, bytes));
-      return isSame && !this.isPublic(id);
+      return isSame && !ordinary.hold(id);
     };
     const wasRenamed = (path: string): boolean =>
-      looksSecret(path) && before.seen.some((old) => looksSecret(old) && !this.exists(old));
+      looksSecret(path) && before.seen.some((old) => looksSecret(old) && !this.exists(old)) && !ordinary.movedTo(path);
     for (const path of newFiles.filter((each) => !secrets.has(each) && (wasRenamed(each) || isCopy(each)))) {
       secrets.set(path, null);
       if (isMeantForGit(path)) this.examples.set(path, [this.idOf(this.read(path)), [...keysIn(this.read(path))]]);

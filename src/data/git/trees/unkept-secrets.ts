@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { linkStatOf } from '../../os/files';
 import { parentsOf } from '../../os/folder-view';
+import type { OrdinaryFiles } from './ordinary-files';
 import { looksSecret } from './secret-signs';
 
 /** Ignored folders and large ignored files are never read, so the secrets among them are told by place, name and age. */
@@ -24,12 +25,17 @@ export function nextUnkept(before: Unkept, listed: readonly string[], isUsersDoi
 }
 
 /** The secrets among `newFiles` that git ignored at the last scan. */
-export function exposedAmong(root: string, { paths, usersUntil }: Unkept, newFiles: readonly string[]): string[] {
+export function exposedAmong(
+  root: string,
+  { paths, usersUntil }: Unkept,
+  newFiles: readonly string[],
+  ordinary: OrdinaryFiles,
+): string[] {
   if (!paths.length) return [];
   const isUsers = new Map(paths);
   const isOld = (path: string): boolean => (linkStatOf(`${root}/${path}`)?.mtimeMs ?? 0) < usersUntil;
   const wasMoved = (path: string): boolean =>
-    looksSecret(path) && isOld(path) && paths.some(([old]) => !linkStatOf(`${root}/${old}`));
+    looksSecret(path) && isOld(path) && paths.some(([old]) => !linkStatOf(`${root}/${old}`)) && !ordinary.movedTo(path);
   const byPlace = new Map<string, string[]>();
   for (const path of newFiles) {
     const place = [path, ...parentsOf(path).map((folder) => `${folder}/`)].find((each) => isUsers.has(each));

@@ -1,0 +1,48 @@
+import { basename } from 'node:path';
+import { linkStatOf } from '../../os/files';
+import { nulSeparated } from '../git';
+import { scanGit, storeGit, type Tree } from './tree';
+
+/** The files that were no secret at the last scan. The user's repo cannot tell, since `git add` puts any copy there. */
+export class OrdinaryFiles {
+  private readonly tree: Tree;
+  private readonly isSecret: (path: string) => boolean;
+  private listed: { path: string; row: string }[] | undefined;
+
+  /** Use it while the index is still that of the scan before. */
+  constructor(tree: Tree, isSecret: (path: string) => boolean) {
+    this.tree = tree;
+    this.isSecret = isSecret;
+  }
+
+  /** The newest comes first. */
+  private snapshots(): string[] {
+    const list = ['for-each-ref', '--sort=-v:refname', '--format=%(objectname)', 'refs/snapshots'];
+    return storeGit(this.tree)(list).text.split('\n').filter(Boolean);
+  }
+
+  private list(): { path: string; row: string }[] {
+    // After `gc` the index is made afresh, and lacks the untracked files that the last snapshot held.
+    const [last] = this.snapshots();
+    return [
+      ...nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage'])),
+      ...(last ? nulSeparated(storeGit(this.tree)(['ls-tree', '-r', '-z', last])) : []),
+    ].map((row) => ({ path: row.slice(row.indexOf('\t') + 1), row }));
+  }
+
+  private some(matches: (path: string, row: string) => boolean): boolean {
+    this.listed ??= this.list();
+    return this.listed.some(({ path, row }) => matches(path, row) && !this.isSecret(path));
+  }
+
+  /** An ignored file is often itself a copy, of an example. */
+  hold(blob: string): boolean {
+    return this.some((_, row) => row.includes(` ${blob}`));
+  }
+
+  /** Whether one with this file's name is gone, as when its folder was renamed. */
+  movedTo(path: string): boolean {
+    const name = basename(path);
+    return this.some((old) => basename(old) === name && !linkStatOf(`${this.tree.root}/${old}`));
+  }
+}
