@@ -111,3 +111,16 @@ test('a secret that a stage copies over a tracked file is not committed', async 
   expect((await world.runToEnd()).status).toBe('satisfied');
   expect(world.git(world.project, 'log', '-p', 'agent-loop/1')).not.toContain('swordfish');
 });
+
+test("ignored files that an earlier stage wrote are committed once their rule is dropped, and the user's are not", async () => {
+  const files = { '.gitignore': 'lib/\n*.gen\n', '.worktreeinclude': 'mine.gen\n' };
+  const script = {
+    'A-tests': { sh: `mkdir lib; echo code > lib/x; echo more > y.gen; echo 'test -e src/A' > test/A.sh` },
+    'A-implement': { sh: 'mkdir src; echo ok > src/A; : > .gitignore' },
+  };
+  const world = makeProject([story('A')], script, files);
+  write(world.project, { 'mine.gen': 'swordfish\n' });
+  expect((await world.runToEnd()).status).toBe('satisfied');
+  const listed = world.git(world.project, 'ls-tree', '-r', '--name-only', 'agent-loop/1', 'lib', 'y.gen', 'mine.gen');
+  expect(listed.trim().split('\n')).toEqual(['lib/x', 'y.gen']);
+});

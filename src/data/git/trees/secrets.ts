@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
 import { MAX_IGNORED_FILE_BYTES } from '../../../domain/bounds';
-import { blobOf } from '../../../domain/checkpoint';
+import { blobOf, isAtOrUnder } from '../../../domain/checkpoint';
 import { linkStatOf, orElse } from '../../os/files';
 import { readIfSound, writeDocument } from '../../store/documents';
+import { readProvided } from '../../store/provided';
 import { anyExit } from '../git';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
@@ -55,6 +56,7 @@ const MOST_FORMER = 100;
 export class Secrets {
   private readonly tree: Tree;
   private readonly before: Memory;
+  private readonly isFirstScan: boolean;
   private readonly secrets: Map<string, Content | null>;
   private readonly examples: Map<string, [string, string[]]>;
   private readonly spilled: Map<string, string[]>;
@@ -62,7 +64,9 @@ export class Secrets {
   constructor(tree: Tree) {
     this.tree = tree;
     const empty = { version: 1, seen: [], secrets: [] };
-    this.before = readIfSound(secretsPath(tree), MemorySchema) ?? v.parse(MemorySchema, empty);
+    const saved = readIfSound(secretsPath(tree), MemorySchema);
+    this.before = saved ?? v.parse(MemorySchema, empty);
+    this.isFirstScan = !saved;
     this.secrets = new Map(this.before.secrets);
     this.examples = new Map(this.before.examples);
     this.spilled = new Map(this.before.spilled);
@@ -159,16 +163,26 @@ export class Secrets {
     return this.idOf(bytes) !== blob && !keys.some((key) => left.has(key));
   }
 
+  /** A run's agents take turns in one worktree, so an ignored file that one finds there may be the work of the last. */
+  private whatIsUsers(): (path: string) => boolean {
+    const { target } = this.tree;
+    const provided = this.isFirstScan && target && readProvided(target);
+    if (!provided) return () => true;
+    const given = [...provided.ignored, ...(provided.secrets ?? [])];
+    return (path) => given.some((each) => isAtOrUnder(path, each) || isAtOrUnder(each, path));
+  }
+
   /** Returns the secrets that git does not ignore. */
   update({ files: kept, unkept }: IgnoredNow, isUsersDoing: boolean): string[] {
     const { tree, before, secrets } = this;
     const seen = new Set(before.seen);
+    const isUsers = this.whatIsUsers();
     const former = new Map(before.former);
     const users = new Map(before.users);
     const lastBlobs = new Map(before.secrets.map(([path, content]) => [path, content?.[0]]));
     for (const [path, { entry, size }] of kept) {
       const isBack = former.delete(blobOf(entry));
-      if (isBack || secrets.has(path) || looksSecret(path) || (isUsersDoing && !seen.has(path)))
+      if (isBack || secrets.has(path) || looksSecret(path) || (isUsersDoing && !seen.has(path) && isUsers(path)))
         secrets.set(path, [blobOf(entry), size]);
       const isNews = !users.has(path) || blobOf(entry) !== lastBlobs.get(path);
       if (isUsersDoing && isNews && secrets.has(path)) users.set(path, blobOf(entry));
@@ -191,9 +205,9 @@ export class Secrets {
       examples: [...this.examples],
       users: [...users].filter(([path]) => secrets.has(path)),
       spilled: [...this.spilled],
-      unkept: nextUnkept(before.unkept, unkept, isUsersDoing),
+      unkept: nextUnkept(before.unkept, unkept, isUsersDoing, isUsers),
     };
-    if (JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
+    if (this.isFirstScan || JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
     const exposed = [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path));
     return [...exposed.filter((path) => !this.isCleanExample(path)), ...this.stillSpilled()];
   }

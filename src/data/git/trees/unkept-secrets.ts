@@ -17,9 +17,14 @@ export type Unkept = v.InferOutput<typeof UnkeptSchema>;
 /** A folder with more secrets is hidden as a whole. */
 const MOST_NAMED = 20;
 
-export function nextUnkept(before: Unkept, listed: readonly string[], isUsersDoing: boolean): Unkept {
+export function nextUnkept(
+  before: Unkept,
+  listed: readonly string[],
+  isUsersDoing: boolean,
+  isUsers: (path: string) => boolean,
+): Unkept {
   const known = new Map(before.paths);
-  const paths = listed.map((path): [string, boolean] => [path, known.get(path) ?? isUsersDoing]);
+  const paths = listed.map((path): [string, boolean] => [path, known.get(path) ?? (isUsersDoing && isUsers(path))]);
   // File times have fractions of a millisecond.
   return { paths, usersUntil: isUsersDoing && paths.length ? Date.now() + 1 : before.usersUntil };
 }
