@@ -14,8 +14,9 @@ import { anyExit } from '../../data/git/git';
 import { keepCommit } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
 import { withoutHidden } from '../../data/git/trees/edit';
-import { newlyKept, noLongerHidden } from '../../data/git/trees/ignored-list';
+import { newlyKept } from '../../data/git/trees/ignored-list';
 import { looksSecret } from '../../data/git/trees/secret-signs';
+import { clearedSecrets } from '../../data/git/trees/secrets';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
@@ -127,7 +128,7 @@ function notePrivateFiles(
     const kept = newlyKept(tree, before, now).filter((path) => author === 'others' || looksSecret(path));
     // A safety checkpoint also hides what a restore is about to overwrite, which may well be the agent's.
     const exposed = kind === 'safety' ? [] : (now.hidden ?? []);
-    noteSecrets(tree.target, [...kept, ...exposed], noLongerHidden(tree, before, now));
+    noteSecrets(tree.target, [...kept, ...exposed], clearedSecrets(tree));
   } catch (error) {
     logError(`noting the private files in ${tree.root}`, error);
   }

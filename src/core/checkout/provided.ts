@@ -1,7 +1,7 @@
 import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { objectId } from '../../data/git/loose-objects';
-import { committedFiles, includedFiles, untrackedFiles } from '../../data/git/untracked';
+import { committedBlobs, includedFiles, untrackedFiles } from '../../data/git/untracked';
 import { linkStatOf, realPath } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
@@ -121,7 +121,7 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
   // What `setup` builds or installs is no secret, and the agent may well write the same.
   const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
   // Nor is a `.env` that is still a copy of the project's example.
-  const published = new Set(originals.length && existsSync(project) ? committedFiles(project).values() : []);
+  const published = new Set(originals.length && existsSync(project) ? committedBlobs(project) : []);
   const secrets = originals
     .filter((path) => included.has(path) || basename(path).startsWith('.env'))
     .flatMap((path) =>

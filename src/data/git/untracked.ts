@@ -40,10 +40,10 @@ export function holdsTrackedFiles(checkout: string, path: string): boolean {
   return userGit(checkout)(args, { allow: anyExit, stdout: 'ignore' }).code === 0;
 }
 
-/** The blob of each file in a checkout's newest commit, by its path. */
-export function committedFiles(checkout: string): Map<string, string> {
+/** The blobs of the files in a checkout's newest commit. */
+export function committedBlobs(checkout: string): string[] {
   const rows = nulSeparated(userGit(checkout)(['ls-tree', '-r', '-z', 'HEAD'], { allow: anyExit }));
-  return new Map(rows.map((row) => [row.slice(row.indexOf('\t') + 1), row.split(/[ \t]/)[2] ?? '']));
+  return rows.map((row) => row.split(/[ \t]/)[2] ?? '');
 }
 
 /** An ignore pattern that matches only this path. */

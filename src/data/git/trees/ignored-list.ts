@@ -103,13 +103,6 @@ export function newlyKept(tree: Tree, from: TreeState, to: TreeState): string[] 
   return [...after.files.keys()].filter((path) => !before.files.has(path));
 }
 
-/** Files that have become ordinary ones, since the user has had git track them or their keys were taken out. */
-export function noLongerHidden(tree: Tree, from: TreeState, to: TreeState): string[] {
-  const paths = from.hidden?.filter((path) => !to.hidden?.includes(path) && linkStatOf(join(tree.root, path))) ?? [];
-  const [list = NOTHING_IGNORED] = paths.length ? readIgnoredLists(tree, [to]) : [];
-  return paths.filter((path) => !list.files.has(path) && !isUnkept(tree, list, path));
-}
-
 export interface Vanished {
   /** `data/*` is some of what that folder held. */
   path: string;

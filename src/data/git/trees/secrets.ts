@@ -12,7 +12,7 @@ import { holdsTrackedFiles } from '../untracked';
 import type { IgnoredNow } from './ignored-scan';
 import { OrdinaryFiles } from './ordinary-files';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
-import { spilledKeys } from './spilled-secrets';
+import { keysAt, publishedAmong, publishedKeys, spilledKeys } from './spilled-secrets';
 import { scanGit, type Tree } from './tree';
 import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
@@ -44,6 +44,8 @@ const MemorySchema = v.object({
   users: v.optional(v.array(v.tuple([v.string(), v.string()])), []),
   /** Files that a secret was copied over, each with the keys that it got. */
   spilled: v.optional(v.array(v.tuple([v.string(), v.array(v.string())])), []),
+  /** Files that were hidden, and are ordinary now. */
+  cleared: v.optional(v.array(v.string()), []),
   unkept: v.optional(UnkeptSchema, { paths: [], usersUntil: 0 }),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
@@ -51,6 +53,11 @@ type Memory = v.InferOutput<typeof MemorySchema>;
 /** Another file can have so little content by chance. */
 const LEAST_COPIED_BYTES = 4;
 const MOST_FORMER = 100;
+
+/** Files that have become ordinary ones, since the user has had git track them or their keys were taken out. */
+export function clearedSecrets(tree: Tree): string[] {
+  return readIfSound(secretsPath(tree), MemorySchema)?.cleared ?? [];
+}
 
 /** Follows a tree's secrets through one scan. */
 export class Secrets {
@@ -129,7 +136,7 @@ export class Secrets {
 
   /** The same for files that were there before. */
   findSpills(changed: readonly string[]): void {
-    const { tree, secrets, spilled } = this;
+    const { tree, secrets } = this;
     const users = this.before.users.filter(([path]) => secrets.has(path));
     if (!users.length) return;
     // A secret that was moved is known by its last content, and one that was just edited by the disk.
@@ -143,8 +150,12 @@ export class Secrets {
         secrets.get(secret)?.[0] === id || (this.sizeOf(secret) === size && this.read(secret).equals(copy));
       const blobs = users.flatMap(([secret, blob]) => (isSource(secret) ? blob : []));
       const keys = blobs.length ? spilledKeys(tree, path, copy, blobs) : [];
-      if (keys.length) spilled.set(path, [...new Set([...(spilled.get(path) ?? []), ...keys])]);
+      if (keys.length) this.noteSpill(path, keys);
     }
+  }
+
+  private noteSpill(path: string, keys: readonly string[]): void {
+    this.spilled.set(path, [...new Set([...(this.spilled.get(path) ?? []), ...keys])]);
   }
 
   private stillSpilled(): string[] {
@@ -161,6 +172,21 @@ export class Secrets {
     const bytes = this.read(path);
     const left = keysIn(bytes);
     return this.idOf(bytes) !== blob && !keys.some((key) => left.has(key));
+  }
+
+  /** A secret at a path that the project has committed is hidden only while it holds a key that the project lacks. */
+  private takeForSpills(paths: readonly string[]): void {
+    const { tree, secrets } = this;
+    for (const path of publishedAmong(tree, paths)) {
+      const [blob] = secrets.get(path) ?? [];
+      const keys = (blob && keysAt(scanGit(tree), blob)) || keysIn(this.read(path));
+      const known = publishedKeys(tree, path);
+      this.noteSpill(
+        path,
+        [...keys].filter((key) => !known?.has(key)),
+      );
+      secrets.delete(path);
+    }
   }
 
   /** A run's agents take turns in one worktree, so an ignored file that one finds there may be the work of the last. */
@@ -189,14 +215,22 @@ export class Secrets {
     }
     const isPublished = (path: string): boolean =>
       isUsersDoing && !!tree.target && !looksSecret(path) && holdsTrackedFiles(tree.root, path);
-    for (const [path, content] of [...secrets].filter(([each]) => !kept.has(each))) {
-      const isGone = !this.exists(path);
-      // One with a secret's name may come back, as after a rollback.
-      if (isGone ? looksSecret(path) : !isPublished(path)) continue;
+    const unignored = (): string[] => [...secrets.keys()].filter((path) => !kept.has(path));
+    const exposed = unignored().filter((path) => this.exists(path));
+    this.takeForSpills(exposed);
+    for (const path of unignored()) {
+      const [content, isGone] = [secrets.get(path), !this.exists(path)];
+      // One with a secret's name may come back, as after a rollback, and an example may be written anew.
+      if (isGone ? looksSecret(path) || this.examples.has(path) : !isPublished(path)) continue;
       secrets.delete(path);
       this.examples.delete(path);
       if (isGone && content && content[1] >= LEAST_COPIED_BYTES) former.set(...content);
     }
+    const hidden = new Set([
+      ...exposed.filter((path) => secrets.has(path) && !this.isCleanExample(path)),
+      ...this.stillSpilled(),
+    ]);
+    const cleared = new Set([...before.cleared, ...exposed, ...this.spilled.keys()]);
     const after: Memory = {
       version: 1,
       seen: [...kept.keys()],
@@ -205,10 +239,10 @@ export class Secrets {
       examples: [...this.examples],
       users: [...users].filter(([path]) => secrets.has(path)),
       spilled: [...this.spilled],
+      cleared: [...cleared].filter((path) => !hidden.has(path) && !kept.has(path)),
       unkept: nextUnkept(before.unkept, unkept, isUsersDoing, isUsers),
     };
     if (this.isFirstScan || JSON.stringify(after) !== JSON.stringify(before)) writeDocument(secretsPath(tree), after);
-    const exposed = [...secrets.keys()].filter((path) => !kept.has(path) && this.exists(path));
-    return [...exposed.filter((path) => !this.isCleanExample(path)), ...this.stillSpilled()];
+    return [...hidden];
   }
 }

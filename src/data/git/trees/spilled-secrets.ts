@@ -3,9 +3,31 @@ import { anyExit, type Git, userGit } from '../git';
 import { keysIn } from './secret-signs';
 import { scanGit, type Tree } from './tree';
 
-function keysAt(git: Git, name: string): Set<string> | undefined {
+export function keysAt(git: Git, name: string): Set<string> | undefined {
   const { code, bytes } = git(['cat-file', 'blob', name], { allow: anyExit });
   return code === 0 ? keysIn(bytes) : undefined;
+}
+
+/** In a shared folder there is none, since the newest commit may be the agent's own. */
+function projectOf({ root, target }: Tree): string | undefined {
+  return target && target.project !== root && existsSync(target.project) ? target.project : undefined;
+}
+
+/** Those of `paths` at which the project has committed a file. */
+export function publishedAmong(tree: Tree, paths: readonly string[]): string[] {
+  const asked = paths.filter((path) => !path.includes('\n'));
+  const project = asked.length ? projectOf(tree) : undefined;
+  if (!project) return [];
+  const input = asked.map((path) => `HEAD:${path}\n`).join('');
+  const types = userGit(project)(['cat-file', '--batch-check=%(objecttype)'], { input, allow: anyExit }).text.split(
+    '\n',
+  );
+  return asked.filter((_, at) => types[at] === 'blob');
+}
+
+export function publishedKeys(tree: Tree, path: string): Set<string> | undefined {
+  const project = projectOf(tree);
+  return project ? keysAt(userGit(project), `HEAD:${path}`) : undefined;
 }
 
 /**
@@ -16,9 +38,7 @@ export function spilledKeys(tree: Tree, path: string, copy: Buffer, usersBlobs: 
   const git = scanGit(tree);
   const before = keysAt(git, `:0:${path}`);
   if (!before) return [];
-  // In a shared folder, the newest commit may be the agent's own.
-  const project = tree.target?.project ?? tree.root;
-  const published = project !== tree.root && existsSync(project) ? keysAt(userGit(project), `HEAD:${path}`) : undefined;
+  const published = publishedKeys(tree, path);
   const users = new Set(usersBlobs.flatMap((blob) => [...(keysAt(git, blob) ?? [])]));
   return [...keysIn(copy)].filter((key) => users.has(key) && !before.has(key) && !published?.has(key));
 }
