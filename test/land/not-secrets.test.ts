@@ -66,3 +66,12 @@ test('an edit of an ignored file lands once the project has committed that file'
   one.a.turn('git merge -q main; echo c=d >> .npmrc');
   await expectLanded(one, '.npmrc', 'a=b\nc=d\n');
 });
+
+test('a new example from which the agent made .env lands after a rollback was undone', async () => {
+  const one = await oneAgent({ files: RULES });
+  one.a.turn('true');
+  one.a.turn('echo API_KEY=changeme > .env.example; cp .env.example .env');
+  await one.a.act('rollback', { turn: '0' });
+  await one.a.act('undo');
+  await expectLanded(one, '.env.example', EXAMPLE);
+});

@@ -15,15 +15,10 @@ export class OrdinaryFiles {
     this.isSecret = isSecret;
   }
 
-  /** The newest comes first. */
-  private snapshots(): string[] {
-    const list = ['for-each-ref', '--sort=-v:refname', '--format=%(objectname)', 'refs/snapshots'];
-    return storeGit(this.tree)(list).text.split('\n').filter(Boolean);
-  }
-
   private list(): { path: string; row: string }[] {
     // After `gc` the index is made afresh, and lacks the untracked files that the last snapshot held.
-    const [last] = this.snapshots();
+    const newest = ['for-each-ref', '--count=1', '--sort=-v:refname', '--format=%(objectname)', 'refs/snapshots'];
+    const last = storeGit(this.tree)(newest).text;
     return [
       ...nulSeparated(scanGit(this.tree)(['ls-files', '-z', '--stage'])),
       ...(last ? nulSeparated(storeGit(this.tree)(['ls-tree', '-r', '-z', last])) : []),

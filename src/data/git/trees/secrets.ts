@@ -44,6 +44,8 @@ const MemorySchema = v.object({
   users: v.optional(v.array(v.tuple([v.string(), v.string()])), []),
   /** Files that a secret was copied over, each with the keys that it got. */
   spilled: v.optional(v.array(v.tuple([v.string(), v.array(v.string())])), []),
+  /** Blobs of secrets that equalled an ordinary file, which a rollback or a stash may bring back. */
+  harmless: v.optional(v.array(v.string()), []),
   /** Files that were hidden, and are ordinary now. */
   cleared: v.optional(v.array(v.string()), []),
   unkept: v.optional(UnkeptSchema, { paths: [], usersUntil: 0 }),
@@ -67,6 +69,7 @@ export class Secrets {
   private readonly secrets: Map<string, Content | null>;
   private readonly examples: Map<string, [string, string[]]>;
   private readonly spilled: Map<string, string[]>;
+  private readonly harmless: Set<string>;
 
   constructor(tree: Tree) {
     this.tree = tree;
@@ -77,6 +80,7 @@ export class Secrets {
     this.secrets = new Map(this.before.secrets);
     this.examples = new Map(this.before.examples);
     this.spilled = new Map(this.before.spilled);
+    this.harmless = new Set(this.before.harmless);
   }
 
   private exists(path: string): boolean {
@@ -110,12 +114,13 @@ export class Secrets {
   }
 
   /** Call it while the index is still that of the scan before. */
-  findCopies(newFiles: readonly string[]): void {
+  findCopies(newFiles: readonly string[], gone: readonly string[]): void {
     const { before, secrets } = this;
     const ordinary = new OrdinaryFiles(this.tree, (path) => secrets.has(path));
     for (const path of exposedAmong(this.tree.root, before.unkept, newFiles, ordinary))
       secrets.set(path, secrets.get(path) ?? null);
     const contents = this.contents();
+    if (gone.some(isMeantForGit)) for (const [blob] of contents) if (ordinary.hold(blob)) this.harmless.add(blob);
     if (!newFiles.length || !(secrets.size + contents.length)) return;
     const sizes = new Set([...contents.map(([, size]) => size), ...before.secrets.map(([path]) => this.sizeOf(path))]);
     const isCopy = (path: string): boolean => {
@@ -124,7 +129,7 @@ export class Secrets {
       const bytes = this.read(path);
       const id = this.idOf(bytes);
       const isSame = contents.some(([blob]) => blob === id) || before.secrets.some((old) => this.isEditOf(old, bytes));
-      return isSame && !ordinary.hold(id);
+      return isSame && !this.harmless.has(id) && !ordinary.hold(id);
     };
     const wasRenamed = (path: string): boolean =>
       looksSecret(path) && before.seen.some((old) => looksSecret(old) && !this.exists(old)) && !ordinary.movedTo(path);
@@ -239,6 +244,7 @@ export class Secrets {
       examples: [...this.examples],
       users: [...users].filter(([path]) => secrets.has(path)),
       spilled: [...this.spilled],
+      harmless: [...this.harmless],
       cleared: [...cleared].filter((path) => !hidden.has(path) && !kept.has(path)),
       unkept: nextUnkept(before.unkept, unkept, isUsersDoing, isUsers),
     };

@@ -257,7 +257,10 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [], isUsersDoing 
   // Saved first: after a kill, the next scan no longer sees these files as changed, and must still know of them.
   if (JSON.stringify(memory) !== JSON.stringify(before)) writeDocument(memoryPath(tree), memory);
   const secrets = new Secrets(tree);
-  secrets.findCopies(untracked.filter((path) => added.has(path)));
+  secrets.findCopies(
+    untracked.filter((path) => added.has(path)),
+    gone,
+  );
   if (!isUsersDoing) secrets.findSpills([...added.keys()]);
   dropFromIndex(git, [...dropped]);
   const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
