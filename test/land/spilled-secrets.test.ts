@@ -29,6 +29,13 @@ test.each([
   expect(landed()).toBe(EXAMPLE);
 });
 
+test('a further copy is no more public for it', async () => {
+  const { a, world } = await agentWithExample();
+  a.turn('cp .env .env.example');
+  a.turn('cp .env env.txt');
+  expect((await world.run(['diff', 'a', '1'])).stdout).not.toContain('swordfish');
+});
+
 test('the checks see the tracked file as it would land', async () => {
   const { a, passes } = await agentWithExample();
   a.turn('cp .env .env.example');

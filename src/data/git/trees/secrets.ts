@@ -116,7 +116,7 @@ export class Secrets {
   /** Call it while the index is still that of the scan before. */
   findCopies(newFiles: readonly string[], gone: readonly string[]): void {
     const { before, secrets } = this;
-    const ordinary = new OrdinaryFiles(this.tree, (path) => secrets.has(path));
+    const ordinary = new OrdinaryFiles(this.tree, (path) => secrets.has(path) || !!this.spilled.get(path)?.length);
     for (const path of exposedAmong(this.tree.root, before.unkept, newFiles, ordinary))
       secrets.set(path, secrets.get(path) ?? null);
     const contents = this.contents();
