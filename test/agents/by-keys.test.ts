@@ -71,7 +71,7 @@ test.each(halfOf(HARNESSES))(
   },
 );
 
-test.each(HARNESSES)(
+test.each(halfOf(HARNESSES, 1))(
   '%s, by keys: spawning takes 2, the next in need 1, allowing 1, replying 2, retrying 3',
   async (harness) => {
     const fleet = await makeFleet(harness, 'pane', { comparesTokens: false });

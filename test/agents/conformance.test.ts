@@ -13,7 +13,7 @@ const PRICE = { input: 3, output: 15 };
 const TURN_COST = 0.0045;
 
 describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode])))('%s, %s', (harness, mode) => {
-  const test = sharedOut(HARNESSES.indexOf(harness) + MODES.indexOf(mode));
+  const test = sharedOut(HARNESSES.indexOf(harness) + MODES.indexOf(mode), 3);
 
   test('is recorded, takes messages, rolls back and branches', async () => {
     const fleet = await makeFleet(harness, mode);

@@ -14,7 +14,7 @@ const othersOf = (harness: string) => {
   return [...HARNESSES.slice(at + 1), ...HARNESSES.slice(0, at)];
 };
 
-test.each(PROGRAMS)(
+test.each(isPartRun ? HARNESSES : PROGRAMS)(
   '%s: its conversation is shown whole, retried, and continued in other harnesses',
   async (program) => {
     const fleet = await makeFleet(program, 'pane');

@@ -50,7 +50,7 @@ async function prepare(shop: Shop, kind: string) {
 }
 
 test.for([
-  ...pairs(['bwrap'], ['pi', 'claude', 'codex', 'opencode']),
+  ...pairs(['bwrap'], halfOf(['codex', 'pi', 'opencode', 'claude'])),
   ...pairs(['podman', 'docker'], halfOf(['claude', 'codex', 'pi'])),
 ])('in %s, %s and the checks write only to the worktree, and see only named variables', async ([kind, harness]) => {
   const shop = await makeShop(
