@@ -69,7 +69,7 @@ test('killed before each git call of a landing, nothing is lost and every messag
   let unfinished = 0;
   for (calls = 1; calls <= all; calls++) {
     // With TEST_SHARE, it tries few of the early calls, before which nothing is written.
-    if (isPartRun && calls % (calls > all - 16 ? 3 : 25)) continue;
+    if (isPartRun && calls % (calls > all - 16 ? 2 : 25)) continue;
     await killAt(calls);
     const isUnfinished = (await world.json(['status'])).warnings.join().includes('unfinished');
     if (!isUnfinished && !isLanded()) expect(everything()).toEqual(before);
