@@ -1,5 +1,6 @@
 import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { objectId } from '../../data/git/loose-objects';
 import { committedBlobs, includedFiles, untrackedFiles } from '../../data/git/untracked';
 import { linkStatOf, realPath } from '../../data/os/files';
@@ -7,6 +8,7 @@ import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
 import type { Target } from '../../domain/agent';
 import { DEFAULT_MAX_FILE_BYTES } from '../../domain/bounds';
+import type { Change } from '../../domain/checkpoint';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { entryOnDisk } from './write';
 
@@ -58,7 +60,8 @@ export function noteSecrets(worktree: Target, paths: readonly string[], released
   if (!(paths.length + released.length)) return;
   const provided = providedIn(worktree);
   const earlier = provided.secrets?.filter((path) => !released.includes(path)) ?? [];
-  writeProvided(worktree, { ...provided, secrets: [...new Set([...earlier, ...paths])] });
+  const secrets = [...new Set([...earlier, ...paths])];
+  if (!isDeepStrictEqual(secrets, provided.secrets)) writeProvided(worktree, { ...provided, secrets });
 }
 
 /** Those of a worktree's new files that `setup` made, and that are still as it made them. */
@@ -101,9 +104,10 @@ export function providedIn(worktree: Target): Provided {
 }
 
 /** Those of a worktree's changed files that a secret was copied over. */
-export function spilledAmong(worktree: Target, changed: readonly string[]): string[] {
-  const secrets = new Set(changed.length ? readProvided(worktree)?.secrets : []);
-  return changed.filter((path) => secrets.has(path));
+export function spilledAmong(worktree: Target, changes: readonly Change[]): string[] {
+  const edited = changes.flatMap(({ path, from, to }) => (from && to ? path : []));
+  const secrets = new Set(edited.length ? readProvided(worktree)?.secrets : []);
+  return edited.filter((path) => secrets.has(path));
 }
 
 /** Those of a worktree's new files that are among what was `provided`, or are a private one of those by another name. */
@@ -120,17 +124,15 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
   );
   // What `setup` builds or installs is no secret, and the agent may well write the same.
   const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
-  // Nor is a `.env` that is still a copy of the project's example.
-  const published = new Set(originals.length && existsSync(project) ? committedBlobs(project) : []);
-  const secrets = originals
+  const contents = originals
     .filter((path) => included.has(path) || basename(path).startsWith('.env'))
     .flatMap((path) =>
       [root, project].flatMap((folder) => (sizeOf(join(folder, path)) ? readFileSync(join(folder, path)) : [])),
     )
-    .filter(
-      (bytes) =>
-        /[a-z]/i.test(bytes.toString('latin1')) && !published.has(objectId('blob', bytes, worktree.objectFormat)),
-    );
+    .filter((bytes) => /[a-z]/i.test(bytes.toString('latin1')));
+  // Nor is a `.env` that is still a copy of the project's example.
+  const published = new Set(contents.length && existsSync(project) ? committedBlobs(project) : []);
+  const secrets = contents.filter((bytes) => !published.has(objectId('blob', bytes, worktree.objectFormat)));
   const isSecret = (file: string): boolean =>
     secrets.some((bytes) => bytes.length === sizeOf(file) && bytes.equals(readFileSync(file)));
   return added.filter((path) => isProvided(path) || isSecret(join(root, path)));

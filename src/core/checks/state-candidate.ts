@@ -57,8 +57,7 @@ function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']):
     new Set(provided?.asMade),
   ];
   const isProvided = (path: string, entry: string): boolean => isIgnored(path) || asMade.has(`${entry}\t${path}`);
-  const edited = repo.target.owned ? changes.flatMap(({ path, from, to }) => (from && to ? path : [])) : [];
-  const spilled = new Set(spilledAmong(repo.target, edited));
+  const spilled = new Set(repo.target.owned ? spilledAmong(repo.target, changes) : []);
   const isWork = ({ path, from, to }: Change): boolean =>
     !whySkipped(path, state) &&
     !spilled.has(path) &&

@@ -142,9 +142,8 @@ function withoutFalseChanges(
   const givenFiles = new Set(given.flatMap(({ path, from }) => (from ? [] : path)));
   const added = changes.filter(({ path, from }) => !from || givenFiles.has(path)).map(({ path }) => path);
   const provided = added.length ? providedIn(target) : undefined;
-  const edited = changes.flatMap(({ path, from, to }) => (from && to ? path : []));
   const copies = provided ? providedAmong(target, added, provided.ignored) : [];
-  const withheld = new Set([...copies, ...spilledAmong(target, edited)]);
+  const withheld = new Set([...copies, ...spilledAmong(target, changes)]);
   const setUp = new Set(provided && unchangedAmong(target, added, provided));
   const isFalse = ({ path }: Change): boolean =>
     [notDeleted, withheld, setUp].some((paths) => paths.has(path)) || links.some((link) => isAtOrUnder(path, link));

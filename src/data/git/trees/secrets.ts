@@ -6,7 +6,6 @@ import { blobOf, isAtOrUnder } from '../../../domain/checkpoint';
 import { linkStatOf, orElse } from '../../os/files';
 import { readIfSound, writeDocument } from '../../store/documents';
 import { readProvided } from '../../store/provided';
-import { anyExit } from '../git';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../untracked';
 import type { IgnoredNow } from './ignored-scan';
@@ -109,8 +108,7 @@ export class Secrets {
   private isEditOf([path, content]: Memory['secrets'][number], copy: Buffer): boolean {
     if (!content || this.sizeOf(path) !== copy.length || !this.read(path).equals(copy)) return false;
     const keys = keysIn(copy);
-    const { bytes } = scanGit(this.tree)(['cat-file', 'blob', content[0]], { allow: anyExit });
-    return [...keysIn(bytes)].some((key) => keys.has(key));
+    return [...(keysAt(scanGit(this.tree), content[0]) ?? [])].some((key) => keys.has(key));
   }
 
   /** Call it while the index is still that of the scan before. */
