@@ -1,5 +1,5 @@
 import type * as v from 'valibot';
-import type { OperationContext } from '../core/operations/context';
+import type { OperationContext } from '../core/runtime/context';
 import type { AgentPaths } from '../data/store/paths';
 import type { AgentView } from '../domain/agent';
 import type { Outcome, Plan } from '../domain/plan';

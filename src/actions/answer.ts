@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
+import { viewAgent } from '../core/fleet/agent-reader';
 import { answerAgent } from '../core/runtime/answering';
 import { TAG_VARIABLE } from '../data/os/processes';
 import { findAgent } from '../data/store/workspace';

@@ -1,10 +1,10 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { specOf } from '../core/agent/recording';
-import { readState } from '../core/agent/state';
-import { reopen } from '../core/operations/resume';
-import { whyOutOfReach } from '../core/runtime/lookup';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { readState } from '../core/fleet/state';
+import { whyOutOfReach } from '../core/harness/lookup';
+import { specOf } from '../core/record/recording';
+import { reopen } from '../core/runtime/resume';
 import { readEnd } from '../data/os/files';
 import { currentPane, focusPane, paneExists } from '../data/os/tmux';
 import { findAgent } from '../data/store/workspace';

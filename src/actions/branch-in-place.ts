@@ -1,5 +1,5 @@
-import { branchAtRequest, branchHere, requireNewBranch } from '../core/operations/branch-in-place';
-import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
+import { branchAtRequest, branchHere, requireNewBranch } from '../core/restore/branch-in-place';
+import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
 import type { AgentPaths } from '../data/store/paths';
 import type { Point } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';

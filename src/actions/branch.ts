@@ -1,12 +1,12 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { specOf } from '../core/agent/recording';
-import { branchAgent, takesOver } from '../core/operations/branch';
-import { type BranchPlan, type BranchRequest, planBranch } from '../core/operations/branch-plan';
-import { requireFreeName } from '../core/operations/create-agent';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { launchableHarness } from '../core/harness/lookup';
+import { branchAgent, takesOver } from '../core/lifecycle/branch';
+import { type BranchPlan, type BranchRequest, planBranch } from '../core/lifecycle/branch-plan';
+import { requireFreeName } from '../core/lifecycle/create-agent';
+import { specOf } from '../core/record/recording';
 import { deliver } from '../core/runtime/control';
-import { launchableHarness } from '../core/runtime/lookup';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
 import type { Point } from '../domain/checkpoint';

@@ -1,11 +1,11 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
 import { cancelChecks, checkAgent } from '../core/checks/check-agent';
 import { lastPassingTurn } from '../core/checks/last-passing';
 import { requireCommands, suiteOf } from '../core/checks/suite';
-import { sendFailure } from '../core/operations/send-failure';
-import { whyOutOfReach } from '../core/runtime/lookup';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { whyOutOfReach } from '../core/harness/lookup';
+import { sendFailure } from '../core/runtime/send-failure';
 import { interruptible } from '../data/os/interruption';
 import { configPath, readConfig } from '../data/store/config';
 import type { AgentPaths } from '../data/store/paths';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { takeCheckpoint } from '../core/agent/checkpoint';
-import { logOperation } from '../core/agent/operations';
-import { withRecording } from '../core/agent/recording';
+import { takeCheckpoint } from '../core/record/checkpoint';
+import { logOperation } from '../core/record/operations';
+import { withRecording } from '../core/record/recording';
 import { findAgent } from '../data/store/workspace';
 import { checkpointId } from '../domain/checkpoint';
 import { defineAction } from './action';

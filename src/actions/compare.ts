@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { compareAgents, resultFiles } from '../core/operations/diff';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { compareAgents, resultFiles } from '../core/work/diff';
 import type { FileStat } from '../data/git/trees/compare';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';

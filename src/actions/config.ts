@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { requireKnownHarnesses } from '../core/runtime/lookup';
+import { requireKnownHarnesses } from '../core/harness/lookup';
 import { configPath, readConfig } from '../data/store/config';
 import { defineAction } from './action';
 

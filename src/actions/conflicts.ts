@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { foretellConflicts } from '../core/operations/conflicts';
+import { foretellConflicts } from '../core/landing/conflicts';
 import { conflictText } from '../domain/conflict';
 import { defineAction } from './action';
 import { command } from './inputs';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { diffOfRange, diffOfWork } from '../core/operations/diff';
+import { diffOfRange, diffOfWork } from '../core/work/diff';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { flag, turn } from './inputs';

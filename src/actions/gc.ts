@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { agentsToCollect, collectGarbage, droppable, type GcRequest } from '../core/operations/gc';
-import { type TrashUse, trashUse } from '../core/operations/gc-trash';
+import { agentsToCollect, collectGarbage, droppable, type GcRequest } from '../core/upkeep/gc';
+import { type TrashUse, trashUse } from '../core/upkeep/gc-trash';
 import { diskUse } from '../data/os/files';
 import { checkpointBytes } from '../data/store/checkpoint-size';
 import { readConfig } from '../data/store/config';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { harnessOf } from '../core/runtime/lookup';
+import { harnessOf } from '../core/harness/lookup';
 import { logError } from '../data/os/debug-log';
 import { readConfig } from '../data/store/config';
 import { HANDOFF_PATH, TOKEN_BUDGET } from '../domain/handoff';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Harness, Harnesses } from '../core/runtime/harness';
+import type { Harness, Harnesses } from '../core/harness/harness';
 import { listAll } from '../domain/text';
 
 /** Harnesses in help texts and in inputs, so that neither spells out their names. */

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { readHistory, readRecentHistory } from '../core/operations/history';
+import { readHistory, readRecentHistory } from '../core/history/log';
 import type { HistoryEntry } from '../domain/operation';
 import { table } from '../domain/table';
 import { formatDuration } from '../domain/text';

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { switchRecording } from '../core/agent/killswitch';
-import { withRecording } from '../core/agent/recording';
+import { switchRecording } from '../core/record/killswitch';
+import { withRecording } from '../core/record/recording';
 import { remove } from '../data/os/files';
 import { AgentPaths, fleetKillswitch } from '../data/store/paths';
 import { agentNames, findAgent, setUpWorkspace } from '../data/store/workspace';

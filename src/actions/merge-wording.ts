@@ -4,10 +4,10 @@ import { isAtWork, type Landing, type LandOptions, proofOf } from '../core/landi
 import type { MergeResult } from '../core/landing/merge';
 import type { SentRequest } from '../core/landing/pull-request';
 import { planRequest } from '../core/landing/request-plan';
-import { previewMerge } from '../core/operations/merge-preview';
-import { onlyCopies, unsavedFiles } from '../core/operations/only-copies';
-import { onlyCopiesText } from '../core/operations/remove';
-import { type Resolving, whyNotAtRest } from '../core/operations/resolve';
+import { type Resolving, whyNotAtRest } from '../core/landing/resolve';
+import { onlyCopies, unsavedFiles } from '../core/lifecycle/only-copies';
+import { onlyCopiesText } from '../core/lifecycle/remove';
+import { previewMerge } from '../core/work/merge/preview';
 import { duringScratch } from '../data/os/files';
 import type { AgentPaths } from '../data/store/paths';
 import { type CheckResult, failureText } from '../domain/check';

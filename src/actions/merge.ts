@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { type LandOptions, landAgent, waitForRest } from '../core/landing/land';
-import { requireWorktrees } from '../core/operations/agent-worktrees';
+import { requireWorktrees } from '../core/work/agent-worktrees';
 import { interruptible } from '../data/os/interruption';
 import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { requestPause } from '../core/agent/intents';
-import { withRecording } from '../core/agent/recording';
-import { whyOutOfReach } from '../core/runtime/lookup';
+import { whyOutOfReach } from '../core/harness/lookup';
+import { requestPause } from '../core/record/intents';
+import { withRecording } from '../core/record/recording';
 import { requireOwnProcess } from '../core/runtime/reach';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { catchUp } from '../core/operations/finish';
-import { slimOldTrash } from '../core/operations/slim';
-import { renewOlderCopy } from '../core/runtime/install/copy';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { renewOlderCopy } from '../core/harness/install/copy';
+import { slimOldTrash } from '../core/lifecycle/trash/slim';
+import { catchUp } from '../core/upkeep/finish';
 import { logError } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';

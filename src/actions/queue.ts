@@ -1,5 +1,5 @@
-import { queuedMessages, readInbox, withdrawMessage } from '../core/agent/inbox';
-import { withRecording } from '../core/agent/recording';
+import { queuedMessages, readInbox, withdrawMessage } from '../core/record/inbox';
+import { withRecording } from '../core/record/recording';
 import type { AgentPaths } from '../data/store/paths';
 import { Refusal } from '../domain/refusal';
 import { table } from '../domain/table';

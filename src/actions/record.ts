@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { type Recording, recordSafely, withRecording } from '../core/agent/recording';
-import { isReportable, recordReported } from '../core/agent/reported';
+import { type Recording, recordSafely, withRecording } from '../core/record/recording';
+import { isReportable, recordReported } from '../core/record/reported';
 import {
   createAgentDir,
   isDisabledByVariable,
@@ -8,8 +8,8 @@ import {
   targetBranchByVariable,
   targetsByVariable,
   usableTargets,
-} from '../core/agent/sessions';
-import { noteGap } from '../core/agent/turns';
+} from '../core/record/sessions';
+import { noteGap } from '../core/record/turns';
 import { inspectTarget, requireCommit } from '../data/git/repo';
 import { LineSplitter, textLines } from '../data/os/lines';
 import { AgentPaths } from '../data/store/paths';

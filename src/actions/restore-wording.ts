@@ -1,6 +1,6 @@
-import { withoutRepo } from '../core/agent/points';
-import type { PreparedRestore, RestoreResult } from '../core/operations/rollback';
-import { whyOutOfReach } from '../core/runtime/lookup';
+import { withoutRepo } from '../core/fleet/points';
+import { whyOutOfReach } from '../core/harness/lookup';
+import type { PreparedRestore, RestoreResult } from '../core/restore/rollback';
 import type { AgentView } from '../domain/agent';
 import type { Plan, PlanFile, Preview } from '../domain/plan';
 import type { Problem } from '../domain/refusal';

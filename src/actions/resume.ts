@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { readFleet } from '../core/agent/fleet-reader';
-import { specOf, withRecording } from '../core/agent/recording';
-import { resumeCutOff, resumePaused, resumeWaiting, wasCutOff } from '../core/operations/resume';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { readFleet } from '../core/fleet/fleet-reader';
+import { launchableHarness } from '../core/harness/lookup';
+import { specOf, withRecording } from '../core/record/recording';
 import { deliver } from '../core/runtime/control';
-import { launchableHarness } from '../core/runtime/lookup';
+import { resumeCutOff, resumePaused, resumeWaiting, wasCutOff } from '../core/runtime/resume';
 import { startLimitWatcher } from '../core/runtime/usage-limit';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { AgentPaths } from '../data/store/paths';

@@ -1,9 +1,9 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { findRetry, type Retry } from '../core/operations/retry';
-import { interruptAndRestore, planRollback } from '../core/operations/rollback';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { whyOutOfReach } from '../core/harness/lookup';
+import { findRetry, type Retry } from '../core/restore/retry';
+import { interruptAndRestore, planRollback } from '../core/restore/rollback';
 import { deliver } from '../core/runtime/control';
-import { whyOutOfReach } from '../core/runtime/lookup';
 import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';

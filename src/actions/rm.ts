@@ -1,7 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { dependentsFirst } from '../core/operations/dependents';
-import { purgeItems } from '../core/operations/purge';
+import { dependentsFirst } from '../core/lifecycle/dependents';
 import {
   mergedAgents,
   onlyCopiesText,
@@ -10,8 +9,9 @@ import {
   type RemovalPreview,
   type RemovalRequest,
   removeAgent,
-} from '../core/operations/remove';
-import { SLIM_DAYS } from '../core/operations/slim';
+} from '../core/lifecycle/remove';
+import { purgeItems } from '../core/lifecycle/trash/purge';
+import { SLIM_DAYS } from '../core/lifecycle/trash/slim';
 import { bytesOfItem, readTrashItem, type TrashItem } from '../data/store/trash';
 import { trashRows } from '../data/store/trash-index';
 import { agentNames, findAgent } from '../data/store/workspace';

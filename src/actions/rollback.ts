@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { requireCheckpoint } from '../core/agent/points';
-import { readState } from '../core/agent/state';
-import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/operations/rollback';
+import { requireCheckpoint } from '../core/fleet/points';
+import { readState } from '../core/fleet/state';
+import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
 import { readLedger } from '../data/store/ledger';
 import { findAgent } from '../data/store/workspace';
 import type { Point } from '../domain/checkpoint';

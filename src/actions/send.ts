@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { specOf } from '../core/agent/recording';
-import { interruptWith } from '../core/operations/send';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { launchableHarness, whyOutOfReach } from '../core/harness/lookup';
+import { specOf } from '../core/record/recording';
 import { deliver } from '../core/runtime/control';
 import { requireEnforceable } from '../core/runtime/cost-limit';
-import { launchableHarness, whyOutOfReach } from '../core/runtime/lookup';
+import { interruptWith } from '../core/runtime/send';
 import { readConfig } from '../data/store/config';
 import { findAgent } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';

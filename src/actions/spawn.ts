@@ -1,9 +1,9 @@
 import untildify from 'untildify';
 import * as v from 'valibot';
-import { viewAgent } from '../core/agent/agent-reader';
-import { targetBranchByVariable, targetsByVariable } from '../core/agent/sessions';
-import { type Spawned, type SpawnRequest, spawnAgent } from '../core/operations/spawn';
-import { harnessChoices, nameFor } from '../core/operations/spawn-defaults';
+import { viewAgent } from '../core/fleet/agent-reader';
+import { type Spawned, type SpawnRequest, spawnAgent } from '../core/lifecycle/spawn';
+import { harnessChoices, nameFor } from '../core/lifecycle/spawn-defaults';
+import { targetBranchByVariable, targetsByVariable } from '../core/record/sessions';
 import { findRepo } from '../data/git/repo';
 import { interruptible } from '../data/os/interruption';
 import { configuredHarness } from '../data/store/config';

@@ -1,7 +1,7 @@
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { FleetReader } from '../core/agent/fleet-reader';
-import { sizeWarnings } from '../core/agent/size-warning';
+import { FleetReader } from '../core/fleet/fleet-reader';
+import { sizeWarnings } from '../core/fleet/size-warning';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { type TrashTotals, trashTotals } from '../data/store/trash-index';
 import { unfinishedOperations } from '../data/store/unfinished';

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { readFleet } from '../core/agent/fleet-reader';
-import { recordSafely } from '../core/agent/recording';
-import { exclusively } from '../core/operations/exclusive';
+import { readFleet } from '../core/fleet/fleet-reader';
+import { recordSafely } from '../core/record/recording';
+import { exclusively } from '../core/runtime/action-lock';
 import { type Stopped, stopAgent, tagOf } from '../core/runtime/control';
 import { exclusiveFolders } from '../core/runtime/work-folders';
 import { findOrphans, livingTags } from '../data/os/processes';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { freshReader, manifestIfReadable } from '../core/agent/agent-reader';
+import { freshReader, manifestIfReadable } from '../core/fleet/agent-reader';
 import { waitUntil } from '../data/os/waiting';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { unseenMessages } from '../core/agent/inbox';
-import { logSize } from '../core/agent/state';
+import { logSize } from '../core/fleet/state';
+import { unseenMessages } from '../core/record/inbox';
 import { logError } from '../data/os/debug-log';
 import { forEachEvent } from '../data/store/audit-tail';
 import { writeNote } from '../data/store/notes';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { FleetReader } from '../core/agent/fleet-reader';
+import { FleetReader } from '../core/fleet/fleet-reader';
 import { stampOf, statOf } from '../data/os/files';
 import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';

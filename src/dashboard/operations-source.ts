@@ -1,4 +1,4 @@
-import { readHistory } from '../core/operations/history';
+import { readHistory } from '../core/history/log';
 import { stampOf, statOf } from '../data/os/files';
 import { operationLogPath } from '../data/store/operation-log';
 import { trashFolder } from '../data/store/trash';

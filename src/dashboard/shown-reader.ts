@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import QuickLRU from 'quick-lru';
-import { queuedMessages } from '../core/agent/inbox';
 import { ConversationReader } from '../core/conversation/reader';
+import { queuedMessages } from '../core/record/inbox';
 import { logError } from '../data/os/debug-log';
 import type { AgentPaths } from '../data/store/paths';
 import type { QueuedMessage, ShownAgent } from '../domain/feed';

@@ -1,8 +1,8 @@
 import { setPriority } from 'node:os';
 import { turnResults } from '../core/checks/check-history';
-import { foretellConflicts } from '../core/operations/conflicts';
-import { lineTurns } from '../core/operations/line-turns';
-import { reviewWork } from '../core/operations/review';
+import { foretellConflicts } from '../core/landing/conflicts';
+import { lineTurns } from '../core/work/line-turns';
+import { reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import type { CheckResult } from '../domain/check';

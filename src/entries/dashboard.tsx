@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { render } from 'ink';
 import type { DashboardOptions } from '../cli/dashboard-commands';
-import { harnessChoices } from '../core/operations/spawn-defaults';
+import { harnessChoices } from '../core/lifecycle/spawn-defaults';
 import { alertOnChanges } from '../dashboard/alerts';
 import { AllFeed } from '../dashboard/all-feed';
 import { ChildDispatch, type Route } from '../dashboard/dispatch';

@@ -1,3 +1,3 @@
-import { helpToRead } from '../core/agent/fleet-helper';
+import { helpToRead } from '../core/fleet/fleet-helper';
 
 helpToRead();

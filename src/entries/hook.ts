@@ -1,5 +1,5 @@
-import type { HookAdapter } from '../core/runtime/hooks/adapter';
-import { runHook } from '../core/runtime/hooks/run';
+import type { HookAdapter } from '../core/harness/hooks/adapter';
+import { runHook } from '../core/harness/hooks/run';
 import { logError } from '../data/os/debug-log';
 
 const [name, origin] = process.argv.slice(2);

@@ -1,4 +1,4 @@
-import { watchLimit } from '../core/operations/after-limit';
+import { watchLimit } from '../core/lifecycle/after-limit';
 import { logCrashes } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import { HARNESSES } from '../harnesses/list';

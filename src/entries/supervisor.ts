@@ -1,5 +1,5 @@
-import { withRecording } from '../core/agent/recording';
-import { launchableHarness } from '../core/runtime/lookup';
+import { launchableHarness } from '../core/harness/lookup';
+import { withRecording } from '../core/record/recording';
 import { adoptEnvironment } from '../core/runtime/supervisor/environment';
 import { supervise } from '../core/runtime/supervisor/supervise';
 import { onLimitFollower } from '../core/runtime/usage-limit';

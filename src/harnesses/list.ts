@@ -1,4 +1,4 @@
-import type { Harnesses } from '../core/runtime/harness';
+import type { Harnesses } from '../core/harness/harness';
 import { claude } from './claude/harness';
 import { codex } from './codex/harness';
 import { demo } from './demo/harness';

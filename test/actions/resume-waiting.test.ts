@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { withRecording } from '../../src/core/agent/recording';
-import { readState } from '../../src/core/agent/state';
-import { endRun } from '../../src/core/agent/turns';
-import { noteUsageLimit } from '../../src/core/agent/usage-limit';
+import { readState } from '../../src/core/fleet/state';
+import { withRecording } from '../../src/core/record/recording';
+import { endRun } from '../../src/core/record/turns';
+import { noteUsageLimit } from '../../src/core/record/usage-limit';
 import { isAlive } from '../../src/data/os/processes';
 import { AgentPaths } from '../../src/data/store/paths';
 import { inProcess } from '../support/in-process';

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import which from 'which';
-import { harnessChoices } from '../../src/core/operations/spawn-defaults';
+import { harnessChoices } from '../../src/core/lifecycle/spawn-defaults';
 import { rememberHarness } from '../../src/data/store/preferences';
 import { HARNESSES } from '../../src/harnesses/list';
 import { inProcess } from '../support/in-process';

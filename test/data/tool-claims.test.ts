@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Claim } from '../../src/core/operations/authorship/claims';
+import { Claim } from '../../src/core/authorship/claims';
 import { reachOf } from '../../src/domain/tools';
 
 const ROOT = '/nowhere/[shop]';

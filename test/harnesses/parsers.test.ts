@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
-import { readableError } from '../../src/core/runtime/api-error';
-import { PayloadSchema } from '../../src/core/runtime/hooks/payload';
+import { readableError } from '../../src/core/harness/api-error';
+import { PayloadSchema } from '../../src/core/harness/hooks/payload';
 import { claude } from '../../src/harnesses/claude/harness';
 import { answeredCalls, messagesIn, repliesIn } from '../../src/harnesses/claude/transcript';
 import { codex } from '../../src/harnesses/codex/harness';

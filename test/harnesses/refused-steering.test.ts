@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { clearInbox, queuedMessages, queueMessage } from '../../src/core/agent/inbox';
-import { openQuestions, setAnswer } from '../../src/core/agent/questions';
-import { withRecording } from '../../src/core/agent/recording';
-import { keepForHarness } from '../../src/core/agent/sessions';
-import { readState } from '../../src/core/agent/state';
+import { readState } from '../../src/core/fleet/state';
+import { clearInbox, queuedMessages, queueMessage } from '../../src/core/record/inbox';
+import { openQuestions, setAnswer } from '../../src/core/record/questions';
+import { withRecording } from '../../src/core/record/recording';
+import { keepForHarness } from '../../src/core/record/sessions';
 import { AgentPaths } from '../../src/data/store/paths';
 import { relayQuestions } from '../../src/harnesses/codex/asking';
 import { Link } from '../../src/harnesses/opencode/link';

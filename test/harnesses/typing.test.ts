@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { typeInto } from '../../src/core/runtime/typing';
+import { typeInto } from '../../src/core/harness/typing';
 import { pasteText, pressKey, readScreen } from '../../src/data/os/tmux';
 import { INPUT_BOX } from '../../src/harnesses/claude/input-box';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { messageFromTask } from '../../src/core/operations/commit-message';
+import { messageFromTask } from '../../src/core/work/merge/commit-message';
 import { sh } from '../support/recorded';
 import { read } from '../support/world';
 import { landingWorld, oneAgent, set } from './support';

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { withRecording } from '../../src/core/agent/recording';
-import { endRun } from '../../src/core/agent/turns';
+import { withRecording } from '../../src/core/record/recording';
+import { endRun } from '../../src/core/record/turns';
 import { AgentPaths } from '../../src/data/store/paths';
 import { quickAgent } from '../support/in-process';
 import { sh } from '../support/recorded';

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { freshReader, viewAgent } from '../../src/core/agent/agent-reader';
-import { withRecording } from '../../src/core/agent/recording';
-import { noteReplyUsage } from '../../src/core/agent/spending';
-import { readState } from '../../src/core/agent/state';
-import { endRun, endTurn, startTurn } from '../../src/core/agent/turns';
+import { freshReader, viewAgent } from '../../src/core/fleet/agent-reader';
+import { readState } from '../../src/core/fleet/state';
+import { withRecording } from '../../src/core/record/recording';
+import { noteReplyUsage } from '../../src/core/record/spending';
+import { endRun, endTurn, startTurn } from '../../src/core/record/turns';
 import { appendLines, statOf, writePrivate } from '../../src/data/os/files';
 import { AgentPaths } from '../../src/data/store/paths';
 import { makeWorld, read } from '../support/world';

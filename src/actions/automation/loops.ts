@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { viewAgent } from '../../core/agent/agent-reader';
-import { whyOutOfReach } from '../../core/runtime/lookup';
+import { viewAgent } from '../../core/fleet/agent-reader';
+import { whyOutOfReach } from '../../core/harness/lookup';
 import { agentNames, findAgent } from '../../data/store/workspace';
 import { isLiveGoal, isLiveLoop, isOpenWake, type Loop, SIGNALS, type Trigger } from '../../domain/automation/items';
 import { dateText, intervalText, nextFireText, triggerText } from '../../domain/automation/words';

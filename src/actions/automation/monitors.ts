@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { sandboxingHarness } from '../../core/runtime/lookup';
+import { sandboxingHarness } from '../../core/harness/lookup';
 import { SHOWN_LINES, shownOutput } from '../../data/os/command-output';
 import { findAgent } from '../../data/store/workspace';
 import { commandText } from '../../domain/automation/words';

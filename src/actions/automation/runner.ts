@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { sandboxingHarness } from '../../core/runtime/lookup';
+import { sandboxingHarness } from '../../core/harness/lookup';
 import { Refusal, usageError } from '../../domain/refusal';
 import { automationFolder } from '../../features/automation/paths';
 import { runOnePass, stopRunner } from '../../features/automation/runner/control';

@@ -1,4 +1,4 @@
-import { sandboxingHarness } from '../../core/runtime/lookup';
+import { sandboxingHarness } from '../../core/harness/lookup';
 import { isVisible, type Owned } from '../../domain/automation/items';
 import { table } from '../../domain/table';
 import { type Applied, applyEvent, readAutomation } from '../../features/automation/access';

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import * as v from 'valibot';
-import { readFleet } from '../../core/agent/fleet-reader';
-import { copyPath, copyState } from '../../core/runtime/install/copy';
-import { harnessesWith, isInstalled } from '../../core/runtime/lookup';
+import { readFleet } from '../../core/fleet/fleet-reader';
+import { copyPath, copyState } from '../../core/harness/install/copy';
+import { harnessesWith, isInstalled } from '../../core/harness/lookup';
 import { withTilde } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
 import { configuredHarness } from '../../data/store/config';

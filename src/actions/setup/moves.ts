@@ -1,5 +1,5 @@
-import { findMoves, type Relocation } from '../../core/operations/find-moves';
-import { mendMoves, movesOf } from '../../core/operations/mend-moves';
+import { findMoves, type Relocation } from '../../core/upkeep/find-moves';
+import { mendMoves, movesOf } from '../../core/upkeep/mend-moves';
 import { moveNotes } from '../../data/store/notes';
 import { errorCode } from '../../domain/refusal';
 import { listSome } from '../../domain/text';

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
-import { copyPath, copyState } from '../../core/runtime/install/copy';
-import { PARTS, type Part } from '../../core/runtime/install/installer';
+import { copyPath, copyState } from '../../core/harness/install/copy';
+import { PARTS, type Part } from '../../core/harness/install/installer';
 import { logError } from '../../data/os/debug-log';
 import { withTilde } from '../../data/os/home';
 import type { SettingsFile } from '../../data/os/settings-files';

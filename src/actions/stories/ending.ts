@@ -1,7 +1,7 @@
 import { type LandOptions, landAgent } from '../../core/landing/land';
-import { adoptCommits, withAdoptedCommits } from '../../core/operations/adopt-commits';
-import { requireWorktrees } from '../../core/operations/agent-worktrees';
-import { removeAgent } from '../../core/operations/remove';
+import { adoptCommits, withAdoptedCommits } from '../../core/lifecycle/adopt-commits';
+import { removeAgent } from '../../core/lifecycle/remove';
+import { requireWorktrees } from '../../core/work/agent-worktrees';
 import { interruptible } from '../../data/os/interruption';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Run } from '../../domain/pipeline/run';

@@ -7,7 +7,7 @@ import type { Checkpoint } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
 import { pointName } from '../../domain/timeline';
-import { requireCheckpoint } from '../agent/points';
+import { requireCheckpoint } from '../fleet/points';
 import { CheckHistory } from './check-history';
 import type { CheckContext } from './copy-pool';
 import { runSuite, type SuiteEnd } from './run-suite';

@@ -12,9 +12,9 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { CheckResult, CheckView, Suite } from '../../domain/check';
 import { type Checkpoint, checkpointOf, stateAt, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
-import { gitStateAt } from '../agent/git-record';
-import { checkpointsOnLine } from '../agent/points';
-import { specOf } from '../agent/recording';
+import { checkpointsOnLine } from '../fleet/points';
+import { gitStateAt } from '../record/git-record';
+import { specOf } from '../record/recording';
 import type { Moment } from './state-candidate';
 import { suiteOf } from './suite';
 

@@ -3,7 +3,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { failureText } from '../../domain/check';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
-import { requireCheckpoints } from '../agent/points';
+import { requireCheckpoints } from '../fleet/points';
 import { checkCheckpoint, whileChecking } from './check-agent';
 import type { Checked } from './check-candidate';
 import { CheckHistory } from './check-history';

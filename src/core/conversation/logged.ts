@@ -4,7 +4,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { parseJson } from '../../domain/events';
 import type { Message } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
-import { text } from '../runtime/hooks/payload';
+import { text } from '../harness/hooks/payload';
 
 /** A turn as the audit log has it, for where there is no transcript. */
 

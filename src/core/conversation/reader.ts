@@ -6,12 +6,12 @@ import { transcriptSource } from '../../data/store/transcripts';
 import type { Checkpoint, Conversation } from '../../domain/checkpoint';
 import { type Entry, joinResults, type Message } from '../../domain/message';
 import type { Timeline, Turn } from '../../domain/timeline';
-import { specOf } from '../agent/recording';
-import { readState } from '../agent/state';
-import type { Harnesses } from '../runtime/harness';
-import { memoryOf } from '../runtime/hooks/memory';
-import { harnessOf } from '../runtime/lookup';
-import type { TranscriptFormat } from '../runtime/transcript';
+import { readState } from '../fleet/state';
+import type { Harnesses } from '../harness/harness';
+import { memoryOf } from '../harness/hooks/memory';
+import { harnessOf } from '../harness/lookup';
+import type { TranscriptFormat } from '../harness/transcript';
+import { specOf } from '../record/recording';
 import { loggedWork, openLog } from './logged';
 import { recordedOnly, type Span, unrecordedSpans } from './unrecorded';
 

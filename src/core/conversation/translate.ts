@@ -1,6 +1,6 @@
 import { type AnsweredCall, type Entry, joinResults, type ModelMessage } from '../../domain/message';
 import { listSome, plural } from '../../domain/text';
-import type { Harness } from '../runtime/harness';
+import type { Harness } from '../harness/harness';
 import { fitToWindow, type Losses } from './fit';
 
 /** Turns the entries of one harness's transcript into the transcript of another. */

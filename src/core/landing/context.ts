@@ -1,6 +1,6 @@
 import type { Reach } from '../../data/git/remote-git';
 import type { CheckContext } from '../checks/copy-pool';
-import type { OperationContext } from '../operations/context';
+import type { OperationContext } from '../runtime/context';
 
 export type LandingContext = CheckContext & Pick<OperationContext, 'atTerminal'>;
 

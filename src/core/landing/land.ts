@@ -6,18 +6,18 @@ import { type Plan, requireApproved } from '../../domain/plan';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { isUnderWay } from '../../domain/status';
 import { lastLines } from '../../domain/text';
-import { viewAgent } from '../agent/agent-reader';
 import { requireCommands, suiteOf } from '../checks/suite';
-import type { OperationContext } from '../operations/context';
-import { type MergeOptions, previewMerge } from '../operations/merge-preview';
-import { type Removal, removeAgent } from '../operations/remove';
-import { handToAgent, type Resolving } from '../operations/resolve';
+import { viewAgent } from '../fleet/agent-reader';
+import { type Removal, removeAgent } from '../lifecycle/remove';
+import type { OperationContext } from '../runtime/context';
+import { type MergeOptions, previewMerge } from '../work/merge/preview';
 import { runHookInCheckout } from './checkout-hooks';
 import type { LandingContext } from './context';
 import { type MergeResult, mergeAgent } from './merge';
 import { ChecksFailed, type Proof, whileLanding } from './prove';
 import { type SentRequest, sendPullRequest } from './pull-request';
 import type { RequestOptions } from './request-plan';
+import { handToAgent, type Resolving } from './resolve';
 
 /** Lands one agent: merges its work or opens a pull request, and removes it. */
 

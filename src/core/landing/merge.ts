@@ -18,13 +18,13 @@ import type { Operation } from '../../domain/operation';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { errorCode, problemOf, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
-import { type Recording, withRecording } from '../agent/recording';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
 import { requireFeasible } from '../checkout/tree-plan';
-import { projectOf, requireWorktrees } from '../operations/agent-worktrees';
-import { keepWork } from '../operations/earlier-merges';
-import { exclusively } from '../operations/exclusive';
-import { requireFinished } from '../operations/journal';
+import { requireFinished } from '../history/journal';
+import { type Recording, withRecording } from '../record/recording';
+import { exclusively } from '../runtime/action-lock';
+import { projectOf, requireWorktrees } from '../work/agent-worktrees';
+import { keepWork } from '../work/merge/earlier-merges';
 import {
   type MergeOptions,
   type MergePreview,
@@ -33,11 +33,11 @@ import {
   previewOf,
   readWork,
   type WorkToMerge,
-} from '../operations/merge-preview';
-import { type Written, writeToProject } from '../operations/write-merge';
+} from '../work/merge/preview';
 import { keepCandidate, type MadeCommit, needsTheUser } from './candidate-commit';
 import type { LandingContext } from './context';
 import { type Proof, type Proposal, prove } from './prove';
+import { type Written, writeToProject } from './write-merge';
 
 /** Brings an agent's work into the project's checkout, as uncommitted changes or as a commit. */
 

@@ -3,7 +3,7 @@ import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import type { Target } from '../../domain/agent';
-import { type History, isPresent } from '../operations/agent-work';
+import { type History, isPresent } from '../work/agent-work';
 import type { BranchTest } from './our-branches';
 
 /**

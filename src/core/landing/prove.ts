@@ -4,10 +4,10 @@ import type { Target } from '../../domain/agent';
 import { type CheckResult, failureText, type Suite } from '../../domain/check';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
-import { readState } from '../agent/state';
 import type { Candidate } from '../checkout/prepared-copy';
 import { whileChecking } from '../checks/check-agent';
 import { checkCandidate } from '../checks/check-candidate';
+import { readState } from '../fleet/state';
 import { commitAsUser, type MadeCommit } from './candidate-commit';
 import type { LandingContext } from './context';
 

@@ -5,8 +5,8 @@ import { declaredSubmodules } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import { type Change, inverse, isGitlink } from '../../domain/checkpoint';
-import { type AgentWork, applyWhereUnchanged } from '../operations/agent-work';
-import { trialMerge } from '../operations/trial-merge';
+import { type AgentWork, applyWhereUnchanged } from '../work/agent-work';
+import { trialMerge } from '../work/merge/trial-merge';
 import type { RequestBranch } from './request-branch';
 
 /** Works out the commits of a pull request. They stand on the remote's base, and hold the agent's work alone. */

@@ -7,7 +7,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { blobOf, isGitlink } from '../../domain/checkpoint';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
-import { markersProblem } from '../operations/merge-preview';
+import { markersProblem } from '../work/merge/preview';
 import type { RequestPlan } from './request-plan';
 
 /** What keeps a planned pull request from being sent. */

@@ -4,12 +4,12 @@ import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import type { AgentView } from '../../domain/agent';
 import { type Answer, answerTo, type Question } from '../../domain/question';
 import { type Problem, Refusal, refuse } from '../../domain/refusal';
-import { viewAgent } from '../agent/agent-reader';
-import { openQuestions, setAnswer } from '../agent/questions';
-import { withRecording } from '../agent/recording';
-import { readState } from '../agent/state';
-import type { Harnesses } from './harness';
-import { harnessOf } from './lookup';
+import { viewAgent } from '../fleet/agent-reader';
+import { readState } from '../fleet/state';
+import type { Harnesses } from '../harness/harness';
+import { harnessOf } from '../harness/lookup';
+import { openQuestions, setAnswer } from '../record/questions';
+import { withRecording } from '../record/recording';
 
 const TAKE_MS = 15_000;
 

@@ -2,8 +2,8 @@ import type { Limits } from '../../domain/agent';
 import type { Config } from '../../domain/config';
 import { Refusal } from '../../domain/refusal';
 import { NO_TOKENS, priceNames } from '../../domain/usage';
-import { costOf, priceHint } from '../agent/pricing';
-import type { Harness } from './harness';
+import type { Harness } from '../harness/harness';
+import { costOf, priceHint } from '../record/pricing';
 
 export function noPrice(model: string): Refusal {
   const message = `The model ${model} has no price, so a cost limit cannot be kept.`;

@@ -4,12 +4,12 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
-import { viewAgent } from '../agent/agent-reader';
-import { beginRewind, finishRewind } from '../agent/intents';
-import { type Recording, withRecording } from '../agent/recording';
-import { readState } from '../agent/state';
-import type { PastConversation } from './conversation';
-import type { Harness } from './harness';
+import { viewAgent } from '../fleet/agent-reader';
+import { readState } from '../fleet/state';
+import type { PastConversation } from '../harness/conversation';
+import type { Harness } from '../harness/harness';
+import { beginRewind, finishRewind } from '../record/intents';
+import { type Recording, withRecording } from '../record/recording';
 import { requireOwnProcess } from './reach';
 import { exclusiveFolders } from './work-folders';
 

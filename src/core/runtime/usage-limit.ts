@@ -4,9 +4,9 @@ import { isAlive, refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { type AgentPaths, bundlePath } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
-import { type Recording, recordSafely } from '../agent/recording';
-import { stateWatcher } from '../agent/state';
-import { noteLimitWatcher, noteUsageLimit } from '../agent/usage-limit';
+import { stateWatcher } from '../fleet/state';
+import { type Recording, recordSafely } from '../record/recording';
+import { noteLimitWatcher, noteUsageLimit } from '../record/usage-limit';
 import { ensureSupervisor } from './supervisor/start';
 
 /** A harness calls this when its own fields say that a usage limit ended the run, and before it records that end. */

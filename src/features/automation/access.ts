@@ -1,5 +1,5 @@
 import { constants, existsSync } from 'node:fs';
-import { sandboxingHarness } from '../../core/runtime/lookup';
+import { sandboxingHarness } from '../../core/harness/lookup';
 import { canAccess, remove } from '../../data/os/files';
 import { TAG_VARIABLE } from '../../data/os/processes';
 import { readConfig } from '../../data/store/config';

@@ -1,4 +1,4 @@
-import { viewAgent } from '../../core/agent/agent-reader';
+import { viewAgent } from '../../core/fleet/agent-reader';
 import { stampOf, statOf } from '../../data/os/files';
 import { configOrDefaults } from '../../data/store/config';
 import { readDocument, writeDocument } from '../../data/store/documents';

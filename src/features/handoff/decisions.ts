@@ -1,4 +1,4 @@
-import { harnessesWith } from '../../core/runtime/lookup';
+import { harnessesWith } from '../../core/harness/lookup';
 import { BYTES_PER_TOKEN, TOKEN_BUDGET, tokensOf } from '../../domain/handoff';
 import { HARNESSES } from '../../harnesses/list';
 import { DATE, localDay, readingsOf, whyAmbiguous } from './dates';

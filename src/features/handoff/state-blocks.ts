@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { instructionFileNames } from '../../core/runtime/lookup';
+import { instructionFileNames } from '../../core/harness/lookup';
 import { type EditableText, readEditable } from '../../data/os/editable-text';
 import { realPath } from '../../data/os/files';
 import { HANDOFF_PATH } from '../../domain/handoff';

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { commonSkills } from '../../core/runtime/folders';
-import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/runtime/mcp';
+import { commonSkills } from '../../core/harness/folders';
+import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/harness/mcp';
 import { anyExit, userGit } from '../../data/git/git';
 import { logError } from '../../data/os/debug-log';
 import { type EditableText, isEdited } from '../../data/os/editable-text';

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { commonSkills } from '../../core/runtime/folders';
-import type { Harnesses } from '../../core/runtime/harness';
-import { type HarnessWith, harnessesWith, harnessOf, isInstalled } from '../../core/runtime/lookup';
+import { commonSkills } from '../../core/harness/folders';
+import type { Harnesses } from '../../core/harness/harness';
+import { type HarnessWith, harnessesWith, harnessOf, isInstalled } from '../../core/harness/lookup';
 import { findRepo } from '../../data/git/repo';
 import { realPath } from '../../data/os/files';
 import { expandHome } from '../../data/os/home';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
-import type { Harnesses } from '../../core/runtime/harness';
-import type { McpServer } from '../../core/runtime/mcp';
+import type { Harnesses } from '../../core/harness/harness';
+import type { McpServer } from '../../core/harness/mcp';
 import { readSettings, type SettingsFile } from '../../data/os/settings-files';
 import { configOrDefaults } from '../../data/store/config';
 import type { ParityRow, ParityState, ParityTable } from '../../domain/parity';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Harness } from '../../core/runtime/harness';
-import { copyPath, installCopy } from '../../core/runtime/install/copy';
-import type { Part } from '../../core/runtime/install/installer';
-import { type HarnessWith, isInstalled } from '../../core/runtime/lookup';
+import type { Harness } from '../../core/harness/harness';
+import { copyPath, installCopy } from '../../core/harness/install/copy';
+import type { Part } from '../../core/harness/install/installer';
+import { type HarnessWith, isInstalled } from '../../core/harness/lookup';
 import { isEdited, requireWritable } from '../../data/os/editable-text';
 import { linkStatOf, remove } from '../../data/os/files';
 import { readSettings, type SettingsFile, writeSettings } from '../../data/os/settings-files';

@@ -1,5 +1,5 @@
-import { viewAgent } from '../../core/agent/agent-reader';
-import type { OperationContext } from '../../core/operations/context';
+import { viewAgent } from '../../core/fleet/agent-reader';
+import type { OperationContext } from '../../core/runtime/context';
 import { stopAgent } from '../../core/runtime/control';
 import { killProcessTree } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { remarksOnHook } from '../../core/checkout/prepare-worktree';
-import type { OperationContext } from '../../core/operations/context';
+import type { Harnesses } from '../../core/harness/harness';
+import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/harness/lookup';
+import type { OperationContext } from '../../core/runtime/context';
 import { requireEnforceable } from '../../core/runtime/cost-limit';
-import type { Harnesses } from '../../core/runtime/harness';
-import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/runtime/lookup';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
 import { fileAt, pushedTo } from '../../data/git/commits';

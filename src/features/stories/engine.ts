@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { OperationContext } from '../../core/operations/context';
+import type { OperationContext } from '../../core/runtime/context';
 import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';

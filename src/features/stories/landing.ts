@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { specOf } from '../../core/agent/recording';
 import type { LandOptions } from '../../core/landing/land';
-import type { Adoption } from '../../core/operations/adopt-commits';
-import { isPresent } from '../../core/operations/agent-work';
+import type { Adoption } from '../../core/lifecycle/adopt-commits';
+import { specOf } from '../../core/record/recording';
+import { isPresent } from '../../core/work/agent-work';
 import { isAncestor } from '../../data/git/commits';
 import { readHead } from '../../data/git/repo';
 import { readConfig } from '../../data/store/config';

@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
-import { specOf } from '../../core/agent/recording';
 import { sortIgnored } from '../../core/checkout/own-files';
 import { among } from '../../core/checkout/provided';
-import { dependentsFinder } from '../../core/operations/dependents';
-import { removeAgent } from '../../core/operations/remove';
+import { dependentsFinder } from '../../core/lifecycle/dependents';
+import { removeAgent } from '../../core/lifecycle/remove';
+import { specOf } from '../../core/record/recording';
 import { nulSeparated } from '../../data/git/git';
 import { inspectTarget } from '../../data/git/repo';
 import { removeWorktree } from '../../data/git/worktrees';

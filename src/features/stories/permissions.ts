@@ -1,4 +1,4 @@
-import type { Harness } from '../../core/runtime/harness';
+import type { Harness } from '../../core/harness/harness';
 import { configPath, readConfig } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Problem } from '../../domain/refusal';

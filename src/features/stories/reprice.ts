@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { withRecording } from '../../core/agent/recording';
-import { priceBacklog } from '../../core/agent/spending';
+import { withRecording } from '../../core/record/recording';
+import { priceBacklog } from '../../core/record/spending';
 import { noPrice } from '../../core/runtime/cost-limit';
 import { AgentPaths } from '../../data/store/paths';
 import { addCost, type Run, type StageRecord } from '../../domain/pipeline/run';

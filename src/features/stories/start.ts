@@ -1,4 +1,4 @@
-import type { OperationContext } from '../../core/operations/context';
+import type { OperationContext } from '../../core/runtime/context';
 import { fetchedBranchNames } from '../../data/git/remotes';
 import { freeBranchName } from '../../data/git/worktrees';
 import { RUN_VERSION, type Run } from '../../domain/pipeline/run';

@@ -1,4 +1,4 @@
-import type { OperationContext } from '../../core/operations/context';
+import type { OperationContext } from '../../core/runtime/context';
 import { stampOf, statOf } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
 import type { Run } from '../../domain/pipeline/run';

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { askUser } from '../../core/agent/questions';
-import { type Hook, Verdict } from '../../core/runtime/hooks/adapter';
-import type { Call } from '../../core/runtime/hooks/payload';
-import { noteAsking, questionOf } from '../../core/runtime/hooks/steps';
+import { type Hook, Verdict } from '../../core/harness/hooks/adapter';
+import type { Call } from '../../core/harness/hooks/payload';
+import { noteAsking, questionOf } from '../../core/harness/hooks/steps';
+import { askUser } from '../../core/record/questions';
 import { ALLOW_OR_DENY, type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
 
 /** Claude Code shows its own dialog while this hook waits, and takes whichever answer comes first. */

@@ -1,7 +1,4 @@
-import { takeNotes } from '../../core/agent/inbox';
-import type { Recording } from '../../core/agent/recording';
-import { notePrompt, noteUnobserved } from '../../core/agent/turns';
-import { readableError } from '../../core/runtime/api-error';
+import { readableError } from '../../core/harness/api-error';
 import {
   ASKING,
   HOLDING,
@@ -10,12 +7,15 @@ import {
   LEAVING,
   RECORDING,
   Verdict,
-} from '../../core/runtime/hooks/adapter';
-import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
-import type { Payload } from '../../core/runtime/hooks/payload';
-import { closeSession, followFork } from '../../core/runtime/hooks/session';
-import { takeSteeringOutput } from '../../core/runtime/hooks/steering';
-import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/runtime/hooks/steps';
+} from '../../core/harness/hooks/adapter';
+import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
+import type { Payload } from '../../core/harness/hooks/payload';
+import { closeSession, followFork } from '../../core/harness/hooks/session';
+import { takeSteeringOutput } from '../../core/harness/hooks/steering';
+import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/harness/hooks/steps';
+import { takeNotes } from '../../core/record/inbox';
+import type { Recording } from '../../core/record/recording';
+import { notePrompt, noteUnobserved } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { isAlive } from '../../data/os/processes';
 import { onPermissionRequest } from './asking';

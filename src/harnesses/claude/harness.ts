@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
-import type { Harness, Launch } from '../../core/runtime/harness';
-import { memoryOf } from '../../core/runtime/hooks/memory';
-import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import type { Harness, Launch } from '../../core/harness/harness';
+import { memoryOf } from '../../core/harness/hooks/memory';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
+import { typeInto } from '../../core/harness/typing';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
-import { typeInto } from '../../core/runtime/typing';
 import { makeFolder, writePrivate } from '../../data/os/files';
 import { pressKey } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';

@@ -1,4 +1,4 @@
-import type { InputBox } from '../../core/runtime/typing';
+import type { InputBox } from '../../core/harness/typing';
 
 /**
  * Claude Code has a socket for messages, but it tells the model that they come from another session and not from its

@@ -1,5 +1,5 @@
-import { hookParts, withHooks } from '../../core/runtime/install/hook-entries';
-import type { Installer } from '../../core/runtime/install/installer';
+import { hookParts, withHooks } from '../../core/harness/install/hook-entries';
+import type { Installer } from '../../core/harness/install/installer';
 import { readSettings } from '../../data/os/settings-files';
 import { CLAUDE_HOOKS } from './events';
 import { folders } from './folders';

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { formatServer, type McpSupport, parseServer, whyNotPlainName } from '../../core/runtime/mcp';
+import { formatServer, type McpSupport, parseServer, whyNotPlainName } from '../../core/harness/mcp';
 import { folders } from './folders';
 
 const ProjectsSchema = v.object({ projects: v.record(v.string(), v.unknown()) });

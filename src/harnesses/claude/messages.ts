@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { text } from '../../core/runtime/hooks/payload';
-import { steeringIn } from '../../core/runtime/hooks/steering';
-import { knownItems, timestamp } from '../../core/runtime/transcript';
+import { text } from '../../core/harness/hooks/payload';
+import { steeringIn } from '../../core/harness/hooks/steering';
+import { knownItems, timestamp } from '../../core/harness/transcript';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Permissions } from '../../core/runtime/harness';
+import type { Permissions } from '../../core/harness/harness';
 import { readText } from '../../data/os/files';
 import { readTimeline } from '../../data/store/audit-tail';
 import { folders } from './folders';

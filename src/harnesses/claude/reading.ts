@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Recording } from '../../core/agent/recording';
-import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
-import { editMemory, type Memory, type SessionMemory } from '../../core/runtime/hooks/memory';
-import { sizeOf } from '../../core/runtime/hooks/session';
+import { editMemory, type Memory, type SessionMemory } from '../../core/harness/hooks/memory';
+import { sizeOf } from '../../core/harness/hooks/session';
+import type { Recording } from '../../core/record/recording';
+import { noteReplyUsage, noteUsage } from '../../core/record/spending';
 import { listFolder } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { TranscriptFormat } from '../../core/runtime/transcript';
+import type { TranscriptFormat } from '../../core/harness/transcript';
 
 const [text, number] = [v.string(), v.optional(v.number())];
 const CallSchema = v.variant('tool', [

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { unknownFormat } from '../../core/runtime/conversation';
-import { count, text } from '../../core/runtime/hooks/payload';
-import { sizeOf } from '../../core/runtime/hooks/session';
+import { unknownFormat } from '../../core/harness/conversation';
+import { count, text } from '../../core/harness/hooks/payload';
+import { sizeOf } from '../../core/harness/hooks/session';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
 import { parseJson, type Tokens } from '../../domain/events';

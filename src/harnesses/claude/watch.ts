@@ -1,8 +1,8 @@
-import { halt } from '../../core/agent/gate';
-import { type Recording, recordSafely, specOf } from '../../core/agent/recording';
-import { noteAnswer, noteUnobserved } from '../../core/agent/turns';
-import { memoryOf } from '../../core/runtime/hooks/memory';
-import { ask } from '../../core/runtime/hooks/steps';
+import { memoryOf } from '../../core/harness/hooks/memory';
+import { ask } from '../../core/harness/hooks/steps';
+import { halt } from '../../core/record/gate';
+import { type Recording, recordSafely, specOf } from '../../core/record/recording';
+import { noteAnswer, noteUnobserved } from '../../core/record/turns';
 import { visibleQuestion } from '../../core/runtime/supervisor/output';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';

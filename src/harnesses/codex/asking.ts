@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
-import { askUser } from '../../core/agent/questions';
-import { recordSafely } from '../../core/agent/recording';
-import { readState } from '../../core/agent/state';
-import { steerThrough } from '../../core/agent/steer';
-import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
+import { readState } from '../../core/fleet/state';
+import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
+import { askUser } from '../../core/record/questions';
+import { recordSafely } from '../../core/record/recording';
+import { steerThrough } from '../../core/record/steer';
 import { logError } from '../../data/os/debug-log';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';

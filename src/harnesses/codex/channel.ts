@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import type { Delivery } from '../../core/runtime/harness';
-import { memoryOf } from '../../core/runtime/hooks/memory';
-import { typeInto } from '../../core/runtime/typing';
+import type { Delivery } from '../../core/harness/harness';
+import { memoryOf } from '../../core/harness/hooks/memory';
+import { typeInto } from '../../core/harness/typing';
 import { logError } from '../../data/os/debug-log';
 import { realPath } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';

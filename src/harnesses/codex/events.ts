@@ -1,15 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { takeNotes } from '../../core/agent/inbox';
-import type { Recording } from '../../core/agent/recording';
-import { noteReplyUsage, noteUsage } from '../../core/agent/spending';
-import { forgetPrompt, notePrompt } from '../../core/agent/turns';
-import { readableError } from '../../core/runtime/api-error';
-import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/runtime/hooks/adapter';
-import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
-import { count } from '../../core/runtime/hooks/payload';
-import { closeSession, sizeOf } from '../../core/runtime/hooks/session';
-import { takeSteeringOutput } from '../../core/runtime/hooks/steering';
+import { readableError } from '../../core/harness/api-error';
+import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/harness/hooks/adapter';
+import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
+import { count } from '../../core/harness/hooks/payload';
+import { closeSession, sizeOf } from '../../core/harness/hooks/session';
+import { takeSteeringOutput } from '../../core/harness/hooks/steering';
 import {
   ask,
   beginTurn,
@@ -20,7 +16,11 @@ import {
   noteResult,
   passAsSubagent,
   questionOf,
-} from '../../core/runtime/hooks/steps';
+} from '../../core/harness/hooks/steps';
+import { takeNotes } from '../../core/record/inbox';
+import type { Recording } from '../../core/record/recording';
+import { noteReplyUsage, noteUsage } from '../../core/record/spending';
+import { forgetPrompt, notePrompt } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findFolders, type HarnessFolders } from '../../core/runtime/folders';
+import { findFolders, type HarnessFolders } from '../../core/harness/folders';
 import type { AgentPaths } from '../../data/store/paths';
 
 export function folders(): HarnessFolders {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Harness, Launch } from '../../core/runtime/harness';
-import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
+import type { Harness, Launch } from '../../core/harness/harness';
+import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
 import { hookRelay } from '../../core/runtime/sandbox/hook-relay';
 import { bundlePath } from '../../data/store/paths';
 import type { Conversation } from '../../domain/checkpoint';

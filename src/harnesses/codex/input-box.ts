@@ -1,4 +1,4 @@
-import type { InputBox } from '../../core/runtime/typing';
+import type { InputBox } from '../../core/harness/typing';
 
 const MARK = '›';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { type HookEntry, hookEntries, hookParts, withHooks } from '../../core/runtime/install/hook-entries';
-import type { Installer, InstallerEdits, Obstacle } from '../../core/runtime/install/installer';
+import { type HookEntry, hookEntries, hookParts, withHooks } from '../../core/harness/install/hook-entries';
+import type { Installer, InstallerEdits, Obstacle } from '../../core/harness/install/installer';
 import { logError } from '../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../data/os/files';
 import { readSettings, type SettingsFile, withText, withTomlTables } from '../../data/os/settings-files';

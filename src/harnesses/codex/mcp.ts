@@ -11,7 +11,7 @@ import {
   VARIABLE,
   whyNotPlainServer,
   withoutEmpty,
-} from '../../core/runtime/mcp';
+} from '../../core/harness/mcp';
 import { folders } from './folders';
 
 /** Codex expands no `${NAME}`. It has separate keys that name the variables to pass on. */

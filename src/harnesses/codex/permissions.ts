@@ -1,5 +1,5 @@
-import { readState } from '../../core/agent/state';
-import type { Permissions, ShellSandbox } from '../../core/runtime/harness';
+import { readState } from '../../core/fleet/state';
+import type { Permissions, ShellSandbox } from '../../core/harness/harness';
 import { readEnd, readText } from '../../data/os/files';
 import { configPath } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { unknownFormat } from '../../core/runtime/conversation';
-import { text } from '../../core/runtime/hooks/payload';
-import { sizeOf } from '../../core/runtime/hooks/session';
-import { steeringIn } from '../../core/runtime/hooks/steering';
+import { unknownFormat } from '../../core/harness/conversation';
+import { text } from '../../core/harness/hooks/payload';
+import { sizeOf } from '../../core/harness/hooks/session';
+import { steeringIn } from '../../core/harness/hooks/steering';
 import { makeFolder, readEnd, readRange, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { TranscriptFormat } from '../../core/runtime/transcript';
+import type { TranscriptFormat } from '../../core/harness/transcript';
 
 const ShellSchema = v.object({ cmd: v.string() });
 const ImageSchema = v.object({ path: v.string() });

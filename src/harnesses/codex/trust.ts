@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
-import type { HookTable } from '../../core/runtime/hooks/table';
+import type { HookTable } from '../../core/harness/hooks/table';
 import { logError } from '../../data/os/debug-log';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';

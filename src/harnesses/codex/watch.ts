@@ -1,7 +1,7 @@
-import { openQuestions } from '../../core/agent/questions';
-import { type Recording, recordSafely } from '../../core/agent/recording';
-import { askPerson, noteAnswer } from '../../core/agent/turns';
-import { editMemory, memoryOf } from '../../core/runtime/hooks/memory';
+import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
+import { openQuestions } from '../../core/record/questions';
+import { type Recording, recordSafely } from '../../core/record/recording';
+import { askPerson, noteAnswer } from '../../core/record/turns';
 import { readScreen } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';

@@ -1,4 +1,4 @@
-import type { Harness } from '../../core/runtime/harness';
+import type { Harness } from '../../core/harness/harness';
 import { bundlePath } from '../../data/store/paths';
 import { DEMO_HARNESS } from '../../domain/agent';
 import { DEMO_TRANSCRIPT } from './transcript';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { TranscriptFormat } from '../../core/runtime/transcript';
+import type { TranscriptFormat } from '../../core/harness/transcript';
 import { parseJson } from '../../domain/events';
 import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { askUser } from '../../core/agent/questions';
+import { askUser } from '../../core/record/questions';
 import { logError } from '../../data/os/debug-log';
 import { waitUntil } from '../../data/os/waiting';
 import { type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';

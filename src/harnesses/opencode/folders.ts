@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { HarnessFolders } from '../../core/runtime/folders';
+import type { HarnessFolders } from '../../core/harness/folders';
 
 /** OpenCode follows the XDG variables on every system, macOS too. */
 export function xdgFolder(variable: string, usual: string): string {

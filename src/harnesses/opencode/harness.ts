@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Harness, Launch, Run } from '../../core/runtime/harness';
-import { LAUNCHED_VARIABLE } from '../../core/runtime/hooks/table';
-import { pluginEntries } from '../../core/runtime/install/plugin-entries';
+import type { Harness, Launch, Run } from '../../core/harness/harness';
+import { LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
+import { pluginEntries } from '../../core/harness/install/plugin-entries';
 import { readTimeline } from '../../data/store/audit-tail';
 import { configFolder, folders } from './folders';
 import { importSession } from './importing';

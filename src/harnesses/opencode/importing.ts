@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import * as v from 'valibot';
-import type { Run } from '../../core/runtime/harness';
+import type { Run } from '../../core/harness/harness';
 import { makeFolder, remove, writePrivate } from '../../data/os/files';
 import { readTranscript } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { type Recording, recordSafely } from '../../core/agent/recording';
+import { type Recording, recordSafely } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Api } from './api';
 import { IdSchema, MessageSchema } from './schemas';

@@ -6,7 +6,7 @@ import {
   TextsSchema,
   UNREADABLE,
   withoutEmpty,
-} from '../../core/runtime/mcp';
+} from '../../core/harness/mcp';
 import { folders } from './folders';
 
 const EntrySchema = v.looseObject({

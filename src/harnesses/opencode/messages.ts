@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { unknownFormat } from '../../core/runtime/conversation';
+import { unknownFormat } from '../../core/harness/conversation';
 import { parseJson } from '../../domain/events';
 import type { AnsweredCall, Entry, Image, ModelMessage } from '../../domain/message';
 import { hasFailed, LineSchema, type Message, type Part, textOf } from './schemas';

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { recordSafely } from '../../core/agent/recording';
-import { startSession } from '../../core/agent/sessions';
-import { chosenHome } from '../../core/runtime/folders';
-import { identify } from '../../core/runtime/identity';
+import { chosenHome } from '../../core/harness/folders';
+import { identify } from '../../core/harness/identity';
+import { recordSafely } from '../../core/record/recording';
+import { startSession } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
 import { Api } from './api';

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Relay, SandboxNeeds } from '../../core/runtime/sandbox/needs';
+import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
 import { waitUntil } from '../../data/os/waiting';
 import { parseJson } from '../../domain/events';
 import { asLine } from './child';

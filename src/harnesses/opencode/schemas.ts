@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { count, text } from '../../core/runtime/hooks/payload';
+import { count, text } from '../../core/harness/hooks/payload';
 
 /** OpenCode's messages. The fields that we do not read are kept, since a cut must give them back. */
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Recording } from '../../core/agent/recording';
+import type { Recording } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
 import { extendTranscript, readTranscript } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';

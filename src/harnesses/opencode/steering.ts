@@ -1,10 +1,10 @@
 import { parseArgs } from 'node:util';
 import * as v from 'valibot';
-import { dropUnseen, hasMessage, hasUrgentMessage, takeMessage } from '../../core/agent/inbox';
-import { specOf } from '../../core/agent/recording';
-import { stateWatcher } from '../../core/agent/state';
-import { steerThrough } from '../../core/agent/steer';
-import { endRun } from '../../core/agent/turns';
+import { stateWatcher } from '../../core/fleet/state';
+import { dropUnseen, hasMessage, hasUrgentMessage, takeMessage } from '../../core/record/inbox';
+import { specOf } from '../../core/record/recording';
+import { steerThrough } from '../../core/record/steer';
+import { endRun } from '../../core/record/turns';
 import { logError } from '../../data/os/debug-log';
 import { messageOf } from '../../domain/refusal';
 import { type Handlers, InSessionSchema, type Link } from './link';

@@ -1,8 +1,8 @@
-import { hasUrgentMessage } from '../../core/agent/inbox';
-import { askUser } from '../../core/agent/questions';
-import { recordSafely } from '../../core/agent/recording';
-import { readState } from '../../core/agent/state';
-import { askPerson, noteAnswer } from '../../core/agent/turns';
+import { readState } from '../../core/fleet/state';
+import { hasUrgentMessage } from '../../core/record/inbox';
+import { askUser } from '../../core/record/questions';
+import { recordSafely } from '../../core/record/recording';
+import { askPerson, noteAnswer } from '../../core/record/turns';
 import { logError } from '../../data/os/debug-log';
 import { ALLOW_OR_DENY, type Answer, type Asking, choiceAmong } from '../../domain/question';
 import { type DialogOptions, listen, type Pi, type PiContext, type PiEvent } from './api';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import * as v from 'valibot';
-import { readState } from '../../core/agent/state';
+import { readState } from '../../core/fleet/state';
 import { agentGit } from '../../data/git/agent-repo';
 import { logError } from '../../data/os/debug-log';
 import { TAG_VARIABLE } from '../../data/os/processes';

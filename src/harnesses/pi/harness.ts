@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Harness, Launch } from '../../core/runtime/harness';
+import type { Harness, Launch } from '../../core/harness/harness';
 import { bundlePath } from '../../data/store/paths';
 import { folders } from './folders';
 import { PI_INSTALLER } from './installer';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Installer, Obstacle } from '../../core/runtime/install/installer';
-import { listOf, pluginEntries } from '../../core/runtime/install/plugin-entries';
+import type { Installer, Obstacle } from '../../core/harness/install/installer';
+import { listOf, pluginEntries } from '../../core/harness/install/plugin-entries';
 import { listFolder } from '../../data/os/files';
 import { readSettings } from '../../data/os/settings-files';
 import { folders } from './folders';

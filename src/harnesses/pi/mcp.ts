@@ -6,7 +6,7 @@ import {
   valuesOf,
   whyNotPlainName,
   whyNotPlainServer,
-} from '../../core/runtime/mcp';
+} from '../../core/harness/mcp';
 import { folders } from './folders';
 
 export const PI_MCP: McpSupport = {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { text } from '../../core/runtime/hooks/payload';
-import { knownItems, timestamp } from '../../core/runtime/transcript';
+import { text } from '../../core/harness/hooks/payload';
+import { knownItems, timestamp } from '../../core/harness/transcript';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 import { NO_TOKENS } from '../../domain/usage';

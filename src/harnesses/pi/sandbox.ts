@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { text } from '../../core/runtime/hooks/payload';
+import { text } from '../../core/harness/hooks/payload';
+import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
 import { pathInside } from '../../core/runtime/sandbox/hook-relay';
-import type { Relay, SandboxNeeds } from '../../core/runtime/sandbox/needs';
 import { parseJson } from '../../domain/events';
 import type { Pi, PiContext } from './api';
 import { recordEvents } from './events';

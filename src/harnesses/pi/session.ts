@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { unknownFormat } from '../../core/runtime/conversation';
+import { unknownFormat } from '../../core/harness/conversation';
 import type { Conversation } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { currentIntent } from '../../core/agent/gate';
-import { hasMessage, hasUrgentMessage, takeMessage } from '../../core/agent/inbox';
-import { noteInterrupted } from '../../core/agent/intents';
-import { type Recording, recordSafely } from '../../core/agent/recording';
-import { noteRewindFollowed } from '../../core/agent/sessions';
-import { stateWatcher } from '../../core/agent/state';
+import { stateWatcher } from '../../core/fleet/state';
+import { currentIntent } from '../../core/record/gate';
+import { hasMessage, hasUrgentMessage, takeMessage } from '../../core/record/inbox';
+import { noteInterrupted } from '../../core/record/intents';
+import { type Recording, recordSafely } from '../../core/record/recording';
+import { noteRewindFollowed } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';

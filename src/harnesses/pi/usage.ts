@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { sizeOf } from '../../core/runtime/hooks/session';
+import { sizeOf } from '../../core/harness/hooks/session';
 import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
 import type { Usage } from '../../domain/usage';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { findFolders } from '../../../src/core/runtime/folders';
-import type { Harness } from '../../../src/core/runtime/harness';
-import { hookParts, withHooks } from '../../../src/core/runtime/install/hook-entries';
-import { parseServer } from '../../../src/core/runtime/mcp';
+import { findFolders } from '../../../src/core/harness/folders';
+import type { Harness } from '../../../src/core/harness/harness';
+import { hookParts, withHooks } from '../../../src/core/harness/install/hook-entries';
+import { parseServer } from '../../../src/core/harness/mcp';
 import { bundlePath } from '../../../src/data/store/paths';
 import { adapter } from './hook';
 

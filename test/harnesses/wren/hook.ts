@@ -1,5 +1,5 @@
-import { type HookAdapter, RECORDING } from '../../../src/core/runtime/hooks/adapter';
-import { beginTurn, finishRun } from '../../../src/core/runtime/hooks/steps';
+import { type HookAdapter, RECORDING } from '../../../src/core/harness/hooks/adapter';
+import { beginTurn, finishRun } from '../../../src/core/harness/hooks/steps';
 
 export const adapter: HookAdapter = {
   name: 'wren',

@@ -6,8 +6,8 @@ import { realPath } from '../../../data/os/files';
 import { bundlePath } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
 import { parseJson } from '../../../domain/events';
-import { text } from '../hooks/payload';
-import type { SandboxNeeds } from './needs';
+import { text } from '../../harness/hooks/payload';
+import type { SandboxNeeds } from '../../harness/sandbox-needs';
 
 const HookSchema = v.looseObject({ transcript_path: text, agent_transcript_path: text });
 

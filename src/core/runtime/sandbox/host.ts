@@ -9,13 +9,13 @@ import { makeScratch, realPath, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
-import { specOf } from '../../agent/recording';
-import type { Harnesses } from '../harness';
-import { LAUNCHED_VARIABLE } from '../hooks/table';
-import { harnessNamed } from '../lookup';
+import type { Harnesses } from '../../harness/harness';
+import { LAUNCHED_VARIABLE } from '../../harness/hooks/table';
+import { harnessNamed } from '../../harness/lookup';
+import type { Relay } from '../../harness/sandbox-needs';
+import { specOf } from '../../record/recording';
 import { sandboxed } from './command';
 import { requireSandboxable, sandboxHome } from './launch';
-import type { Relay } from './needs';
 import { RELAY_VARIABLE } from './relay';
 
 function serve(relay: Relay): Server {

@@ -5,8 +5,8 @@ import which from 'which';
 import { linkStatOf, makeFolder, remove } from '../../../data/os/files';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
-import type { Harness, Run } from '../harness';
-import { type HarnessWith, harnessesWith } from '../lookup';
+import type { Harness, Run } from '../../harness/harness';
+import { type HarnessWith, harnessesWith } from '../../harness/lookup';
 
 /** Stands in for the harness's own folder, and is the only part of the record that the sandbox can write. */
 export function sandboxHome(agent: AgentPaths): string {

@@ -7,7 +7,7 @@ import { readDocument } from '../../../data/store/documents';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
-import type { Harness } from '../harness';
+import type { Harness } from '../../harness/harness';
 
 const LaunchSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];

@@ -1,5 +1,5 @@
-import { noteExit } from '../../agent/intents';
-import type { Recording } from '../../agent/recording';
+import { noteExit } from '../../record/intents';
+import type { Recording } from '../../record/recording';
 import { lastOutput } from './output';
 
 export interface Exit {

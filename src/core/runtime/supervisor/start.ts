@@ -9,8 +9,8 @@ import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os
 import { writeDocument } from '../../../data/store/documents';
 import { bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
-import { noteSupervisor } from '../../agent/intents';
-import type { Recording } from '../../agent/recording';
+import { noteSupervisor } from '../../record/intents';
+import type { Recording } from '../../record/recording';
 
 /** A pane in the tmux session that a new window would open in: ours, or else where the agent last ran. */
 export function nearbyPane(last: Pane | null = null): Pane | undefined {

@@ -4,12 +4,12 @@ import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import { graceOf } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
-import { currentIntent, isPaused } from '../../agent/gate';
-import { hasMessage, takeMessage } from '../../agent/inbox';
-import { recordSafely, specOf } from '../../agent/recording';
-import { readState, stateWatcher } from '../../agent/state';
-import { askPerson, noteAnswer } from '../../agent/turns';
-import type { Harness } from '../harness';
+import { readState, stateWatcher } from '../../fleet/state';
+import type { Harness } from '../../harness/harness';
+import { currentIntent, isPaused } from '../../record/gate';
+import { hasMessage, takeMessage } from '../../record/inbox';
+import { recordSafely, specOf } from '../../record/recording';
+import { askPerson, noteAnswer } from '../../record/turns';
 import { exclusiveFolders } from '../work-folders';
 import { visibleQuestion } from './output';
 

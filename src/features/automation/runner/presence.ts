@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { sandboxingHarness } from '../../../core/runtime/lookup';
+import { sandboxingHarness } from '../../../core/harness/lookup';
 import { withoutRepoVariables } from '../../../data/git/git';
 import { logError } from '../../../data/os/debug-log';
 import { readText, remove } from '../../../data/os/files';

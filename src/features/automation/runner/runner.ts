@@ -1,5 +1,5 @@
 import { runCheck } from '../../../core/checks/run-check';
-import type { Harnesses } from '../../../core/runtime/harness';
+import type { Harnesses } from '../../../core/harness/harness';
 import { readOutput, shortTail } from '../../../data/os/command-output';
 import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { freshReader, viewAgent } from '../../../core/agent/agent-reader';
-import { setCostLimit } from '../../../core/agent/gate';
-import { recordSafely, specOf } from '../../../core/agent/recording';
-import { spawnStage } from '../../../core/operations/spawn';
+import { freshReader, viewAgent } from '../../../core/fleet/agent-reader';
+import { spawnStage } from '../../../core/lifecycle/spawn';
+import { setCostLimit } from '../../../core/record/gate';
+import { recordSafely, specOf } from '../../../core/record/recording';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
 import { disarmNestedRepos } from '../../../data/git/disarm';

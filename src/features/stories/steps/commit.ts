@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
-import { readState } from '../../../core/agent/state';
 import { among, providedAmong } from '../../../core/checkout/provided';
+import { readState } from '../../../core/fleet/state';
 import { ancestry, readReflogs } from '../../../data/git/authorship';
 import { isAncestor, pathsTouched } from '../../../data/git/commits';
 import { nulJoined, nulSeparated } from '../../../data/git/git';

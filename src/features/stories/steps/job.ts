@@ -1,4 +1,4 @@
-import type { OperationContext } from '../../../core/operations/context';
+import type { OperationContext } from '../../../core/runtime/context';
 import type { Run, RunStep } from '../../../domain/pipeline/run';
 import type { Worktree } from '../worktree';
 

@@ -1,4 +1,4 @@
-import { harnessNamed, instructionFileNames } from '../../../core/runtime/lookup';
+import { harnessNamed, instructionFileNames } from '../../../core/harness/lookup';
 import { nulSeparated } from '../../../data/git/git';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { refuse } from '../../../domain/refusal';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import type { OperationContext } from '../../../core/operations/context';
+import type { OperationContext } from '../../../core/runtime/context';
 import { requireSandbox } from '../../../core/runtime/sandbox/command';
 import { userGit } from '../../../data/git/git';
 import { removeWorktree } from '../../../data/git/worktrees';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Client } from '@temporalio/client';
 import * as v from 'valibot';
-import type { OperationContext } from '../../../core/operations/context';
+import type { OperationContext } from '../../../core/runtime/context';
 import { logError } from '../../../data/os/debug-log';
 import { bundlePath } from '../../../data/store/paths';
 import { setUpWorkspace } from '../../../data/store/workspace';

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { LAUNCHER } from '../../../core/runtime/install/copy';
+import { LAUNCHER } from '../../../core/harness/install/copy';
 import { bundlePath } from '../../../data/store/paths';
 import { addHiddenText, type Hooks, type NewMessage, type PluginInput } from '../plugin';
 

@@ -1,5 +1,5 @@
-import { LAUNCHED_VARIABLE } from '../../../core/runtime/hooks/table';
-import { LAUNCHER } from '../../../core/runtime/install/copy';
+import { LAUNCHED_VARIABLE } from '../../../core/harness/hooks/table';
+import { LAUNCHER } from '../../../core/harness/install/copy';
 import { bundlePath } from '../../../data/store/paths';
 import { startRecorder } from '../child';
 import { type Hooks, type PluginInput, recordingHooks } from '../plugin';

@@ -1,0 +1,99 @@
+import type { Tree } from '../../data/git/trees/tree';
+import type { AgentPaths } from '../../data/store/paths';
+import { EXTERNAL_HARNESS } from '../../domain/agent';
+import type { ToolUse, Turn } from '../../domain/timeline';
+import { specOf } from '../record/recording';
+import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
+import type { Interval } from './intervals';
+import { type Activity, neighboursIn } from './neighbours';
+
+export type Verdict =
+  | { owner: 'agent'; named: boolean; isGuess?: boolean }
+  | { owner: 'others'; inTurn: boolean }
+  | { owner: 'unclear'; why: string };
+
+type Stretch = Pick<Interval, 'turn' | 'since' | 'until'>;
+
+/** Tells whose each change in one of an agent's trees is. */
+export class Judge {
+  private readonly place: Workplace;
+  readonly turns: readonly Turn[];
+  private readonly findNeighbours: () => Activity[];
+  private neighbours: Activity[] | undefined;
+  /** It reports through `record`, so it may report a step late, or no tools at all. */
+  private readonly isExternal: boolean;
+  private readonly claims = new Map<ToolUse, Claim>();
+  readonly reportsTools: boolean;
+
+  constructor(agent: AgentPaths, { root, target }: Tree, turns: readonly Turn[]) {
+    const [spec, isShared] = [specOf(agent), target?.owned === false];
+    this.place = workplaceOf(spec, root, !isShared);
+    this.turns = turns;
+    this.findNeighbours = (): Activity[] => (isShared ? neighboursIn(agent, root) : []);
+    this.isExternal = spec.harness === EXTERNAL_HARNESS;
+    this.reportsTools = !this.isExternal || turns.some(({ tools }) => tools.length > 0);
+  }
+
+  private turnsIn({ turn: number, since, until }: Stretch): Turn[] {
+    return this.turns.filter(({ turn, startedAt }) => turn === number || (startedAt >= since && startedAt <= until));
+  }
+
+  private claimOf(use: ToolUse): Claim {
+    const claim = this.claims.get(use) ?? new Claim(use, this.place);
+    this.claims.set(use, claim);
+    return claim;
+  }
+
+  /** The calls that left something running, in the prompt that `turn` belongs to and up to that turn. */
+  private backgroundAt(turn: number | null): Claim[] {
+    const before = this.turns.filter((each) => turn !== null && each.turn <= turn);
+    const ofPrompt = before.slice(
+      Math.max(
+        0,
+        before.findLastIndex(({ prompt }) => prompt !== null),
+      ),
+    );
+    return ofPrompt.flatMap(({ tools }) => tools.filter(({ goesOn }) => goesOn).map((use) => this.claimOf(use)));
+  }
+
+  claimsIn(interval: Stretch): Claim[] {
+    return this.turnsIn(interval).flatMap(({ tools }) => tools.map((use) => this.claimOf(use)));
+  }
+
+  /** `next` is the interval that follows it. */
+  verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Verdict {
+    const { author, since, until, stopHooksAt } = interval;
+    if (author === 'action') return () => ({ owner: 'agent', named: true });
+    const background = this.backgroundAt(interval.turn);
+    const unclear = (why: string): Verdict => ({ owner: 'unclear', why });
+    const outsideTurns = (change: TimedChange): Verdict =>
+      background.some((claim) => claim.writes(change))
+        ? unclear('a command that it left running names it')
+        : { owner: 'others', inTurn: false };
+    if (author === 'others' || (author === 'between' && !this.isExternal)) return outsideTurns;
+    const stretch = (author === 'between' && next) || interval;
+    const [turns, claims] = [this.turnsIn(stretch), this.claimsIn(stretch)];
+    const isLogWhole = turns.length > 0 && !turns.some(({ hasUnseenTools }) => hasUnseenTools);
+    this.neighbours ??= this.findNeighbours();
+    const meanwhile = this.neighbours.filter((other) => other.since < until && other.until > since);
+    return (change) => {
+      const named = claims.some((claim) => claim.names(change));
+      if (author === 'between' && !named) return outsideTurns(change);
+      const suspects = meanwhile.filter(({ changed }) => changed?.includes(change.path) ?? true);
+      const rival = suspects.find(({ names }) => names(change));
+      if (rival)
+        return named ? unclear(`${rival.agent} edited it at the same time`) : { owner: 'others', inTurn: false };
+      if (named) return { owner: 'agent', named, isGuess: !claims.some((claim) => claim.writes(change)) };
+      if (author === 'unclear' || !turns.length) return unclear('it changed while nothing was recorded');
+      if (!this.reportsTools) {
+        const why = `${suspects[0]?.agent} was mid-turn too, and neither agent's tool calls mention the file`;
+        return suspects.length ? unclear(why) : { owner: 'agent', named };
+      }
+      const running = [...claims, ...background].find((claim) => claim.mayHaveMade(change));
+      if (running) return unclear(`it changed while ${running.use.tool} ran, but no tool call names it`);
+      if (stopHooksAt && change.to && (change.madeBy ?? until) >= stopHooksAt)
+        return unclear('it changed while Stop hooks ran');
+      return isLogWhole ? { owner: 'others', inTurn: true } : unclear('not every tool of that turn was recorded');
+    };
+  }
+}

@@ -1,0 +1,47 @@
+import type { AgentPaths } from '../../../data/store/paths';
+import type { ProcessRef } from '../../../domain/process';
+import type { Recording } from '../../record/recording';
+import type { HarnessFolders } from '../folders';
+import type { Payload } from './payload';
+
+/** One call of our hook, for an agent that is recorded. */
+export interface Hook {
+  agent: AgentPaths;
+  payload: Payload;
+  /** The harness's process. null where one process serves many sessions. */
+  process: ProcessRef | null;
+  /** Never throws. */
+  record<T>(work: (recording: Recording) => T): T | undefined;
+}
+
+/** What a hook decides, in the fields of `hookSpecificOutput`. */
+export class Verdict {
+  readonly fields: object;
+
+  constructor(fields: object) {
+    this.fields = fields;
+  }
+}
+
+/** It may return a `Verdict`, or a text that is told to the model with its next request. */
+type Handler = (hook: Hook) => unknown;
+
+/** How a harness's hooks become the record. */
+export interface HookAdapter {
+  name: string;
+  folders?(): HarnessFolders;
+  /** The events that we hook, each with its time-out in seconds. */
+  events: Record<string, [seconds: number, handler: Handler]>;
+  /** How a session that was started by hand runs. */
+  modeOf(payload: Payload, process: ProcessRef): 'interactive' | 'headless' | 'served';
+  /** Whether this transcript holds a conversation yet. */
+  hasBegun(transcript: string): boolean;
+}
+
+/** For a hook that may hold a pause: longer than the most that `maxPauseSeconds` allows, with a checkpoint on top. */
+export const HOLDING = 3900;
+/** For a hook that waits for a person: a week. */
+export const ASKING = 604_800;
+export const RECORDING = 300;
+/** A harness that is leaving does not wait for longer. */
+export const LEAVING = 3;

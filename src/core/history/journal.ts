@@ -1,0 +1,211 @@
+import { existsSync } from 'node:fs';
+import { switchBranch } from '../../data/git/agent-repo';
+import { keepBlobs } from '../../data/git/kept-objects';
+import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
+import { logError } from '../../data/os/debug-log';
+import { readEnd } from '../../data/os/files';
+import { writeDocument } from '../../data/store/documents';
+import { hasJournal, type Journal, type JournalPart, removeJournal, writeJournal } from '../../data/store/journal';
+import { readLedger } from '../../data/store/ledger';
+import { appendOperation } from '../../data/store/operation-log';
+import type { AgentPaths } from '../../data/store/paths';
+import { unfinishedJournal } from '../../data/store/unfinished';
+import type { Target } from '../../domain/agent';
+import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
+import { blobOf, checkpointId, isGitlink, type TreeState } from '../../domain/checkpoint';
+import type { GitPosition } from '../../domain/git-state';
+import { type Operation, summaryOf } from '../../domain/operation';
+import type { PlanFile } from '../../domain/plan';
+import { problemOf, Refusal } from '../../domain/refusal';
+import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
+import { changeIndex, moveBranch, moveWorktree } from '../checkout/git-position';
+import { remainingChanges } from '../checkout/write';
+import { renewLatestCheck } from '../checks/check-history';
+import { takeCheckpoint } from '../record/checkpoint';
+import { clearInbox } from '../record/inbox';
+import { logOperation, noteRestored } from '../record/operations';
+import type { Recording } from '../record/recording';
+import { partsToSettle, reversed } from './journal-parts';
+
+/** Carries out an operation whole or not at all, and finishes or reverses one that was cut short. */
+
+export interface Settled {
+  /** The files that are written, and as `keep` those that were edited since. */
+  files: PlanFile[];
+  warnings: string[];
+  /** What the operation has come to. */
+  message: string;
+}
+
+export type Work = Pick<Journal, 'trees' | 'restore'> & { operation: Operation };
+
+function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
+  return target ? targetTree(agent, target) : folderTree(agent);
+}
+
+/** Release 0.1 moved only the branch that it had made. */
+function olderPosition({ branches }: Target, { head, branch, staged }: TreeState): GitPosition | undefined {
+  const own = branch && branches.includes(branch) ? branches.at(-1) : undefined;
+  if (!head) return undefined;
+  return {
+    head,
+    branch: own,
+    tips: own ? { [own]: head } : {},
+    indexTree: staged,
+    staged: [],
+    intended: [],
+    stash: [],
+  };
+}
+
+function writeGitState(agent: AgentPaths, { target, indexChanges, git, head, commit }: JournalPart): string[] {
+  if (!target) return [];
+  const position = git?.after ?? (head && olderPosition(target, head));
+  if (position) return moveWorktree(agent, target, git?.before, position);
+  const warnings = changeIndex(agent, target, indexChanges);
+  // Last, so that a branch that has moved tells that all else is written. Before that, the work is simply staged.
+  if (commit) moveBranch(agent, target, commit);
+  return warnings;
+}
+
+/** What an index held is in no commit, so once it is replaced the user's `git gc` could take it from an undo. */
+function keepStaged(agent: AgentPaths, { target, indexChanges, git }: JournalPart): void {
+  const entries = [
+    ...indexChanges.flatMap(({ from, to }) => [from, to]),
+    ...(git?.before?.staged ?? []).map(({ entry }) => entry),
+  ];
+  const blobs = entries.flatMap((entry) => (entry && !isGitlink(entry) ? blobOf(entry) : []));
+  if (target) keepBlobs(agent, target, [...new Set(blobs)].sort(), Number.POSITIVE_INFINITY);
+}
+
+/** What is left to write of these parts. A folder that is gone needs nothing. */
+function remainingParts(agent: AgentPaths, parts: readonly JournalPart[]): { parts: JournalPart[]; files: PlanFile[] } {
+  const files: PlanFile[] = [];
+  const rest = parts.flatMap((part) => {
+    const tree = treeOf(agent, part);
+    const { root } = tree;
+    if (!existsSync(root)) return [];
+    const { open, edited } = remainingChanges(tree, part.changes);
+    for (const { path, to } of open) files.push({ action: to ? 'restore' : 'delete', path, root });
+    for (const path of edited) files.push({ action: 'keep', path, root, note: 'edited since' });
+    return [{ ...part, changes: open }];
+  });
+  return { parts: rest, files };
+}
+
+function writeParts(agent: AgentPaths, checkouts: LockedCheckouts, parts: readonly JournalPart[]): string[] {
+  for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
+  return parts.flatMap((part) => writeGitState(agent, part));
+}
+
+/** Whether the files were all written, and only the record is left to do. */
+export function isWritten(agent: AgentPaths, { restore }: Journal): boolean {
+  return !!restore && readLedger(agent).some(({ id, kind }) => kind === 'restored' && id > restore.safety);
+}
+
+function recordRestore(recording: Recording, journal: Journal, restore: NonNullable<Journal['restore']>): void {
+  const { agent } = recording;
+  const later = readLedger(agent).filter(({ id }) => id > restore.safety);
+  // An agent that was started by hand can work on after a killed rollback. Its conversation then stays where it is.
+  if (!later.some(({ kind }) => kind === 'turn')) {
+    clearInbox(recording);
+    noteRestored(recording, restore);
+  }
+  if (later.some(({ kind }) => kind === 'restored')) return;
+  if (restore.branch) switchBranch(agent, restore.branch.name, restore.branch.from);
+  const written = journal.trees.map(({ changes }) => changes);
+  takeCheckpoint(recording, { kind: 'restored', subject: restore.subject, author: 'action', written });
+  renewLatestCheck(agent);
+}
+
+function recordResult(recording: Recording, journal: Journal): void {
+  const { agent } = recording;
+  const { id, trees, event, message, restore, operation, operations } = journal;
+  if (restore) recordRestore(recording, journal, restore);
+  if (operation) appendOperation(agent.root, operation);
+  if (operations) writeDocument(agent.file('operations.json'), operations, true);
+  const files = trees.flatMap(({ changes }) => changes.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
+  if (!readEnd(agent.audit, 65_536).includes(`"operation":"${id}"`)) {
+    const checkpoint = restore && checkpointId({ id: restore.safety });
+    logOperation(recording, { event, to: restore?.head, message, files, operation: id, checkpoint });
+  }
+  recording.flush();
+  removeJournal(agent);
+}
+
+function stoppedPartWay(agent: AgentPaths, error: unknown): Refusal {
+  const { message, hint } = problemOf(error);
+  const ways = unfinishedJournal(agent).warning;
+  return new Refusal('restore_unfinished', `It stopped part-way: ${message}`, `${hint} ${ways}`);
+}
+
+/** Refuses to begin an operation while the agent's last one is unfinished. */
+export function requireFinished(agent: AgentPaths): void {
+  if (!hasJournal(agent)) return;
+  const { name, warning } = unfinishedJournal(agent);
+  throw new Refusal('restore_unfinished', `The ${name} could not be finished. Nothing else was changed.`, warning);
+}
+
+/** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
+export function carryOut(
+  recording: Recording,
+  checkouts: LockedCheckouts,
+  { operation, trees, restore }: Work,
+): string[] {
+  const { agent } = recording;
+  const { id, kind } = operation;
+  const event = restore && kind !== 'rm' ? kind : 'merge';
+  const journal: Journal = { version: 1, id, event, message: summaryOf(operation), trees, operation, restore };
+  recording.flush();
+  for (const part of trees) keepStaged(agent, part);
+  writeJournal(agent, journal);
+  let warnings: string[];
+  let hasWrittenFiles = false;
+  try {
+    for (const part of trees) checkouts.write(treeOf(agent, part), part.changes);
+    hasWrittenFiles = true;
+    warnings = journal.trees.flatMap((part) => writeGitState(agent, part));
+  } catch (error) {
+    try {
+      // A branch moves last, so it has not moved.
+      const { parts } = remainingParts(agent, journal.trees.map(reversed));
+      for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
+      if (hasWrittenFiles) for (const part of parts) writeGitState(agent, { ...part, commit: undefined });
+    } catch (second) {
+      logError('putting back a write that failed', second);
+      throw stoppedPartWay(agent, error);
+    }
+    removeJournal(agent);
+    const { code, message, hint } = problemOf(error);
+    throw new Refusal(
+      code,
+      `${message.includes('\n') ? `${message}\n` : message.replace(/\.?$/, '. ')}Nothing was changed.`,
+      hint,
+    );
+  }
+  try {
+    recordResult(recording, journal);
+  } catch (error) {
+    throw stoppedPartWay(agent, error);
+  }
+  return warnings;
+}
+
+/** What finishing or reversing a journal would write. It only looks. */
+export function previewJournal(agent: AgentPaths, journal: Journal, way: 'finish' | 'reverse'): PlanFile[] {
+  return remainingParts(agent, partsToSettle(journal, way).wanted).files;
+}
+
+/** Finishes or reverses an operation that was cut short. A file that was edited since is never written. */
+export function settleJournal(recording: Recording, stored: Journal, way: 'finish' | 'reverse'): Settled {
+  const { agent } = recording;
+  const trees = stored.trees.map((part) => treeOf(agent, part));
+  return withCheckouts(trees, (checkouts) => {
+    const { journal, wanted, remarks } = partsToSettle(stored, way);
+    const { parts, files } = remainingParts(agent, isWritten(agent, journal) ? [] : wanted);
+    const warnings = writeParts(agent, checkouts, parts);
+    if (way === 'finish') recordResult(recording, journal);
+    else removeJournal(agent);
+    return { files, warnings: [...remarks, ...warnings], message: journal.message };
+  });
+}

@@ -1,0 +1,81 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { userGit } from '../../data/git/git';
+import { inspectTarget } from '../../data/git/repo';
+import { checkOutFiles } from '../../data/git/worktrees';
+import { duringScratch, makeFolder, realPath } from '../../data/os/files';
+import { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec, Target } from '../../domain/agent';
+import { prepareWorktree } from '../checkout/prepare-worktree';
+import { ensureRepo, takeCheckpoint } from '../record/checkpoint';
+import { noteNotStarted } from '../record/operations';
+import { makeHome, withRecording } from '../record/recording';
+import { register } from '../record/sessions';
+import type { OperationContext } from '../runtime/context';
+import { createAgent } from './create-agent';
+
+/** Makes commits the work of an agent that has not run, so that they are landed, and undone, like any agent's work. */
+
+export interface Adoption {
+  name: string;
+  project: string;
+  /** The work is the way from `base` to `tip`. */
+  base: string;
+  tip: string;
+  spec: Pick<AgentSpec, 'harness' | 'args' | 'run' | 'sandbox'>;
+  /** What its card says. */
+  note: string;
+}
+
+function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adoption): void {
+  withRecording(agent, (recording) => {
+    ensureRepo(recording);
+    register(recording, { ...spec, headless: true, cwd: worktree.path, targets: [worktree] });
+    userGit(worktree.path)(['reset', '-q', '--hard', '--no-recurse-submodules', tip]);
+    takeCheckpoint(recording, { kind: 'manual', subject: `manual] ${note}` });
+    noteNotStarted(recording, note);
+  });
+}
+
+/** With `isSetUp`, its worktree is made ready for the agent to work in. */
+export async function adoptCommits(
+  adoption: Adoption,
+  isSetUp: boolean,
+  context: OperationContext,
+): Promise<AgentPaths> {
+  const { name, project, base } = adoption;
+  const from = inspectTarget(project);
+  return createAgent(
+    name,
+    {
+      async fill(created, preparation) {
+        const worktree = created.addWorktree({ from, folderName: name, branch: `agent/${name}`, commit: base });
+        if (isSetUp) await prepareWorktree(worktree, preparation);
+        describe(created.agent, worktree, adoption);
+        return created.agent;
+      },
+      start: () => undefined,
+    },
+    context,
+  );
+}
+
+/** Lends such an agent in a scratch folder, for a preview. Its worktree is not registered, so the repo is not changed. */
+export function withAdoptedCommits<T>(adoption: Adoption, look: (agent: AgentPaths) => Promise<T>): Promise<T> {
+  const from = inspectTarget(adoption.project);
+  return duringScratch(async (scratch) => {
+    const [path = '', gitDir = '', root = ''] = ['files', 'git', 'workspace'].map((name) =>
+      realPath(makeFolder(join(scratch, name))),
+    );
+    writeFileSync(join(gitDir, 'commondir'), `${from.commonDir}\n`);
+    writeFileSync(join(gitDir, 'HEAD'), `${adoption.base}\n`);
+    writeFileSync(join(path, '.git'), `gitdir: ${gitDir}\n`);
+    const worktree = { ...inspectTarget(path), project: from.project, owned: true };
+    checkOutFiles(worktree, from);
+    const agent = new AgentPaths(root, adoption.name);
+    makeFolder(agent.repo);
+    makeHome(agent);
+    describe(agent, worktree, adoption);
+    return look(agent);
+  });
+}

@@ -1,0 +1,86 @@
+import { listFolder } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
+import { problemOf, Refusal } from '../../domain/refusal';
+import { oneLine } from '../../domain/text';
+import { readState } from '../fleet/state';
+import { isInstalled } from '../harness/lookup';
+import { queueMessage } from '../record/inbox';
+import { logOperation, noteNotStarted, notePane } from '../record/operations';
+import { recordSafely, withRecording } from '../record/recording';
+import { noteContinued } from '../record/usage-limit';
+import { exclusively } from '../runtime/action-lock';
+import type { OperationContext } from '../runtime/context';
+import { stopAgent } from '../runtime/control';
+import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { type BranchPlan, type BranchRequest, planBranch } from './branch-plan';
+import { copyAgent } from './copy-agent';
+import { clearAbandoned, createAgent, requireFreeName } from './create-agent';
+
+export interface Branched extends BranchPlan {
+  agent: AgentPaths;
+  /** Sentences on what its worktrees lack, and on what became of the source. */
+  remarks: string[];
+}
+
+/** An agent that a usage limit holds hands its work over to a branch in another harness. */
+export function takesOver(source: AgentPaths, { changesHarness }: BranchPlan): boolean {
+  const { limit } = readState(source);
+  return changesHarness && limit !== null && !limit.continuedAs;
+}
+
+/** Left as it is, it would do the same work again at the reset: Claude Code goes on then by itself. */
+async function retire(source: AgentPaths, name: string): Promise<string[]> {
+  try {
+    withRecording(source, (recording) => noteContinued(recording, name));
+    const { dropped } = await exclusively(source, () => stopAgent(source));
+    return [
+      `Stopped ${source.name}, so that it does not start again when its usage limit resets.`,
+      ...dropped.map(({ text }) => `Dropped a message that was waiting for ${source.name}: ${oneLine(text, 200)}`),
+    ];
+  } catch (error) {
+    const { message, hint } = problemOf(error);
+    return [`${source.name} was not stopped, and may start again when its usage limit resets: ${message} ${hint}`];
+  }
+}
+
+/** Creates an agent from a checkpoint of another. If that fails or `stop` fires, nothing of it is left. */
+export async function branchAgent(
+  request: BranchRequest,
+  context: OperationContext,
+  stop?: AbortSignal,
+): Promise<Branched> {
+  const { source, name, prompt } = request;
+  const { root } = context;
+  await clearAbandoned(root);
+  const agent = requireFreeName(root, name);
+  if (listFolder(agent.dir).length) {
+    throw new Refusal('name_taken', `The folder agents/${name} has files in it.`, 'Choose another name.');
+  }
+  const plan = planBranch(request, context);
+  const { spec, harness, from, changesHarness } = plan;
+  const { pane } = readState(source);
+  const runs =
+    prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
+
+  const remarks = await createAgent(
+    name,
+    {
+      fill: (created, preparation) => copyAgent({ ...plan, source, created }, preparation),
+      start: () =>
+        withRecording(agent, (recording) => {
+          notePane(recording, runs ? pane : null);
+          if (prompt !== undefined) queueMessage(recording, { text: prompt });
+          if (runs) ensureSupervisor(recording);
+          else noteNotStarted(recording, harness ? 'a new branch: send it a message' : 'a new branch');
+        }),
+    },
+    context,
+    stop,
+  );
+  const message = changesHarness ? `${name} continued from here in ${harness?.title}` : `${name} branched here`;
+  recordSafely(source, (recording) =>
+    logOperation(recording, { event: 'branch', to: from.turn, other: name, message }),
+  );
+  if (takesOver(source, plan)) remarks.push(...(await retire(source, name)));
+  return { ...plan, agent, remarks };
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { nulSeparated, userGit } from '../../data/git/git';
+import { logError } from '../../data/os/debug-log';
+import { linkStatOf } from '../../data/os/files';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { TreeState } from '../../domain/checkpoint';
+import { sortIgnored } from '../checkout/own-files';
+import { specOf } from '../record/recording';
+import { isPresent } from '../work/agent-work';
+
+/** A file or folder of an agent's worktree that no checkpoint holds. */
+export interface Unsaved {
+  root: string;
+  path: string;
+  why: string;
+  /** An install or a build makes it again. Of all others, this may be the only copy. */
+  isRemade: boolean;
+}
+
+function unsavedIn(root: string, skipped: TreeState['skipped'], maxFileBytes: number): Unsaved[] {
+  const git = userGit(root);
+  const { remade, own } = sortIgnored(root, git);
+  const reasons = new Map(skipped.flatMap(({ path, why }) => (linkStatOf(join(root, path)) ? [[path, why]] : [])));
+  // These may have come since the last checkpoint.
+  for (const path of nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']))) {
+    if (path.endsWith('/')) reasons.set(path, 'a nested repo');
+    else if ((linkStatOf(join(root, path))?.size ?? 0) > maxFileBytes) reasons.set(path, 'over the size cap');
+  }
+  for (const path of own) reasons.set(path, 'ignored by git');
+  return [
+    ...[...reasons].map(([path, why]) => ({ root, path, why, isRemade: false })),
+    ...remade.map((path) => ({ root, path, why: 'ignored by git', isRemade: true })),
+  ];
+}
+
+/** It only looks. */
+export function unsavedFiles(agent: AgentPaths): Unsaved[] {
+  const { maxFileBytes } = configOrDefaults(agent.root);
+  return specOf(agent).targets.flatMap((target, at) => {
+    if (!target.owned || !isPresent(target)) return [];
+    const { path: root } = target;
+    try {
+      return unsavedIn(root, readLedger(agent).at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
+    } catch (error) {
+      // A worktree that git cannot read must still be removable.
+      logError(`listing the files of ${root}`, error);
+      return [];
+    }
+  });
+}
+
+export function onlyCopies(unsaved: readonly Unsaved[]): string[] {
+  return unsaved.flatMap(({ path, isRemade }) => (isRemade ? [] : path));
+}

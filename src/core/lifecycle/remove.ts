@@ -1,0 +1,184 @@
+import { existsSync } from 'node:fs';
+import { quote } from 'shell-quote';
+import { logError } from '../../data/os/debug-log';
+import { diskUse } from '../../data/os/files';
+import { livingTags } from '../../data/os/processes';
+import { removeJournal } from '../../data/store/journal';
+import { readLedger } from '../../data/store/ledger';
+import { AgentPaths } from '../../data/store/paths';
+import type { AgentView } from '../../domain/agent';
+import type { Operation, OperationName } from '../../domain/operation';
+import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
+import { messageOf, type Problem } from '../../domain/refusal';
+import { isBusy } from '../../domain/status';
+import { listSome, oneLine } from '../../domain/text';
+import { viewAgent } from '../fleet/agent-reader';
+import { readFleet } from '../fleet/fleet-reader';
+import { requireFinished } from '../history/journal';
+import { agentIdOf } from '../history/log';
+import { tryCheckpoint } from '../record/checkpoint';
+import { queuedMessages } from '../record/inbox';
+import { withRecording } from '../record/recording';
+import { exclusively } from '../runtime/action-lock';
+import { stopAgent } from '../runtime/control';
+import { isPresent } from '../work/agent-work';
+import { worktreesOf } from '../work/agent-worktrees';
+import { previewMerge } from '../work/merge/preview';
+import { foldersOf, inUseProblem } from './dependents';
+import { onlyCopies, type Unsaved, unsavedFiles } from './only-copies';
+import { moveToTrash } from './trash/move';
+import { purgeAgent } from './trash/purge';
+import { SLIM_DAYS } from './trash/slim';
+
+export interface RemovalRequest {
+  agent: AgentPaths;
+  /** Even with work that is not merged. */
+  force: boolean;
+  /** For good, and not to the trash. */
+  purge: boolean;
+  /** The agents that go in the same command. */
+  along?: readonly string[];
+}
+
+export interface RemovalPreview extends Preview {
+  isRunning: boolean;
+  /** What its worktrees hold that is in no checkpoint, and cannot be made again. */
+  onlyCopies: string[];
+  folders: { path: string; bytes: number }[];
+}
+
+export interface Removal {
+  operation: Operation;
+  /** Its branches that stay in the repo, since they have commits of their own. */
+  keptBranches: string[];
+  onlyCopies: string[];
+  warnings: string[];
+}
+
+interface Unmerged {
+  files: PlanFile[];
+  /** A merge would bring all of them. */
+  isMergeable: boolean;
+  hasWork: boolean;
+}
+
+/** What the agent has that the project's checkout lacks right now. */
+function unmergedWork(agent: AgentPaths): Unmerged {
+  const worktrees = worktreesOf(agent);
+  if (!worktrees[0]) return { files: [], isMergeable: true, hasWork: false };
+  try {
+    const { files, hasWork } = previewMerge(agent);
+    const unmerged = files.map(({ action, path, root, note }): PlanFile => {
+      const worktree = worktrees.find(({ project }) => project === root)?.path ?? root;
+      return { action: 'delete', path, root: worktree, note: action === 'keep' ? `not merged: ${note}` : 'not merged' };
+    });
+    return { files: unmerged, isMergeable: files.every(({ action }) => action !== 'keep'), hasWork };
+  } catch (error) {
+    logError(`comparing ${agent.name} with its project`, error);
+    const note = `cannot be compared with the project: ${messageOf(error)}`;
+    return {
+      files: [{ action: 'delete', path: '.', root: worktrees[0].path, note }],
+      isMergeable: false,
+      hasWork: true,
+    };
+  }
+}
+
+function unmergedProblem({ name }: AgentPaths, { files, isMergeable }: Unmerged): Problem {
+  const named = files.map(({ path, note = '' }) =>
+    note === 'not merged' ? path : `${path} (${note.replace('not merged: ', '')})`,
+  );
+  const merge = `\`mission-control ${quote(['merge', name])}\``;
+  const first = isMergeable ? `Run ${merge} first` : `Run ${merge} and copy by hand what it leaves out`;
+  return {
+    code: 'unmerged',
+    message: `${name} has work that is not merged: ${listSome(named)}. Nothing was removed.`,
+    hint: `${first}, or remove it all the same with --force.`,
+  };
+}
+
+function asPlanFile({ root, path, why, isRemade }: Unsaved, purge: boolean): PlanFile {
+  if (purge) return { action: 'delete', path, root, note: why };
+  return isRemade
+    ? { action: 'delete', path, root, note: `after ${SLIM_DAYS} days, since it can be made again` }
+    : { action: 'keep', path, root, note: why };
+}
+
+export function onlyCopiesText(name: string, paths: readonly string[], purge = false): string[] {
+  const fate = purge ? 'are deleted with it' : 'stay in the trash until you purge it';
+  return paths.length ? [`Files of ${name} that git does not hold ${fate}: ${listSome(paths, 20)}.`] : [];
+}
+
+/** It takes no lock and writes nothing. */
+export function previewRemoval({ agent, force, purge, along }: RemovalRequest): RemovalPreview {
+  const unmerged = unmergedWork(agent);
+  const unsaved = unsavedFiles(agent);
+  const isListed = ({ root, path }: Unsaved): boolean =>
+    unmerged.files.some((file) => file.root === root && file.path === path);
+  const paths = unmerged.files.map(({ path }) => path);
+  const { alive, queued } = viewAgent(agent);
+  const folders = foldersOf(agent).filter((path) => existsSync(path));
+  return {
+    files: [...unmerged.files, ...unsaved.filter((file) => !isListed(file)).map((file) => asPlanFile(file, purge))],
+    warnings: [
+      ...(paths.length && force ? [`Work of ${agent.name} that is not merged goes with it: ${listSome(paths)}.`] : []),
+      ...onlyCopiesText(agent.name, onlyCopies(unsaved), purge),
+      ...(queued ? queuedMessages(agent) : []).map(
+        ({ text }) => `A message that waits for ${agent.name} is never delivered: ${oneLine(text, 200)}`,
+      ),
+    ],
+    blocked: inUseProblem(agent, along) ?? (paths.length && !force ? unmergedProblem(agent, unmerged) : undefined),
+    onlyCopies: onlyCopies(unsaved),
+    isRunning: alive,
+    get folders(): RemovalPreview['folders'] {
+      return folders.map((path) => ({ path, bytes: diskUse(path) }));
+    },
+  };
+}
+
+/** Once git has merged an agent's commits, they no longer count as work that is left. */
+function hasCommitted(agent: AgentPaths): boolean {
+  return new Set(readLedger(agent).flatMap(({ trees }) => trees[1]?.head ?? [])).size > 1;
+}
+
+/** The agents at rest that have done work in a worktree, all of which is in the project's checkout. */
+export function mergedAgents(root: string): AgentPaths[] {
+  const isAtWork = ({ status, alive, inTurn, queued }: AgentView): boolean =>
+    queued > 0 ||
+    (inTurn && status !== 'crashed') ||
+    (alive && (isBusy(status) || status === 'waiting' || status === 'paused'));
+  const resting = readFleet(root).agents.filter((view) => view.worktree && !isAtWork(view));
+  return resting
+    .map(({ name }) => new AgentPaths(root, name))
+    .filter((agent) => {
+      const { files, hasWork } = unmergedWork(agent);
+      return !files.length && (hasWork || hasCommitted(agent));
+    });
+}
+
+/** Stops the agent, and moves it to the trash with its worktrees. */
+export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: OperationName): Promise<Removal> {
+  const { agent, force, purge } = request;
+  const check = (): RemovalPreview => {
+    const preview = previewRemoval(request);
+    requireApproved(approved, preview);
+    return preview;
+  };
+  return exclusively(agent, async () => {
+    if (!force) requireFinished(agent);
+    const first = check();
+    let last = first;
+    if (viewAgent(agent).alive || livingTags().has(agentIdOf(agent))) {
+      await stopAgent(agent);
+      last = check();
+    }
+    const told = { onlyCopies: last.onlyCopies, warnings: [...new Set([...first.warnings, ...last.warnings])] };
+    removeJournal(agent);
+    if (purge) return { ...purgeAgent(agent, agentIdOf(agent)), ...told };
+    // Whatever this holds need not lie in the trash as files too.
+    if (worktreesOf(agent).some(isPresent)) {
+      withRecording(agent, (recording) => tryCheckpoint(recording, { kind: 'safety', subject: 'safety] before rm' }));
+    }
+    return { ...moveToTrash(agent, redo ?? { kind: 'rm', label: 'removed' }, force, told.onlyCopies), ...told };
+  });
+}

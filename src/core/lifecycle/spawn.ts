@@ -1,0 +1,186 @@
+import { basename, join, relative } from 'node:path';
+import { submodulePaths } from '../../data/git/fill-submodules';
+import { nulSeparated, userGit } from '../../data/git/git';
+import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
+import { snapshot } from '../../data/git/trees/snapshot';
+import { targetTree } from '../../data/git/trees/tree';
+import { realPath, statOf } from '../../data/os/files';
+import { currentPane } from '../../data/os/tmux';
+import { readConfig } from '../../data/store/config';
+import { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
+import { isAtOrUnder } from '../../domain/checkpoint';
+import type { Config } from '../../domain/config';
+import { listSome } from '../../domain/text';
+import { matchState } from '../checkout/match-state';
+import { prepareWorktree } from '../checkout/prepare-worktree';
+import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../harness/lookup';
+import { ensureRepo } from '../record/checkpoint';
+import { queueMessage } from '../record/inbox';
+import { withRecording } from '../record/recording';
+import { register } from '../record/sessions';
+import type { OperationContext } from '../runtime/context';
+import { requireEnforceable } from '../runtime/cost-limit';
+import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { createAgent, NewAgent, requireFreeName } from './create-agent';
+
+/** What is left out comes from the workspace's config. */
+interface LaunchRequest {
+  name: string;
+  prompt: string;
+  harness?: string;
+  model?: string;
+  /** For the harness, after those in the config. */
+  args?: string[];
+  limits?: Limits;
+}
+
+export interface SpawnRequest extends LaunchRequest {
+  /** Folders in the checkouts to work on. It starts in the first. With none, it works in its own folder. */
+  targets: string[];
+  /** It works in a new worktree of the last commit, in one that also has the uncommitted work, or in the checkout. */
+  mode: 'worktree' | 'carry' | 'shared';
+  headless: boolean;
+  targetBranch?: string;
+}
+
+export interface Spawned {
+  agent: AgentPaths;
+  harness: string;
+  headless: boolean;
+  /** The folder that it starts in. */
+  cwd: string;
+  /** Sentences on what the agent lacks. */
+  remarks: string[];
+}
+
+export interface StageRequest extends LaunchRequest {
+  /** The uid of the run of stories. */
+  run: string;
+  worktree: Target;
+  sandbox?: Sandbox;
+}
+
+type LaunchSpec = Pick<AgentSpec, 'harness' | 'model' | 'args' | 'limits'>;
+
+function launchSpec(request: LaunchRequest, config: Config, { root, harnesses }: OperationContext): LaunchSpec {
+  requireKnownHarnesses(root, config, harnesses);
+  const harness = harnessNamed(harnesses, request.harness ?? config.harness);
+  // The config's model is meant for the config's harness.
+  const model = request.model ?? (harness.name === config.harness ? config.model : undefined);
+  const limits = { ...config.limits, ...request.limits };
+  requireEnforceable(limits, harness, model, config);
+  const args = [...(config.args[harness.name] ?? []), ...(request.args ?? [])];
+  return { harness: harness.name, model, limits, args };
+}
+
+function inspectProjects(folders: readonly string[]): Target[] {
+  const projects = [...new Map(folders.map(inspectTarget).map((project) => [project.path, project])).values()];
+  for (const project of projects) {
+    requireCommit(project);
+    requireAtRest(project);
+  }
+  return projects;
+}
+
+/** Returns remarks on what stays behind. */
+function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: boolean, config: Config): string[] {
+  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
+  const changed = nulSeparated(userGit(project.path)(status)).map((line) => line.slice(3));
+  if (!changed.length) return [];
+  if (!carry) return [`Its worktree lacks the uncommitted work in ${project.path}. --carry brings that along.`];
+  const state = snapshot(targetTree(agent, project), config);
+  matchState(targetTree(agent, worktree), state, config.maxFileBytes);
+  const cleanSubmodules = submodulePaths(project.path).filter((path) => !changed.includes(path));
+  const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path.replace(/\/$/, '')));
+  return left.length ? [`Not carried: ${listSome(left.map(({ path, why }) => `${path} (${why})`))}.`] : [];
+}
+
+/** The place in `target` that matches the user's `folder` in the project, such as pkg/app of a monorepo. */
+function startingFolder(folder: string, { path, project }: Target): { cwd: string; remarks: string[] } {
+  const asked = realPath(folder);
+  if (!isAtOrUnder(asked, project)) return { cwd: path, remarks: [] };
+  const cwd = join(path, relative(project, asked));
+  if (statOf(cwd)?.isDirectory() && !isAtOrUnder(cwd, join(path, '.git'))) return { cwd, remarks: [] };
+  return { cwd: path, remarks: [`Its worktree has no folder ${relative(project, asked)}, so it starts at the root.`] };
+}
+
+function describe(agent: AgentPaths, spec: Partial<AgentSpec>): void {
+  withRecording(agent, (recording) => {
+    ensureRepo(recording);
+    register(recording, spec);
+  });
+}
+
+function startWith(agent: AgentPaths, prompt: string): void {
+  withRecording(agent, (recording) => {
+    queueMessage(recording, { text: prompt });
+    ensureSupervisor(recording);
+  });
+}
+
+/** Creates an agent and starts it on its prompt. If that fails or `stop` fires, nothing of it is left. */
+export async function spawnAgent(
+  request: SpawnRequest,
+  context: OperationContext,
+  stop?: AbortSignal,
+): Promise<Spawned> {
+  const { name, prompt, mode, targetBranch } = request;
+  const { root, harnesses, progress } = context;
+  requireFreeName(root, name);
+  const config = readConfig(root);
+  const launch = launchSpec(request, config, context);
+  const projects = inspectProjects(request.targets);
+  requireInstalled(harnessNamed(harnesses, launch.harness));
+  const wantsPane = !request.headless && !config.headless;
+  const headless = !wantsPane || !nearbyPane();
+  const remarks =
+    wantsPane && headless && currentPane() ? ['tmux is not installed or does not answer, so it runs headless.'] : [];
+
+  const cwd = await createAgent(
+    name,
+    {
+      async fill(created, preparation) {
+        const { agent } = created;
+        const targets = mode === 'shared' ? projects : [];
+        for (const [at, project] of mode === 'shared' ? [] : projects.entries()) {
+          progress(`Making a worktree of ${project.path}`);
+          const folderName = at ? `${name}@${at}-${basename(project.path)}` : name;
+          const worktree = created.addWorktree({ from: project, folderName, branch: `agent/${name}`, commit: 'HEAD' });
+          remarks.push(...carryWork(agent, project, worktree, mode === 'carry', config));
+          remarks.push(...(await prepareWorktree(worktree, preparation)));
+          targets.push(worktree);
+        }
+        const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);
+        remarks.push(...(start?.remarks ?? []));
+        const folder = start?.cwd ?? agent.dir;
+        describe(agent, { ...launch, headless, cwd: folder, targets, targetBranch });
+        return folder;
+      },
+      start: (agent) => startWith(agent, prompt),
+    },
+    context,
+    stop,
+  );
+  return { agent: new AgentPaths(root, name), harness: launch.harness, headless, cwd, remarks };
+}
+
+/** Starts a headless agent in the worktree of a run of stories. It never yields, so it can run under the run's lock. */
+export function spawnStage(request: StageRequest, context: OperationContext): void {
+  const { name, prompt, run, worktree, sandbox } = request;
+  const launch = launchSpec(request, readConfig(context.root), context);
+  // A container brings its own programs.
+  if (!sandbox) requireInstalled(harnessNamed(context.harnesses, launch.harness));
+  const created = new NewAgent(context.workspace, name);
+  // Stages are numbered without gaps, so one that a kill cut short must keep its name.
+  created.keep();
+  try {
+    describe(created.agent, { ...launch, headless: true, cwd: worktree.path, targets: [worktree], run, sandbox });
+    startWith(created.agent, prompt);
+  } catch (error) {
+    created.discard();
+    throw error;
+  } finally {
+    created.release();
+  }
+}

@@ -1,0 +1,183 @@
+import { createHash } from 'node:crypto';
+import * as v from 'valibot';
+import { forEachEvent } from '../../data/store/audit-tail';
+import { readIfSound, writeDocument } from '../../data/store/documents';
+import type { AgentPaths } from '../../data/store/paths';
+import { Refusal } from '../../domain/refusal';
+import { logSize, readState } from '../fleet/state';
+import { isPaused } from './gate';
+import type { Recording } from './recording';
+import { update } from './update';
+
+const MessageSchema = v.object({
+  text: v.string(),
+  /** What sent a message that no person typed. */
+  cause: v.optional(v.string()),
+  /** A message with an id is queued only once, however often it is sent. */
+  id: v.optional(v.string()),
+  /** It does not wait for the end of the prompt: it comes after the running tool, or ends that tool. */
+  urgency: v.optional(v.picklist(['now', 'interrupt'])),
+});
+export type Message = v.InferOutput<typeof MessageSchema>;
+
+const InboxSchema = v.object({
+  version: v.literal(1),
+  messages: v.array(MessageSchema),
+  seen: v.array(v.string()),
+  /** What was dropped since a person last sent a message. */
+  dropped: v.optional(v.array(MessageSchema)),
+});
+type Inbox = v.InferOutput<typeof InboxSchema>;
+
+const MOST_MESSAGES = 100;
+const REMEMBERED_IDS = 200;
+
+/** The messages that the log shows as queued and not yet delivered. Under the killswitch it has no texts. */
+function loggedMessages(agent: AgentPaths): Message[] {
+  const { queued, recording } = readState(agent);
+  if (!queued || !recording) return [];
+  let messages: Message[] = [];
+  forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
+    if (event.event === 'message_queued' && event.prompt) messages.push({ text: event.prompt, cause: event.cause });
+    else if (event.event === 'message_delivered') messages = event.queued ? messages.slice(-event.queued) : [];
+    else if (event.event === 'message_withdrawn') messages = messages.filter(({ text }) => text !== event.prompt);
+    else if (event.event === 'messages_dropped' || event.event === 'disabled') messages = [];
+  });
+  return messages.slice(-queued);
+}
+
+/** An inbox that is damaged or missing is rebuilt from the log. */
+export function readInbox(agent: AgentPaths): Inbox {
+  return (
+    readIfSound(agent.file('inbox.json'), InboxSchema) ?? { version: 1, messages: loggedMessages(agent), seen: [] }
+  );
+}
+
+export function queueMessage(recording: Recording, message: Message): void {
+  const { agent } = recording;
+  const inbox = readInbox(agent);
+  if (message.id && inbox.seen.includes(message.id)) return;
+  if (inbox.messages.length >= MOST_MESSAGES) {
+    throw new Refusal('inbox_full', `${agent.name} has ${MOST_MESSAGES} messages waiting.`, 'Wait for it, or stop it.');
+  }
+  // An urgent message overtakes others only in the middle of a prompt, so it never comes before the agent's task.
+  const overtakes = message.urgency && !recording.state.betweenPrompts;
+  const at = overtakes ? inbox.messages.findLastIndex(({ urgency }) => urgency) + 1 : inbox.messages.length;
+  inbox.messages.splice(at, 0, { ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
+  if (!message.cause) inbox.dropped = undefined;
+  if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
+  writeDocument(agent.file('inbox.json'), inbox);
+  recording.emit({
+    event: 'message_queued',
+    prompt: message.text,
+    cause: message.cause,
+    queued: inbox.messages.length,
+  });
+}
+
+export type QueuedMessage = Message & { id: string };
+
+/** An earlier version gave no id to a person's message, so its text has to name it. */
+function idOf({ id, text }: Message): string {
+  return id ?? createHash('sha1').update(text).digest('hex').slice(0, 8);
+}
+
+/** What waits for the agent, oldest first. It reads one small file, and takes no lock. */
+export function queuedMessages(agent: AgentPaths): QueuedMessage[] {
+  return readInbox(agent).messages.map((message) => ({ ...message, id: idOf(message) }));
+}
+
+/** What `clearInbox` would drop now. It takes no lock. */
+export function unseenMessages(agent: AgentPaths): Message[] {
+  return [readState(agent).prompt ?? [], readInbox(agent).messages].flat();
+}
+
+/** Takes a message out of the queue, if it is still there. */
+export function withdrawMessage(recording: Recording, id: string): Message | undefined {
+  const inbox = readInbox(recording.agent);
+  const message = inbox.messages.find((candidate) => idOf(candidate) === id);
+  if (!message) return undefined;
+  inbox.messages = inbox.messages.filter((other) => other !== message);
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  recording.emit({ event: 'message_withdrawn', prompt: message.text, queued: inbox.messages.length });
+  const { phase, prompt, betweenPrompts } = recording.state;
+  if (phase === 'pending' && betweenPrompts && !prompt && !inbox.messages.length) recording.emit({ event: 'idle' });
+  return message;
+}
+
+export function hasMessage(agent: AgentPaths): boolean {
+  return readInbox(agent).messages.length > 0 && !isPaused(agent);
+}
+
+export function hasUrgentMessage(agent: AgentPaths, urgency: Message['urgency']): boolean {
+  return readInbox(agent).messages.some((message) => message.urgency === urgency);
+}
+
+/** Claims messages as one text, unless the agent is being held. That is then the prompt of the next turn. */
+function take(recording: Recording, choose: (messages: Message[]) => Message[]): string | undefined {
+  const { agent, state } = recording;
+  const inbox = readInbox(agent);
+  const taken = state.intent || isPaused(agent) ? [] : choose(inbox.messages);
+  if (!taken.length) return undefined;
+  inbox.messages = inbox.messages.filter((message) => !taken.includes(message));
+  writeDocument(agent.file('inbox.json'), inbox);
+  const text = taken.map((message) => message.text).join('\n\n');
+  const unseen = state.prompt && !state.betweenPrompts ? `${state.prompt.text}\n\n` : '';
+  update(recording, { prompt: { text: unseen + text, cause: taken[0]?.cause } });
+  recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
+  return text;
+}
+
+/** The oldest message, for an agent at rest. Urgent ones that follow each other go together. */
+export function takeMessage(recording: Recording): string | undefined {
+  return take(recording, (messages) => {
+    const ordinary = messages.findIndex(({ urgency }) => !urgency);
+    return messages.slice(0, ordinary < 0 ? undefined : Math.max(1, ordinary));
+  });
+}
+
+/** The messages that were sent with `--now`, for an agent between two turns. Those over `most` characters wait. */
+export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINITY): string | undefined {
+  if (!recording.state.queued) return undefined;
+  return take(recording, (messages) => {
+    const urgent = messages.filter(({ urgency }) => urgency === 'now');
+    const lengthUpTo = (at: number): number =>
+      urgent.slice(0, at + 1).reduce((sum, { text }) => sum + text.length + 2, 0);
+    return urgent.filter((_, at) => lengthUpTo(at) <= most);
+  });
+}
+
+function drop(recording: Recording, inbox: Inbox, messages: Message[]): void {
+  inbox.dropped = [...(inbox.dropped ?? []), ...messages].slice(-MOST_MESSAGES);
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  const prompts = messages.map(({ text }) => text);
+  recording.emit({ event: 'messages_dropped', count: prompts.length, prompts, queued: inbox.messages.length });
+}
+
+/** The prompt that was handed to the harness, and that no turn has begun on. */
+function takeUnseen(recording: Recording): Message[] {
+  const { prompt } = recording.state;
+  update(recording, { prompt: null });
+  return prompt ? [prompt] : [];
+}
+
+/** The harness has ended its work without a turn on a message that it was handed. */
+export function dropUnseen(recording: Recording): void {
+  const unseen = takeUnseen(recording);
+  if (unseen.length) drop(recording, readInbox(recording.agent), unseen);
+}
+
+/** Drops the messages that the model has not seen, and returns them. The log and the status tell of it. */
+export function clearInbox(recording: Recording): Message[] {
+  const inbox = readInbox(recording.agent);
+  const dropped = [...takeUnseen(recording), ...inbox.messages.splice(0)];
+  if (dropped.length || recording.state.queued) drop(recording, inbox, dropped);
+  return dropped;
+}
+
+/** What the agent must be told along with the prompt that it is about to answer. */
+export function takeNotes(recording: Recording): string | undefined {
+  const { notes } = recording.state;
+  update(recording, { notes: [] });
+  return notes.length ? `[mission-control] ${notes.join('\n')}` : undefined;
+}

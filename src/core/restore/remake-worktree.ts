@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { reviveObjects } from '../../data/git/kept-objects';
+import { targetTree } from '../../data/git/trees/tree';
+import { recreateWorktree } from '../../data/git/worktrees';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Target } from '../../domain/agent';
+import { matchIgnored, matchState } from '../checkout/match-state';
+import { prepareWorktree } from '../checkout/prepare-worktree';
+import { specOf, withRecording } from '../record/recording';
+
+/** The agent's worktrees that someone deleted, while their repo is still there. */
+export function deletedWorktrees(agent: AgentPaths): Target[] {
+  return specOf(agent).targets.filter(
+    ({ owned, path, commonDir }) => owned && !existsSync(join(path, '.git')) && existsSync(commonDir),
+  );
+}
+
+/** Makes each again with the files of its last checkpoint, so that a restore has a present to save. Returns remarks. */
+export async function remakeWorktrees(agent: AgentPaths, progress: (text: string) => void): Promise<string[]> {
+  const told: string[] = [];
+  for (const old of deletedWorktrees(agent)) {
+    progress(`Making ${old.path} again`);
+    const index = specOf(agent).targets.findIndex(({ path }) => path === old.path);
+    const last = readLedger(agent).findLast(({ trees }) => trees[index + 1])?.trees[index + 1];
+    const commit = last?.head && reviveObjects(agent, old, last.head) ? last.head : 'HEAD';
+    const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, agent.root, (made) =>
+      prepareWorktree(made, { root: agent.root, progress }),
+    );
+    withRecording(agent, (recording) => {
+      recording.changeSpec({ targets: recording.spec.targets.with(index, target) });
+      if (!last) return;
+      matchState(targetTree(agent, target), last, configOrDefaults(agent.root).maxFileBytes);
+      matchIgnored(targetTree(agent, target), last);
+    });
+    told.push(...remarks);
+  }
+  return told;
+}

@@ -1,0 +1,137 @@
+import { isAlive } from '../../data/os/processes';
+import { waitUntil } from '../../data/os/waiting';
+import { readTimeline } from '../../data/store/audit-tail';
+import type { AgentPaths } from '../../data/store/paths';
+import type { AgentView } from '../../domain/agent';
+import type { Operation } from '../../domain/operation';
+import type { Plan, Preview } from '../../domain/plan';
+import { problemOf, Refusal, refuse } from '../../domain/refusal';
+import { lineOf } from '../../domain/timeline';
+import { conversationAt } from '../conversation/past';
+import { viewAgent } from '../fleet/agent-reader';
+import { readState } from '../fleet/state';
+import type { Harnesses } from '../harness/harness';
+import { harnessOf } from '../harness/lookup';
+import { requireFinished } from '../history/journal';
+import { readInbox } from '../record/inbox';
+import { type Recording, specOf, withRecording } from '../record/recording';
+import { exclusively } from '../runtime/action-lock';
+import type { OperationContext } from '../runtime/context';
+import { type Interruption, interruptionOf, withAgentInterrupted } from '../runtime/interrupt';
+import { deletedWorktrees, remakeWorktrees } from './remake-worktree';
+import { applyRestore, previewRestore, type Restore } from './restore';
+
+/** Takes a living agent through a restore: it is interrupted, restored, and then left waiting for its user. */
+
+export interface RestoreRequest extends Omit<Restore, 'conversation' | 'remade'> {
+  wantsConversation: boolean;
+  /** Runs once the agent is interrupted, before anything is planned. */
+  beforeRestore?(recording: Recording): void;
+}
+
+/** What a restore does to the agent itself. */
+export interface PreparedRestore {
+  restore: Restore;
+  /** Why the conversation that was asked for cannot go back. */
+  whyNoConversation?: string;
+  /** The turn that it has to stop. */
+  stopsTurn?: number;
+  droppedMessages: string[];
+  undoneTurns: number[];
+  returningTurns: number[];
+}
+
+export interface RestoreResult extends PreparedRestore, Preview {
+  operation: Operation;
+  view: AgentView;
+}
+
+const SETTLE_MS = 5000;
+
+function prepareRestore(request: RestoreRequest, harnesses: Harnesses): PreparedRestore {
+  const { agent, destination, files, wantsConversation, head } = request;
+  const past = wantsConversation ? conversationAt(agent, harnesses, specOf(agent), destination) : null;
+  if (typeof past === 'string' && !files) {
+    throw new Refusal(
+      'no_conversation',
+      `There is no conversation of ${agent.name} to rewind: ${past}.`,
+      'Leave out --conversation-only to restore its files.',
+    );
+  }
+  const { open, process } = readState(agent);
+  const timeline = readTimeline(agent.audit);
+  const [now, then] = [lineOf(timeline), lineOf(timeline, head)];
+  return {
+    restore: {
+      ...request,
+      conversation: typeof past === 'string' ? null : past,
+      remade: deletedWorktrees(agent).map(({ path }) => path),
+    },
+    whyNoConversation: typeof past === 'string' ? past : undefined,
+    stopsTurn: open && isAlive(process) ? open.turn : undefined,
+    droppedMessages: readInbox(agent).messages.map(({ text }) => text),
+    undoneTurns: [...now].filter((turn) => !then.has(turn)),
+    returningTurns: [...then].filter((turn) => !now.has(turn)),
+  };
+}
+
+function interruptionFor({ agent, conversation }: Restore, harnesses: Harnesses): Interruption {
+  return interruptionOf(agent, harnessOf(harnesses, specOf(agent)), conversation);
+}
+
+/** An agent that cannot be interrupted gives a blocked plan, from which the user can still choose files only. */
+export function planRollback(request: RestoreRequest, harnesses: Harnesses): PreparedRestore & Preview {
+  const prepared = prepareRestore(request, harnesses);
+  const preview = previewRestore(prepared.restore);
+  try {
+    interruptionFor(prepared.restore, harnesses);
+    return { ...prepared, ...preview };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { ...prepared, ...preview, blocked: problemOf(error) };
+  }
+}
+
+/** The supervisor starts the agent again once the action lock is free. */
+async function settledView(agent: AgentPaths): Promise<AgentView> {
+  const isSettled = (): boolean => {
+    const { supervisor, process, rewound } = readState(agent);
+    return isAlive(process) ? !rewound : !isAlive(supervisor);
+  };
+  await waitUntil(isSettled, SETTLE_MS);
+  // Under the lock, the log has caught up with the state.
+  return withRecording(agent, () => viewAgent(agent));
+}
+
+/** `findRequest` is asked again under the agent's action lock, since another action may have come between. */
+export async function interruptAndRestore(
+  findRequest: () => RestoreRequest,
+  { harnesses, progress }: OperationContext,
+  approved?: Plan,
+): Promise<RestoreResult> {
+  // Refusals come before the lock, so that they leave no trace in a workspace of pi-shadow-git.
+  const { restore: early } = prepareRestore(findRequest(), harnesses);
+  const { agent } = early;
+  interruptionFor(early, harnesses);
+  const result = await exclusively(agent, async () => {
+    requireFinished(agent);
+    const request = findRequest();
+    const prepared = prepareRestore(request, harnesses);
+    const { restore } = prepared;
+    const interruption = interruptionFor(restore, harnesses);
+    if (interruption !== 'leave' && isAlive(readState(agent).process)) {
+      // A refusal should not cost the agent its turn.
+      const { blocked } = previewRestore(restore);
+      if (blocked) refuse(blocked);
+      progress(`Interrupting ${agent.name}`);
+    }
+    const remarks = await remakeWorktrees(agent, progress);
+    const applied = await withAgentInterrupted(agent, interruption, (recording) => {
+      progress('Saving the present, and restoring');
+      request.beforeRestore?.(recording);
+      return applyRestore(recording, restore, approved);
+    });
+    return { ...prepared, ...applied, warnings: [...applied.warnings, ...remarks] };
+  });
+  return { ...result, view: await settledView(agent) };
+}

@@ -1,0 +1,237 @@
+import { existsSync, readlinkSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { SPARSE_PATTERNS } from '../../data/git/git-state';
+import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
+import { mergeTrees } from '../../data/git/merge/merge-trees';
+import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
+import { findTakenIn } from '../../data/git/merge/taken-in';
+import { readHead } from '../../data/git/repo';
+import { entriesIn, treeChanges } from '../../data/git/trees/compare';
+import { editTree, ignoredIn } from '../../data/git/trees/edit';
+import { realPath } from '../../data/os/files';
+import { FolderView } from '../../data/os/folder-view';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Target } from '../../domain/agent';
+import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { providedAmong, providedIn, spilledAmong, unchangedAmong } from '../checkout/provided';
+import { gitStateAt } from '../record/git-record';
+import { specOf } from '../record/recording';
+
+/**
+ * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
+ * git stores them. It is computed each time, from git's history and the files on disk.
+ *
+ *     project:   S ── A ── B       The agent began on S, and has since rebased on A.
+ *                     │            So the base is A, and its work is X, Y and what it has not committed.
+ *     worktree:       └── X ── Y   Whatever B does to A is no concern of the agent's.
+ */
+export interface AgentWork {
+  base: string;
+  tree: string;
+  changes: Change[];
+  /** Work that is in no tree, such as a nested repo. */
+  skipped: TreeState['skipped'];
+  /** What the agent was given, uncommitted, on top of the tree that history gives. Together they are `base`. */
+  given: Change[];
+  /** Files that we or the user put there, or that look like secrets, and that git no longer ignores. They are left out. */
+  withheld: string[];
+  /** The worktree's HEAD, and whether its history has the checkout's side from a `merge --resolve`. */
+  head: string | undefined;
+  hasTakenIn: boolean;
+  /** The commits that `base` comes from. */
+  forkedAt: string[];
+  /** See `History`. */
+  others: string[];
+  /** The commit that the agent began on, and the branch that the project had then. */
+  began: { commit?: string; projectBranch?: string };
+}
+
+/** What an agent's work is told from. */
+export interface History {
+  /** undefined if the repo has nothing to tell it by. */
+  tree: string | undefined;
+  forkedAt: string[];
+  /** The commits of other people's that `tree` holds beyond those. */
+  others?: string[];
+}
+
+interface Worktree extends StoredCheckout {
+  head: string | undefined;
+  /** Those of `paths` that are on its disk, although `tree` lacks them. */
+  hidden(paths: string[]): Set<string>;
+}
+
+export function isPresent({ path, gitDir }: Target): boolean {
+  return existsSync(join(path, '.git')) && existsSync(gitDir);
+}
+
+/** Makes those of `changes` in the tree `id` that start from what it holds. */
+export function applyWhereUnchanged(repo: ScratchRepo, id: string, changes: readonly Change[]): string {
+  const paths = changes.map(({ path }) => path);
+  const entries = entriesIn(repo, { tree: id }, paths);
+  const fitting = changes.filter(({ path, from }) => (entries.get(path) ?? null) === from);
+  return editTree(repo, id, fitting);
+}
+
+function liveWorktree(repo: ScratchRepo, worktree: Target, maxFileBytes: number): Worktree {
+  const view = new FolderView(worktree.path);
+  return {
+    ...storeCheckout(repo, worktree, { maxFileBytes }),
+    head: readHead(worktree.path).head,
+    hidden: (paths) => new Set(paths.filter((path) => view.hasFile(path))),
+  };
+}
+
+/** For a worktree that was deleted by hand, its last checkpoint stands in. */
+function savedWorktree(agent: AgentPaths, repo: ScratchRepo, last: TreeState, start: string | undefined): Worktree {
+  const head = treeOfCommit(repo, last.head) ? last.head : start;
+  const commitTree = treeOfCommit(repo, head);
+  if (!head || !commitTree) throw noHistory(agent);
+  const isSparse = gitStateAt(agent, last)?.files[SPARSE_PATTERNS] !== undefined;
+  const changes = uncommittedIn(repo, commitTree, last).filter(({ to }) => to || !isSparse);
+  const tree = storeChanges(repo, head, last.tree, changes);
+  return { tree, skipped: [], head, hidden: (paths) => ignoredIn(repo, last.tree, paths) };
+}
+
+function noHistory({ name }: AgentPaths): Refusal {
+  return new Refusal(
+    'no_checkpoint',
+    `The repo no longer has a commit to tell the work of ${name} by.`,
+    `\`mission-control log ${name}\` lists its turns, and \`mission-control diff ${name} TURN\` shows each as a patch.`,
+  );
+}
+
+/** Where history has changed a given file since, as after a rebase, the two changes are merged. */
+function withGiven(repo: ScratchRepo, history: string, given: readonly Change[]): string {
+  const [base, ours] = [editTree(repo, history, given.map(inverse)), editTree(repo, history, given)];
+  return mergeTrees(repo, { base, ours, theirs: history }, 'theirs').tree;
+}
+
+/** What the worktree held beyond its commit before the first turn: the user's carried work, and what `setup` made. */
+function givenAtStart(repo: ScratchRepo, first: TreeState, last: TreeState, differing: readonly Change[]): Change[] {
+  const commitTree = treeOfCommit(repo, first.head);
+  if (!first.head || !commitTree) return [];
+  // Converting a file can be slow, as with LFS, so those that cannot matter are left out.
+  const matters = new Set([...differing, ...treeChanges(repo, first.tree, last.tree)].map(({ path }) => path));
+  const given = uncommittedIn(repo, commitTree, first).filter(({ path, from }) => !from || matters.has(path));
+  return given.length ? treeChanges(repo, commitTree, storeChanges(repo, first.head, first.tree, given)) : [];
+}
+
+/** A link to the same path in the project, as agents make for `node_modules`, would there be a link to itself. */
+function linksToProject({ path: root, project }: Target, { path, to }: Change): boolean {
+  const link = join(root, path);
+  if (!to?.startsWith('120000') || !new FolderView(root).stat(path)?.isSymbolicLink()) return false;
+  const destination = resolve(dirname(link), readlinkSync(link));
+  return [destination, realPath(destination)].some((found) => found === join(project, path));
+}
+
+/** Takes out of the worktree's tree what only looks like work. A file that git has come to ignore was not deleted. */
+function withoutFalseChanges(
+  repo: ScratchRepo,
+  target: Target,
+  { base, given }: Pick<AgentWork, 'base' | 'given'>,
+  { tree, hidden }: Worktree,
+): Pick<AgentWork, 'tree' | 'changes' | 'withheld'> {
+  const changes = treeChanges(repo, base, tree);
+  const links = changes.filter((change) => linksToProject(target, change)).map(({ path }) => path);
+  const notDeleted = hidden(changes.filter(({ to }) => !to).map(({ path }) => path));
+  const givenFiles = new Set(given.flatMap(({ path, from }) => (from ? [] : path)));
+  const added = changes.filter(({ path, from }) => !from || givenFiles.has(path)).map(({ path }) => path);
+  const provided = added.length ? providedIn(target) : undefined;
+  const copies = provided ? providedAmong(target, added, provided.ignored) : [];
+  const withheld = new Set([...copies, ...spilledAmong(target, changes)]);
+  const setUp = new Set(provided && unchangedAmong(target, added, provided));
+  const isFalse = ({ path }: Change): boolean =>
+    [notDeleted, withheld, setUp].some((paths) => paths.has(path)) || links.some((link) => isAtOrUnder(path, link));
+  const kept = editTree(repo, tree, changes.filter(isFalse).map(inverse));
+  return { tree: kept, changes: kept === tree ? changes : treeChanges(repo, base, kept), withheld: [...withheld] };
+}
+
+/** An untracked large file or nested repo that was there at the start was made by `setup`. */
+function withoutGiven(
+  repo: ScratchRepo,
+  base: string,
+  skipped: TreeState['skipped'],
+  first: TreeState | undefined,
+): TreeState['skipped'] {
+  const wasThere = new Set(first?.skipped.map(({ path }) => path));
+  const nameOf = (path: string): string => path.replace(/\/$/, '');
+  const tracked = entriesIn(
+    repo,
+    { tree: base },
+    skipped.map(({ path }) => nameOf(path)),
+  );
+  return skipped.filter(({ path }) => !wasThere.has(path) || tracked.has(nameOf(path)));
+}
+
+function indexOf(agent: AgentPaths, target: Target): number {
+  return specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
+}
+
+/** The commit that the agent began on. */
+export function commitBegunOn(agent: AgentPaths, target: Target): string | undefined {
+  return checkpointOf(readLedger(agent), null)?.trees[indexOf(agent, target)]?.head;
+}
+
+/** The branch that the project was on when the agent began. */
+export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLedger(agent)): string | undefined {
+  const index = indexOf(agent, target);
+  return ledger.find(({ trees }) => trees[index]?.projectBranch)?.trees[index]?.projectBranch;
+}
+
+/**
+ * With `whenMerged: 'keep'`, commits of the agent's that the project has taken in still count as its work.
+ * A function in its place finds the history, where that is not to be told from the project's HEAD.
+ */
+export function agentWork(
+  agent: AgentPaths,
+  repo: ScratchRepo,
+  target: Target,
+  whenMerged: 'keep' | 'drop' | ((head: string | undefined, start: string | undefined) => History),
+): AgentWork {
+  const index = indexOf(agent, target);
+  const ledger = readLedger(agent);
+  const states = ledger.flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
+  // An agent that began under the killswitch has no start, and its first checkpoint may hold work of its own.
+  const [first, last] = [checkpointOf(ledger, null)?.trees[index], states.at(-1)];
+  const start = treeOfCommit(repo, first?.head) ? first?.head : undefined;
+  const isLive = isPresent(target);
+  if (!isLive && !last) throw noHistory(agent);
+  const worktree =
+    last && !isLive
+      ? savedWorktree(agent, repo, last, start)
+      : liveWorktree(repo, target, configOrDefaults(agent.root).maxFileBytes);
+
+  // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
+  const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
+  const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
+  const sharedWithProject = (): History => {
+    const known = [projectHead ?? [], taken?.head ?? start ?? []].flat();
+    const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
+    const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
+    return { tree: baseTree(repo, forkedAt), forkedAt };
+  };
+  const history = typeof whenMerged === 'function' ? whenMerged(worktree.head, start) : sharedWithProject();
+  const { tree: fromHistory = treeOfCommit(repo, start), forkedAt, others = [] } = history;
+  if (!fromHistory) throw noHistory(agent);
+
+  const atStart = (): Change[] =>
+    first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
+  const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
+  const base = withGiven(repo, fromHistory, given);
+  return {
+    base,
+    ...withoutFalseChanges(repo, target, { base, given }, worktree),
+    head: worktree.head,
+    hasTakenIn: !!taken,
+    skipped: withoutGiven(repo, base, worktree.skipped, first),
+    given,
+    forkedAt,
+    others,
+    began: { commit: start, projectBranch: branchBegunOn(agent, target, ledger) },
+  };
+}

@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { withScratchRepo } from '../../data/git/merge/scratch';
+import { readableTree } from '../../data/git/merge/working-form';
+import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { withPreviews } from '../../data/git/trees/preview';
+import { snapshot } from '../../data/git/trees/snapshot';
+import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
+import { configOrDefaults } from '../../data/store/config';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import { type Checkpoint, type Point, stateAt, type TreeState, turnBase } from '../../domain/checkpoint';
+import { Refusal } from '../../domain/refusal';
+import { pointName } from '../../domain/timeline';
+import { requireCheckpoint } from '../fleet/points';
+import { specOf } from '../record/recording';
+import { agentWork, isPresent } from './agent-work';
+import { workBetween } from './work-between';
+
+/** What an agent changed in one of its folders. */
+export interface TreeDiff {
+  folder: string;
+  isTarget: boolean;
+  files: FileStat[];
+  patch: Buffer;
+}
+
+function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
+  const files = statsBetween(tree, from, to);
+  return {
+    folder: tree.target?.path ?? tree.root,
+    isTarget: tree.target !== null,
+    files,
+    patch: files.length ? patchBetween(tree, from, to) : Buffer.alloc(0),
+  };
+}
+
+function diffBetween(
+  agent: AgentPaths,
+  real: Tree,
+  index: number,
+  ledger: Checkpoint[],
+  [from, to]: [Checkpoint, Checkpoint],
+): TreeDiff[] {
+  return withPreviews([real], ([tree = real]) => {
+    const work = workBetween(agent, tree, index, ledger, from, to);
+    return work ? [diffOf(tree, work.from, work.to)] : [];
+  });
+}
+
+/** A turn stands for what changed in it. A checkpoint's id at the beginning of a range stands for that moment. */
+export function diffOfRange(agent: AgentPaths, first: Point, last: Point): TreeDiff[] {
+  const ledger = readLedger(agent);
+  const [start, to] = [requireCheckpoint(agent, ledger, first), requireCheckpoint(agent, ledger, last)];
+  if (to.id < start.id) throw new Refusal('usage', 'The range ends before it begins.', 'Name the earlier point first.');
+  const from = typeof first === 'string' && first !== last ? start : turnBase(ledger, start);
+  if (from.dropped)
+    throw new Refusal('no_checkpoint', `gc dropped what came before ${pointName(first)}.`, 'Start at a later turn.');
+  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) =>
+    diffBetween(agent, tree, index, ledger, [from, to]),
+  );
+}
+
+/** All of the agent's work. For a worktree that is what `merge` brings, whether it is merged yet or not. */
+export function diffOfWork(agent: AgentPaths): TreeDiff[] {
+  const ledger = readLedger(agent);
+  const start = requireCheckpoint(agent, ledger, null);
+  const { maxFileBytes } = configOrDefaults(agent.root);
+  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) => {
+    const { target } = tree;
+    if (!target?.owned || !existsSync(target.commonDir))
+      return diffBetween(agent, tree, index, ledger, [start, ledger.at(-1) ?? start]);
+    return withScratchRepo(tree, target, (repo) => {
+      const { base, tree: now } = agentWork(agent, repo, target, 'keep');
+      const side = (id: string, other: string): TreeState => ({
+        tree: readableTree(repo, id, other, maxFileBytes),
+        skipped: [],
+        modes: [],
+      });
+      return diffOf(repo, side(base, now), side(now, base));
+    });
+  });
+}
+
+/** The folder that holds an agent's result: its first target, or else its own. */
+function resultTree(agent: AgentPaths): Tree {
+  const [target] = specOf(agent).targets;
+  return target ? targetTree(agent, target) : folderTree(agent);
+}
+
+/** What an agent changed in the folder that holds its result. */
+export function resultFiles(agent: AgentPaths): FileStat[] {
+  return diffOfWork(agent)[resultTree(agent).target ? 1 : 0]?.files ?? [];
+}
+
+/** The way from the files of `one` agent to those of each of the `others`. */
+export function compareAgents(one: AgentPaths, others: readonly AgentPaths[]): TreeDiff[] {
+  const now = (agent: AgentPaths, tree: Tree): TreeState => {
+    const ledger = readLedger(agent);
+    const last = tree.target && !isPresent(tree.target) && ledger.at(-1);
+    return (last && stateAt(ledger, last, 1)) || snapshot(tree, configOrDefaults(agent.root));
+  };
+  const compare = ([left = resultTree(one), ...rest]: Tree[]): TreeDiff[] => {
+    const from = now(one, left);
+    return others.map((other, at) => diffOf(left, from, now(other, rest[at] ?? left)));
+  };
+  return withPreviews([one, ...others].map(resultTree), compare, true);
+}

@@ -1,0 +1,74 @@
+import { join } from 'node:path';
+import { diffArrays } from 'diff';
+import { storeGit, type Tree, treesOf } from '../../data/git/trees/tree';
+import { linkStatOf, readRange } from '../../data/os/files';
+import { readTimeline } from '../../data/store/audit-tail';
+import { readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
+import type { FileRef } from '../../domain/review';
+import { lineOf } from '../../domain/timeline';
+import { specOf } from '../record/recording';
+
+const MOST_VERSIONS = 300;
+const MOST_BYTES = 2 * 1024 * 1024;
+const DIFF_MS = 500;
+
+interface Version {
+  /** The turn that made it from the version before; null if someone else did. */
+  turn: number | null;
+  bytes(): Buffer;
+}
+
+/** Each content that the file had along the turns that stand. */
+function savedVersions(agent: AgentPaths, tree: Tree, index: number, path: string): Version[] {
+  const standing = lineOf(readTimeline(agent.audit));
+  const checkpoints = readLedger(agent).filter(
+    ({ turn, trees, dropped }) => !dropped && trees[index] && (turn === null || standing.has(turn)),
+  );
+  const git = storeGit(tree);
+  const input = checkpoints.map(({ trees }) => `${trees[index]?.tree}:${path}\n`).join('');
+  const blobs = git(['cat-file', '--batch-check'], { input })
+    .text.split('\n')
+    .map((line) => /^(\w+) blob \d+$/.exec(line)?.[1]);
+  return checkpoints.flatMap(({ turn, author }, at) => {
+    const blob = blobs[at];
+    if (at > 0 && blob === blobs[at - 1]) return [];
+    const bytes = (): Buffer => (blob ? git(['cat-file', 'blob', blob]).bytes : Buffer.alloc(0));
+    return { turn: author === 'agent' ? turn : null, bytes };
+  });
+}
+
+/**
+ * For each line of a file as it is now, the turn that wrote it. It walks the file's versions, and a line keeps its turn
+ * for as long as it is unchanged:
+ *
+ *     start      turn 3       turn 5
+ *     a  null    a  null      a  null
+ *                b  3         B  5
+ *                c  3         c  3
+ */
+export function lineTurns(agent: AgentPaths, { folder, path }: FileRef): (number | null)[] {
+  const trees = treesOf(agent, specOf(agent).targets);
+  const index = trees.findIndex(({ root }) => root === folder);
+  const [tree, stats] = [trees[index], linkStatOf(join(folder, path))];
+  if (!tree || !stats?.isFile() || stats.size > MOST_BYTES || path.includes('\n')) return [];
+  const now: Version = { turn: null, bytes: () => readRange(join(folder, path), 0, stats.size) };
+  let lines: string[] = [];
+  let turns: (number | null)[] = [];
+  for (const [at, { turn, bytes }] of [...savedVersions(agent, tree, index, path), now]
+    .slice(-MOST_VERSIONS)
+    .entries()) {
+    const next = bytes().toString('latin1').split(/\r?\n/);
+    const changes = at ? diffArrays(lines, next, { timeout: DIFF_MS }) : undefined;
+    const before = turns;
+    let old = 0;
+    turns = (changes ?? []).flatMap(({ added, removed, count }) => {
+      if (added) return new Array<number | null>(count).fill(turn);
+      old += count;
+      return removed ? [] : before.slice(old - count, old);
+    });
+    if (!changes) turns = next.map(() => null);
+    lines = next;
+  }
+  return turns;
+}

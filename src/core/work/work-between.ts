@@ -1,0 +1,37 @@
+import { changesBetween } from '../../data/git/trees/compare';
+import { editTree } from '../../data/git/trees/edit';
+import type { Tree } from '../../data/git/trees/tree';
+import { readTimeline } from '../../data/store/audit-tail';
+import type { AgentPaths } from '../../data/store/paths';
+import { type Checkpoint, stateAt, type TreeState } from '../../domain/checkpoint';
+import { intervalsAlong } from '../authorship/intervals';
+import { Judge } from '../authorship/judge';
+import { pathHistories } from '../authorship/path-histories';
+
+export interface Work {
+  tree: Tree;
+  from: TreeState;
+  to: TreeState;
+}
+
+/**
+ * What an agent changed in one tree between two checkpoints. In a shared target, files that only
+ * others touched are left out. `tree` must be a preview, since a tree is written for that.
+ */
+export function workBetween(
+  agent: AgentPaths,
+  tree: Tree,
+  index: number,
+  ledger: readonly Checkpoint[],
+  first: Checkpoint,
+  last: Checkpoint,
+): Work | undefined {
+  const [from, to] = [stateAt(ledger, first, index), stateAt(ledger, last, index)];
+  if (!from || !to) return undefined;
+  const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
+  if (tree.target?.owned !== false) return { tree, from, to };
+  const intervals = intervalsAlong(tree, index, { at: first.at, state: from }, between);
+  const histories = pathHistories(intervals, new Judge(agent, tree, readTimeline(agent.audit).turns));
+  const changes = changesBetween(tree, from, to).filter(({ path }) => histories.get(path)?.changes.length);
+  return { tree, from, to: { ...to, tree: editTree(tree, from.tree, changes) } };
+}
