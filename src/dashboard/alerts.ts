@@ -9,12 +9,12 @@ export function alertOnChanges(feed: Feed, rings: () => boolean, write: (text: s
   feed.subscribe(() => {
     const { agents } = feed.data;
     if (agents === seen) return;
-    for (const { name, status, isStage } of agents) {
+    for (const { name, status, isManaged } of agents) {
       const before = statuses.get(name);
       if (before === status) continue;
       statuses.set(name, status);
       const wasLoading = before === undefined && loading > 0;
-      if (isStage && status === 'done') continue;
+      if (isManaged && status === 'done') continue;
       if (wasLoading || !isNews(before, status) || !rings()) continue;
       write(`\u0007\u001b]9;mission-control: ${oneLine(name, 80)} (${status})\u001b\\`);
     }

@@ -58,7 +58,10 @@ export const AgentSpecSchema = v.object({
   /** The commits that its sources had made when it was branched. Their reflogs go when they do. */
   inheritedCommits: v.optional(v.array(v.string())),
   sandbox: v.optional(SandboxSchema),
-  /** The uid of the run of stories that it is a stage of. */
+  /**
+   * Set for a managed agent: the id of the run that drives it in place of a person. That run checks its work, decides
+   * what follows a failure and tells of the end, and no person works in the agent's folders.
+   */
   run: v.optional(v.string()),
 });
 export type AgentSpec = v.InferOutput<typeof AgentSpecSchema>;
@@ -123,8 +126,8 @@ export interface AgentView extends Spend {
   group?: string;
   /** In the dashboard: what was tried on it and failed, until the user has seen that. */
   failedActions?: readonly Failure[];
-  /** It is a stage of a run of stories. */
-  isStage?: boolean;
+  /** A run drives it, and not a person. */
+  isManaged?: boolean;
   check: CheckView | null;
   cells: string;
   lastCommit: LastCommit | null;

@@ -29,7 +29,7 @@ const STORIES = [
 test("Work shows each story under its goal, Enter opens its stage's agent, and Esc comes back", async () => {
   const m = machine();
   m.addGoal({ title: 'Library', run: true });
-  const app = await show([agent('g1-B', { isStage: true, status: 'running' })]);
+  const app = await show([agent('g1-B', { isManaged: true, status: 'running' })]);
   const automation = { tasks: [], loops: [], monitors: [], wakes: [], goals: m.state.goals.items, hasRunner: true };
   app.publish({ automation, stories: { 1: STORIES } });
   app.press('2', 'j');
@@ -45,7 +45,7 @@ test("Work shows each story under its goal, Enter opens its stage's agent, and E
 test("hundreds of ended stages leave the grid to the user's own agents, and the filter finds any of them", async () => {
   const ended = { status: 'done', alive: false };
   const stages = Array.from({ length: 300 }, (_, at) =>
-    agent(`g1-S${at}x`, { ...ended, isStage: true, lastActivity: at }),
+    agent(`g1-S${at}x`, { ...ended, isManaged: true, lastActivity: at }),
   );
   const app = await show([...stages, agent('mine', ended)]);
   await app.sees(/mine.*g1-S299x/s);

@@ -26,7 +26,7 @@ function commandFor({ argv, cwd, tag, env: extra, confinement }: CheckRequest): 
   return { argv, env: { ...withoutRepoVariables(process.env), ...env } };
 }
 
-/** Runs one command of a suite, a goal's check or a hook, and ends whatever it left running. */
+/** Runs one command of the user's, such as a check or a hook, and ends whatever it left running. */
 export async function runCheck(request: CheckRequest): Promise<CommandResult> {
   const end = await runCommand({ ...request, ...commandFor(request) });
   await killProcessTree({ tag: request.tag, roots: [], graceMs: 2000 });

@@ -4,7 +4,7 @@ import { type Candidate, readSurroundings, type Surroundings } from '../checkout
 import { type CheckContext, withCopy } from './copy-pool';
 import { UNATTENDED } from './run-check';
 
-/** The one runner of suites: for checks, landing, `bisect` and stories. */
+/** The one runner of suites. */
 
 export interface SuiteRun {
   candidate: Candidate;

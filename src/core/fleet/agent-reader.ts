@@ -23,7 +23,7 @@ import { CheckReader } from './check-reader';
 import { readSavedSummary } from './saved-summary';
 import { catchUp } from './state';
 
-type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isStage'>;
+type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
 
 /** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
 export interface ReaderState {
@@ -107,13 +107,13 @@ export class AgentReader {
     const { harness = NO_SPEC.harness, targets = [], run } = readSpec(this.agent) ?? {};
     const worktree = targets[0]?.branches.at(-1) ?? null;
     const project = targets[0]?.project ?? null;
-    this.spec = { harness, targets: targets.map(({ path }) => path), project, worktree, isStage: run !== undefined };
+    this.spec = { harness, targets: targets.map(({ path }) => path), project, worktree, isManaged: run !== undefined };
     this.specStamp = stamp;
     return true;
   }
 
   private get hasUnseenReply(): boolean {
-    return (this.tail.value.repliedTurn ?? -1) > (this.seen?.turn ?? -1) && !this.spec.isStage;
+    return (this.tail.value.repliedTurn ?? -1) > (this.seen?.turn ?? -1) && !this.spec.isManaged;
   }
 
   private refreshSeen(): boolean {
@@ -200,7 +200,7 @@ export class AgentReader {
       awaitsUser: activity.awaitsUser,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
-      isStage: this.spec.isStage,
+      isManaged: this.spec.isManaged,
       check: this.checks.view(),
       cells: summary.cells,
       lastCommit: summary.lastCommit,

@@ -93,10 +93,10 @@ export interface Harness {
   isInParityOnlyIfInstalled?: boolean;
   /** The files of a project that it reads standing instructions from. */
   instructionFiles?: string[];
-  /** What signs its decisions in the hand-off. By default its title does. */
-  handoffTag?: string;
+  /** What signs a line that it wrote. By default its title does. */
+  shortTitle?: string;
   permissions?: Permissions;
-  /** The attempts at a story, counted from 1, that it makes when the user has chosen no harness. */
+  /** The attempts at a piece of work, counted from 1, that it makes when the user has chosen no harness. */
   defaultAttempts?: number[];
   /** What it needs to run in a sandbox of ours. */
   sandbox?: SandboxNeeds;

@@ -16,8 +16,8 @@ export interface Bounds {
   baseTip: string;
   /** Commits that were pushed for this agent's requests. All that they hold counts as its own. */
   pushed: readonly string[];
-  /** Its commits were made in a run of stories, whose reflogs are gone. */
-  isRun: boolean;
+  /** Its commits were made in its run's worktrees, whose reflogs are gone. */
+  isManaged: boolean;
   isOurBranch: BranchTest;
   /** Commits that were made by the agents that it was branched from. */
   inherited: readonly string[];
@@ -32,10 +32,10 @@ export function madeByUser(project: string, isOurBranch: BranchTest): Set<string
 
 /** Those of `range` that are someone else's. `made` are the commits that the agent made or inherited. */
 function othersAmong(range: Map<string, string[]>, made: string[], start: string[], bounds: Bounds): Set<string> {
-  const { worktree, baseTip, pushed, isRun, isOurBranch } = bounds;
+  const { worktree, baseTip, pushed, isManaged, isOurBranch } = bounds;
   const { project } = worktree;
   const heldBy = (heads: readonly string[]): string[] => [...ancestry(project, heads, [baseTip]).keys()];
-  const logged = isRun ? [] : readReflogs(project, true);
+  const logged = isManaged ? [] : readReflogs(project, true);
   const seenByUser = (): string[] => {
     const branches = allBranches(project).filter(({ name }) => !isOurBranch(name));
     const roots = [...branches, ...logged.filter(({ ref }) => !isOurBranch(ref))].map(({ commit }) => commit);
@@ -44,7 +44,7 @@ function othersAmong(range: Map<string, string[]>, made: string[], start: string
   };
   const onOurBranches = logged.flatMap(({ commit, ref, wasMade }) => (wasMade && isOurBranch(ref) ? commit : []));
   const own = new Set([...made, ...onOurBranches, ...heldBy(pushed)]);
-  const suspects = isRun ? [...madeByUser(project, isOurBranch)] : seenByUser();
+  const suspects = isManaged ? [...madeByUser(project, isOurBranch)] : seenByUser();
   return new Set([...heldBy(start), ...suspects.filter((commit) => range.has(commit) && !own.has(commit))]);
 }
 

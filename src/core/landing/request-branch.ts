@@ -42,7 +42,7 @@ export interface RequestBranch {
   abandoned?: string;
 }
 
-/** The agent itself, a run of stories or an earlier release may have pushed its commits, and left no note. */
+/** The agent itself, its run or an earlier release may have pushed its commits, and left no note. */
 function unnotedPush({ repo, head, start, place, url, baseTip }: BranchSearch, tip: string): NotedPush | undefined {
   const { project } = repo.target;
   const holdsTip = (commit: string | undefined): boolean => !!commit && isAncestor(project, tip, commit);

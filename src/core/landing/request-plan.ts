@@ -168,7 +168,7 @@ export async function planRequest(
   const pushed = [...pushes.map(({ commit }) => commit), ...(branch.existing ? [branch.existing.tip] : [])];
   const { run, inheritedCommits: inherited = [] } = specOf(agent);
   const isOurBranch = ourBranches(agent.root, worktree);
-  const bounds = { worktree, baseTip, pushed, isRun: !!run, isOurBranch, inherited };
+  const bounds = { worktree, baseTip, pushed, isManaged: !!run, isOurBranch, inherited };
   const work = agentWork(agent, repo, worktree, (...position) => historyOnBase(repo, bounds, ...position));
   const commit = planRequestCommit({ repo, work, baseTip, branch, replaces: options.force ?? false });
 

@@ -54,8 +54,8 @@ export interface Spawned {
   remarks: string[];
 }
 
-export interface StageRequest extends LaunchRequest {
-  /** The uid of the run of stories. */
+export interface ManagedRequest extends LaunchRequest {
+  /** The id of the run that manages it. */
   run: string;
   worktree: Target;
   sandbox?: Sandbox;
@@ -165,14 +165,14 @@ export async function spawnAgent(
   return { agent: new AgentPaths(root, name), harness: launch.harness, headless, cwd, remarks };
 }
 
-/** Starts a headless agent in the worktree of a run of stories. It never yields, so it can run under the run's lock. */
-export function spawnStage(request: StageRequest, context: OperationContext): void {
+/** Starts a headless agent in a worktree that its run lends it. It never yields, so it can run under the run's lock. */
+export function spawnManaged(request: ManagedRequest, context: OperationContext): void {
   const { name, prompt, run, worktree, sandbox } = request;
   const launch = launchSpec(request, readConfig(context.root), context);
   // A container brings its own programs.
   if (!sandbox) requireInstalled(harnessNamed(context.harnesses, launch.harness));
   const created = new NewAgent(context.workspace, name);
-  // Stages are numbered without gaps, so one that a kill cut short must keep its name.
+  // A run numbers its agents without gaps, so one that a kill cut short must keep its name.
   created.keep();
   try {
     describe(created.agent, { ...launch, headless: true, cwd: worktree.path, targets: [worktree], run, sandbox });

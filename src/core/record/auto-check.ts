@@ -11,7 +11,7 @@ const MOST_AT_ONCE = 4;
 
 /** At the end of a prompt, starts a process that checks the agent's work, if the user has turned that on. */
 export function startAutoCheck({ agent, spec, state, config, isOff }: Recording): void {
-  // A run of stories checks its stages itself.
+  // A run checks the agents that it manages.
   if (!config.checks.auto || !commandsOf(config.checks).length || spec.run || isOff) return;
   const id = crypto.randomUUID();
   try {

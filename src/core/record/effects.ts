@@ -48,7 +48,7 @@ export function runNotifyCommand(recording: Recording, effects: readonly Effect[
   const { agent, spec } = recording;
   for (const { status, detail } of effects.filter((each) => each.effect === 'notify')) {
     const { command } = recording.config.notify;
-    // A run of stories tells of its own end, and not of each stage's.
+    // A run tells of its own end, and not of each agent's.
     if (!command || (spec.run && status === 'done')) continue;
     startNotifyCommand(agent.root, command, { agent: agent.name, status, detail });
   }

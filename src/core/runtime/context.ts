@@ -2,7 +2,7 @@ import type { Workspace } from '../../data/store/workspace';
 import type { AtTerminal } from '../../domain/terminal-command';
 import type { Harnesses } from '../harness/harness';
 
-/** What an operation needs from its caller, which may be a command, a run of stories or the demo. */
+/** What an operation needs from its caller, which may be a command or a feature. */
 export interface OperationContext {
   /** Found on first use, so a caller that needs none works anywhere. */
   readonly workspace: Workspace;

@@ -25,9 +25,9 @@ export function resumePaused(agent: AgentPaths, harnesses: Harnesses): void {
   });
 }
 
-/** Its process ended in the middle of its work, as at a reboot. A run of stories resumes its own stages. */
+/** Its process ended in the middle of its work, as at a reboot. A managed agent is left to its run. */
 export function wasCutOff(view: AgentView): boolean {
-  return view.status === 'crashed' && !view.isStage && !view.pauseAsked && !whyOutOfReach(view);
+  return view.status === 'crashed' && !view.isManaged && !view.pauseAsked && !whyOutOfReach(view);
 }
 
 export function resumeCutOff(agent: AgentPaths, { turn, queued }: AgentView, harnesses: Harnesses): void {

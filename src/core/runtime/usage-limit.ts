@@ -35,7 +35,7 @@ function needsDecision({ limit, limitWatcher, betweenPrompts, awaitsUser }: Agen
 /** Returns whether the config's `onLimit` had something to do. */
 function obeyOnLimit(recording: Recording): boolean {
   const { config, spec } = recording;
-  // A run of stories decides by itself what follows a stage that failed.
+  // A run decides by itself what follows when one of its agents fails.
   if (!config.onLimit || spec.run || !needsDecision(recording.state)) return false;
   startLimitWatcher(recording, [spec.harness, 'wait'].includes(config.onLimit) ? undefined : config.onLimit);
   return true;

@@ -20,8 +20,8 @@ interface Decision {
 const ALWAYS_KEPT = 5;
 /** The tag of each harness, by every spelling of it in lower case. Tags are part of the file's format. */
 const TAG_BY_SPELLING = new Map(
-  harnessesWith(HARNESSES, 'program').flatMap(({ name, title, handoffTag = title }) =>
-    [name, title, handoffTag].map((spelling) => [spelling.toLowerCase(), handoffTag]),
+  harnessesWith(HARNESSES, 'program').flatMap(({ name, title, shortTitle = title }) =>
+    [name, title, shortTitle].map((spelling) => [spelling.toLowerCase(), shortTitle]),
   ),
 );
 export const HARNESS_TAGS = [...new Set(TAG_BY_SPELLING.values())];

@@ -50,7 +50,7 @@ export const claude: Harness = {
   mcp: CLAUDE_MCP,
   isParitySource: true,
   instructionFiles: ['CLAUDE.md', '.claude/CLAUDE.md'],
-  handoffTag: 'CC',
+  shortTitle: 'CC',
   permissions: CLAUDE_PERMISSIONS,
   defaultAttempts: [2],
   sandbox: {

@@ -19,7 +19,7 @@ export const pi: Harness = {
   skills: { user: () => join(folders().home, 'skills'), project: '.pi/skills', readsCommon: true },
   mcp: PI_MCP,
   instructionFiles: ['CLAUDE.md', 'AGENTS.md'],
-  handoffTag: 'Pi',
+  shortTitle: 'Pi',
   permissions: {
     grant: ['--tools', 'read,bash,edit,write'],
     setting: 'no --tools or --no-tools at all',

@@ -49,8 +49,8 @@ function matches({ name, status, harness, unread }: AgentView, word: string): bo
 /** A run leaves hundreds of these. They come last, and without a filter only the newest few are shown. */
 const SHOWN_STAGES = 6;
 
-function isEndedStage({ isStage, alive, status }: AgentView): boolean {
-  return isStage === true && !alive && status !== 'paused';
+function isEndedStage({ isManaged, alive, status }: AgentView): boolean {
+  return isManaged === true && !alive && status !== 'paused';
 }
 
 function byGroup({ group: a = '' }: AgentView, { group: b = '' }: AgentView): number {

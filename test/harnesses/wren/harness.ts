@@ -30,7 +30,7 @@ export const wren: Harness = {
     whyUnsupported: (_, { url }) => url && 'it runs only programs',
   },
   instructionFiles: ['WREN.md'],
-  handoffTag: 'Wr',
+  shortTitle: 'Wr',
   permissions: {
     grant: ['--may-edit'],
     setting: 'edits in its wren.json',

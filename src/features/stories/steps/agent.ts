@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { freshReader, viewAgent } from '../../../core/fleet/agent-reader';
-import { spawnStage } from '../../../core/lifecycle/spawn';
+import { spawnManaged } from '../../../core/lifecycle/spawn';
 import { setCostLimit } from '../../../core/record/gate';
 import { recordSafely, specOf } from '../../../core/record/recording';
 import { stopAgent } from '../../../core/runtime/control';
@@ -115,7 +115,7 @@ function start(job: Job, prompt: string): string {
     worktree: worktree.target,
     sandbox: settings.sandbox ?? undefined,
   };
-  job.withLease(() => spawnStage(request, context));
+  job.withLease(() => spawnManaged(request, context));
   return name;
 }
 
