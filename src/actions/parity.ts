@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import * as v from 'valibot';
 import { isEdited, readEditable } from '../data/os/editable-text';
 import { statOf } from '../data/os/files';
-import { withTilde } from '../data/os/home';
+import { shortPath } from '../data/os/home';
 import { readConfig } from '../data/store/config';
 import { type Config, defaultConfig } from '../domain/config';
 import { isAtParity, type ParityTable } from '../domain/parity';
@@ -68,7 +68,7 @@ async function fixOf(input: Input, context: Context): Promise<Fix> {
   return {
     ...fix,
     files: [...fix.files, indexed],
-    steps: [...fix.steps, `Write the skills index in ${withTilde(agents.path)}`],
+    steps: [...fix.steps, `Write the skills index in ${shortPath(agents.path)}`],
   };
 }
 
@@ -118,7 +118,7 @@ export const parity = defineAction({
     const backups = applyFix(fix);
     const after = tableOf(survey(chosen(input, context)));
     const idle = (input.fix || input.index) && !fix.steps.length ? ['Nothing to change.'] : [];
-    const done = [...idle, ...fix.steps, ...backups.map((path) => `Backup: ${withTilde(path)}`), ...fix.skipped];
+    const done = [...idle, ...fix.steps, ...backups.map((path) => `Backup: ${shortPath(path)}`), ...fix.skipped];
     const lacks = after.rows.some(({ states }) => Object.values(states).includes('missing'));
     return {
       message: [...done, ...(done.length ? [''] : []), tableText(after)].join('\n'),

@@ -1,10 +1,10 @@
-import untildify from 'untildify';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { type Spawned, type SpawnRequest, spawnAgent } from '../core/lifecycle/spawn';
 import { harnessChoices, nameFor } from '../core/lifecycle/spawn-defaults';
 import { targetBranchByVariable, targetsByVariable } from '../core/record/sessions';
 import { findRepo } from '../data/git/repo';
+import { expandHome } from '../data/os/home';
 import { interruptible } from '../data/os/interruption';
 import { configuredHarness } from '../data/store/config';
 import { rememberHarness } from '../data/store/preferences';
@@ -65,7 +65,7 @@ function requestOf(input: SpawnInput, context: Context, taken: string[]): SpawnR
     throw usageError('--shared and --carry exclude each other.', 'A shared tree has your uncommitted work already.');
   const fallback = defaultFolder(workspace, cwd);
   const targets =
-    [input.target.map((path) => untildify(path)), targetsByVariable(), fallback ? [fallback] : []].find(
+    [input.target.map((path) => expandHome(path)), targetsByVariable(), fallback ? [fallback] : []].find(
       (list) => list.length,
     ) ?? [];
   if (!targets.length && (shared || carry))

@@ -23,17 +23,33 @@ export function visible(text: string): string {
   return text.replaceAll('\r\n', '\n').replaceAll('\t', '    ').replace(INVISIBLE, pictureOf);
 }
 
+/** At most the first `length` UTF-16 units of a text, and never half a character. */
+export function firstPart(text: string, length: number): string {
+  return text.slice(0, length).replace(/\p{Cs}$/u, '');
+}
+
+export function lastPart(text: string, length: number): string {
+  return text.slice(-length).replace(/^\p{Cs}/u, '');
+}
+
+/** With `~` in each path that begins in the user's home. */
+export function withTilde(text: string, home: string): string {
+  return text.replaceAll(`${home}/`, (found, at) =>
+    home.length < 2 || /[\w./-]/.test(text[at - 1] ?? '') ? found : '~/',
+  );
+}
+
 /** The end of a text, on one line. */
 export function lastWords(text: string, limit: number): string {
   const line = oneLine(text.slice(-limit * 4), limit * 4);
-  return line.length > limit ? `…${line.slice(1 - limit).replace(/^\p{Cs}/u, '')}` : line;
+  return line.length > limit ? `…${lastPart(line, limit - 1)}` : line;
 }
 
 export function oneLine(text: string, limit = 400): string {
   const line = printable(text.slice(0, limit * 4))
     .replace(/\s+/g, ' ')
     .trim();
-  return line.length > limit ? `${line.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : line;
+  return line.length > limit ? `${firstPart(line, limit - 1)}…` : line;
 }
 
 export function lastLines(text: string, count: number): string[] {

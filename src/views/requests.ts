@@ -3,11 +3,11 @@ import { hasUsedText } from '../domain/note';
 import type { Plan } from '../domain/plan';
 import { problemOf, problemText } from '../domain/refusal';
 import type { AtTerminal, TerminalEnd } from '../domain/terminal-command';
+import { withTilde } from '../domain/text';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { asking } from './dialogs/question';
 import { fitsAsMessage } from './frame';
 import { patchLines } from './parts/patch';
-import { withTilde } from './parts/paths';
 import type { Ui } from './ui';
 
 /** "rollback auth". */

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { readFleet } from '../../core/fleet/fleet-reader';
 import { copyPath, copyState } from '../../core/harness/install/copy';
 import { harnessesWith, isInstalled } from '../../core/harness/lookup';
-import { withTilde } from '../../data/os/home';
+import { shortPath } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
 import { configuredHarness } from '../../data/store/config';
 import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
@@ -87,7 +87,7 @@ function checkFleet(context: Context): Finding[] {
     const failing = agents.filter(({ recordingError }) => recordingError);
     const found: Finding =
       exists || agents.length
-        ? { check, status: 'ok', message: `${withTilde(root)}, with ${plural(agents.length, 'agent')}` }
+        ? { check, status: 'ok', message: `${shortPath(root)}, with ${plural(agents.length, 'agent')}` }
         : {
             check,
             status: 'note',
@@ -111,9 +111,9 @@ function checkEntries(check: string, { harness, before, files, remarks }: Change
   const isRecording = before.includes('recording');
   const cure = `\`${command('setup', harness, ...(isRecording || !before.length ? [] : ['--handoff']))}\``;
   const problem = (message: string): Finding => ({ check, status: 'problem', message, hint: `Run ${cure}.` });
-  if (before.length && copyState() === 'missing') return problem(`They run ${withTilde(copyPath())}, which is gone.`);
+  if (before.length && copyState() === 'missing') return problem(`They run ${shortPath(copyPath())}, which is gone.`);
   if (before.length && copyState() === 'different') return problem('They run another version of mission-control.');
-  if (files[0]) return problem(`Our entries in ${withTilde(files[0].path)} are missing or out of date.`);
+  if (files[0]) return problem(`Our entries in ${shortPath(files[0].path)} are missing or out of date.`);
   if (remarks[0]) return problem(remarks[0]);
   const handoff = before.includes('handoff') ? ' The hand-off is read and saved.' : '';
   if (isRecording) return { check, status: 'ok', message: `Sessions that you start by hand are recorded.${handoff}` };

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { copyPath, copyState } from '../../core/harness/install/copy';
 import { PARTS, type Part } from '../../core/harness/install/installer';
 import { logError } from '../../data/os/debug-log';
-import { withTilde } from '../../data/os/home';
+import { shortPath } from '../../data/os/home';
 import type { SettingsFile } from '../../data/os/settings-files';
 import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
 import type { Plan, PlanFile } from '../../domain/plan';
@@ -60,13 +60,13 @@ function stepsOf({ harness, before, after, path, files }: Change): string[] {
     handoff: 'read the hand-off at the start and save it at the stop',
   };
   const steps = PARTS.filter((part) => before.includes(part) !== after.includes(part)).map(
-    (part) => `${harness}: ${after.includes(part) ? '' : 'no longer '}${purposes[part]} (${withTilde(path)})`,
+    (part) => `${harness}: ${after.includes(part) ? '' : 'no longer '}${purposes[part]} (${shortPath(path)})`,
   );
-  return steps.length || !files.length ? steps : [`${harness}: bring our entries up to date (${withTilde(path)})`];
+  return steps.length || !files.length ? steps : [`${harness}: bring our entries up to date (${shortPath(path)})`];
 }
 
 function copyStep(changes: Change[], { files }: Receipt): string[] {
-  const [state, place] = [copyState(), withTilde(copyPath())];
+  const [state, place] = [copyState(), shortPath(copyPath())];
   if (!Object.keys(files).length) return state === 'missing' ? [] : [`Delete the copy of this program in ${place}`];
   if (state === 'current' || changes.every(({ after }) => !after.length)) return [];
   return [`${state === 'missing' ? 'Keep a' : 'Renew the'} copy of this program in ${place}, for the hooks to run`];
@@ -82,7 +82,7 @@ function lacksWorkspace(context: Context): boolean {
 }
 
 function workspaceStep({ here }: Input, context: Context): string[] {
-  return here && !checkWorkspace(context.root) ? [`Make the workspace ${withTilde(context.root)}`] : [];
+  return here && !checkWorkspace(context.root) ? [`Make the workspace ${shortPath(context.root)}`] : [];
 }
 
 async function survey(input: Input, context: Context): Promise<Survey> {
@@ -115,7 +115,7 @@ function changedLines(file: SettingsFile): string[] {
       .map((line) => [line, lines.filter((same) => same === line).length] as const)
       .map(([line, count]) => `  ${sign} ${line.slice(1, -1)}${count > 1 ? `  (for ${count} events)` : ''}`);
   const lines = [...only('-', before, after), ...only('+', after, before)];
-  return lines.length ? lines : [`  with trust in just these hooks (${withTilde(file.path)})`];
+  return lines.length ? lines : [`  with trust in just these hooks (${shortPath(file.path)})`];
 }
 
 function planned(file: SettingsFile): PlanFile {
@@ -154,7 +154,7 @@ export const setup = defineAction({
     const isUnused = isRecording && lacksWorkspace(context);
     const lines = [
       ...(steps.length ? steps : ['Nothing to change.']),
-      ...backups.map((path) => `Backup: ${withTilde(path)}`),
+      ...backups.map((path) => `Backup: ${shortPath(path)}`),
       ...remarks,
       ...(isRecording && steps.length ? ['New sessions are recorded in each repo that has a workspace.'] : []),
       ...(isUnused

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import untildify from 'untildify';
 import { logError } from '../../data/os/debug-log';
+import { expandHome } from '../../data/os/home';
 import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
 import type { Change } from '../../domain/checkpoint';
 import type { ToolUse } from '../../domain/timeline';
@@ -56,7 +56,7 @@ function namesIn(
   // pi drops the @ with which people mention a file.
   const typed = new Set(paths.flatMap((path) => [path, path.replace(/^@/, '')]));
   const files = named(
-    [...typed].map((path) => resolve(cwd, untildify(path))),
+    [...typed].map((path) => resolve(cwd, expandHome(path))),
     { isLiteral: true, holds: anywhere ? 'part' : undefined },
   );
   try {

@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type WordPart } from 'unbash';
-import untildify from 'untildify';
+import { expandHome } from '../../data/os/home';
 import { type Name, named, namesInCode, namesInPatch, namesOf, namesOfGit, onlyReads, operandsOf } from './programs';
 
 /** Reads a shell line, without running it, for the files that it names as ones to write. */
@@ -73,7 +73,7 @@ export class ShellLine {
   }
 
   private absolute(word = ''): string | undefined {
-    const path = untildify(word);
+    const path = expandHome(word);
     return path && (this.cwd || path.startsWith('/')) ? resolve(this.cwd ?? '/', path) : undefined;
   }
 

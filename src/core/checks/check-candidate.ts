@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { finalLines } from '../../data/os/command-output';
 import { readResult, resultLock, writeResult } from '../../data/store/checks';
 import type { CheckResult, Suite } from '../../domain/check';
+import { lastPart } from '../../domain/text';
 import { type Candidate, readSurroundings } from '../checkout/prepared-copy';
 import { type CheckContext, takeAny } from './copy-pool';
 import { runSuite, type SuiteEnd } from './run-suite';
@@ -25,13 +26,13 @@ function resultOf({ ends, remarks, isDoubtful }: SuiteEnd, suite: Suite): CheckR
   if (exitCode === null) lines.push(`The command ${outcome}.`);
   if (isSetup) lines.push('This is the set-up command, so no check has run.');
   const passed = exitCode === 0;
-  const text = [...lines, ...remarks].join('\n').slice(-KEPT.characters);
+  const kept = lastPart([...lines, ...remarks].join('\n'), KEPT.characters);
   return {
     version: 1,
     passed,
     command,
     outcome,
-    output: text.replace(/^\p{Cs}/u, ''),
+    output: kept,
     isConclusive: !isDoubtful,
   };
 }

@@ -4,7 +4,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
-import { agentsWithSpec } from '../upkeep/find-moves';
+import { agentsWithSpec } from '../fleet/specs';
 import { worktreesOf } from '../work/agent-worktrees';
 
 /** An agent that could no longer work or land if a folder went. */

@@ -1,5 +1,6 @@
 import type { AgentPaths } from '../../data/store/paths';
 import { type CheckResult, failureText } from '../../domain/check';
+import { lastPart } from '../../domain/text';
 import type { Harnesses } from '../harness/harness';
 import { deliver } from './control';
 
@@ -10,7 +11,7 @@ const MOST_OUTPUT = 8000;
 
 /** What an agent is told of a failed check. */
 export function failureReport(result: CheckResult): string {
-  const output = result.output.slice(-MOST_OUTPUT).replace(/^\p{Cs}/u, '');
+  const output = lastPart(result.output, MOST_OUTPUT);
   const ask = 'Find the cause and fix it. Do not weaken or skip the checks.';
   return [`${failureText(result)} ${ask}`, ...(output ? ['The end of its output:', output] : [])].join('\n\n');
 }

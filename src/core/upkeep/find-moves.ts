@@ -3,20 +3,20 @@ import { basename, dirname, join } from 'node:path';
 import { findCommonDir } from '../../data/git/bare-layout';
 import { anyExit, userGit } from '../../data/git/git';
 import { findGitDir } from '../../data/git/worktrees';
-import { logError } from '../../data/os/debug-log';
+import { orNothing } from '../../data/os/debug-log';
 import { listFolder, realPath } from '../../data/os/files';
 import { stateFolder } from '../../data/os/user-folders';
 import { readLedger } from '../../data/store/ledger';
-import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { readSoundTrashItem, type TrashedWorktree, type TrashItem } from '../../data/store/trash';
 import { trashSummary } from '../../data/store/trash-index';
-import { agentNames, type Workspace } from '../../data/store/workspace';
+import type { Workspace } from '../../data/store/workspace';
 import { workspaceOfWorktrees } from '../../data/store/worktree-folder';
-import type { AgentSpec, Target } from '../../domain/agent';
+import type { Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { type Move, movedPath, widerMoves } from '../../domain/moves';
 import type { Problem } from '../../domain/refusal';
+import { agentsWithSpec, type KnownAgent } from '../fleet/specs';
 import { readState } from '../fleet/state';
 import { heldAgent } from '../lifecycle/trash/items';
 
@@ -30,30 +30,6 @@ export interface Relocation {
   repoMoves: Move[];
   /** The projects that are gone, and were not found. */
   lost: string[];
-}
-
-interface KnownAgent {
-  agent: AgentPaths;
-  spec: AgentSpec;
-}
-
-function orNothing<T>(during: string, look: () => T[]): T[] {
-  try {
-    return look();
-  } catch (error) {
-    logError(during, error);
-    return [];
-  }
-}
-
-export function agentsWithSpec(root: string): KnownAgent[] {
-  return agentNames(root).flatMap((name) =>
-    orNothing(`reading the spec of ${name}`, () => {
-      const agent = new AgentPaths(root, name);
-      const spec = readSpec(agent);
-      return spec ? [{ agent, spec }] : [];
-    }),
-  );
 }
 
 /** The places that the workspace had, by the paths of the agent's folder that are still in its record. */

@@ -17,6 +17,7 @@ import { makeWorktreeFolder, workspaceOfWorktrees } from '../../data/store/workt
 import { type AgentSpec, AgentSpecSchema, type Target } from '../../domain/agent';
 import { type Move, movedPath, movedTarget } from '../../domain/moves';
 import { manifestIfReadable, viewAgent } from '../fleet/agent-reader';
+import { agentsWithSpec } from '../fleet/specs';
 import { relocateRecord } from '../lifecycle/relocate';
 import { listTrash } from '../lifecycle/trash/items';
 import { tryCheckpoint } from '../record/checkpoint';
@@ -24,7 +25,7 @@ import { withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { stopAgent } from '../runtime/control';
-import { agentsWithSpec, type Relocation } from './find-moves';
+import type { Relocation } from './find-moves';
 
 /** Brings every stored path up to date. Agents come last, since a move is found by their paths: a second run finishes it. */
 

@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { printable } from '../../domain/text';
+import { lastPart, printable } from '../../domain/text';
 import { logError } from './debug-log';
 import { readEnd, writePrivate } from './files';
 
@@ -17,10 +17,7 @@ export function finalLines(output: string, count: number): string[] {
 }
 
 export function shortTail(output: string): string {
-  return finalLines(output, WAKE_TAIL.lines)
-    .join('\n')
-    .slice(-WAKE_TAIL.characters)
-    .replace(/^\p{Cs}/u, '');
+  return lastPart(finalLines(output, WAKE_TAIL.lines).join('\n'), WAKE_TAIL.characters);
 }
 
 export function readOutput(path: string): string {

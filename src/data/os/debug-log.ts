@@ -52,3 +52,13 @@ export function logCall(
 export function logCrashes(): void {
   process.on('uncaughtExceptionMonitor', (error) => logError('crashing', error));
 }
+
+/** For a search that goes on without what it cannot read. */
+export function orNothing<T>(during: string, look: () => T[]): T[] {
+  try {
+    return look();
+  } catch (error) {
+    logError(during, error);
+    return [];
+  }
+}

@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
+import { withTilde } from '../../domain/text';
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
-export function withTilde(path: string): string {
-  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+export function shortPath(path: string): string {
+  return withTilde(path, homedir());
 }

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import untildify from 'untildify';
 import { MAX_AGENTS } from '../../domain/bounds';
 import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
@@ -10,6 +9,7 @@ import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo, refuseUnopened } from '../git/repo';
 import { logError } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
+import { expandHome } from '../os/home';
 import { closeUserFolders } from '../os/private-paths';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
@@ -45,7 +45,7 @@ export function ownWorkspaceOf(commonDir: string): string {
 
 export function findWorkspace(flag: string | undefined, cwd: string): Workspace {
   const chosen = flag || process.env.PI_WORKSPACE_ROOT;
-  if (chosen) return { root: realPath(untildify(chosen)) };
+  if (chosen) return { root: realPath(expandHome(chosen)) };
   for (let folder = realPath(cwd); folder !== dirname(folder); folder = dirname(folder)) {
     const root = workspaceOfWorktrees(folder) ?? folder;
     if (isWorkspace(root)) return { root };

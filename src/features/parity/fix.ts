@@ -6,7 +6,7 @@ import { anyExit, userGit } from '../../data/git/git';
 import { logError } from '../../data/os/debug-log';
 import { type EditableText, isEdited } from '../../data/os/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
-import { withTilde } from '../../data/os/home';
+import { shortPath } from '../../data/os/home';
 import { type SettingsFile, withJsonValue, withTomlTables, writeSettings } from '../../data/os/settings-files';
 import { messageOf, refuse } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
@@ -37,7 +37,7 @@ function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): v
   if (!source || !skills.length) return;
   const link = (path: string, target: string, who: string): void => {
     fix.links.push({ scope, path, target });
-    fix.steps.push(`${who}: link ${withTilde(path)} to ${withTilde(target)}`);
+    fix.steps.push(`${who}: link ${shortPath(path)} to ${shortPath(target)}`);
   };
   // One link serves all that read the common folder, and every later skill, but it cannot leave a skill out.
   const sharers = options.harnesses.filter(({ skills }) => skills.readsCommon && !skills.borrowed);
@@ -55,7 +55,7 @@ function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): v
   for (const harness of options.harnesses.filter((one) => !(linksFolder && sharers.includes(one)))) {
     for (const { name } of skills.filter(({ states }) => states[harness.name] === 'missing')) {
       const path = join(folderOf(harness) ?? '', name);
-      if (linkStatOf(path)) fix.skipped.push(`${withTilde(path)} is in the way of the skill ${name}. Move it aside.`);
+      if (linkStatOf(path)) fix.skipped.push(`${shortPath(path)} is in the way of the skill ${name}. Move it aside.`);
       else link(path, join(source, name), harness.title);
     }
   }
@@ -94,7 +94,7 @@ function fixServers({ options, rows, inventories }: Survey, inventory: Inventory
     try {
       files[scope] = withServer(file, mcp.key, name, mcp.format(value));
       const without = value.extras.length ? `, without its ${value.extras.join(', ')}` : '';
-      fix.steps.push(`${title}: add the server ${name} to ${withTilde(file.path)}${without}`);
+      fix.steps.push(`${title}: add the server ${name} to ${shortPath(file.path)}${without}`);
     } catch (error) {
       logError('copying an MCP server', error);
       fix.skipped.push(`${title} does not get ${name}: ${messageOf(error)}`);

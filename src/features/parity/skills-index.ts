@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { type EditableText, withParagraph } from '../../data/os/editable-text';
-import { withTilde } from '../../data/os/home';
+import { shortPath } from '../../data/os/home';
 import { readHumanText } from '../../data/os/human-text';
 import { Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
@@ -33,7 +33,7 @@ async function indexOf({ wanted, options }: Survey): Promise<string[]> {
     .filter(([name]) => !options.only.has(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(async ([name, { scope, value }]) => {
-      const folder = scope === 'user' ? withTilde(join(options.skills, name)) : relative(options.project ?? '', value);
+      const folder = scope === 'user' ? shortPath(join(options.skills, name)) : relative(options.project ?? '', value);
       return `| ${cell(name)} | ${cell(await descriptionOf(value))} | ${cell(`${folder}/SKILL.md`)} |`;
     });
   return [START, '', '| Skill | Use it for | File |', '|---|---|---|', ...(await Promise.all(rows)), '', END];

@@ -1,8 +1,9 @@
 import type { ReactElement } from 'react';
 import { type PlanFile, planPaths } from '../../domain/plan';
+import { withTilde } from '../../domain/text';
 import type { Place } from '../keys';
 import { firstLines, type Line, listRow, span, type Tone, widthOf, wrap } from '../parts/line';
-import { pathLine, withTilde } from '../parts/paths';
+import { pathLine } from '../parts/paths';
 import { position, useWindow } from '../parts/scroll';
 import { describe } from '../requests';
 import type { ViewProps } from '../ui';

@@ -1,3 +1,5 @@
+import { firstPart } from '../../domain/text';
+
 /** Long text is cut into chunks that are laid out one at a time, so a megabyte opens as fast as a paragraph. */
 
 const USUAL_CHARACTERS = 2000;
@@ -11,7 +13,7 @@ function cutAfter(text: string, start: number, preferred?: RegExp): [end: number
   const room = text.slice(from, start + MOST_CHARACTERS);
   const at = [preferred ? room.search(preferred) : -1, room.indexOf('\n')].find((found) => found >= 0);
   if (at !== undefined) return [from + at, from + at + 1];
-  const end = from + (room.lastIndexOf(' ') + 1 || room.replace(/[\ud800-\udbff]$/, '').length);
+  const end = from + (room.lastIndexOf(' ') + 1 || firstPart(room, room.length).length);
   return [end, end];
 }
 

@@ -1,4 +1,5 @@
 import type { AgentView } from '../../domain/agent';
+import { withTilde } from '../../domain/text';
 import { clip, type Line, span, type Tone, widthOf } from './line';
 
 /** Text with the agent's own folders left off the paths in it, and the user's home as ~. */
@@ -9,10 +10,6 @@ export function withShortPaths(
 ): string {
   const relative = text.replaceAll(`${targets[0] ?? dir}/`, '');
   return withTilde(relative, home);
-}
-
-export function withTilde(text: string, home: string): string {
-  return home.length > 1 ? text.replaceAll(`${home}/`, '~/') : text;
 }
 
 /** A path that is too long loses its beginning, so that the file's name stays. */

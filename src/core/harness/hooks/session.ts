@@ -2,7 +2,6 @@ import { statOf } from '../../../data/os/files';
 import { isAlive } from '../../../data/os/processes';
 import type { Recording } from '../../record/recording';
 import { endSession, keepForHarness, noteConversation, noteServer, startSession } from '../../record/sessions';
-import { ensureSupervisor } from '../../runtime/supervisor/start';
 import { chosenHome } from '../folders';
 import type { Identity } from '../identity';
 import type { Hook, HookAdapter } from './adapter';
@@ -14,13 +13,13 @@ export function sizeOf(file: string): number {
   return statOf(file)?.size ?? 0;
 }
 
-/** Makes the hook's session the agent's own, unless it is that already. */
-export function openSession(recording: Recording, adapter: HookAdapter, hook: Hook, identity?: Identity): void {
+/** Makes the hook's session the agent's own, unless it is that already. Says whether it now needs a supervisor. */
+export function openSession(recording: Recording, adapter: HookAdapter, hook: Hook, identity?: Identity): boolean {
   const { state } = recording;
   const { payload, process } = hook;
   const { session_id: session, transcript_path: file } = payload;
   const isSameProcess = process ? state.claimed && state.process?.pid === process.pid : isAlive(state.server ?? null);
-  if (isSameProcess && memoryOf(state).session === session) return;
+  if (isSameProcess && memoryOf(state).session === session) return false;
   const { transcript, inherited: length, counted } = memoryOf(state);
   const earlier = isSameProcess ? { transcript, inherited: length, counted } : undefined;
   const inherited = file ? sizeOf(file) : 0;
@@ -47,7 +46,7 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
     read,
   });
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
-  if (identity && process && !oneShot) ensureSupervisor(recording);
+  return identity !== undefined && process !== null && !oneShot;
 }
 
 /** A harness that moves to another folder may take its transcript along, with those of its subagents. */

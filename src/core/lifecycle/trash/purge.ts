@@ -8,8 +8,8 @@ import { AgentPaths } from '../../../data/store/paths';
 import { readSpec, readSpecFile } from '../../../data/store/spec';
 import * as store from '../../../data/store/trash';
 import type { Operation } from '../../../domain/operation';
+import { agentsWithSpec } from '../../fleet/specs';
 import { newOperation } from '../../history/log';
-import { agentsWithSpec } from '../../upkeep/find-moves';
 import { forget } from '../forget';
 import { withItem, withTrash } from './items';
 

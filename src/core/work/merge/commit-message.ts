@@ -1,7 +1,7 @@
 import wrapAnsi from 'wrap-ansi';
 import { readTimeline } from '../../../data/store/audit-tail';
 import type { AgentPaths } from '../../../data/store/paths';
-import { oneLine, printable } from '../../../domain/text';
+import { firstPart, oneLine, printable } from '../../../domain/text';
 import { lineOf } from '../../../domain/timeline';
 import { OUR_WORDS } from '../../runtime/send-failure';
 
@@ -14,11 +14,11 @@ export function messageFromTask(task: string): string {
   const [line = ''] = text.replace(/^#+ +/, '').split('\n');
   const [sentence = ''] = line.split(/(?<!\b(?:e\.g|i\.e|etc|vs)\.)(?<=[.!?])\s+(?=\p{Lu})/u);
   const plain = oneLine(sentence.replace(/^(please|(can|could|would) you( please)?),? +/i, '').replace(/[.!?:]+$/, ''));
-  const short = plain.length > WIDTH ? `${plain.slice(0, WIDTH).replace(/\s+\S*$|\p{Cs}?.$/u, '')}…` : plain;
+  const short = plain.length > WIDTH ? `${firstPart(plain, WIDTH).replace(/\s+\S*$|.$/u, '')}…` : plain;
   // A name from the code keeps its letter case.
   const subject = short.replace(/^\p{Ll}(?=\p{Ll}*( |$))/u, (letter) => letter.toUpperCase());
   if (sentence === text && short === plain) return subject;
-  const body = text.length > MOST_BODY ? `${text.slice(0, MOST_BODY).replace(/\p{Cs}$/u, '')}…` : text;
+  const body = text.length > MOST_BODY ? `${firstPart(text, MOST_BODY)}…` : text;
   const wrapped = body.split('\n').map((each) => (/^\s/.test(each) ? each : wrapAnsi(each, WIDTH)));
   return `${subject}\n\n${wrapped.join('\n')}`;
 }

@@ -7,6 +7,7 @@ import { finalLines } from '../../../data/os/command-output';
 import { duringScratch, makeFolder, remove } from '../../../data/os/files';
 import { CHECK_ORDER, type Checks } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
+import { lastPart } from '../../../domain/text';
 import { suiteOfRun } from '../suite';
 import type { Job } from './job';
 
@@ -93,9 +94,7 @@ export async function failedChecks(job: Job, commit: string): Promise<Extract<Ou
   const failures = await failuresOf(job, CHECK_ORDER, { commit });
   if (!failures.length) return undefined;
   const tell = (most: number): string =>
-    failures
-      .map(({ headline, output }) => `${headline}\n${output.slice(-most).replace(/^\p{Cs}/u, '')}`.trim())
-      .join('\n\n');
+    failures.map(({ headline, output }) => `${headline}\n${lastPart(output, most)}`.trim()).join('\n\n');
   const isLong = failures.some(({ output }) => output.length > IN_FEEDBACK);
   const tests = failures.find(({ check }) => check === 'test');
   const work = { failing: tests ? failingTests(tests.output) : null, output: isLong ? tell(IN_NOTE) : '' };

@@ -1,0 +1,20 @@
+import { orNothing } from '../../data/os/debug-log';
+import { AgentPaths } from '../../data/store/paths';
+import { readSpec } from '../../data/store/spec';
+import { agentNames } from '../../data/store/workspace';
+import type { AgentSpec } from '../../domain/agent';
+
+export interface KnownAgent {
+  agent: AgentPaths;
+  spec: AgentSpec;
+}
+
+export function agentsWithSpec(root: string): KnownAgent[] {
+  return agentNames(root).flatMap((name) =>
+    orNothing(`reading the spec of ${name}`, () => {
+      const agent = new AgentPaths(root, name);
+      const spec = readSpec(agent);
+      return spec ? [{ agent, spec }] : [];
+    }),
+  );
+}
