@@ -8,7 +8,7 @@ import { spawnAgent } from '../core/lifecycle/spawn';
 import { answerAgent } from '../core/runtime/answering';
 import type { OperationContext } from '../core/runtime/context';
 import { stopAgent } from '../core/runtime/control';
-import { privateGit } from '../data/git/git';
+import { makeRepoOfFiles } from '../data/git/repo';
 import { logError } from '../data/os/debug-log';
 import { makeFolder, makeScratch, remove } from '../data/os/files';
 import { waitUntil } from '../data/os/waiting';
@@ -34,17 +34,13 @@ function makeProject(path: string): string {
     makeFolder(dirname(join(path, file)));
     writeFileSync(join(path, file), content);
   }
-  const git = privateGit(path, {});
-  git(['init', '-q', '--template=', '--initial-branch=main']);
   // Landing commits as the user would, and must work for one who has no identity or who signs with a key.
   const settings = {
     'user.name': 'mission-control demo',
     'user.email': 'demo@example.invalid',
     'commit.gpgsign': 'false',
   };
-  for (const setting of Object.entries(settings)) git(['config', ...setting]);
-  git(['add', '--all']);
-  git(['commit', '-q', '-m', 'Open the shop']);
+  makeRepoOfFiles(path, settings, 'Open the shop');
   return path;
 }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { includedFiles } from '../../src/data/git/untracked';
+import { includedFiles } from '../../src/data/git/status';
 import { addPatterns, patternsPath, readPatterns } from '../../src/features/stories/patterns';
 import { readOverrides } from '../../src/features/stories/prompts';
 import { FILE, FIRST, makeClones } from '../handoff/clones';

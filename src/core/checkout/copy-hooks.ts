@@ -2,8 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, readlinkSync, symlinkSyn
 import { basename, dirname, join, relative } from 'node:path';
 import type { Origin } from '../../data/git/copy-repo';
 import { hooksFolder, scriptsFolder } from '../../data/git/hooks';
-import { ignoredFiles } from '../../data/git/repo';
-import { literalPattern, untrackedAtRoot } from '../../data/git/untracked';
+import { ignoredFiles, literalPattern, untrackedAtRoot } from '../../data/git/status';
 import { linkStatOf, listFolder, makeFolder, readText, realPath, statOf } from '../../data/os/files';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { PreparedCopy } from './prepared-copy';

@@ -1,11 +1,19 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { readBranches } from '../../data/git/branches';
 import { isAncestor } from '../../data/git/commits';
-import { anyExit, nulJoined, userGit } from '../../data/git/git';
-import { OPERATION_FILES, readBranches, readStash, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
-import { setIndexEntries } from '../../data/git/index-entries';
+import { OPERATION_FILES, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
+import {
+  intendToAdd,
+  reapplySparsePatterns,
+  refreshIndex,
+  resetIndex,
+  setIndexEntries,
+} from '../../data/git/index-entries';
 import { reviveBlobs, reviveObjects } from '../../data/git/kept-objects';
+import { attachHead, deleteRef, detachHead, setRef } from '../../data/git/refs';
 import { readHead } from '../../data/git/repo';
+import { dropStash, readStash, storeStash } from '../../data/git/stash';
 import { moveSubmodule } from '../../data/git/submodule';
 import { makeFolder, remove } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
@@ -16,8 +24,6 @@ import type { GitPosition, IndexEntry, Stash } from '../../domain/git-state';
 import type { BranchMove } from '../../domain/operation';
 import { Refusal } from '../../domain/refusal';
 
-const REASON = ['-m', 'mission-control: restore'];
-
 /** The agent is interrupted, so a lock in its worktree that outlasts a second is what a killed git left. */
 function clearLocks({ gitDir, commonDir }: Target, branches: readonly string[]): void {
   const refs = branches.map((name) => join(commonDir, 'refs/heads', name));
@@ -26,16 +32,15 @@ function clearLocks({ gitDir, commonDir }: Target, branches: readonly string[]):
 }
 
 function setRefs(agent: AgentPaths, target: Target, { head, branch, tips }: GitPosition): void {
-  const git = userGit(target.path);
   // Detached first, so that the branch that it is on can be moved or deleted like any other.
-  git(['update-ref', ...REASON, '--no-deref', 'HEAD', head]);
+  detachHead(target.path, head, 'restore');
   const existing = readBranches(target.path);
   for (const [name, tip] of Object.entries(tips))
-    if (!tip && existing.has(name)) git(['update-ref', '-d', `refs/heads/${name}`]);
+    if (!tip && existing.has(name)) deleteRef(target.path, `refs/heads/${name}`);
   for (const [name, tip] of Object.entries(tips)) {
-    if (tip && reviveObjects(agent, target, tip)) git(['update-ref', ...REASON, `refs/heads/${name}`, tip]);
+    if (tip && reviveObjects(agent, target, tip)) setRef(target.path, `refs/heads/${name}`, tip, 'restore');
   }
-  if (branch) git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+  if (branch) attachHead(target.path, branch);
 }
 
 function setStateFiles({ gitDir }: Target, files: GitPosition['files']): void {
@@ -63,28 +68,22 @@ export function setIndex(
   wasSparse: boolean,
 ): void {
   const { head, indexTree, staged, intended } = position;
-  const git = userGit(target.path);
   const tree = indexTree && reviveObjects(agent, target, indexTree) ? indexTree : head;
-  // `--reset` keeps what the index knows of each file, and so also that a sparse checkout hid it.
-  git(['read-tree', ...(wasSparse ? [] : ['--reset', '-i']), '--no-recurse-submodules', tree]);
+  resetIndex(target.path, tree, wasSparse);
   stage(agent, target, staged);
-  const input = nulJoined(intended.map((path) => `:(literal)${path}`));
-  const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (intended.length) git(add, { input, allow: anyExit });
-  git(['update-index', '-q', '--unmerged', '--refresh'], { allow: anyExit });
-  if (existsSync(join(target.gitDir, SPARSE_PATTERNS))) git(['sparse-checkout', 'reapply'], { allow: anyExit });
+  intendToAdd(target.path, intended);
+  refreshIndex(target.path);
+  if (existsSync(join(target.gitDir, SPARSE_PATTERNS))) reapplySparsePatterns(target.path);
 }
 
 function setStashes(agent: AgentPaths, target: Target, from: readonly Stash[], to: readonly Stash[]): void {
-  const git = userGit(target.path);
   const placeOf = (commit: string): number => readStash(target).findIndex((stash) => stash.commit === commit);
   for (const { commit } of from.filter((stash) => !to.some((kept) => kept.commit === stash.commit))) {
     const place = placeOf(commit);
-    if (place >= 0) git(['stash', 'drop', '-q', `stash@{${place}}`]);
+    if (place >= 0) dropStash(target, place);
   }
-  for (const { commit, subject } of to.toReversed()) {
-    if (placeOf(commit) < 0 && reviveObjects(agent, target, commit))
-      git(['stash', 'store', '-q', '-m', subject, commit]);
+  for (const stash of to.toReversed()) {
+    if (placeOf(stash.commit) < 0 && reviveObjects(agent, target, stash.commit)) storeStash(target, stash);
   }
 }
 
@@ -149,7 +148,7 @@ export function moveBranch(agent: AgentPaths, target: Target, { branch, from, to
   };
   reviveObjects(agent, target, to);
   try {
-    if (isThere()) return void userGit(target.path)(['update-ref', '-m', 'mission-control: merge', ref, to, from]);
+    if (isThere()) return void setRef(target.path, ref, to, 'merge', from);
   } catch (error) {
     if (isThere()) throw error;
   }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, relative } from 'node:path';
-import { holdsTrackedFiles } from '../../data/git/untracked';
+import { holdsTrackedFiles } from '../../data/git/status';
 import { linkStatOf, realPath, remove, stampOf, statOf } from '../../data/os/files';
 import { slugOf } from '../../data/os/user-folders';
 import { isAtOrUnder } from '../../domain/checkpoint';

@@ -1,8 +1,7 @@
 import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
-import type { Git } from '../../data/git/git';
-import { ignoredFiles } from '../../data/git/repo';
+import { ignoredFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { linkStatOf, readText } from '../../data/os/files';
 import { parseJson } from '../../domain/events';
@@ -105,11 +104,10 @@ function merged(parts: readonly Ignored[]): Ignored {
   return { remade: parts.flatMap(({ remade }) => remade), own: parts.flatMap(({ own }) => own) };
 }
 
-/** `git` works on the checkout at `root`. */
-export function sortIgnored(root: string, git?: Git): Ignored {
+export function sortIgnored(root: string, ignored = ignoredFiles(root)): Ignored {
   // git names a folder that holds only ignored files, and then those files too.
   let last: string | undefined;
-  const tops = ignoredFiles(root, git).filter((path) => {
+  const tops = ignored.filter((path) => {
     if (last && path.startsWith(last)) return false;
     last = path.endsWith('/') ? path : undefined;
     return true;

@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
+import { withoutRepoVariables } from '../../data/git/environment';
 import { fillSubmodules } from '../../data/git/fill-submodules';
-import { withoutRepoVariables } from '../../data/git/git';
 import { findHook, hooksFolder } from '../../data/git/hooks';
-import { ignoredFiles } from '../../data/git/repo';
 import { Settings } from '../../data/git/settings';
-import { includedFiles } from '../../data/git/untracked';
+import { ignoredFiles, includedFiles } from '../../data/git/status';
 import { linkStatOf } from '../../data/os/files';
 import { type CommandResult, runCommand, shellLine } from '../../data/os/run-command';
 import { configPath, readConfig } from '../../data/store/config';

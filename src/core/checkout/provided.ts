@@ -2,14 +2,13 @@ import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { objectId } from '../../data/git/loose-objects';
-import { committedBlobs, includedFiles, untrackedFiles } from '../../data/git/untracked';
+import { committedBlobs, includedFiles, untrackedFiles } from '../../data/git/status';
 import { linkStatOf, realPath } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
 import type { Target } from '../../domain/agent';
 import { DEFAULT_MAX_FILE_BYTES } from '../../domain/bounds';
-import type { Change } from '../../domain/checkpoint';
-import { isAtOrUnder } from '../../domain/checkpoint';
+import { type Change, isAtOrUnder } from '../../domain/checkpoint';
 import { entryOnDisk } from './write';
 
 /** The files that we put into a worktree or a copy. They are never an agent's work, whatever becomes of `.gitignore`. */

@@ -1,11 +1,9 @@
-import { chmodSync, existsSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
+import { chmodSync, rmdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { anyExit, type Git, nulSeparated } from '../../data/git/git';
-import { stagedAgainst } from '../../data/git/git-state';
-import { entryOf } from '../../data/git/trees/compare';
-import { type Edit, indexInfo } from '../../data/git/trees/edit';
+import { filesIn } from '../../data/git/trees/compare';
+import { indexEdits, restoreIndex } from '../../data/git/trees/index-edits';
 import { requireObjects } from '../../data/git/trees/store';
-import { ensureScanFolder, storeGit, type Tree } from '../../data/git/trees/tree';
+import { ensureScanFolder, type Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { linkStatOf, listFolder, remove } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
@@ -18,14 +16,6 @@ import { entryOnDisk, writeChanges } from './write';
 interface File {
   path: string;
   to: string;
-}
-
-function filesOf(tree: Tree, id: string): File[] {
-  return nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', id])).map((line) => {
-    const tab = line.indexOf('\t');
-    const [mode, , blob] = line.slice(0, tab).split(' ');
-    return { path: line.slice(tab + 1), to: entryOf(mode, blob) ?? '' };
-  });
 }
 
 function modeOnDisk(root: string, path = '.'): number {
@@ -47,24 +37,9 @@ function heldAmong(tree: Tree, files: readonly File[]): File[] {
   });
 }
 
-/** Where the index differs from the snapshot. undefined if it holds more than entries: flags, a conflict, an intent to add. */
-function indexEdits(tree: Tree, id: string, gitDir: string): Edit[] | undefined {
-  const env = { GIT_INDEX_FILE: join(gitDir, 'index') };
-  const git: Git = (args, options) => storeGit(tree)(args, { ...options, env });
-  const listing = git(['ls-files', '-z', '-v'], { allow: anyExit });
-  const isPlain = !listing.text.includes('\ufffd') && nulSeparated(listing).every((line) => line.startsWith('H'));
-  if (!existsSync(env.GIT_INDEX_FILE) || listing.code !== 0 || !isPlain) return undefined;
-  const [shown, real] = ['--ita-visible-in-index', '--ita-invisible-in-index'].map((flag) =>
-    stagedAgainst(git, id, flag),
-  );
-  return JSON.stringify(shown) === JSON.stringify(real)
-    ? real?.map(({ path, entry }) => ({ path, to: entry }))
-    : undefined;
-}
-
 /** It only looks. `tree.root` is where the files lie, and `id` is their last snapshot. */
 export function planSlimming(tree: Tree, id: string, gitDir: string): Omit<Slimming, 'remade'> {
-  const files = filesOf(tree, id);
+  const files = filesIn(tree, id);
   const held = new Set(heldAmong(tree, files));
   const umask = ~modeOnDisk(tree.root) & 0o777;
   const modes = [...held].flatMap(({ path, to }): [string, number][] => {
@@ -77,7 +52,7 @@ export function planSlimming(tree: Tree, id: string, gitDir: string): Omit<Slimm
 
 function takenBy(tree: Tree, { tree: id, left }: Slimming): File[] {
   const stays = new Set(left);
-  return filesOf(tree, id).filter(({ path }) => !stays.has(path));
+  return filesIn(tree, id).filter(({ path }) => !stays.has(path));
 }
 
 /** Innermost first. */
@@ -101,15 +76,6 @@ export function slimWorktree(tree: Tree, slimming: Slimming, gitDir: string): vo
   if (slimming.index) remove(join(gitDir, 'index'));
 }
 
-function restoreIndex(tree: Tree, { tree: id, index }: Slimming, gitDir: string): void {
-  if (!index || existsSync(join(gitDir, 'index')) || !existsSync(gitDir)) return;
-  const draft = join(gitDir, 'index.mission-control');
-  for (const file of [draft, `${draft}.lock`]) remove(file);
-  const input = [filesOf(tree, id), index].map((edits) => indexInfo(edits, tree.target?.objectFormat)).join('');
-  storeGit(tree)(['update-index', '-z', '--index-info'], { env: { GIT_INDEX_FILE: draft }, input });
-  if (existsSync(draft)) renameSync(draft, join(gitDir, 'index'));
-}
-
 export function refillWorktree(tree: Tree, slimming: Slimming, gitDir: string): void {
   const { root } = tree;
   const view = new FolderView(root);
@@ -124,5 +90,5 @@ export function refillWorktree(tree: Tree, slimming: Slimming, gitDir: string): 
   ensureScanFolder(tree);
   writeChanges(tree, changes);
   for (const folder of gone) chmodSync(join(root, folder), modeOnDisk(root));
-  restoreIndex(tree, slimming, gitDir);
+  if (slimming.index) restoreIndex(tree, slimming.tree, slimming.index, gitDir);
 }

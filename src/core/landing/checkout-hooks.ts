@@ -1,4 +1,4 @@
-import { withoutRepoVariables } from '../../data/git/git';
+import { withoutRepoVariables } from '../../data/git/environment';
 import { hasHook, hookCommand, hooksFolder } from '../../data/git/hooks';
 import { Settings } from '../../data/git/settings';
 import { type CommandRequest, type CommandResult, runCommand } from '../../data/os/run-command';

@@ -1,4 +1,5 @@
-import { allBranches, ancestry, commitsMadeIn, readReflogs } from '../../data/git/authorship';
+import { ancestry, commitsMadeIn, readReflogs } from '../../data/git/authorship';
+import { allBranches } from '../../data/git/branches';
 import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';

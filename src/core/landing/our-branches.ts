@@ -1,4 +1,4 @@
-import { allBranches } from '../../data/git/authorship';
+import { allBranches } from '../../data/git/branches';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpecFile } from '../../data/store/spec';
 import { trashRows } from '../../data/store/trash-index';

@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { userGit } from '../../data/git/git';
 import { inspectTarget } from '../../data/git/repo';
-import { checkOutFiles } from '../../data/git/worktrees';
+import { checkOutFiles, resetHard } from '../../data/git/worktrees';
 import { duringScratch, makeFolder, realPath } from '../../data/os/files';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
@@ -31,7 +30,7 @@ function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adop
   withRecording(agent, (recording) => {
     ensureRepo(recording);
     register(recording, { ...spec, headless: true, cwd: worktree.path, targets: [worktree] });
-    userGit(worktree.path)(['reset', '-q', '--hard', '--no-recurse-submodules', tip]);
+    resetHard(worktree.path, tip);
     takeCheckpoint(recording, { kind: 'manual', subject: `manual] ${note}` });
     noteNotStarted(recording, note);
   });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { nulSeparated, userGit } from '../../data/git/git';
+import { newFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { linkStatOf } from '../../data/os/files';
 import { configOrDefaults } from '../../data/store/config';
@@ -20,11 +20,10 @@ export interface Unsaved {
 }
 
 function unsavedIn(root: string, skipped: TreeState['skipped'], maxFileBytes: number): Unsaved[] {
-  const git = userGit(root);
-  const { remade, own } = sortIgnored(root, git);
+  const { remade, own } = sortIgnored(root);
   const reasons = new Map(skipped.flatMap(({ path, why }) => (linkStatOf(join(root, path)) ? [[path, why]] : [])));
   // These may have come since the last checkpoint.
-  for (const path of nulSeparated(git(['ls-files', '-z', '--others', '--exclude-standard']))) {
+  for (const path of newFiles(root)) {
     if (path.endsWith('/')) reasons.set(path, 'a nested repo');
     else if ((linkStatOf(join(root, path))?.size ?? 0) > maxFileBytes) reasons.set(path, 'over the size cap');
   }

@@ -1,7 +1,7 @@
 import { basename, join, relative } from 'node:path';
 import { submodulePaths } from '../../data/git/fill-submodules';
-import { nulSeparated, userGit } from '../../data/git/git';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
+import { uncommittedPaths } from '../../data/git/status';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { targetTree } from '../../data/git/trees/tree';
 import { realPath, statOf } from '../../data/os/files';
@@ -85,8 +85,7 @@ function inspectProjects(folders: readonly string[]): Target[] {
 
 /** Returns remarks on what stays behind. */
 function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: boolean, config: Config): string[] {
-  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal'];
-  const changed = nulSeparated(userGit(project.path)(status)).map((line) => line.slice(3));
+  const changed = uncommittedPaths(project.path, 'normal');
   if (!changed.length) return [];
   if (!carry) return [`Its worktree lacks the uncommitted work in ${project.path}. --carry brings that along.`];
   const state = snapshot(targetTree(agent, project), config);

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
-  agentGit,
   commitTree,
   hasCommits,
   hasRepo,
@@ -9,8 +8,8 @@ import {
   initRepo,
   inspectIndexLock,
   publishIndex,
+  publishTree,
 } from '../../data/git/agent-repo';
-import { anyExit } from '../../data/git/git';
 import { keepCommit } from '../../data/git/kept-objects';
 import { readHead } from '../../data/git/repo';
 import { withoutHidden } from '../../data/git/trees/edit';
@@ -159,7 +158,7 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     // A ref of its own keeps the commit through a reset or a rebase that someone runs in the agent's folder.
     writeRef(folder, `refs/checkpoints/${id}`, commit);
     if (shown === states[0].tree) publishIndex(agent, join(folder.scan, 'index'));
-    else agentGit(agent)(['read-tree', shown], { allow: anyExit });
+    else publishTree(agent, shown);
     update(recording, { stats: { ...state.stats, commits: state.stats.commits + 1 } });
   }
   const { conversation, head: turn } = state;

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agentGit } from '../../data/git/agent-repo';
+import { overlookFile } from '../../data/git/agent-repo';
 import { logError } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { startNotifyCommand } from '../../data/os/notify-command';
@@ -31,8 +31,7 @@ export function publishStatus(recording: Recording, effects: readonly Effect[]):
     // Until the first checkpoint, the folder holds only what the user put there.
     if (state.stats.commits) writeStateFile(recording);
     // A status that came after the last commit must not show as a change in `git status`. A running agent commits soon.
-    if (state.stats.commits && status !== 'running')
-      agentGit(agent)(['update-index', '--assume-unchanged', 'state.json']);
+    if (state.stats.commits && status !== 'running') overlookFile(agent, 'state.json');
   } catch (error) {
     logError('writing state.json', error);
   }

@@ -1,14 +1,9 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import {
-  gitStateStamp,
-  readBranches,
-  readIndex,
-  readReflog,
-  readStash,
-  readStateFiles,
-} from '../../data/git/git-state';
+import { readBranches } from '../../data/git/branches';
+import { gitStateStamp, readIndex, readReflog, readStateFiles } from '../../data/git/git-state';
 import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects';
+import { readStash } from '../../data/git/stash';
 import { targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { readDetail, saveDetail } from '../../data/store/details';

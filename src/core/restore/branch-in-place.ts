@@ -1,7 +1,6 @@
-import { agentGit, switchBranch } from '../../data/git/agent-repo';
-import { anyExit, userGit } from '../../data/git/git';
+import { hasBranch, switchBranch } from '../../data/git/agent-repo';
+import { freeBranchName, startBranch } from '../../data/git/branches';
 import { requireAtRest } from '../../data/git/repo';
-import { freeBranchName } from '../../data/git/worktrees';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Point } from '../../domain/checkpoint';
@@ -20,7 +19,7 @@ import type { RestoreRequest } from './rollback';
 
 export function requireNewBranch(agent: AgentPaths, name: string): void {
   for (const part of name.split('/')) checkNewName(part);
-  if (agentGit(agent)(['for-each-ref', `refs/heads/${name}`], { allow: anyExit }).text) {
+  if (hasBranch(agent, name)) {
     throw new Refusal('name_taken', `${agent.name} already has a branch ${name}.`, 'Choose another name.');
   }
   for (const target of worktreesOf(agent)) requireAtRest(target);
@@ -31,9 +30,7 @@ function branchWorktrees(recording: Recording, name: string): void {
   const targets = recording.spec.targets.map((target) => {
     if (!target.owned) return target;
     const branch = freeBranchName(target.path, `agent/${name}`);
-    const git = userGit(target.path);
-    git(['branch', '--no-track', '--', branch]);
-    git(['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
+    startBranch(target.path, branch);
     return { ...target, branches: [...target.branches, branch] };
   });
   recording.changeSpec({ targets });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
-import { anyExit, userGit } from '../../data/git/git';
+import { namedCommits } from '../../data/git/commits';
 import { entriesIn } from '../../data/git/trees/compare';
 import type { Target } from '../../domain/agent';
 import { type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
@@ -64,17 +64,13 @@ function indexChanges({ commonDir }: Target, moments: readonly IndexMoment[]): C
 }
 
 function headWarnings({ path }: Target, present: TreeState, then: TreeState): string[] {
-  const commitsIn = (from = '', to = ''): string[] => {
-    const args = ['log', '--no-show-signature', '--format=%h “%s”', `${from}..${to}`, '--'];
-    return from && to && from !== to ? userGit(path)(args, { allow: anyExit }).text.split('\n').filter(Boolean) : [];
-  };
   if (then.branch && then.branch !== present.branch) {
     const back = quote(['git', 'switch', then.branch]);
     return [
       `${path} was on ${then.branch} then, and stays on ${present.branch ?? 'a detached HEAD'}. \`${back}\` goes back.`,
     ];
   }
-  const [lost, made] = [commitsIn(present.head, then.head), commitsIn(then.head, present.head)];
+  const [lost, made] = [namedCommits(path, present.head, then.head), namedCommits(path, then.head, present.head)];
   const wayBack = made.length
     ? `\`git branch recovered ${then.head}\` keeps that`
     : `\`git reset ${then.head}\` brings that back`;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Branch, readBranches, readReflog } from '../../data/git/git-state';
+import { type Branch, readBranches } from '../../data/git/branches';
+import { readReflog } from '../../data/git/git-state';
 import { unfinishedOperation } from '../../data/git/repo';
 import type { JournalPart } from '../../data/store/journal';
 import type { AgentPaths } from '../../data/store/paths';

@@ -1,6 +1,5 @@
-import { pushedTo } from '../../data/git/commits';
-import { anyExit, nulSeparated, userGit } from '../../data/git/git';
-import { requireIndexUnlocked } from '../../data/git/index-entries';
+import { committedSince, pushedTo } from '../../data/git/commits';
+import { indexEntries, requireIndexUnlocked } from '../../data/git/index-entries';
 import { readHead, requireAtRest } from '../../data/git/repo';
 import { withPreviews } from '../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../data/git/trees/tree';
@@ -54,11 +53,6 @@ export function mergedInto({ agent, effect }: MergeReversal): Target {
   return projectOf(current.find(({ project }) => project === effect.project.path) ?? current[0] ?? effect.project);
 }
 
-function committedSince({ path }: Target, head: string | undefined): Set<string> {
-  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', head ?? 'HEAD', 'HEAD'];
-  return new Set(nulSeparated(userGit(path)(args, { allow: anyExit })));
-}
-
 function conflictIn({ name, otherWay }: MergeReversal, files: readonly PlanFile[]): Problem | undefined {
   const paths = files.filter(({ action }) => action === 'conflict').map(({ path }) => path);
   if (!paths.length) return undefined;
@@ -98,8 +92,7 @@ function whyBranchStays(
 
 /** The paths whose entry in the index is no longer the one that the operation left. */
 function stagedSince({ path: root }: Target, written: readonly Change[]): Set<string> {
-  const lines = written.length ? nulSeparated(userGit(root)(['ls-files', '-z', '--stage'])) : [];
-  const entries = new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ', 2).join(' ')]));
+  const entries = written.length ? indexEntries(root) : new Map();
   return new Set(written.filter(({ path, to }) => (entries.get(path) ?? null) !== to).map(({ path }) => path));
 }
 
@@ -108,7 +101,7 @@ function planReversal(reversal: MergeReversal, project: Target, tree: Tree): Rev
   requireAtRest(project);
   const stays = effect.commit && whyBranchStays(reversal, project, effect.commit);
   const commit = effect.commit && !stays ? movedBack(effect.commit) : undefined;
-  const committed = name.kind === 'undo' && !commit ? committedSince(project, effect.head) : new Set();
+  const committed = new Set(name.kind === 'undo' && !commit ? committedSince(project.path, effect.head) : []);
   const isKept = matchesAny(choice.keep, tree.root, choice.cwd);
   const propose = (present: TreeState): ProposedChange[] =>
     takeBack(tree, present, effect.changes).map((change) => ({

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { findCommonDir } from '../../data/git/bare-layout';
-import { anyExit, userGit } from '../../data/git/git';
+import { hasObject } from '../../data/git/objects';
 import { findGitDir } from '../../data/git/worktrees';
 import { orNothing } from '../../data/os/debug-log';
 import { listFolder, realPath } from '../../data/os/files';
@@ -90,7 +90,7 @@ function hasStartCommit(commonDir: string, old: string, agents: readonly KnownAg
   return agents.some(({ agent, spec }) => {
     const at = spec.targets.findIndex((target) => target.commonDir === old) + 1;
     const head = at > 0 && readLedger(agent).find(({ trees }) => trees[at])?.trees[at]?.head;
-    return head && userGit(commonDir)(['cat-file', '-e', head], { allow: anyExit }).code === 0;
+    return head && hasObject(commonDir, head);
   });
 }
 

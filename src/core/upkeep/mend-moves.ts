@@ -2,10 +2,10 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { findCommonDir } from '../../data/git/bare-layout';
-import { anyExit, userGit } from '../../data/git/git';
 import { relinkWorktree } from '../../data/git/relink';
 import { findRepo } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';
+import { repairWorktree } from '../../data/git/worktrees';
 import { listFolder, makeFolder, remove } from '../../data/os/files';
 import { readIfSound } from '../../data/store/documents';
 import { updateManifest } from '../../data/store/manifest';
@@ -76,7 +76,7 @@ function mendTarget(agent: AgentPaths, old: Target, now: Target): void {
   if (isLinkedWorktree) relinkWorktree(now);
   // In a bare layout, the project is a worktree too.
   if (existsSync(now.project) && existsSync(now.commonDir) && !findRepo(now.project))
-    userGit(now.commonDir)(['worktree', 'repair', now.project], { allow: anyExit });
+    repairWorktree(now.commonDir, now.project);
   // Our scan folder names the repo's ignore files by their old paths. It is made again without its HEAD.
   remove(old.path === now.path ? join(targetTree(agent, old).scan, 'HEAD') : targetTree(agent, old).scan);
 }

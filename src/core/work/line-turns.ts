@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { diffArrays } from 'diff';
-import { storeGit, type Tree, treesOf } from '../../data/git/trees/tree';
+import { blobsAt, readBlob } from '../../data/git/objects';
+import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { linkStatOf, readRange } from '../../data/os/files';
 import { readTimeline } from '../../data/store/audit-tail';
 import { readLedger } from '../../data/store/ledger';
@@ -25,15 +26,12 @@ function savedVersions(agent: AgentPaths, tree: Tree, index: number, path: strin
   const checkpoints = readLedger(agent).filter(
     ({ turn, trees, dropped }) => !dropped && trees[index] && (turn === null || standing.has(turn)),
   );
-  const git = storeGit(tree);
-  const input = checkpoints.map(({ trees }) => `${trees[index]?.tree}:${path}\n`).join('');
-  const blobs = git(['cat-file', '--batch-check'], { input })
-    .text.split('\n')
-    .map((line) => /^(\w+) blob \d+$/.exec(line)?.[1]);
+  const snapshots = checkpoints.map(({ trees }) => trees[index]?.tree ?? '');
+  const blobs = blobsAt(tree, snapshots, path);
   return checkpoints.flatMap(({ turn, author }, at) => {
     const blob = blobs[at];
     if (at > 0 && blob === blobs[at - 1]) return [];
-    const bytes = (): Buffer => (blob ? git(['cat-file', 'blob', blob]).bytes : Buffer.alloc(0));
+    const bytes = (): Buffer => (blob ? readBlob(tree, blob) : Buffer.alloc(0));
     return { turn: author === 'agent' ? turn : null, bytes };
   });
 }

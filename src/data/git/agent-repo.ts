@@ -8,7 +8,7 @@ import { writeRef } from './trees/store';
 
 const STALE_LOCK_MS = 60_000;
 
-export function agentGit(agent: AgentPaths): Git {
+function agentGit(agent: AgentPaths): Git {
   return privateGit(agent.dir, { GIT_DIR: agent.repo });
 }
 
@@ -27,12 +27,12 @@ export function ignoreAuditLog(agent: AgentPaths): void {
   else if (!/^\/?audit\.jsonl\s*$/m.test(rules)) appendLines(path, ['audit.jsonl']);
 }
 
-function headRef(agent: AgentPaths): string {
+function currentRef(agent: AgentPaths): string {
   return /^ref: (refs\/.+)/.exec(readText(join(agent.repo, 'HEAD')) ?? '')?.[1] ?? 'HEAD';
 }
 
 export function hasCommits(agent: AgentPaths): boolean {
-  if (existsSync(join(agent.repo, headRef(agent)))) return true;
+  if (existsSync(join(agent.repo, currentRef(agent)))) return true;
   return agentGit(agent)(['rev-parse', '-q', '--verify', 'HEAD'], { allow: anyExit }).code === 0;
 }
 
@@ -47,7 +47,7 @@ function moveHeadWithGit(agent: AgentPaths, commit: string, subject: string): vo
   const update = ['update-ref', '-m', subject, 'HEAD', commit];
   if (git(update, { allow: anyExit }).code === 0) return;
   // git has just waited for these, and we hold the agent's lock: they are what a killed git left.
-  for (const ref of ['HEAD', headRef(agent)]) remove(join(agent.repo, `${ref}.lock`));
+  for (const ref of ['HEAD', currentRef(agent)]) remove(join(agent.repo, `${ref}.lock`));
   git(update);
 }
 
@@ -80,6 +80,35 @@ export function publishIndex(agent: AgentPaths, index: string): void {
   if (existsSync(join(agent.repo, 'index.lock')) || !existsSync(index)) return;
   copyFileSync(index, `${index}.published`);
   renameSync(`${index}.published`, join(agent.repo, 'index'));
+}
+
+/** The same with a tree in place of our index. */
+export function publishTree(agent: AgentPaths, tree: string): void {
+  agentGit(agent)(['read-tree', tree], { allow: anyExit });
+}
+
+/** Keeps a change to this file out of `git status`. */
+export function overlookFile(agent: AgentPaths, path: string): void {
+  agentGit(agent)(['update-index', '--assume-unchanged', path]);
+}
+
+/** Also true where a branch lies under that name. */
+export function hasBranch(agent: AgentPaths, name: string): boolean {
+  return agentGit(agent)(['for-each-ref', `refs/heads/${name}`], { allow: anyExit }).text !== '';
+}
+
+/** As git prints them for a person. */
+export function describeRepo(agent: AgentPaths, what: 'history' | 'branches'): string {
+  return agentGit(agent)(what === 'history' ? ['log', '--oneline', '-20'] : ['branch', '-v']).text;
+}
+
+/** The commits of the current branch, oldest first. */
+export function firstParents(agent: AgentPaths): { commit: string; tree: string; seconds: number; subject: string }[] {
+  const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %T %ct %s'];
+  return agentGit(agent)(['log', ...format]).lines.map((line) => {
+    const [commit = '', tree = '', seconds, ...subject] = line.split(' ');
+    return { commit, tree, seconds: Number(seconds), subject: subject.join(' ') };
+  });
 }
 
 export function inspectIndexLock(agent: AgentPaths): { path: string; ageMs: number; stale: boolean } | null {

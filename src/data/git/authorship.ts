@@ -31,18 +31,6 @@ export function commitsMadeIn(checkout: string, until?: string): string[] {
   return newestFirst.slice(Math.max(from, 0)).flatMap(({ commit, wasMade }) => (wasMade ? commit : []));
 }
 
-/** The tip of each local and remote branch, with the branch's own name. */
-export function allBranches(repo: string): { commit: string; name: string; isLocal: boolean }[] {
-  const { text } = userGit(repo)(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes']);
-  return [...text.matchAll(/^(\w+) refs\/(heads|remotes\/[^/]+)\/(.+)$/gm)].map(
-    ([, commit = '', place, name = '']) => ({
-      commit,
-      name,
-      isLocal: place === 'heads',
-    }),
-  );
-}
-
 /** The parents of each commit that leads to one of `heads` and that none of `known` holds, oldest commit first. */
 export function ancestry(repo: string, heads: readonly string[], known: readonly string[]): Map<string, string[]> {
   const input = [...heads, ...known.map((commit) => `^${commit}`), ''].join('\n');

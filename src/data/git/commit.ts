@@ -7,7 +7,8 @@ import type { AtTerminal } from '../../domain/terminal-command';
 import { lastLines } from '../../domain/text';
 import { logCall } from '../os/debug-log';
 import { duringScratch } from '../os/files';
-import { anyExit, userGit, withoutRepoVariables } from './git';
+import { withoutRepoVariables } from './environment';
+import { anyExit, userGit } from './git';
 import type { ScratchRepo } from './merge/scratch';
 import { storeGit } from './trees/tree';
 

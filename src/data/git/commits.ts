@@ -47,11 +47,11 @@ export function pathsTouched(repo: string, head: string, known: readonly string[
   return [...new Set(logBetween(repo, flags, head, known))].filter(Boolean);
 }
 
+const CHANGED_PATHS = ['diff-tree', '-r', '-z', '--name-only', '--no-renames'];
+
 /** The paths in which two trees differ. */
 export function changedPaths(repo: string, from: string, to: string): string[] {
-  return from === to
-    ? []
-    : nulSeparated(userGit(repo)(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]));
+  return from === to ? [] : nulSeparated(userGit(repo)([...CHANGED_PATHS, from, to]));
 }
 
 /** Empty where the commit has no such file. */
@@ -74,4 +74,20 @@ export function pathOfEntry(line: string): string {
 export function pushedTo(repo: string, commit: string): string | undefined {
   const args = ['for-each-ref', '--count=1', '--format=%(refname:short)', `--contains=${commit}`, 'refs/remotes'];
   return userGit(repo)(args, { allow: anyExit }).text || undefined;
+}
+
+/** The names at the top of `folder` that HEAD holds. */
+export function committedNames(folder: string): string[] {
+  return nulSeparated(userGit(folder)(['ls-tree', '-z', '--name-only', 'HEAD'], { allow: anyExit }));
+}
+
+/** The paths in which HEAD differs from `commit`. None if the repo has lost that. */
+export function committedSince(repo: string, commit = 'HEAD'): string[] {
+  return nulSeparated(userGit(repo)([...CHANGED_PATHS, commit, 'HEAD'], { allow: anyExit }));
+}
+
+/** The commits that lead from `from` to `to`, newest first, each as a message names it. */
+export function namedCommits(repo: string, from = '', to = ''): string[] {
+  const args = ['log', '--no-show-signature', '--format=%h “%s”', `${from}..${to}`, '--'];
+  return from && to && from !== to ? userGit(repo)(args, { allow: anyExit }).lines : [];
 }

@@ -8,7 +8,7 @@ import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { pathOfEntry } from './commits';
 import { anyExit, nulSeparated, userGit } from './git';
 import { linkSubmodule } from './relink';
-import { cleanCheckout } from './untracked';
+import { cleanCheckout } from './status';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 

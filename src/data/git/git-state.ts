@@ -55,11 +55,6 @@ export function readReflog({ path }: Target, ref: string): Stash[] {
   });
 }
 
-export function readStash(target: Target): Stash[] {
-  const mayHaveOne = ['logs/refs/stash', 'reftable'].some((name) => statOf(join(target.commonDir, name)));
-  return mayHaveOne ? readReflog(target, 'refs/stash') : [];
-}
-
 export function readStateFiles({ gitDir }: Target): GitState['files'] {
   const contents = (name: string): [string, string][] => {
     const path = join(gitDir, name);
@@ -68,18 +63,4 @@ export function readStateFiles({ gitDir }: Target): GitState['files'] {
     return stats?.isFile() ? [[name, readFileSync(path, 'base64')]] : [];
   };
   return Object.fromEntries(STATE_FILES.flatMap(contents));
-}
-
-export interface Branch {
-  tip: string;
-  /** The checkout that has it checked out, or an empty string. */
-  worktree: string;
-}
-
-export function readBranches(folder: string): Map<string, Branch> {
-  const format = '--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)';
-  const lines = userGit(folder)(['for-each-ref', format, 'refs/heads']).text.split('\n').filter(Boolean);
-  return new Map(
-    lines.map((line) => line.split('\0')).map(([name = '', tip = '', worktree = '']) => [name, { tip, worktree }]),
-  );
 }

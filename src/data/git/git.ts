@@ -5,6 +5,7 @@ import { MAX_PATCH_BYTES } from '../../domain/bounds';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { logCall } from '../os/debug-log';
 import { heldLocks } from '../os/lock';
+import { baseEnvironment } from './environment';
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -25,17 +26,13 @@ export interface GitResult {
   code: number;
   bytes: Buffer;
   text: string;
+  /** Those that are not empty. */
+  lines: string[];
   stderr: string;
   beside: { bytes: Buffer };
 }
 
 export type Git = (args: string[], options?: GitOptions) => GitResult;
-
-/** Variables that locate a repo or a part of one, as git sets them for a hook. They would point git at another. */
-const LOCATES_REPO =
-  /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|(INDEX|SHALLOW|GRAFT)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|(INTERNAL_SUPER_)?PREFIX|CEILING_DIRECTORIES|CONFIG)$/;
-/** These change how git reads our arguments, or what it prints for us to parse. */
-const CHANGES_OUTPUT = /^GIT_(\w+_PATHSPECS|EXTERNAL_DIFF|DIFF_OPTS|TRACE\w*|ATTR_SOURCE|REFLOG_ACTION|TEMPLATE_DIR)$/;
 
 export const [OUR_NAME, OUR_EMAIL] = ['mission-control', 'mission-control@localhost'];
 
@@ -60,10 +57,6 @@ export const QUIET = [
   'gc.auto=0',
   'core.quotePath=false',
 ].flatMap((setting) => ['-c', setting]);
-
-export function withoutRepoVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATES_REPO.test(name)));
-}
 
 export function anyExit(): boolean {
   return true;
@@ -126,12 +119,10 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
     get text(): string {
       return bytes.toString().replace(/\n$/, '');
     },
+    get lines(): string[] {
+      return bytes.toString().split('\n').filter(Boolean);
+    },
   };
-}
-
-export function baseEnvironment(): NodeJS.ProcessEnv {
-  const kept = Object.entries(process.env).filter(([name]) => !LOCATES_REPO.test(name) && !CHANGES_OUTPUT.test(name));
-  return { ...Object.fromEntries(kept), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
 }
 
 /** git in a repo of the user's: their settings apply, but none of their hooks run. */
@@ -144,6 +135,10 @@ export function userGit(cwd: string): Git {
 export function privateGit(cwd: string, locations: NodeJS.ProcessEnv): Git {
   const env = { ...baseEnvironment(), ...ISOLATION, ...locations };
   return (args, options) => run(cwd, env, args, options);
+}
+
+export function withVariables(git: Git, env: NodeJS.ProcessEnv): Git {
+  return (args, options) => git(args, { ...options, env: { ...env, ...options?.env } });
 }
 
 export function nulSeparated({ bytes }: Pick<GitResult, 'bytes'>): string[] {

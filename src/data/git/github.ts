@@ -6,7 +6,7 @@ import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
 import { withoutPasswords } from '../os/debug-log';
 import { runCommand } from '../os/run-command';
-import { withoutRepoVariables } from './git';
+import { withoutRepoVariables } from './environment';
 
 /** Pull requests, through the user's own `gh`. */
 

@@ -5,7 +5,7 @@ import type { IndexEntry } from '../../domain/git-state';
 import { Refusal } from '../../domain/refusal';
 import { remove, stampOf, statOf } from '../os/files';
 import { blockUntil } from '../os/waiting';
-import { type Git, type GitResult, nulJoined, nulSeparated, userGit } from './git';
+import { anyExit, type Git, type GitResult, nulJoined, nulSeparated, userGit } from './git';
 import { indexInfo } from './trees/edit';
 
 const LOCK_WAIT_MS = 2000;
@@ -67,4 +67,32 @@ export function setIndexEntries({ path: root, gitDir, objectFormat }: Target, en
     throw new Refusal('changed_meanwhile', `The index of ${root} changed while we were at work.`, 'Try again.');
   }
   renameSync(draft, index);
+}
+
+/** Each path's entry in a checkout's index. Of a conflict, it is the last side. */
+export function indexEntries(checkout: string): Map<string, string> {
+  const lines = nulSeparated(userGit(checkout)(['ls-files', '-z', '--stage']));
+  return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ', 2).join(' ')]));
+}
+
+/** Makes the index hold `tree`. No file changes. */
+export function resetIndex(checkout: string, tree: string, wasSparse: boolean): void {
+  // `--reset` keeps what the index knows of each file, and so also that a sparse checkout hid it.
+  userGit(checkout)(['read-tree', ...(wasSparse ? [] : ['--reset', '-i']), '--no-recurse-submodules', tree]);
+}
+
+/** As `git add -N`, for those of the files that are there. */
+export function intendToAdd(checkout: string, paths: readonly string[]): void {
+  const input = nulJoined(paths.map((path) => `:(literal)${path}`));
+  const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (paths.length) userGit(checkout)(add, { input, allow: anyExit });
+}
+
+/** Lets the index see again which files are unchanged. */
+export function refreshIndex(checkout: string): void {
+  userGit(checkout)(['update-index', '-q', '--unmerged', '--refresh'], { allow: anyExit });
+}
+
+export function reapplySparsePatterns(checkout: string): void {
+  userGit(checkout)(['sparse-checkout', 'reapply'], { allow: anyExit });
 }

@@ -5,7 +5,8 @@ import { messageOf } from '../../domain/refusal';
 import type { AtTerminal } from '../../domain/terminal-command';
 import { logCall, logError, withoutPasswords } from '../os/debug-log';
 import { signal } from '../os/processes';
-import { baseEnvironment, QUIET } from './git';
+import { baseEnvironment } from './environment';
+import { QUIET } from './git';
 
 export interface RemoteResult {
   ok: boolean;

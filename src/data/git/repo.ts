@@ -8,7 +8,7 @@ import { Refusal } from '../../domain/refusal';
 import { realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
 import { findCommonDir, mainCheckoutOf } from './bare-layout';
-import { anyExit, nulSeparated, userGit } from './git';
+import { anyExit, privateGit, userGit } from './git';
 
 type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
 type Head = Pick<TreeState, 'head' | 'branch'>;
@@ -140,9 +140,16 @@ export function requireNoBisect({ path, gitDir }: Repo): void {
   );
 }
 
-export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+/** An empty repo in `folder`, with no hooks. */
+export function makeRepo(folder: string): void {
+  userGit(folder)(['init', '-q', '--template=']);
+}
 
-/** The ignored files of a checkout. A folder that is ignored whole is named once. */
-export function ignoredFiles(path: string, git = userGit(path)): string[] {
-  return nulSeparated(git(LIST_IGNORED));
+/** Makes `folder` a repo with these settings, whose branch main has one commit of its files. */
+export function makeRepoOfFiles(folder: string, settings: Record<string, string>, message: string): void {
+  const git = privateGit(folder, {});
+  git(['init', '-q', '--template=', '--initial-branch=main']);
+  for (const setting of Object.entries(settings)) git(['config', ...setting]);
+  git(['add', '--all']);
+  git(['commit', '-q', '-m', message]);
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, readText, remove } from '../os/files';
 import type { AgentPaths } from '../store/paths';
-import { anyExit, type Git, nulJoined, nulSeparated, OUR_EMAIL, OUR_NAME, userGit } from './git';
+import { anyExit, type Git, nulJoined, nulSeparated, OUR_EMAIL, OUR_NAME, userGit, withVariables } from './git';
 import { savePack, unpackAll } from './kept-objects';
+import { LIST_IGNORED } from './status';
 import { ensureStore, linkObjects, writeRef } from './trees/store';
 import { storeGit, targetTree } from './trees/tree';
 
@@ -26,10 +27,13 @@ function lines(ids: readonly string[]): { input: string } {
 }
 
 /** It also works on a git folder that lies in the trash. */
-export function gitInFolder({ commonDir }: Target, gitDir: string, workTree = '/'): Git {
-  const git = userGit(workTree);
-  const place = { GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir, GIT_WORK_TREE: workTree };
-  return (args, options) => git(args, { ...options, env: { ...place, ...options?.env } });
+function gitInFolder({ commonDir }: Target, gitDir: string, workTree = '/'): Git {
+  return withVariables(userGit(workTree), { GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir, GIT_WORK_TREE: workTree });
+}
+
+/** As `ignoredFiles`, for a worktree whose files and git folder lie there. */
+export function ignoredInTrash(target: Target, gitDir: string, workTree: string): string[] {
+  return nulSeparated(gitInFolder(target, gitDir, workTree)(LIST_IGNORED));
 }
 
 /** The files of a git folder that name objects, each with those names. A list of commits to pick has short ones. */

@@ -1,20 +1,15 @@
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
-import { freeBranchAmong } from '../../domain/names';
 import { messageOf, Refusal } from '../../domain/refusal';
 import { linkStatOf, listFolder, makeFolder, readText, remove, statOf } from '../os/files';
 import { withLock } from '../os/lock';
 import { close } from '../os/private-paths';
 import { makeWorktreeFolder, worktreeFolder } from '../store/worktree-folder';
+import { deleteBranches, freeBranchName } from './branches';
 import { anyExit, userGit } from './git';
+import { detachHead, idOf } from './refs';
 import { inspectTarget, requirePresent } from './repo';
-
-/** `wanted`, or the nearest name that no branch has, nor any of `alsoTaken`. */
-export function freeBranchName(repo: string, wanted: string, alsoTaken: readonly string[] = []): string {
-  const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).text;
-  return freeBranchAmong([...listing.split('\n'), ...alsoTaken], wanted);
-}
 
 export interface NewWorktree {
   root: string;
@@ -57,11 +52,16 @@ export function copyFilterKeys(from: Target, gitDir: string): void {
   }
 }
 
+/** Overwrites the index and the files of a worktree of ours. With `commit`, its branch moves there. */
+export function resetHard(worktree: string, commit?: string): void {
+  userGit(worktree)(['reset', '-q', '--hard', '--no-recurse-submodules', ...(commit ? [commit] : [])]);
+}
+
 /** Writes HEAD's files to a new worktree. `from` is a checkout of the same repo. */
 export function checkOutFiles({ path, gitDir }: Target, from: Target): void {
   copyFilterKeys(from, gitDir);
   try {
-    userGit(path)(['reset', '-q', '--hard', '--no-recurse-submodules']);
+    resetHard(path);
   } catch (error) {
     if (!/(smudge|external) filter .* failed|-process: .*not found/.test(messageOf(error))) throw error;
     throw new Refusal(
@@ -128,9 +128,9 @@ export async function recreateWorktree(
     });
     const target = { ...old, gitDir: inspectTarget(path).gitDir };
     remove(join(target.gitDir, 'index.lock'));
-    userGit(path)(['update-ref', '--no-deref', 'HEAD', commit]);
+    detachHead(path, commit);
     checkOutFiles(target, inspectTarget(project));
-    if (branch) attachHead(path, branch, commit);
+    if (branch) switchIfAt(path, branch, commit);
     return { target, remarks: await prepare(target) };
   } catch (error) {
     if (keptGitDir) remove(path);
@@ -140,9 +140,9 @@ export async function recreateWorktree(
 }
 
 /** git refuses a branch that another worktree has open, and HEAD then stays detached. */
-function attachHead(path: string, branch: string, commit: string): void {
+function switchIfAt(path: string, branch: string, commit: string): void {
   const git = userGit(path);
-  const tip = git(['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { allow: anyExit }).text;
+  const tip = idOf(path, `refs/heads/${branch}`);
   if (!tip || tip === git(['rev-parse', commit]).text)
     git(['switch', '-q', ...(tip ? ['--'] : ['-c']), branch], { allow: anyExit });
 }
@@ -182,6 +182,11 @@ export function removeWorktree(place: WorktreePlace): string[] {
     const ref = `refs/heads/${branch}`;
     const holders = git(['for-each-ref', '--count=2', '--contains', ref], { allow: anyExit }).text;
     if (!holders) return false;
-    return !holders.includes('\n') || git(['branch', '-q', '-D', '--', branch], { allow: anyExit }).code !== 0;
+    return !holders.includes('\n') || !deleteBranches(commonDir, [branch]);
   });
+}
+
+/** Links a worktree and its repo again after a move, as far as git can. */
+export function repairWorktree(commonDir: string, worktree: string): void {
+  userGit(commonDir)(['worktree', 'repair', worktree], { allow: anyExit });
 }

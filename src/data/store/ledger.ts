@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 import { matchOldCommits, type OldCommit } from '../../domain/old-commits';
-import { agentGit, hasCommits, hasRepo } from '../git/agent-repo';
+import { firstParents, hasCommits, hasRepo } from '../git/agent-repo';
 import { appendLines, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
@@ -15,15 +15,14 @@ import type { AgentPaths } from './paths';
 /** The checkpoints that pi-shadow-git made, worked out from its commit subjects and its log. */
 function oldCheckpoints(agent: AgentPaths): Checkpoint[] {
   if (!hasRepo(agent) || !hasCommits(agent)) return [];
-  const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %T %ct %s'];
-  const log = agentGit(agent)(['log', ...format]).text.split('\n');
-  const commits = log.flatMap((line): OldCommit[] => {
-    const [, commit, seconds, number] = /^(\w+) \w+ (\d+) \[[^\]]*:turn-(\d+)\]/.exec(line) ?? [];
-    return commit ? [{ commit, seconds: Number(seconds), number: Number(number) }] : [];
+  const log = firstParents(agent);
+  const commits = log.flatMap(({ commit, seconds, subject }): OldCommit[] => {
+    const number = /^\[[^\]]*:turn-(\d+)\]/.exec(subject)?.[1];
+    return number ? [{ commit, seconds, number: Number(number) }] : [];
   });
-  const trees = new Map(log.map((line) => [line.split(' ')[0], line.split(' ')[1]]));
-  const firstTurn = log.findIndex((line) => /:turn-\d+\]/.test(line));
-  const [start = ''] = (log.at(firstTurn > 0 ? firstTurn - 1 : firstTurn) ?? '').split(' ');
+  const trees = new Map(log.map(({ commit, tree }) => [commit, tree]));
+  const firstTurn = log.findIndex(({ subject }) => /:turn-\d+\]/.test(subject));
+  const start = log.at(firstTurn > 0 ? firstTurn - 1 : firstTurn)?.commit ?? '';
   const matches = matchOldCommits(readTimeline(agent.audit).turns, commits);
   const points: [number | null, string][] = firstTurn === 0 ? [...matches] : [[null, start], ...matches];
   return points.map(([turn, commit], id) => ({

@@ -1,6 +1,6 @@
 import type { OperationContext } from '../../core/runtime/context';
+import { freeBranchName } from '../../data/git/branches';
 import { fetchedBranchNames } from '../../data/git/remotes';
-import { freeBranchName } from '../../data/git/worktrees';
 import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { prepareAutomation } from '../automation/access';

@@ -6,7 +6,7 @@ import { fileAt, treeOf } from '../../data/git/commits';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { anyExit, type Git, type GitOptions, type GitResult, nulSeparated, userGit } from '../../data/git/git';
 import { inspectTarget, readHead, unfinishedOperation } from '../../data/git/repo';
-import { cleanCheckout, literalPattern } from '../../data/git/untracked';
+import { cleanCheckout, literalPattern } from '../../data/git/status';
 import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
 import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
 import { readProvided } from '../../data/store/provided';

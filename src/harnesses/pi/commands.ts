@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
-import { agentGit } from '../../data/git/agent-repo';
+import { describeRepo } from '../../data/git/agent-repo';
 import { logError } from '../../data/os/debug-log';
 import { TAG_VARIABLE } from '../../data/os/processes';
 import { currentPane, splitPane } from '../../data/os/tmux';
@@ -65,8 +65,7 @@ async function shadowGit(link: Link, context: PiContext, [verb = 'status', first
   const { name } = agent;
   if (verb === 'enable' || verb === 'disable')
     return cli(link, 'killswitch', name, ...(verb === 'enable' ? ['--release'] : []));
-  if (verb === 'history') return agentGit(agent)(['log', '--oneline', '-20']).text;
-  if (verb === 'branches') return agentGit(agent)(['branch', '-v']).text;
+  if (verb === 'history' || verb === 'branches') return describeRepo(agent, verb);
   if (verb === 'stats')
     return Object.entries(readState(agent).stats)
       .map(([key, count]) => `${key}: ${count}`)

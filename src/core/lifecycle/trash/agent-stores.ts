@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasRepo } from '../../../data/git/agent-repo';
-import { folderTree, storeGit, type Tree, targetTree } from '../../../data/git/trees/tree';
+import { packLooseObjects } from '../../../data/git/trees/store';
+import { folderTree, type Tree, targetTree } from '../../../data/git/trees/tree';
 import { logError } from '../../../data/os/debug-log';
 import { listFolder, remove } from '../../../data/os/files';
 import type { AgentPaths } from '../../../data/store/paths';
@@ -49,7 +50,7 @@ export function removeIndexes(agent: AgentPaths): void {
 
 export function packFolderRepo(agent: AgentPaths): boolean {
   const tree = folderTree(agent);
-  if (!hasRepo(agent) || hasRoomFor(() => storeGit(tree)(['repack', '-d', '-q', '-n']))) return true;
+  if (!hasRepo(agent) || hasRoomFor(() => packLooseObjects(tree))) return true;
   const folder = join(tree.objects, 'pack');
   for (const file of listFolder(folder)) if (file.startsWith('tmp_')) remove(join(folder, file));
   return false;

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
-import { gitInFolder, keepWorktreeObjects } from '../../../data/git/worktree-objects';
+import { ignoredInTrash, keepWorktreeObjects } from '../../../data/git/worktree-objects';
 import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
 import { acquire, isLocked } from '../../../data/os/lock';
@@ -42,7 +42,7 @@ function slimOne(root: string, entry: TrashEntry, worktree: store.TrashedWorktre
   if (!slimming) {
     const snapshot = lastSnapshot(agent, at);
     if (!snapshot) return;
-    const remade = hasRepo ? sortIgnored(heldAt, gitInFolder(target, gitDir, heldAt)).remade : [];
+    const remade = hasRepo ? sortIgnored(heldAt, ignoredInTrash(target, gitDir, heldAt)).remade : [];
     slimming = { ...planSlimming(tree, snapshot, gitDir), remade };
     store.writeSlimming(root, entry.id, at, slimming);
   }

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { anyExit, userGit } from '../../../data/git/git';
-import { readBranches } from '../../../data/git/git-state';
+import { freeBranchName, readBranches } from '../../../data/git/branches';
+import { refreshIndex } from '../../../data/git/index-entries';
 import { reviveObjects } from '../../../data/git/kept-objects';
+import { hasObject } from '../../../data/git/objects';
+import { attachHead, headRef, setRef } from '../../../data/git/refs';
 import { relinkInnerWorktrees, relinkWorktree } from '../../../data/git/relink';
 import { readHead } from '../../../data/git/repo';
 import { releaseWorktreeObjects, returnObjects, returnWorktreeObjects } from '../../../data/git/worktree-objects';
-import { findGitDir, freeBranchName, removeWorktree } from '../../../data/git/worktrees';
+import { findGitDir, removeWorktree } from '../../../data/git/worktrees';
 import { logError } from '../../../data/os/debug-log';
 import { linkStatOf, moveFolder, partOf, remove } from '../../../data/os/files';
 import type { AgentPaths } from '../../../data/store/paths';
@@ -76,18 +78,17 @@ function returnBranches(agent: AgentPaths, target: Target, { tips }: TrashedWork
     const now = place.branches[name] ?? name;
     if (existing.has(now)) continue;
     returnObjects(agent, target, [tip]);
-    if (reviveObjects(agent, target, tip)) userGit(target.commonDir)(['update-ref', `refs/heads/${now}`, tip]);
+    if (reviveObjects(agent, target, tip)) setRef(target.commonDir, `refs/heads/${now}`, tip);
   }
 }
 
 /** A HEAD that names nothing would make the user's `git gc` fail. Returns a warning if it had to be moved. */
 function mendHead({ path, commonDir }: Target, tip: string | undefined): string[] {
-  const git = userGit(path);
-  if (git(['cat-file', '-e', 'HEAD^{tree}'], { allow: anyExit }).code === 0) return [];
+  if (hasObject(path, 'HEAD^{tree}')) return [];
   const { head } = readHead(commonDir);
   // A branch that never had a commit is no fault.
-  if (!head || (!tip && git(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).code === 0)) return [];
-  git(['update-ref', 'HEAD', head]);
+  if (!head || (!tip && headRef(path))) return [];
+  setRef(path, 'HEAD', head);
   return [
     `The repo no longer has the commit that ${path} was on, so it is on ${head.slice(0, 7)}. Its files are as they were.`,
   ];
@@ -100,12 +101,11 @@ function returnGitState(
   { branch, tips }: TrashedWorktree,
   place: WorktreePlace,
 ): string[] {
-  const git = userGit(target.path);
-  const ref = branch && `refs/heads/${place.branches[branch] ?? branch}`;
-  if (ref && git(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).text !== ref) git(['symbolic-ref', 'HEAD', ref]);
+  const now = branch && (place.branches[branch] ?? branch);
+  if (now && headRef(target.path) !== `refs/heads/${now}`) attachHead(target.path, now);
   const unstaged = returnWorktreeObjects(agent, target);
   const warnings = mendHead(target, tips[branch ?? '']);
-  git(['update-index', '-q', '--unmerged', '--refresh'], { allow: anyExit });
+  refreshIndex(target.path);
   releaseWorktreeObjects(agent, target);
   if (unstaged.length)
     warnings.push(`The repo no longer has what was staged for ${listSome(unstaged)}. The files are as they were.`);

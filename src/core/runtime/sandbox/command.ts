@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import which from 'which';
-import { userGit } from '../../../data/git/git';
+import { makeRepo } from '../../../data/git/repo';
 import { withScratch } from '../../../data/os/files';
 import { expandHome } from '../../../data/os/home';
 import { configPath, readConfig } from '../../../data/store/config';
@@ -34,7 +34,7 @@ export function sandboxed(policy: Policy, argv: string[]): Command {
 /** Starts the sandbox once, and looks for `programs` in it. */
 export function requireSandbox(root: string, sandbox: Sandbox, programs: string[]): void {
   const { status, stderr, error } = withScratch((scratch) => {
-    userGit(scratch)(['init', '-q', '--template=']);
+    makeRepo(scratch);
     const policy = { root, sandbox, worktree: { path: scratch, commonDir: join(scratch, '.git') }, env: {} };
     const { argv, env } = sandboxed(policy, ['/bin/sh', '-c', PROBE, 'sh', 'node', ...programs]);
     return spawnSync(argv[0] ?? '', argv.slice(1), { env, encoding: 'utf8', timeout: PROBE_MS });

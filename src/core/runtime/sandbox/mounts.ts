@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { anyExit, userGit } from '../../../data/git/git';
 import { enteredByGit, gitDirOf } from '../../../data/git/nested-repos';
+import { packRefs } from '../../../data/git/refs';
 import { withoutCredentials } from '../../../data/git/remotes';
 import { settingsFile, settingsIn } from '../../../data/git/settings';
 import { makeFolder, readText, writePrivate } from '../../../data/os/files';
@@ -43,13 +43,12 @@ function withoutLogIns(config: string): Mount[] {
  * A mounted file stays as it was when git replaces it. So the sandbox would lose each ref that `git gc` moves to
  * `packed-refs` later, unless that has them all now. A copy for checks has refs of its own.
  */
-function packRefs(checkout: string): void {
-  if (existsSync(join(gitDirOf(checkout), 'commondir')))
-    userGit(checkout)(['pack-refs', '--all', '--no-prune'], { allow: anyExit });
+function keepRefs(checkout: string): void {
+  if (existsSync(join(gitDirOf(checkout), 'commondir'))) packRefs(checkout);
 }
 
 function repoMounts({ path, commonDir }: Policy['worktree']): Mount[] {
-  packRefs(path);
+  keepRefs(path);
   const submodules = enteredByGit(path);
   const checkouts = ['', ...submodules].map((part) => join(path, part));
   const filled = checkouts.filter((folder) => existsSync(join(folder, '.git')));

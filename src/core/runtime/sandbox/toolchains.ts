@@ -1,7 +1,7 @@
 import { constants, type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { anyExit, nulSeparated, userGit } from '../../../data/git/git';
+import { committedNames } from '../../../data/git/commits';
 import { canAccess, readRange, readText, realPath } from '../../../data/os/files';
 import { routeOf } from '../../../data/os/links';
 import { isAtOrUnder } from '../../../domain/checkpoint';
@@ -127,8 +127,7 @@ class Search implements Toolchains {
   private committedIn(folder: string): string[] {
     let top = folder;
     while (!isAtOrUnder(this.home, top) && !existsSync(join(top, '.git'))) top = dirname(top);
-    if (isAtOrUnder(this.home, top)) return [];
-    return nulSeparated(userGit(folder)(['ls-tree', '-z', '--name-only', 'HEAD'], { allow: anyExit }));
+    return isAtOrUnder(this.home, top) ? [] : committedNames(folder);
   }
 
   /** No link leads there from a venv that was made with `--copies`. */

@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import * as v from 'valibot';
-import { withoutRepoVariables } from '../../../data/git/git';
+import { withoutRepoVariables } from '../../../data/git/environment';
 import { remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
 import { readDocument } from '../../../data/store/documents';

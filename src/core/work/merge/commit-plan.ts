@@ -1,8 +1,7 @@
 import { treeOfCommit } from '../../../data/git/merge/merge-base';
-import { checkoutGit, newIndexPath, type ScratchRepo } from '../../../data/git/merge/scratch';
+import { indexTree } from '../../../data/git/merge/stored-form';
 import { readHead, requireCommit } from '../../../data/git/repo';
 import { editTree } from '../../../data/git/trees/edit';
-import { copyIndex } from '../../../data/git/trees/seed';
 import type { Change } from '../../../domain/checkpoint';
 import { type Trial, trialMerge } from './trial-merge';
 
@@ -28,12 +27,6 @@ export interface CommitPlan {
   hasStaged: boolean;
   /** Where the work cannot be told apart from what the user has not committed. */
   entangled: string[];
-}
-
-function indexTree(repo: ScratchRepo): string {
-  const index = newIndexPath(repo);
-  copyIndex(repo.target.gitDir, index);
-  return checkoutGit(repo, repo.target.path, index)(['write-tree', '--missing-ok']).text;
 }
 
 /** `leftOut` are the paths that the merge cannot bring. */

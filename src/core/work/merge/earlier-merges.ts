@@ -1,5 +1,4 @@
-import { nulSeparated } from '../../../data/git/git';
-import { historyGit } from '../../../data/git/merge/merge-base';
+import { committedVersions } from '../../../data/git/merge/merge-base';
 import { mergeTrees } from '../../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../../data/git/merge/scratch';
 import { entriesIn, treeChanges } from '../../../data/git/trees/compare';
@@ -56,14 +55,6 @@ function verdicts(
     if (conflicts.includes(path)) return 'reworked';
     return changed.has(path) || (reachesRenamedFile && to && !now.has(path)) ? 'gone' : 'held';
   };
-}
-
-/** "PATH BLOB" for each version of a file that the project committed since the fork. */
-function committedVersions(repo: ScratchRepo, head: string | undefined, forkedAt: readonly string[]): Set<string> {
-  if (!head || !forkedAt.length) return new Set();
-  const format = ['-z', '--format=', '--raw', '--no-abbrev', '--no-renames', '--no-show-signature'];
-  const fields = nulSeparated(historyGit(repo)(['log', ...format, head, '--not', ...forkedAt, '--']));
-  return new Set(fields.flatMap((line, at) => (at % 2 ? [] : `${fields[at + 1]} ${line.split(' ')[3]}`)));
 }
 
 /** `merges` are oldest first. `ours` is the checkout as git would store it, and `head` its HEAD. */

@@ -1,5 +1,5 @@
 import { MADE_HERE } from '../authorship';
-import { anyExit, type Git } from '../git';
+import { anyExit, type Git, nulSeparated } from '../git';
 import { mergeTrees } from './merge-trees';
 import { checkoutGit, type ScratchRepo } from './scratch';
 
@@ -41,4 +41,16 @@ export function baseTree(repo: ScratchRepo, [first, ...rest]: readonly string[])
   if (!first || !ours || !rest.length) return ours;
   const [base, theirs] = [baseTree(repo, mergeBases(repo, first, rest)), baseTree(repo, rest)];
   return base && theirs ? mergeTrees(repo, { base, ours, theirs }, 'markers').tree : ours;
+}
+
+/** "PATH BLOB" for each version of a file that the project committed since the fork. */
+export function committedVersions(
+  repo: ScratchRepo,
+  head: string | undefined,
+  forkedAt: readonly string[],
+): Set<string> {
+  if (!head || !forkedAt.length) return new Set();
+  const format = ['-z', '--format=', '--raw', '--no-abbrev', '--no-renames', '--no-show-signature'];
+  const fields = nulSeparated(historyGit(repo)(['log', ...format, head, '--not', ...forkedAt, '--']));
+  return new Set(fields.flatMap((line, at) => (at % 2 ? [] : `${fields[at + 1]} ${line.split(' ')[3]}`)));
 }

@@ -120,3 +120,10 @@ export function storeChanges(
     return git(['write-tree', '--missing-ok']).text;
   });
 }
+
+/** The tree that `git commit` would make of what is staged in the project. */
+export function indexTree(repo: ScratchRepo): string {
+  const index = newIndexPath(repo);
+  copyIndex(repo.target.gitDir, index);
+  return checkoutGit(repo, repo.target.path, index)(['write-tree', '--missing-ok']).text;
+}

@@ -87,21 +87,27 @@ export function treeChanges(tree: Tree, from: string, to: string): Change[] {
   return from === to ? [] : ([...rawDifferences(tree, [`${from} ${to}`]).values()][0] ?? []);
 }
 
+/** The files of the tree `id` at or under `paths`, or else all of them. */
+export function filesIn(
+  tree: Pick<Tree, 'store' | 'objects'>,
+  id: string,
+  paths: readonly string[] = [],
+): { path: string; to: string }[] {
+  return nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', id, '--', ...paths.map(literal)])).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode, , blob] = line.slice(0, tab).split(' ');
+    return { path: line.slice(tab + 1), to: `${mode} ${blob}` };
+  });
+}
+
 export function entriesIn(
   tree: Pick<Tree, 'store' | 'objects'>,
   state: Pick<TreeState, 'tree'>,
   paths: readonly string[],
 ): Map<string, Entry> {
   if (!paths.length) return new Map();
-  const narrowed = paths.length <= MOST_PATH_ARGUMENTS ? paths.map(literal) : [];
-  const lines = nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', state.tree, '--', ...narrowed]));
-  return new Map(
-    lines.map((line) => {
-      const tab = line.indexOf('\t');
-      const [mode, , id] = line.slice(0, tab).split(' ');
-      return [line.slice(tab + 1), entryOf(mode, id)];
-    }),
-  );
+  const files = filesIn(tree, state.tree, paths.length <= MOST_PATH_ARGUMENTS ? paths : []);
+  return new Map(files.map(({ path, to }) => [path, to]));
 }
 
 function diffArguments(tree: Tree, from: TreeState, to: TreeState): string[] {

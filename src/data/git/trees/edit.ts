@@ -12,6 +12,7 @@ import {
 import { withScratch } from '../../os/files';
 import { ignoresCase, parentsOf } from '../../os/folder-view';
 import { anyExit, nulJoined, nulSeparated } from '../git';
+import { readBlob } from '../objects';
 import { entriesIn } from './compare';
 import { scanGit, storeGit, type Tree } from './tree';
 
@@ -66,7 +67,7 @@ export function mergeEntries(tree: Tree, base: Entry, current: Entry, wanted: En
   return withScratch((scratch) => {
     const files = [current, base, wanted].map((entry, at) => {
       const file = join(scratch, String(at));
-      writeFileSync(file, git(['cat-file', 'blob', blobOf(entry)]).bytes);
+      writeFileSync(file, readBlob(tree, blobOf(entry)));
       return file;
     });
     const merged = git(['merge-file', '--stdout', ...files], { allow: anyExit });
@@ -103,7 +104,7 @@ export function rewriteFiles(tree: Tree, id: string, rewrites: ReadonlyMap<strin
   const edits = [...rewrites].flatMap(([path, change]) => {
     const entry = entries.get(path) ?? null;
     if (entry && !isRegularFile(entry)) return [];
-    const input = change(entry ? git(['cat-file', 'blob', blobOf(entry)]).bytes.toString() : '');
+    const input = change(entry ? readBlob(tree, blobOf(entry)).toString() : '');
     const blob = git(['hash-object', '-w', '--no-filters', '--stdin'], { input }).text;
     return { path, to: `${entry ? modeOf(entry) : '100755'} ${blob}` };
   });

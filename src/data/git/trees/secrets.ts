@@ -7,7 +7,7 @@ import { linkStatOf, orElse } from '../../os/files';
 import { readIfSound, writeDocument } from '../../store/documents';
 import { readProvided } from '../../store/provided';
 import { objectId } from '../loose-objects';
-import { holdsTrackedFiles } from '../untracked';
+import { holdsTrackedFiles } from '../status';
 import type { IgnoredNow } from './ignored-scan';
 import { OrdinaryFiles } from './ordinary-files';
 import { isMeantForGit, keysIn, looksSecret } from './secret-signs';

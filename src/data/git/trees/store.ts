@@ -77,3 +77,7 @@ export function damaged({ root }: Tree, cause: string): Refusal {
 export function clearIndexLock({ scan }: Tree): void {
   remove(join(scan, 'index.lock'));
 }
+
+export function packLooseObjects(tree: Tree): void {
+  storeGit(tree)(['repack', '-d', '-q', '-n']);
+}

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { sandboxingHarness } from '../../../core/harness/lookup';
-import { withoutRepoVariables } from '../../../data/git/git';
+import { withoutRepoVariables } from '../../../data/git/environment';
 import { logError } from '../../../data/os/debug-log';
 import { readText, remove } from '../../../data/os/files';
 import { isLocked } from '../../../data/os/lock';

@@ -4,7 +4,36 @@ import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { decode, encodingOf } from '../os/encoding';
 import { makeWritable, readBytes, withScratch } from '../os/files';
 import { anyExit, nulJoined, nulSeparated, userGit } from './git';
-import { ignoredFiles } from './repo';
+
+export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+export const LIST_NEW = ['ls-files', '-z', '--others', '--exclude-standard'];
+
+/** What `git status` names. `untracked` says whether a new folder is named once or by each file; by default the user's setting does. */
+export function uncommittedPaths(checkout: string, untracked?: 'normal' | 'all'): string[] {
+  const args = [
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    ...(untracked ? [`--untracked-files=${untracked}`] : []),
+  ];
+  return nulSeparated(userGit(checkout)(args)).map((line) => line.slice(3));
+}
+
+/** The files that are neither tracked nor ignored. A nested repo is named once, with a slash at its end. */
+export function newFiles(checkout: string): string[] {
+  return nulSeparated(userGit(checkout)(LIST_NEW));
+}
+
+/** The same at the checkout's root alone. */
+export function untrackedAtRoot(checkout: string): string[] {
+  return nulSeparated(userGit(checkout)([...LIST_NEW, '--', ':(glob)*']));
+}
+
+/** The ignored files of a checkout. A folder that is ignored whole is named once. */
+export function ignoredFiles(checkout: string): string[] {
+  return nulSeparated(userGit(checkout)(LIST_IGNORED));
+}
 
 /** The ignored files of a checkout that its `.worktreeinclude` names. */
 export function includedFiles(project: string): string[] {
@@ -23,15 +52,9 @@ export function includedFiles(project: string): string[] {
 
 /** Every file that a checkout does not track, one by one, and the folders that hold only ignored ones. */
 export function untrackedFiles(checkout: string): { ignored: string[]; others: string[]; ignoredFolders: string[] } {
-  const list = ['ls-files', '-z', '--others', '--exclude-standard'];
-  const listed = userGit(checkout)([...list, '--ignored'], { beside: list });
+  const listed = userGit(checkout)([...LIST_NEW, '--ignored'], { beside: LIST_NEW });
   const ignoredFolders = ignoredFiles(checkout).flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : []));
   return { ignored: nulSeparated(listed), others: nulSeparated(listed.beside), ignoredFolders };
-}
-
-/** The files at a checkout's root that are neither tracked nor ignored. */
-export function untrackedAtRoot(checkout: string): string[] {
-  return nulSeparated(userGit(checkout)(['ls-files', '-z', '--others', '--exclude-standard', '--', ':(glob)*']));
 }
 
 /** Whether git tracks the file at `path`, or any in the folder there. */

@@ -1,0 +1,46 @@
+import { freeBranchAmong } from '../../domain/names';
+import { anyExit, userGit } from './git';
+import { attachHead } from './refs';
+
+export interface Branch {
+  tip: string;
+  /** The checkout that has it checked out, or an empty string. */
+  worktree: string;
+}
+
+export function readBranches(folder: string): Map<string, Branch> {
+  const format = '--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)';
+  const lines = userGit(folder)(['for-each-ref', format, 'refs/heads']).text.split('\n').filter(Boolean);
+  return new Map(
+    lines.map((line) => line.split('\0')).map(([name = '', tip = '', worktree = '']) => [name, { tip, worktree }]),
+  );
+}
+
+/** The tip of each local and remote branch, with the branch's own name. */
+export function allBranches(repo: string): { commit: string; name: string; isLocal: boolean }[] {
+  const { text } = userGit(repo)(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes']);
+  return [...text.matchAll(/^(\w+) refs\/(heads|remotes\/[^/]+)\/(.+)$/gm)].map(
+    ([, commit = '', place, name = '']) => ({
+      commit,
+      name,
+      isLocal: place === 'heads',
+    }),
+  );
+}
+
+/** `wanted`, or the nearest name that no branch has, nor any of `alsoTaken`. */
+export function freeBranchName(repo: string, wanted: string, alsoTaken: readonly string[] = []): string {
+  const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).text;
+  return freeBranchAmong([...listing.split('\n'), ...alsoTaken], wanted);
+}
+
+/** Puts a checkout on a new branch that begins at its HEAD. */
+export function startBranch(checkout: string, name: string): void {
+  userGit(checkout)(['branch', '--no-track', '--', name]);
+  attachHead(checkout, name);
+}
+
+/** Returns whether all are gone. git keeps one that is checked out. */
+export function deleteBranches(repo: string, names: readonly string[]): boolean {
+  return userGit(repo)(['branch', '-q', '-D', '--', ...names], { allow: anyExit }).code === 0;
+}
