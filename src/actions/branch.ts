@@ -6,7 +6,7 @@ import { branchAgent, takesOver } from '../core/lifecycle/branch';
 import { type BranchPlan, type BranchRequest, planBranch } from '../core/lifecycle/branch-plan';
 import { requireFreeName } from '../core/lifecycle/create-agent';
 import { specOf } from '../core/record/recording';
-import { deliver } from '../core/runtime/control';
+import { deliver } from '../core/runtime/send';
 import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
 import type { Point } from '../domain/checkpoint';

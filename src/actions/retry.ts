@@ -3,7 +3,7 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { whyOutOfReach } from '../core/harness/lookup';
 import { findRetry, type Retry } from '../core/restore/retry';
 import { interruptAndRestore, planRollback } from '../core/restore/rollback';
-import { deliver } from '../core/runtime/control';
+import { deliver } from '../core/runtime/send';
 import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';

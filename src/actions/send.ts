@@ -2,9 +2,8 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { launchableHarness, whyOutOfReach } from '../core/harness/lookup';
 import { specOf } from '../core/record/recording';
-import { deliver } from '../core/runtime/control';
 import { requireEnforceable } from '../core/runtime/cost-limit';
-import { interruptWith } from '../core/runtime/send';
+import { sendMessage } from '../core/runtime/send';
 import { readConfig } from '../data/store/config';
 import { findAgent } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
@@ -55,8 +54,8 @@ export const send = defineAction({
     if (input.maxCost)
       requireEnforceable(input, launchableHarness(harnesses, name, spec), spec.model, readConfig(root));
     const { status, alive, pauseAsked } = viewAgent(agent);
-    const wasInterrupted = input.interrupt && (await interruptWith(agent, harnesses, text, limitsOf(input)));
-    if (!input.interrupt) deliver(agent, harnesses, { text, urgency: input.now ? 'now' : undefined }, limitsOf(input));
+    const urgency = input.interrupt ? 'interrupt' : input.now ? 'now' : undefined;
+    const wasInterrupted = await sendMessage(agent, harnesses, { text, urgency }, limitsOf(input));
     const queued = pauseAsked || (!input.interrupt && alive && status !== 'idle' && status !== 'error');
     const when = input.now && !pauseAsked ? ' The model gets it after the running tool.' : '';
     const sent = wasInterrupted ? `Interrupted ${name}, and sent it the message.` : `Sent to ${name}.`;

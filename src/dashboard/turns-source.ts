@@ -1,10 +1,10 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { CommitReader } from '../data/git/commit-reader';
 import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import { checkpointId } from '../domain/checkpoint';
 import type { FeedData, Focus } from '../domain/feed';
 import { messageOf } from '../domain/refusal';
+import { CommitReader } from './commit-reader';
 import { ShownReader } from './shown-reader';
 import type { Source, SourceContext } from './source';
 

@@ -24,7 +24,6 @@ import { requireFinished } from '../history/journal';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import { projectOf, requireWorktrees } from '../work/agent-worktrees';
-import { keepWork } from '../work/merge/earlier-merges';
 import {
   type MergeOptions,
   type MergePreview,
@@ -37,7 +36,7 @@ import {
 import { keepCandidate, type MadeCommit, needsTheUser } from './candidate-commit';
 import type { LandingContext } from './context';
 import { type Proof, type Proposal, prove } from './prove';
-import { type Written, writeToProject } from './write-merge';
+import { keepWork, type Written, writeToProject } from './write-merge';
 
 /** Brings an agent's work into the project's checkout, as uncommitted changes or as a commit. */
 

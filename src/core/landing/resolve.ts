@@ -24,7 +24,7 @@ import { takeCheckpoint } from '../record/checkpoint';
 import { type Recording, withRecording } from '../record/recording';
 import { planWorktreeGit } from '../restore/worktree-git';
 import { exclusively } from '../runtime/action-lock';
-import { deliver } from '../runtime/control';
+import { deliver } from '../runtime/send';
 import { failureReport, OUR_WORDS } from '../runtime/send-failure';
 import { agentWork, applyWhereUnchanged } from '../work/agent-work';
 import { projectOf } from '../work/agent-worktrees';

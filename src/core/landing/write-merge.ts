@@ -1,5 +1,8 @@
+import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { editTree } from '../../data/git/trees/edit';
-import { writeRef } from '../../data/git/trees/store';
+import { copyObjects, writeRef } from '../../data/git/trees/store';
+import type { Tree } from '../../data/git/trees/tree';
+import { type Change, isGitlink } from '../../domain/checkpoint';
 import type { MergeEffect, Operation, OperationName } from '../../domain/operation';
 import type { LockedCheckouts } from '../checkout/checkout';
 import type { TreePlan } from '../checkout/tree-plan';
@@ -32,4 +35,12 @@ export function writeToProject(
   writeRef(tree, `refs/merges/${operation.id}-after`, editTree(tree, present.tree, changes));
   const trees = [{ target: project, changes, indexChanges, commit }];
   return { operation, warnings: carryOut(recording, checkouts, { operation, trees }) };
+}
+
+/** The next merge needs these files to tell whether the checkout still holds them. The caller holds the agent's lock. */
+export function keepWork(repo: ScratchRepo, store: Tree, changes: readonly Change[]): void {
+  const files = changes.filter(({ to }) => to && !isGitlink(to));
+  const id = editTree(repo, null, files);
+  copyObjects(repo, store, id);
+  writeRef(store, `refs/merges/work-${id}`, id);
 }

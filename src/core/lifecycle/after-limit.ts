@@ -12,7 +12,7 @@ import { isPaused } from '../record/gate';
 import { recordSafely, withRecording } from '../record/recording';
 import { noteLimitProblem } from '../record/usage-limit';
 import type { OperationContext } from '../runtime/context';
-import { deliver } from '../runtime/control';
+import { deliver } from '../runtime/send';
 import { branchAgent } from './branch';
 
 /** What the process does that `startLimitWatcher` starts. */

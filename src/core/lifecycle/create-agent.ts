@@ -16,6 +16,7 @@ import {
 } from '../../data/store/creations';
 import { AgentPaths } from '../../data/store/paths';
 import { setUpWorkspace, type Workspace } from '../../data/store/workspace';
+import { makeWorktreeFolder, worktreeFolder } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
 import { checkNewName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
@@ -112,8 +113,10 @@ export class NewAgent {
     }
   }
 
-  addWorktree(request: Omit<NewWorktree, 'root'>): Target {
-    return addWorktree({ ...request, root: this.agent.root }, (planned) => {
+  addWorktree(request: Omit<NewWorktree, 'folder'>): Target {
+    const { root } = this.agent;
+    const folder = makeWorktreeFolder(root, worktreeFolder(root, request.from.project));
+    return addWorktree({ ...request, folder }, (planned) => {
       this.creation.worktrees.push(planned);
       writeCreation(this.agent, this.creation);
     });

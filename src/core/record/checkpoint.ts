@@ -22,6 +22,7 @@ import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { appendCheckpoint } from '../../data/store/ledger';
+import { readProvided } from '../../data/store/provided';
 import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
@@ -144,7 +145,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   if (subject && !request.trees) writeStateFile(recording);
   const trees = treesOf(agent, spec.targets);
   const states = trees.map((tree, at) => {
-    const files = request.trees?.[at] ?? snapshot(tree, { ...config, isUsersDoing: author === 'others' });
+    const files =
+      request.trees?.[at] ?? snapshot(tree, { ...config, isUsersDoing: author === 'others', provided: readProvided });
     if (tree.target || !subject || files.hidden) writeRef(tree, snapshotRef(id, at), files.tree);
     if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
     notePrivateFiles(tree, state.base[at], files, { kind, author });

@@ -6,8 +6,8 @@ import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects'
 import { readStash } from '../../data/git/stash';
 import { targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { readDetail, saveDetail } from '../../data/store/details';
-import { readDocument, writeDocument } from '../../data/store/documents';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { blobOf, isGitlink, type TreeState } from '../../domain/checkpoint';

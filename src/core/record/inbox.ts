@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
+import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
-import { readIfSound, writeDocument } from '../../data/store/documents';
 import type { AgentPaths } from '../../data/store/paths';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';

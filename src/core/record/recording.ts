@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { logError } from '../../data/os/debug-log';
+import { writeDocument } from '../../data/os/documents';
 import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { close } from '../../data/os/private-paths';
 import { writeSavedState, writeSharedFields } from '../../data/store/agent-state';
 import { configOrDefaults } from '../../data/store/config';
-import { writeDocument } from '../../data/store/documents';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec, readSpecFile } from '../../data/store/spec';
-import type { AgentSpec } from '../../domain/agent';
-import { SHADOW_GIT_HARNESS } from '../../domain/agent';
+import { type AgentSpec, SHADOW_GIT_HARNESS } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
 import { type AgentEvent, encodeEvent } from '../../domain/events';

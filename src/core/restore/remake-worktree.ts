@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { reviveObjects } from '../../data/git/kept-objects';
+import { requirePresent } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';
 import { recreateWorktree } from '../../data/git/worktrees';
 import { configOrDefaults } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
+import { makeWorktreeFolder } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
 import { matchIgnored, matchState } from '../checkout/match-state';
 import { prepareWorktree } from '../checkout/prepare-worktree';
@@ -26,7 +28,9 @@ export async function remakeWorktrees(agent: AgentPaths, progress: (text: string
     const index = specOf(agent).targets.findIndex(({ path }) => path === old.path);
     const last = readLedger(agent).findLast(({ trees }) => trees[index + 1])?.trees[index + 1];
     const commit = last?.head && reviveObjects(agent, old, last.head) ? last.head : 'HEAD';
-    const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, agent.root, (made) =>
+    requirePresent({ ...old, path: old.project, gitDir: old.commonDir });
+    makeWorktreeFolder(agent.root, dirname(old.path));
+    const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, (made) =>
       prepareWorktree(made, { root: agent.root, progress }),
     );
     withRecording(agent, (recording) => {

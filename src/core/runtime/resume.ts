@@ -7,7 +7,7 @@ import { launchableHarness, requireInstalled, whyOutOfReach } from '../harness/l
 import { hasMessage, queueMessage } from '../record/inbox';
 import { allowTurns, endPause } from '../record/intents';
 import { withRecording } from '../record/recording';
-import { deliver, ensureListener } from './control';
+import { deliver, ensureListener } from './send';
 import { ensureSupervisor, nearbyPane } from './supervisor/start';
 import { watchLimitAgain } from './usage-limit';
 

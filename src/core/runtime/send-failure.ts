@@ -2,7 +2,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { type CheckResult, failureText } from '../../domain/check';
 import { lastPart } from '../../domain/text';
 import type { Harnesses } from '../harness/harness';
-import { deliver } from './control';
+import { deliver } from './send';
 
 /** The messages that we write for the user begin so. They are no task, so a commit message is not drafted from them. */
 export const OUR_WORDS = '[mission-control]';

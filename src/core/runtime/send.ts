@@ -1,21 +1,79 @@
 import { isAlive } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
+import { readSpec } from '../../data/store/spec';
 import type { Limits } from '../../domain/agent';
 import { Refusal } from '../../domain/refusal';
+import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
 import type { Harness, Harnesses } from '../harness/harness';
-import { launchableHarness } from '../harness/lookup';
-import { isPaused } from '../record/gate';
-import { hasUrgentMessage, queueMessage } from '../record/inbox';
-import { specOf, withRecording } from '../record/recording';
+import { launchableHarness, requireInstalled } from '../harness/lookup';
+import { isPaused, limitReached } from '../record/gate';
+import { hasUrgentMessage, type Message, queueMessage } from '../record/inbox';
+import { allowTurns } from '../record/intents';
+import { type Recording, specOf, withRecording } from '../record/recording';
+import { priceBacklog } from '../record/spending';
 import { endRun } from '../record/turns';
 import { exclusively } from './action-lock';
-import { deliver, ensureListener, prepareDelivery } from './control';
+import { noPrice } from './cost-limit';
 import { withAgentInterrupted } from './interrupt';
+import { requireOwnProcess } from './reach';
+import { ensureSupervisor } from './supervisor/start';
+
+/** The way of every message into an agent's inbox. */
 
 const START_MS = 15_000;
 const END_MS = 15_000;
+
+/** Makes sure that something will take the agent's messages: its own harness, or a supervisor. */
+export function ensureListener(recording: Recording, harness: Harness): void {
+  const { state } = recording;
+  const isRunning = isAlive(state.process);
+  if (!(isRunning && harness.steersItself && !state.oneShot)) ensureSupervisor(recording);
+}
+
+/** Refuses an agent that could not take a message. Otherwise it raises the limits, and lets turns start again. */
+function prepareDelivery(recording: Recording, harnesses: Harnesses, limits: Limits): Harness {
+  const { agent, state } = recording;
+  const { name } = agent;
+  const harness = launchableHarness(harnesses, name, recording.spec);
+  requireOwnProcess(agent, state);
+  const raised = { ...recording.spec.limits, ...limits };
+  const [unpriced] = priceBacklog(recording);
+  if (unpriced && raised.maxCost !== undefined) throw noPrice(unpriced);
+  const limit = limitReached(raised, state);
+  if (limit) throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');
+  if (state.intent === 'stop' && isAlive(state.process))
+    throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
+  if (!isAlive(state.process)) requireInstalled(harness);
+  if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
+  allowTurns(recording);
+  return harness;
+}
+
+/**
+ * Queues a message, and resumes an agent that has exited. One with a `cause` is refused, with the
+ * code `not_wakeable`, for an agent that the user has stopped, paused or rolled back.
+ */
+export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Message, limits: Limits = {}): void {
+  const { name } = agent;
+  if (!readSpec(agent) && viewAgent(agent).alive) {
+    throw new Refusal(
+      'out_of_reach',
+      `${name} is running under pi-shadow-git, which takes no messages.`,
+      'Type in its terminal.',
+    );
+  }
+  withRecording(agent, (recording) => {
+    const { state } = recording;
+    if (message.cause && (state.awaitsUser || isPaused(agent) || state.intent)) {
+      throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
+    }
+    const harness = prepareDelivery(recording, harnesses, limits);
+    ensureListener(recording, harness);
+    queueMessage(recording, message);
+  });
+}
 
 /** Ends the agent's process. Its supervisor launches it again on the same conversation, with the message. */
 async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): Promise<void> {
@@ -36,7 +94,7 @@ async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): 
 }
 
 /** Ends what the agent is doing, and gives it the message. Returns false if there was nothing to end. */
-export function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, limits: Limits): Promise<boolean> {
+function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, limits: Limits): Promise<boolean> {
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
   return exclusively(agent, async () => {
     // A prompt that is on its way would be lost.
@@ -69,4 +127,16 @@ export function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: str
       `Look with \`mission-control attach ${agent.name}\`.`,
     );
   });
+}
+
+/** Sends a message of the user's. Returns whether it interrupted the agent. */
+export async function sendMessage(
+  agent: AgentPaths,
+  harnesses: Harnesses,
+  message: Message,
+  limits: Limits,
+): Promise<boolean> {
+  if (message.urgency === 'interrupt') return interruptWith(agent, harnesses, message.text, limits);
+  deliver(agent, harnesses, message, limits);
+  return false;
 }

@@ -1,37 +1,37 @@
 import { copyFileSync, existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { appendLines, readText, remove, statOf } from '../os/files';
-import type { AgentPaths } from '../store/paths';
 import { anyExit, type Git, OUR_EMAIL, OUR_NAME, privateGit } from './git';
 import { readLooseHead, writeObject } from './loose-objects';
 import { writeRef } from './trees/store';
+import type { AgentFolders } from './trees/tree';
 
 const STALE_LOCK_MS = 60_000;
 
-function agentGit(agent: AgentPaths): Git {
+function agentGit(agent: AgentFolders): Git {
   return privateGit(agent.dir, { GIT_DIR: agent.repo });
 }
 
-export function hasRepo(agent: AgentPaths): boolean {
+export function hasRepo(agent: AgentFolders): boolean {
   return existsSync(join(agent.repo, 'HEAD'));
 }
 
-export function initRepo(agent: AgentPaths): void {
+export function initRepo(agent: AgentFolders): void {
   privateGit(agent.dir, {})(['init', '-q', '--template=', '--initial-branch=main', '.']);
 }
 
-export function ignoreAuditLog(agent: AgentPaths): void {
+export function ignoreAuditLog(agent: AgentFolders): void {
   const path = join(agent.dir, '.gitignore');
   const rules = readText(path);
   if (rules === undefined) writeFileSync(path, 'audit.jsonl\n');
   else if (!/^\/?audit\.jsonl\s*$/m.test(rules)) appendLines(path, ['audit.jsonl']);
 }
 
-function currentRef(agent: AgentPaths): string {
+function currentRef(agent: AgentFolders): string {
   return /^ref: (refs\/.+)/.exec(readText(join(agent.repo, 'HEAD')) ?? '')?.[1] ?? 'HEAD';
 }
 
-export function hasCommits(agent: AgentPaths): boolean {
+export function hasCommits(agent: AgentFolders): boolean {
   if (existsSync(join(agent.repo, currentRef(agent)))) return true;
   return agentGit(agent)(['rev-parse', '-q', '--verify', 'HEAD'], { allow: anyExit }).code === 0;
 }
@@ -42,7 +42,7 @@ function signature(): string {
   return `${OUR_NAME} <${OUR_EMAIL}> ${Math.floor(now.getTime() / 1000)} ${/[+-]\d{4}/.exec(now.toTimeString())?.[0]}`;
 }
 
-function moveHeadWithGit(agent: AgentPaths, commit: string, subject: string): void {
+function moveHeadWithGit(agent: AgentFolders, commit: string, subject: string): void {
   const git = agentGit(agent);
   const update = ['update-ref', '-m', subject, 'HEAD', commit];
   if (git(update, { allow: anyExit }).code === 0) return;
@@ -52,7 +52,7 @@ function moveHeadWithGit(agent: AgentPaths, commit: string, subject: string): vo
 }
 
 /** Commits `tree` on the current branch, whatever the repo's own index holds. */
-export function commitTree(agent: AgentPaths, tree: string, message: string): string {
+export function commitTree(agent: AgentFolders, tree: string, message: string): string {
   const { repo } = agent;
   const loose = readLooseHead(repo, repo);
   const parent = loose?.id ?? agentGit(agent)(['rev-parse', '-q', '--verify', 'HEAD'], { allow: anyExit }).text;
@@ -69,41 +69,43 @@ export function commitTree(agent: AgentPaths, tree: string, message: string): st
 }
 
 /** Puts the repo on a branch at `commit`. The files stay as they are. */
-export function switchBranch(agent: AgentPaths, name: string, commit: string): void {
+export function switchBranch(agent: AgentFolders, name: string, commit: string): void {
   const git = agentGit(agent);
   git(['update-ref', `refs/heads/${name}`, commit]);
   git(['symbolic-ref', 'HEAD', `refs/heads/${name}`]);
 }
 
 /** Gives the repo our index, so that `git status` in the agent's folder is clean. */
-export function publishIndex(agent: AgentPaths, index: string): void {
+export function publishIndex(agent: AgentFolders, index: string): void {
   if (existsSync(join(agent.repo, 'index.lock')) || !existsSync(index)) return;
   copyFileSync(index, `${index}.published`);
   renameSync(`${index}.published`, join(agent.repo, 'index'));
 }
 
 /** The same with a tree in place of our index. */
-export function publishTree(agent: AgentPaths, tree: string): void {
+export function publishTree(agent: AgentFolders, tree: string): void {
   agentGit(agent)(['read-tree', tree], { allow: anyExit });
 }
 
 /** Keeps a change to this file out of `git status`. */
-export function overlookFile(agent: AgentPaths, path: string): void {
+export function overlookFile(agent: AgentFolders, path: string): void {
   agentGit(agent)(['update-index', '--assume-unchanged', path]);
 }
 
 /** Also true where a branch lies under that name. */
-export function hasBranch(agent: AgentPaths, name: string): boolean {
+export function hasBranch(agent: AgentFolders, name: string): boolean {
   return agentGit(agent)(['for-each-ref', `refs/heads/${name}`], { allow: anyExit }).text !== '';
 }
 
 /** As git prints them for a person. */
-export function describeRepo(agent: AgentPaths, what: 'history' | 'branches'): string {
+export function describeRepo(agent: AgentFolders, what: 'history' | 'branches'): string {
   return agentGit(agent)(what === 'history' ? ['log', '--oneline', '-20'] : ['branch', '-v']).text;
 }
 
 /** The commits of the current branch, oldest first. */
-export function firstParents(agent: AgentPaths): { commit: string; tree: string; seconds: number; subject: string }[] {
+export function firstParents(
+  agent: AgentFolders,
+): { commit: string; tree: string; seconds: number; subject: string }[] {
   const format = ['--no-show-signature', '--first-parent', '--reverse', '--format=%H %T %ct %s'];
   return agentGit(agent)(['log', ...format]).lines.map((line) => {
     const [commit = '', tree = '', seconds, ...subject] = line.split(' ');
@@ -111,7 +113,7 @@ export function firstParents(agent: AgentPaths): { commit: string; tree: string;
   });
 }
 
-export function inspectIndexLock(agent: AgentPaths): { path: string; ageMs: number; stale: boolean } | null {
+export function inspectIndexLock(agent: AgentFolders): { path: string; ageMs: number; stale: boolean } | null {
   const path = join(agent.repo, 'index.lock');
   const stats = statOf(path);
   const ageMs = stats ? Math.round(Date.now() - stats.mtimeMs) : 0;

@@ -3,12 +3,12 @@ import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { listFolder, makeFolder } from '../os/files';
-import type { AgentPaths } from '../store/paths';
 import { anyExit, type Git, userGit } from './git';
+import type { AgentFolders } from './trees/tree';
 
 /** Copies of the commits and staged files that a checkpoint names, so that it outlives a `git gc` in the target. */
 
-function packFolder(agent: AgentPaths, target: Target): string {
+function packFolder(agent: AgentFolders, target: Target): string {
   return join(agent.file('commits'), target.store);
 }
 
@@ -19,7 +19,7 @@ function isWhole({ commonDir }: Target, id: string): boolean {
 
 /** `lines` are the input of `git pack-objects`. They are not asked for if there is a pack of this name. */
 export function savePack(
-  agent: AgentPaths,
+  agent: AgentFolders,
   target: Target,
   name: string,
   flags: string[],
@@ -40,7 +40,7 @@ export function savePack(
 }
 
 /** Keeps what the commit `id` adds to `known`. */
-export function keepCommit(agent: AgentPaths, target: Target, id: string, known: string | undefined): void {
+export function keepCommit(agent: AgentFolders, target: Target, id: string, known: string | undefined): void {
   const range = (): string[] => [id, ...(known && isWhole(target, known) ? [`^${known}`] : ['--not', `${id}^@`])];
   savePack(agent, target, id, ['--revs'], range);
 }
@@ -59,12 +59,12 @@ export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<
   return sizesOf(userGit(commonDir), ids);
 }
 
-export function keepBlobs(agent: AgentPaths, target: Target, ids: readonly string[], maxFileBytes: number): void {
+export function keepBlobs(agent: AgentFolders, target: Target, ids: readonly string[], maxFileBytes: number): void {
   const small = [...objectSizes(target, ids)].filter(([, size]) => size <= maxFileBytes).map(([id]) => id);
   if (small.length) savePack(agent, target, hash('sha1', small.join()), ['--window=0'], () => small);
 }
 
-export function unpackAll(agent: AgentPaths, target: Target): void {
+export function unpackAll(agent: AgentFolders, target: Target): void {
   const folder = packFolder(agent, target);
   for (const pack of listFolder(folder).filter((name) => name.endsWith('.pack'))) {
     userGit(target.commonDir)(['unpack-objects', '-q'], { input: readFileSync(join(folder, pack)), allow: anyExit });
@@ -72,14 +72,14 @@ export function unpackAll(agent: AgentPaths, target: Target): void {
 }
 
 /** Makes sure that the target's repo has `id` and all that it needs, from our copies if it was pruned. */
-export function reviveObjects(agent: AgentPaths, target: Target, id: string): boolean {
+export function reviveObjects(agent: AgentFolders, target: Target, id: string): boolean {
   if (isWhole(target, id)) return true;
   unpackAll(agent, target);
   return isWhole(target, id);
 }
 
 /** The same for blobs. Returns those that the repo has. */
-export function reviveBlobs(agent: AgentPaths, target: Target, ids: readonly string[]): Set<string> {
+export function reviveBlobs(agent: AgentFolders, target: Target, ids: readonly string[]): Set<string> {
   if (objectSizes(target, ids).size < new Set(ids).size) unpackAll(agent, target);
   return new Set(objectSizes(target, ids).keys());
 }

@@ -3,12 +3,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, readText, remove } from '../os/files';
-import type { AgentPaths } from '../store/paths';
 import { anyExit, type Git, nulJoined, nulSeparated, OUR_EMAIL, OUR_NAME, userGit, withVariables } from './git';
 import { savePack, unpackAll } from './kept-objects';
 import { LIST_IGNORED } from './status';
 import { ensureStore, linkObjects, writeRef } from './trees/store';
-import { storeGit, targetTree } from './trees/tree';
+import { type AgentFolders, storeGit, targetTree } from './trees/tree';
 
 /**
  * Once a repo no longer lists a worktree, `git gc` prunes what only that worktree named: what was staged, a detached
@@ -98,7 +97,7 @@ export interface WorktreeGit {
 }
 
 /** The objects are shared by hard link, so this takes next to no room. The caller holds the agent's action lock. */
-export function keepWorktreeObjects(agent: AgentPaths, { target, branch, tips }: WorktreeGit, gitDir: string): void {
+export function keepWorktreeObjects(agent: AgentFolders, { target, branch, tips }: WorktreeGit, gitDir: string): void {
   const tree = targetTree(agent, target);
   ensureStore(tree);
   const git = gitInFolder(target, gitDir);
@@ -120,18 +119,18 @@ export function keepWorktreeObjects(agent: AgentPaths, { target, branch, tips }:
   savePack(agent, target, hash('sha1', range.join()), ['--revs', '--missing=allow-any'], () => range);
 }
 
-export function releaseWorktreeObjects(agent: AgentPaths, target: Target): void {
+export function releaseWorktreeObjects(agent: AgentFolders, target: Target): void {
   remove(join(targetTree(agent, target).store, HOLDERS));
 }
 
 /** git in the user's repo that also sees the objects of the agent's store. */
-function withStore(agent: AgentPaths, target: Target, git: Git): Git {
+function withStore(agent: AgentFolders, target: Target, git: Git): Git {
   const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${targetTree(agent, target).objects.replace(/["\\]/g, '\\$&')}"` };
   return (args, options) => git(args, { ...options, env });
 }
 
 /** Gives the repo whatever it lacks of these objects and of all that they lead to, as far as we have it. */
-export function returnObjects(agent: AgentPaths, target: Target, ids: readonly string[]): void {
+export function returnObjects(agent: AgentFolders, target: Target, ids: readonly string[]): void {
   const git = userGit(target.commonDir);
   const both = withStore(agent, target, git);
   const list = ['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--ignore-missing', '--stdin'];
@@ -171,7 +170,7 @@ function mendIndex(git: Git, gitDir: string): string[] {
  * For a worktree that is back in its repo. What is gone for good, as after a removal by release 0.2, is taken out of its
  * index and its reflog, where it would make the user's `git gc` fail. Returns the paths whose staged content is gone.
  */
-export function returnWorktreeObjects(agent: AgentPaths, target: Target): string[] {
+export function returnWorktreeObjects(agent: AgentFolders, target: Target): string[] {
   const { path, gitDir } = target;
   const git = userGit(path);
   const logged = namesInFiles(gitDir).flatMap(([file, names]) => (file.startsWith(join(gitDir, 'logs')) ? names : []));

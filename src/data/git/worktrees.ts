@@ -5,14 +5,14 @@ import { messageOf, Refusal } from '../../domain/refusal';
 import { linkStatOf, listFolder, makeFolder, readText, remove, statOf } from '../os/files';
 import { withLock } from '../os/lock';
 import { close } from '../os/private-paths';
-import { makeWorktreeFolder, worktreeFolder } from '../store/worktree-folder';
 import { deleteBranches, freeBranchName } from './branches';
 import { anyExit, userGit } from './git';
 import { detachHead, idOf } from './refs';
-import { inspectTarget, requirePresent } from './repo';
+import { inspectTarget } from './repo';
 
 export interface NewWorktree {
-  root: string;
+  /** The folder of worktrees to make it in. */
+  folder: string;
   /** A checkout of the repo, whose `project` the new worktree gets too. */
   from: Target;
   /** The folder and the branch get other names if these are taken. */
@@ -74,8 +74,7 @@ export function checkOutFiles({ path, gitDir }: Target, from: Target): void {
 
 /** `onPlanned` is called before anything is made. If this throws after that, the caller removes the worktree. */
 export function addWorktree(request: NewWorktree, onPlanned: (place: WorktreePlace) => void): Target {
-  const { root, from, folderName, commit } = request;
-  const folder = makeWorktreeFolder(root, worktreeFolder(root, from.project));
+  const { folder, from, folderName, commit } = request;
   const { path, branches } = withFolderLock(folder, () => {
     let free = join(folder, folderName);
     // No agent's name holds an @, so this takes no other agent's folder.
@@ -92,9 +91,9 @@ export function addWorktree(request: NewWorktree, onPlanned: (place: WorktreePla
 }
 
 /** Makes a worktree on no branch and with no files yet, unless it is there. `checkOutFiles` completes it. */
-export function addDetachedWorktree(root: string, project: string, path: string, commit: string): Target {
+export function addDetachedWorktree(project: string, path: string, commit: string): Target {
   if (!existsSync(join(path, '.git'))) {
-    withFolderLock(makeWorktreeFolder(root, dirname(path)), () => register(project, path, commit, ['--detach']));
+    withFolderLock(dirname(path), () => register(project, path, commit, ['--detach']));
   }
   return { ...inspectTarget(path), project };
 }
@@ -106,11 +105,9 @@ export function addDetachedWorktree(root: string, project: string, path: string,
 export async function recreateWorktree(
   old: Target,
   { branch, commit }: { branch?: string; commit: string },
-  root: string,
   prepare: (target: Target) => Promise<string[]>,
 ): Promise<{ target: Target; remarks: string[] }> {
   const { path, project, commonDir } = old;
-  requirePresent({ ...old, path: project, gitDir: commonDir });
   if (listFolder(path).length) {
     throw new Refusal(
       'target_missing',
@@ -121,7 +118,7 @@ export async function recreateWorktree(
   // After `rm -rf`, git still has the worktree's reflog and its submodules' commits.
   const keptGitDir = findGitDir(old);
   try {
-    withFolderLock(makeWorktreeFolder(root, dirname(path)), () => {
+    withFolderLock(dirname(path), () => {
       if (!keptGitDir) return register(project, path, commit, ['--detach']);
       writeFileSync(join(makeFolder(path), '.git'), `gitdir: ${keptGitDir}\n`);
       closeIfExposed(path);

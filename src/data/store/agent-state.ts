@@ -6,8 +6,8 @@ import { AuthorSchema, ConversationSchema, TreeStateSchema } from '../../domain/
 import { STOP_REASONS, TokensSchema } from '../../domain/events';
 import { UsageSchema } from '../../domain/usage';
 import { UsageLimitSchema } from '../../domain/usage-limit';
+import { readIfSound, writeDocument } from '../os/documents';
 import { PaneSchema } from '../os/tmux';
-import { readIfSound, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
 
 /**

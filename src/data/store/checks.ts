@@ -3,10 +3,10 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type CheckResult, CheckResultSchema, type Suite } from '../../domain/check';
+import { readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { withLock } from '../os/lock';
 import { isAlive } from '../os/processes';
-import { readIfSound, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
 
 /** The results of checks, which all agents of a workspace share, and each agent's own note of where it stands. */

@@ -4,8 +4,8 @@ import { type Config, ConfigSchema, defaultConfig } from '../../domain/config';
 import { nearestName } from '../../domain/names';
 import { describeIssue, messageOf, Refusal } from '../../domain/refusal';
 import { logError } from '../os/debug-log';
+import { refuseNewer } from '../os/documents';
 import { parseJsonc, readHumanText } from '../os/human-text';
-import { refuseNewer } from './documents';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 

@@ -1,9 +1,9 @@
 import { constants } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { readDocument, writeDocument } from '../os/documents';
 import { canAccess, listFolder, makeFolder, remove } from '../os/files';
 import { acquire, isLocked, withLock } from '../os/lock';
-import { readDocument, writeDocument } from './documents';
 import { AgentPaths } from './paths';
 
 /**

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as v from 'valibot';
+import { readDocument, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
-import { readDocument, writeDocument } from './documents';
 import type { AgentPaths } from './paths';
 
 /** The parts of a checkpoint that can be large and seldom change. Each is stored once, under a digest of its content. */

@@ -5,8 +5,8 @@ import { TargetSchema } from '../../domain/agent';
 import { ChangeSchema, ConversationSchema, TreeStateSchema } from '../../domain/checkpoint';
 import { GitPositionSchema } from '../../domain/git-state';
 import { BranchMoveSchema, OperationSchema } from '../../domain/operation';
+import { readDocument, writeDocument } from '../os/documents';
 import { listFolder, makeFolder, remove } from '../os/files';
-import { readDocument, writeDocument } from './documents';
 import { AgentPaths, journalFolder } from './paths';
 import { UndoStacksSchema } from './undo-stacks';
 

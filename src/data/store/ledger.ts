@@ -4,11 +4,11 @@ import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 import { matchOldCommits, type OldCommit } from '../../domain/old-commits';
 import { firstParents, hasCommits, hasRepo } from '../git/agent-repo';
+import { refuseNewer } from '../os/documents';
 import { appendLines, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
 import { readTimeline } from './audit-tail';
-import { refuseNewer } from './documents';
 import { modesReader, withModesApart } from './modes';
 import type { AgentPaths } from './paths';
 

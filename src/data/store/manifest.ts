@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { Refusal } from '../../domain/refusal';
+import { refuseNewer } from '../os/documents';
 import { readText, writePrivate } from '../os/files';
 import { withLock } from '../os/lock';
-import { refuseNewer } from './documents';
 
 const ManifestSchema = v.looseObject({
   version: v.literal(1),

@@ -4,10 +4,10 @@ import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { type Operation, OperationSchema } from '../../domain/operation';
 import { logError } from '../os/debug-log';
+import { refuseNewer } from '../os/documents';
 import { appendLines, orElse, stampOf, statOf } from '../os/files';
 import { textLines } from '../os/lines';
 import { withLock } from '../os/lock';
-import { refuseNewer } from './documents';
 
 export function operationLogPath(root: string): string {
   return join(root, 'operations.jsonl');

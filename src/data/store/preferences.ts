@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { DEMO_HARNESS } from '../../domain/agent';
 import { logError } from '../os/debug-log';
+import { readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { stateFolder } from '../os/user-folders';
-import { readIfSound, writeDocument } from './documents';
 
 /** What we remember of the user's choices, in every workspace. */
 const PreferencesSchema = v.looseObject({ version: v.literal(1), harness: v.optional(v.string()) });

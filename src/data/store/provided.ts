@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Target } from '../../domain/agent';
+import { readIfSound, writeDocument } from '../os/documents';
 import { readText, remove } from '../os/files';
-import { readIfSound, writeDocument } from './documents';
 
 /** What we put into a worktree when we prepared it. A folder ends in a slash, and stands for all that it holds. */
 const ProvidedSchema = v.object({

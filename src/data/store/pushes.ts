@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { ChangeSchema } from '../../domain/checkpoint';
-import { readDocument, writeDocument } from './documents';
+import { readDocument, writeDocument } from '../os/documents';
 import type { AgentPaths } from './paths';
 
 /** A push of an agent's work for a pull request. It is noted first, so that after a kill we still know the branch as ours. */

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { AnswerSchema, QuestionSchema } from '../../domain/question';
-import { readIfSound, writeDocument } from './documents';
+import { readIfSound, writeDocument } from '../os/documents';
 import type { AgentPaths } from './paths';
 
 const OpenQuestionSchema = v.object({

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { logError } from '../os/debug-log';
-import { readIfSound, writeDocument } from './documents';
+import { readIfSound, writeDocument } from '../os/documents';
 import type { AgentPaths } from './paths';
 
 const SeenSchema = v.object({ version: v.literal(1), turn: v.number() });

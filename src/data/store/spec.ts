@@ -1,6 +1,6 @@
 import { type AgentSpec, AgentSpecSchema } from '../../domain/agent';
+import { readDocument, readIfSound } from '../os/documents';
 import { readSavedState } from './agent-state';
-import { readDocument, readIfSound } from './documents';
 import type { AgentPaths } from './paths';
 
 /** agent.json, unless it is missing or damaged. */

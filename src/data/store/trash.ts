@@ -4,8 +4,8 @@ import * as v from 'valibot';
 import { TargetSchema } from '../../domain/agent';
 import { OperationSchema } from '../../domain/operation';
 import { logError } from '../os/debug-log';
+import { readDocument, readIfSound, writeDocument } from '../os/documents';
 import { diskUse, listFolder, makeFolder } from '../os/files';
-import { readDocument, readIfSound, writeDocument } from './documents';
 import { worktreeFolders } from './worktree-folder';
 
 const WorktreeSchema = v.object({

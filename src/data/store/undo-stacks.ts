@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import { TargetSchema } from '../../domain/agent';
 import { ChangeSchema, inverse } from '../../domain/checkpoint';
 import type { Operation } from '../../domain/operation';
+import { readDocument } from '../os/documents';
 import { statOf } from '../os/files';
-import { readDocument } from './documents';
 import type { AgentPaths } from './paths';
 
 /** Release 0.1 kept an undo and a redo stack for each agent, in `operations.json`. They read as operations. */

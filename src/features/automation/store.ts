@@ -1,7 +1,7 @@
 import { viewAgent } from '../../core/fleet/agent-reader';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { stampOf, statOf } from '../../data/os/files';
 import { configOrDefaults } from '../../data/store/config';
-import { readDocument, writeDocument } from '../../data/store/documents';
 import { AgentPaths } from '../../data/store/paths';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { Refusal } from '../../domain/refusal';

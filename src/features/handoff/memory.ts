@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder, writePrivate } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
-import { readDocument, writeDocument } from '../../data/store/documents';
 import { type Failure, FailureSchema } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
 import { timeStamp } from './dates';

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { makeFolder } from '../../data/os/files';
 import { type SettingsFile, withJsonValue } from '../../data/os/settings-files';
 import { dataFolder } from '../../data/os/user-folders';
-import { readDocument, writeDocument } from '../../data/store/documents';
 
 /** What `--remove` needs to leave a file as `setup` found it, and to know when no file names the copy any more. */
 const ReceiptSchema = v.object({

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { logError } from '../../data/os/debug-log';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
-import { readDocument, writeDocument } from '../../data/store/documents';
 import { RUN_VERSION, type Run, RunSchema } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 

@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Preparation, prepareWorktree } from '../../core/checkout/prepare-worktree';
 import { among } from '../../core/checkout/provided';
 import { fileAt, treeOf } from '../../data/git/commits';
@@ -10,7 +10,7 @@ import { cleanCheckout, literalPattern } from '../../data/git/status';
 import { addDetachedWorktree, checkOutFiles } from '../../data/git/worktrees';
 import { makeFolder, readText, remove, writePrivate } from '../../data/os/files';
 import { readProvided } from '../../data/store/provided';
-import { worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
+import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each stage. */
@@ -40,7 +40,8 @@ export class Worktree {
   /** Makes it, unless it is there. A new one has no files until `prepare` or `checkOut`. */
   constructor(root: string, project: string, name: string, commit: string) {
     this.path = worktreePath(root, project, name);
-    this.target = addDetachedWorktree(root, project, this.path, commit);
+    if (!existsSync(this.path)) makeWorktreeFolder(root, dirname(this.path));
+    this.target = addDetachedWorktree(project, this.path, commit);
     this.git = userGit(this.path);
   }
 

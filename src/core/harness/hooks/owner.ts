@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
+import { readDocument, writeDocument } from '../../../data/os/documents';
 import { listFolder, makeFolder, remove } from '../../../data/os/files';
 import { inspectProcess, isAlive, refOf } from '../../../data/os/processes';
 import { cacheFolder } from '../../../data/os/user-folders';
-import { readDocument, writeDocument } from '../../../data/store/documents';
 import { AgentPaths } from '../../../data/store/paths';
 import type { ProcessRef } from '../../../domain/process';
 import { type Identity, identify, identifyServed } from '../identity';

@@ -1,9 +1,9 @@
 import { delimiter } from 'node:path';
 import * as v from 'valibot';
 import { withoutRepoVariables } from '../../../data/git/environment';
+import { readDocument } from '../../../data/os/documents';
 import { remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
-import { readDocument } from '../../../data/store/documents';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';

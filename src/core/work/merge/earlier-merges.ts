@@ -3,9 +3,7 @@ import { mergeTrees } from '../../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../../data/git/merge/scratch';
 import { entriesIn, treeChanges } from '../../../data/git/trees/compare';
 import { editTree } from '../../../data/git/trees/edit';
-import { copyObjects, writeRef } from '../../../data/git/trees/store';
-import type { Tree } from '../../../data/git/trees/tree';
-import { blobOf, type Change, isGitlink } from '../../../domain/checkpoint';
+import { blobOf, type Change } from '../../../domain/checkpoint';
 import type { MergeEffect } from '../../../domain/operation';
 import type { AgentWork } from '../agent-work';
 
@@ -25,14 +23,6 @@ export interface AdvancedBase {
 }
 
 export type EarlierMerge = Pick<MergeEffect, 'work' | 'changes' | 'hookChanges'>;
-
-/** The next merge needs these files to tell whether the checkout still holds them. The caller holds the agent's lock. */
-export function keepWork(repo: ScratchRepo, store: Tree, changes: readonly Change[]): void {
-  const files = changes.filter(({ to }) => to && !isGitlink(to));
-  const id = editTree(repo, null, files);
-  copyObjects(repo, store, id);
-  writeRef(store, `refs/merges/work-${id}`, id);
-}
 
 const MOST_MERGES_TRIED = 10;
 

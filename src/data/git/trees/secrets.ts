@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as v from 'valibot';
+import type { Target } from '../../../domain/agent';
 import { MAX_IGNORED_FILE_BYTES } from '../../../domain/bounds';
 import { blobOf, isAtOrUnder } from '../../../domain/checkpoint';
+import { readIfSound, writeDocument } from '../../os/documents';
 import { linkStatOf, orElse } from '../../os/files';
-import { readIfSound, writeDocument } from '../../store/documents';
-import { readProvided } from '../../store/provided';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../status';
 import type { IgnoredNow } from './ignored-scan';
@@ -58,6 +58,14 @@ const MOST_FORMER = 100;
 /** Files that have become ordinary ones, since the user has had git track them or their keys were taken out. */
 export function clearedSecrets(tree: Tree): string[] {
   return readIfSound(secretsPath(tree), MemorySchema)?.cleared ?? [];
+}
+
+/** Whose doing the changes are that a scan finds. */
+export interface WhoseChanges {
+  /** What has changed since the last scan is not the agent's doing. */
+  isUsersDoing?: boolean;
+  /** Reads what was put into a worktree when it was prepared. Only its first scan asks. */
+  provided?(worktree: Target): { ignored: string[]; secrets?: string[] } | undefined;
 }
 
 /** Follows a tree's secrets through one scan. */
@@ -193,19 +201,19 @@ export class Secrets {
   }
 
   /** A run's agents take turns in one worktree, so an ignored file that one finds there may be the work of the last. */
-  private whatIsUsers(): (path: string) => boolean {
+  private whatIsUsers(provided: WhoseChanges['provided']): (path: string) => boolean {
     const { target } = this.tree;
-    const provided = this.isFirstScan && target && readProvided(target);
-    if (!provided) return () => true;
-    const given = [...provided.ignored, ...(provided.secrets ?? [])];
+    const found = this.isFirstScan && target && provided?.(target);
+    if (!found) return () => true;
+    const given = [...found.ignored, ...(found.secrets ?? [])];
     return (path) => given.some((each) => isAtOrUnder(path, each) || isAtOrUnder(each, path));
   }
 
   /** Returns the secrets that git does not ignore. */
-  update({ files: kept, unkept }: IgnoredNow, isUsersDoing: boolean): string[] {
+  update({ files: kept, unkept }: IgnoredNow, { isUsersDoing = false, provided }: WhoseChanges): string[] {
     const { tree, before, secrets } = this;
     const seen = new Set(before.seen);
-    const isUsers = this.whatIsUsers();
+    const isUsers = this.whatIsUsers(provided);
     const former = new Map(before.former);
     const users = new Map(before.users);
     const lastBlobs = new Map(before.secrets.map(([path, content]) => [path, content?.[0]]));

@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Target } from '../../../domain/agent';
 import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../../domain/checkpoint';
+import { readDocument, writeDocument } from '../../os/documents';
 import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
 import { FolderView, ignoresCase } from '../../os/folder-view';
-import { readDocument, writeDocument } from '../../store/documents';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
 import { readLooseHead } from '../loose-objects';
 import { readHead, requirePresent } from '../repo';
-import { LIST_IGNORED } from '../status';
+import { LIST_IGNORED, LIST_NEW } from '../status';
 import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
 import { KnownSchema, keepIgnored } from './ignored-scan';
-import { Secrets } from './secrets';
+import { Secrets, type WhoseChanges } from './secrets';
 import { seedIndex } from './seed';
 import { keepSeed, takeSeed } from './seed-cache';
 import { clearIndexLock, ensureStore } from './store';
@@ -36,18 +36,15 @@ const MemorySchema = v.object({
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
-const LIST_UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
 const ADD_TO_INDEX = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
 const IGNORE_CASE = ['-c', 'core.ignoreCase=true'];
 /** A turn that changes more files than this has its times left out, since they go into the ledger. */
 const MOST_TIMED = 100;
 
-export interface SnapshotOptions {
+export interface SnapshotOptions extends WhoseChanges {
   maxFileBytes: number;
   /** Ignored files to hold as well, because a restore is about to overwrite them. */
   include?: readonly string[];
-  /** What has changed since the last scan is not the agent's doing. */
-  isUsersDoing?: boolean;
 }
 
 export function whyUnsaveable(file: string, stats: Stats, maxFileBytes: number): string | undefined {
@@ -80,7 +77,7 @@ function dropFromIndex(git: Git, paths: readonly string[]): void {
 function listByRealNames({ root, scan }: Tree, git: Git): { misspelled: string[]; untracked: string[] } {
   const indexed = new Set(nulSeparated(git(['ls-files', '-z'])));
   const env = { GIT_INDEX_FILE: join(scan, 'no-index') };
-  const onDisk = new Set(nulSeparated(git([...IGNORE_CASE, ...LIST_UNTRACKED], { env })));
+  const onDisk = new Set(nulSeparated(git([...IGNORE_CASE, ...LIST_NEW], { env })));
   const view = new FolderView(root);
   return {
     misspelled: [...indexed].filter((path) => !onDisk.has(path) && view.spelling(path) !== path),
@@ -90,7 +87,7 @@ function listByRealNames({ root, scan }: Tree, git: Git): { misspelled: string[]
 
 function listChanges(tree: Tree, git: Git): { gone: string[]; touched: string[]; untracked: string[] } {
   const byName = ignoresCase(tree.root) ? listByRealNames(tree, git) : undefined;
-  const result = git(['diff-files', '-z', '--name-status'], { beside: byName ? undefined : LIST_UNTRACKED });
+  const result = git(['diff-files', '-z', '--name-status'], { beside: byName ? undefined : LIST_NEW });
   const untracked = byName?.untracked ?? nulSeparated(result.beside);
   const [gone, touched] = [byName?.misspelled ?? [], [...untracked]];
   const fields = nulSeparated(result);
@@ -205,7 +202,8 @@ function writeTree(
 }
 
 /** Stores the tree's files as they are on disk, byte for byte. The caller holds the agent's lock. */
-export function snapshot(tree: Tree, { maxFileBytes, include = [], isUsersDoing = false }: SnapshotOptions): TreeState {
+export function snapshot(tree: Tree, options: SnapshotOptions): TreeState {
+  const { maxFileBytes, include = [], isUsersDoing } = options;
   const { root, target } = tree;
   if (target) requirePresent(target);
   const hasAllObjects = ensureStore(tree);
@@ -268,7 +266,7 @@ export function snapshot(tree: Tree, { maxFileBytes, include = [], isUsersDoing 
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
     skipped.push({ path, why: 'git refuses its name' });
   const { id: ignored, known, kept } = keepIgnored(tree, allIgnored, { maxFileBytes, known: before.ignored ?? [] });
-  const exposed = secrets.update(kept, isUsersDoing);
+  const exposed = secrets.update(kept, options);
   const after: Memory = { ...memory, rulesStamp: stamp, ignored: ifAny(known) };
   if (JSON.stringify(after) !== JSON.stringify(memory)) writeDocument(memoryPath(tree), after);
   // Whether git lists a file as changed or as new depends on the clock.

@@ -4,8 +4,16 @@ import type { Target } from '../../../domain/agent';
 import { isAtOrUnder } from '../../../domain/checkpoint';
 import { makeFolder, remove } from '../../os/files';
 import { slugOf } from '../../os/user-folders';
-import type { AgentPaths } from '../../store/paths';
 import { type Git, privateGit } from '../git';
+
+/** Where git's work for one agent lies. */
+export interface AgentFolders {
+  /** The workspace, the agent's own folder, and the repo of that. */
+  root: string;
+  dir: string;
+  repo: string;
+  file(name: 'stores' | 'scans' | 'commits'): string;
+}
 
 /** A folder that checkpoints hold: an agent's own, or a target. */
 export interface Tree {
@@ -36,13 +44,13 @@ const WORKSPACE_FILES = [
 export const STAGING = '.mission-control-staging';
 const NO_CONVERSIONS = '* -text -eol -crlf -filter -ident -working-tree-encoding !diff\n';
 
-export function folderTree(agent: AgentPaths): Tree {
+export function folderTree(agent: AgentFolders): Tree {
   const scan = join(agent.file('scans'), 'folder');
   const objects = join(agent.repo, 'objects');
   return { root: agent.dir, store: agent.repo, objects, scan, target: null, excluded: ['audit.jsonl'] };
 }
 
-export function targetTree(agent: AgentPaths, target: Target): Tree {
+export function targetTree(agent: AgentFolders, target: Target): Tree {
   const root = target.path;
   const store = join(agent.file('stores'), target.store);
   const inside = isAtOrUnder(agent.root, root) ? [relative(root, agent.root)] : [];
@@ -57,7 +65,7 @@ export function targetTree(agent: AgentPaths, target: Target): Tree {
   };
 }
 
-export function treesOf(agent: AgentPaths, targets: readonly Target[]): Tree[] {
+export function treesOf(agent: AgentFolders, targets: readonly Target[]): Tree[] {
   return [folderTree(agent), ...targets.map((target) => targetTree(agent, target))];
 }
 

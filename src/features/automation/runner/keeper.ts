@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { shortTail } from '../../../data/os/command-output';
+import { readDocument, writeDocument } from '../../../data/os/documents';
 import { makeFolder, remove } from '../../../data/os/files';
 import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
 import { argvOf, GRACE_MS, runCommand } from '../../../data/os/run-command';
 import { waitUntil } from '../../../data/os/waiting';
-import { readDocument, writeDocument } from '../../../data/store/documents';
 import type { ProcessRef } from '../../../domain/process';
 import { automationFolder, monitorFile } from '../paths';
 import { lookUp } from '../reducers/family';

@@ -1,7 +1,7 @@
 import { AgentReader, manifestIfReadable } from '../../../core/fleet/agent-reader';
 import type { Harnesses } from '../../../core/harness/harness';
 import { readInbox } from '../../../core/record/inbox';
-import { deliver } from '../../../core/runtime/control';
+import { deliver } from '../../../core/runtime/send';
 import { logError } from '../../../data/os/debug-log';
 import { statOf } from '../../../data/os/files';
 import { AgentPaths } from '../../../data/store/paths';

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { describeIssue, errorCode, Refusal } from '../../domain/refusal';
-import { logError } from '../os/debug-log';
-import { readText, writePrivate } from '../os/files';
+import { logError } from './debug-log';
+import { readText, writePrivate } from './files';
 
 const VersionedSchema = v.object({ version: v.number() });
 
