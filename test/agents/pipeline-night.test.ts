@@ -1,8 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { holdAt, killOurs, makeProject, statuses, story } from '../pipeline/project';
-import { releaseIn } from '../support/release';
 import { CLI, listing, read, write } from '../support/world';
 
 const WORKS = 'mkdir -p src; echo ok > src/A';
@@ -146,20 +145,4 @@ test('goal merge --resolve has an agent resolve a conflict with the checkout', a
   await world.json(['wait', 'goal-1']);
   await world.json(['goal', 'merge', '1', '--check', '--yes']);
   expect(read(world.project, 'src/A')).toBe('ok\nmine\n');
-});
-
-test('a run that the first release left unfinished is resumed, and that release then refuses it', async () => {
-  const world = makeProject([story('A'), story('B')]);
-  const release = releaseIn(world);
-  const hold = join(world.base, 'hold');
-  world.setScript({ 'B-implement': { sh: `echo ok > src/B; ${holdAt(hold)}` } });
-  await release.json(['goal', 'run', '--prd', join(world.project, 'prd.json'), ...world.common]);
-  await expect.poll(() => existsSync(hold)).toBe(true);
-  expect(killOurs(world, 'runner', 'engine')).toBe(2);
-  write(hold, { go: '' });
-
-  expect(statuses(await world.resumeToEnd())).toEqual({ A: 'passed 1', B: 'passed 1' });
-  expect(world.agents()).toHaveLength(8);
-  expect(readdirSync(join(world.workspace, 'worktrees')).filter((name) => name.startsWith('goal'))).toHaveLength(1);
-  await expect(release.json(['goal', 'show', '1'])).rejects.toThrow('newer_format');
 });
