@@ -1,9 +1,7 @@
 import type * as v from 'valibot';
 import type { OperationContext } from '../core/runtime/context';
 import type { AgentPaths } from '../data/store/paths';
-import type { AgentView } from '../domain/agent';
 import type { Outcome, Plan } from '../domain/plan';
-import type { Problem } from '../domain/refusal';
 
 /** The headings of `--help`, in order. */
 export const GROUPS = [
@@ -35,9 +33,9 @@ export interface Result extends Outcome {
 }
 
 /** One verb. A key, a command and a slash command all reach it here. It never prints or prompts. */
-export interface Action<Input = unknown> {
+export interface Action<Input = unknown, Raw = unknown, Usage extends string = string> {
   /** Its words and arguments, as in `task add <title>`. Each argument's name is a key of the input. */
-  usage: string;
+  usage: Usage;
   group: (typeof GROUPS)[number];
   summary: string;
   examples: string[];
@@ -53,9 +51,7 @@ export interface Action<Input = unknown> {
   hidden?: boolean;
   /** Names its arguments where their order does not: it gets those before `--`, and those after it. */
   fromWords?(before: string[], after: string[]): object;
-  input: v.GenericSchema<unknown, Input>;
-  /** Why it cannot work on the input's `agent` now. */
-  unavailable?(agent: AgentView): Problem | undefined;
+  input: v.GenericSchema<Raw, Input>;
   /** It finishes or reverses this agent's unfinished operation itself. Any other is finished before it runs. */
   settlesItself?(input: Input, agent: AgentPaths): boolean;
   /** A plan with `nothingToDo` needs no question. */
@@ -63,7 +59,9 @@ export interface Action<Input = unknown> {
   apply(input: Input, context: Context, approved?: Plan): Result | Promise<Result>;
 }
 
-export function defineAction<Input>(action: Action<Input>): Action {
+export function defineAction<Input, Raw, const Usage extends string>(
+  action: Action<Input, Raw, Usage>,
+): Action<unknown, Raw, Usage> {
   return action;
 }
 
@@ -71,3 +69,10 @@ export function defineAction<Input>(action: Action<Input>): Action {
 export function nameOf({ usage }: Action): string {
   return usage.replace(/ [<[].*/, '');
 }
+
+/** The same for the compiler. An action whose usage it does not know has no name. */
+export type NameOf<Usage extends string> = Usage extends `${infer Words} ${'<' | '['}${string}`
+  ? NameOf<Words>
+  : string extends Usage
+    ? never
+    : Usage;

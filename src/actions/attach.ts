@@ -2,7 +2,6 @@ import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { readState } from '../core/fleet/state';
-import { whyOutOfReach } from '../core/harness/lookup';
 import { specOf } from '../core/record/recording';
 import { reopen } from '../core/runtime/resume';
 import { readEnd } from '../data/os/files';
@@ -20,7 +19,6 @@ export const attach = defineAction({
   options: { '--reopen': 'if it has exited, open it in a new pane on its conversation' },
   effect: 'reads',
   input: v.object({ agent: v.string(), reopen: flag }),
-  unavailable: whyOutOfReach,
   apply({ agent: name, reopen: mayReopen }, { root, harnesses }) {
     const agent = findAgent(root, name);
     if (mayReopen && !viewAgent(agent).alive && !specOf(agent).headless) reopen(agent, harnesses);

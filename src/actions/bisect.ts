@@ -4,7 +4,6 @@ import { interruptible } from '../data/os/interruption';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command, seconds } from './inputs';
-import { needsCheckpoints } from './restore-wording';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 
@@ -22,7 +21,6 @@ export const bisect = defineAction({
     command: v.pipe(v.array(v.string()), v.minLength(1, 'it is empty')),
     timeout: v.optional(seconds, DEFAULT_TIMEOUT_SECONDS),
   }),
-  unavailable: needsCheckpoints,
   async apply({ agent: name, command: argv, timeout }, context) {
     const request = { agent: findAgent(context.root, name), argv, timeoutSeconds: timeout };
     const found = await interruptible((stop) => bisectTurns(request, { ...context, stop }));

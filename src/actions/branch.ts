@@ -18,7 +18,6 @@ import { branchInPlace, planInPlace } from './branch-in-place';
 import { resolvePoint } from './check';
 import { namesOf } from './harness-names';
 import { command, flag, optionalText, promptText, turnOrPassing, words } from './inputs';
-import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
 const BranchSchema = v.object({
@@ -125,7 +124,6 @@ export const branch = defineAction({
     return { agent: first, name: second, args: rest };
   },
   input: BranchSchema,
-  unavailable: needsCheckpoints,
   async plan(typed, context) {
     const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const request = requestOf(input, context);

@@ -4,14 +4,13 @@ import { cancelChecks, checkAgent } from '../core/checks/check-agent';
 import { lastPassingTurn } from '../core/checks/last-passing';
 import { requireCommands, suiteOf } from '../core/checks/suite';
 import { viewAgent } from '../core/fleet/agent-reader';
-import { whyOutOfReach } from '../core/harness/lookup';
 import { sendFailure } from '../core/runtime/send-failure';
 import { interruptible } from '../data/os/interruption';
 import { configPath, readConfig } from '../data/store/config';
 import type { AgentPaths } from '../data/store/paths';
 import { saveChecks } from '../data/store/save-checks';
 import { findAgent } from '../data/store/workspace';
-import { SANDBOXES } from '../domain/agent';
+import { SANDBOXES, whyOutOfReach } from '../domain/agent';
 import { failureText, type Suite } from '../domain/check';
 import type { Point } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';
@@ -20,7 +19,6 @@ import { lastLines, plural } from '../domain/text';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
 import { command, flag, seconds, turn, words } from './inputs';
-import { needsCheckpoints } from './restore-wording';
 
 const SHOWN_LINES = 60;
 
@@ -177,7 +175,6 @@ export const check = defineAction({
     return { agent, turn: point, command: after };
   },
   input: CheckSchema,
-  unavailable: needsCheckpoints,
   apply(input, context) {
     const agent = findAgent(context.root, input.agent);
     return input.cancel ? cancel(agent) : run(input, agent, context);

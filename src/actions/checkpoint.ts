@@ -14,10 +14,6 @@ export const checkpoint = defineAction({
   examples: ['checkpoint auth'],
   effect: 'changes',
   input: v.object({ agent: v.string() }),
-  unavailable({ name, recording }) {
-    const hint = `Switch it on with \`${command('killswitch', name, '--release')}\`.`;
-    return recording ? undefined : { code: 'recording_off', message: `The recording of ${name} is off.`, hint };
-  },
   apply({ agent: name }, { root }) {
     const { id, commit } = withRecording(findAgent(root, name), (recording) => {
       const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' });

@@ -10,7 +10,6 @@ import { oneLine } from '../domain/text';
 import { formatCost } from '../domain/usage';
 import { defineAction } from './action';
 import { optionalText, words } from './inputs';
-import { needsCheckpoints } from './restore-wording';
 import { publicView } from './status';
 
 interface Side {
@@ -48,7 +47,6 @@ export const compare = defineAction({
   examples: ['compare auth auth-b', 'compare auth auth-b auth-c'],
   effect: 'reads',
   input: v.object({ agent: v.string(), other: optionalText, more: words }),
-  unavailable: needsCheckpoints,
   apply({ agent, other, more }, { root }) {
     const first = findAgent(root, agent);
     const others = [other ?? [], more].flat().map((name) => findAgent(root, name));

@@ -3,7 +3,6 @@ import { diffOfRange, diffOfWork } from '../core/work/diff';
 import { findAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { flag, turn } from './inputs';
-import { needsCheckpoints } from './restore-wording';
 
 const RangeSchema = v.pipe(
   v.union([v.string(), v.number()]),
@@ -20,7 +19,6 @@ export const diff = defineAction({
   options: { '--folder': "the agent's own folder, even where its target changed too" },
   effect: 'reads',
   input: v.object({ agent: v.string(), turns: v.optional(RangeSchema), folder: flag }),
-  unavailable: needsCheckpoints,
   apply({ agent: name, turns, folder }, { root }) {
     const agent = findAgent(root, name);
     const [first = null, last = first] = turns ?? [];

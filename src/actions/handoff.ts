@@ -12,7 +12,7 @@ import { noHandoff, type Project, personOf, requireProject } from '../features/h
 import { saveHandoff } from '../features/handoff/save';
 import { showHandoff, shownText } from '../features/handoff/show';
 import { statusOf } from '../features/handoff/status';
-import { type Action, type Context, defineAction } from './action';
+import { type Context, defineAction } from './action';
 import { command, flag, optionalText } from './inputs';
 import { parity } from './parity';
 
@@ -170,4 +170,4 @@ const hook = defineAction({
   },
 });
 
-export const HANDOFF_ACTIONS: Action[] = [init, show, save, check, hook, parity];
+export const HANDOFF_ACTIONS = [init, show, save, check, hook, parity];

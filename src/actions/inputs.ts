@@ -1,4 +1,3 @@
-import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import type { Limits } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
@@ -11,7 +10,7 @@ export const flag = v.optional(v.boolean(), false);
 export const words = v.optional(v.array(v.string()), []);
 export const optionalText = v.optional(v.string());
 
-function numeric(pattern: RegExp, least: number, expected: string): v.GenericSchema<unknown, number> {
+function numeric(pattern: RegExp, least: number, expected: string): v.GenericSchema<string | number, number> {
   const message = ({ input }: v.BaseIssue<unknown>): string => `expected ${expected}, not ${JSON.stringify(input)}`;
   return v.pipe(
     v.union([v.string(), v.number()], message),
@@ -20,7 +19,7 @@ function numeric(pattern: RegExp, least: number, expected: string): v.GenericSch
   );
 }
 
-export function wholeNumber(least: number): v.GenericSchema<unknown, number> {
+export function wholeNumber(least: number): v.GenericSchema<string | number, number> {
   return numeric(/^\d{1,15}$/, least, `a whole number from ${least} up, such as 20`);
 }
 
@@ -29,7 +28,7 @@ export const seconds = numeric(DECIMAL, 0, 'seconds, such as 30');
 export const dollars = numeric(DECIMAL, Number.MIN_VALUE, 'an amount above 0, such as 2.50');
 
 /** A turn's number, a checkpoint's id, or null for `start`. */
-export const turn: v.GenericSchema<unknown, Point> = v.pipe(
+export const turn: v.GenericSchema<string | number, Point> = v.pipe(
   v.union([v.string(), v.number()]),
   v.transform((value) => String(value).toLowerCase()),
   v.regex(
@@ -43,10 +42,10 @@ export const turn: v.GenericSchema<unknown, Point> = v.pipe(
 );
 
 /** The same, or "passing" for the last turn whose checks pass. */
-export const turnOrPassing: v.GenericSchema<unknown, Point | 'passing'> = v.lazy((input) =>
+export const turnOrPassing: v.GenericSchema<string | number, Point | 'passing'> = v.lazy((input) =>
   String(input).toLowerCase() === 'passing'
     ? v.pipe(
-        v.unknown(),
+        v.string(),
         v.transform((): 'passing' => 'passing'),
       )
     : turn,
@@ -59,10 +58,7 @@ export const promptText = v.pipe(
   v.maxBytes(MAX_PROMPT_BYTES, `it is over ${MAX_PROMPT_BYTES} bytes: put the text in a file, and name the file`),
 );
 
-/** A command of ours as a person would paste it, for a hint or for `next`. */
-export function command(...argv: (string | number)[]): string {
-  return `mission-control ${quote(argv.map(String))}`;
-}
+export { command } from '../domain/command';
 
 export const LIMIT_OPTIONS = {
   '--max-turns <n>': 'stop it when it has run this many turns in all',

@@ -1,4 +1,5 @@
-import { type Action, nameOf } from './action';
+import type * as v from 'valibot';
+import { type Action, type NameOf, nameOf } from './action';
 import { answer } from './answer';
 import { attach } from './attach';
 import { AUTOMATION_ACTIONS } from './automation/actions';
@@ -42,6 +43,13 @@ const ALL = [
   ...SETUP_ACTIONS,
   ...[config, record, rm, gc],
 ];
+
+type ListedInputs = { [Each in (typeof ALL)[number] as NameOf<Each['usage']>]: v.InferInput<Each['input']> };
+
+// So a request is checked against the schema that will parse it, and `domain` imports nothing from here.
+declare module '../domain/request' {
+  interface Inputs extends ListedInputs {}
+}
 
 /** A later action takes the place of an earlier one of its name: the pipeline's `goal show` adds a run's stories. */
 export const ACTIONS_BY_NAME: ReadonlyMap<string, Action> = new Map(ALL.map((action) => [nameOf(action), action]));

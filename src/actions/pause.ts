@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { whyOutOfReach } from '../core/harness/lookup';
 import { requestPause } from '../core/record/intents';
 import { withRecording } from '../core/record/recording';
 import { requireOwnProcess } from '../core/runtime/reach';
@@ -14,11 +13,6 @@ export const pause = defineAction({
   examples: ['pause auth'],
   effect: 'changes',
   input: v.object({ agent: v.string() }),
-  unavailable(view) {
-    const hint = `To let it go on, use \`${command('resume', view.name)}\`.`;
-    const crashed = { code: 'not_running', message: `${view.name} has crashed, so there is nothing to pause.`, hint };
-    return whyOutOfReach(view) ?? (view.status === 'crashed' ? crashed : undefined);
-  },
   apply({ agent: name }, { root }) {
     const agent = findAgent(root, name);
     const isMidTurn = withRecording(agent, (recording) => {

@@ -7,6 +7,7 @@ import { logError } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
+import { ruleOf } from '../domain/availability';
 import type { Plan } from '../domain/plan';
 import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
@@ -59,27 +60,28 @@ function rootIfAny(context: Context): string | undefined {
   }
 }
 
+function tidyUp(root: string): void {
+  slimOldTrash(root);
+  try {
+    // What was typed for an agent follows it out of the trash, and goes when it is deleted for good.
+    tidyNotes(root);
+  } catch (error) {
+    logError('tidying the notes of removed agents', error);
+  }
+}
+
 /** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */
 async function applyChange(action: Action, input: unknown, context: Context, approved?: Plan): Promise<Result> {
   const root = rootIfAny(context);
   const told = root ? catchUp(root, context.harnesses, (agent) => action.settlesItself?.(input, agent) === true) : [];
   try {
     const result = await action.apply(input, context, approved);
-    if (root) slimOldTrash(root);
+    if (root) tidyUp(root);
     return told.length ? { ...result, message: [...told, result.message].join('\n') } : result;
   } catch (error) {
     if (!told.length) throw error;
     const { code, message, hint } = problemOf(error);
     throw new Refusal(code, [...told, message].join('\n'), hint);
-  }
-}
-
-/** What was typed for an agent follows it out of the trash, and goes when it is deleted for good. */
-function tidyDrafts({ root }: Context): void {
-  try {
-    tidyNotes(root);
-  } catch (error) {
-    logError('tidying the notes of removed agents', error);
   }
 }
 
@@ -93,8 +95,9 @@ export interface Prepared {
 
 export function prepare(action: Action, raw: unknown, context: Context): Prepared {
   const input = parseInput(action, raw);
-  if (action.unavailable && v.is(v.object({ agent: v.string() }), input)) {
-    const problem = action.unavailable(viewAgent(findAgent(context.root, input.agent)));
+  const rule = ruleOf(nameOf(action));
+  if (rule && v.is(v.object({ agent: v.string() }), input)) {
+    const problem = rule(viewAgent(findAgent(context.root, input.agent)));
     if (problem) refuse(problem);
   }
   return {
@@ -109,9 +112,7 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
       // `setup` renews the copy too, but as a step of its plan.
       if (action.effect !== 'reads' && nameOf(action) !== 'setup') renewOlderCopy();
       if (action.effect === 'reads' || action.hidden) return action.apply(input, context, approved);
-      const result = await applyChange(action, input, context, approved);
-      if (['rm', 'gc', 'undo', 'redo'].includes(nameOf(action))) tidyDrafts(context);
-      return result;
+      return applyChange(action, input, context, approved);
     },
   };
 }

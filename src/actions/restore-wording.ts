@@ -1,9 +1,6 @@
-import { withoutRepo } from '../core/fleet/points';
-import { whyOutOfReach } from '../core/harness/lookup';
 import type { PreparedRestore, RestoreResult } from '../core/restore/rollback';
-import type { AgentView } from '../domain/agent';
+import { whyOutOfReach } from '../domain/agent';
 import type { Plan, PlanFile, Preview } from '../domain/plan';
-import type { Problem } from '../domain/refusal';
 import { listSome, oneLine, plural } from '../domain/text';
 import { turnRanges } from '../domain/timeline';
 import type { Result } from './action';
@@ -20,10 +17,6 @@ export const CONFLICT_OPTIONS = {
   '--keep-conflicts': "leave every file as it is that is in conflict, or may not be the agent's",
   '--force': 'overwrite files in conflict, after saving them',
 };
-
-export function needsCheckpoints({ name, hasRepo }: AgentView): Problem | undefined {
-  return hasRepo ? undefined : withoutRepo(name);
-}
 
 function turnsLine({ restore, undoneTurns, returningTurns }: PreparedRestore, verbs: typeof WILL): string {
   const { files, conversation, onlyUntil } = restore;

@@ -3,13 +3,14 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { readFleet } from '../core/fleet/fleet-reader';
 import { launchableHarness } from '../core/harness/lookup';
 import { specOf, withRecording } from '../core/record/recording';
-import { resumeCutOff, resumePaused, resumeWaiting, wasCutOff } from '../core/runtime/resume';
+import { resumeCutOff, resumePaused, resumeWaiting } from '../core/runtime/resume';
 import { deliver } from '../core/runtime/send';
 import { startLimitWatcher } from '../core/runtime/usage-limit';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { AgentPaths } from '../data/store/paths';
 import { findAgent, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
+import { wasCutOff } from '../domain/agent';
 import { problemOf, problemText, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
@@ -97,11 +98,6 @@ export const resume = defineAction({
   },
   effect: 'changes',
   input: v.object({ ...agentOrAll, everywhere: flag, atReset: flag }),
-  unavailable(view) {
-    if (view.pauseAsked || wasCutOff(view) || view.limit) return undefined;
-    const hint = `To start it again, use \`${command('send', view.name)} "…"\`.`;
-    return { code: 'not_paused', message: `${view.name} is not paused.`, hint };
-  },
   apply(input, context) {
     requireAgentOrAll(input);
     const { agent: name } = input;

@@ -1,6 +1,5 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
-import { whyOutOfReach } from '../core/harness/lookup';
 import { findRetry, type Retry } from '../core/restore/retry';
 import { interruptAndRestore, planRollback } from '../core/restore/rollback';
 import { deliver } from '../core/runtime/send';
@@ -9,7 +8,7 @@ import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';
 import { type Context, defineAction } from './action';
 import { command, flag, promptText, wholeNumber, words } from './inputs';
-import { CONFLICT_OPTIONS, needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
+import { CONFLICT_OPTIONS, restorePlan, restoreResult } from './restore-wording';
 
 const RetrySchema = v.object({
   agent: v.string(),
@@ -44,7 +43,6 @@ export const retry = defineAction({
   lists: { '--keep <path>': 'leave this file or folder as it is' },
   effect: 'overwrites',
   input: RetrySchema,
-  unavailable: (view) => whyOutOfReach(view) ?? needsCheckpoints(view),
   plan(input, context) {
     const { rollback, turn, prompt, droppedImages } = retryOf(input, context);
     const title = `Retry the prompt of turn ${turn} of ${input.agent}?`;

@@ -10,7 +10,7 @@ import { pointName } from '../domain/timeline';
 import { type Context, defineAction } from './action';
 import { resolvePoint } from './check';
 import { flag, turnOrPassing, words } from './inputs';
-import { CONFLICT_OPTIONS, needsCheckpoints, restorePlan, restoreResult } from './restore-wording';
+import { CONFLICT_OPTIONS, restorePlan, restoreResult } from './restore-wording';
 
 const RollbackSchema = v.object({
   agent: v.string(),
@@ -61,7 +61,6 @@ export const rollback = defineAction({
   lists: { '--path <path>': 'restore only this file or folder', '--keep <path>': 'leave this file or folder as it is' },
   effect: 'overwrites',
   input: RollbackSchema,
-  unavailable: needsCheckpoints,
   async plan(typed, context) {
     const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context) };
     const point = `${typeof input.turn === 'number' ? 'the end of ' : ''}${pointName(input.turn)}`;

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
-import { launchableHarness, whyOutOfReach } from '../core/harness/lookup';
+import { launchableHarness } from '../core/harness/lookup';
 import { specOf } from '../core/record/recording';
 import { requireEnforceable } from '../core/runtime/cost-limit';
 import { sendMessage } from '../core/runtime/send';
@@ -38,7 +38,6 @@ export const send = defineAction({
     withdraw: optionalText,
     ...limitInputs,
   }),
-  unavailable: whyOutOfReach,
   async apply(input, { root, harnesses }) {
     const { agent: name, text } = input;
     const agent = findAgent(root, name);

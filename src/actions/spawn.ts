@@ -23,7 +23,10 @@ const SpawnSchema = v.object({
   prompt: v.optional(promptText),
   harness: optionalText,
   model: optionalText,
-  target: words,
+  target: v.pipe(
+    v.optional(v.union([v.string(), v.array(v.string())]), []),
+    v.transform((given) => [given].flat()),
+  ),
   shared: flag,
   carry: flag,
   headless: flag,
@@ -124,10 +127,6 @@ export const spawn = defineAction({
     const [name, prompt, ...args] = [...(isPromptAlone ? [undefined] : []), ...before, ...after];
     return { name, prompt, args };
   },
-  input: v.pipe(
-    v.looseObject({ target: v.optional(v.unknown()) }),
-    v.transform(({ target, ...rest }) => ({ ...rest, target: typeof target === 'string' ? [target] : target })),
-    SpawnSchema,
-  ),
+  input: SpawnSchema,
   apply,
 });

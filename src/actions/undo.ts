@@ -165,7 +165,12 @@ async function apply(find: () => Reversal, context: Context, approved?: Plan): P
   return restoreResult(`${wordsFor(name).done} “${name.label}” for ${agent.name}.`, result);
 }
 
-function reversalAction(verb: Verb, summary: string, examples: string[], options: Record<string, string>): Action {
+function reversalAction<Name extends Verb>(
+  verb: Name,
+  summary: string,
+  examples: string[],
+  options: Record<string, string>,
+): Action<unknown, v.InferInput<typeof UndoSchema>, `${Name} <agent>`> {
   const find = ({ agent, op, keep, keepConflicts, force }: UndoInput, { root, cwd }: Context): Reversal =>
     findReversal({ root, agent, verb, op, choice: { only: [], keep, keepConflicts, force, cwd } });
   return defineAction({

@@ -111,7 +111,8 @@ export class AllFeed implements Feed {
   }
 
   /** An action runs in the workspace of the agents that it names, or else in the current one. */
-  route: Route = ({ action, input }) => {
+  route: Route = (request) => {
+    const input: Record<string, unknown> = request.input;
     const named = ['agent', 'agents', 'other', 'others', 'more'].filter((key) => input[key] !== undefined);
     const owners = new Set(
       named.flatMap((key) => [input[key]].flat().flatMap((name) => this.memberOf(String(name)) ?? [])),
@@ -124,8 +125,12 @@ export class AllFeed implements Feed {
       key,
       Array.isArray(input[key]) ? input[key].map(ownName) : ownName(String(input[key])),
     ]);
-    const everywhere = action === 'resume' && input.all ? { everywhere: true } : {};
-    return { action, input: { ...input, ...Object.fromEntries(own), ...everywhere }, workspace: member.workspace };
+    const everywhere = request.action === 'resume' && input.all ? { everywhere: true } : {};
+    return {
+      input: { ...input, ...Object.fromEntries(own), ...everywhere },
+      workspace: member.workspace,
+      cwd: process.cwd(),
+    };
   };
 
   private memberOf(name: string): Member | undefined {

@@ -1,38 +1,33 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import * as v from 'valibot';
-import { ACTIONS_BY_NAME } from '../actions/list';
 import { logError } from '../data/os/debug-log';
 import { bundlePath } from '../data/store/paths';
 import type { Workspace } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
 import { parseJson } from '../domain/events';
-import { type Dispatch, type Reply, ReplySchema, type Request } from '../domain/feed';
+import type { Dispatch } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
+import type { PlanReply, Reply, Request } from '../domain/request';
 import type { AtTerminal } from '../domain/terminal-command';
-import type { Job } from './job';
+import { type Job, JobLineSchema } from './job';
 import { noteEnd } from './job-end';
 
-/** Finds the workspace that a request is for, or says why there is none. */
-export type Route = (request: Request) => (Request & { workspace: Workspace }) | Problem;
+/** Finds the workspace that a request is for and the folder to run it in, or says why there is none. */
+export type Route = (request: Request) => { workspace: Workspace; cwd: string; input?: Request['input'] } | Problem;
 
 /** Actions block, so each runs in a process of its own. That process outlives a dashboard that quits. */
 export class ChildDispatch implements Dispatch {
   private readonly route: Route;
-  private readonly running = new Map<ChildProcess, Promise<Reply>>();
+  private readonly running = new Map<ChildProcess, Promise<unknown>>();
   private isReleased = false;
 
   constructor(route: Route) {
     this.route = route;
   }
 
-  unavailable(action: string, agent: AgentView): Problem | undefined {
-    return ACTIONS_BY_NAME.get(action)?.unavailable?.(agent);
-  }
-
-  plan(request: Request, atTerminal: AtTerminal): Promise<Reply> {
-    return this.run(request, { step: 'plan' }, atTerminal);
+  plan(request: Request, atTerminal: AtTerminal): Promise<PlanReply> {
+    return this.run<PlanReply>(request, { step: 'plan' }, atTerminal);
   }
 
   apply(
@@ -42,7 +37,7 @@ export class ChildDispatch implements Dispatch {
     atTerminal: AtTerminal,
     uses: readonly string[],
   ): Promise<Reply> {
-    return this.run(request, { step: 'apply', approved, uses }, atTerminal, progress);
+    return this.run<Reply>(request, { step: 'apply', approved, uses }, atTerminal, progress);
   }
 
   async settled(): Promise<void> {
@@ -60,20 +55,21 @@ export class ChildDispatch implements Dispatch {
     }
   }
 
-  private run(
+  private run<End>(
     request: Request,
     step: Pick<Job, 'step' | 'approved' | 'uses'>,
     atTerminal: AtTerminal,
     progress?: (text: string) => void,
-  ): Promise<Reply> {
+  ): Promise<End | { problem: Problem }> {
     const routed = this.route(request);
     if ('code' in routed) return Promise.resolve({ problem: routed });
-    const job: Job = { ...routed, ...step };
+    const job: Job = { ...request, ...routed, ...step };
     const child = spawn(process.execPath, [bundlePath('dispatch.js')], {
+      cwd: routed.cwd,
       detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],
     });
-    const reply = new Promise<Reply>((resolve) => {
+    const reply = new Promise<End | { problem: Problem }>((resolve) => {
       let hasEnded = false;
       const endFor = (problem: Problem): void => {
         if (!hasEnded && !this.isReleased) noteEnd(job, { problem });
@@ -86,14 +82,14 @@ export class ChildDispatch implements Dispatch {
         endFor({ code: 'failed', message, hint: 'Look at what it left, then try again.' });
       });
       createInterface({ input: child.stdout }).on('line', (line) => {
-        const { success, output } = v.safeParse(ReplySchema, parseJson(line));
+        const { success, output } = v.safeParse(JobLineSchema, parseJson(line));
         if (!success) return;
-        if (output.command)
+        if ('command' in output)
           void atTerminal(output.command).then((end) => child.stdin.write(`${JSON.stringify(end)}\n`));
-        else if (output.progress !== undefined) progress?.(output.progress);
+        else if ('progress' in output) progress?.(output.progress);
         else {
           hasEnded = true;
-          resolve(output);
+          resolve(output as End);
         }
       });
     });

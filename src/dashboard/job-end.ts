@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { logError } from '../data/os/debug-log';
 import { readNotes, removeNotes, writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
-import type { Reply } from '../domain/feed';
 import { failureText, hasUsedText, newNote } from '../domain/note';
+import type { Reply } from '../domain/request';
 import type { Job } from './job';
 
 const MOST_CHARACTERS = 20_000;
@@ -18,17 +18,17 @@ function agentOf({ workspace, input }: Job): string | undefined {
  * does this, since the dashboard may have been closed meanwhile.
  */
 export function noteEnd(job: Job, reply: Reply): void {
-  const { workspace, action, step, uses = [] } = job;
-  const text = failureText(job, reply)?.slice(0, MOST_CHARACTERS);
+  const { workspace, action, uses = [] } = job;
+  const text = failureText(action, reply)?.slice(0, MOST_CHARACTERS);
   const hasNothingToDo = reply.problem?.code.startsWith('nothing');
-  if (hasNothingToDo || (step === 'plan' && text === undefined)) return;
+  if (hasNothingToDo) return;
   try {
     const agent = agentOf(job);
     const outdated = readNotes(workspace.root).flatMap(({ note }) =>
       note.kind === 'failure' && note.action === action && note.agent === agent ? note.id : [],
     );
     if (text !== undefined) writeNote(workspace.root, { ...newNote(agent, Date.now()), kind: 'failure', action, text });
-    removeNotes(workspace.root, [...outdated, ...(hasUsedText(job, reply) ? uses : [])]);
+    removeNotes(workspace.root, [...outdated, ...(hasUsedText(action, reply) ? uses : [])]);
   } catch (error) {
     logError('noting the end of an action', error);
   }

@@ -1,5 +1,7 @@
 import * as v from 'valibot';
-import { PlanSchema } from '../domain/plan';
+import { OutcomeSchema, PlanSchema } from '../domain/plan';
+import { ProblemSchema } from '../domain/refusal';
+import { TerminalCommandSchema } from '../domain/terminal-command';
 
 /** What the dashboard writes to the process that runs an action for it. */
 export const JobSchema = v.object({
@@ -12,3 +14,14 @@ export const JobSchema = v.object({
   approved: v.optional(PlanSchema),
 });
 export type Job = v.InferOutput<typeof JobSchema>;
+
+/** What that process writes back. */
+export const JobLineSchema = v.union([
+  v.object({ progress: v.string() }),
+  /** The action waits until this has been run. */
+  v.object({ command: TerminalCommandSchema }),
+  v.object({ problem: ProblemSchema }),
+  v.object({ outcome: OutcomeSchema }),
+  v.object({ plan: v.optional(PlanSchema) }),
+]);
+export type JobLine = v.InferOutput<typeof JobLineSchema>;

@@ -5,7 +5,7 @@ import { lineTurns } from '../core/work/line-turns';
 import { reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
-import type { CheckResult } from '../domain/check';
+import type { TurnResults } from '../domain/check';
 import type { Conflict } from '../domain/conflict';
 import { problemOf, problemText } from '../domain/refusal';
 import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
@@ -21,7 +21,7 @@ export interface WorkAnswer {
   summary?: WorkSummary;
   files?: ReviewedFile[];
   turns?: (number | null)[];
-  results?: Map<number, CheckResult>;
+  results?: TurnResults;
   conflicts?: Conflict[];
   problem?: string;
 }
@@ -36,7 +36,7 @@ function answer(job: WorkJob): WorkAnswer {
   }
   const agent = new AgentPaths(job.root, job.agent);
   if (job.read === 'turns') return { turns: lineTurns(agent, job.file) };
-  if (job.read === 'results') return { results: turnResults(agent) };
+  if (job.read === 'results') return { results: Object.fromEntries(turnResults(agent)) };
   const { summary, files } = reviewWork(agent, { findsMerged: job.read !== 'diff' });
   return job.read === 'summary' ? { summary } : { summary, files };
 }

@@ -109,7 +109,7 @@ export class WorkSource implements Source {
     const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOf(statOf(configPath(root)))]);
     if (stamp === this.resultsStamp) return false;
     this.resultsStamp = stamp;
-    const { results: byTurn = new Map() } = await this.reader.run({ root, read: 'results', agent: name });
+    const { results: byTurn = {} } = await this.reader.run({ root, read: 'results', agent: name });
     const results = { agent: name, byTurn };
     if (!isDeepStrictEqual(results, this.context.data().results)) this.context.publish({ results });
     return true;

@@ -3,6 +3,7 @@ import type { CheckView } from './check';
 import type { StopReason } from './events';
 import type { Failure } from './note';
 import type { Question } from './question';
+import type { Problem } from './refusal';
 import type { Status } from './status';
 import type { LastCommit } from './summary';
 import type { Spend } from './usage';
@@ -77,6 +78,16 @@ export const SHADOW_GIT_HARNESS = 'pi';
 /** The harness of an agent that reports through `record`. We cannot launch it. */
 export const EXTERNAL_HARNESS = 'external';
 
+/** Why we cannot launch, message or hold an agent. */
+export function whyOutOfReach({ name, harness }: { name: string; harness: string }): Problem | undefined {
+  if (harness !== EXTERNAL_HARNESS) return undefined;
+  return {
+    code: 'external_agent',
+    message: `${name} only reports to us through \`record\`, so we cannot run or steer it.`,
+    hint: 'Do that in the program that runs it.',
+  };
+}
+
 /** The scripted harness. It runs only where it is named, and is never remembered as a choice. */
 export const DEMO_HARNESS = 'demo';
 
@@ -139,4 +150,9 @@ export interface Fleet {
   workspace: string;
   agents: AgentView[];
   warnings: string[];
+}
+
+/** Its process ended in the middle of its work, as at a reboot. A managed agent is left to its run. */
+export function wasCutOff(view: AgentView): boolean {
+  return view.status === 'crashed' && !view.isManaged && !view.pauseAsked && !whyOutOfReach(view);
 }

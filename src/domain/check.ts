@@ -67,6 +67,9 @@ export const CheckResultSchema = v.object({
 });
 export type CheckResult = v.InferOutput<typeof CheckResultSchema>;
 
+/** By the turn whose files were checked. */
+export type TurnResults = Readonly<Record<number, CheckResult>>;
+
 /** An agent's checks, as `status` and `log` show them. A null turn is the start. */
 export interface CheckView {
   state: 'running' | 'passed' | 'failed';

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { Problem } from './refusal';
 
 const objectId = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
 
@@ -167,4 +168,12 @@ export function turnBase(checkpoints: readonly Checkpoint[], end: Checkpoint): C
   const isInside = ({ turn, author, kind }: Checkpoint): boolean =>
     turn === end.turn && author === 'agent' && kind !== 'turn';
   return checkpoints.findLast((checkpoint) => checkpoint.id < end.id && !isInside(checkpoint)) ?? end;
+}
+
+export function withoutRepo(name: string): Problem {
+  return {
+    code: 'no_checkpoints',
+    message: `${name} has no repo of its own, so it has no checkpoints. The oldest workspaces kept one repo for all agents, where going back would undo the others' work too.`,
+    hint: 'Its timeline can still be read with `mission-control log`. Recover single files from the root repo with git.',
+  };
 }

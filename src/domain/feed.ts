@@ -1,7 +1,6 @@
-import * as v from 'valibot';
 import type { AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
-import type { CheckResult } from './check';
+import type { TurnResults } from './check';
 import type { CheckpointId } from './checkpoint';
 import type { Conflict } from './conflict';
 import type { HandoffStatus } from './handoff';
@@ -10,10 +9,11 @@ import type { Note } from './note';
 import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
-import { OutcomeSchema, PlanSchema } from './plan';
-import { type Problem, ProblemSchema } from './refusal';
+import type { Plan } from './plan';
+import type { Problem } from './refusal';
+import type { PlanReply, Reply, Request } from './request';
 import type { FileRef, LineTurns, Review, WorkSummary } from './review';
-import { type AtTerminal, TerminalCommandSchema } from './terminal-command';
+import type { AtTerminal } from './terminal-command';
 import type { Timeline, Turn } from './timeline';
 
 /** What the views are handed in place of any I/O of their own. */
@@ -85,7 +85,7 @@ export interface FeedData {
   review: Review | null;
   lineTurns: LineTurns | null;
   /** The results of the selected agent's checks, by turn. */
-  results: { agent: string; byTurn: ReadonlyMap<number, CheckResult> } | null;
+  results: { agent: string; byTurn: TurnResults } | null;
   /** What the config says of checks. `auto` is missing until the user has been asked. */
   checks: { commands: readonly string[]; auto?: boolean };
   conflicts: readonly Conflict[];
@@ -166,30 +166,12 @@ export interface Feed {
   refresh(): void;
 }
 
-export interface Request {
-  /** An action's words, as in `rollback` or `task add`. */
-  action: string;
-  input: Record<string, unknown>;
-}
-
-export const ReplySchema = v.object({
-  progress: v.optional(v.string()),
-  /** The action waits until this has been run. */
-  command: v.optional(TerminalCommandSchema),
-  plan: v.optional(PlanSchema),
-  outcome: v.optional(OutcomeSchema),
-  problem: v.optional(ProblemSchema),
-});
-export type Reply = v.InferOutput<typeof ReplySchema>;
-
 export interface Dispatch {
-  unavailable(action: string, agent: AgentView): Problem | undefined;
-  /** Replies with a plan or a problem. */
-  plan(request: Request, atTerminal: AtTerminal): Promise<Reply>;
-  /** Replies with an outcome or a problem. The notes in `uses` go if it succeeds, also if the dashboard has quit by then. */
+  plan(request: Request, atTerminal: AtTerminal): Promise<PlanReply>;
+  /** The notes in `uses` go if it succeeds, also if the dashboard has quit by then. */
   apply(
     request: Request,
-    approved: Reply['plan'],
+    approved: Plan | undefined,
     progress: (text: string) => void,
     atTerminal: AtTerminal,
     uses: readonly string[],

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import type { Reply, Request } from './feed';
 import { problemText } from './refusal';
+import type { Reply } from './request';
 import { LineCommentSchema } from './review';
 
 /** What the dashboard keeps for its user from one time to the next: typed text, and failures that were not yet seen. */
@@ -41,12 +41,12 @@ export function messageDraft(agent: string, text: string, at: number): Draft {
 }
 
 /** A check that fails has done its work, and its result is on the card already. */
-export function failureText({ action }: Request, { problem, outcome }: Reply): string | undefined {
+export function failureText(action: string, { problem, outcome }: Reply): string | undefined {
   if (problem) return problemText(problem);
   return outcome?.failed && action !== 'check' ? outcome.message : undefined;
 }
 
 /** Whether what was typed for an action has been used. A landing that went back to its agent has used no commit message. */
-export function hasUsedText(request: Request, reply: Reply): boolean {
-  return !!reply.outcome && failureText(request, reply) === undefined && !reply.outcome.data?.resolving;
+export function hasUsedText(action: string, reply: Reply): boolean {
+  return !!reply.outcome && failureText(action, reply) === undefined && !reply.outcome.data?.resolving;
 }

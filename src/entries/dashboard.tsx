@@ -24,7 +24,7 @@ interface Opened {
 }
 
 function oneWorkspace(workspace: Workspace): Opened {
-  return { feed: new LiveFeed(workspace), route: (request) => ({ ...request, workspace }) };
+  return { feed: new LiveFeed(workspace), route: () => ({ workspace, cwd: process.cwd() }) };
 }
 
 function allWorkspaces(here: Workspace | undefined): Opened {

@@ -4,18 +4,18 @@ import { ACTIONS_BY_NAME } from '../actions/list';
 import { makeContext, prepare } from '../actions/perform';
 import { ignoreClosedPipe } from '../cli/output';
 import { keepingDropped } from '../dashboard/dropped-messages';
-import { type Job, JobSchema } from '../dashboard/job';
+import { type Job, type JobLine, JobSchema } from '../dashboard/job';
 import { noteEnd } from '../dashboard/job-end';
 import { logError } from '../data/os/debug-log';
 import { TAG_VARIABLE } from '../data/os/processes';
 import { parseJson } from '../domain/events';
-import type { Reply } from '../domain/feed';
 import { problemOf, usageError } from '../domain/refusal';
+import type { PlanReply, Reply } from '../domain/request';
 import { type TerminalCommand, type TerminalEnd, TerminalEndSchema } from '../domain/terminal-command';
 
 const MOST_CHARACTERS = 2_000_000;
 
-function reply(value: Reply): void {
+function reply(value: JobLine): void {
   process.stdout.write(`${JSON.stringify(value)}\n`);
 }
 
@@ -30,7 +30,7 @@ async function atTerminal(command: TerminalCommand): Promise<TerminalEnd> {
     : { status: null, stdout: '', stderr: 'The dashboard was closed, so there is no terminal to ask at.' };
 }
 
-async function perform(job: Job): Promise<Reply> {
+async function perform(job: Job): Promise<PlanReply | Reply> {
   const action = ACTIONS_BY_NAME.get(job.action);
   if (!action) throw usageError(`There is no action ${job.action}.`, 'Quit the dashboard and open it again.');
   const context = makeContext(job.workspace, (progress) => reply({ progress }), atTerminal);
@@ -53,10 +53,10 @@ function replyTo(error: unknown): Reply {
   return { problem };
 }
 
-async function serve(): Promise<Reply> {
+async function serve(): Promise<PlanReply | Reply> {
   const job = v.parse(JobSchema, parseJson((await input.next()).value ?? ''));
   const end = await perform(job).catch(replyTo);
-  noteEnd(job, end);
+  if (!('plan' in end)) noteEnd(job, end as Reply);
   return end;
 }
 

@@ -1,7 +1,7 @@
-import type { Reply, Request } from '../domain/feed';
 import { hasUsedText } from '../domain/note';
 import type { Plan } from '../domain/plan';
 import { problemOf, problemText } from '../domain/refusal';
+import type { Reply, Request } from '../domain/request';
 import type { AtTerminal, TerminalEnd } from '../domain/terminal-command';
 import { withTilde } from '../domain/text';
 import { openPager, wrappedLines } from './dialogs/pager';
@@ -12,7 +12,7 @@ import type { Ui } from './ui';
 
 /** "rollback auth". */
 export function describe({ action, input }: Request): string {
-  return [action, input.agent ?? input.agents ?? []].flat().join(' ');
+  return [action, ('agent' in input && input.agent) || ('agents' in input && input.agents) || []].flat().join(' ');
 }
 
 /** Lends the terminal to a command of an action's that may ask for a passphrase. */
@@ -42,7 +42,7 @@ export async function apply(
     lendTerminal(ui),
     uses,
   );
-  if (uses.length && hasUsedText(request, reply)) ui.feed.dropNotes(uses);
+  if (uses.length && hasUsedText(request.action, reply)) ui.feed.dropNotes(uses);
   ui.feed.refresh();
   ui.set({ jobs: new Map([...ui.state.jobs].filter(([job]) => job !== request)) });
   return reply;

@@ -205,10 +205,9 @@ test.each([
 });
 
 test('a key that cannot work says why', async () => {
-  const ui = await show([agent('a')], { events: [] });
-  ui.dispatch.unavailable.mockImplementation((action) => (action === 'merge' ? problem('no_target') : undefined));
-  ui.press('m');
-  await ui.sees('Because of no_target. Try this.');
+  const ui = await show([agent('a', { recording: false })], { events: [] });
+  ui.press('C');
+  await ui.sees('The recording of a is off. Switch it on');
   ui.press(`${ENTER}r`);
   await ui.sees('no turn to take back');
   expect(ui.planned()).toEqual([]);

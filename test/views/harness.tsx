@@ -2,7 +2,8 @@ import { render } from 'ink-testing-library';
 import stripAnsi from 'strip-ansi';
 import { expect, onTestFinished, vi } from 'vitest';
 import type { AgentView } from '../../src/domain/agent';
-import { EMPTY_FEED, type FeedData, type Reply } from '../../src/domain/feed';
+import { EMPTY_FEED, type FeedData } from '../../src/domain/feed';
+import type { PlanReply, Reply } from '../../src/domain/request';
 import { applyToTimeline, newTimeline } from '../../src/domain/timeline';
 import { Dashboard } from '../../src/views/dashboard';
 
@@ -68,8 +69,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     },
   };
   const dispatch = {
-    unavailable: vi.fn(),
-    plan: vi.fn(async (_request): Promise<Reply> => ({ plan: PLAN })),
+    plan: vi.fn(async (_request): Promise<PlanReply> => ({ plan: PLAN })),
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
   };
   const terminal = { edit: vi.fn(), editFile: vi.fn(), shell: vi.fn(), background: vi.fn() };

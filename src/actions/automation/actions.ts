@@ -1,4 +1,3 @@
-import type { Action } from '../action';
 import { GOAL_ACTIONS } from './goals';
 import { LOOP_ACTIONS } from './loops';
 import { MONITOR_ACTIONS } from './monitors';
@@ -7,7 +6,7 @@ import { SKILL_ACTIONS } from './skill';
 import { TASK_ACTIONS } from './tasks';
 import { WAKE_ACTIONS } from './wakes';
 
-export const AUTOMATION_ACTIONS: Action[] = [
+export const AUTOMATION_ACTIONS = [
   ...TASK_ACTIONS,
   ...LOOP_ACTIONS,
   ...MONITOR_ACTIONS,

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { viewAgent } from '../../core/fleet/agent-reader';
-import { whyOutOfReach } from '../../core/harness/lookup';
 import { agentNames, findAgent } from '../../data/store/workspace';
+import { whyOutOfReach } from '../../domain/agent';
 import { isLiveGoal, isLiveLoop, isOpenWake, type Loop, SIGNALS, type Trigger } from '../../domain/automation/items';
 import { dateText, intervalText, nextFireText, triggerText } from '../../domain/automation/words';
 import { nearestName } from '../../domain/names';
@@ -198,7 +198,11 @@ const list = defineAction({
   },
 });
 
-function switching(verb: 'pause' | 'resume', opposite: string, summary: string): Action {
+function switching<Verb extends 'pause' | 'resume'>(
+  verb: Verb,
+  opposite: string,
+  summary: string,
+): Action<unknown, v.InferInput<typeof oneLoop>, `loop ${Verb} <id>`> {
   return defineAction({
     usage: `loop ${verb} <id>`,
     group: GROUP,

@@ -1,5 +1,4 @@
-import type { Action } from '../action';
 import { doctor } from './doctor';
 import { setup } from './setup';
 
-export const SETUP_ACTIONS: Action[] = [setup, doctor];
+export const SETUP_ACTIONS = [setup, doctor];

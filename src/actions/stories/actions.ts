@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
 import { readRun, requireRun } from '../../features/stories/store';
-import { type Action, defineAction } from '../action';
+import { defineAction } from '../action';
 import { archiveGoal, goalShow as plainShow, planArchive } from '../automation/goals';
 import { GROUP, itemId } from '../automation/inputs';
 import { flag } from '../inputs';
@@ -173,13 +173,4 @@ const worker = defineAction({
   },
 });
 
-export const PIPELINE_ACTIONS: Action[] = [
-  goalRun,
-  goalShow,
-  goalCancel,
-  goalResume,
-  goalMerge,
-  goalArchive,
-  prompt,
-  worker,
-];
+export const PIPELINE_ACTIONS = [goalRun, goalShow, goalCancel, goalResume, goalMerge, goalArchive, prompt, worker];

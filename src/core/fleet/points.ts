@@ -1,17 +1,9 @@
 import { hasRepo } from '../../data/git/agent-repo';
 import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
-import { type Checkpoint, checkpointOf, type Point } from '../../domain/checkpoint';
-import { type Problem, Refusal, refuse } from '../../domain/refusal';
+import { type Checkpoint, checkpointOf, type Point, withoutRepo } from '../../domain/checkpoint';
+import { Refusal, refuse } from '../../domain/refusal';
 import { lineOf, pointName, type Timeline, turnRanges } from '../../domain/timeline';
-
-export function withoutRepo(name: string): Problem {
-  return {
-    code: 'no_checkpoints',
-    message: `${name} has no repo of its own, so it has no checkpoints. The oldest workspaces kept one repo for all agents, where going back would undo the others' work too.`,
-    hint: 'Its timeline can still be read with `mission-control log`. Recover single files from the root repo with git.',
-  };
-}
 
 export function requireCheckpoints(agent: AgentPaths): void {
   if (!hasRepo(agent)) refuse(withoutRepo(agent.name));

@@ -1,9 +1,9 @@
 import which from 'which';
 import { badConfig } from '../../data/store/config';
-import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
+import { type AgentSpec, whyOutOfReach } from '../../domain/agent';
 import type { Config } from '../../domain/config';
 import { nearestName } from '../../domain/names';
-import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
+import { Refusal, refuse, usageError } from '../../domain/refusal';
 import type { Harness, Harnesses } from './harness';
 
 export type HarnessWith<Part extends keyof Harness> = Harness & Required<Pick<Harness, Part>>;
@@ -35,16 +35,6 @@ export function requireKnownHarnesses(root: string, { args }: Config, harnesses:
     root,
     `args.${unknown.slice(0, 80)} names no harness (the nearest is ${nearestName(unknown, names)})`,
   );
-}
-
-/** Why we cannot launch, message or hold an agent. */
-export function whyOutOfReach({ name, harness }: { name: string; harness: string }): Problem | undefined {
-  if (harness !== EXTERNAL_HARNESS) return undefined;
-  return {
-    code: 'external_agent',
-    message: `${name} only reports to us through \`record\`, so we cannot run or steer it.`,
-    hint: 'Do that in the program that runs it.',
-  };
 }
 
 export function launchableHarness(harnesses: Harnesses, name: string, { harness }: AgentSpec): Harness {

@@ -1,9 +1,10 @@
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentView } from '../../domain/agent';
+import { whyOutOfReach } from '../../domain/agent';
 import { Refusal } from '../../domain/refusal';
 import { freshReader } from '../fleet/agent-reader';
 import type { Harnesses } from '../harness/harness';
-import { launchableHarness, requireInstalled, whyOutOfReach } from '../harness/lookup';
+import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { hasMessage, queueMessage } from '../record/inbox';
 import { allowTurns, endPause } from '../record/intents';
 import { withRecording } from '../record/recording';
@@ -23,11 +24,6 @@ export function resumePaused(agent: AgentPaths, harnesses: Harnesses): void {
     }
     if (hasMessage(agent)) ensureListener(recording, launchableHarness(harnesses, agent.name, spec));
   });
-}
-
-/** Its process ended in the middle of its work, as at a reboot. A managed agent is left to its run. */
-export function wasCutOff(view: AgentView): boolean {
-  return view.status === 'crashed' && !view.isManaged && !view.pauseAsked && !whyOutOfReach(view);
 }
 
 export function resumeCutOff(agent: AgentPaths, { turn, queued }: AgentView, harnesses: Harnesses): void {

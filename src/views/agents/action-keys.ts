@@ -5,7 +5,6 @@ import { openAgent } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
-import type { Question } from '../dialogs/question';
 import type { Place } from '../keys';
 import { LANDING } from '../landing/keys';
 import { markedAgents } from '../landing/marking';
@@ -22,11 +21,14 @@ import { LIMIT_KEYS } from './limit-keys';
 import { MESSAGES } from './messages';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
 
-function asks(question: Omit<Question, 'input'>): Pick<AgentKey, 'action' | 'run'> {
-  return { action: question.action, run: (ui, { name }) => ask(ui, { ...question, input: { agent: name } }) };
+function asks(action: 'stop' | 'redo' | 'merge'): Pick<AgentKey, 'action' | 'run'> {
+  return {
+    action,
+    run: (ui, { name }) => ask(ui, { action, input: { agent: name }, verb: action, forcible: action !== 'stop' }),
+  };
 }
 
-function pauseOrResume({ pauseAsked, status }: AgentView): string {
+function pauseOrResume({ pauseAsked, status }: AgentView): 'pause' | 'resume' {
   return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';
 }
 
@@ -44,7 +46,7 @@ function pickToCompare(ui: Ui, name: string): void {
 
 function compare(ui: Ui, { name }: AgentView): void {
   const [agent, other, ...more] = markedAgents(ui);
-  if (other) perform(ui, { action: 'compare', input: { agent, other, more } }, true);
+  if (agent && other) perform(ui, { action: 'compare', input: { agent, other, more } }, true);
   else pickToCompare(ui, name);
 }
 
@@ -114,7 +116,7 @@ export const ACTIONS: Place = {
           verb: recording ? 'stop recording' : 'record again',
         }),
     }),
-    agentKey({ keys: ['x'], label: 'stop', help: 'Stop the agent', ...asks({ action: 'stop', verb: 'stop' }) }),
+    agentKey({ keys: ['x'], label: 'stop', help: 'Stop the agent', ...asks('stop') }),
     {
       keys: ['X'],
       help: 'Stop all agents',
@@ -150,7 +152,7 @@ export const ACTIONS: Place = {
       run: (ui) => perform(ui, { action: 'resume', input: { all: true } }),
     },
     UNDO,
-    agentKey({ keys: ['U'], help: 'Redo what was undone', ...asks({ action: 'redo', verb: 'redo', forcible: true }) }),
+    agentKey({ keys: ['U'], help: 'Redo what was undone', ...asks('redo') }),
     agentKey({
       keys: ['p'],
       label: (ui) => {
@@ -174,7 +176,7 @@ export const ACTIONS: Place = {
       keys: ['m'],
       label: 'merge',
       help: "Merge its work into the project's checkout, uncommitted",
-      ...asks({ action: 'merge', verb: 'merge', forcible: true }),
+      ...asks('merge'),
     }),
     agentKey({
       keys: ['C'],

@@ -1,16 +1,16 @@
 import type { AgentView } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
-import type { Request } from '../../domain/feed';
 import { checkNewName, continuedName } from '../../domain/names';
 import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
+import type { Inputs } from '../../domain/request';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
 import type { Question } from '../dialogs/question';
 import type { Ui } from '../ui';
 import { nameInGrid, selectWhenShown } from './fleet';
 
-const NAME: Field = {
+const NAME: Field<'name'> = {
   name: 'name',
   label: 'Name',
   hint: 'one word, such as fix-login',
@@ -18,7 +18,7 @@ const NAME: Field = {
   check: checkNewName,
 };
 
-const MODEL: Field = { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' };
+const MODEL: Field<'model'> = { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' };
 
 /** Selects the agent that an action has just made. */
 function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
@@ -26,7 +26,7 @@ function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
   if (isWaiting && typeof name === 'string') selectWhenShown(ui, nameInGrid(ui, name));
 }
 
-export function spawnForm(ui: Ui): Form {
+export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
   const { group } = ui.state.data;
   return {
     title: group ? `New agent in ${group}` : 'New agent',
@@ -51,17 +51,17 @@ export function spawnForm(ui: Ui): Form {
 }
 
 /** The conversation goes to another provider, so the plan comes first. */
-function continuing(ui: Ui, input: Request['input']): Question {
+function continuing(ui: Ui, input: Inputs['branch']): Question {
   return {
     action: 'branch',
     input,
     verb: 'continue',
-    done: () => selectWhenShown(ui, nameInGrid(ui, String(input.name))),
+    done: () => selectWhenShown(ui, nameInGrid(ui, input.name)),
   };
 }
 
 /** With no turn it branches from where the agent stands. */
-export function branchForm(ui: Ui, agent: string, turn?: Point): Form {
+export function branchForm(ui: Ui, agent: string, turn?: Point): Form<Inputs['branch']> {
   const own = ui.state.data.agents.find(({ name }) => name === agent)?.harness ?? 'the same';
   const choices = [own, ...ui.settings.harnesses().filter((name) => name !== own)];
   return {
@@ -84,7 +84,12 @@ export function branchForm(ui: Ui, agent: string, turn?: Point): Form {
   };
 }
 
-export function continueForm(ui: Ui, { name: agent }: AgentView, choices: string[], prompt?: string): Form {
+export function continueForm(
+  ui: Ui,
+  { name: agent }: AgentView,
+  choices: string[],
+  prompt?: string,
+): Form<Partial<Inputs['branch']>> {
   return {
     title: `Continue ${agent} in another harness`,
     draft: 'continue',
@@ -106,7 +111,7 @@ export function continueForm(ui: Ui, { name: agent }: AgentView, choices: string
   };
 }
 
-export function sendForm({ name, status }: AgentView, initial?: string): Form {
+export function sendForm({ name, status }: AgentView, initial?: string): Form<Inputs['send']> {
   const isAtWork = status === 'running' || status === 'waiting';
   return {
     title: `Message for ${name}`,
@@ -119,7 +124,7 @@ export function sendForm({ name, status }: AgentView, initial?: string): Form {
   };
 }
 
-export function retryForm(agent: string, turn: number, prompt: string): Form {
+export function retryForm(agent: string, turn: number, prompt: string): Form<Inputs['retry']> {
   return {
     title: `Retry ${agent} from before turn ${turn}`,
     draft: `retry ${turn}`,
@@ -130,7 +135,7 @@ export function retryForm(agent: string, turn: number, prompt: string): Form {
   };
 }
 
-export function bisectForm(agent: string): Form {
+export function bisectForm(agent: string): Form<{ command: string }> {
   return {
     title: `Find the turn of ${agent} that broke a command`,
     verb: 'bisect',

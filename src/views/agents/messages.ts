@@ -1,5 +1,6 @@
 import type { AgentView } from '../../domain/agent';
 import type { QueuedMessage } from '../../domain/feed';
+import type { Request } from '../../domain/request';
 import { oneLine } from '../../domain/text';
 import { wholeOutline } from '../conversation/turns';
 import { addToDraft } from '../dialogs/drafts';
@@ -15,7 +16,7 @@ import { sendForm } from './forms';
 
 /** What is taken back is kept as the draft of the next message. */
 async function takeBack(ui: Ui, agent: AgentView, { id, text }: QueuedMessage): Promise<void> {
-  const request = { action: 'send', input: { agent: agent.name, withdraw: id } };
+  const request: Request = { action: 'send', input: { agent: agent.name, withdraw: id } };
   const reply = await apply(ui, request);
   if (!reply.outcome) return report(ui, request, reply);
   addToDraft(ui, sendForm(agent), text);

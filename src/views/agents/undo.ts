@@ -1,5 +1,4 @@
 import type { HistoryEntry } from '../../domain/operation';
-import { problemText } from '../../domain/refusal';
 import { ask } from '../dialogs/confirm';
 import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
@@ -35,17 +34,12 @@ export const UNDO: Binding = {
   },
   help: "Undo the agent's last rollback or merge; after a removal, bring that agent back",
   dangerous: true,
-  unavailable(ui): string | undefined {
-    if (removalToUndo(ui)) return undefined;
-    const agent = selectedAgent(ui);
-    const problem = agent && ui.dispatch.unavailable('undo', agent);
-    return agent ? problem && problemText(problem) : 'No agent is selected.';
-  },
+  unavailable: (ui) => (removalToUndo(ui) || selectedAgent(ui) ? undefined : 'No agent is selected.'),
   run(ui): void {
     const removal = removalToUndo(ui);
     // The agent that comes back is selected, so that a second `u` takes back its landing.
     if (removal) askUndo(ui, removal, (isWaiting) => isWaiting && selectWhenShown(ui, nameInGrid(ui, removal.agent)));
-    else ask(ui, { action: 'undo', input: { agent: selectedAgent(ui)?.name }, verb: 'undo', forcible: true });
+    else ask(ui, { action: 'undo', input: { agent: selectedAgent(ui)?.name ?? '' }, verb: 'undo', forcible: true });
   },
 };
 

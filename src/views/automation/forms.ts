@@ -1,8 +1,9 @@
-import type { Field, Form } from '../dialogs/form';
+import type { Inputs } from '../../domain/request';
+import type { Entered, Field, Form } from '../dialogs/form';
 
-const SCOPE: Field = { name: 'scope', label: 'Scope', hint: 'session; or memory, project', kind: 'option' };
+const SCOPE: Field<'scope'> = { name: 'scope', label: 'Scope', hint: 'session; or memory, project', kind: 'option' };
 
-export const LOOP_FORM: Form = {
+export const LOOP_FORM: Form<Inputs['loop add']> = {
   title: 'New loop',
   draft: 'loop',
   verb: 'add',
@@ -19,7 +20,7 @@ export const LOOP_FORM: Form = {
   request: (input) => ({ action: 'loop add', input }),
 };
 
-export const MONITOR_FORM: Form = {
+export const MONITOR_FORM: Form<Entered<'monitor add', 'command'>> = {
   title: 'New monitor',
   draft: 'monitor',
   verb: 'run',

@@ -1,4 +1,4 @@
-import type { Request } from '../../domain/feed';
+import type { Request } from '../../domain/request';
 import { nameInGrid } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
 import { openAgent } from '../conversation/turns';

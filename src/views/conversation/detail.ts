@@ -67,7 +67,7 @@ export function detailOf(ui: Ui, agent: AgentView): Document {
   const { patch } = ui.state.data;
   const own = turn && patch?.turn === turn.turn && (turn.closedAt !== null || patch.text) ? patch : undefined;
   const messages = turn && outlineOf(ui).shown?.messagesOf(turn);
-  const result = turn && resultsOf(ui, agent.name).get(turn.turn);
+  const result = turn && resultsOf(ui, agent.name)[turn.turn];
   const from = [agent.name, messages, own, result, turn?.closedAt];
   const known = kept.get(ui);
   if (known?.from.every((value, at) => value === from[at])) return known.document;

@@ -1,5 +1,5 @@
 import type { AgentView } from '../../domain/agent';
-import type { CheckResult } from '../../domain/check';
+import type { CheckResult, TurnResults } from '../../domain/check';
 import type { Conflict } from '../../domain/conflict';
 import type { Message } from '../../domain/message';
 import { listSome, oneLine } from '../../domain/text';
@@ -19,7 +19,7 @@ import type { Outline } from './turns';
 export interface TurnContext {
   agent: AgentView;
   outline: Outline;
-  results: ReadonlyMap<number, CheckResult>;
+  results: TurnResults;
   conflicts: readonly Conflict[];
   home: string;
 }
@@ -76,7 +76,7 @@ function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnCont
 
 /** Turns that changed no file share the result of the one before. Of those, only the newest repeats it. */
 export function shownResult({ turn, files }: Turn, { results, outline }: TurnContext): CheckResult | undefined {
-  return files.length || turn === outline.head ? results.get(turn) : undefined;
+  return files.length || turn === outline.head ? results[turn] : undefined;
 }
 
 function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {

@@ -1,17 +1,15 @@
-import type { Request } from '../../domain/feed';
 import type { Plan, PlanFile } from '../../domain/plan';
+import type { Request } from '../../domain/request';
 import { type Binding, closing, movement, type Place } from '../keys';
 import { within } from '../parts/scroll';
 import { apply, lendTerminal, report } from '../requests';
 import type { Dialog, Ui } from '../ui';
 import { landingChoices } from './landing-choices';
 import { PlanView } from './plan-view';
-import { asking, canForce, type Question, wayForward } from './question';
+import { asking, type Choices, canForce, choicesOf, type Question, wayForward, withChoices } from './question';
 
-type Input = Request['input'];
-
-function requestOf({ action, input }: Question): Request {
-  return { action, input };
+function requestOf({ action, input, workspace }: Question): Request {
+  return { action, input, workspace } as Request;
 }
 
 async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Promise<void> {
@@ -53,15 +51,15 @@ export function ask(ui: Ui, question: Question): void {
   void loadPlan(ui, question);
 }
 
-function answer(ui: Ui, more: Input): void {
+function answer(ui: Ui, more: Choices): void {
   const { question, plan, loading } = asking.of(ui);
   if (loading) asking.set(ui, { early: more });
-  else void goAhead(ui, { ...question, input: { ...question.input, ...more } }, plan);
+  else void goAhead(ui, withChoices(question, more), plan);
 }
 
-function replan(ui: Ui, more: Input): void {
+function replan(ui: Ui, more: Choices): void {
   const { question } = asking.of(ui);
-  void loadPlan(ui, { ...question, input: { ...question.input, ...more } });
+  void loadPlan(ui, withChoices(question, more));
 }
 
 function selectedFile(ui: Ui): PlanFile | undefined {
@@ -73,7 +71,7 @@ function selectedFile(ui: Ui): PlanFile | undefined {
 function toggleFile(ui: Ui, list: 'keep' | 'path'): void {
   const file = selectedFile(ui);
   const path = `${file?.root}/${file?.path}`;
-  const paths: unknown[] = [asking.of(ui).question.input[list] ?? []].flat();
+  const paths = choicesOf(asking.of(ui).question)[list] ?? [];
   replan(ui, { [list]: paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path] });
 }
 
@@ -82,7 +80,7 @@ function isRollback(ui: Ui): boolean {
 }
 
 function isWholeRollback(ui: Ui): boolean {
-  const { filesOnly, conversationOnly } = asking.of(ui).question.input;
+  const { filesOnly, conversationOnly } = choicesOf(asking.of(ui).question);
   return isRollback(ui) && !filesOnly && !conversationOnly;
 }
 

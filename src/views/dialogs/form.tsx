@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react';
-import type { Request } from '../../domain/feed';
 import { type Draft, hasUsedText, type KeptComment } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import { problemOf, problemText } from '../../domain/refusal';
+import type { ActionName, Inputs, Request } from '../../domain/request';
 import type { Place } from '../keys';
 import { gap, type Line, pad, spaced, span } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
@@ -14,9 +14,9 @@ import { saveDraft, takeDraft, textIn } from './drafts';
 import { Modal, modalRoom } from './modal';
 import type { Question } from './question';
 
-export interface Field {
+export interface Field<Name extends string = string> {
   /** Its key in the action's input. */
-  name: string;
+  name: Name;
   label: string;
   /** Shown while it is empty. */
   hint: string;
@@ -29,10 +29,8 @@ export interface Field {
   check?(text: string): unknown;
 }
 
-/** The text of each field that is not empty, and `true` for each switch that is on. */
-type Values = Record<string, string | true>;
-
-export interface Form {
+/** `Values` has the text of each field that is not empty, and `true` for each switch that is on. Plain `Form` is any form. */
+export interface Form<Values = never> {
   title: string;
   verb: string;
   /** The name under which its text is kept, for `agent` or else for the project. */
@@ -40,7 +38,7 @@ export interface Form {
   agent?: string;
   /** The comments that its text begins as. */
   comments?: readonly KeptComment[];
-  fields: readonly Field[];
+  fields: readonly Field<keyof Values & string>[];
   /** The fields that Enter does not walk through are hidden until Tab reaches them. */
   folds?: boolean;
   /** It can also be sent with `now` or with `interrupt`. */
@@ -50,6 +48,12 @@ export interface Form {
   /** Its action has succeeded. `isWaiting` is false if the user has pressed a key since. */
   done?(ui: Ui, outcome: Outcome, isWaiting: boolean): void;
 }
+
+/** An action's input as a form has it, where the lists among it are each typed as one text. */
+export type Entered<Name extends ActionName, Lists extends keyof Inputs[Name]> = Omit<Inputs[Name], Lists> &
+  Record<Lists, string>;
+
+type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
 
 interface Filling {
   form?: Form;
@@ -61,7 +65,7 @@ interface Filling {
 const MOST_TEXT_ROWS = 12;
 const filling = new Slice<Filling>({ texts: [], at: 0 });
 
-export function openForm(ui: Ui, form: Form): void {
+export function openForm<Values>(ui: Ui, form: Form<Values>): void {
   const draft = takeDraft(ui, form);
   filling.reset(ui, { form, draft, texts: form.fields.map((field) => typed(textIn(draft, field))) });
   ui.set({ dialog: FORM });
@@ -112,11 +116,11 @@ function whyInvalid({ kind, label, check }: Field, text: string): string | undef
   }
 }
 
-async function submit(ui: Ui, more: Values): Promise<void> {
+async function submit(ui: Ui, more: Steering): Promise<void> {
   const filled = filling.of(ui);
   const { form, draft, texts } = filled;
   if (!form || !draft) return;
-  const values = { ...more };
+  const values: Record<string, string | boolean> = { ...more };
   for (const [index, { name, kind }] of form.fields.entries()) {
     const text = textOf(texts[index] ?? typed(''));
     if (text.trim()) values[name] = kind === 'switch' || text;
@@ -124,7 +128,7 @@ async function submit(ui: Ui, more: Values): Promise<void> {
   ui.set({ dialog: null });
   const { presses } = ui.state;
   const release = (): void => save(ui, filled, { isOpen: false, isFinished: true });
-  const request = form.request(values);
+  const request = form.request(values as never);
   if (!request) return ui.feed.dropNotes([draft.id]);
   const uses = [draft.id, ...draft.comments];
   if ('verb' in request) {
@@ -135,7 +139,7 @@ async function submit(ui: Ui, more: Values): Promise<void> {
   report(ui, request, reply);
   const isWaiting = ui.state.presses === presses && !ui.state.dialog;
   if (reply.outcome) form.done?.(ui, reply.outcome, isWaiting);
-  if (hasUsedText(request, reply)) return;
+  if (hasUsedText(request.action, reply)) return;
   if (!reply.problem || !isWaiting) return release();
   filling.reset(ui, { ...filled, at: 0 });
   ui.set({ dialog: FORM });
@@ -146,7 +150,7 @@ function isLastStep(ui: Ui): boolean {
   return next !== 'required' && next !== 'asked';
 }
 
-function enter(ui: Ui, more: Values = {}): void {
+function enter(ui: Ui, more: Steering = {}): void {
   const { form, texts, at } = filling.of(ui);
   if (!form) return;
   const checked = isLastStep(ui) ? form.fields : form.fields.slice(0, at + 1);

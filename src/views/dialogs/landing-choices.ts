@@ -1,12 +1,11 @@
-import type { Request } from '../../domain/feed';
 import type { Binding } from '../keys';
 import type { Ui } from '../ui';
-import { asking, canResolve } from './question';
+import { asking, type Choices, canResolve, choicesOf } from './question';
 
-type Choose = (ui: Ui, more: Request['input']) => void;
+type Choose = (ui: Ui, more: Choices) => void;
 
-function inputOf(ui: Ui): Request['input'] {
-  return asking.of(ui).question.input;
+function inputOf(ui: Ui): Choices {
+  return choicesOf(asking.of(ui).question);
 }
 
 function isLanding(ui: Ui): boolean {

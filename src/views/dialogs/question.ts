@@ -1,10 +1,12 @@
-import type { Request } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
+import type { Inputs, Request } from '../../domain/request';
 import { Slice } from '../ui';
 
 /** An action that shows its plan before it goes ahead. */
-export interface Question extends Request {
+export type Question = Request & Wording;
+
+export interface Wording {
   /** What `y` does, as in "roll back". */
   verb: string;
   /** It takes `force`, which settles a conflict. */
@@ -19,13 +21,24 @@ export interface Question extends Request {
   done?(isWaiting: boolean): void;
 }
 
+/** What the keys of a preview can change in a request. */
+export type Choices = Partial<Omit<Inputs['rollback'] & Inputs['merge'], 'agent' | 'others' | 'turn'>>;
+
+export function choicesOf({ input }: Question): Choices {
+  return input as Choices;
+}
+
+export function withChoices(question: Question, choices: Choices): Question {
+  return { ...question, input: { ...question.input, ...choices } } as Question;
+}
+
 interface Asking {
   question: Question;
   plan: Plan | undefined;
   /** `plan` is not yet the one for `question`. */
   loading: boolean;
   /** The input that an answer typed ahead of the plan adds. */
-  early: Request['input'] | undefined;
+  early: Choices | undefined;
   /** The selected file. */
   at: number;
 }
@@ -58,7 +71,7 @@ export function wayForward(question: Question, blocked: Problem, { canKeepConfli
 }
 
 export const asking = new Slice<Asking>({
-  question: { action: '', input: {}, verb: '' },
+  question: { action: 'status', input: {}, verb: '' },
   plan: undefined,
   loading: true,
   early: undefined,

@@ -20,7 +20,7 @@ const reading = new Slice<{ part: Part; file: number; parity: number }>({ part: 
 const SIDE_BY_SIDE_FROM = 110;
 const BOTH_FROM_ROWS = 16;
 
-const DECISION_FORM: Form = {
+const DECISION_FORM: Form<{ decision: string }> = {
   draft: 'decision',
   title: 'Add a decision to the hand-off',
   verb: 'save',

@@ -59,7 +59,7 @@ const KEYS: Place = {
       help: 'Take a checkpoint of the shown agent now',
       dangerous: true,
       when: (ui) => scope.of(ui).agent !== undefined,
-      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent } }),
+      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent ?? '' } }),
     },
     { keys: ['esc'], label: 'back', help: 'Go back to the agents', run: (ui) => ui.set({ screen: AGENTS }) },
     { ...EMPTY_TRASH, label: 'empty trash' },

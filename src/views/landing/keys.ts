@@ -1,6 +1,6 @@
 import type { AgentView } from '../../domain/agent';
-import type { Request } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
+import type { Inputs, Request } from '../../domain/request';
 import { listAll } from '../../domain/text';
 import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
@@ -8,7 +8,7 @@ import { selectedTurn } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { draftOf } from '../dialogs/drafts';
 import { type Field, type Form, openForm } from '../dialogs/form';
-import type { Question } from '../dialogs/question';
+import { type Question, withChoices } from '../dialogs/question';
 import type { Binding } from '../keys';
 import { perform } from '../requests';
 import type { Ui } from '../ui';
@@ -23,8 +23,13 @@ function whyNoChecks(ui: Ui): string | undefined {
 }
 
 /** The first check asks for what the config lacks: a command, and whether checks may start by themselves. */
-function firstCheckForm(input: Request['input'], commands: readonly string[]): Form {
-  const command: Field = { name: 'command', label: 'Test command', hint: 'such as npm test', kind: 'required' };
+function firstCheckForm(input: Inputs['check'], commands: readonly string[]): Form<{ command: string; auto?: true }> {
+  const command: Field<'command'> = {
+    name: 'command',
+    label: 'Test command',
+    hint: 'such as npm test',
+    kind: 'required',
+  };
   const hint = "also whenever a prompt ends; that runs the agents' code";
   const named = listAll([...commands], 'and');
   return {
@@ -50,37 +55,44 @@ function check(ui: Ui, { name }: AgentView): void {
   else openForm(ui, firstCheckForm(input, commands));
 }
 
-function messageOwner({ input: { agent, id } }: Request): Pick<Form, 'agent' | 'draft'> {
-  return typeof agent === 'string' ? { agent, draft: 'commit' } : { draft: `commit of goal ${id}` };
+function messageOwner({ action, input }: Request): Pick<Form, 'agent' | 'draft' | 'title'> {
+  if (action === 'merge') return { agent: input.agent, draft: 'commit', title: `Commit message for ${input.agent}` };
+  const goal = `goal ${'id' in input && input.id}`;
+  return { draft: `commit of ${goal}`, title: `Commit message for ${goal}` };
 }
 
 /** With the commit message that the user wrote for a landing that did not come about. */
 export function withKeptMessage(ui: Ui, question: Question): Question {
   const draft = draftOf(ui, messageOwner(question));
   if (!draft?.isFinished) return question;
-  return { ...question, input: { ...question.input, message: draft.values.message }, uses: [draft.id] };
+  return { ...withChoices(question, { message: draft.values.message }), uses: [draft.id] };
 }
 
-export function messageForm(question: Question, plan: Plan): Form {
+function messageForm(question: Question, plan: Plan): Form<{ message: string }> {
   const initial = String(plan.data?.commitMessage);
   return {
-    title: `Commit message for ${question.input.agent ?? `goal ${question.input.id}`}`,
     verb: 'keep',
     ...messageOwner(question),
     fields: [{ name: 'message', label: 'Message', hint: 'what the commit says', kind: 'required', initial }],
-    request: ({ message }) => ({ ...question, input: { ...question.input, message } }),
+    request: (values) => withChoices(question, values),
+  };
+}
+
+export function landingQuestion(ui: Ui, request: Request<'merge' | 'goal merge'>): Question {
+  return {
+    ...request,
+    verb: 'land',
+    final: true,
+    editMessage: (asked, plan) => openForm(ui, messageForm(asked, plan)),
   };
 }
 
 function land(ui: Ui, { name }: AgentView): void {
   const marked = browsing.of(ui).view === 'grid' ? markedAgents(ui) : [];
   const [agent = name, ...others] = marked;
+  const input = { agent, others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true };
   const question: Question = {
-    action: 'merge',
-    input: { agent, others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true },
-    verb: 'land',
-    final: true,
-    editMessage: (asked, plan) => openForm(ui, messageForm(asked, plan)),
+    ...landingQuestion(ui, { action: 'merge', input }),
     done: () => marked.length && marking.set(ui, { names: [] }),
   };
   ask(ui, others.length ? question : withKeptMessage(ui, question));

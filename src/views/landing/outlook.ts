@@ -1,5 +1,5 @@
 import type { AgentView } from '../../domain/agent';
-import { CHECK_GLYPHS, type CheckResult, type CheckView, failureText } from '../../domain/check';
+import { CHECK_GLYPHS, type CheckResult, type CheckView, failureText, type TurnResults } from '../../domain/check';
 import { type Conflict, otherSide } from '../../domain/conflict';
 import { listSome } from '../../domain/text';
 import { pointName } from '../../domain/timeline';
@@ -12,13 +12,13 @@ import type { Ui } from '../ui';
 
 export const CONFLICT_GLYPH = '⚠';
 const CHECK_TONES: Record<CheckView['state'], Tone> = { running: 'accent', passed: 'good', failed: 'bad' };
-const NO_RESULTS: ReadonlyMap<number, CheckResult> = new Map();
+const NO_RESULTS: TurnResults = {};
 
 export function conflictsOf(ui: Ui, agent: string): Conflict[] {
   return ui.state.data.conflicts.filter(({ agents }) => agents.includes(agent));
 }
 
-export function resultsOf(ui: Ui, agent: string): ReadonlyMap<number, CheckResult> {
+export function resultsOf(ui: Ui, agent: string): TurnResults {
   const { results } = ui.state.data;
   return results?.agent === agent ? results.byTurn : NO_RESULTS;
 }

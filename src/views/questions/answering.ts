@@ -1,4 +1,5 @@
 import type { AgentView } from '../../domain/agent';
+import type { Request } from '../../domain/request';
 import { oneLine } from '../../domain/text';
 import { toolSubject } from '../../domain/tools';
 import { openForm } from '../dialogs/form';
@@ -9,7 +10,7 @@ import { noteAnswered } from './on-screen';
 /** Every answer names the question that was shown, so it can reach no other. */
 
 export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<void> {
-  const request = { action: 'answer', input: { agent: agent.name, choice, id: agent.question?.id } };
+  const request: Request = { action: 'answer', input: { agent: agent.name, choice, id: agent.question?.id } };
   ui.set({ dialog: null });
   noteAnswered(ui, agent, true);
   const reply = await apply(ui, request);
@@ -23,7 +24,7 @@ function subjectOf(question: AgentView['question']): string {
 }
 
 export function askForReason(ui: Ui, { name, question }: AgentView): void {
-  openForm(ui, {
+  openForm<{ message?: string }>(ui, {
     title: `Deny what ${name} asks`,
     verb: 'deny',
     draft: `deny ${subjectOf(question)}`,
@@ -34,7 +35,7 @@ export function askForReason(ui: Ui, { name, question }: AgentView): void {
 }
 
 export function askForOwnWords(ui: Ui, { name, question }: AgentView): void {
-  openForm(ui, {
+  openForm<{ message?: string }>(ui, {
     title: `Answer ${name}: ${oneLine(question?.text ?? '', 60)}`,
     verb: 'answer',
     draft: `answer ${subjectOf(question)}`,

@@ -84,12 +84,12 @@ function comment(ui: Ui, { name }: AgentView): void {
   if (!file || !line) return;
   const place = { path: file.path, number: line.number, isRemoved: line.kind === 'removed', code: line.text };
   const earlier = commentsOf(ui).find((other) => isCommentOn(file, line.number === undefined ? 0 : at, other));
-  const save = (text: string | true | undefined): void => {
+  const save = (text?: string): void => {
     // It gets a new id, so a message that holds its old text does not take it along.
-    if (typeof text === 'string') ui.feed.keepNote({ ...newNote(name, Date.now()), kind: 'comment', ...place, text });
+    if (text) ui.feed.keepNote({ ...newNote(name, Date.now()), kind: 'comment', ...place, text });
     if (earlier) dropComment(ui, earlier);
   };
-  openForm(ui, {
+  openForm<{ text?: string }>(ui, {
     title: `Comment on ${file.path}${line.number ? `:${line.number}` : ''}`,
     verb: 'keep',
     draft: `comment ${file.path}:${line.number ?? ''}${place.isRemoved ? ' removed' : ''}`,

@@ -1,10 +1,11 @@
-import type { Form } from '../dialogs/form';
+import type { Inputs } from '../../domain/request';
+import type { Entered, Form } from '../dialogs/form';
 
-function ids(text: string | true | undefined): string[] {
-  return typeof text === 'string' ? text.split(/[\s,]+/).filter(Boolean) : [];
+function ids(text = ''): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
 }
 
-export const TASK_FORM: Form = {
+export const TASK_FORM: Form<Inputs['task add']> = {
   title: 'New task',
   draft: 'task',
   verb: 'add',
@@ -16,7 +17,7 @@ export const TASK_FORM: Form = {
   request: (input) => ({ action: 'task add', input }),
 };
 
-export const GOAL_FORM: Form = {
+export const GOAL_FORM: Form<Entered<'goal add', 'task' | 'monitor' | 'loop'>> = {
   title: 'New goal',
   draft: 'goal',
   verb: 'add',

@@ -1,9 +1,9 @@
 import type { Goal } from '../../domain/automation/items';
 import type { StoryView } from '../../domain/pipeline/story-view';
+import type { Request } from '../../domain/request';
 import { type Act, confirming, type Row } from '../board/rows';
 import { ask } from '../dialogs/confirm';
-import { openForm } from '../dialogs/form';
-import { messageForm, withKeptMessage } from '../landing/keys';
+import { landingQuestion, withKeptMessage } from '../landing/keys';
 import { apply, report } from '../requests';
 
 /** Its engine is started by the runner, so with no runner nothing drives it. */
@@ -13,7 +13,7 @@ export function isStalled({ run, status }: Goal, hasRunner: boolean): boolean {
 
 /** The command's report would stay on screen, and be out of date a moment later. */
 function resuming(id: number, retrySkipped: boolean): Act {
-  const request = { action: 'goal resume', input: { id, retrySkipped } };
+  const request: Request = { action: 'goal resume', input: { id, retrySkipped } };
   return {
     label: retrySkipped ? 'retry skipped' : 'resume',
     async run(ui): Promise<void> {
@@ -28,14 +28,7 @@ function landing({ id, status }: Goal): Act {
   const input = { id, commit: true, check: true, resolve: true, rm: status === 'satisfied' };
   return {
     label: 'land',
-    run: (ui) =>
-      ask(
-        ui,
-        withKeptMessage(ui, {
-          ...{ action: 'goal merge', input, verb: 'land', final: true },
-          editMessage: (question, plan) => openForm(ui, messageForm(question, plan)),
-        }),
-      ),
+    run: (ui) => ask(ui, withKeptMessage(ui, landingQuestion(ui, { action: 'goal merge', input }))),
   };
 }
 

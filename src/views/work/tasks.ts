@@ -1,6 +1,7 @@
 import { ownerOf, type Task } from '../../domain/automation/items';
 import { holderText } from '../../domain/automation/words';
 import type { FeedData } from '../../domain/feed';
+import type { Request } from '../../domain/request';
 import { ago, itemLine, statusSpan } from '../board/marks';
 import { confirming, type List, paragraphs, performing, prose, type Row, tally, visiting } from '../board/rows';
 import { type Line, span } from '../parts/line';
@@ -25,7 +26,7 @@ function taskRow(task: Task): Row {
   const { id, title, status, claimedBy } = task;
   const owner = ownerOf(task);
   const isDone = status === 'completed';
-  const reopen = { action: 'task reopen', input: { id } };
+  const reopen: Request = { action: 'task reopen', input: { id } };
   return {
     key: `task ${id}`,
     title: `Task ${id}`,
