@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { editFiles } from '../core/checkout/edit-files';
 import { harnessOf } from '../core/harness/lookup';
 import { logError } from '../data/os/debug-log';
 import { readConfig } from '../data/store/config';
@@ -7,7 +8,7 @@ import { planText } from '../domain/plan';
 import { checkHandoff } from '../features/handoff/check';
 import { HARNESS_TAGS, tagOf } from '../features/handoff/decisions';
 import { saveAtStop, startText } from '../features/handoff/hook';
-import { applyEdits, initEdits, initPlan } from '../features/handoff/init';
+import { initEdits, initPlan } from '../features/handoff/init';
 import { noHandoff, type Project, personOf, requireProject } from '../features/handoff/project';
 import { saveHandoff } from '../features/handoff/save';
 import { showHandoff, shownText } from '../features/handoff/show';
@@ -42,7 +43,7 @@ const init = defineAction({
     const project = projectOf(context);
     const edits = initEdits(project);
     const plan = initPlan(project, edits);
-    applyEdits(edits);
+    editFiles(project.repo, { texts: edits });
     const data = { changed: plan.files.map(({ path }) => path) };
     const done = { ...plan, lines: approved ? [] : plan.lines, title: 'The hand-off is set up.' };
     return {

@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import * as v from 'valibot';
+import { editFiles } from '../core/checkout/edit-files';
 import { isEdited, readEditable } from '../data/os/editable-text';
 import { statOf } from '../data/os/files';
 import { shortPath } from '../data/os/home';
@@ -10,7 +11,7 @@ import type { PlanFile } from '../domain/plan';
 import { errorCode, Refusal } from '../domain/refusal';
 import { table } from '../domain/table';
 import { plural } from '../domain/text';
-import { applyFix, emptyFix, type Fix, planFix } from '../features/parity/fix';
+import { emptyFix, type Fix, planFix } from '../features/parity/fix';
 import { defaultSource, type ParityOptions, parityHarnesses, parityOptions } from '../features/parity/places';
 import { hasIndex, withIndex } from '../features/parity/skills-index';
 import { survey, tableOf } from '../features/parity/survey';
@@ -115,8 +116,9 @@ export const parity = defineAction({
   },
   async apply(input, context) {
     const fix = await fixOf(input, context);
-    const backups = applyFix(fix);
-    const after = tableOf(survey(chosen(input, context)));
+    const options = chosen(input, context);
+    const backups = editFiles(options.project ?? context.cwd, { settings: fix.files, links: fix.links });
+    const after = tableOf(survey(options));
     const idle = (input.fix || input.index) && !fix.steps.length ? ['Nothing to change.'] : [];
     const done = [...idle, ...fix.steps, ...backups.map((path) => `Backup: ${shortPath(path)}`), ...fix.skipped];
     const lacks = after.rows.some(({ states }) => Object.values(states).includes('missing'));

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSettings, withJsonValue, withTomlTables, writeSettings } from '../../src/data/os/settings-files';
+import { writeSettings } from '../../src/data/os/editable-text';
+import { readSettings, withJsonValue, withTomlTables } from '../../src/data/os/settings-files';
 import { makeWorld, read, write } from '../support/world';
 
 function settings(name: string, text: string) {

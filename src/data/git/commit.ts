@@ -8,7 +8,7 @@ import { lastLines } from '../../domain/text';
 import { logCall } from '../os/debug-log';
 import { duringScratch } from '../os/files';
 import { withoutRepoVariables } from './environment';
-import { anyExit, userGit } from './git';
+import { anyExit, type Git, OUR_EMAIL, OUR_NAME, userGit } from './git';
 import type { ScratchRepo } from './merge/scratch';
 import { storeGit } from './trees/tree';
 
@@ -23,10 +23,21 @@ export interface CommitDraft {
   dates?: Record<string, string>;
 }
 
-export function hasIdentity(path: string): boolean {
+function hasIdentity(path: string): boolean {
   return ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].every(
     (name) => !userGit(path)(['var', name], { allow: anyExit }).code,
   );
+}
+
+const withIdentity = new Set<string>();
+
+/** git as the user, or as us on a machine that has no name for them. */
+export function authorGit(path: string): Git {
+  const git = userGit(path);
+  if (!withIdentity.has(path) && !hasIdentity(path))
+    return (args, options) => git(['-c', `user.name=${OUR_NAME}`, '-c', `user.email=${OUR_EMAIL}`, ...args], options);
+  withIdentity.add(path);
+  return git;
 }
 
 export function requireIdentity({ path }: Target): void {
@@ -65,8 +76,8 @@ function commitTree({ tree, parents }: CommitDraft): string[] {
   return ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
 }
 
-export function makeCommit(repo: string, draft: CommitDraft): string {
-  return userGit(repo)(commitTree(draft), { input: tidied(draft.message), env: draft.dates }).text;
+export function makeCommit(repo: string, draft: CommitDraft, git = userGit(repo)): string {
+  return git(commitTree(draft), { input: tidied(draft.message), env: draft.dates }).text;
 }
 
 /** Not through `userGit`, which hands our locks on: a signing agent that git starts would hold them for good. */

@@ -91,3 +91,11 @@ export function namedCommits(repo: string, from = '', to = ''): string[] {
   const args = ['log', '--no-show-signature', '--format=%h “%s”', `${from}..${to}`, '--'];
   return from && to && from !== to ? userGit(repo)(args, { allow: anyExit }).lines : [];
 }
+
+/** The newest commits of a branch, along first parents, for as long as no other ref holds them. */
+export function unsharedCommits(repo: string, branch: string, tip: string): (ListedCommit & { parent?: string })[] {
+  const elsewhere = ['--not', `--exclude=${branch}`, '--branches', '--remotes', '--tags'];
+  const { text } = userGit(repo)(['rev-list', '--first-parent', '-n1000', '--format=%P%x09%s', tip, ...elsewhere]);
+  const rows = [...text.matchAll(/^commit (\w+)\n(\w+)?[\w ]*\t(.*)/gm)];
+  return rows.map(([, id = '', parent, subject = '']) => ({ id, parent, subject }));
+}

@@ -9,14 +9,7 @@ import { Settings } from './settings';
 
 /** Which remote is meant, and what it has. */
 
-export const FETCH_ALONE = [
-  '-q',
-  '--no-tags',
-  '--no-prune',
-  '--no-recurse-submodules',
-  '--no-write-fetch-head',
-  '--no-auto-gc',
-];
+const ALONE = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc'];
 
 /** A path becomes absolute, so that it means the same from any folder. */
 export function absoluteUrl(project: string, url: string): string {
@@ -80,6 +73,17 @@ export async function remoteBranches(
   return tips;
 }
 
+/** Brings the commits of these refs, and nothing else. The only local refs that change are those named as `into`. */
+export function fetchRefs(
+  repo: string,
+  remote: string,
+  refs: readonly { ref: string; into?: string }[],
+  reach: Reach,
+): Promise<RemoteResult> {
+  const refspecs = refs.map(({ ref, into }) => (into ? `+${ref}:${into}` : ref));
+  return remoteGit(repo, ['fetch', '-q', ...ALONE, '--', remote, ...refspecs], reach);
+}
+
 /** Brings the commits of those remote branches whose tips the repo lacks. It changes no ref. */
 export async function fetchTips(
   repo: string,
@@ -88,9 +92,9 @@ export async function fetchTips(
   reach: Reach,
 ): Promise<void> {
   const lacking = new Set(lackingCommits(repo, [...tips.values()]));
-  const refs = [...tips].flatMap(([branch, tip]) => (lacking.has(tip) ? `refs/heads/${branch}` : []));
+  const refs = [...tips].flatMap(([branch, tip]) => (lacking.has(tip) ? { ref: `refs/heads/${branch}` } : []));
   if (!refs.length) return;
-  const result = await remoteGit(repo, ['fetch', ...FETCH_ALONE, '--', url, ...refs], reach);
+  const result = await fetchRefs(repo, url, refs, reach);
   if (!result.ok) throw unreachable(url, result);
 }
 

@@ -57,6 +57,10 @@ export function untrackedFiles(checkout: string): { ignored: string[]; others: s
   return { ignored: nulSeparated(listed), others: nulSeparated(listed.beside), ignoredFolders };
 }
 
+export function isIgnored(checkout: string, path: string): boolean {
+  return userGit(checkout)(['check-ignore', '-q', path], { allow: anyExit }).code === 0;
+}
+
 /** Whether git tracks the file at `path`, or any in the folder there. */
 export function holdsTrackedFiles(checkout: string, path: string): boolean {
   const args = ['ls-files', '--error-unmatch', '--', `:(literal)${path}`];

@@ -2,7 +2,7 @@ import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { messageOf, Refusal } from '../../domain/refusal';
-import { linkStatOf, listFolder, makeFolder, readText, remove, statOf } from '../os/files';
+import { linkStatOf, listFolder, makeFolder, readText, realPath, remove, statOf } from '../os/files';
 import { withLock } from '../os/lock';
 import { close } from '../os/private-paths';
 import { deleteBranches, freeBranchName } from './branches';
@@ -157,6 +157,24 @@ export function linkedWorktrees(commonDir: string): string[] {
     const owner = ownerOf(join(folder, name));
     return owner ? dirname(owner) : [];
   });
+}
+
+export interface ListedWorktree {
+  path: string;
+  /** Its branch as a full ref. */
+  ref: string | undefined;
+  bare: boolean;
+}
+
+/** All checkouts of the repo as git lists them, the main one first. */
+export function listWorktrees(here: Pick<Target, 'path' | 'gitDir' | 'commonDir'>): ListedWorktree[] {
+  const entries = userGit(here.path)(['worktree', 'list', '--porcelain']).text.trim().split('\n\n');
+  return entries.map((entry, at) => ({
+    // git names a submodule's own checkout by its git folder.
+    path: at === 0 && here.gitDir === here.commonDir ? here.path : realPath(/^worktree (.*)/.exec(entry)?.[1] ?? ''),
+    ref: /^branch (.*)/m.exec(entry)?.[1],
+    bare: /^bare$/m.test(entry),
+  }));
 }
 
 /** The folder in `.git/worktrees` that holds a worktree's HEAD and index. After a prune, git gives its name to others. */

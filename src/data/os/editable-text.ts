@@ -66,3 +66,10 @@ export function backUp(file: EditableText): string | undefined {
   writePrivate(backup, encode(file.original, file.encoding), true);
   return backup;
 }
+
+/** Backs the file up and writes it, if it was edited. Gives the backup's path. A new file is private. */
+export function writeSettings(settings: EditableText): string | undefined {
+  const backup = backUp(settings);
+  writeEditable(settings, 0o600);
+  return backup;
+}

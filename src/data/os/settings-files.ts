@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as jsonc from 'jsonc-parser';
 import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-toml';
 import { Refusal } from '../../domain/refusal';
-import { backUp, type EditableText, lineEndOf, readEditable, withParagraph, writeEditable } from './editable-text';
+import { type EditableText, lineEndOf, readEditable, withParagraph } from './editable-text';
 
 type Table = Record<string, unknown>;
 
@@ -133,11 +133,4 @@ export function withTomlTables(settings: SettingsFile, tables: Record<string, Ta
     const names = Object.keys(tables).join(', ');
     throw badSettings(settings.path, `defines ${names} in a form that cannot be added to, such as an inline table`);
   }
-}
-
-/** Backs the file up and writes it, if it was edited. Gives the backup's path. A new file is private. */
-export function writeSettings(settings: EditableText): string | undefined {
-  const backup = backUp(settings);
-  writeEditable(settings, 0o600);
-  return backup;
 }

@@ -68,8 +68,7 @@ function savedOf(project: Project, status: HandoffStatus, sound: boolean): Findi
   return { check: 'saved', ok: true, message: state };
 }
 
-function competingBlocksOf({ home, here }: Project): Finding {
-  const root = (home ?? here).path;
+function competingBlocksOf({ repo: root }: Project): Finding {
   const places = instructionFiles(root).flatMap(({ path, text }) =>
     stateBlocks(text).map(({ at }) => `${relative(root, path)}:${at + 1}`),
   );

@@ -1,10 +1,8 @@
 import { readHead, unfinishedOperation } from '../../data/git/repo';
-import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid } from './document';
-import { blobAt, blobOf, mergeBase } from './history';
 import { copyMemory, readMemory } from './memory';
 import { type Checkout, fileIn, type Project } from './project';
-import { blobText, localTip, readFileIn, remoteTip } from './versions';
+import { blobText, forkOf, localTip, readFileIn, remoteTip } from './versions';
 
 /** The hand-off in a checkout that is on another branch. It is read, and never written or committed. */
 export interface Copy {
@@ -18,18 +16,14 @@ export interface Copy {
 
 /** The commits whose hand-off this checkout got from another branch. */
 function originsOf(project: Project, checkout: Checkout): (string | undefined)[] {
-  const { git } = project;
   const { head, branch = 'HEAD' } = readHead(checkout.path);
   if (!head) return [];
-  const but = (prefix: string): string[] => [`--exclude=${prefix}${branch}`, `--exclude=${prefix}agent/*`];
-  const elsewhere = ['--not', ...but(''), '--branches', ...but('*/'), '--remotes'];
-  const ownCommit = git(['rev-list', '-n1', head, ...elsewhere, '--', HANDOFF_PATH]).text;
-  const forks = [localTip(project), remoteTip(project)].map((tip) => mergeBase(git, head, tip));
-  return ownCommit ? forks : [head, ...forks];
+  const forks = [localTip(project), remoteTip(project)].map((tip) => forkOf(project, head, tip));
+  return project.history.isChangedOnlyOn(head, [branch, 'agent/*']) ? forks : [head, ...forks];
 }
 
 export function readCopy(project: Project, checkout: Checkout): Copy {
-  const blobs = new Set(originsOf(project, checkout).flatMap((commit) => blobAt(project.git, commit) ?? []));
+  const blobs = new Set(originsOf(project, checkout).flatMap((commit) => project.history.blobAt(commit) ?? []));
   const inherited = [...blobs].map((blob) => blobText(project, blob));
   const { base } = readMemory(copyMemory(checkout));
   const known = [...(base === undefined ? [] : [base]), ...inherited].map(parseHandoff);
@@ -45,10 +39,10 @@ export function readCopy(project: Project, checkout: Checkout): Copy {
  * Whether an agent may have died here with an edit: one that is not committed, or any on an `agent/` branch or where a
  * start hook ran. What any other branch has committed is that branch's own business.
  */
-export function mayHoldEdits({ git }: Project, checkout: Checkout): boolean {
+export function mayHoldEdits({ history }: Project, checkout: Checkout): boolean {
   if (unfinishedOperation(checkout)) return false;
   const { head, branch } = readHead(checkout.path);
   if (branch?.startsWith('agent/') || readMemory(copyMemory(checkout)).author) return true;
   const text = readFileIn(checkout);
-  return text !== undefined && blobOf(git, text, { store: false }) !== blobAt(git, head);
+  return text !== undefined && history.blobOf(text, { store: false }) !== history.blobAt(head);
 }

@@ -1,5 +1,5 @@
-import { anyExit, userGit } from '../../data/git/git';
 import { findRepo } from '../../data/git/repo';
+import { isIgnored } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
@@ -19,11 +19,10 @@ import {
   withBody,
   withUpdated,
 } from './document';
-import { SUBJECTS } from './history';
 import { copyMemory, homeMemory, readMemory, remember, rememberFailure, saveBackup } from './memory';
 import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
 import { type Checkout, fileIn, isCopy, type Project } from './project';
-import { blobText, commitLocally, parseLocal, readLocal, writeFileIn } from './versions';
+import { blobText, commitLocally, parseLocal, readLocal, SUBJECTS, writeFileIn } from './versions';
 
 /** The first half of a save. It needs no network: every edit is brought into the one file, where a crash loses none. */
 
@@ -78,7 +77,7 @@ function withRequest(handoff: Handoff, request: SaveRequest): Handoff {
 }
 
 function refuseIgnored(checkout: Checkout): void {
-  if (userGit(checkout.path)(['check-ignore', '-q', HANDOFF_PATH], { allow: anyExit }).code !== 0) return;
+  if (!isIgnored(checkout.path, HANDOFF_PATH)) return;
   throw new Refusal(
     'ignored',
     `git ignores ${fileIn(checkout)}, so it was not committed.`,

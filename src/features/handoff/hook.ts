@@ -4,7 +4,6 @@ import { HANDOFF_PATH } from '../../domain/handoff';
 import { problemOf } from '../../domain/refusal';
 import { readCopy } from './copies';
 import { missingSections, parseHandoff, versionOf } from './document';
-import { blobAt } from './history';
 import { ownMemory, remember, rememberFailure } from './memory';
 import { isCopy, type Project } from './project';
 import { saveHandoff } from './save';
@@ -20,7 +19,7 @@ function hasHandoff(project: Project): boolean {
   // What a stage of a run says may yet fail, and a run changes no branch but its own.
   if (isRunWorktree(project.here.path)) return false;
   const status = statusOf(project);
-  if (!status) return blobAt(project.git, remoteTip(project)) !== undefined;
+  if (!status) return project.history.blobAt(remoteTip(project)) !== undefined;
   const handoff = parseHandoff(status.text);
   return versionOf(handoff) !== undefined || missingSections(handoff).length <= 1;
 }

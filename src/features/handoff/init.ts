@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { type EditableText, isEdited, readEditable, withParagraph, writeEditable } from '../../data/os/editable-text';
+import { type EditableText, isEdited, readEditable, withParagraph } from '../../data/os/editable-text';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { timeStamp } from './dates';
@@ -75,7 +75,7 @@ function changedLines({ original, text }: EditableText): string[] {
 }
 
 export function initPlan(project: Project, edits: readonly EditableText[]): Plan {
-  const root = (project.home ?? project.here).path;
+  const root = project.repo;
   const files = edits.map(
     ({ path, original }): PlanFile => ({
       action: original === null ? 'add' : 'change',
@@ -87,8 +87,4 @@ export function initPlan(project: Project, edits: readonly EditableText[]): Plan
     return { title: `${HANDOFF_PATH} is set up. Nothing to change.`, lines: [], files, nothingToDo: true };
   const lines = edits.flatMap((edit) => [`${relative(root, edit.path)}:`, ...changedLines(edit)]);
   return { title: `Set up the hand-off in ${root}`, lines: [...lines, ''], files, closing: 'Nothing is committed.' };
-}
-
-export function applyEdits(edits: readonly EditableText[]): void {
-  for (const edit of edits) writeEditable(edit);
 }

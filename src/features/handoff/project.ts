@@ -1,11 +1,13 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { anyExit, type Git, userGit } from '../../data/git/git';
+import { FileHistory } from '../../data/git/file-history';
+import { headRef } from '../../data/git/refs';
 import { findCheckout, findRepo, refuseUnopened, unfinishedOperation } from '../../data/git/repo';
-import { realPath } from '../../data/os/files';
+import { Settings } from '../../data/git/settings';
+import { type ListedWorktree, listWorktrees } from '../../data/git/worktrees';
 import { isRunWorktree } from '../../data/store/worktree-folder';
 import type { Config } from '../../domain/config';
-import { HANDOFF_PATH } from '../../domain/handoff';
+import { HANDOFF_PATH, MAX_HANDOFF_BYTES } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
 import { findUpstream, type Route } from './upstream';
 
@@ -14,7 +16,9 @@ type Choice = Config['handoff'];
 
 /** Where a repo's one hand-off lives, seen from any of its checkouts. */
 export interface Project extends Route {
-  git: Git;
+  /** Where git is run: the home checkout, or else this one. */
+  repo: string;
+  history: FileHistory;
   /** The checkout that the command runs in. */
   here: Checkout;
   /** The checkout that has the hand-off's branch. The file in any other is a copy. */
@@ -25,48 +29,29 @@ export interface Project extends Route {
   others: string[];
 }
 
-interface Worktree {
-  path: string;
-  ref: string | undefined;
-  bare: boolean;
-}
-
 const BRANCHES = 'refs/heads/';
-
-function worktreesOf(here: Checkout, git: Git): Worktree[] {
-  return git(['worktree', 'list', '--porcelain'])
-    .text.trim()
-    .split('\n\n')
-    .map((entry, at) => ({
-      // git names a submodule's own checkout by its git folder.
-      path: at === 0 && here.gitDir === here.commonDir ? here.path : realPath(/^worktree (.*)/.exec(entry)?.[1] ?? ''),
-      ref: /^branch (.*)/m.exec(entry)?.[1],
-      bare: /^bare$/m.test(entry),
-    }));
-}
 
 export function findProject(cwd: string, choice: Choice): Project | undefined {
   const here = findCheckout(cwd);
   if (!here) return undefined;
-  const worktrees = worktreesOf(here, userGit(here.path));
+  const worktrees = listWorktrees(here);
   const [main] = worktrees;
-  const mainRef = main?.bare
-    ? userGit(here.commonDir)(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).text
-    : main?.ref;
+  const mainRef = main?.bare ? headRef(here.commonDir) : main?.ref;
   const ref = choice.branch ? BRANCHES + choice.branch : mainRef || 'HEAD';
   const open = (path: string): Checkout | undefined => (path === here.path ? here : (findRepo(path) ?? undefined));
   // A branch that is being rebased is listed as detached, and must not be taken for one that nobody has open.
-  const busy = (one: Worktree): boolean => {
+  const busy = (one: ListedWorktree): boolean => {
     const checkout = one.ref || one.bare ? undefined : open(one.path);
     return checkout !== undefined && unfinishedOperation(checkout) === 'rebase';
   };
   const holder = ref === 'HEAD' ? main : (worktrees.find((one) => one.ref === ref) ?? worktrees.find(busy));
   const home = holder && open(holder.path);
-  const git = userGit((home ?? here).path);
+  const repo = (home ?? here).path;
+  const history = new FileHistory(repo, HANDOFF_PATH, MAX_HANDOFF_BYTES);
   const others = worktrees
     .filter((one) => !one.bare && one !== holder && one.path !== here.path && !isRunWorktree(one.path))
     .map(({ path }) => path);
-  return { git, here, home, ref, others, ...findUpstream((home ?? here).path, ref, choice) };
+  return { repo, history, here, home, ref, others, ...findUpstream(repo, ref, choice) };
 }
 
 export function requireProject(cwd: string, choice: () => Choice): Project {
@@ -89,7 +74,7 @@ export function isCopy({ here, home }: Project): boolean {
 }
 
 /** Why nothing can be committed now. */
-export function whyCannotCommit({ here, home, ref }: Project): Problem | undefined {
+export function whyCannotCommit({ repo, here, home, ref }: Project): Problem | undefined {
   if (isRunWorktree(here.path)) {
     return {
       code: 'in_story_run',
@@ -109,7 +94,7 @@ export function whyCannotCommit({ here, home, ref }: Project): Problem | undefin
   if (ref !== 'HEAD') return undefined;
   return {
     code: 'detached_head',
-    message: `${(home ?? here).path} has a detached HEAD, so there is no branch to save the hand-off on. Nothing was changed.`,
+    message: `${repo} has a detached HEAD, so there is no branch to save the hand-off on. Nothing was changed.`,
     hint: 'Run `git switch BRANCH` there, or set handoff.branch in config.json, then save again.',
   };
 }
@@ -119,6 +104,6 @@ export function noHandoff({ here }: Project): Refusal {
 }
 
 /** The name that signs a person's decisions. */
-export function personOf({ git }: Project): string {
-  return git(['config', 'user.name'], { allow: anyExit }).text || process.env.GIT_AUTHOR_NAME || userInfo().username;
+export function personOf({ repo }: Project): string {
+  return new Settings(repo).get('user.name') || process.env.GIT_AUTHOR_NAME || userInfo().username;
 }

@@ -1,21 +1,17 @@
 import { runHookInCheckout } from '../../core/landing/checkout-hooks';
-import { anyExit } from '../../data/git/git';
 import { prePushInput } from '../../data/git/hooks';
 import { pushCommits } from '../../data/git/push';
-import { type RemoteResult, remoteGit } from '../../data/git/remote-git';
-import { FETCH_ALONE, urlsOf } from '../../data/git/remotes';
+import { setRef } from '../../data/git/refs';
+import type { RemoteResult } from '../../data/git/remote-git';
+import { fetchRefs, urlsOf } from '../../data/git/remotes';
+import { logError } from '../../data/os/debug-log';
 import { lastLines, oneLine } from '../../domain/text';
 import { type Handoff, NOTHING, parseHandoff, parseValid } from './document';
 import type { SaveRequest } from './gather';
-import { blobAt, mergeBase } from './history';
 import { homeMemory, readMemory } from './memory';
 import { branchOf, type Project } from './project';
 import type { Upstream } from './upstream';
-import { blobText, type Local, remoteTip } from './versions';
-
-function folderOf({ home, here }: Project): string {
-  return (home ?? here).path;
-}
+import { blobText, forkOf, type Local, remoteTip } from './versions';
 
 /** The cause of a failure in one line, without git's advice. */
 export function causeOf({ output }: RemoteResult): string {
@@ -35,9 +31,8 @@ export async function fetchBranch(
   { remote, branch, name }: Upstream,
   deadline: number,
 ): Promise<RemoteResult & { absent: boolean }> {
-  const refspec = `+refs/heads/${branch}:refs/remotes/${name}`;
-  const args = ['fetch', ...FETCH_ALONE, '--', remote, refspec];
-  const result = await remoteGit(folderOf(project), args, { timeoutMs: deadline - Date.now() });
+  const wanted = { ref: `refs/heads/${branch}`, into: `refs/remotes/${name}` };
+  const result = await fetchRefs(project.repo, remote, [wanted], { timeoutMs: deadline - Date.now() });
   const absent = !result.ok && result.output.includes("couldn't find remote ref");
   return { ...result, ok: result.ok || absent, absent };
 }
@@ -49,7 +44,7 @@ async function askHook(
   commit: string,
   timeoutSeconds: number,
 ): Promise<string | undefined> {
-  const repo = { project: folderOf(project), commonDir: project.here.commonDir };
+  const repo = { project: project.repo, commonDir: project.here.commonDir };
   const input = prePushInput(branchOf(project), to.branch, commit, remoteTip(project));
   for (const url of urlsOf(repo.project, to.remote, 'push')) {
     const end = await runHookInCheckout(repo, ['pre-push', input, to.remote, url], { timeoutSeconds });
@@ -68,10 +63,14 @@ export async function pushCommit(
   const left = deadline - Date.now();
   const refusal = await askHook(project, to, commit, awaitsHook ? 0 : Math.max(left, 1) / 1000);
   if (refusal) return { ok: false, status: 1, timedOut: false, stdout: '', output: refusal };
-  const push = { repo: folderOf(project), remote: to.remote, updates: [{ commit, ref: `refs/heads/${to.branch}` }] };
+  const push = { repo: project.repo, remote: to.remote, updates: [{ commit, ref: `refs/heads/${to.branch}` }] };
   const result = await pushCommits(push, { timeoutMs: awaitsHook ? left : deadline - Date.now() });
-  // A clone of a single branch does not track this one by itself.
-  if (result.ok) project.git(['update-ref', `refs/remotes/${to.name}`, commit], { allow: anyExit });
+  try {
+    // A clone of a single branch does not track this one by itself.
+    if (result.ok) setRef(project.repo, `refs/remotes/${to.name}`, commit);
+  } catch (error) {
+    logError('noting a push', error);
+  }
   return result;
 }
 
@@ -87,10 +86,10 @@ export interface Comparison {
 }
 
 export function compareWith(project: Project, local: Local, tip: string | undefined): Comparison {
-  const { git, upstream } = project;
-  const fork = mergeBase(git, local.tip, tip);
-  const blob = blobAt(git, tip);
-  const forkBlob = fork === tip ? blob : blobAt(git, fork);
+  const { history, upstream } = project;
+  const fork = forkOf(project, local.tip, tip);
+  const blob = history.blobAt(tip);
+  const forkBlob = fork === tip ? blob : history.blobAt(fork);
   const text = blob && blobText(project, blob);
   const theirs = text === undefined ? NOTHING : parseValid(text, `The hand-off on ${upstream?.name}`);
   if (fork && forkBlob === blob) return { tip, fork, forkBlob, blob, text, base: theirs, theirs };

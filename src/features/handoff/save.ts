@@ -6,7 +6,6 @@ import { timeStamp } from './dates';
 import { countDropped, withinBudget } from './decisions';
 import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid, render, withUpdated } from './document';
 import { gather, givenSections, type SaveRequest, settle } from './gather';
-import { blobAt, blobOf, mergeBase, SUBJECTS } from './history';
 import { homeMemory, readMemory, remember, rememberFailure, withHandoffLock } from './memory';
 import { mergeHandoffs } from './merge';
 import { branchOf, fileIn, noHandoff, type Project, whyCannotCommit } from './project';
@@ -17,6 +16,7 @@ import type { Upstream } from './upstream';
 import {
   blobText,
   commitLocally,
+  forkOf,
   isSaved,
   type Local,
   moveBranch,
@@ -24,6 +24,7 @@ import {
   readFileIn,
   readLocal,
   remoteTip,
+  SUBJECTS,
   writeFileIn,
 } from './versions';
 
@@ -96,13 +97,13 @@ function saveUnlinked(project: Project): Saved {
 function land(project: Project, before: Local, shared: string | undefined, blob: string, text: string): void {
   requireUnmoved(project);
   const now = readLocal(project);
-  const rewound = mergeBase(project.git, before.tip, now.tip) !== before.tip;
+  const rewound = forkOf(project, before.tip, now.tip) !== before.tip;
   if (rewound || (now.committedBlob !== before.committedBlob && now.committedBlob !== blob)) return;
   const sides = { bases: [parseLocal(project, before)], ours: parseLocal(project, now), theirs: parseHandoff(text) };
   const landing = landingOf(project, now.tip, shared, blob);
   const onDisk = now.text === before.text ? text : stamped(mergeHandoffs(sides).handoff);
   if (project.home) writeFileIn(project.home, now.file, onDisk);
-  moveBranch(project, now.tip, landing, blob);
+  moveBranch(project, now.tip, landing);
 }
 
 /** One try against the remote as just fetched. Gives the failure of its push, where that may be tried again. */
@@ -123,7 +124,7 @@ async function publish(
   const merged = mergeHandoffs({ bases: [remote.base], ours, theirs, seen, winner, given: givenSections(request) });
   const notes = settle(project, merged.conflicts, to.name, request);
   const { text: fresh, retired, subject } = retire(merged.handoff, remote.theirs);
-  const ourBlob = local.text && blobOf(project.git, local.text, { store: false });
+  const ourBlob = local.text && project.history.blobOf(local.text, { store: false });
   const hasNews = ourBlob !== remote.forkBlob || !hasSameContent(merged.handoff, theirs);
   if (!hasNews && !retired && !(remote.blob && canCatchUp(project, local.tip, remote))) {
     const behind = remote.blob !== remote.forkBlob;
@@ -137,7 +138,7 @@ async function publish(
   const asTheirs = !retired && !reformatted && hasSameContent(merged.handoff, theirs) && remote.text;
   const asCommitted = !retired && ourBlob === local.committedBlob && hasSameContent(merged.handoff, ours) && local.text;
   const text = asTheirs || asCommitted || fresh;
-  const blob = (asTheirs && remote.blob) || blobOf(project.git, text, { store: true });
+  const blob = (asTheirs && remote.blob) || project.history.blobOf(text, { store: true });
   const route = planPush(project, local, remote, blob, subject);
   if (!route) return saveUnlinked(project);
   const changed = route.remote !== tip;
@@ -170,7 +171,7 @@ async function requireHandoff(project: Project, request: SaveRequest): Promise<v
   if (copy !== undefined) parseValid(copy, fileIn(project.here));
   if (copy !== undefined || readLocal(project).text !== undefined) return;
   if (project.upstream) await fetchBranch(project, project.upstream, request.deadline);
-  if (!blobAt(project.git, remoteTip(project))) throw noHandoff(project);
+  if (!project.history.blobAt(remoteTip(project))) throw noHandoff(project);
 }
 
 /** `skipped` tells of the other checkouts whose edits could not be taken in. */

@@ -1,4 +1,4 @@
-import { anyExit } from '../../data/git/git';
+import { idOf } from '../../data/git/refs';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText } from '../../domain/handoff';
 import { errorCode, problemOf } from '../../domain/refusal';
 import { formatDuration } from '../../domain/text';
@@ -28,13 +28,12 @@ const CANNOT_WRITE = ['busy', 'EACCES', 'EROFS'];
 
 /** Fast-forwards the branch, where that changes no other file and no staged version of this one. */
 function catchUp(project: Project, local: Local, remote: Comparison, text: string): boolean {
-  const { git, home } = project;
+  const { repo, home } = project;
   if (!remote.tip || !remote.blob || remote.fork !== local.tip || whyCannotCommit(project)) return false;
   if (!isOnBranch(project) || !canCatchUp(project, local.tip, remote)) return false;
-  const staged = home && git(['rev-parse', '-q', '--verify', `:${HANDOFF_PATH}`], { allow: anyExit }).text;
-  if (home && staged !== (local.committedBlob ?? '')) return false;
+  if (home && idOf(repo, `:${HANDOFF_PATH}`) !== local.committedBlob) return false;
   if (home) writeFileIn(home, local.file, text);
-  moveBranch(project, local.tip, remote.tip, remote.blob);
+  moveBranch(project, local.tip, remote.tip);
   return true;
 }
 

@@ -1,20 +1,19 @@
 import { configOrDefaults } from '../../data/store/config';
-import { type Failure, HANDOFF_PATH, type HandoffStatus, tokensOf } from '../../domain/handoff';
+import { type Failure, type HandoffStatus, tokensOf } from '../../domain/handoff';
 import { parseHandoff, plainText, updatedAt } from './document';
-import { blobAt, mergeBase } from './history';
 import { copyFailure, homeMemory, readMemory } from './memory';
 import { fileIn, findProject, type Project } from './project';
-import { blobText, isSaved, type Local, readFileIn, readLocal, remoteTip } from './versions';
+import { blobText, forkOf, isSaved, type Local, readFileIn, readLocal, remoteTip } from './versions';
 
 export function isPushed(project: Project, { tip, committedBlob }: Local): boolean {
-  const { git } = project;
+  const { history } = project;
   const remote = remoteTip(project);
   if (!tip || !committedBlob) return true;
-  if (!remote) return git(['rev-list', '-n1', tip, '--not', '--remotes', '--', HANDOFF_PATH]).text === '';
-  if (remote === tip || blobAt(git, remote) === committedBlob) return true;
-  const fork = mergeBase(git, tip, remote);
+  if (!remote) return !history.hasUnpushedChange(tip);
+  if (remote === tip || history.blobAt(remote) === committedBlob) return true;
+  const fork = forkOf(project, tip, remote);
   return fork
-    ? blobAt(git, fork) === committedBlob
+    ? history.blobAt(fork) === committedBlob
     : readMemory(homeMemory(project)).base === blobText(project, committedBlob);
 }
 

@@ -1,23 +1,17 @@
-import { symlinkSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import type { Link } from '../../core/checkout/edit-files';
 import { commonSkills } from '../../core/harness/folders';
 import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/harness/mcp';
-import { anyExit, userGit } from '../../data/git/git';
+import { holdsTrackedFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { type EditableText, isEdited } from '../../data/os/editable-text';
-import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
+import { linkStatOf } from '../../data/os/files';
 import { shortPath } from '../../data/os/home';
-import { type SettingsFile, withJsonValue, withTomlTables, writeSettings } from '../../data/os/settings-files';
+import { type SettingsFile, withJsonValue, withTomlTables } from '../../data/os/settings-files';
 import { messageOf, refuse } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
 import { type ParityHarness, type Scope, skillFolders } from './places';
 import type { Inventory, Survey } from './survey';
-
-interface Link {
-  scope: Scope;
-  path: string;
-  target: string;
-}
 
 /** A fix only adds. What differs stays as it is, since either side may be the right one. */
 export interface Fix {
@@ -36,7 +30,8 @@ function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): v
   const skills = rows.filter(({ kind, name }) => kind === 'skill' && wanted.get(name)?.scope === scope);
   if (!source || !skills.length) return;
   const link = (path: string, target: string, who: string): void => {
-    fix.links.push({ scope, path, target });
+    // A project's link is relative, so that it holds in every clone.
+    fix.links.push({ path, target, isRelative: scope === 'project' });
     fix.steps.push(`${who}: link ${shortPath(path)} to ${shortPath(target)}`);
   };
   // One link serves all that read the common folder, and every later skill, but it cannot leave a skill out.
@@ -73,8 +68,7 @@ function holdsLiterals(server: McpServer): boolean {
 }
 
 function isTracked(file: SettingsFile | undefined): boolean {
-  if (!file) return false;
-  return userGit(dirname(file.path))(['ls-files', '--', basename(file.path)], { allow: anyExit }).text !== '';
+  return !!file && holdsTrackedFiles(dirname(file.path), basename(file.path));
 }
 
 function fixServers({ options, rows, inventories }: Survey, inventory: Inventory, fix: Fix): void {
@@ -113,15 +107,4 @@ export function planFix(found: Survey): Fix {
   for (const scope of ['user', 'project'] as const) fixSkills(found, scope, fix);
   for (const inventory of found.inventories) fixServers(found, inventory, fix);
   return fix;
-}
-
-/** Gives the paths of the backups. */
-export function applyFix({ links, files }: Fix): string[] {
-  const backups = files.flatMap((file) => writeSettings(file) ?? []);
-  for (const { scope, path, target } of links) {
-    const folder = realPath(makeFolder(dirname(path)));
-    // Two harnesses may share one folder. A project's link is relative, so that it holds in every clone.
-    if (!linkStatOf(path)) symlinkSync(scope === 'project' ? relative(folder, target) : target, path);
-  }
-  return backups;
 }

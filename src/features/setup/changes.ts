@@ -4,9 +4,9 @@ import type { Harness } from '../../core/harness/harness';
 import { copyPath, installCopy } from '../../core/harness/install/copy';
 import type { Part } from '../../core/harness/install/installer';
 import { type HarnessWith, isInstalled } from '../../core/harness/lookup';
-import { isEdited, requireWritable } from '../../data/os/editable-text';
+import { isEdited, requireWritable, writeSettings } from '../../data/os/editable-text';
 import { linkStatOf, remove } from '../../data/os/files';
-import { readSettings, type SettingsFile, writeSettings } from '../../data/os/settings-files';
+import { readSettings, type SettingsFile } from '../../data/os/settings-files';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { emptyPlaces, pruned, type Receipt, receiptPath, writeReceipt } from './receipt';
 

@@ -1,5 +1,5 @@
-import { hasIdentity } from '../commit';
-import { anyExit, userGit } from '../git';
+import { authorGit, makeCommit } from '../commit';
+import { anyExit } from '../git';
 import { storeGit } from '../trees/tree';
 import { historyGit } from './merge-base';
 import type { ScratchRepo } from './scratch';
@@ -17,13 +17,11 @@ export interface TakenIn {
 }
 
 const TRAILER = 'Mission-Control-Checkout';
-const NO_IDENTITY = ['-c', 'user.name=mission-control', '-c', 'user.email=mission-control@localhost'];
 
 /** Makes that commit in the user's repo, which must have `tree`. */
 export function commitTakenIn(path: string, tree: string, parent: string, taken: TakenIn): string {
-  const parents = [...new Set([parent, taken.head])].flatMap((commit) => ['-p', commit]);
-  const input = `Take in the project's checkout\n\n${TRAILER}: ${taken.head} ${taken.tree}\n`;
-  return userGit(path)([...(hasIdentity(path) ? [] : NO_IDENTITY), 'commit-tree', ...parents, tree], { input }).text;
+  const message = `Take in the project's checkout\n\n${TRAILER}: ${taken.head} ${taken.tree}`;
+  return makeCommit(path, { tree, parents: [...new Set([parent, taken.head])], message }, authorGit(path));
 }
 
 /** The newest such commit among those of `head` that `others` lack. Its `tree` is left out if that is gone. */

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { lackingCommits } from '../../../data/git/commits';
 import { deleteRemoteRefs, pushCommits, transferLfs } from '../../../data/git/push';
-import { type RemoteResult, remoteGit } from '../../../data/git/remote-git';
-import { FETCH_ALONE, urlsOf, withoutCredentials } from '../../../data/git/remotes';
+import type { RemoteResult } from '../../../data/git/remote-git';
+import { fetchRefs, urlsOf, withoutCredentials } from '../../../data/git/remotes';
 import { Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
 
@@ -53,8 +53,8 @@ export async function receive(exchange: Exchange, commits: string[], keep?: stri
   const { repo, url } = exchange;
   const lacking = lackingCommits(repo, commits);
   if (!lacking.length) return;
-  const refspecs = lacking.map((commit, at) => `+${folderOf(exchange)}/${commit}:${at || !keep ? '' : keep}`);
-  await transfer(exchange, () => remoteGit(repo, ['fetch', ...FETCH_ALONE, '--', url, ...refspecs], REACH));
+  const refs = lacking.map((commit, at) => ({ ref: `${folderOf(exchange)}/${commit}`, into: at ? undefined : keep }));
+  await transfer(exchange, () => fetchRefs(repo, url, refs, REACH));
   await transfer(exchange, () => transferLfs('fetch', { repo, remote: url }, lacking, REACH));
 }
 
