@@ -9,7 +9,7 @@ import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } fr
 import { movedRepoProblem } from '../core/upkeep/find-moves';
 import { settleUnfinished } from '../core/upkeep/finish';
 import { readJournal } from '../data/store/journal';
-import type { BranchMove, OperationName } from '../domain/operation';
+import { type BranchMove, type OperationName, summaryOf } from '../domain/operation';
 import type { Plan } from '../domain/plan';
 import { Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
@@ -91,7 +91,7 @@ function planOf(reversal: Reversal, { root, harnesses, cwd }: Context): Plan {
     }
     case 'unfinished': {
       const { agent, journal, way } = reversal;
-      const title = `${way === 'finish' ? 'Finish' : 'Reverse'} the interrupted “${journal.message}” for ${agent.name}?`;
+      const title = `${way === 'finish' ? 'Finish' : 'Reverse'} the interrupted “${summaryOf(journal.operation)}” for ${agent.name}?`;
       return {
         title,
         lines: ['Files that were edited since stay as they are.'],

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readHead } from '../../data/git/repo';
 import type { Journal, JournalPart } from '../../data/store/journal';
 import { inverse } from '../../domain/checkpoint';
-import { movedBack, summaryOf } from '../../domain/operation';
+import { movedBack } from '../../domain/operation';
 import { Refusal } from '../../domain/refusal';
 import { progressOf } from '../checkout/git-position';
 
@@ -16,7 +16,7 @@ interface Settling {
 }
 
 export function reversed({ target, changes, indexChanges, git, commit }: JournalPart): JournalPart {
-  const back = git && { before: git.after, after: git.before };
+  const back = git?.before && { before: git.after, after: git.before };
   return {
     target,
     changes: changes.map(inverse),
@@ -29,17 +29,12 @@ export function reversed({ target, changes, indexChanges, git, commit }: Journal
 function filesAlone(journal: Journal, part: JournalPart): Journal {
   const alone = { commit: undefined, hookChanges: undefined, indexChanges: [] };
   const { operation: old } = journal;
-  const operation = old && {
+  const operation = {
     ...old,
     label: old.label.replace(/, as commit \w+$/, ''),
     effect: { ...old.effect, ...alone },
   };
-  return {
-    ...journal,
-    trees: [{ ...part, ...alone }],
-    operation,
-    message: operation ? summaryOf(operation) : journal.message,
-  };
+  return { ...journal, trees: [{ ...part, ...alone }], operation };
 }
 
 export function partsToSettle(journal: Journal, way: 'finish' | 'reverse'): Settling {
@@ -69,6 +64,6 @@ export function partsToSettle(journal: Journal, way: 'finish' | 'reverse'): Sett
   throw new Refusal(
     'branch_moved',
     `It had moved ${place} already, and you have gone on from there. Nothing was changed.`,
-    `\`mission-control redo ${journal.operation?.agent}\` records it as done, and changes no file.`,
+    `\`mission-control redo ${journal.operation.agent}\` records it as done, and changes no file.`,
   );
 }

@@ -3,18 +3,15 @@ import { switchBranch } from '../../data/git/agent-repo';
 import { keepBlobs } from '../../data/git/kept-objects';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
-import { writeDocument } from '../../data/os/documents';
 import { readEnd } from '../../data/os/files';
 import { hasJournal, type Journal, type JournalPart, removeJournal, writeJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
 import { appendOperation } from '../../data/store/operation-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { unfinishedJournal } from '../../data/store/unfinished';
-import type { Target } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
-import { blobOf, checkpointId, isGitlink, type TreeState } from '../../domain/checkpoint';
-import type { GitPosition } from '../../domain/git-state';
-import { type Operation, summaryOf } from '../../domain/operation';
+import { blobOf, checkpointId, isGitlink } from '../../domain/checkpoint';
+import { summaryOf } from '../../domain/operation';
 import type { PlanFile } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
@@ -37,31 +34,15 @@ export interface Settled {
   message: string;
 }
 
-export type Work = Pick<Journal, 'trees' | 'restore'> & { operation: Operation };
+export type Work = Omit<Journal, 'version'>;
 
 function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
 }
 
-/** Release 0.1 moved only the branch that it had made. */
-function olderPosition({ branches }: Target, { head, branch, staged }: TreeState): GitPosition | undefined {
-  const own = branch && branches.includes(branch) ? branches.at(-1) : undefined;
-  if (!head) return undefined;
-  return {
-    head,
-    branch: own,
-    tips: own ? { [own]: head } : {},
-    indexTree: staged,
-    staged: [],
-    intended: [],
-    stash: [],
-  };
-}
-
-function writeGitState(agent: AgentPaths, { target, indexChanges, git, head, commit }: JournalPart): string[] {
+function writeGitState(agent: AgentPaths, { target, indexChanges, git, commit }: JournalPart): string[] {
   if (!target) return [];
-  const position = git?.after ?? (head && olderPosition(target, head));
-  if (position) return moveWorktree(agent, target, git?.before, position);
+  if (git) return moveWorktree(agent, target, git.before, git.after);
   const warnings = changeIndex(agent, target, indexChanges);
   // Last, so that a branch that has moved tells that all else is written. Before that, the work is simply staged.
   if (commit) moveBranch(agent, target, commit);
@@ -120,12 +101,14 @@ function recordRestore(recording: Recording, journal: Journal, restore: NonNulla
 
 function recordResult(recording: Recording, journal: Journal): void {
   const { agent } = recording;
-  const { id, trees, event, message, restore, operation, operations } = journal;
+  const { trees, restore, operation } = journal;
+  const { id, kind } = operation;
   if (restore) recordRestore(recording, journal, restore);
-  if (operation) appendOperation(agent.root, operation);
-  if (operations) writeDocument(agent.file('operations.json'), operations, true);
+  appendOperation(agent.root, operation);
   const files = trees.flatMap(({ changes }) => changes.map(({ path }) => path)).slice(0, MAX_LOGGED_ITEMS);
   if (!readEnd(agent.audit, 65_536).includes(`"operation":"${id}"`)) {
+    const event = restore && kind !== 'rm' ? kind : 'merge';
+    const message = summaryOf(operation);
     const checkpoint = restore && checkpointId({ id: restore.safety });
     logOperation(recording, { event, to: restore?.head, message, files, operation: id, checkpoint });
   }
@@ -147,15 +130,10 @@ export function requireFinished(agent: AgentPaths): void {
 }
 
 /** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
-export function carryOut(
-  recording: Recording,
-  checkouts: LockedCheckouts,
-  { operation, trees, restore }: Work,
-): string[] {
+export function carryOut(recording: Recording, checkouts: LockedCheckouts, work: Work): string[] {
   const { agent } = recording;
-  const { id, kind } = operation;
-  const event = restore && kind !== 'rm' ? kind : 'merge';
-  const journal: Journal = { version: 1, id, event, message: summaryOf(operation), trees, operation, restore };
+  const { operation, trees, restore } = work;
+  const journal: Journal = { version: 2, trees, operation, restore };
   recording.flush();
   for (const part of trees) keepStaged(agent, part);
   writeJournal(agent, journal);
@@ -206,6 +184,6 @@ export function settleJournal(recording: Recording, stored: Journal, way: 'finis
     const warnings = writeParts(agent, checkouts, parts);
     if (way === 'finish') recordResult(recording, journal);
     else removeJournal(agent);
-    return { files, warnings: [...remarks, ...warnings], message: journal.message };
+    return { files, warnings: [...remarks, ...warnings], message: summaryOf(journal.operation) };
   });
 }

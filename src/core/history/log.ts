@@ -1,18 +1,12 @@
-import { existsSync } from 'node:fs';
 import { readLedger } from '../../data/store/ledger';
+import { readUndoStacks } from '../../data/store/migrate/undo-stacks';
 import { readLastOperations, readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
-import { readSpec } from '../../data/store/spec';
-import { readUndoStacks } from '../../data/store/undo-stacks';
+import { agentIdOf } from '../../data/store/spec';
 import { agentNames, findAgent } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { isFolderName } from '../../domain/names';
 import { type HistoryEntry, type Operation, type OperationName, summaryOf, undoneIds } from '../../domain/operation';
-
-/** An agent of pi-shadow-git has no id until we first record it. */
-export function agentIdOf(agent: AgentPaths): string {
-  return readSpec(agent)?.id ?? `folder ${agent.name}`;
-}
 
 export function newOperation(
   agent: string,
@@ -34,21 +28,17 @@ export function newOperation(
   };
 }
 
-function olderOperations(agent: AgentPaths): Operation[] {
-  return existsSync(agent.file('operations.json')) ? readUndoStacks(agent, agentIdOf(agent)) : [];
-}
-
 /** One agent's operations, oldest first. Those of an earlier agent of the same name are not among them. */
 export function operationsOf(agent: AgentPaths): Operation[] {
   const id = agentIdOf(agent);
-  return [...olderOperations(agent), ...readOperationLog(agent.root, { field: 'agentId', values: [id] })];
+  return [...readUndoStacks(agent), ...readOperationLog(agent.root, { field: 'agentId', values: [id] })];
 }
 
 /** The workspace's operations, oldest first. With `name`, those of the agents that have or had it. */
 export function workspaceOperations(root: string, name?: string): Operation[] {
   const present = agentNames(root).filter((other) => name === undefined || other === name);
   const agents = present.map((other) => new AgentPaths(root, other));
-  const older = agents.flatMap(olderOperations).sort((a, b) => a.ts - b.ts);
+  const older = agents.flatMap(readUndoStacks).sort((a, b) => a.ts - b.ts);
   if (name === undefined) return [...older, ...readOperationLog(root)];
   const named = [...older, ...readOperationLog(root, { field: 'agent', values: [name] })].map(({ agentId }) => agentId);
   // This refuses a name that no agent ever had.

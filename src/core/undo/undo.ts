@@ -4,6 +4,7 @@ import { type Journal, readJournal } from '../../data/store/journal';
 import { readLedger } from '../../data/store/ledger';
 import { readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
+import { agentIdOf } from '../../data/store/spec';
 import { findAgent } from '../../data/store/workspace';
 import { isFolderName } from '../../domain/names';
 import {
@@ -20,7 +21,7 @@ import { Refusal } from '../../domain/refusal';
 import { requireCheckpoints } from '../fleet/points';
 import { readState } from '../fleet/state';
 import { isWritten } from '../history/journal';
-import { agentIdOf, operationsOf, resultOf, workspaceOperations } from '../history/log';
+import { operationsOf, resultOf, workspaceOperations } from '../history/log';
 import type { RestoreRequest } from '../restore/rollback';
 import type { FileChoice } from '../work/file-choice';
 import type { MergeReversal } from './undo-merge';

@@ -38,6 +38,16 @@ export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>
   }
 }
 
+/** For a reader that can do without the file, and writes nothing over it: one that cannot be read counts as missing. */
+export function readIfKnown<T>(path: string, schema: v.GenericSchema<unknown, T>, newest = 1): T | undefined {
+  try {
+    return readDocument(path, schema, newest);
+  } catch (error) {
+    logError(`reading ${path}`, error);
+    return undefined;
+  }
+}
+
 export function writeDocument(path: string, value: { version: number }, durable = false): void {
   writePrivate(path, `${JSON.stringify(value)}\n`, durable);
 }

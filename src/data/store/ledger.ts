@@ -2,46 +2,18 @@ import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
-import { matchOldCommits, type OldCommit } from '../../domain/old-commits';
-import { firstParents, hasCommits, hasRepo } from '../git/agent-repo';
 import { refuseNewer } from '../os/documents';
 import { appendLines, statOf, writePrivate } from '../os/files';
 import { LineSplitter, pushFile, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
-import { readTimeline } from './audit-tail';
+import { shadowGitCheckpoints } from './migrate/shadow-git';
 import { modesReader, withModesApart } from './modes';
 import type { AgentPaths } from './paths';
-
-/** The checkpoints that pi-shadow-git made, worked out from its commit subjects and its log. */
-function oldCheckpoints(agent: AgentPaths): Checkpoint[] {
-  if (!hasRepo(agent) || !hasCommits(agent)) return [];
-  const log = firstParents(agent);
-  const commits = log.flatMap(({ commit, seconds, subject }): OldCommit[] => {
-    const number = /^\[[^\]]*:turn-(\d+)\]/.exec(subject)?.[1];
-    return number ? [{ commit, seconds, number: Number(number) }] : [];
-  });
-  const trees = new Map(log.map(({ commit, tree }) => [commit, tree]));
-  const firstTurn = log.findIndex(({ subject }) => /:turn-\d+\]/.test(subject));
-  const start = log.at(firstTurn > 0 ? firstTurn - 1 : firstTurn)?.commit ?? '';
-  const matches = matchOldCommits(readTimeline(agent.audit).turns, commits);
-  const points: [number | null, string][] = firstTurn === 0 ? [...matches] : [[null, start], ...matches];
-  return points.map(([turn, commit], id) => ({
-    version: 1,
-    id,
-    kind: turn === null ? 'start' : 'turn',
-    at: 0,
-    turn,
-    author: 'agent',
-    commit,
-    trees: [{ tree: trees.get(commit) ?? commit, skipped: [], modes: [] }],
-    conversation: null,
-  }));
-}
 
 /** An agent's checkpoints, oldest first. Restores rest on this and not on the audit log, which an agent can delete. */
 export function readLedger(agent: AgentPaths): Checkpoint[] {
   const path = agent.file('checkpoints.jsonl');
-  if (!existsSync(path)) return oldCheckpoints(agent);
+  if (!existsSync(path)) return shadowGitCheckpoints(agent);
   const checkpoints: Checkpoint[] = [];
   const withModes = modesReader(agent);
   const lines = (bytes: Buffer): void => {

@@ -2,8 +2,7 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Note, NoteSchema } from '../../domain/note';
-import { logError } from '../os/debug-log';
-import { readIfSound, writeDocument } from '../os/documents';
+import { readIfKnown, writeDocument } from '../os/documents';
 import { listFolder, makeFolder, remove } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { AgentPaths } from './paths';
@@ -41,14 +40,7 @@ function agentIdOf(root: string, agent: string | undefined): string | undefined 
 /** One that is damaged or newer is passed over, and left as it is. */
 export function readNotes(root: string): StoredNote[] {
   const names = listFolder(notesFolder(root)).filter((name) => name.endsWith('.json'));
-  return names.flatMap((name) => {
-    try {
-      return readIfSound(join(notesFolder(root), name), StoredSchema) ?? [];
-    } catch (error) {
-      logError('reading a note', error);
-      return [];
-    }
-  });
+  return names.flatMap((name) => readIfKnown(join(notesFolder(root), name), StoredSchema) ?? []);
 }
 
 export function writeNote(root: string, note: Note, writer?: StoredNote['writer']): void {

@@ -58,6 +58,16 @@ type PrivateFile =
   | 'git-folders'
   | 'bin';
 
+export const MADE_BY_US = [
+  ...['agents', 'worktrees', 'runs', 'automation', 'patterns', 'clones'],
+  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'target-patches'],
+  ...['.creating', '.restoring', '.trash', '.checks', '.killswitch'],
+];
+
+export function madeByUsIn(root: string): string[] {
+  return MADE_BY_US.map((name) => join(root, name));
+}
+
 export function journalFolder(root: string): string {
   return join(root, '.restoring');
 }

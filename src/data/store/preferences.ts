@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { DEMO_HARNESS } from '../../domain/agent';
 import { logError } from '../os/debug-log';
-import { readIfSound, writeDocument } from '../os/documents';
+import { readIfKnown, readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { stateFolder } from '../os/user-folders';
 
@@ -11,14 +11,9 @@ const PreferencesSchema = v.looseObject({ version: v.literal(1), harness: v.opti
 const FILE = 'preferences.json';
 
 export function rememberedHarness(): string | undefined {
-  try {
-    const harness = readIfSound(stateFolder(FILE), PreferencesSchema)?.harness;
-    // Earlier releases stored it.
-    return harness === DEMO_HARNESS ? undefined : harness;
-  } catch (error) {
-    logError('reading the preferences', error);
-    return undefined;
-  }
+  const harness = readIfKnown(stateFolder(FILE), PreferencesSchema)?.harness;
+  // Earlier releases stored it.
+  return harness === DEMO_HARNESS ? undefined : harness;
 }
 
 export function rememberHarness(harness: string): void {

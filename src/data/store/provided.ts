@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Target } from '../../domain/agent';
 import { readIfSound, writeDocument } from '../os/documents';
-import { readText, remove } from '../os/files';
+import { remove } from '../os/files';
+import { readProvidedLists, removeProvidedLists } from './migrate/provided';
 
 /** What we put into a worktree when we prepared it. A folder ends in a slash, and stands for all that it holds. */
 const ProvidedSchema = v.object({
@@ -19,20 +20,12 @@ const ProvidedSchema = v.object({
 export type Provided = v.InferOutput<typeof ProvidedSchema>;
 
 /** In the worktree's git folder, which no sandbox can write to, and which goes to the trash with it. */
-function pathOf({ gitDir }: Pick<Target, 'gitDir'>, name = 'provided.json'): string {
-  return join(gitDir, `mission-control-${name}`);
-}
-
-/** Release 0.1 kept these lists for the worktrees of a run of stories alone, in two files. */
-function readOlder(worktree: Pick<Target, 'gitDir'>): Provided | undefined {
-  const [ignored, untracked = []] = ['ready', 'untracked'].map((name) =>
-    readText(pathOf(worktree, name))?.split('\0').filter(Boolean),
-  );
-  return ignored && { version: 1, ignored, untracked, asMade: [] };
+function pathOf({ gitDir }: Pick<Target, 'gitDir'>): string {
+  return join(gitDir, 'mission-control-provided.json');
 }
 
 export function readProvided(worktree: Pick<Target, 'gitDir'>): Provided | undefined {
-  return readIfSound(pathOf(worktree), ProvidedSchema) ?? readOlder(worktree);
+  return readIfSound(pathOf(worktree), ProvidedSchema) ?? readProvidedLists(worktree.gitDir);
 }
 
 export function writeProvided(worktree: Pick<Target, 'gitDir'>, provided: Provided): void {
@@ -40,5 +33,6 @@ export function writeProvided(worktree: Pick<Target, 'gitDir'>, provided: Provid
 }
 
 export function forgetProvided(worktree: Pick<Target, 'gitDir'>): void {
-  for (const name of [undefined, 'ready', 'untracked']) remove(pathOf(worktree, name));
+  remove(pathOf(worktree));
+  removeProvidedLists(worktree.gitDir);
 }

@@ -12,3 +12,8 @@ export function readSpecFile(agent: AgentPaths): AgentSpec | undefined {
 export function readSpec(agent: AgentPaths): AgentSpec | undefined {
   return readSpecFile(agent) ?? readSavedState(agent)?.spec ?? readDocument(agent.file('agent.json'), AgentSpecSchema);
 }
+
+/** An agent of pi-shadow-git has no id until we first record it. */
+export function agentIdOf(agent: AgentPaths): string {
+  return readSpec(agent)?.id ?? `folder ${agent.name}`;
+}

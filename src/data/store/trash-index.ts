@@ -1,17 +1,18 @@
 import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
-import { parseJson } from '../../domain/events';
 import { logError } from '../os/debug-log';
-import { makeFolder, readText, writePrivate } from '../os/files';
+import { readIfKnown } from '../os/documents';
+import { makeFolder, writePrivate } from '../os/files';
 import { cacheFolder, slugOf } from '../os/user-folders';
+import { hasMoveInside } from './migrate/trash';
 import {
   bytesOfItem,
-  hasOlderMove,
   listTrashFolder,
   PackedForSchema,
   readSoundTrashItem,
   type TrashListing,
+  trashFolder,
 } from './trash';
 
 /**
@@ -55,16 +56,6 @@ function cachePath(root: string, part: 'rows' | 'summary'): string {
   return cacheFolder(`${slugOf(root)}.trash-${part}.json`);
 }
 
-function readCache<T>(path: string, schema: v.GenericSchema<T>): T | undefined {
-  try {
-    const stored = parseJson(readText(path) ?? '');
-    return v.is(schema, stored) ? stored : undefined;
-  } catch (error) {
-    logError(`reading ${path}`, error);
-    return undefined;
-  }
-}
-
 function summaryOf(rows: readonly TrashRow[]): Summary {
   const times = rows.flatMap(({ wholeSince }) => wholeSince ?? []);
   return {
@@ -106,11 +97,11 @@ function rowOf(root: string, id: string): TrashRow {
 /** An item that is on its way in or out has no row. */
 function currentRows(root: string, { ids, moving }: TrashListing, stale: readonly string[]): TrashRow[] {
   const known = new Map(
-    ids.length ? readCache(cachePath(root, 'rows'), RowsSchema)?.rows.map((row) => [row.id, row]) : [],
+    ids.length ? readIfKnown(cachePath(root, 'rows'), RowsSchema)?.rows.map((row) => [row.id, row]) : [],
   );
   for (const id of stale) known.delete(id);
   return ids.flatMap((id) =>
-    moving.includes(id) ? [] : (known.get(id) ?? (hasOlderMove(root, id) ? [] : rowOf(root, id))),
+    moving.includes(id) ? [] : (known.get(id) ?? (hasMoveInside(trashFolder(root, id)) ? [] : rowOf(root, id))),
   );
 }
 
@@ -133,7 +124,7 @@ export type TrashSummary = Summary & Pick<TrashListing, 'moving' | 'purging'>;
 export function trashSummary(root: string): TrashSummary {
   const listing = listTrashFolder(root);
   const { ids, moving, purging } = listing;
-  const saved = ids.length && !moving.length ? readCache(cachePath(root, 'summary'), SummarySchema) : undefined;
+  const saved = ids.length && !moving.length ? readIfKnown(cachePath(root, 'summary'), SummarySchema) : undefined;
   if (saved && saved.digest === hash('sha1', ids.join())) return { ...saved, moving, purging };
   const rows = currentRows(root, listing, []);
   if (rows.length) save(root, rows);

@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { TargetSchema } from '../../domain/agent';
 import { OperationSchema } from '../../domain/operation';
-import { logError } from '../os/debug-log';
-import { readDocument, readIfSound, writeDocument } from '../os/documents';
+import { readDocument, readIfKnown, readIfSound, writeDocument } from '../os/documents';
 import { diskUse, listFolder, makeFolder } from '../os/files';
+import { ITEM_OF_VERSION_1, takeMoveOut } from './migrate/trash';
+import { orVersion1 } from './migrate/upgrade';
 import { worktreeFolders } from './worktree-folder';
 
 const WorktreeSchema = v.object({
@@ -25,12 +25,9 @@ export type WorktreePlace = v.InferOutput<typeof PlaceSchema>;
 
 export const PackedForSchema = v.object({ repos: v.array(v.string()), packs: v.string() });
 
-/** One removed agent. Version 1 is the same without the last five fields. A release that wrote it deleted old items. */
+/** One removed agent. */
 const TrashItemSchema = v.object({
-  version: v.pipe(
-    v.picklist([1, 2]),
-    v.transform(() => 2),
-  ),
+  version: v.literal(2),
   name: v.string(),
   removedAt: v.number(),
   worktrees: v.array(WorktreeSchema),
@@ -49,6 +46,7 @@ const TrashItemSchema = v.object({
   packedFor: v.optional(PackedForSchema),
 });
 export type TrashItem = v.InferOutput<typeof TrashItemSchema>;
+const AnyItemSchema = orVersion1(TrashItemSchema, ITEM_OF_VERSION_1);
 
 /** Present while an agent is on its way into the trash or out of it. */
 const TrashMoveSchema = v.object({
@@ -105,17 +103,12 @@ export function listTrashFolder(root: string): TrashListing {
 }
 
 export function readTrashItem(root: string, id: string): TrashItem | undefined {
-  return readDocument(trashFolder(root, id, 'item.json'), TrashItemSchema, 2);
+  return readDocument(trashFolder(root, id, 'item.json'), AnyItemSchema, 2);
 }
 
 /** For a caller that can do without one that is damaged, or of a newer version. */
 export function readSoundTrashItem(root: string, id: string): TrashItem | undefined {
-  try {
-    return readTrashItem(root, id);
-  } catch (error) {
-    logError(`reading ${id} in the trash`, error);
-    return undefined;
-  }
+  return readIfKnown(trashFolder(root, id, 'item.json'), AnyItemSchema, 2);
 }
 
 export function writeTrashItem(root: string, id: string, item: TrashItem): void {
@@ -139,17 +132,13 @@ export function bytesOfItem(
   return [trashFolder(root, id), ...heldWorktrees(root, id, item)].reduce((sum, path) => sum + diskUse(path, links), 0);
 }
 
-/** Release 0.2 kept the move inside the item. */
-export function hasOlderMove(root: string, id: string): boolean {
-  return existsSync(trashFolder(root, id, 'move.json'));
-}
-
 export function trashMovePath(root: string, id: string): string {
-  return hasOlderMove(root, id) ? trashFolder(root, id, 'move.json') : trashFolder(root, `${id}${MOVE}`);
+  return trashFolder(root, `${id}${MOVE}`);
 }
 
-/** undefined also for a damaged one. */
+/** undefined also for a damaged one. The caller holds the trash's lock. */
 export function readTrashMove(root: string, id: string): TrashMove | undefined {
+  takeMoveOut(trashFolder(root, id), trashMovePath(root, id));
   return readIfSound(trashMovePath(root, id), TrashMoveSchema);
 }
 

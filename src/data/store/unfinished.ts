@@ -24,8 +24,7 @@ function isUnderWay(lock: string): boolean {
 
 function kindOf(agent: AgentPaths): string {
   try {
-    const journal = readJournal(agent);
-    return journal?.operation?.kind ?? journal?.event ?? 'operation';
+    return readJournal(agent)?.operation.kind ?? 'operation';
   } catch (error) {
     logError(`reading the journal of ${agent.name}`, error);
     return 'operation';

@@ -15,9 +15,9 @@ import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { noteWorkspace } from './known-workspaces';
 import { readManifest, updateManifest } from './manifest';
+import { closeEntries, hasOpenEntries } from './migrate/open-folders';
 import { AgentPaths } from './paths';
 import { readSpec } from './spec';
-import { closeEntries, hasOpenEntries } from './workspace-privacy';
 import { workspaceOfWorktrees } from './worktree-folder';
 
 export interface Workspace {

@@ -6,7 +6,6 @@ import { type Problem, ProblemSchema } from '../refusal';
 const texts = v.array(v.string());
 const commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/));
 
-/** Version 1 lacks the fields that have a default here, so reading it with this schema upgrades it. */
 export const RUN_VERSION = 2;
 
 const StageSchema = v.picklist(['probe', 'plan', 'tests', 'implement', 'review', 'judge', 'join', 'recheck', 'push']);
@@ -21,11 +20,11 @@ const StageRecordSchema = v.object({
   agent: v.nullable(v.string()),
   cost: v.nullable(v.number()),
   /** The tokens that `cost` lacks, since their model has no price. */
-  unpricedTokens: v.optional(v.number(), 0),
+  unpricedTokens: v.number(),
   ms: v.number(),
   failure: v.nullable(v.string()),
   /** False if its agent ended in an error or at a usage limit. */
-  answered: v.optional(v.boolean(), true),
+  answered: v.boolean(),
 });
 export type StageRecord = v.InferOutput<typeof StageRecordSchema>;
 
@@ -40,14 +39,14 @@ const WorkSchema = v.object({
   /** Its tests failed before there was an implementation. */
   wasRed: v.boolean(),
   /** The test writer changed more than tests, and the tests passed with that. */
-  hasCode: v.optional(v.boolean(), false),
+  hasCode: v.boolean(),
   commit,
   /** Where this attempt's implementer began. */
-  begunAt: v.optional(v.nullable(commit), null),
+  begunAt: v.nullable(commit),
   /** The files in which `commit` has conflict markers, or another conflict with the run's branch. */
-  conflicts: v.optional(texts, []),
+  conflicts: texts,
   /** The git trees that a judge has failed. */
-  rejected: v.optional(texts, []),
+  rejected: texts,
   feedback: v.string(),
   /** The end of what the failed checks printed, where the feedback has no room for it. */
   output: v.string(),
@@ -78,11 +77,11 @@ const StorySchema = v.object({
   stages: v.array(StageRecordSchema),
   work: v.nullable(WorkSchema),
   /** Which of the run's worktrees it has while it runs. */
-  slot: v.optional(v.number(), 0),
+  slot: v.number(),
   /** The harness that last changed its code. */
-  author: v.optional(v.nullable(v.string()), null),
+  author: v.nullable(v.string()),
   /** Commits that were refused or given up. Each stays on a branch. */
-  dropped: v.optional(v.array(commit), []),
+  dropped: v.array(commit),
 });
 export type Story = v.InferOutput<typeof StorySchema>;
 
@@ -94,7 +93,7 @@ const RunSettingsSchema = v.object({
   checks: ChecksSchema,
   ladder: texts,
   reviewer: v.nullable(v.string()),
-  parallel: v.optional(v.number(), 1),
+  parallel: v.number(),
   maxAttempts: v.number(),
   maxStories: v.number(),
   maxCost: v.nullable(v.number()),
@@ -123,10 +122,7 @@ const OpenStepSchema = v.object({
 export type OpenStep = v.InferOutput<typeof OpenStepSchema>;
 
 export const RunSchema = v.object({
-  version: v.pipe(
-    v.picklist([1, RUN_VERSION]),
-    v.transform((): typeof RUN_VERSION => RUN_VERSION),
-  ),
+  version: v.literal(RUN_VERSION),
   /** Its goal's id. */
   id: v.string(),
   /** Unique among all workspaces and machines. */
@@ -149,19 +145,19 @@ export const RunSchema = v.object({
   errors: v.number(),
   stories: v.array(StorySchema),
   /** What the PRD says beside its stories. */
-  background: v.optional(v.string(), ''),
+  background: v.string(),
   /** The PRD's stories that are not to be built, as with a status of cancelled. */
-  leftOut: v.optional(v.array(v.object({ id: v.string(), title: v.string(), why: v.string() })), []),
+  leftOut: v.array(v.object({ id: v.string(), title: v.string(), why: v.string() })),
   /** The checks were tried on the base. */
-  isProbed: v.optional(v.boolean(), true),
+  isProbed: v.boolean(),
   /** The finished steps that belong to no story. */
-  stages: v.optional(v.array(StageRecordSchema), []),
-  open: v.optional(v.array(OpenStepSchema), []),
+  stages: v.array(StageRecordSchema),
+  open: v.array(OpenStepSchema),
   /** For each harness at its usage limit, when it may be tried again. null if nobody knows. */
-  limited: v.optional(v.record(v.string(), v.nullable(v.number())), {}),
+  limited: v.record(v.string(), v.nullable(v.number())),
   /** Set while a step waits because every harness is at its usage limit. */
-  waitsUntil: v.optional(v.nullable(v.number()), null),
-  warnings: v.optional(texts, []),
+  waitsUntil: v.nullable(v.number()),
+  warnings: texts,
   /** Why it ends early. */
   stop: v.nullable(ProblemSchema),
   pushed: v.nullable(v.object({ ok: v.boolean(), message: v.string() })),

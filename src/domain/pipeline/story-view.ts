@@ -17,7 +17,7 @@ export interface StoryView extends Omit<Story, 'work' | 'slot' | 'author'> {
   dropped: string[];
 }
 
-/** A story of an earlier release has no author, and its records stand in. */
+/** Where no author is noted, as after a fresh start, the last implementer stands in. */
 export function authorOf({ author, stages }: Story): string | null {
   return author ?? stages.findLast(({ stage, failure }) => stage === 'implement' && !failure)?.harness ?? null;
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { logError } from '../../data/os/debug-log';
-import { readDocument, writeDocument } from '../../data/os/documents';
+import { readDocument, readIfKnown, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
-import { RUN_VERSION, type Run, RunSchema } from '../../domain/pipeline/run';
+import { AnyRunSchema } from '../../data/store/migrate/run';
+import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 
 const LiveSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
@@ -53,17 +53,12 @@ export function liveEnvironment(root: string, id: string): Record<string, string
 }
 
 export function readRun(root: string, id: string): Run | undefined {
-  return readDocument(runFile(root, id, 'run.json'), RunSchema, RUN_VERSION);
+  return readDocument(runFile(root, id, 'run.json'), AnyRunSchema, RUN_VERSION);
 }
 
 /** Returns undefined for a damaged run, so that it does not block commands about other runs. */
 export function readableRun(root: string, id: string): Run | undefined {
-  try {
-    return readRun(root, id);
-  } catch (error) {
-    logError('reading a run', error);
-    return undefined;
-  }
+  return readIfKnown(runFile(root, id, 'run.json'), AnyRunSchema, RUN_VERSION);
 }
 
 export function requireRun(root: string, id: string): Run {

@@ -8,7 +8,7 @@ import { diskUse, linkStatOf, listFolder, makeFolder, moveFolder, remove } from 
 import { manifestEntry, updateManifestEntry } from '../../../data/store/manifest';
 import { appendOperation, hasOperation } from '../../../data/store/operation-log';
 import { AgentPaths, patchFolder } from '../../../data/store/paths';
-import { readSpec } from '../../../data/store/spec';
+import { agentIdOf, readSpec } from '../../../data/store/spec';
 import * as store from '../../../data/store/trash';
 import { freeName } from '../../../domain/names';
 import type { Operation, OperationName, TrashEffect } from '../../../domain/operation';
@@ -16,7 +16,7 @@ import { Refusal } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
 import { manifestIfReadable } from '../../fleet/agent-reader';
 import type { Harnesses } from '../../harness/harness';
-import { agentIdOf, newOperation } from '../../history/log';
+import { newOperation } from '../../history/log';
 import { withRecording } from '../../record/recording';
 import { worktreesOf } from '../../work/agent-worktrees';
 import { forget, patchFilesOf } from '../forget';

@@ -4,7 +4,8 @@ import * as v from 'valibot';
 import { hasPrePush } from '../../../core/landing/push';
 import { inspectTarget } from '../../../data/git/repo';
 import { logError } from '../../../data/os/debug-log';
-import { type Run, RunSchema } from '../../../domain/pipeline/run';
+import { AnyRunSchema } from '../../../data/store/migrate/run';
+import type { Run } from '../../../domain/pipeline/run';
 import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
 import { type Exchange, receive, remoteUrl, send, withdraw } from './exchange';
 import { type Server, withClient, withDeadline } from './server';
@@ -12,7 +13,7 @@ import { type Server, withClient, withDeadline } from './server';
 /** The engine of a run on Temporal: it hands the run over, and keeps this workspace's copy and branches up to date. */
 
 const POLL_MS = 500;
-const NewsSchema = v.nullable(v.object({ run: RunSchema, done: v.number() }));
+const NewsSchema = v.nullable(v.object({ run: AnyRunSchema, done: v.number() }));
 
 function workflowId({ uid, lease }: Run): string {
   return `mission-control-${uid}-${lease}`;

@@ -10,7 +10,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import * as v from 'valibot';
-import { type Run, RunSchema, type RunStep, type StepResult } from '../../../domain/pipeline/run';
+import { AnyRunSchema } from '../../../data/store/migrate/run';
+import type { Run, RunStep, StepResult } from '../../../domain/pipeline/run';
 import { Schedule } from '../definition/schedule';
 
 const { performStep } = proxyActivities<{ performStep(step: RunStep): Promise<StepResult> }>({
@@ -29,7 +30,7 @@ function resultOfLostStep(error: unknown): StepResult {
 
 /** Runs the steps of a run on Temporal. `done` counts its changes, so that a query returns the state only when it is new. */
 export async function storyRun(first: unknown, doneBefore = 0): Promise<Run> {
-  const schedule = new Schedule(v.parse(RunSchema, first));
+  const schedule = new Schedule(v.parse(AnyRunSchema, first));
   let done = doneBefore;
   setHandler(defineQuery('since'), (seen: number) => (done > seen ? { run: schedule.run, done } : null));
   setHandler(defineQuery('budget'), (name: string) => schedule.budgetOf(name));

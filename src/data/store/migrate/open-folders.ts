@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { linkStatOf, listFolder } from '../os/files';
-import { close, isOpen } from '../os/private-paths';
-import { AgentPaths } from './paths';
-import { isRunWorktree } from './worktree-folder';
+import { linkStatOf, listFolder } from '../../os/files';
+import { close, isOpen } from '../../os/private-paths';
+import { AgentPaths, MADE_BY_US, madeByUsIn } from '../paths';
+import { isRunWorktree } from '../worktree-folder';
 
 /**
- * What we make is closed to other users from the start. This closes what older releases and pi-shadow-git made. A
+ * What we make is closed to other users from the start. This closes what releases before 0.3 and pi-shadow-git made. A
  * workspace can be a folder of the user's, even their project, so a folder is closed only if all in it is ours.
  */
 
@@ -36,16 +36,8 @@ const COMMON_NAMES: Record<string, IsOurs> = {
   patterns: isSlug,
   clones: (name) => name === '.lock' || isSlug(name),
 };
-const OWN_NAMES = [
-  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'target-patches'],
-  ...['.creating', '.restoring', '.trash', '.checks', '.killswitch'],
-];
-const MADE_BY_US = [...Object.keys(COMMON_NAMES), ...OWN_NAMES];
+const OWN_NAMES = MADE_BY_US.filter((name) => !(name in COMMON_NAMES));
 const WRITTEN_BY_USER = ['config.json', 'prompts'];
-
-export function madeByUsIn(root: string): string[] {
-  return MADE_BY_US.map((name) => join(root, name));
-}
 
 function closeOursIn(root: string, name: string, isOurs: IsOurs): void {
   const folder = join(root, name);

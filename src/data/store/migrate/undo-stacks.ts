@@ -1,11 +1,13 @@
 import { hash } from 'node:crypto';
 import * as v from 'valibot';
-import { TargetSchema } from '../../domain/agent';
-import { ChangeSchema, inverse } from '../../domain/checkpoint';
-import type { Operation } from '../../domain/operation';
-import { readDocument } from '../os/documents';
-import { statOf } from '../os/files';
-import type { AgentPaths } from './paths';
+import { TargetSchema } from '../../../domain/agent';
+import { ChangeSchema, inverse } from '../../../domain/checkpoint';
+import { type Operation, stacksOf } from '../../../domain/operation';
+import { readDocument } from '../../os/documents';
+import { statOf } from '../../os/files';
+import { hasOperation } from '../operation-log';
+import type { AgentPaths } from '../paths';
+import { agentIdOf } from '../spec';
 
 /** Release 0.1 kept an undo and a redo stack for each agent, in `operations.json`. They read as operations. */
 
@@ -28,7 +30,7 @@ const EntrySchema = v.variant('kind', [
 ]);
 type StackEntry = v.InferOutput<typeof EntrySchema>;
 
-export const UndoStacksSchema = v.looseObject({
+export const UndoStacksSchema = v.object({
   version: v.literal(1),
   undo: v.array(EntrySchema),
   redo: v.array(EntrySchema),
@@ -44,18 +46,14 @@ function effectOf(entry: StackEntry): Operation['effect'] {
 }
 
 /** Operations that leave these same stacks. The stacks kept no times, so all get `ts`. */
-export function operationsInStacks(
-  agent: string,
-  agentId: string,
-  { undo, redo }: UndoStacks,
-  ts: number,
-): Operation[] {
+function operationsInStacks(agent: AgentPaths, { undo, redo }: UndoStacks, ts: number): Operation[] {
+  const agentId = agentIdOf(agent);
   const operationOf = (entry: StackEntry, place: string): Operation => ({
     version: 1,
     id: hash('sha1', JSON.stringify([agentId, place, entry])).slice(0, 8),
     ts,
     kind: entry.kind === 'merge' ? 'merge' : 'rollback',
-    agent,
+    agent: agent.name,
     agentId,
     label: entry.label,
     effect: effectOf(entry),
@@ -68,8 +66,29 @@ export function operationsInStacks(
   return [...undo.map((entry, at) => operationOf(entry, `undo ${at}`)), ...undone.toReversed(), ...undos];
 }
 
-export function readUndoStacks(agent: AgentPaths, agentId: string): Operation[] {
+function readStacks(agent: AgentPaths): Operation[] {
   const path = agent.file('operations.json');
-  const stacks = readDocument(path, UndoStacksSchema);
-  return stacks ? operationsInStacks(agent.name, agentId, stacks, Math.round(statOf(path)?.mtimeMs ?? 0)) : [];
+  const stats = statOf(path);
+  const stacks = stats && readDocument(path, UndoStacksSchema);
+  return stacks ? operationsInStacks(agent, stacks, Math.round(stats.mtimeMs)) : [];
+}
+
+export function readUndoStacks(agent: AgentPaths): Operation[] {
+  const operations = readStacks(agent);
+  const last = operations.at(-1);
+  return last && hasOperation(agent.root, last.id) ? operations.slice(0, -1) : operations;
+}
+
+/** What takes the saved stacks to `after`. If they are there already, it is their last operation, which then moves to the log. */
+export function operationLeadingTo(agent: AgentPaths, after: UndoStacks, id: string): Operation | undefined {
+  const saved = readStacks(agent);
+  const { undo, redo } = stacksOf(saved);
+  if (after.undo.length === undo.length) return saved.at(-1);
+  const made = stacksOf(operationsInStacks(agent, after, Date.now()));
+  const isUndo = after.undo.length < undo.length;
+  const operation = (isUndo ? made.redo : made.undo).at(-1);
+  if (!operation) return undefined;
+  if (isUndo) return { ...operation, id, reverts: undo.at(-1)?.id };
+  const isRedo = after.redo.length === redo.length - 1 && redo.at(-1)?.label === operation.label;
+  return isRedo ? { ...operation, id, kind: 'redo', reverts: redo.at(-1)?.id } : { ...operation, id };
 }
