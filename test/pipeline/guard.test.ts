@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import type { RunWorktree } from '../../src/core/checkout/run-worktree';
 import { Guard } from '../../src/features/stories/steps/guard';
 import { breakTests, isTestFile, testCasesIn } from '../../src/features/stories/steps/test-text';
-import type { Worktree } from '../../src/features/stories/worktree';
 
 const PATH = 'tests/test_calc.py';
 const OLD =
@@ -11,7 +11,7 @@ const OLD =
 function guardOf(before: string, after: string) {
   const changes = () => [{ how: after ? 'M' : 'D', path: PATH }];
   const worktree = { changes, fileAt: (text: string, path: string) => (path === PATH ? text : '') };
-  return new Guard(worktree as unknown as Worktree, {}, before);
+  return new Guard(worktree as unknown as RunWorktree, {}, before);
 }
 
 test.for([

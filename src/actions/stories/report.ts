@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { worktreePath } from '../../core/checkout/run-worktree';
 import { runWorktreeName } from '../../data/store/worktree-folder';
 import { type Run, unpricedTokensOf } from '../../domain/pipeline/run';
 import { STORY_GLYPHS, type StoryView, storyCounts, storyView } from '../../domain/pipeline/story-view';
@@ -10,7 +11,6 @@ import { costText, summaryOf } from '../../features/stories/retro';
 import type { RunWithRemarks } from '../../features/stories/start';
 import { runFile } from '../../features/stories/store';
 import { waitForRun } from '../../features/stories/wait';
-import { worktreePath } from '../../features/stories/worktree';
 import type { Context, Result } from '../action';
 import { withDriver } from '../automation/goals';
 import { stateOf } from '../automation/workspace';

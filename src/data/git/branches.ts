@@ -44,3 +44,22 @@ export function startBranch(checkout: string, name: string): void {
 export function deleteBranches(repo: string, names: readonly string[]): boolean {
   return userGit(repo)(['branch', '-q', '-D', '--', ...names], { allow: anyExit }).code === 0;
 }
+
+/** Makes a branch or moves it, unless it is checked out. Gives git's error. */
+export function forceBranch(repo: string, name: string, commit: string): string | undefined {
+  const { code, stderr } = userGit(repo)(['branch', '-q', '-f', '--no-track', name, commit], { allow: anyExit });
+  return code ? stderr : undefined;
+}
+
+/** Those of these branches that contain `commit`, or that are merged into it, in the order of their names. */
+export function branchesAmong(
+  repo: string,
+  names: readonly string[],
+  relation: 'contains' | 'merged',
+  commit: string,
+): { branch: string; tip: string }[] {
+  const args = ['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', `--${relation}`, commit];
+  const refs = names.map((name) => `refs/heads/${name}`);
+  const lines = refs.length ? userGit(repo)([...args, ...refs], { allow: anyExit }).lines : [];
+  return lines.map((line) => line.split(' ')).map(([branch = '', tip = '']) => ({ branch, tip }));
+}

@@ -12,7 +12,7 @@ import { anyExit, type Git, OUR_EMAIL, OUR_NAME, userGit } from './git';
 import type { ScratchRepo } from './merge/scratch';
 import { storeGit } from './trees/tree';
 
-/** Makes commits in the user's repo, with their identity. It moves no branch, and runs no hook. */
+/** Makes commits in the user's repo, with their identity. It runs no hook. */
 
 export interface CommitDraft {
   /** The repo must have it: see `exportObjects`. */
@@ -78,6 +78,11 @@ function commitTree({ tree, parents }: CommitDraft): string[] {
 
 export function makeCommit(repo: string, draft: CommitDraft, git = userGit(repo)): string {
   return git(commitTree(draft), { input: tidied(draft.message), env: draft.dates }).text;
+}
+
+/** Commits the index of a worktree of ours, and moves its HEAD. */
+export function commitIndex(worktree: string, message: string): void {
+  authorGit(worktree)(['commit', '-q', '--cleanup=whitespace', '-m', message]);
 }
 
 /** Not through `userGit`, which hands our locks on: a signing agent that git starts would hold them for good. */

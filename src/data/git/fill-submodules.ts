@@ -8,7 +8,7 @@ import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { pathOfEntry } from './commits';
 import { anyExit, nulSeparated, userGit } from './git';
 import { linkSubmodule } from './relink';
-import { cleanCheckout } from './status';
+import { cleanCheckout, FORCE_CHECKOUT } from './worktree-edits';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 
@@ -148,9 +148,8 @@ export function resetSubmodules(checkout: string): void {
   for (const { path, commit } of submodulesOf(checkout)) {
     const folder = join(checkout, path);
     if (!existsSync(join(folder, '.git'))) continue;
-    const git = userGit(folder);
-    git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit], { allow: anyExit });
-    cleanCheckout(folder, ['-ffdq']);
+    userGit(folder)([...FORCE_CHECKOUT, commit], { allow: anyExit });
+    cleanCheckout(folder, []);
     resetSubmodules(folder);
   }
 }

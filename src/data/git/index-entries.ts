@@ -96,3 +96,13 @@ export function refreshIndex(checkout: string): void {
 export function reapplySparsePatterns(checkout: string): void {
   userGit(checkout)(['sparse-checkout', 'reapply'], { allow: anyExit });
 }
+
+export function stageAll(checkout: string): void {
+  userGit(checkout)(['add', '-A']);
+}
+
+/** Makes the index hold these paths as `commit` does. No file changes. */
+export function stageFrom(checkout: string, commit: string, paths: readonly string[]): void {
+  const reset = ['--literal-pathspecs', 'reset', '-q', commit, '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (paths.length) userGit(checkout)(reset, { input: nulJoined(paths) });
+}

@@ -39,3 +39,8 @@ export function deleteRef(repo: string, ref: string): void {
 export function packRefs(repo: string): void {
   userGit(repo)(['pack-refs', '--all', '--no-prune'], { allow: anyExit });
 }
+
+/** How many refs hold a commit, counted no further than two. */
+export function holdersOf(repo: string, commit: string): number {
+  return userGit(repo)(['for-each-ref', '--count=2', '--contains', commit], { allow: anyExit }).lines.length;
+}

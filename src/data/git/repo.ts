@@ -145,6 +145,11 @@ export function makeRepo(folder: string): void {
   userGit(folder)(['init', '-q', '--template=']);
 }
 
+/** An empty repo at `path` that can take in commits with such an id. */
+export function makeRepoFor(path: string, commit: string): void {
+  userGit(dirname(path))(['init', '-q', `--object-format=${commit.length > 40 ? 'sha256' : 'sha1'}`, '--', path]);
+}
+
 /** Makes `folder` a repo with these settings, whose branch main has one commit of its files. */
 export function makeRepoOfFiles(folder: string, settings: Record<string, string>, message: string): void {
   const git = privateGit(folder, {});

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { decode, encodingOf } from '../os/encoding';
-import { makeWritable, readBytes, withScratch } from '../os/files';
+import { readBytes, withScratch } from '../os/files';
 import { anyExit, nulJoined, nulSeparated, userGit } from './git';
 
 export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
@@ -76,12 +76,4 @@ export function committedBlobs(checkout: string): string[] {
 /** An ignore pattern that matches only this path. */
 export function literalPattern(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, '\\$&')}`;
-}
-
-/** Runs `git clean`, which cannot empty a read-only folder by itself. */
-export function cleanCheckout(checkout: string, flags: readonly string[]): void {
-  const git = userGit(checkout);
-  if (git(['clean', ...flags], { allow: anyExit }).code === 0) return;
-  makeWritable(checkout);
-  git(['clean', ...flags]);
 }

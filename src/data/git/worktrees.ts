@@ -7,7 +7,7 @@ import { withLock } from '../os/lock';
 import { close } from '../os/private-paths';
 import { deleteBranches, freeBranchName } from './branches';
 import { anyExit, userGit } from './git';
-import { detachHead, idOf } from './refs';
+import { detachHead, holdersOf, idOf } from './refs';
 import { inspectTarget } from './repo';
 
 export interface NewWorktree {
@@ -192,12 +192,9 @@ export function removeWorktree(place: WorktreePlace): string[] {
   const gitDir = findGitDir(place) ?? place.gitDir;
   if (gitDir && gitDir !== commonDir && !existsSync(ownerOf(gitDir) ?? '')) remove(gitDir);
   if (!existsSync(commonDir)) return [];
-  const git = userGit(commonDir);
   return branches.filter((branch) => {
-    const ref = `refs/heads/${branch}`;
-    const holders = git(['for-each-ref', '--count=2', '--contains', ref], { allow: anyExit }).text;
-    if (!holders) return false;
-    return !holders.includes('\n') || !deleteBranches(commonDir, [branch]);
+    const holders = holdersOf(commonDir, `refs/heads/${branch}`);
+    return holders === 1 || (holders > 1 && !deleteBranches(commonDir, [branch]));
   });
 }
 

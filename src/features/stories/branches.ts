@@ -1,5 +1,6 @@
+import { branchesAmong, deleteBranches, forceBranch } from '../../data/git/branches';
 import { isAncestor } from '../../data/git/commits';
-import { anyExit, type Git, userGit } from '../../data/git/git';
+import { idOf } from '../../data/git/refs';
 import { logError } from '../../data/os/debug-log';
 import { asideBranch, droppedBranches, type Run, type Story } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
@@ -8,15 +9,6 @@ import { Refusal } from '../../domain/refusal';
 
 const MOST_STAND_INS = 20;
 
-function tipOf(git: Git, branch: string): string {
-  return git(['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { allow: anyExit }).text;
-}
-
-function force(git: Git, branch: string, commit: string): string | undefined {
-  const { code, stderr } = git(['branch', '-q', '-f', '--no-track', branch, commit], { allow: anyExit });
-  return code ? stderr : undefined;
-}
-
 /** The run's branch, then those that hold its head while someone has that one checked out or has committed to it. */
 function namesFor({ branch }: Run): string[] {
   return [branch, ...Array.from({ length: MOST_STAND_INS }, (_, at) => `${branch}-latest${at ? `-${at + 1}` : ''}`)];
@@ -24,31 +16,26 @@ function namesFor({ branch }: Run): string[] {
 
 /** The branch that has all that passed, and its tip, where a person may have added commits. */
 export function newestBranch(run: Run): { branch: string; tip: string } {
-  const git = userGit(run.settings.project);
-  const refs = namesFor(run).map((name) => `refs/heads/${name}`);
-  const format = '--format=%(refname:lstrip=2) %(objectname)';
-  const [first] = git(['for-each-ref', format, '--contains', run.head, ...refs], { allow: anyExit }).text.split('\n');
-  const [branch = run.branch, tip = run.head] = first ? first.split(' ') : [];
-  return { branch, tip };
+  const [first] = branchesAmong(run.settings.project, namesFor(run), 'contains', run.head);
+  return first ?? { branch: run.branch, tip: run.head };
 }
 
 /** Fast-forwards the first of the run's branches that can be moved, and deletes the later ones that it makes needless. */
 export function moveBranch(run: Run): void {
-  const git = userGit(run.settings.project);
+  const { project } = run.settings;
   const names = namesFor(run);
   let cause: string | undefined;
   const moved = names.findIndex((name) => {
-    const tip = tipOf(git, name);
+    const tip = idOf(project, `refs/heads/${name}`);
     if (tip === run.head) return true;
-    if (tip && !isAncestor(run.settings.project, tip, run.head)) return isAncestor(run.settings.project, run.head, tip);
-    cause = force(git, name, run.head);
+    if (tip && !isAncestor(project, tip, run.head)) return isAncestor(project, run.head, tip);
+    cause = forceBranch(project, name, run.head);
     return cause === undefined;
   });
   if (moved < 0)
     throw new Refusal('branch_busy', `${run.branch} could not be moved: ${cause}`, 'Mend that, and resume.');
-  const later = names.slice(moved + 1).map((name) => `refs/heads/${name}`);
-  const needless = git(['for-each-ref', '--format=%(refname:lstrip=2)', '--merged', run.head, ...later]).text;
-  if (needless && later.length) git(['branch', '-q', '-D', ...needless.split('\n')], { allow: anyExit });
+  const needless = branchesAmong(project, names.slice(moved + 1), 'merged', run.head).map(({ branch }) => branch);
+  if (needless.length) deleteBranches(project, needless);
 }
 
 function asideCommit({ status, work }: Story): string | undefined {
@@ -57,9 +44,9 @@ function asideCommit({ status, work }: Story): string | undefined {
 
 /** Keeps a branch on each commit that was dropped, and on the commits of each story for as long as it has not passed. */
 export function setAside(run: Run, before?: Run): void {
-  const git = userGit(run.settings.project);
+  const { project } = run.settings;
   const keep = (branch: string, commit = ''): void => {
-    const cause = force(git, branch, commit);
+    const cause = forceBranch(project, branch, commit);
     if (cause) logError(`moving ${branch}`, cause);
   };
   for (const [at, story] of run.stories.entries()) {
@@ -70,6 +57,6 @@ export function setAside(run: Run, before?: Run): void {
       if (!earlier?.dropped[index]) keep(branch, story.dropped[index]);
     const wasAside = story.stages.some(({ attempt }) => attempt === 0) || (run.lease > 0 && story.stages.length > 0);
     if (story.status === 'passed' && earlier?.status !== 'passed' && wasAside)
-      git(['branch', '-q', '-D', asideBranch(run, story)], { allow: anyExit });
+      deleteBranches(project, [asideBranch(run, story)]);
   }
 }

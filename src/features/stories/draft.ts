@@ -7,12 +7,11 @@ import type { OperationContext } from '../../core/runtime/context';
 import { requireEnforceable } from '../../core/runtime/cost-limit';
 import { requireSandbox } from '../../core/runtime/sandbox/command';
 import { requireSandboxable } from '../../core/runtime/sandbox/launch';
-import { fileAt, pushedTo } from '../../data/git/commits';
-import { nulSeparated, userGit } from '../../data/git/git';
+import { committedNames, fileAt, pushedTo } from '../../data/git/commits';
 import { remoteForNewBranch, withoutCredentials } from '../../data/git/remotes';
 import { inspectTarget, readHead, requireCommit } from '../../data/git/repo';
 import { Settings } from '../../data/git/settings';
-import { ignoredFiles } from '../../data/git/status';
+import { ignoredFiles, uncommittedPaths } from '../../data/git/status';
 import { realPath } from '../../data/os/files';
 import { configPath, configuredHarness, configuredRemote, readConfig } from '../../data/store/config';
 import { defaultTarget } from '../../data/store/workspace';
@@ -89,12 +88,7 @@ function ladderOf({ ladder }: RunRequest, config: Config, { root, harnesses }: O
 
 /** The run starts from the last commit, so that is where its package.json is read. */
 function checksOf(request: RunRequest, config: Config, project: string): Checks {
-  const git = userGit(project);
-  const manifest = fileAt(project, 'HEAD', 'package.json');
-  const known = {
-    ...checksIn(manifest, nulSeparated(git(['ls-tree', '-z', '--name-only', 'HEAD']))),
-    ...config.checks,
-  };
+  const known = { ...checksIn(fileAt(project, 'HEAD', 'package.json'), committedNames(project)), ...config.checks };
   const { typecheck = known.typecheck, lint = known.lint, test = known.test } = request;
   return { typecheck, lint, test };
 }
@@ -124,13 +118,13 @@ function remarksOn(
   config: Config,
   { root, harnesses }: OperationContext,
 ): string[] {
-  const dirty = nulSeparated(userGit(project)(['status', '--porcelain', '-z', '--no-renames']));
+  const dirty = uncommittedPaths(project);
   const lacking = config.setup ? [] : ignoredFiles(project).filter((file) => !file.endsWith('.DS_Store'));
   const modelKeys = new Set(harnesses.flatMap((harness) => harness.sandbox?.keyVariables ?? []));
   const keys = sandbox ? [...modelKeys].filter((name) => process.env[name] && !sandbox.env.includes(name)) : [];
   return [
     keys.length > 0 && `The sandbox does not get ${listSome(keys)}, unless --env names it.`,
-    dirty.some((line) => line.slice(3) !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
+    dirty.some((path) => path !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
     lacking.length > 0 &&
       `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
     ...remarksOnHook(root, inspectTarget(project)),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { RunWorktree } from '../../core/checkout/run-worktree';
 import type { OperationContext } from '../../core/runtime/context';
 import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
@@ -18,7 +19,6 @@ import { tagOfSlot } from './steps/job';
 import { haltedBy, perform } from './steps/perform';
 import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
 import { clearRemote, endWorkflow, follow } from './temporal/follow';
-import { Worktree } from './worktree';
 
 const LEASE_POLL_MS = 200;
 const LONGEST_SLEEP_MS = 60_000;
@@ -30,7 +30,7 @@ type Save = (run: Run) => void;
 async function runHere(context: OperationContext, first: Run, save: Save, stop: AbortSignal): Promise<void> {
   const { root } = context;
   const schedule = new Schedule(first);
-  const worktrees = new Map<number, Worktree>();
+  const worktrees = new Map<number, RunWorktree>();
 
   async function performInSlot(step: RunStep): Promise<StepResult> {
     const slot = step.story?.slot ?? 0;
@@ -38,7 +38,7 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
     const known = worktrees.get(slot);
     // The set-up of a killed engine may still be running.
     if (!known) await killProcessTree({ tag, roots: [], graceMs: 2000 });
-    const worktree = known ?? new Worktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
+    const worktree = known ?? new RunWorktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
     worktrees.set(slot, worktree);
     if (step.stage !== 'push') await worktree.prepare(first.base, { root, stop, tag });
     return perform(step, {

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { RunWorktree } from '../../../core/checkout/run-worktree';
+import type { FileChange } from '../../../data/git/diffs';
 import type { Checks } from '../../../domain/check';
 import { scriptsIn } from '../scripts';
-import type { FileChange, Worktree } from '../worktree';
 import { asserts, codeLines, INLINE_TEST, isTestFile, startsTest, unformatted } from './test-text';
 
 const RUN_FILE = /(?:(?:^|[;&|]\s*)(?=\.\/)|\b(?:node|tsx|bash|sh|python3?|ruby|perl|php) +)([\w./][\w./-]*)/g;
@@ -37,7 +38,7 @@ function isUpdated(line: string, successors: Set<string>, removed: Set<string>):
 
 /** What the commits alone tell of a way around the tests. mutation.ts finds the other ways, by running the checks. */
 export class Guard {
-  private readonly worktree: Worktree;
+  private readonly worktree: RunWorktree;
   private readonly base: string;
   private readonly scripts: Record<string, string>;
   /** The scripts of package.json that the checks reach. */
@@ -46,7 +47,7 @@ export class Guard {
   private readonly testPrograms: Set<string>;
   private readonly lintPrograms: Set<string>;
 
-  constructor(worktree: Worktree, checks: Checks, base: string) {
+  constructor(worktree: RunWorktree, checks: Checks, base: string) {
     this.worktree = worktree;
     this.base = base;
     this.scripts = scriptsIn(worktree.fileAt(base, 'package.json'));

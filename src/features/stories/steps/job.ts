@@ -1,11 +1,11 @@
+import type { RunWorktree } from '../../../core/checkout/run-worktree';
 import type { OperationContext } from '../../../core/runtime/context';
 import type { Run, RunStep } from '../../../domain/pipeline/run';
-import type { Worktree } from '../worktree';
 
 /** What an engine gives to a step. */
 export interface StepContext {
   context: OperationContext;
-  worktree: Worktree;
+  worktree: RunWorktree;
   /** Where the run is pushed from here: the remote's name, or on a worker its URL. */
   remote: string;
   /** Where checks leave their output. */

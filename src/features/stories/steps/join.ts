@@ -1,31 +1,22 @@
-import { anyExit } from '../../../data/git/git';
-import { readUnmerged } from '../../../data/git/index-entries';
+import { resetIndex, stageFrom } from '../../../data/git/index-entries';
+import { detachHead } from '../../../data/git/refs';
 import type { Outcome, Work } from '../../../domain/pipeline/run';
 import { errorCode, Refusal } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
 import { failedChecks } from './checks';
-import { commitStaged } from './commit';
+import { subjectOf } from './commit';
 import type { Job } from './job';
 
 /** The stages that put a story's commits on top of all that has passed since it began. */
 
-const OWN_SETTINGS = ['-c', 'rebase.updateRefs=false', '-c', 'rebase.autoSquash=false', '-c', 'rerere.enabled=false'];
-
 /** Returns undefined on a conflict. The tests are moved first, so that it stays known which commit holds them. */
-function rebased({
-  step: { run, work },
-  worktree,
-  withLease,
-}: Job): Pick<Work, 'base' | 'tests' | 'commit'> | undefined {
-  const move = (from: string, to: string, onto: string): string => {
-    if (from === to) return onto;
-    if (from === onto) return to;
-    withLease(() => worktree.asAuthor([...OWN_SETTINGS, 'rebase', '-q', '--onto', onto, from, to]));
-    return worktree.head();
-  };
+function rebased({ step, worktree, withLease }: Job): Pick<Work, 'base' | 'tests' | 'commit'> | undefined {
+  const { run, work } = step;
   try {
-    const tests = move(work.base, work.tests ?? work.base, run.head);
-    return { base: run.head, tests, commit: move(work.tests ?? work.base, work.commit, tests) };
+    return withLease(() => {
+      const tests = worktree.rebase(work.base, work.tests ?? work.base, run.head);
+      return { base: run.head, tests, commit: worktree.rebase(work.tests ?? work.base, work.commit, tests) };
+    });
   } catch (error) {
     if (errorCode(error) !== 'git_failed') throw error;
     return undefined;
@@ -36,14 +27,10 @@ function rebased({
 function withMarkers(job: Job): Pick<Work, 'base' | 'tests' | 'commit' | 'conflicts'> {
   const { worktree, step } = job;
   const { head } = step.run;
-  worktree.checkOut(head);
-  const merge = [...OWN_SETTINGS, 'merge', '--squash', '--ff', '--no-verify-signatures', step.work.commit];
-  const { code, stderr } = worktree.asAuthor(merge, { allow: anyExit });
-  const conflicts = [...new Set(readUnmerged(worktree.git).map(({ path }) => path))];
-  if (code && !conflicts.length)
-    throw new Refusal('git_failed', `git cannot merge story ${step.story?.id}: ${stderr}`, 'Mend what it reports.');
-  worktree.git(['add', '-u']);
-  const commit = job.withLease(() => commitStaged(job, head, `${step.story?.id}: ${step.story?.title}`));
+  const { conflicts, failure } = worktree.squash(step.work.commit, head);
+  if (failure !== undefined)
+    throw new Refusal('git_failed', `git cannot merge story ${step.story?.id}: ${failure}`, 'Mend what it reports.');
+  const commit = job.withLease(() => worktree.commit(head, subjectOf(job, 'code')));
   return { base: head, tests: commit, commit, conflicts };
 }
 
@@ -82,23 +69,19 @@ export function unresolvedIn({ worktree, step }: Job, commit: string): string[] 
 export function withoutMarkers(job: Job, resolved: string): Pick<Work, 'tests' | 'commit' | 'conflicts'> {
   const { worktree, step } = job;
   const { base, tests: marked, testFiles, conflicts } = step.work;
-  const take = (from: string, paths: string[]): void => {
-    const present = worktree.changes(base, from).filter(({ how, path }) => how !== 'D' && paths.includes(path));
-    if (present.length)
-      worktree.git(['--literal-pathspecs', 'checkout', '-q', from, '--', ...present.map(({ path }) => path)]);
-  };
-  worktree.checkOut(base);
-  take(
-    marked ?? resolved,
-    testFiles.filter((path) => !conflicts.includes(path)),
-  );
-  take(
-    resolved,
-    testFiles.filter((path) => conflicts.includes(path)),
-  );
+  // A test file that had no conflict stays as the test writer left it.
+  const sourceOf = (path: string): string => (conflicts.includes(path) ? resolved : (marked ?? resolved));
   return job.withLease(() => {
-    const tests = commitStaged(job, base, `${step.story?.id}: tests for ${step.story?.title}`);
-    worktree.git(['read-tree', '--reset', '-u', resolved]);
-    return { tests, commit: commitStaged(job, tests, `${step.story?.id}: ${step.story?.title}`), conflicts: [] };
+    worktree.tidy();
+    detachHead(worktree.path, base);
+    resetIndex(worktree.path, base, false);
+    for (const from of new Set(testFiles.map(sourceOf))) {
+      const written = worktree.changes(base, from).flatMap(({ how, path }) => (how === 'D' ? [] : path));
+      const taken = written.filter((path) => testFiles.includes(path) && sourceOf(path) === from);
+      stageFrom(worktree.path, from, taken);
+    }
+    const tests = worktree.commit(base, subjectOf(job, 'tests'));
+    resetIndex(worktree.path, resolved, false);
+    return { tests, commit: worktree.commit(tests, subjectOf(job, 'code')), conflicts: [] };
   });
 }

@@ -1,4 +1,4 @@
-import { nulSeparated } from '../../../data/git/git';
+import { entriesAt, pathOfEntry } from '../../../data/git/commits';
 import type { Checks } from '../../../domain/check';
 import { listSome } from '../../../domain/text';
 import { failureOf } from './checks';
@@ -149,7 +149,7 @@ export async function findEvasion(job: Job, guard: Guard): Promise<Evasion | und
   const edited = touched.filter(({ how, path }) => how === 'M' && guard.isTest(path, tests)).map(({ path }) => path);
   if (edited.length && !(await passesWithOriginals(job, tests, edited)))
     return blame(`The tests pass only with the implementer's changes to ${listSome(edited)}.`);
-  const listed = (): string[] => nulSeparated(worktree.git(['ls-tree', '-rz', '--name-only', base]));
+  const listed = (): string[] => entriesAt(worktree.path, base).map(pathOfEntry);
   const isWide = settings.length > 0 || touched.some(({ how }) => how === 'A');
   const older = isWide ? listed() : changed.filter(({ how }) => how === 'M').map(({ path }) => path);
   const olderTests = older.filter((path) => isTestFile(path, () => worktree.fileAt(base, path)));

@@ -1,5 +1,5 @@
 import { harnessNamed, instructionFileNames } from '../../../core/harness/lookup';
-import { nulSeparated } from '../../../data/git/git';
+import { indexEntries } from '../../../data/git/index-entries';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { refuse } from '../../../domain/refusal';
 import { listSome, oneLine } from '../../../domain/text';
@@ -7,7 +7,7 @@ import { whyDenied } from '../permissions';
 import { fillPrompt, implementPrompt, storyText } from '../prompts';
 import { type Answer, ask } from './agent';
 import { failureOf, OUTPUT_NOTE } from './checks';
-import { commitWork } from './commit';
+import { commitWork, subjectOf } from './commit';
 import { Guard } from './guard';
 import type { Job } from './job';
 import { unresolvedIn, withoutMarkers } from './join';
@@ -32,10 +32,10 @@ function unchanged({ context, step, worktree }: Job, { agent, reply }: Answer, w
 
 export async function writeTests(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
-  const { work, story } = step;
+  const { work } = step;
   const answer = await ask(job, () => fillPrompt('tests', step, { feedback: feedbackOf(job) }));
   if (answer.failure) return answer.failure;
-  const { commit } = commitWork(job, answer.agent, `${story?.id}: tests for ${story?.title}`);
+  const { commit } = commitWork(job, answer.agent, subjectOf(job, 'tests'));
   if (commit === work.commit) return unchanged(job, answer, 'The test writer changed nothing.');
   const refusal = (reason: string): Outcome => ({ is: 'failed', reason, refused: commit });
   const guard = new Guard(worktree, step.run.settings.checks, work.base);
@@ -53,7 +53,7 @@ export async function writeTests(job: Job): Promise<Outcome> {
 
 function contextOf({ context, step, worktree }: Job): [string, string][] {
   const { run, work } = step;
-  const files = nulSeparated(worktree.git(['ls-files', '-z']));
+  const files = [...indexEntries(worktree.path).keys()];
   const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
   const depth = (path: string): number => path.split('/').length;
   const listed = files.toSorted((a, b) => depth(a) - depth(b)).slice(0, LISTED_FILES);
@@ -71,12 +71,12 @@ function contextOf({ context, step, worktree }: Job): [string, string][] {
 
 export async function implement(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
-  const { work, story } = step;
+  const { work } = step;
   const values = (): Record<string, string> => ({ tests: listSome(work.testFiles), feedback: feedbackOf(job) });
   const answer = await ask(job, () => implementPrompt(step, values(), contextOf(job)));
   const { failure } = answer;
   if (failure?.is === 'broken') return failure;
-  const { commit, touchedPrd } = commitWork(job, answer.agent, `${story?.id}: ${story?.title}`);
+  const { commit, touchedPrd } = commitWork(job, answer.agent, subjectOf(job, 'code'));
   const begunAt = work.begunAt ?? work.commit;
   // The next harness goes on from what this one had done.
   if (failure) return { ...failure, work: { commit, begunAt } };

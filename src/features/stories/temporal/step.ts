@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { RunWorktree } from '../../../core/checkout/run-worktree';
 import type { OperationContext } from '../../../core/runtime/context';
 import { requireSandbox } from '../../../core/runtime/sandbox/command';
-import { userGit } from '../../../data/git/git';
-import { removeWorktree } from '../../../data/git/worktrees';
+import { makeRepoFor } from '../../../data/git/repo';
 import { logError } from '../../../data/os/debug-log';
 import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
@@ -15,7 +15,6 @@ import { type Outcome, RunStepSchema } from '../../../domain/pipeline/run';
 import { problemOf } from '../../../domain/refusal';
 import { agentsOfStep, spendOfAgents } from '../steps/agent';
 import { perform } from '../steps/perform';
-import { Worktree } from '../worktree';
 import { receive, send } from './exchange';
 
 /**
@@ -42,8 +41,7 @@ const REPORT_MS = 1000;
 function cloneFor(root: string, url: string, commit: string): string {
   const folder = makeFolder(join(root, 'clones'), 0o700);
   const clone = join(folder, slugOf(url));
-  const format = `--object-format=${commit.length > 40 ? 'sha256' : 'sha1'}`;
-  withLock(join(folder, '.lock'), () => existsSync(clone) || userGit(folder)(['init', '-q', format, '--', clone]));
+  withLock(join(folder, '.lock'), () => existsSync(clone) || makeRepoFor(clone, commit));
   return clone;
 }
 
@@ -63,7 +61,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
   if (sandbox) requireSandbox(root, sandbox, []);
   await receive(exchange, [work.commit, run.head], 'refs/mission-control/newest');
   const tag = crypto.randomUUID();
-  const worktree = new Worktree(root, exchange.repo, runWorktreeName(run, tag.slice(0, 8)), work.commit);
+  const worktree = new RunWorktree(root, exchange.repo, runWorktreeName(run, tag.slice(0, 8)), work.commit);
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
     if (step.stage !== 'push') await worktree.prepare(sandbox ? run.base : work.commit, { root, stop });
@@ -94,7 +92,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
     if (commits.length) await send(exchange, commits);
     return result;
   } finally {
-    removeWorktree(worktree.target);
+    worktree.remove();
   }
 }
 
