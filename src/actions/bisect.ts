@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { bisectTurns } from '../core/checks/bisect';
 import { interruptible } from '../data/os/interruption';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { command, seconds } from './inputs';
 
@@ -22,7 +22,7 @@ export const bisect = defineAction({
     timeout: v.optional(seconds, DEFAULT_TIMEOUT_SECONDS),
   }),
   async apply({ agent: name, command: argv, timeout }, context) {
-    const request = { agent: findAgent(context.root, name), argv, timeoutSeconds: timeout };
+    const request = { agent: loadAgent(context.root, name), argv, timeoutSeconds: timeout };
     const found = await interruptible((stop) => bisectTurns(request, { ...context, stop }));
     if (!found) return { message: `The command passes after the last turn of ${name}.`, data: { turn: null } };
     const { turn, commit } = found.checkpoint;

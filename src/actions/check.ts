@@ -7,9 +7,10 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { sendFailure } from '../core/runtime/send-failure';
 import { interruptible } from '../data/os/interruption';
 import { configPath, readConfig } from '../data/store/config';
+import { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
 import { saveChecks } from '../data/store/save-checks';
-import { findAgent } from '../data/store/workspace';
+import { findAgent, loadAgent } from '../data/store/workspace';
 import { SANDBOXES, whyOutOfReach } from '../domain/agent';
 import { failureText, type Suite } from '../domain/check';
 import type { Point } from '../domain/checkpoint';
@@ -49,7 +50,7 @@ export function resolvePoint<T extends Point | undefined>(
   if (point !== 'passing') return Promise.resolve(point);
   const found = approved?.data?.turn;
   if (typeof found === 'number' || found === null) return Promise.resolve(found);
-  return interruptible((stop) => lastPassingTurn(findAgent(context.root, name), { ...context, stop }));
+  return interruptible((stop) => lastPassingTurn(loadAgent(context.root, name), { ...context, stop }));
 }
 
 /** A single word is a shell line already. */
@@ -57,8 +58,8 @@ function lineOf({ command: argv }: CheckInput): string | undefined {
   return argv.length > 1 ? quote(argv) : argv[0];
 }
 
-function suiteFor(input: CheckInput, agent: AgentPaths): Suite {
-  const config = readConfig(agent.root);
+function suiteFor(input: CheckInput, agent: LoadedAgent): Suite {
+  const config = agent.requireConfig();
   const suite = suiteOf(
     { ...config, checks: { ...config.checks, sandbox: input.sandbox ?? config.checks.sandbox } },
     agent,
@@ -85,8 +86,8 @@ function saveChoices(input: CheckInput, agent: AgentPaths): string[] {
   ];
 }
 
-function offerOfAuto({ root, name }: AgentPaths, input: CheckInput): string[] {
-  if (readConfig(root).checks.auto !== undefined || (input.command.length && !input.save)) return [];
+function offerOfAuto({ config, name }: LoadedAgent, input: CheckInput): string[] {
+  if (config.checks.auto !== undefined || (input.command.length && !input.save)) return [];
   return [
     `To check each agent whenever its prompt ends, run \`${command('check', name, '--auto', 'on')}\`. That runs its code outside its harness. \`--auto off\` ends this offer.`,
   ];
@@ -100,11 +101,12 @@ async function cancel(agent: AgentPaths): Promise<Result> {
   return { message, data: { agent: agent.name, cancelled: count } };
 }
 
-async function run(input: CheckInput, agent: AgentPaths, context: Context): Promise<Result> {
-  const { name } = agent;
-  const unreachable = input.send && whyOutOfReach(viewAgent(agent));
+async function run(input: CheckInput, paths: AgentPaths, context: Context): Promise<Result> {
+  const { name } = paths;
+  const unreachable = input.send && whyOutOfReach(viewAgent(paths));
   if (unreachable) refuse(unreachable);
-  const saved = saveChoices(input, agent);
+  const saved = saveChoices(input, paths);
+  const agent = new LoadedAgent(paths);
   const request = {
     agent,
     point: input.turn,

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { compareAgents, resultFiles } from '../core/work/diff';
 import type { FileStat } from '../data/git/trees/compare';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent';
 import { checkText } from '../domain/check';
 import { table } from '../domain/table';
@@ -48,8 +48,8 @@ export const compare = defineAction({
   effect: 'reads',
   input: v.object({ agent: v.string(), other: optionalText, more: words }),
   apply({ agent, other, more }, { root }) {
-    const first = findAgent(root, agent);
-    const others = [other ?? [], more].flat().map((name) => findAgent(root, name));
+    const first = loadAgent(root, agent);
+    const others = [other ?? [], more].flat().map((name) => loadAgent(root, name));
     const sides = [first, ...others].map((side): Side => ({ view: viewAgent(side), files: resultFiles(side) }));
     const between = compareAgents(first, others);
     const summary = sideBySide(sides, new Set(between.flatMap(({ files }) => files.map(({ path }) => path))));

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { diffOfRange, diffOfWork } from '../core/work/diff';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import { defineAction } from './action';
 import { flag, turn } from './inputs';
 
@@ -20,7 +20,7 @@ export const diff = defineAction({
   effect: 'reads',
   input: v.object({ agent: v.string(), turns: v.optional(RangeSchema), folder: flag }),
   apply({ agent: name, turns, folder }, { root }) {
-    const agent = findAgent(root, name);
+    const agent = loadAgent(root, name);
     const [first = null, last = first] = turns ?? [];
     const changed = (turns ? diffOfRange(agent, first, last) : diffOfWork(agent)).filter(({ files }) => files.length);
     // Paths of two kinds of folder in one patch would apply to neither.

@@ -3,9 +3,8 @@ import { turnChecks } from '../core/checks/check-history';
 import { changesAlong } from '../data/git/trees/compare';
 import { folderTree } from '../data/git/trees/tree';
 import { readTimeline } from '../data/store/audit-tail';
-import { readLedger } from '../data/store/ledger';
 import type { AgentPaths } from '../data/store/paths';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import { CHECK_GLYPHS, type CheckView } from '../domain/check';
 import { type Checkpoint, checkpointId } from '../domain/checkpoint';
 import { table } from '../domain/table';
@@ -72,12 +71,12 @@ export const log = defineAction({
   effect: 'reads',
   input: v.object({ agent: v.string() }),
   apply({ agent: name }, { root }) {
-    const agent = findAgent(root, name);
+    const agent = loadAgent(root, name);
     const timeline = readTimeline(agent.audit);
-    const ledger = readLedger(agent);
+    const { ledger } = agent;
     fillFromCheckpoints(agent, ledger, timeline.turns);
     const line = lineOf(timeline);
-    const checkOf = turnChecks(agent, ledger);
+    const checkOf = turnChecks(agent);
     const described = timeline.turns.map(
       ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({
         ...{

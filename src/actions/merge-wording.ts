@@ -9,7 +9,7 @@ import { onlyCopies, unsavedFiles } from '../core/lifecycle/only-copies';
 import { onlyCopiesText } from '../core/lifecycle/remove';
 import { previewMerge } from '../core/work/merge/preview';
 import { duringScratch } from '../data/os/files';
-import type { AgentPaths } from '../data/store/paths';
+import type { LoadedAgent } from '../data/store/loaded-agent';
 import { type CheckResult, failureText } from '../domain/check';
 import type { Plan, PlanFile } from '../domain/plan';
 import { listAll, listSome, plural } from '../domain/text';
@@ -29,7 +29,7 @@ function subjectOf(message: string): string {
   return `“${message.split('\n')[0]}”`;
 }
 
-function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): string[] {
+function stepLines(agent: LoadedAgent, options: LandOptions, middle: string[]): string[] {
   const { check, rm, pr, commit, resolve } = options;
   const commands = check
     ? listAll(
@@ -48,7 +48,7 @@ function stepLines(agent: AgentPaths, options: LandOptions, middle: string[]): s
   ];
 }
 
-function pullRequestPlan(agent: AgentPaths, options: LandOptions, context: Context): Promise<Plan> {
+function pullRequestPlan(agent: LoadedAgent, options: LandOptions, context: Context): Promise<Plan> {
   return duringScratch(async (scratch) => {
     const request = await planRequest(agent, options, scratch, context);
     const { files, warnings, blocked, fingerprint, message } = request;
@@ -69,7 +69,7 @@ function pullRequestPlan(agent: AgentPaths, options: LandOptions, context: Conte
   });
 }
 
-export async function landingPlan(agent: AgentPaths, options: LandOptions, context: Context): Promise<Plan> {
+export async function landingPlan(agent: LoadedAgent, options: LandOptions, context: Context): Promise<Plan> {
   if (options.pr) return pullRequestPlan(agent, options, context);
   const { name } = agent;
   const { files, warnings, blocked, fingerprint, projects, commits, conflicted } = previewMerge(agent, options);

@@ -2,8 +2,9 @@ import * as v from 'valibot';
 import { type LandOptions, landAgent, waitForRest } from '../core/landing/land';
 import { requireWorktrees } from '../core/work/agent-worktrees';
 import { interruptible } from '../data/os/interruption';
+import type { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import { type Plan, requireApproved } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
 import { listAll } from '../domain/text';
@@ -15,15 +16,15 @@ import { landingPlan, landingResult } from './merge-wording';
 const MergeSchema = v.object({ agent: v.string(), others: words, ...LANDING_INPUTS, wait: flag });
 type MergeInput = v.InferOutput<typeof MergeSchema>;
 
-function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context): AgentPaths[] {
+function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context): LoadedAgent[] {
   requireFittingFlags(options);
-  const agents = [...new Set([agent, ...others])].map((name) => findAgent(root, name));
+  const agents = [...new Set([agent, ...others])].map((name) => loadAgent(root, name));
   for (const each of agents) requireWorktrees(each);
   return agents;
 }
 
 /** Each agent is planned against the checkout as it is now, so what the earlier ones bring can still stop a later one. */
-async function planOfSeveral(agents: readonly AgentPaths[], options: LandOptions, context: Context): Promise<Plan> {
+async function planOfSeveral(agents: readonly LoadedAgent[], options: LandOptions, context: Context): Promise<Plan> {
   const parts: { name: string; plan: Plan }[] = [];
   for (const agent of agents) parts.push({ name: agent.name, plan: await landingPlan(agent, options, context) });
   const lines = parts.flatMap(({ name, plan }, at) => [

@@ -171,7 +171,10 @@ export const rm = defineAction({
     const [fingerprint, purging] = [fingerprintOf(selection), purgePlan(context.root, trashed)];
     if (!fingerprint) return { title: nothingText(input), lines: [], files: [], nothingToDo: true, fingerprint };
     if (!requests.length) return { ...purging, fingerprint };
-    const plan = removalPlan(requests, requests.map(previewRemoval));
+    const plan = removalPlan(
+      requests,
+      requests.map((request) => previewRemoval(request)),
+    );
     return { ...plan, lines: [...plan.lines, ...purging.lines], fingerprint };
   },
   async apply(input, context, approved) {

@@ -2,8 +2,7 @@ import * as v from 'valibot';
 import { requireCheckpoint } from '../core/fleet/points';
 import { readState } from '../core/fleet/state';
 import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
-import { readLedger } from '../data/store/ledger';
-import { findAgent } from '../data/store/workspace';
+import { loadAgent } from '../data/store/workspace';
 import type { Point } from '../domain/checkpoint';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
@@ -29,8 +28,8 @@ function requestOf(input: Rollback, context: Context): RestoreRequest {
   if (conversationOnly && (filesOnly || only.length || keep.length)) {
     throw usageError('--conversation-only touches no file.', 'Leave out --files-only, --path and --keep.');
   }
-  const agent = findAgent(context.root, input.agent);
-  const destination = requireCheckpoint(agent, readLedger(agent), input.turn);
+  const agent = loadAgent(context.root, input.agent);
+  const destination = requireCheckpoint(agent, agent.ledger, input.turn);
   const scope = conversationOnly ? ', conversation only' : filesOnly || only.length ? ', files only' : '';
   return {
     agent,

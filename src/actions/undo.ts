@@ -136,7 +136,7 @@ async function applyMerge({ request }: Of<'merge'>, findAgain: () => Reversal, a
     requireFinished(agent);
     const current = findAgain();
     if (current.type !== 'merge' || current.request.name.reverts !== name.reverts) throw changedMeanwhile();
-    return reverseMerge(request, approved);
+    return reverseMerge(current.request, approved);
   });
   const { done, opposite } = wordsFor(name);
   const headline = `${done} the merge of ${agent.name} into ${mergedInto(request).path}.${commit ? ` ${branchMove(name, commit, 'Took', 'Put')}` : ''}`;
@@ -161,7 +161,7 @@ async function apply(find: () => Reversal, context: Context, approved?: Plan): P
     if (current.type !== 'restore' || current.request.name.reverts !== name.reverts) throw changedMeanwhile();
     return current.request;
   };
-  const result = await interruptAndRestore(findRequest, context, approved);
+  const result = await interruptAndRestore(findRequest, context, approved, reversal.request);
   return restoreResult(`${wordsFor(name).done} “${name.label}” for ${agent.name}.`, result);
 }
 

@@ -4,6 +4,7 @@ import { foretellConflicts } from '../core/landing/conflicts';
 import { lineTurns } from '../core/work/line-turns';
 import { reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
+import { LoadedAgent } from '../data/store/loaded-agent';
 import { AgentPaths } from '../data/store/paths';
 import type { TurnResults } from '../domain/check';
 import type { Conflict } from '../domain/conflict';
@@ -34,7 +35,7 @@ function answer(job: WorkJob): WorkAnswer {
     setPriority(LOW_PRIORITY);
     return { conflicts: foretellConflicts(job.root).conflicts };
   }
-  const agent = new AgentPaths(job.root, job.agent);
+  const agent = new LoadedAgent(new AgentPaths(job.root, job.agent));
   if (job.read === 'turns') return { turns: lineTurns(agent, job.file) };
   if (job.read === 'results') return { results: Object.fromEntries(turnResults(agent)) };
   const { summary, files } = reviewWork(agent, { findsMerged: job.read !== 'diff' });

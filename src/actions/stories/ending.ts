@@ -3,6 +3,7 @@ import { adoptCommits, withAdoptedCommits } from '../../core/lifecycle/adopt-com
 import { removeAgent } from '../../core/lifecycle/remove';
 import { requireWorktrees } from '../../core/work/agent-worktrees';
 import { interruptible } from '../../data/os/interruption';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Run } from '../../domain/pipeline/run';
 import type { Plan } from '../../domain/plan';
@@ -69,7 +70,8 @@ function runToLand(id: number, flags: LandOptions, { root }: Context): Run {
 export async function goalMergePlan(id: number, flags: LandOptions, context: Context): Promise<Plan> {
   const { root } = context;
   const run = runToLand(id, flags, context);
-  const planFor = (agent: AgentPaths): Promise<Plan> => landingPlan(agent, landOptionsOf(root, run, flags), context);
+  const planFor = (agent: AgentPaths): Promise<Plan> =>
+    landingPlan(new LoadedAgent(agent), landOptionsOf(root, run, flags), context);
   const agent = landingAgent(root, run);
   const plan = await (agent ? planFor(agent) : withAdoptedCommits(adoptionOf(root, run), planFor));
   const ending =
@@ -84,7 +86,7 @@ export async function mergeGoal(id: number, flags: LandOptions, context: Context
   const run = runToLand(id, flags, context);
   const options = landOptionsOf(root, run, flags);
   const agent = landingAgent(root, run) ?? (await adoptCommits(adoptionOf(root, run), flags.resolve, context));
-  const worktree = requireWorktrees(agent)[0]?.path ?? '';
+  const worktree = requireWorktrees(new LoadedAgent(agent))[0]?.path ?? '';
   const seen =
     approved && flags.pr
       ? { ...approved, files: approved.files.map((file) => ({ ...file, root: worktree })) }

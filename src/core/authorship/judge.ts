@@ -1,8 +1,7 @@
 import type { Tree } from '../../data/git/trees/tree';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { EXTERNAL_HARNESS } from '../../domain/agent';
 import type { ToolUse, Turn } from '../../domain/timeline';
-import { specOf } from '../record/recording';
 import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
 import type { Interval } from './intervals';
 import { type Activity, neighboursIn } from './neighbours';
@@ -25,8 +24,8 @@ export class Judge {
   private readonly claims = new Map<ToolUse, Claim>();
   readonly reportsTools: boolean;
 
-  constructor(agent: AgentPaths, { root, target }: Tree, turns: readonly Turn[]) {
-    const [spec, isShared] = [specOf(agent), target?.owned === false];
+  constructor(agent: LoadedAgent, { root, target }: Tree, turns: readonly Turn[]) {
+    const [spec, isShared] = [agent.spec, target?.owned === false];
     this.place = workplaceOf(spec, root, !isShared);
     this.turns = turns;
     this.findNeighbours = (): Activity[] => (isShared ? neighboursIn(agent, root) : []);

@@ -1,8 +1,7 @@
 import { quote } from 'shell-quote';
 import which from 'which';
 import { duringScratch } from '../../data/os/files';
-import { readConfig } from '../../data/store/config';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
@@ -15,7 +14,7 @@ import { candidateOf, type Moment } from './state-candidate';
 import { suiteOf } from './suite';
 
 export interface BisectRequest {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   argv: string[];
   /** For each run of the command. One that takes longer has failed. 0 is no limit. */
   timeoutSeconds: number;
@@ -66,7 +65,7 @@ export async function bisectTurns(request: BisectRequest, context: CheckContext)
   const history = new CheckHistory(agent);
   const start = requireCheckpoint(agent, history.ledger, null);
   const line = history.line();
-  const suite = { ...suiteOf(readConfig(context.root), agent), commands: [quote(argv)], timeoutSeconds };
+  const suite = { ...suiteOf(agent.requireConfig(), agent), commands: [quote(argv)], timeoutSeconds };
   const failureOf = (moment: Moment, { turn }: Checkpoint): Promise<Failure | undefined> =>
     duringScratch(async (scratch) => {
       const progress = (text: string): void => context.progress(`${text} at ${pointName(turn)}`);

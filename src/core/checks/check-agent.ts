@@ -10,7 +10,7 @@ import { duringScratch } from '../../data/os/files';
 import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { readAgentChecks, updateAgentChecks, writeResult } from '../../data/store/checks';
-import { configOrDefaults } from '../../data/store/config';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { commandsOf, type Suite } from '../../domain/check';
 import type { Checkpoint, Point } from '../../domain/checkpoint';
@@ -25,7 +25,7 @@ import { candidateOf, type Moment } from './state-candidate';
 import { suiteOf } from './suite';
 
 export interface AgentCheck {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   /** By default, its files as they are. In the middle of a turn, its newest checkpoint stands for them. */
   point?: Point;
   suite: Suite;
@@ -98,14 +98,14 @@ export async function checkCheckpoint(
   const { wasKnown: _wasKnown, ...result } = checked;
   writeResult(agent.root, history.filesId(checkpoint) ?? '', request.suite, result);
   // A command that is tried once does not take the place of the config's checks on the card.
-  renewLatestCheck(agent, commandsOf(configOrDefaults(agent.root).checks).length ? undefined : request.suite);
+  renewLatestCheck(agent, commandsOf(agent.config.checks).length ? undefined : request.suite);
   return checked;
 }
 
 /** A folder as it is now. Nothing is written to the agent's record. */
-function presentMoment({ root }: AgentPaths, { source: real }: Moment, scratch: string): Moment {
+function presentMoment({ config }: LoadedAgent, { source: real }: Moment, scratch: string): Moment {
   const source = previewOf(real, scratch, [real.objects]);
-  const state = snapshot(source, configOrDefaults(root));
+  const state = snapshot(source, config);
   const { target } = real;
   const index: Moment['index'] = () => ({
     staged: target ? readIndex(target, state.head).staged : [],
@@ -131,7 +131,7 @@ function checkPresent(
       : first && saved && !changesBetween(first.source, saved.state, first.state).length;
     if (isAsSaved) return checkCheckpoint(history, newest, request, context, moments);
     const checked = await checkMoments(agent, moments, request, context);
-    const configured = commandsOf(configOrDefaults(agent.root).checks);
+    const configured = commandsOf(agent.config.checks);
     if (configured.length && configured.join() !== suite.commands.join()) return checked;
     updateAgentChecks(agent, (checks) => {
       checks.latest = { passed: checked.passed, turn: newest.turn, commands: suite.commands };
@@ -162,8 +162,9 @@ export async function checkAgent(
 }
 
 /** The check that `startAutoCheck` noted as `id`. Nobody reads its errors, so one that cannot run shows as failed. */
-export async function runAutoCheck(agent: AgentPaths, id: string, context: CheckContext): Promise<void> {
-  const suite = suiteOf(configOrDefaults(agent.root), agent);
+export async function runAutoCheck(paths: AgentPaths, id: string, context: CheckContext): Promise<void> {
+  const agent = new LoadedAgent(paths);
+  const suite = suiteOf(agent.config, agent);
   const history = new CheckHistory(agent);
   const run = readAgentChecks(agent).running.find((each) => each.id === id);
   const checkpoint = history.ledger.findLast(({ turn, kind }) => turn === run?.turn && kind !== 'prompt');

@@ -6,15 +6,13 @@ import { logError } from '../../data/os/debug-log';
 import { isAlive } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
 import { readAgentChecks, readResult, resultFolder, updateAgentChecks } from '../../data/store/checks';
-import { configOrDefaults } from '../../data/store/config';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { CheckResult, CheckView, Suite } from '../../domain/check';
 import { type Checkpoint, checkpointOf, stateAt, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { checkpointsOnLine } from '../fleet/points';
 import { gitStateAt } from '../record/git-record';
-import { specOf } from '../record/recording';
 import type { Moment } from './state-candidate';
 import { suiteOf } from './suite';
 
@@ -25,16 +23,16 @@ export function idOfStates(states: readonly (TreeState | undefined)[]): string |
 
 /** An agent's checkpoints as things to check, and what is known of each. It only reads. */
 export class CheckHistory {
-  readonly agent: AgentPaths;
+  readonly agent: LoadedAgent;
   readonly ledger: Checkpoint[];
   /** The folders that are checked: its targets, or else its own. */
   readonly sources: Tree[];
   private folderIds: Map<number, string> | undefined;
 
-  constructor(agent: AgentPaths, ledger = readLedger(agent)) {
-    const targets = specOf(agent).targets.map((target) => targetTree(agent, target));
+  constructor(agent: LoadedAgent) {
+    const targets = agent.spec.targets.map((target) => targetTree(agent, target));
     this.agent = agent;
-    this.ledger = ledger;
+    this.ledger = agent.ledger;
     this.sources = targets.length ? targets : [folderTree(agent)];
   }
 
@@ -99,16 +97,16 @@ export class CheckHistory {
 }
 
 /** The checks whose results are shown for an agent: the config's, or without any the command that it was last given. */
-export function shownSuite(agent: AgentPaths): Suite {
-  const suite = suiteOf(configOrDefaults(agent.root), agent);
+export function shownSuite(agent: LoadedAgent): Suite {
+  const suite = suiteOf(agent.config, agent);
   return suite.commands.length ? suite : { ...suite, commands: readAgentChecks(agent).latest?.commands ?? [] };
 }
 
 /** The result of each turn that has one, also of turns that were undone. */
-export function turnResults(agent: AgentPaths, ledger?: Checkpoint[]): Map<number, CheckResult> {
+export function turnResults(agent: LoadedAgent): Map<number, CheckResult> {
   const results = new Map<number, CheckResult>();
   if (!existsSync(resultFolder(agent.root))) return results;
-  const [history, suite] = [new CheckHistory(agent, ledger), shownSuite(agent)];
+  const [history, suite] = [new CheckHistory(agent), shownSuite(agent)];
   for (const turn of new Set(history.ledger.flatMap((checkpoint) => checkpoint.turn ?? []))) {
     const checkpoint = checkpointOf(history.ledger, turn);
     const result = checkpoint && history.resultOf(checkpoint, suite);
@@ -118,8 +116,8 @@ export function turnResults(agent: AgentPaths, ledger?: Checkpoint[]): Map<numbe
 }
 
 /** Tells where the checks of each turn stand. */
-export function turnChecks(agent: AgentPaths, ledger?: Checkpoint[]): (turn: number) => CheckView | null {
-  const results = turnResults(agent, ledger);
+export function turnChecks(agent: LoadedAgent): (turn: number) => CheckView | null {
+  const results = turnResults(agent);
   const running = readAgentChecks(agent).running.filter(({ process }) => isAlive(process));
   return (turn) => {
     if (running.some((run) => run.turn === turn)) return { state: 'running', turn };
@@ -129,7 +127,9 @@ export function turnChecks(agent: AgentPaths, ledger?: Checkpoint[]): (turn: num
 }
 
 /** Notes the agent's newest result where `status` finds it quickly. Call it after a check, and after a restore. */
-export function renewLatestCheck(agent: AgentPaths, suite?: Suite): void {
+export function renewLatestCheck(paths: AgentPaths, suite?: Suite): void {
+  // Loaded again, since either of those may have been followed by new checkpoints.
+  const agent = new LoadedAgent(paths);
   if (!existsSync(agent.file('checks.json'))) return;
   try {
     const shown = suite ?? shownSuite(agent);

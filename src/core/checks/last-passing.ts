@@ -1,4 +1,4 @@
-import { readConfig } from '../../data/store/config';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { failureText } from '../../domain/check';
 import { Refusal } from '../../domain/refusal';
@@ -30,9 +30,9 @@ function nonePasses({ name }: AgentPaths, results: readonly Checked[]): Refusal 
  * Finds the newest turn that passes the checks, by trying from the newest back. null is the start. Turns that changed
  * no file count as one, and the newest stands for them. A turn is passed over only on a failure that was seen just now.
  */
-export function lastPassingTurn(agent: AgentPaths, context: CheckContext): Promise<number | null> {
+export function lastPassingTurn(agent: LoadedAgent, context: CheckContext): Promise<number | null> {
   requireCheckpoints(agent);
-  const suite = requireCommands(suiteOf(readConfig(agent.root), agent), agent);
+  const suite = requireCommands(suiteOf(agent.requireConfig(), agent), agent);
   const history = new CheckHistory(agent);
   const newestFirst = history.line().reverse();
   const points = newestFirst.filter((point, at) => {

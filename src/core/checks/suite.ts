@@ -1,19 +1,19 @@
 import { configPath } from '../../data/store/config';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import { readSpec } from '../../data/store/spec';
 import { commandsOf, DEFAULT_CHECK_MINUTES, type Suite } from '../../domain/check';
 import type { Config } from '../../domain/config';
 import { Refusal } from '../../domain/refusal';
 
 /** The config's checks. The code of an agent that runs in a sandbox is checked in one too. */
-export function suiteOf({ checks, setup, setupInputs = [], sandbox }: Config, agent?: AgentPaths): Suite {
+export function suiteOf({ checks, setup, setupInputs = [], sandbox }: Config, agent?: LoadedAgent): Suite {
   const chosen = checks.sandbox && { kind: checks.sandbox, env: sandbox.env };
   return {
     commands: commandsOf(checks),
     setup,
     setupInputs,
     keep: checks.keep ?? [],
-    sandbox: chosen ?? (agent && readSpec(agent)?.sandbox),
+    sandbox: chosen ?? agent?.storedSpec?.sandbox,
     timeoutSeconds: (checks.minutes ?? DEFAULT_CHECK_MINUTES) * 60,
   };
 }

@@ -3,7 +3,8 @@ import { logError } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
 import { type AgentChecks, readAgentChecks } from '../../data/store/checks';
-import { configOrDefaults, configPath } from '../../data/store/config';
+import { configPath } from '../../data/store/config';
+import { configOf } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { type CheckView, commandsOf } from '../../domain/check';
 
@@ -23,7 +24,7 @@ export class CheckReader {
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.checks = readAgentChecks(this.agent);
-    const commands = commandsOf(configOrDefaults(this.agent.root).checks);
+    const commands = commandsOf(configOf(this.agent).checks);
     if (commands.length && !isDeepStrictEqual(commands, this.checks.latest?.commands)) this.checks.latest = null;
   }
 

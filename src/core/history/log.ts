@@ -1,8 +1,7 @@
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { readUndoStacks } from '../../data/store/migrate/undo-stacks';
 import { readLastOperations, readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
-import { agentIdOf } from '../../data/store/spec';
 import { agentNames, findAgent } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { isFolderName } from '../../domain/names';
@@ -29,21 +28,20 @@ export function newOperation(
 }
 
 /** One agent's operations, oldest first. Those of an earlier agent of the same name are not among them. */
-export function operationsOf(agent: AgentPaths): Operation[] {
-  const id = agentIdOf(agent);
-  return [...readUndoStacks(agent), ...readOperationLog(agent.root, { field: 'agentId', values: [id] })];
+export function operationsOf(agent: LoadedAgent): Operation[] {
+  return [...readUndoStacks(agent), ...readOperationLog(agent.root, { field: 'agentId', values: [agent.id] })];
 }
 
 /** The workspace's operations, oldest first. With `name`, those of the agents that have or had it. */
 export function workspaceOperations(root: string, name?: string): Operation[] {
   const present = agentNames(root).filter((other) => name === undefined || other === name);
-  const agents = present.map((other) => new AgentPaths(root, other));
+  const agents = present.map((other) => new LoadedAgent(new AgentPaths(root, other)));
   const older = agents.flatMap(readUndoStacks).sort((a, b) => a.ts - b.ts);
   if (name === undefined) return [...older, ...readOperationLog(root)];
   const named = [...older, ...readOperationLog(root, { field: 'agent', values: [name] })].map(({ agentId }) => agentId);
   // This refuses a name that no agent ever had.
   if (!named.length || !isFolderName(name)) findAgent(root, name);
-  const ids = new Set([...named, ...agents.map(agentIdOf)]);
+  const ids = new Set([...named, ...agents.map(({ id }) => id)]);
   return [...older, ...readOperationLog(root, { field: 'agentId', values: [...ids] })];
 }
 
@@ -72,12 +70,12 @@ export function resultOf(ledger: readonly Checkpoint[], safety: number): Checkpo
 }
 
 /** The ids of the checkpoints that an undo or a redo can still need. */
-export function neededCheckpoints(agent: AgentPaths): number[] {
-  const [operations, ledger] = [operationsOf(agent), readLedger(agent)];
+export function neededCheckpoints(agent: LoadedAgent): number[] {
+  const operations = operationsOf(agent);
   const reverted = new Set(operations.map(({ reverts }) => reverts));
   return operations.flatMap(({ id, effect }) =>
     effect.type === 'restore' && !reverted.has(id)
-      ? [effect.safety, resultOf(ledger, effect.safety)?.id ?? []].flat()
+      ? [effect.safety, resultOf(agent.ledger, effect.safety)?.id ?? []].flat()
       : [],
   );
 }

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import { borrowObjects, type ScratchRepo, withScratchRepo } from '../../data/git/merge/scratch';
 import { storeCheckout } from '../../data/git/merge/stored-form';
-import { readHead } from '../../data/git/repo';
+import { headOf } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { parentsOf } from '../../data/os/folder-view';
-import { configOrDefaults } from '../../data/store/config';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { AgentPaths } from '../../data/store/paths';
 import { agentNames } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
@@ -31,7 +31,7 @@ export interface Landed {
 }
 
 interface Member {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   worktree: Target;
 }
 
@@ -98,9 +98,9 @@ function conflictsIn(members: readonly Member[], warnings: string[]): Conflict[]
       repo,
       members.map(({ agent, worktree }) => targetTree(agent, worktree).objects),
     );
-    const { maxFileBytes } = configOrDefaults(first.agent.root);
+    const { maxFileBytes } = first.agent.config;
     const checkout = storeCheckout(repo, target, { maxFileBytes, excluded: tree.excluded }).tree;
-    const { head } = readHead(project);
+    const { head } = headOf(target);
     const sides = members.flatMap(({ agent, worktree }) =>
       attempt(warnings, agent.name, () => {
         const work = agentWork(agent, repo, worktree, 'drop');
@@ -125,7 +125,7 @@ function conflictsIn(members: readonly Member[], warnings: string[]): Conflict[]
 export function foretellConflicts(root: string): Forecast {
   const warnings: string[] = [];
   const members = agentNames(root).flatMap((name) => {
-    const agent = new AgentPaths(root, name);
+    const agent = new LoadedAgent(new AgentPaths(root, name));
     return attempt(warnings, name, () =>
       existsSync(agent.file('agent.json')) ? worktreesOf(agent).map((worktree) => ({ agent, worktree })) : [],
     );

@@ -1,5 +1,5 @@
 import { waitUntil } from '../../data/os/waiting';
-import { readConfig } from '../../data/store/config';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { CheckResult, Suite } from '../../domain/check';
 import { type Plan, requireApproved } from '../../domain/plan';
@@ -41,8 +41,8 @@ export type Landing =
 const REST_POLL_MS = 200;
 
 export function proofOf(
-  agent: AgentPaths,
-  { suite = suiteOf(readConfig(agent.root), agent), check }: LandOptions,
+  agent: LoadedAgent,
+  { suite = suiteOf(agent.requireConfig(), agent), check }: LandOptions,
 ): Proof {
   return { suite: check ? requireCommands(suite, agent) : suite, check };
 }
@@ -79,7 +79,7 @@ async function runPostCommit(
 }
 
 async function merge(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   options: LandOptions,
   proof: Proof,
   context: LandingContext & Pick<OperationContext, 'harnesses'>,
@@ -108,13 +108,17 @@ function stillAtWork({ name }: AgentPaths): Problem {
 }
 
 export async function landAgent(
-  agent: AgentPaths,
+  paths: AgentPaths,
   options: LandOptions,
   context: LandingContext & Pick<OperationContext, 'harnesses'>,
   approved?: Plan,
 ): Promise<Landing> {
+  let agent = new LoadedAgent(paths);
   const proof = proofOf(agent, options);
-  if (options.wait) await waitForRest(agent, context);
+  if (options.wait) {
+    await waitForRest(agent, context);
+    agent = new LoadedAgent(agent);
+  }
   const wasAtWork = isAtWork(agent);
   const delivered: Landing = options.pr
     ? { type: 'pushed', request: await sendPullRequest(agent, options, proof, context, approved) }

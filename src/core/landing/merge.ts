@@ -4,13 +4,14 @@ import { treeOf } from '../../data/git/commits';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { scratchRepoIn } from '../../data/git/merge/scratch';
-import { readHead } from '../../data/git/repo';
+import { headOf } from '../../data/git/repo';
 import { fetchSubmoduleCommit } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import { withPreviews } from '../../data/git/trees/preview';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { findAgent } from '../../data/store/workspace';
 import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
@@ -60,8 +61,8 @@ function exportCommitTree({ repo, commit }: Part): void {
 function proposalOf(part: Part, options: MergeOptions): Proposal {
   const { worktree, project, repo, plan, commit } = part;
   exportCommitTree(part);
-  const { head: id, branch } = commit ?? readHead(project.path);
-  const head = id ? { commit: id, tree: treeOf(project.path, id) } : undefined;
+  const { head: id, branch } = commit ?? headOf(project);
+  const head = id ? { commit: id, tree: commit?.headTree ?? treeOf(project.path, id) } : undefined;
   const tree = options.commit && head ? (commit?.tree ?? head.tree) : plan.merged;
   const draft = commit && { tree, parents: [commit.head], message: commit.message };
   return { candidate: { repo: worktree, tree, head, branch, source: repo }, draft };
@@ -86,7 +87,7 @@ function hookChangesOf({ planned: { repo, commit }, made }: Proven): Change[] {
 }
 
 /** The part as it is once the hooks have had their say. */
-function amended(agent: AgentPaths, part: Part, proven: Proven | undefined, options: MergeOptions): Part {
+function amended(agent: LoadedAgent, part: Part, proven: Proven | undefined, options: MergeOptions): Part {
   const [from, made] = [part.commit?.tree, proven?.made];
   if (!proven || !made || !from) return part;
   if (!reviveObjects(agent, part.project, made.commit))
@@ -152,7 +153,7 @@ function writeAll(
   proven: readonly Proven[],
   approved: Plan | undefined,
 ): MergeResult {
-  const { agent } = recording;
+  const agent = new LoadedAgent(recording.agent, recording.spec);
   const trees = works.map(({ project }) => targetTree(agent, project));
   return withCheckouts(trees, (checkouts) => {
     const plain = works.map((work) => planPart(agent, work, targetTree(agent, work.project), options));
@@ -182,7 +183,7 @@ function writeAll(
 
 /** The work is read once, so what the agent does while hooks and checks run is no part of it. */
 export function mergeAgent(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   options: MergeOptions,
   proof: Proof,
   context: LandingContext,

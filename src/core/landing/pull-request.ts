@@ -5,7 +5,7 @@ import { withScratchRepo } from '../../data/git/merge/scratch';
 import { withoutCredentials } from '../../data/git/remotes';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
-import type { AgentPaths } from '../../data/store/paths';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { type NotedPush, notePush } from '../../data/store/pushes';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
@@ -77,7 +77,7 @@ async function openRequest({ place, text, destination }: RequestPlan): Promise<s
 }
 
 export function sendPullRequest(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   options: RequestOptions,
   proof: Proof,
   context: LandingContext,
@@ -116,7 +116,7 @@ export function sendPullRequest(
     const isWhole = plan.files.every(({ action }) => action !== 'keep') && !made?.dropped.length;
     const filesNow = (): string =>
       withScratchRepo(targetTree(agent, worktree), worktree, (now) =>
-        agentWork(agent, now, worktree, (head, start) => historyOnBase(now, bounds, head, start)),
+        agentWork(new LoadedAgent(agent), now, worktree, (head, start) => historyOnBase(now, bounds, head, start)),
       ).tree;
     const isAllOfIt = (): boolean => isWhole && filesNow() === work.tree;
     return { plan, url, commit, isAllOfIt };

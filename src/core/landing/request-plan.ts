@@ -6,6 +6,7 @@ import type { Reach } from '../../data/git/remote-git';
 import { fetchTips, remoteAt, remoteBranches } from '../../data/git/remotes';
 import { readHead, requireAtRest } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { readPushes } from '../../data/store/pushes';
 import type { Target } from '../../domain/agent';
@@ -14,7 +15,6 @@ import { Refusal } from '../../domain/refusal';
 import { listSome, plural } from '../../domain/text';
 import type { Candidate } from '../checkout/prepared-copy';
 import { fingerprintOf } from '../checkout/tree-plan';
-import { specOf } from '../record/recording';
 import { type AgentWork, agentWork, branchBegunOn, commitBegunOn, isPresent } from '../work/agent-work';
 import { requireWorktrees } from '../work/agent-worktrees';
 import { draftMessage } from '../work/merge/commit-message';
@@ -58,7 +58,7 @@ export interface RequestPlan extends Preview {
   text: { title: string; body: string; draft: boolean };
 }
 
-function onlyWorktree(agent: AgentPaths): Target {
+function onlyWorktree(agent: LoadedAgent): Target {
   const [worktree, ...more] = requireWorktrees(agent);
   if (worktree && !more.length) return worktree;
   const message = `${agent.name} works in several repos, and a pull request is for one.`;
@@ -127,7 +127,7 @@ function requireNews({ name }: AgentPaths, { work, commit, branch, destination, 
 
 /** `scratch` is an empty folder, which must stay for as long as the plan is used. */
 export async function planRequest(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   options: RequestOptions,
   scratch: string,
   context: LandingContext,
@@ -166,10 +166,13 @@ export async function planRequest(
     reach,
   });
   const pushed = [...pushes.map(({ commit }) => commit), ...(branch.existing ? [branch.existing.tip] : [])];
-  const { run, inheritedCommits: inherited = [] } = specOf(agent);
+  const { run, inheritedCommits: inherited = [] } = agent.spec;
   const isOurBranch = ourBranches(agent.root, worktree);
   const bounds = { worktree, baseTip, pushed, isManaged: !!run, isOurBranch, inherited };
-  const work = agentWork(agent, repo, worktree, (...position) => historyOnBase(repo, bounds, ...position));
+  // Loaded again, since the agent may have worked on while the remotes were asked.
+  const work = agentWork(new LoadedAgent(agent), repo, worktree, (...position) =>
+    historyOnBase(repo, bounds, ...position),
+  );
   const commit = planRequestCommit({ repo, work, baseTip, branch, replaces: options.force ?? false });
 
   const message = options.message ?? draftMessage(agent, last?.at ?? 0);

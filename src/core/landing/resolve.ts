@@ -8,7 +8,7 @@ import { requireAtRest, requireCommit } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { copyObjects, writeRef } from '../../data/git/trees/store';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import type { CheckResult } from '../../domain/check';
@@ -65,11 +65,11 @@ function newHead(repo: ScratchRepo, worktree: Target, head: string, side: string
   return commitTakenIn(worktree.path, tree, own, { head, tree: side });
 }
 
-function planTakingIn({ agent, config }: Recording, tree: Tree, worktree: Target): { plan: MergePlan; head: string } {
+function planTakingIn(agent: LoadedAgent, tree: Tree, worktree: Target): { plan: MergePlan; head: string } {
   const project = projectOf(worktree);
   for (const target of [project, worktree]) requireAtRest(target);
   const head = requireCommit(project);
-  const { maxFileBytes } = config;
+  const { maxFileBytes } = agent.config;
   return withScratchRepo(tree, project, (repo) => {
     const work = agentWork(agent, repo, worktree, 'drop');
     const checkout = storeCheckout(repo, project, { maxFileBytes }).tree;
@@ -106,7 +106,7 @@ function planTakingIn({ agent, config }: Recording, tree: Tree, worktree: Target
 function takeIn(recording: Recording, checkouts: LockedCheckouts, trees: Tree[], worktree: Target): string[] {
   const { agent, spec, state, config } = recording;
   const index = trees.findIndex(({ root }) => root === worktree.path);
-  const { plan, head } = planTakingIn(recording, trees[index] as Tree, worktree);
+  const { plan, head } = planTakingIn(new LoadedAgent(agent, spec), trees[index] as Tree, worktree);
   const states = trees.map((tree, at) => (at === index ? plan.present : snapshot(tree, config)));
   const safety = takeCheckpoint(recording, {
     kind: 'safety',
@@ -114,7 +114,7 @@ function takeIn(recording: Recording, checkouts: LockedCheckouts, trees: Tree[],
     trees: states,
   });
   const destination = { ...safety, trees: states.with(index, { ...plan.present, head }) };
-  const context = { agent, state, ledger: readLedger(agent), trees, destination };
+  const context = { agent: new LoadedAgent(agent, spec), state, trees, destination };
   const { git } = planWorktreeGit(context, worktree, index, plan.present, false);
   const label = `took in ${worktree.project}, to resolve`;
   const effect = { type: 'restore', safety: safety.id, files: true, conversation: true } as const;

@@ -1,5 +1,6 @@
 import { quote } from 'shell-quote';
 import { knownWorkspaces } from '../../data/store/known-workspaces';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Problem } from '../../domain/refusal';
@@ -25,12 +26,12 @@ export function dependentsFinder(root: string): (folders: readonly string[]) => 
     });
 }
 
-export function foldersOf(agent: AgentPaths): string[] {
+export function foldersOf(agent: LoadedAgent): string[] {
   return [agent.dir, ...worktreesOf(agent).map(({ path }) => path)];
 }
 
 /** `along` are the agents that go in the same command. */
-export function inUseProblem(agent: AgentPaths, along: readonly string[] = []): Problem | undefined {
+export function inUseProblem(agent: LoadedAgent, along: readonly string[] = []): Problem | undefined {
   const { root, name } = agent;
   const stays = ({ agent: other }: Dependent): boolean => other.root !== root || ![name, ...along].includes(other.name);
   const others = dependentsFinder(root)(foldersOf(agent)).filter(stays);
@@ -58,7 +59,7 @@ export function dependentsFirst(agents: readonly AgentPaths[]): AgentPaths[] {
   const visit = (agent: AgentPaths): void => {
     if (seen.has(agent)) return;
     seen.add(agent);
-    const needing = new Set(find(foldersOf(agent)).map((other) => other.agent.dir));
+    const needing = new Set(find(foldersOf(new LoadedAgent(agent))).map((other) => other.agent.dir));
     for (const other of agents) if (needing.has(other.dir)) visit(other);
     ordered.push(agent);
   };

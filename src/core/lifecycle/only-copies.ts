@@ -2,12 +2,9 @@ import { join } from 'node:path';
 import { newFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { linkStatOf } from '../../data/os/files';
-import { configOrDefaults } from '../../data/store/config';
-import { readLedger } from '../../data/store/ledger';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { TreeState } from '../../domain/checkpoint';
 import { sortIgnored } from '../checkout/own-files';
-import { specOf } from '../record/recording';
 import { isPresent } from '../work/agent-work';
 
 /** A file or folder of an agent's worktree that no checkpoint holds. */
@@ -35,13 +32,13 @@ function unsavedIn(root: string, skipped: TreeState['skipped'], maxFileBytes: nu
 }
 
 /** It only looks. */
-export function unsavedFiles(agent: AgentPaths): Unsaved[] {
-  const { maxFileBytes } = configOrDefaults(agent.root);
-  return specOf(agent).targets.flatMap((target, at) => {
+export function unsavedFiles(agent: LoadedAgent): Unsaved[] {
+  const { maxFileBytes } = agent.config;
+  return agent.spec.targets.flatMap((target, at) => {
     if (!target.owned || !isPresent(target)) return [];
     const { path: root } = target;
     try {
-      return unsavedIn(root, readLedger(agent).at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
+      return unsavedIn(root, agent.ledger.at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
     } catch (error) {
       // A worktree that git cannot read must still be removable.
       logError(`listing the files of ${root}`, error);

@@ -4,9 +4,8 @@ import { logError } from '../../data/os/debug-log';
 import { diskUse } from '../../data/os/files';
 import { livingTags } from '../../data/os/processes';
 import { removeJournal } from '../../data/store/journal';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { AgentPaths } from '../../data/store/paths';
-import { agentIdOf } from '../../data/store/spec';
 import type { AgentView } from '../../domain/agent';
 import type { Operation, OperationName } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
@@ -63,7 +62,7 @@ interface Unmerged {
 }
 
 /** What the agent has that the project's checkout lacks right now. */
-function unmergedWork(agent: AgentPaths): Unmerged {
+function unmergedWork(agent: LoadedAgent): Unmerged {
   const worktrees = worktreesOf(agent);
   if (!worktrees[0]) return { files: [], isMergeable: true, hasWork: false };
   try {
@@ -110,7 +109,8 @@ export function onlyCopiesText(name: string, paths: readonly string[], purge = f
 }
 
 /** It takes no lock and writes nothing. */
-export function previewRemoval({ agent, force, purge, along }: RemovalRequest): RemovalPreview {
+export function previewRemoval(request: RemovalRequest, agent = new LoadedAgent(request.agent)): RemovalPreview {
+  const { force, purge, along } = request;
   const unmerged = unmergedWork(agent);
   const unsaved = unsavedFiles(agent);
   const isListed = ({ root, path }: Unsaved): boolean =>
@@ -137,8 +137,8 @@ export function previewRemoval({ agent, force, purge, along }: RemovalRequest): 
 }
 
 /** Once git has merged an agent's commits, they no longer count as work that is left. */
-function hasCommitted(agent: AgentPaths): boolean {
-  return new Set(readLedger(agent).flatMap(({ trees }) => trees[1]?.head ?? [])).size > 1;
+function hasCommitted(agent: LoadedAgent): boolean {
+  return new Set(agent.ledger.flatMap(({ trees }) => trees[1]?.head ?? [])).size > 1;
 }
 
 /** The agents at rest that have done work in a worktree, all of which is in the project's checkout. */
@@ -149,7 +149,7 @@ export function mergedAgents(root: string): AgentPaths[] {
     (alive && (isBusy(status) || status === 'waiting' || status === 'paused'));
   const resting = readFleet(root).agents.filter((view) => view.worktree && !isAtWork(view));
   return resting
-    .map(({ name }) => new AgentPaths(root, name))
+    .map(({ name }) => new LoadedAgent(new AgentPaths(root, name)))
     .filter((agent) => {
       const { files, hasWork } = unmergedWork(agent);
       return !files.length && (hasWork || hasCommitted(agent));
@@ -158,9 +158,12 @@ export function mergedAgents(root: string): AgentPaths[] {
 
 /** Stops the agent, and moves it to the trash with its worktrees. */
 export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: OperationName): Promise<Removal> {
-  const { agent, force, purge } = request;
+  const { force, purge } = request;
+  let agent = new LoadedAgent(request.agent);
+  // Loaded under the lock, and again once the agent has been stopped.
   const check = (): RemovalPreview => {
-    const preview = previewRemoval(request);
+    agent = new LoadedAgent(agent);
+    const preview = previewRemoval(request, agent);
     requireApproved(approved, preview);
     return preview;
   };
@@ -168,17 +171,20 @@ export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: Ope
     if (!force) requireFinished(agent);
     const first = check();
     let last = first;
-    if (viewAgent(agent).alive || livingTags().has(agentIdOf(agent))) {
+    if (viewAgent(agent).alive || livingTags().has(agent.id)) {
       await stopAgent(agent);
       last = check();
     }
     const told = { onlyCopies: last.onlyCopies, warnings: [...new Set([...first.warnings, ...last.warnings])] };
     removeJournal(agent);
-    if (purge) return { ...purgeAgent(agent, agentIdOf(agent)), ...told };
+    if (purge) return { ...purgeAgent(agent, agent.id), ...told };
     // Whatever this holds need not lie in the trash as files too.
     if (worktreesOf(agent).some(isPresent)) {
       withRecording(agent, (recording) => tryCheckpoint(recording, { kind: 'safety', subject: 'safety] before rm' }));
     }
-    return { ...moveToTrash(agent, redo ?? { kind: 'rm', label: 'removed' }, force, told.onlyCopies), ...told };
+    return {
+      ...moveToTrash(new LoadedAgent(agent), redo ?? { kind: 'rm', label: 'removed' }, force, told.onlyCopies),
+      ...told,
+    };
   });
 }

@@ -5,11 +5,11 @@ import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { close } from '../../data/os/private-paths';
 import { writeSavedState, writeSharedFields } from '../../data/store/agent-state';
-import { configOrDefaults } from '../../data/store/config';
 import { readLedger, writeLedger } from '../../data/store/ledger';
+import { configOf } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import { readSpec, readSpecFile } from '../../data/store/spec';
-import { type AgentSpec, SHADOW_GIT_HARNESS } from '../../domain/agent';
+import { plainSpec, readSpec, readSpecFile } from '../../data/store/spec';
+import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
 import { type AgentEvent, encodeEvent } from '../../domain/events';
@@ -27,21 +27,6 @@ const CONTENT_FREE = 'ts event pid pidStart oneShot signal queued toolResultCoun
 
 function byteLength(lines: readonly string[]): number {
   return lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0);
-}
-
-/** The spec of an agent that nobody described: one of pi-shadow-git, or one about to be registered. */
-function plainSpec(agent: AgentPaths): AgentSpec {
-  const id = crypto.randomUUID();
-  return {
-    version: 1,
-    id,
-    harness: SHADOW_GIT_HARNESS,
-    args: [],
-    headless: false,
-    cwd: agent.dir,
-    targets: [],
-    limits: {},
-  };
 }
 
 export function specOf(agent: AgentPaths): AgentSpec {
@@ -81,7 +66,7 @@ export class Recording {
   }
 
   get config(): Config {
-    this.loadedConfig ??= configOrDefaults(this.agent.root);
+    this.loadedConfig ??= configOf(this.agent);
     return this.loadedConfig;
   }
 

@@ -1,7 +1,7 @@
 import { hasBranch, switchBranch } from '../../data/git/agent-repo';
 import { freeBranchName, startBranch } from '../../data/git/branches';
 import { requireAtRest } from '../../data/git/repo';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Point } from '../../domain/checkpoint';
 import { checkNewName } from '../../domain/names';
@@ -22,7 +22,7 @@ export function requireNewBranch(agent: AgentPaths, name: string): void {
   if (hasBranch(agent, name)) {
     throw new Refusal('name_taken', `${agent.name} already has a branch ${name}.`, 'Choose another name.');
   }
-  for (const target of worktreesOf(agent)) requireAtRest(target);
+  for (const target of worktreesOf(new LoadedAgent(agent))) requireAtRest(target);
 }
 
 /** The old branch of each worktree stays where it is, since a restore moves only the newest. */
@@ -37,9 +37,10 @@ function branchWorktrees(recording: Recording, name: string): void {
 }
 
 /** The new branch begins at an earlier point, so the agent is restored to that. */
-export function branchAtRequest(agent: AgentPaths, name: string, point: Point, files: FileChoice): RestoreRequest {
+export function branchAtRequest(paths: AgentPaths, name: string, point: Point, files: FileChoice): RestoreRequest {
+  const agent = new LoadedAgent(paths);
   requireNewBranch(agent, name);
-  const destination = requireCheckpoint(agent, readLedger(agent), point);
+  const destination = requireCheckpoint(agent, agent.ledger, point);
   return {
     agent,
     name: { kind: 'rollback', label: `moved to the new branch ${name} at ${pointName(point)}` },

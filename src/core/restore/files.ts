@@ -3,8 +3,7 @@ import { ignoredIn } from '../../data/git/trees/edit';
 import { type Vanished, vanishedSince } from '../../data/git/trees/ignored-list';
 import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
-import { configOrDefaults } from '../../data/store/config';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentState } from '../../domain/agent-state';
 import { type Author, type Checkpoint, stateAt, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
@@ -17,9 +16,8 @@ import { type FileChoice, matchesAny, pathsMeant } from '../work/file-choice';
 import { withIgnored } from './ignored';
 
 export interface RestoreContext {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   state: Pick<AgentState, 'open' | 'unsaved' | 'head'>;
-  ledger: readonly Checkpoint[];
   /** The agent's folder, then each target. */
   trees: readonly Tree[];
   destination: Checkpoint;
@@ -49,7 +47,7 @@ export function currentAuthor({ open, unsaved }: RestoreContext['state']): Autho
 }
 
 function intervalsSince(
-  { state, ledger, destination, tree, index }: TreeContext,
+  { agent: { ledger }, state, destination, tree, index }: TreeContext,
   then: TreeState,
   present: TreeState,
 ): Interval[] {
@@ -87,7 +85,8 @@ function goBack(
   ignored: ReadonlySet<string>,
   { only, force, cwd }: FileChoice,
 ): { proposals: ProposedChange[]; left?: Left } {
-  const { ledger, destination, tree, index, judge } = context;
+  const { destination, tree, index, judge } = context;
+  const { ledger } = context.agent;
   const isShared = tree.target?.owned === false;
   const then = stateAt(ledger, destination, index) ?? present;
   const differences = changesBetween(tree, present, then);
@@ -122,7 +121,7 @@ function goBack(
 
 /** What has gone since the destination, and is in no checkpoint. */
 function lostSince(
-  { tree, index, ledger, destination, judge }: TreeContext,
+  { agent: { ledger }, tree, index, destination, judge }: TreeContext,
   { present, changes }: TreePlan,
 ): Vanished[] {
   const states = ledger.flatMap(({ id, dropped, trees }) =>
@@ -156,7 +155,7 @@ export function planFiles(context: TreeContext, choice: FileChoice): TreePlan & 
   const plan = planTree(tree, propose, {
     force,
     keepConflicts,
-    maxFileBytes: configOrDefaults(agent.root).maxFileBytes,
+    maxFileBytes: agent.config.maxFileBytes,
   });
   const listed = new Set(plan.files.map(({ path }) => path));
   const warning = (paths: readonly string[] | undefined, say: (list: string) => string): string[] => {

@@ -6,9 +6,7 @@ import { withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { treesOf } from '../../data/git/trees/tree';
 import { readTimeline } from '../../data/store/audit-tail';
-import { configOrDefaults } from '../../data/store/config';
-import { readLedger } from '../../data/store/ledger';
-import type { AgentPaths } from '../../data/store/paths';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { type Checkpoint, checkpointId, stateAt, type TreeState } from '../../domain/checkpoint';
 import { type Operation, type OperationName, summaryOf } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
@@ -25,7 +23,7 @@ import { newOperation } from '../history/log';
 import { describeChanges } from '../record/changes';
 import { takeCheckpoint } from '../record/checkpoint';
 import { logOperation } from '../record/operations';
-import { type Recording, specOf } from '../record/recording';
+import type { Recording } from '../record/recording';
 import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from '../work/file-choice';
 import { planFiles, type RestoreContext, type TreeContext } from './files';
 import { planSharedGit } from './shared-git';
@@ -33,7 +31,7 @@ import { type GitPlan, planWorktreeGit } from './worktree-git';
 
 /** Sets an agent's files, git state and conversation to those of a checkpoint. Rollback, undo and redo all do this. */
 export interface Restore extends Pick<RestoreContext, 'destination' | 'onlyUntil'> {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   name: OperationName;
   /** null leaves the files alone. */
   files: FileChoice | null;
@@ -68,7 +66,7 @@ function planGit(restore: Restore, context: TreeContext, plan: TreePlan): GitPla
   const [{ tree, index }, { present }] = [context, plan];
   const { destination, onlyUntil, files } = restore;
   const { target, root } = tree;
-  const then = stateAt(context.ledger, destination, index);
+  const then = stateAt(context.agent.ledger, destination, index);
   if (!target || !files || !then) return { indexChanges: [], warnings: [] };
   if (!target.owned) {
     const [isNamed, isKept] = [matchesAny(files.only, root, files.cwd), keptBy(files, plan)];
@@ -85,8 +83,8 @@ function planGit(restore: Restore, context: TreeContext, plan: TreePlan): GitPla
 }
 
 function planRestore(restore: Restore, context: RestoreContext): { preview: Preview; parts: PartPlan[] } {
-  const { agent, files: choice, remade } = restore;
-  const { maxFileBytes } = configOrDefaults(agent.root);
+  const [{ agent }, { files: choice, remade }] = [context, restore];
+  const { maxFileBytes } = agent.config;
   // In its own worktree, a rebase or a merge that is under way goes back with the rest.
   for (const { target } of context.trees) if (choice && target && !target.owned) requireAtRest(target);
   const { turns } = readTimeline(agent.audit);
@@ -116,9 +114,9 @@ function planRestore(restore: Restore, context: RestoreContext): { preview: Prev
 /** What the restore would do. It takes no lock and writes nothing. */
 export function previewRestore(restore: Restore): Preview {
   const { agent, destination, onlyUntil } = restore;
-  const context = { agent, destination, onlyUntil, state: readState(agent), ledger: readLedger(agent) };
+  const context = { agent, destination, onlyUntil, state: readState(agent) };
   return withPreviews(
-    treesOf(agent, specOf(agent).targets),
+    treesOf(agent, agent.spec.targets),
     (trees) => planRestore(restore, { ...context, trees }).preview,
   );
 }
@@ -156,14 +154,9 @@ export function applyRestore(
   const { name, destination, onlyUntil, files, conversation, head, branch } = restore;
   const trees = treesOf(agent, spec.targets);
   return withCheckouts(trees, (checkouts) => {
-    const { preview, parts } = planRestore(restore, {
-      agent,
-      state,
-      ledger: readLedger(agent),
-      trees,
-      destination,
-      onlyUntil,
-    });
+    // Loaded again: the agent has taken a checkpoint if it was interrupted.
+    const context = { agent: new LoadedAgent(agent, spec), state, trees, destination, onlyUntil };
+    const { preview, parts } = planRestore(restore, context);
     requireApproved(approved, {
       ...preview,
       files: preview.files.filter(({ root }) => !restore.remade.includes(root)),

@@ -1,6 +1,6 @@
 import { isAlive } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { MAX_PROMPT_BYTES } from '../../domain/bounds';
 import type { Checkpoint } from '../../domain/checkpoint';
@@ -14,7 +14,6 @@ import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { limitReached } from '../record/gate';
-import { specOf } from '../record/recording';
 import type { FileChoice } from '../work/file-choice';
 import type { RestoreRequest } from './rollback';
 
@@ -56,8 +55,8 @@ function findPrompt({ agent, turn: chosen }: RetryRequest, timeline: Timeline): 
 }
 
 /** The one taken as the prompt arrived. Unlike the end of the turn before, it has what the user edited in between. */
-function checkpointBefore(agent: AgentPaths, { startedAt, parent }: Turn): Checkpoint {
-  const ledger = readLedger(agent);
+function checkpointBefore(agent: LoadedAgent, { startedAt, parent }: Turn): Checkpoint {
+  const { ledger } = agent;
   const last = ledger.findLast(({ at }) => at <= startedAt);
   const isUsable = last?.kind === 'prompt' && last.turn === parent && !last.dropped;
   return isUsable ? last : requireCheckpoint(agent, ledger, parent);
@@ -65,9 +64,9 @@ function checkpointBefore(agent: AgentPaths, { startedAt, parent }: Turn): Check
 
 /** Refuses whatever would stop the message, so that no retry ends as a bare rollback. */
 export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
-  const { agent, files } = request;
-  const { name } = agent;
-  const [spec, state] = [specOf(agent), readState(agent)];
+  const agent = new LoadedAgent(request.agent);
+  const { name, spec } = agent;
+  const state = readState(agent);
   const harness = launchableHarness(harnesses, name, spec);
   if (!isAlive(state.process)) requireInstalled(harness);
   const timeline = readTimeline(agent.audit);
@@ -98,7 +97,7 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
       name: { kind: 'rollback', label },
       destination,
       head: first.parent,
-      files,
+      files: request.files,
       wantsConversation: true,
     },
     turn: first.turn,

@@ -14,7 +14,7 @@ import type { Harnesses } from '../harness/harness';
 import { harnessOf } from '../harness/lookup';
 import { requireFinished } from '../history/journal';
 import { readInbox } from '../record/inbox';
-import { type Recording, specOf, withRecording } from '../record/recording';
+import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { type Interruption, interruptionOf, withAgentInterrupted } from '../runtime/interrupt';
@@ -50,7 +50,7 @@ const SETTLE_MS = 5000;
 
 function prepareRestore(request: RestoreRequest, harnesses: Harnesses): PreparedRestore {
   const { agent, destination, files, wantsConversation, head } = request;
-  const past = wantsConversation ? conversationAt(agent, harnesses, specOf(agent), destination) : null;
+  const past = wantsConversation ? conversationAt(agent, harnesses, agent.spec, destination) : null;
   if (typeof past === 'string' && !files) {
     throw new Refusal(
       'no_conversation',
@@ -76,7 +76,7 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
 }
 
 function interruptionFor({ agent, conversation }: Restore, harnesses: Harnesses): Interruption {
-  return interruptionOf(agent, harnessOf(harnesses, specOf(agent)), conversation);
+  return interruptionOf(agent, harnessOf(harnesses, agent.spec), conversation);
 }
 
 /** An agent that cannot be interrupted gives a blocked plan, from which the user can still choose files only. */
@@ -108,9 +108,10 @@ export async function interruptAndRestore(
   findRequest: () => RestoreRequest,
   { harnesses, progress }: OperationContext,
   approved?: Plan,
+  found = findRequest(),
 ): Promise<RestoreResult> {
   // Refusals come before the lock, so that they leave no trace in a workspace of pi-shadow-git.
-  const { restore: early } = prepareRestore(findRequest(), harnesses);
+  const { restore: early } = prepareRestore(found, harnesses);
   const { agent } = early;
   interruptionFor(early, harnesses);
   const result = await exclusively(agent, async () => {
@@ -125,7 +126,7 @@ export async function interruptAndRestore(
       if (blocked) refuse(blocked);
       progress(`Interrupting ${agent.name}`);
     }
-    const remarks = await remakeWorktrees(agent, progress);
+    const remarks = await remakeWorktrees(request.agent, progress);
     const applied = await withAgentInterrupted(agent, interruption, (recording) => {
       progress('Saving the present, and restoring');
       request.beforeRestore?.(recording);

@@ -82,12 +82,12 @@ function headWarnings({ path }: Target, present: TreeState, then: TreeState): st
 
 /** `isChosen` says which paths the user wants restored. */
 export function planSharedGit(
-  { agent, state, ledger, destination, onlyUntil, index, judge }: TreeContext,
+  { agent, state, destination, onlyUntil, index, judge }: TreeContext,
   target: Target,
   { present, changes: written }: TreePlan,
   isChosen: (path: string) => boolean,
 ): GitPlan {
-  const thenTree = stateAt(ledger, destination, index) ?? present;
+  const thenTree = stateAt(agent.ledger, destination, index) ?? present;
   const [now, then] = [currentGitState(agent, target, present), gitStateAt(agent, thenTree)];
   const known = new Map<string | undefined, GitState | undefined>();
   const restored = new Set(written.map(({ path }) => path));
@@ -101,7 +101,7 @@ export function planSharedGit(
     return (path) => !judge.reportsTools || isIts(path);
   };
   const byOthers = (): boolean => false;
-  const later = ledger.filter(({ id }) => id >= destination.id);
+  const later = agent.ledger.filter(({ id }) => id >= destination.id);
   const recorded = later.flatMap((checkpoint, at) => {
     const tree = checkpoint.trees[index];
     if (tree && !known.has(tree.git)) known.set(tree.git, gitStateAt(agent, tree));

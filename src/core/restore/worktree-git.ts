@@ -117,16 +117,16 @@ function moveWarnings(target: Target, before: GitPosition, after: GitPosition): 
 
 /** With `isNewBranch`, the agent goes on from there on the newest branch that we made, and all others stay. */
 export function planWorktreeGit(
-  { agent, ledger, destination }: RestoreContext,
+  { agent, destination }: RestoreContext,
   target: Target,
   index: number,
   present: TreeState,
   isNewBranch: boolean,
 ): GitPlan {
-  const state = stateAt(ledger, destination, index) ?? present;
+  const state = stateAt(agent.ledger, destination, index) ?? present;
   const { head } = state;
   if (!head) return { indexChanges: [], warnings: [] };
-  const [now, then] = [currentGitState(agent, target, present), stateThen(agent, ledger, index, state)];
+  const [now, then] = [currentGitState(agent, target, present), stateThen(agent, agent.ledger, index, state)];
   const branches = readBranches(target.path);
   const isOurs = isNewBranch || target.branches.includes(state.branch ?? '');
   const wantedBranch = isOurs ? target.branches.at(-1) : state.branch;
@@ -135,7 +135,7 @@ export function planWorktreeGit(
     ...(wantedBranch && { [wantedBranch]: head }),
   };
   const differing = Object.keys(wanted).filter((name) => (branches.get(name)?.tip ?? null) !== wanted[name]);
-  const recordedHeads = ledger.flatMap(({ trees }) => trees[index]?.head ?? []);
+  const recordedHeads = agent.ledger.flatMap(({ trees }) => trees[index]?.head ?? []);
   const movable = differing.filter(mayMove(target, branches, recordedHeads));
   // git cannot have both `feat` and `feat/x`.
   const remaining = [...branches.keys()].filter((name) => wanted[name] !== null || !movable.includes(name));

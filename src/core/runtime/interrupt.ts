@@ -1,7 +1,7 @@
 import { inspectProcess, isAlive, killProcessTree } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import { readSpec } from '../../data/store/spec';
 import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
@@ -35,12 +35,12 @@ function cannotInterrupt({ name }: AgentPaths, why: string): Refusal {
 
 /** Refuses an agent that we cannot bring to rest. */
 export function interruptionOf(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   harness: Harness | undefined,
   conversation: PastConversation | null,
 ): Interruption {
   const state = readState(agent);
-  if (!readSpec(agent)) {
+  if (!agent.storedSpec) {
     const { alive, status } = viewAgent(agent);
     if (alive || status === 'running')
       throw cannotInterrupt(agent, 'is running under pi-shadow-git, which we cannot interrupt');

@@ -3,8 +3,7 @@ import { indexEntries, requireIndexUnlocked } from '../../data/git/index-entries
 import { readHead, requireAtRest } from '../../data/git/repo';
 import { withPreviews } from '../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../data/git/trees/tree';
-import { configOrDefaults } from '../../data/store/config';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { Target } from '../../domain/agent';
 import { type Change, inverse, type TreeState } from '../../domain/checkpoint';
 import {
@@ -28,7 +27,7 @@ import { asNewWork, indexFiles } from '../work/merge/preview';
 
 /** Takes back a merge, or the undo of one. */
 export interface MergeReversal {
-  agent: AgentPaths;
+  agent: LoadedAgent;
   name: OperationName;
   effect: MergeEffect;
   choice: FileChoice;
@@ -112,7 +111,7 @@ function planReversal(reversal: MergeReversal, project: Target, tree: Tree): Rev
   const plan = planTree(tree, propose, {
     force: choice.force,
     keepConflicts: choice.keepConflicts,
-    maxFileBytes: configOrDefaults(agent.root).maxFileBytes,
+    maxFileBytes: agent.config.maxFileBytes,
   });
   const isLeftAlone = keptBy(choice, plan);
   // With a commit, the index follows the branch, whatever becomes of the files.

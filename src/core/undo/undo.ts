@@ -1,10 +1,9 @@
 import { quote } from 'shell-quote';
 import { statOf } from '../../data/os/files';
 import { type Journal, readJournal } from '../../data/store/journal';
-import { readLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
-import { agentIdOf } from '../../data/store/spec';
 import { findAgent } from '../../data/store/workspace';
 import { isFolderName } from '../../domain/names';
 import {
@@ -76,9 +75,9 @@ function namedOperation({ root, agent, op }: UndoRequest): Operation {
   );
 }
 
-function lastOperation({ root, agent: name, verb }: UndoRequest): Operation {
+function lastOperation({ root, agent: name, verb }: UndoRequest, agent: LoadedAgent): Operation {
   const found = exists(root, name)
-    ? stacksOf(operationsOf(new AgentPaths(root, name)))[verb].at(-1)
+    ? stacksOf(operationsOf(agent))[verb].at(-1)
     : verb === 'undo' && lastRemoval(root, name);
   if (found) return found;
   requireCheckpoints(findAgent(root, name));
@@ -92,10 +91,12 @@ function lastOperation({ root, agent: name, verb }: UndoRequest): Operation {
 }
 
 /** The agent that an operation was done to. It may have come back from the trash under another name. */
-function agentOf(root: string, { agentId, agent: name }: Operation): AgentPaths {
+function agentOf(named: LoadedAgent, { agentId, agent: name }: Operation): LoadedAgent {
+  const { root } = named;
   const last = readOperationLog(root, { field: 'agentId', values: [agentId] }).at(-1);
-  const agent = new AgentPaths(root, last?.agent ?? name);
-  if (exists(root, agent.name) && agentIdOf(agent) === agentId) return agent;
+  const now = last?.agent ?? name;
+  const agent = now === named.name ? named : new LoadedAgent(new AgentPaths(root, now));
+  if (exists(root, agent.name) && agent.id === agentId) return agent;
   const hint =
     last?.effect.type === 'trash' ? `${undoCommand(agent.name, last)} brings it back first.` : 'Nothing of it is left.';
   throw new Refusal('unknown_agent', `The agent ${agent.name} that this was done to has been removed.`, hint);
@@ -107,11 +108,11 @@ function agentOf(root: string, { agentId, agent: name }: Operation): AgentPaths 
  */
 function restoreRequest(
   { op, choice }: UndoRequest,
-  agent: AgentPaths,
+  agent: LoadedAgent,
   operation: Operation,
   effect: RestoreEffect,
 ): RestoreRequest {
-  const ledger = readLedger(agent);
+  const { ledger } = agent;
   const destination = ledger.find(({ id, dropped }) => id === effect.safety && !dropped);
   const result = resultOf(ledger, effect.safety);
   const operations = operationsOf(agent);
@@ -139,7 +140,7 @@ function restoreRequest(
   };
 }
 
-function wayToEarlier(agent: AgentPaths, operation: Operation): string | undefined {
+function wayToEarlier(agent: LoadedAgent, operation: Operation): string | undefined {
   const { undo } = stacksOf(operationsOf(agent));
   const earlier = undo[undo.findIndex(({ id }) => id === operation.id) - 1];
   return earlier && `${undoCommand(agent.name, earlier)} takes back “${earlier.label}” and leaves this one.`;
@@ -147,15 +148,15 @@ function wayToEarlier(agent: AgentPaths, operation: Operation): string | undefin
 
 export function findReversal(request: UndoRequest): Reversal {
   const { root, agent: typed, verb, op, choice } = request;
-  const named = new AgentPaths(root, typed);
+  const named = new LoadedAgent(new AgentPaths(root, typed));
   const journal = op === undefined && exists(root, typed) ? readJournal(named) : undefined;
   if (journal && (verb === 'redo' || !isWritten(named, journal))) {
     return { type: 'unfinished', agent: named, journal, way: verb === 'undo' ? 'reverse' : 'finish' };
   }
-  const operation = journal?.operation ?? (op === undefined ? lastOperation(request) : namedOperation(request));
+  const operation = journal?.operation ?? (op === undefined ? lastOperation(request, named) : namedOperation(request));
   const [{ effect }, name] = [operation, reversalOf(operation)];
   if (effect.type === 'trash') return { type: 'untrash', removal: operation, effect, name };
-  const agent = agentOf(root, operation);
+  const agent = agentOf(named, operation);
   if (effect.type === 'restore') return { type: 'restore', request: restoreRequest(request, agent, operation, effect) };
   if (effect.type !== 'merge') return { type: 'trash', agent, force: choice.force || effect.wasForced, name };
   return { type: 'merge', request: { agent, name, effect, choice, otherWay: wayToEarlier(agent, operation) } };

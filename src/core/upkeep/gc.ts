@@ -7,6 +7,7 @@ import { remove } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { readLedger, writeLedger } from '../../data/store/ledger';
+import { LoadedAgent } from '../../data/store/loaded-agent';
 import { AgentPaths } from '../../data/store/paths';
 import { agentNames } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
@@ -44,10 +45,11 @@ export function agentsToCollect(root: string, { agent }: GcRequest): AgentPaths[
 }
 
 /** The checkpoints whose target snapshots can go: older than the last `keepTurns` turns, and of no use to undo or redo. */
-export function droppable(agent: AgentPaths, keepTurns: number): Checkpoint[] {
-  const { targets } = specOf(agent);
+export function droppable(paths: AgentPaths, keepTurns: number): Checkpoint[] {
+  const agent = new LoadedAgent(paths);
+  const { targets } = agent.spec;
   if (!targets.length) return [];
-  const ledger = readLedger(agent);
+  const { ledger } = agent;
   const needed = neededCheckpoints(agent);
   const oldestId = ledger.filter(({ kind }) => kind === 'turn').at(-keepTurns)?.id;
   const oldest = ledger.findIndex(({ id }) => id === oldestId);

@@ -6,20 +6,18 @@ import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
 import { findTakenIn } from '../../data/git/merge/taken-in';
-import { readHead } from '../../data/git/repo';
+import { headOf, readHead } from '../../data/git/repo';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree, ignoredIn } from '../../data/git/trees/edit';
 import { realPath } from '../../data/os/files';
 import { FolderView } from '../../data/os/folder-view';
-import { configOrDefaults } from '../../data/store/config';
-import { readLedger } from '../../data/store/ledger';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { providedAmong, providedIn, spilledAmong, unchangedAmong } from '../checkout/provided';
 import { gitStateAt } from '../record/git-record';
-import { specOf } from '../record/recording';
 
 /**
  * The one answer to "what is this agent's work?", for an agent with a worktree: the way from `base` to `tree`, both as
@@ -81,7 +79,7 @@ function liveWorktree(repo: ScratchRepo, worktree: Target, maxFileBytes: number)
   const view = new FolderView(worktree.path);
   return {
     ...storeCheckout(repo, worktree, { maxFileBytes }),
-    head: readHead(worktree.path).head,
+    head: headOf(worktree).head,
     hidden: (paths) => new Set(paths.filter((path) => view.hasFile(path))),
   };
 }
@@ -168,19 +166,19 @@ function withoutGiven(
   return skipped.filter(({ path }) => !wasThere.has(path) || tracked.has(nameOf(path)));
 }
 
-function indexOf(agent: AgentPaths, target: Target): number {
-  return specOf(agent).targets.findIndex(({ path }) => path === target.path) + 1;
+function indexOf(agent: LoadedAgent, target: Target): number {
+  return agent.spec.targets.findIndex(({ path }) => path === target.path) + 1;
 }
 
 /** The commit that the agent began on. */
-export function commitBegunOn(agent: AgentPaths, target: Target): string | undefined {
-  return checkpointOf(readLedger(agent), null)?.trees[indexOf(agent, target)]?.head;
+export function commitBegunOn(agent: LoadedAgent, target: Target): string | undefined {
+  return checkpointOf(agent.ledger, null)?.trees[indexOf(agent, target)]?.head;
 }
 
 /** The branch that the project was on when the agent began. */
-export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLedger(agent)): string | undefined {
+export function branchBegunOn(agent: LoadedAgent, target: Target): string | undefined {
   const index = indexOf(agent, target);
-  return ledger.find(({ trees }) => trees[index]?.projectBranch)?.trees[index]?.projectBranch;
+  return agent.ledger.find(({ trees }) => trees[index]?.projectBranch)?.trees[index]?.projectBranch;
 }
 
 /**
@@ -188,13 +186,13 @@ export function branchBegunOn(agent: AgentPaths, target: Target, ledger = readLe
  * A function in its place finds the history, where that is not to be told from the project's HEAD.
  */
 export function agentWork(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   repo: ScratchRepo,
   target: Target,
   whenMerged: 'keep' | 'drop' | ((head: string | undefined, start: string | undefined) => History),
 ): AgentWork {
   const index = indexOf(agent, target);
-  const ledger = readLedger(agent);
+  const { ledger } = agent;
   const states = ledger.flatMap(({ trees, dropped }) => (dropped ? [] : (trees[index] ?? [])));
   // An agent that began under the killswitch has no start, and its first checkpoint may hold work of its own.
   const [first, last] = [checkpointOf(ledger, null)?.trees[index], states.at(-1)];
@@ -202,9 +200,7 @@ export function agentWork(
   const isLive = isPresent(target);
   if (!isLive && !last) throw noHistory(agent);
   const worktree =
-    last && !isLive
-      ? savedWorktree(agent, repo, last, start)
-      : liveWorktree(repo, target, configOrDefaults(agent.root).maxFileBytes);
+    last && !isLive ? savedWorktree(agent, repo, last, start) : liveWorktree(repo, target, agent.config.maxFileBytes);
 
   // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
   const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
@@ -232,6 +228,6 @@ export function agentWork(
     given,
     forkedAt,
     others,
-    began: { commit: start, projectBranch: branchBegunOn(agent, target, ledger) },
+    began: { commit: start, projectBranch: branchBegunOn(agent, target) },
   };
 }

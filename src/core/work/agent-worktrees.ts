@@ -1,21 +1,20 @@
 import { inspectTarget } from '../../data/git/repo';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { Target } from '../../domain/agent';
 import { Refusal } from '../../domain/refusal';
-import { specOf } from '../record/recording';
 
-export function worktreesOf(agent: AgentPaths): Target[] {
-  return specOf(agent).targets.filter(({ owned }) => owned);
+export function worktreesOf(agent: LoadedAgent): Target[] {
+  return agent.spec.targets.filter(({ owned }) => owned);
 }
 
 export function projectOf({ project, store }: Target): Target {
   return { ...inspectTarget(project), store };
 }
 
-export function requireWorktrees(agent: AgentPaths): Target[] {
+export function requireWorktrees(agent: LoadedAgent): Target[] {
   const worktrees = worktreesOf(agent);
   if (worktrees.length) return worktrees;
-  const [shared] = specOf(agent).targets;
+  const [shared] = agent.spec.targets;
   const [message, hint] = shared
     ? [`works in ${shared.path} itself, so its work is already there.`, 'Review it there with git.']
     : ['has no target.', `Its files are in ${agent.dir}.`];

@@ -5,14 +5,11 @@ import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/
 import { withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
-import { configOrDefaults } from '../../data/store/config';
-import { readLedger } from '../../data/store/ledger';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { type Checkpoint, type Point, stateAt, type TreeState, turnBase } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
 import { requireCheckpoint } from '../fleet/points';
-import { specOf } from '../record/recording';
 import { agentWork, isPresent } from './agent-work';
 import { workBetween } from './work-between';
 
@@ -34,41 +31,33 @@ function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
   };
 }
 
-function diffBetween(
-  agent: AgentPaths,
-  real: Tree,
-  index: number,
-  ledger: Checkpoint[],
-  [from, to]: [Checkpoint, Checkpoint],
-): TreeDiff[] {
+function diffBetween(agent: LoadedAgent, real: Tree, index: number, [from, to]: [Checkpoint, Checkpoint]): TreeDiff[] {
   return withPreviews([real], ([tree = real]) => {
-    const work = workBetween(agent, tree, index, ledger, from, to);
+    const work = workBetween(agent, tree, index, from, to);
     return work ? [diffOf(tree, work.from, work.to)] : [];
   });
 }
 
 /** A turn stands for what changed in it. A checkpoint's id at the beginning of a range stands for that moment. */
-export function diffOfRange(agent: AgentPaths, first: Point, last: Point): TreeDiff[] {
-  const ledger = readLedger(agent);
+export function diffOfRange(agent: LoadedAgent, first: Point, last: Point): TreeDiff[] {
+  const { ledger } = agent;
   const [start, to] = [requireCheckpoint(agent, ledger, first), requireCheckpoint(agent, ledger, last)];
   if (to.id < start.id) throw new Refusal('usage', 'The range ends before it begins.', 'Name the earlier point first.');
   const from = typeof first === 'string' && first !== last ? start : turnBase(ledger, start);
   if (from.dropped)
     throw new Refusal('no_checkpoint', `gc dropped what came before ${pointName(first)}.`, 'Start at a later turn.');
-  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) =>
-    diffBetween(agent, tree, index, ledger, [from, to]),
-  );
+  return treesOf(agent, agent.spec.targets).flatMap((tree, index) => diffBetween(agent, tree, index, [from, to]));
 }
 
 /** All of the agent's work. For a worktree that is what `merge` brings, whether it is merged yet or not. */
-export function diffOfWork(agent: AgentPaths): TreeDiff[] {
-  const ledger = readLedger(agent);
+export function diffOfWork(agent: LoadedAgent): TreeDiff[] {
+  const { ledger } = agent;
   const start = requireCheckpoint(agent, ledger, null);
-  const { maxFileBytes } = configOrDefaults(agent.root);
-  return treesOf(agent, specOf(agent).targets).flatMap((tree, index) => {
+  const { maxFileBytes } = agent.config;
+  return treesOf(agent, agent.spec.targets).flatMap((tree, index) => {
     const { target } = tree;
     if (!target?.owned || !existsSync(target.commonDir))
-      return diffBetween(agent, tree, index, ledger, [start, ledger.at(-1) ?? start]);
+      return diffBetween(agent, tree, index, [start, ledger.at(-1) ?? start]);
     return withScratchRepo(tree, target, (repo) => {
       const { base, tree: now } = agentWork(agent, repo, target, 'keep');
       const side = (id: string, other: string): TreeState => ({
@@ -82,22 +71,21 @@ export function diffOfWork(agent: AgentPaths): TreeDiff[] {
 }
 
 /** The folder that holds an agent's result: its first target, or else its own. */
-function resultTree(agent: AgentPaths): Tree {
-  const [target] = specOf(agent).targets;
+function resultTree(agent: LoadedAgent): Tree {
+  const [target] = agent.spec.targets;
   return target ? targetTree(agent, target) : folderTree(agent);
 }
 
 /** What an agent changed in the folder that holds its result. */
-export function resultFiles(agent: AgentPaths): FileStat[] {
+export function resultFiles(agent: LoadedAgent): FileStat[] {
   return diffOfWork(agent)[resultTree(agent).target ? 1 : 0]?.files ?? [];
 }
 
 /** The way from the files of `one` agent to those of each of the `others`. */
-export function compareAgents(one: AgentPaths, others: readonly AgentPaths[]): TreeDiff[] {
-  const now = (agent: AgentPaths, tree: Tree): TreeState => {
-    const ledger = readLedger(agent);
-    const last = tree.target && !isPresent(tree.target) && ledger.at(-1);
-    return (last && stateAt(ledger, last, 1)) || snapshot(tree, configOrDefaults(agent.root));
+export function compareAgents(one: LoadedAgent, others: readonly LoadedAgent[]): TreeDiff[] {
+  const now = (agent: LoadedAgent, tree: Tree): TreeState => {
+    const last = tree.target && !isPresent(tree.target) && agent.ledger.at(-1);
+    return (last && stateAt(agent.ledger, last, 1)) || snapshot(tree, agent.config);
   };
   const compare = ([left = resultTree(one), ...rest]: Tree[]): TreeDiff[] => {
     const from = now(one, left);

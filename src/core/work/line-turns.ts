@@ -4,11 +4,9 @@ import { blobsAt, readBlob } from '../../data/git/objects';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { linkStatOf, readRange } from '../../data/os/files';
 import { readTimeline } from '../../data/store/audit-tail';
-import { readLedger } from '../../data/store/ledger';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { FileRef } from '../../domain/review';
 import { lineOf } from '../../domain/timeline';
-import { specOf } from '../record/recording';
 
 const MOST_VERSIONS = 300;
 const MOST_BYTES = 2 * 1024 * 1024;
@@ -21,9 +19,9 @@ interface Version {
 }
 
 /** Each content that the file had along the turns that stand. */
-function savedVersions(agent: AgentPaths, tree: Tree, index: number, path: string): Version[] {
+function savedVersions(agent: LoadedAgent, tree: Tree, index: number, path: string): Version[] {
   const standing = lineOf(readTimeline(agent.audit));
-  const checkpoints = readLedger(agent).filter(
+  const checkpoints = agent.ledger.filter(
     ({ turn, trees, dropped }) => !dropped && trees[index] && (turn === null || standing.has(turn)),
   );
   const snapshots = checkpoints.map(({ trees }) => trees[index]?.tree ?? '');
@@ -45,8 +43,8 @@ function savedVersions(agent: AgentPaths, tree: Tree, index: number, path: strin
  *                b  3         B  5
  *                c  3         c  3
  */
-export function lineTurns(agent: AgentPaths, { folder, path }: FileRef): (number | null)[] {
-  const trees = treesOf(agent, specOf(agent).targets);
+export function lineTurns(agent: LoadedAgent, { folder, path }: FileRef): (number | null)[] {
+  const trees = treesOf(agent, agent.spec.targets);
   const index = trees.findIndex(({ root }) => root === folder);
   const [tree, stats] = [trees[index], linkStatOf(join(folder, path))];
   if (!tree || !stats?.isFile() || stats.size > MOST_BYTES || path.includes('\n')) return [];

@@ -1,5 +1,5 @@
 import { logError } from '../../data/os/debug-log';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { splitPatch } from '../../domain/patch';
 import type { ReviewedFile, WorkSummary } from '../../domain/review';
 import { worktreesOf } from './agent-worktrees';
@@ -9,7 +9,7 @@ import { previewMerge } from './merge/preview';
 const MOST_PATCH_BYTES = 32 * 1024 * 1024;
 
 /** null for an agent that has no worktree, or while the checkout is in the middle of a rebase or the like. */
-function unmergedPaths(agent: AgentPaths): Set<string> | null {
+function unmergedPaths(agent: LoadedAgent): Set<string> | null {
   try {
     return worktreesOf(agent).length ? new Set(previewMerge(agent).files.map(({ path }) => path)) : null;
   } catch (error) {
@@ -33,7 +33,7 @@ function filesOf({ folder, files, patch }: TreeDiff, unmerged: Set<string> | nul
 
 /** All of an agent's work in its targets, or else in its own folder. It takes no lock and writes nothing. */
 export function reviewWork(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   { findsMerged }: { findsMerged: boolean },
 ): { summary: WorkSummary; files: ReviewedFile[] } {
   const diffs = diffOfWork(agent).filter(({ files }) => files.length);

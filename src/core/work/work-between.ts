@@ -2,7 +2,7 @@ import { changesBetween } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import type { Tree } from '../../data/git/trees/tree';
 import { readTimeline } from '../../data/store/audit-tail';
-import type { AgentPaths } from '../../data/store/paths';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { type Checkpoint, stateAt, type TreeState } from '../../domain/checkpoint';
 import { intervalsAlong } from '../authorship/intervals';
 import { Judge } from '../authorship/judge';
@@ -19,13 +19,13 @@ export interface Work {
  * others touched are left out. `tree` must be a preview, since a tree is written for that.
  */
 export function workBetween(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   tree: Tree,
   index: number,
-  ledger: readonly Checkpoint[],
   first: Checkpoint,
   last: Checkpoint,
 ): Work | undefined {
+  const { ledger } = agent;
   const [from, to] = [stateAt(ledger, first, index), stateAt(ledger, last, index)];
   if (!from || !to) return undefined;
   const between = ledger.filter(({ id }) => id > first.id && id <= last.id);

@@ -80,6 +80,8 @@ export function reviveObjects(agent: AgentFolders, target: Target, id: string): 
 
 /** The same for blobs. Returns those that the repo has. */
 export function reviveBlobs(agent: AgentFolders, target: Target, ids: readonly string[]): Set<string> {
-  if (objectSizes(target, ids).size < new Set(ids).size) unpackAll(agent, target);
+  const present = new Set(objectSizes(target, ids).keys());
+  if (present.size === new Set(ids).size) return present;
+  unpackAll(agent, target);
   return new Set(objectSizes(target, ids).keys());
 }

@@ -9,6 +9,7 @@ import { realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
 import { findCommonDir, mainCheckoutOf } from './bare-layout';
 import { anyExit, privateGit, userGit } from './git';
+import { readLooseHead } from './loose-objects';
 
 type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
 type Head = Pick<TreeState, 'head' | 'branch'>;
@@ -157,4 +158,11 @@ export function makeRepoOfFiles(folder: string, settings: Record<string, string>
   for (const setting of Object.entries(settings)) git(['config', ...setting]);
   git(['add', '--all']);
   git(['commit', '-q', '-m', message]);
+}
+
+/** As `readHead`, but with no git process where plain files tell it. */
+export function headOf({ path, gitDir, commonDir }: Repo): Head {
+  const loose = readLooseHead(gitDir, commonDir);
+  if (!loose) return readHead(path);
+  return { head: loose.id, branch: loose.ref === 'HEAD' ? undefined : loose.ref.slice('refs/heads/'.length) };
 }

@@ -1,4 +1,4 @@
-import { type AgentSpec, AgentSpecSchema } from '../../domain/agent';
+import { type AgentSpec, AgentSpecSchema, SHADOW_GIT_HARNESS } from '../../domain/agent';
 import { readDocument, readIfSound } from '../os/documents';
 import { readSavedState } from './agent-state';
 import type { AgentPaths } from './paths';
@@ -14,6 +14,21 @@ export function readSpec(agent: AgentPaths): AgentSpec | undefined {
 }
 
 /** An agent of pi-shadow-git has no id until we first record it. */
-export function agentIdOf(agent: AgentPaths): string {
-  return readSpec(agent)?.id ?? `folder ${agent.name}`;
+export function agentIdOf(agent: AgentPaths, spec = readSpec(agent)): string {
+  return spec?.id ?? `folder ${agent.name}`;
+}
+
+/** The spec of an agent that nobody described: one of pi-shadow-git, or one about to be registered. */
+export function plainSpec(agent: AgentPaths): AgentSpec {
+  const id = crypto.randomUUID();
+  return {
+    version: 1,
+    id,
+    harness: SHADOW_GIT_HARNESS,
+    args: [],
+    headless: false,
+    cwd: agent.dir,
+    targets: [],
+    limits: {},
+  };
 }

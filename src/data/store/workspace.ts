@@ -14,6 +14,7 @@ import { closeUserFolders } from '../os/private-paths';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { noteWorkspace } from './known-workspaces';
+import { LoadedAgent } from './loaded-agent';
 import { readManifest, updateManifest } from './manifest';
 import { closeEntries, hasOpenEntries } from './migrate/open-folders';
 import { AgentPaths } from './paths';
@@ -154,4 +155,8 @@ export function findAgent(root: string, name: string): AgentPaths {
     ? `${near ? `Did you mean ${near}? ` : ''}The agents here: ${listSome(names)}.`
     : `${root} has no agents yet. Start one with \`mission-control spawn NAME PROMPT\`. If you moved the repo, \`mission-control doctor --fix\` finds its agents.`;
   throw new Refusal('unknown_agent', `There is no agent ${JSON.stringify(name.slice(0, 80))}.`, hint);
+}
+
+export function loadAgent(root: string, name: string): LoadedAgent {
+  return new LoadedAgent(findAgent(root, name));
 }

@@ -5,10 +5,11 @@ import { keepWorktreeObjects } from '../../../data/git/worktree-objects';
 import { findGitDir } from '../../../data/git/worktrees';
 import { logError } from '../../../data/os/debug-log';
 import { diskUse, linkStatOf, listFolder, makeFolder, moveFolder, remove } from '../../../data/os/files';
+import type { LoadedAgent } from '../../../data/store/loaded-agent';
 import { manifestEntry, updateManifestEntry } from '../../../data/store/manifest';
 import { appendOperation, hasOperation } from '../../../data/store/operation-log';
 import { AgentPaths, patchFolder } from '../../../data/store/paths';
-import { agentIdOf, readSpec } from '../../../data/store/spec';
+import { readSpec } from '../../../data/store/spec';
 import * as store from '../../../data/store/trash';
 import { freeName } from '../../../domain/names';
 import type { Operation, OperationName, TrashEffect } from '../../../domain/operation';
@@ -106,14 +107,14 @@ function keepObjects(agent: AgentPaths, worktree: store.TrashedWorktree): boolea
 
 /** The agent must be stopped, and the caller holds its action lock. */
 export function moveToTrash(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   name: OperationName,
   wasForced: boolean,
   onlyCopies: readonly string[],
 ): { operation: Operation; keptBranches: string[] } {
   const { root } = agent;
   const id = crypto.randomUUID().slice(0, 8);
-  const operation = newOperation(agent.name, agentIdOf(agent), name, { type: 'trash', item: id, wasForced });
+  const operation = newOperation(agent.name, agent.id, name, { type: 'trash', item: id, wasForced });
   const worktrees = worktreesOf(agent).map((target, at) => describeWorktree(target, `${id}-${at}`));
   const hasObjects = !worktrees.map((worktree) => keepObjects(agent, worktree)).includes(false);
   const patches = patchFilesOf(agent).map((file) => join(patchFolder(root), file));

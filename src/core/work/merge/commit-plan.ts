@@ -1,6 +1,6 @@
 import { treeOfCommit } from '../../../data/git/merge/merge-base';
 import { indexTree } from '../../../data/git/merge/stored-form';
-import { readHead, requireCommit } from '../../../data/git/repo';
+import { headOf, requireCommit } from '../../../data/git/repo';
 import { editTree } from '../../../data/git/trees/edit';
 import type { Change } from '../../../domain/checkpoint';
 import { type Trial, trialMerge } from './trial-merge';
@@ -32,7 +32,7 @@ export interface CommitPlan {
 /** `leftOut` are the paths that the merge cannot bring. */
 export function planCommit(trial: Trial, leftOut: readonly string[]): CommitPlan {
   const { repo, inConflict } = trial;
-  const { head = requireCommit(repo.target), branch } = readHead(repo.target.path);
+  const { head = requireCommit(repo.target), branch } = headOf(repo.target);
   const [committed, staged] = [treeOfCommit(repo, head) ?? head, indexTree(repo)];
   const intoHead = trialMerge(trial, committed, head);
   const intoIndex = staged === committed ? intoHead : trialMerge(trial, staged, head);

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { storeCheckout } from '../../../data/git/merge/stored-form';
 import { workingEntries } from '../../../data/git/merge/working-form';
-import { readHead } from '../../../data/git/repo';
+import { headOf } from '../../../data/git/repo';
 import { declaredSubmodules } from '../../../data/git/submodule';
 import { entriesIn } from '../../../data/git/trees/compare';
 import type { Tree } from '../../../data/git/trees/tree';
@@ -43,7 +43,7 @@ export const REWORKED = 'you changed these lines after the last merge';
 function mergeStored(inputs: MergeInputs, include: ReadonlySet<string>): StoredMerge {
   const { repo, tree, maxFileBytes } = inputs;
   const ours = storeCheckout(repo, repo.target, { maxFileBytes, include, excluded: tree.excluded }).tree;
-  return trialMerge(inputs, ours, readHead(tree.root).head);
+  return trialMerge(inputs, ours, headOf(repo.target).head);
 }
 
 /** Where the disk ignores case, git sees no rename from `button.tsx` to `Button.tsx` unless its index has it. */

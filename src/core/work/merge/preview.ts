@@ -3,10 +3,10 @@ import { requireIdentity } from '../../../data/git/commit';
 import { type MarkedFile, markedFiles } from '../../../data/git/merge/markers';
 import { mergeBases } from '../../../data/git/merge/merge-base';
 import { type ScratchRepo, withScratchRepo } from '../../../data/git/merge/scratch';
-import { readHead, requireAtRest, requireNoBisect } from '../../../data/git/repo';
+import { headOf, requireAtRest, requireNoBisect } from '../../../data/git/repo';
 import { withPreviews } from '../../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
-import { configOrDefaults } from '../../../data/store/config';
+import type { LoadedAgent } from '../../../data/store/loaded-agent';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Target } from '../../../domain/agent';
 import { type Change, isGitlink } from '../../../domain/checkpoint';
@@ -59,7 +59,7 @@ export interface Part extends WorkToMerge {
   warnings: string[];
 }
 
-export function earlierMerges(agent: AgentPaths, { store }: Target): MergeEffect[] {
+export function earlierMerges(agent: LoadedAgent, { store }: Target): MergeEffect[] {
   const operations = operationsOf(agent);
   const undone = undoneIds(operations);
   return operations.flatMap(({ id, kind, effect }) =>
@@ -69,7 +69,7 @@ export function earlierMerges(agent: AgentPaths, { store }: Target): MergeEffect
 
 function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: AgentWork): string[] {
   const { path } = repo.target;
-  const { head, branch } = readHead(path);
+  const { head, branch } = headOf(repo.target);
   if (began.projectBranch && began.projectBranch !== branch) {
     const now = branch ? `the branch ${branch}` : 'a detached HEAD';
     return [`${name} began on the branch ${began.projectBranch}, and ${path} has since switched to ${now}.`];
@@ -78,7 +78,7 @@ function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: Agen
   return [`${name} began on ${began.commit.slice(0, 7)}, which ${branch ?? 'HEAD'} in ${path} does not hold.`];
 }
 
-function lastCommittedAt(agent: AgentPaths): number {
+function lastCommittedAt(agent: LoadedAgent): number {
   const operations = operationsOf(agent);
   const undone = undoneIds(operations);
   const isCommit = ({ id, kind, effect }: Operation): boolean =>
@@ -93,7 +93,7 @@ export function withheldWarnings({ withheld }: AgentWork): string[] {
 }
 
 /** `repo` is a scratch repo of the worktree's project. */
-export function readWork(agent: AgentPaths, worktree: Target, repo: ScratchRepo): WorkToMerge {
+export function readWork(agent: LoadedAgent, worktree: Target, repo: ScratchRepo): WorkToMerge {
   const project = repo.target;
   for (const target of isPresent(worktree) ? [project, worktree] : [project]) requireAtRest(target);
   return { worktree, project, repo, work: agentWork(agent, repo, worktree, 'drop') };
@@ -101,7 +101,7 @@ export function readWork(agent: AgentPaths, worktree: Target, repo: ScratchRepo)
 
 /** `tree` is the project's checkout, or a preview of it. */
 export function planPart(
-  agent: AgentPaths,
+  agent: LoadedAgent,
   { worktree, project, repo, work }: WorkToMerge,
   tree: Tree,
   options: MergeOptions,
@@ -113,7 +113,7 @@ export function planPart(
     requireNoBisect(project);
     requireIdentity(project);
   }
-  const { maxFileBytes } = configOrDefaults(agent.root);
+  const { maxFileBytes } = agent.config;
   const inConflict = force ? 'theirs' : 'leave';
   const trial: Trial = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict };
   const plan = planMerge({ ...trial, amendment: amendments?.files, tree, source: worktree, force, maxFileBytes });
@@ -175,8 +175,8 @@ function filesOf({ worktree, work, plan, commit, marked }: Part, force: boolean)
 }
 
 function conflictIn({ name }: AgentPaths, { worktree, project }: Part, paths: readonly string[]): Problem {
-  const { branch = 'HEAD', head = '' } = readHead(project.path);
-  const theirs = (isPresent(worktree) && readHead(worktree.path).branch) || worktree.branches.at(-1) || '';
+  const { branch = 'HEAD', head = '' } = headOf(project);
+  const theirs = (isPresent(worktree) && headOf(worktree).branch) || worktree.branches.at(-1) || '';
   const takeIn = quote(['git', 'merge', branch === 'HEAD' ? head : branch]);
   return {
     code: 'conflict',
@@ -245,7 +245,7 @@ export function previewOf(agent: AgentPaths, parts: readonly Part[], force = fal
 }
 
 /** What a merge would do, and so what is not merged yet. It takes no lock and writes nothing. */
-export function previewMerge(agent: AgentPaths, options: MergeOptions = {}): MergePreview {
+export function previewMerge(agent: LoadedAgent, options: MergeOptions = {}): MergePreview {
   const parts = requireWorktrees(agent).map((worktree) => {
     const project = projectOf(worktree);
     const real = targetTree(agent, project);

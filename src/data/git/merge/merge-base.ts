@@ -11,13 +11,18 @@ function lines(git: Git, args: string[]): string[] {
   return git(args, { allow: anyExit }).text.split('\n').filter(Boolean);
 }
 
-/** undefined for a commit that the repo no longer has. */
+/** `commit` is an id, not a name. undefined if the repo no longer has it. */
 export function treeOfCommit(repo: ScratchRepo, commit: string | undefined): string | undefined {
-  return commit && lines(historyGit(repo), ['rev-parse', '-q', '--verify', `${commit}^{tree}`])[0];
+  if (!commit) return undefined;
+  const tree =
+    repo.trees.get(commit) ?? lines(historyGit(repo), ['rev-parse', '-q', '--verify', `${commit}^{tree}`])[0];
+  if (tree) repo.trees.set(commit, tree);
+  return tree;
 }
 
 /** The newest commits that `head` has in common with any of `others`. */
 export function mergeBases(repo: ScratchRepo, head: string, others: readonly string[]): string[] {
+  if (others.includes(head)) return [head];
   return others.length ? lines(historyGit(repo), ['merge-base', '--all', head, ...others]) : [];
 }
 

@@ -8,6 +8,8 @@ import { makeGitFolder, type Tree } from '../trees/tree';
 /** A throwaway store that can read both a repo of the user's and our snapshots of it. New objects go nowhere else. */
 export interface ScratchRepo extends Tree {
   target: Target;
+  /** The tree of each commit that it was asked about. */
+  trees: Map<string, string>;
 }
 
 /** The user's own settings decide how a file is stored, but these would write to their repo or stop at a warning. */
@@ -35,6 +37,8 @@ export function scratchRepoIn(
     store,
     scan: store,
     objects: join(store, 'objects'),
+    trees: new Map(),
+    differences: new Map(),
   };
   borrowObjects(repo, [tree.objects]);
   return repo;

@@ -84,7 +84,11 @@ export function changesBetween(tree: Tree, from: TreeState, to: TreeState): Chan
 
 /** The differences between two plain git trees, submodules included. */
 export function treeChanges(tree: Tree, from: string, to: string): Change[] {
-  return from === to ? [] : ([...rawDifferences(tree, [`${from} ${to}`]).values()][0] ?? []);
+  if (from === to) return [];
+  const pair = `${from} ${to}`;
+  const changes = tree.differences?.get(pair) ?? [...rawDifferences(tree, [pair]).values()][0] ?? [];
+  tree.differences?.set(pair, changes);
+  return changes.map((change) => ({ ...change }));
 }
 
 /** The files of the tree `id` at or under `paths`, or else all of them. */

@@ -7,8 +7,7 @@ import { readDocument, writeDocument } from '../../os/documents';
 import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
 import { FolderView, ignoresCase } from '../../os/folder-view';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
-import { readLooseHead } from '../loose-objects';
-import { readHead, requirePresent } from '../repo';
+import { headOf, requirePresent } from '../repo';
 import { LIST_IGNORED, LIST_NEW } from '../status';
 import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
@@ -165,12 +164,6 @@ function seed(tree: Tree, target: Target, maxFileBytes: number, hasAllObjects: b
   // Saved before the index is in place: with that there, no later scan would look at every file again.
   const save = (): void => writeDocument(memoryPath(tree), Object.assign(memory, facts.toMemory(), { forced }));
   if (seedIndex(tree, target, accept, save) && isShared && rulesStamp(tree) === memory.rulesStamp) keepSeed(tree, key);
-}
-
-function headOf({ path, gitDir, commonDir }: Target): Pick<TreeState, 'head' | 'branch'> {
-  const loose = readLooseHead(gitDir, commonDir);
-  if (!loose) return readHead(path);
-  return { head: loose.id, branch: loose.ref === 'HEAD' ? undefined : loose.ref.slice('refs/heads/'.length) };
 }
 
 function snapshotIfBare(tree: Tree, before: Memory | undefined): TreeState | undefined {

@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Target } from '../../../domain/agent';
-import { isAtOrUnder } from '../../../domain/checkpoint';
+import { type Change, isAtOrUnder } from '../../../domain/checkpoint';
 import { makeFolder, remove } from '../../os/files';
 import { slugOf } from '../../os/user-folders';
 import { type Git, privateGit } from '../git';
@@ -27,6 +27,8 @@ export interface Tree {
   target: Target | null;
   /** Paths under `root` that are never part of it. */
   excluded: string[];
+  /** A scratch repo remembers how two trees differ, since a merge asks that of the same two again and again. */
+  differences?: Map<string, Change[]>;
 }
 
 const WORKSPACE_FILES = [
