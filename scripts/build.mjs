@@ -6,21 +6,19 @@ import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { moduleToPromise, withoutImports } from './module-to-promise.mjs';
 import { notices } from './notices.mjs';
-import { LATE_LIBRARIES, onFirstUse } from './on-first-use.mjs';
-import { precompile } from './precompile.mjs';
+import { addLoaders, warmUp } from './precompile.mjs';
 import { quickerInk } from './quicker-ink.mjs';
-import { quickerStart } from './quicker-start.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
-const HOOK = 'src/entries/hook.ts';
 const DASHBOARD = 'src/entries/dashboard.tsx';
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const draft = `.dist-${process.pid}`;
 
+const sources = readdirSync('src', { recursive: true }).sort();
+
 const digest = createHash('sha1');
-for (const file of readdirSync('src', { recursive: true }).sort()) {
+for (const file of sources) {
   if (/\.\w+$/.test(file)) digest.update(readFileSync(join('src', file)));
 }
 
@@ -39,9 +37,23 @@ const substitutes = {
   },
 };
 
-const entries = readdirSync('src', { recursive: true })
-  .filter((file) => /^(harnesses\/[^/]+\/)?entries\//.test(file))
-  .map((file) => `src/${file}`);
+/** Those of the table, and those that harnesses have of their own. */
+async function jobNames() {
+  const table = await build({
+    entryPoints: ['src/data/os/jobs.ts'],
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    write: false,
+  });
+  const { JOBS } = await import(`data:text/javascript,${encodeURIComponent(table.outputFiles[0].text)}`);
+  return [
+    ...Object.keys(JOBS),
+    ...sources.flatMap((file) => /^harnesses\/[^/]+\/jobs\/(.+)\.ts$/.exec(file)?.[1] ?? []),
+  ];
+}
+
+const entries = sources.filter((file) => /^(harnesses\/[^/]+\/)?entries\//.test(file)).map((file) => `src/${file}`);
 const shared = {
   bundle: true,
   platform: 'node',
@@ -50,6 +62,8 @@ const shared = {
   outdir: draft,
   entryNames: '[name]',
   minify: true,
+  // As literals, string-width's large patterns would be checked at every start that has no compiled code.
+  supported: { 'regexp-set-notation': false },
   legalComments: 'none',
   metafile: true,
   external: Object.keys(manifest.peerDependencies ?? {}),
@@ -62,38 +76,40 @@ const shared = {
   },
 };
 const results = await Promise.all([
+  build({ ...shared, format: 'cjs', entryPoints: entries.filter((file) => file.endsWith('.ts')) }),
+  // Ink awaits at the top level, which only a module can do.
   build({
     ...shared,
-    format: 'cjs',
-    entryPoints: entries.filter((file) => file.endsWith('.ts') && file !== HOOK),
-    plugins: [substitutes, onFirstUse],
+    format: 'esm',
+    entryPoints: [DASHBOARD],
+    plugins: [substitutes, quickerInk],
+    outExtension: { '.js': '.mjs' },
+    define: { ...shared.define, __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   }),
-  build({ ...shared, format: 'cjs', entryPoints: [HOOK], plugins: [substitutes, onFirstUse, quickerStart] }),
-  build({ ...shared, format: 'cjs', entryPoints: LATE_LIBRARIES.map((name) => ({ in: name, out: name })) }),
-  // Ink awaits at the top level, which only a module can do.
-  build({ ...shared, format: 'esm', entryPoints: [DASHBOARD], plugins: [substitutes, quickerInk, withoutImports] }),
 ]);
 
-moduleToPromise(`${draft}/dashboard.js`);
-for (const name of ['hook', 'cli', 'status', 'dashboard']) precompile(`${draft}/${name}.js`);
+for (const bundle of ['hook', 'status']) addLoaders(draft, bundle);
+addLoaders(draft, 'program', ['cli', ...(await jobNames())]);
 for (const platform of PLATFORMS) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
   cpSync(addon, `${draft}/native/${platform}.node`);
 }
+// Code that V8 had compiled before cannot import a module by itself.
+writeFileSync(`${draft}/dashboard.js`, "module.exports = import('./dashboard.mjs').then((it) => it.runDashboard);\n");
 writeFileSync(`${draft}/package.json`, '{"type":"commonjs"}\n');
 // This orders builds, so that a newer one renews the copy that `setup` installed.
 const commitTime = Number(spawnSync('git', ['log', '-1', '--no-show-signature', '--format=%ct']).stdout);
 writeFileSync(`${draft}/BUILD`, `${manifest.version.replace(/[-+].*/, '')} ${commitTime || 0}\n`);
 writeFileSync(`${draft}/NOTICES`, notices(results.flatMap(({ metafile }) => Object.keys(metafile.inputs))));
+warmUp(draft);
 
 // Running agents load these files at every hook, so each is replaced in one step.
 mkdirSync('dist/native', { recursive: true });
 const built = readdirSync(draft, { recursive: true });
 for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
-// In reverse order, so that a loader's source is there before it.
-for (const file of built
-  .filter((name) => name !== 'native')
-  .sort()
-  .reverse())
+// What a loader reads is there before it.
+const files = built.filter((name) => name !== 'native');
+for (const file of files.sort((a, b) => a.endsWith('.js') - b.endsWith('.js')))
   renameSync(join(draft, file), join('dist', file));
 rmSync(draft, { recursive: true });

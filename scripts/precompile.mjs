@@ -1,33 +1,73 @@
 // Compiling a bundle takes longer than the work of a hook or a short command. Node 20 has no compile cache, so the build
 // keeps V8's compiled code beside the bundle. Any other Node compiles the source as usual.
+import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 
-/** It is the same for every bundle. The source's first line is its digest, which the compiled code must have too. */
-const LOADER = `const fs = require('node:fs');
-const source = fs.readFileSync(__filename + '.source', 'utf8');
+/** The source's first line is its digest, which the compiled code must have too. */
+const loader = (bundle) => `const fs = require('node:fs');
+const path = __dirname + '/${bundle}.js';
+const source = fs.readFileSync(path + '.source', 'latin1');
 const label = [source.slice(0, source.indexOf('\\n')), process.version, process.platform, process.arch].join(' ');
-const stored = fs.existsSync(__filename + '.v8') ? fs.readFileSync(__filename + '.v8') : Buffer.alloc(0);
+const stored = fs.existsSync(path + '.v8') ? fs.readFileSync(path + '.v8') : Buffer.alloc(0);
 const cachedData = stored.toString('latin1', 0, label.length) === label ? stored.subarray(label.length) : undefined;
-new (require('node:vm').Script)(source, { filename: __filename + '.source', cachedData })
-  .runInThisContext()(module, require, __filename, __dirname);
+const script = new (require('node:vm').Script)(source, { filename: '${bundle}.js.source', cachedData });
+globalThis.keepCompiledCode?.(path + '.v8', label, script);
+script.runInThisContext()(module, require, __filename, __dirname);
 `;
 
-/** Moves the CommonJS bundle at `path` to `path.source`, and puts there a loader that uses `path.v8`. */
-export function precompile(path) {
-  const code = `(function (module, require, __filename, __dirname) {${readFileSync(path, 'utf8')}\n})`;
+/** Loaded ahead of a warm-up run. What that compiles is added to what earlier runs have kept. */
+const KEEPER = `globalThis.keepCompiledCode = (path, label, script) => process.on('exit', () =>
+  require('node:fs').writeFileSync(path, Buffer.concat([Buffer.from(label), script.createCachedData()])));`;
+
+/** Moves a CommonJS bundle to `BUNDLE.js.source`, and writes a loader for it under each of `names`. */
+export function addLoaders(folder, bundle, names = [bundle]) {
+  const path = join(folder, `${bundle}.js`);
+  // esbuild leaves other characters than ASCII in patterns, and one of them doubles the memory that the source takes.
+  const ascii = readFileSync(path, 'utf8').replace(
+    /[^\0-\x7f]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const code = `(function (module, require, __filename, __dirname) {${ascii}\n})`;
+  rmSync(path);
   // V8 compares only the length of the source, and an upgrade replaces the files one after the other.
-  const digest = `// ${hash('sha1', code)}`;
-  const source = `${digest}\n${code}`;
-  // Otherwise V8 would compile each function only at its first call.
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename: basename(path) });
-  setFlagsFromString('--lazy');
-  const label = [digest, process.version, process.platform, process.arch].join(' ');
-  writeFileSync(`${path}.v8`, Buffer.concat([Buffer.from(label), script.createCachedData()]));
-  writeFileSync(`${path}.source`, source);
-  writeFileSync(path, LOADER);
+  writeFileSync(`${path}.source`, `// ${hash('sha1', code)}\n${code}`);
+  for (const name of names) writeFileSync(join(folder, `${name}.js`), loader(bundle));
+}
+
+const TURN = ['turn_start', 'turn_end'].map((event) => `${JSON.stringify({ event, turn: 0 })}\n`).join('');
+const toolHook = (event) =>
+  JSON.stringify({
+    hook_event_name: event,
+    session_id: 's',
+    cwd: '.',
+    tool_name: 'Bash',
+    tool_use_id: 't',
+    tool_input: { command: 'ls' },
+  });
+/** The bundle, its arguments and its input. None of these starts a job. */
+const RUNS = [
+  ['cli', ['record', 'a'], TURN],
+  ['cli', ['task', 'add', 'A task']],
+  ['hook', ['claude', 'launched'], toolHook('PreToolUse')],
+  ['hook', ['claude', 'launched'], toolHook('PostToolUse')],
+  ['status', ['status', '--json']],
+];
+
+/**
+ * Code for every function would be four times the size of the source, and slow to load. So each bundle is run in a
+ * scratch home, and what it compiled there is kept. A run that fails only leaves more to be compiled later.
+ */
+export function warmUp(folder) {
+  const home = mkdtempSync(join(tmpdir(), 'mission-control-build-'));
+  const env = { PATH: process.env.PATH, HOME: home, PI_WORKSPACE_ROOT: join(home, 'workspace'), PI_AGENT_NAME: 'a' };
+  const keeper = join(home, 'keeper.cjs');
+  writeFileSync(keeper, KEEPER);
+  for (const [name, args, input] of RUNS) {
+    const argv = ['--require', keeper, resolve(folder, `${name}.js`), ...args];
+    spawnSync(process.execPath, argv, { cwd: home, env, input, timeout: 30_000 });
+  }
+  rmSync(home, { recursive: true, force: true });
 }

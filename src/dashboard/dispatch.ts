@@ -1,17 +1,15 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
-import * as v from 'valibot';
-import { logError } from '../data/os/debug-log';
-import { bundlePath } from '../data/store/paths';
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { startJob } from '../data/os/jobs';
+import { connectToChild, hangUp } from '../data/os/rpc';
 import type { Workspace } from '../data/store/workspace';
-import { parseJson } from '../domain/events';
 import type { Dispatch } from '../domain/feed';
 import type { Plan } from '../domain/plan';
 import { type Problem, problemOf } from '../domain/refusal';
 import type { PlanReply, Reply, Request } from '../domain/request';
 import type { AtTerminal } from '../domain/terminal-command';
-import { type Job, JobLineSchema } from './job';
-import { noteEnd } from './job-end';
+import type { DashboardCalls, Errand, ErrandCalls } from './errand';
+import { noteEnd } from './errand-end';
 
 /** Finds the workspace that a request is for and the folder to run it in, or says why there is none. */
 export type Route = (request: Request) => { workspace: Workspace; cwd: string; input?: Request['input'] } | Problem;
@@ -27,7 +25,7 @@ export class ChildDispatch implements Dispatch {
   }
 
   plan(request: Request, atTerminal: AtTerminal): Promise<PlanReply> {
-    return this.run<PlanReply>(request, { step: 'plan' }, atTerminal);
+    return this.run(request, { atTerminal, progress: () => undefined }, (job, errand) => job.plan(errand));
   }
 
   apply(
@@ -37,7 +35,7 @@ export class ChildDispatch implements Dispatch {
     atTerminal: AtTerminal,
     uses: readonly string[],
   ): Promise<Reply> {
-    return this.run<Reply>(request, { step: 'apply', approved, uses }, atTerminal, progress);
+    return this.run(request, { atTerminal, progress }, (job, errand) => job.apply({ ...errand, approved, uses }));
   }
 
   async settled(): Promise<void> {
@@ -49,54 +47,32 @@ export class ChildDispatch implements Dispatch {
   release(): void {
     this.isReleased = true;
     for (const child of this.running.keys()) {
-      child.stdin?.end();
-      child.stdout?.destroy();
+      hangUp(child);
       child.unref();
     }
   }
 
-  private run<End>(
+  private async run<End>(
     request: Request,
-    step: Pick<Job, 'step' | 'approved' | 'uses'>,
-    atTerminal: AtTerminal,
-    progress?: (text: string) => void,
+    ours: DashboardCalls,
+    call: (job: ErrandCalls, errand: Errand) => Promise<End>,
   ): Promise<End | { problem: Problem }> {
     const routed = this.route(request);
-    if ('code' in routed) return Promise.resolve({ problem: routed });
-    const job: Job = { ...request, ...routed, ...step };
-    const child = spawn(process.execPath, [bundlePath('dispatch.js')], {
-      cwd: routed.cwd,
-      detached: true,
-      stdio: ['pipe', 'pipe', 'ignore'],
+    if ('code' in routed) return { problem: routed };
+    const errand: Errand = { ...request, ...routed };
+    // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
+    const child = startJob('dispatch', [], { cwd: routed.cwd, env: { ...process.env, PI_AGENT_NAME: undefined } });
+    const lost = once(child, 'close').then(([code, signal]): Problem => {
+      const message = `${errand.action} ended without a result (${signal ?? `exit status ${code}`}).`;
+      return { code: 'failed', message, hint: 'Look at what it left, then try again.' };
+    }, problemOf);
+    const reply = call(connectToChild<ErrandCalls>(child, ours), errand).catch(async () => {
+      const problem = await lost;
+      if (!this.isReleased) noteEnd(errand, { problem });
+      return { problem };
     });
-    const reply = new Promise<End | { problem: Problem }>((resolve) => {
-      let hasEnded = false;
-      const endFor = (problem: Problem): void => {
-        if (!hasEnded && !this.isReleased) noteEnd(job, { problem });
-        hasEnded = true;
-        resolve({ problem });
-      };
-      child.on('error', (error) => endFor(problemOf(error)));
-      child.on('close', (code, signal) => {
-        const message = `${job.action} ended without a result (${signal ?? `exit status ${code}`}).`;
-        endFor({ code: 'failed', message, hint: 'Look at what it left, then try again.' });
-      });
-      createInterface({ input: child.stdout }).on('line', (line) => {
-        const { success, output } = v.safeParse(JobLineSchema, parseJson(line));
-        if (!success) return;
-        if ('command' in output)
-          void atTerminal(output.command).then((end) => child.stdin.write(`${JSON.stringify(end)}\n`));
-        else if ('progress' in output) progress?.(output.progress);
-        else {
-          hasEnded = true;
-          resolve(output as End);
-        }
-      });
-    });
-    child.on('close', () => this.running.delete(child));
-    // A child that died before it read the job is reported when it closes.
-    child.stdin.on('error', (error) => logError('handing over an action', error)).write(`${JSON.stringify(job)}\n`);
     this.running.set(child, reply);
+    void lost.then(() => this.running.delete(child));
     return reply;
   }
 }

@@ -7,11 +7,11 @@ import { writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { agentNames } from '../data/store/workspace';
 import { messageDraft } from '../domain/note';
-import type { Job } from './job';
+import type { Errand } from './errand';
 
 /** What the user had queued, and an action of the dashboard drops, becomes the draft of the next message. */
 
-function agentsOf({ workspace: { root }, input }: Job): AgentPaths[] {
+function agentsOf({ workspace: { root }, input }: Errand): AgentPaths[] {
   if (typeof input.agent === 'string') return [new AgentPaths(root, input.agent)];
   return input.all ? agentNames(root).map((name) => new AgentPaths(root, name)) : [];
 }
@@ -40,8 +40,10 @@ function safely<T>(work: () => T): T | undefined {
   }
 }
 
-export async function keepingDropped<T>(job: Job, act: () => Promise<T>): Promise<T> {
-  const watches = safely(() => agentsOf(job))?.flatMap((agent) => safely(() => watch(job.workspace.root, agent)) ?? []);
+export async function keepingDropped<T>(errand: Errand, act: () => Promise<T>): Promise<T> {
+  const watches = safely(() => agentsOf(errand))?.flatMap(
+    (agent) => safely(() => watch(errand.workspace.root, agent)) ?? [],
+  );
   try {
     return await act();
   } finally {

@@ -1,46 +1,32 @@
-import { type ChildProcess, fork } from 'node:child_process';
-import { logError } from '../data/os/debug-log';
-import { bundlePath } from '../data/store/paths';
-import type { WorkAnswer, WorkJob } from './work-jobs';
+import type { ChildProcess } from 'node:child_process';
+import { startJob } from '../data/os/jobs';
+import { connectToChild, hangUp, type Peer } from '../data/os/rpc';
+import type { WorkAnswer, WorkCalls, WorkQuery } from './work-answers';
 
 const IDLE_MS = 60_000;
+const LOST = { problem: 'The process that reads the work ended. MISSION_CONTROL_LOG may say why.' };
 
 /** A process that runs git for the dashboard, so that no key waits for it. It is there only while it is needed. */
 export class WorkReader {
-  private child: ChildProcess | undefined;
+  private job: { child: ChildProcess; peer: Peer<WorkCalls> } | undefined;
   private idling: NodeJS.Timeout | undefined;
-  private answer: ((answer: WorkAnswer) => void) | undefined;
 
-  /** One job at a time. */
-  run(job: WorkJob): Promise<WorkAnswer> {
+  /** One query at a time. One that `close` overtakes is never answered, so its caller asks no more. */
+  async run(query: WorkQuery): Promise<WorkAnswer> {
     clearTimeout(this.idling);
-    this.child ??= this.start();
-    this.child.send(job);
-    return new Promise<WorkAnswer>((resolve) => {
-      this.answer = resolve;
-    }).finally(() => {
-      this.idling = setTimeout(() => this.close(), IDLE_MS).unref();
-    });
+    if (!this.job || this.job.peer.$closed) {
+      const child = startJob('work-reader', []);
+      child.unref();
+      this.job = { child, peer: connectToChild(child) };
+    }
+    const answer = await this.job.peer.read(query).catch(() => LOST);
+    if (!this.job) return new Promise(() => undefined);
+    this.idling = setTimeout(() => this.close(), IDLE_MS).unref();
+    return answer;
   }
 
   close(): void {
-    if (this.child?.connected) this.child.disconnect();
-    this.child = undefined;
-  }
-
-  private start(): ChildProcess {
-    const child = fork(bundlePath('work-reader.js'), { detached: true, stdio: 'ignore', serialization: 'advanced' });
-    const lost = (): void => {
-      if (this.child !== child) return;
-      this.child = undefined;
-      this.answer?.({ problem: 'The process that reads the work ended. MISSION_CONTROL_LOG may say why.' });
-    };
-    child.on('message', (answer: WorkAnswer) => this.answer?.(answer)).on('exit', lost);
-    child.on('error', (error) => {
-      logError('running the work reader', error);
-      lost();
-    });
-    child.unref();
-    return child;
+    if (this.job) hangUp(this.job.child);
+    this.job = undefined;
   }
 }

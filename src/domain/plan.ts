@@ -31,16 +31,15 @@ export const PlanSchema = v.object({
 });
 export type Plan = v.InferOutput<typeof PlanSchema>;
 
-export const OutcomeSchema = v.object({
-  message: v.string(),
+export interface Outcome {
+  message: string;
   /** Commands that make sense next. */
-  next: v.optional(v.array(v.string())),
+  next?: string[];
   /** It ran to its end, but what it found or did calls for exit status 1. */
-  failed: v.optional(v.boolean()),
+  failed?: boolean;
   /** More fields for the JSON result. */
-  data: v.optional(v.record(v.string(), v.unknown())),
-});
-export type Outcome = v.InferOutput<typeof OutcomeSchema>;
+  data?: Record<string, unknown>;
+}
 
 /** What an operation finds that it would do. An action puts it into words, as a plan or as a result. */
 export interface Preview {

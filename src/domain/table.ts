@@ -1,9 +1,10 @@
-import stringWidth from 'string-width';
 import { oneLine } from './text';
 
 /** The library takes longer to load than a short command takes to run. */
 function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const library: typeof import('string-width') = require('string-width');
+  return library.default(text);
 }
 
 /** Rows as aligned columns of plain text. */

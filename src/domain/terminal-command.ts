@@ -1,17 +1,17 @@
-import * as v from 'valibot';
-
 /** A command that may ask the user something, such as a passphrase. */
-export const TerminalCommandSchema = v.object({
+export interface TerminalCommand {
   /** What it is for, as in "Signing the commit". */
-  purpose: v.string(),
-  argv: v.array(v.string()),
-  cwd: v.string(),
-  env: v.record(v.string(), v.optional(v.string())),
-});
-export type TerminalCommand = v.InferOutput<typeof TerminalCommandSchema>;
+  purpose: string;
+  argv: string[];
+  cwd: string;
+  env: Record<string, string | undefined>;
+}
 
-export const TerminalEndSchema = v.object({ status: v.nullable(v.number()), stdout: v.string(), stderr: v.string() });
-export type TerminalEnd = v.InferOutput<typeof TerminalEndSchema>;
+export interface TerminalEnd {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+}
 
 /** Runs it with the user's terminal to itself. */
 export type AtTerminal = (command: TerminalCommand) => Promise<TerminalEnd>;

@@ -1,3 +1,3 @@
 import { relayInput } from '../core/runtime/sandbox/relay';
 
-relayInput();
+void relayInput();

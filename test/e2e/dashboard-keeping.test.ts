@@ -234,8 +234,9 @@ test.for([
   const world = await withAgent();
   await world.json(['pause', 'a']);
   for (const text of ['Mind the cache', 'And the log']) await world.json(['send', 'a', text]);
-  const job = { workspace: { root: world.workspace }, step: 'apply', action, input: { agent: 'a', ...more } };
-  await world.exec([process.execPath, join(CLI, '../../dist/dispatch.js')], { input: `${JSON.stringify(job)}\n` });
+  const errand = { workspace: { root: world.workspace }, action, input: { agent: 'a', ...more } };
+  const call = { t: 'q', m: 'apply', a: [errand] };
+  await world.exec([process.execPath, join(CLI, '../../dist/dispatch.js')], { input: `${JSON.stringify(call)}\n` });
   expect(notes(world)).toHaveLength(1);
   const screen = await dashboard(world);
   screen.press('i');

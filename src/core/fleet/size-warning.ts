@@ -1,13 +1,13 @@
-import { spawn } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
 import { logError } from '../../data/os/debug-log';
 import { makeFolder, readText } from '../../data/os/files';
+import { startJob } from '../../data/os/jobs';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { configOrDefaults } from '../../data/store/config';
-import { AgentPaths, bundlePath } from '../../data/store/paths';
+import { AgentPaths } from '../../data/store/paths';
 import { agentNames } from '../../data/store/workspace';
 import type { Fleet } from '../../domain/agent';
 import { parseJson } from '../../domain/events';
@@ -71,9 +71,7 @@ function currentBytes({ workspace: root, agents }: Fleet, limit: number): number
   // Saved first, so that only one background process is started.
   save(root, bytes ?? last?.bytes ?? 0, bytes === undefined);
   if (bytes !== undefined) return bytes;
-  spawn(process.execPath, [bundlePath('measure.js'), root], { cwd: '/', stdio: 'ignore', detached: true })
-    .on('error', (error) => logError('starting to measure the checkpoints', error))
-    .unref();
+  startJob('measure', [root]);
   return last?.bytes ?? 0;
 }
 

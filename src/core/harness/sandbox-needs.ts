@@ -1,5 +1,7 @@
-/** Records one line that came out of a sandbox, and gives the reply. `gone` fires when nobody waits for it any more. */
-export type Relay = (line: string, gone: AbortSignal) => Promise<string>;
+import type { Duplex } from 'node:stream';
+
+/** Answers the calls of one connection out of a sandbox. */
+export type Relay = (socket: Duplex) => void;
 
 /** What a harness needs to run in a sandbox of ours, where a folder of the agent's takes the place of its home. */
 export interface SandboxNeeds {

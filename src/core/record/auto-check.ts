@@ -1,8 +1,7 @@
-import { spawn } from 'node:child_process';
 import { logError } from '../../data/os/debug-log';
-import { refOf, TAG_VARIABLE } from '../../data/os/processes';
+import { startJob } from '../../data/os/jobs';
+import { refOf } from '../../data/os/processes';
 import { updateAgentChecks } from '../../data/store/checks';
-import { bundlePath } from '../../data/store/paths';
 import { commandsOf } from '../../domain/check';
 import type { Recording } from './recording';
 
@@ -17,10 +16,7 @@ export function startAutoCheck({ agent, spec, state, config, isOff }: Recording)
   try {
     updateAgentChecks(agent, ({ running }) => {
       // With a tag of its own, it outlives a stop or a rollback of the agent.
-      const env = { ...process.env, [TAG_VARIABLE]: id };
-      const argv = [bundlePath('auto-check.js'), agent.root, agent.name, id];
-      const child = spawn(process.execPath, argv, { cwd: '/', env, stdio: 'ignore', detached: true });
-      child.on('error', (error) => logError('starting a check', error)).unref();
+      const child = startJob('auto-check', [agent.root, agent.name, id], { tag: id });
       for (const run of running.slice(1, 2 - MOST_AT_ONCE)) run.isCancelled = true;
       if (child.pid) running.push({ id, process: refOf(child.pid), turn: state.head, isCancelled: false });
     });

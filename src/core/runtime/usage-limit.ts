@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
 import { logError } from '../../data/os/debug-log';
-import { isAlive, refOf, TAG_VARIABLE } from '../../data/os/processes';
-import { type AgentPaths, bundlePath } from '../../data/store/paths';
+import { startJob } from '../../data/os/jobs';
+import { isAlive, refOf } from '../../data/os/processes';
+import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { stateWatcher } from '../fleet/state';
@@ -19,11 +19,7 @@ export function reportUsageLimit(recording: Recording, resetsAt: number | undefi
 /** Starts the process that has the agent go on: at the reset, or with `harness` at once in that one. */
 export function startLimitWatcher(recording: Recording, harness?: string): void {
   const { root, name } = recording.agent;
-  // It outlives the agent's processes, and must not be ended with them.
-  const env = { ...process.env, [TAG_VARIABLE]: undefined };
-  const argv = [bundlePath('limit-watcher.js'), root, name, ...(harness ? [harness] : [])];
-  const child = spawn(process.execPath, argv, { cwd: root, env, stdio: 'ignore', detached: true });
-  child.on('error', (error) => logError('starting to watch a usage limit', error)).unref();
+  const child = startJob('limit-watcher', [root, name, ...(harness ? [harness] : [])]);
   if (!child.pid) throw new Refusal('failed', `Nothing could be started to wait for ${name}.`, 'Try again.');
   noteLimitWatcher(recording, refOf(child.pid), harness);
 }

@@ -48,11 +48,6 @@ export function logCall(
   return (status) => debugLog(program, { args: withoutPrivateText(args), folder, status, ms: Date.now() - startedAt });
 }
 
-/** For a background process, whose standard error nobody reads. It still crashes. */
-export function logCrashes(): void {
-  process.on('uncaughtExceptionMonitor', (error) => logError('crashing', error));
-}
-
 /** For a search that goes on without what it cannot read. */
 export function orNothing<T>(during: string, look: () => T[]): T[] {
   try {

@@ -1,6 +1,6 @@
 import { isLocked } from '../../data/os/lock';
 import type { Driver } from '../automation/runner/driver';
-import { livingRunner, startDetached } from '../automation/runner/presence';
+import { livingRunner, startLoggedJob } from '../automation/runner/presence';
 import { isLive, liveIds, runFile } from './store';
 
 /** An engine needs a moment to take its lock. A second one would only find it taken, and exit. */
@@ -14,7 +14,7 @@ export const STORY_DRIVER: Driver = {
     for (const id of liveIds(root)) {
       if (Date.now() - (startedAt.get(id) ?? 0) < STARTING_MS || isLocked(runFile(root, id, 'engine.lock'))) continue;
       startedAt.set(id, Date.now());
-      startDetached(root, 'engine.js', [id]);
+      startLoggedJob('engine', [root, id]);
     }
   },
 };

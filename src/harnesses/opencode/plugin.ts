@@ -1,5 +1,5 @@
 import { logError } from '../../data/os/debug-log';
-import type { ApiCall, PluginOptions, Tell, Welcome } from './protocol';
+import type { ApiCall, PluginCalls, PluginOptions, RecorderCalls, Tell, Welcome } from './protocol';
 
 /** The part of OpenCode's plugin interface that we use. Its typed client lacks the calls that answer a question. */
 export interface PluginInput {
@@ -28,15 +28,14 @@ export function addHiddenText({ message, parts }: NewMessage, text: string): voi
   parts.push({ id, sessionID: message.sessionID, messageID: message.id, type: 'text', text, synthetic: true });
 }
 
-async function serveCalls({ client }: PluginInput, tell: Tell): Promise<void> {
-  for (;;) {
-    const call = (await tell({ name: 'next call' })) as ApiCall | undefined;
-    if (!call) return;
-    const { id, method, url, body } = call;
-    void client._client[method]({ url, body, headers: { 'Content-Type': 'application/json' } })
-      .catch((error) => ({ data: undefined, error: String(error) }))
-      .then(({ data, error }) => tell({ name: 'call ended', data: { id, data, error } }));
-  }
+function callsOf({ client }: PluginInput): PluginCalls {
+  return {
+    callApi: ({ method, url, body }) =>
+      client._client[method]({ url, body, headers: { 'Content-Type': 'application/json' } }).then(
+        ({ data, error }) => ({ data, error }),
+        (error) => ({ error: String(error) }),
+      ),
+  };
 }
 
 /** While it retries, OpenCode tells nobody the fields with which a provider names a usage limit. Returns the undoing. */
@@ -55,14 +54,18 @@ function reportRefusals(tell: Tell): () => void {
   };
 }
 
-export async function recordingHooks(input: PluginInput, { session }: PluginOptions, send: Tell): Promise<Hooks> {
-  const tell: Tell = (report) => send(report).catch((error) => logError('reporting from OpenCode', error));
+export async function recordingHooks(
+  input: PluginInput,
+  { session }: PluginOptions,
+  connect: (ours: PluginCalls) => RecorderCalls,
+): Promise<Hooks> {
+  const recorder = connect(callsOf(input));
+  const tell: Tell = (report) => recorder.tell(report).catch((error) => logError('reporting from OpenCode', error));
   const isHeadless = process.argv[2] === 'run';
   const welcome = (await tell({ name: 'hello', data: { cwd: input.directory, isHeadless, session } })) as
     | Welcome
     | undefined;
   if (!welcome) return {};
-  void serveCalls(input, tell);
   const stopWatching = reportRefusals(tell);
   return {
     async event({ event: { type, properties } }: { event: BusEvent }): Promise<void> {

@@ -12,10 +12,17 @@ export interface Report {
 export type Tell = (report: Report) => Promise<unknown>;
 
 export interface ApiCall {
-  id: number;
   method: 'get' | 'post';
   url: string;
   body?: object;
+}
+
+export interface RecorderCalls {
+  tell: Tell;
+}
+
+export interface PluginCalls {
+  callApi(call: ApiCall): Promise<{ data?: unknown; error?: unknown }>;
 }
 
 /** The reply to `hello`, where the session is recorded. */

@@ -5,11 +5,11 @@ import { recordSafely } from '../../core/record/recording';
 import { startSession } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import { refOf, TAG_VARIABLE } from '../../data/os/processes';
-import { Api } from './api';
+import { apiThrough } from './api';
 import { relayQuestions } from './asking';
 import { folders } from './folders';
 import { type Handlers, Link } from './link';
-import type { Tell, Welcome } from './protocol';
+import type { PluginCalls, Tell, Welcome } from './protocol';
 import { IdSchema } from './schemas';
 import { sessionAt } from './session';
 import { obeyActions } from './steering';
@@ -18,16 +18,15 @@ import { recordTurns } from './turns';
 const HelloSchema = v.object({ cwd: v.string(), isHeadless: v.boolean(), session: v.optional(IdSchema) });
 
 /** Answers the plugin of the OpenCode that has this process id. It never fails. */
-export function makeRecorder(pid: number): Tell {
-  const api = new Api();
-  const parts: Handlers[] = [{ hello, 'next call': () => api.nextCall(), 'call ended': (data) => api.endCall(data) }];
+export function makeRecorder(pid: number, plugin: PluginCalls): Tell {
+  const parts: Handlers[] = [{ hello }];
 
   function hello(data: unknown): Welcome | undefined {
     const { cwd, isHeadless, session } = v.parse(HelloSchema, data);
     const self = refOf(pid);
     const identity = parts.length === 1 && identify('opencode', self, cwd);
     if (!identity) return undefined;
-    const link = new Link(identity.agent, api, isHeadless);
+    const link = new Link(identity.agent, apiThrough(plugin), isHeadless);
     return recordSafely(link.agent, (recording) => {
       identity.introduce(recording, { headless: isHeadless });
       // OpenCode loads its plugins again when its settings change, and may be in another session by then.

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { text } from '../../core/harness/hooks/payload';
 import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
 import { pathInside } from '../../core/runtime/sandbox/hook-relay';
-import { parseJson } from '../../domain/events';
+import { eventRelay } from '../../core/runtime/sandbox/relay';
 import type { Pi, PiContext } from './api';
 import { recordEvents } from './events';
 import type { PiReply } from './relay';
@@ -22,13 +22,13 @@ function relay(cwd: string, home: string): Relay {
   };
   recordEvents(pi as Pi, {});
   const sessionManager = { getSessionFile: () => pathInside(home, latest.file), getLeafId: () => latest.leaf ?? null };
-  return async (line, signal) => {
-    latest = v.parse(RelayedEventSchema, parseJson(line));
+  return eventRelay(async (event, signal) => {
+    latest = v.parse(RelayedEventSchema, event);
     const context = { cwd, hasUI: false, signal, sessionManager } as PiContext;
     const result = await handlers.get(latest.name ?? '')?.(latest.event, context);
     const sent = { messages: messages.splice(0), steering: steering.splice(0) };
     return JSON.stringify({ events: [...handlers.keys()], result, ...sent } satisfies PiReply);
-  };
+  });
 }
 
 export const PI_SANDBOX: SandboxNeeds = {

@@ -46,11 +46,10 @@ exec "$node" "$bundle" "$@"
 `;
 }
 
-/** In reverse order, so that hook.js.source is copied before the hook.js that loads it. */
+/** hook.js.source comes before the hook.js that loads it, and so for each loader. */
 function bundles(): [string, Buffer][] {
   return readdirSync(bundlePath(''), { recursive: true, encoding: 'utf8' })
-    .sort()
-    .reverse()
+    .sort((a, b) => Number(a.endsWith('.js')) - Number(b.endsWith('.js')))
     .filter((file) => file !== LAUNCHER && file !== LOCK && statOf(bundlePath(file))?.isFile())
     .map((file) => [file, readFileSync(bundlePath(file))]);
 }

@@ -1,12 +1,12 @@
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
 import { ignoredInTrash, keepWorktreeObjects } from '../../../data/git/worktree-objects';
 import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
+import { startJob } from '../../../data/os/jobs';
 import { acquire, isLocked } from '../../../data/os/lock';
 import { readLedger } from '../../../data/store/ledger';
-import { type AgentPaths, bundlePath } from '../../../data/store/paths';
+import type { AgentPaths } from '../../../data/store/paths';
 import * as store from '../../../data/store/trash';
 import { renewTrashRows, trashRows, trashSummary } from '../../../data/store/trash-index';
 import { sortIgnored } from '../../checkout/own-files';
@@ -113,11 +113,7 @@ export function slimOldTrash(root: string): void {
     const { length } = dueItems(root);
     if (!length || isLocked(jobLock(root))) return;
     if (length <= MOST_ON_THE_SPOT) slimAllDue(root);
-    else {
-      spawn(process.execPath, [bundlePath('slim-trash.js'), root], { cwd: '/', stdio: 'ignore', detached: true })
-        .on('error', (error) => logError('starting to slim the trash', error))
-        .unref();
-    }
+    else startJob('slim-trash', [root]);
   } catch (error) {
     logError('slimming the trash', error);
   }

@@ -5,9 +5,9 @@ import { logError } from '../../../data/os/debug-log';
 import { realPath } from '../../../data/os/files';
 import { bundlePath } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
-import { parseJson } from '../../../domain/events';
 import { text } from '../../harness/hooks/payload';
 import type { SandboxNeeds } from '../../harness/sandbox-needs';
+import { eventRelay } from './relay';
 
 const HookSchema = v.looseObject({ transcript_path: text, agent_transcript_path: text });
 
@@ -20,16 +20,17 @@ export function pathInside(home: string, path: string | undefined): string | und
 export function hookRelay(harness: string): Pick<SandboxNeeds, 'relayBundles' | 'relay'> {
   return {
     relayBundles: { 'hook.js': 'relay-hook.js' },
-    relay: (_, home) => async (line, signal) => {
-      const payload = v.parse(HookSchema, parseJson(line));
-      for (const key of ['transcript_path', 'agent_transcript_path'] as const)
-        payload[key] = pathInside(home, payload[key]);
-      const args = [bundlePath('hook.js'), harness, 'launched'];
-      const hook = spawn(process.execPath, args, { signal, stdio: ['pipe', 'pipe', 'ignore'] });
-      const report = (error: unknown): void => logError('relaying a hook', error);
-      hook.on('error', report);
-      hook.stdin.on('error', report).end(JSON.stringify(payload));
-      return readAll(hook.stdout);
-    },
+    relay: (_, home) =>
+      eventRelay(async (event, signal) => {
+        const payload = v.parse(HookSchema, event);
+        for (const key of ['transcript_path', 'agent_transcript_path'] as const)
+          payload[key] = pathInside(home, payload[key]);
+        const args = [bundlePath('hook.js'), harness, 'launched'];
+        const hook = spawn(process.execPath, args, { signal, stdio: ['pipe', 'pipe', 'ignore'] });
+        const report = (error: unknown): void => logError('relaying a hook', error);
+        hook.on('error', report);
+        hook.stdin.on('error', report).end(JSON.stringify(payload));
+        return readAll(hook.stdout);
+      }),
   };
 }

@@ -1,10 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:net';
+import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { disarmNestedRepos } from '../../../data/git/disarm';
-import { logError } from '../../../data/os/debug-log';
 import { makeScratch, realPath, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';
@@ -12,22 +10,10 @@ import { Refusal } from '../../../domain/refusal';
 import type { Harnesses } from '../../harness/harness';
 import { LAUNCHED_VARIABLE } from '../../harness/hooks/table';
 import { harnessNamed } from '../../harness/lookup';
-import type { Relay } from '../../harness/sandbox-needs';
 import { specOf } from '../../record/recording';
 import { sandboxed } from './command';
 import { requireSandboxable, sandboxHome } from './launch';
 import { RELAY_VARIABLE } from './relay';
-
-function serve(relay: Relay): Server {
-  return createServer((socket) => {
-    const report = (error: unknown): undefined => void logError('recording from a sandbox', error);
-    const gone = new AbortController();
-    socket.on('close', () => gone.abort());
-    createInterface(socket)
-      .on('error', report)
-      .once('line', async (line) => socket.end((await relay(line, gone.signal).catch(report)) ?? ''));
-  });
-}
 
 /**
  * Runs the harness in its sandbox, and records from outside what it reports. So the agent can reach neither its log,
@@ -41,7 +27,7 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
   const scratch = realPath(makeScratch());
   process.on('exit', () => remove(scratch));
   const socket = join(scratch, 'relay');
-  await once(serve(harness.sandbox.relay(worktree.path, home)).listen(socket), 'listening');
+  await once(createServer(harness.sandbox.relay(worktree.path, home)).listen(socket), 'listening');
   const folders = (process.env.PATH ?? '').split(delimiter);
   process.env.PATH = folders.filter((folder) => folder !== agent.file('bin')).join(delimiter);
   const env = {

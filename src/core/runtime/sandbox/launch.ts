@@ -3,7 +3,8 @@ import { basename, join } from 'node:path';
 import { quote } from 'shell-quote';
 import which from 'which';
 import { linkStatOf, makeFolder, remove } from '../../../data/os/files';
-import { type AgentPaths, bundlePath } from '../../../data/store/paths';
+import { jobCommand } from '../../../data/os/jobs';
+import type { AgentPaths } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
 import type { Harness, Run } from '../../harness/harness';
 import { type HarnessWith, harnessesWith } from '../../harness/lookup';
@@ -26,7 +27,7 @@ export function requireSandboxable(harness: Harness): HarnessWith<'folders' | 's
 /** Puts a script on this run's PATH that starts the harness's program in the sandbox. Returns the clean-up. */
 export function prepareSandbox({ agent, env }: Run, harness: Harness): () => void {
   const { folders, sandbox, mcp, program } = requireSandboxable(harness);
-  const command = quote([process.execPath, bundlePath('sandbox.js'), agent.root, agent.name]);
+  const command = quote(jobCommand('sandbox', [agent.root, agent.name]));
   const script = join(makeFolder(agent.file('bin')), program.name);
   writeFileSync(script, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o700 });
   // On a disk that runs no programs, or with a colon in its path, the name would lead to the harness itself.

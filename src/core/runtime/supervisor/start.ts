@@ -1,10 +1,9 @@
-import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
-import { logError } from '../../../data/os/debug-log';
 import { writeDocument } from '../../../data/os/documents';
 import { makeFolder } from '../../../data/os/files';
+import { jobCommand, startJob } from '../../../data/os/jobs';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
 import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os/tmux';
 import { bundlePath } from '../../../data/store/paths';
@@ -34,13 +33,8 @@ export function ensureSupervisor(recording: Recording): void {
   writeCommand(recording);
   // A pane gets tmux's environment and not ours, and arguments would show keys to every user.
   writeDocument(agent.file('launch.json'), launch);
-  const argv = [bundlePath('supervisor.js'), agent.root, agent.name];
-  const window = near && openWindow(near, agent.name, [process.execPath, ...argv]);
-  const child = window
-    ? undefined
-    : spawn(process.execPath, argv, { cwd: agent.root, env, stdio: 'ignore', detached: true });
-  child?.on('error', (error) => logError('starting a supervisor', error)).unref();
-  const pid = window?.pid ?? child?.pid;
+  const window = near && openWindow(near, agent.name, jobCommand('supervisor', [agent.root, agent.name]));
+  const { pid } = window ?? startJob('supervisor', [agent.root, agent.name]);
   if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');
   noteSupervisor(recording, refOf(pid), isRunning ? undefined : { pane: window?.pane });
 }

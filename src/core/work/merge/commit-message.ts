@@ -1,4 +1,3 @@
-import wrapAnsi from 'wrap-ansi';
 import { readTimeline } from '../../../data/store/audit-tail';
 import type { AgentPaths } from '../../../data/store/paths';
 import { firstPart, oneLine, printable } from '../../../domain/text';
@@ -19,6 +18,8 @@ export function messageFromTask(task: string): string {
   const subject = short.replace(/^\p{Ll}(?=\p{Ll}*( |$))/u, (letter) => letter.toUpperCase());
   if (sentence === text && short === plain) return subject;
   const body = text.length > MOST_BODY ? `${firstPart(text, MOST_BODY)}…` : text;
+  // Setting it up would slow the start of every command.
+  const { default: wrapAnsi }: typeof import('wrap-ansi') = require('wrap-ansi');
   const wrapped = body.split('\n').map((each) => (/^\s/.test(each) ? each : wrapAnsi(each, WIDTH)));
   return `${subject}\n\n${wrapped.join('\n')}`;
 }

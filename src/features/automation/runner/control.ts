@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { remove } from '../../../data/os/files';
+import { jobCommand } from '../../../data/os/jobs';
 import { isAlive, signal } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
-import { bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
 import { automationFile } from '../paths';
 import { livingRunner, runnerEnvironment } from './presence';
@@ -21,7 +21,8 @@ export async function stopRunner(root: string): Promise<boolean> {
 
 /** Does what is due, in a runner that then exits. */
 export function runOnePass(root: string): void {
-  const { status, stderr } = spawnSync(process.execPath, [bundlePath('runner.js'), root, 'once'], {
+  const [node, ...args] = jobCommand('runner', [root, 'once']);
+  const { status, stderr } = spawnSync(node, args, {
     env: runnerEnvironment(root),
     encoding: 'utf8',
     stdio: ['ignore', 'ignore', 'pipe'],

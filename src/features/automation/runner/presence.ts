@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { sandboxingHarness } from '../../../core/harness/lookup';
@@ -6,9 +5,9 @@ import { withoutRepoVariables } from '../../../data/git/environment';
 import { logError } from '../../../data/os/debug-log';
 import { writeDocument } from '../../../data/os/documents';
 import { readText, remove } from '../../../data/os/files';
+import { type JobArguments, startJob } from '../../../data/os/jobs';
 import { isLocked } from '../../../data/os/lock';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
-import { bundlePath } from '../../../data/store/paths';
 import { parseJson } from '../../../domain/events';
 import type { ProcessRef } from '../../../domain/process';
 import { HARNESSES } from '../../../harnesses/list';
@@ -40,18 +39,16 @@ export function runnerEnvironment(root: string): NodeJS.ProcessEnv {
   };
 }
 
-export function startDetached(root: string, bundle: string, args: string[]): number | undefined {
-  const env = runnerEnvironment(root);
-  const log = openSync(automationFile(root, 'runner.log'), 'a', 0o600);
-  const child = spawn(process.execPath, [bundlePath(bundle), root, ...args], {
-    cwd: root,
-    env,
-    stdio: ['ignore', 'ignore', log],
-    detached: true,
-  });
-  child.on('error', (error) => logError(`starting ${bundle}`, error)).unref();
-  closeSync(log);
-  return child.pid;
+/** Starts a job whose errors go to runner.log, and gives its process id. */
+export function startLoggedJob<Kind extends 'runner' | 'monitor' | 'engine'>(
+  kind: Kind,
+  args: JobArguments[Kind],
+): number | undefined {
+  const [root] = args;
+  const stderr = openSync(automationFile(root, 'runner.log'), 'a', 0o600);
+  const { pid } = startJob(kind, args, { env: runnerEnvironment(root), stderr });
+  closeSync(stderr);
+  return pid;
 }
 
 /**
@@ -66,7 +63,7 @@ export function ensureRunner(root: string): boolean {
       writeFileSync(automationFile(root, 'runner.wanted'), '');
       return false;
     }
-    const pid = startDetached(root, 'runner.js', []);
+    const pid = startLoggedJob('runner', [root]);
     if (pid) noteRunner(root, pid);
     return pid !== undefined;
   });

@@ -17,7 +17,7 @@ import { Store } from '../store';
 import { planCheck } from '../verify';
 import { type Driver, hasBackgroundWork } from './driver';
 import { endMonitor } from './keeper';
-import { startDetached } from './presence';
+import { startLoggedJob } from './presence';
 import { Waker } from './wakes';
 
 const CHECK_TIMEOUT_SECONDS = 300;
@@ -134,7 +134,7 @@ export class Runner {
     const started = this.keepers.get(monitor.id) ?? [];
     if (started.some((keeper) => isAlive(keeper))) return [];
     if (started.length >= MOST_KEEPER_STARTS) return [this.lost(monitor, 'could not start: see automation/runner.log')];
-    const pid = startDetached(this.store.root, 'monitor.js', [String(monitor.id)]);
+    const pid = startLoggedJob('monitor', [this.store.root, String(monitor.id)]);
     if (pid) this.keepers.set(monitor.id, [...started, refOf(pid)]);
     return [];
   }

@@ -64,3 +64,10 @@ export async function serve(runner: Runner): Promise<void> {
     await Promise.all([watcher.close(), runner.settle()]);
   }
 }
+
+/** One pass, for `runner --once`. */
+export async function serveOnce(runner: Runner): Promise<void> {
+  runner.pass(true);
+  await runner.settle();
+  if (runner.problems.size) process.exitCode = 1;
+}

@@ -1,6 +1,5 @@
 import { extname } from 'node:path';
 import { visit as visitJson } from 'jsonc-parser';
-import { isScalar, parseAllDocuments, visit } from 'yaml';
 import { statOf } from '../../../data/os/files';
 import { parseJsonc, readHumanText } from '../../../data/os/human-text';
 import { messageOf, Refusal } from '../../../domain/refusal';
@@ -37,6 +36,8 @@ function parseJsonLines(text: string): unknown[] {
 }
 
 function parseYaml(text: string): unknown {
+  // Setting it up would slow the start of every command.
+  const { isScalar, parseAllDocuments, visit }: typeof import('yaml') = require('yaml');
   const documents = parseAllDocuments(text, { merge: true }).map((document) => {
     const [error] = document.errors;
     if (error) throw new Error(error.message.split('\n')[0]?.replace(/:$/, ''));

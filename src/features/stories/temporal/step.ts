@@ -8,6 +8,7 @@ import { makeRepoFor } from '../../../data/git/repo';
 import { logError } from '../../../data/os/debug-log';
 import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
+import { connectToParent } from '../../../data/os/rpc';
 import { slugOf } from '../../../data/os/user-folders';
 import { runWorktreeName } from '../../../data/store/worktree-folder';
 import type { RunStep, StepResult } from '../../../domain/pipeline/run';
@@ -22,15 +23,19 @@ import { receive, send } from './exchange';
  * when the worker is killed something is left to end the agent.
  */
 
-/** What it tells the worker: the cost of this step's agents here, and at last the result. */
-export interface Report {
-  cost: number | null;
-  result?: StepResult;
+export interface StepCalls {
+  /** Gives nothing if it was stopped. */
+  perform(step: RunStep): Promise<StepResult | undefined>;
+}
+
+export interface WorkerCalls {
+  /** Takes the cost of this step's agents here. Gives the step's budget, where other steps share it. */
+  noteCost(cost: number | null): Promise<number | undefined>;
 }
 
 /** The step's connection to its worker. */
-export interface Link {
-  report(news: Report): void;
+interface Link {
+  report(cost: number | null): void;
   /** The newest that the worker has heard of, if it has heard of any. */
   budget(): number | undefined;
   stop: AbortSignal;
@@ -73,7 +78,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
     const budget = (): number | null => link.budget() ?? step.budget;
     let told = 0;
     const noteCost = (cost: number): void => {
-      if (cost !== told) link.report({ cost });
+      if (cost !== told) link.report(cost);
       told = cost;
     };
     const result = await perform(step, {
@@ -96,20 +101,38 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
   }
 }
 
-export async function serveStep(context: OperationContext, message: unknown, link: Link): Promise<void> {
-  const { report, stop } = link;
+async function tryStep(context: OperationContext, message: unknown, link: Link): Promise<StepResult> {
   let cost = (): number | null => null;
-  const timer = setInterval(() => report({ cost: cost() }), REPORT_MS);
+  const timer = setInterval(() => link.report(cost()), REPORT_MS);
   try {
     const step = v.parse(RunStepSchema, message);
     cost = () => spendOfAgents(agentsOfStep(context.root, step.run.uid, step.name)).cost;
-    const result = await performHere(context, step, link);
-    report({ cost: result.cost, result });
+    return await performHere(context, step, link);
   } catch (error) {
     logError('serving a step', error);
-    const outcome: Outcome = { is: 'halted', problem: problemOf(error) };
-    if (!stop.aborted) report({ cost: cost(), result: { outcome, agent: null, cost: cost(), ms: 0 } });
+    return { outcome: { is: 'halted', problem: problemOf(error) }, agent: null, cost: cost(), ms: 0 };
   } finally {
     clearInterval(timer);
   }
+}
+
+export function serveWorker(context: OperationContext): void {
+  const unwanted = new AbortController();
+  // The worker hangs up when the step is cancelled, and so does its death.
+  process.stdin.on('close', () => unwanted.abort());
+  process.on('SIGTERM', () => process.stdin.destroy());
+  let budget: number | undefined;
+  const report = (cost: number | null): void =>
+    void worker.noteCost(cost).then(
+      (left) => {
+        budget = left;
+      },
+      (error) => logError('asking for the budget of a step', error),
+    );
+  const worker = connectToParent<WorkerCalls>({
+    async perform(step): Promise<StepResult | undefined> {
+      const result = await tryStep(context, step, { report, budget: () => budget, stop: unwanted.signal });
+      return unwanted.signal.aborted ? undefined : result;
+    },
+  } satisfies StepCalls);
 }

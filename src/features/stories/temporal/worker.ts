@@ -1,10 +1,11 @@
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Client } from '@temporalio/client';
 import * as v from 'valibot';
 import type { OperationContext } from '../../../core/runtime/context';
 import { logError } from '../../../data/os/debug-log';
+import { startJob } from '../../../data/os/jobs';
+import { connectToChild, hangUp } from '../../../data/os/rpc';
 import { bundlePath } from '../../../data/store/paths';
 import { setUpWorkspace } from '../../../data/store/workspace';
 import type { RunStep, StepResult } from '../../../domain/pipeline/run';
@@ -13,7 +14,7 @@ import { oneLine } from '../../../domain/text';
 import { runnerEnvironment } from '../../automation/runner/presence';
 import { load, sdkFolder } from './sdk';
 import { connectionTo, requireServer, type Server, serverOf, withClient, withDeadline } from './server';
-import type { Report } from './step';
+import type { StepCalls, WorkerCalls } from './step';
 
 const HEARTBEAT_MS = 1000;
 /** What tries at this step have cost, by workspace. It travels in the heartbeats, so a lost try still counts. */
@@ -37,25 +38,24 @@ async function performStep({ root, progress }: OperationContext, client: Client,
   const spent = { ...v.parse(SpentSchema, activity.info.heartbeatDetails) };
   const elsewhere = Object.values({ ...spent, [here]: null }).reduce(addCost, null);
   progress(oneLine(`${step.name} (${step.run.title})`));
-  const child = fork(bundlePath('step.js'), [root], { detached: true, env: runnerEnvironment(root) });
-  const hangUp = (): unknown => child.connected && child.disconnect();
-  let result: StepResult | undefined;
   const sharesBudget = step.budget !== null && step.run.settings.parallel > 1;
   const askBudget = budgetAsker(client, activity.info.workflowExecution.workflowId, step);
-  child.on('message', (report: Report) => {
-    spent[here] = report.cost;
-    result ??= report.result;
-    if (result) hangUp();
-    else if (sharesBudget)
-      askBudget(addCost(report.cost, elsewhere) ?? 0).then(
-        (budget) => child.connected && child.send(budget - (elsewhere ?? 0), () => undefined),
-        (error) => logError('asking for the budget of a step', error),
-      );
-  });
-  child.send({ ...step, budget: step.budget === null ? null : step.budget - (elsewhere ?? 0) });
-  activity.cancellationSignal.addEventListener('abort', hangUp);
+  const child = startJob('step', [root], { env: runnerEnvironment(root), stderr: 'inherit' });
+  const peer = connectToChild<StepCalls>(child, {
+    async noteCost(cost): Promise<number | undefined> {
+      spent[here] = cost;
+      return sharesBudget ? (await askBudget(addCost(cost, elsewhere) ?? 0)) - (elsewhere ?? 0) : undefined;
+    },
+  } satisfies WorkerCalls);
+  const performed = peer
+    .perform({ ...step, budget: step.budget === null ? null : step.budget - (elsewhere ?? 0) })
+    .catch((error) => logError('waiting for a step', error))
+    .finally(() => hangUp(child));
+  activity.cancellationSignal.addEventListener('abort', () => hangUp(child));
   const timer = setInterval(() => activity.heartbeat(spent), HEARTBEAT_MS);
-  const [code, signal] = await once(child, 'exit').finally(() => clearInterval(timer));
+  const [result, [code, signal]] = await Promise.all([performed, once(child, 'exit')]).finally(() =>
+    clearInterval(timer),
+  );
   if (result) return { ...result, cost: addCost(result.cost, elsewhere) };
   activity.heartbeat(spent);
   activity.cancellationSignal.throwIfAborted();

@@ -4,6 +4,7 @@ import { foretellConflicts } from '../core/landing/conflicts';
 import { lineTurns } from '../core/work/line-turns';
 import { reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
+import { connectToParent } from '../data/os/rpc';
 import { LoadedAgent } from '../data/store/loaded-agent';
 import { AgentPaths } from '../data/store/paths';
 import type { TurnResults } from '../domain/check';
@@ -12,7 +13,7 @@ import { problemOf, problemText } from '../domain/refusal';
 import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
 
 /** What the dashboard asks of a `work-reader` process. */
-export type WorkJob = { root: string } & (
+export type WorkQuery = { root: string } & (
   | { read: 'summary' | 'diff' | 'files' | 'results'; agent: string }
   | { read: 'turns'; agent: string; file: FileRef }
   | { read: 'conflicts' }
@@ -27,26 +28,35 @@ export interface WorkAnswer {
   problem?: string;
 }
 
-const LOW_PRIORITY = 19;
-
-function answer(job: WorkJob): WorkAnswer {
-  if (job.read === 'conflicts') {
-    // Nobody waits for this, so the agents and the keys come first.
-    setPriority(LOW_PRIORITY);
-    return { conflicts: foretellConflicts(job.root).conflicts };
-  }
-  const agent = new LoadedAgent(new AgentPaths(job.root, job.agent));
-  if (job.read === 'turns') return { turns: lineTurns(agent, job.file) };
-  if (job.read === 'results') return { results: Object.fromEntries(turnResults(agent)) };
-  const { summary, files } = reviewWork(agent, { findsMerged: job.read !== 'diff' });
-  return job.read === 'summary' ? { summary } : { summary, files };
+export interface WorkCalls {
+  read(query: WorkQuery): WorkAnswer;
 }
 
-export function answerWorkJob(job: WorkJob): WorkAnswer {
+const LOW_PRIORITY = 19;
+
+function answer(query: WorkQuery): WorkAnswer {
+  if (query.read === 'conflicts') {
+    // Nobody waits for this, so the agents and the keys come first.
+    setPriority(LOW_PRIORITY);
+    return { conflicts: foretellConflicts(query.root).conflicts };
+  }
+  const agent = new LoadedAgent(new AgentPaths(query.root, query.agent));
+  if (query.read === 'turns') return { turns: lineTurns(agent, query.file) };
+  if (query.read === 'results') return { results: Object.fromEntries(turnResults(agent)) };
+  const { summary, files } = reviewWork(agent, { findsMerged: query.read !== 'diff' });
+  return query.read === 'summary' ? { summary } : { summary, files };
+}
+
+function read(query: WorkQuery): WorkAnswer {
   try {
-    return answer(job);
+    return answer(query);
   } catch (error) {
-    logError(`reading the ${job.read} for the dashboard`, error);
+    logError(`reading the ${query.read} for the dashboard`, error);
     return { problem: problemText(problemOf(error)) };
   }
+}
+
+/** It ends when the dashboard lets go of it, after the query at hand, so no scratch folder is left behind. */
+export function answerDashboard(): void {
+  connectToParent({ read } satisfies WorkCalls);
 }

@@ -4,11 +4,11 @@ import { readNotes, removeNotes, writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { failureText, hasUsedText, newNote } from '../domain/note';
 import type { Reply } from '../domain/request';
-import type { Job } from './job';
+import type { Errand } from './errand';
 
 const MOST_CHARACTERS = 20_000;
 
-function agentOf({ workspace, input }: Job): string | undefined {
+function agentOf({ workspace, input }: Errand): string | undefined {
   const [name] = [input.agent ?? input.agents].flat();
   return typeof name === 'string' && existsSync(new AgentPaths(workspace.root, name).dir) ? name : undefined;
 }
@@ -17,13 +17,13 @@ function agentOf({ workspace, input }: Job): string | undefined {
  * Keeps an action's failure until the user has seen it, and drops the text that it has used. The action's own process
  * does this, since the dashboard may have been closed meanwhile.
  */
-export function noteEnd(job: Job, reply: Reply): void {
-  const { workspace, action, uses = [] } = job;
+export function noteEnd(errand: Errand, reply: Reply): void {
+  const { workspace, action, uses = [] } = errand;
   const text = failureText(action, reply)?.slice(0, MOST_CHARACTERS);
   const hasNothingToDo = reply.problem?.code.startsWith('nothing');
   if (hasNothingToDo) return;
   try {
-    const agent = agentOf(job);
+    const agent = agentOf(errand);
     const outdated = readNotes(workspace.root).flatMap(({ note }) =>
       note.kind === 'failure' && note.action === action && note.agent === agent ? note.id : [],
     );

@@ -1,0 +1,61 @@
+import * as v from 'valibot';
+import { ACTIONS_BY_NAME } from '../actions/list';
+import { makeContext, type Prepared, prepare } from '../actions/perform';
+import { logError } from '../data/os/debug-log';
+import { connectToParent } from '../data/os/rpc';
+import { type Problem, problemOf, usageError } from '../domain/refusal';
+import type { Reply } from '../domain/request';
+import type { TerminalEnd } from '../domain/terminal-command';
+import { keepingDropped } from './dropped-messages';
+import { type DashboardCalls, type Errand, type ErrandCalls, ErrandSchema } from './errand';
+import { noteEnd } from './errand-end';
+
+const MOST_CHARACTERS = 2_000_000;
+const NO_TERMINAL: TerminalEnd = {
+  status: null,
+  stdout: '',
+  stderr: 'The dashboard was closed, so there is no terminal to ask at.',
+};
+
+async function apply(errand: Errand, prepared: Prepared): Promise<Reply> {
+  const { message, failed, data } = await keepingDropped(errand, () => prepared.apply(errand.approved));
+  const rest = message.length > MOST_CHARACTERS ? `\n… \`mission-control ${errand.action}\` prints the rest.` : '';
+  const reads = ACTIONS_BY_NAME.get(errand.action)?.effect === 'reads';
+  const reply = {
+    outcome: { message: message.slice(0, MOST_CHARACTERS) + rest, failed, data: reads ? undefined : data },
+  };
+  noteEnd(errand, reply);
+  return reply;
+}
+
+/** The `dispatch` process. Its action goes on to the end, also if the dashboard quits. */
+export function runErrand(): void {
+  const dashboard = connectToParent<DashboardCalls>({
+    plan: (errand) => perform(errand, async (_, prepared) => ({ plan: await prepared.plan() })),
+    apply: (errand) => perform(errand, apply),
+  } satisfies ErrandCalls);
+
+  async function perform<End>(
+    sent: Errand,
+    step: (errand: Errand, prepared: Prepared) => Promise<End>,
+  ): Promise<End | { problem: Problem }> {
+    try {
+      const errand = v.parse(ErrandSchema, sent);
+      const action = ACTIONS_BY_NAME.get(errand.action);
+      if (!action) throw usageError(`There is no action ${errand.action}.`, 'Quit the dashboard and open it again.');
+      const context = makeContext(
+        errand.workspace,
+        (text) => void dashboard.progress(text).catch(() => undefined),
+        (command) => dashboard.atTerminal(command).catch(() => NO_TERMINAL),
+      );
+      return await step(errand, prepare(action, errand.input, context));
+    } catch (error) {
+      const problem = problemOf(error);
+      if (problem.code !== 'usage') logError('running an action of the dashboard', error);
+      noteEnd(sent, { problem });
+      return { problem };
+    } finally {
+      process.stdin.destroy();
+    }
+  }
+}

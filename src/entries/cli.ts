@@ -1,4 +1,0 @@
-import { runProgram } from '../cli/commands';
-import { buildProgram } from '../cli/program';
-
-void runProgram(buildProgram());

@@ -1,3 +1,0 @@
-import { runDemoAgent } from '../agent';
-
-void runDemoAgent(process.argv.slice(2));

@@ -1,0 +1,1 @@
+export { runDemoAgent as run } from '../agent';
