@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { commitIndex } from '../../data/git/commit';
-import { fileAt, treeOf } from '../../data/git/commits';
+import { fileAt } from '../../data/git/commits';
 import { type FileChange, fileChanges, patchBetween } from '../../data/git/diffs';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { stageAll } from '../../data/git/index-entries';
@@ -154,10 +154,6 @@ export class RunWorktree {
 
   diff(from: string, to: string, ...paths: string[]): string {
     return patchBetween(this.path, from, to, ...paths);
-  }
-
-  treeOf(commit: string): string {
-    return treeOf(this.path, commit);
   }
 
   /** Empty where the commit has no such file. */

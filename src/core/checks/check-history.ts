@@ -97,7 +97,7 @@ export class CheckHistory {
 }
 
 /** The checks whose results are shown for an agent: the config's, or without any the command that it was last given. */
-export function shownSuite(agent: LoadedAgent): Suite {
+function shownSuite(agent: LoadedAgent): Suite {
   const suite = suiteOf(agent.config, agent);
   return suite.commands.length ? suite : { ...suite, commands: readAgentChecks(agent).latest?.commands ?? [] };
 }

@@ -2,6 +2,7 @@ import { constants, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
+import { lineEndOf } from '../../domain/markdown';
 import { Refusal } from '../../domain/refusal';
 import { type Encoding, encode, encodingOf } from './encoding';
 import { canAccess, makeFolder, readBytes, writePrivate } from './files';
@@ -23,10 +24,6 @@ export function readEditable(path: string, maxBytes = MAX_DOCUMENT_BYTES): Edita
   if (!bytes) return { path, original: null, text: '', encoding: 'utf-8' };
   const text = humanText(bytes, path);
   return { path, original: text, text, encoding: encodingOf(bytes) };
-}
-
-export function lineEndOf(text: string): string {
-  return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
 }
 
 /** `text`, a blank line and `block`, in the line ends that `text` has. */

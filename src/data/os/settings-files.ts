@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as jsonc from 'jsonc-parser';
 import { parse as parseToml, stringify as stringifyToml, TomlError } from 'smol-toml';
+import { lineEndOf } from '../../domain/markdown';
 import { Refusal } from '../../domain/refusal';
-import { type EditableText, lineEndOf, readEditable, withParagraph } from './editable-text';
+import { type EditableText, readEditable, withParagraph } from './editable-text';
 
 type Table = Record<string, unknown>;
 

@@ -1,9 +1,9 @@
 import { harnessesWith } from '../../core/harness/lookup';
 import { BYTES_PER_TOKEN, TOKEN_BUDGET, tokensOf } from '../../domain/handoff';
+import { outsideFences, withoutOuterBlanks } from '../../domain/markdown';
 import { HARNESSES } from '../../harnesses/list';
 import { DATE, localDay, readingsOf, whyAmbiguous } from './dates';
 import { bodyOf, type Handoff, render, withBody } from './document';
-import { outsideFences, withoutOuterBlanks } from './markdown';
 
 export interface Author {
   tag: string;

@@ -1,16 +1,16 @@
-import { lineEndOf } from '../../data/os/editable-text';
-import { Refusal } from '../../domain/refusal';
-import { readingsOf, whyAmbiguous } from './dates';
 import {
   fenceOf,
   type Heading,
   headingsOf,
   isBlank,
   LABEL_LEVEL,
+  lineEndOf,
   outsideFences,
   splitLines,
   withoutOuterBlanks,
-} from './markdown';
+} from '../../domain/markdown';
+import { Refusal } from '../../domain/refusal';
+import { readingsOf, whyAmbiguous } from './dates';
 
 export const TITLES = { active: 'Active', next: 'Next', blockers: 'Blockers', decisions: 'Decisions' };
 type FixedKey = keyof typeof TITLES;

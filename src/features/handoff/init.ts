@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { type EditableText, isEdited, readEditable, withParagraph } from '../../data/os/editable-text';
 import { HANDOFF_PATH } from '../../domain/handoff';
+import { splitLines, withoutOuterBlanks } from '../../domain/markdown';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { timeStamp } from './dates';
 import {
@@ -16,7 +17,6 @@ import {
   withBody,
   withUpdated,
 } from './document';
-import { splitLines, withoutOuterBlanks } from './markdown';
 import { fileIn, type Project } from './project';
 import { instructionFiles, stateBlocks, withPointers } from './state-blocks';
 import { readFileIn, readLocal } from './versions';

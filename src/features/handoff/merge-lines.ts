@@ -1,4 +1,4 @@
-import { isBlank } from './markdown';
+import { isBlank } from '../../domain/markdown';
 
 interface Item {
   key: string;

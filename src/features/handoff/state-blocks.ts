@@ -3,8 +3,8 @@ import { instructionFileNames } from '../../core/harness/lookup';
 import { type EditableText, readEditable } from '../../data/os/editable-text';
 import { realPath } from '../../data/os/files';
 import { HANDOFF_PATH } from '../../domain/handoff';
+import { headingsOf, LABEL_LEVEL, replaceLines, splitLines, withoutOuterBlanks } from '../../domain/markdown';
 import { HARNESSES } from '../../harnesses/list';
-import { headingsOf, LABEL_LEVEL, replaceLines, splitLines, withoutOuterBlanks } from './markdown';
 
 /** A "Current State" block in a file of standing instructions, where it drifts from the hand-off. */
 interface StateBlock {

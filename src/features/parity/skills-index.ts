@@ -2,9 +2,9 @@ import { join, relative } from 'node:path';
 import { type EditableText, withParagraph } from '../../data/os/editable-text';
 import { shortPath } from '../../data/os/home';
 import { readHumanText } from '../../data/os/human-text';
+import { headingsOf, outsideFences, replaceLines, splitLines } from '../../domain/markdown';
 import { Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
-import { headingsOf, outsideFences, replaceLines, splitLines } from '../handoff/markdown';
 import type { Survey } from './survey';
 
 const START = '<!-- mission-control:skills:start -->';

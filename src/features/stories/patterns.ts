@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import { lineEndOf, readEditable, writeEditable } from '../../data/os/editable-text';
+import { readEditable, writeEditable } from '../../data/os/editable-text';
 import { withoutBom } from '../../data/os/encoding';
 import { makeFolder } from '../../data/os/files';
 import { readHumanText } from '../../data/os/human-text';
 import { slugOf } from '../../data/os/user-folders';
+import { lineEndOf } from '../../domain/markdown';
 import { oneLine } from '../../domain/text';
 
 /** What implementers noted about a project. The user may edit the file, and the next run's prompts get what it says. */

@@ -1,5 +1,5 @@
 import { lexer, type Token, type Tokens } from 'marked';
-import { outsideFences } from '../../handoff/markdown';
+import { outsideFences } from '../../../domain/markdown';
 import type { Fields } from './fields';
 import { standingOf } from './status';
 

@@ -1,3 +1,4 @@
+import { treeOf } from '../../../data/git/commits';
 import { CHECK_ORDER } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
 import { listSome } from '../../../domain/text';
@@ -39,7 +40,7 @@ function evidenceOf({ step: { run, work } }: Job): string {
 async function failedGates(job: Job): Promise<Outcome | undefined> {
   const { step, worktree } = job;
   const { base, commit, testFiles, rejected } = step.work;
-  if (rejected.length && rejected.includes(worktree.treeOf(commit)))
+  if (rejected.length && rejected.includes(treeOf(worktree.path, commit)))
     return { is: 'failed', reason: 'The files are the same as those that a judge has failed, so that verdict stands.' };
   const refusal = (reason: string, hasTests = true): Outcome => ({
     is: 'failed',
@@ -84,6 +85,6 @@ export async function judge(job: Job): Promise<Outcome> {
   if (!verdict) return { is: 'failed', reason: 'The judge gave no verdict of its own that could be read.' };
   const reason = verdict.reason.slice(0, MOST_REASON);
   if (verdict.passes) return { is: 'passed', reason: reason || 'The judge passed it.' };
-  const rejected = [...step.work.rejected, job.worktree.treeOf(step.work.commit)];
+  const rejected = [...step.work.rejected, treeOf(job.worktree.path, step.work.commit)];
   return { is: 'failed', reason: `The judge failed it: ${reason}`, work: { rejected } };
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { runSuite } from '../../../core/checks/run-suite';
+import { treeOf } from '../../../data/git/commits';
 import { scratchRepoIn } from '../../../data/git/merge/scratch';
 import { rewriteFiles } from '../../../data/git/trees/edit';
 import { finalLines } from '../../../data/os/command-output';
@@ -52,7 +53,7 @@ export function failuresOf(
     stop.throwIfAborted();
     if (!chosen.length) return [];
     const { target: repo } = worktree;
-    const head = { commit, tree: worktree.treeOf(commit) };
+    const head = { commit, tree: treeOf(worktree.path, commit) };
     const source = scratchRepoIn(
       scratch,
       { root: repo.path, objects: join(repo.commonDir, 'objects'), excluded: [] },

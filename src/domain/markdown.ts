@@ -1,5 +1,3 @@
-import { lineEndOf } from '../../data/os/editable-text';
-
 // Not a CommonMark parser: people and models write `##Active` or `**Active**` for a heading and leave fences open,
 // and such a parser would then lose the sections.
 
@@ -15,6 +13,10 @@ export interface Heading {
 /** The level of a line in bold that stands for a heading. One that only ends in a colon is a level below. */
 export const LABEL_LEVEL = 7;
 const LONGEST_HEADING = 300;
+
+export function lineEndOf(text: string): string {
+  return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+}
 
 export function splitLines(text: string): string[] {
   return text
