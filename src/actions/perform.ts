@@ -3,7 +3,7 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { renewOlderCopy } from '../core/harness/install/copy';
 import { slimOldTrash } from '../core/lifecycle/trash/slim';
 import { catchUp } from '../core/upkeep/finish';
-import { logError } from '../data/os/debug-log';
+import { orLog } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
@@ -52,22 +52,15 @@ function parseInput(action: Action, raw: unknown): unknown {
 
 /** undefined for a command that runs outside any workspace, as `setup` can. */
 function rootIfAny(context: Context): string | undefined {
-  try {
-    return context.root;
-  } catch (error) {
-    logError('looking for unfinished operations', error);
-    return undefined;
-  }
+  return orLog('looking for unfinished operations', () => context.root);
 }
 
 function tidyUp(root: string): void {
   slimOldTrash(root);
-  try {
+  orLog('tidying the notes of removed agents', () => {
     // What was typed for an agent follows it out of the trash, and goes when it is deleted for good.
     tidyNotes(root);
-  } catch (error) {
-    logError('tidying the notes of removed agents', error);
-  }
+  });
 }
 
 /** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */

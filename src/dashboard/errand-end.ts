@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { logError } from '../data/os/debug-log';
+import { orLog } from '../data/os/debug-log';
 import { readNotes, removeNotes, writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { failureText, hasUsedText, newNote } from '../domain/note';
@@ -22,14 +22,12 @@ export function noteEnd(errand: Errand, reply: Reply): void {
   const text = failureText(action, reply)?.slice(0, MOST_CHARACTERS);
   const hasNothingToDo = reply.problem?.code.startsWith('nothing');
   if (hasNothingToDo) return;
-  try {
+  orLog('noting the end of an action', () => {
     const agent = agentOf(errand);
     const outdated = readNotes(workspace.root).flatMap(({ note }) =>
       note.kind === 'failure' && note.action === action && note.agent === agent ? note.id : [],
     );
     if (text !== undefined) writeNote(workspace.root, { ...newNote(agent, Date.now()), kind: 'failure', action, text });
     removeNotes(workspace.root, [...outdated, ...(hasUsedText(action, reply) ? uses : [])]);
-  } catch (error) {
-    logError('noting the end of an action', error);
-  }
+  });
 }

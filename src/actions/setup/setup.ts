@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { copyPath, copyState } from '../../core/harness/install/copy';
 import { PARTS, type Part } from '../../core/harness/install/installer';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { shortPath } from '../../data/os/home';
 import type { SettingsFile } from '../../data/os/settings-files';
 import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
@@ -73,12 +73,7 @@ function copyStep(changes: Change[], { files }: Receipt): string[] {
 }
 
 function lacksWorkspace(context: Context): boolean {
-  try {
-    return !checkWorkspace(context.root);
-  } catch (error) {
-    logError('looking for the workspace', error);
-    return false;
-  }
+  return orLog('looking for the workspace', () => !checkWorkspace(context.root)) ?? false;
 }
 
 function workspaceStep({ here }: Input, context: Context): string[] {

@@ -1,4 +1,4 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { readTimeline } from '../../data/store/audit-tail';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
@@ -20,12 +20,7 @@ export interface Activity {
 }
 
 function specIfSound(agent: AgentPaths): AgentSpec | undefined {
-  try {
-    return readSpec(agent);
-  } catch (error) {
-    logError("reading another agent's record", error);
-    return undefined;
-  }
+  return orLog("reading another agent's record", () => readSpec(agent));
 }
 
 function activitiesOf(agent: AgentPaths, root: string): Activity[] {

@@ -2,7 +2,7 @@ import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { ignoredFiles } from '../../data/git/status';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { linkStatOf, readText } from '../../data/os/files';
 import { parseJson } from '../../domain/events';
 
@@ -55,12 +55,7 @@ export interface Ignored {
 
 /** undefined for a folder that we may not read. */
 function entriesOf(folder: string): Dirent[] | undefined {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    logError(`reading ${folder}`, error);
-    return undefined;
-  }
+  return orLog(`reading ${folder}`, () => readdirSync(folder, { withFileTypes: true }));
 }
 
 function holdsOnly(folder: string, isAllowed: (entry: Dirent) => boolean): boolean {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { SPARSE_PATTERNS } from '../../data/git/git-state';
 import { changesAlong } from '../../data/git/trees/compare';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { isAlive } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
 import { readAgentChecks, readResult, resultFolder, updateAgentChecks } from '../../data/store/checks';
@@ -131,14 +131,12 @@ export function renewLatestCheck(paths: AgentPaths, suite?: Suite): void {
   // Loaded again, since either of those may have been followed by new checkpoints.
   const agent = new LoadedAgent(paths);
   if (!existsSync(agent.file('checks.json'))) return;
-  try {
+  orLog(`noting the checks of ${agent.name}`, () => {
     const shown = suite ?? shownSuite(agent);
     updateAgentChecks(agent, (checks) => {
       const found = new CheckHistory(agent).latest(shown);
       const { commands } = shown;
       checks.latest = found ? { passed: found.result.passed, turn: found.checkpoint.turn, commands } : null;
     });
-  } catch (error) {
-    logError(`noting the checks of ${agent.name}`, error);
-  }
+  });
 }

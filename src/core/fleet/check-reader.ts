@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
 import { type AgentChecks, readAgentChecks } from '../../data/store/checks';
@@ -29,11 +29,7 @@ export class CheckReader {
   }
 
   view(): CheckView | null {
-    try {
-      this.refresh();
-    } catch (error) {
-      logError(`reading the checks of ${this.agent.name}`, error);
-    }
+    orLog(`reading the checks of ${this.agent.name}`, () => this.refresh());
     const run = this.checks?.running.findLast(({ process }) => isAlive(process));
     if (run) return { state: 'running', turn: run.turn };
     const latest = this.checks?.latest;

@@ -1,4 +1,4 @@
-import { orNothing } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { agentNames } from '../../data/store/workspace';
@@ -10,11 +10,9 @@ export interface KnownAgent {
 }
 
 export function agentsWithSpec(root: string): KnownAgent[] {
-  return agentNames(root).flatMap((name) =>
-    orNothing(`reading the spec of ${name}`, () => {
-      const agent = new AgentPaths(root, name);
-      const spec = readSpec(agent);
-      return spec ? [{ agent, spec }] : [];
-    }),
-  );
+  return agentNames(root).flatMap((name) => {
+    const agent = new AgentPaths(root, name);
+    const spec = orLog(`reading the spec of ${name}`, () => readSpec(agent));
+    return spec ? [{ agent, spec }] : [];
+  });
 }

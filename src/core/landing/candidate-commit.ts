@@ -3,7 +3,7 @@ import { changedPaths } from '../../data/git/commits';
 import { COMMIT_HOOKS, hasHook } from '../../data/git/hooks';
 import { keepCommit } from '../../data/git/kept-objects';
 import { Settings } from '../../data/git/settings';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { runAtTerminal } from '../../data/os/terminal-command';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
@@ -27,11 +27,7 @@ export function needsTheUser(repo: Target): boolean {
 
 /** Keeps a copy, since a `git gc` deletes a commit that no branch holds, before it lands or after an undo. */
 export function keepCandidate(agent: AgentPaths, repo: Target, commit: string, parent: string | undefined): void {
-  try {
-    keepCommit(agent, repo, commit, parent);
-  } catch (error) {
-    logError('keeping a copy of the commit', error);
-  }
+  orLog('keeping a copy of the commit', () => keepCommit(agent, repo, commit, parent));
 }
 
 /** Makes the commit as `git commit` would: with the user's identity, hooks and signing. */

@@ -1,4 +1,4 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { startJob } from '../../data/os/jobs';
 import { refOf } from '../../data/os/processes';
 import { updateAgentChecks } from '../../data/store/checks';
@@ -13,14 +13,12 @@ export function startAutoCheck({ agent, spec, state, config, isOff }: Recording)
   // A run checks the agents that it manages.
   if (!config.checks.auto || !commandsOf(config.checks).length || spec.run || isOff) return;
   const id = crypto.randomUUID();
-  try {
+  orLog('starting a check', () => {
     updateAgentChecks(agent, ({ running }) => {
       // With a tag of its own, it outlives a stop or a rollback of the agent.
       const child = startJob('auto-check', [agent.root, agent.name, id], { tag: id });
       for (const run of running.slice(1, 2 - MOST_AT_ONCE)) run.isCancelled = true;
       if (child.pid) running.push({ id, process: refOf(child.pid), turn: state.head, isCancelled: false });
     });
-  } catch (error) {
-    logError('starting a check', error);
-  }
+  });
 }

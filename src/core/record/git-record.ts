@@ -5,8 +5,7 @@ import { gitStateStamp, readIndex, readReflog, readStateFiles } from '../../data
 import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects';
 import { readStash } from '../../data/git/stash';
 import { targetTree } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
-import { readDocument, writeDocument } from '../../data/os/documents';
+import { readIfKnown, readIfSound, writeDocument } from '../../data/os/documents';
 import { readDetail, saveDetail } from '../../data/store/details';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
@@ -35,15 +34,6 @@ const NAMES_A_COMMIT = /^MERGE_(HEAD|AUTOSTASH)$|\/(onto|orig-head|autostash)$/;
 
 function memoryPath(agent: AgentPaths, target: Target): string {
   return join(targetTree(agent, target).scan, 'git.json');
-}
-
-function readMemory(agent: AgentPaths, target: Target): Memory | undefined {
-  try {
-    return readDocument(memoryPath(agent, target), MemorySchema);
-  } catch (error) {
-    logError("reading what we knew of git's state", error);
-    return undefined;
-  }
 }
 
 /** A branch is the agent's if it appeared since the last checkpoint and its worktree has been on it, or it is one of its own, renamed. */
@@ -82,7 +72,7 @@ function inspect(
 }
 
 export function currentGitState(agent: AgentPaths, target: Target, head: Head): GitState {
-  return inspect(target, head, readMemory(agent, target)).state;
+  return inspect(target, head, readIfKnown(memoryPath(agent, target), MemorySchema)).state;
 }
 
 /** undefined for a checkpoint that holds none: an older one, or one that a branch took over from its source. */
@@ -113,7 +103,7 @@ function commitsIn(state: GitState | undefined): string[] {
 
 /** Returns the id of the saved state. While git's files are unchanged, it runs no git. */
 export function recordGitState(agent: AgentPaths, target: Target, head: Head, maxFileBytes: number): string {
-  const known = readMemory(agent, target);
+  const known = readIfSound(memoryPath(agent, target), MemorySchema);
   const stamp = gitStateStamp(target, head.head);
   if (known?.stamp === stamp) return known.saved;
   const { state, branches, made } = inspect(target, head, known);

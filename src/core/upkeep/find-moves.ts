@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { findCommonDir } from '../../data/git/bare-layout';
 import { hasObject } from '../../data/git/objects';
 import { findGitDir } from '../../data/git/worktrees';
-import { orNothing } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { listFolder, realPath } from '../../data/os/files';
 import { stateFolder } from '../../data/os/user-folders';
 import { readLedger } from '../../data/store/ledger';
@@ -57,14 +57,12 @@ function worktreesInTrash(root: string): TrashedWorktree[] {
 }
 
 function agentsInTrash(root: string): KnownAgent[] {
-  return trashSummary(root).samples.flatMap((id) =>
-    orNothing(`reading the spec of ${id} in the trash`, () => {
-      const item = readSoundTrashItem(root, id);
-      const agent = item && heldAgent(root, { id, item });
-      const spec = agent && readSpec(agent);
-      return spec ? [{ agent, spec: { ...spec, targets: item.moved?.targets ?? spec.targets } }] : [];
-    }),
-  );
+  return trashSummary(root).samples.flatMap((id) => {
+    const item = readSoundTrashItem(root, id);
+    const agent = item && heldAgent(root, { id, item });
+    const spec = agent && orLog(`reading the spec of ${id} in the trash`, () => readSpec(agent));
+    return spec ? [{ agent, spec: { ...spec, targets: item.moved?.targets ?? spec.targets } }] : [];
+  });
 }
 
 function findOldRoots(
@@ -95,7 +93,7 @@ function hasStartCommit(commonDir: string, old: string, agents: readonly KnownAg
 }
 
 function reposIn(folder: string): string[] {
-  return orNothing(`looking for a repo in ${folder}`, () => listFolder(folder))
+  return (orLog(`looking for a repo in ${folder}`, () => listFolder(folder)) ?? [])
     .flatMap((name) => [join(folder, name, '.git'), join(folder, name)])
     .filter((path) => existsSync(join(path, 'worktrees')) && existsSync(join(path, 'HEAD')));
 }
@@ -138,7 +136,7 @@ function workspacesLeftBehind({ root, checkout }: Workspace): Relocation[] {
   const folder = stateFolder('workspaces');
   return [...new Set(listFolder(folder).map((name) => realPath(join(folder, name))))]
     .filter((other) => other !== realPath(root))
-    .flatMap((other) => orNothing(`looking at the workspace ${other}`, () => [inspect(other, checkout)]))
+    .flatMap((other) => orLog(`looking at the workspace ${other}`, () => inspect(other, checkout)) ?? [])
     .filter(({ repoMoves }) => repoMoves.some(({ to }) => isAtOrUnder(here, to)))
     .map((relocation) => ({ ...relocation, lost: [] }));
 }

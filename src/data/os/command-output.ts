@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { lastPart, printable } from '../../domain/text';
-import { logError } from './debug-log';
+import { orLog } from './debug-log';
 import { readEnd, writePrivate } from './files';
 
 const KEPT_BYTES = 256 * 1024;
@@ -55,15 +55,13 @@ export class BoundedOutput {
     this.timer = undefined;
     const end = this.compact();
     const appends = this.unwritten <= end.length && this.written + this.unwritten <= MOST_BYTES;
-    try {
+    // A full disk must not end the command. The next flush tries again.
+    orLog("saving a command's output", () => {
       if (this.path && appends) appendFileSync(this.path, end.subarray(end.length - this.unwritten), { mode: 0o600 });
       else if (this.path) writePrivate(this.path, end);
       this.written = appends ? this.written + this.unwritten : end.length;
       this.unwritten = 0;
-    } catch (error) {
-      logError("saving a command's output", error);
-      // A full disk must not end the command. The next flush tries again.
-    }
+    });
     return end.toString();
   }
 

@@ -48,12 +48,12 @@ export function logCall(
   return (status) => debugLog(program, { args: withoutPrivateText(args), folder, status, ms: Date.now() - startedAt });
 }
 
-/** For a search that goes on without what it cannot read. */
-export function orNothing<T>(during: string, look: () => T[]): T[] {
+/** For work that we can go on without. If it fails, that is logged, and this gives undefined. */
+export function orLog<T>(during: string, work: () => T): T | undefined {
   try {
-    return look();
+    return work();
   } catch (error) {
     logError(during, error);
-    return [];
+    return undefined;
   }
 }

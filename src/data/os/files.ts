@@ -88,13 +88,14 @@ export function writePrivate(path: string, content: string | Buffer, durable = f
 }
 
 /** Appends whole lines. A line that a crash or a full disk left open is closed first, so it spoils no other. */
-export function appendLines(path: string, lines: readonly string[]): void {
+export function appendLines(path: string, lines: readonly string[], durable = false): void {
   const fd = fs.openSync(path, 'a+', 0o600);
   try {
     const { size } = fs.fstatSync(fd);
     const last = Buffer.from('\n');
     if (size) fs.readSync(fd, last, 0, 1, size - 1);
     fs.appendFileSync(fd, `${last.toString() === '\n' ? '' : '\n'}${lines.join('\n')}\n`);
+    if (durable) fs.fsyncSync(fd);
   } finally {
     fs.closeSync(fd);
   }

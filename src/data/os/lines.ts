@@ -4,10 +4,10 @@ import { MAX_LINE_BYTES } from '../../domain/bounds';
 const NEWLINE = 10;
 const CHUNK_BYTES = 1024 * 1024;
 
-export interface LineSink {
+interface LineSink {
   /** A run of whole lines, each with its newline. The buffer is reused after the call. */
   lines(bytes: Buffer): void;
-  overlong(): void;
+  overlong?(): void;
 }
 
 /** Cuts a byte stream at newlines with bounded memory. */
@@ -25,7 +25,7 @@ export class LineSplitter {
     const end = chunk.lastIndexOf(NEWLINE) + 1;
     const start = end && this.pending ? chunk.indexOf(NEWLINE) + 1 : 0;
     if (start) {
-      if (this.pending + start > MAX_LINE_BYTES) this.sink.overlong();
+      if (this.pending + start > MAX_LINE_BYTES) this.sink.overlong?.();
       else this.sink.lines(Buffer.concat([...this.parts, chunk.subarray(0, start)]));
       this.parts = [];
       this.pending = 0;
@@ -59,6 +59,12 @@ export function pushFile(splitter: LineSplitter, path: string, start: number, en
     closeSync(fd);
   }
   return position;
+}
+
+/** Hands on the whole lines between two offsets, and gives the offset after the last. */
+export function readFileLines(path: string, start: number, end: number, sink: LineSink): number {
+  const splitter = new LineSplitter(sink);
+  return end > start ? pushFile(splitter, path, start, end) - splitter.pending : start;
 }
 
 /** The lines of a run that are not blank. Trimming also takes a BOM and a carriage return. */

@@ -1,6 +1,5 @@
 import { chmodSync, type Stats, statSync } from 'node:fs';
-import { logError } from './debug-log';
-import { cacheFolder, dataFolder, plainStateFolder, stateFolder } from './user-folders';
+import { orLog } from './debug-log';
 
 const FOR_OTHERS = 0o077;
 
@@ -22,14 +21,7 @@ export function isOpen(path: string): boolean {
 /** Takes every right from the group and from others. It never throws, since a disk may be read-only. */
 export function close(path: string): void {
   const stats = statIfOpen(path);
-  try {
+  orLog(`closing ${path} to other users`, () => {
     if (stats) chmodSync(path, stats.mode & 0o7700);
-  } catch (error) {
-    logError(`closing ${path} to other users`, error);
-  }
-}
-
-/** Releases before 0.3 left these open. */
-export function closeUserFolders(): void {
-  for (const folder of new Set([stateFolder(), plainStateFolder(), dataFolder(), cacheFolder()])) close(folder);
+  });
 }

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, type Timeline } from '../../domain/timeline';
 import { orElse, stampOf, statOf } from '../os/files';
-import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { LineSplitter, pushFile, readFileLines, textLines } from '../os/lines';
 
 /** How a log's lines become a value. */
 export interface Fold<T> {
@@ -120,6 +120,5 @@ export function forEachEvent(path: string, start: number, end: number, take: (ev
     () => null,
     (_, event) => take(event),
   );
-  const splitter = new LineSplitter({ lines: (bytes) => lines(null, bytes), overlong: () => undefined });
-  if (end > start) orElse(() => pushFile(splitter, path, start, end), undefined);
+  orElse(() => readFileLines(path, start, end, { lines: (bytes) => lines(null, bytes) }), undefined);
 }

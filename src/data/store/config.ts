@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { type Config, ConfigSchema, defaultConfig } from '../../domain/config';
 import { nearestName } from '../../domain/names';
 import { describeIssue, messageOf, Refusal } from '../../domain/refusal';
-import { logError } from '../os/debug-log';
+import { logError, orLog } from '../os/debug-log';
 import { refuseNewer } from '../os/documents';
 import { parseJsonc, readHumanText } from '../os/human-text';
 
@@ -45,13 +45,10 @@ export function readConfig(root: string): Config {
 
 /** The harness that the config names, as opposed to the default. */
 export function configuredHarness(root: string): string | undefined {
-  try {
+  return orLog('reading the config', () => {
     const value = readUnchecked(root);
     return v.is(v.object({ harness: v.string() }), value) ? value.harness.toLowerCase() : undefined;
-  } catch (error) {
-    logError('reading the config', error);
-    return undefined;
-  }
+  });
 }
 
 /** The remote that the config names for runs of stories, as opposed to the default. */

@@ -4,7 +4,7 @@ import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 import { refuseNewer } from '../os/documents';
 import { appendLines, statOf, writePrivate } from '../os/files';
-import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { readFileLines, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
 import { shadowGitCheckpoints } from './migrate/shadow-git';
 import { modesReader, withModesApart } from './modes';
@@ -23,7 +23,7 @@ export function readLedger(agent: AgentPaths): Checkpoint[] {
       else refuseNewer(path, value);
     }
   };
-  pushFile(new LineSplitter({ lines, overlong: () => undefined }), path, 0, statOf(path)?.size ?? 0);
+  readFileLines(path, 0, statOf(path)?.size ?? 0, { lines });
   return checkpoints;
 }
 

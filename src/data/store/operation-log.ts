@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
@@ -84,13 +84,6 @@ export function hasOperation(root: string, id: string): boolean {
 export function appendOperation(root: string, operation: Operation): void {
   const path = operationLogPath(root);
   withLock(path, () => {
-    if (hasOperation(root, operation.id)) return;
-    appendLines(path, [JSON.stringify(operation)]);
-    const fd = openSync(path, 'r');
-    try {
-      fsyncSync(fd);
-    } finally {
-      closeSync(fd);
-    }
+    if (!hasOperation(root, operation.id)) appendLines(path, [JSON.stringify(operation)], true);
   });
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { DEMO_HARNESS } from '../../domain/agent';
-import { logError } from '../os/debug-log';
+import { orLog } from '../os/debug-log';
 import { readIfKnown, readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { stateFolder } from '../os/user-folders';
@@ -18,10 +18,8 @@ export function rememberedHarness(): string | undefined {
 
 export function rememberHarness(harness: string): void {
   if (harness === DEMO_HARNESS) return;
-  try {
+  orLog('saving the preferences', () => {
     const preferences = { ...readIfSound(stateFolder(FILE), PreferencesSchema), version: 1, harness } as const;
     writeDocument(join(makeFolder(stateFolder(), 0o700), FILE), preferences);
-  } catch (error) {
-    logError('saving the preferences', error);
-  }
+  });
 }

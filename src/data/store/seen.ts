@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { logError } from '../os/debug-log';
+import { orLog } from '../os/debug-log';
 import { readIfSound, writeDocument } from '../os/documents';
 import type { AgentPaths } from './paths';
 
@@ -14,9 +14,7 @@ export function readSeen(agent: AgentPaths): number {
 /** A workspace that cannot be written can still be read, and its replies then stay unread. */
 export function markSeen(agent: AgentPaths, turn: number): void {
   const seen = { version: 1, turn } as const;
-  try {
+  orLog(`marking the reply of ${agent.name} as read`, () => {
     if (existsSync(agent.home) && turn > readSeen(agent)) writeDocument(agent.file('seen.json'), seen);
-  } catch (error) {
-    logError(`marking the reply of ${agent.name} as read`, error);
-  }
+  });
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Conversation } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { appendLines, makeFolder, readRange, statOf, writePrivate } from '../os/files';
-import { LineSplitter, pushFile, textLines } from '../os/lines';
+import { readFileLines, textLines } from '../os/lines';
 import { slugOf } from '../os/user-folders';
 import type { AgentPaths } from './paths';
 
@@ -40,12 +40,8 @@ export function readLines(file: string, start: number, end: number): { lines: st
   const collect = (bytes: Buffer): void => {
     for (const line of textLines(bytes)) lines.push(line);
   };
-  const splitter = new LineSplitter({
-    lines: collect,
-    overlong: () => collect(Buffer.from('"a line over the limit"')),
-  });
-  const offset = end > start ? pushFile(splitter, file, start, end) - splitter.pending : start;
-  return { lines, offset };
+  const overlong = (): number => lines.push('"a line over the limit"');
+  return { lines, offset: readFileLines(file, start, end, { lines: collect, overlong }) };
 }
 
 /** The harness's own file, or our copy where that is gone or was cut. */

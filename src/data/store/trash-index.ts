@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
-import { logError } from '../os/debug-log';
+import { orLog } from '../os/debug-log';
 import { readIfKnown } from '../os/documents';
 import { makeFolder, writePrivate } from '../os/files';
 import { cacheFolder, slugOf } from '../os/user-folders';
@@ -70,13 +70,11 @@ function summaryOf(rows: readonly TrashRow[]): Summary {
 }
 
 function save(root: string, rows: readonly TrashRow[]): void {
-  try {
+  orLog('saving the index of the trash', () => {
     makeFolder(cacheFolder(), 0o700);
     writePrivate(cachePath(root, 'rows'), JSON.stringify({ version: 1, rows }));
     writePrivate(cachePath(root, 'summary'), JSON.stringify(summaryOf(rows)));
-  } catch (error) {
-    logError('saving the index of the trash', error);
-  }
+  });
 }
 
 function rowOf(root: string, id: string): TrashRow {

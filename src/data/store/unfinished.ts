@@ -1,5 +1,5 @@
 import { quote } from 'shell-quote';
-import { logError } from '../os/debug-log';
+import { orLog } from '../os/debug-log';
 import { isLocked } from '../os/lock';
 import { agentsWithJournal, readJournal } from './journal';
 import type { AgentPaths } from './paths';
@@ -14,21 +14,11 @@ export interface Unfinished {
 }
 
 function isUnderWay(lock: string): boolean {
-  try {
-    return isLocked(lock);
-  } catch (error) {
-    logError(`looking at ${lock}`, error);
-    return false;
-  }
+  return orLog(`looking at ${lock}`, () => isLocked(lock)) ?? false;
 }
 
 function kindOf(agent: AgentPaths): string {
-  try {
-    return readJournal(agent)?.operation.kind ?? 'operation';
-  } catch (error) {
-    logError(`reading the journal of ${agent.name}`, error);
-    return 'operation';
-  }
+  return orLog(`reading the journal of ${agent.name}`, () => readJournal(agent)?.operation.kind) ?? 'operation';
 }
 
 export function unfinishedJournal(agent: AgentPaths): Unfinished {

@@ -7,16 +7,15 @@ import { errorCode, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo, refuseUnopened } from '../git/repo';
-import { logError } from '../os/debug-log';
+import { logError, orLog } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
 import { expandHome } from '../os/home';
-import { closeUserFolders } from '../os/private-paths';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
 import { noteWorkspace } from './known-workspaces';
 import { LoadedAgent } from './loaded-agent';
 import { readManifest, updateManifest } from './manifest';
-import { closeEntries, hasOpenEntries } from './migrate/open-folders';
+import { closeEntries, closeUserFolders, hasOpenEntries } from './migrate/open-folders';
 import { AgentPaths } from './paths';
 import { readSpec } from './spec';
 import { workspaceOfWorktrees } from './worktree-folder';
@@ -92,12 +91,10 @@ export function checkWorkspace(root: string): boolean {
 
 /** Closes to other users what an older release left open. It never throws. */
 export function keepPrivate(root: string): void {
-  try {
+  orLog(`closing ${root} to other users`, () => {
     closeUserFolders();
     if (hasOpenEntries(root) && isWorkspace(root)) closeEntries(root);
-  } catch (error) {
-    logError(`closing ${root} to other users`, error);
-  }
+  });
 }
 
 export function setUpWorkspace({ root, checkout }: Workspace): void {
@@ -113,23 +110,15 @@ export function setUpWorkspace({ root, checkout }: Workspace): void {
 }
 
 export function defaultTarget({ root, checkout }: Workspace): string | undefined {
-  try {
-    return checkout ?? readManifest(root)?.project;
-  } catch (error) {
-    logError('reading the default target from the manifest', error);
-    return undefined;
-  }
+  return orLog('reading the default target from the manifest', () => checkout ?? readManifest(root)?.project);
 }
 
 /** The repo to call a workspace by. One that the user named has none of its own, so an agent's stands in. */
 export function mainProject(root: string): string | undefined {
-  try {
+  return orLog(`finding the project of ${root}`, () => {
     const [first] = agentNames(root);
     return defaultTarget({ root }) ?? (first && readSpec(new AgentPaths(root, first))?.targets[0]?.project);
-  } catch (error) {
-    logError(`finding the project of ${root}`, error);
-    return undefined;
-  }
+  });
 }
 
 export function agentNames(root: string): string[] {

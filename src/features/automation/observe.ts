@@ -1,6 +1,6 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { orElse, statOf } from '../../data/os/files';
-import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
+import { readFileLines, textLines } from '../../data/os/lines';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { agentNames } from '../../data/store/workspace';
@@ -27,12 +27,7 @@ function isListening({ tasks, loops, wakes, monitors, goals }: State): boolean {
 }
 
 function specIfReadable(agent: AgentPaths): AgentSpec | undefined {
-  try {
-    return readSpec(agent);
-  } catch (error) {
-    logError("reading an agent's spec", error);
-    return undefined;
-  }
+  return orLog("reading an agent's spec", () => readSpec(agent));
 }
 
 /** Changes `cursor`, which remembers what one line means for a later one. */
@@ -97,8 +92,7 @@ function readNewLines(path: string, offset: number, size: number, take: (line: L
       if (line) take(line);
     }
   };
-  const splitter = new LineSplitter({ lines, overlong: () => undefined });
-  return orElse(() => pushFile(splitter, path, offset, size) - splitter.pending, 0);
+  return orElse(() => readFileLines(path, offset, size, { lines }), 0);
 }
 
 function follow(

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { writePrivate } from '../../data/os/files';
 import type { Run, Story } from '../../domain/pipeline/run';
 import { oneLine } from '../../domain/text';
@@ -46,16 +46,14 @@ export function publishStep(root: string, run: Run, before: Run): void {
   publishGoal(root, run);
   setAside(run, before);
   if (run.head !== before.head) moveBranch(run);
-  try {
+  // The user may be editing that file. The run has them too, and must go on.
+  orLog('adding patterns', () => {
     addPatterns(
       root,
       run.settings.project,
       run.patterns.filter((pattern) => !before.patterns.includes(pattern)),
     );
-  } catch (error) {
-    // The user may be editing that file. The run has them too, and must go on.
-    logError('adding patterns', error);
-  }
+  });
   notifyOfSkips(root, run, before);
 }
 

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { quote } from 'shell-quote';
 import writeFileAtomic from 'write-file-atomic';
-import { logError } from '../../../data/os/debug-log';
+import { orLog } from '../../../data/os/debug-log';
 import { makeFolder, orElse, readText, statOf } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
-import { closeUserFolders } from '../../../data/os/private-paths';
 import { dataFolder } from '../../../data/os/user-folders';
+import { closeUserFolders } from '../../../data/store/migrate/open-folders';
 import { bundlePath } from '../../../data/store/paths';
 import { LAUNCHED_VARIABLE } from '../hooks/table';
 
@@ -90,10 +90,8 @@ function isCopyOlder(): boolean {
 
 /** Replaces a copy that is older than this program, which might drop a config for a key that is new. It never throws. */
 export function renewOlderCopy(): void {
-  try {
+  // `doctor` reports a copy that differs.
+  orLog('renewing the installed copy', () => {
     if (isCopyOlder()) withLock(copyPath(LOCK), () => isCopyOlder() && writeCopy());
-  } catch (error) {
-    // `doctor` reports a copy that differs.
-    logError('renewing the installed copy', error);
-  }
+  });
 }

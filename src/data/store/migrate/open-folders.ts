@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { linkStatOf, listFolder } from '../../os/files';
 import { close, isOpen } from '../../os/private-paths';
+import { cacheFolder, dataFolder, plainStateFolder, stateFolder } from '../../os/user-folders';
 import { AgentPaths, MADE_BY_US, madeByUsIn } from '../paths';
 import { isRunWorktree } from '../worktree-folder';
 
@@ -38,6 +39,10 @@ const COMMON_NAMES: Record<string, IsOurs> = {
 };
 const OWN_NAMES = MADE_BY_US.filter((name) => !(name in COMMON_NAMES));
 const WRITTEN_BY_USER = ['config.json', 'prompts'];
+
+export function closeUserFolders(): void {
+  for (const folder of new Set([stateFolder(), plainStateFolder(), dataFolder(), cacheFolder()])) close(folder);
+}
 
 function closeOursIn(root: string, name: string, isOurs: IsOurs): void {
   const folder = join(root, name);

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { sandboxingHarness } from '../../../core/harness/lookup';
 import { withoutRepoVariables } from '../../../data/git/environment';
-import { logError } from '../../../data/os/debug-log';
+import { orLog } from '../../../data/os/debug-log';
 import { writeDocument } from '../../../data/os/documents';
 import { readText, remove } from '../../../data/os/files';
 import { type JobArguments, startJob } from '../../../data/os/jobs';
@@ -71,12 +71,10 @@ export function ensureRunner(root: string): boolean {
 
 /** For a supervisor, which stands outside its agent's sandbox: starts the runner that a command inside asked for. */
 export function startWantedRunner(root: string): void {
-  try {
+  // The agent must go on. The dashboard says that work waits.
+  orLog('starting the runner', () => {
     if (existsSync(automationFile(root, 'runner.wanted'))) ensureRunner(root);
-  } catch (error) {
-    logError('starting the runner', error);
-    // The agent must go on. The dashboard says that work waits.
-  }
+  });
 }
 
 /** Restarts a runner that was killed. Only such a runner leaves runner.json behind. */

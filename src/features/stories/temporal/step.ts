@@ -10,9 +10,9 @@ import { makeFolder } from '../../../data/os/files';
 import { withLock } from '../../../data/os/lock';
 import { connectToParent } from '../../../data/os/rpc';
 import { slugOf } from '../../../data/os/user-folders';
+import { AnyRunStepSchema } from '../../../data/store/migrate/run';
 import { runWorktreeName } from '../../../data/store/worktree-folder';
-import type { RunStep, StepResult } from '../../../domain/pipeline/run';
-import { type Outcome, RunStepSchema } from '../../../domain/pipeline/run';
+import type { Outcome, RunStep, StepResult } from '../../../domain/pipeline/run';
 import { problemOf } from '../../../domain/refusal';
 import { agentsOfStep, spendOfAgents } from '../steps/agent';
 import { perform } from '../steps/perform';
@@ -105,7 +105,7 @@ async function tryStep(context: OperationContext, message: unknown, link: Link):
   let cost = (): number | null => null;
   const timer = setInterval(() => link.report(cost()), REPORT_MS);
   try {
-    const step = v.parse(RunStepSchema, message);
+    const step = v.parse(AnyRunStepSchema, message);
     cost = () => spendOfAgents(agentsOfStep(context.root, step.run.uid, step.name)).cost;
     return await performHere(context, step, link);
   } catch (error) {
