@@ -49,7 +49,8 @@ export function lengthenConversation(root, name, { turns, lastReply }) {
   append(join(dir, 'audit.jsonl'), log);
   append(own('checkpoints.jsonl'), ledger);
   append(file, transcript);
-  const state = JSON.parse(readFileSync(own('recorder.json'), 'utf8'));
-  const now = { nextTurn: turn + 1, head: turn, nextCheckpoint: id + 1, conversation: { file, bytes } };
-  writeFileSync(own('recorder.json'), JSON.stringify({ ...state, ...now }));
+  const saved = JSON.parse(readFileSync(own('saved-state.json'), 'utf8'));
+  saved.state.checkpoints.next = id + 1;
+  saved.state.conversation = { file, bytes };
+  writeFileSync(own('saved-state.json'), JSON.stringify(saved));
 }

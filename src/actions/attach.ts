@@ -22,7 +22,7 @@ export const attach = defineAction({
   apply({ agent: name, reopen: mayReopen }, { root, harnesses }) {
     const agent = findAgent(root, name);
     if (mayReopen && !viewAgent(agent).alive && !specOf(agent).headless) reopen(agent, harnesses);
-    const { pane } = readState(agent);
+    const { pane } = readState(agent).launch;
     const { alive } = viewAgent(agent);
     if (alive && paneExists(pane)) {
       focusPane(pane);

@@ -1,6 +1,5 @@
 import * as v from 'valibot';
 import { takeCheckpoint } from '../core/record/checkpoint';
-import { logOperation } from '../core/record/operations';
 import { withRecording } from '../core/record/recording';
 import { findAgent } from '../data/store/workspace';
 import { checkpointId } from '../domain/checkpoint';
@@ -18,7 +17,7 @@ export const checkpoint = defineAction({
     const { id, commit } = withRecording(findAgent(root, name), (recording) => {
       const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' });
       const facts = { id: checkpointId(saved), commit: saved.commit };
-      logOperation(recording, {
+      recording.emit({
         event: 'checkpoint',
         message: 'checkpoint',
         commit: facts.commit,

@@ -43,7 +43,16 @@ export const killswitch = defineAction({
     // An agent that we never recorded takes up the workspace's switch when it registers.
     const agents =
       name === undefined ? all().filter((agent) => existsSync(agent.file('agent.json'))) : [findAgent(root, name)];
-    for (const agent of agents) withRecording(agent, (recording) => switchRecording(recording, release));
+    const failures: unknown[] = [];
+    for (const agent of agents) {
+      try {
+        withRecording(agent, (recording) => switchRecording(recording, release));
+      } catch (error) {
+        // One that is refused must not keep the others from being switched.
+        failures.push(error);
+      }
+    }
+    if (failures[0]) throw failures[0];
     const who = name ?? 'all agents';
     return {
       message: release ? `Recording is on for ${who}.` : `Recording is off for ${who}. Work goes on, and is not saved.`,

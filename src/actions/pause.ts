@@ -18,7 +18,7 @@ export const pause = defineAction({
     const isMidTurn = withRecording(agent, (recording) => {
       requireOwnProcess(agent, recording.state);
       requestPause(recording);
-      return recording.state.open !== null;
+      return recording.state.turn.stage === 'open';
     });
     const message = isMidTurn ? `${name} will pause when this turn ends.` : `${name} is paused.`;
     return { message, data: { agent: name }, next: [command('resume', name)] };

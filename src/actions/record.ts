@@ -9,7 +9,6 @@ import {
   targetsByVariable,
   usableTargets,
 } from '../core/record/sessions';
-import { noteGap } from '../core/record/turns';
 import { inspectTarget, requireCommit } from '../data/git/repo';
 import { LineSplitter, textLines } from '../data/os/lines';
 import { AgentPaths } from '../data/store/paths';
@@ -29,14 +28,14 @@ interface Counts {
 
 function registerExternal(recording: Recording, named: Target[], { checkout }: Workspace): void {
   const { agent, isNew, spec, state } = recording;
-  if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.ours) {
+  if (!isNew && spec.harness !== EXTERNAL_HARNESS && state.launch.ours) {
     const message = `${agent.name} is a ${spec.harness} agent that records itself.`;
     throw new Refusal('name_taken', message, 'Choose another name.');
   }
   const paths = [targetsByVariable(), isNew && checkout ? [checkout] : []].find((list) => list.length) ?? [];
   const targets = named.length ? named : usableTargets(recording, paths);
   // Another call of `record` took the last checkpoint.
-  noteGap(recording);
+  recording.note({ event: 'gap' });
   register(recording, { harness: EXTERNAL_HARNESS, headless: true, targets, targetBranch: targetBranchByVariable() });
 }
 

@@ -139,11 +139,6 @@ export type AgentEvent =
 
 export type EventOf<Name extends AgentEvent['event']> = Extract<AgentEvent, { event: Name }>;
 
-/** What a user did to an agent's files or history. */
-export type OperationEvent = {
-  event: 'rollback' | 'undo' | 'redo' | 'merge' | 'branch' | 'branched' | 'checkpoint';
-} & Fields<typeof OPERATION>;
-
 const NameSchema = v.object({ event: v.string(), other: text });
 const CustomSchema = v.object({ ...COMMON, ...FAILURE });
 const SCHEMAS = new Map(Object.entries(FIELDS).map(([name, fields]) => [name, v.object({ ...COMMON, ...fields })]));
@@ -179,6 +174,16 @@ export function encodeEvent(event: AgentEvent): { event: string } & Record<strin
 /** The text of an event's failure, if it has one. */
 export function failureOf({ error, message }: Fields<typeof FAILURE>): string | null {
   return error === true ? (message ?? 'failed') : error || null;
+}
+
+/** The undo of a merge names no turn: it changes the user's checkout, and leaves the agent as it is. */
+export function movesAgent(event: EventOf<'rollback' | 'undo' | 'redo'>): boolean {
+  return event.event === 'rollback' || event.to !== undefined;
+}
+
+/** Old logs restart their numbers at each prompt, so a number is believed only when it moves forward. */
+export function numberTurn(next: number, logged: number | undefined): number {
+  return Math.max(next, logged ?? 0);
 }
 
 export function parseJson(text: string): unknown {

@@ -1,4 +1,4 @@
-import { type Activity, isMidRun } from './activity';
+import { type AgentState, isInTurn, isMidRun } from './agent-state';
 
 export const STATUSES = [
   'waiting',
@@ -17,25 +17,25 @@ export type Status = (typeof STATUSES)[number];
 const SILENCE_MS = 10 * 60_000;
 
 /** The one place that decides a status. `alive` is null where there is no process to check. */
-export function statusOf(state: Activity, alive: boolean | null, now: number): Status {
+export function statusOf(state: AgentState, alive: boolean | null, now: number): Status {
   const status = runStatus(state, alive, now);
-  const atRest = status === 'idle' || status === 'done' || status === 'stopped' || state.queued > 0;
-  return state.pauseAsked && atRest && !state.inTurn && status !== 'running' ? 'paused' : status;
+  const atRest = status === 'idle' || status === 'done' || status === 'stopped' || state.inbox.queued > 0;
+  return state.pause && atRest && !isInTurn(state) && status !== 'running' ? 'paused' : status;
 }
 
-function runStatus(state: Activity, alive: boolean | null, now: number): Status {
-  const { phase } = state;
+function runStatus(state: AgentState, alive: boolean | null, now: number): Status {
+  const phase = state.phase.name;
   const finished = state.failure ? 'error' : 'done';
   if (phase === 'stopped' || phase === 'crashed') return phase;
   if (phase === 'ended') return finished;
-  if (state.stopping && !alive) return 'stopped';
+  if (state.dismissal === 'ending' && !alive) return 'stopped';
   if (alive === false) return isMidRun(state) || phase === 'new' ? 'crashed' : finished;
   if (phase === 'new' || phase === 'pending') return 'pending';
   if (phase === 'waiting') return 'waiting';
   if (phase === 'held') return 'paused';
   if (phase === 'idle') {
     if (alive === null) return finished;
-    if (state.oneShot) return 'running';
+    if (state.launch.oneShot) return 'running';
     return state.failure ? 'error' : 'idle';
   }
   if (alive || now - state.lastAt < SILENCE_MS) return 'running';
@@ -51,7 +51,7 @@ export function needsPerson(status: Status): boolean {
 }
 
 /** The status as the process that records sees it: what it has not seen exit is alive. */
-export function recordedStatus(state: Activity): Status {
+export function recordedStatus(state: AgentState): Status {
   return statusOf(state, state.process || state.supervisor ? true : null, state.lastAt);
 }
 
@@ -71,10 +71,10 @@ const LISTED: Record<Status, ListedStatus> = {
   crashed: 'error',
 };
 
-export function listedStatus(state: Activity): ListedStatus {
+export function listedStatus(state: AgentState): ListedStatus {
   const status = recordedStatus(state);
   // Scripts wait for `done`, so a session that has just opened must not look finished.
-  const isStarting = state.isNewSession && !state.awaitsUser && (status === 'idle' || status === 'done');
+  const isStarting = state.isNewSession && !state.dismissal && (status === 'idle' || status === 'done');
   return isStarting ? 'running' : LISTED[status];
 }
 

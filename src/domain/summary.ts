@@ -1,5 +1,6 @@
-import { type Activity, applyToActivity, newActivity } from './activity';
-import type { AgentEvent, EventOf } from './events';
+import { isInTurn, newAgentState, type StateDraft } from './agent-state';
+import { type AgentEvent, type EventOf, numberTurn } from './events';
+import { reduce } from './reducer';
 import { toolSubject } from './tools';
 
 export interface LastCommit {
@@ -11,11 +12,10 @@ export interface LastCommit {
 
 /** All that the grid and `status` need of one audit log. Its size does not grow with the log. */
 export interface Summary {
-  activity: Activity;
-  turns: number;
+  /** The state as the log alone tells it. */
+  state: StateDraft;
+  /** As the timeline numbers turns. */
   nextTurn: number;
-  toolCalls: number;
-  errors: number;
   /** Lines that were not events. */
   badLines: number;
   /** One character a turn: a digit for its tool count, `!` for an error, `r` for a rollback, `b` for a branch. */
@@ -43,11 +43,8 @@ export const REPLY_EXCERPT = 200;
 
 export function newSummary(): Summary {
   return {
-    activity: newActivity(),
-    turns: 0,
+    state: newAgentState(),
     nextTurn: 0,
-    toolCalls: 0,
-    errors: 0,
     badLines: 0,
     cells: '',
     turnTools: 0,
@@ -62,11 +59,6 @@ export function newSummary(): Summary {
     lastCommit: null,
     recordingError: null,
   };
-}
-
-/** Old logs restart their numbers at each prompt, so a number is believed only when it moves forward. */
-export function numberTurn(next: number, logged: number | undefined): number {
-  return Math.max(next, logged ?? 0);
 }
 
 function addCell(summary: Summary, cell: string): void {
@@ -95,7 +87,6 @@ export function noteReply(summary: Summary, { reply, replyEnd }: Partial<EventOf
 }
 
 function endTurn(summary: Summary, event: EventOf<'turn_end'>): void {
-  summary.turns++;
   noteReply(summary, event);
   summary.repliedTurn = event.reply ? summary.nextTurn - 1 : null;
   addCell(summary, summary.turnFailed || event.error ? '!' : String(Math.min(summary.turnTools, 9)));
@@ -120,23 +111,19 @@ export function applyToSummary(summary: Summary, event: AgentEvent): void {
       summary.repliedTurn = null;
       break;
     case 'tool_call':
-      if (!summary.activity.inTurn) beginTurn(summary, undefined);
-      summary.toolCalls++;
+      if (!isInTurn(summary.state)) beginTurn(summary, undefined);
       summary.turnTools++;
       summary.tool = event.tool ?? 'tool';
       summary.toolSubject = toolSubject(event.input);
       break;
     case 'tool_result':
-      if (!event.error) break;
-      summary.errors++;
-      summary.turnFailed = true;
+      if (event.error) summary.turnFailed = true;
       break;
     case 'turn_end':
-      if (!summary.activity.inTurn) beginTurn(summary, undefined);
+      if (!isInTurn(summary.state)) beginTurn(summary, undefined);
       endTurn(summary, event);
       break;
     case 'commit_error':
-      summary.errors++;
       summary.turnFailed = true;
       summary.recordingError = String(event.error ?? event.message).slice(0, 400);
       break;
@@ -157,5 +144,5 @@ export function applyToSummary(summary: Summary, event: AgentEvent): void {
       addCell(summary, 'b');
       break;
   }
-  applyToActivity(summary.activity, event);
+  reduce(summary.state, event);
 }

@@ -1,6 +1,5 @@
 import type { Point } from './checkpoint';
-import { type AgentEvent, type EventOf, totalTokens } from './events';
-import { numberTurn } from './summary';
+import { type AgentEvent, type EventOf, numberTurn, totalTokens } from './events';
 import { reachOf, runsInBackground, type ToolReach, toolSubject } from './tools';
 
 export interface ToolUse {

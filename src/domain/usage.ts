@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { type Tokens, TokensSchema, totalTokens } from './events';
+import { type EventOf, type Tokens, TokensSchema, totalTokens } from './events';
 import { formatSpend } from './text';
 
 const BilledTokensSchema = v.object({
@@ -36,6 +36,34 @@ export function subtractTokens(a: Tokens, b: Tokens): Tokens {
 
 export function sumTokens(all: readonly Tokens[]): number {
   return all.reduce((sum, tokens) => sum + totalTokens(tokens), 0);
+}
+
+/** What counts against an agent's limits. */
+export const SpentSchema = v.object({
+  turns: v.number(),
+  cost: v.nullable(v.number()),
+  tokens: v.number(),
+  costEstimated: v.boolean(),
+  /** The tokens that `cost` lacks, by model. */
+  unpriced: v.array(v.object({ model: v.optional(v.string()), tokens: TokensSchema })),
+  /** What the open turn's reply used. It is counted with the turn's end. */
+  reply: v.nullable(UsageSchema),
+});
+
+export function addUsage(spent: v.InferOutput<typeof SpentSchema>, event: EventOf<'turn_end' | 'usage'>): void {
+  const { tokens, cost, model } = event;
+  spent.tokens += totalTokens(tokens);
+  spent.costEstimated ||= event.estimated === true;
+  if (cost !== undefined) spent.cost = (spent.cost ?? 0) + cost;
+  else if (tokens && totalTokens(tokens)) {
+    const before = spent.unpriced.find((entry) => entry.model === model)?.tokens ?? NO_TOKENS;
+    const others = spent.unpriced.filter((entry) => entry.model !== model);
+    spent.unpriced = [...others, { model, tokens: addTokens(before, tokens) }];
+  }
+  if (event.event !== 'usage' || cost === undefined || tokens) return;
+  if (event.backlog) spent.unpriced = spent.unpriced.filter((entry) => entry.model !== model);
+  // A bare cost is the total that a harness named for the turns before it.
+  else if (!model) spent.unpriced = [];
 }
 
 /** What an agent, or several, have cost so far. */

@@ -26,10 +26,13 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
     const first = script('First.', { say: LOOKING, calls }, viewing, { say: 'Seen.' });
     await fleet.spawn('a', first, ['--carry'], []);
     await fleet.settle('a');
-    await fleet.enter(JSON.parse(read(fleet.dir('a'), '.git/mission-control/recorder.json')).pane.id, '/compact');
+    await fleet.enter(
+      JSON.parse(read(fleet.dir('a'), '.git/mission-control/saved-state.json')).state.launch.pane.id,
+      '/compact',
+    );
     await fleet.terminal.sees(
       COMPACTED,
-      JSON.parse(read(fleet.dir('a'), '.git/mission-control/recorder.json')).pane.id,
+      JSON.parse(read(fleet.dir('a'), '.git/mission-control/saved-state.json')).state.launch.pane.id,
     );
     await json('send', 'a', script('Second.', step('two'), step('later')));
     await fleet.settle('a');

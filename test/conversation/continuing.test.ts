@@ -105,7 +105,8 @@ test('what cannot be continued is refused before anything is made, and the offer
   const refusal = await world.refusal(['branch', 'a', 'b', '--turn', '1', '--harness', 'demo']);
   expect([refusal.code, existsSync(world.dir('b'))]).toEqual(['no_conversation', false]);
   expect(await followHint(world, refusal)).toMatchObject({ harness: 'demo', turn: 1, conversation: false });
-  const given = () => read(JSON.parse(read(world.dir('b'), '.git/mission-control/recorder.json')).conversation.file);
+  const given = () =>
+    read(JSON.parse(read(world.dir('b'), '.git/mission-control/saved-state.json')).state.conversation.file);
   expect(given().match(/First|Second|Third|private/g)).toEqual(['First', 'Second']);
   const prepared = inProcess(world);
   await prepared('rollback', { agent: 'b', turn: '0' }).apply();

@@ -49,7 +49,7 @@ test('retry sends the whole prompt again, keeps an edit from before it, and one 
     [0, '  First\n\tindented'],
     [8, long],
   ]);
-  const { conversation } = JSON.parse(read(world.dir('a'), '.git/mission-control/recorder.json'));
+  const { conversation } = JSON.parse(read(world.dir('a'), '.git/mission-control/saved-state.json')).state;
   expect(read(conversation.file).match(/"Second word/g)).toHaveLength(1);
   expect([read(tree, 'mine.txt'), read(tree, 'notes/turn-4.md')]).toEqual(['by hand', null]);
   expect((await shown({ turns: '4' }))[0]).toMatchObject({ text: long, undone: true });

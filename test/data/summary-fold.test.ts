@@ -95,8 +95,16 @@ test('the readers differ on one input: a line that was cut inside, just after a 
   const call = { ts: 1, event: 'tool_call', agent: 'a', turn: 0, tool: 'edit', input: { path: 'a.ts' } };
   const bytes = Buffer.from(`${JSON.stringify(call).slice(0, -1)}\n`);
   // The quick reader checks only how such a line begins and ends. docs/limits.md says so.
-  expect(fold(summaryFold, bytes, 4096)).toMatchObject({ toolCalls: 1, badLines: 0, tool: 'tool' });
-  expect(fold(plainSummaryFold, bytes, 4096)).toMatchObject({ toolCalls: 0, badLines: 1, tool: null });
+  expect(fold(summaryFold, bytes, 4096)).toMatchObject({
+    state: { stats: { toolCalls: 1 } },
+    badLines: 0,
+    tool: 'tool',
+  });
+  expect(fold(plainSummaryFold, bytes, 4096)).toMatchObject({
+    state: { stats: { toolCalls: 0 } },
+    badLines: 1,
+    tool: null,
+  });
 });
 
 test('no bytes and no field of a wrong type make a reader throw', () => {
@@ -129,7 +137,7 @@ test('no bytes and no field of a wrong type make a reader throw', () => {
     const bytes = Buffer.concat(lines.flatMap((part) => [part, Buffer.from('\n')]));
     const summary = fold(summaryFold, bytes, 4096);
     const timeline = fold(eventFold(newTimeline, applyToTimeline), bytes, 4096);
-    expect(statusOf(summary.activity, null, 0)).toBeTypeOf('string');
+    expect(statusOf(summary.state, null, 0)).toBeTypeOf('string');
     expect(lineOf(timeline).size).toBeLessThanOrEqual(timeline.turns.length);
   });
   fc.assert(property, { seed: 2, numRuns: 200 });

@@ -3,7 +3,6 @@ import { readState } from '../../src/core/fleet/state';
 import { clearInbox, queuedMessages, queueMessage } from '../../src/core/record/inbox';
 import { openQuestions, setAnswer } from '../../src/core/record/questions';
 import { withRecording } from '../../src/core/record/recording';
-import { keepForHarness } from '../../src/core/record/sessions';
 import { AgentPaths } from '../../src/data/store/paths';
 import { relayQuestions } from '../../src/harnesses/codex/asking';
 import { Link } from '../../src/harnesses/opencode/link';
@@ -21,7 +20,7 @@ async function steeredAgent() {
   onTestFinished(() => vi.unstubAllEnvs());
   const agent = new AgentPaths(world.workspace, 'a');
   withRecording(agent, (recording) => {
-    keepForHarness(recording, { session: 's' });
+    recording.note({ event: 'memory_kept', memory: { session: 's' } });
     queueMessage(recording, { text: TEXT, urgency: 'now' });
   });
   return agent;
@@ -34,7 +33,7 @@ function endOpenCodeTool(agent: AgentPaths, post: () => Promise<unknown>) {
 
 function expectWaiting(agent: AgentPaths) {
   expect(queuedMessages(agent)).toMatchObject([{ text: TEXT, urgency: 'now' }]);
-  expect(readState(agent)).toMatchObject({ prompt: null, queued: 1 });
+  expect(readState(agent)).toMatchObject({ inbox: { prompt: null, queued: 1 } });
 }
 
 test('a message that Codex refuses waits again, and the answer still goes through', async () => {
@@ -67,5 +66,5 @@ test('a refused message that a stop has dropped meanwhile does not start the age
     });
     return refuse();
   });
-  expect(readState(agent)).toMatchObject({ phase: 'stopped', queued: 0, dropped: 1 });
+  expect(readState(agent)).toMatchObject({ phase: { name: 'stopped' }, inbox: { queued: 0, dropped: 1 } });
 });

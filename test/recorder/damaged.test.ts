@@ -32,14 +32,12 @@ async function runningAgent(pace: number, ...flags: string[]) {
   return { ...world, pid, damage };
 }
 
-const [RECORDER, SAVED, SPEC, INBOX] = ['recorder', 'agent-state', 'agent', 'inbox'].map(
-  (name) => `${HOME}/${name}.json`,
-);
+const [SAVED, SPEC, INBOX] = ['saved-state', 'agent', 'inbox'].map((name) => `${HOME}/${name}.json`);
 
 test.each([
-  ['', [RECORDER, SPEC, INBOX, 'audit.jsonl']],
-  ['{"version":1,"nextT', [RECORDER, SAVED]],
-  ['[]', [RECORDER, SAVED, SPEC, INBOX]],
+  ['', [SPEC, INBOX, 'audit.jsonl']],
+  ['{"version":2,"stat', [SAVED]],
+  ['[]', [SAVED, SPEC, INBOX]],
 ])('stop ends an agent with %j in %j', async (text, files) => {
   const world = await runningAgent(60_000);
   world.damage(text, ...files);
@@ -50,21 +48,21 @@ test.each([
 
 test('stop ends an agent whose state is of a newer version, and leaves that file alone', async () => {
   const world = await runningAgent(60_000);
-  world.damage('{"version":2}', RECORDER);
+  world.damage('{"version":3}', SAVED);
   expect(await world.refusal(['stop', 'a'])).toMatchObject({
     code: 'newer_format',
     message: expect.stringContaining('were ended'),
   });
-  expect([isRunning(world.pid), read(world.dir('a'), RECORDER)]).toEqual([false, '{"version":2}']);
+  expect([isRunning(world.pid), read(world.dir('a'), SAVED)]).toEqual([false, '{"version":3}']);
 });
 
 test('a limit is kept, whichever files are lost', async () => {
   const world = await runningAgent(0, '--max-turns', '1');
   let turns = 1;
   for (const [text, files] of [
-    ['', [RECORDER, SPEC]],
-    [null, [RECORDER, SAVED]],
-    [null, [RECORDER, SAVED, 'audit.jsonl']],
+    ['', [SPEC]],
+    [null, [SAVED]],
+    [null, [SAVED, 'audit.jsonl']],
   ] as const) {
     expect((await world.json(['wait', 'a'])).agents[0]).toMatchObject({ status: 'stopped', stopReason: 'limit' });
     await expect.poll(() => world.events('a').at(-1).event).toBe('supervised');

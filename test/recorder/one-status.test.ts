@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { newAgentState } from '../../src/domain/agent-state';
 import { encodeEvent, parseEvent } from '../../src/domain/events';
-import { reduce } from '../../src/domain/reducer';
+import { reduceLive } from '../../src/domain/reducer';
 import { makeWorld, read } from '../support/world';
 
 const [start, end] = [{ event: 'turn_start' }, { event: 'agent_end' }];
@@ -30,7 +30,7 @@ function freeze<T>(value: T): T {
   return value;
 }
 
-test('the reducer changes nothing that it is given, and an event does the same once it is read back', () => {
+test('the reducer changes no event, and an event does the same once it is read back', () => {
   const names = `session_start session_shutdown turn_start tool_call tool_result turn_end usage waiting answered agent_end
     launched exited stopping stopped paused resumed message_queued rollback branched disabled commit_error unrecorded mine`;
   const line = fc.record(
@@ -46,11 +46,11 @@ test('the reducer changes nothing that it is given, and an event does the same o
     { requiredKeys: ['event'] },
   );
   const property = fc.property(fc.array(line, { size: 'medium' }), (lines) => {
-    let state = newAgentState();
+    const [live, readBack] = [newAgentState(), newAgentState()];
     for (const event of lines.map(parseEvent)) {
-      const next = reduce(freeze(state), freeze(event));
-      expect(reduce(state, parseEvent(JSON.parse(JSON.stringify(encodeEvent(event)))))).toEqual(next);
-      state = next.state;
+      const effects = reduceLive(live, freeze(event));
+      expect(reduceLive(readBack, parseEvent(JSON.parse(JSON.stringify(encodeEvent(event)))))).toEqual(effects);
+      expect(readBack).toEqual(live);
     }
   });
   fc.assert(property, { seed: 9, numRuns: 50 });

@@ -64,14 +64,25 @@ test('between any two writes, a manifest that says done has its last turn in the
 test('a recorder that is killed between any two writes leaves its reply paid for once', async () => {
   const { agent, finish } = await agentAtWork();
   const seen = atEachWrite(finish, () => readState(agent));
-  expect(new Set(seen.map(({ cost, replyUsage }) => (cost ?? 0) + (replyUsage?.cost ?? 0)))).toEqual(new Set([1]));
+  expect(new Set(seen.map(({ spent }) => (spent.cost ?? 0) + (spent.reply?.cost ?? 0)))).toEqual(new Set([1]));
+});
+
+test("between any two writes, a turn's number that the log has is saved too", async () => {
+  const { world, agent, finish } = await agentAtWork();
+  finish();
+  const look = () => {
+    const { nextTurn } = JSON.parse(read(agent.home, 'saved-state.json'));
+    return `saved ${nextTurn}, logged ${world.events('a').filter(({ event }) => event === 'turn_start').length}`;
+  };
+  const seen = atEachWrite(() => withRecording(agent, startTurn), look);
+  expect([...new Set(seen)]).toEqual(['saved 2, logged 2', 'saved 3, logged 2', 'saved 3, logged 3']);
 });
 
 test('a prompt that ends after the log was read, and before the state is, shows with its last turn', async () => {
   const { agent, finish } = await agentAtWork();
   const reader = freshReader(agent);
   vi.mocked(statOf).mockImplementation((path) => {
-    if (path === agent.file('agent-state.json')) {
+    if (path === agent.file('saved-state.json')) {
       vi.mocked(statOf).mockReset();
       finish();
     }

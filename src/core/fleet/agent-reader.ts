@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { logError } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
-import { readSavedState } from '../../data/store/agent-state';
 import { AuditTail, type TailState } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
@@ -10,9 +9,9 @@ import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
-import { type Activity, newActivity } from '../../domain/activity';
 import type { AgentView } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
+import { type AgentState, isInTurn, newAgentState } from '../../domain/agent-state';
 import type { ProcessRef } from '../../domain/process';
 import { dialogQuestion, type Question } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
@@ -21,7 +20,7 @@ import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
 import { CheckReader } from './check-reader';
 import { readSavedSummary } from './saved-summary';
-import { catchUp } from './state';
+import { loadState, stateStamp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
 
@@ -30,29 +29,29 @@ export interface ReaderState {
   log: TailState<Summary>;
   specStamp: string;
   spec: SpecFacts;
-  saved?: { stamp: string; activity: Activity };
+  saved?: { stamp: string; state: AgentState; older: ProcessRef[] };
   seen?: { stamp: string; turn: number };
 }
 
 /** Agents of pi-shadow-git have no spec. */
 const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], project: null, worktree: null };
 
-/** Leaves out the rest of the state, which would only make the cache larger. */
-function activityOf(state: Activity): Activity {
-  const activity = newActivity();
-  return Object.assign(activity, Object.fromEntries(Object.entries(state).filter(([key]) => key in activity)));
+/** Leaves out what no view shows, which would only make the cache larger. */
+function slim(state: AgentState): AgentState {
+  const { checkpoints, conversation, harness, report } = newAgentState();
+  return { ...state, checkpoints, conversation, harness, report, inbox: { ...state.inbox, prompt: null, notes: [] } };
 }
 
-function detailOf(status: Status, activity: Activity, summary: Summary): string {
-  const tool = summary.tool && activity.inTurn ? `${summary.tool} ${summary.toolSubject}`.trim() : '';
-  if (status === 'running') return tool || (activity.recording ? 'thinking' : '');
-  if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (activity.reason ?? '');
-  if (status === 'error') return activity.failure ?? '';
+function detailOf(status: Status, state: AgentState, summary: Summary): string {
+  const tool = summary.tool && isInTurn(state) ? `${summary.tool} ${summary.toolSubject}`.trim() : '';
+  if (status === 'running') return tool || (state.recording ? 'thinking' : '');
+  if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (state.phase.reason ?? '');
+  if (status === 'error') return state.failure ?? '';
   if (status === 'pending') return '';
-  return activity.reason ?? summary.reply ?? '';
+  return state.phase.reason ?? summary.reply ?? '';
 }
 
-function limitOf({ limit, limitWatcher }: Activity, now: number): AgentView['limit'] {
+function limitOf({ limit, limitWatcher }: AgentState, now: number): AgentView['limit'] {
   if (!limit) return null;
   const { resetsAt, continuedAs } = limit;
   const waits = isAlive(limitWatcher);
@@ -82,7 +81,7 @@ export class AgentReader {
     this.seen = cached?.seen;
   }
 
-  get state(): ReaderState {
+  get cache(): ReaderState {
     return { log: this.tail.state, specStamp: this.specStamp, spec: this.spec, saved: this.saved, seen: this.seen };
   }
 
@@ -125,28 +124,29 @@ export class AgentReader {
 
   /** The saved state knows more than the log: an agent can empty that, and it stands still under the killswitch. */
   private refreshSaved(othersChanged: boolean): boolean {
-    if (!othersChanged && !this.saved && this.tail.value.activity.recording) return false;
-    const files = [
-      this.agent.file('agent-state.json'),
-      ...(this.activity.recording ? [] : [this.agent.file('unrecorded.jsonl')]),
-    ];
-    const stamp = files.map((file) => stampOf(statOf(file))).join('');
+    const ofLog = this.tail.value.state;
+    if (!othersChanged && !this.saved && ofLog.recording) return false;
+    const unrecorded = this.state.recording ? '' : stampOf(statOf(this.agent.file('unrecorded.jsonl')));
+    const stamp = stateStamp(this.agent) + unrecorded;
     if (!othersChanged && stamp === this.saved?.stamp) return false;
-    const saved = stamp ? readSavedState(this.agent) : undefined;
-    const needsReplay = saved || existsSync(this.agent.file('killswitch'));
-    this.saved = needsReplay ? { stamp, activity: activityOf(catchUp(this.agent, saved)) } : undefined;
+    const loaded = (stamp || existsSync(this.agent.file('killswitch'))) && loadState(this.agent, ofLog);
+    this.saved = loaded ? { stamp, state: slim(loaded.state), older: loaded.older } : undefined;
     // The agent may have gone on meanwhile, and the counts must not be older than the status.
     if (this.saved && this.tail.refresh()) this.saved.stamp = 'outdated';
     return true;
   }
 
-  get activity(): Activity {
-    return this.saved?.activity ?? this.tail.value.activity;
+  get state(): AgentState {
+    return this.saved?.state ?? this.tail.value.state;
+  }
+
+  get hasOlderRecorder(): boolean {
+    return this.saved?.older.some((each) => isAlive(each)) ?? false;
   }
 
   /** It is read again only when its file has changed, so that views of one question are equal. */
   private question(): Question {
-    const { since, reason } = this.activity;
+    const { since, reason } = this.state.phase;
     const stamp = stampOf(statOf(this.agent.file('questions.json')));
     try {
       if (stamp !== this.asked.stamp) this.asked = { stamp, open: readQuestions(this.agent).open };
@@ -159,52 +159,53 @@ export class AgentReader {
 
   view(manifest: Manifest | undefined, now = Date.now()): AgentView {
     const summary = this.tail.value;
-    const { activity } = this;
+    const { state } = this;
+    const { phase, spent, inbox } = state;
     const listedPid = this.specStamp ? undefined : manifestEntry(manifest, this.agent.name)?.pid;
-    const harness: ProcessRef | null = activity.process ?? (listedPid ? { pid: listedPid, start: null } : null);
-    const isOver = activity.phase === 'ended' || activity.phase === 'crashed';
-    const harnessLives = !isOver && isAlive(harness, activity.lastAt || now);
-    const alive = harness || activity.supervisor ? harnessLives || (!isOver && isAlive(activity.supervisor)) : null;
-    const status = statusOf(activity, alive, now);
+    const harness: ProcessRef | null = state.process ?? (listedPid ? { pid: listedPid, start: null } : null);
+    const isOver = phase.name === 'ended' || phase.name === 'crashed';
+    const harnessLives = !isOver && isAlive(harness, state.lastAt || now);
+    const alive = harness || state.supervisor ? harnessLives || (!isOver && isAlive(state.supervisor)) : null;
+    const status = statusOf(state, alive, now);
     return {
       name: this.agent.name,
       status,
       harness: this.spec.harness,
-      turns: summary.turns,
-      toolCalls: summary.toolCalls,
-      errors: summary.errors,
-      cost: activity.cost === null ? null : Math.round(activity.cost * 1e8) / 1e8,
-      recording: activity.recording,
+      turns: summary.state.stats.turns,
+      toolCalls: summary.state.stats.toolCalls,
+      errors: summary.state.report.errors,
+      cost: spent.cost === null ? null : Math.round(spent.cost * 1e8) / 1e8,
+      recording: state.recording,
       pid: harness && harnessLives ? harness.pid : null,
       dir: this.agent.dir,
       targets: this.spec.targets,
       project: this.spec.project ?? manifest?.project ?? null,
       task: summary.task,
-      unread: this.hasUnseenReply && !isBusy(status) && status !== 'waiting' && activity.recording,
+      unread: this.hasUnseenReply && !isBusy(status) && status !== 'waiting' && state.recording,
       replyEnd: summary.replyEnd,
-      tokens: activity.tokens,
-      unpricedTokens: sumTokens(activity.unpriced.map(({ tokens }) => tokens)),
-      costEstimated: activity.costEstimated,
-      queued: activity.queued,
-      dropped: activity.dropped,
+      tokens: spent.tokens,
+      unpricedTokens: sumTokens(spent.unpriced.map(({ tokens }) => tokens)),
+      costEstimated: spent.costEstimated,
+      queued: inbox.queued,
+      dropped: inbox.dropped,
       question: status === 'waiting' ? this.question() : null,
-      detail: detailOf(status, activity, summary).slice(0, 1000),
-      limit: limitOf(activity, now),
-      stopReason: status === 'stopped' ? (activity.stopReason ?? 'user') : null,
-      since: activity.since,
-      lastActivity: activity.lastAt,
+      detail: detailOf(status, state, summary).slice(0, 1000),
+      limit: limitOf(state, now),
+      stopReason: status === 'stopped' ? (phase.stopReason ?? 'user') : null,
+      since: phase.since,
+      lastActivity: state.lastAt,
       turn: summary.nextTurn ? summary.nextTurn - 1 : null,
-      inTurn: activity.inTurn,
+      inTurn: isInTurn(state),
       alive: alive === true,
-      pauseAsked: activity.pauseAsked,
-      awaitsUser: activity.awaitsUser,
+      pauseAsked: state.pause !== null,
+      awaitsUser: state.dismissal !== null,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
       isManaged: this.spec.isManaged,
       check: this.checks.view(),
       cells: summary.cells,
       lastCommit: summary.lastCommit,
-      recordingError: this.problem ?? activity.unobserved ?? summary.recordingError,
+      recordingError: this.problem ?? state.unobserved ?? summary.recordingError,
       skippedLines: summary.badLines,
     };
   }

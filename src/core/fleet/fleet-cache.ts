@@ -4,19 +4,17 @@ import { logError } from '../../data/os/debug-log';
 import { makeFolder, readText, writePrivate } from '../../data/os/files';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import type { ReaderState } from './agent-reader';
-
-/** Set by the build to a digest of the source, so no build ever reads the cache of another. */
-declare const BUILD_ID: string;
+import { CACHE_VERSION } from './saved-summary';
 
 function cachePath(root: string): string {
   return cacheFolder(`${slugOf(root)}.json`);
 }
 
 function checksum(body: string): string {
-  return `${BUILD_ID} ${hash('sha1', body)}`;
+  return `${CACHE_VERSION} ${hash('sha1', body)}`;
 }
 
-/** Skips validation: the checksum proves that this build wrote the file. */
+/** Skips validation: the checksum proves that the file is whole, and of this format. */
 export function loadFleetCache(root: string): Map<string, ReaderState> {
   try {
     const [header, body = ''] = (readText(cachePath(root)) ?? '').split('\n');

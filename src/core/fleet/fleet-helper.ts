@@ -15,7 +15,7 @@ type States = [string, ReaderState][];
 function readShare({ root, names, taken }: Share): States {
   const states: States = [];
   for (let name = names[Atomics.add(taken, 0, 1)]; name; name = names[Atomics.add(taken, 0, 1)]) {
-    states.push([name, freshReader(new AgentPaths(root, name)).state]);
+    states.push([name, freshReader(new AgentPaths(root, name)).cache]);
   }
   return states;
 }

@@ -10,6 +10,7 @@ import { errorCode, problemOf } from '../../domain/refusal';
 import { AgentReader, type ReaderState } from './agent-reader';
 import { loadFleetCache, saveFleetCache } from './fleet-cache';
 import { readWithHelper } from './fleet-helper';
+import { recordedByOlder } from './state';
 
 /** A small fleet is read faster than its cache is written. */
 const CACHE_FROM_BYTES = 1024 * 1024;
@@ -75,9 +76,11 @@ export class FleetReader {
   }
 
   warnings(): string[] {
+    const older = [...this.readers.values()].filter((reader) => reader.hasOlderRecorder);
     const warnings = [
       ...this.manifestWarnings,
       ...diskWarnings(this.root),
+      ...older.map(({ agent }) => warningOf(recordedByOlder(agent))),
       ...unfinishedOperations(this.root).map(({ warning }) => warning),
     ];
     try {
@@ -91,7 +94,7 @@ export class FleetReader {
   saveCache(): void {
     if (!this.unsaved) return;
     this.unsaved = false;
-    const states = [...this.readers].map(([name, reader]): [string, ReaderState] => [name, reader.state]);
+    const states = [...this.readers].map(([name, reader]): [string, ReaderState] => [name, reader.cache]);
     const bytes = states.reduce((sum, [, { log }]) => sum + log.offset, 0);
     if (bytes >= CACHE_FROM_BYTES) saveFleetCache(this.root, [...this.saved, ...states]);
   }

@@ -5,16 +5,16 @@ import type { ReaderState } from './agent-reader';
 
 /** The recorder saves what a reader would make of the agent's files, so that one with no cache reads only what is newer. */
 
-/** Set by the build to a digest of the source, so no build ever reads the summary of another. */
-declare const BUILD_ID: string;
+/** The format of a `ReaderState`, here and in the fleet's cache. Raise it whenever the same files come to read as another. */
+export const CACHE_VERSION = 1;
 
 const EVERY_BYTES = 32_768;
 
-/** It needs no validation: this build wrote it in one step, and the reader checks each part against its file. */
+/** It needs no validation: it was written in one step, and the reader checks each part against its file. */
 export function readSavedSummary(agent: AgentPaths): ReaderState | undefined {
   try {
-    const [build, body = ''] = readText(agent.file('summary.cache'))?.split('\n') ?? [];
-    if (build !== BUILD_ID) return undefined;
+    const [version, body = ''] = readText(agent.file('summary.cache'))?.split('\n') ?? [];
+    if (Number(version) !== CACHE_VERSION) return undefined;
     const saved: ReaderState = JSON.parse(body);
     // The workspace may be a copy, whose log is another file with the same bytes.
     if (saved.log.stamp !== stampOf(statOf(agent.audit))) saved.log.stamp = '';
@@ -32,7 +32,7 @@ export function isSummaryDue(from: number, to: number, isAtRest: boolean): boole
 
 export function saveSummary(agent: AgentPaths, state: ReaderState): void {
   try {
-    writePrivate(agent.file('summary.cache'), `${BUILD_ID}\n${JSON.stringify(state)}`);
+    writePrivate(agent.file('summary.cache'), `${CACHE_VERSION}\n${JSON.stringify(state)}`);
   } catch (error) {
     logError("saving an agent's summary", error);
   }

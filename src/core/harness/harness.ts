@@ -1,8 +1,8 @@
-import type { Pane } from '../../data/os/tmux';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
+import type { Pane } from '../../domain/process';
 import type { Problem } from '../../domain/refusal';
 import type { Recording } from '../record/recording';
 import type { HarnessFolders } from './folders';

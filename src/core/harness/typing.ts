@@ -1,5 +1,6 @@
-import { type Pane, pasteText, pressKey, readScreen, type Screen } from '../../data/os/tmux';
+import { pasteText, pressKey, readScreen, type Screen } from '../../data/os/tmux';
 import { waitUntil } from '../../data/os/waiting';
+import type { Pane } from '../../domain/process';
 import { printable } from '../../domain/text';
 import type { Delivery } from './harness';
 

@@ -20,7 +20,6 @@ import { remainingChanges } from '../checkout/write';
 import { renewLatestCheck } from '../checks/check-history';
 import { takeCheckpoint } from '../record/checkpoint';
 import { clearInbox } from '../record/inbox';
-import { logOperation, noteRestored } from '../record/operations';
 import type { Recording } from '../record/recording';
 import { partsToSettle, reversed } from './journal-parts';
 
@@ -90,7 +89,7 @@ function recordRestore(recording: Recording, journal: Journal, restore: NonNulla
   // An agent that was started by hand can work on after a killed rollback. Its conversation then stays where it is.
   if (!later.some(({ kind }) => kind === 'turn')) {
     clearInbox(recording);
-    noteRestored(recording, restore);
+    recording.note({ ...restore, event: 'restored' });
   }
   if (later.some(({ kind }) => kind === 'restored')) return;
   if (restore.branch) switchBranch(agent, restore.branch.name, restore.branch.from);
@@ -110,7 +109,7 @@ function recordResult(recording: Recording, journal: Journal): void {
     const event = restore && kind !== 'rm' ? kind : 'merge';
     const message = summaryOf(operation);
     const checkpoint = restore && checkpointId({ id: restore.safety });
-    logOperation(recording, { event, to: restore?.head, message, files, operation: id, checkpoint });
+    recording.emit({ event, to: restore?.head, message, files, operation: id, checkpoint });
   }
   recording.flush();
   removeJournal(agent);

@@ -11,7 +11,6 @@ import { type Plan, requireApproved } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { requireFinished } from '../history/journal';
-import { logOperation } from '../record/operations';
 import { withRecording } from '../record/recording';
 import { agentWork } from '../work/agent-work';
 import type { LandingContext } from './context';
@@ -111,7 +110,7 @@ export function sendPullRequest(
     const url = branch.existing?.request ?? (await openRequest(plan));
     withRecording(agent, (recording) => {
       notePush(agent, { ...note, added: [], request: url });
-      logOperation(recording, { event: 'merge', message: `pushed to ${url}` });
+      recording.emit({ event: 'merge', message: `pushed to ${url}` });
     });
     const isWhole = plan.files.every(({ action }) => action !== 'keep') && !made?.dropped.length;
     const filesNow = (): string =>

@@ -126,7 +126,7 @@ function takeIn(recording: Recording, checkouts: LockedCheckouts, trees: Tree[],
       indexChanges: [],
       ...(at === index && { changes: plan.changes, git }),
     })),
-    restore: { safety: safety.id, subject: `merge] ${label}`, head: state.head, notes: [...state.notes] },
+    restore: { safety: safety.id, subject: `merge] ${label}`, head: state.head, notes: [...state.inbox.notes] },
   });
   return plan.conflicts;
 }

@@ -7,7 +7,6 @@ import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { ensureRepo, takeCheckpoint } from '../record/checkpoint';
-import { noteNotStarted } from '../record/operations';
 import { makeHome, withRecording } from '../record/recording';
 import { register } from '../record/sessions';
 import type { OperationContext } from '../runtime/context';
@@ -32,7 +31,7 @@ function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adop
     register(recording, { ...spec, headless: true, cwd: worktree.path, targets: [worktree] });
     resetHard(worktree.path, tip);
     takeCheckpoint(recording, { kind: 'manual', subject: `manual] ${note}` });
-    noteNotStarted(recording, note);
+    recording.emit({ event: 'stopped', reason: 'not_started', message: note });
   });
 }
 

@@ -33,7 +33,7 @@ async function goOnAtReset(agent: AgentPaths, { harnesses }: OperationContext): 
     const { limit } = state;
     if (!isOurs(state)) return true;
     if (!limit) return !isAlive(state.process) && !isAlive(state.supervisor);
-    if (Date.now() >= nextTryAt(limit) && !isPaused(agent) && !state.intent)
+    if (Date.now() >= nextTryAt(limit) && !isPaused(agent) && !state.hold)
       deliver(agent, harnesses, { text: AFTER_LIMIT, cause: 'usage limit' });
     return false;
   };
@@ -41,8 +41,8 @@ async function goOnAtReset(agent: AgentPaths, { harnesses }: OperationContext): 
 }
 
 async function goOnElsewhere(source: AgentPaths, harness: string, context: OperationContext): Promise<void> {
-  const { oneShot, process: running } = readState(source);
-  if (oneShot) await waitUntil(() => !isAlive(running), EXIT_MS);
+  const { launch, process: running } = readState(source);
+  if (launch.oneShot) await waitUntil(() => !isAlive(running), EXIT_MS);
   const state = readState(source);
   if (!isOurs(state) || !state.limit) return;
   const name = continuedName(source.name, harness, (taken) => existsSync(new AgentPaths(source.root, taken).dir));

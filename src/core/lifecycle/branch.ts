@@ -2,10 +2,9 @@ import { listFolder } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
-import { readState } from '../fleet/state';
+import { loadState, readState, recordedByOlder } from '../fleet/state';
 import { isInstalled } from '../harness/lookup';
 import { queueMessage } from '../record/inbox';
-import { logOperation, noteNotStarted, notePane } from '../record/operations';
 import { recordSafely, withRecording } from '../record/recording';
 import { noteContinued } from '../record/usage-limit';
 import { exclusively } from '../runtime/action-lock';
@@ -58,7 +57,9 @@ export async function branchAgent(
   }
   const plan = planBranch(request, context);
   const { spec, harness, from, changesHarness } = plan;
-  const { pane } = readState(source);
+  const { state, older } = loadState(source);
+  if (older.length) throw recordedByOlder(source);
+  const { pane } = state.launch;
   const runs =
     prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
 
@@ -68,19 +69,22 @@ export async function branchAgent(
       fill: (created, preparation) => copyAgent({ ...plan, source, created }, preparation),
       start: () =>
         withRecording(agent, (recording) => {
-          notePane(recording, runs ? pane : null);
+          recording.note({ event: 'pane_inherited', pane: runs ? pane : null });
           if (prompt !== undefined) queueMessage(recording, { text: prompt });
           if (runs) ensureSupervisor(recording);
-          else noteNotStarted(recording, harness ? 'a new branch: send it a message' : 'a new branch');
+          else
+            recording.emit({
+              event: 'stopped',
+              reason: 'not_started',
+              message: harness ? 'a new branch: send it a message' : 'a new branch',
+            });
         }),
     },
     context,
     stop,
   );
   const message = changesHarness ? `${name} continued from here in ${harness?.title}` : `${name} branched here`;
-  recordSafely(source, (recording) =>
-    logOperation(recording, { event: 'branch', to: from.turn, other: name, message }),
-  );
+  recordSafely(source, (recording) => recording.emit({ event: 'branch', to: from.turn, other: name, message }));
   if (takesOver(source, plan)) remarks.push(...(await retire(source, name)));
   return { ...plan, agent, remarks };
 }

@@ -29,7 +29,6 @@ import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree'
 import { keepConversation } from '../harness/conversation';
 import { ignoredRef, snapshotRef, takeCheckpoint } from '../record/checkpoint';
 import { gitStateAt } from '../record/git-record';
-import { forgetHome, logOperation, noteBranched } from '../record/operations';
 import { withRecording } from '../record/recording';
 import { addToManifest } from '../record/sessions';
 import { isPresent } from '../work/agent-work';
@@ -168,15 +167,16 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
     // A cut that was made before is used as it is, and the branch has its own copy of that.
     const isOldCut = typeof conversation !== 'string' && conversation.place && !conversation.lines;
     const past = isOldCut ? { place: inherited.at(-1)?.conversation ?? null } : conversation;
-    if (changesHarness) forgetHome(recording);
-    noteBranched(recording, {
+    if (changesHarness) recording.note({ event: 'harness_changed' });
+    recording.note({
+      event: 'relocated',
       head: from.turn,
       notes: [pathsNote],
       conversation: typeof past === 'string' ? null : keepConversation(agent, past),
     });
     const message = `branched from ${source.name} at ${pointName(from.turn)}${changesHarness ? `, and continued in ${branching.harness?.title}` : ''}`;
     takeCheckpoint(recording, { kind: 'restored', subject: `branch] ${message}`, author: 'action' });
-    logOperation(recording, { event: 'branched', other: source.name, to: from.turn, message });
+    recording.emit({ event: 'branched', other: source.name, to: from.turn, message });
     addToManifest(recording);
   });
   return remarks;

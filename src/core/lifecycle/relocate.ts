@@ -6,7 +6,6 @@ import { type Conversation, isAtOrUnder } from '../../domain/checkpoint';
 import { conversationUpTo, keepConversation } from '../harness/conversation';
 import type { Harnesses } from '../harness/harness';
 import { harnessOf } from '../harness/lookup';
-import { noteBranched } from '../record/operations';
 import type { Recording } from '../record/recording';
 
 /** Brings an agent's record up to date after its folder, its targets or their branches got other names. */
@@ -38,5 +37,5 @@ export function relocateRecord(recording: Recording, old: AgentPaths, targets: T
   const [harness, place] = [harnessOf(harnesses, spec), movedPlace(state.conversation)];
   const past = harness && place ? conversationUpTo(agent, harness, place) : '';
   const conversation = typeof past === 'string' ? null : keepConversation(agent, past);
-  noteBranched(recording, { head: state.head, notes: [...state.notes, pathsNote], conversation });
+  recording.note({ event: 'relocated', head: state.head, notes: [...state.inbox.notes, pathsNote], conversation });
 }

@@ -28,11 +28,9 @@ import type { Target } from '../../domain/agent';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
 import { noteSecrets } from '../checkout/provided';
-import { withoutModes } from '../fleet/state';
 import { writeStateFile } from './effects';
 import { recordGitState } from './git-record';
 import type { Recording } from './recording';
-import { update } from './update';
 
 export interface CheckpointRequest {
   kind: Checkpoint['kind'];
@@ -139,8 +137,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   const { kind, subject, written, stopHooksAt } = request;
   ensureRepo(recording);
   clearStaleLock(recording);
-  const id = state.nextCheckpoint;
-  update(recording, { nextCheckpoint: id + 1 });
+  const id = state.checkpoints.next;
+  recording.note({ event: 'checkpoint_numbered' });
   recording.flush();
   if (subject && !request.trees) writeStateFile(recording);
   const trees = treesOf(agent, spec.targets);
@@ -149,8 +147,8 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
       request.trees?.[at] ?? snapshot(tree, { ...config, isUsersDoing: author === 'others', provided: readProvided });
     if (tree.target || !subject || files.hidden) writeRef(tree, snapshotRef(id, at), files.tree);
     if (files.ignored) writeRef(tree, ignoredRef(id, at), files.ignored);
-    notePrivateFiles(tree, state.base[at], files, { kind, author });
-    return tree.target ? withGitState(recording, kind, tree.target, files, state.base[at]?.head) : files;
+    notePrivateFiles(tree, state.checkpoints.base[at], files, { kind, author });
+    return tree.target ? withGitState(recording, kind, tree.target, files, state.checkpoints.base[at]?.head) : files;
   });
   let commit: string | null = null;
   if (subject && states[0]) {
@@ -161,7 +159,6 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     writeRef(folder, `refs/checkpoints/${id}`, commit);
     if (shown === states[0].tree) publishIndex(agent, join(folder.scan, 'index'));
     else publishTree(agent, shown);
-    update(recording, { stats: { ...state.stats, commits: state.stats.commits + 1 } });
   }
   const { conversation, head: turn } = state;
   if (conversation) keepTranscript(agent, conversation.file);
@@ -179,27 +176,24 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
     conversation,
   };
   appendCheckpoint(agent, checkpoint);
-  update(recording, { checkpointAt: checkpoint.at });
-  if (!state.open || kind !== 'manual') update(recording, { base: withoutModes(states) });
+  recording.note({ event: 'checkpoint_taken', checkpoint });
   return checkpoint;
 }
 
 /** Saves the agent's folder, its targets and its place in the conversation, or throws. */
 export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
-  const { state } = recording;
-  const claimed = request.author ?? (state.open ? 'agent' : 'others');
-  const author = state.unsaved && state.unsaved !== claimed && claimed !== 'action' ? 'unclear' : claimed;
+  const { turn, checkpoints } = recording.state;
+  const claimed = request.author ?? (turn.stage === 'open' ? 'agent' : 'others');
+  const author = (checkpoints.unsaved ?? claimed) !== claimed && claimed !== 'action' ? 'unclear' : claimed;
   // If this checkpoint fails, the next one holds these changes too.
-  update(recording, { unsaved: author });
-  const checkpoint = save(recording, request, author);
-  update(recording, { unsaved: null });
-  return checkpoint;
+  recording.note({ event: 'changes_unsaved', author });
+  return save(recording, request, author);
 }
 
 /** Fails open: the failure is logged, and the agent goes on. */
 export function tryCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint | undefined {
   if (recording.isOff) {
-    update(recording, { unsaved: 'unclear' });
+    recording.note({ event: 'changes_unsaved', author: 'unclear' });
     return undefined;
   }
   try {

@@ -12,13 +12,16 @@ import type { Recording } from './recording';
 
 /** Writes state.json, which is for other programs. We never read it. */
 export function writeStateFile({ agent, state }: Recording): void {
-  const { head, stats, errors } = state;
-  const lastTool = state.recording ? state.lastTool : null;
+  const { head, stats, report } = state;
+  const lastTool = state.recording ? report.lastTool : null;
   const fields = { agent: agent.name, turn: head ?? 0, status: listedStatus(state), toolCalls: stats.toolCalls };
   const path = join(agent.dir, 'state.json');
   // Removed first, in case the agent put a link there.
   remove(path);
-  writeFileSync(path, `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors }, null, 2)}\n`);
+  writeFileSync(
+    path,
+    `${JSON.stringify({ ...fields, lastTool, lastActivity: Date.now(), errors: report.errors }, null, 2)}\n`,
+  );
 }
 
 /** Writes the newest status to the manifest and to state.json. A failure here costs the agent nothing. */

@@ -9,7 +9,6 @@ import type { StopReason } from '../../domain/events';
 import { formatSpend, plural } from '../../domain/text';
 import { type Recording, recordSafely } from './recording';
 import { priceBacklog } from './spending';
-import { update } from './update';
 
 /** What stands between two turns: a stop, a limit or a pause. */
 
@@ -19,7 +18,7 @@ export function isPaused(agent: AgentPaths): boolean {
 
 export function limitReached({ maxTurns, maxCost }: Limits, { spent }: AgentState): string | undefined {
   if (maxTurns !== undefined && spent.turns >= maxTurns) return `reached its limit of ${plural(maxTurns, 'turn')}`;
-  if (maxCost !== undefined && spent.cost >= maxCost) return `reached its limit of ${formatSpend(maxCost, 0)}`;
+  if (maxCost !== undefined && (spent.cost ?? 0) >= maxCost) return `reached its limit of ${formatSpend(maxCost, 0)}`;
   return undefined;
 }
 
@@ -29,14 +28,19 @@ export function setCostLimit(recording: Recording, maxCost: number): void {
 }
 
 /** A rewind holds the agent only while its action lives, so a killed one cannot hold it for ever. */
-export function currentIntent(agent: AgentPaths, { intent }: AgentState): AgentState['intent'] {
-  return intent === 'rewind' && !isLocked(agent.file('action.lock')) ? null : intent;
+export function currentHold(agent: AgentPaths, { hold }: AgentState): 'stop' | 'rewind' | undefined {
+  return hold?.for === 'rewind' && !isLocked(agent.file('action.lock')) ? undefined : hold?.for;
+}
+
+/** Forgets a rewind whose command was killed. */
+export function dropStaleHold(recording: Recording): void {
+  if (!currentHold(recording.agent, recording.state)) recording.note({ event: 'rewind_over' });
 }
 
 /** Stops the agent from inside its own run, for a limit or a long pause. */
 export function halt(recording: Recording, reason: StopReason, message: string): void {
   const { state } = recording;
-  update(recording, { intent: 'stop', suspended: reason === 'long_pause' });
+  recording.note({ event: 'held_for_stop', isLongPause: reason === 'long_pause' });
   recording.emit({ event: 'stopped', reason, message });
   recording.flush();
   if (state.process && isAlive(state.process)) signal(state.process.pid, 'SIGTERM');
@@ -44,14 +48,14 @@ export function halt(recording: Recording, reason: StopReason, message: string):
 
 function gate(recording: Recording, isTurn: boolean): 'go' | 'pause' | 'halt' {
   const { agent, spec, state } = recording;
-  update(recording, { intent: currentIntent(agent, state) });
-  if (state.intent) return 'halt';
+  dropStaleHold(recording);
+  if (state.hold) return 'halt';
   const [unpriced] = priceBacklog(recording);
   const limit = limitReached(isTurn ? spec.limits : { maxCost: spec.limits.maxCost }, state);
   if (limit) halt(recording, 'limit', limit);
   else if (unpriced && spec.limits.maxCost !== undefined)
     halt(recording, 'unpriced', `its model ${unpriced} has no price, so its cost limit cannot be kept`);
-  if (state.intent) return 'halt';
+  if (state.hold) return 'halt';
   if (!isPaused(agent)) return 'go';
   recording.emit({ event: 'paused' });
   return 'pause';

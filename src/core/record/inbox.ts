@@ -3,11 +3,11 @@ import * as v from 'valibot';
 import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
+import { isFree } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
 import type { Recording } from './recording';
-import { update } from './update';
 
 const MessageSchema = v.object({
   text: v.string(),
@@ -34,7 +34,8 @@ const REMEMBERED_IDS = 200;
 
 /** The messages that the log shows as queued and not yet delivered. Under the killswitch it has no texts. */
 function loggedMessages(agent: AgentPaths): Message[] {
-  const { queued, recording } = readState(agent);
+  const { inbox, recording } = readState(agent);
+  const { queued } = inbox;
   if (!queued || !recording) return [];
   let messages: Message[] = [];
   forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
@@ -61,7 +62,7 @@ export function queueMessage(recording: Recording, message: Message): void {
     throw new Refusal('inbox_full', `${agent.name} has ${MOST_MESSAGES} messages waiting.`, 'Wait for it, or stop it.');
   }
   // An urgent message overtakes others only in the middle of a prompt, so it never comes before the agent's task.
-  const overtakes = message.urgency && !recording.state.betweenPrompts;
+  const overtakes = message.urgency && recording.state.turn.stage !== 'rest';
   const at = overtakes ? inbox.messages.findLastIndex(({ urgency }) => urgency) + 1 : inbox.messages.length;
   inbox.messages.splice(at, 0, { ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
   if (!message.cause) inbox.dropped = undefined;
@@ -89,7 +90,7 @@ export function queuedMessages(agent: AgentPaths): QueuedMessage[] {
 
 /** What `clearInbox` would drop now. It takes no lock. */
 export function unseenMessages(agent: AgentPaths): Message[] {
-  return [readState(agent).prompt ?? [], readInbox(agent).messages].flat();
+  return [readState(agent).inbox.prompt ?? [], readInbox(agent).messages].flat();
 }
 
 /** Takes a message out of the queue, if it is still there. */
@@ -100,8 +101,8 @@ export function withdrawMessage(recording: Recording, id: string): Message | und
   inbox.messages = inbox.messages.filter((other) => other !== message);
   writeDocument(recording.agent.file('inbox.json'), inbox);
   recording.emit({ event: 'message_withdrawn', prompt: message.text, queued: inbox.messages.length });
-  const { phase, prompt, betweenPrompts } = recording.state;
-  if (phase === 'pending' && betweenPrompts && !prompt && !inbox.messages.length) recording.emit({ event: 'idle' });
+  const { state } = recording;
+  if (state.phase.name === 'pending' && isFree(state) && !inbox.messages.length) recording.emit({ event: 'idle' });
   return message;
 }
 
@@ -117,13 +118,13 @@ export function hasUrgentMessage(agent: AgentPaths, urgency: Message['urgency'])
 function take(recording: Recording, choose: (messages: Message[]) => Message[]): string | undefined {
   const { agent, state } = recording;
   const inbox = readInbox(agent);
-  const taken = state.intent || isPaused(agent) ? [] : choose(inbox.messages);
+  const taken = state.hold || isPaused(agent) ? [] : choose(inbox.messages);
   if (!taken.length) return undefined;
   inbox.messages = inbox.messages.filter((message) => !taken.includes(message));
   writeDocument(agent.file('inbox.json'), inbox);
   const text = taken.map((message) => message.text).join('\n\n');
-  const unseen = state.prompt && !state.betweenPrompts ? `${state.prompt.text}\n\n` : '';
-  update(recording, { prompt: { text: unseen + text, cause: taken[0]?.cause } });
+  const unseen = state.inbox.prompt && state.turn.stage !== 'rest' ? `${state.inbox.prompt.text}\n\n` : '';
+  recording.note({ event: 'prompt_handed', text: unseen + text, cause: taken[0]?.cause });
   recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
   return text;
 }
@@ -138,7 +139,7 @@ export function takeMessage(recording: Recording): string | undefined {
 
 /** The messages that were sent with `--now`, for an agent between two turns. Those over `most` characters wait. */
 export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINITY): string | undefined {
-  if (!recording.state.queued) return undefined;
+  if (!recording.state.inbox.queued) return undefined;
   return take(recording, (messages) => {
     const urgent = messages.filter(({ urgency }) => urgency === 'now');
     const lengthUpTo = (at: number): number =>
@@ -156,8 +157,8 @@ function drop(recording: Recording, inbox: Inbox, messages: Message[]): void {
 
 /** The prompt that was handed to the harness, and that no turn has begun on. */
 function takeUnseen(recording: Recording): Message[] {
-  const { prompt } = recording.state;
-  update(recording, { prompt: null });
+  const { prompt } = recording.state.inbox;
+  recording.note({ event: 'prompt_dropped' });
   return prompt ? [prompt] : [];
 }
 
@@ -171,13 +172,13 @@ export function dropUnseen(recording: Recording): void {
 export function clearInbox(recording: Recording): Message[] {
   const inbox = readInbox(recording.agent);
   const dropped = [...takeUnseen(recording), ...inbox.messages.splice(0)];
-  if (dropped.length || recording.state.queued) drop(recording, inbox, dropped);
+  if (dropped.length || recording.state.inbox.queued) drop(recording, inbox, dropped);
   return dropped;
 }
 
 /** What the agent must be told along with the prompt that it is about to answer. */
 export function takeNotes(recording: Recording): string | undefined {
-  const { notes } = recording.state;
-  update(recording, { notes: [] });
+  const { notes } = recording.state.inbox;
+  recording.note({ event: 'notes_told' });
   return notes.length ? `[mission-control] ${notes.join('\n')}` : undefined;
 }

@@ -1,20 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { remove } from '../../data/os/files';
-import type { Pane } from '../../data/os/tmux';
-import type { ProcessRef } from '../../domain/process';
-import { currentIntent, isPaused } from './gate';
+import { isPaused } from './gate';
 import { clearInbox, type Message } from './inbox';
 import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply } from './spending';
 import { checkpointNow, cutShort } from './turns';
-import { update } from './update';
 
 /** How a stop, a pause, a rewind and a supervisor change an agent's record. core/runtime does the rest. */
 
 /** No further turn may start. Returns the messages that were waiting, which are dropped. */
 export function beginStop(recording: Recording): Message[] {
-  update(recording, { intent: 'stop', suspended: false });
+  recording.note({ event: 'held_for_stop' });
   const dropped = clearInbox(recording);
   recording.emit({ event: 'stopping' });
   return dropped;
@@ -22,16 +19,11 @@ export function beginStop(recording: Recording): Message[] {
 
 /** Once its processes are gone: saves what it left. */
 export function finishStop(recording: Recording): void {
-  if (recording.state.open) cutShort(recording);
+  if (recording.state.turn.stage === 'open') cutShort(recording);
   else checkpointNow(recording, { kind: 'stop', subject: 'stop] stopped' }, 'saved');
-  update(recording, { process: null, claimed: false, betweenPrompts: true, waiting: false });
+  recording.note({ event: 'processes_ended' });
   if (isPaused(recording.agent)) endPause(recording);
   recording.emit({ event: 'stopped', reason: 'user' });
-}
-
-/** Lets an agent start again after a stop, a limit or a long pause. */
-export function allowTurns(recording: Recording): void {
-  update(recording, { suspended: false, intent: recording.state.intent === 'rewind' ? 'rewind' : null });
 }
 
 export function requestPause(recording: Recording): void {
@@ -46,13 +38,8 @@ export function endPause(recording: Recording): void {
 
 /** Holds the agent for a rollback. `endsProcess` tells that its process is about to be ended, which is then no crash. */
 export function beginRewind(recording: Recording, endsProcess: boolean): void {
-  update(recording, { intent: 'rewind', still: false });
+  recording.note({ event: 'held_for_rewind' });
   if (endsProcess) recording.emit({ event: 'stopping' });
-}
-
-/** A harness that steers itself has interrupted its work, and the rollback may write. */
-export function noteInterrupted(recording: Recording): void {
-  update(recording, { still: true });
 }
 
 /** `wasInVain`: its process was ended, and then the rollback failed. */
@@ -61,23 +48,7 @@ export function finishRewind(recording: Recording, wasInVain: boolean): void {
     cutShort(recording);
     recording.emit({ event: 'stopped', reason: 'rollback', message: 'interrupted for a rollback that did not happen' });
   }
-  if (recording.state.intent === 'rewind') update(recording, { intent: null });
-}
-
-/** Forgets a rewind whose command was killed. */
-export function dropStaleIntent(recording: Recording): void {
-  update(recording, { intent: currentIntent(recording.agent, recording.state) });
-}
-
-/** `launch` is given when the supervisor is to launch the harness: in that pane, or headless without one. */
-export function noteSupervisor(recording: Recording, { pid, start }: ProcessRef, launch?: { pane?: Pane }): void {
-  if (launch) update(recording, { pane: launch.pane ?? recording.state.pane, oneShot: !launch.pane, intent: null });
-  recording.emit({ event: 'supervised', pid, pidStart: start });
-}
-
-/** The supervisor has no terminal, so its further launches are headless. */
-export function noteNoTerminal(recording: Recording): void {
-  update(recording, { oneShot: true });
+  recording.note({ event: 'rewind_over' });
 }
 
 /** The harness's process has ended. `failure` says why, if it should not have. */
@@ -87,7 +58,7 @@ export function noteExit(recording: Recording, exit: { code: number | null; sign
   forgetQuestions(recording);
   countUnendedReply(recording);
   recording.emit({ event: 'exited', ...exit, error: failure });
-  if (recording.state.intent) return;
+  if (recording.state.hold) return;
   cutShort(recording);
-  update(recording, { betweenPrompts: true });
+  recording.note({ event: 'cut_short' });
 }

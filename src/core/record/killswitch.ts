@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { readText, remove } from '../../data/os/files';
 import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import type { Recording } from './recording';
-import { update } from './update';
 
 /** The last event of each kind, in order: enough to bring the status up to date. */
 function lastOfEach(text: string): AgentEvent[] {
@@ -25,8 +24,9 @@ export function switchRecording(recording: Recording, on: boolean): void {
   remove(agent.file('unrecorded.jsonl'));
   recording.emit({ event: 'enabled' });
   for (const event of missed) recording.logLate({ event: 'unrecorded', missed: event });
-  if (state.open && !state.open.logged) {
-    update(recording, { open: { ...state.open, logged: true }, head: state.open.turn });
+  // A turn that began while recording was off has not moved the head.
+  if (state.turn.stage === 'open' && state.head !== state.nextTurn - 1) {
+    recording.note({ event: 'turn_logged_late' });
     recording.logLate({ event: 'turn_start' });
   }
 }

@@ -33,8 +33,8 @@ function change(agent: AgentPaths, open: OpenQuestion[], taken: string[] = []): 
 /** Makes the status say that the oldest open question waits. */
 function announce(recording: Recording): void {
   const [first] = openQuestions(recording.agent);
-  const { phase, reason, intent } = recording.state;
-  if (first && !intent && (phase !== 'waiting' || reason !== first.summary))
+  const { phase, hold } = recording.state;
+  if (first && !hold && (phase.name !== 'waiting' || phase.reason !== first.summary))
     recording.emit({ event: 'waiting', message: first.summary });
 }
 
@@ -71,9 +71,9 @@ export function closeQuestions(
   const rest = open
     .flatMap((entry) => (closed.includes(entry) ? (next ?? []) : entry))
     .filter(({ asker }) => isAlive(asker));
-  if ((state.waiting || taken) && !state.intent)
+  if ((state.phase.name === 'waiting' || taken) && !state.hold)
     recording.emit({ event: 'answered', choice: taken && answerInWords(taken), message: taken?.message });
-  if (rest[0] && !state.intent) recording.emit({ event: 'waiting', message: rest[0].summary });
+  if (rest[0] && !state.hold) recording.emit({ event: 'waiting', message: rest[0].summary });
   // Readers take no lock, and must not see an agent that waits with its question gone.
   recording.flush();
   change(agent, rest, taken && closed.map(({ question }) => question.id));
@@ -110,8 +110,8 @@ async function awaitAnswer(agent: AgentPaths, id: string, asker: Asker): Promise
       seen = { stamp, entry: readQuestions(agent).open.find(({ question }) => question.id === id) };
     if (!seen.entry || seen.entry.answer || asker.isOver?.()) return true;
     // While a subagent waits, its parent may end one turn and begin the next.
-    const { phase, intent } = currentState();
-    if (phase === 'working' && !intent) recordSafely(agent, announce);
+    const { phase, hold } = currentState();
+    if (phase.name === 'working' && !hold) recordSafely(agent, announce);
     return false;
   };
   await waitUntil(hasNews, Number.POSITIVE_INFINITY, POLL_MS);

@@ -4,20 +4,23 @@ import { writeDocument } from '../../data/os/documents';
 import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { close } from '../../data/os/private-paths';
-import { writeSavedState, writeSharedFields } from '../../data/store/agent-state';
+import { writeSavedState } from '../../data/store/agent-state';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import { configOf } from '../../data/store/loaded-agent';
+import { removeOlderState } from '../../data/store/migrate/agent-state';
 import type { AgentPaths } from '../../data/store/paths';
 import { plainSpec, readSpec, readSpecFile } from '../../data/store/spec';
 import type { AgentSpec } from '../../domain/agent';
-import type { AgentState } from '../../domain/agent-state';
+import type { AgentState, StateDraft } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
 import { type AgentEvent, encodeEvent } from '../../domain/events';
-import { type Effect, reduce } from '../../domain/reducer';
+import type { ProcessRef } from '../../domain/process';
+import { type Effect, reduce, reduceLive } from '../../domain/reducer';
 import { messageOf, Refusal } from '../../domain/refusal';
+import type { UnloggedEvent } from '../../domain/unlogged-events';
 import { freshReader } from '../fleet/agent-reader';
 import { isSummaryDue, saveSummary } from '../fleet/saved-summary';
-import { loadState, logSize } from '../fleet/state';
+import { loadState, logSize, recordedByOlder } from '../fleet/state';
 import { publishStatus, runNotifyCommand } from './effects';
 
 /** What people did to the agent. These are logged even while its recording is off. */
@@ -36,19 +39,22 @@ export function specOf(agent: AgentPaths): AgentSpec {
 /** One agent's record, while its lock is held. */
 export class Recording {
   readonly agent: AgentPaths;
-  /** Always the same object, so a reference to it sees later changes. */
-  readonly state: AgentState;
   /** No spec was on disk: this is the first time that we write to the agent. */
   readonly isNew: boolean;
   private currentSpec: AgentSpec;
   private isSpecStored: boolean;
-  private stored: string;
+  private readonly draft: StateDraft;
+  /** The state as it was loaded or last saved, as JSON, and its turn counter. */
+  private stored: { text: string; nextTurn: number };
+  private mustSave: boolean;
+  private older: ProcessRef[];
   private lines: string[] = [];
   private unrecorded: string[] = [];
   private effects: Effect[] = [];
   private loadedConfig: Config | undefined;
 
-  constructor(agent: AgentPaths) {
+  /** An agent that an older build records is refused, unless our code `isInside` it: its events must not be lost. */
+  constructor(agent: AgentPaths, isInside: boolean) {
     this.agent = agent;
     const specFile = readSpecFile(agent);
     const spec = specFile ?? readSpec(agent);
@@ -56,9 +62,22 @@ export class Recording {
     this.isSpecStored = !!specFile;
     this.currentSpec = spec ?? plainSpec(agent);
     if (!existsSync(agent.file('checkpoints.jsonl'))) writeLedger(agent, readLedger(agent));
-    const { state, isWhole } = loadState(agent);
-    this.state = state;
-    this.stored = isWhole ? JSON.stringify([state, spec]) : '';
+    const { state, isSaved, older } = loadState(agent);
+    if (older.length && !isInside) throw recordedByOlder(agent);
+    // The harness reports to us by now. An older supervisor would not see the work that is left to it.
+    this.older = older.filter(({ pid }) => pid !== state.process?.pid);
+    if (older.some(({ pid }) => pid === state.supervisor?.pid)) reduce(state, { event: 'supervised' });
+    this.draft = state;
+    this.stored = { text: JSON.stringify(state), nextTurn: state.nextTurn };
+    this.mustSave = !isSaved;
+    if (isSaved || this.isNew) return;
+    this.flush();
+    removeOlderState(agent);
+  }
+
+  /** Always the same object, so a reference to it sees later changes. */
+  get state(): AgentState {
+    return this.draft;
   }
 
   get spec(): Readonly<AgentSpec> {
@@ -77,16 +96,20 @@ export class Recording {
   changeSpec(fields: Partial<AgentSpec>): void {
     this.currentSpec = { ...this.currentSpec, ...fields };
     writeDocument(this.agent.file('agent.json'), this.currentSpec, true);
-    this.isSpecStored = true;
+    this.isSpecStored = this.mustSave = true;
   }
 
   /** Applies an event to the state and logs it. `extra` are fields that only go into its line. */
   emit(event: AgentEvent, extra?: object): void {
     const stamped = this.stamp(event);
-    const { state, effects } = reduce({ ...this.state, recording: !this.isOff }, stamped);
-    Object.assign(this.state, state);
-    this.effects.push(...effects);
+    reduce(this.draft, { event: this.isOff ? 'disabled' : 'enabled' });
+    this.effects.push(...reduceLive(this.draft, stamped));
     this.log(stamped, extra);
+  }
+
+  /** Applies an event that has no line in the log. */
+  note(event: UnloggedEvent): void {
+    reduce(this.draft, event);
   }
 
   /** Logs an event that the state has had already, while recording was off. */
@@ -95,9 +118,7 @@ export class Recording {
   }
 
   private stamp(event: AgentEvent): AgentEvent {
-    const { open, nextTurn } = this.state;
-    const current = open?.turn ?? Math.max(0, nextTurn - 1);
-    return { ...event, ts: Date.now(), turn: event.turn ?? current };
+    return { ...event, ts: Date.now(), turn: event.turn ?? Math.max(0, this.state.nextTurn - 1) };
   }
 
   private log(stamped: AgentEvent, extra?: object): void {
@@ -115,12 +136,13 @@ export class Recording {
     const effects = this.effects.splice(0);
     publishStatus(this, effects);
     const [lines, unrecorded] = [this.lines.splice(0), this.unrecorded.splice(0)];
-    const text = JSON.stringify([this.state, this.spec]);
-    if (text !== this.stored || lines.length || unrecorded.length) this.save(lines, unrecorded);
-    this.stored = text;
+    const text = JSON.stringify(this.state);
+    if (this.mustSave || text !== this.stored.text || lines.length || unrecorded.length) this.save(lines, unrecorded);
+    this.stored = { text, nextTurn: this.state.nextTurn };
+    this.mustSave = false;
     const size = lines.length ? logSize(this.agent.audit) : 0;
-    if (isSummaryDue(size - byteLength(lines), size, this.state.betweenPrompts))
-      saveSummary(this.agent, freshReader(this.agent).state);
+    if (isSummaryDue(size - byteLength(lines), size, this.state.turn.stage === 'rest'))
+      saveSummary(this.agent, freshReader(this.agent).cache);
     runNotifyCommand(this, effects);
   }
 
@@ -130,18 +152,22 @@ export class Recording {
    * A write that fails does not keep the later ones from being tried.
    */
   private save(lines: readonly string[], unrecorded: readonly string[]): void {
-    const { agent, state, spec } = this;
+    const { agent, spec, older, stored } = this;
+    const { nextTurn } = this.state;
     const unrecordedLog = agent.file('unrecorded.jsonl');
+    const write = (state: StateDraft): void => {
+      const logged = { audit: logSize(agent.audit), unrecorded: logSize(unrecordedLog) };
+      writeSavedState(agent, { state, spec, logged, nextTurn, older });
+    };
     try {
-      writeSharedFields(agent, state);
+      if (nextTurn > stored.nextTurn) write(JSON.parse(stored.text));
       if (!this.isSpecStored) this.changeSpec({});
     } finally {
       try {
         if (lines.length) appendLines(agent.audit, lines);
         if (unrecorded.length) appendLines(unrecordedLog, unrecorded);
       } finally {
-        const logged = { audit: logSize(agent.audit), unrecorded: logSize(unrecordedLog) };
-        writeSavedState(agent, { state, spec, logged });
+        write(this.draft);
       }
     }
   }
@@ -159,10 +185,10 @@ export function makeHome(agent: AgentPaths): void {
 }
 
 /** Runs `work` under the agent's lock, and saves what it did even if it throws. It never yields. */
-export function withRecording<T>(agent: AgentPaths, work: (recording: Recording) => T): T {
+export function withRecording<T>(agent: AgentPaths, work: (recording: Recording) => T, isInside = false): T {
   makeHome(agent);
   return withLock(agent.file('lock'), () => {
-    const recording = new Recording(agent);
+    const recording = new Recording(agent, isInside);
     try {
       return work(recording);
     } finally {
@@ -185,7 +211,7 @@ export function logDirectly(agent: AgentPaths, event: AgentEvent): void {
 /** For code that runs inside an agent: a failure is logged where that is still possible, and never thrown. */
 export function recordSafely<T>(agent: AgentPaths, work: (recording: Recording) => T): T | undefined {
   try {
-    return withRecording(agent, work);
+    return withRecording(agent, work, true);
   } catch (error) {
     logError(`recording ${agent.name}`, error);
     logDirectly(agent, { event: 'commit_error', message: 'recording failed', error: messageOf(error) });

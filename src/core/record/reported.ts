@@ -6,7 +6,6 @@ import type { Recording } from './recording';
 import { endSession, startSession } from './sessions';
 import { noteUsage } from './spending';
 import { askPerson, endRun, endTurn, MOST_TEXT, noteAnswer, startTurn, toolCall, toolResult } from './turns';
-import { update } from './update';
 
 /** Events that say what we did. From outside they would make the timeline untrue. */
 const OURS = new Set([
@@ -55,7 +54,7 @@ export function recordReported(recording: Recording, event: AgentEvent, raw: obj
   const extra = Object.fromEntries(unknown.map(([key, value]) => [key, abridge(value)]));
   const error = ('error' in event && failureOf(event)) || undefined;
   const { success, output } = v.safeParse(PromptSchema, raw);
-  if (success) update(recording, { prompt: { text: abridgeText(output.prompt), cause: output.cause } });
+  if (success) recording.note({ event: 'prompt_handed', text: abridgeText(output.prompt), cause: output.cause });
   switch (event.event) {
     case 'session_start':
       startSession(recording, { process: event.pid ? refOf(event.pid) : null }, extra);

@@ -18,7 +18,6 @@ import { publishStatus } from './effects';
 import { switchRecording } from './killswitch';
 import type { Recording } from './recording';
 import { cutShort } from './turns';
-import { update } from './update';
 
 export function isDisabledByVariable(): boolean {
   return /^(1|true)$/i.test(process.env.PI_SHADOW_GIT_DISABLED?.trim() ?? '');
@@ -72,7 +71,7 @@ export function register(recording: Recording, fields: Partial<AgentSpec>): void
   const targets = all.filter(
     ({ path }, at) => path !== agent.dir && all.findIndex((other) => other.path === path) === at,
   );
-  const isStart = state.nextTurn === 0 && state.base.length === 0;
+  const isStart = state.nextTurn === 0 && state.checkpoints.base.length === 0;
   if (!isNew && !isStart && targets.length === spec.targets.length) return;
   recording.changeSpec(isNew ? { ...fields, targets } : { targets });
   if (isNew) addToManifest(recording);
@@ -97,7 +96,7 @@ interface Session {
 
 /** Whether another harness is already this agent: then `process` is one that the agent started, and is not recorded. */
 export function belongsToAnother({ state }: Pick<Recording, 'state'>, process: ProcessRef): boolean {
-  return state.claimed && state.process?.pid !== process.pid && isAlive(state.process);
+  return !!state.process?.claimed && state.process.pid !== process.pid && isAlive(state.process);
 }
 
 export function startSession(
@@ -109,17 +108,17 @@ export function startSession(
   cutShort(recording);
   if (!isAlive(state.supervisor)) {
     if (state.supervisor) recording.emit({ event: 'supervised' });
-    update(recording, { ours: false, pane: process && currentPane(), oneShot, intent: null });
+    recording.note({ event: 'started_by_hand', pane: process && currentPane(), oneShot });
   }
   if (conversation) noteConversation(recording, conversation);
   // A dialog held the start back, and is gone now. With a prompt due, the agent is pending and not idle.
-  if (state.waiting && state.prompt !== null) recording.emit({ event: 'answered' });
+  if (state.phase.name === 'waiting' && state.inbox.prompt !== null) recording.emit({ event: 'answered' });
   recording.emit(
     {
       event: 'session_start',
       pid: process?.pid,
       pidStart: process?.start,
-      oneShot: state.oneShot,
+      oneShot: state.launch.oneShot,
       home: recording.spec.sandbox ? undefined : home,
     },
     extra,
@@ -130,25 +129,10 @@ export function endSession(recording: Recording, extra?: object): void {
   const { state } = recording;
   recording.emit({ event: 'session_shutdown' }, { stats: state.stats, ...extra });
   // A supervisor waits until the process is really gone, and an action that ends it takes its own checkpoint.
-  if (!state.supervisor && !state.intent) cutShort(recording);
+  if (!state.supervisor && !state.hold) cutShort(recording);
 }
 
 /** Where the agent now is in its harness's transcript. */
 export function noteConversation(recording: Recording, conversation: Conversation | null): void {
-  update(recording, { conversation });
-}
-
-/** The harness now stands where the last rollback put it, or is about to be launched there. */
-export function noteRewindFollowed(recording: Recording, conversation: Conversation | null): void {
-  update(recording, { conversation, rewound: false });
-}
-
-/** The daemon that runs the agent's session among others, or null for none. */
-export function noteServer(recording: Recording, server: ProcessRef | null): void {
-  update(recording, { server });
-}
-
-/** Replaces what the harness keeps between its hooks. The object is saved as it is when the lock is released. */
-export function keepForHarness(recording: Recording, harness: Record<string, unknown>): void {
-  update(recording, { harness });
+  recording.note({ event: 'conversation_moved', conversation });
 }

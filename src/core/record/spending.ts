@@ -2,7 +2,6 @@ import { type EventOf, totalTokens } from '../../domain/events';
 import type { Usage } from '../../domain/usage';
 import { costOf } from './pricing';
 import type { Recording } from './recording';
-import { update } from './update';
 
 type Priced = Pick<EventOf<'usage'>, 'tokens' | 'cost' | 'model' | 'estimated'>;
 
@@ -24,29 +23,24 @@ export function noteUsage(recording: Recording, usage: Usage): void {
   if (usage.cost || totalTokens(usage.tokens)) recording.emit({ event: 'usage', ...priced(recording, usage) });
 }
 
-export function takeReplyUsage(recording: Recording): Usage | null {
-  const { replyUsage } = recording.state;
-  update(recording, { replyUsage: null });
-  return replyUsage;
-}
-
 /** Counts the reply of a turn that will never end: it was paid for all the same. */
 export function countUnendedReply(recording: Recording): void {
-  noteUsage(recording, takeReplyUsage(recording) ?? {});
+  noteUsage(recording, recording.state.spent.reply ?? {});
+  recording.note({ event: 'reply_counted' });
 }
 
 /** Keeps what the open turn's reply used, for the turn's end. */
-export function noteReplyUsage(recording: Recording, replyUsage: Usage): void {
+export function noteReplyUsage(recording: Recording, usage: Usage): void {
   countUnendedReply(recording);
-  update(recording, { replyUsage });
+  recording.note({ event: 'reply_billed', usage });
 }
 
 /** Prices the tokens that had no price, as far as the config has one by now. Returns the models that still have none. */
 export function priceBacklog(recording: Recording): string[] {
   const { config, spec, state } = recording;
-  for (const { model, tokens } of state.unpriced) {
+  for (const { model, tokens } of state.spent.unpriced) {
     const found = costOf(config, spec, model ?? spec.model, tokens);
     if (found) recording.emit({ event: 'usage', ...found, model, backlog: true });
   }
-  return state.unpriced.map(({ model }) => model ?? spec.model ?? spec.harness);
+  return state.spent.unpriced.map(({ model }) => model ?? spec.model ?? spec.harness);
 }

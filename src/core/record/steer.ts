@@ -2,16 +2,16 @@ import { logError } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { queueMessage, takeSteering } from './inbox';
 import { type Recording, recordSafely } from './recording';
-import { update } from './update';
 
 /** Reverses `takeSteering`, which added the text to the next turn's prompt. */
 function putBack(recording: Recording, text: string): void {
-  const { prompt, intent, awaitsUser } = recording.state;
+  const { inbox, hold, dismissal } = recording.state;
+  const { prompt } = inbox;
   // A stop or a rollback drops the message itself, and says so.
-  if (intent || awaitsUser) return;
+  if (hold || dismissal) return;
   if (prompt?.text.endsWith(text)) {
     const earlier = prompt.text.slice(0, -text.length).trimEnd();
-    update(recording, { prompt: earlier ? { ...prompt, text: earlier } : null });
+    recording.note(earlier ? { event: 'prompt_handed', ...prompt, text: earlier } : { event: 'prompt_dropped' });
   }
   queueMessage(recording, { text, cause: prompt?.cause, urgency: 'now' });
 }

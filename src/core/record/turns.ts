@@ -9,8 +9,7 @@ import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
-import { countUnendedReply, priced, takeReplyUsage } from './spending';
-import { update } from './update';
+import { countUnendedReply, priced } from './spending';
 
 /** Fields that go into the audit line as they are. */
 type Extra = Record<string, unknown>;
@@ -48,20 +47,16 @@ export const MOST_TEXT = 4000;
 
 /** Sets the prompt of the next turn, unless it has one: a message that we delivered has its exact text and its cause. */
 export function notePrompt(recording: Recording, text: string, cause?: string): void {
-  if (!recording.state.prompt) update(recording, { prompt: { text, cause } });
-}
-
-/** No turn will answer the prompt that was noted. */
-export function forgetPrompt(recording: Recording): void {
-  update(recording, { prompt: null });
+  if (!recording.state.inbox.prompt) recording.note({ event: 'prompt_handed', text, cause });
 }
 
 /** A checkpoint outside the rhythm of turns, with its audit line. Returns its commit. */
 export function checkpointNow(recording: Recording, request: CheckpointRequest, message: string): string | undefined {
-  const { base, open } = recording.state;
+  const { turn, checkpoints } = recording.state;
+  const { base } = checkpoints;
   const checkpoint = tryCheckpoint(recording, request);
   if (!checkpoint?.commit) return undefined;
-  const changes = open ? describeChanges(recording, base, checkpoint) : { commit: checkpoint.commit };
+  const changes = turn.stage === 'open' ? describeChanges(recording, base, checkpoint) : { commit: checkpoint.commit };
   recording.emit({ event: 'checkpoint', message, checkpoint: checkpointId(checkpoint), ...changes });
   return checkpoint.commit;
 }
@@ -70,26 +65,27 @@ export function checkpointNow(recording: Recording, request: CheckpointRequest, 
 export function cutShort(recording: Recording): void {
   const { state } = recording;
   countUnendedReply(recording);
-  if (!state.open) return;
+  if (state.turn.stage !== 'open') return;
   forgetQuestions(recording);
   checkpointNow(
     recording,
-    { kind: 'stop', subject: `stop] turn ${state.open.turn} was cut short` },
+    { kind: 'stop', subject: `stop] turn ${state.nextTurn - 1} was cut short` },
     'cut short, and saved',
   );
-  update(recording, { open: null, betweenPrompts: true });
+  recording.note({ event: 'cut_short' });
 }
 
 function openTurn(recording: Recording, extra?: Extra): void {
-  const { prompt, nextTurn: turn } = recording.state;
+  const { inbox, nextTurn: turn } = recording.state;
+  const { prompt } = inbox;
   recording.emit({ event: 'turn_start', turn, prompt: prompt?.text, cause: prompt?.cause }, extra);
 }
 
 export function startTurn(recording: Recording, extra?: Extra): void {
   const { state, spec } = recording;
   cutShort(recording);
-  if (state.betweenPrompts || state.prompt) tryCheckpoint(recording, { kind: 'prompt' });
-  else if (spec.targets.some(({ owned }) => !owned) && Date.now() - state.checkpointAt > SEAMLESS_MS) {
+  if (state.turn.stage === 'rest' || state.inbox.prompt) tryCheckpoint(recording, { kind: 'prompt' });
+  else if (spec.targets.some(({ owned }) => !owned) && Date.now() - state.checkpoints.lastAt > SEAMLESS_MS) {
     tryCheckpoint(recording, { kind: 'prompt', author: 'between' });
   }
   openTurn(recording, extra);
@@ -97,7 +93,7 @@ export function startTurn(recording: Recording, extra?: Extra): void {
 
 /** A turn whose start was not reported may have changed files already, so it gets no snapshot before it. */
 function ensureOpenTurn(recording: Recording): void {
-  if (!recording.state.open) openTurn(recording);
+  if (recording.state.turn.stage !== 'open') openTurn(recording);
 }
 
 export function toolCall(recording: Recording, { tool, toolCallId, input, cwd }: ToolCall, extra?: Extra): void {
@@ -118,16 +114,15 @@ export function toolResult(recording: Recording, result: ToolResult, extra?: Ext
 export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void {
   const { state, spec } = recording;
   ensureOpenTurn(recording);
-  const { turn, results = 0, tools = 0 } = state.open ?? {};
-  const { base } = state;
+  const { results = 0, tools = 0 } = state.turn.stage === 'open' ? state.turn : {};
+  const { base } = state.checkpoints;
   const toolResultCount = end.toolResultCount ?? Math.max(results, tools);
-  if (end.conversation) update(recording, { conversation: end.conversation });
+  if (end.conversation) recording.note({ event: 'conversation_moved', conversation: end.conversation });
   const branch = spec.targetBranch ? ` [target: ${spec.targetBranch}]` : '';
-  const subject = `turn-${turn}] ${toolResultCount || 'no'} tools${branch}`;
+  const subject = `turn-${state.nextTurn - 1}] ${toolResultCount || 'no'} tools${branch}`;
   const checkpoint = tryCheckpoint(recording, { kind: 'turn', subject, stopHooksAt: end.stopHooksAt });
   const changes = checkpoint && describeChanges(recording, base, checkpoint);
-  const reply = takeReplyUsage(recording);
-  const usage = end.tokens || end.cost !== undefined ? end : (reply ?? end);
+  const usage = end.tokens || end.cost !== undefined ? end : (state.spent.reply ?? end);
   const texts = {
     reply: end.reply?.slice(0, MOST_TEXT) || undefined,
     replyEnd: end.reply && end.reply.length > MOST_TEXT ? end.reply.slice(-REPLY_EXCERPT) : undefined,
@@ -166,15 +161,10 @@ export function askPerson(recording: Recording, question: string): void {
 /** It waits for nobody any more, whatever it had asked. */
 export function noteAnswer(recording: Recording): void {
   forgetQuestions(recording);
-  if (recording.state.waiting) recording.emit({ event: 'answered' });
+  if (recording.state.phase.name === 'waiting') recording.emit({ event: 'answered' });
 }
 
 /** Says on the agent's card that some of its work is not being recorded, or with null that this is over. */
 export function noteUnobserved(recording: Recording, why: string | null): void {
   if (recording.state.unobserved !== why) recording.emit({ event: 'unobserved', message: why ?? undefined });
-}
-
-/** Someone else may have edited a shared target since the last checkpoint, however recent that is. */
-export function noteGap(recording: Recording): void {
-  update(recording, { checkpointAt: 0 });
 }

@@ -1,5 +1,4 @@
 import type { ProcessRef } from '../../domain/process';
-import { allowTurns } from './intents';
 import type { Recording } from './recording';
 
 /** A provider's usage limit in an agent's record. Our own limits on turns and cost are in gate.ts. */
@@ -11,7 +10,7 @@ export function noteUsageLimit(recording: Recording, resetsAt: number | undefine
 
 /** That process will have the agent go on: at the reset, or with `harness` in that one. */
 export function noteLimitWatcher(recording: Recording, { pid, start }: ProcessRef, harness?: string): void {
-  allowTurns(recording);
+  recording.note({ event: 'turns_allowed' });
   recording.emit({ event: 'limit_watched', pid, pidStart: start, harness });
 }
 

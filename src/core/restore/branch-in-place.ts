@@ -8,7 +8,6 @@ import { checkNewName } from '../../domain/names';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
 import { requireCheckpoint } from '../fleet/points';
-import { logOperation } from '../record/operations';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import { worktreesOf } from '../work/agent-worktrees';
@@ -60,7 +59,7 @@ export function branchHere(agent: AgentPaths, name: string): Promise<void> {
     withRecording(agent, (recording) => {
       branchWorktrees(recording, name);
       switchBranch(agent, name, 'HEAD');
-      logOperation(recording, {
+      recording.emit({
         event: 'branch',
         to: recording.state.head,
         message: `moved to the new branch ${name}`,

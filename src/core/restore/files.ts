@@ -17,7 +17,7 @@ import { withIgnored } from './ignored';
 
 export interface RestoreContext {
   agent: LoadedAgent;
-  state: Pick<AgentState, 'open' | 'unsaved' | 'head'>;
+  state: AgentState;
   /** The agent's folder, then each target. */
   trees: readonly Tree[];
   destination: Checkpoint;
@@ -41,8 +41,8 @@ interface Left {
 const MOST_NAMED = 10;
 
 /** Whose changes lie between the last checkpoint and now. */
-export function currentAuthor({ open, unsaved }: RestoreContext['state']): Author {
-  const claimed = open ? 'agent' : 'others';
+export function currentAuthor({ turn, checkpoints: { unsaved } }: AgentState): Author {
+  const claimed = turn.stage === 'open' ? 'agent' : 'others';
   return unsaved && unsaved !== claimed ? 'unclear' : claimed;
 }
 

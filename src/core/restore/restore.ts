@@ -22,7 +22,6 @@ import { carryOut } from '../history/journal';
 import { newOperation } from '../history/log';
 import { describeChanges } from '../record/changes';
 import { takeCheckpoint } from '../record/checkpoint';
-import { logOperation } from '../record/operations';
 import type { Recording } from '../record/recording';
 import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from '../work/file-choice';
 import { planFiles, type RestoreContext, type TreeContext } from './files';
@@ -126,16 +125,16 @@ function notesAfter({ state, spec }: Recording, { conversation, destination }: R
   if (conversation) return spec.pathsNote && conversation.place ? [spec.pathsNote] : [];
   const paths = parts.flatMap(({ changes }) => changes.map(({ path, to }) => (to ? path : `${path} (deleted)`)));
   const note = `The user restored these files to how they were at ${pointName(destination.turn)}: ${listSome(paths, 50)}. Read them again before you edit them.`;
-  return [...state.notes, ...(paths.length ? [note] : [])];
+  return [...state.inbox.notes, ...(paths.length ? [note] : [])];
 }
 
 function saveFirst(recording: Recording, { name }: Restore, parts: readonly PartPlan[]): Checkpoint {
-  const { base, open } = recording.state;
+  const { base } = recording.state.checkpoints;
   const trees = parts.map(({ present }) => present);
   const safety = takeCheckpoint(recording, { kind: 'safety', subject: `safety] before ${name.kind}`, trees });
-  const changes = open && describeChanges(recording, base, safety);
+  const changes = recording.state.turn.stage === 'open' && describeChanges(recording, base, safety);
   if (changes)
-    logOperation(recording, {
+    recording.emit({
       event: 'checkpoint',
       message: 'cut short, and saved',
       checkpoint: checkpointId(safety),

@@ -58,7 +58,7 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
       'Leave out --conversation-only to restore its files.',
     );
   }
-  const { open, process } = readState(agent);
+  const { turn, nextTurn, process } = readState(agent);
   const timeline = readTimeline(agent.audit);
   const [now, then] = [lineOf(timeline), lineOf(timeline, head)];
   return {
@@ -68,7 +68,7 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
       remade: deletedWorktrees(agent).map(({ path }) => path),
     },
     whyNoConversation: typeof past === 'string' ? past : undefined,
-    stopsTurn: open && isAlive(process) ? open.turn : undefined,
+    stopsTurn: turn.stage === 'open' && isAlive(process) ? nextTurn - 1 : undefined,
     droppedMessages: readInbox(agent).messages.map(({ text }) => text),
     undoneTurns: [...now].filter((turn) => !then.has(turn)),
     returningTurns: [...then].filter((turn) => !now.has(turn)),

@@ -52,7 +52,7 @@ export async function answerAgent(
   const find = (): OpenQuestion | undefined => openQuestions(agent).find(({ question }) => question.id === id);
   const given = withRecording(agent, (recording) => {
     const entry = find();
-    if (!entry || recording.state.intent) throw questionChanged(name, 'is no longer the one that you saw');
+    if (!entry || recording.state.hold) throw questionChanged(name, 'is no longer the one that you saw');
     if (entry.answer) throw questionChanged(name, 'has just been answered');
     const answer = answerTo(entry.question, reply.choice, reply.message);
     setAnswer(recording, id, answer);

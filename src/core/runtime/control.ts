@@ -15,7 +15,7 @@ import { readSpec } from '../../data/store/spec';
 import { graceOf } from '../../domain/agent';
 import { errorCode, type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { freshReader, viewAgent } from '../fleet/agent-reader';
-import { readState } from '../fleet/state';
+import { loadState, readState } from '../fleet/state';
 import type { Message } from '../record/inbox';
 import { beginStop, finishStop } from '../record/intents';
 import { logDirectly, withRecording } from '../record/recording';
@@ -24,10 +24,19 @@ import { exclusiveFolders, sharedFolders } from './work-folders';
 
 /** Ends the processes of an agent whose record cannot be read or written, by what its log and its spec still tell. */
 async function endWithoutRecord(agent: AgentPaths): Promise<boolean> {
-  const { process, supervisor } = freshReader(agent).activity;
+  const { process, supervisor } = freshReader(agent).state;
   // First, so that it launches nothing more. Its other children, such as the runner, are not the agent's.
   if (supervisor && isAlive(supervisor)) signal(supervisor.pid, 'SIGKILL');
   return killProcessTree({ tag: tagOf(agent) ?? crypto.randomUUID(), roots: process ? [process] : [], graceMs: 2000 });
+}
+
+/** An older build would not see that the agent is being stopped, so its processes go before the record is opened. */
+async function endOlderRecorders(agent: AgentPaths): Promise<void> {
+  const { state, older } = loadState(agent);
+  if (!older.length) return;
+  for (const { pid } of older) if (pid !== state.process?.pid) signal(pid, 'SIGKILL');
+  await endWithoutRecord(agent);
+  await waitUntil(() => !older.some((each) => isAlive(each)), 10_000);
 }
 
 /** The tag of an agent's processes, where its spec can be read. */
@@ -41,6 +50,7 @@ export function tagOf(agent: AgentPaths): string | undefined {
 }
 
 async function stopAndRecord(agent: AgentPaths): Promise<Stopped & { isGone: boolean }> {
+  await endOlderRecorders(agent);
   const { pid } = viewAgent(agent);
   const { spec, state, dropped } = withRecording(agent, (recording) => {
     requireOwnProcess(agent, recording.state);

@@ -2,7 +2,7 @@ import { inspectProcess, isAlive, killProcessTree } from '../../data/os/processe
 import { waitUntil } from '../../data/os/waiting';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import type { AgentState } from '../../domain/agent-state';
+import { type AgentState, isFree, isStill } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
@@ -20,10 +20,6 @@ import { exclusiveFolders } from './work-folders';
 export type Interruption = 'end' | 'steer' | 'leave';
 
 const ANSWER_MS = 15_000;
-
-function isWorking({ open, betweenPrompts, prompt }: AgentState): boolean {
-  return open !== null || !betweenPrompts || prompt !== null;
-}
 
 function cannotInterrupt({ name }: AgentPaths, why: string): Refusal {
   return new Refusal(
@@ -48,14 +44,14 @@ export function interruptionOf(
   }
   const isRunning = isAlive(state.process);
   if (!harness) {
-    if (state.open && (isRunning || !state.process))
+    if (state.turn.stage === 'open' && (isRunning || !state.process))
       throw cannotInterrupt(agent, 'is in the middle of a turn, and we cannot interrupt it');
     return 'leave';
   }
-  if (isWorking(state) || conversation) requireOwnProcess(agent, state);
-  if (!isRunning && !isAlive(state.server ?? null)) return 'end';
-  if (!isWorking(state) && !conversation) return 'leave';
-  if (state.ours) return 'end';
+  if (!isFree(state) || conversation) requireOwnProcess(agent, state);
+  if (!isRunning && !isAlive(state.server)) return 'end';
+  if (isFree(state) && !conversation) return 'leave';
+  if (state.launch.ours) return 'end';
   if (!harness.rewindsItself)
     throw cannotInterrupt(agent, 'was started by hand, so we cannot interrupt it and start it again');
   const fileOf = (place: AgentState['conversation']): string | undefined => place?.origin ?? place?.file;
@@ -76,7 +72,7 @@ async function interrupt(agent: AgentPaths, how: Interruption, { spec, state }: 
     const isRecorded = (): boolean => !readState(agent).process || !isAlive(state.supervisor);
     return (await killProcessTree(ending)) && waitUntil(isRecorded, ANSWER_MS);
   }
-  if (!(await waitUntil(() => readState(agent).still || !isAlive(state.process), ANSWER_MS))) return false;
+  if (!(await waitUntil(() => isStill(readState(agent)) || !isAlive(state.process), ANSWER_MS))) return false;
   // Its tools have process groups of their own. What shares the harness's group is the harness.
   const group = state.process && inspectProcess(state.process.pid)?.group;
   return killProcessTree({ ...ending, spare: (info) => info.group === group });
@@ -91,7 +87,7 @@ export async function withAgentInterrupted<T>(
   if (how === 'leave') {
     return withRecording(agent, (recording) => {
       const { state } = recording;
-      if (isAlive(state.server ?? state.process) && state.open)
+      if (isAlive(state.server ?? state.process) && state.turn.stage === 'open')
         throw new Refusal('busy', `${agent.name} has just begun a turn.`, 'Try again.');
       return work(recording);
     });

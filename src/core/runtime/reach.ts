@@ -4,7 +4,7 @@ import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 
 /** A session in a shared daemon has no process of its own that we could hold, end or type into. */
-export function requireOwnProcess({ name }: AgentPaths, { server = null }: AgentState): void {
+export function requireOwnProcess({ name }: AgentPaths, { server }: AgentState): void {
   if (!isAlive(server)) return;
   throw new Refusal(
     'out_of_reach',

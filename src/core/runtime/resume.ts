@@ -6,7 +6,7 @@ import { freshReader } from '../fleet/agent-reader';
 import type { Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { hasMessage, queueMessage } from '../record/inbox';
-import { allowTurns, endPause } from '../record/intents';
+import { endPause } from '../record/intents';
 import { withRecording } from '../record/recording';
 import { deliver, ensureListener } from './send';
 import { ensureSupervisor, nearbyPane } from './supervisor/start';
@@ -17,9 +17,10 @@ import { watchLimitAgain } from './usage-limit';
 export function resumePaused(agent: AgentPaths, harnesses: Harnesses): void {
   withRecording(agent, (recording) => {
     const { state, spec } = recording;
+    const wasSuspended = state.pause === 'suspended';
     endPause(recording);
-    if (state.suspended) {
-      allowTurns(recording);
+    if (wasSuspended) {
+      recording.note({ event: 'turns_allowed' });
       queueMessage(recording, { text: 'You were paused. Go on where you left off.', cause: 'resume' });
     }
     if (hasMessage(agent)) ensureListener(recording, launchableHarness(harnesses, agent.name, spec));
@@ -47,7 +48,7 @@ export function resumeWaiting(agent: AgentPaths, view: AgentView): boolean {
 }
 
 function hasUndecidedLimit(agent: AgentPaths): boolean {
-  return freshReader(agent).activity.limit?.isHandled === false;
+  return freshReader(agent).state.limit?.isHandled === false;
 }
 
 /** Opens an agent that has exited in a new pane, on its conversation. It asks the model nothing. */
@@ -55,9 +56,9 @@ export function reopen(agent: AgentPaths, harnesses: Harnesses): void {
   withRecording(agent, (recording) => {
     const { spec, state } = recording;
     requireInstalled(launchableHarness(harnesses, agent.name, spec));
-    if (!nearbyPane(state.pane))
+    if (!nearbyPane(state.launch.pane))
       throw new Refusal('no_tmux', `There is no tmux to open ${agent.name} in.`, 'Run this inside tmux.');
-    allowTurns(recording);
+    recording.note({ event: 'turns_allowed' });
     ensureSupervisor(recording);
     // It counts as alive from now, and not only once its harness has started.
     recording.emit({ event: 'launched' });

@@ -10,7 +10,6 @@ import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { isPaused, limitReached } from '../record/gate';
 import { hasUrgentMessage, type Message, queueMessage } from '../record/inbox';
-import { allowTurns } from '../record/intents';
 import { type Recording, specOf, withRecording } from '../record/recording';
 import { priceBacklog } from '../record/spending';
 import { endRun } from '../record/turns';
@@ -29,7 +28,7 @@ const END_MS = 15_000;
 export function ensureListener(recording: Recording, harness: Harness): void {
   const { state } = recording;
   const isRunning = isAlive(state.process);
-  if (!(isRunning && harness.steersItself && !state.oneShot)) ensureSupervisor(recording);
+  if (!(isRunning && harness.steersItself && !state.launch.oneShot)) ensureSupervisor(recording);
 }
 
 /** Refuses an agent that could not take a message. Otherwise it raises the limits, and lets turns start again. */
@@ -43,11 +42,11 @@ function prepareDelivery(recording: Recording, harnesses: Harnesses, limits: Lim
   if (unpriced && raised.maxCost !== undefined) throw noPrice(unpriced);
   const limit = limitReached(raised, state);
   if (limit) throw new Refusal('limit_reached', `${name} has ${limit}.`, 'Send it a higher --max-turns or --max-cost.');
-  if (state.intent === 'stop' && isAlive(state.process))
+  if (state.hold?.for === 'stop' && isAlive(state.process))
     throw new Refusal('busy', `${name} is being stopped.`, 'Try again in a moment.');
   if (!isAlive(state.process)) requireInstalled(harness);
   if (Object.keys(limits).length) recording.changeSpec({ limits: raised });
-  allowTurns(recording);
+  recording.note({ event: 'turns_allowed' });
   return harness;
 }
 
@@ -66,7 +65,7 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
   }
   withRecording(agent, (recording) => {
     const { state } = recording;
-    if (message.cause && (state.awaitsUser || isPaused(agent) || state.intent)) {
+    if (message.cause && (state.dismissal || isPaused(agent) || state.hold)) {
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
     const harness = prepareDelivery(recording, harnesses, limits);
@@ -77,8 +76,8 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Messag
 
 /** Ends the agent's process. Its supervisor launches it again on the same conversation, with the message. */
 async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): Promise<void> {
-  const { ours, prompt: unseen } = readState(agent);
-  if (!ours) {
+  const { launch, inbox } = readState(agent);
+  if (!launch.ours) {
     throw new Refusal(
       'cannot_interrupt',
       `${agent.name} was started by hand, and we cannot interrupt it as it runs now. Nothing was sent.`,
@@ -86,7 +85,7 @@ async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): 
     );
   }
   await withAgentInterrupted(agent, 'end', (recording) => {
-    if (unseen) queueMessage(recording, { ...unseen, urgency: 'now' });
+    if (inbox.prompt) queueMessage(recording, { ...inbox.prompt, urgency: 'now' });
     queueMessage(recording, { text, urgency: 'now' });
     endRun(recording, { interrupted: true });
     ensureListener(recording, harness);
@@ -100,14 +99,14 @@ function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, li
     // A prompt that is on its way would be lost.
     await waitUntil(
       () => {
-        const { prompt, betweenPrompts, phase, process, supervisor } = readState(agent);
-        return !(prompt && betweenPrompts && phase === 'pending' && isAlive(process ?? supervisor));
+        const { inbox, turn, phase, process, supervisor } = readState(agent);
+        return !(inbox.prompt && turn.stage === 'rest' && phase.name === 'pending' && isAlive(process ?? supervisor));
       },
       START_MS,
       100,
     );
     const state = readState(agent);
-    if (state.betweenPrompts || !isAlive(state.process) || (isPaused(agent) && !state.open)) {
+    if (state.turn.stage === 'rest' || !isAlive(state.process) || (isPaused(agent) && state.turn.stage !== 'open')) {
       deliver(agent, harnesses, { text, urgency: 'now' }, limits);
       return false;
     }
@@ -119,7 +118,7 @@ function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, li
     }
     deliver(agent, harnesses, { text, urgency: 'interrupt' }, limits);
     await interrupt();
-    const hasEnded = (): boolean => readState(agent).betweenPrompts || !hasUrgentMessage(agent, 'interrupt');
+    const hasEnded = (): boolean => readState(agent).turn.stage === 'rest' || !hasUrgentMessage(agent, 'interrupt');
     if (await waitUntil(hasEnded, END_MS, 50)) return true;
     throw new Refusal(
       'not_interrupted',

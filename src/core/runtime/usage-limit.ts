@@ -24,8 +24,8 @@ export function startLimitWatcher(recording: Recording, harness?: string): void 
   noteLimitWatcher(recording, refOf(child.pid), harness);
 }
 
-function needsDecision({ limit, limitWatcher, betweenPrompts, awaitsUser }: AgentState): boolean {
-  return !!limit && !limit.isHandled && betweenPrompts && !awaitsUser && !isAlive(limitWatcher);
+function needsDecision({ limit, limitWatcher, turn, dismissal }: AgentState): boolean {
+  return !!limit && !limit.isHandled && turn.stage === 'rest' && !dismissal && !isAlive(limitWatcher);
 }
 
 /** Returns whether the config's `onLimit` had something to do. */

@@ -123,8 +123,8 @@ function restoreRequest(
   if (!destination || (isSelective && (!result || result.dropped))) {
     throw new Refusal('no_checkpoint', 'The checkpoint that this needs is gone.', 'Use rollback instead.');
   }
-  const { head, open } = readState(agent);
-  const movesAgent = !isSelective || (!open && head === result?.turn);
+  const { head, turn } = readState(agent);
+  const movesAgent = !isSelective || (turn.stage !== 'open' && head === result?.turn);
   if (!movesAgent && !effect.files) {
     const hint = `\`mission-control rollback ${agent.name} c${destination.id} --conversation-only\` goes back all the same.`;
     throw new Refusal('conflict', `The conversation of ${agent.name} has gone on since. Nothing was changed.`, hint);

@@ -107,7 +107,8 @@ export async function mendMoves(relocation: Relocation, context: OperationContex
         const moved = targets.map((target) => movedTarget(target, moves));
         relocateRecord(recording, new AgentPaths(oldRoots[0] ?? root, agent.name), moved, harnesses);
         // It clears the error that the missing target caused, and saves what was written meanwhile.
-        if (!recording.state.open) tryCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] after a move' });
+        if (recording.state.turn.stage !== 'open')
+          tryCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] after a move' });
       });
     });
     mended.agents.push(agent.name);

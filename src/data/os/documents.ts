@@ -28,9 +28,9 @@ export function readDocument<T>(path: string, schema: v.GenericSchema<unknown, T
 }
 
 /** For a file that can be rebuilt: one that is damaged reads like one that is missing. A newer one is still refused. */
-export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>): T | undefined {
+export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>, newest = 1): T | undefined {
   try {
-    return readDocument(path, schema);
+    return readDocument(path, schema, newest);
   } catch (error) {
     if (errorCode(error) !== 'corrupt_file') throw error;
     logError(`reading ${path}`, error);

@@ -1,11 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import * as v from 'valibot';
+import type { Pane } from '../../domain/process';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { logCall, logError } from './debug-log';
-
-/** Panes are addressed by id: tmux matches names by prefix. The server's pid guards against ids reused by a later server. */
-export const PaneSchema = v.object({ socket: v.string(), server: v.string(), id: v.string() });
-export type Pane = v.InferOutput<typeof PaneSchema>;
 
 export interface Screen {
   lines: string[];

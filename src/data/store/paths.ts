@@ -33,6 +33,7 @@ export class AgentPaths {
 
 type PrivateFile =
   | 'agent.json'
+  | 'saved-state.json'
   | 'recorder.json'
   | 'agent-state.json'
   | 'checkpoints.jsonl'

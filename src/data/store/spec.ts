@@ -1,6 +1,7 @@
 import { type AgentSpec, AgentSpecSchema, SHADOW_GIT_HARNESS } from '../../domain/agent';
 import { readDocument, readIfSound } from '../os/documents';
 import { readSavedState } from './agent-state';
+import { readOlderState } from './migrate/agent-state';
 import type { AgentPaths } from './paths';
 
 /** agent.json, unless it is missing or damaged. */
@@ -8,9 +9,13 @@ export function readSpecFile(agent: AgentPaths): AgentSpec | undefined {
   return readIfSound(agent.file('agent.json'), AgentSpecSchema);
 }
 
-/** Falls back on the copy in agent-state.json. A damaged spec with no copy is refused: nothing else names its targets. */
+/** Falls back on the copy in the saved state. A damaged spec with no copy is refused: nothing else names its targets. */
 export function readSpec(agent: AgentPaths): AgentSpec | undefined {
-  return readSpecFile(agent) ?? readSavedState(agent)?.spec ?? readDocument(agent.file('agent.json'), AgentSpecSchema);
+  return (
+    readSpecFile(agent) ??
+    (readSavedState(agent) ?? readOlderState(agent))?.spec ??
+    readDocument(agent.file('agent.json'), AgentSpecSchema)
+  );
 }
 
 /** An agent of pi-shadow-git has no id until we first record it. */

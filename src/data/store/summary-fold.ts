@@ -24,11 +24,12 @@ function fillInTexts(summary: Summary, bytes: Buffer, lastAt: LastLines): void {
     const event = eventAt(start);
     return event?.event === 'turn_end' ? event : {};
   };
-  if (summary.tool === LATER) {
+  const { report } = summary.state;
+  if (report.lastTool === LATER) {
     const call = eventAt(lastAt.call);
     const { tool = 'tool', input } = call?.event === 'tool_call' ? call : {};
-    summary.tool = tool;
-    summary.toolSubject = toolSubject(input);
+    report.lastTool = tool;
+    if (summary.tool === LATER) Object.assign(summary, { tool, toolSubject: toolSubject(input) });
   }
   if (summary.reply === LATER) noteReply(summary, endAt(lastAt.end));
   if (summary.lastCommit?.commit === LATER) {

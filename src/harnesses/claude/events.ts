@@ -33,7 +33,7 @@ function wasInterrupted({ state }: Recording): boolean {
 /** Closes a prompt's work that no Stop hook closed. */
 export function settle(recording: Recording): void {
   const { lingering } = memoryOf(recording.state);
-  if (recording.state.open && !lingering) readTurn(recording);
+  if (recording.state.turn.stage === 'open' && !lingering) readTurn(recording);
   finishRun(recording, { byUser: !lingering });
 }
 
@@ -42,12 +42,12 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
   const isMidTurn = hook.record((recording) => {
     const { state } = recording;
     const memory = editMemory(recording);
-    if (state.open && memory.lingering) finishTurn(recording);
-    else if (state.open && wasInterrupted(recording)) settle(recording);
-    if (state.open) memory.interjection = prompt;
+    if (state.turn.stage === 'open' && memory.lingering) finishTurn(recording);
+    else if (state.turn.stage === 'open' && wasInterrupted(recording)) settle(recording);
+    if (state.turn.stage === 'open') memory.interjection = prompt;
     else if (prompt.startsWith('<task-notification>')) notePrompt(recording, prompt, 'background task');
     else notePrompt(recording, prompt);
-    return state.open !== null;
+    return state.turn.stage === 'open';
   });
   return isMidTurn || (await beginTurn(hook)) ? hook.record(takeNotes) : undefined;
 }
@@ -62,14 +62,14 @@ async function onToolCall(hook: Hook): Promise<Verdict | undefined> {
   };
   const needsTurn = record((recording) => {
     if (memoryOf(recording.state).lingering && !payload.agent_id) finishTurn(recording);
-    if (recording.state.open) note(recording);
-    return !recording.state.open;
+    if (recording.state.turn.stage === 'open') note(recording);
+    return recording.state.turn.stage !== 'open';
   });
   // A Stop hook of the user's can set the model going again with no prompt.
   if (needsTurn && (await beginTurn(hook))) record(note);
   // A worktree of Claude Code's own would be in no checkpoint and no merge.
   const isLeaving =
-    payload.tool_name === 'EnterWorktree' && record(({ state, spec }) => state.ours && spec.targets.length > 0);
+    payload.tool_name === 'EnterWorktree' && record(({ state, spec }) => state.launch.ours && spec.targets.length > 0);
   return isLeaving ? new Verdict({ permissionDecision: 'deny', permissionDecisionReason: STAY_HERE }) : undefined;
 }
 
@@ -116,7 +116,7 @@ async function onBatch(hook: Hook): Promise<string | undefined> {
 async function onStop(hook: Hook): Promise<void> {
   const { payload, record } = hook;
   const wasSentBack = record((recording) => {
-    const isLingering = recording.state.open !== null && memoryOf(recording.state).lingering;
+    const isLingering = recording.state.turn.stage === 'open' && memoryOf(recording.state).lingering;
     if (isLingering) finishTurn(recording);
     return isLingering;
   });
@@ -128,8 +128,8 @@ async function onStop(hook: Hook): Promise<void> {
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     const hasSubagents = payload.background_tasks.some(({ type }) => type === 'subagent');
     // The supervisor ends the turn when Claude Code says that it is idle, or exits.
-    const isWatched = isAlive(state.supervisor) && (state.oneShot || presenceOf(state) !== undefined);
-    memory.lingering = state.open !== null && (hasSubagents || isWatched);
+    const isWatched = isAlive(state.supervisor) && (state.launch.oneShot || presenceOf(state) !== undefined);
+    memory.lingering = state.turn.stage === 'open' && (hasSubagents || isWatched);
     memory.answeredAt = hasSubagents ? undefined : Math.floor(performance.timeOrigin);
     if (memory.lingering) return;
     finishTurn(recording);
@@ -149,7 +149,8 @@ function onFailure({ payload, record }: Hook): void {
   if (payload.agent_id) return;
   record(
     (recording) =>
-      recording.state.betweenPrompts || fail(recording, payload.error, payload.last_assistant_message ?? payload.error),
+      recording.state.turn.stage === 'rest' ||
+      fail(recording, payload.error, payload.last_assistant_message ?? payload.error),
   );
 }
 
@@ -157,7 +158,8 @@ function onFailure({ payload, record }: Hook): void {
 function noteUnseenFailure(recording: Recording): void {
   const { state } = recording;
   const memory = editMemory(recording);
-  const last = state.open && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
+  const last =
+    state.turn.stage === 'open' && memory.transcript ? unread(memory, memory.transcript).messages.at(-1) : undefined;
   if (last?.isApiErrorMessage) fail(recording, last.error, last.message.content[0]?.text);
 }
 

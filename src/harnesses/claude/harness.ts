@@ -91,10 +91,10 @@ export const claude: Harness = {
   async deliver(delivery): Promise<void> {
     const { state } = delivery;
     const presence = presenceOf(state);
-    if (state.claimed && (!presence || isAtRest(presence))) await typeInto(INPUT_BOX, delivery);
+    if (state.process?.claimed && (!presence || isAtRest(presence))) await typeInto(INPUT_BOX, delivery);
   },
   interruption(_, state): (() => void) | undefined {
-    const { pane, oneShot } = state;
+    const { pane, oneShot } = state.launch;
     // Before the model has answered, Esc would put the prompt back in the input box.
     const isInTool = Object.values(memoryOf(state).calls).some(Boolean);
     return pane && !oneShot && isInTool ? () => pressKey(pane, 'Escape') : undefined;

@@ -16,23 +16,23 @@ const GRACE_MS = 1000;
 const HOOKS_OFF = 'its hooks are turned off by';
 
 function correctionFor(state: AgentState): ((recording: Recording) => void) | undefined {
-  const presence = !state.oneShot && !state.intent && !state.betweenPrompts && presenceOf(state);
+  const presence = !state.launch.oneShot && !state.hold && state.turn.stage !== 'rest' && presenceOf(state);
   if (!presence) return undefined;
   const { turnAt, asked, answeredAt = Number.POSITIVE_INFINITY } = memoryOf(state);
   const { status, statusUpdatedAt: at, waitingFor = 'a dialog' } = presence;
   const isSettled = at > turnAt && Date.now() - at > GRACE_MS;
   if (isAtRest(presence)) return isSettled || at >= answeredAt ? settle : undefined;
   if (status === 'waiting')
-    return isSettled && !state.waiting && Date.now() - (asked?.at ?? 0) > GRACE_MS
+    return isSettled && state.phase.name !== 'waiting' && Date.now() - (asked?.at ?? 0) > GRACE_MS
       ? (recording) => ask(recording, visibleQuestion(recording.agent, state) || waitingFor)
       : undefined;
-  const isAnswered = state.waiting && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);
+  const isAnswered = state.phase.name === 'waiting' && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);
   return isAnswered ? noteAnswer : undefined;
 }
 
 /** Claude Code reloads its settings as it runs, so its hooks can go off at any time. */
 function watchHooks(agent: AgentPaths, state: AgentState): void {
-  const cause = state.claimed && !state.intent ? whyHooksAreOff(specOf(agent)) : undefined;
+  const cause = state.process?.claimed && !state.hold ? whyHooksAreOff(specOf(agent)) : undefined;
   const why = cause ? `${HOOKS_OFF} ${cause}` : null;
   if (why === state.unobserved || (!why && !state.unobserved?.startsWith(HOOKS_OFF))) return;
   recordSafely(agent, (recording) => {
@@ -50,6 +50,6 @@ export function watch(agent: AgentPaths, state: AgentState): void {
 }
 
 export function afterExit(recording: Recording): void {
-  if (!recording.state.intent) settleLastPrompt(recording);
+  if (!recording.state.hold) settleLastPrompt(recording);
   countTheRest(recording);
 }

@@ -20,7 +20,7 @@ import {
 import { takeNotes } from '../../core/record/inbox';
 import type { Recording } from '../../core/record/recording';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
-import { forgetPrompt, notePrompt } from '../../core/record/turns';
+import { notePrompt } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';
@@ -62,7 +62,7 @@ function closeCalls(recording: Recording): void {
 /** Whether the rollout says that work has ended which the record still has open. */
 export function hasEndedUnseen(state: AgentState): boolean {
   const { transcript, run, lingering } = memoryOf(state);
-  return !state.intent && !lingering && !!transcript && !!run && endOfRun(transcript, run) !== undefined;
+  return !state.hold && !lingering && !!transcript && !!run && endOfRun(transcript, run) !== undefined;
 }
 
 /** No Stop hook fires after a failed request, an interruption or a prompt that another hook turned down. */
@@ -71,7 +71,7 @@ export function settle(recording: Recording): void {
   const memory = editMemory(recording);
   if (!memory.lingering && !hasEndedUnseen(state)) return;
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
-  if (!state.open) forgetPrompt(recording);
+  if (state.turn.stage !== 'open') recording.note({ event: 'prompt_dropped' });
   memory.end.error = readableError(end?.error?.message);
   if (end?.error?.codex_error_info === 'usage_limit_exceeded')
     reportUsageLimit(recording, resetOfLimit(memory.transcript ?? ''));
@@ -89,7 +89,7 @@ function onPrompt({ payload, record }: Hook): string | undefined {
   return record((recording) => {
     if (hasEndedUnseen(recording.state)) settle(recording);
     // A prompt that is typed in the middle of a turn belongs to the next one.
-    if (recording.state.open) markPlace(recording);
+    if (recording.state.turn.stage === 'open') markPlace(recording);
     editMemory(recording).run = payload.turn_id;
     notePrompt(recording, payload.prompt ?? '');
     return takeNotes(recording);
@@ -104,8 +104,8 @@ async function onRequest(hook: Hook): Promise<void> {
     const { state } = recording;
     const memory = editMemory(recording);
     memory.run = run;
-    if (!state.open) return false;
-    if (memory.end.error && !state.open.tools && !state.prompt) return true;
+    if (state.turn.stage !== 'open') return false;
+    if (memory.end.error && !state.turn.tools && !state.inbox.prompt) return true;
     closeCalls(recording);
     finishTurn(recording);
     return false;
@@ -117,7 +117,7 @@ function onResponse({ payload, record }: Hook): void {
   const usage = { tokens: tokensOf(payload.token_usage), model: payload.model };
   record((recording) => {
     const { state } = recording;
-    if (payload.kind === 'sampling' && !payload.agent_id && state.open) {
+    if (payload.kind === 'sampling' && !payload.agent_id && state.turn.stage === 'open') {
       editMemory(recording).end.error = readableError(payload.error);
       noteReplyUsage(recording, usage);
     } else noteUsage(recording, usage);
@@ -147,7 +147,7 @@ function onStop({ payload, record }: Hook): void {
     const memory = editMemory(recording);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     markPlace(recording);
-    memory.lingering = recording.state.open !== null && memory.subagents.length > 0;
+    memory.lingering = recording.state.turn.stage === 'open' && memory.subagents.length > 0;
     memory.answeredAt = memory.lingering ? undefined : Math.floor(performance.timeOrigin);
     // The user's own Stop hooks may still edit files, or send the model back to work. The rollout will tell a supervisor.
     const isWatched = isAlive(recording.state.supervisor) && !!memory.run && !!headerOf(memory.transcript ?? '');
@@ -171,7 +171,7 @@ function onInterrupt({ payload, record }: Hook): void {
     const memory = editMemory(recording);
     memory.end.error = undefined;
     // A supervisor learns it from the rollout, and has the time for a checkpoint that this hook may lack.
-    if (!payload.agent_id && !recording.state.supervisor && !recording.state.intent) closeRun(recording, true);
+    if (!payload.agent_id && !recording.state.supervisor && !recording.state.hold) closeRun(recording, true);
   });
 }
 

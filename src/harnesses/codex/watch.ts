@@ -20,11 +20,12 @@ function closeDialog(recording: Recording): void {
 function correctionFor(agent: AgentPaths, state: AgentState): ((recording: Recording) => void) | undefined {
   if (hasEndedUnseen(state)) return settle;
   const { asked } = memoryOf(state);
-  const isDue = asked && Date.now() - asked.at > DIALOG_MS && state.open && !openQuestions(agent).length;
-  const screen = isDue && state.pane && readScreen(state.pane);
+  const isDue =
+    asked && Date.now() - asked.at > DIALOG_MS && state.turn.stage === 'open' && !openQuestions(agent).length;
+  const screen = isDue && state.launch.pane && readScreen(state.launch.pane);
   if (!screen) return undefined;
   if (INPUT_BOX.hasFocus(screen)) return closeDialog;
-  return state.waiting ? undefined : (recording) => askPerson(recording, asked.question);
+  return state.phase.name === 'waiting' ? undefined : (recording) => askPerson(recording, asked.question);
 }
 
 export function watch(agent: AgentPaths, state: AgentState): void {

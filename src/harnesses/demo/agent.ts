@@ -71,7 +71,7 @@ async function play(stage: Stage, move: Move): Promise<Answer | undefined> {
 async function beginTurn(agent: AgentPaths): Promise<string | undefined> {
   let steering: string | undefined;
   const mayGo = await passGate(agent, (recording) => {
-    steering = recording.state.betweenPrompts ? undefined : takeSteering(recording);
+    steering = recording.state.turn.stage === 'rest' ? undefined : takeSteering(recording);
     startTurn(recording);
   });
   return mayGo ? steering : process.exit();
@@ -111,13 +111,13 @@ export async function runDemoAgent(args: string[]): Promise<void> {
   const agent = new AgentPaths(process.env.PI_WORKSPACE_ROOT ?? '', process.env.PI_AGENT_NAME ?? '');
   const transcript = join(makeFolder(agent.file('conversations')), `demo-${Date.now()}.jsonl`);
   const stage = { agent, transcript, paceMs: Number(values.pace) || 0 };
-  const { oneShot, prompt } = withRecording(agent, (recording) => {
+  const { launch, inbox } = withRecording(agent, (recording) => {
     const { state } = recording;
     if (state.conversation && existsSync(state.conversation.file)) copyFileSync(state.conversation.file, transcript);
     startSession(recording, { process: refOf(process.pid), conversation: placeIn(transcript) });
     return state;
   });
-  if (oneShot) return answer(stage, prompt?.text ?? '');
+  if (launch.oneShot) return answer(stage, inbox.prompt?.text ?? '');
   process.stdout.write('This agent is scripted. Give it a prompt with `mission-control send`.\n');
   while (await waitUntil(() => hasMessage(agent), Number.POSITIVE_INFINITY, 100)) {
     const text = withRecording(agent, takeMessage);

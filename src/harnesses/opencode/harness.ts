@@ -69,6 +69,6 @@ export const opencode: Harness = {
   steersItself: true,
   launch,
   // Our recorder sees the message, and ends the work. A headless OpenCode would exit instead.
-  interruption: (_, { oneShot }) => (oneShot ? undefined : () => undefined),
+  interruption: (_, { launch }) => (launch.oneShot ? undefined : () => undefined),
   transcript: { read, cut, write, toCommon, fromCommon, contextWindow, hasNoFile: true },
 };

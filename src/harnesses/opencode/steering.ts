@@ -6,6 +6,7 @@ import { specOf } from '../../core/record/recording';
 import { steerThrough } from '../../core/record/steer';
 import { endRun } from '../../core/record/turns';
 import { logError } from '../../data/os/debug-log';
+import { isFree } from '../../domain/agent-state';
 import { messageOf } from '../../domain/refusal';
 import { type Handlers, InSessionSchema, type Link } from './link';
 import { IdSchema, type Info } from './schemas';
@@ -53,9 +54,9 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
 
   const currentState = stateWatcher(agent);
   async function tick(): Promise<void> {
-    const { open, betweenPrompts, prompt } = currentState();
+    const state = currentState();
     if (link.isBusy && hasUrgentMessage(agent, 'interrupt')) await api.post(`/session/${link.session?.id}/abort`);
-    if (link.isBusy || open || !betweenPrompts || prompt || !hasMessage(agent)) return;
+    if (link.isBusy || !isFree(state) || !hasMessage(agent)) return;
     const text = link.record(takeMessage);
     if (text !== undefined) await deliver(text);
   }
@@ -69,7 +70,7 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
     // OpenCode waits for this hook, so the message is there before the next request.
     async 'tool ended'(data): Promise<void> {
       const session = link.own(v.parse(InSessionSchema, data).sessionID);
-      if (!session || !currentState().queued) return;
+      if (!session || !currentState().inbox.queued) return;
       await steerThrough(agent, (text) =>
         api.post(`/session/${session.id}/message`, { ...bodyOf(text), noReply: true }),
       );

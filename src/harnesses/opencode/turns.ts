@@ -74,7 +74,7 @@ export function recordTurns(link: Link): Handlers {
       if (session) noteConversation(recording, session.save(recording));
       if (!ended) return;
       if (ended.isAtLimit) reportUsageLimit(recording, ended.refusal?.resetsAt);
-      if (!recording.state.intent) dropUnseen(recording);
+      if (!recording.state.hold) dropUnseen(recording);
       endRun(recording, { error: ended.failure, interrupted: ended.isAborted && !ended.isAtLimit });
     });
   }
@@ -189,7 +189,7 @@ export function recordTurns(link: Link): Handlers {
       const { sessionID, error } = v.parse(v.object({ sessionID: v.optional(v.string()), error: ErrorSchema }), data);
       if (!link.own(sessionID ?? '')) return;
       // It may refuse a message of ours before any hook has told of it.
-      if (readState(link.agent).prompt) run ??= {};
+      if (readState(link.agent).inbox.prompt) run ??= {};
       if (!run) return;
       if (error.name === ABORTED) run.isAborted = true;
       else noteFailure(run, error.data?.message ?? error.name);

@@ -19,7 +19,7 @@ async function firstAnswer<T>(
   dialog: { open(options: DialogOptions): Promise<T>; options?: DialogOptions; resultOf(answer: Answer): T },
 ): Promise<T> {
   const { open, options = {}, resultOf } = dialog;
-  if (!agent || !readState(agent).open) return open(options);
+  if (!agent || readState(agent).turn.stage !== 'open') return open(options);
   const closing = new AbortController();
   let isClosed = false;
   const isOver = (): boolean => isClosed || hasUrgentMessage(agent, 'interrupt');
@@ -81,7 +81,7 @@ export function relayDialogs(pi: Pi, link: Link): void {
   listen(pi, 'ui_prompt_start', ({ title = 'a question', kind = '' }) => {
     isOtherDialog = !['confirm', 'select', 'input'].includes(kind);
     if (isOtherDialog && link.agent)
-      recordSafely(link.agent, (recording) => recording.state.open && askPerson(recording, title));
+      recordSafely(link.agent, (recording) => recording.state.turn.stage === 'open' && askPerson(recording, title));
   });
   listen(pi, 'ui_prompt_end', () => {
     if (isOtherDialog && link.agent) recordSafely(link.agent, noteAnswer);

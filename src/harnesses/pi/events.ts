@@ -96,7 +96,7 @@ export function recordEvents(pi: Pi, link: Link): void {
 
   listen(pi, 'input', ({ text = '' }) => {
     const { exact, notes } =
-      record((recording) => ({ exact: recording.state.prompt?.text, notes: takeNotes(recording) })) ?? {};
+      record((recording) => ({ exact: recording.state.inbox.prompt?.text, notes: takeNotes(recording) })) ?? {};
     if (notes) pi.sendMessage({ customType: 'mission-control', content: notes, display: true });
     // pi trims what it reads from standard input.
     if (exact !== undefined && exact.trim() === text.trim())

@@ -38,6 +38,6 @@ export const pi: Harness = {
     return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt };
   },
   // Our extension sees the message, and ends the work. A headless pi would exit instead.
-  interruption: (_, { oneShot }) => (oneShot ? undefined : () => undefined),
+  interruption: (_, { launch }) => (launch.oneShot ? undefined : () => undefined),
   transcript: { read, cut, write, toCommon, fromCommon, contextWindow },
 };

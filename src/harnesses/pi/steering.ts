@@ -1,14 +1,12 @@
 import * as v from 'valibot';
 import { stateWatcher } from '../../core/fleet/state';
-import { currentIntent } from '../../core/record/gate';
+import { currentHold } from '../../core/record/gate';
 import { hasMessage, hasUrgentMessage, takeMessage } from '../../core/record/inbox';
-import { noteInterrupted } from '../../core/record/intents';
 import { type Recording, recordSafely } from '../../core/record/recording';
-import { noteRewindFollowed } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
-import type { AgentState } from '../../domain/agent-state';
+import { type AgentState, isFree, isStill } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { listen, type Pi, type PiContext } from './api';
 import { type Link, placeOf } from './link';
@@ -25,22 +23,27 @@ function followRewind(pi: Pi, link: Link, context: PiContext, recording: Recordi
   // pi saves a move in the tree only with the next entry.
   pi.appendEntry('mission-control', { rolledBackTo: state.head });
   link.rewind = { kept: sessionManager.buildSessionContext().messages, at: Date.now() };
-  noteRewindFollowed(recording, placeOf(context) ?? null);
+  recording.note({ event: 'rewind_followed', conversation: placeOf(context) ?? null });
   context.ui.notify('Rolled back. The model no longer sees the undone turns above.', 'info');
 }
 
 function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: AgentState): void {
-  const isAtRest = context.isIdle() && !state.open;
-  if (currentIntent(agent, state) === 'rewind') {
+  const isAtRest = context.isIdle() && state.turn.stage !== 'open';
+  if (currentHold(agent, state) === 'rewind') {
     // A pi of ours is ended and launched again instead.
-    if (state.ours || state.still) return;
-    if (isAtRest) recordSafely(agent, noteInterrupted);
+    if (state.launch.ours || isStill(state)) return;
+    if (isAtRest) recordSafely(agent, (recording) => recording.note({ event: 'came_to_rest' }));
     else context.abort();
-  } else if (state.queued && state.open && !state.oneShot && hasUrgentMessage(agent, 'interrupt')) {
+  } else if (
+    state.inbox.queued &&
+    state.turn.stage === 'open' &&
+    !state.launch.oneShot &&
+    hasUrgentMessage(agent, 'interrupt')
+  ) {
     context.abort();
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
-  } else if (isAtRest && state.betweenPrompts && !state.oneShot && !state.prompt && hasMessage(agent)) {
+  } else if (isAtRest && isFree(state) && !state.launch.oneShot && hasMessage(agent)) {
     const text = recordSafely(agent, takeMessage);
     if (text !== undefined) pi.sendUserMessage(text, { deliverAs: 'followUp' });
   }

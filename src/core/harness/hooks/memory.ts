@@ -4,7 +4,6 @@ import { ConversationSchema } from '../../../domain/checkpoint';
 import { TokensSchema } from '../../../domain/events';
 import { UsageSchema } from '../../../domain/usage';
 import type { Recording } from '../../record/recording';
-import { keepForHarness } from '../../record/sessions';
 
 const ReadSchema = v.object({
   offset: v.number(),
@@ -79,6 +78,6 @@ export function memoryOf(state: AgentState): Readonly<Memory> {
 /** What one hook leaves for the next. Changes to it are saved with the state. */
 export function editMemory(recording: Recording): Memory {
   const memory = parse(recording.state.harness);
-  keepForHarness(recording, memory);
+  recording.note({ event: 'memory_kept', memory });
   return memory;
 }

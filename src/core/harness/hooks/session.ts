@@ -1,7 +1,7 @@
 import { statOf } from '../../../data/os/files';
 import { isAlive } from '../../../data/os/processes';
 import type { Recording } from '../../record/recording';
-import { endSession, keepForHarness, noteConversation, noteServer, startSession } from '../../record/sessions';
+import { endSession, noteConversation, startSession } from '../../record/sessions';
 import { chosenHome } from '../folders';
 import type { Identity } from '../identity';
 import type { Hook, HookAdapter } from './adapter';
@@ -18,14 +18,14 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
   const { state } = recording;
   const { payload, process } = hook;
   const { session_id: session, transcript_path: file } = payload;
-  const isSameProcess = process ? state.claimed && state.process?.pid === process.pid : isAlive(state.server ?? null);
+  const isSameProcess = process ? state.process?.claimed && state.process.pid === process.pid : isAlive(state.server);
   if (isSameProcess && memoryOf(state).session === session) return false;
   const { transcript, inherited: length, counted } = memoryOf(state);
   const earlier = isSameProcess ? { transcript, inherited: length, counted } : undefined;
   const inherited = file ? sizeOf(file) : 0;
   const hasBegun = file !== undefined && adapter.hasBegun(file);
   // A fork has no transcript of its own before its first prompt, and until then our cut is its conversation.
-  const isFork = !hasBegun && !state.claimed && state.conversation?.origin !== undefined && !identity;
+  const isFork = !hasBegun && !state.process?.claimed && state.conversation?.origin !== undefined && !identity;
   if (!isFork) noteConversation(recording, file ? { file, bytes: hasBegun ? inherited : 0 } : null);
   // A fork that the user makes starts with the totals of its source, which its own transcript does not show yet.
   const hasBaseline =
@@ -34,9 +34,9 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
   const oneShot = process !== null && identity !== undefined && adapter.modeOf(payload, process) === 'headless';
   identity?.introduce(recording, { headless: oneShot });
   startSession(recording, { process, oneShot, home: adapter.folders && chosenHome(adapter.folders()) });
-  noteServer(recording, process ? null : harnessProcess());
+  recording.note({ event: 'served', by: process ? null : harnessProcess() });
   const read = file ? { [file]: { offset: inherited } } : {};
-  keepForHarness(recording, {
+  const memory = {
     session,
     transcript: file,
     since: Date.now(),
@@ -44,7 +44,8 @@ export function openSession(recording: Recording, adapter: HookAdapter, hook: Ho
     counted: hasBaseline ? {} : undefined,
     earlier,
     read,
-  });
+  };
+  recording.note({ event: 'memory_kept', memory });
   // No hook tells of an interruption or of an answered dialog: that takes a process that watches.
   return identity !== undefined && process !== null && !oneShot;
 }
@@ -79,8 +80,8 @@ export function closeSession({ record, payload }: Hook, settle: (recording: Reco
   record((recording) => {
     if (memoryOf(recording.state).session !== payload.session_id) return;
     // A supervisor settles it once the process is gone, and has the time for a checkpoint that this hook may lack.
-    if (!recording.state.intent && !(isLeaving && isAlive(recording.state.supervisor))) settle(recording);
+    if (!recording.state.hold && !(isLeaving && isAlive(recording.state.supervisor))) settle(recording);
     if (isLeaving) endSession(recording);
-    noteServer(recording, null);
+    recording.note({ event: 'served', by: null });
   });
 }

@@ -8,7 +8,7 @@ const PREFACE = 'Your user sent this message while you were working. It comes fr
 const MOST_STEERING = 8000;
 
 export function takeSteeringOutput(recording: Recording): string | undefined {
-  const text = recording.state.betweenPrompts ? undefined : takeSteering(recording, MOST_STEERING);
+  const text = recording.state.turn.stage === 'rest' ? undefined : takeSteering(recording, MOST_STEERING);
   return text === undefined ? undefined : PREFACE + text;
 }
 

@@ -47,7 +47,7 @@ async function hold({ agent, process: harness }: Hook, begin?: (recording: Recor
     })
   )
     return true;
-  if (harness && readState(agent).intent && !(await waitUntil(isGone, HALT_MS))) signal(harness.pid, 'SIGKILL');
+  if (harness && readState(agent).hold && !(await waitUntil(isGone, HALT_MS))) signal(harness.pid, 'SIGKILL');
   return false;
 }
 
@@ -105,8 +105,8 @@ export function noteResult(recording: Recording, call: Call, failure: string | u
 
 /** Notes that a dialog is opening. Gives false with no person there: the harness then refuses by itself and goes on. */
 export function noteAsking(recording: Recording, question: string): boolean {
-  if (!recording.state.oneShot) editMemory(recording).asked = { question, at: Date.now() };
-  return !recording.state.oneShot;
+  if (!recording.state.launch.oneShot) editMemory(recording).asked = { question, at: Date.now() };
+  return !recording.state.launch.oneShot;
 }
 
 /** For a dialog that only the agent's own terminal can answer. */
@@ -125,7 +125,7 @@ export function finishRun(recording: Recording, { byUser = false }: { byUser?: b
   const { state } = recording;
   const memory = editMemory(recording);
   const { error } = memory.end;
-  if (state.open) finishTurn(recording);
+  if (state.turn.stage === 'open') finishTurn(recording);
   memory.end = {};
   endRun(recording, { error, interrupted: byUser });
 }

@@ -36,9 +36,9 @@ function deleteHidden(hidden: AgentPaths, operation: Operation | undefined): str
   );
   removeAllBut(dir, ['.git']);
   removeAllBut(repo, ['mission-control']);
-  removeAllBut(home, ['agent.json', 'agent-state.json', 'action.lock']);
+  removeAllBut(home, ['agent.json', 'saved-state.json', 'action.lock']);
   const keptBranches = owned.flatMap((worktree) => (taken.has(worktree.path) ? [] : removeWorktree(worktree)));
-  remove(hidden.file('agent-state.json'));
+  remove(hidden.file('saved-state.json'));
   if (operation) {
     const agent = new AgentPaths(root, name);
     if (!linkStatOf(agent.dir)) forget(agent);

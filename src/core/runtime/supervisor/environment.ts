@@ -22,7 +22,7 @@ export function adoptEnvironment(agent: AgentPaths): void {
 }
 
 /** Its sessions and its log-in are in the harness's folder that it began with, whichever shell sends it a message now. */
-export function restoreHome(harness: Harness, { home }: AgentState): void {
+export function restoreHome(harness: Harness, { launch: { home } }: AgentState): void {
   const variable = harness.folders?.().variable;
   if (!variable || home === null) return;
   if (home) process.env[variable] = home;

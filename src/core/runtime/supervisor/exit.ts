@@ -12,9 +12,9 @@ export interface Exit {
 /** `ranTurn` is whether any turn began in this process. */
 export function recordExit(recording: Recording, { code, signal, error }: Exit, ranTurn: boolean): void {
   const { agent, spec, state } = recording;
-  const isMidRun = state.open !== null || !state.betweenPrompts;
-  const neverBegan = !ranTurn && (state.prompt !== null || !state.claimed);
-  const failed = !state.intent && (error !== undefined || isMidRun || neverBegan || (code !== 0 && state.oneShot));
+  const isMidRun = state.turn.stage !== 'rest';
+  const neverBegan = !ranTurn && (state.inbox.prompt !== null || !state.process?.claimed);
+  const failed = !state.hold && (error !== undefined || isMidRun || neverBegan || (code !== 0 && state.launch.oneShot));
   const how = signal ? `was killed by ${signal}` : `exited with status ${code}`;
   const output = failed && !signal ? lastOutput(agent, state, 6) : [];
   const failure = failed

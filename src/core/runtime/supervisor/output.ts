@@ -6,7 +6,7 @@ import { questionOnScreen } from '../../../domain/dialog';
 import { lastLines } from '../../../domain/text';
 
 /** The last lines that the harness showed in its pane, or wrote when headless. */
-export function lastOutput(agent: AgentPaths, { pane, oneShot }: AgentState, count: number): string[] {
+export function lastOutput(agent: AgentPaths, { launch: { pane, oneShot } }: AgentState, count: number): string[] {
   const screen = pane && !oneShot ? readScreen(pane)?.lines.join('\n') : undefined;
   const text = screen ?? readEnd(agent.file('output.log'), 65_536);
   return lastLines(text.replace(/^[\s\u2500-\u259f]+$/gm, ''), count);
@@ -14,6 +14,6 @@ export function lastOutput(agent: AgentPaths, { pane, oneShot }: AgentState, cou
 
 /** What the harness seems to be asking, for when no hook has told. */
 export function visibleQuestion(agent: AgentPaths, state: AgentState): string {
-  const screen = state.pane && !state.oneShot ? readScreen(state.pane) : undefined;
+  const screen = state.launch.pane && !state.launch.oneShot ? readScreen(state.launch.pane) : undefined;
   return screen ? questionOnScreen(screen.lines) : lastOutput(agent, state, 12).join('\n');
 }

@@ -5,10 +5,10 @@ import { writeDocument } from '../../../data/os/documents';
 import { makeFolder } from '../../../data/os/files';
 import { jobCommand, startJob } from '../../../data/os/jobs';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
-import { currentPane, openWindow, type Pane, paneExists } from '../../../data/os/tmux';
+import { currentPane, openWindow, paneExists } from '../../../data/os/tmux';
 import { bundlePath } from '../../../data/store/paths';
+import type { Pane } from '../../../domain/process';
 import { Refusal } from '../../../domain/refusal';
-import { noteSupervisor } from '../../record/intents';
 import type { Recording } from '../../record/recording';
 
 /** A pane in the tmux session that a new window would open in: ours, or else where the agent last ran. */
@@ -26,7 +26,7 @@ export function ensureSupervisor(recording: Recording): void {
   const { agent, spec, state } = recording;
   if (isAlive(state.supervisor)) return;
   const isRunning = isAlive(state.process);
-  const near = spec.headless || isRunning ? undefined : nearbyPane(state.pane);
+  const near = spec.headless || isRunning ? undefined : nearbyPane(state.launch.pane);
   // It must not count as a process of the agent whose shell started it.
   const env = { ...process.env, [TAG_VARIABLE]: undefined };
   const launch = { version: 1, env } as const;
@@ -36,5 +36,6 @@ export function ensureSupervisor(recording: Recording): void {
   const window = near && openWindow(near, agent.name, jobCommand('supervisor', [agent.root, agent.name]));
   const { pid } = window ?? startJob('supervisor', [agent.root, agent.name]);
   if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');
-  noteSupervisor(recording, refOf(pid), isRunning ? undefined : { pane: window?.pane });
+  if (!isRunning) recording.note({ event: 'launch_planned', pane: window?.pane });
+  recording.emit({ event: 'supervised', pid, pidStart: refOf(pid).start });
 }

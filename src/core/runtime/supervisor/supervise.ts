@@ -12,11 +12,9 @@ import { messageOf } from '../../../domain/refusal';
 import { readState } from '../../fleet/state';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
 import type { Harness, Launch, Run } from '../../harness/harness';
-import { currentIntent, limitReached } from '../../record/gate';
+import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeMessage } from '../../record/inbox';
-import { dropStaleIntent, noteNoTerminal } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
-import { noteRewindFollowed } from '../../record/sessions';
 import { prepareSandbox } from '../sandbox/launch';
 import { agentEnvironment, restoreHome } from './environment';
 import { type Exit, recordExit } from './exit';
@@ -39,19 +37,19 @@ function startingFolder({ cwd, targets }: AgentSpec): string {
 /** Runs under the lock that `send` takes, so no message can arrive between the last check and the supervisor's exit. */
 function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run | 'wait' | 'retire' {
   const { agent, spec, state } = recording;
-  dropStaleIntent(recording);
-  if (state.intent === 'rewind') return 'wait';
+  dropStaleHold(recording);
+  if (state.hold?.for === 'rewind') return 'wait';
   // A rollback that was cut short leaves half-written files. The command that finishes it comes before any launch.
-  if (state.intent || hasJournal(agent) || !(hasMessage(agent) || (mayIdle && !state.oneShot))) {
+  if (state.hold || hasJournal(agent) || !(hasMessage(agent) || (mayIdle && !state.launch.oneShot))) {
     // Messages that were lost with a damaged inbox would otherwise show as queued for ever.
-    if (state.queued && !readInbox(agent).messages.length) clearInbox(recording);
+    if (state.inbox.queued && !readInbox(agent).messages.length) clearInbox(recording);
     recording.emit({ event: 'supervised' });
     return 'retire';
   }
-  const prompt = state.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
-  noteRewindFollowed(recording, resumable(recording, harness));
+  const prompt = state.launch.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
+  recording.note({ event: 'rewind_followed', conversation: resumable(recording, harness) });
   restoreHome(harness, state);
-  const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.oneShot };
+  const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.launch.oneShot };
   const env = agentEnvironment(agent, runSpec);
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
 }
@@ -77,7 +75,7 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
   const launch = await harness.launch(run);
   const child = withRecording(agent, (recording) => {
     const { state } = recording;
-    if (state.intent || state.rewound) return undefined;
+    if (state.hold || state.rewound) return undefined;
     const started = start(run, launch);
     const pidStart = started.pid ? refOf(started.pid).start : undefined;
     recording.emit({ event: 'launched', pid: started.pid, pidStart, oneShot: spec.headless });
@@ -113,7 +111,7 @@ async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> 
   );
   withRecording(agent, (recording) => {
     recordExit(recording, { code: 0, signal: null }, true);
-    noteNoTerminal(recording);
+    recording.note({ event: 'terminal_lost' });
   });
 }
 
@@ -128,9 +126,9 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
   });
   await adoptProcess(agent, harness);
   for (let mayIdle = true; ; ) {
-    await waitUntil(() => currentIntent(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
+    await waitUntil(() => currentHold(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
     const run = withRecording(agent, (recording) => {
-      if (isPaneGone) noteNoTerminal(recording);
+      if (isPaneGone) recording.note({ event: 'terminal_lost' });
       if (limitReached(specOf(agent).limits, recording.state)) clearInbox(recording);
       return nextRun(recording, harness, mayIdle);
     });
@@ -142,10 +140,10 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     );
     if (!exit) continue;
     const state = readState(agent);
-    const intent = currentIntent(agent, state);
+
     // A wrapper can die and leave the harness itself running.
-    if (intent || isAlive(state.process)) await endProcesses(agent, state);
+    if (currentHold(agent, state) || isAlive(state.process)) await endProcesses(agent, state);
     recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
-    mayIdle = state.intent === 'rewind';
+    mayIdle = state.hold?.for === 'rewind';
   }
 }

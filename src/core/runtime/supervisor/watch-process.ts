@@ -3,10 +3,10 @@ import { logError } from '../../../data/os/debug-log';
 import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import { graceOf } from '../../../domain/agent';
-import type { AgentState } from '../../../domain/agent-state';
+import { type AgentState, isFree } from '../../../domain/agent-state';
 import { readState, stateWatcher } from '../../fleet/state';
 import type { Harness } from '../../harness/harness';
-import { currentIntent, isPaused } from '../../record/gate';
+import { currentHold, isPaused } from '../../record/gate';
 import { hasMessage, takeMessage } from '../../record/inbox';
 import { recordSafely, specOf } from '../../record/recording';
 import { askPerson, noteAnswer } from '../../record/turns';
@@ -31,26 +31,30 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   let seen = { text: '', since: 0, asked: false };
   return (state) => {
     const hasUnstartedPrompt =
-      !state.open && state.betweenPrompts && (state.prompt !== null || (!state.oneShot && hasMessage(agent)));
+      state.turn.stage === 'rest' && (state.inbox.prompt !== null || (!state.launch.oneShot && hasMessage(agent)));
     const text = hasUnstartedPrompt ? visibleQuestion(agent, state) : '';
     if (text !== seen.text) {
       if (seen.asked && hasUnstartedPrompt) recordSafely(agent, noteAnswer);
       seen = { text, since: Date.now(), asked: false };
     }
-    if (!text || seen.asked || state.waiting || Date.now() - seen.since < STUCK_MS[state.oneShot ? 'headless' : 'pane'])
+    if (
+      !text ||
+      seen.asked ||
+      state.phase.name === 'waiting' ||
+      Date.now() - seen.since < STUCK_MS[state.launch.oneShot ? 'headless' : 'pane']
+    )
       return;
     seen.asked = true;
-    recordSafely(agent, (recording) => recording.state.open || askPerson(recording, text));
+    recordSafely(agent, (recording) => recording.state.turn.stage === 'open' || askPerson(recording, text));
   };
 }
 
 async function deliverMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
-  const isFree = ({ open, betweenPrompts, prompt }: AgentState): boolean => !open && betweenPrompts && !prompt;
-  if (!state.pane || state.oneShot || !isFree(state) || !hasMessage(agent)) return;
-  const isDue = ({ prompt, intent }: AgentState): boolean => prompt !== null && !intent && !isPaused(agent);
+  if (!state.launch.pane || state.launch.oneShot || !isFree(state) || !hasMessage(agent)) return;
+  const isDue = ({ inbox, hold }: AgentState): boolean => inbox.prompt !== null && !hold && !isPaused(agent);
   const take = (): string | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
-  await harness.deliver?.({ agent, state, pane: state.pane, take, hasArrived: () => !isDue(readState(agent)) });
+  await harness.deliver?.({ agent, state, pane: state.launch.pane, take, hasArrived: () => !isDue(readState(agent)) });
 }
 
 /** Looks after a running harness until it has exited. */
@@ -62,7 +66,7 @@ export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Pr
   while (await delay(TICK_MS, true, { signal: hasExited.signal }).catch(() => false)) {
     try {
       const state = currentState();
-      if (currentIntent(agent, state) === 'stop') await endProcesses(agent, state);
+      if (currentHold(agent, state) === 'stop') await endProcesses(agent, state);
       harness.watch?.(agent, state);
       await deliverMessage(agent, harness, state);
       watchForStall(state);

@@ -37,7 +37,7 @@ function commitLeftovers(job: Job, agent: AgentPaths, subject: string): Committe
   const { run, work } = step;
   worktree.tidy();
   const { head = work.commit, branch } = readHead(worktree.path);
-  const isSecret = among(readState(agent).base[1]?.hidden ?? []);
+  const isSecret = among(readState(agent).checkpoints.base[1]?.hidden ?? []);
   const providedIn = (changes: FileChange[]): string[] => [
     ...changes.map(({ path }) => path).filter(isSecret),
     ...providedAmong(
