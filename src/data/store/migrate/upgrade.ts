@@ -20,6 +20,6 @@ export function withDefaults(defaults: object, parts: v.ObjectEntries = {}): v.G
 }
 
 export const version2 = v.pipe(
-  v.number(),
+  v.picklist([1, 2]),
   v.transform(() => 2),
 );
