@@ -94,7 +94,7 @@ export function answerInWords({ accepted, chosen }: Answer): string {
   return accepted ? chosen.join(', ') || 'allow' : 'deny';
 }
 
-export interface Option {
+interface Option {
   label: string;
   description?: string;
 }

@@ -10,7 +10,7 @@ export const UsageLimitSchema = v.object({
   /** The agent in another harness that took over. */
   continuedAs: v.nullable(v.string()),
 });
-export type UsageLimit = v.InferOutput<typeof UsageLimitSchema>;
+type UsageLimit = v.InferOutput<typeof UsageLimitSchema>;
 
 export interface LimitView extends Pick<UsageLimit, 'resetsAt' | 'continuedAs'> {
   /** It will go on by itself at the reset. */

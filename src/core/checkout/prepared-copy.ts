@@ -52,7 +52,7 @@ export interface Surroundings {
   stamps: { included: string; refs: string };
 }
 
-export type CopyCommand = Pick<CommandRequest, 'argv' | 'timeoutSeconds' | 'foreground' | 'outputFile'> & {
+type CopyCommand = Pick<CommandRequest, 'argv' | 'timeoutSeconds' | 'foreground' | 'outputFile'> & {
   env?: Record<string, string | undefined>;
 };
 

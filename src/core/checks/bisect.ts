@@ -13,14 +13,14 @@ import { runSuite, type SuiteEnd } from './run-suite';
 import { candidateOf, type Moment } from './state-candidate';
 import { suiteOf } from './suite';
 
-export interface BisectRequest {
+interface BisectRequest {
   agent: LoadedAgent;
   argv: string[];
   /** For each run of the command. One that takes longer has failed. 0 is no limit. */
   timeoutSeconds: number;
 }
 
-export interface FirstFailure {
+interface FirstFailure {
   checkpoint: Checkpoint;
   /** The turn before it. null is the start. */
   lastGood: number | null;

@@ -5,7 +5,7 @@ import { type CommandRequest, type CommandResult, runCommand } from '../../data/
 import { sandboxed } from '../runtime/sandbox/command';
 import type { Command, Policy } from '../runtime/sandbox/policy';
 
-export interface CheckRequest extends Omit<CommandRequest, 'env'> {
+interface CheckRequest extends Omit<CommandRequest, 'env'> {
   /** Variables to set or unset. */
   env?: Policy['env'];
   /** Without one it runs on the host, with our variables. */

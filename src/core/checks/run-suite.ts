@@ -6,7 +6,7 @@ import { UNATTENDED } from './run-check';
 
 /** The one runner of suites. */
 
-export interface SuiteRun {
+interface SuiteRun {
   candidate: Candidate;
   suite: Suite;
   /** Where they have been read already. */
@@ -19,7 +19,7 @@ export interface SuiteRun {
   logs?: string[];
 }
 
-export interface CommandEnd extends CommandResult {
+interface CommandEnd extends CommandResult {
   command: string;
   isSetup: boolean;
 }

@@ -5,7 +5,7 @@ import { fitToWindow, type Losses } from './fit';
 
 /** Turns the entries of one harness's transcript into the transcript of another. */
 
-export interface Translation {
+interface Translation {
   /** Absent where the entries hold no call. */
   from?: Harness;
   to: Harness;
@@ -13,7 +13,7 @@ export interface Translation {
   cwd: string;
 }
 
-export interface Translated {
+interface Translated {
   lines: string[];
   /** Sentences on what did not go across as it was. */
   remarks: string[];

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
 import { AuditTail, type TailState } from '../../data/store/audit-tail';
@@ -148,11 +148,9 @@ export class AgentReader {
   private question(): Question {
     const { since, reason } = this.state.phase;
     const stamp = stampOf(statOf(this.agent.file('questions.json')));
-    try {
+    orLog('reading a question', () => {
       if (stamp !== this.asked.stamp) this.asked = { stamp, open: readQuestions(this.agent).open };
-    } catch (error) {
-      logError('reading a question', error);
-    }
+    });
     const first = this.asked.open.find(({ asker }) => isAlive(asker));
     return first?.question ?? dialogQuestion(since.toString(36), reason ?? '');
   }
@@ -212,12 +210,7 @@ export class AgentReader {
 }
 
 export function manifestIfReadable(root: string): Manifest | undefined {
-  try {
-    return readManifest(root);
-  } catch (error) {
-    logError('reading the manifest', error);
-    return undefined;
-  }
+  return orLog('reading the manifest', () => readManifest(root));
 }
 
 export function freshReader(agent: AgentPaths): AgentReader {

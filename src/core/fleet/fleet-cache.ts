@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { makeFolder, readText, writePrivate } from '../../data/os/files';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import type { ReaderState } from './agent-reader';
@@ -26,12 +26,10 @@ export function loadFleetCache(root: string): Map<string, ReaderState> {
 }
 
 export function saveFleetCache(root: string, states: [string, ReaderState][]): void {
-  try {
+  // Without a cache the next start is only slower.
+  orLog('saving the cache', () => {
     const body = JSON.stringify(states);
     makeFolder(dirname(cachePath(root)), 0o700);
     writePrivate(cachePath(root), `${checksum(body)}\n${body}`);
-  } catch (error) {
-    // Without a cache the next start is only slower.
-    logError('saving the cache', error);
-  }
+  });
 }

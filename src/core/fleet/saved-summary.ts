@@ -1,4 +1,4 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { readText, stampOf, statOf, writePrivate } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { ReaderState } from './agent-reader';
@@ -12,17 +12,14 @@ const EVERY_BYTES = 32_768;
 
 /** It needs no validation: it was written in one step, and the reader checks each part against its file. */
 export function readSavedSummary(agent: AgentPaths): ReaderState | undefined {
-  try {
+  return orLog("reading an agent's summary", () => {
     const [version, body = ''] = readText(agent.file('summary.cache'))?.split('\n') ?? [];
     if (Number(version) !== CACHE_VERSION) return undefined;
     const saved: ReaderState = JSON.parse(body);
     // The workspace may be a copy, whose log is another file with the same bytes.
     if (saved.log.stamp !== stampOf(statOf(agent.audit))) saved.log.stamp = '';
     return saved;
-  } catch (error) {
-    logError("reading an agent's summary", error);
-    return undefined;
-  }
+  });
 }
 
 /** For a log that has just grown from one size to another. A short log is read faster than a summary is written. */
@@ -31,9 +28,7 @@ export function isSummaryDue(from: number, to: number, isAtRest: boolean): boole
 }
 
 export function saveSummary(agent: AgentPaths, state: ReaderState): void {
-  try {
-    writePrivate(agent.file('summary.cache'), `${CACHE_VERSION}\n${JSON.stringify(state)}`);
-  } catch (error) {
-    logError("saving an agent's summary", error);
-  }
+  orLog("saving an agent's summary", () =>
+    writePrivate(agent.file('summary.cache'), `${CACHE_VERSION}\n${JSON.stringify(state)}`),
+  );
 }

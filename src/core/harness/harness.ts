@@ -41,7 +41,7 @@ export interface Delivery {
 }
 
 /** The folders that a harness reads skills from. */
-export interface SkillFolders {
+interface SkillFolders {
   user(): string;
   /** Relative to a project's root. */
   project: string;

@@ -18,14 +18,14 @@ import { projectOf, worktreesOf } from '../work/agent-worktrees';
 import { earlierMerges } from '../work/merge/preview';
 import { trialMerge } from '../work/merge/trial-merge';
 
-export interface Forecast {
+interface Forecast {
   conflicts: Conflict[];
   /** Sentences on the agents that could not be compared. */
   warnings: string[];
 }
 
 /** The checkout as it would be with some work merged into it. */
-export interface Landed {
+interface Landed {
   tree: string;
   changes: Change[];
 }
@@ -54,7 +54,7 @@ function mayConflict(one: Landed, other: Landed): boolean {
  * tree, and only one that does not fit there is tried against each of the others. So 20 agents that edit one file in
  * different places cost 19 merges, and not 190.
  */
-export function conflictingPairs<Side extends Landed>(
+function conflictingPairs<Side extends Landed>(
   repo: ScratchRepo,
   base: string,
   sides: readonly Side[],

@@ -11,7 +11,7 @@ import type { RequestBranch } from './request-branch';
 
 /** Works out the commits of a pull request. They stand on the remote's base, and hold the agent's work alone. */
 
-export interface RequestInputs {
+interface RequestInputs {
   repo: ScratchRepo;
   work: AgentWork;
   baseTip: string;

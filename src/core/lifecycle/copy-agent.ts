@@ -8,7 +8,7 @@ import { dropUnneeded } from '../../data/git/trees/sharing';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import { appendLines, statOf } from '../../data/os/files';
-import { LineSplitter, pushFile, textLines } from '../../data/os/lines';
+import { readFileLines, textLines } from '../../data/os/lines';
 import { readConfig } from '../../data/store/config';
 import { writeLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
@@ -54,8 +54,7 @@ function copyLog({ source, created: { agent }, from }: Branching): void {
     });
     if (kept.length) appendLines(agent.audit, kept);
   };
-  const size = statOf(source.audit)?.size ?? 0;
-  if (size) pushFile(new LineSplitter({ lines, overlong: () => undefined }), source.audit, 0, size);
+  readFileLines(source.audit, 0, statOf(source.audit)?.size ?? 0, { lines });
 }
 
 function makeWorktrees({ source, spec, ledger, from, created }: Branching): Target[] {

@@ -9,7 +9,7 @@ import { agentsWithSpec } from '../fleet/specs';
 import { worktreesOf } from '../work/agent-worktrees';
 
 /** An agent that could no longer work or land if a folder went. */
-export interface Dependent {
+interface Dependent {
   agent: AgentPaths;
   how: 'works in' | 'lands into';
   folder: string;

@@ -54,7 +54,7 @@ export interface Spawned {
   remarks: string[];
 }
 
-export interface ManagedRequest extends LaunchRequest {
+interface ManagedRequest extends LaunchRequest {
   /** The id of the run that manages it. */
   run: string;
   worktree: Target;

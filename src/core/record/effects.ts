@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { overlookFile } from '../../data/git/agent-repo';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { startNotifyCommand } from '../../data/os/notify-command';
 import { updateManifestEntry } from '../../data/store/manifest';
@@ -30,14 +30,12 @@ export function publishStatus(recording: Recording, effects: readonly Effect[]):
   const status = effects.findLast((each) => each.effect === 'list')?.status;
   if (!status) return;
   const completedAt = status === 'done' || status === 'error' ? Date.now() : null;
-  try {
+  orLog('writing state.json', () => {
     // Until the first checkpoint, the folder holds only what the user put there.
     if (state.stats.commits) writeStateFile(recording);
     // A status that came after the last commit must not show as a change in `git status`. A running agent commits soon.
     if (state.stats.commits && status !== 'running') overlookFile(agent, 'state.json');
-  } catch (error) {
-    logError('writing state.json', error);
-  }
+  });
   try {
     updateManifestEntry(agent.root, agent.name, { status, completedAt, pid: state.process?.pid ?? null });
   } catch (error) {

@@ -78,7 +78,7 @@ export function queueMessage(recording: Recording, message: Message): void {
 
 export type QueuedMessage = Message & { id: string };
 
-/** An earlier version gave no id to a person's message, so its text has to name it. */
+/** A message may have no id, as when it was rebuilt from the log. Its text then names it. */
 function idOf({ id, text }: Message): string {
   return id ?? createHash('sha1').update(text).digest('hex').slice(0, 8);
 }

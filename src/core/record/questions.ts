@@ -44,7 +44,7 @@ function entryFor({ summary, key, ...fields }: Asking, asker: ProcessRef): OpenQ
 }
 
 /** `asker` is the process that will hand the answer over. Returns the question's id. */
-export function postQuestion(recording: Recording, asking: Asking, asker = refOf(process.pid)): string {
+function postQuestion(recording: Recording, asking: Asking, asker = refOf(process.pid)): string {
   const entry = entryFor(asking, asker);
   change(recording.agent, [...openQuestions(recording.agent), entry]);
   announce(recording);
@@ -92,7 +92,7 @@ export function setAnswer({ agent }: Recording, id: string, answer: Answer | und
   );
 }
 
-export interface Asker {
+interface Asker {
   /** The harness no longer waits: its own dialog was answered or cancelled. */
   isOver?(): boolean;
   /** Hands the answers over, and tells whether the harness took them. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { writeDocument } from '../../data/os/documents';
 import { appendLines, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
@@ -200,12 +200,10 @@ export function withRecording<T>(agent: AgentPaths, work: (recording: Recording)
 /** For when the record cannot be opened: appends to the log alone, where the next reader of the state finds it. */
 export function logDirectly(agent: AgentPaths, event: AgentEvent): void {
   const { event: name, ...fields } = encodeEvent(event);
-  try {
-    appendLines(agent.audit, [JSON.stringify({ ts: Date.now(), event: name, agent: agent.name, turn: 0, ...fields })]);
-  } catch (error) {
-    // `status` warns of a full disk and of a read-only workspace.
-    logError(`logging ${name} for ${agent.name}`, error);
-  }
+  // `status` warns of a full disk and of a read-only workspace.
+  orLog(`logging ${name} for ${agent.name}`, () =>
+    appendLines(agent.audit, [JSON.stringify({ ts: Date.now(), event: name, agent: agent.name, turn: 0, ...fields })]),
+  );
 }
 
 /** For code that runs inside an agent: a failure is logged where that is still possible, and never thrown. */

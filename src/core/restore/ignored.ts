@@ -11,7 +11,7 @@ import { isNoChange, type ProposedChange, replay, reversal } from '../checkout/p
  * stay, since servers and builds write such files all the time. It deletes only one that an earlier restore made.
  */
 
-export interface IgnoredRequest {
+interface IgnoredRequest {
   tree: Tree;
   then: TreeState;
   present: TreeState;

@@ -17,7 +17,7 @@ import { limitReached } from '../record/gate';
 import type { FileChoice } from '../work/file-choice';
 import type { RestoreRequest } from './rollback';
 
-export interface RetryRequest {
+interface RetryRequest {
   agent: AgentPaths;
   /** Any turn of the prompt. By default, the one that the agent stands on. */
   turn?: number;

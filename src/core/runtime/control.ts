@@ -1,4 +1,4 @@
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import {
   allProcesses,
   findOrphans,
@@ -41,12 +41,7 @@ async function endOlderRecorders(agent: AgentPaths): Promise<void> {
 
 /** The tag of an agent's processes, where its spec can be read. */
 export function tagOf(agent: AgentPaths): string | undefined {
-  try {
-    return readSpec(agent)?.id;
-  } catch (error) {
-    logError(`reading the spec of ${agent.name}`, error);
-    return undefined;
-  }
+  return orLog(`reading the spec of ${agent.name}`, () => readSpec(agent)?.id);
 }
 
 async function stopAndRecord(agent: AgentPaths): Promise<Stopped & { isGone: boolean }> {

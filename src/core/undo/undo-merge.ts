@@ -35,7 +35,7 @@ export interface MergeReversal {
   otherWay?: string;
 }
 
-export interface ReversalPreview extends Preview {
+interface ReversalPreview extends Preview {
   /** How the branch moves, to take a commit back or to bring it again. */
   commit?: BranchMove;
 }

@@ -27,7 +27,7 @@ import type { MergeReversal } from './undo-merge';
 
 /** Finds what `undo` or `redo` has to do. Either one takes back an operation: a redo takes back an undo. */
 
-export interface UndoRequest {
+interface UndoRequest {
   root: string;
   agent: string;
   verb: 'undo' | 'redo';

@@ -28,7 +28,7 @@ export interface GcRequest {
   keepTurns: number;
 }
 
-export interface GcResult {
+interface GcResult {
   droppedTurns: number;
   bytesBefore: number;
   bytes: number;

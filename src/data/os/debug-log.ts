@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 
-export const LOG_VARIABLE = 'MISSION_CONTROL_LOG';
+const LOG_VARIABLE = 'MISSION_CONTROL_LOG';
 
 // Our other processes run in other folders, so they inherit the absolute path.
 if (process.env[LOG_VARIABLE]) process.env[LOG_VARIABLE] = resolve(process.env[LOG_VARIABLE]);

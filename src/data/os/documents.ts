@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { describeIssue, errorCode, Refusal } from '../../domain/refusal';
-import { logError } from './debug-log';
+import { logError, orLog } from './debug-log';
 import { readText, writePrivate } from './files';
 
 const VersionedSchema = v.object({ version: v.number() });
@@ -40,12 +40,7 @@ export function readIfSound<T>(path: string, schema: v.GenericSchema<unknown, T>
 
 /** For a reader that can do without the file, and writes nothing over it: one that cannot be read counts as missing. */
 export function readIfKnown<T>(path: string, schema: v.GenericSchema<unknown, T>, newest = 1): T | undefined {
-  try {
-    return readDocument(path, schema, newest);
-  } catch (error) {
-    logError(`reading ${path}`, error);
-    return undefined;
-  }
+  return orLog(`reading ${path}`, () => readDocument(path, schema, newest));
 }
 
 export function writeDocument(path: string, value: { version: number }, durable = false): void {

@@ -3,7 +3,7 @@ import { oneLine } from '../../domain/text';
 import { logError } from './debug-log';
 import { TAG_VARIABLE } from './processes';
 
-export interface Notification {
+interface Notification {
   agent: string;
   status: string;
   detail: string;

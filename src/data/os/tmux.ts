@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import type { Pane } from '../../domain/process';
 import { errorCode, Refusal } from '../../domain/refusal';
-import { logCall, logError } from './debug-log';
+import { logCall, logError, orLog } from './debug-log';
 
 export interface Screen {
   lines: string[];
@@ -65,14 +65,12 @@ export function splitPane(pane: Pane, argv: string[]): void {
 /** Shows the pane to whoever is attached. */
 export function focusPane({ socket, id }: Pane): void {
   tmux(socket, ['select-window', '-t', id, ';', 'select-pane', '-t', id]);
-  try {
+  // It fails where no client is attached, and then there is nobody to move.
+  orLog('switching the tmux client', () => {
     // A popup would stay over the pane. Closing it ends what runs in it, maybe this process, so that comes last.
     const closePopup = currentPane()?.socket === socket ? [';', 'display-popup', '-C'] : [];
     tmux(socket, ['switch-client', '-t', id, ...closePopup]);
-  } catch (error) {
-    // No client is attached, so there is nobody to move.
-    logError('switching the tmux client', error);
-  }
+  });
 }
 
 /** The pane's text, without colours or styles. */

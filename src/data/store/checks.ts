@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type CheckResult, CheckResultSchema, type Suite } from '../../domain/check';
+import { ProcessRefSchema } from '../../domain/process';
 import { readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { withLock } from '../os/lock';
@@ -12,8 +13,6 @@ import type { AgentPaths } from './paths';
 /** The results of checks, which all agents of a workspace share, and each agent's own note of where it stands. */
 
 const turn = v.nullable(v.number());
-
-const ProcessRefSchema = v.object({ pid: v.number(), start: v.nullable(v.string()) });
 
 const AgentChecksSchema = v.object({
   version: v.literal(1),

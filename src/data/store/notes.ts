@@ -2,6 +2,7 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type Note, NoteSchema } from '../../domain/note';
+import { ProcessRefSchema } from '../../domain/process';
 import { readIfKnown, writeDocument } from '../os/documents';
 import { listFolder, makeFolder, remove } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
@@ -21,7 +22,7 @@ const StoredSchema = v.object({
   note: NoteSchema,
   /** Unlike the agent's name, this is never used again. */
   agentId: v.optional(v.string()),
-  writer: v.optional(v.object({ pid: v.number(), start: v.nullable(v.string()) })),
+  writer: v.optional(ProcessRefSchema),
 });
 export type StoredNote = v.InferOutput<typeof StoredSchema>;
 

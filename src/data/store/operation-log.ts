@@ -14,7 +14,7 @@ export function operationLogPath(root: string): string {
 }
 
 /** The operations whose `field` is one of `values`. */
-export interface OperationFilter {
+interface OperationFilter {
   field: 'id' | 'agent' | 'agentId';
   values: readonly string[];
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ProcessRefSchema } from '../../domain/process';
 import { AnswerSchema, QuestionSchema } from '../../domain/question';
 import { readIfSound, writeDocument } from '../os/documents';
 import type { AgentPaths } from './paths';
@@ -10,7 +11,7 @@ const OpenQuestionSchema = v.object({
   /** The harness's own name for what is asked, such as the id of a tool call. */
   key: v.optional(v.string()),
   /** The process that waits to hand an answer to the harness. The question ends with it. */
-  asker: v.object({ pid: v.number(), start: v.nullable(v.string()) }),
+  asker: ProcessRefSchema,
   /** Given by the user, and not yet taken. */
   answer: v.optional(AnswerSchema),
 });

@@ -33,7 +33,7 @@ const RowSchema = v.object({
   wholeSince: v.optional(v.number()),
   packedFor: v.optional(PackedForSchema),
 });
-export type TrashRow = v.InferOutput<typeof RowSchema>;
+type TrashRow = v.InferOutput<typeof RowSchema>;
 
 const RowsSchema = v.object({ version: v.literal(1), rows: v.array(RowSchema) });
 
@@ -117,7 +117,7 @@ export function renewTrashRows(root: string, ids: readonly string[], fields: Par
   );
 }
 
-export type TrashSummary = Summary & Pick<TrashListing, 'moving' | 'purging'>;
+type TrashSummary = Summary & Pick<TrashListing, 'moving' | 'purging'>;
 
 export function trashSummary(root: string): TrashSummary {
   const listing = listTrashFolder(root);

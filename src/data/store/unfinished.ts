@@ -6,7 +6,7 @@ import type { AgentPaths } from './paths';
 import { listTrashFolder, trashFolder } from './trash';
 
 /** An operation whose process died or failed part-way. */
-export interface Unfinished {
+interface Unfinished {
   /** As in "merge of auth". */
   name: string;
   /** Says how to finish or reverse it. */

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { ProcessRefSchema } from '../process';
 
 const id = v.number();
 const time = v.number();
@@ -108,7 +109,7 @@ export const MonitorSchema = v.object({
   timeout: v.number(),
   /** Marks its processes, and names its files. */
   tag: v.pipe(v.string(), v.uuid()),
-  keeper: v.nullable(v.object({ pid: v.number(), start: v.nullable(v.string()) })),
+  keeper: v.nullable(ProcessRefSchema),
   startedAt: time,
   endedAt: v.nullable(time),
   exitCode: v.nullable(v.number()),

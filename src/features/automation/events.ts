@@ -13,7 +13,7 @@ import type {
 import type { ProcessRef } from '../../domain/process';
 import type { Effect } from './state';
 
-export type NewTask = Owned & Pick<Task, 'title' | 'description' | 'loop' | 'run'>;
+type NewTask = Owned & Pick<Task, 'title' | 'description' | 'loop' | 'run'>;
 export type NewLoop = Owned &
   Pick<Loop, 'agent' | 'prompt' | 'trigger' | 'task' | 'backlog'> & { maxFires?: number; lifetimeMs?: number };
 export type NewMonitor = Owned & Pick<Monitor, 'command' | 'cwd' | 'onDone' | 'timeout' | 'tag'>;
@@ -24,7 +24,7 @@ export type NewGoal = Owned &
 
 export type TaskChange = 'added' | 'claimed' | 'completed' | 'reopened' | 'removed';
 
-export interface MonitorEnd {
+interface MonitorEnd {
   exitCode: number | null;
   timedOut: boolean;
   outcome: string;

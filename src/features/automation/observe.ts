@@ -13,7 +13,7 @@ import type { Cursor, State } from './state';
 
 /** What the agents did since their logs were last read. */
 
-export interface Observation {
+interface Observation {
   at: number;
   event: AgentEvent;
 }

@@ -161,7 +161,7 @@ export function verify(goal: Goal, state: State, at: number): Verdict {
   return { status: hasBegun ? 'active' : 'pending', reason: `waits for ${open.criterion}`, evidence };
 }
 
-export interface CheckPlan {
+interface CheckPlan {
   dueAt: number;
   /** Only the first run after a change counts towards the failure limit. */
   counts: boolean;

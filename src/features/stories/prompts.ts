@@ -11,7 +11,7 @@ import review from './prompts/review.md';
 import tests from './prompts/tests.md';
 
 export const PROMPTS = { plan, tests, implement, review, judge };
-export type PromptName = keyof typeof PROMPTS;
+type PromptName = keyof typeof PROMPTS;
 export const PROMPT_NAMES = Object.keys(PROMPTS) as PromptName[];
 
 const IMPLEMENT_CHARACTERS = 8000;

@@ -29,7 +29,7 @@ function earlierFindings(root: string, { settings }: Draft): Pick<Run, 'patterns
   };
 }
 
-export interface RunPreview {
+interface RunPreview {
   draft: Draft;
   /** Why it could not start now. */
   blocked: Problem | undefined;

@@ -20,7 +20,7 @@ const ThreadSchema = v.object({
   parentThreadId: v.nullish(v.string()),
   status: v.object({ type: v.string() }),
 });
-export type Thread = v.InferOutput<typeof ThreadSchema>;
+type Thread = v.InferOutput<typeof ThreadSchema>;
 
 export type Call = (method: string, params: object) => Promise<unknown>;
 

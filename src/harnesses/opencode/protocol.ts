@@ -3,7 +3,7 @@
  * of each hook and event, and makes the calls to OpenCode's API that the recorder asks for.
  */
 
-export interface Report {
+interface Report {
   name: string;
   data?: unknown;
 }

@@ -3,7 +3,7 @@ import { stateWatcher } from '../../core/fleet/state';
 import { currentHold } from '../../core/record/gate';
 import { hasMessage, hasUrgentMessage, takeMessage } from '../../core/record/inbox';
 import { type Recording, recordSafely } from '../../core/record/recording';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
 import { type AgentState, isFree, isStill } from '../../domain/agent-state';
@@ -58,14 +58,12 @@ export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext,
     if (!agent) return;
     const currentState = stateWatcher(agent);
     tick = (): void => {
-      try {
+      // The record may be unreadable, or pi shutting down. Neither may disturb the agent.
+      orLog('steering pi', () => {
         const state = currentState();
         steer(pi, link, agent, context, state);
         showFooter(context, state);
-      } catch (error) {
-        // The record is unreadable, or pi is shutting down. Neither may disturb the agent.
-        logError('steering pi', error);
-      }
+      });
     };
     clearInterval(timer);
     timer = setInterval(tick, TICK_MS).unref();

@@ -5,7 +5,7 @@ const BORDERS = 2;
 const LEAST_PANE = BORDERS + 1;
 const LEAST_DETAIL = 6;
 
-export interface BoardLayout {
+interface BoardLayout {
   isWide: boolean;
   /** Of the lists. One that is a single row high shows only its summary. */
   width: number;

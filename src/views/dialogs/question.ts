@@ -6,7 +6,7 @@ import { Slice } from '../ui';
 /** An action that shows its plan before it goes ahead. */
 export type Question = Request & Wording;
 
-export interface Wording {
+interface Wording {
   /** What `y` does, as in "roll back". */
   verb: string;
   /** It takes `force`, which settles a conflict. */

@@ -147,7 +147,7 @@ function freeAgentName(root: string, wanted: string): string {
   return freeName(wanted, (name) => linkStatOf(new AgentPaths(root, name).dir) !== undefined);
 }
 
-export interface Returning extends TrashEntry {
+interface Returning extends TrashEntry {
   /** The name that it comes back under. */
   name: string;
   warnings: string[];

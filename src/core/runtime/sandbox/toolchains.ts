@@ -51,7 +51,7 @@ function startedBy(file: string): string[] {
     .flatMap((line) => line.match(/(?<=^#!|\s)\/[^\s"';]+|(?<=["'])\/[^"']+/g) ?? []);
 }
 
-export interface Toolchains {
+interface Toolchains {
   shown: Set<string>;
   /** What lies among programs and is none, such as ~/bin/.env. */
   covered: string[];

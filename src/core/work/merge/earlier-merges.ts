@@ -16,7 +16,7 @@ import type { AgentWork } from '../agent-work';
  *     x      x1       x1          x              x1: the user threw the merge away, so it is brought again
  *     x      x1       x1          y              y stays, and is named as reworked
  */
-export interface AdvancedBase {
+interface AdvancedBase {
   base: string;
   /** Merged files whose lines the user has changed since, so that we cannot tell whether they kept the agent's work. */
   reworked: string[];

@@ -22,7 +22,7 @@ import type { ProposedChange } from '../../checkout/proposed-change';
 import { planTree, type TreePlan, type WriteRules } from '../../checkout/tree-plan';
 import { type StoredMerge, type Trial, trialMerge } from './trial-merge';
 
-export interface MergeInputs extends Trial, WriteRules {
+interface MergeInputs extends Trial, WriteRules {
   /** The checkout that is written to, or a preview of it. */
   tree: Tree;
   /** The checkout that the work is in. */

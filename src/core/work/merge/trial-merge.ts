@@ -7,7 +7,7 @@ import type { AgentWork } from '../agent-work';
 import { advanceBase, type EarlierMerge } from './earlier-merges';
 
 /** What becomes of a file in conflict: it is left as it is, gets the work's side, or gets git's markers. */
-export type InConflict = 'leave' | 'theirs' | 'markers';
+type InConflict = 'leave' | 'theirs' | 'markers';
 
 export interface Trial {
   repo: ScratchRepo;

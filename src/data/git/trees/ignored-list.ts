@@ -21,7 +21,7 @@ const ListSchema = v.object({
 });
 export type StoredList = v.InferOutput<typeof ListSchema>;
 
-export interface KeptFile {
+interface KeptFile {
   entry: string;
   mode: number | undefined;
 }

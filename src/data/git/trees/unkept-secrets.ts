@@ -12,7 +12,7 @@ export const UnkeptSchema = v.object({
   /** When the user last had the tree to themselves. A file that was written later is the agent's. */
   usersUntil: v.number(),
 });
-export type Unkept = v.InferOutput<typeof UnkeptSchema>;
+type Unkept = v.InferOutput<typeof UnkeptSchema>;
 
 /** A folder with more secrets is hidden as a whole. */
 const MOST_NAMED = 20;

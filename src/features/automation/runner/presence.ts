@@ -71,7 +71,7 @@ export function ensureRunner(root: string): boolean {
 
 /** For a supervisor, which stands outside its agent's sandbox: starts the runner that a command inside asked for. */
 export function startWantedRunner(root: string): void {
-  // The agent must go on. The dashboard says that work waits.
+  // If this fails, the agent must go on, and the dashboard says that work waits.
   orLog('starting the runner', () => {
     if (existsSync(automationFile(root, 'runner.wanted'))) ensureRunner(root);
   });

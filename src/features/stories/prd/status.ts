@@ -7,7 +7,7 @@ const LEFT_OUT =
 const OPEN =
   /^(0|false|no|todo|open|opened|reopened|pending|new|ready|draft|backlog|planned|notstarted|notdone|unstarted|incomplete|started|inprogress|doing|wip|active|blocked|review|inreview|failed|failing|triage|approved)$/;
 
-export type Standing = 'done' | 'left out' | 'open' | 'unknown';
+type Standing = 'done' | 'left out' | 'open' | 'unknown';
 
 /** Signs and letter case do not count, so "✅ Done" and "Won't fix" are known. */
 export function standingOf(status: string): Standing {

@@ -16,7 +16,7 @@ const MOST_RUNS = 8;
 const NAMES_TESTS = /\b(py|unit)?tests?\b|test_|_test|\bspecs?\b|addopts|jest|vitest|mocha/i;
 const NAMES_LINTERS = /\b(lint|typecheck|ruff|flake8|pylint|mypy|pyright|tsc|eslint|clippy|vet)\b|tsconfig/i;
 
-export interface Evasion {
+interface Evasion {
   reason: string;
   /** The implementer left the tests and their settings alone, so the tests must be written afresh. */
   isTestWritersFault: boolean;
