@@ -4,21 +4,19 @@ import type { Command } from 'commander';
 import { status } from '../actions/status';
 import { goalShow } from '../actions/stories/actions';
 import { wait } from '../actions/wait';
+import type { FeedOptions } from '../dashboard/feed';
 import { findRepo } from '../data/git/repo';
 import { realPath } from '../data/os/files';
 import { waitUntil } from '../data/os/waiting';
 import { bundlePath } from '../data/store/paths';
-import { defaultTarget, findWorkspace, keepPrivate, type Workspace, workspaceIfAny } from '../data/store/workspace';
+import { defaultTarget, findWorkspace, keepPrivate, workspaceIfAny } from '../data/store/workspace';
 import { usageError } from '../domain/refusal';
 import { liveIds, runIds } from '../features/stories/store';
 import { DEMO_CAST } from '../harnesses/demo/scripts';
 import { withDemo } from './demo';
 import { type CommonFlags, runCommand } from './run-command';
 
-export interface DashboardOptions {
-  /** The one that we were started in. Only `all` can do without. */
-  workspace: Workspace | undefined;
-  all: boolean;
+export interface DashboardOptions extends FeedOptions {
   mouse: boolean;
   readOnly: boolean;
   /** The agents are scripted, and the screen says so. */
@@ -29,10 +27,10 @@ export interface DashboardOptions {
 async function openDashboard(options: DashboardOptions): Promise<void> {
   // The hand-off is that of the current repo, which must be the workspace's project where there is no other.
   const project = options.workspace && defaultTarget(options.workspace);
-  if (project && existsSync(project) && (options.demo || !findRepo(process.cwd()))) process.chdir(project);
+  const folder = project && existsSync(project) && (options.demo || !findRepo(process.cwd())) ? project : undefined;
   const path = bundlePath('dashboard.js');
   const runDashboard: (options: DashboardOptions) => Promise<void> = await createRequire(path)(path);
-  await runDashboard(options);
+  await runDashboard({ ...options, folder });
 }
 
 type DashboardFlags = CommonFlags & { readOnly?: boolean; mouse: boolean };

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { stampOf, statOf } from '../data/os/files';
 import { operationLogPath } from '../data/store/operation-log';
+import { labelOf } from '../domain/feed';
 import { isBusy } from '../domain/status';
 import type { Source, SourceContext } from './source';
 import { WorkReader } from './work-reader';
@@ -23,10 +23,10 @@ export class ConflictsSource implements Source {
   }
 
   poll(): void {
-    const { agents, loading, conflicts } = this.context.data();
+    const { agents, loading } = this.context.data();
     if (this.isAsking || loading) return;
     const members = agents.filter(({ worktree, turn }) => worktree !== null && turn !== null);
-    if (!members.length && !conflicts.length) return;
+    if (!members.length && !agents.some(({ conflicts }) => conflicts.length)) return;
     const indexes = [...new Set(members.map(({ project }) => `${project}/.git/index`))];
     const news = [
       ...members.map(({ name, status, lastActivity }) => `${name} ${isBusy(status) || lastActivity}`),
@@ -49,6 +49,14 @@ export class ConflictsSource implements Source {
     const endedAt = performance.now();
     this.last = { news, turns, endedAt, tookMs: endedAt - startedAt };
     this.isAsking = false;
-    if (!isDeepStrictEqual(conflicts, this.context.data().conflicts)) this.context.publish({ conflicts });
+    const data = this.context.data();
+    for (const { workspace, name, conflicts: before } of data.agents) {
+      const own = conflicts.flatMap(({ agents, files }) => {
+        if (!agents.includes(name)) return [];
+        const other = agents.find((each) => each !== name);
+        return { other: other === undefined ? 'your checkout' : labelOf(data, { workspace, name: other }), files };
+      });
+      if (own.length || before.length) this.context.learn(name, { conflicts: own });
+    }
   }
 }

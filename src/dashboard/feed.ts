@@ -1,60 +1,51 @@
-import { isDeepStrictEqual } from 'node:util';
+import { existsSync } from 'node:fs';
 import { logError } from '../data/os/debug-log';
-import { FileWatcher } from '../data/os/watcher';
-import type { Workspace } from '../data/store/workspace';
-import { EMPTY_FEED, type Feed, type FeedData, type Focus, type WorkFocus } from '../domain/feed';
-import type { Note } from '../domain/note';
-import { problemOf, problemText } from '../domain/refusal';
-import { AutomationSource } from './automation-source';
-import { ChecksSource } from './checks-source';
-import { ConflictsSource } from './conflicts-source';
-import { FleetSource } from './fleet-source';
-import { HandoffSource } from './handoff-source';
-import { NotesSource } from './notes-source';
-import { OperationsSource } from './operations-source';
-import type { Source, SourceContext } from './source';
-import { TurnsSource } from './turns-source';
-import { WorkSource } from './work-source';
+import { knownWorkspaces } from '../data/store/known-workspaces';
+import { keepPrivate, mainProject, type Workspace } from '../data/store/workspace';
+import type { AgentRef } from '../domain/agent';
+import {
+  EMPTY_FEED,
+  type Feed,
+  type FeedData,
+  type FeedNote,
+  type Focus,
+  type TurnRef,
+  type WorkFocus,
+} from '../domain/feed';
+import { folderLabels } from '../domain/fleet';
+import { problemOf } from '../domain/refusal';
+import type { Route } from './dispatch';
+import { WorkspaceFeed } from './workspace-feed';
 
-const SOURCES: (new (context: SourceContext) => Source)[] = [
-  NotesSource,
-  FleetSource,
-  TurnsSource,
-  WorkSource,
-  ChecksSource,
-  ConflictsSource,
-  OperationsSource,
-  AutomationSource,
-  HandoffSource,
-];
+const LIST_MS = 2000;
 
-const POLL_MS = 900;
-/** Changes that come faster than this share a frame, which leaves time for keys. */
-const GATHER_MS = 70;
+export interface FeedOptions {
+  /** The one that we were started in. Only `all` can do without. */
+  workspace: Workspace | undefined;
+  all: boolean;
+  /** Stands for the folder that we were started in. */
+  folder?: string;
+}
 
-/** The workspace as it is now. File events make it quick, and polling makes it right. */
+/** One workspace of this machine, or all of the user's as one. The current one is that of the selected agent. */
 export class LiveFeed implements Feed {
   data: FeedData = EMPTY_FEED;
+  private readonly options: FeedOptions;
+  private readonly members = new Map<string, WorkspaceFeed>();
   private readonly listeners: (() => void)[] = [];
-  private readonly watches = new Map<string, Set<() => void>>();
-  private readonly due = new Set<() => void>();
-  private readonly watcher = new FileWatcher((path) => this.schedule(path));
-  private readonly sources: Source[];
-  private readonly polling = setInterval(() => this.refresh(), POLL_MS).unref();
-  private gathering: NodeJS.Timeout | undefined;
-  private restUntil = 0;
-  private isClosed = false;
+  private readonly listing: NodeJS.Timeout | undefined;
+  private current: WorkspaceFeed | undefined;
   private problems: string[] = [];
+  private isQuiet = false;
 
-  constructor(workspace: Workspace) {
-    const context: SourceContext = {
-      workspace,
-      data: () => this.data,
-      publish: (data) => this.publish(data),
-      notice: (name, lines) => this.notice(name, lines),
-      watch: (path, changed) => this.watch(path, changed),
-    };
-    this.sources = SOURCES.map((Kind) => new Kind(context));
+  constructor(options: FeedOptions) {
+    this.options = options;
+    if (options.workspace && !options.all) this.add(options.workspace);
+    else {
+      this.list();
+      this.listing = setInterval(() => this.list(), LIST_MS).unref();
+    }
+    this.publish();
   }
 
   subscribe(listener: () => void): void {
@@ -62,90 +53,127 @@ export class LiveFeed implements Feed {
   }
 
   focus(focus: Focus | null): void {
-    for (const source of this.sources) this.attempt(() => source.focus?.(focus));
+    this.select(focus?.agent);
+    for (const member of this.members.values())
+      member.tell((source) => source.focus?.(member === this.current ? focus : null));
   }
 
   focusWork(focus: WorkFocus): void {
-    for (const source of this.sources) this.attempt(() => source.focusWork?.(focus));
-  }
-
-  markRead(agent: string, turn: number): void {
-    for (const source of this.sources) this.attempt(() => source.markRead?.(agent, turn));
-  }
-
-  keepNote(note: Note): void {
-    for (const source of this.sources) this.attempt(() => source.keepNote?.(note));
-  }
-
-  dropNotes(ids: readonly string[]): void {
-    for (const source of this.sources) this.attempt(() => source.dropNotes?.(ids));
-    this.refresh();
-  }
-
-  show(part: keyof FeedData | null): void {
-    for (const source of this.sources) this.attempt(() => source.show?.(part));
-  }
-
-  refresh(): void {
-    if (this.isClosed) return;
-    this.problems = [];
-    for (const source of this.sources) this.attempt(() => source.poll());
-    this.notice('feed', this.problems);
-  }
-
-  async close(): Promise<void> {
-    this.isClosed = true;
-    clearInterval(this.polling);
-    clearTimeout(this.gathering);
-    this.watches.clear();
-    for (const source of this.sources) source.close?.();
-    await this.watcher.close();
-  }
-
-  /** What goes on failing is shown by the next poll, and the rest of the screen stays live. */
-  private attempt(work: () => void): void {
-    try {
-      work();
-    } catch (error) {
-      logError('refreshing the dashboard', error);
-      this.problems.push(problemText(problemOf(error)));
+    this.select(focus.agents[0]);
+    for (const [root, member] of this.members) {
+      const agents = focus.agents.filter(({ workspace }) => workspace === root);
+      member.tell((source) => source.focusWork?.(member === this.current ? { ...focus, agents } : { agents }));
     }
   }
 
-  private publish(data: Partial<FeedData>): void {
-    this.data = { ...this.data, ...data };
-    for (const listener of this.listeners) listener();
+  focusWords(turn: TurnRef): void {
+    this.isQuiet = true;
+    this.current?.tell((source) => source.focusWords?.(turn));
+    this.isQuiet = false;
   }
 
-  private notice(name: string, lines: readonly string[]): void {
-    const { notices } = this.data;
-    if (!isDeepStrictEqual(notices[name] ?? [], lines)) this.publish({ notices: { ...notices, [name]: [...lines] } });
+  markRead({ workspace, name }: AgentRef, turn: number): void {
+    this.members.get(workspace)?.tell((source) => source.markRead?.(name, turn));
   }
 
-  private watch(path: string, changed: () => void): () => void {
-    const callbacks = this.watches.get(path) ?? new Set();
-    this.watches.set(path, callbacks.add(changed));
-    this.watcher.add(path);
-    return () => {
-      this.due.delete(changed);
-      if (!callbacks.delete(changed) || callbacks.size) return;
-      this.watches.delete(path);
-      this.watcher.remove(path);
+  keepNote(note: FeedNote): void {
+    this.members.get(note.workspace)?.tell((source) => source.keepNote?.(note));
+  }
+
+  dropNotes(ids: readonly string[]): void {
+    for (const member of this.members.values()) {
+      if (!member.data.notes.some(({ id }) => ids.includes(id))) continue;
+      member.tell((source) => source.dropNotes?.(ids));
+      member.refresh();
+    }
+  }
+
+  show(part: keyof FeedData | null): void {
+    for (const member of this.members.values())
+      member.tell((source) => source.show?.(member === this.current ? part : null));
+  }
+
+  refresh(): void {
+    for (const member of this.members.values()) member.refresh();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.listing);
+    await Promise.all([...this.members.values()].map((member) => member.close()));
+  }
+
+  route: Route = ({ workspace: root = this.data.workspace }) => {
+    const workspace = this.members.get(root)?.workspace;
+    if (workspace) return { workspace, cwd: this.folderOf(workspace) };
+    return { code: 'no_workspace', message: 'No repo has agents yet.', hint: 'Open the dashboard inside a repo.' };
+  };
+
+  /** Where the hand-off is looked for, and where a new agent and an editor begin. */
+  folderOf(workspace = this.current?.workspace): string | undefined {
+    const project = this.options.all && workspace?.checkout;
+    return project && existsSync(project) ? project : this.options.folder;
+  }
+
+  private select(agent: AgentRef | undefined): void {
+    const member = agent && this.members.get(agent.workspace);
+    if (!member || member === this.current) return;
+    this.current = member;
+    this.publish();
+  }
+
+  private add(workspace: Workspace, project?: string): void {
+    const member = new WorkspaceFeed(
+      workspace,
+      project,
+      () => this.folderOf(workspace),
+      () => this.publish(),
+    );
+    this.members.set(workspace.root, member);
+    this.current ??= member;
+  }
+
+  private list(): void {
+    const { workspace: here } = this.options;
+    const roots = new Set([...(here ? [here.root] : []), ...knownWorkspaces()]);
+    const added = [...roots]
+      .filter((root) => !this.members.has(root))
+      .map((root) => (root === here?.root ? here : { root, checkout: mainProject(root) }));
+    const all = [...[...this.members.values()].map(({ workspace }) => workspace), ...added];
+    const projects = folderLabels(all.map(({ root, checkout }) => checkout ?? root)).slice(this.members.size);
+    this.problems = [];
+    for (const [at, workspace] of added.entries()) {
+      keepPrivate(workspace.root);
+      try {
+        this.add(workspace, projects[at]);
+      } catch (error) {
+        logError(`opening ${workspace.root}`, error);
+        this.problems.push(problemOf(error).message);
+      }
+    }
+    if (added.length) this.publish();
+  }
+
+  private publish(): void {
+    this.data = { ...(this.current?.data ?? EMPTY_FEED), ...(this.options.all && this.ofAll()) };
+    if (!this.isQuiet) for (const listener of this.listeners) listener();
+  }
+
+  private ofAll(): Partial<FeedData> {
+    const each = [...this.members.values()].map(({ data }) => data);
+    const agents = each.flatMap((data) => data.agents);
+    const isSame =
+      agents.length === this.data.agents.length && agents.every((agent, at) => agent === this.data.agents[at]);
+    const notices = each.flatMap((data) =>
+      Object.values(data.notices)
+        .flat()
+        .map((text) => `${data.projects[data.workspace]}: ${text}`),
+    );
+    return {
+      agents: isSame ? this.data.agents : agents,
+      projects: Object.assign({}, ...each.map((data) => data.projects)),
+      loading: each.reduce((sum, { loading }) => sum + loading, 0),
+      notes: each.flatMap(({ notes }) => notes),
+      notices: { all: [...this.problems, ...notices] },
     };
-  }
-
-  private schedule(path: string): void {
-    for (const changed of this.watches.get(path) ?? []) this.due.add(changed);
-    this.gathering ??= setTimeout(() => this.flush(), Math.max(0, this.restUntil - performance.now()));
-  }
-
-  private flush(): void {
-    this.gathering = undefined;
-    for (const changed of this.due) this.attempt(changed);
-    this.due.clear();
-    // Counted from the end of the frame that these changes cause.
-    setImmediate(() => {
-      this.restUntil = performance.now() + GATHER_MS;
-    });
   }
 }

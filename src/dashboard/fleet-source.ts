@@ -4,10 +4,9 @@ import { stampOf, statOf } from '../data/os/files';
 import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';
 import { markSeen } from '../data/store/seen';
-import type { AgentView } from '../domain/agent';
-import type { WorkFocus } from '../domain/feed';
+import { type FeedAgent, labelOf, type WorkFocus } from '../domain/feed';
 import type { Failure } from '../domain/note';
-import type { Source, SourceContext } from './source';
+import type { Facts, Source, SourceContext } from './source';
 
 /** Reading yields this often, so the first agents show and keys work while the rest load. */
 const SLICE_MS = 60;
@@ -18,7 +17,8 @@ const WATCHED_PER_STEP = 25;
 export class FleetSource implements Source {
   private readonly context: SourceContext;
   private readonly reader: FleetReader;
-  private readonly views = new Map<string, AgentView>();
+  private readonly views = new Map<string, FeedAgent>();
+  private readonly facts = new Map<string, Facts>();
   private readonly watches = new Map<string, () => void>();
   private names: string[] = [];
   private listStamp = '';
@@ -52,12 +52,17 @@ export class FleetSource implements Source {
   }
 
   focusWork({ agents }: WorkFocus): void {
-    this.onScreen = new Set(agents);
+    this.onScreen = new Set(agents.map(({ name }) => name));
     if (this.isBehind) this.publishSoon();
   }
 
   markRead(name: string, turn: number): void {
     markSeen(new AgentPaths(this.reader.root, name), turn);
+    this.reread(name);
+  }
+
+  learn(name: string, facts: Facts): void {
+    this.facts.set(name, { ...this.facts.get(name), ...facts });
     this.reread(name);
   }
 
@@ -111,7 +116,9 @@ export class FleetSource implements Source {
 
   private read(name: string): void {
     const failedActions = this.failures().filter(({ agent }) => agent === name);
-    const view = { ...this.reader.read(name), ...(failedActions.length > 0 && { failedActions }) };
+    const ref = { workspace: this.context.workspace.root, name };
+    const own = { ...this.reader.read(name), ...ref, label: labelOf(this.context.data(), ref), conflicts: [] };
+    const view = { ...own, ...this.facts.get(name), ...(failedActions.length > 0 && { failedActions }) };
     // An unchanged agent keeps its object, so its card is not drawn again.
     const before = this.views.get(name);
     if (before?.lastActivity === view.lastActivity && isDeepStrictEqual(view, before)) return;

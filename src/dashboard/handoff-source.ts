@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import type { FeedData, HandoffView } from '../domain/feed';
 import { problemOf } from '../domain/refusal';
@@ -16,7 +15,6 @@ export class HandoffSource implements Source {
   private readonly context: SourceContext;
   private isShown = false;
   private dueAt = performance.now() + FIRST_AFTER_MS;
-  private last: HandoffView | undefined;
 
   constructor(context: SourceContext) {
     this.context = context;
@@ -33,12 +31,11 @@ export class HandoffSource implements Source {
     const handoff = this.read();
     const failure = handoff.status?.failure;
     this.context.notice('handoff', failure ? [`The hand-off did not reach the remote: ${failure.message}`] : []);
-    if (!isDeepStrictEqual(handoff, this.last)) this.context.publish({ handoff });
-    this.last = handoff;
+    this.context.offer('handoff', handoff);
   }
 
   private read(): HandoffView {
-    const [folder, { root }] = [process.cwd(), this.context.workspace];
+    const [folder, { root }] = [this.context.folder() ?? process.cwd(), this.context.workspace];
     const view: HandoffView = { status: null, parity: null, problems: [] };
     const attempt = <T>(read: (folder: string, root: string) => T): T | null => {
       try {

@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { logError } from '../data/os/debug-log';
 import { isAlive, refOf } from '../data/os/processes';
 import { isOrphan, readNotes, removeNotes, type StoredNote, tidyNotes, writeNote } from '../data/store/notes';
-import type { Note } from '../domain/note';
+import type { FeedNote } from '../domain/feed';
 import { problemOf, problemText } from '../domain/refusal';
 import type { Source, SourceContext } from './source';
 
@@ -12,7 +11,7 @@ export class NotesSource implements Source {
   private readonly root: string;
   private readonly self = refOf(process.pid);
   /** What could not be written lasts at least as long as this dashboard. */
-  private readonly unsaved = new Map<string, Note>();
+  private readonly unsaved = new Map<string, FeedNote>();
   private hasTidied = false;
 
   constructor(context: SourceContext) {
@@ -28,9 +27,10 @@ export class NotesSource implements Source {
     tidyNotes(this.root);
   }
 
-  keepNote(note: Note): void {
+  keepNote(note: FeedNote): void {
+    const { workspace, ...stored } = note;
     try {
-      writeNote(this.root, note, this.self);
+      writeNote(workspace, stored, this.self);
       this.unsaved.delete(note.id);
     } catch (error) {
       logError('saving a note', error);
@@ -46,18 +46,18 @@ export class NotesSource implements Source {
   }
 
   /** Those of a removed agent wait for its return, and never reach a new agent of the same name. */
-  private current(stored: readonly StoredNote[]): Note[] {
-    const notes = stored.flatMap((one): Note[] => {
-      const { note, writer = null } = one;
+  private current(stored: readonly StoredNote[]): FeedNote[] {
+    const notes = stored.flatMap((one): FeedNote[] => {
+      const [note, writer] = [{ ...one.note, workspace: this.root }, one.writer ?? null];
       if (this.unsaved.has(note.id) || isOrphan(this.root, one)) return [];
       return [note.kind === 'draft' && note.isOpen ? { ...note, isOpen: isAlive(writer) } : note];
     });
     return [...notes, ...this.unsaved.values()];
   }
 
-  private publish(notes: Note[]): void {
+  private publish(notes: FeedNote[]): void {
     notes.sort((a, b) => a.at - b.at || a.id.localeCompare(b.id));
     if (!this.unsaved.size) this.context.notice('notes', []);
-    if (!isDeepStrictEqual(notes, this.context.data().notes)) this.context.publish({ notes });
+    this.context.offer('notes', notes);
   }
 }

@@ -4,10 +4,11 @@ import { ConversationReader } from '../core/conversation/reader';
 import { queuedMessages } from '../core/record/inbox';
 import { logError } from '../data/os/debug-log';
 import type { AgentPaths } from '../data/store/paths';
-import type { QueuedMessage, ShownAgent } from '../domain/feed';
+import type { AgentRef } from '../domain/agent';
+import { type FeedData, type ShownAgent, type TurnRef, turnKey } from '../domain/feed';
 import type { Message } from '../domain/message';
 import { messageOf } from '../domain/refusal';
-import type { Turn } from '../domain/timeline';
+import { frozen, type Turn } from '../domain/timeline';
 import { HARNESSES } from '../harnesses/list';
 import { TimelineReader } from './timeline-reader';
 
@@ -17,25 +18,22 @@ const MOST_KEPT_TURNS = 200;
 /** A harness may write a turn's last words to its transcript a moment after the turn has ended. */
 const SETTLE_MS = 3000;
 
-function keyOf({ turn, startedAt }: Turn): string {
-  return `${turn} ${startedAt}`;
-}
-
 /** Follows one agent's turns, their words and its queue. */
 export class ShownReader {
   shown: ShownAgent;
+  words: FeedData['words'] = {};
   private readonly agent: AgentPaths;
   private readonly turns: TimelineReader;
   private readonly conversation: ConversationReader;
-  private readonly words = new QuickLRU<string, readonly Message[]>({ maxSize: MOST_KEPT_TURNS });
+  private readonly kept = new QuickLRU<string, readonly Message[]>({ maxSize: MOST_KEPT_TURNS });
   /** The turns whose words may still change. */
   private readonly unsettled = new Set<Turn>();
 
-  constructor(agent: AgentPaths) {
+  constructor(ref: AgentRef, agent: AgentPaths) {
     this.agent = agent;
     this.turns = new TimelineReader(agent.audit);
     this.conversation = new ConversationReader(agent, HARNESSES);
-    this.shown = this.snapshot([]);
+    this.shown = { agent: ref, timeline: frozen(this.turns.timeline), isWhole: true, queue: [] };
   }
 
   /** Both return whether `shown` was replaced. */
@@ -52,20 +50,17 @@ export class ShownReader {
     return isWhole;
   }
 
-  private snapshot(queue: readonly QueuedMessage[]): ShownAgent {
-    const { timeline, isWhole } = this.turns;
-    return { agent: this.agent.name, timeline, isWhole, messagesOf: (turn) => this.messagesOf(turn), queue };
+  /** Returns whether there is such a turn. */
+  readWords({ turn, startedAt }: TurnRef): boolean {
+    const { turns } = this.turns.timeline;
+    const at = turns.findLastIndex((each) => each.turn === turn && each.startedAt === startedAt);
+    const first = at - (at % BATCH);
+    if (at >= 0) this.read(turns.slice(first, first + BATCH).filter((each) => !this.kept.has(turnKey(each))));
+    return at >= 0;
   }
 
-  private messagesOf(turn: Turn): readonly Message[] {
-    if (!this.words.has(keyOf(turn))) {
-      const { turns } = this.turns.timeline;
-      const first = Math.floor(turns.lastIndexOf(turn) / BATCH) * BATCH;
-      this.read(
-        [...new Set([...turns.slice(first, first + BATCH), turn])].filter((each) => !this.words.has(keyOf(each))),
-      );
-    }
-    return this.words.get(keyOf(turn)) ?? [];
+  private snapshot(queue: ShownAgent['queue']): ShownAgent {
+    return { ...this.shown, timeline: frozen(this.turns.timeline), isWhole: this.turns.isWhole, queue };
   }
 
   /** Returns whether any of their words had changed. */
@@ -73,10 +68,11 @@ export class ShownReader {
     const read = this.readOrExplain(turns);
     const changed = turns.filter((turn, at) => {
       if (Date.now() - (turn.closedAt ?? Date.now()) < SETTLE_MS) this.unsettled.add(turn);
-      const isSame = isDeepStrictEqual(this.words.get(keyOf(turn)), read[at]);
-      if (!isSame) this.words.set(keyOf(turn), read[at] ?? []);
+      const isSame = isDeepStrictEqual(this.kept.get(turnKey(turn)), read[at]);
+      if (!isSame) this.kept.set(turnKey(turn), read[at] ?? []);
       return !isSame;
     });
+    if (changed.length) this.words = Object.fromEntries(this.kept);
     return changed.length > 0;
   }
 
@@ -97,6 +93,6 @@ export class ShownReader {
     const { turns } = this.turns.timeline;
     for (const turn of due) this.unsettled.delete(turn);
     // While only the end of a long log is read, each change gives new objects for the same turns.
-    return this.read(due.flatMap((turn) => turns.findLast((each) => keyOf(each) === keyOf(turn)) ?? []));
+    return this.read(due.flatMap((turn) => turns.findLast((each) => turnKey(each) === turnKey(turn)) ?? []));
   }
 }

@@ -14,23 +14,24 @@ import { printable } from '../domain/text';
 /** The editors that are known to take +LINE. Others would open a file of that name. */
 const TAKES_LINE = /^(\S*\/)?(n?vim?|nano|emacs(client)?|micro|hx|kak)( |$)/;
 
-async function editFile(path: string, line?: number): Promise<void> {
+async function editFile(cwd: string | undefined, path: string, line?: number): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || 'vi';
   const words = line && TAKES_LINE.test(editor) ? [`+${line}`, path] : [path];
   // As in git, the variable is a piece of shell, and the path is only ever an argument.
-  const [code] = await once(spawn('sh', ['-c', `${editor} "$@"`, 'sh', ...words], { stdio: 'inherit' }), 'close');
+  const [code] = await once(spawn('sh', ['-c', `${editor} "$@"`, 'sh', ...words], { cwd, stdio: 'inherit' }), 'close');
   if (code === 0) return;
   throw new Refusal('editor_failed', `${editor} failed, so the text is unchanged.`, 'Set EDITOR to your editor.');
 }
 
-export const terminal: Terminal = {
+/** An editor begins in `here`. */
+export const terminalIn = (here: () => string | undefined): Terminal => ({
   async edit(text: string): Promise<string> {
     const folder = makeScratch();
     try {
       const path = join(folder, 'message.md');
       writePrivate(path, text);
       // An editor also fails when it crashes or its terminal is closed, and what it has saved by then must not be lost.
-      await editFile(path).catch((error) => {
+      await editFile(here(), path).catch((error) => {
         if (isatty(0) && (readText(path) ?? text) === text) throw error;
       });
       return readText(path) ?? text;
@@ -38,7 +39,7 @@ export const terminal: Terminal = {
       remove(folder);
     }
   },
-  editFile,
+  editFile: (path, line) => editFile(here(), path, line),
   async shell(folder: string): Promise<void> {
     if (!existsSync(folder)) throw new Refusal('folder_missing', `${folder} is gone.`, 'A rollback makes it again.');
     process.stdout.write(`A shell in ${printable(folder)}. Type exit to go back to the dashboard.\n`);
@@ -63,4 +64,4 @@ export const terminal: Terminal = {
     // The whole job, since the shell may be waiting for a wrapper such as npx.
     process.kill(0, 'SIGTSTP');
   },
-};
+});

@@ -1,8 +1,9 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
+import type { AgentRef } from '../domain/agent';
 import { checkpointId } from '../domain/checkpoint';
-import type { FeedData, Focus } from '../domain/feed';
+import type { FeedData, Focus, TurnRef } from '../domain/feed';
 import { messageOf } from '../domain/refusal';
 import { CommitReader } from './commit-reader';
 import { ShownReader } from './shown-reader';
@@ -36,8 +37,12 @@ export class TurnsSource implements Source {
 
   focus(focus: Focus | null): void {
     this.wanted = focus;
-    if (focus?.agent !== this.followed?.name) this.follow(focus?.agent);
+    if (focus?.agent.name !== this.followed?.name) this.follow(focus?.agent);
     this.poll();
+  }
+
+  focusWords(turn: TurnRef): void {
+    if (this.followed?.turns.readWords(turn)) this.context.publish({ words: this.followed.turns.words });
   }
 
   show(part: keyof FeedData | null): void {
@@ -48,7 +53,7 @@ export class TurnsSource implements Source {
   poll(): void {
     if (!this.followed) return;
     const { turns } = this.followed;
-    if (turns.refresh(this.wanted?.whole === 'now')) this.context.publish({ shown: turns.shown });
+    if (turns.refresh(this.wanted?.whole === 'now')) this.context.publish({ shown: turns.shown, words: turns.words });
     if (this.showsCheckpoints) this.readCheckpoints(this.followed);
     if (this.asking) return;
     this.asking = true;
@@ -74,15 +79,28 @@ export class TurnsSource implements Source {
     this.context.publish({ checkpoints: checkpoints.reverse() });
   }
 
-  private follow(name: string | undefined): void {
+  private follow(ref: AgentRef | undefined): void {
     this.followed?.unwatch();
     this.followed = undefined;
-    if (name !== undefined) {
-      const agent = new AgentPaths(this.context.workspace.root, name);
+    if (ref) {
+      const { workspace, name } = ref;
+      const agent = new AgentPaths(workspace, name);
       const unwatch = this.context.watch(agent.audit, () => this.poll());
-      this.followed = { name, turns: new ShownReader(agent), reader: new CommitReader(agent), unwatch, asked: {} };
+      this.followed = {
+        name,
+        turns: new ShownReader({ workspace, name }, agent),
+        reader: new CommitReader(agent),
+        unwatch,
+        asked: {},
+      };
     }
-    this.context.publish({ shown: this.followed?.turns.shown ?? null, log: null, patch: null, checkpoints: [] });
+    this.context.publish({
+      shown: this.followed?.turns.shown ?? null,
+      words: {},
+      log: null,
+      patch: null,
+      checkpoints: [],
+    });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { stampOf, statOf } from '../data/os/files';
 import { resultFolder } from '../data/store/checks';
 import { configPath } from '../data/store/config';
@@ -33,7 +32,7 @@ export class WorkSource implements Source {
 
   focusWork(focus: WorkFocus): void {
     // A review that opens shows what was read before at once, and then what is there now.
-    if (focus.isReviewing && !this.wanted.isReviewing) this.known.delete(focus.agents[0] ?? '');
+    if (focus.isReviewing && !this.wanted.isReviewing) this.known.delete(focus.agents[0]?.name ?? '');
     this.wanted = focus;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => void this.ask(), focus.isReviewing ? 0 : SETTLE_MS);
@@ -59,7 +58,7 @@ export class WorkSource implements Source {
     const isReviewed = isSelected && this.wanted.isReviewing;
     if (!isReviewed && !(agent.targets.length && agent.turn !== null)) return false;
     const known = this.known.get(agent.name);
-    if (!known || (isSelected && this.context.data().review?.agent !== agent.name)) return true;
+    if (!known || (isSelected && this.context.data().review?.agent.name !== agent.name)) return true;
     const age = performance.now() - known.at;
     if (isSelected && age > SELECTED_MS) return true;
     return (isReviewed || !isBusy(agent.status) || age > BUSY_MS) && known.stamp !== this.stampFor(agent);
@@ -74,8 +73,9 @@ export class WorkSource implements Source {
 
   /** Each of these reads one thing, and says whether there was one to read. */
   private async readWork(): Promise<boolean> {
-    const [selected] = this.wanted.agents;
-    const onScreen = this.context.data().agents.filter(({ name }) => this.wanted.agents.includes(name));
+    const wanted = this.wanted.agents.map(({ name }) => name);
+    const [selected] = wanted;
+    const onScreen = this.context.data().agents.filter(({ name }) => wanted.includes(name));
     const due = onScreen.filter((view) => this.isDue(view, view.name === selected));
     const agent = due.find(({ name }) => name === selected) ?? due[0];
     if (!agent) return false;
@@ -83,43 +83,37 @@ export class WorkSource implements Source {
     const { root } = this.context.workspace;
     const withFiles = name === selected;
     this.known.set(name, { stamp: this.stampFor(agent), at: performance.now() });
-    if (withFiles && this.wanted.isReviewing && this.context.data().review?.agent !== name) {
+    if (withFiles && this.wanted.isReviewing && this.context.data().review?.agent.name !== name) {
       // Finding out what is merged takes longer than the diff, and the user is waiting for that.
       const { files = [], problem } = await this.reader.run({ root, read: 'diff', agent: name });
-      this.context.publish({ review: { agent: name, files, problem } });
+      this.context.publish({ review: { agent: { workspace: root, name }, files, problem } });
     }
     const {
       summary,
       files = [],
       problem,
     } = await this.reader.run({ root, read: withFiles ? 'files' : 'summary', agent: name });
-    const { work, review } = this.context.data();
-    const next = withFiles ? { agent: name, files, problem } : review;
-    if (!isDeepStrictEqual(work[name], summary)) this.context.publish({ work: { ...work, [name]: summary } });
-    if (!isDeepStrictEqual(review, next)) this.context.publish({ review: next });
+    this.context.learn(name, { work: summary });
+    if (withFiles) this.context.offer('review', { agent: { workspace: root, name }, files, problem });
     return true;
   }
 
   private async readResults(): Promise<boolean> {
     const { root } = this.context.workspace;
     const folder = stampOf(statOf(resultFolder(root)));
-    const agent = folder && this.context.data().agents.find(({ name }) => name === this.wanted.agents[0]);
+    const agent = folder && this.context.data().agents.find(({ name }) => name === this.wanted.agents[0]?.name);
     if (!agent) return false;
     const { name, turns, inTurn, check } = agent;
     const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOf(statOf(configPath(root)))]);
     if (stamp === this.resultsStamp) return false;
     this.resultsStamp = stamp;
     const { results: byTurn = {} } = await this.reader.run({ root, read: 'results', agent: name });
-    const results = { agent: name, byTurn };
-    if (!isDeepStrictEqual(results, this.context.data().results)) this.context.publish({ results });
+    this.context.offer('results', { agent: { workspace: root, name }, byTurn });
     return true;
   }
 
   private async readTurns(): Promise<boolean> {
-    const {
-      agents: [agent = ''],
-      file,
-    } = this.wanted;
+    const [agent, file] = [this.wanted.agents[0]?.name ?? '', this.wanted.file];
     const stamp = JSON.stringify([agent, file, this.known.get(agent)?.at]);
     if (!file || stamp === this.turnsStamp || !this.known.has(agent)) return false;
     this.turnsStamp = stamp;

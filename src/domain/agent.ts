@@ -133,8 +133,6 @@ export interface AgentView extends Spend {
   hasRepo: boolean;
   /** The git branch of its own worktree. */
   worktree: string | null;
-  /** Where all repos are shown: the name of its project, which also begins `name`. */
-  group?: string;
   /** In the dashboard: what was tried on it and failed, until the user has seen that. */
   failedActions?: readonly Failure[];
   /** A run drives it, and not a person. */
@@ -144,6 +142,16 @@ export interface AgentView extends Spend {
   lastCommit: LastCommit | null;
   recordingError: string | null;
   skippedLines: number;
+}
+
+/** Two workspaces can each have an agent of one name. */
+export interface AgentRef {
+  workspace: string;
+  name: string;
+}
+
+export function isSameAgent(a: AgentRef | undefined, b: AgentRef | undefined): boolean {
+  return a !== undefined && a.name === b?.name && a.workspace === b.workspace;
 }
 
 export interface Fleet {

@@ -11,8 +11,3 @@ export interface Conflict {
 export function conflictText({ agents: [one, other = 'the checkout'], files }: Conflict): string {
   return `${one} conflicts with ${other}: ${listSome(files)}`;
 }
-
-/** Whom an agent conflicts with in this conflict. */
-export function otherSide({ agents }: Conflict, agent: string): string {
-  return agents.find((name) => name !== agent) ?? 'your checkout';
-}

@@ -1,8 +1,7 @@
-import type { AgentView } from './agent';
+import type { AgentRef, AgentView } from './agent';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
 import type { TurnResults } from './check';
 import type { CheckpointId } from './checkpoint';
-import type { Conflict } from './conflict';
 import type { HandoffStatus } from './handoff';
 import type { Message } from './message';
 import type { Note } from './note';
@@ -16,7 +15,18 @@ import type { FileRef, LineTurns, Review, WorkSummary } from './review';
 import type { AtTerminal } from './terminal-command';
 import type { Timeline, Turn } from './timeline';
 
-/** What the views are handed in place of any I/O of their own. */
+/** What the views are handed in place of any I/O of their own. All that passes either way survives JSON. */
+
+export interface FeedAgent extends AgentView, AgentRef {
+  /** For the screen alone. Where all repos are shown, its project's name stands before its own, as in shop/auth. */
+  label: string;
+  /** Once it has been on screen. */
+  work?: WorkSummary;
+  /** `other` is the label of an agent, or the checkout in words. */
+  conflicts: readonly { other: string; files: readonly string[] }[];
+}
+
+export type FeedNote<Kind extends Note = Note> = Kind & { workspace: string };
 
 /** One line of a commit graph. A line that only joins branches has no commit. */
 export interface LogLine {
@@ -33,15 +43,20 @@ export interface TurnPatch {
   note?: string;
 }
 
-/** The agent whose turns are on screen. `timeline` grows in place, and this object is replaced when it has. */
+/** The agent whose turns are on screen. */
 export interface ShownAgent {
-  agent: string;
+  agent: AgentRef;
   timeline: Timeline;
   /** Until it is, `timeline` has only the newest turns of a long log. */
   isWhole: boolean;
-  /** A turn's words, whole. They are read on first use, and stay the same array until they change. */
-  messagesOf(turn: Turn): readonly Message[];
   queue: readonly QueuedMessage[];
+}
+
+/** A turn's number alone can change when the earlier part of its log is read. */
+export type TurnRef = Pick<Turn, 'turn' | 'startedAt'>;
+
+export function turnKey({ turn, startedAt }: TurnRef): string {
+  return `${turn} ${startedAt}`;
 }
 
 export interface QueuedMessage {
@@ -74,22 +89,23 @@ export interface AutomationView {
 }
 
 export interface FeedData {
-  agents: readonly AgentView[];
+  agents: readonly FeedAgent[];
   /** How many agents have not been read yet. */
   loading: number;
-  /** Where all repos are shown: the one that everything here but `agents`, `work` and `conflicts` is about. */
-  group?: string;
-  /** By agent, for those that were on screen. */
-  work: Readonly<Record<string, WorkSummary | undefined>>;
+  /** The one that everything here but `agents`, `notes` and `notices` is about. It follows the focus. */
+  workspace: string;
+  /** Where all repos are shown: the name of each workspace's project. */
+  projects: Readonly<Record<string, string>>;
   /** The selected agent's, once it is read. */
   review: Review | null;
   lineTurns: LineTurns | null;
   /** The results of the selected agent's checks, by turn. */
-  results: { agent: string; byTurn: TurnResults } | null;
+  results: { agent: AgentRef; byTurn: TurnResults } | null;
   /** What the config says of checks. `auto` is missing until the user has been asked. */
   checks: { commands: readonly string[]; auto?: boolean };
-  conflicts: readonly Conflict[];
   shown: ShownAgent | null;
+  /** The words of the shown turns that were last asked for, whole, by `turnKey`. */
+  words: Readonly<Record<string, readonly Message[]>>;
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
   /** The shown agent's checkpoints that are no turn's end, newest first. Read only while a screen shows them. */
@@ -105,7 +121,7 @@ export interface FeedData {
   outputs: Readonly<Record<number, readonly string[]>>;
   handoff: HandoffView;
   /** Oldest first. */
-  notes: readonly Note[];
+  notes: readonly FeedNote[];
   /** Lines for the header, under the name of the source that raised them. */
   notices: Readonly<Record<string, readonly string[]>>;
 }
@@ -113,13 +129,14 @@ export interface FeedData {
 export const EMPTY_FEED: FeedData = {
   agents: [],
   loading: 0,
-  work: {},
+  workspace: '',
+  projects: {},
   review: null,
   lineTurns: null,
   results: null,
   checks: { commands: [] },
-  conflicts: [],
   shown: null,
+  words: {},
   log: null,
   patch: null,
   checkpoints: [],
@@ -133,9 +150,13 @@ export const EMPTY_FEED: FeedData = {
   notices: {},
 };
 
+export function labelOf({ projects }: Pick<FeedData, 'projects'>, { workspace, name }: AgentRef): string {
+  return projects[workspace] === undefined ? name : `${projects[workspace]}/${name}`;
+}
+
 /** What is on screen. git is asked about nothing else. */
 export interface Focus {
-  agent: string;
+  agent: AgentRef;
   turn: number | null;
   commits: number;
   /** When the older turns of a long log are needed, if at all. */
@@ -144,7 +165,7 @@ export interface Focus {
 
 export interface WorkFocus {
   /** The selected one is first. */
-  agents: readonly string[];
+  agents: readonly AgentRef[];
   isReviewing?: boolean;
   /** The file whose lines are shown. */
   file?: FileRef;
@@ -156,9 +177,14 @@ export interface Feed {
   /** `data.shown` is that agent's when this returns. Its log and patch follow. */
   focus(focus: Focus | null): void;
   focusWork(focus: WorkFocus): void;
-  markRead(agent: string, turn: number): void;
+  /**
+   * The words of this turn are about to be laid out. If `data.words` has them when this returns, no listener is called,
+   * since a frame may be under way. Otherwise they are called when the words come.
+   */
+  focusWords(turn: TurnRef): void;
+  markRead(agent: AgentRef, turn: number): void;
   /** Adds the note, or replaces the one with its id. `data.notes` has it when this returns. */
-  keepNote(note: Note): void;
+  keepNote(note: FeedNote): void;
   dropNotes(ids: readonly string[]): void;
   /** Names the part of the data that a screen shows, where that is too costly to keep fresh unseen. */
   show(part: keyof FeedData | null): void;

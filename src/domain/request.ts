@@ -1,3 +1,4 @@
+import type { AgentRef } from './agent';
 import type { Outcome, Plan } from './plan';
 import type { Problem } from './refusal';
 
@@ -11,6 +12,14 @@ export type ActionName = keyof Inputs;
 export type Request<Name extends ActionName = ActionName> = {
   [Each in Name]: { action: Each; input: Inputs[Each]; workspace?: string };
 }[Name];
+
+export function about<Name extends ActionName>(
+  { workspace, name }: AgentRef,
+  action: Name,
+  input: Omit<Inputs[Name], 'agent'>,
+): Request<Name> {
+  return { action, input: { agent: name, ...input } as Inputs[Name], workspace };
+}
 
 /** An action that asks no question has no plan. */
 export type PlanReply = { plan?: Plan; problem?: never } | { problem: Problem; plan?: never };

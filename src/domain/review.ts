@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { AgentRef } from './agent';
 
 /** An agent's work, as the dashboard shows it. */
 
@@ -22,7 +23,7 @@ export interface ReviewedFile {
 }
 
 export interface Review {
-  agent: string;
+  agent: AgentRef;
   files: readonly ReviewedFile[];
   /** Why the work could not be read. */
   problem?: string;

@@ -143,7 +143,12 @@ function addMark(timeline: Timeline, event: Marked, after = timeline.turns.at(-1
   timeline.marks.push({ after, at: ts, kind, text: message, checkpoint, files: [...files] });
 }
 
-/** Changes `timeline` in place. */
+/** A copy that later events leave as it is. */
+export function frozen({ turns, marks, head }: Timeline): Timeline {
+  return { turns: turns.slice(0, -1).concat(structuredClone(turns.slice(-1))), marks: [...marks], head };
+}
+
+/** Changes `timeline` in place, and of its turns only the last. */
 export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
   const last = timeline.turns.at(-1);
   const current = (): Turn => openTurn(timeline) ?? beginTurn(timeline, event);
@@ -194,7 +199,7 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
       break;
     case 'branched':
       closeTurn(timeline, event);
-      for (const turn of timeline.turns) Object.assign(turn, { cost: null, tokens: 0 });
+      timeline.turns = timeline.turns.map((turn) => ({ ...turn, cost: null, tokens: 0 }));
       addMark(timeline, event);
       break;
     case 'merge':

@@ -5,12 +5,10 @@ import { render } from 'ink';
 import type { DashboardOptions } from '../cli/dashboard-commands';
 import { harnessChoices } from '../core/lifecycle/spawn-defaults';
 import { alertOnChanges } from '../dashboard/alerts';
-import { AllFeed } from '../dashboard/all-feed';
-import { ChildDispatch, type Route } from '../dashboard/dispatch';
+import { ChildDispatch } from '../dashboard/dispatch';
 import { LiveFeed } from '../dashboard/feed';
-import { terminal } from '../dashboard/terminal';
+import { terminalIn } from '../dashboard/terminal';
 import { configOrDefaults } from '../data/store/config';
-import type { Workspace } from '../data/store/workspace';
 import { type Config, defaultConfig } from '../domain/config';
 import { HARNESSES } from '../harnesses/list';
 import { Dashboard } from '../views/dashboard';
@@ -18,26 +16,14 @@ import type { DashboardSettings } from '../views/ui';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
-interface Opened {
-  feed: LiveFeed | AllFeed;
-  route: Route;
-}
-
-function oneWorkspace(workspace: Workspace): Opened {
-  return { feed: new LiveFeed(workspace), route: () => ({ workspace, cwd: process.cwd() }) };
-}
-
-function allWorkspaces(here: Workspace | undefined): Opened {
-  const feed = new AllFeed(here);
-  return { feed, route: feed.route };
-}
-
 /** Resolves when the user quits or a signal arrives, with the terminal as it was found. */
-export async function runDashboard({ workspace, all, mouse, readOnly, demo }: DashboardOptions): Promise<void> {
+export async function runDashboard(options: DashboardOptions): Promise<void> {
+  const { workspace, all, mouse, readOnly, demo } = options;
   // Frames make much garbage and keep little. Left alone, V8 lets the heap grow to four times what is live.
   setFlagsFromString('--heap-growing-percent=50');
-  const { feed, route } = workspace && !all ? oneWorkspace(workspace) : allWorkspaces(workspace);
-  const dispatch = new ChildDispatch(route);
+  const feed = new LiveFeed(options);
+  const terminal = terminalIn(() => feed.folderOf());
+  const dispatch = new ChildDispatch(feed.route);
   const config = (): Config => (workspace ? configOrDefaults(workspace.root) : defaultConfig());
   alertOnChanges(
     feed,
@@ -47,7 +33,7 @@ export async function runDashboard({ workspace, all, mouse, readOnly, demo }: Da
   const settings: DashboardSettings = {
     title: workspace && !all ? basename(workspace.checkout ?? workspace.root) : 'all repos',
     harnesses(): string[] {
-      const routed = route({ action: 'spawn', input: {} });
+      const routed = feed.route({ action: 'spawn', input: {} });
       return 'code' in routed ? [] : harnessChoices(routed.workspace.root, HARNESSES);
     },
     home: homedir(),

@@ -61,6 +61,11 @@ export function Dashboard(services: Services): ReactElement {
     [ui, mouse, areas],
   );
   const { screen, dialog, size } = ui.state;
+  useEffect(() => {
+    if (!screen.shows) return undefined;
+    ui.feed.show(screen.shows);
+    return () => ui.feed.show(null);
+  }, [ui, screen]);
   const body = bodySize(ui);
   const below = messageLines(ui);
   const header = headerLine(ui);

@@ -1,3 +1,4 @@
+import { labelOf } from '../domain/feed';
 import { hasUsedText } from '../domain/note';
 import type { Plan } from '../domain/plan';
 import { problemOf, problemText } from '../domain/refusal';
@@ -11,8 +12,9 @@ import { patchLines } from './parts/patch';
 import type { Ui } from './ui';
 
 /** "rollback auth". */
-export function describe({ action, input }: Request): string {
-  return [action, ('agent' in input && input.agent) || ('agents' in input && input.agents) || []].flat().join(' ');
+export function describe({ state: { data } }: Ui, { action, input, workspace = data.workspace }: Request): string {
+  const names = [('agent' in input && input.agent) || ('agents' in input && input.agents) || []].flat();
+  return [action, ...names.map((name) => labelOf(data, { workspace, name }))].join(' ');
 }
 
 /** Lends the terminal to a command of an action's that may ask for a passphrase. */
@@ -34,11 +36,11 @@ export async function apply(
   uses = approved ? (asking.of(ui).question.uses ?? []) : [],
 ): Promise<Reply> {
   const show = (text: string): void => ui.set({ jobs: new Map(ui.state.jobs).set(request, text) });
-  show(`${describe(request)}…`);
+  show(`${describe(ui, request)}…`);
   const reply = await ui.dispatch.apply(
     request,
     approved,
-    (text) => show(`${describe(request)}: ${text}`),
+    (text) => show(`${describe(ui, request)}: ${text}`),
     lendTerminal(ui),
     uses,
   );
@@ -58,9 +60,9 @@ export function report(ui: Ui, request: Request, { outcome, problem }: Reply, re
   if (ui.state.dialog || !text.includes('\n')) ui.say(marked, tone);
   else if (reads) {
     const lines = patchLines(text);
-    openPager(ui, describe(request), () => lines);
+    openPager(ui, describe(ui, request), () => lines);
   } else if (fitsAsMessage(ui, marked)) ui.say(marked, tone);
-  else openPager(ui, describe(request), (width) => wrappedLines(marked, width, 'plain'));
+  else openPager(ui, describe(ui, request), (width) => wrappedLines(marked, width, 'plain'));
 }
 
 /** Runs an action that needs no question. */

@@ -29,6 +29,8 @@ export interface Screen {
   /** The places whose keys work now. The first binding that has a key wins. */
   active(ui: Ui): readonly Place[];
   View(props: ViewProps): ReactElement;
+  /** The part of the data that the feed keeps fresh only while it is on screen. */
+  shows?: keyof FeedData;
   /** Takes the place of the plain switch to it. */
   open?(ui: Ui): void;
   /** What its marks mean, for the end of the help. */

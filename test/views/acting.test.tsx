@@ -199,7 +199,11 @@ test.each([
   [['lp'], 'resume', { agent: 'b' }],
   [['a'], 'attach', { agent: 'a', reopen: true }],
 ])('%j runs %s', async (keys, action, input) => {
-  const ui = await show([agent('a'), agent('b', { status: 'paused' }), agent('c', { status: 'crashed' })]);
+  const ui = await show([
+    agent('a'),
+    agent('b', { status: 'paused', pauseAsked: true }),
+    agent('c', { status: 'crashed' }),
+  ]);
   ui.press(...keys);
   expect(ui.applied()).toEqual([{ action, input }]);
 });

@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { patchLines } from '../../src/views/parts/patch';
 import { SCREENS } from '../../src/views/screens';
-import { agent, ENTER, ESC, PLAN, show, TAB, turns } from './harness';
+import { agent, ENTER, ESC, PLAN, ref, show, TAB, turns } from './harness';
 
 test('a card tells the task, what it needs or said last, and what has come of it', async () => {
   const long = `/work/${'deep/'.repeat(20)}login.ts`;
@@ -12,8 +12,9 @@ test('a card tells the task, what it needs or said last, and what has come of it
     agent('docs', { cost: null, tokens: 18_000, recording: false }),
   ]);
   await ui.resize(160, 23);
-  const work = { files: 2, added: 42, removed: 7 };
-  ui.publish({ work: { auth: { ...work, unmerged: 2 }, db: { ...work, unmerged: 0 } } });
+  const work = (unmerged: number) => ({ files: 2, added: 42, removed: 7, unmerged });
+  const [auth, db, docs] = ui.feed.data.agents;
+  ui.publish({ agents: [{ ...auth, work: work(2) }, { ...db, work: work(0) }, docs] });
   await ui.sees(/▂!↶ +\+42 −7 ┃.*1 error +\+42 −7 merged.*recording off/);
   expect(ui.screen()).toMatch(/● auth running.*✉ db idle.*\n.*Add a limit/);
   expect(ui.screen()).toMatch(/edit …(\/deep)+\/login\.ts .*….* Shall I drop the table\?/);
@@ -69,7 +70,7 @@ test('Tab goes to a failure or a question first, then round all that need the us
   await ui.sees(/╭ b .*i reply +d review +tab next/s);
   expect(ui.feed.markRead).not.toHaveBeenCalled();
   ui.press(TAB);
-  expect(ui.feed.markRead.mock.calls).toEqual([['b', 2]]);
+  expect(ui.feed.markRead.mock.calls).toEqual([[ref('b'), 2]]);
 });
 
 test('sort and list view', async () => {
@@ -123,7 +124,7 @@ test.each([
     ui.dispatch.plan.mockResolvedValue({ plan: { ...PLAN, title: nasty, lines: [nasty], files } });
     ui.publish({ notices: { test: [nasty] }, patch: { turn: 0, text: nasty } });
     const file = { folder: '/', path: nasty, added: 1, removed: 0, isMerged: false, text: `@@ -0 +1 @@\n+${nasty}` };
-    ui.publish({ review: { agent: agents[1].name, files: [file] } });
+    ui.publish({ review: { agent: agents[1], files: [file] } });
     await ui.resize(columns, rows);
     for (const keys of ['l', 'v', ENTER, 'l', 'd', 'h', 'm', 'j', 'nn', '日本語'.repeat(50), `${ESC}[B`]) {
       ui.press(keys);

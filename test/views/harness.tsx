@@ -1,17 +1,19 @@
 import { render } from 'ink-testing-library';
 import stripAnsi from 'strip-ansi';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { AgentView } from '../../src/domain/agent';
-import { EMPTY_FEED, type FeedData } from '../../src/domain/feed';
+import { EMPTY_FEED, type Feed, type FeedAgent, type FeedData, turnKey } from '../../src/domain/feed';
 import type { PlanReply, Reply } from '../../src/domain/request';
 import { applyToTimeline, newTimeline } from '../../src/domain/timeline';
 import { Dashboard } from '../../src/views/dashboard';
 
 export const [ENTER, ESC, TAB] = ['\r', '\u001b', '\t'];
 
-export function agent(name: string, more: Partial<AgentView> = {}): AgentView {
+export const ref = (name: string) => ({ workspace: '/ws', name });
+
+export function agent(name: string, more: Partial<FeedAgent> = {}): FeedAgent {
   return {
-    ...{ name, status: 'idle', harness: 'pi', turns: 3, toolCalls: 4, errors: 0, cost: 0.25, recording: true },
+    ...{ ...ref(name), label: name, conflicts: [] },
+    ...{ status: 'idle', harness: 'pi', turns: 3, toolCalls: 4, errors: 0, cost: 0.25, recording: true },
     ...{ pid: null, dir: `/ws/agents/${name}`, targets: [], tokens: 0, queued: 0, detail: '', since: 0 },
     ...{ lastActivity: 0, turn: 2, inTurn: false, alive: true, pauseAsked: false, hasRepo: true, worktree: null },
     ...{
@@ -45,7 +47,7 @@ const loggedMessages = ({ prompt, reply, tools }) => [
 export const PLAN = { title: 'Do it?', lines: [], files: [] };
 
 /** The dashboard on a feed that the test writes, with a dispatch that records what it is asked. */
-export async function show(agents: AgentView[], { events = turns(3) as object[], readOnly = false, queue = [] } = {}) {
+export async function show(agents: FeedAgent[], { events = turns(3) as object[], readOnly = false, queue = [] } = {}) {
   const listeners: (() => void)[] = [];
   const publish = (data: Partial<FeedData>) => {
     feed.data = { ...feed.data, ...data };
@@ -53,21 +55,29 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
   };
   const timeline = newTimeline();
   for (const event of events) applyToTimeline(timeline, event as never);
-  const messages = new Map(timeline.turns.map((turn) => [turn, loggedMessages(turn)]));
-  const shown = { timeline, isWhole: true, queue, messagesOf: (turn) => messages.get(turn) };
+  const messages = new Map(timeline.turns.map((turn) => [turnKey(turn), loggedMessages(turn)]));
+  const shown = { timeline, isWhole: true, queue };
   const feed = {
     focusWork: () => undefined,
+    focusWords(turn) {
+      feed.data = { ...feed.data, words: { ...feed.data.words, [turnKey(turn)]: messages.get(turnKey(turn)) } };
+    },
     markRead: vi.fn(),
     keepNote: (note) => publish({ notes: [...feed.data.notes.filter(({ id }) => id !== note.id), note] }),
     dropNotes: (ids) => publish({ notes: feed.data.notes.filter(({ id }) => !ids.includes(id)) }),
-    data: { ...EMPTY_FEED, agents } as FeedData,
+    data: { ...EMPTY_FEED, workspace: '/ws', agents } as FeedData,
     subscribe: (listener) => listeners.push(listener),
     refresh: () => undefined,
     show: () => undefined,
     focus(focus) {
-      if (focus?.agent !== feed.data.shown?.agent) publish({ shown: focus && { agent: focus.agent, ...shown } });
+      if (focus?.agent.name !== feed.data.shown?.agent.name)
+        publish({ shown: focus && { agent: focus.agent, ...shown } });
     },
   };
+  return { feed, publish, ...(await showFeed(feed, readOnly)) };
+}
+
+export async function showFeed(feed: Feed, readOnly: boolean) {
   const dispatch = {
     plan: vi.fn(async (_request): Promise<PlanReply> => ({ plan: PLAN })),
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
@@ -98,9 +108,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
   await resize(100, 23);
   return {
     dispatch,
-    feed,
     terminal,
-    publish,
     screen,
     sees,
     resize,
@@ -108,7 +116,7 @@ export async function show(agents: AgentView[], { events = turns(3) as object[],
     press: (...keys: string[]) => {
       for (const key of keys) app.stdin.write(key);
     },
-    planned: () => dispatch.plan.mock.calls.map(([request]) => request),
-    applied: () => dispatch.apply.mock.calls.map(([request]) => request),
+    planned: () => dispatch.plan.mock.calls.map(([{ action, input }]) => ({ action, input })),
+    applied: () => dispatch.apply.mock.calls.map(([{ action, input }]) => ({ action, input })),
   };
 }

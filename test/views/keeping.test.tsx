@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agent, ENTER, ESC, show, TAB, turns } from './harness';
+import { agent, ENTER, ESC, ref, show, TAB, turns } from './harness';
 
 const events = [...turns(2), { event: 'turn_start', turn: 2 }, { event: 'turn_end', reply: 'Shall I go on?' }];
 
@@ -13,9 +13,9 @@ test("an error's hint has a line of its own after a program's output", async () 
 
 test('conflicts do not push an unread reply off the screen', async () => {
   const others = Array.from({ length: 37 }, (_, at) => agent(`other-${at}`));
-  const ui = await show([agent('a'), agent('b', { unread: true }), ...others], { events });
+  const conflicts = others.map(({ name }) => ({ other: name, files: ['a.txt'] }));
+  const ui = await show([agent('a'), agent('b', { unread: true, conflicts }), ...others], { events });
   await ui.resize(60, 45);
-  ui.publish({ conflicts: others.map(({ name }) => ({ agents: ['b', name], files: ['a.txt'] })) as never });
   ui.press(TAB);
   await ui.sees(/╭ b .*Shall I go on\?/s);
 });
@@ -30,7 +30,16 @@ test('a draft brings back no choice of demo', async () => {
 
 test('a comment that is newer than the draft of their message is sent with it', async () => {
   const ui = await show([agent('a')]);
-  const comment = (id: string) => ({ id, at: 0, agent: 'a', kind: 'comment', path: 'a.txt', code: '', text: id });
+  const comment = (id: string) => ({
+    id,
+    at: 0,
+    workspace: '/ws',
+    agent: 'a',
+    kind: 'comment',
+    path: 'a.txt',
+    code: '',
+    text: id,
+  });
   ui.feed.keepNote(comment('first'));
   ui.press('d', 'i', ' Thanks.', ESC);
   await ui.sees('? help');
@@ -44,7 +53,7 @@ test('the draft of their message loses the old text of a comment that was change
   const ui = await show([agent('a')]);
   const file = { folder: '/', path: 'a.txt', added: 1, removed: 0, isMerged: false, text: '@@ -0 +1 @@\n+one' };
   ui.press('d');
-  ui.publish({ review: { agent: 'a', files: [file] } });
+  ui.publish({ review: { agent: ref('a'), files: [file] } });
   ui.press('c', 'Delete it', ENTER, 'i', ' Thanks.', ESC);
   await ui.sees('? help');
   ui.press('c', '\x15', 'Keep it', ENTER, 'i', ENTER);

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import { keyName } from '../../src/views/keys';
 import { SCREENS } from '../../src/views/screens';
-import { agent, ENTER, show, turns } from './harness';
+import { agent, ENTER, ref, show, turns } from './harness';
 
 const squeezed = (text: string) => text.replace(/[\s┃]/g, '');
 
 function reviewOf(context: string[]) {
   const hunk = [`@@ -1,${context.length} +1,${context.length + 1} @@`, ...context.map((line) => ` ${line}`), '+added'];
   const file = { folder: '/', path: 'a.txt', added: 1, removed: 0, isMerged: false, text: hunk.join('\n') };
-  return { review: { agent: 'a', files: [file] } };
+  return { review: { agent: ref('a'), files: [file] } };
 }
 
 test('the selected turn stays on screen when the pane shrinks, and keys go on from there', async () => {

@@ -1,5 +1,7 @@
-import type { AgentView } from '../../domain/agent';
+import { type AgentRef, isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { needsUser } from '../../domain/fleet';
+import { about } from '../../domain/request';
 import { needsPerson } from '../../domain/status';
 import { openAgent } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
@@ -7,7 +9,7 @@ import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import type { Place } from '../keys';
 import { LANDING } from '../landing/keys';
-import { markedAgents } from '../landing/marking';
+import { areTogether, markedAgents } from '../landing/marking';
 import { typed } from '../parts/typing';
 import { ANSWERING } from '../questions/keys';
 import { handOver, perform } from '../requests';
@@ -21,45 +23,43 @@ import { LIMIT_KEYS } from './limit-keys';
 import { MESSAGES } from './messages';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
 
-function asks(action: 'stop' | 'redo' | 'merge'): Pick<AgentKey, 'action' | 'run'> {
-  return {
-    action,
-    run: (ui, { name }) => ask(ui, { action, input: { agent: name }, verb: action, forcible: action !== 'stop' }),
-  };
+function asks(action: 'stop' | 'redo' | 'merge'): AgentKey['run'] {
+  return (ui, agent) => ask(ui, { ...about(agent, action, {}), verb: action, forcible: action !== 'stop' });
 }
 
-function pauseOrResume({ pauseAsked, status }: AgentView): 'pause' | 'resume' {
+function pauseOrResume({ pauseAsked, status }: FeedAgent): 'pause' | 'resume' {
   return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';
 }
 
-function pickToCompare(ui: Ui, name: string): void {
-  const others = ui.state.data.agents.filter((each) => each.name !== name);
-  const choose = (at: number): void =>
-    perform(ui, { action: 'compare', input: { agent: name, other: others[at]?.name } }, true);
-  openPicker(ui, {
-    title: `Compare ${name} with`,
-    count: others.length,
-    row: (at, width) => (others[at] ? listLayout(ui, others, width).row(others[at]) : []),
-    choose,
-  });
+function compareWith(ui: Ui, agent: AgentRef, others: readonly AgentRef[]): void {
+  const [other, ...more] = others.map(({ name }) => name);
+  if (areTogether(ui, agent, others))
+    perform(ui, about(agent, 'compare', { other, ...(more.length > 0 && { more }) }), true);
 }
 
-function compare(ui: Ui, { name }: AgentView): void {
-  const [agent, other, ...more] = markedAgents(ui);
-  if (agent && other) perform(ui, { action: 'compare', input: { agent, other, more } }, true);
-  else pickToCompare(ui, name);
+function compare(ui: Ui, agent: FeedAgent): void {
+  const [first, ...rest] = markedAgents(ui);
+  const others = ui.state.data.agents.filter((each) => !isSameAgent(each, agent));
+  if (first && rest.length) compareWith(ui, first, rest);
+  else
+    openPicker(ui, {
+      title: `Compare ${agent.label} with`,
+      count: others.length,
+      row: (at, width) => (others[at] ? listLayout(ui, others, width).row(others[at]) : []),
+      choose: (at) => compareWith(ui, agent, others.slice(at, at + 1)),
+    });
 }
 
 /** From an agent that needs nothing, a question or a failure comes before a reply. From there on it goes round them all. */
 function nextInNeed(ui: Ui): void {
   if (!shownAgents(ui).some(needsUser)) browsing.set(ui, { filter: typed('') });
   const [agents, current] = [shownAgents(ui), selectedAgent(ui)];
-  const at = agents.findIndex(({ name }) => name === current?.name);
+  const at = agents.findIndex((agent) => isSameAgent(agent, current));
   const round = [...agents.slice(at + 1), ...agents];
   const urgent = current && needsUser(current) ? undefined : round.find(({ status }) => needsPerson(status));
   const next = urgent ?? round.find(needsUser);
-  if (next && browsing.of(ui).view !== 'grid') openAgent(ui, next.name);
-  else if (next) browsing.set(ui, { selected: next.name });
+  if (next && browsing.of(ui).view !== 'grid') openAgent(ui, next);
+  else if (next) browsing.set(ui, { selected: next });
 }
 
 function whyNobody(ui: Ui): string | undefined {
@@ -82,19 +82,17 @@ export const ACTIONS: Place = {
       action: 'diff',
       reads: true,
       when: (ui) => browsing.of(ui).view !== 'review',
-      run: (ui, { name }) => openReview(ui, name),
+      run: openReview,
     }),
     agentKey({
       keys: ['o'],
       label: 'shell',
       help: 'Open a shell in its worktree',
-      action: 'status',
       run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.shell(targets[0] ?? dir)),
     }),
     agentKey({
       keys: ['O'],
       help: 'Open `$EDITOR` on its worktree',
-      action: 'status',
       run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.editFile(targets[0] ?? dir)),
     }),
     {
@@ -108,15 +106,13 @@ export const ACTIONS: Place = {
       keys: ['K'],
       label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'stop recording'),
       help: 'Killswitch: stop recording while the agent works on, or record again',
-      action: 'killswitch',
-      run: (ui, { name, recording }) =>
+      run: (ui, agent) =>
         ask(ui, {
-          action: 'killswitch',
-          input: { agent: name, release: !recording },
-          verb: recording ? 'stop recording' : 'record again',
+          ...about(agent, 'killswitch', { release: !agent.recording }),
+          verb: agent.recording ? 'stop recording' : 'record again',
         }),
     }),
-    agentKey({ keys: ['x'], label: 'stop', help: 'Stop the agent', ...asks('stop') }),
+    agentKey({ keys: ['x'], label: 'stop', help: 'Stop the agent', run: asks('stop') }),
     {
       keys: ['X'],
       help: 'Stop all agents',
@@ -136,8 +132,7 @@ export const ACTIONS: Place = {
       help: 'Attach: go to its pane, and open it again if it has exited',
       action: 'attach',
       reads: true,
-      run: (ui, { name }) =>
-        perform(ui, { action: 'attach', input: { agent: name, reopen: !ui.settings.readOnly } }, true),
+      run: (ui, agent) => perform(ui, about(agent, 'attach', { reopen: !ui.settings.readOnly }), true),
     }),
     {
       keys: ['R'],
@@ -149,10 +144,13 @@ export const ACTIONS: Place = {
         ui.state.data.notices.runner?.length
           ? undefined
           : 'No agent was cut off.',
-      run: (ui) => perform(ui, { action: 'resume', input: { all: true } }),
+      run(ui): void {
+        const everywhere = Object.keys(ui.state.data.projects).length > 0 || undefined;
+        perform(ui, { action: 'resume', input: { all: true, everywhere } });
+      },
     },
     UNDO,
-    agentKey({ keys: ['U'], help: 'Redo what was undone', ...asks('redo') }),
+    agentKey({ keys: ['U'], help: 'Redo what was undone', run: asks('redo') }),
     agentKey({
       keys: ['p'],
       label: (ui) => {
@@ -161,7 +159,7 @@ export const ACTIONS: Place = {
       },
       help: 'Pause at the next turn boundary, or resume',
       action: pauseOrResume,
-      run: (ui, agent) => perform(ui, { action: pauseOrResume(agent), input: { agent: agent.name } }),
+      run: (ui, agent) => perform(ui, about(agent, pauseOrResume(agent), {})),
     }),
     agentKey({
       keys: ['c'],
@@ -176,25 +174,25 @@ export const ACTIONS: Place = {
       keys: ['m'],
       label: 'merge',
       help: "Merge its work into the project's checkout, uncommitted",
-      ...asks('merge'),
+      run: asks('merge'),
     }),
     agentKey({
       keys: ['C'],
       help: 'Take a checkpoint now; H lists it',
       action: 'checkpoint',
-      run: (ui, { name }) => perform(ui, { action: 'checkpoint', input: { agent: name } }),
+      run: (ui, agent) => perform(ui, about(agent, 'checkpoint', {})),
     }),
     agentKey({
       keys: ['B'],
       help: 'Bisect: find the turn that broke a command',
       action: 'bisect',
-      run: (ui, { name }) => openForm(ui, bisectForm(name)),
+      run: (ui, agent) => openForm(ui, bisectForm(agent)),
     }),
     agentKey({
       keys: ['D'],
       help: 'Move the agent and its worktree to the trash',
-      action: 'rm',
-      run: (ui, { name }) => ask(ui, { action: 'rm', input: { agents: [name] }, verb: 'remove', forcible: true }),
+      run: (ui, { workspace, name }) =>
+        ask(ui, { action: 'rm', input: { agents: [name] }, workspace, verb: 'remove', forcible: true }),
     }),
     REMOVE_MERGED,
     EMPTY_TRASH,

@@ -1,5 +1,5 @@
-import type { AgentView } from '../../domain/agent';
 import { ruleOf } from '../../domain/availability';
+import type { FeedAgent } from '../../domain/feed';
 import { problemText } from '../../domain/refusal';
 import type { ActionName } from '../../domain/request';
 import type { Binding } from '../keys';
@@ -8,11 +8,11 @@ import { selectedAgent } from './fleet';
 
 export interface AgentKey extends Pick<Binding, 'keys' | 'help' | 'label' | 'when'> {
   /** The action whose own rule says when it cannot work. */
-  action: ActionName | ((agent: AgentView) => ActionName);
+  action?: ActionName | ((agent: FeedAgent) => ActionName);
   /** It changes nothing, so it works under `--read-only`. */
   reads?: boolean;
-  unavailable?(ui: Ui): string | undefined;
-  run(ui: Ui, agent: AgentView): void;
+  unavailable?(ui: Ui, agent: FeedAgent): string | undefined;
+  run(ui: Ui, agent: FeedAgent): void;
 }
 
 /** A key that acts on the selected agent. */
@@ -23,9 +23,9 @@ export function agentKey({ action, reads, unavailable, run, ...binding }: AgentK
     unavailable(ui): string | undefined {
       const agent = selectedAgent(ui);
       if (!agent) return 'No agent is selected.';
-      const own = unavailable?.(ui);
-      const problem = own ? undefined : ruleOf(typeof action === 'string' ? action : action(agent))?.(agent);
-      return problem ? problemText(problem) : own;
+      const rule = action && ruleOf(typeof action === 'string' ? action : action(agent));
+      const problem = rule?.({ ...agent, name: agent.label });
+      return unavailable?.(ui, agent) ?? (problem && problemText(problem));
     },
     run(ui): void {
       const agent = selectedAgent(ui);

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
 import type { WorkSummary } from '../../domain/review';
 import { isBusy, needsPerson } from '../../domain/status';
@@ -34,14 +34,14 @@ export const LEGEND = [
   '⚠ 2  its work conflicts with two others',
 ];
 
-export function glyph(agent: AgentView): Span {
+export function glyph(agent: FeedAgent): Span {
   const { status, failedActions } = agent;
   if (failedActions && !needsPerson(status)) return span('!', 'bad');
   return showsAsUnread(agent) ? span(UNREAD_GLYPH, 'accent') : span(STATUS_GLYPHS[status], STATUS_TONES[status]);
 }
 
 /** An agent at rest is not counted in seconds, which would redraw the screen for nothing. */
-export function ageOf({ status, since, lastActivity }: AgentView, now: number): string {
+export function ageOf({ status, since, lastActivity }: FeedAgent, now: number): string {
   const from = status === 'waiting' ? since : lastActivity;
   if (!from) return '';
   return isBusy(status) || now - from >= 60_000 ? formatDuration(now - from) : 'now';
@@ -51,7 +51,7 @@ export function changeCounts({ added, removed }: { added: number; removed: numbe
   return spaced([added > 0 && span(`+${added}`, 'good'), removed > 0 && span(`−${removed}`, 'bad')], 1);
 }
 
-export function timelineCells({ cells, inTurn, status }: AgentView, width: number): Line {
+export function timelineCells({ cells, inTurn, status }: FeedAgent, width: number): Line {
   const resting = status === 'done' || status === 'stopped';
   const shown = cells.slice(Math.max(0, cells.length - width + Number(inTurn)));
   const runs = (shown.match(/\d+|\D/g) ?? []).map((run): Span => {
@@ -62,7 +62,7 @@ export function timelineCells({ cells, inTurn, status }: AgentView, width: numbe
 }
 
 /** What is out of the ordinary about an agent, most pressing first. */
-export function remarks(agent: AgentView): Line {
+export function remarks(agent: FeedAgent): Line {
   const { recording, recordingError, queued, pauseAsked, status, skippedLines, failedActions = [] } = agent;
   return spaced([
     ...failedActions.map(({ action }) => span(`✗ ${action} failed`, 'bad')),
@@ -74,11 +74,11 @@ export function remarks(agent: AgentView): Line {
   ]);
 }
 
-export function statusWord({ status }: AgentView): Span {
+export function statusWord({ status }: FeedAgent): Span {
   return span(status, STATUS_TONES[status]);
 }
 
-export function tally({ toolCalls, errors }: AgentView): Line {
+export function tally({ toolCalls, errors }: FeedAgent): Line {
   return spaced([span(plural(toolCalls, 'tool'), 'faint'), errors > 0 && span(plural(errors, 'error'), 'bad')]);
 }
 
@@ -93,7 +93,7 @@ function replyLine(reply: string, width: number, tone: Tone): Line {
 }
 
 /** What it needs, is doing, or said last. */
-export function newsLine(agent: AgentView, home: string, width: number): Line {
+export function newsLine(agent: FeedAgent, home: string, width: number): Line {
   const { status, detail, question, replyEnd } = agent;
   const short = (text: string): string => oneLine(visible(withShortPaths(text.slice(0, 1000), agent, home)), 200);
   const tone = needsUser(agent) || status === 'running' ? 'plain' : 'faint';
@@ -119,29 +119,24 @@ export function workLine(work: WorkSummary | undefined, inFull: boolean): Line {
   return spaced([spaced([counts, size], 1), state], inFull ? 2 : 1);
 }
 
-export function cardTitle(agent: AgentView, mark = ''): Line {
-  return spaced([mark !== '' && span(mark, 'special'), glyph(agent), span(agent.name, 'strong'), statusWord(agent)], 1);
+export function cardTitle(agent: FeedAgent, mark = ''): Line {
+  return spaced(
+    [mark !== '' && span(mark, 'special'), glyph(agent), span(agent.label, 'strong'), statusWord(agent)],
+    1,
+  );
 }
 
 /** The harness gives way to the cost where only one fits. */
-export function cardAside(agent: AgentView, title: Line, width: number): Line {
+export function cardAside(agent: FeedAgent, title: Line, width: number): Line {
   const cost = formatCost(agent);
   const both = span([agent.harness, cost].filter(Boolean).join(' · '), 'faint');
   return [widthOf(title) + both.width + 2 <= width ? both : span(cost, 'faint')];
 }
 
-interface CardFacts {
-  agent: AgentView;
-  work: WorkSummary | undefined;
-  conflicts: number;
-  age: string;
-  home: string;
-}
-
 /** What it was asked, what it needs or said last, and what has come of it. */
-export function cardLines({ agent, work, conflicts, age, home }: CardFacts, width: number): Line[] {
-  const { task, turns, errors } = agent;
-  const result = spaced([workLine(work, false), outlookLine(agent, conflicts)]);
+export function cardLines(agent: FeedAgent, age: string, home: string, width: number): Line[] {
+  const { task, turns, errors, work } = agent;
+  const result = spaced([workLine(work, false), outlookLine(agent)]);
   const withErrors = spaced([errors > 0 && span(plural(errors, 'error'), 'bad'), result]);
   const outcome = widthOf(withErrors) + LEAST_CELLS > width ? result : withErrors;
   const unusual = remarks(agent);

@@ -1,8 +1,7 @@
-import type { AgentView } from '../../domain/agent';
-import type { WorkSummary } from '../../domain/review';
+import type { FeedAgent } from '../../domain/feed';
 import { formatCost } from '../../domain/usage';
 import { markOf } from '../landing/marking';
-import { conflictsOf, outlookLine } from '../landing/outlook';
+import { outlookLine } from '../landing/outlook';
 import { gap, type Line, pad, spaced, span, type Tone, widthOf } from '../parts/line';
 import type { Ui } from '../ui';
 import { ageOf, glyph, newsLine, remarks, statusWord, timelineCells, workLine } from './agent-lines';
@@ -13,7 +12,7 @@ interface Column {
   /** The narrowest row that has room for it beside the name. */
   from: number;
   right?: boolean;
-  cell(agent: AgentView, ui: Ui): Line;
+  cell(agent: FeedAgent, ui: Ui): Line;
 }
 
 const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value), value ? tone : 'faint')];
@@ -26,21 +25,21 @@ const COLUMNS: Column[] = [
   { title: 'ERRORS', width: 6, from: 115, right: true, cell: ({ errors }) => count(errors, 'bad') },
   { title: 'COST', width: 8, from: 65, right: true, cell: (agent) => [span(formatCost(agent))] },
   { title: 'AGE', width: 4, from: 55, right: true, cell: (agent, ui) => [span(ageOf(agent, ui.state.now), 'faint')] },
-  { title: 'WORK', width: 17, from: 105, cell: ({ name }, ui) => workLine(ui.state.data.work[name], false) },
+  { title: 'WORK', width: 17, from: 105, cell: ({ work }) => workLine(work, false) },
   { title: 'TIMELINE', width: 20, from: 155, cell: (agent) => timelineCells(agent, 20) },
 ];
 
 /** An agent that has not changed keeps its object, and most rows are the same from one frame to the next. */
-const drawn = new WeakMap<AgentView, { key: string; work: WorkSummary | undefined; line: Line }>();
+const drawn = new WeakMap<FeedAgent, { key: string; line: Line }>();
 
 interface ListLayout {
   heading: Line;
-  row(agent: AgentView): Line;
+  row(agent: FeedAgent): Line;
 }
 
 /** Lays agents out one to a line, with the columns that fit. */
-export function listLayout(ui: Ui, agents: readonly AgentView[], width: number): ListLayout {
-  const longest = agents.reduce((most, { name }) => Math.max(most, name.length), 5);
+export function listLayout(ui: Ui, agents: readonly FeedAgent[], width: number): ListLayout {
+  const longest = agents.reduce((most, { label }) => Math.max(most, label.length), 5);
   const nameWidth = Math.max(1, Math.min(longest + 2, 40, Math.floor(width * 0.55), width - 9));
   const columns = COLUMNS.filter(({ from }) => !from || width - nameWidth >= from - 10);
   const spaces = width < 60 ? 1 : 2;
@@ -48,24 +47,20 @@ export function listLayout(ui: Ui, agents: readonly AgentView[], width: number):
     pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
   const join = (name: Line, cell: (column: Column) => Line): Line =>
     spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
-  const draw = (agent: AgentView, mark: string, conflicts: number): Line => {
-    const cells = join([glyph(agent), gap(1), span(agent.name)], ({ cell }) => cell(agent, ui));
-    const known = spaced(
-      [cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent, conflicts)],
-      spaces,
-    );
+  const draw = (agent: FeedAgent, mark: string): Line => {
+    const cells = join([glyph(agent), gap(1), span(agent.label)], ({ cell }) => cell(agent, ui));
+    const known = spaced([cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent)], spaces);
     return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
   };
   return {
     heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
     row(agent): Line {
-      const [mark, conflicts] = [markOf(ui, agent.name), conflictsOf(ui, agent.name).length];
-      const key = `${width} ${nameWidth} ${mark} ${conflicts} ${ageOf(agent, ui.state.now)}`;
-      const work = ui.state.data.work[agent.name];
+      const mark = markOf(ui, agent);
+      const key = `${width} ${nameWidth} ${mark} ${ageOf(agent, ui.state.now)}`;
       const known = drawn.get(agent);
-      if (known?.key === key && known.work === work) return known.line;
-      const line = draw(agent, mark, conflicts);
-      drawn.set(agent, { key, work, line });
+      if (known?.key === key) return known.line;
+      const line = draw(agent, mark);
+      drawn.set(agent, { key, line });
       return line;
     },
   };

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef } from 'react';
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent, FeedNote } from '../../domain/feed';
 import type { Failure } from '../../domain/note';
 import type { Ui } from '../ui';
 
@@ -11,13 +11,13 @@ export function failureLine({ action, text }: Failure): string {
 
 /** Those of no agent, such as a spawn's. They stand in the header until the help has shown them whole. */
 export function looseFailures(ui: Ui): Failure[] {
-  return ui.state.data.notes.filter((note): note is Failure => note.kind === 'failure' && !note.agent);
+  return ui.state.data.notes.filter((note): note is FeedNote<Failure> => note.kind === 'failure' && !note.agent);
 }
 
 /** They go when the user leaves a conversation that was opened after they came, and that has shown its end. */
-export function useFailuresOnScreen(ui: Ui, { name, failedActions = [] }: AgentView, isShown: boolean): void {
+export function useFailuresOnScreen(ui: Ui, { label, failedActions = [] }: FeedAgent, isShown: boolean): void {
   // biome-ignore lint/correctness/useExhaustiveDependencies: a failure that comes later may find nobody looking
-  const atOpening = useMemo(() => failedActions.map(({ id }) => id), [name]);
+  const atOpening = useMemo(() => failedActions.map(({ id }) => id), [label]);
   const seen = useRef<string[]>([]);
   useEffect(() => {
     if (isShown) seen.current = atOpening;

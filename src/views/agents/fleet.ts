@@ -1,4 +1,5 @@
-import type { AgentView } from '../../domain/agent';
+import { type AgentRef, isSameAgent } from '../../domain/agent';
+import type { FeedAgent, FeedData } from '../../domain/feed';
 import { STATUSES } from '../../domain/status';
 import { type Typed, textOf, typed } from '../parts/typing';
 import { type Screen, Slice, type Ui } from '../ui';
@@ -6,7 +7,7 @@ import { type Screen, Slice, type Ui } from '../ui';
 interface Order {
   name: string;
   /** Lower comes first, and names settle ties. */
-  rank(agent: AgentView): number;
+  rank(agent: FeedAgent): number;
 }
 
 /** The first one moves a card only when its agent ends, so the grid stays still. */
@@ -19,8 +20,8 @@ export const ORDERS: readonly [Order, ...Order[]] = [
 ];
 
 interface Browsing {
-  /** A name and not a position, so a re-sort never moves a key press onto another agent. */
-  selected: string | undefined;
+  /** Not a position, so a re-sort never moves a key press onto another agent. */
+  selected: AgentRef | undefined;
   order: Order;
   asList: boolean;
   filter: Typed;
@@ -41,59 +42,58 @@ export const browsing = new Slice<Browsing>({
   openedFrom: undefined,
 });
 
-function matches({ name, status, harness, unread }: AgentView, word: string): boolean {
+function matches({ label, status, harness, unread }: FeedAgent, word: string): boolean {
   const isState = word.length > 3 && (status.startsWith(word) || (unread && 'unread'.startsWith(word)));
-  return name.toLowerCase().includes(word) || isState || harness === word;
+  return label.toLowerCase().includes(word) || isState || harness === word;
 }
 
 /** A run leaves hundreds of these. They come last, and without a filter only the newest few are shown. */
 const SHOWN_STAGES = 6;
 
-function isEndedStage({ isManaged, alive, status }: AgentView): boolean {
+function isEndedStage({ isManaged, alive, status }: FeedAgent): boolean {
   return isManaged === true && !alive && status !== 'paused';
 }
 
-function byGroup({ group: a = '' }: AgentView, { group: b = '' }: AgentView): number {
-  return a === b ? 0 : a.localeCompare(b);
-}
-
 interface Arranged {
-  agents: readonly AgentView[];
-  selected: AgentView | undefined;
+  agents: readonly FeedAgent[];
+  selected: FeedAgent | undefined;
 }
 
-function arrange(all: readonly AgentView[], { order, filter, selected, view }: Browsing): Arranged {
+function arrange({ agents: all, projects }: FeedData, { order, filter, selected, view }: Browsing): Arranged {
   const words = textOf(filter).toLowerCase().split(' ').filter(Boolean);
   const found = words.length ? all.filter((agent) => words.every((word) => matches(agent, word))) : all;
+  const isSelected = (agent: FeedAgent): boolean => isSameAgent(agent, selected);
   const stages = found.filter(isEndedStage).sort((a, b) => b.lastActivity - a.lastActivity);
-  const inOrder = (a: AgentView, b: AgentView): number => byGroup(a, b) || order.rank(a) - order.rank(b);
+  const byProject = (a: string, b: string): number =>
+    a === b ? 0 : (projects[a] ?? '').localeCompare(projects[b] ?? '');
+  const inOrder = (a: FeedAgent, b: FeedAgent): number =>
+    byProject(a.workspace, b.workspace) || order.rank(a) - order.rank(b);
   const agents = found
     .filter((agent) => !isEndedStage(agent))
     .sort(inOrder)
-    .concat(stages.filter(({ name }, at) => words.length > 0 || at < SHOWN_STAGES || name === selected).sort(inOrder));
-  const isNamed = (agent: AgentView): boolean => agent.name === selected;
-  return { agents, selected: view === 'grid' ? (agents.find(isNamed) ?? agents[0]) : all.find(isNamed) };
+    .concat(stages.filter((agent, at) => words.length > 0 || at < SHOWN_STAGES || isSelected(agent)).sort(inOrder));
+  return { agents, selected: view === 'grid' ? (agents.find(isSelected) ?? agents[0]) : all.find(isSelected) };
 }
 
 /** Each key in the footer asks for this in every frame. */
-const remembered = new WeakMap<readonly AgentView[], Arranged & { choices: Browsing }>();
+const remembered = new WeakMap<readonly FeedAgent[], Arranged & { choices: Browsing }>();
 
 function arranged(ui: Ui): Arranged {
   const [all, choices] = [ui.state.data.agents, browsing.of(ui)];
   const known = remembered.get(all);
   if (known?.choices === choices) return known;
-  const fresh = { ...arrange(all, choices), choices };
+  const fresh = { ...arrange(ui.state.data, choices), choices };
   remembered.set(all, fresh);
   return fresh;
 }
 
 /** The agents that pass the filter, in the chosen order. */
-export function shownAgents(ui: Ui): readonly AgentView[] {
+export function shownAgents(ui: Ui): readonly FeedAgent[] {
   return arranged(ui).agents;
 }
 
 /** An open agent stays selected even when it no longer passes the filter. */
-export function selectedAgent(ui: Ui): AgentView | undefined {
+export function selectedAgent(ui: Ui): FeedAgent | undefined {
   return arranged(ui).selected;
 }
 
@@ -102,20 +102,27 @@ export function selectedIndex(ui: Ui): number {
   return agent ? shownAgents(ui).indexOf(agent) : 0;
 }
 
-/** An agent's name as the grid has it, for one that a result or a row of the current project names. */
-export function nameInGrid(ui: Ui, name: string): string {
-  const { group } = ui.state.data;
-  return group === undefined || name.includes('/') ? name : `${group}/${name}`;
+export function findAgent(ui: Ui, wanted: AgentRef | undefined): FeedAgent | undefined {
+  return ui.state.data.agents.find((agent) => isSameAgent(agent, wanted));
+}
+
+/** The agent that a result or a row of the current workspace names. */
+export function agentHere(ui: Ui, name: string): AgentRef {
+  return { workspace: ui.state.data.workspace, name };
+}
+
+/** An agent without all that is known of it, for the feed. */
+export function refTo({ workspace, name }: AgentRef): AgentRef {
+  return { workspace, name };
 }
 
 /** Selects a new agent as soon as the feed has it, unless the user has pressed a key by then. */
-export function selectWhenShown(ui: Ui, name: string): void {
+export function selectWhenShown(ui: Ui, agent: AgentRef): void {
   const { presses } = ui.state;
   const check = (): void => {
-    const isThere = ui.state.data.agents.some((agent) => agent.name === name);
-    if (!isThere && ui.state.presses === presses) return;
+    if (!findAgent(ui, agent) && ui.state.presses === presses) return;
     unsubscribe();
-    if (ui.state.presses === presses) browsing.set(ui, { selected: name, view: 'grid', filter: typed('') });
+    if (ui.state.presses === presses) browsing.set(ui, { selected: agent, view: 'grid', filter: typed('') });
   };
   const unsubscribe = ui.store.subscribe(check);
   check();

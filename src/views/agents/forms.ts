@@ -1,14 +1,17 @@
-import type { AgentView } from '../../domain/agent';
+import type { AgentRef } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
+import type { FeedAgent } from '../../domain/feed';
+import { labelOf } from '../../domain/feed';
 import { checkNewName, continuedName } from '../../domain/names';
 import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import type { Inputs } from '../../domain/request';
+import { about } from '../../domain/request';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
 import type { Question } from '../dialogs/question';
 import type { Ui } from '../ui';
-import { nameInGrid, selectWhenShown } from './fleet';
+import { agentHere, findAgent, selectWhenShown } from './fleet';
 
 const NAME: Field<'name'> = {
   name: 'name',
@@ -23,13 +26,13 @@ const MODEL: Field<'model'> = { name: 'model', label: 'Model', hint: "the harnes
 /** Selects the agent that an action has just made. */
 function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
   const name = data?.name ?? data?.agent;
-  if (isWaiting && typeof name === 'string') selectWhenShown(ui, nameInGrid(ui, name));
+  if (isWaiting && typeof name === 'string') selectWhenShown(ui, agentHere(ui, name));
 }
 
 export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
-  const { group } = ui.state.data;
+  const project = ui.state.data.projects[ui.state.data.workspace];
   return {
-    title: group ? `New agent in ${group}` : 'New agent',
+    title: project ? `New agent in ${project}` : 'New agent',
     verb: 'spawn',
     draft: 'spawn',
     folds: true,
@@ -51,21 +54,17 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
 }
 
 /** The conversation goes to another provider, so the plan comes first. */
-function continuing(ui: Ui, input: Inputs['branch']): Question {
-  return {
-    action: 'branch',
-    input,
-    verb: 'continue',
-    done: () => selectWhenShown(ui, nameInGrid(ui, input.name)),
-  };
+function continuing(ui: Ui, agent: AgentRef, input: Omit<Inputs['branch'], 'agent'>): Question {
+  const done = (): void => selectWhenShown(ui, { workspace: agent.workspace, name: input.name });
+  return { ...about(agent, 'branch', input), verb: 'continue', done };
 }
 
 /** With no turn it branches from where the agent stands. */
-export function branchForm(ui: Ui, agent: string, turn?: Point): Form<Inputs['branch']> {
-  const own = ui.state.data.agents.find(({ name }) => name === agent)?.harness ?? 'the same';
+export function branchForm(ui: Ui, agent: AgentRef, turn?: Point): Form<Inputs['branch']> {
+  const own = findAgent(ui, agent)?.harness ?? 'the same';
   const choices = [own, ...ui.settings.harnesses().filter((name) => name !== own)];
   return {
-    title: `Branch from ${agent}${turn === undefined ? '' : ` at ${pointName(turn)}`}`,
+    title: `Branch from ${labelOf(ui.state.data, agent)}${turn === undefined ? '' : ` at ${pointName(turn)}`}`,
     verb: 'branch',
     draft: `branch ${turn === undefined ? 'now' : pointName(turn)}`,
     agent,
@@ -77,8 +76,8 @@ export function branchForm(ui: Ui, agent: string, turn?: Point): Form<Inputs['br
       { name: 'inPlace', label: 'In place', hint: 'the same agent, on a new git branch', kind: 'switch' },
     ],
     request: ({ harness, ...values }) => {
-      const input = { ...values, agent, turn: turn === null ? 'start' : turn };
-      return harness === own ? { action: 'branch', input } : continuing(ui, { ...input, harness });
+      const input = { ...values, turn: turn === null ? 'start' : turn };
+      return harness === own ? about(agent, 'branch', input) : continuing(ui, agent, { ...input, harness });
     },
     done: selecting,
   };
@@ -86,12 +85,12 @@ export function branchForm(ui: Ui, agent: string, turn?: Point): Form<Inputs['br
 
 export function continueForm(
   ui: Ui,
-  { name: agent }: AgentView,
+  agent: FeedAgent,
   choices: string[],
   prompt?: string,
 ): Form<Partial<Inputs['branch']>> {
   return {
-    title: `Continue ${agent} in another harness`,
+    title: `Continue ${agent.label} in another harness`,
     draft: 'continue',
     agent,
     verb: 'continue',
@@ -103,45 +102,44 @@ export function continueForm(
       { name: 'promptsOnly', label: 'Prompts only', hint: 'leave out replies and tool calls', kind: 'switch' },
     ],
     request: (values) => {
-      const isTaken = (name: string): boolean =>
-        ui.state.data.agents.some((other) => other.name === nameInGrid(ui, name));
-      const name = values.name ?? continuedName(agent.replace(/.*\//, ''), String(values.harness), isTaken);
-      return continuing(ui, { ...values, agent, name });
+      const isTaken = (name: string): boolean => findAgent(ui, { workspace: agent.workspace, name }) !== undefined;
+      const name = values.name ?? continuedName(agent.name, String(values.harness), isTaken);
+      return continuing(ui, agent, { ...values, name });
     },
   };
 }
 
-export function sendForm({ name, status }: AgentView, initial?: string): Form<Inputs['send']> {
-  const isAtWork = status === 'running' || status === 'waiting';
+export function sendForm(agent: FeedAgent, initial?: string): Form<Inputs['send']> {
+  const isAtWork = agent.status === 'running' || agent.status === 'waiting';
   return {
-    title: `Message for ${name}`,
+    title: `Message for ${agent.label}`,
     draft: MESSAGE_FORM,
-    agent: name,
+    agent,
     verb: isAtWork ? 'queue' : 'send',
     fields: [{ name: 'text', label: 'Message', hint: 'what to tell it', kind: 'required', initial }],
     steers: isAtWork,
-    request: (values) => ({ action: 'send', input: { ...values, agent: name } }),
+    request: (values) => about(agent, 'send', values),
   };
 }
 
-export function retryForm(agent: string, turn: number, prompt: string): Form<Inputs['retry']> {
+export function retryForm(agent: FeedAgent, turn: number, prompt: string): Form<Inputs['retry']> {
   return {
-    title: `Retry ${agent} from before turn ${turn}`,
+    title: `Retry ${agent.label} from before turn ${turn}`,
     draft: `retry ${turn}`,
     agent,
     verb: 'retry',
     fields: [{ name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required', initial: prompt }],
-    request: (values) => ({ action: 'retry', input: { ...values, agent, turn }, verb: 'retry', forcible: true }),
+    request: (values) => ({ ...about(agent, 'retry', { ...values, turn }), verb: 'retry', forcible: true }),
   };
 }
 
-export function bisectForm(agent: string): Form<{ command: string }> {
+export function bisectForm(agent: FeedAgent): Form<{ command: string }> {
   return {
-    title: `Find the turn of ${agent} that broke a command`,
+    title: `Find the turn of ${agent.label} that broke a command`,
     verb: 'bisect',
     draft: 'bisect',
     agent,
     fields: [{ name: 'command', label: 'Command', hint: 'such as npm test', kind: 'required' }],
-    request: ({ command }) => ({ action: 'bisect', input: { agent, command: ['sh', '-c', command] } }),
+    request: ({ command }) => about(agent, 'bisect', { command: ['sh', '-c', command] }),
   };
 }

@@ -10,6 +10,7 @@ import { within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed } from '../parts/typing';
 import { questionHeight } from '../questions/question-blocks';
 import type { Ui } from '../ui';
+import { agentKey } from './agent-key';
 import { browsing, ORDERS, selectedAgent, selectedIndex, shownAgents } from './fleet';
 import { CARD_HEIGHT, type GridLayout, gridLayout, LEAST_PREVIEW } from './layout';
 import { isBeingRead } from './unread';
@@ -33,7 +34,7 @@ export function layoutOf(ui: Ui): GridLayout {
 
 export function step(ui: Ui, by: number): void {
   const agents = shownAgents(ui);
-  browsing.set(ui, { selected: agents[within(selectedIndex(ui) + by, agents.length - 1)]?.name });
+  browsing.set(ui, { selected: agents[within(selectedIndex(ui) + by, agents.length - 1)] });
 }
 
 /** Where all cards stand in one row, up and down go along it. */
@@ -49,12 +50,12 @@ function page(ui: Ui): number {
 
 function changeFilter(ui: Ui, edit: (text: Typed) => Typed): void {
   const filter = edit(browsing.of(ui).filter);
-  const named = ui.state.data.agents.find(({ name }) => name === textOf(filter));
-  browsing.set(ui, named ? { filter, selected: named.name } : { filter });
+  const named = ui.state.data.agents.find(({ label }) => label === textOf(filter));
+  browsing.set(ui, named ? { filter, selected: named } : { filter });
 }
 
 function clearFilter(ui: Ui): void {
-  browsing.set(ui, { selected: selectedAgent(ui)?.name, filter: typed(''), filtering: false });
+  browsing.set(ui, { selected: selectedAgent(ui), filter: typed(''), filtering: false });
 }
 
 export const FILTER: Place = {
@@ -73,20 +74,14 @@ export const GRID: Place = {
   bindings: [
     ...movement(page, stepRows),
     sideways('Move right, left', step),
-    {
-      keys: ['enter'],
-      label: 'open',
-      help: "Open the agent's conversation",
-      unavailable: (ui) => (selectedAgent(ui) ? undefined : 'No agent is selected.'),
-      run: (ui) => openAgent(ui, selectedAgent(ui)?.name ?? ''),
-    },
+    agentKey({ keys: ['enter'], label: 'open', help: "Open the agent's conversation", reads: true, run: openAgent }),
     ...GOING_BACK,
     MARK,
     {
       keys: ['/'],
       label: 'filter',
       help: 'Filter by name, status or harness; Enter keeps it',
-      run: (ui) => browsing.set(ui, { selected: selectedAgent(ui)?.name, filter: typed(''), filtering: true }),
+      run: (ui) => browsing.set(ui, { selected: selectedAgent(ui), filter: typed(''), filtering: true }),
     },
     {
       keys: ['esc'],

@@ -1,13 +1,14 @@
 import { Box } from 'ink';
-import { memo, type ReactElement, useEffect } from 'react';
-import type { AgentView } from '../../domain/agent';
-import type { WorkSummary } from '../../domain/review';
+import { memo, type ReactElement } from 'react';
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
+import { labelOf } from '../../domain/feed';
 import { needsPerson } from '../../domain/status';
 import { listSome } from '../../domain/text';
 import { Preview } from '../conversation/panes';
 import { openAgent } from '../conversation/turns';
+import { useFocus } from '../focus';
 import { markOf } from '../landing/marking';
-import { conflictsOf } from '../landing/outlook';
 import { type Line, listRow, wrap } from '../parts/line';
 import { useMouseArea } from '../parts/mouse';
 import { inside, Lines, Pane } from '../parts/pane';
@@ -17,33 +18,31 @@ import { textOf } from '../parts/typing';
 import type { Ui, ViewProps } from '../ui';
 import { ageOf, cardAside, cardLines, cardTitle } from './agent-lines';
 import { listLayout } from './agent-rows';
-import { browsing, selectedAgent, selectedIndex, shownAgents } from './fleet';
+import { agentHere, browsing, refTo, selectedAgent, selectedIndex, shownAgents } from './fleet';
 import { layoutOf, step } from './grid-keys';
 import { CARD_HEIGHT, hasHeading } from './layout';
 
 /** A click selects an agent, and a second one opens it. */
-function click(ui: Ui, name: string | undefined): void {
-  if (name === selectedAgent(ui)?.name) openAgent(ui, name ?? '');
-  else if (name) browsing.set(ui, { selected: name });
+function click(ui: Ui, agent: FeedAgent | undefined): void {
+  if (agent && isSameAgent(agent, selectedAgent(ui))) openAgent(ui, agent);
+  else if (agent) browsing.set(ui, { selected: agent });
 }
 
-function useWorkOf(ui: Ui, onScreen: readonly AgentView[]): void {
-  const names = [selectedAgent(ui), ...onScreen].map((agent) => agent?.name).join('\n');
-  useEffect(() => ui.feed.focusWork({ agents: [...new Set(names.split('\n'))] }), [ui, names]);
+function useWorkOf(ui: Ui, onScreen: readonly FeedAgent[]): void {
+  const agents = [...new Set([selectedAgent(ui) ?? [], onScreen].flat())].map(refTo);
+  useFocus(ui.feed, 'focusWork', { agents });
 }
 
 interface CardProps {
   ui: Ui;
-  agent: AgentView;
-  work: WorkSummary | undefined;
-  conflicts: number;
+  agent: FeedAgent;
   mark: string;
   age: string;
   width: number;
   selected: boolean;
 }
 
-const Card = memo(({ ui, agent, work, conflicts, mark, age, width, selected }: CardProps): ReactElement => {
+const Card = memo(({ ui, agent, mark, age, width, selected }: CardProps): ReactElement => {
   const size = { width, height: CARD_HEIGHT };
   const room = inside(size).width;
   const title = cardTitle(agent, mark);
@@ -52,10 +51,10 @@ const Card = memo(({ ui, agent, work, conflicts, mark, age, width, selected }: C
       {...size}
       title={title}
       aside={cardAside(agent, title, room)}
-      lines={cardLines({ agent, work, conflicts, age, home: ui.settings.home }, room)}
+      lines={cardLines(agent, age, ui.settings.home, room)}
       focused={selected}
       tone={needsPerson(agent.status) ? STATUS_TONES[agent.status] : 'faint'}
-      mouse={{ click: () => click(ui, agent.name), wheel: (by) => step(ui, by) }}
+      mouse={{ click: () => click(ui, agent), wheel: (by) => step(ui, by) }}
     />
   );
 });
@@ -67,12 +66,10 @@ function Cards({ ui, width, columns }: ViewProps & { columns: number }): ReactEl
   const edge = (column: number): number => Math.round((column * width) / columns);
   const cards = agents.map((agent, at) => (
     <Card
-      key={agent.name}
+      key={agent.label}
       ui={ui}
       agent={agent}
-      work={ui.state.data.work[agent.name]}
-      conflicts={conflictsOf(ui, agent.name).length}
-      mark={markOf(ui, agent.name)}
+      mark={markOf(ui, agent)}
       age={ageOf(agent, ui.state.now)}
       width={edge((at % columns) + 1) - edge(at % columns)}
       selected={at === selected}
@@ -95,7 +92,7 @@ function Rows({ ui, width, height }: ViewProps): ReactElement {
   const first = useWindow(selected, agents.length, room);
   const onScreen = agents.slice(first, first + room);
   useWorkOf(ui, onScreen);
-  const box = useMouseArea({ click: (at) => click(ui, onScreen[at - top.length]?.name), wheel: (by) => step(ui, by) });
+  const box = useMouseArea({ click: (at) => click(ui, onScreen[at - top.length]), wheel: (by) => step(ui, by) });
   const rows = onScreen.map((agent, at) => listRow(row(agent), width, first + at === selected));
   return (
     <Box ref={box} width={width} height={height} flexShrink={0} flexDirection="column">
@@ -108,12 +105,13 @@ function emptyLines(ui: Ui, width: number): Line[] {
   const { agents, loading, trash } = ui.state.data;
   if (loading) return wrap('Reading the agents…', width, 'faint');
   if (agents.length) return wrap(`No agent matches “${textOf(browsing.of(ui).filter)}”. Esc clears the filter.`, width);
+  const removed = trash.map((name) => labelOf(ui.state.data, agentHere(ui, name)));
   const start = ui.settings.harnesses().length
     ? 'Press n to start one.'
     : 'Open the dashboard inside a repo to start one.';
   return [
     ...wrap(trash.length ? 'No agents.' : 'No agents yet.', width, 'strong'),
-    ...(trash.length ? wrap(`In the trash: ${listSome(trash, 3)}. H shows the history.`, width) : []),
+    ...(trash.length ? wrap(`In the trash: ${listSome(removed, 3)}. H shows the history.`, width) : []),
     ...(ui.settings.readOnly ? [] : wrap(start, width)),
     [],
     ...wrap('To record the agents that you start by hand, run:', width, 'faint'),
@@ -128,9 +126,7 @@ export function Grid({ ui, width, height }: ViewProps): ReactElement {
   const agent = selectedAgent(ui);
   const layout = layoutOf(ui);
   const previews = agent !== undefined && layout.height < height;
-  useEffect(() => {
-    if (!previews) ui.feed.focus(null);
-  }, [ui, previews]);
+  useFocus(ui.feed, 'focus', previews ? undefined : null);
   if (!agent) {
     return (
       <Box width={width} height={height} alignItems="center" justifyContent="center">

@@ -1,3 +1,5 @@
+import type { FeedAgent } from '../../domain/feed';
+import { about } from '../../domain/request';
 import { AFTER_LIMIT } from '../../domain/usage-limit';
 import { openForm } from '../dialogs/form';
 import type { Binding } from '../keys';
@@ -11,10 +13,9 @@ function otherHarnesses(ui: Ui): string[] {
   return ui.settings.harnesses().filter((name) => name !== selectedAgent(ui)?.harness);
 }
 
-function whyNoWaiting(ui: Ui): string | undefined {
-  const { name, limit } = selectedAgent(ui) ?? {};
-  if (!limit) return `No usage limit holds ${name}.`;
-  return limit.waits ? `${name} is waiting for the reset already. Press x to stop it.` : undefined;
+function whyNoWaiting(_: Ui, { label, limit }: FeedAgent): string | undefined {
+  if (!limit) return `No usage limit holds ${label}.`;
+  return limit.waits ? `${label} is waiting for the reset already. Press x to stop it.` : undefined;
 }
 
 /** The two ways past a usage limit. The second also serves where a model is stuck. */
@@ -25,7 +26,7 @@ export const LIMIT_KEYS: Binding[] = [
     help: 'Have it go on by itself when its usage limit resets',
     action: 'resume',
     unavailable: whyNoWaiting,
-    run: (ui, { name }) => perform(ui, { action: 'resume', input: { agent: name, atReset: true } }),
+    run: (ui, agent) => perform(ui, about(agent, 'resume', { atReset: true })),
   }),
   agentKey({
     keys: ['A'],

@@ -1,6 +1,5 @@
-import type { AgentView } from '../../domain/agent';
-import type { QueuedMessage } from '../../domain/feed';
-import type { Request } from '../../domain/request';
+import type { FeedAgent, QueuedMessage } from '../../domain/feed';
+import { about } from '../../domain/request';
 import { oneLine } from '../../domain/text';
 import { wholeOutline } from '../conversation/turns';
 import { addToDraft } from '../dialogs/drafts';
@@ -15,21 +14,21 @@ import { selectedAgent } from './fleet';
 import { sendForm } from './forms';
 
 /** What is taken back is kept as the draft of the next message. */
-async function takeBack(ui: Ui, agent: AgentView, { id, text }: QueuedMessage): Promise<void> {
-  const request: Request = { action: 'send', input: { agent: agent.name, withdraw: id } };
+async function takeBack(ui: Ui, agent: FeedAgent, { id, text }: QueuedMessage): Promise<void> {
+  const request = about(agent, 'send', { withdraw: id });
   const reply = await apply(ui, request);
   if (!reply.outcome) return report(ui, request, reply);
   addToDraft(ui, sendForm(agent), text);
   ui.say('✓ Taken back. Press i to edit it and send it again.', 'good');
 }
 
-function chooseToTakeBack(ui: Ui, agent: AgentView): void {
+function chooseToTakeBack(ui: Ui, agent: FeedAgent): void {
   const queue = wholeOutline(ui).shown?.queue ?? [];
   const choose = (at: number): void => void (queue[at] && takeBack(ui, agent, queue[at]));
   if (queue.length === 1) choose(0);
   else if (queue.length) {
     const row = (at: number): Line => [span(oneLine(queue[at]?.text ?? ''))];
-    openPicker(ui, { title: `Take back a message to ${agent.name}`, count: queue.length, row, choose });
+    openPicker(ui, { title: `Take back a message to ${agent.label}`, count: queue.length, row, choose });
   }
 }
 
@@ -46,7 +45,7 @@ export const MESSAGES: Binding[] = [
     label: 'take back',
     help: 'Take back a message that is queued',
     action: 'send',
-    unavailable: (ui) => (selectedAgent(ui)?.queued ? undefined : 'No message is queued.'),
+    unavailable: (_, { queued }) => (queued ? undefined : 'No message is queued.'),
     run: chooseToTakeBack,
   }),
 ];

@@ -1,9 +1,11 @@
 import { type ReactElement, useEffect } from 'react';
-import type { AgentView } from '../../domain/agent';
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { plural } from '../../domain/text';
 import { formatCost } from '../../domain/usage';
 import { OPEN_AGENT } from '../conversation/keys';
 import { OpenAgent } from '../conversation/panes';
+import { useFocus } from '../focus';
 import type { Place } from '../keys';
 import { checkLine, conflictLine } from '../landing/outlook';
 import { gap, type Line, spaced, span } from '../parts/line';
@@ -16,7 +18,7 @@ import { isTypingSearch, SEARCH, searchLine } from '../search';
 import type { Screen, Ui, ViewProps } from '../ui';
 import { ACTIONS } from './action-keys';
 import { cardTitle, LEGEND, remarks, tally, workLine } from './agent-lines';
-import { browsing, ORDERS, selectedAgent, shownAgents } from './fleet';
+import { browsing, ORDERS, refTo, selectedAgent, shownAgents } from './fleet';
 import { Grid } from './grid';
 import { FILTER, GRID } from './grid-keys';
 import { suggestedKeys } from './suggestions';
@@ -24,16 +26,15 @@ import { readOnKey } from './unread';
 
 const PLACES = { grid: GRID, conversation: OPEN_AGENT, review: REVIEW };
 
-function summaryLine(ui: Ui, agent: AgentView, width: number): Line {
-  const work = ui.state.data.work[agent.name];
+function summaryLine(ui: Ui, agent: FeedAgent, width: number): Line {
   const unsent = commentsOf(ui).length;
   const parts = [
     cardTitle(agent),
     remarks(agent),
     unsent > 0 && span(`✎ ${plural(unsent, 'comment')} to send`, 'warn'),
-    workLine(work, width >= 100 || (width >= 70 && !agent.check)),
+    workLine(agent.work, width >= 100 || (width >= 70 && !agent.check)),
     checkLine(agent),
-    conflictLine(ui, agent.name),
+    conflictLine(agent),
     span(agent.harness, 'faint'),
     width >= 100 && span(agent.worktree ?? '', 'faint'),
     span(formatCost(agent)),
@@ -45,16 +46,13 @@ function summaryLine(ui: Ui, agent: AgentView, width: number): Line {
 function Agents({ ui, width, height }: ViewProps): ReactElement {
   const { view, selected } = browsing.of(ui);
   const agent = selectedAgent(ui);
-  const name = agent?.name;
   const loaded = ui.state.data.loading === 0;
   // From the moment that an agent is shown as selected, the selection follows it.
   useEffect(() => {
-    if (view !== 'grid' && !name) browsing.set(ui, { view: 'grid' });
-    else if (loaded && name && name !== selected) browsing.set(ui, { selected: name });
-  }, [ui, view, name, selected, loaded]);
-  useEffect(() => {
-    if (view === 'conversation' && name) ui.feed.focusWork({ agents: [name] });
-  }, [ui, view, name]);
+    if (view !== 'grid' && !agent) browsing.set(ui, { view: 'grid' });
+    else if (loaded && agent && !isSameAgent(agent, selected)) browsing.set(ui, { selected: agent });
+  }, [ui, view, agent, selected, loaded]);
+  useFocus(ui.feed, 'focusWork', view === 'conversation' && agent ? { agents: [refTo(agent)] } : undefined);
   if (view === 'grid' || !agent) return <Grid ui={ui} width={width} height={height} />;
   const View = view === 'review' ? Review : OpenAgent;
   return (

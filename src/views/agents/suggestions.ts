@@ -1,12 +1,13 @@
-import type { AgentView } from '../../domain/agent';
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { isBusy } from '../../domain/status';
 import { markedAgents } from '../landing/marking';
 import { queryOf } from '../search';
 import type { Ui } from '../ui';
-import { browsing, selectedAgent } from './fleet';
+import { agentHere, browsing, selectedAgent } from './fleet';
 
 /** What a user most likely wants of an agent in this state, the likeliest first. */
-function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked, limit, check }: AgentView): string[] {
+function forAgent({ work, status, queued, recording, pauseAsked, limit, check }: FeedAgent): string[] {
   const first = [...(recording ? [] : ['K']), ...(pauseAsked || status === 'crashed' ? ['p'] : [])];
   if (status === 'waiting') return ['y', 'N', 'a', ...first];
   if (isBusy(status)) return [...first, 'i', ...(queued ? ['w'] : []), 'x'];
@@ -15,7 +16,7 @@ function forAgent(ui: Ui, { name, status, queued, recording, pauseAsked, limit, 
   if (status === 'crashed' || status === 'error') return [...first, 'R', 'e', 'i'];
   if (check?.state === 'failed') return [...first, 'f', 'z', 'i', 'd'];
   const landing = ['L', ...(check?.state === 'passed' ? [] : ['T']), 'm'];
-  return [...first, 'i', 'd', ...(ui.state.data.work[name]?.unmerged ? landing : [])];
+  return [...first, 'i', 'd', ...(work?.unmerged ? landing : [])];
 }
 
 /** The footer's first keys, in order. Those that cannot work now are left out of it. */
@@ -25,11 +26,12 @@ export function suggestedKeys(ui: Ui): string[] {
   if (!agent) return ['n', 'u'];
   const undo = operations.some(
     (entry) =>
-      entry.agent === agent.name || (entry.kind === 'rm' && entry.ts >= ui.openedAt && trash.includes(entry.agent)),
+      isSameAgent(agent, agentHere(ui, entry.agent)) ||
+      (entry.kind === 'rm' && entry.ts >= ui.openedAt && trash.includes(entry.agent)),
   )
     ? ['u']
     : [];
-  const own = forAgent(ui, agent);
+  const own = forAgent(agent);
   const search = queryOf(ui) ? ['n', 'esc'] : [];
   const byView = {
     grid: [

@@ -1,9 +1,12 @@
+import { isSameAgent } from '../../domain/agent';
+import { labelOf } from '../../domain/feed';
 import type { HistoryEntry } from '../../domain/operation';
+import { about } from '../../domain/request';
 import { ask } from '../dialogs/confirm';
 import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
 import type { Ui } from '../ui';
-import { nameInGrid, selectedAgent, selectWhenShown } from './fleet';
+import { agentHere, findAgent, selectedAgent, selectWhenShown } from './fleet';
 
 export function askUndo(ui: Ui, { id, kind, agent }: HistoryEntry, done?: Question['done']): void {
   ask(ui, { action: 'undo', input: { agent, op: id }, verb: kind === 'undo' ? 'redo' : 'undo', forcible: true, done });
@@ -18,11 +21,11 @@ function removalToUndo(ui: Ui): HistoryEntry | undefined {
   const canUndo = ({ kind, undone, agent }: HistoryEntry): boolean =>
     !undone && kind !== 'undo' && (kind !== 'rm' || trash.includes(agent));
   const last = operations.find(canUndo);
-  const isGone = (name: string): boolean => !ui.state.data.agents.some((agent) => agent.name === name);
   // A redo of a removal is a removal too.
-  if (!last || !trash.includes(last.agent) || (last.kind !== 'rm' && !isGone(last.agent))) return undefined;
-  const selected = selectedAgent(ui)?.name;
-  const hasOwn = operations.some((entry) => entry !== last && entry.agent === selected && canUndo(entry));
+  if (!last || !trash.includes(last.agent) || (last.kind !== 'rm' && findAgent(ui, agentHere(ui, last.agent))))
+    return undefined;
+  const isOwn = ({ agent }: HistoryEntry): boolean => isSameAgent(agentHere(ui, agent), selectedAgent(ui));
+  const hasOwn = operations.some((entry) => entry !== last && isOwn(entry) && canUndo(entry));
   return last.ts >= ui.openedAt || !hasOwn ? last : undefined;
 }
 
@@ -30,16 +33,16 @@ export const UNDO: Binding = {
   keys: ['u'],
   label(ui): string {
     const removal = removalToUndo(ui);
-    return removal ? `bring back ${removal.agent}` : 'undo';
+    return removal ? `bring back ${labelOf(ui.state.data, agentHere(ui, removal.agent))}` : 'undo';
   },
   help: "Undo the agent's last rollback or merge; after a removal, bring that agent back",
   dangerous: true,
   unavailable: (ui) => (removalToUndo(ui) || selectedAgent(ui) ? undefined : 'No agent is selected.'),
   run(ui): void {
-    const removal = removalToUndo(ui);
+    const [removal, agent] = [removalToUndo(ui), selectedAgent(ui)];
     // The agent that comes back is selected, so that a second `u` takes back its landing.
-    if (removal) askUndo(ui, removal, (isWaiting) => isWaiting && selectWhenShown(ui, nameInGrid(ui, removal.agent)));
-    else ask(ui, { action: 'undo', input: { agent: selectedAgent(ui)?.name ?? '' }, verb: 'undo', forcible: true });
+    if (removal) askUndo(ui, removal, (isWaiting) => isWaiting && selectWhenShown(ui, agentHere(ui, removal.agent)));
+    else if (agent) ask(ui, { ...about(agent, 'undo', {}), verb: 'undo', forcible: true });
   },
 };
 

@@ -1,6 +1,8 @@
 import { useEffect, useMemo } from 'react';
-import type { AgentView } from '../../domain/agent';
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { Slice, type Ui } from '../ui';
+import { refTo } from './fleet';
 
 /**
  * A reply counts as read once it was on screen while the user was there. A dashboard in a window that nobody looks
@@ -9,36 +11,36 @@ import { Slice, type Ui } from '../ui';
 
 const DWELL_MS = 1500;
 const PASSING = /^([hjklgG]|up|down|left|right|pgup|pgdn|home|end)$/;
-const onScreen = new WeakMap<Ui, AgentView>();
-const lastRead = new Slice<{ name?: string; turn?: number }>({});
+const onScreen = new WeakMap<Ui, FeedAgent>();
+const lastRead = new Slice<{ agent?: FeedAgent }>({});
 
 /** A reply keeps its room once it is marked as read, since the user may be in the middle of it. */
-export function isBeingRead(ui: Ui, { name, turn, unread }: AgentView): boolean {
-  const read = lastRead.of(ui);
-  return unread || (read.name === name && read.turn === turn);
+export function isBeingRead(ui: Ui, agent: FeedAgent): boolean {
+  const read = lastRead.of(ui).agent;
+  return agent.unread || (isSameAgent(agent, read) && read?.turn === agent.turn);
 }
 
 function markRead(ui: Ui): void {
   const agent = onScreen.get(ui);
   if (!agent?.unread || agent.turn === null || ui.settings.readOnly) return;
-  lastRead.set(ui, { name: agent.name, turn: agent.turn });
-  ui.feed.markRead(agent.name, agent.turn);
+  lastRead.set(ui, { agent });
+  ui.feed.markRead(refTo(agent), agent.turn);
 }
 
 export function readOnKey(ui: Ui, key: string): void {
   if (!PASSING.test(key)) markRead(ui);
 }
 
-export function useReplyOnScreen(ui: Ui, agent: AgentView, isShown: boolean, isOpen: boolean): void {
+export function useReplyOnScreen(ui: Ui, agent: FeedAgent, isShown: boolean, isOpen: boolean): void {
   useEffect(() => {
     if (isShown) onScreen.set(ui, agent);
     return () => void onScreen.delete(ui);
   }, [ui, agent, isShown]);
-  const { name, turn, unread } = agent;
+  const { label, turn, unread } = agent;
   const { presses } = ui.state;
   // biome-ignore lint/correctness/useExhaustiveDependencies: a reply that came after the last key may find nobody looking
-  const awaited = useMemo(() => presses > 0 && unread && `${name} ${turn}`, [name, presses]);
-  const due = isShown && awaited === `${name} ${turn}` && awaited;
+  const awaited = useMemo(() => presses > 0 && unread && `${label} ${turn}`, [label, presses]);
+  const due = isShown && awaited === `${label} ${turn}` && awaited;
   useEffect(() => {
     if (!due) return undefined;
     const timer = setTimeout(() => markRead(ui), isOpen ? 0 : DWELL_MS);

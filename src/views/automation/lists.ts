@@ -105,7 +105,7 @@ function monitorRow(monitor: Monitor): Row {
 function wakeNote({ state: { data } }: Ui, wake: Wake): string {
   if (wake.note || !isOpenWake(wake)) return wake.note ?? '';
   if (!data.automation.hasRunner) return 'no runner is alive';
-  const agent = data.agents.find(({ name }) => name === wake.agent);
+  const agent = data.agents.find(({ workspace, name }) => workspace === data.workspace && name === wake.agent);
   return agent ? `${agent.name} is ${agent.status}` : '';
 }
 

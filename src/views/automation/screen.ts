@@ -1,9 +1,8 @@
-import { type ReactElement, useEffect } from 'react';
 import { Board } from '../board/board';
 import { openForm } from '../dialogs/form';
 import type { Place } from '../keys';
 import { perform } from '../requests';
-import type { Screen, ViewProps } from '../ui';
+import type { Screen } from '../ui';
 import { LOOP_FORM, MONITOR_FORM } from './forms';
 import { automationLists } from './lists';
 
@@ -43,13 +42,10 @@ const KEYS: Place = {
   ],
 };
 
-function Automation(props: ViewProps): ReactElement {
-  const { feed } = props.ui;
-  useEffect(() => {
-    feed.show('outputs');
-    return () => feed.show(null);
-  }, [feed]);
-  return board.View(props);
-}
-
-export const AUTOMATION: Screen = { title: 'Automation', places: [KEYS], active: () => [KEYS], View: Automation };
+export const AUTOMATION: Screen = {
+  title: 'Automation',
+  places: [KEYS],
+  active: () => [KEYS],
+  View: (props) => board.View(props),
+  shows: 'outputs',
+};

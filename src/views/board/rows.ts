@@ -1,5 +1,5 @@
 import type { Request } from '../../domain/request';
-import { nameInGrid } from '../agents/fleet';
+import { agentHere, findAgent } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
 import { openAgent } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
@@ -66,8 +66,9 @@ export function visiting(name: string | null): Act | undefined {
   return {
     label: 'agent',
     run(ui): void {
-      if (ui.state.data.agents.some((agent) => agent.name === nameInGrid(ui, name))) {
-        openAgent(ui, nameInGrid(ui, name));
+      const agent = findAgent(ui, agentHere(ui, name));
+      if (agent) {
+        openAgent(ui, agent);
         ui.set({ screen: AGENTS });
       } else ui.say(`There is no agent ${name}.`);
     },

@@ -1,5 +1,4 @@
-import type { AgentView } from '../../domain/agent';
-import type { QueuedMessage } from '../../domain/feed';
+import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
 import { failureLine } from '../agents/failures';
@@ -10,15 +9,14 @@ import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import { questionBlocks } from '../questions/question-blocks';
 import type { Ui } from '../ui';
 import { gutterOf, isLive, markBlocks, shownResult, type TurnContext, turnBlocks } from './turn-blocks';
-import { outlineOf } from './turns';
+import { outlineOf, wordsOf } from './turns';
 
 /** A turn's blocks are kept for as long as the feed keeps its messages. `key` is all else that they depend on. */
 const kept = new WeakMap<readonly Message[], { key: string; blocks: Block[] }>();
-const documents = new WeakMap<AgentView, { context: TurnContext; document: Document }>();
+const documents = new WeakMap<FeedAgent, { context: TurnContext; words: object; document: Document }>();
 
-function keptBlocks(turn: Turn, context: TurnContext): Block[] {
+function keptBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
   const { outline, agent } = context;
-  const messages = outline.shown?.messagesOf(turn) ?? [];
   const { tools, prompt, reply, ...facts } = turn;
   const around = [outline.standing.has(turn.turn), outline.marks.get(turn.turn)?.length, gutterOf(outline)];
   const key = JSON.stringify([facts, around, isLive(turn, agent), shownResult(turn, context)?.outcome]);
@@ -39,14 +37,14 @@ function queuedBlocks({ text, cause }: QueuedMessage): Block[] {
 }
 
 /** What comes after the last turn: why the agent is not at work, what waits for it, and what it waits for. */
-function endBlocks({ agent, outline, conflicts }: TurnContext): Block[] {
+function endBlocks({ agent, outline }: TurnContext): Block[] {
   const { status, detail } = agent;
   const isExplained = status === 'error' && outline.turns.at(-1)?.problem;
   const hasFailed = (status === 'crashed' || status === 'error') && !isExplained;
   const failure = hasFailed ? textBlocks(`✗ ${status}${detail ? `: ${detail}` : ''}`, 'bad') : [];
   const parts = [
     failure,
-    conflictBlocks(conflicts, agent.name),
+    conflictBlocks(agent),
     (outline.shown?.queue ?? []).flatMap(queuedBlocks),
     (agent.failedActions ?? []).flatMap((failed) => textBlocks(`✗ ${failureLine(failed)}`, 'bad')),
     questionBlocks(agent),
@@ -54,14 +52,16 @@ function endBlocks({ agent, outline, conflicts }: TurnContext): Block[] {
   return parts.flatMap((part) => (part.length ? [BLANK, ...part] : []));
 }
 
-function documentFor(context: TurnContext): Document {
+function documentFor(ui: Ui, context: TurnContext): Document {
   const { turns } = context.outline;
   const start = startBlocks(context);
   let recent: { section: number; blocks: Block[] } | undefined;
   let last: Block[] | undefined;
   const own = (section: number): Block[] => {
     const turn = turns[section - 1];
-    return turn ? keptBlocks(turn, context) : start;
+    if (!turn) return start;
+    const messages = wordsOf(ui, turn);
+    return messages ? keptBlocks(turn, messages, context) : textBlocks('Reading…', 'faint');
   };
   return {
     sections: turns.length + 1,
@@ -77,15 +77,14 @@ function documentFor(context: TurnContext): Document {
 }
 
 /** The selected agent's conversation. Its first section is the start, and each turn is one more. */
-export function conversationOf(ui: Ui, agent: AgentView): Document {
+export function conversationOf(ui: Ui, agent: FeedAgent): Document {
   const outline = outlineOf(ui);
   const known = documents.get(agent);
-  const [results, { conflicts }] = [resultsOf(ui, agent.name), ui.state.data];
+  const [results, { words }] = [resultsOf(ui, agent), ui.state.data];
   const { context: was } = known ?? {};
-  if (known && was?.outline === outline && was.results === results && was.conflicts === conflicts)
-    return known.document;
-  const context = { agent, outline, results, conflicts, home: ui.settings.home };
-  const document = documentFor(context);
-  documents.set(agent, { context, document });
+  if (known && was?.outline === outline && was.results === results && known.words === words) return known.document;
+  const context = { agent, outline, results, home: ui.settings.home };
+  const document = documentFor(ui, context);
+  documents.set(agent, { context, words, document });
   return document;
 }

@@ -1,6 +1,5 @@
-import type { AgentView } from '../../domain/agent';
 import type { CheckResult } from '../../domain/check';
-import type { TurnPatch } from '../../domain/feed';
+import type { FeedAgent, TurnPatch } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import { diffLines, type FilePatch, splitPatch } from '../../domain/patch';
 import { formatDuration, formatSpend, withTilde } from '../../domain/text';
@@ -14,7 +13,7 @@ import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import type { Ui } from '../ui';
 import { inputBlocks } from './input-blocks';
 import { isLive, toolMark } from './turn-blocks';
-import { outlineOf, selectedTurn } from './turns';
+import { selectedTurn, wordsOf } from './turns';
 
 /** The pane beside the conversation: what the selected turn changed, and each tool with its output. */
 
@@ -48,27 +47,27 @@ function failureSections(result: CheckResult | undefined): Block[][] {
   return [[...resultBlocks(result), ...hangingBlocks([gap(2)], output)]];
 }
 
-function changeSections({ hasRepo }: AgentView, patch: TurnPatch | undefined): Block[][] {
+function changeSections({ hasRepo }: FeedAgent, patch: TurnPatch | undefined): Block[][] {
   if (!patch) return [];
   const files = splitPatch(patch.text).map(fileBlocks);
   const why = hasRepo ? patch.note : 'This agent has no repo of its own, so it has no checkpoints.';
   return [...files, why || !files.length ? textBlocks(why ?? 'No files changed.', 'faint') : []];
 }
 
-function startSections({ dir, targets }: AgentView, home: string): Block[][] {
+function startSections({ dir, targets }: FeedAgent, home: string): Block[][] {
   const places = [...targets.map((target) => `It works in ${target}`), `Its records are in ${dir}`];
   return [textBlocks('The state before turn 0.'), ...places.map((text) => textBlocks(withTilde(text, home), 'faint'))];
 }
 
 const kept = new WeakMap<Ui, { from: unknown[]; document: Document }>();
 
-export function detailOf(ui: Ui, agent: AgentView): Document {
+export function detailOf(ui: Ui, agent: FeedAgent): Document {
   const turn = selectedTurn(ui);
   const { patch } = ui.state.data;
   const own = turn && patch?.turn === turn.turn && (turn.closedAt !== null || patch.text) ? patch : undefined;
-  const messages = turn && outlineOf(ui).shown?.messagesOf(turn);
-  const result = turn && resultsOf(ui, agent.name)[turn.turn];
-  const from = [agent.name, messages, own, result, turn?.closedAt];
+  const messages = turn && wordsOf(ui, turn);
+  const result = turn && resultsOf(ui, agent)[turn.turn];
+  const from = [agent.label, messages, own, result, turn?.closedAt];
   const known = kept.get(ui);
   if (known?.from.every((value, at) => value === from[at])) return known.document;
   const isUnderWay = !!turn && isLive(turn, agent);

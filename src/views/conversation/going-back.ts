@@ -1,5 +1,7 @@
-import type { AgentView } from '../../domain/agent';
+import type { AgentRef } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
+import type { FeedAgent } from '../../domain/feed';
+import { about } from '../../domain/request';
 import { promptTurnOf, type Turn } from '../../domain/timeline';
 import { agentKey } from '../agents/agent-key';
 import { browsing } from '../agents/fleet';
@@ -12,8 +14,8 @@ import { outlineOf, selectedTurn, wholeOutline } from './turns';
 
 /** Rollback, retry and branch. In the grid they start from where the agent stands, and else from the selected turn. */
 
-export function askRollback(ui: Ui, agent: string, turn: Point): void {
-  ask(ui, { action: 'rollback', input: { agent, turn: turn ?? 'start' }, verb: 'roll back', forcible: true });
+export function askRollback(ui: Ui, agent: AgentRef, turn: Point): void {
+  ask(ui, { ...about(agent, 'rollback', { turn: turn ?? 'start' }), verb: 'roll back', forcible: true });
 }
 
 /** A rollback to the selected turn would undo nothing, or that turn has no end to go to. */
@@ -30,26 +32,26 @@ function turnToTakeBack(ui: Ui): Turn | undefined {
   return turns.findLast(({ turn, files }) => files.length > 0 && standing.has(turn)) ?? last;
 }
 
-function rollBack(ui: Ui, { name }: AgentView): void {
+function rollBack(ui: Ui, agent: FeedAgent): void {
   wholeOutline(ui);
   const newest = turnToTakeBack(ui);
-  if (!isAtHead(ui)) askRollback(ui, name, selectedTurn(ui)?.turn ?? null);
-  else if (newest) askRollback(ui, name, newest.parent);
-  else ui.say(`${name} stands at its start, so there is no turn to take back.`);
+  if (!isAtHead(ui)) askRollback(ui, agent, selectedTurn(ui)?.turn ?? null);
+  else if (newest) askRollback(ui, agent, newest.parent);
+  else ui.say(`${agent.label} stands at its start, so there is no turn to take back.`);
 }
 
-function retry(ui: Ui, { name }: AgentView): void {
+function retry(ui: Ui, agent: FeedAgent): void {
   const { shown, turns, head } = wholeOutline(ui);
   const from = browsing.of(ui).view === 'grid' ? head : (selectedTurn(ui)?.turn ?? turns[0]?.turn ?? null);
   const asked = shown && promptTurnOf(shown.timeline, from);
-  if (asked?.prompt) openForm(ui, retryForm(name, asked.turn, asked.prompt));
-  else ui.say(`No prompt of ${name} is recorded here. Press i to send it one.`);
+  if (asked?.prompt) openForm(ui, retryForm(agent, asked.turn, asked.prompt));
+  else ui.say(`No prompt of ${agent.label} is recorded here. Press i to send it one.`);
 }
 
-function branch(ui: Ui, { name }: AgentView): void {
+function branch(ui: Ui, agent: FeedAgent): void {
   const turn = selectedTurn(ui);
   const point = (turn?.closedAt === null ? turn.parent : turn?.turn) ?? null;
-  openForm(ui, branchForm(ui, name, browsing.of(ui).view === 'grid' ? undefined : point));
+  openForm(ui, branchForm(ui, agent, browsing.of(ui).view === 'grid' ? undefined : point));
 }
 
 export const GOING_BACK: Binding[] = [

@@ -1,10 +1,12 @@
 import { Box } from 'ink';
-import { type ReactElement, useEffect } from 'react';
-import type { AgentView } from '../../domain/agent';
-import type { LogLine } from '../../domain/feed';
+import type { ReactElement } from 'react';
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent, LogLine } from '../../domain/feed';
 import { needsPerson } from '../../domain/status';
 import { useFailuresOnScreen } from '../agents/failures';
+import { refTo } from '../agents/fleet';
 import { isBeingRead, useReplyOnScreen } from '../agents/unread';
+import { useFocus } from '../focus';
 import { type Page, pageAt, type Row, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
 import { inside, Pane, type Size } from '../parts/pane';
@@ -23,7 +25,7 @@ import { openAgent, outlineOf, type PaneName, reading, sectionOf, selectedTurn }
 const LOG_STEP = 200;
 
 interface AgentProps extends ViewProps {
-  agent: AgentView;
+  agent: FeedAgent;
 }
 
 interface PaneProps extends AgentProps {
@@ -106,7 +108,7 @@ function logLine({ graph, commit, refs, subject }: LogLine): Line {
 function Commits({ ui, agent, ...pane }: PaneProps): ReactElement {
   const { log, shown } = ui.state.data;
   const { height } = inside(pane);
-  const commits = (shown?.agent === agent.name && log) || [];
+  const commits = (isSameAgent(shown?.agent, agent) && log) || [];
   const first = within(reading.of(ui).commits, commits.length - height);
   const lines = commits.slice(first, first + height).map(logLine);
   const none = [[span(agent.hasRepo ? '' : 'This agent has no repo of its own.', 'faint')]];
@@ -127,8 +129,7 @@ export function OpenAgent({ ui, agent, ...size }: AgentProps): ReactElement {
   const sizes = paneSizes(size, pane);
   const turn = (sizes.detail && selectedTurn(ui)?.turn) ?? null;
   const wanted = sizes.commits ? Math.ceil((commits + size.height * 2) / LOG_STEP) * LOG_STEP : 0;
-  const { name } = agent;
-  useEffect(() => ui.feed.focus({ agent: name, turn, commits: wanted, whole: 'soon' }), [ui, name, turn, wanted]);
+  useFocus(ui.feed, 'focus', { agent: refTo(agent), turn, commits: wanted, whole: 'soon' });
   const props = (own: PaneName): Omit<PaneProps, keyof Size> => ({
     ui,
     agent,
@@ -146,15 +147,15 @@ export function OpenAgent({ ui, agent, ...size }: AgentProps): ReactElement {
 /** The end of the selected agent's conversation, below the grid. */
 export function Preview(props: AgentProps): ReactElement {
   const { ui, agent, width, height } = props;
-  const { name, status } = agent;
-  useEffect(() => ui.feed.focus({ agent: name, turn: null, commits: 0 }), [ui, name]);
+  const { label, status } = agent;
+  useFocus(ui.feed, 'focus', { agent: refTo(agent), turn: null, commits: 0 });
   const page = usePage(props, inside(props), false);
   const { rows } = page;
-  const open = (): void => openAgent(ui, name);
+  const open = (): void => openAgent(ui, agent);
   return (
     <Pane
       {...{ width, height }}
-      title={[span(name, 'strong')]}
+      title={[span(label, 'strong')]}
       aside={more(page)}
       tone={status === 'waiting' ? 'warn' : 'faint'}
       lines={rows.map(({ line }) => line)}

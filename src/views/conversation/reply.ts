@@ -1,4 +1,4 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import {
   type Document,
   isBefore,
@@ -23,7 +23,7 @@ interface Reply {
 }
 
 /** Undefined until the conversation has caught up with the agent. */
-export function replyOf(ui: Ui, agent: AgentView, width: number): Reply | undefined {
+export function replyOf(ui: Ui, agent: FeedAgent, width: number): Reply | undefined {
   if (outlineOf(ui).turns.at(-1)?.turn !== agent.turn) return undefined;
   const document = conversationOf(ui, agent);
   const section = document.sections - 1;

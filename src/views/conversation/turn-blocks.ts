@@ -1,6 +1,5 @@
-import type { AgentView } from '../../domain/agent';
 import type { CheckResult, TurnResults } from '../../domain/check';
-import type { Conflict } from '../../domain/conflict';
+import type { FeedAgent } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import { listSome, oneLine } from '../../domain/text';
 import type { Mark, Turn } from '../../domain/timeline';
@@ -17,10 +16,9 @@ import type { Outline } from './turns';
 /** How one turn reads in the conversation. */
 
 export interface TurnContext {
-  agent: AgentView;
+  agent: FeedAgent;
   outline: Outline;
   results: TurnResults;
-  conflicts: readonly Conflict[];
   home: string;
 }
 
@@ -35,7 +33,7 @@ export function toolMark({ error, unfinished }: Message, isUnderWay: boolean): S
   return unfinished ? (isUnderWay ? span('●', 'accent') : span('■', 'warn')) : span('✓', 'good');
 }
 
-export function isLive({ closedAt }: Turn, { status }: AgentView): boolean {
+export function isLive({ closedAt }: Turn, { status }: FeedAgent): boolean {
   return closedAt === null && (status === 'running' || status === 'waiting');
 }
 

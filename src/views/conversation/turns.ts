@@ -1,6 +1,8 @@
-import type { ShownAgent } from '../../domain/feed';
+import { type AgentRef, isSameAgent } from '../../domain/agent';
+import { type ShownAgent, turnKey } from '../../domain/feed';
+import type { Message } from '../../domain/message';
 import { lineOf, type Mark, type Turn } from '../../domain/timeline';
-import { browsing, selectedAgent } from '../agents/fleet';
+import { browsing, refTo, selectedAgent } from '../agents/fleet';
 import type { Position } from '../parts/document';
 import { endSearch } from '../search';
 import { Slice, type Ui } from '../ui';
@@ -62,13 +64,13 @@ function makeOutline(shown: ShownAgent): Outline {
   const marks = new Map<number | null, Mark[]>();
   for (const mark of timeline.marks) marks.set(mark.after, [...(marks.get(mark.after) ?? []), mark]);
   const namesCommits = timeline.turns.some(({ commit }) => commit);
-  return { shown, turns: [...timeline.turns], marks, standing: lineOf(timeline), head: timeline.head, namesCommits };
+  return { shown, turns: timeline.turns, marks, standing: lineOf(timeline), head: timeline.head, namesCommits };
 }
 
 /** The selected agent's turns, and what was done to it between them. */
 export function outlineOf(ui: Ui): Outline {
   const { shown } = ui.state.data;
-  if (!shown || shown.agent !== selectedAgent(ui)?.name) return NOTHING;
+  if (!shown || !isSameAgent(shown.agent, selectedAgent(ui))) return NOTHING;
   const outline = outlines.get(shown) ?? makeOutline(shown);
   outlines.set(shown, outline);
   return outline;
@@ -76,9 +78,16 @@ export function outlineOf(ui: Ui): Outline {
 
 /** The same with every turn read, so that the very next step can act on any. */
 export function wholeOutline(ui: Ui): Outline {
-  const agent = selectedAgent(ui)?.name;
-  if (agent && !outlineOf(ui).shown?.isWhole) ui.feed.focus({ agent, turn: null, commits: 0, whole: 'now' });
+  const agent = selectedAgent(ui);
+  if (agent && !outlineOf(ui).shown?.isWhole)
+    ui.feed.focus({ agent: refTo(agent), turn: null, commits: 0, whole: 'now' });
   return outlineOf(ui);
+}
+
+/** The words of one of the outline's turns. Those that the feed lacks are asked for, and a distant feed sends them later. */
+export function wordsOf({ feed }: Ui, turn: Turn): readonly Message[] | undefined {
+  if (!feed.data.words[turnKey(turn)]) feed.focusWords({ turn: turn.turn, startedAt: turn.startedAt });
+  return feed.data.words[turnKey(turn)];
 }
 
 /** The start is section 0 of the conversation, and each turn is one more. */
@@ -102,11 +111,11 @@ export function selectedTurn(ui: Ui): Turn | undefined {
 }
 
 /** Shows an agent's conversation, at its end or at a turn. From another screen, set `screen` to `AGENTS` afterwards. */
-export function openAgent(ui: Ui, name: string, turn?: number): void {
-  browsing.set(ui, { selected: name, view: 'conversation', openedFrom: ui.state.screen });
+export function openAgent(ui: Ui, agent: AgentRef, turn?: number): void {
+  browsing.set(ui, { selected: agent, view: 'conversation', openedFrom: ui.state.screen });
   reading.reset(ui, turn === undefined ? {} : { turn, top: { turn, block: 0, line: 0 } });
   endSearch(ui);
-  ui.feed.focus({ agent: name, turn: null, commits: 0, whole: turn === undefined ? 'soon' : 'now' });
+  ui.feed.focus({ agent: refTo(agent), turn: null, commits: 0, whole: turn === undefined ? 'soon' : 'now' });
 }
 
 export function closeAgent(ui: Ui): void {

@@ -48,7 +48,8 @@ async function loadPlan(ui: Ui, question: Question): Promise<void> {
 export function ask(ui: Ui, question: Question): void {
   asking.reset(ui, {});
   ui.set({ dialog: CONFIRM });
-  void loadPlan(ui, question);
+  // Another workspace may be on screen by the time of the answer.
+  void loadPlan(ui, { ...question, workspace: question.workspace ?? ui.state.data.workspace });
 }
 
 function answer(ui: Ui, more: Choices): void {

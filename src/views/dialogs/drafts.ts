@@ -1,11 +1,13 @@
 import { DEMO_HARNESS } from '../../domain/agent';
-import { type Draft, type KeptComment, newNote } from '../../domain/note';
+import type { FeedNote } from '../../domain/feed';
+import { type KeptComment, newNote, type Draft as StoredDraft } from '../../domain/note';
 import { commentText } from '../../domain/review';
 import type { Ui } from '../ui';
 import type { Field, Form } from './form';
 
 /** What was typed into a form is kept, key by key, until it has been used. */
 
+export type Draft = FeedNote<StoredDraft>;
 type Values = Draft['values'];
 type Owner = Pick<Form, 'agent' | 'draft'>;
 
@@ -15,15 +17,16 @@ function initialText({ initial, choices }: Field): string {
 
 /** The newest that no dashboard is working on. */
 export function draftOf(ui: Ui, { agent, draft }: Owner): Draft | undefined {
-  return ui.state.data.notes.findLast(
-    (note): note is Draft => note.kind === 'draft' && note.form === draft && note.agent === agent && !note.isOpen,
-  );
+  const { workspace } = agent ?? ui.state.data;
+  const own = ui.state.data.notes.filter((note) => note.workspace === workspace && note.agent === agent?.name);
+  return own.findLast((note): note is Draft => note.kind === 'draft' && note.form === draft && !note.isOpen);
 }
 
-function blankDraft({ agent, draft, comments = [] }: Form): Draft {
+function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): Draft {
   const flags = { isOpen: true, isFinished: false };
   return {
-    ...newNote(agent, Date.now()),
+    ...newNote(agent?.name, Date.now()),
+    workspace: (agent ?? ui.state.data).workspace,
     kind: 'draft',
     form: draft,
     values: {},
@@ -54,7 +57,7 @@ export function dropComment(ui: Ui, comment: KeptComment): void {
 /** The form's draft, or a blank one. It gets a new id, so nothing that another dashboard does to the old one touches it. */
 export function takeDraft(ui: Ui, form: Form): Draft {
   ui.feed.refresh();
-  const [earlier, blank] = [draftOf(ui, form), blankDraft(form)];
+  const [earlier, blank] = [draftOf(ui, form), blankDraft(ui, form)];
   if (!earlier) return blank;
   const draft = { ...blank, values: withNewComments(earlier, form) };
   ui.feed.keepNote(draft);

@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
-import { type Draft, hasUsedText, type KeptComment } from '../../domain/note';
+import type { AgentRef } from '../../domain/agent';
+import { hasUsedText, type KeptComment } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import { problemOf, problemText } from '../../domain/refusal';
 import type { ActionName, Inputs, Request } from '../../domain/request';
@@ -10,7 +11,7 @@ import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksS
 import { apply, handOver, report } from '../requests';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { ask } from './confirm';
-import { saveDraft, takeDraft, textIn } from './drafts';
+import { type Draft, saveDraft, takeDraft, textIn } from './drafts';
 import { Modal, modalRoom } from './modal';
 import type { Question } from './question';
 
@@ -35,7 +36,7 @@ export interface Form<Values = never> {
   verb: string;
   /** The name under which its text is kept, for `agent` or else for the project. */
   draft: string;
-  agent?: string;
+  agent?: AgentRef;
   /** The comments that its text begins as. */
   comments?: readonly KeptComment[];
   fields: readonly Field<keyof Values & string>[];
@@ -128,8 +129,11 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   ui.set({ dialog: null });
   const { presses } = ui.state;
   const release = (): void => save(ui, filled, { isOpen: false, isFinished: true });
-  const request = form.request(values as never);
-  if (!request) return ui.feed.dropNotes([draft.id]);
+  // Where all repos are shown, an agent can be typed as the grid has it.
+  const named = ui.state.data.agents.find(({ label }) => label === values.agent);
+  const made = form.request({ ...values, ...(named && { agent: named.name }) } as never);
+  if (!made) return ui.feed.dropNotes([draft.id]);
+  const request = { workspace: (named ?? draft).workspace, ...made };
   const uses = [draft.id, ...draft.comments];
   if ('verb' in request) {
     release();

@@ -32,7 +32,7 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const { width } = room;
   const files = plan?.files ?? [];
   const short = (text: string): string => withTilde(text, ui.settings.home);
-  const fullTitle = [span(short(plan?.title ?? describe(question)), 'strong')];
+  const fullTitle = [span(short(plan?.title ?? describe(ui, question)), 'strong')];
   const titleFits = widthOf(fullTitle) <= width;
   const above = [
     ...(titleFits ? [] : wrap(short(plan?.title ?? ''), width, 'strong')),
@@ -63,7 +63,7 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
     <Modal
       room={room}
       within={size}
-      title={titleFits ? fullTitle : [span(describe(question), 'strong')]}
+      title={titleFits ? fullTitle : [span(describe(ui, question), 'strong')]}
       aside={loading ? [span('◌', 'accent')] : position(first, forFiles, files.length)}
       lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}
     />

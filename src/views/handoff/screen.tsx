@@ -1,5 +1,5 @@
 import { Box } from 'ink';
-import { type ReactElement, useEffect } from 'react';
+import type { ReactElement } from 'react';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { isAtParity } from '../../domain/parity';
 import { problemOf, problemText } from '../../domain/refusal';
@@ -138,12 +138,8 @@ function PartPane({ ui, part, ...size }: ViewProps & { part: Part }): ReactEleme
 }
 
 function Handoff({ ui, ...size }: ViewProps): ReactElement {
-  const { feed, state } = ui;
+  const { state } = ui;
   const { status } = state.data.handoff;
-  useEffect(() => {
-    feed.show('handoff');
-    return () => feed.show(null);
-  }, [feed]);
   const { file, parity } = layout(ui, size);
   return (
     <>
@@ -163,5 +159,6 @@ export const HANDOFF: Screen = {
   places: [KEYS],
   active: () => [KEYS],
   View: Handoff,
+  shows: 'handoff',
   legend: [PARITY_LEGEND],
 };

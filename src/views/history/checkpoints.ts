@@ -1,4 +1,7 @@
+import type { AgentRef } from '../../domain/agent';
 import type { SavedPoint } from '../../domain/feed';
+import { labelOf } from '../../domain/feed';
+import { about } from '../../domain/request';
 import { branchForm } from '../agents/forms';
 import { ago } from '../board/marks';
 import { type List, paragraphs, prose, type Row, visiting } from '../board/rows';
@@ -13,10 +16,10 @@ const CAUSES: Record<SavedPoint['kind'], string> = {
   stop: 'Saved when the agent was stopped',
 };
 
-function checkpointRow(agent: string, { id, kind, turn, ts }: SavedPoint): Row {
+function checkpointRow(agent: AgentRef, { id, kind, turn, ts }: SavedPoint): Row {
   const place = turn === null ? 'at the start' : `at turn ${turn}`;
   return {
-    key: `checkpoint ${agent} ${id}`,
+    key: `checkpoint ${agent.name} ${id}`,
     title: `Checkpoint ${id}`,
     line: ({ state }, width) =>
       spread(
@@ -27,18 +30,21 @@ function checkpointRow(agent: string, { id, kind, turn, ts }: SavedPoint): Row {
     detail: ({ state }, width) =>
       paragraphs(
         prose(`${CAUSES[kind]}, ${ago(ts, state.now)}, ${place}.`, width),
-        prose(`r rolls ${agent} back to it, after a preview. b starts a new agent from it.`, width),
+        prose(
+          `r rolls ${labelOf(state.data, agent)} back to it, after a preview. b starts a new agent from it.`,
+          width,
+        ),
       ),
     acts: {
-      agent: visiting(agent),
+      agent: visiting(agent.name),
       rollback: { label: 'roll back to here', run: (ui) => askRollback(ui, agent, id) },
       branch: { label: 'branch', run: (ui) => openForm(ui, branchForm(ui, agent, id)) },
-      diff: { label: 'diff', run: (ui) => perform(ui, { action: 'diff', input: { agent, turns: id } }, true) },
+      diff: { label: 'diff', run: (ui) => perform(ui, about(agent, 'diff', { turns: id }), true) },
     },
   };
 }
 
-export function checkpointList(agent: string, checkpoints: readonly SavedPoint[]): List {
+export function checkpointList(agent: AgentRef, checkpoints: readonly SavedPoint[]): List {
   return {
     title: 'Checkpoints between turns',
     summary: checkpoints.length ? String(checkpoints.length) : '',

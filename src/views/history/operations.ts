@@ -1,4 +1,4 @@
-import type { FeedData } from '../../domain/feed';
+import { type FeedData, labelOf } from '../../domain/feed';
 import type { HistoryEntry } from '../../domain/operation';
 import { plural } from '../../domain/text';
 import { askUndo } from '../agents/undo';
@@ -23,14 +23,14 @@ function whatUndoDoes({ kind, undone }: HistoryEntry, isPurged: boolean): string
   return 'u takes it back, after a preview. What was done later stays, unless it overlaps.';
 }
 
-function operationRow(entry: HistoryEntry, isPurged: boolean, nameWidth: number): Row {
+function operationRow(entry: HistoryEntry, label: string, isPurged: boolean, nameWidth: number): Row {
   const { id, ts, kind, agent, summary, undone } = entry;
   return {
     key: `operation ${id}`,
     title: `Operation ${id}`,
     line({ state }, width): Line {
       const isWide = width >= FACTS_FROM_WIDTH;
-      const name = nameWidth > 0 && span(isWide ? agent.padEnd(nameWidth) : agent, 'strong');
+      const name = nameWidth > 0 && span(isWide ? label.padEnd(nameWidth) : label, 'strong');
       const left = spaced([name, span(summary, TONES[kind])], isWide ? 2 : 1);
       const right = spaced([undone && span('undone'), isWide && span(ago(ts, state.now).padStart(7), 'faint')]);
       const line = spread(left, right, width);
@@ -38,7 +38,7 @@ function operationRow(entry: HistoryEntry, isPurged: boolean, nameWidth: number)
     },
     detail: ({ state }, width) =>
       paragraphs(
-        [...prose(`${agent}: ${summary}`, width, 'strong'), ...prose(ago(ts, state.now), width, 'faint')],
+        [...prose(`${label}: ${summary}`, width, 'strong'), ...prose(ago(ts, state.now), width, 'faint')],
         prose(whatUndoDoes(entry, isPurged), width),
       ),
     acts: {
@@ -49,14 +49,18 @@ function operationRow(entry: HistoryEntry, isPurged: boolean, nameWidth: number)
 }
 
 /** With `agent`, only the operations of the agents that have or had that name. */
-export function operationList({ operations, trash }: FeedData, agent?: string): List {
+export function operationList(data: FeedData, agent?: string): List {
+  const { operations, trash, workspace } = data;
+  const label = (name: string): string => labelOf(data, { workspace, name });
   const entries = agent === undefined ? operations : operations.filter((entry) => entry.agent === agent);
-  const longest = entries.reduce((most, entry) => Math.max(most, entry.agent.length), 0);
+  const longest = entries.reduce((most, entry) => Math.max(most, label(entry.agent).length), 0);
   const nameWidth = agent === undefined ? Math.min(20, longest) : 0;
   return {
-    title: agent === undefined ? 'Operations of all agents' : `Operations of ${agent}`,
+    title: agent === undefined ? 'Operations of all agents' : `Operations of ${label(agent)}`,
     summary: trash.length ? `${plural(trash.length, 'agent')} in the trash` : '',
     empty: 'None yet. Each rollback, merge and removal is listed here, and can be undone.',
-    rows: entries.map((entry) => operationRow(entry, entry.kind === 'rm' && !trash.includes(entry.agent), nameWidth)),
+    rows: entries.map((entry) =>
+      operationRow(entry, label(entry.agent), entry.kind === 'rm' && !trash.includes(entry.agent), nameWidth),
+    ),
   };
 }

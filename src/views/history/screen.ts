@@ -1,29 +1,29 @@
-import { type ReactElement, useEffect } from 'react';
-import { selectedAgent } from '../agents/fleet';
+import type { AgentRef } from '../../domain/agent';
+import { refTo, selectedAgent } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
 import { EMPTY_TRASH, REMOVE_MERGED } from '../agents/undo';
 import { Board } from '../board/board';
 import type { Binding, Place } from '../keys';
 import { perform } from '../requests';
-import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
+import { type Screen, Slice, type Ui } from '../ui';
 import { checkpointList } from './checkpoints';
 import { operationList } from './operations';
 
 /** The one agent whose history is shown, or undefined for all. */
-const scope = new Slice<{ agent: string | undefined }>({ agent: undefined });
+const scope = new Slice<{ agent: AgentRef | undefined }>({ agent: undefined });
 
 /** The feed follows the agent of `scope`, so its data says whose history this is. */
 const board = new Board((data) => {
   const agent = data.shown?.agent;
   return agent === undefined
     ? [operationList(data)]
-    : [operationList(data, agent), checkpointList(agent, data.checkpoints)];
+    : [operationList(data, agent.name), checkpointList(agent, data.checkpoints)];
 });
 
 /** The feed answers at once, so the very next key acts on the new rows. */
-function openHistory(ui: Ui, agent: string | undefined): void {
+function openHistory(ui: Ui, agent: AgentRef | undefined): void {
   scope.set(ui, { agent });
-  ui.feed.focus(agent === undefined ? null : { agent, turn: null, commits: 0 });
+  ui.feed.focus(agent === undefined ? null : { agent: refTo(agent), turn: null, commits: 0 });
   ui.feed.show('checkpoints');
   board.selectFirst(ui);
   ui.set({ screen: HISTORY });
@@ -48,10 +48,10 @@ const KEYS: Place = {
     board.acting('diff', { keys: ['d'], help: 'Show its diff' }, NEEDS_CHECKPOINT),
     {
       keys: ['H'],
-      label: (ui) => (scope.of(ui).agent === undefined ? `only ${selectedAgent(ui)?.name}` : 'all agents'),
+      label: (ui) => (scope.of(ui).agent === undefined ? `only ${selectedAgent(ui)?.label}` : 'all agents'),
       help: "Switch between all agents' operations, and the selected agent's with its checkpoints",
       when: (ui) => scope.of(ui).agent !== undefined || selectedAgent(ui) !== undefined,
-      run: (ui) => openHistory(ui, scope.of(ui).agent === undefined ? selectedAgent(ui)?.name : undefined),
+      run: (ui) => openHistory(ui, scope.of(ui).agent === undefined ? selectedAgent(ui) : undefined),
     },
     {
       keys: ['C'],
@@ -59,7 +59,7 @@ const KEYS: Place = {
       help: 'Take a checkpoint of the shown agent now',
       dangerous: true,
       when: (ui) => scope.of(ui).agent !== undefined,
-      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent ?? '' } }),
+      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent?.name ?? '' } }),
     },
     { keys: ['esc'], label: 'back', help: 'Go back to the agents', run: (ui) => ui.set({ screen: AGENTS }) },
     { ...EMPTY_TRASH, label: 'empty trash' },
@@ -69,20 +69,12 @@ const KEYS: Place = {
   ],
 };
 
-function History(props: ViewProps): ReactElement {
-  const { feed } = props.ui;
-  useEffect(() => {
-    feed.show('checkpoints');
-    return () => feed.show(null);
-  }, [feed]);
-  return board.View(props);
-}
-
 export const HISTORY: Screen = {
   title: 'History',
   places: [KEYS],
   active: () => [KEYS],
-  View: History,
+  View: (props) => board.View(props),
+  shows: 'checkpoints',
   open: (ui) => openHistory(ui, undefined),
 };
 
@@ -92,5 +84,5 @@ export const OPEN_HISTORY: Binding = {
   label: 'history',
   help: "Show the selected agent's operations and checkpoints",
   when: (ui) => ui.state.screen === AGENTS,
-  run: (ui) => openHistory(ui, selectedAgent(ui)?.name),
+  run: (ui) => openHistory(ui, selectedAgent(ui)),
 };

@@ -1,6 +1,8 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
+import { labelOf } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
-import type { Inputs, Request } from '../../domain/request';
+import type { Request } from '../../domain/request';
+import { about } from '../../domain/request';
 import { listAll } from '../../domain/text';
 import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
@@ -12,7 +14,7 @@ import { type Question, withChoices } from '../dialogs/question';
 import type { Binding } from '../keys';
 import { perform } from '../requests';
 import type { Ui } from '../ui';
-import { markedAgents, marking } from './marking';
+import { areTogether, markedAgents, marking } from './marking';
 
 function isChecking(ui: Ui): boolean {
   return selectedAgent(ui)?.check?.state === 'running';
@@ -23,7 +25,10 @@ function whyNoChecks(ui: Ui): string | undefined {
 }
 
 /** The first check asks for what the config lacks: a command, and whether checks may start by themselves. */
-function firstCheckForm(input: Inputs['check'], commands: readonly string[]): Form<{ command: string; auto?: true }> {
+function firstCheckForm(
+  { input, workspace }: Request<'check'>,
+  commands: readonly string[],
+): Form<{ command: string; auto?: true }> {
   const command: Field<'command'> = {
     name: 'command',
     label: 'Test command',
@@ -38,41 +43,46 @@ function firstCheckForm(input: Inputs['check'], commands: readonly string[]): Fo
     draft: 'checks',
     fields: [...(named ? [] : [command]), { name: 'auto', label: 'Automatic', hint, kind: 'switch' }],
     request: (values) => ({
+      workspace,
       action: 'check',
       input: { ...input, auto: values.auto ? 'on' : 'off', ...(!named && { command: [values.command], save: true }) },
     }),
   };
 }
 
-function check(ui: Ui, { name }: AgentView): void {
+function check(ui: Ui, agent: FeedAgent): void {
   const { commands, auto } = ui.state.data.checks;
   const selected = browsing.of(ui).view === 'conversation' ? selectedTurn(ui) : null;
   // A turn under way has no checkpoint yet, so the newest stands for it.
   const turn = selected === undefined ? 'start' : selected?.closedAt ? selected.turn : undefined;
-  const input = { agent: name, turn };
-  if (isChecking(ui)) perform(ui, { action: 'check', input: { agent: name, cancel: true } });
-  else if (commands.length && auto !== undefined) perform(ui, { action: 'check', input });
-  else openForm(ui, firstCheckForm(input, commands));
+  const request = about(agent, 'check', { turn });
+  if (isChecking(ui)) perform(ui, about(agent, 'check', { cancel: true }));
+  else if (commands.length && auto !== undefined) perform(ui, request);
+  else openForm(ui, firstCheckForm(request, commands));
 }
 
-function messageOwner({ action, input }: Request): Pick<Form, 'agent' | 'draft' | 'title'> {
-  if (action === 'merge') return { agent: input.agent, draft: 'commit', title: `Commit message for ${input.agent}` };
+function messageOwner(
+  { state: { data } }: Ui,
+  { action, input, workspace = data.workspace }: Request,
+): Pick<Form, 'agent' | 'draft' | 'title'> {
+  const agent = action === 'merge' && { workspace, name: input.agent };
+  if (agent) return { agent, draft: 'commit', title: `Commit message for ${labelOf(data, agent)}` };
   const goal = `goal ${'id' in input && input.id}`;
   return { draft: `commit of ${goal}`, title: `Commit message for ${goal}` };
 }
 
 /** With the commit message that the user wrote for a landing that did not come about. */
 export function withKeptMessage(ui: Ui, question: Question): Question {
-  const draft = draftOf(ui, messageOwner(question));
+  const draft = draftOf(ui, messageOwner(ui, question));
   if (!draft?.isFinished) return question;
   return { ...withChoices(question, { message: draft.values.message }), uses: [draft.id] };
 }
 
-function messageForm(question: Question, plan: Plan): Form<{ message: string }> {
+function messageForm(ui: Ui, question: Question, plan: Plan): Form<{ message: string }> {
   const initial = String(plan.data?.commitMessage);
   return {
     verb: 'keep',
-    ...messageOwner(question),
+    ...messageOwner(ui, question),
     fields: [{ name: 'message', label: 'Message', hint: 'what the commit says', kind: 'required', initial }],
     request: (values) => withChoices(question, values),
   };
@@ -83,17 +93,19 @@ export function landingQuestion(ui: Ui, request: Request<'merge' | 'goal merge'>
     ...request,
     verb: 'land',
     final: true,
-    editMessage: (asked, plan) => openForm(ui, messageForm(asked, plan)),
+    editMessage: (asked, plan) => openForm(ui, messageForm(ui, asked, plan)),
   };
 }
 
-function land(ui: Ui, { name }: AgentView): void {
+function land(ui: Ui, selected: FeedAgent): void {
   const marked = browsing.of(ui).view === 'grid' ? markedAgents(ui) : [];
-  const [agent = name, ...others] = marked;
-  const input = { agent, others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true };
+  const [agent = selected, ...rest] = marked;
+  if (!areTogether(ui, agent, rest)) return;
+  const others = rest.map(({ name }) => name);
+  const input = { others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true };
   const question: Question = {
-    ...landingQuestion(ui, { action: 'merge', input }),
-    done: () => marked.length && marking.set(ui, { names: [] }),
+    ...landingQuestion(ui, about(agent, 'merge', input)),
+    done: () => marked.length && marking.set(ui, { agents: [] }),
   };
   ask(ui, others.length ? question : withKeptMessage(ui, question));
 }
@@ -106,7 +118,6 @@ export const LANDING: Binding[] = [
       return count ? `land ${count} marked` : 'land';
     },
     help: 'Land its work, or that of the marked agents: commit it if it passes the checks, and remove the agent',
-    action: 'merge',
     run: land,
   }),
   agentKey({
@@ -121,9 +132,9 @@ export const LANDING: Binding[] = [
     label: 'send failure',
     help: 'Send the output of the failed check to the agent',
     action: 'send',
-    unavailable: (ui) =>
-      selectedAgent(ui)?.check?.state === 'failed' ? whyNoChecks(ui) : 'No check of it has failed. T runs them.',
-    run: (ui, { name }) => perform(ui, { action: 'check', input: { agent: name, send: true } }),
+    unavailable: (ui, agent) =>
+      agent.check?.state === 'failed' ? whyNoChecks(ui) : 'No check of it has failed. T runs them.',
+    run: (ui, agent) => perform(ui, about(agent, 'check', { send: true })),
   }),
   agentKey({
     keys: ['z'],
@@ -131,13 +142,7 @@ export const LANDING: Binding[] = [
     help: 'Roll back to the last turn whose checks pass',
     action: 'rollback',
     unavailable: whyNoChecks,
-    run: (ui, { name }) =>
-      ask(ui, {
-        action: 'rollback',
-        input: { agent: name, turn: 'passing' },
-        verb: 'roll back',
-        forcible: true,
-        final: true,
-      }),
+    run: (ui, agent) =>
+      ask(ui, { ...about(agent, 'rollback', { turn: 'passing' }), verb: 'roll back', forcible: true, final: true }),
   }),
 ];

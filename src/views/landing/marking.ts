@@ -1,27 +1,35 @@
+import { type AgentRef, isSameAgent } from '../../domain/agent';
 import { agentKey } from '../agents/agent-key';
+import { findAgent } from '../agents/fleet';
 import type { Binding } from '../keys';
 import { Slice, type Ui } from '../ui';
 
 /** The agents that the user has marked, to land or to compare together, in the order of marking. */
-export const marking = new Slice<{ names: readonly string[] }>({ names: [] });
+export const marking = new Slice<{ agents: readonly AgentRef[] }>({ agents: [] });
 
-export function markedAgents(ui: Ui): string[] {
-  return marking.of(ui).names.filter((name) => ui.state.data.agents.some((agent) => agent.name === name));
+export function markedAgents(ui: Ui): AgentRef[] {
+  return marking.of(ui).agents.filter((agent) => findAgent(ui, agent));
+}
+
+/** Whether one action can work on them all. If not, it says so. */
+export function areTogether(ui: Ui, first: AgentRef, others: readonly AgentRef[]): boolean {
+  const isOne = others.every(({ workspace }) => workspace === first.workspace);
+  if (!isOne) ui.say('✗ These agents are of different projects.', 'bad');
+  return isOne;
 }
 
 /** Its place in the order, as in "[2]". */
-export function markOf(ui: Ui, name: string): string {
-  const at = markedAgents(ui).indexOf(name);
+export function markOf(ui: Ui, agent: AgentRef): string {
+  const at = markedAgents(ui).findIndex((marked) => isSameAgent(marked, agent));
   return at < 0 ? '' : `[${at + 1}]`;
 }
 
 export const MARK: Binding = agentKey({
   keys: [' '],
   help: 'Mark the agent, to land or compare several; or take its mark away',
-  action: 'status',
   reads: true,
-  run(ui, { name }): void {
-    const names = markedAgents(ui);
-    marking.set(ui, { names: names.includes(name) ? names.filter((other) => other !== name) : [...names, name] });
+  run(ui, agent): void {
+    const others = markedAgents(ui).filter((marked) => !isSameAgent(marked, agent));
+    marking.set(ui, { agents: markOf(ui, agent) ? others : [...others, agent] });
   },
 });

@@ -1,6 +1,6 @@
-import type { AgentView } from '../../domain/agent';
+import { isSameAgent } from '../../domain/agent';
 import { CHECK_GLYPHS, type CheckResult, type CheckView, failureText, type TurnResults } from '../../domain/check';
-import { type Conflict, otherSide } from '../../domain/conflict';
+import type { FeedAgent } from '../../domain/feed';
 import { listSome } from '../../domain/text';
 import { pointName } from '../../domain/timeline';
 import type { Block } from '../parts/document';
@@ -14,17 +14,13 @@ export const CONFLICT_GLYPH = '⚠';
 const CHECK_TONES: Record<CheckView['state'], Tone> = { running: 'accent', passed: 'good', failed: 'bad' };
 const NO_RESULTS: TurnResults = {};
 
-export function conflictsOf(ui: Ui, agent: string): Conflict[] {
-  return ui.state.data.conflicts.filter(({ agents }) => agents.includes(agent));
-}
-
-export function resultsOf(ui: Ui, agent: string): TurnResults {
+export function resultsOf(ui: Ui, agent: FeedAgent): TurnResults {
   const { results } = ui.state.data;
-  return results?.agent === agent ? results.byTurn : NO_RESULTS;
+  return results && isSameAgent(results.agent, agent) ? results.byTurn : NO_RESULTS;
 }
 
 /** A result of an earlier turn names that turn, since it says nothing of the files as they are. */
-export function checkLine({ check, turn }: AgentView): Line {
+export function checkLine({ check, turn }: FeedAgent): Line {
   if (!check) return [];
   const isOld = check.turn !== turn && check.state !== 'running';
   const text = `${CHECK_GLYPHS[check.state]} ${isOld ? pointName(check.turn) : 'checks'}`;
@@ -32,12 +28,13 @@ export function checkLine({ check, turn }: AgentView): Line {
 }
 
 /** For a card, which has room for a count alone. */
-export function outlookLine(agent: AgentView, conflicts: number): Line {
-  return spaced([checkLine(agent), conflicts > 0 && span(`${CONFLICT_GLYPH} ${conflicts}`, 'warn')]);
+export function outlookLine(agent: FeedAgent): Line {
+  const { length } = agent.conflicts;
+  return spaced([checkLine(agent), length > 0 && span(`${CONFLICT_GLYPH} ${length}`, 'warn')]);
 }
 
-export function conflictLine(ui: Ui, agent: string): Line {
-  const others = conflictsOf(ui, agent).map((conflict) => otherSide(conflict, agent));
+export function conflictLine({ conflicts }: FeedAgent): Line {
+  const others = conflicts.map(({ other }) => other);
   return others.length ? [span(`${CONFLICT_GLYPH} conflicts with ${listSome(others, 2)}`, 'warn')] : [];
 }
 
@@ -47,13 +44,8 @@ export function resultBlocks(result: CheckResult): Block[] {
     : textBlocks(`${CHECK_GLYPHS.failed} The checks fail: ${failureText(result)}`, 'bad');
 }
 
-export function conflictBlocks(conflicts: readonly Conflict[], agent: string): Block[] {
-  return conflicts.flatMap((conflict) =>
-    conflict.agents.includes(agent)
-      ? textBlocks(
-          `${CONFLICT_GLYPH} Conflicts with ${otherSide(conflict, agent)} in ${listSome(conflict.files)}`,
-          'warn',
-        )
-      : [],
+export function conflictBlocks({ conflicts }: FeedAgent): Block[] {
+  return conflicts.flatMap(({ other, files }) =>
+    textBlocks(`${CONFLICT_GLYPH} Conflicts with ${other} in ${listSome(files)}`, 'warn'),
   );
 }

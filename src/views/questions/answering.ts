@@ -1,5 +1,5 @@
-import type { AgentView } from '../../domain/agent';
-import type { Request } from '../../domain/request';
+import type { FeedAgent } from '../../domain/feed';
+import { about } from '../../domain/request';
 import { oneLine } from '../../domain/text';
 import { toolSubject } from '../../domain/tools';
 import { openForm } from '../dialogs/form';
@@ -9,8 +9,8 @@ import { noteAnswered } from './on-screen';
 
 /** Every answer names the question that was shown, so it can reach no other. */
 
-export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<void> {
-  const request: Request = { action: 'answer', input: { agent: agent.name, choice, id: agent.question?.id } };
+export async function answer(ui: Ui, agent: FeedAgent, choice: string): Promise<void> {
+  const request = about(agent, 'answer', { choice, id: agent.question?.id });
   ui.set({ dialog: null });
   noteAnswered(ui, agent, true);
   const reply = await apply(ui, request);
@@ -19,28 +19,30 @@ export async function answer(ui: Ui, agent: AgentView, choice: string): Promise<
 }
 
 /** Unlike its id, this stays when an agent asks the same again. A draft is offered for no other question. */
-function subjectOf(question: AgentView['question']): string {
+function subjectOf(question: FeedAgent['question']): string {
   return oneLine(`${question?.text} ${toolSubject(question?.input)}`);
 }
 
-export function askForReason(ui: Ui, { name, question }: AgentView): void {
+export function askForReason(ui: Ui, agent: FeedAgent): void {
+  const { label, question } = agent;
   openForm<{ message?: string }>(ui, {
-    title: `Deny what ${name} asks`,
+    title: `Deny what ${label} asks`,
     verb: 'deny',
     draft: `deny ${subjectOf(question)}`,
-    agent: name,
+    agent,
     fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
-    request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'deny', id: question?.id } }),
+    request: (values) => about(agent, 'answer', { ...values, choice: 'deny', id: question?.id }),
   });
 }
 
-export function askForOwnWords(ui: Ui, { name, question }: AgentView): void {
+export function askForOwnWords(ui: Ui, agent: FeedAgent): void {
+  const { label, question } = agent;
   openForm<{ message?: string }>(ui, {
-    title: `Answer ${name}: ${oneLine(question?.text ?? '', 60)}`,
+    title: `Answer ${label}: ${oneLine(question?.text ?? '', 60)}`,
     verb: 'answer',
     draft: `answer ${subjectOf(question)}`,
-    agent: name,
+    agent,
     fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required' }],
-    request: (values) => ({ action: 'answer', input: { ...values, agent: name, choice: 'other', id: question?.id } }),
+    request: (values) => about(agent, 'answer', { ...values, choice: 'other', id: question?.id }),
   });
 }

@@ -1,5 +1,6 @@
 import { type ReactElement, useEffect } from 'react';
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
+import { findAgent } from '../agents/fleet';
 import { Modal, modalRoom } from '../dialogs/modal';
 import { type Binding, closing, movement, type Place } from '../keys';
 import {
@@ -29,7 +30,7 @@ const WIDEST = 120;
 
 interface Asked {
   /** As it was when the dialog opened. A later question does not take its place. */
-  agent: AgentView | undefined;
+  agent: FeedAgent | undefined;
   /** The question is its first section, and each option is one more. */
   document: Document;
   top: Position;
@@ -81,10 +82,10 @@ function move(ui: Ui, by: number): void {
 
 function isOutdated(ui: Ui): boolean {
   const { agent } = asked.of(ui);
-  return ui.state.data.agents.find(({ name }) => name === agent?.name)?.question?.id !== agent?.question?.id;
+  return findAgent(ui, agent)?.question?.id !== agent?.question?.id;
 }
 
-function answering(binding: Omit<Binding, 'run'>, run: (ui: Ui, agent: AgentView, key: string) => void): Binding {
+function answering(binding: Omit<Binding, 'run'>, run: (ui: Ui, agent: FeedAgent, key: string) => void): Binding {
   return {
     ...binding,
     dangerous: true,
@@ -106,7 +107,7 @@ function tick(ui: Ui, option: number): void {
   asked.set(ui, { ticked: ticked.includes(option) ? ticked.filter((other) => other !== option) : [...ticked, option] });
 }
 
-function choose(ui: Ui, agent: AgentView, option: number): void {
+function choose(ui: Ui, agent: FeedAgent, option: number): void {
   const { ticked } = asked.of(ui);
   const choice = ticked.length > 1 ? ticked.map((at) => at + 1).join() : agent.question?.choices[ticked[0] ?? option];
   if (choice !== undefined) void answer(ui, agent, choice);
@@ -167,14 +168,14 @@ function QuestionView({ ui, ...size }: ViewProps): ReactElement {
     const marks = [span(isSelected ? '▸' : ' '), span(ticked.includes(at.section - 1) ? '✓' : ' ', 'good')];
     return isSelected ? toned([...marks, ...line.slice(1)], 'selected') : [...marks, ...line.slice(1)];
   });
-  const title = [span(agent?.question ? headingOf(agent.name, agent.question) : '', 'strong')];
+  const title = [span(agent?.question ? headingOf(agent.label, agent.question) : '', 'strong')];
   const aside = isOutdated(ui) ? [span('no longer open', 'warn')] : isLast ? [] : [span('more ↓', 'warn')];
   return <Modal room={room} within={size} title={title} aside={aside} lines={lines} />;
 }
 
 export const QUESTION: Dialog = { place, View: QuestionView };
 
-export function openQuestion(ui: Ui, agent: AgentView): void {
+export function openQuestion(ui: Ui, agent: FeedAgent): void {
   const { question } = agent;
   if (!question) return;
   const options = optionBlocks(question).map((blocks) => hangingBlocks([gap(2)], blocks));

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { agentKey } from '../agents/agent-key';
 import { selectedAgent } from '../agents/fleet';
 import type { Binding } from '../keys';
@@ -13,14 +13,13 @@ function asksPermission(ui: Ui): boolean {
   return !!question && isPermission(question);
 }
 
-function whyUnanswerable(ui: Ui): string | undefined {
-  const agent = selectedAgent(ui);
-  if (!agent?.question) return `${agent?.name} is not asking anything.`;
+function whyUnanswerable(_: Ui, agent: FeedAgent): string | undefined {
+  if (!agent.question) return `${agent.label} is not asking anything.`;
   return agent.question.kind === 'dialog' ? 'Only its own pane can answer this. Press a to go there.' : undefined;
 }
 
 /** Runs `respond`, unless the key was meant for an earlier question. */
-function guarded(respond: (ui: Ui, agent: AgentView) => void): (ui: Ui, agent: AgentView) => void {
+function guarded(respond: (ui: Ui, agent: FeedAgent) => void): (ui: Ui, agent: FeedAgent) => void {
   return (ui, agent) => {
     const reason = whyTooSoon(ui, agent);
     if (reason) ui.say(reason);
@@ -33,7 +32,6 @@ export const ANSWERING: Binding[] = [
     keys: ['y'],
     label: (ui) => (asksPermission(ui) ? 'allow' : 'answer'),
     help: 'Allow what it asks, or choose one of its options. What does not fit on screen is opened first',
-    action: 'answer',
     unavailable: whyUnanswerable,
     run: guarded((ui, agent) => {
       if (asksPermission(ui) && isWhollyOnScreen(ui, agent)) void answer(ui, agent, 'allow');
@@ -45,7 +43,6 @@ export const ANSWERING: Binding[] = [
     keys: ['N'],
     label: 'deny',
     help: 'Deny it, with a reason',
-    action: 'answer',
     unavailable: whyUnanswerable,
     run: guarded(askForReason),
   }),

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import type { Question } from '../../domain/question';
 import { toolSubject } from '../../domain/tools';
 import { inputBlocks } from '../conversation/input-blocks';
@@ -39,7 +39,7 @@ export function headingOf(name: string, { kind, tool }: Question): string {
 const kept = new WeakMap<Question, Block[]>();
 
 /** The open question, as the end of the conversation shows it. */
-export function questionBlocks({ name, question }: AgentView): Block[] {
+export function questionBlocks({ label, question }: FeedAgent): Block[] {
   if (!question) return [];
   const elsewhere = "Press a to answer in its own pane. tmux's prefix and then l comes back.";
   const body = (): Block[] => [
@@ -48,7 +48,7 @@ export function questionBlocks({ name, question }: AgentView): Block[] {
     ...(question.kind === 'dialog' ? textBlocks(elsewhere, 'warn') : []),
   ];
   const blocks = kept.get(question) ?? [
-    ...textBlocks(`◆ ${headingOf(name, question)}:`, 'warn'),
+    ...textBlocks(`◆ ${headingOf(label, question)}:`, 'warn'),
     ...hangingBlocks([gap(2)], body()),
   ];
   kept.set(question, blocks);
@@ -56,7 +56,7 @@ export function questionBlocks({ name, question }: AgentView): Block[] {
 }
 
 /** How many lines the question takes, counted no further than `most`. */
-export function questionHeight(agent: AgentView, width: number, most: number): number {
+export function questionHeight(agent: FeedAgent, width: number, most: number): number {
   let height = 0;
   for (const { lines } of questionBlocks(agent)) if (height <= most) height += lines(width).length;
   return height;

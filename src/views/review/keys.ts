@@ -1,9 +1,9 @@
-import type { AgentView } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import { newNote } from '../../domain/note';
 import { reviewMessage } from '../../domain/review';
 import { plural } from '../../domain/text';
 import { agentKey } from '../agents/agent-key';
-import { browsing, selectedAgent } from '../agents/fleet';
+import { browsing } from '../agents/fleet';
 import { sendForm } from '../agents/forms';
 import { openAgent } from '../conversation/turns';
 import { dropComment } from '../dialogs/drafts';
@@ -78,7 +78,8 @@ function findInReview(ui: Ui, query: string, by: 1 | -1): boolean {
   return false;
 }
 
-function comment(ui: Ui, { name }: AgentView): void {
+function comment(ui: Ui, agent: FeedAgent): void {
+  const { workspace, name } = agent;
   const [file, at] = [selectedFile(ui), lineIndex(ui)];
   const line = linesOf(file)[at];
   if (!file || !line) return;
@@ -86,22 +87,22 @@ function comment(ui: Ui, { name }: AgentView): void {
   const earlier = commentsOf(ui).find((other) => isCommentOn(file, line.number === undefined ? 0 : at, other));
   const save = (text?: string): void => {
     // It gets a new id, so a message that holds its old text does not take it along.
-    if (text) ui.feed.keepNote({ ...newNote(name, Date.now()), kind: 'comment', ...place, text });
+    if (text) ui.feed.keepNote({ ...newNote(name, Date.now()), workspace, kind: 'comment', ...place, text });
     if (earlier) dropComment(ui, earlier);
   };
   openForm<{ text?: string }>(ui, {
     title: `Comment on ${file.path}${line.number ? `:${line.number}` : ''}`,
     verb: 'keep',
     draft: `comment ${file.path}:${line.number ?? ''}${place.isRemoved ? ' removed' : ''}`,
-    agent: name,
+    agent,
     fields: [{ name: 'text', label: 'Comment', hint: 'empty removes it', kind: 'asked', initial: earlier?.text }],
     request: ({ text }) => void save(text),
   });
 }
 
-function sendComments(ui: Ui, agent: AgentView): void {
+function sendComments(ui: Ui, agent: FeedAgent): void {
   const form = sendForm(agent, reviewMessage(commentsOf(ui)));
-  const title = `${plural(commentsOf(ui).length, 'comment')} for ${agent.name}`;
+  const title = `${plural(commentsOf(ui).length, 'comment')} for ${agent.label}`;
   openForm(ui, { ...form, title, draft: 'comments', comments: commentsOf(ui) });
 }
 
@@ -149,13 +150,14 @@ export const REVIEW: Place = {
       when: (ui) => commentsOf(ui).length > 0,
       run: sendComments,
     }),
-    {
+    agentKey({
       keys: ['t'],
       label: 'its turn',
       help: 'Go to the turn that wrote the selected line',
       unavailable: (ui) => (selectedLineTurn(ui) === undefined ? 'Select a line that a turn wrote.' : undefined),
-      run: (ui) => openAgent(ui, selectedAgent(ui)?.name ?? '', selectedLineTurn(ui)),
-    },
+      reads: true,
+      run: (ui, agent) => openAgent(ui, agent, selectedLineTurn(ui)),
+    }),
     {
       keys: ['e'],
       label: 'edit',

@@ -1,10 +1,11 @@
 import { Box } from 'ink';
-import { type ReactElement, useEffect } from 'react';
-import type { AgentView } from '../../domain/agent';
+import type { ReactElement } from 'react';
+import type { FeedAgent } from '../../domain/feed';
 import type { ReviewedFile } from '../../domain/review';
 import { changeCounts } from '../agents/agent-lines';
-import { selectedAgent } from '../agents/fleet';
-import { CONFLICT_GLYPH, conflictsOf } from '../landing/outlook';
+import { refTo, selectedAgent } from '../agents/fleet';
+import { useFocus } from '../focus';
+import { CONFLICT_GLYPH } from '../landing/outlook';
 import type { Row } from '../parts/document';
 import { gap, type Line, listRow, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
 import { inside, Pane } from '../parts/pane';
@@ -33,10 +34,10 @@ interface PaneProps extends ViewProps {
 
 function fileRow(ui: Ui, file: ReviewedFile, width: number): Line {
   const hasComments = commentsOf(ui).some(({ path }) => path === file.path);
-  const hasConflict = conflictsOf(ui, selectedAgent(ui)?.name ?? '').some(({ files }) => files.includes(file.path));
+  const hasConflict = selectedAgent(ui)?.conflicts.some(({ files }) => files.includes(file.path));
   const right = spaced(
     [
-      hasConflict && span(CONFLICT_GLYPH, 'warn'),
+      !!hasConflict && span(CONFLICT_GLYPH, 'warn'),
       hasComments && span('✎', 'warn'),
       file.isMerged ? span('merged', 'faint') : changeCounts(file),
     ],
@@ -94,16 +95,17 @@ function Diff({ ui, file, ...pane }: PaneProps & { file: ReviewedFile }): ReactE
 }
 
 /** All of an agent's work, a file at a time. */
-export function Review({ ui, agent, ...size }: ViewProps & { agent: AgentView }): ReactElement {
+export function Review({ ui, agent, ...size }: ViewProps & { agent: FeedAgent }): ReactElement {
   const file = selectedFile(ui);
-  const { name } = agent;
-  const { folder, path } = file ?? {};
-  useEffect(() => {
-    const shown = folder === undefined || path === undefined ? undefined : { folder, path };
-    ui.feed.focusWork({ agents: [name], isReviewing: true, file: shown });
-  }, [ui, name, folder, path]);
+  useFocus(ui.feed, 'focusWork', {
+    agents: [refTo(agent)],
+    isReviewing: true,
+    file: file && { folder: file.folder, path: file.path },
+  });
   if (!file) {
-    const why = filesOf(ui) ? (ui.state.data.review?.problem ?? `${name} has changed no file.`) : 'Reading its work…';
+    const why = filesOf(ui)
+      ? (ui.state.data.review?.problem ?? `${agent.label} has changed no file.`)
+      : 'Reading its work…';
     return <Pane {...size} title={[span('Files', 'strong')]} lines={wrap(why, inside(size).width, 'faint')} />;
   }
   const { pane } = reviewing.of(ui);

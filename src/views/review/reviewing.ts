@@ -1,3 +1,5 @@
+import { isSameAgent } from '../../domain/agent';
+import type { FeedAgent } from '../../domain/feed';
 import type { KeptComment } from '../../domain/note';
 import { type DiffLine, diffLines } from '../../domain/patch';
 import type { LineComment, ReviewedFile } from '../../domain/review';
@@ -37,7 +39,7 @@ const LIST_BESIDE_FROM = 76;
 export const MARK_WIDTH = 2;
 const TURN_WIDTH = 9;
 
-export function openReview(ui: Ui, agent: string): void {
+export function openReview(ui: Ui, agent: FeedAgent): void {
   const { view } = browsing.of(ui);
   reviewing.reset(ui, { from: view === 'review' ? reviewing.of(ui).from : view });
   browsing.set(ui, { selected: agent, view: 'review' });
@@ -46,7 +48,7 @@ export function openReview(ui: Ui, agent: string): void {
 
 export function filesOf(ui: Ui): readonly ReviewedFile[] | undefined {
   const { review } = ui.state.data;
-  return review && review.agent === selectedAgent(ui)?.name ? review.files : undefined;
+  return review && isSameAgent(review.agent, selectedAgent(ui)) ? review.files : undefined;
 }
 
 export function fileIndex(ui: Ui): number {
@@ -79,8 +81,10 @@ export function lineIndex(ui: Ui): number {
 
 /** Those for the selected agent that are not sent yet. */
 export function commentsOf(ui: Ui): readonly KeptComment[] {
-  const name = selectedAgent(ui)?.name;
-  return ui.state.data.notes.filter((note): note is KeptComment => note.kind === 'comment' && note.agent === name);
+  const { workspace, name } = selectedAgent(ui) ?? {};
+  return ui.state.data.notes
+    .filter((note) => note.kind === 'comment')
+    .filter((note) => note.workspace === workspace && note.agent === name);
 }
 
 /** A comment on no line in particular stands below the diff's first line. */
