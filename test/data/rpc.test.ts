@@ -29,8 +29,8 @@ test('only the calls that were offered can be made', async () => {
   await expect(pair({}).peer.constructor()).rejects.toThrow('not found');
 });
 
-test('it hangs up on another protocol', async () => {
+test.for(['[1,{"name":"hello"}]', '{"t":"q","m":{"toString":1},"a":[]}'])('it hangs up on %s', async (line) => {
   const { there } = pair({});
-  there.write('[1,{"name":"hello"}]\n');
+  there.write(`${line}\n`);
   await expect.poll(() => there.destroyed).toBe(true);
 });

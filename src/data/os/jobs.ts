@@ -3,24 +3,6 @@ import { join } from 'node:path';
 import { logError } from './debug-log';
 import { TAG_VARIABLE } from './process-table';
 
-/** Every job, which is a process of ours that no user starts, with its arguments. `entries/program.ts` runs them. */
-export interface JobArguments {
-  'auto-check': [root: string, agent: string, id: string];
-  dispatch: [];
-  engine: [root: string, run: string];
-  'limit-watcher': [root: string, agent: string, ...harness: string[]];
-  measure: [root: string];
-  monitor: [root: string, id: string];
-  runner: [root: string, ...mode: 'once'[]];
-  sandbox: [root: string, agent: string, ...args: string[]];
-  'slim-trash': [root: string];
-  step: [root: string];
-  supervisor: [root: string, agent: string];
-  'work-reader': [];
-}
-
-export type JobKind = keyof JobArguments;
-
 interface Traits {
   /** The workspace, or `/` for a job that must keep no folder in use. Otherwise whoever starts it chooses. */
   folder?: 'workspace' | '/';
@@ -30,21 +12,32 @@ interface Traits {
   takesCalls?: true;
 }
 
-/** The build gives each a file, `dist/KIND.js`, so that `ps` and the debug log name the job. */
-export const JOBS: Record<JobKind, Traits> = {
-  'auto-check': { folder: '/' },
-  dispatch: { takesCalls: true },
-  engine: { folder: 'workspace' },
-  'limit-watcher': { folder: 'workspace' },
-  measure: { folder: '/', isLowPriority: true },
-  monitor: { folder: 'workspace' },
-  runner: { folder: 'workspace' },
-  sandbox: {},
-  'slim-trash': { folder: '/', isLowPriority: true },
-  step: { takesCalls: true },
-  supervisor: { folder: 'workspace' },
-  'work-reader': { takesCalls: true },
+/** `args` is never set. It only carries the type. */
+function job<Args extends string[]>(traits: Traits): Traits & { args?: Args } {
+  return traits;
+}
+
+/**
+ * Every process of ours that no user starts, with its arguments. `entries/program.ts` runs them. The build gives each a
+ * file, `dist/KIND.js`, so that `ps` and the debug log name the job.
+ */
+export const JOBS = {
+  'auto-check': job<[root: string, agent: string, id: string]>({ folder: '/' }),
+  dispatch: job<[]>({ takesCalls: true }),
+  engine: job<[root: string, run: string]>({ folder: 'workspace' }),
+  'limit-watcher': job<[root: string, agent: string, ...harness: string[]]>({ folder: 'workspace' }),
+  measure: job<[root: string]>({ folder: '/', isLowPriority: true }),
+  monitor: job<[root: string, id: string]>({ folder: 'workspace' }),
+  runner: job<[root: string, ...mode: 'once'[]]>({ folder: 'workspace' }),
+  sandbox: job<[root: string, agent: string, ...args: string[]]>({}),
+  'slim-trash': job<[root: string]>({ folder: '/', isLowPriority: true }),
+  step: job<[root: string]>({ takesCalls: true }),
+  supervisor: job<[root: string, agent: string]>({ folder: 'workspace' }),
+  'work-reader': job<[]>({ takesCalls: true }),
 };
+
+export type JobKind = keyof typeof JOBS;
+export type JobArguments = { [Kind in JobKind]: NonNullable<(typeof JOBS)[Kind]['args']> };
 
 interface JobOptions {
   cwd?: string;

@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { type BirpcReturn, createBirpc } from 'birpc';
+import * as v from 'valibot';
 import { parseJson } from '../../domain/events';
 import { logError } from './debug-log';
 
@@ -11,14 +12,24 @@ import { logError } from './debug-log';
  */
 export type Peer<Calls extends object> = BirpcReturn<Calls, object>;
 
-/** birpc's own fields: a question or an answer, and the error of a call that failed. */
-interface Packet {
-  t?: 'q' | 's';
-  e?: unknown;
-}
+/** As birpc names them: a question, with its method and arguments, or an answer, with its result or error. */
+const PacketSchema = v.variant('t', [
+  v.object({ t: v.literal('q'), i: v.optional(v.string()), m: v.string(), a: v.array(v.unknown()) }),
+  v.object({
+    t: v.literal('s'),
+    i: v.string(),
+    r: v.optional(v.unknown()),
+    e: v.optional(
+      v.pipe(
+        v.string(),
+        v.transform((text) => new Error(text)),
+      ),
+    ),
+  }),
+]);
 
 /** Some versions of `readline` also end a line at Unicode's two separators. */
-function lineOf(packet: Packet): string {
+function lineOf(packet: { e?: unknown }): string {
   const json = JSON.stringify({ ...packet, e: packet.e && String(packet.e) });
   return `${json.replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`)}\n`;
 }
@@ -31,10 +42,11 @@ export function connect<Theirs extends object>(input: Readable, output: Writable
     post: (packet) => output.write(lineOf(packet)),
     on(receive): void {
       lines.on('line', (line) => {
-        const packet = parseJson(line) as Packet | undefined;
-        if (packet?.t) receive({ ...packet, e: packet.e && new Error(String(packet.e)) });
+        const json = parseJson(line);
+        const packet = v.safeParse(PacketSchema, json);
+        if (packet.success) receive(packet.output);
         // Another build would wait for ever for its answer. Plain text is only some wrapper's noise.
-        else if (packet) input.destroy();
+        else if (json) input.destroy();
       });
     },
     // A sandbox may ask for any name.
