@@ -38,19 +38,33 @@ test("a check changes neither the agent's files nor the next check's", async () 
   expect(listing(agent.cwd)).toEqual(before);
 });
 
-test("the card and the log show the results of the config's checks", async () => {
-  const { world, agent, shown } = await setUp(() => ({ checks: { test: 'test $(cat n) -lt 2' } }));
-  for (const line of ['echo 1 > n', 'true', 'echo 2 > n']) agent.turn(line);
-  expect(await shown()).toBeNull();
-  expect((await agent.act('check', { turn: 0 })).message).toContain('--auto on');
-  await agent.act('check');
-  await agent.act('check', { command: ['true'] });
-  expect(await shown()).toEqual({ state: 'failed', turn: 2 });
-  expect((await agent.act('log')).turns.map(({ check }) => check.state)).toEqual(['passed', 'passed', 'failed']);
+/** Three turns, of which the last breaks the config's check. */
+async function brokenAtLast() {
+  const checked = await setUp(() => ({ checks: { test: 'test $(cat n) -lt 2' } }));
+  for (const line of ['echo 1 > n', 'true', 'echo 2 > n']) checked.agent.turn(line);
+  return checked;
+}
+
+test("the card shows the result of the config's checks for the files as they are now", async () => {
+  const { world, agent, shown } = await brokenAtLast();
+  expect(await shown(), 'before any check').toBeNull();
+  for (const input of [{ turn: 0 }, {}, { command: ['true'] }]) await agent.act('check', input);
+  expect(await shown(), 'after the check of another command').toEqual({ state: 'failed', turn: 2 });
   await agent.act('rollback', { turn: 1 });
-  expect(await shown()).toEqual({ state: 'passed', turn: 1 });
+  expect(await shown(), 'after a rollback').toEqual({ state: 'passed', turn: 1 });
   world.configure({ checks: { test: 'false' } });
-  expect(await shown()).toBeNull();
+  expect(await shown(), 'with other checks').toBeNull();
+});
+
+test('the log shows a result at each turn that has the files that were checked', async () => {
+  const { agent } = await brokenAtLast();
+  for (const turn of [0, 2]) await agent.act('check', { turn });
+  expect((await agent.act('log')).turns.map(({ check }) => check.state)).toEqual(['passed', 'passed', 'failed']);
+});
+
+test('a check by hand says how to have them start by themselves', async () => {
+  const { agent } = await setUp(() => ({ checks: { test: 'true' } }));
+  expect((await agent.act('check')).message).toContain('--auto on');
 });
 
 test('passing is the newest turn that passes, also where the work was broken and mended', async () => {

@@ -2,40 +2,57 @@ import { expect, test } from 'vitest';
 import { messageFromTask } from '../../src/core/work/merge/commit-message';
 import { sh } from '../support/recorded';
 import { read } from '../support/world';
-import { landingWorld, oneAgent, set } from './support';
+import { oneAgent, set } from './support';
 
 const changed = (patch: string) => patch.match(/^\+[^+].*/gm);
 
-test("the commit holds the agent's work alone, the user's stays staged or not, and undo takes it back", async () => {
-  const { user, agents, hook, everything } = await landingWorld();
-  const [a] = agents;
+/** A landed commit, beside the user's staged, unstaged and untracked work. */
+async function landed() {
+  const landing = await oneAgent();
+  const { a, user, hook, land, everything } = landing;
   hook('commit-msg', 'printf "\\nHooked: yes\\n" >> "$1"');
   a.turn(`${set('1', 'A')}; echo new > n; rm g`);
   user(`${set('5', 'staged')}; git add f; ${set('9', 'unstaged')}; echo u > untracked`);
   const before = everything();
-  const { commit } = await a.act('merge', { commit: true, message: '#1 Mine' });
+  const { commit } = await land({ message: '#1 Mine' });
+  return { ...landing, before, commit };
+}
+
+test("the commit holds the agent's work alone, and the user's stays staged or not", async () => {
+  const { user, commit } = await landed();
   expect(user('git log -1 --format="%H %an %B"')).toBe(`${commit} Una #1 Mine\n\nHooked: yes`);
   expect(['show', 'diff --cached', 'diff'].map((how) => changed(user(`git ${how}`)))).toEqual([
     ['+A', '+new'],
     ['+staged'],
     ['+unstaged'],
   ]);
+});
+
+test('undo and redo of a commit give back exactly what was there', async () => {
+  const { a, before, everything } = await landed();
   const after = everything();
   await a.act('undo');
   expect(everything()).toEqual(before);
   await a.act('redo');
   expect(everything()).toEqual(after);
+});
 
-  user('git update-ref refs/remotes/origin/main HEAD');
-  await expect(a.act('undo')).rejects.toMatchObject({ code: 'already_pushed' });
-  user('git commit -qm Later');
-  await expect(a.act('undo')).rejects.toMatchObject({ code: 'branch_moved' });
+test.for([
+  ['pushed', 'git update-ref refs/remotes/origin/main HEAD', 'already_pushed'],
+  ['built on', 'git commit -qm Later', 'branch_moved'],
+])('a commit that the user has %s is not undone', async ([, line, code]) => {
+  const { a, user } = await landed();
+  user(line);
+  await expect(a.act('undo')).rejects.toMatchObject({ code });
+});
 
-  // Work that was merged before without a commit is committed now.
-  a.turn(set('A', 'B'));
+test('work that was merged before without a commit is committed now', async () => {
+  const { a, user, land } = await oneAgent();
+  a.turn(set('1', 'A'));
+  user(set('9', 'unstaged'));
   await a.act('merge');
-  await a.act('merge', { commit: true });
-  expect([changed(user('git show')), user('git status -s')]).toEqual([['+B'], ' M f\n?? untracked']);
+  await land();
+  expect([changed(user('git show')), user('git status -s')]).toEqual([['+A'], ' M f']);
 });
 
 test.for([

@@ -16,30 +16,42 @@ async function mounted(world: World, mounts: string[], lines: string[]) {
 const turn = (command: string) =>
   `echo '{"event":"turn_start"}' | mc record a >/dev/null; ${command}; echo '{"event":"turn_end"}' | mc record a`;
 
-test('on a full disk the agent goes on, the failure shows, and checkpoints work again once there is room', async () => {
+/** Runs the lines once an agent has done a turn, and its workspace's disk has then filled up. */
+async function onFullDisk(lines: string[]) {
   const world = makeWorld();
   const project = world.repo();
   mkdirSync(world.workspace);
-  const [, , refused, full, status, , , log] = await mounted(
+  const [, ...outputs] = await mounted(
     world,
     ['--size', '4000000', '--tmpfs', world.workspace],
     [
-      'mc record a --target project </dev/null',
-      turn('echo two > project/a.txt'),
-      'cat /dev/zero > ws/ballast 2>/dev/null; mc rollback a start --yes; cp project/a.txt after-refusal',
-      turn('echo three > project/a.txt'),
-      'mc status',
-      turn('rm ws/ballast; echo four > project/a.txt'),
-      'mc rollback a 0 --yes; cp project/a.txt after-rollback; mc undo a --yes >/dev/null',
-      'mc log a',
+      `{ mc record a --target project </dev/null; ${turn('echo two > project/a.txt')}; } >/dev/null
+      cat /dev/zero > ws/ballast 2>/dev/null`,
+      ...lines,
     ],
   );
-  expect(full).toMatchObject({ failed: 1 });
-  expect(status.warnings).toEqual([expect.stringContaining('disk is full')]);
-  expect(refused.error.message).toMatch(/space|full/i);
-  expect(['after-refusal', 'after-rollback'].map((file) => read(world.base, file))).toEqual(['two\n', 'two\n']);
-  expect(log.turns.at(-1).commit).toMatch(/^[0-9a-f]{40}$/);
-  expect(read(project, 'a.txt')).toBe('four\n');
+  return { outputs, text: read(project, 'a.txt') };
+}
+
+test('on a full disk a rollback is refused, and changes nothing', async () => {
+  const { outputs, text } = await onFullDisk(['mc rollback a start --yes']);
+  expect([outputs[0].error.message, text]).toEqual([expect.stringMatching(/space|full/i), 'two\n']);
+});
+
+test('on a full disk the agent goes on, and the failure shows', async () => {
+  const { outputs } = await onFullDisk([turn('echo three > project/a.txt'), 'mc status']);
+  expect(outputs[0]).toMatchObject({ failed: 1 });
+  expect(outputs[1].warnings).toEqual([expect.stringContaining('disk is full')]);
+});
+
+test('checkpoints work again once a full disk has room', async () => {
+  const { outputs, text } = await onFullDisk([
+    `{ ${turn('echo three > project/a.txt')}; ${turn('rm ws/ballast; echo four > project/a.txt')}; } >/dev/null`,
+    'mc rollback a 0 --yes >/dev/null; printf \'"%s"\' $(cat project/a.txt); mc undo a --yes >/dev/null',
+    'mc log a',
+  ]);
+  expect([outputs[1], text]).toEqual(['two', 'four\n']);
+  expect(outputs[2].turns.at(-1).commit).toMatch(/^[0-9a-f]{40}$/);
 });
 
 test('a read-only workspace can be looked at, says so, and changes nothing', async () => {
