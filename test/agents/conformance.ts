@@ -56,11 +56,21 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
     const panes = terminal?.tmux('list-panes', '-a', '-F', '#{pane_id}').trim().split('\n') ?? [];
     const logs = await world.exec(['sh', '-c', 'tail -n 30 ws/agents/*/audit.jsonl ws/agents/*/.git/*/output.log']);
     evidence = [logs.stdout.replace(/^(.{300}).+/gm, '$1'), ...panes.map((pane) => terminal.screen(pane))].join('\n');
-    await world.run(['stop', '--all']);
+    await world.stopAgents();
   });
   onTestFailed(() => console.log(evidence.replace(/\n+/g, '\n')));
   const tree = (name: string) => join(world.workspace, 'worktrees', name);
   const lastRequest = () => world.model.requests.at(-1);
+  /** Gives a way to poll an agent. `status` is a process, so it runs only if the log has grown, or after two seconds. */
+  function watch(name: string) {
+    let last = { length: -1, at: 0, agent: undefined };
+    return async () => {
+      const length = read(world.dir(name), 'audit.jsonl')?.length;
+      if (length !== last.length || Date.now() > last.at + 2000)
+        last = { length, agent: await world.agent(name), at: Date.now() };
+      return last.agent;
+    };
+  }
 
   return {
     ...world,
@@ -88,16 +98,17 @@ export async function makeFleet(program: string, mode: string, { tmux = undefine
       return ASKING[harness] ?? ['-e', join(world.base, 'guard.js')];
     },
     settle: async (name: string) => (await json('wait', name, '--timeout', '240')).agents[0],
-    becomes: (name: string, status: string) =>
-      expect.poll(async () => (await world.agent(name)).status, { interval: 400 }).toBe(status),
+    watch,
+    becomes: (name: string, status: string) => expect.poll(watch(name)).toMatchObject({ status }),
     /** Watches for longer than a supervisor takes to type a message or to correct a status. */
     async staysAs(name: string, fields: object) {
-      const [end, seen] = [Date.now() + 3000, []];
+      const [end, seen, agent] = [Date.now() + 3000, [], watch(name)];
       const look = async () => {
-        seen.push(await world.agent(name));
+        seen.push(await agent());
         return Date.now();
       };
-      await expect.poll(look, { interval: 400 }).toBeGreaterThan(end);
+      await expect.poll(look).toBeGreaterThan(end);
+      seen.push(await world.agent(name));
       expect(seen).toMatchObject(seen.map(() => fields));
     },
     /** Makes the project one that no harness has seen before. */

@@ -20,7 +20,7 @@ test('three real agents, two of which clash and one of which breaks a test, all 
   write(world.home, { '.gitconfig': '[user]\nname = Una\nemail = una@example.invalid\n' });
   const terminal = openTerminal(world, [process.execPath, CLI], { cwd: project, columns: 140 });
   await terminal.attach();
-  world.onCleanup(() => world.run(['stop', '--all']));
+  world.onCleanup(world.stopAgents);
   for (const [name, harness, command] of [
     ['apples', 'pi', 'echo apples >> list'],
     ['pears', 'claude', 'echo pears >> list'],

@@ -33,6 +33,8 @@ export const QUIET_OPENCODE = {
   npm_config_offline: 'true',
   OPENCODE_DISABLE_AUTOUPDATE: '1',
   OPENCODE_DISABLE_MODELS_FETCH: '1',
+  // Half of its start would go into the list of models that it ships.
+  OPENCODE_MODELS_PATH: join(PROGRAMS, 'no-models.json'),
   OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
   OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
 };
@@ -70,7 +72,7 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
   const world = makeWorld();
   world.onCleanup(async () => {
     if (comparesTokens) {
-      await world.run(['stop', '--all']);
+      await world.stopAgents();
       const { tokens, agents = [] } = JSON.parse((await world.run(['status', '--json'])).stdout);
       const untold = agents
         .filter(({ harness }) => harness === 'opencode')

@@ -113,12 +113,16 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
     return path;
   }
 
+  let stopping: Promise<unknown> | undefined;
+  /** For clean-ups. Several of them need the agents stopped, and the first one does it. */
+  const stopAgents = () => (stopping ??= run(['stop', '--all']));
+
   const cleanups: (() => unknown)[] = [];
   onTestFinished(async () => {
     for (const cleanup of cleanups.reverse()) await cleanup();
     const supervised = (name) => fs.existsSync(join(workspace, 'agents', name, '.git/mission-control/bin'));
     const agents = join(workspace, 'agents');
-    if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await run(['stop', '--all']);
+    if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await stopAgents();
     await endLeftRunning(base);
     // A user who is not root cannot empty a read-only folder.
     if (process.getuid()) spawnSync('chmod', ['-R', 'u+rwX', base]);
@@ -137,6 +141,7 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
     refusal,
     git,
     repo,
+    stopAgents,
     /** Runs before the world is removed, last one first. */
     onCleanup: (cleanup: () => unknown) => cleanups.push(cleanup),
     dir: (name: string) => join(workspace, 'agents', name),
