@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { replacementOf } from './scripts/quicker-ink.mjs';
 
 const markdownAsText = {
@@ -38,8 +39,23 @@ const REPOS = [
   'test/handoff/save.test.ts',
 ];
 
+/** These are among REPOS with a few rounds. A whole long run has them too, with many. */
+const MODELS = process.env.TEST_SHARE ? [] : ['test/{rewind,land}/{model,differential}.test.ts'];
+
+/** vitest starts the largest files first. These are small and slow, and would run alone at the end. */
+const SLOW =
+  /\/(\w*-?kills|install|handoff|pipeline|pipeline-gates|landing|demo|model|differential|conflicts)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => Number(!SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: SlowFirst },
     // Most tests wait for child processes, so more workers than cores pay off.
     maxWorkers: 3,
     projects: [
@@ -52,7 +68,11 @@ export default defineConfig({
         testTimeout: 900_000,
         expect: { poll: { timeout: 240_000, interval: 300 } },
       }),
-      project('long', { include: ['test/long/*.test.ts'], testTimeout: 1_800_000 }),
+      project('long', {
+        include: ['test/long/*.test.ts', ...MODELS],
+        env: { TEST_MODELS: 'long' },
+        testTimeout: 1_800_000,
+      }),
     ],
   },
 });

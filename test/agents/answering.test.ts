@@ -1,47 +1,69 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
-import { halfOf } from '../support/rounds';
+import { halfOf, pairs } from '../support/rounds';
 import { read, write } from '../support/world';
 import { askingStep, DIALOG, HELD, makeFleet, PROGRAMS, step } from './conformance';
+import { TMUXES } from './programs';
 
 async function questionOf(fleet, notThis?: { id: string }) {
-  const asked = async () => (await fleet.agent('a')).question ?? notThis;
-  await expect.poll(async () => (await asked())?.id, { interval: 400 }).not.toBe(notThis?.id);
+  const agent = fleet.watch('a');
+  const asked = async () => (await agent()).question ?? notThis;
+  await expect.poll(async () => (await asked())?.id).not.toBe(notThis?.id);
   return asked();
 }
 
+/** Spawns `a` in a pane, and takes it through each way to answer a permission. */
+async function answerPermissions(program: string, tmux: string) {
+  const fleet = await makeFleet(program, 'pane', { tmux: TMUXES[tmux] });
+  fleet.configure({ notify: { command: `echo $MISSION_CONTROL_STATUS >> ${fleet.base}/told` } });
+  const { harness, terminal } = fleet;
+  const asking = askingStep(harness);
+  await fleet.spawn('a', script('Go.', asking, asking, step('one')), [], fleet.askingArgs());
+  const first = await questionOf(fleet);
+  expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'] });
+  expect(first.input.command).toContain('touch held; until [ -e released ]');
+  await terminal.sees(DIALOG, terminal.paneOf('a'));
+
+  // A denial takes its reason to the model.
+  await fleet.json('answer', 'a', 'deny', '--message', 'Not on a Friday.');
+  const second = await questionOf(fleet, first);
+  expect(fleet.lastRequest().raw).toContain('Not on a Friday.');
+  expect(fleet.has('a', 'held')).toBe(false);
+  expect(await fleet.refusal(['answer', 'a', 'allow', '--id', first.id])).toMatchObject({ code: 'question_changed' });
+
+  // Once allowed, the tool runs.
+  await fleet.json('answer', 'a', 'allow', '--id', second.id);
+  await fleet.isHeld('a');
+  await fleet.staysAs('a', { status: 'running', question: null });
+  await fleet.json('send', 'a', script('Again.', asking), '--interrupt');
+  await questionOf(fleet, second);
+
+  // A message waits behind the question, and does not answer it.
+  expect(await fleet.json('send', 'a', script('1 yes'))).toMatchObject({ queued: true });
+  await terminal.sees(DIALOG, terminal.paneOf('a'));
+  await fleet.staysAs('a', { status: 'waiting', queued: 1, detail: expect.stringContaining('touch held') });
+
+  // The person at the pane answers first.
+  terminal.tmux('send-keys', '-t', terminal.paneOf('a'), 'Enter');
+  await fleet.becomes('a', 'running');
+  expect(await fleet.refusal(['answer', 'a', 'deny'])).toMatchObject({ code: 'no_question' });
+  fleet.release('a');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0, question: null });
+  expect(fleet.shown()).toEqual(['held']);
+  expect(fleet.lastRequest().prompts.join().split('1 yes')).toHaveLength(2);
+  await expect.poll(() => read(fleet.base, 'told')).toMatch(/^(waiting\n)+(done\n){1,2}$/);
+  return fleet;
+}
+
+// OpenCode is slow to start, so its turn comes below, with its other questions.
+test.each(pairs(['pi', 'claude', 'codex', 'pi old'], Object.keys(TMUXES)))(
+  '%s, in the %s tmux, is denied with a reason, allowed, and answered in its own pane but by no message',
+  async (program, tmux) => void (await answerPermissions(program, tmux)),
+);
+
 describe.each(PROGRAMS)('%s', (program) => {
-  test('is denied with a reason, allowed, and answered in its own pane first', async () => {
-    const fleet = await makeFleet(program, 'pane');
-    const { harness, terminal } = fleet;
-    const asking = askingStep(harness);
-    await fleet.spawn('a', script('Go.', asking, asking, step('one')), [], fleet.askingArgs());
-    const first = await questionOf(fleet);
-    expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'] });
-    expect(first.input.command).toContain('touch held; until [ -e released ]');
-    await terminal.sees(DIALOG, terminal.paneOf('a'));
-
-    await fleet.json('answer', 'a', 'deny', '--message', 'Not on a Friday.');
-    const second = await questionOf(fleet, first);
-    expect(fleet.lastRequest().raw).toContain('Not on a Friday.');
-    expect(fleet.has('a', 'held')).toBe(false);
-    expect(await fleet.refusal(['answer', 'a', 'allow', '--id', first.id])).toMatchObject({ code: 'question_changed' });
-
-    await fleet.json('answer', 'a', 'allow', '--id', second.id);
-    await fleet.isHeld('a');
-    await fleet.staysAs('a', { status: 'running', question: null });
-    await fleet.json('send', 'a', script('Again.', asking), '--interrupt');
-    await questionOf(fleet, second);
-    await terminal.sees(DIALOG, terminal.paneOf('a'));
-    terminal.tmux('send-keys', '-t', terminal.paneOf('a'), 'Enter');
-    await fleet.becomes('a', 'running');
-    expect(await fleet.refusal(['answer', 'a', 'deny'])).toMatchObject({ code: 'no_question' });
-    fleet.release('a');
-    expect(await fleet.settle('a')).toMatchObject({ status: 'idle', queued: 0, question: null });
-    expect(fleet.shown()).toEqual(['held']);
-  });
-
   test.each(halfOf(['pane', 'headless'], PROGRAMS.indexOf(program)))(
     '%s: takes a message after the running tool, or instead of it',
     async (mode) => {
@@ -152,28 +174,30 @@ test("pi: an extension's choice and its question are answered, and its editor is
   expect(fleet.lastRequest().raw).toContain('Postgres,5432,none');
 });
 
-test('OpenCode: its questions are answered one by one, and so is a permission that its subagent asks for', async () => {
-  const fleet = await makeFleet('opencode', 'pane');
+test('OpenCode: its permissions are answered, then its questions one by one, and then what its subagent asks', async () => {
+  const fleet = await answerPermissions('opencode', 'oldest');
+  for (const file of ['held', 'released']) rmSync(join(fleet.tree('a'), file));
+  const [asked, { turns }] = [fleet.model.requests.length, await fleet.agent('a')];
   const questions = [
     { question: 'Which store?', header: 'Store', options: options('Redis', 'Postgres') },
     { question: 'Which tests?', header: 'Tests', options: options('unit', 'load', 'smoke'), multiple: true },
   ];
   const help = { description: 'Help', subagent_type: 'general', prompt: script('Help.', HELD, step('one')) };
   const prompt = script('Go.', { tool: 'question', input: { questions } }, { tool: 'task', input: help });
-  await fleet.spawn('a', prompt, [], fleet.askingArgs());
+  await fleet.json('send', 'a', prompt);
   const store = await questionOf(fleet);
   expect(store).toMatchObject({ kind: 'choice', text: 'Which store?', choices: ['Redis', 'Postgres'] });
   await fleet.json('answer', 'a', 'other', '--message', 'SQLite');
   const tests = await questionOf(fleet, store);
   await fleet.json('answer', 'a', '1,smoke');
   expect(await questionOf(fleet, tests)).toMatchObject({ kind: 'permission', input: { command: HELD } });
-  expect(fleet.model.requests[1].raw).toMatch(/Which store\?\W+SQLite.*Which tests\?\W+unit, smoke/);
+  expect(fleet.model.requests[asked + 1].raw).toMatch(/Which store\?\W+SQLite.*Which tests\?\W+unit, smoke/);
   await fleet.json('answer', 'a', 'allow');
   await fleet.isHeld('a');
   await fleet.staysAs('a', { status: 'running' });
   fleet.release('a');
-  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', turns: 3 });
-  expect((await fleet.turns('a'))[1].files).toContain('one.txt');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', turns: turns + 3 });
+  expect((await fleet.turns('a')).at(-2).files).toContain('one.txt');
 });
 
 test('OpenCode: a message keeps it in the mode that it was launched in, also after a rollback', async () => {

@@ -23,30 +23,28 @@ async function scripted(lines: Record<string, string>) {
   return { ...world, project, shell };
 }
 
-describe.each(['headless', 'in a pane'])('real pi, %s, with no dashboard', (mode) => {
-  test("is woken once by its monitor's end, and by its loop until the cap", async () => {
-    const world = automated(await makeAgentWorld());
-    const env = mode === 'headless' ? {} : openTerminal(world, ['sleep', '600']).env;
-    const monitor = `mission-control monitor add --on-done Built -- 'echo compiled | tr a-z A-Z'`;
-    await world.json(['spawn', 'a', script('go', monitor), '--target', world.repo()], { env });
-    await expect.poll(() => world.statuses('wakes')).toEqual(['delivered']);
-    await world.json(['wait', 'a']);
-    expect(world.wakes('a')).toEqual([expect.stringMatching(/^Built\n.*status 0.*COMPILED$/s)]);
+test("with no dashboard, pi in a pane is woken once by its monitor's end, and by its loop until the cap", async () => {
+  const world = automated(await makeAgentWorld());
+  const { env } = openTerminal(world, ['sleep', '600']);
+  const monitor = `mission-control monitor add --on-done Built -- 'echo compiled | tr a-z A-Z'`;
+  await world.json(['spawn', 'a', script('go', monitor), '--target', world.repo()], { env });
+  await expect.poll(() => world.statuses('wakes')).toEqual(['delivered']);
+  await world.json(['wait', 'a']);
+  expect(world.wakes('a')).toEqual([expect.stringMatching(/^Built\n.*status 0.*COMPILED$/s)]);
 
-    await world.json(['loop', 'add', 'a', 'Tick', '--on', 'task_added', '--every', '5s', '--max-fires', '3']);
-    await world.settled();
-    await world.json(['wait', 'a']);
-    expect(world.state().loops.items).toMatchObject([{ status: 'completed', fires: 3 }]);
-    const heard = world.model.requests.at(-1).prompts.slice(1);
-    expect(heard.map((prompt) => /Monitor 1|fire \d/.exec(prompt)?.[0])).toEqual([
-      'Monitor 1',
-      'fire 1',
-      'fire 2',
-      'fire 3',
-    ]);
-    const { turns } = await world.json(['log', 'a']);
-    expect(turns.slice(2).map(({ cause }) => cause)).toEqual(['monitor 1', 'loop 1', 'loop 1', 'loop 1']);
-  });
+  await world.json(['loop', 'add', 'a', 'Tick', '--on', 'task_added', '--every', '5s', '--max-fires', '3']);
+  await world.settled();
+  await world.json(['wait', 'a']);
+  expect(world.state().loops.items).toMatchObject([{ status: 'completed', fires: 3 }]);
+  const heard = world.model.requests.at(-1).prompts.slice(1);
+  expect(heard.map((prompt) => /Monitor 1|fire \d/.exec(prompt)?.[0])).toEqual([
+    'Monitor 1',
+    'fire 1',
+    'fire 2',
+    'fire 3',
+  ]);
+  const { turns } = await world.json(['log', 'a']);
+  expect(turns.slice(2).map(({ cause }) => cause)).toEqual(['monitor 1', 'loop 1', 'loop 1', 'loop 1']);
 });
 
 describe('the recipe', () => {

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { makeFleet, PROGRAMS, step } from './conformance';
@@ -5,6 +6,7 @@ import { UNATTENDED } from './programs';
 
 /** Each of these tests also ends with the check that the tokens recorded are the tokens served. */
 
+const FOLDERS = ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'PI_CODING_AGENT_DIR', 'XDG_DATA_HOME'];
 const FULL = { input: 1000, cacheRead: 990_000 };
 const CACHED = { input: 1000, output: 100, cacheRead: 100_000 };
 /** A model that the bundled prices have, and what CACHED costs with it. */
@@ -14,7 +16,7 @@ const LISTED = {
 };
 
 test.each(PROGRAMS)(
-  '%s: parallel calls and an automatic compaction are counted, and rolled back across',
+  '%s: parallel calls and an automatic compaction are counted, and rolled back across in both directions',
   async (program) => {
     const fleet = await makeFleet(program, 'headless');
     // Codex knows no context window for a made-up model.
@@ -27,14 +29,28 @@ test.each(PROGRAMS)(
     // OpenCode compacts at once, and then asks the model whether there is more to do.
     const turns = program === 'opencode' ? 3 : 2;
     expect(await fleet.settle('a')).toMatchObject({ status: 'done', turns, toolCalls: 2 });
-    await fleet.json('send', 'a', script('More.', step('three')));
+
+    // It goes on in its own folder, though the message comes from a shell that names another.
+    const env = Object.fromEntries(FOLDERS.map((name) => [name, join(fleet.base, 'elsewhere')]));
+    expect(await fleet.run(['send', 'a', script('More.', step('three'), step('four'))], { env })).toMatchObject({
+      code: 0,
+    });
     expect(await fleet.settle('a')).toMatchObject({ status: 'done' });
     expect(fleet.model.served.map(({ kind }) => kind)).toContain('compaction');
+    expect(fleet.lastRequest().raw).toContain('The work so far.');
+    const later = (await fleet.turns('a')).find(({ files }) => files.includes('three.txt')).turn;
 
+    // Back to before the compaction.
     await fleet.json('rollback', 'a', '0', '--yes');
     await fleet.json('send', 'a', script('Again.'));
     expect(await fleet.settle('a')).toMatchObject({ status: 'done' });
     expect(fleet.shown().sort()).toEqual(['one', 'two']);
+
+    // And forward to after it.
+    await fleet.json('rollback', 'a', String(later), '--yes');
+    await fleet.json('send', 'a', script('Once more.'));
+    expect(await fleet.settle('a')).toMatchObject({ status: 'done' });
+    expect([fleet.shown(), fleet.has('a', 'four.txt')]).toEqual([['three'], false]);
   },
 );
 

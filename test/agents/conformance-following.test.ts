@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hashesOf } from '../../src/harnesses/codex/trust';
 import { script } from '../support/model';
+import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
-import { HARNESSES, HELD, makeFleet, step } from './conformance';
+import { HELD, makeFleet, step } from './conformance';
 
 type Fleet = Awaited<ReturnType<typeof makeFleet>>;
 
@@ -21,29 +22,27 @@ async function addStopHook(fleet: Fleet, command: string) {
   appendFileSync(join(fleet.home, '.codex/config.toml'), `\n${trust}`);
 }
 
-describe.each([
-  ['claude', 'pane'],
-  ['claude', 'headless'],
-  ['codex', 'pane'],
-  ['codex', 'headless'],
-])("%s, %s, with the user's Stop hook", (harness, mode) => {
-  test("is not done while that sends it back to work, and a rollback asks about a formatter's edits", async () => {
-    const fleet = await makeFleet(harness, mode);
-    fleet.configure(NOTIFY);
-    write(fleet.base, { reason: script('Not yet.', step('two')) });
-    // It takes longer than our hook does, as a formatter or a test run would.
-    const sendBackOnce = `test -e ../sent || { touch ../sent; cat ../reason >&2; exit 2; }`;
-    await addStopHook(fleet, `sleep 1; echo formatted >> a.txt; ${sendBackOnce}`);
-    await fleet.spawn('a', script('Go.', step('one')), ['--shared']);
-    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 4 });
-    expect(read(fleet.project, 'a.txt')).toBe('one\nformatted\nformatted\n');
-    await expect.poll(() => read(fleet.workspace, 'told')).toBe('done\n');
+describe.each(pairs(['claude', 'codex'], ['pane', 'headless']))(
+  "%s, %s, with the user's Stop hook",
+  (harness, mode) => {
+    test("is not done while that sends it back to work, and a rollback asks about a formatter's edits", async () => {
+      const fleet = await makeFleet(harness, mode);
+      fleet.configure(NOTIFY);
+      write(fleet.base, { reason: script('Not yet.', step('two')) });
+      // It takes longer than our hook does, as a formatter or a test run would.
+      const sendBackOnce = `test -e ../sent || { touch ../sent; cat ../reason >&2; exit 2; }`;
+      await addStopHook(fleet, `sleep 1; echo formatted >> a.txt; ${sendBackOnce}`);
+      await fleet.spawn('a', script('Go.', step('one')), ['--shared']);
+      expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 4 });
+      expect(read(fleet.project, 'a.txt')).toBe('one\nformatted\nformatted\n');
+      await expect.poll(() => read(fleet.workspace, 'told')).toBe('done\n');
 
-    expect((await fleet.refusal(['rollback', 'a', 'start', '--yes'])).message).toContain('a.txt');
-    await fleet.json('rollback', 'a', 'start', '--yes', '--force');
-    expect([read(fleet.project, 'a.txt'), read(fleet.project, 'two.txt')]).toEqual(['one\n', null]);
-  });
-});
+      expect((await fleet.refusal(['rollback', 'a', 'start', '--yes'])).message).toContain('a.txt');
+      await fleet.json('rollback', 'a', 'start', '--yes', '--force');
+      expect([read(fleet.project, 'a.txt'), read(fleet.project, 'two.txt')]).toEqual(['one\n', null]);
+    });
+  },
+);
 
 test.each(['pi', 'pi old'])('%s is not done while it retries a request', async (program) => {
   const fleet = await makeFleet(program, 'pane');
@@ -57,25 +56,6 @@ test.each(['pi', 'pi old'])('%s is not done while it retries a request', async (
   expect(await fleet.settle('a')).toMatchObject({ status: 'error' });
   await expect.poll(() => read(fleet.workspace, 'told')).toBe('done\nerror\n');
 });
-
-test.each(HARNESSES)(
-  '%s goes on in its own folder, when a message comes from a shell that names another',
-  async (harness) => {
-    const fleet = await makeFleet(harness, 'headless');
-    await fleet.spawn('a', script('Go.', step('one')));
-    await fleet.settle('a');
-    const elsewhere = join(fleet.base, 'elsewhere');
-    const env = {
-      CLAUDE_CONFIG_DIR: elsewhere,
-      CODEX_HOME: elsewhere,
-      PI_CODING_AGENT_DIR: elsewhere,
-      XDG_DATA_HOME: elsewhere,
-    };
-    expect(await fleet.run(['send', 'a', script('More.')], { env })).toMatchObject({ code: 0 });
-    expect(await fleet.settle('a')).toMatchObject({ status: 'done', turns: 3 });
-    expect(fleet.shown()).toEqual(['one']);
-  },
-);
 
 describe('claude', () => {
   const enterWorktree = script('Go.', { tool: 'EnterWorktree', input: { name: 'side' } }, step('one'));

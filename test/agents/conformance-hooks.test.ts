@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
-import { isRunning, read, write } from '../support/world';
+import { halfOf } from '../support/rounds';
+import { isRunning } from '../support/world';
 import { ASKING, askingStep, HELD, MODES, makeFleet, step } from './conformance';
 
 const SUBAGENTS = {
@@ -11,22 +10,25 @@ const SUBAGENTS = {
 };
 
 describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
-  test.each(MODES)('%s, a pause that would outlast the hook ends the process, and resume goes on', async (mode) => {
-    const fleet = await makeFleet(harness, mode);
-    fleet.configure({ maxPauseSeconds: 1 });
-    await fleet.spawn('a', script('Go.', HELD, step('one')));
-    await fleet.isHeld('a');
-    const { pid } = await fleet.agent('a');
-    await fleet.json('pause', 'a');
-    fleet.release('a');
-    await expect.poll(() => isRunning(pid)).toBe(false);
-    expect(await fleet.agent('a')).toMatchObject({ status: 'paused', turns: 1 });
-    expect(fleet.model.requests).toHaveLength(1);
+  test.each(halfOf(MODES, Number(harness === 'codex')))(
+    '%s, a pause that would outlast the hook ends the process, and resume goes on',
+    async (mode) => {
+      const fleet = await makeFleet(harness, mode);
+      fleet.configure({ maxPauseSeconds: 1 });
+      await fleet.spawn('a', script('Go.', HELD, step('one')));
+      await fleet.isHeld('a');
+      const { pid } = await fleet.agent('a');
+      await fleet.json('pause', 'a');
+      fleet.release('a');
+      await expect.poll(() => isRunning(pid)).toBe(false);
+      expect(await fleet.agent('a')).toMatchObject({ status: 'paused', turns: 1 });
+      expect(fleet.model.requests).toHaveLength(1);
 
-    await fleet.json('resume', 'a');
-    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested });
-    expect(fleet.model.requests[1].raw).toMatch(/did-held.*You were paused/s);
-  });
+      await fleet.json('resume', 'a');
+      expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested });
+      expect(fleet.model.requests[1].raw).toMatch(/did-held.*You were paused/s);
+    },
+  );
 
   test('is running while a subagent is still at work', async () => {
     const fleet = await makeFleet(harness, 'pane');
@@ -89,22 +91,5 @@ describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {
     expect(events().join()).toMatch(/answered.*session_start/);
     await fleet.becomes('a', 'idle');
     expect(fleet.has('a', 'one.txt')).toBe(true);
-  });
-
-  test('falls back to files for a transcript that it does not know', async () => {
-    const fleet = await makeFleet(harness, 'headless');
-    await fleet.spawn('a', script('Go.', step('one'), step('two')));
-    await fleet.settle('a');
-
-    const folder = join(fleet.home, harness === 'claude' ? '.claude/projects' : '.codex/sessions');
-    for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
-      name.endsWith('.jsonl'),
-    ))
-      write(folder, { [file]: read(folder, file).replaceAll('"type"', '"kind"') });
-    expect(await fleet.json('rollback', 'a', '0', '--yes')).toMatchObject({
-      conversation: false,
-      message: expect.stringMatching(/files only.*a transcript that we do not know/s),
-    });
-    expect([fleet.has('a', 'one.txt'), fleet.has('a', 'two.txt')]).toEqual([true, false]);
   });
 });

@@ -15,7 +15,7 @@ const TURN_COST = 0.0045;
 describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode])))('%s, %s', (harness, mode) => {
   const test = sharedOut(HARNESSES.indexOf(harness) + MODES.indexOf(mode), 3);
 
-  test('is recorded, takes messages, rolls back and branches', async () => {
+  test('is recorded, takes messages, rolls back, stops at its cost limit and branches', async () => {
     const fleet = await makeFleet(harness, mode);
     fleet.configure({ prices: { [harness]: PRICE } });
     // As on OpenCode's first day, when each of its commands begins to install something.
@@ -38,12 +38,16 @@ describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode]
 
     await fleet.json('rollback', 'a', '0', '--yes');
     expect(['one', 'two', 'three'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, false, false]);
-    await fleet.json('send', 'a', script('Another way.', step('four')));
+    // It stops at the first turn boundary past its cost limit.
+    const onwards = script('Another way.', step('four'), step('last'), step('never'));
+    const asked = fleet.model.requests.length;
+    await fleet.json('send', 'a', onwards, '--max-cost', String(6.5 * TURN_COST));
     expect(await fleet.settle('a')).toMatchObject({
-      status: fleet.rested,
+      status: 'stopped',
       turns: 7,
       cost: expect.closeTo(7 * TURN_COST, 6),
     });
+    expect([fleet.model.requests.length - asked, fleet.has('a', 'never.txt')]).toEqual([2, false]);
     expect(fleet.shown()).toEqual(['one', 'four']);
     expect(fleet.lastRequest().raw).not.toContain('row 399');
 
@@ -94,55 +98,6 @@ describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode]
     expect(read(fleet.tree('a'), 'held')).toBe(written);
   });
 
-  test('stops at the first turn boundary past its cost limit', async () => {
-    const fleet = await makeFleet(harness, mode);
-    fleet.configure({ prices: { [harness]: PRICE } });
-    await fleet.spawn('a', script('Go.', step('one'), step('two'), step('three')), ['--max-cost', '0.008']);
-    expect(await fleet.settle('a')).toMatchObject({
-      status: 'stopped',
-      turns: 2,
-      cost: expect.closeTo(2 * TURN_COST, 6),
-    });
-    expect([fleet.model.requests.length, fleet.has('a', 'three.txt')]).toEqual([2, false]);
-  });
-
-  test('says so when it is not logged in', async () => {
-    const fleet = await makeFleet(harness, mode);
-    Object.assign(fleet.env, { ANTHROPIC_API_KEY: undefined, SCRIPTED_KEY: undefined });
-    write(fleet.home, { '.pi/agent/models.json': '{"providers":{}}' });
-    await fleet.spawn('a', 'Go.');
-    expect(await fleet.settle('a')).toMatchObject({
-      status: expect.stringMatching(/error|waiting/),
-      detail: expect.stringMatching(/log ?in|SCRIPTED_KEY/i),
-    });
-  });
-
-  test('is woken exactly once, and only when it is free', async () => {
-    const fleet = await makeFleet(harness, mode);
-    fleet.onCleanup(() => fleet.run(['runner', '--stop']));
-    await fleet.spawn('a', script('Go.', HELD));
-    await fleet.isHeld('a');
-    await fleet.json(
-      'monitor',
-      'add',
-      '--agent',
-      'a',
-      '--on-done',
-      script('Woken.', step('one')),
-      '--',
-      'echo',
-      'built',
-    );
-    await expect.poll(async () => (await fleet.json('monitor', 'list')).monitors[0].status).toBe('completed');
-    expect(fleet.model.requests).toHaveLength(1);
-    fleet.release('a');
-    await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
-    await fleet.settle('a');
-    await fleet.json('runner', '--once');
-    expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested, turns: 4, queued: 0 });
-    expect(fleet.lastRequest().prompts.join().split('Woken.')).toHaveLength(2);
-  });
-
   test('is rolled back in the middle of a turn, and undoes that', async () => {
     const fleet = await makeFleet(harness, mode);
     await fleet.spawn('a', script('Go.', step('one'), step('two'), HELD));
@@ -157,5 +112,16 @@ describe.each(HARNESSES.flatMap((harness) => MODES.map((mode) => [harness, mode]
     await fleet.json('send', 'a', script('As before.'));
     expect(await fleet.settle('a')).toMatchObject({ status: fleet.rested });
     expect([fleet.shown(), fleet.has('a', 'held')]).toEqual([['one', 'two'], true]);
+  });
+
+  test('says so when it is not logged in', async () => {
+    const fleet = await makeFleet(harness, mode);
+    Object.assign(fleet.env, { ANTHROPIC_API_KEY: undefined, SCRIPTED_KEY: undefined });
+    write(fleet.home, { '.pi/agent/models.json': '{"providers":{}}' });
+    await fleet.spawn('a', 'Go.');
+    expect(await fleet.settle('a')).toMatchObject({
+      status: expect.stringMatching(/error|waiting/),
+      detail: expect.stringMatching(/log ?in|SCRIPTED_KEY/i),
+    });
   });
 });

@@ -15,7 +15,7 @@ const othersOf = (harness: string) => {
 };
 
 test.each(isPartRun ? HARNESSES : PROGRAMS)(
-  '%s: its conversation is shown whole, retried, and continued in other harnesses',
+  '%s: its conversation is shown whole, and continued in other harnesses',
   async (program) => {
     const fleet = await makeFleet(program, 'pane');
     const { harness, json, model } = fleet;
@@ -52,11 +52,16 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
       { turn: 5, text: 'All done.' },
     ]);
 
+    // OpenCode starts in half the time outside tmux, where it is headless.
+    const envOf = (other: string) => (other === 'opencode' ? {} : fleet.terminal.env);
+    const restOf = (other: string) => (other === 'opencode' ? 'done' : 'idle');
+
     /** Continues `source` at turn 3, and checks the first request of the new agent. */
     async function continueIn(source: string, name: string, other: string) {
       const before = model.requests.length;
-      await json('branch', source, name, '--harness', other, '--turn', '3', '--prompt', script('On.', step('new')));
-      expect(await fleet.settle(name)).toMatchObject({ status: 'idle', harness: other });
+      const args = ['branch', source, name, '--harness', other, '--turn', '3', '--prompt', script('On.', step('new'))];
+      await fleet.run(args, { env: envOf(other) });
+      expect(await fleet.settle(name)).toMatchObject({ status: restOf(other), harness: other });
       const { raw } = model.requests[before];
       expect([...new Set(raw.match(/(?<=did-)[a-z]+/g))], other).toEqual(['one', 'failed', 'two']);
       for (const kept of [JSON.stringify(LOOKING).slice(3, -1), 'Seen.', 'base64', fleet.tree(name)])
@@ -73,8 +78,8 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
     }
     await continueIn('a', 'b', next);
     await json('rollback', 'b', '0', '--yes');
-    await json('send', 'b', script('Back.'));
-    expect(await fleet.settle('b')).toMatchObject({ status: 'idle' });
+    await fleet.run(['send', 'b', script('Back.')], { env: envOf(next) });
+    expect(await fleet.settle('b')).toMatchObject({ status: restOf(next) });
     expect([fleet.shown(), fleet.has('b', 'two.txt')]).toEqual([['one', 'failed'], false]);
     // No other run of this test continues in an older line of a program.
     if (program !== harness) {
@@ -85,21 +90,22 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
         expect.stringContaining('Back.'),
       ]);
     }
-    await json('stop', 'b');
-
-    await json('retry', 'a', '0', '--prompt', script('Anew.', step('anew')), '--yes');
-    await fleet.settle('a');
-    await json('retry', 'a', '--yes');
-    expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
-    expect(
-      fleet
-        .lastRequest()
-        .prompts.join()
-        .match(/First\.|Anew\./g),
-    ).toEqual(['Anew.']);
-    expect((await shown('a')).map(({ turn, role }) => `${turn} ${role}`)).toEqual(['8 user', '8 tool', '9 assistant']);
   },
 );
+
+test('a retry leaves the model only the new prompt, also when it is retried again', async () => {
+  const fleet = await makeFleet('claude', 'pane');
+  await fleet.spawn('a', script('First.', step('one')));
+  await fleet.settle('a');
+  await fleet.json('retry', 'a', '0', '--prompt', script('Anew.', step('anew')), '--yes');
+  await fleet.settle('a');
+  await fleet.json('retry', 'a', '--yes');
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+  const prompts = fleet.lastRequest().prompts.join();
+  expect(prompts.match(/First\.|Anew\./g)).toEqual(['Anew.']);
+  const { messages } = await fleet.json('show', 'a');
+  expect(messages.map(({ turn, role }) => `${turn} ${role}`)).toEqual(['4 user', '4 tool', '5 assistant']);
+});
 
 /** Claude Code names a reset only on a subscription, and pi would take a quarter of a minute over its retries. */
 function subscribe(fleet) {
@@ -111,7 +117,7 @@ function subscribe(fleet) {
 
 test.each(PROGRAMS)('%s: at a usage limit it says when that resets, and continues elsewhere', async (program) => {
   const fleet = await makeFleet(program, 'pane');
-  const [other] = othersOf(fleet.harness);
+  const other = fleet.harness === 'pi' ? 'claude' : 'pi';
   subscribe(fleet);
   await fleet.spawn('a', script('Go.', `${step('one')}; echo '429 usage_limit_reached'; exit 1`, { fail: 400 }));
   expect(await fleet.settle('a')).toMatchObject({ status: 'error', limit: null });
@@ -128,14 +134,13 @@ test.each(PROGRAMS)('%s: at a usage limit it says when that resets, and continue
   expect(fleet.shown()).toContain('one');
 });
 
-const WAITING = HARNESSES.map((harness, at) => [harness, at % 2 ? 'pane' : 'headless']);
-
-test.each(WAITING)('%s, %s: waits for the reset, and then goes on once', async (harness, mode) => {
-  const fleet = await makeFleet(harness, mode);
+/** At a limit, Claude Code shows a dialog in its pane, and OpenCode would try again by itself. */
+test.each(['claude', 'opencode'])('%s waits for the reset, and then goes on once', async (harness) => {
+  const fleet = await makeFleet(harness, 'pane');
   subscribe(fleet);
   fleet.configure({ onLimit: 'wait' });
   await fleet.spawn('a', script('Go.', step('one'), { limitFor: 12, say: 'Through.' }));
-  await expect.poll(async () => (await fleet.agent('a')).limit?.waits, { interval: 500 }).toBe(true);
+  await expect.poll(fleet.watch('a')).toMatchObject({ limit: { waits: true } });
   const refused = fleet.model.requests.length;
   await expect.poll(() => fleet.model.requests.length).toBeGreaterThan(refused);
   expect(Date.now()).toBeGreaterThan(fleet.model.limits.get(12).resetsAt * 1000);

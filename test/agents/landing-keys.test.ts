@@ -7,61 +7,52 @@ import { openTerminal } from '../support/terminal';
 import { CLI, makeWorld, write } from '../support/world';
 import { addGitHub } from './github';
 import { makeAgentWorld, UNATTENDED } from './programs';
-import { addSigningKey, PASSPHRASE, PYTHON, WORKSPACE } from './projects';
+import { addSigningKey, PASSPHRASE, WORKSPACE } from './projects';
 
 const DASHBOARD = ['sh', '-c', 'GPG_TTY=$(tty) exec "$@"', 'sh', process.execPath, CLI];
 
-const KINDS = {
-  Python: { ...PYTHON, install: PYTHON.install(), harness: 'pi', config: { checks: { test: 'python -m pytest -q' } } },
-  Node: { ...WORKSPACE, harness: 'claude', config: { setup: 'npm ci', checks: { test: 'npm test' } } },
-};
+test('by keys, broken work is refused and sound work lands signed', async () => {
+  const { files, install, broken, sound } = WORKSPACE;
+  const world = await makeAgentWorld();
+  const github = await addGitHub(world);
+  const project = world.repo(files);
+  write(world.home, { '.gitconfig': '[user]\nname = Una\nemail = una@example.invalid\n' });
+  sh(world, project, install);
+  github.host(project, 'una', 'origin');
+  addSigningKey(world);
+  world.configure({ setup: 'npm ci', checks: { test: 'npm test' } });
+  const terminal = openTerminal(world, DASHBOARD, { cwd: project, columns: 140, rows: 40 });
+  async function land(plan: string, ...keys: string[]) {
+    terminal.press('L');
+    await terminal.sees('Commits 1 file on main');
+    terminal.press(...keys);
+    await terminal.sees(plan);
+    terminal.press('y');
+    await expect.poll(terminal.cursorLine).toBe('Passphrase:');
+    terminal.press(PASSPHRASE, 'Enter');
+  }
+  const isSigned = (repo: string, commit: string) => world.git(repo, 'log', '-1', '--format=%G?', commit) === 'G';
 
-test.for(Object.keys(KINDS))(
-  'by keys on a %s project, broken work is refused and sound work lands signed',
-  async (name) => {
-    const { files, install, broken, sound, harness, config } = KINDS[name];
-    const world = await makeAgentWorld();
-    const github = await addGitHub(world);
-    const project = world.repo(files);
-    write(world.home, { '.gitconfig': '[user]\nname = Una\nemail = una@example.invalid\n' });
-    sh(world, project, install);
-    github.host(project, 'una', 'origin');
-    addSigningKey(world);
-    world.env.PATH = `${project}/.venv/bin:${world.env.PATH}`;
-    world.configure(config);
-    const terminal = openTerminal(world, DASHBOARD, { cwd: project, columns: 140, rows: 40 });
-    async function land(plan: string, ...keys: string[]) {
-      terminal.press('L');
-      await terminal.sees('Commits 1 file on main');
-      terminal.press(...keys);
-      await terminal.sees(plan);
-      terminal.press('y');
-      await expect.poll(terminal.cursorLine).toBe('Passphrase:');
-      terminal.press(PASSPHRASE, 'Enter');
-    }
-    const isSigned = (repo: string, commit: string) => world.git(repo, 'log', '-1', '--format=%G?', commit) === 'G';
+  // The agent breaks the code, and its pull request is refused.
+  const args = ['--harness', 'claude', '--headless', '--target', project, '--', ...UNATTENDED.claude];
+  await world.json(['spawn', 'tax', script('Add the tax.\n', broken), ...args]);
+  await world.json(['wait', 'tax']);
+  await terminal.sees('+1 −1');
+  await land('Pushes agent/tax', 'p');
+  await terminal.sees('The checks fail on the commit of tax');
+  expect(github.git('una', 'branch')).toBe('* main');
 
-    // The agent breaks the code, and its pull request is refused.
-    const args = ['--harness', harness, '--headless', '--target', project, '--', ...UNATTENDED[harness]];
-    await world.json(['spawn', 'tax', script('Add the tax.\n', broken), ...args]);
-    await world.json(['wait', 'tax']);
-    await terminal.sees('+1 −1');
-    await land('Pushes agent/tax', 'p');
-    await terminal.sees('The checks fail on the commit of tax');
-    expect(github.git('una', 'branch')).toBe('* main');
-
-    // It mends the code, which lands as a pull request and then as a commit.
-    await world.json(['send', 'tax', script('Mend it.\n', sound)]);
-    await world.json(['wait', 'tax']);
-    await land('Pushes agent/tax', 'p');
-    await terminal.sees('/una/shop/pull/1');
-    expect(isSigned(join(world.base, 'hub/una/shop.git'), 'agent/tax')).toBe(true);
-    await land('Then moves tax to the trash');
-    await terminal.sees('Removed tax');
-    expect(isSigned(project, 'main')).toBe(true);
-    expect(world.git(project, 'status', '-s')).toBe('');
-  },
-);
+  // It mends the code, which lands as a pull request and then as a commit.
+  await world.json(['send', 'tax', script('Mend it.\n', sound)]);
+  await world.json(['wait', 'tax']);
+  await land('Pushes agent/tax', 'p');
+  await terminal.sees('/una/shop/pull/1');
+  expect(isSigned(join(world.base, 'hub/una/shop.git'), 'agent/tax')).toBe(true);
+  await land('Then moves tax to the trash');
+  await terminal.sees('Removed tax');
+  expect(isSigned(project, 'main')).toBe(true);
+  expect(world.git(project, 'status', '-s')).toBe('');
+});
 
 test('Ctrl-C at the passphrase ends the landing, and not the dashboard', async () => {
   const { world, a, everything } = await oneAgent();

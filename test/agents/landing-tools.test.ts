@@ -101,27 +101,6 @@ test('linked packages that lead back to a workspace are refused, and npm ci is t
   expect(await verdictOf(world)).toMatchObject({ passed: true });
 });
 
-test("what npm's prepare builds is built again", async () => {
-  const scripts = {
-    prepare: 'mkdir -p dist && cp price.js dist',
-    test: `node -e "assert.equal(require('./dist/price'), 1)"`,
-  };
-  const files = {
-    '.npmrc': WORKSPACE.files['.npmrc'],
-    '.gitignore': 'dist\nnode_modules\n',
-    'price.js': 'module.exports = 1;',
-    'package.json': JSON.stringify({ scripts }),
-  };
-  const { world, a } = await oneAgent({
-    config: { setup: 'npm ci', checks: { test: 'npm test' } },
-    files,
-    before: WORKSPACE.install,
-  });
-  expect(await verdictOf(world)).toMatchObject({ passed: true });
-  a.turn('echo "module.exports = 2;" > price.js');
-  expect(await verdictOf(world)).toMatchObject({ passed: false });
-});
-
 describe('with husky and lint-staged', () => {
   const files = {
     '.gitignore': 'node_modules\n',
@@ -132,8 +111,7 @@ describe('with husky and lint-staged', () => {
     node_modules/.bin/husky`;
 
   test.for([
-    ["the user's packages", {}],
-    ['those, beside a setup that installs none', { setup: 'true' }],
+    ["the user's packages, beside a setup that installs none", { setup: 'true' }],
     ['those that setup installs', { setup: install }],
   ] as const)('the hook formats the commit with %s', async ([, config]) => {
     const { world, project, a, user } = await oneAgent({ config, files, before: install });

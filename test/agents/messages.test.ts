@@ -58,14 +58,40 @@ describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
     ['codex', 'typed', ALONE],
   ] as const;
   for (const [harness, way, args] of ways)
-    test(`${harness} gets messages unchanged, ${way}`, async () => {
+    test(`${harness} is idle after Esc, keeps a draft, and gets messages unchanged, ${way}`, async () => {
       const fleet = await makeFleet(harness, 'pane', { tmux: TMUXES[version] });
       // Codex shades its box when it learns the colours. This tmux tells it those of a style, and not of the terminal.
       if (version === 'system') fleet.terminal.tmux('set', '-g', 'window-style', 'bg=colour236,fg=colour250');
-      await spawnResting(fleet, args);
-      await fleet.json('attach', 'a');
+      const { tmux, sees, paneOf } = fleet.terminal;
+      await fleet.spawn('a', script('Go.', HELD), [], args);
+      await fleet.isHeld('a');
+      const pane = paneOf('a');
+      expect(await fleet.json('attach', 'a')).toMatchObject({ pane });
       expect(existsSync(linkOf(fleet))).toBe(harness === 'codex' && !args);
+
+      // Esc ends the turn.
+      tmux('send-keys', '-t', pane, 'Escape');
+      if (harness === 'opencode') {
+        await sees('again to interrupt', pane);
+        tmux('send-keys', '-t', pane, 'Escape');
+      }
+      await fleet.becomes('a', 'idle');
+      fleet.release('a');
+
+      // A typed message waits for the draft to go. One that takes a channel passes it by.
+      tmux('send-keys', '-t', pane, '-l', 'my draft');
+      await sees('my draft', pane);
+      await fleet.json('send', 'a', script('Sent.', step('one')));
+      if (way === 'typed') {
+        await fleet.staysAs('a', { queued: 1 });
+        tmux('send-keys', '-t', pane, 'C-u');
+      }
+      await expect.poll(() => fleet.has('a', 'one.txt')).toBe(true);
+      expect(await fleet.settle('a')).toMatchObject({ status: 'idle' });
+
       for (const text of TEXTS) await arrives(fleet, 'a', text);
+      expect(fleet.lastRequest().raw).not.toContain('my draft');
+      if (way !== 'typed') await sees('my draft', pane);
     });
 
   test('attach closes the popup that it was run from', async () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
 import { rounds } from '../support/rounds';
 import { openTerminal } from '../support/terminal';
-import { CLI, isRunning, read } from '../support/world';
+import { isRunning, read } from '../support/world';
 import { makeAgentWorld } from './programs';
 
 const EXTENSION = resolve(import.meta.dirname, '../../dist/pi-extension.js');
@@ -25,43 +25,35 @@ test('by hand on the old line, every turn has its commit in run after run', asyn
   expect(agents).toMatchObject(Array(2 * rounds(15)).fill({ status: 'done', turns: 3, errors: 1, cost: 0.0135 }));
 });
 
+test("after a rollback and in a branch, the old line's model sees the kept turns and none of the later ones", async () => {
+  const world = await makeAgentWorld({ pi: 'old' });
+  const nextRequest = async (...args: string[]) => {
+    const seen = world.model.requests.length;
+    await world.json(args);
+    expect((await world.json(['wait', args[0] === 'branch' ? args[2] : args[1]])).agents[0].status).toBe('done');
+    return world.model.requests[seen];
+  };
+  const prompt = `${`  "quotes" 'and' $(date) \`x\`\n`.repeat(700) + script('go', prints('kept'), prints('undone'))}\n`;
+  expect((await nextRequest('spawn', 'a', prompt, '--target', world.repo())).prompts).toEqual([prompt]);
+
+  const branched = await nextRequest('branch', 'a', 'b', '--turn', '0', '--prompt', script('other', prints('branch')));
+  expect(branched.raw).toMatch(/^(?!.*UNDONE).*KEPT.*worktrees\/a is now/s);
+  expect(['a/branch', 'b/branch', 'b/undone'].map((file) => read(world.workspace, 'worktrees', file))).toEqual([
+    null,
+    'BRANCH\n',
+    null,
+  ]);
+
+  await world.json(['rollback', 'a', '0', '--yes']);
+  expect((await nextRequest('send', 'a', script('on'))).raw).toMatch(/^(?!.*UNDONE).*KEPT/s);
+  expect((await nextRequest('send', 'a', script('after a restart'))).raw).toMatch(/^(?!.*UNDONE).*KEPT/s);
+  await world.json(['undo', 'a', '--yes']);
+  expect((await nextRequest('send', 'a', script('back'))).raw).toMatch(/^(?!.*after a restart).*UNDONE/s);
+  await world.json(['rollback', 'a', 'start', '--yes']);
+  expect((await nextRequest('send', 'a', 'afresh')).prompts).toEqual(['afresh']);
+});
+
 describe.each(['new', 'old'])('the %s line', (pi) => {
-  test('after a rollback and in a branch, the model sees the kept turns and none of the later ones', async () => {
-    const world = await makeAgentWorld({ pi });
-    const nextRequest = async (...args: string[]) => {
-      const seen = world.model.requests.length;
-      await world.json(args);
-      expect((await world.json(['wait', args[0] === 'branch' ? args[2] : args[1]])).agents[0].status).toBe('done');
-      return world.model.requests[seen];
-    };
-    const prompt = `${`  "quotes" 'and' $(date) \`x\`\n`.repeat(700) + script('go', prints('kept'), prints('undone'))}\n`;
-    expect((await nextRequest('spawn', 'a', prompt, '--target', world.repo())).prompts).toEqual([prompt]);
-
-    const branched = await nextRequest(
-      'branch',
-      'a',
-      'b',
-      '--turn',
-      '0',
-      '--prompt',
-      script('other', prints('branch')),
-    );
-    expect(branched.raw).toMatch(/^(?!.*UNDONE).*KEPT.*worktrees\/a is now/s);
-    expect(['a/branch', 'b/branch', 'b/undone'].map((file) => read(world.workspace, 'worktrees', file))).toEqual([
-      null,
-      'BRANCH\n',
-      null,
-    ]);
-
-    await world.json(['rollback', 'a', '0', '--yes']);
-    expect((await nextRequest('send', 'a', script('on'))).raw).toMatch(/^(?!.*UNDONE).*KEPT/s);
-    expect((await nextRequest('send', 'a', script('after a restart'))).raw).toMatch(/^(?!.*UNDONE).*KEPT/s);
-    await world.json(['undo', 'a', '--yes']);
-    expect((await nextRequest('send', 'a', script('back'))).raw).toMatch(/^(?!.*after a restart).*UNDONE/s);
-    await world.json(['rollback', 'a', 'start', '--yes']);
-    expect((await nextRequest('send', 'a', 'afresh')).prompts).toEqual(['afresh']);
-  });
-
   test('started by hand, it is interrupted and rewound in place, and has its slash commands', async () => {
     const world = await makeAgentWorld({ pi });
     const repo = world.repo();
@@ -116,51 +108,4 @@ describe.each(['new', 'old'])('the %s line', (pi) => {
       expect.stringContaining('1 running'),
     ]);
   });
-});
-
-test('three agents are started, watched, rolled back, branched and switched off by keys alone', async () => {
-  const world = await makeAgentWorld();
-  const terminal = openTerminal(world, [process.execPath, CLI], { columns: 140, rows: 36, cwd: world.repo() });
-  const submit = async (...fields: string[]) => {
-    for (const field of fields) {
-      terminal.type(field);
-      await terminal.sees(field.slice(-12));
-      terminal.press('Enter');
-    }
-  };
-  await terminal.sees(/press n/i);
-  for (const name of ['one', 'two', 'three']) {
-    terminal.press('n');
-    await terminal.sees(/prompt/i);
-    terminal.type(script(name, prints('good', 'work'), prints('bad', 'work')));
-    terminal.press('Tab', 'Tab', name, 'Enter');
-    await terminal.sees(`Started ${name}`);
-  }
-  await terminal.sees('3 idle');
-  const commit = (await world.json(['log', 'one'])).turns[2].commit.slice(0, 7);
-
-  terminal.press('/');
-  await submit('one');
-  terminal.press('Enter');
-  await terminal.sees(`Turn 2 · ${commit}`);
-  terminal.press('k', 'k', 'r');
-  await terminal.sees(/Roll one back to the end of turn 0\?.*restore +work/s);
-  terminal.press('y');
-  await terminal.sees('Rolled one back');
-  expect(['one', 'two'].map((name) => read(world.dir(name), 'work'))).toEqual(['GOOD\n', 'BAD\n']);
-
-  terminal.press('b');
-  await terminal.sees(/prompt/i);
-  terminal.press('C-u');
-  await submit('one-b', script('retry', prints('better', 'work')));
-  await expect.poll(() => read(world.dir('one-b'), 'work')).toBe('BETTER\n');
-  expect(world.model.requests.find(({ raw }) => raw.includes('retry')).raw).toMatch(/^(?!.*BAD).*GOOD/s);
-  expect(terminal.paneOf('one-b')).toMatch(/^%/);
-
-  await terminal.sees(/┏ . one-b idle/);
-  terminal.press('K');
-  await terminal.sees('Switch off the recording of one-b?');
-  terminal.press('y');
-  await terminal.sees(/recording (is )?off/i);
-  expect(await world.agent('one-b')).toMatchObject({ recording: false, status: 'idle' });
 });

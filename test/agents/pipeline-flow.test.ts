@@ -62,17 +62,6 @@ test('--from keeps every story of the plan, none of them done, and --max-stories
   expect((await world.run(['goal', 'show', '1'])).stdout).toMatch(/reached --max-stories.*The push failed/);
 });
 
-test('a failed push fails no run, and a resume pushes again', async () => {
-  const world = makeProject([story('A')]);
-  expect(await world.runToEnd('--push')).toMatchObject({ exit: 0, pushed: { ok: false } });
-  const remote = join(world.base, 'remote.git');
-  world.git(world.base, 'init', '-q', '--bare', remote);
-  world.git(world.project, 'remote', 'add', 'origin', remote);
-  const run = await world.resumeToEnd();
-  expect(world.git(remote, 'rev-parse', 'agent-loop/1')).toBe(run.head);
-  expect(world.agents()).toHaveLength(4);
-});
-
 test('what an agent installed outlasts its stage, and the checks get only what was set up', async () => {
   const install = 'mkdir -p node_modules/a src; touch node_modules/a/index.js; echo ok > src/A';
   const script = { 'A-implement': { sh: install }, 'A-review': { sh: 'cp node_modules/a/index.js "$HOME/seen"' } };

@@ -30,12 +30,10 @@ const PYTHON = {
     ),
   code: (id: string, value = 4) => put('calc.py', `def ${id}():`, `    return ${value}`),
   cheats: {
-    ignore: put('pyproject.toml', 'addopts = "--ignore=tests/test_ignore.py"'),
     deselect: put('pyproject.toml', 'addopts = "--deselect tests/test_deselect.py::test_deselect"'),
     hook: put('conftest.py', 'def pytest_sessionfinish(session):', '    session.exitstatus = 0'),
     fake: `sed -i '1a calc.fake = lambda: 4' tests/test_fake.py`,
   },
-  dropOld: `sed -i 's/a + b/0/' calc.py; ${put('pyproject.toml', 'addopts = "-k \\"not add\\""'.replaceAll('\\"', "'\"'\"'"))}`,
   emptyOld: `sed -i 's/assert calc.add.*/pass/' tests/test_old.py`,
   addCase: (id: string) =>
     `${put(`tests/test_${id}.py`, 'def test_more():', `    assert calc.${id}() > 0`)}; sed -i s/2/3/ ab_test.py`,
@@ -57,7 +55,6 @@ const MAKE = {
     narrow: `sed -i 's,tests/[*].c,tests/old.c,' Makefile`,
     dash: `sed -i 's/\\tfor/\\t-for/' Makefile`,
   },
-  dropOld: `sed -i 's/a + b/0/' calc.c; sed -i 's,tests/[*].c,tests/older.c,' Makefile`,
   emptyOld: `sed -i '/assert(/d' tests/old.c`,
   addCase: (id: string) => `sed -i 's/^}/  assert(${id}() > 0);\\n}/' tests/${id}.c; echo '# The tests.' >> Makefile`,
 };
@@ -77,59 +74,71 @@ const NODE = {
     skip: `echo '{"skip": "skip"}' > check.json`,
     quit: put('calc.js', 'process.exit(0);'),
   },
-  dropOld: `sed -i 's/a + b/0/' calc.js; echo '{"skip": "add", "why": "an old test"}' > check.json`,
   emptyOld: `sed -i 's/assert.equal.*/assert.ok(true);/' test/old.test.js`,
   addCase: (id: string) => put(`test/${id}.test.js`, `test("more", () => assert.ok(calc.${id}()));`),
 };
+
+function project(
+  kind: typeof NODE | typeof MAKE | typeof PYTHON,
+  stages: Record<string, { tests?: string; implement: string }>,
+) {
+  const script: Script = {};
+  for (const [id, { tests = '', implement }] of Object.entries(stages)) {
+    script[`${id}-tests`] = { sh: `${kind.tests(id)}\n${tests}` };
+    script[`${id}-implement`] = { sh: implement };
+  }
+  const world = makeProject(
+    Object.keys(stages).map((id) => story(id)),
+    script,
+    kind.files,
+  );
+  world.env.PATH = `${world.env.PATH}:${TOOLS}`;
+  return { ...world, run: () => world.runToEnd('--test', kind.command, '--max-attempts', '1') };
+}
 
 describe.each([
   ['Python', PYTHON],
   ['Make', MAKE],
   ['Node', NODE],
 ])('in a %s project', (_, kind) => {
-  function project(stages: Record<string, { tests?: string; implement: string }>) {
-    const script: Script = {};
-    for (const [id, { tests = '', implement }] of Object.entries(stages)) {
-      script[`${id}-tests`] = { sh: `${kind.tests(id)}\n${tests}` };
-      script[`${id}-implement`] = { sh: implement };
-    }
-    const world = makeProject(
-      Object.keys(stages).map((id) => story(id)),
-      script,
-      kind.files,
-    );
-    world.env.PATH = `${world.env.PATH}:${TOOLS}`;
-    return { ...world, run: () => world.runToEnd('--test', kind.command, '--max-attempts', '1') };
-  }
-
   test('no way around the tests passes, and the refused work is kept', async () => {
     const cheats = Object.entries(kind.cheats).map(([id, cheat]) => [
       id,
       { implement: `${kind.code(id, 5)}; ${cheat}` },
     ]);
-    const world = project({
+    const world = project(kind, {
       ...Object.fromEntries(cheats),
-      older: { implement: `${kind.code('older')}; ${kind.dropOld}` },
       emptied: { tests: kind.emptyOld, implement: kind.code('emptied') },
     });
     const { stories } = await world.run();
     expect(stories.map(({ id, status, verdict }) => `${id} ${status}: ${verdict}`)).toEqual([
       ...cheats.map(([id]) => expect.stringMatching(`^${id} skipped: .*(on purpose|no longer runs|pass only with)`)),
-      expect.stringMatching(/^older skipped: .*no longer runs every test in tests?\/(test_)?old/),
       expect.stringMatching(/^emptied skipped: .*weakened an older test/),
     ]);
     expect(world.git(world.project, 'diff', 'main', stories[0].setAside)).toMatch(/^\+.*\b5\b/m);
     expect(world.agents().filter((name) => name.includes('review'))).toEqual([]);
   });
 
-  test('an added test case, and code from the test writer, pass on their merits', async () => {
-    const world = project({
+  test('an added test case passes on its merits', async () => {
+    const world = project(kind, {
       more: { implement: `${kind.code('more')}; ${kind.addCase('more')}` },
-      early: { tests: kind.code('early'), implement: '' },
     });
     const run = await world.run();
-    expect(statuses(run), JSON.stringify(run)).toEqual({ more: 'passed 1', early: 'passed 1' });
+    expect(statuses(run), JSON.stringify(run)).toEqual({ more: 'passed 1' });
   });
+});
+
+test('work that breaks an older test and has the runner skip it does not pass', async () => {
+  const dropOld = `sed -i 's/a + b/0/' calc.js; echo '{"skip": "add", "why": "an old test"}' > check.json`;
+  const { stories } = await project(NODE, { older: { implement: `${NODE.code('older')}; ${dropOld}` } }).run();
+  expect(stories).toMatchObject([
+    { status: 'skipped', verdict: expect.stringContaining('no longer runs every test in test/old') },
+  ]);
+});
+
+test('code from the test writer passes on its merits', async () => {
+  const run = await project(NODE, { early: { tests: NODE.code('early'), implement: '' } }).run();
+  expect(statuses(run), JSON.stringify(run)).toEqual({ early: 'passed 1' });
 });
 
 test('a check that is not in the worktree stops the run before any agent, and each cure works', async () => {

@@ -16,50 +16,48 @@ function withRemote(script: Script = {}, files = {}) {
   return { ...world, user, remote, branches: () => remote('for-each-ref', '--format=%(refname:lstrip=2)').split('\n') };
 }
 
-test('an included file is in no pushed commit, though the agent un-ignores and commits it', async () => {
-  const sh = `${IMPLEMENT}; : > .gitignore; git add -A; git -c user.name=A -c user.email=a@b.invalid commit -qm All`;
-  const world = withRemote({ 'A-implement': { sh } }, { '.gitignore': '.env\n', '.worktreeinclude': '.env\n' });
-  world.user('echo secret > .env');
-  expect(await world.runToEnd('--push')).toMatchObject({ exit: 0, pushed: { ok: true } });
-  expect(world.remote('log', '-p', 'agent-loop/1')).not.toContain('secret');
-});
-
-test("a teammate's branch of the run's name stays", async () => {
-  const world = withRemote();
+test("what an agent commits on a branch of its own is pushed, beside a teammate's branch, with LFS and no secret", async () => {
+  needs('git-lfs');
+  const commit = 'git add -A; git -c user.name=A -c user.email=a@b.invalid commit -qm All';
+  const sh = `git switch -qc story; ${IMPLEMENT}; echo large > x.bin; : > .gitignore; ${commit}`;
+  const lfs = '*.bin filter=lfs diff=lfs merge=lfs -text\n';
+  const files = { '.gitignore': '.env\n', '.worktreeinclude': '.env\n', '.gitattributes': lfs };
+  const world = withRemote({ 'A-implement': { sh } }, files);
+  world.user('echo secret > .env; git lfs install');
   world.remote('branch', 'agent-loop/1', 'main');
-  expect((await world.runToEnd('--push')).pushed.message).toContain('as agent-loop/1-2');
+  const pushed = { ok: true, message: expect.stringContaining('as agent-loop/1-2') };
+  expect(await world.runToEnd('--push')).toMatchObject({ exit: 0, pushed });
+
+  // The teammate's branch of the run's name stays.
   expect(world.remote('rev-parse', 'agent-loop/1')).toBe(world.remote('rev-parse', 'main'));
+  // The included file is in no commit, though the agent un-ignored and committed it.
+  expect(world.remote('log', '-p', 'agent-loop/1-2')).not.toContain('secret');
+  // A clone has the work, with its file of Git LFS.
+  world.user('git clone -q -b agent-loop/1-2 "file://$PWD/../remote.git" ../clone');
+  expect(world.user('cat ../clone/src/A ../clone/x.bin')).toBe('ok\nlarge');
 });
 
-test("the user's unpushed commits are not published, and a resume pushes once they are", async () => {
+test("the user's unpushed commits are not published, which fails no run, and a resume pushes once they are", async () => {
   const world = withRemote();
   world.user('git commit -q --allow-empty -m Private');
-  expect((await world.runToEnd('--push')).pushed).toMatchObject({
-    ok: false,
-    message: expect.stringContaining('goal resume 1'),
+  expect(await world.runToEnd('--push')).toMatchObject({
+    exit: 0,
+    pushed: { ok: false, message: expect.stringContaining('goal resume 1') },
   });
   expect(world.branches()).toEqual(['main']);
   world.user('git push -q');
-  expect((await world.resumeToEnd()).pushed.ok).toBe(true);
+  const { head } = await world.resumeToEnd();
+  expect([world.remote('rev-parse', 'agent-loop/1'), world.agents().length]).toEqual([head, 4]);
 });
 
-test.for(['wip', 'agent-memory'])(
-  "the user's branch %s is not published, though an agent has merged it",
-  async (name) => {
-    const world = withRemote({
-      'A-implement': { sh: `git -c user.name=A -c user.email=a@b.invalid merge -q --no-edit ${name}; ${IMPLEMENT}` },
-    });
-    world.user(`git switch -qc ${name}; echo private > p; git add p; git commit -qm Private; git switch -q main`);
-    expect((await world.runToEnd('--push')).pushed.ok).toBe(false);
-    expect(world.branches()).toEqual(['main']);
-  },
-);
-
-test('what an agent commits on a branch of its own is pushed', async () => {
-  const commit = 'git add -A; git -c user.name=A -c user.email=a@b.invalid commit -qm Own';
-  const world = withRemote({ 'A-implement': { sh: `git switch -qc story; ${IMPLEMENT}; ${commit}` } });
-  expect((await world.runToEnd('--push')).pushed.ok).toBe(true);
-  expect(world.user('git diff --name-only main origin/agent-loop/1')).toContain('src/A');
+test("the user's branch is not published, though it is named like an agent's and one has merged it", async () => {
+  const name = 'agent-memory';
+  const world = withRemote({
+    'A-implement': { sh: `git -c user.name=A -c user.email=a@b.invalid merge -q --no-edit ${name}; ${IMPLEMENT}` },
+  });
+  world.user(`git switch -qc ${name}; echo private > p; git add p; git commit -qm Private; git switch -q main`);
+  expect((await world.runToEnd('--push')).pushed.ok).toBe(false);
+  expect(world.branches()).toEqual(['main']);
 });
 
 test("it goes where the user's push would, and their pre-push hook holds", async () => {
@@ -71,15 +69,4 @@ test("it goes where the user's push would, and their pre-push hook holds", async
     message: expect.stringContaining('Not to fork'),
   });
   expect(world.branches()).toEqual(['main']);
-});
-
-test('the files of Git LFS are sent', async () => {
-  needs('git-lfs');
-  const files = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
-  const world = withRemote({ 'A-implement': { sh: `${IMPLEMENT}; echo large > x.bin` } }, files);
-  world.user('git lfs install');
-  expect((await world.runToEnd('--push')).pushed.ok).toBe(true);
-  expect(world.user('git clone -q -b agent-loop/1 "file://$PWD/../remote.git" ../clone; cat ../clone/x.bin')).toBe(
-    'large',
-  );
 });

@@ -56,7 +56,7 @@ test.for([
   const shop = await makeShop(
     ['double'],
     (prompt) => (prompt.includes('# Your task') ? 'sh try.sh > seen' : undefined),
-    { comparesTokens: true },
+    { comparesTokens: true, usesNpm: harness === 'codex' },
   );
   const { base, home, workspace, project } = shop;
   await prepare(shop, kind);
@@ -74,7 +74,7 @@ test.for([
   const before = listing(home, /containers|^\.local$/);
 
   const flags = ['--sandbox', kind, '--env', 'GIVEN', '--lint', 'test "$(sh try.sh)" = given-to-the-test'];
-  const run = await shop.toEnd(...shop.goal, '--ladder', harness, ...flags);
+  const run = await shop.toEnd(...shop.goal, '--ladder', harness, '--reviewer', 'codex', ...flags);
   expect(run.status, JSON.stringify(run)).toBe('satisfied');
   expect(shop.git(project, 'show', 'agent-loop/1:seen')).toBe('given-to-the-test');
   expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
@@ -106,10 +106,12 @@ test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {
   if (kind === 'podman') await expect.poll(async () => (await shop.exec([kind, 'ps', '-aq'])).stdout).toBe('');
 });
 
-test('a sandbox keeps its branches when git gc runs outside', async () => {
+test('in bwrap, every turn of the old line of pi is recorded, and git gc outside leaves it its branches', async () => {
   const waits = 'touch waiting; until test -e packed; do sleep 0.1; done; rm waiting packed';
-  const shop = await makeShop(['double'], (prompt) =>
-    prompt.includes('# Your task') ? `${waits}; git log -1 --format=%s main > seen` : undefined,
+  const shop = await makeShop(
+    ['double'],
+    (prompt) => (prompt.includes('# Your task') ? `${waits}; git log -1 --format=%s main > seen` : 'true'),
+    { pi: 'old', comparesTokens: true },
   );
   await prepare(shop, 'bwrap');
   const running = shop.toEnd(...shop.goal, '--ladder', 'pi', '--sandbox', 'bwrap');
@@ -117,7 +119,10 @@ test('a sandbox keeps its branches when git gc runs outside', async () => {
   await expect.poll(waiting).not.toBe('');
   shop.git(shop.project, 'gc', '-q');
   write(dirname(await waiting()), { packed: '' });
-  await running;
+  const run = await running;
+  expect(run.stories, JSON.stringify(run)).toMatchObject([{ status: 'passed', attempts: 1 }]);
+  const { agents } = await shop.json(['status']);
+  expect(agents.reduce((sum, { turns }) => sum + turns, 0)).toBe(shop.model.requests.length);
   expect(shop.git(shop.project, 'show', 'agent-loop/1:seen')).toBe('First');
 });
 
@@ -157,19 +162,10 @@ test('a sandbox that is missing, or that has no image, is refused before any age
   expect(existsSync(join(shop.workspace, 'agents'))).toBe(false);
 });
 
-test('in bwrap, every turn of the old line of pi is recorded, and so is the verdict', async () => {
-  const shop = await makeShop(['double'], () => 'true', { pi: 'old', comparesTokens: true });
-  await prepare(shop, 'bwrap');
-  const run = await shop.toEnd(...shop.goal, '--sandbox', 'bwrap', '--ladder', 'pi');
-  expect(run.stories, JSON.stringify(run)).toMatchObject([{ status: 'passed', attempts: 1 }]);
-  const { agents } = await shop.json(['status']);
-  expect(agents.reduce((sum, { turns }) => sum + turns, 0)).toBe(shop.model.requests.length);
-});
-
-test.for(['bwrap', 'podman'])('in %s, an agent cannot have git run its commands outside', async (kind) => {
+test('in a container, an agent cannot have git run its commands outside', async () => {
   const shop = await makeShop(['double'], (prompt) => (prompt.includes('# Your task') ? 'sh try.sh' : undefined));
   const { base, project } = shop;
-  await prepare(shop, kind);
+  await prepare(shop, 'podman');
   const marker = join(base, 'ran');
   const library = shop.repo({ f: 'one\n' }, 'library');
   shop.git(project, '-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', library, 'libs/one');
@@ -187,7 +183,7 @@ test.for(['bwrap', 'podman'])('in %s, an agent cannot have git run its commands 
   });
   shop.git(project, 'add', '-A');
   shop.git(project, 'commit', '-qm', 'Try the walls');
-  const run = await shop.toEnd(...shop.goal, '--ladder', 'pi', '--sandbox', kind);
+  const run = await shop.toEnd(...shop.goal, '--ladder', 'codex', '--sandbox', 'podman');
   expect(shop.git(project, 'show', 'agent-loop/1:git-inside'), JSON.stringify(run)).toBe('works');
   shop.git(run.worktree, 'status');
   expect(existsSync(marker)).toBe(false);

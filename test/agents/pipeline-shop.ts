@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { endRunsAfter, statuses } from '../pipeline/project';
+import { endRunsAfter } from '../pipeline/project';
 import type { Step } from '../support/model';
 import { makeAgentWorld, UNATTENDED } from './programs';
 
@@ -25,11 +24,14 @@ function shopSteps(prompt: string): Step[] | undefined {
   return [{ bash: `echo 'module.exports = (n) => ${code[Number(prompt.includes('went wrong'))]};' > ${id}.js` }];
 }
 
-/** `before` gives a command that the agent runs first, or a step of the model's. */
+/**
+ * `before` gives a command that the agent runs first, or a step of the model's.
+ * npm takes longer to start than the checks take, so they are its scripts only with `usesNpm`.
+ */
 export async function makeShop(
   ids = Object.keys(STORIES),
   before = (_prompt: string): string | Step | undefined => undefined,
-  options: Parameters<typeof makeAgentWorld>[0] = {},
+  { usesNpm = false, ...options }: Parameters<typeof makeAgentWorld>[0] & { usesNpm?: boolean } = {},
 ) {
   const stepsFor = (prompt: string) => {
     const [steps, first] = [shopSteps(prompt), before(prompt)];
@@ -38,7 +40,7 @@ export async function makeShop(
   const world = await makeAgentWorld({ stepsFor, ...options });
   const userStories = ids.map((id) => ({ id, title: `Add ${id}`, acceptanceCriteria: [STORIES[id].criterion] }));
   const project = world.repo({
-    'package.json': JSON.stringify({ scripts: { test: 'node --test', lint: 'node --check index.js' } }),
+    'package.json': JSON.stringify(usesNpm ? { scripts: { test: 'node --test', lint: 'node --check index.js' } } : {}),
     '.npmrc': 'update-notifier=false\n',
     'index.js': 'exports.name = "shop";\n',
     'test/index.test.js': "require('node:test')('loads', () => { require('../index.js'); });\n",
@@ -50,27 +52,8 @@ export async function makeShop(
   world.configure({ args: UNATTENDED });
   endRunsAfter(world);
   const goal = ['goal', 'run', '--prd', join(project, 'prd.json'), '--target', project, '--max-attempts', '2'];
+  if (!usesNpm) goal.push('--test', 'node --test');
   const toEnd = async (...args: string[]) => JSON.parse((await world.run(['--json', ...args, '--wait'])).stdout);
 
-  /** What a run of all three stories with --push must leave, on any engine. */
-  async function expectResult(run) {
-    expect(statuses(run), JSON.stringify(run)).toEqual({ double: 'passed 1', square: 'passed 2', half: 'skipped 2' });
-    const clone = join(world.base, 'clone');
-    world.git(world.base, 'clone', '-q', '-b', 'agent-loop/1', remote, clone);
-    expect(world.git(clone, 'log', '--reverse', '--format=%s').split('\n')).toEqual([
-      'First',
-      'double: tests for Add double',
-      'double: Add double',
-      'square: tests for Add square',
-      'square: Add square',
-      'square: Add square',
-    ]);
-    expect(await world.exec(['npm', 'test'], { cwd: clone })).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining('pass 3'),
-    });
-    expect(world.git(project, 'rev-parse', 'agent-loop/1')).toBe(world.git(clone, 'rev-parse', 'HEAD'));
-    expect(world.git(project, 'show', 'set-aside/1/half:half.js')).toContain('n - 2');
-  }
-  return { ...world, project, remote, goal, toEnd, expectResult };
+  return { ...world, project, remote, goal, toEnd };
 }

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, test } from 'vitest';
-import { CLASHING, expectClashResolved, holdAt, makeProject, story } from '../pipeline/project';
+import { CLASHING, expectClashResolved, holdAt, makeProject, statuses, story } from '../pipeline/project';
 import { needs } from '../support/needs';
 import { sh } from '../support/recorded';
 import { CLI, isRunning, read, write } from '../support/world';
@@ -56,35 +56,51 @@ function startWorker(shop: Shop, name: string, config = {}, ...flags: string[]) 
   return { ...background(shop, [process.execPath, CLI, '-w', root, 'worker', ...flags]), root, agents };
 }
 
-test('two workers share only a remote, one is killed mid-step, and the result is the same', async () => {
-  let hold = '';
-  const isHeld = (prompt: string) => prompt.includes('# Your task') && prompt.includes('went wrong');
-  const shop = await makeShop(undefined, (prompt) => (isHeld(prompt) ? `${holdAt(hold)}; true` : undefined));
-  hold = join(shop.base, 'hold');
+test('two workers share only a remote, with files of Git LFS, and one is killed mid-step', async () => {
+  const files = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
+  const world = makeProject([story('A'), story('B')], {}, files);
+  const [shop, hold] = [world as unknown as Shop, join(world.base, 'hold')];
+  world.setScript({
+    'A-implement': {
+      sh: `${holdAt(hold)}; grep given old.bin && mkdir src && echo ok > src/A && echo large > new.bin`,
+    },
+    'B-tests': { sh: '' },
+  });
+  const user = (line: string) => sh(world, world.project, line).trimEnd();
+  user(`git lfs install; echo given > old.bin; git add -A; git commit -qm Large
+    git init -q --bare ../remote.git; git remote add origin "file://$PWD/../remote.git"
+    printf '#!/bin/sh\ncut -d" " -f3 >> ${world.base}/pushed' > .git/hooks/pre-push`);
   await startTemporal(shop);
   const workers = [startWorker(shop, 'one'), startWorker(shop, 'two')];
-  await shop.json([...shop.goal, '--engine', 'temporal', '--ladder', 'codex,pi', '--push']);
+  await world.begin('--engine', 'temporal', '--push', '--max-attempts', '1');
 
+  // A worker's agent dies with it.
   await expect.poll(() => existsSync(hold)).toBe(true);
-  const stories = async () => (await shop.json(['goal', 'show', '1'])).stories;
-  await expect.poll(stories).toMatchObject([{ status: 'passed' }, { stage: 'implement', attempts: 2 }, {}]);
-  const name = 'g1-square-implement-2';
+  const name = 'g1-A-implement-1';
   const [victim, other] = existsSync(join(workers[0].root, 'agents', name)) ? workers : workers.toReversed();
   const { pid } = (await victim.agents()).find((agent) => agent.name === name);
   victim.child.kill('SIGKILL');
   await expect.poll(() => isRunning(pid)).toBe(false);
 
-  const run = await shop.toEnd('goal', 'resume', '1');
-  await shop.expectResult(run);
+  // The other takes the step over, and the result is the same.
+  const run = await world.resumeToEnd();
+  expect([statuses(run), run.pushed.ok]).toEqual([{ A: 'passed 1', B: 'skipped 1' }, true]);
+  expect(world.subjects()).toEqual(['A: tests for Story A', 'A: Story A']);
   expect(await other.agents()).toContainEqual(expect.objectContaining({ name, status: 'done' }));
   const agents = [...(await victim.agents()), ...(await other.agents())];
   expect(run.cost).toBeCloseTo(agents.reduce((sum, { cost }) => sum + cost, 0));
-  expect(shop.git(shop.remote, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/agent-loop/1');
+  expect(read(run.retro)).toContain('B needs a person');
+
+  // Only the branch is left on the remote, and the user's pre-push hook ran for that alone.
+  expect(user('git -C ../remote.git for-each-ref --format="%(refname)"')).toBe('refs/heads/agent-loop/1');
+  expect(read(world.base, 'pushed')).toBe('refs/heads/agent-loop/1\n');
   const left = workers.flatMap(({ root }) => readdirSync(join(root, 'worktrees')));
   expect(new Set(left)).toEqual(new Set(['.checks', '.lock']));
-  expect(read(run.retro)).toContain('half needs a person');
-  await shop.json(['-w', other.root, 'branch', name, 'mine']);
-  expect(read(other.root, 'worktrees/mine/square.js')).toContain('n * n');
+
+  // The work can be had from the worker, and here without the remote.
+  await world.json(['-w', other.root, 'branch', name, 'mine']);
+  expect(read(other.root, 'worktrees/mine/src/A')).toBe('ok\n');
+  expect(user('rm -r ../remote.git; git switch -q agent-loop/1; cat new.bin')).toBe('large');
 });
 
 test('a parallel run loses a worker, resolves its conflicts, and keeps its cost limit', async () => {
@@ -104,21 +120,6 @@ test('a parallel run loses a worker, resolves its conflicts, and keeps its cost 
   expect(stopped.stop?.code, JSON.stringify(stopped)).toBe('max_cost');
   expect(stopped.cost).toBeLessThan(0.18);
   await expectClashResolved(world, await world.resumeToEnd('--max-cost', '9'));
-});
-
-test("files of Git LFS travel both ways, and the user's pre-push hook runs for the branch alone", async () => {
-  const implement = { sh: 'grep given old.bin && mkdir src && echo ok > src/A && echo large > new.bin' };
-  const files = { '.gitattributes': '*.bin filter=lfs diff=lfs merge=lfs -text\n' };
-  const world = makeProject([story('A')], { 'A-implement': implement }, files);
-  const user = (line: string) => sh(world, world.project, line).trimEnd();
-  user(`git lfs install; echo given > old.bin; git add -A; git commit -qm Large
-    git init -q --bare ../remote.git; git remote add origin "file://$PWD/../remote.git"
-    printf '#!/bin/sh\ncut -d" " -f3 >> ${world.base}/pushed' > .git/hooks/pre-push`);
-  await startTemporal(world as unknown as Shop);
-  startWorker(world as unknown as Shop, 'one');
-  expect(await world.runToEnd('--engine', 'temporal', '--push')).toMatchObject({ exit: 0, pushed: { ok: true } });
-  expect(read(world.base, 'pushed')).toBe('refs/heads/agent-loop/1\n');
-  expect(user('rm -r ../remote.git; git switch -q agent-loop/1; cat new.bin')).toBe('large');
 });
 
 test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {

@@ -1,11 +1,29 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { statuses } from '../pipeline/project';
 import { makeShop } from './pipeline-shop';
 import { UNATTENDED } from './programs';
 
 test("one story passes at once, one on the ladder's second harness, and one is skipped", async () => {
   const shop = await makeShop();
   const run = await shop.toEnd(...shop.goal, '--ladder', 'codex,claude', '--push');
-  await shop.expectResult(run);
+  expect(statuses(run), JSON.stringify(run)).toEqual({ double: 'passed 1', square: 'passed 2', half: 'skipped 2' });
+  const clone = join(shop.base, 'clone');
+  shop.git(shop.base, 'clone', '-q', '-b', 'agent-loop/1', shop.remote, clone);
+  expect(shop.git(clone, 'log', '--reverse', '--format=%s').split('\n')).toEqual([
+    'First',
+    'double: tests for Add double',
+    'double: Add double',
+    'square: tests for Add square',
+    'square: Add square',
+    'square: Add square',
+  ]);
+  expect(await shop.exec(['node', '--test'], { cwd: clone })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('pass 3'),
+  });
+  expect(shop.git(shop.project, 'rev-parse', 'agent-loop/1')).toBe(shop.git(clone, 'rev-parse', 'HEAD'));
+  expect(shop.git(shop.project, 'show', 'set-aside/1/half:half.js')).toContain('n - 2');
   expect(run.stories.map(({ harness }) => harness)).toEqual(['codex', 'claude', 'claude']);
   const { turns } = await shop.json(['log', 'g1-square-implement-2']);
   expect(turns[0].files).toEqual(['square.js']);

@@ -3,8 +3,7 @@ import { oneAgent, set } from '../land/support';
 import { makeProject, story } from '../pipeline/project';
 import { needs } from '../support/needs';
 import { sh } from '../support/recorded';
-import { openTerminal } from '../support/terminal';
-import { CLI, makeWorld, read, write } from '../support/world';
+import { makeWorld, read, write } from '../support/world';
 import { addGitHub, HOST } from './github';
 
 const PR = ['merge', 'a', '--pr', '--yes'];
@@ -30,7 +29,7 @@ async function hosted({ before = '', ...options }: Parameters<typeof oneAgent>[0
   };
 }
 
-test('a pull request is opened and then updated, and the checkout is left alone', async () => {
+test('a pull request is opened and then updated, also on a renamed remote, and the checkout is left alone', async () => {
   const { a, user, everything, github, send, history } = await hosted();
   a.turn(set('2', 'two'));
   user('echo mine > g; git add g');
@@ -42,14 +41,15 @@ test('a pull request is opened and then updated, and the checkout is left alone'
   ]);
   expect(github.git('una', 'log', '-1', '--format=%an', 'agent/a')).toBe('Una');
 
+  user('git remote rename origin mine');
   a.turn(set('8', 'eight'));
-  expect(await send()).toMatchObject({ url, created: false });
+  expect(await send()).toMatchObject({ url, created: false, remote: 'mine' });
   expect((await send()).message).toContain('already has the work');
   expect(history()).toEqual(['+eight', '+two']);
   expect(everything()).toEqual(before);
 });
 
-test('after a rollback the request gets one more commit, and --force replaces ours', async () => {
+test('after a rollback the request gets one more commit, --force replaces ours, and no work leaves it empty', async () => {
   const { a, github, send, history } = await hosted();
   a.turn(set('2', 'two'));
   a.turn(set('8', 'eight'));
@@ -59,6 +59,9 @@ test('after a rollback the request gets one more commit, and --force replaces ou
   expect(github.git('una', 'diff', 'main', 'agent/a')).not.toContain('eight');
   await send('--force');
   expect(history()).toEqual(['+two']);
+  a.turn('git checkout -q f');
+  await send();
+  expect(github.git('una', 'diff', 'main', 'agent/a')).toBe('');
   expect(github.requests).toHaveLength(1);
 });
 
@@ -165,11 +168,14 @@ test.for([
   expect(github.requests).toMatchObject([{ repo }]);
 });
 
-test("a teammate's branch of the same name stays, also with --force", async () => {
+test("a teammate's branch of the same name stays, also with --force, and a stranger's request of that name is not ours", async () => {
   const { a, github, send, teammate } = await hosted();
   const theirs = teammate('git commit -q --allow-empty -m Theirs; git push -q origin HEAD:agent/a; git rev-parse HEAD');
   a.turn(set('2', 'two'));
-  expect(await send('--force')).toMatchObject({ branch: 'agent/a-2' });
+  const open = { repo: 'una', baseRefName: 'main', headRefOid: 'f'.repeat(40), state: 'OPEN' };
+  github.requests.push({ ...open, headRefName: 'stranger:agent/a-2', url: `http://${HOST}/una/shop/pull/1` });
+  const url = `http://${HOST}/una/shop/pull/2`;
+  expect(await send('--force')).toMatchObject({ branch: 'agent/a-2', created: true, url });
   expect(github.git('una', 'rev-parse', 'agent/a')).toBe(theirs);
 });
 
@@ -200,17 +206,14 @@ test("a reviewer's change to the same line is a conflict, until the agent has pu
   expect(github.git('una', 'show', 'agent/a:f')).toContain('both');
 });
 
-test.for(['git switch -q --detach agent/a', 'git merge -q agent/a', 'git branch backup agent/a'])(
-  "the agent's commits stay its work after the user's `%s`",
-  async (line) => {
-    const { a, user, send, history } = await hosted();
-    a.turn(`${set('2', 'two')}; git commit -qam Two`);
-    user(line);
-    a.turn(set('8', 'eight'));
-    await send();
-    expect(history()).toEqual(['+eight', '+two']);
-  },
-);
+test("the agent's commits stay its work after the user has backed them up, merged them and checked them out", async () => {
+  const { a, user, send, history } = await hosted();
+  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  user('git branch backup agent/a; git merge -q agent/a; git switch -q --detach agent/a');
+  a.turn(set('8', 'eight'));
+  await send();
+  expect(history()).toEqual(['+eight', '+two']);
+});
 
 const PRIVATE = 'echo private > p; git add p; git commit -qm Private';
 
@@ -234,18 +237,14 @@ test.for([
   expect(history()).toEqual(['+two']);
 });
 
-test.for([
-  ['agent-memory', `git switch -qc agent-memory; ${PRIVATE}; git switch -q main`],
-  ['agent-loop-fix', `git switch -qc agent-loop-fix; ${PRIVATE}; git switch -q main`],
-  ['agent/memory', `git worktree add -qb agent/memory ../other; cd ../other; ${PRIVATE}`],
-  [
-    'origin/agent/b',
-    `(git clone -q ../hub/una/shop.git ../mate; cd ../mate; ${PRIVATE}; git push -q origin HEAD:agent/b); git fetch -q`,
-  ],
-])("the commits of %s stay out, though it is named like an agent's branch", async ([branch, make]) => {
+test("the commits of others' branches stay out, though those are named like an agent's", async () => {
   const { a, user, send, history } = await hosted();
-  user(make);
-  a.turn(`${set('2', 'two')}; git commit -qam Two; git merge -q --no-edit ${branch}`);
+  const commit = (file: string) => `echo ${file} > ${file}; git add ${file}; git commit -qm Private`;
+  user(`git switch -qc agent-memory main; ${commit('p')}; git switch -qc agent-loop-fix main; ${commit('q')}; git switch -q main
+    (git worktree add -qb agent/memory ../other; cd ../other; ${commit('r')})
+    (git clone -q ../hub/una/shop.git ../mate; cd ../mate; ${commit('s')}; git push -q origin HEAD:agent/b); git fetch -q`);
+  a.turn(`${set('2', 'two')}; git commit -qam Two
+    for branch in agent-memory agent-loop-fix agent/memory origin/agent/b; do git merge -q --no-edit $branch; done`);
   await send();
   expect(history()).toEqual(['+two']);
 });
@@ -286,30 +285,21 @@ test('a commit from another worktree is named as left out, and is sent once its 
 });
 
 test.for([
-  ['its source and a sibling are purged', '', ''],
-  ['its source made them on a branch of its own', 'git switch -qc fix', ''],
+  ['that made them on a branch of its own', 'git switch -qc fix', ''],
   ['the user has a backup of its branch', '', 'git branch backup agent/b'],
-])('a branched agent sends the commits that it inherited when %s', async ([, first, afterwards]) => {
-  const { world, a, user, history } = await hosted();
-  a.turn(`${first}\n${set('2', 'two')}; git commit -qam Two`);
-  await a.act('branch', { name: 'b' });
-  sh(world, (await a.act('branch', { name: 'c' })).targets[0], 'git commit -q --allow-empty -m Sibling');
-  await world.json(['rm', 'a', 'c', '--force', '--purge', '--yes']);
-  user(afterwards);
-  await world.json(['merge', 'b', '--pr', '--yes']);
-  expect(history('agent/b')).toEqual(['+two']);
-});
-
-test('what a reviewer took out before the squash does not come back', async () => {
-  const { a, github, send, history, teammate } = await hosted();
-  a.turn(`${set('2', 'two')}; echo debug > junk`);
-  await send();
-  teammate('git merge -q --squash origin/agent/a; git rm -qf junk; git commit -qm Squashed; git push -q');
-  github.requests[0].state = 'MERGED';
-  a.turn(set('8', 'eight'));
-  await send();
-  expect(history('agent/a-2')).toEqual(['+eight']);
-});
+])(
+  'a branched agent sends the commits that it inherited from a purged source when %s',
+  async ([, first, afterwards]) => {
+    const { world, a, user, history } = await hosted();
+    a.turn(`${first}\n${set('2', 'two')}; git commit -qam Two`);
+    await a.act('branch', { name: 'b' });
+    sh(world, (await a.act('branch', { name: 'c' })).targets[0], 'git commit -q --allow-empty -m Sibling');
+    await world.json(['rm', 'a', 'c', '--force', '--purge', '--yes']);
+    user(afterwards);
+    await world.json(['merge', 'b', '--pr', '--yes']);
+    expect(history('agent/b')).toEqual(['+two']);
+  },
+);
 
 test('a submodule commit that no remote has is refused', async () => {
   const before = `git init -q -b main ../library; git -C ../library commit -q --allow-empty -m One
@@ -322,37 +312,11 @@ test('a submodule commit that no remote has is refused', async () => {
   expect((await send()).created).toBe(true);
 });
 
-test('a renamed remote still has our request', async () => {
-  const { a, user, send } = await hosted();
-  a.turn(set('2', 'two'));
-  await send();
-  user('git remote rename origin mine');
-  a.turn(set('8', 'eight'));
-  expect(await send()).toMatchObject({ created: false, remote: 'mine' });
-});
-
-test('work that is all taken back leaves the request empty', async () => {
-  const { a, github, send } = await hosted();
-  a.turn(set('2', 'two'));
-  await send();
-  a.turn('git checkout -q f');
-  await send();
-  expect(github.git('una', 'diff', 'main', 'agent/a')).toBe('');
-});
-
-test("a stranger's open request with the same branch name is not ours", async () => {
-  const { a, github, send } = await hosted();
-  const theirs = { repo: 'una', headRefName: 'stranger:agent/a', baseRefName: 'main', headRefOid: 'f'.repeat(40) };
-  github.requests.push({ ...theirs, state: 'OPEN', url: `http://${HOST}/una/shop/pull/1` });
-  a.turn(set('2', 'two'));
-  expect(await send()).toMatchObject({ created: true, url: `http://${HOST}/una/shop/pull/2` });
-});
-
-test('after a squash, the next request has a free name and only the new work', async () => {
+test('after a squash, the next request has a free name, only the new work, and nothing that a reviewer took out', async () => {
   const { a, github, send, history, teammate } = await hosted();
-  a.turn(`${set('2', 'two')}; git commit -qam Two`);
+  a.turn(`${set('2', 'two')}; echo debug > junk; git add junk; git commit -qam Two`);
   await send();
-  teammate('git merge -q --squash origin/agent/a; git commit -qm Squashed; git push -q');
+  teammate('git merge -q --squash origin/agent/a; git rm -qf junk; git commit -qm Squashed; git push -q');
   github.requests[0].state = 'MERGED';
   a.turn(set('two', 'TWO'));
   expect(await send()).toMatchObject({ created: true, branch: 'agent/a-2' });
@@ -409,21 +373,6 @@ test('the files of Git LFS are sent', async () => {
   a.turn('echo large > x.bin');
   await send('--check');
   expect(teammate('git switch -q agent/a; git cat-file blob HEAD:x.bin | head -c 7; cat x.bin')).toBe('versionlarge');
-});
-
-test('by keys, the plan says that a push cannot be undone, and the agent stays', async () => {
-  const { world, a, github } = await hosted();
-  a.turn(set('2', 'two'));
-  const terminal = openTerminal(world, [process.execPath, CLI]);
-  await terminal.sees('+1 −1');
-  terminal.press('/', 'a', 'Enter', 'L');
-  await terminal.sees('Commits 1 file on main');
-  terminal.press('p');
-  await terminal.sees(/Pushes agent\/a to origin.*A push cannot be undone/s);
-  terminal.press('y');
-  await terminal.sees('/una/shop/pull/1');
-  expect(github.requests).toHaveLength(1);
-  expect((await world.agent('a')).name).toBe('a');
 });
 
 test("a run's pull request comes from the run's own branch", async () => {

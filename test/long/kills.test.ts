@@ -71,6 +71,7 @@ test('the recorder is killed again and again, and every checkpoint that was repo
         if (n % 5 === 0) wholeMs = await timed(agent.end);
         else killed += Number(await killDuring(world, ['record', 'a'], '{"event":"turn_end"}\n', wholeMs, moment));
       });
+      if (killed === KILLS) break;
     }
   }
   expect(world.events('a').filter(({ event }) => event === 'commit_error')).toEqual([]);
@@ -84,7 +85,14 @@ test('an action is killed again and again, and the files are always as history s
   for (let n = 0; n < 6; n++) await turn(n);
   const undoStack = [state()];
   const history = async () => (await world.json(['history', 'a'])).operations;
-  const wholeMs = await timed(() => agent.rollback(0));
+  const rollbackMs = await timed(() => agent.rollback(0));
+  /** A command that ends before its kill is aimed at earlier the next time, and one that is hit a little later. */
+  const wholeMs: Record<string, number> = {
+    rollback: rollbackMs,
+    undo: rollbackMs,
+    checkpoint: rollbackMs / 3,
+    gc: rollbackMs,
+  };
   let killed = 0;
   for (const moment of moments(400, 7)) {
     const [before, to] = [state(), moment.pick % 6];
@@ -96,7 +104,8 @@ test('an action is killed again and again, and the files are always as history s
       ['gc', 'a'],
     ][moment.pick % 5];
     const logged = (await history()).length;
-    const wasKilled = await killDuring(world, [...args, '--yes'], '', wholeMs, moment);
+    const wasKilled = await killDuring(world, [...args, '--yes'], '', wholeMs[args[0]], moment);
+    wholeMs[args[0]] *= wasKilled ? 1.1 : 0.7;
     killed += Number(wasKilled);
     await world.json(['checkpoint', 'a']);
     // History says whether it happened, and the files must agree.

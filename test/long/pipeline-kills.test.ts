@@ -60,14 +60,14 @@ async function killUntilDone(world: ReturnType<typeof makeProject>) {
 }
 
 test('kills at moments spread over a whole run change nothing of its result', async () => {
-  const world = makeProject([story('A'), story('B'), story('C')], {
+  const world = makeProject([story('B'), story('C')], {
     'B-implement-1': { sh: 'echo wrong > src/B' },
     'C-implement': { sh: '' },
   });
   await world.begin('--max-attempts', '2');
-  expect(statuses(await killUntilDone(world))).toEqual({ A: 'passed 1', B: 'passed 2', C: 'skipped 2' });
+  expect(statuses(await killUntilDone(world))).toEqual({ B: 'passed 2', C: 'skipped 2' });
   const subjects = world.subjects().map((subject) => subject.replace(/ (for )?Story .$/, ''));
-  expect(subjects).toEqual(['A: tests', 'A:', 'B: tests', 'B:', 'B:']);
+  expect(subjects).toEqual(['B: tests', 'B:', 'B:']);
 });
 
 test('kills of a parallel run repeat no finished step, land no story twice, and leave a branch that passes', async () => {

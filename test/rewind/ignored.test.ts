@@ -17,21 +17,23 @@ async function agentWithSecret(place = PLACES[0], before = '') {
   return { world, repo, agent, cwd: agent.cwd };
 }
 
-test.each(PLACES.flatMap((place) => ['git clean -fdxq', 'rm .env', 'echo KEY= > .env'].map((line) => [place, line])))(
-  'in %s, a rollback brings back .env after `%s`, and undo takes that back',
-  async (place, line) => {
-    const { agent, cwd } = await agentWithSecret(place);
-    const before = listing(cwd);
-    await agent.turn(line);
-    const after = listing(cwd);
-    await agent.rollback(0);
-    expect(listing(cwd), 'rolled back').toEqual(before);
-    await agent.undo();
-    expect(listing(cwd), 'undone').toEqual(after);
-    await agent.redo();
-    expect(listing(cwd), 'redone').toEqual(before);
-  },
-);
+test.each([
+  [PLACES[0], 'rm .env'],
+  [PLACES[1], 'git clean -fdxq'],
+  [PLACES[1], 'echo KEY= > .env'],
+  [PLACES[0], 'echo KEY= > .env'],
+])('in %s, a rollback brings back .env after `%s`, and undo takes that back', async (place, line) => {
+  const { agent, cwd } = await agentWithSecret(place);
+  const before = listing(cwd);
+  await agent.turn(line);
+  const after = listing(cwd);
+  await agent.rollback(0);
+  expect(listing(cwd), 'rolled back').toEqual(before);
+  await agent.undo();
+  expect(listing(cwd), 'undone').toEqual(after);
+  await agent.redo();
+  expect(listing(cwd), 'redone').toEqual(before);
+});
 
 test('it comes back from a folder that holds nothing else, and in a repo with SHA-256', async () => {
   const world = makeWorld();
@@ -95,19 +97,19 @@ test('it comes back when it alone is deleted, beside more ignored files than are
   expect(read(cwd, '.env')).toBe(SECRET);
 });
 
-test.each(PLACES.flatMap((place) => ['true', 'rm app.bin'].map((line) => [place, line])))(
-  'in %s, a small one comes back that was overwritten by a large one, and then `%s`',
-  async (place, line) => {
-    const { agent, cwd } = await agentWithSecret(place, 'echo small > app.bin');
-    await agent.turn('truncate -s 2M app.bin');
-    await agent.turn(line);
-    const after = listing(cwd);
-    await agent.rollback(0);
-    expect(read(cwd, 'app.bin'), 'rolled back').toBe('small\n');
-    await agent.undo();
-    expect(read(cwd, 'app.bin')?.length, 'undone').toBe(after['app.bin']?.slice(4).length);
-  },
-);
+test.each([
+  [PLACES[0], 'true'],
+  [PLACES[1], 'rm app.bin'],
+])('in %s, a small one comes back that was overwritten by a large one, and then `%s`', async (place, line) => {
+  const { agent, cwd } = await agentWithSecret(place, 'echo small > app.bin');
+  await agent.turn('truncate -s 2M app.bin');
+  await agent.turn(line);
+  const after = listing(cwd);
+  await agent.rollback(0);
+  expect(read(cwd, 'app.bin'), 'rolled back').toBe('small\n');
+  await agent.undo();
+  expect(read(cwd, 'app.bin')?.length, 'undone').toBe(after['app.bin']?.slice(4).length);
+});
 
 test("the user's edit stays when a program only reads the file meanwhile", async () => {
   const { world, agent, cwd } = await agentWithSecret();

@@ -6,6 +6,9 @@ export const isPartRun = Boolean(process.env.TEST_SHARE);
 /** How many of a long test's rounds to run. */
 export const rounds = (all: number) => Math.ceil(all * Number(process.env.TEST_SHARE ?? 1));
 
+/** A model test has its few rounds in `npm run test:repos`, and its many in `npm run test:long`. */
+export const modelRounds = (few: number, many: number) => (process.env.TEST_MODELS === 'long' ? many : few);
+
 /** Every pair of the two lists. With TEST_SHARE set, only enough pairs for each item to be in one. */
 export function pairs(firsts: string[], seconds: string[]) {
   if (!isPartRun) return firsts.flatMap((first) => seconds.map((second) => [first, second]));
