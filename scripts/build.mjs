@@ -6,6 +6,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { moduleToPromise, withoutImports } from './module-to-promise.mjs';
 import { notices } from './notices.mjs';
 import { addLoaders, warmUp } from './precompile.mjs';
 import { quickerInk } from './quicker-ink.mjs';
@@ -78,25 +79,17 @@ const shared = {
 const results = await Promise.all([
   build({ ...shared, format: 'cjs', entryPoints: entries.filter((file) => file.endsWith('.ts')) }),
   // Ink awaits at the top level, which only a module can do.
-  build({
-    ...shared,
-    format: 'esm',
-    entryPoints: [DASHBOARD],
-    plugins: [substitutes, quickerInk],
-    outExtension: { '.js': '.mjs' },
-    define: { ...shared.define, __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-  }),
+  build({ ...shared, format: 'esm', entryPoints: [DASHBOARD], plugins: [substitutes, quickerInk, withoutImports] }),
 ]);
 
+moduleToPromise(`${draft}/dashboard.js`);
 for (const bundle of ['hook', 'status']) addLoaders(draft, bundle);
-addLoaders(draft, 'program', ['cli', ...(await jobNames())]);
+addLoaders(draft, 'program', { names: ['cli', ...(await jobNames())] });
+addLoaders(draft, 'dashboard', { isPacked: true });
 for (const platform of PLATFORMS) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
   cpSync(addon, `${draft}/native/${platform}.node`);
 }
-// Code that V8 had compiled before cannot import a module by itself.
-writeFileSync(`${draft}/dashboard.js`, "module.exports = import('./dashboard.mjs').then((it) => it.runDashboard);\n");
 writeFileSync(`${draft}/package.json`, '{"type":"commonjs"}\n');
 // This orders builds, so that a newer one renews the copy that `setup` installed.
 const commitTime = Number(spawnSync('git', ['log', '-1', '--no-show-signature', '--format=%ct']).stdout);

@@ -5,25 +5,26 @@ import { hash } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { gzipSync } from 'node:zlib';
 
 /** The source's first line is its digest, which the compiled code must have too. */
-const loader = (bundle) => `const fs = require('node:fs');
+const loader = (bundle, isPacked) => `const fs = require('node:fs');
 const path = __dirname + '/${bundle}.js';
-const source = fs.readFileSync(path + '.source', 'latin1');
+const read = ${isPacked ? "(file) => require('node:zlib').gunzipSync(fs.readFileSync(file), { chunkSize: 2 ** 21 })" : 'fs.readFileSync'};
+const source = read(path + '.source').toString('latin1');
 const label = [source.slice(0, source.indexOf('\\n')), process.version, process.platform, process.arch].join(' ');
-const stored = fs.existsSync(path + '.v8') ? fs.readFileSync(path + '.v8') : Buffer.alloc(0);
+const stored = fs.existsSync(path + '.v8') ? read(path + '.v8') : Buffer.alloc(0);
 const cachedData = stored.toString('latin1', 0, label.length) === label ? stored.subarray(label.length) : undefined;
 const script = new (require('node:vm').Script)(source, { filename: '${bundle}.js.source', cachedData });
-globalThis.keepCompiledCode?.(path + '.v8', label, script);
+globalThis.keepCompiledCode?.(path + '.v8', label, script, ${isPacked});
 script.runInThisContext()(module, require, __filename, __dirname);
 `;
 
-/** Loaded ahead of a warm-up run. What that compiles is added to what earlier runs have kept. */
-const KEEPER = `globalThis.keepCompiledCode = (path, label, script) => process.on('exit', () =>
-  require('node:fs').writeFileSync(path, Buffer.concat([Buffer.from(label), script.createCachedData()])));`;
-
-/** Moves a CommonJS bundle to `BUNDLE.js.source`, and writes a loader for it under each of `names`. */
-export function addLoaders(folder, bundle, names = [bundle]) {
+/**
+ * Moves a CommonJS bundle to `BUNDLE.js.source`, and writes a loader for it under each of `names`. A packed one takes
+ * less than half the room, and a few milliseconds longer to load.
+ */
+export function addLoaders(folder, bundle, { names = [bundle], isPacked = false } = {}) {
   const path = join(folder, `${bundle}.js`);
   // esbuild leaves other characters than ASCII in patterns, and one of them doubles the memory that the source takes.
   const ascii = readFileSync(path, 'utf8').replace(
@@ -33,8 +34,9 @@ export function addLoaders(folder, bundle, names = [bundle]) {
   const code = `(function (module, require, __filename, __dirname) {${ascii}\n})`;
   rmSync(path);
   // V8 compares only the length of the source, and an upgrade replaces the files one after the other.
-  writeFileSync(`${path}.source`, `// ${hash('sha1', code)}\n${code}`);
-  for (const name of names) writeFileSync(join(folder, `${name}.js`), loader(bundle));
+  const source = `// ${hash('sha1', code)}\n${code}`;
+  writeFileSync(`${path}.source`, isPacked ? gzipSync(source) : source);
+  for (const name of names) writeFileSync(join(folder, `${name}.js`), loader(bundle, isPacked));
 }
 
 const TURN = ['turn_start', 'turn_end'].map((event) => `${JSON.stringify({ event, turn: 0 })}\n`).join('');
@@ -54,6 +56,7 @@ const RUNS = [
   ['hook', ['claude', 'launched'], toolHook('PreToolUse')],
   ['hook', ['claude', 'launched'], toolHook('PostToolUse')],
   ['status', ['status', '--json']],
+  ['cli', []],
 ];
 
 /**
@@ -63,10 +66,8 @@ const RUNS = [
 export function warmUp(folder) {
   const home = mkdtempSync(join(tmpdir(), 'mission-control-build-'));
   const env = { PATH: process.env.PATH, HOME: home, PI_WORKSPACE_ROOT: join(home, 'workspace'), PI_AGENT_NAME: 'a' };
-  const keeper = join(home, 'keeper.cjs');
-  writeFileSync(keeper, KEEPER);
   for (const [name, args, input] of RUNS) {
-    const argv = ['--require', keeper, resolve(folder, `${name}.js`), ...args];
+    const argv = ['--require', join(import.meta.dirname, 'warm-up.cjs'), resolve(folder, `${name}.js`), ...args];
     spawnSync(process.execPath, argv, { cwd: home, env, input, timeout: 30_000 });
   }
   rmSync(home, { recursive: true, force: true });
