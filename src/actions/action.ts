@@ -3,17 +3,6 @@ import type { OperationContext } from '../core/runtime/context';
 import type { AgentPaths } from '../data/store/paths';
 import type { Outcome, Plan } from '../domain/plan';
 
-/** The headings of `--help`, in order. */
-export const GROUPS = [
-  'Run agents',
-  'Look',
-  'Go back',
-  'Check and land',
-  'Set up and tidy',
-  'Optional, to keep agents working',
-  'Optional, to hand work on',
-] as const;
-
 /** What each command that has verbs is for. */
 export const FAMILIES: Record<string, string> = {
   task: 'A list of work that agents claim',
@@ -36,7 +25,6 @@ export interface Result extends Outcome {
 export interface Action<Input = unknown, Raw = unknown, Usage extends string = string> {
   /** Its words and arguments, as in `task add <title>`. Each argument's name is a key of the input. */
   usage: Usage;
-  group: (typeof GROUPS)[number];
   summary: string;
   examples: string[];
   /** Flags and what they do. `--max-turns <n>` is the input's `maxTurns`. */

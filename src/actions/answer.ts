@@ -56,7 +56,6 @@ function requirePerson(): void {
 
 export const answer = defineAction({
   usage: 'answer <agent> [choice]',
-  group: 'Run agents',
   summary: "Answer an agent's open question with allow, deny or an option. With no choice, show the question",
   examples: [
     'answer auth allow',

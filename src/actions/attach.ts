@@ -13,7 +13,6 @@ import { command, flag } from './inputs';
 
 export const attach = defineAction({
   usage: 'attach <agent>',
-  group: 'Run agents',
   summary: "Go to an agent's tmux pane, or show the last output of one that has none",
   examples: ['attach auth'],
   options: { '--reopen': 'if it has exited, open it in a new pane on its conversation' },

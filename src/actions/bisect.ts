@@ -9,7 +9,6 @@ const DEFAULT_TIMEOUT_SECONDS = 1800;
 
 export const bisect = defineAction({
   usage: 'bisect <agent> <command...>',
-  group: 'Check and land',
   summary: 'Find the first turn after which a command fails, in a scratch copy',
   examples: ['bisect auth -- npm test', 'bisect auth -- sh -c "make && ./check"'],
   options: {

@@ -6,18 +6,21 @@ import { branchAgent, takesOver } from '../core/lifecycle/branch';
 import { type BranchPlan, type BranchRequest, planBranch } from '../core/lifecycle/branch-plan';
 import { requireFreeName } from '../core/lifecycle/create-agent';
 import { specOf } from '../core/record/recording';
+import { branchAtRequest, branchHere, requireNewBranch } from '../core/restore/branch-in-place';
+import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
 import { deliver } from '../core/runtime/send';
 import { interruptible } from '../data/os/interruption';
+import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
 import type { Point } from '../domain/checkpoint';
+import type { Plan } from '../domain/plan';
 import { usageError } from '../domain/refusal';
 import { pointName } from '../domain/timeline';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
-import { branchInPlace, planInPlace } from './branch-in-place';
 import { resolvePoint } from './check';
-import { namesOf } from './harness-names';
-import { command, flag, optionalText, promptText, turnOrPassing, words } from './inputs';
+import { command, flag, namesOf, optionalText, promptText, turnOrPassing, words } from './inputs';
+import { restorePlan, restoreResult } from './restore-wording';
 import { publicView } from './status';
 
 const BranchSchema = v.object({
@@ -91,9 +94,41 @@ async function branchOff(input: BranchInput, context: Context): Promise<Result> 
   };
 }
 
+function restoreAt(agent: AgentPaths, point: Point, input: BranchInput, { cwd }: Context): RestoreRequest {
+  const { name, keepConflicts, force } = input;
+  return branchAtRequest(agent, name, point, { only: [], keep: [], keepConflicts, force, cwd });
+}
+
+/** Without a turn, the agent stays where it stands. */
+function planInPlace(agent: AgentPaths, input: BranchInput, context: Context): Plan {
+  const { name, turn } = input;
+  const title = `Move ${agent.name} onto a new branch ${name}`;
+  if (turn === undefined) {
+    requireNewBranch(agent, name);
+    return { title: `${title}?`, lines: ['No file changes.'], files: [] };
+  }
+  const preview = planRollback(restoreAt(agent, turn, input, context), context.harnesses);
+  return restorePlan(`${title}, at ${pointName(turn)}?`, preview);
+}
+
+async function branchInPlace(
+  agent: AgentPaths,
+  input: BranchInput,
+  context: Context,
+  approved?: Plan,
+): Promise<Result> {
+  const { name, turn } = input;
+  const message = `${agent.name} is on the new branch ${name}.`;
+  if (turn === undefined) {
+    await branchHere(agent, name);
+    return { message, data: { agent: agent.name }, next: [command('log', agent.name)] };
+  }
+  const restored = await interruptAndRestore(() => restoreAt(agent, turn, input, context), context, approved);
+  return restoreResult(message, restored);
+}
+
 export const branch = defineAction({
   usage: 'branch <agent> <name> [args...]',
-  group: 'Go back',
   summary:
     "Start a new agent from a turn, with that turn's files and conversation, in the same harness or another. Arguments after -- go to the harness",
   examples: [
@@ -130,8 +165,7 @@ export const branch = defineAction({
     const { source, name } = request;
     if (input.inPlace) {
       requireSameHarness(input);
-      const plan = planInPlace({ ...input, agent: source }, context);
-      return { ...plan, data: { ...plan.data, turn: input.turn } };
+      return { ...planInPlace(source, input, context), data: { turn: input.turn } };
     }
     requireFreeName(context.root, name);
     const plan = planBranch(request, context);
@@ -154,7 +188,7 @@ export const branch = defineAction({
     requireSameHarness(input);
     const agent = findAgent(context.root, input.agent);
     if (input.prompt !== undefined) launchableHarness(context.harnesses, agent.name, specOf(agent));
-    const result = await branchInPlace({ ...input, agent }, context, approved);
+    const result = await branchInPlace(agent, input, context, approved);
     if (input.prompt !== undefined) deliver(agent, context.harnesses, { text: input.prompt });
     return result;
   },

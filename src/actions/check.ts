@@ -11,7 +11,7 @@ import { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
 import { saveChecks } from '../data/store/save-checks';
 import { findAgent, loadAgent } from '../data/store/workspace';
-import { SANDBOXES, whyOutOfReach } from '../domain/agent';
+import { whyOutOfReach } from '../domain/agent';
 import { failureText, type Suite } from '../domain/check';
 import type { Point } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';
@@ -19,7 +19,7 @@ import { refuse, usageError } from '../domain/refusal';
 import { lastLines, plural } from '../domain/text';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
-import { command, flag, seconds, turn, words } from './inputs';
+import { command, flag, sandboxKind, seconds, turn, words } from './inputs';
 
 const SHOWN_LINES = 60;
 
@@ -36,7 +36,7 @@ const CheckSchema = v.object({
   save: flag,
   auto: v.optional(v.picklist(['on', 'off'], 'expected on or off')),
   timeout: v.optional(seconds),
-  sandbox: v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`)),
+  sandbox: sandboxKind,
 });
 type CheckInput = v.InferOutput<typeof CheckSchema>;
 
@@ -149,7 +149,6 @@ async function run(input: CheckInput, paths: AgentPaths, context: Context): Prom
 
 export const check = defineAction({
   usage: 'check <agent> [turn] [command...]',
-  group: 'Check and land',
   summary: "Run the config's checks, or the command after --, on an agent's files, as in a fresh clone",
   examples: [
     'check auth',

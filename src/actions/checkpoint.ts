@@ -8,7 +8,6 @@ import { command } from './inputs';
 
 export const checkpoint = defineAction({
   usage: 'checkpoint <agent>',
-  group: 'Go back',
   summary: "Save an agent's folder and targets now",
   examples: ['checkpoint auth'],
   effect: 'changes',

@@ -42,7 +42,6 @@ function sideBySide(sides: Side[], differing: Set<string>): string {
 
 export const compare = defineAction({
   usage: 'compare <agent> [other] [more...]',
-  group: 'Check and land',
   summary: "Put agents' results and checks side by side. For two, it adds the patch from one to the other",
   examples: ['compare auth auth-b', 'compare auth auth-b auth-c'],
   effect: 'reads',

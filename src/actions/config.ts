@@ -5,7 +5,6 @@ import { defineAction } from './action';
 
 export const config = defineAction({
   usage: 'config',
-  group: 'Set up and tidy',
   summary: "Print the config file's path, and the values in force",
   examples: ['config'],
   effect: 'reads',

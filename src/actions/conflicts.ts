@@ -6,7 +6,6 @@ import { command } from './inputs';
 
 export const conflicts = defineAction({
   usage: 'conflicts',
-  group: 'Check and land',
   summary: 'List the agents whose work would conflict with each other or with the checkout, by a trial merge',
   examples: ['conflicts'],
   effect: 'reads',

@@ -13,7 +13,6 @@ const RangeSchema = v.pipe(
 
 export const diff = defineAction({
   usage: 'diff <agent> [turns]',
-  group: 'Look',
   summary: "Show all of an agent's work as a patch, or what one turn or a range of turns changed",
   examples: ['diff auth', 'diff auth 12', 'diff auth 3..5 | git apply'],
   options: { '--folder': "the agent's own folder, even where its target changed too" },

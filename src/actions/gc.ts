@@ -40,7 +40,6 @@ function trashLines(use: readonly TrashUse[], slimmed: readonly string[]): strin
 
 export const gc = defineAction({
   usage: 'gc [agent]',
-  group: 'Set up and tidy',
   summary:
     'Show the disk that checkpoints and the trash use, drop the target snapshots of old turns, and pack the rest',
   examples: ['gc --dry-run', 'gc auth --keep 50'],

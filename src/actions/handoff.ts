@@ -15,7 +15,6 @@ import { showHandoff, shownText } from '../features/handoff/show';
 import { statusOf } from '../features/handoff/status';
 import { type Context, defineAction } from './action';
 import { command, flag, optionalText } from './inputs';
-import { parity } from './parity';
 
 const SHOW_WAIT_MS = 8000;
 const SAVE_WAIT_MS = 20_000;
@@ -30,7 +29,6 @@ function projectOf(context: Context): Project {
 
 const init = defineAction({
   usage: 'handoff init',
-  group: 'Optional, to hand work on',
   summary: `Write ${HANDOFF_PATH}, and move a "Current State" block of CLAUDE.md or AGENTS.md into it`,
   examples: ['handoff init', 'handoff init --dry-run'],
   effect: 'overwrites',
@@ -56,7 +54,6 @@ const init = defineAction({
 
 const show = defineAction({
   usage: 'handoff show',
-  group: 'Optional, to hand work on',
   summary: "Bring in the remote's hand-off, print it, and say how old it is",
   examples: ['handoff show'],
   effect: 'reads',
@@ -69,7 +66,6 @@ const show = defineAction({
 
 const save = defineAction({
   usage: 'handoff save',
-  group: 'Optional, to hand work on',
   summary: 'Merge the hand-off with the remote, commit that one file, and push it',
   examples: ['handoff save', 'handoff save --active "Rate limiting" --decision "Use a token bucket" --author CC'],
   options: {
@@ -127,7 +123,6 @@ const save = defineAction({
 
 const check = defineAction({
   usage: 'handoff check',
-  group: 'Optional, to hand work on',
   summary: "Check the hand-off's format, size and age, that it is saved and pushed, and that it has no rival",
   examples: ['handoff check'],
   effect: 'reads',
@@ -148,7 +143,6 @@ const check = defineAction({
 
 const hook = defineAction({
   usage: 'handoff hook <moment>',
-  group: 'Optional, to hand work on',
   summary: 'Print the hand-off when an agent starts, or save it when the agent stops',
   examples: ['handoff hook start --harness claude'],
   options: { '--harness <name>': 'the harness that runs the hook' },
@@ -171,4 +165,4 @@ const hook = defineAction({
   },
 });
 
-export const HANDOFF_ACTIONS = [init, show, save, check, hook, parity];
+export const HANDOFF_ACTIONS = [init, show, save, check, hook];

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { readHistory, readRecentHistory } from '../core/history/log';
 import type { HistoryEntry } from '../domain/operation';
-import { table } from '../domain/table';
+import { listing } from '../domain/table';
 import { formatDuration } from '../domain/text';
 import { defineAction } from './action';
 import { flag, optionalText } from './inputs';
@@ -10,7 +10,6 @@ const MOST_LISTED = 40;
 
 export const history = defineAction({
   usage: 'history [agent]',
-  group: 'Go back',
   summary: 'List the rollbacks, merges and removals, newest first, with the ids that undo takes',
   examples: ['history', 'history auth', 'history --all'],
   options: {
@@ -26,9 +25,7 @@ export const history = defineAction({
     const rows = listed.map(({ id, ts, agent: name, summary, undone }) => {
       return [id, `${formatDuration(now - ts)} ago`, name, summary, undone ? 'undone' : ''];
     });
-    const message = rows.length
-      ? table([['ID', 'WHEN', 'AGENT', 'OPERATION', ''], ...rows])
-      : 'No rollback, merge or removal yet.';
+    const message = listing(['ID', 'WHEN', 'AGENT', 'OPERATION', ''], rows, 'No rollback, merge or removal yet.');
     const more = listed.length < found.length ? '\n`mission-control history --all` lists the older ones too.' : '';
     return {
       message: message + more,

@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import type { Limits } from '../domain/agent';
+import type { Harness, Harnesses } from '../core/harness/harness';
+import { type Limits, SANDBOXES } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
 import { checkpointId, type Point } from '../domain/checkpoint';
 import { usageError } from '../domain/refusal';
+import { listAll } from '../domain/text';
 
 /** Schemas for input as it is typed: a command line and a form both give strings. */
 
@@ -10,11 +12,18 @@ export const flag = v.optional(v.boolean(), false);
 export const words = v.optional(v.array(v.string()), []);
 export const optionalText = v.optional(v.string());
 
-function numeric(pattern: RegExp, least: number, expected: string): v.GenericSchema<string | number, number> {
-  const message = ({ input }: v.BaseIssue<unknown>): string => `expected ${expected}, not ${JSON.stringify(input)}`;
+/** A schema's message, which quotes what was typed. */
+export function expected(what: string): (issue: v.BaseIssue<unknown>) => string {
+  return ({ input }) => `expected ${what}, not ${JSON.stringify(input)}`;
+}
+
+/** The dashboard can give a number where a command line gives its digits. */
+export const textOrNumber = v.pipe(v.union([v.string(), v.number()]), v.transform(String));
+
+function numeric(pattern: RegExp, least: number, what: string): v.GenericSchema<string | number, number> {
   return v.pipe(
-    v.union([v.string(), v.number()], message),
-    v.check((value) => pattern.test(String(value)) && Number(value) >= least, message),
+    v.union([v.string(), v.number()], expected(what)),
+    v.check((value) => pattern.test(String(value)) && Number(value) >= least, expected(what)),
     v.transform(Number),
   );
 }
@@ -29,12 +38,9 @@ export const dollars = numeric(DECIMAL, Number.MIN_VALUE, 'an amount above 0, su
 
 /** A turn's number, a checkpoint's id, or null for `start`. */
 export const turn: v.GenericSchema<string | number, Point> = v.pipe(
-  v.union([v.string(), v.number()]),
-  v.transform((value) => String(value).toLowerCase()),
-  v.regex(
-    /^(start|c?\d{1,15})$/,
-    ({ input }) => `expected a turn's number, a checkpoint's id such as c12, or "start", not ${JSON.stringify(input)}`,
-  ),
+  textOrNumber,
+  v.toLowerCase(),
+  v.regex(/^(start|c?\d{1,15})$/, expected(`a turn's number, a checkpoint's id such as c12, or "start"`)),
   v.transform((value): Point => {
     if (value === 'start') return null;
     return value.startsWith('c') ? checkpointId({ id: Number(value.slice(1)) }) : Number(value);
@@ -43,12 +49,7 @@ export const turn: v.GenericSchema<string | number, Point> = v.pipe(
 
 /** The same, or "passing" for the last turn whose checks pass. */
 export const turnOrPassing: v.GenericSchema<string | number, Point | 'passing'> = v.lazy((input) =>
-  String(input).toLowerCase() === 'passing'
-    ? v.pipe(
-        v.string(),
-        v.transform((): 'passing' => 'passing'),
-      )
-    : turn,
+  String(input).toLowerCase() === 'passing' ? v.pipe(v.string(), v.toLowerCase(), v.literal('passing')) : turn,
 );
 
 export const promptText = v.pipe(
@@ -57,6 +58,8 @@ export const promptText = v.pipe(
   v.excludes('\0', 'it holds a NUL byte'),
   v.maxBytes(MAX_PROMPT_BYTES, `it is over ${MAX_PROMPT_BYTES} bytes: put the text in a file, and name the file`),
 );
+
+export const sandboxKind = v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`));
 
 export { command } from '../domain/command';
 
@@ -78,4 +81,22 @@ export const agentOrAll = { agent: optionalText, all: flag };
 export function requireAgentOrAll({ agent, all }: { agent?: string; all: boolean }): void {
   if ((agent === undefined) === all) return;
   throw usageError(all ? 'Give an agent or --all, not both.' : 'An agent is missing.', 'Name one, or use --all.');
+}
+
+/** "a, b or c", as they are typed. No help text or input spells out the harnesses. */
+export function namesOf(harnesses: Harnesses): string {
+  const names = harnesses.map(({ name }) => name);
+  return listAll(names, 'or');
+}
+
+/** "A, B and C", as their makers write them. */
+export function titlesOf(harnesses: Harnesses): string {
+  const titles = harnesses.map(({ title }) => title);
+  return listAll(titles, 'and');
+}
+
+/** The name of one of them, in any letter case. */
+export function harnessInput(harnesses: Harnesses): v.GenericSchema<string, Harness['name']> {
+  const names = harnesses.map(({ name }) => name);
+  return v.pipe(v.string(), v.toLowerCase(), v.picklist(names, expected(namesOf(harnesses))));
 }

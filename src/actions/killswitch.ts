@@ -15,7 +15,6 @@ const KillswitchSchema = v.pipe(
 
 export const killswitch = defineAction({
   usage: 'killswitch [agent]',
-  group: 'Run agents',
   summary: 'Stop recording at once; the agent works on, and its limits still hold',
   examples: ['killswitch auth', 'killswitch --all', 'killswitch --all --release'],
   options: { '--all': 'every agent, also those started later', '--release': 'record again' },

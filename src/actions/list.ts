@@ -2,7 +2,13 @@ import type * as v from 'valibot';
 import { type Action, type NameOf, nameOf } from './action';
 import { answer } from './answer';
 import { attach } from './attach';
-import { AUTOMATION_ACTIONS } from './automation/actions';
+import { GOAL_ACTIONS } from './automation/goals';
+import { LOOP_ACTIONS } from './automation/loops';
+import { MONITOR_ACTIONS } from './automation/monitors';
+import { runner } from './automation/runner';
+import { SKILL_ACTIONS } from './automation/skill';
+import { TASK_ACTIONS } from './automation/tasks';
+import { WAKE_ACTIONS } from './automation/wakes';
 import { bisect } from './bisect';
 import { branch } from './branch';
 import { check } from './check';
@@ -17,6 +23,7 @@ import { history } from './history';
 import { killswitch } from './killswitch';
 import { log } from './log';
 import { merge } from './merge';
+import { parity } from './parity';
 import { pause } from './pause';
 import { record } from './record';
 import { resume } from './resume';
@@ -24,7 +31,8 @@ import { retry } from './retry';
 import { rm } from './rm';
 import { rollback } from './rollback';
 import { send } from './send';
-import { SETUP_ACTIONS } from './setup/actions';
+import { doctor } from './setup/doctor';
+import { setup } from './setup/setup';
 import { show } from './show';
 import { spawn } from './spawn';
 import { status } from './status';
@@ -33,16 +41,26 @@ import { PIPELINE_ACTIONS } from './stories/actions';
 import { redo, undo } from './undo';
 import { wait } from './wait';
 
-const ALL = [
-  ...[spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
-  ...[status, show, log, diff, compare, check, bisect, conflicts],
-  ...[rollback, retry, undo, redo, history, branch, merge, checkpoint],
-  ...AUTOMATION_ACTIONS,
-  ...PIPELINE_ACTIONS,
-  ...HANDOFF_ACTIONS,
-  ...SETUP_ACTIONS,
-  ...[config, record, rm, gc],
-];
+/** Every action, under its heading of `--help`. */
+export const GROUPS = {
+  'Run agents': [spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
+  Look: [status, show, log, diff],
+  'Go back': [rollback, retry, undo, redo, history, branch, checkpoint],
+  'Check and land': [compare, check, bisect, conflicts, merge],
+  'Set up and tidy': [setup, doctor, config, record, rm, gc],
+  'Optional, to keep agents working': [
+    ...TASK_ACTIONS,
+    ...LOOP_ACTIONS,
+    ...MONITOR_ACTIONS,
+    ...GOAL_ACTIONS,
+    ...WAKE_ACTIONS,
+    runner,
+    ...SKILL_ACTIONS,
+    ...PIPELINE_ACTIONS,
+  ],
+  'Optional, to hand work on': [...HANDOFF_ACTIONS, parity],
+};
+const ALL = Object.values(GROUPS).flat();
 
 type ListedInputs = { [Each in (typeof ALL)[number] as NameOf<Each['usage']>]: v.InferInput<Each['input']> };
 
@@ -51,6 +69,5 @@ declare module '../domain/request' {
   interface Inputs extends ListedInputs {}
 }
 
-/** A later action takes the place of an earlier one of its name: the pipeline's `goal show` adds a run's stories. */
+export const ACTIONS: readonly Action[] = ALL;
 export const ACTIONS_BY_NAME: ReadonlyMap<string, Action> = new Map(ALL.map((action) => [nameOf(action), action]));
-export const ACTIONS: readonly Action[] = [...ACTIONS_BY_NAME.values()];

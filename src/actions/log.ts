@@ -65,7 +65,6 @@ function logText(turns: Turn[], marks: Mark[], line: Set<number>, checkOf: (turn
 
 export const log = defineAction({
   usage: 'log <agent>',
-  group: 'Look',
   summary: "List an agent's turns, oldest first",
   examples: ['log auth', 'log auth --json'],
   effect: 'reads',

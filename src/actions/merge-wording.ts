@@ -3,11 +3,12 @@ import { quote } from 'shell-quote';
 import { isAtWork, type Landing, type LandOptions, proofOf } from '../core/landing/land';
 import type { MergeResult } from '../core/landing/merge';
 import type { SentRequest } from '../core/landing/pull-request';
-import { planRequest } from '../core/landing/request-plan';
+import { planRequest, type RequestPlan } from '../core/landing/request-plan';
 import { type Resolving, whyNotAtRest } from '../core/landing/resolve';
 import { onlyCopies, unsavedFiles } from '../core/lifecycle/only-copies';
 import { onlyCopiesText } from '../core/lifecycle/remove';
 import { previewMerge } from '../core/work/merge/preview';
+import { withoutCredentials } from '../data/git/remotes';
 import { duringScratch } from '../data/os/files';
 import type { LoadedAgent } from '../data/store/loaded-agent';
 import { type CheckResult, failureText } from '../domain/check';
@@ -15,7 +16,6 @@ import type { Plan, PlanFile } from '../domain/plan';
 import { listAll, listSome, plural } from '../domain/text';
 import type { Context, Result } from './action';
 import { command } from './inputs';
-import { requestFacts, requestLines } from './request-wording';
 import { fileRemarks } from './restore-wording';
 
 /** The plan and the result of landing one agent. */
@@ -46,6 +46,43 @@ function stepLines(agent: LoadedAgent, options: LandOptions, middle: string[]): 
     ...(rm ? onlyCopiesText(agent.name, onlyCopies(unsavedFiles(agent))) : []),
     ...(check ? [`Only if ${pr || commit ? 'the commit' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
   ];
+}
+
+function subjectsOf({ commit: { own, isNeeded }, message }: RequestPlan): string[] {
+  return [...own.map(({ subject }) => subject), ...(isNeeded ? message.split('\n', 1) : [])];
+}
+
+/** All that a pull request sends, and where to. */
+function requestLines(request: RequestPlan, replaces = false): string[] {
+  const { destination, place, branch, commit, text, message } = request;
+  const { remote, urls, headRepo } = destination;
+  const where = headRepo && urls.length === 1 ? headRepo : urls.map(withoutCredentials).join(' and ');
+  const over = replaces && branch.existing ? ', in place of what we pushed before' : '';
+  const subjects = subjectsOf(request);
+  const indented = (lines: string): string[] => (lines ? lines.split('\n').map((line) => `    ${line}`) : []);
+  const details = commit.isNeeded ? message.split('\n').slice(1).join('\n').trim() : '';
+  const open = branch.existing?.request;
+  return [
+    subjects.length
+      ? `Pushes ${branch.name} to ${remote} (${where})${over}, with:`
+      : `${branch.name} on ${remote} has all of it already.`,
+    ...subjects.map((subject) => `  “${subject}”`),
+    // A new request's body repeats this.
+    ...(open || !text.body.includes(details) ? indented(details) : []),
+    ...(open
+      ? [`That updates ${open}`]
+      : [
+          `Opens a ${text.draft ? 'draft ' : ''}pull request into ${place.base} of ${place.repo ?? destination.baseRemote}:`,
+          `  “${text.title}”`,
+          ...indented(text.body),
+        ]),
+  ];
+}
+
+function requestFacts(request: RequestPlan): Record<string, unknown> {
+  const { destination, place, text } = request;
+  const { repo = null, branch, base } = place;
+  return { remote: destination.remote, repo, branch, base, commits: subjectsOf(request), ...text };
 }
 
 function pullRequestPlan(agent: LoadedAgent, options: LandOptions, context: Context): Promise<Plan> {

@@ -5,13 +5,42 @@ import { interruptible } from '../data/os/interruption';
 import type { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
 import { loadAgent } from '../data/store/workspace';
+import { gitName } from '../domain/config';
 import { type Plan, requireApproved } from '../domain/plan';
-import { type Problem, problemOf } from '../domain/refusal';
+import { type Problem, problemOf, usageError } from '../domain/refusal';
 import { listAll } from '../domain/text';
 import { type Context, defineAction, type Result } from './action';
-import { command, flag, words } from './inputs';
-import { LANDING_INPUTS, REQUEST_OPTIONS, requireFittingFlags } from './merge-inputs';
+import { command, flag, promptText, words } from './inputs';
 import { landingPlan, landingResult } from './merge-wording';
+
+/** The flags that `merge` and `goal merge` share. */
+export const LANDING_INPUTS = {
+  force: flag,
+  commit: flag,
+  message: v.optional(promptText),
+  check: flag,
+  rm: flag,
+  resolve: flag,
+  pr: flag,
+  base: v.optional(gitName),
+  remote: v.optional(gitName),
+  draft: flag,
+};
+
+export const REQUEST_OPTIONS = {
+  '--base <branch>':
+    'with --pr, the branch that it goes into (default: the one that your checkout was on at the start)',
+  '--remote <name>': 'with --pr, where it is pushed (default: where your own push of a new branch would go)',
+  '--draft': 'with --pr, open it as a draft',
+};
+
+export function requireFittingFlags({ message, commit, pr, resolve, force, base, remote, draft }: LandOptions): void {
+  if ((base || remote || draft) && !pr)
+    throw usageError('--base, --remote and --draft are for a pull request.', 'Add --pr.');
+  if (message !== undefined && !commit && !pr) throw usageError('--message is for a commit.', 'Add --commit or --pr.');
+  if (resolve && (pr || force))
+    throw usageError(`--resolve does not go with ${pr ? '--pr' : '--force'}.`, 'Leave out one of them.');
+}
 
 const MergeSchema = v.object({ agent: v.string(), others: words, ...LANDING_INPUTS, wait: flag });
 type MergeInput = v.InferOutput<typeof MergeSchema>;
@@ -90,7 +119,6 @@ async function landSeveral(
 
 export const merge = defineAction({
   usage: 'merge <agent> [others...]',
-  group: 'Check and land',
   summary:
     "Land agents' work, in order: as uncommitted changes in the project's checkout, as commits, or as pull requests",
   examples: [

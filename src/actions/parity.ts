@@ -17,8 +17,7 @@ import { hasIndex, withIndex } from '../features/parity/skills-index';
 import { survey, tableOf } from '../features/parity/survey';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction } from './action';
-import { harnessInput, titlesOf } from './harness-names';
-import { command, flag, optionalText } from './inputs';
+import { command, flag, harnessInput, optionalText, titlesOf } from './inputs';
 
 const COMPARED = parityHarnesses(HARNESSES);
 const ExclusiveSchema = v.pipe(
@@ -84,7 +83,6 @@ function tableText({ harnesses, rows, warnings }: ParityTable): string {
 
 export const parity = defineAction({
   usage: 'parity',
-  group: 'Optional, to hand work on',
   summary: `Compare the skills and MCP servers of ${titlesOf(COMPARED)}, and add what is missing`,
   examples: ['parity', 'parity --fix', 'parity --fix --source codex --only browser=codex', 'parity --index'],
   options: {

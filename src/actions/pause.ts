@@ -8,7 +8,6 @@ import { command } from './inputs';
 
 export const pause = defineAction({
   usage: 'pause <agent>',
-  group: 'Run agents',
   summary: 'Hold an agent at its next turn boundary',
   examples: ['pause auth'],
   effect: 'changes',

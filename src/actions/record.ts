@@ -66,7 +66,6 @@ async function recordInput(agent: AgentPaths, prepare: (recording: Recording) =>
 
 export const record = defineAction({
   usage: 'record <name>',
-  group: 'Set up and tidy',
   summary: 'Record any other agent from its events, given as JSON lines on standard input',
   examples: ['record my-bot --target . < events.jsonl'],
   lists: { '--target <dir>': 'a git checkout that it edits' },

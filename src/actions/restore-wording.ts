@@ -4,7 +4,7 @@ import type { Plan, PlanFile, Preview } from '../domain/plan';
 import { listSome, oneLine, plural } from '../domain/text';
 import { turnRanges } from '../domain/timeline';
 import type { Result } from './action';
-import { command } from './inputs';
+import { command, flag, words } from './inputs';
 
 /** The words that rollback, undo, redo and a branch in place share. */
 
@@ -17,6 +17,8 @@ export const CONFLICT_OPTIONS = {
   '--keep-conflicts': "leave every file as it is that is in conflict, or may not be the agent's",
   '--force': 'overwrite files in conflict, after saving them',
 };
+export const KEEP_LIST = { '--keep <path>': 'leave this file or folder as it is' };
+export const CHOICE_INPUTS = { keep: words, keepConflicts: flag, force: flag };
 
 function turnsLine({ restore, undoneTurns, returningTurns }: PreparedRestore, verbs: typeof WILL): string {
   const { files, conversation, onlyUntil } = restore;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { readFleet } from '../core/fleet/fleet-reader';
@@ -9,14 +10,18 @@ import { startLimitWatcher } from '../core/runtime/usage-limit';
 import { knownWorkspaces } from '../data/store/known-workspaces';
 import { AgentPaths } from '../data/store/paths';
 import { findAgent, workspaceIfAny } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
-import { wasCutOff } from '../domain/agent';
+import { type AgentView, wasCutOff } from '../domain/agent';
 import { problemOf, problemText, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
+import { automationFolder } from '../features/automation/paths';
+import { hasBackgroundWork } from '../features/automation/runner/driver';
+import { ensureRunner, livingRunner } from '../features/automation/runner/presence';
+import { Store } from '../features/automation/store';
+import { isDriven } from '../features/stories/driver';
+import { liveIds } from '../features/stories/store';
 import { type Context, defineAction, type Result } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
-import { resumeRunner } from './resume-background';
 
 /** Outside any workspace, `--all` means all of the user's. */
 function rootsOf(context: Context, everywhere: boolean): string[] {
@@ -26,6 +31,19 @@ function rootsOf(context: Context, everywhere: boolean): string[] {
 
 function isPastReset({ limit }: AgentView): boolean {
   return !limit || (limit.resetsAt !== null && limit.resetsAt <= Date.now());
+}
+
+/** Starts a workspace's runner if work waits for one. Gives the runs of stories that go on with it, or else undefined. */
+function resumeRunner(root: string): string[] | undefined {
+  if (!existsSync(automationFolder(root)) || livingRunner(root)) return undefined;
+  const runs = liveIds(root).filter((id) => !isDriven(root, id));
+  if (!runs.length && !hasBackgroundWork(new Store(root).read(), Date.now())) return undefined;
+  if (ensureRunner(root)) return runs;
+  throw new Refusal(
+    'runner_failed',
+    'It did not start.',
+    `Run \`${command('runner', '--workspace', root)}\` in your own shell.`,
+  );
 }
 
 function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
@@ -88,7 +106,6 @@ function resumeAtReset(agent: AgentPaths, view: AgentView, { harnesses }: Contex
 
 export const resume = defineAction({
   usage: 'resume [agent]',
-  group: 'Run agents',
   summary: 'Let an agent go on that is paused, or that a crash, a reboot or a usage limit cut off',
   examples: ['resume auth', 'resume --all', 'resume auth --at-reset'],
   options: {

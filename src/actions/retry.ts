@@ -7,16 +7,14 @@ import { findAgent } from '../data/store/workspace';
 import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';
 import { type Context, defineAction } from './action';
-import { command, flag, promptText, wholeNumber, words } from './inputs';
-import { CONFLICT_OPTIONS, restorePlan, restoreResult } from './restore-wording';
+import { command, promptText, wholeNumber } from './inputs';
+import { CHOICE_INPUTS, CONFLICT_OPTIONS, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 
 const RetrySchema = v.object({
   agent: v.string(),
   turn: v.optional(wholeNumber(0)),
   prompt: v.optional(promptText),
-  keep: words,
-  keepConflicts: flag,
-  force: flag,
+  ...CHOICE_INPUTS,
 });
 
 function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesses }: Context): Retry {
@@ -33,14 +31,10 @@ function imageLines(count: number): string[] {
 
 export const retry = defineAction({
   usage: 'retry <agent> [turn]',
-  group: 'Go back',
   summary: 'Roll back to before the prompt that holds a turn, by default the last, and send it again',
   examples: ['retry auth', 'retry auth 12 --prompt "Add rate limiting, with no new dependency"'],
-  options: {
-    '--prompt <text>': 'send this in place of the old prompt',
-    ...CONFLICT_OPTIONS,
-  },
-  lists: { '--keep <path>': 'leave this file or folder as it is' },
+  options: { '--prompt <text>': 'send this in place of the old prompt', ...CONFLICT_OPTIONS },
+  lists: KEEP_LIST,
   effect: 'overwrites',
   input: RetrySchema,
   plan(input, context) {

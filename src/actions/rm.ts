@@ -155,7 +155,6 @@ function nothingText({ merged }: { merged: boolean }): string {
 
 export const rm = defineAction({
   usage: 'rm [agents...]',
-  group: 'Set up and tidy',
   summary: 'Move agents to the trash, with their checkpoints and worktrees. At any time, undo brings one back',
   examples: ['rm auth billing', 'rm --merged', 'rm auth --force --yes', 'rm --purge'],
   options: {

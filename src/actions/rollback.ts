@@ -9,7 +9,7 @@ import { pointName } from '../domain/timeline';
 import { type Context, defineAction } from './action';
 import { resolvePoint } from './check';
 import { flag, turnOrPassing, words } from './inputs';
-import { CONFLICT_OPTIONS, restorePlan, restoreResult } from './restore-wording';
+import { CHOICE_INPUTS, CONFLICT_OPTIONS, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 
 const RollbackSchema = v.object({
   agent: v.string(),
@@ -17,9 +17,7 @@ const RollbackSchema = v.object({
   filesOnly: flag,
   conversationOnly: flag,
   path: words,
-  keep: words,
-  keepConflicts: flag,
-  force: flag,
+  ...CHOICE_INPUTS,
 });
 type Rollback = Omit<v.InferOutput<typeof RollbackSchema>, 'turn'> & { turn: Point };
 
@@ -43,7 +41,6 @@ function requestOf(input: Rollback, context: Context): RestoreRequest {
 
 export const rollback = defineAction({
   usage: 'rollback <agent> <turn>',
-  group: 'Go back',
   summary: 'Take files and conversation back to the end of a turn, to a checkpoint\'s id, to "start" or to "passing"',
   examples: [
     'rollback auth 12',
@@ -57,7 +54,7 @@ export const rollback = defineAction({
     '--conversation-only': 'keep the files',
     ...CONFLICT_OPTIONS,
   },
-  lists: { '--path <path>': 'restore only this file or folder', '--keep <path>': 'leave this file or folder as it is' },
+  lists: { '--path <path>': 'restore only this file or folder', ...KEEP_LIST },
   effect: 'overwrites',
   input: RollbackSchema,
   async plan(typed, context) {
@@ -67,7 +64,7 @@ export const rollback = defineAction({
       `Roll ${input.agent} back to ${point}${typed.turn === 'passing' ? ', where the checks pass' : ''}?`,
       planRollback(requestOf(input, context), context.harnesses),
     );
-    return { ...plan, data: { ...plan.data, turn: input.turn } };
+    return { ...plan, data: { turn: input.turn } };
   },
   async apply(typed, context, approved) {
     const input = { ...typed, turn: await resolvePoint(typed.agent, typed.turn, context, approved) };

@@ -1,19 +1,54 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { launchableHarness } from '../core/harness/lookup';
-import { specOf } from '../core/record/recording';
+import { queuedMessages, readInbox, withdrawMessage } from '../core/record/inbox';
+import { specOf, withRecording } from '../core/record/recording';
 import { requireEnforceable } from '../core/runtime/cost-limit';
 import { sendMessage } from '../core/runtime/send';
 import { readConfig } from '../data/store/config';
+import type { AgentPaths } from '../data/store/paths';
 import { findAgent } from '../data/store/workspace';
-import { usageError } from '../domain/refusal';
-import { defineAction } from './action';
+import { Refusal, usageError } from '../domain/refusal';
+import { listing } from '../domain/table';
+import { oneLine, visible } from '../domain/text';
+import { defineAction, type Result } from './action';
 import { command, flag, LIMIT_OPTIONS, limitInputs, limitsOf, optionalText, promptText } from './inputs';
-import { listQueue, withdraw } from './queue';
+
+function listQueue(agent: AgentPaths): Result {
+  const { name } = agent;
+  const messages = queuedMessages(agent);
+  const rows = messages.map(({ id, urgency, cause, text }) => [
+    id,
+    cause ?? 'you',
+    urgency ?? 'when free',
+    oneLine(text, 100),
+  ]);
+  const { dropped = [] } = readInbox(agent);
+  return {
+    message: [
+      listing(['ID', 'FROM', 'WHEN', 'TEXT'], rows, `No message waits for ${name}.`),
+      ...dropped.map(({ text }) => `Not delivered: ${visible(text)}`),
+    ].join('\n'),
+    data: { agent: name, messages, dropped },
+    next: messages.slice(-1).map(({ id }) => command('send', name, '--withdraw', id)),
+  };
+}
+
+function withdraw(agent: AgentPaths, id: string): Result {
+  const { name } = agent;
+  const message = withRecording(agent, (recording) => withdrawMessage(recording, id));
+  if (!message) {
+    throw new Refusal(
+      'not_queued',
+      `No message ${JSON.stringify(oneLine(id, 80))} waits for ${name}. It may have been delivered.`,
+      `\`${command('send', name, '--list')}\` shows those that wait.`,
+    );
+  }
+  return { message: `Took back from ${name}: ${visible(message.text)}`, data: { agent: name, id, text: message.text } };
+}
 
 export const send = defineAction({
   usage: 'send <agent> [text]',
-  group: 'Run agents',
   summary: 'Give an agent a message. It waits until the agent is free, and resumes one that has exited',
   examples: [
     'send auth "Now add a test for it"',

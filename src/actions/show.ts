@@ -8,6 +8,7 @@ import { Refusal } from '../domain/refusal';
 import { visible } from '../domain/text';
 import { lineOf, type Timeline, type Turn, turnRanges } from '../domain/timeline';
 import { defineAction } from './action';
+import { expected, textOrNumber } from './inputs';
 
 interface Range {
   first: number;
@@ -15,12 +16,8 @@ interface Range {
 }
 
 const range = v.pipe(
-  v.union([v.string(), v.number()]),
-  v.transform(String),
-  v.regex(
-    /^(\d{1,15}|\d{1,15}\.\.\d{0,15}|\.\.\d{1,15})$/,
-    ({ input }) => `expected a turn such as 12, or turns such as 3..7, not ${JSON.stringify(input)}`,
-  ),
+  textOrNumber,
+  v.regex(/^(\d{1,15}|\d{1,15}\.\.\d{0,15}|\.\.\d{1,15})$/, expected('a turn such as 12, or turns such as 3..7')),
   v.transform((text): Range => {
     const [first, last = first] = text.split('..');
     return { first: Number(first), last: last ? Number(last) : Number.POSITIVE_INFINITY };
@@ -62,7 +59,6 @@ function messageLines({ role, text, tool, input, error, unfinished }: Message): 
 
 export const show = defineAction({
   usage: 'show <agent> [turns]',
-  group: 'Look',
   summary: "Print an agent's whole conversation, or one turn of it, or turns such as 3..7",
   examples: ['show auth', 'show auth 12', 'show auth 3..7 --json'],
   effect: 'reads',

@@ -14,8 +14,17 @@ import { DEFAULT_HARNESS } from '../domain/config';
 import { errorCode, usageError } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
-import { namesOf } from './harness-names';
-import { command, flag, LIMIT_OPTIONS, limitInputs, limitsOf, optionalText, promptText, words } from './inputs';
+import {
+  command,
+  flag,
+  LIMIT_OPTIONS,
+  limitInputs,
+  limitsOf,
+  namesOf,
+  optionalText,
+  promptText,
+  words,
+} from './inputs';
 import { publicView } from './status';
 
 const SpawnSchema = v.object({
@@ -104,7 +113,6 @@ async function apply(input: SpawnInput, context: Context): Promise<Result> {
 
 export const spawn = defineAction({
   usage: 'spawn [name] [prompt] [args...]',
-  group: 'Run agents',
   summary: 'Start an agent, in a worktree of its own. A prompt alone will do. Arguments after -- go to the harness',
   examples: [
     'spawn auth "Add rate limiting to login"',

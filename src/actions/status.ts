@@ -160,7 +160,6 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
 
 export const status = defineAction({
   usage: 'status',
-  group: 'Look',
   summary: 'List every agent with its status, turns and cost',
   examples: ['status', 'status --all --line'],
   options: { '--line': 'one short line, for a tmux status bar', '--all': 'the agents of all your repos, by project' },

@@ -48,7 +48,6 @@ function remarksOn({ name, dropped, doubtful = [], unrecorded }: Stopped & { nam
 
 export const stop = defineAction({
   usage: 'stop [agent]',
-  group: 'Run agents',
   summary: 'End an agent and every process that it started, then checkpoint what it left',
   examples: ['stop auth', 'stop --all'],
   options: { '--all': 'every agent' },

@@ -14,14 +14,14 @@ import type { Plan } from '../domain/plan';
 import { Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Action, type Context, defineAction, type Result } from './action';
-import { command, flag, optionalText, words } from './inputs';
-import { CONFLICT_OPTIONS, fileRemarks, restorePlan, restoreResult } from './restore-wording';
+import { command, optionalText } from './inputs';
+import { CHOICE_INPUTS, CONFLICT_OPTIONS, fileRemarks, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 import { removalPlan, removalResult } from './rm';
 
 type Verb = 'undo' | 'redo';
 type Of<Type> = Extract<Reversal, { type: Type }>;
 
-const UndoSchema = v.object({ agent: v.string(), op: optionalText, keep: words, keepConflicts: flag, force: flag });
+const UndoSchema = v.object({ agent: v.string(), op: optionalText, ...CHOICE_INPUTS });
 type UndoInput = v.InferOutput<typeof UndoSchema>;
 
 function wordsFor({ kind }: OperationName): { ask: string; done: string; opposite: Verb } {
@@ -175,11 +175,10 @@ function reversalAction<Name extends Verb>(
     findReversal({ root, agent, verb, op, choice: { only: [], keep, keepConflicts, force, cwd } });
   return defineAction({
     usage: `${verb} <agent>`,
-    group: 'Go back',
     summary,
     examples,
     options: { ...options, ...CONFLICT_OPTIONS },
-    lists: { '--keep <path>': 'leave this file or folder as it is' },
+    lists: KEEP_LIST,
     effect: 'overwrites',
     input: UndoSchema,
     settlesItself({ agent: name, op }, agent) {

@@ -17,7 +17,6 @@ function isEnding({ status, pid, since }: AgentView): boolean {
 
 export const wait = defineAction({
   usage: 'wait <agents...>',
-  group: 'Run agents',
   summary: 'Return when none of the agents is pending or running',
   examples: ['wait auth billing --timeout 600'],
   options: { '--timeout <seconds>': 'give up after this long, with exit status 1' },

@@ -14,17 +14,13 @@ function parentOf(program: Command, action: Action): Command {
   const [family = '', verb] = nameOf(action).split(' ');
   if (!verb) return program;
   const parent = program.commands.find((command) => command.name() === family) ?? program.command(family);
-  return parent
-    .helpGroup(`${action.group}:`)
-    .description(FAMILIES[family] ?? '')
-    .helpCommand(false);
+  return parent.description(FAMILIES[family] ?? '').helpCommand(false);
 }
 
 export function addAction(program: Command, action: Action): void {
   const parent = parentOf(program, action);
   const usage = parent === program ? action.usage : action.usage.replace(/^\S+ /, '');
   const command = parent.command(usage, { hidden: action.hidden }).description(action.summary);
-  if (parent === program) command.helpGroup(`${action.group}:`);
   for (const [flags, text] of Object.entries(action.options ?? {})) command.option(flags, text);
   for (const [flags, text] of Object.entries(action.lists ?? {})) {
     command.option(flags, `${text} (can be repeated)`, (value, earlier: string[] = []) => [...earlier, value]);

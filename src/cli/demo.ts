@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import { makeContext } from '../actions/perform';
+import { ACTIONS_BY_NAME } from '../actions/list';
+import { makeContext, prepare } from '../actions/perform';
 import { cancelChecks } from '../core/checks/check-agent';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { spawnAgent } from '../core/lifecycle/spawn';
@@ -25,7 +26,6 @@ import { liveIds } from '../features/stories/store';
 import { DEMO_CAST, DEMO_LANDED, DEMO_PROJECT } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
 import { HARNESSES } from '../harnesses/list';
-import { fillBoards } from './demo-boards';
 
 const PACE_MS = 700;
 
@@ -48,6 +48,24 @@ function storyRun(scratch: string): RunRequest {
   const prd = join(scratch, 'prd.json');
   writeFileSync(prd, JSON.stringify(DEMO_PRD));
   return { prd, ladder: ['demo'], reviewer: 'demo', maxAttempts: 2, test: quote([process.execPath, '--test']) };
+}
+
+/** What a user would have done earlier in the day. */
+const EARLIER: [action: string, input: object][] = [
+  ['wait', { agents: [DEMO_LANDED.name] }],
+  ['merge', { agent: DEMO_LANDED.name, commit: true, rm: true, message: DEMO_LANDED.prompt }],
+  ['task add', { title: 'Land the discount and the free shipping', scope: 'project' }],
+  ['task add', { title: 'Choose where the orders are kept', scope: 'project' }],
+  ['goal add', { title: 'Open the shop', task: ['1', '2'], scope: 'project' }],
+  ['loop add', { agent: 'docs', prompt: 'Bring the pages up to date', every: '1h' }],
+];
+
+/** Gives the demo's other screens something to show. */
+async function fillBoards(context: OperationContext): Promise<void> {
+  for (const [words, input] of EARLIER) {
+    const action = ACTIONS_BY_NAME.get(words);
+    if (action) await prepare(action, input, context).apply();
+  }
 }
 
 async function stopEverything(context: OperationContext): Promise<void> {

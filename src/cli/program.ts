@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { GROUPS } from '../actions/action';
-import { ACTIONS } from '../actions/list';
+import { GROUPS } from '../actions/list';
 import { addAction, examplesText, rootCommand } from './commands';
 import { addCompletions } from './completions';
 import { addDashboardCommands } from './dashboard-commands';
@@ -15,8 +14,9 @@ const FIRST_STEPS = [
 export function buildProgram(): Command {
   const program = rootCommand().addHelpText('after', examplesText(FIRST_STEPS));
   addDashboardCommands(program);
-  for (const group of GROUPS) {
-    for (const action of ACTIONS.filter((candidate) => candidate.group === group)) addAction(program, action);
+  for (const [heading, actions] of Object.entries(GROUPS)) {
+    program.commandsGroup(`${heading}:`);
+    for (const action of actions) addAction(program, action);
   }
   addCompletions(program);
   return program;

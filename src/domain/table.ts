@@ -16,3 +16,8 @@ export function table(rows: readonly (readonly (string | number)[])[]): string {
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
   return cells.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }
+
+/** A table under its header, or else the words for having no row. */
+export function listing(header: string[], rows: (string | number)[][], empty: string): string {
+  return rows.length ? table([header, ...rows]) : empty;
+}

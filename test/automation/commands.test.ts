@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import SKILL from '../../skills/mission-control/SKILL.md';
-import { nameOf } from '../../src/actions/action';
-import { AUTOMATION_ACTIONS } from '../../src/actions/automation/actions';
+import { ACTIONS_BY_NAME } from '../../src/actions/list';
 import { makeContext, prepare } from '../../src/actions/perform';
 import { listing, makeWorld, read, type World, write } from '../support/world';
 import { automated } from './support';
@@ -12,7 +11,7 @@ import { automated } from './support';
 async function act(world: World, name: string, input: object = {}, env: Record<string, string> = {}) {
   onTestFinished(() => void vi.unstubAllEnvs());
   for (const key of ['PI_AGENT_NAME', 'PI_LOOP_SCOPE']) vi.stubEnv(key, env[key]);
-  const action = AUTOMATION_ACTIONS.find((candidate) => nameOf(candidate) === name);
+  const action = ACTIONS_BY_NAME.get(name);
   try {
     return (
       await prepare(

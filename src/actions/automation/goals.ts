@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Goal } from '../../domain/automation/items';
 import { progressText } from '../../domain/automation/words';
 import type { Plan } from '../../domain/plan';
+import { listing } from '../../domain/table';
 import { oneLine } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
 import { isDriven } from '../../features/stories/driver';
@@ -9,17 +10,17 @@ import { type Context, defineAction, type Result } from '../action';
 import { command, promptText, wholeNumber } from '../inputs';
 import {
   ALL_OPTION,
-  GROUP,
+  change,
   interval,
-  itemId,
   itemIds,
   listInput,
   ownerInputs,
   ownership,
   SCOPE_OPTION,
+  stateOf,
   titleText,
-} from './inputs';
-import { change, listing, stateOf, visible } from './workspace';
+  visible,
+} from './shared';
 
 function goalText({ id, title, status, reason, evidence, lastCheck }: Goal): string {
   const lines = evidence.map(({ criterion, holds, detail }) => `  ${holds ? '✓' : '·'} ${criterion}: ${detail}`);
@@ -36,7 +37,6 @@ export function withDriver(root: string, goal: Goal): Goal & { driven?: boolean 
 
 const add = defineAction({
   usage: 'goal add <title>',
-  group: GROUP,
   summary: 'Add a goal, which is satisfied when all of its criteria hold',
   examples: ['goal add "Ship login" --task 1 --task 2 --check "npm test"', 'goal add "Green build" --monitor 1'],
   lists: {
@@ -75,7 +75,6 @@ const add = defineAction({
 
 const list = defineAction({
   usage: 'goal list',
-  group: GROUP,
   summary: 'List the goals',
   examples: ['goal list'],
   options: ALL_OPTION,
@@ -95,19 +94,10 @@ const list = defineAction({
   },
 });
 
-/** Its `data` is the goal. */
-export const goalShow = defineAction({
-  usage: 'goal show <id>',
-  group: GROUP,
-  summary: 'Show a goal with the evidence for each criterion',
-  examples: ['goal show 1'],
-  effect: 'reads',
-  input: v.object({ id: itemId }),
-  apply({ id }, context) {
-    const goal = find(stateOf(context).goals, id, 'goal');
-    return { message: goalText(goal), data: goal };
-  },
-});
+export function showGoal(id: number, context: Context): Result {
+  const goal = find(stateOf(context).goals, id, 'goal');
+  return { message: goalText(goal), data: goal };
+}
 
 export function planArchive(id: number, context: Context): Plan {
   const { title } = find(stateOf(context).goals, id, 'goal');
@@ -119,4 +109,4 @@ export function archiveGoal(id: number, context: Context): Result {
   return { message: `Archived goal ${id}.`, data: find(state.goals, id, 'goal'), next: [command('goal', 'list')] };
 }
 
-export const GOAL_ACTIONS = [add, list, goalShow];
+export const GOAL_ACTIONS = [add, list];

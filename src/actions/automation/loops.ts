@@ -6,6 +6,7 @@ import { isLiveGoal, isLiveLoop, isOpenWake, type Loop, SIGNALS, type Trigger } 
 import { dateText, intervalText, nextFireText, triggerText } from '../../domain/automation/words';
 import { nearestName } from '../../domain/names';
 import { messageOf, usageError } from '../../domain/refusal';
+import { listing } from '../../domain/table';
 import { oneLine, plural } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
 import { nextTimer } from '../../features/automation/reducers/loops';
@@ -13,20 +14,20 @@ import { type Action, defineAction } from '../action';
 import { command, optionalText, promptText, wholeNumber } from '../inputs';
 import {
   ALL_OPTION,
-  GROUP,
+  change,
   interval,
-  itemId,
   lifetime,
   listInput,
+  oneItem,
   ownerInputs,
   ownership,
+  runnerWarning,
   SCOPE_OPTION,
   self,
+  stateOf,
   titleText,
-} from './inputs';
-import { change, listing, runnerWarning, stateOf, visible } from './workspace';
-
-const oneLoop = v.object({ id: itemId });
+  visible,
+} from './shared';
 
 function cronTrigger(cron: string): Trigger {
   const trigger = { cron: cron.trim(), timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
@@ -107,7 +108,6 @@ function filterWarning(root: string, { on, filter }: Trigger): string {
 
 const add = defineAction({
   usage: 'loop add <agent> [prompt]',
-  group: GROUP,
   summary: 'Wake an agent with a prompt on a timer or an event. An agent may leave out its own name',
   examples: [
     'loop add ops "Check the deploy" --every 5m --max-fires 12',
@@ -168,7 +168,6 @@ const add = defineAction({
 
 const list = defineAction({
   usage: 'loop list',
-  group: GROUP,
   summary: 'List the loops, with their next fire',
   examples: ['loop list'],
   options: ALL_OPTION,
@@ -202,14 +201,13 @@ function switching<Verb extends 'pause' | 'resume'>(
   verb: Verb,
   opposite: string,
   summary: string,
-): Action<unknown, v.InferInput<typeof oneLoop>, `loop ${Verb} <id>`> {
+): Action<unknown, v.InferInput<typeof oneItem>, `loop ${Verb} <id>`> {
   return defineAction({
     usage: `loop ${verb} <id>`,
-    group: GROUP,
     summary,
     examples: [`loop ${verb} 2`],
     effect: 'changes',
-    input: oneLoop,
+    input: oneItem,
     apply({ id }, context) {
       const { state, warning } = change(context, { type: `${verb}_loop`, id });
       const loop = find(state.loops, id, 'loop');
@@ -220,11 +218,10 @@ function switching<Verb extends 'pause' | 'resume'>(
 
 const rm = defineAction({
   usage: 'loop rm <id>',
-  group: GROUP,
   summary: 'Remove a loop, and its waiting wake',
   examples: ['loop rm 2 --yes'],
   effect: 'overwrites',
-  input: oneLoop,
+  input: oneItem,
   plan({ id }, context) {
     const { loops, goals, wakes } = stateOf(context);
     const loop = find(loops, id, 'loop');

@@ -4,6 +4,7 @@ import { SHOWN_LINES, shownOutput } from '../../data/os/command-output';
 import { findAgent } from '../../data/store/workspace';
 import { commandText } from '../../domain/automation/words';
 import { usageError } from '../../domain/refusal';
+import { listing } from '../../domain/table';
 import { formatDuration, oneLine } from '../../domain/text';
 import { addMonitor } from '../../features/automation/access';
 import { monitorFile } from '../../features/automation/paths';
@@ -11,17 +12,26 @@ import { find } from '../../features/automation/reducers/family';
 import { endMonitor } from '../../features/automation/runner/keeper';
 import { defineAction } from '../action';
 import { command, promptText, seconds } from '../inputs';
-import { ALL_OPTION, GROUP, itemId, listInput, ownerInputs, ownership, SCOPE_OPTION } from './inputs';
 import { wakeWarning } from './loops';
-import { change, listing, runnerWarning, sandboxWarning, stateOf, visible } from './workspace';
+import {
+  ALL_OPTION,
+  change,
+  listInput,
+  oneItem,
+  ownerInputs,
+  ownership,
+  runnerWarning,
+  SCOPE_OPTION,
+  sandboxWarning,
+  stateOf,
+  visible,
+} from './shared';
 
 /** A timer cannot be set much further ahead. */
 const MOST_SECONDS = 2_000_000;
-const oneMonitor = v.object({ id: itemId });
 
 const add = defineAction({
   usage: 'monitor add <command...>',
-  group: GROUP,
   summary: 'Run a command in the background, and wake an agent when it ends. A single argument is a line for the shell',
   examples: [
     'monitor add --agent auth --on-done "Fix what failed" -- npm test',
@@ -68,7 +78,6 @@ const add = defineAction({
 
 const list = defineAction({
   usage: 'monitor list',
-  group: GROUP,
   summary: 'List the monitors. Those that ended stay for an hour',
   examples: ['monitor list'],
   options: ALL_OPTION,
@@ -99,11 +108,10 @@ const list = defineAction({
 
 const show = defineAction({
   usage: 'monitor show <id>',
-  group: GROUP,
   summary: `Show a monitor, and the last ${SHOWN_LINES} lines of its output`,
   examples: ['monitor show 1'],
   effect: 'reads',
-  input: oneMonitor,
+  input: oneItem,
   apply({ id }, context) {
     const monitor = find(stateOf(context).monitors, id, 'monitor');
     const lines = shownOutput(monitorFile(context.root, monitor.tag, 'log'));
@@ -117,11 +125,10 @@ const show = defineAction({
 
 const stop = defineAction({
   usage: 'monitor stop <id>',
-  group: GROUP,
   summary: 'End a monitor and all that it started: TERM, then KILL after 5 seconds. Nobody is woken',
   examples: ['monitor stop 1'],
   effect: 'changes',
-  input: oneMonitor,
+  input: oneItem,
   plan({ id }, context) {
     const monitor = find(stateOf(context).monitors, id, 'monitor');
     return {

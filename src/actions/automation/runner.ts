@@ -7,8 +7,7 @@ import { runOnePass, stopRunner } from '../../features/automation/runner/control
 import { ensureRunner, livingRunner } from '../../features/automation/runner/presence';
 import { defineAction, type Result } from '../action';
 import { command, flag } from '../inputs';
-import { GROUP } from './inputs';
-import { stateOf } from './workspace';
+import { stateOf } from './shared';
 
 function report(root: string, message: (pid: number | undefined) => string): Result {
   const pid = livingRunner(root)?.pid;
@@ -22,7 +21,6 @@ function statusText(pid: number | undefined): string {
 
 export const runner = defineAction({
   usage: 'runner',
-  group: GROUP,
   summary: 'Start or stop the process that fires loops',
   examples: ['runner', 'runner --once', 'runner --stop'],
   options: {

@@ -9,9 +9,7 @@ import { listFolder, realPath, remove } from '../../data/os/files';
 import { Refusal } from '../../domain/refusal';
 import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
-import { harnessInput, namesOf, titlesOf } from '../harness-names';
-import { command, flag } from '../inputs';
-import { GROUP } from './inputs';
+import { command, flag, harnessInput, namesOf, titlesOf } from '../inputs';
 
 const FILE = 'mission-control/SKILL.md';
 
@@ -59,7 +57,6 @@ function nothingToDo(request: Input): string {
 
 const install = defineAction({
   usage: 'skill install [harness...]',
-  group: GROUP,
   summary: `Give ${titlesOf(WITH_SKILLS)} the skill that teaches them tasks, loops, monitors and goals`,
   examples: ['skill install', 'skill install claude --yes', 'skill install --remove'],
   options: { '--remove': 'take it away again' },
@@ -92,7 +89,6 @@ const install = defineAction({
 
 const show = defineAction({
   usage: 'skill show',
-  group: GROUP,
   summary: 'Print the skill, for another harness or for a prompt',
   examples: ['skill show'],
   effect: 'reads',

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { readConfig } from '../../data/store/config';
 import { isLiveGoal, ownerOf, type Task } from '../../domain/automation/items';
 import { holderText } from '../../domain/automation/words';
+import { listing } from '../../domain/table';
 import { oneLine, plural } from '../../domain/text';
 import { coordinate } from '../../features/automation/coordinator';
 import type { Event } from '../../features/automation/events';
@@ -13,16 +14,18 @@ import { command, promptText } from '../inputs';
 import {
   ALL_OPTION,
   agentName,
-  GROUP,
+  change,
   itemId,
   listInput,
+  oneItem,
   ownerInputs,
   ownership,
   SCOPE_OPTION,
   self,
+  stateOf,
   titleText,
-} from './inputs';
-import { change, listing, stateOf, visible } from './workspace';
+  visible,
+} from './shared';
 
 const AS_OPTION = { '--agent <name>': 'act as this agent (default: you, in an agent)' };
 const oneTask = v.object({ id: itemId, agent: agentName });
@@ -58,7 +61,6 @@ function move(
 
 const add = defineAction({
   usage: 'task add <title>',
-  group: GROUP,
   summary: 'Add a task',
   examples: ['task add "Fix the login test"', 'task add "Update the docs" --scope project'],
   options: {
@@ -84,7 +86,6 @@ const add = defineAction({
 
 const list = defineAction({
   usage: 'task list',
-  group: GROUP,
   summary: 'List the tasks',
   examples: ['task list'],
   options: ALL_OPTION,
@@ -106,11 +107,10 @@ const list = defineAction({
 
 const show = defineAction({
   usage: 'task show <id>',
-  group: GROUP,
   summary: 'Show a task',
   examples: ['task show 3'],
   effect: 'reads',
-  input: v.object({ id: itemId }),
+  input: oneItem,
   apply({ id }, context) {
     const task = find(stateOf(context).tasks, id, 'task');
     const holder = holderText(task, Date.now());
@@ -126,7 +126,6 @@ const show = defineAction({
 
 const claim = defineAction({
   usage: 'task claim [id]',
-  group: GROUP,
   summary: 'Take a task, or with no id the oldest free one. The claim lapses after 30 minutes without activity',
   examples: ['task claim 3', 'task claim'],
   options: AS_OPTION,
@@ -143,7 +142,6 @@ const claim = defineAction({
 
 const done = defineAction({
   usage: 'task done <id>',
-  group: GROUP,
   summary: 'Complete a task',
   examples: ['task done 3'],
   options: AS_OPTION,
@@ -154,7 +152,6 @@ const done = defineAction({
 
 const reopen = defineAction({
   usage: 'task reopen <id>',
-  group: GROUP,
   summary: 'Make a completed or claimed task pending again',
   examples: ['task reopen 3'],
   options: AS_OPTION,
@@ -165,11 +162,10 @@ const reopen = defineAction({
 
 const rm = defineAction({
   usage: 'task rm <id>',
-  group: GROUP,
   summary: 'Remove a task. A goal that names it fails',
   examples: ['task rm 3 --yes'],
   effect: 'overwrites',
-  input: v.object({ id: itemId }),
+  input: oneItem,
   plan({ id }, context) {
     const state = stateOf(context);
     // A removal that would be refused is refused before the question.
@@ -186,7 +182,6 @@ const rm = defineAction({
 
 const prune = defineAction({
   usage: 'task prune',
-  group: GROUP,
   summary: 'Remove the completed tasks, except those that a live goal rests on',
   examples: ['task prune --yes'],
   effect: 'overwrites',

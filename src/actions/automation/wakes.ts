@@ -1,14 +1,13 @@
 import * as v from 'valibot';
+import { listing } from '../../domain/table';
 import { formatDuration, oneLine } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
 import { defineAction } from '../action';
 import { command } from '../inputs';
-import { GROUP, itemId } from './inputs';
-import { change, listing, runnerWarning, stateOf } from './workspace';
+import { change, oneItem, runnerWarning, stateOf } from './shared';
 
 const list = defineAction({
   usage: 'wake list',
-  group: GROUP,
   summary: 'List the wakes that wait, and what became of the last 50',
   examples: ['wake list'],
   effect: 'reads',
@@ -35,11 +34,10 @@ const list = defineAction({
 
 const rm = defineAction({
   usage: 'wake rm <id>',
-  group: GROUP,
   summary: 'Drop a wake that waits',
   examples: ['wake rm 4 --yes'],
   effect: 'overwrites',
-  input: v.object({ id: itemId }),
+  input: oneItem,
   plan({ id }, context) {
     const { agent, cause, text } = find(stateOf(context).wakes, id, 'wake');
     return { title: `Drop the wake of ${agent} by ${cause}?`, lines: [oneLine(text)], files: [] };

@@ -4,18 +4,20 @@ import * as v from 'valibot';
 import { readFleet } from '../../core/fleet/fleet-reader';
 import { copyPath, copyState } from '../../core/harness/install/copy';
 import { harnessesWith, isInstalled } from '../../core/harness/lookup';
+import { findMoves, type Relocation } from '../../core/upkeep/find-moves';
+import { mendMoves, movesOf } from '../../core/upkeep/mend-moves';
 import { shortPath } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
 import { configuredHarness } from '../../data/store/config';
+import { moveNotes } from '../../data/store/notes';
 import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
-import { oneLine, plural } from '../../domain/text';
+import { listSome, oneLine, plural } from '../../domain/text';
 import { type Change, changeFor, type Installable, isInstallable } from '../../features/setup/changes';
 import { readReceipt } from '../../features/setup/receipt';
+import { relocateRuns } from '../../features/stories/relocate';
 import { type Context, defineAction } from '../action';
-import { namesOf } from '../harness-names';
-import { command, flag } from '../inputs';
-import { checkMoves } from './moves';
+import { command, flag, namesOf } from '../inputs';
 
 /** A `note` is something that the user may well do without. Only a `problem` fails the command. */
 interface Finding {
@@ -47,9 +49,13 @@ const TMUX: Program = {
   loss: 'agents run headless',
 };
 
+function problem(check: string, message: string, hint?: string): Finding {
+  return { check, status: 'problem', message, hint };
+}
+
 function failure(check: string, error: unknown): Finding {
   const { message, hint } = problemOf(error);
-  return { check, status: 'problem', message, hint };
+  return problem(check, message, hint);
 }
 
 async function checkProgram(
@@ -62,18 +68,15 @@ async function checkProgram(
     const version = /\d+(\.\d+)+/.exec(stdout + stderr)?.[0];
     if (!version) return { check, status: 'note', message: `It names no version: ${oneLine(stdout, 80)}`, hint };
     const comparedTo = (other: string): number => version.localeCompare(other, 'en', { numeric: true });
-    if (newest && comparedTo(newest) > 0)
-      return {
-        check,
-        status: 'note',
-        message: `${version} is newer than ${newest}, the newest that is known to work.`,
-      };
+    if (newest && comparedTo(newest) > 0) {
+      const message = `${version} is newer than ${newest}, the newest that is known to work.`;
+      return { check, status: 'note', message };
+    }
     if (comparedTo(least) >= 0) return { check, status: 'ok', message: version };
     return { check, status, message: `${version} is older than ${least}, the oldest that is known to work.`, hint };
   } catch (error) {
-    if (errorCode(error) !== 'ENOENT') {
-      return { check, status: 'problem', message: `It does not start. ${oneLine(messageOf(error), 300)}`, hint };
-    }
+    if (errorCode(error) !== 'ENOENT')
+      return problem(check, `It does not start. ${oneLine(messageOf(error), 300)}`, hint);
     return { check, status, message: `It is not on the PATH${loss ? `, so ${loss}` : ''}.`, hint };
   }
 }
@@ -85,21 +88,17 @@ function checkFleet(context: Context): Finding[] {
     const exists = checkWorkspace(root);
     const { agents, warnings } = readFleet(root);
     const failing = agents.filter(({ recordingError }) => recordingError);
+    const hint = `The first spawn makes one, and so does \`${command('setup', '--here')}\`.`;
     const found: Finding =
       exists || agents.length
         ? { check, status: 'ok', message: `${shortPath(root)}, with ${plural(agents.length, 'agent')}` }
-        : {
-            check,
-            status: 'note',
-            message: 'There is none here yet.',
-            hint: `The first spawn makes one, and so does \`${command('setup', '--here')}\`.`,
-          };
+        : { check, status: 'note', message: 'There is none here yet.', hint };
     return [
       found,
-      ...warnings.map((message): Finding => ({ check, status: 'problem', message })),
+      ...warnings.map((message) => problem(check, message)),
       ...failing.map(({ name, recordingError }): Finding => {
-        const hint = `Mend that, then run \`${command('checkpoint', name)}\`.`;
-        return { check, status: 'problem', message: `Recording ${name} failed: ${recordingError}`, hint };
+        const cure = `Mend that, then run \`${command('checkpoint', name)}\`.`;
+        return problem(check, `Recording ${name} failed: ${recordingError}`, cure);
       }),
     ];
   } catch (error) {
@@ -110,11 +109,11 @@ function checkFleet(context: Context): Finding[] {
 function checkEntries(check: string, { harness, before, files, remarks }: Change): Finding {
   const isRecording = before.includes('recording');
   const cure = `\`${command('setup', harness, ...(isRecording || !before.length ? [] : ['--handoff']))}\``;
-  const problem = (message: string): Finding => ({ check, status: 'problem', message, hint: `Run ${cure}.` });
-  if (before.length && copyState() === 'missing') return problem(`They run ${shortPath(copyPath())}, which is gone.`);
-  if (before.length && copyState() === 'different') return problem('They run another version of mission-control.');
-  if (files[0]) return problem(`Our entries in ${shortPath(files[0].path)} are missing or out of date.`);
-  if (remarks[0]) return problem(remarks[0]);
+  const broken = (message: string): Finding => problem(check, message, `Run ${cure}.`);
+  if (before.length && copyState() === 'missing') return broken(`They run ${shortPath(copyPath())}, which is gone.`);
+  if (before.length && copyState() === 'different') return broken('They run another version of mission-control.');
+  if (files[0]) return broken(`Our entries in ${shortPath(files[0].path)} are missing or out of date.`);
+  if (remarks[0]) return broken(remarks[0]);
   const handoff = before.includes('handoff') ? ' The hand-off is read and saved.' : '';
   if (isRecording) return { check, status: 'ok', message: `Sessions that you start by hand are recorded.${handoff}` };
   const hint = `To record the others too, run \`${command('setup', harness)}\`.`;
@@ -125,11 +124,11 @@ async function checkHooks(harness: Installable): Promise<Finding[]> {
   const check = `${harness.name} hooks`;
   try {
     const change = await changeFor(harness, (present) => present, readReceipt());
-    if ('code' in change) return [{ check, status: 'problem', message: change.message, hint: change.hint }];
+    if ('code' in change) return [problem(check, change.message, change.hint)];
     if (!isInstalled(harness)) return [];
     const obstacles = harness.installer.obstacles();
     if (!obstacles.length) return [checkEntries(check, change)];
-    return obstacles.map(([message, hint]) => ({ check, status: 'problem', message, hint }));
+    return obstacles.map(([message, hint]) => problem(check, message, hint));
   } catch (error) {
     return [failure(check, error)];
   }
@@ -138,31 +137,77 @@ async function checkHooks(harness: Installable): Promise<Finding[]> {
 function checkHarness(harness: Installable): Promise<Finding | Finding[]>[] {
   if (!harness.program) return [];
   const { name, least, install } = harness.program;
-  return [
-    checkProgram({ name, least, cure: `Run \`${install}\`.`, loss: 'it cannot be spawned' }),
-    checkHooks(harness),
-  ];
+  const program = { name, least, cure: `Run \`${install}\`.`, loss: 'it cannot be spawned' };
+  return [checkProgram(program), checkHooks(harness)];
 }
 
 /** Any one harness can be done without, but not all of them, nor the one that the config names. */
 function checkChoice(context: Context): Finding[] {
   const real = harnessesWith(context.harnesses, 'program');
-  const problem = (message: string, hint: string): Finding[] => [
-    { check: 'harness', status: 'problem', message, hint },
-  ];
-  if (!real.some(isInstalled))
-    return problem(
-      'No harness is installed, so no real agent can run.',
-      `Install one of ${namesOf(real)}, as said above.`,
-    );
+  if (!real.some(isInstalled)) {
+    const hint = `Install one of ${namesOf(real)}, as said above.`;
+    return [problem('harness', 'No harness is installed, so no real agent can run.', hint)];
+  }
   const root = workspaceIfAny(() => context.workspace)?.root;
   const named = root && configuredHarness(root);
   const missing = real.find((harness) => harness.name === named && !isInstalled(harness));
   if (!missing) return [];
-  return problem(
-    `The config names ${missing.name}, which is not installed.`,
-    `Run \`${missing.program.install}\`, or name another in the config.`,
-  );
+  const hint = `Run \`${missing.program.install}\`, or name another in the config.`;
+  return [problem('harness', `The config names ${missing.name}, which is not installed.`, hint)];
+}
+
+function relocationsOf(context: Context): Relocation[] {
+  try {
+    return findMoves(context.workspace, context.cwd);
+  } catch (error) {
+    // The check of the workspace reports these.
+    if (['no_workspace', 'newer_format'].includes(errorCode(error) ?? '')) return [];
+    throw error;
+  }
+}
+
+/** With the workspace named, unless it is the repo's own, so that it works as it is pasted. */
+function fixCommand({ workspace }: Context): string {
+  return command('doctor', '--fix', ...(workspace.checkout ? [] : ['--workspace', workspace.root]));
+}
+
+function movesText({ root, oldRoots, repoMoves }: Relocation): string {
+  return [
+    ...oldRoots.map((old) => `The workspace was moved from ${old} to ${root}.`),
+    ...repoMoves.map(({ from, to }) => `The repo was moved from ${from} to ${to}.`),
+  ].join(' ');
+}
+
+async function mend(relocation: Relocation, context: Context): Promise<Finding> {
+  for (const old of relocation.oldRoots) moveNotes(old, relocation.root);
+  relocateRuns(relocation.root, movesOf(relocation));
+  const { agents, stopped, isReachable } = await mendMoves(relocation, context);
+  const message = [
+    movesText(relocation),
+    agents.length > 0 && `Mended ${listSome(agents)}.`,
+    stopped.length > 0 && `Stopped ${listSome(stopped)} for that; a message starts an agent again.`,
+  ];
+  const status = command('status', '--workspace', relocation.root);
+  const hint = isReachable ? undefined : `The repo has a new workspace by now. \`${status}\` shows the old one.`;
+  return { check: 'moved', status: 'ok', message: message.filter(Boolean).join(' '), hint };
+}
+
+/** Finds a repo or a workspace that was moved, and with `fix` mends the stored paths. */
+async function checkMoves(context: Context, fix: boolean): Promise<Finding[]> {
+  const findings: Finding[] = [];
+
+  for (const relocation of relocationsOf(context)) {
+    if (movesOf(relocation).length) {
+      const hint = `Run \`${fixCommand(context)}\`.`;
+      findings.push(fix ? await mend(relocation, context) : problem('moved', movesText(relocation), hint));
+    }
+    for (const project of relocation.lost) {
+      const cure = command('doctor', '--fix', '--workspace', relocation.root);
+      const hint = `Run \`${cure}\` inside the repo at its new place. If it is gone for good, remove its agents.`;
+      findings.push(problem('moved', `The repo ${project} was moved or deleted.`, hint));
+    }
+  }
+  return findings;
 }
 
 const PRICES: Finding = {
@@ -173,7 +218,6 @@ const PRICES: Finding = {
 
 export const doctor = defineAction({
   usage: 'doctor',
-  group: 'Set up and tidy',
   summary: 'Check git, tmux, the workspace, the harnesses and their hooks, and name the cure for each problem',
   examples: ['doctor', 'doctor --fix'],
   options: { '--fix': 'mend the stored paths after the repo or the workspace was moved' },
@@ -182,13 +226,8 @@ export const doctor = defineAction({
   async apply({ fix }, context) {
     const moves = await checkMoves(context, fix);
     const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), moves, checkFleet(context), PRICES];
-    const checks = (
-      await Promise.all([
-        ...tools,
-        ...context.harnesses.filter(isInstallable).flatMap(checkHarness),
-        checkChoice(context),
-      ])
-    ).flat();
+    const harnesses = context.harnesses.filter(isInstallable).flatMap(checkHarness);
+    const checks = (await Promise.all([...tools, ...harnesses, checkChoice(context)])).flat();
     const problems = checks.filter(({ status }) => status === 'problem').length;
     const width = Math.max(...checks.map(({ check }) => check.length));
     const lines = checks.flatMap(({ check, status, message, hint }) => [

@@ -21,8 +21,7 @@ import {
 import { type Receipt, readReceipt } from '../../features/setup/receipt';
 import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
-import { titlesOf } from '../harness-names';
-import { command, flag, optionalText } from '../inputs';
+import { command, flag, optionalText, titlesOf } from '../inputs';
 
 const InputSchema = v.pipe(
   v.object({ harness: optionalText, handoff: flag, remove: flag, here: flag }),
@@ -120,7 +119,6 @@ function planned(file: SettingsFile): PlanFile {
 
 export const setup = defineAction({
   usage: 'setup [harness]',
-  group: 'Set up and tidy',
   summary: `Record agents that you start by hand too, through hooks in the settings of ${titlesOf(HARNESSES.filter(isInstallable))}`,
   examples: ['setup --here', 'setup claude --dry-run', 'setup --handoff', 'setup --remove'],
   options: {

@@ -1,12 +1,48 @@
 import * as v from 'valibot';
+import { variableName } from '../../domain/pipeline/config';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
 import { readRun, requireRun } from '../../features/stories/store';
 import { defineAction } from '../action';
-import { archiveGoal, goalShow as plainShow, planArchive } from '../automation/goals';
-import { GROUP, itemId } from '../automation/inputs';
-import { flag } from '../inputs';
-import { LANDING_INPUTS, REQUEST_OPTIONS } from '../merge-inputs';
-import { atOnce, RunInputSchema, SERVER_INPUTS, SETTING_INPUTS } from './inputs';
+import { archiveGoal, planArchive, showGoal } from '../automation/goals';
+import { itemId, oneItem } from '../automation/shared';
+import { dollars, flag, promptText, sandboxKind, wholeNumber } from '../inputs';
+import { LANDING_INPUTS, REQUEST_OPTIONS } from '../merge';
+
+const text = v.optional(promptText);
+const atOnce = v.pipe(wholeNumber(1), v.maxValue(64, 'expected at most 64'));
+
+/** What a resume can change as well. */
+const SETTING_INPUTS = {
+  test: text,
+  lint: text,
+  typecheck: text,
+  parallel: v.optional(atOnce),
+  maxStories: v.optional(wholeNumber(1)),
+  maxCost: v.optional(dollars),
+};
+
+const SERVER_INPUTS = { address: text, namespace: text, taskQueue: text };
+
+const RunInputSchema = v.object({
+  prd: text,
+  from: v.optional(v.pipe(promptText, v.maxBytes(100_000, 'it is over 100000 bytes'))),
+  target: text,
+  ladder: v.optional(
+    v.pipe(
+      promptText,
+      v.transform((names) => names.split(/[\s,]+/).filter(Boolean)),
+    ),
+  ),
+  reviewer: text,
+  maxAttempts: v.optional(wholeNumber(1), 3),
+  ...SETTING_INPUTS,
+  push: flag,
+  sandbox: sandboxKind,
+  env: v.optional(v.array(variableName), []),
+  engine: v.optional(v.picklist(['runner', 'temporal'], 'expected runner or temporal')),
+  ...SERVER_INPUTS,
+  wait: flag,
+});
 
 const RUN_OPTIONS = {
   '--test <command>': 'runs the tests (default: from the config, else from package.json)',
@@ -26,7 +62,6 @@ const SERVER_OPTIONS = {
 
 const goalRun = defineAction({
   usage: 'goal run',
-  group: GROUP,
   summary: 'Take a list of stories to a branch that passes: tests first, then implement, review and judge each',
   examples: [
     'goal run --prd prd.json --dry-run',
@@ -58,25 +93,23 @@ const goalRun = defineAction({
 });
 
 export const goalShow = defineAction({
-  usage: plainShow.usage,
-  group: GROUP,
+  usage: 'goal show <id>',
   summary: 'Show a goal with the evidence for each criterion, or a run with its stories',
-  examples: plainShow.examples,
+  examples: ['goal show 1'],
   effect: 'reads',
-  input: v.object({ id: itemId }),
-  async apply(input, context) {
-    const found = readRun(context.root, String(input.id));
-    return found ? (await import('./report')).reportOf(context, found) : plainShow.apply(input, context);
+  input: oneItem,
+  async apply({ id }, context) {
+    const run = readRun(context.root, String(id));
+    return run ? (await import('./report')).reportOf(context, run) : showGoal(id, context);
   },
 });
 
 const goalCancel = defineAction({
   usage: 'goal cancel <id>',
-  group: GROUP,
   summary: 'End a run and its agents. What has passed stays on its branch, and it can be resumed',
   examples: ['goal cancel 1'],
   effect: 'changes',
-  input: v.object({ id: itemId }),
+  input: oneItem,
   plan({ id }, { root }) {
     const lines = [
       requireRun(root, String(id)).title,
@@ -92,7 +125,6 @@ const goalCancel = defineAction({
 
 const goalResume = defineAction({
   usage: 'goal resume <id>',
-  group: GROUP,
   summary: 'Go on with a run that was killed, cancelled or stopped. No finished step is repeated',
   examples: ['goal resume 1', 'goal resume 1 --max-cost 40 --wait'],
   options: { ...RUN_OPTIONS, '--retry-skipped': 'give the skipped stories all their attempts again' },
@@ -106,7 +138,6 @@ const goalResume = defineAction({
 
 const goalMerge = defineAction({
   usage: 'goal merge <id>',
-  group: GROUP,
   summary: "Land a run's branch: as uncommitted changes in the project's checkout, as a commit, or as a pull request",
   examples: ['goal merge 1 --check --commit --rm', 'goal merge 1 --pr'],
   options: {
@@ -129,7 +160,6 @@ const goalMerge = defineAction({
 
 const goalArchive = defineAction({
   usage: 'goal archive <id>',
-  group: GROUP,
   summary: 'Put a goal away. It is no longer judged, and no longer keeps its tasks from being pruned',
   examples: ['goal archive 1', 'goal archive 1 --rm'],
   effect: 'changes',
@@ -147,7 +177,6 @@ const goalArchive = defineAction({
 
 const prompt = defineAction({
   usage: 'goal prompt <stage>',
-  group: GROUP,
   summary: `Print a stage's prompt: ${PROMPT_NAMES.join(', ')}. prompts/STAGE.md in the workspace overrides it`,
   examples: ['goal prompt implement'],
   effect: 'reads',
@@ -161,7 +190,6 @@ const prompt = defineAction({
 
 const worker = defineAction({
   usage: 'worker',
-  group: GROUP,
   summary: 'Run the steps of stories for Temporal',
   examples: ['worker', 'worker --workspace ~/worker --address 10.0.0.5:7233'],
   options: { ...SERVER_OPTIONS, '--slots <n>': 'how many steps it runs at once (default 4)' },
@@ -173,4 +201,4 @@ const worker = defineAction({
   },
 });
 
-export const PIPELINE_ACTIONS = [goalRun, goalShow, goalCancel, goalResume, goalMerge, goalArchive, prompt, worker];
+export const PIPELINE_ACTIONS = [goalShow, goalRun, goalCancel, goalResume, goalMerge, goalArchive, prompt, worker];

@@ -15,7 +15,7 @@ import { requireRun } from '../../features/stories/store';
 import type { Context, Result } from '../action';
 import { archiveGoal, planArchive } from '../automation/goals';
 import { command } from '../inputs';
-import { requireFittingFlags } from '../merge-inputs';
+import { requireFittingFlags } from '../merge';
 import { landingPlan, landingResult } from '../merge-wording';
 
 /** Landing a run's branch, and putting the run away. */

@@ -3,7 +3,7 @@ import { worktreePath } from '../../core/checkout/run-worktree';
 import { runWorktreeName } from '../../data/store/worktree-folder';
 import { type Run, unpricedTokensOf } from '../../domain/pipeline/run';
 import { STORY_GLYPHS, type StoryView, storyCounts, storyView } from '../../domain/pipeline/story-view';
-import { table } from '../../domain/table';
+import { listing } from '../../domain/table';
 import { formatSpend, listSome, oneLine } from '../../domain/text';
 import { newestBranch } from '../../features/stories/branches';
 import { conclude } from '../../features/stories/definition/lifecycle';
@@ -13,7 +13,7 @@ import { runFile } from '../../features/stories/store';
 import { waitForRun } from '../../features/stories/wait';
 import type { Context, Result } from '../action';
 import { withDriver } from '../automation/goals';
-import { stateOf } from '../automation/workspace';
+import { stateOf } from '../automation/shared';
 import { command } from '../inputs';
 
 function storyTable(stories: StoryView[]): string {
@@ -26,7 +26,7 @@ function storyTable(stories: StoryView[]): string {
     formatSpend(cost, 0),
     title,
   ]);
-  return rows.length ? table([['STORY', 'STATUS', 'STAGE', 'ATTEMPTS', 'HARNESS', 'COST', 'TITLE'], ...rows]) : '';
+  return listing(['STORY', 'STATUS', 'STAGE', 'ATTEMPTS', 'HARNESS', 'COST', 'TITLE'], rows, '');
 }
 
 function flagText({ id, verdict, agent, setAside }: StoryView): string {

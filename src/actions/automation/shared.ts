@@ -1,23 +1,26 @@
 import * as v from 'valibot';
-import { type Owned, SCOPES } from '../../domain/automation/items';
+import { sandboxingHarness } from '../../core/harness/lookup';
+import { isVisible, type Owned, SCOPES } from '../../domain/automation/items';
 import { UNIT_MS } from '../../domain/automation/words';
 import { isFolderName } from '../../domain/names';
 import { usageError } from '../../domain/refusal';
-import { flag, promptText } from '../inputs';
+import { type Applied, applyEvent, readAutomation } from '../../features/automation/access';
+import type { Event } from '../../features/automation/events';
+import { hasBackgroundWork } from '../../features/automation/runner/driver';
+import { livingRunner } from '../../features/automation/runner/presence';
+import type { Family, State } from '../../features/automation/state';
+import type { Context } from '../action';
+import { expected, flag, promptText, textOrNumber } from '../inputs';
 
-export const GROUP = 'Optional, to keep agents working';
 const MOST_TITLE = 2000;
 
-export function expected(what: string): (issue: v.BaseIssue<unknown>) => string {
-  return ({ input }) => `expected ${what}, not ${JSON.stringify(input)}`;
-}
-
 export const itemId = v.pipe(
-  v.union([v.string(), v.number()]),
-  v.transform(String),
+  textOrNumber,
   v.regex(/^#?\d{1,15}$/, expected('an id such as 3')),
   v.transform((text) => Number(text.replace('#', ''))),
 );
+
+export const oneItem = v.object({ id: itemId });
 
 export const itemIds = v.pipe(
   v.optional(v.array(itemId), []),
@@ -82,4 +85,30 @@ export function ownership(input: { scope?: Owned['scope']; agent?: string }): Ow
     'The scope `memory` needs an agent, whose exit ends it.',
     'Name one with --agent, or use --scope project.',
   );
+}
+
+export function stateOf({ root }: Context): State {
+  return readAutomation(root);
+}
+
+/** To be added to the message of a change. */
+export function sandboxWarning({ lacksRunner }: Applied): string {
+  return lacksRunner
+    ? '\nNo runner can start inside this sandbox. Ask the user to run `mission-control runner` outside.'
+    : '';
+}
+
+export function change({ workspace }: Context, event: Event): Applied & { warning: string } {
+  const applied = applyEvent(workspace, event);
+  return { ...applied, warning: sandboxWarning(applied) };
+}
+
+/** To be added to a list of background work. */
+export function runnerWarning({ root, harnesses }: Context, state: State): string {
+  const isUnserved = hasBackgroundWork(state, Date.now()) && !sandboxingHarness(harnesses) && !livingRunner(root);
+  return isUnserved ? '\n\nWork waits and no runner is alive. Start one with `mission-control runner`.' : '';
+}
+
+export function visible<Item extends Owned>({ items }: Family<Item>, all: boolean): Item[] {
+  return all ? items : items.filter((item) => isVisible(item, self()));
 }

@@ -1,4 +1,0 @@
-import { doctor } from './doctor';
-import { setup } from './setup';
-
-export const SETUP_ACTIONS = [setup, doctor];
