@@ -16,7 +16,7 @@ import { failureText, type Suite } from '../domain/check';
 import type { Point } from '../domain/checkpoint';
 import type { Plan } from '../domain/plan';
 import { refuse, usageError } from '../domain/refusal';
-import { lastLines, plural } from '../domain/text';
+import { lastLines, linesToSay, plural } from '../domain/text';
 import { pointName } from '../domain/timeline';
 import { type Context, defineAction, type Result } from './action';
 import { command, flag, sandboxKind, seconds, turn, words } from './inputs';
@@ -60,10 +60,8 @@ function lineOf({ command: argv }: CheckInput): string | undefined {
 
 function suiteFor(input: CheckInput, agent: LoadedAgent): Suite {
   const config = agent.requireConfig();
-  const suite = suiteOf(
-    { ...config, checks: { ...config.checks, sandbox: input.sandbox ?? config.checks.sandbox } },
-    agent,
-  );
+  const sandbox = input.sandbox ?? config.checks.sandbox;
+  const suite = suiteOf({ ...config, checks: { ...config.checks, sandbox } }, agent);
   const line = input.save ? undefined : lineOf(input);
   const timeoutSeconds = input.timeout ?? suite.timeoutSeconds;
   return requireCommands({ ...suite, commands: line ? [line] : suite.commands, timeoutSeconds }, agent);
@@ -78,12 +76,11 @@ function saveChoices(input: CheckInput, agent: AgentPaths): string[] {
   if (auto === 'on' && !test) requireCommands(suiteOf(readConfig(agent.root)), agent);
   if (!test && !auto) return [];
   saveChecks(agent.root, { ...(test && { test }), ...(auto && { auto: auto === 'on' }) });
-  return [
-    ...(test ? [`Saved \`${test}\` as the test check in ${configPath(agent.root)}.`] : []),
-    ...(auto
-      ? [auto === 'on' ? 'From now on, checks run whenever a prompt ends.' : 'Checks run only when you ask.']
-      : []),
-  ];
+  return linesToSay([
+    test && `Saved \`${test}\` as the test check in ${configPath(agent.root)}.`,
+    auto === 'on' && 'From now on, checks run whenever a prompt ends.',
+    auto === 'off' && 'Checks run only when you ask.',
+  ]);
 }
 
 function offerOfAuto({ config, name }: LoadedAgent, input: CheckInput): string[] {
@@ -107,14 +104,10 @@ async function run(input: CheckInput, paths: AgentPaths, context: Context): Prom
   if (unreachable) refuse(unreachable);
   const saved = saveChoices(input, paths);
   const agent = new LoadedAgent(paths);
-  const request = {
-    agent,
-    point: input.turn,
-    suite: suiteFor(input, agent),
-    trust: input.force ? 'none' : 'any',
-  } as const;
+  const suite = suiteFor(input, agent);
+  const request = { agent, point: input.turn, suite, trust: input.force ? 'none' : 'any' } as const;
   const checked = await interruptible((stop) => checkAgent(request, { ...context, stop }));
-  const { passed, output, wasKnown, checkpoint } = checked;
+  const { passed, isConclusive: conclusive, output, wasKnown: cached, checkpoint } = checked;
   const sent = input.send && !passed;
   if (sent) sendFailure(agent, context.harnesses, checked);
   const place = `${name} at ${pointName(checkpoint.turn)}`;
@@ -129,20 +122,12 @@ async function run(input: CheckInput, paths: AgentPaths, context: Context): Prom
   return {
     message: [
       ...(passed ? [`The checks pass for ${place}.`] : failure),
-      ...(wasKnown && !sent ? ['These files were checked before. --force runs the checks again.'] : []),
+      ...(cached && !sent ? ['These files were checked before. --force runs the checks again.'] : []),
       ...saved,
       ...offerOfAuto(agent, input),
     ].join('\n'),
     failed: !passed && !sent,
-    data: {
-      agent: name,
-      turn: checkpoint.turn,
-      passed,
-      conclusive: checked.isConclusive,
-      output,
-      cached: wasKnown,
-      sent,
-    },
+    data: { agent: name, turn: checkpoint.turn, passed, conclusive, output, cached, sent },
     next: passed ? [command('diff', name)] : sent ? [command('wait', name)] : waysOn,
   };
 }

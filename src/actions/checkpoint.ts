@@ -16,12 +16,7 @@ export const checkpoint = defineAction({
     const { id, commit } = withRecording(findAgent(root, name), (recording) => {
       const saved = takeCheckpoint(recording, { kind: 'manual', subject: 'checkpoint] by hand' });
       const facts = { id: checkpointId(saved), commit: saved.commit };
-      recording.emit({
-        event: 'checkpoint',
-        message: 'checkpoint',
-        commit: facts.commit,
-        checkpoint: facts.id,
-      });
+      recording.emit({ event: 'checkpoint', message: 'checkpoint', commit: facts.commit, checkpoint: facts.id });
       return facts;
     });
     return {

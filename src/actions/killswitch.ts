@@ -3,8 +3,8 @@ import * as v from 'valibot';
 import { switchRecording } from '../core/record/killswitch';
 import { withRecording } from '../core/record/recording';
 import { remove } from '../data/os/files';
-import { AgentPaths, fleetKillswitch } from '../data/store/paths';
-import { agentNames, findAgent, setUpWorkspace } from '../data/store/workspace';
+import { fleetKillswitch } from '../data/store/paths';
+import { allAgents, findAgent, setUpWorkspace } from '../data/store/workspace';
 import { defineAction } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
 
@@ -38,10 +38,11 @@ export const killswitch = defineAction({
       if (release) remove(fleetKillswitch(root));
       else writeFileSync(fleetKillswitch(root), '', { mode: 0o600 });
     }
-    const all = (): AgentPaths[] => agentNames(root).map((each) => new AgentPaths(root, each));
     // An agent that we never recorded takes up the workspace's switch when it registers.
     const agents =
-      name === undefined ? all().filter((agent) => existsSync(agent.file('agent.json'))) : [findAgent(root, name)];
+      name === undefined
+        ? allAgents(root).filter((agent) => existsSync(agent.file('agent.json')))
+        : [findAgent(root, name)];
     const failures: unknown[] = [];
     for (const agent of agents) {
       try {

@@ -3,17 +3,18 @@ import { turnChecks } from '../core/checks/check-history';
 import { changesAlong } from '../data/git/trees/compare';
 import { folderTree } from '../data/git/trees/tree';
 import { readTimeline } from '../data/store/audit-tail';
-import type { AgentPaths } from '../data/store/paths';
+import type { LoadedAgent } from '../data/store/loaded-agent';
 import { loadAgent } from '../data/store/workspace';
 import { CHECK_GLYPHS, type CheckView } from '../domain/check';
-import { type Checkpoint, checkpointId } from '../domain/checkpoint';
+import { checkpointId } from '../domain/checkpoint';
 import { table } from '../domain/table';
 import { formatSpend, listSome, oneLine } from '../domain/text';
 import { lineOf, type Mark, type Turn } from '../domain/timeline';
 import { defineAction } from './action';
 
 /** The logs of pi-shadow-git name neither a turn's commit nor its files. */
-function fillFromCheckpoints(agent: AgentPaths, ledger: readonly Checkpoint[], turns: Turn[]): void {
+function fillFromCheckpoints(agent: LoadedAgent, turns: Turn[]): void {
+  const { ledger } = agent;
   const lacking = new Map(turns.filter(({ commit }) => !commit).map((turn) => [turn.turn, turn]));
   const last = ledger.findLastIndex(({ kind, turn }) => kind === 'turn' && lacking.has(turn ?? -1));
   const points = ledger.slice(0, last + 1);
@@ -72,29 +73,15 @@ export const log = defineAction({
   apply({ agent: name }, { root }) {
     const agent = loadAgent(root, name);
     const timeline = readTimeline(agent.audit);
-    const { ledger } = agent;
-    fillFromCheckpoints(agent, ledger, timeline.turns);
+    fillFromCheckpoints(agent, timeline.turns);
     const line = lineOf(timeline);
     const checkOf = turnChecks(agent);
-    const described = timeline.turns.map(
-      ({ turn, commit, startedAt, endedAt, prompt, tools, errors, files, cost, ...more }) => ({
-        ...{
-          turn,
-          commit,
-          startedAt,
-          endedAt,
-          prompt,
-          toolCalls: tools.length,
-          errors,
-          files,
-          cost,
-          undone: !line.has(turn),
-          check: checkOf(turn),
-        },
-        ...{ tokens: more.tokens, cause: more.cause, reply: more.reply, problem: more.problem, skipped: more.skipped },
-        lost: more.lost,
-      }),
-    );
+    const described = timeline.turns.map((each) => {
+      const { turn, commit, startedAt, endedAt, prompt, errors, files, cost } = each;
+      const { tokens, cause, reply, problem, skipped, lost } = each;
+      const facts = { turn, commit, startedAt, endedAt, prompt, toolCalls: each.tools.length, errors, files, cost };
+      return { ...facts, undone: !line.has(turn), check: checkOf(turn), tokens, cause, reply, problem, skipped, lost };
+    });
     return {
       get message(): string {
         return logText(timeline.turns, timeline.marks, line, checkOf);
@@ -103,7 +90,7 @@ export const log = defineAction({
         agent: name,
         turns: described.filter(({ endedAt }) => endedAt !== null),
         unfinished: described.filter(({ endedAt }) => endedAt === null),
-        checkpoints: ledger
+        checkpoints: agent.ledger
           .filter(({ commit, dropped }) => commit && !dropped)
           .map(({ id, kind, turn, at }) => ({ id: checkpointId({ id }), kind, turn, ts: at })),
       },

@@ -5,24 +5,28 @@ import type { MergeResult } from '../core/landing/merge';
 import type { SentRequest } from '../core/landing/pull-request';
 import { planRequest, type RequestPlan } from '../core/landing/request-plan';
 import { type Resolving, whyNotAtRest } from '../core/landing/resolve';
-import { onlyCopies, unsavedFiles } from '../core/lifecycle/only-copies';
-import { onlyCopiesText } from '../core/lifecycle/remove';
+import { keptBranchText, onlyCopies, onlyCopiesText, unsavedFiles } from '../core/lifecycle/remove';
 import { previewMerge } from '../core/work/merge/preview';
 import { withoutCredentials } from '../data/git/remotes';
 import { duringScratch } from '../data/os/files';
 import type { LoadedAgent } from '../data/store/loaded-agent';
 import { type CheckResult, failureText } from '../domain/check';
 import type { Plan, PlanFile } from '../domain/plan';
-import { listAll, listSome, plural } from '../domain/text';
+import { linesToSay, listAll, listSome, plural } from '../domain/text';
 import type { Context, Result } from './action';
 import { command } from './inputs';
 import { fileRemarks } from './restore-wording';
 
 /** The plan and the result of landing one agent. */
 
-function split(files: readonly PlanFile[]): { count: number; skipped: string[] } {
+/** How many files are written, and which are left alone. */
+export function split(files: readonly PlanFile[]): { count: number; skipped: string[] } {
   const skipped = files.filter(({ action }) => action === 'keep').map(({ path }) => path);
   return { count: files.length - skipped.length, skipped };
+}
+
+export function uncommittedText(count: number): string {
+  return count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.';
 }
 
 function subjectOf(message: string): string {
@@ -31,12 +35,8 @@ function subjectOf(message: string): string {
 
 function stepLines(agent: LoadedAgent, options: LandOptions, middle: string[]): string[] {
   const { check, rm, pr, commit, resolve } = options;
-  const commands = check
-    ? listAll(
-        proofOf(agent, options).suite.commands.map((line) => `\`${line}\``),
-        'and',
-      )
-    : '';
+  const commands = check ? proofOf(agent, options).suite.commands.map((line) => `\`${line}\``) : [];
+  const checked = pr || commit ? 'the commit' : 'the merged result';
   const otherwise = resolve ? ` If not, ${agent.name} gets your side and the failure.` : '';
   const isBusy = isAtWork(agent);
   return [
@@ -44,7 +44,7 @@ function stepLines(agent: LoadedAgent, options: LandOptions, middle: string[]): 
     ...middle,
     ...(rm ? [`Then moves ${agent.name} to the trash${isBusy ? ', if it is done by then' : ''}.`] : []),
     ...(rm ? onlyCopiesText(agent.name, onlyCopies(unsavedFiles(agent))) : []),
-    ...(check ? [`Only if ${pr || commit ? 'the commit' : 'the merged result'} passes ${commands}.${otherwise}`] : []),
+    ...(check ? [`Only if ${checked} passes ${listAll(commands, 'and')}.${otherwise}`] : []),
   ];
 }
 
@@ -89,6 +89,7 @@ function pullRequestPlan(agent: LoadedAgent, options: LandOptions, context: Cont
   return duringScratch(async (scratch) => {
     const request = await planRequest(agent, options, scratch, context);
     const { files, warnings, blocked, fingerprint, message } = request;
+    const { skipped } = split(files);
     return {
       title: `Push the work of ${agent.name} for a pull request?`,
       lines: [...stepLines(agent, options, requestLines(request, options.force)), ...warnings],
@@ -96,12 +97,7 @@ function pullRequestPlan(agent: LoadedAgent, options: LandOptions, context: Cont
       closing: 'A push cannot be undone. Your checkout is not touched.',
       blocked,
       fingerprint,
-      data: {
-        skipped: split(files).skipped,
-        commitMessage: message,
-        ...requestFacts(request),
-        atWork: isAtWork(agent),
-      },
+      data: { skipped, commitMessage: message, ...requestFacts(request), atWork: isAtWork(agent) },
     };
   });
 }
@@ -130,12 +126,11 @@ export async function landingPlan(agent: LoadedAgent, options: LandOptions, cont
     ({ branch = 'a detached HEAD', paths, message }) =>
       `Commits ${plural(paths.length, 'file')} on ${branch}: ${subjectOf(message)}`,
   );
-  const plain = count ? `Changes ${plural(count, 'file')} there, and commits nothing.` : 'There is nothing to change.';
   return {
     title: options.commit
       ? `Land ${name} in ${projects.map((path) => basename(path)).join(' and ')}?`
       : `Merge ${name} into ${projects.join(' and ')}?`,
-    lines: [...stepLines(agent, options, committing.length ? committing : [plain]), ...warnings],
+    lines: [...stepLines(agent, options, committing.length ? committing : [uncommittedText(count)]), ...warnings],
     files,
     closing: 'The checkout is saved first: undo takes this back.',
     blocked,
@@ -145,11 +140,8 @@ export async function landingPlan(agent: LoadedAgent, options: LandOptions, cont
   };
 }
 
-function mergeResult(
-  name: string,
-  { files, warnings, projects, operations, hasWork, commits }: MergeResult,
-  rm: boolean,
-): Result {
+function mergeResult(name: string, merge: MergeResult, rm: boolean): Result {
+  const { files, warnings, projects, operations, hasWork, commits } = merge;
   const { count, skipped } = split(files);
   const [project = '', place] = [projects[0], projects.join(' and ')];
   const [commit = null] = operations.flatMap(({ effect }) => (effect.type === 'merge' && effect.commit?.to) || []);
@@ -170,6 +162,7 @@ function mergeResult(
 
 function pullRequestResult(name: string, { plan, url, commit }: SentRequest): Result {
   const { files, warnings, branch, destination } = plan;
+  const { skipped } = split(files);
   const isNew = !branch.existing?.request;
   const headline =
     commit === branch.existing?.tip
@@ -177,25 +170,12 @@ function pullRequestResult(name: string, { plan, url, commit }: SentRequest): Re
       : `Pushed ${branch.name} to ${destination.remote}, which cannot be undone, and ${isNew ? 'opened' : 'updated'} ${url}`;
   return {
     message: [headline, ...warnings, ...fileRemarks(files, 'Left out')].join('\n'),
-    data: {
-      agent: name,
-      url,
-      created: isNew,
-      ...requestFacts(plan),
-      commit,
-      files,
-      skipped: split(files).skipped,
-      warnings,
-    },
+    data: { agent: name, url, created: isNew, ...requestFacts(plan), commit, files, skipped, warnings },
     next: [quote(['gh', 'pr', 'view', '--web', url])],
   };
 }
 
-function resolvingResult(
-  name: string,
-  { conflicts, prompt, unsent }: Resolving,
-  failure: CheckResult | undefined,
-): Result {
+function resolvingResult(name: string, { conflicts, prompt, unsent }: Resolving, failure?: CheckResult): Result {
   const cause = failure
     ? `The checks fail on the merged result: ${failureText(failure)}`
     : `It conflicts in ${listSome(conflicts, 20)}.`;
@@ -219,15 +199,11 @@ export function landingResult(name: string, landing: Landing, { check, rm }: Lan
     landing.type === 'merged' ? mergeResult(name, landing.merge, rm) : pullRequestResult(name, landing.request);
   const [headline, ...rest] = message.split('\n');
   const lines = [
-    [
-      headline,
-      ...(check ? ['The checks pass.'] : []),
-      ...(removal ? [`Removed ${name}: undo brings it back.`] : []),
-    ].join(' '),
+    linesToSay([headline, check && 'The checks pass.', removal && `Removed ${name}: undo brings it back.`]).join(' '),
     ...rest,
     ...(wasAtWork ? [`${name} was still at work, so its files may have been half done. --wait waits for it.`] : []),
     ...onlyCopiesText(name, removal?.onlyCopies ?? []),
-    ...(removal?.keptBranches ?? []).map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
+    ...(removal?.keptBranches ?? []).map(keptBranchText),
     ...(kept ? [`${name} stays: ${kept.message} ${kept.hint}`] : []),
   ];
   return { message: lines.join('\n'), failed: !!kept, data: { ...data, removed: !!removal }, next };

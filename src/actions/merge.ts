@@ -62,14 +62,12 @@ async function planOfSeveral(agents: readonly LoadedAgent[], options: LandOption
       (line) => `   ${line}`,
     ),
   ]);
+  const names = agents.map(({ name }) => name);
   const files = parts.flatMap(({ name, plan }) =>
     plan.files.map((file) => ({ ...file, note: file.note ? `${name}: ${file.note}` : name })),
   );
   return {
-    title: `Land ${listAll(
-      parts.map(({ name }) => name),
-      'and',
-    )}, in that order?`,
+    title: `Land ${listAll(names, 'and')}, in that order?`,
     lines: [...lines, 'It stops at the first that fails.'],
     files,
     closing: options.pr

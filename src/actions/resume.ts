@@ -12,7 +12,7 @@ import { AgentPaths } from '../data/store/paths';
 import { findAgent, workspaceIfAny } from '../data/store/workspace';
 import { type AgentView, wasCutOff } from '../domain/agent';
 import { problemOf, problemText, Refusal, usageError } from '../domain/refusal';
-import { formatDuration, listSome } from '../domain/text';
+import { formatDuration, linesToSay, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';
 import { automationFolder } from '../features/automation/paths';
 import { hasBackgroundWork } from '../features/automation/runner/driver';
@@ -39,11 +39,8 @@ function resumeRunner(root: string): string[] | undefined {
   const runs = liveIds(root).filter((id) => !isDriven(root, id));
   if (!runs.length && !hasBackgroundWork(new Store(root).read(), Date.now())) return undefined;
   if (ensureRunner(root)) return runs;
-  throw new Refusal(
-    'runner_failed',
-    'It did not start.',
-    `Run \`${command('runner', '--workspace', root)}\` in your own shell.`,
-  );
+  const hint = `Run \`${command('runner', '--workspace', root)}\` in your own shell.`;
+  throw new Refusal('runner_failed', 'It did not start.', hint);
 }
 
 function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
@@ -73,13 +70,13 @@ function resumeAll(roots: readonly string[], { harnesses }: Context): Result {
       failures.push(`The runner of ${root} could not go on: ${problemText(problemOf(error))}`);
     }
   }
-  const lines = [
-    ...(resumed.length ? [`Going on: ${listSome(resumed, 50)}.`] : []),
-    ...(waiting.length ? [`Waiting again for a usage limit to reset: ${listSome(waiting, 50)}.`] : []),
-    ...(runners.length ? [`Started the runner again, for what waits in ${listSome(runners)}.`] : []),
-    ...(runs.length ? [`Runs of stories that go on: ${listSome(runs.map((id) => `goal ${id}`))}.`] : []),
+  const lines = linesToSay([
+    resumed.length > 0 && `Going on: ${listSome(resumed, 50)}.`,
+    waiting.length > 0 && `Waiting again for a usage limit to reset: ${listSome(waiting, 50)}.`,
+    runners.length > 0 && `Started the runner again, for what waits in ${listSome(runners)}.`,
+    runs.length > 0 && `Runs of stories that go on: ${listSome(runs.map((id) => `goal ${id}`))}.`,
     ...failures,
-  ];
+  ]);
   return {
     message: lines.join('\n') || 'No agent was cut off.',
     failed: failures.length > 0,

@@ -2,11 +2,11 @@ import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
 import { dependentsFirst } from '../core/lifecycle/dependents';
 import {
+  keptBranchText,
   mergedAgents,
   onlyCopiesText,
   previewRemoval,
   type Removal,
-  type RemovalPreview,
   type RemovalRequest,
   removeAgent,
 } from '../core/lifecycle/remove';
@@ -49,10 +49,7 @@ function inTrash(root: string, isWanted: (name: string) => boolean): Trashed[] {
   });
 }
 
-function select(
-  { agents, merged, purge: forGood, force }: v.InferOutput<typeof RmSchema>,
-  { root }: Context,
-): Selection {
+function select({ agents, merged, purge: forGood, force }: v.InferOutput<typeof RmSchema>, root: string): Selection {
   if (merged && agents.length) throw usageError('Give agents or --merged, not both.', 'Leave out one of them.');
   if (!agents.length && !merged) {
     if (forGood) return { requests: [], trashed: inTrash(root, () => true) };
@@ -71,7 +68,8 @@ function fingerprintOf({ requests, trashed }: Selection): string {
   return [...requests.map(({ agent }) => agent.name), ...trashed.map(({ id }) => id)].join('/');
 }
 
-export function removalPlan(requests: readonly RemovalRequest[], previews: readonly RemovalPreview[]): Plan {
+export function removalPlan(requests: readonly RemovalRequest[]): Plan {
+  const previews = requests.map((request) => previewRemoval(request));
   const forGood = requests.some((request) => request.purge);
   const names = requests.map(({ agent }) => agent.name);
   const lines = previews.flatMap(({ isRunning, folders, warnings }, at) => [
@@ -115,7 +113,7 @@ export function removalResult(removals: readonly Removal[], forGood: boolean): R
     message: [
       `Removed ${listSome(agents, 20)}${forGood ? ' for good' : ''}.${wayBack}`,
       ...removals.flatMap(({ warnings }) => warnings),
-      ...keptBranches.map((branch) => `The branch ${branch} stays, since it has commits of its own.`),
+      ...keptBranches.map(keptBranchText),
     ].join('\n'),
     data: {
       agent: agents[0] ?? null,
@@ -165,22 +163,18 @@ export const rm = defineAction({
   effect: 'overwrites',
   input: RmSchema,
   plan(input, context) {
-    const selection = select(input, context);
-    const { requests, trashed } = selection;
-    const [fingerprint, purging] = [fingerprintOf(selection), purgePlan(context.root, trashed)];
+    const { requests, trashed } = select(input, context.root);
+    const fingerprint = fingerprintOf({ requests, trashed });
+    const purging = purgePlan(context.root, trashed);
     if (!fingerprint) return { title: nothingText(input), lines: [], files: [], nothingToDo: true, fingerprint };
     if (!requests.length) return { ...purging, fingerprint };
-    const plan = removalPlan(
-      requests,
-      requests.map((request) => previewRemoval(request)),
-    );
+    const plan = removalPlan(requests);
     return { ...plan, lines: [...plan.lines, ...purging.lines], fingerprint };
   },
   async apply(input, context, approved) {
-    const selection = select(input, context);
-    const { requests, trashed } = selection;
+    const { requests, trashed } = select(input, context.root);
     // The agents are those of the plan. Each one's files are checked as it goes.
-    requireApproved(approved, { files: [], warnings: [], fingerprint: fingerprintOf(selection) });
+    requireApproved(approved, { files: [], warnings: [], fingerprint: fingerprintOf({ requests, trashed }) });
     const removals = await removeAll(requests, approved && { ...approved, fingerprint: undefined }, context);
     purgeItems(
       context.root,

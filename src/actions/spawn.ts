@@ -53,26 +53,15 @@ function defaultFolder(workspace: Workspace, cwd: string): string | undefined {
   return isInside && findRepo(cwd)?.path === project ? cwd : project;
 }
 
-/** With a prompt alone, the name and the harness are chosen here. */
-function essentials(
-  input: SpawnInput,
-  { root, harnesses }: Context,
-  taken: string[],
-): Pick<SpawnRequest, 'name' | 'prompt' | 'harness'> {
-  const { name, prompt, harness } = input;
-  if (prompt === undefined)
-    throw usageError(
-      "missing required argument 'prompt'",
-      `For example: ${command('spawn', 'Add rate limiting to login')}`,
-    );
-  if (name !== undefined) return { name, prompt, harness };
-  return { name: nameFor(root, prompt, taken), prompt, harness: harness ?? harnessChoices(root, harnesses)[0] };
-}
-
-function requestOf(input: SpawnInput, context: Context, taken: string[]): SpawnRequest {
-  const { workspace, cwd } = context;
-  const { model, args, headless, shared, carry } = input;
-  const chosen = essentials(input, context, taken);
+function requestOf(input: SpawnInput, { workspace, root, cwd, harnesses }: Context, taken: string[]): SpawnRequest {
+  const { prompt, model, args, headless, shared, carry } = input;
+  if (prompt === undefined) {
+    const example = command('spawn', 'Add rate limiting to login');
+    throw usageError("missing required argument 'prompt'", `For example: ${example}`);
+  }
+  // With a prompt alone, the name and the harness are chosen here.
+  const name = input.name ?? nameFor(root, prompt, taken);
+  const harness = input.harness ?? (input.name === undefined ? harnessChoices(root, harnesses)[0] : undefined);
   if (shared && carry)
     throw usageError('--shared and --carry exclude each other.', 'A shared tree has your uncommitted work already.');
   const fallback = defaultFolder(workspace, cwd);
@@ -84,7 +73,7 @@ function requestOf(input: SpawnInput, context: Context, taken: string[]): SpawnR
     throw usageError('--shared and --carry need a target.', 'Name a repo with --target.');
   const mode = shared ? 'shared' : carry ? 'carry' : 'worktree';
   const targetBranch = targetBranchByVariable();
-  return { ...chosen, model, args, headless, targets, mode, limits: limitsOf(input), targetBranch };
+  return { name, prompt, harness, model, args, headless, targets, mode, limits: limitsOf(input), targetBranch };
 }
 
 /** Another spawn can take a name that was made for this one, which then makes the next. */

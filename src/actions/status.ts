@@ -10,7 +10,7 @@ import type { AgentView, Fleet } from '../domain/agent';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { problemOf } from '../domain/refusal';
 import { table } from '../domain/table';
-import { formatSpend, oneLine, plural } from '../domain/text';
+import { formatSpend, linesToSay, oneLine, plural } from '../domain/text';
 import { formatCost } from '../domain/usage';
 import { limitText } from '../domain/usage-limit';
 import { type Context, defineAction, type Result } from './action';
@@ -18,32 +18,34 @@ import { flag } from './inputs';
 
 /** The fields that programs can rely on. */
 const PUBLIC_FIELDS = [
-  ...([
-    'name',
-    'status',
-    'harness',
-    'turns',
-    'toolCalls',
-    'errors',
-    'cost',
-    'recording',
-    'pid',
-    'dir',
-    'targets',
-  ] as const),
-  ...(['tokens', 'unpricedTokens', 'costEstimated', 'queued', 'detail', 'stopReason', 'lastActivity'] as const),
-  ...([
-    'recordingError',
-    'skippedLines',
-    'project',
-    'task',
-    'unread',
-    'question',
-    'dropped',
-    'limit',
-    'check',
-  ] as const),
-];
+  'name',
+  'status',
+  'harness',
+  'turns',
+  'toolCalls',
+  'errors',
+  'cost',
+  'recording',
+  'pid',
+  'dir',
+  'targets',
+  'tokens',
+  'unpricedTokens',
+  'costEstimated',
+  'queued',
+  'detail',
+  'stopReason',
+  'lastActivity',
+  'recordingError',
+  'skippedLines',
+  'project',
+  'task',
+  'unread',
+  'question',
+  'dropped',
+  'limit',
+  'check',
+] as const;
 
 export function publicView(agent: AgentView): Partial<AgentView> {
   return Object.fromEntries(PUBLIC_FIELDS.map((field) => [field, agent[field]]));
@@ -52,13 +54,12 @@ export function publicView(agent: AgentView): Partial<AgentView> {
 /** What the cost column means. */
 function costNotes(agents: readonly AgentView[]): string[] {
   const { cost, unpricedTokens, costEstimated } = totalsOf(agents);
-  const notes = [
+  return linesToSay([
     cost !== null && "Costs are at the API's prices, which a subscription does not charge.",
     costEstimated && '~ marks an estimate, for a model that the price list lacks.',
     unpricedTokens > 0 &&
       `${formatSpend(null, unpricedTokens)} have no price, and are in no cost: add one under "prices" in config.json.`,
-  ];
-  return notes.flatMap((note) => note || []);
+  ]);
 }
 
 function remarks(agent: AgentView): string {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { isWritten, previewJournal, requireFinished } from '../core/history/journal';
-import { previewRemoval, removeAgent } from '../core/lifecycle/remove';
+import { removeAgent } from '../core/lifecycle/remove';
 import { bringBack, findInTrash } from '../core/lifecycle/trash/move';
 import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
 import { exclusively } from '../core/runtime/action-lock';
@@ -15,6 +15,7 @@ import { Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Action, type Context, defineAction, type Result } from './action';
 import { command, optionalText } from './inputs';
+import { split, uncommittedText } from './merge-wording';
 import { CHOICE_INPUTS, CONFLICT_OPTIONS, fileRemarks, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 import { removalPlan, removalResult } from './rm';
 
@@ -30,12 +31,8 @@ function wordsFor({ kind }: OperationName): { ask: string; done: string; opposit
     : { ask: 'Redo', done: 'Redid', opposite: 'undo' };
 }
 
-function branchMove(
-  { kind }: OperationName,
-  { branch = 'HEAD', from, to }: BranchMove,
-  take: string,
-  put: string,
-): string {
+function branchMove({ kind }: OperationName, move: BranchMove, take: string, put: string): string {
+  const { branch = 'HEAD', from, to } = move;
   return kind === 'undo'
     ? `${take} the commit ${from.slice(0, 7)} off ${branch}.`
     : `${put} the commit ${to.slice(0, 7)} back on ${branch}.`;
@@ -45,16 +42,12 @@ function mergePlan(request: MergeReversal): Plan {
   const { agent, name } = request;
   const { files, blocked, fingerprint, commit } = previewMergeReversal(request);
   const { path } = mergedInto(request);
-  const count = files.filter(({ action }) => action !== 'keep').length;
-  const withoutCommit = count
-    ? `Changes ${plural(count, 'file')} there, and commits nothing.`
-    : 'There is nothing to change.';
+  const { count } = split(files);
+  const move = commit && branchMove(name, commit, 'Takes', 'Puts');
   return {
     title:
       name.kind === 'undo' ? `Take ${agent.name}'s work out of ${path}?` : `Merge ${agent.name} into ${path} again?`,
-    lines: [
-      commit ? `Changes ${plural(count, 'file')} there. ${branchMove(name, commit, 'Takes', 'Puts')}` : withoutCommit,
-    ],
+    lines: [move ? `Changes ${plural(count, 'file')} there. ${move}` : uncommittedText(count)],
     files,
     closing: `The checkout is saved first: ${wordsFor(name).opposite} takes this back.`,
     blocked,
@@ -74,29 +67,20 @@ function planOf(reversal: Reversal, { root, harnesses, cwd }: Context): Plan {
     }
     case 'merge':
       return mergePlan(reversal.request);
-    case 'trash': {
-      const request = { ...reversal, purge: false };
-      return removalPlan([request], [previewRemoval(request)]);
-    }
+    case 'trash':
+      return removalPlan([reversal.request]);
     case 'untrash': {
       const { item, name, warnings } = findInTrash(root, reversal.removal, reversal.effect);
       const renamed = name === item.name ? [] : [`The name ${item.name} is taken, so it comes back as ${name}.`];
       const lines = ['Its log, its checkpoints and its worktree come back as they were.', ...renamed, ...warnings];
-      return {
-        title: `Bring ${item.name} back from the trash?`,
-        lines,
-        files: [],
-        blocked: movedRepoProblem(item, root, cwd),
-      };
+      const blocked = movedRepoProblem(item, root, cwd);
+      return { title: `Bring ${item.name} back from the trash?`, lines, files: [], blocked };
     }
     case 'unfinished': {
       const { agent, journal, way } = reversal;
       const title = `${way === 'finish' ? 'Finish' : 'Reverse'} the interrupted “${summaryOf(journal.operation)}” for ${agent.name}?`;
-      return {
-        title,
-        lines: ['Files that were edited since stay as they are.'],
-        files: previewJournal(agent, journal, way),
-      };
+      const files = previewJournal(agent, journal, way);
+      return { title, lines: ['Files that were edited since stay as they are.'], files };
     }
   }
 }
@@ -152,9 +136,8 @@ async function apply(find: () => Reversal, context: Context, approved?: Plan): P
   if (reversal.type === 'unfinished') return applyUnfinished(reversal);
   if (reversal.type === 'untrash') return applyUntrash(reversal, context);
   if (reversal.type === 'merge') return applyMerge(reversal, find, approved);
-  if (reversal.type === 'trash') {
-    return removalResult([await removeAgent({ ...reversal, purge: false }, approved, reversal.name)], false);
-  }
+  if (reversal.type === 'trash')
+    return removalResult([await removeAgent(reversal.request, approved, reversal.name)], false);
   const { agent, name } = reversal.request;
   const findRequest = (): RestoreRequest => {
     const current = find();

@@ -16,7 +16,7 @@ import { waitUntil } from '../data/os/waiting';
 import { configPath } from '../data/store/config';
 import { notesFolder } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
-import { agentNames, type Workspace } from '../data/store/workspace';
+import { allAgents, type Workspace } from '../data/store/workspace';
 import { isBusy } from '../domain/status';
 import { stopRunner } from '../features/automation/runner/control';
 import { cancelRun } from '../features/stories/control';
@@ -77,7 +77,7 @@ async function stopEverything(context: OperationContext): Promise<void> {
     if (alive || queued > 0) await stopAgent(agent);
     await cancelChecks(agent);
   };
-  const agents = agentNames(root).map((name) => new AgentPaths(root, name));
+  const agents = allAgents(root);
   await Promise.all(agents.map((agent) => end(agent).catch((error) => logError('ending the demo', error))));
 }
 

@@ -5,7 +5,7 @@ import { logError } from '../data/os/debug-log';
 import { forEachEvent } from '../data/store/audit-tail';
 import { writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
-import { agentNames } from '../data/store/workspace';
+import { allAgents } from '../data/store/workspace';
 import { messageDraft } from '../domain/note';
 import type { Errand } from './errand';
 
@@ -13,7 +13,7 @@ import type { Errand } from './errand';
 
 function agentsOf({ workspace: { root }, input }: Errand): AgentPaths[] {
   if (typeof input.agent === 'string') return [new AgentPaths(root, input.agent)];
-  return input.all ? agentNames(root).map((name) => new AgentPaths(root, name)) : [];
+  return input.all ? allAgents(root) : [];
 }
 
 /** The inbox forgets what it dropped at the next message, which `retry` sends at once. So the log is asked how many. */

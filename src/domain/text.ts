@@ -60,6 +60,11 @@ export function lastLines(text: string, count: number): string[] {
     .slice(-count);
 }
 
+/** The lines that there are to say, so that one of a list can be written as `condition && line`. */
+export function linesToSay(lines: readonly (string | false | null | undefined)[]): string[] {
+  return lines.filter((line): line is string => !!line);
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -53,17 +53,8 @@ function eventTrigger(text: string, given: string | undefined): Trigger {
   );
 }
 
-function triggerOf({
-  every,
-  cron,
-  on,
-  filter,
-}: {
-  every?: number;
-  cron?: string;
-  on?: string;
-  filter?: string;
-}): Trigger {
+function triggerOf(input: { every?: number; cron?: string; on?: string; filter?: string }): Trigger {
+  const { every, cron, on, filter } = input;
   if (every !== undefined && cron !== undefined)
     throw usageError('Give --every or --cron, not both.', 'For example: --every 5m');
   if (filter !== undefined && on === undefined)
@@ -147,15 +138,8 @@ const add = defineAction({
       );
     }
     const unreachable = wakeWarning(context.root, agent);
-    const fields = {
-      ...ownership({ ...input, agent }),
-      agent,
-      prompt,
-      trigger,
-      maxFires: input.maxFires,
-      lifetimeMs: input.for,
-      task: input.task,
-    };
+    const { maxFires, for: lifetimeMs, task } = input;
+    const fields = { ...ownership({ ...input, agent }), agent, prompt, trigger, maxFires, lifetimeMs, task };
     const { state, warning } = change(context, { type: 'add_loop', loop: fields });
     const loop = find(state.loops, state.loops.nextId - 1, 'loop');
     return {
@@ -188,12 +172,8 @@ const list = defineAction({
       loop.prompt,
     ]);
     const empty = 'No loops. Add one with `mission-control loop add AGENT PROMPT --every 5m`.';
-    return {
-      message:
-        listing(['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'ENDS', 'PROMPT'], rows, empty) +
-        runnerWarning(context, state),
-      data: { loops },
-    };
+    const header = ['ID', 'STATUS', 'AGENT', 'TRIGGER', 'FIRES', 'NEXT', 'ENDS', 'PROMPT'];
+    return { message: listing(header, rows, empty) + runnerWarning(context, state), data: { loops } };
   },
 });
 

@@ -88,21 +88,12 @@ const list = defineAction({
     const monitors = visible(state.monitors, all);
     const rows = monitors.map((monitor) => {
       const { id, status, agent, startedAt, endedAt, outcome } = monitor;
-      return [
-        id,
-        status,
-        agent ?? '',
-        formatDuration((endedAt ?? Date.now()) - startedAt),
-        commandText(monitor),
-        outcome ?? '',
-      ];
+      const time = formatDuration((endedAt ?? Date.now()) - startedAt);
+      return [id, status, agent ?? '', time, commandText(monitor), outcome ?? ''];
     });
     const empty = 'No monitors. Add one with `mission-control monitor add -- COMMAND`.';
-    return {
-      message:
-        listing(['ID', 'STATUS', 'AGENT', 'TIME', 'COMMAND', 'OUTCOME'], rows, empty) + runnerWarning(context, state),
-      data: { monitors },
-    };
+    const header = ['ID', 'STATUS', 'AGENT', 'TIME', 'COMMAND', 'OUTCOME'];
+    return { message: listing(header, rows, empty) + runnerWarning(context, state), data: { monitors } };
   },
 });
 

@@ -9,14 +9,12 @@ import { defineAction, type Result } from '../action';
 import { command, flag } from '../inputs';
 import { stateOf } from './shared';
 
-function report(root: string, message: (pid: number | undefined) => string): Result {
+/** Without a message, it says whether a runner is alive. */
+function report(root: string, message?: string): Result {
   const pid = livingRunner(root)?.pid;
+  const status = pid ? `The runner is alive, as process ${pid}. It exits when no work is left.` : 'No runner is alive.';
   const next = [pid ? command('runner', '--stop') : command('runner')];
-  return { message: message(pid), data: { running: pid !== undefined, pid: pid ?? null }, next };
-}
-
-function statusText(pid: number | undefined): string {
-  return pid ? `The runner is alive, as process ${pid}. It exits when no work is left.` : 'No runner is alive.';
+  return { message: message ?? status, data: { running: pid !== undefined, pid: pid ?? null }, next };
 }
 
 export const runner = defineAction({
@@ -36,28 +34,19 @@ export const runner = defineAction({
       throw usageError('Give only one of --once, --stop and --status.', 'For example: mission-control runner --once');
     const sandboxing = sandboxingHarness(context.harnesses);
     if (sandboxing) {
-      const hint = 'Ask the user to run this in their own shell.';
-      throw new Refusal(
-        'sandboxed',
-        `The runner cannot be seen or started from inside ${sandboxing.title}'s sandbox.`,
-        hint,
-      );
+      const message = `The runner cannot be seen or started from inside ${sandboxing.title}'s sandbox.`;
+      throw new Refusal('sandboxed', message, 'Ask the user to run this in their own shell.');
     }
-    if (stop) {
-      const hasStopped = await stopRunner(root);
-      return report(
-        root,
-        hasStopped ? () => 'Stopped the runner. Loops and wakes wait for the next one; monitors run on.' : statusText,
-      );
-    }
-    if (status) return report(root, statusText);
+    if (stop && (await stopRunner(root)))
+      return report(root, 'Stopped the runner. Loops and wakes wait for the next one; monitors run on.');
+    if (stop || status) return report(root);
     stateOf(context);
-    if (!existsSync(automationFolder(root))) return report(root, () => 'There is no work for a runner.');
+    if (!existsSync(automationFolder(root))) return report(root, 'There is no work for a runner.');
     if (once) {
       runOnePass(root);
-      return report(root, () => 'Did all that was due.');
+      return report(root, 'Did all that was due.');
     }
     ensureRunner(root);
-    return report(root, statusText);
+    return report(root);
   },
 });

@@ -29,6 +29,7 @@ import {
 
 const AS_OPTION = { '--agent <name>': 'act as this agent (default: you, in an agent)' };
 const oneTask = v.object({ id: itemId, agent: agentName });
+type OneTask = v.InferOutput<typeof oneTask>;
 const MOST_PLANNED = 20;
 
 function named({ id, title }: Task): string {
@@ -47,16 +48,16 @@ function backlogNote({ root }: Context, state: State, task: Task, events: Event[
     : '';
 }
 
-function move(
-  context: Context,
-  type: 'complete_task' | 'reopen_task',
-  id: number,
-  agent: string | undefined,
-  verb: string,
-): Result {
+function move(type: 'complete_task' | 'reopen_task', { id, agent }: OneTask, context: Context): Result {
   const { state, warning } = change(context, { type, id, by: agent ?? self() });
   const task = find(state.tasks, id, 'task');
+  const verb = type === 'complete_task' ? 'Completed' : 'Reopened';
   return { message: `${verb} ${named(task)}${warning}`, data: task, next: [command('task', 'claim')] };
+}
+
+/** The first task that these events changed. A loop that waits for new tasks may have added more behind it. */
+function changedTask(events: Event[]): number {
+  return events.find((event) => event.type === 'task_changed')?.task.id ?? 0;
 }
 
 const add = defineAction({
@@ -71,14 +72,9 @@ const add = defineAction({
   effect: 'changes',
   input: v.object({ title: titleText, description: v.optional(promptText), ...ownerInputs }),
   apply(input, context) {
-    const { title, description } = input;
-    const { state, events, warning } = change(context, {
-      type: 'add_task',
-      task: { title, description, ...ownership(input) },
-    });
-    // A loop that waits for new tasks may have added more behind it.
-    const [task] = events.flatMap((event) => (event.type === 'task_changed' ? [event.task] : []));
-    const added = find(state.tasks, task?.id ?? 0, 'task');
+    const task = { title: input.title, description: input.description, ...ownership(input) };
+    const { state, events, warning } = change(context, { type: 'add_task', task });
+    const added = find(state.tasks, changedTask(events), 'task');
     const message = `Added ${named(added)}${backlogNote(context, state, added, events)}${warning}`;
     return { message, data: added, next: [command('task', 'claim', added.id)] };
   },
@@ -133,8 +129,7 @@ const claim = defineAction({
   input: v.object({ id: v.optional(itemId), agent: agentName }),
   apply({ id, agent }, context) {
     const { state, events, warning } = change(context, { type: 'claim_task', id, by: agent ?? self() });
-    const [won] = events.flatMap((event) => (event.type === 'task_changed' ? [event.task.id] : []));
-    const task = find(state.tasks, id ?? won ?? 0, 'task');
+    const task = find(state.tasks, id ?? changedTask(events), 'task');
     const message = [`Claimed task ${task.id}: ${task.title}`, task.description].filter(Boolean).join('\n');
     return { message: message + warning, data: task, next: [command('task', 'done', task.id)] };
   },
@@ -147,7 +142,7 @@ const done = defineAction({
   options: AS_OPTION,
   effect: 'changes',
   input: oneTask,
-  apply: ({ id, agent }, context) => move(context, 'complete_task', id, agent, 'Completed'),
+  apply: (input, context) => move('complete_task', input, context),
 });
 
 const reopen = defineAction({
@@ -157,7 +152,7 @@ const reopen = defineAction({
   options: AS_OPTION,
   effect: 'changes',
   input: oneTask,
-  apply: ({ id, agent }, context) => move(context, 'reopen_task', id, agent, 'Reopened'),
+  apply: (input, context) => move('reopen_task', input, context),
 });
 
 const rm = defineAction({

@@ -23,12 +23,9 @@ const list = defineAction({
       formatDuration(Date.now() - queuedAt),
       note ?? '',
     ]);
-    return {
-      message:
-        listing(['ID', 'STATUS', 'AGENT', 'CAUSE', 'AGE', 'NOTE'], rows, 'No wakes. Loops and monitors make them.') +
-        runnerWarning(context, state),
-      data: { wakes },
-    };
+    const header = ['ID', 'STATUS', 'AGENT', 'CAUSE', 'AGE', 'NOTE'];
+    const empty = 'No wakes. Loops and monitors make them.';
+    return { message: listing(header, rows, empty) + runnerWarning(context, state), data: { wakes } };
   },
 });
 

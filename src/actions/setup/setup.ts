@@ -8,6 +8,7 @@ import type { SettingsFile } from '../../data/os/settings-files';
 import { checkWorkspace, setUpWorkspace } from '../../data/store/workspace';
 import type { Plan, PlanFile } from '../../domain/plan';
 import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal';
+import { linesToSay } from '../../domain/text';
 import {
   applyChanges,
   type Change,
@@ -145,15 +146,13 @@ export const setup = defineAction({
     if (input.here) setUpWorkspace(context.workspace);
     const isRecording = !input.remove && !input.handoff;
     const isUnused = isRecording && lacksWorkspace(context);
-    const lines = [
+    const lines = linesToSay([
       ...(steps.length ? steps : ['Nothing to change.']),
       ...backups.map((path) => `Backup: ${shortPath(path)}`),
       ...remarks,
-      ...(isRecording && steps.length ? ['New sessions are recorded in each repo that has a workspace.'] : []),
-      ...(isUnused
-        ? [`This one has none yet: the first spawn makes it, and so does \`${command('setup', '--here')}\`.`]
-        : []),
-    ];
+      isRecording && steps.length > 0 && 'New sessions are recorded in each repo that has a workspace.',
+      isUnused && `This one has none yet: the first spawn makes it, and so does \`${command('setup', '--here')}\`.`,
+    ]);
     const harnesses = changes.map(({ harness: name, after }) => ({
       name,
       recording: after.includes('recording'),

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { switchBranch } from '../../data/git/agent-repo';
 import { keepBlobs } from '../../data/git/kept-objects';
+import { readHead } from '../../data/git/repo';
 import { folderTree, type Tree, targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { readEnd } from '../../data/os/files';
@@ -10,18 +11,17 @@ import { appendOperation } from '../../data/store/operation-log';
 import type { AgentPaths } from '../../data/store/paths';
 import { unfinishedJournal } from '../../data/store/unfinished';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
-import { blobOf, checkpointId, isGitlink } from '../../domain/checkpoint';
-import { summaryOf } from '../../domain/operation';
+import { blobOf, checkpointId, inverse, isGitlink } from '../../domain/checkpoint';
+import { movedBack, summaryOf } from '../../domain/operation';
 import type { PlanFile } from '../../domain/plan';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
-import { changeIndex, moveBranch, moveWorktree } from '../checkout/git-position';
+import { changeIndex, moveBranch, moveWorktree, progressOf } from '../checkout/git-position';
 import { remainingChanges } from '../checkout/write';
 import { renewLatestCheck } from '../checks/check-history';
 import { takeCheckpoint } from '../record/checkpoint';
 import { clearInbox } from '../record/inbox';
 import type { Recording } from '../record/recording';
-import { partsToSettle, reversed } from './journal-parts';
 
 /** Carries out an operation whole or not at all, and finishes or reverses one that was cut short. */
 
@@ -71,11 +71,6 @@ function remainingParts(agent: AgentPaths, parts: readonly JournalPart[]): { par
     return [{ ...part, changes: open }];
   });
   return { parts: rest, files };
-}
-
-function writeParts(agent: AgentPaths, checkouts: LockedCheckouts, parts: readonly JournalPart[]): string[] {
-  for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
-  return parts.flatMap((part) => writeGitState(agent, part));
 }
 
 /** Whether the files were all written, and only the record is left to do. */
@@ -168,6 +163,67 @@ export function carryOut(recording: Recording, checkouts: LockedCheckouts, work:
   return warnings;
 }
 
+interface Settling {
+  /** The operation as it will turn out. */
+  journal: Journal;
+  wanted: JournalPart[];
+  remarks: string[];
+}
+
+function reversed({ target, changes, indexChanges, git, commit }: JournalPart): JournalPart {
+  const back = git?.before && { before: git.after, after: git.before };
+  return {
+    target,
+    changes: changes.map(inverse),
+    indexChanges: indexChanges.map(inverse),
+    git: back,
+    commit: commit && movedBack(commit),
+  };
+}
+
+function filesAlone(journal: Journal, part: JournalPart): Journal {
+  const alone = { commit: undefined, hookChanges: undefined, indexChanges: [] };
+  const { operation: old } = journal;
+  const operation = {
+    ...old,
+    label: old.label.replace(/, as commit \w+$/, ''),
+    effect: { ...old.effect, ...alone },
+  };
+  return { ...journal, trees: [{ ...part, ...alone }], operation };
+}
+
+/** What is still to be written of an operation that was cut short, given what the user has done to their branch since. */
+function partsToSettle(journal: Journal, way: 'finish' | 'reverse'): Settling {
+  const inOrder = ({ trees }: Journal): JournalPart[] => (way === 'finish' ? trees : trees.map(reversed));
+  // Only a merge and its reversals move a branch, and each of them has one part.
+  const [part] = journal.trees;
+  if (!part?.commit || !part.target || !existsSync(part.target.path))
+    return { journal, wanted: inOrder(journal), remarks: [] };
+  const { target, commit } = part;
+  const progress = progressOf(target, commit);
+  const place = `${commit.branch ?? 'HEAD'} in ${target.path}`;
+  if (progress === 'overtaken') {
+    const rest = filesAlone(journal, part);
+    const remark = `${place} has moved on or was left since, so it stays where it is. Only the files are changed: see \`git status\`.`;
+    return { journal: rest, wanted: inOrder(rest), remarks: [remark] };
+  }
+  if (progress === 'open') {
+    const wanted = inOrder(journal).map((each) => (way === 'finish' ? each : { ...each, commit: undefined }));
+    return { journal, wanted, remarks: [] };
+  }
+  const { head, branch } = readHead(target.path);
+  if (head === commit.to && branch === commit.branch) {
+    const wanted = inOrder(journal).map((each) => (way === 'finish' ? { ...each, commit: undefined } : each));
+    return { journal, wanted, remarks: [] };
+  }
+  if (way === 'finish') return { journal, wanted: [], remarks: [] };
+  throw new Refusal(
+    'branch_moved',
+    `It had moved ${place} already, and you have gone on from there. Nothing was changed.`,
+    `\`mission-control redo ${journal.operation.agent}\` records it as done, and changes no file.`,
+  );
+}
+
 /** What finishing or reversing a journal would write. It only looks. */
 export function previewJournal(agent: AgentPaths, journal: Journal, way: 'finish' | 'reverse'): PlanFile[] {
   return remainingParts(agent, partsToSettle(journal, way).wanted).files;
@@ -180,7 +236,8 @@ export function settleJournal(recording: Recording, stored: Journal, way: 'finis
   return withCheckouts(trees, (checkouts) => {
     const { journal, wanted, remarks } = partsToSettle(stored, way);
     const { parts, files } = remainingParts(agent, isWritten(agent, journal) ? [] : wanted);
-    const warnings = writeParts(agent, checkouts, parts);
+    for (const part of parts) checkouts.write(treeOf(agent, part), part.changes);
+    const warnings = parts.flatMap((part) => writeGitState(agent, part));
     if (way === 'finish') recordResult(recording, journal);
     else removeJournal(agent);
     return { files, warnings: [...remarks, ...warnings], message: summaryOf(journal.operation) };

@@ -1,8 +1,7 @@
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import { readUndoStacks } from '../../data/store/migrate/undo-stacks';
 import { readLastOperations, readOperationLog } from '../../data/store/operation-log';
-import { AgentPaths } from '../../data/store/paths';
-import { agentNames, findAgent } from '../../data/store/workspace';
+import { allAgents, findAgent } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { isFolderName } from '../../domain/names';
 import { type HistoryEntry, type Operation, type OperationName, summaryOf, undoneIds } from '../../domain/operation';
@@ -14,17 +13,8 @@ export function newOperation(
   effect: Operation['effect'],
 ): Operation {
   const { kind, label, reverts } = name;
-  return {
-    version: 1,
-    id: crypto.randomUUID().slice(0, 8),
-    ts: Date.now(),
-    kind,
-    agent,
-    agentId,
-    label,
-    reverts,
-    effect,
-  };
+  const id = crypto.randomUUID().slice(0, 8);
+  return { version: 1, id, ts: Date.now(), kind, agent, agentId, label, reverts, effect };
 }
 
 /** One agent's operations, oldest first. Those of an earlier agent of the same name are not among them. */
@@ -34,8 +24,8 @@ export function operationsOf(agent: LoadedAgent): Operation[] {
 
 /** The workspace's operations, oldest first. With `name`, those of the agents that have or had it. */
 export function workspaceOperations(root: string, name?: string): Operation[] {
-  const present = agentNames(root).filter((other) => name === undefined || other === name);
-  const agents = present.map((other) => new LoadedAgent(new AgentPaths(root, other)));
+  const present = allAgents(root).filter((agent) => name === undefined || agent.name === name);
+  const agents = present.map((agent) => new LoadedAgent(agent));
   const older = agents.flatMap(readUndoStacks).sort((a, b) => a.ts - b.ts);
   if (name === undefined) return [...older, ...readOperationLog(root)];
   const named = [...older, ...readOperationLog(root, { field: 'agent', values: [name] })].map(({ agentId }) => agentId);

@@ -7,8 +7,7 @@ import { targetTree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { parentsOf } from '../../data/os/folder-view';
 import { LoadedAgent } from '../../data/store/loaded-agent';
-import { AgentPaths } from '../../data/store/paths';
-import { agentNames } from '../../data/store/workspace';
+import { allAgents } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
 import type { Change } from '../../domain/checkpoint';
 import type { Conflict } from '../../domain/conflict';
@@ -124,20 +123,16 @@ function conflictsIn(members: readonly Member[], warnings: string[]): Conflict[]
 /** Merges every agent's files, as they are now, into its checkout and into each other's. It takes no lock and writes nothing. */
 export function foretellConflicts(root: string): Forecast {
   const warnings: string[] = [];
-  const members = agentNames(root).flatMap((name) => {
-    const agent = new LoadedAgent(new AgentPaths(root, name));
-    return attempt(warnings, name, () =>
+  const members = allAgents(root).flatMap((paths) => {
+    const agent = new LoadedAgent(paths);
+    return attempt(warnings, agent.name, () =>
       existsSync(agent.file('agent.json')) ? worktreesOf(agent).map((worktree) => ({ agent, worktree })) : [],
     );
   });
   const projects = [...new Set(members.map(({ worktree }) => worktree.project))];
-  const conflicts = projects.flatMap((project) =>
-    attempt(warnings, project, () =>
-      conflictsIn(
-        members.filter(({ worktree }) => worktree.project === project),
-        warnings,
-      ),
-    ),
-  );
+  const conflicts = projects.flatMap((project) => {
+    const inProject = members.filter(({ worktree }) => worktree.project === project);
+    return attempt(warnings, project, () => conflictsIn(inProject, warnings));
+  });
   return { conflicts, warnings };
 }

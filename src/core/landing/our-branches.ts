@@ -1,8 +1,7 @@
 import { allBranches } from '../../data/git/branches';
-import { AgentPaths } from '../../data/store/paths';
 import { readSpecFile } from '../../data/store/spec';
 import { trashRows } from '../../data/store/trash-index';
-import { agentNames } from '../../data/store/workspace';
+import { allAgents } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
 import { isRunBranch } from '../../domain/names';
 
@@ -13,8 +12,8 @@ export type BranchTest = (name: string) => boolean;
  * A removed agent's branch is ours only while it stands where the agent left it.
  */
 export function ourBranches(root: string, { project, commonDir, branches }: Target): BranchTest {
-  const live = agentNames(root)
-    .flatMap((name) => readSpecFile(new AgentPaths(root, name))?.targets ?? [])
+  const live = allAgents(root)
+    .flatMap((agent) => readSpecFile(agent)?.targets ?? [])
     .flatMap((target) => (target.commonDir === commonDir ? target.branches : []));
   const left = new Set(trashRows(root).flatMap((row) => row.branches));
   const unmoved = allBranches(project).filter(({ name, commit, isLocal }) => isLocal && left.has(`${name} ${commit}`));

@@ -5,6 +5,7 @@ import { pushedTo } from '../../data/git/commits';
 import { markedFiles } from '../../data/git/merge/markers';
 import type { AgentPaths } from '../../data/store/paths';
 import { blobOf, isGitlink } from '../../domain/checkpoint';
+import { command } from '../../domain/command';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { markersProblem } from '../work/merge/preview';
@@ -19,7 +20,7 @@ function conflictProblem(
   if (!commit.conflicts.length) return undefined;
   const [paths, base] = [listSome(commit.conflicts, 20), `${destination.baseRemote}/${place.base}`];
   const takeIn = (remote: string, ref: string): string =>
-    `\`mission-control ${quote(['send', name, `Commit, run git pull --no-rebase ${remote} ${ref} and resolve the conflicts`])}\``;
+    `\`${command('send', name, `Commit, run git pull --no-rebase ${remote} ${ref} and resolve the conflicts`)}\``;
   if (branch.existing?.isShared) {
     const message = `${name}'s work conflicts with what someone else pushed to ${branch.name}: ${paths}. Nothing was changed.`;
     return { code: 'conflict', message, hint: `Have it take that in: ${takeIn(destination.remote, branch.name)}.` };

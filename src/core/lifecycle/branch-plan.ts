@@ -1,10 +1,10 @@
-import { quote } from 'shell-quote';
 import { readTimeline } from '../../data/store/audit-tail';
 import { readConfig } from '../../data/store/config';
 import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
-import { type Checkpoint, checkpointId } from '../../domain/checkpoint';
+import { type Checkpoint, checkpointId, type Point } from '../../domain/checkpoint';
+import { command } from '../../domain/command';
 import { Refusal } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
 import { conversationAt, markedWith } from '../conversation/past';
@@ -21,7 +21,7 @@ export interface BranchRequest {
   source: AgentPaths;
   name: string;
   /** Where to go on from. By default, the newest turn. */
-  turn?: Parameters<typeof requireCheckpoint>[2];
+  turn?: Point;
   prompt?: string;
   /** By default, those of the source. */
   harness?: string;
@@ -65,7 +65,7 @@ function specFor(request: BranchRequest, spec: AgentSpec, { root, harnesses }: O
 function promptsOnlyOffer({ source, name, turn }: BranchRequest, from: Checkpoint, harness: string): string {
   const point = typeof turn === 'string' ? checkpointId(from) : String(from.turn ?? 'start');
   const words = ['branch', source.name, name, '--turn', point, '--harness', harness, '--prompts-only'];
-  return `\`mission-control ${quote(words)}\` makes a branch with the files and the prompts alone.`;
+  return `\`${command(...words)}\` makes a branch with the files and the prompts alone.`;
 }
 
 function requireOtherInstalled(request: BranchRequest, from: Checkpoint, wanted: Harness, all: Harnesses): void {

@@ -1,8 +1,8 @@
-import { quote } from 'shell-quote';
 import { knownWorkspaces } from '../../data/store/known-workspaces';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { isAtOrUnder } from '../../domain/checkpoint';
+import { command } from '../../domain/command';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { agentsWithSpec } from '../fleet/specs';
@@ -46,7 +46,7 @@ export function inUseProblem(agent: LoadedAgent, along: readonly string[] = []):
   return {
     code: 'in_use',
     message: `${name} is still needed: ${listSome(uses)}. Nothing was removed.`,
-    hint: `Finish that work first. Then \`mission-control ${quote(['rm', ...words])}\` removes ${elsewhere ? 'that agent' : 'them together'}.`,
+    hint: `Finish that work first. Then \`${command('rm', ...words)}\` removes ${elsewhere ? 'that agent' : 'them together'}.`,
   };
 }
 

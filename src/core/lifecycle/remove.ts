@@ -1,17 +1,21 @@
 import { existsSync } from 'node:fs';
-import { quote } from 'shell-quote';
+import { join } from 'node:path';
+import { newFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
-import { diskUse } from '../../data/os/files';
+import { diskUse, linkStatOf } from '../../data/os/files';
 import { livingTags } from '../../data/os/processes';
 import { removeJournal } from '../../data/store/journal';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentView } from '../../domain/agent';
+import type { TreeState } from '../../domain/checkpoint';
+import { command } from '../../domain/command';
 import type { Operation, OperationName } from '../../domain/operation';
 import { type Plan, type PlanFile, type Preview, requireApproved } from '../../domain/plan';
 import { messageOf, type Problem } from '../../domain/refusal';
 import { isBusy } from '../../domain/status';
 import { listSome, oneLine } from '../../domain/text';
+import { sortIgnored } from '../checkout/own-files';
 import { viewAgent } from '../fleet/agent-reader';
 import { readFleet } from '../fleet/fleet-reader';
 import { requireFinished } from '../history/journal';
@@ -24,7 +28,6 @@ import { isPresent } from '../work/agent-work';
 import { worktreesOf } from '../work/agent-worktrees';
 import { previewMerge } from '../work/merge/preview';
 import { foldersOf, inUseProblem } from './dependents';
-import { onlyCopies, type Unsaved, unsavedFiles } from './only-copies';
 import { moveToTrash } from './trash/move';
 import { purgeAgent } from './trash/purge';
 import { SLIM_DAYS } from './trash/slim';
@@ -87,7 +90,7 @@ function unmergedProblem({ name }: AgentPaths, { files, isMergeable }: Unmerged)
   const named = files.map(({ path, note = '' }) =>
     note === 'not merged' ? path : `${path} (${note.replace('not merged: ', '')})`,
   );
-  const merge = `\`mission-control ${quote(['merge', name])}\``;
+  const merge = `\`${command('merge', name)}\``;
   const first = isMergeable ? `Run ${merge} first` : `Run ${merge} and copy by hand what it leaves out`;
   return {
     code: 'unmerged',
@@ -96,11 +99,59 @@ function unmergedProblem({ name }: AgentPaths, { files, isMergeable }: Unmerged)
   };
 }
 
+/** A file or folder of an agent's worktree that no checkpoint holds. */
+export interface Unsaved {
+  root: string;
+  path: string;
+  why: string;
+  /** An install or a build makes it again. Of all others, this may be the only copy. */
+  isRemade: boolean;
+}
+
+function unsavedIn(root: string, skipped: TreeState['skipped'], maxFileBytes: number): Unsaved[] {
+  const { remade, own } = sortIgnored(root);
+  const reasons = new Map(skipped.flatMap(({ path, why }) => (linkStatOf(join(root, path)) ? [[path, why]] : [])));
+  // These may have come since the last checkpoint.
+  for (const path of newFiles(root)) {
+    if (path.endsWith('/')) reasons.set(path, 'a nested repo');
+    else if ((linkStatOf(join(root, path))?.size ?? 0) > maxFileBytes) reasons.set(path, 'over the size cap');
+  }
+  for (const path of own) reasons.set(path, 'ignored by git');
+  return [
+    ...[...reasons].map(([path, why]) => ({ root, path, why, isRemade: false })),
+    ...remade.map((path) => ({ root, path, why: 'ignored by git', isRemade: true })),
+  ];
+}
+
+/** It only looks. */
+export function unsavedFiles(agent: LoadedAgent): Unsaved[] {
+  const { maxFileBytes } = agent.config;
+  return agent.spec.targets.flatMap((target, at) => {
+    if (!target.owned || !isPresent(target)) return [];
+    const { path: root } = target;
+    try {
+      return unsavedIn(root, agent.ledger.at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
+    } catch (error) {
+      // A worktree that git cannot read must still be removable.
+      logError(`listing the files of ${root}`, error);
+      return [];
+    }
+  });
+}
+
+export function onlyCopies(unsaved: readonly Unsaved[]): string[] {
+  return unsaved.flatMap(({ path, isRemade }) => (isRemade ? [] : path));
+}
+
 function asPlanFile({ root, path, why, isRemade }: Unsaved, purge: boolean): PlanFile {
   if (purge) return { action: 'delete', path, root, note: why };
   return isRemade
     ? { action: 'delete', path, root, note: `after ${SLIM_DAYS} days, since it can be made again` }
     : { action: 'keep', path, root, note: why };
+}
+
+export function keptBranchText(branch: string): string {
+  return `The branch ${branch} stays, since it has commits of its own.`;
 }
 
 export function onlyCopiesText(name: string, paths: readonly string[], purge = false): string[] {

@@ -59,11 +59,7 @@ export function branchHere(agent: AgentPaths, name: string): Promise<void> {
     withRecording(agent, (recording) => {
       branchWorktrees(recording, name);
       switchBranch(agent, name, 'HEAD');
-      recording.emit({
-        event: 'branch',
-        to: recording.state.head,
-        message: `moved to the new branch ${name}`,
-      });
+      recording.emit({ event: 'branch', to: recording.state.head, message: `moved to the new branch ${name}` });
     }),
   );
 }

@@ -1,12 +1,22 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { reviveObjects } from '../../data/git/kept-objects';
+import { requirePresent } from '../../data/git/repo';
+import { targetTree } from '../../data/git/trees/tree';
+import { recreateWorktree } from '../../data/git/worktrees';
 import { isAlive } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { readTimeline } from '../../data/store/audit-tail';
+import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import type { AgentView } from '../../domain/agent';
+import { makeWorktreeFolder } from '../../data/store/worktree-folder';
+import type { AgentView, Target } from '../../domain/agent';
 import type { Operation } from '../../domain/operation';
 import type { Plan, Preview } from '../../domain/plan';
 import { problemOf, Refusal, refuse } from '../../domain/refusal';
 import { lineOf } from '../../domain/timeline';
+import { matchIgnored, matchState } from '../checkout/match-state';
+import { prepareWorktree } from '../checkout/prepare-worktree';
 import { conversationAt } from '../conversation/past';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
@@ -18,7 +28,6 @@ import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { type Interruption, interruptionOf, withAgentInterrupted } from '../runtime/interrupt';
-import { deletedWorktrees, remakeWorktrees } from './remake-worktree';
 import { applyRestore, previewRestore, type Restore } from './restore';
 
 /** Takes a living agent through a restore: it is interrupted, restored, and then left waiting for its user. */
@@ -47,6 +56,37 @@ export interface RestoreResult extends PreparedRestore, Preview {
 }
 
 const SETTLE_MS = 5000;
+
+/** The agent's worktrees that someone deleted, while their repo is still there. */
+function deletedWorktrees(agent: LoadedAgent): Target[] {
+  return agent.spec.targets.filter(
+    ({ owned, path, commonDir }) => owned && !existsSync(join(path, '.git')) && existsSync(commonDir),
+  );
+}
+
+/** Makes each again with the files of its last checkpoint, so that a restore has a present to save. Returns remarks. */
+async function remakeWorktrees(agent: LoadedAgent, progress: (text: string) => void): Promise<string[]> {
+  const told: string[] = [];
+  for (const old of deletedWorktrees(agent)) {
+    progress(`Making ${old.path} again`);
+    const index = agent.spec.targets.findIndex(({ path }) => path === old.path);
+    const last = agent.ledger.findLast(({ trees }) => trees[index + 1])?.trees[index + 1];
+    const commit = last?.head && reviveObjects(agent, old, last.head) ? last.head : 'HEAD';
+    requirePresent({ ...old, path: old.project, gitDir: old.commonDir });
+    makeWorktreeFolder(agent.root, dirname(old.path));
+    const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, (made) =>
+      prepareWorktree(made, { root: agent.root, progress }),
+    );
+    withRecording(agent, (recording) => {
+      recording.changeSpec({ targets: recording.spec.targets.with(index, target) });
+      if (!last) return;
+      matchState(targetTree(agent, target), last, agent.config.maxFileBytes);
+      matchIgnored(targetTree(agent, target), last);
+    });
+    told.push(...remarks);
+  }
+  return told;
+}
 
 function prepareRestore(request: RestoreRequest, harnesses: Harnesses): PreparedRestore {
   const { agent, destination, files, wantsConversation, head } = request;

@@ -1,10 +1,10 @@
-import { quote } from 'shell-quote';
 import { statOf } from '../../data/os/files';
 import { type Journal, readJournal } from '../../data/store/journal';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import { readOperationLog } from '../../data/store/operation-log';
 import { AgentPaths } from '../../data/store/paths';
 import { findAgent } from '../../data/store/workspace';
+import { command } from '../../domain/command';
 import { isFolderName } from '../../domain/names';
 import {
   latestInChain,
@@ -21,6 +21,7 @@ import { requireCheckpoints } from '../fleet/points';
 import { readState } from '../fleet/state';
 import { isWritten } from '../history/journal';
 import { operationsOf, resultOf, workspaceOperations } from '../history/log';
+import type { RemovalRequest } from '../lifecycle/remove';
 import type { RestoreRequest } from '../restore/rollback';
 import type { FileChoice } from '../work/file-choice';
 import type { MergeReversal } from './undo-merge';
@@ -42,11 +43,11 @@ export type Reversal =
   /** Brings a removed agent back. */
   | { type: 'untrash'; removal: Operation; effect: TrashEffect; name: OperationName }
   /** Removes it once more. */
-  | { type: 'trash'; agent: AgentPaths; force: boolean; name: OperationName }
+  | { type: 'trash'; request: RemovalRequest; name: OperationName }
   | { type: 'unfinished'; agent: AgentPaths; journal: Journal; way: 'finish' | 'reverse' };
 
 function undoCommand(agent: string, { id }: Operation): string {
-  return `\`mission-control ${quote(['undo', agent, '--op', id])}\``;
+  return `\`${command('undo', agent, '--op', id)}\``;
 }
 
 function exists(root: string, name: string): boolean {
@@ -63,16 +64,13 @@ function lastRemoval(root: string, name: string): Operation | undefined {
 function namedOperation({ root, agent, op }: UndoRequest): Operation {
   const operations = workspaceOperations(root, agent);
   const operation = operations.find(({ id }) => id === op?.toLowerCase());
-  const list = `\`mission-control ${quote(['history', agent])}\` lists them.`;
+  const list = `\`${command('history', agent)}\` lists them.`;
   if (!operation)
     throw new Refusal('unknown_operation', `${agent} has no operation ${JSON.stringify(op?.slice(0, 80))}.`, list);
   const latest = latestInChain(operations, operation);
   if (!undoneIds(operations).has(operation.id)) return latest;
-  throw new Refusal(
-    'already_undone',
-    `That operation is undone already.`,
-    `${undoCommand(agent, latest)} does it again.`,
-  );
+  const hint = `${undoCommand(agent, latest)} does it again.`;
+  throw new Refusal('already_undone', 'That operation is undone already.', hint);
 }
 
 function lastOperation({ root, agent: name, verb }: UndoRequest, agent: LoadedAgent): Operation {
@@ -158,6 +156,7 @@ export function findReversal(request: UndoRequest): Reversal {
   if (effect.type === 'trash') return { type: 'untrash', removal: operation, effect, name };
   const agent = agentOf(named, operation);
   if (effect.type === 'restore') return { type: 'restore', request: restoreRequest(request, agent, operation, effect) };
-  if (effect.type !== 'merge') return { type: 'trash', agent, force: choice.force || effect.wasForced, name };
+  if (effect.type !== 'merge')
+    return { type: 'trash', request: { agent, force: choice.force || effect.wasForced, purge: false }, name };
   return { type: 'merge', request: { agent, name, effect, choice, otherWay: wayToEarlier(agent, operation) } };
 }

@@ -80,9 +80,9 @@ function finishInTrash(root: string, harnesses: Harnesses): string[] {
  * What each command that changes anything does first: it finishes what a killed one left.
  * The agents that `spare` picks are left for the command itself. Returns what the user must be told.
  */
-export function catchUp(root: string, harnesses: Harnesses, spare?: (agent: AgentPaths) => boolean): string[] {
+export function catchUp(root: string, harnesses: Harnesses, spare: (agent: AgentPaths) => boolean): string[] {
   return [
-    ...agentsWithJournal(root).flatMap((agent) => (spare?.(agent) ? [] : finishOne(agent))),
+    ...agentsWithJournal(root).flatMap((agent) => (spare(agent) ? [] : finishOne(agent))),
     ...hiddenAgents(root).flatMap((folder) => tidy(() => finishAgentPurge(root, folder))),
     ...tidy(() => finishInTrash(root, harnesses)),
   ];

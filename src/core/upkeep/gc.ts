@@ -8,8 +8,8 @@ import { withLock } from '../../data/os/lock';
 import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { readLedger, writeLedger } from '../../data/store/ledger';
 import { LoadedAgent } from '../../data/store/loaded-agent';
-import { AgentPaths } from '../../data/store/paths';
-import { agentNames } from '../../data/store/workspace';
+import type { AgentPaths } from '../../data/store/paths';
+import { allAgents } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { removeCopies } from '../checks/copy-pool';
 import { remeasure } from '../fleet/size-warning';
@@ -40,7 +40,7 @@ interface GcResult {
 
 /** An agent of pi-shadow-git has no spec, and its repo is left as it is. */
 export function agentsToCollect(root: string, { agent }: GcRequest): AgentPaths[] {
-  const agents = agent ? [agent] : agentNames(root).map((name) => new AgentPaths(root, name));
+  const agents = agent ? [agent] : allAgents(root);
   return agents.filter((each) => existsSync(each.file('agent.json')));
 }
 

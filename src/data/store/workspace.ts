@@ -146,6 +146,10 @@ export function findAgent(root: string, name: string): AgentPaths {
   throw new Refusal('unknown_agent', `There is no agent ${JSON.stringify(name.slice(0, 80))}.`, hint);
 }
 
+export function allAgents(root: string): AgentPaths[] {
+  return agentNames(root).map((name) => new AgentPaths(root, name));
+}
+
 export function loadAgent(root: string, name: string): LoadedAgent {
   return new LoadedAgent(findAgent(root, name));
 }
