@@ -4,7 +4,7 @@ import { MAX_LOGGED_DEPTH, MAX_LOGGED_ITEMS, MAX_LOGGED_STRING } from './bounds'
 type Lenient<T> = v.GenericSchema<unknown, T | undefined>;
 
 /** A field of the wrong type is dropped, so one odd field does not cost the whole line. */
-function lenient<T>(schema: v.GenericSchema<unknown, T>): v.OptionalSchema<Lenient<T>, undefined> {
+export function lenient<T>(schema: v.GenericSchema<unknown, T>): v.OptionalSchema<Lenient<T>, undefined> {
   return v.optional(v.fallback(v.optional(schema), undefined) as Lenient<T>);
 }
 

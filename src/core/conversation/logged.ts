@@ -1,17 +1,17 @@
 import * as v from 'valibot';
 import { SortedLines } from '../../data/os/sorted-lines';
 import type { AgentPaths } from '../../data/store/paths';
-import { parseJson } from '../../domain/events';
+import { lenient } from '../../domain/events';
 import type { Message } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
-import { text } from '../harness/hooks/payload';
+import { parseAs, text } from '../harness/parsing';
 
 /** A turn as the audit log has it, for where there is no transcript. */
 
 const LineSchema = v.object({
   ts: v.number(),
   event: v.string(),
-  turn: v.fallback(v.optional(v.number()), undefined),
+  turn: lenient(v.number()),
   toolCallId: text,
   input: v.optional(v.unknown()),
   output: text,
@@ -26,8 +26,8 @@ export function openLog(agent: AgentPaths): SortedLines {
 function linesOf(log: SortedLines, { startedAt, closedAt, loggedAs }: Turn): Line[] {
   const lines: Line[] = [];
   for (const { text: source } of startedAt ? log.between(log.offsetAfter(startedAt - 1)) : []) {
-    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
-    if (!success) continue;
+    const line = parseAs(LineSchema, source);
+    if (!line) continue;
     if (line.ts > (closedAt ?? line.ts) || (lines.length && line.event === 'turn_start')) break;
     // The turn before may have ended in the same millisecond.
     if (!lines.length && !(line.turn === loggedAs[0] && /^(turn_|tool_call)/.test(line.event))) continue;

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { parseJson } from '../../domain/events';
+import { lenient, parseJson } from '../../domain/events';
 
-const DetailSchema = v.object({ type: v.string(), resets_at: v.fallback(v.optional(v.number()), undefined) });
+const DetailSchema = v.object({ type: v.string(), resets_at: lenient(v.number()) });
 const BodySchema = v.object({ error: DetailSchema });
 
 const LIMIT_TYPES = ['usage_limit_reached', 'insufficient_quota', 'FreeUsageLimitError', 'GoUsageLimitError'];

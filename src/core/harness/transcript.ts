@@ -1,4 +1,3 @@
-import * as v from 'valibot';
 import type { Conversation } from '../../domain/checkpoint';
 import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
 
@@ -24,15 +23,4 @@ export interface TranscriptFormat {
   contextWindow(model: string | undefined): number;
   /** It keeps conversations in a database. A place's `file` then only names one, and `extendTranscript` writes our copy. */
   hasNoFile?: boolean;
-}
-
-/** An ISO time in a transcript, as epoch milliseconds. */
-export const timestamp = v.fallback(v.optional(v.pipe(v.string(), v.transform(Date.parse), v.finite())), undefined);
-
-/** A list in which an item of an unknown kind costs only itself. */
-export function knownItems<T>(item: v.GenericSchema<unknown, T>): v.GenericSchema<unknown, T[]> {
-  return v.pipe(
-    v.array(v.fallback(v.optional(item), undefined)),
-    v.transform((items) => items.filter((each) => each !== undefined)),
-  );
 }

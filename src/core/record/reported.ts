@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { refOf } from '../../data/os/processes';
 import { MAX_REPORTED_TEXT } from '../../domain/bounds';
-import { type AgentEvent, abridge, abridgeText, failureOf } from '../../domain/events';
+import { type AgentEvent, abridge, abridgeText, failureOf, lenient } from '../../domain/events';
 import type { Recording } from './recording';
 import { endSession, startSession } from './sessions';
 import { noteUsage } from './spending';
@@ -28,7 +28,7 @@ const KNOWN_FIELDS = new Set([
   ...['pid', 'pidStart', 'oneShot', 'signal', 'to', 'other', 'queued', 'lost', 'goesOn'],
 ]);
 /** Any reported event may bring the prompt of the next turn. */
-const PromptSchema = v.object({ prompt: v.string(), cause: v.fallback(v.optional(v.string()), undefined) });
+const PromptSchema = v.object({ prompt: v.string(), cause: lenient(v.string()) });
 
 const OutputSchema = v.object({ output: v.optional(v.unknown()), message: v.optional(v.unknown()) });
 

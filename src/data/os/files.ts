@@ -25,6 +25,11 @@ export function statOf(path: string): fs.Stats | undefined {
   return orElse(() => fs.statSync(path, { throwIfNoEntry: false }), undefined);
 }
 
+/** 0 where there is no file. */
+export function sizeOf(path: string): number {
+  return statOf(path)?.size ?? 0;
+}
+
 export function linkStatOf(path: string): fs.Stats | undefined {
   return orElse(() => fs.lstatSync(path, { throwIfNoEntry: false }), undefined);
 }
@@ -78,7 +83,7 @@ export function readRange(path: string, start: number, end: number): Buffer {
 }
 
 export function readEnd(path: string, bytes: number): string {
-  const size = statOf(path)?.size ?? 0;
+  const size = sizeOf(path);
   return size ? readRange(path, Math.max(0, size - bytes), size).toString() : '';
 }
 

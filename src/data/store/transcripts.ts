@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
-import { appendLines, makeFolder, readRange, statOf, writePrivate } from '../os/files';
+import { appendLines, makeFolder, readRange, sizeOf, statOf, writePrivate } from '../os/files';
 import { readFileLines, textLines } from '../os/lines';
 import { slugOf } from '../os/user-folders';
 import type { AgentPaths } from './paths';
@@ -13,9 +13,9 @@ function copyOf(agent: AgentPaths, file: string): string {
 
 /** Brings our copy of a transcript up to date, since harnesses delete old ones. Returns its length. */
 export function keepTranscript(agent: AgentPaths, file: string): number {
-  const size = statOf(file)?.size ?? 0;
+  const size = sizeOf(file);
   const copy = copyOf(agent, file);
-  const kept = statOf(copy)?.size ?? 0;
+  const kept = sizeOf(copy);
   if (size > kept && !file.startsWith(agent.home)) {
     makeFolder(agent.file('conversations'));
     appendFileSync(copy, readRange(file, kept, size), { mode: 0o600 });
@@ -32,10 +32,10 @@ export function extendTranscript(agent: AgentPaths, name: string, lines: readonl
       copy,
       lines.map((line) => JSON.stringify(line)),
     );
-  return { file: name, bytes: statOf(copy)?.size ?? 0 };
+  return { file: name, bytes: sizeOf(copy) };
 }
 
-export function readLines(file: string, start: number, end: number): { lines: string[]; offset: number } {
+export function readLines(file: string, start = 0, end = sizeOf(file)): { lines: string[]; offset: number } {
   const lines: string[] = [];
   const collect = (bytes: Buffer): void => {
     for (const line of textLines(bytes)) lines.push(line);
@@ -52,7 +52,7 @@ export function transcriptSource(agent: AgentPaths, { file, bytes = 0 }: Convers
 /** The transcript's lines: all of them for a place with a mark, else those up to its length. */
 export function readTranscript(agent: AgentPaths, { file, bytes, mark }: Conversation): string[] {
   const source = transcriptSource(agent, { file, bytes });
-  const size = statOf(source)?.size ?? 0;
+  const size = sizeOf(source);
   if (size < (bytes ?? 0)) throw new Refusal('no_conversation', `its transcript ${file} is gone or was cut`, '');
   return readLines(source, 0, mark === undefined ? (bytes ?? size) : size).lines;
 }

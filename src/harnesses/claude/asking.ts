@@ -2,12 +2,12 @@ import * as v from 'valibot';
 import { type Hook, Verdict } from '../../core/harness/hooks/adapter';
 import type { Call } from '../../core/harness/hooks/payload';
 import { noteAsking, questionOf } from '../../core/harness/hooks/steps';
+import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
 import { ALLOW_OR_DENY, type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
 
 /** Claude Code shows its own dialog while this hook waits, and takes whichever answer comes first. */
 
-const OptionSchema = v.object({ label: v.string(), description: v.optional(v.string()) });
 const QuestionSchema = v.object({
   question: v.string(),
   options: v.array(OptionSchema),

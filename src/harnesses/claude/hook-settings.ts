@@ -1,12 +1,12 @@
 import { join, resolve } from 'node:path';
 import * as v from 'valibot';
+import { flag } from '../../core/harness/parsing';
 import { readText } from '../../data/os/files';
 import type { AgentSpec } from '../../domain/agent';
 import { parseJson } from '../../domain/events';
 import { folders } from './folders';
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-const flag = v.fallback(v.optional(v.boolean()), undefined);
 const SettingsSchema = v.fallback(v.object({ disableAllHooks: flag, allowManagedHooksOnly: flag }), {});
 
 function valueAfter(args: readonly string[], option: string): string | undefined {

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { text } from '../../core/harness/hooks/payload';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { knownItems, timestamp } from '../../core/harness/transcript';
-import { parseJson } from '../../domain/events';
+import { flag, knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
+import { lenient } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 
 const TextSchema = v.object({ type: v.literal('text'), text: v.string() });
@@ -30,8 +29,7 @@ const BlockSchema = v.variant('type', [
 ]);
 type Block = v.InferOutput<typeof BlockSchema>;
 
-const flag = v.fallback(v.boolean(), false);
-const origin = v.fallback(v.optional(v.object({ kind: v.string() })), undefined);
+const origin = lenient(v.object({ kind: v.string() }));
 
 const LineSchema = v.object({
   type: v.string(),
@@ -45,14 +43,11 @@ const LineSchema = v.object({
   origin,
   message: v.optional(v.object({ model: text, content: contentOf(BlockSchema) })),
   /** A message that came while the model was at work. */
-  attachment: v.fallback(
-    v.optional(
-      v.variant('type', [
-        v.object({ type: v.literal('queued_command'), prompt: contentOf(BlockSchema), origin }),
-        v.object({ type: v.literal('hook_additional_context'), content: v.array(v.string()), origin }),
-      ]),
-    ),
-    undefined,
+  attachment: lenient(
+    v.variant('type', [
+      v.object({ type: v.literal('queued_command'), prompt: contentOf(BlockSchema), origin }),
+      v.object({ type: v.literal('hook_additional_context'), content: v.array(v.string()), origin }),
+    ]),
   ),
 });
 type Line = v.InferOutput<typeof LineSchema>;
@@ -110,10 +105,8 @@ export function read(lines: readonly string[]): Entry[] {
   const entries: Entry[] = [];
   /** For each line that a prompt follows, how many entries came before that prompt. */
   const beforePrompt = new Map<string | null, number>();
-  for (const source of lines) {
-    const result = source.includes('"parentUuid"') ? v.safeParse(LineSchema, parseJson(source)) : undefined;
-    if (!result?.success || result.output.isSidechain) continue;
-    const line = result.output;
+  for (const line of knownLines(LineSchema, lines, '"parentUuid"')) {
+    if (line.isSidechain) continue;
     const found = entriesOf(line);
     if (line.type === 'user' && found[0]?.role === 'user') {
       // After Claude Code's own rewind, a second prompt follows the same line, and the first one's turns are void.

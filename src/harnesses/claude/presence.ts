@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { readText } from '../../data/os/files';
+import { readAs } from '../../core/harness/parsing';
 import type { AgentState } from '../../domain/agent-state';
-import { parseJson } from '../../domain/events';
 import { folders } from './folders';
 
 const PresenceSchema = v.object({
@@ -14,8 +13,7 @@ type Presence = v.InferOutput<typeof PresenceSchema>;
 
 /** What a running Claude Code says of itself. */
 export function presenceOf({ process }: AgentState): Presence | undefined {
-  const value = process && parseJson(readText(join(folders().home, `sessions/${process.pid}.json`)) ?? '');
-  return v.is(PresenceSchema, value) ? value : undefined;
+  return process ? readAs(PresenceSchema, join(folders().home, `sessions/${process.pid}.json`)) : undefined;
 }
 
 /** `shell` is at rest too, with a command running in the background. */

@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { editMemory, type Memory, type SessionMemory } from '../../core/harness/hooks/memory';
-import { sizeOf } from '../../core/harness/hooks/session';
 import type { Recording } from '../../core/record/recording';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
-import { listFolder } from '../../data/os/files';
+import { listFolder, sizeOf } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
 import type { Tokens } from '../../domain/events';
-import type { Usage } from '../../domain/usage';
-import { addTokens, NO_TOKENS, subtractTokens } from '../../domain/usage';
+import { addTokens, NO_TOKENS, subtractTokens, type Usage } from '../../domain/usage';
 import { answeredCalls, type Message, messagesIn, repliesIn, sideCallsIn, tokensSince, totalsUpTo } from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */
@@ -29,7 +27,7 @@ function isOurs({ timestamp = '' }: { timestamp?: string }, { since }: Memory): 
 }
 
 export function unread(memory: Readonly<Memory>, file: string): { messages: Message[]; offset: number } {
-  const { lines, offset } = readLines(file, memory.read[file]?.offset ?? 0, sizeOf(file));
+  const { lines, offset } = readLines(file, memory.read[file]?.offset ?? 0);
   return { messages: messagesIn(lines).filter((message) => isOurs(message, memory)), offset };
 }
 
@@ -122,7 +120,7 @@ export function countSideCalls(recording: Recording): void {
   const file = subagentFile(memory, SIDE_CALLS);
   if (!file || !hasNewSideCalls(memory)) return;
   const { offset: start = 0, asked = {} } = memory.read[file] ?? {};
-  const { lines, offset } = readLines(file, start, sizeOf(file));
+  const { lines, offset } = readLines(file, start);
   // One line names the model of a request, and a later one what it used.
   for (const { source, model, tokens } of sideCallsIn(lines).filter((call) => isOurs(call, memory))) {
     if (model) asked[source] = model;

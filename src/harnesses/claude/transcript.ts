@@ -1,10 +1,9 @@
 import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
-import { count, text } from '../../core/harness/hooks/payload';
-import { sizeOf } from '../../core/harness/hooks/session';
+import { count, knownLines, text } from '../../core/harness/parsing';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
-import { parseJson, type Tokens } from '../../domain/events';
+import { lenient, parseJson, type Tokens } from '../../domain/events';
 import { type BilledTokens, NO_TOKENS } from '../../domain/usage';
 
 const UsageSchema = v.object({
@@ -12,7 +11,7 @@ const UsageSchema = v.object({
   output_tokens: count,
   cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
-  cache_creation: v.fallback(v.optional(v.object({ ephemeral_1h_input_tokens: count })), undefined),
+  cache_creation: lenient(v.object({ ephemeral_1h_input_tokens: count })),
 });
 
 const MessageSchema = v.object({
@@ -23,11 +22,11 @@ const MessageSchema = v.object({
   isApiErrorMessage: v.optional(v.unknown()),
   /** The kind of an API error, and for a subscription's limit its end in epoch seconds. */
   error: text,
-  quotaLimits: v.fallback(v.optional(v.object({ resetsAt: v.number() })), undefined),
+  quotaLimits: lenient(v.object({ resetsAt: v.number() })),
   message: v.object({
     id: text,
     model: text,
-    usage: v.fallback(v.optional(UsageSchema), undefined),
+    usage: lenient(UsageSchema),
     content: v.fallback(v.array(v.object({ type: text, text, tool_use_id: text })), []),
   }),
 });
@@ -49,19 +48,16 @@ const SideCallSchema = v.object({
   attachment: v.object({
     source: v.string(),
     sent: v.optional(v.object({ model: text })),
-    came: v.optional(v.object({ usage: v.fallback(v.optional(UsageSchema), undefined) })),
+    came: v.optional(v.object({ usage: lenient(UsageSchema) })),
   }),
 });
 
 export function messagesIn(lines: string[]): Message[] {
-  return lines.flatMap((line) => {
-    const result = line.includes('"parentUuid"') ? v.safeParse(MessageSchema, parseJson(line)) : undefined;
-    return result?.success ? [result.output] : [];
-  });
+  return knownLines(MessageSchema, lines, '"parentUuid"');
 }
 
 export function hasBegun(file: string): boolean {
-  return readLines(file, 0, sizeOf(file)).lines.some((line) => messagesIn([line]).length > 0);
+  return readLines(file).lines.some((line) => messagesIn([line]).length > 0);
 }
 
 export function answeredCalls(messages: Message[]): string[] {
@@ -95,14 +91,9 @@ export function tokensSince(before: BilledTokens | undefined, now: BilledTokens)
 export function sideCallsIn(
   lines: string[],
 ): { source: string; timestamp?: string; model?: string; tokens?: BilledTokens }[] {
-  return lines.flatMap((line) => {
-    const result = line.includes('"model_call"') ? v.safeParse(SideCallSchema, parseJson(line)) : undefined;
-    if (!result?.success) return [];
-    const {
-      timestamp,
-      attachment: { source, sent, came },
-    } = result.output;
-    return [{ source, timestamp, model: sent?.model, tokens: came?.usage && tokensOf(came.usage) }];
+  return knownLines(SideCallSchema, lines, '"model_call"').map(({ timestamp, attachment }) => {
+    const { source, sent, came } = attachment;
+    return { source, timestamp, model: sent?.model, tokens: came?.usage && tokensOf(came.usage) };
   });
 }
 

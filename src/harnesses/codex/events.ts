@@ -3,8 +3,7 @@ import * as v from 'valibot';
 import { readableError } from '../../core/harness/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/harness/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
-import { count } from '../../core/harness/hooks/payload';
-import { closeSession, sizeOf } from '../../core/harness/hooks/session';
+import { closeSession } from '../../core/harness/hooks/session';
 import { takeSteeringOutput } from '../../core/harness/hooks/steering';
 import {
   ask,
@@ -17,11 +16,13 @@ import {
   passAsSubagent,
   questionOf,
 } from '../../core/harness/hooks/steps';
+import { count } from '../../core/harness/parsing';
 import { takeNotes } from '../../core/record/inbox';
 import type { Recording } from '../../core/record/recording';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
 import { notePrompt } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
+import { sizeOf } from '../../data/os/files';
 import { argumentsOf, isAlive } from '../../data/os/processes';
 import type { AgentState } from '../../domain/agent-state';
 import type { Tokens } from '../../domain/events';

@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import { text } from '../../core/harness/hooks/payload';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { knownItems, timestamp } from '../../core/harness/transcript';
+import { knownItems, parseAs, text, timestamp } from '../../core/harness/parsing';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 import { modelSettings } from './model-settings';
@@ -100,9 +99,8 @@ function entriesOf(item: Item, printed: ReadonlyMap<string, string>): Entry[] {
 export function read(lines: readonly string[]): Entry[] {
   const printed = new Map<string, string>();
   return lines.flatMap((source): Entry[] => {
-    const result = MAY_MATTER.test(source) ? v.safeParse(LineSchema, parseJson(source)) : undefined;
-    if (!result?.success) return [];
-    const line = result.output;
+    const line = MAY_MATTER.test(source) && parseAs(LineSchema, source);
+    if (!line) return [];
     if (line.type === 'event_msg') {
       printed.set(line.payload.item.id, line.payload.item.aggregated_output);
       return [];

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { OptionSchema } from '../../core/harness/parsing';
 import { type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
 import type { Notice } from './app-server';
 
@@ -11,7 +12,7 @@ const QuestionSchema = v.object({
   isOther: v.optional(v.boolean()),
   // Our answers are logged, so a secret is typed in Codex's own terminal.
   isSecret: v.optional(v.literal(false)),
-  options: v.nullish(v.array(v.object({ label: v.string(), description: v.optional(v.string()) }))),
+  options: v.nullish(v.array(OptionSchema)),
 });
 const RequestSchema = v.variant('method', [
   v.object({

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
-import { text } from '../../core/harness/hooks/payload';
-import { sizeOf } from '../../core/harness/hooks/session';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { makeFolder, readEnd, readRange, writePrivate } from '../../data/os/files';
+import { text } from '../../core/harness/parsing';
+import { makeFolder, readEnd, readRange, sizeOf, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
 import { folders } from './folders';
@@ -61,7 +60,7 @@ function isItem(line: string): boolean {
 }
 
 export function hasBegun(file: string): boolean {
-  return readLines(file, 0, sizeOf(file)).lines.some(isItem);
+  return readLines(file).lines.some(isItem);
 }
 
 function recentEntries(file: string, holding: string): unknown[] {
@@ -123,7 +122,7 @@ export function installSession(file: string): string {
   const id = crypto.randomUUID();
   const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
   const folder = makeFolder(join(folders().home, 'sessions', ...stamp.slice(0, 10).split('-')), 0o700);
-  const lines = readLines(file, 0, sizeOf(file)).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
+  const lines = readLines(file).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
   writePrivate(join(folder, `rollout-${stamp}-${id}.jsonl`), lines.join(''));
   return id;
 }

@@ -8,7 +8,7 @@ import { askUser } from '../../core/record/questions';
 import { recordSafely, withRecording } from '../../core/record/recording';
 import { startSession } from '../../core/record/sessions';
 import { endRun, endTurn, startTurn, toolCall, toolResult } from '../../core/record/turns';
-import { appendLines, makeFolder, statOf } from '../../data/os/files';
+import { appendLines, makeFolder, sizeOf } from '../../data/os/files';
 import { refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
@@ -41,7 +41,7 @@ function say(stage: Stage, role: 'user' | 'agent' | 'note' | 'tool', text: strin
 }
 
 function placeIn(transcript: string): Conversation {
-  return { file: transcript, bytes: statOf(transcript)?.size ?? 0 };
+  return { file: transcript, bytes: sizeOf(transcript) };
 }
 
 async function play(stage: Stage, move: Move): Promise<Answer | undefined> {

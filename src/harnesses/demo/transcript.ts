@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { knownLines } from '../../core/harness/parsing';
 import type { TranscriptFormat } from '../../core/harness/transcript';
-import { parseJson } from '../../domain/events';
 import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
 
 /** Each line of a demo agent's transcript is an entry. Release 0.1 wrote `agent` for a reply, and no time. */
@@ -23,10 +23,9 @@ const FileSchema = v.object({
 });
 
 function read(lines: readonly string[]): Entry[] {
-  return lines.flatMap((source): Entry | [] => {
-    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
+  return knownLines(LineSchema, lines).flatMap((line): Entry | [] => {
     // Its notes are ours. Release 0.1 kept only a few words of a call, and the log has more.
-    if (!success || line.role === 'note' || (line.role === 'tool' && !line.tool)) return [];
+    if (line.role === 'note' || (line.role === 'tool' && !line.tool)) return [];
     return { ...line, role: line.role === 'agent' ? 'assistant' : line.role };
   });
 }

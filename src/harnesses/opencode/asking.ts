@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
 import { logError } from '../../data/os/debug-log';
 import { waitUntil } from '../../data/os/waiting';
@@ -19,7 +20,7 @@ const QuestionsSchema = v.object({
   questions: v.array(
     v.object({
       question: v.string(),
-      options: v.array(v.object({ label: v.string(), description: v.optional(v.string()) })),
+      options: v.array(OptionSchema),
       multiple: v.optional(v.boolean()),
       custom: v.optional(v.boolean(), true),
     }),

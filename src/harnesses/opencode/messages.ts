@@ -1,6 +1,5 @@
-import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
-import { parseJson } from '../../domain/events';
+import { knownLines, parseAs } from '../../core/harness/parsing';
 import type { AnsweredCall, Entry, Image, ModelMessage } from '../../domain/message';
 import { hasFailed, LineSchema, type Message, type Part, textOf } from './schemas';
 
@@ -35,17 +34,15 @@ function entriesOf({ info, parts }: Message): Entry[] {
 }
 
 export function read(lines: readonly string[]): Entry[] {
-  return lines.flatMap((source) => {
-    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
-    return success && 'info' in line ? entriesOf(line).map((entry) => ({ ...entry, at: line.at })) : [];
-  });
+  const messages = knownLines(LineSchema, lines).filter((line) => 'info' in line);
+  return messages.flatMap((line) => entriesOf(line).map((entry) => ({ ...entry, at: line.at })));
 }
 
 export function cut(sources: string[]): string[] {
   const kept = new Map<string, string>();
   for (const source of sources) {
-    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
-    if (!success) throw unknownFormat('OpenCode');
+    const line = parseAs(LineSchema, source);
+    if (!line) throw unknownFormat('OpenCode');
     if ('info' in line) kept.set(line.info.id, source);
     else kept.delete(line.removed);
   }

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
-import { count, text } from '../../core/harness/hooks/payload';
+import { count, flag, text } from '../../core/harness/parsing';
 
 /** OpenCode's messages. The fields that we do not read are kept, since a cut must give them back. */
 
-const flag = v.fallback(v.optional(v.boolean()), undefined);
 /** It goes into the path of a call. */
 export const IdSchema = v.pipe(v.string(), v.regex(/^\w+$/));
 export const ModelSchema = v.looseObject({ providerID: v.string(), modelID: v.string(), variant: text });

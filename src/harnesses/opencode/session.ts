@@ -1,9 +1,8 @@
-import * as v from 'valibot';
+import { knownLines } from '../../core/harness/parsing';
 import type { Recording } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
 import { extendTranscript, readTranscript } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
-import { parseJson } from '../../domain/events';
 import { type Info, LineSchema, type Message, type Part } from './schemas';
 
 const PREFIX = 'opencode:';
@@ -26,10 +25,9 @@ export class Session {
   constructor(agent: AgentPaths, id: string, history: readonly Message[]) {
     this.id = id;
     // No file has this name, so any length leads to our copy.
-    for (const source of readTranscript(agent, { file: PREFIX + id })) {
-      const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
-      if (success && 'info' in line) this.written.add(line.info.id);
-      if (success) this.lastAt = line.at;
+    for (const line of knownLines(LineSchema, readTranscript(agent, { file: PREFIX + id }))) {
+      if ('info' in line) this.written.add(line.info.id);
+      this.lastAt = line.at;
     }
     for (const { info, parts } of history) {
       this.putInfo(info);

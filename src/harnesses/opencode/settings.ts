@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as jsonc from 'jsonc-parser';
 import * as v from 'valibot';
-import { text } from '../../core/harness/hooks/payload';
+import { text } from '../../core/harness/parsing';
 import { readText } from '../../data/os/files';
 import { bundlePath } from '../../data/store/paths';
 import { configFolder, xdgFolder } from './folders';

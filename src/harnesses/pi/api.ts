@@ -1,6 +1,7 @@
 import * as v from 'valibot';
+import { text } from '../../core/harness/parsing';
 import { logError } from '../../data/os/debug-log';
-import { TokensSchema } from '../../domain/events';
+import { lenient, TokensSchema } from '../../domain/events';
 
 /** The part of pi's extension interface that we use. It is the same on both lines. */
 
@@ -43,8 +44,6 @@ export interface Pi {
   appendEntry(customType: string, data: unknown): void;
 }
 
-const text = v.fallback(v.optional(v.string()), undefined);
-
 const ContentSchema = v.fallback(
   v.pipe(
     v.array(v.object({ text })),
@@ -61,7 +60,7 @@ const MessageSchema = v.object({
   model: text,
   stopReason: text,
   errorMessage: text,
-  usage: v.fallback(v.optional(UsageSchema), undefined),
+  usage: lenient(UsageSchema),
 });
 
 /** Every field that we read from any event. One that is missing or odd costs only itself. */
@@ -76,8 +75,8 @@ const EventSchema = v.object({
   toolCallId: text,
   args: v.optional(v.unknown()),
   isError: v.fallback(v.boolean(), false),
-  result: v.fallback(v.optional(v.object({ content: ContentSchema })), undefined),
-  message: v.fallback(v.optional(MessageSchema), undefined),
+  result: lenient(v.object({ content: ContentSchema })),
+  message: lenient(MessageSchema),
   messages: v.fallback(v.array(v.unknown()), []),
   toolResults: v.fallback(v.array(v.unknown()), []),
 });

@@ -1,7 +1,5 @@
 import * as v from 'valibot';
-import { text } from '../../core/harness/hooks/payload';
-import { knownItems, timestamp } from '../../core/harness/transcript';
-import { parseJson } from '../../domain/events';
+import { knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 import { NO_TOKENS } from '../../domain/usage';
 
@@ -53,9 +51,7 @@ function entriesOf(message: v.InferOutput<typeof MessageSchema>): Entry[] {
 }
 
 export function read(lines: readonly string[]): Entry[] {
-  return lines.flatMap((source): Entry[] => {
-    const { success, output: line } = v.safeParse(LineSchema, parseJson(source));
-    if (!success) return [];
+  return knownLines(LineSchema, lines).flatMap((line): Entry[] => {
     const at = line.timestamp;
     if (line.type === 'message') return entriesOf(line.message).map((entry) => ({ ...entry, at }));
     return [{ role: line.type === 'compaction' ? 'summary' : 'note', text: line.summary, at }];

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { readText } from '../../data/os/files';
-import { parseJson } from '../../domain/events';
+import { readAs } from '../../core/harness/parsing';
 import { folders } from './folders';
 
 /** What pi takes for a model that names none. Most of its built-in models have more. */
@@ -15,11 +14,11 @@ const ModelsSchema = v.object({
 
 export function contextWindow(model: string | undefined): number {
   const { home, settings } = folders();
-  const chosen = v.safeParse(SettingsSchema, parseJson(readText(settings) ?? ''));
-  const wanted = model ?? (chosen.success ? chosen.output.defaultModel : '');
-  const listed = v.safeParse(ModelsSchema, parseJson(readText(join(home, 'models.json')) ?? ''));
+  const chosen = readAs(SettingsSchema, settings);
+  const wanted = model ?? chosen?.defaultModel ?? '';
+  const { providers = {} } = readAs(ModelsSchema, join(home, 'models.json')) ?? {};
   // A model is named as ID or PROVIDER/ID, with or without `:THINKING` after it.
-  const found = Object.entries(listed.success ? listed.output.providers : {}).flatMap(([provider, { models }]) =>
+  const found = Object.entries(providers).flatMap(([provider, { models }]) =>
     models.filter(({ id }) => [id, `${provider}/${id}`].some((name) => `${wanted}:`.startsWith(`${name}:`))),
   );
   return found[0]?.contextWindow ?? USUAL_WINDOW;

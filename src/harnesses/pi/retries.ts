@@ -1,6 +1,5 @@
 import * as v from 'valibot';
-import { readText } from '../../data/os/files';
-import { parseJson } from '../../domain/events';
+import { readAs } from '../../core/harness/parsing';
 import { folders } from './folders';
 
 const RetrySchema = v.object({
@@ -17,8 +16,7 @@ const SLACK_MS = 1500;
  */
 export function retryWindowMs(failures: number, cwd: string): number {
   const files = [`${cwd}/.pi/settings.json`, folders().settings];
-  const results = files.map((file) => v.safeParse(SettingsSchema, parseJson(readText(file) ?? '')));
-  const { enabled, maxRetries, baseDelayMs } =
-    results.find((result) => result.success)?.output.retry ?? v.parse(RetrySchema, {});
+  const [chosen] = files.flatMap((file) => readAs(SettingsSchema, file) ?? []);
+  const { enabled, maxRetries, baseDelayMs } = chosen?.retry ?? v.parse(RetrySchema, {});
   return enabled && failures <= maxRetries ? baseDelayMs * 2 ** (failures - 1) + SLACK_MS : 0;
 }

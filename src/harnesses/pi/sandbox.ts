@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { text } from '../../core/harness/hooks/payload';
+import { text } from '../../core/harness/parsing';
 import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
 import { pathInside } from '../../core/runtime/sandbox/hook-relay';
 import { eventRelay } from '../../core/runtime/sandbox/relay';

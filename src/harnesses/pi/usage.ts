@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { sizeOf } from '../../core/harness/hooks/session';
+import { knownLines } from '../../core/harness/parsing';
+import { sizeOf } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
-import { parseJson } from '../../domain/events';
 import type { Usage } from '../../domain/usage';
 import { type PiEvent, UsageSchema } from './api';
 
@@ -24,11 +24,8 @@ export function sideRequestReader(file: string | undefined): (model: string | un
   let start = file ? sizeOf(file) : 0;
   return (model) => {
     if (!file) return [];
-    const { lines, offset } = readLines(file, start, sizeOf(file));
+    const { lines, offset } = readLines(file, start);
     start = offset;
-    return lines.flatMap((line) => {
-      const result = line.includes('"usage"') ? v.safeParse(SideRequestSchema, parseJson(line)) : undefined;
-      return result?.success ? [usageOf({ model, ...result.output })] : [];
-    });
+    return knownLines(SideRequestSchema, lines, '"usage"').map((request) => usageOf({ model, ...request }));
   };
 }

@@ -1,7 +1,5 @@
 import * as v from 'valibot';
-
-export const text = v.fallback(v.optional(v.string()), undefined);
-export const count = v.fallback(v.pipe(v.number(), v.finite(), v.minValue(0)), 0);
+import { text } from '../parsing';
 
 const CALL = {
   tool_name: v.fallback(v.string(), 'tool'),

@@ -1,4 +1,4 @@
-import { statOf } from '../../../data/os/files';
+import { sizeOf } from '../../../data/os/files';
 import { isAlive } from '../../../data/os/processes';
 import type { Recording } from '../../record/recording';
 import { endSession, noteConversation, startSession } from '../../record/sessions';
@@ -8,10 +8,6 @@ import type { Hook, HookAdapter } from './adapter';
 import { editMemory, memoryOf } from './memory';
 import { harnessProcess } from './owner';
 import type { Payload } from './payload';
-
-export function sizeOf(file: string): number {
-  return statOf(file)?.size ?? 0;
-}
 
 /** Makes the hook's session the agent's own, unless it is that already. Says whether it now needs a supervisor. */
 export function openSession(recording: Recording, adapter: HookAdapter, hook: Hook, identity?: Identity): boolean {

@@ -5,7 +5,7 @@ import { logError } from '../../../data/os/debug-log';
 import { realPath } from '../../../data/os/files';
 import { bundlePath } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
-import { text } from '../../harness/hooks/payload';
+import { text } from '../../harness/parsing';
 import type { SandboxNeeds } from '../../harness/sandbox-needs';
 import { eventRelay } from './relay';
 
