@@ -59,7 +59,7 @@ const RUN: { [Kind in JobKind]: (...args: JobArguments[Kind]) => Promise<unknown
   'slim-trash': async (root) => (await import('../core/lifecycle/trash/slim')).slimAllDue(root),
   step: async (root) => (await import('../features/stories/temporal/step')).serveWorker(await contextOf(root)),
   supervisor: async (root, agent) => {
-    const { runSupervisor } = await import('../core/runtime/supervisor/run');
+    const { runSupervisor } = await import('../core/runtime/supervisor/supervise');
     const { startWantedRunner } = await import('../features/automation/runner/presence');
     await runSupervisor(new AgentPaths(root, agent), HARNESSES, () => startWantedRunner(root));
   },

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { fitToWindow } from '../../src/core/conversation/fit';
 import { translate } from '../../src/core/conversation/translate';
-import { providerLimit } from '../../src/core/harness/provider-limit';
+import { providerLimit } from '../../src/core/harness/api-error';
 import { withRecording } from '../../src/core/record/recording';
 import { endRun } from '../../src/core/record/turns';
 import { noteUsageLimit } from '../../src/core/record/usage-limit';

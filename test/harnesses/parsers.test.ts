@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { readableError } from '../../src/core/harness/api-error';
-import { PayloadSchema } from '../../src/core/harness/hooks/payload';
+import { PayloadSchema } from '../../src/core/harness/hooks/adapter';
 import { claude } from '../../src/harnesses/claude/harness';
 import { answeredCalls, messagesIn, repliesIn } from '../../src/harnesses/claude/transcript';
 import { codex } from '../../src/harnesses/codex/harness';

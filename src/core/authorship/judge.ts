@@ -1,6 +1,7 @@
 import type { Tree } from '../../data/git/trees/tree';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { EXTERNAL_HARNESS } from '../../domain/agent';
+import type { Change } from '../../domain/checkpoint';
 import type { ToolUse, Turn } from '../../domain/timeline';
 import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
 import type { Interval } from './intervals';
@@ -46,12 +47,8 @@ export class Judge {
   /** The calls that left something running, in the prompt that `turn` belongs to and up to that turn. */
   private backgroundAt(turn: number | null): Claim[] {
     const before = this.turns.filter((each) => turn !== null && each.turn <= turn);
-    const ofPrompt = before.slice(
-      Math.max(
-        0,
-        before.findLastIndex(({ prompt }) => prompt !== null),
-      ),
-    );
+    const promptAt = before.findLastIndex(({ prompt }) => prompt !== null);
+    const ofPrompt = before.slice(Math.max(0, promptAt));
     return ofPrompt.flatMap(({ tools }) => tools.filter(({ goesOn }) => goesOn).map((use) => this.claimOf(use)));
   }
 
@@ -95,4 +92,47 @@ export class Judge {
       return isLogWhole ? { owner: 'others', inTurn: true } : unclear('not every tool of that turn was recorded');
     };
   }
+}
+
+/** What happened to one path since the checkpoint that a restore goes back to. */
+export interface PathHistory {
+  /** The agent's changes and the unclear ones, oldest first. */
+  changes: Change[];
+  /** Why we cannot tell whose it is. */
+  unclear?: string;
+  /** Why it may be the user's own. */
+  doubt?: 'changed outside its turns' | 'changed in its turn, but perhaps not by it';
+  /** Someone else changed it in one of the agent's turns. */
+  changedMeanwhile?: boolean;
+  /** A restore of ours made it, so it was not there before, whatever the ignore rules said. */
+  madeByUs: boolean;
+}
+
+/** Tells, for each path that changed, what is the agent's and what is not. All changes of `taken` count as the agent's. */
+export function pathHistories(
+  intervals: readonly Interval[],
+  judge: Judge,
+  taken: ReadonlySet<string> = new Set(),
+): Map<string, PathHistory> {
+  const histories = new Map<string, PathHistory>();
+  for (const [at, interval] of intervals.entries()) {
+    if (!interval.changes.length) continue;
+    const verdictOn = judge.verdictsIn(interval, intervals[at + 1]);
+    for (const change of interval.changes) {
+      const history = histories.get(change.path) ?? {
+        changes: [],
+        madeByUs: interval.author === 'action' && !change.from,
+      };
+      histories.set(change.path, history);
+      const verdict = verdictOn(change);
+      const isOthers = verdict.owner === 'others';
+      if (!isOthers || (verdict.inTurn && taken.has(change.path))) history.changes.push(change);
+      else if (verdict.inTurn) history.changedMeanwhile = true;
+      if (verdict.owner === 'unclear') history.unclear = verdict.why;
+      if (isOthers && !verdict.inTurn) history.doubt = 'changed outside its turns';
+      else if (verdict.owner !== 'agent' || !verdict.named || verdict.isGuess)
+        history.doubt ??= 'changed in its turn, but perhaps not by it';
+    }
+  }
+  return histories;
 }

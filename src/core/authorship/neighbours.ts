@@ -3,7 +3,6 @@ import { readTimeline } from '../../data/store/audit-tail';
 import { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { agentNames } from '../../data/store/workspace';
-import type { AgentSpec } from '../../domain/agent';
 import { MAX_LOGGED_ITEMS } from '../../domain/bounds';
 import { viewAgent } from '../fleet/agent-reader';
 import { Claim, type TimedChange, workplaceOf } from './claims';
@@ -19,12 +18,8 @@ export interface Activity {
   changed: string[] | null;
 }
 
-function specIfSound(agent: AgentPaths): AgentSpec | undefined {
-  return orLog("reading another agent's record", () => readSpec(agent));
-}
-
 function activitiesOf(agent: AgentPaths, root: string): Activity[] {
-  const spec = specIfSound(agent);
+  const spec = orLog("reading another agent's record", () => readSpec(agent));
   const targets = spec?.targets.filter(({ path, project }) => path === root || project === root) ?? [];
   if (!spec || !targets.length) return [];
   const worksThere = targets.some(({ path }) => path === root);

@@ -69,11 +69,8 @@ export function namesInCode(code: string): Name[] {
 }
 
 export function namesInPatch(patch: string): Name[] {
-  const headers = [...patch.matchAll(/^(?:---|\+\+\+) (?:[ab]\/)?([^\t\n]+)/gm)];
-  return named(
-    headers.map(([, path = '']) => path),
-    { isLiteral: true },
-  );
+  const paths = [...patch.matchAll(/^(?:---|\+\+\+) (?:[ab]\/)?([^\t\n]+)/gm)].map(([, path = '']) => path);
+  return named(paths, { isLiteral: true });
 }
 
 /** `cp -r a docs` writes `docs/a` and nothing else in `docs`, unless `docs` is the copy itself. */

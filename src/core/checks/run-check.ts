@@ -3,7 +3,7 @@ import { withoutRepoVariables } from '../../data/git/environment';
 import { killProcessTree, TAG_VARIABLE } from '../../data/os/processes';
 import { type CommandRequest, type CommandResult, runCommand } from '../../data/os/run-command';
 import { sandboxed } from '../runtime/sandbox/command';
-import type { Command, Policy } from '../runtime/sandbox/policy';
+import type { Command, Policy } from '../runtime/sandbox/mounts';
 
 interface CheckRequest extends Omit<CommandRequest, 'env'> {
   /** Variables to set or unset. */

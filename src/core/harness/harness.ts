@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
@@ -8,7 +9,6 @@ import type { Recording } from '../record/recording';
 import type { HarnessFolders } from './folders';
 import type { Installer } from './install/installer';
 import type { McpSupport } from './mcp';
-import type { SandboxNeeds } from './sandbox-needs';
 import type { TranscriptFormat } from './transcript';
 
 /** One start of a harness's program. */
@@ -70,6 +70,25 @@ export interface ShellSandbox {
   holdsThisProcess(): boolean;
   /** What the model should ask of its user, so that it can write to `folder`. */
   howToAllow(folder: string): string;
+}
+
+/** Answers the calls of one connection out of a sandbox. */
+export type Relay = (socket: Duplex) => void;
+
+/** What a harness needs to run in a sandbox of ours, where a folder of the agent's takes the place of its home. */
+export interface SandboxNeeds {
+  /** The files in its home that hold its log-in. It gets a copy of them. */
+  credentials: string[];
+  /** Other files in its home that it gets a copy of, besides its settings and its MCP servers. */
+  copied: string[];
+  /** The variables that may hold a key for its model. */
+  keyVariables: string[];
+  /** More variables for the inside, given the folder that its own variable names there. None may be a secret. */
+  variables?(home: string): Record<string, string>;
+  /** Bundles of ours that would record from inside, each with the one that relays to the outside in its place. */
+  relayBundles: Record<string, string>;
+  /** The outer end of the relay, for a harness that works in `cwd` with `home` as its folder. */
+  relay(cwd: string, home: string): Relay;
 }
 
 /**

@@ -76,3 +76,8 @@ export function identifyServed(harness: string, session: string, cwd: string): I
   Object.assign(process.env, { PI_WORKSPACE_ROOT, PI_TARGET_REPOS: targets.join(',') });
   return identify(harness, nobody, cwd);
 }
+
+/** For what an agent starts: `stop` finds those processes by the tag, and our commands among them know their agent. */
+export function agentVariables(agent: AgentPaths, spec: AgentSpec): Record<string, string> {
+  return { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name };
+}

@@ -91,6 +91,10 @@ export function valuesOf({ env, headers }: McpServer): string[] {
   return [...Object.values(env), ...Object.values(headers)];
 }
 
+export function variable(name: string): string {
+  return `\${${name}}`;
+}
+
 export function namesVariable(text: string): boolean {
   return text.includes('${');
 }
@@ -100,8 +104,14 @@ export function whyNotPlainName(name: string): string | undefined {
   return /^[\w-]+$/.test(name) ? undefined : 'its name has more than letters, digits, _ and -';
 }
 
-/** For a harness that knows only stdio and HTTP, and expands variables only in `env` and `headers`. */
+/** For a harness that knows only stdio and HTTP. */
+export function whyNotPlainTransport(transport: string): string | undefined {
+  if (transport === 'stdio' || transport === 'http') return undefined;
+  return transport === 'sse' ? 'it uses SSE' : 'its type is unknown';
+}
+
+/** For one that also expands variables only in `env` and `headers`. */
 export function whyNotPlainServer({ transport, command = '', url = '', args }: McpServer): string | undefined {
-  if (transport !== 'stdio' && transport !== 'http') return transport === 'sse' ? 'it uses SSE' : 'its type is unknown';
-  return [command, url, ...args].some(namesVariable) ? 'its command, args or url name a variable' : undefined;
+  const hasVariable = [command, url, ...args].some(namesVariable);
+  return whyNotPlainTransport(transport) ?? (hasVariable ? 'its command, args or url name a variable' : undefined);
 }

@@ -3,7 +3,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import type { AgentView } from '../../domain/agent';
 import { type Answer, answerTo, type Question } from '../../domain/question';
-import { type Problem, Refusal, refuse } from '../../domain/refusal';
+import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
@@ -13,14 +13,14 @@ import { withRecording } from '../record/recording';
 
 const TAKE_MS = 15_000;
 
-function whyUnanswerable({ name, status, question }: AgentView): Problem | undefined {
+function requireAnswerable({ name, status, question }: AgentView): void {
   if (!question) {
     const hint = `To tell it something, use \`mission-control send ${name} TEXT\`.`;
-    return { code: 'no_question', message: `${name} has no open question: it is ${status}.`, hint };
+    throw new Refusal('no_question', `${name} has no open question: it is ${status}.`, hint);
   }
-  if (question.kind !== 'dialog') return undefined;
+  if (question.kind !== 'dialog') return;
   const hint = `Go there with \`mission-control attach ${name}\`.`;
-  return { code: 'own_dialog', message: `${name} asks in a way that only its own terminal can answer.`, hint };
+  throw new Refusal('own_dialog', `${name} asks in a way that only its own terminal can answer.`, hint);
 }
 
 function questionChanged(name: string, what: string): Refusal {
@@ -31,7 +31,7 @@ function questionChanged(name: string, what: string): Refusal {
   );
 }
 
-export interface Reply {
+interface Reply {
   choice: string;
   message?: string;
   /** The question that the user saw. */
@@ -46,8 +46,7 @@ export async function answerAgent(
 ): Promise<{ question: Question; answer: Answer }> {
   const { name } = agent;
   const view = viewAgent(agent);
-  const problem = whyUnanswerable(view);
-  if (problem) refuse(problem);
+  requireAnswerable(view);
   const id = reply.id ?? view.question?.id ?? '';
   const find = (): OpenQuestion | undefined => openQuestions(agent).find(({ question }) => question.id === id);
   const given = withRecording(agent, (recording) => {

@@ -12,7 +12,6 @@ import {
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
-import { graceOf } from '../../domain/agent';
 import { errorCode, type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { freshReader, viewAgent } from '../fleet/agent-reader';
 import { loadState, readState } from '../fleet/state';
@@ -20,7 +19,7 @@ import type { Message } from '../record/inbox';
 import { beginStop, finishStop } from '../record/intents';
 import { logDirectly, withRecording } from '../record/recording';
 import { requireOwnProcess } from './reach';
-import { exclusiveFolders, sharedFolders } from './work-folders';
+import { processesOf, sharedFolders } from './work-folders';
 
 /** Ends the processes of an agent whose record cannot be read or written, by what its log and its spec still tell. */
 async function endWithoutRecord(agent: AgentPaths): Promise<boolean> {
@@ -51,13 +50,9 @@ async function stopAndRecord(agent: AgentPaths): Promise<Stopped & { isGone: boo
     requireOwnProcess(agent, recording.state);
     return { spec: recording.spec, state: recording.state, dropped: beginStop(recording) };
   });
-  const roots = [state.process, pid ? refOf(pid) : null].flatMap((root) => root ?? []);
-  const isGone = await killProcessTree({
-    tag: spec.id,
-    roots,
-    folders: exclusiveFolders(agent, spec),
-    graceMs: graceOf(spec),
-  });
+  const ending = processesOf(agent, spec, state);
+  if (pid) ending.roots.push(refOf(pid));
+  const isGone = await killProcessTree(ending);
   const hasRetired = await waitUntil(() => !readState(agent).supervisor || !isAlive(state.supervisor), 10_000);
   if (!hasRetired && state.supervisor && inspectProcess(state.supervisor.pid)) signal(state.supervisor.pid, 'SIGKILL');
   withRecording(agent, finishStop);

@@ -11,7 +11,7 @@ import type { Harness } from '../harness/harness';
 import { beginRewind, finishRewind } from '../record/intents';
 import { type Recording, withRecording } from '../record/recording';
 import { requireOwnProcess } from './reach';
-import { exclusiveFolders } from './work-folders';
+import { processesOf } from './work-folders';
 
 /**
  * How an agent is brought to rest: `end` its processes, which a supervisor launches again; `steer` a harness
@@ -62,12 +62,7 @@ export function interruptionOf(
 }
 
 async function interrupt(agent: AgentPaths, how: Interruption, { spec, state }: Recording): Promise<boolean> {
-  const ending = {
-    tag: spec.id,
-    roots: state.process ? [state.process] : [],
-    folders: exclusiveFolders(agent, spec),
-    graceMs: 1500,
-  };
+  const ending = { ...processesOf(agent, spec, state), graceMs: 1500 };
   if (how === 'end') {
     const isRecorded = (): boolean => !readState(agent).process || !isAlive(state.supervisor);
     return (await killProcessTree(ending)) && waitUntil(isRecorded, ANSWER_MS);

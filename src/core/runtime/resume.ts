@@ -1,6 +1,5 @@
 import type { AgentPaths } from '../../data/store/paths';
-import type { AgentView } from '../../domain/agent';
-import { whyOutOfReach } from '../../domain/agent';
+import { type AgentView, whyOutOfReach } from '../../domain/agent';
 import { Refusal } from '../../domain/refusal';
 import { freshReader } from '../fleet/agent-reader';
 import type { Harnesses } from '../harness/harness';

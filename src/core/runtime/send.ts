@@ -3,6 +3,7 @@ import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import type { Limits } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
@@ -92,19 +93,16 @@ async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): 
   });
 }
 
+function isPromptOnItsWay({ inbox, turn, phase, process, supervisor }: AgentState): boolean {
+  return !!inbox.prompt && turn.stage === 'rest' && phase.name === 'pending' && isAlive(process ?? supervisor);
+}
+
 /** Ends what the agent is doing, and gives it the message. Returns false if there was nothing to end. */
 function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, limits: Limits): Promise<boolean> {
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
   return exclusively(agent, async () => {
     // A prompt that is on its way would be lost.
-    await waitUntil(
-      () => {
-        const { inbox, turn, phase, process, supervisor } = readState(agent);
-        return !(inbox.prompt && turn.stage === 'rest' && phase.name === 'pending' && isAlive(process ?? supervisor));
-      },
-      START_MS,
-      100,
-    );
+    await waitUntil(() => !isPromptOnItsWay(readState(agent)), START_MS, 100);
     const state = readState(agent);
     if (state.turn.stage === 'rest' || !isAlive(state.process) || (isPaused(agent) && state.turn.stage !== 'open')) {
       deliver(agent, harnesses, { text, urgency: 'now' }, limits);

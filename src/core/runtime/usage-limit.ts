@@ -1,4 +1,4 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { startJob } from '../../data/os/jobs';
 import { isAlive, refOf } from '../../data/os/processes';
 import type { AgentPaths } from '../../data/store/paths';
@@ -49,14 +49,11 @@ export function watchLimitAgain(recording: Recording): boolean {
 export function onLimitFollower(agent: AgentPaths): () => void {
   const currentState = stateWatcher(agent);
   let seenAt: number | undefined;
-  return () => {
-    try {
+  return () =>
+    orLog(`looking for a usage limit of ${agent.name}`, () => {
       const state = currentState();
       if (!needsDecision(state) || state.limit?.at === seenAt) return;
       seenAt = state.limit?.at;
       recordSafely(agent, obeyOnLimit);
-    } catch (error) {
-      logError(`looking for a usage limit of ${agent.name}`, error);
-    }
-  };
+    });
 }

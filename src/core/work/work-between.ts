@@ -5,8 +5,7 @@ import { readTimeline } from '../../data/store/audit-tail';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { type Checkpoint, stateAt, type TreeState } from '../../domain/checkpoint';
 import { intervalsAlong } from '../authorship/intervals';
-import { Judge } from '../authorship/judge';
-import { pathHistories } from '../authorship/path-histories';
+import { Judge, pathHistories } from '../authorship/judge';
 
 export interface Work {
   tree: Tree;

@@ -5,7 +5,7 @@ import { linkStatOf } from './files';
 /** The kernel's own limit. */
 const MOST_LINKS = 40;
 
-export interface Route {
+interface Route {
   real: string;
   /** Each link on the way, in a folder that is named by its real path. */
   links: { path: string; target: string }[];

@@ -21,7 +21,5 @@ export function isOpen(path: string): boolean {
 /** Takes every right from the group and from others. It never throws, since a disk may be read-only. */
 export function close(path: string): void {
   const stats = statIfOpen(path);
-  orLog(`closing ${path} to other users`, () => {
-    if (stats) chmodSync(path, stats.mode & 0o7700);
-  });
+  if (stats) orLog(`closing ${path} to other users`, () => chmodSync(path, stats.mode & 0o7700));
 }

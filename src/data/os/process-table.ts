@@ -19,6 +19,7 @@ export interface Orphan extends ProcessInfo {
 
 /** How one system shows its processes. A zombie counts as gone, although `kill(pid, 0)` still finds it. */
 export interface ProcessTable {
+  /** null for a process that is gone. */
   inspect(pid: number): ProcessInfo | null;
   /** null where processes cannot be listed. */
   list(): ProcessInfo[] | null;

@@ -11,14 +11,7 @@ export { type ProcessInfo, TAG_VARIABLE } from './process-table';
 
 const table = process.platform === 'linux' ? PROC_TABLE : PS_TABLE;
 
-/** null for a process that is gone. */
-export function inspectProcess(pid: number): ProcessInfo | null {
-  return table.inspect(pid);
-}
-
-export function argumentsOf(pid: number): string[] {
-  return table.argumentsOf(pid);
-}
+export const { inspect: inspectProcess, argumentsOf } = table;
 
 export function refOf(pid: number): ProcessRef {
   return { pid, start: inspectProcess(pid)?.start ?? null };
@@ -82,7 +75,7 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-interface Ending {
+export interface Ending {
   tag: string;
   roots: ProcessRef[];
   /** Folders that nobody else works in: see `findOrphans`. */

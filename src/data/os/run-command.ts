@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import { errorCode } from '../../domain/refusal';
 import { BoundedOutput } from './command-output';
 import { killProcessTree, refOf, TAG_VARIABLE } from './processes';
 
@@ -27,8 +26,6 @@ export interface CommandResult {
   /** null if it never started, was killed, timed out or was stopped. */
   exitCode: number | null;
   timedOut: boolean;
-  /** The program does not exist. */
-  notFound: boolean;
   /** How it ended, to follow the command's name in a sentence: "exited with status 1". */
   outcome: string;
   /** The end of its standard output and error, in the order that they came. */
@@ -42,6 +39,10 @@ export function shellLine(line: string): string[] {
 /** A command as a user gave it after `--`, where a single word is a shell line. */
 export function argvOf(words: readonly string[]): string[] {
   return words.length === 1 ? shellLine(words.join()) : [...words];
+}
+
+export function outcomeOf(exitCode: number | null, signal: string | null): string {
+  return signal ? `was killed by ${signal}` : `exited with status ${exitCode}`;
 }
 
 /**
@@ -75,15 +76,9 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   const timer = timeoutSeconds ? setTimeout(expire, Math.min(timeoutSeconds * 1000, 2 ** 31 - 1)) : undefined;
   stop?.addEventListener('abort', kill);
   if (stop?.aborted) kill();
-  const exit = await new Promise<Pick<CommandResult, 'exitCode' | 'outcome' | 'notFound'>>((resolve) => {
-    child.on('error', (error) => {
-      const outcome = `could not start in ${cwd} (${error.message})`;
-      resolve({ exitCode: null, outcome, notFound: errorCode(error) === 'ENOENT' });
-    });
-    child.on('exit', (exitCode, signal) => {
-      const outcome = signal ? `was killed by ${signal}` : `exited with status ${exitCode}`;
-      resolve({ exitCode, outcome, notFound: false });
-    });
+  const exit = await new Promise<Pick<CommandResult, 'exitCode' | 'outcome'>>((resolve) => {
+    child.on('error', ({ message }) => resolve({ exitCode: null, outcome: `could not start in ${cwd} (${message})` }));
+    child.on('exit', (exitCode, signal) => resolve({ exitCode, outcome: outcomeOf(exitCode, signal) }));
   });
   clearTimeout(timer);
   await Promise.race([closed, delay(DRAIN_MS, undefined, { ref: false })]);
@@ -93,7 +88,6 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
   return {
     exitCode: killing ? null : exit.exitCode,
     timedOut,
-    notFound: exit.notFound,
     outcome: timedOut ? `timed out after ${timeoutSeconds} s` : exit.outcome,
     output: output.flush(),
   };

@@ -5,7 +5,7 @@ const NEWLINE = 10;
 const FIRST_READ_BYTES = 4096;
 const MOST_READ_BYTES = 256 * 1024;
 
-export interface Line {
+interface Line {
   text: string;
   start: number;
   /** Where the next line starts. */

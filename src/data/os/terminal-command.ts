@@ -3,11 +3,8 @@ import { text } from 'node:stream/consumers';
 import type { TerminalCommand, TerminalEnd } from '../../domain/terminal-command';
 
 /** Runs a command that may ask at our terminal, as gpg, ssh and credential helpers do. */
-export async function runAtTerminal({
-  argv: [program = '', ...args],
-  cwd,
-  env,
-}: TerminalCommand): Promise<TerminalEnd> {
+export async function runAtTerminal({ argv, cwd, env }: TerminalCommand): Promise<TerminalEnd> {
+  const [program = '', ...args] = argv;
   const child = spawn(program, args, { cwd, env, stdio: [process.stdin.isTTY ? 'inherit' : 'ignore', 'pipe', 'pipe'] });
   let stderr = '';
   child.stderr?.setEncoding('utf8').on('data', (part: string) => {

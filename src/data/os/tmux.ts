@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import type { Pane } from '../../domain/process';
 import { errorCode, Refusal } from '../../domain/refusal';
-import { logCall, logError, orLog } from './debug-log';
+import { logCall, orLog } from './debug-log';
 
 export interface Screen {
   lines: string[];
@@ -30,15 +30,12 @@ export function currentPane(): Pane | null {
 
 /** The value of `format`, then the lines that the `further` commands print. No redraw comes between them. */
 function ask(pane: Pane, format: string, ...further: string[]): string[] | null {
-  try {
-    const question = ['display-message', '-p', '-t', pane.id, `#{pid} #{pane_id} ${format}`];
-    const [answer = '', ...lines] = tmux(pane.socket, [...question, ...further]).split('\n');
-    const [server, id, ...rest] = answer.split(' ');
-    return pane.id === '' || (server === pane.server && id === pane.id) ? [rest.join(' '), ...lines] : null;
-  } catch (error) {
-    logError('asking tmux about a pane', error);
-    return null;
-  }
+  const question = ['display-message', '-p', '-t', pane.id, `#{pid} #{pane_id} ${format}`];
+  const output = orLog('asking tmux about a pane', () => tmux(pane.socket, [...question, ...further]));
+  if (output === undefined) return null;
+  const [answer = '', ...lines] = output.split('\n');
+  const [server, id, ...rest] = answer.split(' ');
+  return pane.id === '' || (server === pane.server && id === pane.id) ? [rest.join(' '), ...lines] : null;
 }
 
 export function paneExists(pane: Pane | null): pane is Pane {
@@ -65,12 +62,10 @@ export function splitPane(pane: Pane, argv: string[]): void {
 /** Shows the pane to whoever is attached. */
 export function focusPane({ socket, id }: Pane): void {
   tmux(socket, ['select-window', '-t', id, ';', 'select-pane', '-t', id]);
+  // A popup would stay over the pane. Closing it ends what runs in it, maybe this process, so that comes last.
+  const closePopup = currentPane()?.socket === socket ? [';', 'display-popup', '-C'] : [];
   // It fails where no client is attached, and then there is nobody to move.
-  orLog('switching the tmux client', () => {
-    // A popup would stay over the pane. Closing it ends what runs in it, maybe this process, so that comes last.
-    const closePopup = currentPane()?.socket === socket ? [';', 'display-popup', '-C'] : [];
-    tmux(socket, ['switch-client', '-t', id, ...closePopup]);
-  });
+  orLog('switching the tmux client', () => tmux(socket, ['switch-client', '-t', id, ...closePopup]));
 }
 
 /** The pane's text, without colours or styles. */

@@ -1,7 +1,6 @@
 import * as v from 'valibot';
-import { type Hook, Verdict } from '../../core/harness/hooks/adapter';
-import type { Call } from '../../core/harness/hooks/payload';
-import { noteAsking, questionOf } from '../../core/harness/hooks/steps';
+import { type Call, type Hook, Verdict } from '../../core/harness/hooks/adapter';
+import { cancellation, noteAsking, questionOf } from '../../core/harness/hooks/steps';
 import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
 import { ALLOW_OR_DENY, type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
@@ -50,16 +49,13 @@ export async function onPermissionRequest({ agent, payload, record }: Hook): Pro
   const key = questionOf(payload);
   const noteDialog = (): boolean => record((recording) => noteAsking(recording, key)) ?? false;
   if (!noteDialog()) return undefined;
-  let isCancelled = false;
-  process.on('SIGTERM', () => {
-    isCancelled = true;
-  });
+  const isOver = cancellation();
   const { askings, updatedInput } = dialogOf(payload);
   const answers = await askUser(
     agent,
     askings.map((asking) => ({ ...asking, key })),
     // Noted again, since the dialog stays for a moment after our answer and must not be taken for a new one.
-    { isOver: () => isCancelled, hand: noteDialog, carriesMessage: ({ accepted }) => !accepted },
+    { isOver, hand: noteDialog, carriesMessage: ({ accepted }) => !accepted },
   );
   if (!answers) return undefined;
   const denial = answers.find(({ accepted }) => !accepted);

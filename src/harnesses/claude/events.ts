@@ -5,11 +5,11 @@ import {
   type Hook,
   type HookAdapter,
   LEAVING,
+  type Payload,
   RECORDING,
   Verdict,
 } from '../../core/harness/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
-import type { Payload } from '../../core/harness/hooks/payload';
 import { closeSession, followFork } from '../../core/harness/hooks/session';
 import { takeSteeringOutput } from '../../core/harness/hooks/steering';
 import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/harness/hooks/steps';
@@ -98,10 +98,8 @@ async function onBatch(hook: Hook): Promise<string | undefined> {
       noteResult(recording, call, typeof call.tool_response === 'string' ? call.tool_response : 'it did not run');
     }
     if (subagent) return countSubagent(recording, subagent);
-    readTurn(
-      recording,
-      calls.flatMap(({ tool_use_id: id }) => id ?? []),
-    );
+    const ids = calls.flatMap(({ tool_use_id: id }) => id ?? []);
+    readTurn(recording, ids);
     finishTurn(recording);
   });
   let steering: string | undefined;
@@ -146,12 +144,8 @@ function fail(recording: Recording, kind: string | undefined, error = 'the reque
 }
 
 function onFailure({ payload, record }: Hook): void {
-  if (payload.agent_id) return;
-  record(
-    (recording) =>
-      recording.state.turn.stage === 'rest' ||
-      fail(recording, payload.error, payload.last_assistant_message ?? payload.error),
-  );
+  const { agent_id: subagent, error, last_assistant_message: message = error } = payload;
+  if (!subagent) record((recording) => recording.state.turn.stage === 'rest' || fail(recording, error, message));
 }
 
 /** Claude Code does not wait for StopFailure, so a headless one can be gone before that hook has run. */

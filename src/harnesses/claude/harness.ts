@@ -11,13 +11,10 @@ import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
 import { CLAUDE_HOOKS } from './events';
 import { folders } from './folders';
-import { whyHooksAreOff } from './hook-settings';
 import { asText, INPUT_BOX } from './input-box';
-import { CLAUDE_INSTALLER } from './installer';
-import { CLAUDE_MCP } from './mcp';
 import { read, write } from './messages';
-import { CLAUDE_PERMISSIONS } from './permissions';
 import { isAtRest, presenceOf } from './presence';
+import { CLAUDE_INSTALLER, CLAUDE_MCP, CLAUDE_PERMISSIONS, whyHooksAreOff } from './settings';
 import { fromCommon, toCommon } from './tools';
 import { cut, hasBegun } from './transcript';
 import { afterExit, watch } from './watch';
@@ -66,14 +63,8 @@ export const claude: Harness = {
     if (cause)
       throw new Error(`claude has its hooks turned off by ${cause}, so it could be neither recorded nor limited`);
     const model = spec.model ? ['--model', spec.model] : [];
-    const argv = [
-      'claude',
-      '--plugin-dir',
-      writePlugin(agent, spec),
-      ...resumption(conversation),
-      ...model,
-      ...spec.args,
-    ];
+    const plugin = ['--plugin-dir', writePlugin(agent, spec)];
+    const argv = ['claude', ...plugin, ...resumption(conversation), ...model, ...spec.args];
     const unset = Object.keys(inherited).filter((name) => PARENT_VARIABLES.test(name));
     const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), [LAUNCHED_VARIABLE]: agent.name };
     if (spec.headless) return { argv: [...argv, '-p'], env, input: prompt?.replace(/^\//, ' /') };

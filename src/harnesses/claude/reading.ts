@@ -54,12 +54,8 @@ function takeNews(memory: Memory, file: string, test?: Test): News {
   const last = replies.at(-1);
   memory.read[file] = { offset: found.offset, counted: last?.id ?? counted, tokens: last?.tokens ?? before };
   const blocks = found.messages.flatMap(({ type, message }) => (type === 'assistant' ? message.content : []));
-  return {
-    usages,
-    reply: blocks.flatMap(({ text }) => text ?? []).join('\n'),
-    offset: found.offset,
-    isComplete: passed,
-  };
+  const reply = blocks.flatMap(({ text }) => text ?? []).join('\n');
+  return { usages, reply, offset: found.offset, isComplete: passed };
 }
 
 export const endsWithAnswer: Test = (messages) => {

@@ -7,9 +7,9 @@ import { visibleQuestion } from '../../core/runtime/supervisor/output';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { settle, settleLastPrompt } from './events';
-import { whyHooksAreOff } from './hook-settings';
 import { isAtRest, presenceOf } from './presence';
 import { countSideCalls, countTheRest, hasNewSideCalls } from './reading';
+import { whyHooksAreOff } from './settings';
 
 /** A hook that is on its way says more than the status does, so it gets this long to arrive. */
 const GRACE_MS = 1000;

@@ -159,10 +159,8 @@ function onStop({ payload, record }: Hook): void {
 function onSubagent({ payload: { agent_id: id = '', hook_event_name: event }, record }: Hook): void {
   record((recording) => {
     const memory = editMemory(recording);
-    memory.subagents = [
-      ...memory.subagents.filter((other) => other !== id),
-      ...(event === 'SubagentStart' ? [id] : []),
-    ];
+    memory.subagents = memory.subagents.filter((other) => other !== id);
+    if (event === 'SubagentStart') memory.subagents.push(id);
     if (memory.lingering && !memory.subagents.length) closeRun(recording);
   });
 }

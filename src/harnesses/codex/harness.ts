@@ -8,10 +8,9 @@ import { deliver, interruption } from './channel';
 import { CODEX_HOOKS, settle } from './events';
 import { folders } from './folders';
 import { CODEX_INSTALLER } from './installer';
+import type { PaneLaunch } from './jobs/codex-pane';
 import { CODEX_MCP } from './mcp';
-import { read, write } from './messages';
-import { modelSettings } from './model-settings';
-import type { PaneLaunch } from './pane';
+import { modelSettings, read, write } from './messages';
 import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
 import { serverArguments } from './server-arguments';
@@ -48,12 +47,8 @@ export const codex: Harness = {
   async launch({ agent, spec, prompt, conversation, env: inherited }): Promise<Launch> {
     const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS, spec), spec.cwd, inherited);
     const options = ['-C', spec.cwd, ...(spec.model ? ['--model', spec.model] : [])];
-    const withOnce = (flag: string): string[] => [
-      ...hooks,
-      ...options,
-      flag,
-      ...spec.args.filter((word) => word !== flag),
-    ];
+    const argsBut = (flag: string): string[] => spec.args.filter((word) => word !== flag);
+    const withOnce = (flag: string): string[] => [...hooks, ...options, flag, ...argsBut(flag)];
     const env = { [LAUNCHED_VARIABLE]: agent.name };
     const session = resumption(conversation);
     if (spec.headless)

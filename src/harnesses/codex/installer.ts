@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { type HookEntry, hookEntries, hookParts, withHooks } from '../../core/harness/install/hook-entries';
 import type { Installer, InstallerEdits, Obstacle } from '../../core/harness/install/installer';
 import { logError } from '../../data/os/debug-log';
-import { makeScratch, realPath, remove } from '../../data/os/files';
+import { duringScratch, realPath } from '../../data/os/files';
 import { readSettings, type SettingsFile, withText, withTomlTables } from '../../data/os/settings-files';
 import { messageOf } from '../../domain/refusal';
 import { CODEX_HOOKS } from './events';
@@ -34,19 +34,14 @@ async function trustFor(ours: HookEntry[]): Promise<Map<string, string>> {
   const table = Object.fromEntries(
     ours.map(({ event }) => [event, groupsOf(event).map(({ hook }) => ({ hooks: [hook] }))]),
   );
-  const home = makeScratch();
-  try {
-    const listed = await hashesOf(table, home, { ...process.env, CODEX_HOME: home });
-    return new Map(
-      ours.flatMap((entry) => {
-        const place = placeOf({ event: entry.event, group: groupsOf(entry.event).indexOf(entry), index: 0 });
-        const hash = listed.find(({ key }) => key.endsWith(`:${place}`))?.currentHash;
-        return hash ? [[keyOf(entry), hash]] : [];
-      }),
-    );
-  } finally {
-    remove(home);
-  }
+  const listed = await duringScratch((home) => hashesOf(table, home, { ...process.env, CODEX_HOME: home }));
+  return new Map(
+    ours.flatMap((entry) => {
+      const place = placeOf({ event: entry.event, group: groupsOf(entry.event).indexOf(entry), index: 0 });
+      const hash = listed.find(({ key }) => key.endsWith(`:${place}`))?.currentHash;
+      return hash ? [[keyOf(entry), hash]] : [];
+    }),
+  );
 }
 
 /** The user's own hooks move up when one of ours goes, and their trust must move with them. */

@@ -9,6 +9,7 @@ import {
   TextsSchema,
   UNREADABLE,
   VARIABLE,
+  variable,
   whyNotPlainServer,
   withoutEmpty,
 } from '../../core/harness/mcp';
@@ -27,22 +28,10 @@ const EntrySchema = v.looseObject({
   bearer_token_env_var: v.optional(v.string()),
 });
 
-function variable(name: string): string {
-  return `\${${name}}`;
-}
-
 function parse(entry: unknown): McpServer | undefined {
   const result = v.safeParse(EntrySchema, entry);
   if (!result.success) return UNREADABLE;
-  const {
-    env,
-    headers,
-    env_vars,
-    http_headers,
-    env_http_headers,
-    bearer_token_env_var: token,
-    ...rest
-  } = result.output;
+  const { env, headers, env_vars, http_headers, env_http_headers, bearer_token_env_var, ...rest } = result.output;
   return parseServer({
     ...rest,
     env: { ...Object.fromEntries(env_vars.map((name) => [name, variable(name)])), ...env },
@@ -50,7 +39,7 @@ function parse(entry: unknown): McpServer | undefined {
       ...headers,
       ...http_headers,
       ...Object.fromEntries(Object.entries(env_http_headers).map(([name, from]) => [name, variable(from)])),
-      ...(token && { Authorization: `Bearer ${variable(token)}` }),
+      ...(bearer_token_env_var && { Authorization: `Bearer ${variable(bearer_token_env_var)}` }),
     },
   });
 }

@@ -1,9 +1,12 @@
+import { parse } from 'smol-toml';
 import * as v from 'valibot';
 import { steeringIn } from '../../core/harness/hooks/steering';
 import { knownItems, parseAs, text, timestamp } from '../../core/harness/parsing';
+import { orLog } from '../../data/os/debug-log';
+import { readText } from '../../data/os/files';
 import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
-import { modelSettings } from './model-settings';
+import { folders } from './folders';
 
 const PartSchema = v.object({ text, image_url: text });
 type Part = v.InferOutput<typeof PartSchema>;
@@ -110,6 +113,18 @@ export function read(lines: readonly string[]): Entry[] {
     if (line.metadata?.compaction_output) return [];
     return entriesOf(line.payload, printed).map((entry) => ({ ...entry, at }));
   });
+}
+
+const SettingsSchema = v.object({
+  model_provider: v.fallback(v.string(), 'openai'),
+  /** By default, what Codex reports for a model that it does not know. */
+  model_context_window: v.fallback(v.number(), 258_400),
+});
+
+export function modelSettings(): v.InferOutput<typeof SettingsSchema> {
+  // Codex itself will say what is wrong with the file.
+  const settings = orLog("reading Codex's settings", () => parse(readText(folders().settings) ?? ''));
+  return v.parse(SettingsSchema, settings ?? {});
 }
 
 function inputParts(words: string, images: readonly Image[]): object[] {

@@ -13,10 +13,7 @@ import { CLIENT } from './app-server';
 const ANSWER_MS = 30_000;
 const RUN_SOURCE = '/<session-flags>/';
 
-const ListedSchema = v.object({
-  key: v.string(),
-  currentHash: v.string(),
-});
+const ListedSchema = v.object({ key: v.string(), currentHash: v.string() });
 type Listed = v.InferOutput<typeof ListedSchema>;
 const ReplySchema = v.object({ id: v.literal(2) });
 const ListSchema = v.object({ result: v.object({ data: v.array(v.object({ hooks: v.array(ListedSchema) })) }) });
@@ -33,9 +30,9 @@ function asFlags(hooks: object): string[] {
   return Object.entries(hooks).flatMap(([key, value]) => ['-c', `hooks.${key}=${inline(value)}`]);
 }
 
-/** The hooks that Codex would have in `cwd`, with `added` among them. */
-async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
-  const child = spawn('codex', [...asFlags(added), 'app-server'], { cwd, env, signal: AbortSignal.timeout(ANSWER_MS) });
+/** The hooks of `table`, as a Codex in `cwd` lists them. */
+export async function hashesOf(table: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
+  const child = spawn('codex', [...asFlags(table), 'app-server'], { cwd, env, signal: AbortSignal.timeout(ANSWER_MS) });
   let said = '';
   const hear = (words: unknown): void => {
     said = `${said}${words}\n`.slice(-4000);
@@ -59,17 +56,13 @@ async function listHooks(added: object, cwd: string, env: NodeJS.ProcessEnv): Pr
     child.stdin.end();
   });
   await closed;
-  if (v.is(ListSchema, reply)) return reply.result.data.flatMap(({ hooks }) => hooks);
+  if (v.is(ListSchema, reply))
+    return reply.result.data.flatMap(({ hooks }) => hooks).filter(({ key }) => key.startsWith(RUN_SOURCE));
   throw new Refusal(
     'harness_failed',
     `codex did not list its hooks: ${lastLines(said, 6).join('\n') || 'it gave no answer'}`,
     'Check that `codex` starts, and upgrade it if it is old.',
   );
-}
-
-/** The hooks of `table` as Codex lists them. */
-export async function hashesOf(table: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
-  return (await listHooks(table, cwd, env)).filter(({ key }) => key.startsWith(RUN_SOURCE));
 }
 
 /** Flags that add these hooks to one run, and trust them alone. */

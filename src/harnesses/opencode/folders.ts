@@ -13,7 +13,7 @@ export function configFolder(): string {
 }
 
 /** The one that counts last, where a folder has several. */
-export function settingsIn(folder: string): string {
+function settingsIn(folder: string): string {
   const commented = join(folder, 'opencode.jsonc');
   return existsSync(commented) ? commented : join(folder, 'opencode.json');
 }

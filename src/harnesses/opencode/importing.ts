@@ -48,10 +48,8 @@ export async function importSession(run: Run, version: string): Promise<string> 
   const { agent, spec, conversation, env } = run;
   const id = `ses_${randomBytes(13).toString('hex')}`;
   const lines = conversation ? readTranscript(agent, conversation) : [];
-  const messages = withNewIds(
-    lines.map((line) => v.parse(MessageSchema, parseJson(line))),
-    id,
-  );
+  const stored = lines.map((line) => v.parse(MessageSchema, parseJson(line)));
+  const messages = withNewIds(stored, id);
   const lacking = messages.filter(({ info }) => info.model?.providerID === NO_MODEL.providerID);
   const model = lacking.length ? modelFor(run) : undefined;
   for (const { info } of lacking) info.model = model;

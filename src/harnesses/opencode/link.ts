@@ -1,12 +1,28 @@
 import * as v from 'valibot';
 import { type Recording, recordSafely } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
-import type { Api } from './api';
+import type { ApiCall, PluginCalls } from './protocol';
 import { IdSchema, MessageSchema } from './schemas';
 import { Session } from './session';
 
+const ResultSchema = v.object({ data: v.optional(v.unknown()), error: v.optional(v.unknown()) });
 const SessionInfoSchema = v.object({ parentID: v.optional(v.string()) });
 export const InSessionSchema = v.object({ sessionID: IdSchema });
+
+/** OpenCode's API, as the recorder reaches it through the plugin. */
+interface Api {
+  get(url: string): Promise<unknown>;
+  post(url: string, body?: object): Promise<unknown>;
+}
+
+export function apiThrough(plugin: PluginCalls): Api {
+  async function call(request: ApiCall): Promise<unknown> {
+    const { data, error } = v.parse(ResultSchema, await plugin.callApi(request));
+    if (error) throw new Error(`OpenCode refused ${request.url}: ${JSON.stringify(error)}`);
+    return data;
+  }
+  return { get: (url) => call({ method: 'get', url }), post: (url, body = {}) => call({ method: 'post', url, body }) };
+}
 
 /** What each part of the recorder does with the plugin's reports, by their names. The result is the reply. */
 export type Handlers = Record<string, (data: unknown) => unknown>;

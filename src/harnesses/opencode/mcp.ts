@@ -5,6 +5,8 @@ import {
   parseServer,
   TextsSchema,
   UNREADABLE,
+  variable,
+  whyNotPlainTransport,
   withoutEmpty,
 } from '../../core/harness/mcp';
 import { folders } from './folders';
@@ -16,34 +18,21 @@ const EntrySchema = v.looseObject({
 });
 
 /** OpenCode writes `{env:NAME}` where the others write `${NAME}`, in any text of an entry. */
-function respelled<T>(entry: T, variable: RegExp, spelling: (name: string) => string): T {
-  return JSON.parse(JSON.stringify(entry ?? null).replace(variable, (_, name) => spelling(name)));
+function respelled<T>(entry: T, pattern: RegExp, spelling: (name: string) => string): T {
+  return JSON.parse(JSON.stringify(entry ?? null).replace(pattern, (_, name) => spelling(name)));
 }
 
 function parse(entry: unknown): McpServer | undefined {
-  const result = v.safeParse(
-    EntrySchema,
-    respelled(entry, /\{env:(\w+)\}/g, (name) => `\${${name}}`),
-  );
+  const inCommonSpelling = respelled(entry, /\{env:(\w+)\}/g, variable);
+  const result = v.safeParse(EntrySchema, inCommonSpelling);
   if (!result.success) return UNREADABLE;
-  const {
-    type: _,
-    command: [command, ...args],
-    environment: env,
-    ...rest
-  } = result.output;
-  return parseServer({ ...rest, command, args, env });
+  const { type: _, command: words, environment: env, ...rest } = result.output;
+  return parseServer({ ...rest, command: words[0], args: words.slice(1), env });
 }
 
 function format(server: McpServer): Record<string, unknown> {
-  const {
-    command,
-    args,
-    cwd,
-    url,
-    env: environment,
-    headers,
-  } = respelled(server, /\$\{(\w+)\}/g, (name) => `{env:${name}}`);
+  const inOwnSpelling = respelled(server, /\$\{(\w+)\}/g, (name) => `{env:${name}}`);
+  const { command, args, cwd, url, env: environment, headers } = inOwnSpelling;
   return withoutEmpty(
     command ? { type: 'local', command: [command, ...args], cwd, environment } : { type: 'remote', url, headers },
   );
@@ -55,11 +44,9 @@ export const OPENCODE_MCP: McpSupport = {
   key: 'mcp',
   parse,
   format,
-  whyUnsupported(_, server): string | undefined {
-    if (!['stdio', 'http'].includes(server.transport))
-      return server.transport === 'sse' ? 'it uses SSE' : 'its type is unknown';
-    return /\$\{\w+:-/.test(JSON.stringify(server)) ? 'a variable has a default' : undefined;
-  },
+  whyUnsupported: (_, server) =>
+    whyNotPlainTransport(server.transport) ??
+    (/\$\{\w+:-/.test(JSON.stringify(server)) ? 'a variable has a default' : undefined),
   whyNotPortable: (server) =>
     /\{(file|env):/.test(JSON.stringify(server))
       ? 'a value has "{file:" or "{env:", which OpenCode alone fills in'

@@ -80,9 +80,7 @@ export function write(
     }
     const [time, finish] = [{ created: at, completed: at }, message.calls.length ? 'tool-calls' : 'stop'];
     const info = { time, parentID, ...NO_MODEL, mode: 'build', path: { cwd, root: cwd }, cost: 0, tokens, finish };
-    return lineOf(
-      info,
-      message.calls.map((call) => callPart(call, at)),
-    );
+    const calls = message.calls.map((call) => callPart(call, at));
+    return lineOf(info, calls);
   });
 }

@@ -62,9 +62,8 @@ export async function recordingHooks(
   const recorder = connect(callsOf(input));
   const tell: Tell = (report) => recorder.tell(report).catch((error) => logError('reporting from OpenCode', error));
   const isHeadless = process.argv[2] === 'run';
-  const welcome = (await tell({ name: 'hello', data: { cwd: input.directory, isHeadless, session } })) as
-    | Welcome
-    | undefined;
+  const hello = { name: 'hello', data: { cwd: input.directory, isHeadless, session } };
+  const welcome = (await tell(hello)) as Welcome | undefined;
   if (!welcome) return {};
   const stopWatching = reportRefusals(tell);
   return {

@@ -1,14 +1,13 @@
 import * as v from 'valibot';
 import { chosenHome } from '../../core/harness/folders';
-import { identify } from '../../core/harness/identity';
+import { agentVariables, identify } from '../../core/harness/identity';
 import { recordSafely } from '../../core/record/recording';
 import { startSession } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
-import { refOf, TAG_VARIABLE } from '../../data/os/processes';
-import { apiThrough } from './api';
+import { refOf } from '../../data/os/processes';
 import { relayQuestions } from './asking';
 import { folders } from './folders';
-import { type Handlers, Link } from './link';
+import { apiThrough, type Handlers, Link } from './link';
 import type { PluginCalls, Tell, Welcome } from './protocol';
 import { IdSchema } from './schemas';
 import { sessionAt } from './session';
@@ -34,9 +33,7 @@ export function makeRecorder(pid: number, plugin: PluginCalls): Tell {
       const shown = (isReloaded && sessionAt(recording.state.conversation)) || session;
       startSession(recording, { process: self, oneShot: isHeadless, home: chosenHome(folders()) });
       parts.push(relayQuestions(link), recordTurns(link), obeyActions(link, shown));
-      // `stop` finds its commands by the tag, and ours among them know their agent.
-      const { agent, spec } = recording;
-      return { env: { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name } };
+      return { env: agentVariables(link.agent, recording.spec) };
     });
   }
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
+import type { Relay, SandboxNeeds } from '../../core/harness/harness';
 import { connect } from '../../data/os/rpc';
 import type { PluginCalls, Tell } from './protocol';
 import { makeRecorder } from './recorder';

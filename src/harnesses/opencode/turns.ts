@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
-import { readableError } from '../../core/harness/api-error';
-import { providerLimit } from '../../core/harness/provider-limit';
+import { providerLimit, readableError } from '../../core/harness/api-error';
 import { passGate } from '../../core/record/gate';
 import { dropUnseen, takeNotes } from '../../core/record/inbox';
 import { endSession, noteConversation } from '../../core/record/sessions';

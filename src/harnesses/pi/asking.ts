@@ -48,10 +48,8 @@ function wrapped(ui: Dialogs, link: Link, calls: ReadonlyMap<unknown, PiEvent>):
       return firstAnswer(link, asking, { open, options, resultOf: ({ accepted }) => accepted });
     },
     select(title, labels, options): Promise<string | undefined> {
-      const asking = choiceAmong(
-        title,
-        labels.map((label) => ({ label })),
-      );
+      const choices = labels.map((label) => ({ label }));
+      const asking = choiceAmong(title, choices);
       return firstAnswer(link, asking, { open: (given) => ui.select(title, labels, given), options, resultOf: textOf });
     },
     input(title, hint, options): Promise<string | undefined> {

@@ -73,13 +73,8 @@ async function shadowGit(link: Link, context: PiContext, [verb = 'status', first
   if (verb === 'status') return `Agent ${name}, recorded in ${agent.dir}\n${await cli(link, 'status')}`;
   if (verb === 'rollback' && first) return overwrite(link, agent, context, verb, ['--', name, first]);
   if (verb !== 'branch' || !first) throw usageError(`/shadow-git ${verb} is incomplete or unknown.`, USAGE);
-  return overwrite(link, agent, context, verb, [
-    '--in-place',
-    ...(second ? [`--turn=${second}`] : []),
-    '--',
-    name,
-    first,
-  ]);
+  const turn = second ? [`--turn=${second}`] : [];
+  return overwrite(link, agent, context, verb, ['--in-place', ...turn, '--', name, first]);
 }
 
 async function openDashboard(link: Link): Promise<string> {

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
-import { readableError } from '../../core/harness/api-error';
+import { providerLimit, readableError } from '../../core/harness/api-error';
 import { chosenHome } from '../../core/harness/folders';
-import { identify } from '../../core/harness/identity';
-import { providerLimit } from '../../core/harness/provider-limit';
+import { agentVariables, identify } from '../../core/harness/identity';
 import { passGate } from '../../core/record/gate';
 import { dropUnseen, takeNotes, takeSteering } from '../../core/record/inbox';
 import { type Recording, recordSafely } from '../../core/record/recording';
@@ -11,7 +10,7 @@ import { noteReplyUsage, noteUsage } from '../../core/record/spending';
 import { endRun, endTurn, notePrompt, startTurn, type TurnEnd, toolCall, toolResult } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { logError } from '../../data/os/debug-log';
-import { refOf, TAG_VARIABLE } from '../../data/os/processes';
+import { refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
@@ -41,9 +40,7 @@ function openSession(link: Link, context: PiContext): void {
     noteConversation(recording, conversation ?? null);
     identity?.introduce(recording, { headless: !context.hasUI });
     startSession(recording, { process: self, conversation, oneShot: !context.hasUI, home: chosenHome(folders()) });
-    // Its tools inherit these: `stop` finds them by the tag, and commands that they run know their agent.
-    const { agent, spec } = recording;
-    Object.assign(process.env, { [TAG_VARIABLE]: spec.id, PI_WORKSPACE_ROOT: agent.root, PI_AGENT_NAME: agent.name });
+    Object.assign(process.env, agentVariables(recording.agent, recording.spec));
   });
 }
 

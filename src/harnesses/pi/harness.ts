@@ -2,12 +2,9 @@ import { join } from 'node:path';
 import type { Harness, Launch } from '../../core/harness/harness';
 import { bundlePath } from '../../data/store/paths';
 import { folders } from './folders';
-import { PI_INSTALLER } from './installer';
-import { PI_MCP } from './mcp';
-import { read, write } from './messages';
-import { contextWindow } from './models';
+import { cut, read, write } from './messages';
 import { PI_SANDBOX } from './sandbox';
-import { cut } from './session';
+import { contextWindow, PI_INSTALLER, PI_MCP } from './settings';
 import { fromCommon, toCommon } from './tools';
 
 export const pi: Harness = {

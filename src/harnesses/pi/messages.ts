@@ -1,5 +1,8 @@
 import * as v from 'valibot';
+import { unknownFormat } from '../../core/harness/conversation';
 import { knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
+import type { Conversation } from '../../domain/checkpoint';
+import { parseJson } from '../../domain/events';
 import type { Entry, Image, ModelMessage } from '../../domain/message';
 import { NO_TOKENS } from '../../domain/usage';
 
@@ -56,6 +59,25 @@ export function read(lines: readonly string[]): Entry[] {
     if (line.type === 'message') return entriesOf(line.message).map((entry) => ({ ...entry, at }));
     return [{ role: line.type === 'compaction' ? 'summary' : 'note', text: line.summary, at }];
   });
+}
+
+const HeaderSchema = v.object({ type: v.literal('session') });
+export const EntrySchema = v.object({ id: v.string(), parentId: v.nullable(v.string()) });
+
+/** A session is a tree of entries. The cut is its header and the path from the root to the marked leaf. */
+export function cut([header = '', ...lines]: string[], { mark }: Conversation): string[] {
+  if (!mark) return [];
+  if (!v.is(HeaderSchema, parseJson(header))) throw unknownFormat('pi');
+  const path: string[] = [];
+  let wanted: string | null = mark;
+  for (const line of lines.toReversed()) {
+    const entry = parseJson(line);
+    if (!v.is(EntrySchema, entry) || entry.id !== wanted) continue;
+    path.push(line);
+    wanted = entry.parentId;
+  }
+  if (wanted !== null) throw unknownFormat('pi');
+  return [header, ...path.reverse()];
 }
 
 /** The old line of pi fails on a reply that has no usage. */

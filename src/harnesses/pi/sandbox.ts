@@ -1,11 +1,18 @@
 import * as v from 'valibot';
+import type { Relay, SandboxNeeds } from '../../core/harness/harness';
 import { text } from '../../core/harness/parsing';
-import type { Relay, SandboxNeeds } from '../../core/harness/sandbox-needs';
 import { pathInside } from '../../core/runtime/sandbox/hook-relay';
 import { eventRelay } from '../../core/runtime/sandbox/relay';
 import type { Pi, PiContext } from './api';
 import { recordEvents } from './events';
-import type { PiReply } from './relay';
+
+export interface PiReply {
+  /** The events that the recorder listens to. */
+  events?: string[];
+  result?: unknown;
+  messages?: Parameters<Pi['sendMessage']>[0][];
+  steering?: string[];
+}
 
 const RelayedEventSchema = v.object({ name: text, event: v.optional(v.unknown()), file: text, leaf: text });
 

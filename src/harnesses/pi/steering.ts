@@ -10,7 +10,7 @@ import { type AgentState, isFree, isStill } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
 import { listen, type Pi, type PiContext } from './api';
 import { type Link, placeOf } from './link';
-import { EntrySchema } from './session';
+import { EntrySchema } from './messages';
 
 const TICK_MS = 100;
 
@@ -28,18 +28,14 @@ function followRewind(pi: Pi, link: Link, context: PiContext, recording: Recordi
 }
 
 function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: AgentState): void {
-  const isAtRest = context.isIdle() && state.turn.stage !== 'open';
+  const isInTurn = state.turn.stage === 'open';
+  const isAtRest = context.isIdle() && !isInTurn;
   if (currentHold(agent, state) === 'rewind') {
     // A pi of ours is ended and launched again instead.
     if (state.launch.ours || isStill(state)) return;
     if (isAtRest) recordSafely(agent, (recording) => recording.note({ event: 'came_to_rest' }));
     else context.abort();
-  } else if (
-    state.inbox.queued &&
-    state.turn.stage === 'open' &&
-    !state.launch.oneShot &&
-    hasUrgentMessage(agent, 'interrupt')
-  ) {
+  } else if (isInTurn && state.inbox.queued && !state.launch.oneShot && hasUrgentMessage(agent, 'interrupt')) {
     context.abort();
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
@@ -57,14 +53,13 @@ export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext,
     const { agent } = link;
     if (!agent) return;
     const currentState = stateWatcher(agent);
-    tick = (): void => {
-      // The record may be unreadable, or pi shutting down. Neither may disturb the agent.
+    // It fails if the record is unreadable, or pi is shutting down. Neither may disturb the agent.
+    tick = (): void =>
       orLog('steering pi', () => {
         const state = currentState();
         steer(pi, link, agent, context, state);
         showFooter(context, state);
       });
-    };
     clearInterval(timer);
     timer = setInterval(tick, TICK_MS).unref();
   });

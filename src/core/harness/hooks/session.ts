@@ -1,13 +1,22 @@
+import { basename } from 'node:path';
 import { sizeOf } from '../../../data/os/files';
-import { isAlive } from '../../../data/os/processes';
+import { inspectProcess, isAlive, refOf } from '../../../data/os/processes';
+import type { ProcessRef } from '../../../domain/process';
 import type { Recording } from '../../record/recording';
 import { endSession, noteConversation, startSession } from '../../record/sessions';
 import { chosenHome } from '../folders';
 import type { Identity } from '../identity';
-import type { Hook, HookAdapter } from './adapter';
+import type { Hook, HookAdapter, Payload } from './adapter';
 import { editMemory, memoryOf } from './memory';
-import { harnessProcess } from './owner';
-import type { Payload } from './payload';
+
+const SHELL = /^-?(ba|da|z|k|a|fi|c|tc)?sh$/;
+
+/** Only shells stand between a harness and its hook. */
+export function harnessProcess(): ProcessRef {
+  let info = inspectProcess(process.ppid);
+  while (info && SHELL.test(basename(info.command))) info = inspectProcess(info.parent);
+  return info ? { pid: info.pid, start: info.start } : refOf(process.ppid);
+}
 
 /** Makes the hook's session the agent's own, unless it is that already. Says whether it now needs a supervisor. */
 export function openSession(recording: Recording, adapter: HookAdapter, hook: Hook, identity?: Identity): boolean {

@@ -17,9 +17,8 @@ import {
   toolCall,
   toolResult,
 } from '../../record/turns';
-import type { Hook } from './adapter';
+import type { Call, Hook } from './adapter';
 import { editMemory } from './memory';
-import type { Call } from './payload';
 
 /** The steps of a turn that all harnesses with hooks have in common. */
 
@@ -28,25 +27,25 @@ const MOST_QUESTION = 400;
 const BackgroundSchema = v.object({ backgroundTaskId: v.string() });
 const QuestionsSchema = v.object({ questions: v.array(v.object({ question: v.string() })) });
 
+/** Tells from now on whether the harness has called this hook off. */
+export function cancellation(): () => boolean {
+  let isCancelled = false;
+  process.on('SIGTERM', () => {
+    isCancelled = true;
+  });
+  return () => isCancelled;
+}
+
 /**
  * A harness goes on when its hook ends, so one that may not go on is kept waiting until it is gone.
  * Without `begin`, it is a subagent's step.
  */
 async function hold({ agent, process: harness }: Hook, begin?: (recording: Recording) => void): Promise<boolean> {
-  let isCancelled = false;
-  process.on('SIGTERM', () => {
-    isCancelled = true;
-  });
+  const isCancelled = cancellation();
   const isGone = (): boolean => harness !== null && !isAlive(harness);
+  const isAbandoned = (): boolean => isCancelled() || isGone();
   const maxMs = configOrDefaults(agent.root).maxPauseSeconds * 1000;
-  if (
-    await passGate(agent, (recording) => begin?.(recording), {
-      maxMs,
-      isTurn: !!begin,
-      isAbandoned: () => isCancelled || isGone(),
-    })
-  )
-    return true;
+  if (await passGate(agent, (recording) => begin?.(recording), { maxMs, isTurn: !!begin, isAbandoned })) return true;
   if (harness && readState(agent).hold && !(await waitUntil(isGone, HALT_MS))) signal(harness.pid, 'SIGKILL');
   return false;
 }

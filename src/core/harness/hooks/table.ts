@@ -24,10 +24,6 @@ export function recordingHooks({ events }: HookAdapter, argv: string[]): HookTab
 
 /** A container has a Node of its own. */
 export function hooksOfOneRun(adapter: HookAdapter, { sandbox }: AgentSpec): HookTable {
-  return recordingHooks(adapter, [
-    sandbox ? 'node' : process.execPath,
-    bundlePath('hook.js'),
-    adapter.name,
-    'launched',
-  ]);
+  const node = sandbox ? 'node' : process.execPath;
+  return recordingHooks(adapter, [node, bundlePath('hook.js'), adapter.name, 'launched']);
 }

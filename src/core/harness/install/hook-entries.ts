@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { badSettings, type SettingsFile, withJsonValue } from '../../../data/os/settings-files';
 import type { HookAdapter } from '../hooks/adapter';
-import { type HookGroup, hookGroup, recordingHooks } from '../hooks/table';
+import { type HookGroup, type HookTable, hookGroup, recordingHooks } from '../hooks/table';
 import { copyPath, LAUNCHER, namesCopy } from './copy';
 import type { Part } from './installer';
 
@@ -46,7 +46,7 @@ export function hookParts(settings: SettingsFile): Part[] {
   return [...new Set(hookEntries(settings).flatMap(({ part }) => part ?? []))];
 }
 
-function tableOf(adapter: HookAdapter, part: Part): Record<string, HookGroup[]> {
+function tableOf(adapter: HookAdapter, part: Part): HookTable {
   const run = copyPath(LAUNCHER);
   if (part === 'recording') return recordingHooks(adapter, [run, 'hook.js', adapter.name]);
   const at = (moment: string): HookGroup[] => [

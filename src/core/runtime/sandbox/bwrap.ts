@@ -5,9 +5,8 @@ import { canAccess, linkStatOf, realPath } from '../../../data/os/files';
 import { cacheFolder, plainStateFolder, stateFolder } from '../../../data/os/user-folders';
 import { bundlePath, madeByUsIn } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
-import { mountsOf } from './mounts';
-import type { Command, Policy } from './policy';
-import { toolchainsOf } from './toolchains';
+import { type Command, mountsOf, type Policy } from './mounts';
+import { Toolchains } from './toolchains';
 import { View } from './view';
 
 /** The machine's own programs, and of its other files only those that are named here. */
@@ -32,7 +31,7 @@ function restrictedIn(folder: string): string[] {
 function viewOf(policy: Policy, folders: string[], read: string[]): View {
   const { root, worktree, writable = [] } = policy;
   const view = new View();
-  const { shown, covered } = toolchainsOf(folders, SYSTEM, [worktree.path, ...writable].map(realPath));
+  const { shown, covered } = new Toolchains(folders, SYSTEM, [worktree.path, ...writable].map(realPath));
   const isAsked = (path: string): boolean => read.some((folder) => isAtOrUnder(realPath(path), realPath(folder)));
   for (const path of [...SYSTEM, ...SETTINGS]) view.show(path);
   for (const path of ['/tmp', '/var/tmp', homedir()]) if (realPath(path) !== '/') view.empty(path);

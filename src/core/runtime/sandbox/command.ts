@@ -11,7 +11,7 @@ import { Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
 import { inBubblewrap } from './bwrap';
 import { inContainer } from './container';
-import type { Command, Policy } from './policy';
+import type { Command, Policy } from './mounts';
 
 const PROBE_MS = 120_000;
 const PROBE = 'for name; do command -v "$name" >/dev/null || { echo "it has no $name" >&2; exit 1; }; done';

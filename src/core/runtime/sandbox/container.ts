@@ -1,6 +1,5 @@
 import { userInfo } from 'node:os';
-import { mountsOf } from './mounts';
-import { type Command, type Mount, type Policy, readOnly } from './policy';
+import { type Command, type Mount, mountsOf, type Policy, readOnly } from './mounts';
 
 /** podman and Docker: the image's programs, and none of the machine's files but those that are mounted. */
 

@@ -5,8 +5,8 @@ import { logError } from '../../../data/os/debug-log';
 import { realPath } from '../../../data/os/files';
 import { bundlePath } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
+import type { SandboxNeeds } from '../../harness/harness';
 import { text } from '../../harness/parsing';
-import type { SandboxNeeds } from '../../harness/sandbox-needs';
 import { eventRelay } from './relay';
 
 const HookSchema = v.looseObject({ transcript_path: text, agent_transcript_path: text });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { disarmNestedRepos } from '../../../data/git/disarm';
-import { makeScratch, realPath, remove } from '../../../data/os/files';
+import { makeScratch, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
@@ -24,7 +24,7 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
   const [worktree] = targets;
   if (!sandbox || !worktree) throw new Refusal('no_sandbox', `${agent.name} has no sandbox.`, '');
   const [harness, home] = [requireSandboxable(harnessNamed(harnesses, name)), sandboxHome(agent)];
-  const scratch = realPath(makeScratch());
+  const scratch = makeScratch();
   process.on('exit', () => remove(scratch));
   const socket = join(scratch, 'relay');
   await once(createServer(harness.sandbox.relay(worktree.path, home)).listen(socket), 'listening');

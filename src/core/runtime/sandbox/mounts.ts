@@ -8,9 +8,40 @@ import { settingsFile, settingsIn } from '../../../data/git/settings';
 import { makeFolder, readText, writePrivate } from '../../../data/os/files';
 import { parentsOf } from '../../../data/os/folder-view';
 import { cacheFolder } from '../../../data/os/user-folders';
-import { type Mount, type Policy, readOnly, writable } from './policy';
+import type { Sandbox, Target } from '../../../domain/agent';
 
-/** What a sandbox gets of its worktree and of the repo. It can write nothing that chooses what git runs outside. */
+/** What one sandboxed command gets. Each path is the same inside and outside. */
+export interface Policy {
+  root: string;
+  sandbox: Sandbox;
+  worktree: Pick<Target, 'path' | 'commonDir'> & { project?: string };
+  /** Beside the worktree and its repo. */
+  writable?: string[];
+  readable?: string[];
+  /** Files that show in the place of others. */
+  replaced?: { path: string; by: string }[];
+  /** Variables of ours. They show in an argument list, so none is a secret. */
+  env: Record<string, string | undefined>;
+}
+
+export interface Command {
+  argv: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Mount {
+  from: string;
+  to: string;
+  isWritable: boolean;
+}
+
+export function readOnly(path: string): Mount {
+  return { from: path, to: path, isWritable: false };
+}
+
+function writable(path: string): Mount {
+  return { from: path, to: path, isWritable: true };
+}
 
 /** The rest of a git folder has other worktrees' state, hooks, and whatever tools keep there. */
 const HISTORY = ['HEAD', 'config', 'objects', 'refs', 'packed-refs', 'reftable', 'shallow', 'info', 'lfs'];
@@ -47,6 +78,7 @@ function keepRefs(checkout: string): void {
   if (existsSync(join(gitDirOf(checkout), 'commondir'))) packRefs(checkout);
 }
 
+/** What a sandbox gets of its worktree and of the repo. It can write nothing that chooses what git runs outside. */
 function repoMounts({ path, commonDir }: Policy['worktree']): Mount[] {
   keepRefs(path);
   const submodules = enteredByGit(path);

@@ -3,7 +3,7 @@ import { createConnection } from 'node:net';
 import { logError } from '../../../data/os/debug-log';
 import { connect, type Peer } from '../../../data/os/rpc';
 import { parseJson } from '../../../domain/events';
-import type { Relay } from '../../harness/sandbox-needs';
+import type { Relay } from '../../harness/harness';
 
 /** Names the socket through which a sandbox hands each event to the recorder outside. */
 export const RELAY_VARIABLE = 'MISSION_CONTROL_RELAY';

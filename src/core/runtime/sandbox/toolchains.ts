@@ -51,27 +51,24 @@ function startedBy(file: string): string[] {
     .flatMap((line) => line.match(/(?<=^#!|\s)\/[^\s"';]+|(?<=["'])\/[^"']+/g) ?? []);
 }
 
-interface Toolchains {
-  shown: Set<string>;
-  /** What lies among programs and is none, such as ~/bin/.env. */
-  covered: string[];
-}
-
-class Search implements Toolchains {
+export class Toolchains {
   readonly shown = new Set<string>();
+  /** What lies among programs and is none, such as ~/bin/.env. */
   readonly covered: string[] = [];
   private readonly seen = new Set<string>();
   private readonly home = realPath(homedir());
   private readonly system: readonly string[];
   private readonly writable: readonly string[];
 
-  constructor(system: readonly string[], writable: readonly string[]) {
+  /** `system` is shown anyway. Nothing in `writable` is followed. */
+  constructor(folders: readonly string[], system: readonly string[], writable: readonly string[]) {
     this.system = system;
     this.writable = writable;
+    for (const folder of folders) this.addFolder(folder);
   }
 
   /** One that is not named like a folder of programs, such as the home folder itself, gives only its programs. */
-  addFolder(folder: string): void {
+  private addFolder(folder: string): void {
     const real = this.follow(folder);
     if (!real || !this.isNew(`folder ${folder}`)) return;
     const isSystems = this.isSystems(real);
@@ -156,11 +153,4 @@ class Search implements Toolchains {
   private isNew(key: string): boolean {
     return this.seen.size < this.seen.add(key).size;
   }
-}
-
-/** `system` is shown anyway. Nothing in `writable` is followed. */
-export function toolchainsOf(folders: readonly string[], system: readonly string[], writable: string[]): Toolchains {
-  const search = new Search(system, writable);
-  for (const folder of folders) search.addFolder(folder);
-  return search;
 }

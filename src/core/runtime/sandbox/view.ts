@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { statOf } from '../../../data/os/files';
 import { routeOf } from '../../../data/os/links';
 import { isAtOrUnder } from '../../../domain/checkpoint';
-import type { Mount } from './policy';
+import type { Mount } from './mounts';
 
 interface Layer {
   /** Whether the machine's files show here. */

@@ -3,11 +3,11 @@ import * as v from 'valibot';
 import { withoutRepoVariables } from '../../../data/git/environment';
 import { readDocument } from '../../../data/os/documents';
 import { remove } from '../../../data/os/files';
-import { TAG_VARIABLE } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
 import type { Harness } from '../../harness/harness';
+import { agentVariables } from '../../harness/identity';
 
 const LaunchSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];
@@ -34,12 +34,10 @@ export function agentEnvironment(agent: AgentPaths, spec: AgentSpec): NodeJS.Pro
     ...withoutRepoVariables(process.env),
     PATH: [agent.file('bin'), process.env.PATH].join(delimiter),
     PWD: spec.cwd,
-    PI_WORKSPACE_ROOT: agent.root,
-    PI_AGENT_NAME: agent.name,
+    ...agentVariables(agent, spec),
     PI_TARGET_REPOS: spec.targets.map(({ path }) => path).join(',') || undefined,
     PI_TARGET_BRANCH: spec.targetBranch,
     // It became the agent's killswitch, under which status and limits still work.
     PI_SHADOW_GIT_DISABLED: undefined,
-    [TAG_VARIABLE]: spec.id,
   };
 }

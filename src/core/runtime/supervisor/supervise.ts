@@ -2,22 +2,25 @@ import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process'
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { logError } from '../../../data/os/debug-log';
 import { isAlive, refOf } from '../../../data/os/processes';
+import { outcomeOf } from '../../../data/os/run-command';
 import { waitUntil } from '../../../data/os/waiting';
 import { hasJournal } from '../../../data/store/journal';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
-import type { Conversation } from '../../../domain/checkpoint';
-import { isAtOrUnder } from '../../../domain/checkpoint';
+import { type Conversation, isAtOrUnder } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { readState } from '../../fleet/state';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
-import type { Harness, Launch, Run } from '../../harness/harness';
+import type { Harness, Harnesses, Launch, Run } from '../../harness/harness';
+import { launchableHarness } from '../../harness/lookup';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeMessage } from '../../record/inbox';
+import { noteExit } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
 import { prepareSandbox } from '../sandbox/launch';
-import { agentEnvironment, restoreHome } from './environment';
-import { type Exit, recordExit } from './exit';
+import { onLimitFollower } from '../usage-limit';
+import { adoptEnvironment, agentEnvironment, restoreHome } from './environment';
+import { lastOutput } from './output';
 import { endProcesses, watchProcess } from './watch-process';
 
 /** Harnesses delete old transcripts, and then the agent goes on from our copy. */
@@ -70,6 +73,31 @@ function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
   }
 }
 
+interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** It could not be started at all. */
+  error?: string;
+}
+
+/** `ranTurn` is whether any turn began in this process. */
+function recordExit(recording: Recording, { code, signal, error }: Exit, ranTurn: boolean): void {
+  const { agent, spec, state } = recording;
+  const isMidRun = state.turn.stage !== 'rest';
+  const neverBegan = !ranTurn && (state.inbox.prompt !== null || !state.process?.claimed);
+  const failed = !state.hold && (error !== undefined || isMidRun || neverBegan || (code !== 0 && state.launch.oneShot));
+  const how = outcomeOf(code, signal);
+  const output = failed && !signal ? lastOutput(agent, state, 6) : [];
+  const failure = failed
+    ? [error ?? `${spec.harness} ${how}`, output.join('\n').slice(-1500)].filter(Boolean).join(': ')
+    : undefined;
+  noteExit(recording, { code, signal: signal ?? undefined }, failure);
+}
+
+function notStarted(error: unknown): Exit {
+  return { code: null, signal: null, error: messageOf(error) };
+}
+
 async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
   const { agent, spec, prompt } = run;
   const launch = await harness.launch(run);
@@ -85,7 +113,7 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
   });
   if (!child) return undefined;
   const exit = new Promise<Exit>((resolve) => {
-    child.on('error', (error) => resolve({ code: null, signal: null, error: messageOf(error) }));
+    child.on('error', (error) => resolve(notStarted(error)));
     child.on('exit', (code, signal) => resolve({ code, signal }));
   });
   const passOn = (signal: NodeJS.Signals): boolean => child.kill(signal);
@@ -104,11 +132,8 @@ async function runConfined(run: Run, harness: Harness): Promise<Exit | undefined
 async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> {
   const running = readState(agent).process;
   if (!isAlive(running)) return;
-  await watchProcess(
-    agent,
-    harness,
-    waitUntil(() => !isAlive(running), Number.POSITIVE_INFINITY, 200),
-  );
+  const exit = waitUntil(() => !isAlive(running), Number.POSITIVE_INFINITY, 200);
+  await watchProcess(agent, harness, exit);
   withRecording(agent, (recording) => {
     recordExit(recording, { code: 0, signal: null }, true);
     recording.note({ event: 'terminal_lost' });
@@ -116,7 +141,7 @@ async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> 
 }
 
 /** Runs the agent's harness for each message, and again in the same pane after a rollback. */
-export async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
+async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
   // Ctrl-C is the harness's, and a closed pane ends the harness first: what it left must still be saved.
   let isPaneGone = false;
   process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined);
@@ -135,9 +160,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     if (run === 'retire') return;
     if (run === 'wait') continue;
     const { nextTurn } = readState(agent);
-    const exit = await runConfined(run, harness).catch(
-      (error): Exit => ({ code: null, signal: null, error: messageOf(error) }),
-    );
+    const exit = await runConfined(run, harness).catch(notStarted);
     if (!exit) continue;
     const state = readState(agent);
 
@@ -146,4 +169,19 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
     mayIdle = state.hold?.for === 'rewind';
   }
+}
+
+/** The supervisor's process. It calls `tend` twice a second, and once more at its end. */
+export async function runSupervisor(agent: AgentPaths, harnesses: Harnesses, tend: () => void): Promise<void> {
+  // Waits for the lock, which our parent holds. We exit unless it recorded us as the supervisor.
+  const { spec, state } = withRecording(agent, (recording) => recording);
+  if (state.supervisor?.pid !== process.pid) return;
+  adoptEnvironment(agent);
+  const followLimit = onLimitFollower(agent);
+  const startHelpers = (): void => {
+    followLimit();
+    tend();
+  };
+  setInterval(startHelpers, 500).unref();
+  await supervise(agent, launchableHarness(harnesses, agent.name, spec)).finally(startHelpers);
 }

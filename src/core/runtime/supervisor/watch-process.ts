@@ -2,7 +2,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { logError } from '../../../data/os/debug-log';
 import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
-import { graceOf } from '../../../domain/agent';
 import { type AgentState, isFree } from '../../../domain/agent-state';
 import { readState, stateWatcher } from '../../fleet/state';
 import type { Harness } from '../../harness/harness';
@@ -10,20 +9,14 @@ import { currentHold, isPaused } from '../../record/gate';
 import { hasMessage, takeMessage } from '../../record/inbox';
 import { recordSafely, specOf } from '../../record/recording';
 import { askPerson, noteAnswer } from '../../record/turns';
-import { exclusiveFolders } from '../work-folders';
+import { processesOf } from '../work-folders';
 import { visibleQuestion } from './output';
 
 const TICK_MS = 200;
 const STUCK_MS = { pane: 4000, headless: 20_000 };
 
-export function endProcesses(agent: AgentPaths, { process }: AgentState): Promise<boolean> {
-  const spec = specOf(agent);
-  return killProcessTree({
-    tag: spec.id,
-    roots: process ? [process] : [],
-    folders: exclusiveFolders(agent, spec),
-    graceMs: graceOf(spec),
-  });
+export function endProcesses(agent: AgentPaths, state: AgentState): Promise<boolean> {
+  return killProcessTree(processesOf(agent, specOf(agent), state));
 }
 
 /** If a prompt has not started and the screen stays the same, the status is `waiting`: it shows a dialog or a draft. */
@@ -37,13 +30,8 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
       if (seen.asked && hasUnstartedPrompt) recordSafely(agent, noteAnswer);
       seen = { text, since: Date.now(), asked: false };
     }
-    if (
-      !text ||
-      seen.asked ||
-      state.phase.name === 'waiting' ||
-      Date.now() - seen.since < STUCK_MS[state.launch.oneShot ? 'headless' : 'pane']
-    )
-      return;
+    const isStuck = Date.now() - seen.since >= STUCK_MS[state.launch.oneShot ? 'headless' : 'pane'];
+    if (!text || !isStuck || seen.asked || state.phase.name === 'waiting') return;
     seen.asked = true;
     recordSafely(agent, (recording) => recording.state.turn.stage === 'open' || askPerson(recording, text));
   };

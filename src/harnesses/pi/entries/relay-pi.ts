@@ -1,6 +1,44 @@
+import { spawnSync } from 'node:child_process';
+import { waitUntil } from '../../../data/os/waiting';
 import { bundlePath } from '../../../data/store/paths';
-import type { Pi } from '../api';
-import { relayPi } from '../relay';
+import type { Pi, PiContext } from '../api';
+import type { PiReply } from '../sandbox';
+
+/**
+ * Inside a sandbox this takes the place of our extension, and hands each event to `sandbox.ts` outside.
+ * It blocks, since the old line of pi does not wait for a handler.
+ */
+function relayPi(pi: Pi): void {
+  const hook = bundlePath('relay-hook.js');
+  const ask = (request: object): PiReply =>
+    JSON.parse(spawnSync('node', [hook], { input: JSON.stringify(request), encoding: 'utf8' }).stdout || '{}');
+  let session: PiContext['sessionManager'] | undefined;
+  const relay = (name: string, event: unknown, context: PiContext): unknown => {
+    try {
+      // The context throws once the old line has begun to shut down.
+      if (name === 'session_start') session = context.sessionManager;
+      const reply = ask({ name, event, file: session?.getSessionFile(), leaf: session?.getLeafId() });
+      for (const message of reply.messages ?? []) pi.sendMessage(message);
+      for (const text of reply.steering ?? []) pi.sendUserMessage(text, { deliverAs: 'steer' });
+      return reply.result;
+    } catch {
+      // Recording never breaks an agent, and the debug log is out of a sandbox's reach.
+      return undefined;
+    }
+  };
+  let isTurnDue = false;
+  for (const name of ask({}).events ?? []) {
+    pi.on(name, (event, context) => {
+      isTurnDue ||= name === 'turn_start';
+      if (name !== 'context') return relay(name, event, context);
+      // On the old line `context` overtakes earlier events, and they could not arrive while we block.
+      return waitUntil(() => isTurnDue, 2000, 2).then(() => {
+        isTurnDue = false;
+        return relay(name, event, context);
+      });
+    });
+  }
+}
 
 // pi's loader does not find the `default` of a bundled module.
-export = (pi: Pi): void => relayPi(pi, bundlePath('relay-hook.js'));
+export = relayPi;
