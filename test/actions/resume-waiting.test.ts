@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { readState } from '../../src/core/fleet/state';
 import { withRecording } from '../../src/core/record/recording';
 import { endRun } from '../../src/core/record/turns';
-import { noteUsageLimit } from '../../src/core/record/usage-limit';
 import { isAlive } from '../../src/data/os/processes';
 import { AgentPaths } from '../../src/data/store/paths';
 import { inProcess } from '../support/in-process';
@@ -19,7 +18,7 @@ async function limitedAgent() {
   await expect.poll(() => isAlive(readState(new AgentPaths(world.workspace, 'a')).supervisor)).toBe(false);
   const record = (work) => withRecording(new AgentPaths(world.workspace, 'a'), work);
   record((recording) => {
-    noteUsageLimit(recording, Date.now() + HOUR_MS);
+    recording.emit({ event: 'usage_limit', resetsAt: Date.now() + HOUR_MS });
     endRun(recording, { error: 'used up' });
   });
   async function waitAndReboot() {

@@ -8,7 +8,6 @@ import { translate } from '../../src/core/conversation/translate';
 import { providerLimit } from '../../src/core/harness/api-error';
 import { withRecording } from '../../src/core/record/recording';
 import { endRun } from '../../src/core/record/turns';
-import { noteUsageLimit } from '../../src/core/record/usage-limit';
 import { AgentPaths } from '../../src/data/store/paths';
 import { type Entry, joinResults } from '../../src/domain/message';
 import { HARNESSES } from '../../src/harnesses/list';
@@ -132,7 +131,7 @@ test('an agent waits for the reset when asked, and not once it is stopped', asyn
   await view();
   const hitLimit = (resetsAt: number) =>
     withRecording(new AgentPaths(world.workspace, 'a'), (recording) => {
-      noteUsageLimit(recording, resetsAt);
+      recording.emit({ event: 'usage_limit', resetsAt });
       endRun(recording, { error: 'used up' });
     });
   const watcher = () => world.events('a').findLast(({ event }) => event === 'limit_watched').pid;

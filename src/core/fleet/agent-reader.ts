@@ -18,8 +18,8 @@ import { messageOf } from '../../domain/refusal';
 import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
+import { loadSummary } from './caches';
 import { CheckReader } from './check-reader';
-import { readSavedSummary } from './saved-summary';
 import { loadState, stateStamp } from './state';
 
 type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
@@ -71,7 +71,7 @@ export class AgentReader {
   private asked: { stamp: string; open: OpenQuestion[] } = { stamp: '', open: [] };
   private problem: string | null = null;
 
-  constructor(agent: AgentPaths, cached = readSavedSummary(agent)) {
+  constructor(agent: AgentPaths, cached = loadSummary(agent)) {
     this.agent = agent;
     this.checks = new CheckReader(agent);
     this.tail = new AuditTail(agent.audit, summaryFold, cached?.log);

@@ -8,7 +8,7 @@ import { agentNames } from '../../data/store/workspace';
 import type { AgentView, Fleet } from '../../domain/agent';
 import { errorCode, problemOf } from '../../domain/refusal';
 import { AgentReader, type ReaderState } from './agent-reader';
-import { loadFleetCache, saveFleetCache } from './fleet-cache';
+import { loadFleetCache, saveFleetCache } from './caches';
 import { readWithHelper } from './fleet-helper';
 import { recordedByOlder } from './state';
 

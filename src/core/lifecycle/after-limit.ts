@@ -10,7 +10,6 @@ import { AFTER_LIMIT, nextTryAt } from '../../domain/usage-limit';
 import { readState, stateWatcher } from '../fleet/state';
 import { isPaused } from '../record/gate';
 import { recordSafely, withRecording } from '../record/recording';
-import { noteLimitProblem } from '../record/usage-limit';
 import type { OperationContext } from '../runtime/context';
 import { deliver } from '../runtime/send';
 import { branchAgent } from './branch';
@@ -62,6 +61,6 @@ export async function watchLimit(
     logError(`going on after the usage limit of ${agent.name}`, error);
     const { message, hint } = problemOf(error);
     const failed = harness ? `It could not continue in ${harness}` : 'It could not go on after its usage limit';
-    recordSafely(agent, (recording) => noteLimitProblem(recording, `${failed}: ${message} ${hint}`));
+    recordSafely(agent, (recording) => recording.emit({ event: 'limit_left', error: `${failed}: ${message} ${hint}` }));
   }
 }

@@ -6,7 +6,6 @@ import { loadState, readState, recordedByOlder } from '../fleet/state';
 import { isInstalled } from '../harness/lookup';
 import { queueMessage } from '../record/inbox';
 import { recordSafely, withRecording } from '../record/recording';
-import { noteContinued } from '../record/usage-limit';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { stopAgent } from '../runtime/control';
@@ -30,7 +29,7 @@ export function takesOver(source: AgentPaths, { changesHarness }: BranchPlan): b
 /** Left as it is, it would do the same work again at the reset: Claude Code goes on then by itself. */
 async function retire(source: AgentPaths, name: string): Promise<string[]> {
   try {
-    withRecording(source, (recording) => noteContinued(recording, name));
+    withRecording(source, (recording) => recording.emit({ event: 'limit_left', other: name }));
     const { dropped } = await exclusively(source, () => stopAgent(source));
     return [
       `Stopped ${source.name}, so that it does not start again when its usage limit resets.`,

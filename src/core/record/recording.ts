@@ -19,7 +19,7 @@ import { type Effect, reduce, reduceLive } from '../../domain/reducer';
 import { messageOf, Refusal } from '../../domain/refusal';
 import type { UnloggedEvent } from '../../domain/unlogged-events';
 import { freshReader } from '../fleet/agent-reader';
-import { isSummaryDue, saveSummary } from '../fleet/saved-summary';
+import { isSummaryDue, saveSummary } from '../fleet/caches';
 import { loadState, logSize, recordedByOlder } from '../fleet/state';
 import { publishStatus, runNotifyCommand } from './effects';
 

@@ -6,12 +6,12 @@ import type { AgentState } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { stateWatcher } from '../fleet/state';
 import { type Recording, recordSafely } from '../record/recording';
-import { noteLimitWatcher, noteUsageLimit } from '../record/usage-limit';
 import { ensureSupervisor } from './supervisor/start';
 
 /** A harness calls this when its own fields say that a usage limit ended the run, and before it records that end. */
 export function reportUsageLimit(recording: Recording, resetsAt: number | undefined): void {
-  noteUsageLimit(recording, resetsAt);
+  // A reset that is already past tells nothing.
+  recording.emit({ event: 'usage_limit', resetsAt: resetsAt && resetsAt > Date.now() ? resetsAt : undefined });
   // One that was started by hand may have none, and it is the supervisor that obeys `onLimit`.
   if (recording.config.onLimit && isAlive(recording.state.process)) ensureSupervisor(recording);
 }
@@ -21,7 +21,8 @@ export function startLimitWatcher(recording: Recording, harness?: string): void 
   const { root, name } = recording.agent;
   const child = startJob('limit-watcher', [root, name, ...(harness ? [harness] : [])]);
   if (!child.pid) throw new Refusal('failed', `Nothing could be started to wait for ${name}.`, 'Try again.');
-  noteLimitWatcher(recording, refOf(child.pid), harness);
+  recording.note({ event: 'turns_allowed' });
+  recording.emit({ event: 'limit_watched', pid: child.pid, pidStart: refOf(child.pid).start, harness });
 }
 
 function needsDecision({ limit, limitWatcher, turn, dismissal }: AgentState): boolean {
