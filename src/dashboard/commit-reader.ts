@@ -1,12 +1,12 @@
 import { hasRepo } from '../data/git/agent-repo';
 import { readGraph, readPatch } from '../data/git/for-screen';
 import { treesOf } from '../data/git/trees/tree';
-import { stampOf, statOf } from '../data/os/files';
 import { readLedger } from '../data/store/ledger';
 import type { AgentPaths } from '../data/store/paths';
 import { readSpec } from '../data/store/spec';
 import { type Checkpoint, checkpointOf, stateAt, turnBase } from '../domain/checkpoint';
 import type { LogLine, TurnPatch } from '../domain/feed';
+import { stampOfFiles } from './source';
 
 const MOST_CACHED_PATCHES = 32;
 
@@ -22,8 +22,7 @@ export class CommitReader {
 
   /** Changes with every commit and checkpoint. */
   get stamp(): string {
-    const files = [this.agent.file('checkpoints.jsonl'), `${this.agent.repo}/logs/HEAD`];
-    return files.map((path) => stampOf(statOf(path))).join();
+    return stampOfFiles(this.agent.file('checkpoints.jsonl'), `${this.agent.repo}/logs/HEAD`);
   }
 
   async log(count: number): Promise<LogLine[]> {

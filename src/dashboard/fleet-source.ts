@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FleetReader } from '../core/fleet/fleet-reader';
-import { stampOf, statOf } from '../data/os/files';
 import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';
 import { markSeen } from '../data/store/seen';
 import { type FeedAgent, labelOf, type WorkFocus } from '../domain/feed';
 import type { Failure } from '../domain/note';
-import type { Facts, Source, SourceContext } from './source';
+import { type Facts, type Source, type SourceContext, whenChanged } from './source';
 
 /** Reading yields this often, so the first agents show and keys work while the rest load. */
 const SLICE_MS = 60;
@@ -14,132 +13,120 @@ const SLICE_MS = 60;
 const SWEPT_PER_POLL = 40;
 const WATCHED_PER_STEP = 25;
 
-export class FleetSource implements Source {
-  private readonly context: SourceContext;
-  private readonly reader: FleetReader;
-  private readonly views = new Map<string, FeedAgent>();
-  private readonly facts = new Map<string, Facts>();
-  private readonly watches = new Map<string, () => void>();
-  private names: string[] = [];
-  private listStamp = '';
-  private swept = 0;
-  private publishing = false;
-  private onScreen = new Set<string>();
+export function fleetSource(context: SourceContext): Source {
+  const { root } = context.workspace;
+  const reader = new FleetReader(root);
+  const views = new Map<string, FeedAgent>();
+  const facts = new Map<string, Facts>();
+  const watches = new Map<string, () => void>();
+  let names: string[] = [];
+  let swept = 0;
+  let publishing = false;
+  let onScreen = new Set<string>();
   /** An agent that is off screen has changed. The next poll shows that. */
-  private isBehind = false;
-  private nextStep: NodeJS.Immediate | undefined;
+  let isBehind = false;
+  let nextStep: NodeJS.Immediate | undefined;
 
-  constructor(context: SourceContext) {
-    this.context = context;
-    this.reader = new FleetReader(context.workspace.root);
-    this.list();
-    this.publish();
-    context.notice('fleet', this.reader.warnings());
-    context.watch(manifestPath(this.reader.root), () => this.list());
+  function failures(): Failure[] {
+    return context.data().notes.filter((note) => note.kind === 'failure');
   }
 
-  poll(): void {
-    const resting = this.names.slice(this.swept, this.swept + SWEPT_PER_POLL);
-    this.swept = this.swept + SWEPT_PER_POLL < this.names.length ? this.swept + SWEPT_PER_POLL : 0;
-    for (const name of resting) this.reread(name);
-    const failed = new Set(this.failures().map(({ agent }) => agent));
-    // A process can die without a word in any file.
-    for (const { name, alive, status, failedActions } of this.views.values())
-      if (alive || status === 'running' || failedActions || failed.has(name)) this.reread(name);
-    this.list();
-    if (this.isBehind) this.publishSoon();
-    this.context.notice('fleet', this.reader.warnings());
-  }
-
-  focusWork({ agents }: WorkFocus): void {
-    this.onScreen = new Set(agents.map(({ name }) => name));
-    if (this.isBehind) this.publishSoon();
-  }
-
-  markRead(name: string, turn: number): void {
-    markSeen(new AgentPaths(this.reader.root, name), turn);
-    this.reread(name);
-  }
-
-  learn(name: string, facts: Facts): void {
-    this.facts.set(name, { ...this.facts.get(name), ...facts });
-    this.reread(name);
-  }
-
-  close(): void {
-    clearImmediate(this.nextStep);
-    this.reader.saveCache();
-  }
-
-  private failures(): Failure[] {
-    return this.context.data().notes.filter((note) => note.kind === 'failure');
-  }
-
-  private list(): void {
-    const { root } = this.reader;
-    const stamp = [`${root}/agents`, manifestPath(root)].map((path) => stampOf(statOf(path))).join();
-    if (stamp === this.listStamp) return;
-    this.names = this.reader.list();
-    this.listStamp = stamp;
-    const present = new Set(this.names);
-    for (const name of this.views.keys()) {
+  const list = whenChanged([`${root}/agents`, manifestPath(root)], () => {
+    names = reader.list();
+    const present = new Set(names);
+    for (const name of views.keys()) {
       if (present.has(name)) continue;
-      this.views.delete(name);
-      this.watches.get(name)?.();
-      this.watches.delete(name);
+      views.delete(name);
+      watches.get(name)?.();
+      watches.delete(name);
     }
-    this.publishSoon();
-    this.step();
-  }
+    publishSoon();
+    step();
+  });
 
   /** Reads the agents that are new, then watches them, a little at a time. */
-  private step(): void {
-    clearImmediate(this.nextStep);
-    const missing = this.names.filter((name) => !this.views.has(name));
+  function step(): void {
+    clearImmediate(nextStep);
+    const missing = names.filter((name) => !views.has(name));
     const deadline = performance.now() + SLICE_MS;
-    for (const name of missing) if (performance.now() < deadline) this.read(name);
-    const unwatched = missing.length ? [] : this.names.filter((name) => !this.watches.has(name));
+    for (const name of missing) if (performance.now() < deadline) read(name);
+    const unwatched = missing.length ? [] : names.filter((name) => !watches.has(name));
     for (const name of unwatched.slice(0, WATCHED_PER_STEP)) {
-      const { audit } = new AgentPaths(this.reader.root, name);
-      this.watches.set(
+      const { audit } = new AgentPaths(root, name);
+      watches.set(
         name,
-        this.context.watch(audit, () => this.reread(name)),
+        context.watch(audit, () => reread(name)),
       );
     }
-    if (unwatched.length > 0 && unwatched.length === this.names.length) this.reader.saveCache();
-    if (missing.length || unwatched.length) this.nextStep = setImmediate(() => this.step());
+    if (unwatched.length > 0 && unwatched.length === names.length) reader.saveCache();
+    if (missing.length || unwatched.length) nextStep = setImmediate(step);
   }
 
-  private reread(name: string): void {
-    if (this.views.has(name)) this.read(name);
+  function reread(name: string): void {
+    if (views.has(name)) read(name);
   }
 
-  private read(name: string): void {
-    const failedActions = this.failures().filter(({ agent }) => agent === name);
-    const ref = { workspace: this.context.workspace.root, name };
-    const own = { ...this.reader.read(name), ...ref, label: labelOf(this.context.data(), ref), conflicts: [] };
-    const view = { ...own, ...this.facts.get(name), ...(failedActions.length > 0 && { failedActions }) };
+  function read(name: string): void {
+    const failedActions = failures().filter(({ agent }) => agent === name);
+    const ref = { workspace: root, name };
+    const own = { ...reader.read(name), ...ref, label: labelOf(context.data(), ref), conflicts: [] };
+    const view = { ...own, ...facts.get(name), ...(failedActions.length > 0 && { failedActions }) };
     // An unchanged agent keeps its object, so its card is not drawn again.
-    const before = this.views.get(name);
+    const before = views.get(name);
     if (before?.lastActivity === view.lastActivity && isDeepStrictEqual(view, before)) return;
-    this.views.set(name, view);
+    views.set(name, view);
     const isSteady = before?.status === 'running' && view.status === 'running';
-    if (isSteady && this.onScreen.size && !this.onScreen.has(name)) this.isBehind = true;
-    else this.publishSoon();
+    if (isSteady && onScreen.size && !onScreen.has(name)) isBehind = true;
+    else publishSoon();
   }
 
-  private publishSoon(): void {
-    if (this.publishing) return;
-    this.publishing = true;
+  function publishSoon(): void {
+    if (publishing) return;
+    publishing = true;
     queueMicrotask(() => {
-      this.publishing = false;
-      this.publish();
+      publishing = false;
+      publish();
     });
   }
 
-  private publish(): void {
-    this.isBehind = false;
-    const agents = this.names.map((name) => this.views.get(name)).filter((view) => view !== undefined);
-    this.context.publish({ agents, loading: this.names.length - agents.length });
+  function publish(): void {
+    isBehind = false;
+    const agents = names.map((name) => views.get(name)).filter((view) => view !== undefined);
+    context.publish({ agents, loading: names.length - agents.length });
   }
+
+  list();
+  publish();
+  context.notice('fleet', reader.warnings());
+  context.watch(manifestPath(root), list);
+  return {
+    poll(): void {
+      const resting = names.slice(swept, swept + SWEPT_PER_POLL);
+      swept = swept + SWEPT_PER_POLL < names.length ? swept + SWEPT_PER_POLL : 0;
+      for (const name of resting) reread(name);
+      const failed = new Set(failures().map(({ agent }) => agent));
+      // A process can die without a word in any file.
+      for (const { name, alive, status, failedActions } of views.values())
+        if (alive || status === 'running' || failedActions || failed.has(name)) reread(name);
+      list();
+      if (isBehind) publishSoon();
+      context.notice('fleet', reader.warnings());
+    },
+    focusWork({ agents }: WorkFocus): void {
+      onScreen = new Set(agents.map(({ name }) => name));
+      if (isBehind) publishSoon();
+    },
+    markRead(name: string, turn: number): void {
+      markSeen(new AgentPaths(root, name), turn);
+      reread(name);
+    },
+    learn(name: string, more: Facts): void {
+      facts.set(name, { ...facts.get(name), ...more });
+      reread(name);
+    },
+    close(): void {
+      clearImmediate(nextStep);
+      reader.saveCache();
+    },
+  };
 }

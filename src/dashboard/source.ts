@@ -1,3 +1,4 @@
+import { stampOf, statOf } from '../data/os/files';
 import type { Workspace } from '../data/store/workspace';
 import type { FeedAgent, FeedData, FeedNote, Focus, TurnRef, WorkFocus } from '../domain/feed';
 
@@ -32,4 +33,19 @@ export interface Source {
   dropNotes?(ids: readonly string[]): void;
   show?(part: keyof FeedData | null): void;
   close?(): void;
+}
+
+/** Changes when any of the files does. */
+export function stampOfFiles(...paths: string[]): string {
+  return paths.map((path) => stampOf(statOf(path))).join();
+}
+
+/** Gives a function that calls `read`, unless the files are as they were when that last succeeded. */
+export function whenChanged(paths: string[], read: () => void): () => void {
+  let known: string | undefined;
+  return () => {
+    const stamp = stampOfFiles(...paths);
+    if (stamp !== known) read();
+    known = stamp;
+  };
 }

@@ -10,7 +10,6 @@ import { ShownReader } from './shown-reader';
 import type { Source, SourceContext } from './source';
 
 interface Followed {
-  name: string;
   turns: ShownReader;
   reader: CommitReader;
   unwatch(): void;
@@ -24,48 +23,24 @@ function noteOn(error: unknown): string {
 }
 
 /** Follows the one agent whose turns are on screen. */
-export class TurnsSource implements Source {
-  private readonly context: SourceContext;
-  private wanted: Focus | null = null;
-  private followed: Followed | undefined;
-  private asking = false;
-  private showsCheckpoints = false;
+export function turnsSource(context: SourceContext): Source {
+  let wanted: Focus | null = null;
+  let followed: Followed | undefined;
+  let asking = false;
+  let showsCheckpoints = false;
 
-  constructor(context: SourceContext) {
-    this.context = context;
-  }
-
-  focus(focus: Focus | null): void {
-    this.wanted = focus;
-    if (focus?.agent.name !== this.followed?.name) this.follow(focus?.agent);
-    this.poll();
-  }
-
-  focusWords(turn: TurnRef): void {
-    if (this.followed?.turns.readWords(turn)) this.context.publish({ words: this.followed.turns.words });
-  }
-
-  show(part: keyof FeedData | null): void {
-    this.showsCheckpoints = part === 'checkpoints';
-    this.poll();
-  }
-
-  poll(): void {
-    if (!this.followed) return;
-    const { turns } = this.followed;
-    if (turns.refresh(this.wanted?.whole === 'now')) this.context.publish({ shown: turns.shown, words: turns.words });
-    if (this.showsCheckpoints) this.readCheckpoints(this.followed);
-    if (this.asking) return;
-    this.asking = true;
+  function poll(): void {
+    if (!followed) return;
+    const { turns } = followed;
+    if (turns.refresh(wanted?.whole === 'now')) context.publish({ shown: turns.shown, words: turns.words });
+    if (showsCheckpoints) readCheckpoints(followed);
+    if (asking) return;
+    asking = true;
     // The frame that shows the selection comes first.
-    setImmediate(() => void this.ask());
+    setImmediate(() => void ask());
   }
 
-  close(): void {
-    this.followed = undefined;
-  }
-
-  private readCheckpoints({ reader, asked }: Followed): void {
+  function readCheckpoints({ reader, asked }: Followed): void {
     const { stamp } = reader;
     if (asked.checkpoints === stamp) return;
     const checkpoints = reader
@@ -76,45 +51,32 @@ export class TurnsSource implements Source {
           : [],
       );
     asked.checkpoints = stamp;
-    this.context.publish({ checkpoints: checkpoints.reverse() });
+    context.publish({ checkpoints: checkpoints.reverse() });
   }
 
-  private follow(ref: AgentRef | undefined): void {
-    this.followed?.unwatch();
-    this.followed = undefined;
+  function follow(ref: AgentRef | undefined): void {
+    followed?.unwatch();
+    followed = undefined;
     if (ref) {
-      const { workspace, name } = ref;
-      const agent = new AgentPaths(workspace, name);
-      const unwatch = this.context.watch(agent.audit, () => this.poll());
-      this.followed = {
-        name,
-        turns: new ShownReader({ workspace, name }, agent),
-        reader: new CommitReader(agent),
-        unwatch,
-        asked: {},
-      };
+      const agent = new AgentPaths(ref.workspace, ref.name);
+      const unwatch = context.watch(agent.audit, poll);
+      followed = { turns: new ShownReader(ref, agent), reader: new CommitReader(agent), unwatch, asked: {} };
     }
-    this.context.publish({
-      shown: this.followed?.turns.shown ?? null,
-      words: {},
-      log: null,
-      patch: null,
-      checkpoints: [],
-    });
+    context.publish({ shown: followed?.turns.shown ?? null, words: {}, log: null, patch: null, checkpoints: [] });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */
-  private async ask(): Promise<void> {
-    while (this.followed && this.wanted) {
-      const { followed } = this;
-      const answer = await this.nextAnswer(followed, this.wanted).catch((error) => logError('reading commits', error));
+  async function ask(): Promise<void> {
+    while (followed && wanted) {
+      const before = followed;
+      const answer = await nextAnswer(before, wanted).catch((error) => logError('reading commits', error));
       if (!answer) break;
-      if (followed === this.followed && Object.keys(answer).length) this.context.publish(answer);
+      if (before === followed && Object.keys(answer).length) context.publish(answer);
     }
-    this.asking = false;
+    asking = false;
   }
 
-  private async nextAnswer(
+  async function nextAnswer(
     { reader, asked, turns }: Followed,
     { turn, commits, whole }: Focus,
   ): Promise<Partial<FeedData> | null> {
@@ -134,4 +96,23 @@ export class TurnsSource implements Source {
     }
     return null;
   }
+
+  return {
+    poll,
+    focus(focus: Focus | null): void {
+      wanted = focus;
+      if (focus?.agent.name !== followed?.turns.shown.agent.name) follow(focus?.agent);
+      poll();
+    },
+    focusWords(turn: TurnRef): void {
+      if (followed?.turns.readWords(turn)) context.publish({ words: followed.turns.words });
+    },
+    show(part: keyof FeedData | null): void {
+      showsCheckpoints = part === 'checkpoints';
+      poll();
+    },
+    close(): void {
+      followed = undefined;
+    },
+  };
 }

@@ -1,11 +1,10 @@
-import { stampOf, statOf } from '../data/os/files';
 import { resultFolder } from '../data/store/checks';
 import { configPath } from '../data/store/config';
 import { operationLogPath } from '../data/store/operation-log';
 import type { AgentView } from '../domain/agent';
 import type { WorkFocus } from '../domain/feed';
 import { isBusy } from '../domain/status';
-import type { Source, SourceContext } from './source';
+import { type Source, type SourceContext, stampOfFiles } from './source';
 import { WorkReader } from './work-reader';
 
 /** A card's figures may lag this far behind an agent at work. Reading them takes some forty runs of git. */
@@ -16,109 +15,103 @@ const SELECTED_MS = 30_000;
 const SETTLE_MS = 150;
 
 /** Keeps the size of the work of the agents on screen, and the selected agent's review and results, up to date. */
-export class WorkSource implements Source {
-  private readonly context: SourceContext;
-  private readonly reader = new WorkReader();
-  private readonly known = new Map<string, { stamp: string; at: number }>();
-  private wanted: WorkFocus = { agents: [] };
-  private turnsStamp = '';
-  private resultsStamp = '';
-  private isAsking = false;
-  private timer: NodeJS.Timeout | undefined;
-
-  constructor(context: SourceContext) {
-    this.context = context;
-  }
-
-  focusWork(focus: WorkFocus): void {
-    // A review that opens shows what was read before at once, and then what is there now.
-    if (focus.isReviewing && !this.wanted.isReviewing) this.known.delete(focus.agents[0]?.name ?? '');
-    this.wanted = focus;
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.ask(), focus.isReviewing ? 0 : SETTLE_MS);
-  }
-
-  poll(): void {
-    void this.ask();
-  }
-
-  close(): void {
-    clearTimeout(this.timer);
-    this.wanted = { agents: [] };
-    this.reader.close();
-  }
+export function workSource(context: SourceContext): Source {
+  const { root } = context.workspace;
+  const reader = new WorkReader();
+  const known = new Map<string, { stamp: string; at: number }>();
+  let wanted: WorkFocus = { agents: [] };
+  let turnsStamp = '';
+  let resultsStamp = '';
+  let isAsking = false;
+  let timer: NodeJS.Timeout | undefined;
 
   /** Changes with what the agent did, and with a merge, commit or checkout in its project. */
-  private stampFor({ turns, lastActivity, status, project }: AgentView): string {
-    const files = [operationLogPath(this.context.workspace.root), `${project}/.git/index`];
-    return [turns, isBusy(status) || lastActivity, ...files.map((path) => stampOf(statOf(path)))].join();
+  function stampFor({ turns, lastActivity, status, project }: AgentView): string {
+    return [
+      turns,
+      isBusy(status) || lastActivity,
+      stampOfFiles(operationLogPath(root), `${project}/.git/index`),
+    ].join();
   }
 
-  private isDue(agent: AgentView, isSelected: boolean): boolean {
-    const isReviewed = isSelected && this.wanted.isReviewing;
+  function isDue(agent: AgentView, isSelected: boolean): boolean {
+    const isReviewed = isSelected && wanted.isReviewing;
     if (!isReviewed && !(agent.targets.length && agent.turn !== null)) return false;
-    const known = this.known.get(agent.name);
-    if (!known || (isSelected && this.context.data().review?.agent.name !== agent.name)) return true;
-    const age = performance.now() - known.at;
+    const last = known.get(agent.name);
+    if (!last || (isSelected && context.data().review?.agent.name !== agent.name)) return true;
+    const age = performance.now() - last.at;
     if (isSelected && age > SELECTED_MS) return true;
-    return (isReviewed || !isBusy(agent.status) || age > BUSY_MS) && known.stamp !== this.stampFor(agent);
+    return (isReviewed || !isBusy(agent.status) || age > BUSY_MS) && last.stamp !== stampFor(agent);
   }
 
-  private async ask(): Promise<void> {
-    if (this.isAsking) return;
-    this.isAsking = true;
-    while ((await this.readTurns()) || (await this.readResults()) || (await this.readWork()));
-    this.isAsking = false;
+  async function ask(): Promise<void> {
+    if (isAsking) return;
+    isAsking = true;
+    while ((await readTurns()) || (await readResults()) || (await readWork()));
+    isAsking = false;
   }
 
   /** Each of these reads one thing, and says whether there was one to read. */
-  private async readWork(): Promise<boolean> {
-    const wanted = this.wanted.agents.map(({ name }) => name);
-    const [selected] = wanted;
-    const onScreen = this.context.data().agents.filter(({ name }) => wanted.includes(name));
-    const due = onScreen.filter((view) => this.isDue(view, view.name === selected));
+  async function readWork(): Promise<boolean> {
+    const names = wanted.agents.map(({ name }) => name);
+    const [selected] = names;
+    const onScreen = context.data().agents.filter(({ name }) => names.includes(name));
+    const due = onScreen.filter((view) => isDue(view, view.name === selected));
     const agent = due.find(({ name }) => name === selected) ?? due[0];
     if (!agent) return false;
     const { name } = agent;
-    const { root } = this.context.workspace;
     const withFiles = name === selected;
-    this.known.set(name, { stamp: this.stampFor(agent), at: performance.now() });
-    if (withFiles && this.wanted.isReviewing && this.context.data().review?.agent.name !== name) {
+    known.set(name, { stamp: stampFor(agent), at: performance.now() });
+    if (withFiles && wanted.isReviewing && context.data().review?.agent.name !== name) {
       // Finding out what is merged takes longer than the diff, and the user is waiting for that.
-      const { files = [], problem } = await this.reader.run({ root, read: 'diff', agent: name });
-      this.context.publish({ review: { agent: { workspace: root, name }, files, problem } });
+      const { files = [], problem } = await reader.run({ root, read: 'diff', agent: name });
+      context.publish({ review: { agent: { workspace: root, name }, files, problem } });
     }
-    const {
-      summary,
-      files = [],
-      problem,
-    } = await this.reader.run({ root, read: withFiles ? 'files' : 'summary', agent: name });
-    this.context.learn(name, { work: summary });
-    if (withFiles) this.context.offer('review', { agent: { workspace: root, name }, files, problem });
+    const read = withFiles ? 'files' : 'summary';
+    const { summary, files = [], problem } = await reader.run({ root, read, agent: name });
+    context.learn(name, { work: summary });
+    if (withFiles) context.offer('review', { agent: { workspace: root, name }, files, problem });
     return true;
   }
 
-  private async readResults(): Promise<boolean> {
-    const { root } = this.context.workspace;
-    const folder = stampOf(statOf(resultFolder(root)));
-    const agent = folder && this.context.data().agents.find(({ name }) => name === this.wanted.agents[0]?.name);
+  async function readResults(): Promise<boolean> {
+    const folder = stampOfFiles(resultFolder(root));
+    const agent = folder && context.data().agents.find(({ name }) => name === wanted.agents[0]?.name);
     if (!agent) return false;
     const { name, turns, inTurn, check } = agent;
-    const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOf(statOf(configPath(root)))]);
-    if (stamp === this.resultsStamp) return false;
-    this.resultsStamp = stamp;
-    const { results: byTurn = {} } = await this.reader.run({ root, read: 'results', agent: name });
-    this.context.offer('results', { agent: { workspace: root, name }, byTurn });
+    const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOfFiles(configPath(root))]);
+    if (stamp === resultsStamp) return false;
+    resultsStamp = stamp;
+    const { results: byTurn = {} } = await reader.run({ root, read: 'results', agent: name });
+    context.offer('results', { agent: { workspace: root, name }, byTurn });
     return true;
   }
 
-  private async readTurns(): Promise<boolean> {
-    const [agent, file] = [this.wanted.agents[0]?.name ?? '', this.wanted.file];
-    const stamp = JSON.stringify([agent, file, this.known.get(agent)?.at]);
-    if (!file || stamp === this.turnsStamp || !this.known.has(agent)) return false;
-    this.turnsStamp = stamp;
-    const { turns = [] } = await this.reader.run({ root: this.context.workspace.root, read: 'turns', agent, file });
-    this.context.publish({ lineTurns: { ...file, turns } });
+  async function readTurns(): Promise<boolean> {
+    const [agent, file] = [wanted.agents[0]?.name ?? '', wanted.file];
+    const stamp = JSON.stringify([agent, file, known.get(agent)?.at]);
+    if (!file || stamp === turnsStamp || !known.has(agent)) return false;
+    turnsStamp = stamp;
+    const { turns = [] } = await reader.run({ root, read: 'turns', agent, file });
+    context.publish({ lineTurns: { ...file, turns } });
     return true;
   }
+
+  return {
+    focusWork(focus: WorkFocus): void {
+      // A review that opens shows what was read before at once, and then what is there now.
+      if (focus.isReviewing && !wanted.isReviewing) known.delete(focus.agents[0]?.name ?? '');
+      wanted = focus;
+      clearTimeout(timer);
+      timer = setTimeout(() => void ask(), focus.isReviewing ? 0 : SETTLE_MS);
+    },
+    poll(): void {
+      void ask();
+    },
+    close(): void {
+      clearTimeout(timer);
+      wanted = { agents: [] };
+      reader.close();
+    },
+  };
 }

@@ -4,27 +4,26 @@ import { FileWatcher } from '../data/os/watcher';
 import type { Workspace } from '../data/store/workspace';
 import { EMPTY_FEED, type FeedData } from '../domain/feed';
 import { problemOf, problemText } from '../domain/refusal';
-import { AutomationSource } from './automation-source';
-import { ChecksSource } from './checks-source';
-import { ConflictsSource } from './conflicts-source';
-import { FleetSource } from './fleet-source';
-import { HandoffSource } from './handoff-source';
-import { NotesSource } from './notes-source';
-import { OperationsSource } from './operations-source';
+import { automationSource } from './automation-source';
+import { conflictsSource } from './conflicts-source';
+import { checksSource, operationsSource } from './file-sources';
+import { fleetSource } from './fleet-source';
+import { handoffSource } from './handoff-source';
+import { notesSource } from './notes-source';
 import type { Source, SourceContext } from './source';
-import { TurnsSource } from './turns-source';
-import { WorkSource } from './work-source';
+import { turnsSource } from './turns-source';
+import { workSource } from './work-source';
 
-const SOURCES: (new (context: SourceContext) => Source)[] = [
-  NotesSource,
-  FleetSource,
-  TurnsSource,
-  WorkSource,
-  ChecksSource,
-  ConflictsSource,
-  OperationsSource,
-  AutomationSource,
-  HandoffSource,
+const SOURCES = [
+  notesSource,
+  fleetSource,
+  turnsSource,
+  workSource,
+  checksSource,
+  conflictsSource,
+  operationsSource,
+  automationSource,
+  handoffSource,
 ];
 
 const POLL_MS = 900;
@@ -61,7 +60,7 @@ export class WorkspaceFeed {
       notice: (name, lines) => this.notice(name, lines),
       watch: (path, changed) => this.watch(path, changed),
     };
-    this.sources = SOURCES.map((Kind) => new Kind(context));
+    this.sources = SOURCES.map((start) => start(context));
   }
 
   tell(call: (source: Source) => void): void {

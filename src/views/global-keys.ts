@@ -21,7 +21,7 @@ function bindingLines(ui: Ui, { keys, help, dangerous }: Binding, width: number)
 
 function showHelp(ui: Ui): void {
   const { screen, data } = ui.state;
-  const places = [...new Set([...screen.active(ui), EVERYWHERE, ...screen.places, CONFIRM.place])];
+  const places = [...new Set([...(screen.active?.(ui) ?? screen.places), EVERYWHERE, ...screen.places, CONFIRM.place])];
   // The header may have had no room for all of a warning.
   const failures = looseFailures(ui);
   const warnings = [...failures.map(failureLine), ...Object.values(data.notices).flat()];

@@ -35,7 +35,7 @@ function keysOf(input: string, key: Key): string[] {
 
 export function activePlaces(ui: Ui): readonly Place[] {
   const { dialog, screen } = ui.state;
-  const places = dialog ? [dialog.place] : screen.active(ui);
+  const places = dialog ? [dialog.place] : (screen.active?.(ui) ?? screen.places);
   return dialog || places[0]?.type ? places : [...places, EVERYWHERE];
 }
 

@@ -26,8 +26,8 @@ export interface Screen {
   title: string;
   /** All of its keys, for help and the key reference. */
   places: readonly Place[];
-  /** The places whose keys work now. The first binding that has a key wins. */
-  active(ui: Ui): readonly Place[];
+  /** The places whose keys work now, if not all do. The first binding that has a key wins. */
+  active?(ui: Ui): readonly Place[];
   View(props: ViewProps): ReactElement;
   /** The part of the data that the feed keeps fresh only while it is on screen. */
   shows?: keyof FeedData;

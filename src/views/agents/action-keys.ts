@@ -4,28 +4,25 @@ import { needsUser } from '../../domain/fleet';
 import { about } from '../../domain/request';
 import { needsPerson } from '../../domain/status';
 import { openAgent } from '../conversation/turns';
-import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import type { Place } from '../keys';
 import { LANDING } from '../landing/keys';
 import { areTogether, markedAgents } from '../landing/marking';
+import type { Line } from '../parts/line';
 import { typed } from '../parts/typing';
 import { ANSWERING } from '../questions/keys';
 import { handOver, perform } from '../requests';
 import { openReview } from '../review/reviewing';
+import { startKey } from '../starting';
 import type { Ui } from '../ui';
-import { type AgentKey, agentKey } from './agent-key';
+import { agentKey } from './agent-key';
 import { listLayout } from './agent-rows';
 import { browsing, selectedAgent, shownAgents } from './fleet';
 import { bisectForm, spawnForm } from './forms';
 import { LIMIT_KEYS } from './limit-keys';
 import { MESSAGES } from './messages';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
-
-function asks(action: 'stop' | 'redo' | 'merge'): AgentKey['run'] {
-  return (ui, agent) => ask(ui, { ...about(agent, action, {}), verb: action, forcible: action !== 'stop' });
-}
 
 function pauseOrResume({ pauseAsked, status }: FeedAgent): 'pause' | 'resume' {
   return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';
@@ -40,14 +37,12 @@ function compareWith(ui: Ui, agent: AgentRef, others: readonly AgentRef[]): void
 function compare(ui: Ui, agent: FeedAgent): void {
   const [first, ...rest] = markedAgents(ui);
   const others = ui.state.data.agents.filter((each) => !isSameAgent(each, agent));
+  const choices = others.map((other) => ({
+    line: (width: number): Line => listLayout(ui, others, width).row(other),
+    choose: (): void => compareWith(ui, agent, [other]),
+  }));
   if (first && rest.length) compareWith(ui, first, rest);
-  else
-    openPicker(ui, {
-      title: `Compare ${agent.label} with`,
-      count: others.length,
-      row: (at, width) => (others[at] ? listLayout(ui, others, width).row(others[at]) : []),
-      choose: (at) => compareWith(ui, agent, others.slice(at, at + 1)),
-    });
+  else openPicker(ui, `Compare ${agent.label} with`, choices);
 }
 
 /** From an agent that needs nothing, a question or a failure comes before a reply. From there on it goes round them all. */
@@ -95,30 +90,23 @@ export const ACTIONS: Place = {
       help: 'Open `$EDITOR` on its worktree',
       run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.editFile(targets[0] ?? dir)),
     }),
-    {
-      keys: ['n'],
-      label: 'new',
-      help: 'Spawn a new agent',
-      dangerous: true,
-      run: (ui) => openForm(ui, spawnForm(ui)),
-    },
+    startKey({ keys: ['n'], label: 'new', help: 'Spawn a new agent' }, spawnForm),
     agentKey({
       keys: ['K'],
       label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'stop recording'),
       help: 'Killswitch: stop recording while the agent works on, or record again',
-      run: (ui, agent) =>
-        ask(ui, {
-          ...about(agent, 'killswitch', { release: !agent.recording }),
-          verb: agent.recording ? 'stop recording' : 'record again',
-        }),
+      starts: (agent) => ({
+        ...about(agent, 'killswitch', { release: !agent.recording }),
+        verb: agent.recording ? 'stop recording' : 'record again',
+      }),
     }),
-    agentKey({ keys: ['x'], label: 'stop', help: 'Stop the agent', run: asks('stop') }),
-    {
-      keys: ['X'],
-      help: 'Stop all agents',
-      dangerous: true,
-      run: (ui) => ask(ui, { action: 'stop', input: { all: true }, verb: 'stop all' }),
-    },
+    agentKey({
+      keys: ['x'],
+      label: 'stop',
+      help: 'Stop the agent',
+      starts: (agent) => ({ ...about(agent, 'stop', {}), verb: 'stop' }),
+    }),
+    startKey({ keys: ['X'], help: 'Stop all agents' }, { action: 'stop', input: { all: true }, verb: 'stop all' }),
     {
       keys: ['tab'],
       label: 'next',
@@ -130,27 +118,31 @@ export const ACTIONS: Place = {
       keys: ['a'],
       label: 'attach',
       help: 'Attach: go to its pane, and open it again if it has exited',
-      action: 'attach',
       reads: true,
-      run: (ui, agent) => perform(ui, about(agent, 'attach', { reopen: !ui.settings.readOnly }), true),
+      starts: (agent, ui) => about(agent, 'attach', { reopen: !ui.settings.readOnly }),
     }),
-    {
-      keys: ['R'],
-      label: 'resume all',
-      help: 'Resume every agent, loop and run of stories that a reboot or a crash cut off',
-      dangerous: true,
-      unavailable: (ui) =>
-        ui.state.data.agents.some(({ status, limit }) => status === 'crashed' || limit?.cutOff) ||
-        ui.state.data.notices.runner?.length
-          ? undefined
-          : 'No agent was cut off.',
-      run(ui): void {
-        const everywhere = Object.keys(ui.state.data.projects).length > 0 || undefined;
-        perform(ui, { action: 'resume', input: { all: true, everywhere } });
+    startKey(
+      {
+        keys: ['R'],
+        label: 'resume all',
+        help: 'Resume every agent, loop and run of stories that a reboot or a crash cut off',
+        unavailable: (ui) =>
+          ui.state.data.agents.some(({ status, limit }) => status === 'crashed' || limit?.cutOff) ||
+          ui.state.data.notices.runner?.length
+            ? undefined
+            : 'No agent was cut off.',
       },
-    },
+      (ui) => ({
+        action: 'resume',
+        input: { all: true, everywhere: Object.keys(ui.state.data.projects).length > 0 || undefined },
+      }),
+    ),
     UNDO,
-    agentKey({ keys: ['U'], help: 'Redo what was undone', run: asks('redo') }),
+    agentKey({
+      keys: ['U'],
+      help: 'Redo what was undone',
+      starts: (agent) => ({ ...about(agent, 'redo', {}), verb: 'redo', forcible: true }),
+    }),
     agentKey({
       keys: ['p'],
       label: (ui) => {
@@ -158,8 +150,7 @@ export const ACTIONS: Place = {
         return agent ? pauseOrResume(agent) : '';
       },
       help: 'Pause at the next turn boundary, or resume',
-      action: pauseOrResume,
-      run: (ui, agent) => perform(ui, about(agent, pauseOrResume(agent), {})),
+      starts: (agent) => about(agent, pauseOrResume(agent), {}),
     }),
     agentKey({
       keys: ['c'],
@@ -174,13 +165,12 @@ export const ACTIONS: Place = {
       keys: ['m'],
       label: 'merge',
       help: "Merge its work into the project's checkout, uncommitted",
-      run: asks('merge'),
+      starts: (agent) => ({ ...about(agent, 'merge', {}), verb: 'merge', forcible: true }),
     }),
     agentKey({
       keys: ['C'],
       help: 'Take a checkpoint now; H lists it',
-      action: 'checkpoint',
-      run: (ui, agent) => perform(ui, about(agent, 'checkpoint', {})),
+      starts: (agent) => about(agent, 'checkpoint', {}),
     }),
     agentKey({
       keys: ['B'],
@@ -191,16 +181,19 @@ export const ACTIONS: Place = {
     agentKey({
       keys: ['D'],
       help: 'Move the agent and its worktree to the trash',
-      run: (ui, { workspace, name }) =>
-        ask(ui, { action: 'rm', input: { agents: [name] }, workspace, verb: 'remove', forcible: true }),
+      starts: ({ workspace, name }) => ({
+        action: 'rm',
+        input: { agents: [name] },
+        workspace,
+        verb: 'remove',
+        forcible: true,
+      }),
     }),
     REMOVE_MERGED,
     EMPTY_TRASH,
-    {
-      keys: ['P'],
-      help: 'Prune old snapshots to free disk space (`gc`)',
-      dangerous: true,
-      run: (ui) => ask(ui, { action: 'gc', input: {}, verb: 'prune', final: true }),
-    },
+    startKey(
+      { keys: ['P'], help: 'Prune old snapshots to free disk space (`gc`)' },
+      { action: 'gc', input: {}, verb: 'prune', final: true },
+    ),
   ],
 };

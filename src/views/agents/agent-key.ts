@@ -1,35 +1,40 @@
 import { ruleOf } from '../../domain/availability';
 import type { FeedAgent } from '../../domain/feed';
 import { problemText } from '../../domain/refusal';
-import type { ActionName } from '../../domain/request';
+import type { ActionName, Request } from '../../domain/request';
+import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
+import { start } from '../starting';
 import type { Ui } from '../ui';
 import { selectedAgent } from './fleet';
 
-export interface AgentKey extends Pick<Binding, 'keys' | 'help' | 'label' | 'when'> {
-  /** The action whose own rule says when it cannot work. */
-  action?: ActionName | ((agent: FeedAgent) => ActionName);
+interface Common extends Pick<Binding, 'keys' | 'help' | 'label' | 'when'> {
+  /** The action whose rule says when it cannot work, if `starts` does not tell. */
+  action?: ActionName;
   /** It changes nothing, so it works under `--read-only`. */
   reads?: boolean;
   unavailable?(ui: Ui, agent: FeedAgent): string | undefined;
-  run(ui: Ui, agent: FeedAgent): void;
 }
 
+type AgentKey = Common &
+  ({ run(ui: Ui, agent: FeedAgent): void } | { starts(agent: FeedAgent, ui: Ui): Question | Request });
+
 /** A key that acts on the selected agent. */
-export function agentKey({ action, reads, unavailable, run, ...binding }: AgentKey): Binding {
+export function agentKey(key: AgentKey): Binding {
   return {
-    ...binding,
-    dangerous: !reads,
+    ...key,
+    dangerous: !key.reads,
     unavailable(ui): string | undefined {
       const agent = selectedAgent(ui);
       if (!agent) return 'No agent is selected.';
-      const rule = action && ruleOf(typeof action === 'string' ? action : action(agent));
-      const problem = rule?.({ ...agent, name: agent.label });
-      return unavailable?.(ui, agent) ?? (problem && problemText(problem));
+      const action = key.action ?? ('starts' in key && key.starts(agent, ui).action);
+      const problem = action ? ruleOf(action)?.({ ...agent, name: agent.label }) : undefined;
+      return key.unavailable?.(ui, agent) ?? (problem && problemText(problem));
     },
     run(ui): void {
       const agent = selectedAgent(ui);
-      if (agent) run(ui, agent);
+      if (agent && 'run' in key) key.run(ui, agent);
+      else if (agent && 'starts' in key) start(ui, key.starts(agent, ui), key.reads);
     },
   };
 }

@@ -2,6 +2,7 @@ import type { FeedAgent } from '../../domain/feed';
 import { formatCost } from '../../domain/usage';
 import { markOf } from '../landing/marking';
 import { outlookLine } from '../landing/outlook';
+import { keeper } from '../parts/kept';
 import { gap, type Line, pad, spaced, span, type Tone, widthOf } from '../parts/line';
 import type { Ui } from '../ui';
 import { ageOf, glyph, newsLine, remarks, statusWord, timelineCells, workLine } from './agent-lines';
@@ -30,7 +31,7 @@ const COLUMNS: Column[] = [
 ];
 
 /** An agent that has not changed keeps its object, and most rows are the same from one frame to the next. */
-const drawn = new WeakMap<FeedAgent, { key: string; line: Line }>();
+const drawn = keeper<Line>();
 
 interface ListLayout {
   heading: Line;
@@ -56,12 +57,7 @@ export function listLayout(ui: Ui, agents: readonly FeedAgent[], width: number):
     heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
     row(agent): Line {
       const mark = markOf(ui, agent);
-      const key = `${width} ${nameWidth} ${mark} ${ageOf(agent, ui.state.now)}`;
-      const known = drawn.get(agent);
-      if (known?.key === key) return known.line;
-      const line = draw(agent, mark);
-      drawn.set(agent, { key, line });
-      return line;
+      return drawn(agent, [width, nameWidth, mark, ageOf(agent, ui.state.now)], () => draw(agent, mark));
     },
   };
 }

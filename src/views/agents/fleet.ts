@@ -1,6 +1,7 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
 import type { FeedAgent, FeedData } from '../../domain/feed';
 import { STATUSES } from '../../domain/status';
+import { keeper } from '../parts/kept';
 import { type Typed, textOf, typed } from '../parts/typing';
 import { type Screen, Slice, type Ui } from '../ui';
 
@@ -76,15 +77,11 @@ function arrange({ agents: all, projects }: FeedData, { order, filter, selected,
 }
 
 /** Each key in the footer asks for this in every frame. */
-const remembered = new WeakMap<readonly FeedAgent[], Arranged & { choices: Browsing }>();
+const remembered = keeper<Arranged>();
 
 function arranged(ui: Ui): Arranged {
-  const [all, choices] = [ui.state.data.agents, browsing.of(ui)];
-  const known = remembered.get(all);
-  if (known?.choices === choices) return known;
-  const fresh = { ...arrange(ui.state.data, choices), choices };
-  remembered.set(all, fresh);
-  return fresh;
+  const [{ data }, choices] = [ui.state, browsing.of(ui)];
+  return remembered(data.agents, [choices], () => arrange(data, choices));
 }
 
 /** The agents that pass the filter, in the chosen order. */

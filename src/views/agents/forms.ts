@@ -1,12 +1,10 @@
 import type { AgentRef } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
-import type { FeedAgent } from '../../domain/feed';
-import { labelOf } from '../../domain/feed';
+import { type FeedAgent, labelOf } from '../../domain/feed';
 import { checkNewName, continuedName } from '../../domain/names';
 import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
-import type { Inputs } from '../../domain/request';
-import { about } from '../../domain/request';
+import { about, type Inputs } from '../../domain/request';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/form';
 import type { Question } from '../dialogs/question';

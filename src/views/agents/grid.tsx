@@ -1,8 +1,7 @@
 import { Box } from 'ink';
 import { memo, type ReactElement } from 'react';
 import { isSameAgent } from '../../domain/agent';
-import type { FeedAgent } from '../../domain/feed';
-import { labelOf } from '../../domain/feed';
+import { type FeedAgent, labelOf } from '../../domain/feed';
 import { needsPerson } from '../../domain/status';
 import { listSome } from '../../domain/text';
 import { Preview } from '../conversation/panes';
@@ -12,7 +11,7 @@ import { markOf } from '../landing/marking';
 import { type Line, listRow, wrap } from '../parts/line';
 import { useMouseArea } from '../parts/mouse';
 import { inside, Lines, Pane } from '../parts/pane';
-import { useWindow } from '../parts/scroll';
+import { useList } from '../parts/scroll';
 import { STATUS_TONES } from '../parts/status';
 import { textOf } from '../parts/typing';
 import type { Ui, ViewProps } from '../ui';
@@ -84,19 +83,17 @@ function Cards({ ui, width, columns }: ViewProps & { columns: number }): ReactEl
 
 function Rows({ ui, width, height }: ViewProps): ReactElement {
   const agents = shownAgents(ui);
-  const selected = selectedIndex(ui);
   const { heading, row } = listLayout(ui, agents, width - 2);
   const top =
     hasHeading({ width, height }) || (width >= 50 && height > agents.length) ? [listRow(heading, width, false)] : [];
   const room = height - top.length;
-  const first = useWindow(selected, agents.length, room);
+  const { first, lines } = useList(agents, selectedIndex(ui), { width, height: room }, row);
   const onScreen = agents.slice(first, first + room);
   useWorkOf(ui, onScreen);
   const box = useMouseArea({ click: (at) => click(ui, onScreen[at - top.length]), wheel: (by) => step(ui, by) });
-  const rows = onScreen.map((agent, at) => listRow(row(agent), width, first + at === selected));
   return (
     <Box ref={box} width={width} height={height} flexShrink={0} flexDirection="column">
-      <Lines lines={[...top, ...rows]} width={width} />
+      <Lines lines={[...top, ...lines]} width={width} />
     </Box>
   );
 }

@@ -3,7 +3,6 @@ import { about } from '../../domain/request';
 import { AFTER_LIMIT } from '../../domain/usage-limit';
 import { openForm } from '../dialogs/form';
 import type { Binding } from '../keys';
-import { perform } from '../requests';
 import type { Ui } from '../ui';
 import { agentKey } from './agent-key';
 import { selectedAgent } from './fleet';
@@ -24,9 +23,8 @@ export const LIMIT_KEYS: Binding[] = [
     keys: ['W'],
     label: 'wait for reset',
     help: 'Have it go on by itself when its usage limit resets',
-    action: 'resume',
     unavailable: whyNoWaiting,
-    run: (ui, agent) => perform(ui, about(agent, 'resume', { atReset: true })),
+    starts: (agent) => about(agent, 'resume', { atReset: true }),
   }),
   agentKey({
     keys: ['A'],

@@ -24,12 +24,12 @@ async function takeBack(ui: Ui, agent: FeedAgent, { id, text }: QueuedMessage): 
 
 function chooseToTakeBack(ui: Ui, agent: FeedAgent): void {
   const queue = wholeOutline(ui).shown?.queue ?? [];
-  const choose = (at: number): void => void (queue[at] && takeBack(ui, agent, queue[at]));
-  if (queue.length === 1) choose(0);
-  else if (queue.length) {
-    const row = (at: number): Line => [span(oneLine(queue[at]?.text ?? ''))];
-    openPicker(ui, { title: `Take back a message to ${agent.label}`, count: queue.length, row, choose });
-  }
+  const choices = queue.map((message) => ({
+    line: (): Line => [span(oneLine(message.text))],
+    choose: (): void => void takeBack(ui, agent, message),
+  }));
+  if (choices.length > 1) openPicker(ui, `Take back a message to ${agent.label}`, choices);
+  else choices[0]?.choose();
 }
 
 export const MESSAGES: Binding[] = [

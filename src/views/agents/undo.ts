@@ -5,6 +5,7 @@ import { about } from '../../domain/request';
 import { ask } from '../dialogs/confirm';
 import type { Question } from '../dialogs/question';
 import type { Binding } from '../keys';
+import { startKey } from '../starting';
 import type { Ui } from '../ui';
 import { agentHere, findAgent, selectedAgent, selectWhenShown } from './fleet';
 
@@ -46,16 +47,12 @@ export const UNDO: Binding = {
   },
 };
 
-export const REMOVE_MERGED: Binding = {
-  keys: ['M'],
-  help: 'Move every agent whose work is merged to the trash',
-  dangerous: true,
-  run: (ui) => ask(ui, { action: 'rm', input: { merged: true }, verb: 'remove', final: true }),
-};
+export const REMOVE_MERGED: Binding = startKey(
+  { keys: ['M'], help: 'Move every agent whose work is merged to the trash' },
+  { action: 'rm', input: { merged: true }, verb: 'remove', final: true },
+);
 
-export const EMPTY_TRASH: Binding = {
-  keys: ['E'],
-  help: 'Empty the trash, for good',
-  dangerous: true,
-  run: (ui) => ask(ui, { action: 'rm', input: { purge: true }, verb: 'empty the trash', final: true }),
-};
+export const EMPTY_TRASH: Binding = startKey(
+  { keys: ['E'], help: 'Empty the trash, for good' },
+  { action: 'rm', input: { purge: true }, verb: 'empty the trash', final: true },
+);

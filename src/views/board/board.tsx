@@ -4,14 +4,16 @@ import type { FeedData } from '../../domain/feed';
 import { openPager } from '../dialogs/pager';
 import { bodySize } from '../frame';
 import { type Binding, movement } from '../keys';
-import { firstLines, gap, listRow, plainText, span, wrap } from '../parts/line';
+import { keeper } from '../parts/kept';
+import { firstLines, gap, plainText, span, wrap } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
-import { position, useWindow, within } from '../parts/scroll';
-import { Slice, type Ui, type ViewProps } from '../ui';
+import { useList, within } from '../parts/scroll';
+import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
 import { boardLayout } from './layout';
 import type { Act, ActName, List, Row } from './rows';
 
 const TICK_MS = 1000;
+const HARMLESS_ACTS: ActName[] = ['open', 'agent', 'diff'];
 
 interface Arranged {
   lists: readonly List[];
@@ -22,7 +24,7 @@ interface Arranged {
 export class Board {
   /** `at` is where the row last stood, for when it is gone. */
   private readonly cursor = new Slice({ key: '', at: 0 });
-  private readonly arranged = new WeakMap<FeedData, Arranged>();
+  private readonly arranged = keeper<Arranged>();
   private readonly listsOf: (data: FeedData) => List[];
 
   constructor(listsOf: (data: FeedData) => List[]) {
@@ -54,10 +56,12 @@ export class Board {
   }
 
   /** A key that the selected row gives its meaning. */
-  acting(name: ActName, binding: Pick<Binding, 'keys' | 'help' | 'dangerous'>, instead: string): Binding {
+  acting(name: ActName, key: string, help: string, instead: string): Binding {
     const act = (ui: Ui): Act | undefined => this.selected(ui)?.acts[name];
     return {
-      ...binding,
+      keys: [key],
+      help,
+      dangerous: !HARMLESS_ACTS.includes(name),
       label: (ui) => act(ui)?.label ?? '',
       unavailable: (ui) => (act(ui) ? undefined : instead),
       run: (ui) => act(ui)?.run(ui),
@@ -68,7 +72,11 @@ export class Board {
     this.cursor.reset(ui, {});
   }
 
-  View({ ui, ...size }: ViewProps): ReactElement {
+  screen(title: string, bindings: Binding[]): Screen {
+    return { title, places: [{ title, bindings }], View: (props) => this.View(props) };
+  }
+
+  private View({ ui, ...size }: ViewProps): ReactElement {
     const { lists } = this.arrange(ui);
     const [row, at] = [this.selected(ui), this.index(ui)];
     useEffect(() => {
@@ -107,12 +115,10 @@ export class Board {
   }
 
   private arrange({ state: { data } }: Ui): Arranged {
-    const known = this.arranged.get(data);
-    if (known) return known;
-    const lists = this.listsOf(data);
-    const arranged = { lists, rows: lists.flatMap(({ rows }) => rows) };
-    this.arranged.set(data, arranged);
-    return arranged;
+    return this.arranged(data, [], () => {
+      const lists = this.listsOf(data);
+      return { lists, rows: lists.flatMap(({ rows }) => rows) };
+    });
   }
 
   private index(ui: Ui): number {
@@ -163,20 +169,17 @@ function ListPane({ ui, list, selected, mouse, ...size }: ListProps): ReactEleme
   const { rows, summary, empty } = list;
   const room = inside(size);
   const at = selected ? rows.indexOf(selected) : -1;
-  const first = useWindow(at, rows.length, room.height);
+  const { first, lines, aside } = useList(rows, at, room, (row, width) => row.line(ui, width));
   const title = [span(list.title, 'strong')];
   if (!size.height) return null;
   if (!room.height) {
     return <Lines lines={[[gap(2), ...title, span(`  ${summary || 'none'}`, 'faint')]]} width={size.width} />;
   }
-  const lines = rows
-    .slice(first, first + room.height)
-    .map((row) => listRow(row.line(ui, room.width - 2), room.width, row === selected));
   return (
     <Pane
       {...size}
       title={title}
-      aside={rows.length > room.height ? position(first, room.height, rows.length) : [span(summary, 'faint')]}
+      aside={aside.length ? aside : [span(summary, 'faint')]}
       lines={rows.length ? lines : firstLines(wrap(empty, room.width, 'faint'), room.height)}
       focused={at >= 0}
       mouse={{ click: (y) => mouse.choose(rows[first + y - 1]), wheel: mouse.wheel }}
@@ -186,7 +189,5 @@ function ListPane({ ui, list, selected, mouse, ...size }: ListProps): ReactEleme
 
 function DetailPane({ ui, row, ...size }: Size & { ui: Ui; row: Row }): ReactElement {
   const { width, height } = inside(size);
-  return (
-    <Pane {...size} title={[span(row.title, 'strong')]} lines={firstLines(row.detail(ui, width, height), height)} />
-  );
+  return <Pane {...size} title={row.title} lines={firstLines(row.detail(ui, width, height), height)} />;
 }

@@ -4,6 +4,7 @@ import type { Turn } from '../../domain/timeline';
 import { failureLine } from '../agents/failures';
 import { conflictBlocks, resultsOf } from '../landing/outlook';
 import { BLANK, type Block, type Document } from '../parts/document';
+import { keeper } from '../parts/kept';
 import { span } from '../parts/line';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import { questionBlocks } from '../questions/question-blocks';
@@ -11,20 +12,16 @@ import type { Ui } from '../ui';
 import { gutterOf, isLive, markBlocks, shownResult, type TurnContext, turnBlocks } from './turn-blocks';
 import { outlineOf, wordsOf } from './turns';
 
-/** A turn's blocks are kept for as long as the feed keeps its messages. `key` is all else that they depend on. */
-const kept = new WeakMap<readonly Message[], { key: string; blocks: Block[] }>();
-const documents = new WeakMap<FeedAgent, { context: TurnContext; words: object; document: Document }>();
+/** A turn's blocks are kept for as long as the feed keeps its messages. */
+const kept = keeper<Block[]>();
+const documents = keeper<Document>();
 
 function keptBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
   const { outline, agent } = context;
   const { tools, prompt, reply, ...facts } = turn;
   const around = [outline.standing.has(turn.turn), outline.marks.get(turn.turn)?.length, gutterOf(outline)];
   const key = JSON.stringify([facts, around, isLive(turn, agent), shownResult(turn, context)?.outcome]);
-  const known = kept.get(messages);
-  if (known?.key === key) return known.blocks;
-  const blocks = turnBlocks(turn, messages, context);
-  kept.set(messages, { key, blocks });
-  return blocks;
+  return kept(messages, [key], () => turnBlocks(turn, messages, context));
 }
 
 function startBlocks({ outline }: TurnContext): Block[] {
@@ -78,13 +75,7 @@ function documentFor(ui: Ui, context: TurnContext): Document {
 
 /** The selected agent's conversation. Its first section is the start, and each turn is one more. */
 export function conversationOf(ui: Ui, agent: FeedAgent): Document {
-  const outline = outlineOf(ui);
-  const known = documents.get(agent);
-  const [results, { words }] = [resultsOf(ui, agent), ui.state.data];
-  const { context: was } = known ?? {};
-  if (known && was?.outline === outline && was.results === results && known.words === words) return known.document;
+  const [outline, results] = [outlineOf(ui), resultsOf(ui, agent)];
   const context = { agent, outline, results, home: ui.settings.home };
-  const document = documentFor(ui, context);
-  documents.set(agent, { context, words, document });
-  return document;
+  return documents(agent, [outline, results, ui.state.data.words], () => documentFor(ui, context));
 }

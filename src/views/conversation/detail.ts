@@ -7,6 +7,7 @@ import type { Turn } from '../../domain/timeline';
 import { resultBlocks, resultsOf } from '../landing/outlook';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
 import { BLANK, type Block, block, type Document, documentOf } from '../parts/document';
+import { keeper } from '../parts/kept';
 import { gap, type Line, span } from '../parts/line';
 import { pathLine } from '../parts/paths';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
@@ -59,7 +60,7 @@ function startSections({ dir, targets }: FeedAgent, home: string): Block[][] {
   return [textBlocks('The state before turn 0.'), ...places.map((text) => textBlocks(withTilde(text, home), 'faint'))];
 }
 
-const kept = new WeakMap<Ui, { from: unknown[]; document: Document }>();
+const kept = keeper<Document>();
 
 export function detailOf(ui: Ui, agent: FeedAgent): Document {
   const turn = selectedTurn(ui);
@@ -67,18 +68,15 @@ export function detailOf(ui: Ui, agent: FeedAgent): Document {
   const own = turn && patch?.turn === turn.turn && (turn.closedAt !== null || patch.text) ? patch : undefined;
   const messages = turn && wordsOf(ui, turn);
   const result = turn && resultsOf(ui, agent)[turn.turn];
-  const from = [agent.label, messages, own, result, turn?.closedAt];
-  const known = kept.get(ui);
-  if (known?.from.every((value, at) => value === from[at])) return known.document;
-  const isUnderWay = !!turn && isLive(turn, agent);
-  const tools = (messages ?? []).flatMap((message) =>
-    message.role === 'tool' ? [toolBlocks(message, isUnderWay)] : [],
-  );
-  const changes = changeSections(agent, own);
-  const failure = failureSections(result);
-  const parts = own?.text ? [...changes, ...failure, ...tools] : [...tools, ...failure, ...changes];
-  const sections = (turn ? parts : startSections(agent, ui.settings.home)).filter(({ length }) => length);
-  const document = documentOf(sections.map((blocks, at) => (at < sections.length - 1 ? [...blocks, BLANK] : blocks)));
-  kept.set(ui, { from, document });
-  return document;
+  return kept(ui, [agent.label, messages, own, result, turn?.closedAt], () => {
+    const isUnderWay = !!turn && isLive(turn, agent);
+    const tools = (messages ?? []).flatMap((message) =>
+      message.role === 'tool' ? [toolBlocks(message, isUnderWay)] : [],
+    );
+    const changes = changeSections(agent, own);
+    const failure = failureSections(result);
+    const parts = own?.text ? [...changes, ...failure, ...tools] : [...tools, ...failure, ...changes];
+    const sections = (turn ? parts : startSections(agent, ui.settings.home)).filter(({ length }) => length);
+    return documentOf(sections.map((blocks, at) => (at < sections.length - 1 ? [...blocks, BLANK] : blocks)));
+  });
 }

@@ -10,7 +10,7 @@ import { useFocus } from '../focus';
 import { type Page, pageAt, type Row, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
 import { inside, Pane, type Size } from '../parts/pane';
-import { position, WHEEL_LINES, within } from '../parts/scroll';
+import { WHEEL_LINES, windowAt } from '../parts/scroll';
 import { useQuestionOnScreen } from '../questions/on-screen';
 import { queryOf } from '../search';
 import type { ViewProps } from '../ui';
@@ -78,7 +78,7 @@ function Conversation(props: PaneProps): ReactElement {
   return (
     <Pane
       {...{ width, height, focused }}
-      title={[span('Conversation', 'strong')]}
+      title="Conversation"
       aside={more(page)}
       lines={lines.map((line) => marked(line, queryOf(ui)))}
       mouse={{ click, wheel: (by) => scrollConversation(ui, by * WHEEL_LINES) }}
@@ -107,16 +107,14 @@ function logLine({ graph, commit, refs, subject }: LogLine): Line {
 
 function Commits({ ui, agent, ...pane }: PaneProps): ReactElement {
   const { log, shown } = ui.state.data;
-  const { height } = inside(pane);
   const commits = (isSameAgent(shown?.agent, agent) && log) || [];
-  const first = within(reading.of(ui).commits, commits.length - height);
-  const lines = commits.slice(first, first + height).map(logLine);
+  const { lines, aside } = windowAt(commits, reading.of(ui).commits, inside(pane).height, logLine);
   const none = [[span(agent.hasRepo ? '' : 'This agent has no repo of its own.', 'faint')]];
   return (
     <Pane
       {...pane}
-      title={[span('Commits', 'strong')]}
-      aside={position(first, height, commits.length)}
+      title="Commits"
+      aside={aside}
       lines={lines.length ? lines : none}
       mouse={{ wheel: (by) => scrollCommits(ui, by * WHEEL_LINES) }}
     />
@@ -155,7 +153,7 @@ export function Preview(props: AgentProps): ReactElement {
   return (
     <Pane
       {...{ width, height }}
-      title={[span(label, 'strong')]}
+      title={label}
       aside={more(page)}
       tone={status === 'waiting' ? 'warn' : 'faint'}
       lines={rows.map(({ line }) => line)}

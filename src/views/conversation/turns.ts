@@ -4,6 +4,7 @@ import type { Message } from '../../domain/message';
 import { lineOf, type Mark, type Turn } from '../../domain/timeline';
 import { browsing, refTo, selectedAgent } from '../agents/fleet';
 import type { Position } from '../parts/document';
+import { keeper } from '../parts/kept';
 import { endSearch } from '../search';
 import { Slice, type Ui } from '../ui';
 
@@ -57,7 +58,7 @@ const NOTHING: Outline = {
   head: null,
   namesCommits: false,
 };
-const outlines = new WeakMap<ShownAgent, Outline>();
+const outlines = keeper<Outline>();
 
 function makeOutline(shown: ShownAgent): Outline {
   const { timeline } = shown;
@@ -71,9 +72,7 @@ function makeOutline(shown: ShownAgent): Outline {
 export function outlineOf(ui: Ui): Outline {
   const { shown } = ui.state.data;
   if (!shown || !isSameAgent(shown.agent, selectedAgent(ui))) return NOTHING;
-  const outline = outlines.get(shown) ?? makeOutline(shown);
-  outlines.set(shown, outline);
-  return outline;
+  return outlines(shown, [], () => makeOutline(shown));
 }
 
 /** The same with every turn read, so that the very next step can act on any. */

@@ -269,15 +269,7 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
   });
   const lines = blocks.flat();
   const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);
-  return (
-    <Modal
-      room={room}
-      within={size}
-      title={[span(form?.title ?? '', 'strong')]}
-      aside={aside}
-      lines={lines.slice(first)}
-    />
-  );
+  return <Modal room={room} title={form?.title ?? ''} aside={aside} lines={lines.slice(first)} />;
 }
 
 export const FORM: Dialog = { place, View: FormView };

@@ -9,6 +9,8 @@ const USUAL_WIDTH = 84;
 
 interface Layout extends Size {
   hintLines: Line[];
+  /** The screen that it lies in the middle of. */
+  within: Size;
 }
 
 /** The room for a dialog's own lines, once its border and its keys are taken off. */
@@ -21,25 +23,24 @@ export function modalRoom(ui: Ui, place: Place, size: Size, widest = USUAL_WIDTH
     else hintLines.push(hint);
   }
   if (height > 14) hintLines.unshift([]);
-  return { width, height: Math.max(1, height - hintLines.length), hintLines };
+  return { width, height: Math.max(1, height - hintLines.length), hintLines, within: size };
 }
 
 interface ModalProps {
-  /** The screen that it lies in the middle of. */
-  within: Size;
   room: Layout;
-  title: Line;
+  title: string;
   aside?: Line;
   lines: readonly Line[];
 }
 
-export function Modal({ room, lines, within, ...heading }: ModalProps): ReactElement {
+export function Modal({ room, title, aside, lines }: ModalProps): ReactElement {
+  const { within } = room;
   const all = [...lines.slice(0, room.height), ...room.hintLines];
   const size = { width: room.width + 4, height: Math.min(within.height, all.length + 2) };
   const [left, top] = [Math.floor((within.width - size.width) / 2), Math.floor((within.height - size.height) / 2)];
   return (
     <Box position="absolute" left={left} top={top}>
-      <Pane {...heading} {...size} lines={all} focused opaque />
+      <Pane {...size} title={title} aside={aside} lines={all} focused opaque />
       <Cursor lines={all} x={left + 2} y={top + 1} />
     </Box>
   );

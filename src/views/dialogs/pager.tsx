@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
 import { closing, movement, type Place, sideways } from '../keys';
 import { oncePerWidth } from '../parts/document';
-import { type Line, type Piece, span, type Tone, wrap } from '../parts/line';
+import { type Piece, span, type Tone, wrap } from '../parts/line';
 import { inside } from '../parts/pane';
-import { position, within } from '../parts/scroll';
+import { windowAt, within } from '../parts/scroll';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
@@ -43,16 +43,13 @@ const place: Place = {
 };
 
 function Pager({ ui, ...size }: ViewProps): ReactElement {
-  const { title, shift: left } = pager.of(ui);
+  const { title, first, shift: left } = pager.of(ui);
   const room = modalRoom(ui, place, size, Number.POSITIVE_INFINITY);
-  const lines = linesIn(ui);
-  const first = within(pager.of(ui).first, lines.length - room.height);
-  const shown = Array.from({ length: room.height }, (_, at): Line => {
-    const line = lines[first + at];
-    return line ? [span(line.text.slice(left), line.tone)] : [];
-  });
-  const aside = position(first, room.height, lines.length);
-  return <Modal room={room} within={size} title={[span(title, 'strong')]} aside={aside} lines={shown} />;
+  const { lines, aside } = windowAt(linesIn(ui), first, room.height, ({ text, tone }) => [
+    span(text.slice(left), tone),
+  ]);
+  const filled = Array.from({ length: room.height }, (_, at) => lines[at] ?? []);
+  return <Modal room={room} title={title} aside={aside} lines={filled} />;
 }
 
 export const PAGER: Dialog = { place, View: Pager };

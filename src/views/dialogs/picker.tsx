@@ -1,28 +1,26 @@
 import type { ReactElement } from 'react';
 import { closing, movement, type Place } from '../keys';
-import { type Line, listRow, span } from '../parts/line';
-import { position, useWindow, within } from '../parts/scroll';
-import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
+import type { Line } from '../parts/line';
+import { useList, within } from '../parts/scroll';
+import { Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
-interface Choices {
-  title: string;
-  count: number;
-  row(index: number, width: number): Line;
-  choose(index: number): void;
+interface Choice {
+  line(width: number): Line;
+  choose(): void;
 }
 
-const picker = new Slice<{ choices?: Choices; at: number }>({ at: 0 });
+const picker = new Slice({ title: '', choices: [] as readonly Choice[], at: 0 });
 
 function move(ui: Ui, by: number): void {
   const { at, choices } = picker.of(ui);
-  picker.set(ui, { at: within(at + by, (choices?.count ?? 0) - 1) });
+  picker.set(ui, { at: within(at + by, choices.length - 1) });
 }
 
 function choose(ui: Ui): void {
   const { at, choices } = picker.of(ui);
   ui.set({ dialog: null });
-  choices?.choose(at);
+  choices[at]?.choose();
 }
 
 const place: Place = {
@@ -35,20 +33,12 @@ const place: Place = {
 };
 
 function Picker({ ui, ...size }: ViewProps): ReactElement {
-  const { at, choices } = picker.of(ui);
-  const { count = 0, title = '' } = choices ?? {};
+  const { title, choices, at } = picker.of(ui);
   const room = modalRoom(ui, place, size);
-  const first = useWindow(at, count, room.height);
-  const lines = Array.from({ length: Math.min(count, room.height) }, (_, row) =>
-    listRow(choices?.row(first + row, room.width - 2) ?? [], room.width, first + row === at),
-  );
-  const aside = position(first, room.height, count);
-  return <Modal room={room} within={size} title={[span(title, 'strong')]} aside={aside} lines={lines} />;
+  return <Modal room={room} title={title} {...useList(choices, at, room, ({ line }, width) => line(width))} />;
 }
 
-const PICKER: Dialog = { place, View: Picker };
-
-export function openPicker(ui: Ui, choices: Choices): void {
-  picker.reset(ui, { choices });
-  ui.set({ dialog: PICKER });
+export function openPicker(ui: Ui, title: string, choices: readonly Choice[]): void {
+  picker.reset(ui, { title, choices });
+  ui.set({ dialog: { place, View: Picker } });
 }

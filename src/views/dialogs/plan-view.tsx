@@ -2,9 +2,9 @@ import type { ReactElement } from 'react';
 import { type PlanFile, planPaths } from '../../domain/plan';
 import { withTilde } from '../../domain/text';
 import type { Place } from '../keys';
-import { firstLines, type Line, listRow, span, type Tone, widthOf, wrap } from '../parts/line';
+import { firstLines, type Line, listRow, span, type Tone, wrap } from '../parts/line';
 import { pathLine } from '../parts/paths';
-import { position, useWindow } from '../parts/scroll';
+import { useWindow, windowAt } from '../parts/scroll';
 import { describe } from '../requests';
 import type { ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
@@ -32,8 +32,8 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const { width } = room;
   const files = plan?.files ?? [];
   const short = (text: string): string => withTilde(text, ui.settings.home);
-  const fullTitle = [span(short(plan?.title ?? describe(ui, question)), 'strong')];
-  const titleFits = widthOf(fullTitle) <= width;
+  const title = short(plan?.title ?? describe(ui, question));
+  const titleFits = span(title).width <= width;
   const above = [
     ...(titleFits ? [] : wrap(short(plan?.title ?? ''), width, 'strong')),
     ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(short(line), width)),
@@ -47,24 +47,17 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));
   const top = firstLines(above, forText - bottom.length);
   const forFiles = room.height - top.length - bottom.length;
-  const first = useWindow(at, files.length, forFiles);
   const paths = plan ? planPaths(plan) : [];
-  const rows = files.slice(first, first + forFiles).map((file, row) => {
-    const line = fileLine(file, paths[first + row] ?? '', width - 2);
-    return listRow(
-      line,
-      width,
-      first + row === at && (question.action === 'rollback' || files.length > forFiles),
-      false,
-    );
-  });
+  const isChosen = question.action === 'rollback' || files.length > forFiles;
+  const { lines: rows, aside } = windowAt(files, useWindow(at, files.length, forFiles), forFiles, (file, index) =>
+    listRow(fileLine(file, paths[index] ?? '', width - 2), width, isChosen && index === at, false),
+  );
   const air: Line[] = rows.length && forFiles - rows.length >= 2 ? [[]] : [];
   return (
     <Modal
       room={room}
-      within={size}
-      title={titleFits ? fullTitle : [span(describe(ui, question), 'strong')]}
-      aside={loading ? [span('◌', 'accent')] : position(first, forFiles, files.length)}
+      title={titleFits ? title : describe(ui, question)}
+      aside={loading ? [span('◌', 'accent')] : aside}
       lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}
     />
   );

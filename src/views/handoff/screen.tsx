@@ -3,14 +3,13 @@ import type { ReactElement } from 'react';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { isAtParity } from '../../domain/parity';
 import { problemOf, problemText } from '../../domain/refusal';
-import { ask } from '../dialogs/confirm';
-import { type Form, openForm } from '../dialogs/form';
+import type { Form } from '../dialogs/form';
 import { bodySize } from '../frame';
 import { movement, type Place, sideways } from '../keys';
 import { gap, type Line, span } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
-import { position, within } from '../parts/scroll';
-import { perform } from '../requests';
+import { windowAt, within } from '../parts/scroll';
+import { startKey } from '../starting';
 import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
 import { fileLines, PARITY_LEGEND, parityLines, statusLine } from './lines';
 
@@ -79,14 +78,10 @@ const KEYS: Place = {
       label: 'parity',
       minor: true,
     },
-    {
-      keys: ['n'],
-      label: 'new',
-      help: 'Write the hand-off file',
-      dangerous: true,
-      when: (ui) => !ui.state.data.handoff.status,
-      run: (ui) => ask(ui, { action: 'handoff init', input: {}, verb: 'write it' }),
-    },
+    startKey(
+      { keys: ['n'], label: 'new', help: 'Write the hand-off file', when: (ui) => !ui.state.data.handoff.status },
+      { action: 'handoff init', input: {}, verb: 'write it' },
+    ),
     {
       keys: ['e'],
       label: 'edit',
@@ -95,46 +90,35 @@ const KEYS: Place = {
       unavailable: needsFile,
       run: edit,
     },
-    {
-      keys: ['s'],
-      label: 'save',
-      help: 'Commit and push the file',
-      dangerous: true,
-      unavailable: needsFile,
-      run: (ui) => perform(ui, { action: 'handoff save', input: {} }),
-    },
-    {
-      keys: ['a'],
-      label: 'decision',
-      help: 'Add a decision, and save',
-      dangerous: true,
-      unavailable: needsFile,
-      run: (ui) => openForm(ui, DECISION_FORM),
-    },
-    {
-      keys: ['f'],
-      label: 'fix parity',
-      help: 'Add the missing skills and servers, after a preview',
-      dangerous: true,
-      unavailable: (ui) => (ui.settings.demo ? "The demo leaves your harnesses' settings alone." : undefined),
-      run: (ui) => ask(ui, { action: 'parity', input: { fix: true }, verb: 'mend' }),
-    },
+    startKey(
+      { keys: ['s'], label: 'save', help: 'Commit and push the file', unavailable: needsFile },
+      { action: 'handoff save', input: {} },
+    ),
+    startKey(
+      { keys: ['a'], label: 'decision', help: 'Add a decision, and save', unavailable: needsFile },
+      DECISION_FORM,
+    ),
+    startKey(
+      {
+        keys: ['f'],
+        label: 'fix parity',
+        help: 'Add the missing skills and servers, after a preview',
+        unavailable: (ui) => (ui.settings.demo ? "The demo leaves your harnesses' settings alone." : undefined),
+      },
+      { action: 'parity', input: { fix: true }, verb: 'mend' },
+    ),
   ],
 };
 
 function PartPane({ ui, part, ...size }: ViewProps & { part: Part }): ReactElement {
   const room = inside(size);
-  const lines = linesOf(ui, part, room.width);
-  const first = within(reading.of(ui)[part], lines.length - room.height);
+  const { lines, aside } = windowAt(linesOf(ui, part, room.width), reading.of(ui)[part], room.height, (line) => line);
   const apart = ui.state.data.handoff.parity?.rows.filter((row) => !isAtParity(row)).length;
   const title =
     part === 'file'
       ? [span(HANDOFF_PATH, 'strong')]
       : [span('Parity', 'strong'), span(apart ? ` · ${apart} to mend` : '', 'warn')];
-  const aside = position(first, room.height, lines.length);
-  return (
-    <Pane {...size} title={title} aside={aside} lines={lines.slice(first)} focused={reading.of(ui).part === part} />
-  );
+  return <Pane {...size} title={title} aside={aside} lines={lines} focused={reading.of(ui).part === part} />;
 }
 
 function Handoff({ ui, ...size }: ViewProps): ReactElement {
@@ -157,7 +141,6 @@ function Handoff({ ui, ...size }: ViewProps): ReactElement {
 export const HANDOFF: Screen = {
   title: 'Hand-off',
   places: [KEYS],
-  active: () => [KEYS],
   View: Handoff,
   shows: 'handoff',
   legend: [PARITY_LEGEND],

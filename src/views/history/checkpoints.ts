@@ -1,6 +1,5 @@
 import type { AgentRef } from '../../domain/agent';
-import type { SavedPoint } from '../../domain/feed';
-import { labelOf } from '../../domain/feed';
+import { labelOf, type SavedPoint } from '../../domain/feed';
 import { about } from '../../domain/request';
 import { branchForm } from '../agents/forms';
 import { ago } from '../board/marks';

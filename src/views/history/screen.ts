@@ -3,8 +3,8 @@ import { refTo, selectedAgent } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
 import { EMPTY_TRASH, REMOVE_MERGED } from '../agents/undo';
 import { Board } from '../board/board';
-import type { Binding, Place } from '../keys';
-import { perform } from '../requests';
+import type { Binding } from '../keys';
+import { startKey } from '../starting';
 import { type Screen, Slice, type Ui } from '../ui';
 import { checkpointList } from './checkpoints';
 import { operationList } from './operations';
@@ -31,49 +31,41 @@ function openHistory(ui: Ui, agent: AgentRef | undefined): void {
 
 const NEEDS_CHECKPOINT = 'Select a checkpoint first. H shows those of the selected agent.';
 
-const KEYS: Place = {
-  title: 'History',
-  bindings: [
-    board.acting(
-      'undo',
-      { keys: ['u'], help: 'Take back the selected operation, after a preview', dangerous: true },
-      'Select an operation that is not undone.',
-    ),
-    board.acting(
-      'rollback',
-      { keys: ['r'], help: 'Roll back to the selected checkpoint, after a preview', dangerous: true },
-      NEEDS_CHECKPOINT,
-    ),
-    board.acting('branch', { keys: ['b'], help: 'Branch a new agent from it', dangerous: true }, NEEDS_CHECKPOINT),
-    board.acting('diff', { keys: ['d'], help: 'Show its diff' }, NEEDS_CHECKPOINT),
-    {
-      keys: ['H'],
-      label: (ui) => (scope.of(ui).agent === undefined ? `only ${selectedAgent(ui)?.label}` : 'all agents'),
-      help: "Switch between all agents' operations, and the selected agent's with its checkpoints",
-      when: (ui) => scope.of(ui).agent !== undefined || selectedAgent(ui) !== undefined,
-      run: (ui) => openHistory(ui, scope.of(ui).agent === undefined ? selectedAgent(ui) : undefined),
-    },
+const KEYS: Binding[] = [
+  board.acting(
+    'undo',
+    'u',
+    'Take back the selected operation, after a preview',
+    'Select an operation that is not undone.',
+  ),
+  board.acting('rollback', 'r', 'Roll back to the selected checkpoint, after a preview', NEEDS_CHECKPOINT),
+  board.acting('branch', 'b', 'Branch a new agent from it', NEEDS_CHECKPOINT),
+  board.acting('diff', 'd', 'Show its diff', NEEDS_CHECKPOINT),
+  {
+    keys: ['H'],
+    label: (ui) => (scope.of(ui).agent === undefined ? `only ${selectedAgent(ui)?.label}` : 'all agents'),
+    help: "Switch between all agents' operations, and the selected agent's with its checkpoints",
+    when: (ui) => scope.of(ui).agent !== undefined || selectedAgent(ui) !== undefined,
+    run: (ui) => openHistory(ui, scope.of(ui).agent === undefined ? selectedAgent(ui) : undefined),
+  },
+  startKey(
     {
       keys: ['C'],
       label: 'checkpoint',
       help: 'Take a checkpoint of the shown agent now',
-      dangerous: true,
       when: (ui) => scope.of(ui).agent !== undefined,
-      run: (ui) => perform(ui, { action: 'checkpoint', input: { agent: scope.of(ui).agent?.name ?? '' } }),
     },
-    { keys: ['esc'], label: 'back', help: 'Go back to the agents', run: (ui) => ui.set({ screen: AGENTS }) },
-    { ...EMPTY_TRASH, label: 'empty trash' },
-    REMOVE_MERGED,
-    board.acting('agent', { keys: ['a'], help: 'Open its agent' }, 'Select a row first.'),
-    ...board.browsing('Show the details in full'),
-  ],
-};
+    (ui) => ({ action: 'checkpoint', input: { agent: scope.of(ui).agent?.name ?? '' } }),
+  ),
+  { keys: ['esc'], label: 'back', help: 'Go back to the agents', run: (ui) => ui.set({ screen: AGENTS }) },
+  { ...EMPTY_TRASH, label: 'empty trash' },
+  REMOVE_MERGED,
+  board.acting('agent', 'a', 'Open its agent', 'Select a row first.'),
+  ...board.browsing('Show the details in full'),
+];
 
 export const HISTORY: Screen = {
-  title: 'History',
-  places: [KEYS],
-  active: () => [KEYS],
-  View: (props) => board.View(props),
+  ...board.screen('History', KEYS),
   shows: 'checkpoints',
   open: (ui) => openHistory(ui, undefined),
 };

@@ -1,8 +1,6 @@
-import type { FeedAgent } from '../../domain/feed';
-import { labelOf } from '../../domain/feed';
+import { type FeedAgent, labelOf } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
-import type { Request } from '../../domain/request';
-import { about } from '../../domain/request';
+import { about, type Request } from '../../domain/request';
 import { listAll } from '../../domain/text';
 import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
@@ -134,15 +132,18 @@ export const LANDING: Binding[] = [
     action: 'send',
     unavailable: (ui, agent) =>
       agent.check?.state === 'failed' ? whyNoChecks(ui) : 'No check of it has failed. T runs them.',
-    run: (ui, agent) => perform(ui, about(agent, 'check', { send: true })),
+    starts: (agent) => about(agent, 'check', { send: true }),
   }),
   agentKey({
     keys: ['z'],
     label: 'back to passing',
     help: 'Roll back to the last turn whose checks pass',
-    action: 'rollback',
     unavailable: whyNoChecks,
-    run: (ui, agent) =>
-      ask(ui, { ...about(agent, 'rollback', { turn: 'passing' }), verb: 'roll back', forcible: true, final: true }),
+    starts: (agent) => ({
+      ...about(agent, 'rollback', { turn: 'passing' }),
+      verb: 'roll back',
+      forcible: true,
+      final: true,
+    }),
   }),
 ];

@@ -1,7 +1,7 @@
 import chalk, { type ForegroundColorName, type ModifierName } from 'chalk';
 import { Box, Text, useCursor } from 'ink';
 import { createContext, memo, type ReactElement, use } from 'react';
-import { clip, gap, type Line, pad, type Tone, widthOf } from './line';
+import { clip, gap, type Line, pad, span, type Tone, widthOf } from './line';
 
 import { type MouseHandlers, useMouseArea } from './mouse';
 
@@ -68,7 +68,7 @@ export function inside({ width, height }: Size): Size {
 }
 
 interface PaneProps extends Size {
-  title: Line;
+  title: Line | string;
   /** Shown at the right of the top border, if the title leaves room. */
   aside?: Line;
   lines: readonly Line[];
@@ -81,7 +81,7 @@ interface PaneProps extends Size {
 }
 
 export function Pane({
-  title,
+  title: heading,
   aside = [],
   lines,
   focused,
@@ -91,6 +91,7 @@ export function Pane({
   ...size
 }: PaneProps): ReactElement {
   const box = useMouseArea(mouse);
+  const title = typeof heading === 'string' ? [span(heading, 'strong')] : heading;
   const room = inside(size);
   const borderTone = focused ? 'accent' : tone;
   const shown = opaque

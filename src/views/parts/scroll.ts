@@ -1,5 +1,6 @@
 import { useRef } from 'react';
-import { type Line, span } from './line';
+import { type Line, listRow, span } from './line';
+import type { Size } from './pane';
 
 /** `value` kept from 0 to `most`. */
 export function within(value: number, most: number): number {
@@ -15,8 +16,39 @@ export function useWindow(selected: number, count: number, room: number): number
   return first.current;
 }
 
+interface Window {
+  first: number;
+  lines: Line[];
+  /** For the pane's border. */
+  aside: Line;
+}
+
+/** The part of `items` that has room from `wanted` on, drawn. */
+export function windowAt<T>(
+  items: readonly T[],
+  wanted: number,
+  room: number,
+  draw: (item: T, at: number) => Line,
+): Window {
+  const first = within(wanted, items.length - room);
+  const lines = items.slice(first, first + room).map((item, row) => draw(item, first + row));
+  return { first, lines, aside: position(first, room, items.length) };
+}
+
+/** The rows of a list that are on screen, with the selected one marked. `draw` gets the width that the mark leaves. */
+export function useList<T>(
+  items: readonly T[],
+  selected: number,
+  { width, height }: Size,
+  draw: (item: T, width: number) => Line,
+  focused = true,
+): Window {
+  const first = useWindow(selected, items.length, height);
+  return windowAt(items, first, height, (item, at) => listRow(draw(item, width - 2), width, at === selected, focused));
+}
+
 /** "11–30 of 84", where there is more than fits. */
-export function position(first: number, room: number, count: number): Line {
+function position(first: number, room: number, count: number): Line {
   return count > room ? [span(`${first + 1}–${Math.min(count, first + room)} of ${count}`, 'faint')] : [];
 }
 

@@ -168,9 +168,9 @@ function QuestionView({ ui, ...size }: ViewProps): ReactElement {
     const marks = [span(isSelected ? '▸' : ' '), span(ticked.includes(at.section - 1) ? '✓' : ' ', 'good')];
     return isSelected ? toned([...marks, ...line.slice(1)], 'selected') : [...marks, ...line.slice(1)];
   });
-  const title = [span(agent?.question ? headingOf(agent.label, agent.question) : '', 'strong')];
+  const title = agent?.question ? headingOf(agent.label, agent.question) : '';
   const aside = isOutdated(ui) ? [span('no longer open', 'warn')] : isLast ? [] : [span('more ↓', 'warn')];
-  return <Modal room={room} within={size} title={title} aside={aside} lines={lines} />;
+  return <Modal room={{ ...room, within: size }} title={title} aside={aside} lines={lines} />;
 }
 
 export const QUESTION: Dialog = { place, View: QuestionView };

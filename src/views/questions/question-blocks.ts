@@ -3,6 +3,7 @@ import type { Question } from '../../domain/question';
 import { toolSubject } from '../../domain/tools';
 import { inputBlocks } from '../conversation/input-blocks';
 import type { Block } from '../parts/document';
+import { keeper } from '../parts/kept';
 import { gap, span } from '../parts/line';
 import { markdownBlocks } from '../parts/markdown';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
@@ -36,7 +37,7 @@ export function headingOf(name: string, { kind, tool }: Question): string {
   return tool && kind === 'permission' ? `${name} asks to use ${tool}` : `${name} asks`;
 }
 
-const kept = new WeakMap<Question, Block[]>();
+const kept = keeper<Block[]>();
 
 /** The open question, as the end of the conversation shows it. */
 export function questionBlocks({ label, question }: FeedAgent): Block[] {
@@ -47,12 +48,10 @@ export function questionBlocks({ label, question }: FeedAgent): Block[] {
     ...optionBlocks(question).flat(),
     ...(question.kind === 'dialog' ? textBlocks(elsewhere, 'warn') : []),
   ];
-  const blocks = kept.get(question) ?? [
+  return kept(question, [], () => [
     ...textBlocks(`◆ ${headingOf(label, question)}:`, 'warn'),
     ...hangingBlocks([gap(2)], body()),
-  ];
-  kept.set(question, blocks);
-  return blocks;
+  ]);
 }
 
 /** How many lines the question takes, counted no further than `most`. */

@@ -7,10 +7,10 @@ import { refTo, selectedAgent } from '../agents/fleet';
 import { useFocus } from '../focus';
 import { CONFLICT_GLYPH } from '../landing/outlook';
 import type { Row } from '../parts/document';
-import { gap, type Line, listRow, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
+import { gap, type Line, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
 import { inside, Pane } from '../parts/pane';
 import { pathLine } from '../parts/paths';
-import { position, useWindow, WHEEL_LINES } from '../parts/scroll';
+import { useList, WHEEL_LINES } from '../parts/scroll';
 import { queryOf } from '../search';
 import type { Ui, ViewProps } from '../ui';
 import { selectFile, selectLine } from './keys';
@@ -48,18 +48,19 @@ function fileRow(ui: Ui, file: ReviewedFile, width: number): Line {
 
 function Files({ ui, ...pane }: PaneProps): ReactElement {
   const files = filesOf(ui) ?? [];
-  const { width, height } = inside(pane);
   const selected = fileIndex(ui);
-  const first = useWindow(selected, files.length, height);
-  const lines = files
-    .slice(first, first + height)
-    .map((file, row) => listRow(fileRow(ui, file, width - 2), width, first + row === selected, pane.focused));
+  const { first, ...list } = useList(
+    files,
+    selected,
+    inside(pane),
+    (file, width) => fileRow(ui, file, width),
+    pane.focused,
+  );
   return (
     <Pane
       {...pane}
-      title={[span('Files', 'strong')]}
-      aside={position(first, height, files.length)}
-      lines={lines}
+      title="Files"
+      {...list}
       mouse={{ click: (row) => selectFile(ui, first + row - 1), wheel: (by) => selectFile(ui, selected + by) }}
     />
   );
@@ -106,7 +107,7 @@ export function Review({ ui, agent, ...size }: ViewProps & { agent: FeedAgent })
     const why = filesOf(ui)
       ? (ui.state.data.review?.problem ?? `${agent.label} has changed no file.`)
       : 'Reading its work…';
-    return <Pane {...size} title={[span('Files', 'strong')]} lines={wrap(why, inside(size).width, 'faint')} />;
+    return <Pane {...size} title="Files" lines={wrap(why, inside(size).width, 'faint')} />;
   }
   const { pane } = reviewing.of(ui);
   const sizes = reviewPanes(size, pane);

@@ -7,6 +7,7 @@ import { browsing, selectedAgent } from '../agents/fleet';
 import { bodySize } from '../frame';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
 import { type Block, type Document, type Page, type Position, pageShowing, startOf } from '../parts/document';
+import { keeper } from '../parts/kept';
 import { gap, span } from '../parts/line';
 import { inside, type Size } from '../parts/pane';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
@@ -59,13 +60,13 @@ export function selectedFile(ui: Ui): ReviewedFile | undefined {
   return filesOf(ui)?.[fileIndex(ui)];
 }
 
-const parsed = new WeakMap<ReviewedFile, { lines: DiffLine[]; digits: number; blocks: Block[] }>();
+const parsed = keeper<{ lines: DiffLine[]; digits: number; blocks: Block[] }>();
 
-function parse(file: ReviewedFile): NonNullable<ReturnType<typeof parsed.get>> {
-  const lines = parsed.get(file)?.lines ?? diffLines(file);
-  const known = parsed.get(file) ?? { lines, digits: numberWidth(lines), blocks: [] };
-  parsed.set(file, known);
-  return known;
+function parse(file: ReviewedFile): ReturnType<typeof parsed> {
+  return parsed(file, [], () => {
+    const lines = diffLines(file);
+    return { lines, digits: numberWidth(lines), blocks: [] };
+  });
 }
 
 export function linesOf(file: ReviewedFile | undefined): readonly DiffLine[] {

@@ -4,6 +4,7 @@ import type { FeedData } from '../../domain/feed';
 import type { Request } from '../../domain/request';
 import { ago, itemLine, statusSpan } from '../board/marks';
 import { confirming, type List, paragraphs, performing, prose, type Row, tally, visiting } from '../board/rows';
+import { keeper } from '../parts/kept';
 import { type Line, span } from '../parts/line';
 
 function taskDetail(task: Task, now: number, width: number): Line[] {
@@ -45,15 +46,13 @@ function taskRow(task: Task): Row {
 }
 
 /** Tasks can be many, and the feed changes with every event of an agent. */
-const lists = new WeakMap<readonly Task[], List>();
+const lists = keeper<List>();
 
 /** A run's tasks are its stories, which stand under its goal. */
 export function taskList(data: FeedData): List {
   const all = data.automation.tasks;
-  const known = lists.get(all);
-  if (known) return known;
-  const tasks = all.filter(({ run }) => run === undefined);
-  const list = { title: 'Tasks', summary: tally(tasks), empty: 'No tasks. n adds one.', rows: tasks.map(taskRow) };
-  lists.set(all, list);
-  return list;
+  return lists(all, [], () => {
+    const tasks = all.filter(({ run }) => run === undefined);
+    return { title: 'Tasks', summary: tally(tasks), empty: 'No tasks. n adds one.', rows: tasks.map(taskRow) };
+  });
 }
