@@ -26,7 +26,7 @@ export interface Action<Input = unknown, Raw = unknown, Usage extends string = s
   /** Its words and arguments, as in `task add <title>`. Each argument's name is a key of the input. */
   usage: Usage;
   summary: string;
-  examples: string[];
+  examples: [string, ...string[]];
   /** Flags and what they do. `--max-turns <n>` is the input's `maxTurns`. */
   options?: Record<string, string>;
   /** Flags that can be given more than once. */

@@ -69,5 +69,4 @@ declare module '../domain/request' {
   interface Inputs extends ListedInputs {}
 }
 
-export const ACTIONS: readonly Action[] = ALL;
 export const ACTIONS_BY_NAME: ReadonlyMap<string, Action> = new Map(ALL.map((action) => [nameOf(action), action]));

@@ -20,7 +20,7 @@ import { fileRemarks } from './restore-wording';
 /** The plan and the result of landing one agent. */
 
 /** How many files are written, and which are left alone. */
-export function split(files: readonly PlanFile[]): { count: number; skipped: string[] } {
+export function tally(files: readonly PlanFile[]): { count: number; skipped: string[] } {
   const skipped = files.filter(({ action }) => action === 'keep').map(({ path }) => path);
   return { count: files.length - skipped.length, skipped };
 }
@@ -89,7 +89,7 @@ function pullRequestPlan(agent: LoadedAgent, options: LandOptions, context: Cont
   return duringScratch(async (scratch) => {
     const request = await planRequest(agent, options, scratch, context);
     const { files, warnings, blocked, fingerprint, message } = request;
-    const { skipped } = split(files);
+    const { skipped } = tally(files);
     return {
       title: `Push the work of ${agent.name} for a pull request?`,
       lines: [...stepLines(agent, options, requestLines(request, options.force)), ...warnings],
@@ -106,7 +106,7 @@ export async function landingPlan(agent: LoadedAgent, options: LandOptions, cont
   if (options.pr) return pullRequestPlan(agent, options, context);
   const { name } = agent;
   const { files, warnings, blocked, fingerprint, projects, commits, conflicted } = previewMerge(agent, options);
-  const { count, skipped } = split(files);
+  const { count, skipped } = tally(files);
   const data = { skipped, commitMessage: commits[0]?.message, atWork: isAtWork(agent) };
   if (options.resolve && conflicted) {
     return {
@@ -142,7 +142,7 @@ export async function landingPlan(agent: LoadedAgent, options: LandOptions, cont
 
 function mergeResult(name: string, merge: MergeResult, rm: boolean): Result {
   const { files, warnings, projects, operations, hasWork, commits } = merge;
-  const { count, skipped } = split(files);
+  const { count, skipped } = tally(files);
   const [project = '', place] = [projects[0], projects.join(' and ')];
   const [commit = null] = operations.flatMap(({ effect }) => (effect.type === 'merge' && effect.commit?.to) || []);
   const nothing = hasWork ? `${place} already has the work of ${name}.` : `${name} has no work that ${place} lacks.`;
@@ -162,7 +162,7 @@ function mergeResult(name: string, merge: MergeResult, rm: boolean): Result {
 
 function pullRequestResult(name: string, { plan, url, commit }: SentRequest): Result {
   const { files, warnings, branch, destination } = plan;
-  const { skipped } = split(files);
+  const { skipped } = tally(files);
   const isNew = !branch.existing?.request;
   const headline =
     commit === branch.existing?.tip

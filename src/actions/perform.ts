@@ -47,7 +47,7 @@ function parseInput(action: Action, raw: unknown): unknown {
   const isArgument = new RegExp(`[<[]${key}\\W`).test(action.usage);
   const label = isArgument ? key.toUpperCase() : `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   const cause = key ? `${label}: ${issue.message}` : issue.message;
-  throw usageError(`${cause.slice(0, 300)}.`, `For example: mission-control ${action.examples[0] ?? nameOf(action)}`);
+  throw usageError(`${cause.slice(0, 300)}.`, `For example: mission-control ${action.examples[0]}`);
 }
 
 /** undefined for a command that runs outside any workspace, as `setup` can. */

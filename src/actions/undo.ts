@@ -15,7 +15,7 @@ import { Refusal, refuse } from '../domain/refusal';
 import { plural } from '../domain/text';
 import { type Action, type Context, defineAction, type Result } from './action';
 import { command, optionalText } from './inputs';
-import { split, uncommittedText } from './merge-wording';
+import { tally, uncommittedText } from './merge-wording';
 import { CHOICE_INPUTS, CONFLICT_OPTIONS, fileRemarks, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 import { removalPlan, removalResult } from './rm';
 
@@ -42,7 +42,7 @@ function mergePlan(request: MergeReversal): Plan {
   const { agent, name } = request;
   const { files, blocked, fingerprint, commit } = previewMergeReversal(request);
   const { path } = mergedInto(request);
-  const { count } = split(files);
+  const { count } = tally(files);
   const move = commit && branchMove(name, commit, 'Takes', 'Puts');
   return {
     title:
@@ -151,7 +151,7 @@ async function apply(find: () => Reversal, context: Context, approved?: Plan): P
 function reversalAction<Name extends Verb>(
   verb: Name,
   summary: string,
-  examples: string[],
+  examples: Action['examples'],
   options: Record<string, string>,
 ): Action<unknown, v.InferInput<typeof UndoSchema>, `${Name} <agent>`> {
   const find = ({ agent, op, keep, keepConflicts, force }: UndoInput, { root, cwd }: Context): Reversal =>

@@ -6,7 +6,7 @@ import { ignoreClosedPipe, printError } from './output';
 import { runCommand } from './run-command';
 
 export function examplesText(examples: string[]): string {
-  return examples.length ? `\nExamples:\n${examples.map((line) => `  mission-control ${line}`).join('\n')}` : '';
+  return `\nExamples:\n${examples.map((line) => `  mission-control ${line}`).join('\n')}`;
 }
 
 /** The command that `task add` hangs under: `task`, which is made when its first verb arrives. */

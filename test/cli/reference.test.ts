@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { expect, test } from 'vitest';
-import { nameOf } from '../../src/actions/action';
-import { ACTIONS } from '../../src/actions/list';
+import { ACTIONS_BY_NAME } from '../../src/actions/list';
 import { buildProgram } from '../../src/cli/program';
 import { ConfigSchema } from '../../src/domain/config';
 import { CONFIRM } from '../../src/views/dialogs/confirm';
@@ -22,7 +21,7 @@ function commandSections(command: Command, family = ''): string[] {
   const name = family + command.name();
   if (command.commands.length)
     return help.visibleCommands(command).flatMap((verb) => commandSections(verb, `${name} `));
-  const action = ACTIONS.find((candidate) => nameOf(candidate) === name);
+  const action = ACTIONS_BY_NAME.get(name);
   const flags = command.options.filter(({ long }) => long !== '--yes' && long !== '--dry-run');
   const asks = action?.effect === 'overwrites' ? ' Asks first.' : '';
   return [

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'shell-quote';
 import * as v from 'valibot';
 import { expect, test, vi } from 'vitest';
-import { ACTIONS } from '../../src/actions/list';
+import { ACTIONS_BY_NAME } from '../../src/actions/list';
 import { buildProgram } from '../../src/cli/program';
 import { runCommand } from '../../src/cli/run-command';
 import { needs } from '../support/needs';
@@ -13,7 +13,7 @@ import { CLI, makeWorld, write } from '../support/world';
 vi.mock('../../src/cli/run-command', () => ({ runCommand: vi.fn() }));
 
 test('every example in the help reaches its own action with input that it accepts', async () => {
-  for (const action of ACTIONS) {
+  for (const action of ACTIONS_BY_NAME.values()) {
     expect(action.examples.length, action.usage).toBeGreaterThan(0);
     for (const example of action.examples) {
       const words = parse(example);

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { vi } from 'vitest';
-import { nameOf } from '../../src/actions/action';
-import { ACTIONS } from '../../src/actions/list';
+import { ACTIONS_BY_NAME } from '../../src/actions/list';
 import { makeContext, prepare } from '../../src/actions/perform';
 import { withRecording } from '../../src/core/record/recording';
 import { endTurn, startTurn } from '../../src/core/record/turns';
@@ -19,12 +18,7 @@ export function inProcess(world: World) {
   }
   vi.spyOn(process, 'stdin', 'get').mockImplementation(() => Readable.from([]) as typeof process.stdin);
   const context = makeContext(world.workspace, () => undefined);
-  return (name: string, input: object) =>
-    prepare(
-      ACTIONS.find((action) => nameOf(action) === name),
-      input,
-      context,
-    );
+  return (name: string, input: object) => prepare(ACTIONS_BY_NAME.get(name), input, context);
 }
 
 /** An agent whose commands run in this process. It has a worktree of `project`, or with `shared` works in it. */

@@ -42,7 +42,7 @@ export interface RemovalRequest {
   along?: readonly string[];
 }
 
-export interface RemovalPreview extends Preview {
+interface RemovalPreview extends Preview {
   isRunning: boolean;
   /** What its worktrees hold that is in no checkpoint, and cannot be made again. */
   onlyCopies: string[];
@@ -100,7 +100,7 @@ function unmergedProblem({ name }: AgentPaths, { files, isMergeable }: Unmerged)
 }
 
 /** A file or folder of an agent's worktree that no checkpoint holds. */
-export interface Unsaved {
+interface Unsaved {
   root: string;
   path: string;
   why: string;
