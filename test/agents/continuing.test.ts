@@ -52,16 +52,11 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
       { turn: 5, text: 'All done.' },
     ]);
 
-    // OpenCode starts in half the time outside tmux, where it is headless.
-    const envOf = (other: string) => (other === 'opencode' ? {} : fleet.terminal.env);
-    const restOf = (other: string) => (other === 'opencode' ? 'done' : 'idle');
-
     /** Continues `source` at turn 3, and checks the first request of the new agent. */
     async function continueIn(source: string, name: string, other: string) {
       const before = model.requests.length;
-      const args = ['branch', source, name, '--harness', other, '--turn', '3', '--prompt', script('On.', step('new'))];
-      await fleet.run(args, { env: envOf(other) });
-      expect(await fleet.settle(name)).toMatchObject({ status: restOf(other), harness: other });
+      await json('branch', source, name, '--harness', other, '--turn', '3', '--prompt', script('On.', step('new')));
+      expect(await fleet.settle(name)).toMatchObject({ status: 'idle', harness: other });
       const { raw } = model.requests[before];
       expect([...new Set(raw.match(/(?<=did-)[a-z]+/g))], other).toEqual(['one', 'failed', 'two']);
       for (const kept of [JSON.stringify(LOOKING).slice(3, -1), 'Seen.', 'base64', fleet.tree(name)])
@@ -78,8 +73,8 @@ test.each(isPartRun ? HARNESSES : PROGRAMS)(
     }
     await continueIn('a', 'b', next);
     await json('rollback', 'b', '0', '--yes');
-    await fleet.run(['send', 'b', script('Back.')], { env: envOf(next) });
-    expect(await fleet.settle('b')).toMatchObject({ status: restOf(next) });
+    await json('send', 'b', script('Back.'));
+    expect(await fleet.settle('b')).toMatchObject({ status: 'idle' });
     expect([fleet.shown(), fleet.has('b', 'two.txt')]).toEqual([['one', 'failed'], false]);
     // No other run of this test continues in an older line of a program.
     if (program !== harness) {
