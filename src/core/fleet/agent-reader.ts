@@ -11,7 +11,7 @@ import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
 import type { AgentView } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
-import { type AgentState, isInTurn, newAgentState } from '../../domain/agent-state';
+import { type AgentState, isInTurn } from '../../domain/agent-state';
 import type { ProcessRef } from '../../domain/process';
 import { dialogQuestion, type Question } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
@@ -29,17 +29,21 @@ export interface ReaderState {
   log: TailState<Summary>;
   specStamp: string;
   spec: SpecFacts;
-  saved?: { stamp: string; state: AgentState; older: ProcessRef[] };
+  saved?: { stamp: string; beyondLog: Partial<AgentState>; older: ProcessRef[] };
   seen?: { stamp: string; turn: number };
 }
 
 /** Agents of pi-shadow-git have no spec. */
 const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], project: null, worktree: null };
 
-/** Leaves out what no view shows, which would only make the cache larger. */
-function slim(state: AgentState): AgentState {
-  const { checkpoints, conversation, harness, report } = newAgentState();
-  return { ...state, checkpoints, conversation, harness, report, inbox: { ...state.inbox, prompt: null, notes: [] } };
+/** The parts of the state that a view shows, and that the log tells otherwise. The rest would only make the caches larger. */
+function beyondLog(state: AgentState, ofLog: AgentState): Partial<AgentState> {
+  const { checkpoints, conversation, harness, report } = ofLog;
+  const inbox = { ...state.inbox, prompt: null, notes: [] };
+  const parts = Object.entries({ ...state, inbox, checkpoints, conversation, harness, report });
+  return Object.fromEntries(
+    parts.filter(([key, part]) => JSON.stringify(part) !== JSON.stringify(Reflect.get(ofLog, key))),
+  );
 }
 
 function detailOf(status: Status, state: AgentState, summary: Summary): string {
@@ -129,15 +133,17 @@ export class AgentReader {
     const unrecorded = this.state.recording ? '' : stampOf(statOf(this.agent.file('unrecorded.jsonl')));
     const stamp = stateStamp(this.agent) + unrecorded;
     if (!othersChanged && stamp === this.saved?.stamp) return false;
-    const loaded = (stamp || existsSync(this.agent.file('killswitch'))) && loadState(this.agent, ofLog);
-    this.saved = loaded ? { stamp, state: slim(loaded.state), older: loaded.older } : undefined;
-    // The agent may have gone on meanwhile, and the counts must not be older than the status.
-    if (this.saved && this.tail.refresh()) this.saved.stamp = 'outdated';
+    if (stamp || existsSync(this.agent.file('killswitch'))) {
+      const { state, older } = loadState(this.agent, ofLog);
+      // The agent may have gone on meanwhile, and the counts must not be older than the status.
+      const readAt = this.tail.refresh() ? 'outdated' : stamp;
+      this.saved = { stamp: readAt, beyondLog: beyondLog(state, this.tail.value.state), older };
+    } else this.saved = undefined;
     return true;
   }
 
   get state(): AgentState {
-    return this.saved?.state ?? this.tail.value.state;
+    return { ...this.tail.value.state, ...this.saved?.beyondLog };
   }
 
   get hasOlderRecorder(): boolean {

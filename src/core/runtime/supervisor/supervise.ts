@@ -163,7 +163,6 @@ async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
     const exit = await runConfined(run, harness).catch(notStarted);
     if (!exit) continue;
     const state = readState(agent);
-
     // A wrapper can die and leave the harness itself running.
     if (currentHold(agent, state) || isAlive(state.process)) await endProcesses(agent, state);
     recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
