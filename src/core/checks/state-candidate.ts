@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isAncestor } from '../../data/git/commits';
+import type { Edit } from '../../data/git/index-entries';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { treeOfCommit } from '../../data/git/merge/merge-base';
 import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
 import { isStoredAsItIs, storeChanges } from '../../data/git/merge/stored-form';
 import { declaredSubmodules } from '../../data/git/submodule';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
-import { type Edit, editTree } from '../../data/git/trees/edit';
+import { editTree } from '../../data/git/trees/edit';
 import { previewOf } from '../../data/git/trees/preview';
 import type { Tree } from '../../data/git/trees/tree';
 import type { AgentPaths } from '../../data/store/paths';

@@ -1,4 +1,4 @@
-import type { Reach } from '../../data/git/remote-git';
+import type { Reach } from '../../data/git/reach';
 import type { CheckContext } from '../checks/copy-pool';
 import type { OperationContext } from '../runtime/context';
 

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
-import { exportBlobs, exportObjects, makeCommit } from '../../data/git/commit';
+import { makeCommit } from '../../data/git/commit';
 import { treeOf } from '../../data/git/commits';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
 import { reviveObjects } from '../../data/git/kept-objects';
 import { scratchRepoIn } from '../../data/git/merge/scratch';
+import { exportBlobs, exportTree } from '../../data/git/objects';
 import { headOf } from '../../data/git/repo';
 import { fetchSubmoduleCommit } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
@@ -55,7 +56,7 @@ interface Proven {
 const MOST_TRIES = 3;
 
 function exportCommitTree({ repo, commit }: Part): void {
-  if (commit) exportObjects(repo, [commit.tree, `^${commit.headTree}`], '--revs');
+  if (commit) exportTree(repo, commit.tree, commit.headTree);
 }
 
 function proposalOf(part: Part, options: MergeOptions): Proposal {

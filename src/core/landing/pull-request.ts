@@ -1,7 +1,7 @@
-import { exportObjects } from '../../data/git/commit';
 import { changedPaths, treeOf } from '../../data/git/commits';
 import { createPullRequest } from '../../data/git/github';
 import { withScratchRepo } from '../../data/git/merge/scratch';
+import { exportTree } from '../../data/git/objects';
 import { withoutCredentials } from '../../data/git/remotes';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
@@ -40,7 +40,7 @@ function proposalOf({
 }: RequestPlan): Proposal {
   const [parent = ''] = parents;
   const head = { commit: parent, tree: treeOf(worktree.project, parent) };
-  if (isNeeded) exportObjects(repo, [tree, `^${head.tree}`], '--revs');
+  if (isNeeded) exportTree(repo, tree, head.tree);
   const candidate = { repo: worktree, tree, head, branch: branch.name, source: repo, fetched };
   return { candidate, draft: isNeeded ? { tree, parents, message } : undefined };
 }

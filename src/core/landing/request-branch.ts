@@ -1,7 +1,7 @@
 import { commitsBetween, forkPoint, isAncestor, treeOf } from '../../data/git/commits';
 import { findPullRequests, isFromHeadRepo, type PullRequest, type RequestPlace } from '../../data/git/github';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
-import type { Reach } from '../../data/git/remote-git';
+import type { Reach } from '../../data/git/reach';
 import { fetchTips } from '../../data/git/remotes';
 import { treeChanges } from '../../data/git/trees/compare';
 import type { NotedPush } from '../../data/store/pushes';

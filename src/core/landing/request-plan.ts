@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { requireIdentity } from '../../data/git/commit';
 import { type RequestPlace, requireGh } from '../../data/git/github';
 import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
-import type { Reach } from '../../data/git/remote-git';
+import type { Reach } from '../../data/git/reach';
 import { fetchTips, remoteAt, remoteBranches } from '../../data/git/remotes';
 import { readHead, requireAtRest } from '../../data/git/repo';
 import { targetTree } from '../../data/git/trees/tree';

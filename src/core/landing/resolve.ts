@@ -1,12 +1,12 @@
-import { exportObjects } from '../../data/git/commit';
 import { baseTree, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import { type ScratchRepo, withScratchRepo } from '../../data/git/merge/scratch';
 import { storeCheckout } from '../../data/git/merge/stored-form';
 import { commitTakenIn } from '../../data/git/merge/taken-in';
+import { copyObjects, exportTree } from '../../data/git/objects';
 import { requireAtRest, requireCommit } from '../../data/git/repo';
 import { snapshot } from '../../data/git/trees/snapshot';
-import { copyObjects, writeRef } from '../../data/git/trees/store';
+import { writeRef } from '../../data/git/trees/store';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
@@ -61,7 +61,7 @@ function newHead(repo: ScratchRepo, worktree: Target, head: string, side: string
   const bases = mergeBases(repo, own, [head]);
   if (bases.includes(own) && side === theirs && !wasGiven) return head;
   const { tree } = mergeTrees(repo, { base: baseTree(repo, bases) ?? ours, ours, theirs }, 'theirs');
-  exportObjects(repo, [tree, `^${theirs}`, `^${ours}`], '--revs');
+  exportTree(repo, tree, theirs, ours);
   return commitTakenIn(worktree.path, tree, own, { head, tree: side });
 }
 

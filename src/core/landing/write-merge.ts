@@ -1,6 +1,7 @@
 import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { copyObjects } from '../../data/git/objects';
 import { editTree } from '../../data/git/trees/edit';
-import { copyObjects, writeRef } from '../../data/git/trees/store';
+import { writeRef } from '../../data/git/trees/store';
 import type { Tree } from '../../data/git/trees/tree';
 import { type Change, isGitlink } from '../../domain/checkpoint';
 import type { MergeEffect, Operation, OperationName } from '../../domain/operation';

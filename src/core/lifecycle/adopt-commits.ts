@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspectTarget } from '../../data/git/repo';
-import { checkOutFiles, resetHard } from '../../data/git/worktrees';
+import { resetHard } from '../../data/git/worktree-edits';
+import { checkOutFiles } from '../../data/git/worktrees';
 import { duringScratch, makeFolder, realPath } from '../../data/os/files';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';

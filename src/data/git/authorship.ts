@@ -1,4 +1,4 @@
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 
 /** What the reflogs tell of where commits were made. */
 
@@ -16,7 +16,7 @@ export interface ReflogEntry {
 /** The reflog of a checkout's HEAD, and with `withBranches` those of all branches. */
 export function readReflogs(checkout: string, withBranches: boolean): ReflogEntry[] {
   const args = ['log', '-g', '--no-show-signature', '--format=%H%x00%gD%x00%gs', 'HEAD'];
-  const { text } = userGit(checkout)([...args, ...(withBranches ? ['--branches'] : []), '--'], { allow: anyExit });
+  const { text } = tryGit(checkout, [...args, ...(withBranches ? ['--branches'] : []), '--']);
   return text.split('\n').flatMap((line) => {
     const [commit = '', selector = '', subject = ''] = line.split('\0');
     const ref = selector.replace(/^refs\/heads\/|@\{[^}]*\}$/g, '');
@@ -35,6 +35,6 @@ export function commitsMadeIn(checkout: string, until?: string): string[] {
 export function ancestry(repo: string, heads: readonly string[], known: readonly string[]): Map<string, string[]> {
   const input = [...heads, ...known.map((commit) => `^${commit}`), ''].join('\n');
   const args = ['rev-list', '--ignore-missing', '--parents', '--topo-order', '--reverse', '--stdin'];
-  const lines = heads.length ? userGit(repo)(args, { input }).text.split('\n').filter(Boolean) : [];
+  const lines = heads.length ? userGit(repo)(args, { input }).lines : [];
   return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
 }

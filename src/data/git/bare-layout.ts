@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { logError } from '../os/debug-log';
 import { listFolder, realPath, statOf } from '../os/files';
 import { anyExit, userGit } from './git';
+import { headRef } from './refs';
 
 /**
  * Finds a repo from a folder that is in none of its checkouts. These layouts are common:
@@ -46,9 +47,8 @@ export function findCommonDir(folder: string): string | undefined {
 
 /** The checkout that has the repo's default branch, or else the first that is not an agent's. */
 export function mainCheckoutOf(commonDir: string): string | undefined {
-  const git = userGit(commonDir);
-  const head = git(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).text;
-  const checkouts = git(['worktree', 'list', '--porcelain'])
+  const head = headRef(commonDir) ?? '';
+  const checkouts = userGit(commonDir)(['worktree', 'list', '--porcelain'])
     .text.split('\n\n')
     .filter((entry) => !/^bare$/m.test(entry))
     .map((entry) => ({ path: /^worktree (.*)/.exec(entry)?.[1] ?? '', ref: /^branch (.*)/m.exec(entry)?.[1] }))

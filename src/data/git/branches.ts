@@ -1,5 +1,5 @@
 import { freeBranchAmong } from '../../domain/names';
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 import { attachHead } from './refs';
 
 export interface Branch {
@@ -10,7 +10,7 @@ export interface Branch {
 
 export function readBranches(folder: string): Map<string, Branch> {
   const format = '--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)';
-  const lines = userGit(folder)(['for-each-ref', format, 'refs/heads']).text.split('\n').filter(Boolean);
+  const lines = userGit(folder)(['for-each-ref', format, 'refs/heads']).lines;
   return new Map(
     lines.map((line) => line.split('\0')).map(([name = '', tip = '', worktree = '']) => [name, { tip, worktree }]),
   );
@@ -42,12 +42,12 @@ export function startBranch(checkout: string, name: string): void {
 
 /** Returns whether all are gone. git keeps one that is checked out. */
 export function deleteBranches(repo: string, names: readonly string[]): boolean {
-  return userGit(repo)(['branch', '-q', '-D', '--', ...names], { allow: anyExit }).code === 0;
+  return tryGit(repo, ['branch', '-q', '-D', '--', ...names]).code === 0;
 }
 
 /** Makes a branch or moves it, unless it is checked out. Gives git's error. */
 export function forceBranch(repo: string, name: string, commit: string): string | undefined {
-  const { code, stderr } = userGit(repo)(['branch', '-q', '-f', '--no-track', name, commit], { allow: anyExit });
+  const { code, stderr } = tryGit(repo, ['branch', '-q', '-f', '--no-track', name, commit]);
   return code ? stderr : undefined;
 }
 
@@ -60,6 +60,6 @@ export function branchesAmong(
 ): { branch: string; tip: string }[] {
   const args = ['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', `--${relation}`, commit];
   const refs = names.map((name) => `refs/heads/${name}`);
-  const lines = refs.length ? userGit(repo)([...args, ...refs], { allow: anyExit }).lines : [];
+  const lines = refs.length ? tryGit(repo, [...args, ...refs]).lines : [];
   return lines.map((line) => line.split(' ')).map(([branch = '', tip = '']) => ({ branch, tip }));
 }

@@ -1,21 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
-import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import type { AtTerminal } from '../../domain/terminal-command';
 import { lastLines } from '../../domain/text';
-import { logCall } from '../os/debug-log';
 import { duringScratch } from '../os/files';
 import { withoutRepoVariables } from './environment';
-import { anyExit, type Git, OUR_EMAIL, OUR_NAME, userGit } from './git';
-import type { ScratchRepo } from './merge/scratch';
-import { storeGit } from './trees/tree';
+import { AS_US, type Git, tryGit, userGit } from './git';
+import { terminalGit } from './remote-git';
 
 /** Makes commits in the user's repo, with their identity. It runs no hook. */
 
 export interface CommitDraft {
-  /** The repo must have it: see `exportObjects`. */
+  /** The repo must have it: see `exportTree`. */
   tree: string;
   parents: string[];
   message: string;
@@ -24,9 +21,7 @@ export interface CommitDraft {
 }
 
 function hasIdentity(path: string): boolean {
-  return ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].every(
-    (name) => !userGit(path)(['var', name], { allow: anyExit }).code,
-  );
+  return ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].every((name) => !tryGit(path, ['var', name]).code);
 }
 
 const withIdentity = new Set<string>();
@@ -34,8 +29,7 @@ const withIdentity = new Set<string>();
 /** git as the user, or as us on a machine that has no name for them. */
 export function authorGit(path: string): Git {
   const git = userGit(path);
-  if (!withIdentity.has(path) && !hasIdentity(path))
-    return (args, options) => git(['-c', `user.name=${OUR_NAME}`, '-c', `user.email=${OUR_EMAIL}`, ...args], options);
+  if (!withIdentity.has(path) && !hasIdentity(path)) return (args, options) => git([...AS_US, ...args], options);
   withIdentity.add(path);
   return git;
 }
@@ -46,21 +40,6 @@ export function requireIdentity({ path }: Target): void {
     'no_identity',
     `git has no identity to commit with in ${path}. Nothing was changed.`,
     'Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`, then try again.',
-  );
-}
-
-/** Copies objects from a scratch repo into the user's. With `--revs`, `lines` are trees and what to leave out of them. */
-export function exportObjects(repo: ScratchRepo, lines: readonly string[], ...flags: string[]): void {
-  if (!lines.length) return;
-  const input = `${lines.join('\n')}\n`;
-  const pack = storeGit(repo)(['pack-objects', '-q', '--window=0', '--stdout', ...flags], { input });
-  userGit(repo.target.commonDir)(['unpack-objects', '-q'], { input: pack.bytes });
-}
-
-export function exportBlobs(repo: ScratchRepo, changes: readonly Change[]): void {
-  exportObjects(
-    repo,
-    changes.flatMap(({ to }) => (to && !isGitlink(to) ? blobOf(to) : [])),
   );
 }
 
@@ -92,9 +71,7 @@ export function makeSignedCommit(repo: string, draft: CommitDraft, atTerminal: A
     writeFileSync(file, tidied(draft.message));
     const args = [...commitTree(draft), '--gpg-sign', '-F', file];
     const env = { ...withoutRepoVariables(process.env), ...draft.dates };
-    const logEnd = logCall('git', args, repo);
-    const end = await atTerminal({ purpose: 'Signing the commit', argv: ['git', ...args], cwd: repo, env });
-    logEnd(end.status);
+    const end = await terminalGit(repo, args, { purpose: 'Signing the commit', env }, atTerminal);
     if (end.status === 0) return end.stdout.trim();
     const lines = lastLines(end.stderr, 10).map((line) => `  ${line}`);
     throw new Refusal(

@@ -1,15 +1,16 @@
 import { decode } from '../os/encoding';
-import { anyExit, nulSeparated, userGit } from './git';
+import { nulSeparated, tryGit, userGit } from './git';
+import { describeObjects } from './objects';
 
 /** Questions about the commits of a repo. Each takes any checkout of it. */
 
 export function isAncestor(repo: string, older: string, newer: string): boolean {
-  return older === newer || userGit(repo)(['merge-base', '--is-ancestor', older, newer], { allow: anyExit }).code === 0;
+  return older === newer || tryGit(repo, ['merge-base', '--is-ancestor', older, newer]).code === 0;
 }
 
 /** The newest commit that `commit` has in common with any of `others`. */
 export function forkPoint(repo: string, commit: string, others: readonly string[]): string | undefined {
-  return userGit(repo)(['merge-base', commit, ...others], { allow: anyExit }).text || undefined;
+  return tryGit(repo, ['merge-base', commit, ...others]).text || undefined;
 }
 
 export function treeOf(repo: string, commit: string): string {
@@ -18,9 +19,8 @@ export function treeOf(repo: string, commit: string): string {
 
 /** Those of `commits` that the repo lacks. */
 export function lackingCommits(repo: string, commits: readonly string[]): string[] {
-  if (!commits.length) return [];
-  const { text } = userGit(repo)(['cat-file', '--batch-check'], { input: `${commits.join('\n')}\n` });
-  return [...new Set(commits)].filter((commit) => text.includes(`${commit} missing`));
+  const found = describeObjects(userGit(repo), commits);
+  return [...new Set(commits.filter((_, at) => !found[at]))];
 }
 
 export interface ListedCommit {
@@ -56,7 +56,7 @@ export function changedPaths(repo: string, from: string, to: string): string[] {
 
 /** Empty where the commit has no such file. */
 export function fileAt(repo: string, commit: string, path: string): string {
-  return decode(userGit(repo)(['cat-file', 'blob', `${commit}:${path}`], { allow: anyExit }).bytes);
+  return decode(tryGit(repo, ['cat-file', 'blob', `${commit}:${path}`]).bytes);
 }
 
 /** Each file as its mode, a space, its id, a tab and its path. With `folders`, only those directly in one of them. */
@@ -73,23 +73,23 @@ export function pathOfEntry(line: string): string {
 /** The first remote branch that holds the commit. */
 export function pushedTo(repo: string, commit: string): string | undefined {
   const args = ['for-each-ref', '--count=1', '--format=%(refname:short)', `--contains=${commit}`, 'refs/remotes'];
-  return userGit(repo)(args, { allow: anyExit }).text || undefined;
+  return tryGit(repo, args).text || undefined;
 }
 
 /** The names at the top of `folder` that HEAD holds. */
 export function committedNames(folder: string): string[] {
-  return nulSeparated(userGit(folder)(['ls-tree', '-z', '--name-only', 'HEAD'], { allow: anyExit }));
+  return nulSeparated(tryGit(folder, ['ls-tree', '-z', '--name-only', 'HEAD']));
 }
 
 /** The paths in which HEAD differs from `commit`. None if the repo has lost that. */
 export function committedSince(repo: string, commit = 'HEAD'): string[] {
-  return nulSeparated(userGit(repo)([...CHANGED_PATHS, commit, 'HEAD'], { allow: anyExit }));
+  return nulSeparated(tryGit(repo, [...CHANGED_PATHS, commit, 'HEAD']));
 }
 
 /** The commits that lead from `from` to `to`, newest first, each as a message names it. */
 export function namedCommits(repo: string, from = '', to = ''): string[] {
   const args = ['log', '--no-show-signature', '--format=%h “%s”', `${from}..${to}`, '--'];
-  return from && to && from !== to ? userGit(repo)(args, { allow: anyExit }).lines : [];
+  return from && to && from !== to ? tryGit(repo, args).lines : [];
 }
 
 /** The newest commits of a branch, along first parents, for as long as no other ref holds them. */

@@ -4,8 +4,9 @@ import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, makeFolder, remove } from '../os/files';
 import { ignoresCase } from '../os/folder-view';
 import type { CommitDraft } from './commit';
-import { anyExit, type Git, nulSeparated, OUR_EMAIL, OUR_NAME, userGit } from './git';
+import { AS_US, anyExit, type Git, nulSeparated, userGit, withVariables } from './git';
 import { configuredHooks } from './hooks';
+import { packTree, unpack } from './objects';
 import { absoluteUrl } from './remotes';
 import { LIST_SETTINGS, type Setting, Settings, settingsFile } from './settings';
 import { storeGit, type Tree } from './trees/tree';
@@ -43,15 +44,9 @@ const OUR_SETTINGS = {
 export function readOrigin(repo: Target): Origin | undefined {
   if (!existsSync(repo.commonDir)) return undefined;
   const folder = existsSync(repo.project) ? repo.project : repo.commonDir;
-  const list = [
-    'for-each-ref',
-    '--format=%(objectname) %(refname) %(symref)',
-    'refs/heads',
-    'refs/remotes',
-    'refs/tags',
-  ];
-  const { text, beside } = userGit(folder)(list, { beside: LIST_SETTINGS });
-  const lines = text.split('\n').filter(Boolean);
+  const list = ['for-each-ref', '--format=%(objectname) %(refname) %(symref)'];
+  const places = ['refs/heads', 'refs/remotes', 'refs/tags'];
+  const { lines, beside } = userGit(folder)([...list, ...places], { beside: LIST_SETTINGS });
   return { repo, settings: new Settings(beside), refs: lines.map((line) => line.split(' ')) };
 }
 
@@ -90,9 +85,7 @@ export class CopyRepo {
     this.gitDir = join(path, '.git');
     this.index = index;
     // Named outright, since git would look in the folders above if a command had deleted it.
-    const place = { GIT_DIR: this.gitDir, GIT_WORK_TREE: path };
-    const git = userGit(path);
-    this.git = (args, options) => git(args, { ...options, env: { ...place, ...options?.env } });
+    this.git = withVariables(userGit(path), { GIT_DIR: this.gitDir, GIT_WORK_TREE: path });
   }
 
   /** Makes the git folder anew, but for its submodules' repos. */
@@ -149,23 +142,18 @@ export class CopyRepo {
 
   /** Takes in what `tree` adds to the tree `known`, and nothing else of `source`. */
   receive(source: Pick<Tree, 'store' | 'objects'>, tree: string, known: string | undefined): void {
-    const input = `${tree}\n${known ? `^${known}\n` : ''}`;
-    const { bytes } = storeGit(source)(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input });
-    this.git(['index-pack', '--stdin'], { input: bytes });
+    this.git(['index-pack', '--stdin'], { input: packTree(storeGit(source), tree, known ? [known] : []) });
   }
 
   /** Gives the user's repo what `tree` adds to the tree `known`. */
   send({ commonDir }: Target, tree: string, known: string): void {
-    const input = `${tree}\n^${known}\n`;
-    const { bytes } = this.git(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input });
-    userGit(commonDir)(['unpack-objects', '-q'], { input: bytes });
+    unpack(userGit(commonDir), packTree(this.git, tree, [known]));
   }
 
   /** A commit that stands in for one that is not made yet. */
   standIn(tree: string, parent: string | undefined): string {
-    const identity = ['-c', `user.name=${OUR_NAME}`, '-c', `user.email=${OUR_EMAIL}`];
     const parents = parent ? ['-p', parent] : [];
-    return this.git([...identity, 'commit-tree', '-m', 'chore: add the work to check', ...parents, tree]).text;
+    return this.git([...AS_US, 'commit-tree', '-m', 'chore: add the work to check', ...parents, tree]).text;
   }
 
   setHead(commit: string, branch: string | undefined): void {

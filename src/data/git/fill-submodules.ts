@@ -6,9 +6,10 @@ import { listSome } from '../../domain/text';
 import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { pathOfEntry } from './commits';
-import { anyExit, nulSeparated, userGit } from './git';
+import { anyExit, nulSeparated, tryGit, userGit } from './git';
+import { hasObject } from './objects';
 import { linkSubmodule } from './relink';
-import { cleanCheckout, FORCE_CHECKOUT } from './worktree-edits';
+import { cleanCheckout, FORCE_CHECKOUT, forceCheckOut, resetHard } from './worktree-edits';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 
@@ -30,18 +31,16 @@ const LOCAL_CLONE = ['-c', 'protocol.file.allow=always'];
 /** `dotGit` is a git folder, or a file that names one. */
 function resolveGitDir(dotGit: string): string | undefined {
   if (!existsSync(dotGit)) return undefined;
-  return userGit('/')([`--git-dir=${dotGit}`, 'rev-parse', '--absolute-git-dir'], { allow: anyExit }).text || undefined;
+  return tryGit('/', [`--git-dir=${dotGit}`, 'rev-parse', '--absolute-git-dir']).text || undefined;
 }
 
 /** Those that a sparse checkout hides are left out. */
 function submodulesOf(checkout: string): Submodule[] {
   if (!existsSync(join(checkout, '.gitmodules'))) return [];
   const git = userGit(checkout);
-  const listed = git(['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$'], {
-    allow: anyExit,
-  });
+  const listed = tryGit(checkout, ['config', '-z', '--file=.gitmodules', '--get-regexp', '^submodule\\..*\\.path$']);
   const entries = nulSeparated(git(['ls-files', '-z', '--stage', '-t'])).filter((line) => line.startsWith('H 160000 '));
-  const commits = new Map(entries.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ')[2]]));
+  const commits = new Map(entries.map((line) => [pathOfEntry(line), line.split(' ')[2]]));
   return nulSeparated(listed).flatMap((line) => {
     const [, name = '', path = ''] = /^submodule\.(.*)\.path\n(.*?)\/?$/s.exec(line) ?? [];
     const commit = commits.get(path);
@@ -50,7 +49,7 @@ function submodulesOf(checkout: string): Submodule[] {
 }
 
 function askSource({ gitDir }: Source, args: string[]): string {
-  return userGit('/')([`--git-dir=${gitDir}`, '--work-tree=/', ...args], { allow: anyExit }).text;
+  return tryGit('/', [`--git-dir=${gitDir}`, '--work-tree=/', ...args]).text;
 }
 
 /** Only the index is believed: a sandbox can write `.gitmodules`, and a repo at any path that the index lacks. */
@@ -78,8 +77,8 @@ function clone(source: Source, folder: string, gitDir: string, commit: string): 
   linkSubmodule(folder, gitDir);
   const git = userGit(folder);
   // A clone of a shallow repo gets only what its branches hold.
-  if (git(['cat-file', '-e', commit], { allow: anyExit }).code) git([...LOCAL_CLONE, 'fetch', '-q', 'origin', commit]);
-  git(['checkout', '-q', '-f', '--detach', '--no-recurse-submodules', commit]);
+  if (!hasObject(folder, commit)) git([...LOCAL_CLONE, 'fetch', '-q', 'origin', commit]);
+  forceCheckOut(folder, commit);
   // From here on it fetches from, and pushes to, the same place as the user's clone.
   const url = askSource(source, ['config', 'remote.origin.url']);
   if (!url) return;
@@ -94,7 +93,7 @@ function fill({ commit }: Submodule, folder: string, gitDir: string, sources: re
   if (existsSync(join(gitDir, 'HEAD'))) {
     // Only its files were deleted. Its git folder may hold commits of the agent's.
     linkSubmodule(folder, gitDir);
-    userGit(folder)(['reset', '-q', '--hard', '--no-recurse-submodules']);
+    resetHard(folder);
     return true;
   }
   const source = sources.find((one) => askSource(one, ['cat-file', '-t', commit]) === 'commit');
@@ -123,7 +122,7 @@ function fillAll(checkout: string, parents: readonly Source[], isNested: boolean
     const sources = sourcesOf(submodule, parents);
     if (!fill(submodule, folder, gitDir, sources)) return submodule.path;
     // At the top, the config is the user's own, where their submodules are registered already.
-    if (isNested) userGit(checkout)(['submodule', '-q', 'init', '--', submodule.path], { allow: anyExit });
+    if (isNested) tryGit(checkout, ['submodule', '-q', 'init', '--', submodule.path]);
     return fillAll(folder, sources, true).map((path) => join(submodule.path, path));
   });
 }
@@ -148,7 +147,7 @@ export function resetSubmodules(checkout: string): void {
   for (const { path, commit } of submodulesOf(checkout)) {
     const folder = join(checkout, path);
     if (!existsSync(join(folder, '.git'))) continue;
-    userGit(folder)([...FORCE_CHECKOUT, commit], { allow: anyExit });
+    tryGit(folder, [...FORCE_CHECKOUT, commit]);
     cleanCheckout(folder, []);
     resetSubmodules(folder);
   }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import type { GitState, Stash } from '../../domain/git-state';
 import { stampOf, statOf } from '../os/files';
-import { anyExit, type Git, nulSeparated, userGit } from './git';
-import { readUnmerged } from './index-entries';
+import { type Git, nulSeparated, tryGit, userGit } from './git';
+import { listIndex } from './index-entries';
 import { entryOf } from './trees/compare';
 
 /** The files and folders in which git keeps an operation that is under way. */
@@ -33,7 +33,7 @@ export function stagedAgainst(git: Git, head: string, ...flags: string[]): GitSt
   const rows = fields.flatMap((line, at) => (at % 2 ? [] : [{ facts: line.split(' '), path: fields[at + 1] ?? '' }]));
   const merged = rows.filter(({ facts }) => facts[4] !== 'U');
   const plain = merged.map(({ facts, path }) => ({ path, stage: 0, entry: entryOf(facts[1], facts[3]) }));
-  return merged.length < rows.length ? [...plain, ...readUnmerged(git)] : plain;
+  return merged.length < rows.length ? [...plain, ...listIndex(git, 'unmerged')] : plain;
 }
 
 export function readIndex({ path }: Target, head: string | undefined): Pick<GitState, 'staged' | 'intended'> {
@@ -49,7 +49,7 @@ export function readIndex({ path }: Target, head: string | undefined): Pick<GitS
 /** Newest first. Empty where there is no such ref. */
 export function readReflog({ path }: Target, ref: string): Stash[] {
   const args = ['log', '-g', '-z', '--no-show-signature', '--format=%H %gs', ref, '--'];
-  return nulSeparated(userGit(path)(args, { allow: anyExit })).map((line) => {
+  return nulSeparated(tryGit(path, args)).map((line) => {
     const space = line.indexOf(' ');
     return { commit: line.slice(0, space), subject: line.slice(space + 1) };
   });

@@ -36,6 +36,8 @@ export type Git = (args: string[], options?: GitOptions) => GitResult;
 
 export const [OUR_NAME, OUR_EMAIL] = ['mission-control', 'mission-control@localhost'];
 
+export const AS_US = ['-c', `user.name=${OUR_NAME}`, '-c', `user.email=${OUR_EMAIL}`];
+
 const ISOLATION = {
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
@@ -131,6 +133,11 @@ export function userGit(cwd: string): Git {
   return (args, options) => run(cwd, env, args, options);
 }
 
+/** The same for one command, whose failure is an answer too. */
+export function tryGit(cwd: string, args: string[], options?: GitOptions): GitResult {
+  return userGit(cwd)(args, { ...options, allow: anyExit });
+}
+
 /** git in a repo of ours, without the user's settings and identity. */
 export function privateGit(cwd: string, locations: NodeJS.ProcessEnv): Git {
   const env = { ...baseEnvironment(), ...ISOLATION, ...locations };
@@ -147,4 +154,8 @@ export function nulSeparated({ bytes }: Pick<GitResult, 'bytes'>): string[] {
 
 export function nulJoined(items: Iterable<string>): string {
   return [...items].map((item) => `${item}\0`).join('');
+}
+
+export function lineJoined(items: readonly string[]): string {
+  return items.map((item) => `${item}\n`).join('');
 }

@@ -1,22 +1,54 @@
 import { cpSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
+import type { Change } from '../../domain/checkpoint';
 import type { IndexEntry } from '../../domain/git-state';
 import { Refusal } from '../../domain/refusal';
 import { remove, stampOf, statOf } from '../os/files';
 import { blockUntil } from '../os/waiting';
-import { anyExit, type Git, type GitResult, nulJoined, nulSeparated, userGit } from './git';
-import { indexInfo } from './trees/edit';
+import { anyExit, type Git, type GitResult, nulJoined, nulSeparated, tryGit, userGit, withVariables } from './git';
 
 const LOCK_WAIT_MS = 2000;
 
-/** The sides of each conflict in the index. */
-export function readUnmerged(git: Git): IndexEntry[] {
-  return nulSeparated(git(['ls-files', '-z', '--unmerged'])).map((line) => {
+export type Edit = Pick<Change, 'path' | 'to'>;
+
+export const ADD_TO_INDEX = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+
+/** All entries of the index, or only the sides of each conflict. */
+export function listIndex(git: Git, which: 'stage' | 'unmerged' = 'stage'): (IndexEntry & { entry: string })[] {
+  return nulSeparated(git(['ls-files', '-z', `--${which}`])).map((line) => {
     const tab = line.indexOf('\t');
     const [mode, id, stage] = line.slice(0, tab).split(' ');
     return { path: line.slice(tab + 1), stage: Number(stage), entry: `${mode} ${id}` };
   });
+}
+
+/** Each path's entry in a checkout's index. Of a conflict, it is the last side. */
+export function indexEntries(checkout: string): Map<string, string> {
+  return new Map(listIndex(userGit(checkout)).map(({ path, entry }) => [path, entry]));
+}
+
+/** Takes paths out of the index, and then adds files as they are on disk. */
+export function updateIndex(git: Git, removed: readonly string[], added: readonly string[] = []): void {
+  if (removed.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(removed) });
+  if (added.length) git(ADD_TO_INDEX, { input: nulJoined(added) });
+}
+
+/** The input of `git update-index -z --index-info`. Removals come first, to make room. */
+export function indexInfo(edits: readonly Edit[], objectFormat = 'sha1'): string {
+  const removal = `0 ${'0'.repeat(objectFormat === 'sha1' ? 40 : 64)}`;
+  const ordered = [...edits.filter(({ to }) => !to), ...edits.filter(({ to }) => to)];
+  return nulJoined(ordered.map(({ path, to }) => `${to ?? removal}\t${path}`));
+}
+
+/** `input` is from `indexInfo`, or lines as `ls-files --stage` prints them. */
+export function editIndex(git: Git, input: string): void {
+  git(['update-index', '-z', '--index-info'], { input });
+}
+
+/** A sparse or partial clone lacks the blobs of files that it never checked out, so missing ones are no error. */
+export function treeOfIndex(git: Git): string {
+  return git(['write-tree', '--missing-ok']).text;
 }
 
 export function requireIndexUnlocked({ gitDir }: Target): void {
@@ -54,25 +86,19 @@ export function setIndexEntries({ path: root, gitDir, objectFormat }: Target, en
   const staying = new Set(entries.flatMap(({ path, stage, entry }) => (entry && !stage ? path : [])));
   const flagged = flaggedIn(git(LIST_FLAGS), (path) => staying.has(path));
   const input = indexInfo(removals, objectFormat) + nulJoined(additions);
-  if (!flagged.length) return void git(['update-index', '-z', '--index-info'], { input });
+  if (!flagged.length) return void editIndex(git, input);
   // It takes several calls, and a kill between them must not clear a flag. So they work on a copy.
   const [index, draft] = [join(gitDir, 'index'), join(gitDir, 'index.mission-control')];
   const [env, stamp] = [{ GIT_INDEX_FILE: draft }, stampOf(statOf(index))];
   remove(`${draft}.lock`);
   cpSync(index, draft, { preserveTimestamps: true });
-  git(['update-index', '-z', '--index-info'], { env, input });
+  editIndex(withVariables(git, env), input);
   for (const [flag, paths] of flagged) git(['update-index', flag, '-z', '--stdin'], { env, input: nulJoined(paths) });
   if (stampOf(statOf(index)) !== stamp || existsSync(`${index}.lock`)) {
     remove(draft);
     throw new Refusal('changed_meanwhile', `The index of ${root} changed while we were at work.`, 'Try again.');
   }
   renameSync(draft, index);
-}
-
-/** Each path's entry in a checkout's index. Of a conflict, it is the last side. */
-export function indexEntries(checkout: string): Map<string, string> {
-  const lines = nulSeparated(userGit(checkout)(['ls-files', '-z', '--stage']));
-  return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ', 2).join(' ')]));
 }
 
 /** Makes the index hold `tree`. No file changes. */
@@ -90,11 +116,11 @@ export function intendToAdd(checkout: string, paths: readonly string[]): void {
 
 /** Lets the index see again which files are unchanged. */
 export function refreshIndex(checkout: string): void {
-  userGit(checkout)(['update-index', '-q', '--unmerged', '--refresh'], { allow: anyExit });
+  tryGit(checkout, ['update-index', '-q', '--unmerged', '--refresh']);
 }
 
 export function reapplySparsePatterns(checkout: string): void {
-  userGit(checkout)(['sparse-checkout', 'reapply'], { allow: anyExit });
+  tryGit(checkout, ['sparse-checkout', 'reapply']);
 }
 
 export function stageAll(checkout: string): void {

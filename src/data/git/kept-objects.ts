@@ -3,7 +3,8 @@ import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { listFolder, makeFolder } from '../os/files';
-import { anyExit, type Git, userGit } from './git';
+import { anyExit, tryGit, userGit } from './git';
+import { sizesOf, unpack } from './objects';
 import type { AgentFolders } from './trees/tree';
 
 /** Copies of the commits and staged files that a checkpoint names, so that it outlives a `git gc` in the target. */
@@ -14,7 +15,7 @@ function packFolder(agent: AgentFolders, target: Target): string {
 
 function isWhole({ commonDir }: Target, id: string): boolean {
   const args = ['rev-list', '--quiet', '--objects', id, '--not', '--all'];
-  return userGit(commonDir)(args, { allow: anyExit }).code === 0;
+  return tryGit(commonDir, args).code === 0;
 }
 
 /** `lines` are the input of `git pack-objects`. They are not asked for if there is a pack of this name. */
@@ -45,16 +46,7 @@ export function keepCommit(agent: AgentFolders, target: Target, id: string, know
   savePack(agent, target, id, ['--revs'], range);
 }
 
-/** The size of each of these objects that `git` has. */
-export function sizesOf(git: Git, ids: readonly string[]): Map<string, number> {
-  if (!ids.length) return new Map();
-  const options = { input: `${ids.join('\n')}\n` };
-  const lines = git(['cat-file', '--batch-check=%(objectname) %(objectsize)'], options).text.split('\n');
-  const found = lines.map((line) => line.split(' ')).filter(([, size]) => size !== 'missing');
-  return new Map(found.map(([id = '', size]) => [id, Number(size)]));
-}
-
-/** The same in the target's repo. */
+/** The size of each of these objects that the target's repo has. */
 export function objectSizes({ commonDir }: Target, ids: readonly string[]): Map<string, number> {
   return sizesOf(userGit(commonDir), ids);
 }
@@ -67,7 +59,7 @@ export function keepBlobs(agent: AgentFolders, target: Target, ids: readonly str
 export function unpackAll(agent: AgentFolders, target: Target): void {
   const folder = packFolder(agent, target);
   for (const pack of listFolder(folder).filter((name) => name.endsWith('.pack'))) {
-    userGit(target.commonDir)(['unpack-objects', '-q'], { input: readFileSync(join(folder, pack)), allow: anyExit });
+    unpack(userGit(target.commonDir), readFileSync(join(folder, pack)), { allow: anyExit });
   }
 }
 

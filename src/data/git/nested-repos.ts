@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isGitlink } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { linkStatOf, listFolder, makeFolder, readText, statOf } from '../os/files';
 import { parentsOf } from '../os/folder-view';
-import { pathOfEntry } from './commits';
-import { anyExit, nulSeparated, userGit } from './git';
+import { tryGit, userGit } from './git';
+import { listIndex } from './index-entries';
 
 /** git runs the commands in the settings and hooks of any repo that it enters, also of one inside a worktree. */
 
@@ -15,17 +16,13 @@ export function gitDirOf(checkout: string): string {
 }
 
 function submodulesInIndex(checkout: string): string[] {
-  const entries = nulSeparated(userGit(checkout)(['ls-files', '-z', '--stage']));
-  return [...new Set(entries.filter((line) => line.startsWith('160000 ')).map(pathOfEntry))];
+  return [...new Set(listIndex(userGit(checkout)).flatMap(({ path, entry }) => (isGitlink(entry) ? path : [])))];
 }
 
 /** Whether `folder` has just the files that the repo `trusted` has committed. No setting in `folder` is obeyed. */
 export function hasFilesOf(folder: string, trusted: string): boolean {
   const env = { GIT_DIR: gitDirOf(trusted), GIT_WORK_TREE: folder };
-  const { code, text } = userGit(folder)(['status', '--porcelain', '--ignore-submodules=dirty'], {
-    env,
-    allow: anyExit,
-  });
+  const { code, text } = tryGit(folder, ['status', '--porcelain', '--ignore-submodules=dirty'], { env });
   const isAlike = (path: string): boolean =>
     !listFolder(join(folder, path)).length || hasFilesOf(join(folder, path), join(trusted, path));
   return code === 0 && text === '' && submodulesInIndex(trusted).every(isAlike);

@@ -1,5 +1,6 @@
-import { anyExit, userGit } from './git';
-import { type Reach, type RemoteResult, remoteGit } from './remote-git';
+import { tryGit } from './git';
+import type { Reach, RemoteResult } from './reach';
+import { remoteGit } from './remote-git';
 
 /**
  * The only code that pushes. It sends the commits that it is given, and no tag, submodule or other branch. The caller
@@ -30,7 +31,7 @@ export async function transferLfs(
   commits: readonly string[],
   reach: Reach,
 ): Promise<RemoteResult> {
-  const answers = (...args: string[]): boolean => userGit(repo)(args, { allow: anyExit }).code === 0;
+  const answers = (...args: string[]): boolean => tryGit(repo, args).code === 0;
   const usesLfs =
     commits.length > 0 &&
     answers('config', '--get-regexp', '^filter\\.lfs\\.') &&

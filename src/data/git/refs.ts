@@ -1,4 +1,4 @@
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 
 /** HEAD and other refs. Each operation takes any checkout of the repo, and a `reason` is for the reflog. */
 
@@ -8,12 +8,12 @@ function logged(reason: string | undefined): string[] {
 
 /** The id that a name such as `refs/heads/main`, `HEAD^{tree}` or `:README` stands for. */
 export function idOf(repo: string, name: string): string | undefined {
-  return userGit(repo)(['rev-parse', '-q', '--verify', name], { allow: anyExit }).text || undefined;
+  return tryGit(repo, ['rev-parse', '-q', '--verify', name]).text || undefined;
 }
 
 /** The whole name of the branch that HEAD is on, even of one with no commit yet. */
 export function headRef(repo: string): string | undefined {
-  return userGit(repo)(['symbolic-ref', '-q', 'HEAD'], { allow: anyExit }).text || undefined;
+  return tryGit(repo, ['symbolic-ref', '-q', 'HEAD']).text || undefined;
 }
 
 /** The index and the files stay as they are. */
@@ -37,10 +37,10 @@ export function deleteRef(repo: string, ref: string): void {
 
 /** Copies every ref to `packed-refs`, as far as git can. The loose ones stay. */
 export function packRefs(repo: string): void {
-  userGit(repo)(['pack-refs', '--all', '--no-prune'], { allow: anyExit });
+  tryGit(repo, ['pack-refs', '--all', '--no-prune']);
 }
 
 /** How many refs hold a commit, counted no further than two. */
 export function holdersOf(repo: string, commit: string): number {
-  return userGit(repo)(['for-each-ref', '--count=2', '--contains', commit], { allow: anyExit }).lines.length;
+  return tryGit(repo, ['for-each-ref', '--count=2', '--contains', commit]).lines.length;
 }

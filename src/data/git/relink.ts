@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { makeFolder, orElse, readText, statOf } from '../os/files';
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 import { findGitDir, linkedWorktrees } from './worktrees';
 
 type Place = Pick<Target, 'path' | 'gitDir'>;
@@ -43,7 +43,7 @@ export function relinkWorktree(place: Place): void {
   writeFileSync(join(path, '.git'), `gitdir: ${gitDir}\n`);
   writeFileSync(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
   for (const module of moduleFolders(gitDir)) {
-    const oldPath = userGit('/')(worktreeSetting(module), { allow: anyExit }).text;
+    const oldPath = tryGit('/', worktreeSetting(module)).text;
     const folder = folderOf(module, oldPath, place);
     if (folder) linkSubmodule(folder, module);
   }

@@ -2,28 +2,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../domain/refusal';
-import type { AtTerminal } from '../../domain/terminal-command';
+import type { AtTerminal, TerminalCommand, TerminalEnd } from '../../domain/terminal-command';
 import { logCall, logError, withoutPasswords } from '../os/debug-log';
 import { signal } from '../os/processes';
 import { baseEnvironment } from './environment';
 import { QUIET } from './git';
+import type { Reach, RemoteResult } from './reach';
 
-export interface RemoteResult {
-  ok: boolean;
-  /** git's exit status, where it ended by itself. */
-  status: number | null;
-  timedOut: boolean;
-  stdout: string;
-  /** The end of what git printed on both streams, with no password in any URL. */
-  output: string;
-}
-
-/** How long a remote may take, and how it can ask for a password. */
-export interface Reach {
-  timeoutMs: number;
-  stop?: AbortSignal;
-  atTerminal?: AtTerminal;
-}
+/** The runner for git that uses the network or may ask the user. Unlike the other, it hands on none of our locks. */
 
 const NO_PROMPTS = { SSH_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never', GPG_TTY: undefined };
 /** How git, ssh and Git LFS say that they would have had to ask. */
@@ -101,4 +87,17 @@ export async function remoteGit(cwd: string, args: string[], reach: Reach): Prom
   }
   logEnd(result.status);
   return result;
+}
+
+/** git as the user would run it, with a terminal at which it or a program of theirs can ask. */
+export async function terminalGit(
+  cwd: string,
+  args: string[],
+  { purpose, env }: Pick<TerminalCommand, 'purpose' | 'env'>,
+  atTerminal: AtTerminal,
+): Promise<TerminalEnd> {
+  const logEnd = logCall('git', args, cwd);
+  const end = await atTerminal({ purpose, argv: ['git', ...args], cwd, env });
+  logEnd(end.status);
+  return end;
 }

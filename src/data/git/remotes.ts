@@ -2,9 +2,10 @@ import { resolve } from 'node:path';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
 import { lackingCommits } from './commits';
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 import { areNamesakes, hostedRepo } from './github';
-import { type Reach, type RemoteResult, remoteGit } from './remote-git';
+import type { Reach, RemoteResult } from './reach';
+import { remoteGit } from './remote-git';
 import { Settings } from './settings';
 
 /** Which remote is meant, and what it has. */
@@ -23,8 +24,8 @@ export function withoutCredentials(url: string): string {
 /** Where git fetches from, or else each place that it pushes to, after `insteadOf`. Empty for an unknown remote. */
 export function urlsOf(project: string, remote: string, way: 'fetch' | 'push'): string[] {
   const args = ['remote', 'get-url', ...(way === 'push' ? ['--push', '--all'] : []), '--', remote];
-  const lines = userGit(project)(args, { allow: anyExit }).text.split('\n');
-  return lines.filter(Boolean).map((url) => absoluteUrl(project, url));
+  const lines = tryGit(project, args).lines;
+  return lines.map((url) => absoluteUrl(project, url));
 }
 
 /** The remote that the user has told git to push `branch` to, beside the one that it pulls from. */
@@ -102,8 +103,7 @@ export async function fetchTips(
 export function parentTips(repo: string, url: string): string[] {
   const isFork = (): boolean => areNamesakes(hostedRepo(url), hostedRepo(urlsOf(repo, 'upstream', 'fetch')[0] ?? ''));
   const parent = ghDefaultRemote(new Settings(repo)) ?? (isFork() ? 'upstream' : undefined);
-  const listed = parent && userGit(repo)(['for-each-ref', '--format=%(objectname)', `refs/remotes/${parent}/`]).text;
-  return listed ? listed.split('\n') : [];
+  return parent ? userGit(repo)(['for-each-ref', '--format=%(objectname)', `refs/remotes/${parent}/`]).lines : [];
 }
 
 /** The remote that pushes to this address. */

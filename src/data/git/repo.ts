@@ -8,7 +8,7 @@ import { Refusal } from '../../domain/refusal';
 import { realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
 import { findCommonDir, mainCheckoutOf } from './bare-layout';
-import { anyExit, privateGit, userGit } from './git';
+import { anyExit, privateGit, tryGit, userGit } from './git';
 import { readLooseHead } from './loose-objects';
 
 type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
@@ -26,7 +26,7 @@ const UNFINISHED = {
 export function findRepo(folder: string): Repo | null {
   if (!statOf(folder)?.isDirectory()) return null;
   const facts = ['--show-toplevel', '--git-dir', '--git-common-dir', '--show-object-format'];
-  const result = userGit(folder)(['rev-parse', '--path-format=absolute', ...facts], { allow: anyExit });
+  const result = tryGit(folder, ['rev-parse', '--path-format=absolute', ...facts]);
   const [path, gitDir, commonDir, objectFormat] = result.text.split('\n');
   if (result.code !== 0 || !path || !gitDir || !commonDir || !objectFormat) return null;
   return { path, gitDir, commonDir: realPath(commonDir), objectFormat };
@@ -43,7 +43,7 @@ export function findCheckout(folder: string): Repo | null {
 /** For a folder in which no repo was found: passes on git's own error, if there is one that git would not open. */
 export function refuseUnopened(folder: string): void {
   if (!statOf(folder)?.isDirectory()) return;
-  const { code, stderr } = userGit(folder)(['rev-parse', '--git-dir'], { allow: anyExit });
+  const { code, stderr } = tryGit(folder, ['rev-parse', '--git-dir']);
   if (!code || stderr.includes('not a git repository (or any')) return;
   throw new Refusal('git_failed', `git cannot work in ${folder}: ${stderr}`, 'Mend what git reports, then try again.');
 }
@@ -82,7 +82,7 @@ export function inspectTarget(folder: string): Target {
     );
   }
   tooWide(repo.path);
-  const excludes = userGit(repo.path)(['config', '--path', 'core.excludesFile'], { allow: anyExit }).text;
+  const excludes = tryGit(repo.path, ['config', '--path', 'core.excludesFile']).text;
   const excludesFile = excludes ? resolve(repo.path, excludes) : null;
   return {
     ...repo,
@@ -95,7 +95,7 @@ export function inspectTarget(folder: string): Target {
 }
 
 export function readHead(path: string): Head {
-  const result = userGit(path)(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'], { allow: anyExit });
+  const result = tryGit(path, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
   if (result.code !== 0) return {};
   const [head, ref] = result.text.split('\n');
   return { head, branch: ref?.startsWith('refs/heads/') ? ref.slice('refs/heads/'.length) : undefined };

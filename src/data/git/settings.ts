@@ -1,4 +1,4 @@
-import { anyExit, type GitResult, nulSeparated, QUIET, userGit } from './git';
+import { type GitResult, nulSeparated, QUIET, tryGit } from './git';
 
 export interface Setting {
   /** system, global, local, worktree or command. */
@@ -22,7 +22,7 @@ export class Settings {
 
   /** Takes the checkout, or what `LIST_SETTINGS` printed there. */
   constructor(from: string | GitResult['beside']) {
-    const fields = nulSeparated(typeof from === 'string' ? userGit(from)(LIST_SETTINGS, { allow: anyExit }) : from);
+    const fields = nulSeparated(typeof from === 'string' ? tryGit(from, LIST_SETTINGS) : from);
     // Scopes and settings alternate, and those of our own `-c` come last.
     this.entries = fields.slice(0, -QUIET.length).flatMap((scope, at) => {
       const setting = at % 2 ? undefined : fields[at + 1];
@@ -45,8 +45,14 @@ export class Settings {
 
 /** Those of one file alone, with no include followed. Of a damaged file it gives none. */
 export function settingsIn(file: string): Omit<Setting, 'scope'>[] {
-  const listed = userGit('/')(['config', '-z', '--list', '--no-includes', '--file', file], { allow: anyExit });
+  const listed = tryGit('/', ['config', '-z', '--list', '--no-includes', '--file', file]);
   return (listed.code ? [] : nulSeparated(listed)).map(parseSetting);
+}
+
+/** Those whose keys match the regular expression, in git's order. */
+export function settingsMatching(repo: string, pattern: string): [key: string, value: string][] {
+  const listed = nulSeparated(tryGit(repo, ['config', '-z', '--get-regexp', pattern]));
+  return listed.map(parseSetting).map(({ key, value }) => [key, value]);
 }
 
 function quoted(text: string): string {

@@ -3,20 +3,15 @@ import { join } from 'node:path';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { decode, encodingOf } from '../os/encoding';
 import { readBytes, withScratch } from '../os/files';
-import { anyExit, nulJoined, nulSeparated, userGit } from './git';
+import { anyExit, nulJoined, nulSeparated, tryGit, userGit } from './git';
 
 export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
 export const LIST_NEW = ['ls-files', '-z', '--others', '--exclude-standard'];
 
 /** What `git status` names. `untracked` says whether a new folder is named once or by each file; by default the user's setting does. */
 export function uncommittedPaths(checkout: string, untracked?: 'normal' | 'all'): string[] {
-  const args = [
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    ...(untracked ? [`--untracked-files=${untracked}`] : []),
-  ];
+  const args = ['status', '--porcelain', '-z', '--no-renames'];
+  if (untracked) args.push(`--untracked-files=${untracked}`);
   return nulSeparated(userGit(checkout)(args)).map((line) => line.slice(3));
 }
 
@@ -58,7 +53,7 @@ export function untrackedFiles(checkout: string): { ignored: string[]; others: s
 }
 
 export function isIgnored(checkout: string, path: string): boolean {
-  return userGit(checkout)(['check-ignore', '-q', path], { allow: anyExit }).code === 0;
+  return tryGit(checkout, ['check-ignore', '-q', path]).code === 0;
 }
 
 /** Whether git tracks the file at `path`, or any in the folder there. */
@@ -69,7 +64,7 @@ export function holdsTrackedFiles(checkout: string, path: string): boolean {
 
 /** The blobs of the files in a checkout's newest commit. */
 export function committedBlobs(checkout: string): string[] {
-  const rows = nulSeparated(userGit(checkout)(['ls-tree', '-r', '-z', 'HEAD'], { allow: anyExit }));
+  const rows = nulSeparated(tryGit(checkout, ['ls-tree', '-r', '-z', 'HEAD']));
   return rows.map((row) => row.split(/[ \t]/)[2] ?? '');
 }
 

@@ -1,18 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TreeState } from '../../domain/checkpoint';
-import { anyExit, nulSeparated, userGit } from './git';
+import { anyExit, nulSeparated, tryGit } from './git';
 import { readLooseHead } from './loose-objects';
 import { gitDirOf } from './nested-repos';
+import { hasObject } from './objects';
 import { readHead } from './repo';
 import { storeGit, type Tree } from './trees/tree';
 
 function isFilled(path: string): boolean {
   return existsSync(join(path, '.git'));
-}
-
-function succeeds(path: string, args: string[]): boolean {
-  return userGit(path)(args, { allow: anyExit }).code === 0;
 }
 
 /** The commit that each of a checkout's submodules stands on, among the nested repos that a snapshot `skipped`. */
@@ -37,22 +34,18 @@ export function declaredSubmodules(store: Pick<Tree, 'store' | 'objects'>, tree:
   );
 }
 
-function hasLocalChanges(path: string): boolean {
-  return userGit(path)(['status', '--porcelain'], { allow: anyExit }).text !== '';
-}
-
 /** One that is behind the commit in the index has not moved: nobody has run `git submodule update` yet. */
 export function inspectSubmodule(path: string, staged: string): { hasMoved: boolean; isDirty: boolean } {
   if (!isFilled(path)) return { hasMoved: false, isDirty: false };
-  const { code } = userGit(path)(['merge-base', '--is-ancestor', 'HEAD', staged], { allow: anyExit });
-  return { hasMoved: code === 1, isDirty: hasLocalChanges(path) };
+  const { code } = tryGit(path, ['merge-base', '--is-ancestor', 'HEAD', staged]);
+  return { hasMoved: code === 1, isDirty: tryGit(path, ['status', '--porcelain']).text !== '' };
 }
 
 /** Copies a commit from another checkout of the same submodule, where both are filled. */
 export function fetchSubmoduleCommit(path: string, source: string, commit: string): void {
-  if (!isFilled(path) || !isFilled(source) || succeeds(path, ['cat-file', '-e', commit])) return;
+  if (!isFilled(path) || !isFilled(source) || hasObject(path, commit)) return;
   const flags = ['-q', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
-  succeeds(path, ['-c', 'protocol.file.allow=always', 'fetch', ...flags, '--', source, commit]);
+  tryGit(path, ['-c', 'protocol.file.allow=always', 'fetch', ...flags, '--', source, commit]);
 }
 
 /** Checks out `commit`, unless git says that this would lose a change. Returns whether the submodule is on it. */
@@ -60,12 +53,7 @@ export function moveSubmodule(path: string, commit: string): boolean {
   if (!isFilled(path)) return false;
   if (readHead(path).head === commit) return true;
   const pointing = ['for-each-ref', '--count=1', '--format=%(refname:lstrip=2)', `--points-at=${commit}`, 'refs/heads'];
-  const branch = userGit(path)(pointing, { allow: anyExit }).text;
-  return succeeds(path, [
-    'checkout',
-    '-q',
-    '--no-overwrite-ignore',
-    ...(branch ? [branch] : ['--detach', commit]),
-    '--',
-  ]);
+  const branch = tryGit(path, pointing).text;
+  const place = branch ? [branch] : ['--detach', commit];
+  return tryGit(path, ['checkout', '-q', '--no-overwrite-ignore', ...place, '--']).code === 0;
 }

@@ -1,7 +1,7 @@
 import { makeWritable } from '../os/files';
 import { authorGit } from './commit';
 import { anyExit, userGit } from './git';
-import { readUnmerged } from './index-entries';
+import { listIndex } from './index-entries';
 import { literalPattern } from './status';
 
 /** Commands that overwrite the files of a worktree of ours, without a look at what they hold. */
@@ -38,8 +38,13 @@ export function squash(worktree: string, commit: string): { conflicts: string[];
   const git = authorGit(worktree);
   const merge = [...OWN_SETTINGS, 'merge', '--squash', '--ff', '--no-verify-signatures', commit];
   const { code, stderr } = git(merge, { allow: anyExit });
-  const conflicts = [...new Set(readUnmerged(git).map(({ path }) => path))];
+  const conflicts = [...new Set(listIndex(git, 'unmerged').map(({ path }) => path))];
   if (code && !conflicts.length) return { conflicts, failure: stderr };
   git(['add', '-u']);
   return { conflicts };
+}
+
+/** Overwrites the index and the files of a worktree of ours. With `commit`, its branch moves there. */
+export function resetHard(worktree: string, commit?: string): void {
+  userGit(worktree)(['reset', '-q', '--hard', '--no-recurse-submodules', ...(commit ? [commit] : [])]);
 }

@@ -3,8 +3,21 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import { linkStatOf, listFolder, readText, remove } from '../os/files';
-import { anyExit, type Git, nulJoined, nulSeparated, OUR_EMAIL, OUR_NAME, userGit, withVariables } from './git';
+import { pathOfEntry } from './commits';
+import {
+  anyExit,
+  type Git,
+  lineJoined,
+  nulJoined,
+  nulSeparated,
+  OUR_EMAIL,
+  OUR_NAME,
+  userGit,
+  withVariables,
+} from './git';
+import { editIndex } from './index-entries';
 import { savePack, unpackAll } from './kept-objects';
+import { describeObjects } from './objects';
 import { LIST_IGNORED } from './status';
 import { ensureStore, linkObjects, writeRef } from './trees/store';
 import { type AgentFolders, storeGit, targetTree } from './trees/tree';
@@ -20,10 +33,6 @@ const NAMES_OBJECTS =
   /^(HEAD|(?!FETCH_)\w+_HEAD|AUTO_MERGE|MERGE_AUTOSTASH|BISECT_\w+|logs|refs|rebase-\w+|sequencer)$/;
 const MOST_BYTES_READ = 8_000_000;
 const NOT_IN_A_REF = ['--not', '--branches', '--tags', '--remotes'];
-
-function lines(ids: readonly string[]): { input: string } {
-  return { input: ids.map((id) => `${id}\n`).join('') };
-}
 
 /** It also works on a git folder that lies in the trash. */
 function gitInFolder({ commonDir }: Target, gitDir: string, workTree = '/'): Git {
@@ -49,15 +58,13 @@ function namesInFiles(gitDir: string): [file: string, names: string[]][] {
 
 /** The type of each of these objects that exists, by its whole id. */
 function typesOf(git: Git, names: readonly string[]): Map<string, string> {
-  if (!names.length) return new Map();
-  const rows = git(['cat-file', '--batch-check=%(objectname) %(objecttype)'], lines(names)).text.split('\n');
-  const found = rows.map((row) => row.split(' ')).filter(([, type]) => /^(blob|tree|commit)$/.test(type ?? ''));
-  return new Map(found.map(([id = '', type = '']) => [id, type]));
+  const objects = describeObjects(git, names);
+  return new Map(objects.flatMap((found) => (found && found.type !== 'tag' ? [[found.id, found.type]] : [])));
 }
 
 /** The objects that a worktree's git folder names, as far as `git` has them. */
 function rootsOf(git: Git, gitDir: string, head: string | undefined, tips: readonly string[]): Map<string, string> {
-  const listed = (args: string[]): string[] => git(args, { allow: anyExit }).text.split('\n').filter(Boolean);
+  const listed = (args: string[]): string[] => git(args, { allow: anyExit }).lines;
   const inIndex = ['--objects', '--no-object-names', '--missing=allow-any', '--single-worktree', '--indexed-objects'];
   const names = [
     ...tips,
@@ -84,7 +91,12 @@ function writeHolder(git: Git, roots: ReadonlyMap<string, string>): string {
   );
   const parents = [...roots].flatMap(([id, type]) => (type === 'commit' ? `parent ${id}` : []));
   const by = `${OUR_NAME} <${OUR_EMAIL}> 0 +0000`;
-  const fields = [`tree ${git(['mktree'], lines(entries)).text}`, ...parents, `author ${by}`, `committer ${by}`];
+  const fields = [
+    `tree ${git(['mktree'], { input: lineJoined(entries) }).text}`,
+    ...parents,
+    `author ${by}`,
+    `committer ${by}`,
+  ];
   const input = `${fields.join('\n')}\n\nWhat a removed worktree needs\n`;
   return git(['hash-object', '-w', '-t', 'commit', '--stdin'], { input }).text;
 }
@@ -114,8 +126,8 @@ export function keepWorktreeObjects(agent: AgentFolders, { target, branch, tips 
     return;
   }
   // What a remote has can be fetched again.
-  const remote = userGit(target.commonDir)(['for-each-ref', '--format=^%(objectname)', 'refs/remotes']).text;
-  const range = [...roots.keys(), ...remote.split('\n').filter(Boolean)];
+  const remote = userGit(target.commonDir)(['for-each-ref', '--format=^%(objectname)', 'refs/remotes']).lines;
+  const range = [...roots.keys(), ...remote];
   savePack(agent, target, hash('sha1', range.join()), ['--revs', '--missing=allow-any'], () => range);
 }
 
@@ -125,8 +137,8 @@ export function releaseWorktreeObjects(agent: AgentFolders, target: Target): voi
 
 /** git in the user's repo that also sees the objects of the agent's store. */
 function withStore(agent: AgentFolders, target: Target, git: Git): Git {
-  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${targetTree(agent, target).objects.replace(/["\\]/g, '\\$&')}"` };
-  return (args, options) => git(args, { ...options, env });
+  const objects = targetTree(agent, target).objects.replace(/["\\]/g, '\\$&');
+  return withVariables(git, { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects}"` });
 }
 
 /** Gives the repo whatever it lacks of these objects and of all that they lead to, as far as we have it. */
@@ -134,35 +146,34 @@ export function returnObjects(agent: AgentFolders, target: Target, ids: readonly
   const git = userGit(target.commonDir);
   const both = withStore(agent, target, git);
   const list = ['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--ignore-missing', '--stdin'];
-  const needed = both([...list, ...NOT_IN_A_REF], { ...lines(ids), allow: anyExit })
-    .text.split('\n')
-    .filter(Boolean);
+  const needed = both([...list, ...NOT_IN_A_REF], { input: lineJoined(ids), allow: anyExit }).lines;
   const present = typesOf(git, needed);
   const lacking = needed.filter((id) => !present.has(id));
-  if (lacking.length) both(['pack-objects', '-q', join(target.commonDir, 'objects/pack/pack')], lines(lacking));
+  if (lacking.length)
+    both(['pack-objects', '-q', join(target.commonDir, 'objects/pack/pack')], { input: lineJoined(lacking) });
 }
 
 function isWhole(git: Git, ids: readonly string[], ...flags: string[]): boolean {
   const args = ['rev-list', '--quiet', '--objects', '--missing=allow-promisor', '--stdin', ...flags, ...NOT_IN_A_REF];
-  return git(args, { ...lines(ids), allow: anyExit }).code === 0;
+  return git(args, { input: lineJoined(ids), allow: anyExit }).code === 0;
 }
 
 /** Returns the paths whose staged content is gone. */
 function mendIndex(git: Git, gitDir: string): string[] {
   const entries = nulSeparated(git(['ls-files', '-z', '--stage'])).map((line) => {
     const [mode, id = ''] = line.split(' ');
-    return { line, id, isGitlink: mode === '160000', path: line.slice(line.indexOf('\t') + 1) };
+    return { line, id, isGitlink: mode === '160000', path: pathOfEntry(line) };
   });
   const present = typesOf(git, [...new Set(entries.map(({ id }) => id))]);
   const lost = new Set(entries.flatMap(({ id, isGitlink, path }) => (isGitlink || present.has(id) ? [] : path)));
   const inHead = nulSeparated(git(['ls-tree', '-r', '-z', 'HEAD'], { allow: anyExit }));
   const kept = [
     ...entries.flatMap(({ line, path }) => (lost.has(path) ? [] : line)),
-    ...inHead.filter((line) => lost.has(line.slice(line.indexOf('\t') + 1))),
+    ...inHead.filter((line) => lost.has(pathOfEntry(line))),
   ];
   // A new index also forgets the trees and old conflicts that it named.
   remove(join(gitDir, 'index'));
-  git(['update-index', '-z', '--index-info'], { input: nulJoined(kept) });
+  editIndex(git, nulJoined(kept));
   return [...lost];
 }
 

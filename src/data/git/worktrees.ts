@@ -6,9 +6,10 @@ import { linkStatOf, listFolder, makeFolder, readText, realPath, remove, statOf 
 import { withLock } from '../os/lock';
 import { close } from '../os/private-paths';
 import { deleteBranches, freeBranchName } from './branches';
-import { anyExit, userGit } from './git';
+import { anyExit, tryGit, userGit } from './git';
 import { detachHead, holdersOf, idOf } from './refs';
 import { inspectTarget } from './repo';
+import { resetHard } from './worktree-edits';
 
 export interface NewWorktree {
   /** The folder of worktrees to make it in. */
@@ -50,11 +51,6 @@ export function copyFilterKeys(from: Target, gitDir: string): void {
     if (keys && !existsSync(join(gitDir, name)))
       cpSync(keys, join(gitDir, name), { recursive: true, dereference: true });
   }
-}
-
-/** Overwrites the index and the files of a worktree of ours. With `commit`, its branch moves there. */
-export function resetHard(worktree: string, commit?: string): void {
-  userGit(worktree)(['reset', '-q', '--hard', '--no-recurse-submodules', ...(commit ? [commit] : [])]);
 }
 
 /** Writes HEAD's files to a new worktree. `from` is a checkout of the same repo. */
@@ -200,5 +196,5 @@ export function removeWorktree(place: WorktreePlace): string[] {
 
 /** Links a worktree and its repo again after a move, as far as git can. */
 export function repairWorktree(commonDir: string, worktree: string): void {
-  userGit(commonDir)(['worktree', 'repair', worktree], { allow: anyExit });
+  tryGit(commonDir, ['worktree', 'repair', worktree]);
 }

@@ -1,8 +1,8 @@
 import { runHookInCheckout } from '../../core/landing/checkout-hooks';
 import { prePushInput } from '../../data/git/hooks';
 import { pushCommits } from '../../data/git/push';
+import type { RemoteResult } from '../../data/git/reach';
 import { setRef } from '../../data/git/refs';
-import type { RemoteResult } from '../../data/git/remote-git';
 import { fetchRefs, urlsOf } from '../../data/git/remotes';
 import { logError } from '../../data/os/debug-log';
 import { lastLines, oneLine } from '../../domain/text';

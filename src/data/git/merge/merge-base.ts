@@ -8,7 +8,7 @@ export function historyGit(repo: ScratchRepo): Git {
 }
 
 function lines(git: Git, args: string[]): string[] {
-  return git(args, { allow: anyExit }).text.split('\n').filter(Boolean);
+  return git(args, { allow: anyExit }).lines;
 }
 
 /** `commit` is an id, not a name. undefined if the repo no longer has it. */

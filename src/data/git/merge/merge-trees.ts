@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isGitlink } from '../../../domain/checkpoint';
 import { Refusal } from '../../../domain/refusal';
 import { makeFolder, readText, withScratch } from '../../os/files';
-import { anyExit, type Git, nulJoined, nulSeparated, privateGit, userGit } from '../git';
-import { readUnmerged } from '../index-entries';
-import { indexInfo } from '../trees/edit';
+import { type Git, privateGit } from '../git';
+import { editIndex, indexInfo, listIndex, treeOfIndex, updateIndex } from '../index-entries';
+import { settingsMatching } from '../settings';
 import { makeGitFolder } from '../trees/tree';
 import { type ScratchRepo, settingsAsVariables } from './scratch';
 
@@ -23,14 +24,6 @@ const MERGE_SETTINGS = '^(merge\\.|diff\\.(renames|renamelimit|algorithm)$|core\
 /** When a file and a folder want one name, git puts the file beside the folder, under the name of its side. */
 const SET_ASIDE = /~(HEAD|theirs-side)(_\d+)?$/;
 
-function mergeSettings({ target }: ScratchRepo): [string, string][] {
-  const listed = userGit(target.commonDir)(['config', '-z', '--get-regexp', MERGE_SETTINGS], { allow: anyExit });
-  return nulSeparated(listed).map((line) => {
-    const [key = '', ...value] = line.split('\n');
-    return [key, value.length ? value.join('\n') : 'true'];
-  });
-}
-
 /** A repo whose HEAD is `ours`, and whose branch `theirs-side` forks from it at `base`. */
 function setUp(repo: ScratchRepo, scratch: string, { base, ours, theirs }: MergeSides): Git {
   const [gitDir, root] = [join(scratch, 'git'), makeFolder(join(scratch, 'files'))];
@@ -38,7 +31,7 @@ function setUp(repo: ScratchRepo, scratch: string, { base, ours, theirs }: Merge
   const attributes = join(gitDir, 'info', 'attributes');
   const usersAttributes = readText(join(repo.target.commonDir, 'info', 'attributes')) ?? '';
   writeFileSync(attributes, `${usersAttributes}\n${readText(attributes)}`);
-  const settings = mergeSettings(repo);
+  const settings = settingsMatching(repo.target.commonDir, MERGE_SETTINGS);
   const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_OBJECT_DIRECTORY: repo.objects };
   const git = privateGit(root, { ...locations, ...settingsAsVariables(settings, 0) });
   const fork = git(['commit-tree', '-m', 'base', base]).text;
@@ -66,7 +59,7 @@ export function mergeTrees(repo: ScratchRepo, sides: MergeSides, inConflict: 'ma
     const flags = ['--no-commit', '--no-ff', '--no-autostash', '--no-verify-signatures', '--no-stat'];
     const choice = inConflict === 'theirs' ? ['--strategy-option=theirs'] : [];
     const { code, stderr, text } = git(['merge', ...flags, ...choice, 'theirs-side'], { allow: (exit) => exit === 1 });
-    const unmerged = readUnmerged(git);
+    const unmerged = listIndex(git, 'unmerged');
     const paths = [...new Set(unmerged.map(({ path }) => path))];
     if (code !== 0 && !paths.length) {
       const cause = text.split('\n').find((line) => line.startsWith('CONFLICT')) ?? stderr;
@@ -79,13 +72,12 @@ export function mergeTrees(repo: ScratchRepo, sides: MergeSides, inConflict: 'ma
         ...paths.map((path) => ({ path, to: null })),
         ...theirEntries.map(({ path, entry }) => ({ path: path.replace(SET_ASIDE, ''), to: entry })),
       ];
-      git(['update-index', '-z', '--index-info'], { input: indexInfo(edits, repo.target.objectFormat) });
+      editIndex(git, indexInfo(edits, repo.target.objectFormat));
     } else if (paths.length) {
-      git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
-      const files = unmerged.filter(({ entry }) => !entry?.startsWith('160000')).map(({ path }) => path);
-      git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input: nulJoined(new Set(files)) });
+      const files = unmerged.filter(({ entry }) => !isGitlink(entry)).map(({ path }) => path);
+      updateIndex(git, paths, [...new Set(files)]);
     }
     const conflicts = [...new Set(paths.map((path) => path.replace(SET_ASIDE, '')))];
-    return { tree: git(['write-tree', '--missing-ok']).text, conflicts };
+    return { tree: treeOfIndex(git), conflicts };
   });
 }

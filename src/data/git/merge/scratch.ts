@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Target } from '../../../domain/agent';
 import { makeFolder, withScratch } from '../../os/files';
-import { type Git, userGit } from '../git';
+import { type Git, userGit, withVariables } from '../git';
 import { makeGitFolder, type Tree } from '../trees/tree';
 
 /** A throwaway store that can read both a repo of the user's and our snapshots of it. New objects go nowhere else. */
@@ -66,9 +66,8 @@ export function newIndexPath({ store }: ScratchRepo): string {
 
 /** git in one of the user's checkouts, with their filters and line-end rules, but on an index and objects of ours. */
 export function checkoutGit(repo: ScratchRepo, checkout: string, index = newIndexPath(repo)): Git {
-  const git = userGit(checkout);
-  const env = { ...settingsAsVariables(Object.entries(OVERRIDES)), GIT_INDEX_FILE: index };
-  return (args, options) => git(args, { ...options, env: { ...env, GIT_OBJECT_DIRECTORY: repo.objects } });
+  const ours = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: repo.objects };
+  return withVariables(userGit(checkout), { ...settingsAsVariables(Object.entries(OVERRIDES)), ...ours });
 }
 
 /** The same, with a scratch `folder` in place of the checkout's files, and an index that holds the tree `id`. */
@@ -82,7 +81,7 @@ export function folderGit(repo: ScratchRepo, folder: string, id: string): Git {
     GIT_INDEX_FILE: newIndexPath(repo),
     GIT_OBJECT_DIRECTORY: repo.objects,
   };
-  const git: Git = (args, options) => userGit(folder)(args, { ...options, env });
+  const git = withVariables(userGit(folder), env);
   git(['read-tree', id]);
   return git;
 }

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import type { Target } from '../../../domain/agent';
 import { type Change, isAtOrUnder, isGitlink, type TreeState, whySkipped } from '../../../domain/checkpoint';
 import { linkStatOf, withScratch } from '../../os/files';
-import { anyExit, type Git, nulJoined, nulSeparated } from '../git';
-import { flaggedIn, LIST_FLAGS } from '../index-entries';
+import { anyExit, nulJoined, nulSeparated } from '../git';
+import { flaggedIn, LIST_FLAGS, treeOfIndex, updateIndex } from '../index-entries';
+import { LIST_NEW } from '../status';
 import { inspectSubmodule } from '../submodule';
 import { treeChanges } from '../trees/compare';
 import { extractFiles, ruleFiles } from '../trees/edit';
@@ -31,12 +32,6 @@ interface CheckoutOptions {
   excluded?: readonly string[];
 }
 
-function updateIndex(git: Git, removed: readonly string[], added: readonly string[]): void {
-  if (removed.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(removed) });
-  if (added.length)
-    git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input: nulJoined(added) });
-}
-
 /** The tree that `git add -A` and `git commit` would make of a checkout. Its own index stays as it is. */
 export function storeCheckout(
   repo: ScratchRepo,
@@ -53,9 +48,7 @@ export function storeCheckout(
   for (const [flag, paths] of flaggedIn(flags, (path) => !!linkStatOf(join(root, path)))) {
     git(['update-index', flag.replace('--', '--no-'), '-z', '--stdin'], { input: nulJoined(paths) });
   }
-  const listed = git(['diff-files', '-z', '--ignore-submodules=none'], {
-    beside: ['ls-files', '-z', '--others', '--exclude-standard'],
-  });
+  const listed = git(['diff-files', '-z', '--ignore-submodules=none'], { beside: LIST_NEW });
   const fields = nulSeparated(listed);
   const [removed, added, skipped] = [[] as string[], [] as string[], [] as TreeState['skipped']];
   const candidates = new Set([...nulSeparated(listed.beside), ...include]);
@@ -78,7 +71,7 @@ export function storeCheckout(
     else added.push(path);
   }
   updateIndex(git, removed, added);
-  return { tree: git(['write-tree', '--missing-ok']).text, skipped };
+  return { tree: treeOfIndex(git), skipped };
 }
 
 /** What a snapshot holds beyond its commit. Files that git converts are among it, whether they changed or not. */
@@ -117,7 +110,7 @@ export function storeChanges(
     const git = folderGit(repo, folder, commit);
     const removed = changes.filter(({ to }) => !to).map(({ path }) => path);
     updateIndex(git, removed, paths);
-    return git(['write-tree', '--missing-ok']).text;
+    return treeOfIndex(git);
   });
 }
 
@@ -125,5 +118,5 @@ export function storeChanges(
 export function indexTree(repo: ScratchRepo): string {
   const index = newIndexPath(repo);
   copyIndex(repo.target.gitDir, index);
-  return checkoutGit(repo, repo.target.path, index)(['write-tree', '--missing-ok']).text;
+  return treeOfIndex(checkoutGit(repo, repo.target.path, index));
 }

@@ -31,18 +31,8 @@ export function findTakenIn(
   others: readonly string[],
 ): { head: string; tree?: string } | undefined {
   if (others.includes(head)) return undefined;
-  const args = [
-    'log',
-    '-1',
-    '--no-show-signature',
-    '--format=%B',
-    `--grep=^${TRAILER}: `,
-    head,
-    '--not',
-    ...others,
-    '--',
-  ];
-  const { text } = historyGit(repo)(args, { allow: anyExit });
+  const newest = ['log', '-1', '--no-show-signature', '--format=%B', `--grep=^${TRAILER}: `];
+  const { text } = historyGit(repo)([...newest, head, '--not', ...others, '--'], { allow: anyExit });
   const [, commit, tree = ''] = new RegExp(`^${TRAILER}: ([0-9a-f]+) ([0-9a-f]+)$`, 'm').exec(text) ?? [];
   if (!commit) return undefined;
   return { head: commit, tree: storeGit(repo)(['cat-file', '-e', tree], { allow: anyExit }).code ? undefined : tree };

@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Change, type Entry, isRegularFile } from '../../../domain/checkpoint';
 import { linkStatOf, withScratch } from '../../os/files';
-import { type Git, nulJoined, nulSeparated } from '../git';
+import { type Git, nulJoined, nulSeparated, withVariables } from '../git';
+import { listIndex } from '../index-entries';
 import { treeChanges } from '../trees/compare';
 import { editTree } from '../trees/edit';
 import { scanGit, type Tree } from '../trees/tree';
@@ -62,11 +63,9 @@ export function workingEntries(
     const small = new Set(paths.filter((path) => (linkStatOf(join(folder, path))?.size ?? 0) <= maxFileBytes));
     const changed = files.filter(({ path, from }) => from && small.has(path)).map(({ path }) => path);
     if (before) keepLineEnds(repo, before, git, folder, changed);
-    const verbatim = scanGit({ ...tree, root: folder });
-    const env = { GIT_INDEX_FILE: newIndexPath(repo) };
-    verbatim(['update-index', '--add', '-z', '--stdin'], { env, input: nulJoined(small) });
-    const lines = nulSeparated(verbatim(['ls-files', '-z', '--stage'], { env }));
-    return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ', 2).join(' ')]));
+    const verbatim = withVariables(scanGit({ ...tree, root: folder }), { GIT_INDEX_FILE: newIndexPath(repo) });
+    verbatim(['update-index', '--add', '-z', '--stdin'], { input: nulJoined(small) });
+    return new Map(listIndex(verbatim).map(({ path, entry }) => [path, entry]));
   });
 }
 

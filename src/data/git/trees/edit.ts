@@ -1,40 +1,23 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  blobOf,
-  type Change,
-  type Entry,
-  isAtOrUnder,
-  isRegularFile,
-  modeOf,
-  type TreeState,
-} from '../../../domain/checkpoint';
+import { blobOf, type Entry, isAtOrUnder, isRegularFile, modeOf, type TreeState } from '../../../domain/checkpoint';
 import { withScratch } from '../../os/files';
 import { ignoresCase, parentsOf } from '../../os/folder-view';
-import { anyExit, nulJoined, nulSeparated } from '../git';
+import { anyExit, nulJoined, nulSeparated, withVariables } from '../git';
+import { type Edit, editIndex, indexInfo, treeOfIndex } from '../index-entries';
 import { readBlob } from '../objects';
 import { entriesIn } from './compare';
 import { scanGit, storeGit, type Tree } from './tree';
 
 /** Makes new trees and files out of those in a store. None of this touches a checkout. */
 
-export type Edit = Pick<Change, 'path' | 'to'>;
-
-/** The input of `git update-index -z --index-info`. Removals come first, to make room. */
-export function indexInfo(edits: readonly Edit[], objectFormat = 'sha1'): string {
-  const removal = `0 ${'0'.repeat(objectFormat === 'sha1' ? 40 : 64)}`;
-  const ordered = [...edits.filter(({ to }) => !to), ...edits.filter(({ to }) => to)];
-  return nulJoined(ordered.map(({ path, to }) => `${to ?? removal}\t${path}`));
-}
-
 /** Writes these entries, byte for byte, as files under an empty scratch `folder`. */
 export function extractFiles(tree: Tree, files: readonly Edit[], folder: string): void {
   if (!files.length) return;
   withScratch((scratch) => {
-    const git = scanGit({ ...tree, root: folder });
-    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-    git(['update-index', '-z', '--index-info'], { env, input: indexInfo(files) });
-    git(['checkout-index', '--all', '--force'], { env });
+    const git = withVariables(scanGit({ ...tree, root: folder }), { GIT_INDEX_FILE: join(scratch, 'index') });
+    editIndex(git, indexInfo(files));
+    git(['checkout-index', '--all', '--force']);
   });
 }
 
@@ -80,12 +63,10 @@ export function mergeEntries(tree: Tree, base: Entry, current: Entry, wanted: En
 export function editTree(tree: Tree, id: string | null, edits: readonly Edit[]): string {
   if (id && !edits.length) return id;
   return withScratch((scratch) => {
-    const git = storeGit(tree);
-    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-    if (id) git(['read-tree', id], { env });
-    git(['update-index', '-z', '--index-info'], { env, input: indexInfo(edits, tree.target?.objectFormat) });
-    // A sparse or partial clone lacks the blobs of files that it never checked out.
-    return git(['write-tree', '--missing-ok'], { env }).text;
+    const git = withVariables(storeGit(tree), { GIT_INDEX_FILE: join(scratch, 'index') });
+    if (id) git(['read-tree', id]);
+    editIndex(git, indexInfo(edits, tree.target?.objectFormat));
+    return treeOfIndex(git);
   });
 }
 

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { remove } from '../../os/files';
 import { anyExit, nulSeparated, withVariables } from '../git';
 import { stagedAgainst } from '../git-state';
-import { LIST_FLAGS } from '../index-entries';
+import { type Edit, editIndex, indexInfo, LIST_FLAGS } from '../index-entries';
 import { filesIn } from './compare';
-import { type Edit, indexInfo } from './edit';
 import { storeGit, type Tree } from './tree';
 
 /** A worktree's index as its edits to a snapshot, which take far less room. */
@@ -30,6 +29,6 @@ export function restoreIndex(tree: Tree, id: string, index: readonly Edit[], git
   const draft = join(gitDir, 'index.mission-control');
   for (const file of [draft, `${draft}.lock`]) remove(file);
   const input = [filesIn(tree, id), index].map((edits) => indexInfo(edits, tree.target?.objectFormat)).join('');
-  storeGit(tree)(['update-index', '-z', '--index-info'], { env: { GIT_INDEX_FILE: draft }, input });
+  editIndex(withVariables(storeGit(tree), { GIT_INDEX_FILE: draft }), input);
   if (existsSync(draft)) renameSync(draft, join(gitDir, 'index'));
 }

@@ -2,6 +2,7 @@ import { linkSync, readFileSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { logError } from '../../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, remove } from '../../os/files';
+import { lineJoined } from '../git';
 import { storeGit, type Tree } from './tree';
 
 /**
@@ -59,7 +60,7 @@ export function linkPacks({ objects }: Store, packs: readonly string[]): string[
 
 /** Every object that a ref of the store leads to, with its path, by which git finds similar objects. */
 export function neededObjects(tree: Tree): Map<string, string> {
-  const lines = storeGit(tree)(['rev-list', '--objects', '--all']).text.split('\n').filter(Boolean);
+  const lines = storeGit(tree)(['rev-list', '--objects', '--all']).lines;
   return new Map(lines.map((line) => [line.split(' ', 1).join(), line]));
 }
 
@@ -77,8 +78,8 @@ export function packObjects(tree: Store, lines: readonly string[], kept: readonl
   if (!lines.length) return [];
   const stem = join(makeFolder(join(tree.objects, 'pack')), 'pack');
   const args = ['pack-objects', '-q', '--non-empty', '--delta-base-offset', ...keepFlags(kept), stem];
-  const digests = storeGit(tree)(args, { input: `${lines.join('\n')}\n` }).text.split('\n');
-  return digests.filter(Boolean).map((digest) => `${stem}-${digest}`);
+  const digests = storeGit(tree)(args, { input: lineJoined(lines) }).lines;
+  return digests.map((digest) => `${stem}-${digest}`);
 }
 
 export function removePack(pack: string): void {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { sizesOf } from '../kept-objects';
+import { sizesOf } from '../objects';
 import { linkPacks, neededObjects, objectsIn, packObjects, packsIn, prune, repack } from './packing';
 import { storeGit, type Tree } from './tree';
 

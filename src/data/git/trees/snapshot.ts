@@ -7,6 +7,7 @@ import { readDocument, writeDocument } from '../../os/documents';
 import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
 import { FolderView, ignoresCase } from '../../os/folder-view';
 import { type Git, nulJoined, nulSeparated, userGit } from '../git';
+import { ADD_TO_INDEX, updateIndex } from '../index-entries';
 import { headOf, requirePresent } from '../repo';
 import { LIST_IGNORED, LIST_NEW } from '../status';
 import { submoduleHeads } from '../submodule';
@@ -35,7 +36,6 @@ const MemorySchema = v.object({
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
-const ADD_TO_INDEX = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
 const IGNORE_CASE = ['-c', 'core.ignoreCase=true'];
 /** A turn that changes more files than this has its times left out, since they go into the ledger. */
 const MOST_TIMED = 100;
@@ -63,10 +63,6 @@ function trackedButIgnored(git: Git, root: string): string[] {
   return nulSeparated(
     git([...(ignoresCase(root) ? IGNORE_CASE : []), 'ls-files', '-z', '--cached', '--ignored', '--exclude-standard']),
   );
-}
-
-function dropFromIndex(git: Git, paths: readonly string[]): void {
-  if (paths.length) git(['update-index', '--force-remove', '-z', '--stdin'], { input: nulJoined(paths) });
 }
 
 /**
@@ -209,11 +205,11 @@ export function snapshot(tree: Tree, options: SnapshotOptions): TreeState {
   const git = scanGit(tree);
   const before = saved ?? newMemory();
   const facts = new FileFacts(before);
-  dropFromIndex(git, before.forget);
+  updateIndex(git, before.forget);
   const { gone, touched, untracked } = listChanges(tree, git);
   const listed = new Set([...gone, ...touched, ...before.forget]);
   const unseen = changedUnseen(root, before).filter((path) => !listed.has(path));
-  dropFromIndex(git, unseen);
+  updateIndex(git, unseen);
   touched.push(...unseen);
 
   const stamp = rulesStamp(tree);
@@ -254,7 +250,7 @@ export function snapshot(tree: Tree, options: SnapshotOptions): TreeState {
     gone,
   );
   if (!isUsersDoing) secrets.findSpills([...added.keys()]);
-  dropFromIndex(git, [...dropped]);
+  updateIndex(git, [...dropped]);
   const { id, stderr, allIgnored } = writeTree(tree, git, [...added.keys()], include);
   for (const [, path = ''] of stderr.matchAll(/^Ignoring path (.+)$/gm))
     skipped.push({ path, why: 'git refuses its name' });

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { anyExit, type Git, userGit } from '../git';
+import { describeObjects } from '../objects';
 import { keysIn } from './secret-signs';
 import { scanGit, type Tree } from './tree';
 
@@ -18,11 +19,9 @@ export function publishedAmong(tree: Tree, paths: readonly string[]): string[] {
   const asked = paths.filter((path) => !path.includes('\n'));
   const project = asked.length ? projectOf(tree) : undefined;
   if (!project) return [];
-  const input = asked.map((path) => `HEAD:${path}\n`).join('');
-  const types = userGit(project)(['cat-file', '--batch-check=%(objecttype)'], { input, allow: anyExit }).text.split(
-    '\n',
-  );
-  return asked.filter((_, at) => types[at] === 'blob');
+  const names = asked.map((path) => `HEAD:${path}`);
+  const found = describeObjects(userGit(project), names, { allow: anyExit });
+  return asked.filter((_, at) => found[at]?.type === 'blob');
 }
 
 export function publishedKeys(tree: Tree, path: string): Set<string> | undefined {

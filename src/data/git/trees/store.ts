@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, linkSync, renameSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import { errorCode, Refusal } from '../../../domain/refusal';
 import { listFolder, makeFolder, remove } from '../../os/files';
-import { anyExit } from '../git';
+import { anyExit, lineJoined } from '../git';
 import { makeGitFolder, storeGit, type Tree } from './tree';
 
 /** Returns false if the source is gone, as while it is being repacked. */
@@ -34,12 +34,6 @@ export function linkObjects(source: string, destination: string): boolean {
   return isWhole;
 }
 
-/** Copies the tree `id` and its files from one store into another. */
-export function copyObjects(from: Tree, to: Tree, id: string): void {
-  const { bytes } = storeGit(from)(['pack-objects', '-q', '--revs', '--window=0', '--stdout'], { input: `${id}\n` });
-  storeGit(to)(['unpack-objects', '-q'], { input: bytes });
-}
-
 /** Returns whether it has just been made, with every object that the target has now. */
 export function ensureStore({ store, objects, target }: Tree): boolean {
   if (!target || existsSync(join(store, 'HEAD'))) return false;
@@ -59,7 +53,7 @@ export function writeRef({ store }: Pick<Tree, 'store'>, ref: string, id: string
 /** Reads each object in full, so a restore never starts on what it cannot finish. */
 export function requireObjects(tree: Tree, ids: readonly string[]): void {
   if (!ids.length) return;
-  const options = { input: `${ids.join('\n')}\n`, stdout: 'ignore', allow: anyExit } as const;
+  const options = { input: lineJoined(ids), stdout: 'ignore', allow: anyExit } as const;
   const args = ['pack-objects', '-q', '--stdout', '--no-reuse-object', '--window=0', '--compression=0'];
   const { code, stderr } = storeGit(tree)(args, options);
   if (code !== 0) throw damaged(tree, stderr);

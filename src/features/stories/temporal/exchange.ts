@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { lackingCommits } from '../../../data/git/commits';
 import { deleteRemoteRefs, pushCommits, transferLfs } from '../../../data/git/push';
-import type { RemoteResult } from '../../../data/git/remote-git';
+import type { RemoteResult } from '../../../data/git/reach';
 import { fetchRefs, urlsOf, withoutCredentials } from '../../../data/git/remotes';
 import { Refusal } from '../../../domain/refusal';
 import { lastLines } from '../../../domain/text';
