@@ -47,8 +47,8 @@ async function runSetup(line: string, { project, path: cwd }: Target, preparatio
 }
 
 /** We do not run this hook, since that would run the project's code unasked. */
-export function remarksOnHook(root: string, repo: Target): string[] {
-  if (readConfig(root).setup?.includes('post-checkout')) return [];
+export function remarksOnHook(root: string, repo: Target, setup: string | undefined): string[] {
+  if (setup?.includes('post-checkout')) return [];
   const hook = findHook(hooksFolder(repo, new Settings(repo.project)), 'post-checkout');
   if (!hook) return [];
   // The arguments are those that git gives it after `git worktree add`.
@@ -85,5 +85,9 @@ export async function prepareWorktree(
   await noteProvided(worktree, earlier, included, setup ? () => runSetup(setup, worktree, preparation) : undefined);
   // The set-up command may have fetched them.
   if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
-  return [...(setup ? [] : remarksOnIgnored(root, project, path)), ...unfilled, ...remarksOnHook(root, worktree)];
+  return [
+    ...(setup ? [] : remarksOnIgnored(root, project, path)),
+    ...unfilled,
+    ...remarksOnHook(root, worktree, setup),
+  ];
 }

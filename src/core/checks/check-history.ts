@@ -128,7 +128,7 @@ export function turnChecks(agent: LoadedAgent): (turn: number) => CheckView | nu
 
 /** Notes the agent's newest result where `status` finds it quickly. Call it after a check, and after a restore. */
 export function renewLatestCheck(paths: AgentPaths, suite?: Suite): void {
-  // Loaded again, since either of those may have been followed by new checkpoints.
+  // Loaded again, since the agent may have new checkpoints by now.
   const agent = new LoadedAgent(paths);
   if (!existsSync(agent.file('checks.json'))) return;
   orLog(`noting the checks of ${agent.name}`, () => {

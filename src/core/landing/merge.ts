@@ -9,7 +9,7 @@ import { headOf } from '../../data/git/repo';
 import { fetchSubmoduleCommit } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
-import { withPreviews } from '../../data/git/trees/preview';
+import { withPreview } from '../../data/git/trees/preview';
 import { targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
 import { LoadedAgent } from '../../data/store/loaded-agent';
@@ -197,10 +197,9 @@ export function mergeAgent(
       return readWork(agent, worktree, scratchRepoIn(join(scratch, String(at)), targetTree(agent, project), project));
     });
     async function proveAll(): Promise<Proven[]> {
-      const parts = works.map((work) => {
-        const real = targetTree(agent, work.project);
-        return withPreviews([real], ([tree = real]) => planPart(agent, work, tree, options));
-      });
+      const parts = works.map((work) =>
+        withPreview(targetTree(agent, work.project), (tree) => planPart(agent, work, tree, options)),
+      );
       requireApproved(approved, previewOf(agent, parts, options.force));
       const made = await prove(
         agent,

@@ -1,7 +1,7 @@
 import { committedSince, pushedTo } from '../../data/git/commits';
 import { indexEntries, requireIndexUnlocked } from '../../data/git/index-entries';
 import { readHead, requireAtRest } from '../../data/git/repo';
-import { withPreviews } from '../../data/git/trees/preview';
+import { withPreview } from '../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../data/git/trees/tree';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { Target } from '../../domain/agent';
@@ -136,8 +136,7 @@ function planReversal(reversal: MergeReversal, project: Target, tree: Tree): Rev
 
 export function previewMergeReversal(reversal: MergeReversal): ReversalPreview {
   const project = mergedInto(reversal);
-  const real = targetTree(reversal.agent, project);
-  return withPreviews([real], ([tree = real]) => planReversal(reversal, project, tree).preview);
+  return withPreview(targetTree(reversal.agent, project), (tree) => planReversal(reversal, project, tree).preview);
 }
 
 /** The caller holds the agent's action lock. */

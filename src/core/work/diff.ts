@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { withScratchRepo } from '../../data/git/merge/scratch';
 import { readableTree } from '../../data/git/merge/working-form';
 import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
-import { withPreviews } from '../../data/git/trees/preview';
+import { withPreview, withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
@@ -32,7 +32,7 @@ function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
 }
 
 function diffBetween(agent: LoadedAgent, real: Tree, index: number, [from, to]: [Checkpoint, Checkpoint]): TreeDiff[] {
-  return withPreviews([real], ([tree = real]) => {
+  return withPreview(real, (tree) => {
     const work = workBetween(agent, tree, index, from, to);
     return work ? [diffOf(tree, work.from, work.to)] : [];
   });

@@ -16,11 +16,11 @@ export interface ReflogEntry {
 /** The reflog of a checkout's HEAD, and with `withBranches` those of all branches. */
 export function readReflogs(checkout: string, withBranches: boolean): ReflogEntry[] {
   const args = ['log', '-g', '--no-show-signature', '--format=%H%x00%gD%x00%gs', 'HEAD'];
-  const { text } = tryGit(checkout, [...args, ...(withBranches ? ['--branches'] : []), '--']);
-  return text.split('\n').flatMap((line) => {
+  const { lines } = tryGit(checkout, [...args, ...(withBranches ? ['--branches'] : []), '--']);
+  return lines.map((line) => {
     const [commit = '', selector = '', subject = ''] = line.split('\0');
     const ref = selector.replace(/^refs\/heads\/|@\{[^}]*\}$/g, '');
-    return commit ? { commit, ref, wasMade: MADE_HERE.test(subject) } : [];
+    return { commit, ref, wasMade: MADE_HERE.test(subject) };
   });
 }
 

@@ -19,19 +19,14 @@ export function readBranches(folder: string): Map<string, Branch> {
 /** The tip of each local and remote branch, with the branch's own name. */
 export function allBranches(repo: string): { commit: string; name: string; isLocal: boolean }[] {
   const { text } = userGit(repo)(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes']);
-  return [...text.matchAll(/^(\w+) refs\/(heads|remotes\/[^/]+)\/(.+)$/gm)].map(
-    ([, commit = '', place, name = '']) => ({
-      commit,
-      name,
-      isLocal: place === 'heads',
-    }),
-  );
+  const rows = [...text.matchAll(/^(\w+) refs\/(heads|remotes\/[^/]+)\/(.+)$/gm)];
+  return rows.map(([, commit = '', place, name = '']) => ({ commit, name, isLocal: place === 'heads' }));
 }
 
 /** `wanted`, or the nearest name that no branch has, nor any of `alsoTaken`. */
 export function freeBranchName(repo: string, wanted: string, alsoTaken: readonly string[] = []): string {
-  const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).text;
-  return freeBranchAmong([...listing.split('\n'), ...alsoTaken], wanted);
+  const listing = userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads']).lines;
+  return freeBranchAmong([...listing, ...alsoTaken], wanted);
 }
 
 /** Puts a checkout on a new branch that begins at its HEAD. */

@@ -24,8 +24,7 @@ export function withoutCredentials(url: string): string {
 /** Where git fetches from, or else each place that it pushes to, after `insteadOf`. Empty for an unknown remote. */
 export function urlsOf(project: string, remote: string, way: 'fetch' | 'push'): string[] {
   const args = ['remote', 'get-url', ...(way === 'push' ? ['--push', '--all'] : []), '--', remote];
-  const lines = tryGit(project, args).lines;
-  return lines.map((url) => absoluteUrl(project, url));
+  return tryGit(project, args).lines.map((url) => absoluteUrl(project, url));
 }
 
 /** The remote that the user has told git to push `branch` to, beside the one that it pulls from. */

@@ -127,7 +127,7 @@ function remarksOn(
     dirty.some((path) => path !== prdPath) && 'It starts from the last commit, without your uncommitted work.',
     lacking.length > 0 &&
       `Its worktree lacks the ignored ${listSome(lacking, 5)}, unless .worktreeinclude names them. If the checks need them, put a "setup" command such as "npm ci" in ${configPath(root)}.`,
-    ...remarksOnHook(root, inspectTarget(project)),
+    ...remarksOnHook(root, inspectTarget(project), config.setup),
   ].filter((remark) => remark !== false);
 }
 

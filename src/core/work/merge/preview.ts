@@ -4,13 +4,13 @@ import { type MarkedFile, markedFiles } from '../../../data/git/merge/markers';
 import { mergeBases } from '../../../data/git/merge/merge-base';
 import { type ScratchRepo, withScratchRepo } from '../../../data/git/merge/scratch';
 import { headOf, requireAtRest, requireNoBisect } from '../../../data/git/repo';
-import { withPreviews } from '../../../data/git/trees/preview';
+import { withPreview } from '../../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
 import type { LoadedAgent } from '../../../data/store/loaded-agent';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Target } from '../../../domain/agent';
 import { type Change, isGitlink } from '../../../domain/checkpoint';
-import { type MergeEffect, type Operation, undoneIds } from '../../../domain/operation';
+import { type MergeEffect, undoneIds } from '../../../domain/operation';
 import type { PlanFile, Preview } from '../../../domain/plan';
 import type { Problem } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
@@ -59,12 +59,17 @@ export interface Part extends WorkToMerge {
   warnings: string[];
 }
 
-export function earlierMerges(agent: LoadedAgent, { store }: Target): MergeEffect[] {
+/** The agent's merges that were not undone, oldest first, each with its time. */
+function standingMerges(agent: LoadedAgent): (MergeEffect & { ts: number })[] {
   const operations = operationsOf(agent);
   const undone = undoneIds(operations);
-  return operations.flatMap(({ id, kind, effect }) =>
-    kind === 'merge' && effect.type === 'merge' && effect.project.store === store && !undone.has(id) ? effect : [],
+  return operations.flatMap(({ id, ts, kind, effect }) =>
+    kind === 'merge' && effect.type === 'merge' && !undone.has(id) ? { ...effect, ts } : [],
   );
+}
+
+export function earlierMerges(agent: LoadedAgent, { store }: Target): MergeEffect[] {
+  return standingMerges(agent).filter(({ project }) => project.store === store);
 }
 
 function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: AgentWork): string[] {
@@ -76,14 +81,6 @@ function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: Agen
   }
   if (!head || !began.commit || mergeBases(repo, head, [began.commit]).includes(began.commit)) return [];
   return [`${name} began on ${began.commit.slice(0, 7)}, which ${branch ?? 'HEAD'} in ${path} does not hold.`];
-}
-
-function lastCommittedAt(agent: LoadedAgent): number {
-  const operations = operationsOf(agent);
-  const undone = undoneIds(operations);
-  const isCommit = ({ id, kind, effect }: Operation): boolean =>
-    kind === 'merge' && effect.type === 'merge' && !!effect.commit && !undone.has(id);
-  return operations.findLast(isCommit)?.ts ?? 0;
 }
 
 export function withheldWarnings({ withheld }: AgentWork): string[] {
@@ -99,7 +96,7 @@ export function readWork(agent: LoadedAgent, worktree: Target, repo: ScratchRepo
   return { worktree, project, repo, work: agentWork(agent, repo, worktree, 'drop') };
 }
 
-/** `tree` is the project's checkout, or a preview of it. */
+/** It saves objects in `tree` alone. That is a preview of the project's checkout, unless a landing holds the locks. */
 export function planPart(
   agent: LoadedAgent,
   { worktree, project, repo, work }: WorkToMerge,
@@ -120,9 +117,8 @@ export function planPart(
   const leftOut = plan.skipped.filter(({ why }) => why !== REWORKED).map(({ path }) => path);
   const planned = options.commit ? planCommit({ ...trial, amendment: amendments?.commit }, leftOut) : undefined;
   const hasCommit = planned && (planned.changes.length > 0 || planned.entangled.length > 0 || amendments);
-  const commit = hasCommit
-    ? { ...planned, message: options.message ?? draftMessage(agent, lastCommittedAt(agent)) }
-    : undefined;
+  const drafted = (): string => draftMessage(agent, standingMerges(agent).findLast(({ commit }) => commit)?.ts ?? 0);
+  const commit = hasCommit ? { ...planned, message: options.message ?? drafted() } : undefined;
   const brought = new Set([
     ...plan.conflicts,
     ...[...plan.changes, ...(commit?.changes ?? [])].map(({ path }) => path),
@@ -248,8 +244,7 @@ export function previewOf(agent: AgentPaths, parts: readonly Part[], force = fal
 export function previewMerge(agent: LoadedAgent, options: MergeOptions = {}): MergePreview {
   const parts = requireWorktrees(agent).map((worktree) => {
     const project = projectOf(worktree);
-    const real = targetTree(agent, project);
-    return withPreviews([real], ([tree = real]) =>
+    return withPreview(targetTree(agent, project), (tree) =>
       withScratchRepo(tree, project, (repo) => planPart(agent, readWork(agent, worktree, repo), tree, options)),
     );
   });

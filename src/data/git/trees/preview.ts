@@ -35,3 +35,7 @@ export function withPreviews<T>(trees: readonly Tree[], work: (previews: Tree[])
     );
   });
 }
+
+export function withPreview<T>(tree: Tree, work: (preview: Tree) => T): T {
+  return withPreviews([tree], ([preview = tree]) => work(preview));
+}
