@@ -35,9 +35,8 @@ import {
   readWork,
   type WorkToMerge,
 } from '../work/merge/preview';
-import { keepCandidate, type MadeCommit, needsTheUser } from './candidate-commit';
 import type { LandingContext } from './context';
-import { type Proof, type Proposal, prove } from './prove';
+import { keepCandidate, type MadeCommit, needsTheUser, type Proof, type Proposal, prove } from './prove';
 import { keepWork, type Written, writeToProject } from './write-merge';
 
 /** Brings an agent's work into the project's checkout, as uncommitted changes or as a commit. */

@@ -3,14 +3,33 @@ import { allBranches } from '../../data/git/branches';
 import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { readSpecFile } from '../../data/store/spec';
+import { trashRows } from '../../data/store/trash-index';
+import { allAgents } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
+import { isRunBranch } from '../../domain/names';
 import { type History, isPresent } from '../work/agent-work';
-import type { BranchTest } from './our-branches';
 
 /**
  * Tells an agent's commits from other people's that the remote's base lacks, so that a push has none of theirs. Where
  * branches stand today does not tell: the user may have amended their own, or be trying out the agent's.
  */
+
+type BranchTest = (name: string) => boolean;
+
+/**
+ * Tells the branches that we made in a repo. The name alone does not: a user may well have an `agent/memory`.
+ * A removed agent's branch is ours only while it stands where the agent left it.
+ */
+export function ourBranches(root: string, { project, commonDir, branches }: Target): BranchTest {
+  const live = allAgents(root)
+    .flatMap((agent) => readSpecFile(agent)?.targets ?? [])
+    .flatMap((target) => (target.commonDir === commonDir ? target.branches : []));
+  const left = new Set(trashRows(root).flatMap((row) => row.branches));
+  const unmoved = allBranches(project).filter(({ name, commit, isLocal }) => isLocal && left.has(`${name} ${commit}`));
+  const names = new Set([...branches, ...live, ...unmoved.map(({ name }) => name)]);
+  return (name) => names.has(name) || isRunBranch(name);
+}
 
 export interface Bounds {
   worktree: Target;

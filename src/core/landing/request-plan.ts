@@ -1,6 +1,11 @@
 import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { quote } from 'shell-quote';
 import { requireIdentity } from '../../data/git/commit';
+import { pushedTo } from '../../data/git/commits';
 import { type RequestPlace, requireGh } from '../../data/git/github';
+import { markedFiles } from '../../data/git/merge/markers';
 import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
 import type { Reach } from '../../data/git/reach';
 import { fetchTips, remoteAt, remoteBranches } from '../../data/git/remotes';
@@ -10,22 +15,22 @@ import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { readPushes } from '../../data/store/pushes';
 import type { Target } from '../../domain/agent';
+import { blobOf, isGitlink } from '../../domain/checkpoint';
+import { command } from '../../domain/command';
 import type { PlanFile, Preview } from '../../domain/plan';
-import { Refusal } from '../../domain/refusal';
+import { type Problem, Refusal } from '../../domain/refusal';
 import { listSome, plural } from '../../domain/text';
 import type { Candidate } from '../checkout/prepared-copy';
 import { fingerprintOf } from '../checkout/tree-plan';
 import { type AgentWork, agentWork, branchBegunOn, commitBegunOn, isPresent } from '../work/agent-work';
 import { requireWorktrees } from '../work/agent-worktrees';
 import { draftMessage } from '../work/merge/commit-message';
-import { actionOf, withheldWarnings } from '../work/merge/preview';
+import { actionOf, markersProblem, withheldWarnings } from '../work/merge/preview';
 import { type LandingContext, reachOf } from './context';
 import { type Destination, findDestination } from './destination';
-import { type Bounds, historyOnBase } from './others-commits';
-import { ourBranches } from './our-branches';
+import { type Bounds, historyOnBase, ourBranches } from './others-commits';
 import { findRequestBranch, type RequestBranch } from './request-branch';
 import { planRequestCommit, type RequestCommit } from './request-commit';
-import { requestProblem } from './request-problems';
 import { requestText } from './request-text';
 
 /** All that a pull request would send, and where to. It asks the remote and gh, and changes no ref and no file. */
@@ -123,6 +128,57 @@ function requireNews({ name }: AgentPaths, { work, commit, branch, destination, 
     ? `${destination.baseRemote}/${place.base} already has the work of ${name}.`
     : `${name} has no work for a pull request.`;
   throw new Refusal('nothing_to_merge', cause, 'Give it more to do.');
+}
+
+function conflictProblem(
+  { name }: AgentPaths,
+  { commit, branch, place, destination }: RequestPlan,
+): Problem | undefined {
+  if (!commit.conflicts.length) return undefined;
+  const [paths, base] = [listSome(commit.conflicts, 20), `${destination.baseRemote}/${place.base}`];
+  const takeIn = (remote: string, ref: string): string =>
+    `\`${command('send', name, `Commit, run git pull --no-rebase ${remote} ${ref} and resolve the conflicts`)}\``;
+  if (branch.existing?.isShared) {
+    const message = `${name}'s work conflicts with what someone else pushed to ${branch.name}: ${paths}. Nothing was changed.`;
+    return { code: 'conflict', message, hint: `Have it take that in: ${takeIn(destination.remote, branch.name)}.` };
+  }
+  return {
+    code: 'entangled',
+    message: `${name}'s work does not go on ${base} alone: ${paths}. Nothing was changed.`,
+    hint: `If it builds on changes of yours, commit and push those first, or choose a branch that has them with --base. If ${base} has moved on: ${takeIn(destination.baseRemote, place.base)}.`,
+  };
+}
+
+function whyNotReplaced({ branch: { name, existing } }: RequestPlan): Problem | undefined {
+  if (!existing?.isShared) return undefined;
+  return {
+    code: 'not_ours',
+    message: `${name} has commits that we did not push, so it is not replaced. Nothing was changed.`,
+    hint: 'Leave out --force: the work then goes on top of them.',
+  };
+}
+
+/** Nobody could check the request out. */
+function submoduleProblem({ worktree, commit }: RequestPlan): Problem | undefined {
+  for (const { path, to } of commit.changes) {
+    const folders = [worktree.path, worktree.project].map((root) => join(root, path));
+    const filled = folders.filter((folder) => existsSync(join(folder, '.git')));
+    if (!isGitlink(to) || !filled[0] || filled.some((folder) => pushedTo(folder, blobOf(to)))) continue;
+    const push = quote(['git', '-C', filled[0], 'push', 'origin', `${blobOf(to)}:refs/heads/BRANCH`]);
+    return {
+      code: 'unpushed_submodule',
+      message: `The submodule ${path} is on ${blobOf(to).slice(0, 7)}, which its remote does not have. Nothing was changed.`,
+      hint: `Push that first, as with \`${push}\`.`,
+    };
+  }
+  return undefined;
+}
+
+/** What keeps a planned pull request from being sent. */
+function requestProblem(agent: AgentPaths, plan: RequestPlan, force = false): Problem | undefined {
+  const marked = markedFiles(plan.repo, plan.work).filter(({ isOurs }) => isOurs || !force);
+  const unreplaced = force ? whyNotReplaced(plan) : undefined;
+  return markersProblem(agent, marked) ?? unreplaced ?? conflictProblem(agent, plan) ?? submoduleProblem(plan);
 }
 
 /** `scratch` is an empty folder, which must stay for as long as the plan is used. */

@@ -35,7 +35,6 @@ import { trialMerge } from '../work/merge/trial-merge';
 /** A merge the other way round: the checkout's side goes into the agent's worktree, with markers where the two conflict. */
 
 export interface Resolving {
-  worktree: string;
   conflicts: string[];
   /** What the agent is asked to do. */
   prompt: string;
@@ -158,7 +157,7 @@ export async function handToAgent(
       return withCheckouts(trees, (checkouts) => takeIn(recording, checkouts, trees, worktree));
     });
   });
-  const resolving = { worktree: worktree.path, conflicts, prompt: promptFor(worktree.path, conflicts, failure) };
+  const resolving = { conflicts, prompt: promptFor(worktree.path, conflicts, failure) };
   try {
     deliver(agent, harnesses, { text: resolving.prompt });
     return resolving;

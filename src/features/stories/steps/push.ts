@@ -1,6 +1,5 @@
 import { type LandingContext, reachOf } from '../../../core/landing/context';
-import { madeByUser } from '../../../core/landing/others-commits';
-import { ourBranches } from '../../../core/landing/our-branches';
+import { madeByUser, ourBranches } from '../../../core/landing/others-commits';
 import { pushBranch } from '../../../core/landing/push';
 import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
