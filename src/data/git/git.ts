@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { quote } from 'shell-quote';
 import { MAX_PATCH_BYTES } from '../../domain/bounds';
 import { errorCode, Refusal } from '../../domain/refusal';
+import { childProcess } from '../os/child-process';
 import { logCall } from '../os/debug-log';
 import { heldLocks } from '../os/lock';
 import { baseEnvironment } from './environment';
@@ -84,7 +84,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
   const located = repo ? [`--git-dir=${repo}`] : [];
   const calls = [args, beside, next].flatMap((call) => (call ? logCall('git', [...located, ...call], cwd) : []));
   if (replaces && existsSync(replaces)) copyFileSync(replaces, copyOf(replaces));
-  const result = spawnSync(...commandLine(args, options), {
+  const result = childProcess().spawnSync(...commandLine(args, options), {
     cwd,
     env: { ...env, ...options.env },
     input,

@@ -1,5 +1,6 @@
-import { type ChildProcess, type IOType, spawn } from 'node:child_process';
+import type { ChildProcess, IOType } from 'node:child_process';
 import { join } from 'node:path';
+import { childProcess } from './child-process';
 import { logError } from './debug-log';
 import { TAG_VARIABLE } from './process-table';
 
@@ -61,7 +62,7 @@ export function startJob<Kind extends JobKind>(
   const { folder, takesCalls } = JOBS[kind];
   const [node, ...argv] = jobCommand(kind, args);
   const stream = takesCalls ? 'pipe' : 'ignore';
-  const child = spawn(node, argv, {
+  const child = childProcess().spawn(node, argv, {
     cwd: folder === 'workspace' ? args[0] : (folder ?? cwd),
     env: { ...env, [TAG_VARIABLE]: tag },
     stdio: [stream, stream, stderr],

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
 import { oneLine } from '../../domain/text';
+import { childProcess } from './child-process';
 import { logError } from './debug-log';
 import { TAG_VARIABLE } from './processes';
 
@@ -21,7 +21,8 @@ export function startNotifyCommand(root: string, command: string, { agent, statu
     MISSION_CONTROL_DETAIL: oneLine(detail),
     MISSION_CONTROL_GOAL: goal,
   };
-  spawn('/bin/sh', ['-c', command], { cwd: root, env, stdio: 'ignore', detached: true })
+  childProcess()
+    .spawn('/bin/sh', ['-c', command], { cwd: root, env, stdio: 'ignore', detached: true })
     .on('error', (error) => logError('starting the notify command', error))
     .unref();
 }

@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { errorCode } from '../../domain/refusal';
+import { childProcess } from './child-process';
 import { logError } from './debug-log';
 import { type Orphan, type ProcessInfo, type ProcessTable, tagIn, UNKNOWN_START } from './process-table';
 
@@ -24,7 +24,7 @@ function outputOf(program: string, args: string[]): string[] {
     LC_ALL: program === 'ps' ? 'C' : 'en_US.UTF-8',
     TZ: 'UTC',
   };
-  const { stdout, stderr, error } = spawnSync(program, args, {
+  const { stdout, stderr, error } = childProcess().spawnSync(program, args, {
     encoding: 'utf8',
     env,
     maxBuffer: 2 ** 28,

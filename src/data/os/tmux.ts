@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import type { Pane } from '../../domain/process';
 import { errorCode, Refusal } from '../../domain/refusal';
+import { childProcess } from './child-process';
 import { logCall, orLog } from './debug-log';
 
 export interface Screen {
@@ -12,7 +12,11 @@ export interface Screen {
 
 function tmux(socket: string, args: string[], input?: string): string {
   const logEnd = logCall('tmux', ['-S', socket, ...args]);
-  const result = spawnSync('tmux', ['-u', '-S', socket, ...args], { encoding: 'utf8', input, timeout: 10_000 });
+  const result = childProcess().spawnSync('tmux', ['-u', '-S', socket, ...args], {
+    encoding: 'utf8',
+    input,
+    timeout: 10_000,
+  });
   logEnd(result.status);
   if (errorCode(result.error) === 'ENOENT') {
     throw new Refusal('tmux_missing', 'tmux is not on the PATH.', 'Install tmux, or use --headless.');
