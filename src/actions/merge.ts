@@ -1,8 +1,9 @@
 import * as v from 'valibot';
+import type { LandingContext } from '../core/landing/context';
 import { type LandOptions, landAgent, waitForRest } from '../core/landing/land';
 import { requireWorktrees } from '../core/work/agent-worktrees';
 import { interruptible } from '../data/os/interruption';
-import type { LoadedAgent } from '../data/store/loaded-agent';
+import { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
 import { loadAgent } from '../data/store/workspace';
 import { gitName } from '../domain/config';
@@ -50,6 +51,13 @@ function agentsOf({ agent, others, ...options }: MergeInput, { root }: Context):
   const agents = [...new Set([agent, ...others])].map((name) => loadAgent(root, name));
   for (const each of agents) requireWorktrees(each);
   return agents;
+}
+
+/** With --wait, they are loaded again once all have finished. */
+async function atRest(agents: LoadedAgent[], { wait }: MergeInput, context: LandingContext): Promise<LoadedAgent[]> {
+  if (!wait) return agents;
+  for (const agent of agents) await waitForRest(agent, context);
+  return agents.map((agent) => new LoadedAgent(agent));
 }
 
 /** Each agent is planned against the checkout as it is now, so what the earlier ones bring can still stop a later one. */
@@ -140,9 +148,8 @@ export const merge = defineAction({
   effect: 'overwrites',
   input: MergeSchema,
   async plan(input, context) {
-    const agents = agentsOf(input, context);
+    const agents = await atRest(agentsOf(input, context), input, context);
     const [only, second] = agents;
-    for (const agent of input.wait ? agents : []) await waitForRest(agent, context);
     return only && !second ? landingPlan(only, input, context) : planOfSeveral(agents, input, context);
   },
   apply(input, context, approved) {
@@ -152,8 +159,8 @@ export const merge = defineAction({
     return interruptible(async (stop) => {
       if (only && !second)
         return landingResult(only.name, await landAgent(only, input, { ...context, stop }, approved), input);
-      for (const agent of input.wait ? agents : []) await waitForRest(agent, { ...context, stop });
-      if (approved) requireApproved(approved, { ...(await planOfSeveral(agents, input, context)), warnings: [] });
+      const rested = await atRest(agents, input, { ...context, stop });
+      if (approved) requireApproved(approved, { ...(await planOfSeveral(rested, input, context)), warnings: [] });
       return landSeveral(agents, input, context, stop);
     });
   },
