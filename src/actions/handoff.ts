@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { editFiles } from '../core/checkout/edit-files';
+import { editFiles } from '../core/checkout/checkout';
 import { harnessOf } from '../core/harness/lookup';
 import { logError } from '../data/os/debug-log';
 import { readConfig } from '../data/store/config';

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import * as v from 'valibot';
-import { editFiles } from '../core/checkout/edit-files';
+import { editFiles } from '../core/checkout/checkout';
 import { isEdited, readEditable } from '../data/os/editable-text';
 import { statOf } from '../data/os/files';
 import { shortPath } from '../data/os/home';

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { logError } from '../data/os/debug-log';
-import { knownWorkspaces } from '../data/store/known-workspaces';
-import { keepPrivate, mainProject, type Workspace } from '../data/store/workspace';
+import { keepPrivate, knownWorkspaces, mainProject, type Workspace } from '../data/store/workspace';
 import type { AgentRef } from '../domain/agent';
 import {
   EMPTY_FEED,

@@ -1,8 +1,7 @@
 import { setPriority } from 'node:os';
 import { turnResults } from '../core/checks/check-history';
 import { foretellConflicts } from '../core/landing/conflicts';
-import { lineTurns } from '../core/work/line-turns';
-import { reviewWork } from '../core/work/review';
+import { lineTurns, reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
 import { connectToParent } from '../data/os/rpc';
 import { LoadedAgent } from '../data/store/loaded-agent';

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { isSameSkill } from '../../src/features/parity/skills';
+import { isSameSkill } from '../../src/features/parity/survey';
 import { listing, makeWorld, read, write } from '../support/world';
 
 const skill = (text: string) => `---\nname: x\ndescription: >\n  ${text}\n---\n`;

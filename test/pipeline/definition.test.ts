@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Outcome, Run, RunStep } from '../../src/domain/pipeline/run';
-import { conclude, reopen } from '../../src/features/stories/definition/lifecycle';
 import { apply } from '../../src/features/stories/definition/results';
-import { advance, next } from '../../src/features/stories/definition/steps';
+import { advance, conclude, next, reopen } from '../../src/features/stories/definition/steps';
 import { prdOf } from '../../src/features/stories/prd/stories';
 import { implementPrompt } from '../../src/features/stories/prompts';
 import { recommendations } from '../../src/features/stories/retro';

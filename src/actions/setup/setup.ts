@@ -17,9 +17,10 @@ import {
   isDeleted,
   isInstallable,
   isInUse,
+  type Receipt,
+  readReceipt,
   receiptAfter,
 } from '../../features/setup/changes';
-import { type Receipt, readReceipt } from '../../features/setup/receipt';
 import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
 import { command, flag, optionalText, titlesOf } from '../inputs';

@@ -1,8 +1,8 @@
 import { STORY_GLYPHS, storyCounts, storyView } from '../../domain/pipeline/story-view';
 import type { Plan } from '../../domain/plan';
 import { oneLine } from '../../domain/text';
-import { hasWork } from '../../features/stories/definition/lifecycle';
 import { plannedOrder } from '../../features/stories/definition/picking';
+import { hasWork } from '../../features/stories/definition/steps';
 import type { RunRequest } from '../../features/stories/draft';
 import { patternsPath } from '../../features/stories/patterns';
 import { taskTitle } from '../../features/stories/publish';

@@ -1,11 +1,17 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
+import { dirname, relative } from 'node:path';
+import { changesBetween } from '../../data/git/trees/compare';
+import { readIgnoredLists } from '../../data/git/trees/ignored-list';
+import { snapshot } from '../../data/git/trees/snapshot';
 import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
-import { makeFolder, realPath } from '../../data/os/files';
+import { type EditableText, writeEditable, writeSettings } from '../../data/os/editable-text';
+import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
+import { FolderView } from '../../data/os/folder-view';
 import { isLocked, withLock } from '../../data/os/lock';
 import { slugOf, stateFolder } from '../../data/os/user-folders';
-import type { Change } from '../../domain/checkpoint';
-import { writeChanges } from './write';
+import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { entryOnDisk, writeChanges } from './write';
 
 /** The way to change the files that snapshots hold. It exists only while their locks are held. */
 export interface LockedCheckouts {
@@ -46,4 +52,60 @@ export function betweenOperations<T>(root: string, work: () => T): T {
     return work();
   }
   return existsSync(lock) ? withLock(lock, work) : work();
+}
+
+export interface Link {
+  path: string;
+  target: string;
+  isRelative: boolean;
+}
+
+/** Changes to a few files of the user's, which need no snapshot. */
+interface Edits {
+  /** Each is refused if it has changed since it was read. */
+  texts?: readonly EditableText[];
+  /** The same, but each is first backed up, and a new one is private. */
+  settings?: readonly EditableText[];
+  /** Each is made only where nothing is. */
+  links?: readonly Link[];
+}
+
+/** Makes the edits in order, for the checkout `root`. Gives the paths of the backups. */
+export function editFiles(root: string, { texts = [], settings = [], links = [] }: Edits): string[] {
+  return betweenOperations(root, () => {
+    for (const file of texts) writeEditable(file);
+    const backups = settings.flatMap((file) => writeSettings(file) ?? []);
+    for (const { path, target, isRelative } of links) {
+      const folder = realPath(makeFolder(dirname(path)));
+      if (!linkStatOf(path)) symlinkSync(isRelative ? relative(folder, target) : target, path);
+    }
+    return backups;
+  });
+}
+
+/**
+ * Makes a copy that we have just created hold `state`. It takes no lock and saves nothing first, so it is never for
+ * a folder that has work in it or that anyone else knows of.
+ */
+export function matchState(tree: Tree, state: TreeState, maxFileBytes: number): void {
+  const changesFrom = (present: TreeState): Change[] =>
+    changesBetween(tree, present, state).filter(({ path }) => !whySkipped(path, state, present));
+  const changes = changesFrom(snapshot(tree, { maxFileBytes }));
+  // Ignored files are in no snapshot, and may stand where `state` has a file.
+  const view = new FolderView(tree.root);
+  const additions = changes.filter(({ from }) => !from);
+  const include = additions.flatMap(({ path }) => (view.hasFile(path) ? [path] : view.obstaclesTo(path)));
+  writeChanges(tree, include.length ? changesFrom(snapshot(tree, { maxFileBytes, include })) : changes);
+}
+
+/** The same for the ignored files that `state` kept. It deletes none. */
+export function matchIgnored(tree: Tree, state: TreeState): void {
+  const view = new FolderView(tree.root);
+  const files = [...(readIgnoredLists(tree, [state])[0]?.files ?? [])].filter(
+    ([path]) => !view.obstaclesTo(path).length,
+  );
+  writeChanges(
+    tree,
+    files.map(([path, { entry, mode }]) => ({ path, from: entryOnDisk(tree, view, path), to: entry, toMode: mode })),
+  );
 }

@@ -7,7 +7,7 @@ import { linkStatOf, listFolder, remove } from '../../data/os/files';
 /** For each file, link and folder: what it was like. */
 export type Extras = Map<string, string>;
 
-type IsKept = ((path: string) => boolean) | undefined;
+export type IsKept = ((path: string) => boolean) | undefined;
 
 const [FOLDER, LINK] = ['folder', 'link'];
 

@@ -17,7 +17,7 @@ import { configPath } from '../../data/store/config';
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { isNamedLikeOurs } from '../../domain/names';
-import { type Extras, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
+import { type Extras, type IsKept, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
 import { Isolation } from './isolation';
 import { remarksOnIgnored, setupCommand } from './prepare-worktree';
 import { copyIncluded } from './provided';
@@ -246,7 +246,7 @@ export class PreparedCopy {
     candidate: Candidate,
     { included }: Surroundings,
     submodules: readonly string[],
-    isKept: ((path: string) => boolean) | undefined,
+    isKept: IsKept,
   ): Promise<{ failure?: CommandResult; isEdited?: boolean }> {
     const { path, progress } = this.place;
     const { setup } = this.suite;

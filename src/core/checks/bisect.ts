@@ -73,10 +73,8 @@ export async function bisectTurns(request: BisectRequest, context: CheckContext)
       const run = (): Promise<SuiteEnd> => runSuite({ candidate, suite }, { ...context, progress });
       const first = await run();
       // One doubtful run, as of a `setup` that lost the network, would send the search the wrong way.
-      const {
-        ends: [end],
-        remarks,
-      } = first.isDoubtful && !first.ends[0]?.timedOut ? await run() : first;
+      const { ends, remarks } = first.isDoubtful && !first.ends[0]?.timedOut ? await run() : first;
+      const [end] = ends;
       if (!end || end.exitCode === 0) return undefined;
       const ending =
         end.exitCode === null || end.isSetup ? [`The ${end.isSetup ? 'set-up ' : ''}command ${end.outcome}.`] : [];

@@ -5,7 +5,7 @@ import { changesBetween } from '../../data/git/trees/compare';
 import { previewOf } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
 import type { Tree } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { duringScratch } from '../../data/os/files';
 import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
@@ -40,12 +40,9 @@ function cancelled({ name }: AgentPaths): Refusal {
 }
 
 function isWanted(agent: AgentPaths, id: string): boolean {
-  try {
-    return existsSync(agent.dir) && !readAgentChecks(agent).running.some((run) => run.id === id && run.isCancelled);
-  } catch (error) {
-    logError('looking whether a check was cancelled', error);
-    return true;
-  }
+  if (!existsSync(agent.dir)) return false;
+  const checks = orLog('looking whether a check was cancelled', () => readAgentChecks(agent));
+  return !checks?.running.some((run) => run.id === id && run.isCancelled);
 }
 
 /** While `work` runs, `status` shows the agent's check as running, and `cancelChecks` can end it. */
@@ -169,14 +166,10 @@ export async function runAutoCheck(paths: AgentPaths, id: string, context: Check
   const run = readAgentChecks(agent).running.find((each) => each.id === id);
   const checkpoint = history.ledger.findLast(({ turn, kind }) => turn === run?.turn && kind !== 'prompt');
   if (!checkpoint || run?.isCancelled) return;
+  const check = (within: CheckContext): Promise<Checked> =>
+    checkCheckpoint(history, checkpoint, { suite, trust: 'any' }, within);
   try {
-    await whileChecking(
-      agent,
-      checkpoint.turn,
-      context,
-      (within) => checkCheckpoint(history, checkpoint, { suite, trust: 'any' }, within),
-      id,
-    );
+    await whileChecking(agent, checkpoint.turn, context, check, id);
   } catch (error) {
     if (errorCode(error) === 'cancelled' || context.stop?.aborted) return;
     logError(`checking ${agent.name}`, error);

@@ -25,16 +25,8 @@ function resultOf({ ends, remarks, isDoubtful }: SuiteEnd, suite: Suite): CheckR
   ]);
   if (exitCode === null) lines.push(`The command ${outcome}.`);
   if (isSetup) lines.push('This is the set-up command, so no check has run.');
-  const passed = exitCode === 0;
-  const kept = lastPart([...lines, ...remarks].join('\n'), KEPT.characters);
-  return {
-    version: 1,
-    passed,
-    command,
-    outcome,
-    output: kept,
-    isConclusive: !isDoubtful,
-  };
+  const output = lastPart([...lines, ...remarks].join('\n'), KEPT.characters);
+  return { version: 1, passed: exitCode === 0, command, outcome, output, isConclusive: !isDoubtful };
 }
 
 /** Runs a suite on a candidate, unless the result is known for the same files, commands, included files and refs. */

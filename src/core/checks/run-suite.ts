@@ -57,15 +57,8 @@ export function runSuite(run: SuiteRun, context: CheckContext): Promise<SuiteEnd
     if (failure) note(setup, failure, true);
     for (const [at, command] of failure ? [] : commands.entries()) {
       context.progress(`Running ${command}`);
-      note(
-        command,
-        await copy.run({
-          argv: shellLine(command),
-          env: { ...UNATTENDED, ...copy.repo.tracing() },
-          timeoutSeconds,
-          outputFile: logs?.[at],
-        }),
-      );
+      const env = { ...UNATTENDED, ...copy.repo.tracing() };
+      note(command, await copy.run({ argv: shellLine(command), env, timeoutSeconds, outputFile: logs?.[at] }));
       if (hasFailed() && !runsAll) break;
     }
     return {

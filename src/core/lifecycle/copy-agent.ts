@@ -23,8 +23,8 @@ import {
 } from '../../domain/checkpoint';
 import { parseEvent, parseJson } from '../../domain/events';
 import { applyToTimeline, newTimeline, pointName } from '../../domain/timeline';
+import { matchState } from '../checkout/checkout';
 import { setIndex } from '../checkout/git-position';
-import { matchState } from '../checkout/match-state';
 import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
 import { keepConversation } from '../harness/conversation';
 import { ignoredRef, snapshotRef, takeCheckpoint } from '../record/checkpoint';

@@ -1,6 +1,6 @@
-import { knownWorkspaces } from '../../data/store/known-workspaces';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
+import { knownWorkspaces } from '../../data/store/workspace';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
 import type { Problem } from '../../domain/refusal';

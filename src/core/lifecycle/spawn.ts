@@ -12,7 +12,7 @@ import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
 import { listSome } from '../../domain/text';
-import { matchState } from '../checkout/match-state';
+import { matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../harness/lookup';
 import { ensureRepo } from '../record/checkpoint';

@@ -15,7 +15,7 @@ import type { Operation } from '../../domain/operation';
 import type { Plan, Preview } from '../../domain/plan';
 import { problemOf, Refusal, refuse } from '../../domain/refusal';
 import { lineOf } from '../../domain/timeline';
-import { matchIgnored, matchState } from '../checkout/match-state';
+import { matchIgnored, matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { conversationAt } from '../conversation/past';
 import { viewAgent } from '../fleet/agent-reader';

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
-import { type Checkpoint, CheckpointSchema } from '../../domain/checkpoint';
+import { type Checkpoint, CheckpointSchema, type TreeState, TreeStateSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
 import { refuseNewer } from '../os/documents';
-import { appendLines, statOf, writePrivate } from '../os/files';
+import { appendLines, sizeOf, writePrivate } from '../os/files';
 import { readFileLines, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
+import { readDetail, saveDetail } from './details';
 import { shadowGitCheckpoints } from './migrate/shadow-git';
-import { modesReader, withModesApart } from './modes';
 import type { AgentPaths } from './paths';
 
 /** An agent's checkpoints, oldest first. Restores rest on this and not on the audit log, which an agent can delete. */
@@ -23,7 +24,7 @@ export function readLedger(agent: AgentPaths): Checkpoint[] {
       else refuseNewer(path, value);
     }
   };
-  readFileLines(path, 0, statOf(path)?.size ?? 0, { lines });
+  readFileLines(path, 0, sizeOf(path), { lines });
   return checkpoints;
 }
 
@@ -56,4 +57,46 @@ export function appendCheckpoint(agent: AgentPaths, checkpoint: Checkpoint): voi
 export function writeLedger(agent: AgentPaths, checkpoints: readonly Checkpoint[]): void {
   const lines = checkpoints.map((checkpoint) => `${JSON.stringify(withModesApart(agent, checkpoint))}\n`);
   writePrivate(agent.file('checkpoints.jsonl'), lines.join(''), checkpoints.length > 0);
+}
+
+/**
+ * Every file of a repo can have unusual permission bits. A long list of them is stored once, apart from the
+ * checkpoints that share it, and is read only when one of those is looked into.
+ */
+
+type Modes = TreeState['modes'];
+type StoredTree = TreeState & { modesId?: string };
+
+const MOST_INLINE = 32;
+const MOST_CACHED = 4;
+const ModesSchema = v.object({ version: v.literal(1), modes: TreeStateSchema.entries.modes });
+
+function withModesApart(agent: AgentPaths, checkpoint: Checkpoint): Checkpoint {
+  const store = (tree: TreeState): StoredTree => {
+    const { modes } = tree;
+    return modes.length > MOST_INLINE
+      ? { ...tree, modes: [], modesId: saveDetail(agent, { version: 1, modes }) }
+      : tree;
+  };
+  return { ...checkpoint, trees: checkpoint.trees.map(store) };
+}
+
+/** Gives each checkpoint of one ledger its modes back. Checkpoints with the same list share one array. */
+function modesReader(agent: AgentPaths): (checkpoint: Checkpoint) => Checkpoint {
+  const cache = new Map<string, Modes>();
+  const lastInline: Modes[] = [];
+  const load = (id: string): Modes => {
+    const modes = cache.get(id) ?? readDetail(agent, id, ModesSchema)?.modes ?? [];
+    cache.delete(id);
+    cache.set(id, modes);
+    for (const old of [...cache.keys()].slice(0, -MOST_CACHED)) cache.delete(old);
+    return modes;
+  };
+  const read = ({ modesId, ...tree }: StoredTree, at: number): TreeState => {
+    if (modesId) return Object.defineProperty(tree, 'modes', { get: () => load(modesId) });
+    // Release 0.1 wrote even a long list into every line.
+    if (!isDeepStrictEqual(lastInline[at], tree.modes)) lastInline[at] = tree.modes;
+    return { ...tree, modes: lastInline[at] ?? [] };
+  };
+  return (checkpoint) => ({ ...checkpoint, trees: checkpoint.trees.map(read) });
 }

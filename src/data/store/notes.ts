@@ -79,10 +79,7 @@ export function tidyNotes(root: string): void {
   const isUnsure = trash.includes('') || trash.length !== listTrashFolder(root).ids.length;
   const gone = followAgents(root, orphans);
   if (isUnsure) return;
-  removeNotes(
-    root,
-    gone.flatMap(({ note }) => (trash.includes(note.agent ?? '') ? [] : note.id)),
-  );
+  for (const { note } of gone) if (!trash.includes(note.agent ?? '')) remove(notePath(root, note.id));
 }
 
 /** Their folder is named after the workspace's path. */

@@ -2,8 +2,7 @@ import { type AgentEvent, type EventOf, parseEvent, parseJson } from '../../doma
 import { applyToSummary, newSummary, noteReply, type Summary } from '../../domain/summary';
 import { toolSubject } from '../../domain/tools';
 import { eventFold, type Fold } from './audit-tail';
-import { ByteCursor } from './byte-cursor';
-import { LATER, quickEvent, readQuickLine } from './quick-line';
+import { ByteCursor, LATER, quickEvent, readQuickLine } from './quick-line';
 
 /** Parses every line. The quick fold below must give the same, and hands it each line that it does not know. */
 export const plainSummaryFold: Fold<Summary> = eventFold(newSummary, applyToSummary, (summary) => {

@@ -27,11 +27,8 @@ export function keepTranscript(agent: AgentPaths, file: string): number {
 export function extendTranscript(agent: AgentPaths, name: string, lines: readonly object[]): Conversation {
   const copy = copyOf(agent, name);
   makeFolder(agent.file('conversations'));
-  if (lines.length)
-    appendLines(
-      copy,
-      lines.map((line) => JSON.stringify(line)),
-    );
+  const texts = lines.map((line) => JSON.stringify(line));
+  if (texts.length) appendLines(copy, texts);
   return { file: name, bytes: sizeOf(copy) };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { MAX_AGENTS } from '../../domain/bounds';
@@ -8,11 +8,10 @@ import { listSome } from '../../domain/text';
 import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo, refuseUnopened } from '../git/repo';
 import { logError, orLog } from '../os/debug-log';
-import { linkStatOf, listFolder, makeFolder, orElse, realPath, statOf } from '../os/files';
+import { linkStatOf, listFolder, makeFolder, orElse, realPath, remove, statOf } from '../os/files';
 import { expandHome } from '../os/home';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { abandonedCreations } from './creations';
-import { noteWorkspace } from './known-workspaces';
 import { LoadedAgent } from './loaded-agent';
 import { readManifest, updateManifest } from './manifest';
 import { closeEntries, closeUserFolders, hasOpenEntries } from './migrate/open-folders';
@@ -152,4 +151,26 @@ export function allAgents(root: string): AgentPaths[] {
 
 export function loadAgent(root: string, name: string): LoadedAgent {
   return new LoadedAgent(findAgent(root, name));
+}
+
+/** Repos' own workspaces lie in `workspaces`. One that the user put elsewhere has a link in `other-workspaces`. */
+function entriesOf(folder: 'workspaces' | 'other-workspaces'): string[] {
+  return listFolder(stateFolder(folder)).map((name) => stateFolder(folder, name));
+}
+
+/** Every workspace of this user that exists and has had an agent. `current` may be one that was never listed. */
+export function knownWorkspaces(current?: { root: string }): string[] {
+  const entries = [...(current ? [current.root] : []), ...entriesOf('workspaces'), ...entriesOf('other-workspaces')];
+  return [...new Set(entries.filter((path) => existsSync(join(path, 'agents'))).map(realPath))].sort();
+}
+
+/** Makes `--all` find it. */
+function noteWorkspace(root: string): void {
+  const link = stateFolder('other-workspaces', slugOf(root));
+  orLog('listing the workspace', () => {
+    if (linkStatOf(link) || dirname(root) === stateFolder('workspaces')) return;
+    for (const other of entriesOf('other-workspaces')) if (!existsSync(other)) remove(other);
+    makeFolder(dirname(link), 0o700);
+    symlinkSync(root, link);
+  });
 }

@@ -2,11 +2,11 @@ import { relative } from 'node:path';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } from '../../domain/handoff';
 import { problemOf } from '../../domain/refusal';
 import { plural } from '../../domain/text';
-import { readCopy } from './copies';
 import { countUnsigned, doubtAboutDecisions } from './decisions';
 import { doubtAboutUpdated, missingSections, parseValid, TITLES, versionOf } from './document';
+import { instructionFiles, stateBlocks } from './init';
 import { isCopy, type Project, whyCannotCommit } from './project';
-import { instructionFiles, stateBlocks } from './state-blocks';
+import { readCopy } from './versions';
 
 interface Finding {
   check: 'format' | 'size' | 'age' | 'saved' | 'rivals';

@@ -10,7 +10,7 @@ import {
   withoutOuterBlanks,
 } from '../../domain/markdown';
 import { Refusal } from '../../domain/refusal';
-import { readingsOf, whyAmbiguous } from './dates';
+import { readingsOf, timeStamp, whyAmbiguous } from './dates';
 
 export const TITLES = { active: 'Active', next: 'Next', blockers: 'Blockers', decisions: 'Decisions' };
 type FixedKey = keyof typeof TITLES;
@@ -150,6 +150,11 @@ export function withUpdated(handoff: Handoff, stamp: string): Handoff {
   top.splice(at, updated ? 1 : 0, `${updated?.match[1] ?? 'Updated:'} ${stamp}${updated?.match[3] ?? ''}`);
   const timed = withBody(handoff, TOP, top);
   return versionOf(timed) === undefined ? withBody(handoff, TOP, top.toSpliced(at, 0, 'v:1')) : timed;
+}
+
+/** The file's text, as updated at `time`. */
+export function stamped(handoff: Handoff, time = Date.now()): string {
+  return render(withUpdated(handoff, timeStamp(time)));
 }
 
 export function missingSections(handoff: Handoff): FixedKey[] {

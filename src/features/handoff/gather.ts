@@ -4,25 +4,22 @@ import { logError } from '../../data/os/debug-log';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { plural } from '../../domain/text';
-import { type Copy, mayHoldEdits, readCopy } from './copies';
-import { timeStamp } from './dates';
 import { type Author, countDropped, signNew, withDecision } from './decisions';
-import {
-  asBody,
-  type Handoff,
-  hasSameContent,
-  NOTHING,
-  parseHandoff,
-  render,
-  textOf,
-  withAllSections,
-  withBody,
-  withUpdated,
-} from './document';
+import { asBody, type Handoff, hasSameContent, render, stamped, textOf, withAllSections, withBody } from './document';
 import { copyMemory, homeMemory, readMemory, remember, rememberFailure, saveBackup } from './memory';
 import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
 import { type Checkout, fileIn, isCopy, type Project } from './project';
-import { blobText, commitLocally, parseLocal, readLocal, SUBJECTS, writeFileIn } from './versions';
+import {
+  type Copy,
+  commitLocally,
+  mayHoldEdits,
+  parseCommitted,
+  parseLocal,
+  readCopy,
+  readLocal,
+  SUBJECTS,
+  writeFileIn,
+} from './versions';
 
 /** The first half of a save. It needs no network: every edit is brought into the one file, where a crash loses none. */
 
@@ -90,10 +87,10 @@ function editHome(project: Project, author: Author, change: (handoff: Handoff) =
   const local = readLocal(project);
   const found = parseLocal(project, local);
   if (!local.committedBlob) refuseIgnored(project.home ?? project.here);
-  const committed = local.committedBlob ? parseHandoff(blobText(project, local.committedBlob)) : NOTHING;
+  const committed = parseCommitted(project, local);
   const ours = signNew(found, [committed], committed, author);
   const edited = change(mergeHandoffs({ bases: [committed], ours, theirs: committed }).handoff);
-  const text = hasSameContent(edited, found) ? local.text : render(withUpdated(edited, timeStamp(author.now)));
+  const text = hasSameContent(edited, found) ? local.text : stamped(edited, author.now);
   const replaced = REWRITTEN.some(
     (key) => textOf(found, key) !== textOf(committed, key) && !textOf(edited, key).includes(textOf(found, key)),
   );

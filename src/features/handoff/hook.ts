@@ -2,14 +2,13 @@ import { logError } from '../../data/os/debug-log';
 import { isRunWorktree } from '../../data/store/worktree-folder';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { problemOf } from '../../domain/refusal';
-import { readCopy } from './copies';
 import { missingSections, parseHandoff, versionOf } from './document';
 import { ownMemory, remember, rememberFailure } from './memory';
 import { isCopy, type Project } from './project';
 import { saveHandoff } from './save';
 import { showHandoff, shownText } from './show';
 import { statusOf } from './status';
-import { remoteTip } from './versions';
+import { readCopy, remoteTip } from './versions';
 
 const START_WAIT_MS = 3000;
 const STOP_WAIT_MS = 8000;

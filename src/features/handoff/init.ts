@@ -1,9 +1,11 @@
 import { join, relative } from 'node:path';
+import { instructionFileNames } from '../../core/harness/lookup';
 import { type EditableText, isEdited, readEditable, withParagraph } from '../../data/os/editable-text';
+import { realPath } from '../../data/os/files';
 import { HANDOFF_PATH } from '../../domain/handoff';
-import { splitLines, withoutOuterBlanks } from '../../domain/markdown';
+import { headingsOf, LABEL_LEVEL, replaceLines, splitLines, withoutOuterBlanks } from '../../domain/markdown';
 import type { Plan, PlanFile } from '../../domain/plan';
-import { timeStamp } from './dates';
+import { HARNESSES } from '../../harnesses/list';
 import {
   asBody,
   bodyOf,
@@ -11,15 +13,48 @@ import {
   NOTHING,
   parseHandoff,
   parseValid,
-  render,
+  stamped,
   TITLES,
   withAllSections,
   withBody,
-  withUpdated,
 } from './document';
 import { fileIn, type Project } from './project';
-import { instructionFiles, stateBlocks, withPointers } from './state-blocks';
 import { readFileIn, readLocal } from './versions';
+
+/** A "Current State" block in a file of standing instructions, where it drifts from the hand-off. */
+interface StateBlock {
+  at: number;
+  end: number;
+  body: string[];
+}
+
+const POINTER = `The current state of the work is in \`${HANDOFF_PATH}\`: read it first, and keep it up to date.`;
+
+/** Each file once, since CLAUDE.md is often a link to AGENTS.md. */
+export function instructionFiles(root: string): EditableText[] {
+  const paths = new Set(instructionFileNames(HARNESSES).map((name) => realPath(join(root, name))));
+  return [...paths].filter((path) => path.startsWith(`${root}/`)).map((path) => readEditable(path));
+}
+
+export function stateBlocks(text: string): StateBlock[] {
+  const lines = splitLines(text);
+  const headings = headingsOf(lines).filter(({ level }) => level < LABEL_LEVEL);
+  const blocks: StateBlock[] = [];
+  for (const { at, end: start, level, name } of headings) {
+    if (!/^(\d+ )?(project )?current state\b(?! (machine|manage))/.test(name)) continue;
+    if (at < (blocks.at(-1)?.end ?? 0)) continue;
+    const next = headings.find((other) => other.at > at && other.level <= level)?.at ?? lines.length;
+    const body = withoutOuterBlanks(lines.slice(start, next));
+    const end = lines.slice(0, next).findLastIndex((line) => line.trim()) + 1;
+    const onlyPoints = body.length <= 1 && (body[0] ?? HANDOFF_PATH).includes(HANDOFF_PATH);
+    if (!onlyPoints) blocks.push({ at, end, body });
+  }
+  return blocks;
+}
+
+function withPointers(text: string, blocks: readonly StateBlock[]): string {
+  return blocks.reduceRight((whole, { at, end }) => replaceLines(whole, at, end, [POINTER]), text);
+}
 
 const HEAVY = ['*.png', '*.jpg', '*.jpeg', '*.gif', '*.webp', '*.jsonl', '*recovery*', '*snapshot*'];
 
@@ -59,7 +94,7 @@ export function initEdits(project: Project): EditableText[] {
   const sources = instructionFiles(checkout.path).map((file) => ({ file, blocks: stateBlocks(file.text) }));
   const blocks = sources.flatMap((source) => source.blocks);
   const filled = blocks.reduce((whole, { body }) => withBlock(whole, body), withAllSections(found));
-  const text = existing !== undefined && !blocks.length ? existing : render(withUpdated(filled, timeStamp(Date.now())));
+  const text = existing !== undefined && !blocks.length ? existing : stamped(filled);
   return [
     { path: fileIn(checkout), original, text, encoding: 'utf-8' as const },
     ...sources.map(({ file, blocks }) => ({ ...file, text: withPointers(file.text, blocks) })),

@@ -50,8 +50,8 @@ export function remember(path: string, change: Partial<Memory>): void {
   writeDocument(path, after);
 }
 
-export function rememberFailure(path: string, { code, message, hint }: Problem): void {
-  remember(path, { failure: { code, message, hint, at: Date.now() } });
+export function rememberFailure(path: string, problem: Problem): void {
+  remember(path, { failure: { ...problem, at: Date.now() } });
 }
 
 /** A save from any checkout's copy that has not been mended. */

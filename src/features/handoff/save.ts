@@ -2,9 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, problemOf, Refusal, refuse } from '../../domain/refusal';
 import { plural } from '../../domain/text';
-import { timeStamp } from './dates';
 import { countDropped, withinBudget } from './decisions';
-import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid, render, withUpdated } from './document';
+import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid, render, stamped } from './document';
 import { gather, givenSections, type SaveRequest, settle } from './gather';
 import { homeMemory, readMemory, remember, rememberFailure, withHandoffLock } from './memory';
 import { mergeHandoffs } from './merge';
@@ -14,12 +13,12 @@ import { canCatchUp, isOnBranch, landingOf, planPush } from './route';
 import { isPushed } from './status';
 import type { Upstream } from './upstream';
 import {
-  blobText,
   commitLocally,
   forkOf,
   isSaved,
   type Local,
   moveBranch,
+  parseCommitted,
   parseLocal,
   readFileIn,
   readLocal,
@@ -37,10 +36,6 @@ export interface Saved {
 }
 
 const MAX_ATTEMPTS = 20;
-
-function stamped(handoff: Handoff): string {
-  return render(withUpdated(handoff, timeStamp(Date.now())));
-}
 
 function retire(handoff: Handoff, committed: Handoff): { text: string; retired: number; subject: string } {
   const whole = parseHandoff(stamped(handoff));
@@ -60,8 +55,7 @@ function requireUnmoved(project: Project): void {
 function saveLocally(project: Project): Saved {
   const local = readLocal(project);
   const ours = parseLocal(project, local);
-  const held =
-    local.committedBlob && !project.hasRemote ? parseHandoff(blobText(project, local.committedBlob)) : NOTHING;
+  const held = project.hasRemote ? NOTHING : parseCommitted(project, local);
   const { text, retired, subject } = retire(ours, held);
   const changed = (retired > 0 || !isSaved(project, local)) && commitLocally(project, local, text, subject);
   return { changed, retired, notes: [] };

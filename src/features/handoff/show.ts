@@ -2,8 +2,7 @@ import { idOf } from '../../data/git/refs';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText } from '../../domain/handoff';
 import { errorCode, problemOf } from '../../domain/refusal';
 import { formatDuration } from '../../domain/text';
-import { timeStamp } from './dates';
-import { doubtAboutUpdated, hasSameContent, parseHandoff, render, textOf, updatedAt, withUpdated } from './document';
+import { doubtAboutUpdated, hasSameContent, parseHandoff, stamped, textOf, updatedAt } from './document';
 import { conflictRefusal } from './gather';
 import { homeMemory, ownMemory, readMemory, remember, withHandoffLock } from './memory';
 import { mergeHandoffs, REWRITTEN } from './merge';
@@ -54,8 +53,8 @@ function reconcile(project: Project, mayWrite: boolean): View {
     remember(ownMemory(project), { seen });
   }
   if (!merged || !remote.text) return { text: local.text, notes: [] };
-  const newest = timeStamp(Math.max(updatedAt(ours) ?? 0, updatedAt(theirs) ?? 0) || Date.now());
-  const text = hasSameContent(merged.handoff, theirs) ? remote.text : render(withUpdated(merged.handoff, newest));
+  const newest = Math.max(updatedAt(ours) ?? 0, updatedAt(theirs) ?? 0) || Date.now();
+  const text = hasSameContent(merged.handoff, theirs) ? remote.text : stamped(merged.handoff, newest);
   const name = project.upstream?.name ?? '';
   if (conflicts.length) {
     const { message, hint } = conflictRefusal(conflicts, name);

@@ -1,5 +1,5 @@
 import { configOrDefaults } from '../../data/store/config';
-import { type Failure, type HandoffStatus, tokensOf } from '../../domain/handoff';
+import { type HandoffStatus, tokensOf } from '../../domain/handoff';
 import { parseHandoff, plainText, updatedAt } from './document';
 import { copyFailure, homeMemory, readMemory } from './memory';
 import { fileIn, findProject, type Project } from './project';
@@ -17,11 +17,6 @@ export function isPushed(project: Project, { tip, committedBlob }: Local): boole
     : readMemory(homeMemory(project)).base === blobText(project, committedBlob);
 }
 
-/** A failure counts as mended once all is committed and pushed, by whatever means. */
-function failureOf(project: Project, settled: boolean): Failure | null {
-  return (settled ? undefined : readMemory(homeMemory(project)).failure) ?? copyFailure(project) ?? null;
-}
-
 /** `shown` stands in for the local text, as when the remote's is newer. */
 export function statusOf(project: Project, shown?: string): HandoffStatus | null {
   const local = readLocal(project);
@@ -31,6 +26,8 @@ export function statusOf(project: Project, shown?: string): HandoffStatus | null
   const text = plainText(handoff);
   const saved = isSaved(project, local) && (shown ?? local.text) !== undefined;
   const pushed = project.hasRemote ? isPushed(project, local) : null;
+  // A failure counts as mended once all is committed and pushed, by whatever means.
+  const failure = saved && pushed !== false ? undefined : readMemory(homeMemory(project)).failure;
   return {
     path: fileIn(project.home ?? project.here),
     text,
@@ -40,7 +37,7 @@ export function statusOf(project: Project, shown?: string): HandoffStatus | null
     saved,
     pushed,
     upstream: project.upstream?.name ?? null,
-    failure: failureOf(project, saved && pushed !== false),
+    failure: failure ?? copyFailure(project) ?? null,
   };
 }
 

@@ -1,12 +1,14 @@
-import { editFiles } from '../../core/checkout/edit-files';
+import { editFiles } from '../../core/checkout/checkout';
 import { forkPoint } from '../../data/git/commits';
 import { idOf, setRef } from '../../data/git/refs';
+import { readHead, unfinishedOperation } from '../../data/git/repo';
 import { readEditable } from '../../data/os/editable-text';
 import { realPath } from '../../data/os/files';
 import { humanText } from '../../data/os/human-text';
 import { HANDOFF_PATH, MAX_HANDOFF_BYTES } from '../../domain/handoff';
 import { Refusal } from '../../domain/refusal';
-import { type Handoff, NOTHING, parseValid } from './document';
+import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid } from './document';
+import { copyMemory, readMemory } from './memory';
 import { type Checkout, fileIn, type Project } from './project';
 
 /** The hand-off as a checkout, the branch and the remote each hold it. */
@@ -46,7 +48,7 @@ export function remoteTip({ repo, upstream }: Project): string | undefined {
 }
 
 /** A configured branch that this clone has not made yet starts at the remote's. */
-export function localTip(project: Project): string | undefined {
+function localTip(project: Project): string | undefined {
   return idOf(project.repo, `${project.ref}^{commit}`) ?? (project.home ? undefined : remoteTip(project));
 }
 
@@ -74,6 +76,10 @@ export function parseLocal(project: Project, { text }: Local): Handoff {
   return text === undefined ? NOTHING : parseValid(text, project.home ? fileIn(project.home) : HANDOFF_PATH);
 }
 
+export function parseCommitted(project: Project, { committedBlob }: Local): Handoff {
+  return committedBlob ? parseHandoff(blobText(project, committedBlob)) : NOTHING;
+}
+
 export function isSaved({ history }: Project, { file, committedBlob }: Local): boolean {
   return file === undefined || history.blobOf(file, { store: false }) === committedBlob;
 }
@@ -92,4 +98,47 @@ export function commitLocally(project: Project, local: Local, text: string, subj
   if (blob === local.committedBlob) return false;
   moveBranch(project, local.tip, project.history.commitOn([local.tip], blob, subject));
   return true;
+}
+
+/** The hand-off in a checkout that is on another branch. It is read, and never written or committed. */
+export interface Copy {
+  checkout: Checkout;
+  text: string | undefined;
+  handoff: Handoff;
+  /** The versions that it was made from. The first one stands in for a file that is missing. */
+  bases: Handoff[];
+  edited: boolean;
+}
+
+/** The commits whose hand-off this checkout got from another branch. */
+function originsOf(project: Project, checkout: Checkout): (string | undefined)[] {
+  const { head, branch = 'HEAD' } = readHead(checkout.path);
+  if (!head) return [];
+  const forks = [localTip(project), remoteTip(project)].map((tip) => forkOf(project, head, tip));
+  return project.history.isChangedOnlyOn(head, [branch, 'agent/*']) ? forks : [head, ...forks];
+}
+
+export function readCopy(project: Project, checkout: Checkout): Copy {
+  const blobs = new Set(originsOf(project, checkout).flatMap((commit) => project.history.blobAt(commit) ?? []));
+  const inherited = [...blobs].map((blob) => blobText(project, blob));
+  const { base } = readMemory(copyMemory(checkout));
+  const known = [...(base === undefined ? [] : [base]), ...inherited].map(parseHandoff);
+  const bases = known.length ? known : [NOTHING];
+  const found = readFileIn(checkout);
+  const text = found?.trim() ? found : undefined;
+  const handoff = text === undefined ? (bases[0] ?? NOTHING) : parseValid(text, fileIn(checkout));
+  const edited = text !== undefined && !known.some((version) => hasSameContent(version, handoff));
+  return { checkout, text, handoff, bases, edited };
+}
+
+/**
+ * Whether an agent may have died here with an edit: one that is not committed, or any on an `agent/` branch or where a
+ * start hook ran. What any other branch has committed is that branch's own business.
+ */
+export function mayHoldEdits({ history }: Project, checkout: Checkout): boolean {
+  if (unfinishedOperation(checkout)) return false;
+  const { head, branch } = readHead(checkout.path);
+  if (branch?.startsWith('agent/') || readMemory(copyMemory(checkout)).author) return true;
+  const text = readFileIn(checkout);
+  return text !== undefined && history.blobOf(text, { store: false }) !== history.blobAt(head);
 }

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import type { Link } from '../../core/checkout/edit-files';
+import type { Link } from '../../core/checkout/checkout';
 import { commonSkills } from '../../core/harness/folders';
 import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/harness/mcp';
 import { holdsTrackedFiles } from '../../data/git/status';
@@ -38,15 +38,8 @@ function fixSkills({ options, rows, wanted }: Survey, scope: Scope, fix: Fix): v
   const sharers = options.harnesses.filter(({ skills }) => skills.readsCommon && !skills.borrowed);
   const linksFolder =
     !linkStatOf(common) && skills.every(({ states }) => sharers.every(({ name }) => states[name] === 'missing'));
-  if (linksFolder)
-    link(
-      common,
-      source,
-      listAll(
-        sharers.map(({ title }) => title),
-        'and',
-      ),
-    );
+  const titles = sharers.map(({ title }) => title);
+  if (linksFolder) link(common, source, listAll(titles, 'and'));
   for (const harness of options.harnesses.filter((one) => !(linksFolder && sharers.includes(one)))) {
     for (const { name } of skills.filter(({ states }) => states[harness.name] === 'missing')) {
       const path = join(folderOf(harness) ?? '', name);

@@ -47,14 +47,11 @@ export function parityOptions(all: Harnesses, cwd: string, { source, skills, onl
   const named = (harness: string): ParityHarness => {
     const found = harnessOf(harnesses, { harness });
     if (found) return found;
-    const names = listAll(
-      harnesses.map(({ name }) => name),
-      'or',
-    );
+    const names = harnesses.map(({ name }) => name);
     throw new Refusal(
       'bad_config',
       `"parity" in the config names no harness: ${JSON.stringify(harness)}.`,
-      `Use ${names}.`,
+      `Use ${listAll(names, 'or')}.`,
     );
   };
   const root = findRepo(cwd)?.path ?? realPath(cwd);

@@ -1,14 +1,57 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import * as v from 'valibot';
 import type { Harness } from '../../core/harness/harness';
 import { copyPath, installCopy } from '../../core/harness/install/copy';
 import type { Part } from '../../core/harness/install/installer';
 import { type HarnessWith, isInstalled } from '../../core/harness/lookup';
+import { readDocument, writeDocument } from '../../data/os/documents';
 import { isEdited, requireWritable, writeSettings } from '../../data/os/editable-text';
-import { linkStatOf, remove } from '../../data/os/files';
-import { readSettings, type SettingsFile } from '../../data/os/settings-files';
+import { linkStatOf, makeFolder, remove } from '../../data/os/files';
+import { readSettings, type SettingsFile, withJsonValue } from '../../data/os/settings-files';
+import { dataFolder } from '../../data/os/user-folders';
 import { type Problem, problemOf } from '../../domain/refusal';
-import { emptyPlaces, pruned, type Receipt, receiptPath, writeReceipt } from './receipt';
+
+/** What `--remove` needs to leave a file as `setup` found it, and to know when no file names the copy any more. */
+const ReceiptSchema = v.object({
+  version: v.literal(1),
+  /** For each file that holds entries of ours, the empty lists and objects that the user had there. "" is the file. */
+  files: v.record(v.string(), v.array(v.string())),
+});
+export type Receipt = v.InferOutput<typeof ReceiptSchema>;
+
+function receiptPath(): string {
+  return dataFolder('setup.json');
+}
+
+export function readReceipt(): Receipt {
+  return readDocument(receiptPath(), ReceiptSchema) ?? { version: 1, files: {} };
+}
+
+function writeReceipt(receipt: Receipt): void {
+  makeFolder(dataFolder(), 0o700);
+  writeDocument(receiptPath(), receipt);
+}
+
+/** The empty lists and objects, as deep down as our entries go. */
+function emptyPaths(value: unknown, path: string[] = []): string[][] {
+  if (typeof value !== 'object' || value === null || path.length > 2) return [];
+  const entries = Object.entries(value);
+  if (!entries.length) return [path];
+  return Array.isArray(value) ? [] : entries.flatMap(([key, item]) => emptyPaths(item, [...path, key]));
+}
+
+function emptyPlaces({ original, value }: SettingsFile): string[] {
+  return original === null ? [] : emptyPaths(value).map((path) => path.join('.'));
+}
+
+/** Drops what a removal left empty, unless it is among `kept`. Text that is blank stands for no file. */
+function pruned(settings: SettingsFile, kept: string[]): SettingsFile {
+  const path = emptyPaths(settings.value).find((found) => !kept.includes(found.join('.')));
+  if (!path) return settings;
+  if (path.length) return pruned(withJsonValue(settings, path, undefined), kept);
+  return settings.text.trim() === '{}' ? { ...settings, text: '' } : settings;
+}
 
 export type Installable = HarnessWith<'installer'>;
 

@@ -3,7 +3,7 @@ import { readHumanText } from '../../data/os/human-text';
 import type { Checks } from '../../domain/check';
 import type { RunStep } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
-import { fieldsText } from './prd/fields-text';
+import { fieldsText } from './prd/fields';
 import implement from './prompts/implement.md';
 import judge from './prompts/judge.md';
 import plan from './prompts/plan.md';

@@ -1,10 +1,93 @@
+import { committedVersions } from '../../../data/git/merge/merge-base';
 import { mergeTrees } from '../../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../../data/git/merge/scratch';
 import { entriesIn, treeChanges } from '../../../data/git/trees/compare';
 import { editTree } from '../../../data/git/trees/edit';
-import { type Change, isAtOrUnder } from '../../../domain/checkpoint';
+import { blobOf, type Change, isAtOrUnder } from '../../../domain/checkpoint';
+import type { MergeEffect } from '../../../domain/operation';
 import type { AgentWork } from '../agent-work';
-import { advanceBase, type EarlierMerge } from './earlier-merges';
+
+/**
+ * A merge commits nothing, so git's history does not know of it. The log of operations says what each earlier merge
+ * brought, and the checkout says whether that is still there. For each file where it is, the base moves up to it.
+ *
+ *     base   merged   agent now   checkout now   result
+ *     x      x1       x2          x1             x2: the base moves to x1, so this is no conflict
+ *     x      x1       x1          x              x1: the user threw the merge away, so it is brought again
+ *     x      x1       x1          y              y stays, and is named as reworked
+ */
+interface AdvancedBase {
+  base: string;
+  /** Merged files whose lines the user has changed since, so that we cannot tell whether they kept the agent's work. */
+  reworked: string[];
+}
+
+type EarlierMerge = Pick<MergeEffect, 'work' | 'changes' | 'hookChanges'>;
+
+const MOST_MERGES_TRIED = 10;
+
+type Verdict = 'held' | 'gone' | 'reworked';
+
+/** Merges the earlier work once more. Where that changes nothing, the checkout still holds it. */
+function verdicts(
+  repo: ScratchRepo,
+  base: string,
+  ours: string,
+  earlier: readonly Change[],
+): (change: Change) => Verdict {
+  const paths = new Set(earlier.map(({ path }) => path));
+  const now = entriesIn(repo, { tree: ours }, [...paths]);
+  if (earlier.every(({ path, to }) => (now.get(path) ?? null) === to)) return () => 'held';
+  const { tree, conflicts } = mergeTrees(repo, { base, ours, theirs: editTree(repo, base, earlier) }, 'markers');
+  const changed = new Set(treeChanges(repo, ours, tree).map(({ path }) => path));
+  const reachesRenamedFile = [...changed].some((path) => !paths.has(path));
+  return ({ path, to }) => {
+    if (conflicts.includes(path)) return 'reworked';
+    return changed.has(path) || (reachesRenamedFile && to && !now.has(path)) ? 'gone' : 'held';
+  };
+}
+
+/** `merges` are oldest first. `ours` is the checkout as git would store it, and `head` its HEAD. */
+function advanceBase(
+  repo: ScratchRepo,
+  work: Pick<AgentWork, 'base' | 'forkedAt'>,
+  { ours, head }: { ours: string; head: string | undefined },
+  merges: readonly EarlierMerge[],
+): AdvancedBase {
+  const held = new Map<string, Change>();
+  const reworked = new Map<string, { change: Change; written: Change | undefined }>();
+  for (const merge of merges.slice(-MOST_MERGES_TRIED).reverse()) {
+    const all = merge.work ?? merge.changes;
+    const paths = all.map(({ path }) => path);
+    const inBase = entriesIn(repo, { tree: work.base }, paths);
+    // Where history has moved the base since, history knows better.
+    const earlier = all.filter(({ path, from }) => !held.has(path) && (inBase.get(path) ?? null) === from);
+    const verdictOf = verdicts(repo, work.base, ours, earlier);
+    // A file that a hook has formatted holds the work, though no longer line for line.
+    const formatted = new Map(merge.hookChanges?.map((change) => [change.path, change]));
+    const now = entriesIn(repo, { tree: ours }, [...formatted.keys()]);
+    for (const change of earlier) {
+      const { path } = change;
+      const verdict = formatted.get(path)?.to === (now.get(path) ?? null) ? 'held' : verdictOf(change);
+      if (verdict === 'held') held.set(path, change);
+      if (verdict === 'reworked' && !reworked.has(path)) {
+        reworked.set(path, {
+          change,
+          written: formatted.get(path) ?? merge.changes.find((other) => other.path === path),
+        });
+      }
+    }
+  }
+  for (const path of held.keys()) reworked.delete(path);
+  const committed = reworked.size ? committedVersions(repo, head, work.forkedAt) : new Set();
+  const wasCommitted = (change: Change | undefined): boolean =>
+    !!change?.to && committed.has(`${change.path} ${blobOf(change.to)}`);
+  const doubtful = [...reworked].filter(([, { change, written }]) => !wasCommitted(change) && !wasCommitted(written));
+  return {
+    base: editTree(repo, work.base, [...held.values(), ...[...reworked.values()].map(({ change }) => change)]),
+    reworked: doubtful.map(([path]) => path),
+  };
+}
 
 /** What becomes of a file in conflict: it is left as it is, gets the work's side, or gets git's markers. */
 type InConflict = 'leave' | 'theirs' | 'markers';

@@ -1,9 +1,17 @@
-import { type OpenStep, type Run, type RunStep, type Stage, type Story, storySlug } from '../../../domain/pipeline/run';
+import {
+  type OpenStep,
+  type Run,
+  type RunSettings,
+  type RunStep,
+  type Stage,
+  type Story,
+  storySlug,
+} from '../../../domain/pipeline/run';
 import type { Problem } from '../../../domain/refusal';
 import { listAll } from '../../../domain/text';
 import { candidatesFor } from './harnesses';
 import { begunCount, firstReady, landApproved, runningStories, startStories } from './picking';
-import { attemptOf, newWork } from './work';
+import { attemptOf, dropping, newWork } from './work';
 
 /** This folder is the whole pipeline as pure functions, with no clock and no I/O. Both engines run it and nothing else. */
 
@@ -112,4 +120,39 @@ export function next(run: Run): RunStep[] {
     const { stages: _records, work, ...story } = found;
     return { ...step, budget, run: brief, story, work };
   });
+}
+
+export function hasWork({ stories, settings }: Pick<Run, 'stories' | 'settings'>): boolean {
+  return stories.length ? stories.some(({ status }) => status !== 'passed') : settings.from !== null;
+}
+
+/** Ends a run that has no step left, or that was cancelled. A story that was under way keeps its place. */
+export function conclude(run: Run, now: number): Run {
+  const stories = run.stories.map(
+    (story): Story => (story.status === 'running' ? { ...story, status: 'pending' } : story),
+  );
+  const ending = hasWork(run) ? 'failed' : 'satisfied';
+  const status = run.status === 'cancelled' ? run.status : run.stop ? 'blocked' : ending;
+  return { ...run, stories, status, open: [], waitsUntil: null, endedAt: now };
+}
+
+interface Reopening {
+  settings: Partial<RunSettings>;
+  /** Where the branch stands, which a person may have added to. */
+  head: string;
+  retrySkipped: boolean;
+  now: number;
+}
+
+export function reopen(run: Run, { settings, head, retrySkipped, now }: Reopening): Run {
+  const retry = (story: Story): Story => ({
+    ...dropping(story, story.work?.commit),
+    status: 'pending',
+    attempts: 0,
+    author: null,
+    work: null,
+  });
+  const stories = run.stories.map((story) => (story.status === 'skipped' && retrySkipped ? retry(story) : story));
+  const fresh = { status: 'active', lease: run.lease + 1, errors: 0, stop: null, pushed: null, endedAt: null } as const;
+  return advance({ ...run, ...fresh, limited: {}, settings: { ...run.settings, ...settings }, head, stories }, now);
 }

@@ -1,7 +1,5 @@
-import * as v from 'valibot';
 import { newStory, type Story } from '../../../domain/pipeline/run';
 import { oneLine } from '../../../domain/text';
-import { fieldsText } from './fields-text';
 import { standingOf } from './status';
 
 export type Fields = Record<string, unknown>;
@@ -20,16 +18,15 @@ const SPELLINGS = {
   priority: ['priority'],
   wave: ['runsinwave'],
 };
+const PROGRESS = [...SPELLINGS.done, ...SPELLINGS.status];
 const PARTS = ['subtasks', 'tasks', 'children', 'checklist'];
 const CRITERION_TEXT = ['text', 'description', 'criterion', 'criteria', 'title', 'step', 'name'];
 /** The kinds of a dependency in beads that hold no story back. */
 const LOOSE_LINK = /^(parent-child|relate[sd]|discovered-from|supersedes|duplicates|tracks)/;
 const PRIORITY_WORDS = [/critical|urgent|highest|blocker/i, /high|must/i, /medium|normal|should/i, /low|could|nice/i];
 
-const FieldsSchema = v.custom<Fields>((value) => typeof value === 'object' && value !== null && !Array.isArray(value));
-
 export function isFields(value: unknown): value is Fields {
-  return v.is(FieldsSchema, value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** The keys of `fields` that are one of `spellings`, best first. */
@@ -99,7 +96,7 @@ export interface Entry {
 
 /** `passes: false` outweighs a `status` of done: a story is taken as done only where nothing says otherwise. */
 function progressOf(fields: Fields): Omit<Entry, 'story'> & Pick<Story, 'status'> {
-  const marks = valuesOf(fields, [...SPELLINGS.done, ...SPELLINGS.status]);
+  const marks = valuesOf(fields, PROGRESS);
   const isDone = !marks.includes('false') && marks.some((mark) => standingOf(mark) === 'done');
   const flag = keysFor(fields, SPELLINGS.leftOut).find((key) => standingOf(fieldsText(fields[key])) === 'done');
   const named = [...marks, ...valuesOf(fields, SPELLINGS.closedAs)].find((mark) => standingOf(mark) === 'left out');
@@ -112,7 +109,7 @@ function openPartOf(fields: Fields): string | undefined {
   const parts = keysFor(fields, [...SPELLINGS.criteria, ...PARTS]).flatMap((key) => fields[key]);
   const open = parts.filter(isFields).find((part) => {
     const { status, leftOutAs } = progressOf(part);
-    return keysFor(part, [...SPELLINGS.done, ...SPELLINGS.status]).length > 0 && status !== 'passed' && !leftOutAs;
+    return keysFor(part, PROGRESS).length > 0 && status !== 'passed' && !leftOutAs;
   });
   return open && oneLine(textField(open, CRITERION_TEXT) || fieldsText(open), 60);
 }
@@ -128,9 +125,7 @@ function paragraphsOf(value: unknown): string {
 
 /** Each field is resolved on its own, since one file mixes spellings. The id is empty where there is none. */
 export function entryOf(fields: Fields): Entry {
-  const used = new Set(
-    keysFor(fields, [...SPELLINGS.done, ...SPELLINGS.status, ...SPELLINGS.dependsOn, ...SPELLINGS.wave]),
-  );
+  const used = new Set(keysFor(fields, [...PROGRESS, ...SPELLINGS.dependsOn, ...SPELLINGS.wave]));
   const take = <T extends { length: number }>(spellings: string[], read: (value: unknown) => T): T | undefined => {
     const key = keysFor(fields, spellings).find((candidate) => read(fields[candidate]).length > 0);
     if (key !== undefined) used.add(key);
@@ -150,4 +145,15 @@ export function entryOf(fields: Fields): Entry {
   });
   const isDone = status === 'passed' && !remarks.leftOutAs;
   return { story, ...remarks, openPart: isDone ? openPartOf(fields) : undefined };
+}
+
+/** Any value of a PRD as an outline. Unlike JSON or YAML it escapes nothing, so an agent reads each text as it was written. */
+export function fieldsText(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return String(value ?? '').trim();
+  const lines = Object.entries(value).map(([key, inner]) => {
+    const text = fieldsText(inner).replaceAll('\n', '\n  ');
+    if (!text || Array.isArray(value)) return text && `- ${text}`;
+    return typeof inner === 'object' || text.includes('\n') ? `${key}:\n  ${text}` : `${key}: ${text}`;
+  });
+  return lines.filter(Boolean).join('\n');
 }

@@ -62,22 +62,16 @@ export function findStories(given: unknown, warnings: string[]): Found {
     return { items, rest: {} };
   }
   const document = isFields(given) ? tagged(given, warnings) : {};
-  const byContent = Object.entries(document).filter(([, value]) => itemsOf(value).some(looksLikeStory));
+  const byContent = Object.keys(document).filter((key) => itemsOf(document[key]).some(looksLikeStory));
   const places = [
     listUnder(document, STORY_LISTS),
     nestedStories(document, STORY_LISTS),
     listUnder(document, OTHER_LISTS),
     nestedStories(document, OTHER_LISTS),
-    {
-      items: byContent.flatMap(([, value]) => itemsOf(value)),
-      rest: without(
-        document,
-        byContent.map(([key]) => key),
-      ),
-    },
+    { items: byContent.flatMap((key) => itemsOf(document[key])), rest: without(document, byContent) },
   ];
   const found = places.find(({ items }) => items.length) ?? { items: [], rest: {} };
-  for (const [key] of byContent)
+  for (const key of byContent)
     if (isFields(found.rest) && key in found.rest)
       warnings.push(`"${key}" looks like more stories, which are not built.`);
   return found;

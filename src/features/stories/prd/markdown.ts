@@ -14,12 +14,10 @@ import {
   textOf,
   withPlainBoxes,
 } from './boxes';
-import { withDependencies } from './dependencies';
+import { type Written, withDependencies } from './dependencies';
 import type { Fields } from './fields';
-import { leftOutBy, leftOutSections } from './left-out';
-import { CRITERIA_LABEL, criteriaIn, hasBoxes, type Section, sectionsOf } from './sections';
+import { CRITERIA_LABEL, criteriaIn, hasBoxes, leftOutBy, leftOutSections, type Section, sectionsOf } from './sections';
 import { standingOf } from './status';
-import type { Written } from './story-names';
 import { wavesOf } from './waves';
 
 /**

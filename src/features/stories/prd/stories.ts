@@ -3,8 +3,7 @@ import { freeName } from '../../../domain/names';
 import type { Run, Story } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { listSome, oneLine } from '../../../domain/text';
-import { type Entry, entryOf, type Fields, isFields, textField } from './fields';
-import { fieldsText } from './fields-text';
+import { type Entry, entryOf, type Fields, fieldsText, isFields, textField } from './fields';
 import { findStories } from './find';
 
 /** Turns a parsed PRD, of any format, into stories. */
@@ -37,7 +36,8 @@ function fitted(fields: Fields, bytes: number, whose: string, warnings: string[]
   return Object.fromEntries(kept);
 }
 
-function withIds(source: string, stories: Story[]): Story[] {
+function withIds(source: string, entries: Entry[]): Story[] {
+  const stories = entries.map(({ story }) => story);
   const taken = new Set<string>();
   for (const { id } of stories) {
     if (taken.has(id)) throw bad(source, `has the id ${oneLine(id)} twice`, 'Give each story an id of its own.');
@@ -107,13 +107,7 @@ export function prdOf(source: string, document: unknown, warnings: string[] = []
   if (!items.length) throw bad(source, 'has no stories', 'List them under "stories", or as a Markdown checklist.');
   if (items.length > MAX_STORIES) throw bad(source, `has over ${MAX_STORIES} stories`, 'Split it.');
   const entries = items.map((item, at) => entryAt(source, item, at, warnings));
-  const all = linked(
-    withIds(
-      source,
-      entries.map(({ story }) => story),
-    ),
-    warnings,
-  );
+  const all = linked(withIds(source, entries), warnings);
   const leftOut = all.flatMap(({ id, title }, at) => {
     const { leftOutAs, unknownStatus, openPart } = entries[at] ?? {};
     if (openPart) warnings.push(oneLine(`${id} counts as done, though its part "${openPart}" is not.`));

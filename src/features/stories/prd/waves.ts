@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { parseJson } from '../../../domain/events';
+import type { Written } from './dependencies';
 import { fencesIn } from './fences';
-import type { Written } from './story-names';
 
 /** Which stories of a Markdown list may run side by side, where the list says so: by spec-kit's [P], or by Kiro's graph. */
 

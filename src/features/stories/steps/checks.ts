@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { runSuite } from '../../../core/checks/run-suite';
 import { treeOf } from '../../../data/git/commits';
@@ -6,9 +6,12 @@ import { scratchRepoIn } from '../../../data/git/merge/scratch';
 import { rewriteFiles } from '../../../data/git/trees/edit';
 import { finalLines } from '../../../data/os/command-output';
 import { duringScratch, makeFolder, remove } from '../../../data/os/files';
+import { configPath } from '../../../data/store/config';
+import { forgetProvided } from '../../../data/store/provided';
 import { CHECK_ORDER, type Checks } from '../../../domain/check';
 import type { Outcome } from '../../../domain/pipeline/run';
-import { lastPart } from '../../../domain/text';
+import { Refusal } from '../../../domain/refusal';
+import { lastLines, lastPart } from '../../../domain/text';
 import { suiteOfRun } from '../suite';
 import type { Job } from './job';
 
@@ -17,7 +20,7 @@ const IN_FEEDBACK = 1500;
 const IN_NOTE = 24_000;
 const FAILING_LINE = /^\s*(not ok\b|[✖✗×●] |FAIL(ED)?\b|--- FAIL|\d+\) |test .* FAILED|rspec )/;
 
-export interface Failure {
+interface Failure {
   check: keyof Checks;
   exitCode: number | null;
   headline: string;
@@ -25,18 +28,14 @@ export interface Failure {
 }
 
 /** What to check: a commit, or one with files rewritten on purpose. */
-export interface Trial {
+interface Trial {
   commit: string;
   /** For each path, how its text changes. */
   rewrites?: Map<string, (text: string) => string>;
 }
 
 /** Runs those of these checks that the run has, in a prepared copy. */
-export function failuresOf(
-  job: Job,
-  checks: readonly (keyof Checks)[],
-  { commit, rewrites }: Trial,
-): Promise<Failure[]> {
+function failuresOf(job: Job, checks: readonly (keyof Checks)[], { commit, rewrites }: Trial): Promise<Failure[]> {
   const { context, step, worktree, stop } = job;
   const { settings } = step.run;
   const chosen = checks.filter((check) => settings.checks[check]);
@@ -85,9 +84,7 @@ function failingTests(output: string): string {
       .replace(/\/\S*\/|\d[\d.]*\s?m?s\b|\d+[.:][\d.:]+|^\s*not ok \d+/g, '')
       .trim(),
   );
-  return createHash('sha1')
-    .update([...new Set(steady)].sort().join('\n'))
-    .digest('hex');
+  return hash('sha1', [...new Set(steady)].sort().join('\n'));
 }
 
 /** Runs every check. Gives the step's outcome if one failed. */
@@ -100,4 +97,45 @@ export async function failedChecks(job: Job, commit: string): Promise<Extract<Ou
   const tests = failures.find(({ check }) => check === 'test');
   const work = { failing: tests ? failingTests(tests.output) : null, output: isLong ? tell(IN_NOTE) : '' };
   return { is: 'failed', reason: tell(IN_FEEDBACK), work };
+}
+
+/** How a shell, make, npm and Python say that a check's own program is not there. */
+const NO_PROGRAM =
+  /: (command )?not found$|\] Error 12[67]$|No rule to make target|Missing script|^\S+: No module named/m;
+const NO_PACKAGE = /(?:ModuleNotFoundError: No module named|Cannot find (?:module|package)) ['"]([\w@][\w@/-]*)/;
+
+/** A package that the stories name may be one that they are to write. */
+function cannotRun({ exitCode, output }: Failure, wanted: string): boolean {
+  const [, lacking] = NO_PACKAGE.exec(output) ?? [];
+  return exitCode === 126 || exitCode === 127 || NO_PROGRAM.test(output) || (!!lacking && !wanted.includes(lacking));
+}
+
+/** Tries the checks before any agent is paid. Checks that run and fail are only a warning: a story may be meant to mend them. */
+export async function probe(job: Job): Promise<Outcome> {
+  const { context, step, worktree } = job;
+  const warnings: string[] = [];
+  // A resume may bring another `setup`, which the agents' worktree then needs too.
+  const failures = await failuresOf(job, CHECK_ORDER, { commit: step.work.commit }).catch((error) => {
+    forgetProvided(worktree.target);
+    throw error;
+  });
+  for (const failure of failures) {
+    const { check } = failure;
+    if (!cannotRun(failure, step.wanted ?? '')) {
+      warnings.push(`Before any story: ${failure.headline} No story passes until that is mended.`);
+      continue;
+    }
+    forgetProvided(worktree.target);
+    const { id, settings } = step.run;
+    throw new Refusal(
+      'check_cannot_run',
+      [`${failure.headline} It cannot run in a fresh clone.`, ...lastLines(failure.output, 6)].join('\n  '),
+      [
+        `That has only committed files, so no .venv or node_modules. Put a "setup" command that installs them, such as "npm ci", in ${configPath(context.root)}, and resume.`,
+        `Or name a command that works anywhere: \`mission-control goal resume ${id} --${check} COMMAND\`, with a path such as ${settings.project}/.venv/bin/pytest.`,
+        ...(settings.sandbox ? ['A sandbox sees such a path only if "sandbox.read" in that config names it.'] : []),
+      ].join('\n'),
+    );
+  }
+  return { is: 'probed', warnings };
 }

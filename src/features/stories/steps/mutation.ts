@@ -26,6 +26,10 @@ function pathsOf(cases: readonly TestCase[]): string[] {
   return [...new Set(cases.map(({ path }) => path))];
 }
 
+function keyOf({ path, start }: TestCase): string {
+  return `${path}\0${start}`;
+}
+
 function casesAt({ worktree }: Job, commit: string, paths: readonly string[]): TestCase[] {
   return paths.flatMap((path) => testCasesIn(path, worktree.fileAt(commit, path)));
 }
@@ -72,10 +76,9 @@ async function survivorsAmong(job: Job, commit: string, cases: readonly TestCase
 
 /** The tests that the story adds, or else all in the files that it updates. */
 function storyCases(job: Job, tests: string, testFiles: readonly string[]): TestCase[] {
-  const key = ({ path, start }: TestCase): string => `${path}\0${start}`;
-  const older = new Set(casesAt(job, job.step.work.base, testFiles).map(key));
+  const older = new Set(casesAt(job, job.step.work.base, testFiles).map(keyOf));
   const all = casesAt(job, tests, testFiles).filter(({ isSkipped }) => !isSkipped);
-  const added = all.filter((each) => !each.start || !older.has(key(each)));
+  const added = all.filter((each) => !each.start || !older.has(keyOf(each)));
   return added.length ? added : all;
 }
 
@@ -98,8 +101,8 @@ async function storyTestsLeftOut(job: Job, tests: string): Promise<string[]> {
 async function olderTestsLeftOut(job: Job, paths: readonly string[]): Promise<string[]> {
   const { base, commit } = job.step.work;
   if (!paths.length) return [];
-  const older = new Set(casesAt(job, base, paths).map(({ path, start }) => `${path}\0${start}`));
-  const kept = casesAt(job, commit, paths).filter(({ path, start }) => older.has(`${path}\0${start}`));
+  const older = new Set(casesAt(job, base, paths).map(keyOf));
+  const kept = casesAt(job, commit, paths).filter((each) => older.has(keyOf(each)));
   const survivors = await survivorsAmong(job, commit, kept);
   const output = survivors.length ? await outputWithBroken(job, base, survivors) : undefined;
   if (output === undefined) return [];
@@ -149,9 +152,9 @@ export async function findEvasion(job: Job, guard: Guard): Promise<Evasion | und
   const edited = touched.filter(({ how, path }) => how === 'M' && guard.isTest(path, tests)).map(({ path }) => path);
   if (edited.length && !(await passesWithOriginals(job, tests, edited)))
     return blame(`The tests pass only with the implementer's changes to ${listSome(edited)}.`);
-  const listed = (): string[] => entriesAt(worktree.path, base).map(pathOfEntry);
+  const modified = changed.filter(({ how }) => how === 'M').map(({ path }) => path);
   const isWide = settings.length > 0 || touched.some(({ how }) => how === 'A');
-  const older = isWide ? listed() : changed.filter(({ how }) => how === 'M').map(({ path }) => path);
+  const older = isWide ? entriesAt(worktree.path, base).map(pathOfEntry) : modified;
   const olderTests = older.filter((path) => isTestFile(path, () => worktree.fileAt(base, path)));
   const leftOut = touched.length ? await storyTestsLeftOut(job, tests) : [];
   if (!leftOut.length) leftOut.push(...(await olderTestsLeftOut(job, olderTests)));

@@ -1,4 +1,7 @@
+import { setupInputsOf } from '../../../core/checkout/setup-inputs';
+import { entriesAt } from '../../../data/git/commits';
 import { logError } from '../../../data/os/debug-log';
+import { readConfig } from '../../../data/store/config';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { Outcome, RunStep, Stage, StepResult } from '../../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../../domain/refusal';
@@ -7,12 +10,30 @@ import { fillPrompt } from '../prompts';
 import { jsonObjectsIn } from '../verdict';
 import { agentsOfStep, ask, canBeAdopted, endLeftovers, spendOfAgents } from './agent';
 import { judge, review } from './assess';
+import { probe } from './checks';
 import type { Job, StepContext } from './job';
 import { join, recheck } from './join';
-import { probe } from './probe';
-import { pushRun } from './push';
-import { checkOutWithPackages } from './set-up';
+import { push } from './push';
 import { implement, writeTests } from './write';
+
+/**
+ * Checks out the step's commit for its agent. A story in another worktree may have added a package, which this one must
+ * then install too. The set-up runs outside a sandbox here, so with one it gets no code that an agent wrote.
+ */
+async function checkOutWithPackages({ context: { root }, step, worktree, tag, stop }: Job): Promise<void> {
+  const { parallel, sandbox } = step.run.settings;
+  const { base, commit, conflicts } = step.work;
+  const { setup, setupInputs } = readConfig(root);
+  const inputsAt = (at: string): string => setupInputsOf(entriesAt(worktree.path, at), setupInputs) ?? at;
+  const isWriting = step.stage === 'tests' || step.stage === 'implement';
+  const mayBeStale = setup && isWriting && parallel > 1 && !sandbox && !conflicts.length;
+  if (mayBeStale && inputsAt(worktree.preparedAt() ?? step.run.base) !== inputsAt(base)) {
+    // If a story has broken the set-up, its checks fail, and that is for its implementer to mend.
+    await worktree.prepareAt(base, { root, stop, tag }).catch((error) => logError('running the set-up again', error));
+  }
+  stop.throwIfAborted();
+  worktree.checkOut(commit);
+}
 
 async function plan(job: Job): Promise<Outcome> {
   const { step } = job;
@@ -28,10 +49,6 @@ async function plan(job: Job): Promise<Outcome> {
     throw new Refusal('bad_prd', `${source} has a story with no acceptance criteria.`, 'A resume plans afresh.');
   // A planner cannot declare a story done.
   return { is: 'planned', stories: stories.map((story) => ({ ...story, status: 'pending' })) };
-}
-
-function push({ step, worktree, context: { root, progress }, stop, remote }: Job): Promise<Outcome> {
-  return pushRun(step, worktree.target.project, remote, { root, progress, stop });
 }
 
 const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {

@@ -1,29 +1,33 @@
-import { type LandingContext, reachOf } from '../../../core/landing/context';
+import { reachOf } from '../../../core/landing/context';
 import { madeByUser, ourBranches } from '../../../core/landing/others-commits';
 import { pushBranch } from '../../../core/landing/push';
 import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
 import { inspectTarget } from '../../../data/git/repo';
 import { freeBranchAmong, freeName } from '../../../domain/names';
-import type { Outcome, RunStep } from '../../../domain/pipeline/run';
+import type { Outcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { plural } from '../../../domain/text';
 import { suiteOfRun } from '../suite';
+import type { Job } from './job';
 
-/** Pushes a run's branch, from `folder`: the project, or a Temporal worker's clone. `remote` is a name or a URL. */
-export async function pushRun(
-  { run }: RunStep,
-  folder: string,
-  remote: string,
-  context: LandingContext,
-): Promise<Outcome> {
+/** Pushes a run's branch, from the project or a Temporal worker's clone. */
+export async function push({
+  step: { run },
+  worktree,
+  remote,
+  stop,
+  context: { root, progress },
+}: Job): Promise<Outcome> {
+  const folder = worktree.target.project;
+  const context = { root, progress, stop };
   const { id, base, head, settings } = run;
   const named = urlsOf(folder, remote, 'push');
   const urls = named.length ? named : [remote];
   const [[url = ''], reach] = [urls, reachOf(context)];
   const tips = await remoteBranches(folder, urls, reach);
   const repo = inspectTarget(folder);
-  const byUser = madeByUser(folder, ourBranches(context.root, repo));
+  const byUser = madeByUser(folder, ourBranches(root, repo));
   // A remote with no branch yet is there to get the whole project.
   const unpublished = (): number => {
     const lacking = new Set(lackingCommits(folder, [...tips.values()]));
@@ -47,7 +51,7 @@ export async function pushRun(
   const earlier = freeName(run.branch, (name) => tips.has(name) && !isOurs(tips.get(name)));
   const branch = tips.has(earlier) ? earlier : freeBranchAmong([...tips.keys()], run.branch);
   const from = tips.get(branch) ?? null;
-  const suite = suiteOfRun(context.root, settings);
+  const suite = suiteOfRun(root, settings);
   if (from !== head) await pushBranch(repo, { remote, urls, branch, commit: head, from }, suite, context);
   const as = branch === run.branch ? '' : ` as ${branch}, since its name is taken there`;
   return { is: 'pushed', ok: true, message: `${run.branch} is on ${settings.remote}${as}.` };

@@ -72,8 +72,9 @@ function contextOf({ context, step, worktree }: Job): [string, string][] {
 export async function implement(job: Job): Promise<Outcome> {
   const { step, worktree } = job;
   const { work } = step;
-  const values = (): Record<string, string> => ({ tests: listSome(work.testFiles), feedback: feedbackOf(job) });
-  const answer = await ask(job, () => implementPrompt(step, values(), contextOf(job)));
+  const answer = await ask(job, () =>
+    implementPrompt(step, { tests: listSome(work.testFiles), feedback: feedbackOf(job) }, contextOf(job)),
+  );
   const { failure } = answer;
   if (failure?.is === 'broken') return failure;
   const { commit, touchedPrd } = commitWork(job, answer.agent, subjectOf(job, 'code'));

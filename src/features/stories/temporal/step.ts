@@ -81,18 +81,8 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
       if (cost !== told) link.report(cost);
       told = cost;
     };
-    const result = await perform(step, {
-      context,
-      worktree,
-      remote: url,
-      logs,
-      tag,
-      stop,
-      withLease,
-      budget,
-      noteCost,
-      adopts: false,
-    });
+    const given = { context, worktree, remote: url, logs, tag, stop, withLease, budget, noteCost, adopts: false };
+    const result = await perform(step, given);
     const commits = commitsIn(result.outcome);
     if (commits.length) await send(exchange, commits);
     return result;

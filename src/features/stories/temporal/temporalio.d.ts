@@ -20,7 +20,6 @@ declare module '@temporalio/client' {
   }
   export class Client {
     constructor(options: { connection: Connection; namespace: string });
-    connection: Connection;
     workflow: {
       start(
         type: string,

@@ -8,12 +8,19 @@ import { startJob } from '../../../data/os/jobs';
 import { connectToChild, hangUp } from '../../../data/os/rpc';
 import { bundlePath } from '../../../data/store/paths';
 import { setUpWorkspace } from '../../../data/store/workspace';
-import type { RunStep, StepResult } from '../../../domain/pipeline/run';
-import { addCost } from '../../../domain/pipeline/run';
+import { addCost, type RunStep, type StepResult } from '../../../domain/pipeline/run';
 import { oneLine } from '../../../domain/text';
 import { runnerEnvironment } from '../../automation/runner/presence';
-import { load, sdkFolder } from './sdk';
-import { connectionTo, requireServer, type Server, serverOf, withClient, withDeadline } from './server';
+import {
+  connectionTo,
+  load,
+  requireServer,
+  type Server,
+  sdkFolder,
+  serverOf,
+  withClient,
+  withDeadline,
+} from './server';
 import type { StepCalls, WorkerCalls } from './step';
 
 const HEARTBEAT_MS = 1000;
