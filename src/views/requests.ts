@@ -34,8 +34,9 @@ export async function apply(
   request: Request,
   approved?: Plan,
   uses = approved ? (asking.of(ui).question.uses ?? []) : [],
-): Promise<Reply> {
-  const show = (text: string): void => ui.set({ jobs: new Map(ui.state.jobs).set(request, text) });
+): Promise<Reply & { isWaiting: boolean }> {
+  const [own, { presses }] = [{}, ui.state];
+  const show = (text: string): void => ui.set({ jobs: new Map(ui.state.jobs).set(own, text) });
   show(`${describe(ui, request)}…`);
   const reply = await ui.dispatch.apply(
     request,
@@ -46,8 +47,9 @@ export async function apply(
   );
   if (uses.length && hasUsedText(request.action, reply)) ui.feed.dropNotes(uses);
   ui.feed.refresh();
-  ui.set({ jobs: new Map([...ui.state.jobs].filter(([job]) => job !== request)) });
-  return reply;
+  ui.set({ jobs: new Map([...ui.state.jobs].filter(([job]) => job !== own)) });
+  // A dialog that opened while the user types something else would take those keys for its answer.
+  return { ...reply, isWaiting: ui.state.presses === presses && !ui.state.dialog };
 }
 
 /** Shows how an action went. A result of several lines that does not fit goes to the pager, unless a dialog is open. */

@@ -22,9 +22,9 @@ const NAME: Field<'name'> = {
 const MODEL: Field<'model'> = { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' };
 
 /** Selects the agent that an action has just made. */
-function selecting(ui: Ui, { data }: Outcome, isWaiting: boolean): void {
+function selecting(ui: Ui, { data }: Outcome): void {
   const name = data?.name ?? data?.agent;
-  if (isWaiting && typeof name === 'string') selectWhenShown(ui, agentHere(ui, name));
+  if (typeof name === 'string') selectWhenShown(ui, agentHere(ui, name));
 }
 
 export function spawnForm(ui: Ui): Form<Inputs['spawn']> {

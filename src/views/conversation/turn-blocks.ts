@@ -46,7 +46,7 @@ function toolBlock(message: Message, mark: Span, aside: Line, { agent, home }: T
   });
 }
 
-export function promptBlocks(text: string, cause?: string | null): Block[] {
+function promptBlocks(text: string, cause?: string | null): Block[] {
   return hangingBlocks([span('» ', 'accent')], textBlocks(cause ? `(${cause}) ${text}` : text.trimEnd(), 'strong'));
 }
 

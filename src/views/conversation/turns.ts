@@ -12,7 +12,7 @@ export const PANES = ['conversation', 'detail', 'commits'] as const;
 export type PaneName = (typeof PANES)[number];
 
 /** A position in the conversation. It names a turn and not a section, since older turns are read later. */
-export interface Spot extends Omit<Position, 'section'> {
+interface Spot extends Omit<Position, 'section'> {
   turn: number | null;
 }
 

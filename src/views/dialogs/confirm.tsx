@@ -14,12 +14,9 @@ function requestOf({ action, input, workspace }: Question): Request {
 
 async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Promise<void> {
   ui.set({ dialog: null });
-  const { presses } = ui.state;
   const reply = await apply(ui, requestOf(question), plan);
-  // A dialog that opened while the user types something else would take those keys for its answer.
-  const isWaiting = ui.state.presses === presses && !ui.state.dialog;
-  if (reply.outcome) question.done?.(isWaiting);
-  if (reply.problem?.code !== 'plan_changed' || !isWaiting) return report(ui, question, reply);
+  if (reply.outcome) question.done?.(reply.isWaiting);
+  if (reply.problem?.code !== 'plan_changed' || !reply.isWaiting) return report(ui, question, reply);
   ask(ui, { ...question, final: true });
   ui.say('Something changed after the preview, so nothing was done. This is the new plan.');
 }
@@ -59,8 +56,7 @@ function answer(ui: Ui, more: Choices): void {
 }
 
 function replan(ui: Ui, more: Choices): void {
-  const { question } = asking.of(ui);
-  void loadPlan(ui, withChoices(question, more));
+  void loadPlan(ui, withChoices(asking.of(ui).question, more));
 }
 
 function selectedFile(ui: Ui): PlanFile | undefined {
@@ -72,7 +68,7 @@ function selectedFile(ui: Ui): PlanFile | undefined {
 function toggleFile(ui: Ui, list: 'keep' | 'path'): void {
   const file = selectedFile(ui);
   const path = `${file?.root}/${file?.path}`;
-  const paths = choicesOf(asking.of(ui).question)[list] ?? [];
+  const paths = choicesOf(ui)[list] ?? [];
   replan(ui, { [list]: paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path] });
 }
 
@@ -81,7 +77,7 @@ function isRollback(ui: Ui): boolean {
 }
 
 function isWholeRollback(ui: Ui): boolean {
-  const { filesOnly, conversationOnly } = choicesOf(asking.of(ui).question);
+  const { filesOnly, conversationOnly } = choicesOf(ui);
   return isRollback(ui) && !filesOnly && !conversationOnly;
 }
 

@@ -5,9 +5,10 @@ import type { Outcome } from '../../domain/plan';
 import { problemOf, problemText } from '../../domain/refusal';
 import type { ActionName, Inputs, Request } from '../../domain/request';
 import type { Place } from '../keys';
-import { gap, type Line, pad, spaced, span } from '../parts/line';
+import { type Line, pad, spaced, span } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts/typing';
+import { hanging } from '../parts/wrapping';
 import { apply, handOver, report } from '../requests';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
 import { ask } from './confirm';
@@ -46,8 +47,8 @@ export interface Form<Values = never> {
   steers?: boolean;
   /** A request with a `verb` shows its plan first. With none, the form has done its work itself. */
   request(values: Values): Request | Question | undefined;
-  /** Its action has succeeded. `isWaiting` is false if the user has pressed a key since. */
-  done?(ui: Ui, outcome: Outcome, isWaiting: boolean): void;
+  /** Its action has succeeded, and the user has pressed no key since. */
+  done?(ui: Ui, outcome: Outcome): void;
 }
 
 /** An action's input as a form has it, where the lists among it are each typed as one text. */
@@ -127,7 +128,6 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
     if (text.trim()) values[name] = kind === 'switch' || text;
   }
   ui.set({ dialog: null });
-  const { presses } = ui.state;
   const release = (): void => save(ui, filled, { isOpen: false, isFinished: true });
   // Where all repos are shown, an agent can be typed as the grid has it.
   const named = ui.state.data.agents.find(({ label }) => label === values.agent);
@@ -141,10 +141,9 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   }
   const reply = await apply(ui, request, undefined, uses);
   report(ui, request, reply);
-  const isWaiting = ui.state.presses === presses && !ui.state.dialog;
-  if (reply.outcome) form.done?.(ui, reply.outcome, isWaiting);
+  if (reply.outcome && reply.isWaiting && !ui.state.dialog) form.done?.(ui, reply.outcome);
   if (hasUsedText(request.action, reply)) return;
-  if (!reply.problem || !isWaiting) return release();
+  if (!reply.problem || !reply.isWaiting) return release();
   filling.reset(ui, { ...filled, at: 0 });
   ui.set({ dialog: FORM });
 }
@@ -265,7 +264,7 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
   const blocks = fields.map((field, index) => {
     const label = index === at ? span(`▸ ${field.label}`, 'accent') : span(`  ${field.label}`);
     const lines = valueLines(field, texts[index] ?? typed(''), index === at, room.width - column, rows);
-    return lines.map((line, row): Line => [...(row ? [gap(column)] : pad([label], column)), ...line]);
+    return hanging(pad([label], column), lines);
   });
   const lines = blocks.flat();
   const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);

@@ -4,10 +4,6 @@ import { asking, type Choices, canResolve, choicesOf } from './question';
 
 type Choose = (ui: Ui, more: Choices) => void;
 
-function inputOf(ui: Ui): Choices {
-  return choicesOf(asking.of(ui).question);
-}
-
 function isLanding(ui: Ui): boolean {
   const { question, plan } = asking.of(ui);
   return question.editMessage !== undefined && !plan?.data?.resolving;
@@ -42,28 +38,28 @@ export function landingChoices(replan: Choose, answer: Choose): Binding[] {
     },
     {
       keys: ['p'],
-      label: (ui) => (inputOf(ui).pr ? 'commit here' : 'pull request'),
+      label: (ui) => (choicesOf(ui).pr ? 'commit here' : 'pull request'),
       help: 'Land it as a pull request, or as a commit in your checkout',
       when: (ui) => asking.of(ui).question.editMessage !== undefined,
       run(ui): void {
-        const { pr } = inputOf(ui);
+        const { pr } = choicesOf(ui);
         // The agent stays for what the request's reviewers will ask.
         replan(ui, { pr: !pr, commit: !!pr, resolve: !!pr, rm: !!pr });
       },
     },
     {
       keys: ['a'],
-      label: (ui) => (inputOf(ui).rm ? 'keep agent' : 'remove agent'),
+      label: (ui) => (choicesOf(ui).rm ? 'keep agent' : 'remove agent'),
       help: 'Keep the agent after a landing, or remove it',
       when: isLanding,
-      run: (ui) => replan(ui, { rm: !inputOf(ui).rm }),
+      run: (ui) => replan(ui, { rm: !choicesOf(ui).rm }),
     },
     {
       keys: ['s'],
-      label: (ui) => (inputOf(ui).check ? 'skip checks' : 'run checks'),
+      label: (ui) => (choicesOf(ui).check ? 'skip checks' : 'run checks'),
       help: 'Land it without the checks, or with them',
       when: (ui) => isLanding(ui) && ui.state.data.checks.commands.length > 0,
-      run: (ui) => replan(ui, { check: !inputOf(ui).check }),
+      run: (ui) => replan(ui, { check: !choicesOf(ui).check }),
     },
   ];
 }

@@ -1,7 +1,7 @@
 import type { Plan } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
 import type { Inputs, Request } from '../../domain/request';
-import { Slice } from '../ui';
+import { Slice, type Ui } from '../ui';
 
 /** An action that shows its plan before it goes ahead. */
 export type Question = Request & Wording;
@@ -24,8 +24,8 @@ interface Wording {
 /** What the keys of a preview can change in a request. */
 export type Choices = Partial<Omit<Inputs['rollback'] & Inputs['merge'], 'agent' | 'others' | 'turn'>>;
 
-export function choicesOf({ input }: Question): Choices {
-  return input as Choices;
+export function choicesOf(ui: Ui): Choices {
+  return asking.of(ui).question.input as Choices;
 }
 
 export function withChoices(question: Question, choices: Choices): Question {

@@ -69,13 +69,6 @@ function messageOwner(
   return { draft: `commit of ${goal}`, title: `Commit message for ${goal}` };
 }
 
-/** With the commit message that the user wrote for a landing that did not come about. */
-export function withKeptMessage(ui: Ui, question: Question): Question {
-  const draft = draftOf(ui, messageOwner(ui, question));
-  if (!draft?.isFinished) return question;
-  return { ...withChoices(question, { message: draft.values.message }), uses: [draft.id] };
-}
-
 function messageForm(ui: Ui, question: Question, plan: Plan): Form<{ message: string }> {
   const initial = String(plan.data?.commitMessage);
   return {
@@ -86,13 +79,14 @@ function messageForm(ui: Ui, question: Question, plan: Plan): Form<{ message: st
   };
 }
 
-export function landingQuestion(ui: Ui, request: Request<'merge' | 'goal merge'>): Question {
-  return {
-    ...request,
-    verb: 'land',
-    final: true,
-    editMessage: (asked, plan) => openForm(ui, messageForm(ui, asked, plan)),
-  };
+/** It offers the commit message that the user wrote for a landing that did not come about. */
+export function askToLand(ui: Ui, request: Request<'merge' | 'goal merge'>, done?: Question['done']): void {
+  const editMessage: Question['editMessage'] = (asked, plan) => openForm(ui, messageForm(ui, asked, plan));
+  const question: Question = { ...request, verb: 'land', final: true, editMessage, done };
+  const isOfSeveral = request.action === 'merge' && request.input.others?.length;
+  const draft = isOfSeveral ? undefined : draftOf(ui, messageOwner(ui, request));
+  if (!draft?.isFinished) ask(ui, question);
+  else ask(ui, { ...withChoices(question, { message: draft.values.message }), uses: [draft.id] });
 }
 
 function land(ui: Ui, selected: FeedAgent): void {
@@ -101,11 +95,7 @@ function land(ui: Ui, selected: FeedAgent): void {
   if (!areTogether(ui, agent, rest)) return;
   const others = rest.map(({ name }) => name);
   const input = { others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true };
-  const question: Question = {
-    ...landingQuestion(ui, about(agent, 'merge', input)),
-    done: () => marked.length && marking.set(ui, { agents: [] }),
-  };
-  ask(ui, others.length ? question : withKeptMessage(ui, question));
+  askToLand(ui, about(agent, 'merge', input), () => marked.length && marking.set(ui, { agents: [] }));
 }
 
 export const LANDING: Binding[] = [

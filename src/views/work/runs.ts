@@ -2,8 +2,7 @@ import type { Goal } from '../../domain/automation/items';
 import type { StoryView } from '../../domain/pipeline/story-view';
 import type { Request } from '../../domain/request';
 import { type Act, confirming, type Row } from '../board/rows';
-import { ask } from '../dialogs/confirm';
-import { landingQuestion, withKeptMessage } from '../landing/keys';
+import { askToLand } from '../landing/keys';
 import { apply, report } from '../requests';
 
 /** Its engine is started by the runner, so with no runner nothing drives it. */
@@ -26,10 +25,7 @@ function resuming(id: number, retrySkipped: boolean): Act {
 
 function landing({ id, status }: Goal): Act {
   const input = { id, commit: true, check: true, resolve: true, rm: status === 'satisfied' };
-  return {
-    label: 'land',
-    run: (ui) => ask(ui, withKeptMessage(ui, landingQuestion(ui, { action: 'goal merge', input }))),
-  };
+  return { label: 'land', run: (ui) => askToLand(ui, { action: 'goal merge', input }) };
 }
 
 /** What the keys do to a run, on its own row and on those of its stories. */
