@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { bisectTurns } from '../core/checks/bisect';
+import { bisectTurns } from '../core/checks/search';
 import { interruptible } from '../data/os/interruption';
 import { loadAgent } from '../data/store/workspace';
 import { defineAction } from './action';

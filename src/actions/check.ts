@@ -1,7 +1,7 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { cancelChecks, checkAgent } from '../core/checks/check-agent';
-import { lastPassingTurn } from '../core/checks/last-passing';
+import { lastPassingTurn } from '../core/checks/search';
 import { requireCommands, suiteOf } from '../core/checks/suite';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { sendFailure } from '../core/runtime/send-failure';

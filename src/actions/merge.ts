@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { LandingContext } from '../core/landing/context';
 import { type LandOptions, landAgent, waitForRest } from '../core/landing/land';
-import { requireWorktrees } from '../core/work/agent-worktrees';
+import { requireWorktrees } from '../core/work/agent-work';
 import { interruptible } from '../data/os/interruption';
 import { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';

@@ -1,7 +1,7 @@
 import { type LandOptions, landAgent } from '../../core/landing/land';
 import { adoptCommits, withAdoptedCommits } from '../../core/lifecycle/adopt-commits';
 import { removeAgent } from '../../core/lifecycle/remove';
-import { requireWorktrees } from '../../core/work/agent-worktrees';
+import { requireWorktrees } from '../../core/work/agent-work';
 import { interruptible } from '../../data/os/interruption';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';

@@ -2,7 +2,14 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readBranches } from '../../data/git/branches';
 import { isAncestor } from '../../data/git/commits';
-import { OPERATION_FILES, SPARSE_PATTERNS, STATE_FILES } from '../../data/git/git-state';
+import {
+  dropStash,
+  OPERATION_FILES,
+  readStash,
+  SPARSE_PATTERNS,
+  STATE_FILES,
+  storeStash,
+} from '../../data/git/git-state';
 import {
   intendToAdd,
   reapplySparsePatterns,
@@ -13,7 +20,6 @@ import {
 import { reviveBlobs, reviveObjects } from '../../data/git/kept-objects';
 import { attachHead, deleteRef, detachHead, setRef } from '../../data/git/refs';
 import { readHead } from '../../data/git/repo';
-import { dropStash, readStash, storeStash } from '../../data/git/stash';
 import { moveSubmodule } from '../../data/git/submodule';
 import { makeFolder, remove } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';

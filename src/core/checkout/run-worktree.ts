@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { commitIndex } from '../../data/git/commit';
-import { fileAt } from '../../data/git/commits';
-import { type FileChange, fileChanges, patchBetween } from '../../data/git/diffs';
+import { type FileChange, fileAt, fileChanges, patchBetween } from '../../data/git/commits';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { stageAll } from '../../data/git/index-entries';
 import { holdersOf } from '../../data/git/refs';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIndex, SPARSE_PATTERNS } from '../../data/git/git-state';
+import { isPresent } from '../../data/git/repo';
 import { changesBetween } from '../../data/git/trees/compare';
 import { previewOf } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
-import type { Tree } from '../../data/git/trees/tree';
 import { logError, orLog } from '../../data/os/debug-log';
 import { duringScratch } from '../../data/os/files';
 import { isAlive, refOf } from '../../data/os/processes';
@@ -147,13 +147,11 @@ export async function checkAgent(
   const history = new CheckHistory(agent);
   const newest = point === undefined ? history.ledger.at(-1) : undefined;
   const checkpoint = newest ?? requireCheckpoint(agent, history.ledger, point ?? null);
-  const isThere = ({ root, target }: Tree): boolean =>
-    !target || [join(root, '.git'), target.gitDir].every((path) => existsSync(path));
   const isAtRest = (): boolean => {
     const { inTurn, status } = viewAgent(agent);
     return !(inTurn && isUnderWay(status));
   };
-  const run = newest && history.sources.every(isThere) && isAtRest() ? checkPresent : checkCheckpoint;
+  const run = newest && agent.spec.targets.every(isPresent) && isAtRest() ? checkPresent : checkCheckpoint;
   const check = (within: CheckContext): Promise<Checked> => run(history, checkpoint, request, within);
   return { ...(await whileChecking(agent, checkpoint.turn, context, check)), checkpoint };
 }

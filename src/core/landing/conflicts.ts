@@ -12,8 +12,7 @@ import type { Target } from '../../domain/agent';
 import type { Change } from '../../domain/checkpoint';
 import type { Conflict } from '../../domain/conflict';
 import { messageOf } from '../../domain/refusal';
-import { agentWork } from '../work/agent-work';
-import { projectOf, worktreesOf } from '../work/agent-worktrees';
+import { agentWork, projectOf, worktreesOf } from '../work/agent-work';
 import { earlierMerges } from '../work/merge/preview';
 import { trialMerge } from '../work/merge/trial-merge';
 

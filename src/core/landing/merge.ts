@@ -25,7 +25,7 @@ import { requireFeasible } from '../checkout/tree-plan';
 import { requireFinished } from '../history/journal';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
-import { projectOf, requireWorktrees } from '../work/agent-worktrees';
+import { projectOf, requireWorktrees } from '../work/agent-work';
 import {
   type MergeOptions,
   type MergePreview,

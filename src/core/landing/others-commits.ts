@@ -3,12 +3,13 @@ import { allBranches } from '../../data/git/branches';
 import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
+import { isPresent } from '../../data/git/repo';
 import { readSpecFile } from '../../data/store/spec';
 import { trashRows } from '../../data/store/trash-index';
 import { allAgents } from '../../data/store/workspace';
 import type { Target } from '../../domain/agent';
 import { isRunBranch } from '../../domain/names';
-import { type History, isPresent } from '../work/agent-work';
+import type { History } from '../work/agent-work';
 
 /**
  * Tells an agent's commits from other people's that the remote's base lacks, so that a push has none of theirs. Where

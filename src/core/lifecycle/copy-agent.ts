@@ -3,7 +3,7 @@ import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
-import { readHead, requirePresent } from '../../data/git/repo';
+import { isPresent, readHead, requirePresent } from '../../data/git/repo';
 import { dropUnneeded } from '../../data/git/trees/sharing';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
@@ -31,7 +31,6 @@ import { ignoredRef, snapshotRef, takeCheckpoint } from '../record/checkpoint';
 import { gitStateAt } from '../record/git-record';
 import { withRecording } from '../record/recording';
 import { addToManifest } from '../record/sessions';
-import { isPresent } from '../work/agent-work';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
 

@@ -6,7 +6,7 @@ import { command } from '../../domain/command';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { agentsWithSpec } from '../fleet/specs';
-import { worktreesOf } from '../work/agent-worktrees';
+import { worktreesOf } from '../work/agent-work';
 
 /** An agent that could no longer work or land if a folder went. */
 interface Dependent {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isPresent } from '../../data/git/repo';
 import { newFiles } from '../../data/git/status';
 import { logError } from '../../data/os/debug-log';
 import { diskUse, linkStatOf } from '../../data/os/files';
@@ -24,8 +25,7 @@ import { queuedMessages } from '../record/inbox';
 import { withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import { stopAgent } from '../runtime/control';
-import { isPresent } from '../work/agent-work';
-import { worktreesOf } from '../work/agent-worktrees';
+import { worktreesOf } from '../work/agent-work';
 import { previewMerge } from '../work/merge/preview';
 import { foldersOf, inUseProblem } from './dependents';
 import { moveToTrash } from './trash/move';

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { readBranches } from '../../data/git/branches';
-import { gitStateStamp, readIndex, readReflog, readStateFiles } from '../../data/git/git-state';
+import { gitStateStamp, readIndex, readReflog, readStash, readStateFiles } from '../../data/git/git-state';
 import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects';
-import { readStash } from '../../data/git/stash';
 import { targetTree } from '../../data/git/trees/tree';
 import { readIfKnown, readIfSound, writeDocument } from '../../data/os/documents';
 import { readDetail, saveDetail } from '../../data/store/details';

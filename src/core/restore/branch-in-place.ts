@@ -10,7 +10,7 @@ import { pointName } from '../../domain/timeline';
 import { requireCheckpoint } from '../fleet/points';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
-import { worktreesOf } from '../work/agent-worktrees';
+import { worktreesOf } from '../work/agent-work';
 import type { FileChoice } from '../work/file-choice';
 import type { RestoreRequest } from './rollback';
 

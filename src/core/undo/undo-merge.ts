@@ -21,7 +21,7 @@ import { type ProposedChange, takeBack } from '../checkout/proposed-change';
 import { fingerprintOf, planTree, requireFeasible, type TreePlan } from '../checkout/tree-plan';
 import { writeToProject } from '../landing/write-merge';
 import { withRecording } from '../record/recording';
-import { projectOf, worktreesOf } from '../work/agent-worktrees';
+import { projectOf, worktreesOf } from '../work/agent-work';
 import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from '../work/file-choice';
 import { asNewWork, indexFiles } from '../work/merge/preview';
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { basename, join } from 'node:path';
-import { PackTogether } from '../../data/git/trees/pack-together';
 import * as packing from '../../data/git/trees/packing';
+import { PackTogether } from '../../data/git/trees/sharing';
 import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';

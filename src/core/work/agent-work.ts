@@ -1,12 +1,11 @@
 import { existsSync, readlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { SPARSE_PATTERNS } from '../../data/git/git-state';
-import { baseTree, beforeOwnCommits, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
+import { baseTree, beforeOwnCommits, findTakenIn, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
-import { findTakenIn } from '../../data/git/merge/taken-in';
-import { headOf, readHead } from '../../data/git/repo';
+import { headOf, inspectTarget, isPresent, readHead } from '../../data/git/repo';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree, ignoredIn } from '../../data/git/trees/edit';
 import { realPath } from '../../data/os/files';
@@ -61,10 +60,6 @@ interface Worktree extends StoredCheckout {
   head: string | undefined;
   /** Those of `paths` that are on its disk, although `tree` lacks them. */
   hidden(paths: string[]): Set<string>;
-}
-
-export function isPresent({ path, gitDir }: Target): boolean {
-  return existsSync(join(path, '.git')) && existsSync(gitDir);
 }
 
 /** Makes those of `changes` in the tree `id` that start from what it holds. */
@@ -230,4 +225,22 @@ export function agentWork(
     others,
     began: { commit: start, projectBranch: branchBegunOn(agent, target) },
   };
+}
+
+export function worktreesOf(agent: LoadedAgent): Target[] {
+  return agent.spec.targets.filter(({ owned }) => owned);
+}
+
+export function projectOf({ project, store }: Target): Target {
+  return { ...inspectTarget(project), store };
+}
+
+export function requireWorktrees(agent: LoadedAgent): Target[] {
+  const worktrees = worktreesOf(agent);
+  if (worktrees.length) return worktrees;
+  const [shared] = agent.spec.targets;
+  const [message, hint] = shared
+    ? [`works in ${shared.path} itself, so its work is already there.`, 'Review it there with git.']
+    : ['has no target.', `Its files are in ${agent.dir}.`];
+  throw new Refusal('nothing_to_merge', `${agent.name} ${message}`, hint);
 }

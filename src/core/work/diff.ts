@@ -1,17 +1,21 @@
 import { existsSync } from 'node:fs';
 import { withScratchRepo } from '../../data/git/merge/scratch';
 import { readableTree } from '../../data/git/merge/working-form';
-import { type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { isPresent } from '../../data/git/repo';
+import { changesBetween, type FileStat, patchBetween, statsBetween } from '../../data/git/trees/compare';
+import { editTree } from '../../data/git/trees/edit';
 import { withPreview, withPreviews } from '../../data/git/trees/preview';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
+import { readTimeline } from '../../data/store/audit-tail';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { type Checkpoint, type Point, stateAt, type TreeState, turnBase } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { pointName } from '../../domain/timeline';
+import { intervalsAlong } from '../authorship/intervals';
+import { Judge, pathHistories } from '../authorship/judge';
 import { requireCheckpoint } from '../fleet/points';
-import { agentWork, isPresent } from './agent-work';
-import { workBetween } from './work-between';
+import { agentWork } from './agent-work';
 
 /** What an agent changed in one of its folders. */
 export interface TreeDiff {
@@ -31,10 +35,18 @@ function diffOf(tree: Tree, from: TreeState, to: TreeState): TreeDiff {
   };
 }
 
-function diffBetween(agent: LoadedAgent, real: Tree, index: number, [from, to]: [Checkpoint, Checkpoint]): TreeDiff[] {
+/** What an agent changed in one tree between two checkpoints. In a shared target, files that only others touched are left out. */
+function diffBetween(agent: LoadedAgent, real: Tree, index: number, first: Checkpoint, last: Checkpoint): TreeDiff[] {
+  const { ledger } = agent;
+  const [from, to] = [stateAt(ledger, first, index), stateAt(ledger, last, index)];
+  if (!from || !to) return [];
   return withPreview(real, (tree) => {
-    const work = workBetween(agent, tree, index, from, to);
-    return work ? [diffOf(tree, work.from, work.to)] : [];
+    if (tree.target?.owned !== false) return [diffOf(tree, from, to)];
+    const between = ledger.filter(({ id }) => id > first.id && id <= last.id);
+    const intervals = intervalsAlong(tree, index, { at: first.at, state: from }, between);
+    const histories = pathHistories(intervals, new Judge(agent, tree, readTimeline(agent.audit).turns));
+    const changes = changesBetween(tree, from, to).filter(({ path }) => histories.get(path)?.changes.length);
+    return [diffOf(tree, from, { ...to, tree: editTree(tree, from.tree, changes) })];
   });
 }
 
@@ -46,7 +58,7 @@ export function diffOfRange(agent: LoadedAgent, first: Point, last: Point): Tree
   const from = typeof first === 'string' && first !== last ? start : turnBase(ledger, start);
   if (from.dropped)
     throw new Refusal('no_checkpoint', `gc dropped what came before ${pointName(first)}.`, 'Start at a later turn.');
-  return treesOf(agent, agent.spec.targets).flatMap((tree, index) => diffBetween(agent, tree, index, [from, to]));
+  return treesOf(agent, agent.spec.targets).flatMap((tree, index) => diffBetween(agent, tree, index, from, to));
 }
 
 /** All of the agent's work. For a worktree that is what `merge` brings, whether it is merged yet or not. */
@@ -57,7 +69,7 @@ export function diffOfWork(agent: LoadedAgent): TreeDiff[] {
   return treesOf(agent, agent.spec.targets).flatMap((tree, index) => {
     const { target } = tree;
     if (!target?.owned || !existsSync(target.commonDir))
-      return diffBetween(agent, tree, index, [start, ledger.at(-1) ?? start]);
+      return diffBetween(agent, tree, index, start, ledger.at(-1) ?? start);
     return withScratchRepo(tree, target, (repo) => {
       const { base, tree: now } = agentWork(agent, repo, target, 'keep');
       const side = (id: string, other: string): TreeState => ({

@@ -9,7 +9,7 @@ import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { splitPatch } from '../../domain/patch';
 import type { FileRef, ReviewedFile, WorkSummary } from '../../domain/review';
 import { lineOf } from '../../domain/timeline';
-import { worktreesOf } from './agent-worktrees';
+import { worktreesOf } from './agent-work';
 import { diffOfWork, type TreeDiff } from './diff';
 import { previewMerge } from './merge/preview';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { logError } from '../os/debug-log';
+import { orLog } from '../os/debug-log';
 import { listFolder, realPath, statOf } from '../os/files';
-import { anyExit, userGit } from './git';
+import { tryGit, userGit } from './git';
 import { headRef } from './refs';
 
 /**
@@ -17,9 +17,7 @@ import { headRef } from './refs';
 const MOST_ENTRIES = 200;
 
 function commonDirAt(folder: string): string | undefined {
-  const { code, text } = userGit(folder)(['rev-parse', '--path-format=absolute', '--git-common-dir'], {
-    allow: anyExit,
-  });
+  const { code, text } = tryGit(folder, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
   return code === 0 ? realPath(text) : undefined;
 }
 
@@ -37,12 +35,9 @@ function bareRepoIn(folder: string): string | undefined {
 }
 
 export function findCommonDir(folder: string): string | undefined {
-  try {
-    return statOf(folder)?.isDirectory() ? (commonDirAt(folder) ?? bareRepoIn(folder)) : undefined;
-  } catch (error) {
-    logError(`looking for a bare repo in ${folder}`, error);
-    return undefined;
-  }
+  return orLog(`looking for a bare repo in ${folder}`, () =>
+    statOf(folder)?.isDirectory() ? (commonDirAt(folder) ?? bareRepoIn(folder)) : undefined,
+  );
 }
 
 /** The checkout that has the repo's default branch, or else the first that is not an agent's. */

@@ -9,7 +9,7 @@ import { configuredHooks } from './hooks';
 import { packTree, unpack } from './objects';
 import { absoluteUrl } from './remotes';
 import { LIST_SETTINGS, type Setting, Settings, settingsFile } from './settings';
-import { storeGit, type Tree } from './trees/tree';
+import { type Store, storeGit, type Tree } from './trees/tree';
 import { copyFilterKeys } from './worktrees';
 
 /**
@@ -30,6 +30,7 @@ const NOT_COPIED =
   /^(include(if)?\.|extensions\.(?!partialclone)|index\.|feature\.|submodule\.|core\.(repositoryformatversion|bare|worktree|filemode|symlinks|ignorecase|ignorestat|checkstat|trustctime|sparse\w+|hookspath)$)/;
 /** A global setting holds in the copy too, unless it was included for the user's folder alone, as these often are. */
 const FOR_COMMITS = /^(user|author|committer|commit|filter|lfs)\.|^core\.(autocrlf|eol|\w+file)$/;
+const LIST_UNTRACKED = ['ls-files', '-z', '--others', '--directory'];
 const OUR_SETTINGS = {
   'core.filemode': 'true',
   'core.fsmonitor': 'false',
@@ -100,10 +101,7 @@ export class CopyRepo {
     if (!origin) return;
     const { repo, refs } = origin;
     writeFileSync(join(gitDir, 'objects/info/alternates'), `${join(repo.commonDir, 'objects')}\n`);
-    writeFileSync(
-      join(gitDir, 'packed-refs'),
-      refs.map(([id, name, link]) => (link ? '' : `${id} ${name}\n`)).join(''),
-    );
+    this.writeFile('packed-refs', refs.map(([id, name, link]) => (link ? '' : `${id} ${name}\n`)).join(''));
     for (const [, name = '', link] of refs) if (link) this.writeFile(name, `ref: ${link}\n`);
     for (const name of ['shallow', 'info/attributes']) {
       if (existsSync(join(repo.commonDir, name))) copyFileSync(join(repo.commonDir, name), join(gitDir, name));
@@ -120,13 +118,8 @@ export class CopyRepo {
       ...(hooks && { 'core.hookspath': hooks }),
     };
     const settings = Object.entries(own).map(([key, value]) => ({ key, value }));
-    this.writeFile(
-      'config',
-      settingsFile([
-        ...(origin ? inherited(origin, mayPush, hooks ? new Settings(this.path) : undefined) : []),
-        ...settings,
-      ]),
-    );
+    const users = origin ? inherited(origin, mayPush, hooks ? new Settings(this.path) : undefined) : [];
+    this.writeFile('config', settingsFile([...users, ...settings]));
   }
 
   /** Writes a file of its git folder. */
@@ -141,7 +134,7 @@ export class CopyRepo {
   }
 
   /** Takes in what `tree` adds to the tree `known`, and nothing else of `source`. */
-  receive(source: Pick<Tree, 'store' | 'objects'>, tree: string, known: string | undefined): void {
+  receive(source: Store, tree: string, known: string | undefined): void {
     this.git(['index-pack', '--stdin'], { input: packTree(storeGit(source), tree, known ? [known] : []) });
   }
 
@@ -171,10 +164,7 @@ export class CopyRepo {
     if (rewritesAll) remove(this.index);
     // Twice as quick as `read-tree --reset -u`, since it looks at the files in several threads.
     this.git(['checkout', '-q', '--force', '--no-recurse-submodules'], { env });
-    const listed = this.git(['ls-files', '-z', '--stage'], {
-      env,
-      beside: ['ls-files', '-z', '--others', '--directory'],
-    });
+    const listed = this.git(['ls-files', '-z', '--stage'], { env, beside: LIST_UNTRACKED });
     // With its time, which git needs to spot a file that changes in the second that it was written.
     const { atime, mtime } = statSync(this.index);
     copyFileSync(this.index, join(this.gitDir, 'index'));
@@ -188,7 +178,7 @@ export class CopyRepo {
     const hasNewRefs =
       existsSync(join(this.gitDir, 'FETCH_HEAD')) || listFolder(join(this.gitDir, 'refs/tags')).length > 0;
     const diff = ['diff', '--name-only', '--ignore-submodules', '--no-ext-diff'];
-    const listed = this.git(diff, { env, beside: ['ls-files', '-z', '--others', '--directory'], replaces: this.index });
+    const listed = this.git(diff, { env, beside: LIST_UNTRACKED, replaces: this.index });
     return { untracked: nulSeparated(listed.beside), isEdited: listed.text !== '' || hasNewRefs };
   }
 

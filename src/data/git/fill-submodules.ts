@@ -8,8 +8,8 @@ import { listFolder, makeFolder, realPath, remove } from '../os/files';
 import { pathOfEntry } from './commits';
 import { anyExit, nulSeparated, tryGit, userGit } from './git';
 import { hasObject } from './objects';
-import { linkSubmodule } from './relink';
 import { cleanCheckout, FORCE_CHECKOUT, forceCheckOut, resetHard } from './worktree-edits';
+import { linkSubmodule } from './worktrees';
 
 /** Submodules are filled from the clones that the user already has, so it needs no network and no credentials. */
 

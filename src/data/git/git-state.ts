@@ -64,3 +64,17 @@ export function readStateFiles({ gitDir }: Target): GitState['files'] {
   };
   return Object.fromEntries(STATE_FILES.flatMap(contents));
 }
+
+export function readStash(target: Target): Stash[] {
+  const mayHaveOne = ['logs/refs/stash', 'reftable'].some((name) => statOf(join(target.commonDir, name)));
+  return mayHaveOne ? readReflog(target, 'refs/stash') : [];
+}
+
+/** `place` counts from the newest. */
+export function dropStash({ path }: Target, place: number): void {
+  userGit(path)(['stash', 'drop', '-q', `stash@{${place}}`]);
+}
+
+export function storeStash({ path }: Target, { commit, subject }: Stash): void {
+  userGit(path)(['stash', 'store', '-q', '-m', subject, commit]);
+}

@@ -6,7 +6,7 @@ import type { IndexEntry } from '../../domain/git-state';
 import { Refusal } from '../../domain/refusal';
 import { remove, stampOf, statOf } from '../os/files';
 import { blockUntil } from '../os/waiting';
-import { anyExit, type Git, type GitResult, nulJoined, nulSeparated, tryGit, userGit, withVariables } from './git';
+import { type Git, type GitResult, nulJoined, nulSeparated, tryGit, userGit, withVariables } from './git';
 
 const LOCK_WAIT_MS = 2000;
 
@@ -111,7 +111,7 @@ export function resetIndex(checkout: string, tree: string, wasSparse: boolean): 
 export function intendToAdd(checkout: string, paths: readonly string[]): void {
   const input = nulJoined(paths.map((path) => `:(literal)${path}`));
   const add = ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  if (paths.length) userGit(checkout)(add, { input, allow: anyExit });
+  if (paths.length) tryGit(checkout, add, { input });
 }
 
 /** Lets the index see again which files are unchanged. */

@@ -9,7 +9,7 @@ import { makeFolder, orElse, readText, statOf } from '../os/files';
  * could do them are asynchronous, and the recorder must not yield. Only for our own repos.
  */
 
-function pathOf(objects: string, id: string): string {
+export function loosePath(objects: string, id: string): string {
   return join(objects, id.slice(0, 2), id.slice(2));
 }
 
@@ -25,7 +25,7 @@ export function objectId(type: ObjectType, content: Buffer, format = 'sha1'): st
 
 export function writeObject(objects: string, type: ObjectType, content: Buffer, format?: string): string {
   const id = objectId(type, content, format);
-  const path = pathOf(objects, id);
+  const path = loosePath(objects, id);
   if (existsSync(path)) return id;
   // `git prune` clears away files of this name.
   const draft = join(makeFolder(dirname(path)), `tmp_obj_${process.pid}`);
@@ -42,7 +42,7 @@ export function entryOfFile(file: string, stats: Stats, idOf: (content: Buffer) 
 
 /** Undefined for an object that is packed, or missing. */
 export function readLooseObject(objects: string, id: string): Buffer | undefined {
-  const whole = orElse(() => inflateSync(readFileSync(pathOf(objects, id))), undefined);
+  const whole = orElse(() => inflateSync(readFileSync(loosePath(objects, id))), undefined);
   return whole?.subarray(whole.indexOf(0) + 1);
 }
 

@@ -20,13 +20,8 @@ const GRACE_MS = 300;
 const KEPT_OUTPUT = 16_384;
 
 function resultOf(status: number | null, stdout: string, stderr: string): RemoteResult {
-  return {
-    ok: status === 0,
-    status,
-    timedOut: false,
-    stdout,
-    output: withoutPasswords((stdout + stderr).slice(-KEPT_OUTPUT)).trim(),
-  };
+  const output = withoutPasswords((stdout + stderr).slice(-KEPT_OUTPUT)).trim();
+  return { ok: status === 0, status, timedOut: false, stdout, output };
 }
 
 /** In a session of its own, so neither git nor ssh has a terminal to ask at, and all that it started ends at the time-out. */

@@ -8,7 +8,7 @@ import { Refusal } from '../../domain/refusal';
 import { realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
 import { findCommonDir, mainCheckoutOf } from './bare-layout';
-import { anyExit, privateGit, tryGit, userGit } from './git';
+import { privateGit, tryGit, userGit } from './git';
 import { readLooseHead } from './loose-objects';
 
 type Repo = Pick<Target, 'path' | 'gitDir' | 'commonDir' | 'objectFormat'>;
@@ -49,8 +49,7 @@ export function refuseUnopened(folder: string): void {
 }
 
 function refuseBare(commonDir: string): never {
-  const git = userGit(commonDir);
-  const branch = git(['symbolic-ref', '-q', '--short', 'HEAD'], { allow: anyExit }).text || 'HEAD';
+  const branch = tryGit(commonDir, ['symbolic-ref', '-q', '--short', 'HEAD']).text || 'HEAD';
   const add = quote(['git', '-C', commonDir, 'worktree', 'add', join(dirname(commonDir), branch), branch]);
   throw new Refusal(
     'bad_target',
@@ -107,11 +106,15 @@ export function requireCommit({ path }: Repo): string {
   throw new Refusal('no_commit', `${path} has no commit yet.`, 'Make a first commit there, then try again.');
 }
 
-export function requirePresent({ path, gitDir }: Repo): void {
-  if (existsSync(join(path, '.git')) && existsSync(gitDir)) return;
+export function isPresent({ path, gitDir }: Repo): boolean {
+  return existsSync(join(path, '.git')) && existsSync(gitDir);
+}
+
+export function requirePresent(repo: Repo): void {
+  if (isPresent(repo)) return;
   throw new Refusal(
     'target_missing',
-    `The target ${path} was moved or deleted, or its repo was.`,
+    `The target ${repo.path} was moved or deleted, or its repo was.`,
     'If it was moved, run `mission-control doctor --fix` in the repo at its new place. Or put it back, then try again.',
   );
 }

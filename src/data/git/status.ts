@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
 import { decode, encodingOf } from '../os/encoding';
 import { readBytes, withScratch } from '../os/files';
-import { anyExit, nulJoined, nulSeparated, tryGit, userGit } from './git';
+import { nulJoined, nulSeparated, tryGit, userGit } from './git';
 
 export const LIST_IGNORED = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
 export const LIST_NEW = ['ls-files', '-z', '--others', '--exclude-standard'];
@@ -59,7 +59,7 @@ export function isIgnored(checkout: string, path: string): boolean {
 /** Whether git tracks the file at `path`, or any in the folder there. */
 export function holdsTrackedFiles(checkout: string, path: string): boolean {
   const args = ['ls-files', '--error-unmatch', '--', `:(literal)${path}`];
-  return userGit(checkout)(args, { allow: anyExit, stdout: 'ignore' }).code === 0;
+  return tryGit(checkout, args, { stdout: 'ignore' }).code === 0;
 }
 
 /** The blobs of the files in a checkout's newest commit. */

@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { FileHistory } from '../../data/git/file-history';
 import { headRef } from '../../data/git/refs';
+import { remoteForNewBranch } from '../../data/git/remotes';
 import { findCheckout, findRepo, refuseUnopened, unfinishedOperation } from '../../data/git/repo';
 import { Settings } from '../../data/git/settings';
 import { type ListedWorktree, listWorktrees } from '../../data/git/worktrees';
@@ -9,7 +10,6 @@ import { isRunWorktree } from '../../data/store/worktree-folder';
 import type { Config } from '../../domain/config';
 import { HANDOFF_PATH, MAX_HANDOFF_BYTES } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
-import { findUpstream, type Route } from './upstream';
 
 export type Checkout = NonNullable<ReturnType<typeof findRepo>>;
 type Choice = Config['handoff'];
@@ -106,4 +106,59 @@ export function noHandoff({ here }: Project): Refusal {
 /** The name that signs a person's decisions. */
 export function personOf({ repo }: Project): string {
   return new Settings(repo).get('user.name') || process.env.GIT_AUTHOR_NAME || userInfo().username;
+}
+
+/** Where the hand-off is pushed: to the branch that the config names, or else where the user's own `git push` would go. */
+
+export interface Upstream {
+  remote: string;
+  branch: string;
+  /** As in `origin/main`. */
+  name: string;
+}
+
+interface Route {
+  upstream: Upstream | undefined;
+  hasRemote: boolean;
+  /** Why there is none, to follow the branch's name in a sentence. */
+  whyNone: string;
+}
+
+/** The remote's branch that `git push` updates, or why it updates none. */
+function pushedBranch(settings: Settings, local: string, remote: string): { branch: string } | { whyNone: string } {
+  const mode = settings.get('push.default') ?? 'simple';
+  const isTracked = remote === settings.get(`branch.${local}.remote`);
+  const tracked = settings.get(`branch.${local}.merge`)?.replace(/^refs\/heads\//, '') ?? local;
+  const rules = settings.entries.filter(({ key }) => key === `remote.${remote}.push`).map(({ value }) => value);
+  const keepsName = (rule: string): boolean =>
+    ['HEAD', ':', 'refs/heads/*', local, `refs/heads/${local}`].some((name) =>
+      [name, `${name}:${name}`].includes(rule.replace(/^\+/, '')),
+    );
+  if (rules.length)
+    return rules.some(keepsName) ? { branch: local } : { whyNone: `is pushed by your own rule, remote.${remote}.push` };
+  if (mode === 'nothing') return { whyNone: 'is not pushed by `git push`, since push.default is nothing' };
+  if (!isTracked || tracked === local || mode === 'current' || mode === 'matching') return { branch: local };
+  return mode === 'simple'
+    ? { whyNone: `tracks ${remote}/${tracked}, which has another name, so \`git push\` refuses it` }
+    : { branch: tracked };
+}
+
+function findUpstream(checkout: string, ref: string, choice: Choice): Route {
+  const settings = new Settings(checkout);
+  const remotes = settings.remotes();
+  if (choice.remote && !remotes.includes(choice.remote)) {
+    throw new Refusal(
+      'unknown_remote',
+      `handoff.remote in config.json is ${choice.remote}, and this repo has no such remote.`,
+      'Add it with `git remote add`, or correct the setting.',
+    );
+  }
+  const local = ref.replace(/^refs\/heads\//, '');
+  const isLinked = choice.branch || remotes.includes(settings.get(`branch.${local}.remote`) ?? '');
+  const remote = choice.remote ?? (isLinked ? remoteForNewBranch(settings, local) : undefined);
+  const none = { upstream: undefined, hasRemote: remotes.length > 0, whyNone: 'has no upstream' };
+  if (!remote || !remotes.includes(remote) || ref === 'HEAD') return none;
+  const found = choice.branch ? { branch: local } : pushedBranch(settings, local, remote);
+  if ('whyNone' in found) return { ...none, ...found };
+  return { ...none, upstream: { remote, branch: found.branch, name: `${remote}/${found.branch}` } };
 }

@@ -7,11 +7,19 @@ import { type Handoff, hasSameContent, NOTHING, parseHandoff, parseValid, render
 import { gather, givenSections, type SaveRequest, settle } from './gather';
 import { homeMemory, readMemory, remember, rememberFailure, withHandoffLock } from './memory';
 import { mergeHandoffs } from './merge';
-import { branchOf, fileIn, noHandoff, type Project, whyCannotCommit } from './project';
-import { causeOf, compareWith, fetchBranch, lostRace, pushCommit } from './remote';
-import { canCatchUp, isOnBranch, landingOf, planPush } from './route';
+import { branchOf, fileIn, noHandoff, type Project, type Upstream, whyCannotCommit } from './project';
+import {
+  canCatchUp,
+  causeOf,
+  compareWith,
+  fetchBranch,
+  isOnBranch,
+  landingOf,
+  lostRace,
+  planPush,
+  pushCommit,
+} from './remote';
 import { isPushed } from './status';
-import type { Upstream } from './upstream';
 import {
   commitLocally,
   forkOf,

@@ -7,8 +7,7 @@ import { conflictRefusal } from './gather';
 import { homeMemory, ownMemory, readMemory, remember, withHandoffLock } from './memory';
 import { mergeHandoffs, REWRITTEN } from './merge';
 import { noHandoff, type Project, whyCannotCommit } from './project';
-import { type Comparison, causeOf, compareWith, fetchBranch, lostRace } from './remote';
-import { canCatchUp, isOnBranch } from './route';
+import { type Comparison, canCatchUp, causeOf, compareWith, fetchBranch, isOnBranch, lostRace } from './remote';
 import { statusOf } from './status';
 import { type Local, moveBranch, parseLocal, readLocal, remoteTip, writeFileIn } from './versions';
 

@@ -22,7 +22,7 @@ import type { Config } from '../../domain/config';
 import type { Run, RunSettings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
-import { harnessesOfRun } from './definition/harnesses';
+import { harnessesOfRun } from './definition/steps';
 import { whyDenied } from './permissions';
 import { readPrd } from './prd/read';
 import type { Prd } from './prd/stories';

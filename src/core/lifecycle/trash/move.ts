@@ -19,7 +19,7 @@ import { manifestIfReadable } from '../../fleet/agent-reader';
 import type { Harnesses } from '../../harness/harness';
 import { newOperation } from '../../history/log';
 import { withRecording } from '../../record/recording';
-import { worktreesOf } from '../../work/agent-worktrees';
+import { worktreesOf } from '../../work/agent-work';
 import { forget, patchFilesOf } from '../forget';
 import { relocateRecord } from '../relocate';
 import { type TrashEntry, withItem, withTrash } from './items';

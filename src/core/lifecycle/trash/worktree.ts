@@ -5,10 +5,9 @@ import { refreshIndex } from '../../../data/git/index-entries';
 import { reviveObjects } from '../../../data/git/kept-objects';
 import { hasObject } from '../../../data/git/objects';
 import { attachHead, headRef, setRef } from '../../../data/git/refs';
-import { relinkInnerWorktrees, relinkWorktree } from '../../../data/git/relink';
-import { readHead } from '../../../data/git/repo';
+import { isPresent, readHead } from '../../../data/git/repo';
 import { releaseWorktreeObjects, returnObjects, returnWorktreeObjects } from '../../../data/git/worktree-objects';
-import { findGitDir, removeWorktree } from '../../../data/git/worktrees';
+import { findGitDir, relinkInnerWorktrees, relinkWorktree, removeWorktree } from '../../../data/git/worktrees';
 import { logError } from '../../../data/os/debug-log';
 import { linkStatOf, moveFolder, partOf, remove } from '../../../data/os/files';
 import type { AgentPaths } from '../../../data/store/paths';
@@ -17,7 +16,6 @@ import type { Target } from '../../../domain/agent';
 import { freeName } from '../../../domain/names';
 import { messageOf } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
-import { isPresent } from '../../work/agent-work';
 
 /** A worktree in the trash keeps every file, and its index and HEAD. The user's repo no longer lists it. */
 

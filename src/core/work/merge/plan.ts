@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { storeCheckout } from '../../../data/git/merge/stored-form';
 import { workingEntries } from '../../../data/git/merge/working-form';
-import { headOf } from '../../../data/git/repo';
+import { hasFilesOf } from '../../../data/git/nested-repos';
+import { haveSameBytes } from '../../../data/git/objects';
+import { headOf, readHead } from '../../../data/git/repo';
 import { declaredSubmodules } from '../../../data/git/submodule';
 import { entriesIn } from '../../../data/git/trees/compare';
 import type { Tree } from '../../../data/git/trees/tree';
@@ -133,4 +136,16 @@ export function planMerge(inputs: MergeInputs): MergePlan {
     return proposeFiles(inputs, present, merged, files);
   };
   return { ...planTree(tree, propose, inputs), ...rest };
+}
+
+/** Whether the project has the same large file or nested repo as the worktree, as after a copy by hand. */
+export function wasCopied({ path: worktree, project }: Target, path: string): boolean {
+  const [theirs, ours] = [join(worktree, path), join(project, path)];
+  const [theirStats, ourStats] = [linkStatOf(theirs), linkStatOf(ours)];
+  if (theirStats?.isFile() && ourStats?.isFile()) {
+    return theirStats.size === ourStats.size && haveSameBytes(project, theirs, ours);
+  }
+  if (![theirs, ours].every((folder) => existsSync(join(folder, '.git')))) return false;
+  const { head } = readHead(theirs);
+  return head !== undefined && head === readHead(ours).head && hasFilesOf(theirs, ours);
 }

@@ -1,9 +1,9 @@
 import { quote } from 'shell-quote';
 import { requireIdentity } from '../../../data/git/commit';
-import { type MarkedFile, markedFiles } from '../../../data/git/merge/markers';
 import { mergeBases } from '../../../data/git/merge/merge-base';
+import { type MarkedFile, markedFiles } from '../../../data/git/merge/merge-trees';
 import { type ScratchRepo, withScratchRepo } from '../../../data/git/merge/scratch';
-import { headOf, requireAtRest, requireNoBisect } from '../../../data/git/repo';
+import { headOf, isPresent, requireAtRest, requireNoBisect } from '../../../data/git/repo';
 import { withPreview } from '../../../data/git/trees/preview';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
 import type { LoadedAgent } from '../../../data/store/loaded-agent';
@@ -16,13 +16,10 @@ import type { Problem } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
 import { fingerprintOf, type TreePlan } from '../../checkout/tree-plan';
 import { operationsOf } from '../../history/log';
-import { type AgentWork, agentWork, isPresent } from '../agent-work';
-import { projectOf, requireWorktrees } from '../agent-worktrees';
-import { wasCopied } from '../left-behind';
+import { type AgentWork, agentWork, projectOf, requireWorktrees } from '../agent-work';
 import { draftMessage } from './commit-message';
-import { type CommitPlan, planCommit } from './commit-plan';
-import { type MergePlan, planMerge, REWORKED } from './plan';
-import type { Trial } from './trial-merge';
+import { type MergePlan, planMerge, REWORKED, wasCopied } from './plan';
+import { type CommitPlan, planCommit, type Trial } from './trial-merge';
 
 export interface MergeOptions {
   /** Takes the agent's side of each conflict. */

@@ -40,22 +40,25 @@ export function ignoredIn(tree: Tree, id: string, paths: readonly string[]): Set
   });
 }
 
+function writeBlob(tree: Tree, input: string | Buffer): string {
+  return storeGit(tree)(['hash-object', '-w', '--no-filters', '--stdin'], { input }).text;
+}
+
 /** Applies the change from `base` to `wanted` on top of `current`. undefined means that they overlap. */
 export function mergeEntries(tree: Tree, base: Entry, current: Entry, wanted: Entry): Entry | undefined {
   if (current === base || current === wanted) return wanted;
   if (!isRegularFile(base) || !isRegularFile(current) || !isRegularFile(wanted)) return undefined;
   const mode = modeOf(base) === modeOf(wanted) ? modeOf(current) : modeOf(wanted);
   if (blobOf(base) === blobOf(wanted)) return `${mode} ${blobOf(current)}`;
-  const git = storeGit(tree);
   return withScratch((scratch) => {
     const files = [current, base, wanted].map((entry, at) => {
       const file = join(scratch, String(at));
       writeFileSync(file, readBlob(tree, blobOf(entry)));
       return file;
     });
-    const merged = git(['merge-file', '--stdout', ...files], { allow: anyExit });
+    const merged = storeGit(tree)(['merge-file', '--stdout', ...files], { allow: anyExit });
     if (merged.code !== 0) return undefined;
-    return `${mode} ${git(['hash-object', '-w', '--no-filters', '--stdin'], { input: merged.bytes }).text}`;
+    return `${mode} ${writeBlob(tree, merged.bytes)}`;
   });
 }
 
@@ -80,13 +83,11 @@ export function withoutHidden(tree: Tree, state: TreeState): string {
 
 /** The tree `id` with the text of some files changed. A file that is missing is added, and a link is left alone. */
 export function rewriteFiles(tree: Tree, id: string, rewrites: ReadonlyMap<string, (text: string) => string>): string {
-  const git = storeGit(tree);
   const entries = entriesIn(tree, { tree: id }, [...rewrites.keys()]);
   const edits = [...rewrites].flatMap(([path, change]) => {
     const entry = entries.get(path) ?? null;
     if (entry && !isRegularFile(entry)) return [];
-    const input = change(entry ? readBlob(tree, blobOf(entry)).toString() : '');
-    const blob = git(['hash-object', '-w', '--no-filters', '--stdin'], { input }).text;
+    const blob = writeBlob(tree, change(entry ? readBlob(tree, blobOf(entry)).toString() : ''));
     return { path, to: `${entry ? modeOf(entry) : '100755'} ${blob}` };
   });
   return editTree(tree, id, edits);

@@ -39,12 +39,8 @@ export function saveIgnoredList({ objects, target }: Tree, list: StoredList): st
   const blobs = [...new Set(list.files.map(([, entry]) => blobOf(entry)))].sort();
   const row = (name: string, id: string): Buffer[] => [Buffer.from(`100644 ${name}\0`), Buffer.from(id, 'hex')];
   const listId = writeObject(objects, 'blob', Buffer.from(JSON.stringify(list)), format);
-  return writeObject(
-    objects,
-    'tree',
-    Buffer.concat([...blobs.flatMap((id) => row(id, id)), ...row('list', listId)]),
-    format,
-  );
+  const rows = [...blobs.flatMap((id) => row(id, id)), ...row('list', listId)];
+  return writeObject(objects, 'tree', Buffer.concat(rows), format);
 }
 
 function readLoose({ objects }: Tree, id: string): string | undefined {

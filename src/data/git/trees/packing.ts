@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { logError } from '../../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, remove } from '../../os/files';
 import { lineJoined } from '../git';
-import { storeGit, type Tree } from './tree';
+import { type Store, storeGit, type Tree } from './tree';
 
 /**
  * Packs stores so that no object takes up disk twice. A store borrows nothing: it has a hard link to every pack that
@@ -18,8 +18,6 @@ import { storeGit, type Tree } from './tree';
 
 /** On a nearly full disk, a store shrinks one pack at a time, and needs only that much room. */
 const MAX_PACK_SIZE = '64m';
-
-type Store = Pick<Tree, 'store' | 'objects'>;
 
 /** `git maintenance` names its packs `loose-DIGEST`. */
 export function packsIn(objects: string): string[] {

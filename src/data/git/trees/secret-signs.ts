@@ -1,7 +1,15 @@
 import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { blobOf } from '../../../domain/checkpoint';
+import { linkStatOf } from '../../os/files';
+import { anyExit, type Git, userGit } from '../git';
+import { listIndex } from '../index-entries';
+import { describeObjects } from '../objects';
+import { filesIn } from './compare';
+import { scanGit, storeGit, type Tree } from './tree';
 
-/** Tells from a file's name or text that it may hold a secret. */
+/** Tells from a file's name, its text or its past that it may hold a secret. */
 
 const SECRET_NAME =
   /^\.env(rc|\..*)?$|\.(env|key|pem|p12|pfx|jks|tfvars)$|^\.(npm|net|pypi)rc$|^id_[a-z]*(sa|25519)$|^\.?(secrets?|credentials)(\.(json|ya?ml|toml))?$/i;
@@ -22,4 +30,79 @@ export function looksSecret(path: string): boolean {
 export function keysIn(content: Buffer): Set<string> {
   const found = [...content.toString('latin1').matchAll(KEY)];
   return new Set(found.map(([, value, password, run]) => hash('sha1', value ?? password ?? run ?? '')));
+}
+
+export function keysAt(git: Git, name: string): Set<string> | undefined {
+  const { code, bytes } = git(['cat-file', 'blob', name], { allow: anyExit });
+  return code === 0 ? keysIn(bytes) : undefined;
+}
+
+/** In a shared folder there is none, since the newest commit may be the agent's own. */
+function projectOf({ root, target }: Tree): string | undefined {
+  return target && target.project !== root && existsSync(target.project) ? target.project : undefined;
+}
+
+/** Those of `paths` at which the project has committed a file. */
+export function publishedAmong(tree: Tree, paths: readonly string[]): string[] {
+  const asked = paths.filter((path) => !path.includes('\n'));
+  const project = asked.length ? projectOf(tree) : undefined;
+  if (!project) return [];
+  const names = asked.map((path) => `HEAD:${path}`);
+  const found = describeObjects(userGit(project), names, { allow: anyExit });
+  return asked.filter((_, at) => found[at]?.type === 'blob');
+}
+
+export function publishedKeys(tree: Tree, path: string): Set<string> | undefined {
+  const project = projectOf(tree);
+  return project ? keysAt(userGit(project), `HEAD:${path}`) : undefined;
+}
+
+/**
+ * The user's keys that a secret brings into the file at `path` when it is copied over that. An example often equals
+ * `.env`, so keys that the file had before, or has in the project, are placeholders, and so are the agent's own.
+ */
+export function spilledKeys(tree: Tree, path: string, copy: Buffer, usersBlobs: readonly string[]): string[] {
+  const git = scanGit(tree);
+  const before = keysAt(git, `:0:${path}`);
+  if (!before) return [];
+  const published = publishedKeys(tree, path);
+  const users = new Set(usersBlobs.flatMap((blob) => [...(keysAt(git, blob) ?? [])]));
+  return [...keysIn(copy)].filter((key) => users.has(key) && !before.has(key) && !published?.has(key));
+}
+
+/** The files that were no secret at the last scan. The user's repo cannot tell, since `git add` puts any copy there. */
+export class OrdinaryFiles {
+  private readonly tree: Tree;
+  private readonly isSecret: (path: string) => boolean;
+  private listed: { path: string; to: string }[] | undefined;
+
+  /** Use it while the index is still that of the scan before. */
+  constructor(tree: Tree, isSecret: (path: string) => boolean) {
+    this.tree = tree;
+    this.isSecret = isSecret;
+  }
+
+  private list(): { path: string; to: string }[] {
+    // After `gc` the index is made afresh, and lacks the untracked files that the last snapshot held.
+    const newest = ['for-each-ref', '--count=1', '--sort=-v:refname', '--format=%(objectname)', 'refs/snapshots'];
+    const last = storeGit(this.tree)(newest).text;
+    const indexed = listIndex(scanGit(this.tree)).map(({ path, entry }) => ({ path, to: entry }));
+    return [...indexed, ...(last ? filesIn(this.tree, last) : [])];
+  }
+
+  private some(matches: (path: string, entry: string) => boolean): boolean {
+    this.listed ??= this.list();
+    return this.listed.some(({ path, to }) => matches(path, to) && !this.isSecret(path));
+  }
+
+  /** An ignored file is often itself a copy, of an example. */
+  hold(blob: string): boolean {
+    return this.some((_, entry) => blobOf(entry) === blob);
+  }
+
+  /** Whether one with this file's name is gone, as when its folder was renamed. */
+  movedTo(path: string): boolean {
+    const name = basename(path);
+    return this.some((old) => basename(old) === name && !linkStatOf(`${this.tree.root}/${old}`));
+  }
 }

@@ -9,9 +9,16 @@ import { linkStatOf, orElse } from '../../os/files';
 import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../status';
 import type { IgnoredNow } from './ignored-scan';
-import { OrdinaryFiles } from './ordinary-files';
-import { isMeantForGit, keysIn, looksSecret } from './secret-signs';
-import { keysAt, publishedAmong, publishedKeys, spilledKeys } from './spilled-secrets';
+import {
+  isMeantForGit,
+  keysAt,
+  keysIn,
+  looksSecret,
+  OrdinaryFiles,
+  publishedAmong,
+  publishedKeys,
+  spilledKeys,
+} from './secret-signs';
 import { scanGit, type Tree } from './tree';
 import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 

@@ -14,8 +14,7 @@ import { submoduleHeads } from '../submodule';
 import { storeBareFolder } from './bare-folder';
 import { KnownSchema, keepIgnored } from './ignored-scan';
 import { Secrets, type WhoseChanges } from './secrets';
-import { seedIndex } from './seed';
-import { keepSeed, takeSeed } from './seed-cache';
+import { keepSeed, seedIndex, takeSeed } from './seed';
 import { clearIndexLock, ensureStore } from './store';
 import { ensureScanFolder, STAGING, scanGit, type Tree } from './tree';
 

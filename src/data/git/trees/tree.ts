@@ -31,6 +31,8 @@ export interface Tree {
   differences?: Map<string, Change[]>;
 }
 
+export type Store = Pick<Tree, 'store' | 'objects'>;
+
 const WORKSPACE_FILES = [
   'agents',
   'worktrees',
@@ -57,14 +59,8 @@ export function targetTree(agent: AgentFolders, target: Target): Tree {
   const store = join(agent.file('stores'), target.store);
   const inside = isAtOrUnder(agent.root, root) ? [relative(root, agent.root)] : [];
   const excluded = agent.root === root ? WORKSPACE_FILES : inside;
-  return {
-    root,
-    store,
-    objects: join(store, 'objects'),
-    scan: join(agent.file('scans'), slugOf(root)),
-    target,
-    excluded,
-  };
+  const scan = join(agent.file('scans'), slugOf(root));
+  return { root, store, objects: join(store, 'objects'), scan, target, excluded };
 }
 
 export function treesOf(agent: AgentFolders, targets: readonly Target[]): Tree[] {
@@ -77,16 +73,16 @@ export function scanGit({ root, scan, objects }: Tree): Git {
 }
 
 /** git on the tree's snapshots alone. It works when the folder itself is gone. */
-export function storeGit({ store, objects }: Pick<Tree, 'store' | 'objects'>): Git {
+export function storeGit({ store, objects }: Store): Git {
   return privateGit('/', { GIT_DIR: store, GIT_OBJECT_DIRECTORY: objects });
 }
 
 /** Writes the few files that make a folder a git repo. HEAD comes last, and marks it complete. */
 export function makeGitFolder(folder: string, objectFormat: string, coreSettings: string[]): void {
   for (const part of ['refs', 'info', 'objects']) makeFolder(join(folder, part));
-  const format = objectFormat === 'sha1' ? ['repositoryformatversion = 0'] : ['repositoryformatversion = 1'];
+  const format = `repositoryformatversion = ${objectFormat === 'sha1' ? 0 : 1}`;
   const extensions = objectFormat === 'sha1' ? [] : ['[extensions]', `objectformat = ${objectFormat}`];
-  writeFileSync(join(folder, 'config'), ['[core]', ...format, ...coreSettings, ...extensions, ''].join('\n'));
+  writeFileSync(join(folder, 'config'), ['[core]', format, ...coreSettings, ...extensions, ''].join('\n'));
   writeFileSync(join(folder, 'info', 'attributes'), NO_CONVERSIONS);
   writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
 }

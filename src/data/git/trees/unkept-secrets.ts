@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import { linkStatOf } from '../../os/files';
 import { parentsOf } from '../../os/folder-view';
-import type { OrdinaryFiles } from './ordinary-files';
-import { looksSecret } from './secret-signs';
+import { looksSecret, type OrdinaryFiles } from './secret-signs';
 
 /** Ignored folders and large ignored files are never read, so the secrets among them are told by place, name and age. */
 

@@ -9,11 +9,28 @@ import {
 } from '../../../domain/pipeline/run';
 import type { Problem } from '../../../domain/refusal';
 import { listAll } from '../../../domain/text';
-import { candidatesFor } from './harnesses';
 import { begunCount, firstReady, landApproved, runningStories, startStories } from './picking';
 import { attemptOf, dropping, newWork } from './work';
 
 /** This folder is the whole pipeline as pure functions, with no clock and no I/O. Both engines run it and nothing else. */
+
+function preferredFor({ ladder, reviewer }: RunSettings, stage: Stage, attempt: number): string {
+  const implementer = ladder[(attempt - 1) % ladder.length] ?? '';
+  if (stage === 'implement') return implementer;
+  return reviewer ?? ladder.find((harness) => harness !== implementer) ?? implementer;
+}
+
+/** The harnesses that a run starts while none is at a usage limit. Each of them has to edit files, as test writer or as implementer. */
+export function harnessesOfRun(settings: RunSettings): string[] {
+  const attempts = Array.from({ length: Math.min(settings.maxAttempts, settings.ladder.length) }, (_, at) => at + 1);
+  const stages = ['implement', 'tests'] as const;
+  return [...new Set(stages.flatMap((stage) => attempts.map((attempt) => preferredFor(settings, stage, attempt))))];
+}
+
+/** The harnesses that could take a stage, best first. */
+function candidatesFor({ settings }: Run, stage: Stage, attempt: number): string[] {
+  return [...new Set([preferredFor(settings, stage, Math.max(1, attempt)), ...settings.ladder])];
+}
 
 const AGENT_STAGES: readonly Stage[] = ['plan', 'tests', 'implement', 'review', 'judge'];
 const MOST_WANTED = 200_000;

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { RunWorktree } from '../../../core/checkout/run-worktree';
-import type { FileChange } from '../../../data/git/diffs';
+import type { FileChange } from '../../../data/git/commits';
 import type { Checks } from '../../../domain/check';
 import { scriptsIn } from '../scripts';
 import { asserts, codeLines, INLINE_TEST, isTestFile, startsTest, unformatted } from './test-text';
