@@ -48,7 +48,7 @@ export async function adoptCommits(
     name,
     {
       async fill(created, preparation) {
-        const worktree = created.addWorktree({ from, folderName: name, branch: `agent/${name}`, commit: base });
+        const worktree = created.addWorktree(from, base);
         if (isSetUp) await prepareWorktree(worktree, preparation);
         describe(created.agent, worktree, adoption);
         return created.agent;

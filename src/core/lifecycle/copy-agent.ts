@@ -1,5 +1,5 @@
 import { cpSync, existsSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
@@ -57,16 +57,13 @@ function copyLog({ source, created: { agent }, from }: Branching): void {
 }
 
 function makeWorktrees({ source, spec, ledger, from, created }: Branching): Target[] {
-  const { agent } = created;
   return spec.targets.map((old, at) => {
     const head = stateAt(ledger, from, at + 1)?.head;
     // The source's worktree may be gone by now, and any checkout of the repo will do.
     const checkout = existsSync(old.path) ? old : { ...old, path: old.project };
     requirePresent({ ...checkout, gitDir: old.commonDir });
     const commit = head && reviveObjects(source, checkout, head) ? head : 'HEAD';
-    const folderName = at ? `${agent.name}@${at}-${basename(old.project)}` : agent.name;
-    const worktree = created.addWorktree({ from: checkout, folderName, branch: `agent/${agent.name}`, commit });
-    return { ...worktree, store: old.store };
+    return { ...created.addWorktree(checkout, commit, at), store: old.store };
   });
 }
 

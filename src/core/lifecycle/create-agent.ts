@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { addWorktree, type NewWorktree, removeWorktree } from '../../data/git/worktrees';
+import { basename, join } from 'node:path';
+import { addWorktree, removeWorktree } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
 import { listFolder, makeFolder, remove } from '../../data/os/files';
 import { deliverSignals } from '../../data/os/interruption';
@@ -113,10 +113,12 @@ export class NewAgent {
     }
   }
 
-  addWorktree(request: Omit<NewWorktree, 'folder'>): Target {
-    const { root } = this.agent;
-    const folder = makeWorktreeFolder(root, worktreeFolder(root, request.from.project));
-    return addWorktree({ ...request, folder }, (planned) => {
+  /** `at` is its place among the agent's targets. */
+  addWorktree(from: Target, commit: string, at = 0): Target {
+    const { root, name } = this.agent;
+    const folder = makeWorktreeFolder(root, worktreeFolder(root, from.project));
+    const folderName = at ? `${name}@${at}-${basename(from.project)}` : name;
+    return addWorktree({ from, folder, folderName, branch: `agent/${name}`, commit }, (planned) => {
       this.creation.worktrees.push(planned);
       writeCreation(this.agent, this.creation);
     });

@@ -1,4 +1,4 @@
-import { basename, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { submodulePaths } from '../../data/git/fill-submodules';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
 import { uncommittedPaths } from '../../data/git/status';
@@ -144,8 +144,7 @@ export async function spawnAgent(
         const targets = mode === 'shared' ? projects : [];
         for (const [at, project] of mode === 'shared' ? [] : projects.entries()) {
           progress(`Making a worktree of ${project.path}`);
-          const folderName = at ? `${name}@${at}-${basename(project.path)}` : name;
-          const worktree = created.addWorktree({ from: project, folderName, branch: `agent/${name}`, commit: 'HEAD' });
+          const worktree = created.addWorktree(project, 'HEAD', at);
           remarks.push(...carryWork(agent, project, worktree, mode === 'carry', config));
           remarks.push(...(await prepareWorktree(worktree, preparation)));
           targets.push(worktree);
