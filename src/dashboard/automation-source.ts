@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { shownOutput } from '../data/os/command-output';
 import { logError } from '../data/os/debug-log';
-import { type AutomationView, EMPTY_FEED, type FeedData } from '../domain/feed';
+import type { FeedData } from '../domain/feed';
 import { type StoryView, storyView } from '../domain/pipeline/story-view';
 import { messageOf } from '../domain/refusal';
 import { automationFile, monitorFile } from '../features/automation/paths';
@@ -30,7 +30,6 @@ interface Stories {
 export function automationSource(context: SourceContext): Source {
   const { root } = context.workspace;
   const store = new Store(root);
-  let view = EMPTY_FEED.automation;
   let printed = new Map<number, Output>();
   let storiesByGoal = new Map<number, Stories>();
   let following: NodeJS.Timeout | undefined;
@@ -38,25 +37,21 @@ export function automationSource(context: SourceContext): Source {
 
   function read(): State {
     const state = store.read();
-    const automation: AutomationView = {
+    context.offer('automation', {
       tasks: state.tasks.items,
       goals: state.goals.items,
       loops: state.loops.items,
       monitors: state.monitors.items,
       wakes: state.wakes.items,
       hasRunner: livingRunner(root) !== undefined,
-    };
-    if (Object.entries(automation).some(([key, value]) => Reflect.get(view, key) !== value)) {
-      view = automation;
-      context.publish({ automation });
-    }
+    });
     readRuns();
     return state;
   }
 
   function readRuns(): void {
     const known = storiesByGoal;
-    const goals = view.goals.filter(({ run, status }) => run && status !== 'archived');
+    const goals = context.data().automation.goals.filter(({ run, status }) => run && status !== 'archived');
     storiesByGoal = new Map(goals.map(({ id }) => [id, storiesOf(String(id), known.get(id))]));
     const runs = [...storiesByGoal];
     for (const id of known.keys()) if (!storiesByGoal.has(id)) context.notice(`run ${id}`, []);
@@ -80,7 +75,7 @@ export function automationSource(context: SourceContext): Source {
 
   function readOutputs(): void {
     const known = printed;
-    printed = new Map(view.monitors.map(({ id, tag }) => [id, outputOf(tag, known.get(id))]));
+    printed = new Map(context.data().automation.monitors.map(({ id, tag }) => [id, outputOf(tag, known.get(id))]));
     const outputs = [...printed];
     if (outputs.every(([id, { stamp }]) => known.get(id)?.stamp === stamp)) return;
     context.publish({ outputs: Object.fromEntries(outputs.map(([id, { lines }]) => [id, lines])) });
@@ -106,7 +101,8 @@ export function automationSource(context: SourceContext): Source {
       isWatching = true;
       const state = read();
       const isUnserved =
-        !view.hasRunner && (hasBackgroundWork(state, Date.now()) || DRIVERS.some((driver) => driver.hasWork(root)));
+        !context.data().automation.hasRunner &&
+        (hasBackgroundWork(state, Date.now()) || DRIVERS.some((driver) => driver.hasWork(root)));
       context.notice('runner', isUnserved ? [NO_RUNNER] : []);
     },
     show(part: keyof FeedData | null): void {

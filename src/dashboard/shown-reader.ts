@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import QuickLRU from 'quick-lru';
 import { ConversationReader } from '../core/conversation/reader';
 import { queuedMessages } from '../core/record/inbox';
 import { logError } from '../data/os/debug-log';
 import type { AgentPaths } from '../data/store/paths';
 import type { AgentRef } from '../domain/agent';
-import { type FeedData, type ShownAgent, type TurnRef, turnKey } from '../domain/feed';
+import { isSameTurn, type ShownAgent, type TurnRef, type TurnWords } from '../domain/feed';
 import type { Message } from '../domain/message';
 import { messageOf } from '../domain/refusal';
 import { frozen, type Turn } from '../domain/timeline';
@@ -14,18 +13,17 @@ import { TimelineReader } from './timeline-reader';
 
 /** Turns are read this many at a time, since whoever asks for one soon asks for its neighbours. */
 const BATCH = 8;
-const MOST_KEPT_TURNS = 200;
+const MOST_KEPT_TURNS = 300;
 /** A harness may write a turn's last words to its transcript a moment after the turn has ended. */
 const SETTLE_MS = 3000;
 
 /** Follows one agent's turns, their words and its queue. */
 export class ShownReader {
   shown: ShownAgent;
-  words: FeedData['words'] = {};
+  words: readonly TurnWords[] = [];
   private readonly agent: AgentPaths;
   private readonly turns: TimelineReader;
   private readonly conversation: ConversationReader;
-  private readonly kept = new QuickLRU<string, readonly Message[]>({ maxSize: MOST_KEPT_TURNS });
   /** The turns whose words may still change. */
   private readonly unsettled = new Set<Turn>();
 
@@ -51,11 +49,11 @@ export class ShownReader {
   }
 
   /** Returns whether there is such a turn. */
-  readWords({ turn, startedAt }: TurnRef): boolean {
+  readWords(turn: TurnRef): boolean {
     const { turns } = this.turns.timeline;
-    const at = turns.findLastIndex((each) => each.turn === turn && each.startedAt === startedAt);
+    const at = turns.findLastIndex((each) => isSameTurn(each, turn));
     const first = at - (at % BATCH);
-    if (at >= 0) this.read(turns.slice(first, first + BATCH).filter((each) => !this.kept.has(turnKey(each))));
+    if (at >= 0) this.read(turns.slice(first, first + BATCH).filter((each) => !this.messagesOf(each)));
     return at >= 0;
   }
 
@@ -63,16 +61,19 @@ export class ShownReader {
     return { ...this.shown, timeline: frozen(this.turns.timeline), isWhole: this.turns.isWhole, queue };
   }
 
+  private messagesOf(turn: TurnRef): readonly Message[] | undefined {
+    return this.words.findLast((each) => isSameTurn(each, turn))?.messages;
+  }
+
   /** Returns whether any of their words had changed. */
   private read(turns: readonly Turn[]): boolean {
+    for (const turn of turns) if (Date.now() - (turn.closedAt ?? Date.now()) < SETTLE_MS) this.unsettled.add(turn);
     const read = this.readOrExplain(turns);
-    const changed = turns.filter((turn, at) => {
-      if (Date.now() - (turn.closedAt ?? Date.now()) < SETTLE_MS) this.unsettled.add(turn);
-      const isSame = isDeepStrictEqual(this.kept.get(turnKey(turn)), read[at]);
-      if (!isSame) this.kept.set(turnKey(turn), read[at] ?? []);
-      return !isSame;
-    });
-    if (changed.length) this.words = Object.fromEntries(this.kept);
+    const changed = turns
+      .map(({ turn, startedAt }, at) => ({ turn, startedAt, messages: read[at] ?? [] }))
+      .filter((words) => !isDeepStrictEqual(this.messagesOf(words), words.messages));
+    const others = this.words.filter((old) => !changed.some((words) => isSameTurn(words, old)));
+    if (changed.length) this.words = [...others, ...changed].slice(-MOST_KEPT_TURNS);
     return changed.length > 0;
   }
 
@@ -93,6 +94,6 @@ export class ShownReader {
     const { turns } = this.turns.timeline;
     for (const turn of due) this.unsettled.delete(turn);
     // While only the end of a long log is read, each change gives new objects for the same turns.
-    return this.read(due.flatMap((turn) => turns.findLast((each) => turnKey(each) === turnKey(turn)) ?? []));
+    return this.read(due.flatMap((turn) => turns.findLast((each) => isSameTurn(each, turn)) ?? []));
   }
 }

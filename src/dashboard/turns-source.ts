@@ -62,7 +62,7 @@ export function turnsSource(context: SourceContext): Source {
       const unwatch = context.watch(agent.audit, poll);
       followed = { turns: new ShownReader(ref, agent), reader: new CommitReader(agent), unwatch, asked: {} };
     }
-    context.publish({ shown: followed?.turns.shown ?? null, words: {}, log: null, patch: null, checkpoints: [] });
+    context.publish({ shown: followed?.turns.shown ?? null, words: [], log: null, patch: null, checkpoints: [] });
   }
 
   /** One git at a time, always for the newest focus, so a held key queues nothing. */

@@ -55,8 +55,12 @@ export interface ShownAgent {
 /** A turn's number alone can change when the earlier part of its log is read. */
 export type TurnRef = Pick<Turn, 'turn' | 'startedAt'>;
 
-export function turnKey({ turn, startedAt }: TurnRef): string {
-  return `${turn} ${startedAt}`;
+export function isSameTurn(a: TurnRef, b: TurnRef): boolean {
+  return a.turn === b.turn && a.startedAt === b.startedAt;
+}
+
+export interface TurnWords extends TurnRef {
+  messages: readonly Message[];
 }
 
 export interface QueuedMessage {
@@ -104,8 +108,8 @@ export interface FeedData {
   /** What the config says of checks. `auto` is missing until the user has been asked. */
   checks: { commands: readonly string[]; auto?: boolean };
   shown: ShownAgent | null;
-  /** The words of the shown turns that were last asked for, whole, by `turnKey`. */
-  words: Readonly<Record<string, readonly Message[]>>;
+  /** The words of the shown turns that were last asked for, whole. */
+  words: readonly TurnWords[];
   log: readonly LogLine[] | null;
   patch: TurnPatch | null;
   /** The shown agent's checkpoints that are no turn's end, newest first. Read only while a screen shows them. */
@@ -136,7 +140,7 @@ export const EMPTY_FEED: FeedData = {
   results: null,
   checks: { commands: [] },
   shown: null,
-  words: {},
+  words: [],
   log: null,
   patch: null,
   checkpoints: [],

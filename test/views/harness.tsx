@@ -1,7 +1,7 @@
 import { render } from 'ink-testing-library';
 import stripAnsi from 'strip-ansi';
 import { expect, onTestFinished, vi } from 'vitest';
-import { EMPTY_FEED, type Feed, type FeedAgent, type FeedData, turnKey } from '../../src/domain/feed';
+import { EMPTY_FEED, type Feed, type FeedAgent, type FeedData } from '../../src/domain/feed';
 import type { PlanReply, Reply } from '../../src/domain/request';
 import { applyToTimeline, newTimeline } from '../../src/domain/timeline';
 import { Dashboard } from '../../src/views/dashboard';
@@ -55,12 +55,12 @@ export async function show(agents: FeedAgent[], { events = turns(3) as object[],
   };
   const timeline = newTimeline();
   for (const event of events) applyToTimeline(timeline, event as never);
-  const messages = new Map(timeline.turns.map((turn) => [turnKey(turn), loggedMessages(turn)]));
+  const messages = new Map(timeline.turns.map((turn) => [turn.turn, loggedMessages(turn)]));
   const shown = { timeline, isWhole: true, queue };
   const feed = {
     focusWork: () => undefined,
     focusWords(turn) {
-      feed.data = { ...feed.data, words: { ...feed.data.words, [turnKey(turn)]: messages.get(turnKey(turn)) } };
+      feed.data = { ...feed.data, words: [...feed.data.words, { ...turn, messages: messages.get(turn.turn) }] };
     },
     markRead: vi.fn(),
     keepNote: (note) => publish({ notes: [...feed.data.notes.filter(({ id }) => id !== note.id), note] }),

@@ -4,7 +4,7 @@ import type { Ui } from '../ui';
 import { type PaneName, reading } from './turns';
 
 const SIDE_BY_SIDE_FROM = 100;
-/** The mark of the selected turn stands in these columns. */
+/** The mark of the selected turn or line stands in these columns. */
 export const MARK_WIDTH = 2;
 
 /** The conversation, and beside it one of the other two. Where there is room for only one, the focused one. */
@@ -17,10 +17,14 @@ export function paneSizes({ width, height }: Size, focus: PaneName): Partial<Rec
   };
 }
 
+export function belowSummary(ui: Ui): Size {
+  const { width, height } = bodySize(ui);
+  return { width, height: height - 1 };
+}
+
 /** The room for a pane's text. One that is not on screen is measured as it would be with the focus. */
 export function roomOf(ui: Ui, pane: PaneName): Size {
-  const { width, height } = bodySize(ui);
-  const below = { width, height: height - 1 };
+  const below = belowSummary(ui);
   const room = inside(paneSizes(below, reading.of(ui).pane)[pane] ?? paneSizes(below, pane)[pane] ?? below);
   return pane === 'conversation' ? { ...room, width: room.width - MARK_WIDTH } : room;
 }

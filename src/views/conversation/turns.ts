@@ -1,7 +1,7 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
-import { type ShownAgent, turnKey } from '../../domain/feed';
+import { isSameTurn, type ShownAgent, type TurnWords } from '../../domain/feed';
 import type { Message } from '../../domain/message';
-import { lineOf, type Mark, type Turn } from '../../domain/timeline';
+import { lineOf, type Mark, newTimeline, type Turn } from '../../domain/timeline';
 import { browsing, refTo, selectedAgent } from '../agents/fleet';
 import type { Position } from '../parts/document';
 import { keeper } from '../parts/kept';
@@ -50,18 +50,11 @@ export interface Outline {
   namesCommits: boolean;
 }
 
-const NOTHING: Outline = {
-  shown: null,
-  turns: [],
-  marks: new Map(),
-  standing: new Set(),
-  head: null,
-  namesCommits: false,
-};
+const NOTHING = makeOutline(null);
 const outlines = keeper<Outline>();
 
-function makeOutline(shown: ShownAgent): Outline {
-  const { timeline } = shown;
+function makeOutline(shown: ShownAgent | null): Outline {
+  const timeline = shown?.timeline ?? newTimeline();
   const marks = new Map<number | null, Mark[]>();
   for (const mark of timeline.marks) marks.set(mark.after, [...(marks.get(mark.after) ?? []), mark]);
   const namesCommits = timeline.turns.some(({ commit }) => commit);
@@ -85,8 +78,9 @@ export function wholeOutline(ui: Ui): Outline {
 
 /** The words of one of the outline's turns. Those that the feed lacks are asked for, and a distant feed sends them later. */
 export function wordsOf({ feed }: Ui, turn: Turn): readonly Message[] | undefined {
-  if (!feed.data.words[turnKey(turn)]) feed.focusWords({ turn: turn.turn, startedAt: turn.startedAt });
-  return feed.data.words[turnKey(turn)];
+  const find = (): TurnWords | undefined => feed.data.words.findLast((each) => isSameTurn(each, turn));
+  if (!find()) feed.focusWords({ turn: turn.turn, startedAt: turn.startedAt });
+  return find()?.messages;
 }
 
 /** The start is section 0 of the conversation, and each turn is one more. */

@@ -17,7 +17,6 @@ import {
   startOf,
 } from '../parts/document';
 import { gap, span, toned } from '../parts/line';
-import type { Size } from '../parts/pane';
 import { within } from '../parts/scroll';
 import { hangingBlocks } from '../parts/wrapping';
 import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
@@ -54,9 +53,8 @@ function hasOptions(ui: Ui): boolean {
   return asked.of(ui).document.sections > 1;
 }
 
-function roomIn(ui: Ui): Size {
-  const { width, height } = ui.state.size;
-  return modalRoom(ui, place, { width, height: height - 2 }, WIDEST);
+function roomIn(ui: Ui, { width, height } = ui.state.size): ReturnType<typeof modalRoom> {
+  return modalRoom(ui, place, { width, height: Math.min(height, ui.state.size.height - 2) }, WIDEST);
 }
 
 function pageIn(ui: Ui): Page {
@@ -156,9 +154,9 @@ const place: Place = {
 };
 
 function QuestionView({ ui, ...size }: ViewProps): ReactElement {
-  const { agent, option, ticked, isRead } = asked.of(ui);
-  const room = modalRoom(ui, place, { ...size, height: Math.min(size.height, ui.state.size.height - 2) }, WIDEST);
-  const { rows, isLast } = pageAt(asked.of(ui).document, asked.of(ui).top, room);
+  const { agent, document, top, option, ticked, isRead } = asked.of(ui);
+  const room = roomIn(ui, size);
+  const { rows, isLast } = pageAt(document, top, room);
   useEffect(() => {
     if (isLast && !isRead) asked.set(ui, { isRead: true });
   }, [ui, isLast, isRead]);

@@ -4,6 +4,7 @@ import type { FeedAgent } from '../../domain/feed';
 import type { ReviewedFile } from '../../domain/review';
 import { changeCounts } from '../agents/agent-lines';
 import { refTo, selectedAgent } from '../agents/fleet';
+import { MARK_WIDTH } from '../conversation/layout';
 import { useFocus } from '../focus';
 import { CONFLICT_GLYPH } from '../landing/outlook';
 import type { Row } from '../parts/document';
@@ -21,7 +22,6 @@ import {
   fileIndex,
   filesOf,
   lineIndex,
-  MARK_WIDTH,
   reviewing,
   reviewPanes,
   selectedFile,

@@ -4,7 +4,7 @@ import type { KeptComment } from '../../domain/note';
 import { type DiffLine, diffLines } from '../../domain/patch';
 import type { LineComment, ReviewedFile } from '../../domain/review';
 import { browsing, selectedAgent } from '../agents/fleet';
-import { bodySize } from '../frame';
+import { belowSummary, MARK_WIDTH } from '../conversation/layout';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
 import { type Block, type Document, type Page, type Position, pageShowing, startOf } from '../parts/document';
 import { keeper } from '../parts/kept';
@@ -36,8 +36,7 @@ export const reviewing = new Slice<Reviewing>({
 });
 
 const LIST_BESIDE_FROM = 76;
-/** The selection's mark on the left, and " turn 1234" on the right. */
-export const MARK_WIDTH = 2;
+/** " turn 1234" on the right. */
 const TURN_WIDTH = 9;
 
 export function openReview(ui: Ui, agent: FeedAgent): void {
@@ -129,8 +128,7 @@ export function reviewPanes(
 
 /** The room for the diff's own lines. In a narrow pane the turn stands in the title instead. */
 export function diffRoom(ui: Ui): Size & { forTurn: number } {
-  const { width, height } = bodySize(ui);
-  const below = { width, height: height - 1 };
+  const below = belowSummary(ui);
   const room = inside(reviewPanes(below, 'diff').diff ?? below);
   const forTurn = room.width >= 70 ? TURN_WIDTH : 0;
   return { height: room.height, width: room.width - MARK_WIDTH - forTurn, forTurn };
