@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { shownOutput } from '../data/os/command-output';
 import { logError } from '../data/os/debug-log';
-import type { FeedData } from '../domain/feed';
 import { type StoryView, storyView } from '../domain/pipeline/story-view';
 import { messageOf } from '../domain/refusal';
 import { automationFile, monitorFile } from '../features/automation/paths';
@@ -105,7 +104,7 @@ export function automationSource(context: SourceContext): Source {
         (hasBackgroundWork(state, Date.now()) || DRIVERS.some((driver) => driver.hasWork(root)));
       context.notice('runner', isUnserved ? [NO_RUNNER] : []);
     },
-    show(part: keyof FeedData | null): void {
+    show(part): void {
       clearInterval(following);
       if (part !== 'outputs') return;
       following = setInterval(readOutputs, OUTPUT_EVERY_MS).unref();

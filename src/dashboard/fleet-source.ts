@@ -3,7 +3,7 @@ import { FleetReader } from '../core/fleet/fleet-reader';
 import { manifestPath } from '../data/store/manifest';
 import { AgentPaths } from '../data/store/paths';
 import { markSeen } from '../data/store/seen';
-import { type FeedAgent, labelOf, type WorkFocus } from '../domain/feed';
+import { type FeedAgent, labelOf } from '../domain/feed';
 import type { Failure } from '../domain/note';
 import { type Facts, type Source, type SourceContext, whenChanged } from './source';
 
@@ -112,15 +112,15 @@ export function fleetSource(context: SourceContext): Source {
       if (isBehind) publishSoon();
       context.notice('fleet', reader.warnings());
     },
-    focusWork({ agents }: WorkFocus): void {
+    focusWork({ agents }): void {
       onScreen = new Set(agents.map(({ name }) => name));
       if (isBehind) publishSoon();
     },
-    markRead(name: string, turn: number): void {
+    markRead(name, turn): void {
       markSeen(new AgentPaths(root, name), turn);
       reread(name);
     },
-    learn(name: string, more: Facts): void {
+    learn(name, more): void {
       facts.set(name, { ...facts.get(name), ...more });
       reread(name);
     },

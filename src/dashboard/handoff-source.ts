@@ -1,5 +1,5 @@
 import { logError } from '../data/os/debug-log';
-import type { FeedData, HandoffView } from '../domain/feed';
+import type { HandoffView } from '../domain/feed';
 import { type Problem, problemOf } from '../domain/refusal';
 import { readHandoffStatus } from '../features/handoff/status';
 import { readParity } from '../features/parity/survey';
@@ -45,7 +45,7 @@ export function handoffSource(context: SourceContext): Source {
 
   return {
     poll,
-    show(part: keyof FeedData | null): void {
+    show(part): void {
       isShown = part === 'handoff';
       if (isShown) poll();
     },

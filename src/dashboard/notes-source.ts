@@ -37,7 +37,7 @@ export function notesSource(context: SourceContext): Source {
       hasTidied = true;
       tidyNotes(root);
     },
-    keepNote(note: FeedNote): void {
+    keepNote(note): void {
       const { workspace, ...stored } = note;
       try {
         writeNote(workspace, stored, self);
@@ -49,7 +49,7 @@ export function notesSource(context: SourceContext): Source {
       }
       publish([...context.data().notes.filter(({ id }) => id !== note.id), note]);
     },
-    dropNotes(ids: readonly string[]): void {
+    dropNotes(ids): void {
       for (const id of ids) unsaved.delete(id);
       removeNotes(root, ids);
     },

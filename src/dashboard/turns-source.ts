@@ -3,7 +3,7 @@ import { logError } from '../data/os/debug-log';
 import { AgentPaths } from '../data/store/paths';
 import type { AgentRef } from '../domain/agent';
 import { checkpointId } from '../domain/checkpoint';
-import type { FeedData, Focus, TurnRef } from '../domain/feed';
+import type { FeedData, Focus } from '../domain/feed';
 import { messageOf } from '../domain/refusal';
 import { CommitReader } from './commit-reader';
 import { ShownReader } from './shown-reader';
@@ -99,15 +99,15 @@ export function turnsSource(context: SourceContext): Source {
 
   return {
     poll,
-    focus(focus: Focus | null): void {
+    focus(focus): void {
       wanted = focus;
       if (focus?.agent.name !== followed?.turns.shown.agent.name) follow(focus?.agent);
       poll();
     },
-    focusWords(turn: TurnRef): void {
+    focusWords(turn): void {
       if (followed?.turns.readWords(turn)) context.publish({ words: followed.turns.words });
     },
-    show(part: keyof FeedData | null): void {
+    show(part): void {
       showsCheckpoints = part === 'checkpoints';
       poll();
     },

@@ -98,7 +98,7 @@ export function workSource(context: SourceContext): Source {
   }
 
   return {
-    focusWork(focus: WorkFocus): void {
+    focusWork(focus): void {
       // A review that opens shows what was read before at once, and then what is there now.
       if (focus.isReviewing && !wanted.isReviewing) known.delete(focus.agents[0]?.name ?? '');
       wanted = focus;
