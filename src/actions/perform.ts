@@ -57,10 +57,8 @@ function rootIfAny(context: Context): string | undefined {
 
 function tidyUp(root: string): void {
   slimOldTrash(root);
-  orLog('tidying the notes of removed agents', () => {
-    // What was typed for an agent follows it out of the trash, and goes when it is deleted for good.
-    tidyNotes(root);
-  });
+  // What was typed for an agent follows it out of the trash, and goes when it is deleted for good.
+  orLog('tidying the notes of removed agents', () => tidyNotes(root));
 }
 
 /** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */

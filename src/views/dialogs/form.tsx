@@ -124,7 +124,7 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   if (!form || !draft) return;
   const values: Record<string, string | boolean> = { ...more };
   for (const [index, { name, kind }] of form.fields.entries()) {
-    const text = textOf(texts[index] ?? typed(''));
+    const text = textOf(texts[index]);
     if (text.trim()) values[name] = kind === 'switch' || text;
   }
   ui.set({ dialog: null });
@@ -157,7 +157,7 @@ function enter(ui: Ui, more: Steering = {}): void {
   const { form, texts, at } = filling.of(ui);
   if (!form) return;
   const checked = isLastStep(ui) ? form.fields : form.fields.slice(0, at + 1);
-  const reasons = checked.map((field, index) => whyInvalid(field, textOf(texts[index] ?? typed(''))));
+  const reasons = checked.map((field, index) => whyInvalid(field, textOf(texts[index])));
   const wrong = reasons.findIndex(Boolean);
   if (wrong >= 0) {
     filling.set(ui, { at: wrong });
@@ -169,7 +169,7 @@ function enter(ui: Ui, more: Steering = {}): void {
 function openEditor(ui: Ui): void {
   const { texts, at } = filling.of(ui);
   void handOver(ui, async () => {
-    const text = await ui.terminal.edit(textOf(texts[at] ?? typed('')));
+    const text = await ui.terminal.edit(textOf(texts[at]));
     change(ui, () => typed(text.replaceAll('\r\n', '\n').trimEnd()));
   });
 }
@@ -182,8 +182,7 @@ function isText(ui: Ui): boolean {
 function isFolded(ui: Ui): boolean {
   const { form, texts, at } = filling.of(ui);
   // A field that a draft has filled must not take effect unseen.
-  const isBlank = ({ kind }: Field, index: number): boolean =>
-    !index || kind === 'choice' || !textOf(texts[index] ?? typed(''));
+  const isBlank = ({ kind }: Field, index: number): boolean => !index || kind === 'choice' || !textOf(texts[index]);
   return form?.folds === true && at === 0 && form.fields.every(isBlank);
 }
 

@@ -14,7 +14,7 @@ export function typed(text: string): Typed {
   return { before: text, after: '' };
 }
 
-export function textOf({ before, after }: Typed): string {
+export function textOf({ before, after } = typed('')): string {
   return before + after;
 }
 
