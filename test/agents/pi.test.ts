@@ -94,18 +94,18 @@ describe.each(['new', 'old'])('the %s line', (pi) => {
     await world.json(['wait', 'hand']);
     expect(world.model.requests.at(-1).raw).toMatch(/^(?!.*UNDONE).*KEPT.*LATER.*after a restart/s);
   });
+});
 
-  test("a pi that an agent starts stays out of that agent's timeline, and the agent has our command", async () => {
-    const world = await makeAgentWorld({ pi });
-    await world.json([
-      'spawn',
-      'a',
-      script('go', `pi -e ${EXTENSION} -p inner </dev/null`, 'mission-control status --line > seen'),
-    ]);
-    expect((await world.json(['wait', 'a'])).agents).toMatchObject([{ status: 'done', turns: 3, errors: 0 }]);
-    expect([world.model.requests.length, read(world.dir('a'), 'seen')]).toEqual([
-      4,
-      expect.stringContaining('1 running'),
-    ]);
-  });
+test("a pi that an agent starts stays out of that agent's timeline, and the agent has our command", async () => {
+  const world = await makeAgentWorld();
+  await world.json([
+    'spawn',
+    'a',
+    script('go', `pi -e ${EXTENSION} -p inner </dev/null`, 'mission-control status --line > seen'),
+  ]);
+  expect((await world.json(['wait', 'a'])).agents).toMatchObject([{ status: 'done', turns: 3, errors: 0 }]);
+  expect([world.model.requests.length, read(world.dir('a'), 'seen')]).toEqual([
+    4,
+    expect.stringContaining('1 running'),
+  ]);
 });

@@ -13,6 +13,9 @@ import { PROGRAMS, UNATTENDED } from './programs';
 
 type Shop = Awaited<ReturnType<typeof makeShop>>;
 
+/** For polls that start a process through a long wait. */
+const SELDOM = { interval: 2000 };
+
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
@@ -122,37 +125,14 @@ test('a parallel run loses a worker, resolves its conflicts, and keeps its cost 
   await expectClashResolved(world, await world.resumeToEnd('--max-cost', '9'));
 });
 
-test('cancel ends the agent on its worker, and a resumed run outlasts a killed server', async () => {
-  let hold = '';
-  const shop = await makeShop(['double'], (prompt) =>
-    prompt.includes('# Your task') ? `${holdAt(hold)}; true` : undefined,
-  );
-  hold = join(shop.base, 'hold');
-  const { server, serve } = await startTemporal(shop);
-  const begun = await shop.run([...shop.goal, '--engine', 'temporal', '--ladder', 'pi']);
-  expect(begun.stdout).toContain('No worker serves mission-control yet');
-  const worker = startWorker(shop, 'one');
-  await expect.poll(() => existsSync(hold)).toBe(true);
-  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).stories[0].stage).toBe('implement');
-  expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stop: null });
-  await expect.poll(worker.agents).toMatchObject([{ status: 'stopped' }, { status: 'done' }]);
-
-  await shop.json(['goal', 'resume', '1']);
-  await expect.poll(() => existsSync(join(worker.root, 'agents/g1-double-implement-1-r1'))).toBe(true);
-  server.child.kill('SIGKILL');
-  await server.done;
-  serve();
-  await expect.poll(async () => (await shop.json(['goal', 'show', '1'])).outcome).toBe('satisfied');
-  expect(shop.git(shop.project, 'rev-list', '--count', 'main..agent-loop/1')).toBe('2');
-  worker.child.kill('SIGINT');
-  expect(await worker.done).toMatchObject({ code: 0, stdout: expect.stringContaining('has ended') });
-});
-
-test('a sandboxed run reaches a server that asks for a client certificate', async () => {
+test('a sandboxed run reaches a server that asks for a client certificate, is cancelled, and outlasts a killed server', async () => {
   needs('openssl');
   needs('bwrap');
-  const shop = await makeShop(['double']);
-  const { port } = await startTemporal(shop);
+  let isHeld = true;
+  const shop = await makeShop(['double'], (prompt) => {
+    if (prompt.includes('# Your task')) return isHeld ? 'sleep 600' : 'true';
+  });
+  const { port, server, serve } = await startTemporal(shop);
   const openssl = (name: string, more: string) =>
     `openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=${name} -keyout ${name}.key -out ${name}.pem ${more}`;
   const signed = '-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost';
@@ -170,13 +150,33 @@ test('a sandboxed run reaches a server that asks for a client certificate', asyn
   shop.onCleanup(() => front.close());
   const start = [...shop.goal, '--engine', 'temporal', '--ladder', 'pi', '--sandbox', 'bwrap', '--env', 'PI_OFFLINE'];
 
+  // It needs the certificate, and a namespace that exists.
   shop.configure({ temporal: { address, tls: { ca } } });
   expect(await shop.refusal(start)).toMatchObject({ code: 'temporal_unreachable' });
   const temporal = { address, tls: { ca, cert, key } };
   shop.configure({ temporal });
   expect((await shop.refusal([...start, '--namespace', 'other'])).message).toMatch(/other.*not found/);
-  startWorker(shop, 'one', { temporal, sandbox: { read: [PROGRAMS] } });
-  expect(await shop.toEnd(...start)).toMatchObject({ status: 'satisfied', engine: 'temporal' });
+
+  // The run waits for a worker, and cancel ends its agent there.
+  expect((await shop.run(start)).stdout).toContain('No worker serves mission-control yet');
+  const worker = startWorker(shop, 'one', { temporal, sandbox: { read: [PROGRAMS] } });
+  await expect.poll(() => shop.model.requests.at(-1)?.prompts.join()).toContain('# Your task');
+  const shown = () => shop.json(['goal', 'show', '1']);
+  await expect.poll(shown, SELDOM).toMatchObject({ engine: 'temporal', stories: [{ stage: 'implement' }] });
+  expect(await shop.json(['goal', 'cancel', '1'])).toMatchObject({ outcome: 'cancelled', stop: null });
+  await expect.poll(worker.agents, SELDOM).toMatchObject([{ status: 'stopped' }, { status: 'done' }]);
+
+  // Once resumed, it outlasts a killed server.
+  isHeld = false;
+  await shop.json(['goal', 'resume', '1']);
+  await expect.poll(() => existsSync(join(worker.root, 'agents/g1-double-implement-1-r1'))).toBe(true);
+  server.child.kill('SIGKILL');
+  await server.done;
+  serve();
+  await expect.poll(shown, SELDOM).toMatchObject({ outcome: 'satisfied' });
+  expect(shop.git(shop.project, 'rev-list', '--count', 'main..agent-loop/1')).toBe('2');
+  worker.child.kill('SIGINT');
+  expect(await worker.done).toMatchObject({ code: 0, stdout: expect.stringContaining('has ended') });
 });
 
 test('with no SDK, or no remote, it is refused with what to do', async () => {

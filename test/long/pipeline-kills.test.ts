@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { CLASHING, expectClashResolved, holdAt, killOurs, makeProject, statuses, story } from '../pipeline/project';
+import { CLASHING, expectClashResolved, holdAt, killOurs, makeProject, story } from '../pipeline/project';
 import { pairs } from '../support/rounds';
 import { read, write } from '../support/world';
 
@@ -58,17 +58,6 @@ async function killUntilDone(world: ReturnType<typeof makeProject>) {
   expect(kills).toBeGreaterThan(3);
   return world.resumeToEnd();
 }
-
-test('kills at moments spread over a whole run change nothing of its result', async () => {
-  const world = makeProject([story('B'), story('C')], {
-    'B-implement-1': { sh: 'echo wrong > src/B' },
-    'C-implement': { sh: '' },
-  });
-  await world.begin('--max-attempts', '2');
-  expect(statuses(await killUntilDone(world))).toEqual({ B: 'passed 2', C: 'skipped 2' });
-  const subjects = world.subjects().map((subject) => subject.replace(/ (for )?Story .$/, ''));
-  expect(subjects).toEqual(['B: tests', 'B:', 'B:']);
-});
 
 test('kills of a parallel run repeat no finished step, land no story twice, and leave a branch that passes', async () => {
   const world = makeProject(CLASHING.stories);

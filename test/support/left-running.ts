@@ -13,8 +13,11 @@ function startedUnder(base: string) {
 /**
  * Kills what a test left running, and waits until it is gone. Some processes outlive their command by design, such as
  * the dashboard's reader and its actions, and a folder cannot be removed while they write there.
+ * `stop` comes first, where anything is left.
  */
-export async function endLeftRunning(base: string) {
+export async function endLeftRunning(base: string, stop?: () => unknown) {
+  if (!startedUnder(base).length) return;
+  await stop?.();
   const deadline = Date.now() + 30_000;
   for (let left = startedUnder(base); left.length; left = startedUnder(base)) {
     if (Date.now() > deadline) throw new Error(`These processes do not end:\n${left.join('\n')}`);

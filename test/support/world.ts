@@ -122,8 +122,7 @@ export function makeWorld(extraEnv: Record<string, string> = {}) {
     for (const cleanup of cleanups.reverse()) await cleanup();
     const supervised = (name) => fs.existsSync(join(workspace, 'agents', name, '.git/mission-control/bin'));
     const agents = join(workspace, 'agents');
-    if (fs.existsSync(agents) && fs.readdirSync(agents).some(supervised)) await stopAgents();
-    await endLeftRunning(base);
+    await endLeftRunning(base, () => fs.existsSync(agents) && fs.readdirSync(agents).some(supervised) && stopAgents());
     // A user who is not root cannot empty a read-only folder.
     if (process.getuid()) spawnSync('chmod', ['-R', 'u+rwX', base]);
     fs.rmSync(base, { recursive: true, force: true, maxRetries: 10 });
