@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { quickAgent } from '../support/in-process';
+import { makeQuickWorld, quickAgent } from '../support/in-process';
 import { sh } from '../support/recorded';
-import { listing, makeWorld, read } from '../support/world';
+import { listing, read } from '../support/world';
 
 const STATE =
   'git status -sb; git ls-files -s; git log --format=%H; git for-each-ref refs/heads; git stash list; git status | grep -iE "rebas|merg|cherry" || true';
 
 async function setUp(shared = false) {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: 'one\n', g: 'one\n' });
   const agent = await quickAgent(world, project, { shared });
   return {

@@ -2,11 +2,12 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { daysLater } from '../support/clock';
+import { makeQuickWorld } from '../support/in-process';
 import { followHint, interceptGit, ownedAgent, recordedAgent, sh } from '../support/recorded';
-import { listing, makeWorld, read, write } from '../support/world';
+import { listing, read, write } from '../support/world';
 
 test('a manual checkpoint has an id, which whatever takes a turn takes', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const agent = await ownedAgent(world, 'a', world.repo());
   await agent.turn('echo two > a.txt');
   write(agent.cwd, { hand: 'made\n' });
@@ -27,7 +28,7 @@ test('a manual checkpoint has an id, which whatever takes a turn takes', async (
 });
 
 test('a committed merge does not bar the undo of an earlier rollback, which leaves later work', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo();
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn('echo 0 > zero');
@@ -58,7 +59,7 @@ test('a committed merge does not bar the undo of an earlier rollback, which leav
 });
 
 test("one merge is taken back from under another's in the same file", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: '1\n2\n3\n4\n5\n' });
   const [a, b] = [await ownedAgent(world, 'a', project), await ownedAgent(world, 'b', project)];
   write(a.cwd, { f: 'A\n2\n3\n4\n5\n' });
@@ -75,7 +76,7 @@ test("one merge is taken back from under another's in the same file", async () =
 });
 
 test('a removed agent comes back whole, with its ignored files, its index and its commits', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ 'a.txt': 'one\n', '.gitignore': '.env\n' });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn('echo two > a.txt; git commit -qam Second; echo key > .env');
@@ -96,7 +97,7 @@ test('a removed agent comes back whole, with its ignored files, its index and it
 });
 
 test('the name is free at once, and the old agent comes back under another, with its conversation', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo();
   const spawn = async (prompt: string) => {
     const { targets } = await world.json([
@@ -136,7 +137,7 @@ test('the name is free at once, and the old agent comes back under another, with
 });
 
 test('a killed removal is finished by the next change, and --purge is for good', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const agent = await ownedAgent(world, 'a', world.repo());
   await recordedAgent(world, 'b');
   const env = interceptGit(world, `[ -e ${world.dir('a')} ] || kill -9 $PPID`);

@@ -1,14 +1,15 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { makeQuickWorld } from '../support/in-process';
 import { actionsOf, ownedAgent, recordedAgent, sh } from '../support/recorded';
-import { listing, makeWorld, read, write } from '../support/world';
+import { listing, read, write } from '../support/world';
 
 const SECRET = 'KEY=swordfish\n';
 const PLACES = ['a shared folder', 'its own worktree'];
 
 async function agentWithSecret(place = PLACES[0], before = '') {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const repo = world.repo({ 'a.txt': 'one\n', '.gitignore': '.env\n*.log\n*.bin\ndata/\n' });
   const agent = place === PLACES[0] ? await recordedAgent(world, 'a', repo) : await ownedAgent(world, 'a', repo);
   write(agent.cwd, { '.env': SECRET });
@@ -36,7 +37,7 @@ test.each([
 });
 
 test('it comes back from a folder that holds nothing else, and in a repo with SHA-256', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const repo = join(world.base, 'repo');
   write(repo, { '.gitignore': '.env\n', 'apps/web/.env': SECRET });
   sh(world, repo, 'git init -q --object-format=sha256; git add -A; git commit -qm First');
@@ -135,7 +136,7 @@ test.each(PLACES)('in %s, a secret that is renamed reaches no diff', async (plac
 });
 
 test("a branch of a shared agent that dropped the rules gets none of the user's ignored files", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const repo = world.repo({ '.gitignore': '.env\nnotes.md\n' });
   write(repo, { '.env': SECRET, 'notes.md': 'Mine.\n' });
   const agent = await recordedAgent(world, 'a', repo);

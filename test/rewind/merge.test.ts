@@ -1,16 +1,16 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { quickAgent } from '../support/in-process';
+import { makeQuickWorld, quickAgent } from '../support/in-process';
 import { actionsOf, sh } from '../support/recorded';
-import { listing, makeWorld, read, write } from '../support/world';
+import { listing, read, write } from '../support/world';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
 const set = (from: string, to: string, file = 'f') => `sed 's/^${from}/${to}/' ${file} > new.tmp; mv new.tmp ${file}`;
 const paths = ({ files }) => files.map(({ path }) => path);
 
 async function setUp(files: Record<string, string> = { f: LINES }, prepare = '') {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo(files);
   const user = (command: string) => sh(world, project, command).trimEnd();
   user(prepare);
@@ -113,7 +113,7 @@ test("line-end rules and filters apply, and the user's line ends stay", async ()
 });
 
 test('an untouched submodule or large file is no work, and a bump is merged', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   world.configure({ maxFileBytes: 1000 });
   const [project, library] = [world.repo({ big: 'x'.repeat(2000) }), world.repo({ l: '1\n' }, 'library')];
   const allow = 'git -c protocol.file.allow=always';
@@ -204,7 +204,7 @@ test("after a switch of branch, the plan and the result say so, and the old bran
 });
 
 test('what an agent did before its recording was switched on is its work too', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo();
   await world.json(['killswitch', '--all']);
   const { targets } = await world.json([

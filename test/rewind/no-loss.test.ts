@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inProcess } from '../support/in-process';
+import { inProcess, makeQuickWorld } from '../support/in-process';
 import { actionsOf, interceptGit, ownedAgent, sh } from '../support/recorded';
-import { makeWorld, read, write } from '../support/world';
+import { read, write } from '../support/world';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n8\n9\n';
 const setLine = (from: string, to: string) => `sed 's/^${from}$/${to}/' f > f.new; mv f.new f`;
 
 test("merges at once, also from two workspaces, keep each other's change and the user's", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: LINES });
   const a = await ownedAgent(world, 'a', project);
   await a.turn(setLine('1', 'A'));
@@ -30,7 +30,7 @@ test("merges at once, also from two workspaces, keep each other's change and the
 });
 
 test('what is unmerged is computed: a merge that was thrown away is brought again, and guards rm', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: LINES });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn(`${setLine('1', 'A')}; echo n > new`);
@@ -47,7 +47,7 @@ test('what is unmerged is computed: a merge that was thrown away is brought agai
 });
 
 test('lines that the user rewrote after a merge stay, and count as merged only if the merge was committed', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: LINES, g: 'g\n' });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn('echo agent > g');
@@ -65,7 +65,7 @@ test('lines that the user rewrote after a merge stay, and count as merged only i
 });
 
 test('a carried file that the agent only ignores is not deleted, and carried work is not its own', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: LINES, secret: 's\n' });
   sh(world, project, `echo db > local.db; echo x > scrap; ${setLine('1', 'U')}`);
   const flags = ['--harness', 'demo', '--headless', '--carry', '--target', project];
@@ -90,7 +90,7 @@ test('a carried file that the agent only ignores is not deleted, and carried wor
 });
 
 test('what changed after the preview is never applied unseen', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ f: 'f\n', g: 'g\n' });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn('echo A > f');
@@ -111,7 +111,7 @@ test('what changed after the preview is never applied unseen', async () => {
 });
 
 test('diff shows what merge would bring, also after the conversation alone went back', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo();
   await world.json(['spawn', 'a', 'Take notes', '--harness', 'demo', '--headless', '--target', project]);
   await world.json(['wait', 'a']);

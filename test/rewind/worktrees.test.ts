@@ -1,11 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { makeQuickWorld } from '../support/in-process';
 import { actionsOf, ownedAgent, recordedAgent, sh } from '../support/recorded';
-import { listing, makeWorld, read, write } from '../support/world';
+import { listing, read, write } from '../support/world';
 
 test("an owned worktree goes back whole, with the agent's commits and what it had staged", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const agent = await ownedAgent(world, 'a', world.repo());
   const git = (...args: string[]) => world.git(agent.cwd, ...args);
   const first = git('rev-parse', 'HEAD');
@@ -25,7 +26,7 @@ test("an owned worktree goes back whole, with the agent's commits and what it ha
 });
 
 test("a branch has that turn's files and history, and outlives its source", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const source = await ownedAgent(world, 'a', world.repo());
   await source.turn(`echo two > a.txt; git commit -qam Second; echo loose > loose; echo n > ${world.dir('a')}/log.md`);
   const atZero = listing(source.cwd);
@@ -54,7 +55,7 @@ test("a branch has that turn's files and history, and outlives its source", asyn
 });
 
 test('a branch in place keeps the old git branches where they were', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const agent = await ownedAgent(world, 'a', world.repo());
   await agent.turn('echo two > a.txt');
   await agent.turn('echo three > a.txt; git commit -qam Third');
@@ -69,7 +70,7 @@ test('a branch in place keeps the old git branches where they were', async () =>
 });
 
 test("merge applies committed and uncommitted work beside the user's, and undo takes back that alone", async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ long: '1\n2\n3\n4\n5\n6\n7\n', gone: 'g\n' });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn("printf 'A\\n2\\n3\\n4\\n5\\n6\\n7\\n' > long; git commit -qam A; rm gone");
@@ -95,7 +96,7 @@ test("merge applies committed and uncommitted work beside the user's, and undo t
 });
 
 test('a merge in conflict changes nothing, and rm keeps unmerged work unless forced', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ 'a.txt': 'one\n', '.gitignore': '.env\n' });
   const agent = await ownedAgent(world, 'a', project);
   await agent.turn('echo agent > a.txt; echo new > b.txt; echo key > .env');
@@ -122,7 +123,7 @@ test('a merge in conflict changes nothing, and rm keeps unmerged work unless for
 });
 
 test('bisect finds the turn in a prepared scratch copy, and refuses when the start fails', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const project = world.repo({ n: '0\n', '.gitignore': 'ready\n' });
   const agent = await recordedAgent(world, 'a', project);
   for (const n of [1, 2, 3, 4]) await agent.turn(`echo ${n} > n`);
@@ -138,7 +139,7 @@ test('bisect finds the turn in a prepared scratch copy, and refuses when the sta
 });
 
 test('gc says what it drops, frees the disk, and keeps what undo and a branch need', async () => {
-  const world = makeWorld();
+  const world = makeQuickWorld();
   const agent = await ownedAgent(world, 'a', world.repo());
   const noise = 'head -c 300000 /dev/urandom > blob';
   for (let turn = 0; turn < 3; turn++) await agent.turn(noise);
