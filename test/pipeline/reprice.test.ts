@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { AgentPaths } from '../../src/data/store/paths';
-import { repriced } from '../../src/features/stories/reprice';
+import { repriced } from '../../src/features/stories/control';
 import { makeWorld, read, write } from '../support/world';
 
 test('a step that was run again after a reboot is priced with all its agents', async () => {

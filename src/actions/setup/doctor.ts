@@ -14,7 +14,7 @@ import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { listSome, oneLine, plural } from '../../domain/text';
 import { type Change, changeFor, type Installable, isInstallable, readReceipt } from '../../features/setup/changes';
-import { relocateRuns } from '../../features/stories/relocate';
+import { relocateRuns } from '../../features/stories/store';
 import { type Context, defineAction } from '../action';
 import { command, flag, namesOf } from '../inputs';
 

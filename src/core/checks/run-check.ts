@@ -1,5 +1,5 @@
-import { disarmNestedRepos } from '../../data/git/disarm';
 import { withoutRepoVariables } from '../../data/git/environment';
+import { disarmNestedRepos } from '../../data/git/nested-repos';
 import { killProcessTree, TAG_VARIABLE } from '../../data/os/processes';
 import { type CommandRequest, type CommandResult, runCommand } from '../../data/os/run-command';
 import { sandboxed } from '../runtime/sandbox/command';

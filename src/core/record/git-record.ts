@@ -5,7 +5,7 @@ import { gitStateStamp, readIndex, readReflog, readStash, readStateFiles } from 
 import { keepBlobs, keepCommit, objectSizes } from '../../data/git/kept-objects';
 import { targetTree } from '../../data/git/trees/tree';
 import { readIfKnown, readIfSound, writeDocument } from '../../data/os/documents';
-import { readDetail, saveDetail } from '../../data/store/details';
+import { readDetail, saveDetail } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Target } from '../../domain/agent';
 import { blobOf, isGitlink, type TreeState } from '../../domain/checkpoint';

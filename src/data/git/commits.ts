@@ -1,5 +1,5 @@
 import { decode } from '../os/encoding';
-import { nulSeparated, tryGit, userGit } from './git';
+import { nulPairs, nulSeparated, tryGit, userGit } from './git';
 import { describeObjects } from './objects';
 
 /** Questions about the commits of a repo. Each takes any checkout of it. */
@@ -113,8 +113,8 @@ export interface FileChange {
 /** From one commit to another, or else to the index. */
 export function fileChanges(repo: string, from: string, to?: string): FileChange[] {
   const range = to ? [from, to] : ['--cached', from];
-  const fields = nulSeparated(userGit(repo)([...PLAIN_DIFF, '-z', '--name-status', ...range, '--']));
-  return fields.flatMap((how, at) => (at % 2 ? [] : [{ how, path: fields[at + 1] ?? '' }]));
+  const listed = userGit(repo)([...PLAIN_DIFF, '-z', '--name-status', ...range, '--']);
+  return nulPairs(listed).map(([how, path]) => ({ how, path }));
 }
 
 export function patchBetween(repo: string, from: string, to: string, ...paths: string[]): string {

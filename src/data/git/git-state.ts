@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Target } from '../../domain/agent';
 import type { GitState, Stash } from '../../domain/git-state';
 import { stampOf, statOf } from '../os/files';
-import { type Git, nulSeparated, tryGit, userGit } from './git';
+import { type Git, nulPairs, nulSeparated, tryGit, userGit } from './git';
 import { listIndex } from './index-entries';
 import { entryOf } from './trees/compare';
 
@@ -29,8 +29,8 @@ export function gitStateStamp({ gitDir, commonDir, owned }: Target, head: string
 }
 
 export function stagedAgainst(git: Git, head: string, ...flags: string[]): GitState['staged'] {
-  const fields = nulSeparated(git(['diff-index', '--cached', '-z', '--ignore-submodules=none', ...flags, head, '--']));
-  const rows = fields.flatMap((line, at) => (at % 2 ? [] : [{ facts: line.split(' '), path: fields[at + 1] ?? '' }]));
+  const listed = git(['diff-index', '--cached', '-z', '--ignore-submodules=none', ...flags, head, '--']);
+  const rows = nulPairs(listed).map(([line, path]) => ({ facts: line.split(' '), path }));
   const merged = rows.filter(({ facts }) => facts[4] !== 'U');
   const plain = merged.map(({ facts, path }) => ({ path, stage: 0, entry: entryOf(facts[1], facts[3]) }));
   return merged.length < rows.length ? [...plain, ...listIndex(git, 'unmerged')] : plain;

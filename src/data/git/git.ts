@@ -152,6 +152,11 @@ export function nulSeparated({ bytes }: Pick<GitResult, 'bytes'>): string[] {
   return bytes.length ? bytes.toString().split('\0').slice(0, -1) : [];
 }
 
+/** For output in which two fields stand for each file, such as its status and its path. */
+export function nulPairs(result: GitResult): [string, string][] {
+  return nulSeparated(result).flatMap((field, at, fields) => (at % 2 ? [] : [[field, fields[at + 1] ?? '']]));
+}
+
 export function nulJoined(items: Iterable<string>): string {
   return [...items].map((item) => `${item}\0`).join('');
 }

@@ -1,13 +1,14 @@
+import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { type Checkpoint, CheckpointSchema, type TreeState, TreeStateSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
-import { refuseNewer } from '../os/documents';
-import { appendLines, sizeOf, writePrivate } from '../os/files';
+import { readDocument, refuseNewer, writeDocument } from '../os/documents';
+import { appendLines, makeFolder, sizeOf, writePrivate } from '../os/files';
 import { readFileLines, textLines } from '../os/lines';
 import { SortedLines } from '../os/sorted-lines';
-import { readDetail, saveDetail } from './details';
 import { shadowGitCheckpoints } from './migrate/shadow-git';
 import type { AgentPaths } from './paths';
 
@@ -99,4 +100,27 @@ function modesReader(agent: AgentPaths): (checkpoint: Checkpoint) => Checkpoint 
     return { ...tree, modes: lastInline[at] ?? [] };
   };
   return (checkpoint) => ({ ...checkpoint, trees: checkpoint.trees.map(read) });
+}
+
+/** The parts of a checkpoint that can be large and seldom change. Each is stored once, under a digest of its content. */
+
+function detailPath({ home }: AgentPaths, id: string): string {
+  return join(home, 'details', `${id}.json`);
+}
+
+/** Returns its id. */
+export function saveDetail<T extends { version: 1 }>(agent: AgentPaths, detail: T): string {
+  const id = hash('sha1', JSON.stringify(detail));
+  if (existsSync(detailPath(agent, id))) return id;
+  makeFolder(join(agent.home, 'details'));
+  writeDocument(detailPath(agent, id), detail);
+  return id;
+}
+
+export function readDetail<T>(
+  agent: AgentPaths,
+  id: string | undefined,
+  schema: v.GenericSchema<unknown, T>,
+): T | undefined {
+  return id === undefined ? undefined : readDocument(detailPath(agent, id), schema);
 }

@@ -1,10 +1,15 @@
+import { existsSync } from 'node:fs';
 import { viewAgent } from '../../core/fleet/agent-reader';
+import { withRecording } from '../../core/record/recording';
+import { priceBacklog } from '../../core/record/spending';
 import type { OperationContext } from '../../core/runtime/context';
 import { stopAgent } from '../../core/runtime/control';
+import { noPrice } from '../../core/runtime/cost-limit';
 import { killProcessTree } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
+import { AgentPaths } from '../../data/store/paths';
 import { CHECK_ORDER, type Checks } from '../../domain/check';
-import { addCost, type Run, type RunSettings } from '../../domain/pipeline/run';
+import { addCost, type Run, type RunSettings, type StageRecord } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 import { ensureRunner } from '../automation/runner/presence';
 import { Store } from '../automation/store';
@@ -12,11 +17,35 @@ import { moveBranch, newestBranch } from './branches';
 import { advance, conclude, reopen } from './definition/steps';
 import { remarksOnServer, requireHarnesses } from './draft';
 import { publishEnd, publishGoal } from './publish';
-import { repriced } from './reprice';
 import type { RunWithRemarks } from './start';
 import { agentsOfStep, spendOfAgents } from './steps/agent';
 import { tagOfSlot } from './steps/job';
 import { isLive, markLive, requireRun, saveRun, withRunLock } from './store';
+
+/** A record names the last agent of its step. One that was run again, as after a reboot, ends in a further number. */
+function agentsOf(root: string, { uid }: Run, last: AgentPaths): AgentPaths[] {
+  const all = agentsOfStep(root, uid, last.name.replace(/-\d+$/, ''));
+  return all.length ? all : [last];
+}
+
+/** Counts the tokens that had no price when their stage ended. Refuses if some still have none. */
+export function repriced(root: string, run: Run): Run {
+  let { cost } = run;
+  const reprice = (record: StageRecord): StageRecord => {
+    const agent = record.unpricedTokens && record.agent ? new AgentPaths(root, record.agent) : undefined;
+    // It may have been removed, or lie with a worker.
+    if (!agent || !existsSync(agent.dir)) return record;
+    const agents = agentsOf(root, run, agent);
+    const [model] = agents.flatMap((each) => withRecording(each, priceBacklog));
+    if (model) throw noPrice(model);
+    const found = Math.max(0, (spendOfAgents(agents).cost ?? 0) - (record.cost ?? 0));
+    cost = addCost(cost, found);
+    return { ...record, cost: addCost(record.cost, found), unpricedTokens: 0 };
+  };
+  const stages = run.stages.map(reprice);
+  const stories = run.stories.map((story) => ({ ...story, stages: story.stages.map(reprice) }));
+  return { ...run, stages, stories, cost };
+}
 
 const GRACE_MS = 10_000;
 const TEMPORAL_MS = 60_000;

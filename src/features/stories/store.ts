@@ -5,6 +5,7 @@ import { readDocument, readIfKnown, writeDocument } from '../../data/os/document
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
 import { AnyRunSchema } from '../../data/store/migrate/run';
+import { type Move, movedPath } from '../../domain/moves';
 import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
 
@@ -89,4 +90,16 @@ export function underLease<T>(root: string, held: Run, work: (current: Run) => T
     if (holdsLease(current, held)) return work(current);
     throw new Refusal('lease_lost', `Goal ${held.id} was cancelled.`, '');
   });
+}
+
+/** Lets runs be resumed after their project has moved. */
+export function relocateRuns(root: string, moves: readonly Move[]): void {
+  for (const id of runIds(root)) {
+    withRunLock(root, id, () => {
+      const run = readableRun(root, id);
+      const project = run && movedPath(run.settings.project, moves);
+      if (project && project !== run.settings.project)
+        saveRun(root, { ...run, settings: { ...run.settings, project } });
+    });
+  }
 }

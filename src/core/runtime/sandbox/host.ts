@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { disarmNestedRepos } from '../../../data/git/disarm';
+import { disarmNestedRepos } from '../../../data/git/nested-repos';
 import { makeScratch, remove } from '../../../data/os/files';
 import { TAG_VARIABLE } from '../../../data/os/processes';
 import { type AgentPaths, bundlePath } from '../../../data/store/paths';

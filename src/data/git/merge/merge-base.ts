@@ -1,6 +1,6 @@
 import { MADE_HERE } from '../authorship';
 import { authorGit, makeCommit } from '../commit';
-import { anyExit, type Git, nulSeparated } from '../git';
+import { anyExit, type Git, nulPairs } from '../git';
 import { storeGit } from '../trees/tree';
 import { mergeTrees } from './merge-trees';
 import { checkoutGit, type ScratchRepo } from './scratch';
@@ -58,8 +58,8 @@ export function committedVersions(
 ): Set<string> {
   if (!head || !forkedAt.length) return new Set();
   const format = ['-z', '--format=', '--raw', '--no-abbrev', '--no-renames', '--no-show-signature'];
-  const fields = nulSeparated(historyGit(repo)(['log', ...format, head, '--not', ...forkedAt, '--']));
-  return new Set(fields.flatMap((line, at) => (at % 2 ? [] : `${fields[at + 1]} ${line.split(' ')[3]}`)));
+  const rows = nulPairs(historyGit(repo)(['log', ...format, head, '--not', ...forkedAt, '--']));
+  return new Set(rows.map(([line, path]) => `${path} ${line.split(' ')[3]}`));
 }
 
 /**

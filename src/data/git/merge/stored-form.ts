@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Target } from '../../../domain/agent';
 import { type Change, isAtOrUnder, isGitlink, type TreeState, whySkipped } from '../../../domain/checkpoint';
 import { linkStatOf, withScratch } from '../../os/files';
-import { anyExit, nulJoined, nulSeparated } from '../git';
+import { anyExit, nulJoined, nulPairs, nulSeparated } from '../git';
 import { flaggedIn, LIST_FLAGS, treeOfIndex, updateIndex } from '../index-entries';
 import { LIST_NEW } from '../status';
 import { inspectSubmodule } from '../submodule';
@@ -49,12 +49,10 @@ export function storeCheckout(
     git(['update-index', flag.replace('--', '--no-'), '-z', '--stdin'], { input: nulJoined(paths) });
   }
   const listed = git(['diff-files', '-z', '--ignore-submodules=none'], { beside: LIST_NEW });
-  const fields = nulSeparated(listed);
   const [removed, added, skipped] = [[] as string[], [] as string[], [] as TreeState['skipped']];
   const candidates = new Set([...nulSeparated(listed.beside), ...include]);
-  for (let at = 0; at < fields.length; at += 2) {
-    const [indexMode, diskMode, staged = '', , status] = (fields[at] ?? '').slice(1).split(' ');
-    const path = fields[at + 1] ?? '';
+  for (const [line, path] of nulPairs(listed)) {
+    const [indexMode, diskMode, staged = '', , status] = line.slice(1).split(' ');
     if (status === 'D') removed.push(path);
     else if (indexMode === '160000' && diskMode === '160000') {
       const { hasMoved, isDirty } = inspectSubmodule(join(root, path), staged);

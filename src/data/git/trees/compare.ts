@@ -1,5 +1,5 @@
 import { type Change, type Entry, isGitlink, modesIn, type TreeState } from '../../../domain/checkpoint';
-import { anyExit, nulSeparated } from '../git';
+import { anyExit, nulPairs, nulSeparated } from '../git';
 import { differOnlyInState } from './bare-folder';
 import { privateBetween } from './ignored-list';
 import { damaged } from './store';
@@ -33,16 +33,14 @@ function rawDifferences(tree: Tree, pairs: readonly string[]): Map<string, Chang
   if (!pairs.length) return found;
   const options = { input: `${[...new Set(pairs)].join('\n')}\n`, allow: anyExit };
   const result = storeGit(tree)(['diff-tree', '--stdin', '-r', '-z', '--no-renames'], options);
-  const fields = nulSeparated(result);
   let changes: Change[] = [];
-  for (let at = 0; at < fields.length; at += 2) {
-    const [entries = '', pair] = (fields[at] ?? '').split('\n').reverse();
+  for (const [line, path] of nulPairs(result)) {
+    const [entries = '', pair] = line.split('\n').reverse();
     if (pair) {
       changes = [];
       found.set(pair, changes);
     }
     const [fromMode, toMode, fromId, toId] = entries.slice(1).split(' ');
-    const path = fields[at + 1] ?? '';
     if (!isOurs(tree, path)) changes.push({ path, from: entryOf(fromMode, fromId), to: entryOf(toMode, toId) });
   }
   // A pair that git cannot read is reported, but does not change its exit status.

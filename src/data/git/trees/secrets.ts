@@ -10,17 +10,19 @@ import { objectId } from '../loose-objects';
 import { holdsTrackedFiles } from '../status';
 import type { IgnoredNow } from './ignored-scan';
 import {
+  exposedAmong,
   isMeantForGit,
   keysAt,
   keysIn,
   looksSecret,
+  nextUnkept,
   OrdinaryFiles,
   publishedAmong,
   publishedKeys,
   spilledKeys,
+  UnkeptSchema,
 } from './secret-signs';
 import { scanGit, type Tree } from './tree';
-import { exposedAmong, nextUnkept, UnkeptSchema } from './unkept-secrets';
 
 /**
  * A secret here is an ignored file that the user made, or one with a name such as `.env`. It stays out of diffs even

@@ -6,7 +6,7 @@ import { isAtOrUnder, type TreeState, TreeStateSchema, usualMode } from '../../.
 import { readDocument, writeDocument } from '../../os/documents';
 import { canAccess, linkStatOf, stampOf, statOf } from '../../os/files';
 import { FolderView, ignoresCase } from '../../os/folder-view';
-import { type Git, nulJoined, nulSeparated, userGit } from '../git';
+import { type Git, nulJoined, nulPairs, nulSeparated, userGit } from '../git';
 import { ADD_TO_INDEX, updateIndex } from '../index-entries';
 import { headOf, requirePresent } from '../repo';
 import { LIST_IGNORED, LIST_NEW } from '../status';
@@ -84,8 +84,7 @@ function listChanges(tree: Tree, git: Git): { gone: string[]; touched: string[];
   const result = git(['diff-files', '-z', '--name-status'], { beside: byName ? undefined : LIST_NEW });
   const untracked = byName?.untracked ?? nulSeparated(result.beside);
   const [gone, touched] = [byName?.misspelled ?? [], [...untracked]];
-  const fields = nulSeparated(result);
-  for (let at = 0; at < fields.length; at += 2) (fields[at] === 'D' ? gone : touched).push(fields[at + 1] ?? '');
+  for (const [status, path] of nulPairs(result)) (status === 'D' ? gone : touched).push(path);
   return { gone, touched, untracked };
 }
 

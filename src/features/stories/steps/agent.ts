@@ -5,7 +5,7 @@ import { setCostLimit } from '../../../core/record/gate';
 import { recordSafely, specOf } from '../../../core/record/recording';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
-import { disarmNestedRepos } from '../../../data/git/disarm';
+import { disarmNestedRepos } from '../../../data/git/nested-repos';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
