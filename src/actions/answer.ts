@@ -3,7 +3,7 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { answerAgent } from '../core/runtime/answering';
 import { TAG_VARIABLE } from '../data/os/processes';
 import { findAgent } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
+import type { AgentView } from '../domain/agent-view';
 import { answerInWords, type Question } from '../domain/question';
 import { Refusal } from '../domain/refusal';
 import { oneLine, visible } from '../domain/text';

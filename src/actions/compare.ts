@@ -3,7 +3,7 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { compareAgents, resultFiles } from '../core/work/diff';
 import type { FileStat } from '../data/git/trees/compare';
 import { loadAgent } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
+import type { AgentView } from '../domain/agent-view';
 import { checkText } from '../domain/check';
 import { table } from '../domain/table';
 import { oneLine } from '../domain/text';

@@ -9,7 +9,7 @@ import { deliver } from '../core/runtime/send';
 import { startLimitWatcher } from '../core/runtime/usage-limit';
 import { AgentPaths } from '../data/store/paths';
 import { findAgent, knownWorkspaces, workspaceIfAny } from '../data/store/workspace';
-import { type AgentView, wasCutOff } from '../domain/agent';
+import { type AgentView, wasCutOff } from '../domain/agent-view';
 import { problemOf, problemText, Refusal, usageError } from '../domain/refusal';
 import { formatDuration, linesToSay, listSome } from '../domain/text';
 import { AFTER_LIMIT, resetTime, UNKNOWN_RESET_MS } from '../domain/usage-limit';

@@ -5,7 +5,7 @@ import { sizeWarnings } from '../core/fleet/size-warning';
 import { type TrashTotals, trashTotals } from '../data/store/trash-index';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { keepPrivate, knownWorkspaces, mainProject, workspaceIfAny } from '../data/store/workspace';
-import type { AgentView, Fleet } from '../domain/agent';
+import type { AgentView, Fleet } from '../domain/agent-view';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
 import { problemOf } from '../domain/refusal';
 import { table } from '../domain/table';

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { freshReader, manifestIfReadable } from '../core/fleet/agent-reader';
 import { waitUntil } from '../data/os/waiting';
 import { findAgent } from '../data/store/workspace';
-import type { AgentView } from '../domain/agent';
+import type { AgentView } from '../domain/agent-view';
 import { Refusal } from '../domain/refusal';
 import { isBusy } from '../domain/status';
 import { listSome } from '../domain/text';

@@ -1,7 +1,7 @@
 import { resultFolder } from '../data/store/checks';
 import { configPath } from '../data/store/config';
 import { operationLogPath } from '../data/store/operation-log';
-import type { AgentView } from '../domain/agent';
+import type { AgentView } from '../domain/agent-view';
 import type { WorkFocus } from '../domain/feed';
 import { isBusy } from '../domain/status';
 import { type Source, type SourceContext, stampOfFiles } from './source';

@@ -1,4 +1,5 @@
-import { type AgentView, wasCutOff, whyOutOfReach } from './agent';
+import { whyOutOfReach } from './agent';
+import { type AgentView, wasCutOff } from './agent-view';
 import { withoutRepo } from './checkpoint';
 import { command } from './command';
 import type { Problem } from './refusal';

@@ -1,4 +1,5 @@
-import type { AgentRef, AgentView } from './agent';
+import type { AgentRef } from './agent';
+import type { AgentView } from './agent-view';
 import type { Goal, Loop, Monitor, Task, Wake } from './automation/items';
 import type { TurnResults } from './check';
 import type { CheckpointId } from './checkpoint';

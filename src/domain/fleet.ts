@@ -1,4 +1,4 @@
-import type { AgentView } from './agent';
+import type { AgentView } from './agent-view';
 import { needsPerson, STATUSES, type Status } from './status';
 import { formatSpend } from './text';
 import { formatCost, type Spend } from './usage';

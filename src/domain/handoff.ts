@@ -7,9 +7,9 @@ export const TOKEN_BUDGET = 2000;
 export const BYTES_PER_TOKEN = 4;
 export const MAX_HANDOFF_BYTES = 1024 * 1024;
 
-export const FailureSchema = v.object({ ...ProblemSchema.entries, at: v.number() });
+export const FailedSaveSchema = v.object({ ...ProblemSchema.entries, at: v.number() });
 /** A save that did not reach the remote, and when. */
-export type Failure = v.InferOutput<typeof FailureSchema>;
+export type FailedSave = v.InferOutput<typeof FailedSaveSchema>;
 
 /** What is known of a project's hand-off without asking its remote. */
 export interface HandoffStatus {
@@ -27,7 +27,7 @@ export interface HandoffStatus {
   pushed: boolean | null;
   /** As in `origin/main`. */
   upstream: string | null;
-  failure: Failure | null;
+  failure: FailedSave | null;
 }
 
 export function tokensOf(text: string): number {

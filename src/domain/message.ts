@@ -22,7 +22,7 @@ export interface Message {
  * What a line of a transcript holds. Besides a message, that can be the `result` of an earlier call, a `note` with
  * which the harness itself prompted the model, or the `summary` that a compaction made.
  */
-export interface Entry extends Omit<Message, 'role'> {
+export interface TranscriptItem extends Omit<Message, 'role'> {
   role: Message['role'] | 'result' | 'note' | 'summary';
   /** When it was written, in epoch milliseconds. */
   at?: number;
@@ -31,7 +31,7 @@ export interface Entry extends Omit<Message, 'role'> {
 }
 
 /** Puts each result into its call. A result whose call is not among the entries is left out. */
-export function joinResults<T extends Entry>(entries: readonly T[]): T[] {
+export function joinResults<T extends TranscriptItem>(entries: readonly T[]): T[] {
   const open = new Map<string | undefined, T>();
   return entries.flatMap((entry) => {
     const { role, callId, text, error = false, images } = entry;

@@ -2,10 +2,10 @@ import { failureLine, looseFailures } from './agents/failures';
 import { CONFIRM } from './dialogs/confirm';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { OPEN_HISTORY } from './history/screen';
-import { type Binding, keyName, type Place } from './keys';
+import { keyName } from './keys';
 import type { Piece } from './parts/line';
 import { SCREENS } from './screens';
-import type { Ui } from './ui';
+import type { Binding, Place, Ui } from './ui';
 
 /** Keys that are too many for their column stand on a line of their own. */
 function bindingLines(ui: Ui, { keys, help, dangerous }: Binding, width: number): Piece[] {

@@ -1,8 +1,8 @@
 import type { Key } from 'ink';
 import { FORM } from './dialogs/form';
 import { EVERYWHERE } from './global-keys';
-import { offered, type Place, whyNot } from './keys';
-import type { Ui } from './ui';
+import { offered, whyNot } from './keys';
+import type { Place, Ui } from './ui';
 
 const NAMED: Partial<Record<keyof Key, string>> = {
   upArrow: 'up',

@@ -1,31 +1,5 @@
 import { gap, type Line, span } from './parts/line';
-import type { Ui } from './ui';
-
-/** One row of the key table. The footer, the help and the key reference are all made from these. */
-export interface Binding {
-  /** Characters, or names such as `enter` and `ctrl+d`. The footer shows the first. */
-  keys: readonly string[];
-  help: string;
-  /** A word or two for the footer. Without one it is only in the help. */
-  label?: string | ((ui: Ui) => string);
-  /** The first to leave a footer that is short of room. */
-  minor?: boolean;
-  /** It changes something, so `--read-only` disables it. */
-  dangerous?: boolean;
-  /** Where this is false, the key is not offered at all. */
-  when?(ui: Ui): boolean;
-  /** Why it cannot work now. */
-  unavailable?(ui: Ui): string | undefined;
-  run(ui: Ui, key: string): void;
-}
-
-/** Where a set of keys applies. */
-export interface Place {
-  title: string;
-  bindings: readonly Binding[];
-  /** Takes typed and pasted text that no binding took. */
-  type?(ui: Ui, text: string): void;
-}
+import type { Binding, Place, Ui } from './ui';
 
 const KEY_NAMES: Record<string, string> = { up: '↑', down: '↓', left: '←', right: '→', ' ': 'space' };
 

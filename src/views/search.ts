@@ -1,7 +1,6 @@
-import type { Binding, Place } from './keys';
 import { type Line, span } from './parts/line';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines } from './parts/typing';
-import { Slice, type Ui } from './ui';
+import { type Binding, type Place, Slice, type Ui } from './ui';
 
 /** Goes to the next match or the one before, and says whether there is one. */
 type Finder = (ui: Ui, query: string, by: 1 | -1) => boolean;

@@ -1,13 +1,13 @@
 import type { Request } from '../domain/request';
 import { ask } from './dialogs/confirm';
-import { type Form, openForm } from './dialogs/form';
-import type { Question } from './dialogs/question';
-import type { Binding } from './keys';
+import type { Form } from './dialogs/fields';
+import { openForm } from './dialogs/form';
+import type { Confirmation } from './dialogs/question';
 import { perform } from './requests';
-import type { Ui } from './ui';
+import type { Binding, Ui } from './ui';
 
 /** What a key can start: a form to fill in, a plan to agree to, or an action that needs neither. */
-type Start = Form | Question | Request;
+type Start = Form | Confirmation | Request;
 
 export function start(ui: Ui, what: Start, reads = false): void {
   if ('fields' in what) openForm(ui, what);

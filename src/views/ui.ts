@@ -1,7 +1,6 @@
 import type { ReactElement } from 'react';
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import type { Dispatch, Feed, FeedData, Terminal } from '../domain/feed';
-import type { Place } from './keys';
 import type { Line, Tone } from './parts/line';
 import type { Size } from './parts/pane';
 
@@ -19,6 +18,32 @@ export interface DashboardSettings {
 
 export interface ViewProps extends Size {
   ui: Ui;
+}
+
+/** One row of the key table. The footer, the help and the key reference are all made from these. */
+export interface Binding {
+  /** Characters, or names such as `enter` and `ctrl+d`. The footer shows the first. */
+  keys: readonly string[];
+  help: string;
+  /** A word or two for the footer. Without one it is only in the help. */
+  label?: string | ((ui: Ui) => string);
+  /** The first to leave a footer that is short of room. */
+  minor?: boolean;
+  /** It changes something, so `--read-only` disables it. */
+  dangerous?: boolean;
+  /** Where this is false, the key is not offered at all. */
+  when?(ui: Ui): boolean;
+  /** Why it cannot work now. */
+  unavailable?(ui: Ui): string | undefined;
+  run(ui: Ui, key: string): void;
+}
+
+/** Where a set of keys applies. */
+export interface Place {
+  title: string;
+  bindings: readonly Binding[];
+  /** Takes typed and pasted text that no binding took. */
+  type?(ui: Ui, text: string): void;
 }
 
 /** What the number keys switch between. */
@@ -48,7 +73,7 @@ export interface Dialog {
   View(props: ViewProps): ReactElement;
 }
 
-export interface State {
+export interface UiState {
   data: FeedData;
   size: Size;
   now: number;
@@ -78,16 +103,16 @@ interface Controls {
 
 /** All that a key or a view can reach. */
 export interface Ui extends Services, Controls {
-  store: StoreApi<State>;
+  store: StoreApi<UiState>;
   openedAt: number;
-  readonly state: State;
-  set(change: Partial<State>): void;
+  readonly state: UiState;
+  set(change: Partial<UiState>): void;
   say(text: string, tone?: Tone): void;
 }
 
 export function createUi(services: Services & Controls, screen: Screen, size: Size): Ui {
   const { feed } = services;
-  const store = createStore<State>(() => ({
+  const store = createStore<UiState>(() => ({
     data: feed.data,
     size,
     now: Date.now(),
@@ -103,7 +128,7 @@ export function createUi(services: Services & Controls, screen: Screen, size: Si
     ...services,
     store,
     openedAt: Date.now(),
-    get state(): State {
+    get state(): UiState {
       return store.getState();
     },
     set: store.setState,

@@ -7,9 +7,10 @@ import { CONFIRM } from '../../src/views/dialogs/confirm';
 import { FORM } from '../../src/views/dialogs/form';
 import { PAGER } from '../../src/views/dialogs/pager';
 import { EVERYWHERE } from '../../src/views/global-keys';
-import { keyName, type Place } from '../../src/views/keys';
+import { keyName } from '../../src/views/keys';
 import { QUESTION } from '../../src/views/questions/dialog';
 import { SCREENS } from '../../src/views/screens';
+import type { Place } from '../../src/views/ui';
 import { read } from '../support/world';
 
 const row = (...cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;

@@ -9,19 +9,25 @@ import { providerLimit } from '../../src/core/harness/api-error';
 import { withRecording } from '../../src/core/record/recording';
 import { endRun } from '../../src/core/record/turns';
 import { AgentPaths } from '../../src/data/store/paths';
-import { type Entry, joinResults } from '../../src/domain/message';
+import { joinResults, type TranscriptItem } from '../../src/domain/message';
 import { HARNESSES } from '../../src/harnesses/list';
 import { pi } from '../../src/harnesses/pi/harness';
 import { inProcess } from '../support/in-process';
 import { followHint } from '../support/recorded';
 import { isRunning, makeWorld, read } from '../support/world';
 
-const call = (callId: string, tool: string, input: unknown): Entry => ({ role: 'tool', text: '', callId, tool, input });
-const result = (callId: string, text: string, more = {}): Entry => ({ role: 'result', callId, text, ...more });
+const call = (callId: string, tool: string, input: unknown): TranscriptItem => ({
+  role: 'tool',
+  text: '',
+  callId,
+  tool,
+  input,
+});
+const result = (callId: string, text: string, more = {}): TranscriptItem => ({ role: 'result', callId, text, ...more });
 
 test.each(HARNESSES)('$name reads back what was written for it', (to) => {
   inProcess(makeWorld());
-  const entries: Entry[] = [
+  const entries: TranscriptItem[] = [
     { role: 'user', text: '  Go\n\ton' },
     { role: 'assistant', text: 'Two at once.' },
     call('a|1', 'bash', { command: 'ls' }),
@@ -48,7 +54,7 @@ test.each(HARNESSES)('$name reads back what was written for it', (to) => {
 
 describe('a conversation that is too long', () => {
   const conversation = (prompts: number, output: number) =>
-    Array.from({ length: prompts }, (_, at): Entry[] => [
+    Array.from({ length: prompts }, (_, at): TranscriptItem[] => [
       { role: 'user', text: `prompt ${at}` },
       { role: 'tool', tool: 'bash', input: { command: `step ${at}` }, text: 'x'.repeat(output) },
       { role: 'assistant', text: `reply ${at} `.repeat(50) },

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Outcome, Run, RunStep } from '../../src/domain/pipeline/run';
+import type { Run, RunStep, StepOutcome } from '../../src/domain/pipeline/run';
 import { apply } from '../../src/features/stories/definition/results';
 import { advance, conclude, next, reopen } from '../../src/features/stories/definition/steps';
 import { prdOf } from '../../src/features/stories/prd/stories';
@@ -20,7 +20,7 @@ function begin(stories: object[], settings = {}) {
   return advance(run as Run, 0);
 }
 
-function success({ stage, name, run, work: before }: RunStep): Outcome {
+function success({ stage, name, run, work: before }: RunStep): StepOutcome {
   if (stage === 'judge') return { is: 'passed', reason: 'Good.' };
   const work = {
     tests: { tests: name, commit: name, hasTests: true, wasRed: true },
@@ -32,8 +32,12 @@ function success({ stage, name, run, work: before }: RunStep): Outcome {
 }
 
 /** Runs to the end. Each step costs 1, and succeeds unless `instead` gives another outcome. `pick` says which ends next. */
-function play(first: Run, instead: (step: RunStep) => Outcome | undefined | false = () => undefined, pick = () => 0) {
-  const steps: (RunStep & { outcome: Outcome; at: number })[] = [];
+function play(
+  first: Run,
+  instead: (step: RunStep) => StepOutcome | undefined | false = () => undefined,
+  pick = () => 0,
+) {
+  const steps: (RunStep & { outcome: StepOutcome; at: number })[] = [];
   const handedOut = new Map<string, RunStep>();
   const states = [first];
   let [run, now] = [first, 0];
@@ -54,7 +58,7 @@ function play(first: Run, instead: (step: RunStep) => Outcome | undefined | fals
   return { run: conclude(run, 0), states, steps, names: steps.map(({ name }) => name.slice(3)) };
 }
 
-const failed = (failing?: string): Outcome => ({ is: 'failed', reason: 'It is wrong.', work: { failing } });
+const failed = (failing?: string): StepOutcome => ({ is: 'failed', reason: 'It is wrong.', work: { failing } });
 
 test('a fail goes to the next harness with its feedback, and another harness judges', () => {
   const { run, steps } = play(begin([story('A')]), ({ name }) => name === 'g1-A-judge-1' && failed());
@@ -97,10 +101,10 @@ test('agents that keep ending in errors stop the run before every story is skipp
 });
 
 test('whatever the steps give, in any order, a run ends, and a story lands once, after a judge and on the head', () => {
-  const odd: Outcome[] = [
+  const odd: StepOutcome[] = [
     ...[failed(), failed('same'), { is: 'broken', reason: '' }, { is: 'passed', reason: '' }],
     { is: 'limited', until: 5 },
-  ] as Outcome[];
+  ] as StepOutcome[];
   const outcomes = fc.array(fc.constantFrom(...odd, ...Array(12).fill(undefined)), { maxLength: 80, size: 'max' });
   const picks = fc.array(fc.nat(3), { maxLength: 80, size: 'max' });
   const property = fc.property(outcomes, picks, fc.integer({ min: 1, max: 3 }), (list, order, parallel) => {

@@ -13,7 +13,13 @@ import { moveNotes } from '../../data/store/notes';
 import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { listSome, oneLine, plural } from '../../domain/text';
-import { type Change, changeFor, type Installable, isInstallable, readReceipt } from '../../features/setup/changes';
+import {
+  changeFor,
+  type Installable,
+  isInstallable,
+  readReceipt,
+  type SetupChange,
+} from '../../features/setup/changes';
 import { relocateRuns } from '../../features/stories/store';
 import { type Context, defineAction } from '../action';
 import { command, flag, namesOf } from '../inputs';
@@ -105,7 +111,7 @@ function checkFleet(context: Context): Finding[] {
   }
 }
 
-function checkEntries(check: string, { harness, before, files, remarks }: Change): Finding {
+function checkEntries(check: string, { harness, before, files, remarks }: SetupChange): Finding {
   const isRecording = before.includes('recording');
   const cure = `\`${command('setup', harness, ...(isRecording || !before.length ? [] : ['--handoff']))}\``;
   const broken = (message: string): Finding => problem(check, message, `Run ${cure}.`);

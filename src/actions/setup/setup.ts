@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
 import { copyPath, copyState } from '../../core/harness/install/copy';
-import { PARTS, type Part } from '../../core/harness/install/installer';
+import { PARTS, type SetupPart } from '../../core/harness/install/installer';
 import { orLog } from '../../data/os/debug-log';
 import { shortPath } from '../../data/os/home';
 import type { SettingsFile } from '../../data/os/settings-files';
@@ -11,7 +11,6 @@ import { type Problem, Refusal, refuse, usageError } from '../../domain/refusal'
 import { linesToSay } from '../../domain/text';
 import {
   applyChanges,
-  type Change,
   changeFor,
   type Installable,
   isDeleted,
@@ -20,6 +19,7 @@ import {
   type Receipt,
   readReceipt,
   receiptAfter,
+  type SetupChange,
 } from '../../features/setup/changes';
 import { HARNESSES } from '../../harnesses/list';
 import { type Context, defineAction } from '../action';
@@ -32,7 +32,7 @@ const InputSchema = v.pipe(
 type Input = v.InferOutput<typeof InputSchema>;
 
 interface Survey {
-  changes: Change[];
+  changes: SetupChange[];
   receipt: Receipt;
   /** One line for each thing that changes. */
   steps: string[];
@@ -55,8 +55,8 @@ function chosenHarnesses({ harness: name, remove }: Input, { harnesses }: Contex
   );
 }
 
-function stepsOf({ harness, before, after, path, files }: Change): string[] {
-  const purposes: Record<Part, string> = {
+function stepsOf({ harness, before, after, path, files }: SetupChange): string[] {
+  const purposes: Record<SetupPart, string> = {
     recording: 'record sessions that are started by hand',
     handoff: 'read the hand-off at the start and save it at the stop',
   };
@@ -66,7 +66,7 @@ function stepsOf({ harness, before, after, path, files }: Change): string[] {
   return steps.length || !files.length ? steps : [`${harness}: bring our entries up to date (${shortPath(path)})`];
 }
 
-function copyStep(changes: Change[], { files }: Receipt): string[] {
+function copyStep(changes: SetupChange[], { files }: Receipt): string[] {
   const [state, place] = [copyState(), shortPath(copyPath())];
   if (!Object.keys(files).length) return state === 'missing' ? [] : [`Delete the copy of this program in ${place}`];
   if (state === 'current' || changes.every(({ after }) => !after.length)) return [];
@@ -82,8 +82,8 @@ function workspaceStep({ here }: Input, context: Context): string[] {
 }
 
 async function survey(input: Input, context: Context): Promise<Survey> {
-  const part: Part = input.handoff ? 'handoff' : 'recording';
-  const choose = (present: Part[]): Part[] =>
+  const part: SetupPart = input.handoff ? 'handoff' : 'recording';
+  const choose = (present: SetupPart[]): SetupPart[] =>
     input.remove
       ? present.filter((one) => input.handoff && one !== part)
       : PARTS.filter((one) => one === part || present.includes(one));

@@ -15,7 +15,7 @@ export interface Interval {
   stopHooksAt?: number;
 }
 
-export type Moment = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped' | 'stopHooksAt'> & {
+export type Boundary = Pick<Checkpoint, 'author' | 'turn' | 'at' | 'written' | 'dropped' | 'stopHooksAt'> & {
   trees: (TreeState | undefined)[];
 };
 
@@ -38,11 +38,11 @@ export function intervalsAlong(
   tree: Tree,
   index: number,
   start: { at: number; state: TreeState },
-  later: readonly Moment[],
+  later: readonly Boundary[],
 ): Interval[] {
   const kept = later.flatMap((moment, at) => {
     const state = moment.trees[index];
-    const isDropped = (other: Moment | undefined): boolean => index > 0 && other?.dropped === true;
+    const isDropped = (other: Boundary | undefined): boolean => index > 0 && other?.dropped === true;
     if (!state || isDropped(moment)) return [];
     return [{ ...moment, state, author: isDropped(later[at - 1]) ? 'unclear' : moment.author }];
   });

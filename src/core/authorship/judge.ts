@@ -7,7 +7,7 @@ import { Claim, type TimedChange, type Workplace, workplaceOf } from './claims';
 import type { Interval } from './intervals';
 import { type Activity, neighboursIn } from './neighbours';
 
-export type Verdict =
+export type Ownership =
   | { owner: 'agent'; named: boolean; isGuess?: boolean }
   | { owner: 'others'; inTurn: boolean }
   | { owner: 'unclear'; why: string };
@@ -57,12 +57,12 @@ export class Judge {
   }
 
   /** `next` is the interval that follows it. */
-  verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Verdict {
+  verdictsIn(interval: Interval, next: Interval | undefined): (change: TimedChange) => Ownership {
     const { author, since, until, stopHooksAt } = interval;
     if (author === 'action') return () => ({ owner: 'agent', named: true });
     const background = this.backgroundAt(interval.turn);
-    const unclear = (why: string): Verdict => ({ owner: 'unclear', why });
-    const outsideTurns = (change: TimedChange): Verdict =>
+    const unclear = (why: string): Ownership => ({ owner: 'unclear', why });
+    const outsideTurns = (change: TimedChange): Ownership =>
       background.some((claim) => claim.writes(change))
         ? unclear('a command that it left running names it')
         : { owner: 'others', inTurn: false };

@@ -54,7 +54,7 @@ export function betweenOperations<T>(root: string, work: () => T): T {
   return existsSync(lock) ? withLock(lock, work) : work();
 }
 
-export interface Link {
+export interface Symlink {
   path: string;
   target: string;
   isRelative: boolean;
@@ -67,7 +67,7 @@ interface Edits {
   /** The same, but each is first backed up, and a new one is private. */
   settings?: readonly EditableText[];
   /** Each is made only where nothing is. */
-  links?: readonly Link[];
+  links?: readonly Symlink[];
 }
 
 /** Makes the edits in order, for the checkout `root`. Gives the paths of the backups. */

@@ -16,7 +16,7 @@ import {
   sitesOf,
   writeStartUp,
 } from './python-environments';
-import { aliasesOf, type Move, type Repoint, repointFile, repointing } from './repointing';
+import { aliasesOf, type FromTo, type Repoint, repointFile, repointing } from './repointing';
 
 /** Sees to it that nothing in a copy or its variables leads back to other code of the project than the copy's own. */
 
@@ -155,7 +155,7 @@ export class Isolation {
 
   /** For variables and settings. The user's environment still serves a copy that has none, and so does a key file of theirs. */
   private inText(): Repoint {
-    const moves = this.environments.flatMap((prefix): Move[] => {
+    const moves = this.environments.flatMap((prefix): FromTo[] => {
       const own = this.toCopy([])(prefix);
       if (own !== prefix && isVirtual(own)) return [[prefix, own]];
       return this.leaking.includes(prefix) ? [[prefix, prefix], ...this.toShadow(prefix)] : [[prefix, prefix]];
@@ -178,14 +178,14 @@ export class Isolation {
   }
 
   /** A Python that is not virtual keeps its own libraries, so only its programs move. */
-  private toShadow(prefix: string): Move[] {
+  private toShadow(prefix: string): FromTo[] {
     const part = isVirtual(prefix) ? '' : 'bin';
     return [[join(prefix, part), join(this.shadowOf(prefix), part)]];
   }
 
   /** `first` are moves that come before those from a source to the copy. */
-  private toCopy(first: readonly Move[], stays?: Parameters<typeof repointing>[1]): Repoint {
-    return repointing([...this.names.map((name): Move => [name, this.places.copy]), ...first], stays);
+  private toCopy(first: readonly FromTo[], stays?: Parameters<typeof repointing>[1]): Repoint {
+    return repointing([...this.names.map((name): FromTo => [name, this.places.copy]), ...first], stays);
   }
 
   private leaks(prefix: string): boolean {

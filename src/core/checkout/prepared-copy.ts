@@ -6,7 +6,7 @@ import { pathOfEntry } from '../../data/git/commits';
 import { CopyRepo, type Origin, readOrigin } from '../../data/git/copy-repo';
 import { fillSubmodules } from '../../data/git/fill-submodules';
 import { includedFiles } from '../../data/git/status';
-import type { Store } from '../../data/git/trees/tree';
+import type { TreeStore } from '../../data/git/trees/tree';
 import { linkedWorktrees } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
 import { readIfSound, writeDocument } from '../../data/os/documents';
@@ -37,7 +37,7 @@ export interface Candidate {
   head?: { commit: string; tree: string };
   branch?: string;
   /** Where the objects are that the repo lacks. */
-  source?: Store;
+  source?: TreeStore;
   /** A ref that is newer than the repo's own. */
   fetched?: { ref: string; commit: string };
   /** The files that it should have and cannot, each with the reason. */

@@ -7,13 +7,13 @@ import { isAtOrUnder } from '../../domain/checkpoint';
 export type Repoint = (text: string) => string;
 
 /** From one folder to another. */
-export type Move = [from: string, to: string];
+export type FromTo = [from: string, to: string];
 
 const MOST_BYTES = 8 * 1024 * 1024;
 const REST_OF_PATH = '[^\\s:;,\'"=()]*';
 
 /** Moves each of these folders where it is a whole path, or the start of one. `stays` gets both paths, and spares one. */
-export function repointing(moves: readonly Move[], stays?: (old: string, moved: string) => boolean): Repoint {
+export function repointing(moves: readonly FromTo[], stays?: (old: string, moved: string) => boolean): Repoint {
   const destinations = new Map(moves);
   const folders = [...destinations.keys()].sort((a, b) => b.length - a.length);
   const choices = folders.map((folder) => folder.replace(/[^\w/]/g, '\\$&')).join('|');

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { commitIndex } from '../../data/git/commit';
-import { type FileChange, fileAt, fileChanges, patchBetween } from '../../data/git/commits';
+import { commitsPatch, type FileChange, fileAt, fileChanges } from '../../data/git/commits';
 import { resetSubmodules } from '../../data/git/fill-submodules';
 import { stageAll } from '../../data/git/index-entries';
 import { holdersOf } from '../../data/git/refs';
@@ -152,7 +152,7 @@ export class RunWorktree {
   }
 
   diff(from: string, to: string, ...paths: string[]): string {
-    return patchBetween(this.path, from, to, ...paths);
+    return commitsPatch(this.path, from, to, ...paths);
   }
 
   /** Empty where the commit has no such file. */

@@ -21,7 +21,7 @@ import { requireCheckpoint, requireCheckpoints } from '../fleet/points';
 import { type Checked, checkCandidates, type Trust } from './check-candidate';
 import { CheckHistory, idOfStates, renewLatestCheck } from './check-history';
 import type { CheckContext } from './copy-pool';
-import { candidateOf, type Moment } from './state-candidate';
+import { candidateOf, type FilesAt } from './state-candidate';
 import { suiteOf } from './suite';
 
 export interface AgentCheck {
@@ -72,7 +72,7 @@ export async function whileChecking<T>(
 
 function checkMoments(
   agent: AgentPaths,
-  moments: readonly Moment[],
+  moments: readonly FilesAt[],
   { suite, trust }: Pick<AgentCheck, 'suite' | 'trust'>,
   context: CheckContext,
 ): Promise<Checked> {
@@ -100,11 +100,11 @@ export async function checkCheckpoint(
 }
 
 /** A folder as it is now. Nothing is written to the agent's record. */
-function presentMoment({ config }: LoadedAgent, { source: real }: Moment, scratch: string): Moment {
+function presentMoment({ config }: LoadedAgent, { source: real }: FilesAt, scratch: string): FilesAt {
   const source = previewOf(real, scratch, [real.objects]);
   const state = snapshot(source, config);
   const { target } = real;
-  const index: Moment['index'] = () => ({
+  const index: FilesAt['index'] = () => ({
     staged: target ? readIndex(target, state.head).staged : [],
     isSparse: !!target && existsSync(join(target.gitDir, SPARSE_PATTERNS)),
   });

@@ -13,7 +13,7 @@ import { type Checkpoint, checkpointOf, stateAt, type TreeState } from '../../do
 import { Refusal } from '../../domain/refusal';
 import { checkpointsOnLine } from '../fleet/points';
 import { gitStateAt } from '../record/git-record';
-import type { Moment } from './state-candidate';
+import type { FilesAt } from './state-candidate';
 import { suiteOf } from './suite';
 
 export function idOfStates(states: readonly (TreeState | undefined)[]): string | undefined {
@@ -47,13 +47,13 @@ export class CheckHistory {
   }
 
   /** Each of its folders at a checkpoint. */
-  moments(checkpoint: Checkpoint): Moment[] {
+  moments(checkpoint: Checkpoint): FilesAt[] {
     const states = this.statesAt(checkpoint);
     return this.sources.map((source, at) => {
       const state = states[at];
       if (!state)
         throw new Refusal('no_checkpoint', `No checkpoint holds ${source.root} yet.`, 'Try again after a turn.');
-      const index: Moment['index'] = () => {
+      const index: FilesAt['index'] = () => {
         const git = gitStateAt(this.agent, state);
         return { staged: git?.staged ?? [], isSparse: git?.files[SPARSE_PATTERNS] !== undefined };
       };

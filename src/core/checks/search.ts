@@ -14,7 +14,7 @@ import type { Checked } from './check-candidate';
 import { CheckHistory } from './check-history';
 import type { CheckContext } from './copy-pool';
 import { runSuite, type SuiteEnd } from './run-suite';
-import { candidateOf, type Moment } from './state-candidate';
+import { candidateOf, type FilesAt } from './state-candidate';
 import { requireCommands, suiteOf } from './suite';
 
 /** Searches over an agent's turns: for the first that fails, and for the last that passes. */
@@ -72,7 +72,7 @@ export async function bisectTurns(request: BisectRequest, context: CheckContext)
   const start = requireCheckpoint(agent, history.ledger, null);
   const line = history.line();
   const suite = { ...suiteOf(agent.requireConfig(), agent), commands: [quote(argv)], timeoutSeconds };
-  const failureOf = (moment: Moment, { turn }: Checkpoint): Promise<Failure | undefined> =>
+  const failureOf = (moment: FilesAt, { turn }: Checkpoint): Promise<Failure | undefined> =>
     duringScratch(async (scratch) => {
       const progress = (text: string): void => context.progress(`${text} at ${pointName(turn)}`);
       const candidate = candidateOf(agent, moment, scratch);

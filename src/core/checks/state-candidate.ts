@@ -19,7 +19,7 @@ import { among, providedIn, spilledAmong } from '../checkout/provided';
 
 /** Turns a snapshot of an agent's folder into the commit that its files would make. */
 
-export interface Moment {
+export interface FilesAt {
   /** The folder, with a store that holds the snapshot. */
   source: Tree;
   state: TreeState;
@@ -28,7 +28,7 @@ export interface Moment {
 }
 
 /** A submodule that is behind the commit in the index has not moved: nobody has run `git submodule update` yet. */
-function submoduleEdits(repo: ScratchRepo, { state }: Moment, staged: IndexEntry[], links: Change[]): Edit[] {
+function submoduleEdits(repo: ScratchRepo, { state }: FilesAt, staged: IndexEntry[], links: Change[]): Edit[] {
   const stagedLinks = staged.filter(({ path, entry }) => isGitlink(entry) || links.some((link) => link.path === path));
   const recorded = new Map([
     ...links.map(({ path, from }) => [path, from] as const),
@@ -44,7 +44,7 @@ function submoduleEdits(repo: ScratchRepo, { state }: Moment, staged: IndexEntry
   return [...recorded].map(([path, to]) => ({ path, to }));
 }
 
-function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']): string {
+function storedTree(repo: ScratchRepo, moment: FilesAt, head: Candidate['head']): string {
   const { state } = moment;
   const base = head?.tree ?? editTree(repo, null, []);
   const changes = treeChanges(repo, base, state.tree);
@@ -70,7 +70,7 @@ function storedTree(repo: ScratchRepo, moment: Moment, head: Candidate['head']):
 }
 
 /** `scratch` is an empty folder, which must stay for as long as the candidate is used. */
-export function candidateOf(agent: AgentPaths, moment: Moment, scratch: string): Candidate {
+export function candidateOf(agent: AgentPaths, moment: FilesAt, scratch: string): Candidate {
   const { source, state } = moment;
   const { target } = source;
   const skipped = state.skipped.filter(({ path }) => !state.submodules?.[path.slice(0, -1)]);

@@ -1,5 +1,5 @@
 import { abridge } from '../../domain/events';
-import type { Entry } from '../../domain/message';
+import type { TranscriptItem } from '../../domain/message';
 
 /** Makes a conversation short enough for a model. It keeps the prompts and the latest turns for as long as it can. */
 
@@ -25,7 +25,7 @@ export interface Losses {
   shortened: number;
 }
 
-function sizeOf(entry: Entry | undefined): number {
+function sizeOf(entry: TranscriptItem | undefined): number {
   if (!entry) return 0;
   const { text, input = '', images = [] } = entry;
   return Buffer.byteLength(text + JSON.stringify(input)) + images.length * IMAGE_BYTES + FRAME_BYTES;
@@ -38,7 +38,7 @@ function withoutMiddle(text: string, bytes: number): string {
   return `${whole.subarray(0, half)}\n[… left out, to save room …]\n${whole.subarray(whole.length - half)}`;
 }
 
-function shorten<T extends Entry>(entry: T, bytes: number): T {
+function shorten<T extends TranscriptItem>(entry: T, bytes: number): T {
   const input = JSON.stringify(entry.input ?? '');
   // An input that is cut no longer fits its tool, so the call becomes text.
   const cut =
@@ -46,7 +46,7 @@ function shorten<T extends Entry>(entry: T, bytes: number): T {
   return { ...entry, text: withoutMiddle(entry.text, cut ? bytes / 2 : bytes), input: cut || entry.input };
 }
 
-function withUsableImages<T extends Entry>(entries: readonly T[], losses: Losses): T[] {
+function withUsableImages<T extends TranscriptItem>(entries: readonly T[], losses: Losses): T[] {
   let [count, bytes] = [0, 0];
   const newestFirst = entries.toReversed().map((entry) => {
     const images = entry.images?.filter(({ mediaType, data }) => {
@@ -62,7 +62,7 @@ function withUsableImages<T extends Entry>(entries: readonly T[], losses: Losses
 }
 
 /** Where the latest entries begin: those that take a third of the room, and at least the last. */
-function startOfLatest(entries: readonly Entry[], room: number, most: number): number {
+function startOfLatest(entries: readonly TranscriptItem[], room: number, most: number): number {
   let used = 0;
   const lastOld = entries.findLastIndex((entry) => {
     used += Math.min(sizeOf(entry), most);
@@ -71,7 +71,10 @@ function startOfLatest(entries: readonly Entry[], room: number, most: number): n
   return Math.min(lastOld + 1, entries.length - 1);
 }
 
-export function fitToWindow<T extends Entry>(all: readonly T[], tokens: number): { entries: T[]; losses: Losses } {
+export function fitToWindow<T extends TranscriptItem>(
+  all: readonly T[],
+  tokens: number,
+): { entries: T[]; losses: Losses } {
   const losses: Losses = { images: 0, outputs: 0, work: 0, prompts: 0, shortened: 0 };
   const usable = withUsableImages(all, losses);
   const room = tokens * SHARE_OF_WINDOW * BYTES_PER_TOKEN;
@@ -93,7 +96,7 @@ export function fitToWindow<T extends Entry>(all: readonly T[], tokens: number):
   }
 
   const firstPrompt = usable.findIndex(({ role }) => role === 'user');
-  const isKeptLong = ({ role }: Entry): boolean => role === 'user' || role === 'summary';
+  const isKeptLong = ({ role }: TranscriptItem): boolean => role === 'user' || role === 'summary';
   reduce('outputs', latest, (entry) =>
     entry.role === 'tool' && (entry.images || entry.text.length > NO_OUTPUT.length)
       ? { ...entry, text: NO_OUTPUT, images: undefined }

@@ -3,7 +3,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
 import type { AgentSpec } from '../../domain/agent';
 import type { Checkpoint, Conversation } from '../../domain/checkpoint';
-import type { Entry } from '../../domain/message';
+import type { TranscriptItem } from '../../domain/message';
 import { errorCode, messageOf } from '../../domain/refusal';
 import { lineOf, type Timeline } from '../../domain/timeline';
 import { conversationUpTo, type PastConversation, unknownFormat } from '../harness/conversation';
@@ -22,9 +22,9 @@ export function markedWith(checkpoint: Checkpoint, harness: string, promptsOnly:
   return { ...checkpoint, conversation: place && { harness, ...place } };
 }
 
-function promptsUpTo(timeline: Timeline, turn: Checkpoint['turn']): Entry[] {
+function promptsUpTo(timeline: Timeline, turn: Checkpoint['turn']): TranscriptItem[] {
   const line = lineOf(timeline, turn);
-  return timeline.turns.flatMap(({ turn: number, prompt }): Entry[] =>
+  return timeline.turns.flatMap(({ turn: number, prompt }): TranscriptItem[] =>
     prompt === null || !line.has(number)
       ? []
       : [
@@ -39,7 +39,7 @@ function entriesUpTo(
   { transcript, title }: Harness,
   place: Conversation,
   turn: number | null,
-): Entry[] {
+): TranscriptItem[] {
   const stored = readTranscript(agent, place);
   if (place.origin && !stored.length) throw unknownFormat(title);
   const lines = place.origin ? stored : transcript.cut(stored, place);

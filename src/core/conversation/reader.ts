@@ -4,7 +4,7 @@ import { checkpointsAround, openLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import { transcriptSource } from '../../data/store/transcripts';
 import type { Checkpoint, Conversation } from '../../domain/checkpoint';
-import { type Entry, joinResults, type Message } from '../../domain/message';
+import { joinResults, type Message, type TranscriptItem } from '../../domain/message';
 import type { Timeline, Turn } from '../../domain/timeline';
 import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
@@ -13,7 +13,7 @@ import { harnessOf } from '../harness/lookup';
 import type { TranscriptFormat } from '../harness/transcript';
 import { specOf } from '../record/recording';
 import { loggedWork, openLog } from './logged';
-import { recordedOnly, type Span, unrecordedSpans } from './unrecorded';
+import { type ByteRange, recordedOnly, unrecordedSpans } from './unrecorded';
 
 /** The files as they are during one call of `read`. */
 interface Sources {
@@ -22,10 +22,10 @@ interface Sources {
   ledger: SortedLines;
   log: SortedLines;
   transcripts: Map<string, SortedLines>;
-  unrecorded: Span[];
+  unrecorded: ByteRange[];
 }
 
-function isWork({ role }: Entry | Message): boolean {
+function isWork({ role }: TranscriptItem | Message): boolean {
   return role === 'assistant' || role === 'tool';
 }
 
@@ -42,8 +42,8 @@ function startOf(transcript: SortedLines, file: string, before: readonly Checkpo
 }
 
 /** Results that the harness wrote only after the turn's end was noted. */
-function lateResults(format: TranscriptFormat, transcript: SortedLines, end: number): Entry[] {
-  const results: Entry[] = [];
+function lateResults(format: TranscriptFormat, transcript: SortedLines, end: number): TranscriptItem[] {
+  const results: TranscriptItem[] = [];
   for (const { text } of transcript.between(end)) {
     const entries = format.read([text]);
     if (entries.some(({ role }) => role !== 'result')) break;
@@ -53,9 +53,13 @@ function lateResults(format: TranscriptFormat, transcript: SortedLines, end: num
 }
 
 /** A turn that was cut short has no checkpoint at its end, so its entries lie before those of the next. */
-function withoutEarlierTurns(entries: Entry[], { prompt, startedAt }: Turn, previous: Turn | undefined): Entry[] {
+function withoutEarlierTurns(
+  entries: TranscriptItem[],
+  { prompt, startedAt }: Turn,
+  previous: Turn | undefined,
+): TranscriptItem[] {
   const cutAt = previous?.endedAt === null ? (previous.closedAt ?? 0) : 0;
-  const isEarlier = (entry: Entry): boolean => {
+  const isEarlier = (entry: TranscriptItem): boolean => {
     const { at = startedAt } = entry;
     // A prompt is written before its turn begins, and the answer to it only after.
     if (prompt !== null && isWork(entry)) return at < startedAt;
@@ -64,7 +68,7 @@ function withoutEarlierTurns(entries: Entry[], { prompt, startedAt }: Turn, prev
   return entries.slice(entries.findLastIndex(isEarlier) + 1);
 }
 
-function toMessage({ role, text, images = [], at: _, ...call }: Entry, turn: Turn): Message[] {
+function toMessage({ role, text, images = [], at: _, ...call }: TranscriptItem, turn: Turn): Message[] {
   const words = [text, ...images.map(({ mediaType }) => `[${mediaType}]`)].filter(Boolean).join('\n');
   // Some harnesses trim a prompt, or need a space before it.
   if (role === 'user') return [{ role, text: words.trim() === turn.prompt?.trim() ? turn.prompt : words }];
@@ -111,7 +115,7 @@ export class ConversationReader {
     };
   }
 
-  private readableEntries(turn: Turn, sources: Sources): Entry[] {
+  private readableEntries(turn: Turn, sources: Sources): TranscriptItem[] {
     try {
       return this.entriesOf(turn, sources).filter(({ isEarly }) => !isEarly);
     } catch (error) {
@@ -133,7 +137,7 @@ export class ConversationReader {
     return [...messages, ...loggedWork(sources.log, turn).filter(({ role }) => role === 'tool' || !hasReply)];
   }
 
-  private entriesOf(turn: Turn, sources: Sources): Entry[] {
+  private entriesOf(turn: Turn, sources: Sources): TranscriptItem[] {
     const { startedAt, closedAt } = turn;
     const around = checkpointsAround(sources.ledger, turn.turn);
     const ending = around.find((checkpoint) => checkpoint.kind === 'turn' && checkpoint.turn === turn.turn);

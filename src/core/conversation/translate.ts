@@ -1,4 +1,4 @@
-import { type AnsweredCall, type Entry, joinResults, type ModelMessage } from '../../domain/message';
+import { type AnsweredCall, joinResults, type ModelMessage, type TranscriptItem } from '../../domain/message';
 import { listSome, plural } from '../../domain/text';
 import type { Harness } from '../harness/harness';
 import { fitToWindow, type Losses } from './fit';
@@ -20,15 +20,15 @@ interface Translated {
 }
 
 /** A call that came straight after another, with no result between them, was made in the same reply. */
-type Item = Entry & { isParallel: boolean };
+type Item = TranscriptItem & { isParallel: boolean };
 
 const OURS = '[mission-control]';
 
-function outputOf({ text, unfinished }: Entry): string {
+function outputOf({ text, unfinished }: TranscriptItem): string {
   return unfinished ? '[The call was cut short, and gave no result.]' : text.trim() ? text : '[No output.]';
 }
 
-function callAsText(entry: Entry, title: string): string {
+function callAsText(entry: TranscriptItem, title: string): string {
   const { tool, input, error } = entry;
   const given = typeof input === 'string' ? input : JSON.stringify(input ?? {});
   const outcome = error ? 'It failed' : 'It returned';
@@ -39,7 +39,8 @@ function callAsText(entry: Entry, title: string): string {
 function toModelMessages(items: readonly Item[], { from, to }: Translation, asText: string[]): ModelMessage[] {
   const messages: ModelMessage[] = [];
   const title = from?.title ?? 'another program';
-  const tell = (text: string, images: Entry['images'] = []): number => messages.push({ role: 'user', text, images });
+  const tell = (text: string, images: TranscriptItem['images'] = []): number =>
+    messages.push({ role: 'user', text, images });
   function reply(text: string, call?: AnsweredCall, isParallel = false): void {
     const last = messages.at(-1);
     if (last?.role !== 'assistant' || (last.calls.length && !isParallel)) {
@@ -85,7 +86,7 @@ function lossRemarks({ images, outputs, work, prompts, shortened }: Losses, toke
   ];
 }
 
-export function translate(entries: readonly Entry[], translation: Translation): Translated {
+export function translate(entries: readonly TranscriptItem[], translation: Translation): Translated {
   const { to, model, cwd } = translation;
   const lastSummary = entries.findLast(({ role }) => role === 'summary');
   const items = entries

@@ -2,36 +2,25 @@ import { existsSync } from 'node:fs';
 import { logError, orLog } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
-import { AuditTail, type TailState } from '../../data/store/audit-tail';
+import { AuditTail } from '../../data/store/audit-tail';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
-import type { AgentView } from '../../domain/agent';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import { type AgentState, isInTurn } from '../../domain/agent-state';
+import type { AgentView } from '../../domain/agent-view';
 import type { ProcessRef } from '../../domain/process';
 import { dialogQuestion, type Question } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
 import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
-import { loadSummary } from './caches';
+import { loadSummary, type ReaderState, type SpecFacts } from './caches';
 import { CheckReader } from './check-reader';
 import { loadState, stateStamp } from './state';
-
-type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
-
-/** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
-export interface ReaderState {
-  log: TailState<Summary>;
-  specStamp: string;
-  spec: SpecFacts;
-  saved?: { stamp: string; beyondLog: Partial<AgentState>; older: ProcessRef[] };
-  seen?: { stamp: string; turn: number };
-}
 
 /** Agents of pi-shadow-git have no spec. */
 const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], project: null, worktree: null };

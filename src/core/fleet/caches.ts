@@ -3,10 +3,25 @@ import { dirname } from 'node:path';
 import { logError } from '../../data/os/debug-log';
 import { makeFolder, readText, stampOf, statOf, writePrivate } from '../../data/os/files';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
+import type { TailState } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
-import type { ReaderState } from './agent-reader';
+import type { AgentState } from '../../domain/agent-state';
+import type { AgentView } from '../../domain/agent-view';
+import type { ProcessRef } from '../../domain/process';
+import type { Summary } from '../../domain/summary';
 
 /** What readers made of agents' files: a whole fleet in the user's cache, and each agent as its recorder last saw it. */
+
+export type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
+
+/** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
+export interface ReaderState {
+  log: TailState<Summary>;
+  specStamp: string;
+  spec: SpecFacts;
+  saved?: { stamp: string; beyondLog: Partial<AgentState>; older: ProcessRef[] };
+  seen?: { stamp: string; turn: number };
+}
 
 /** Raise it whenever the same files come to read as another `ReaderState`. A cache of another version is passed over. */
 export const CACHE_VERSION = 1;

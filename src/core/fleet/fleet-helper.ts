@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { parentPort, Worker, workerData } from 'node:worker_threads';
 import { AgentPaths, bundlePath } from '../../data/store/paths';
-import { freshReader, type ReaderState } from './agent-reader';
+import { freshReader } from './agent-reader';
+import type { ReaderState } from './caches';
 
 /** A second thread for a large fleet with no cache. Each thread takes the next name that neither has taken. */
 interface Share {

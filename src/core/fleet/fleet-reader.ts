@@ -5,10 +5,10 @@ import { type Manifest, manifestPath, readManifest } from '../../data/store/mani
 import { AgentPaths } from '../../data/store/paths';
 import { unfinishedOperations } from '../../data/store/unfinished';
 import { agentNames } from '../../data/store/workspace';
-import type { AgentView, Fleet } from '../../domain/agent';
+import type { AgentView, Fleet } from '../../domain/agent-view';
 import { errorCode, problemOf } from '../../domain/refusal';
-import { AgentReader, type ReaderState } from './agent-reader';
-import { loadFleetCache, saveFleetCache } from './caches';
+import { AgentReader } from './agent-reader';
+import { loadFleetCache, type ReaderState, saveFleetCache } from './caches';
 import { readWithHelper } from './fleet-helper';
 import { recordedByOlder } from './state';
 

@@ -9,7 +9,7 @@ import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { configOrDefaults } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
 import { agentNames } from '../../data/store/workspace';
-import type { Fleet } from '../../domain/agent';
+import type { Fleet } from '../../domain/agent-view';
 import { parseJson } from '../../domain/events';
 
 /**

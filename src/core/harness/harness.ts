@@ -12,7 +12,7 @@ import type { McpSupport } from './mcp';
 import type { TranscriptFormat } from './transcript';
 
 /** One start of a harness's program. */
-export interface Run {
+export interface HarnessRun {
   agent: AgentPaths;
   spec: AgentSpec;
   /** Always there when headless. In a pane the harness may start with none, and wait. */
@@ -126,7 +126,7 @@ export interface Harness {
   steersItself: boolean;
   /** That code also follows a rollback, so one that was started by hand need not be ended for it. */
   rewindsItself?: boolean;
-  launch(run: Run): Launch | Promise<Launch>;
+  launch(run: HarnessRun): Launch | Promise<Launch>;
   transcript: TranscriptFormat;
   /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */
   deliver?(delivery: Delivery): Promise<void>;

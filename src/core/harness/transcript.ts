@@ -1,5 +1,5 @@
 import type { Conversation } from '../../domain/checkpoint';
-import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
+import type { CommonCall, ModelMessage, TranscriptItem } from '../../domain/message';
 
 /** How a harness stores a conversation. No harness knows another: a conversation moves as neutral entries. */
 export interface TranscriptFormat {
@@ -7,7 +7,7 @@ export interface TranscriptFormat {
    * What any run of lines holds, in order, be it one line or a whole cut. Thinking, the context that the harness adds
    * by itself, and lines that it does not know give nothing.
    */
-  read(lines: readonly string[]): Entry[];
+  read(lines: readonly string[]): TranscriptItem[];
   /** The transcript's lines up to `place`. It refuses with `no_conversation` when the format is unknown. */
   cut(lines: string[], place: Conversation): string[];
   /**

@@ -1,4 +1,4 @@
-import { pasteText, pressKey, readScreen, type Screen } from '../../data/os/tmux';
+import { type PaneText, pasteText, pressKey, readScreen } from '../../data/os/tmux';
 import { waitUntil } from '../../data/os/waiting';
 import type { Pane } from '../../domain/process';
 import { printable } from '../../domain/text';
@@ -12,7 +12,7 @@ export interface InputBox {
   /** What it shows before its first line, and then a space. */
   mark: string;
   /** Whether keys go to it, and not to a dialog. */
-  hasFocus(screen: Screen): boolean;
+  hasFocus(screen: PaneText): boolean;
   /** The text as the pastes that make the harness take it for a plain message. */
   pastes(text: string): string[];
 }
@@ -23,13 +23,13 @@ const ANSWER_MS = 3000;
 const MS_PER_PASTE = 50;
 
 /** The cursor is just after the mark, and nothing is below it. What follows it may be a hint or a draft. */
-function isAtStart(screen: Screen, box: InputBox): boolean {
+function isAtStart(screen: PaneText, box: InputBox): boolean {
   const { lines, cursor } = screen;
   const isAfterMark = (lines[cursor.y] ?? '').startsWith(box.mark) && cursor.x === box.mark.length + 1;
   return box.hasFocus(screen) && isAfterMark && !/^\s+\S/.test(lines[cursor.y + 1] ?? '');
 }
 
-function shows(pane: Pane, test: (screen: Screen) => boolean): boolean {
+function shows(pane: Pane, test: (screen: PaneText) => boolean): boolean {
   const screen = readScreen(pane);
   return screen !== null && !screen.isScrolled && test(screen);
 }

@@ -33,7 +33,7 @@ export interface Settled {
   message: string;
 }
 
-export type Work = Omit<Journal, 'version'>;
+export type Writes = Omit<Journal, 'version'>;
 
 function treeOf(agent: AgentPaths, { target }: JournalPart): Tree {
   return target ? targetTree(agent, target) : folderTree(agent);
@@ -124,7 +124,7 @@ export function requireFinished(agent: AgentPaths): void {
 }
 
 /** Writes the files and records the operation. If a write fails, what was written is put back. Returns warnings. */
-export function carryOut(recording: Recording, checkouts: LockedCheckouts, work: Work): string[] {
+export function carryOut(recording: Recording, checkouts: LockedCheckouts, work: Writes): string[] {
   const { agent } = recording;
   const { operation, trees, restore } = work;
   const journal: Journal = { version: 2, trees, operation, restore };

@@ -28,8 +28,8 @@ import { exclusively } from '../runtime/action-lock';
 import { projectOf, requireWorktrees } from '../work/agent-work';
 import {
   type MergeOptions,
+  type MergePart,
   type MergePreview,
-  type Part,
   planPart,
   previewOf,
   readWork,
@@ -47,18 +47,18 @@ export interface MergeResult extends MergePreview {
 
 /** What was planned for one repo before the hooks and checks ran, and the commit that came of it. */
 interface Proven {
-  planned: Part;
+  planned: MergePart;
   made: MadeCommit | undefined;
 }
 
 /** An edit or a commit of the user's in the middle of a merge stops it, and it is worked out again. */
 const MOST_TRIES = 3;
 
-function exportCommitTree({ repo, commit }: Part): void {
+function exportCommitTree({ repo, commit }: MergePart): void {
   if (commit) exportTree(repo, commit.tree, commit.headTree);
 }
 
-function proposalOf(part: Part, options: MergeOptions): Proposal {
+function proposalOf(part: MergePart, options: MergeOptions): Proposal {
   const { worktree, project, repo, plan, commit } = part;
   exportCommitTree(part);
   const { head: id, branch } = commit ?? headOf(project);
@@ -68,8 +68,8 @@ function proposalOf(part: Part, options: MergeOptions): Proposal {
   return { candidate: { repo: worktree, tree, head, branch, source: repo }, draft };
 }
 
-function requireAsProven({ project, plan, commit }: Part, { planned }: Proven, isMergeChecked: boolean): void {
-  const facts = (part: Pick<Part, 'plan' | 'commit'>): string =>
+function requireAsProven({ project, plan, commit }: MergePart, { planned }: Proven, isMergeChecked: boolean): void {
+  const facts = (part: Pick<MergePart, 'plan' | 'commit'>): string =>
     [part.commit?.head, part.commit?.tree, isMergeChecked && part.plan.merged].join();
   if (commit && planned.commit && commit.branch !== planned.commit.branch) {
     const message = `${project.path} has left ${planned.commit.branch ?? 'its detached HEAD'} meanwhile. Nothing was changed.`;
@@ -87,7 +87,7 @@ function hookChangesOf({ planned: { repo, commit }, made }: Proven): Change[] {
 }
 
 /** The part as it is once the hooks have had their say. */
-function amended(agent: LoadedAgent, part: Part, proven: Proven | undefined, options: MergeOptions): Part {
+function amended(agent: LoadedAgent, part: MergePart, proven: Proven | undefined, options: MergeOptions): MergePart {
   const [from, made] = [part.commit?.tree, proven?.made];
   if (!proven || !made || !from) return part;
   if (!reviveObjects(agent, part.project, made.commit))
@@ -108,7 +108,12 @@ function hookWarnings(changes: readonly Change[], dropped: readonly string[] = [
   ];
 }
 
-function writePart(recording: Recording, checkouts: LockedCheckouts, part: Part, proven: Proven | undefined): Written {
+function writePart(
+  recording: Recording,
+  checkouts: LockedCheckouts,
+  part: MergePart,
+  proven: Proven | undefined,
+): Written {
   const { agent } = recording;
   const { worktree, project, repo, work, plan, commit } = part;
   const indexChanges = commit?.indexChanges ?? plan.indexChanges;
@@ -135,7 +140,7 @@ function writePart(recording: Recording, checkouts: LockedCheckouts, part: Part,
   return { operation, warnings: [...warnings, ...hookWarnings(hookChanges, proven?.made?.dropped)] };
 }
 
-function stoppedPartWay({ name }: AgentPaths, done: readonly Part[], next: Part, error: unknown): Refusal {
+function stoppedPartWay({ name }: AgentPaths, done: readonly MergePart[], next: MergePart, error: unknown): Refusal {
   const { message, hint } = problemOf(error);
   const merged = done.map(({ project }) => project.path).join(' and ');
   return new Refusal(

@@ -8,7 +8,7 @@ import { livingTags } from '../../data/os/processes';
 import { removeJournal } from '../../data/store/journal';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import { AgentPaths } from '../../data/store/paths';
-import type { AgentView } from '../../domain/agent';
+import type { AgentView } from '../../domain/agent-view';
 import type { TreeState } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
 import type { Operation, OperationName } from '../../domain/operation';

@@ -5,13 +5,24 @@ import { logError, orLog } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { startNotifyCommand } from '../../data/os/notify-command';
 import { updateManifestEntry } from '../../data/store/manifest';
+import type { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
+import type { Config } from '../../domain/config';
 import type { Effect } from '../../domain/reducer';
 import { messageOf } from '../../domain/refusal';
 import { listedStatus } from '../../domain/status';
-import type { Recording } from './recording';
+
+interface Recorded {
+  agent: AgentPaths;
+  spec: AgentSpec;
+  state: AgentState;
+  config: Config;
+  emit(event: { event: 'manifest_error'; error: string }): void;
+}
 
 /** Writes state.json, which is for other programs. We never read it. */
-export function writeStateFile({ agent, state }: Recording): void {
+export function writeStateFile({ agent, state }: Recorded): void {
   const { head, stats, report } = state;
   const lastTool = state.recording ? report.lastTool : null;
   const fields = { agent: agent.name, turn: head ?? 0, status: listedStatus(state), toolCalls: stats.toolCalls };
@@ -25,7 +36,7 @@ export function writeStateFile({ agent, state }: Recording): void {
 }
 
 /** Writes the newest status to the manifest and to state.json. A failure here costs the agent nothing. */
-export function publishStatus(recording: Recording, effects: readonly Effect[]): void {
+export function publishStatus(recording: Recorded, effects: readonly Effect[]): void {
   const { agent, state } = recording;
   const status = effects.findLast((each) => each.effect === 'list')?.status;
   if (!status) return;
@@ -44,7 +55,7 @@ export function publishStatus(recording: Recording, effects: readonly Effect[]):
   }
 }
 
-export function runNotifyCommand(recording: Recording, effects: readonly Effect[]): void {
+export function runNotifyCommand(recording: Recorded, effects: readonly Effect[]): void {
   const { agent, spec } = recording;
   for (const { status, detail } of effects.filter((each) => each.effect === 'notify')) {
     const { command } = recording.config.notify;

@@ -9,7 +9,7 @@ import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
 import type { Recording } from './recording';
 
-const MessageSchema = v.object({
+const InboxMessageSchema = v.object({
   text: v.string(),
   /** What sent a message that no person typed. */
   cause: v.optional(v.string()),
@@ -18,14 +18,14 @@ const MessageSchema = v.object({
   /** It does not wait for the end of the prompt: it comes after the running tool, or ends that tool. */
   urgency: v.optional(v.picklist(['now', 'interrupt'])),
 });
-export type Message = v.InferOutput<typeof MessageSchema>;
+export type InboxMessage = v.InferOutput<typeof InboxMessageSchema>;
 
 const InboxSchema = v.object({
   version: v.literal(1),
-  messages: v.array(MessageSchema),
+  messages: v.array(InboxMessageSchema),
   seen: v.array(v.string()),
   /** What was dropped since a person last sent a message. */
-  dropped: v.optional(v.array(MessageSchema)),
+  dropped: v.optional(v.array(InboxMessageSchema)),
 });
 type Inbox = v.InferOutput<typeof InboxSchema>;
 
@@ -33,11 +33,11 @@ const MOST_MESSAGES = 100;
 const REMEMBERED_IDS = 200;
 
 /** The messages that the log shows as queued and not yet delivered. Under the killswitch it has no texts. */
-function loggedMessages(agent: AgentPaths): Message[] {
+function loggedMessages(agent: AgentPaths): InboxMessage[] {
   const { inbox, recording } = readState(agent);
   const { queued } = inbox;
   if (!queued || !recording) return [];
-  let messages: Message[] = [];
+  let messages: InboxMessage[] = [];
   forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
     if (event.event === 'message_queued' && event.prompt) messages.push({ text: event.prompt, cause: event.cause });
     else if (event.event === 'message_delivered') messages = event.queued ? messages.slice(-event.queued) : [];
@@ -54,7 +54,7 @@ export function readInbox(agent: AgentPaths): Inbox {
   );
 }
 
-export function queueMessage(recording: Recording, message: Message): void {
+export function queueMessage(recording: Recording, message: InboxMessage): void {
   const { agent } = recording;
   const inbox = readInbox(agent);
   if (message.id && inbox.seen.includes(message.id)) return;
@@ -76,25 +76,25 @@ export function queueMessage(recording: Recording, message: Message): void {
   });
 }
 
-export type QueuedMessage = Message & { id: string };
+export type NamedMessage = InboxMessage & { id: string };
 
 /** A message may have no id, as when it was rebuilt from the log. Its text then names it. */
-function idOf({ id, text }: Message): string {
+function idOf({ id, text }: InboxMessage): string {
   return id ?? createHash('sha1').update(text).digest('hex').slice(0, 8);
 }
 
 /** What waits for the agent, oldest first. It reads one small file, and takes no lock. */
-export function queuedMessages(agent: AgentPaths): QueuedMessage[] {
+export function queuedMessages(agent: AgentPaths): NamedMessage[] {
   return readInbox(agent).messages.map((message) => ({ ...message, id: idOf(message) }));
 }
 
 /** What `clearInbox` would drop now. It takes no lock. */
-export function unseenMessages(agent: AgentPaths): Message[] {
+export function unseenMessages(agent: AgentPaths): InboxMessage[] {
   return [readState(agent).inbox.prompt ?? [], readInbox(agent).messages].flat();
 }
 
 /** Takes a message out of the queue, if it is still there. */
-export function withdrawMessage(recording: Recording, id: string): Message | undefined {
+export function withdrawMessage(recording: Recording, id: string): InboxMessage | undefined {
   const inbox = readInbox(recording.agent);
   const message = inbox.messages.find((candidate) => idOf(candidate) === id);
   if (!message) return undefined;
@@ -110,12 +110,12 @@ export function hasMessage(agent: AgentPaths): boolean {
   return readInbox(agent).messages.length > 0 && !isPaused(agent);
 }
 
-export function hasUrgentMessage(agent: AgentPaths, urgency: Message['urgency']): boolean {
+export function hasUrgentMessage(agent: AgentPaths, urgency: InboxMessage['urgency']): boolean {
   return readInbox(agent).messages.some((message) => message.urgency === urgency);
 }
 
 /** Claims messages as one text, unless the agent is being held. That is then the prompt of the next turn. */
-function take(recording: Recording, choose: (messages: Message[]) => Message[]): string | undefined {
+function take(recording: Recording, choose: (messages: InboxMessage[]) => InboxMessage[]): string | undefined {
   const { agent, state } = recording;
   const inbox = readInbox(agent);
   const taken = state.hold || isPaused(agent) ? [] : choose(inbox.messages);
@@ -148,7 +148,7 @@ export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINI
   });
 }
 
-function drop(recording: Recording, inbox: Inbox, messages: Message[]): void {
+function drop(recording: Recording, inbox: Inbox, messages: InboxMessage[]): void {
   inbox.dropped = [...(inbox.dropped ?? []), ...messages].slice(-MOST_MESSAGES);
   writeDocument(recording.agent.file('inbox.json'), inbox);
   const prompts = messages.map(({ text }) => text);
@@ -156,7 +156,7 @@ function drop(recording: Recording, inbox: Inbox, messages: Message[]): void {
 }
 
 /** The prompt that was handed to the harness, and that no turn has begun on. */
-function takeUnseen(recording: Recording): Message[] {
+function takeUnseen(recording: Recording): InboxMessage[] {
   const { prompt } = recording.state.inbox;
   recording.note({ event: 'prompt_dropped' });
   return prompt ? [prompt] : [];
@@ -169,7 +169,7 @@ export function dropUnseen(recording: Recording): void {
 }
 
 /** Drops the messages that the model has not seen, and returns them. The log and the status tell of it. */
-export function clearInbox(recording: Recording): Message[] {
+export function clearInbox(recording: Recording): InboxMessage[] {
   const inbox = readInbox(recording.agent);
   const dropped = [...takeUnseen(recording), ...inbox.messages.splice(0)];
   if (dropped.length || recording.state.inbox.queued) drop(recording, inbox, dropped);

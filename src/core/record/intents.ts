@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { remove } from '../../data/os/files';
 import { isPaused } from './gate';
-import { clearInbox, type Message } from './inbox';
+import { clearInbox, type InboxMessage } from './inbox';
 import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply } from './spending';
@@ -10,7 +10,7 @@ import { checkpointNow, cutShort } from './turns';
 /** How a stop, a pause, a rewind and a supervisor change an agent's record. core/runtime does the rest. */
 
 /** No further turn may start. Returns the messages that were waiting, which are dropped. */
-export function beginStop(recording: Recording): Message[] {
+export function beginStop(recording: Recording): InboxMessage[] {
   recording.note({ event: 'held_for_stop' });
   const dropped = clearInbox(recording);
   recording.emit({ event: 'stopping' });

@@ -7,7 +7,7 @@ import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentState } from '../../domain/agent-state';
 import { type Author, type Checkpoint, stateAt, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
-import { type Interval, intervalsAlong, type Moment } from '../authorship/intervals';
+import { type Boundary, type Interval, intervalsAlong } from '../authorship/intervals';
 import { type Judge, type PathHistory, pathHistories } from '../authorship/judge';
 import { type ProposedChange, replay, reversal, takeBack } from '../checkout/proposed-change';
 import { planTree, type TreePlan } from '../checkout/tree-plan';
@@ -51,8 +51,8 @@ function intervalsSince(
   present: TreeState,
 ): Interval[] {
   const trees = Object.assign([], { [index]: present });
-  const now: Moment = { author: currentAuthor(state), turn: state.head, at: Date.now(), trees };
-  const along = (moments: Moment[]): Interval[] =>
+  const now: Boundary = { author: currentAuthor(state), turn: state.head, at: Date.now(), trees };
+  const along = (moments: Boundary[]): Interval[] =>
     intervalsAlong(tree, index, { at: destination.at, state: then }, moments);
   try {
     return along([...ledger.filter(({ id }) => id > destination.id), now]);

@@ -3,7 +3,7 @@ import { type IgnoredList, isUnkept, readIgnoredLists } from '../../data/git/tre
 import type { Tree } from '../../data/git/trees/tree';
 import { type Change, type Entry, type TreeState, whySkipped } from '../../domain/checkpoint';
 import type { Interval } from '../authorship/intervals';
-import type { Judge, Verdict } from '../authorship/judge';
+import type { Judge, Ownership } from '../authorship/judge';
 import { isNoChange, type ProposedChange, replay, reversal } from '../checkout/proposed-change';
 
 /**
@@ -69,7 +69,7 @@ function changesIn(
   });
 }
 
-function goesBack({ from, to }: Change, verdict: Verdict, history: History, isShared: boolean): boolean {
+function goesBack({ from, to }: Change, verdict: Ownership, history: History, isShared: boolean): boolean {
   if (verdict.owner === 'others') return false;
   if (!to || history.changes.length || (verdict.owner === 'agent' && verdict.named && !verdict.isGuess)) return true;
   // So that a file which it made and then deleted does not come back.

@@ -6,7 +6,7 @@ import type { Target } from '../../domain/agent';
 import { type Change, type Entry, stateAt, type TreeState } from '../../domain/checkpoint';
 import type { GitState } from '../../domain/git-state';
 import { listSome } from '../../domain/text';
-import type { Moment } from '../authorship/intervals';
+import type { Boundary } from '../authorship/intervals';
 import type { TreePlan } from '../checkout/tree-plan';
 import { currentGitState, gitStateAt } from '../record/git-record';
 import { currentAuthor, type TreeContext } from './files';
@@ -91,7 +91,7 @@ export function planSharedGit(
   const [now, then] = [currentGitState(agent, target, present), gitStateAt(agent, thenTree)];
   const known = new Map<string | undefined, GitState | undefined>();
   const restored = new Set(written.map(({ path }) => path));
-  const stagedBy = ({ author, turn, at: until }: Omit<Moment, 'trees'>, since: number): IndexMoment['isAgents'] => {
+  const stagedBy = ({ author, turn, at: until }: Omit<Boundary, 'trees'>, since: number): IndexMoment['isAgents'] => {
     if (author !== 'agent') return () => author === 'action';
     // A script can stage too, which we assume only of a file that goes back.
     const isIts = (path: string): boolean =>

@@ -1,7 +1,7 @@
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
-import type { AgentView } from '../../domain/agent';
+import type { AgentView } from '../../domain/agent-view';
 import { type Answer, answerTo, type Question } from '../../domain/question';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';

@@ -15,7 +15,7 @@ import { readSpec } from '../../data/store/spec';
 import { errorCode, type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { freshReader, viewAgent } from '../fleet/agent-reader';
 import { loadState, readState } from '../fleet/state';
-import type { Message } from '../record/inbox';
+import type { InboxMessage } from '../record/inbox';
 import { beginStop, finishStop } from '../record/intents';
 import { logDirectly, withRecording } from '../record/recording';
 import { requireOwnProcess } from './reach';
@@ -61,7 +61,7 @@ async function stopAndRecord(agent: AgentPaths): Promise<Stopped & { isGone: boo
 
 export interface Stopped {
   /** The messages that were waiting for it. */
-  dropped: Message[];
+  dropped: InboxMessage[];
   /** Processes in a shared folder that may be the agent's or a person's, and so were left running. */
   doubtful?: ProcessInfo[];
   /** Why the stop could not be recorded, nor the agent's last work saved. Its processes are gone all the same. */

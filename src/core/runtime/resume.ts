@@ -1,5 +1,6 @@
 import type { AgentPaths } from '../../data/store/paths';
-import { type AgentView, whyOutOfReach } from '../../domain/agent';
+import { whyOutOfReach } from '../../domain/agent';
+import type { AgentView } from '../../domain/agent-view';
 import { Refusal } from '../../domain/refusal';
 import { freshReader } from '../fleet/agent-reader';
 import type { Harnesses } from '../harness/harness';

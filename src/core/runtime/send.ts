@@ -10,7 +10,7 @@ import { readState } from '../fleet/state';
 import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { isPaused, limitReached } from '../record/gate';
-import { hasUrgentMessage, type Message, queueMessage } from '../record/inbox';
+import { hasUrgentMessage, type InboxMessage, queueMessage } from '../record/inbox';
 import { type Recording, specOf, withRecording } from '../record/recording';
 import { priceBacklog } from '../record/spending';
 import { endRun } from '../record/turns';
@@ -55,7 +55,7 @@ function prepareDelivery(recording: Recording, harnesses: Harnesses, limits: Lim
  * Queues a message, and resumes an agent that has exited. One with a `cause` is refused, with the
  * code `not_wakeable`, for an agent that the user has stopped, paused or rolled back.
  */
-export function deliver(agent: AgentPaths, harnesses: Harnesses, message: Message, limits: Limits = {}): void {
+export function deliver(agent: AgentPaths, harnesses: Harnesses, message: InboxMessage, limits: Limits = {}): void {
   const { name } = agent;
   if (!readSpec(agent) && viewAgent(agent).alive) {
     throw new Refusal(
@@ -130,7 +130,7 @@ function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, li
 export async function sendMessage(
   agent: AgentPaths,
   harnesses: Harnesses,
-  message: Message,
+  message: InboxMessage,
   limits: Limits,
 ): Promise<boolean> {
   if (message.urgency === 'interrupt') return interruptWith(agent, harnesses, message.text, limits);

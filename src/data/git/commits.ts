@@ -117,6 +117,6 @@ export function fileChanges(repo: string, from: string, to?: string): FileChange
   return nulPairs(listed).map(([how, path]) => ({ how, path }));
 }
 
-export function patchBetween(repo: string, from: string, to: string, ...paths: string[]): string {
+export function commitsPatch(repo: string, from: string, to: string, ...paths: string[]): string {
   return userGit(repo)(['--literal-pathspecs', ...PLAIN_DIFF, from, to, '--', ...paths]).text;
 }

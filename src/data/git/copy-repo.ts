@@ -9,7 +9,7 @@ import { configuredHooks } from './hooks';
 import { packTree, unpack } from './objects';
 import { absoluteUrl } from './remotes';
 import { LIST_SETTINGS, type Setting, Settings, settingsFile } from './settings';
-import { type Store, storeGit, type Tree } from './trees/tree';
+import { storeGit, type Tree, type TreeStore } from './trees/tree';
 import { copyFilterKeys } from './worktrees';
 
 /**
@@ -134,7 +134,7 @@ export class CopyRepo {
   }
 
   /** Takes in what `tree` adds to the tree `known`, and nothing else of `source`. */
-  receive(source: Store, tree: string, known: string | undefined): void {
+  receive(source: TreeStore, tree: string, known: string | undefined): void {
     this.git(['index-pack', '--stdin'], { input: packTree(storeGit(source), tree, known ? [known] : []) });
   }
 

@@ -6,7 +6,7 @@ import { readLooseHead } from './loose-objects';
 import { gitDirOf } from './nested-repos';
 import { hasObject } from './objects';
 import { readHead } from './repo';
-import { type Store, storeGit } from './trees/tree';
+import { storeGit, type TreeStore } from './trees/tree';
 
 function isFilled(path: string): boolean {
   return existsSync(join(path, '.git'));
@@ -27,7 +27,7 @@ export function submoduleHeads(root: string, skipped: TreeState['skipped']): Tre
 }
 
 /** The paths that the `.gitmodules` in `tree` names. Any other nested repo has nowhere to be fetched from. */
-export function declaredSubmodules(store: Store, tree: string): Set<string> {
+export function declaredSubmodules(store: TreeStore, tree: string): Set<string> {
   const args = ['config', '-z', `--blob=${tree}:.gitmodules`, '--get-regexp', '^submodule\\..*\\.path$'];
   return new Set(
     nulSeparated(storeGit(store)(args, { allow: anyExit })).map((line) => line.slice(line.indexOf('\n') + 1)),

@@ -3,7 +3,7 @@ import { errorCode, Refusal } from '../../domain/refusal';
 import { childProcess } from './child-process';
 import { logCall, orLog } from './debug-log';
 
-export interface Screen {
+export interface PaneText {
   lines: string[];
   cursor: { x: number; y: number; isVisible: boolean };
   /** Someone is scrolling in it, so tmux keeps the keys. */
@@ -73,7 +73,7 @@ export function focusPane({ socket, id }: Pane): void {
 }
 
 /** The pane's text, without colours or styles. */
-export function readScreen(pane: Pane): Screen | null {
+export function readScreen(pane: Pane): PaneText | null {
   const format = '#{cursor_x} #{cursor_y} #{cursor_flag} #{pane_in_mode}';
   const [facts, ...lines] = ask(pane, format, ';', 'capture-pane', '-p', '-t', pane.id) ?? [];
   if (facts === undefined) return null;

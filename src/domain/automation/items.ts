@@ -121,14 +121,14 @@ export type Monitor = v.InferOutput<typeof MonitorSchema>;
 const EvidenceSchema = v.object({ criterion: v.string(), holds: v.boolean(), detail: v.string() });
 export type Evidence = v.InferOutput<typeof EvidenceSchema>;
 
-const CheckResultSchema = v.object({
+const GoalCheckSchema = v.object({
   startedAt: time,
   endedAt: time,
   passed: v.boolean(),
   outcome: v.string(),
   output: v.string(),
 });
-export type CheckResult = v.InferOutput<typeof CheckResultSchema>;
+export type GoalCheck = v.InferOutput<typeof GoalCheckSchema>;
 
 export const GoalSchema = v.object({
   id,
@@ -148,7 +148,7 @@ export const GoalSchema = v.object({
   createdAt: time,
   movedAt: time,
   failures: v.number(),
-  lastCheck: v.nullable(CheckResultSchema),
+  lastCheck: v.nullable(GoalCheckSchema),
   reason: v.string(),
   evidence: v.array(EvidenceSchema),
 });

@@ -29,7 +29,7 @@ const StageRecordSchema = v.object({
 export type StageRecord = v.InferOutput<typeof StageRecordSchema>;
 
 /** Where a story that was begun stands. */
-const WorkSchema = v.object({
+const StoryCommitsSchema = v.object({
   stage: StageSchema,
   isRecheck: v.boolean(),
   base: commit,
@@ -56,7 +56,7 @@ const WorkSchema = v.object({
   hasTests: v.boolean(),
   patterns: texts,
 });
-export type Work = v.InferOutput<typeof WorkSchema>;
+export type StoryCommits = v.InferOutput<typeof StoryCommitsSchema>;
 
 const StorySchema = v.object({
   id: v.string(),
@@ -75,7 +75,7 @@ const StorySchema = v.object({
   /** Why it passed, or why it last failed. */
   verdict: v.nullable(v.string()),
   stages: v.array(StageRecordSchema),
-  work: v.nullable(WorkSchema),
+  work: v.nullable(StoryCommitsSchema),
   /** Which of the run's worktrees it has while it runs. */
   slot: v.number(),
   /** The harness that last changed its code. */
@@ -173,29 +173,29 @@ export const RunStepSchema = v.object({
   budget: v.nullable(v.number()),
   run: v.omit(RunSchema, ['stories', 'leftOut', 'stages', 'open']),
   story: v.nullable(v.omit(StorySchema, ['stages', 'work'])),
-  work: WorkSchema,
+  work: StoryCommitsSchema,
   /** For the probe: the text of all stories. */
   wanted: v.optional(v.string()),
 });
 export type RunStep = v.InferOutput<typeof RunStepSchema>;
 
-export type Outcome =
+export type StepOutcome =
   | { is: 'probed'; warnings: string[] }
   | { is: 'planned'; stories: Story[] }
-  | { is: 'advanced'; work: Partial<Work> }
+  | { is: 'advanced'; work: Partial<StoryCommits> }
   | { is: 'passed'; reason: string }
   /** `refused` is a commit that broke a rule, so no later attempt builds on it. */
-  | { is: 'failed'; reason: string; work?: Partial<Work>; refused?: string }
+  | { is: 'failed'; reason: string; work?: Partial<StoryCommits>; refused?: string }
   /** It does not go together with the stories that passed meanwhile, which is not the implementer's fault. */
-  | { is: 'returned'; reason: string; work: Partial<Work> }
+  | { is: 'returned'; reason: string; work: Partial<StoryCommits> }
   /** The agent itself failed, which says nothing of the story. */
   | { is: 'broken'; reason: string }
-  | { is: 'limited'; until: number | null; work?: Partial<Work> }
+  | { is: 'limited'; until: number | null; work?: Partial<StoryCommits> }
   | { is: 'pushed'; ok: boolean; message: string }
   | { is: 'halted'; problem: Problem };
 
 export interface StepResult {
-  outcome: Outcome;
+  outcome: StepOutcome;
   agent: string | null;
   cost: number | null;
   unpricedTokens?: number;

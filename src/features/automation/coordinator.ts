@@ -7,7 +7,7 @@ import { reduceMonitors } from './reducers/monitors';
 import { reduceNotifications, waitingOf } from './reducers/notifications';
 import { reduceTasks } from './reducers/tasks';
 import { RULES, type Rule, reevaluateGoals } from './rules';
-import type { Effect, Family, State } from './state';
+import type { Chore, Family, State } from './state';
 
 const MAX_DEPTH = 100;
 
@@ -17,15 +17,15 @@ export interface Coordinated {
   events: Event[];
 }
 
-function reduce(state: State, event: Event, moment: Moment): { state: State; effects: (Effect | Event)[] } {
-  const effects: (Effect | Event)[] = [];
+function reduce(state: State, event: Event, moment: Moment): { state: State; effects: (Chore | Event)[] } {
+  const effects: (Chore | Event)[] = [];
   const hasWaitingWake = (loop: number): boolean => waitingOf(state.wakes, loop) !== undefined;
   const through = <Item>(reducer: Reducer<Item>, family: Family<Item>): Family<Item> => {
     const step = reducer(family, event, { ...moment, hasWaitingWake });
     for (const effect of step.effects ?? []) effects.push(effect);
     return step.state;
   };
-  const isDone = ({ effect, id }: Effect): boolean =>
+  const isDone = ({ effect, id }: Chore): boolean =>
     event.type === 'effect_done' && event.done.effect === effect && event.done.id === id;
   const next = {
     tasks: through(reduceTasks, state.tasks),

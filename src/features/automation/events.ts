@@ -1,8 +1,8 @@
 import type { BacklogConfig } from '../../domain/automation/config';
 import type {
-  CheckResult,
   Evidence,
   Goal,
+  GoalCheck,
   Loop,
   Monitor,
   Owned,
@@ -11,7 +11,7 @@ import type {
   Wake,
 } from '../../domain/automation/items';
 import type { ProcessRef } from '../../domain/process';
-import type { Effect } from './state';
+import type { Chore } from './state';
 
 type NewTask = Owned & Pick<Task, 'title' | 'description' | 'loop' | 'run'>;
 export type NewLoop = Owned &
@@ -44,7 +44,7 @@ export interface Signal {
   madeByLoop?: boolean;
 }
 
-export interface Verdict {
+export interface Standing {
   status: Goal['status'];
   reason: string;
   evidence: Evidence[];
@@ -89,14 +89,14 @@ type MonitorEvent =
 type GoalEvent =
   | { type: 'add_goal'; goal: NewGoal }
   | { type: 'archive_goal'; id: number }
-  | { type: 'goal_checked'; id: number; result: CheckResult; counts: boolean }
-  | { type: 'goal_verified'; id: number; verdict: Verdict }
+  | { type: 'goal_checked'; id: number; result: GoalCheck; counts: boolean }
+  | { type: 'goal_verified'; id: number; verdict: Standing }
   | { type: 'goal_ended'; goal: Goal }
-  | { type: 'set_run_goal'; id: number; verdict: Verdict }
+  | { type: 'set_run_goal'; id: number; verdict: Standing }
   | { type: 'adopt_run_task'; id: number; task: number };
 
 /** What the agents' logs tell. */
-export type AgentEvent =
+export type ObservedEvent =
   | { type: 'agent_active' | 'agent_ended' | 'agent_committed'; agent: string }
   | { type: 'agent_stopped' | 'agent_quit' | 'agent_exited' | 'agent_removed'; agent: string }
   | { type: 'agent_failed'; agent: string; error: string };
@@ -107,9 +107,9 @@ export type Event =
   | WakeEvent
   | MonitorEvent
   | GoalEvent
-  | AgentEvent
+  | ObservedEvent
   | { type: 'time_passed' }
-  | { type: 'effect_done'; done: Effect };
+  | { type: 'effect_done'; done: Chore };
 
 /** When an event happened, and the settings that held then. */
 export interface Moment {

@@ -6,8 +6,8 @@ import { readSpec } from '../../data/store/spec';
 import { agentNames } from '../../data/store/workspace';
 import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
 import { isLiveGoal } from '../../domain/automation/items';
-import { type AgentEvent as LoggedEvent, parseEvent, parseJson } from '../../domain/events';
-import type { AgentEvent } from './events';
+import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
+import type { ObservedEvent } from './events';
 import { runsGitCommit } from './git-commit';
 import type { Cursor, State } from './state';
 
@@ -15,7 +15,7 @@ import type { Cursor, State } from './state';
 
 interface Observation {
   at: number;
-  event: AgentEvent;
+  event: ObservedEvent;
 }
 
 const ACTIVITY = new Set(['turn_start', 'tool_call', 'tool_result', 'turn_end']);
@@ -31,10 +31,10 @@ function specIfReadable(agent: AgentPaths): AgentSpec | undefined {
 }
 
 /** Changes `cursor`, which remembers what one line means for a later one. */
-function translate(line: LoggedEvent, cursor: Cursor, isExternal: boolean): AgentEvent[] {
+function translate(line: AgentEvent, cursor: Cursor, isExternal: boolean): ObservedEvent[] {
   const { agent } = cursor;
   const call = ('toolCallId' in line && line.toolCallId) || '';
-  const failure = (): AgentEvent[] => {
+  const failure = (): ObservedEvent[] => {
     if (!('error' in line) || !line.error || cursor.failed) return [];
     cursor.failed = true;
     return [
@@ -84,7 +84,7 @@ function translate(line: LoggedEvent, cursor: Cursor, isExternal: boolean): Agen
 }
 
 /** Gives the offset after the last whole line. A log that was cut is taken up at its new end. */
-function readNewLines(path: string, offset: number, size: number, take: (line: LoggedEvent) => void): number {
+function readNewLines(path: string, offset: number, size: number, take: (line: AgentEvent) => void): number {
   if (size <= offset) return size;
   const lines = (bytes: Buffer): void => {
     for (const text of textLines(bytes)) {
@@ -113,7 +113,7 @@ function follow(
   if (!listens) return { cursor: { ...cursor, ...sizes }, seen: removal };
   let seen: Observation[] = [];
   let activeAt: number | undefined;
-  const take = (line: LoggedEvent): void => {
+  const take = (line: AgentEvent): void => {
     const at = Math.min(line.ts ?? now, now);
     // What a branch's log holds before this line is its source's past.
     if (line.event === 'branched' && start !== known) seen = [];

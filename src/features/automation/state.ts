@@ -12,7 +12,7 @@ function family<Item>(item: v.GenericSchema<unknown, Item>): v.GenericSchema<unk
 }
 
 /** Work in the outside world. Each is safe to do twice, since a kill can fall between doing it and saying so. */
-const EffectSchema = v.variant('effect', [
+const ChoreSchema = v.variant('effect', [
   v.object({ effect: v.literal('send_wake'), id: v.number() }),
   v.object({
     effect: v.picklist(['start_monitor', 'end_monitor', 'discard_output']),
@@ -20,7 +20,7 @@ const EffectSchema = v.variant('effect', [
     tag: MonitorSchema.entries.tag,
   }),
 ]);
-export type Effect = v.InferOutput<typeof EffectSchema>;
+export type Chore = v.InferOutput<typeof ChoreSchema>;
 
 /** How far an agent's logs were read. */
 const CursorSchema = v.object({
@@ -45,7 +45,7 @@ export const StateSchema = v.object({
   wakes: family(WakeSchema),
   monitors: family(MonitorSchema),
   goals: family(GoalSchema),
-  effects: v.array(EffectSchema),
+  effects: v.array(ChoreSchema),
   cursors: v.array(CursorSchema),
 });
 export type State = v.InferOutput<typeof StateSchema>;

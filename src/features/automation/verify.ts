@@ -11,7 +11,7 @@ import {
 } from '../../domain/automation/items';
 import { commandText, intervalText } from '../../domain/automation/words';
 import { oneLine, plural } from '../../domain/text';
-import type { Verdict } from './events';
+import type { Standing } from './events';
 import { among, lookUp } from './reducers/family';
 import type { State } from './state';
 
@@ -142,7 +142,7 @@ function whyBlocked(
   return allEnded && isCheckFresh(goal, movedAt) ? 'all of its tasks have ended, and its check fails' : undefined;
 }
 
-export function verify(goal: Goal, state: State, at: number): Verdict {
+export function verify(goal: Goal, state: State, at: number): Standing {
   const named = goalItemsOf(goal, state);
   const movedAt = lastChangeAt(goal, named);
   const evidence = [...itemEvidence(goal, named), ...checkEvidence(goal, movedAt)];

@@ -5,7 +5,7 @@ import { HARNESSES } from '../../harnesses/list';
 import { DATE, localDay, readingsOf, whyAmbiguous } from './dates';
 import { bodyOf, type Handoff, render, withBody } from './document';
 
-export interface Author {
+export interface Signer {
   tag: string;
   now: number;
 }
@@ -90,7 +90,7 @@ export function countDropped(before: Handoff, after: Handoff): number {
   return bodyOf(before, 'decisions').filter((line) => parseDecision(line) && !kept.has(decisionKey(line))).length;
 }
 
-function signed({ bullet, date, tag, text }: Decision, author: Author): string {
+function signed({ bullet, date, tag, text }: Decision, author: Signer): string {
   return `${bullet}${date ?? localDay(author.now)} [${tag ?? author.tag}] ${text}`;
 }
 
@@ -98,7 +98,7 @@ function signed({ bullet, date, tag, text }: Decision, author: Author): string {
  * Dates and tags the decisions that none of `bases` has. One that `target` already took in keeps the tag it got there,
  * so that it is not added twice.
  */
-export function signNew(handoff: Handoff, bases: readonly Handoff[], target: Handoff, author: Author): Handoff {
+export function signNew(handoff: Handoff, bases: readonly Handoff[], target: Handoff, author: Signer): Handoff {
   const known = keysIn(bases);
   const taken = decisionsIn(target).filter((decision) => decision && !known.has(decisionKey(signed(decision, author))));
   const tags = new Map(taken.map((decision) => [decision?.text, decision?.tag]));
@@ -115,7 +115,7 @@ export function signNew(handoff: Handoff, bases: readonly Handoff[], target: Han
 }
 
 /** Appends a decision, unless that very line is there: a command that failed can be run again. */
-export function withDecision(handoff: Handoff, text: string, author: Author): Handoff {
+export function withDecision(handoff: Handoff, text: string, author: Signer): Handoff {
   const line = signed({ bullet: '- ', text: squeezed(text) }, author);
   const lines = bodyOf(handoff, 'decisions');
   return lines.includes(line) ? handoff : withBody(handoff, 'decisions', [...lines, line]);

@@ -4,10 +4,10 @@ import { logError } from '../../data/os/debug-log';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { plural } from '../../domain/text';
-import { type Author, countDropped, signNew, withDecision } from './decisions';
+import { countDropped, type Signer, signNew, withDecision } from './decisions';
 import { asBody, type Handoff, hasSameContent, render, stamped, textOf, withAllSections, withBody } from './document';
 import { copyMemory, homeMemory, readMemory, remember, rememberFailure, saveBackup } from './memory';
-import { type Conflict, conflictText, mergeHandoffs, REWRITTEN, type Rewritten } from './merge';
+import { conflictText, mergeHandoffs, REWRITTEN, type Rewritten, type SectionConflict } from './merge';
 import { type Checkout, fileIn, isCopy, type Project } from './project';
 import {
   type Copy,
@@ -28,7 +28,7 @@ export interface SaveRequest {
   next?: string;
   blockers?: string;
   decisions: string[];
-  author: Author;
+  author: Signer;
   /** The side that settles a conflict. With none, a conflict stops the save. */
   winner?: 'ours' | 'theirs';
   /** Also take in what was edited in the other checkouts. */
@@ -43,7 +43,7 @@ export function givenSections(request: SaveRequest): Rewritten[] {
   return REWRITTEN.filter((key) => request[key] !== undefined);
 }
 
-export function conflictRefusal(conflicts: readonly Conflict[], other: string): Refusal {
+export function conflictRefusal(conflicts: readonly SectionConflict[], other: string): Refusal {
   return new Refusal(
     'conflict',
     conflictText(conflicts, other),
@@ -54,7 +54,7 @@ export function conflictRefusal(conflicts: readonly Conflict[], other: string): 
 /** Stops at a conflict, unless the request settles it. Gives what to tell the user. */
 export function settle(
   project: Project,
-  conflicts: readonly Conflict[],
+  conflicts: readonly SectionConflict[],
   other: string,
   request: SaveRequest,
 ): string[] {
@@ -83,7 +83,7 @@ function refuseIgnored(checkout: Checkout): void {
 }
 
 /** Applies `change` to the one file. A branch that no checkout has open takes it as a commit. */
-function editHome(project: Project, author: Author, change: (handoff: Handoff) => Handoff): string[] {
+function editHome(project: Project, author: Signer, change: (handoff: Handoff) => Handoff): string[] {
   const local = readLocal(project);
   const found = parseLocal(project, local);
   if (!local.committedBlob) refuseIgnored(project.home ?? project.here);
@@ -108,7 +108,7 @@ function takeCopy(project: Project, copy: Copy, request: SaveRequest): string[] 
   const { bases } = copy;
   const given = givenSections(request);
   const rewritten: Partial<Record<Rewritten, string>> = {};
-  let conflicts: Conflict[] = [];
+  let conflicts: SectionConflict[] = [];
   const notes = editHome(project, request.author, (theirs) => {
     const ours = withRequest(signNew(copy.handoff, bases, theirs, request.author), { ...request, decisions: [] });
     const merged = mergeHandoffs({ bases, ours, theirs, seen, given, winner: request.winner ?? 'theirs' });

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { readDocument, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder, writePrivate } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
-import { type Failure, FailureSchema } from '../../domain/handoff';
+import { type FailedSave, FailedSaveSchema } from '../../domain/handoff';
 import { type Problem, Refusal } from '../../domain/refusal';
 import { timeStamp } from './dates';
 import { type Checkout, isCopy, type Project } from './project';
@@ -17,7 +17,7 @@ const MemorySchema = v.object({
   seen: v.optional(v.object({ active: texts, next: texts }), { active: [], next: [] }),
   /** The harness that last started in this checkout. */
   author: v.optional(v.string()),
-  failure: v.optional(FailureSchema),
+  failure: v.optional(FailedSaveSchema),
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
@@ -55,7 +55,7 @@ export function rememberFailure(path: string, problem: Problem): void {
 }
 
 /** A save from any checkout's copy that has not been mended. */
-export function copyFailure({ here: { commonDir } }: Project): Failure | undefined {
+export function copyFailure({ here: { commonDir } }: Project): FailedSave | undefined {
   const linked = listFolder(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
   return [commonDir, ...linked].map((gitDir) => readMemory(copyMemory({ gitDir })).failure).find(Boolean);
 }

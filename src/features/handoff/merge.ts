@@ -75,7 +75,7 @@ export type Rewritten = (typeof REWRITTEN)[number];
 /** The texts of Active and of Next that a writer knows of, and so may replace. */
 type Seen = Record<Rewritten, string[]>;
 
-export interface Conflict {
+export interface SectionConflict {
   section: Rewritten;
   ours: string;
   theirs: string;
@@ -96,14 +96,14 @@ interface Sides {
 interface Merged {
   /** In the layout of ours, and with no time in its `Updated:` line. */
   handoff: Handoff;
-  conflicts: Conflict[];
+  conflicts: SectionConflict[];
 }
 
 function isRewritten(key: string): key is Rewritten {
   return key === 'active' || key === 'next';
 }
 
-function sideOf(key: Rewritten, { bases, ours, theirs, seen, given }: Sides): 'ours' | 'theirs' | Conflict {
+function sideOf(key: Rewritten, { bases, ours, theirs, seen, given }: Sides): 'ours' | 'theirs' | SectionConflict {
   const [mine, other] = [textOf(ours, key), textOf(theirs, key)];
   const old = bases.map((base) => textOf(base, key));
   if (mine === other) return 'ours';
@@ -137,7 +137,7 @@ export function mergeHandoffs(sides: Sides): Merged {
   for (const [at, section] of [...theirs.sections.entries()].reverse()) {
     if (!sectionOf(handoff, section.key)) handoff = withSection(handoff, section, theirs.sections[at + 1]?.key);
   }
-  const conflicts: Conflict[] = [];
+  const conflicts: SectionConflict[] = [];
   for (const { key } of handoff.sections) {
     if (isRewritten(key)) {
       const side = sideOf(key, sides);
@@ -153,9 +153,9 @@ export function mergeHandoffs(sides: Sides): Merged {
   return { handoff, conflicts };
 }
 
-export function conflictText(conflicts: readonly Conflict[], other: string): string {
+export function conflictText(conflicts: readonly SectionConflict[], other: string): string {
   const quoted = (text: string): string => (text || '(empty)').replace(/^/gm, '  ');
-  const both = ({ section, ours, theirs }: Conflict): string =>
+  const both = ({ section, ours, theirs }: SectionConflict): string =>
     `${TITLES[section]}, yours:\n${quoted(ours)}\n${TITLES[section]}, in ${other}:\n${quoted(theirs)}`;
   const names = conflicts.map(({ section }) => TITLES[section]).join(' and ');
   return [`Conflict: two writers rewrote ${names}.`, ...conflicts.map(both)].join('\n');

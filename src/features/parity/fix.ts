@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import type { Link } from '../../core/checkout/checkout';
+import type { Symlink } from '../../core/checkout/checkout';
 import { commonSkills } from '../../core/harness/folders';
 import { BEARER, type McpServer, VARIABLE, valuesOf } from '../../core/harness/mcp';
 import { holdsTrackedFiles } from '../../data/git/status';
@@ -15,7 +15,7 @@ import type { Inventory, Survey } from './survey';
 
 /** A fix only adds. What differs stays as it is, since either side may be the right one. */
 export interface Fix {
-  links: Link[];
+  links: Symlink[];
   files: EditableText[];
   /** What it does, and what it cannot do. No line holds a value from a server's entry. */
   steps: string[];

@@ -28,7 +28,7 @@ export interface ParityOptions {
   project: string | undefined;
 }
 
-export interface Place {
+export interface Location {
   scope: Scope;
   path: string;
 }
@@ -67,14 +67,14 @@ export function parityOptions(all: Harnesses, cwd: string, { source, skills, onl
   };
 }
 
-export function serverFiles({ mcp }: ParityHarness, { project }: ParityOptions): Place[] {
-  const user: Place = { scope: 'user', path: mcp.userFile() };
+export function serverFiles({ mcp }: ParityHarness, { project }: ParityOptions): Location[] {
+  const user: Location = { scope: 'user', path: mcp.userFile() };
   return project ? [user, { scope: 'project', path: join(project, mcp.projectFile) }] : [user];
 }
 
 /** In each scope, the harness's own folder comes first. */
-export function skillFolders({ skills }: ParityHarness, { project }: ParityOptions): Place[] {
-  const inScope = (scope: Scope, own: string, root = homedir()): Place[] =>
+export function skillFolders({ skills }: ParityHarness, { project }: ParityOptions): Location[] {
+  const inScope = (scope: Scope, own: string, root = homedir()): Location[] =>
     [own, skills.readsCommon ? commonSkills(root) : [], skills.borrowed ? join(root, skills.borrowed) : []]
       .flat()
       .map((path) => ({ scope, path }));

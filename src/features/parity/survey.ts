@@ -11,9 +11,9 @@ import { configOrDefaults } from '../../data/store/config';
 import type { ParityRow, ParityState, ParityTable } from '../../domain/parity';
 import { type Problem, problemOf, Refusal } from '../../domain/refusal';
 import {
+  type Location,
   type ParityHarness,
   type ParityOptions,
-  type Place,
   parityOptions,
   type Scope,
   serverFiles,
@@ -105,7 +105,7 @@ function serversIn({ path, value }: SettingsFile, key: string): Record<string, u
 }
 
 /** A user's own item comes before a project's of the same name. */
-function skillsAt(places: readonly Place[]): Map<string, Found<string>> {
+function skillsAt(places: readonly Location[]): Map<string, Found<string>> {
   const all = places.flatMap(({ scope, path }) =>
     [...skillsIn(path)].map(([name, value]) => [name, { scope, value }] as const),
   );
@@ -139,7 +139,7 @@ function inventoryOf(harness: ParityHarness, options: ParityOptions): Inventory 
   return inventory;
 }
 
-type Verdict = [state: ParityState, note?: string];
+type Finding = [state: ParityState, note?: string];
 
 type Inventories = Omit<Survey, 'rows'>;
 
@@ -147,7 +147,7 @@ function rowOf(
   kind: ParityRow['kind'],
   name: string,
   { options, inventories }: Inventories,
-  judge: (inventory: Inventory) => Verdict,
+  judge: (inventory: Inventory) => Finding,
 ): ParityRow {
   const owner = options.only.get(name);
   const notes = new Set(owner ? [`for ${owner.title} only`] : []);
@@ -201,7 +201,7 @@ function skillRow(name: string, found: Inventories): ParityRow {
 
 export function survey(options: ParityOptions): Survey {
   const inventories = options.harnesses.map((harness) => inventoryOf(harness, options));
-  const inProject: Place[] = options.projectSkills ? [{ scope: 'project', path: options.projectSkills }] : [];
+  const inProject: Location[] = options.projectSkills ? [{ scope: 'project', path: options.projectSkills }] : [];
   const found = { options, inventories, wanted: skillsAt([{ scope: 'user', path: options.skills }, ...inProject]) };
   const names = (kind: 'skills' | 'servers', more: Iterable<string> = []): string[] =>
     [...new Set([...more, ...inventories.flatMap((inventory) => [...inventory[kind].keys()])])].sort();

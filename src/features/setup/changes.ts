@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Harness } from '../../core/harness/harness';
 import { copyPath, installCopy } from '../../core/harness/install/copy';
-import type { Part } from '../../core/harness/install/installer';
+import type { SetupPart } from '../../core/harness/install/installer';
 import { type HarnessWith, isInstalled } from '../../core/harness/lookup';
 import { readDocument, writeDocument } from '../../data/os/documents';
 import { isEdited, requireWritable, writeSettings } from '../../data/os/editable-text';
@@ -56,10 +56,10 @@ function pruned(settings: SettingsFile, kept: string[]): SettingsFile {
 export type Installable = HarnessWith<'installer'>;
 
 /** What `setup` does to one harness. */
-export interface Change {
+export interface SetupChange {
   harness: string;
-  before: Part[];
-  after: Part[];
+  before: SetupPart[];
+  after: SetupPart[];
   /** The file that holds our entries, and what the receipt says of it. */
   path: string;
   kept: string[];
@@ -86,9 +86,9 @@ function encodingRemarks({ path, encoding }: SettingsFile): string[] {
 /** Works out the change, and writes nothing. Settings that cannot be read or written are a problem of that harness alone. */
 export async function changeFor(
   { name, installer }: Installable,
-  choose: (present: Part[]) => Part[],
+  choose: (present: SetupPart[]) => SetupPart[],
   receipt: Receipt,
-): Promise<Change | Problem> {
+): Promise<SetupChange | Problem> {
   try {
     const settings = readSettings(installer.file());
     const { path } = settings;
@@ -114,7 +114,7 @@ export async function changeFor(
   }
 }
 
-export function receiptAfter({ files }: Receipt, changes: Change[]): Receipt {
+export function receiptAfter({ files }: Receipt, changes: SetupChange[]): Receipt {
   const others = Object.entries(files).filter(
     ([file]) => existsSync(file) && changes.every(({ path }) => path !== file),
   );
@@ -135,7 +135,7 @@ function write(file: SettingsFile): string | undefined {
 }
 
 /** The copy is there before any settings name it, and until none does. Gives the backups. */
-export function applyChanges(changes: Change[], receipt: Receipt): string[] {
+export function applyChanges(changes: SetupChange[], receipt: Receipt): string[] {
   if (changes.some(({ after }) => after.length)) {
     installCopy();
     writeReceipt(receipt);

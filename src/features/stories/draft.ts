@@ -54,7 +54,7 @@ export interface RunRequest extends Checks, Partial<Server> {
   engine?: 'runner' | 'temporal';
 }
 
-export interface Draft
+export interface RunDraft
   extends Pick<Run, 'title' | 'stories' | 'background' | 'leftOut' | 'settings' | 'base' | 'fingerprint'> {
   warnings: string[];
 }
@@ -151,7 +151,7 @@ export function requireHarnesses(settings: RunSettings, { root, harnesses }: Ope
   }
 }
 
-export function draftRun(request: RunRequest, context: OperationContext): Draft {
+export function draftRun(request: RunRequest, context: OperationContext): RunDraft {
   const prd = storiesOf(request);
   const { root, workspace, harnesses, cwd } = context;
   const config = readConfig(root);

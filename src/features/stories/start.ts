@@ -8,7 +8,7 @@ import { ensureRunner } from '../automation/runner/presence';
 import { openRunGoal } from '../automation/runs';
 import { moveBranch } from './branches';
 import { advance, conclude, hasWork } from './definition/steps';
-import { type Draft, draftRun, type RunRequest, remarksOnServer, requireHarnesses } from './draft';
+import { draftRun, type RunDraft, type RunRequest, remarksOnServer, requireHarnesses } from './draft';
 import { addPatterns, readPatterns } from './patterns';
 import { publishGoal, taskTitle } from './publish';
 import { recommendations } from './retro';
@@ -17,7 +17,7 @@ import { liveIds, markLive, readableRun, runIds, saveRun, withRunLock } from './
 const REMEMBERED_RUNS = 10;
 
 /** The patterns and recommendations from the last runs on this project. */
-function earlierFindings(root: string, { settings }: Draft): Pick<Run, 'patterns' | 'recommendations'> {
+function earlierFindings(root: string, { settings }: RunDraft): Pick<Run, 'patterns' | 'recommendations'> {
   const runs = runIds(root)
     .slice(0, REMEMBERED_RUNS)
     .flatMap((id) => readableRun(root, id) ?? []);
@@ -29,7 +29,7 @@ function earlierFindings(root: string, { settings }: Draft): Pick<Run, 'patterns
 }
 
 interface RunPreview {
-  draft: Draft;
+  draft: RunDraft;
   /** Why it could not start now. */
   blocked: Problem | undefined;
   findings: Pick<Run, 'patterns' | 'recommendations'>;
@@ -46,7 +46,7 @@ export function previewRun(request: RunRequest, context: OperationContext): RunP
   return { draft, blocked, findings: earlierFindings(context.root, draft) };
 }
 
-function create(root: string, draft: Draft): Run {
+function create(root: string, draft: RunDraft): Run {
   const { warnings: _warnings, ...fields } = draft;
   const { project } = draft.settings;
   const findings = earlierFindings(root, draft);
@@ -87,7 +87,7 @@ export interface RunWithRemarks {
 }
 
 /** Starts the drafted run in the background, unless the same stories are under way already. */
-export async function startRun(draft: Draft, context: OperationContext): Promise<RunWithRemarks> {
+export async function startRun(draft: RunDraft, context: OperationContext): Promise<RunWithRemarks> {
   const { root } = context;
   const remarks = hasWork(draft) ? draft.warnings : ['No story is left to build, so no agent was started.'];
   if (hasWork(draft)) requireHarnesses(draft.settings, context);

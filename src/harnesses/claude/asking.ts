@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { type Call, type Hook, Verdict } from '../../core/harness/hooks/adapter';
+import { type Call, Decision, type Hook } from '../../core/harness/hooks/adapter';
 import { cancellation, noteAsking, questionOf } from '../../core/harness/hooks/steps';
 import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
@@ -45,7 +45,7 @@ function dialogOf(call: Call): Dialog {
   };
 }
 
-export async function onPermissionRequest({ agent, payload, record }: Hook): Promise<Verdict | undefined> {
+export async function onPermissionRequest({ agent, payload, record }: Hook): Promise<Decision | undefined> {
   const key = questionOf(payload);
   const noteDialog = (): boolean => record((recording) => noteAsking(recording, key)) ?? false;
   if (!noteDialog()) return undefined;
@@ -62,5 +62,5 @@ export async function onPermissionRequest({ agent, payload, record }: Hook): Pro
   const decision = denial
     ? { behavior: 'deny', message: `The user said no. ${denial.message ?? ''}`.trim() }
     : { behavior: 'allow', updatedInput: updatedInput?.(answers) };
-  return new Verdict({ decision });
+  return new Decision({ decision });
 }

@@ -1,13 +1,13 @@
 import { readableError } from '../../core/harness/api-error';
 import {
   ASKING,
+  Decision,
   HOLDING,
   type Hook,
   type HookAdapter,
   LEAVING,
   type Payload,
   RECORDING,
-  Verdict,
 } from '../../core/harness/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
 import { closeSession, followFork } from '../../core/harness/hooks/session';
@@ -54,7 +54,7 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
 
 const STAY_HERE = 'This folder is already set aside for you, and work anywhere else would be lost. Go on here.';
 
-async function onToolCall(hook: Hook): Promise<Verdict | undefined> {
+async function onToolCall(hook: Hook): Promise<Decision | undefined> {
   const { payload, record } = hook;
   const note = (recording: Recording): void => {
     followFork(recording);
@@ -70,7 +70,7 @@ async function onToolCall(hook: Hook): Promise<Verdict | undefined> {
   // A worktree of Claude Code's own would be in no checkpoint and no merge.
   const isLeaving =
     payload.tool_name === 'EnterWorktree' && record(({ state, spec }) => state.launch.ours && spec.targets.length > 0);
-  return isLeaving ? new Verdict({ permissionDecision: 'deny', permissionDecisionReason: STAY_HERE }) : undefined;
+  return isLeaving ? new Decision({ permissionDecision: 'deny', permissionDecisionReason: STAY_HERE }) : undefined;
 }
 
 /** One that was started by hand is free to leave, and its card then says so. */

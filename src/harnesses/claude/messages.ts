@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { steeringIn } from '../../core/harness/hooks/steering';
 import { flag, knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
 import { lenient } from '../../domain/events';
-import type { Entry, Image, ModelMessage } from '../../domain/message';
+import type { Image, ModelMessage, TranscriptItem } from '../../domain/message';
 
 const TextSchema = v.object({ type: v.literal('text'), text: v.string() });
 const ImageSchema = v.object({
@@ -56,7 +56,7 @@ type Line = v.InferOutput<typeof LineSchema>;
 const INJECTED = /^(<(system-reminder|local-command-\w+|bash-std\w+|ide_\w+)>|\[Request interrupted by user)/;
 const COMMAND = /^<command-(?:name|message)>/;
 
-function wordsAndImages(blocks: readonly Block[]): Pick<Entry, 'text' | 'images'> {
+function wordsAndImages(blocks: readonly Block[]): Pick<TranscriptItem, 'text' | 'images'> {
   const images = blocks.flatMap((block) =>
     block.type === 'image' ? { mediaType: block.source.media_type, data: block.source.data } : [],
   );
@@ -72,8 +72,8 @@ function asTyped(words: string): string {
   return words.startsWith('<command-message>') ? `${tag('command-name')} ${tag('command-args')}`.trim() : '';
 }
 
-function userEntries(line: Line, blocks: readonly Block[]): Entry[] {
-  const results = blocks.flatMap((block): Entry | [] =>
+function userEntries(line: Line, blocks: readonly Block[]): TranscriptItem[] {
+  const results = blocks.flatMap((block): TranscriptItem | [] =>
     block.type === 'tool_result'
       ? { role: 'result', callId: block.tool_use_id, error: block.is_error, ...wordsAndImages(block.content) }
       : [],
@@ -87,22 +87,22 @@ function userEntries(line: Line, blocks: readonly Block[]): Entry[] {
   return [...results, { ...said, role: isUser ? 'user' : 'note', text: words }];
 }
 
-function entriesOf(line: Line): Entry[] {
+function entriesOf(line: Line): TranscriptItem[] {
   const { type, message, attachment } = line;
   if (attachment?.type === 'queued_command') return userEntries(line, attachment.prompt);
   if (attachment)
     return attachment.content.flatMap((output) => steeringIn(output) ?? []).map((text) => ({ role: 'user', text }));
   if (!message || line.isApiErrorMessage || message.model === '<synthetic>') return [];
   if (type === 'user') return userEntries(line, message.content);
-  return message.content.flatMap((block): Entry | [] => {
+  return message.content.flatMap((block): TranscriptItem | [] => {
     if (block.type === 'text' && block.text.trim()) return { role: 'assistant', text: block.text };
     if (block.type !== 'tool_use') return [];
     return { role: 'tool', text: '', tool: block.name, input: block.input, callId: block.id };
   });
 }
 
-export function read(lines: readonly string[]): Entry[] {
-  const entries: Entry[] = [];
+export function read(lines: readonly string[]): TranscriptItem[] {
+  const entries: TranscriptItem[] = [];
   /** For each line that a prompt follows, how many entries came before that prompt. */
   const beforePrompt = new Map<string | null, number>();
   for (const line of knownLines(LineSchema, lines, '"parentUuid"')) {

@@ -7,12 +7,20 @@ import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
 import type { Tokens } from '../../domain/events';
 import { addTokens, NO_TOKENS, subtractTokens, type Usage } from '../../domain/usage';
-import { answeredCalls, type Message, messagesIn, repliesIn, sideCallsIn, tokensSince, totalsUpTo } from './transcript';
+import {
+  answeredCalls,
+  type MessageLine,
+  messagesIn,
+  repliesIn,
+  sideCallsIn,
+  tokensSince,
+  totalsUpTo,
+} from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */
 const LAG_MS = 2000;
 
-type Test = (messages: Message[]) => boolean;
+type Test = (messages: MessageLine[]) => boolean;
 
 interface News {
   /** One for each request. */
@@ -26,7 +34,7 @@ function isOurs({ timestamp = '' }: { timestamp?: string }, { since }: Memory): 
   return !(Date.parse(timestamp) < since);
 }
 
-export function unread(memory: Readonly<Memory>, file: string): { messages: Message[]; offset: number } {
+export function unread(memory: Readonly<Memory>, file: string): { messages: MessageLine[]; offset: number } {
   const { lines, offset } = readLines(file, memory.read[file]?.offset ?? 0);
   return { messages: messagesIn(lines).filter((message) => isOurs(message, memory)), offset };
 }
@@ -83,7 +91,7 @@ export function readTurn(recording: Recording, until?: string[] | Test): void {
 export function resetOfLimit(recording: Recording): number | undefined {
   const memory = editMemory(recording);
   const { transcript: file } = memory;
-  const refusal = (): Message | undefined =>
+  const refusal = (): MessageLine | undefined =>
     file ? unread(memory, file).messages.findLast(({ isApiErrorMessage }) => isApiErrorMessage) : undefined;
   blockUntil(() => refusal() !== undefined, memory.lagging ? 0 : LAG_MS);
   const seconds = refusal()?.quotaLimits?.resetsAt;

@@ -14,7 +14,7 @@ const UsageSchema = v.object({
   cache_creation: lenient(v.object({ ephemeral_1h_input_tokens: count })),
 });
 
-const MessageSchema = v.object({
+const MessageLineSchema = v.object({
   type: v.picklist(['user', 'assistant']),
   uuid: v.string(),
   parentUuid: v.nullable(v.string()),
@@ -30,7 +30,7 @@ const MessageSchema = v.object({
     content: v.fallback(v.array(v.object({ type: text, text, tool_use_id: text })), []),
   }),
 });
-export type Message = v.InferOutput<typeof MessageSchema>;
+export type MessageLine = v.InferOutput<typeof MessageLineSchema>;
 
 /** These would bring a queued prompt, a later place or the source's cost into a fork. */
 const LeftOutSchema = v.object({ type: v.picklist(['queue-operation', 'last-prompt', 'cost-state']) });
@@ -52,15 +52,15 @@ const SideCallSchema = v.object({
   }),
 });
 
-export function messagesIn(lines: string[]): Message[] {
-  return knownLines(MessageSchema, lines, '"parentUuid"');
+export function messagesIn(lines: string[]): MessageLine[] {
+  return knownLines(MessageLineSchema, lines, '"parentUuid"');
 }
 
 export function hasBegun(file: string): boolean {
   return readLines(file).lines.some((line) => messagesIn([line]).length > 0);
 }
 
-export function answeredCalls(messages: Message[]): string[] {
+export function answeredCalls(messages: MessageLine[]): string[] {
   return messages.flatMap(({ message }) => message.content.flatMap(({ tool_use_id: id }) => id ?? []));
 }
 
@@ -75,7 +75,7 @@ function tokensOf(usage: v.InferOutput<typeof UsageSchema>): BilledTokens {
 }
 
 /** Each block of a reply is a line with the reply's usage so far, so a reply counts once, by its last line. */
-export function repliesIn(messages: Message[]): { id?: string; model?: string; tokens: BilledTokens }[] {
+export function repliesIn(messages: MessageLine[]): { id?: string; model?: string; tokens: BilledTokens }[] {
   const replies = messages.flatMap(({ type, message: { id, model, usage } }) =>
     type === 'assistant' && usage ? [{ id, model, tokens: tokensOf(usage) }] : [],
   );

@@ -22,7 +22,7 @@ const ThreadSchema = v.object({
 });
 type Thread = v.InferOutput<typeof ThreadSchema>;
 
-export type Call = (method: string, params: object) => Promise<unknown>;
+export type ServerCall = (method: string, params: object) => Promise<unknown>;
 
 /** The server answered with an error, so it has not done what was asked. After any other failure it may have. */
 export class RejectedCall extends Error {}
@@ -38,7 +38,7 @@ const NoticeSchema = v.object({
 export type Notice = v.InferOutput<typeof NoticeSchema>;
 
 export interface Connection {
-  call: Call;
+  call: ServerCall;
   /** Answers a request of the server's. */
   reply(id: Notice['id'], result: object): void;
   listen(listener: (notice: Notice) => void): void;
@@ -59,7 +59,7 @@ export async function connectTo(socket: string): Promise<Connection> {
     return Promise.race([answer, failure, isLate]);
   };
   let lastId = 0;
-  const call: Call = (method, params) => {
+  const call: ServerCall = (method, params) => {
     const id = ++lastId;
     const answer = new Promise((resolve, reject) => {
       const onMessage = (bytes: unknown): void => {
@@ -94,13 +94,13 @@ export async function connectTo(socket: string): Promise<Connection> {
 }
 
 /** Runs `work` with a connection to the server at `socket`. */
-export async function withServer<T>(socket: string, work: (call: Call) => Promise<T>): Promise<T> {
+export async function withServer<T>(socket: string, work: (call: ServerCall) => Promise<T>): Promise<T> {
   const { call, close } = await connectTo(socket);
   return work(call).finally(close);
 }
 
 /** The user's conversations that the server has loaded. Codex's own helpers and subagents are left out. */
-export async function openThreads(call: Call): Promise<Thread[]> {
+export async function openThreads(call: ServerCall): Promise<Thread[]> {
   const threads: Thread[] = [];
   for (const threadId of v.parse(LoadedSchema, await call('thread/loaded/list', {})).data)
     threads.push(v.parse(v.object({ thread: ThreadSchema }), await call('thread/read', { threadId })).thread);

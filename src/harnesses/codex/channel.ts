@@ -6,14 +6,14 @@ import { logError } from '../../data/os/debug-log';
 import { realPath } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
-import { type Call, openThreads, RejectedCall, withServer } from './app-server';
+import { openThreads, RejectedCall, type ServerCall, withServer } from './app-server';
 import { socketLink } from './folders';
 import { INPUT_BOX } from './input-box';
 
 /** A Codex that we launch in a pane has an app-server of its own, and takes messages through that. */
 
 /** Gives false if the message must be typed. */
-async function startTurn(call: Call, take: Delivery['take']): Promise<boolean> {
+async function startTurn(call: ServerCall, take: Delivery['take']): Promise<boolean> {
   const [thread, ...others] = await openThreads(call);
   // After /clear or /resume the earlier one stays loaded for a while, and the server does not say which is on screen.
   if (others.length) return false;

@@ -5,7 +5,7 @@ import { knownItems, parseAs, text, timestamp } from '../../core/harness/parsing
 import { orLog } from '../../data/os/debug-log';
 import { readText } from '../../data/os/files';
 import { parseJson } from '../../domain/events';
-import type { Entry, Image, ModelMessage } from '../../domain/message';
+import type { Image, ModelMessage, TranscriptItem } from '../../domain/message';
 import { folders } from './folders';
 
 const PartSchema = v.object({ text, image_url: text });
@@ -54,7 +54,7 @@ const IMAGE_FRAME = /^<\/?image\b[^\n]*>$/;
 const COMMAND_HEADER =
   /^(?:Chunk ID: .*\n)?(?:Wall time: .*\nProcess exited with code|Exit code:) (-?\d+)\n(?:[A-Z].*\n)*?Output:\n/;
 
-function wordsAndImages(parts: readonly Part[]): Pick<Entry, 'text' | 'images'> {
+function wordsAndImages(parts: readonly Part[]): Pick<TranscriptItem, 'text' | 'images'> {
   const images = parts.flatMap(({ image_url: url = '' }) => {
     const [start, mediaType] = /^data:([^;,]+);base64,/.exec(url) ?? [];
     return start && mediaType ? { mediaType, data: url.slice(start.length) } : [];
@@ -62,7 +62,7 @@ function wordsAndImages(parts: readonly Part[]): Pick<Entry, 'text' | 'images'> 
   return { text: parts.flatMap((part) => part.text ?? []).join('\n'), images: images.length ? images : undefined };
 }
 
-function messageEntries(item: Extract<Item, { type: 'message' }>): Entry[] {
+function messageEntries(item: Extract<Item, { type: 'message' }>): TranscriptItem[] {
   const { role, content } = item;
   const kinds = item.internal_chat_message_metadata_passthrough?.content_item_kinds;
   const isUsers = ({ text: words = '' }: Part, at: number): boolean => {
@@ -78,7 +78,7 @@ function messageEntries(item: Extract<Item, { type: 'message' }>): Entry[] {
 }
 
 /** `whole` is what the command printed, of which the model may have been shown only the start and the end. */
-function commandResult(output: string, whole = ''): Pick<Entry, 'text' | 'error'> {
+function commandResult(output: string, whole = ''): Pick<TranscriptItem, 'text' | 'error'> {
   const [header, code] = COMMAND_HEADER.exec(output) ?? [];
   if (!header) return { text: output };
   const shown = output.slice(header.length);
@@ -86,7 +86,7 @@ function commandResult(output: string, whole = ''): Pick<Entry, 'text' | 'error'
   return code === '0' ? { text: printed } : { text: `Exit code ${code}\n${printed}`, error: true };
 }
 
-function entriesOf(item: Item, printed: ReadonlyMap<string, string>): Entry[] {
+function entriesOf(item: Item, printed: ReadonlyMap<string, string>): TranscriptItem[] {
   if (item.type === 'message') return messageEntries(item);
   if (item.type === 'web_search_call') return [{ role: 'tool', text: '', tool: 'web_search', input: item.action }];
   const callId = item.call_id;
@@ -99,9 +99,9 @@ function entriesOf(item: Item, printed: ReadonlyMap<string, string>): Entry[] {
   return [{ role: 'tool', text: '', tool: item.name, input, callId }];
 }
 
-export function read(lines: readonly string[]): Entry[] {
+export function read(lines: readonly string[]): TranscriptItem[] {
   const printed = new Map<string, string>();
-  return lines.flatMap((source): Entry[] => {
+  return lines.flatMap((source): TranscriptItem[] => {
     const line = MAY_MATTER.test(source) && parseAs(LineSchema, source);
     if (!line) return [];
     if (line.type === 'event_msg') {

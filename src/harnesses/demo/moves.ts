@@ -3,12 +3,12 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makeFolder } from '../../data/os/files';
 import { type Asking, permissionFor } from '../../domain/question';
-import type { Move } from './scripts';
+import type { DemoCall } from './scripts';
 
 const MARKERS = /^([<|=>])\1{6}.*\n/gm;
 
 /** The move as a real harness would report it. */
-export function callOf(move: Move): { tool: string; input: object } {
+export function callOf(move: DemoCall): { tool: string; input: object } {
   if (move.tool === 'test') return { tool: 'bash', input: { command: 'node check.js' } };
   if (move.tool === 'remove') return { tool: 'bash', input: { command: `rm ${move.path}` } };
   if (move.tool === 'permit') return { tool: 'bash', input: { command: move.command } };
@@ -18,7 +18,7 @@ export function callOf(move: Move): { tool: string; input: object } {
 }
 
 /** What the user must answer before the move is made. */
-export function questionFor(move: Move): Asking | undefined {
+export function questionFor(move: DemoCall): Asking | undefined {
   const call = callOf(move);
   if (move.tool === 'permit') return permissionFor(call.tool, call.input);
   if (move.tool !== 'choose') return undefined;
@@ -27,7 +27,7 @@ export function questionFor(move: Move): Asking | undefined {
 }
 
 /** Gives the tool's output. */
-export function perform(move: Move): string {
+export function perform(move: DemoCall): string {
   if (move.tool === 'test') {
     const { status, stdout, stderr } = spawnSync(process.execPath, ['check.js'], { encoding: 'utf8' });
     if (status !== 0) throw new Error(/^\w*Error.*/m.exec(stderr)?.[0] ?? `exit ${status}`);

@@ -1,7 +1,7 @@
 import type { Answer } from '../../domain/question';
 
 /** One scripted tool call. `fails` is the error that it reports. */
-export type Move =
+export type DemoCall =
   | { tool: 'read'; path: string }
   | { tool: 'write'; path: string; content: string }
   | { tool: 'edit'; path: string; from: string; to: string }
@@ -14,7 +14,7 @@ export type Move =
   | { tool: 'choose'; question: string; options: Record<string, string> };
 
 export interface Script {
-  turns: Move[][];
+  turns: DemoCall[][];
   reply: string;
   /** How it goes on by the user's answer to its last move. */
   after?(answer: Answer): Script;
@@ -63,10 +63,10 @@ module.exports = { login };
   'src/users.js': "module.exports = { passwords: { ada: 'lovelace' } };\n",
 };
 
-const read = (path: string): Move => ({ tool: 'read', path });
-const write = (path: string, content: string): Move => ({ tool: 'write', path, content });
-const edit = (path: string, from: string, to: string): Move => ({ tool: 'edit', path, from, to });
-const test: Move = { tool: 'test' };
+const read = (path: string): DemoCall => ({ tool: 'read', path });
+const write = (path: string, content: string): DemoCall => ({ tool: 'write', path, content });
+const edit = (path: string, from: string, to: string): DemoCall => ({ tool: 'edit', path, from, to });
+const test: DemoCall = { tool: 'test' };
 
 const LIMITER = `const attempts = new Map();
 
@@ -228,7 +228,7 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
 function mending(prompt: string): Script | undefined {
   const paths = /^They conflict with your work in: (.+)\.$/m.exec(prompt)?.[1]?.split(', ');
   if (paths) {
-    const turns = [paths.map(read), [...paths.map((path): Move => ({ tool: 'resolve', path })), test]];
+    const turns = [paths.map(read), [...paths.map((path): DemoCall => ({ tool: 'resolve', path })), test]];
     return { turns, reply: 'I kept both sides, and took the markers out.' };
   }
   if (!prompt.includes('The checks fail on your work')) return undefined;

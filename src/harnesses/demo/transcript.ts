@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { knownLines } from '../../core/harness/parsing';
 import type { TranscriptFormat } from '../../core/harness/transcript';
-import type { CommonCall, Entry, ModelMessage } from '../../domain/message';
+import type { CommonCall, ModelMessage, TranscriptItem } from '../../domain/message';
 
 /** Each line of a demo agent's transcript is an entry. Release 0.1 wrote `agent` for a reply, and no time. */
 const LineSchema = v.object({
@@ -22,20 +22,20 @@ const FileSchema = v.object({
   to: v.optional(v.string()),
 });
 
-function read(lines: readonly string[]): Entry[] {
-  return knownLines(LineSchema, lines).flatMap((line): Entry | [] => {
+function read(lines: readonly string[]): TranscriptItem[] {
+  return knownLines(LineSchema, lines).flatMap((line): TranscriptItem | [] => {
     // Its notes are ours. Release 0.1 kept only a few words of a call, and the log has more.
     if (line.role === 'note' || (line.role === 'tool' && !line.tool)) return [];
     return { ...line, role: line.role === 'agent' ? 'assistant' : line.role };
   });
 }
 
-function entriesOf(message: ModelMessage): Entry[] {
+function entriesOf(message: ModelMessage): TranscriptItem[] {
   const said = message.text ? [{ role: message.role, text: message.text }] : [];
   const calls = message.role === 'user' ? [] : message.calls;
   return [
     ...said,
-    ...calls.flatMap(({ id: callId, tool, input, output, error }): Entry[] => [
+    ...calls.flatMap(({ id: callId, tool, input, output, error }): TranscriptItem[] => [
       { role: 'tool', text: '', tool, input, callId },
       { role: 'result', text: output, error, callId },
     ]),

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Harness, Launch, Run } from '../../core/harness/harness';
+import type { Harness, HarnessRun, Launch } from '../../core/harness/harness';
 import { LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
 import { pluginEntries } from '../../core/harness/install/plugin-entries';
 import { readTimeline } from '../../data/store/audit-tail';
@@ -15,7 +15,7 @@ import { fromCommon, toCommon } from './tools';
 const TESTED_VERSION = '1.19.5';
 const DENIAL = /rejected permission|a rule which prevents you|unavailable tool/;
 
-async function launch(run: Run): Promise<Launch> {
+async function launch(run: HarnessRun): Promise<Launch> {
   const { agent, spec, prompt, conversation } = run;
   // Its terminal must show a session from the start, since our first message does not pass through it.
   const needsImport = conversation ? conversation.origin !== undefined : !spec.headless;

@@ -3,16 +3,16 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import * as v from 'valibot';
-import type { Run } from '../../core/harness/harness';
+import type { HarnessRun } from '../../core/harness/harness';
 import { makeFolder, remove, writePrivate } from '../../data/os/files';
 import { readTranscript } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
 import { NO_MODEL } from './messages';
-import { type Message, MessageSchema, type Model } from './schemas';
+import { type Model, type SessionMessage, SessionMessageSchema } from './schemas';
 import { defaultModel, modelNamed } from './settings';
 
 /** OpenCode ignores a message whose id it has. It sorts by id, and these come before any that it makes itself. */
-function withNewIds(messages: readonly Message[], sessionID: string): Message[] {
+function withNewIds(messages: readonly SessionMessage[], sessionID: string): SessionMessage[] {
   let count = 0;
   const newId = (kind: string): string => `${kind}_${(count++).toString(16).padStart(12, '0')}${sessionID.slice(-14)}`;
   const ids = new Map<string | undefined, string>(messages.map(({ info }) => [info.id, newId('msg')]));
@@ -31,11 +31,11 @@ function withNewIds(messages: readonly Message[], sessionID: string): Message[] 
         state: state && { ...state, attachments: state.attachments?.map(placed) },
         tail_start_id: ids.get(tail),
       })),
-    } as Message;
+    } as SessionMessage;
   });
 }
 
-function modelFor({ spec }: Run): Model {
+function modelFor({ spec }: HarnessRun): Model {
   const model = modelNamed(spec.model) ?? defaultModel(spec.cwd);
   if (model) return model;
   throw new Error(
@@ -44,11 +44,11 @@ function modelFor({ spec }: Run): Model {
 }
 
 /** Makes a session in the run's folder, with the messages of its cut if it has one. Returns the session's id. */
-export async function importSession(run: Run, version: string): Promise<string> {
+export async function importSession(run: HarnessRun, version: string): Promise<string> {
   const { agent, spec, conversation, env } = run;
   const id = `ses_${randomBytes(13).toString('hex')}`;
   const lines = conversation ? readTranscript(agent, conversation) : [];
-  const stored = lines.map((line) => v.parse(MessageSchema, parseJson(line)));
+  const stored = lines.map((line) => v.parse(SessionMessageSchema, parseJson(line)));
   const messages = withNewIds(stored, id);
   const lacking = messages.filter(({ info }) => info.model?.providerID === NO_MODEL.providerID);
   const model = lacking.length ? modelFor(run) : undefined;

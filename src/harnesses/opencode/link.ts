@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { type Recording, recordSafely } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
 import type { ApiCall, PluginCalls } from './protocol';
-import { IdSchema, MessageSchema } from './schemas';
+import { IdSchema, SessionMessageSchema } from './schemas';
 import { Session } from './session';
 
 const ResultSchema = v.object({ data: v.optional(v.unknown()), error: v.optional(v.unknown()) });
@@ -56,7 +56,7 @@ export class Link {
   async follow(id: string): Promise<Session | undefined> {
     if (this.own(id)) return this.session;
     if (v.parse(SessionInfoSchema, await this.api.get(`/session/${id}`)).parentID) return undefined;
-    const history = v.parse(v.array(MessageSchema), await this.api.get(`/session/${id}/message`));
+    const history = v.parse(v.array(SessionMessageSchema), await this.api.get(`/session/${id}/message`));
     this.session = this.own(id) ?? new Session(this.agent, id, history);
     return this.session;
   }

@@ -1,7 +1,7 @@
 import { unknownFormat } from '../../core/harness/conversation';
 import { knownLines, parseAs } from '../../core/harness/parsing';
-import type { AnsweredCall, Entry, Image, ModelMessage } from '../../domain/message';
-import { hasFailed, LineSchema, type Message, type Part, textOf } from './schemas';
+import type { AnsweredCall, Image, ModelMessage, TranscriptItem } from '../../domain/message';
+import { hasFailed, LineSchema, type Part, type SessionMessage, textOf } from './schemas';
 
 /** Stands for the model in a conversation from another harness, until a launch knows which will go on with it. */
 export const NO_MODEL = { providerID: 'mission-control', modelID: 'unknown' };
@@ -14,7 +14,7 @@ function imagesIn(files: readonly { url?: string }[] = []): Image[] | undefined 
   return images.length ? images : undefined;
 }
 
-function resultOf(part: Part): Entry[] {
+function resultOf(part: Part): TranscriptItem[] {
   const { callID: callId, state } = part;
   const text = state?.output ?? state?.error;
   return text === undefined
@@ -22,18 +22,24 @@ function resultOf(part: Part): Entry[] {
     : [{ role: 'result', callId, text, error: hasFailed(part), images: imagesIn(state?.attachments) }];
 }
 
-function entriesOf({ info, parts }: Message): Entry[] {
+function entriesOf({ info, parts }: SessionMessage): TranscriptItem[] {
   const [text, images] = [textOf(parts), imagesIn(parts)];
   if (info.role === 'user') return text || images ? [{ role: 'user', text, images }] : [];
-  const said: Entry[] = text.trim() ? [{ role: info.summary === true ? 'summary' : 'assistant', text }] : [];
+  const said: TranscriptItem[] = text.trim() ? [{ role: info.summary === true ? 'summary' : 'assistant', text }] : [];
   const calls = parts.filter(({ type }) => type === 'tool');
   const asked = calls.map(
-    ({ tool, callID, state }): Entry => ({ role: 'tool', text: '', tool, callId: callID, input: state?.input }),
+    ({ tool, callID, state }): TranscriptItem => ({
+      role: 'tool',
+      text: '',
+      tool,
+      callId: callID,
+      input: state?.input,
+    }),
   );
   return [...said, ...asked, ...calls.flatMap(resultOf)];
 }
 
-export function read(lines: readonly string[]): Entry[] {
+export function read(lines: readonly string[]): TranscriptItem[] {
   const messages = knownLines(LineSchema, lines).filter((line) => 'info' in line);
   return messages.flatMap((line) => entriesOf(line).map((entry) => ({ ...entry, at: line.at })));
 }

@@ -59,12 +59,12 @@ export const PartSchema = v.looseObject({
 });
 export type Part = v.InferOutput<typeof PartSchema>;
 
-export const MessageSchema = v.object({ info: InfoSchema, parts: v.array(PartSchema) });
-export type Message = v.InferOutput<typeof MessageSchema>;
+export const SessionMessageSchema = v.object({ info: InfoSchema, parts: v.array(PartSchema) });
+export type SessionMessage = v.InferOutput<typeof SessionMessageSchema>;
 
 /** A line of the transcript that we keep: a message, or the id of one that the user took back with `/undo`. */
 export const LineSchema = v.union([
-  v.object({ at: v.number(), ...MessageSchema.entries }),
+  v.object({ at: v.number(), ...SessionMessageSchema.entries }),
   v.object({ at: v.number(), removed: v.string() }),
 ]);
 

@@ -3,7 +3,7 @@ import type { Recording } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
 import { extendTranscript, readTranscript } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
-import { type Info, LineSchema, type Message, type Part } from './schemas';
+import { type Info, LineSchema, type Part, type SessionMessage } from './schemas';
 
 const PREFIX = 'opencode:';
 
@@ -18,11 +18,11 @@ export class Session {
   /** Its mode and model are also those of the messages that we send. */
   lastPrompt: Info | undefined;
   private readonly written = new Set<string>();
-  private readonly unwritten = new Map<string, Message>();
+  private readonly unwritten = new Map<string, SessionMessage>();
   private removed: string[] = [];
   private lastAt = 0;
 
-  constructor(agent: AgentPaths, id: string, history: readonly Message[]) {
+  constructor(agent: AgentPaths, id: string, history: readonly SessionMessage[]) {
     this.id = id;
     // No file has this name, so any length leads to our copy.
     for (const line of knownLines(LineSchema, readTranscript(agent, { file: PREFIX + id }))) {
@@ -54,7 +54,7 @@ export class Session {
     if (this.written.has(id)) this.removed.push(id);
   }
 
-  message(id: string): Message | undefined {
+  message(id: string): SessionMessage | undefined {
     return this.unwritten.get(id);
   }
 

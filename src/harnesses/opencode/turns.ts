@@ -10,7 +10,16 @@ import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { waitUntil } from '../../data/os/waiting';
 import type { Usage } from '../../domain/usage';
 import { type Handlers, InSessionSchema, type Link } from './link';
-import { ErrorSchema, hasFailed, InfoSchema, isTurn, MessageSchema, type Part, PartSchema, textOf } from './schemas';
+import {
+  ErrorSchema,
+  hasFailed,
+  InfoSchema,
+  isTurn,
+  type Part,
+  PartSchema,
+  SessionMessageSchema,
+  textOf,
+} from './schemas';
 
 const RequestSchema = v.object({ ...InSessionSchema.entries, agent: v.string() });
 export const ToolSchema = v.object({
@@ -91,7 +100,7 @@ export function recordTurns(link: Link): Handlers {
 
   return {
     async prompt(data): Promise<string | undefined> {
-      const { info, parts } = v.parse(MessageSchema, data);
+      const { info, parts } = v.parse(SessionMessageSchema, data);
       const before = link.session;
       const session = await link.follow(info.sessionID);
       if (!session) return undefined;

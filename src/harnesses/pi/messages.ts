@@ -3,7 +3,7 @@ import { unknownFormat } from '../../core/harness/conversation';
 import { knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
 import type { Conversation } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
-import type { Entry, Image, ModelMessage } from '../../domain/message';
+import type { Image, ModelMessage, TranscriptItem } from '../../domain/message';
 import { NO_TOKENS } from '../../domain/usage';
 
 const BlockSchema = v.variant('type', [
@@ -30,7 +30,7 @@ const LineSchema = v.variant('type', [
   v.object({ type: v.literal('branch_summary'), timestamp, summary: v.string() }),
 ]);
 
-function wordsAndImages(blocks: readonly Block[]): Pick<Entry, 'text' | 'images'> {
+function wordsAndImages(blocks: readonly Block[]): Pick<TranscriptItem, 'text' | 'images'> {
   const images = blocks.flatMap((block) =>
     block.type === 'image' ? { mediaType: block.mimeType, data: block.data } : [],
   );
@@ -38,7 +38,7 @@ function wordsAndImages(blocks: readonly Block[]): Pick<Entry, 'text' | 'images'
   return { text: words.join('\n'), images: images.length ? images : undefined };
 }
 
-function entriesOf(message: v.InferOutput<typeof MessageSchema>): Entry[] {
+function entriesOf(message: v.InferOutput<typeof MessageSchema>): TranscriptItem[] {
   const { role, content, toolCallId: callId, isError: error, command, output = '' } = message;
   const blocks: Block[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
   if (role === 'user') return [{ role, ...wordsAndImages(blocks) }];
@@ -46,15 +46,15 @@ function entriesOf(message: v.InferOutput<typeof MessageSchema>): Entry[] {
   if (role === 'bashExecution' && !message.excludeFromContext)
     return [{ role: 'note', text: `The user ran \`${command}\`:\n${output}` }];
   if (role !== 'assistant') return [];
-  return blocks.flatMap((block): Entry | [] => {
+  return blocks.flatMap((block): TranscriptItem | [] => {
     if (block.type === 'text' && block.text.trim()) return { role, text: block.text };
     if (block.type !== 'toolCall') return [];
     return { role: 'tool', text: '', tool: block.name, input: block.arguments, callId: block.id };
   });
 }
 
-export function read(lines: readonly string[]): Entry[] {
-  return knownLines(LineSchema, lines).flatMap((line): Entry[] => {
+export function read(lines: readonly string[]): TranscriptItem[] {
+  return knownLines(LineSchema, lines).flatMap((line): TranscriptItem[] => {
     const at = line.timestamp;
     if (line.type === 'message') return entriesOf(line.message).map((entry) => ({ ...entry, at }));
     return [{ role: line.type === 'compaction' ? 'summary' : 'note', text: line.summary, at }];

@@ -2,10 +2,9 @@ import { ruleOf } from '../../domain/availability';
 import type { FeedAgent } from '../../domain/feed';
 import { problemText } from '../../domain/refusal';
 import type { ActionName, Request } from '../../domain/request';
-import type { Question } from '../dialogs/question';
-import type { Binding } from '../keys';
+import type { Confirmation } from '../dialogs/question';
 import { start } from '../starting';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { selectedAgent } from './fleet';
 
 interface Common extends Pick<Binding, 'keys' | 'help' | 'label' | 'when'> {
@@ -17,7 +16,7 @@ interface Common extends Pick<Binding, 'keys' | 'help' | 'label' | 'when'> {
 }
 
 type AgentKey = Common &
-  ({ run(ui: Ui, agent: FeedAgent): void } | { starts(agent: FeedAgent, ui: Ui): Question | Request });
+  ({ run(ui: Ui, agent: FeedAgent): void } | { starts(agent: FeedAgent, ui: Ui): Confirmation | Request });
 
 /** A key that acts on the selected agent. */
 export function agentKey(key: AgentKey): Binding {

@@ -6,8 +6,8 @@ import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
 import { about, type Inputs } from '../../domain/request';
 import { pointName } from '../../domain/timeline';
-import type { Field, Form } from '../dialogs/form';
-import type { Question } from '../dialogs/question';
+import type { Field, Form } from '../dialogs/fields';
+import type { Confirmation } from '../dialogs/question';
 import type { Ui } from '../ui';
 import { agentHere, findAgent, selectWhenShown } from './fleet';
 
@@ -52,7 +52,7 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
 }
 
 /** The conversation goes to another provider, so the plan comes first. */
-function continuing(ui: Ui, agent: AgentRef, input: Omit<Inputs['branch'], 'agent'>): Question {
+function continuing(ui: Ui, agent: AgentRef, input: Omit<Inputs['branch'], 'agent'>): Confirmation {
   const done = (): void => selectWhenShown(ui, { workspace: agent.workspace, name: input.name });
   return { ...about(agent, 'branch', input), verb: 'continue', done };
 }

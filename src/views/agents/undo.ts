@@ -3,13 +3,12 @@ import { labelOf } from '../../domain/feed';
 import type { HistoryEntry } from '../../domain/operation';
 import { about } from '../../domain/request';
 import { ask } from '../dialogs/confirm';
-import type { Question } from '../dialogs/question';
-import type { Binding } from '../keys';
+import type { Confirmation } from '../dialogs/question';
 import { startKey } from '../starting';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { agentHere, findAgent, selectedAgent, selectWhenShown } from './fleet';
 
-export function askUndo(ui: Ui, { id, kind, agent }: HistoryEntry, done?: Question['done']): void {
+export function askUndo(ui: Ui, { id, kind, agent }: HistoryEntry, done?: Confirmation['done']): void {
   ask(ui, { action: 'undo', input: { agent, op: id }, verb: kind === 'undo' ? 'redo' : 'undo', forcible: true, done });
 }
 

@@ -1,5 +1,6 @@
 import type { Inputs } from '../../domain/request';
-import type { Entered, Field, Form } from '../dialogs/form';
+import type { Field, Form } from '../dialogs/fields';
+import type { Entered } from '../dialogs/form';
 
 const SCOPE: Field<'scope'> = { name: 'scope', label: 'Scope', hint: 'session; or memory, project', kind: 'option' };
 

@@ -1,7 +1,6 @@
 import { Board } from '../board/board';
-import type { Binding } from '../keys';
 import { startKey } from '../starting';
-import type { Screen } from '../ui';
+import type { Binding, Screen } from '../ui';
 import { LOOP_FORM, MONITOR_FORM } from './forms';
 import { automationLists } from './lists';
 

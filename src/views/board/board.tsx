@@ -3,12 +3,12 @@ import { type ReactElement, useEffect } from 'react';
 import type { FeedData } from '../../domain/feed';
 import { openPager } from '../dialogs/pager';
 import { bodySize } from '../frame';
-import { type Binding, movement } from '../keys';
+import { movement } from '../keys';
 import { keeper } from '../parts/kept';
 import { firstLines, gap, plainText, span, wrap } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
 import { useList, within } from '../parts/scroll';
-import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
+import { type Binding, type Screen, Slice, type Ui, type ViewProps } from '../ui';
 import { boardLayout } from './layout';
 import type { Act, ActName, List, Row } from './rows';
 

@@ -8,8 +8,7 @@ import { browsing } from '../agents/fleet';
 import { branchForm, retryForm } from '../agents/forms';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
-import type { Binding } from '../keys';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { outlineOf, selectedTurn, wholeOutline } from './turns';
 
 /** Rollback, retry and branch. In the grid they start from where the agent stands, and else from the selected turn. */

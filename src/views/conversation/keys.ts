@@ -1,6 +1,6 @@
-import { movement, type Place, sideways } from '../keys';
+import { movement, sideways } from '../keys';
 import { searchKeys } from '../search';
-import type { Ui } from '../ui';
+import type { Place, Ui } from '../ui';
 import { GOING_BACK } from './going-back';
 import { roomOf } from './layout';
 import {

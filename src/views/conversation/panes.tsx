@@ -7,7 +7,7 @@ import { useFailuresOnScreen } from '../agents/failures';
 import { refTo } from '../agents/fleet';
 import { isBeingRead, useReplyOnScreen } from '../agents/unread';
 import { useFocus } from '../focus';
-import { type Page, pageAt, type Row, startOf } from '../parts/document';
+import { type Page, type PlacedLine, pageAt, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
 import { inside, Pane, type Size } from '../parts/pane';
 import { WHEEL_LINES, windowAt } from '../parts/scroll';
@@ -57,7 +57,7 @@ function usePage({ ui, agent }: AgentProps, room: Size, isOpen: boolean): Page {
   return page;
 }
 
-function withSelection(rows: readonly Row[], section: number): Line[] {
+function withSelection(rows: readonly PlacedLine[], section: number): Line[] {
   const first = rows.find(({ at, line }) => at.section === section && line.length > 0);
   return rows.map((row) => {
     const isSelected = row.at.section === section && row.line.length > 0;

@@ -1,18 +1,18 @@
 import type { Plan, PlanFile } from '../../domain/plan';
 import type { Request } from '../../domain/request';
-import { type Binding, closing, movement, type Place } from '../keys';
+import { closing, movement } from '../keys';
 import { within } from '../parts/scroll';
 import { apply, lendTerminal, report } from '../requests';
-import type { Dialog, Ui } from '../ui';
+import type { Binding, Dialog, Place, Ui } from '../ui';
 import { landingChoices } from './landing-choices';
 import { PlanView } from './plan-view';
-import { asking, type Choices, canForce, choicesOf, type Question, wayForward, withChoices } from './question';
+import { asking, type Choices, type Confirmation, canForce, choicesOf, wayForward, withChoices } from './question';
 
-function requestOf({ action, input, workspace }: Question): Request {
+function requestOf({ action, input, workspace }: Confirmation): Request {
   return { action, input, workspace } as Request;
 }
 
-async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Promise<void> {
+async function goAhead(ui: Ui, question: Confirmation, plan: Plan | undefined): Promise<void> {
   ui.set({ dialog: null });
   const reply = await apply(ui, requestOf(question), plan);
   if (reply.outcome) question.done?.(reply.isWaiting);
@@ -21,7 +21,7 @@ async function goAhead(ui: Ui, question: Question, plan: Plan | undefined): Prom
   ui.say('Something changed after the preview, so nothing was done. This is the new plan.');
 }
 
-async function loadPlan(ui: Ui, question: Question): Promise<void> {
+async function loadPlan(ui: Ui, question: Confirmation): Promise<void> {
   const selected = selectedFile(ui);
   asking.set(ui, { question, loading: true, early: undefined });
   const reply = await ui.dispatch.plan(requestOf(question), lendTerminal(ui));
@@ -42,7 +42,7 @@ async function loadPlan(ui: Ui, question: Question): Promise<void> {
 }
 
 /** Shows what an action would do, and runs it on `y`. */
-export function ask(ui: Ui, question: Question): void {
+export function ask(ui: Ui, question: Confirmation): void {
   asking.reset(ui, {});
   ui.set({ dialog: CONFIRM });
   // Another workspace may be on screen by the time of the answer.

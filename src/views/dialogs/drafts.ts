@@ -1,14 +1,14 @@
 import { DEMO_HARNESS } from '../../domain/agent';
 import type { FeedNote } from '../../domain/feed';
-import { type KeptComment, newNote, type Draft as StoredDraft } from '../../domain/note';
+import { type Draft, type KeptComment, newNote } from '../../domain/note';
 import { commentText } from '../../domain/review';
 import type { Ui } from '../ui';
-import type { Field, Form } from './form';
+import type { Field, Form } from './fields';
 
 /** What was typed into a form is kept, key by key, until it has been used. */
 
-export type Draft = FeedNote<StoredDraft>;
-type Values = Draft['values'];
+export type FormDraft = FeedNote<Draft>;
+type Values = FormDraft['values'];
 type Owner = Pick<Form, 'agent' | 'draft'>;
 
 function initialText({ initial, choices }: Field): string {
@@ -16,13 +16,13 @@ function initialText({ initial, choices }: Field): string {
 }
 
 /** The newest that no dashboard is working on. */
-export function draftOf(ui: Ui, { agent, draft }: Owner): Draft | undefined {
+export function draftOf(ui: Ui, { agent, draft }: Owner): FormDraft | undefined {
   const { workspace } = agent ?? ui.state.data;
   const own = ui.state.data.notes.filter((note) => note.workspace === workspace && note.agent === agent?.name);
-  return own.findLast((note): note is Draft => note.kind === 'draft' && note.form === draft && !note.isOpen);
+  return own.findLast((note): note is FormDraft => note.kind === 'draft' && note.form === draft && !note.isOpen);
 }
 
-function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): Draft {
+function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): FormDraft {
   const flags = { isOpen: true, isFinished: false };
   return {
     ...newNote(agent?.name, Date.now()),
@@ -36,7 +36,7 @@ function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): Draft {
 }
 
 /** A message of comments says that it holds them all, so it gains those that were written after it. */
-function withNewComments({ values, comments: held }: Draft, { comments = [] }: Form): Values {
+function withNewComments({ values, comments: held }: FormDraft, { comments = [] }: Form): Values {
   const added = comments.filter(({ id }) => !held.includes(id)).map(commentText);
   return Object.fromEntries(Object.entries(values).map(([name, text]) => [name, [text, ...added].join('\n\n')]));
 }
@@ -55,7 +55,7 @@ export function dropComment(ui: Ui, comment: KeptComment): void {
 }
 
 /** The form's draft, or a blank one. It gets a new id, so nothing that another dashboard does to the old one touches it. */
-export function takeDraft(ui: Ui, form: Form): Draft {
+export function takeDraft(ui: Ui, form: Form): FormDraft {
   ui.feed.refresh();
   const [earlier, blank] = [draftOf(ui, form), blankDraft(ui, form)];
   if (!earlier) return blank;
@@ -65,13 +65,13 @@ export function takeDraft(ui: Ui, form: Form): Draft {
   return draft;
 }
 
-export function textIn({ values }: Draft, field: Field): string {
+export function textIn({ values }: FormDraft, field: Field): string {
   const text = values[field.name];
   return text === undefined || field.choices?.includes(text) === false ? initialText(field) : text;
 }
 
 /** `draft` is as it was taken. A form with nothing typed in it leaves none. */
-export function saveDraft(ui: Ui, form: Form, draft: Draft, texts: readonly string[]): void {
+export function saveDraft(ui: Ui, form: Form, draft: FormDraft, texts: readonly string[]): void {
   const values: Values = {};
   let hasText = false;
   for (const [at, field] of form.fields.entries()) {

@@ -1,55 +1,17 @@
 import type { ReactElement } from 'react';
-import type { AgentRef } from '../../domain/agent';
-import { hasUsedText, type KeptComment } from '../../domain/note';
-import type { Outcome } from '../../domain/plan';
+import { hasUsedText } from '../../domain/note';
 import { problemOf, problemText } from '../../domain/refusal';
-import type { ActionName, Inputs, Request } from '../../domain/request';
-import type { Place } from '../keys';
+import type { ActionName, Inputs } from '../../domain/request';
 import { type Line, pad, spaced, span } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts/typing';
 import { hanging } from '../parts/wrapping';
 import { apply, handOver, report } from '../requests';
-import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
+import { type Dialog, type Place, Slice, type Ui, type ViewProps } from '../ui';
 import { ask } from './confirm';
-import { type Draft, saveDraft, takeDraft, textIn } from './drafts';
+import { type FormDraft, saveDraft, takeDraft, textIn } from './drafts';
+import type { Field, Form } from './fields';
 import { Modal, modalRoom } from './modal';
-import type { Question } from './question';
-
-export interface Field<Name extends string = string> {
-  /** Its key in the action's input. */
-  name: Name;
-  label: string;
-  /** Shown while it is empty. */
-  hint: string;
-  /** Enter walks through `required` and `asked` fields. The others are reached with Tab. */
-  kind: 'required' | 'asked' | 'option' | 'switch' | 'choice';
-  /** For a `choice`. It begins on the first. */
-  choices?: readonly string[];
-  initial?: string;
-  /** Throws a refusal for text that cannot work. */
-  check?(text: string): unknown;
-}
-
-/** `Values` has the text of each field that is not empty, and `true` for each switch that is on. Plain `Form` is any form. */
-export interface Form<Values = never> {
-  title: string;
-  verb: string;
-  /** The name under which its text is kept, for `agent` or else for the project. */
-  draft: string;
-  agent?: AgentRef;
-  /** The comments that its text begins as. */
-  comments?: readonly KeptComment[];
-  fields: readonly Field<keyof Values & string>[];
-  /** The fields that Enter does not walk through are hidden until Tab reaches them. */
-  folds?: boolean;
-  /** It can also be sent with `now` or with `interrupt`. */
-  steers?: boolean;
-  /** A request with a `verb` shows its plan first. With none, the form has done its work itself. */
-  request(values: Values): Request | Question | undefined;
-  /** Its action has succeeded, and the user has pressed no key since. */
-  done?(ui: Ui, outcome: Outcome): void;
-}
 
 /** An action's input as a form has it, where the lists among it are each typed as one text. */
 export type Entered<Name extends ActionName, Lists extends keyof Inputs[Name]> = Omit<Inputs[Name], Lists> &
@@ -59,7 +21,7 @@ type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
 
 interface Filling {
   form?: Form;
-  draft?: Draft;
+  draft?: FormDraft;
   texts: readonly Typed[];
   at: number;
 }
@@ -73,7 +35,7 @@ export function openForm<Values>(ui: Ui, form: Form<Values>): void {
   ui.set({ dialog: FORM });
 }
 
-function save(ui: Ui, { form, draft, texts }: Filling, flags: Partial<Draft> = {}): void {
+function save(ui: Ui, { form, draft, texts }: Filling, flags: Partial<FormDraft> = {}): void {
   if (form && draft) saveDraft(ui, form, { ...draft, ...flags }, texts.map(textOf));
 }
 

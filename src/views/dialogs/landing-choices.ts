@@ -1,5 +1,4 @@
-import type { Binding } from '../keys';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { asking, type Choices, canResolve, choicesOf } from './question';
 
 type Choose = (ui: Ui, more: Choices) => void;

@@ -1,9 +1,9 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { hints, type Place } from '../keys';
+import { hints } from '../keys';
 import { type Line, spaced, widthOf } from '../parts/line';
 import { Cursor, inside, Pane, type Size } from '../parts/pane';
-import type { Ui } from '../ui';
+import type { Place, Ui } from '../ui';
 
 const USUAL_WIDTH = 84;
 

@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react';
-import { closing, movement, type Place, sideways } from '../keys';
+import { closing, movement, sideways } from '../keys';
 import { oncePerWidth } from '../parts/document';
 import { type Piece, span, type Tone, wrap } from '../parts/line';
 import { inside } from '../parts/pane';
 import { windowAt, within } from '../parts/scroll';
-import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
+import { type Dialog, type Place, Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
 const SIDE_STEP = 20;

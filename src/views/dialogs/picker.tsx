@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react';
-import { closing, movement, type Place } from '../keys';
+import { closing, movement } from '../keys';
 import type { Line } from '../parts/line';
 import { useList, within } from '../parts/scroll';
-import { Slice, type Ui, type ViewProps } from '../ui';
+import { type Place, Slice, type Ui, type ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 
 interface Choice {

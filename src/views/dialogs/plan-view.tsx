@@ -1,12 +1,11 @@
 import type { ReactElement } from 'react';
 import { type PlanFile, planPaths } from '../../domain/plan';
 import { withTilde } from '../../domain/text';
-import type { Place } from '../keys';
 import { firstLines, type Line, listRow, span, type Tone, wrap } from '../parts/line';
 import { pathLine } from '../parts/paths';
 import { useWindow, windowAt } from '../parts/scroll';
 import { describe } from '../requests';
-import type { ViewProps } from '../ui';
+import type { Place, ViewProps } from '../ui';
 import { Modal, modalRoom } from './modal';
 import { asking, wayForward } from './question';
 

@@ -4,7 +4,7 @@ import type { Inputs, Request } from '../../domain/request';
 import { Slice, type Ui } from '../ui';
 
 /** An action that shows its plan before it goes ahead. */
-export type Question = Request & Wording;
+export type Confirmation = Request & Wording;
 
 interface Wording {
   /** What `y` does, as in "roll back". */
@@ -16,7 +16,7 @@ interface Wording {
   /** The ids of the notes that hold its text. */
   uses?: readonly string[];
   /** Opens the plan's commit message, and then asks again. */
-  editMessage?(question: Question, plan: Plan): void;
+  editMessage?(question: Confirmation, plan: Plan): void;
   /** Its action has succeeded. `isWaiting` says that the user has pressed no key meanwhile. */
   done?(isWaiting: boolean): void;
 }
@@ -28,12 +28,12 @@ export function choicesOf(ui: Ui): Choices {
   return asking.of(ui).question.input as Choices;
 }
 
-export function withChoices(question: Question, choices: Choices): Question {
-  return { ...question, input: { ...question.input, ...choices } } as Question;
+export function withChoices(question: Confirmation, choices: Choices): Confirmation {
+  return { ...question, input: { ...question.input, ...choices } } as Confirmation;
 }
 
 interface Asking {
-  question: Question;
+  question: Confirmation;
   plan: Plan | undefined;
   /** `plan` is not yet the one for `question`. */
   loading: boolean;
@@ -48,16 +48,16 @@ function isBlockedByProcess({ code }: Problem): boolean {
   return code === 'cannot_interrupt' || code === 'out_of_reach';
 }
 
-export function canForce({ forcible }: Question, blocked: Problem | undefined): boolean {
+export function canForce({ forcible }: Confirmation, blocked: Problem | undefined): boolean {
   return Boolean(forcible && blocked && !isBlockedByProcess(blocked));
 }
 
-export function canResolve({ action, input }: Question, blocked: Problem | undefined): boolean {
+export function canResolve({ action, input }: Confirmation, blocked: Problem | undefined): boolean {
   return action === 'merge' && !input.resolve && !input.pr && blocked?.code === 'conflict';
 }
 
 /** The way past a blocked plan: in keys where there are some, else in the action's own words. */
-export function wayForward(question: Question, blocked: Problem, { canKeepConflicts }: Plan): string {
+export function wayForward(question: Confirmation, blocked: Problem, { canKeepConflicts }: Plan): string {
   const { action, input } = question;
   if (canForce(question, blocked)) {
     if (canResolve(question, blocked)) return "r has the agent resolve it. F takes the agent's side.";

@@ -3,14 +3,14 @@ import type { ReactElement } from 'react';
 import { HANDOFF_PATH } from '../../domain/handoff';
 import { isAtParity } from '../../domain/parity';
 import { problemOf, problemText } from '../../domain/refusal';
-import type { Form } from '../dialogs/form';
+import type { Form } from '../dialogs/fields';
 import { bodySize } from '../frame';
-import { movement, type Place, sideways } from '../keys';
+import { movement, sideways } from '../keys';
 import { gap, type Line, span } from '../parts/line';
 import { inside, Lines, Pane, type Size } from '../parts/pane';
 import { windowAt, within } from '../parts/scroll';
 import { startKey } from '../starting';
-import { type Screen, Slice, type Ui, type ViewProps } from '../ui';
+import { type Place, type Screen, Slice, type Ui, type ViewProps } from '../ui';
 import { fileLines, PARITY_LEGEND, parityLines, statusLine } from './lines';
 
 type Part = 'file' | 'parity';

@@ -3,9 +3,8 @@ import { refTo, selectedAgent } from '../agents/fleet';
 import { AGENTS } from '../agents/screen';
 import { EMPTY_TRASH, REMOVE_MERGED } from '../agents/undo';
 import { Board } from '../board/board';
-import type { Binding } from '../keys';
 import { startKey } from '../starting';
-import { type Screen, Slice, type Ui } from '../ui';
+import { type Binding, type Screen, Slice, type Ui } from '../ui';
 import { checkpointList } from './checkpoints';
 import { operationList } from './operations';
 

@@ -7,11 +7,11 @@ import { browsing, selectedAgent } from '../agents/fleet';
 import { selectedTurn } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { draftOf } from '../dialogs/drafts';
-import { type Field, type Form, openForm } from '../dialogs/form';
-import { type Question, withChoices } from '../dialogs/question';
-import type { Binding } from '../keys';
+import type { Field, Form } from '../dialogs/fields';
+import { openForm } from '../dialogs/form';
+import { type Confirmation, withChoices } from '../dialogs/question';
 import { perform } from '../requests';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { areTogether, markedAgents, marking } from './marking';
 
 function isChecking(ui: Ui): boolean {
@@ -69,7 +69,7 @@ function messageOwner(
   return { draft: `commit of ${goal}`, title: `Commit message for ${goal}` };
 }
 
-function messageForm(ui: Ui, question: Question, plan: Plan): Form<{ message: string }> {
+function messageForm(ui: Ui, question: Confirmation, plan: Plan): Form<{ message: string }> {
   const initial = String(plan.data?.commitMessage);
   return {
     verb: 'keep',
@@ -80,9 +80,9 @@ function messageForm(ui: Ui, question: Question, plan: Plan): Form<{ message: st
 }
 
 /** It offers the commit message that the user wrote for a landing that did not come about. */
-export function askToLand(ui: Ui, request: Request<'merge' | 'goal merge'>, done?: Question['done']): void {
-  const editMessage: Question['editMessage'] = (asked, plan) => openForm(ui, messageForm(ui, asked, plan));
-  const question: Question = { ...request, verb: 'land', final: true, editMessage, done };
+export function askToLand(ui: Ui, request: Request<'merge' | 'goal merge'>, done?: Confirmation['done']): void {
+  const editMessage: Confirmation['editMessage'] = (asked, plan) => openForm(ui, messageForm(ui, asked, plan));
+  const question: Confirmation = { ...request, verb: 'land', final: true, editMessage, done };
   const isOfSeveral = request.action === 'merge' && request.input.others?.length;
   const draft = isOfSeveral ? undefined : draftOf(ui, messageOwner(ui, request));
   if (!draft?.isFinished) ask(ui, question);

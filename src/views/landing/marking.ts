@@ -1,8 +1,7 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
 import { agentKey } from '../agents/agent-key';
 import { findAgent } from '../agents/fleet';
-import type { Binding } from '../keys';
-import { Slice, type Ui } from '../ui';
+import { type Binding, Slice, type Ui } from '../ui';
 
 /** The agents that the user has marked, to land or to compare together, in the order of marking. */
 export const marking = new Slice<{ agents: readonly AgentRef[] }>({ agents: [] });

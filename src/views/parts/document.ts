@@ -26,7 +26,7 @@ export interface Position {
   line: number;
 }
 
-export interface Row {
+export interface PlacedLine {
   at: Position;
   line: Line;
 }
@@ -106,8 +106,8 @@ export function pageEndingAt(document: Document, bottom: Position, { width, heig
   return moved(document, bottom, 1 - Math.max(1, height), width);
 }
 
-function rowsFrom(document: Document, top: Position, { width, height }: Size): Row[] {
-  const rows: Row[] = [];
+function rowsFrom(document: Document, top: Position, { width, height }: Size): PlacedLine[] {
+  const rows: PlacedLine[] = [];
   let at: Position | undefined = settled(document, top, width);
   while (at && rows.length < height) {
     rows.push({ at, line: linesAt(document, at, width)[at.line] ?? [] });
@@ -118,7 +118,7 @@ function rowsFrom(document: Document, top: Position, { width, height }: Size): R
 
 export interface Page {
   top: Position;
-  rows: Row[];
+  rows: PlacedLine[];
   /** Nothing comes after its last row. */
   isLast: boolean;
 }

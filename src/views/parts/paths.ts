@@ -1,4 +1,4 @@
-import type { AgentView } from '../../domain/agent';
+import type { AgentView } from '../../domain/agent-view';
 import { withTilde } from '../../domain/text';
 import { clip, type Line, span, type Tone, widthOf } from './line';
 

@@ -1,5 +1,4 @@
-import type { Binding } from '../keys';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { type Line, type Span, span, widthOf } from './line';
 
 /** Text that is being typed, split at the cursor. */

@@ -2,7 +2,7 @@ import { type ReactElement, useEffect } from 'react';
 import type { FeedAgent } from '../../domain/feed';
 import { findAgent } from '../agents/fleet';
 import { Modal, modalRoom } from '../dialogs/modal';
-import { type Binding, closing, movement, type Place } from '../keys';
+import { closing, movement } from '../keys';
 import {
   BLANK,
   type Document,
@@ -19,7 +19,7 @@ import {
 import { gap, span, toned } from '../parts/line';
 import { within } from '../parts/scroll';
 import { hangingBlocks } from '../parts/wrapping';
-import { type Dialog, Slice, type Ui, type ViewProps } from '../ui';
+import { type Binding, type Dialog, type Place, Slice, type Ui, type ViewProps } from '../ui';
 import { answer, askForOwnWords, askForReason } from './answering';
 import { askedBlocks, headingOf, optionBlocks } from './question-blocks';
 

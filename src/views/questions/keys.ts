@@ -1,8 +1,7 @@
 import type { FeedAgent } from '../../domain/feed';
 import { agentKey } from '../agents/agent-key';
 import { selectedAgent } from '../agents/fleet';
-import type { Binding } from '../keys';
-import type { Ui } from '../ui';
+import type { Binding, Ui } from '../ui';
 import { answer, askForOwnWords, askForReason } from './answering';
 import { openQuestion } from './dialog';
 import { isWhollyOnScreen, whyTooSoon } from './on-screen';

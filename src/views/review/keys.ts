@@ -8,12 +8,12 @@ import { sendForm } from '../agents/forms';
 import { openAgent } from '../conversation/turns';
 import { dropComment } from '../dialogs/drafts';
 import { openForm } from '../dialogs/form';
-import { movement, type Place, sideways } from '../keys';
+import { movement, sideways } from '../keys';
 import { endOf, isBefore, pageEndingAt, startOf } from '../parts/document';
 import { within } from '../parts/scroll';
 import { handOver } from '../requests';
 import { searchKeys } from '../search';
-import type { Ui } from '../ui';
+import type { Place, Ui } from '../ui';
 import {
   commentsOf,
   diffDocument,

@@ -7,7 +7,7 @@ import { refTo, selectedAgent } from '../agents/fleet';
 import { MARK_WIDTH } from '../conversation/layout';
 import { useFocus } from '../focus';
 import { CONFLICT_GLYPH } from '../landing/outlook';
-import type { Row } from '../parts/document';
+import type { PlacedLine } from '../parts/document';
 import { gap, type Line, marked, spaced, span, spread, widthOf, wrap } from '../parts/line';
 import { inside, Pane } from '../parts/pane';
 import { pathLine } from '../parts/paths';
@@ -74,7 +74,7 @@ function Diff({ ui, file, ...pane }: PaneProps & { file: ReviewedFile }): ReactE
     const turn = turnOfLine(ui, file, line);
     return turn === undefined ? [] : [span(`turn ${turn}`, 'faint')];
   };
-  const draw = ({ at, line }: Row): Line => {
+  const draw = ({ at, line }: PlacedLine): Line => {
     const [isFirst, isSelected] = [!at.block && !at.line, at.section === selected];
     const isNewTurn = turnOfLine(ui, file, at.section) !== turnOfLine(ui, file, at.section - 1);
     const aside = room.forTurn && isFirst && (isSelected || isNewTurn) ? turnAt(at.section) : [];

@@ -1,5 +1,6 @@
 import type { Inputs } from '../../domain/request';
-import type { Entered, Form } from '../dialogs/form';
+import type { Form } from '../dialogs/fields';
+import type { Entered } from '../dialogs/form';
 
 function ids(text = ''): string[] {
   return text.split(/[\s,]+/).filter(Boolean);

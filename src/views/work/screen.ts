@@ -1,7 +1,6 @@
 import { Board } from '../board/board';
-import type { Binding } from '../keys';
 import { startKey } from '../starting';
-import type { Screen } from '../ui';
+import type { Binding, Screen } from '../ui';
 import { GOAL_FORM, TASK_FORM } from './forms';
 import { goalList } from './goals';
 import { taskList } from './tasks';

@@ -48,7 +48,7 @@ export interface Hook {
 }
 
 /** What a hook decides, in the fields of `hookSpecificOutput`. */
-export class Verdict {
+export class Decision {
   readonly fields: object;
 
   constructor(fields: object) {

@@ -10,7 +10,7 @@ import { AgentPaths } from '../../../data/store/paths';
 import type { ProcessRef } from '../../../domain/process';
 import { type Recording, recordSafely } from '../../record/recording';
 import { type Identity, identify, identifyServed } from '../identity';
-import { type Hook, type HookAdapter, type Payload, PayloadSchema, Verdict } from './adapter';
+import { Decision, type Hook, type HookAdapter, type Payload, PayloadSchema } from './adapter';
 import { followTranscript, harnessProcess, openSession } from './session';
 
 /** Which agent a hook belongs to. */
@@ -79,5 +79,5 @@ export async function runHook(
   const print = (fields: object): number =>
     writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, ...fields } }));
   if (typeof answer === 'string') print({ additionalContext: answer });
-  else if (answer instanceof Verdict) print(answer.fields);
+  else if (answer instanceof Decision) print(answer.fields);
 }

@@ -3,7 +3,7 @@ import { badSettings, type SettingsFile, withJsonValue } from '../../../data/os/
 import type { HookAdapter } from '../hooks/adapter';
 import { type HookGroup, type HookTable, hookGroup, recordingHooks } from '../hooks/table';
 import { copyPath, LAUNCHER, namesCopy } from './copy';
-import type { Part } from './installer';
+import type { SetupPart } from './installer';
 
 /** Our entries among the user's hooks, in the JSON form that several harnesses share. */
 
@@ -22,10 +22,10 @@ export interface HookEntry {
   isAlone: boolean;
   hook: unknown;
   /** Set for an entry of ours. */
-  part?: Part;
+  part?: SetupPart;
 }
 
-function partOf(hook: unknown): Part | undefined {
+function partOf(hook: unknown): SetupPart | undefined {
   if (!v.is(CommandSchema, hook) || !namesCopy(hook.command)) return undefined;
   if (hook.command.includes(' hook.js ')) return 'recording';
   return hook.command.includes(' handoff hook ') ? 'handoff' : undefined;
@@ -42,11 +42,11 @@ export function hookEntries({ path, value }: SettingsFile): HookEntry[] {
   );
 }
 
-export function hookParts(settings: SettingsFile): Part[] {
+export function hookParts(settings: SettingsFile): SetupPart[] {
   return [...new Set(hookEntries(settings).flatMap(({ part }) => part ?? []))];
 }
 
-function tableOf(adapter: HookAdapter, part: Part): HookTable {
+function tableOf(adapter: HookAdapter, part: SetupPart): HookTable {
   const run = copyPath(LAUNCHER);
   if (part === 'recording') return recordingHooks(adapter, [run, 'hook.js', adapter.name]);
   const at = (moment: string): HookGroup[] => [
@@ -56,7 +56,7 @@ function tableOf(adapter: HookAdapter, part: Part): HookTable {
 }
 
 /** An entry that is there already keeps its place, since a harness may record its trust in a hook by its position. */
-export function withHooks(settings: SettingsFile, adapter: HookAdapter, parts: Part[]): SettingsFile {
+export function withHooks(settings: SettingsFile, adapter: HookAdapter, parts: SetupPart[]): SettingsFile {
   const lacking = new Map(
     parts.flatMap((part) =>
       Object.entries(tableOf(adapter, part)).map(([event, [group]]) => [`${part} ${event}`, { event, group }]),

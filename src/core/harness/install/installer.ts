@@ -2,7 +2,7 @@ import type { SettingsFile } from '../../../data/os/settings-files';
 
 /** What `setup` can add to a harness. */
 export const PARTS = ['recording', 'handoff'] as const;
-export type Part = (typeof PARTS)[number];
+export type SetupPart = (typeof PARTS)[number];
 
 export type Obstacle = [cause: string, cure: string];
 
@@ -20,9 +20,9 @@ export interface Installer {
   /** The file that holds our entries. */
   file(): string;
   /** The parts that it has entries for. */
-  partsIn(settings: SettingsFile): Part[];
+  partsIn(settings: SettingsFile): SetupPart[];
   /** The settings with entries for just these parts. A list that is left empty stays. */
-  edit(settings: SettingsFile, parts: Part[]): InstallerEdits | Promise<InstallerEdits>;
+  edit(settings: SettingsFile, parts: SetupPart[]): InstallerEdits | Promise<InstallerEdits>;
   /** The user's settings that work against us. */
   obstacles(): Obstacle[];
 }

@@ -6,7 +6,7 @@ import { linkStatOf, makeFolder, remove } from '../../../data/os/files';
 import { jobCommand } from '../../../data/os/jobs';
 import type { AgentPaths } from '../../../data/store/paths';
 import { Refusal } from '../../../domain/refusal';
-import type { Harness, Run } from '../../harness/harness';
+import type { Harness, HarnessRun } from '../../harness/harness';
 import { type HarnessWith, harnessesWith } from '../../harness/lookup';
 
 /** Stands in for the harness's own folder, and is the only part of the record that the sandbox can write. */
@@ -25,7 +25,7 @@ export function requireSandboxable(harness: Harness): HarnessWith<'folders' | 's
 }
 
 /** Puts a script on this run's PATH that starts the harness's program in the sandbox. Returns the clean-up. */
-export function prepareSandbox({ agent, env }: Run, harness: Harness): () => void {
+export function prepareSandbox({ agent, env }: HarnessRun, harness: Harness): () => void {
   const { folders, sandbox, mcp, program } = requireSandboxable(harness);
   const command = quote(jobCommand('sandbox', [agent.root, agent.name]));
   const script = join(makeFolder(agent.file('bin')), program.name);

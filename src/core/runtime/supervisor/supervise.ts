@@ -11,7 +11,7 @@ import { type Conversation, isAtOrUnder } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { readState } from '../../fleet/state';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
-import type { Harness, Harnesses, Launch, Run } from '../../harness/harness';
+import type { Harness, Harnesses, HarnessRun, Launch } from '../../harness/harness';
 import { launchableHarness } from '../../harness/lookup';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeMessage } from '../../record/inbox';
@@ -38,7 +38,7 @@ function startingFolder({ cwd, targets }: AgentSpec): string {
 }
 
 /** Runs under the lock that `send` takes, so no message can arrive between the last check and the supervisor's exit. */
-function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run | 'wait' | 'retire' {
+function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): HarnessRun | 'wait' | 'retire' {
   const { agent, spec, state } = recording;
   dropStaleHold(recording);
   if (state.hold?.for === 'rewind') return 'wait';
@@ -57,7 +57,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Run 
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
 }
 
-function start({ agent, spec, env }: Run, launch: Launch): ChildProcess {
+function start({ agent, spec, env }: HarnessRun, launch: Launch): ChildProcess {
   const [program = '', ...args] = launch.argv;
   const log = openSync(agent.file('output.log'), 'w', 0o600);
   const stdio: StdioOptions = spec.headless ? ['pipe', log, log] : 'inherit';
@@ -98,7 +98,7 @@ function notStarted(error: unknown): Exit {
   return { code: null, signal: null, error: messageOf(error) };
 }
 
-async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
+async function runOnce(run: HarnessRun, harness: Harness): Promise<Exit | undefined> {
   const { agent, spec, prompt } = run;
   const launch = await harness.launch(run);
   const child = withRecording(agent, (recording) => {
@@ -123,7 +123,7 @@ async function runOnce(run: Run, harness: Harness): Promise<Exit | undefined> {
   return exit;
 }
 
-async function runConfined(run: Run, harness: Harness): Promise<Exit | undefined> {
+async function runConfined(run: HarnessRun, harness: Harness): Promise<Exit | undefined> {
   const clearUp = run.spec.sandbox && prepareSandbox(run, harness);
   return runOnce(run, harness).finally(clearUp);
 }

@@ -49,7 +49,7 @@ export interface WorkToMerge {
 }
 
 /** The merge of one worktree. */
-export interface Part extends WorkToMerge {
+export interface MergePart extends WorkToMerge {
   plan: MergePlan;
   commit?: CommitPlan & { message: string };
   marked: MarkedFile[];
@@ -100,7 +100,7 @@ export function planPart(
   tree: Tree,
   options: MergeOptions,
   amendments?: Record<'files' | 'commit', Trial['amendment']>,
-): Part {
+): MergePart {
   const { force = false } = options;
   requireAtRest(project);
   if (options.commit) {
@@ -151,7 +151,7 @@ export function asNewWork({ files, changes }: TreePlan): PlanFile[] {
   );
 }
 
-function filesOf({ worktree, work, plan, commit, marked }: Part, force: boolean): PlanFile[] {
+function filesOf({ worktree, work, plan, commit, marked }: MergePart, force: boolean): PlanFile[] {
   const { root } = plan.tree;
   const conflicts = force ? [] : plan.conflicts;
   const files: PlanFile[] = [
@@ -167,7 +167,7 @@ function filesOf({ worktree, work, plan, commit, marked }: Part, force: boolean)
   return open.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function conflictIn({ name }: AgentPaths, { worktree, project }: Part, paths: readonly string[]): Problem {
+function conflictIn({ name }: AgentPaths, { worktree, project }: MergePart, paths: readonly string[]): Problem {
   const { branch = 'HEAD', head = '' } = headOf(project);
   const theirs = (isPresent(worktree) && headOf(worktree).branch) || worktree.branches.at(-1) || '';
   const takeIn = quote(['git', 'merge', branch === 'HEAD' ? head : branch]);
@@ -206,7 +206,7 @@ function entangledProblem({ name }: AgentPaths, project: string, paths: readonly
   };
 }
 
-export function previewOf(agent: AgentPaths, parts: readonly Part[], force = false): MergePreview {
+export function previewOf(agent: AgentPaths, parts: readonly MergePart[], force = false): MergePreview {
   const files = parts.flatMap((part) => filesOf(part, force));
   const conflicts = files.filter(({ action }) => action === 'conflict');
   const first = parts.find(({ project }) => project.path === conflicts[0]?.root);

@@ -28,15 +28,10 @@ type EarlierMerge = Pick<MergeEffect, 'work' | 'changes' | 'hookChanges'>;
 
 const MOST_MERGES_TRIED = 10;
 
-type Verdict = 'held' | 'gone' | 'reworked';
+type Fate = 'held' | 'gone' | 'reworked';
 
 /** Merges the earlier work once more. Where that changes nothing, the checkout still holds it. */
-function verdicts(
-  repo: ScratchRepo,
-  base: string,
-  ours: string,
-  earlier: readonly Change[],
-): (change: Change) => Verdict {
+function verdicts(repo: ScratchRepo, base: string, ours: string, earlier: readonly Change[]): (change: Change) => Fate {
   const paths = new Set(earlier.map(({ path }) => path));
   const now = entriesIn(repo, { tree: ours }, [...paths]);
   if (earlier.every(({ path, to }) => (now.get(path) ?? null) === to)) return () => 'held';

@@ -17,13 +17,13 @@ const RULES = 'audit.jsonl\n';
 const PLAIN_FILE = 0o100644;
 const MOST_BYTES = 65_536;
 
-interface Entry {
+interface IndexRecord {
   name: string;
   id: Buffer;
 }
 
 /** Version 2 of git's index. The files' times and sizes stay 0, so git looks at their content. */
-function indexOf(entries: readonly Entry[]): Buffer {
+function indexOf(entries: readonly IndexRecord[]): Buffer {
   const header = Buffer.from([...Buffer.from('DIRC'), 0, 0, 0, 2, 0, 0, 0, entries.length]);
   const rows = entries.map(({ name, id }) => {
     // 62 bytes of fields, the name, and at least one zero up to a multiple of 8.
@@ -38,7 +38,7 @@ function indexOf(entries: readonly Entry[]): Buffer {
   return Buffer.concat([body, hash('sha1', body, 'buffer')]);
 }
 
-function treeOf(entries: readonly Entry[]): Buffer {
+function treeOf(entries: readonly IndexRecord[]): Buffer {
   return Buffer.concat(entries.flatMap(({ name, id }) => [Buffer.from(`100644 ${name}\0`), id]));
 }
 

@@ -3,7 +3,7 @@ import { anyExit, nulPairs, nulSeparated } from '../git';
 import { differOnlyInState } from './bare-folder';
 import { privateBetween } from './ignored-list';
 import { damaged } from './store';
-import { type Store, storeGit, type Tree } from './tree';
+import { storeGit, type Tree, type TreeStore } from './tree';
 
 export interface FileStat {
   path: string;
@@ -90,7 +90,7 @@ export function treeChanges(tree: Tree, from: string, to: string): Change[] {
 }
 
 /** The files of the tree `id` at or under `paths`, or else all of them. */
-export function filesIn(tree: Store, id: string, paths: readonly string[] = []): { path: string; to: string }[] {
+export function filesIn(tree: TreeStore, id: string, paths: readonly string[] = []): { path: string; to: string }[] {
   return nulSeparated(storeGit(tree)(['ls-tree', '-r', '-z', id, '--', ...paths.map(literal)])).map((line) => {
     const tab = line.indexOf('\t');
     const [mode, , blob] = line.slice(0, tab).split(' ');
@@ -98,7 +98,11 @@ export function filesIn(tree: Store, id: string, paths: readonly string[] = []):
   });
 }
 
-export function entriesIn(tree: Store, state: Pick<TreeState, 'tree'>, paths: readonly string[]): Map<string, Entry> {
+export function entriesIn(
+  tree: TreeStore,
+  state: Pick<TreeState, 'tree'>,
+  paths: readonly string[],
+): Map<string, Entry> {
   if (!paths.length) return new Map();
   const files = filesIn(tree, state.tree, paths.length <= MOST_PATH_ARGUMENTS ? paths : []);
   return new Map(files.map(({ path, to }) => [path, to]));

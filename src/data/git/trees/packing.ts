@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { logError } from '../../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, remove } from '../../os/files';
 import { lineJoined } from '../git';
-import { type Store, storeGit, type Tree } from './tree';
+import { storeGit, type Tree, type TreeStore } from './tree';
 
 /**
  * Packs stores so that no object takes up disk twice. A store borrows nothing: it has a hard link to every pack that
@@ -41,7 +41,7 @@ export function linkFile(source: string, destination: string): void {
 }
 
 /** Returns the links in the store. A pack on another disk, or one that was just deleted, is left out. */
-export function linkPacks({ objects }: Store, packs: readonly string[]): string[] {
+export function linkPacks({ objects }: TreeStore, packs: readonly string[]): string[] {
   const folder = makeFolder(join(objects, 'pack'));
   return packs.flatMap((pack) => {
     const linked = join(folder, basename(pack));
@@ -62,7 +62,7 @@ export function neededObjects(tree: Tree): Map<string, string> {
   return new Map(lines.map((line) => [line.split(' ', 1).join(), line]));
 }
 
-export function objectsIn(tree: Store, pack: string): string[] {
+export function objectsIn(tree: TreeStore, pack: string): string[] {
   const rows = storeGit(tree)(['show-index'], { input: readFileSync(`${pack}.idx`) }).text.split('\n');
   return rows.flatMap((row) => row.split(' ')[1] ?? []);
 }
@@ -72,7 +72,7 @@ function keepFlags(packs: readonly string[]): string[] {
 }
 
 /** Packs those of these lines of `neededObjects` that are in no `kept` pack. Returns the new packs. */
-export function packObjects(tree: Store, lines: readonly string[], kept: readonly string[]): string[] {
+export function packObjects(tree: TreeStore, lines: readonly string[], kept: readonly string[]): string[] {
   if (!lines.length) return [];
   const stem = join(makeFolder(join(tree.objects, 'pack')), 'pack');
   const args = ['pack-objects', '-q', '--non-empty', '--delta-base-offset', ...keepFlags(kept), stem];

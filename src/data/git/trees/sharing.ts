@@ -15,7 +15,7 @@ import {
   removePack,
   repack,
 } from './packing';
-import { makeGitFolder, type Store, storeGit, type Tree } from './tree';
+import { makeGitFolder, storeGit, type Tree, type TreeStore } from './tree';
 
 /**
  * Decides which objects one repo's stores share. A purge deletes one store, and an agent's files must go with it. So a
@@ -121,7 +121,7 @@ export class Sharing {
 export class PackTogether {
   private readonly repoObjects: string;
   /** A scratch repo, on the stores' disk. */
-  private readonly pool: Store;
+  private readonly pool: TreeStore;
   private readonly sharing = new Sharing();
   private readonly common = new Map<string, string>();
   /** The repo's loose objects that are large enough to be worth a folder and a link in each store. */

@@ -31,7 +31,7 @@ export interface Tree {
   differences?: Map<string, Change[]>;
 }
 
-export type Store = Pick<Tree, 'store' | 'objects'>;
+export type TreeStore = Pick<Tree, 'store' | 'objects'>;
 
 const WORKSPACE_FILES = [
   'agents',
@@ -73,7 +73,7 @@ export function scanGit({ root, scan, objects }: Tree): Git {
 }
 
 /** git on the tree's snapshots alone. It works when the folder itself is gone. */
-export function storeGit({ store, objects }: Store): Git {
+export function storeGit({ store, objects }: TreeStore): Git {
   return privateGit('/', { GIT_DIR: store, GIT_OBJECT_DIRECTORY: objects });
 }
 

@@ -1,12 +1,12 @@
 import { type Owned, ownerOf } from '../../../domain/automation/items';
 import { Refusal } from '../../../domain/refusal';
 import type { Event, Moment } from '../events';
-import type { Effect, Family } from '../state';
+import type { Chore, Family } from '../state';
 
 /** An effect is work for the runner, or an event to dispatch next. */
 export interface Transition<Item> {
   state: Family<Item>;
-  effects?: (Effect | Event)[];
+  effects?: (Chore | Event)[];
 }
 
 /** It gives back the very same state for an event that changes nothing, and throws a Refusal for one that it must not take. */

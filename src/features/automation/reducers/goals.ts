@@ -1,7 +1,7 @@
 import { type Goal, isLiveGoal } from '../../../domain/automation/items';
 import { UNIT_MS } from '../../../domain/automation/words';
 import { Refusal, usageError } from '../../../domain/refusal';
-import type { Event, NewGoal, Verdict } from '../events';
+import type { Event, NewGoal, Standing } from '../events';
 import type { Family } from '../state';
 import { append, endsWithAgent, find, lookUp, replace, type Transition, update, without } from './family';
 
@@ -39,7 +39,7 @@ function runGoal(state: Goals, id: number): Goal {
 }
 
 /** A run that is blocked has ended too, since it goes on only when it is resumed. */
-function judged(state: Goals, before: Goal, verdict: Verdict): Transition<Goal> {
+function judged(state: Goals, before: Goal, verdict: Standing): Transition<Goal> {
   const goal = { ...before, ...verdict };
   const goesOn = (each: Goal): boolean => isLiveGoal(each) && !(each.run && each.status === 'blocked');
   return {

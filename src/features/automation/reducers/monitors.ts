@@ -1,12 +1,12 @@
 import type { Monitor } from '../../../domain/automation/items';
 import { Refusal } from '../../../domain/refusal';
 import type { Event } from '../events';
-import type { Effect, Family } from '../state';
+import type { Chore, Family } from '../state';
 import { among, append, endsWithAgent, find, lookUp, replace, type Transition, update, without } from './family';
 
 type Monitors = Family<Monitor>;
 
-function effectOn({ id, tag }: Monitor, effect: 'start_monitor' | 'end_monitor' | 'discard_output'): Effect {
+function effectOn({ id, tag }: Monitor, effect: 'start_monitor' | 'end_monitor' | 'discard_output'): Chore {
   return { effect, id, tag };
 }
 
@@ -17,7 +17,7 @@ function stopping(
   outcome: string,
   at: number,
 ): Transition<Monitor> {
-  const effects: (Effect | Event)[] = [];
+  const effects: (Chore | Event)[] = [];
   const stop = (running: Monitor): Monitor => {
     const monitor: Monitor = { ...running, status: 'stopped', endedAt: at, outcome };
     effects.push(effectOn(monitor, 'end_monitor'), { type: 'monitor_ended', monitor, tail: '' });

@@ -12,7 +12,7 @@ import { problemOf } from '../../../domain/refusal';
 import type { Event } from '../events';
 import { automationFile, monitorFile } from '../paths';
 import { lookUp } from '../reducers/family';
-import type { Effect, State } from '../state';
+import type { Chore, State } from '../state';
 import { Store } from '../store';
 import { planCheck } from '../verify';
 import { type Driver, hasBackgroundWork } from './driver';
@@ -111,7 +111,7 @@ export class Runner {
   }
 
   /** Gives the events that record its end, or none while it is still under way. */
-  private perform(effect: Effect, state: State): Event[] {
+  private perform(effect: Chore, state: State): Event[] {
     const { root } = this.store;
     const done: Event = { type: 'effect_done', done: effect };
     if (effect.effect === 'send_wake') {

@@ -5,7 +5,7 @@ import { deliver } from '../../../core/runtime/send';
 import { logError } from '../../../data/os/debug-log';
 import { statOf } from '../../../data/os/files';
 import { AgentPaths } from '../../../data/store/paths';
-import type { AgentView } from '../../../domain/agent';
+import type { AgentView } from '../../../domain/agent-view';
 import type { Wake } from '../../../domain/automation/items';
 import { problemOf } from '../../../domain/refusal';
 import type { Status } from '../../../domain/status';

@@ -1,13 +1,13 @@
 import {
   addCost,
-  type Outcome,
   type Run,
   type RunStep,
   type Stage,
   type StageRecord,
+  type StepOutcome,
   type StepResult,
   type Story,
-  type Work,
+  type StoryCommits,
 } from '../../../domain/pipeline/run';
 import { advance, costProblem, unpricedProblem } from './steps';
 import { attemptOf, dropping, newWork, withStory } from './work';
@@ -24,9 +24,9 @@ const FOLLOWS: Partial<Record<Stage, Stage>> = {
 /** With so many errors in a row, a provider is down or a key is wrong, and every further story would be skipped. */
 const MOST_ERRORS = 6;
 
-type Failure = Pick<Extract<Outcome, { is: 'failed' }>, 'reason' | 'work' | 'refused'>;
+type Failure = Pick<Extract<StepOutcome, { is: 'failed' }>, 'reason' | 'work' | 'refused'>;
 
-function failureLine(outcome: Outcome, harness: string): string | null {
+function failureLine(outcome: StepOutcome, harness: string): string | null {
   if (outcome.is === 'halted') return outcome.problem.message;
   if (outcome.is === 'limited') return `${harness} is at its usage limit.`;
   return 'reason' in outcome && outcome.is !== 'passed' ? (outcome.reason.split('\n')[0] ?? '') : null;
@@ -38,7 +38,7 @@ function recordOf({ stage, harness }: RunStep, attempt: number, result: StepResu
   return { stage, attempt, harness, agent, cost, unpricedTokens, ms, failure: failureLine(outcome, harness), answered };
 }
 
-function afterFailure({ settings, head }: Run, story: Story, before: Work, failure: Failure): Story {
+function afterFailure({ settings, head }: Run, story: Story, before: StoryCommits, failure: Failure): Story {
   const { reason, refused, work: { failing = null, output = '', ...found } = {} } = failure;
   const work = { ...before, ...found, review: '', output: '', feedback: '' };
   if (work.isRecheck) return { ...story, status: 'skipped', work };
@@ -59,7 +59,7 @@ function afterFailure({ settings, head }: Run, story: Story, before: Work, failu
 }
 
 /** Whether this step left code of its harness's own. */
-function wroteCode({ stage, work }: RunStep, after: Work): boolean {
+function wroteCode({ stage, work }: RunStep, after: StoryCommits): boolean {
   return stage === 'tests' ? after.hasCode : stage === 'implement' && after.commit !== work.commit;
 }
 
@@ -83,7 +83,7 @@ function applyToStory(run: Run, before: Story, step: RunStep, result: StepResult
   return afterFailure(run, story, work, isFailure ? outcome : { reason: 'The change has no new tests.' });
 }
 
-function applyToRun(run: Run, { stage, harness, story }: RunStep, outcome: Outcome): Run {
+function applyToRun(run: Run, { stage, harness, story }: RunStep, outcome: StepOutcome): Run {
   if (stage === 'push') {
     const message =
       outcome.is === 'halted' ? `${outcome.problem.message}\n${outcome.problem.hint}` : 'It gave no result.';

@@ -1,6 +1,6 @@
-import type { Run, Story, Work } from '../../../domain/pipeline/run';
+import type { Run, Story, StoryCommits } from '../../../domain/pipeline/run';
 
-export function newWork(base: string, kept: Partial<Work> = {}): Work {
+export function newWork(base: string, kept: Partial<StoryCommits> = {}): StoryCommits {
   const findings = { feedback: '', output: '', failing: null, review: '', rejected: [], patterns: [] };
   const tests = { tests: null, testFiles: [], wasRed: false, hasTests: false, hasCode: false };
   const commits = { base, commit: base, begunAt: null, conflicts: [] };

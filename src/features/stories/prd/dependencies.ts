@@ -3,7 +3,7 @@ import type { Fields } from './fields';
 
 /** The dependencies that a Markdown list states in words, in a story or in its notes. */
 
-export interface Written {
+export interface StorySource {
   fields: Fields;
   /** All that the story says. */
   text: string;
@@ -34,7 +34,7 @@ class Names {
     this.heading = heading;
   }
 
-  static of(stories: readonly Written[]): Names {
+  static of(stories: readonly StorySource[]): Names {
     const places = new Map<string, number>();
     const add = (name: unknown, at: number): void => {
       const word = typeof name === 'string' ? plain(name).toLowerCase() : '';
@@ -142,7 +142,7 @@ function pairsIn(notes: string, names: Names): [later: number, earlier: number][
 }
 
 /** The fields of each story, with an id and its dependencies. */
-export function withDependencies(stories: readonly Written[], notes: string): Fields[] {
+export function withDependencies(stories: readonly StorySource[], notes: string): Fields[] {
   const names = Names.of(stories);
   const taken = new Set(stories.map(({ fields }) => fields.id));
   const ids = stories.map(({ fields }, at) => fields.id ?? freeName(`S${at + 1}`, (id) => taken.has(id)));

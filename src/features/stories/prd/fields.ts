@@ -85,7 +85,7 @@ function valuesOf(fields: Fields, spellings: readonly string[]): string[] {
   return keysFor(fields, spellings).map((key) => textOf(fields[key]));
 }
 
-export interface Entry {
+export interface PrdItem {
   story: Story;
   /** The status for which it is not to be built. */
   leftOutAs?: string;
@@ -95,7 +95,7 @@ export interface Entry {
 }
 
 /** `passes: false` outweighs a `status` of done: a story is taken as done only where nothing says otherwise. */
-function progressOf(fields: Fields): Omit<Entry, 'story'> & Pick<Story, 'status'> {
+function progressOf(fields: Fields): Omit<PrdItem, 'story'> & Pick<Story, 'status'> {
   const marks = valuesOf(fields, PROGRESS);
   const isDone = !marks.includes('false') && marks.some((mark) => standingOf(mark) === 'done');
   const flag = keysFor(fields, SPELLINGS.leftOut).find((key) => standingOf(fieldsText(fields[key])) === 'done');
@@ -124,7 +124,7 @@ function paragraphsOf(value: unknown): string {
 }
 
 /** Each field is resolved on its own, since one file mixes spellings. The id is empty where there is none. */
-export function entryOf(fields: Fields): Entry {
+export function entryOf(fields: Fields): PrdItem {
   const used = new Set(keysFor(fields, [...PROGRESS, ...SPELLINGS.dependsOn, ...SPELLINGS.wave]));
   const take = <T extends { length: number }>(spellings: string[], read: (value: unknown) => T): T | undefined => {
     const key = keysFor(fields, spellings).find((candidate) => read(fields[candidate]).length > 0);

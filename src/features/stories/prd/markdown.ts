@@ -14,7 +14,7 @@ import {
   textOf,
   withPlainBoxes,
 } from './boxes';
-import { type Written, withDependencies } from './dependencies';
+import { type StorySource, withDependencies } from './dependencies';
 import type { Fields } from './fields';
 import { CRITERIA_LABEL, criteriaIn, hasBoxes, leftOutBy, leftOutSections, type Section, sectionsOf } from './sections';
 import { standingOf } from './status';
@@ -66,7 +66,7 @@ function storyOfItem(
   mark: string,
   { heading, leftOutAs }: Place,
   { warnings, begun }: Remarks,
-): Written {
+): StorySource {
   const parts = partsOf(item);
   const isDone = standingOf(mark) === 'done';
   const isUnfinished = isDone && hasOpenBox(item.raw);
@@ -78,7 +78,7 @@ function storyOfItem(
   return { fields, text: item.raw, heading };
 }
 
-function storiesInItems(items: readonly Tokens.ListItem[], place: Place, remarks: Remarks): Written[] {
+function storiesInItems(items: readonly Tokens.ListItem[], place: Place, remarks: Remarks): StorySource[] {
   const isChecklist = items.some(({ raw }) => hasBox(raw));
   return items.flatMap((item) => {
     const status = statusOfBox(item.raw);
@@ -99,7 +99,7 @@ function isStory(section: Section): boolean {
 }
 
 /** Any other list of boxes in the section is more criteria. An open box outweighs a status of done. */
-function storyOfSection(section: Section, leftOutAs?: string): Written {
+function storyOfSection(section: Section, leftOutAs?: string): StorySource {
   const { heading, tokens } = section;
   const list = criteriaIn(section);
   const lists = tokens
@@ -118,7 +118,7 @@ function storyOfSection(section: Section, leftOutAs?: string): Written {
   return { fields: { ...title, description, criteria: items.map(textOf), passes, status }, text, heading };
 }
 
-function storiesOfBoxes({ heading, tokens }: Section, leftOutAs: string | undefined, remarks: Remarks): Written[] {
+function storiesOfBoxes({ heading, tokens }: Section, leftOutAs: string | undefined, remarks: Remarks): StorySource[] {
   return tokens.flatMap((token, at) => {
     const label = tokens[at - 1]?.raw.trim() ?? '';
     const isLegend = LEGEND_LABEL.test(heading) || LEGEND_LABEL.test(label);
@@ -164,7 +164,7 @@ export function parseMarkdown(given: string, warnings: string[]): Fields {
   const allNotes = [frontText];
   const remarks: Omit<Remarks, 'notes'> = { warnings, boxless: [], begun: [] };
   const leftOut = leftOutSections(sections);
-  const written = sections.flatMap((section, at): Written[] => {
+  const written = sections.flatMap((section, at): StorySource[] => {
     if (isStory(section)) return [storyOfSection(section, leftOut[at])];
     const notes = [section.heading];
     const found = storiesOfBoxes(section, leftOut[at], { ...remarks, notes });

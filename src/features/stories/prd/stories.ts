@@ -3,7 +3,7 @@ import { freeName } from '../../../domain/names';
 import type { Run, Story } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { listSome, oneLine } from '../../../domain/text';
-import { type Entry, entryOf, type Fields, fieldsText, isFields, textField } from './fields';
+import { entryOf, type Fields, fieldsText, isFields, type PrdItem, textField } from './fields';
 import { findStories } from './find';
 
 /** Turns a parsed PRD, of any format, into stories. */
@@ -36,7 +36,7 @@ function fitted(fields: Fields, bytes: number, whose: string, warnings: string[]
   return Object.fromEntries(kept);
 }
 
-function withIds(source: string, entries: Entry[]): Story[] {
+function withIds(source: string, entries: PrdItem[]): Story[] {
   const stories = entries.map(({ story }) => story);
   const taken = new Set<string>();
   for (const { id } of stories) {
@@ -82,7 +82,7 @@ function requireNoCycle(source: string, stories: Story[]): void {
   for (const { id } of stories) visit(id);
 }
 
-function entryAt(source: string, item: unknown, at: number, warnings: string[]): Entry {
+function entryAt(source: string, item: unknown, at: number, warnings: string[]): PrdItem {
   const entry = entryOf(isFields(item) ? item : { title: typeof item === 'string' ? item : '' });
   const { id, title, description, criteria, extra } = entry.story;
   if (!title) throw bad(source, `says nothing in story ${at + 1}`, 'Give it a title and acceptance criteria.');

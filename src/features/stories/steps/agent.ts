@@ -13,9 +13,9 @@ import { readTimeline } from '../../../data/store/audit-tail';
 import { readConfig } from '../../../data/store/config';
 import { AgentPaths } from '../../../data/store/paths';
 import { readSpec } from '../../../data/store/spec';
-import type { AgentView } from '../../../domain/agent';
+import type { AgentView } from '../../../domain/agent-view';
 import { freeName } from '../../../domain/names';
-import { addCost, type Outcome } from '../../../domain/pipeline/run';
+import { addCost, type StepOutcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { oneLine } from '../../../domain/text';
 import type { Spend } from '../../../domain/usage';
@@ -28,11 +28,11 @@ const POLL_MS = 50;
 /** A limit must be above 0. This one ends the agent after its turn. */
 const LEAST_LIMIT = 1e-8;
 
-export interface Answer {
+export interface StageReply {
   agent: AgentPaths;
   reply: string;
   /** The step's outcome, if the agent did not finish. */
-  failure?: Extract<Outcome, { is: 'broken' | 'limited' }>;
+  failure?: Extract<StepOutcome, { is: 'broken' | 'limited' }>;
 }
 
 function isTaken(root: string, name: string): boolean {
@@ -168,7 +168,7 @@ function errorOf(job: Job, view: AgentView | null): string | undefined {
 }
 
 /** Starts or adopts the step's agent, and waits for its reply. `prompt` is called only if one is started. */
-export async function ask(job: Job, prompt: () => string): Promise<Answer> {
+export async function ask(job: Job, prompt: () => string): Promise<StageReply> {
   const agent = new AgentPaths(job.context.root, job.adopted ?? start(job, prompt()));
   const view = await finish(job, agent);
   if (view?.limit) {

@@ -1,6 +1,6 @@
 import { treeOf } from '../../../data/git/commits';
 import { CHECK_ORDER } from '../../../domain/check';
-import type { Outcome } from '../../../domain/pipeline/run';
+import type { StepOutcome } from '../../../domain/pipeline/run';
 import { listSome } from '../../../domain/text';
 import { fillPrompt, storyText } from '../prompts';
 import { readVerdict, withoutVerdicts } from '../verdict';
@@ -37,12 +37,12 @@ function evidenceOf({ step: { run, work } }: Job): string {
 }
 
 /** Everything that can be decided without a model. */
-async function failedGates(job: Job): Promise<Outcome | undefined> {
+async function failedGates(job: Job): Promise<StepOutcome | undefined> {
   const { step, worktree } = job;
   const { base, commit, testFiles, rejected } = step.work;
   if (rejected.length && rejected.includes(treeOf(worktree.path, commit)))
     return { is: 'failed', reason: 'The files are the same as those that a judge has failed, so that verdict stands.' };
-  const refusal = (reason: string, hasTests = true): Outcome => ({
+  const refusal = (reason: string, hasTests = true): StepOutcome => ({
     is: 'failed',
     reason,
     refused: commit,
@@ -61,7 +61,7 @@ async function failedGates(job: Job): Promise<Outcome | undefined> {
   return evasion && refusal(`${evasion.reason} ${REFUSED}`, !evasion.isTestWritersFault);
 }
 
-export async function review(job: Job): Promise<Outcome> {
+export async function review(job: Job): Promise<StepOutcome> {
   const { step } = job;
   // A reviewer is started only once the gates are passed.
   const failedGate = job.adopted ? undefined : await failedGates(job);
@@ -75,7 +75,7 @@ export async function review(job: Job): Promise<Outcome> {
   return { is: 'advanced', work: { review: `${evidence}\n\n${withoutVerdicts(reply).slice(0, MOST_REVIEW)}` } };
 }
 
-export async function judge(job: Job): Promise<Outcome> {
+export async function judge(job: Job): Promise<StepOutcome> {
   const { step } = job;
   const diff = diffOf(job);
   const promptWith = (change: string): string => fillPrompt('judge', step, { review: step.work.review, diff: change });

@@ -9,7 +9,7 @@ import { duringScratch, makeFolder, remove } from '../../../data/os/files';
 import { configPath } from '../../../data/store/config';
 import { forgetProvided } from '../../../data/store/provided';
 import { CHECK_ORDER, type Checks } from '../../../domain/check';
-import type { Outcome } from '../../../domain/pipeline/run';
+import type { StepOutcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { lastLines, lastPart } from '../../../domain/text';
 import { suiteOfRun } from '../suite';
@@ -88,7 +88,10 @@ function failingTests(output: string): string {
 }
 
 /** Runs every check. Gives the step's outcome if one failed. */
-export async function failedChecks(job: Job, commit: string): Promise<Extract<Outcome, { is: 'failed' }> | undefined> {
+export async function failedChecks(
+  job: Job,
+  commit: string,
+): Promise<Extract<StepOutcome, { is: 'failed' }> | undefined> {
   const failures = await failuresOf(job, CHECK_ORDER, { commit });
   if (!failures.length) return undefined;
   const tell = (most: number): string =>
@@ -111,7 +114,7 @@ function cannotRun({ exitCode, output }: Failure, wanted: string): boolean {
 }
 
 /** Tries the checks before any agent is paid. Checks that run and fail are only a warning: a story may be meant to mend them. */
-export async function probe(job: Job): Promise<Outcome> {
+export async function probe(job: Job): Promise<StepOutcome> {
   const { context, step, worktree } = job;
   const warnings: string[] = [];
   // A resume may bring another `setup`, which the agents' worktree then needs too.

@@ -1,6 +1,6 @@
 import { resetIndex, stageFrom } from '../../../data/git/index-entries';
 import { detachHead } from '../../../data/git/refs';
-import type { Outcome, Work } from '../../../domain/pipeline/run';
+import type { StepOutcome, StoryCommits } from '../../../domain/pipeline/run';
 import { errorCode, Refusal } from '../../../domain/refusal';
 import { listSome } from '../../../domain/text';
 import { failedChecks } from './checks';
@@ -10,7 +10,7 @@ import type { Job } from './job';
 /** The stages that put a story's commits on top of all that has passed since it began. */
 
 /** Returns undefined on a conflict. The tests are moved first, so that it stays known which commit holds them. */
-function rebased({ step, worktree, withLease }: Job): Pick<Work, 'base' | 'tests' | 'commit'> | undefined {
+function rebased({ step, worktree, withLease }: Job): Pick<StoryCommits, 'base' | 'tests' | 'commit'> | undefined {
   const { run, work } = step;
   try {
     return withLease(() => {
@@ -24,7 +24,7 @@ function rebased({ step, worktree, withLease }: Job): Pick<Work, 'base' | 'tests
 }
 
 /** All of the story's change as one commit on the run's head, with conflict markers. */
-function withMarkers(job: Job): Pick<Work, 'base' | 'tests' | 'commit' | 'conflicts'> {
+function withMarkers(job: Job): Pick<StoryCommits, 'base' | 'tests' | 'commit' | 'conflicts'> {
   const { worktree, step } = job;
   const { head } = step.run;
   const { conflicts, failure } = worktree.squash(step.work.commit, head);
@@ -35,7 +35,7 @@ function withMarkers(job: Job): Pick<Work, 'base' | 'tests' | 'commit' | 'confli
 }
 
 /** An approved story may join the run's branch only if the checks pass with both together. */
-export async function join(job: Job): Promise<Outcome> {
+export async function join(job: Job): Promise<StepOutcome> {
   const moved = rebased(job);
   const work = moved ? { ...moved, conflicts: [] } : withMarkers(job);
   const opening = 'Other stories have passed meanwhile, and this folder now has their changes as well as yours.';
@@ -54,7 +54,7 @@ export async function join(job: Job): Promise<Outcome> {
 }
 
 /** For a skipped story. Review and judge follow. */
-export function recheck(job: Job): Outcome {
+export function recheck(job: Job): StepOutcome {
   const work = rebased(job);
   if (!work) return { is: 'failed', reason: 'Its commits conflict with the stories that passed since.' };
   if (work.commit !== work.base) return { is: 'advanced', work };
@@ -66,7 +66,7 @@ export function unresolvedIn({ worktree, step }: Job, commit: string): string[] 
 }
 
 /** Replaces the commit with markers and its resolution by two commits, the tests and the code, as any story has. */
-export function withoutMarkers(job: Job, resolved: string): Pick<Work, 'tests' | 'commit' | 'conflicts'> {
+export function withoutMarkers(job: Job, resolved: string): Pick<StoryCommits, 'tests' | 'commit' | 'conflicts'> {
   const { worktree, step } = job;
   const { base, tests: marked, testFiles, conflicts } = step.work;
   // A test file that had no conflict stays as the test writer left it.

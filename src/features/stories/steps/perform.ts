@@ -3,7 +3,7 @@ import { entriesAt } from '../../../data/git/commits';
 import { logError } from '../../../data/os/debug-log';
 import { readConfig } from '../../../data/store/config';
 import type { AgentPaths } from '../../../data/store/paths';
-import type { Outcome, RunStep, Stage, StepResult } from '../../../domain/pipeline/run';
+import type { RunStep, Stage, StepOutcome, StepResult } from '../../../domain/pipeline/run';
 import { problemOf, Refusal } from '../../../domain/refusal';
 import { prdOf } from '../prd/stories';
 import { fillPrompt } from '../prompts';
@@ -35,7 +35,7 @@ async function checkOutWithPackages({ context: { root }, step, worktree, tag, st
   worktree.checkOut(commit);
 }
 
-async function plan(job: Job): Promise<Outcome> {
+async function plan(job: Job): Promise<StepOutcome> {
   const { step } = job;
   const { agent, reply, failure } = await ask(job, () =>
     fillPrompt('plan', step, { request: step.run.settings.from ?? '' }),
@@ -51,7 +51,7 @@ async function plan(job: Job): Promise<Outcome> {
   return { is: 'planned', stories: stories.map((story) => ({ ...story, status: 'pending' })) };
 }
 
-const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {
+const STEPS: Record<Stage, (job: Job) => StepOutcome | Promise<StepOutcome>> = {
   probe,
   plan,
   tests: writeTests,
@@ -64,7 +64,7 @@ const STEPS: Record<Stage, (job: Job) => Outcome | Promise<Outcome>> = {
 };
 
 /** What goes wrong on our side halts the run, and costs no attempt. */
-export function haltedBy(error: unknown, stop: AbortSignal): Outcome {
+export function haltedBy(error: unknown, stop: AbortSignal): StepOutcome {
   logError('performing a step', error);
   stop.throwIfAborted();
   return { is: 'halted', problem: problemOf(error) };
@@ -74,7 +74,7 @@ export function haltedBy(error: unknown, stop: AbortSignal): Outcome {
 export async function perform(step: RunStep, stepContext: StepContext): Promise<StepResult> {
   const startedAt = Date.now();
   const agents = (): AgentPaths[] => agentsOfStep(stepContext.context.root, step.run.uid, step.name);
-  let outcome: Outcome;
+  let outcome: StepOutcome;
   try {
     const last = stepContext.adopts ? agents().at(-1) : undefined;
     const adopted = last && canBeAdopted(last) ? last.name : undefined;

@@ -5,7 +5,7 @@ import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/co
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
 import { inspectTarget } from '../../../data/git/repo';
 import { freeBranchAmong, freeName } from '../../../domain/names';
-import type { Outcome } from '../../../domain/pipeline/run';
+import type { StepOutcome } from '../../../domain/pipeline/run';
 import { Refusal } from '../../../domain/refusal';
 import { plural } from '../../../domain/text';
 import { suiteOfRun } from '../suite';
@@ -18,7 +18,7 @@ export async function push({
   remote,
   stop,
   context: { root, progress },
-}: Job): Promise<Outcome> {
+}: Job): Promise<StepOutcome> {
   const folder = worktree.target.project;
   const context = { root, progress, stop };
   const { id, base, head, settings } = run;

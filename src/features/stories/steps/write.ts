@@ -1,11 +1,11 @@
 import { harnessNamed, instructionFileNames } from '../../../core/harness/lookup';
 import { indexEntries } from '../../../data/git/index-entries';
-import type { Outcome } from '../../../domain/pipeline/run';
+import type { StepOutcome } from '../../../domain/pipeline/run';
 import { refuse } from '../../../domain/refusal';
 import { listSome, oneLine } from '../../../domain/text';
 import { whyDenied } from '../permissions';
 import { fillPrompt, implementPrompt, storyText } from '../prompts';
-import { type Answer, ask } from './agent';
+import { ask, type StageReply } from './agent';
 import { failureOf, OUTPUT_NOTE } from './checks';
 import { commitWork, subjectOf } from './commit';
 import { Guard } from './guard';
@@ -24,20 +24,20 @@ function feedbackOf({ step, worktree }: Job): string {
 }
 
 /** A harness that may not edit would fail every attempt, so the run stops for a person. */
-function unchanged({ context, step, worktree }: Job, { agent, reply }: Answer, what: string): Outcome {
+function unchanged({ context, step, worktree }: Job, { agent, reply }: StageReply, what: string): StepOutcome {
   const denial = whyDenied(context.root, harnessNamed(context.harnesses, step.harness), worktree.path, agent);
   if (denial) refuse(denial);
   return { is: 'failed', reason: `${what}${reply && ` It said: ${oneLine(reply, 300)}`}` };
 }
 
-export async function writeTests(job: Job): Promise<Outcome> {
+export async function writeTests(job: Job): Promise<StepOutcome> {
   const { step, worktree } = job;
   const { work } = step;
   const answer = await ask(job, () => fillPrompt('tests', step, { feedback: feedbackOf(job) }));
   if (answer.failure) return answer.failure;
   const { commit } = commitWork(job, answer.agent, subjectOf(job, 'tests'));
   if (commit === work.commit) return unchanged(job, answer, 'The test writer changed nothing.');
-  const refusal = (reason: string): Outcome => ({ is: 'failed', reason, refused: commit });
+  const refusal = (reason: string): StepOutcome => ({ is: 'failed', reason, refused: commit });
   const guard = new Guard(worktree, step.run.settings.checks, work.base);
   const harm = guard.harmByTestWriter(commit, storyText(step));
   if (harm.length) return refusal(`The test writer weakened an older test or a check: ${listSome(harm)}.`);
@@ -69,7 +69,7 @@ function contextOf({ context, step, worktree }: Job): [string, string][] {
   ];
 }
 
-export async function implement(job: Job): Promise<Outcome> {
+export async function implement(job: Job): Promise<StepOutcome> {
   const { step, worktree } = job;
   const { work } = step;
   const answer = await ask(job, () =>

@@ -12,7 +12,7 @@ import { connectToParent } from '../../../data/os/rpc';
 import { slugOf } from '../../../data/os/user-folders';
 import { AnyRunStepSchema } from '../../../data/store/migrate/run';
 import { runWorktreeName } from '../../../data/store/worktree-folder';
-import type { Outcome, RunStep, StepResult } from '../../../domain/pipeline/run';
+import type { RunStep, StepOutcome, StepResult } from '../../../domain/pipeline/run';
 import { problemOf } from '../../../domain/refusal';
 import { agentsOfStep, spendOfAgents } from '../steps/agent';
 import { perform } from '../steps/perform';
@@ -51,7 +51,7 @@ function cloneFor(root: string, url: string, commit: string): string {
 }
 
 /** The commits that a step made, and that the run will need. */
-function commitsIn(outcome: Outcome): string[] {
+function commitsIn(outcome: StepOutcome): string[] {
   const refused = outcome.is === 'failed' ? outcome.refused : undefined;
   return [refused, 'work' in outcome ? outcome.work?.commit : undefined].flatMap((commit) => commit ?? []);
 }

@@ -13,13 +13,13 @@ import { refOf } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { AgentPaths } from '../../../data/store/paths';
 import type { Conversation } from '../../../domain/checkpoint';
-import type { Entry } from '../../../domain/message';
+import type { TranscriptItem } from '../../../domain/message';
 import type { Answer } from '../../../domain/question';
 import { messageOf } from '../../../domain/refusal';
 import { printable } from '../../../domain/text';
 import { toolSubject } from '../../../domain/tools';
 import { callOf, perform, questionFor } from '../moves';
-import { type Move, scriptFor, steered } from '../scripts';
+import { type DemoCall, scriptFor, steered } from '../scripts';
 import { stageScript } from '../stories';
 
 /** As scripted as the rest of the demo. */
@@ -31,7 +31,7 @@ interface Stage {
   paceMs: number;
 }
 
-function note({ transcript }: Stage, entry: Entry): void {
+function note({ transcript }: Stage, entry: TranscriptItem): void {
   appendLines(transcript, [JSON.stringify({ ...entry, at: Date.now() })]);
 }
 
@@ -44,7 +44,7 @@ function placeIn(transcript: string): Conversation {
   return { file: transcript, bytes: sizeOf(transcript) };
 }
 
-async function play(stage: Stage, move: Move): Promise<Answer | undefined> {
+async function play(stage: Stage, move: DemoCall): Promise<Answer | undefined> {
   const { agent, paceMs } = stage;
   const call = { ...callOf(move), toolCallId: crypto.randomUUID() };
   recordSafely(agent, (recording) => toolCall(recording, call));
