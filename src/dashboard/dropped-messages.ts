@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { logSize } from '../core/fleet/state';
 import { unseenMessages } from '../core/record/inbox';
-import { logError } from '../data/os/debug-log';
+import { orLog } from '../data/os/debug-log';
 import { forEachEvent } from '../data/store/audit-tail';
 import { writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
@@ -32,12 +32,7 @@ function watch(root: string, agent: AgentPaths): () => void {
 }
 
 function safely<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    logError('keeping dropped messages', error);
-    return undefined;
-  }
+  return orLog('keeping dropped messages', work);
 }
 
 export async function keepingDropped<T>(errand: Errand, act: () => Promise<T>): Promise<T> {

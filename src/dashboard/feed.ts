@@ -110,7 +110,9 @@ export class LiveFeed implements Feed {
   /** Where the hand-off is looked for, and where a new agent and an editor begin. */
   folderOf(workspace = this.current?.workspace): string | undefined {
     const project = this.options.all && workspace?.checkout;
-    return project && existsSync(project) ? project : this.options.folder;
+    if (!project) return this.options.folder;
+    // No other repo may stand in for one that is gone.
+    return existsSync(project) ? project : '/';
   }
 
   private select(agent: AgentRef | undefined): void {

@@ -36,9 +36,8 @@ export function fleetSource(context: SourceContext): Source {
     const present = new Set(names);
     for (const name of views.keys()) {
       if (present.has(name)) continue;
-      views.delete(name);
       watches.get(name)?.();
-      watches.delete(name);
+      for (const byName of [views, facts, watches]) byName.delete(name);
     }
     publishSoon();
     step();
@@ -52,11 +51,8 @@ export function fleetSource(context: SourceContext): Source {
     for (const name of missing) if (performance.now() < deadline) read(name);
     const unwatched = missing.length ? [] : names.filter((name) => !watches.has(name));
     for (const name of unwatched.slice(0, WATCHED_PER_STEP)) {
-      const { audit } = new AgentPaths(root, name);
-      watches.set(
-        name,
-        context.watch(audit, () => reread(name)),
-      );
+      const unwatch = context.watch(new AgentPaths(root, name).audit, () => reread(name));
+      watches.set(name, unwatch);
     }
     if (unwatched.length > 0 && unwatched.length === names.length) reader.saveCache();
     if (missing.length || unwatched.length) nextStep = setImmediate(step);

@@ -27,9 +27,9 @@ export function handoffSource(context: SourceContext): Source {
   function read(): HandoffView {
     const [folder, { root }] = [context.folder() ?? process.cwd(), context.workspace];
     const problems: Problem[] = [];
-    const attempt = <T>(read: (folder: string, root: string) => T): T | null => {
+    const attempt = <T>(read: () => T): T | null => {
       try {
-        return read(folder, root);
+        return read();
       } catch (error) {
         logError('reading the hand-off or the parity table', error);
         problems.push(problemOf(error));
@@ -37,7 +37,7 @@ export function handoffSource(context: SourceContext): Source {
       }
     };
     return {
-      status: attempt(readHandoffStatus),
+      status: attempt(() => readHandoffStatus(folder, root)),
       parity: isShown ? attempt(() => readParity(HARNESSES, folder, root)) : null,
       problems,
     };

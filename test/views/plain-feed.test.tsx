@@ -45,6 +45,13 @@ function linked(far: Feed, isLate: boolean): Feed {
   return near as Feed;
 }
 
+test('where all repos are shown, no other repo takes the hand-off of one that is gone', () => {
+  const root = longWorkspace();
+  const feed = new LiveFeed({ workspace: { root, checkout: `${root}/gone` }, all: true, folder: root });
+  onTestFinished(() => feed.close());
+  expect(feed.route({ action: 'handoff save', input: {} })).toMatchObject({ cwd: '/' });
+});
+
 const READING = [
   ['', 'Answer 499.'],
   [ENTER, /Turn 499/],
