@@ -46,6 +46,13 @@ test.for([
   await expect(a.act('undo')).rejects.toMatchObject({ code });
 });
 
+test('the commit goes on the branch where HEAD is a symlink to it', async () => {
+  const { a, user, land } = await oneAgent();
+  a.turn(set('1', 'A'));
+  user('ln -sf refs/heads/main .git/HEAD');
+  expect(await land()).toMatchObject({ commit: user('git rev-parse main'), warnings: [] });
+});
+
 test('work that was merged before without a commit is committed now', async () => {
   const { a, user, land } = await oneAgent();
   a.turn(set('1', 'A'));

@@ -154,7 +154,9 @@ test('a nested repo and a file over the cap are named as left behind, and guard 
     code: 'unmerged',
     hint: expect.stringContaining('copy by hand'),
   });
-  agent.sh(`cp -R big inner ${project}`);
+  agent.sh(`cp -R big inner ${project}; git config --global status.showUntrackedFiles no; echo late > inner/late`);
+  await expect(agent.act('rm')).rejects.toMatchObject({ code: 'unmerged' });
+  agent.sh('rm inner/late');
   await agent.act('rm');
 });
 

@@ -23,7 +23,7 @@ function submodulesInIndex(checkout: string): string[] {
 /** Whether `folder` has just the files that the repo `trusted` has committed. No setting in `folder` is obeyed. */
 export function hasFilesOf(folder: string, trusted: string): boolean {
   const env = { GIT_DIR: gitDirOf(trusted), GIT_WORK_TREE: folder };
-  const { code, text } = tryGit(folder, ['status', '--porcelain', '--ignore-submodules=dirty'], { env });
+  const { code, text } = tryGit(folder, ['status', '--porcelain', '-unormal', '--ignore-submodules=dirty'], { env });
   const isAlike = (path: string): boolean =>
     !listFolder(join(folder, path)).length || hasFilesOf(join(folder, path), join(trusted, path));
   return code === 0 && text === '' && submodulesInIndex(trusted).every(isAlike);

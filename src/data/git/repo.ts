@@ -5,7 +5,7 @@ import { quote } from 'shell-quote';
 import type { Target } from '../../domain/agent';
 import { isAtOrUnder, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
-import { realPath, statOf } from '../os/files';
+import { linkStatOf, realPath, statOf } from '../os/files';
 import { slugOf } from '../os/user-folders';
 import { findCommonDir, mainCheckoutOf } from './bare-layout';
 import { privateGit, tryGit, userGit } from './git';
@@ -165,7 +165,8 @@ export function makeRepoOfFiles(folder: string, settings: Record<string, string>
 
 /** As `readHead`, but with no git process where plain files tell it. */
 export function headOf({ path, gitDir, commonDir }: Repo): Head {
-  const loose = readLooseHead(gitDir, commonDir);
+  // A HEAD that is a symlink would look detached.
+  const loose = linkStatOf(join(gitDir, 'HEAD'))?.isFile() && readLooseHead(gitDir, commonDir);
   if (!loose) return readHead(path);
   return { head: loose.id, branch: loose.ref === 'HEAD' ? undefined : loose.ref.slice('refs/heads/'.length) };
 }
