@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { editFiles, withCheckouts } from '../../src/core/checkout/checkout';
+import { inProcess } from '../support/in-process';
 import { listing, makeWorld, read } from '../support/world';
 import { FILE } from './clones';
 
@@ -32,4 +34,13 @@ test('check names each thing that is wrong', async () => {
   const { code, stdout } = await run(['handoff', 'check'], { cwd });
   expect(code).toBe(1);
   expect(stdout).toMatch(/✗ format .*Next.*\n✗ size .*\n✗ age .*\n✓ saved .*\n✗ rivals .*AGENTS.md:3/);
+});
+
+test('the hand-off is written even while an operation does not let go of the checkout', () => {
+  const world = makeWorld();
+  const root = world.repo({ 'a.txt': 'one\n' });
+  inProcess(world);
+  const texts = [{ path: `${root}/${FILE}`, original: null, text: 'new', encoding: 'utf-8' }];
+  withCheckouts([{ root }], () => editFiles(root, { texts }));
+  expect(read(root, FILE)).toBe('new');
 });

@@ -4,11 +4,12 @@ import { changesBetween } from '../../data/git/trees/compare';
 import { readIgnoredLists } from '../../data/git/trees/ignored-list';
 import { snapshot } from '../../data/git/trees/snapshot';
 import type { Tree } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
+import { resetHard } from '../../data/git/worktree-edits';
+import { orLog } from '../../data/os/debug-log';
 import { type EditableText, writeEditable, writeSettings } from '../../data/os/editable-text';
 import { linkStatOf, makeFolder, realPath } from '../../data/os/files';
 import { FolderView } from '../../data/os/folder-view';
-import { isLocked, withLock } from '../../data/os/lock';
+import { acquire, withLock } from '../../data/os/lock';
 import { slugOf, stateFolder } from '../../data/os/user-folders';
 import { type Change, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { entryOnDisk, writeChanges } from './write';
@@ -39,21 +40,6 @@ export function withCheckouts<T>(trees: readonly Tree[], work: (checkouts: Locke
   return lockFrom(roots);
 }
 
-/**
- * Keeps a write that has no snapshot out of the middle of an operation. It makes no lock where no operation has, and
- * does without one that a sandbox denies it: an agent's edit must not be lost for that.
- */
-export function betweenOperations<T>(root: string, work: () => T): T {
-  const lock = lockPath(realPath(root));
-  try {
-    if (existsSync(lock)) isLocked(lock);
-  } catch (error) {
-    logError(`locking ${root}`, error);
-    return work();
-  }
-  return existsSync(lock) ? withLock(lock, work) : work();
-}
-
 export interface Symlink {
   path: string;
   target: string;
@@ -70,9 +56,14 @@ interface Edits {
   links?: readonly Symlink[];
 }
 
-/** Makes the edits in order, for the checkout `root`. Gives the paths of the backups. */
+/**
+ * Makes the edits in order, for the checkout `root`. Gives the paths of the backups. It lets an operation there end first.
+ * But a hook must not hang or fail, so after two seconds, or in a sandbox, it does without the lock, as an editor does.
+ */
 export function editFiles(root: string, { texts = [], settings = [], links = [] }: Edits): string[] {
-  return betweenOperations(root, () => {
+  const lock = lockPath(realPath(root));
+  const release = existsSync(lock) ? orLog(`locking ${root}`, () => acquire(lock, 2000)) : null;
+  try {
     for (const file of texts) writeEditable(file);
     const backups = settings.flatMap((file) => writeSettings(file) ?? []);
     for (const { path, target, isRelative } of links) {
@@ -80,7 +71,9 @@ export function editFiles(root: string, { texts = [], settings = [], links = [] 
       if (!linkStatOf(path)) symlinkSync(isRelative ? relative(folder, target) : target, path);
     }
     return backups;
-  });
+  } finally {
+    release?.();
+  }
 }
 
 /**
@@ -108,4 +101,9 @@ export function matchIgnored(tree: Tree, state: TreeState): void {
     tree,
     files.map(([path, { entry, mode }]) => ({ path, from: entryOnDisk(tree, view, path), to: entry, toMode: mode })),
   );
+}
+
+/** The same for a commit, to which its branch moves. */
+export function matchCommit(worktree: string, commit: string): void {
+  resetHard(worktree, commit);
 }

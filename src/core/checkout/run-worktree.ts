@@ -14,7 +14,6 @@ import { readProvided } from '../../data/store/provided';
 import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
 import { oneLine } from '../../domain/text';
-import { betweenOperations } from './checkout';
 import { sortIgnored } from './own-files';
 import { type Preparation, prepareWorktree } from './prepare-worktree';
 import { among } from './provided';
@@ -84,25 +83,23 @@ export class RunWorktree {
   /** Leaves this commit's files, what we put into it, and what git ignores. */
   checkOut(commit: string): void {
     this.tidy();
-    betweenOperations(this.path, () => {
-      forceCheckOut(this.path, commit);
-      cleanCheckout(this.path, newFiles(this.path).filter(among(this.provided())));
-      resetSubmodules(this.path);
-    });
+    forceCheckOut(this.path, commit);
+    cleanCheckout(this.path, newFiles(this.path).filter(among(this.provided())));
+    resetSubmodules(this.path);
   }
 
   /** Makes the commits after `from` up to `to` again on `onto`, and gives the last. It fails at a conflict. */
   rebase(from: string, to: string, onto: string): string {
     if (from === to) return onto;
     if (from === onto) return to;
-    betweenOperations(this.path, () => rebase(this.path, from, to, onto));
+    rebase(this.path, from, to, onto);
     return this.head();
   }
 
   /** Checks out `onto`, and stages on it all that `commit` adds, with conflict markers. */
   squash(commit: string, onto: string): ReturnType<typeof squash> {
     this.checkOut(onto);
-    return betweenOperations(this.path, () => squash(this.path, commit));
+    return squash(this.path, commit);
   }
 
   /** git would stage a new repo as a link, and checks would pass on files that the commit lacks. So it is flattened. */

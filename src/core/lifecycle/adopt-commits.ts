@@ -1,14 +1,13 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspectTarget } from '../../data/git/repo';
-import { resetHard } from '../../data/git/worktree-edits';
-import { checkOutFiles } from '../../data/git/worktrees';
+import { addUnlistedWorktree } from '../../data/git/worktrees';
 import { duringScratch, makeFolder, realPath } from '../../data/os/files';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
+import { matchCommit } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { ensureRepo, takeCheckpoint } from '../record/checkpoint';
-import { makeHome, withRecording } from '../record/recording';
+import { withRecording } from '../record/recording';
 import { register } from '../record/sessions';
 import type { OperationContext } from '../runtime/context';
 import { createAgent } from './create-agent';
@@ -30,7 +29,7 @@ function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adop
   withRecording(agent, (recording) => {
     ensureRepo(recording);
     register(recording, { ...spec, headless: true, cwd: worktree.path, targets: [worktree] });
-    resetHard(worktree.path, tip);
+    matchCommit(worktree.path, tip);
     takeCheckpoint(recording, { kind: 'manual', subject: `manual] ${note}` });
     recording.emit({ event: 'stopped', reason: 'not_started', message: note });
   });
@@ -59,21 +58,12 @@ export async function adoptCommits(
   );
 }
 
-/** Lends such an agent in a scratch folder, for a preview. Its worktree is not registered, so the repo is not changed. */
+/** Lends such an agent in a scratch folder, for a preview. The repo is not changed. */
 export function withAdoptedCommits<T>(adoption: Adoption, look: (agent: AgentPaths) => Promise<T>): Promise<T> {
-  const from = inspectTarget(adoption.project);
   return duringScratch(async (scratch) => {
-    const [path = '', gitDir = '', root = ''] = ['files', 'git', 'workspace'].map((name) =>
-      realPath(makeFolder(join(scratch, name))),
-    );
-    writeFileSync(join(gitDir, 'commondir'), `${from.commonDir}\n`);
-    writeFileSync(join(gitDir, 'HEAD'), `${adoption.base}\n`);
-    writeFileSync(join(path, '.git'), `gitdir: ${gitDir}\n`);
-    const worktree = { ...inspectTarget(path), project: from.project, owned: true };
-    checkOutFiles(worktree, from);
-    const agent = new AgentPaths(root, adoption.name);
+    const worktree = addUnlistedWorktree(inspectTarget(adoption.project), scratch, adoption.base);
+    const agent = new AgentPaths(join(realPath(scratch), 'workspace'), adoption.name);
     makeFolder(agent.repo);
-    makeHome(agent);
     describe(agent, worktree, adoption);
     return look(agent);
   });

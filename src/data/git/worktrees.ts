@@ -87,6 +87,17 @@ export function addWorktree(request: NewWorktree, onPlanned: (place: WorktreePla
   return target;
 }
 
+/** Makes one in `scratch` that the repo does not know of. */
+export function addUnlistedWorktree(from: Target, scratch: string, commit: string): Target {
+  const [path = '', gitDir = ''] = ['files', 'git'].map((name) => realPath(makeFolder(join(scratch, name))));
+  writeFileSync(join(gitDir, 'commondir'), `${from.commonDir}\n`);
+  writeFileSync(join(gitDir, 'HEAD'), `${commit}\n`);
+  relinkWorktree({ path, gitDir });
+  const target = { ...inspectTarget(path), project: from.project, owned: true };
+  checkOutFiles(target, from);
+  return target;
+}
+
 /** Makes a worktree on no branch and with no files yet, unless it is there. `checkOutFiles` completes it. */
 export function addDetachedWorktree(project: string, path: string, commit: string): Target {
   if (!existsSync(join(path, '.git'))) {
@@ -136,8 +147,7 @@ export async function recreateWorktree(
 /** git refuses a branch that another worktree has open, and HEAD then stays detached. */
 function switchIfAt(path: string, branch: string, commit: string): void {
   const tip = idOf(path, `refs/heads/${branch}`);
-  if (!tip || tip === userGit(path)(['rev-parse', commit]).text)
-    tryGit(path, ['switch', '-q', tip ? '--' : '-c', branch]);
+  if (!tip || tip === idOf(path, commit)) tryGit(path, ['switch', '-q', tip ? '--' : '-c', branch]);
 }
 
 /** The `.git` file of the worktree that a folder in `.git/worktrees` belongs to. */
