@@ -1,10 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { switchRecording } from '../core/record/killswitch';
-import { withRecording } from '../core/record/recording';
+import { logDirectly, withRecording } from '../core/record/recording';
 import { remove } from '../data/os/files';
 import { fleetKillswitch } from '../data/store/paths';
 import { allAgents, findAgent, setUpWorkspace } from '../data/store/workspace';
+import { errorCode } from '../domain/refusal';
 import { defineAction } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';
 
@@ -48,8 +49,12 @@ export const killswitch = defineAction({
       try {
         withRecording(agent, (recording) => switchRecording(recording, release));
       } catch (error) {
-        // One that is refused must not keep the others from being switched.
-        failures.push(error);
+        // Every build obeys the file. A refusal must not hold up the others.
+        if (release || errorCode(error) !== 'older_recorder') failures.push(error);
+        else {
+          writeFileSync(agent.file('killswitch'), '');
+          logDirectly(agent, { event: 'disabled' });
+        }
       }
     }
     if (failures[0]) throw failures[0];

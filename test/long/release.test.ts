@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { journalFolder } from '../../src/data/store/paths';
 import { releaseIn } from '../support/release';
 import { CLI, isRunning, makeWorld, read, write } from '../support/world';
 
@@ -27,6 +28,10 @@ test('an agent that the release still records is named and left alone, and goes 
     expect(await world.refusal(args.split(' '))).toMatchObject({ code: 'older_recorder' });
   expect(record()).toEqual(before);
 
+  // The killswitch cannot wait for that.
+  await world.json(['killswitch', 'a']);
+  expect(await world.agent('a')).toMatchObject({ recording: false, pid });
+
   // The cure.
   await world.json(['stop', 'a']);
   expect(isRunning(pid)).toBe(false);
@@ -34,11 +39,12 @@ test('an agent that the release still records is named and left alone, and goes 
   expect(read(world.dir('a'), '.git/mission-control/recorder.json')).toBeNull();
 
   // It goes on with the next turn.
+  await world.json(['killswitch', 'a', '--release']);
   await world.json(['send', 'a', 'More.']);
   await expect.poll(() => turnsOf(world)).toEqual([0, 1]);
 });
 
-test("hooks that were upgraded under the release's supervisor lose no turn", async () => {
+test("hooks that were upgraded under the release's supervisor lose no turn, and it runs no message without the conversation", async () => {
   const world = makeWorld();
   const release = releaseIn(world);
   const project = world.repo();
@@ -49,7 +55,10 @@ test("hooks that were upgraded under the release's supervisor lose no turn", asy
         input: JSON.stringify({ hook_event_name, session_id: 's', prompt: 'Go.', source: 'startup' }),
       });
       const [before, after] = ${JSON.stringify([before, after])};
+      if (require('node:fs').existsSync('ran')) process.exit();
+      require('node:fs').writeFileSync('ran', '');
       hook(before, 'SessionStart');
+      require('node:child_process').execFileSync(process.execPath, ${JSON.stringify([release.cli, 'send', 'a', 'More.'])});
       for (const [turn, [first, last]] of [[before, after], [after, after]].entries()) {
         hook(first, 'UserPromptSubmit');
         require('node:fs').writeFileSync('a.txt', 'turn ' + turn);
@@ -64,10 +73,41 @@ test("hooks that were upgraded under the release's supervisor lose no turn", asy
   await expect.poll(async () => (await world.json(['status'])).warnings).toEqual([]);
 
   const agent = await world.agent('a');
-  expect(agent).toMatchObject({ status: 'done', turns: 2, errors: 0 });
+  expect(agent).toMatchObject({ status: 'done', turns: 2, errors: 0, dropped: 1 });
+  expect(world.events('a').filter(({ event }) => event === 'launched')).toHaveLength(1);
   expect(turnsOf(world)).toEqual([0, 1]);
   await world.json(['rollback', 'a', '0', '--yes']);
   expect(read(agent.targets[0], 'a.txt')).toBe('turn 0');
+});
+
+test('a redo that the release had all but finished is the one that is finished, and then undone', async () => {
+  const world = makeWorld();
+  const release = releaseIn(world);
+  const project = world.repo();
+  const call = { event: 'tool_call', tool: 'write', input: { path: 'a.txt' } };
+  for (const turn of [0, 1, 2]) {
+    await release.record('a', [{ event: 'turn_start' }, call], '--target', project);
+    write(project, { 'a.txt': `turn ${turn}` });
+    await release.record('a', [{ event: 'turn_end' }, { event: 'agent_end' }]);
+  }
+  for (const args of ['rollback a 1', 'rollback a 0', 'undo a', 'undo a', 'redo a'])
+    await release.json([...args.split(' '), '--yes']);
+  // Its journal, as a kill after the stacks were saved leaves it.
+  const operations = JSON.parse(read(world.dir('a'), '.git/mission-control/operations.json'));
+  const { message } = world.events('a').at(-1);
+  const restore = { safety: operations.undo.at(-1).checkpoint, subject: 'redo] it', head: 1, notes: [] };
+  const journal = { version: 1, id: 'killed', event: 'redo', message, trees: [], operations, restore };
+  write(journalFolder(world.workspace), { 'a.json': JSON.stringify(journal) });
+
+  const textAfter = async (verb: string) => {
+    await world.json([verb, 'a', '--yes']);
+    return read(project, 'a.txt');
+  };
+  expect(await textAfter('redo')).toBe('turn 1');
+  expect(world.events('a').at(-1)).toMatchObject({ event: 'redo', message: 'redid: rolled back to turn 1' });
+  expect(await textAfter('undo')).toBe('turn 2');
+  expect(await textAfter('redo')).toBe('turn 1');
+  expect(await textAfter('redo')).toBe('turn 0');
 });
 
 test('a script that still runs the release gives no number out twice', async () => {

@@ -22,11 +22,6 @@ export function limitReached({ maxTurns, maxCost }: Limits, { spent }: AgentStat
   return undefined;
 }
 
-/** It holds from the agent's next turn boundary. */
-export function setCostLimit(recording: Recording, maxCost: number): void {
-  recording.changeSpec({ limits: { ...recording.spec.limits, maxCost } });
-}
-
 /** A rewind holds the agent only while its action lives, so a killed one cannot hold it for ever. */
 export function currentHold(agent: AgentPaths, { hold }: AgentState): 'stop' | 'rewind' | undefined {
   return hold?.for === 'rewind' && !isLocked(agent.file('action.lock')) ? undefined : hold?.for;

@@ -3,7 +3,6 @@ import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions, writeQuestions } from '../../data/store/questions';
-import type { ProcessRef } from '../../domain/process';
 import { type Answer, type Asking, answerInWords } from '../../domain/question';
 import { stateWatcher } from '../fleet/state';
 import { queueMessage } from './inbox';
@@ -38,14 +37,14 @@ function announce(recording: Recording): void {
     recording.emit({ event: 'waiting', message: first.summary });
 }
 
-function entryFor({ summary, key, ...fields }: Asking, asker: ProcessRef): OpenQuestion {
+function entryFor({ summary, key, ...fields }: Asking): OpenQuestion {
   const question = { id: crypto.randomUUID().slice(0, 8), ...fields, input: fields.input ?? null };
-  return { question, key, summary: (summary ?? question.text).slice(0, MOST_SUMMARY), asker };
+  return { question, key, summary: (summary ?? question.text).slice(0, MOST_SUMMARY), asker: refOf(process.pid) };
 }
 
-/** `asker` is the process that will hand the answer over. Returns the question's id. */
-function postQuestion(recording: Recording, asking: Asking, asker = refOf(process.pid)): string {
-  const entry = entryFor(asking, asker);
+/** Returns the question's id. */
+function postQuestion(recording: Recording, asking: Asking): string {
+  const entry = entryFor(asking);
   change(recording.agent, [...openQuestions(recording.agent), entry]);
   announce(recording);
   return entry.question.id;
@@ -139,7 +138,7 @@ export async function askUser(
       if (text) recordSafely(agent, (recording) => queueMessage(recording, { text, urgency: 'now' }));
       const following = answer.accepted ? later.shift() : undefined;
       if (!following && !((await asker.hand?.(answers)) ?? true)) return undefined;
-      Object.assign(closing, { taken: answer, next: following && entryFor(following, refOf(process.pid)) });
+      Object.assign(closing, { taken: answer, next: following && entryFor(following) });
     } finally {
       recordSafely(agent, (recording) => closeQuestions(recording, ({ question }) => question.id === id, closing));
     }

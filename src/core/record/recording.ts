@@ -41,13 +41,13 @@ export class Recording {
   readonly agent: AgentPaths;
   /** No spec was on disk: this is the first time that we write to the agent. */
   readonly isNew: boolean;
+  readonly older: ProcessRef[];
   private currentSpec: AgentSpec;
   private isSpecStored: boolean;
   private readonly draft: StateDraft;
   /** The state as it was loaded or last saved, as JSON, and its turn counter. */
   private stored: { text: string; nextTurn: number };
   private mustSave: boolean;
-  private older: ProcessRef[];
   private lines: string[] = [];
   private unrecorded: string[] = [];
   private effects: Effect[] = [];

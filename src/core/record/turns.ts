@@ -7,6 +7,7 @@ import type { Usage } from '../../domain/usage';
 import { startAutoCheck } from './auto-check';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
+import { clearInbox } from './inbox';
 import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply, priced } from './spending';
@@ -142,6 +143,8 @@ interface RunEnd {
 export function endRun(recording: Recording, { error, messageCount = 0, interrupted }: RunEnd, extra?: Extra): void {
   cutShort(recording);
   forgetQuestions(recording);
+  // An older supervisor would run the next message without the conversation.
+  if (recording.older.length) clearInbox(recording);
   try {
     // A script that sees `done` in the manifest goes on to read the log.
     recording.flush();

@@ -29,9 +29,9 @@ const PartSchema = v.pipe(
 /** In place of its operation, it had the `operations` that it would leave. */
 export function journalOfVersion1(agent: AgentPaths): v.GenericSchema {
   return v.pipe(
-    v.looseObject({ id: v.string(), trees: v.array(PartSchema), operations: v.optional(UndoStacksSchema) }),
-    v.transform(({ id, operations, ...rest }) => {
-      return { operation: operations && operationLeadingTo(agent, operations, id.slice(0, 8)), ...rest, version: 2 };
+    v.looseObject({ message: v.string(), trees: v.array(PartSchema), operations: v.optional(UndoStacksSchema) }),
+    v.transform(({ message, operations, ...rest }) => {
+      return { operation: operations && operationLeadingTo(agent, operations, message), ...rest, version: 2 };
     }),
   );
 }

@@ -74,21 +74,17 @@ function readStacks(agent: AgentPaths): Operation[] {
 }
 
 export function readUndoStacks(agent: AgentPaths): Operation[] {
-  const operations = readStacks(agent);
-  const last = operations.at(-1);
-  return last && hasOperation(agent.root, last.id) ? operations.slice(0, -1) : operations;
+  return readStacks(agent).filter(({ id }) => !hasOperation(agent.root, id));
 }
 
-/** What takes the saved stacks to `after`. If they are there already, it is their last operation, which then moves to the log. */
-export function operationLeadingTo(agent: AgentPaths, after: UndoStacks, id: string): Operation | undefined {
-  const saved = readStacks(agent);
-  const { undo, redo } = stacksOf(saved);
-  if (after.undo.length === undo.length) return saved.at(-1);
-  const made = stacksOf(operationsInStacks(agent, after, Date.now()));
-  const isUndo = after.undo.length < undo.length;
-  const operation = (isUndo ? made.redo : made.undo).at(-1);
-  if (!operation) return undefined;
-  if (isUndo) return { ...operation, id, reverts: undo.at(-1)?.id };
-  const isRedo = after.redo.length === redo.length - 1 && redo.at(-1)?.label === operation.label;
-  return isRedo ? { ...operation, id, kind: 'redo', reverts: redo.at(-1)?.id } : { ...operation, id };
+/** What takes the saved stacks to `after`. If they are there already, one of theirs moves to the log. */
+export function operationLeadingTo(agent: AgentPaths, after: UndoStacks, message: string): Operation | undefined {
+  const { undo, redo } = stacksOf(readStacks(agent));
+  const isSaved = after.undo.length === undo.length;
+  const isUndo = message.startsWith('undid:');
+  const made = stacksOf(operationsInStacks(agent, after, Date.now()))[isUndo ? 'redo' : 'undo'].at(-1);
+  if (!made) return undefined;
+  if (isUndo) return isSaved ? made : { ...made, reverts: undo.at(-1)?.id };
+  const isRedo = message.startsWith('redid:') || after.redo.length > 0;
+  return isRedo ? { ...made, kind: 'redo', reverts: isSaved ? 'gone' : redo.at(-1)?.id } : made;
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { freshReader, viewAgent } from '../../../core/fleet/agent-reader';
 import { spawnManaged } from '../../../core/lifecycle/spawn';
-import { setCostLimit } from '../../../core/record/gate';
-import { recordSafely, specOf } from '../../../core/record/recording';
+import { specOf, withRecording } from '../../../core/record/recording';
 import { stopAgent } from '../../../core/runtime/control';
 import { exclusiveFolders } from '../../../core/runtime/work-folders';
 import { disarmNestedRepos } from '../../../data/git/nested-repos';
+import { orLog } from '../../../data/os/debug-log';
 import { readEnd } from '../../../data/os/files';
 import { killProcessTree } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
@@ -95,7 +95,12 @@ function costKeeper(job: Job, agent: AgentPaths): (view: AgentView) => void {
     job.noteCost?.(earlier + (cost ?? 0));
     if (job.budget() === known) return;
     known = job.budget();
-    recordSafely(agent, (recording) => setCostLimit(recording, Math.max(LEAST_LIMIT, limitFor(job, earlier))));
+    orLog('setting a limit', () =>
+      withRecording(agent, (recording) => {
+        const maxCost = Math.max(LEAST_LIMIT, limitFor(job, earlier));
+        recording.changeSpec({ limits: { ...recording.spec.limits, maxCost } });
+      }),
+    );
   };
 }
 
