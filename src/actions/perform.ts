@@ -3,13 +3,14 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { renewOlderCopy } from '../core/harness/install/copy';
 import { slimOldTrash } from '../core/lifecycle/trash/slim';
 import { catchUp } from '../core/upkeep/finish';
-import { orLog } from '../data/os/debug-log';
+import { logError, orLog } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
 import { ruleOf } from '../domain/availability';
 import type { Plan } from '../domain/plan';
 import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
+import { renewOlderRunner } from '../features/automation/runner/control';
 import { HARNESSES } from '../harnesses/list';
 import { type Action, type Context, nameOf, type Result } from './action';
 
@@ -64,6 +65,7 @@ function tidyUp(root: string): void {
 /** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */
 async function applyChange(action: Action, input: unknown, context: Context, approved?: Plan): Promise<Result> {
   const root = rootIfAny(context);
+  if (root) await renewOlderRunner(root).catch((error) => logError('replacing an older runner', error));
   const told = root ? catchUp(root, context.harnesses, (agent) => action.settlesItself?.(input, agent) === true) : [];
   try {
     const result = await action.apply(input, context, approved);

@@ -80,6 +80,19 @@ test("hooks that were upgraded under the release's supervisor lose no turn, and 
   expect(read(agent.targets[0], 'a.txt')).toBe('turn 0');
 });
 
+test("the release's runner gives way to ours at the first command that changes anything", async () => {
+  const world = makeWorld();
+  const release = releaseIn(world);
+  await release.json(['spawn', 'a', 'Go.', '--harness', 'demo', '--target', world.repo(), '--', '--pace', '60000']);
+  await release.json(['loop', 'add', 'a', 'Again.', '--every', '1h']);
+  const runner = () => JSON.parse(read(world.workspace, 'automation/runner.json')).pid;
+  const older = runner();
+
+  await world.json(['stop', 'a']);
+  expect(isRunning(older)).toBe(false);
+  expect(isRunning(runner())).toBe(true);
+});
+
 test('a redo that the release had all but finished is the one that is finished, and then undone', async () => {
   const world = makeWorld();
   const release = releaseIn(world);

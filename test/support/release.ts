@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { needsCommit } from './needs';
 import type { World } from './world';
 
-/** Version 0.1.0. The copy of it that `setup` installed may go on recording after an upgrade. */
+/** Version 0.1.0. */
 const RELEASE = '8eef6f0';
 const ROOT = resolve(import.meta.dirname, '../..');
 

@@ -38,7 +38,7 @@ export function declaredSubmodules(store: TreeStore, tree: string): Set<string> 
 export function inspectSubmodule(path: string, staged: string): { hasMoved: boolean; isDirty: boolean } {
   if (!isFilled(path)) return { hasMoved: false, isDirty: false };
   const { code } = tryGit(path, ['merge-base', '--is-ancestor', 'HEAD', staged]);
-  return { hasMoved: code === 1, isDirty: tryGit(path, ['status', '--porcelain']).text !== '' };
+  return { hasMoved: code === 1, isDirty: tryGit(path, ['status', '--porcelain', '-unormal']).text !== '' };
 }
 
 /** Copies a commit from another checkout of the same submodule, where both are filled. */

@@ -5,7 +5,7 @@ import { isAlive, signal } from '../../../data/os/processes';
 import { waitUntil } from '../../../data/os/waiting';
 import { Refusal } from '../../../domain/refusal';
 import { automationFile } from '../paths';
-import { livingRunner, runnerEnvironment } from './presence';
+import { ensureRunner, livingRunner, runnerEnvironment } from './presence';
 
 const STOP_WAIT_MS = 15_000;
 
@@ -17,6 +17,11 @@ export async function stopRunner(root: string): Promise<boolean> {
   if (livingRunner(root)) return false;
   remove(automationFile(root, 'runner.json'));
   return runner !== undefined;
+}
+
+/** An older build's runner would not find the state of an agent that we have written to, so ours takes its place. */
+export async function renewOlderRunner(root: string): Promise<void> {
+  if (livingRunner(root)?.version === 1 && (await stopRunner(root))) ensureRunner(root);
 }
 
 /** Does what is due, in a runner that then exits. */

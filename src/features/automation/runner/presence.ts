@@ -9,23 +9,22 @@ import { type JobArguments, startJob } from '../../../data/os/jobs';
 import { isLocked } from '../../../data/os/lock';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
 import { parseJson } from '../../../domain/events';
-import type { ProcessRef } from '../../../domain/process';
 import { HARNESSES } from '../../../harnesses/list';
 import { automationFile } from '../paths';
 import { withStateLock } from '../state-lock';
 
 /** Finds a workspace's runner process, and starts one. */
 
-const RunnerSchema = v.object({ version: v.literal(1), pid: v.number(), start: v.string() });
+const RunnerSchema = v.object({ version: v.number(), pid: v.number(), start: v.string() });
 
 /** It only reads, so it also works on a read-only workspace. */
-export function livingRunner(root: string): ProcessRef | undefined {
+export function livingRunner(root: string): v.InferOutput<typeof RunnerSchema> | undefined {
   const runner = parseJson(readText(automationFile(root, 'runner.json')) ?? '');
   return v.is(RunnerSchema, runner) && isAlive(runner) ? runner : undefined;
 }
 
 export function noteRunner(root: string, pid: number): void {
-  const runner = { version: 1, ...refOf(pid) } as const;
+  const runner = { version: 2, ...refOf(pid) } as const;
   writeDocument(automationFile(root, 'runner.json'), runner);
 }
 
