@@ -13,6 +13,8 @@ import { quickerInk } from './quicker-ink.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
 const DASHBOARD = 'src/entries/dashboard.tsx';
+/** Few runs load these. Inside a bundle they would be parsed at every start that has no compiled code. */
+const SELDOM_USED = ['unbash', 'ws', 'yaml'];
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const draft = `.dist-${process.pid}`;
 
@@ -38,6 +40,14 @@ const substitutes = {
   },
 };
 
+const seldomUsedApart = {
+  name: 'seldom-used-apart',
+  setup(bundler) {
+    const filter = new RegExp(`^(${SELDOM_USED.join('|')})$`);
+    bundler.onResolve({ filter }, ({ path }) => ({ path: `./${path}.js`, external: true }));
+  },
+};
+
 /** Those of the table, and those that harnesses have of their own. */
 async function jobNames() {
   const table = await build({
@@ -55,6 +65,7 @@ async function jobNames() {
 }
 
 const entries = sources.filter((file) => /^(harnesses\/[^/]+\/)?entries\//.test(file)).map((file) => `src/${file}`);
+const scripts = entries.filter((file) => file.endsWith('.ts'));
 const shared = {
   bundle: true,
   platform: 'node',
@@ -63,8 +74,12 @@ const shared = {
   outdir: draft,
   entryNames: '[name]',
   minify: true,
-  // As literals, string-width's large patterns would be checked at every start that has no compiled code.
-  supported: { 'regexp-set-notation': false },
+  supported: {
+    // As literals, string-width's large patterns would be checked at every start that has no compiled code.
+    'regexp-set-notation': false,
+    // A script that a loader runs has only `require`.
+    'dynamic-import': false,
+  },
   legalComments: 'none',
   metafile: true,
   external: Object.keys(manifest.peerDependencies ?? {}),
@@ -77,14 +92,16 @@ const shared = {
   },
 };
 const results = await Promise.all([
-  build({ ...shared, format: 'cjs', entryPoints: entries.filter((file) => file.endsWith('.ts')) }),
+  build({ ...shared, format: 'cjs', entryPoints: scripts, plugins: [substitutes, seldomUsedApart] }),
+  build({ ...shared, format: 'cjs', entryPoints: SELDOM_USED.map((name) => ({ in: name, out: name })) }),
   // Ink awaits at the top level, which only a module can do.
   build({ ...shared, format: 'esm', entryPoints: [DASHBOARD], plugins: [substitutes, quickerInk, withoutImports] }),
 ]);
 
 moduleToPromise(`${draft}/dashboard.js`);
-for (const bundle of ['hook', 'status']) addLoaders(draft, bundle);
-addLoaders(draft, 'program', { names: ['cli', ...(await jobNames())] });
+for (const bundle of ['hook', 'status', 'supervisor']) addLoaders(draft, bundle);
+const programJobs = (await jobNames()).filter((name) => !entries.includes(`src/entries/${name}.ts`));
+addLoaders(draft, 'program', { names: ['cli', ...programJobs] });
 addLoaders(draft, 'dashboard', { isPacked: true });
 for (const platform of PLATFORMS) {
   const addon = `node_modules/fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
@@ -100,9 +117,9 @@ warmUp(draft);
 // Running agents load these files at every hook, so each is replaced in one step.
 mkdirSync('dist/native', { recursive: true });
 const built = readdirSync(draft, { recursive: true });
-for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
-// What a loader reads is there before it.
+// What a loader reads is there before it, and what an older one read goes after it.
 const files = built.filter((name) => name !== 'native');
 for (const file of files.sort((a, b) => a.endsWith('.js') - b.endsWith('.js')))
   renameSync(join(draft, file), join('dist', file));
+for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
 rmSync(draft, { recursive: true });

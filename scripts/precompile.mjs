@@ -13,8 +13,13 @@ const path = __dirname + '/${bundle}.js';
 const read = ${isPacked ? "(file) => require('node:zlib').gunzipSync(fs.readFileSync(file), { chunkSize: 2 ** 21 })" : 'fs.readFileSync'};
 const source = read(path + '.source').toString('latin1');
 const label = [source.slice(0, source.indexOf('\\n')), process.version, process.platform, process.arch].join(' ');
-const stored = fs.existsSync(path + '.v8') ? read(path + '.v8') : Buffer.alloc(0);
-const cachedData = stored.toString('latin1', 0, label.length) === label ? stored.subarray(label.length) : undefined;
+let cachedData;
+try {
+  const stored = read(path + '.v8');
+  if (stored.toString('latin1', 0, label.length) === label) cachedData = stored.subarray(label.length);
+} catch {
+  // With no compiled code, or code that cannot be unpacked, the source is compiled.
+}
 const script = new (require('node:vm').Script)(source, { filename: '${bundle}.js.source', cachedData });
 globalThis.keepCompiledCode?.(path + '.v8', label, script, ${isPacked});
 script.runInThisContext()(module, require, __filename, __dirname);
@@ -55,6 +60,7 @@ const RUNS = [
   ['cli', ['task', 'add', 'A task']],
   ['hook', ['claude', 'launched'], toolHook('PreToolUse')],
   ['hook', ['claude', 'launched'], toolHook('PostToolUse')],
+  ['supervisor', ['workspace', 'a']],
   ['status', ['status', '--json']],
   ['cli', []],
 ];

@@ -20,8 +20,7 @@ function agentOf({ workspace, input }: Errand): string | undefined {
 export function noteEnd(errand: Errand, reply: Reply): void {
   const { workspace, action, uses = [] } = errand;
   const text = failureText(action, reply)?.slice(0, MOST_CHARACTERS);
-  const hasNothingToDo = reply.problem?.code.startsWith('nothing');
-  if (hasNothingToDo) return;
+  if (reply.problem?.code.startsWith('nothing')) return;
   orLog('noting the end of an action', () => {
     const agent = agentOf(errand);
     const outdated = readNotes(workspace.root).flatMap(({ note }) =>

@@ -45,7 +45,7 @@ export function runErrand(): void {
       if (!action) throw usageError(`There is no action ${errand.action}.`, 'Quit the dashboard and open it again.');
       const context = makeContext(
         errand.workspace,
-        (text) => void dashboard.progress(text).catch(() => undefined),
+        (text) => void dashboard.progress.asEvent(text).catch(() => undefined),
         (command) => dashboard.atTerminal(command).catch(() => NO_TERMINAL),
       );
       return await step(errand, prepare(action, errand.input, context));

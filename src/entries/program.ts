@@ -8,7 +8,7 @@ import { problemOf } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
 
 /**
- * The commands and all jobs are one bundle, and the name of the file that loaded it says which to run. Each imports what
+ * The commands and the jobs are one bundle, and the name of the file that loaded it says which to run. Each imports what
  * it needs as it starts, so that none pays for setting up the others.
  */
 
@@ -24,7 +24,9 @@ function explain(error: unknown, ...before: string[]): void {
   process.exitCode = 1;
 }
 
-const RUN: { [Kind in JobKind]: (...args: JobArguments[Kind]) => Promise<unknown> } = {
+type Job = Exclude<JobKind, 'supervisor'>;
+
+const RUN: { [Kind in Job]: (...args: JobArguments[Kind]) => Promise<unknown> } = {
   'auto-check': async (root, agent, id) => {
     const { runAutoCheck } = await import('../core/checks/check-agent');
     const { interruptible } = await import('../data/os/interruption');
@@ -58,11 +60,6 @@ const RUN: { [Kind in JobKind]: (...args: JobArguments[Kind]) => Promise<unknown
   },
   'slim-trash': async (root) => (await import('../core/lifecycle/trash/slim')).slimAllDue(root),
   step: async (root) => (await import('../features/stories/temporal/step')).serveWorker(await contextOf(root)),
-  supervisor: async (root, agent) => {
-    const { runSupervisor } = await import('../core/runtime/supervisor/supervise');
-    const { startWantedRunner } = await import('../features/automation/runner/presence');
-    await runSupervisor(new AgentPaths(root, agent), HARNESSES, () => startWantedRunner(root));
-  },
   'work-reader': async () => (await import('../dashboard/work-answers')).answerDashboard(),
 };
 
@@ -72,7 +69,7 @@ async function runCommand(): Promise<void> {
   await runProgram(buildProgram());
 }
 
-async function runJob<Kind extends JobKind>(kind: Kind, args: string[]): Promise<unknown> {
+async function runJob<Kind extends Job>(kind: Kind, args: string[]): Promise<unknown> {
   // It still crashes, but nobody may be reading its standard error.
   process.on('uncaughtExceptionMonitor', (error) => logError('crashing', error));
   const harness = HARNESSES.find((each) => kind.startsWith(`${each.name}-`));
@@ -83,4 +80,4 @@ async function runJob<Kind extends JobKind>(kind: Kind, args: string[]): Promise
 }
 
 const name = basename(__filename, '.js');
-void (name === 'cli' ? runCommand() : runJob(name as JobKind, process.argv.slice(2)));
+void (name === 'cli' ? runCommand() : runJob(name as Job, process.argv.slice(2)));

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync, truncateSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { asPlatform } from '../support/platforms';
@@ -44,4 +44,11 @@ test("npm ci warns of nothing, and the warnings that it hides are those of Ink's
 test.for(['.', 'test/agents/programs'])('each package in the lock file of %s has a version', (folder) => {
   const { packages } = JSON.parse(read(import.meta.dirname, '../..', folder, 'package-lock.json'));
   expect(Object.keys(packages).filter((path) => path && !packages[path].version)).toEqual([]);
+});
+
+test('the dashboard loads although its compiled code is cut short', async () => {
+  const { base, exec } = makeWorld();
+  cpSync(join(ROOT, 'dist'), join(base, 'dist'), { recursive: true });
+  truncateSync(join(base, 'dist/dashboard.js.v8'), 1000);
+  expect(await exec([process.execPath, 'dist/dashboard.js'])).toMatchObject({ code: 0, stderr: '' });
 });

@@ -1,5 +1,5 @@
 import { basename, join, resolve } from 'node:path';
-import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, type WordPart } from 'unbash';
+import type { Command, Redirection, SyntaxNode, WordPart } from 'unbash';
 import { expandHome } from '../../data/os/home';
 import { type Name, named, namesInCode, namesInPatch, namesOf, namesOfGit, onlyReads, operandsOf } from './programs';
 
@@ -47,6 +47,8 @@ function foundBy(args: readonly string[]): string[] {
   return /^(-type f)?$/.test(tests.join(' ')) ? folders.flatMap(allUnder) : [];
 }
 
+const unbash = (): typeof import('unbash') => require('unbash');
+
 export class ShellLine {
   /** With absolute paths. */
   readonly written: Name[] = [];
@@ -61,7 +63,7 @@ export class ShellLine {
 
   constructor(command: string | readonly string[], cwd: string) {
     this.cwd = cwd;
-    if (typeof command === 'string') this.walk(parse(command), []);
+    if (typeof command === 'string') this.walk(unbash().parse(command), []);
     else this.run(command, []);
   }
 
@@ -176,7 +178,7 @@ export class ShellLine {
     }
     const operands = operandsOf(args);
     if (/^(ba|z|da)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? ''))
-      return this.walkApart(parse(operands[0] ?? ''), piped);
+      return this.walkApart(unbash().parse(operands[0] ?? ''), piped);
     if (program === 'find') return this.runFind(args);
     if (program === 'pushd') this.pushed.push(this.cwd);
     if (program === 'popd') this.cwd = this.pushed.pop();
@@ -206,7 +208,7 @@ export class ShellLine {
       this.variables.set(node.name.value, node.wordlist?.flatMap((word) => this.expand(word)) ?? []);
     if (node.type === 'Redirect') this.redirect(node);
     const printed: string[] = [];
-    forEachChild(node, (child) => printed.push(...this.walk(child, piped)));
+    unbash().forEachChild(node, (child) => printed.push(...this.walk(child, piped)));
     return [...new Set(printed)];
   }
 }

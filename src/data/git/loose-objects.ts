@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync, readlinkSync, renameSync, type Stats, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { constants, deflateSync, inflateSync } from 'node:zlib';
 import { makeFolder, orElse, readText, statOf } from '../os/files';
 
 /**
@@ -29,6 +28,8 @@ export function writeObject(objects: string, type: ObjectType, content: Buffer, 
   if (existsSync(path)) return id;
   // `git prune` clears away files of this name.
   const draft = join(makeFolder(dirname(path)), `tmp_obj_${process.pid}`);
+  // An import would slow every hook.
+  const { constants, deflateSync } = process.getBuiltinModule('zlib');
   writeFileSync(draft, deflateSync(withHeader(type, content), { level: constants.Z_BEST_SPEED }));
   renameSync(draft, path);
   return id;
@@ -42,6 +43,7 @@ export function entryOfFile(file: string, stats: Stats, idOf: (content: Buffer) 
 
 /** Undefined for an object that is packed, or missing. */
 export function readLooseObject(objects: string, id: string): Buffer | undefined {
+  const { inflateSync } = process.getBuiltinModule('zlib');
   const whole = orElse(() => inflateSync(readFileSync(loosePath(objects, id))), undefined);
   return whole?.subarray(whole.indexOf(0) + 1);
 }

@@ -19,8 +19,8 @@ function job<Args extends string[]>(traits: Traits): Traits & { args?: Args } {
 }
 
 /**
- * Every process of ours that no user starts, with its arguments. `entries/program.ts` runs them. The build gives each a
- * file, `dist/KIND.js`, so that `ps` and the debug log name the job.
+ * Every process of ours that no user starts, with its arguments. `entries/program.ts` runs all but the supervisor.
+ * Each has a file, `dist/KIND.js`, so that `ps` and the debug log name the job.
  */
 export const JOBS = {
   'auto-check': job<[root: string, agent: string, id: string]>({ folder: '/' }),

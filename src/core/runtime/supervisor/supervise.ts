@@ -11,15 +11,13 @@ import { type Conversation, isAtOrUnder } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { readState } from '../../fleet/state';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
-import type { Harness, Harnesses, HarnessRun, Launch } from '../../harness/harness';
-import { launchableHarness } from '../../harness/lookup';
+import type { Harness, HarnessRun, Launch } from '../../harness/harness';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeMessage } from '../../record/inbox';
 import { noteExit } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
 import { prepareSandbox } from '../sandbox/launch';
-import { onLimitFollower } from '../usage-limit';
-import { adoptEnvironment, agentEnvironment, restoreHome } from './environment';
+import { agentEnvironment, restoreHome } from './environment';
 import { lastOutput } from './output';
 import { endProcesses, watchProcess } from './watch-process';
 
@@ -141,7 +139,7 @@ async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> 
 }
 
 /** Runs the agent's harness for each message, and again in the same pane after a rollback. */
-async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
+export async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
   // Ctrl-C is the harness's, and a closed pane ends the harness first: what it left must still be saved.
   let isPaneGone = false;
   process.on('SIGINT', () => undefined).on('SIGQUIT', () => undefined);
@@ -168,19 +166,4 @@ async function supervise(agent: AgentPaths, harness: Harness): Promise<void> {
     recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
     mayIdle = state.hold?.for === 'rewind';
   }
-}
-
-/** The supervisor's process. It calls `tend` twice a second, and once more at its end. */
-export async function runSupervisor(agent: AgentPaths, harnesses: Harnesses, tend: () => void): Promise<void> {
-  // Waits for the lock, which our parent holds. We exit unless it recorded us as the supervisor.
-  const { spec, state } = withRecording(agent, (recording) => recording);
-  if (state.supervisor?.pid !== process.pid) return;
-  adoptEnvironment(agent);
-  const followLimit = onLimitFollower(agent);
-  const startHelpers = (): void => {
-    followLimit();
-    tend();
-  };
-  setInterval(startHelpers, 500).unref();
-  await supervise(agent, launchableHarness(harnesses, agent.name, spec)).finally(startHelpers);
 }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { copyFileSync, readFileSync, renameSync, type Stats, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { deserialize, serialize } from 'node:v8';
 import type { Target } from '../../../domain/agent';
 import { orLog } from '../../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, remove, statOf, writePrivate } from '../../os/files';
@@ -107,7 +106,8 @@ export function keepSeed(tree: Tree, key: string): void {
       const path = join(tree.scan, name);
       return { name, content: readFileSync(path), mtime: statSync(path).mtime };
     });
-    const body = serialize(files);
+    // An import would slow every hook.
+    const body = process.getBuiltinModule('v8').serialize(files);
     if (body.length < FROM_BYTES) return;
     makeFolder(dirname(cachePath(tree)), 0o700);
     writePrivate(cachePath(tree), Buffer.concat([digestOf(key, body), body]));
@@ -119,7 +119,9 @@ export function takeSeed(tree: Tree, key: string): boolean {
   const files = orLog('reading a seeded index', (): SavedFile[] | undefined => {
     const saved = orElse(() => readFileSync(cachePath(tree)), Buffer.alloc(0));
     const body = saved.subarray(DIGEST_BYTES);
-    return digestOf(key, body).equals(saved.subarray(0, DIGEST_BYTES)) ? deserialize(body) : undefined;
+    return digestOf(key, body).equals(saved.subarray(0, DIGEST_BYTES))
+      ? process.getBuiltinModule('v8').deserialize(body)
+      : undefined;
   });
   if (!files) return false;
   for (const { name, content, mtime } of files) {
