@@ -9,7 +9,7 @@ import { handleMouse, MouseReports } from './mouse-input';
 import { type MouseAreas, MouseContext } from './parts/mouse';
 import { ColourContext, Cursor, Lines } from './parts/pane';
 import { SCREENS } from './screens';
-import { createUi, type Services, type Ui } from './ui';
+import { createUi, type Services, type Ui, useClock } from './ui';
 
 /** Ages count seconds only while an agent works, so a fleet at rest costs next to nothing. */
 const TICK_MS = { busy: 1000, atRest: 20_000 };
@@ -41,10 +41,7 @@ function useUi(services: Services, mouse: MouseReports): Ui {
   const { data } = useStore(ui.store);
   const tick = data.agents.some(({ status }) => isBusy(status)) ? TICK_MS.busy : TICK_MS.atRest;
   useEffect(() => ui.set({ size: { width, height } }), [ui, width, height]);
-  useEffect(() => {
-    const timer = setInterval(() => ui.set({ now: Date.now() }), tick);
-    return () => clearInterval(timer);
-  }, [ui, tick]);
+  useClock(ui, tick);
   useInput((input, key) => handleInput(ui, input, key));
   usePaste((text) => handlePaste(ui, text));
   return ui;

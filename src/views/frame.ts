@@ -1,5 +1,5 @@
 import { oneLine } from '../domain/text';
-import { failureLine, looseFailures } from './agents/failures';
+import { failureLine, looseFailures } from './agents/unread';
 import { firstLines, gap, type Line, span, spread, wrap } from './parts/line';
 import type { Size } from './parts/pane';
 import type { Ui } from './ui';

@@ -1,21 +1,22 @@
 import { fleetSpend, STATUS_GLYPHS, showsAsUnread, statusCounts, UNREAD_GLYPH } from '../domain/fleet';
+import { STATUS_TONES } from './agents/agent-lines';
 import { activePlaces } from './input';
 import { hintOf, hints, offered, whyNot } from './keys';
 import { clip, gap, type Line, spaced, span, spread, widthOf } from './parts/line';
-import { STATUS_TONES } from './parts/status';
 import { SCREENS } from './screens';
 import type { Screen, Ui } from './ui';
 
 /** From the fullest wording to the shortest. */
 const DETAILS = [4, 3, 2, 1, 0];
 
+function tabName(screen: Screen): string {
+  return `${SCREENS.indexOf(screen) + 1} ${screen.title}`;
+}
+
 function tabs(ui: Ui, full: boolean): Line {
-  const tab = SCREENS.map((screen, at) =>
-    screen === ui.state.screen
-      ? span(`${at + 1} ${screen.title}`, 'strong')
-      : full && span(`${at + 1} ${screen.title}`, 'faint'),
-  );
-  return spaced(tab);
+  const { screen: current } = ui.state;
+  const shown = full ? SCREENS : [current];
+  return spaced(shown.map((screen) => span(tabName(screen), screen === current ? 'strong' : 'faint')));
 }
 
 export function headerLine(ui: Ui): Line {
@@ -60,12 +61,11 @@ function footerHints(ui: Ui): Line[] {
 export function screenAt(ui: Ui, x: number): Screen | undefined {
   const line = headerLine(ui);
   const text = line.find((_, at) => widthOf(line.slice(0, at + 1)) > x)?.text;
-  return SCREENS.find(({ title }, at) => text === `${at + 1} ${title}`);
+  return SCREENS.find((screen) => text === tabName(screen));
 }
 
 /** As many hints as fit. The last one leads to all the others, so it always stays. */
 export function footerLine(ui: Ui): Line {
-  if (ui.state.dialog) return [];
   const all = footerHints(ui);
   const last = all.pop() ?? [];
   while (all.length && widthOf(spaced([...all, last])) > ui.state.size.width - 2) all.pop();

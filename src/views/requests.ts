@@ -8,7 +8,7 @@ import { withTilde } from '../domain/text';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { asking } from './dialogs/question';
 import { fitsAsMessage } from './frame';
-import { patchLines } from './parts/patch';
+import { patchLines } from './parts/diff-lines';
 import type { Ui } from './ui';
 
 /** "rollback auth". */

@@ -1,7 +1,7 @@
 import { AGENTS } from './agents/screen';
-import { AUTOMATION } from './automation/screen';
-import { HANDOFF } from './handoff/screen';
-import { HISTORY } from './history/screen';
+import { AUTOMATION } from './automation';
+import { HANDOFF } from './handoff';
+import { HISTORY } from './history';
 import type { Screen } from './ui';
 import { WORK } from './work/screen';
 

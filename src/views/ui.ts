@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react';
+import { type ReactElement, useEffect } from 'react';
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import type { Dispatch, Feed, FeedData, Terminal } from '../domain/feed';
 import type { Line, Tone } from './parts/line';
@@ -73,7 +73,7 @@ export interface Dialog {
   View(props: ViewProps): ReactElement;
 }
 
-export interface UiState {
+interface UiState {
   data: FeedData;
   size: Size;
   now: number;
@@ -155,4 +155,21 @@ export class Slice<T extends object> {
   reset(ui: Ui, change: Partial<T>): void {
     this.set(ui, { ...this.initial, ...change });
   }
+}
+
+/** Tells the feed what is on screen, whenever that changes. `undefined` tells it nothing. */
+export function useFocus<Kind extends 'focus' | 'focusWork'>(
+  feed: Feed,
+  kind: Kind,
+  focus: Parameters<Feed[Kind]>[0] | undefined,
+): void {
+  const json = JSON.stringify(focus);
+  useEffect(() => (json === undefined ? undefined : feed[kind](JSON.parse(json))), [feed, kind, json]);
+}
+
+export function useClock(ui: Ui, everyMs: number): void {
+  useEffect(() => {
+    const timer = setInterval(() => ui.set({ now: Date.now() }), everyMs);
+    return () => clearInterval(timer);
+  }, [ui, everyMs]);
 }

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
-import { patchLines } from '../../src/views/parts/patch';
+import { patchLines } from '../../src/views/parts/diff-lines';
 import { SCREENS } from '../../src/views/screens';
 import { agent, ENTER, ESC, PLAN, ref, show, TAB, turns } from './harness';
 

@@ -1,27 +1,93 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
-import type { FeedAgent } from '../../domain/feed';
+import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import { needsUser } from '../../domain/fleet';
 import { about } from '../../domain/request';
 import { needsPerson } from '../../domain/status';
-import { openAgent } from '../conversation/turns';
+import { oneLine } from '../../domain/text';
+import { AFTER_LIMIT } from '../../domain/usage-limit';
+import { openAgent, wholeOutline } from '../conversation/turns';
+import { addToDraft } from '../dialogs/drafts';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import { LANDING } from '../landing/keys';
 import { areTogether, markedAgents } from '../landing/marking';
-import type { Line } from '../parts/line';
+import { type Line, span } from '../parts/line';
 import { typed } from '../parts/typing';
-import { ANSWERING } from '../questions/keys';
-import { handOver, perform } from '../requests';
+import { ANSWERING } from '../questions/answering';
+import { apply, handOver, perform, report } from '../requests';
 import { openReview } from '../review/reviewing';
-import { startKey } from '../starting';
-import type { Place, Ui } from '../ui';
-import { agentKey } from './agent-key';
-import { listLayout } from './agent-rows';
+import { agentKey, startKey } from '../starting';
+import type { Binding, Place, Ui } from '../ui';
+import { listLayout } from './agent-lines';
 import { browsing, selectedAgent, shownAgents } from './fleet';
-import { bisectForm, spawnForm } from './forms';
-import { LIMIT_KEYS } from './limit-keys';
-import { MESSAGES } from './messages';
+import { bisectForm, continueForm, sendForm, spawnForm } from './forms';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
+
+/** What is taken back is kept as the draft of the next message. */
+async function takeBack(ui: Ui, agent: FeedAgent, { id, text }: QueuedMessage): Promise<void> {
+  const request = about(agent, 'send', { withdraw: id });
+  const reply = await apply(ui, request);
+  if (!reply.outcome) return report(ui, request, reply);
+  addToDraft(ui, sendForm(agent), text);
+  ui.say('✓ Taken back. Press i to edit it and send it again.', 'good');
+}
+
+function chooseToTakeBack(ui: Ui, agent: FeedAgent): void {
+  const queue = wholeOutline(ui).shown?.queue ?? [];
+  const choices = queue.map((message) => ({
+    line: (): Line => [span(oneLine(message.text))],
+    choose: (): void => void takeBack(ui, agent, message),
+  }));
+  if (choices.length > 1) openPicker(ui, `Take back a message to ${agent.label}`, choices);
+  else choices[0]?.choose();
+}
+
+const MESSAGES: Binding[] = [
+  agentKey({
+    keys: ['i'],
+    label: (ui) => (selectedAgent(ui)?.status === 'running' ? 'steer' : 'reply'),
+    help: 'Send the agent a message',
+    action: 'send',
+    run: (ui, agent) => openForm(ui, sendForm(agent)),
+  }),
+  agentKey({
+    keys: ['w'],
+    label: 'take back',
+    help: 'Take back a message that is queued',
+    action: 'send',
+    unavailable: (_, { queued }) => (queued ? undefined : 'No message is queued.'),
+    run: chooseToTakeBack,
+  }),
+];
+
+function otherHarnesses(ui: Ui): string[] {
+  return ui.settings.harnesses().filter((name) => name !== selectedAgent(ui)?.harness);
+}
+
+function whyNoWaiting(_: Ui, { label, limit }: FeedAgent): string | undefined {
+  if (!limit) return `No usage limit holds ${label}.`;
+  return limit.waits ? `${label} is waiting for the reset already. Press x to stop it.` : undefined;
+}
+
+/** The two ways past a usage limit. The second also serves where a model is stuck. */
+const LIMIT_KEYS: Binding[] = [
+  agentKey({
+    keys: ['W'],
+    label: 'wait for reset',
+    help: 'Have it go on by itself when its usage limit resets',
+    unavailable: whyNoWaiting,
+    starts: (agent) => about(agent, 'resume', { atReset: true }),
+  }),
+  agentKey({
+    keys: ['A'],
+    label: 'continue in…',
+    help: 'Continue in another harness, with its files and conversation',
+    action: 'branch',
+    unavailable: (ui) => (otherHarnesses(ui).length ? undefined : 'No other harness is installed.'),
+    run: (ui, agent) =>
+      openForm(ui, continueForm(ui, agent, otherHarnesses(ui), agent.limit ? AFTER_LIMIT : undefined)),
+  }),
+];
 
 function pauseOrResume({ pauseAsked, status }: FeedAgent): 'pause' | 'resume' {
   return pauseAsked || status === 'paused' || status === 'crashed' ? 'resume' : 'pause';

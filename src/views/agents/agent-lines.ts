@@ -1,15 +1,30 @@
 import type { FeedAgent } from '../../domain/feed';
 import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
 import type { WorkSummary } from '../../domain/review';
-import { isBusy, needsPerson } from '../../domain/status';
+import { isBusy, needsPerson, type Status } from '../../domain/status';
 import { formatDuration, lastWords, oneLine, plural, visible } from '../../domain/text';
 import { toolSubject } from '../../domain/tools';
 import { formatCost } from '../../domain/usage';
 import { limitText } from '../../domain/usage-limit';
+import { markOf } from '../landing/marking';
 import { outlookLine } from '../landing/outlook';
-import { clip, type Line, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
+import { keeper } from '../parts/kept';
+import { clip, gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { subjectLine, withShortPaths } from '../parts/paths';
-import { STATUS_TONES } from '../parts/status';
+import type { Ui } from '../ui';
+
+export const STATUS_TONES: Record<Status, Tone> = {
+  pending: 'accent',
+  running: 'good',
+  waiting: 'warn',
+  idle: 'plain',
+  paused: 'special',
+  done: 'faint',
+  error: 'bad',
+  stopped: 'faint',
+  crashed: 'bad',
+  unknown: 'warn',
+};
 
 const BARS = '▁▂▃▄▅▆▆▇▇▇';
 /** The timeline marks errors too, so their count gives way to it. */
@@ -34,7 +49,7 @@ export const LEGEND = [
   '⚠ 2  its work conflicts with two others',
 ];
 
-export function glyph(agent: FeedAgent): Span {
+function glyph(agent: FeedAgent): Span {
   const { status, failedActions } = agent;
   if (failedActions && !needsPerson(status)) return span('!', 'bad');
   return showsAsUnread(agent) ? span(UNREAD_GLYPH, 'accent') : span(STATUS_GLYPHS[status], STATUS_TONES[status]);
@@ -51,7 +66,7 @@ export function changeCounts({ added, removed }: { added: number; removed: numbe
   return spaced([added > 0 && span(`+${added}`, 'good'), removed > 0 && span(`−${removed}`, 'bad')], 1);
 }
 
-export function timelineCells({ cells, inTurn, status }: FeedAgent, width: number): Line {
+function timelineCells({ cells, inTurn, status }: FeedAgent, width: number): Line {
   const resting = status === 'done' || status === 'stopped';
   const shown = cells.slice(Math.max(0, cells.length - width + Number(inTurn)));
   const runs = (shown.match(/\d+|\D/g) ?? []).map((run): Span => {
@@ -74,7 +89,7 @@ export function remarks(agent: FeedAgent): Line {
   ]);
 }
 
-export function statusWord({ status }: FeedAgent): Span {
+function statusWord({ status }: FeedAgent): Span {
   return span(status, STATUS_TONES[status]);
 }
 
@@ -93,7 +108,7 @@ function replyLine(reply: string, width: number, tone: Tone): Line {
 }
 
 /** What it needs, is doing, or said last. */
-export function newsLine(agent: FeedAgent, home: string, width: number): Line {
+function newsLine(agent: FeedAgent, home: string, width: number): Line {
   const { status, detail, question, replyEnd } = agent;
   const short = (text: string): string => oneLine(visible(withShortPaths(text.slice(0, 1000), agent, home)), 200);
   const tone = needsUser(agent) || status === 'running' ? 'plain' : 'faint';
@@ -147,4 +162,59 @@ export function cardLines(agent: FeedAgent, age: string, home: string, width: nu
       ? spaced([unusual, outcome])
       : spread(timelineCells(agent, Math.max(1, width - widthOf(outcome) - 1)), outcome, width),
   ];
+}
+
+interface Column {
+  title: string;
+  width: number;
+  /** The narrowest row that has room for it beside the name. */
+  from: number;
+  right?: boolean;
+  cell(agent: FeedAgent, ui: Ui): Line;
+}
+
+const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value), value ? tone : 'faint')];
+
+const COLUMNS: Column[] = [
+  { title: 'STATUS', width: 7, from: 0, cell: (agent) => [statusWord(agent)] },
+  { title: 'HARNESS', width: 8, from: 95, cell: ({ harness }) => [span(harness, 'faint')] },
+  { title: 'TURNS', width: 5, from: 65, right: true, cell: ({ turns }) => count(turns) },
+  { title: 'TOOLS', width: 5, from: 125, right: true, cell: ({ toolCalls }) => count(toolCalls) },
+  { title: 'ERRORS', width: 6, from: 115, right: true, cell: ({ errors }) => count(errors, 'bad') },
+  { title: 'COST', width: 8, from: 65, right: true, cell: (agent) => [span(formatCost(agent))] },
+  { title: 'AGE', width: 4, from: 55, right: true, cell: (agent, ui) => [span(ageOf(agent, ui.state.now), 'faint')] },
+  { title: 'WORK', width: 17, from: 105, cell: ({ work }) => workLine(work, false) },
+  { title: 'TIMELINE', width: 20, from: 155, cell: (agent) => timelineCells(agent, 20) },
+];
+
+/** An agent that has not changed keeps its object, and most rows are the same from one frame to the next. */
+const drawn = keeper<Line>();
+
+interface ListLayout {
+  heading: Line;
+  row(agent: FeedAgent): Line;
+}
+
+/** Lays agents out one to a line, with the columns that fit. */
+export function listLayout(ui: Ui, agents: readonly FeedAgent[], width: number): ListLayout {
+  const longest = agents.reduce((most, { label }) => Math.max(most, label.length), 5);
+  const nameWidth = Math.max(1, Math.min(longest + 2, 40, Math.floor(width * 0.55), width - 9));
+  const columns = COLUMNS.filter(({ from }) => !from || width - nameWidth >= from - 10);
+  const spaces = width < 60 ? 1 : 2;
+  const aligned = (line: Line, { width: room, right }: Column): Line =>
+    pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
+  const join = (name: Line, cell: (column: Column) => Line): Line =>
+    spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
+  const draw = (agent: FeedAgent, mark: string): Line => {
+    const cells = join([glyph(agent), gap(1), span(agent.label)], ({ cell }) => cell(agent, ui));
+    const known = spaced([cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent)], spaces);
+    return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
+  };
+  return {
+    heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
+    row(agent): Line {
+      const mark = markOf(ui, agent);
+      return drawn(agent, [width, nameWidth, mark, ageOf(agent, ui.state.now)], () => draw(agent, mark));
+    },
+  };
 }

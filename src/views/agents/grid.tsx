@@ -2,24 +2,148 @@ import { Box } from 'ink';
 import { memo, type ReactElement } from 'react';
 import { isSameAgent } from '../../domain/agent';
 import { type FeedAgent, labelOf } from '../../domain/feed';
+import { needsUser } from '../../domain/fleet';
 import { needsPerson } from '../../domain/status';
 import { listSome } from '../../domain/text';
+import { replyHeight, replyOf } from '../conversation/conversation';
+import { GOING_BACK } from '../conversation/going-back';
 import { Preview } from '../conversation/panes';
 import { openAgent } from '../conversation/turns';
-import { useFocus } from '../focus';
-import { markOf } from '../landing/marking';
+import { bodySize } from '../frame';
+import { movement, sideways } from '../keys';
+import { markedAgents, marking, markOf } from '../landing/marking';
 import { type Line, listRow, wrap } from '../parts/line';
 import { useMouseArea } from '../parts/mouse';
-import { inside, Lines, Pane } from '../parts/pane';
-import { useList } from '../parts/scroll';
-import { STATUS_TONES } from '../parts/status';
-import { textOf } from '../parts/typing';
-import type { Ui, ViewProps } from '../ui';
-import { ageOf, cardAside, cardLines, cardTitle } from './agent-lines';
-import { listLayout } from './agent-rows';
-import { agentHere, browsing, refTo, selectedAgent, selectedIndex, shownAgents } from './fleet';
-import { layoutOf, step } from './grid-keys';
-import { CARD_HEIGHT, hasHeading } from './layout';
+import { inside, Lines, Pane, type Size } from '../parts/pane';
+import { useList, within } from '../parts/scroll';
+import { editingKeys, insert, type Typed, textOf, typed } from '../parts/typing';
+import { questionHeight } from '../questions/question-blocks';
+import { agentKey } from '../starting';
+import { type Binding, type Place, type Ui, useFocus, type ViewProps } from '../ui';
+import { ageOf, cardAside, cardLines, cardTitle, listLayout, STATUS_TONES } from './agent-lines';
+import { agentHere, browsing, ORDERS, refTo, selectedAgent, selectedIndex, shownAgents } from './fleet';
+import { isBeingRead } from './unread';
+
+const CARD_HEIGHT = 5;
+const CARD_WIDTH = { least: 38, most: 68 };
+/** A conversation below the agents is worth this many rows, with its border. */
+const LEAST_PREVIEW = 5;
+
+interface GridLayout {
+  /** How many cards stand side by side, or 0 where agents are one-line rows. */
+  columns: number;
+  /** The rows for the agents. The rest show the selected one's conversation. */
+  height: number;
+}
+
+function hasHeading({ width, height }: Size): boolean {
+  return width >= 50 && height > 3;
+}
+
+/** The rows that the selected agent's question, failure or reply needs. A reply gets at most half, as does a question that could never fit. */
+function neededRows(ui: Ui): number {
+  const [agent, size] = [selectedAgent(ui), bodySize(ui)];
+  if (!agent || !(needsUser(agent) || isBeingRead(ui, agent))) return 0;
+  const room = inside(size);
+  const half = Math.floor(size.height / 2);
+  const forQuestion = questionHeight(agent, room.width, size.height) + 2;
+  const reply = isBeingRead(ui, agent) && replyOf(ui, agent, room.width);
+  const forReply = reply ? Math.min(half, replyHeight(reply, room) + 2) : 0;
+  return Math.max(LEAST_PREVIEW, forReply, forQuestion < size.height ? forQuestion : half);
+}
+
+/** Cards become rows before any agent is hidden. Only what needs the user takes room from the agents. */
+function layoutOf(ui: Ui): GridLayout {
+  const [size, count, needed] = [bodySize(ui), shownAgents(ui).length, neededRows(ui)];
+  const { asList } = browsing.of(ui);
+  const { width, height } = size;
+  const most = Math.floor(width / CARD_WIDTH.least);
+  const columns = Math.min(most, Math.max(count, Math.ceil(width / CARD_WIDTH.most)));
+  const forCards = Math.ceil(count / columns) * CARD_HEIGHT;
+  const leftByCards = height - forCards;
+  if (!asList && width >= 50 && leftByCards >= Math.max(LEAST_PREVIEW + 1, needed))
+    return { columns, height: forCards };
+  const forRows = Math.min(count + Number(hasHeading(size)), Math.max(1, height - needed));
+  return { columns: 0, height: height - forRows < Math.min(LEAST_PREVIEW, needed || height) ? height : forRows };
+}
+
+function step(ui: Ui, by: number): void {
+  const agents = shownAgents(ui);
+  browsing.set(ui, { selected: agents[within(selectedIndex(ui) + by, agents.length - 1)] });
+}
+
+/** Where all cards stand in one row, up and down go along it. */
+function stepRows(ui: Ui, by: number): void {
+  const { columns } = layoutOf(ui);
+  step(ui, by * (shownAgents(ui).length > columns ? columns || 1 : 1));
+}
+
+function page(ui: Ui): number {
+  const { columns, height } = layoutOf(ui);
+  return Math.floor(height / (columns ? CARD_HEIGHT : 1));
+}
+
+function changeFilter(ui: Ui, edit: (text: Typed) => Typed): void {
+  const filter = edit(browsing.of(ui).filter);
+  const named = ui.state.data.agents.find(({ label }) => label === textOf(filter));
+  browsing.set(ui, named ? { filter, selected: named } : { filter });
+}
+
+function clearFilter(ui: Ui): void {
+  browsing.set(ui, { selected: selectedAgent(ui), filter: typed(''), filtering: false });
+}
+
+const MARK: Binding = agentKey({
+  keys: [' '],
+  help: 'Mark the agent, to land or compare several; or take its mark away',
+  reads: true,
+  run(ui, agent): void {
+    const others = markedAgents(ui).filter((marked) => !isSameAgent(marked, agent));
+    marking.set(ui, { agents: markOf(ui, agent) ? others : [...others, agent] });
+  },
+});
+
+export const FILTER: Place = {
+  title: 'In the filter',
+  type: (ui, text) => changeFilter(ui, insert(text)),
+  bindings: [
+    { keys: ['enter'], label: 'keep filter', help: 'Keep it', run: (ui) => browsing.set(ui, { filtering: false }) },
+    { keys: ['down', 'up'], help: 'Move down, up', run: (ui, key) => step(ui, key === 'up' ? -1 : 1) },
+    ...editingKeys(changeFilter),
+    { keys: ['esc'], label: 'clear', help: 'Clear it', run: clearFilter },
+  ],
+};
+
+export const GRID: Place = {
+  title: 'In the grid',
+  bindings: [
+    ...movement(page, stepRows),
+    sideways('Move right, left', step),
+    agentKey({ keys: ['enter'], label: 'open', help: "Open the agent's conversation", reads: true, run: openAgent }),
+    ...GOING_BACK,
+    MARK,
+    {
+      keys: ['/'],
+      label: 'filter',
+      help: 'Filter by name, status or harness; Enter keeps it',
+      run: (ui) => browsing.set(ui, { selected: selectedAgent(ui), filter: typed(''), filtering: true }),
+    },
+    {
+      keys: ['esc'],
+      help: 'Clear the filter and the marks',
+      run(ui): void {
+        clearFilter(ui);
+        marking.reset(ui, {});
+      },
+    },
+    {
+      keys: ['s'],
+      help: `Sort: ${ORDERS.map(({ name }) => name).join(', ')}`,
+      run: (ui) => browsing.set(ui, { order: ORDERS[ORDERS.indexOf(browsing.of(ui).order) + 1] ?? ORDERS[0] }),
+    },
+    { keys: ['v'], help: 'Grid or list', run: (ui) => browsing.set(ui, { asList: !browsing.of(ui).asList }) },
+  ],
+};
 
 /** A click selects an agent, and a second one opens it. */
 function click(ui: Ui, agent: FeedAgent | undefined): void {

@@ -1,27 +1,87 @@
 import { type ReactElement, useEffect } from 'react';
 import { isSameAgent } from '../../domain/agent';
 import type { FeedAgent } from '../../domain/feed';
+import { isBusy } from '../../domain/status';
 import { plural } from '../../domain/text';
 import { formatCost } from '../../domain/usage';
 import { OPEN_AGENT } from '../conversation/keys';
 import { OpenAgent } from '../conversation/panes';
-import { useFocus } from '../focus';
+import { markedAgents } from '../landing/marking';
 import { checkLine, conflictLine } from '../landing/outlook';
 import { gap, type Line, spaced, span } from '../parts/line';
 import { Lines } from '../parts/pane';
 import { textOf, typedLines } from '../parts/typing';
-import { REVIEW } from '../review/keys';
-import { Review } from '../review/review';
+import { REVIEW, Review } from '../review/review';
 import { commentsOf } from '../review/reviewing';
-import { isTypingSearch, SEARCH, searchLine } from '../search';
-import type { Place, Screen, Ui, ViewProps } from '../ui';
+import { isTypingSearch, queryOf, SEARCH, searchLine } from '../search';
+import { type Place, type Screen, type Ui, useFocus, type ViewProps } from '../ui';
 import { ACTIONS } from './action-keys';
 import { cardTitle, LEGEND, remarks, tally, workLine } from './agent-lines';
-import { browsing, ORDERS, refTo, selectedAgent, shownAgents } from './fleet';
-import { Grid } from './grid';
-import { FILTER, GRID } from './grid-keys';
-import { suggestedKeys } from './suggestions';
+import { agentHere, browsing, ORDERS, refTo, selectedAgent, shownAgents } from './fleet';
+import { FILTER, GRID, Grid } from './grid';
 import { readOnKey } from './unread';
+
+/** What a user most likely wants of an agent in this state, the likeliest first. */
+function forAgent({ work, status, queued, recording, pauseAsked, limit, check }: FeedAgent): string[] {
+  const first = [...(recording ? [] : ['K']), ...(pauseAsked || status === 'crashed' ? ['p'] : [])];
+  if (status === 'waiting') return ['y', 'N', 'a', ...first];
+  if (isBusy(status)) return [...first, 'i', ...(queued ? ['w'] : []), 'x'];
+  if (limit?.cutOff) return [...first, 'R', 'A', 'i'];
+  if (limit && !limit.continuedAs) return [...first, limit.waits ? 'x' : 'W', 'A', 'i'];
+  if (status === 'crashed' || status === 'error') return [...first, 'R', 'e', 'i'];
+  if (check?.state === 'failed') return [...first, 'f', 'z', 'i', 'd'];
+  const landing = ['L', ...(check?.state === 'passed' ? [] : ['T']), 'm'];
+  return [...first, 'i', 'd', ...(work?.unmerged ? landing : [])];
+}
+
+/** The footer's first keys, in order. Those that cannot work now are left out of it. */
+function suggestedKeys(ui: Ui): string[] {
+  const agent = selectedAgent(ui);
+  const { operations, trash } = ui.state.data;
+  if (!agent) return ['n', 'u'];
+  const undo = operations.some(
+    (entry) =>
+      isSameAgent(agent, agentHere(ui, entry.agent)) ||
+      (entry.kind === 'rm' && entry.ts >= ui.openedAt && trash.includes(entry.agent)),
+  )
+    ? ['u']
+    : [];
+  const own = forAgent(agent);
+  const search = queryOf(ui) ? ['n', 'esc'] : [];
+  const byView = {
+    grid: [
+      ...(markedAgents(ui).length ? ['L', 'c'] : []),
+      ...own.slice(0, 2),
+      'tab',
+      ...own.slice(2),
+      'enter',
+      ...undo,
+      'n',
+      'r',
+      'e',
+      'b',
+      '/',
+    ],
+    conversation: [
+      ...search,
+      ...own.slice(0, 2),
+      'esc',
+      'r',
+      ...undo,
+      'e',
+      'b',
+      'd',
+      'enter',
+      '/',
+      'T',
+      'L',
+      'V',
+      'tab',
+    ],
+    review: [...search, ']', 'c', 'esc', 'i', 'L', 'm', 't', 'o', '/', 'e'],
+  };
+  return [...new Set(byView[browsing.of(ui).view])];
+}
 
 const PLACES = { grid: GRID, conversation: OPEN_AGENT, review: REVIEW };
 

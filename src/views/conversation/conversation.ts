@@ -1,16 +1,134 @@
+import type { CheckResult, TurnResults } from '../../domain/check';
 import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
-import type { Turn } from '../../domain/timeline';
-import { failureLine } from '../agents/failures';
-import { conflictBlocks, resultsOf } from '../landing/outlook';
-import { BLANK, type Block, type Document } from '../parts/document';
+import { listSome, oneLine } from '../../domain/text';
+import type { Mark, Turn } from '../../domain/timeline';
+import { toolSubject } from '../../domain/tools';
+import { changeCounts } from '../agents/agent-lines';
+import { failureLine } from '../agents/unread';
+import { conflictBlocks, resultBlocks, resultsOf } from '../landing/outlook';
+import {
+  BLANK,
+  type Block,
+  block,
+  type Document,
+  isBefore,
+  moved,
+  type Page,
+  type Position,
+  pageAt,
+  pageEndingAt,
+  settled,
+} from '../parts/document';
 import { keeper } from '../parts/kept';
-import { span } from '../parts/line';
+import { gap, type Line, type Span, span, spread, toned, widthOf } from '../parts/line';
+import { markdownBlocks } from '../parts/markdown';
+import type { Size } from '../parts/pane';
+import { subjectLine, withShortPaths } from '../parts/paths';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import { questionBlocks } from '../questions/question-blocks';
 import type { Ui } from '../ui';
-import { gutterOf, isLive, markBlocks, shownResult, type TurnContext, turnBlocks } from './turn-blocks';
-import { outlineOf, wordsOf } from './turns';
+import { type Outline, outlineOf, wordsOf } from './turns';
+
+interface TurnContext {
+  agent: FeedAgent;
+  outline: Outline;
+  results: TurnResults;
+  home: string;
+}
+
+/** The turns' numbers stand in a column this wide. */
+function gutterOf({ turns }: Outline): number {
+  return String(turns.at(-1)?.turn ?? 0).length + 2;
+}
+
+/** In a turn that is over, a tool with no result was cut short. */
+export function toolMark({ error, unfinished }: Message, isUnderWay: boolean): Span {
+  if (error) return span('✗', 'bad');
+  return unfinished ? (isUnderWay ? span('●', 'accent') : span('■', 'warn')) : span('✓', 'good');
+}
+
+export function isLive({ closedAt }: Turn, { status }: FeedAgent): boolean {
+  return closedAt === null && (status === 'running' || status === 'waiting');
+}
+
+function toolBlock(message: Message, mark: Span, aside: Line, { agent, home }: TurnContext): Block {
+  const subject = oneLine(withShortPaths(toolSubject(message.input), agent, home));
+  const lead = [mark, span(` ${message.tool ?? 'tool'} `, 'accent')];
+  return block(`${message.tool} ${subject}\n${message.text}`, (width) => {
+    const room = width - widthOf(lead) - (widthOf(aside) && widthOf(aside) + 1);
+    return [spread([...lead, ...subjectLine(subject, room)], aside, width)];
+  });
+}
+
+function promptBlocks(text: string, cause?: string | null): Block[] {
+  return hangingBlocks([span('» ', 'accent')], textBlocks(cause ? `(${cause}) ${text}` : text.trimEnd(), 'strong'));
+}
+
+function markBlocks(marks: readonly Mark[] = []): Block[] {
+  return marks.map(({ text, checkpoint = '' }) =>
+    block(text, (width) => [spread([span(`└ ${oneLine(text, 200)}`, 'special')], [span(checkpoint, 'faint')], width)]),
+  );
+}
+
+/** What is wrong with a turn, or that it is still under way. */
+function remarkBlocks(turn: Turn, isEmpty: boolean, { agent, outline }: TurnContext): Block[] {
+  const { problem, skipped, lost, endedAt, commit } = turn;
+  const live = isLive(turn, agent);
+  return [
+    ...(problem ? textBlocks(`✗ ${problem}`, 'bad') : []),
+    ...(skipped.length ? textBlocks(`Not in the checkpoint: ${listSome(skipped)}`, 'warn') : []),
+    ...(lost.length ? textBlocks(`Gone, and in no checkpoint: ${listSome(lost)}`, 'bad') : []),
+    ...(endedAt === null && !live ? textBlocks('cut off', 'warn') : []),
+    ...(isEmpty && !problem && (live || endedAt !== null) ? textBlocks(live ? 'thinking' : 'no reply', 'faint') : []),
+    ...(endedAt !== null && !commit && outline.namesCommits && !problem
+      ? textBlocks('No checkpoint holds this turn.', 'warn')
+      : []),
+  ];
+}
+
+/** Turns that changed no file share the result of the one before. Of those, only the newest repeats it. */
+function shownResult({ turn, files }: Turn, { results, outline }: TurnContext): CheckResult | undefined {
+  return files.length || turn === outline.head ? results[turn] : undefined;
+}
+
+function bodyBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
+  const lastTool = messages.findLast(({ role }) => role === 'tool');
+  const reply = messages.findLast(({ role, text }) => role === 'assistant' && text.trim());
+  const said = messages.flatMap((message) => {
+    if (message.role === 'user') return promptBlocks(message.text);
+    if (message.role === 'assistant')
+      return markdownBlocks(message.text).map((part) => ({ ...part, isReply: message === reply }));
+    const isUnderWay = isLive(turn, context.agent);
+    return toolBlock(message, toolMark(message, isUnderWay), message === lastTool ? changeCounts(turn) : [], context);
+  });
+  const result = shownResult(turn, context);
+  return [...said, ...remarkBlocks(turn, said.length === 0, context), ...(result ? resultBlocks(result) : [])];
+}
+
+function undone({ text, lines }: Block, isFirst: boolean): Block {
+  return block(text, (width) => {
+    const label = isFirst ? [span('undone')] : [];
+    const drawn = lines(isFirst ? width - widthOf(label) - 1 : width);
+    return drawn.map((line, at) => toned(at ? line : spread(line, label, width), 'faint'));
+  });
+}
+
+/** How one turn reads in the conversation. */
+function turnBlocks(turn: Turn, messages: readonly Message[], context: TurnContext): Block[] {
+  const { outline } = context;
+  const gutter = gutterOf(outline);
+  const reply = messages.findIndex(({ role }) => role !== 'user');
+  const asked = messages.slice(0, reply < 0 ? undefined : reply);
+  const prompts = asked.flatMap(({ text }) => [BLANK, ...promptBlocks(text, turn.cause)]);
+  const number = span(String(turn.turn).padStart(gutter - 2), 'faint');
+  const body = hangingBlocks([number, gap(2)], bodyBlocks(turn, messages.slice(asked.length), context));
+  const all = [...prompts, ...body];
+  return [
+    ...(outline.standing.has(turn.turn) ? all : all.map((part) => undone(part, part === body[0]))),
+    ...hangingBlocks([gap(gutter)], markBlocks(outline.marks.get(turn.turn))),
+  ];
+}
 
 /** A turn's blocks are kept for as long as the feed keeps its messages. */
 const kept = keeper<Block[]>();
@@ -78,4 +196,39 @@ export function conversationOf(ui: Ui, agent: FeedAgent): Document {
   const [outline, results] = [outlineOf(ui), resultsOf(ui, agent)];
   const context = { agent, outline, results, home: ui.settings.home };
   return documents(agent, [outline, results, ui.state.data.words], () => documentFor(ui, context));
+}
+
+/** Where an agent's last reply is in its conversation. Check results and conflicts may follow it, and push it off screen. */
+interface Reply {
+  document: Document;
+  start: Position;
+  end: Position;
+}
+
+/** Undefined until the conversation has caught up with the agent. */
+export function replyOf(ui: Ui, agent: FeedAgent, width: number): Reply | undefined {
+  if (outlineOf(ui).turns.at(-1)?.turn !== agent.turn) return undefined;
+  const document = conversationOf(ui, agent);
+  const section = document.sections - 1;
+  const marks = document.blocks(section).map(({ isReply }) => isReply === true);
+  if (!marks.includes(true)) return undefined;
+  const end = settled(document, { section, block: marks.lastIndexOf(true), line: Number.POSITIVE_INFINITY }, width);
+  return { document, start: { section, block: marks.indexOf(true), line: 0 }, end };
+}
+
+export function holds({ rows }: Page, position: Position): boolean {
+  return rows.some(({ at }) => !isBefore(at, position) && !isBefore(position, at));
+}
+
+/** Counts no further than `height`. */
+export function replyHeight({ document, start, end }: Reply, { width, height }: Size): number {
+  let lines = 1;
+  for (let at = start; lines < height && isBefore(at, end); lines++) at = moved(document, at, 1, width);
+  return lines;
+}
+
+/** The last page, unless what follows the reply would push some of it off. */
+export function pageWithReply({ document, start, end }: Reply, room: Size): Page {
+  const ending = pageEndingAt(document, end, room);
+  return pageAt(document, isBefore(start, ending) ? ending : start, room);
 }

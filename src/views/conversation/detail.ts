@@ -12,8 +12,8 @@ import { gap, type Line, span } from '../parts/line';
 import { pathLine } from '../parts/paths';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import type { Ui } from '../ui';
+import { isLive, toolMark } from './conversation';
 import { inputBlocks } from './input-blocks';
-import { isLive, toolMark } from './turn-blocks';
 import { selectedTurn, wordsOf } from './turns';
 
 /** The pane beside the conversation: what the selected turn changed, and each tool with its output. */

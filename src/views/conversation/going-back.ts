@@ -3,11 +3,11 @@ import type { Point } from '../../domain/checkpoint';
 import type { FeedAgent } from '../../domain/feed';
 import { about } from '../../domain/request';
 import { promptTurnOf, type Turn } from '../../domain/timeline';
-import { agentKey } from '../agents/agent-key';
 import { browsing } from '../agents/fleet';
 import { branchForm, retryForm } from '../agents/forms';
 import { ask } from '../dialogs/confirm';
 import { openForm } from '../dialogs/form';
+import { agentKey } from '../starting';
 import type { Binding, Ui } from '../ui';
 import { outlineOf, selectedTurn, wholeOutline } from './turns';
 

@@ -3,23 +3,19 @@ import type { ReactElement } from 'react';
 import { isSameAgent } from '../../domain/agent';
 import type { FeedAgent, LogLine } from '../../domain/feed';
 import { needsPerson } from '../../domain/status';
-import { useFailuresOnScreen } from '../agents/failures';
 import { refTo } from '../agents/fleet';
-import { isBeingRead, useReplyOnScreen } from '../agents/unread';
-import { useFocus } from '../focus';
+import { isBeingRead, useFailuresOnScreen, useReplyOnScreen } from '../agents/unread';
 import { type Page, type PlacedLine, pageAt, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
 import { inside, Pane, type Size } from '../parts/pane';
 import { WHEEL_LINES, windowAt } from '../parts/scroll';
 import { useQuestionOnScreen } from '../questions/on-screen';
 import { queryOf } from '../search';
-import type { ViewProps } from '../ui';
-import { conversationOf } from './conversation';
+import { useFocus, type ViewProps } from '../ui';
+import { conversationOf, holds, pageWithReply, replyOf } from './conversation';
 import { detailOf, turnTitle } from './detail';
-import { MARK_WIDTH, paneSizes } from './layout';
-import { currentPage, scrollCommits, scrollConversation, scrollDetail, selectSection } from './moving';
-import { holds, pageWithReply, replyOf } from './reply';
-import { openAgent, outlineOf, type PaneName, reading, sectionOf, selectedTurn } from './turns';
+import { currentPage, scrollCommits, scrollConversation, scrollDetail, selectSection } from './keys';
+import { MARK_WIDTH, openAgent, outlineOf, type PaneName, paneSizes, reading, sectionOf, selectedTurn } from './turns';
 
 /** The log is read in steps of this many commits, as it is scrolled. */
 const LOG_STEP = 200;
@@ -145,18 +141,16 @@ export function OpenAgent({ ui, agent, ...size }: AgentProps): ReactElement {
 /** The end of the selected agent's conversation, below the grid. */
 export function Preview(props: AgentProps): ReactElement {
   const { ui, agent, width, height } = props;
-  const { label, status } = agent;
   useFocus(ui.feed, 'focus', { agent: refTo(agent), turn: null, commits: 0 });
   const page = usePage(props, inside(props), false);
-  const { rows } = page;
   const open = (): void => openAgent(ui, agent);
   return (
     <Pane
       {...{ width, height }}
-      title={label}
+      title={agent.label}
       aside={more(page)}
-      tone={status === 'waiting' ? 'warn' : 'faint'}
-      lines={rows.map(({ line }) => line)}
+      tone={agent.status === 'waiting' ? 'warn' : 'faint'}
+      lines={page.rows.map(({ line }) => line)}
       mouse={{ click: open, wheel: (by) => by < 0 && open() }}
     />
   );

@@ -1,12 +1,24 @@
-import type { Plan, PlanFile } from '../../domain/plan';
+import type { ReactElement } from 'react';
+import { type Plan, type PlanFile, planPaths } from '../../domain/plan';
 import type { Request } from '../../domain/request';
+import { withTilde } from '../../domain/text';
 import { closing, movement } from '../keys';
-import { within } from '../parts/scroll';
-import { apply, lendTerminal, report } from '../requests';
-import type { Binding, Dialog, Place, Ui } from '../ui';
-import { landingChoices } from './landing-choices';
-import { PlanView } from './plan-view';
-import { asking, type Choices, type Confirmation, canForce, choicesOf, wayForward, withChoices } from './question';
+import { firstLines, type Line, listRow, span, type Tone, wrap } from '../parts/line';
+import { pathLine } from '../parts/paths';
+import { useWindow, windowAt, within } from '../parts/scroll';
+import { apply, describe, lendTerminal, report } from '../requests';
+import type { Binding, Dialog, Place, Ui, ViewProps } from '../ui';
+import { Modal, modalRoom } from './modal';
+import {
+  asking,
+  type Choices,
+  type Confirmation,
+  canForce,
+  canResolve,
+  choicesOf,
+  wayForward,
+  withChoices,
+} from './question';
 
 function requestOf({ action, input, workspace }: Confirmation): Request {
   return { action, input, workspace } as Request;
@@ -49,12 +61,14 @@ export function ask(ui: Ui, question: Confirmation): void {
   void loadPlan(ui, { ...question, workspace: question.workspace ?? ui.state.data.workspace });
 }
 
+/** Goes ahead with the changed input. */
 function answer(ui: Ui, more: Choices): void {
   const { question, plan, loading } = asking.of(ui);
   if (loading) asking.set(ui, { early: more });
   else void goAhead(ui, withChoices(question, more), plan);
 }
 
+/** Shows the plan for the changed input. */
 function replan(ui: Ui, more: Choices): void {
   void loadPlan(ui, withChoices(asking.of(ui).question, more));
 }
@@ -93,6 +107,64 @@ function move(ui: Ui, by: number): void {
 }
 
 const hasFile: Binding['when'] = (ui) => isRollback(ui) && selectedFile(ui) !== undefined;
+
+function isLanding(ui: Ui): boolean {
+  const { question, plan } = asking.of(ui);
+  return question.editMessage !== undefined && !plan?.data?.resolving;
+}
+
+/** The keys that change how work lands. */
+const LANDING_CHOICES: Binding[] = [
+  {
+    keys: ['w'],
+    label: 'wait for it',
+    help: 'Wait until the agent is done, and land it then. If its files have changed, you see the new plan first',
+    when: (ui) => asking.of(ui).plan?.data?.atWork === true && !asking.of(ui).loading,
+    run: (ui) => answer(ui, { wait: true }),
+  },
+  {
+    keys: ['r'],
+    label: 'have it resolve',
+    help: 'Hand a conflict of a merge to the agent',
+    when: (ui) => canResolve(asking.of(ui).question, asking.of(ui).plan?.blocked),
+    run: (ui) => replan(ui, { resolve: true }),
+  },
+  {
+    keys: ['e'],
+    label: 'edit message',
+    help: 'Edit the commit message of a landing',
+    when: (ui) => isLanding(ui) && asking.of(ui).plan?.data?.commitMessage !== undefined,
+    run(ui): void {
+      const { question, plan } = asking.of(ui);
+      if (plan) question.editMessage?.(question, plan);
+    },
+  },
+  {
+    keys: ['p'],
+    label: (ui) => (choicesOf(ui).pr ? 'commit here' : 'pull request'),
+    help: 'Land it as a pull request, or as a commit in your checkout',
+    when: (ui) => asking.of(ui).question.editMessage !== undefined,
+    run(ui): void {
+      const { pr } = choicesOf(ui);
+      // The agent stays for what the request's reviewers will ask.
+      replan(ui, { pr: !pr, commit: !!pr, resolve: !!pr, rm: !!pr });
+    },
+  },
+  {
+    keys: ['a'],
+    label: (ui) => (choicesOf(ui).rm ? 'keep agent' : 'remove agent'),
+    help: 'Keep the agent after a landing, or remove it',
+    when: isLanding,
+    run: (ui) => replan(ui, { rm: !choicesOf(ui).rm }),
+  },
+  {
+    keys: ['s'],
+    label: (ui) => (choicesOf(ui).check ? 'skip checks' : 'run checks'),
+    help: 'Land it without the checks, or with them',
+    when: (ui) => isLanding(ui) && ui.state.data.checks.commands.length > 0,
+    run: (ui) => replan(ui, { check: !choicesOf(ui).check }),
+  },
+];
 
 const place: Place = {
   title: 'In a preview',
@@ -149,10 +221,63 @@ const place: Place = {
       when: (ui) => canForce(asking.of(ui).question, asking.of(ui).plan?.blocked),
       run: (ui) => replan(ui, { force: true }),
     },
-    ...landingChoices(replan, answer),
+    ...LANDING_CHOICES,
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
     closing(['esc', 'n', 'q'], 'cancel'),
   ],
 };
 
-export const CONFIRM: Dialog = { place, View: (props) => <PlanView {...props} place={place} /> };
+const FILE_TONES: Record<PlanFile['action'], Tone> = {
+  restore: 'accent',
+  change: 'accent',
+  add: 'good',
+  delete: 'bad',
+  conflict: 'bad',
+  keep: 'faint',
+};
+const LEAST_FILE_ROWS = 3;
+
+function fileLine({ action, note }: PlanFile, path: string, width: number): Line {
+  const shown = pathLine(path, Math.max(4, width - 9 - (note ? 2 : 0)));
+  const remark = note ? [span(` ! ${note}`, action === 'keep' ? 'faint' : 'warn')] : [];
+  return [span(action.padEnd(9), FILE_TONES[action]), ...shown, ...remark];
+}
+
+function PlanView({ ui, ...size }: ViewProps): ReactElement {
+  const { question, plan, loading, at } = asking.of(ui);
+  const room = modalRoom(ui, place, size);
+  const { width } = room;
+  const files = plan?.files ?? [];
+  const short = (text: string): string => withTilde(text, ui.settings.home);
+  const title = short(plan?.title ?? describe(ui, question));
+  const titleFits = span(title).width <= width;
+  const above = [
+    ...(titleFits ? [] : wrap(short(plan?.title ?? ''), width, 'strong')),
+    ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(short(line), width)),
+  ];
+  const lastWords = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
+  const below = plan?.blocked
+    ? wrap(`${short(plan.blocked.message)} ${wayForward(question, plan.blocked, plan)}`, width, 'bad')
+    : lastWords;
+
+  const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);
+  const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));
+  const top = firstLines(above, forText - bottom.length);
+  const forFiles = room.height - top.length - bottom.length;
+  const paths = plan ? planPaths(plan) : [];
+  const isChosen = question.action === 'rollback' || files.length > forFiles;
+  const { lines: rows, aside } = windowAt(files, useWindow(at, files.length, forFiles), forFiles, (file, index) =>
+    listRow(fileLine(file, paths[index] ?? '', width - 2), width, isChosen && index === at, false),
+  );
+  const air: Line[] = rows.length && forFiles - rows.length >= 2 ? [[]] : [];
+  return (
+    <Modal
+      room={room}
+      title={titleFits ? title : describe(ui, question)}
+      aside={loading ? [span('◌', 'accent')] : aside}
+      lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}
+    />
+  );
+}
+
+export const CONFIRM: Dialog = { place, View: PlanView };

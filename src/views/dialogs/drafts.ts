@@ -23,7 +23,6 @@ export function draftOf(ui: Ui, { agent, draft }: Owner): FormDraft | undefined 
 }
 
 function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): FormDraft {
-  const flags = { isOpen: true, isFinished: false };
   return {
     ...newNote(agent?.name, Date.now()),
     workspace: (agent ?? ui.state.data).workspace,
@@ -31,7 +30,8 @@ function blankDraft(ui: Ui, { agent, draft, comments = [] }: Form): FormDraft {
     form: draft,
     values: {},
     comments: comments.map(({ id }) => id),
-    ...flags,
+    isOpen: true,
+    isFinished: false,
   };
 }
 

@@ -2,7 +2,6 @@ import { type FeedAgent, labelOf } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
 import { about, type Request } from '../../domain/request';
 import { listAll } from '../../domain/text';
-import { agentKey } from '../agents/agent-key';
 import { browsing, selectedAgent } from '../agents/fleet';
 import { selectedTurn } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
@@ -11,6 +10,7 @@ import type { Field, Form } from '../dialogs/fields';
 import { openForm } from '../dialogs/form';
 import { type Confirmation, withChoices } from '../dialogs/question';
 import { perform } from '../requests';
+import { agentKey } from '../starting';
 import type { Binding, Ui } from '../ui';
 import { areTogether, markedAgents, marking } from './marking';
 

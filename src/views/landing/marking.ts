@@ -1,7 +1,6 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
-import { agentKey } from '../agents/agent-key';
 import { findAgent } from '../agents/fleet';
-import { type Binding, Slice, type Ui } from '../ui';
+import { Slice, type Ui } from '../ui';
 
 /** The agents that the user has marked, to land or to compare together, in the order of marking. */
 export const marking = new Slice<{ agents: readonly AgentRef[] }>({ agents: [] });
@@ -22,13 +21,3 @@ export function markOf(ui: Ui, agent: AgentRef): string {
   const at = markedAgents(ui).findIndex((marked) => isSameAgent(marked, agent));
   return at < 0 ? '' : `[${at + 1}]`;
 }
-
-export const MARK: Binding = agentKey({
-  keys: [' '],
-  help: 'Mark the agent, to land or compare several; or take its mark away',
-  reads: true,
-  run(ui, agent): void {
-    const others = markedAgents(ui).filter((marked) => !isSameAgent(marked, agent));
-    marking.set(ui, { agents: markOf(ui, agent) ? others : [...others, agent] });
-  },
-});

@@ -28,9 +28,9 @@ export function span(raw: string, tone: Tone = 'plain'): Span {
   return { text, tone, width: stringWidth(text) };
 }
 
-export function gap(width: number, tone: Tone = 'plain'): Span {
+export function gap(width: number): Span {
   const spaces = Math.max(0, width);
-  return { text: ' '.repeat(spaces), tone, width: spaces };
+  return { text: ' '.repeat(spaces), tone: 'plain', width: spaces };
 }
 
 export function widthOf(line: Line): number {

@@ -2,7 +2,6 @@ import chalk, { type ForegroundColorName, type ModifierName } from 'chalk';
 import { Box, Text, useCursor } from 'ink';
 import { createContext, memo, type ReactElement, use } from 'react';
 import { clip, gap, type Line, pad, span, type Tone, widthOf } from './line';
-
 import { type MouseHandlers, useMouseArea } from './mouse';
 
 export interface Size {

@@ -3,11 +3,7 @@ import { withTilde } from '../../domain/text';
 import { clip, type Line, span, type Tone, widthOf } from './line';
 
 /** Text with the agent's own folders left off the paths in it, and the user's home as ~. */
-export function withShortPaths(
-  text: string,
-  { targets, dir }: Pick<AgentView, 'targets' | 'dir'>,
-  home: string,
-): string {
+export function withShortPaths(text: string, { targets, dir }: AgentView, home: string): string {
   const relative = text.replaceAll(`${targets[0] ?? dir}/`, '');
   return withTilde(relative, home);
 }
@@ -23,8 +19,8 @@ export function pathLine(path: string, width: number, tone: Tone = 'plain'): Lin
 }
 
 /** What a tool is about: a path keeps its end, and anything else its beginning. */
-export function subjectLine(subject: string, width: number, tone: Tone = 'plain'): Line {
+export function subjectLine(subject: string, width: number): Line {
   return /^[^\s:]*\/[^:]*$/.test(subject) && !/ -|[|&;]/.test(subject)
-    ? pathLine(subject, width, tone)
-    : clip([span(subject, tone)], width);
+    ? pathLine(subject, width)
+    : clip([span(subject)], width);
 }

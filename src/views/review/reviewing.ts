@@ -4,12 +4,13 @@ import type { KeptComment } from '../../domain/note';
 import { type DiffLine, diffLines } from '../../domain/patch';
 import type { LineComment, ReviewedFile } from '../../domain/review';
 import { browsing, selectedAgent } from '../agents/fleet';
-import { belowSummary, MARK_WIDTH } from '../conversation/layout';
+import { belowSummary, MARK_WIDTH } from '../conversation/turns';
 import { diffBlock, numberWidth } from '../parts/diff-lines';
 import { type Block, type Document, type Page, type Position, pageShowing, startOf } from '../parts/document';
 import { keeper } from '../parts/kept';
 import { gap, span } from '../parts/line';
 import { inside, type Size } from '../parts/pane';
+import { within } from '../parts/scroll';
 import { hangingBlocks, textBlocks } from '../parts/wrapping';
 import { endSearch } from '../search';
 import { Slice, type Ui } from '../ui';
@@ -76,7 +77,7 @@ export function linesOf(file: ReviewedFile | undefined): readonly DiffLine[] {
 export function lineIndex(ui: Ui): number {
   const lines = linesOf(selectedFile(ui));
   const wanted = reviewing.of(ui).line ?? lines.findIndex(({ kind }) => kind === 'added' || kind === 'removed');
-  return Math.max(0, Math.min(wanted, lines.length - 1));
+  return within(wanted, lines.length - 1);
 }
 
 /** Those for the selected agent that are not sent yet. */

@@ -1,21 +1,28 @@
-import { isLiveLoop, isOpenWake, type Loop, type Monitor, type Wake } from '../../domain/automation/items';
-import { commandText, nextFireText, triggerText } from '../../domain/automation/words';
-import type { FeedData } from '../../domain/feed';
-import { formatDuration, oneLine } from '../../domain/text';
-import { ago, itemLine, statusSpan } from '../board/marks';
+import { isLiveLoop, isOpenWake, type Loop, type Monitor, type Wake } from '../domain/automation/items';
+import { commandText, nextFireText, triggerText } from '../domain/automation/words';
+import type { FeedData } from '../domain/feed';
+import type { Inputs } from '../domain/request';
+import { formatDuration, oneLine } from '../domain/text';
+import { Board } from './board/board';
 import {
+  ago,
   confirming,
+  itemLine,
   type List,
   liveFirst,
   paragraphs,
   performing,
   prose,
   type Row,
+  statusSpan,
   tally,
   visiting,
-} from '../board/rows';
-import { firstLines, type Line, span } from '../parts/line';
-import type { Ui } from '../ui';
+} from './board/rows';
+import type { Field, Form } from './dialogs/fields';
+import type { Entered } from './dialogs/form';
+import { firstLines, type Line, span } from './parts/line';
+import { startKey } from './starting';
+import type { Binding, Screen, Ui } from './ui';
 
 /** How many delivered and dropped wakes are listed below those that wait. */
 const PAST_WAKES = 5;
@@ -131,7 +138,7 @@ function wakeRow(wake: Wake): Row {
   };
 }
 
-export function automationLists({ automation }: FeedData): List[] {
+function automationLists({ automation }: FeedData): List[] {
   const loops = liveFirst(automation.loops, isLiveLoop);
   const monitors = liveFirst(automation.monitors, ({ status }) => status === 'running');
   const open = automation.wakes.filter(isOpenWake);
@@ -147,3 +154,63 @@ export function automationLists({ automation }: FeedData): List[] {
     },
   ];
 }
+
+const SCOPE: Field<'scope'> = { name: 'scope', label: 'Scope', hint: 'session; or memory, project', kind: 'option' };
+
+const LOOP_FORM: Form<Inputs['loop add']> = {
+  title: 'New loop',
+  draft: 'loop',
+  verb: 'add',
+  fields: [
+    { name: 'agent', label: 'Agent', hint: 'the one to wake', kind: 'required' },
+    { name: 'prompt', label: 'Prompt', hint: 'what it is told each time', kind: 'required' },
+    { name: 'every', label: 'Every', hint: 'such as 30s, 5m or 2h', kind: 'asked' },
+    { name: 'cron', label: 'Cron', hint: 'such as 0 9 * * 1-5', kind: 'option' },
+    { name: 'on', label: 'On event', hint: 'such as agent_end:builder or task_added', kind: 'option' },
+    { name: 'maxFires', label: 'Max fires', hint: '100, or 1 for an event alone', kind: 'option' },
+    { name: 'task', label: 'Task', hint: 'a task that each fire adds', kind: 'option' },
+    SCOPE,
+  ],
+  request: (input) => ({ action: 'loop add', input }),
+};
+
+const MONITOR_FORM: Form<Entered<'monitor add', 'command'>> = {
+  title: 'New monitor',
+  draft: 'monitor',
+  verb: 'run',
+  fields: [
+    { name: 'command', label: 'Command', hint: 'such as npm test', kind: 'required' },
+    { name: 'agent', label: 'Agent', hint: 'the one to wake when it ends', kind: 'option' },
+    { name: 'onDone', label: 'Prompt', hint: 'what it is told then', kind: 'option' },
+    { name: 'timeout', label: 'Time-out', hint: '300 seconds; 0 for none', kind: 'option' },
+    SCOPE,
+  ],
+  request: ({ command, ...rest }) => ({ action: 'monitor add', input: { ...rest, command: [command] } }),
+};
+
+const board = new Board(automationLists);
+
+const KEYS: Binding[] = [
+  ...board.browsing("Show the details in full, or a monitor's last 200 lines"),
+  startKey({ keys: ['n'], label: 'new loop', help: 'Add a loop' }, LOOP_FORM),
+  startKey({ keys: ['N'], label: 'new monitor', help: 'Run a command as a monitor' }, MONITOR_FORM),
+  board.acting('pause', 'p', 'Pause or resume a loop', 'Only a loop that has not ended can be paused.'),
+  board.acting(
+    'remove',
+    'x',
+    'Remove a loop, stop a monitor or drop a wake, after a question',
+    'Select a loop, a running monitor or a waiting wake first. What has ended leaves by itself.',
+  ),
+  board.acting('agent', 'a', 'Open its agent', 'No agent belongs to this.'),
+  startKey(
+    {
+      keys: ['R'],
+      label: (ui) => (ui.state.data.automation.hasRunner ? 'stop runner' : 'start runner'),
+      help: 'Start or stop the runner',
+      minor: true,
+    },
+    (ui) => ({ action: 'runner', input: { stop: ui.state.data.automation.hasRunner } }),
+  ),
+];
+
+export const AUTOMATION: Screen = { ...board.screen('Automation', KEYS), shows: 'outputs' };

@@ -1,17 +1,67 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { HANDOFF_PATH } from '../../domain/handoff';
-import { isAtParity } from '../../domain/parity';
-import { problemOf, problemText } from '../../domain/refusal';
-import type { Form } from '../dialogs/fields';
-import { bodySize } from '../frame';
-import { movement, sideways } from '../keys';
-import { gap, type Line, span } from '../parts/line';
-import { inside, Lines, Pane, type Size } from '../parts/pane';
-import { windowAt, within } from '../parts/scroll';
-import { startKey } from '../starting';
-import { type Place, type Screen, Slice, type Ui, type ViewProps } from '../ui';
-import { fileLines, PARITY_LEGEND, parityLines, statusLine } from './lines';
+import type { HandoffView } from '../domain/feed';
+import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } from '../domain/handoff';
+import { isAtParity, type ParityState, type ParityTable } from '../domain/parity';
+import { problemOf, problemText } from '../domain/refusal';
+import type { Form } from './dialogs/fields';
+import { bodySize } from './frame';
+import { movement, sideways } from './keys';
+import { clip, gap, type Line, pad, spaced, span, type Tone, wrap } from './parts/line';
+import { inside, Lines, Pane, type Size } from './parts/pane';
+import { windowAt, within } from './parts/scroll';
+import { startKey } from './starting';
+import { type Place, type Screen, Slice, type Ui, type ViewProps } from './ui';
+
+const STATES: Record<ParityState, [glyph: string, tone: Tone]> = {
+  present: ['✓', 'good'],
+  missing: ['✗', 'bad'],
+  different: ['≠', 'warn'],
+  exempt: ['·', 'faint'],
+  unsupported: ['–', 'faint'],
+  unknown: ['?', 'warn'],
+};
+const COLUMN = 7;
+
+const PARITY_LEGEND = Object.entries(STATES)
+  .map(([state, [glyph]]) => `${glyph} ${state}`)
+  .join('  ');
+
+function statusLine(status: HandoffStatus, now: number): Line {
+  const { saved, pushed, tokens, updatedAt } = status;
+  const isSettled = saved && pushed !== false;
+  return spaced([
+    span(`${isSettled ? '✓' : '▲'} ${syncText(status)}`, isSettled ? 'good' : 'warn'),
+    span(ageText(updatedAt, now)),
+    span(`${tokens} of ${TOKEN_BUDGET} tokens`, tokens > TOKEN_BUDGET ? 'bad' : 'faint'),
+  ]);
+}
+
+function fileLines({ status, problems }: HandoffView, width: number): Line[] {
+  const troubles = [...problems, ...(status?.failure ? [status.failure] : [])];
+  const told = troubles.flatMap((problem) => wrap(`✗ ${problemText(problem)}`, width, 'bad'));
+  if (!status) return [...told, ...wrap(`There is no ${HANDOFF_PATH} here yet. Press n to write one.`, width)];
+  const lines = status.text.trimEnd().split('\n');
+  return [
+    ...told,
+    ...lines.flatMap((line) => (line ? wrap(line, width, line.startsWith('#') ? 'strong' : 'plain') : [[]])),
+  ];
+}
+
+function parityLines({ harnesses, rows, warnings }: ParityTable, width: number): Line[] {
+  const told = warnings.flatMap((warning) => wrap(warning, width, 'warn'));
+  if (!rows.length) return [...told, ...wrap('No harness has a skill or an MCP server.', width, 'faint')];
+  const longest = rows.reduce((most, { name }) => Math.max(most, span(name).width), 0) + COLUMN + 2;
+  const column = Math.max(COLUMN, ...harnesses.map(({ name }) => name.length + 1));
+  const room = Math.max(1, Math.min(longest, width - harnesses.length * column));
+  const head = [gap(room), ...harnesses.flatMap(({ name }) => pad([span(name, 'faint')], column))];
+  const body = rows.map((row) => [
+    ...pad(clip([...pad([span(row.kind, 'faint')], COLUMN), span(row.name)], room - 1), room),
+    ...Object.values(row.states).flatMap((state) => pad([span(...STATES[state])], column)),
+    span(row.note, 'faint'),
+  ]);
+  return [...told, head, ...body];
+}
 
 type Part = 'file' | 'parity';
 
@@ -122,12 +172,11 @@ function PartPane({ ui, part, ...size }: ViewProps & { part: Part }): ReactEleme
 }
 
 function Handoff({ ui, ...size }: ViewProps): ReactElement {
-  const { state } = ui;
-  const { status } = state.data.handoff;
+  const { status } = ui.state.data.handoff;
   const { file, parity } = layout(ui, size);
   return (
     <>
-      <Lines lines={[status ? [gap(1), ...statusLine(status, state.now)] : []]} width={size.width} />
+      <Lines lines={[status ? [gap(1), ...statusLine(status, ui.state.now)] : []]} width={size.width} />
       {size.height > 3 && (
         <Box flexDirection={size.width >= SIDE_BY_SIDE_FROM ? 'row' : 'column'}>
           {file && <PartPane ui={ui} part="file" {...file} />}

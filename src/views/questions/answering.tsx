@@ -1,6 +1,10 @@
 import { type ReactElement, useEffect } from 'react';
 import type { FeedAgent } from '../../domain/feed';
-import { findAgent } from '../agents/fleet';
+import { about } from '../../domain/request';
+import { oneLine } from '../../domain/text';
+import { toolSubject } from '../../domain/tools';
+import { findAgent, selectedAgent } from '../agents/fleet';
+import { openForm } from '../dialogs/form';
 import { Modal, modalRoom } from '../dialogs/modal';
 import { closing, movement } from '../keys';
 import {
@@ -19,9 +23,50 @@ import {
 import { gap, span, toned } from '../parts/line';
 import { within } from '../parts/scroll';
 import { hangingBlocks } from '../parts/wrapping';
+import { apply, report } from '../requests';
+import { agentKey } from '../starting';
 import { type Binding, type Dialog, type Place, Slice, type Ui, type ViewProps } from '../ui';
-import { answer, askForOwnWords, askForReason } from './answering';
-import { askedBlocks, headingOf, optionBlocks } from './question-blocks';
+import { isWhollyOnScreen, noteAnswered, whyTooSoon } from './on-screen';
+import { askedBlocks, headingOf, isPermission, optionBlocks } from './question-blocks';
+
+/** Every answer names the question that was shown, so it can reach no other. */
+async function answer(ui: Ui, agent: FeedAgent, choice: string): Promise<void> {
+  const request = about(agent, 'answer', { choice, id: agent.question?.id });
+  ui.set({ dialog: null });
+  noteAnswered(ui, agent, true);
+  const reply = await apply(ui, request);
+  if (reply.problem) noteAnswered(ui, agent, false);
+  report(ui, request, reply);
+}
+
+/** Unlike its id, this stays when an agent asks the same again. A draft is offered for no other question. */
+function subjectOf(question: FeedAgent['question']): string {
+  return oneLine(`${question?.text} ${toolSubject(question?.input)}`);
+}
+
+function askForReason(ui: Ui, agent: FeedAgent): void {
+  const { label, question } = agent;
+  openForm<{ message?: string }>(ui, {
+    title: `Deny what ${label} asks`,
+    verb: 'deny',
+    draft: `deny ${subjectOf(question)}`,
+    agent,
+    fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
+    request: (values) => about(agent, 'answer', { ...values, choice: 'deny', id: question?.id }),
+  });
+}
+
+function askForOwnWords(ui: Ui, agent: FeedAgent): void {
+  const { label, question } = agent;
+  openForm<{ message?: string }>(ui, {
+    title: `Answer ${label}: ${oneLine(question?.text ?? '', 60)}`,
+    verb: 'answer',
+    draft: `answer ${subjectOf(question)}`,
+    agent,
+    fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required' }],
+    request: (values) => about(agent, 'answer', { ...values, choice: 'other', id: question?.id }),
+  });
+}
 
 /** A question that needs more than one key: it is longer than its pane, or it has options. */
 
@@ -173,7 +218,7 @@ function QuestionView({ ui, ...size }: ViewProps): ReactElement {
 
 export const QUESTION: Dialog = { place, View: QuestionView };
 
-export function openQuestion(ui: Ui, agent: FeedAgent): void {
+function openQuestion(ui: Ui, agent: FeedAgent): void {
   const { question } = agent;
   if (!question) return;
   const options = optionBlocks(question).map((blocks) => hangingBlocks([gap(2)], blocks));
@@ -184,3 +229,43 @@ export function openQuestion(ui: Ui, agent: FeedAgent): void {
   });
   ui.set({ dialog: QUESTION });
 }
+
+function asksPermission(ui: Ui): boolean {
+  const question = selectedAgent(ui)?.question;
+  return !!question && isPermission(question);
+}
+
+function whyUnanswerable(_: Ui, agent: FeedAgent): string | undefined {
+  if (!agent.question) return `${agent.label} is not asking anything.`;
+  return agent.question.kind === 'dialog' ? 'Only its own pane can answer this. Press a to go there.' : undefined;
+}
+
+/** Runs `respond`, unless the key was meant for an earlier question. */
+function guarded(respond: (ui: Ui, agent: FeedAgent) => void): (ui: Ui, agent: FeedAgent) => void {
+  return (ui, agent) => {
+    const reason = whyTooSoon(ui, agent);
+    if (reason) ui.say(reason);
+    else respond(ui, agent);
+  };
+}
+
+export const ANSWERING: Binding[] = [
+  agentKey({
+    keys: ['y'],
+    label: (ui) => (asksPermission(ui) ? 'allow' : 'answer'),
+    help: 'Allow what it asks, or choose one of its options. What does not fit on screen is opened first',
+    unavailable: whyUnanswerable,
+    run: guarded((ui, agent) => {
+      if (asksPermission(ui) && isWhollyOnScreen(ui, agent)) void answer(ui, agent, 'allow');
+      else if (agent.question?.kind === 'text') askForOwnWords(ui, agent);
+      else openQuestion(ui, agent);
+    }),
+  }),
+  agentKey({
+    keys: ['N'],
+    label: 'deny',
+    help: 'Deny it, with a reason',
+    unavailable: whyUnanswerable,
+    run: guarded(askForReason),
+  }),
+];
