@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { switchRecording } from '../core/record/killswitch';
+import { switchRecording } from '../core/record/intents';
 import { logDirectly, withRecording } from '../core/record/recording';
 import { remove } from '../data/os/files';
 import { fleetKillswitch } from '../data/store/paths';

@@ -10,7 +10,7 @@ import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/s
 import { ruleOf } from '../domain/availability';
 import type { Plan } from '../domain/plan';
 import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
-import { renewOlderRunner } from '../features/automation/runner/control';
+import { renewOlderRunner } from '../features/automation/runner/presence';
 import { HARNESSES } from '../harnesses/list';
 import { type Action, type Context, nameOf, type Result } from './action';
 

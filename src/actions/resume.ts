@@ -17,7 +17,7 @@ import { automationFolder } from '../features/automation/paths';
 import { hasBackgroundWork } from '../features/automation/runner/driver';
 import { ensureRunner, livingRunner } from '../features/automation/runner/presence';
 import { Store } from '../features/automation/store';
-import { isDriven } from '../features/stories/driver';
+import { isDriven } from '../features/stories/drivers';
 import { liveIds } from '../features/stories/store';
 import { type Context, defineAction, type Result } from './action';
 import { agentOrAll, command, flag, requireAgentOrAll } from './inputs';

@@ -7,7 +7,7 @@ import { unfinishedOperations } from '../data/store/unfinished';
 import { keepPrivate, knownWorkspaces, mainProject, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent-view';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
-import { problemOf } from '../domain/refusal';
+import { explanationOf } from '../domain/refusal';
 import { table } from '../domain/table';
 import { formatSpend, linesToSay, oneLine, plural } from '../domain/text';
 import { formatCost } from '../domain/usage';
@@ -125,10 +125,7 @@ function lineOf({ workspace, agents }: Fleet): string {
 
 /** One workspace that cannot be read hides no other. */
 async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Status> {
-  return read(workspace, warnsOfSize).catch((error) => {
-    const { message, hint } = problemOf(error);
-    return { workspace, agents: [], warnings: [`${message} ${hint}`] };
-  });
+  return read(workspace, warnsOfSize).catch((error) => ({ workspace, agents: [], warnings: [explanationOf(error)] }));
 }
 
 async function statusOfAll(line: boolean, context: Context): Promise<Result> {

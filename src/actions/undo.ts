@@ -6,8 +6,8 @@ import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/
 import { exclusively } from '../core/runtime/action-lock';
 import { findReversal, type Reversal } from '../core/undo/undo';
 import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } from '../core/undo/undo-merge';
-import { movedRepoProblem } from '../core/upkeep/find-moves';
 import { settleUnfinished } from '../core/upkeep/finish';
+import { movedRepoProblem } from '../core/upkeep/moves';
 import { readJournal } from '../data/store/journal';
 import { type BranchMove, type OperationName, summaryOf } from '../domain/operation';
 import type { Plan } from '../domain/plan';

@@ -1,12 +1,12 @@
 import * as v from 'valibot';
 import { LimitsSchema } from './agent';
-import { AUTOMATION_CONFIG } from './automation/config';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
-import { ChecksConfigSchema, PathsSchema } from './check';
-import { PIPELINE_CONFIG } from './pipeline/config';
+import { ChecksConfigSchema, DEFAULT_CHECK_MINUTES, minutes, PathsSchema } from './check';
 
 export const DEFAULT_HARNESS = 'pi';
 
+const text = v.pipe(v.string(), v.nonEmpty());
+const count = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 const harnessName = v.pipe(v.string(), v.toLowerCase());
 const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
 const perMillion = v.pipe(v.number(), v.finite(), v.minValue(0));
@@ -25,9 +25,45 @@ const HandoffSchema = v.strictObject({ remote: v.optional(gitName), branch: v.op
 
 const ParitySchema = v.strictObject({
   source: v.optional(harnessName),
-  skills: v.optional(v.pipe(v.string(), v.nonEmpty())),
+  skills: v.optional(text),
   /** The one harness that a skill or a server is meant for, by its name. */
   only: v.optional(v.record(v.string(), harnessName), {}),
+});
+
+const BacklogSchema = v.strictObject({
+  threshold: count,
+  /** Who works on the shared tasks. Without it, the agent that added the last one does. */
+  agent: v.optional(text),
+});
+export type BacklogConfig = v.InferOutput<typeof BacklogSchema>;
+
+const StoriesSchema = v.strictObject({
+  ladder: v.optional(v.pipe(v.array(text), v.nonEmpty())),
+  reviewer: v.optional(text),
+  checkMinutes: v.optional(minutes, DEFAULT_CHECK_MINUTES),
+  stageMinutes: v.optional(minutes, 60),
+  remote: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of a git remote')), 'origin'),
+});
+
+export const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'));
+
+const SandboxConfigSchema = v.strictObject({
+  env: v.optional(v.array(variableName), []),
+  read: v.optional(v.array(text), []),
+  image: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of an image')), 'mission-control-sandbox'),
+  args: v.optional(v.array(v.string()), []),
+});
+
+const TemporalSchema = v.strictObject({
+  address: v.optional(text),
+  namespace: v.optional(text),
+  taskQueue: v.optional(text),
+  tls: v.optional(
+    v.pipe(
+      v.strictObject({ ca: v.optional(text), cert: v.optional(text), key: v.optional(text) }),
+      v.check(({ cert, key }) => !cert === !key, 'expected both cert and key, or neither'),
+    ),
+  ),
 });
 
 export const ConfigSchema = v.strictObject({
@@ -53,8 +89,11 @@ export const ConfigSchema = v.strictObject({
   notify: v.optional(v.strictObject({ bell: v.optional(v.boolean(), true), command: v.optional(v.string()) }), {}),
   handoff: v.optional(HandoffSchema, {}),
   parity: v.optional(ParitySchema, {}),
-  ...AUTOMATION_CONFIG,
-  ...PIPELINE_CONFIG,
+  backlog: v.optional(BacklogSchema),
+  leaseSeconds: v.optional(count, 1800),
+  stories: v.optional(StoriesSchema, {}),
+  sandbox: v.optional(SandboxConfigSchema, {}),
+  temporal: v.optional(TemporalSchema, {}),
 });
 export type Config = v.InferOutput<typeof ConfigSchema>;
 

@@ -44,6 +44,12 @@ export function problemOf(error: unknown): Problem {
   return { code: 'failed', message: messageOf(error), hint };
 }
 
+/** Its cause and the next step, as one text. */
+export function explanationOf(error: unknown): string {
+  const { message, hint } = problemOf(error);
+  return `${message} ${hint}`;
+}
+
 export function describeIssue(issues: readonly v.BaseIssue<unknown>[]): string {
   return issues
     .slice(0, 3)

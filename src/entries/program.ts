@@ -48,8 +48,7 @@ const RUN: { [Kind in Job]: (...args: JobArguments[Kind]) => Promise<unknown> } 
   measure: async (root) => (await import('../core/fleet/size-warning')).remeasure(root),
   monitor: async (root, id) => (await import('../features/automation/runner/keeper')).keepMonitor(root, Number(id)),
   runner: async (root, mode) => {
-    const { Runner } = await import('../features/automation/runner/runner');
-    const { serve, serveOnce } = await import('../features/automation/runner/serve');
+    const { Runner, serve, serveOnce } = await import('../features/automation/runner/runner');
     const { DRIVERS } = await import('../features/stories/drivers');
     const runner = new Runner(root, HARNESSES, DRIVERS);
     await (mode === 'once' ? serveOnce : serve)(runner).catch((error) => explain(error, new Date().toISOString()));

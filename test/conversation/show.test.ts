@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lengthenConversation } from '../../bench/long-conversation.mjs';
 import { ConversationReader } from '../../src/core/conversation/reader';
-import { switchRecording } from '../../src/core/record/killswitch';
+import { switchRecording } from '../../src/core/record/intents';
 import { withRecording } from '../../src/core/record/recording';
 import { register } from '../../src/core/record/sessions';
 import { endTurn, notePrompt, startTurn } from '../../src/core/record/turns';

@@ -5,7 +5,7 @@ import type { Plan } from '../../domain/plan';
 import { listing } from '../../domain/table';
 import { oneLine } from '../../domain/text';
 import { find } from '../../features/automation/reducers/family';
-import { isDriven } from '../../features/stories/driver';
+import { isDriven } from '../../features/stories/drivers';
 import { type Context, defineAction, type Result } from '../action';
 import { command, promptText, wholeNumber } from '../inputs';
 import {

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { variableName } from '../../domain/pipeline/config';
+import { variableName } from '../../domain/config';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
 import { readRun, requireRun } from '../../features/stories/store';
 import { defineAction } from '../action';
@@ -87,7 +87,7 @@ const goalRun = defineAction({
   plan: async (request, context) => (await import('./plan')).planRun(request, context),
   async apply({ wait, ...request }, context) {
     const draft = (await import('../../features/stories/draft')).draftRun(request, context);
-    const started = await (await import('../../features/stories/start')).startRun(draft, context);
+    const started = await (await import('../../features/stories/control')).startRun(draft, context);
     return (await import('./report')).reportAfter(context, started, wait);
   },
 });

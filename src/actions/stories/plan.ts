@@ -1,12 +1,12 @@
 import { STORY_GLYPHS, storyCounts, storyView } from '../../domain/pipeline/story-view';
 import type { Plan } from '../../domain/plan';
 import { oneLine } from '../../domain/text';
+import { previewRun } from '../../features/stories/control';
 import { plannedOrder } from '../../features/stories/definition/picking';
 import { hasWork } from '../../features/stories/definition/steps';
 import type { RunRequest } from '../../features/stories/draft';
 import { patternsPath } from '../../features/stories/patterns';
 import { taskTitle } from '../../features/stories/publish';
-import { previewRun } from '../../features/stories/start';
 import type { Context } from '../action';
 
 export function planRun(request: RunRequest, context: Context): Plan {

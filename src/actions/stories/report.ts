@@ -6,9 +6,9 @@ import { STORY_GLYPHS, type StoryView, storyCounts, storyView } from '../../doma
 import { listing } from '../../domain/table';
 import { formatSpend, listSome, oneLine } from '../../domain/text';
 import { newestBranch } from '../../features/stories/branches';
+import type { RunWithRemarks } from '../../features/stories/control';
 import { conclude } from '../../features/stories/definition/steps';
 import { costText, summaryOf } from '../../features/stories/retro';
-import type { RunWithRemarks } from '../../features/stories/start';
 import { runFile } from '../../features/stories/store';
 import { waitForRun } from '../../features/stories/wait';
 import type { Context, Result } from '../action';

@@ -84,7 +84,7 @@ export async function withCopy<T>(
   const inUse = join(folder, 'in-use');
   try {
     // The commands of a check that was killed may still be running.
-    if (existsSync(inUse)) await killProcessTree({ tag: tagOf(folder), roots: [], graceMs: 2000 });
+    if (existsSync(inUse)) await killProcessTree({ tag: tagOf(folder) });
     writeFileSync(join(makeFolder(folder), 'in-use'), '');
     const run = runnerIn(folder, repo, suite, context);
     const place = { root, folder, path: pathIn(folder), siblings: folders.map(pathIn), progress, run };

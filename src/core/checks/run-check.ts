@@ -29,7 +29,7 @@ function commandFor({ argv, cwd, tag, env: extra, confinement }: CheckRequest): 
 /** Runs one command of the user's, such as a check or a hook, and ends whatever it left running. */
 export async function runCheck(request: CheckRequest): Promise<CommandResult> {
   const end = await runCommand({ ...request, ...commandFor(request) });
-  await killProcessTree({ tag: request.tag, roots: [], graceMs: 2000 });
+  await killProcessTree({ tag: request.tag });
   if (request.confinement) disarmNestedRepos(request.confinement.worktree.path);
   return end;
 }

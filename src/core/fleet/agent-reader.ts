@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { logError, orLog } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { isAlive } from '../../data/os/processes';
 import { AuditTail } from '../../data/store/audit-tail';
+import { type AgentChecks, readAgentChecks } from '../../data/store/checks';
+import { configPath } from '../../data/store/config';
+import { configOf } from '../../data/store/loaded-agent';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
@@ -12,6 +16,7 @@ import { summaryFold } from '../../data/store/summary-fold';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
 import { type AgentState, isInTurn } from '../../domain/agent-state';
 import type { AgentView } from '../../domain/agent-view';
+import { type CheckView, commandsOf } from '../../domain/check';
 import type { ProcessRef } from '../../domain/process';
 import { dialogQuestion, type Question } from '../../domain/question';
 import { messageOf } from '../../domain/refusal';
@@ -19,7 +24,6 @@ import { isBusy, type Status, statusOf } from '../../domain/status';
 import type { Summary } from '../../domain/summary';
 import { sumTokens } from '../../domain/usage';
 import { loadSummary, type ReaderState, type SpecFacts } from './caches';
-import { CheckReader } from './check-reader';
 import { loadState, stateStamp } from './state';
 
 /** Agents of pi-shadow-git have no spec. */
@@ -50,6 +54,35 @@ function limitOf({ limit, limitWatcher }: AgentState, now: number): AgentView['l
   const waits = isAlive(limitWatcher);
   if (limitWatcher && !waits) return { resetsAt, waits, continuedAs, cutOff: true };
   return waits || resetsAt === null || resetsAt > now ? { resetsAt, waits, continuedAs } : null;
+}
+
+/** Reads where an agent's checks stand. For one that was never checked, that costs one look at the disk. */
+class CheckReader {
+  private readonly agent: AgentPaths;
+  private stamp = '';
+  private checks: AgentChecks | undefined;
+
+  constructor(agent: AgentPaths) {
+    this.agent = agent;
+  }
+
+  private refresh(): void {
+    const own = stampOf(statOf(this.agent.file('checks.json')));
+    const stamp = own && `${own} ${stampOf(statOf(configPath(this.agent.root)))}`;
+    if (stamp === this.stamp) return;
+    this.stamp = stamp;
+    this.checks = readAgentChecks(this.agent);
+    const commands = commandsOf(configOf(this.agent).checks);
+    if (commands.length && !isDeepStrictEqual(commands, this.checks.latest?.commands)) this.checks.latest = null;
+  }
+
+  view(): CheckView | null {
+    orLog(`reading the checks of ${this.agent.name}`, () => this.refresh());
+    const run = this.checks?.running.findLast(({ process }) => isAlive(process));
+    if (run) return { state: 'running', turn: run.turn };
+    const latest = this.checks?.latest;
+    return latest ? { state: latest.passed ? 'passed' : 'failed', turn: latest.turn } : null;
+  }
 }
 
 /** Reads one agent's status from its log and its processes. It never writes. */

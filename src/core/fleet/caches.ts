@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
 import { makeFolder, readText, stampOf, statOf, writePrivate } from '../../data/os/files';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import type { TailState } from '../../data/store/audit-tail';
@@ -34,24 +34,19 @@ function header(body: string): string {
 
 /** Skips validation: the header proves that the file is whole, and the reader checks each part against its source. */
 function load<T>(path: string): T | undefined {
-  try {
+  return orLog(`reading ${path}`, () => {
     const [first, body] = readText(path)?.split('\n') ?? [];
     return body && first === header(body) ? JSON.parse(body) : undefined;
-  } catch (error) {
-    logError(`reading ${path}`, error);
-    return undefined;
-  }
+  });
 }
 
 function save(path: string, value: unknown): void {
-  try {
+  // Without a cache the next start is only slower.
+  orLog(`saving ${path}`, () => {
     const body = JSON.stringify(value);
     makeFolder(dirname(path), 0o700);
     writePrivate(path, `${header(body)}\n${body}`);
-  } catch (error) {
-    // Without a cache the next start is only slower.
-    logError(`saving ${path}`, error);
-  }
+  });
 }
 
 export function loadFleetCache(root: string): Map<string, ReaderState> {

@@ -6,7 +6,7 @@ import { AgentPaths } from '../../data/store/paths';
 import { unfinishedOperations } from '../../data/store/unfinished';
 import { agentNames } from '../../data/store/workspace';
 import type { AgentView, Fleet } from '../../domain/agent-view';
-import { errorCode, problemOf } from '../../domain/refusal';
+import { errorCode, explanationOf } from '../../domain/refusal';
 import { AgentReader } from './agent-reader';
 import { loadFleetCache, type ReaderState, saveFleetCache } from './caches';
 import { readWithHelper } from './fleet-helper';
@@ -16,11 +16,6 @@ import { recordedByOlder } from './state';
 const CACHE_FROM_BYTES = 1024 * 1024;
 const HELPER_FROM_AGENTS = 300;
 const NEARLY_FULL_BYTES = 1024 * 1024;
-
-function warningOf(error: unknown): string {
-  const { message, hint } = problemOf(error);
-  return `${message} ${hint}`;
-}
 
 function diskWarnings(root: string): string[] {
   if (!existsSync(root)) return [];
@@ -80,14 +75,14 @@ export class FleetReader {
     const warnings = [
       ...this.manifestWarnings,
       ...diskWarnings(this.root),
-      ...older.map(({ agent }) => warningOf(recordedByOlder(agent))),
+      ...older.map(({ agent }) => explanationOf(recordedByOlder(agent))),
       ...unfinishedOperations(this.root).map(({ warning }) => warning),
     ];
     try {
       readConfig(this.root);
       return warnings;
     } catch (error) {
-      return [...warnings, warningOf(error)];
+      return [...warnings, explanationOf(error)];
     }
   }
 
@@ -107,7 +102,7 @@ export class FleetReader {
       this.manifestWarnings = [];
     } catch (error) {
       if (errorCode(error) === 'newer_format' || !existsSync(`${this.root}/agents`)) throw error;
-      this.manifestWarnings = [warningOf(error)];
+      this.manifestWarnings = [explanationOf(error)];
     }
     this.manifestStamp = stamp;
   }

@@ -1,14 +1,14 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { makeFolder, readText } from '../../data/os/files';
 import { startJob } from '../../data/os/jobs';
 import { cacheFolder, slugOf } from '../../data/os/user-folders';
 import { checkpointBytes } from '../../data/store/checkpoint-size';
 import { configOrDefaults } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
-import { agentNames } from '../../data/store/workspace';
+import { allAgents } from '../../data/store/workspace';
 import type { Fleet } from '../../domain/agent-view';
 import { parseJson } from '../../domain/events';
 
@@ -39,20 +39,14 @@ function save(root: string, bytes: number, isLarge: boolean): void {
   writeFileSync(cachePath(root), JSON.stringify(measurement), { mode: 0o600 });
 }
 
-function agentsOf(root: string, names: readonly string[]): AgentPaths[] {
-  return names.map((name) => new AgentPaths(root, name));
-}
-
 /** Brings the cached size up to date, if there is one. */
 export function remeasure(root: string): void {
-  try {
+  orLog('measuring the checkpoints', () => {
     if (!existsSync(cachePath(root))) return;
-    const agents = agentsOf(root, agentNames(root));
+    const agents = allAgents(root);
     const small = checkpointBytes(root, agents, MOST_FILES_ON_THE_SPOT);
     save(root, small ?? checkpointBytes(root, agents), small === undefined);
-  } catch (error) {
-    logError('measuring the checkpoints', error);
-  }
+  });
 }
 
 function currentBytes({ workspace: root, agents }: Fleet, limit: number): number {
@@ -62,11 +56,9 @@ function currentBytes({ workspace: root, agents }: Fleet, limit: number): number
     const mayHaveChanged = last.bytes > limit || agents.some(({ lastActivity }) => lastActivity >= last.at);
     if (last.isLarge || !mayHaveChanged) return last.bytes;
   }
-  const names = agents.map(({ name }) => name);
+  const paths = agents.map(({ name }) => new AgentPaths(root, name));
   const bytes =
-    names.length > MOST_AGENTS_ON_THE_SPOT
-      ? undefined
-      : checkpointBytes(root, agentsOf(root, names), MOST_FILES_ON_THE_SPOT);
+    paths.length > MOST_AGENTS_ON_THE_SPOT ? undefined : checkpointBytes(root, paths, MOST_FILES_ON_THE_SPOT);
   makeFolder(cacheFolder(), 0o700);
   // Saved first, so that only one background process is started.
   save(root, bytes ?? last?.bytes ?? 0, bytes === undefined);

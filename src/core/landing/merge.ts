@@ -3,26 +3,28 @@ import { makeCommit } from '../../data/git/commit';
 import { treeOf } from '../../data/git/commits';
 import { requireIndexUnlocked } from '../../data/git/index-entries';
 import { reviveObjects } from '../../data/git/kept-objects';
-import { scratchRepoIn } from '../../data/git/merge/scratch';
-import { exportBlobs, exportTree } from '../../data/git/objects';
+import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
+import { copyObjects, exportBlobs, exportTree } from '../../data/git/objects';
 import { headOf } from '../../data/git/repo';
 import { fetchSubmoduleCommit } from '../../data/git/submodule';
 import { treeChanges } from '../../data/git/trees/compare';
 import { editTree } from '../../data/git/trees/edit';
 import { withPreview } from '../../data/git/trees/preview';
-import { targetTree } from '../../data/git/trees/tree';
+import { writeRef } from '../../data/git/trees/store';
+import { type Tree, targetTree } from '../../data/git/trees/tree';
 import { duringScratch } from '../../data/os/files';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { findAgent } from '../../data/store/workspace';
 import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
-import type { Operation } from '../../domain/operation';
+import type { MergeEffect, Operation, OperationName } from '../../domain/operation';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { errorCode, problemOf, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
-import { requireFeasible } from '../checkout/tree-plan';
-import { requireFinished } from '../history/journal';
+import { requireFeasible, type TreePlan } from '../checkout/tree-plan';
+import { carryOut, requireFinished } from '../history/journal';
+import { newOperation } from '../history/log';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import { projectOf, requireWorktrees } from '../work/agent-work';
@@ -37,7 +39,6 @@ import {
 } from '../work/merge/preview';
 import type { LandingContext } from './context';
 import { keepCandidate, type MadeCommit, needsTheUser, type Proof, type Proposal, prove } from './prove';
-import { keepWork, type Written, writeToProject } from './write-merge';
 
 /** Brings an agent's work into the project's checkout, as uncommitted changes or as a commit. */
 
@@ -106,6 +107,39 @@ function hookWarnings(changes: readonly Change[], dropped: readonly string[] = [
       ? [`A git hook took ${listSome(dropped)} out of the commit. That is in your files, not committed.`]
       : []),
   ];
+}
+
+interface Written {
+  operation: Operation;
+  warnings: string[];
+}
+
+type Files = Pick<TreePlan, 'tree' | 'present' | 'changes'>;
+type Rest = Pick<MergeEffect, 'project' | 'indexChanges' | 'work' | 'commit' | 'hookChanges'>;
+
+/** Saves the checkout as it is, writes a planned merge or the reverse of one, and logs it. */
+export function writeToProject(
+  recording: Recording,
+  checkouts: LockedCheckouts,
+  name: OperationName,
+  { tree, present, changes }: Files,
+  rest: Rest,
+): Written {
+  const { agent, spec } = recording;
+  const { project, indexChanges, commit } = rest;
+  const operation = newOperation(agent.name, spec.id, name, { type: 'merge', ...rest, changes, head: present.head });
+  writeRef(tree, `refs/merges/${operation.id}-before`, present.tree);
+  writeRef(tree, `refs/merges/${operation.id}-after`, editTree(tree, present.tree, changes));
+  const trees = [{ target: project, changes, indexChanges, commit }];
+  return { operation, warnings: carryOut(recording, checkouts, { operation, trees }) };
+}
+
+/** The next merge needs these files to tell whether the checkout still holds them. The caller holds the agent's lock. */
+export function keepWork(repo: ScratchRepo, store: Tree, changes: readonly Change[]): void {
+  const files = changes.filter(({ to }) => to && !isGitlink(to));
+  const id = editTree(repo, null, files);
+  copyObjects(repo, store, id);
+  writeRef(store, `refs/merges/work-${id}`, id);
 }
 
 function writePart(

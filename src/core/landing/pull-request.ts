@@ -14,11 +14,11 @@ import { requireFinished } from '../history/journal';
 import { withRecording } from '../record/recording';
 import { agentWork } from '../work/agent-work';
 import type { LandingContext } from './context';
+import { keepWork } from './merge';
 import { historyOnBase } from './others-commits';
 import { type Proof, type Proposal, prove, whileLanding } from './prove';
 import { pushBranch } from './push';
 import { planRequest, type RequestOptions, type RequestPlan } from './request-plan';
-import { keepWork } from './write-merge';
 
 /** Pushes an agent's work, and opens or updates its pull request. Neither the checkout nor the worktree is touched. */
 

@@ -9,7 +9,7 @@ import { freeBranchAmong } from '../../domain/names';
 
 /** Finds the remote branch for an agent's pull request: the one that we pushed for it before, or else a free name. */
 
-export interface BranchSearch {
+interface BranchSearch {
   repo: ScratchRepo;
   /** The worktree's HEAD, and the commit that the agent began on. */
   head: string | undefined;

@@ -5,7 +5,7 @@ import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { continuedName } from '../../domain/names';
-import { problemOf } from '../../domain/refusal';
+import { explanationOf } from '../../domain/refusal';
 import { AFTER_LIMIT, nextTryAt } from '../../domain/usage-limit';
 import { readState, stateWatcher } from '../fleet/state';
 import { isPaused } from '../record/gate';
@@ -59,8 +59,9 @@ export async function watchLimit(
     await (harness ? goOnElsewhere(agent, harness, context) : goOnAtReset(agent, context));
   } catch (error) {
     logError(`going on after the usage limit of ${agent.name}`, error);
-    const { message, hint } = problemOf(error);
     const failed = harness ? `It could not continue in ${harness}` : 'It could not go on after its usage limit';
-    recordSafely(agent, (recording) => recording.emit({ event: 'limit_left', error: `${failed}: ${message} ${hint}` }));
+    recordSafely(agent, (recording) =>
+      recording.emit({ event: 'limit_left', error: `${failed}: ${explanationOf(error)}` }),
+    );
   }
 }

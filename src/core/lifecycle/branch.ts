@@ -1,6 +1,6 @@
 import { listFolder } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
-import { problemOf, Refusal } from '../../domain/refusal';
+import { explanationOf, Refusal } from '../../domain/refusal';
 import { oneLine } from '../../domain/text';
 import { loadState, readState, recordedByOlder } from '../fleet/state';
 import { isInstalled } from '../harness/lookup';
@@ -36,8 +36,7 @@ async function retire(source: AgentPaths, name: string): Promise<string[]> {
       ...dropped.map(({ text }) => `Dropped a message that was waiting for ${source.name}: ${oneLine(text, 200)}`),
     ];
   } catch (error) {
-    const { message, hint } = problemOf(error);
-    return [`${source.name} was not stopped, and may start again when its usage limit resets: ${message} ${hint}`];
+    return [`${source.name} was not stopped, and may start again when its usage limit resets: ${explanationOf(error)}`];
   }
 }
 

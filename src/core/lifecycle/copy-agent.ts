@@ -7,7 +7,7 @@ import { isPresent, readHead, requirePresent } from '../../data/git/repo';
 import { dropUnneeded } from '../../data/git/trees/sharing';
 import { ensureStore, linkObjects, writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, targetTree, treesOf } from '../../data/git/trees/tree';
-import { appendLines, statOf } from '../../data/os/files';
+import { appendLines, sizeOf } from '../../data/os/files';
 import { readFileLines, textLines } from '../../data/os/lines';
 import { readConfig } from '../../data/store/config';
 import { writeLedger } from '../../data/store/ledger';
@@ -53,7 +53,7 @@ function copyLog({ source, created: { agent }, from }: Branching): void {
     });
     if (kept.length) appendLines(agent.audit, kept);
   };
-  readFileLines(source.audit, 0, statOf(source.audit)?.size ?? 0, { lines });
+  readFileLines(source.audit, 0, sizeOf(source.audit), { lines });
 }
 
 function makeWorktrees({ source, spec, ledger, from, created }: Branching): Target[] {

@@ -53,10 +53,6 @@ function removeCreated(agent: AgentPaths, { userFiles, worktrees }: Creation): v
   removeCreation(agent);
 }
 
-function endSetup({ tag }: Creation): Promise<boolean> {
-  return killProcessTree({ tag, roots: [], graceMs: 2000 });
-}
-
 /** Removes what killed spawns and branches left. An agent that was used since is kept. */
 export async function clearAbandoned(root: string): Promise<void> {
   for (const agent of abandonedCreations(root)) {
@@ -64,7 +60,7 @@ export async function clearAbandoned(root: string): Promise<void> {
     try {
       const creation = release && readCreation(agent);
       if (!creation) continue;
-      await endSetup(creation);
+      await killProcessTree({ tag: creation.tag });
       const wasUsed = readTimeline(agent.audit).turns.some(({ startedAt }) => startedAt >= creation.startedAt);
       if (wasUsed) removeCreation(agent);
       else removeCreated(agent, creation);
@@ -157,7 +153,7 @@ export async function createAgent<T>(
     start(created.agent);
     return result;
   } catch (error) {
-    await endSetup(created.creation);
+    await killProcessTree({ tag: created.creation.tag });
     created.discard();
     throw error;
   } finally {

@@ -1,11 +1,10 @@
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import { knownWorkspaces } from '../../data/store/workspace';
+import { agentsWithSpec, knownWorkspaces } from '../../data/store/workspace';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
 import type { Problem } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
-import { agentsWithSpec } from '../fleet/specs';
 import { worktreesOf } from '../work/agent-work';
 
 /** An agent that could no longer work or land if a folder went. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isPresent } from '../../data/git/repo';
 import { newFiles } from '../../data/git/status';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { diskUse, linkStatOf } from '../../data/os/files';
 import { livingTags } from '../../data/os/processes';
 import { removeJournal } from '../../data/store/journal';
@@ -129,13 +129,9 @@ export function unsavedFiles(agent: LoadedAgent): Unsaved[] {
   return agent.spec.targets.flatMap((target, at) => {
     if (!target.owned || !isPresent(target)) return [];
     const { path: root } = target;
-    try {
-      return unsavedIn(root, agent.ledger.at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
-    } catch (error) {
-      // A worktree that git cannot read must still be removable.
-      logError(`listing the files of ${root}`, error);
-      return [];
-    }
+    const list = (): Unsaved[] => unsavedIn(root, agent.ledger.at(-1)?.trees[at + 1]?.skipped ?? [], maxFileBytes);
+    // A worktree that git cannot read must still be removable.
+    return orLog(`listing the files of ${root}`, list) ?? [];
   });
 }
 

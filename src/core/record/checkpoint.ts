@@ -19,12 +19,13 @@ import { clearedSecrets } from '../../data/git/trees/secrets';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
-import { logError } from '../../data/os/debug-log';
+import { logError, orLog } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
 import { appendCheckpoint } from '../../data/store/ledger';
 import { readProvided } from '../../data/store/provided';
 import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
+import type { AgentState } from '../../domain/agent-state';
 import type { Author, Change, Checkpoint, TreeState } from '../../domain/checkpoint';
 import { messageOf } from '../../domain/refusal';
 import { noteSecrets } from '../checkout/provided';
@@ -121,20 +122,29 @@ function notePrivateFiles(
   now: TreeState,
   { kind, author }: Pick<Checkpoint, 'kind' | 'author'>,
 ): void {
-  if (!tree.target?.owned || !before) return;
-  try {
+  const { target } = tree;
+  if (!target?.owned || !before) return;
+  orLog(`noting the private files in ${tree.root}`, () => {
     const kept = newlyKept(tree, before, now).filter((path) => author === 'others' || looksSecret(path));
     // A safety checkpoint also hides what a restore is about to overwrite, which may well be the agent's.
     const exposed = kind === 'safety' ? [] : (now.hidden ?? []);
-    noteSecrets(tree.target, [...kept, ...exposed], clearedSecrets(tree));
-  } catch (error) {
-    logError(`noting the private files in ${tree.root}`, error);
-  }
+    noteSecrets(target, [...kept, ...exposed], clearedSecrets(tree));
+  });
 }
 
-function save(recording: Recording, request: CheckpointRequest, author: Author): Checkpoint {
+/** Whose changes lie between the last checkpoint and now. */
+export function currentAuthor({ turn, checkpoints: { unsaved } }: AgentState, given?: Author): Author {
+  const claimed = given ?? (turn.stage === 'open' ? 'agent' : 'others');
+  return unsaved && unsaved !== claimed && claimed !== 'action' ? 'unclear' : claimed;
+}
+
+/** Saves the agent's folder, its targets and its place in the conversation, or throws. */
+export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
   const { agent, state, spec, config } = recording;
   const { kind, subject, written, stopHooksAt } = request;
+  const author = currentAuthor(state, request.author);
+  // If this checkpoint fails, the next one holds these changes too.
+  recording.note({ event: 'changes_unsaved', author });
   ensureRepo(recording);
   clearStaleLock(recording);
   const id = state.checkpoints.next;
@@ -178,16 +188,6 @@ function save(recording: Recording, request: CheckpointRequest, author: Author):
   appendCheckpoint(agent, checkpoint);
   recording.note({ event: 'checkpoint_taken', checkpoint });
   return checkpoint;
-}
-
-/** Saves the agent's folder, its targets and its place in the conversation, or throws. */
-export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
-  const { turn, checkpoints } = recording.state;
-  const claimed = request.author ?? (turn.stage === 'open' ? 'agent' : 'others');
-  const author = (checkpoints.unsaved ?? claimed) !== claimed && claimed !== 'action' ? 'unclear' : claimed;
-  // If this checkpoint fails, the next one holds these changes too.
-  recording.note({ event: 'changes_unsaved', author });
-  return save(recording, request, author);
 }
 
 /** Fails open: the failure is logged, and the agent goes on. */

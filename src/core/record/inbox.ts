@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
+import { logError } from '../../data/os/debug-log';
 import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
@@ -7,7 +8,7 @@ import { isFree } from '../../domain/agent-state';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
-import type { Recording } from './recording';
+import { type Recording, recordSafely } from './recording';
 
 const InboxMessageSchema = v.object({
   text: v.string(),
@@ -76,15 +77,13 @@ export function queueMessage(recording: Recording, message: InboxMessage): void 
   });
 }
 
-export type NamedMessage = InboxMessage & { id: string };
-
 /** A message may have no id, as when it was rebuilt from the log. Its text then names it. */
 function idOf({ id, text }: InboxMessage): string {
   return id ?? createHash('sha1').update(text).digest('hex').slice(0, 8);
 }
 
 /** What waits for the agent, oldest first. It reads one small file, and takes no lock. */
-export function queuedMessages(agent: AgentPaths): NamedMessage[] {
+export function queuedMessages(agent: AgentPaths): (InboxMessage & { id: string })[] {
   return readInbox(agent).messages.map((message) => ({ ...message, id: idOf(message) }));
 }
 
@@ -146,6 +145,31 @@ export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINI
       urgent.slice(0, at + 1).reduce((sum, { text }) => sum + text.length + 2, 0);
     return urgent.filter((_, at) => lengthUpTo(at) <= most);
   });
+}
+
+/** Reverses `takeSteering`, which added the text to the next turn's prompt. */
+function putBack(recording: Recording, text: string): void {
+  const { inbox, hold, dismissal } = recording.state;
+  const { prompt } = inbox;
+  // A stop or a rollback drops the message itself, and says so.
+  if (hold || dismissal) return;
+  if (prompt?.text.endsWith(text)) {
+    const earlier = prompt.text.slice(0, -text.length).trimEnd();
+    recording.note(earlier ? { event: 'prompt_handed', ...prompt, text: earlier } : { event: 'prompt_dropped' });
+  }
+  queueMessage(recording, { text, cause: prompt?.cause, urgency: 'now' });
+}
+
+/** Hands over the messages that were sent with `--now`. If the harness refuses them, they wait for the next chance. */
+export async function steerThrough(agent: AgentPaths, hand: (text: string) => Promise<unknown>): Promise<void> {
+  const text = recordSafely(agent, takeSteering);
+  if (text === undefined) return;
+  try {
+    await hand(text);
+  } catch (error) {
+    logError(`steering ${agent.name}`, error);
+    recordSafely(agent, (recording) => putBack(recording, text));
+  }
 }
 
 function drop(recording: Recording, inbox: Inbox, messages: InboxMessage[]): void {

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { remove } from '../../data/os/files';
+import { readText, remove } from '../../data/os/files';
+import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import { isPaused } from './gate';
 import { clearInbox, type InboxMessage } from './inbox';
 import { forgetQuestions } from './questions';
@@ -7,7 +8,7 @@ import type { Recording } from './recording';
 import { countUnendedReply } from './spending';
 import { checkpointNow, cutShort } from './turns';
 
-/** How a stop, a pause, a rewind and a supervisor change an agent's record. core/runtime does the rest. */
+/** How a stop, a pause, the killswitch, a rewind and a supervisor change an agent's record. core/runtime does the rest. */
 
 /** No further turn may start. Returns the messages that were waiting, which are dropped. */
 export function beginStop(recording: Recording): InboxMessage[] {
@@ -34,6 +35,34 @@ export function requestPause(recording: Recording): void {
 export function endPause(recording: Recording): void {
   remove(recording.agent.file('pause'));
   recording.emit({ event: 'resumed' });
+}
+
+/** The last event of each kind, in order: enough to bring the status up to date. */
+function lastOfEach(text: string): AgentEvent[] {
+  const events = text.split('\n').flatMap((line) => parseEvent(parseJson(line)) ?? []);
+  const last = new Map(events.map((event) => [event.event, event]));
+  return events.filter((event) => last.get(event.event) === event);
+}
+
+export function switchRecording(recording: Recording, on: boolean): void {
+  const { agent, state } = recording;
+  if (on !== recording.isOff) return;
+  if (!on) {
+    recording.emit({ event: 'disabled' });
+    writeFileSync(agent.file('killswitch'), '');
+    return;
+  }
+  recording.flush();
+  const missed = lastOfEach(readText(agent.file('unrecorded.jsonl')) ?? '');
+  remove(agent.file('killswitch'));
+  remove(agent.file('unrecorded.jsonl'));
+  recording.emit({ event: 'enabled' });
+  for (const event of missed) recording.logLate({ event: 'unrecorded', missed: event });
+  // A turn that began while recording was off has not moved the head.
+  if (state.turn.stage === 'open' && state.head !== state.nextTurn - 1) {
+    recording.note({ event: 'turn_logged_late' });
+    recording.logLate({ event: 'turn_start' });
+  }
 }
 
 /** Holds the agent for a rollback. `endsProcess` tells that its process is about to be ended, which is then no crash. */

@@ -15,7 +15,7 @@ import { listedStatus } from '../../domain/status';
 import { oneLine } from '../../domain/text';
 import { ensureRepo, tryCheckpoint } from './checkpoint';
 import { publishStatus } from './effects';
-import { switchRecording } from './killswitch';
+import { switchRecording } from './intents';
 import type { Recording } from './recording';
 import { cutShort } from './turns';
 

@@ -1,10 +1,13 @@
-import { logError } from '../../data/os/debug-log';
+import { orLog } from '../../data/os/debug-log';
+import { startJob } from '../../data/os/jobs';
+import { refOf } from '../../data/os/processes';
+import { updateAgentChecks } from '../../data/store/checks';
 import { EXTERNAL_HARNESS } from '../../domain/agent';
+import { commandsOf } from '../../domain/check';
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
 import { abridge } from '../../domain/events';
 import { REPLY_EXCERPT } from '../../domain/summary';
 import type { Usage } from '../../domain/usage';
-import { startAutoCheck } from './auto-check';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import { clearInbox } from './inbox';
@@ -132,6 +135,24 @@ export function endTurn(recording: Recording, end: TurnEnd, extra?: Extra): void
   recording.emit({ event: 'turn_end', toolResultCount, ...changes, ...priced(recording, usage), ...texts }, extra);
 }
 
+/** An agent that ends prompts faster than its checks run loses the oldest that wait. */
+const MOST_CHECKS = 4;
+
+/** At the end of a prompt, starts a process that checks the agent's work, if the user has turned that on. */
+function startAutoCheck({ agent, spec, state, config, isOff }: Recording): void {
+  // A run checks the agents that it manages.
+  if (!config.checks.auto || !commandsOf(config.checks).length || spec.run || isOff) return;
+  const id = crypto.randomUUID();
+  orLog('starting a check', () => {
+    updateAgentChecks(agent, ({ running }) => {
+      // With a tag of its own, it outlives a stop or a rollback of the agent.
+      const child = startJob('auto-check', [agent.root, agent.name, id], { tag: id });
+      for (const run of running.slice(1, 2 - MOST_CHECKS)) run.isCancelled = true;
+      if (child.pid) running.push({ id, process: refOf(child.pid), turn: state.head, isCancelled: false });
+    });
+  });
+}
+
 interface RunEnd {
   error?: string;
   messageCount?: number;
@@ -145,12 +166,8 @@ export function endRun(recording: Recording, { error, messageCount = 0, interrup
   forgetQuestions(recording);
   // An older supervisor would run the next message without the conversation.
   if (recording.older.length) clearInbox(recording);
-  try {
-    // A script that sees `done` in the manifest goes on to read the log.
-    recording.flush();
-  } catch (problem) {
-    logError("logging a prompt's last turn", problem);
-  }
+  // A script that sees `done` in the manifest goes on to read the log.
+  orLog("logging a prompt's last turn", () => recording.flush());
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
   startAutoCheck(recording);

@@ -5,12 +5,13 @@ import type { Tree } from '../../data/git/trees/tree';
 import { logError } from '../../data/os/debug-log';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentState } from '../../domain/agent-state';
-import { type Author, type Checkpoint, stateAt, type TreeState, whySkipped } from '../../domain/checkpoint';
+import { type Checkpoint, stateAt, type TreeState, whySkipped } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
 import { type Boundary, type Interval, intervalsAlong } from '../authorship/intervals';
 import { type Judge, type PathHistory, pathHistories } from '../authorship/judge';
 import { type ProposedChange, replay, reversal, takeBack } from '../checkout/proposed-change';
 import { planTree, type TreePlan } from '../checkout/tree-plan';
+import { currentAuthor } from '../record/checkpoint';
 import { type FileChoice, matchesAny, pathsMeant } from '../work/file-choice';
 import { withIgnored } from './ignored';
 
@@ -38,12 +39,6 @@ interface Left {
 }
 
 const MOST_NAMED = 10;
-
-/** Whose changes lie between the last checkpoint and now. */
-export function currentAuthor({ turn, checkpoints: { unsaved } }: AgentState): Author {
-  const claimed = turn.stage === 'open' ? 'agent' : 'others';
-  return unsaved && unsaved !== claimed ? 'unclear' : claimed;
-}
 
 function intervalsSince(
   { agent: { ledger }, state, destination, tree, index }: TreeContext,

@@ -8,8 +8,9 @@ import type { GitState } from '../../domain/git-state';
 import { listSome } from '../../domain/text';
 import type { Boundary } from '../authorship/intervals';
 import type { TreePlan } from '../checkout/tree-plan';
+import { currentAuthor } from '../record/checkpoint';
 import { currentGitState, gitStateAt } from '../record/git-record';
-import { currentAuthor, type TreeContext } from './files';
+import type { TreeContext } from './files';
 import { type GitPlan, lostStashWarnings } from './worktree-git';
 
 /** In a shared folder a rollback takes back what the agent staged. It moves no branch, and names what it leaves. */

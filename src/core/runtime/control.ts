@@ -26,7 +26,7 @@ async function endWithoutRecord(agent: AgentPaths): Promise<boolean> {
   const { process, supervisor } = freshReader(agent).state;
   // First, so that it launches nothing more. Its other children, such as the runner, are not the agent's.
   if (supervisor && isAlive(supervisor)) signal(supervisor.pid, 'SIGKILL');
-  return killProcessTree({ tag: tagOf(agent) ?? crypto.randomUUID(), roots: process ? [process] : [], graceMs: 2000 });
+  return killProcessTree({ tag: tagOf(agent) ?? crypto.randomUUID(), roots: process ? [process] : [] });
 }
 
 /** An older build would not see that the agent is being stopped, so its processes go before the record is opened. */

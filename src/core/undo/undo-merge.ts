@@ -19,7 +19,7 @@ import { listSome } from '../../domain/text';
 import { withCheckouts } from '../checkout/checkout';
 import { type ProposedChange, takeBack } from '../checkout/proposed-change';
 import { fingerprintOf, planTree, requireFeasible, type TreePlan } from '../checkout/tree-plan';
-import { writeToProject } from '../landing/write-merge';
+import { writeToProject } from '../landing/merge';
 import { withRecording } from '../record/recording';
 import { projectOf, worktreesOf } from '../work/agent-work';
 import { type FileChoice, keptBy, matchesAny, requireKnownPaths } from '../work/file-choice';

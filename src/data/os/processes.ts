@@ -85,7 +85,8 @@ export interface Ending {
 }
 
 /** TERM, then KILL for what outlasts the grace. Returns whether all of them are gone. */
-export async function killProcessTree({ tag, roots, folders = [], graceMs, spare }: Ending): Promise<boolean> {
+export async function killProcessTree(ending: Pick<Ending, 'tag'> & Partial<Ending>): Promise<boolean> {
+  const { tag, roots = [], folders = [], graceMs = 2000, spare } = ending;
   // An orphan with a cleared environment can be found only through what we saw of it before its parent died.
   const known = [...roots];
   const signalled = new Set<string>();

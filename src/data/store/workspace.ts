@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { distance } from 'fastest-levenshtein';
+import type { AgentSpec } from '../../domain/agent';
 import { MAX_AGENTS } from '../../domain/bounds';
 import { isFolderName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
@@ -147,6 +148,18 @@ export function findAgent(root: string, name: string): AgentPaths {
 
 export function allAgents(root: string): AgentPaths[] {
   return agentNames(root).map((name) => new AgentPaths(root, name));
+}
+
+export interface KnownAgent {
+  agent: AgentPaths;
+  spec: AgentSpec;
+}
+
+export function agentsWithSpec(root: string): KnownAgent[] {
+  return allAgents(root).flatMap((agent) => {
+    const spec = orLog(`reading the spec of ${agent.name}`, () => readSpec(agent));
+    return spec ? [{ agent, spec }] : [];
+  });
 }
 
 export function loadAgent(root: string, name: string): LoadedAgent {

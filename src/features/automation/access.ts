@@ -1,7 +1,8 @@
 import { constants, existsSync } from 'node:fs';
 import { sandboxingHarness } from '../../core/harness/lookup';
-import { canAccess, remove } from '../../data/os/files';
+import { canAccess, makeFolder, remove } from '../../data/os/files';
 import { TAG_VARIABLE } from '../../data/os/processes';
+import { saveEnvironment } from '../../data/os/saved-environment';
 import { readConfig } from '../../data/store/config';
 import { checkWorkspace, setUpWorkspace, type Workspace } from '../../data/store/workspace';
 import { Refusal } from '../../domain/refusal';
@@ -10,7 +11,6 @@ import type { Coordinated } from './coordinator';
 import type { Event, NewMonitor } from './events';
 import { automationFolder, monitorFile } from './paths';
 import { hasBackgroundWork } from './runner/driver';
-import { saveEnvironment } from './runner/keeper';
 import { ensureRunner } from './runner/presence';
 import type { State } from './state';
 import { Store } from './store';
@@ -54,14 +54,17 @@ export function applyEvent(workspace: Workspace, event: Event): Applied {
   return { ...result, lacksRunner: needsRunner && !ensureRunner(root) && !isSupervised };
 }
 
+/** The command runs with the variables of whoever added it. They are on disk only until it starts. */
 export function addMonitor(workspace: Workspace, monitor: Omit<NewMonitor, 'tag'>, env: NodeJS.ProcessEnv): Applied {
   const tag = crypto.randomUUID();
   prepareAutomation(workspace);
-  saveEnvironment(workspace.root, tag, env);
+  makeFolder(automationFolder(workspace.root), 0o700);
+  const saved = monitorFile(workspace.root, tag, 'env');
+  saveEnvironment(saved, env);
   try {
     return applyEvent(workspace, { type: 'add_monitor', monitor: { ...monitor, tag } });
   } catch (error) {
-    remove(monitorFile(workspace.root, tag, 'env'));
+    remove(saved);
     throw error;
   }
 }

@@ -1,4 +1,3 @@
-import type { BacklogConfig } from '../../domain/automation/config';
 import type {
   Evidence,
   Goal,
@@ -10,6 +9,7 @@ import type {
   Task,
   Wake,
 } from '../../domain/automation/items';
+import type { BacklogConfig } from '../../domain/config';
 import type { ProcessRef } from '../../domain/process';
 import type { Chore } from './state';
 

@@ -1,10 +1,10 @@
 import { orLog } from '../../data/os/debug-log';
-import { orElse, statOf } from '../../data/os/files';
+import { orElse, sizeOf } from '../../data/os/files';
 import { readFileLines, textLines } from '../../data/os/lines';
-import { AgentPaths } from '../../data/store/paths';
+import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
-import { agentNames } from '../../data/store/workspace';
-import { type AgentSpec, EXTERNAL_HARNESS } from '../../domain/agent';
+import { allAgents } from '../../data/store/workspace';
+import { EXTERNAL_HARNESS } from '../../domain/agent';
 import { isLiveGoal } from '../../domain/automation/items';
 import { type AgentEvent, parseEvent, parseJson } from '../../domain/events';
 import type { ObservedEvent } from './events';
@@ -24,10 +24,6 @@ const ACTIVITY = new Set(['turn_start', 'tool_call', 'tool_result', 'turn_end'])
 function isListening({ tasks, loops, wakes, monitors, goals }: State): boolean {
   const inUse = loops.items.length + wakes.items.length + monitors.items.length > 0 || goals.items.some(isLiveGoal);
   return inUse || tasks.items.some(({ status, scope }) => status !== 'pending' || scope === 'memory');
-}
-
-function specIfReadable(agent: AgentPaths): AgentSpec | undefined {
-  return orLog("reading an agent's spec", () => readSpec(agent));
 }
 
 /** Changes `cursor`, which remembers what one line means for a later one. */
@@ -102,9 +98,9 @@ function follow(
   now: number,
 ): { cursor: Cursor; seen: Observation[] } {
   const paths = { audit: agent.audit, unrecorded: agent.file('unrecorded.jsonl') };
-  const sizes = { audit: statOf(paths.audit)?.size ?? 0, unrecorded: statOf(paths.unrecorded)?.size ?? 0 };
-  const spec = known?.audit === sizes.audit && known.unrecorded === sizes.unrecorded ? null : specIfReadable(agent);
-  if (known && spec === null) return { cursor: known, seen: [] };
+  const sizes = { audit: sizeOf(paths.audit), unrecorded: sizeOf(paths.unrecorded) };
+  if (known?.audit === sizes.audit && known.unrecorded === sizes.unrecorded) return { cursor: known, seen: [] };
+  const spec = orLog("reading an agent's spec", () => readSpec(agent));
   const identity = spec?.id ?? known?.identity ?? null;
   const isReplaced = known !== undefined && known.identity !== null && known.identity !== identity;
   const start = known && !isReplaced ? known : { audit: 0, unrecorded: 0, commits: [], failed: false };
@@ -130,7 +126,7 @@ function follow(
 export function observe(root: string, state: State, now: number): { cursors: Cursor[]; seen: Observation[] } {
   const known = new Map(state.cursors.map((cursor) => [cursor.agent, cursor]));
   const listens = isListening(state);
-  const followed = agentNames(root).map((name) => follow(new AgentPaths(root, name), known.get(name), listens, now));
+  const followed = allAgents(root).map((agent) => follow(agent, known.get(agent.name), listens, now));
   for (const { cursor } of followed) known.delete(cursor.agent);
   const removals = [...known.keys()].map((agent): Observation => ({ at: 0, event: { type: 'agent_removed', agent } }));
   const seen = [...removals, ...followed.flatMap((one) => one.seen)].sort((a, b) => a.at - b.at);

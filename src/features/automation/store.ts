@@ -1,6 +1,6 @@
 import { viewAgent } from '../../core/fleet/agent-reader';
 import { readDocument, writeDocument } from '../../data/os/documents';
-import { stampOf, statOf } from '../../data/os/files';
+import { sizeOf, stampOf, statOf } from '../../data/os/files';
 import { configOrDefaults } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
 import { MAX_DOCUMENT_BYTES } from '../../domain/bounds';
@@ -8,15 +8,14 @@ import { Refusal } from '../../domain/refusal';
 import { type Coordinated, coordinate } from './coordinator';
 import type { Event, Moment } from './events';
 import { observe } from './observe';
-import { automationFile } from './paths';
+import { automationFile, withStateLock } from './paths';
 import { emptyState, type State, StateSchema } from './state';
-import { withStateLock } from './state-lock';
 
 /** Refuses new items once the file is half as large as we can read, which leaves room for their wakes and results. */
 const MOST_STATE_BYTES = MAX_DOCUMENT_BYTES / 2;
 
 function requireRoom(path: string): void {
-  if ((statOf(path)?.size ?? 0) <= MOST_STATE_BYTES) return;
+  if (sizeOf(path) <= MOST_STATE_BYTES) return;
   throw new Refusal(
     'too_many',
     `${path} has grown past ${MOST_STATE_BYTES} bytes, so nothing more is added.`,

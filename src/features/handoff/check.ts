@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { ageText, HANDOFF_PATH, type HandoffStatus, syncText, TOKEN_BUDGET } from '../../domain/handoff';
-import { problemOf } from '../../domain/refusal';
+import { explanationOf } from '../../domain/refusal';
 import { plural } from '../../domain/text';
 import { countUnsigned, doubtAboutDecisions } from './decisions';
 import { doubtAboutUpdated, missingSections, parseValid, TITLES, versionOf } from './document';
@@ -33,8 +33,7 @@ function formatOf({ text, updatedAt }: HandoffStatus): Finding {
     const sentences = ['v:1, with all four sections.', remark, doubtAboutDecisions(handoff)];
     return { check: 'format', ok: true, message: sentences.filter(Boolean).join(' ') };
   } catch (error) {
-    const { message, hint } = problemOf(error);
-    return { check: 'format', ok: false, message: `${message} ${hint}` };
+    return { check: 'format', ok: false, message: explanationOf(error) };
   }
 }
 

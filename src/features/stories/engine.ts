@@ -6,6 +6,7 @@ import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
+import { savedEnvironment } from '../../data/os/saved-environment';
 import { runWorktreeName } from '../../data/store/worktree-folder';
 import type { Run, RunStep, StepResult } from '../../domain/pipeline/run';
 import { errorCode, type Problem, problemOf } from '../../domain/refusal';
@@ -13,11 +14,10 @@ import { runnerEnvironment } from '../automation/runner/presence';
 import { moveBranch } from './branches';
 import { Schedule } from './definition/schedule';
 import { conclude } from './definition/steps';
-import { notifyOfEnd } from './notify';
-import { publishEnd, publishStep } from './publish';
+import { notifyOfEnd, publishEnd, publishStep } from './publish';
 import { tagOfSlot } from './steps/job';
 import { haltedBy, perform } from './steps/perform';
-import { holdsLease, liveEnvironment, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
+import { holdsLease, liveFile, requireRun, runFile, saveRun, underLease, withRunLock } from './store';
 import { clearRemote, endWorkflow, follow } from './temporal/follow';
 
 const LEASE_POLL_MS = 200;
@@ -37,7 +37,7 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
     const tag = tagOfSlot(first, slot);
     const known = worktrees.get(slot);
     // The set-up of a killed engine may still be running.
-    if (!known) await killProcessTree({ tag, roots: [], graceMs: 2000 });
+    if (!known) await killProcessTree({ tag });
     const worktree = known ?? new RunWorktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
     worktrees.set(slot, worktree);
     if (step.stage !== 'push') await worktree.prepare(first.base, { root, stop, tag });
@@ -124,24 +124,25 @@ function adoptEnvironment(root: string, env: Record<string, string>): void {
 export async function runEngine(context: OperationContext, id: string): Promise<void> {
   const { root } = context;
   if (!acquire(runFile(root, id, 'engine.lock'), 100)) return;
+  const live = liveFile(root, id);
   try {
-    for (let env = liveEnvironment(root, id); env; env = liveEnvironment(root, id)) {
+    for (let env = savedEnvironment(live); env; env = savedEnvironment(live)) {
       adoptEnvironment(root, env);
       const held = requireRun(root, id);
       if (held.status === 'active') await drive(context, held);
-      if (!existsSync(liveFile(root, id))) return;
+      if (!existsSync(live)) return;
       const stop = await leaveTemporal(root, held);
       withRunLock(root, id, () => {
         const run = requireRun(root, id);
         if (run.status === 'active') return;
         publishEnd(root, stop ? saveRun(root, { ...run, stop }) : run);
         notifyOfEnd(root, run);
-        remove(liveFile(root, id));
+        remove(live);
       });
     }
   } catch (error) {
     // Starting it again would only fail again.
-    remove(liveFile(root, id));
+    remove(live);
     throw error;
   }
 }

@@ -4,8 +4,8 @@ import { dependentsFinder } from '../../core/lifecycle/dependents';
 import { removeAgent } from '../../core/lifecycle/remove';
 import { specOf } from '../../core/record/recording';
 import { linkStatOf, listFolder } from '../../data/os/files';
-import { AgentPaths } from '../../data/store/paths';
-import { agentNames } from '../../data/store/workspace';
+import type { AgentPaths } from '../../data/store/paths';
+import { allAgents } from '../../data/store/workspace';
 import { runWorktreeName, worktreeFolders } from '../../data/store/worktree-folder';
 import { freeName } from '../../domain/names';
 import type { Run } from '../../domain/pipeline/run';
@@ -22,7 +22,7 @@ export interface Leftovers {
 
 export function leftoversOf(root: string, run: Run): Leftovers {
   const isOfRun = (name: string): boolean => name.startsWith(`g${run.id}-`) || name.startsWith(`goal-${run.id}`);
-  const named = agentNames(root).flatMap((name) => (isOfRun(name) ? new AgentPaths(root, name) : []));
+  const named = allAgents(root).filter(({ name }) => isOfRun(name));
   const worktrees = worktreeFolders(root, run.settings.project).flatMap((folder) =>
     listFolder(folder).flatMap((name) => (name.startsWith(runWorktreeName(run)) ? join(folder, name) : [])),
   );

@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { orLog } from '../../data/os/debug-log';
 import { writePrivate } from '../../data/os/files';
+import { startNotifyCommand } from '../../data/os/notify-command';
+import { configOrDefaults } from '../../data/store/config';
 import type { Run, Story } from '../../domain/pipeline/run';
 import { oneLine } from '../../domain/text';
 import { ensureRunTasks, type RunReport, reportRun } from '../automation/runs';
 import { Store } from '../automation/store';
 import { moveBranch, newestBranch, setAside } from './branches';
-import { notifyOfSkips } from './notify';
 import { addPatterns, patternsPath } from './patterns';
 import { retroText, summaryOf } from './retro';
 import { runFile } from './store';
 
-/** These update the goal, its tasks, the branches and the retro from run.json. Each is safe to repeat. */
+/** Updates the goal, its tasks, the branches and the retro from run.json, which is safe to repeat, and tells the user. */
 
 const TASK_STATUS = { pending: 'pending', running: 'in_progress', passed: 'completed', skipped: 'pending' } as const;
 
@@ -40,6 +41,30 @@ export function publishGoal(root: string, run: Run): void {
   }));
   const status = run.status === 'cancelled' ? 'failed' : run.status;
   reportRun(root, id, { status, reason: oneLine(summaryOf(run)), evidence, tasks: moves });
+}
+
+function notify(root: string, { id }: Run, status: 'done' | 'error' | 'waiting', detail: string): void {
+  const { command } = configOrDefaults(root).notify;
+  if (command) startNotifyCommand(root, command, { agent: `goal-${id}`, goal: id, status, detail });
+}
+
+/** For each story that has just used up its attempts. */
+function notifyOfSkips(root: string, run: Run, before: Run): void {
+  for (const [at, { id, status, attempts, verdict }] of run.stories.entries()) {
+    if (status === 'skipped' && attempts > (before.stories[at]?.attempts ?? 0))
+      notify(root, run, 'waiting', `Story ${id} of goal ${run.id} needs a person: ${verdict?.split('\n')[0]}`);
+  }
+}
+
+/** Whoever cancels a run knows of that. */
+export function notifyOfEnd(root: string, run: Run): void {
+  if (run.status === 'cancelled') return;
+  notify(
+    root,
+    run,
+    run.status === 'satisfied' ? 'done' : 'error',
+    `Goal ${run.id} is ${run.status}: ${summaryOf(run)}`,
+  );
 }
 
 export function publishStep(root: string, run: Run, before: Run): void {

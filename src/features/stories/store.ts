@@ -1,15 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import * as v from 'valibot';
 import { readDocument, readIfKnown, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder } from '../../data/os/files';
 import { withLock } from '../../data/os/lock';
+import { saveEnvironment } from '../../data/os/saved-environment';
 import { AnyRunSchema } from '../../data/store/migrate/run';
 import { type Move, movedPath } from '../../domain/moves';
 import { RUN_VERSION, type Run } from '../../domain/pipeline/run';
 import { Refusal } from '../../domain/refusal';
-
-const LiveSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 
 export function runFile(
   root: string,
@@ -44,13 +42,8 @@ export function isLive(root: string, id: string): boolean {
 }
 
 export function markLive(root: string, id: string): void {
-  const live = { version: 1, env: process.env } as const;
   makeFolder(liveFile(root, ''), 0o700);
-  writeDocument(liveFile(root, id), live, true);
-}
-
-export function liveEnvironment(root: string, id: string): Record<string, string> | undefined {
-  return readDocument(liveFile(root, id), LiveSchema)?.env;
+  saveEnvironment(liveFile(root, id), process.env, true);
 }
 
 export function readRun(root: string, id: string): Run | undefined {

@@ -1,9 +1,8 @@
 import { parseArgs } from 'node:util';
 import * as v from 'valibot';
 import { stateWatcher } from '../../core/fleet/state';
-import { dropUnseen, hasMessage, hasUrgentMessage, takeMessage } from '../../core/record/inbox';
+import { dropUnseen, hasMessage, hasUrgentMessage, steerThrough, takeMessage } from '../../core/record/inbox';
 import { specOf } from '../../core/record/recording';
-import { steerThrough } from '../../core/record/steer';
 import { endRun } from '../../core/record/turns';
 import { logError } from '../../data/os/debug-log';
 import { isFree } from '../../domain/agent-state';

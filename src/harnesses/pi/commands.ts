@@ -9,7 +9,7 @@ import { currentPane, splitPane } from '../../data/os/tmux';
 import { type AgentPaths, bundlePath } from '../../data/store/paths';
 import { parseJson } from '../../domain/events';
 import { changeSince, type Plan, PlanSchema, planText } from '../../domain/plan';
-import { ProblemSchema, problemOf, refuse, usageError } from '../../domain/refusal';
+import { explanationOf, ProblemSchema, refuse, usageError } from '../../domain/refusal';
 import { printable } from '../../domain/text';
 import { listen, type Pi, type PiContext } from './api';
 import type { Link } from './link';
@@ -100,8 +100,7 @@ export function addCommands(pi: Pi, link: Link): void {
         try {
           tell(await run(args.split(/\s+/).filter(Boolean), context), 'info');
         } catch (error) {
-          const { message, hint } = problemOf(error);
-          tell(`${message} ${hint}`, 'error');
+          tell(explanationOf(error), 'error');
         }
       },
     });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Tree, targetTree } from '../../../data/git/trees/tree';
 import { ignoredInTrash, keepWorktreeObjects } from '../../../data/git/worktree-objects';
-import { logError } from '../../../data/os/debug-log';
+import { logError, orLog } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
 import { startJob } from '../../../data/os/jobs';
 import { acquire, isLocked } from '../../../data/os/lock';
@@ -109,12 +109,10 @@ export function slimAllDue(root: string): void {
 
 /** What each command that changes anything does last, so that an undo finds its agent as the plan said. */
 export function slimOldTrash(root: string): void {
-  try {
+  orLog('slimming the trash', () => {
     const { length } = dueItems(root);
     if (!length || isLocked(jobLock(root))) return;
     if (length <= MOST_ON_THE_SPOT) slimAllDue(root);
     else startJob('slim-trash', [root]);
-  } catch (error) {
-    logError('slimming the trash', error);
-  }
+  });
 }

@@ -1,20 +1,18 @@
 import { delimiter } from 'node:path';
-import * as v from 'valibot';
 import { withoutRepoVariables } from '../../../data/git/environment';
-import { readDocument } from '../../../data/os/documents';
 import { remove } from '../../../data/os/files';
+import { savedEnvironment } from '../../../data/os/saved-environment';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
 import type { Harness } from '../../harness/harness';
 import { agentVariables } from '../../harness/identity';
 
-const LaunchSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
 const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];
 
 /** Takes over the environment of the command that started us, apart from what describes its terminal. */
 export function adoptEnvironment(agent: AgentPaths): void {
-  const { env = {} } = readDocument(agent.file('launch.json'), LaunchSchema) ?? {};
+  const env = savedEnvironment(agent.file('launch.json')) ?? {};
   remove(agent.file('launch.json'));
   const isInherited = (name: string): boolean => !TERMINAL_VARIABLES.includes(name);
   for (const name of Object.keys(process.env).filter(isInherited)) delete process.env[name];

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
-import { writeDocument } from '../../../data/os/documents';
 import { makeFolder } from '../../../data/os/files';
 import { jobCommand, startJob } from '../../../data/os/jobs';
 import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
+import { saveEnvironment } from '../../../data/os/saved-environment';
 import { currentPane, openWindow, paneExists } from '../../../data/os/tmux';
 import { bundlePath } from '../../../data/store/paths';
 import type { Pane } from '../../../domain/process';
@@ -29,10 +29,9 @@ export function ensureSupervisor(recording: Recording): void {
   const near = spec.headless || isRunning ? undefined : nearbyPane(state.launch.pane);
   // It must not count as a process of the agent whose shell started it.
   const env = { ...process.env, [TAG_VARIABLE]: undefined };
-  const launch = { version: 1, env } as const;
   writeCommand(recording);
   // A pane gets tmux's environment and not ours, and arguments would show keys to every user.
-  writeDocument(agent.file('launch.json'), launch);
+  saveEnvironment(agent.file('launch.json'), env);
   const window = near && openWindow(near, agent.name, jobCommand('supervisor', [agent.root, agent.name]));
   const { pid } = window ?? startJob('supervisor', [agent.root, agent.name]);
   if (!pid) throw new Refusal('failed', `The supervisor of ${agent.name} could not be started.`, 'Try again.');

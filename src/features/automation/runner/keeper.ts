@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import * as v from 'valibot';
 import { shortTail } from '../../../data/os/command-output';
-import { readDocument, writeDocument } from '../../../data/os/documents';
-import { makeFolder, remove } from '../../../data/os/files';
+import { remove } from '../../../data/os/files';
 import { isAlive, killProcessTree, refOf, signal } from '../../../data/os/processes';
 import { argvOf, GRACE_MS, runCommand } from '../../../data/os/run-command';
+import { savedEnvironment } from '../../../data/os/saved-environment';
 import { waitUntil } from '../../../data/os/waiting';
 import type { ProcessRef } from '../../../domain/process';
 import { automationFolder, monitorFile } from '../paths';
@@ -13,15 +12,6 @@ import { Store } from '../store';
 import { reviveRunner } from './presence';
 
 /** A keeper is the parent process of one monitor's command. It saves the output and exit status even if the runner is killed. */
-
-const EnvironmentSchema = v.object({ version: v.literal(1), env: v.record(v.string(), v.string()) });
-
-/** The command runs with the variables of whoever added it. They are on disk only until it starts. */
-export function saveEnvironment(root: string, tag: string, env: NodeJS.ProcessEnv): void {
-  const saved = { version: 1, env } as const;
-  makeFolder(automationFolder(root), 0o700);
-  writeDocument(monitorFile(root, tag, 'env'), saved);
-}
 
 export async function keepMonitor(root: string, id: number): Promise<void> {
   const stop = new AbortController();
@@ -33,7 +23,7 @@ export async function keepMonitor(root: string, id: number): Promise<void> {
   // Only the first keeper to register runs the command, so it never runs twice.
   if (monitor?.keeper?.pid !== process.pid) return;
   const saved = monitorFile(root, monitor.tag, 'env');
-  const env = readDocument(saved, EnvironmentSchema)?.env ?? process.env;
+  const env = savedEnvironment(saved) ?? process.env;
   remove(saved);
   const { exitCode, timedOut, outcome, output } = await runCommand({
     argv: argvOf(monitor.command),
@@ -57,6 +47,6 @@ export async function endMonitor(root: string, tag: string, keeper: ProcessRef |
     signal(keeper.pid, 'SIGTERM');
     await waitUntil(() => !isAlive(keeper), 3 * GRACE_MS);
   }
-  await killProcessTree({ tag, roots: [], graceMs: GRACE_MS });
+  await killProcessTree({ tag, graceMs: GRACE_MS });
   remove(monitorFile(root, tag, 'env'));
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { sandboxingHarness } from '../../../core/harness/lookup';
@@ -5,16 +6,18 @@ import { withoutRepoVariables } from '../../../data/git/environment';
 import { orLog } from '../../../data/os/debug-log';
 import { writeDocument } from '../../../data/os/documents';
 import { readText, remove } from '../../../data/os/files';
-import { type JobArguments, startJob } from '../../../data/os/jobs';
+import { type JobArguments, jobCommand, startJob } from '../../../data/os/jobs';
 import { isLocked } from '../../../data/os/lock';
-import { isAlive, refOf, TAG_VARIABLE } from '../../../data/os/processes';
+import { isAlive, refOf, signal, TAG_VARIABLE } from '../../../data/os/processes';
+import { waitUntil } from '../../../data/os/waiting';
 import { parseJson } from '../../../domain/events';
+import { Refusal } from '../../../domain/refusal';
 import { HARNESSES } from '../../../harnesses/list';
-import { automationFile } from '../paths';
-import { withStateLock } from '../state-lock';
+import { automationFile, withStateLock } from '../paths';
 
-/** Finds a workspace's runner process, and starts one. */
+/** Finds, starts and stops a workspace's runner process. */
 
+const STOP_WAIT_MS = 15_000;
 const RunnerSchema = v.object({ version: v.number(), pid: v.number(), start: v.string() });
 
 /** It only reads, so it also works on a read-only workspace. */
@@ -79,4 +82,31 @@ export function startWantedRunner(root: string): void {
 /** Restarts a runner that was killed. Only such a runner leaves runner.json behind. */
 export function reviveRunner(root: string): void {
   if (existsSync(automationFile(root, 'runner.json'))) ensureRunner(root);
+}
+
+/** Gives whether there was a runner, and it is now gone. */
+export async function stopRunner(root: string): Promise<boolean> {
+  const runner = livingRunner(root);
+  if (runner) signal(runner.pid, 'SIGTERM');
+  if (runner && !(await waitUntil(() => !isAlive(runner), STOP_WAIT_MS))) signal(runner.pid, 'SIGKILL');
+  if (livingRunner(root)) return false;
+  remove(automationFile(root, 'runner.json'));
+  return runner !== undefined;
+}
+
+/** An older build's runner would not find the state of an agent that we have written to, so ours takes its place. */
+export async function renewOlderRunner(root: string): Promise<void> {
+  if (livingRunner(root)?.version === 1 && (await stopRunner(root))) ensureRunner(root);
+}
+
+/** Does what is due, in a runner that then exits. */
+export function runOnePass(root: string): void {
+  const [node, ...args] = jobCommand('runner', [root, 'once']);
+  const { status, stderr } = spawnSync(node, args, {
+    env: runnerEnvironment(root),
+    encoding: 'utf8',
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  if (status === 0) return;
+  throw new Refusal('runner_failed', `The pass did not go through. ${stderr.trim()}`, 'Nothing is lost: run it again.');
 }

@@ -1,27 +1,32 @@
+import { existsSync } from 'node:fs';
 import { runCheck } from '../../../core/checks/run-check';
 import type { Harnesses } from '../../../core/harness/harness';
 import { readOutput, shortTail } from '../../../data/os/command-output';
 import { logError } from '../../../data/os/debug-log';
 import { remove } from '../../../data/os/files';
-import { withLock } from '../../../data/os/lock';
+import { acquire, withLock } from '../../../data/os/lock';
 import { isAlive, refOf } from '../../../data/os/processes';
 import { shellLine } from '../../../data/os/run-command';
-import type { Goal, Monitor } from '../../../domain/automation/items';
+import { FileWatcher } from '../../../data/os/watcher';
+import { type Goal, isOpenWake, type Monitor } from '../../../domain/automation/items';
 import type { ProcessRef } from '../../../domain/process';
 import { problemOf } from '../../../domain/refusal';
 import type { Event } from '../events';
-import { automationFile, monitorFile } from '../paths';
+import { automationFile, monitorFile, withStateLock } from '../paths';
 import { lookUp } from '../reducers/family';
 import type { Chore, State } from '../state';
 import { Store } from '../store';
 import { planCheck } from '../verify';
 import { type Driver, hasBackgroundWork } from './driver';
 import { endMonitor } from './keeper';
-import { startLoggedJob } from './presence';
+import { noteRunner, startLoggedJob } from './presence';
 import { Waker } from './wakes';
 
 const CHECK_TIMEOUT_SECONDS = 300;
 const MOST_KEEPER_STARTS = 3;
+const IDLE_MS = 1000;
+/** While a wake waits for its agent, or an effect is under way. */
+const BUSY_MS = 200;
 
 /** Does what is due in one workspace, a pass at a time. All that it must not forget is in the store. */
 export class Runner {
@@ -155,4 +160,63 @@ export class Runner {
       return this.stop.signal.aborted ? [] : [{ type: 'goal_checked', id: goal.id, result, counts: plan.counts }];
     });
   }
+}
+
+function pauseAfter({ loops, wakes, effects }: State): number {
+  const now = Date.now();
+  const longest = effects.length || wakes.items.some(isOpenWake) ? BUSY_MS : IDLE_MS;
+  return loops.items.reduce(
+    (least, { nextFireAt }) => Math.min(least, (nextFireAt ?? Number.POSITIVE_INFINITY) - now),
+    longest,
+  );
+}
+
+/** The runner's main loop. It makes passes until no work is left or it is told to stop. */
+export async function serve(runner: Runner): Promise<void> {
+  const { root } = runner.store;
+  const release = withStateLock(root, () => {
+    const taken = acquire(automationFile(root, 'runner.lock'), 0);
+    if (taken) noteRunner(root, process.pid);
+    return taken;
+  });
+  if (!release) return;
+  let isServing = true;
+  let wakeUp = (): void => undefined;
+  const retire = (): void => {
+    isServing = false;
+    remove(automationFile(root, 'runner.json'));
+    release();
+  };
+  const watcher = new FileWatcher(() => wakeUp());
+  watcher.add(automationFile(root, 'state.json'));
+  process.on('SIGTERM', () => {
+    if (isServing) retire();
+    wakeUp();
+  });
+  try {
+    // A workspace that was deleted must not be made again by its runner.
+    while (isServing && existsSync(automationFile(root, 'runner.lock'))) {
+      const state = runner.pass();
+      // Under the lock, a command either sees this runner gone or has its work seen by it.
+      if (!runner.hasWork(state)) withStateLock(root, () => runner.hasWork(runner.store.read()) || retire());
+      if (!isServing) break;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, Math.max(1, pauseAfter(state)));
+        wakeUp = (): void => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+  } finally {
+    runner.abort();
+    await Promise.all([watcher.close(), runner.settle()]);
+  }
+}
+
+/** One pass, for `runner --once`. */
+export async function serveOnce(runner: Runner): Promise<void> {
+  runner.pass(true);
+  await runner.settle();
+  if (runner.problems.size) process.exitCode = 1;
 }

@@ -68,7 +68,7 @@ export function canBeAdopted(agent: AgentPaths): boolean {
 /** What it left running could change the files after they were examined. */
 export function endLeftovers(agent: AgentPaths): Promise<boolean> {
   const spec = specOf(agent);
-  return killProcessTree({ tag: spec.id, roots: [], folders: exclusiveFolders(agent, spec), graceMs: 2000 });
+  return killProcessTree({ tag: spec.id, folders: exclusiveFolders(agent, spec) });
 }
 
 /** What the step's agents have cost, without the one of this name. */
