@@ -69,8 +69,8 @@ function stopReasonOf({ reason, message }: EventOf<'stopped'>): StopReason {
 }
 
 /** Every change of an agent's state is made here. It works in place, since a cold `status` folds a million events. */
-export function reduce(state: StateDraft, event: AgentEvent | UnloggedEvent): void {
-  if ('ts' in event) state.lastAt = event.ts ?? state.lastAt;
+export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & { ts?: never })): void {
+  state.lastAt = event.ts ?? state.lastAt;
   const { turn, inbox, stats, report, launch } = state;
   const phase = state.phase.name;
   switch (event.event) {
