@@ -87,8 +87,11 @@ export function reviveRunner(root: string): void {
 /** Gives whether there was a runner, and it is now gone. */
 export async function stopRunner(root: string): Promise<boolean> {
   const runner = livingRunner(root);
-  if (runner) signal(runner.pid, 'SIGTERM');
-  if (runner && !(await waitUntil(() => !isAlive(runner), STOP_WAIT_MS))) signal(runner.pid, 'SIGKILL');
+  for (const name of ['SIGTERM', 'SIGKILL'] as const) {
+    if (!runner || !isAlive(runner)) break;
+    signal(runner.pid, name);
+    await waitUntil(() => !isAlive(runner), STOP_WAIT_MS);
+  }
   if (livingRunner(root)) return false;
   remove(automationFile(root, 'runner.json'));
   return runner !== undefined;
@@ -96,7 +99,9 @@ export async function stopRunner(root: string): Promise<boolean> {
 
 /** An older build's runner would not find the state of an agent that we have written to, so ours takes its place. */
 export async function renewOlderRunner(root: string): Promise<void> {
-  if (livingRunner(root)?.version === 1 && (await stopRunner(root))) ensureRunner(root);
+  if (livingRunner(root)?.version !== 1 || sandboxingHarness(HARNESSES)) return;
+  await stopRunner(root);
+  ensureRunner(root);
 }
 
 /** Does what is due, in a runner that then exits. */
