@@ -3,6 +3,7 @@ import type { Harness, Harnesses } from '../core/harness/harness';
 import { type Limits, SANDBOXES } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
 import { checkpointId, type Point } from '../domain/checkpoint';
+import { MODES } from '../domain/prompt';
 import { usageError } from '../domain/refusal';
 import { listAll } from '../domain/text';
 
@@ -62,6 +63,24 @@ export const promptText = v.pipe(
 export const sandboxKind = v.optional(v.picklist(SANDBOXES, `expected one of ${SANDBOXES.join(', ')}`));
 
 export { command } from '../domain/command';
+
+export const PROMPT_OPTIONS = {
+  '--command': "run the text as one of the harness's slash commands or skills",
+  '--mode <mode>': 'plan, ask before edits, or edit without asking: plan, ask or edit',
+};
+export const IMAGE_OPTION = { '--image <path>': 'an image for the model' };
+
+/** A flag that may be given several times. */
+export const repeated = v.pipe(
+  v.optional(v.union([v.string(), v.array(v.string())]), []),
+  v.transform((given) => [given].flat()),
+);
+
+export const promptInputs = {
+  command: flag,
+  mode: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(MODES, expected(listAll([...MODES], 'or'))))),
+  image: repeated,
+};
 
 export const LIMIT_OPTIONS = {
   '--max-turns <n>': 'stop it when it has run this many turns in all',

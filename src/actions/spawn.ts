@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { type Spawned, type SpawnRequest, spawnAgent } from '../core/lifecycle/spawn';
@@ -17,12 +18,16 @@ import { type Context, defineAction, type Result } from './action';
 import {
   command,
   flag,
+  IMAGE_OPTION,
   LIMIT_OPTIONS,
   limitInputs,
   limitsOf,
   namesOf,
   optionalText,
+  PROMPT_OPTIONS,
+  promptInputs,
   promptText,
+  repeated,
   words,
 } from './inputs';
 import { publicView } from './status';
@@ -32,13 +37,11 @@ const SpawnSchema = v.object({
   prompt: v.optional(promptText),
   harness: optionalText,
   model: optionalText,
-  target: v.pipe(
-    v.optional(v.union([v.string(), v.array(v.string())]), []),
-    v.transform((given) => [given].flat()),
-  ),
+  target: repeated,
   shared: flag,
   carry: flag,
   headless: flag,
+  ...promptInputs,
   ...limitInputs,
   args: words,
 });
@@ -73,7 +76,24 @@ function requestOf(input: SpawnInput, { workspace, root, cwd, harnesses }: Conte
     throw usageError('--shared and --carry need a target.', 'Name a repo with --target.');
   const mode = shared ? 'shared' : carry ? 'carry' : 'worktree';
   const targetBranch = targetBranchByVariable();
-  return { name, prompt, harness, model, args, headless, targets, mode, limits: limitsOf(input), targetBranch };
+  const steering = {
+    isCommand: input.command,
+    mode: input.mode,
+    images: input.image.map((path) => resolve(cwd, expandHome(path))),
+  };
+  return {
+    steering,
+    name,
+    prompt,
+    harness,
+    model,
+    args,
+    headless,
+    targets,
+    mode,
+    limits: limitsOf(input),
+    targetBranch,
+  };
 }
 
 /** Another spawn can take a name that was made for this one, which then makes the next. */
@@ -111,12 +131,16 @@ export const spawn = defineAction({
   options: {
     '--harness <name>': `${namesOf(HARNESSES)} (default: from the config, else ${DEFAULT_HARNESS})`,
     '--model <model>': "the model, by the harness's name for it",
+    ...PROMPT_OPTIONS,
     '--shared': 'work in the target itself, not in a new worktree',
     '--carry': "bring the target's uncommitted work into the worktree",
     '--headless': 'no pane: run the prompt and exit',
     ...LIMIT_OPTIONS,
   },
-  lists: { '--target <dir>': 'the git checkout to work on, or a folder in it to start in; by default where you are' },
+  lists: {
+    '--target <dir>': 'the git checkout to work on, or a folder in it to start in; by default where you are',
+    ...IMAGE_OPTION,
+  },
   effect: 'changes',
   fromWords(before, after): object {
     const [first = ''] = before;

@@ -44,6 +44,9 @@ const PUBLIC_FIELDS = [
   'dropped',
   'limit',
   'check',
+  'mode',
+  'model',
+  'context',
 ] as const;
 
 export function publicView(agent: AgentView): Partial<AgentView> {

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { AuthorSchema, ConversationSchema, TreeStateSchema } from './checkpoint';
-import { STOP_REASONS } from './events';
+import { ContextUseSchema, STOP_REASONS } from './events';
 import { PaneSchema, ProcessRefSchema } from './process';
+import { PromptSchema } from './prompt';
 import { SpentSchema } from './usage';
 import { UsageLimitSchema } from './usage-limit';
 
@@ -70,11 +71,15 @@ export const AgentStateSchema = v.object({
     /** Messages that never reached it, since a person last sent one. */
     dropped: number,
     /** The prompt that the next turn answers. */
-    prompt: v.nullable(v.object({ text: v.string(), cause: v.optional(v.string()) })),
+    prompt: v.nullable(PromptSchema),
     /** What the agent is told along with its next prompt. */
     notes: v.array(v.string()),
   }),
   spent: SpentSchema,
+  /** These three are as its harness last told. */
+  mode: v.optional(text, null),
+  model: v.optional(text, null),
+  context: v.optional(v.nullable(ContextUseSchema), null),
 
   checkpoints: v.object({
     next: number,
@@ -126,6 +131,9 @@ export function newAgentState(): StateDraft {
     limitWatcher: null,
     inbox: { queued: 0, dropped: 0, prompt: null, notes: [] },
     spent: { turns: 0, cost: null, tokens: 0, costEstimated: false, unpriced: [], reply: null },
+    mode: null,
+    model: null,
+    context: null,
     checkpoints: { next: 0, lastAt: 0, base: [], unsaved: null },
     conversation: null,
     rewound: false,

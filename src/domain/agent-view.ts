@@ -1,6 +1,6 @@
 import { whyOutOfReach } from './agent';
 import type { CheckView } from './check';
-import type { StopReason } from './events';
+import type { ContextUse, StopReason } from './events';
 import type { Failure } from './note';
 import type { Question } from './question';
 import type { Status } from './status';
@@ -13,6 +13,10 @@ export interface AgentView extends Spend {
   name: string;
   status: Status;
   harness: string;
+  /** `plan`, `ask` or `edit`, or the harness's own name for another mode. */
+  mode: string | null;
+  model: string | null;
+  context: ContextUse | null;
   turns: number;
   toolCalls: number;
   errors: number;

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { MODES } from './prompt';
 import type { Problem } from './refusal';
 
 export const TargetSchema = v.object({
@@ -39,6 +40,8 @@ export const AgentSpecSchema = v.object({
   id: v.string(),
   harness: v.string(),
   model: v.optional(v.string()),
+  /** It goes before any mode in `args`. */
+  mode: v.optional(v.picklist(MODES)),
   args: v.array(v.string()),
   headless: v.boolean(),
   cwd: v.string(),

@@ -21,6 +21,10 @@ export const TokensSchema = v.object({
 });
 export type Tokens = v.InferOutput<typeof TokensSchema>;
 
+/** How full a model's context is, in tokens. */
+export const ContextUseSchema = v.object({ used: amount, size: v.pipe(amount, v.gtValue(0)) });
+export type ContextUse = v.InferOutput<typeof ContextUseSchema>;
+
 /** Why an agent was stopped. `unpriced`: it has a cost limit, and used a model that has no price.
  * `unobserved`: it has a limit, and its harness stopped running our hooks. */
 export const STOP_REASONS = [
@@ -81,6 +85,12 @@ const FIELDS = {
   /** `choice` is there if the answer was given through us. */
   answered: { choice: text, message: text },
   agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
+  /** It has run a command, or changed its mode or model, and that began no turn. */
+  handled: { prompt: text, ...FAILURE },
+  /** A field that is left out is as it was. */
+  settings: { mode: text, model: text },
+  /** With no `context`, the harness has no figure. */
+  context: { context: lenient(ContextUseSchema) },
   // What became of its process and its messages.
   supervised: PROCESS,
   launched: { ...PROCESS, oneShot: flag },

@@ -14,10 +14,12 @@ export const QuestionSchema = v.object({
   /** The tool that it wants to run, with the whole of its input. */
   tool: v.nullable(v.string()),
   input: v.unknown(),
-  /** What `answer` takes: `allow` and `deny`, or the options' labels. */
+  /** What `answer` takes: `allow` and `deny`, with `always` or a plan's modes where it offers them, or the options' labels. */
   choices: v.array(v.string()),
   /** What each choice means, where the agent says so. */
   descriptions: v.optional(v.array(v.string())),
+  /** What the choice `always` allows from now on, and where and how long that lasts. */
+  always: v.optional(v.object({ allows: v.string(), lasts: v.string() })),
   /** Several choices may be given, with commas between them. */
   multiple: v.optional(v.boolean()),
   /** It also takes the choice `other`, with the user's own words as the message. */
@@ -28,7 +30,7 @@ export type Question = v.InferOutput<typeof QuestionSchema>;
 export const AnswerSchema = v.object({
   /** False for `deny`, which also declines to choose. */
   accepted: v.boolean(),
-  /** The chosen labels, or the user's own words. */
+  /** The chosen labels, `always`, the mode that a plan goes on in, or the user's own words. */
   chosen: v.array(v.string()),
   /** What the model is told along with it. */
   message: v.optional(v.string()),
@@ -45,10 +47,12 @@ export interface Asking extends Omit<Question, 'id'> {
 
 export const ALLOW_OR_DENY = ['allow', 'deny'];
 
-export function permissionFor(tool: string, input: unknown): Asking {
+export const ALWAYS = 'always';
+
+export function permissionFor(tool: string, input: unknown, always?: Question['always']): Asking {
   const subject = toolSubject(input, Number.POSITIVE_INFINITY);
   const text = subject ? `Allow ${tool}: ${subject}` : `Allow ${tool}?`;
-  return { kind: 'permission', text, tool, input, choices: ALLOW_OR_DENY };
+  return { kind: 'permission', text, tool, input, choices: always ? ['allow', ALWAYS, 'deny'] : ALLOW_OR_DENY, always };
 }
 
 export function dialogQuestion(id: string, text: string): Question {
@@ -75,7 +79,8 @@ export function answerTo(question: Question, choice: string, message?: string): 
   const labels = kind === 'choice' ? labelsFor(question, choice) : undefined;
   if (labels) return { accepted: true, chosen: labels, message };
   if (word === 'deny') return { accepted: false, chosen: [], message };
-  if (word === 'allow' && (kind === 'permission' || kind === 'plan')) return { accepted: true, chosen: [], message };
+  if ((kind === 'permission' || kind === 'plan') && (word === 'allow' || choices.includes(word)))
+    return { accepted: true, chosen: word === 'allow' ? [] : [word], message };
   if (freeText && word === 'other' && message) return { accepted: true, chosen: [message] };
   if (kind === 'text' && word !== 'allow' && word !== 'other') return { accepted: true, chosen: [choice], message };
   const offered = [

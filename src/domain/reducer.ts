@@ -121,6 +121,18 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       if (event.interrupted) report.told = 'done';
       if (phase !== 'stopped') enter(state, inbox.queued ? 'pending' : 'idle');
       break;
+    case 'handled':
+      inbox.prompt = null;
+      state.failure = failureOf(event);
+      if (phase !== 'stopped' && turn.stage === 'rest') enter(state, inbox.queued ? 'pending' : 'idle');
+      break;
+    case 'settings':
+      state.mode = event.mode ?? state.mode;
+      state.model = event.model ?? state.model;
+      break;
+    case 'context':
+      state.context = event.context ?? null;
+      break;
     case 'session_start':
       startProcess(state, event);
       endPrompt(state);
@@ -204,7 +216,7 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       if (phase === 'crashed' || state.dismissal === 'ending' || isMidRun(state))
         enter(state, 'stopped', 'rolled back', 'rollback');
       endPrompt(state);
-      state.limit = state.limitWatcher = state.failure = null;
+      state.limit = state.limitWatcher = state.failure = state.context = null;
       state.dismissal = 'done';
       if (event.to !== undefined) state.head = event.to;
       break;

@@ -2,6 +2,7 @@ import { isInTurn, owesAnswer, type StateDraft } from './agent-state';
 import type { Author, Checkpoint, Conversation, TreeState } from './checkpoint';
 import type { AgentEvent } from './events';
 import type { Pane, ProcessRef } from './process';
+import type { Prompt } from './prompt';
 import type { Usage } from './usage';
 
 /** A point of its history that an agent is set to. */
@@ -25,7 +26,7 @@ export type UnloggedEvent =
   | { event: 'served'; by: ProcessRef | null }
   | { event: 'terminal_lost' | 'harness_changed' | 'processes_ended' }
   // Its prompts and turns.
-  | { event: 'prompt_handed'; text: string; cause?: string }
+  | { event: 'prompt_handed'; prompt: Prompt }
   | { event: 'reply_billed'; usage: Usage }
   | { event: 'prompt_dropped' | 'notes_told' | 'reply_counted' | 'cut_short' | 'turn_logged_late' }
   // Its conversation.
@@ -114,7 +115,7 @@ export function applyUnlogged(state: StateDraft, event: UnloggedEvent | AgentEve
       cutShort(state);
       break;
     case 'prompt_handed':
-      inbox.prompt = { text: event.text, cause: event.cause };
+      inbox.prompt = event.prompt;
       break;
     case 'prompt_dropped':
       inbox.prompt = null;

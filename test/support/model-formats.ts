@@ -198,3 +198,20 @@ export function usageLimit(url: string, resetsAt: number) {
     },
   };
 }
+
+/** The headers with which a provider says how much of a subscription is used. The resets are in an hour and in a day. */
+export function quotaHeaders(url: string, used: number[] = []) {
+  const windows = [
+    { anthropic: '5h', codex: 'primary', minutes: 300, resetsIn: 3600 },
+    { anthropic: '7d', codex: 'secondary', minutes: 10_080, resetsIn: 86_400 },
+  ];
+  const headers = used.map((percent, at) => {
+    const { anthropic, codex, minutes, resetsIn } = windows[at];
+    const reset = Math.ceil(Date.now() / 1000) + resetsIn;
+    const [prefix, fields] = url.includes('/messages')
+      ? [`anthropic-ratelimit-unified-${anthropic}`, { utilization: percent / 100, reset }]
+      : [`x-codex-${codex}`, { 'used-percent': percent, 'window-minutes': minutes, 'reset-at': reset }];
+    return Object.entries(fields).map(([name, value]) => [`${prefix}-${name}`, value]);
+  });
+  return Object.fromEntries(headers.flat());
+}

@@ -1,5 +1,5 @@
 import { createServer } from 'node:http';
-import { type Call, FORMATS, type Message, type Reply, type Usage, usageLimit } from './model-formats';
+import { type Call, FORMATS, type Message, quotaHeaders, type Reply, type Usage, usageLimit } from './model-formats';
 
 /**
  * A scripted model on loopback that speaks the wire formats of pi, Claude Code and Codex.
@@ -17,6 +17,8 @@ export type Step = Call & {
   usage?: Partial<Usage>;
   /** A usage limit refuses the step for this many seconds, to the program that first asks for it. */
   limitFor?: number;
+  /** The percentages of a subscription that are used, in five hours and in the week. */
+  quota?: [number, number];
 };
 
 export function script(label: string, ...steps: (Step | string)[]) {
@@ -105,7 +107,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
       usage,
       tokens: usage.input + usage.output + usage.cacheRead + usage.cacheWrite,
     });
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...quotaHeaders(request.url, step.quota) });
     const send = (data) =>
       response.write(`${data.type ? `event: ${data.type}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
     format.reply(replyTo(step, usage), send, body);

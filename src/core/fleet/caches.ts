@@ -24,7 +24,7 @@ export interface ReaderState {
 }
 
 /** Raise it whenever the same files come to read as another `ReaderState`. A cache of another version is passed over. */
-export const CACHE_VERSION = 1;
+export const CACHE_VERSION = 2;
 
 const SUMMARY_EVERY_BYTES = 32_768;
 

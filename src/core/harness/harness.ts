@@ -4,8 +4,10 @@ import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Conversation } from '../../domain/checkpoint';
 import type { Pane } from '../../domain/process';
+import type { Prompt } from '../../domain/prompt';
 import type { Problem } from '../../domain/refusal';
 import type { Recording } from '../record/recording';
+import type { Driving } from './driving';
 import type { HarnessFolders } from './folders';
 import type { Installer } from './install/installer';
 import type { McpSupport } from './mcp';
@@ -16,7 +18,7 @@ export interface HarnessRun {
   agent: AgentPaths;
   spec: AgentSpec;
   /** Always there when headless. In a pane the harness may start with none, and wait. */
-  prompt: string | undefined;
+  prompt: Prompt | undefined;
   /** What to go on from. One with an `origin` is a cut of ours, which must be forked and not appended to. */
   conversation: Conversation | null;
   env: NodeJS.ProcessEnv;
@@ -35,7 +37,7 @@ export interface Delivery {
   state: AgentState;
   pane: Pane;
   /** Claims it. Call this only once it can be handed over. */
-  take(): string | undefined;
+  take(): Prompt | undefined;
   /** A turn has begun on it. */
   hasArrived(): boolean;
 }
@@ -128,6 +130,7 @@ export interface Harness {
   rewindsItself?: boolean;
   launch(run: HarnessRun): Launch | Promise<Launch>;
   transcript: TranscriptFormat;
+  driving?: Driving;
   /** Hands the message to it, if that is safe now: through its own channel, or else by typing. */
   deliver?(delivery: Delivery): Promise<void>;
   /**

@@ -56,7 +56,7 @@ export async function typeInto(
   box: InputBox,
   { pane, take, hasArrived }: Pick<Delivery, 'pane' | 'take' | 'hasArrived'>,
 ): Promise<void> {
-  const text = (await isEmpty(pane, box)) ? take() : undefined;
+  const text = (await isEmpty(pane, box)) ? take()?.text : undefined;
   if (text === undefined) return;
   const pastes = box.pastes(pasteable(text));
   pasteText(pane, pastes);

@@ -11,6 +11,7 @@ import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
+import type { Prompt } from '../../domain/prompt';
 import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
@@ -21,7 +22,9 @@ import { withRecording } from '../record/recording';
 import { register } from '../record/sessions';
 import type { OperationContext } from '../runtime/context';
 import { requireEnforceable } from '../runtime/cost-limit';
+import { keepImages } from '../runtime/images';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { type PromptRequest, vetPrompt } from '../runtime/vet';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
 
 /** What is left out comes from the workspace's config. */
@@ -42,6 +45,7 @@ export interface SpawnRequest extends LaunchRequest {
   mode: 'worktree' | 'carry' | 'shared';
   headless: boolean;
   targetBranch?: string;
+  steering?: Omit<PromptRequest, 'text' | 'model'>;
 }
 
 export interface Spawned {
@@ -111,9 +115,9 @@ function describe(agent: AgentPaths, spec: Partial<AgentSpec>): void {
   });
 }
 
-function startWith(agent: AgentPaths, prompt: string): void {
+function startWith(agent: AgentPaths, prompt: Prompt): void {
   withRecording(agent, (recording) => {
-    queueMessage(recording, { text: prompt });
+    queueMessage(recording, prompt);
     ensureSupervisor(recording);
   });
 }
@@ -136,6 +140,9 @@ export async function spawnAgent(
   const remarks =
     wantsPane && headless && currentPane() ? ['tmux is not installed or does not answer, so it runs headless.'] : [];
 
+  const seat = { ...launch, headless, cwd: request.targets[0] ?? root };
+  const vetted = await vetPrompt({ ...request.steering, text: prompt }, harnessNamed(harnesses, launch.harness), seat);
+
   const cwd = await createAgent(
     name,
     {
@@ -152,10 +159,10 @@ export async function spawnAgent(
         const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);
         remarks.push(...(start?.remarks ?? []));
         const folder = start?.cwd ?? agent.dir;
-        describe(agent, { ...launch, headless, cwd: folder, targets, targetBranch });
+        describe(agent, { ...launch, mode: vetted.mode, headless, cwd: folder, targets, targetBranch });
         return folder;
       },
-      start: (agent) => startWith(agent, prompt),
+      start: (agent) => startWith(agent, keepImages(agent, vetted)),
     },
     context,
     stop,
@@ -174,7 +181,7 @@ export function spawnManaged(request: ManagedRequest, context: OperationContext)
   created.keep();
   try {
     describe(created.agent, { ...launch, headless: true, cwd: worktree.path, targets: [worktree], run, sandbox });
-    startWith(created.agent, prompt);
+    startWith(created.agent, { text: prompt });
   } catch (error) {
     created.discard();
     throw error;

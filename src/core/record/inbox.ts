@@ -5,15 +5,14 @@ import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
 import { isFree } from '../../domain/agent-state';
+import { isPlainText, type Prompt, PromptSchema } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
 import { type Recording, recordSafely } from './recording';
 
 const InboxMessageSchema = v.object({
-  text: v.string(),
-  /** What sent a message that no person typed. */
-  cause: v.optional(v.string()),
+  ...PromptSchema.entries,
   /** A message with an id is queued only once, however often it is sent. */
   id: v.optional(v.string()),
   /** It does not wait for the end of the prompt: it comes after the running tool, or ends that tool. */
@@ -113,25 +112,27 @@ export function hasUrgentMessage(agent: AgentPaths, urgency: InboxMessage['urgen
   return readInbox(agent).messages.some((message) => message.urgency === urgency);
 }
 
-/** Claims messages as one text, unless the agent is being held. That is then the prompt of the next turn. */
-function take(recording: Recording, choose: (messages: InboxMessage[]) => InboxMessage[]): string | undefined {
+/** Claims messages as one prompt, unless the agent is being held. That is then the prompt of the next turn. */
+function take(recording: Recording, choose: (messages: InboxMessage[]) => InboxMessage[]): Prompt | undefined {
   const { agent, state } = recording;
   const inbox = readInbox(agent);
   const taken = state.hold || isPaused(agent) ? [] : choose(inbox.messages);
-  if (!taken.length) return undefined;
+  if (!taken[0]) return undefined;
   inbox.messages = inbox.messages.filter((message) => !taken.includes(message));
   writeDocument(agent.file('inbox.json'), inbox);
-  const text = taken.map((message) => message.text).join('\n\n');
+  const prompt = v.parse(PromptSchema, { ...taken[0], text: taken.map(({ text }) => text).join('\n\n') });
+  const { mode, model } = prompt;
+  if (mode || model) recording.changeSpec({ ...(mode && { mode }), ...(model && { model }) });
   const unseen = state.inbox.prompt && state.turn.stage !== 'rest' ? `${state.inbox.prompt.text}\n\n` : '';
-  recording.note({ event: 'prompt_handed', text: unseen + text, cause: taken[0]?.cause });
+  recording.note({ event: 'prompt_handed', prompt: { ...prompt, text: unseen + prompt.text } });
   recording.emit({ event: 'message_delivered', queued: inbox.messages.length });
-  return text;
+  return prompt;
 }
 
-/** The oldest message, for an agent at rest. Urgent ones that follow each other go together. */
-export function takeMessage(recording: Recording): string | undefined {
+/** The oldest message, for an agent at rest. Urgent texts that follow each other go together. */
+export function takeMessage(recording: Recording): Prompt | undefined {
   return take(recording, (messages) => {
-    const ordinary = messages.findIndex(({ urgency }) => !urgency);
+    const ordinary = messages.findIndex((message) => !message.urgency || !isPlainText(message));
     return messages.slice(0, ordinary < 0 ? undefined : Math.max(1, ordinary));
   });
 }
@@ -140,11 +141,11 @@ export function takeMessage(recording: Recording): string | undefined {
 export function takeSteering(recording: Recording, most = Number.POSITIVE_INFINITY): string | undefined {
   if (!recording.state.inbox.queued) return undefined;
   return take(recording, (messages) => {
-    const urgent = messages.filter(({ urgency }) => urgency === 'now');
+    const urgent = messages.filter((message) => message.urgency === 'now' && isPlainText(message));
     const lengthUpTo = (at: number): number =>
       urgent.slice(0, at + 1).reduce((sum, { text }) => sum + text.length + 2, 0);
     return urgent.filter((_, at) => lengthUpTo(at) <= most);
-  });
+  })?.text;
 }
 
 /** Reverses `takeSteering`, which added the text to the next turn's prompt. */
@@ -155,7 +156,9 @@ function putBack(recording: Recording, text: string): void {
   if (hold || dismissal) return;
   if (prompt?.text.endsWith(text)) {
     const earlier = prompt.text.slice(0, -text.length).trimEnd();
-    recording.note(earlier ? { event: 'prompt_handed', ...prompt, text: earlier } : { event: 'prompt_dropped' });
+    recording.note(
+      earlier ? { event: 'prompt_handed', prompt: { ...prompt, text: earlier } } : { event: 'prompt_dropped' },
+    );
   }
   queueMessage(recording, { text, cause: prompt?.cause, urgency: 'now' });
 }
@@ -190,6 +193,17 @@ function takeUnseen(recording: Recording): InboxMessage[] {
 export function dropUnseen(recording: Recording): void {
   const unseen = takeUnseen(recording);
   if (unseen.length) drop(recording, readInbox(recording.agent), unseen);
+}
+
+/**
+ * The harness is done with a prompt that began no turn: a command such as `/compact`, or a change of mode or model.
+ * With an `error` it could not take that prompt, which the user then gets back as a draft.
+ */
+export function noteHandled(recording: Recording, error?: string): void {
+  const { prompt } = recording.state.inbox;
+  if (!prompt) return;
+  if (error) dropUnseen(recording);
+  recording.emit({ event: 'handled', prompt: prompt.text, error });
 }
 
 /** Drops the messages that the model has not seen, and returns them. The log and the status tell of it. */

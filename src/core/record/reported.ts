@@ -54,7 +54,8 @@ export function recordReported(recording: Recording, event: AgentEvent, raw: obj
   const extra = Object.fromEntries(unknown.map(([key, value]) => [key, abridge(value)]));
   const error = ('error' in event && failureOf(event)) || undefined;
   const { success, output } = v.safeParse(PromptSchema, raw);
-  if (success) recording.note({ event: 'prompt_handed', text: abridgeText(output.prompt), cause: output.cause });
+  if (success)
+    recording.note({ event: 'prompt_handed', prompt: { text: abridgeText(output.prompt), cause: output.cause } });
   switch (event.event) {
     case 'session_start':
       startSession(recording, { process: event.pid ? refOf(event.pid) : null }, extra);

@@ -51,7 +51,7 @@ export const MOST_TEXT = 4000;
 
 /** Sets the prompt of the next turn, unless it has one: a message that we delivered has its exact text and its cause. */
 export function notePrompt(recording: Recording, text: string, cause?: string): void {
-  if (!recording.state.inbox.prompt) recording.note({ event: 'prompt_handed', text, cause });
+  if (!recording.state.inbox.prompt) recording.note({ event: 'prompt_handed', prompt: { text, cause } });
 }
 
 /** A checkpoint outside the rhythm of turns, with its audit line. Returns its commit. */

@@ -4,6 +4,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import type { Limits } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
+import type { Prompt } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
@@ -76,7 +77,7 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: InboxM
 }
 
 /** Ends the agent's process. Its supervisor launches it again on the same conversation, with the message. */
-async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): Promise<void> {
+async function relaunchWith(agent: AgentPaths, harness: Harness, prompt: Prompt): Promise<void> {
   const { launch, inbox } = readState(agent);
   if (!launch.ours) {
     throw new Refusal(
@@ -87,7 +88,7 @@ async function relaunchWith(agent: AgentPaths, harness: Harness, text: string): 
   }
   await withAgentInterrupted(agent, 'end', (recording) => {
     if (inbox.prompt) queueMessage(recording, { ...inbox.prompt, urgency: 'now' });
-    queueMessage(recording, { text, urgency: 'now' });
+    queueMessage(recording, { ...prompt, urgency: 'now' });
     endRun(recording, { interrupted: true });
     ensureListener(recording, harness);
   });
@@ -98,23 +99,23 @@ function isPromptOnItsWay({ inbox, turn, phase, process, supervisor }: AgentStat
 }
 
 /** Ends what the agent is doing, and gives it the message. Returns false if there was nothing to end. */
-function interruptWith(agent: AgentPaths, harnesses: Harnesses, text: string, limits: Limits): Promise<boolean> {
+function interruptWith(agent: AgentPaths, harnesses: Harnesses, prompt: Prompt, limits: Limits): Promise<boolean> {
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
   return exclusively(agent, async () => {
     // A prompt that is on its way would be lost.
     await waitUntil(() => !isPromptOnItsWay(readState(agent)), START_MS, 100);
     const state = readState(agent);
     if (state.turn.stage === 'rest' || !isAlive(state.process) || (isPaused(agent) && state.turn.stage !== 'open')) {
-      deliver(agent, harnesses, { text, urgency: 'now' }, limits);
+      deliver(agent, harnesses, { ...prompt, urgency: 'now' }, limits);
       return false;
     }
     const interrupt = harness.interruption?.(agent, state);
     if (!interrupt) {
       withRecording(agent, (recording) => prepareDelivery(recording, harnesses, limits));
-      await relaunchWith(agent, harness, text);
+      await relaunchWith(agent, harness, prompt);
       return true;
     }
-    deliver(agent, harnesses, { text, urgency: 'interrupt' }, limits);
+    deliver(agent, harnesses, { ...prompt, urgency: 'interrupt' }, limits);
     await interrupt();
     const hasEnded = (): boolean => readState(agent).turn.stage === 'rest' || !hasUrgentMessage(agent, 'interrupt');
     if (await waitUntil(hasEnded, END_MS, 50)) return true;
@@ -133,7 +134,7 @@ export async function sendMessage(
   message: InboxMessage,
   limits: Limits,
 ): Promise<boolean> {
-  if (message.urgency === 'interrupt') return interruptWith(agent, harnesses, message.text, limits);
+  if (message.urgency === 'interrupt') return interruptWith(agent, harnesses, message, limits);
   deliver(agent, harnesses, message, limits);
   return false;
 }

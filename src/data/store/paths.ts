@@ -39,6 +39,8 @@ type PrivateFile =
   | 'checkpoints.jsonl'
   | 'operations.json'
   | 'inbox.json'
+  | 'images'
+  | 'offer.json'
   | 'questions.json'
   | 'seen.json'
   | 'summary.cache'
@@ -61,7 +63,7 @@ type PrivateFile =
 
 export const MADE_BY_US = [
   ...['agents', 'worktrees', 'runs', 'automation', 'patterns', 'clones'],
-  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'target-patches'],
+  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'quotas.json', 'target-patches'],
   ...['.creating', '.restoring', '.trash', '.checks', '.killswitch'],
 ];
 

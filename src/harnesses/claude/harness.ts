@@ -67,9 +67,9 @@ export const claude: Harness = {
     const argv = ['claude', ...plugin, ...resumption(conversation), ...model, ...spec.args];
     const unset = Object.keys(inherited).filter((name) => PARENT_VARIABLES.test(name));
     const env = { ...Object.fromEntries(unset.map((name) => [name, undefined])), [LAUNCHED_VARIABLE]: agent.name };
-    if (spec.headless) return { argv: [...argv, '-p'], env, input: prompt?.replace(/^\//, ' /') };
+    if (spec.headless) return { argv: [...argv, '-p'], env, input: prompt?.text.replace(/^\//, ' /') };
     // Even after `--`, a single word such as `update` would be a subcommand.
-    return { argv: prompt ? [...argv, '--', asText(prompt).replace(/^[\w-]+$/, '$& ')] : argv, env };
+    return { argv: prompt ? [...argv, '--', asText(prompt.text).replace(/^[\w-]+$/, '$& ')] : argv, env };
   },
   transcript: {
     read,

@@ -6,6 +6,7 @@ import { logError } from '../../data/os/debug-log';
 import { realPath } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
+import type { Prompt } from '../../domain/prompt';
 import { openThreads, RejectedCall, type ServerCall, withServer } from './app-server';
 import { socketLink } from './folders';
 import { INPUT_BOX } from './input-box';
@@ -17,15 +18,15 @@ async function startTurn(call: ServerCall, take: Delivery['take']): Promise<bool
   const [thread, ...others] = await openThreads(call);
   // After /clear or /resume the earlier one stays loaded for a while, and the server does not say which is on screen.
   if (others.length) return false;
-  const text = thread && thread.status.type !== 'active' ? take() : undefined;
+  const text = thread && thread.status.type !== 'active' ? take()?.text : undefined;
   if (text !== undefined) await call('turn/start', { threadId: thread?.id, input: [{ type: 'text', text }] });
   return true;
 }
 
 export async function deliver(delivery: Delivery): Promise<void> {
   const link = socketLink(delivery.agent);
-  let taken: string | undefined;
-  const take = (): string | undefined => {
+  let taken: Prompt | undefined;
+  const take = (): Prompt | undefined => {
     taken ??= delivery.take();
     return taken;
   };

@@ -52,10 +52,14 @@ export const codex: Harness = {
     const env = { [LAUNCHED_VARIABLE]: agent.name };
     const session = resumption(conversation);
     if (spec.headless)
-      return { argv: ['codex', 'exec', ...withOnce('--skip-git-repo-check'), ...session, '-'], env, input: prompt };
+      return {
+        argv: ['codex', 'exec', ...withOnce('--skip-git-repo-check'), ...session, '-'],
+        env,
+        input: prompt?.text,
+      };
     // Its shared daemon would outlive it, and give our hooks another agent's environment.
     const alone = [...session, ...withOnce('--no-daemon')];
-    const text = prompt ? ['--', prompt] : [];
+    const text = prompt ? ['--', prompt.text] : [];
     const forServer = serverArguments(spec, session.length > 0);
     if (!forServer) return { argv: ['codex', ...alone, ...text], env };
     const pane: PaneLaunch = {

@@ -28,7 +28,7 @@ async function launch(run: HarnessRun): Promise<Launch> {
   return {
     argv: ['opencode', ...(spec.headless ? ['run'] : []), ...args, ...spec.args],
     env: { [CONFIG_VARIABLE]: settings, [LAUNCHED_VARIABLE]: agent.name },
-    input: prompt,
+    input: prompt?.text,
   };
 }
 

@@ -56,7 +56,7 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
     const state = currentState();
     if (link.isBusy && hasUrgentMessage(agent, 'interrupt')) await api.post(`/session/${link.session?.id}/abort`);
     if (link.isBusy || !isFree(state) || !hasMessage(agent)) return;
-    const text = link.record(takeMessage);
+    const text = link.record(takeMessage)?.text;
     if (text !== undefined) await deliver(text);
   }
   function keepTicking(): void {

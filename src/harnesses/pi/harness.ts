@@ -32,7 +32,7 @@ export const pi: Harness = {
     const session = conversation ? [conversation.origin ? '--fork' : '--session', conversation.file] : [];
     const model = spec.model ? ['--model', spec.model] : [];
     const argv = ['pi', '-e', bundlePath('pi-extension.js'), ...session, ...model, ...spec.args];
-    return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt };
+    return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt?.text };
   },
   // Our extension sees the message, and ends the work. A headless pi would exit instead.
   interruption: (_, { launch }) => (launch.oneShot ? undefined : () => undefined),

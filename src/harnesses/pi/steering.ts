@@ -40,7 +40,7 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
   } else if (isAtRest && isFree(state) && !state.launch.oneShot && hasMessage(agent)) {
-    const text = recordSafely(agent, takeMessage);
+    const text = recordSafely(agent, takeMessage)?.text;
     if (text !== undefined) pi.sendUserMessage(text, { deliverAs: 'followUp' });
   }
 }

@@ -40,7 +40,7 @@ export const wren: Harness = {
   defaultAttempts: [4],
   reportsCost: true,
   steersItself: false,
-  launch: ({ prompt }) => ({ argv: [process.execPath, bundlePath('wren-agent.js')], input: prompt }),
+  launch: ({ prompt }) => ({ argv: [process.execPath, bundlePath('wren-agent.js')], input: prompt?.text }),
   transcript: {
     read: () => [],
     cut: (lines) => lines,

@@ -3,6 +3,7 @@ import { logError } from '../../../data/os/debug-log';
 import { killProcessTree } from '../../../data/os/processes';
 import type { AgentPaths } from '../../../data/store/paths';
 import { type AgentState, isFree } from '../../../domain/agent-state';
+import type { Prompt } from '../../../domain/prompt';
 import { readState, stateWatcher } from '../../fleet/state';
 import type { Harness } from '../../harness/harness';
 import { currentHold, isPaused } from '../../record/gate';
@@ -40,7 +41,7 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
 async function deliverMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
   if (!state.launch.pane || state.launch.oneShot || !isFree(state) || !hasMessage(agent)) return;
   const isDue = ({ inbox, hold }: AgentState): boolean => inbox.prompt !== null && !hold && !isPaused(agent);
-  const take = (): string | undefined =>
+  const take = (): Prompt | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
   await harness.deliver?.({ agent, state, pane: state.launch.pane, take, hasArrived: () => !isDue(readState(agent)) });
 }

@@ -120,7 +120,7 @@ export async function run(args: string[]): Promise<void> {
   if (launch.oneShot) return answer(stage, inbox.prompt?.text ?? '');
   process.stdout.write('This agent is scripted. Give it a prompt with `mission-control send`.\n');
   while (await waitUntil(() => hasMessage(agent), Number.POSITIVE_INFINITY, 100)) {
-    const text = withRecording(agent, takeMessage);
+    const text = withRecording(agent, takeMessage)?.text;
     await (text === undefined ? delay(100) : answer(stage, text));
   }
 }

@@ -1,0 +1,55 @@
+import { readOffer } from '../../data/store/offer';
+import type { AgentPaths } from '../../data/store/paths';
+import type { Offer } from '../../domain/offer';
+import { commandIn, isPlainText, type Prompt } from '../../domain/prompt';
+import { Refusal, usageError } from '../../domain/refusal';
+import { listAll, listSome } from '../../domain/text';
+import { readState } from '../fleet/state';
+import type { Seat } from '../harness/driving';
+import type { Harness, Harnesses } from '../harness/harness';
+import { launchableHarness } from '../harness/lookup';
+import { specOf } from '../record/recording';
+import { imageAt } from './images';
+
+/** A prompt as its user gives it, with the paths of its images. */
+export interface PromptRequest extends Omit<Prompt, 'cause' | 'images'> {
+  images?: string[];
+}
+
+function requireCommand(text: string, { commands }: Offer, { title }: Harness): void {
+  const name = commandIn(text)?.name;
+  if (!name) throw usageError('A command begins with a slash.', 'For example: /compact');
+  if (commands.some((command) => command.name === name)) return;
+  const known = listSome(commands.map((command) => `/${command.name}`));
+  throw new Refusal('no_such_command', `${title} has no command /${name} that we can run.`, `It has ${known}.`);
+}
+
+/** Refuses what the harness cannot take, so that nothing is ever sent as something else. */
+export async function vetPrompt(request: PromptRequest, harness: Harness, seat: Seat, known?: Offer): Promise<Prompt> {
+  const { title, driving } = harness;
+  const images = request.images?.length ? request.images.map(imageAt) : undefined;
+  const prompt = { ...request, isCommand: request.isCommand || undefined, images };
+  if (isPlainText(prompt)) return prompt;
+  if (!driving) throw new Refusal('not_supported', `${title} takes only text from here.`, 'Send it a plain message.');
+  const modes = Object.keys(driving.modes);
+  if (prompt.mode && !driving.modes[prompt.mode]) {
+    const hint = modes.length ? `It has ${listAll(modes, 'and')}.` : 'It has no modes, so leave that out.';
+    throw new Refusal('no_such_mode', `${title} has no mode ${prompt.mode}.`, hint);
+  }
+  if (prompt.isCommand) requireCommand(prompt.text, known ?? (await driving.survey(seat)), harness);
+  const problem = driving.refuse?.(prompt, seat);
+  if (problem) throw new Refusal(problem.code, problem.message, problem.hint);
+  return prompt;
+}
+
+export async function vetMessage(agent: AgentPaths, request: PromptRequest, harnesses: Harnesses): Promise<Prompt> {
+  if (!request.isCommand && !request.images?.length && !request.mode && !request.model) return { text: request.text };
+  const [spec, state] = [specOf(agent), readState(agent)];
+  const seat = { ...spec, state, headless: state.launch.oneShot };
+  return vetPrompt(
+    request,
+    launchableHarness(harnesses, agent.name, spec),
+    seat,
+    seat.headless ? undefined : readOffer(agent),
+  );
+}

@@ -1,0 +1,10 @@
+import * as v from 'valibot';
+
+/** What a harness lets its user choose from. */
+export const OfferSchema = v.object({
+  /** The commands and skills that we can run in it. A `name` has no slash, and a `hint` shows the arguments. */
+  commands: v.array(v.object({ name: v.string(), description: v.string(), hint: v.optional(v.string()) })),
+  /** An `id` is what `--model` takes. */
+  models: v.array(v.object({ id: v.string(), title: v.optional(v.string()) })),
+});
+export type Offer = v.InferOutput<typeof OfferSchema>;

@@ -1,0 +1,38 @@
+import * as v from 'valibot';
+
+/** `plan` changes nothing, `ask` asks before it edits, and `edit` edits without asking. Each harness has its own names. */
+export const MODES = ['plan', 'ask', 'edit'] as const;
+export type Mode = (typeof MODES)[number];
+
+export function isMode(name: unknown): name is Mode {
+  return MODES.some((mode) => mode === name);
+}
+
+/** Our own copy of an image, so that the user may move or delete the original while the message waits. */
+const ImageSchema = v.object({ path: v.string(), mediaType: v.string() });
+export type Image = v.InferOutput<typeof ImageSchema>;
+
+/** What an agent is given in one go. */
+export const PromptSchema = v.object({
+  /** Empty where only the mode or the model changes. */
+  text: v.string(),
+  /** What sent a prompt that no person typed. Such a prompt is never a command. */
+  cause: v.optional(v.string()),
+  /** The text is `/NAME ARGS`, which the harness runs. Any other text reaches the model unchanged. */
+  isCommand: v.optional(v.boolean()),
+  images: v.optional(v.array(ImageSchema)),
+  /** These two change before the text is given, and stay so. */
+  mode: v.optional(v.picklist(MODES)),
+  model: v.optional(v.string()),
+});
+export type Prompt = v.InferOutput<typeof PromptSchema>;
+
+export function isPlainText({ isCommand, images, mode, model }: Prompt): boolean {
+  return !isCommand && !images?.length && !mode && !model;
+}
+
+/** The name, without its slash, and the arguments of `/NAME ARGS`. */
+export function commandIn(text: string): { name: string; args: string } | undefined {
+  const [, name, args = ''] = /^\/(\S+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  return name === undefined ? undefined : { name, args };
+}
