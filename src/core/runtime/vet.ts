@@ -1,15 +1,14 @@
-import { readOffer } from '../../data/store/offer';
 import type { AgentPaths } from '../../data/store/paths';
 import type { Offer } from '../../domain/offer';
 import { commandIn, isPlainText, type Prompt } from '../../domain/prompt';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listAll, listSome } from '../../domain/text';
-import { readState } from '../fleet/state';
 import type { Seat } from '../harness/driving';
 import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness } from '../harness/lookup';
 import { specOf } from '../record/recording';
 import { imageAt } from './images';
+import { offerAt, offerOf, seatOf } from './offers';
 
 /** A prompt as its user gives it, with the paths of its images. */
 export interface PromptRequest extends Omit<Prompt, 'cause' | 'images'> {
@@ -25,7 +24,12 @@ function requireCommand(text: string, { commands }: Offer, { title }: Harness): 
 }
 
 /** Refuses what the harness cannot take, so that nothing is ever sent as something else. */
-export async function vetPrompt(request: PromptRequest, harness: Harness, seat: Seat, known?: Offer): Promise<Prompt> {
+export async function vetPrompt(
+  request: PromptRequest,
+  harness: Harness,
+  seat: Seat,
+  offer = (): Promise<Offer> => offerAt(harness, seat),
+): Promise<Prompt> {
   const { title, driving } = harness;
   const images = request.images?.length ? request.images.map(imageAt) : undefined;
   const prompt = { ...request, isCommand: request.isCommand || undefined, images };
@@ -36,7 +40,7 @@ export async function vetPrompt(request: PromptRequest, harness: Harness, seat: 
     const hint = modes.length ? `It has ${listAll(modes, 'and')}.` : 'It has no modes, so leave that out.';
     throw new Refusal('no_such_mode', `${title} has no mode ${prompt.mode}.`, hint);
   }
-  if (prompt.isCommand) requireCommand(prompt.text, known ?? (await driving.survey(seat)), harness);
+  if (prompt.isCommand) requireCommand(prompt.text, await offer(), harness);
   const problem = driving.refuse?.(prompt, seat);
   if (problem) throw new Refusal(problem.code, problem.message, problem.hint);
   return prompt;
@@ -44,12 +48,6 @@ export async function vetPrompt(request: PromptRequest, harness: Harness, seat: 
 
 export async function vetMessage(agent: AgentPaths, request: PromptRequest, harnesses: Harnesses): Promise<Prompt> {
   if (!request.isCommand && !request.images?.length && !request.mode && !request.model) return { text: request.text };
-  const [spec, state] = [specOf(agent), readState(agent)];
-  const seat = { ...spec, state, headless: state.launch.oneShot };
-  return vetPrompt(
-    request,
-    launchableHarness(harnesses, agent.name, spec),
-    seat,
-    seat.headless ? undefined : readOffer(agent),
-  );
+  const harness = launchableHarness(harnesses, agent.name, specOf(agent));
+  return vetPrompt(request, harness, seatOf(agent), () => offerOf(agent, harnesses));
 }
