@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { launchableHarness } from '../core/harness/lookup';
 import { branchAgent, takesOver } from '../core/lifecycle/branch';
-import { type BranchPlan, type BranchRequest, planBranch } from '../core/lifecycle/branch-plan';
+import { type BranchPlan, type BranchRequest, isPlanning, planBranch } from '../core/lifecycle/branch-plan';
 import { requireFreeName } from '../core/lifecycle/create-agent';
 import { specOf } from '../core/record/recording';
 import { branchAtRequest, branchHere, requireNewBranch } from '../core/restore/branch-in-place';
@@ -53,11 +53,13 @@ function conversationLines({ source, promptsOnly }: BranchRequest, plan: BranchP
   const { spec, sourceSpec, harness, changesHarness, conversation } = plan;
   const remarks = typeof conversation === 'string' ? [] : (conversation.remarks ?? []);
   if (!changesHarness) return remarks;
+  const planLine = spec.mode ? 'It stays in plan mode.' : `${harness?.title} has no plan mode, so it may edit files.`;
   const settings = sourceSpec.args.length ? `, arguments (${quote(sourceSpec.args)})` : '';
   return [
     `The ${promptsOnly ? 'prompts go' : 'conversation goes'} to the provider of ${harness?.title}'s model${spec.model ? ` ${spec.model}` : ''}, which may be another provider than before.`,
     `Left out: ${promptsOnly ? 'replies, tool calls, ' : ''}thinking, and the model${settings} and permissions of ${source.name}.`,
     ...(spec.args.length ? [`${harness?.title} runs with ${quote(spec.args)}.`] : []),
+    ...(isPlanning(source) ? [planLine] : []),
     ...remarks,
   ];
 }

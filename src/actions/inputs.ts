@@ -1,9 +1,11 @@
+import { resolve } from 'node:path';
 import * as v from 'valibot';
 import type { Harness, Harnesses } from '../core/harness/harness';
+import { expandHome } from '../data/os/home';
 import { type Limits, SANDBOXES } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
 import { checkpointId, type Point } from '../domain/checkpoint';
-import { MODES } from '../domain/prompt';
+import { MODES, type Mode } from '../domain/prompt';
 import { usageError } from '../domain/refusal';
 import { listAll } from '../domain/text';
 
@@ -66,7 +68,7 @@ export { command } from '../domain/command';
 
 export const PROMPT_OPTIONS = {
   '--command': "run the text as one of the harness's slash commands or skills",
-  '--mode <mode>': 'plan, ask before edits, or edit without asking: plan, ask or edit',
+  '--mode <mode>': 'plan (change nothing), ask (before each edit) or edit (without asking)',
 };
 export const IMAGE_OPTION = { '--image <path>': 'an image for the model' };
 
@@ -81,6 +83,17 @@ export const promptInputs = {
   mode: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(MODES, expected(listAll([...MODES], 'or'))))),
   image: repeated,
 };
+
+export function steeringOf(
+  input: { command: boolean; mode?: Mode; image: string[] },
+  cwd: string,
+): { isCommand: boolean; mode?: Mode; images: string[] } {
+  const images = input.image.map((path) => resolve(cwd, expandHome(path)));
+  return { isCommand: input.command, mode: input.mode, images };
+}
+
+/** It becomes an argument of the harness, which must not take it for a flag. */
+export const modelName = v.pipe(v.string(), v.regex(/^[^\s\p{Cc}-]\P{Cc}{0,199}$/u, expected("a model's name")));
 
 export const LIMIT_OPTIONS = {
   '--max-turns <n>': 'stop it when it has run this many turns in all',

@@ -4,6 +4,7 @@ import { findRetry, type Retry } from '../core/restore/retry';
 import { interruptAndRestore, planRollback } from '../core/restore/rollback';
 import { deliver } from '../core/runtime/send';
 import { findAgent } from '../data/store/workspace';
+import { describePrompt } from '../domain/prompt';
 import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';
 import { type Context, defineAction } from './action';
@@ -25,7 +26,7 @@ function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesse
 
 function imageLines(count: number): string[] {
   return count
-    ? [`The prompt goes without the ${plural(count, 'image')} that it had. Paste that again in the agent's pane.`]
+    ? [`The prompt goes without the ${plural(count, 'image')} that it had. Give that again with \`send --image\`.`]
     : [];
 }
 
@@ -41,8 +42,12 @@ export const retry = defineAction({
     const { rollback, turn, prompt, droppedImages } = retryOf(input, context);
     const title = `Retry the prompt of turn ${turn} of ${input.agent}?`;
     const plan = restorePlan(title, planRollback(rollback, context.harnesses));
-    const lines = [...plan.lines, `Then sends: ${oneLine(prompt, 200)}`, ...imageLines(droppedImages)];
-    return { ...plan, lines, data: { turn, prompt, droppedImages } };
+    const lines = [
+      ...plan.lines,
+      `Then ${prompt.isCommand ? 'runs' : 'sends'}: ${oneLine(describePrompt(prompt), 200)}`,
+      ...imageLines(droppedImages),
+    ];
+    return { ...plan, lines, data: { turn, prompt: prompt.text, droppedImages } };
   },
   async apply(input, context, approved) {
     let found = retryOf(input, context);
@@ -55,7 +60,7 @@ export const retry = defineAction({
     const { agent } = rollback;
     const undo = command('undo', agent.name);
     try {
-      deliver(agent, context.harnesses, { text: prompt });
+      deliver(agent, context.harnesses, prompt);
     } catch (error) {
       const { code, message, hint } = problemOf(error);
       throw new Refusal(code, `Rolled back, but the prompt was not sent: ${message}`, `${hint} \`${undo}\` goes back.`);
@@ -65,7 +70,7 @@ export const retry = defineAction({
     const { message, data } = restoreResult(`Rolled ${agent.name} back to before turn ${turn}, and ${sent}.`, restored);
     return {
       message: [message, ...imageLines(droppedImages)].join('\n'),
-      data: { ...data, turn, prompt, status, droppedImages },
+      data: { ...data, turn, prompt: prompt.text, status, droppedImages },
       next: [command(pauseAsked ? 'resume' : 'wait', agent.name), undo],
     };
   },

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { type Spawned, type SpawnRequest, spawnAgent } from '../core/lifecycle/spawn';
@@ -28,6 +27,7 @@ import {
   promptInputs,
   promptText,
   repeated,
+  steeringOf,
   words,
 } from './inputs';
 import { publicView } from './status';
@@ -76,11 +76,7 @@ function requestOf(input: SpawnInput, { workspace, root, cwd, harnesses }: Conte
     throw usageError('--shared and --carry need a target.', 'Name a repo with --target.');
   const mode = shared ? 'shared' : carry ? 'carry' : 'worktree';
   const targetBranch = targetBranchByVariable();
-  const steering = {
-    isCommand: input.command,
-    mode: input.mode,
-    images: input.image.map((path) => resolve(cwd, expandHome(path))),
-  };
+  const steering = steeringOf(input, cwd);
   return {
     steering,
     name,

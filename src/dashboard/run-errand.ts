@@ -32,7 +32,7 @@ function watch(root: string, agent: AgentPaths): () => void {
       if (event.event === 'messages_dropped') count += event.count ?? 0;
     });
     // The oldest may have been delivered meanwhile.
-    const texts = (count ? waiting.slice(-count) : []).flatMap(({ text, cause }) => (cause ? [] : text));
+    const texts = (count ? waiting.slice(-count) : []).flatMap(({ text, cause }) => (cause || !text ? [] : text));
     if (texts.length) writeNote(root, messageDraft(agent.name, texts.join('\n\n'), Date.now()));
   };
 }

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { MAX_LOGGED_DEPTH, MAX_LOGGED_ITEMS, MAX_LOGGED_STRING } from './bounds';
+import { ImageSchema, MODES } from './prompt';
 
 type Lenient<T> = v.GenericSchema<unknown, T | undefined>;
 
@@ -53,7 +54,7 @@ const CHANGES = {
   lost: paths,
 };
 /** `cause` names what sent a prompt that no person typed. */
-const PROMPT = { prompt: text, cause: text };
+const PROMPT = { prompt: text, cause: text, isCommand: flag, images: lenient(v.array(ImageSchema)) };
 const QUEUE = { queued: lenient(count) };
 const OPERATION = {
   message: text,
@@ -102,7 +103,7 @@ const FIELDS = {
   pause_requested: {},
   paused: {},
   resumed: {},
-  message_queued: { ...PROMPT, ...QUEUE },
+  message_queued: { ...PROMPT, mode: lenient(v.picklist(MODES)), model: text, ...QUEUE },
   message_delivered: QUEUE,
   message_withdrawn: { ...PROMPT, ...QUEUE },
   messages_dropped: { count: lenient(count), prompts: lenient(v.array(v.string())), ...QUEUE },

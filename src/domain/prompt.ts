@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { plural } from './text';
 
 /** `plan` changes nothing, `ask` asks before it edits, and `edit` edits without asking. Each harness has its own names. */
 export const MODES = ['plan', 'ask', 'edit'] as const;
@@ -9,7 +10,7 @@ export function isMode(name: unknown): name is Mode {
 }
 
 /** Our own copy of an image, so that the user may move or delete the original while the message waits. */
-const ImageSchema = v.object({ path: v.string(), mediaType: v.string() });
+export const ImageSchema = v.object({ path: v.string(), mediaType: v.string() });
 export type Image = v.InferOutput<typeof ImageSchema>;
 
 /** What an agent is given in one go. */
@@ -27,8 +28,20 @@ export const PromptSchema = v.object({
 });
 export type Prompt = v.InferOutput<typeof PromptSchema>;
 
-export function isPlainText({ isCommand, images, mode, model }: Prompt): boolean {
+/** A prompt as its user gives it, with the paths of its images. */
+export interface PromptRequest extends Omit<Prompt, 'cause' | 'images'> {
+  images?: string[];
+}
+
+export function isPlainText({ isCommand, images, mode, model }: Prompt | PromptRequest): boolean {
   return !isCommand && !images?.length && !mode && !model;
+}
+
+/** Its text, after what else it holds. */
+export function describePrompt({ text, images = [], mode, model }: Prompt): string {
+  const extras = [mode && `mode ${mode}`, model && `model ${model}`, images.length && plural(images.length, 'image')];
+  const list = extras.filter(Boolean).join(', ');
+  return list && text ? `(${list}) ${text}` : list || text;
 }
 
 /** The name, without its slash, and the arguments of `/NAME ARGS`. */

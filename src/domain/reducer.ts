@@ -123,8 +123,9 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       break;
     case 'handled':
       inbox.prompt = null;
-      state.failure = failureOf(event);
-      if (phase !== 'stopped' && turn.stage === 'rest') enter(state, inbox.queued ? 'pending' : 'idle');
+      if (turn.stage !== 'rest' || (phase !== 'pending' && phase !== 'waiting' && phase !== 'idle')) break;
+      state.failure = failureOf(event) ?? (state.limit && state.failure);
+      enter(state, inbox.queued ? 'pending' : 'idle');
       break;
     case 'settings':
       state.mode = event.mode ?? state.mode;
@@ -164,8 +165,8 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       exit(state, failureOf(event), event.signal !== undefined);
       break;
     case 'message_queued':
-      state.limit = null;
-      state.dismissal = null;
+      // A change of mode or model alone does not set it going.
+      if (event.prompt !== '') state.limit = state.dismissal = null;
       inbox.queued = event.queued ?? inbox.queued;
       if (!event.cause) inbox.dropped = 0;
       if (phase !== 'working' && phase !== 'waiting' && phase !== 'held') enter(state, 'pending');

@@ -1,5 +1,6 @@
 import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, numberTurn, totalTokens } from './events';
+import type { Image } from './prompt';
 import { reachOf, runsInBackground, type ToolReach, toolSubject } from './tools';
 
 export interface ToolUse {
@@ -29,6 +30,9 @@ export interface Turn {
   closedAt: number | null;
   prompt: string | null;
   cause: string | null;
+  /** These two are known of a prompt that we sent. */
+  isCommand?: boolean;
+  images?: Image[];
   reply: string | null;
   tools: ToolUse[];
   /** More tools ran than were reported. */
@@ -91,6 +95,8 @@ function beginTurn(timeline: Timeline, event: AgentEvent): Turn {
     closedAt: null,
     prompt: start?.prompt ?? null,
     cause: start?.cause ?? null,
+    isCommand: start?.isCommand,
+    images: start?.images,
     reply: null,
     tools: [],
     hasUnseenTools: false,

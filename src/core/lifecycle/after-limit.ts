@@ -4,15 +4,18 @@ import { isAlive } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
+import { command } from '../../domain/command';
 import { continuedName } from '../../domain/names';
-import { explanationOf } from '../../domain/refusal';
+import { explanationOf, Refusal } from '../../domain/refusal';
 import { AFTER_LIMIT, nextTryAt } from '../../domain/usage-limit';
 import { readState, stateWatcher } from '../fleet/state';
+import { harnessNamed } from '../harness/lookup';
 import { isPaused } from '../record/gate';
 import { recordSafely, withRecording } from '../record/recording';
 import type { OperationContext } from '../runtime/context';
 import { deliver } from '../runtime/send';
 import { branchAgent } from './branch';
+import { isPlanning } from './branch-plan';
 
 /** What the process does that `startLimitWatcher` starts. */
 
@@ -44,6 +47,10 @@ async function goOnElsewhere(source: AgentPaths, harness: string, context: Opera
   if (launch.oneShot) await waitUntil(() => !isAlive(running), EXIT_MS);
   const state = readState(source);
   if (!isOurs(state) || !state.limit) return;
+  if (isPlanning(source) && !harnessNamed(context.harnesses, harness).driving?.modes.plan) {
+    const hint = `\`${command('branch', source.name, 'NAME', '--harness', harness)}\` continues it there all the same.`;
+    throw new Refusal('no_such_mode', `It is only to plan, and ${harness} has no plan mode.`, hint);
+  }
   const name = continuedName(source.name, harness, (taken) => existsSync(new AgentPaths(source.root, taken).dir));
   await branchAgent({ source, name, harness, prompt: AFTER_LIMIT }, context);
 }

@@ -9,6 +9,7 @@ import { Refusal } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
 import { conversationAt, markedWith } from '../conversation/past';
 import { checkpointsOnLine, requireCheckpoint } from '../fleet/points';
+import { readState } from '../fleet/state';
 import type { PastConversation } from '../harness/conversation';
 import type { Harness, Harnesses } from '../harness/harness';
 import { harnessNamed, harnessOf, isInstalled, launchableHarness, requireInstalled } from '../harness/lookup';
@@ -52,14 +53,23 @@ function branchPoint({ source, turn }: BranchRequest, ledger: readonly Checkpoin
   return requireCheckpoint(source, ledger, turn === undefined ? newest() : turn);
 }
 
+export function isPlanning(agent: AgentPaths): boolean {
+  return (readState(agent).mode ?? specOf(agent).mode) === 'plan';
+}
+
 /** One harness's model and arguments mean nothing to another, and its permissions must not spread. */
 function specFor(request: BranchRequest, spec: AgentSpec, { root, harnesses }: OperationContext): AgentSpec {
   const { model, args = [] } = request;
   const { name: harness } = request.harness ? harnessNamed(harnesses, request.harness) : { name: spec.harness };
-  if (harness === spec.harness) return { ...spec, model: model ?? spec.model, args: [...spec.args, ...args] };
+  if (harness === spec.harness) {
+    // A mode goes before the arguments, and these may be meant to allow less.
+    const mode = args.length && spec.mode === 'edit' ? undefined : spec.mode;
+    return { ...spec, mode, model: model ?? spec.model, args: [...spec.args, ...args] };
+  }
+  const mode = isPlanning(request.source) && harnessNamed(harnesses, harness).driving?.modes.plan ? 'plan' : undefined;
   const config = readConfig(root);
   const usualModel = harness === config.harness ? config.model : undefined;
-  return { ...spec, harness, model: model ?? usualModel, args: [...(config.args[harness] ?? []), ...args] };
+  return { ...spec, harness, mode, model: model ?? usualModel, args: [...(config.args[harness] ?? []), ...args] };
 }
 
 function promptsOnlyOffer({ source, name, turn }: BranchRequest, from: Checkpoint, harness: string): string {

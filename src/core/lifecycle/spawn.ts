@@ -11,7 +11,7 @@ import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
-import type { Prompt } from '../../domain/prompt';
+import type { Prompt, PromptRequest } from '../../domain/prompt';
 import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
@@ -24,7 +24,7 @@ import type { OperationContext } from '../runtime/context';
 import { requireEnforceable } from '../runtime/cost-limit';
 import { keepImages } from '../runtime/images';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
-import { type PromptRequest, vetPrompt } from '../runtime/vet';
+import { vetPrompt } from '../runtime/vet';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
 
 /** What is left out comes from the workspace's config. */

@@ -5,10 +5,11 @@ import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
 import { isFree } from '../../domain/agent-state';
-import { isPlainText, type Prompt, PromptSchema } from '../../domain/prompt';
+import { describePrompt, isMode, isPlainText, type Prompt, PromptSchema } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
+import { noteSettings } from './readings';
 import { type Recording, recordSafely } from './recording';
 
 const InboxMessageSchema = v.object({
@@ -39,7 +40,8 @@ function loggedMessages(agent: AgentPaths): InboxMessage[] {
   if (!queued || !recording) return [];
   let messages: InboxMessage[] = [];
   forEachEvent(agent.audit, 0, logSize(agent.audit), (event) => {
-    if (event.event === 'message_queued' && event.prompt) messages.push({ text: event.prompt, cause: event.cause });
+    if (event.event === 'message_queued' && event.prompt !== undefined)
+      messages.push(v.parse(PromptSchema, { ...event, text: event.prompt }));
     else if (event.event === 'message_delivered') messages = event.queued ? messages.slice(-event.queued) : [];
     else if (event.event === 'message_withdrawn') messages = messages.filter(({ text }) => text !== event.prompt);
     else if (event.event === 'messages_dropped' || event.event === 'disabled') messages = [];
@@ -68,12 +70,8 @@ export function queueMessage(recording: Recording, message: InboxMessage): void 
   if (!message.cause) inbox.dropped = undefined;
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
   writeDocument(agent.file('inbox.json'), inbox);
-  recording.emit({
-    event: 'message_queued',
-    prompt: message.text,
-    cause: message.cause,
-    queued: inbox.messages.length,
-  });
+  const { text, ...rest } = v.parse(PromptSchema, message);
+  recording.emit({ event: 'message_queued', prompt: text, ...rest, queued: inbox.messages.length });
 }
 
 /** A message may have no id, as when it was rebuilt from the log. Its text then names it. */
@@ -178,7 +176,7 @@ export async function steerThrough(agent: AgentPaths, hand: (text: string) => Pr
 function drop(recording: Recording, inbox: Inbox, messages: InboxMessage[]): void {
   inbox.dropped = [...(inbox.dropped ?? []), ...messages].slice(-MOST_MESSAGES);
   writeDocument(recording.agent.file('inbox.json'), inbox);
-  const prompts = messages.map(({ text }) => text);
+  const prompts = messages.map(describePrompt);
   recording.emit({ event: 'messages_dropped', count: prompts.length, prompts, queued: inbox.messages.length });
 }
 
@@ -202,8 +200,24 @@ export function dropUnseen(recording: Recording): void {
 export function noteHandled(recording: Recording, error?: string): void {
   const { prompt } = recording.state.inbox;
   if (!prompt) return;
-  if (error) dropUnseen(recording);
-  recording.emit({ event: 'handled', prompt: prompt.text, error });
+  if (error) {
+    const { mode, model } = recording.state;
+    // The next launch must not try again what has failed.
+    if (prompt.mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
+    if (prompt.model) recording.changeSpec({ model: model ?? undefined });
+    dropUnseen(recording);
+  }
+  recording.emit({ event: 'handled', prompt: describePrompt(prompt), error });
+}
+
+/** A change of mode or model alone needs no process: the next launch has it. */
+export function takeBareSettings(recording: Recording): void {
+  while (readInbox(recording.agent).messages[0]?.text === '') {
+    const prompt = takeMessage(recording);
+    if (!prompt) return;
+    noteSettings(recording, prompt);
+    noteHandled(recording);
+  }
 }
 
 /** Drops the messages that the model has not seen, and returns them. The log and the status tell of it. */

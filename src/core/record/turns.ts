@@ -81,8 +81,8 @@ export function cutShort(recording: Recording): void {
 
 function openTurn(recording: Recording, extra?: Extra): void {
   const { inbox, nextTurn: turn } = recording.state;
-  const { prompt } = inbox;
-  recording.emit({ event: 'turn_start', turn, prompt: prompt?.text, cause: prompt?.cause }, extra);
+  const { text, cause, isCommand, images } = inbox.prompt ?? {};
+  recording.emit({ event: 'turn_start', turn, prompt: text, cause, isCommand, images }, extra);
 }
 
 export function startTurn(recording: Recording, extra?: Extra): void {

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { isAlive } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { MAX_PROMPT_BYTES } from '../../domain/bounds';
 import type { Checkpoint } from '../../domain/checkpoint';
+import { commandIn, type Prompt } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { promptTurnOf, type Timeline, type Turn, turnRanges } from '../../domain/timeline';
 import { conversationAt } from '../conversation/past';
@@ -31,8 +33,8 @@ export interface Retry {
   rollback: RestoreRequest;
   /** The turn that the old prompt began. */
   turn: number;
-  prompt: string;
-  /** How many images the old prompt had. A message is only text. */
+  prompt: Prompt;
+  /** How many of the old prompt's images we have no copy of, as when they were pasted in its pane. */
   droppedImages: number;
 }
 
@@ -90,6 +92,9 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
       `${name} cannot forget the old prompt: ${past}.`,
       `${byHand} restores its files.`,
     );
+  const images = first.images?.filter(({ path }) => existsSync(path)) ?? [];
+  const hadImages = new ConversationReader(agent, harnesses).imagesOfPrompt(timeline, first);
+  const isCommand = first.isCommand && commandIn(prompt)?.name === commandIn(first.prompt ?? '')?.name;
   const label = `rolled back to retry turn ${first.turn}`;
   return {
     rollback: {
@@ -101,7 +106,7 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
       wantsConversation: true,
     },
     turn: first.turn,
-    prompt,
-    droppedImages: new ConversationReader(agent, harnesses).imagesOfPrompt(timeline, first),
+    prompt: { text: prompt, isCommand: isCommand || undefined, images: images.length ? images : undefined },
+    droppedImages: Math.max(0, hadImages - images.length),
   };
 }

@@ -4,7 +4,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import type { Limits } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
-import type { Prompt } from '../../domain/prompt';
+import { describePrompt, type Prompt } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { viewAgent } from '../fleet/agent-reader';
 import { readState } from '../fleet/state';
@@ -12,6 +12,7 @@ import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { isPaused, limitReached } from '../record/gate';
 import { hasUrgentMessage, type InboxMessage, queueMessage } from '../record/inbox';
+import { noteSettings } from '../record/readings';
 import { type Recording, specOf, withRecording } from '../record/recording';
 import { priceBacklog } from '../record/spending';
 import { endRun } from '../record/turns';
@@ -52,6 +53,16 @@ function prepareDelivery(recording: Recording, harnesses: Harnesses, limits: Lim
   return harness;
 }
 
+/** An agent that has exited stays so, and has the new mode or model when it next runs. */
+function keepSettings(recording: Recording, prompt: Prompt, limits: Limits): void {
+  const { agent, spec, state } = recording;
+  requireOwnProcess(agent, state);
+  const { mode = spec.mode, model = spec.model } = prompt;
+  recording.changeSpec({ mode, model, limits: { ...spec.limits, ...limits } });
+  noteSettings(recording, prompt);
+  recording.emit({ event: 'handled', prompt: describePrompt(prompt) });
+}
+
 /**
  * Queues a message, and resumes an agent that has exited. One with a `cause` is refused, with the
  * code `not_wakeable`, for an agent that the user has stopped, paused or rolled back.
@@ -70,6 +81,8 @@ export function deliver(agent: AgentPaths, harnesses: Harnesses, message: InboxM
     if (message.cause && (state.dismissal || isPaused(agent) || state.hold)) {
       throw new Refusal('not_wakeable', `${name} is waiting for its user.`, 'Send it a message, or resume it.');
     }
+    if (!message.text && !state.inbox.queued && !isAlive(state.process) && !isAlive(state.supervisor))
+      return keepSettings(recording, message, limits);
     const harness = prepareDelivery(recording, harnesses, limits);
     ensureListener(recording, harness);
     queueMessage(recording, message);

@@ -1,6 +1,6 @@
 import type { AgentPaths } from '../../data/store/paths';
 import type { Offer } from '../../domain/offer';
-import { commandIn, isPlainText, type Prompt } from '../../domain/prompt';
+import { commandIn, isPlainText, type Prompt, type PromptRequest } from '../../domain/prompt';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listAll, listSome } from '../../domain/text';
 import type { Seat } from '../harness/driving';
@@ -10,17 +10,16 @@ import { specOf } from '../record/recording';
 import { imageAt } from './images';
 import { offerAt, offerOf, seatOf } from './offers';
 
-/** A prompt as its user gives it, with the paths of its images. */
-export interface PromptRequest extends Omit<Prompt, 'cause' | 'images'> {
-  images?: string[];
-}
-
 function requireCommand(text: string, { commands }: Offer, { title }: Harness): void {
   const name = commandIn(text)?.name;
   if (!name) throw usageError('A command begins with a slash.', 'For example: /compact');
   if (commands.some((command) => command.name === name)) return;
   const known = listSome(commands.map((command) => `/${command.name}`));
-  throw new Refusal('no_such_command', `${title} has no command /${name} that we can run.`, `It has ${known}.`);
+  throw new Refusal(
+    'no_such_command',
+    `${title} has no command /${name} that we can run.`,
+    known ? `It has ${known}.` : 'Send it a plain message.',
+  );
 }
 
 /** Refuses what the harness cannot take, so that nothing is ever sent as something else. */
@@ -47,7 +46,7 @@ export async function vetPrompt(
 }
 
 export async function vetMessage(agent: AgentPaths, request: PromptRequest, harnesses: Harnesses): Promise<Prompt> {
-  if (!request.isCommand && !request.images?.length && !request.mode && !request.model) return { text: request.text };
+  if (isPlainText(request)) return { text: request.text };
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
   return vetPrompt(request, harness, seatOf(agent), () => offerOf(agent, harnesses));
 }

@@ -13,7 +13,7 @@ import { readState } from '../../fleet/state';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
 import type { Harness, HarnessRun, Launch } from '../../harness/harness';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
-import { clearInbox, hasMessage, readInbox, takeMessage } from '../../record/inbox';
+import { clearInbox, hasMessage, readInbox, takeBareSettings, takeMessage } from '../../record/inbox';
 import { noteExit } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
 import { prepareSandbox } from '../sandbox/launch';
@@ -40,6 +40,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Harn
   const { agent, spec, state } = recording;
   dropStaleHold(recording);
   if (state.hold?.for === 'rewind') return 'wait';
+  takeBareSettings(recording);
   // A rollback that was cut short leaves half-written files. The command that finishes it comes before any launch.
   if (state.hold || hasJournal(agent) || !(hasMessage(agent) || (mayIdle && !state.launch.oneShot))) {
     // Messages that were lost with a damaged inbox would otherwise show as queued for ever.
