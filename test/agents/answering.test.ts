@@ -136,6 +136,7 @@ test('Codex: a patch is shown whole before it is allowed, and a question is answ
   const questions = [{ id: 'store', header: 'Store', question: 'Which store?', options: options('Redis', 'Postgres') }];
   const prompt = script('Go.', `apply_patch <<'EOF'\n${patch}\nEOF`, {
     tool: 'request_user_input',
+    namespace: 'message_user',
     input: { questions },
   });
   await fleet.spawn(

@@ -6,7 +6,7 @@ import { ASKING, askingStep, HELD, MODES, makeFleet, step } from './conformance'
 
 const SUBAGENTS = {
   claude: (prompt: string) => ({ tool: 'Agent', input: { description: 'Help', prompt, run_in_background: true } }),
-  codex: (message: string) => ({ tool: 'spawn_agent', namespace: 'multi_agent_v1', input: { message } }),
+  codex: (message: string) => ({ tool: 'spawn_agent', input: { task_name: 'help', message } }),
 };
 
 describe.each(['claude', 'codex'])('%s, through its hooks', (harness) => {

@@ -29,7 +29,7 @@ const EDITS = {
 
 const DELEGATES = {
   claude: (prompt: string) => [{ tool: 'Agent', input: { description: 'Help', prompt, run_in_background: false } }],
-  codex: (message: string) => [{ tool: 'spawn_agent', namespace: 'multi_agent_v1', input: { message } }, 'sleep 4'],
+  codex: (message: string) => [{ tool: 'spawn_agent', input: { task_name: 'help', message } }, 'sleep 4'],
 };
 
 /** Runs the steps in a shared folder, while the user adds to `mine.txt` at each request to the model, and rolls them back. */

@@ -28,6 +28,9 @@ export const UNATTENDED = {
   opencode: [],
 };
 
+/** With these arguments, Codex runs a model that it does not know. That gets plain function tools in place of `exec`. */
+export const PLAIN_CODEX = ['-m', 's1'];
+
 /** OpenCode would otherwise fetch models, plugins and updates. */
 export const QUIET_OPENCODE = {
   npm_config_offline: 'true',
@@ -152,8 +155,7 @@ export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, compare
     '.config/opencode/package-lock.json': JSON.stringify({
       packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } },
     }),
-    '.codex/config.toml': `model = "s1"
-model_provider = "scripted"
+    '.codex/config.toml': `model_provider = "scripted"
 check_for_update_on_startup = false
 
 [analytics]

@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 
 /** The three wire formats of the scripted model: how each is read, what it refuses, and how it streams a reply. */
 
-export type Call = { bash?: string; tool?: string; namespace?: string; input?: object };
+/** `js` is a script for the `exec` tool of Codex's own models. A string as `input` is for a tool that takes plain text. */
+export type Call = { bash?: string; tool?: string; namespace?: string; input?: object | string; js?: string };
 /** `input` is what was neither read from the cache nor written to it. `forAnHour` is the cache writes' lifetime. */
 export type Usage = { input: number; output: number; cacheRead: number; cacheWrite: number; forAnHour?: boolean };
 export type Reply = { say?: string; calls: Call[]; usage: Usage };
@@ -11,6 +12,8 @@ export type Message = { role: string; text: string };
 type Format = {
   messages(body): Message[];
   faults(body): string[];
+  /** Whether the request is a step of the work, where having `tools` does not tell. */
+  isTurn?(body): boolean;
   reply(reply: Reply, send: (data) => void, body): void;
 };
 
@@ -125,12 +128,50 @@ const anthropicMessages: Format = {
   },
 };
 
+/** Codex's own models get their tools among the input, in namespaces. */
+const responsesTools = ({ tools = [], input }) =>
+  [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
+    (tool) =>
+      tool.tools?.map((each) => ({ ...each, namespace: tool.name === 'functions' ? undefined : tool.name })) ?? tool,
+  );
+
+/** Where the model has `exec`, it reaches the tools that it was not given through one script, as Codex's own models do. */
+function responsesCalls(calls: Call[], body): object[] {
+  const offered = responsesTools(body);
+  const find = (wanted: string) => offered.find(({ name }) => name === wanted);
+  const call = (name: string, input: Call['input'], namespace = find(name)?.namespace) => ({
+    call_id: unique('call'),
+    name,
+    namespace,
+    ...(typeof input === 'string'
+      ? { type: 'custom_tool_call', input }
+      : { type: 'function_call', arguments: JSON.stringify(input) }),
+  });
+  const direct: object[] = [];
+  const nested: string[] = [];
+  for (const { js, bash, tool = 'exec_command', namespace, input: given } of calls) {
+    const input = given ?? { cmd: bash, login: false, yield_time_ms: 30_000 };
+    if (js) direct.push(call('exec', js));
+    else if (find(tool) || !find('exec')) direct.push(call(tool, input, namespace));
+    else {
+      const name = namespace ? `${namespace}__${tool}` : tool;
+      nested.push(`tools.${name}(${JSON.stringify(input)}).then(${tool === 'view_image' ? 'image' : 'text'})`);
+    }
+  }
+  const script = `// @exec: {"yield_time_ms": 600000}\nawait Promise.all([${nested.join(', ')}]);`;
+  return nested.length ? [...direct, call('exec', script)] : direct;
+}
+
 const openAiResponses: Format = {
+  // Codex's requests for a title or a review have tools too, but want their answer in a schema.
+  isTurn: (body) => responsesTools(body).length > 0 && !body.text?.format,
   messages: (body) =>
-    body.input.map(({ type, role, content }) => ({
-      role: type === 'function_call' || type === 'reasoning' ? 'assistant' : role,
-      text: textOf(content),
-    })),
+    body.input.map(({ type, role, content }) => {
+      // A subagent's task comes in a part that only the provider can read.
+      const task = type === 'agent_message' && content.find((part) => part.encrypted_content)?.encrypted_content;
+      if (task) return { role: 'user', text: task };
+      return { role: /_call$|^reasoning$/.test(type) ? 'assistant' : role, text: textOf(content) };
+    }),
   faults({ input }) {
     const idsOf = (wanted: string) => input.filter(({ type }) => type === wanted).map((item) => item.call_id);
     const isBroken = (item, at: number) =>
@@ -138,10 +179,11 @@ const openAiResponses: Format = {
       (item.encrypted_content !== sign(THOUGHT) || (input[at + 1]?.role ?? 'assistant') === 'user');
     return [
       ...unpaired(idsOf('function_call'), idsOf('function_call_output')),
+      ...unpaired(idsOf('custom_tool_call'), idsOf('custom_tool_call_output')),
       ...input.filter(isBroken).map(() => 'altered or lone thinking'),
     ];
   },
-  reply({ say, calls, usage }, send) {
+  reply({ say, calls, usage }, send, body) {
     const id = unique('resp');
     const item = (fields: object) => send({ type: 'response.output_item.done', item: fields });
     send({ type: 'response.created', response: { id } });
@@ -153,10 +195,7 @@ const openAiResponses: Format = {
     });
     if (say)
       item({ type: 'message', role: 'assistant', id: unique('msg'), content: [{ type: 'output_text', text: say }] });
-    for (const { bash, tool: name = 'exec_command', namespace, input } of calls) {
-      const args = JSON.stringify(input ?? { cmd: bash, login: false, yield_time_ms: 30_000 });
-      item({ type: 'function_call', call_id: unique('call'), namespace, name, arguments: args });
-    }
+    for (const call of responsesCalls(calls, body)) item(call);
     const counts = {
       input_tokens: allInput(usage),
       input_tokens_details: { cached_tokens: usage.cacheRead },

@@ -42,7 +42,7 @@ const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
 type Kind = 'turn' | 'compaction' | 'aside';
 
 function replyTo(step: Step, usage: Usage): Reply {
-  const calls = step.calls ?? (step.bash || step.tool ? [step] : []);
+  const calls = step.calls ?? (step.bash || step.tool || step.js ? [step] : []);
   return { usage, say: step.say, calls: calls.map((call) => (typeof call === 'string' ? { bash: call } : call)) };
 }
 
@@ -80,7 +80,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const messages = format.messages(body);
     const prompts = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
     const asksForSummary = [prompts.at(-1), messages[0]?.text].some((text) => COMPACTION.test(text ?? ''));
-    const kind = asksForSummary ? 'compaction' : body.tools?.length ? 'turn' : 'aside';
+    const kind = asksForSummary ? 'compaction' : (format.isTurn?.(body) ?? body.tools?.length) ? 'turn' : 'aside';
     if (kind === 'turn') requests.push({ raw, prompts });
     const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
     const faults = format.faults(body);
