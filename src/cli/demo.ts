@@ -22,7 +22,7 @@ import { stopRunner } from '../features/automation/runner/presence';
 import { cancelRun, startRun } from '../features/stories/control';
 import { draftRun, type RunRequest } from '../features/stories/draft';
 import { liveIds } from '../features/stories/store';
-import { DEMO_CAST, DEMO_LANDED, DEMO_PROJECT } from '../harnesses/demo/scripts';
+import { DEMO_CAST, DEMO_LANDED, DEMO_PLANNER, DEMO_PROJECT, type DemoPart } from '../harnesses/demo/scripts';
 import { DEMO_PRD } from '../harnesses/demo/stories';
 import { HARNESSES } from '../harnesses/list';
 
@@ -104,15 +104,14 @@ export async function withDemo(
     const checks = stories ? {} : { test: 'node check.js', auto: isLive };
     const config = { harness: 'demo', headless: true, args: { demo: args }, checks };
     if (!chosen) writeFileSync(configPath(makeFolder(workspace.root, 0o700)), JSON.stringify(config));
-    const spawn = ({ name, prompt }: { name: string; prompt: string }, pace: string[]): Promise<unknown> =>
-      spawnAgent(
-        { name, prompt, harness: 'demo', headless: true, args: pace, targets: [workspace.checkout], mode: 'worktree' },
-        context,
-      );
+    const spawn = ({ name, prompt, mode, model }: DemoPart, pace: string[]): Promise<unknown> => {
+      const launch = { harness: 'demo', headless: true, model, args: pace, steering: { mode } };
+      return spawnAgent({ name, prompt, ...launch, targets: [workspace.checkout], mode: 'worktree' }, context);
+    };
     const hasBoards = isLive && !stories && !chosen;
     if (hasBoards) await spawn(DEMO_LANDED, []);
     if (stories) await startRun(draftRun(storyRun(scratch), context), context);
-    else for (const part of DEMO_CAST) await spawn(part, args);
+    else for (const part of isLive ? [...DEMO_CAST, DEMO_PLANNER] : DEMO_CAST) await spawn(part, args);
     if (hasBoards) await fillBoards(context);
     if (!isLive && !stories)
       for (const { name } of DEMO_CAST) await answerForNobody(new AgentPaths(workspace.root, name));

@@ -27,11 +27,11 @@ test('an answer reaches only the question that was shown, from a person, and onc
   expect(question).toMatchObject({
     tool: 'bash',
     input: { command: 'npm publish --access public' },
-    choices: ['allow', 'deny'],
+    choices: ['allow', 'always', 'deny'],
   });
   expect((await act('answer')).message).toContain('command: npm publish --access public');
   await expect(act('answer', { choice: 'allow', id: 'another' })).rejects.toMatchObject({ code: 'question_changed' });
-  await expect(act('answer', { choice: 'maybe' })).rejects.toMatchObject({ hint: 'Answer allow or deny.' });
+  await expect(act('answer', { choice: 'maybe' })).rejects.toMatchObject({ hint: 'Answer allow, always or deny.' });
   const fromAgent = await world.refusal(['answer', 'a', 'allow'], { env: { PI_AGENT_NAME: 'b' } });
   expect(fromAgent).toMatchObject({ code: 'agent_environment', exit: 1 });
 

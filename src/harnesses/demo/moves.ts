@@ -2,10 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makeFolder } from '../../data/os/files';
+import type { Mode } from '../../domain/prompt';
 import { type Asking, permissionFor } from '../../domain/question';
+import type { Memory } from './memory';
 import type { DemoCall } from './scripts';
 
 const MARKERS = /^([<|=>])\1{6}.*\n/gm;
+const EDITS = ['write', 'edit', 'remove', 'resolve'];
 
 /** The move as a real harness would report it. */
 export function callOf(move: DemoCall): { tool: string; input: object } {
@@ -17,10 +20,34 @@ export function callOf(move: DemoCall): { tool: string; input: object } {
   return { tool, input };
 }
 
+const PLAN_CHOICES = {
+  allow: 'Go on, and edit without asking',
+  edit: 'Go on, and edit without asking',
+  ask: 'Go on, and ask before each edit',
+  deny: 'Stay in plan mode',
+};
+
+/** The commands that "always" allows along with this one. */
+export function ruleFor(command: string): string {
+  return `${command.split(' ', 2).join(' ')} *`;
+}
+
 /** What the user must answer before the move is made. */
-export function questionFor(move: DemoCall): Asking | undefined {
+export function questionFor(move: DemoCall, mode: Mode, memory: Memory): Asking | undefined {
   const call = callOf(move);
-  if (move.tool === 'permit') return permissionFor(call.tool, call.input);
+  if (move.tool === 'permit') {
+    const always = { allows: ruleFor(move.command), lasts: "in this agent's conversation, until /clear" };
+    return memory.allows(always.allows) ? undefined : permissionFor(call.tool, call.input, always);
+  }
+  if (mode === 'ask' && EDITS.includes(move.tool))
+    return permissionFor(call.tool, call.input, {
+      allows: 'all edits',
+      lasts: 'for this agent, until its mode changes',
+    });
+  if (move.tool === 'plan') {
+    const [choices, descriptions] = [Object.keys(PLAN_CHOICES), Object.values(PLAN_CHOICES)];
+    return { ...call, kind: 'plan', text: move.plan, summary: 'Approve its plan?', choices, descriptions };
+  }
   if (move.tool !== 'choose') return undefined;
   const [choices, descriptions] = [Object.keys(move.options), Object.values(move.options)];
   return { ...call, kind: 'choice', text: move.question, choices, descriptions, freeText: true };

@@ -1,4 +1,6 @@
-import type { Answer } from '../../domain/question';
+import type { Mode } from '../../domain/prompt';
+import { ALWAYS, type Answer } from '../../domain/question';
+import { SMALL_MODEL } from './offer';
 
 /** One scripted tool call. `fails` is the error that it reports. */
 export type DemoCall =
@@ -11,6 +13,7 @@ export type DemoCall =
   | { tool: 'test' }
   /** A command that needs the user's permission. It is never really run. */
   | { tool: 'permit'; command: string }
+  | { tool: 'plan'; plan: string }
   | { tool: 'choose'; question: string; options: Record<string, string> };
 
 export interface Script {
@@ -18,6 +21,14 @@ export interface Script {
   reply: string;
   /** How it goes on by the user's answer to its last move. */
   after?(answer: Answer): Script;
+}
+
+export interface DemoPart {
+  name: string;
+  prompt: string;
+  mode?: Mode;
+  model?: string;
+  script: Script;
 }
 
 export const DEMO_PROJECT: Record<string, string> = {
@@ -63,10 +74,11 @@ module.exports = { login };
   'src/users.js': "module.exports = { passwords: { ada: 'lovelace' } };\n",
 };
 
-const read = (path: string): DemoCall => ({ tool: 'read', path });
-const write = (path: string, content: string): DemoCall => ({ tool: 'write', path, content });
-const edit = (path: string, from: string, to: string): DemoCall => ({ tool: 'edit', path, from, to });
-const test: DemoCall = { tool: 'test' };
+export const read = (path: string): DemoCall => ({ tool: 'read', path });
+export const write = (path: string, content: string): DemoCall => ({ tool: 'write', path, content });
+export const edit = (path: string, from: string, to: string): DemoCall => ({ tool: 'edit', path, from, to });
+const permit = (command: string): DemoCall => ({ tool: 'permit', command });
+export const test: DemoCall = { tool: 'test' };
 
 const LIMITER = `const attempts = new Map();
 
@@ -96,6 +108,8 @@ total([
 
 Shall I add one like it to each page?`;
 
+export const PUBLISH = 'Publish version 1.0 of the shop';
+
 /** This one has landed before the demo opens, so that there is a history. */
 export const DEMO_LANDED = {
   name: 'logs',
@@ -104,7 +118,7 @@ export const DEMO_LANDED = {
 };
 
 /** The demo's agents, by the prompt that each is given. */
-export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
+export const DEMO_CAST: DemoPart[] = [
   {
     name: 'auth',
     prompt: 'Add rate limiting to login',
@@ -146,6 +160,7 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
   {
     name: 'docs',
     prompt: 'Document the modules',
+    model: SMALL_MODEL.id,
     script: {
       turns: ['cart', 'login', 'users'].flatMap((name) => [
         [read(`src/${name}.js`)],
@@ -157,18 +172,22 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
   },
   {
     name: 'release',
-    prompt: 'Publish version 1.0 of the shop',
+    prompt: PUBLISH,
     script: {
       turns: [
         [read('README.md'), test],
         [write('CHANGELOG.md', '# Changes\n\n## 1.0 (not published)\n\n- A cart and a login.\n')],
-        [{ tool: 'permit', command: 'npm publish --access public' }],
+        [permit('npm publish --access public')],
       ],
       reply: '',
-      after: ({ accepted, message }) =>
+      after: ({ accepted, chosen, message }) =>
         accepted
           ? {
-              turns: [[edit('CHANGELOG.md', ' (not published)', '')]],
+              turns: [
+                // It needs no second answer.
+                ...(chosen.includes(ALWAYS) ? [[permit('npm publish --tag stable')]] : []),
+                [edit('CHANGELOG.md', ' (not published)', '')],
+              ],
               reply: 'The changelog now lists **1.0** as published. I am scripted, so nothing left this machine.',
             }
           : { turns: [], reply: `I did not publish, and the changelog says so.${message ? `\n\n> ${message}` : ''}` },
@@ -224,39 +243,13 @@ export const DEMO_CAST: { name: string; prompt: string; script: Script }[] = [
   },
 ];
 
-/** How it answers the messages that mission-control writes about a conflict and about a failed check. */
-function mending(prompt: string): Script | undefined {
-  const paths = /^They conflict with your work in: (.+)\.$/m.exec(prompt)?.[1]?.split(', ');
-  if (paths) {
-    const turns = [paths.map(read), [...paths.map((path): DemoCall => ({ tool: 'resolve', path })), test]];
-    return { turns, reply: 'I kept both sides, and took the markers out.' };
-  }
-  if (!prompt.includes('The checks fail on your work')) return undefined;
-  const restored = [
-    write('src/users.js', DEMO_PROJECT['src/users.js'] ?? ''),
-    edit('src/login.js', 'allowed(name);', 'allowed(name) && passwords[name] === password;'),
-  ];
-  return { turns: [[read('src/login.js')], [...restored, test]], reply: 'The password check is back.' };
-}
-
-/** Any other prompt gets a few turns of notes, in a file of its own. */
-export function scriptFor(prompt: string, firstTurn: number): Script {
-  const path = `notes/turn-${firstTurn}.md`;
-  const turns = [
-    [write(path, `# ${prompt.split('\n')[0]?.slice(0, 200)}\n\n- [ ] plan\n- [ ] build\n`)],
-    [read(path), edit(path, '[ ] plan', '[x] plan')],
-    [edit(path, '[ ] build', '[x] build')],
-  ];
-  return (
-    [...DEMO_CAST, DEMO_LANDED].find((part) => part.prompt === prompt)?.script ??
-    mending(prompt) ?? {
-      turns,
-      reply: `I am scripted, so I only wrote ${path}.`,
-    }
-  );
-}
-
-/** A message in the middle of its work makes it take a note in turn `at`, and then go on. */
-export function steered(script: Script, at: number, message: string): Script {
-  return { ...script, turns: script.turns.toSpliced(at, 0, [write('notes/steering.md', `${message}\n`)]) };
-}
+/** Its plan is for a person to approve, so it plays only where there is a terminal. */
+export const DEMO_PLANNER: DemoPart = {
+  name: 'wishlist',
+  prompt: 'Let customers keep a wish list',
+  mode: 'plan',
+  script: {
+    turns: [[write('src/wishes.js', 'module.exports = new Map();\n')], [test]],
+    reply: '`src/wishes.js` keeps a list for each customer.',
+  },
+};

@@ -2,16 +2,18 @@ import * as v from 'valibot';
 import { knownLines } from '../../core/harness/parsing';
 import type { TranscriptFormat } from '../../core/harness/transcript';
 import type { CommonCall, ModelMessage, TranscriptItem } from '../../domain/message';
+import { modelNamed } from './offer';
 
 /** Each line of a demo agent's transcript is an entry. Release 0.1 wrote `agent` for a reply, and no time. */
 const LineSchema = v.object({
-  role: v.picklist(['user', 'assistant', 'agent', 'tool', 'result', 'note']),
+  role: v.picklist(['user', 'assistant', 'agent', 'tool', 'result', 'note', 'summary']),
   text: v.string(),
   at: v.optional(v.number()),
   tool: v.optional(v.string()),
   input: v.optional(v.unknown()),
   callId: v.optional(v.string()),
   error: v.optional(v.boolean()),
+  images: v.optional(v.array(v.object({ mediaType: v.string(), data: v.string() }))),
 });
 
 const ShellSchema = v.object({ command: v.string() });
@@ -30,8 +32,13 @@ function read(lines: readonly string[]): TranscriptItem[] {
   });
 }
 
+export function notesIn(lines: readonly string[]): string[] {
+  return knownLines(LineSchema, lines).flatMap(({ role, text }) => (role === 'note' ? text : []));
+}
+
 function entriesOf(message: ModelMessage): TranscriptItem[] {
-  const said = message.text ? [{ role: message.role, text: message.text }] : [];
+  const images = message.role === 'user' && message.images.length ? message.images : undefined;
+  const said = message.text || images ? [{ role: message.role, text: message.text, images }] : [];
   const calls = message.role === 'user' ? [] : message.calls;
   return [
     ...said,
@@ -55,5 +62,5 @@ export const DEMO_TRANSCRIPT: TranscriptFormat = {
     return tool === 'write' ? { kind: 'write', path, content } : { kind: 'read', path };
   },
   fromCommon: (call) => (call.kind === 'shell' ? { tool: 'bash', input: { command: call.command } } : undefined),
-  contextWindow: () => 128_000,
+  contextWindow: (model) => modelNamed(model).window,
 };
