@@ -16,5 +16,5 @@ export interface Driving {
   /** Asks its program what it offers there, for an agent that has not told us itself. It calls no model. */
   survey(seat: Seat): Promise<Offer>;
   /** Why it cannot take this prompt as it runs, and what it can do. The mode and the command's name are known to be its own. */
-  refuse?(prompt: Prompt, seat: Seat): Problem | undefined;
+  refuse?(prompt: Prompt, seat: Seat, offer: () => Promise<Offer>): Problem | undefined | Promise<Problem | undefined>;
 }

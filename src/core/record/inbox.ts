@@ -5,11 +5,11 @@ import { readIfSound, writeDocument } from '../../data/os/documents';
 import { forEachEvent } from '../../data/store/audit-tail';
 import type { AgentPaths } from '../../data/store/paths';
 import { isFree } from '../../domain/agent-state';
-import { describePrompt, isMode, isPlainText, type Prompt, PromptSchema } from '../../domain/prompt';
+import { commandIn, describePrompt, isMode, isPlainText, type Prompt, PromptSchema } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
-import { noteSettings } from './readings';
+import { noteContext, noteSettings } from './readings';
 import { type Recording, recordSafely } from './recording';
 
 const InboxMessageSchema = v.object({
@@ -210,11 +210,18 @@ export function noteHandled(recording: Recording, error?: string): void {
   recording.emit({ event: 'handled', prompt: describePrompt(prompt), error });
 }
 
-/** A change of mode or model alone needs no process: the next launch has it. */
+/** A change of mode or model alone needs no process, and nor does a headless `/clear`: the next launch has it. */
 export function takeBareSettings(recording: Recording): void {
-  while (readInbox(recording.agent).messages[0]?.text === '') {
-    const prompt = takeMessage(recording);
+  const isClear = ({ isCommand, text }: Prompt): boolean =>
+    !!isCommand && recording.state.launch.oneShot && commandIn(text)?.name === 'clear';
+  for (;;) {
+    const [next] = readInbox(recording.agent).messages;
+    const prompt = next && (next.text === '' || isClear(next)) && takeMessage(recording);
     if (!prompt) return;
+    if (isClear(prompt)) {
+      recording.note({ event: 'rewind_followed', conversation: null });
+      noteContext(recording, null);
+    }
     noteSettings(recording, prompt);
     noteHandled(recording);
   }

@@ -39,8 +39,9 @@ export async function vetPrompt(
     const hint = modes.length ? `It has ${listAll(modes, 'and')}.` : 'It has no modes, so leave that out.';
     throw new Refusal('no_such_mode', `${title} has no mode ${prompt.mode}.`, hint);
   }
-  if (prompt.isCommand) requireCommand(prompt.text, await offer(), harness);
-  const problem = driving.refuse?.(prompt, seat);
+  const offered = prompt.isCommand ? await offer() : undefined;
+  if (offered) requireCommand(prompt.text, offered, harness);
+  const problem = await driving.refuse?.(prompt, seat, async () => offered ?? offer());
   if (problem) throw new Refusal(problem.code, problem.message, problem.hint);
   return prompt;
 }
