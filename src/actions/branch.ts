@@ -1,6 +1,8 @@
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
+import { readState } from '../core/fleet/state';
+import { quotaRemarks } from '../core/harness/account';
 import { launchableHarness } from '../core/harness/lookup';
 import { branchAgent, takesOver } from '../core/lifecycle/branch';
 import { type BranchPlan, type BranchRequest, isPlanning, planBranch } from '../core/lifecycle/branch-plan';
@@ -64,6 +66,11 @@ function conversationLines({ source, promptsOnly }: BranchRequest, plan: BranchP
   ];
 }
 
+/** A branch in the same harness keeps its source's log-in. */
+function quotaLines({ source }: BranchRequest, { spec, changesHarness }: BranchPlan, context: Context): string[] {
+  return quotaRemarks(context.root, context.harnesses, spec, changesHarness ? null : readState(source).launch.home);
+}
+
 function scopeOf({ promptsOnly }: BranchRequest, { conversation }: BranchPlan): string {
   if (typeof conversation === 'string') return `files only. There is no conversation to bring along: ${conversation}.`;
   return `with its files and ${promptsOnly ? 'its prompts alone' : 'conversation'}.`;
@@ -75,7 +82,11 @@ async function branchOff(input: BranchInput, context: Context): Promise<Result> 
   const { source } = request;
   const branched = await interruptible((stop) => branchAgent(request, context, stop));
   const { agent, from, harness, changesHarness, conversation } = branched;
-  const remarks = [...conversationLines(request, branched), ...branched.remarks];
+  const remarks = [
+    ...conversationLines(request, branched),
+    ...branched.remarks,
+    ...quotaLines(request, branched, context),
+  ];
   const relation = changesHarness
     ? `continues ${source.name} in ${harness?.title} from`
     : `is a branch of ${source.name} at`;
@@ -179,7 +190,7 @@ export const branch = defineAction({
       title: plan.changesHarness
         ? `Continue ${source.name} in ${plan.harness?.title} as ${name}, from ${point}?`
         : `Branch ${name} from ${source.name} at ${point}?`,
-      lines: [...conversationLines(request, plan), `${source.name} ${fate}.`],
+      lines: [...conversationLines(request, plan), `${source.name} ${fate}.`, ...quotaLines(request, plan, context)],
       files: [],
       data: { turn: plan.from.turn },
     };

@@ -2,11 +2,14 @@ import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
 import { FleetReader } from '../core/fleet/fleet-reader';
 import { sizeWarnings } from '../core/fleet/size-warning';
+import { quotasOf } from '../data/store/quotas';
 import { type TrashTotals, trashTotals } from '../data/store/trash-index';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { keepPrivate, knownWorkspaces, mainProject, workspaceIfAny } from '../data/store/workspace';
 import type { AgentView, Fleet } from '../domain/agent-view';
+import { contextText } from '../domain/context-use';
 import { fleetLine, folderLabels, STATUS_GLYPHS, totalsOf } from '../domain/fleet';
+import { accountName, currentQuotas, isNearlyUsed, ownerOf, percentOf, type Quota, quotaText } from '../domain/quota';
 import { explanationOf } from '../domain/refusal';
 import { table } from '../domain/table';
 import { formatSpend, linesToSay, oneLine, plural } from '../domain/text';
@@ -87,7 +90,26 @@ export function trashText({ agents, bytes }: TrashTotals): string[] {
 
 type Status = Fleet & { trash?: TrashTotals };
 
+/** These columns are there only if some agent's harness has told. */
+const READINGS: [title: string, cell: (agent: AgentView) => string][] = [
+  ['MODE', ({ mode }) => oneLine(mode ?? '', 20)],
+  ['MODEL', ({ model }) => oneLine(model ?? '', 40)],
+  ['CONTEXT', ({ context }) => contextText(context)],
+];
+
 export function statusText({ workspace, agents, warnings, trash }: Status): string {
+  const readings = READINGS.filter(([, cell]) => agents.some(cell));
+  const titles = [
+    'AGENT',
+    'STATUS',
+    'HARNESS',
+    'TURNS',
+    'TOOLS',
+    'ERRORS',
+    'COST',
+    ...readings.map(([title]) => title),
+    '',
+  ];
   const rows = agents.map((agent) => [
     agent.name,
     `${STATUS_GLYPHS[agent.status]} ${agent.status}`,
@@ -96,20 +118,32 @@ export function statusText({ workspace, agents, warnings, trash }: Status): stri
     agent.toolCalls,
     agent.errors,
     formatCost(agent),
+    ...readings.map(([, cell]) => cell(agent)),
     remarks(agent),
   ]);
   const body = agents.length
-    ? [
-        table([['AGENT', 'STATUS', 'HARNESS', 'TURNS', 'TOOLS', 'ERRORS', 'COST', ''], ...rows]),
-        '',
-        fleetLine(agents),
-        ...costNotes(agents),
-      ]
+    ? [table([titles, ...rows]), '', fleetLine(agents), ...costNotes(agents)]
     : [
         `No agents in ${workspace} yet.`,
         'Start one with `mission-control spawn NAME PROMPT`, or try `mission-control demo`.',
       ];
   return [...body, ...(trash ? trashText(trash) : []), ...warnings.map((warning) => `Warning: ${warning}`)].join('\n');
+}
+
+function publicQuotas(quotas: readonly Quota[]): object[] {
+  return quotas.map((quota) => {
+    const { harness, provider, window, usedPercent, resetsAt, seenAt } = quota;
+    return { harness, provider, account: accountName(quota, quotas), window, usedPercent, resetsAt, seenAt };
+  });
+}
+
+/** A status bar has room only for those that are nearly used up. */
+function withQuotas(text: string, quotas: readonly Quota[], line: boolean): string {
+  const brief = (quota: Quota): string => `⚠ ${ownerOf(quota, quotas)} ${quota.window} ${percentOf(quota)}`;
+  const whole = (quota: Quota): string =>
+    (isNearlyUsed(quota) ? 'Warning: ' : '') + quotaText(quota, Date.now(), quotas);
+  const parts = line ? quotas.filter(isNearlyUsed).map(brief) : quotas.map(whole);
+  return [text, ...parts.map((part) => oneLine(part))].join(line ? '  ' : '\n');
 }
 
 async function read(root: string, warnsOfSize: boolean): Promise<Status> {
@@ -143,12 +177,17 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
   const parts = shown.map((fleet, at) =>
     line ? `${labels[at]}: ${lineOf(fleet)}` : `${places[at]}\n${statusText(fleet)}`,
   );
+  const quotas = currentQuotas(
+    fleets.flatMap(({ workspace }) => quotasOf(workspace)),
+    Date.now(),
+  );
   return {
-    message: parts.join(line ? '  |  ' : '\n\n') || 'no agents',
+    message: withQuotas(parts.join(line ? '  |  ' : '\n\n') || 'no agents', quotas, line),
     data: {
       workspaces: fleets.map(({ workspace }) => workspace),
       agents: fleets.flatMap(({ workspace, agents }) => agents.map((agent) => ({ ...publicView(agent), workspace }))),
       warnings: fleets.flatMap(({ warnings }) => warnings),
+      quotas: publicQuotas(quotas),
       trash: {
         agents: fleets.reduce((sum, { trash }) => sum + (trash?.agents ?? 0), 0),
         bytes: fleets.reduce((sum, { trash }) => sum + (trash?.bytes ?? 0), 0),
@@ -160,7 +199,7 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
 
 export const status = defineAction({
   usage: 'status',
-  summary: 'List every agent with its status, turns and cost',
+  summary: 'List every agent with its status, turns, cost and context, and the quotas',
   examples: ['status', 'status --all --line'],
   options: { '--line': 'one short line, for a tmux status bar', '--all': 'the agents of all your repos, by project' },
   effect: 'reads',
@@ -168,11 +207,12 @@ export const status = defineAction({
   async apply({ line, all }, context) {
     if (all) return statusOfAll(line, context);
     const fleet = await read(context.root, !line);
+    const quotas = quotasOf(context.root);
     return {
       get message(): string {
-        return line ? lineOf(fleet) : statusText(fleet);
+        return withQuotas(line ? lineOf(fleet) : statusText(fleet), quotas, line);
       },
-      data: { ...fleet, agents: fleet.agents.map(publicView), ...totalsOf(fleet.agents) },
+      data: { ...fleet, agents: fleet.agents.map(publicView), quotas: publicQuotas(quotas), ...totalsOf(fleet.agents) },
     };
   },
 });

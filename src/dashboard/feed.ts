@@ -12,6 +12,7 @@ import {
   type WorkFocus,
 } from '../domain/feed';
 import { folderLabels } from '../domain/fleet';
+import { currentQuotas } from '../domain/quota';
 import { problemOf } from '../domain/refusal';
 import type { Route } from './dispatch';
 import { WorkspaceFeed } from './workspace-feed';
@@ -173,6 +174,10 @@ export class LiveFeed implements Feed {
       agents: isSame ? this.data.agents : agents,
       projects: Object.assign({}, ...each.map((data) => data.projects)),
       loading: each.reduce((sum, { loading }) => sum + loading, 0),
+      quotas: currentQuotas(
+        each.flatMap(({ quotas }) => quotas),
+        Date.now(),
+      ),
       notes: each.flatMap(({ notes }) => notes),
       notices: { all: [...this.problems, ...notices] },
     };

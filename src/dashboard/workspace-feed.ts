@@ -10,6 +10,7 @@ import { checksSource, operationsSource } from './file-sources';
 import { fleetSource } from './fleet-source';
 import { handoffSource } from './handoff-source';
 import { notesSource } from './notes-source';
+import { quotaSource } from './quota-source';
 import type { Source, SourceContext } from './source';
 import { turnsSource } from './turns-source';
 import { workSource } from './work-source';
@@ -24,6 +25,7 @@ const SOURCES = [
   operationsSource,
   automationSource,
   handoffSource,
+  quotaSource,
 ];
 
 const POLL_MS = 900;

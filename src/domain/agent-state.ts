@@ -3,6 +3,7 @@ import { AuthorSchema, ConversationSchema, TreeStateSchema } from './checkpoint'
 import { ContextUseSchema, STOP_REASONS } from './events';
 import { PaneSchema, ProcessRefSchema } from './process';
 import { PromptSchema } from './prompt';
+import { AccountSchema } from './quota';
 import { SpentSchema } from './usage';
 import { UsageLimitSchema } from './usage-limit';
 
@@ -80,6 +81,8 @@ export const AgentStateSchema = v.object({
   mode: v.optional(text, null),
   model: v.optional(text, null),
   context: v.optional(v.nullable(ContextUseSchema), null),
+  /** The log-in that we last launched it with. */
+  account: v.optional(v.nullable(AccountSchema), null),
 
   checkpoints: v.object({
     next: number,
@@ -134,6 +137,7 @@ export function newAgentState(): StateDraft {
     mode: null,
     model: null,
     context: null,
+    account: null,
     checkpoints: { next: 0, lastAt: 0, base: [], unsaved: null },
     conversation: null,
     rewound: false,

@@ -88,8 +88,8 @@ const FIELDS = {
   agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
   /** It has run a command, or changed its mode or model, and that began no turn. */
   handled: { prompt: text, ...FAILURE },
-  /** A field that is left out is as it was. */
-  settings: { mode: text, model: text },
+  /** A field that is left out is as it was. `message` is there unless this is the first that we hear of them. */
+  settings: { mode: text, model: text, message: text },
   /** With no `context`, the harness has no figure. */
   context: { context: lenient(ContextUseSchema) },
   // What became of its process and its messages.

@@ -10,6 +10,7 @@ import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
 import type { Plan } from './plan';
+import type { Quota } from './quota';
 import type { Problem } from './refusal';
 import type { PlanReply, Reply, Request } from './request';
 import type { FileRef, LineTurns, Review, WorkSummary } from './review';
@@ -97,7 +98,7 @@ export interface FeedData {
   agents: readonly FeedAgent[];
   /** How many agents have not been read yet. */
   loading: number;
-  /** The one that everything here but `agents`, `notes` and `notices` is about. It follows the focus. */
+  /** The one that everything here but `agents`, `quotas`, `notes` and `notices` is about. It follows the focus. */
   workspace: string;
   /** Where all repos are shown: the name of each workspace's project. */
   projects: Readonly<Record<string, string>>;
@@ -125,6 +126,10 @@ export interface FeedData {
   /** The last lines that each monitor printed, by its id. */
   outputs: Readonly<Record<number, readonly string[]>>;
   handoff: HandoffView;
+  /** What the agents draw on. Where all repos are shown, these are of them all. */
+  quotas: readonly Quota[];
+  /** The nearly used ones that a new agent would draw on, also those that only other workspaces have seen. */
+  tightQuotas: readonly Quota[];
   /** Oldest first. */
   notes: readonly FeedNote[];
   /** Lines for the header, under the name of the source that raised them. */
@@ -151,6 +156,8 @@ export const EMPTY_FEED: FeedData = {
   stories: {},
   outputs: {},
   handoff: { status: null, parity: null, problems: [] },
+  quotas: [],
+  tightQuotas: [],
   notes: [],
   notices: {},
 };

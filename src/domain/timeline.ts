@@ -1,5 +1,5 @@
 import type { Point } from './checkpoint';
-import { type AgentEvent, type EventOf, numberTurn, totalTokens } from './events';
+import { type AgentEvent, type EventOf, failureOf, numberTurn, totalTokens } from './events';
 import type { Image } from './prompt';
 import { reachOf, runsInBackground, type ToolReach, toolSubject } from './tools';
 
@@ -217,6 +217,14 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
           ...event,
           message: [`you answered ${event.choice}`, event.message].filter(Boolean).join(': '),
         });
+      break;
+    case 'handled':
+      if (event.error)
+        addMark(timeline, { ...event, message: `${event.prompt || 'the change'} failed: ${failureOf(event)}` });
+      else if (event.prompt) addMark(timeline, { ...event, message: `ran ${event.prompt}` });
+      break;
+    case 'settings':
+      if (event.message) addMark(timeline, event);
       break;
     case 'messages_dropped':
       for (const prompt of event.prompts ?? []) addMark(timeline, { ...event, message: `not delivered: ${prompt}` });

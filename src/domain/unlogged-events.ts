@@ -3,6 +3,7 @@ import type { Author, Checkpoint, Conversation, TreeState } from './checkpoint';
 import type { AgentEvent } from './events';
 import type { Pane, ProcessRef } from './process';
 import type { Prompt } from './prompt';
+import type { Account } from './quota';
 import type { Usage } from './usage';
 
 /** A point of its history that an agent is set to. */
@@ -23,6 +24,7 @@ export type UnloggedEvent =
   | { event: 'launch_planned'; pane?: Pane }
   | { event: 'pane_inherited'; pane: Pane | null }
   | { event: 'started_by_hand'; pane: Pane | null; oneShot: boolean }
+  | { event: 'account_chosen'; account: Account }
   | { event: 'served'; by: ProcessRef | null }
   | { event: 'terminal_lost' | 'harness_changed' | 'processes_ended' }
   // Its prompts and turns.
@@ -99,7 +101,10 @@ export function applyUnlogged(state: StateDraft, event: UnloggedEvent | AgentEve
       break;
     case 'started_by_hand':
       state.launch = { ...launch, ours: false, pane: event.pane, oneShot: event.oneShot };
-      state.hold = null;
+      state.hold = state.account = null;
+      break;
+    case 'account_chosen':
+      state.account = event.account;
       break;
     case 'served':
       state.server = event.by;

@@ -2,6 +2,7 @@ import { oneLine } from '../domain/text';
 import { failureLine, looseFailures } from './agents/unread';
 import { firstLines, gap, type Line, span, spread, wrap } from './parts/line';
 import type { Size } from './parts/pane';
+import { quotaLines } from './quota-lines';
 import type { Ui } from './ui';
 
 const MOST_MESSAGE_CHARACTERS = 2000;
@@ -22,7 +23,7 @@ export function noticeLines(ui: Ui): Line[] {
       notices.flatMap((text) => wrap(`! ${text.slice(0, MOST_MESSAGE_CHARACTERS)}`, size.width - 2, 'warn')),
     ),
   ];
-  return indented(firstLines(lines, Math.floor(size.height / 6)));
+  return indented([...quotaLines(ui, size.width - 2), ...firstLines(lines, Math.floor(size.height / 6))]);
 }
 
 function messageRoom(ui: Ui): number {

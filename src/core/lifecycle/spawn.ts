@@ -15,6 +15,7 @@ import type { Prompt, PromptRequest } from '../../domain/prompt';
 import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
+import { quotaRemarks } from '../harness/account';
 import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../harness/lookup';
 import { ensureRepo } from '../record/checkpoint';
 import { queueMessage } from '../record/inbox';
@@ -142,6 +143,7 @@ export async function spawnAgent(
 
   const seat = { ...launch, headless, cwd: request.targets[0] ?? root };
   const vetted = await vetPrompt({ ...request.steering, text: prompt }, harnessNamed(harnesses, launch.harness), seat);
+  remarks.push(...quotaRemarks(root, harnesses, launch));
 
   const cwd = await createAgent(
     name,

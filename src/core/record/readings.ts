@@ -1,8 +1,23 @@
+import { resolve } from 'node:path';
+import * as v from 'valibot';
 import { orLog } from '../../data/os/debug-log';
-import { saveQuotas } from '../../data/store/quotas';
+import { expandHome } from '../../data/os/home';
+import { startNotifyCommand } from '../../data/os/notify-command';
+import { readingsElsewhere, saveQuotas } from '../../data/store/quotas';
 import type { ContextUse } from '../../domain/events';
 import { isMode } from '../../domain/prompt';
-import type { QuotaReading } from '../../domain/quota';
+import {
+  type Account,
+  currentQuotas,
+  isCurrent,
+  isNearlyUsed,
+  isSameWindow,
+  type Quota,
+  type QuotaReading,
+  QuotaSchema,
+  quotaText,
+} from '../../domain/quota';
+import { linesToSay } from '../../domain/text';
 import type { Recording } from './recording';
 
 /** What a harness tells of itself. Only a change is logged. */
@@ -16,7 +31,11 @@ export function noteSettings(recording: Recording, { mode, model }: { mode?: str
   const changes = { mode: mode === state.mode ? undefined : mode, model: model === state.model ? undefined : model };
   if (changes.mode === undefined && changes.model === undefined) return;
   if (changes.mode && state.mode && mode !== spec.mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
-  recording.emit({ event: 'settings', ...changes });
+  const message = linesToSay([
+    changes.mode && state.mode && `mode ${state.mode} → ${mode}`,
+    changes.model && state.model && `model ${state.model} → ${model}`,
+  ]);
+  recording.emit({ event: 'settings', ...changes, message: message.join(', ') || undefined });
 }
 
 /** How full its context is. null where the harness has no figure, as just after a compaction. */
@@ -26,7 +45,36 @@ export function noteContext(recording: Recording, context: ContextUse | null): v
     recording.emit({ event: 'context', context: context ?? undefined });
 }
 
-export function noteQuotas({ agent, spec }: Recording, readings: readonly QuotaReading[]): void {
-  const quotas = readings.map((reading) => ({ ...reading, harness: spec.harness, seenAt: Date.now() }));
-  if (quotas.length) orLog('saving a quota', () => saveQuotas(agent.root, quotas));
+/** `home` is the value of the variable that names a harness's folder. */
+export function accountIn(home: string | null | undefined): Account {
+  return { home: home ? resolve(expandHome(home)) : '' };
+}
+
+function storeQuotas({ agent, config }: Recording, quotas: readonly Quota[]): void {
+  const { command } = config.notify;
+  const mark = (quota: Quota, stored: readonly Quota[]): Quota => {
+    const isOfWindow = (other: Quota): boolean => isSameWindow(other, quota) && isCurrent(other, Date.now());
+    const wasTold = (others: readonly Quota[]): boolean => others.some((other) => other.isTold && isOfWindow(other));
+    if (wasTold(stored)) return { ...quota, isTold: true };
+    if (!command || !isNearlyUsed(quota)) return quota;
+    const notification = { agent: agent.name, status: 'running', detail: quotaText(quota, Date.now()) };
+    if (!wasTold(readingsElsewhere(agent.root)))
+      startNotifyCommand(agent.root, command, { ...notification, quota: quota.window });
+    return { ...quota, isTold: true };
+  };
+  saveQuotas(agent.root, (stored) =>
+    currentQuotas([...quotas, ...stored], Date.now()).map((quota) =>
+      quotas.includes(quota) ? mark(quota, stored) : quota,
+    ),
+  );
+}
+
+/** The notify command runs once for each window that comes to be nearly used up. */
+export function noteQuotas(recording: Recording, readings: readonly QuotaReading[]): void {
+  const { spec, state } = recording;
+  const owner = { harness: spec.harness, account: state.account ?? accountIn(state.launch.home) };
+  const quotas = readings
+    .map((reading) => ({ ...reading, ...owner, seenAt: reading.seenAt ?? Date.now() }))
+    .filter((quota) => v.is(QuotaSchema, quota));
+  if (quotas.length) orLog('saving a quota', () => storeQuotas(recording, quotas));
 }

@@ -9,10 +9,16 @@ interface Notification {
   detail: string;
   /** The id of the run of stories that it is about. */
   goal?: string;
+  /** The window of the quota that it warns of. */
+  quota?: string;
 }
 
 /** Starts the user's `notify.command`, and does not wait for it. */
-export function startNotifyCommand(root: string, command: string, { agent, status, detail, goal }: Notification): void {
+export function startNotifyCommand(
+  root: string,
+  command: string,
+  { agent, status, detail, goal, quota }: Notification,
+): void {
   const env = {
     ...process.env,
     [TAG_VARIABLE]: undefined,
@@ -20,6 +26,7 @@ export function startNotifyCommand(root: string, command: string, { agent, statu
     MISSION_CONTROL_STATUS: status,
     MISSION_CONTROL_DETAIL: oneLine(detail),
     MISSION_CONTROL_GOAL: goal,
+    MISSION_CONTROL_QUOTA: quota,
   };
   childProcess()
     .spawn('/bin/sh', ['-c', command], { cwd: root, env, stdio: 'ignore', detached: true })

@@ -63,7 +63,7 @@ type PrivateFile =
 
 export const MADE_BY_US = [
   ...['agents', 'worktrees', 'runs', 'automation', 'patterns', 'clones'],
-  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'quotas.json', 'target-patches'],
+  ...['manifest.json', '.manifest.lock', 'operations.jsonl', 'quotas.json', '.quotas.lock', 'target-patches'],
   ...['.creating', '.restoring', '.trash', '.checks', '.killswitch'],
 ];
 

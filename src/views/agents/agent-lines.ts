@@ -1,3 +1,4 @@
+import { isNearlyFull } from '../../domain/context-use';
 import type { FeedAgent } from '../../domain/feed';
 import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
 import type { WorkSummary } from '../../domain/review';
@@ -12,6 +13,7 @@ import { keeper } from '../parts/kept';
 import { clip, gap, type Line, pad, type Span, spaced, span, spread, type Tone, widthOf } from '../parts/line';
 import { subjectLine, withShortPaths } from '../parts/paths';
 import type { Ui } from '../ui';
+import { contextSpan, modelSpan, modeSpan } from './readings';
 
 export const STATUS_TONES: Record<Status, Tone> = {
   pending: 'accent',
@@ -47,6 +49,8 @@ export const LEGEND = [
   '!    before a name: an action on it failed',
   '✓ ✗  its checks pass, or fail',
   '⚠ 2  its work conflicts with two others',
+  '% ⚠  its context is nearly full',
+  '↻3h  a quota resets in three hours',
 ];
 
 function glyph(agent: FeedAgent): Span {
@@ -170,6 +174,8 @@ interface Column {
   /** The narrowest row that has room for it beside the name. */
   from: number;
   right?: boolean;
+  /** It is there only if some agent has this, and then the columns that need more room give way to it. */
+  needs?: 'mode' | 'model' | 'context';
   cell(agent: FeedAgent, ui: Ui): Line;
 }
 
@@ -178,6 +184,9 @@ const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value)
 const COLUMNS: Column[] = [
   { title: 'STATUS', width: 7, from: 0, cell: (agent) => [statusWord(agent)] },
   { title: 'HARNESS', width: 8, from: 95, cell: ({ harness }) => [span(harness, 'faint')] },
+  { title: 'MODE', width: 6, from: 55, needs: 'mode', cell: (agent) => [modeSpan(agent)] },
+  { title: 'MODEL', width: 17, from: 120, needs: 'model', cell: (agent) => [modelSpan(agent)] },
+  { title: 'CTX', width: 5, from: 45, needs: 'context', cell: (agent) => [contextSpan(agent)] },
   { title: 'TURNS', width: 5, from: 65, right: true, cell: ({ turns }) => count(turns) },
   { title: 'TOOLS', width: 5, from: 125, right: true, cell: ({ toolCalls }) => count(toolCalls) },
   { title: 'ERRORS', width: 6, from: 115, right: true, cell: ({ errors }) => count(errors, 'bad') },
@@ -195,11 +204,19 @@ interface ListLayout {
   row(agent: FeedAgent): Line;
 }
 
+function columnsIn(room: number, agents: readonly FeedAgent[]): Column[] {
+  const wanted = COLUMNS.filter(({ needs }) => !needs || agents.some((agent) => agent[needs]));
+  const takenBefore = (least: number): number =>
+    wanted.reduce((sum, { needs, from, width }) => sum + (needs && from < least ? width : 0), 0);
+  return wanted.filter(({ from }) => !from || room >= from + takenBefore(from) - 10);
+}
+
 /** Lays agents out one to a line, with the columns that fit. */
 export function listLayout(ui: Ui, agents: readonly FeedAgent[], width: number): ListLayout {
   const longest = agents.reduce((most, { label }) => Math.max(most, label.length), 5);
   const nameWidth = Math.max(1, Math.min(longest + 2, 40, Math.floor(width * 0.55), width - 9));
-  const columns = COLUMNS.filter(({ from }) => !from || width - nameWidth >= from - 10);
+  const columns = columnsIn(width - nameWidth, agents);
+  const titles = columns.map(({ title }) => title).join();
   const spaces = width < 60 ? 1 : 2;
   const aligned = (line: Line, { width: room, right }: Column): Line =>
     pad(right ? [gap(room - widthOf(line)), ...line] : line, room);
@@ -207,14 +224,18 @@ export function listLayout(ui: Ui, agents: readonly FeedAgent[], width: number):
     spaced([pad(name, nameWidth), ...columns.map((column) => aligned(cell(column), column))], spaces);
   const draw = (agent: FeedAgent, mark: string): Line => {
     const cells = join([glyph(agent), gap(1), span(agent.label)], ({ cell }) => cell(agent, ui));
-    const known = spaced([cells, mark !== '' && span(mark, 'special'), remarks(agent), outlookLine(agent)], spaces);
+    const isUntold = isNearlyFull(agent.context) && !columns.some(({ needs }) => needs === 'context');
+    const known = spaced(
+      [cells, mark !== '' && span(mark, 'special'), isUntold && contextSpan(agent), remarks(agent), outlookLine(agent)],
+      spaces,
+    );
     return spaced([known, newsLine(agent, ui.settings.home, width - widthOf(known) - spaces)], spaces);
   };
   return {
     heading: join([span('  AGENT', 'faint')], ({ title }) => [span(title, 'faint')]),
     row(agent): Line {
       const mark = markOf(ui, agent);
-      return drawn(agent, [width, nameWidth, mark, ageOf(agent, ui.state.now)], () => draw(agent, mark));
+      return drawn(agent, [width, nameWidth, titles, mark, ageOf(agent, ui.state.now)], () => draw(agent, mark));
     },
   };
 }

@@ -22,6 +22,7 @@ import { agentKey } from '../starting';
 import { type Binding, type Place, type Ui, useFocus, type ViewProps } from '../ui';
 import { ageOf, cardAside, cardLines, cardTitle, listLayout, STATUS_TONES } from './agent-lines';
 import { agentHere, browsing, ORDERS, refTo, selectedAgent, selectedIndex, shownAgents } from './fleet';
+import { readingsLine } from './readings';
 import { isBeingRead } from './unread';
 
 const CARD_HEIGHT = 5;
@@ -174,6 +175,7 @@ const Card = memo(({ ui, agent, mark, age, width, selected }: CardProps): ReactE
       {...size}
       title={title}
       aside={cardAside(agent, title, room)}
+      below={readingsLine(agent, room)}
       lines={cardLines(agent, age, ui.settings.home, room)}
       focused={selected}
       tone={needsPerson(agent.status) ? STATUS_TONES[agent.status] : 'faint'}

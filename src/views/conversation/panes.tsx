@@ -4,6 +4,7 @@ import { isSameAgent } from '../../domain/agent';
 import type { FeedAgent, LogLine } from '../../domain/feed';
 import { needsPerson } from '../../domain/status';
 import { refTo } from '../agents/fleet';
+import { readingsLine } from '../agents/readings';
 import { isBeingRead, useFailuresOnScreen, useReplyOnScreen } from '../agents/unread';
 import { type Page, type PlacedLine, pageAt, startOf } from '../parts/document';
 import { gap, type Line, marked, spaced, span } from '../parts/line';
@@ -62,7 +63,7 @@ function withSelection(rows: readonly PlacedLine[], section: number): Line[] {
 }
 
 function Conversation(props: PaneProps): ReactElement {
-  const { ui, focused, width, height } = props;
+  const { ui, agent, focused, width, height } = props;
   const room = inside(props);
   const page = usePage(props, { ...room, width: room.width - MARK_WIDTH }, true);
   const lines = withSelection(page.rows, sectionOf(outlineOf(ui), reading.of(ui).turn));
@@ -75,6 +76,7 @@ function Conversation(props: PaneProps): ReactElement {
     <Pane
       {...{ width, height, focused }}
       title="Conversation"
+      below={readingsLine(agent, room.width)}
       aside={more(page)}
       lines={lines.map((line) => marked(line, queryOf(ui)))}
       mouse={{ click, wheel: (by) => scrollConversation(ui, by * WHEEL_LINES) }}
@@ -148,6 +150,7 @@ export function Preview(props: AgentProps): ReactElement {
     <Pane
       {...{ width, height }}
       title={agent.label}
+      below={readingsLine(agent, inside(props).width)}
       aside={more(page)}
       tone={agent.status === 'waiting' ? 'warn' : 'faint'}
       lines={page.rows.map(({ line }) => line)}

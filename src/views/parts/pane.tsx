@@ -70,6 +70,8 @@ interface PaneProps extends Size {
   title: Line | string;
   /** Shown at the right of the top border, if the title leaves room. */
   aside?: Line;
+  /** Shown at the right of the bottom border. */
+  below?: Line;
   lines: readonly Line[];
   focused?: boolean;
   /** The border's tone when it is not focused. */
@@ -82,6 +84,7 @@ interface PaneProps extends Size {
 export function Pane({
   title: heading,
   aside = [],
+  below = [],
   lines,
   focused,
   tone = 'faint',
@@ -114,6 +117,11 @@ export function Pane({
       {hasAside && (
         <Box position="absolute" top={-1} right={0}>
           <Row line={[gap(1), ...aside, gap(1)]} />
+        </Box>
+      )}
+      {below.length > 0 && (
+        <Box position="absolute" bottom={-1} right={0}>
+          <Row line={[gap(1), ...below, gap(1)]} />
         </Box>
       )}
       <Lines lines={shown} width={room.width + (opaque ? 2 : 0)} />

@@ -10,6 +10,7 @@ import type { AgentSpec } from '../../../domain/agent';
 import { type Conversation, isAtOrUnder } from '../../../domain/checkpoint';
 import { messageOf } from '../../../domain/refusal';
 import { readState } from '../../fleet/state';
+import { accountOf } from '../../harness/account';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
 import type { Harness, HarnessRun, Launch } from '../../harness/harness';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
@@ -51,6 +52,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Harn
   const prompt = state.launch.oneShot || !harness.steersItself ? takeMessage(recording) : undefined;
   recording.note({ event: 'rewind_followed', conversation: resumable(recording, harness) });
   restoreHome(harness, state);
+  recording.note({ event: 'account_chosen', account: accountOf(harness) });
   const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.launch.oneShot };
   const env = agentEnvironment(agent, runSpec);
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
