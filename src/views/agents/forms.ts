@@ -4,6 +4,7 @@ import { type FeedAgent, labelOf } from '../../domain/feed';
 import { checkNewName, continuedName } from '../../domain/names';
 import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
+import { startWarnings } from '../../domain/quota';
 import { about, type Inputs } from '../../domain/request';
 import { pointName } from '../../domain/timeline';
 import type { Field, Form } from '../dialogs/fields';
@@ -46,6 +47,7 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
       { name: 'shared', label: 'No worktree', hint: 'let it work in my checkout itself', kind: 'switch' },
       { name: 'headless', label: 'No pane', hint: 'run the prompt and exit', kind: 'switch' },
     ],
+    warnings: ({ harness = '', model }) => startWarnings(ui.state.data.tightQuotas, { harness, model }, ui.state.now),
     request: (input) => ({ action: 'spawn', input }),
     done: selecting,
   };

@@ -34,6 +34,8 @@ export interface Form<Values = never> {
   folds?: boolean;
   /** It can also be sent with `now` or with `interrupt`. */
   steers?: boolean;
+  /** What to know before going ahead with these values. It stands below the fields. */
+  warnings?(values: Readonly<Record<string, string>>): string[];
   /** A request with a `verb` shows its plan first. With none, the form has done its work itself. */
   request(values: Values): Request | Confirmation | undefined;
   /** Its action has succeeded, and the user has pressed no key since. */

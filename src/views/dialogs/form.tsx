@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import { hasUsedText } from '../../domain/note';
 import { problemOf, problemText } from '../../domain/refusal';
 import type { ActionName, Inputs } from '../../domain/request';
-import { type Line, pad, spaced, span } from '../parts/line';
+import { firstLines, type Line, pad, spaced, span, wrap } from '../parts/line';
 import { useWindow, within } from '../parts/scroll';
 import { editingKeys, insert, type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts/typing';
 import { hanging } from '../parts/wrapping';
@@ -228,8 +228,13 @@ function FormView({ ui, ...size }: ViewProps): ReactElement {
     return hanging(pad([label], column), lines);
   });
   const lines = blocks.flat();
-  const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, room.height);
-  return <Modal room={room} title={form?.title ?? ''} aside={aside} lines={lines.slice(first)} />;
+  const values = Object.fromEntries(form?.fields.map(({ name }, index) => [name, textOf(texts[index])]) ?? []);
+  const wrapped = (form?.warnings?.(values) ?? []).flatMap((text) => wrap(text, room.width, 'warn'));
+  const warnings = firstLines(wrapped, Math.floor(room.height / 2));
+  const height = room.height - warnings.length;
+  const first = useWindow(at + (blocks[at]?.length ?? 1) - 1, lines.length, height);
+  const shown = [...lines.slice(first, first + height), ...warnings];
+  return <Modal room={room} title={form?.title ?? ''} aside={aside} lines={shown} />;
 }
 
 export const FORM: Dialog = { place, View: FormView };
