@@ -10,8 +10,30 @@ export interface DialogOptions {
   signal?: AbortSignal;
 }
 
+export interface PiModel {
+  provider: string;
+  id: string;
+  name?: string;
+  input: string[];
+}
+
+export interface PiImage {
+  type: 'image';
+  mimeType: string;
+  data: string;
+}
+
 export interface PiContext {
   cwd: string;
+  model?: PiModel;
+  modelRegistry: { getAvailable(): PiModel[] };
+  /** `tokens` is null just after a compaction. */
+  getContextUsage(): { tokens: number | null; contextWindow: number } | undefined;
+  compact(options: {
+    customInstructions?: string;
+    onComplete(result: unknown): void;
+    onError(error: Error): void;
+  }): void;
   hasUI: boolean;
   signal?: AbortSignal;
   isIdle(): boolean;
@@ -33,13 +55,24 @@ export interface PiContext {
   };
 }
 
+export interface CommandContext extends PiContext {
+  newSession(): Promise<{ cancelled: boolean }>;
+  waitForIdle(): Promise<void>;
+}
+
 export interface Pi {
   on(event: string, handler: (event: unknown, context: PiContext) => unknown): void;
   registerCommand(
     name: string,
-    command: { description: string; handler(args: string, context: PiContext): Promise<void> },
+    command: { description: string; handler(args: string, context: CommandContext): Promise<void> },
   ): void;
-  sendUserMessage(text: string, options: { deliverAs: 'followUp' | 'steer' }): void;
+  getCommands(): { name: string; description?: string }[];
+  setModel(model: PiModel): Promise<boolean>;
+  setThinkingLevel(level: string): void;
+  sendUserMessage(
+    content: string | ({ type: 'text'; text: string } | PiImage)[],
+    options: { deliverAs: 'followUp' | 'steer'; expandPromptTemplates?: boolean },
+  ): void;
   sendMessage(message: { customType: string; content: string; display: boolean }): void;
   appendEntry(customType: string, data: unknown): void;
 }
@@ -68,6 +101,7 @@ const EventSchema = v.object({
   text,
   title: text,
   kind: text,
+  source: text,
   /** Only the new line has it, in `turn_end`. */
   messageEntryId: text,
   headers: v.fallback(v.record(v.string(), v.string()), {}),

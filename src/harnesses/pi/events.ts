@@ -3,11 +3,11 @@ import { providerLimit, readableError } from '../../core/harness/api-error';
 import { chosenHome } from '../../core/harness/folders';
 import { agentVariables, identify } from '../../core/harness/identity';
 import { passGate } from '../../core/record/gate';
-import { dropUnseen, takeNotes, takeSteering } from '../../core/record/inbox';
-import { type Recording, recordSafely } from '../../core/record/recording';
+import { dropUnseen, takeSteering } from '../../core/record/inbox';
+import { recordSafely } from '../../core/record/recording';
 import { endSession, noteConversation, startSession } from '../../core/record/sessions';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
-import { endRun, endTurn, notePrompt, startTurn, type TurnEnd, toolCall, toolResult } from '../../core/record/turns';
+import { endRun, endTurn, startTurn, type TurnEnd, toolCall, toolResult } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { logError } from '../../data/os/debug-log';
 import { refOf } from '../../data/os/processes';
@@ -15,7 +15,9 @@ import { waitUntil } from '../../data/os/waiting';
 import { messageOf } from '../../domain/refusal';
 import { listen, type Pi, type PiContext, type PiEvent } from './api';
 import { folders } from './folders';
-import { type Link, placeOf } from './link';
+import { type Link, placeOf, record } from './link';
+import { followPrompts } from './prompts';
+import { followReadings } from './readings';
 import { retryWindowMs } from './retries';
 import { sideRequestReader, usageOf } from './usage';
 
@@ -75,7 +77,6 @@ export function recordEvents(pi: Pi, link: Link): void {
   const run: Run = { cwd: '', failures: 0, saysWhenSettled: false };
   let readSideRequests = sideRequestReader(undefined);
   let session: PiContext['sessionManager'] | undefined;
-  const record = <T>(work: (recording: Recording) => T): T | undefined => link.agent && recordSafely(link.agent, work);
 
   listen(pi, 'session_start', (_, context) => {
     link.rewind = undefined;
@@ -91,16 +92,8 @@ export function recordEvents(pi: Pi, link: Link): void {
     }
   });
 
-  listen(pi, 'input', ({ text = '' }) => {
-    const { exact, notes } =
-      record((recording) => ({ exact: recording.state.inbox.prompt?.text, notes: takeNotes(recording) })) ?? {};
-    if (notes) pi.sendMessage({ customType: 'mission-control', content: notes, display: true });
-    // pi trims what it reads from standard input.
-    if (exact !== undefined && exact.trim() === text.trim())
-      return exact === text ? undefined : { action: 'transform', text: exact };
-    record((recording) => notePrompt(recording, text));
-    return undefined;
-  });
+  followPrompts(pi, link);
+  followReadings(pi, link);
 
   listen(pi, 'turn_start', () => {
     turn.isDue = true;
@@ -125,11 +118,11 @@ export function recordEvents(pi: Pi, link: Link): void {
   pi.on('tool_call', () => undefined);
 
   listen(pi, 'tool_execution_start', ({ toolName = 'tool', toolCallId, args }) => {
-    record((recording) => toolCall(recording, { tool: toolName, toolCallId, input: args }));
+    record(link, (recording) => toolCall(recording, { tool: toolName, toolCallId, input: args }));
   });
 
   link.steer = (): void => {
-    const text = turn.isOpen ? record(takeSteering) : undefined;
+    const text = turn.isOpen ? record(link, takeSteering) : undefined;
     if (text === undefined) return;
     turn.isSteered = true;
     pi.sendUserMessage(text, { deliverAs: 'steer' });
@@ -138,7 +131,7 @@ export function recordEvents(pi: Pi, link: Link): void {
   listen(pi, 'tool_result', link.steer);
 
   listen(pi, 'tool_execution_end', ({ toolName, toolCallId, isError, result }) => {
-    record((recording) =>
+    record(link, (recording) =>
       toolResult(recording, { tool: toolName, toolCallId, error: isError, message: result?.content }),
     );
   });
@@ -150,7 +143,7 @@ export function recordEvents(pi: Pi, link: Link): void {
   listen(pi, 'message_end', ({ message }) => {
     if (message?.role !== 'assistant') return;
     turn.model = message.model;
-    record((recording) => noteReplyUsage(recording, usageOf(message)));
+    record(link, (recording) => noteReplyUsage(recording, usageOf(message)));
   });
 
   listen(pi, 'turn_end', (event) => {
@@ -160,12 +153,12 @@ export function recordEvents(pi: Pi, link: Link): void {
     const limit = end.error ? providerLimit(event.message?.errorMessage ?? '', turn.headers ?? {}) : undefined;
     Object.assign(turn, { isOpen: false, failure: end.error, limit, headers: undefined });
     run.failures = end.error ? run.failures + 1 : 0;
-    record((recording) => endTurn(recording, end));
+    record(link, (recording) => endTurn(recording, end));
     countSideRequests();
   });
 
   function countSideRequests(): void {
-    for (const usage of readSideRequests(turn.model)) record((recording) => noteUsage(recording, usage));
+    for (const usage of readSideRequests(turn.model)) record(link, (recording) => noteUsage(recording, usage));
   }
 
   function finishRun(): void {
@@ -174,7 +167,7 @@ export function recordEvents(pi: Pi, link: Link): void {
     Object.assign(run, { messageCount: undefined, failures: 0 });
     countSideRequests();
     if (messageCount === undefined) return;
-    record((recording) => {
+    record(link, (recording) => {
       if (turn.limit) reportUsageLimit(recording, turn.limit.resetsAt);
       if (turn.isSteered) dropUnseen(recording);
       endRun(recording, { error: turn.failure, messageCount });
@@ -201,12 +194,12 @@ export function recordEvents(pi: Pi, link: Link): void {
     listen(pi, name, (_, context) => {
       link.rewind = undefined;
       countSideRequests();
-      record((recording) => noteConversation(recording, placeOf(context) ?? null));
+      record(link, (recording) => noteConversation(recording, placeOf(context) ?? null));
     });
   }
 
   listen(pi, 'session_shutdown', () => {
     finishRun();
-    record((recording) => endSession(recording));
+    record(link, (recording) => endSession(recording));
   });
 }

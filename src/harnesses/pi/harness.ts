@@ -1,8 +1,11 @@
 import { join } from 'node:path';
 import type { Harness, Launch } from '../../core/harness/harness';
 import { bundlePath } from '../../data/store/paths';
+import { CLOSING } from './built-ins';
+import { PI_DRIVING } from './driving';
 import { folders } from './folders';
 import { cut, read, write } from './messages';
+import { inputOf } from './prompts';
 import { PI_SANDBOX } from './sandbox';
 import { contextWindow, PI_INSTALLER, PI_MCP } from './settings';
 import { fromCommon, toCommon } from './tools';
@@ -24,6 +27,7 @@ export const pi: Harness = {
     wasDenied: (_, seemsReadOnly) => seemsReadOnly,
   },
   sandbox: PI_SANDBOX,
+  driving: PI_DRIVING,
   reportsCost: true,
   steersItself: true,
   rewindsItself: true,
@@ -31,8 +35,10 @@ export const pi: Harness = {
     // `--session` on a copy would work in the folder that its header names, so a cut is forked.
     const session = conversation ? [conversation.origin ? '--fork' : '--session', conversation.file] : [];
     const model = spec.model ? ['--model', spec.model] : [];
-    const argv = ['pi', '-e', bundlePath('pi-extension.js'), ...session, ...model, ...spec.args];
-    return { argv: spec.headless ? [...argv, '-p'] : argv, input: prompt?.text };
+    const argv = ['pi', '-e', bundlePath('pi-extension.js'), ...session, ...spec.args, ...model];
+    if (!spec.headless) return { argv };
+    // pi joins its first message to its standard input.
+    return { argv: [...argv, '-p', ...(prompt?.isCommand ? ['', CLOSING] : [])], input: prompt && inputOf(prompt) };
   },
   // Our extension sees the message, and ends the work. A headless pi would exit instead.
   interruption: (_, { launch }) => (launch.oneShot ? undefined : () => undefined),

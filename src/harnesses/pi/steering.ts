@@ -8,7 +8,9 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
 import { type AgentState, isFree, isStill } from '../../domain/agent-state';
 import { parseJson } from '../../domain/events';
+import type { Prompt } from '../../domain/prompt';
 import { listen, type Pi, type PiContext } from './api';
+import { handOver } from './handing';
 import { type Link, placeOf } from './link';
 import { EntrySchema } from './messages';
 
@@ -27,12 +29,13 @@ function followRewind(pi: Pi, link: Link, context: PiContext, recording: Recordi
   context.ui.notify('Rolled back. The model no longer sees the undone turns above.', 'info');
 }
 
-function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: AgentState): void {
+/** Gives the next prompt, if pi is free for one. */
+function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state: AgentState): Prompt | undefined {
   const isInTurn = state.turn.stage === 'open';
   const isAtRest = context.isIdle() && !isInTurn;
   if (currentHold(agent, state) === 'rewind') {
     // A pi of ours is ended and launched again instead.
-    if (state.launch.ours || isStill(state)) return;
+    if (state.launch.ours || isStill(state)) return undefined;
     if (isAtRest) recordSafely(agent, (recording) => recording.note({ event: 'came_to_rest' }));
     else context.abort();
   } else if (isInTurn && state.inbox.queued && !state.launch.oneShot && hasUrgentMessage(agent, 'interrupt')) {
@@ -40,9 +43,9 @@ function steer(pi: Pi, link: Link, agent: AgentPaths, context: PiContext, state:
   } else if (isAtRest && state.rewound) {
     recordSafely(agent, (recording) => followRewind(pi, link, context, recording));
   } else if (isAtRest && isFree(state) && !state.launch.oneShot && hasMessage(agent)) {
-    const text = recordSafely(agent, takeMessage)?.text;
-    if (text !== undefined) pi.sendUserMessage(text, { deliverAs: 'followUp' });
+    return recordSafely(agent, takeMessage);
   }
+  return undefined;
 }
 
 /** Obeys what actions ask of this pi: it takes messages, comes to rest and follows a rollback. It also keeps the footer true. */
@@ -57,7 +60,8 @@ export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext,
     tick = (): void =>
       orLog('steering pi', () => {
         const state = currentState();
-        steer(pi, link, agent, context, state);
+        const prompt = steer(pi, link, agent, context, state);
+        if (prompt) void handOver(pi, link, context, prompt).then(() => tick());
         showFooter(context, state);
       });
     clearInterval(timer);
@@ -65,5 +69,8 @@ export function obeyActions(pi: Pi, link: Link, showFooter: (context: PiContext,
   });
   // A prompt that is typed straight after a rollback must not overtake it.
   listen(pi, 'input', () => tick());
-  listen(pi, 'session_shutdown', () => clearInterval(timer));
+  listen(pi, 'session_shutdown', () => {
+    clearInterval(timer);
+    tick = (): void => undefined;
+  });
 }

@@ -5,9 +5,12 @@ import { bundlePath } from '../../../data/store/paths';
 import type { AgentState } from '../../../domain/agent-state';
 import type { Pi, PiContext } from '../api';
 import { relayDialogs } from '../asking';
+import { addBuiltIns } from '../built-ins';
 import { addCommands } from '../commands';
 import { recordEvents } from '../events';
+import { finishPrompt, keepModel } from '../handing';
 import type { Link } from '../link';
+import { publishOffer } from '../readings';
 import { obeyActions } from '../steering';
 
 function footer(link: Link): (context: PiContext, state: AgentState) => void {
@@ -42,6 +45,9 @@ function extendPi(pi: Pi): void {
   obeyActions(pi, link, footer(link));
   relayDialogs(pi, link);
   addCommands(pi, link);
+  addBuiltIns(pi, (error) => finishPrompt(link, error));
+  keepModel(pi, link);
+  publishOffer(pi, link);
 }
 
 // pi's loader does not find the `default` of a bundled module.

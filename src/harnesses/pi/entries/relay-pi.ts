@@ -2,7 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { waitUntil } from '../../../data/os/waiting';
 import { bundlePath } from '../../../data/store/paths';
 import type { Pi, PiContext } from '../api';
+import { addBuiltIns } from '../built-ins';
 import type { PiReply } from '../sandbox';
+
+/** At these the recorder asks the context about the model and the commands. */
+const ASKING_EVENTS = /^(session_(start|compact|tree)|model_select|input|context|after_provider_response)$/;
 
 /**
  * Inside a sandbox this takes the place of our extension, and hands each event to `sandbox.ts` outside.
@@ -10,14 +14,21 @@ import type { PiReply } from '../sandbox';
  */
 function relayPi(pi: Pi): void {
   const hook = bundlePath('relay-hook.js');
+  const options = { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY } as const;
   const ask = (request: object): PiReply =>
-    JSON.parse(spawnSync('node', [hook], { input: JSON.stringify(request), encoding: 'utf8' }).stdout || '{}');
+    JSON.parse(spawnSync('node', [hook], { input: JSON.stringify(request), ...options }).stdout || '{}');
+  const factsFor = (name: string, context: PiContext): object | undefined => {
+    if (!ASKING_EVENTS.test(name)) return undefined;
+    const { provider, id, input } = context.model ?? {};
+    return { model: { provider, id, input }, usage: context.getContextUsage(), commands: pi.getCommands() };
+  };
   let session: PiContext['sessionManager'] | undefined;
   const relay = (name: string, event: unknown, context: PiContext): unknown => {
     try {
       // The context throws once the old line has begun to shut down.
       if (name === 'session_start') session = context.sessionManager;
-      const reply = ask({ name, event, file: session?.getSessionFile(), leaf: session?.getLeafId() });
+      const place = { file: session?.getSessionFile(), leaf: session?.getLeafId() };
+      const reply = ask({ name, event, ...place, ...factsFor(name, context) });
       for (const message of reply.messages ?? []) pi.sendMessage(message);
       for (const text of reply.steering ?? []) pi.sendUserMessage(text, { deliverAs: 'steer' });
       return reply.result;
@@ -26,6 +37,7 @@ function relayPi(pi: Pi): void {
       return undefined;
     }
   };
+  addBuiltIns(pi, (text) => ask({ name: 'command_done', event: { text } }));
   let isTurnDue = false;
   for (const name of ask({}).events ?? []) {
     pi.on(name, (event, context) => {
