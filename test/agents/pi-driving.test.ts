@@ -69,7 +69,7 @@ test.each([
   expect(lastPrompt()).toBe('Asked: why');
 
   expect(await refused('Look', '--model', 'blind', ...pi.image)).toMatchObject({ code: 'no_images' });
-  expect(await refused('--model', 's')).toMatchObject({ hint: expect.stringContaining('scripted/s2') });
+  expect(await refused('--model', 'script')).toMatchObject({ hint: expect.stringContaining('scripted/s2') });
 
   expect(await send('/compact', '--command')).toMatchObject({ status: rested, context: null });
   expect(pi.model.served.at(-1).kind).toBe('compaction');

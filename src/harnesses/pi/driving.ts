@@ -48,8 +48,10 @@ function survey({ cwd, args, headless, sandbox, state }: Seat): Promise<Offer> {
 }
 
 function refuseModel(name: string, { args, state }: Seat, { models }: Offer): Problem | undefined {
-  const provider = pinsProvider(args) ? `${state?.model?.split('/')[0]}/` : '';
-  const ids = models.map(({ id }) => id).filter((id) => id.startsWith(provider));
+  const all = models.map(({ id }) => id);
+  const current = chooseModel(all, state?.model ?? '')?.id ?? state?.model ?? '';
+  const provider = pinsProvider(args) ? `${current.split('/')[0]}/` : '';
+  const ids = all.filter((id) => id.startsWith(provider));
   if (chooseModel(ids, name)) return undefined;
   const alike = ids.filter((id) => id.toLowerCase().includes(name.toLowerCase()));
   const known = listSome(alike.length ? alike : ids);
