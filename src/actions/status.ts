@@ -45,6 +45,7 @@ const PUBLIC_FIELDS = [
   'unread',
   'question',
   'dropped',
+  'waitsFor',
   'limit',
   'check',
   'mode',

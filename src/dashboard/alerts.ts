@@ -1,7 +1,8 @@
+import { waitsForText } from '../domain/agent-state';
 import type { Feed } from '../domain/feed';
 import { isNearlyUsed, isSameWindow, quotaText } from '../domain/quota';
 import { isNews } from '../domain/status';
-import { oneLine } from '../domain/text';
+import { oneLine, visible } from '../domain/text';
 
 /** Rings the bell and sends a terminal notification, once, when an agent finishes or comes to need a person, and when a quota nears its end. */
 export function alertOnChanges(feed: Feed, rings: () => boolean, write: (text: string) => void): void {
@@ -19,13 +20,14 @@ export function alertOnChanges(feed: Feed, rings: () => boolean, write: (text: s
       alert(oneLine(quotaText(quota, Date.now())));
     }
     if (agents === seen) return;
-    for (const { label, status, isManaged } of agents) {
+    for (const { label, status, isManaged, waitsFor } of agents) {
       const before = statuses.get(label);
       if (before === status) continue;
       statuses.set(label, status);
       const wasLoading = before === undefined && loading > 0;
       if (isManaged && status === 'done') continue;
-      if (!wasLoading && isNews(before, status)) alert(`${oneLine(label, 80)} (${status})`);
+      if (wasLoading || !isNews(before, status)) continue;
+      alert(`${oneLine(label, 80)} (${oneLine(visible(waitsForText({ waitsFor }) ?? status), 120)})`);
     }
     ({ agents: seen, loading } = feed.data);
   });

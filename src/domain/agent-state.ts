@@ -76,6 +76,8 @@ export const AgentStateSchema = v.object({
     /** What the agent is told along with its next prompt. */
     notes: v.array(v.string()),
   }),
+  /** What goes on in the background of its process, and will set it going again. */
+  waitsFor: v.optional(v.array(v.string()), () => []),
   spent: SpentSchema,
   /** These three are as its harness last told. */
   mode: v.optional(text, null),
@@ -133,6 +135,7 @@ export function newAgentState(): StateDraft {
     limit: null,
     limitWatcher: null,
     inbox: { queued: 0, dropped: 0, prompt: null, notes: [] },
+    waitsFor: [],
     spent: { turns: 0, cost: null, tokens: 0, costEstimated: false, unpriced: [], reply: null },
     mode: null,
     model: null,
@@ -162,6 +165,11 @@ export function owesAnswer({ turn }: AgentState): boolean {
 
 export function isMidRun(state: AgentState): boolean {
   return owesAnswer(state) || state.phase.name === 'pending' || state.phase.name === 'held';
+}
+
+/** Says that an agent which has replied is not finished, if it is not. */
+export function waitsForText({ waitsFor }: { waitsFor: readonly string[] }): string | undefined {
+  return waitsFor.length ? `waits in the background for ${waitsFor.join('; ')}` : undefined;
 }
 
 export function isStill({ hold }: AgentState): boolean {

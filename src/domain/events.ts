@@ -86,6 +86,8 @@ const FIELDS = {
   /** `choice` is there if the answer was given through us. */
   answered: { choice: text, message: text },
   agent_end: { messageCount: lenient(count), interrupted: flag, ...FAILURE },
+  /** What goes on after its reply, and will set it going again. */
+  waits_for: { tasks: lenient<readonly string[]>(v.array(v.string())) },
   /** It has run a command, or changed its mode or model, and that began no turn. */
   handled: { prompt: text, ...FAILURE },
   /** A field that is left out is as it was. `message` is there unless this is the first that we hear of them. */

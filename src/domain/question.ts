@@ -43,6 +43,8 @@ export interface Asking extends Omit<Question, 'id'> {
   summary?: string;
   /** The harness's own name for what is asked, such as the id of a tool call. */
   key?: string;
+  /** The harness shows no dialog of its own while we ask. */
+  holdsDialog?: boolean;
 }
 
 export const ALLOW_OR_DENY = ['allow', 'deny'];

@@ -1,4 +1,12 @@
-import { type AgentState, isInTurn, isMidRun, newAgentState, owesAnswer, type StateDraft } from './agent-state';
+import {
+  type AgentState,
+  isInTurn,
+  isMidRun,
+  newAgentState,
+  owesAnswer,
+  type StateDraft,
+  waitsForText,
+} from './agent-state';
 import { type AgentEvent, type EventOf, failureOf, movesAgent, numberTurn, type StopReason } from './events';
 import type { ProcessRef } from './process';
 import { isNews, type ListedStatus, listedStatus, recordedStatus, type Status } from './status';
@@ -48,12 +56,14 @@ function processOf({ pid, pidStart }: Omit<EventOf<'supervised'>, 'event'>): Pro
 
 function startProcess(state: StateDraft, event: EventOf<'session_start' | 'launched'>): void {
   const process = processOf(event);
+  if (process?.pid !== state.process?.pid) state.waitsFor = [];
   state.process = process && { ...process, claimed: event.event === 'session_start' };
   state.dismissal &&= 'done';
 }
 
 function exit(state: StateDraft, failure: string | null, wasKilled: boolean): void {
   state.process = null;
+  state.waitsFor = [];
   state.isNewSession = false;
   if (state.phase.name === 'stopped' || state.dismissal === 'ending') return;
   if (wasKilled ? isMidRun(state) : owesAnswer(state)) enter(state, 'crashed', failure);
@@ -126,6 +136,9 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       if (turn.stage !== 'rest' || (phase !== 'pending' && phase !== 'waiting' && phase !== 'idle')) break;
       state.failure = failureOf(event) ?? (state.limit && state.failure);
       enter(state, inbox.queued ? 'pending' : 'idle');
+      break;
+    case 'waits_for':
+      state.waitsFor = [...(event.tasks ?? [])];
       break;
     case 'settings':
       state.mode = event.mode ?? state.mode;
@@ -283,6 +296,10 @@ export function reduceLive(state: StateDraft, event: AgentEvent): Effect[] {
   report.told = status;
   return [
     ...effects,
-    { effect: 'notify', status, detail: (now === 'error' ? state.failure : state.phase.reason) ?? '' },
+    {
+      effect: 'notify',
+      status,
+      detail: (now === 'error' ? state.failure : state.phase.reason) ?? waitsForText(state) ?? '',
+    },
   ];
 }

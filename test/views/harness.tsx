@@ -25,7 +25,7 @@ export function agent(name: string, more: Partial<FeedAgent> = {}): FeedAgent {
       recordingError: null,
       skippedLines: 0,
     },
-    ...{ mode: null, model: null, context: null },
+    ...{ mode: null, model: null, context: null, waitsFor: [] },
     ...{ unpricedTokens: 0, project: null, task: null, unread: false, replyEnd: null, question: null },
     ...more,
   };

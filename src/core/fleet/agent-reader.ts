@@ -14,7 +14,7 @@ import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
 import { summaryFold } from '../../data/store/summary-fold';
 import { SHADOW_GIT_HARNESS } from '../../domain/agent';
-import { type AgentState, isInTurn } from '../../domain/agent-state';
+import { type AgentState, isInTurn, waitsForText } from '../../domain/agent-state';
 import type { AgentView } from '../../domain/agent-view';
 import { type CheckView, commandsOf } from '../../domain/check';
 import type { ProcessRef } from '../../domain/process';
@@ -45,7 +45,7 @@ function detailOf(status: Status, state: AgentState, summary: Summary): string {
   if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (state.phase.reason ?? '');
   if (status === 'error') return state.failure ?? '';
   if (status === 'pending') return '';
-  return state.phase.reason ?? summary.reply ?? '';
+  return (status === 'idle' ? waitsForText(state) : undefined) ?? state.phase.reason ?? summary.reply ?? '';
 }
 
 function limitOf({ limit, limitWatcher }: AgentState, now: number): AgentView['limit'] {
@@ -217,6 +217,7 @@ export class AgentReader {
       costEstimated: spent.costEstimated,
       queued: inbox.queued,
       dropped: inbox.dropped,
+      waitsFor: status === 'idle' ? state.waitsFor : [],
       question: status === 'waiting' ? this.question() : null,
       detail: detailOf(status, state, summary).slice(0, 1000),
       limit: limitOf(state, now),

@@ -37,9 +37,15 @@ function announce(recording: Recording): void {
     recording.emit({ event: 'waiting', message: first.summary });
 }
 
-function entryFor({ summary, key, ...fields }: Asking): OpenQuestion {
+function entryFor({ summary, key, holdsDialog, ...fields }: Asking): OpenQuestion {
   const question = { id: crypto.randomUUID().slice(0, 8), ...fields, input: fields.input ?? null };
-  return { question, key, summary: (summary ?? question.text).slice(0, MOST_SUMMARY), asker: refOf(process.pid) };
+  return {
+    question,
+    key,
+    holdsDialog,
+    summary: (summary ?? question.text).slice(0, MOST_SUMMARY),
+    asker: refOf(process.pid),
+  };
 }
 
 /** Returns the question's id. */

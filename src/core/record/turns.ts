@@ -184,6 +184,11 @@ export function noteAnswer(recording: Recording): void {
   if (recording.state.phase.name === 'waiting') recording.emit({ event: 'answered' });
 }
 
+/** Notes what will set it going again with no message, such as a command in the background. */
+export function noteWaitsFor(recording: Recording, tasks: readonly string[]): void {
+  if (tasks.join('\n') !== recording.state.waitsFor.join('\n')) recording.emit({ event: 'waits_for', tasks });
+}
+
 /** Says on the agent's card that some of its work is not being recorded, or with null that this is over. */
 export function noteUnobserved(recording: Recording, why: string | null): void {
   if (recording.state.unobserved !== why) recording.emit({ event: 'unobserved', message: why ?? undefined });

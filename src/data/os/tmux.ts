@@ -46,6 +46,11 @@ export function paneExists(pane: Pane | null): pane is Pane {
   return pane !== null && ask(pane, '') !== null;
 }
 
+/** Whether someone's keys now go to this pane. */
+export function isInFront(pane: Pane): boolean {
+  return /^1 [1-9]/.test(ask(pane, '#{pane_active} #{window_active_clients}')?.[0] ?? '');
+}
+
 /** tmux ends a command at an argument that ends with a semicolon. */
 function literal(argv: string[]): string[] {
   return argv.map((word) => word.replace(/;$/, '\\;'));

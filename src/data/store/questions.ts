@@ -10,6 +10,8 @@ const OpenQuestionSchema = v.object({
   summary: v.string(),
   /** The harness's own name for what is asked, such as the id of a tool call. */
   key: v.optional(v.string()),
+  /** The harness shows no dialog of its own while this is open. */
+  holdsDialog: v.optional(v.boolean()),
   /** The process that waits to hand an answer to the harness. The question ends with it. */
   asker: ProcessRefSchema,
   /** Given by the user, and not yet taken. */

@@ -15,13 +15,16 @@ import { takeSteeringOutput } from '../../core/harness/hooks/steering';
 import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/harness/hooks/steps';
 import { takeNotes } from '../../core/record/inbox';
 import type { Recording } from '../../core/record/recording';
-import { notePrompt, noteUnobserved } from '../../core/record/turns';
+import { notePrompt, noteUnobserved, noteWaitsFor } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { isAlive } from '../../data/os/processes';
 import { onPermissionRequest } from './asking';
+import { awaitedIn, hasSubagents } from './background';
 import { folders } from './folders';
+import { noteMode } from './modes';
 import { presenceOf } from './presence';
-import { countSubagent, countTheRest, endsWithAnswer, readTurn, resetOfLimit, unread } from './reading';
+import { countSubagent, countTheRest, endsWithAnswer, hasReply, readTurn, resetOfLimit, unread } from './reading';
+import { subagentTranscript } from './subagents';
 import { hasBegun } from './transcript';
 
 function wasInterrupted({ state }: Recording): boolean {
@@ -42,6 +45,7 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
   const isMidTurn = hook.record((recording) => {
     const { state } = recording;
     const memory = editMemory(recording);
+    noteMode(recording, hook.payload.permission_mode);
     if (state.turn.stage === 'open' && memory.lingering) finishTurn(recording);
     else if (state.turn.stage === 'open' && wasInterrupted(recording)) settle(recording);
     if (state.turn.stage === 'open') memory.interjection = prompt;
@@ -58,6 +62,7 @@ async function onToolCall(hook: Hook): Promise<Decision | undefined> {
   const { payload, record } = hook;
   const note = (recording: Recording): void => {
     followFork(recording);
+    if (!payload.agent_id) noteMode(recording, payload.permission_mode);
     noteCall(recording, payload);
   };
   const needsTurn = record((recording) => {
@@ -95,9 +100,11 @@ async function onBatch(hook: Hook): Promise<string | undefined> {
     for (const call of calls) {
       if (subagent && !memoryOf(recording.state).calls[call.tool_use_id ?? '']) continue;
       noteCall(recording, call);
-      noteResult(recording, call, typeof call.tool_response === 'string' ? call.tool_response : 'it did not run');
+      const failure = typeof call.tool_response === 'string' ? call.tool_response : 'it did not run';
+      noteResult(recording, { ...call, agent_id: subagent }, failure);
     }
-    if (subagent) return countSubagent(recording, subagent);
+    if (subagent) return countSubagent(recording, subagent, hasReply);
+    noteMode(recording, hook.payload.permission_mode);
     const ids = calls.flatMap(({ tool_use_id: id }) => id ?? []);
     readTurn(recording, ids);
     finishTurn(recording);
@@ -124,11 +131,12 @@ async function onStop(hook: Hook): Promise<void> {
     const memory = editMemory(recording);
     readTurn(recording, payload.last_assistant_message ? endsWithAnswer : undefined);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
-    const hasSubagents = payload.background_tasks.some(({ type }) => type === 'subagent');
+    noteWaitsFor(recording, awaitedIn(payload));
+    noteMode(recording, payload.permission_mode);
     // The supervisor ends the turn when Claude Code says that it is idle, or exits.
     const isWatched = isAlive(state.supervisor) && (state.launch.oneShot || presenceOf(state) !== undefined);
-    memory.lingering = state.turn.stage === 'open' && (hasSubagents || isWatched);
-    memory.answeredAt = hasSubagents ? undefined : Math.floor(performance.timeOrigin);
+    memory.lingering = state.turn.stage === 'open' && (hasSubagents(payload) || isWatched);
+    memory.answeredAt = hasSubagents(payload) ? undefined : Math.floor(performance.timeOrigin);
     if (memory.lingering) return;
     finishTurn(recording);
     finishRun(recording);
@@ -157,8 +165,16 @@ function noteUnseenFailure(recording: Recording): void {
   if (last?.isApiErrorMessage) fail(recording, last.error, last.message.content[0]?.text);
 }
 
-function onSubagentStop({ payload: { agent_id: id }, record }: Hook): void {
-  if (id) record((recording) => countSubagent(recording, id, endsWithAnswer));
+/** A workflow starts one subagent after another, and those that call no tool pass no other hook. */
+async function onSubagentStop(hook: Hook): Promise<void> {
+  const { agent_id: id, last_assistant_message: answer } = hook.payload;
+  const isPartOfTurn = hook.record((recording) => {
+    if (!id) return false;
+    countSubagent(recording, id, answer ? endsWithAnswer : () => true);
+    // Claude Code's own helpers, such as the one that compacts, have no transcript.
+    return recording.state.turn.stage === 'open' && subagentTranscript(memoryOf(recording.state), id) !== undefined;
+  });
+  if (isPartOfTurn) await passAsSubagent(hook);
 }
 
 /** Closes what the last hooks of a session left open. */
@@ -184,7 +200,7 @@ export const CLAUDE_HOOKS: HookAdapter = {
     PostToolUse: [RECORDING, onToolResult],
     PostToolUseFailure: [RECORDING, onToolResult],
     PostToolBatch: [HOLDING, onBatch],
-    SubagentStop: [RECORDING, onSubagentStop],
+    SubagentStop: [HOLDING, onSubagentStop],
     Stop: [RECORDING, onStop],
     StopFailure: [RECORDING, onFailure],
     SessionEnd: [LEAVING, onSessionEnd],

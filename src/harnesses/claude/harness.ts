@@ -59,7 +59,7 @@ export const claude: Harness = {
   reportsCost: false,
   steersItself: false,
   launch({ agent, spec, prompt, conversation, env: inherited }): Launch {
-    const cause = whyHooksAreOff(spec);
+    const cause = whyHooksAreOff(spec, inherited);
     if (cause)
       throw new Error(`claude has its hooks turned off by ${cause}, so it could be neither recorded nor limited`);
     const model = spec.model ? ['--model', spec.model] : [];

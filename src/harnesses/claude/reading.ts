@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import { editMemory, type Memory, type SessionMemory } from '../../core/harness/hooks/memory';
 import type { Recording } from '../../core/record/recording';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
-import { listFolder, sizeOf } from '../../data/os/files';
+import { sizeOf } from '../../data/os/files';
 import { blockUntil } from '../../data/os/waiting';
 import { readLines } from '../../data/store/transcripts';
 import type { Tokens } from '../../domain/events';
 import { addTokens, NO_TOKENS, subtractTokens, type Usage } from '../../domain/usage';
+import { subagentsFolder, subagentTranscript, subagentTranscripts } from './subagents';
 import {
   answeredCalls,
   type MessageLine,
@@ -66,6 +67,8 @@ function takeNews(memory: Memory, file: string, test?: Test): News {
   return { usages, reply, offset: found.offset, isComplete: passed };
 }
 
+export const hasReply: Test = (messages) => messages.some(({ type }) => type === 'assistant');
+
 export const endsWithAnswer: Test = (messages) => {
   const last = messages.at(-1);
   return last?.type === 'assistant' && last.message.content.some(({ type }) => type === 'text');
@@ -98,30 +101,29 @@ export function resetOfLimit(recording: Recording): number | undefined {
   return seconds && seconds * 1000;
 }
 
-function subagentFile({ transcript }: Readonly<Memory>, name: string): string | undefined {
-  return transcript && join(transcript.replace(/\.jsonl$/, ''), 'subagents', name);
-}
-
 function countFile(recording: Recording, file: string | undefined, test?: Test): void {
   if (!file || !sizeOf(file)) return;
   for (const usage of takeNews(editMemory(recording), file, test).usages) noteUsage(recording, usage);
 }
 
-export function countSubagent(recording: Recording, id: string, test?: Test): void {
-  countFile(recording, subagentFile(editMemory(recording), `agent-${id}.jsonl`), test);
+export function countSubagent(recording: Recording, id: string, test: Test): void {
+  countFile(recording, subagentTranscript(editMemory(recording), id), test);
 }
 
-const SIDE_CALLS = 'model-calls/calls.jsonl.record';
+function sideCallsFile(memory: Readonly<Memory>): string | undefined {
+  const folder = subagentsFolder(memory);
+  return folder && join(folder, 'model-calls/calls.jsonl.record');
+}
 
 export function hasNewSideCalls(memory: Readonly<Memory>): boolean {
-  const file = subagentFile(memory, SIDE_CALLS);
+  const file = sideCallsFile(memory);
   return !!file && sizeOf(file) > (memory.read[file]?.offset ?? 0);
 }
 
 /** Counts the requests that Claude Code makes for itself, such as a compaction. They have a file of their own. */
 export function countSideCalls(recording: Recording): void {
   const memory = editMemory(recording);
-  const file = subagentFile(memory, SIDE_CALLS);
+  const file = sideCallsFile(memory);
   if (!file || !hasNewSideCalls(memory)) return;
   const { offset: start = 0, asked = {} } = memory.read[file] ?? {};
   const { lines, offset } = readLines(file, start);
@@ -160,9 +162,7 @@ function countEarlierSession(recording: Recording): void {
 /** When a session ends, or its process does: counts every request that no hook has. */
 export function countTheRest(recording: Recording): void {
   const memory = editMemory(recording);
-  const names = listFolder(subagentFile(memory, '') ?? '').filter((name) => /^agent-.*\.jsonl$/.test(name));
-  for (const file of [memory.transcript, ...names.map((name) => subagentFile(memory, name))])
-    countFile(recording, file);
+  for (const file of [memory.transcript, ...subagentTranscripts(memory)]) countFile(recording, file);
   countSideCalls(recording);
   countEarlierSession(recording);
   countByTotals(recording, memory);

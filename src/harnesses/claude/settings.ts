@@ -12,9 +12,10 @@ import { readTimeline } from '../../data/store/audit-tail';
 import type { AgentSpec } from '../../domain/agent';
 import { parseJson } from '../../domain/events';
 import { CLAUDE_HOOKS } from './events';
-import { folders } from './folders';
+import { folders, LOCAL_SETTINGS, localSettings } from './folders';
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+const BARE_VARIABLES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
 const SettingsSchema = v.fallback(v.object({ disableAllHooks: flag, allowManagedHooksOnly: flag }), {});
 
 function valueAfter(args: readonly string[], option: string): string | undefined {
@@ -23,7 +24,12 @@ function valueAfter(args: readonly string[], option: string): string | undefined
 }
 
 /** What keeps Claude Code from running our hooks, if anything does. It says nothing of that itself. */
-export function whyHooksAreOff({ args, cwd }: Pick<AgentSpec, 'args' | 'cwd'>): string | undefined {
+export function whyHooksAreOff(
+  { args, cwd }: Pick<AgentSpec, 'args' | 'cwd'>,
+  env: NodeJS.ProcessEnv = {},
+): string | undefined {
+  const variable = BARE_VARIABLES.find((name) => /^(1|true|yes|on)$/i.test(env[name]?.trim() ?? ''));
+  if (variable) return `the variable ${variable}`;
   const bare = args.find((word) => word === '--bare' || word === '--safe-mode');
   if (bare) return `its argument ${bare}`;
   const managed = join(MANAGED_FOLDER, 'managed-settings.json');
@@ -33,7 +39,7 @@ export function whyHooksAreOff({ args, cwd }: Pick<AgentSpec, 'args' | 'cwd'>): 
   const sources = [
     managed,
     given?.trimStart().startsWith('{') ? given : given && resolve(cwd, given),
-    isRead('local') && join(cwd, '.claude/settings.local.json'),
+    isRead('local') && [localSettings(cwd), join(cwd, LOCAL_SETTINGS)],
     isRead('project') && join(cwd, '.claude/settings.json'),
     isRead('user') && folders().settings,
   ].flatMap((source) => source || []);

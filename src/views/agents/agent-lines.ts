@@ -123,7 +123,8 @@ function newsLine(agent: FeedAgent, home: string, width: number): Line {
     const lead = span(`${tool} `, subject ? 'warn' : 'accent');
     return [lead, ...subjectLine(short(rest), width - lead.width)];
   }
-  if (replyEnd && (status === 'idle' || status === 'done')) return replyLine(replyEnd, width, tone);
+  if (replyEnd && !agent.waitsFor.length && (status === 'idle' || status === 'done'))
+    return replyLine(replyEnd, width, tone);
   return clip([span(short(question?.text ?? detail), tone)], width);
 }
 

@@ -87,11 +87,20 @@ export function questionOf({ tool_name: tool, tool_input: input }: Call): string
   return permissionFor(tool, input).text.slice(0, MOST_QUESTION);
 }
 
-export function noteResult(recording: Recording, call: Call, failure: string | undefined): void {
+/** Several subagents may ask the same at once. */
+export function keyOf(call: Call & { agent_id?: string }): string {
+  return [call.agent_id ?? [], questionOf(call)].flat().join(' ');
+}
+
+export function noteResult(
+  recording: Recording,
+  call: Call & { agent_id?: string },
+  failure: string | undefined,
+): void {
   const { tool_name: tool, tool_use_id: toolCallId } = call;
   const { calls, asked } = editMemory(recording);
   const question = questionOf(call);
-  closeQuestions(recording, ({ key }) => key === question);
+  closeQuestions(recording, ({ key }) => key === keyOf(call));
   if (asked?.question === question) {
     editMemory(recording).asked = undefined;
     if (!openQuestions(recording.agent).length) noteAnswer(recording);

@@ -87,7 +87,10 @@ function recordExit(recording: Recording, { code, signal, error }: Exit, ranTurn
   const isMidRun = state.turn.stage !== 'rest';
   const neverBegan = !ranTurn && (state.inbox.prompt !== null || !state.process?.claimed);
   const failed = !state.hold && (error !== undefined || isMidRun || neverBegan || (code !== 0 && state.launch.oneShot));
-  const how = outcomeOf(code, signal);
+  const how =
+    code === 0 && !state.process?.claimed
+      ? 'ended with none of our hooks run, as when they are turned off'
+      : outcomeOf(code, signal);
   const output = failed && !signal ? lastOutput(agent, state, 6) : [];
   const failure = failed
     ? [error ?? `${spec.harness} ${how}`, output.join('\n').slice(-1500)].filter(Boolean).join(': ')
