@@ -1,22 +1,38 @@
+import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
+import { specOf } from '../../core/record/recording';
 import { logError } from '../../data/os/debug-log';
+import { readText } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
-import { type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
+import {
+  ALLOW_OR_DENY,
+  ALWAYS,
+  type Answer,
+  type Asking,
+  choiceAmong,
+  permissionFor,
+  type Question,
+} from '../../domain/question';
+import { listAll } from '../../domain/text';
 import type { Handlers, Link } from './link';
 import { IdSchema } from './schemas';
 import { ToolSchema } from './turns';
 
+const CallSchema = v.optional(v.object({ callID: v.string() }));
 const PermissionSchema = v.object({
   id: IdSchema,
   permission: v.string(),
   patterns: v.optional(v.array(v.string()), []),
+  /** The patterns that the answer `always` allows. */
+  always: v.optional(v.array(v.string()), []),
   metadata: v.optional(v.unknown()),
-  tool: v.optional(v.object({ callID: v.string() })),
+  tool: CallSchema,
 });
 const QuestionsSchema = v.object({
   id: IdSchema,
+  tool: CallSchema,
   questions: v.array(
     v.object({
       question: v.string(),
@@ -32,11 +48,27 @@ const GRACE_MS = 500;
 /** These are about more than the call: a folder outside the project, and a call that is made again and again. */
 const BEYOND_THE_CALL = ['external_directory', 'doom_loop'];
 
+/** OpenCode keeps this in memory, and puts it before every rule in its settings, also one that denies. */
+function scopeOf(permission: string, patterns: string[]): Question['always'] {
+  if (!patterns.length) return undefined;
+  const allows = patterns.includes('*') ? `every ${permission}` : `${permission}: ${listAll(patterns, 'and')}`;
+  return { allows, lasts: 'for this agent and its subagents, until its OpenCode exits or reloads' };
+}
+
+/** The question of the tool `plan_exit` names the plan's file, and does not hold the plan. */
+function planIn(question: string, { agent }: Link): Asking {
+  const { cwd, targets } = specOf(agent);
+  const [, path = ''] = /^Plan at (.+) is complete/.exec(question) ?? [];
+  const plan = [targets[0]?.path ?? cwd, '/'].map((root) => path && readText(resolve(root, path))).find(Boolean);
+  return { kind: 'plan', text: plan || question, tool: null, input: null, choices: ALLOW_OR_DENY };
+}
+
 /** Posts OpenCode's permission requests and questions. Its own dialog stays open, and the first answer wins. */
 export function relayQuestions(link: Link): Handlers {
   const { agent, api } = link;
   const calls = new Map<string | undefined, v.InferOutput<typeof ToolSchema>>();
   const open = new Set<string>();
+  const aboutEdits = new Set<string>();
 
   async function ask(
     id: string,
@@ -72,34 +104,46 @@ export function relayQuestions(link: Link): Handlers {
     async 'permission.asked'(data): Promise<void> {
       // `opencode run` refuses by itself.
       if (link.isHeadless) return;
-      const { id, permission, patterns, metadata, tool } = v.parse(PermissionSchema, data);
+      const { id, permission, patterns, always, metadata, tool } = v.parse(PermissionSchema, data);
       const call = calls.get(tool?.callID);
-      const asking = permissionFor(call?.tool ?? permission, call?.args ?? metadata);
+      const asking = permissionFor(call?.tool ?? permission, call?.args ?? metadata, scopeOf(permission, always));
+      if (permission === 'edit') aboutEdits.add(id);
       if (BEYOND_THE_CALL.includes(permission)) asking.text += `\nIt asks for ${permission}: ${patterns.join(', ')}`;
       const reply = ([answer]: Answer[]): Promise<unknown> =>
         api.post(
           `/permission/${id}/reply`,
-          answer?.accepted ? { reply: 'once' } : { reply: 'reject', message: answer?.message },
+          answer?.accepted
+            ? { reply: answer.chosen.includes(ALWAYS) ? 'always' : 'once' }
+            : { reply: 'reject', message: answer?.message },
         );
       await ask(id, [asking], reply, true);
     },
     async 'question.asked'(data): Promise<void> {
-      const { id, questions } = v.parse(QuestionsSchema, data);
+      const { id, questions, tool } = v.parse(QuestionsSchema, data);
       const decline = (): Promise<unknown> => api.post(`/question/${id}/reject`);
       // A session that began in a terminal keeps its tool for questions, and here would wait for ever.
       if (link.isHeadless) return void (await decline());
-      const askings = questions.map(({ question, options, multiple, custom }) => ({
-        ...choiceAmong(question, options),
-        multiple,
-        freeText: custom,
-      }));
+      const isPlan = calls.get(tool?.callID)?.tool === 'plan_exit';
+      const askings = questions.map(({ question, options, multiple, custom }) =>
+        isPlan
+          ? planIn(question, link)
+          : {
+              ...choiceAmong(question, options),
+              multiple,
+              freeText: custom,
+            },
+      );
       const reply = (answers: Answer[]): Promise<unknown> =>
         answers.every(({ accepted }) => accepted)
-          ? api.post(`/question/${id}/reply`, { answers: answers.map(({ chosen }) => chosen) })
+          ? api.post(`/question/${id}/reply`, { answers: answers.map(({ chosen }) => (isPlan ? ['Yes'] : chosen)) })
           : decline();
       await ask(id, askings, reply, false);
     },
-    'permission.replied': close,
+    'permission.replied'(data): void {
+      const { requestID, reply } = v.parse(v.object({ requestID: v.string(), reply: v.string() }), data);
+      if (aboutEdits.delete(requestID) && reply === 'always') link.mayAlwaysEdit = true;
+      close(data);
+    },
     'question.replied': close,
     'question.rejected': close,
   };

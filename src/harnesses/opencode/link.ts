@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { type Recording, recordSafely } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
+import type { Choice } from './choice';
+import type { Overrides, Permissions } from './permissions';
 import type { ApiCall, PluginCalls } from './protocol';
 import { IdSchema, SessionMessageSchema } from './schemas';
 import { Session } from './session';
@@ -36,6 +38,13 @@ export class Link {
   session: Session | undefined;
   /** OpenCode works in that session, if only on a compaction. */
   isBusy = false;
+  /** The user's rules, and what the agent's mode has changed of them. */
+  permissions: Permissions | undefined;
+  overrides: Overrides = {};
+  /** Edits were always allowed, by us or in the terminal. */
+  mayAlwaysEdit = false;
+  /** What its terminal has chosen, as far as we have seen. */
+  inPane: Choice | undefined;
 
   constructor(agent: AgentPaths, api: Api, isHeadless: boolean) {
     this.agent = agent;

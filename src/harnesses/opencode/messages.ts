@@ -55,7 +55,7 @@ export function cut(sources: string[]): string[] {
   return [...kept.values()];
 }
 
-function fileOf({ mediaType, data }: Image): object {
+export function fileOf({ mediaType, data }: Image): object {
   return { type: 'file', mime: mediaType, url: `data:${mediaType};base64,${data}` };
 }
 

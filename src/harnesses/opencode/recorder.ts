@@ -5,10 +5,14 @@ import { recordSafely } from '../../core/record/recording';
 import { startSession } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import { refOf } from '../../data/os/processes';
+import { saveOffer } from '../../data/store/offer';
+import type { AgentPaths } from '../../data/store/paths';
+import { OfferSchema } from '../../domain/offer';
 import { relayQuestions } from './asking';
 import { folders } from './folders';
 import { apiThrough, type Handlers, Link } from './link';
 import type { PluginCalls, Tell, Welcome } from './protocol';
+import { takeReadings } from './readings';
 import { IdSchema } from './schemas';
 import { sessionAt } from './session';
 import { obeyActions } from './steering';
@@ -19,6 +23,10 @@ const HelloSchema = v.object({ cwd: v.string(), isHeadless: v.boolean(), session
 /** Answers the plugin of the OpenCode that has this process id. It never fails. */
 export function makeRecorder(pid: number, plugin: PluginCalls): Tell {
   const parts: Handlers[] = [{ hello }];
+
+  async function keepOffer(agent: AgentPaths): Promise<void> {
+    saveOffer(agent, v.parse(OfferSchema, await plugin.offer()));
+  }
 
   function hello(data: unknown): Welcome | undefined {
     const { cwd, isHeadless, session } = v.parse(HelloSchema, data);
@@ -32,7 +40,8 @@ export function makeRecorder(pid: number, plugin: PluginCalls): Tell {
       const isReloaded = recording.state.process?.pid === pid;
       const shown = (isReloaded && sessionAt(recording.state.conversation)) || session;
       startSession(recording, { process: self, oneShot: isHeadless, home: chosenHome(folders()) });
-      parts.push(relayQuestions(link), recordTurns(link), obeyActions(link, shown));
+      parts.push(relayQuestions(link), takeReadings(link, isReloaded), recordTurns(link), obeyActions(link, shown));
+      if (!isHeadless) keepOffer(link.agent).catch((error) => logError("listing OpenCode's commands", error));
       return { env: agentVariables(link.agent, recording.spec) };
     });
   }

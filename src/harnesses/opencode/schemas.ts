@@ -49,6 +49,8 @@ export const PartSchema = v.looseObject({
       attachments: v.optional(v.array(FileSchema)),
     }),
   ),
+  /** In a `subtask`, with which a command starts a subagent. */
+  prompt: text,
   /** These two are in a `step-finish`. */
   cost: v.optional(count),
   tokens: v.optional(
@@ -70,12 +72,14 @@ export const LineSchema = v.union([
 
 export function textOf(parts: readonly Part[]): string {
   return parts
-    .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored && part.text) || [])
+    .flatMap((part) => (part.type === 'text' && !part.synthetic && !part.ignored && part.text) || part.prompt || [])
     .join('\n');
 }
 
+/** A command that ran out of time, or was ended, has null for its exit status. */
 export function hasFailed({ state }: Part): boolean {
-  return state?.status === 'error' || (state?.metadata?.exit ?? 0) !== 0;
+  const { exit = 0 } = state?.metadata ?? {};
+  return state?.status === 'error' || exit !== 0;
 }
 
 export function isTurn({ role, summary }: Info): boolean {

@@ -6,6 +6,7 @@ import type { Conversation } from '../../domain/checkpoint';
 import { type Info, LineSchema, type Part, type SessionMessage } from './schemas';
 
 const PREFIX = 'opencode:';
+export const NOTHING_TO_COMPACT = 'there is no conversation to compact';
 
 /** The id of the session that a place is in. A cut of ours is in none yet. */
 export function sessionAt(place: Conversation | null): string | undefined {
@@ -15,8 +16,8 @@ export function sessionAt(place: Conversation | null): string | undefined {
 /** OpenCode keeps its sessions in a database. This follows one, and writes its messages to a transcript of ours. */
 export class Session {
   readonly id: string;
-  /** Its mode and model are also those of the messages that we send. */
   lastPrompt: Info | undefined;
+  hasReplies = false;
   private readonly written = new Set<string>();
   private readonly unwritten = new Map<string, SessionMessage>();
   private removed: string[] = [];
@@ -37,6 +38,7 @@ export class Session {
 
   putInfo(info: Info): void {
     const isPrompt = info.role === 'user';
+    this.hasReplies ||= !isPrompt;
     if (isPrompt && info.time.created >= (this.lastPrompt?.time.created ?? 0)) this.lastPrompt = info;
     if (this.written.has(info.id)) return;
     const parts = this.unwritten.get(info.id)?.parts ?? [];

@@ -2,11 +2,11 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as jsonc from 'jsonc-parser';
 import * as v from 'valibot';
-import { text } from '../../core/harness/parsing';
+import { flag, readAs, text } from '../../core/harness/parsing';
 import { readText } from '../../data/os/files';
 import { bundlePath } from '../../data/store/paths';
+import { lenient } from '../../domain/events';
 import { configFolder, xdgFolder } from './folders';
-import type { PluginOptions } from './protocol';
 import { type Model, ModelSchema } from './schemas';
 
 export const CONFIG_VARIABLE = 'OPENCODE_CONFIG_CONTENT';
@@ -17,8 +17,14 @@ const ProvidersSchema = v.fallback(
   v.record(v.string(), v.object({ models: v.optional(v.record(v.string(), LimitSchema)) })),
   {},
 );
+const AgentsSchema = lenient(v.record(v.string(), v.looseObject({ model: text, disable: flag })));
 const SettingsSchema = v.fallback(
-  v.looseObject({ model: text, provider: v.optional(v.unknown()), plugin: v.fallback(v.array(v.unknown()), []) }),
+  v.looseObject({
+    model: text,
+    agent: AgentsSchema,
+    provider: v.optional(v.unknown()),
+    plugin: v.fallback(v.array(v.unknown()), []),
+  }),
   { plugin: [] },
 );
 type Settings = v.InferOutput<typeof SettingsSchema>;
@@ -49,10 +55,22 @@ export function modelNamed(name: unknown): Model | undefined {
   return providerID && modelID ? { providerID, modelID } : undefined;
 }
 
+export function nameOf(model: Model | undefined): string | undefined {
+  return model && `${model.providerID}/${model.modelID}`;
+}
+
+/** Where its terminal keeps the models that were last chosen, and the variant of each. */
+export function modelMemory(): string {
+  return join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'model.json');
+}
+
+export function rememberedVariant(model = ''): string | undefined {
+  return readAs(v.object({ variant: v.record(v.string(), text) }), modelMemory())?.variant[model];
+}
+
 /** The one in its settings, or else the one that was last chosen in its terminal. */
 export function defaultModel(cwd?: string): Model | undefined {
-  const state = parse(readText(join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'model.json')));
-  const { recent } = v.parse(v.fallback(v.object({ recent: v.array(ModelSchema) }), { recent: [] }), state);
+  const { recent = [] } = readAs(v.object({ recent: v.array(ModelSchema) }), modelMemory()) ?? {};
   return modelNamed(allSettings(cwd).find(({ model }) => model)?.model) ?? recent[0];
 }
 
@@ -66,10 +84,10 @@ export function contextWindow(name: string | undefined): number {
 }
 
 /** A value for CONFIG_VARIABLE: the settings that it holds, and our plugin. OpenCode adds these to all others. */
-export function withPlugin(given: string | undefined, options: PluginOptions): string {
+export function withPlugin(given: string | undefined, options: object, bundle = 'opencode-plugin.js'): string {
   const settings = v.parse(SettingsSchema, parse(given));
   // An agent that spawns another passes its own variables on.
   const others = settings.plugin.filter((entry) => !JSON.stringify(entry).includes('/opencode-plugin.js"'));
-  const ours = [pathToFileURL(bundlePath('opencode-plugin.js')).href, options];
+  const ours = [pathToFileURL(bundlePath(bundle)).href, options];
   return JSON.stringify({ ...settings, plugin: [...others, ours] });
 }

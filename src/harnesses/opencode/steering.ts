@@ -1,69 +1,115 @@
-import { parseArgs } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { stateWatcher } from '../../core/fleet/state';
-import { dropUnseen, hasMessage, hasUrgentMessage, steerThrough, takeMessage } from '../../core/record/inbox';
-import { specOf } from '../../core/record/recording';
-import { endRun } from '../../core/record/turns';
+import {
+  hasMessage,
+  hasUrgentMessage,
+  noteHandled,
+  readInbox,
+  steerThrough,
+  takeMessage,
+} from '../../core/record/inbox';
+import { noteContext } from '../../core/record/readings';
+import { noteConversation } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
 import { isFree } from '../../domain/agent-state';
+import { commandIn, type Prompt } from '../../domain/prompt';
 import { messageOf } from '../../domain/refusal';
+import { AGENTS } from './choice';
 import { type Handlers, InSessionSchema, type Link } from './link';
-import { IdSchema, type Info } from './schemas';
-import { modelNamed } from './settings';
+import { isPaneBehind, promptSettings, showSession, switchPane } from './pane';
+import { overridesFor } from './permissions';
+import { modeOf } from './readings';
+import { IdSchema } from './schemas';
+import { NOTHING_TO_COMPACT } from './session';
+import { nameOf } from './settings';
 
-const TICK_MS = 100;
-
-/** The mode and the model that the launch asked for. OpenCode's terminal applies them only to what is typed there. */
-function launchChoices(link: Link): Pick<Info, 'agent' | 'model'> {
-  const { args, model: spawnedWith } = specOf(link.agent);
-  const options = { agent: { type: 'string' }, model: { type: 'string', short: 'm' } } as const;
-  const { agent, model = spawnedWith } = parseArgs({ args, options, strict: false }).values;
-  return { agent: typeof agent === 'string' ? agent : undefined, model: modelNamed(model) };
-}
+const TICK_MS = 40;
 
 /** Hands OpenCode the messages from the inbox, past its input box, and interrupts it. `shown` is its first session. */
 export function obeyActions(link: Link, shown: string | undefined): Handlers {
   const { agent, api } = link;
-  const startedAt = Date.now();
-
-  /** It stays in the mode of the last prompt, so a message never takes it from planning to editing. */
-  function bodyOf(text: string): object {
-    const last = link.session?.lastPrompt;
-    const launched = (last?.time.created ?? 0) < startedAt ? launchChoices(link) : {};
-    return {
-      agent: launched.agent ?? last?.agent,
-      model: launched.model ?? last?.model,
-      parts: [{ type: 'text', text }],
-    };
-  }
-
-  async function deliver(text: string): Promise<void> {
-    try {
-      const id = link.session?.id ?? shown ?? v.parse(v.object({ id: IdSchema }), await api.post('/session')).id;
-      await link.follow(id);
-      await api.post(`/session/${id}/prompt_async`, bodyOf(text));
-      await api.post('/tui/select-session', { sessionID: id }).catch((error) => logError('showing a session', error));
-    } catch (error) {
-      link.record((recording) => {
-        dropUnseen(recording);
-        endRun(recording, { error: messageOf(error) });
-      });
-    }
-  }
-
   const currentState = stateWatcher(agent);
+  const bodyOf = (text: string): object => ({ ...promptSettings(link), parts: [{ type: 'text', text }] });
+
+  /** With a title, OpenCode makes no request for one. */
+  async function newSession(): Promise<string> {
+    return v.parse(v.object({ id: IdSchema }), await api.post('/session', { title: agent.name })).id;
+  }
+
+  async function clear(): Promise<void> {
+    const id = await newSession();
+    const session = await link.follow(id);
+    await showSession(link, id);
+    link.record((recording) => {
+      if (session) noteConversation(recording, session.save(recording));
+      noteContext(recording, null);
+      noteHandled(recording);
+    });
+  }
+
+  /** OpenCode answers these two calls only once it has done all the work. */
+  async function runCommand(id: string, { name, args }: { name: string; args: string }): Promise<unknown> {
+    if (name === 'clear') return clear();
+    const { model, ...settings } = promptSettings(link);
+    if (name !== 'compact')
+      return api.post(`/session/${id}/command`, { ...settings, model: nameOf(model), command: name, arguments: args });
+    if (!link.session?.hasReplies) throw new Error(NOTHING_TO_COMPACT);
+    return api.post(`/session/${id}/summarize`, model);
+  }
+
+  async function deliver({ text, isCommand, mode, model }: Prompt): Promise<unknown> {
+    const id = link.session?.id ?? shown ?? (await newSession());
+    await link.follow(id);
+    if (mode && modeOf(link, AGENTS[mode]) !== mode) throw new Error("OpenCode's settings deny all edits");
+    if (mode || model || isPaneBehind(link)) await switchPane(link, id);
+    else void showSession(link, id);
+    if (!text) return link.record((recording) => noteHandled(recording));
+    const command = isCommand && commandIn(text);
+    return command ? runCommand(id, command) : api.post(`/session/${id}/prompt_async`, bodyOf(text));
+  }
+
+  /** OpenCode reads its rules once, and what was always allowed goes before them all. A reload renews both. */
+  function needsReload(): boolean {
+    const mode = readInbox(agent).messages[0]?.mode;
+    if (!mode || !link.permissions) return false;
+    return (
+      !isDeepStrictEqual(overridesFor(link.permissions, mode), link.overrides) ||
+      (link.mayAlwaysEdit && mode !== 'edit')
+    );
+  }
+
+  let isEnding = false;
   async function tick(): Promise<void> {
     const state = currentState();
+    if (!state.inbox.queued) return;
     if (link.isBusy && hasUrgentMessage(agent, 'interrupt')) await api.post(`/session/${link.session?.id}/abort`);
-    if (link.isBusy || !isFree(state) || !hasMessage(agent)) return;
-    const text = link.record(takeMessage)?.text;
-    if (text !== undefined) await deliver(text);
+    if (link.isBusy || isEnding || !isFree(state) || !hasMessage(agent)) return;
+    // The recorder that comes with the reload takes the message.
+    if (needsReload()) {
+      await api.post('/instance/dispose');
+      isEnding = true;
+      return;
+    }
+    const prompt = link.record(takeMessage);
+    if (!prompt) return;
+    deliver(prompt).catch((error) =>
+      link.record(
+        (recording) => recording.state.inbox.prompt?.text === prompt.text && noteHandled(recording, messageOf(error)),
+      ),
+    );
   }
+
+  const report = (error: unknown): void => logError('steering OpenCode', error);
   function keepTicking(): void {
-    const report = (error: unknown): void => logError('steering OpenCode', error);
     setTimeout(() => tick().catch(report).finally(keepTicking), TICK_MS);
   }
-  if (!link.isHeadless) keepTicking();
+  async function begin(): Promise<void> {
+    // Its API answers once it has read its settings.
+    await (shown ? link.follow(shown) : api.get('/path'));
+    if (shown && !hasMessage(agent) && isPaneBehind(link)) await switchPane(link, shown);
+  }
+  if (!link.isHeadless) void begin().catch(report).finally(keepTicking);
 
   return {
     // OpenCode waits for this hook, so the message is there before the next request.
@@ -73,6 +119,9 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
       await steerThrough(agent, (text) =>
         api.post(`/session/${session.id}/message`, { ...bodyOf(text), noReply: true }),
       );
+    },
+    goodbye(): void {
+      isEnding = true;
     },
   };
 }

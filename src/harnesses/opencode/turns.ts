@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
 import { providerLimit, readableError } from '../../core/harness/api-error';
 import { passGate } from '../../core/record/gate';
-import { dropUnseen, takeNotes } from '../../core/record/inbox';
+import { dropUnseen, noteHandled, takeNotes } from '../../core/record/inbox';
 import { endSession, noteConversation } from '../../core/record/sessions';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
 import { endRun, endTurn, notePrompt, startTurn, toolCall, toolResult } from '../../core/record/turns';
@@ -10,9 +11,12 @@ import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { waitUntil } from '../../data/os/waiting';
 import type { Usage } from '../../domain/usage';
 import { type Handlers, InSessionSchema, type Link } from './link';
+import { fileOf } from './messages';
+import type { Additions } from './protocol';
 import {
   ErrorSchema,
   hasFailed,
+  type Info,
   InfoSchema,
   isTurn,
   type Part,
@@ -39,6 +43,8 @@ const ABORTED = 'MessageAbortedError';
 interface Run {
   /** The id of the open turn's reply. */
   turn?: string;
+  /** A command's subagent is called with no request before it, and under the id of its part. */
+  subtask?: string;
   hasBegun?: boolean;
   failure?: string;
   isAborted?: boolean;
@@ -58,6 +64,8 @@ function usageOf({ tokens, cost }: Part, model: string | undefined): Usage {
 /** Turns OpenCode's hooks and events into the record. One reply of the model is one turn. */
 export function recordTurns(link: Link): Handlers {
   let run: Run | undefined;
+  /** The reply of a compaction that belongs to no prompt, once it has ended. */
+  let summary: Info | undefined;
   /** The model of each reply that is being given. A fork repeats the parts of old replies, which must not count again. */
   const models = new Map<string, string | undefined>();
 
@@ -76,10 +84,13 @@ export function recordTurns(link: Link): Handlers {
   function closeRun(): void {
     const { session } = link;
     closeTurn();
-    const ended = run;
-    run = undefined;
+    const [ended, compacted] = [run, summary];
+    run = summary = undefined;
     link.record((recording) => {
       if (session) noteConversation(recording, session.save(recording));
+      const { error } = compacted ?? {};
+      if (!ended && compacted && recording.state.inbox.prompt?.isCommand)
+        noteHandled(recording, error && readableError(error.data?.message ?? error.name));
       if (!ended) return;
       if (ended.isAtLimit) reportUsageLimit(recording, ended.refusal?.resetsAt);
       if (!recording.state.hold) dropUnseen(recording);
@@ -98,52 +109,62 @@ export function recordTurns(link: Link): Handlers {
     current.isAtLimit = current.refusal !== undefined;
   }
 
+  async function beginReply(sessionID: string): Promise<void> {
+    const session = link.session ? link.own(sessionID) : await link.follow(sessionID);
+    const reply = session?.openReply();
+    // The same reply is asked for again after a failure.
+    if (reply && reply.id === run?.turn) return void Object.assign(run, { refusal: undefined });
+    if (session) closeTurn();
+    if (session) link.isBusy = true;
+    const turn = reply && isTurn(reply) ? reply.id : undefined;
+    if (turn) run ??= { hasBegun: true };
+    const current = run;
+    const isAbandoned = (): boolean => run !== current || !link.isBusy;
+    const mayGo = await passGate(
+      link.agent,
+      (recording) => {
+        if (!session || !current || !turn || isAbandoned()) return;
+        Object.assign(current, { turn, failure: undefined });
+        // First, since a retry goes back to the checkpoint that this takes, which must not hold the prompt.
+        startTurn(recording);
+        noteConversation(recording, session.save(recording, { next: turn }));
+      },
+      { isAbandoned, isTurn: turn !== undefined },
+    );
+    if (!mayGo) await waitUntil(isAbandoned, Number.POSITIVE_INFINITY, 50);
+  }
+
   return {
-    async prompt(data): Promise<string | undefined> {
+    async prompt(data): Promise<Additions | undefined> {
       const { info, parts } = v.parse(SessionMessageSchema, data);
       const before = link.session;
       const session = await link.follow(info.sessionID);
       if (!session) return undefined;
       if (session !== before) run = undefined;
-      if (!textOf(parts) && parts.every(({ type }) => type === 'text')) return undefined;
+      if (!textOf(parts) && parts.every(({ type }) => type === 'text' || type === 'compaction')) return undefined;
       const isSteering = run !== undefined;
       run ??= {};
       return link.record((recording) => {
         if (!isSteering) noteConversation(recording, session.save(recording, { next: info.id }));
         notePrompt(recording, textOf(parts));
-        return takeNotes(recording);
+        const images = (recording.state.inbox.prompt?.images ?? []).map(({ path, mediaType }) =>
+          fileOf({ mediaType, data: readFileSync(path, 'base64') }),
+        );
+        return { images, notes: takeNotes(recording) };
       });
     },
 
     async request(data): Promise<void> {
       const { sessionID, agent } = v.parse(RequestSchema, data);
-      if (agent === 'title') return;
-      const session = link.session ? link.own(sessionID) : await link.follow(sessionID);
-      const reply = session?.openReply();
-      // The same reply is asked for again after a failure.
-      if (reply && reply.id === run?.turn) return void Object.assign(run, { refusal: undefined });
-      if (session) closeTurn();
-      if (session) link.isBusy = true;
-      const turn = reply && isTurn(reply) ? reply.id : undefined;
-      if (turn) run ??= { hasBegun: true };
-      const current = run;
-      const isAbandoned = (): boolean => run !== current || !link.isBusy;
-      const mayGo = await passGate(
-        link.agent,
-        (recording) => {
-          if (!session || !current || !turn || isAbandoned()) return;
-          Object.assign(current, { turn, failure: undefined });
-          // First, since a retry goes back to the checkpoint that this takes, which must not hold the prompt.
-          startTurn(recording);
-          noteConversation(recording, session.save(recording, { next: turn }));
-        },
-        { isAbandoned, isTurn: turn !== undefined },
-      );
-      if (!mayGo) await waitUntil(isAbandoned, Number.POSITIVE_INFINITY, 50);
+      if (agent !== 'title') await beginReply(sessionID);
     },
 
-    tool(data): void {
+    async tool(data): Promise<void> {
       const { sessionID, tool, callID: toolCallId, args: input } = v.parse(ToolSchema, data);
+      if (tool === 'task' && run && (link.own(sessionID)?.openReply()?.id ?? run.turn) !== run.turn) {
+        run.subtask = toolCallId;
+        await beginReply(sessionID);
+      }
       if (link.own(sessionID) && run) link.record((recording) => toolCall(recording, { tool, toolCallId, input }));
     },
 
@@ -153,12 +174,13 @@ export function recordTurns(link: Link): Handlers {
       if (info.time.completed) models.delete(info.id);
       else if (info.role === 'assistant') models.set(info.id, info.modelID);
       link.own(info.sessionID)?.putInfo(info);
+      if (info.summary === true && info.time.completed && !run && link.own(info.sessionID)) summary = info;
       if (wasOpen && link.own(info.sessionID)) closeRunIfOver();
     },
 
     'message.part.updated'(data): void {
       const { sessionID, part } = v.parse(v.object({ ...InSessionSchema.entries, part: PartSchema }), data);
-      const { type, messageID, tool, callID: toolCallId, state } = part;
+      const { id, type, messageID, tool, callID, state } = part;
       const isOfTurn = messageID === run?.turn;
       link.own(sessionID)?.putPart(part);
       if (type === 'step-finish' && models.has(messageID))
@@ -166,6 +188,7 @@ export function recordTurns(link: Link): Handlers {
           (isOfTurn ? noteReplyUsage : noteUsage)(recording, usageOf(part, models.get(messageID))),
         );
       if (type !== 'tool' || !isOfTurn) return;
+      const toolCallId = id === run?.subtask ? id : callID;
       const result = { tool, toolCallId, error: hasFailed(part), message: state?.error ?? state?.output };
       link.record((recording) => toolResult(recording, result));
     },
@@ -177,7 +200,10 @@ export function recordTurns(link: Link): Handlers {
 
     refused(data): void {
       const { headers, body } = v.parse(RefusalSchema, data);
-      if (run) run.refusal = providerLimit(`429 ${body}`, headers);
+      const refusal = providerLimit(`429 ${body}`, headers);
+      // A compaction that we asked for must not wait for hours either.
+      if (refusal && link.isBusy && readState(link.agent).inbox.prompt) run ??= { hasBegun: true };
+      if (run) run.refusal = refusal;
     },
 
     async 'session.status'(data): Promise<void> {
