@@ -101,7 +101,7 @@ test('OpenCode in a pane takes commands, modes, models and images, and its termi
 
   // A command's subagent works in a whole turn.
   await send(`/apart ${script('Apart.', step('four'))}`, '--command');
-  expect((await user.turns('a')).at(-2)).toMatchObject({ files: ['four.txt'], cutShort: false });
+  expect((await user.turns('a')).at(-2)).toMatchObject({ files: ['four.txt'], endedAt: expect.any(Number) });
 
   expect(await send('/compact', '--command')).toMatchObject({ status: 'idle', context: null });
   await send('Next.');

@@ -38,7 +38,7 @@ function startingFolder({ cwd, targets }: AgentSpec): string {
 
 /** Runs under the lock that `send` takes, so no message can arrive between the last check and the supervisor's exit. */
 function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): HarnessRun | 'wait' | 'retire' {
-  const { agent, spec, state } = recording;
+  const { agent, state } = recording;
   dropStaleHold(recording);
   if (state.hold?.for === 'rewind') return 'wait';
   takeBareSettings(recording);
@@ -53,6 +53,8 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Harn
   recording.note({ event: 'rewind_followed', conversation: resumable(recording, harness) });
   restoreHome(harness, state);
   recording.note({ event: 'account_chosen', account: accountOf(harness) });
+  // Taking the message may have changed the mode or the model.
+  const { spec } = recording;
   const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.launch.oneShot };
   const env = agentEnvironment(agent, runSpec);
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
