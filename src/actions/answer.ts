@@ -4,7 +4,7 @@ import { answerAgent } from '../core/runtime/answering';
 import { TAG_VARIABLE } from '../data/os/processes';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent-view';
-import { answerInWords, type Question } from '../domain/question';
+import { ALWAYS, type Answer, answerInWords, type Question } from '../domain/question';
 import { Refusal } from '../domain/refusal';
 import { oneLine, visible } from '../domain/text';
 import { defineAction, type Result } from './action';
@@ -19,13 +19,19 @@ function inputLines(input: unknown): string[] {
   });
 }
 
+function scopeText({ allows, lasts }: NonNullable<Question['always']>): string {
+  return visible(`Always allows: ${allows}\nLasts: ${lasts}`);
+}
+
 /** The whole question, with nothing in it hidden by a control character. */
-function questionText({ kind, text, input, choices, descriptions = [] }: Question): string {
+function questionText({ kind, text, input, choices, descriptions = [], always }: Question): string {
   const option = (label: string, at: number): string =>
     `  ${at + 1}. ${[label, descriptions[at]].filter(Boolean).join(': ')}`;
   const details =
     kind === 'choice' ? choices.map(option) : kind === 'permission' || kind === 'dialog' ? inputLines(input) : [];
-  return visible([text, ...details].join('\n'));
+  const ways =
+    kind === 'plan' ? choices.flatMap((label, at) => (descriptions[at] ? `  ${label}: ${descriptions[at]}` : [])) : [];
+  return visible([text, ...details, ...ways, ...(always ? [scopeText(always)] : [])].join('\n'));
 }
 
 function showQuestion(view: AgentView): Result {
@@ -44,6 +50,13 @@ function showQuestion(view: AgentView): Result {
   };
 }
 
+function verbOf({ kind }: Question, answer: Answer): string {
+  const words = oneLine(answerInWords(answer), 80);
+  if (!answer.chosen.length) return answer.accepted ? 'Allowed' : 'Denied';
+  if (kind === 'plan') return `Approved in ${words} mode`;
+  return kind === 'permission' ? 'Always allowed' : `Answered ${words}`;
+}
+
 function requirePerson(): void {
   const variable = ['PI_AGENT_NAME', TAG_VARIABLE].find((name) => process.env[name]);
   if (!variable) return;
@@ -56,9 +69,11 @@ function requirePerson(): void {
 
 export const answer = defineAction({
   usage: 'answer <agent> [choice]',
-  summary: "Answer an agent's open question with allow, deny or an option. With no choice, show the question",
+  summary:
+    "Answer an agent's open question with allow, always, deny, an option or a plan's mode. With no choice, show the question",
   examples: [
     'answer auth allow',
+    'answer auth always',
     'answer auth deny --message "Publish to the test registry"',
     'answer auth Postgres',
     'answer auth other --message "Keep both"',
@@ -75,11 +90,11 @@ export const answer = defineAction({
     if (choice === undefined) return showQuestion(viewAgent(agent));
     requirePerson();
     const { question, answer } = await answerAgent(agent, harnesses, { choice, message, id });
-    const words = answerInWords(answer);
-    const verb = answer.chosen.length ? `Answered ${oneLine(words, 80)}` : answer.accepted ? 'Allowed' : 'Denied';
+    const always = answer.chosen.includes(ALWAYS) ? question.always : undefined;
+    const result = `${verbOf(question, answer)} for ${name}: ${oneLine(visible(question.text), 200)}`;
     return {
-      message: `${verb} for ${name}: ${oneLine(visible(question.text), 200)}`,
-      data: { agent: name, id: question.id, choice: words },
+      message: always ? `${result}\n${scopeText(always)}` : result,
+      data: { agent: name, id: question.id, choice: answerInWords(answer), always },
       next: [command('wait', name)],
     };
   },

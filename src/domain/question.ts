@@ -90,9 +90,10 @@ export function answerTo(question: Question, choice: string, message?: string): 
     ...(freeText ? ['other --message TEXT'] : []),
     ...(kind === 'choice' || kind === 'text' ? ['deny'] : []),
   ];
+  const cause = word === ALWAYS && kind === 'permission' ? ': its harness offers no "always allow" for it' : '';
   throw new Refusal(
     'no_such_choice',
-    `${JSON.stringify(oneLine(choice, 80))} does not answer this question.`,
+    `${JSON.stringify(oneLine(choice, 80))} does not answer this question${cause}.`,
     `Answer ${listAll(offered, 'or')}.`,
   );
 }

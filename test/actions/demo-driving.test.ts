@@ -16,9 +16,14 @@ test("a demo agent's mode, model, commands and permissions take effect, and a ro
   const run = async (text: string) => (await world.json(['send', 'a', text, '--command'])) && settle();
 
   expect(await settle()).toMatchObject({ mode: 'plan', question: { choices: ['allow', 'edit', 'ask', 'deny'] } });
+  await expect(act('answer', { choice: 'always' })).rejects.toMatchObject({ hint: 'Answer allow, edit, ask or deny.' });
   await act('answer', { choice: 'edit' });
   expect(await settle()).toMatchObject({ mode: 'edit', question: { always: { allows: 'npm publish *' } } });
-  await act('answer', { choice: 'always' });
+  expect((await act('answer')).message).toContain("Always allows: npm publish *\nLasts: in this agent's conversation");
+  expect(await act('answer', { choice: 'always' })).toMatchObject({
+    message: expect.stringContaining('Always allows: npm publish *'),
+    always: { allows: 'npm publish *' },
+  });
   const { status, turns, context } = await settle();
   expect({ status, size: context.size }).toEqual({ status: 'done', size: 128_000 });
 
@@ -29,4 +34,5 @@ test("a demo agent's mode, model, commands and permissions take effect, and a ro
   const compacted = await run('/recall');
   expect(compacted.detail).toContain('A summary of 1 prompt: the release');
   expect(compacted.context.used).toBeLessThan(context.used);
+  expect((await act('log')).message).toMatch(/└ mode plan → edit.*└ ran \/clear.*└ ran \/compact the release/s);
 });

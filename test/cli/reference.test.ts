@@ -8,7 +8,7 @@ import { FORM } from '../../src/views/dialogs/form';
 import { PAGER } from '../../src/views/dialogs/pager';
 import { EVERYWHERE } from '../../src/views/input';
 import { keyName } from '../../src/views/keys';
-import { QUESTION } from '../../src/views/questions/answering';
+import { QUESTION } from '../../src/views/questions/dialog';
 import { SCREENS } from '../../src/views/screens';
 import type { Place } from '../../src/views/ui';
 import { read } from '../support/world';

@@ -85,3 +85,57 @@ test('a dialog that we cannot answer is shown as it stands, with the way there a
   await ui.sees('Only its own pane can answer this.');
   expect(answers(ui)).toEqual([]);
 });
+
+const always = (id: string) => ({
+  choices: ['allow', 'always', 'deny'],
+  always: { allows: `${id} *`, lasts: 'for good' },
+});
+
+test('Y is one key where its scope is on screen, and is refused where the harness offers none', async () => {
+  const ui = await show([asking('q1')]);
+  await ui.resize(40, 12);
+  ui.press('Y');
+  await ui.sees('is offered no “always allow”');
+  const offered = await show([asking('q2', always('npm'))]);
+  await offered.resize(40, 12);
+  await offered.sees(/Y always allows: npm \*.*lasts: for good.*y allow +Y always/s);
+  offered.press('Y');
+  expect([answers(ui), answers(offered)]).toEqual([[], [{ choice: 'always', id: 'q2' }]]);
+});
+
+test('Y answers all marked agents, and only once each scope has been on screen', async () => {
+  const input = { command: `ls${'\n'.repeat(20)}pwd` };
+  const marked = ['a', 'b'].map((name) =>
+    agent(name, { status: 'waiting', question: question(name, { ...always(name), input }) as never }),
+  );
+  const ui = await show(marked);
+  ui.press(' ', 'j', ' ', 'Y');
+  await ui.sees('2 marked agents ask');
+  ui.press('G');
+  await ui.sees(/┃ +Y always allows: b \*/);
+  ui.press('Y');
+  await ui.sees('You have not seen all of it.');
+  ui.press('g', ' ');
+  await ui.sees('always allows: a *');
+  expect(answers(ui)).toEqual([]);
+  await expect
+    .poll(() => {
+      if (!answers(ui).length) ui.press('Y', 'G');
+      return answers(ui);
+    })
+    .toEqual(['a', 'b'].map((id) => ({ choice: 'always', id })));
+});
+
+test("Y lists a plan's modes, and a number chooses one", async () => {
+  const modes = { choices: ['allow', 'edit', 'ask', 'deny'], descriptions: ['As usual', 'Freely', 'With care', ''] };
+  const ui = await show([asking('q1', { kind: 'plan', ...modes })]);
+  await ui.sees(/y As usual.*Y Choose the mode: edit or ask/s);
+  ui.press('Y');
+  await ui.sees(/1\. edit.*Freely.*2\. ask.*With care/s);
+  await expect
+    .poll(() => {
+      if (!answers(ui).length) ui.press('2');
+      return answers(ui);
+    })
+    .toEqual([{ choice: 'ask', id: 'q1' }]);
+});

@@ -184,7 +184,7 @@ const count = (value: number, tone: Tone = 'plain'): Line => [span(String(value)
 
 const COLUMNS: Column[] = [
   { title: 'STATUS', width: 7, from: 0, cell: (agent) => [statusWord(agent)] },
-  { title: 'HARNESS', width: 8, from: 95, cell: ({ harness }) => [span(harness, 'faint')] },
+  { title: 'HARNESS', width: 8, from: 85, cell: ({ harness }) => [span(harness, 'faint')] },
   { title: 'MODE', width: 6, from: 55, needs: 'mode', cell: (agent) => [modeSpan(agent)] },
   { title: 'MODEL', width: 17, from: 120, needs: 'model', cell: (agent) => [modelSpan(agent)] },
   { title: 'CTX', width: 5, from: 45, needs: 'context', cell: (agent) => [contextSpan(agent)] },

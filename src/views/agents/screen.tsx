@@ -80,7 +80,7 @@ function suggestedKeys(ui: Ui): string[] {
     ],
     review: [...search, ']', 'c', 'esc', 'i', 'L', 'm', 't', 'o', '/', 'e'],
   };
-  return [...new Set(byView[browsing.of(ui).view])];
+  return [...new Set(byView[browsing.of(ui).view].flatMap((key) => (key === 'y' ? ['y', 'Y'] : key)))];
 }
 
 const PLACES = { grid: GRID, conversation: OPEN_AGENT, review: REVIEW };
