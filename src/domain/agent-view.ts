@@ -35,7 +35,7 @@ export interface AgentView extends Spend {
   queued: number;
   /** Messages that never reached it, since a person last sent one. */
   dropped: number;
-  /** While it is idle: what goes on in the background, and will set it going again. */
+  /** Once it has replied: what goes on in the background, and will set it going again. */
   waitsFor: readonly string[];
   /** Set while the status is `waiting`. */
   question: Question | null;

@@ -88,6 +88,7 @@ export function reduce(state: StateDraft, event: AgentEvent | (UnloggedEvent & {
       // A request that fails and is retried is one failure to tell of.
       if (report.told !== 'error' || event.prompt !== undefined) report.told = null;
       openTurn(state, event.turn, 0);
+      if (launch.oneShot) state.waitsFor = [];
       state.limit = null;
       state.failure = null;
       state.isNewSession = false;

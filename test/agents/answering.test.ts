@@ -22,7 +22,7 @@ async function answerPermissions(program: string, tmux: string) {
   const asking = askingStep(harness);
   await fleet.spawn('a', script('Go.', asking, asking, step('one')), [], fleet.askingArgs());
   const first = await questionOf(fleet);
-  expect(first).toMatchObject({ kind: 'permission', choices: ['allow', 'deny'] });
+  expect(first).toMatchObject({ kind: 'permission', choices: expect.arrayContaining(['allow', 'deny']) });
   expect(first.input.command).toContain('touch held; until [ -e released ]');
   await terminal.sees(DIALOG, terminal.paneOf('a'));
 

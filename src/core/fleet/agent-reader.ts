@@ -39,13 +39,19 @@ function beyondLog(state: AgentState, ofLog: AgentState): Partial<AgentState> {
   );
 }
 
+/** It has replied, and will go on by itself. A headless one counts as running until then. */
+function isAwaiting(status: Status, { waitsFor, launch }: AgentState): boolean {
+  return waitsFor.length > 0 && status === (launch.oneShot ? 'running' : 'idle');
+}
+
 function detailOf(status: Status, state: AgentState, summary: Summary): string {
   const tool = summary.tool && isInTurn(state) ? `${summary.tool} ${summary.toolSubject}`.trim() : '';
+  if (isAwaiting(status, state)) return waitsForText(state) ?? '';
   if (status === 'running') return tool || (state.recording ? 'thinking' : '');
   if (status === 'crashed' || status === 'unknown') return tool ? `in ${tool}` : (state.phase.reason ?? '');
   if (status === 'error') return state.failure ?? '';
   if (status === 'pending') return '';
-  return (status === 'idle' ? waitsForText(state) : undefined) ?? state.phase.reason ?? summary.reply ?? '';
+  return state.phase.reason ?? summary.reply ?? '';
 }
 
 function limitOf({ limit, limitWatcher }: AgentState, now: number): AgentView['limit'] {
@@ -217,7 +223,7 @@ export class AgentReader {
       costEstimated: spent.costEstimated,
       queued: inbox.queued,
       dropped: inbox.dropped,
-      waitsFor: status === 'idle' ? state.waitsFor : [],
+      waitsFor: isAwaiting(status, state) ? state.waitsFor : [],
       question: status === 'waiting' ? this.question() : null,
       detail: detailOf(status, state, summary).slice(0, 1000),
       limit: limitOf(state, now),

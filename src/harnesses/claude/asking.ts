@@ -27,7 +27,7 @@ const QuestionSchema = v.object({
 });
 const DialogSchema = v.variant('tool_name', [
   v.object({ tool_name: v.literal('AskUserQuestion'), tool_input: v.object({ questions: v.array(QuestionSchema) }) }),
-  v.object({ tool_name: v.literal('ExitPlanMode'), tool_input: v.object({ plan: v.string() }) }),
+  v.object({ tool_name: v.literal('ExitPlanMode'), tool_input: v.object({ plan: v.optional(v.string()) }) }),
 ]);
 
 interface Allowance {
@@ -52,16 +52,17 @@ function permissionDialog(
   };
 }
 
-function planDialog(tool: string, input: { plan: string }): Dialog {
+function planDialog(tool: string, input: { plan?: string }): Dialog {
   const meanings = {
     allow: 'Go on in the mode that it had before',
     edit: `Go on, and do not ask about ${EDITS}`,
     ask: 'Go on, and ask before each edit',
     deny: 'Keep planning',
   };
+  const text = input.plan || 'It wants to stop planning, and has written no plan.';
   const [choices, descriptions] = [Object.keys(meanings), Object.values(meanings)];
   return {
-    askings: [{ kind: 'plan', text: input.plan, summary: 'Approve its plan?', tool, input, choices, descriptions }],
+    askings: [{ kind: 'plan', text, summary: 'Approve its plan?', tool, input, choices, descriptions }],
     allowance([answer]): Allowance {
       const mode = answer?.chosen.find(isMode);
       const update = mode && { type: 'setMode', mode: CLAUDE_MODES[mode], destination: 'session' };

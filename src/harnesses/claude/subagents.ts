@@ -10,22 +10,25 @@ export function subagentsFolder({ transcript }: Readonly<Memory>): string | unde
 }
 
 /** Those of a workflow lie in a folder for each of its runs. */
-export function subagentTranscripts(memory: Readonly<Memory>): string[] {
+function filesOf(memory: Readonly<Memory>): string[] {
   const folder = subagentsFolder(memory);
   if (!folder) return [];
-  const paths = orElse(() => readdirSync(folder, { recursive: true, encoding: 'utf8' }), []);
-  return paths.filter((path) => /^agent-.*\.jsonl$/.test(basename(path))).map((path) => join(folder, path));
+  return orElse(() => readdirSync(folder, { recursive: true, encoding: 'utf8' }), []).map((path) => join(folder, path));
+}
+
+export function subagentTranscripts(memory: Readonly<Memory>): string[] {
+  return filesOf(memory).filter((path) => /^agent-.*\.jsonl$/.test(basename(path)));
 }
 
 export function subagentTranscript(memory: Readonly<Memory>, id: string): string | undefined {
   const isIts = (file: string): boolean => basename(file) === `agent-${id}.jsonl`;
-  return Object.keys(memory.read).find(isIts) ?? subagentTranscripts(memory).find(isIts);
+  return Object.keys(memory.read).find(isIts) ?? filesOf(memory).find(isIts);
 }
 
 const ForegroundSchema = v.object({ requestShape: v.literal('foreground'), spawnDepth: v.literal(1) });
 
-/** Whether the agent itself has started this subagent, and stands still until it is done. */
+/** Whether the agent itself, or a workflow of its own, has started this subagent and waits for it. */
 export function isInForeground(memory: Readonly<Memory>, id: string): boolean {
-  const folder = subagentsFolder(memory);
-  return !!folder && readAs(ForegroundSchema, join(folder, `agent-${id}.meta.json`)) !== undefined;
+  const file = filesOf(memory).find((path) => basename(path) === `agent-${id}.meta.json`);
+  return !!file && readAs(ForegroundSchema, file) !== undefined;
 }

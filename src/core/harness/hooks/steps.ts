@@ -125,7 +125,9 @@ export function ask(recording: Recording, question: string): void {
 export function finishTurn(recording: Recording): void {
   const memory = editMemory(recording);
   endTurn(recording, { ...memory.end, stopHooksAt: memory.answeredAt });
-  Object.assign(memory, { end: {}, calls: {}, lingering: undefined, answeredAt: undefined, asked: undefined });
+  Object.assign(memory, { end: {}, calls: {}, lingering: undefined, answeredAt: undefined });
+  // A subagent's dialog outlasts its parent's turn.
+  if (memory.asked && !openQuestions(recording.agent).length) memory.asked = undefined;
 }
 
 /** Ends the open turn, if there is one, and the work on the prompt. */
