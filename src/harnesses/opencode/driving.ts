@@ -1,18 +1,20 @@
 import { cpSync, existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import type { Driving, Seat } from '../../core/harness/driving';
 import { LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
 import { readAs } from '../../core/harness/parsing';
 import { duringScratch, makeFolder, realPath } from '../../data/os/files';
-import { killProcessTree } from '../../data/os/processes';
+import { argumentsOf, isAlive, killProcessTree } from '../../data/os/processes';
 import { runCommand } from '../../data/os/run-command';
 import { type Offer, OfferSchema } from '../../domain/offer';
 import { commandIn, type Prompt } from '../../domain/prompt';
 import { type Problem, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
-import { AGENTS, allowsAll, choiceOf } from './choice';
+import { AGENTS, allowsAll, choiceOf, splitArguments } from './choice';
 import { folders } from './folders';
 import { BUILT_IN } from './offer';
+import { editAction, PermissionsSchema } from './permissions';
 import { allSettings, CONFIG_VARIABLE, defaultModel, nameOf, withPlugin } from './settings';
 
 const SURVEY_SECONDS = 60;
@@ -70,18 +72,29 @@ function refuseBuiltIn({ text, isCommand, images }: Prompt, { state }: Seat): Pr
   return { code: 'not_supported', message: `OpenCode's /${name} takes no text and no image.`, hint: 'Send it alone.' };
 }
 
-function refuseMode({ mode }: Prompt, { cwd, args }: Seat): Problem | undefined {
+/** As far as the settings that count most tell. A pane knows them all, and looks again. */
+function deniesEdits(cwd: string): boolean {
+  const settings = allSettings(cwd);
+  const permission = settings.map((each) => each.permission).find(Boolean);
+  const build = { permission: settings.map(({ agent }) => agent?.build?.permission).find(Boolean) };
+  const { success, output } = v.safeParse(PermissionsSchema, { permission, agents: { build } });
+  return success && !process.env.OPENCODE_PERMISSION && editAction(output, {}) === 'deny';
+}
+
+function refuseMode({ mode }: Prompt, { cwd, args, state }: Seat): Problem | undefined {
   if (!mode) return undefined;
-  const code = 'no_such_mode';
+  const problem = (message: string, hint: string): Problem => ({ code: 'no_such_mode', message, hint });
+  const byHand = state?.process && !state.launch.ours && isAlive(state.process) ? argumentsOf(state.process.pid) : [];
+  const disabled = allSettings(cwd).map(({ agent }) => agent?.[AGENTS[mode]]?.disable);
   // A headless one would go on with its default agent.
-  if (
-    allSettings(cwd)
-      .map(({ agent }) => agent?.[AGENTS[mode]]?.disable)
-      .find((is) => is !== undefined)
-  )
-    return { code, message: `Your settings disable OpenCode's agent ${AGENTS[mode]}.`, hint: 'Leave the mode out.' };
-  if (mode === 'ask' && allowsAll(args))
-    return { code, message: 'With --auto, OpenCode asks nothing.', hint: 'It has plan and edit.' };
+  if (disabled.find((is) => is !== undefined))
+    return problem(`Your settings disable OpenCode's agent ${AGENTS[mode]}.`, 'Leave the mode out.');
+  if (mode !== 'plan' && deniesEdits(cwd))
+    return problem('Your settings deny OpenCode all edits.', 'It has plan, or leave the mode out.');
+  if (mode === 'ask' && allowsAll([...args, ...byHand]))
+    return problem('With --auto, OpenCode asks nothing.', 'It has plan and edit.');
+  if (splitArguments(byHand).agent)
+    return problem('OpenCode was started by hand with --agent, so its terminal would not follow.', 'Press Tab there.');
   return undefined;
 }
 

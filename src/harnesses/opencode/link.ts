@@ -43,6 +43,8 @@ export class Link {
   overrides: Overrides = {};
   /** Edits were always allowed, by us or in the terminal. */
   mayAlwaysEdit = false;
+  /** We have asked it to read its settings again, and another recorder will take over. */
+  isReloading = false;
   /** What its terminal has chosen, as far as we have seen. */
   inPane: Choice | undefined;
 

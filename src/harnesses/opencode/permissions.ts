@@ -87,11 +87,10 @@ export function overridesFor(permissions: Permissions, mode: Mode | undefined): 
   return Object.assign({}, ...editors.map((agent) => changed(permissions, agent, ['edit', 'bash'], 'allow', 'ask')));
 }
 
-/** What the agent `build` does about an edit. */
+/** What the agent `build` does about an edit. Where all is denied but some files, it goes by those. */
 export function editAction(permissions: Permissions, { build }: Overrides): Action {
-  return inForce(
-    build ? { ...permissions, agents: { build: { permission: build } } } : permissions,
-    'build',
-    'edit',
-  )[0];
+  const overridden = build ? { ...permissions, agents: { build: { permission: build } } } : permissions;
+  const [action, later] = inForce(overridden, 'build', 'edit');
+  if (action !== 'deny') return action;
+  return (['allow', 'ask'] as const).find((wanted) => later.some(([, some]) => some === wanted)) ?? action;
 }

@@ -27,7 +27,7 @@ export function noteChoice(link: Link, agent: string, model: string | undefined)
   link.record((recording) => {
     const asked = recording.spec.model ?? splitArguments(recording.spec.args).model;
     // The user has chosen another in the pane.
-    if (asked && asked !== model) recording.changeSpec({ model });
+    if (asked && asked !== model && !link.isHeadless) recording.changeSpec({ model });
     noteSettings(recording, { mode, model });
   });
 }

@@ -76,10 +76,13 @@ export function textOf(parts: readonly Part[]): string {
     .join('\n');
 }
 
-/** A command that ran out of time, or was ended, has null for its exit status. */
-export function hasFailed({ state }: Part): boolean {
+/**
+ * A command that ran out of time, or was ended, has null for its exit status. A call of a tool that the model lacks
+ * becomes one of the tool `invalid`, which completes.
+ */
+export function hasFailed({ tool, state }: Part): boolean {
   const { exit = 0 } = state?.metadata ?? {};
-  return state?.status === 'error' || exit !== 0;
+  return state?.status === 'error' || exit !== 0 || tool === 'invalid';
 }
 
 export function isTurn({ role, summary }: Info): boolean {

@@ -61,7 +61,8 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
   async function deliver({ text, isCommand, mode, model }: Prompt): Promise<unknown> {
     const id = link.session?.id ?? shown ?? (await newSession());
     await link.follow(id);
-    if (mode && modeOf(link, AGENTS[mode]) !== mode) throw new Error("OpenCode's settings deny all edits");
+    if (mode && modeOf(link, AGENTS[mode]) !== mode)
+      throw new Error(`your rules for edits in OpenCode's settings rule out ${mode}`);
     if (mode || model || isPaneBehind(link)) await switchPane(link, id);
     else void showSession(link, id);
     if (!text) return link.record((recording) => noteHandled(recording));
@@ -79,17 +80,20 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
     );
   }
 
-  let isEnding = false;
+  function failReload(error: unknown): void {
+    link.isReloading = false;
+    link.record((recording) => takeMessage(recording) && noteHandled(recording, messageOf(error)));
+  }
+
   async function tick(): Promise<void> {
     const state = currentState();
     if (!state.inbox.queued) return;
     if (link.isBusy && hasUrgentMessage(agent, 'interrupt')) await api.post(`/session/${link.session?.id}/abort`);
-    if (link.isBusy || isEnding || !isFree(state) || !hasMessage(agent)) return;
+    if (link.isBusy || link.isReloading || !isFree(state) || !hasMessage(agent)) return;
     // The recorder that comes with the reload takes the message.
     if (needsReload()) {
-      await api.post('/instance/dispose');
-      isEnding = true;
-      return;
+      link.isReloading = true;
+      return void (await api.post('/instance/dispose').catch(failReload));
     }
     const prompt = link.record(takeMessage);
     if (!prompt) return;
@@ -119,9 +123,6 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
       await steerThrough(agent, (text) =>
         api.post(`/session/${session.id}/message`, { ...bodyOf(text), noReply: true }),
       );
-    },
-    goodbye(): void {
-      isEnding = true;
     },
   };
 }

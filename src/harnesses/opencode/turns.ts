@@ -232,7 +232,7 @@ export function recordTurns(link: Link): Handlers {
 
     goodbye(): void {
       if (!link.isBusy || run?.failure) closeRun();
-      link.record((recording) => endSession(recording));
+      if (!link.isReloading) link.record((recording) => endSession(recording));
     },
   };
 }
