@@ -2,7 +2,6 @@ import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
-import { specOf } from '../../core/record/recording';
 import { logError } from '../../data/os/debug-log';
 import { readText } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
@@ -56,8 +55,8 @@ function scopeOf(permission: string, patterns: string[]): Question['always'] {
 }
 
 /** The question of the tool `plan_exit` names the plan's file, and does not hold the plan. */
-function planIn(question: string, { agent }: Link): Asking {
-  const { cwd, targets } = specOf(agent);
+function planIn(question: string, link: Link): Asking {
+  const { cwd, targets } = link.spec();
   const [, path = ''] = /^Plan at (.+) is complete/.exec(question) ?? [];
   const plan = [targets[0]?.path ?? cwd, '/'].map((root) => path && readText(resolve(root, path))).find(Boolean);
   return { kind: 'plan', text: plan || question, tool: null, input: null, choices: ALLOW_OR_DENY };

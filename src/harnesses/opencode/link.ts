@@ -1,6 +1,7 @@
 import * as v from 'valibot';
-import { type Recording, recordSafely } from '../../core/record/recording';
+import { type Recording, recordSafely, specOf } from '../../core/record/recording';
 import type { AgentPaths } from '../../data/store/paths';
+import type { AgentSpec } from '../../domain/agent';
 import type { Choice } from './choice';
 import type { Overrides, Permissions } from './permissions';
 import type { ApiCall, PluginCalls } from './protocol';
@@ -38,6 +39,8 @@ export class Link {
   session: Session | undefined;
   /** OpenCode works in that session, if only on a compaction. */
   isBusy = false;
+  /** Its command line, unless we launched it. */
+  argsByHand: string[] | undefined;
   /** The user's rules, and what the agent's mode has changed of them. */
   permissions: Permissions | undefined;
   overrides: Overrides = {};
@@ -52,6 +55,11 @@ export class Link {
     this.agent = agent;
     this.api = api;
     this.isHeadless = isHeadless;
+  }
+
+  spec(): AgentSpec {
+    const spec = specOf(this.agent);
+    return { ...spec, args: this.argsByHand ?? spec.args };
   }
 
   record<T>(work: (recording: Recording) => T): T | undefined {

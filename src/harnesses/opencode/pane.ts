@@ -1,6 +1,5 @@
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
-import { specOf } from '../../core/record/recording';
 import { logError } from '../../data/os/debug-log';
 import { stampOf, statOf } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
@@ -23,7 +22,7 @@ interface PromptSettings {
 
 /** What a prompt of ours is sent with. The terminal remembers a prompt's variant, so that must be the user's own. */
 export function promptSettings(link: Link): PromptSettings {
-  const [spec, last] = [specOf(link.agent), link.session?.lastPrompt];
+  const [spec, last] = [link.spec(), link.session?.lastPrompt];
   const { agent = last?.agent, model = nameOf(last?.model) } = choiceOf(spec, readState(link.agent));
   const isAsBefore = model !== undefined && model === nameOf(last?.model);
   const variant =
@@ -52,7 +51,7 @@ async function enterAgain(link: Link, session: string): Promise<void> {
 export function isPaneBehind(link: Link): boolean {
   const last = link.session?.lastPrompt;
   const shown = link.inPane ?? { agent: last?.agent, model: nameOf(last?.model) };
-  const { agent = shown.agent, model = shown.model } = choiceOf(specOf(link.agent), readState(link.agent));
+  const { agent = shown.agent, model = shown.model } = choiceOf(link.spec(), readState(link.agent));
   return agent !== shown.agent || model !== shown.model;
 }
 

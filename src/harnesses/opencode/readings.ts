@@ -1,9 +1,7 @@
 import * as v from 'valibot';
-import { readState } from '../../core/fleet/state';
 import { count } from '../../core/harness/parsing';
 import { readInbox } from '../../core/record/inbox';
 import { noteContext, noteSettings } from '../../core/record/readings';
-import { specOf } from '../../core/record/recording';
 import { allowsAll, ownModeName, splitArguments } from './choice';
 import { type Handlers, InSessionSchema, type Link } from './link';
 import { editAction, overridesFor, PermissionsSchema } from './permissions';
@@ -14,10 +12,11 @@ import { modelNamed, nameOf } from './settings';
 const RequestSchema = v.object({ ...InSessionSchema.entries, agent: v.string(), model: ModelSchema, window: count });
 
 /** Our name for the mode that one of OpenCode's agents is in, where one fits. */
-export function modeOf({ permissions, overrides, agent }: Link, name: string): string {
+export function modeOf(link: Link, name: string): string {
+  const { permissions, overrides } = link;
   const action = name === 'build' && permissions && editAction(permissions, overrides);
   if (!action || action === 'deny') return ownModeName(name);
-  return action === 'ask' && !allowsAll(specOf(agent).args) ? 'ask' : 'edit';
+  return action === 'ask' && !allowsAll(link.spec().args) ? 'ask' : 'edit';
 }
 
 /** Notes what OpenCode runs with from now on. */
@@ -25,7 +24,7 @@ export function noteChoice(link: Link, agent: string, model: string | undefined)
   const mode = modeOf(link, agent);
   link.inPane = { agent, model };
   link.record((recording) => {
-    const asked = recording.spec.model ?? splitArguments(recording.spec.args).model;
+    const asked = recording.spec.model ?? splitArguments(link.spec().args).model;
     // The user has chosen another in the pane.
     if (asked && asked !== model && !link.isHeadless) recording.changeSpec({ model });
     noteSettings(recording, { mode, model });
@@ -40,8 +39,8 @@ export function takeReadings(link: Link, isReloaded: boolean): Handlers {
 
   return {
     settings(data): SettingsChanges {
-      const { mode, model, args } = specOf(link.agent);
-      const isOurs = readState(link.agent).launch.ours;
+      const { mode, model, args } = link.spec();
+      const isOurs = !link.argsByHand;
       // It is reloaded for the mode of the message that is next.
       const next = link.isHeadless ? undefined : readInbox(link.agent).messages[0]?.mode;
       link.permissions = v.parse(PermissionsSchema, data);

@@ -4,7 +4,7 @@ import { agentVariables, identify } from '../../core/harness/identity';
 import { recordSafely } from '../../core/record/recording';
 import { startSession } from '../../core/record/sessions';
 import { logError } from '../../data/os/debug-log';
-import { refOf } from '../../data/os/processes';
+import { argumentsOf, refOf } from '../../data/os/processes';
 import { saveOffer } from '../../data/store/offer';
 import type { AgentPaths } from '../../data/store/paths';
 import { OfferSchema } from '../../domain/offer';
@@ -40,6 +40,7 @@ export function makeRecorder(pid: number, plugin: PluginCalls): Tell {
       const isReloaded = recording.state.process?.pid === pid;
       const shown = (isReloaded && sessionAt(recording.state.conversation)) || session;
       startSession(recording, { process: self, oneShot: isHeadless, home: chosenHome(folders()) });
+      if (!recording.state.launch.ours) link.argsByHand = argumentsOf(pid);
       parts.push(relayQuestions(link), takeReadings(link, isReloaded), recordTurns(link), obeyActions(link, shown));
       if (!isHeadless) keepOffer(link.agent).catch((error) => logError("listing OpenCode's commands", error));
       return { env: agentVariables(link.agent, recording.spec) };

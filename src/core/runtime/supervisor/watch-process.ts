@@ -26,7 +26,9 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   return (state) => {
     const hasUnstartedPrompt =
       state.turn.stage === 'rest' && (state.inbox.prompt !== null || (!state.launch.oneShot && hasMessage(agent)));
-    const text = hasUnstartedPrompt ? visibleQuestion(agent, state) : '';
+    // A headless compaction prints nothing for as long as it takes.
+    const isInCommand = state.launch.oneShot && state.inbox.prompt?.isCommand && state.process?.claimed;
+    const text = hasUnstartedPrompt && !isInCommand ? visibleQuestion(agent, state) : '';
     if (text !== seen.text) {
       if (seen.asked && hasUnstartedPrompt) recordSafely(agent, noteAnswer);
       seen = { text, since: Date.now(), asked: false };
