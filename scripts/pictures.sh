@@ -28,8 +28,8 @@ choose() {
   sees '╭ . docs'
 }
 
-pane set -g status off \; new -d -x 120 -y 28 "node bin/mission-control.js demo"
-for ready in '2 waiting +✓ 4 done' '✗ checks' '12 +✓ checks' '−1 +✓ checks +⚠ 1'; do sees "$ready"; done
+pane set -g status off \; new -d -x 120 -y 32 "node bin/mission-control.js demo"
+for ready in '3 waiting +✓ 4 done' '✗ checks' '12 +✓ checks' '−1 +✓ checks +⚠ 1'; do sees "$ready"; done
 draw dashboard '\+2 +✓ checks +⚠ 1'
 choose release
 draw question 'y allow'

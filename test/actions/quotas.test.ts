@@ -41,6 +41,7 @@ test("a quota counts in all of the user's workspaces, for its own account alone 
 
   report(here, 'claude', 96);
   report(there, 'claude', 97);
+  report(here, 'claude', 50, Date.now() - HOUR);
   report(here, 'codex', Number.NaN);
   const times = { resetsAt: expect.any(Number), seenAt: expect.any(Number) };
   expect((await status()).data.quotas).toEqual([{ harness: 'claude', window: '5h', usedPercent: 97, ...times }]);

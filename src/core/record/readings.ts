@@ -75,6 +75,6 @@ export function noteQuotas(recording: Recording, readings: readonly QuotaReading
   const owner = { harness: spec.harness, account: state.account ?? accountIn(state.launch.home) };
   const quotas = readings
     .map((reading) => ({ ...reading, ...owner, seenAt: reading.seenAt ?? Date.now() }))
-    .filter((quota) => v.is(QuotaSchema, quota));
+    .filter((quota) => v.is(QuotaSchema, quota) && isCurrent(quota, Date.now()));
   if (quotas.length) orLog('saving a quota', () => storeQuotas(recording, quotas));
 }
