@@ -28,6 +28,8 @@ export interface TranscriptItem extends Omit<Message, 'role'> {
   at?: number;
   /** A prompt that the harness wrote before the turn in front of it had ended. */
   isEarly?: boolean;
+  /** A call that stands for those of a script that the transcript does not list. The log has them. */
+  standsIn?: boolean;
 }
 
 /** Puts each result into its call. A result whose call is not among the entries is left out. */

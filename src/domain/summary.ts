@@ -1,7 +1,7 @@
 import { isInTurn, newAgentState, type StateDraft } from './agent-state';
 import { type AgentEvent, type EventOf, numberTurn } from './events';
 import { reduce } from './reducer';
-import { toolSubject } from './tools';
+import { shortSubject } from './tools';
 
 export interface LastCommit {
   commit: string;
@@ -114,7 +114,7 @@ export function applyToSummary(summary: Summary, event: AgentEvent): void {
       if (!isInTurn(summary.state)) beginTurn(summary, undefined);
       summary.turnTools++;
       summary.tool = event.tool ?? 'tool';
-      summary.toolSubject = toolSubject(event.input);
+      summary.toolSubject = shortSubject(event.input);
       break;
     case 'tool_result':
       if (event.error) summary.turnFailed = true;

@@ -1,7 +1,7 @@
 import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, failureOf, numberTurn, totalTokens } from './events';
 import type { Image } from './prompt';
-import { reachOf, runsInBackground, type ToolReach, toolSubject } from './tools';
+import { reachOf, runsInBackground, shortSubject, type ToolReach } from './tools';
 
 export interface ToolUse {
   id: string | undefined;
@@ -164,7 +164,7 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
       break;
     case 'tool_call': {
       const { toolCallId: id, tool = 'tool', input, cwd, ts: startedAt = 0 } = event;
-      const [subject, reach] = [toolSubject(input), reachOf(tool, input)];
+      const [subject, reach] = [shortSubject(input), reachOf(tool, input)];
       const goesOn = reach.anywhere && runsInBackground(input);
       current().tools.push({ id, tool, subject, reach, goesOn, cwd, startedAt, state: 'running' });
       break;

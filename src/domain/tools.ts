@@ -1,8 +1,8 @@
 const PATH_KEYS = ['path', 'file_path', 'filePath', 'notebook_path', 'file'];
 const COMMAND_KEYS = ['command', 'cmd', 'patch', 'patchText'];
-const SUBJECT_KEYS = [...PATH_KEYS, ...COMMAND_KEYS, 'pattern', 'url', 'query', 'description', 'question'];
+const SUBJECT_KEYS = [...PATH_KEYS, ...COMMAND_KEYS, 'pattern', 'url', 'query', 'description', 'question', 'script'];
 const WRITES_NOTHING =
-  /^(read|grep|glob|find|ls|list|lsp|view_?image|web_?(fetch|search)|(code|tool)_?search|todo_?(read|write)|task(create|update|get|list)|update_?plan|(enter|exit)planmode|(askuser)?question|request_user_input)$/i;
+  /^(read|grep|glob|find|ls|list|lsp|view_?image|web_?(fetch|search)|(code|tool)_?search|todo_?(read|write)|task(create|update|get|list)|update_?plan|(enter|exit)planmode|(askuser)?question|request_user_input(_async)?|send_\w*user\w*_async|sleep|curr_time|(create|get|update)_goal|list_agent(s|_models)|(list|read)_mcp_resource\w*)$/i;
 const WRITES_ITS_PATH = /^(write|(multi|notebook)?edit|(apply_)?patch)$/i;
 /** Of a tool that we do not know, such as one of an MCP server. */
 const SOUNDS_LIKE_WRITING = /write|edit|creat|delet|remov|replac|patch|save|append|insert|move|renam/i;
@@ -33,9 +33,15 @@ export function toolSubject(input: unknown, most = 400): string {
 }
 
 /** The files that a patch in the form of Codex's `apply_patch` changes. */
-function filesInPatch(text: string): string[] {
+export function filesInPatch(text: string): string[] {
   const headers = text.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
   return [...headers].map(([, path = '']) => path.trim());
+}
+
+/** A call's subject for one line of a screen, where a patch is about its files. */
+export function shortSubject(input: unknown): string {
+  const whole = toolSubject(input, Number.POSITIVE_INFINITY);
+  return toolSubject(whole.startsWith('*** Begin Patch') ? filesInPatch(whole).join(' ') : whole);
 }
 
 /** Whether a call asks to leave something running. */

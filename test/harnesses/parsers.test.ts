@@ -5,8 +5,9 @@ import { readableError } from '../../src/core/harness/api-error';
 import { PayloadSchema } from '../../src/core/harness/hooks/adapter';
 import { claude } from '../../src/harnesses/claude/harness';
 import { answeredCalls, messagesIn, repliesIn } from '../../src/harnesses/claude/transcript';
+import { outcomeOf } from '../../src/harnesses/codex/calls';
 import { codex } from '../../src/harnesses/codex/harness';
-import { endOfRun, failureOf, headerOf } from '../../src/harnesses/codex/rollout';
+import { endOfRun, headerOf, recentLines } from '../../src/harnesses/codex/rollout';
 import { pi } from '../../src/harnesses/pi/harness';
 import { makeWorld, write } from '../support/world';
 
@@ -22,7 +23,10 @@ const TRANSCRIPTS = {
   codex: [
     { type: 'session_meta', payload: { id: ID } },
     { type: 'response_item', payload: { call_id: 'call', output: 'refused' } },
-    { type: 'event_msg', payload: { item: { id: 'call', status: 'failed', exit_code: 3 } } },
+    {
+      type: 'event_msg',
+      payload: { item: { type: 'CommandExecution', id: 'call', command: ['false'], status: 'failed', exit_code: 3 } },
+    },
     { type: 'event_msg', payload: { type: 'task_complete', turn_id: 'run', error: { message: 'failed' } } },
   ],
 };
@@ -92,10 +96,11 @@ test('a damaged rollout of Codex gives text or nothing', () => {
   const { base } = makeWorld();
   const file = `${base}/rollout`;
   const sound = soundLines('codex');
+  const failure = () => outcomeOf(recentLines(file), 'call', 'Bash').failure;
   const property = fc.property(linesLike(TRANSCRIPTS.codex), (lines) => {
     // Damage in the middle hides neither the header before it nor the entries after it.
     write(base, { rollout: `${[sound[0], ...lines, ...sound.slice(1)].join('\n')}\n` });
-    expect([headerOf(file)?.id, failureOf(file, 'call', false), endOfRun(file, 'run')?.error?.message]).toEqual([
+    expect([headerOf(file)?.id, failure(), endOfRun(file, 'run')?.error?.message]).toEqual([
       ID,
       'Exit code 3',
       'failed',
@@ -103,8 +108,7 @@ test('a damaged rollout of Codex gives text or nothing', () => {
 
     write(base, { rollout: `${lines.join('\n')}\n` });
     expect([ID, undefined]).toContain(headerOf(file)?.id);
-    for (const text of [failureOf(file, 'call', false), endOfRun(file, 'run')?.error?.message])
-      expect(text ?? '').toBeTypeOf('string');
+    for (const text of [failure(), endOfRun(file, 'run')?.error?.message]) expect(text ?? '').toBeTypeOf('string');
   });
   fc.assert(property, RUNS);
 });

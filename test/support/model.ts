@@ -38,8 +38,10 @@ const COMPACTION = /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|cont
 /** The empty script ends the work, where the harness has kept the prompt that began it. */
 const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
 
-/** `turn` has tools, `compaction` asks for a summary, and `aside` is anything else, such as a title. */
-type Kind = 'turn' | 'compaction' | 'aside';
+/** `turn` has tools, `compaction` asks for a summary, `review` for a verdict on a permission, and `aside` is anything else, such as a title. */
+type Kind = 'turn' | 'compaction' | 'review' | 'aside';
+
+const ANSWERS = { compaction: SUMMARY, review: '{"outcome":"allow"}', aside: 'All done.' };
 
 function replyTo(step: Step, usage: Usage): Reply {
   const calls = step.calls ?? (step.bash || step.tool || step.js ? [step] : []);
@@ -80,9 +82,10 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const messages = format.messages(body);
     const prompts = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
     const asksForSummary = [prompts.at(-1), messages[0]?.text].some((text) => COMPACTION.test(text ?? ''));
-    const kind = asksForSummary ? 'compaction' : (format.isTurn?.(body) ?? body.tools?.length) ? 'turn' : 'aside';
+    const other = body.text?.format?.schema?.properties?.outcome ? 'review' : 'aside';
+    const kind = asksForSummary ? 'compaction' : (format.isTurn?.(body) ?? body.tools?.length) ? 'turn' : other;
     if (kind === 'turn') requests.push({ raw, prompts });
-    const step = kind === 'turn' ? stepAfter(messages) : { say: kind === 'compaction' ? SUMMARY : 'All done.' };
+    const step = kind === 'turn' ? stepAfter(messages) : { say: ANSWERS[kind] };
     const faults = format.faults(body);
     refused.push(...faults);
     const asker = `${request.url} ${request.headers['user-agent']}`;

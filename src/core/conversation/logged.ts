@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { SortedLines } from '../../data/os/sorted-lines';
 import type { AgentPaths } from '../../data/store/paths';
 import { lenient } from '../../domain/events';
-import type { Message } from '../../domain/message';
+import type { Message, TranscriptItem } from '../../domain/message';
 import type { Turn } from '../../domain/timeline';
 import { parseAs, text } from '../harness/parsing';
 
@@ -57,4 +57,20 @@ export function loggedWork(log: SortedLines, turn: Turn): Message[] {
   );
   const reply = take('turn_end')?.wholeReply ?? turn.reply;
   return reply ? [{ role: 'assistant', text: reply }, ...tools] : tools;
+}
+
+/** Puts the calls that only the log has in the place of what stands for them. */
+export function withLoggedCalls(entries: TranscriptItem[], turn: Turn, log: SortedLines): TranscriptItem[] {
+  const standIn = entries.find(({ standsIn }) => standsIn);
+  if (!standIn) return entries;
+  const listed = new Set(entries.flatMap(({ role, standsIn, callId }) => (role === 'tool' && !standsIn ? callId : [])));
+  const calls = loggedWork(log, turn).filter(({ role, callId }) => role === 'tool' && !listed.has(callId));
+  if (!calls.length && !listed.size) return entries;
+  const told = calls.map((call) => {
+    const runsOn = turn.tools.some(({ id, state, goesOn }) => id === call.callId && state === 'ok' && goesOn);
+    const printed = calls.length === 1 && !call.error && { text: standIn.text, images: standIn.images };
+    return { ...call, ...printed, unfinished: call.unfinished || runsOn || undefined };
+  });
+  const isKept = ({ standsIn, error }: TranscriptItem): boolean => !standsIn || (!!error && !calls.length);
+  return entries.flatMap((entry) => [...(entry === standIn ? told : []), ...(isKept(entry) ? [entry] : [])]);
 }

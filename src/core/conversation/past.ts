@@ -55,7 +55,7 @@ function entriesUpTo(
 export function conversationAt(
   agent: AgentPaths,
   harnesses: Harnesses,
-  spec: Pick<AgentSpec, 'harness' | 'model' | 'cwd'>,
+  spec: Pick<AgentSpec, 'harness' | 'model' | 'args' | 'cwd'>,
   { conversation: place, turn, at }: Checkpoint,
 ): PastConversation | string {
   const to = harnessOf(harnesses, spec);
@@ -69,7 +69,7 @@ export function conversationAt(
     const all = promptsOnly ? promptsUpTo(timeline, turn) : from && entriesUpTo(agent, from, place, turn);
     if (!all) return NOT_RECORDED;
     const entries = promptsOnly ? all : recordedOnly(all, unrecordedSpans(timeline));
-    const { lines, remarks } = translate(entries, { from, to, model: spec.model, cwd: spec.cwd });
+    const { lines, remarks } = translate(entries, { from, to, model: spec.model, args: spec.args, cwd: spec.cwd });
     if (entries.length < all.length) remarks.push('What was said while recording was off is left out.');
     return lines.length ? { place: { file: place.file || agent.audit }, lines, remarks } : { place: null, remarks };
   } catch (error) {

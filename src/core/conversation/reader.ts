@@ -12,7 +12,7 @@ import { memoryOf } from '../harness/hooks/memory';
 import { harnessOf } from '../harness/lookup';
 import type { TranscriptFormat } from '../harness/transcript';
 import { specOf } from '../record/recording';
-import { loggedWork, openLog } from './logged';
+import { loggedWork, openLog, withLoggedCalls } from './logged';
 import { type ByteRange, recordedOnly, unrecordedSpans } from './unrecorded';
 
 /** The files as they are during one call of `read`. */
@@ -68,7 +68,7 @@ function withoutEarlierTurns(
   return entries.slice(entries.findLastIndex(isEarlier) + 1);
 }
 
-function toMessage({ role, text, images = [], at: _, ...call }: TranscriptItem, turn: Turn): Message[] {
+function toMessage({ role, text, images = [], at: _, standsIn: __, ...call }: TranscriptItem, turn: Turn): Message[] {
   const words = [text, ...images.map(({ mediaType }) => `[${mediaType}]`)].filter(Boolean).join('\n');
   // Some harnesses trim a prompt, or need a space before it.
   if (role === 'user') return [{ role, text: words.trim() === turn.prompt?.trim() ? turn.prompt : words }];
@@ -128,7 +128,7 @@ export class ConversationReader {
   private messagesOf(turn: Turn, sources: Sources): Message[] {
     const entries = this.readableEntries(turn, sources);
     const { prompt, tools, reply } = turn;
-    const messages = entries.flatMap((entry) => toMessage(entry, turn));
+    const messages = withLoggedCalls(entries, turn, sources.log).flatMap((entry) => toMessage(entry, turn));
     const hasPrompt = entries.some(({ role, text }) => role === 'user' || (role === 'note' && text === prompt));
     if (prompt !== null && !hasPrompt) messages.unshift({ role: 'user', text: prompt });
     const isLacking = tools.length ? !messages.some(({ role }) => role === 'tool') : reply && !messages.some(isWork);

@@ -10,6 +10,7 @@ interface Translation {
   from?: Harness;
   to: Harness;
   model: string | undefined;
+  args?: readonly string[];
   cwd: string;
 }
 
@@ -57,11 +58,15 @@ function toModelMessages(items: readonly Item[], { from, to }: Translation, asTe
     else if (role === 'note') tell(`${OURS} This came from ${title}, and not from the user:\n${text}`);
     else if (role === 'assistant') reply(text);
     if (role !== 'tool') continue;
-    const common = from?.transcript.toCommon(tool, item.input);
-    const own = common && to.transcript.fromCommon(common);
-    // Providers differ in what an id may look like.
-    if (own) reply('', { ...own, id: `call_${at}`, output: outputOf(item), error, images }, isParallel);
-    else {
+    const common = [from?.transcript.toCommon(tool, item.input) ?? []].flat();
+    const own = common.flatMap((call) => to.transcript.fromCommon(call) ?? []);
+    if (own.length && own.length === common.length) {
+      for (const [part, call] of own.entries()) {
+        // Providers differ in what an id may look like.
+        const id = part ? `call_${at}_${part}` : `call_${at}`;
+        reply('', { ...call, id, output: outputOf(item), error, images }, isParallel || part > 0);
+      }
+    } else {
       asText.push(tool);
       reply(callAsText(item, title));
       if (images.length) tell(`${OURS} That call returned this image.`, images);
@@ -87,7 +92,7 @@ function lossRemarks({ images, outputs, work, prompts, shortened }: Losses, toke
 }
 
 export function translate(entries: readonly TranscriptItem[], translation: Translation): Translated {
-  const { to, model, cwd } = translation;
+  const { to, model, args, cwd } = translation;
   const lastSummary = entries.findLast(({ role }) => role === 'summary');
   const items = entries
     .filter((entry) => entry.role !== 'summary' || entry === lastSummary)
@@ -99,7 +104,9 @@ export function translate(entries: readonly TranscriptItem[], translation: Trans
   const messages = toModelMessages(fitted.entries, translation, asText);
   const tools = listSome([...new Set(asText)]);
   return {
-    lines: messages.length ? to.transcript.write(messages, { cwd, timestamp: new Date().toISOString() }) : [],
+    lines: messages.length
+      ? to.transcript.write(messages, { cwd, timestamp: new Date().toISOString() }, { model, args })
+      : [],
     remarks: [
       ...(asText.length
         ? [`Given as text, since ${to.title} has no such tool: ${plural(asText.length, 'call')} of ${tools}.`]

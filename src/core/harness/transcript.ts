@@ -13,10 +13,15 @@ export interface TranscriptFormat {
   /**
    * The lines of a cut that `launch` can go on from. Each carries `timestamp` as its time.
    * As in any cut, `cwd` is where the conversation was held, and a branch is launched in another folder.
+   * `agent` is the one that goes on.
    */
-  write(messages: readonly ModelMessage[], session: { cwd: string; timestamp: string }): string[];
-  /** One of its own calls in the form that other harnesses understand. */
-  toCommon(tool: string, input: unknown): CommonCall | undefined;
+  write(
+    messages: readonly ModelMessage[],
+    session: { cwd: string; timestamp: string },
+    agent?: { model?: string; args?: readonly string[] },
+  ): string[];
+  /** One of its own calls in the form that other harnesses understand. A patch can be several. */
+  toCommon(tool: string, input: unknown): CommonCall | CommonCall[] | undefined;
   /** Its own call for the same. Where it has no such tool, the call becomes text. */
   fromCommon(call: CommonCall): { tool: string; input: object } | undefined;
   /** How many tokens a model can take in, as far as its settings tell. Without `model`, its default one. */

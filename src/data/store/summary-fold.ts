@@ -1,6 +1,6 @@
 import { type AgentEvent, type EventOf, parseEvent, parseJson } from '../../domain/events';
 import { applyToSummary, newSummary, noteReply, type Summary } from '../../domain/summary';
-import { toolSubject } from '../../domain/tools';
+import { shortSubject } from '../../domain/tools';
 import { eventFold, type Fold } from './audit-tail';
 import { ByteCursor, LATER, quickEvent, readQuickLine } from './quick-line';
 
@@ -28,7 +28,7 @@ function fillInTexts(summary: Summary, bytes: Buffer, lastAt: LastLines): void {
     const call = eventAt(lastAt.call);
     const { tool = 'tool', input } = call?.event === 'tool_call' ? call : {};
     report.lastTool = tool;
-    if (summary.tool === LATER) Object.assign(summary, { tool, toolSubject: toolSubject(input) });
+    if (summary.tool === LATER) Object.assign(summary, { tool, toolSubject: shortSubject(input) });
   }
   if (summary.reply === LATER) noteReply(summary, endAt(lastAt.end));
   if (summary.lastCommit?.commit === LATER) {

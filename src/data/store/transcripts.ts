@@ -23,6 +23,17 @@ export function keepTranscript(agent: AgentPaths, file: string): number {
   return size || kept;
 }
 
+function earlierOf(agent: AgentPaths, file: string): string {
+  return `${copyOf(agent, file)}.earlier`;
+}
+
+/** Keeps, once, the lines that a transcript goes on from and only points to. */
+export function keepEarlier(agent: AgentPaths, file: string, read: () => string[]): void {
+  if (statOf(earlierOf(agent, file))) return;
+  makeFolder(agent.file('conversations'));
+  writePrivate(earlierOf(agent, file), `${read().join('\n')}\n`);
+}
+
 /** Adds to our copy of a conversation that its harness keeps in no file. Returns the place after these lines. */
 export function extendTranscript(agent: AgentPaths, name: string, lines: readonly object[]): Conversation {
   const copy = copyOf(agent, name);
@@ -46,12 +57,13 @@ export function transcriptSource(agent: AgentPaths, { file, bytes = 0 }: Convers
   return (statOf(file)?.size ?? -1) >= bytes ? file : copyOf(agent, file);
 }
 
-/** The transcript's lines: all of them for a place with a mark, else those up to its length. */
+/** The transcript's lines: all of them for a place with a mark, else those up to its length. Earlier ones come first. */
 export function readTranscript(agent: AgentPaths, { file, bytes, mark }: Conversation): string[] {
   const source = transcriptSource(agent, { file, bytes });
   const size = sizeOf(source);
   if (size < (bytes ?? 0)) throw new Refusal('no_conversation', `its transcript ${file} is gone or was cut`, '');
-  return readLines(source, 0, mark === undefined ? (bytes ?? size) : size).lines;
+  const { lines } = readLines(source, 0, mark === undefined ? (bytes ?? size) : size);
+  return readLines(earlierOf(agent, file)).lines.concat(lines);
 }
 
 /** Saves a cut conversation, for the agent's next launch to go on from. */

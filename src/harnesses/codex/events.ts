@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import * as v from 'valibot';
 import { readableError } from '../../core/harness/api-error';
 import { HOLDING, type Hook, type HookAdapter, LEAVING, RECORDING } from '../../core/harness/hooks/adapter';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
@@ -11,66 +10,67 @@ import {
   finishRun,
   finishTurn,
   noteAsking,
-  noteCall,
-  noteResult,
   passAsSubagent,
   questionOf,
 } from '../../core/harness/hooks/steps';
-import { count } from '../../core/harness/parsing';
 import { takeNotes } from '../../core/record/inbox';
 import type { Recording } from '../../core/record/recording';
+import { noteConversation } from '../../core/record/sessions';
 import { noteReplyUsage, noteUsage } from '../../core/record/spending';
 import { notePrompt } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
+import { orLog } from '../../data/os/debug-log';
 import { sizeOf } from '../../data/os/files';
 import { argumentsOf, isAlive } from '../../data/os/processes';
+import { keepEarlier, readLines } from '../../data/store/transcripts';
 import type { AgentState } from '../../domain/agent-state';
-import type { Tokens } from '../../domain/events';
+import { closeCalls, endCall, openCall } from './calls';
 import { folders, socketLink } from './folders';
-import { endOfRun, failureOf, hasBegun, headerOf, resetOfLimit } from './rollout';
-
-const UsageSchema = v.object({
-  input_tokens: count,
-  cached_input_tokens: count,
-  cache_write_input_tokens: count,
-  output_tokens: count,
-});
-
-function tokensOf(value: unknown): Tokens | undefined {
-  const result = v.safeParse(UsageSchema, value);
-  if (!result.success) return undefined;
-  const { input_tokens, cached_input_tokens: cacheRead, cache_write_input_tokens: cacheWrite } = result.output;
-  // Codex counts the cached tokens among the input.
-  const input = Math.max(0, input_tokens - cacheRead - cacheWrite);
-  return { input, output: result.output.output_tokens, cacheRead, cacheWrite };
-}
+import { earlierLines } from './history';
+import { endOfRun, hasBegun, hasReviewer, headerOf, resetOfLimit } from './rollout';
+import { countReviews, tokensOf } from './spending';
+import { hasSubagentAtWork, noteSubagent, noteTaskGiven } from './subagents';
 
 function markPlace(recording: Recording): void {
   const { transcript: file, end } = editMemory(recording);
   if (file) end.conversation ??= { file, bytes: sizeOf(file) };
 }
 
-/** A call that was refused, or whose command runs on, has had no PostToolUse. */
-function closeCalls(recording: Recording): void {
-  const { calls, transcript = '', subagents } = memoryOf(recording.state);
-  for (const [id, tool] of Object.entries(calls)) {
-    const failure = tool ? failureOf(transcript, id, false) : undefined;
-    if (tool && (failure || !subagents.length)) noteResult(recording, { tool_name: tool, tool_use_id: id }, failure);
-  }
-  markPlace(recording);
+/** What a rollout has gained since it was last read. */
+function takeLines(recording: Recording, file: string): string[] {
+  const { read } = editMemory(recording);
+  const { lines, offset } = readLines(file, read[file]?.offset ?? sizeOf(file));
+  if (file) read[file] = { offset };
+  return lines;
+}
+
+/** Takes in what no hook tells of the last reply, of the agent or of a subagent. */
+function readOn(recording: Recording, file = ''): void {
+  const lines = takeLines(recording, file);
+  closeCalls(recording, file, lines);
+  countReviews(recording, lines);
+}
+
+function readAllOn(recording: Recording): void {
+  const { read, transcript = '' } = memoryOf(recording.state);
+  for (const file of new Set([transcript, ...Object.keys(read)])) readOn(recording, file);
 }
 
 /** Whether the rollout says that work has ended which the record still has open. */
 export function hasEndedUnseen(state: AgentState): boolean {
   const { transcript, run, lingering } = memoryOf(state);
-  return !state.hold && !lingering && !!transcript && !!run && endOfRun(transcript, run) !== undefined;
+  if (state.hold) return false;
+  return lingering ? !hasSubagentAtWork(state) : !!transcript && !!run && endOfRun(transcript, run) !== undefined;
 }
 
 /** No Stop hook fires after a failed request, an interruption or a prompt that another hook turned down. */
 export function settle(recording: Recording): void {
   const { state } = recording;
   const memory = editMemory(recording);
-  if (!memory.lingering && !hasEndedUnseen(state)) return;
+  if (!memory.lingering && !hasEndedUnseen(state)) {
+    for (const file of Object.keys(memory.read)) countReviews(recording, takeLines(recording, file));
+    return;
+  }
   const end = endOfRun(memory.transcript ?? '', memory.run ?? '');
   if (state.turn.stage !== 'open') recording.note({ event: 'prompt_dropped' });
   memory.end.error = readableError(end?.error?.message);
@@ -80,9 +80,22 @@ export function settle(recording: Recording): void {
 }
 
 function closeRun(recording: Recording, byUser = false): void {
-  closeCalls(recording);
+  readAllOn(recording);
+  markPlace(recording);
   editMemory(recording).run = undefined;
   finishRun(recording, { byUser });
+}
+
+/** After a rewind, the session is the same and its rollout is a new one. */
+function onSession({ agent, payload: { transcript_path: file = '', agent_id: subagent }, record }: Hook): void {
+  const base = subagent ? undefined : headerOf(file)?.history_base;
+  if (!base) return;
+  record((recording) => {
+    const bytes = sizeOf(file);
+    noteConversation(recording, { file, bytes });
+    editMemory(recording).read[file] = { offset: bytes };
+  });
+  orLog('keeping the turns before a rewind', () => keepEarlier(agent, file, () => earlierLines(file, base)));
 }
 
 function onPrompt({ payload, record }: Hook): string | undefined {
@@ -91,7 +104,7 @@ function onPrompt({ payload, record }: Hook): string | undefined {
     if (hasEndedUnseen(recording.state)) settle(recording);
     // A prompt that is typed in the middle of a turn belongs to the next one.
     if (recording.state.turn.stage === 'open') markPlace(recording);
-    editMemory(recording).run = payload.turn_id;
+    Object.assign(editMemory(recording), { run: payload.turn_id, lingering: undefined });
     notePrompt(recording, payload.prompt ?? '');
     return takeNotes(recording);
   });
@@ -99,15 +112,19 @@ function onPrompt({ payload, record }: Hook): string | undefined {
 
 async function onRequest(hook: Hook): Promise<void> {
   const { kind, agent_id: subagent, turn_id: run } = hook.payload;
-  if (subagent) return passAsSubagent(hook);
+  if (subagent) {
+    onSubagent(hook);
+    return passAsSubagent(hook);
+  }
   if (kind !== 'sampling') return;
   const isRetry = hook.record((recording) => {
     const { state } = recording;
     const memory = editMemory(recording);
     memory.run = run;
+    readOn(recording, memory.transcript);
     if (state.turn.stage !== 'open') return false;
     if (memory.end.error && !state.turn.tools && !state.inbox.prompt) return true;
-    closeCalls(recording);
+    markPlace(recording);
     finishTurn(recording);
     return false;
   });
@@ -125,21 +142,30 @@ function onResponse({ payload, record }: Hook): void {
   });
 }
 
-/** A hook that waited would hide Codex's own dialog. With an app-server, the question is posted from there. */
+/**
+ * A hook that waited would hide Codex's own dialog. With an app-server, the question is posted from there.
+ * With a reviewer, only the screen tells whether a dialog opens at all.
+ */
 function onDialog({ agent, payload, record }: Hook): void {
-  record((recording) => (existsSync(socketLink(agent)) ? noteAsking : ask)(recording, questionOf(payload)));
+  const isReviewed = payload.hook_event_name === 'PermissionRequest' && hasReviewer(payload.transcript_path ?? '');
+  const isToldElsewhere = isReviewed || existsSync(socketLink(agent));
+  record((recording) => (isToldElsewhere ? noteAsking : ask)(recording, questionOf(payload)));
 }
 
 function onToolCall(hook: Hook): void {
-  hook.record((recording) => noteCall(recording, hook.payload));
+  hook.record((recording) => {
+    openCall(recording, hook.payload);
+    // A subagent that works on after its parent has ended opens a turn, which must end with it.
+    if (hook.payload.agent_id && !memoryOf(recording.state).run) editMemory(recording).lingering = true;
+  });
   if (hook.payload.tool_name.endsWith('request_user_input')) onDialog(hook);
 }
 
 function onToolResult({ payload, record }: Hook): string | undefined {
-  const { transcript_path: file, tool_use_id: id, agent_id: subagent } = payload;
   return record((recording) => {
-    noteResult(recording, payload, file && id ? failureOf(file, id, true) : undefined);
-    return subagent ? undefined : takeSteeringOutput(recording);
+    endCall(recording, payload);
+    noteTaskGiven(recording, payload);
+    return payload.agent_id ? undefined : takeSteeringOutput(recording);
   });
 }
 
@@ -148,7 +174,7 @@ function onStop({ payload, record }: Hook): void {
     const memory = editMemory(recording);
     memory.end.reply = payload.last_assistant_message?.slice(0, 4000);
     markPlace(recording);
-    memory.lingering = recording.state.turn.stage === 'open' && memory.subagents.length > 0;
+    memory.lingering = recording.state.turn.stage === 'open' && hasSubagentAtWork(recording.state);
     memory.answeredAt = memory.lingering ? undefined : Math.floor(performance.timeOrigin);
     // The user's own Stop hooks may still edit files, or send the model back to work. The rollout will tell a supervisor.
     const isWatched = isAlive(recording.state.supervisor) && !!memory.run && !!headerOf(memory.transcript ?? '');
@@ -156,12 +182,14 @@ function onStop({ payload, record }: Hook): void {
   });
 }
 
-function onSubagent({ payload: { agent_id: id = '', hook_event_name: event }, record }: Hook): void {
+function onSubagent({ payload, record }: Hook): void {
+  const isAtWork = payload.hook_event_name !== 'SubagentStop';
   record((recording) => {
-    const memory = editMemory(recording);
-    memory.subagents = memory.subagents.filter((other) => other !== id);
-    if (event === 'SubagentStart') memory.subagents.push(id);
-    if (memory.lingering && !memory.subagents.length) closeRun(recording);
+    const { state } = recording;
+    const file = isAtWork ? payload.transcript_path : payload.agent_transcript_path;
+    noteSubagent(recording, payload.agent_id ?? '', isAtWork);
+    if (file) readOn(recording, file);
+    if (!isAtWork && memoryOf(state).lingering && !hasSubagentAtWork(state)) closeRun(recording);
   });
 }
 
@@ -178,7 +206,7 @@ export const CODEX_HOOKS: HookAdapter = {
   name: 'codex',
   folders,
   events: {
-    SessionStart: [RECORDING, () => undefined],
+    SessionStart: [RECORDING, onSession],
     UserPromptSubmit: [RECORDING, onPrompt],
     PreModelRequest: [HOLDING, onRequest],
     PostModelRequest: [RECORDING, onResponse],

@@ -10,13 +10,15 @@ import { folders } from './folders';
 import { CODEX_INSTALLER } from './installer';
 import type { PaneLaunch } from './jobs/codex-pane';
 import { CODEX_MCP } from './mcp';
-import { modelSettings, read, write } from './messages';
+import { read } from './messages';
+import { modelSettings } from './model-settings';
 import { CODEX_PERMISSIONS, CODEX_SHELL_SANDBOX } from './permissions';
 import { cut, headerOf, installSession } from './rollout';
 import { serverArguments } from './server-arguments';
 import { fromCommon, toCommon } from './tools';
 import { trustedFlags } from './trust';
 import { watch } from './watch';
+import { write } from './writing';
 
 function resumption(conversation: Conversation | null): string[] {
   const id =

@@ -1,15 +1,11 @@
-import { parse } from 'smol-toml';
 import * as v from 'valibot';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { knownItems, parseAs, text, timestamp } from '../../core/harness/parsing';
-import { orLog } from '../../data/os/debug-log';
-import { readText } from '../../data/os/files';
+import { parseAs, text, timestamp } from '../../core/harness/parsing';
 import { parseJson } from '../../domain/events';
-import type { Image, ModelMessage, TranscriptItem } from '../../domain/message';
-import { folders } from './folders';
-
-const PartSchema = v.object({ text, image_url: text });
-type Part = v.InferOutput<typeof PartSchema>;
+import type { TranscriptItem } from '../../domain/message';
+import { ItemSchema as EndedSchema, isOfScript } from './items';
+import { callResult, cutShort, OutputSchema, type Part, PartSchema, scriptResult, wordsAndImages } from './outputs';
+import { giveItem, type Script, scriptEntries } from './scripts';
 
 const ItemSchema = v.variant('type', [
   v.object({
@@ -27,7 +23,8 @@ const ItemSchema = v.variant('type', [
   v.object({
     type: v.picklist(['function_call_output', 'custom_tool_call_output']),
     call_id: v.string(),
-    output: v.union([v.string(), knownItems(PartSchema)]),
+    name: text,
+    output: OutputSchema,
   }),
 ]);
 type Item = v.InferOutput<typeof ItemSchema>;
@@ -40,27 +37,13 @@ const LineSchema = v.variant('type', [
     metadata: v.nullish(v.object({ compaction_output: v.optional(v.boolean()) })),
   }),
   v.object({ type: v.literal('compacted'), timestamp, payload: v.object({ message: v.string() }) }),
-  v.object({
-    type: v.literal('event_msg'),
-    payload: v.object({ item: v.object({ id: v.string(), aggregated_output: v.string() }) }),
-  }),
+  v.object({ type: v.literal('event_msg'), timestamp, payload: v.object({ item: EndedSchema }) }),
 ]);
 
-const MAY_MATTER = /"(response_item|compacted|aggregated_output)"/;
+const MAY_MATTER = /"(response_item|compacted|item_completed)"/;
 /** For a rollout that does not say who wrote a part. */
 const INJECTED = /^(<(environment_context|user_instructions|turn_aborted|skill)>|# AGENTS\.md instructions)/;
 const IMAGE_FRAME = /^<\/?image\b[^\n]*>$/;
-/** Codex puts these lines before the output of a command that has ended. */
-const COMMAND_HEADER =
-  /^(?:Chunk ID: .*\n)?(?:Wall time: .*\nProcess exited with code|Exit code:) (-?\d+)\n(?:[A-Z].*\n)*?Output:\n/;
-
-function wordsAndImages(parts: readonly Part[]): Pick<TranscriptItem, 'text' | 'images'> {
-  const images = parts.flatMap(({ image_url: url = '' }) => {
-    const [start, mediaType] = /^data:([^;,]+);base64,/.exec(url) ?? [];
-    return start && mediaType ? { mediaType, data: url.slice(start.length) } : [];
-  });
-  return { text: parts.flatMap((part) => part.text ?? []).join('\n'), images: images.length ? images : undefined };
-}
 
 function messageEntries(item: Extract<Item, { type: 'message' }>): TranscriptItem[] {
   const { role, content } = item;
@@ -77,95 +60,55 @@ function messageEntries(item: Extract<Item, { type: 'message' }>): TranscriptIte
   return said.text.trim() || said.images ? [{ role, ...said }] : [];
 }
 
-/** `whole` is what the command printed, of which the model may have been shown only the start and the end. */
-function commandResult(output: string, whole = ''): Pick<TranscriptItem, 'text' | 'error'> {
-  const [header, code] = COMMAND_HEADER.exec(output) ?? [];
-  if (!header) return { text: output };
-  const shown = output.slice(header.length);
-  const printed = whole.length > shown.length ? whole : shown;
-  return code === '0' ? { text: printed } : { text: `Exit code ${code}\n${printed}`, error: true };
-}
-
 function entriesOf(item: Item, printed: ReadonlyMap<string, string>): TranscriptItem[] {
   if (item.type === 'message') return messageEntries(item);
   if (item.type === 'web_search_call') return [{ role: 'tool', text: '', tool: 'web_search', input: item.action }];
   const callId = item.call_id;
   if ('output' in item) {
-    const { output } = item;
-    const result = typeof output === 'string' ? commandResult(output, printed.get(callId)) : wordsAndImages(output);
-    return [{ role: 'result', callId, ...result }];
+    return [{ role: 'result', callId, ...callResult(item.output, printed.get(callId)) }];
   }
   const input = item.type === 'function_call' ? (parseJson(item.arguments) ?? item.arguments) : item.input;
   return [{ role: 'tool', text: '', tool: item.name, input, callId }];
 }
 
+/** A `wait` goes on with a script that had not ended. */
+function scriptOf(item: Item, at: number | undefined): Script | undefined {
+  if (item.type === 'custom_tool_call' && item.name === 'exec')
+    return { callId: item.call_id, source: item.input, at, items: [] };
+  const isWait = item.type === 'function_call' && item.name === 'wait' && item.arguments.includes('cell_id');
+  return isWait ? { callId: item.call_id, at, items: [] } : undefined;
+}
+
 export function read(lines: readonly string[]): TranscriptItem[] {
   const printed = new Map<string, string>();
-  return lines.flatMap((source): TranscriptItem[] => {
+  /** The scripts that have not answered yet. Each stays in its place, and gathers the calls that end meanwhile. */
+  const open: Script[] = [];
+  const found = lines.flatMap((source): (TranscriptItem | Script)[] => {
     const line = MAY_MATTER.test(source) && parseAs(LineSchema, source);
     if (!line) return [];
-    if (line.type === 'event_msg') {
-      printed.set(line.payload.item.id, line.payload.item.aggregated_output);
-      return [];
-    }
     const at = line.timestamp;
+    if (line.type === 'event_msg') {
+      const { item } = line.payload;
+      if (!isOfScript(item.id)) {
+        if (item.type === 'CommandExecution') printed.set(item.id, item.aggregated_output ?? '');
+        return [];
+      }
+      return giveItem(open, item) ? [] : [{ callId: item.id, at, items: [item] }];
+    }
     if (line.type === 'compacted') return [{ role: 'summary', text: line.payload.message, at }];
     if (line.metadata?.compaction_output) return [];
-    return entriesOf(line.payload, printed).map((entry) => ({ ...entry, at }));
+    const { payload } = line;
+    // One that was cut short never answers.
+    if (payload.type === 'message' && payload.role === 'user') open.length = 0;
+    const begun = scriptOf(payload, at);
+    if (begun) open.push(begun);
+    if (begun) return [begun];
+    const answered = open.find(({ callId }) => 'output' in payload && callId === payload.call_id);
+    if (!answered || !('output' in payload)) return entriesOf(payload, printed).map((entry) => ({ ...entry, at }));
+    // Before its answer, a script can send the model notices.
+    answered.result = scriptResult(payload.output) ?? (payload.name ? undefined : cutShort(payload.output));
+    if (answered.result) open.splice(open.indexOf(answered), 1);
+    return [];
   });
-}
-
-const SettingsSchema = v.object({
-  model_provider: v.fallback(v.string(), 'openai'),
-  /** By default, what Codex reports for a model that it does not know. */
-  model_context_window: v.fallback(v.number(), 258_400),
-});
-
-export function modelSettings(): v.InferOutput<typeof SettingsSchema> {
-  // Codex itself will say what is wrong with the file.
-  const settings = orLog("reading Codex's settings", () => parse(readText(folders().settings) ?? ''));
-  return v.parse(SettingsSchema, settings ?? {});
-}
-
-function inputParts(words: string, images: readonly Image[]): object[] {
-  return [
-    ...(words ? [{ type: 'input_text', text: words }] : []),
-    ...images.map(({ mediaType, data }) => ({ type: 'input_image', image_url: `data:${mediaType};base64,${data}` })),
-  ];
-}
-
-function itemsOf(message: ModelMessage): object[] {
-  const { role, text: words } = message;
-  if (role === 'user') return [{ type: 'message', role, content: inputParts(words, message.images) }];
-  return [
-    ...(words ? [{ type: 'message', role, content: [{ type: 'output_text', text: words }] }] : []),
-    ...message.calls.map(({ id, tool, input }) => ({
-      type: 'function_call',
-      call_id: id,
-      name: tool,
-      arguments: JSON.stringify(input),
-    })),
-    ...message.calls.map(({ id, output, images, error }) => {
-      // The format has no field for a failure.
-      const told = error ? `The call failed.\n${output}` : output;
-      return { type: 'function_call_output', call_id: id, output: images.length ? inputParts(told, images) : told };
-    }),
-  ];
-}
-
-export function write(messages: readonly ModelMessage[], session: { cwd: string; timestamp: string }): string[] {
-  const line = (type: string, payload: object): string =>
-    JSON.stringify({ timestamp: session.timestamp, type, payload });
-  // In a pane, Codex does not resume a session that names no provider.
-  const { model_provider } = modelSettings();
-  return [
-    line('session_meta', {
-      id: crypto.randomUUID(),
-      ...session,
-      model_provider,
-      originator: 'mission-control',
-      cli_version: '0',
-    }),
-    ...messages.flatMap(itemsOf).map((item) => line('response_item', item)),
-  ];
+  return found.flatMap((each) => ('items' in each ? scriptEntries(each) : each));
 }

@@ -2,20 +2,28 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { text } from '../../core/harness/parsing';
+import { knownLines, parseAs } from '../../core/harness/parsing';
 import { makeFolder, readEnd, readRange, sizeOf, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
-import { parseJson } from '../../domain/events';
+import type { Conversation } from '../../domain/checkpoint';
+import { lenient, parseJson } from '../../domain/events';
 import { folders } from './folders';
+import { BaseSchema, standingAlone } from './history';
 
 /** A rollout is what Codex calls its transcript. */
 
 const HEADER_BYTES = 1024 * 1024;
+/** More than the work on one prompt is likely to take. */
+const PROMPT_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 256 * 1024;
 
 const HeaderSchema = v.object({
   type: v.literal('session_meta'),
-  payload: v.object({ id: v.pipe(v.string(), v.uuid()), source: v.optional(v.unknown()) }),
+  payload: v.object({
+    id: v.pipe(v.string(), v.uuid()),
+    source: v.optional(v.unknown()),
+    history_base: lenient(BaseSchema),
+  }),
 });
 const ItemSchema = v.object({ type: v.literal('response_item') });
 const ReplySchema = v.object({
@@ -29,13 +37,6 @@ const ContextSchema = v.object({
   payload: v.object({ role: v.literal('developer'), content: v.tuple([v.object({ text: v.string() })]) }),
 });
 
-const CommandSchema = v.object({
-  payload: v.object({
-    item: v.object({ id: v.string(), status: v.string(), exit_code: v.nullish(v.number()), aggregated_output: text }),
-  }),
-});
-const OutputSchema = v.object({ payload: v.object({ call_id: v.string(), output: v.string() }) });
-
 const RunEndSchema = v.object({
   payload: v.object({
     type: v.picklist(['task_complete', 'turn_aborted']),
@@ -44,6 +45,14 @@ const RunEndSchema = v.object({
   }),
 });
 
+const RunEdgeSchema = v.object({
+  payload: v.object({
+    type: v.picklist(['task_started', 'task_complete', 'turn_aborted']),
+    turn_attribution: v.nullish(v.object({ turn_trigger: v.nullish(v.string()) })),
+  }),
+});
+const ReviewerSchema = v.object({ payload: v.object({ approvals_reviewer: v.string() }) });
+
 const WindowSchema = v.nullish(v.object({ used_percent: v.number(), resets_at: v.nullish(v.number()) }));
 const LimitsSchema = v.object({
   payload: v.object({ rate_limits: v.object({ primary: WindowSchema, secondary: WindowSchema }) }),
@@ -51,8 +60,7 @@ const LimitsSchema = v.object({
 
 export function headerOf(file: string): v.InferOutput<typeof HeaderSchema>['payload'] | undefined {
   const size = Math.min(sizeOf(file), HEADER_BYTES);
-  const value = size ? parseJson(readRange(file, 0, size).toString().split('\n', 1)[0] ?? '') : undefined;
-  return v.is(HeaderSchema, value) ? value.payload : undefined;
+  return size ? parseAs(HeaderSchema, readRange(file, 0, size).toString().split('\n', 1)[0] ?? '')?.payload : undefined;
 }
 
 function isItem(line: string): boolean {
@@ -60,37 +68,38 @@ function isItem(line: string): boolean {
 }
 
 export function hasBegun(file: string): boolean {
-  return readLines(file).lines.some(isItem);
+  return !!headerOf(file)?.history_base || readLines(file).lines.some(isItem);
 }
 
-function recentEntries(file: string, holding: string): unknown[] {
-  const lines = readEnd(file, TAIL_BYTES).split('\n');
-  return lines.filter((line) => line.includes(holding)).map(parseJson);
+export function recentLines(file: string): string[] {
+  return readEnd(file, TAIL_BYTES).split('\n');
 }
 
-/** How a call went wrong, if it did. No hook tells. `hadResult` is whether PostToolUse fired for it. */
-export function failureOf(file: string, call: string, hadResult: boolean): string | undefined {
-  const entries = recentEntries(file, call);
-  const item = entries.filter((entry) => v.is(CommandSchema, entry)).findLast((e) => e.payload.item.id === call)
-    ?.payload.item;
-  if (item) {
-    const cause = item.exit_code ? `Exit code ${item.exit_code}` : item.status;
-    return item.status === 'completed' ? undefined : `${item.aggregated_output ?? ''}${cause}`;
-  }
-  const output = entries.findLast((entry) => v.is(OutputSchema, entry))?.payload.output;
-  return hadResult || /^Process (running|exited with code 0)/m.test(output ?? '') ? undefined : output;
+function lastEdge(lines: readonly string[]): v.InferOutput<typeof RunEdgeSchema>['payload'] | undefined {
+  const edges = lines.filter((line) => /"(task_started|task_complete|turn_aborted)"/.test(line));
+  return knownLines(RunEdgeSchema, edges).at(-1)?.payload;
 }
 
-/** How the work on a prompt ended, once it has. */
+export function isAtRest(file: string): boolean {
+  return (lastEdge(recentLines(file))?.type ?? 'task_started') !== 'task_started';
+}
+
+/** How the work on a prompt ended, once it has. With a goal that is not yet met, Codex goes straight on. */
 export function endOfRun(file: string, run: string): v.InferOutput<typeof RunEndSchema>['payload'] | undefined {
-  return recentEntries(file, run)
-    .filter((entry) => v.is(RunEndSchema, entry))
-    .findLast(({ payload }) => payload.turn_id === run)?.payload;
+  const lines = recentLines(file);
+  if (lastEdge(lines)?.turn_attribution?.turn_trigger === 'goal') return undefined;
+  return knownLines(RunEndSchema, lines, run).findLast(({ payload }) => payload.turn_id === run)?.payload;
+}
+
+/** Whether a model, and not the user, is first asked for a permission. */
+export function hasReviewer(file: string): boolean {
+  const settings = knownLines(ReviewerSchema, readEnd(file, PROMPT_BYTES).split('\n'), '"turn_context"').at(-1);
+  return (settings?.payload.approvals_reviewer ?? 'user') !== 'user';
 }
 
 /** When the windows of usage that are full have all reset, in epoch milliseconds. */
 export function resetOfLimit(file: string): number | undefined {
-  const limits = recentEntries(file, '"rate_limits"').findLast((entry) => v.is(LimitsSchema, entry));
+  const limits = knownLines(LimitsSchema, recentLines(file), '"rate_limits"').at(-1);
   const { primary, secondary } = limits?.payload.rate_limits ?? {};
   const full = [primary, secondary].flatMap((window) =>
     window && window.used_percent >= 100 ? (window.resets_at ?? []) : [],
@@ -108,7 +117,8 @@ function withoutUnseenSteering(lines: string[]): string[] {
   });
 }
 
-export function cut(lines: string[]): string[] {
+export function cut(stored: string[], { file }: Conversation): string[] {
+  const lines = standingAlone(stored, file);
   if (lines.length && !(v.is(HeaderSchema, parseJson(lines[0] ?? '')) && lines.some(isItem))) {
     throw unknownFormat('Codex');
   }

@@ -1,17 +1,33 @@
+import { isAbsolute } from 'node:path';
+import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import type { TranscriptFormat } from '../../core/harness/transcript';
+import { callsOfPatch, patchOfCall } from './patches';
 
-const ShellSchema = v.object({ cmd: v.string() });
-const ImageSchema = v.object({ path: v.string() });
+const CallSchema = v.variant('tool', [
+  v.object({ tool: v.literal('exec_command'), input: v.object({ cmd: v.string(), workdir: v.nullish(v.string()) }) }),
+  v.object({ tool: v.literal('view_image'), input: v.object({ path: v.string() }) }),
+  v.object({ tool: v.literal('apply_patch'), input: v.string() }),
+]);
 
 export const toCommon: TranscriptFormat['toCommon'] = (tool, input) => {
-  if (tool === 'exec_command' && v.is(ShellSchema, input)) return { kind: 'shell', command: input.cmd };
-  return tool === 'view_image' && v.is(ImageSchema, input) ? { kind: 'read', path: input.path } : undefined;
+  const call = { tool, input };
+  if (!v.is(CallSchema, call)) return undefined;
+  if (call.tool === 'apply_patch') return callsOfPatch(call.input);
+  if (call.tool === 'view_image') return { kind: 'read', path: call.input.path };
+  const { cmd, workdir } = call.input;
+  // An absolute folder is in the old worktree, where the new agent must not be led.
+  const isBelow = workdir && workdir !== '.' && !isAbsolute(workdir);
+  return { kind: 'shell', command: isBelow ? `${quote(['cd', workdir])} && ${cmd}` : cmd };
 };
 
-/** Codex reads and edits text files through its shell, or with patches. */
+/** Codex reads text files through its shell, and writes them with patches. */
 export const fromCommon: TranscriptFormat['fromCommon'] = (call) => {
   if (call.kind === 'shell') return { tool: 'exec_command', input: { cmd: call.command } };
-  const isImage = call.kind === 'read' && /\.(png|jpe?g|gif|webp)$/i.test(call.path);
-  return isImage ? { tool: 'view_image', input: { path: call.path } } : undefined;
+  if (call.kind !== 'read') return { tool: 'apply_patch', input: { patch: patchOfCall(call) } };
+  const { path, offset, limit } = call;
+  if (/\.(png|jpe?g|gif|webp)$/i.test(path)) return { tool: 'view_image', input: { path } };
+  const first = offset || 1;
+  const words = offset || limit ? ['sed', '-n', `${first},${limit ? first + limit - 1 : '$'}p`] : ['cat'];
+  return { tool: 'exec_command', input: { cmd: quote([...words, path]) } };
 };

@@ -3,7 +3,7 @@ import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
 import { listSome, oneLine } from '../../domain/text';
 import type { Mark, Turn } from '../../domain/timeline';
-import { toolSubject } from '../../domain/tools';
+import { shortSubject } from '../../domain/tools';
 import { changeCounts } from '../agents/agent-lines';
 import { failureLine } from '../agents/unread';
 import { conflictBlocks, resultBlocks, resultsOf } from '../landing/outlook';
@@ -53,7 +53,7 @@ export function isLive({ closedAt }: Turn, { status }: FeedAgent): boolean {
 }
 
 function toolBlock(message: Message, mark: Span, aside: Line, { agent, home }: TurnContext): Block {
-  const subject = oneLine(withShortPaths(toolSubject(message.input), agent, home));
+  const subject = oneLine(withShortPaths(shortSubject(message.input), agent, home));
   const lead = [mark, span(` ${message.tool ?? 'tool'} `, 'accent')];
   return block(`${message.tool} ${subject}\n${message.text}`, (width) => {
     const room = width - widthOf(lead) - (widthOf(aside) && widthOf(aside) + 1);

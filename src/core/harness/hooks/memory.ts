@@ -39,6 +39,8 @@ const MemorySchema = v.object({
   run: v.optional(v.string()),
   /** The calls of the open turn: the tool's name until its result comes, then null. */
   calls: v.optional(v.record(v.string(), v.nullable(v.string())), () => ({})),
+  /** The transcript of the subagent that made a call, by the call's id. */
+  callers: v.optional(v.record(v.string(), v.string()), () => ({})),
   asked: v.optional(v.object({ question: v.string(), at: v.number() })),
   /** What is known so far of how the open turn ends. */
   end: v.optional(

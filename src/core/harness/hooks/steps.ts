@@ -60,6 +60,7 @@ export function beginTurn(hook: Hook, beforeStart?: (recording: Recording) => vo
     Object.assign(memory, {
       turnAt: Date.now(),
       calls: {},
+      callers: {},
       end: {},
       lingering: undefined,
       answeredAt: undefined,
@@ -96,6 +97,7 @@ export function noteResult(
   recording: Recording,
   call: Call & { agent_id?: string },
   failure: string | undefined,
+  runsOn = false,
 ): void {
   const { tool_name: tool, tool_use_id: toolCallId } = call;
   const { calls, asked } = editMemory(recording);
@@ -106,7 +108,7 @@ export function noteResult(
     if (!openQuestions(recording.agent).length) noteAnswer(recording);
   }
   if (toolCallId && calls[toolCallId] === null) return;
-  const goesOn = v.is(BackgroundSchema, call.tool_response) || undefined;
+  const goesOn = runsOn || v.is(BackgroundSchema, call.tool_response) || undefined;
   toolResult(recording, { tool, toolCallId, error: failure !== undefined, message: failure, goesOn });
   if (toolCallId) calls[toolCallId] = null;
 }
