@@ -1,8 +1,20 @@
 const PATH_KEYS = ['path', 'file_path', 'filePath', 'notebook_path', 'file'];
 const COMMAND_KEYS = ['command', 'cmd', 'patch', 'patchText'];
-const SUBJECT_KEYS = [...PATH_KEYS, ...COMMAND_KEYS, 'pattern', 'url', 'query', 'description', 'question', 'script'];
+const SUBJECT_KEYS = [
+  ...PATH_KEYS,
+  ...COMMAND_KEYS,
+  'pattern',
+  'url',
+  'query',
+  'description',
+  'question',
+  'script',
+  'name',
+];
 const WRITES_NOTHING =
   /^(read|grep|glob|find|ls|list|lsp|view_?image|web_?(fetch|search)|(code|tool)_?search|todo_?(read|write)|task(create|update|get|list)|update_?plan|(enter|exit)planmode|(askuser)?question|request_user_input(_async)?|send_\w*user\w*_async|sleep|curr_time|(create|get|update)_goal|list_agent(s|_models)|(list|read)_mcp_resource\w*)$/i;
+/** Only in small letters, since Claude Code's `Skill` can run commands. */
+const ONLY_TELLS = ['skill', 'plan_exit', 'invalid'];
 const WRITES_ITS_PATH = /^(write|(multi|notebook)?edit|(apply_)?patch)$/i;
 /** Of a tool that we do not know, such as one of an MCP server. */
 const SOUNDS_LIKE_WRITING = /write|edit|creat|delet|remov|replac|patch|save|append|insert|move|renam/i;
@@ -50,7 +62,7 @@ export function runsInBackground(input: unknown): boolean {
 }
 
 export function reachOf(tool: string, input: unknown): ToolReach {
-  if (WRITES_NOTHING.test(tool)) return { paths: [], anywhere: false };
+  if (WRITES_NOTHING.test(tool) || ONLY_TELLS.includes(tool)) return { paths: [], anywhere: false };
   const path = typeof input === 'string' && /\s/.test(input) ? undefined : field(input, PATH_KEYS);
   const text = field(input, [...COMMAND_KEYS, 'input']) ?? '';
   const paths = [...(path && SOUNDS_LIKE_WRITING.test(tool) ? [path] : []), ...filesInPatch(text)];

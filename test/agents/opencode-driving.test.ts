@@ -134,6 +134,7 @@ test('a headless OpenCode takes commands, modes and images, and text stays text'
   expect(user.has('a', 'one.txt')).toBe(true);
 
   expect(await send('/clear', '--command')).toMatchObject({ status: 'done', context: null });
+  expect(await user.refusal(['send', 'a', '/compact', '--command'])).toMatchObject({ code: 'no_conversation' });
   await send(ODD);
   expect(user.lastRequest().prompts).toEqual([ODD]);
 });

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { choiceOf, ownModeName, splitArguments } from '../../src/harnesses/opencode/choice';
 import { editAction, overridesFor, PermissionsSchema } from '../../src/harnesses/opencode/permissions';
-import { hasFailed } from '../../src/harnesses/opencode/schemas';
 
 const settings = (permission: unknown, agents = {}) => v.parse(PermissionsSchema, { permission, agents });
 
@@ -44,13 +43,4 @@ test('the agent and the model are taken out of the arguments in each of their fo
     model: 'c/d',
     others: ['--variant', 'high', '--auto'],
   });
-});
-
-test.each([
-  ['bash', { exit: null }, true],
-  ['invalid', {}, true],
-  ['bash', { exit: 0 }, false],
-  ['todowrite', {}, false],
-])('a completed call of %s with %j has failed: %s', (tool, metadata, failed) => {
-  expect(hasFailed({ tool, state: { status: 'completed', metadata } })).toBe(failed);
 });

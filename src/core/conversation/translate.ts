@@ -37,7 +37,11 @@ function callAsText(entry: TranscriptItem, title: string): string {
 }
 
 /** `asText` gets the name of each tool whose call had to become text. */
-function toModelMessages(items: readonly Item[], { from, to }: Translation, asText: string[]): ModelMessage[] {
+function toModelMessages(
+  items: readonly Item[],
+  { from, to, model, args }: Translation,
+  asText: string[],
+): ModelMessage[] {
   const messages: ModelMessage[] = [];
   const title = from?.title ?? 'another program';
   const tell = (text: string, images: TranscriptItem['images'] = []): number =>
@@ -59,7 +63,7 @@ function toModelMessages(items: readonly Item[], { from, to }: Translation, asTe
     else if (role === 'assistant') reply(text);
     if (role !== 'tool') continue;
     const common = [from?.transcript.toCommon(tool, item.input) ?? []].flat();
-    const own = common.flatMap((call) => to.transcript.fromCommon(call) ?? []);
+    const own = common.flatMap((call) => to.transcript.fromCommon(call, { model, args }) ?? []);
     if (own.length && own.length === common.length) {
       for (const [part, call] of own.entries()) {
         // Providers differ in what an id may look like.

@@ -22,8 +22,11 @@ export interface TranscriptFormat {
   ): string[];
   /** One of its own calls in the form that other harnesses understand. A patch can be several. */
   toCommon(tool: string, input: unknown): CommonCall | CommonCall[] | undefined;
-  /** Its own call for the same. Where it has no such tool, the call becomes text. */
-  fromCommon(call: CommonCall): { tool: string; input: object } | undefined;
+  /** Its own call for the same. Where the run's model has no such tool, the call becomes text. */
+  fromCommon(
+    call: CommonCall,
+    run: { model?: string; args?: readonly string[] },
+  ): { tool: string; input: object } | undefined;
   /** How many tokens a model can take in, as far as its settings tell. Without `model`, its default one. */
   contextWindow(model: string | undefined): number;
   /** It keeps conversations in a database. A place's `file` then only names one, and `extendTranscript` writes our copy. */

@@ -1,8 +1,7 @@
-import { isAbsolute } from 'node:path';
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
+import { callsOfPatch, patchOfCall, shellCall } from '../../core/harness/common-calls';
 import type { TranscriptFormat } from '../../core/harness/transcript';
-import { callsOfPatch, patchOfCall } from './patches';
 
 const CallSchema = v.variant('tool', [
   v.object({ tool: v.literal('exec_command'), input: v.object({ cmd: v.string(), workdir: v.nullish(v.string()) }) }),
@@ -15,10 +14,7 @@ export const toCommon: TranscriptFormat['toCommon'] = (tool, input) => {
   if (!v.is(CallSchema, call)) return undefined;
   if (call.tool === 'apply_patch') return callsOfPatch(call.input);
   if (call.tool === 'view_image') return { kind: 'read', path: call.input.path };
-  const { cmd, workdir } = call.input;
-  // An absolute folder is in the old worktree, where the new agent must not be led.
-  const isBelow = workdir && workdir !== '.' && !isAbsolute(workdir);
-  return { kind: 'shell', command: isBelow ? `${quote(['cd', workdir])} && ${cmd}` : cmd };
+  return shellCall(call.input.cmd, call.input.workdir);
 };
 
 /** Codex reads text files through its shell, and writes them with patches. */

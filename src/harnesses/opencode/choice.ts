@@ -25,9 +25,9 @@ function agentOf(mode: string | null | undefined): string | undefined {
 }
 
 /** The agent and the model among the user's arguments, and the other arguments. */
-export function splitArguments(args: string[]): Choice & { others: string[] } {
+export function splitArguments(args: readonly string[]): Choice & { others: string[] } {
   const options = { agent: { type: 'string' }, model: { type: 'string', short: 'm' } } as const;
-  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
   const ours = tokens.flatMap((token) => (token.kind === 'option' && Object.hasOwn(options, token.name) ? token : []));
   const places = ours.flatMap(({ index, inlineValue }) => (inlineValue ? index : [index, index + 1]));
   const given = (wanted: string): string | undefined => ours.findLast(({ name }) => name === wanted)?.value;

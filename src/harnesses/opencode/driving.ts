@@ -7,6 +7,7 @@ import { readAs } from '../../core/harness/parsing';
 import { duringScratch, makeFolder, realPath } from '../../data/os/files';
 import { argumentsOf, isAlive, killProcessTree } from '../../data/os/processes';
 import { runCommand } from '../../data/os/run-command';
+import { type AgentState, isFree } from '../../domain/agent-state';
 import { type Offer, OfferSchema } from '../../domain/offer';
 import { commandIn, type Prompt } from '../../domain/prompt';
 import { type Problem, Refusal } from '../../domain/refusal';
@@ -63,11 +64,16 @@ function survey({ cwd, sandbox, state }: Seat): Promise<Offer> {
   });
 }
 
+function hasSaidNothing(state: AgentState): boolean {
+  const { conversation, recording, inbox } = state;
+  return recording && isFree(state) && !inbox.queued && (!conversation || conversation.bytes === 0);
+}
+
 function refuseBuiltIn({ text, isCommand, images }: Prompt, { state }: Seat): Problem | undefined {
   const { name, args } = (isCommand && commandIn(text)) || {};
   if (!BUILT_IN.some((command) => command.name === name)) return undefined;
-  if (!state)
-    return { code: 'no_conversation', message: `A new agent has nothing to ${name}.`, hint: 'Give it a task.' };
+  if (!state || (name === 'compact' && hasSaidNothing(state)))
+    return { code: 'no_conversation', message: `There is no conversation to ${name}.`, hint: 'Send it a task first.' };
   if (!args && !images?.length) return undefined;
   return { code: 'not_supported', message: `OpenCode's /${name} takes no text and no image.`, hint: 'Send it alone.' };
 }

@@ -7,6 +7,7 @@ import type { HarnessRun } from '../../core/harness/harness';
 import { makeFolder, remove, writePrivate } from '../../data/os/files';
 import { readTranscript } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
+import { splitArguments } from './choice';
 import { NO_MODEL } from './messages';
 import { type Model, type SessionMessage, SessionMessageSchema } from './schemas';
 import { defaultModel, modelNamed } from './settings';
@@ -36,7 +37,7 @@ function withNewIds(messages: readonly SessionMessage[], sessionID: string): Ses
 }
 
 function modelFor({ spec }: HarnessRun): Model {
-  const model = modelNamed(spec.model) ?? defaultModel(spec.cwd);
+  const model = modelNamed(spec.model ?? splitArguments(spec.args).model) ?? defaultModel(spec.cwd);
   if (model) return model;
   throw new Error(
     'OpenCode has no model to go on with. Choose one in OpenCode, or branch again with --model PROVIDER/ID',
