@@ -21,6 +21,13 @@ async function listen(server) {
   return server.address().port;
 }
 
+async function freePort() {
+  const probe = createServer();
+  const port = await listen(probe);
+  await once(probe.close(), 'close');
+  return port;
+}
+
 function background(shop: Shop, argv: string[], env = {}) {
   const started = shop.start(argv, { env });
   shop.onCleanup(() => started.child.kill('SIGTERM') && started.done);
@@ -29,11 +36,12 @@ function background(shop: Shop, argv: string[], env = {}) {
 
 /** A real server on loopback, with the namespace `shop`. The SDK is among npm's global packages, and no variable points to it. */
 async function startTemporal(shop: Shop) {
-  const probe = createServer();
-  const port = await listen(probe);
-  await once(probe.close(), 'close');
+  const [port, metrics] = [await freePort(), await freePort()];
   const [temporal, address] = [join(PROGRAMS, '.tools/bin/temporal'), `127.0.0.1:${port}`];
-  const flags = `--headless --ip 127.0.0.1 --port ${port} -n shop --db-filename ${shop.base}/temporal.db`.split(' ');
+  const flags =
+    `--headless --ip 127.0.0.1 --port ${port} --metrics-port ${metrics} -n shop --db-filename ${shop.base}/temporal.db`.split(
+      ' ',
+    );
   const serve = () =>
     background(shop, [temporal, 'server', 'start-dev', ...flags], { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
   const server = serve();
@@ -46,7 +54,13 @@ async function startTemporal(shop: Shop) {
     TEMPORAL_ADDRESS: address,
     TEMPORAL_NAMESPACE: 'shop',
   });
-  return { port, server, serve };
+  /** How often the server was asked for this. */
+  async function requests(operation: string) {
+    const lines = (await (await fetch(`http://127.0.0.1:${metrics}/metrics`)).text()).split('\n');
+    const counted = new RegExp(`^service_requests\\{.*operation="${operation}".*service_name="frontend".* (\\d+)$`);
+    return lines.reduce((sum, line) => sum + Number(counted.exec(line)?.[1] ?? 0), 0);
+  }
+  return { port, server, serve, requests };
 }
 
 /** It has a workspace of its own, and knows nothing of the project. */
@@ -73,7 +87,7 @@ test('two workers share only a remote, with files of Git LFS, and one is killed 
   user(`git lfs install; echo given > old.bin; git add -A; git commit -qm Large
     git init -q --bare ../remote.git; git remote add origin "file://$PWD/../remote.git"
     printf '#!/bin/sh\ncut -d" " -f3 >> ${world.base}/pushed' > .git/hooks/pre-push`);
-  await startTemporal(shop);
+  const { requests } = await startTemporal(shop);
   const workers = [startWorker(shop, 'one'), startWorker(shop, 'two')];
   await world.begin('--engine', 'temporal', '--push', '--max-attempts', '1');
 
@@ -93,6 +107,10 @@ test('two workers share only a remote, with files of Git LFS, and one is killed 
   const agents = [...(await victim.agents()), ...(await other.agents())];
   expect(run.cost).toBeCloseTo(agents.reduce((sum, { cost }) => sum + cost, 0));
   expect(read(run.retro)).toContain('B needs a person');
+
+  // Temporal Cloud bills these. Their number follows the steps, and not the time that the run stood still.
+  expect(await requests('QueryWorkflow')).toBeGreaterThan(0);
+  expect(await requests('QueryWorkflow')).toBeLessThan(20);
 
   // Only the branch is left on the remote, and the user's pre-push hook ran for that alone.
   expect(user('git -C ../remote.git for-each-ref --format="%(refname)"')).toBe('refs/heads/agent-loop/1');

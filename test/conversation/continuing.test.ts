@@ -90,6 +90,23 @@ describe('a conversation that is too long', () => {
   });
 });
 
+test.each(['claude', 'pi', 'opencode', 'codex'])(
+  '%s gets an image of over 2,000 pixels only if it asks no model of Anthropic',
+  (name) => {
+    const gif = (width: number, height: number) => {
+      const size = Buffer.from(new Uint16Array([width, height]).buffer);
+      return { mediaType: 'image/gif', data: Buffer.concat([Buffer.from('GIF89a'), size]).toString('base64') };
+    };
+    const images = [gif(2000, 2000), gif(2001, 10), gif(10, 2001)];
+    const to = HARNESSES.find((harness) => harness.name === name);
+    const { lines, remarks } = translate([{ role: 'user', text: 'Look.', images }], { to, model: undefined, cwd: '/' });
+    const kept = images.filter(({ data }) => lines.join().includes(data));
+    expect([kept, remarks]).toEqual(
+      name === 'codex' ? [images, []] : [[images[0]], [expect.stringContaining('2 images')]],
+    );
+  },
+);
+
 test("pi's usage limit is told from a burst of requests and from other failures", () => {
   const anthropic = '429 {"type":"error","error":{"type":"rate_limit_error","message":"Slow down"}}';
   const rejected = { 'anthropic-ratelimit-unified-status': 'rejected', 'anthropic-ratelimit-unified-reset': '77' };

@@ -1,3 +1,4 @@
+import { imageSize } from 'image-size';
 import { abridge } from '../../domain/events';
 import type { TranscriptItem } from '../../domain/message';
 
@@ -11,6 +12,12 @@ const IMAGE_BYTES = 1600 * BYTES_PER_TOKEN;
 const FRAME_BYTES = 100;
 /** What the providers' APIs all take. */
 const IMAGE_LIMITS = { types: /^image\/(png|jpeg|gif|webp)$/, count: 20, each: 5_000_000, all: 15_000_000 };
+
+/**
+ * Anthropic refuses every request that has a larger image among more than 20. The agent adds images of its own, so even
+ * a single large one could end its conversation for good.
+ */
+const MOST_PIXELS = 2000;
 
 const NO_OUTPUT = '[This output is left out, to save room.]';
 export const NO_WORK = '[The work that followed is left out. The files hold its result.]';
@@ -46,13 +53,24 @@ function shorten<T extends TranscriptItem>(entry: T, bytes: number): T {
   return { ...entry, text: withoutMiddle(entry.text, cut ? bytes / 2 : bytes), input: cut || entry.input };
 }
 
-function withUsableImages<T extends TranscriptItem>(entries: readonly T[], losses: Losses): T[] {
+/** 0 for an image whose header cannot be read. */
+function longestSide(base64: string): number {
+  try {
+    const { width, height } = imageSize(Buffer.from(base64, 'base64'));
+    return Math.max(width, height);
+  } catch {
+    return 0;
+  }
+}
+
+function withUsableImages<T extends TranscriptItem>(entries: readonly T[], mostPixels: number, losses: Losses): T[] {
   let [count, bytes] = [0, 0];
   const newestFirst = entries.toReversed().map((entry) => {
     const images = entry.images?.filter(({ mediaType, data }) => {
       if (!IMAGE_LIMITS.types.test(mediaType) || data.length > IMAGE_LIMITS.each) return false;
+      if (count >= IMAGE_LIMITS.count || longestSide(data) > mostPixels) return false;
       [count, bytes] = [count + 1, bytes + data.length];
-      return count <= IMAGE_LIMITS.count && bytes <= IMAGE_LIMITS.all;
+      return bytes <= IMAGE_LIMITS.all;
     });
     const lost = (entry.images?.length ?? 0) - (images?.length ?? 0);
     losses.images += lost;
@@ -74,9 +92,10 @@ function startOfLatest(entries: readonly TranscriptItem[], room: number, most: n
 export function fitToWindow<T extends TranscriptItem>(
   all: readonly T[],
   tokens: number,
+  mostPixels = MOST_PIXELS,
 ): { entries: T[]; losses: Losses } {
   const losses: Losses = { images: 0, outputs: 0, work: 0, prompts: 0, shortened: 0 };
-  const usable = withUsableImages(all, losses);
+  const usable = withUsableImages(all, mostPixels, losses);
   const room = tokens * SHARE_OF_WINDOW * BYTES_PER_TOKEN;
   const most = room / 8;
   const latest = startOfLatest(usable, room, most);

@@ -103,7 +103,7 @@ export function translate(entries: readonly TranscriptItem[], translation: Trans
     .filter(({ role, text, images }) => role === 'tool' || role === 'result' || text.trim() || images?.length)
     .map((entry, at, all): Item => ({ ...entry, isParallel: entry.role === 'tool' && all[at - 1]?.role === 'tool' }));
   const tokens = to.transcript.contextWindow(model);
-  const fitted = fitToWindow(joinResults(items), tokens);
+  const fitted = fitToWindow(joinResults(items), tokens, to.transcript.mostPixels);
   const asText: string[] = [];
   const messages = toModelMessages(fitted.entries, translation, asText);
   const tools = listSome([...new Set(asText)]);

@@ -29,6 +29,8 @@ export interface TranscriptFormat {
   ): { tool: string; input: object } | undefined;
   /** How many tokens a model can take in, as far as its settings tell. Without `model`, its default one. */
   contextWindow(model: string | undefined): number;
+  /** The longest side of an image that its models take, where none of them is Anthropic's. */
+  mostPixels?: number;
   /** It keeps conversations in a database. A place's `file` then only names one, and `extendTranscript` writes our copy. */
   hasNoFile?: boolean;
 }

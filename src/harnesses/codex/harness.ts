@@ -73,7 +73,15 @@ export const codex: Harness = {
     };
     return { argv: [process.execPath, bundlePath('codex-pane.js'), JSON.stringify(pane), ...text], env };
   },
-  transcript: { read, cut, write, toCommon, fromCommon, contextWindow: () => modelSettings().model_context_window },
+  transcript: {
+    read,
+    cut,
+    write,
+    toCommon,
+    fromCommon,
+    mostPixels: Number.POSITIVE_INFINITY,
+    contextWindow: () => modelSettings().model_context_window,
+  },
   deliver,
   interruption,
   watch,

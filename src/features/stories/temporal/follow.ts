@@ -8,12 +8,12 @@ import { AnyRunSchema } from '../../../data/store/migrate/run';
 import type { Run } from '../../../domain/pipeline/run';
 import { messageOf, type Problem, Refusal } from '../../../domain/refusal';
 import { type Exchange, receive, remoteUrl, send, withdraw } from './exchange';
-import { type Server, withClient, withDeadline } from './server';
+import { type Server, versionOf, withClient, withDeadline } from './server';
 
 /** The engine of a run on Temporal: it hands the run over, and keeps this workspace's copy and branches up to date. */
 
 const POLL_MS = 500;
-const NewsSchema = v.nullable(v.object({ run: AnyRunSchema, done: v.number() }));
+const AnswerSchema = v.nullable(v.object({ run: v.unknown(), done: v.number() }));
 
 function workflowId({ uid, lease }: Run): string {
   return `mission-control-${uid}-${lease}`;
@@ -40,13 +40,29 @@ function logRunError({ id }: Run, error: unknown): void {
   process.stderr.write(`${new Date().toISOString()} Goal ${id}: ${messageOf(error)}\n`);
 }
 
-/** The workflow's state, if it has done more than `seen` steps. It is started where the server does not know it. */
-async function pollWorkflow(client: Client, { taskQueue }: Server, run: Run, seen: number): Promise<unknown> {
+/** How far the workflow was followed. */
+interface Seen {
+  done: number;
+  version?: string;
+}
+
+/** The workflow's state, if it has done more steps than were seen. It is started where the server does not know it. */
+async function pollWorkflow(
+  client: Client,
+  { taskQueue }: Server,
+  run: Run,
+  seen: Seen,
+): Promise<Seen & { run?: unknown }> {
   const handle = client.workflow.getHandle(workflowId(run));
   try {
-    const { name } = (await handle.describe()).status;
+    const description = await handle.describe();
+    const [{ name }, version] = [description.status, versionOf(description)];
     if (name === 'COMPLETED') return { run: await handle.result(), done: Number.POSITIVE_INFINITY };
-    if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') return await handle.query('since', seen);
+    if (name === 'RUNNING' || name === 'CONTINUED_AS_NEW') {
+      // A pending task is about to change it again, or else no worker is there to answer.
+      if (version === seen.version || description.raw.pendingWorkflowTask) return seen;
+      return { ...seen, ...v.parse(AnswerSchema, await handle.query('since', seen.done)), version };
+    }
     throw new Refusal(
       'workflow_ended',
       `Its workflow on Temporal is ${name.toLowerCase()}.`,
@@ -55,9 +71,9 @@ async function pollWorkflow(client: Client, { taskQueue }: Server, run: Run, see
   } catch (error) {
     if (!isNamed(error, 'WorkflowNotFoundError')) throw error;
   }
-  const options = { workflowId: workflowId(run), taskQueue, args: [run, seen] };
+  const options = { workflowId: workflowId(run), taskQueue, args: [run, seen.done] };
   await client.workflow.start('storyRun', { ...options, workflowIdReusePolicy: 'REJECT_DUPLICATE' });
-  return null;
+  return seen;
 }
 
 export async function follow(
@@ -72,7 +88,8 @@ export async function follow(
   // No worker has the user's pre-push hook, so with one the push is left to this machine.
   const needsHook = hasPrePush(inspectTarget(first.settings.project));
   await withClient(root, server, async (client) => {
-    let [run, seen, trouble] = [withPush(first, first.settings.push && !needsHook), 0, ''];
+    let [run, trouble] = [withPush(first, first.settings.push && !needsHook), ''];
+    let seen: Seen = { done: 0 };
     // The workers go on while this machine is offline or the server restarts, so only a refusal ends the run.
     const tolerateOutage = (error: unknown): null => {
       if (error instanceof Refusal && error.code !== 'remote_failed') throw error;
@@ -80,15 +97,17 @@ export async function follow(
       trouble = messageOf(error);
       return null;
     };
-    while (seen !== Number.POSITIVE_INFINITY) {
+    while (seen.done !== Number.POSITIVE_INFINITY) {
       await delay(POLL_MS, undefined, { signal: stop });
-      const news = v.parse(
-        NewsSchema,
-        await withDeadline(client, () => pollWorkflow(client, server, run, seen)).catch(tolerateOutage),
-      );
-      if (!news || (await receive(exchange, commitsOf(news.run)).catch(tolerateOutage)) === null) continue;
-      save(withPush(news.run, first.settings.push));
-      [run, seen] = [news.run, news.done];
+      const news = await withDeadline(client, () => pollWorkflow(client, server, run, seen)).catch(tolerateOutage);
+      if (!news) continue;
+      if (news.run) {
+        const newer = v.parse(AnyRunSchema, news.run);
+        if ((await receive(exchange, commitsOf(newer)).catch(tolerateOutage)) === null) continue;
+        save(withPush(newer, first.settings.push));
+        run = newer;
+      }
+      seen = { done: news.done, version: news.version };
     }
   });
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
-import type { Client } from '@temporalio/client';
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { logError } from '../../../data/os/debug-log';
 import { expandHome } from '../../../data/os/home';
 import { configPath, readConfig } from '../../../data/store/config';
@@ -100,6 +100,14 @@ export async function withClient<T>(root: string, server: Server, work: (client:
 
 export function withDeadline<T>(client: Client, call: () => Promise<T>): Promise<T> {
   return client.withDeadline(Date.now() + ANSWER_MS, call);
+}
+
+/**
+ * Changes whenever a workflow's state can have. Temporal Cloud bills each query, but not the description that this is
+ * made from, so a query is sent only when this is new.
+ */
+export function versionOf({ runId, historyLength }: WorkflowExecutionDescription): string {
+  return `${runId} ${historyLength}`;
 }
 
 /** Refuses a server that does not answer for this namespace. Gives whether a worker has lately asked it for work. */

@@ -11,8 +11,14 @@ declare module '@temporalio/client' {
     static lazy(options: TemporalConnectionOptions): Connection;
     close(): Promise<void>;
   }
+  export interface WorkflowExecutionDescription {
+    status: { name: string };
+    runId: string;
+    historyLength: number;
+    raw: { pendingWorkflowTask?: object | null };
+  }
   export interface WorkflowHandle {
-    describe(): Promise<{ status: { name: string } }>;
+    describe(): Promise<WorkflowExecutionDescription>;
     query(name: string, ...args: unknown[]): Promise<unknown>;
     signal(name: string, ...args: unknown[]): Promise<void>;
     result(): Promise<unknown>;
@@ -63,7 +69,7 @@ declare module '@temporalio/worker' {
 declare module '@temporalio/activity' {
   export const Context: {
     current(): {
-      info: { heartbeatDetails: unknown; workflowExecution: { workflowId: string } };
+      info: { heartbeatDetails: unknown; heartbeatTimeoutMs: number; workflowExecution: { workflowId: string } };
       cancellationSignal: AbortSignal;
       heartbeat(details: unknown): void;
     };

@@ -17,7 +17,7 @@ import { Schedule } from '../definition/schedule';
 const { performStep } = proxyActivities<{ performStep(step: RunStep): Promise<StepResult> }>({
   // A step keeps its own time limits, and an agent may be paused for long.
   startToCloseTimeout: '30 days',
-  heartbeatTimeout: '15 seconds',
+  heartbeatTimeout: '20 seconds',
   retry: { maximumAttempts: 10, maximumInterval: '1 minute' },
 });
 
