@@ -89,7 +89,7 @@ const FIELDS = {
   /** What goes on after its reply, and will set it going again. */
   waits_for: { tasks: lenient<readonly string[]>(v.array(v.string())) },
   /** It has run a command, or changed its mode or model, and that began no turn. */
-  handled: { prompt: text, ...FAILURE },
+  handled: { prompt: text, isCommand: flag, ...FAILURE },
   /** A field that is left out is as it was. `message` is there unless this is the first that we hear of them. */
   settings: { mode: text, model: text, message: text },
   /** With no `context`, the harness has no figure. */

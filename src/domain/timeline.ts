@@ -219,9 +219,8 @@ export function applyToTimeline(timeline: Timeline, event: AgentEvent): void {
         });
       break;
     case 'handled':
-      if (event.error)
-        addMark(timeline, { ...event, message: `${event.prompt || 'the change'} failed: ${failureOf(event)}` });
-      else if (event.prompt) addMark(timeline, { ...event, message: `ran ${event.prompt}` });
+      if (event.error) addMark(timeline, { ...event, message: `${event.prompt} failed: ${failureOf(event)}` });
+      else if (event.isCommand) addMark(timeline, { ...event, message: `ran ${event.prompt}` });
       break;
     case 'settings':
       if (event.message) addMark(timeline, event);

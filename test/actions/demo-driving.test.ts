@@ -34,5 +34,9 @@ test("a demo agent's mode, model, commands and permissions take effect, and a ro
   const compacted = await run('/recall');
   expect(compacted.detail).toContain('A summary of 1 prompt: the release');
   expect(compacted.context.used).toBeLessThan(context.used);
-  expect((await act('log')).message).toMatch(/└ mode plan → edit.*└ ran \/clear.*└ ran \/compact the release/s);
+  await world.json(['send', 'a', '--model', 'scripted-mini']);
+  expect(await settle()).toMatchObject({ model: 'scripted-mini', context: null });
+  expect((await act('log')).message).toMatch(
+    /└ mode plan → edit.*└ ran \/clear.*└ ran \/compact the release.*→ scripted-mini$/s,
+  );
 });

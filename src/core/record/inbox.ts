@@ -207,7 +207,7 @@ export function noteHandled(recording: Recording, error?: string): void {
     if (prompt.model) recording.changeSpec({ model: model ?? undefined });
     dropUnseen(recording);
   }
-  recording.emit({ event: 'handled', prompt: describePrompt(prompt), error });
+  recording.emit({ event: 'handled', prompt: describePrompt(prompt), isCommand: prompt.isCommand, error });
 }
 
 /** A change of mode or model alone needs no process, and nor does a headless `/clear`: the next launch has it. */
@@ -222,6 +222,8 @@ export function takeBareSettings(recording: Recording): void {
       recording.note({ event: 'rewind_followed', conversation: null });
       noteContext(recording, null);
     }
+    // Another model has another size.
+    if (prompt.model && prompt.model !== recording.state.model) noteContext(recording, null);
     noteSettings(recording, prompt);
     noteHandled(recording);
   }

@@ -7,9 +7,9 @@ const USUAL = { id: 'scripted', title: 'The usual one', window: 128_000, seesIma
 export const SMALL_MODEL = { id: 'scripted-mini', title: 'A small context, and no images', window: 32_000 };
 const MODELS = [USUAL, { ...SMALL_MODEL, seesImages: false }];
 
-/** An agent that came from another harness may still name that one's model. */
+/** A model that it was started with and does not know plays as the usual one. */
 export function modelNamed(name: string | undefined): typeof USUAL {
-  return MODELS.find(({ id }) => id === name) ?? USUAL;
+  return MODELS.find(({ id }) => id === name) ?? { ...USUAL, id: name ?? USUAL.id };
 }
 
 export const DEMO_OFFER: Offer = {
