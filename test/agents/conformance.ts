@@ -41,9 +41,13 @@ export const VIEWING = {
 };
 
 /** A project, and what a user does with agents of one harness in it. */
-export async function makeFleet(program: string, mode: string, { tmux = undefined, comparesTokens = true } = {}) {
+export async function makeFleet(
+  program: string,
+  mode: string,
+  { tmux = undefined, comparesTokens = true, provider = undefined } = {},
+) {
   const [harness, line] = program.split(' ');
-  const world = await makeAgentWorld({ pi: line, comparesTokens });
+  const world = await makeAgentWorld({ pi: line, comparesTokens, provider });
   const project = world.repo();
   if (tmux) symlinkSync(tmux, join(world.base, 'bin/tmux'));
   const terminal = mode === 'pane' ? openTerminal(world, ['sh'], { cwd: project }) : undefined;

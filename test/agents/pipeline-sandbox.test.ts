@@ -92,6 +92,16 @@ test.for([
   expect(await shop.agent('mine')).toMatchObject({ status: 'done', errors: 0 });
   expect(shop.model.requests.at(-1).raw).toMatch(/sh try\.sh.*Go on/s);
   expect(outside.filter((folder) => existsSync(join(folder, 'stray')))).toEqual([]);
+  if (harness !== 'pi') return;
+
+  write(base, { 'shot.png': Buffer.from(PNG, 'base64') });
+  await shop.json(['send', 'mine', '/mc-run\tclear ', '--image', join(base, 'shot.png')]);
+  expect((await shop.json(['wait', 'mine'])).agents).toMatchObject([{ model: 'scripted/s1', context: { used: 1100 } }]);
+  const { prompts, raw } = shop.model.requests.at(-1);
+  expect([prompts.at(-1), raw.includes(PNG)]).toEqual(['/mc-run\tclear \n', true]);
+  await shop.json(['send', 'mine', '/compact', '--command']);
+  expect((await shop.json(['wait', 'mine'])).agents).toMatchObject([{ status: 'done', context: null }]);
+  expect(shop.model.served.at(-1).kind).toBe('compaction');
 });
 
 test.for(['bwrap', 'podman'])('cancel ends what runs in %s', async (kind) => {

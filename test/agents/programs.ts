@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { startModel } from '../support/model';
 import { makeWorld, write } from '../support/world';
+import { chooseProvider } from './providers';
 
 export const PROGRAMS = join(import.meta.dirname, 'programs');
 export const NODE_24 = join(PROGRAMS, '.tools/bin/node');
@@ -57,8 +58,14 @@ function tokensNeverTold(events: { event: string; tokens?: object }[]) {
 /**
  * A world whose harnesses are the copies that the tests install, talking to a scripted model.
  * With `comparesTokens`, the tokens recorded by the test's end must equal those that the model served.
+ * With a `provider`, pi and OpenCode use that one of their own, with its default model.
  */
-export async function makeAgentWorld({ pi = 'new', stepsFor = undefined, comparesTokens = false } = {}) {
+export async function makeAgentWorld({
+  pi = 'new',
+  stepsFor = undefined,
+  comparesTokens = false,
+  provider = undefined,
+} = {}) {
   const model = await startModel(stepsFor);
   // The old line of pi reports a compaction's tokens nowhere.
   const paidTokens = () =>
@@ -171,5 +178,6 @@ wire_api = "responses"
 trust_level = "trusted"
 `,
   });
+  if (provider) chooseProvider(world, model.url, provider);
   return { ...world, model, paidTokens };
 }

@@ -5,7 +5,6 @@ import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { fitToWindow } from '../../src/core/conversation/fit';
 import { translate } from '../../src/core/conversation/translate';
-import { providerLimit } from '../../src/core/harness/api-error';
 import { withRecording } from '../../src/core/record/recording';
 import { endRun } from '../../src/core/record/turns';
 import { AgentPaths } from '../../src/data/store/paths';
@@ -106,16 +105,6 @@ test.each(['claude', 'pi', 'opencode', 'codex'])(
     );
   },
 );
-
-test("pi's usage limit is told from a burst of requests and from other failures", () => {
-  const anthropic = '429 {"type":"error","error":{"type":"rate_limit_error","message":"Slow down"}}';
-  const rejected = { 'anthropic-ratelimit-unified-status': 'rejected', 'anthropic-ratelimit-unified-reset': '77' };
-  expect(providerLimit(anthropic, rejected)).toEqual({ resetsAt: 77_000 });
-  expect(providerLimit('429: {"type":"usage_limit_reached","resets_at":88}', {})).toEqual({ resetsAt: 88_000 });
-  expect(providerLimit('429: {"type":"insufficient_quota"}', {})).toEqual({ resetsAt: undefined });
-  expect(providerLimit(anthropic, { 'retry-after': '3' })).toBeUndefined();
-  expect(providerLimit('400 {"error":{"type":"bad","message":"usage_limit_reached"}}', {})).toBeUndefined();
-});
 
 test('what cannot be continued is refused before anything is made, and the offer works', async () => {
   const world = makeWorld();

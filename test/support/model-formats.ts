@@ -9,7 +9,7 @@ export type Usage = { input: number; output: number; cacheRead: number; cacheWri
 export type Reply = { say?: string; calls: Call[]; usage: Usage };
 export type Message = { role: string; text: string };
 
-type Format = {
+export type Format = {
   messages(body): Message[];
   faults(body): string[];
   /** Whether the request is a step of the work, where having `tools` does not tell. */

@@ -1,8 +1,9 @@
 import { createServer } from 'node:http';
-import { type Call, FORMATS, type Message, quotaHeaders, type Reply, type Usage, usageLimit } from './model-formats';
+import { type Call, type Message, quotaHeaders, type Reply, type Usage } from './model-formats';
+import { formatAt, googleQuota, limitAt, modelInPath, serveChatGptSocket } from './provider-formats';
 
 /**
- * A scripted model on loopback that speaks the wire formats of pi, Claude Code and Codex.
+ * A scripted model on loopback that speaks the wire formats of every harness.
  * Like the real ones, it thinks before each reply, and refuses altered thinking and a call with no result.
  * The script is in the last prompt that has one, and the step is the number
  * of replies after that prompt. So parallel, resumed and forked agents all work.
@@ -74,9 +75,13 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
 
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await request.toArray()).toString();
-    const format = FORMATS[request.url.split('?')[0]];
+    const format = formatAt(request.url);
     if (!format || request.method !== 'POST') return response.writeHead(404).end();
-    if (!/\w \w/.test(request.headers.authorization ?? '') && !request.headers['x-api-key'])
+    if (
+      !/\w \w/.test(request.headers.authorization ?? '') &&
+      !request.headers['x-api-key'] &&
+      !request.headers['x-goog-api-key']
+    )
       return response.writeHead(401).end(JSON.stringify({ error: { message: 'No API key. Log in first.' } }));
     const body = JSON.parse(raw);
     const messages = format.messages(body);
@@ -93,9 +98,13 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
       limits.set(step.limitFor, { asker, resetsAt: Math.ceil(Date.now() / 1000) + step.limitFor });
     const limit = limits.get(step.limitFor);
     if (limit?.asker === asker && limit.resetsAt * 1000 > Date.now()) {
-      const { headers, error } = usageLimit(request.url, limit.resetsAt);
+      const { headers, error } = limitAt(request.url, limit.resetsAt);
       response.writeHead(429, { 'content-type': 'application/json', ...headers });
       return response.end(JSON.stringify({ type: 'error', error }));
+    }
+    if (step.fail === 429 && modelInPath(request.url)) {
+      response.writeHead(429, { 'content-type': 'application/json' });
+      return response.end(JSON.stringify({ error: googleQuota('Minute', 1) }));
     }
     if (step.fail || faults.length) {
       const type = step.fail === 529 ? 'overloaded_error' : 'invalid_request_error';
@@ -106,7 +115,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const usage = { ...USAGE, ...(kind === 'aside' ? asides.usage : step.usage) };
     served.push({
       kind,
-      model: body.model,
+      model: body.model ?? modelInPath(request.url),
       usage,
       tokens: usage.input + usage.output + usage.cacheRead + usage.cacheWrite,
     });
@@ -116,6 +125,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     format.reply(replyTo(step, usage), send, body);
     response.end();
   });
+  serveChatGptSocket(server);
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
     url: `http://127.0.0.1:${server.address().port}`,

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
-import { providerLimit, readableError } from '../../core/harness/api-error';
+import { readableError } from '../../core/harness/api-error';
+import { providerLimit } from '../../core/harness/provider-limit';
 import { passGate } from '../../core/record/gate';
 import { dropUnseen, noteHandled, takeNotes } from '../../core/record/inbox';
 import { endSession, noteConversation } from '../../core/record/sessions';
@@ -124,7 +125,7 @@ export function recordTurns(link: Link): Handlers {
       link.agent,
       (recording) => {
         if (!session || !current || !turn || isAbandoned()) return;
-        Object.assign(current, { turn, failure: undefined });
+        Object.assign(current, { turn, failure: undefined, refusal: undefined });
         // First, since a retry goes back to the checkpoint that this takes, which must not hold the prompt.
         startTurn(recording);
         noteConversation(recording, session.save(recording, { next: turn }));
@@ -225,6 +226,8 @@ export function recordTurns(link: Link): Handlers {
       // It may refuse a message of ours before any hook has told of it.
       if (readState(link.agent).inbox.prompt) run ??= {};
       if (!run) return;
+      // Not every limit comes as a 429: Anthropic's may be a 400, and one in the middle of a stream has no status.
+      run.refusal ??= providerLimit(String(error.data?.responseBody));
       if (error.name === ABORTED) run.isAborted = true;
       else noteFailure(run, error.data?.message ?? error.name);
       closeRunIfOver();

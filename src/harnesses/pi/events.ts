@@ -1,7 +1,8 @@
 import * as v from 'valibot';
-import { providerLimit, readableError } from '../../core/harness/api-error';
+import { readableError } from '../../core/harness/api-error';
 import { chosenHome } from '../../core/harness/folders';
 import { agentVariables, identify } from '../../core/harness/identity';
+import { providerLimit } from '../../core/harness/provider-limit';
 import { passGate } from '../../core/record/gate';
 import { dropUnseen, takeSteering } from '../../core/record/inbox';
 import { recordSafely } from '../../core/record/recording';
@@ -19,6 +20,7 @@ import { type Link, placeOf, record } from './link';
 import { followPrompts } from './prompts';
 import { followReadings } from './readings';
 import { retryWindowMs } from './retries';
+import { onStreamNews } from './stream';
 import { sideRequestReader, usageOf } from './usage';
 
 const StampedSchema = v.object({ timestamp: v.number() });
@@ -56,6 +58,8 @@ interface Turn {
   failure?: string;
   /** Of the provider's last response. Only the new line gives those of a refusal. */
   headers?: Record<string, string>;
+  /** The event with which the provider's stream failed, as JSON. */
+  streamError?: string;
   limit?: { resetsAt?: number };
 }
 
@@ -140,6 +144,10 @@ export function recordEvents(pi: Pi, link: Link): void {
     turn.headers = headers;
   });
 
+  onStreamNews(pi, (data) => {
+    if (data.type !== 'codex.rate_limits') turn.streamError = JSON.stringify(data);
+  });
+
   listen(pi, 'message_end', ({ message }) => {
     if (message?.role !== 'assistant') return;
     turn.model = message.model;
@@ -150,8 +158,9 @@ export function recordEvents(pi: Pi, link: Link): void {
     run.saysWhenSettled = event.messageEntryId !== undefined;
     if (!turn.isOpen) return;
     const end = { ...turnEndOf(event), conversation: session && placeOf({ sessionManager: session }) };
-    const limit = end.error ? providerLimit(event.message?.errorMessage ?? '', turn.headers ?? {}) : undefined;
-    Object.assign(turn, { isOpen: false, failure: end.error, limit, headers: undefined });
+    const said = `${event.message?.errorMessage} ${turn.streamError ?? ''}`;
+    const limit = end.error ? providerLimit(said, turn.headers) : undefined;
+    Object.assign(turn, { isOpen: false, failure: end.error, limit, headers: undefined, streamError: undefined });
     run.failures = end.error ? run.failures + 1 : 0;
     record(link, (recording) => endTurn(recording, end));
     countSideRequests();

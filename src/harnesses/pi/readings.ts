@@ -5,9 +5,11 @@ import { orLog } from '../../data/os/debug-log';
 import { saveOffer } from '../../data/store/offer';
 import { totalTokens } from '../../domain/events';
 import type { Offer } from '../../domain/offer';
+import type { QuotaReading } from '../../domain/quota';
 import { listen, type Pi, type PiContext } from './api';
 import { type Link, placeOf, record } from './link';
 import { isDrivable, nameOf, offerOf, pinsProvider } from './offer';
+import { onStreamNews, quotasInStream } from './stream';
 
 const OFFER_MS = 2000;
 
@@ -45,10 +47,12 @@ export function followReadings(pi: Pi, link: Link): void {
     if (context.used && context.size) record(link, (recording) => noteContext(recording, context));
   });
 
-  listen(pi, 'after_provider_response', ({ headers }, { model }) => {
-    const quotas = quotasIn(headers).map((quota) => ({ ...quota, provider: model?.provider }));
+  function noteProviders(readings: QuotaReading[], { model }: PiContext): void {
+    const quotas = readings.map((quota) => ({ ...quota, provider: model?.provider }));
     if (quotas.length) record(link, (recording) => noteQuotas(recording, quotas));
-  });
+  }
+  listen(pi, 'after_provider_response', ({ headers }, context) => noteProviders(quotasIn(headers), context));
+  onStreamNews(pi, (data, context) => noteProviders(quotasInStream(data), context));
 }
 
 /** Keeps what a pi in a pane offers up to date. No event tells of a log-in, or that all skills are loaded. */

@@ -4,9 +4,11 @@ import { bundlePath } from '../../../data/store/paths';
 import type { Pi, PiContext } from '../api';
 import { addBuiltIns } from '../built-ins';
 import type { PiReply } from '../sandbox';
+import { isStreamNews, STREAM_EVENT } from '../stream';
 
 /** At these the recorder asks the context about the model and the commands. */
-const ASKING_EVENTS = /^(session_(start|compact|tree)|model_select|input|context|after_provider_response)$/;
+const ASKING_EVENTS =
+  /^(session_(start|compact|tree)|model_select|input|context|after_provider_response|provider_stream_event)$/;
 
 /**
  * Inside a sandbox this takes the place of our extension, and hands each event to `sandbox.ts` outside.
@@ -42,6 +44,7 @@ function relayPi(pi: Pi): void {
   for (const name of ask({}).events ?? []) {
     pi.on(name, (event, context) => {
       isTurnDue ||= name === 'turn_start';
+      if (name === STREAM_EVENT && !isStreamNews(event)) return undefined;
       if (name !== 'context') return relay(name, event, context);
       // On the old line `context` overtakes earlier events, and they could not arrive while we block.
       return waitUntil(() => isTurnDue, 2000, 2).then(() => {
