@@ -32,6 +32,9 @@ export const COMPACTED = /compacted|The work so far/i;
 const PI_GUARD = `export default (pi) => pi.on('tool_call', async ({ input }, { ui }) =>
   input.command?.includes('held') && !(await ui.confirm('Allow touch held?', '')) ? { block: true } : undefined);`;
 
+/** An image of one pixel, in base64. */
+export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
 /** The call with which each harness looks at an image. */
 export const VIEWING = {
   pi: (path: string) => ({ tool: 'read', input: { path } }),

@@ -2,9 +2,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { makeFleet } from './conformance';
+import { MODES, makeFleet, PNG } from './conformance';
 
-const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const EXTENSION = `import { writeFileSync } from 'node:fs';
 export default (pi) => {
   pi.registerCommand('slow', { handler: (args, { cwd }) => new Promise((done) => setTimeout(() => done(writeFileSync(cwd + '/slow', args)), 600)) });
@@ -39,11 +38,8 @@ async function makePi(program: string, mode: string) {
   };
 }
 
-test.each([
-  ['pi', 'pane'],
-  ['pi', 'headless'],
-])('%s (%s) takes commands, exact text, a model and images', async (program, mode) => {
-  const pi = await makePi(program, mode);
+test.each(MODES)('pi (%s) takes commands, exact text, a model and images', async (mode) => {
+  const pi = await makePi('pi', mode);
   const { send, refused, lastPrompt, rested } = pi;
 
   await pi.spawn('a', '/review\tauth', ['--command', ...pi.image]);

@@ -5,6 +5,7 @@ import which from 'which';
 import { needs } from '../support/needs';
 import { halfOf, pairs } from '../support/rounds';
 import { listing, read, write } from '../support/world';
+import { PNG } from './conformance';
 import { makeShop } from './pipeline-shop';
 import { PROGRAMS, QUIET_OPENCODE, UNATTENDED } from './programs';
 
