@@ -9,7 +9,7 @@ import { commandIn, describePrompt, isMode, isPlainText, type Prompt, PromptSche
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
-import { noteContext, noteSettings } from './readings';
+import { noteContext, noteNextSettings } from './readings';
 import { type Recording, recordSafely } from './recording';
 
 const InboxMessageSchema = v.object({
@@ -222,9 +222,7 @@ export function takeBareSettings(recording: Recording): void {
       recording.note({ event: 'rewind_followed', conversation: null });
       noteContext(recording, null);
     }
-    // Another model has another size.
-    if (prompt.model && prompt.model !== recording.state.model) noteContext(recording, null);
-    noteSettings(recording, prompt);
+    noteNextSettings(recording, prompt);
     noteHandled(recording);
   }
 }

@@ -45,6 +45,12 @@ export function noteContext(recording: Recording, context: ContextUse | null): v
     recording.emit({ event: 'context', context: context ?? undefined });
 }
 
+/** For an agent with no process: what its next one will run in. Another model has a context of another size. */
+export function noteNextSettings(recording: Recording, settings: { mode?: string; model?: string }): void {
+  if (settings.model && settings.model !== recording.state.model) noteContext(recording, null);
+  noteSettings(recording, settings);
+}
+
 /** `home` is the value of the variable that names a harness's folder. */
 export function accountIn(home: string | null | undefined): Account {
   return { home: home ? resolve(expandHome(home)) : '' };

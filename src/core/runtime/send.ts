@@ -12,7 +12,7 @@ import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { isPaused, limitReached } from '../record/gate';
 import { hasUrgentMessage, type InboxMessage, queueMessage } from '../record/inbox';
-import { noteSettings } from '../record/readings';
+import { noteNextSettings } from '../record/readings';
 import { type Recording, specOf, withRecording } from '../record/recording';
 import { priceBacklog } from '../record/spending';
 import { endRun } from '../record/turns';
@@ -59,7 +59,7 @@ function keepSettings(recording: Recording, prompt: Prompt, limits: Limits): voi
   requireOwnProcess(agent, state);
   const { mode = spec.mode, model = spec.model } = prompt;
   recording.changeSpec({ mode, model, limits: { ...spec.limits, ...limits } });
-  noteSettings(recording, prompt);
+  noteNextSettings(recording, prompt);
   recording.emit({ event: 'handled', prompt: describePrompt(prompt) });
 }
 
