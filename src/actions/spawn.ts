@@ -48,7 +48,7 @@ const SpawnSchema = v.object({
 type SpawnInput = v.InferOutput<typeof SpawnSchema>;
 
 /** The folder that the user is in, where that is part of the workspace's project. */
-function defaultFolder(workspace: Workspace, cwd: string): string | undefined {
+export function defaultFolder(workspace: Workspace, cwd: string): string | undefined {
   const project = defaultTarget(workspace);
   const isInside =
     project !== undefined && cwd !== project && isAtOrUnder(cwd, project) && !isAtOrUnder(cwd, workspace.root);

@@ -16,6 +16,7 @@ import { waitUntil } from '../data/os/waiting';
 import { configPath } from '../data/store/config';
 import { notesFolder } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
+import { sentPromptsPath } from '../data/store/sent-prompts';
 import { allAgents, type Workspace } from '../data/store/workspace';
 import { isBusy } from '../domain/status';
 import { stopRunner } from '../features/automation/runner/presence';
@@ -121,6 +122,7 @@ export async function withDemo(
       await stopEverything(context);
       remove(scratch);
       remove(notesFolder(workspace.root));
+      remove(sentPromptsPath(workspace.root));
     }
   }
 }

@@ -1,8 +1,9 @@
 import { operationLogPath } from '../data/store/operation-log';
 import { labelOf } from '../domain/feed';
 import { isBusy } from '../domain/status';
+import { JobReader } from './job-reader';
 import { type Source, type SourceContext, stampOfFiles } from './source';
-import { WorkReader } from './work-reader';
+import type { WorkAnswer, WorkQuery } from './work-answers';
 
 /**
  * How long to wait before the next forecast: at least `ms`, and `times` as long as the last one took. An agent that came to
@@ -12,7 +13,7 @@ const WAITS = { news: { ms: 0, times: 2 }, turn: { ms: 15_000, times: 10 }, none
 
 /** Foretells conflicts, in a process of its own: a trial merge of many agents takes seconds, and nothing may wait for it. */
 export function conflictsSource(context: SourceContext): Source {
-  const reader = new WorkReader();
+  const reader = new JobReader<WorkQuery, WorkAnswer>('work-reader');
   let last = { news: '', turns: '', endedAt: 0, tookMs: 0 };
   let isAsking = false;
 

@@ -12,7 +12,7 @@ import type { DashboardCalls, Errand, ErrandCalls } from './errand';
 import { noteEnd } from './errand-end';
 
 /** Finds the workspace that a request is for and the folder to run it in, or says why there is none. */
-export type Route = (request: Request) => { workspace: Workspace; cwd?: string } | Problem;
+export type Route = (request: Pick<Request, 'workspace'>) => { workspace: Workspace; cwd?: string } | Problem;
 
 /** Actions block, so each runs in a process of its own. That process outlives a dashboard that quits. */
 export class ChildDispatch implements Dispatch {

@@ -32,8 +32,8 @@ function watch(root: string, agent: AgentPaths): () => void {
       if (event.event === 'messages_dropped') count += event.count ?? 0;
     });
     // The oldest may have been delivered meanwhile.
-    const texts = (count ? waiting.slice(-count) : []).flatMap(({ text, cause }) => (cause || !text ? [] : text));
-    if (texts.length) writeNote(root, messageDraft(agent.name, texts.join('\n\n'), Date.now()));
+    const own = (count ? waiting.slice(-count) : []).filter(({ cause }) => !cause);
+    if (own.length) writeNote(root, messageDraft(agent.name, own, Date.now()));
   };
 }
 

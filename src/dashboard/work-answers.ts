@@ -27,10 +27,6 @@ export interface WorkAnswer {
   problem?: string;
 }
 
-export interface WorkCalls {
-  read(query: WorkQuery): WorkAnswer;
-}
-
 const LOW_PRIORITY = 19;
 
 function answer(query: WorkQuery): WorkAnswer {
@@ -57,5 +53,5 @@ function read(query: WorkQuery): WorkAnswer {
 
 /** It ends when the dashboard lets go of it, after the query at hand, so no scratch folder is left behind. */
 export function answerDashboard(): void {
-  connectToParent({ read } satisfies WorkCalls);
+  connectToParent({ read });
 }

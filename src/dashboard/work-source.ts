@@ -4,8 +4,9 @@ import { operationLogPath } from '../data/store/operation-log';
 import type { AgentView } from '../domain/agent-view';
 import type { WorkFocus } from '../domain/feed';
 import { isBusy } from '../domain/status';
+import { JobReader } from './job-reader';
 import { type Source, type SourceContext, stampOfFiles } from './source';
-import { WorkReader } from './work-reader';
+import type { WorkAnswer, WorkQuery } from './work-answers';
 
 /** A card's figures may lag this far behind an agent at work. Reading them takes some forty runs of git. */
 const BUSY_MS = 15_000;
@@ -17,7 +18,7 @@ const SETTLE_MS = 150;
 /** Keeps the size of the work of the agents on screen, and the selected agent's review and results, up to date. */
 export function workSource(context: SourceContext): Source {
   const { root } = context.workspace;
-  const reader = new WorkReader();
+  const reader = new JobReader<WorkQuery, WorkAnswer>('work-reader');
   const known = new Map<string, { stamp: string; at: number }>();
   let wanted: WorkFocus = { agents: [] };
   let turnsStamp = '';

@@ -10,6 +10,7 @@ import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
 import type { Plan } from './plan';
+import type { Prompt } from './prompt';
 import type { Quota } from './quota';
 import type { Problem } from './refusal';
 import type { PlanReply, Reply, Request } from './request';
@@ -65,10 +66,8 @@ export interface TurnWords extends TurnRef {
   messages: readonly Message[];
 }
 
-export interface QueuedMessage {
+export interface QueuedMessage extends Prompt {
   id: string;
-  text: string;
-  cause?: string;
 }
 
 export interface SavedPoint {

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { MODES, type Prompt } from './prompt';
 import { problemText } from './refusal';
 import type { Reply } from './request';
 import { LineCommentSchema } from './review';
@@ -7,12 +8,24 @@ import { LineCommentSchema } from './review';
 
 const common = { id: v.string(), at: v.number(), agent: v.optional(v.string()) };
 
+/** What goes with the prompt of a form. */
+const ExtrasSchema = v.object({
+  /** The user typed its beginning. No other text can run as a command. */
+  isOwn: v.boolean(),
+  images: v.array(v.string()),
+  mode: v.optional(v.picklist(MODES)),
+  model: v.optional(v.string()),
+});
+export type Extras = v.InferOutput<typeof ExtrasSchema>;
+export const NO_EXTRAS: Extras = { isOwn: false, images: [] };
+
 const DraftSchema = v.object({
   ...common,
   kind: v.literal('draft'),
   /** Which form it belongs to. */
   form: v.string(),
   values: v.record(v.string(), v.string()),
+  extras: v.optional(ExtrasSchema),
   /** The ids of the comments that it was made of. They go when it is sent. */
   comments: v.array(v.string()),
   /** A dashboard that still runs is editing or sending it, so no other takes it. */
@@ -35,9 +48,19 @@ export function newNote(agent: string | undefined, at: number): Pick<Note, 'id' 
 
 export const MESSAGE_FORM = 'message';
 
-export function messageDraft(agent: string, text: string, at: number): Draft {
+type Undelivered = Omit<Prompt, 'images'> & { images?: { path: string }[] };
+
+/** Messages that were not delivered, to be edited and sent again. Only one that was a command can run as one. */
+export function messageDraft(agent: string, prompts: readonly Undelivered[], at: number): Draft {
+  const text = prompts.flatMap((prompt) => prompt.text || []).join('\n\n');
+  const extras = {
+    isOwn: prompts.some((prompt) => prompt.isCommand && prompt.text === text),
+    images: prompts.flatMap(({ images = [] }) => images.map(({ path }) => path)),
+    mode: prompts.findLast(({ mode }) => mode)?.mode,
+    model: prompts.findLast(({ model }) => model)?.model,
+  };
   const flags = { isOpen: false, isFinished: false };
-  return { ...newNote(agent, at), kind: 'draft', form: MESSAGE_FORM, values: { text }, comments: [], ...flags };
+  return { ...newNote(agent, at), kind: 'draft', form: MESSAGE_FORM, values: { text }, extras, comments: [], ...flags };
 }
 
 /** A check that fails has done its work, and its result is on the card already. */

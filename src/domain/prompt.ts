@@ -1,9 +1,15 @@
 import * as v from 'valibot';
 import { plural } from './text';
 
-/** `plan` changes nothing, `ask` asks before it edits, and `edit` edits without asking. Each harness has its own names. */
+/** Each harness has its own names for them. */
 export const MODES = ['plan', 'ask', 'edit'] as const;
 export type Mode = (typeof MODES)[number];
+
+export const MODE_MEANINGS: Record<Mode, string> = {
+  plan: 'changes nothing',
+  ask: 'asks before it edits',
+  edit: 'edits without asking',
+};
 
 export function isMode(name: unknown): name is Mode {
   return MODES.some((mode) => mode === name);

@@ -7,6 +7,7 @@ import { harnessChoices } from '../core/lifecycle/spawn-defaults';
 import { alertOnChanges } from '../dashboard/alerts';
 import { ChildDispatch } from '../dashboard/dispatch';
 import { LiveFeed } from '../dashboard/feed';
+import { LiveLookups } from '../dashboard/lookups';
 import { terminalIn } from '../dashboard/terminal';
 import { configOrDefaults } from '../data/store/config';
 import { type Config, defaultConfig } from '../domain/config';
@@ -24,6 +25,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   const feed = new LiveFeed(options);
   const terminal = terminalIn(() => feed.folderOf());
   const dispatch = new ChildDispatch(feed.route);
+  const lookups = new LiveLookups(feed.route);
   const config = (): Config => (workspace ? configOrDefaults(workspace.root) : defaultConfig());
   alertOnChanges(
     feed,
@@ -33,7 +35,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   const settings: DashboardSettings = {
     title: workspace && !all ? basename(workspace.checkout ?? workspace.root) : 'all repos',
     harnesses(): string[] {
-      const routed = feed.route({ action: 'spawn', input: {} });
+      const routed = feed.route({});
       return 'code' in routed ? [] : harnessChoices(routed.workspace.root, HARNESSES);
     },
     home: homedir(),
@@ -44,7 +46,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   };
   // The feed paces the frames that it causes, so a key never waits for Ink's own limit.
   const screen = { interactive: true, alternateScreen: true, incrementalRendering: true, maxFps: 1000 };
-  const app = render(<Dashboard feed={feed} dispatch={dispatch} terminal={terminal} settings={settings} />, screen);
+  const app = render(<Dashboard {...{ feed, dispatch, lookups, terminal, settings }} />, screen);
   const quit = (): void => app.unmount();
   for (const signal of SIGNALS) process.on(signal, quit);
   // A terminal that was closed refuses to leave raw mode.
@@ -52,6 +54,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   try {
     await app.waitUntilExit();
   } finally {
+    lookups.close();
     await feed.close();
     // The demo's workspace is removed next, and an action must not be caught half way through it.
     if (demo) await dispatch.settled();

@@ -47,6 +47,7 @@ const RUN: { [Kind in Job]: (...args: JobArguments[Kind]) => Promise<unknown> } 
   },
   measure: async (root) => (await import('../core/fleet/size-warning')).remeasure(root),
   monitor: async (root, id) => (await import('../features/automation/runner/keeper')).keepMonitor(root, Number(id)),
+  'prompt-reader': async () => (await import('../dashboard/lookup-answers')).answerLookups(),
   runner: async (root, mode) => {
     const { Runner, serve, serveOnce } = await import('../features/automation/runner/runner');
     const { DRIVERS } = await import('../features/stories/drivers');

@@ -3,6 +3,7 @@ import { failureLine, looseFailures } from './agents/unread';
 import { CONFIRM } from './dialogs/confirm';
 import { FORM } from './dialogs/form';
 import { openPager, wrappedLines } from './dialogs/pager';
+import { attachImages } from './dialogs/prompt/images';
 import { OPEN_HISTORY } from './history';
 import { keyName, offered, whyNot } from './keys';
 import type { Piece } from './parts/line';
@@ -108,6 +109,8 @@ export function press(ui: Ui, key: string): void {
 
 export function handleInput(ui: Ui, input: string, key: Key): void {
   const isForm = ui.state.dialog === FORM;
+  // Not every terminal marks a dropped file as a paste.
+  if (isForm && /^['"]?(~?\/|file:).*[^\r]$/.test(input) && attachImages(ui, input)) return;
   // An Enter that was typed before the terminal was ours arrives as a line feed.
   const keys = keysOf(isForm ? input : input.replaceAll('\n', '\r'), key);
   // Alt and a key are the same bytes as a quick Esc and that key. In a form, taking them for Esc would lose the text.

@@ -1,6 +1,7 @@
 import { type ReactElement, useEffect } from 'react';
 import { createStore, type StoreApi } from 'zustand/vanilla';
 import type { Dispatch, Feed, FeedData, Terminal } from '../domain/feed';
+import type { Lookups } from '../domain/lookups';
 import type { Line, Tone } from './parts/line';
 import type { Size } from './parts/pane';
 
@@ -91,6 +92,7 @@ interface UiState {
 export interface Services {
   feed: Feed;
   dispatch: Dispatch;
+  lookups: Lookups;
   terminal: Terminal;
   settings: DashboardSettings;
 }

@@ -14,7 +14,7 @@ async function withRemovedAgent() {
   const start = () =>
     world.record('a', [{ event: 'turn_start' }, { event: 'turn_end' }, { event: 'session_shutdown' }]);
   await start();
-  writeNote(world.workspace, messageDraft('a', 'Mind the cache', 0));
+  writeNote(world.workspace, messageDraft('a', [{ text: 'Mind the cache' }], 0));
   await world.json(['rm', 'a', '--force', '--yes']);
   return { ...world, start, owners: () => readNotes(world.workspace).map(({ note }) => note.agent) };
 }

@@ -2,6 +2,9 @@ import { render } from 'ink-testing-library';
 import stripAnsi from 'strip-ansi';
 import { expect, onTestFinished, vi } from 'vitest';
 import { EMPTY_FEED, type Feed, type FeedAgent, type FeedData } from '../../src/domain/feed';
+import type { Found, SentPrompt } from '../../src/domain/lookups';
+import { MODES } from '../../src/domain/prompt';
+import { Refusal } from '../../src/domain/refusal';
 import type { PlanReply, Reply } from '../../src/domain/request';
 import { applyToTimeline, newTimeline } from '../../src/domain/timeline';
 import { Dashboard } from '../../src/views/dashboard';
@@ -84,6 +87,16 @@ export async function showFeed(feed: Feed, readOnly: boolean) {
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
   };
   const terminal = { edit: vi.fn(), editFile: vi.fn(), shell: vi.fn(), background: vi.fn() };
+  const sent: SentPrompt[] = [];
+  const lookups = {
+    find: vi.fn(async (_lookup): Promise<Found> => ({})),
+    modesOf: (harness: string) => (harness === 'demo' ? [...MODES] : []),
+    imageAt: vi.fn((path: string): string => {
+      throw new Refusal('no_such_image', `${path} is not a file.`, '');
+    }),
+    sentIn: () => sent,
+    keepSent: (_workspace, prompt) => sent.unshift(prompt),
+  };
   const settings = {
     title: 'shop',
     harnesses: () => ['pi', 'demo'],
@@ -93,7 +106,7 @@ export async function showFeed(feed: Feed, readOnly: boolean) {
     demo: false,
     colour: true,
   };
-  const app = render(<Dashboard {...{ feed, dispatch, terminal, settings }} />);
+  const app = render(<Dashboard {...{ feed, dispatch, lookups, terminal, settings }} />);
   onTestFinished(() => app.unmount());
   const screen = () => stripAnsi(app.lastFrame() ?? '');
   const sees = (text: string | RegExp) => expect.poll(screen, { interval: 5, timeout: 10_000 }).toMatch(text);
@@ -109,6 +122,7 @@ export async function showFeed(feed: Feed, readOnly: boolean) {
   await resize(100, 23);
   return {
     dispatch,
+    lookups,
     terminal,
     screen,
     sees,

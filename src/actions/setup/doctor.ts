@@ -9,6 +9,7 @@ import { shortPath } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
 import { configuredHarness } from '../../data/store/config';
 import { moveNotes } from '../../data/store/notes';
+import { moveSentPrompts } from '../../data/store/sent-prompts';
 import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { listSome, oneLine, plural } from '../../domain/text';
@@ -183,7 +184,10 @@ function movesText({ root, oldRoots, repoMoves }: Relocation): string {
 }
 
 async function mend(relocation: Relocation, context: Context): Promise<Finding> {
-  for (const old of relocation.oldRoots) moveNotes(old, relocation.root);
+  for (const old of relocation.oldRoots) {
+    moveNotes(old, relocation.root);
+    moveSentPrompts(old, relocation.root);
+  }
   relocateRuns(relocation.root, movesOf(relocation));
   const { agents, stopped, isReachable } = await mendMoves(relocation, context);
   const message = [

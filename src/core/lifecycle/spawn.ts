@@ -16,6 +16,7 @@ import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { quotaRemarks } from '../harness/account';
+import type { Seat } from '../harness/driving';
 import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../harness/lookup';
 import { ensureRepo } from '../record/checkpoint';
 import { queueMessage } from '../record/inbox';
@@ -68,7 +69,11 @@ interface ManagedRequest extends LaunchRequest {
 
 type LaunchSpec = Pick<AgentSpec, 'harness' | 'model' | 'args' | 'limits'>;
 
-function launchSpec(request: LaunchRequest, config: Config, { root, harnesses }: OperationContext): LaunchSpec {
+function launchSpec(
+  request: Omit<LaunchRequest, 'name' | 'prompt'>,
+  config: Config,
+  { root, harnesses }: OperationContext,
+): LaunchSpec {
   requireKnownHarnesses(root, config, harnesses);
   const harness = harnessNamed(harnesses, request.harness ?? config.harness);
   // The config's model is meant for the config's harness.
@@ -77,6 +82,20 @@ function launchSpec(request: LaunchRequest, config: Config, { root, harnesses }:
   requireEnforceable(limits, harness, model, config);
   const args = [...(config.args[harness.name] ?? []), ...(request.args ?? [])];
   return { harness: harness.name, model, limits, args };
+}
+
+/** How an agent that was spawned now would run. No limit stands in the way, since its model is yet to be chosen. */
+export function plannedSeat(
+  request: Pick<SpawnRequest, 'harness' | 'headless' | 'targets'>,
+  context: OperationContext,
+): Seat {
+  const config = readConfig(context.root);
+  const headless = request.headless || config.headless || !nearbyPane();
+  return {
+    ...launchSpec(request, { ...config, limits: {} }, context),
+    headless,
+    cwd: request.targets[0] ?? context.root,
+  };
 }
 
 function inspectProjects(folders: readonly string[]): Target[] {

@@ -25,6 +25,13 @@ export function untrackedAtRoot(checkout: string): string[] {
   return nulSeparated(userGit(checkout)([...LIST_NEW, '--', ':(glob)*']));
 }
 
+/** What is tracked or new in the whole checkout, as seen from a folder in it. */
+export function projectFiles(folder: string): string[] {
+  const tracked = ['ls-files', '-z', '--recurse-submodules', '--', ':/'];
+  const listed = userGit(folder)(tracked, { beside: [...LIST_NEW, '--', ':/'] });
+  return [...nulSeparated(listed), ...nulSeparated(listed.beside)];
+}
+
 /** The ignored files of a checkout. A folder that is ignored whole is named once. */
 export function ignoredFiles(checkout: string): string[] {
   return nulSeparated(userGit(checkout)(LIST_IGNORED));

@@ -29,6 +29,7 @@ export const JOBS = {
   'limit-watcher': job<[root: string, agent: string, ...harness: string[]]>({ folder: 'workspace' }),
   measure: job<[root: string]>({ folder: '/', isLowPriority: true }),
   monitor: job<[root: string, id: string]>({ folder: 'workspace' }),
+  'prompt-reader': job<[]>({ folder: '/', takesCalls: true }),
   runner: job<[root: string, ...mode: 'once'[]]>({ folder: 'workspace' }),
   sandbox: job<[root: string, agent: string, ...args: string[]]>({}),
   'slim-trash': job<[root: string]>({ folder: '/', isLowPriority: true }),

@@ -1,12 +1,13 @@
 import { type AgentRef, isSameAgent } from '../../domain/agent';
 import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import { needsUser } from '../../domain/fleet';
+import { describePrompt, MODE_MEANINGS } from '../../domain/prompt';
 import { about } from '../../domain/request';
 import { needsPerson } from '../../domain/status';
 import { oneLine } from '../../domain/text';
 import { AFTER_LIMIT } from '../../domain/usage-limit';
 import { openAgent, wholeOutline } from '../conversation/turns';
-import { addToDraft } from '../dialogs/drafts';
+import { addToMessage } from '../dialogs/drafts';
 import { openForm } from '../dialogs/form';
 import { openPicker } from '../dialogs/picker';
 import { LANDING } from '../landing/keys';
@@ -20,26 +21,37 @@ import { agentKey, startKey } from '../starting';
 import type { Binding, Place, Ui } from '../ui';
 import { listLayout } from './agent-lines';
 import { browsing, selectedAgent, shownAgents } from './fleet';
-import { bisectForm, continueForm, sendForm, spawnForm } from './forms';
+import { bisectForm, continueForm, modelForm, sendForm, spawnForm } from './forms';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
 
 /** What is taken back is kept as the draft of the next message. */
-async function takeBack(ui: Ui, agent: FeedAgent, { id, text }: QueuedMessage): Promise<void> {
-  const request = about(agent, 'send', { withdraw: id });
+async function takeBack(ui: Ui, agent: FeedAgent, message: QueuedMessage): Promise<void> {
+  const request = about(agent, 'send', { withdraw: message.id });
   const reply = await apply(ui, request);
   if (!reply.outcome) return report(ui, request, reply);
-  addToDraft(ui, sendForm(agent), text);
+  addToMessage(ui, agent, message);
   ui.say('✓ Taken back. Press i to edit it and send it again.', 'good');
 }
 
 function chooseToTakeBack(ui: Ui, agent: FeedAgent): void {
   const queue = wholeOutline(ui).shown?.queue ?? [];
   const choices = queue.map((message) => ({
-    line: (): Line => [span(oneLine(message.text))],
+    line: (): Line => [span(oneLine(describePrompt(message)))],
     choose: (): void => void takeBack(ui, agent, message),
   }));
   if (choices.length > 1) openPicker(ui, `Take back a message to ${agent.label}`, choices);
   else choices[0]?.choose();
+}
+
+function chooseMode(ui: Ui, agent: FeedAgent): void {
+  const choices = ui.lookups.modesOf(agent.harness).map((mode) => ({
+    line: (): Line => [
+      span(mode.padEnd(6)),
+      span(`${MODE_MEANINGS[mode]}${mode === agent.mode ? ' (now)' : ''}`, 'faint'),
+    ],
+    choose: (): void => perform(ui, about(agent, 'send', { mode })),
+  }));
+  openPicker(ui, `Mode of ${agent.label}`, choices);
 }
 
 const MESSAGES: Binding[] = [
@@ -57,6 +69,19 @@ const MESSAGES: Binding[] = [
     action: 'send',
     unavailable: (_, { queued }) => (queued ? undefined : 'No message is queued.'),
     run: chooseToTakeBack,
+  }),
+  agentKey({
+    keys: ['shift+tab'],
+    help: 'Change its mode: plan, ask or edit',
+    action: 'send',
+    unavailable: (ui, { harness }) => (ui.lookups.modesOf(harness).length ? undefined : `${harness} has no modes.`),
+    run: chooseMode,
+  }),
+  agentKey({
+    keys: ['S'],
+    help: 'Switch it to another model',
+    action: 'send',
+    run: (ui, agent) => openForm(ui, modelForm(agent)),
   }),
 ];
 

@@ -20,7 +20,21 @@ const NAME: Field<'name'> = {
   check: checkNewName,
 };
 
-const MODEL: Field<'model'> = { name: 'model', label: 'Model', hint: "the harness's usual one", kind: 'option' };
+const MODEL: Field<'model'> = {
+  name: 'model',
+  label: 'Model',
+  hint: "the harness's usual one",
+  kind: 'option',
+  offers: 'models',
+};
+const PROMPT: Field<'prompt'> = {
+  name: 'prompt',
+  label: 'Prompt',
+  hint: 'what it should do',
+  kind: 'required',
+  offers: 'prompt',
+};
+const SIGNS = '/ commands  @ files  ↑ history';
 
 /** Selects the agent that an action has just made. */
 function selecting(ui: Ui, { data }: Outcome): void {
@@ -35,8 +49,9 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
     verb: 'spawn',
     draft: 'spawn',
     folds: true,
+    drives: true,
     fields: [
-      { name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required' },
+      { ...PROMPT, hint: `what it should do    ${SIGNS}` },
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices: ui.settings.harnesses() },
       { ...NAME, hint: 'made from the prompt', kind: 'option' },
       MODEL,
@@ -70,7 +85,7 @@ export function branchForm(ui: Ui, agent: AgentRef, turn?: Point): Form<Inputs['
     agent,
     fields: [
       NAME,
-      { name: 'prompt', label: 'Prompt', hint: 'what to try from there; may be empty', kind: 'asked' },
+      { ...PROMPT, hint: 'what to try from there; may be empty', kind: 'asked' },
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices },
       MODEL,
       { name: 'inPlace', label: 'In place', hint: 'the same agent, on a new git branch', kind: 'switch' },
@@ -96,7 +111,7 @@ export function continueForm(
     verb: 'continue',
     fields: [
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices },
-      { name: 'prompt', label: 'Prompt', hint: 'what it should do; may be empty', kind: 'option', initial: prompt },
+      { ...PROMPT, hint: 'what it should do; may be empty', kind: 'option', initial: prompt },
       { ...NAME, hint: "this agent's and the harness's", kind: 'option' },
       MODEL,
       { name: 'promptsOnly', label: 'Prompts only', hint: 'leave out replies and tool calls', kind: 'switch' },
@@ -116,8 +131,29 @@ export function sendForm(agent: FeedAgent, initial?: string): Form<Inputs['send'
     draft: MESSAGE_FORM,
     agent,
     verb: isAtWork ? 'queue' : 'send',
-    fields: [{ name: 'text', label: 'Message', hint: 'what to tell it', kind: 'required', initial }],
+    fields: [
+      {
+        name: 'text',
+        label: 'Message',
+        hint: `what to tell it    ${SIGNS}`,
+        kind: 'required',
+        offers: 'prompt',
+        initial,
+      },
+    ],
+    drives: true,
     steers: isAtWork,
+    request: (values) => about(agent, 'send', values),
+  };
+}
+
+export function modelForm(agent: FeedAgent): Form<Inputs['send']> {
+  return {
+    title: `Model of ${agent.label}`,
+    draft: 'model',
+    agent,
+    verb: 'switch',
+    fields: [{ ...MODEL, hint: 'choose one, or type its name', kind: 'required' }],
     request: (values) => about(agent, 'send', values),
   };
 }
@@ -128,7 +164,7 @@ export function retryForm(agent: FeedAgent, turn: number, prompt: string): Form<
     draft: `retry ${turn}`,
     agent,
     verb: 'retry',
-    fields: [{ name: 'prompt', label: 'Prompt', hint: 'what it should do', kind: 'required', initial: prompt }],
+    fields: [{ ...PROMPT, offers: 'files', initial: prompt }],
     request: (values) => ({ ...about(agent, 'retry', { ...values, turn }), verb: 'retry', forcible: true }),
   };
 }

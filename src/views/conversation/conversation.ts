@@ -1,6 +1,7 @@
 import type { CheckResult, TurnResults } from '../../domain/check';
 import type { FeedAgent, QueuedMessage } from '../../domain/feed';
 import type { Message } from '../../domain/message';
+import { describePrompt } from '../../domain/prompt';
 import { listSome, oneLine } from '../../domain/text';
 import type { Mark, Turn } from '../../domain/timeline';
 import { shortSubject } from '../../domain/tools';
@@ -147,7 +148,8 @@ function startBlocks({ outline }: TurnContext): Block[] {
   return [...textBlocks('start', 'faint'), ...markBlocks(outline.marks.get(null))];
 }
 
-function queuedBlocks({ text, cause }: QueuedMessage): Block[] {
+function queuedBlocks(message: QueuedMessage): Block[] {
+  const [text, { cause }] = [describePrompt(message), message];
   return hangingBlocks([span('◌ queued ', 'accent')], textBlocks(cause ? `(${cause}) ${text}` : text.trimEnd()));
 }
 

@@ -1,6 +1,7 @@
-import { DEMO_HARNESS } from '../../domain/agent';
+import { type AgentRef, DEMO_HARNESS } from '../../domain/agent';
 import type { FeedNote } from '../../domain/feed';
-import { type Draft, type KeptComment, newNote } from '../../domain/note';
+import { type Draft, type KeptComment, MESSAGE_FORM, messageDraft, NO_EXTRAS, newNote } from '../../domain/note';
+import type { Prompt } from '../../domain/prompt';
 import { commentText } from '../../domain/review';
 import type { Ui } from '../ui';
 import type { Field, Form } from './fields';
@@ -59,7 +60,7 @@ export function takeDraft(ui: Ui, form: Form): FormDraft {
   ui.feed.refresh();
   const [earlier, blank] = [draftOf(ui, form), blankDraft(ui, form)];
   if (!earlier) return blank;
-  const draft = { ...blank, values: withNewComments(earlier, form) };
+  const draft = { ...blank, values: withNewComments(earlier, form), extras: earlier.extras };
   ui.feed.keepNote(draft);
   ui.feed.dropNotes([earlier.id]);
   return draft;
@@ -73,7 +74,8 @@ export function textIn({ values }: FormDraft, field: Field): string {
 /** `draft` is as it was taken. A form with nothing typed in it leaves none. */
 export function saveDraft(ui: Ui, form: Form, draft: FormDraft, texts: readonly string[]): void {
   const values: Values = {};
-  let hasText = false;
+  const { images, mode, model } = draft.extras ?? NO_EXTRAS;
+  let hasText = Boolean(images.length || mode || model);
   for (const [at, field] of form.fields.entries()) {
     const text = texts[at] ?? '';
     const isOwn = text !== initialText(field) || text === draft.values[field.name];
@@ -84,9 +86,13 @@ export function saveDraft(ui: Ui, form: Form, draft: FormDraft, texts: readonly 
   else if (ui.state.data.notes.some(({ id }) => id === draft.id)) ui.feed.dropNotes([draft.id]);
 }
 
-/** The form opens with this text the next time, after any that it has. */
-export function addToDraft(ui: Ui, form: Form, text: string): void {
-  const draft = takeDraft(ui, form);
-  const [earlier] = Object.values(draft.values);
-  saveDraft(ui, form, { ...draft, isOpen: false }, [earlier ? `${earlier}\n\n${text}` : text]);
+/** The message form opens with this the next time, after any text that it has. A command is a draft of its own. */
+export function addToMessage(ui: Ui, agent: AgentRef, prompt: Prompt): void {
+  const found = draftOf(ui, { agent, draft: MESSAGE_FORM });
+  const [text, extras] = [found?.values.text ?? '', found?.extras ?? NO_EXTRAS];
+  const joins = found && !prompt.isCommand && !text.startsWith('/');
+  const earlier = { ...extras, text, images: extras.images.map((path) => ({ path })) };
+  const draft = messageDraft(agent.name, joins ? [earlier, prompt] : [prompt], Date.now());
+  ui.feed.keepNote({ ...draft, workspace: agent.workspace });
+  if (joins) ui.feed.dropNotes([found.id]);
 }

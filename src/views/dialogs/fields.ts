@@ -16,6 +16,8 @@ export interface Field<Name extends string = string> {
   /** For a `choice`. It begins on the first. */
   choices?: readonly string[];
   initial?: string;
+  /** What it completes. A `prompt` has files after `@` and the history, and a form has at most one. */
+  offers?: 'prompt' | 'files' | 'models';
   /** Throws a refusal for text that cannot work. */
   check?(text: string): unknown;
 }
@@ -32,6 +34,8 @@ export interface Form<Values = never> {
   fields: readonly Field<keyof Values & string>[];
   /** The fields that Enter does not walk through are hidden until Tab reaches them. */
   folds?: boolean;
+  /** Its prompt can be a command, and its action takes `command`, `mode`, `model` and `image`. */
+  drives?: boolean;
   /** It can also be sent with `now` or with `interrupt`. */
   steers?: boolean;
   /** What to know before going ahead with these values. It stands below the fields. */

@@ -103,7 +103,16 @@ function comment(ui: Ui, agent: FeedAgent): void {
     verb: 'keep',
     draft: `comment ${file.path}:${line.number ?? ''}${place.isRemoved ? ' removed' : ''}`,
     agent,
-    fields: [{ name: 'text', label: 'Comment', hint: 'empty removes it', kind: 'asked', initial: earlier?.text }],
+    fields: [
+      {
+        name: 'text',
+        label: 'Comment',
+        hint: 'empty removes it',
+        kind: 'asked',
+        offers: 'files',
+        initial: earlier?.text,
+      },
+    ],
     request: ({ text }) => void save(text),
   });
 }

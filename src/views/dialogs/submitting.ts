@@ -1,0 +1,123 @@
+import { hasUsedText } from '../../domain/note';
+import { problemOf, problemText } from '../../domain/refusal';
+import type { Inputs } from '../../domain/request';
+import { textOf, typed } from '../parts/typing';
+import { apply, report } from '../requests';
+import type { Ui } from '../ui';
+import { ask } from './confirm';
+import type { Field } from './fields';
+import { adopted, change, type Filling, fieldAt, filling, promptIndex, save, setExtras } from './filling';
+import { whenListed } from './prompt/keys';
+import { meaningOf } from './prompt/meaning';
+import { selectedRow } from './prompt/menu';
+
+type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
+type Values = Record<string, string | boolean | string[]>;
+
+function whyInvalid({ kind, label, check }: Field, text: string): string | undefined {
+  if (!text.trim()) return kind === 'required' ? `Type the ${label.toLowerCase()} first.` : undefined;
+  try {
+    check?.(text);
+    return undefined;
+  } catch (error) {
+    return problemText(problemOf(error));
+  }
+}
+
+/** An agent that exists can change its mode or its model with no text. */
+function needsNoText({ form, extras: { mode, model, images } }: Filling): boolean {
+  return Boolean(form?.agent && (mode || model) && !images.length);
+}
+
+function valuesOf({ form, texts, extras: { images, mode, model } }: Filling, isCommand: boolean): Values {
+  const values: Values = {
+    ...(isCommand && { command: true }),
+    ...(images.length > 0 && { image: images }),
+    ...(mode && { mode }),
+    ...(model && { model }),
+  };
+  for (const [index, { name, kind, offers }] of form?.fields.entries() ?? []) {
+    const text = textOf(texts[index]);
+    const isName = offers === 'models' || (offers === 'prompt' && isCommand);
+    if (text.trim()) values[name] = kind === 'switch' || (isName ? text.trim() : text);
+  }
+  return values;
+}
+
+async function submit(ui: Ui, more: Steering): Promise<void> {
+  const filled = { ...filling.of(ui), ...adopted(filling.of(ui)) };
+  const { form, draft, texts } = filled;
+  if (!form || !draft) return;
+  const isCommand = meaningOf(ui).kind === 'command';
+  const values = { ...more, ...valuesOf(filled, isCommand) } as Values;
+  const [{ dialog }, prompt] = [ui.state, textOf(texts[promptIndex(filled)])];
+  ui.set({ dialog: null });
+  if (filled.page) save(ui, filled);
+  if (prompt.trim()) ui.lookups.keepSent(draft.workspace, { text: isCommand ? prompt.trim() : prompt, isCommand });
+  const release = (): void => save(ui, { ...filled, pages: [], page: 0 }, { isOpen: false, isFinished: true });
+  // Where all repos are shown, an agent can be typed as the grid has it.
+  const named = ui.state.data.agents.find(({ label }) => label === values.agent);
+  const made = form.request({ ...values, ...(named && { agent: named.name }) } as never);
+  if (!made) return ui.feed.dropNotes([draft.id]);
+  const request = { workspace: (named ?? draft).workspace, ...made };
+  const uses = [draft.id, ...draft.comments];
+  if ('verb' in request) {
+    release();
+    return ask(ui, { ...request, uses });
+  }
+  const reply = await apply(ui, request, undefined, uses);
+  report(ui, request, reply);
+  if (reply.outcome && reply.isWaiting && !ui.state.dialog) form.done?.(ui, reply.outcome);
+  if (hasUsedText(request.action, reply)) return;
+  if (!reply.problem || !reply.isWaiting) return release();
+  filling.reset(ui, { ...filled, at: 0 });
+  ui.set({ dialog });
+}
+
+export function isLastStep(ui: Ui): boolean {
+  const next = fieldAt(ui, 1)?.kind;
+  return next !== 'required' && next !== 'asked';
+}
+
+/** `/model NAME` is no prompt: it sets the form's model. Returns whether the form can go ahead with that alone. */
+function takeModel(ui: Ui, model: string): boolean {
+  const filled = filling.of(ui);
+  if (!model) {
+    ui.say('Choose a model, or type its name.');
+    return false;
+  }
+  const field = filled.form?.fields.findIndex(({ offers }) => offers === 'models') ?? -1;
+  if (field < 0) setExtras(ui, { model });
+  else change(ui, () => typed(model), field);
+  change(ui, () => typed(''), promptIndex(filled));
+  return needsNoText(filling.of(ui));
+}
+
+function goAhead(ui: Ui, more: Steering): void {
+  const meaning = meaningOf(ui);
+  if (meaning.kind === 'model' && !takeModel(ui, meaning.model)) return;
+  const filled = filling.of(ui);
+  const { form, texts, at } = filled;
+  if (!form) return;
+  const checked = isLastStep(ui) ? form.fields : form.fields.slice(0, at + 1);
+  const reasons = needsNoText(filled) ? [] : checked.map((field, index) => whyInvalid(field, textOf(texts[index])));
+  const wrong = reasons.findIndex(Boolean);
+  if (wrong >= 0) {
+    filling.set(ui, { at: wrong, row: undefined });
+    ui.say(reasons[wrong] ?? '');
+  } else if (isLastStep(ui)) void submit(ui, more);
+  else filling.set(ui, { at: at + 1, row: undefined });
+}
+
+/** An Enter that came before its list goes ahead only with what was typed, and never with a row that nobody saw. */
+export function enter(ui: Ui, more: Steering = {}): void {
+  if (fieldAt(ui)?.offers === 'models' && !textOf(filling.of(ui).texts[filling.of(ui).at]) && !selectedRow(ui))
+    filling.set(ui, { row: 'closed' });
+  whenListed(ui, (hasWaited) => {
+    const [row, meaning] = [selectedRow(ui), meaningOf(ui)];
+    const isUnsure = row ? !row.isExact : meaning.kind === 'command' && !meaning.known;
+    if (hasWaited && isUnsure) return;
+    if (row && !(row.isExact && row.goesAhead)) change(ui, () => row.text);
+    if (!row || row.goesAhead) goAhead(ui, more);
+  });
+}
