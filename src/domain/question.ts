@@ -45,6 +45,8 @@ export interface Asking extends Omit<Question, 'id'> {
   key?: string;
   /** The harness shows no dialog of its own while we ask. */
   holdsDialog?: boolean;
+  /** It stays open when the agent has finished with its prompt. */
+  isLasting?: boolean;
 }
 
 export const ALLOW_OR_DENY = ['allow', 'deny'];

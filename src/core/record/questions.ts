@@ -3,6 +3,7 @@ import { isAlive, refOf } from '../../data/os/processes';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { type OpenQuestion, readQuestions, writeQuestions } from '../../data/store/questions';
+import { isFree } from '../../domain/agent-state';
 import { type Answer, type Asking, answerInWords } from '../../domain/question';
 import { stateWatcher } from '../fleet/state';
 import { queueMessage } from './inbox';
@@ -30,19 +31,20 @@ function change(agent: AgentPaths, open: OpenQuestion[], taken: string[] = []): 
 }
 
 /** Makes the status say that the oldest open question waits. */
-function announce(recording: Recording): void {
+export function announce(recording: Recording): void {
   const [first] = openQuestions(recording.agent);
   const { phase, hold } = recording.state;
   if (first && !hold && (phase.name !== 'waiting' || phase.reason !== first.summary))
     recording.emit({ event: 'waiting', message: first.summary });
 }
 
-function entryFor({ summary, key, holdsDialog, ...fields }: Asking): OpenQuestion {
+function entryFor({ summary, key, holdsDialog, isLasting, ...fields }: Asking): OpenQuestion {
   const question = { id: crypto.randomUUID().slice(0, 8), ...fields, input: fields.input ?? null };
   return {
     question,
     key,
     holdsDialog,
+    isLasting,
     summary: (summary ?? question.text).slice(0, MOST_SUMMARY),
     asker: refOf(process.pid),
   };
@@ -79,14 +81,25 @@ export function closeQuestions(
   if ((state.phase.name === 'waiting' || taken) && !state.hold)
     recording.emit({ event: 'answered', choice: taken && answerInWords(taken), message: taken?.message });
   if (rest[0] && !state.hold) recording.emit({ event: 'waiting', message: rest[0].summary });
+  else if (
+    closed.some(({ isLasting }) => isLasting) &&
+    isFree(state) &&
+    !state.inbox.queued &&
+    state.phase.name === 'pending'
+  )
+    recording.emit({ event: 'idle' });
   // Readers take no lock, and must not see an agent that waits with its question gone.
   recording.flush();
   change(agent, rest, taken && closed.map(({ question }) => question.id));
 }
 
-/** The agent's work was cut short or its dialogs are gone, so nothing that it asked before is open. */
+/** The agent's work was cut short or its dialogs are gone, so only a lasting question is still open. */
 export function forgetQuestions({ agent }: Recording): void {
-  if (readQuestions(agent).open.length) change(agent, []);
+  if (readQuestions(agent).open.length)
+    change(
+      agent,
+      openQuestions(agent).filter(({ isLasting }) => isLasting),
+    );
 }
 
 /** With no answer, it takes back the one that was given. */

@@ -11,7 +11,7 @@ import type { Usage } from '../../domain/usage';
 import { describeChanges } from './changes';
 import { type CheckpointRequest, tryCheckpoint } from './checkpoint';
 import { clearInbox } from './inbox';
-import { forgetQuestions } from './questions';
+import { announce, forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply, priced } from './spending';
 
@@ -170,6 +170,7 @@ export function endRun(recording: Recording, { error, messageCount = 0, interrup
   orLog("logging a prompt's last turn", () => recording.flush());
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
+  announce(recording);
   startAutoCheck(recording);
 }
 

@@ -12,6 +12,8 @@ const OpenQuestionSchema = v.object({
   key: v.optional(v.string()),
   /** The harness shows no dialog of its own while this is open. */
   holdsDialog: v.optional(v.boolean()),
+  /** It stays open when the agent has finished with its prompt. */
+  isLasting: v.optional(v.boolean()),
   /** The process that waits to hand an answer to the harness. The question ends with it. */
   asker: ProcessRefSchema,
   /** Given by the user, and not yet taken. */

@@ -1,108 +1,129 @@
-import { once } from 'node:events';
+import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
 import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
+import type { WebSocket } from 'ws';
+import { logError } from '../../data/os/debug-log';
 import { parseJson } from '../../domain/events';
+import { lastLines } from '../../domain/text';
 
-/** A client of Codex's app-server, which speaks JSON-RPC over a WebSocket on a Unix socket. */
+/** A client of Codex's app-server, which speaks JSON-RPC: over a WebSocket on a Unix socket, or in lines. */
 
-const ANSWER_MS = 20_000;
+const ANSWER_MS = 30_000;
+const LEAVE_MS = 5000;
 
 /** The server sends requests of its own, which also have an id. */
 const ReplySchema = v.union([
   v.object({ id: v.number(), error: v.object({ message: v.string() }) }),
   v.object({ id: v.number(), result: v.looseObject({}) }),
 ]);
-const LoadedSchema = v.object({ data: v.array(v.string()) });
-const ThreadSchema = v.object({
-  id: v.string(),
-  ephemeral: v.boolean(),
-  parentThreadId: v.nullish(v.string()),
-  status: v.object({ type: v.string() }),
-});
-type Thread = v.InferOutput<typeof ThreadSchema>;
 
-export type ServerCall = (method: string, params: object) => Promise<unknown>;
-
-/** The server answered with an error, so it has not done what was asked. After any other failure it may have. */
-export class RejectedCall extends Error {}
-
-export const CLIENT = { clientInfo: { name: 'mission-control', version: '1' } };
-
-/** A request or a notification from the server. */
-const NoticeSchema = v.object({
+/** A request or a notification. */
+export const NoticeSchema = v.object({
   id: v.optional(v.union([v.number(), v.string()])),
   method: v.string(),
   params: v.looseObject({}),
 });
 export type Notice = v.InferOutput<typeof NoticeSchema>;
 
+export type ServerCall = (method: string, params: object) => Promise<unknown>;
+
 export interface Connection {
   call: ServerCall;
-  /** Answers a request of the server's. */
-  reply(id: Notice['id'], result: object): void;
-  listen(listener: (notice: Notice) => void): void;
-  close(): void;
+  /** The server's next notification of this kind. */
+  next(method: string): Promise<Notice>;
 }
 
-export async function connectTo(socket: string): Promise<Connection> {
-  // Loaded here, so that no command pays for it at its start.
-  const { WebSocket } = await import('ws');
-  const link = new WebSocket('ws://localhost/', { createConnection: () => connect(socket), perMessageDeflate: false });
-  const failure = new Promise<never>((_, reject) => {
-    link.on('error', reject).on('close', () => reject(new Error("Codex's app-server hung up")));
-  });
-  const inTime = <T>(answer: Promise<T>): Promise<T> => {
-    const isLate = delay(ANSWER_MS, undefined, { ref: false }).then(() => {
-      throw new Error("Codex's app-server did not answer");
-    });
-    return Promise.race([answer, failure, isLate]);
-  };
-  let lastId = 0;
-  const call: ServerCall = (method, params) => {
-    const id = ++lastId;
-    const answer = new Promise((resolve, reject) => {
+/** `heard` has a `message` for each text from the server, and `failure` rejects once no more can come. */
+async function greet(send: (text: string) => void, heard: EventEmitter, failure: Promise<never>): Promise<Connection> {
+  function first<T>(isIt: (message: unknown) => message is T): Promise<T> {
+    const found = new Promise<T>((resolve) => {
       const onMessage = (bytes: unknown): void => {
-        const reply = parseJson(String(bytes));
-        if (!v.is(ReplySchema, reply) || reply.id !== id) return;
-        link.off('message', onMessage);
-        if ('error' in reply) reject(new RejectedCall(`${method}: ${reply.error.message}`));
-        else resolve(reply.result);
+        const message = parseJson(String(bytes));
+        if (!isIt(message)) return;
+        heard.off('message', onMessage);
+        resolve(message);
       };
-      link.on('message', onMessage).send(JSON.stringify({ id, method, params }));
+      heard.on('message', onMessage);
     });
-    return inTime(answer);
-  };
-  try {
-    await inTime(once(link, 'open'));
-    await call('initialize', { ...CLIENT, capabilities: { experimentalApi: true } });
-  } catch (error) {
-    link.terminate();
-    throw error;
+    return Promise.race([found, failure]);
   }
-  link.send(JSON.stringify({ method: 'initialized' }));
+  let lastId = 0;
+  const call: ServerCall = async (method, params) => {
+    const id = ++lastId;
+    const answer = first(
+      (reply): reply is v.InferOutput<typeof ReplySchema> => v.is(ReplySchema, reply) && reply.id === id,
+    );
+    send(JSON.stringify({ id, method, params }));
+    const reply = await Promise.race([answer, delay(ANSWER_MS, undefined, { ref: false })]);
+    if (!reply) throw new Error("Codex's app-server did not answer");
+    if ('error' in reply) throw new Error(reply.error.message);
+    return reply.result;
+  };
+  const clientInfo = { name: 'mission-control', version: '1' };
+  await call('initialize', { clientInfo, capabilities: { experimentalApi: true } });
+  send(JSON.stringify({ method: 'initialized' }));
   return {
     call,
-    reply: (id, result) => link.send(JSON.stringify({ id, result })),
-    listen: (listener) =>
-      link.on('message', (bytes) => {
-        const notice = parseJson(String(bytes));
-        if (v.is(NoticeSchema, notice)) listener(notice);
-      }),
-    close: () => link.terminate(),
+    next: (method) => first((notice): notice is Notice => v.is(NoticeSchema, notice) && notice.method === method),
   };
+}
+
+/** A WebSocket that is still opening. */
+export async function linkTo(socket: string): Promise<WebSocket> {
+  // Loaded here, so that no command pays for it at its start.
+  const { WebSocket } = await import('ws');
+  const options = { createConnection: () => connect(socket), perMessageDeflate: false, maxPayload: 0 };
+  return new WebSocket('ws://localhost/', options);
 }
 
 /** Runs `work` with a connection to the server at `socket`. */
 export async function withServer<T>(socket: string, work: (call: ServerCall) => Promise<T>): Promise<T> {
-  const { call, close } = await connectTo(socket);
-  return work(call).finally(close);
+  const link = await linkTo(socket);
+  const failure = new Promise<never>((_, reject) => {
+    link.on('error', reject).on('close', () => reject(new Error("Codex's app-server hung up")));
+  });
+  try {
+    await Promise.race([once(link, 'open'), failure]);
+    return await work((await greet((text) => link.send(text), link, failure)).call);
+  } finally {
+    link.terminate();
+  }
 }
 
-/** The user's conversations that the server has loaded. Codex's own helpers and subagents are left out. */
-export async function openThreads(call: ServerCall): Promise<Thread[]> {
-  const threads: Thread[] = [];
-  for (const threadId of v.parse(LoadedSchema, await call('thread/loaded/list', {})).data)
-    threads.push(v.parse(v.object({ thread: ThreadSchema }), await call('thread/read', { threadId })).thread);
-  return threads.filter(({ ephemeral, parentThreadId }) => !ephemeral && !parentThreadId);
+/** Where a server runs. */
+export interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Runs `work` with a server that is started for it. That has saved all and is gone when this returns. */
+export async function withOwnServer<T>(
+  args: string[],
+  { cwd, env }: Place,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const child = spawn('codex', [...args, 'app-server'], { cwd, env });
+  let said = '';
+  const hear = (words: unknown): void => {
+    said = `${said}${words}\n`.slice(-4000);
+  };
+  const closed = new Promise((resolve) => child.on('close', resolve).on('error', hear));
+  const failure = closed.then(() => {
+    throw new Error(lastLines(said, 6).join('\n') || 'it gave no answer');
+  });
+  child.stderr.on('data', hear);
+  child.stdin.on('error', (error) => logError('writing to Codex', error));
+  const heard = new EventEmitter();
+  createInterface(child.stdout).on('line', (line) => (line.startsWith('{') ? heard.emit('message', line) : hear(line)));
+  try {
+    return await work(await greet((text) => child.stdin.write(`${text}\n`), heard, failure));
+  } finally {
+    child.stdin.end();
+    const impatience = setTimeout(() => child.kill('SIGTERM'), LEAVE_MS);
+    await closed;
+    clearTimeout(impatience);
+  }
 }

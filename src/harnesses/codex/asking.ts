@@ -1,4 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { join } from 'node:path';
+import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { readState } from '../../core/fleet/state';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
@@ -6,18 +7,23 @@ import { OptionSchema } from '../../core/harness/parsing';
 import { steerThrough } from '../../core/record/inbox';
 import { askUser } from '../../core/record/questions';
 import { recordSafely } from '../../core/record/recording';
-import { logError } from '../../data/os/debug-log';
+import { shortPath } from '../../data/os/home';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
-import { type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
-import type { Connection, Notice } from './app-server';
+import { ALWAYS, type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
+import { listAll } from '../../domain/text';
+import type { Notice } from './app-server';
+import { folders } from './folders';
+import { textInput } from './offer';
+import type { Tap } from './tap';
 
-/** Codex's app-server sends a question to all of a thread's clients, and takes the first answer. We are a second one. */
+/** Codex's app-server takes the first answer to a question: that of its terminal interface, or ours. */
 
 const CONFIRM_MS = 10_000;
-const JOIN_TRIES = 20;
-const StatusSchema = v.object({ threadId: v.string(), status: v.object({ type: v.string() }) });
-const EditSchema = v.object({ type: v.literal('fileChange'), id: v.string(), changes: v.array(v.looseObject({})) });
+const ChangeSchema = v.looseObject({ path: v.string(), kind: v.looseObject({ move_path: v.nullish(v.string()) }) });
+type Change = v.InferOutput<typeof ChangeSchema>;
+const EditSchema = v.object({ type: v.literal('fileChange'), id: v.string(), changes: v.array(ChangeSchema) });
+const RuleSchema = v.object({ acceptWithExecpolicyAmendment: v.object({ execpolicy_amendment: v.array(v.string()) }) });
 
 const words = v.nullish(v.string());
 const QuestionSchema = v.object({
@@ -33,11 +39,14 @@ const RequestSchema = v.variant('method', [
   v.object({
     method: v.literal('item/commandExecution/requestApproval'),
     params: v.object({
+      // Codex wants this kind decided at its own terminal.
+      kind: v.optional(v.pipe(v.string(), v.notValue('humanCommand'))),
       command: v.string(),
       cwd: words,
       reason: words,
       networkApprovalContext: v.optional(v.unknown()),
       additionalPermissions: v.optional(v.unknown()),
+      availableDecisions: v.nullish(v.array(v.unknown()), []),
     }),
   }),
   v.object({
@@ -55,24 +64,54 @@ interface Dialog {
   result(answers: Answer[]): object;
 }
 
-function approval(tool: string, input: object): Dialog {
-  const given = Object.entries(input).filter(([, value]) => value !== null && value !== undefined);
+/** A decision that also holds for later calls, and the words for it. */
+interface Lasting {
+  decision: unknown;
+  allows: string;
+  lasts: string;
+}
+
+const IN_SESSION = { decision: 'acceptForSession', lasts: 'in this conversation, until Codex exits' };
+
+function lastingFor(decisions: unknown[]): Lasting | undefined {
+  const decision = decisions.find((offered) => v.is(RuleSchema, offered));
+  if (!decision) return undefined;
+  const start = quote(decision.acceptWithExecpolicyAmendment.execpolicy_amendment);
   return {
-    askings: [permissionFor(tool, Object.fromEntries(given))],
-    result: ([answer]) => ({ decision: answer?.accepted ? 'accept' : 'decline' }),
+    decision,
+    allows: `commands that start with \`${start}\`, outside the sandbox`,
+    lasts: `in every repo, until you take it out of ${shortPath(join(folders().home, 'rules/default.rules'))}`,
+  };
+}
+
+function approval(tool: string, input: object, lasting?: Lasting): Dialog {
+  const given = Object.entries(input).filter(([, value]) => value !== null && value !== undefined);
+  const always = lasting && { allows: lasting.allows, lasts: lasting.lasts };
+  return {
+    askings: [permissionFor(tool, Object.fromEntries(given), always)],
+    result([answer]): object {
+      if (!answer?.accepted) return { decision: 'decline' };
+      return { decision: (answer.chosen.includes(ALWAYS) && lasting?.decision) || 'accept' };
+    },
   };
 }
 
 /** Gives nothing for a request that cannot be shown whole. `edits` has the changes of each edit under way, by its id. */
-function dialogOf(notice: Notice, edits: ReadonlyMap<string, object[]>): Dialog | undefined {
+function dialogOf(notice: Notice, edits: ReadonlyMap<string, Change[]>): Dialog | undefined {
   const parsed = v.safeParse(RequestSchema, notice);
   if (!parsed.success) return undefined;
   const { method, params } = parsed.output;
-  if (method === 'item/commandExecution/requestApproval') return approval('Bash', params);
+  if (method === 'item/commandExecution/requestApproval') {
+    const { kind: _, availableDecisions, ...input } = params;
+    return approval('Bash', input, lastingFor(availableDecisions));
+  }
   if (method === 'item/fileChange/requestApproval') {
     const { itemId, reason, grantRoot } = params;
     const changes = edits.get(itemId);
-    return changes && approval('apply_patch', { changes, reason, grantRoot });
+    if (!changes) return undefined;
+    const files = changes.flatMap(({ path, kind }) => [path, kind.move_path ?? []].flat()).map(shortPath);
+    const lasting = grantRoot ? undefined : { ...IN_SESSION, allows: `patches to ${listAll(files, 'and')}` };
+    return approval('apply_patch', { changes, reason, grantRoot }, lasting);
   }
   const { questions } = params;
   return {
@@ -87,36 +126,15 @@ function dialogOf(notice: Notice, edits: ReadonlyMap<string, object[]>): Dialog 
 }
 
 /** Posts Codex's questions, and hands our answers back, for as long as the connection lasts. */
-export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Connection): void {
+export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Tap): void {
   const open = new Set<unknown>();
-  const active = new Set<string>();
-  const edits = new Map<string, object[]>();
-
-  /** We are a thread's client only while it works, since a client keeps it loaded after /clear. */
-  async function follow({ threadId, status }: v.InferOutput<typeof StatusSchema>): Promise<void> {
-    if (status.type !== 'active') {
-      if (active.delete(threadId)) await call('thread/unsubscribe', { threadId });
-      return;
-    }
-    if (active.has(threadId)) return;
-    active.add(threadId);
-    for (let tries = 1; active.has(threadId); tries++) {
-      try {
-        await call('thread/resume', { threadId, excludeTurns: true });
-        return;
-      } catch (error) {
-        // A new thread cannot be joined until its first prompt is on disk.
-        if (tries === JOIN_TRIES) throw error;
-        await delay(tries * 20);
-      }
-    }
-  }
+  const edits = new Map<string, Change[]>();
 
   /** A call that is declined fires no hook, through which the answer's message could go. */
   async function steer({ params: { threadId, turnId } }: Notice): Promise<void> {
     if (memoryOf(readState(agent)).session !== threadId) return;
-    await steerThrough(agent, (text) =>
-      call('turn/steer', { threadId, expectedTurnId: turnId, input: [{ type: 'text', text }] }),
+    await steerThrough(agent, async (text) =>
+      call('turn/steer', { threadId, expectedTurnId: turnId, input: await textInput(call, text) }),
     );
   }
 
@@ -141,7 +159,6 @@ export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Conne
   async function onNotice(notice: Notice): Promise<void> {
     const { id, method, params } = notice;
     if (method === 'serverRequest/resolved') open.delete(params.requestId);
-    else if (method === 'thread/status/changed') await follow(v.parse(StatusSchema, params));
     else if (id !== undefined) await relay(notice);
     else if (v.is(EditSchema, params.item)) {
       if (method === 'item/started') edits.set(params.item.id, params.item.changes);
@@ -149,5 +166,5 @@ export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Conne
     }
   }
 
-  listen((notice) => onNotice(notice).catch((error) => logError("relaying Codex's question", error)));
+  listen(onNotice);
 }

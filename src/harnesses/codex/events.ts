@@ -27,6 +27,7 @@ import type { AgentState } from '../../domain/agent-state';
 import { closeCalls, endCall, openCall } from './calls';
 import { folders, socketLink } from './folders';
 import { earlierLines } from './history';
+import { takeReadings } from './readings';
 import { endOfRun, hasBegun, hasReviewer, headerOf, resetOfLimit } from './rollout';
 import { countReviews, tokensOf } from './spending';
 import { hasSubagentAtWork, noteSubagent, noteTaskGiven } from './subagents';
@@ -81,6 +82,7 @@ export function settle(recording: Recording): void {
 
 function closeRun(recording: Recording, byUser = false): void {
   readAllOn(recording);
+  takeReadings(recording);
   markPlace(recording);
   editMemory(recording).run = undefined;
   finishRun(recording, { byUser });
@@ -122,6 +124,7 @@ async function onRequest(hook: Hook): Promise<void> {
     const memory = editMemory(recording);
     memory.run = run;
     readOn(recording, memory.transcript);
+    takeReadings(recording);
     if (state.turn.stage !== 'open') return false;
     if (memory.end.error && !state.turn.tools && !state.inbox.prompt) return true;
     markPlace(recording);

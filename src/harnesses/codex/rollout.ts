@@ -125,14 +125,19 @@ export function cut(stored: string[], { file }: Conversation): string[] {
   return withoutUnseenSteering(lines);
 }
 
-/** Codex forks only at whole prompts, so a cut is put among its sessions as a new one. Gives that session's id. */
-export function installSession(file: string): string {
+/**
+ * Codex forks only at whole prompts, so a cut is put among its sessions as a new one. Gives that session's id.
+ * Codex resumes a session only with the provider that it names, so `provider` takes that one's place.
+ */
+export function installSession(file: string, provider?: string): string {
   const old = headerOf(file)?.id;
   if (!old) throw unknownFormat('Codex');
   const id = crypto.randomUUID();
   const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
   const folder = makeFolder(join(folders().home, 'sessions', ...stamp.slice(0, 10).split('-')), 0o700);
-  const lines = readLines(file).lines.map((line) => `${line.replaceAll(`"${old}"`, `"${id}"`)}\n`);
+  const moved = (line: string): string =>
+    provider ? line.replace(/("model_provider(?:_id)?":)"[^"]*"/g, (_, key) => key + JSON.stringify(provider)) : line;
+  const lines = readLines(file).lines.map((line) => `${moved(line).replaceAll(`"${old}"`, `"${id}"`)}\n`);
   writePrivate(join(folder, `rollout-${stamp}-${id}.jsonl`), lines.join(''));
   return id;
 }

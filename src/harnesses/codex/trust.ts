@@ -1,22 +1,15 @@
-import { spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
 import * as v from 'valibot';
 import type { HookTable } from '../../core/harness/hooks/table';
-import { logError } from '../../data/os/debug-log';
-import { parseJson } from '../../domain/events';
-import { Refusal } from '../../domain/refusal';
-import { lastLines } from '../../domain/text';
-import { CLIENT } from './app-server';
+import { messageOf, Refusal } from '../../domain/refusal';
+import { withOwnServer } from './app-server';
 
 /** Codex skips a hook, without a word, until its hash is listed as trusted. Only Codex can say what that hash is. */
 
-const ANSWER_MS = 30_000;
 const RUN_SOURCE = '/<session-flags>/';
 
 const ListedSchema = v.object({ key: v.string(), currentHash: v.string() });
 type Listed = v.InferOutput<typeof ListedSchema>;
-const ReplySchema = v.object({ id: v.literal(2) });
-const ListSchema = v.object({ result: v.object({ data: v.array(v.object({ hooks: v.array(ListedSchema) })) }) });
+const ListSchema = v.object({ data: v.array(v.object({ hooks: v.array(ListedSchema) })) });
 
 /** `-c` takes TOML on one line, which differs from JSON in the sign after a key. */
 export function inline(value: unknown): string {
@@ -32,37 +25,14 @@ function asFlags(hooks: object): string[] {
 
 /** The hooks of `table`, as a Codex in `cwd` lists them. */
 export async function hashesOf(table: object, cwd: string, env: NodeJS.ProcessEnv): Promise<Listed[]> {
-  const child = spawn('codex', [...asFlags(table), 'app-server'], { cwd, env, signal: AbortSignal.timeout(ANSWER_MS) });
-  let said = '';
-  const hear = (words: unknown): void => {
-    said = `${said}${words}\n`.slice(-4000);
-  };
-  const closed = new Promise((resolve) => child.on('close', resolve).on('error', hear));
-  child.stderr.on('data', hear);
-  const requests = [
-    { id: 1, method: 'initialize', params: CLIENT },
-    { method: 'initialized' },
-    { id: 2, method: 'hooks/list', params: { cwds: [cwd] } },
-  ];
-  child.stdin
-    .on('error', (error) => logError('writing to Codex', error))
-    .write(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
-  let reply: unknown;
-  createInterface(child.stdout).on('line', (line) => {
-    const value = parseJson(line);
-    if (value === undefined) hear(line);
-    if (!v.is(ReplySchema, value)) return;
-    reply = value;
-    child.stdin.end();
-  });
-  await closed;
-  if (v.is(ListSchema, reply))
-    return reply.result.data.flatMap(({ hooks }) => hooks).filter(({ key }) => key.startsWith(RUN_SOURCE));
-  throw new Refusal(
-    'harness_failed',
-    `codex did not list its hooks: ${lastLines(said, 6).join('\n') || 'it gave no answer'}`,
-    'Check that `codex` starts, and upgrade it if it is old.',
-  );
+  try {
+    const listed = await withOwnServer(asFlags(table), { cwd, env }, ({ call }) => call('hooks/list', { cwds: [cwd] }));
+    const all = v.parse(ListSchema, listed).data.flatMap(({ hooks }) => hooks);
+    return all.filter(({ key }) => key.startsWith(RUN_SOURCE));
+  } catch (error) {
+    const hint = 'Check that `codex` starts, and upgrade it if it is old.';
+    throw new Refusal('harness_failed', `codex did not list its hooks: ${messageOf(error)}`, hint);
+  }
 }
 
 /** Flags that add these hooks to one run, and trust them alone. */

@@ -2,32 +2,34 @@ import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process'
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { readState } from '../../../core/fleet/state';
+import { noteHandled } from '../../../core/record/inbox';
+import { recordSafely, specOf } from '../../../core/record/recording';
 import { debugLog, logError } from '../../../data/os/debug-log';
 import { duringScratch, realPath, remove } from '../../../data/os/files';
+import { readScreen } from '../../../data/os/tmux';
 import { waitUntil } from '../../../data/os/waiting';
 import { AgentPaths } from '../../../data/store/paths';
-import { connectTo, openThreads, withServer } from '../app-server';
+import type { AgentSpec } from '../../../domain/agent';
+import type { Prompt } from '../../../domain/prompt';
+import { argumentsFor, clientArguments, openingFor, settingsFor, trustArguments } from '../arguments';
 import { relayQuestions } from '../asking';
+import { NO_SERVER } from '../channel';
 import { socketLink } from '../folders';
+import { INPUT_BOX } from '../input-box';
+import { aloneArguments, type Job, JobSchema } from '../launch';
+import { isBuiltIn } from '../offer';
+import { steer } from '../steering';
+import { openTap, type Tap } from '../tap';
 
 /**
  * Runs Codex as two processes that end together: its app-server, on a private socket, and its terminal interface.
  * The server is experimental. Where that cannot start, Codex runs as one process, and is recorded all the same.
  */
 
-const PaneLaunchSchema = v.object({
-  /** The agent's workspace and name. */
-  root: v.string(),
-  name: v.string(),
-  /** Codex's arguments as the server, as the interface to it, and as one process. */
-  server: v.array(v.string()),
-  client: v.array(v.string()),
-  alone: v.array(v.string()),
-});
-export type PaneLaunch = v.InferOutput<typeof PaneLaunchSchema>;
-
 const LISTEN_MS = 15_000;
 const LEAVE_MS = 5000;
+const FOCUS_MS = 2000;
 /** How Codex exits when it refuses its arguments. */
 const REFUSED = [1, 2];
 
@@ -60,47 +62,94 @@ async function end(child: ChildProcess): Promise<void> {
   clearInterval(again);
 }
 
+interface Run {
+  agent: AgentPaths;
+  spec: AgentSpec;
+  job: Job;
+}
+
+function clearScreen(): void {
+  process.stdout.write('\u001bc');
+}
+
+/**
+ * With a server, Codex would ask whether to trust this one worktree. Alone it asks about the repo, so it runs that way
+ * until the user has answered. Gives its process if the user has left instead.
+ */
+async function askForTrust({ agent, spec, job }: Run): Promise<ChildProcess | undefined> {
+  const asking = start(aloneArguments({ ...job, session: undefined }, spec, undefined), 'inherit');
+  let askedAt = Date.now();
+  const asksNothing = (): boolean => {
+    const { pane } = readState(agent).launch;
+    const screen = pane && readScreen(pane);
+    if (!screen || !INPUT_BOX.hasFocus(screen)) askedAt = Date.now();
+    return Date.now() - askedAt > FOCUS_MS;
+  };
+  await waitUntil(() => hasExited(asking) || !!trustArguments(spec) || asksNothing(), Number.POSITIVE_INFINITY, 200);
+  if (hasExited(asking)) return asking;
+  await end(asking);
+  clearScreen();
+  return isEnding ? asking : undefined;
+}
+
 /** Gives the process that ended first, or undefined if no conversation was opened this way. */
-async function runWithServer(launch: PaneLaunch, socket: string): Promise<ChildProcess | undefined> {
-  const agent = new AgentPaths(launch.root, launch.name);
-  remove(socketLink(agent));
-  const server = start(['app-server', '--listen', `unix://${socket}`, ...launch.server], 'ignore');
+async function runWithServer({ agent, spec, job }: Run, scratch: string): Promise<ChildProcess | undefined> {
+  const [socket, tapped] = [join(scratch, 'codex'), join(scratch, 'tap')];
+  const [{ cwd }, args] = [spec, argumentsFor(spec)];
+  const flags = [...job.hooks, ...(trustArguments(spec) ?? []), ...settingsFor(args, cwd).flags];
+  const server = start(['app-server', '--listen', `unix://${socket}`, ...flags], 'ignore');
+  let tap: Tap | undefined;
   try {
     await waitUntil(() => existsSync(socket) || hasExited(server), LISTEN_MS);
     if (isEnding) return server;
     if (!existsSync(socket) || hasExited(server)) return undefined;
     symlinkSync(realPath(socket), socketLink(agent));
-    // Without it, questions are answered in Codex's own terminal alone.
-    const connection = await connectTo(socket).catch((error) => logError("joining Codex's app-server", error));
-    if (connection) relayQuestions(agent, connection);
-    const client = start(['--remote', `unix://${socket}`, ...launch.client], 'inherit');
+    tap = await openTap(tapped, socket, openingFor(args, cwd));
+    relayQuestions(agent, tap);
+    steer(agent, tap);
+    const options = [
+      ...(job.session ? ['resume', job.session] : []),
+      '-C',
+      cwd,
+      ...clientArguments(args, !!job.session),
+    ];
+    const client = start(['--remote', `unix://${tapped}`, ...options], 'inherit');
     const first = await Promise.race([exitOf(server), exitOf(client)]);
     await end(client);
-    if (isEnding || first === server || !REFUSED.includes(client.exitCode ?? 0)) return first;
-    const threads = await withServer(socket, openThreads).catch((error) => logError('listing threads', error));
-    return threads?.length ? first : undefined;
+    return isEnding || first === server || tap.thread || !REFUSED.includes(client.exitCode ?? 0) ? first : undefined;
   } finally {
+    tap?.close();
     remove(socketLink(agent));
     await end(server);
   }
 }
 
-/** Gives the process whose exit is that of the whole. */
-async function runInPane(launch: PaneLaunch): Promise<ChildProcess> {
-  // Ctrl-C is Codex's.
-  process.on('SIGINT', () => undefined);
-  const ended = await duringScratch((scratch) => runWithServer(launch, join(scratch, 'codex')));
-  if (ended) return ended;
-  debugLog('codex runs without its app-server', {});
-  process.stdout.write('\u001bc');
-  return exitOf(start(launch.alone, 'inherit'));
+/** The prompt that it was launched for, if arguments can give that. */
+function promptAlone({ agent, spec }: Run): Prompt | undefined {
+  const { prompt } = readState(agent).inbox;
+  if (!prompt || !(isBuiltIn(prompt) || spec.mode === 'plan')) return prompt ?? undefined;
+  recordSafely(agent, (recording) => noteHandled(recording, NO_SERVER));
+  return undefined;
 }
 
-/** The prompt comes apart from the rest, since one argument can be only so long. */
-export async function run([json = '', ...prompt]: string[]): Promise<void> {
-  const launch = v.parse(PaneLaunchSchema, JSON.parse(json));
-  for (const args of [launch.client, launch.alone]) args.push(...prompt);
-  const { exitCode, signalCode } = await runInPane(launch);
+/** Gives the process whose exit is that of the whole. */
+async function runInPane(run: Run): Promise<ChildProcess> {
+  // Ctrl-C is Codex's.
+  process.on('SIGINT', () => undefined);
+  remove(socketLink(run.agent));
+  const left = trustArguments(run.spec) ? undefined : await askForTrust(run);
+  const ended = left ?? (await duringScratch((scratch) => runWithServer(run, scratch)));
+  if (ended) return ended;
+  debugLog('codex runs without its app-server', {});
+  clearScreen();
+  return exitOf(start(aloneArguments(run.job, run.spec, promptAlone(run)), 'inherit'));
+}
+
+export async function run([json = '']: string[]): Promise<void> {
+  const job = v.parse(JobSchema, JSON.parse(json));
+  const agent = new AgentPaths(job.root, job.name);
+  const spec = { ...specOf(agent), cwd: process.cwd(), headless: false };
+  const { exitCode, signalCode } = await runInPane({ agent, spec, job });
   if (signalCode) process.removeAllListeners(signalCode).kill(process.pid, signalCode);
   else process.exit(exitCode);
 }

@@ -1,0 +1,101 @@
+import * as v from 'valibot';
+import { readState } from '../../core/fleet/state';
+import { askUser } from '../../core/record/questions';
+import { pressKey, readScreen } from '../../data/os/tmux';
+import { waitUntil } from '../../data/os/waiting';
+import type { AgentPaths } from '../../data/store/paths';
+import { isMode, type Prompt } from '../../domain/prompt';
+import type { Answer } from '../../domain/question';
+import type { Tap } from './tap';
+import { isPlanning } from './thread';
+
+/** Codex ends its turn with a plan. The question about that is its terminal interface's alone, so we ask our own. */
+
+const PlanSchema = v.object({ type: v.literal('plan'), text: v.string() });
+const CHOICES = {
+  allow: 'Implement it, with the permissions that it had before',
+  edit: 'Implement it, and edit its folder without asking',
+  ask: 'Implement it, and ask before each edit',
+  deny: 'Stay in plan mode',
+};
+const LOOK_MS = 500;
+const DRAW_MS = 2000;
+
+interface Plans {
+  isOpen(): boolean;
+  /** The prompt that the user's approval stands for, until `close`. */
+  approval(): Prompt | undefined;
+  /** Ends the question, ours and the interface's. */
+  close(): Promise<void>;
+}
+
+export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
+  /** The last plan, until the user has gone on from it. */
+  let plan: { isOpen: boolean; wasShown: boolean; approval?: Prompt } | undefined;
+
+  function showsDialog(): boolean {
+    const { pane } = readState(agent).launch;
+    const screen = pane && readScreen(pane);
+    const isShown = !!screen && !screen.cursor.isVisible && /^. 1\. Yes, implement/m.test(screen.lines.join('\n'));
+    if (plan && isShown) plan.wasShown = true;
+    return isShown;
+  }
+
+  async function closeDialog(): Promise<void> {
+    const shown = plan;
+    if (!shown) return;
+    await waitUntil(() => plan !== shown || !tap.thread?.turn, Number.POSITIVE_INFINITY);
+    await waitUntil(() => plan !== shown || shown.wasShown || showsDialog(), DRAW_MS, 50);
+    const { pane } = readState(agent).launch;
+    // Anywhere else, Esc would interrupt Codex or begin a rewind.
+    if (plan !== shown || !pane || !showsDialog()) return;
+    pressKey(pane, 'Escape');
+    await waitUntil(() => !showsDialog(), DRAW_MS, 50);
+  }
+
+  async function ask(text: string): Promise<void> {
+    const own: typeof plan = { isOpen: true, wasShown: false };
+    plan = own;
+    let lookedAt = 0;
+    const isOver = (): boolean => {
+      if (plan === own && Date.now() - lookedAt > LOOK_MS) {
+        lookedAt = Date.now();
+        // The server is not told when the user declines there.
+        if (!showsDialog() && own.wasShown) own.isOpen = false;
+      }
+      return plan !== own || !own.isOpen;
+    };
+    const hand = async ([answer]: Answer[]): Promise<boolean> => {
+      await closeDialog();
+      if (plan !== own || !answer?.accepted) return plan === own;
+      const text = ['Implement the plan.', answer.message].filter(Boolean).join('\n\n');
+      own.approval = { text, mode: answer.chosen.find(isMode) };
+      // The agent must not seem idle before it has begun.
+      await waitUntil(() => plan !== own, DRAW_MS);
+      return true;
+    };
+    const [choices, descriptions] = [Object.keys(CHOICES), Object.values(CHOICES)];
+    const asking = { text, summary: 'Approve its plan?', tool: null, input: null, choices, descriptions };
+    const carriesMessage = ({ accepted }: Answer): boolean => accepted;
+    await askUser(agent, [{ kind: 'plan', ...asking, isLasting: true }], { isOver, hand, carriesMessage });
+    own.isOpen = false;
+  }
+
+  tap.listen(async ({ method, params }) => {
+    const { thread } = tap;
+    if (method === 'opened') plan = undefined;
+    if (!thread || params.threadId !== thread.id) return;
+    if (method === 'turn/started') plan = undefined;
+    const isProposed = method === 'item/completed' && isPlanning(thread.settings);
+    if (isProposed && v.is(PlanSchema, params.item)) await ask(params.item.text);
+  });
+
+  return {
+    isOpen: () => !!plan?.isOpen,
+    approval: () => plan?.approval,
+    async close(): Promise<void> {
+      await closeDialog();
+      plan = undefined;
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import * as v from 'valibot';
+import type { Connection } from './app-server';
+
+/** A thread is what Codex's app-server calls a conversation. */
+
+const named = v.object({ type: v.string() });
+const SHARED = {
+  model: v.string(),
+  approvalPolicy: v.unknown(),
+  approvalsReviewer: v.optional(v.string()),
+  activePermissionProfile: v.nullish(v.object({ id: v.string() })),
+  collaborationMode: v.nullish(v.object({ mode: v.string() })),
+};
+
+export const SettingsSchema = v.object({ ...SHARED, sandboxPolicy: named, effort: v.nullish(v.string(), null) });
+export type Settings = v.InferOutput<typeof SettingsSchema>;
+
+/** The server's answer when a thread of the user's is started, resumed or forked. */
+export const OpenedSchema = v.pipe(
+  v.object({
+    ...SHARED,
+    sandbox: named,
+    reasoningEffort: v.nullish(v.string(), null),
+    thread: v.object({
+      id: v.string(),
+      path: v.string(),
+      ephemeral: v.literal(false),
+      parentThreadId: v.nullish(v.never()),
+    }),
+  }),
+  v.transform(({ thread: { id, path }, sandbox, reasoningEffort, ...rest }) => {
+    const settings: Settings = { ...rest, sandboxPolicy: sandbox, effort: reasoningEffort };
+    return { id, path, settings };
+  }),
+);
+export type Thread = v.InferOutput<typeof OpenedSchema>;
+
+export const TurnSchema = v.object({
+  threadId: v.string(),
+  turn: v.object({ id: v.string(), status: v.string(), error: v.nullish(v.object({ message: v.string() })) }),
+});
+
+export function isPlanning({ collaborationMode }: Pick<Settings, 'collaborationMode'>): boolean {
+  return collaborationMode?.mode === 'plan';
+}
+
+/** The change of settings with which a thread enters or leaves plan mode. */
+export function planning(isOn: boolean, { model, effort }: Settings): object {
+  const settings = { model, reasoning_effort: effort, developer_instructions: null };
+  return { collaborationMode: { mode: isOn ? 'plan' : 'default', settings } };
+}
+
+/** Our name for the mode where one fits, and otherwise Codex's own. */
+export function modeOf(settings: Omit<Settings, 'model' | 'effort'>): string {
+  const { sandboxPolicy, approvalPolicy, approvalsReviewer = 'user', activePermissionProfile: profile } = settings;
+  if (isPlanning(settings)) return 'plan';
+  // Codex's built-in profiles begin with a colon. One of the user's may forbid what `edit` would allow.
+  if (profile && !profile.id.startsWith(':')) return profile.id;
+  if (sandboxPolicy.type === 'workspaceWrite') return approvalPolicy === 'untrusted' ? 'untrusted' : 'edit';
+  if (sandboxPolicy.type !== 'readOnly') return 'full-access';
+  return approvalPolicy !== 'never' && approvalsReviewer === 'user' ? 'ask' : 'read-only';
+}
+
+/** Returns once the thread is compacted. */
+export async function compact({ call, next }: Connection, threadId: string): Promise<void> {
+  const ending = async (): Promise<v.InferOutput<typeof TurnSchema>['turn']> => {
+    const ended = v.parse(TurnSchema, (await next('turn/completed')).params);
+    return ended.threadId === threadId ? ended.turn : ending();
+  };
+  const [{ status, error }] = await Promise.all([ending(), call('thread/compact/start', { threadId })]);
+  if (status !== 'completed') throw new Error(error?.message ?? `The compaction was ${status}.`);
+}
