@@ -86,7 +86,10 @@ test('Codex in a pane takes commands, images, modes and models, and its plans an
   await json('send', 'a', script('Edit.', edit('one', 'two'), edit('two', 'three'), touch('x'), touch('y')));
   expect((await codex.question()).always.allows).toMatch(/patches to .*a\.txt$/);
   await json('answer', 'a', 'always');
-  expect((await codex.question()).always).toMatchObject({ allows: /`touch`/, lasts: /every repo/ });
+  expect((await codex.question()).always).toMatchObject({
+    allows: expect.stringContaining('`touch`'),
+    lasts: expect.stringContaining('every repo'),
+  });
   await json('answer', 'a', 'always');
   expect(await codex.settle('a')).toMatchObject({ status: 'idle' });
   expect([read(codex.tree('a'), 'a.txt'), codex.has('a', 'y')]).toEqual(['three\n', true]);
