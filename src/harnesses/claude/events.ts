@@ -48,9 +48,9 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
     noteMode(recording, hook.payload.permission_mode);
     if (state.turn.stage === 'open' && memory.lingering) finishTurn(recording);
     else if (state.turn.stage === 'open' && wasInterrupted(recording)) settle(recording);
-    if (state.turn.stage === 'open') memory.interjection = prompt;
-    else if (prompt.startsWith('<task-notification>')) notePrompt(recording, prompt, 'background task');
-    else notePrompt(recording, prompt);
+    const cause = prompt.startsWith('<task-notification>') ? 'background task' : undefined;
+    if (state.turn.stage === 'open') memory.interjection = { text: prompt, cause };
+    else notePrompt(recording, prompt, cause);
     return state.turn.stage === 'open';
   });
   return isMidTurn || (await beginTurn(hook)) ? hook.record(takeNotes) : undefined;

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { AgentState } from '../../../domain/agent-state';
 import { ConversationSchema } from '../../../domain/checkpoint';
-import { TokensSchema } from '../../../domain/events';
+import { lenient, TokensSchema } from '../../../domain/events';
 import { UsageSchema } from '../../../domain/usage';
 import type { Recording } from '../../record/recording';
 
@@ -56,8 +56,8 @@ const MemorySchema = v.object({
   /** When that answer came, if no subagent was still at work. */
   answeredAt: v.optional(v.number()),
   subagents: v.optional(v.array(v.string()), () => []),
-  /** A prompt that was typed in the middle of a turn. */
-  interjection: v.optional(v.string()),
+  /** A prompt that came in the middle of a turn. */
+  interjection: lenient(v.object({ text: v.string(), cause: v.optional(v.string()) })),
 });
 export type Memory = v.InferOutput<typeof MemorySchema>;
 

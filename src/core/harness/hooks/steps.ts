@@ -54,7 +54,7 @@ async function hold({ agent, process: harness }: Hook, begin?: (recording: Recor
 export function beginTurn(hook: Hook, beforeStart?: (recording: Recording) => void): Promise<boolean> {
   return hold(hook, (recording) => {
     const memory = editMemory(recording);
-    if (memory.interjection !== undefined) notePrompt(recording, memory.interjection);
+    if (memory.interjection) notePrompt(recording, memory.interjection.text, memory.interjection.cause);
     beforeStart?.(recording);
     startTurn(recording);
     Object.assign(memory, {
