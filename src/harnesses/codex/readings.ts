@@ -75,17 +75,18 @@ function readSettings(recording: Recording, lines: string[]): void {
 
 function readFigures(recording: Recording, lines: string[], since: number): void {
   const counts = knownLines(CountSchema, lines, '"token_count"').flatMap(({ timestamp, payload }) =>
-    Date.parse(timestamp) >= since ? payload : [],
+    Date.parse(timestamp) >= since ? { ...payload, seenAt: Date.parse(timestamp) } : [],
   );
   const { last_token_usage: last, model_context_window: size } = counts.at(-1)?.info ?? {};
   // After a compaction it has an estimate, with no input.
   if (last) noteContext(recording, last.input_tokens && size ? { used: last.total_tokens, size } : null);
   // Other limits are those of single models.
-  const limits = counts.findLast(({ rate_limits: own }) => own && (own.limit_id ?? 'codex') === 'codex')?.rate_limits;
+  const { rate_limits: limits, seenAt } =
+    counts.findLast(({ rate_limits: own }) => own && (own.limit_id ?? 'codex') === 'codex') ?? {};
   const quotas = [limits?.primary, limits?.secondary].flatMap((window) => {
     if (!window?.window_minutes) return [];
     const resetsAt = window.resets_at ? window.resets_at * 1000 : null;
-    return { window: windowOf(window.window_minutes), usedPercent: window.used_percent, resetsAt };
+    return { window: windowOf(window.window_minutes), usedPercent: window.used_percent, resetsAt, seenAt };
   });
   noteQuotas(recording, quotas);
 }
