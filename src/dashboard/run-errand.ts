@@ -33,7 +33,10 @@ function watch(root: string, agent: AgentPaths): () => void {
     });
     // The oldest may have been delivered meanwhile.
     const own = (count ? waiting.slice(-count) : []).filter(({ cause }) => !cause);
-    if (own.length) writeNote(root, messageDraft(agent.name, own, Date.now()));
+    const texts = own.filter(({ isCommand }) => !isCommand);
+    // Joined to other text, a command would no longer be one.
+    const drafts = [...own.filter(({ isCommand }) => isCommand).map((command) => [command]), texts];
+    for (const prompts of drafts) if (prompts.length) writeNote(root, messageDraft(agent.name, prompts, Date.now()));
   };
 }
 

@@ -72,17 +72,17 @@ export function textIn({ values }: FormDraft, field: Field): string {
 }
 
 /** `draft` is as it was taken. A form with nothing typed in it leaves none. */
-export function saveDraft(ui: Ui, form: Form, draft: FormDraft, texts: readonly string[]): void {
+export function saveDraft(ui: Ui, form: Form, draft: FormDraft, texts: readonly string[], at = Date.now()): void {
   const values: Values = {};
   const { images, mode, model } = draft.extras ?? NO_EXTRAS;
   let hasText = Boolean(images.length || mode || model);
-  for (const [at, field] of form.fields.entries()) {
-    const text = texts[at] ?? '';
+  for (const [index, field] of form.fields.entries()) {
+    const text = texts[index] ?? '';
     const isOwn = text !== initialText(field) || text === draft.values[field.name];
     if (isOwn && !(field.choices && text === DEMO_HARNESS)) values[field.name] = text;
     hasText ||= isOwn && text.trim() !== '' && field.kind !== 'choice' && field.kind !== 'switch';
   }
-  if (hasText) ui.feed.keepNote({ ...draft, values, at: Date.now() });
+  if (hasText) ui.feed.keepNote({ ...draft, values, at });
   else if (ui.state.data.notes.some(({ id }) => id === draft.id)) ui.feed.dropNotes([draft.id]);
 }
 

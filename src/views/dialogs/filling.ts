@@ -57,16 +57,17 @@ export function showing(filled: Filling, { text, isOwn }: Page): Pick<Filling, '
   return { texts: filled.texts.map((old, index) => (index === at ? text : old)), extras: { ...filled.extras, isOwn } };
 }
 
-/** Once a prompt from the history is edited or sent, what was being typed before is a draft of its own. */
+/** Once a prompt from the history is edited or sent, what was being typed before is an older draft of its own. */
 export function save(ui: Ui, filled: Filling, flags: Partial<FormDraft> = {}): void {
   const { form, draft, pages, page } = filled;
   if (!form || !draft) return;
-  const keep = (as: FormDraft, { texts, extras }: Pick<Filling, 'texts' | 'extras'>): void =>
-    saveDraft(ui, form, { ...as, extras }, texts.map(textOf));
+  const keep = (as: FormDraft, { texts, extras }: Pick<Filling, 'texts' | 'extras'>, at?: number): void =>
+    saveDraft(ui, form, { ...as, extras }, texts.map(textOf), at);
   const isLeftBehind = page > 0 && !pages[page]?.isAsSent;
   if (pages[0]) {
     const aside = { ...draft, id: `${draft.id}-aside`, isOpen: false };
-    if (isLeftBehind && textOf(pages[0].text)) keep(aside, showing({ ...filled, extras: NO_EXTRAS }, pages[0]));
+    if (isLeftBehind && textOf(pages[0].text))
+      keep(aside, showing({ ...filled, extras: NO_EXTRAS }, pages[0]), draft.at - 1);
     else ui.feed.dropNotes([aside.id]);
   }
   keep({ ...draft, ...flags }, pages[0] && page && !isLeftBehind ? showing(filled, pages[0]) : filled);

@@ -65,7 +65,7 @@ function asideOf(ui: Ui): Line {
 
 /** The list and the note under the field that has the cursor, in at most `height` lines. */
 function useHelp(ui: Ui, width: number, height: number): Line[] {
-  const lookups = JSON.stringify(unanswered(ui));
+  const lookups = JSON.stringify([menuOf(ui)?.lookup ?? [], unanswered(ui)].flat());
   useEffect(() => {
     for (const lookup of JSON.parse(lookups)) void lookUp(ui, lookup);
   }, [ui, lookups]);

@@ -22,13 +22,12 @@ export type Entered<Name extends ActionName, Lists extends keyof Inputs[Name]> =
 export function openForm<Values>(ui: Ui, form: Form<Values>): void {
   const draft = takeDraft(ui, form);
   const prompt = form.fields.find(({ offers }) => offers === 'prompt');
-  const { isOwn, ...extras } = draft.extras ?? NO_EXTRAS;
-  filling.reset(ui, {
-    form,
-    draft,
-    texts: form.fields.map((field) => typed(textIn(draft, field))),
-    extras: { ...extras, isOwn: !!prompt && (!textIn(draft, prompt) || (isOwn && prompt.name in draft.values)) },
-  });
+  const extras = draft.extras ?? NO_EXTRAS;
+  const isOwn = !!prompt && (!textIn(draft, prompt) || (extras.isOwn && prompt.name in draft.values));
+  const texts = form.fields.map((field) => typed(textIn(draft, field)));
+  // Enter sends a text that was put there as it is, also one that ends in a name after `@`.
+  const row = !isOwn && textOf(texts[0]) ? 'closed' : undefined;
+  filling.reset(ui, { form, draft, texts, extras: { ...extras, isOwn }, row });
   forgetLookups(ui);
   ui.set({ dialog: FORM });
 }

@@ -111,8 +111,6 @@ function goAhead(ui: Ui, more: Steering): void {
 
 /** An Enter that came before its list goes ahead only with what was typed, and never with a row that nobody saw. */
 export function enter(ui: Ui, more: Steering = {}): void {
-  if (fieldAt(ui)?.offers === 'models' && !textOf(filling.of(ui).texts[filling.of(ui).at]) && !selectedRow(ui))
-    filling.set(ui, { row: 'closed' });
   whenListed(ui, (hasWaited) => {
     const [row, meaning] = [selectedRow(ui), meaningOf(ui)];
     const isUnsure = row ? !row.isExact : meaning.kind === 'command' && !meaning.known;

@@ -49,7 +49,15 @@ export function askForReason(ui: Ui, agents: Askers): void {
     verb: 'deny',
     draft: `deny ${subjectOf(agent.question)}`,
     agent,
-    fields: [{ name: 'message', label: 'Reason', hint: 'what it should do instead; may be empty', kind: 'asked' }],
+    fields: [
+      {
+        name: 'message',
+        label: 'Reason',
+        hint: 'what it should do instead; may be empty',
+        kind: 'asked',
+        offers: 'files',
+      },
+    ],
     request({ message }): ReturnType<typeof about> {
       if (others.length) void answer(ui, others, { choice: 'deny', message });
       return requestFor(agent, { choice: 'deny', message });
@@ -64,7 +72,7 @@ export function askForOwnWords(ui: Ui, [agent]: Askers): void {
     verb: 'answer',
     draft: `answer ${subjectOf(question)}`,
     agent,
-    fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required' }],
+    fields: [{ name: 'message', label: 'Answer', hint: 'in your own words', kind: 'required', offers: 'files' }],
     request: (values) => requestFor(agent, { ...values, choice: 'other' }),
   });
 }

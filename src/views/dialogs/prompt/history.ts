@@ -15,7 +15,7 @@ export function turnPage(ui: Ui, by: number): boolean {
       .filter(({ text }) => text !== textOf(here.text))
       .map(({ text, isCommand }) => ({
         text: typed(text),
-        isOwn: isCommand || !text.startsWith('/'),
+        isOwn: isCommand,
         isAsSent: true,
       }));
   const pages = filled.pages.length ? filled.pages.map((each, at) => (at === page ? here : each)) : [here, ...sent()];

@@ -56,10 +56,12 @@ function commandMenu(offer: Offer | undefined, query: string): Pick<Menu, 'rows'
 /** `start` is what stands before the model's name. A name that is not listed can be chosen too. */
 function modelMenu(ui: Ui, offer: Offer | undefined, start: string, query: string): Pick<Menu, 'rows' | 'at'> {
   const words = query.toLowerCase().split(/\s+/);
-  const current = findAgent(ui, filling.of(ui).form?.agent)?.model;
+  const { form } = filling.of(ui);
+  const current = findAgent(ui, form?.agent)?.model;
+  const isAllThereIs = start !== '' || form?.fields.length === 1;
   const row = (name: string, detail: string): Row => {
     const isExact = name === query;
-    return { name, detail, text: typed(start + name), isExact, goesAhead: isExact || start !== '' };
+    return { name, detail, text: typed(start + name), isExact, goesAhead: isExact || isAllThereIs };
   };
   const rows = (offer?.models ?? [])
     .filter(({ id, title = '' }) => words.every((word) => `${id} ${title}`.toLowerCase().includes(word)))
@@ -90,6 +92,8 @@ function fileMenu(ui: Ui, { before, after }: Typed): Menu | undefined {
     return { name: path, detail: '', text, isExact, goesAhead: isExact };
   });
   rows.sort((a, b) => Number(b.isExact) - Number(a.isExact));
+  // A folder that is typed out is a whole mention, and Tab goes on into it.
+  if (rows[0]?.isExact && query.endsWith('/')) return { of: 'files', lookup, rows: rows.slice(1), at: -1 };
   return { of: 'files', lookup, rows, at: query && rows.length ? 0 : -1 };
 }
 
@@ -120,8 +124,9 @@ export function selectedRow(ui: Ui): Row | undefined {
   return menu?.rows[menu.at];
 }
 
-/** What must be known before Enter or Tab can tell what to do. */
+/** What must be known before Enter or Tab can tell what to do. An empty field needs no list for that. */
 export function unanswered(ui: Ui): Lookup[] {
-  const wanted = [menuOf(ui)?.lookup ?? [], meaningOf(ui).kind === 'loading' ? offerLookup(ui) : []].flat();
+  const menu = textOf(typedHere(ui)) ? menuOf(ui) : undefined;
+  const wanted = [menu?.lookup ?? [], meaningOf(ui).kind === 'loading' ? offerLookup(ui) : []].flat();
   return wanted.filter((lookup) => !answerTo(ui, lookup));
 }

@@ -1,0 +1,162 @@
+import { expect, test } from 'vitest';
+import type { Found } from '../../src/domain/lookups';
+import { messageDraft } from '../../src/domain/note';
+import { Refusal } from '../../src/domain/refusal';
+import { agent, ENTER, ESC, show, TAB } from './harness';
+
+const [UP, DOWN, SHIFT_TAB, HOME, DELETE, CTRL_D] = ['\x1b[A', '\x1b[B', '\x1b[Z', '\x01', '\x1b[3~', '\x04'];
+const pasted = (text: string) => `\x1b[200~${text}\x1b[201~`;
+
+const offer = {
+  commands: [
+    { name: 'compact', description: 'Sum it up' },
+    { name: 'clear', description: 'Forget it all' },
+  ],
+  models: [{ id: 'large-2' }, { id: 'small-2' }],
+};
+const IMAGES = ['/pics/my shot.png', '~/b.png', '/pics/at 1\u202fPM.png', 'docs/c.png'];
+
+async function withBox(more = {}, options = {}) {
+  const ui = await show([agent('a', { harness: 'demo', mode: 'ask', ...more })], options);
+  ui.lookups.find.mockImplementation(async ({ find, query }) =>
+    find === 'offer' ? { offer } : { paths: ['src/cart.ts', 'my docs/a.md'].filter((path) => path.includes(query)) },
+  );
+  ui.lookups.imageAt.mockImplementation((path) => {
+    if (IMAGES.includes(path)) return path;
+    throw new Refusal('no_such_image', `${path} is not a file.`, '');
+  });
+  /** The next request is this one, and no other came before it. */
+  async function sends(input: object) {
+    await expect.poll(() => ui.applied().map((request) => request.input), { interval: 5 }).toEqual([input]);
+    await ui.sees('It is done');
+    ui.dispatch.apply.mockClear();
+  }
+  async function leave() {
+    ui.press(ESC);
+    await ui.sees('? help');
+  }
+  return { ...ui, sends, leave };
+}
+
+test('what names a command runs, and all else is text, however quickly it is typed', async () => {
+  const ui = await withBox();
+  for (const [typed, input] of [
+    ['/compact', { text: '/compact', command: true }],
+    ['/compact the cart', { text: '/compact the cart', command: true }],
+    ['/etc/hosts is wrong', { text: '/etc/hosts is wrong' }],
+    [' /clear', { text: ' /clear' }],
+    ['/model mine', { model: 'mine' }],
+    ['See @src/cart.ts', { text: 'See @src/cart.ts' }],
+  ] as const) {
+    ui.press('i', typed, ENTER);
+    await ui.sends({ agent: 'a', ...input });
+  }
+});
+
+test('an Enter that comes before the list runs nothing that was not typed out', async () => {
+  const ui = await withBox();
+  let answer = (_: Found) => {};
+  ui.lookups.find.mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
+  ui.press('i', '/cl', ENTER);
+  await ui.sees('Listing the commands');
+  answer({ offer });
+  await ui.sees(/▸ \/clear +Forget it all.*Enter runs \/clear/s);
+  expect(ui.applied()).toEqual([]);
+  ui.press(ENTER);
+  await ui.sends({ agent: 'a', text: '/clear', command: true });
+
+  ui.lookups.find.mockResolvedValueOnce({ problem: 'It timed out.' });
+  ui.press('i', '/compact', ENTER);
+  await ui.sees(/Enter tries it as a command.*It timed out/s);
+  expect(ui.applied()).toEqual([]);
+});
+
+test('text that the user did not type is no command, also after an edit, Esc or the history', async () => {
+  const queue = [{ id: '1', text: '/clear', cause: 'loop 1' }];
+  const ui = await withBox({ queued: 1 }, { queue });
+  await ui.sees('queued (loop 1)');
+  ui.press('w');
+  await ui.sees('Taken back');
+  ui.dispatch.apply.mockClear();
+  ui.press('i', ' now');
+  await ui.leave();
+  ui.press('i');
+  await ui.sees('It is sent as text');
+  ui.press(ENTER);
+  await ui.sends({ agent: 'a', text: '/clear now' });
+  ui.press('i', UP, ENTER);
+  await ui.sends({ agent: 'a', text: '/clear now' });
+  ui.feed.keepNote({ ...messageDraft('a', [{ text: 'x/clear' }], 0), workspace: '/ws' });
+  ui.press('i', HOME, DELETE, ENTER);
+  await ui.sends({ agent: 'a', text: '/clear' });
+});
+
+test('a command that is taken back is one again', async () => {
+  const ui = await withBox({ queued: 1 }, { queue: [{ id: '1', text: '/compact', isCommand: true, mode: 'plan' }] });
+  await ui.sees('queued (mode plan)');
+  ui.press('w');
+  await ui.sees('Taken back');
+  ui.dispatch.apply.mockClear();
+  ui.press('i', ENTER);
+  await ui.sends({ agent: 'a', text: '/compact', command: true, mode: 'plan' });
+});
+
+test('a mode and a model are chosen from what the harness has', async () => {
+  const ui = await withBox();
+  ui.press('i', SHIFT_TAB, SHIFT_TAB);
+  await ui.sees('ask → edit');
+  ui.press(ENTER);
+  await ui.sends({ agent: 'a', mode: 'edit' });
+  ui.press('S', 'sm');
+  await ui.sees(/▸ small-2.*sm +as typed/s);
+  ui.press(ENTER);
+  await ui.sends({ agent: 'a', model: 'small-2' });
+
+  ui.press('n', SHIFT_TAB);
+  await ui.sees('pi has no mode');
+  ui.press(TAB, ' ', SHIFT_TAB, '/model lar');
+  await ui.sees('Enter changes the model to large-2');
+  ui.press(ENTER, 'Plan it', SHIFT_TAB, ENTER);
+  await ui.sends({ prompt: 'Plan it', harness: 'demo', model: 'large-2', mode: 'plan' });
+});
+
+test('Tab completes a file, and quotes a name with a space', async () => {
+  const ui = await withBox();
+  ui.press('i', 'Mail a@docs and read @docs', TAB);
+  await ui.sees('a@docs and read @"my docs/a.md"');
+  ui.press('now', ENTER);
+  await ui.sends({ agent: 'a', text: 'Mail a@docs and read @"my docs/a.md" now' });
+});
+
+test('a pasted path of an image is attached in each of its forms, and outlasts Esc with the mode', async () => {
+  const ui = await withBox();
+  for (const form of [
+    '/pics/my shot.png',
+    "'/pics/my shot.png' ",
+    '/pics/my\\ shot.png',
+    'file:///pics/my%20shot.png',
+  ]) {
+    ui.press('i', pasted(form), 'Look', ENTER);
+    await ui.sends({ agent: 'a', text: 'Look', image: ['/pics/my shot.png'] });
+  }
+  ui.press('i', pasted('~/b.png /pics/at\\ 1\u202fPM.png "/pics/my shot.png"'), CTRL_D, SHIFT_TAB);
+  await ui.leave();
+  ui.press('i', pasted('/pics/gone.png'));
+  await ui.sees('It is pasted as text. /pics/gone.png is not a file.');
+  ui.press(' ', pasted('docs/c.png'), ENTER);
+  await ui.sends({ agent: 'a', text: '/pics/gone.png docs/c.png', image: IMAGES.slice(1), mode: 'plan' });
+});
+
+test('the history loses nothing that was being typed', async () => {
+  const ui = await withBox();
+  ui.lookups.keepSent('/ws', { text: 'Run the tests', isCommand: false });
+  ui.press('i', 'one\ntwo', UP, '!', UP);
+  await ui.sees(/history 1 of 1.*Run the tests/s);
+  await ui.leave();
+  ui.press('i', UP, UP, ' again', DOWN);
+  await ui.sees(/one!.*two/s);
+  ui.press(UP, ENTER);
+  await ui.sends({ agent: 'a', text: 'Run the tests again' });
+  ui.press('i', ENTER);
+  await ui.sends({ agent: 'a', text: 'one!\ntwo' });
+});
