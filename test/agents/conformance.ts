@@ -18,9 +18,9 @@ export const HELD = `touch held; until [ -e released ]; do sleep 0.1; done; prin
 
 /** With these arguments, a harness asks before it runs its `askingStep`, which is HELD. */
 export const ASKING = { claude: ['--permission-mode', 'manual'], codex: ['-a', 'on-request'], opencode: [] };
-const ESCALATED = { cmd: HELD, login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
-export const askingStep = (harness: string) =>
-  harness === 'codex' ? { tool: 'exec_command', input: ESCALATED } : HELD;
+const ESCALATED = { login: false, sandbox_permissions: 'require_escalated', justification: 'May I?' };
+export const askingStep = (harness: string, cmd = HELD) =>
+  harness === 'codex' ? { tool: 'exec_command', input: { cmd, ...ESCALATED } } : cmd;
 
 /** In the dialog with which a harness asks. */
 export const DIALOG = /Yes|Allow once/;
