@@ -45,7 +45,8 @@ function addModel({ home }) {
 
 async function otherModel(fleet) {
   const { models } = await fleet.json('send', 'a', '--models');
-  return models.find(({ id }) => /s2$|haiku|mini|luna/.test(id)).id;
+  const wanted = { claude: /^haiku$/, codex: /mini|luna/ }[fleet.harness] ?? /^scripted\/s2$/;
+  return models.find(({ id }) => wanted.test(id)).id;
 }
 
 test.each(pairs(HARNESSES, MODES.toReversed()))(

@@ -125,7 +125,8 @@ export async function makeAgentWorld({
   // Where `world.repo()` puts a repo by default. In any other, a harness in a pane asks whether to trust it.
   const project = join(world.base, 'project');
   write(world.home, {
-    '.pi/agent/models.json': JSON.stringify({ providers: { scripted } }),
+    // pi finds Claude Code's key and offers Anthropic's models, which must lead to the scripted one too.
+    '.pi/agent/models.json': JSON.stringify({ providers: { scripted, anthropic: { baseUrl: model.url } } }),
     '.pi/agent/settings.json': JSON.stringify({
       defaultProvider: 'scripted',
       defaultModel: 's1',
