@@ -76,7 +76,7 @@ test("a script's commands and patches are tools, with their failures, and go to 
   expect(toolsIn(await json('show', 'd')).at(-1)).toMatchObject({ input: { cmd: 'exit 5' }, error: true });
 });
 
-test('the turns before a rewind or a fork in its pane are kept, rolled back to and continued', async () => {
+test('the turns before a rewind, a fork or a review in its pane are kept, rolled back to and continued', async () => {
   const fleet = await makeFleet('codex', 'pane');
   const { json, terminal } = fleet;
   async function say(agent: string, name: string) {
@@ -103,13 +103,16 @@ test('the turns before a rewind or a fork in its pane are kept, rolled back to a
   await fleet.enter(pane, '/fork');
   await terminal.sees(/forked/i, pane);
   await say('a', 'three');
-  await say('a', 'four');
+  await fleet.enter(pane, `/review ${script('Look.', `${step('review')}; exit 1`)}`);
+  await expect.poll(fleet.watch('a')).toMatchObject({ status: 'idle', turns: 10, errors: 1 });
   const texts = toolsIn(await json('show', 'a')).map(({ text }) => text);
-  expect(texts).toEqual(['one', 'dropped', 'two', 'three', 'four'].map((name) => `did-${name}`));
+  expect(texts).toEqual(
+    ['one', 'dropped', 'two', 'three', 'review'].map((name) => expect.stringContaining(`did-${name}`)),
+  );
 
   await json('stop', 'a');
   rmSync(join(fleet.home, '.codex/sessions'), { recursive: true });
-  await json('rollback', 'a', '7', '--yes');
+  await json('rollback', 'a', '8', '--yes');
   await say('a', 'five');
   expect(fleet.shown()).toEqual(['one', 'two', 'three', 'five']);
 
@@ -118,7 +121,7 @@ test('the turns before a rewind or a fork in its pane are kept, rolled back to a
   expect(fleet.shown()).toEqual(['one', 'two', 'six']);
 });
 
-test('it is running for as long as a subagent has a task, also one that fails', async () => {
+test('it is running for as long as a subagent has a task, also one that fails, or it has a goal', async () => {
   const fleet = await makeFleet('codex', 'pane');
   const task = (message: string) => ({ tool: 'followup_task', input: { target: 'help', message } });
   const helper = { tool: 'spawn_agent', input: { task_name: 'help', message: script('Help.', { fail: 400 }) } };
@@ -135,5 +138,10 @@ test('it is running for as long as a subagent has a task, also one that fails', 
   expect((await fleet.turns('a')).flatMap(({ files }) => files)).toEqual(
     expect.arrayContaining(['one.txt', 'two.txt']),
   );
+  const goal = (tool: string, input: object) => ({ tool, namespace: 'goals', input });
+  const [set, met] = [goal('create_goal', { objective: 'Go on' }), goal('update_goal', { status: 'complete' })];
+  await fleet.json('send', 'a', script('Aim.', set, { say: 'Not yet.' }, step('three'), met, { say: 'Met.' }));
+  await fleet.settle('a');
+  expect((await fleet.turns('a')).at(-1).reply).toBe('Met.');
   expect(fleet.events('a').find(({ event }) => event === 'tool_call').tool).toBe('spawn_agent');
 });

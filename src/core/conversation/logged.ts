@@ -68,7 +68,8 @@ export function withLoggedCalls(entries: TranscriptItem[], turn: Turn, log: Sort
   if (!calls.length && !listed.size) return entries;
   const told = calls.map((call) => {
     const runsOn = turn.tools.some(({ id, state, goesOn }) => id === call.callId && state === 'ok' && goesOn);
-    const printed = calls.length === 1 && !call.error && { text: standIn.text, images: standIn.images };
+    const printed = calls.length === 1 &&
+      !call.error && { text: standIn.text, images: standIn.images, error: standIn.error };
     return { ...call, ...printed, unfinished: call.unfinished || runsOn || undefined };
   });
   const isKept = ({ standsIn, error }: TranscriptItem): boolean => !standsIn || (!!error && !calls.length);

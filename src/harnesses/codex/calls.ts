@@ -66,7 +66,7 @@ export function openCall(recording: Recording, payload: Payload): void {
 }
 
 export function endCall(recording: Recording, payload: Payload): void {
-  const { tool_use_id: id, transcript_path: file } = payload;
+  const { tool_use_id: id, agent_transcript_path: file = payload.transcript_path } = payload;
   // A command that outlived its turn is also a call of the turn that saw its end, so that its failure shows.
   if (id && recording.state.turn.stage === 'open') openCall(recording, payload);
   const outcome = file && id ? itemOutcome(recentLines(file), id) : undefined;

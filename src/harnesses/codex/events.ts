@@ -30,7 +30,7 @@ import { earlierLines } from './history';
 import { takeReadings } from './readings';
 import { endOfRun, hasBegun, hasReviewer, headerOf, resetOfLimit } from './rollout';
 import { countReviews, tokensOf } from './spending';
-import { hasSubagentAtWork, noteSubagent, noteTaskGiven } from './subagents';
+import { hasSubagentAtWork, noteSubagent, noteTaskGiven, withOwnRollout } from './subagents';
 
 function markPlace(recording: Recording): void {
   const { transcript: file, end } = editMemory(recording);
@@ -227,4 +227,5 @@ export const CODEX_HOOKS: HookAdapter = {
     return headerOf(file)?.source === 'exec' ? 'headless' : 'interactive';
   },
   hasBegun,
+  amend: withOwnRollout,
 };

@@ -20,21 +20,22 @@ function headerIn(line = ''): v.InferOutput<typeof HeaderSchema> | undefined {
 }
 
 /** No link is followed: a sandboxed agent must not lead us to a file outside its home. */
-function findIn(folder: string, ending: string): string | undefined {
-  for (const entry of readdirSync(folder, { withFileTypes: true }).toReversed()) {
+function findIn(folder: string, part: string): string | undefined {
+  for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? 1 : -1))) {
     const path = join(folder, entry.name);
-    const found = entry.isDirectory() ? findIn(path, ending) : entry.isFile() && path.endsWith(ending) && path;
+    const found = entry.isDirectory() ? findIn(path, part) : entry.isFile() && entry.name.includes(part) && path;
     if (found) return found;
   }
   return undefined;
 }
 
-function findRollout(beside: string, id: string): string | undefined {
+/** The newest rollout in the same home whose name holds `part`. */
+export function findRollout(beside: string, part: string): string | undefined {
   const sessions = resolve(realPath(beside), '../../../..');
   if (basename(sessions) !== 'sessions') return undefined;
   return [sessions, join(dirname(sessions), 'archived_sessions')]
     .filter((folder) => statOf(folder)?.isDirectory() && realPath(folder) === folder)
-    .reduce<string | undefined>((found, folder) => found ?? findIn(folder, `${id}.jsonl`), undefined);
+    .reduce<string | undefined>((found, folder) => found ?? findIn(folder, part), undefined);
 }
 
 /** The lines that come before those of `file`, oldest first. */
@@ -42,7 +43,7 @@ export function earlierLines(file: string, base: v.InferOutput<typeof BaseSchema
   const parts: string[][] = [];
   const seen = new Set<string>();
   for (let next = base; next; next = headerIn(parts[0]?.[0])?.payload.history_base) {
-    const source = findRollout(file, next.thread_id);
+    const source = findRollout(file, `${next.thread_id}.jsonl`);
     if (!source || seen.has(source) || sizeOf(source) < next.end_byte_offset)
       throw new Refusal(
         'no_conversation',

@@ -19,6 +19,7 @@ const ItemSchema = v.variant('type', [
   }),
   v.object({ type: v.literal('function_call'), call_id: v.string(), name: v.string(), arguments: v.string() }),
   v.object({ type: v.literal('custom_tool_call'), call_id: v.string(), name: v.string(), input: v.string() }),
+  v.object({ type: v.literal('agent_message'), content: v.array(PartSchema) }),
   v.object({ type: v.literal('web_search_call'), action: v.optional(v.unknown()) }),
   v.object({
     type: v.picklist(['function_call_output', 'custom_tool_call_output']),
@@ -62,6 +63,8 @@ function messageEntries(item: Extract<Item, { type: 'message' }>): TranscriptIte
 
 function entriesOf(item: Item, printed: ReadonlyMap<string, string>): TranscriptItem[] {
   if (item.type === 'message') return messageEntries(item);
+  // What a subagent reports is in no call's result.
+  if (item.type === 'agent_message') return [{ role: 'note', text: wordsAndImages(item.content).text }];
   if (item.type === 'web_search_call') return [{ role: 'tool', text: '', tool: 'web_search', input: item.action }];
   const callId = item.call_id;
   if ('output' in item) {

@@ -11,7 +11,8 @@ const SEARCHED_BYTES = 1_048_576;
 /** Codex runs its commands in bubblewrap, which cannot start in most containers. Only its transcript tells. */
 function brokenSandbox(agent: AgentPaths): Problem | undefined {
   const file = readState(agent).conversation?.file;
-  const [, said] = /\\n(bwrap: [^\\"]{1,200})/.exec(file ? readEnd(file, SEARCHED_BYTES) : '') ?? [];
+  const [, said] =
+    /(?:\\n|output\\?":\\?")(bwrap: [^\\"]{1,200})/.exec(file ? readEnd(file, SEARCHED_BYTES) : '') ?? [];
   if (!said) return undefined;
   return {
     code: 'cannot_edit',

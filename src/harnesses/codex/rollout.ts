@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
 import { steeringIn } from '../../core/harness/hooks/steering';
-import { knownLines, parseAs } from '../../core/harness/parsing';
+import { knownLines, parseAs, text } from '../../core/harness/parsing';
 import { makeFolder, readEnd, readRange, sizeOf, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
@@ -23,6 +23,7 @@ const HeaderSchema = v.object({
     id: v.pipe(v.string(), v.uuid()),
     source: v.optional(v.unknown()),
     history_base: lenient(BaseSchema),
+    parent_thread_id: text,
   }),
 });
 const ItemSchema = v.object({ type: v.literal('response_item') });
@@ -37,20 +38,15 @@ const ContextSchema = v.object({
   payload: v.object({ role: v.literal('developer'), content: v.tuple([v.object({ text: v.string() })]) }),
 });
 
-const RunEndSchema = v.object({
-  payload: v.object({
-    type: v.picklist(['task_complete', 'turn_aborted']),
-    turn_id: v.string(),
-    error: v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })),
-  }),
-});
-
 const RunEdgeSchema = v.object({
   payload: v.object({
     type: v.picklist(['task_started', 'task_complete', 'turn_aborted']),
+    turn_id: v.string(),
+    error: v.nullish(v.object({ message: v.string(), codex_error_info: v.optional(v.unknown()) })),
     turn_attribution: v.nullish(v.object({ turn_trigger: v.nullish(v.string()) })),
   }),
 });
+type RunEdge = v.InferOutput<typeof RunEdgeSchema>['payload'];
 const ReviewerSchema = v.object({ payload: v.object({ approvals_reviewer: v.string() }) });
 
 const WindowSchema = v.nullish(v.object({ used_percent: v.number(), resets_at: v.nullish(v.number()) }));
@@ -75,20 +71,26 @@ export function recentLines(file: string): string[] {
   return readEnd(file, TAIL_BYTES).split('\n');
 }
 
-function lastEdge(lines: readonly string[]): v.InferOutput<typeof RunEdgeSchema>['payload'] | undefined {
-  const edges = lines.filter((line) => /"(task_started|task_complete|turn_aborted)"/.test(line));
-  return knownLines(RunEdgeSchema, edges).at(-1)?.payload;
+function recentEdges(file: string): RunEdge[] {
+  const lines = recentLines(file).filter((line) => /"(task_started|task_complete|turn_aborted)"/.test(line));
+  return knownLines(RunEdgeSchema, lines).map(({ payload }) => payload);
+}
+
+function isEnd({ type }: RunEdge): boolean {
+  return type !== 'task_started';
 }
 
 export function isAtRest(file: string): boolean {
-  return (lastEdge(recentLines(file))?.type ?? 'task_started') !== 'task_started';
+  return recentEdges(file).slice(-1).some(isEnd);
 }
 
 /** How the work on a prompt ended, once it has. With a goal that is not yet met, Codex goes straight on. */
-export function endOfRun(file: string, run: string): v.InferOutput<typeof RunEndSchema>['payload'] | undefined {
-  const lines = recentLines(file);
-  if (lastEdge(lines)?.turn_attribution?.turn_trigger === 'goal') return undefined;
-  return knownLines(RunEndSchema, lines, run).findLast(({ payload }) => payload.turn_id === run)?.payload;
+export function endOfRun(file: string, run: string): RunEdge | undefined {
+  const edges = recentEdges(file);
+  const at = edges.findLastIndex(({ turn_id }) => turn_id === run);
+  if (at < 0 || edges.at(-1)?.turn_attribution?.turn_trigger === 'goal') return undefined;
+  // A review ends under another id than it began with.
+  return edges.slice(at, at + 2).find(isEnd);
 }
 
 /** Whether a model, and not the user, is first asked for a permission. */

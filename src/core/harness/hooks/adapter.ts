@@ -68,6 +68,8 @@ export interface HookAdapter {
   folders?(): HarnessFolders;
   /** The events that we hook, each with its time-out in seconds. */
   events: Record<string, [seconds: number, handler: Handler]>;
+  /** Corrects a payload that would mislead, before anything reads it. */
+  amend?(payload: Payload): Payload;
   /** How a session that was started by hand runs. */
   modeOf(payload: Payload, process: ProcessRef): 'interactive' | 'headless' | 'served';
   /** Whether this transcript holds a conversation yet. */

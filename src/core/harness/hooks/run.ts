@@ -60,7 +60,8 @@ export async function runHook(
   isLaunched: boolean,
   supervise: (recording: Recording) => void,
 ): Promise<void> {
-  const payload = v.parse(PayloadSchema, JSON.parse(decode(readFileSync(0))));
+  const given = v.parse(PayloadSchema, JSON.parse(decode(readFileSync(0))));
+  const payload = adapter.amend?.(given) ?? given;
   const { hook_event_name: event, agent_id: subagent } = payload;
   const [, handler] = adapter.events[event] ?? [];
   const opens = !subagent && (event === 'SessionStart' || event === 'UserPromptSubmit');
