@@ -166,14 +166,17 @@ const openAiResponses: Format = {
   // Codex's requests for a title or a review have tools too, but want their answer in a schema.
   isTurn: (body) => responsesTools(body).length > 0 && !body.text?.format,
   messages: (body) =>
-    body.input.map(({ type, role, content }) => {
+    body.input.map(({ type, role, content }, at: number) => {
+      // Codex drops the rest of a reply for a subagent's report, and asks again.
+      if (type === 'reasoning' && body.input[at + 1]?.type === 'agent_message') return { role: 'dropped', text: '' };
       // A subagent's task comes in a part that only the provider can read.
       const task = type === 'agent_message' && content.find((part) => part.encrypted_content)?.encrypted_content;
       if (task) return { role: 'user', text: task };
       return { role: /_call$|^reasoning$/.test(type) ? 'assistant' : role, text: textOf(content) };
     }),
   faults({ input }) {
-    const idsOf = (wanted: string) => input.filter(({ type }) => type === wanted).map((item) => item.call_id);
+    // Codex tells of a goal in a result that belongs to no call.
+    const idsOf = (wanted: string) => input.filter(({ type }) => type === wanted).flatMap((item) => item.call_id ?? []);
     const isBroken = (item, at: number) =>
       item.type === 'reasoning' &&
       (item.encrypted_content !== sign(THOUGHT) || (input[at + 1]?.role ?? 'assistant') === 'user');
