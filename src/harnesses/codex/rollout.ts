@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
 import { steeringIn } from '../../core/harness/hooks/steering';
 import { knownLines, parseAs, text } from '../../core/harness/parsing';
-import { makeFolder, readEnd, readRange, sizeOf, writePrivate } from '../../data/os/files';
+import { makeFolder, readEnd, readRange, sizeOf, statOf, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
 import { lenient, parseJson } from '../../domain/events';
@@ -16,6 +16,7 @@ const HEADER_BYTES = 1024 * 1024;
 /** More than the work on one prompt is likely to take. */
 const PROMPT_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 256 * 1024;
+const GOAL_GAP_MS = 2000;
 
 const HeaderSchema = v.object({
   type: v.literal('session_meta'),
@@ -91,6 +92,12 @@ export function endOfRun(file: string, run: string): RunEdge | undefined {
   if (at < 0 || edges.at(-1)?.turn_attribution?.turn_trigger === 'goal') return undefined;
   // A review ends under another id than it began with.
   return edges.slice(at, at + 2).find(isEnd);
+}
+
+/** Between the end of one step towards a goal and the start of the next, nothing tells that more will come. */
+export function mayGoOnToGoal(file: string): boolean {
+  const isFresh = Date.now() - (statOf(file)?.mtimeMs ?? 0) < GOAL_GAP_MS;
+  return isFresh && /"turn_trigger":"goal"|"name":"goal_objective"/.test(readEnd(file, PROMPT_BYTES));
 }
 
 /** Whether a model, and not the user, is first asked for a permission. */

@@ -7,6 +7,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { hasEndedUnseen, settle } from './events';
 import { INPUT_BOX } from './input-box';
+import { mayGoOnToGoal } from './rollout';
 
 /** A dialog is on the screen this long after its hook, at the latest. */
 const DIALOG_MS = 1500;
@@ -18,7 +19,7 @@ function closeDialog(recording: Recording): void {
 
 /** For a dialog that the app-server does not tell of. No hook says that it was answered, so the screen has to. */
 function correctionFor(agent: AgentPaths, state: AgentState): ((recording: Recording) => void) | undefined {
-  if (hasEndedUnseen(state)) return settle;
+  if (hasEndedUnseen(state)) return mayGoOnToGoal(memoryOf(state).transcript ?? '') ? undefined : settle;
   const { asked } = memoryOf(state);
   const isDue =
     asked && Date.now() - asked.at > DIALOG_MS && state.turn.stage === 'open' && !openQuestions(agent).length;
