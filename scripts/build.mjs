@@ -3,7 +3,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { moduleToPromise, withoutImports } from './module-to-promise.mjs';
@@ -12,6 +12,7 @@ import { addLoaders, warmUp } from './precompile.mjs';
 import { quickerInk } from './quicker-ink.mjs';
 
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64'];
+const CLAUDE = 'src/harnesses/claude';
 const DASHBOARD = 'src/entries/dashboard.tsx';
 /** Few runs load these. Inside a bundle they would be parsed at every start that has no compiled code. */
 const SELDOM_USED = ['unbash', 'ws', 'yaml'];
@@ -22,7 +23,7 @@ const sources = readdirSync('src', { recursive: true }).sort();
 
 const digest = createHash('sha1');
 for (const file of sources) {
-  if (/\.\w+$/.test(file)) digest.update(readFileSync(join('src', file)));
+  if (/\w\.\w+$/.test(file)) digest.update(readFileSync(join('src', file)));
 }
 
 const substitutes = {
@@ -94,10 +95,19 @@ const shared = {
 const results = await Promise.all([
   build({ ...shared, format: 'cjs', entryPoints: scripts, plugins: [substitutes, seldomUsedApart] }),
   build({ ...shared, format: 'cjs', entryPoints: SELDOM_USED.map((name) => ({ in: name, out: name })) }),
+  // Claude Code reads a mod's source for the calls that it makes, so this one keeps its names.
+  build({
+    bundle: true,
+    format: 'esm',
+    metafile: true,
+    entryPoints: [`${CLAUDE}/mod/mod.ts`],
+    outdir: `${draft}/claude-plugin/hooks`,
+  }),
   // Ink awaits at the top level, which only a module can do.
   build({ ...shared, format: 'esm', entryPoints: [DASHBOARD], plugins: [substitutes, quickerInk, withoutImports] }),
 ]);
 
+cpSync(`${CLAUDE}/plugin`, `${draft}/claude-plugin`, { recursive: true });
 moduleToPromise(`${draft}/dashboard.js`);
 for (const bundle of ['hook', 'status', 'supervisor']) addLoaders(draft, bundle);
 const programJobs = (await jobNames()).filter((name) => !entries.includes(`src/entries/${name}.ts`));
@@ -115,11 +125,13 @@ writeFileSync(`${draft}/NOTICES`, notices(results.flatMap(({ metafile }) => Obje
 warmUp(draft);
 
 // Running agents load these files at every hook, so each is replaced in one step.
-mkdirSync('dist/native', { recursive: true });
 const built = readdirSync(draft, { recursive: true });
+const folders = built.filter((name) => statSync(join(draft, name)).isDirectory());
+for (const folder of folders) mkdirSync(join('dist', folder), { recursive: true });
 // What a loader reads is there before it, and what an older one read goes after it.
-const files = built.filter((name) => name !== 'native');
+const files = built.filter((name) => !folders.includes(name));
 for (const file of files.sort((a, b) => a.endsWith('.js') - b.endsWith('.js')))
   renameSync(join(draft, file), join('dist', file));
-for (const file of readdirSync('dist', { recursive: true })) if (!built.includes(file)) rmSync(join('dist', file));
+for (const file of readdirSync('dist', { recursive: true }))
+  if (!built.includes(file)) rmSync(join('dist', file), { recursive: true, force: true });
 rmSync(draft, { recursive: true });

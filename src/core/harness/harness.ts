@@ -40,6 +40,8 @@ export interface Delivery {
   take(): Prompt | undefined;
   /** A turn has begun on it. */
   hasArrived(): boolean;
+  /** Ends its process and leaves the message to the next launch, in the same pane. */
+  restart(): Promise<void>;
 }
 
 /** The folders that a harness reads skills from. */
@@ -141,7 +143,7 @@ export interface Harness {
   /** Whether its dialog is still the one that was answered at that time, for a harness that does not confirm answers. */
   stillAsks?(state: AgentState, answeredAt: number): boolean;
   /** Called a few times a second while it runs, to record what no hook reports. */
-  watch?(agent: AgentPaths, state: AgentState): void;
+  watch?(agent: AgentPaths, state: AgentState): unknown;
   /** Records what it left to be read once its process was gone. */
   afterExit?(recording: Recording): void;
 }

@@ -35,7 +35,7 @@ function shows(pane: Pane, test: (screen: PaneText) => boolean): boolean {
 }
 
 /** Whether the box is empty, and has been for a moment: one that has only just appeared may not read its keys yet. */
-async function isEmpty(pane: Pane, box: InputBox): Promise<boolean> {
+export async function isEmpty(pane: Pane, box: InputBox): Promise<boolean> {
   const hasMoved = (): boolean => !shows(pane, (screen) => isAtStart(screen, box));
   if (await waitUntil(hasMoved, SETTLE_MS, SETTLE_MS)) return false;
   if (shows(pane, ({ lines, cursor }) => lines[cursor.y]?.trim() === box.mark)) return true;
@@ -45,8 +45,12 @@ async function isEmpty(pane: Pane, box: InputBox): Promise<boolean> {
 }
 
 /** A control character could end the paste, and what follows would be keys. */
+export function withoutControls(text: string): string {
+  return text.replace(/\r\n?/g, '\n').split('\t').map(printable).join('\t');
+}
+
 function pasteable(text: string): string {
-  const plain = text.replace(/\r\n?/g, '\n').split('\t').map(printable).join('\t');
+  const plain = withoutControls(text);
   // At the very end, these would turn Enter into a line break or into the choice of a completion.
   return /(\\|(^|\s)[@$/:#]\S*)$/.test(plain) ? `${plain} ` : plain;
 }

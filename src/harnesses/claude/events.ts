@@ -21,6 +21,7 @@ import { isAlive } from '../../data/os/processes';
 import { onPermissionRequest } from './asking';
 import { awaitedIn, hasSubagents } from './background';
 import { folders } from './folders';
+import { hear } from './hearing';
 import { noteMode } from './modes';
 import { presenceOf } from './presence';
 import { countSubagent, countTheRest, endsWithAnswer, hasReply, readTurn, resetOfLimit, unread } from './reading';
@@ -205,6 +206,7 @@ export const CLAUDE_HOOKS: HookAdapter = {
     StopFailure: [RECORDING, onFailure],
     SessionEnd: [LEAVING, onSessionEnd],
   },
+  hear,
   modeOf: () => (process.env.CLAUDE_CODE_ENTRYPOINT === 'cli' ? 'interactive' : 'headless'),
   hasBegun,
 };

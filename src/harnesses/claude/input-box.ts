@@ -1,9 +1,6 @@
 import type { InputBox } from '../../core/harness/typing';
 
-/**
- * Claude Code has a socket for messages, but it tells the model that they come from another session and not from its
- * user. So a message is typed.
- */
+/** For a Claude Code that runs without our mod. */
 
 const MARK = '❯';
 const RULE = /^─{3}(─{5}| [↑↓] )/;
@@ -11,7 +8,7 @@ const RULE = /^─{3}(─{5}| [↑↓] )/;
 const SCROLLED = /^─{3} ↑ \d+ more ─/;
 
 /** In a pane, Claude Code looks for a command after it has dropped spaces and invisible characters. */
-export function asText(prompt: string): string {
+function asText(prompt: string): string {
   return /^\s*[/!]/.test(prompt) ? `\\${prompt}` : prompt;
 }
 

@@ -3,6 +3,7 @@ import { steeringIn } from '../../core/harness/hooks/steering';
 import { flag, knownItems, knownLines, text, timestamp } from '../../core/harness/parsing';
 import { lenient } from '../../domain/events';
 import type { Image, ModelMessage, TranscriptItem } from '../../domain/message';
+import { PLUGIN } from './mod/protocol';
 
 const TextSchema = v.object({ type: v.literal('text'), text: v.string() });
 const ImageSchema = v.object({
@@ -29,7 +30,9 @@ const BlockSchema = v.variant('type', [
 ]);
 type Block = v.InferOutput<typeof BlockSchema>;
 
-const origin = lenient(v.object({ kind: v.string() }));
+const ImageFileSchema = v.object({ file: v.object({ type: v.string(), base64: v.string() }) });
+
+const origin = lenient(v.object({ kind: v.string(), name: text }));
 
 const LineSchema = v.object({
   type: v.string(),
@@ -47,6 +50,7 @@ const LineSchema = v.object({
     v.variant('type', [
       v.object({ type: v.literal('queued_command'), prompt: contentOf(BlockSchema), origin }),
       v.object({ type: v.literal('hook_additional_context'), content: v.array(v.string()), origin }),
+      v.object({ type: v.literal('file'), filename: v.string(), content: ImageFileSchema, origin }),
     ]),
   ),
 });
@@ -82,14 +86,16 @@ function userEntries(line: Line, blocks: readonly Block[]): TranscriptItem[] {
   if (line.isCompactSummary) return [{ role: 'summary', text: said.text }];
   const words = asTyped(said.text);
   if (line.isMeta || !(words || said.images)) return results;
-  const { kind = 'human' } = line.attachment?.origin ?? line.origin ?? {};
-  const isUser = kind === 'human' && !words.startsWith('<task-notification>');
+  const { kind = 'human', name } = line.attachment?.origin ?? line.origin ?? {};
+  const isUser =
+    (kind === 'human' || (kind === 'plugin' && name === PLUGIN)) && !words.startsWith('<task-notification>');
   return [...results, { ...said, role: isUser ? 'user' : 'note', text: words }];
 }
 
 function entriesOf(line: Line): TranscriptItem[] {
   const { type, message, attachment } = line;
   if (attachment?.type === 'queued_command') return userEntries(line, attachment.prompt);
+  if (attachment?.type === 'file') return [];
   if (attachment)
     return attachment.content.flatMap((output) => steeringIn(output) ?? []).map((text) => ({ role: 'user', text }));
   if (!message || line.isApiErrorMessage || message.model === '<synthetic>') return [];
@@ -105,10 +111,16 @@ export function read(lines: readonly string[]): TranscriptItem[] {
   const entries: TranscriptItem[] = [];
   /** For each line that a prompt follows, how many entries came before that prompt. */
   const beforePrompt = new Map<string | null, number>();
+  /** Our mod gives a prompt's images just before the prompt. */
+  const images: Image[] = [];
   for (const line of knownLines(LineSchema, lines, '"parentUuid"')) {
     if (line.isSidechain) continue;
+    const { attachment: file } = line;
+    if (file?.type === 'file' && file.filename.includes('/mission-control/images/'))
+      images.push({ mediaType: file.content.file.type, data: file.content.file.base64 });
     const found = entriesOf(line);
     if (line.type === 'user' && found[0]?.role === 'user') {
+      if (images.length) found[0].images = images.splice(0);
       // After Claude Code's own rewind, a second prompt follows the same line, and the first one's turns are void.
       entries.length = Math.min(entries.length, beforePrompt.get(line.parentUuid) ?? entries.length);
       beforePrompt.set(line.parentUuid, entries.length);

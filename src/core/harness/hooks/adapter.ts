@@ -33,6 +33,8 @@ export const PayloadSchema = v.object({
   session_crons: v.fallback(v.array(v.unknown()), []),
   permission_mode: text,
   permission_suggestions: v.optional(v.unknown()),
+  /** What code of ours inside the harness has added. */
+  told: v.optional(v.unknown()),
   kind: text,
   turn_id: text,
   token_usage: v.optional(v.unknown()),
@@ -70,6 +72,11 @@ export interface HookAdapter {
   events: Record<string, [seconds: number, handler: Handler]>;
   /** Corrects a payload that would mislead, before anything reads it. */
   amend?(payload: Payload): Payload;
+  /**
+   * Records a session's start, and a payload's `told`. Our code inside the harness also runs the hook itself, with an
+   * event named `Report`, and is answered with what this returns.
+   */
+  hear?(recording: Recording, hook: Hook): object | undefined;
   /** How a session that was started by hand runs. */
   modeOf(payload: Payload, process: ProcessRef): 'interactive' | 'headless' | 'served';
   /** Whether this transcript holds a conversation yet. */

@@ -55,6 +55,8 @@ const MemorySchema = v.object({
   lingering: v.optional(v.boolean()),
   /** When that answer came, if no subagent was still at work. */
   answeredAt: v.optional(v.number()),
+  /** Code of ours runs inside the harness, and takes prompts. */
+  hasMod: v.optional(v.boolean()),
   subagents: v.optional(v.array(v.string()), () => []),
   /** A prompt that came in the middle of a turn. */
   interjection: lenient(v.object({ text: v.string(), cause: v.optional(v.string()) })),

@@ -65,8 +65,8 @@ export async function runHook(
   const { hook_event_name: event, agent_id: subagent } = payload;
   const [, handler] = adapter.events[event] ?? [];
   const opens = !subagent && (event === 'SessionStart' || event === 'UserPromptSubmit');
-  const owner = handler && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
-  if (!handler || !owner) return;
+  const owner = !!(handler || payload.told) && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
+  if (!owner) return;
   const { agent, process, identity } = owner;
   const record: Hook['record'] = (work) =>
     recordSafely(agent, (recording) => {
@@ -74,9 +74,12 @@ export async function runHook(
       return work(recording);
     });
   const hook: Hook = { agent, process, payload, record };
-  if (opens || identity)
-    hook.record((recording) => openSession(recording, adapter, hook, identity) && supervise(recording));
-  const answer = await handler(hook);
+  const listen = (recording: Recording): object | undefined => {
+    if ((opens || identity) && openSession(recording, adapter, hook, identity)) supervise(recording);
+    return adapter.hear?.(recording, hook);
+  };
+  const heard = opens || identity || payload.told ? hook.record(listen) : undefined;
+  const answer = handler ? await handler(hook) : heard && new Decision(heard);
   const print = (fields: object): number =>
     writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: event, ...fields } }));
   if (typeof answer === 'string') print({ additionalContext: answer });

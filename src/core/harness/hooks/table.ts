@@ -23,7 +23,10 @@ export function recordingHooks({ events }: HookAdapter, argv: string[]): HookTab
 }
 
 /** A container has a Node of its own. */
-export function hooksOfOneRun(adapter: HookAdapter, { sandbox }: AgentSpec): HookTable {
-  const node = sandbox ? 'node' : process.execPath;
-  return recordingHooks(adapter, [node, bundlePath('hook.js'), adapter.name, 'launched']);
+export function hookOfOneRun({ name }: HookAdapter, { sandbox }: AgentSpec): string[] {
+  return [sandbox ? 'node' : process.execPath, bundlePath('hook.js'), name, 'launched'];
+}
+
+export function hooksOfOneRun(adapter: HookAdapter, spec: AgentSpec): HookTable {
+  return recordingHooks(adapter, hookOfOneRun(adapter, spec));
 }

@@ -81,6 +81,8 @@ interface Exit {
   signal: string | null;
   /** It could not be started at all. */
   error?: string;
+  /** We ended it at rest, to launch it again. */
+  isRestart?: boolean;
 }
 
 /** `ranTurn` is whether any turn began in this process. */
@@ -124,9 +126,9 @@ async function runOnce(run: HarnessRun, harness: Harness): Promise<Exit | undefi
   });
   const passOn = (signal: NodeJS.Signals): boolean => child.kill(signal);
   process.on('SIGTERM', passOn).on('SIGHUP', passOn);
-  await watchProcess(agent, harness, exit);
+  const isRestart = await watchProcess(agent, harness, exit);
   process.off('SIGTERM', passOn).off('SIGHUP', passOn);
-  return exit;
+  return isRestart ? { code: 0, signal: null, isRestart } : exit;
 }
 
 async function runConfined(run: HarnessRun, harness: Harness): Promise<Exit | undefined> {
@@ -172,6 +174,6 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     // A wrapper can die and leave the harness itself running.
     if (currentHold(agent, state) || isAlive(state.process)) await endProcesses(agent, state);
     recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
-    mayIdle = state.hold?.for === 'rewind';
+    mayIdle = state.hold?.for === 'rewind' || !!exit.isRestart;
   }
 }

@@ -5,7 +5,7 @@ import type { AgentPaths } from '../../../data/store/paths';
 import { type AgentState, isFree } from '../../../domain/agent-state';
 import type { Prompt } from '../../../domain/prompt';
 import { readState, stateWatcher } from '../../fleet/state';
-import type { Harness } from '../../harness/harness';
+import type { Delivery, Harness } from '../../harness/harness';
 import { currentHold, isPaused } from '../../record/gate';
 import { hasMessage, takeMessage } from '../../record/inbox';
 import { recordSafely, specOf } from '../../record/recording';
@@ -40,26 +40,44 @@ function stallWatcher(agent: AgentPaths): (state: AgentState) => void {
   };
 }
 
-async function deliverMessage(agent: AgentPaths, harness: Harness, state: AgentState): Promise<void> {
+async function deliverMessage(
+  agent: AgentPaths,
+  harness: Harness,
+  state: AgentState,
+  restart: Delivery['restart'],
+): Promise<void> {
   if (!state.launch.pane || state.launch.oneShot || !isFree(state) || !hasMessage(agent)) return;
   const isDue = ({ inbox, hold }: AgentState): boolean => inbox.prompt !== null && !hold && !isPaused(agent);
   const take = (): Prompt | undefined =>
     recordSafely(agent, (recording) => (isFree(recording.state) ? takeMessage(recording) : undefined));
-  await harness.deliver?.({ agent, state, pane: state.launch.pane, take, hasArrived: () => !isDue(readState(agent)) });
+  await harness.deliver?.({
+    agent,
+    state,
+    pane: state.launch.pane,
+    take,
+    restart,
+    hasArrived: () => !isDue(readState(agent)),
+  });
 }
 
-/** Looks after a running harness until it has exited. */
-export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Promise<unknown>): Promise<void> {
+/** Looks after a running harness until it has exited. Gives true if it was ended in order to be launched again. */
+export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Promise<unknown>): Promise<boolean> {
   const hasExited = new AbortController();
   void exit.then(() => hasExited.abort());
   const currentState = stateWatcher(agent);
   const watchForStall = stallWatcher(agent);
+  let isRestart = false;
+  const restart = async (): Promise<void> => {
+    isRestart = true;
+    await endProcesses(agent, currentState());
+    await exit;
+  };
   while (await delay(TICK_MS, true, { signal: hasExited.signal }).catch(() => false)) {
     try {
       const state = currentState();
       if (currentHold(agent, state) === 'stop') await endProcesses(agent, state);
-      harness.watch?.(agent, state);
-      await deliverMessage(agent, harness, state);
+      await harness.watch?.(agent, state);
+      await deliverMessage(agent, harness, currentState(), restart);
       watchForStall(state);
     } catch (error) {
       // The agent's folder is unreadable or gone. The agent goes on, and so does this watch.
@@ -67,4 +85,5 @@ export async function watchProcess(agent: AgentPaths, harness: Harness, exit: Pr
     }
   }
   if (harness.afterExit) recordSafely(agent, harness.afterExit);
+  return isRestart;
 }
