@@ -118,6 +118,11 @@ export async function makeFleet(
       seen.push(await world.agent(name));
       expect(seen).toMatchObject(seen.map(() => fields));
     },
+    /** Makes Claude Code one whose administrator has turned mods off. */
+    withoutMods() {
+      const strip = `case $1 in --plugin-dir) sed -i 's/"modules":[^]]*],//' "$2/hooks/hooks.json";; esac\nexec`;
+      write(world.base, { 'bin/claude': read(world.base, 'bin/claude').replace('exec', () => strip) });
+    },
     /** Makes the project one that no harness has seen before. */
     distrust() {
       for (const file of ['.claude/.claude.json', '.codex/config.toml'])

@@ -53,7 +53,7 @@ describe.each(Object.keys(TMUXES))('in the %s tmux', (version) => {
   const ways = [
     ['pi', 'through our extension', undefined],
     ['opencode', 'through our plugin', undefined],
-    ['claude', 'typed', undefined],
+    ['claude', 'through our mod', undefined],
     ['codex', 'through its app-server', undefined],
     ['codex', 'typed', ALONE],
   ] as const;
@@ -117,6 +117,7 @@ test.each([
   ['no colour', 'dark', { NO_COLOR: '1' }],
 ])("with %s, Claude Code's hint is not taken for a draft, nor a draft for a hint", async (_, theme, variables) => {
   const fleet = await makeFleet('claude', 'pane');
+  fleet.withoutMods();
   Object.assign(fleet.env, variables, { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: '1' });
   write(fleet.home, { '.claude/settings.json': JSON.stringify({ theme }) });
   const pane = await spawnResting(fleet);
