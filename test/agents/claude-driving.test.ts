@@ -36,6 +36,7 @@ async function makeClaude(mode: string) {
 test('Claude Code in a pane is driven through our mod, and keeps its draft', async () => {
   const claude = await makeClaude('pane');
   const { tmux, sees, paneOf } = claude.terminal;
+  const hasDraft = () => sees(/^❯\smy draft$/m, paneOf('a'));
 
   // The first prompt is exact, and the model is told that it is to plan.
   await claude.spawn('a', claude.awkward, ['--mode', 'plan', '--image', claude.image], []);
@@ -46,7 +47,7 @@ test('Claude Code in a pane is driven through our mod, and keeps its draft', asy
   expect(claude.lastRequest().raw).not.toContain('hush-hush');
   await sees('my own line', paneOf('a'));
   tmux('send-keys', '-t', paneOf('a'), '-l', 'my draft');
-  await sees('my draft', paneOf('a'));
+  await hasDraft();
 
   // Later ones too, and they are the user's.
   await claude.send('!ls\tnow', '--image', claude.image);
@@ -62,23 +63,36 @@ test('Claude Code in a pane is driven through our mod, and keeps its draft', asy
   await expect.poll(claude.watch('a')).toMatchObject({ status: 'waiting', question: { kind: 'permission' } });
   await claude.json('answer', 'a', 'allow');
   await claude.isHeld('a');
-  expect(await claude.send('/stop that', '--interrupt')).toMatchObject({ status: 'idle', pid });
-  expect(claude.said().at(-1)).toBe('/stop that');
+  expect(await claude.send('/stop\tthat', '--interrupt')).toMatchObject({ status: 'idle', pid, waitsFor: [] });
+  expect(claude.said().at(-1)).toBe('/stop\tthat');
+  await hasDraft();
+
+  // So does one while the model has yet to answer.
+  await claude.json('send', 'a', script('Slow.', { fail: 529 }));
+  await expect.poll(() => claude.lastRequest().raw).toContain('Slow.');
+  expect(await claude.send(script('Never mind.'), '--interrupt')).toMatchObject({ status: 'idle', pid });
+  await hasDraft();
 
   // Its mode and model change, alone or with a message.
   expect(await claude.send('--mode', 'edit')).toMatchObject({ status: 'idle', mode: 'edit' });
   const changed = await claude.send(script('On.', { say: 'Fine.', quota: [41, 7] }), '--model', 'sonnet');
   expect(changed).toMatchObject({ status: 'idle', mode: 'edit', model: expect.stringContaining('sonnet') });
   expect(claude.body().model).toContain('sonnet');
-  expect(claude.lastRequest().raw).toContain('/stop that');
+  expect(claude.lastRequest().raw).toContain('Never mind.');
   expect((await claude.json('status')).quotas).toMatchObject([
     { harness: 'claude', window: '5h', usedPercent: 41, resetsAt: expect.anything() },
     { harness: 'claude', window: '7d', usedPercent: 7 },
   ]);
+  await hasDraft();
 
   // Commands run, and one that fails says so.
   await claude.send('/greet Ada', '--command');
   expect(claude.lastRequest().raw).toContain('Say hello to Ada.');
+  await claude.json('send', 'a', script('Slow again.', { fail: 529 }));
+  await expect.poll(() => claude.lastRequest().raw).toContain('Slow again.');
+  tmux('send-keys', '-t', paneOf('a'), 'Escape');
+  await claude.becomes('a', 'idle');
+  await hasDraft();
   expect(await claude.send('/compact', '--command')).toMatchObject({ status: 'idle', context: null });
   expect(claude.model.served.at(-1).kind).toBe('compaction');
   expect(await claude.send('/clear', '--command')).toMatchObject({ status: 'idle' });
@@ -93,7 +107,7 @@ test('Claude Code in a pane is driven through our mod, and keeps its draft', asy
   // What the user changes in the pane shows.
   tmux('send-keys', '-t', paneOf('a'), 'BTab');
   await expect.poll(claude.watch('a')).toMatchObject({ mode: 'plan' });
-  await sees('❯\u00a0my draft', paneOf('a'));
+  await hasDraft();
   expect(claude.hasKeptSettings()).toBe(true);
 });
 
@@ -116,6 +130,19 @@ test('a headless Claude Code takes exact texts, images, commands, a mode and a m
 
   expect(await claude.send('/compact', '--command')).toMatchObject({ status: 'done', context: null });
   expect(claude.model.served.at(-1).kind).toBe('compaction');
+  expect(claude.hasKeptSettings()).toBe(true);
+});
+
+test('after setup, a Claude Code that is started by hand has our mod too', async () => {
+  const claude = await makeClaude('pane');
+  await claude.json('setup', 'claude', '--here', '--yes');
+  claude.terminal.tmux('setenv', '-g', 'PI_AGENT_NAME', 'a');
+  claude.byHand('First.');
+  await expect.poll(claude.watch('a')).toMatchObject({ status: 'idle', turns: 1, context: { used: 1000 } });
+  await claude.send(claude.awkward);
+  expect(claude.said()).toEqual([claude.awkward]);
+  expect(await claude.refusal('a', '--mode', 'plan')).toContain('started by hand');
+  await claude.json('setup', '--remove', '--yes');
   expect(claude.hasKeptSettings()).toBe(true);
 });
 

@@ -29,7 +29,7 @@ function isAtStart(screen: PaneText, box: InputBox): boolean {
   return box.hasFocus(screen) && isAfterMark && !/^\s+\S/.test(lines[cursor.y + 1] ?? '');
 }
 
-function shows(pane: Pane, test: (screen: PaneText) => boolean): boolean {
+export function shows(pane: Pane, test: (screen: PaneText) => boolean): boolean {
   const screen = readScreen(pane);
   return screen !== null && !screen.isScrolled && test(screen);
 }

@@ -6,7 +6,7 @@ import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { commandIn, type Prompt } from '../../domain/prompt';
-import { DRAFT, type Order, REQUESTS } from './mod/protocol';
+import { DRAFT, ENTER, type Order, PASTED, REQUESTS } from './mod/protocol';
 
 /** Our end of the requests to the mod in a pane. They are files, since a mod can listen on nothing. */
 
@@ -43,13 +43,22 @@ export function orderedAt(agent: AgentPaths): number | undefined {
   return statOf(pathOf(agent, REQUESTS.prompt))?.mtimeMs;
 }
 
+function claim(agent: AgentPaths, name: string): boolean {
+  return orElse(() => unlinkSync(pathOf(agent, name)) === undefined, false);
+}
+
 /** Gives false if the mod was quicker. */
 export function withdrawOrder(agent: AgentPaths): boolean {
-  return orElse(() => unlinkSync(pathOf(agent, REQUESTS.prompt)) === undefined, false);
+  return claim(agent, REQUESTS.prompt);
+}
+
+/** Whether the mod asks for Enter, and it is now ours to press. */
+export function takeEnter(agent: AgentPaths, canPress: () => boolean): boolean {
+  return !!statOf(pathOf(agent, ENTER)) && canPress() && claim(agent, ENTER);
 }
 
 export function dropRequests(agent: AgentPaths): void {
-  for (const name of Object.values(REQUESTS)) remove(pathOf(agent, name));
+  for (const name of [...Object.values(REQUESTS), ENTER]) remove(pathOf(agent, name));
 }
 
 export function requestInterrupt(agent: AgentPaths): void {
@@ -62,7 +71,7 @@ export async function saveDraft(agent: AgentPaths): Promise<boolean> {
   remove(path);
   request(agent, REQUESTS.saveDraft);
   const isWritten = await waitUntil(() => readText(path) !== undefined, ANSWER_MS);
-  if (isWritten && !/\[(Image|Pasted text|\.{3}Truncated text) #\d/.test(readText(path) ?? '')) return true;
+  if (isWritten && !PASTED.test(readText(path) ?? '')) return true;
   remove(path);
   return false;
 }

@@ -1,7 +1,7 @@
 import { readState } from '../../core/fleet/state';
 import type { Delivery } from '../../core/harness/harness';
 import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
-import { isEmpty, typeInto, withoutControls } from '../../core/harness/typing';
+import { isEmpty, shows, typeInto, withoutControls } from '../../core/harness/typing';
 import { noteHandled, readInbox } from '../../core/record/inbox';
 import { type Recording, recordSafely } from '../../core/record/recording';
 import { lastOutput } from '../../core/runtime/supervisor/output';
@@ -10,7 +10,16 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import type { Prompt } from '../../domain/prompt';
 import { problemText } from '../../domain/refusal';
-import { dropRequests, hasMod, order, orderedAt, requestInterrupt, saveDraft, withdrawOrder } from './channel';
+import {
+  dropRequests,
+  hasMod,
+  order,
+  orderedAt,
+  requestInterrupt,
+  saveDraft,
+  takeEnter,
+  withdrawOrder,
+} from './channel';
 import { failureIn } from './commands';
 import { needsRestart, whyNotInPane } from './driving';
 import { INPUT_BOX } from './input-box';
@@ -50,14 +59,16 @@ export async function deliver(delivery: Delivery): Promise<void> {
   } else await typeInto(INPUT_BOX, { ...delivery, take });
 }
 
-/** Types a prompt that was meant for a mod, if it turns out that there is none. */
+/** Presses Enter for a mod that asks for it. If it turns out that there is no mod, its prompt is typed. */
 export async function watchOrder(agent: AgentPaths, state: AgentState): Promise<void> {
   const { pane } = state.launch;
   const { prompt } = state.inbox;
-  const at = prompt && state.process?.claimed && orderedAt(agent);
-  if (!pane || !prompt || !at) return;
+  if (!pane || !prompt || !state.process?.claimed) return;
   const presence = presenceOf(state);
   if (presence && !isAtRest(presence)) return;
+  if (takeEnter(agent, () => shows(pane, INPUT_BOX.hasFocus))) pressKey(pane, 'Enter');
+  const at = orderedAt(agent);
+  if (!at) return;
   if (hasMod(state)) {
     const silence = Date.now() - Math.max(at, memoryOf(state).since, presence?.statusUpdatedAt ?? 0);
     if (silence > SILENCE_MS) recordSafely(agent, (recording) => (editMemory(recording).hasMod = false));
@@ -73,9 +84,10 @@ export function interruption(agent: AgentPaths, state: AgentState): (() => void)
   const { pane, oneShot } = state.launch;
   const { calls, lingering } = memoryOf(state);
   if (!pane || oneShot) return undefined;
-  if (hasMod(state) && !lingering && state.turn.stage === 'open') return () => requestInterrupt(agent);
+  // A mod's interruption would only move a running command to the background.
+  if (Object.values(calls).some(Boolean)) return () => pressKey(pane, 'Escape');
   // Before the model has answered, Esc would put the prompt back in the input box.
-  return Object.values(calls).some(Boolean) ? () => pressKey(pane, 'Escape') : undefined;
+  return hasMod(state) && !lingering && state.turn.stage === 'open' ? () => requestInterrupt(agent) : undefined;
 }
 
 /** A headless command that begins no turn, such as `/compact`, is over when its process is. */

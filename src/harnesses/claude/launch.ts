@@ -10,6 +10,7 @@ import type { Prompt } from '../../domain/prompt';
 import { dropRequests, order } from './channel';
 import { CLAUDE_HOOKS } from './events';
 import { CLAUDE_MODES } from './modes';
+import { envWithoutMod } from './plugin-dirs';
 import { whyHooksAreOff } from './settings';
 import { hasBegun } from './transcript';
 
@@ -61,12 +62,13 @@ function resumption(conversation: Conversation | null): string[] {
 /** The last of an option counts. So the user's `--settings` displaces ours, and our mode and model displace theirs. */
 function settingsOf({ args, mode, model }: AgentSpec): string[] {
   // Otherwise the check of auto mode decides what runs during a plan, and its dialogs reach no hook.
-  const planning = mode === 'plan' ? ['--settings', '{"useAutoModeDuringPlan":false}'] : [];
+  const useAutoModeDuringPlan = mode === 'plan' ? false : undefined;
+  const settings = JSON.stringify({ useAutoModeDuringPlan, env: envWithoutMod() });
   const own = args.map((word) =>
     mode && word === '--dangerously-skip-permissions' ? '--allow-dangerously-skip-permissions' : word,
   );
   return [
-    ...planning,
+    ...(settings === '{}' ? [] : ['--settings', settings]),
     ...own,
     ...(mode ? ['--permission-mode', CLAUDE_MODES[mode]] : []),
     ...(model ? ['--model', model] : []),

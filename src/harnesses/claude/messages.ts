@@ -111,21 +111,23 @@ export function read(lines: readonly string[]): TranscriptItem[] {
   const entries: TranscriptItem[] = [];
   /** For each line that a prompt follows, how many entries came before that prompt. */
   const beforePrompt = new Map<string | null, number>();
-  /** Our mod gives a prompt's images just before the prompt. */
-  const images: Image[] = [];
+  /** The images that our mod gives follow their prompt, or a line of its own that comes before the prompt. */
+  let images: Image[] = [];
+  let prompt: TranscriptItem | undefined;
   for (const line of knownLines(LineSchema, lines, '"parentUuid"')) {
     if (line.isSidechain) continue;
     const { attachment: file } = line;
     if (file?.type === 'file' && file.filename.includes('/mission-control/images/'))
       images.push({ mediaType: file.content.file.type, data: file.content.file.base64 });
-    const found = entriesOf(line);
-    if (line.type === 'user' && found[0]?.role === 'user') {
-      if (images.length) found[0].images = images.splice(0);
+    const found = entriesOf(line).map((entry) => ({ ...entry, at: line.timestamp }));
+    if (line.type === 'user') prompt = found[0]?.role === 'user' ? found[0] : undefined;
+    if (prompt && images.length) [prompt.images, images] = [[...(prompt.images ?? []), ...images], []];
+    if (line.type === 'user' && prompt) {
       // After Claude Code's own rewind, a second prompt follows the same line, and the first one's turns are void.
       entries.length = Math.min(entries.length, beforePrompt.get(line.parentUuid) ?? entries.length);
       beforePrompt.set(line.parentUuid, entries.length);
     }
-    for (const entry of found) entries.push({ ...entry, at: line.timestamp });
+    entries.push(...found);
   }
   return entries;
 }

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import type { Permissions } from '../../core/harness/harness';
 import { hookParts, withHooks } from '../../core/harness/install/hook-entries';
-import type { Installer, Obstacle } from '../../core/harness/install/installer';
+import type { Installer, InstallerEdits, Obstacle } from '../../core/harness/install/installer';
 import { formatServer, type McpSupport, parseServer, whyNotPlainName } from '../../core/harness/mcp';
 import { flag } from '../../core/harness/parsing';
 import { readText } from '../../data/os/files';
@@ -13,6 +13,7 @@ import type { AgentSpec } from '../../domain/agent';
 import { parseJson } from '../../domain/events';
 import { CLAUDE_HOOKS } from './events';
 import { folders, LOCAL_SETTINGS, localSettings } from './folders';
+import { withMod } from './plugin-dirs';
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
 const BARE_VARIABLES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
@@ -56,7 +57,10 @@ export function whyHooksAreOff(
 export const CLAUDE_INSTALLER: Installer = {
   file: () => folders().settings,
   partsIn: hookParts,
-  edit: (settings, parts) => ({ entries: withHooks(settings, CLAUDE_HOOKS, parts), others: [], remarks: [] }),
+  edit(settings, parts): InstallerEdits {
+    const entries = withMod(withHooks(settings, CLAUDE_HOOKS, parts), parts.includes('recording'));
+    return { entries, others: [], remarks: [] };
+  },
   obstacles(): Obstacle[] {
     const { path, value } = readSettings(folders().settings);
     const cure = 'Take "disableAllHooks" out of it.';

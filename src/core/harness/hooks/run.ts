@@ -65,7 +65,8 @@ export async function runHook(
   const { hook_event_name: event, agent_id: subagent } = payload;
   const [, handler] = adapter.events[event] ?? [];
   const opens = !subagent && (event === 'SessionStart' || event === 'UserPromptSubmit');
-  const owner = !!(handler || payload.told) && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
+  const owner =
+    !!(handler || payload.told) && (isLaunched ? launchedOwner() : handStartedOwner(adapter, payload, opens));
   if (!owner) return;
   const { agent, process, identity } = owner;
   const record: Hook['record'] = (work) =>

@@ -4,7 +4,7 @@ import type { Told } from './protocol';
 
 export interface Engine {
   plugin: { root: string };
-  clock: { every(ms: number, work: () => void): unknown };
+  clock: { every(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
   fs: {
     list(path: string): Promise<{ name: string }[]>;
     read(path: string): Promise<string>;
@@ -29,10 +29,15 @@ export interface Engine {
   prompt: {
     submit(input: { text: string; asUser: true }): Promise<{ drop?: string }>;
     read(): Promise<{ text: string }>;
-    fill(input: { text: string; mode: 'append' }): Promise<{ isFilled: boolean }>;
+    fill(input: { text: string; mode: 'append' | 'replace' }): Promise<{ isFilled: boolean }>;
   };
   turn: { abort(input: { turnId: string }): Promise<void> };
   ui: { log(text: string, options: { to: 'debug' }): void };
+}
+
+export interface Submission {
+  text: string;
+  origin: { kind: string };
 }
 
 interface HookInput {
@@ -46,7 +51,9 @@ interface Events {
   'session.append': { door: string; message: { type: string; content: { type: string; text?: string }[] } };
   'turn.start': { turnId: string; text: string; agentId?: string };
   'turn.complete': { agentId?: string };
-  'prompt.submit': object;
+  'session.stop': object;
+  'command.run': { command: string };
+  'prompt.submit': Submission;
   'prompt.mention': object;
   'skill.prompt': { skill: string };
   'command.describe': { command: string; isHidden: boolean };
@@ -60,5 +67,9 @@ interface Events {
   'classic.PostModelSwitch': { source: string; requested_model: string | null };
 }
 
-type Hook<Event> = ($: Engine, event: Event, next: (event: Event) => Promise<{ type?: string | null }>) => unknown;
+type Hook<Event> = (
+  $: Engine,
+  event: Event,
+  next: (event: Event) => Promise<{ type?: string | null; text?: string; drop?: string }>,
+) => unknown;
 export type On = <Name extends keyof Events>(name: Name, hook: Hook<Events[Name]>) => void;

@@ -1,4 +1,5 @@
 import type { Engine, On } from './api';
+import { enter, mentionsOf, needsEnter, passOn } from './entering';
 import { BRIEF, type Order } from './protocol';
 import { currentMode, tellSoon } from './telling';
 
@@ -51,19 +52,24 @@ async function brief($: Engine, images: string[]): Promise<void> {
   if (progress.attached < images.length) throw new Error('Claude Code could not read the image, or may not');
 }
 
-async function say($: Engine, { text, images }: Order): Promise<void> {
+async function submit($: Engine, { text, images }: Order): Promise<{ drop?: string }> {
   if (images.length || briefedIn !== (await currentMode($))) await brief($, images);
   swap = /^\s*\//.test(text) ? { standIn: `\\${text}`, text } : undefined;
-  const { drop } = await $.prompt.submit({ text: swap?.standIn ?? text, asUser: true });
-  if (drop !== undefined) throw new Error(drop);
+  return $.prompt.submit({ text: swap?.standIn ?? text, asUser: true });
 }
 
 export async function hand($: Engine, order: Order): Promise<void> {
   const { text, command } = order;
   try {
-    if (!command) return await say($, order);
+    if (!command) {
+      const { drop } = await (needsEnter() ? enter($, order) : submit($, order));
+      if (drop !== undefined) throw new Error(drop);
+      return;
+    }
     const before = turns;
-    const { text: output } = await $.command.run({ command: command.name, args: command.args });
+    const { text: output } = await (needsEnter()
+      ? enter($, order)
+      : $.command.run({ command: command.name, args: command.args }));
     await untilIdle();
     if (turns === before) tellSoon({ handled: { text, output } });
   } catch (error) {
@@ -98,13 +104,11 @@ export function registerHanding(on: On): void {
   // A mod does not hear its own prompts here, so this one is typed, or a skill.
   on('prompt.submit', async ($, event, next) => {
     await noteBriefed($);
-    return next(event);
+    return passOn(event, next);
   });
   on('command.describe', (_, event, next) => next(event.command === BRIEF ? { ...event, isHidden: true } : event));
   on('skill.prompt', (_, event, next) =>
-    briefing && event.skill === BRIEF
-      ? { text: [BRIEF_TEXT, ...briefing.images.map((path) => `@"${path}"`)].join(' ') }
-      : next(event),
+    briefing && event.skill === BRIEF ? { text: [BRIEF_TEXT, ...mentionsOf(briefing)].join(' ') } : next(event),
   );
   on('prompt.mention', async (_, event, next) => {
     const result = await next(event);

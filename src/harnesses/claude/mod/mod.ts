@@ -1,4 +1,5 @@
 import type { Engine, On } from './api';
+import { registerEntering } from './entering';
 import { forgetBrief, hand, interrupt, isAtRest, noteBriefed, registerHanding } from './handing';
 import { DRAFT, REQUESTS } from './protocol';
 import { afterReply, askForFolder, hasNews, registerTelling, report, requestFolder } from './telling';
@@ -54,6 +55,7 @@ async function serve($: Engine): Promise<void> {
 export function register(on: On): void {
   registerTelling(on);
   registerHanding(on);
+  registerEntering(on);
   on('session.start', ($, event, next) => {
     askForFolder();
     if (event.isInteractive) $.clock.every(TICK_MS, () => void serve($));

@@ -9,6 +9,11 @@ export const REQUESTS = { prompt: 'prompt.json', interrupt: 'interrupt', saveDra
 /** The text of the input box, which the next process puts back there. */
 export const DRAFT = 'draft';
 
+/** A draft with one of these holds more than its text, so it cannot be set aside. */
+export const PASTED = /\[(Image|Pasted text|\.{3}Truncated text) #\d/;
+/** With this file the mod asks us to press Enter. */
+export const ENTER = 'enter';
+
 export interface Order {
   text: string;
   command?: { name: string; args: string };
