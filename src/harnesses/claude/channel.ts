@@ -68,10 +68,9 @@ export function requestInterrupt(agent: AgentPaths): void {
 /** Has the mod save the user's draft for the next process. What was pasted into a draft cannot be saved. */
 export async function saveDraft(agent: AgentPaths): Promise<boolean> {
   const path = pathOf(agent, DRAFT);
-  remove(path);
   request(agent, REQUESTS.saveDraft);
-  const isWritten = await waitUntil(() => readText(path) !== undefined, ANSWER_MS);
-  if (isWritten && !PASTED.test(readText(path) ?? '')) return true;
+  if (!(await waitUntil(() => !statOf(pathOf(agent, REQUESTS.saveDraft)), ANSWER_MS))) return false;
+  if (!PASTED.test(readText(path) ?? '')) return true;
   remove(path);
   return false;
 }

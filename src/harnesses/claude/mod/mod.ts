@@ -29,8 +29,7 @@ async function takeRequests($: Engine, folder: string): Promise<void> {
   if (names.includes(DRAFT) && !hasSavedDraft) {
     const text = await $.fs.read(`${folder}/${DRAFT}`);
     if (!text || (await $.prompt.fill({ text, mode: 'append' })).isFilled) await claim(DRAFT);
-  }
-  if (names.includes(REQUESTS.saveDraft)) {
+  } else if (names.includes(REQUESTS.saveDraft)) {
     hasSavedDraft = true;
     await $.fs.write(`${folder}/${REQUESTS.saveDraft}`, (await $.prompt.read()).text);
     await $.fs.rename(`${folder}/${REQUESTS.saveDraft}`, `${folder}/${DRAFT}`);
