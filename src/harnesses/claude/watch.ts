@@ -29,8 +29,9 @@ function correctionFor(state: AgentState): ((recording: Recording) => void) | un
   const { status, statusUpdatedAt: at, waitingFor = 'a dialog' } = presence;
   const isSettled = at > turnAt && Date.now() - at > GRACE_MS;
   if (isAtRest(presence)) return isSettled || at >= answeredAt ? settle : undefined;
+  // A subagent's dialog may be older than its parent's turn.
   if (status === 'waiting')
-    return isSettled && state.phase.name !== 'waiting' && Date.now() - (asked?.at ?? 0) > GRACE_MS
+    return state.phase.name !== 'waiting' && Date.now() - Math.max(at, turnAt, asked?.at ?? 0) > GRACE_MS
       ? (recording) => ask(recording, visibleQuestion(recording.agent, state) || waitingFor)
       : undefined;
   const isAnswered = state.phase.name === 'waiting' && asked && (at > asked.at || Date.now() - asked.at > 2 * GRACE_MS);
