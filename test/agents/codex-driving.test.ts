@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
 import { read, write } from '../support/world';
-import { makeFleet, step } from './conformance';
+import { askingStep, makeFleet, step } from './conformance';
 
 const DOT = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const PLAN = { say: '<proposed_plan>\n# Tidy up\n</proposed_plan>' };
@@ -109,6 +109,21 @@ test('Codex in a pane takes commands, images, modes and models, and its plans an
   expect(await codex.question()).toMatchObject({ kind: 'text', text: 'Which port?' });
   await json('answer', 'a', '5432');
   await expect.poll(() => codex.lastRequest().raw).toMatch(/Which port\?\W+n\W+n5432/);
+  await codex.becomes('a', 'idle');
+
+  // The answer to a subagent leaves no dialog in the pane either.
+  await json(
+    'send',
+    'a',
+    script('Hand over.', {
+      tool: 'spawn_agent',
+      input: { task_name: 'help', message: script('Help.', askingStep('codex')) },
+    }),
+  );
+  await expect.poll(screen).toContain('to open thread');
+  expect(await codex.question()).toMatchObject({ kind: 'permission' });
+  await json('answer', 'a', 'deny');
+  await expect.poll(screen).not.toContain('to open thread');
   await codex.becomes('a', 'idle');
 
   // A skill runs only as a command.

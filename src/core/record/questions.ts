@@ -129,7 +129,8 @@ async function awaitAnswer(agent: AgentPaths, id: string, asker: Asker): Promise
     if (!seen.entry || seen.entry.answer || asker.isOver?.()) return true;
     // While a subagent waits, its parent may end one turn and begin the next.
     const { phase, hold } = currentState();
-    if (phase.name === 'working' && !hold) recordSafely(agent, announce);
+    const isHidden = phase.name === 'working' || (phase.name === 'idle' && seen.entry.isLasting);
+    if (isHidden && !hold) recordSafely(agent, announce);
     return false;
   };
   await waitUntil(hasNews, Number.POSITIVE_INFINITY, POLL_MS);

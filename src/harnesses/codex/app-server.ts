@@ -32,8 +32,8 @@ export type ServerCall = (method: string, params: object) => Promise<unknown>;
 
 export interface Connection {
   call: ServerCall;
-  /** The server's next notification of this kind. */
-  next(method: string): Promise<Notice>;
+  /** The server's next notification of this kind about that thread. */
+  next(method: string, threadId: string): Promise<Notice>;
 }
 
 /** `heard` has a `message` for each text from the server, and `failure` rejects once no more can come. */
@@ -67,7 +67,11 @@ async function greet(send: (text: string) => void, heard: EventEmitter, failure:
   send(JSON.stringify({ method: 'initialized' }));
   return {
     call,
-    next: (method) => first((notice): notice is Notice => v.is(NoticeSchema, notice) && notice.method === method),
+    next: (method, threadId) =>
+      first(
+        (notice): notice is Notice =>
+          v.is(NoticeSchema, notice) && notice.method === method && notice.params.threadId === threadId,
+      ),
   };
 }
 

@@ -162,6 +162,12 @@ export function canBeServed(args: string[], cwd: string): boolean {
   return parse(args).every(({ name = '' }) => Object.hasOwn(OPTIONS, name)) && settingsFor(args, cwd).isWhole;
 }
 
+/** `--approve-for-me` holds for the first conversation alone. */
+export function laterOpening(args: string[]): Opening {
+  const none = { sandbox: undefined, approvalPolicy: undefined, approvalsReviewer: undefined };
+  return args.includes('--approve-for-me') ? none : {};
+}
+
 /** Leaves out what the terminal interface refuses with a server. The server and each opening have that. */
 export function clientArguments(args: string[], isResumed: boolean): string[] {
   return without(args, (argument) => {

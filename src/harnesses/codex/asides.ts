@@ -1,7 +1,10 @@
 import * as v from 'valibot';
+import { stateWatcher } from '../../core/fleet/state';
 import { queueMessage, steerThrough } from '../../core/record/inbox';
 import { askUser } from '../../core/record/questions';
 import { recordSafely } from '../../core/record/recording';
+import { logError } from '../../data/os/debug-log';
+import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { type Answer, choiceAmong } from '../../domain/question';
 import { textInput } from './offer';
@@ -28,6 +31,19 @@ export function relayAsides(agent: AgentPaths, tap: Tap): Asides {
   const open = new Set<string>();
   const answers = new Set<string>();
 
+  /** A model may sleep until its answer comes, and no hook ends that. At rest, the answer is a message like any other. */
+  async function steer(words: string, said: string): Promise<void> {
+    const currentState = stateWatcher(agent);
+    // Codex would cut off a reply that is on its way, and tell nobody what that had cost.
+    await waitUntil(() => !tap.thread?.turn || !!currentState().spent.reply, Number.POSITIVE_INFINITY);
+    const { id: threadId, turn: expectedTurnId } = tap.thread ?? {};
+    if (!expectedTurnId) return;
+    await steerThrough(agent, async (taken) => {
+      const input = await textInput(tap.call, taken === words ? said : taken);
+      await tap.call('turn/steer', { threadId, expectedTurnId, input });
+    });
+  }
+
   async function ask({ id, text, questions }: v.InferOutput<typeof AsideSchema>): Promise<void> {
     open.add(id);
     const asked = questions ?? [{ title: text, options: [] }];
@@ -45,14 +61,9 @@ export function relayAsides(agent: AgentPaths, tap: Tap): Asides {
       const words = replies.map(({ question, answer }) => `${question.replace(/^/gm, '> ')}\n\n${answer}`).join('\n\n');
       answers.add(words);
       recordSafely(agent, (recording) => queueMessage(recording, { text: words, urgency: 'now' }));
-      const { id: threadId, turn: expectedTurnId } = tap.thread ?? {};
-      if (!expectedTurnId) return true;
-      await steerThrough(agent, async (taken) => {
-        // In this form, the interface takes the questions off its own list.
-        const said =
-          questions && taken === words ? `<${REPLY_TAG}>\n${JSON.stringify(replies)}\n</${REPLY_TAG}>` : taken;
-        await tap.call('turn/steer', { threadId, expectedTurnId, input: await textInput(tap.call, said) });
-      });
+      // In this form, the interface takes the questions off its own list.
+      const said = questions ? `<${REPLY_TAG}>\n${JSON.stringify(replies)}\n</${REPLY_TAG}>` : words;
+      steer(words, said).catch((error) => logError('answering Codex', error));
       return true;
     }
     await askUser(agent, askings, { isOver: () => !open.has(id), hand });

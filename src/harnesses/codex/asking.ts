@@ -13,6 +13,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import { ALWAYS, type Answer, type Asking, choiceAmong, permissionFor } from '../../domain/question';
 import { listAll } from '../../domain/text';
 import type { Notice } from './app-server';
+import { closeDialog, SUBAGENT_DIALOG } from './dialogs';
 import { folders } from './folders';
 import { textInput } from './offer';
 import type { Tap } from './tap';
@@ -126,7 +127,8 @@ function dialogOf(notice: Notice, edits: ReadonlyMap<string, Change[]>): Dialog 
 }
 
 /** Posts Codex's questions, and hands our answers back, for as long as the connection lasts. */
-export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Tap): void {
+export function relayQuestions(agent: AgentPaths, tap: Tap): void {
+  const { call, reply, listen } = tap;
   const open = new Set<unknown>();
   const edits = new Map<string, Change[]>();
 
@@ -153,7 +155,9 @@ export function relayQuestions(agent: AgentPaths, { call, reply, listen }: Tap):
     recordSafely(agent, (recording) => {
       editMemory(recording).asked = undefined;
     });
-    await askUser(agent, dialog.askings, { isOver, hand });
+    const answers = await askUser(agent, dialog.askings, { isOver, hand });
+    // With another request open, the dialog may be that one's.
+    if (answers && request.params.threadId !== tap.thread?.id && !open.size) await closeDialog(agent, SUBAGENT_DIALOG);
   }
 
   async function onNotice(notice: Notice): Promise<void> {

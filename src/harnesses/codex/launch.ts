@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { HarnessRun, Launch } from '../../core/harness/harness';
 import { hooksOfOneRun, LAUNCHED_VARIABLE } from '../../core/harness/hooks/table';
+import { remove } from '../../data/os/files';
 import { bundlePath } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { Conversation } from '../../domain/checkpoint';
@@ -9,7 +10,8 @@ import { oneLine } from '../../domain/text';
 import { type Place, type ServerCall, withOwnServer } from './app-server';
 import { argumentsFor, canBeServed, openingFor, providerIn, settingsFor } from './arguments';
 import { CODEX_HOOKS } from './events';
-import { commandOf, flagsAgainst, mayNameSkill, skillsNamedIn, textOf } from './offer';
+import { socketLink } from './folders';
+import { aloneText, commandOf, flagsAgainst, straySkills, textOf } from './offer';
 import { wasPlanning } from './readings';
 import { headerOf, installSession } from './rollout';
 import { OpenedSchema, planning, type Thread } from './thread';
@@ -35,10 +37,13 @@ function imageFlags({ images = [] }: Prompt): string[] {
   return images.map(({ path }) => `--image=${path}`);
 }
 
-/** Codex's arguments in a pane, as one process. Its shared daemon would outlive it, and give our hooks another agent's environment. */
-export function aloneArguments({ hooks, session }: Job, spec: AgentSpec, prompt: Prompt | undefined): string[] {
-  const args = argumentsFor(spec).filter((word) => word !== '--no-daemon');
-  const text = prompt ? [...imageFlags(prompt), '--', textOf(prompt)] : [];
+/** Codex's arguments in a pane, as one process. */
+export async function aloneArguments({ hooks, session }: Job, spec: AgentSpec, prompt?: Prompt): Promise<string[]> {
+  // It may not come to be in plan mode, and must change nothing all the same.
+  const mode = spec.mode === 'plan' ? 'ask' : spec.mode;
+  const args = argumentsFor({ ...spec, mode }).filter((word) => word !== '--no-daemon');
+  const text = prompt ? [...imageFlags(prompt), '--', await aloneText(prompt, spec)] : [];
+  // Its shared daemon would outlive it, and give our hooks another agent's environment.
   return [...(session ? ['resume', session] : []), ...hooks, '-C', spec.cwd, '--no-daemon', ...args, ...text];
 }
 
@@ -59,7 +64,7 @@ function setMode({ spec, prompt }: HarnessRun, place: Place, session: string | u
     // A thread with no prompt is saved only once it has a name.
     if (!session) await call('thread/name/set', { threadId, name: oneLine(prompt?.text ?? '', 36) });
     const change = { threadId, ...planning(spec.mode === 'plan', settings) };
-    await Promise.all([next('thread/settings/updated'), call('thread/settings/update', change)]);
+    await Promise.all([next('thread/settings/updated', threadId), call('thread/settings/update', change)]);
     return threadId;
   });
 }
@@ -69,19 +74,16 @@ async function execArguments(run: HarnessRun, prompt: Prompt, { hooks, session }
   const place = { cwd: spec.cwd, env };
   const isPlanning = !!conversation && wasPlanning(conversation.file);
   const thread = spec.mode && isPlanning !== (spec.mode === 'plan') ? await setMode(run, place, session) : session;
-  const named =
-    !prompt.isCommand && mayNameSkill(prompt.text)
-      ? await withOwnServer(settingsFor(spec.args, spec.cwd).flags, place, ({ call }) =>
-          skillsNamedIn(call, prompt.text),
-        )
-      : [];
+  const against = flagsAgainst(await straySkills(prompt, spec, env));
   const args = argumentsFor(spec).filter((word) => word !== '--skip-git-repo-check');
-  const options = [...hooks, ...flagsAgainst(named), '-C', spec.cwd, '--skip-git-repo-check', ...args];
+  const options = [...hooks, ...against, '-C', spec.cwd, '--skip-git-repo-check', ...args];
   return ['exec', ...options, ...(thread ? ['resume', thread] : []), ...imageFlags(prompt), '--', '-'];
 }
 
 export async function launch(run: HarnessRun): Promise<Launch> {
   const { agent, spec, prompt, conversation } = run;
+  // One that was killed has left it.
+  remove(socketLink(agent));
   const hooks = await trustedFlags(hooksOfOneRun(CODEX_HOOKS, spec), spec.cwd, run.env);
   const job = { root: agent.root, name: agent.name, hooks, session: sessionOf(conversation, spec) };
   const env = { [LAUNCHED_VARIABLE]: agent.name };
@@ -94,5 +96,5 @@ export async function launch(run: HarnessRun): Promise<Launch> {
     return { argv: ['codex', ...(await execArguments(run, prompt, job))], env, input: textOf(prompt) };
   }
   if (canBeServed(spec.args, spec.cwd)) return asJob('codex-pane.js');
-  return { argv: ['codex', ...aloneArguments(job, spec, prompt)], env };
+  return { argv: ['codex', ...(await aloneArguments(job, spec, prompt))], env };
 }

@@ -1,7 +1,9 @@
 import * as v from 'valibot';
+import type { AgentSpec } from '../../domain/agent';
 import type { Offer } from '../../domain/offer';
 import { commandIn, type Prompt } from '../../domain/prompt';
-import type { ServerCall } from './app-server';
+import { type ServerCall, withOwnServer } from './app-server';
+import { settingsFor } from './arguments';
 import { inline } from './trust';
 
 /** Codex's commands, skills and models. It runs a skill wherever a text has `$NAME`, which only a command may do. */
@@ -53,11 +55,11 @@ export function textOf({ isCommand, text }: Prompt): string {
   return isCommand ? text.trim().replace('/', '$') : text;
 }
 
-export function mayNameSkill(text: string): boolean {
+function mayNameSkill(text: string): boolean {
   return /\$[\w-]/.test(text);
 }
 
-export async function skillsNamedIn(call: ServerCall, text: string): Promise<Skill[]> {
+async function skillsNamedIn(call: ServerCall, text: string): Promise<Skill[]> {
   return mayNameSkill(text) ? (await skillsOf(call)).filter(({ name }) => text.includes(`$${name}`)) : [];
 }
 
@@ -78,6 +80,18 @@ export async function inputOf(call: ServerCall, prompt: Prompt): Promise<object[
   const skill = (await skillsOf(call)).find((known) => known.name === name);
   if (!skill) throw new Error(`Codex has no skill ${name} any more.`);
   return [...images, { type: 'text', text: textOf(prompt) }, { type: 'skill', name, path: skill.path }];
+}
+
+/** The skills that a text which is no command would run in an agent that has no app-server. */
+export async function straySkills(prompt: Prompt, { args, cwd }: AgentSpec, env = process.env): Promise<Skill[]> {
+  if (prompt.isCommand || !mayNameSkill(prompt.text)) return [];
+  return withOwnServer(settingsFor(args, cwd).flags, { cwd, env }, ({ call }) => skillsNamedIn(call, prompt.text));
+}
+
+/** The text for a Codex that runs alone in a pane. There, only a space keeps what no person typed from running a skill. */
+export async function aloneText(prompt: Prompt, spec: AgentSpec): Promise<string> {
+  const skills = prompt.cause ? await straySkills(prompt, spec) : [];
+  return skills.reduce((text, { name }) => text.replaceAll(`$${name}`, () => `$ ${name}`), textOf(prompt));
 }
 
 /** Flags that turn these skills off for one run. */

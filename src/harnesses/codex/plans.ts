@@ -1,11 +1,10 @@
 import * as v from 'valibot';
-import { readState } from '../../core/fleet/state';
 import { askUser } from '../../core/record/questions';
-import { pressKey, readScreen } from '../../data/os/tmux';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { isMode, type Prompt } from '../../domain/prompt';
 import type { Answer } from '../../domain/question';
+import { closeDialog, DRAW_MS, PLAN_DIALOG, showsDialog } from './dialogs';
 import type { Tap } from './tap';
 import { isPlanning } from './thread';
 
@@ -19,7 +18,6 @@ const CHOICES = {
   deny: 'Stay in plan mode',
 };
 const LOOK_MS = 500;
-const DRAW_MS = 2000;
 
 interface Plans {
   isOpen(): boolean;
@@ -33,24 +31,19 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
   /** The last plan, until the user has gone on from it. */
   let plan: { isOpen: boolean; wasShown: boolean; approval?: Prompt } | undefined;
 
-  function showsDialog(): boolean {
-    const { pane } = readState(agent).launch;
-    const screen = pane && readScreen(pane);
-    const isShown = !!screen && !screen.cursor.isVisible && /^. 1\. Yes, implement/m.test(screen.lines.join('\n'));
-    if (plan && isShown) plan.wasShown = true;
-    return isShown;
+  function isShown(): boolean {
+    const shows = showsDialog(agent, PLAN_DIALOG);
+    if (plan && shows) plan.wasShown = true;
+    return shows;
   }
 
-  async function closeDialog(): Promise<void> {
-    const shown = plan;
-    if (!shown) return;
-    await waitUntil(() => plan !== shown || !tap.thread?.turn, Number.POSITIVE_INFINITY);
-    await waitUntil(() => plan !== shown || shown.wasShown || showsDialog(), DRAW_MS, 50);
-    const { pane } = readState(agent).launch;
-    // Anywhere else, Esc would interrupt Codex or begin a rewind.
-    if (plan !== shown || !pane || !showsDialog()) return;
-    pressKey(pane, 'Escape');
-    await waitUntil(() => !showsDialog(), DRAW_MS, 50);
+  /** The dialog opens once the turn has ended. */
+  async function dismiss(): Promise<void> {
+    const own = plan;
+    if (!own) return;
+    await waitUntil(() => plan !== own || !tap.thread?.turn, Number.POSITIVE_INFINITY);
+    await waitUntil(() => plan !== own || own.wasShown || isShown(), DRAW_MS, 50);
+    if (plan === own) await closeDialog(agent, PLAN_DIALOG);
   }
 
   async function ask(text: string): Promise<void> {
@@ -61,12 +54,12 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
       if (plan === own && Date.now() - lookedAt > LOOK_MS) {
         lookedAt = Date.now();
         // The server is not told when the user declines there.
-        if (!showsDialog() && own.wasShown) own.isOpen = false;
+        if (!isShown() && own.wasShown) own.isOpen = false;
       }
       return plan !== own || !own.isOpen;
     };
     const hand = async ([answer]: Answer[]): Promise<boolean> => {
-      await closeDialog();
+      await dismiss();
       if (plan !== own || !answer?.accepted) return plan === own;
       const text = ['Implement the plan.', answer.message].filter(Boolean).join('\n\n');
       own.approval = { text, mode: answer.chosen.find(isMode) };
@@ -94,7 +87,7 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
     isOpen: () => !!plan?.isOpen,
     approval: () => plan?.approval,
     async close(): Promise<void> {
-      await closeDialog();
+      await dismiss();
       plan = undefined;
     },
   };

@@ -10,7 +10,7 @@ import { waitUntil } from '../../data/os/waiting';
 import { saveOffer } from '../../data/store/offer';
 import type { AgentPaths } from '../../data/store/paths';
 import { type AgentState, isFree } from '../../domain/agent-state';
-import type { Prompt } from '../../domain/prompt';
+import { isMode, type Prompt } from '../../domain/prompt';
 import { messageOf } from '../../domain/refusal';
 import type { Notice } from './app-server';
 import { relayAsides } from './asides';
@@ -54,8 +54,13 @@ export function steer(agent: AgentPaths, tap: Tap): void {
 
   function tellSettings(): void {
     const { settings } = tap.thread ?? {};
-    if (settings && !isSwitching)
-      record((recording) => noteSettings(recording, { mode: modeOf(settings), model: settings.model }));
+    if (!settings || isSwitching) return;
+    const { model } = settings;
+    record((recording) => {
+      // A later launch follows the model that the user has chosen in the pane.
+      if (recording.state.model && recording.state.model !== model) recording.changeSpec({ model });
+      noteSettings(recording, { mode: modeOf(settings), model });
+    });
   }
 
   async function switching(work: () => Promise<unknown>): Promise<void> {
@@ -76,11 +81,12 @@ export function steer(agent: AgentPaths, tap: Tap): void {
     else if (isApproval) await switching(() => setPlanning(tap, thread, false));
     const command = commandOf(prompt);
     if (command === 'clear') {
-      const wasPlanning = modeOf(thread.settings) === 'plan';
-      await switching(async () => setPlanning(tap, await clear(agent, tap, thread), wasPlanning));
+      const mode = modeOf(thread.settings);
+      const same = { mode: isMode(mode) ? mode : undefined, model: thread.settings.model };
+      await switching(async () => switchTo(tap, await clear(agent, tap, thread), same));
     } else if (command === 'compact') {
-      await compact(tap, thread.id);
-      record((recording) => noteCompacted(recording, thread.path));
+      const file = await compact(tap, thread.id);
+      record((recording) => noteCompacted(recording, file));
     } else if (prompt.text) {
       await tap.call('turn/start', { threadId: thread.id, input: await inputOf(tap.call, prompt) });
       return true;

@@ -56,9 +56,17 @@ export async function openTap(socket: string, server: string, opening: Opening):
   const tap: Tap = {
     opening,
     call: (method, params) => withServer(server, (call) => call(method, params)),
-    next: async (method) => (await once(notices, method))[0],
+    next: (method, threadId) =>
+      new Promise((resolve) => {
+        const look = (notice: Notice): void => {
+          if (notice.method !== method || notice.params.threadId !== threadId) return;
+          notices.off('notice', look);
+          resolve(notice);
+        };
+        notices.on('notice', look);
+      }),
     listen: (listener) =>
-      notices.on('any', async (notice: Notice) => {
+      notices.on('notice', async (notice: Notice) => {
         try {
           await listener(notice);
         } catch (error) {
@@ -83,7 +91,9 @@ export async function openTap(socket: string, server: string, opening: Opening):
       const { id, method, params } = request;
       if (method === 'thread/settings/update') followUser(tap, params);
       const isKnown = tap.thread && method === 'thread/resume' && params.threadId === tap.thread.id;
-      if (!OPENS.includes(method) || params.ephemeral || isKnown) return link.send(String(bytes));
+      // Such a thread makes up a title, and has no permissions.
+      const isHelper = method === 'thread/start' && params.ephemeral;
+      if (!OPENS.includes(method) || isHelper || isKnown) return link.send(String(bytes));
       openings.set(id, method);
       link.send(JSON.stringify({ ...request, params: withOpening(params, opening) }));
     });
@@ -92,15 +102,14 @@ export async function openTap(socket: string, server: string, opening: Opening):
       const message = parseJson(String(bytes));
       if (v.is(NoticeSchema, message)) {
         if (message.id !== undefined) asker = link;
-        notices.emit('any', message);
-        if (message.method !== 'error') notices.emit(message.method, message);
+        notices.emit('notice', message);
         return;
       }
       const reply = v.safeParse(ReplySchema, message);
       if (!reply.success || !openings.has(reply.output.id)) return;
       const params = { by: openings.get(reply.output.id), isFirst: !tap.thread };
       tap.thread = reply.output.result;
-      notices.emit('any', { method: 'opened', params });
+      notices.emit('notice', { method: 'opened', params });
     });
   }
 

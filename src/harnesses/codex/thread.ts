@@ -23,20 +23,20 @@ export const OpenedSchema = v.pipe(
     reasoningEffort: v.nullish(v.string(), null),
     thread: v.object({
       id: v.string(),
-      path: v.string(),
       ephemeral: v.literal(false),
       parentThreadId: v.nullish(v.never()),
     }),
   }),
-  v.transform(({ thread: { id, path }, sandbox, reasoningEffort, ...rest }) => {
+  v.transform(({ thread: { id }, sandbox, reasoningEffort, ...rest }) => {
     const settings: Settings = { ...rest, sandboxPolicy: sandbox, effort: reasoningEffort };
-    return { id, path, settings };
+    return { id, settings };
   }),
 );
 export type Thread = v.InferOutput<typeof OpenedSchema>;
 
+const RolloutSchema = v.object({ thread: v.object({ path: v.string() }) });
+
 export const TurnSchema = v.object({
-  threadId: v.string(),
   turn: v.object({ id: v.string(), status: v.string(), error: v.nullish(v.object({ message: v.string() })) }),
 });
 
@@ -61,12 +61,10 @@ export function modeOf(settings: Omit<Settings, 'model' | 'effort'>): string {
   return approvalPolicy !== 'never' && approvalsReviewer === 'user' ? 'ask' : 'read-only';
 }
 
-/** Returns once the thread is compacted. */
-export async function compact({ call, next }: Connection, threadId: string): Promise<void> {
-  const ending = async (): Promise<v.InferOutput<typeof TurnSchema>['turn']> => {
-    const ended = v.parse(TurnSchema, (await next('turn/completed')).params);
-    return ended.threadId === threadId ? ended.turn : ending();
-  };
-  const [{ status, error }] = await Promise.all([ending(), call('thread/compact/start', { threadId })]);
+/** Gives the thread's rollout once it is compacted. After a rewind, that is not the one that it was opened with. */
+export async function compact({ call, next }: Connection, threadId: string): Promise<string> {
+  const [ended] = await Promise.all([next('turn/completed', threadId), call('thread/compact/start', { threadId })]);
+  const { status, error } = v.parse(TurnSchema, ended.params).turn;
   if (status !== 'completed') throw new Error(error?.message ?? `The compaction was ${status}.`);
+  return v.parse(RolloutSchema, await call('thread/read', { threadId })).thread.path;
 }

@@ -22,9 +22,8 @@ export async function run([json = '']: string[]): Promise<void> {
     if (!session) throw new Error('There is nothing to compact yet.');
     const flags = [...hooks, ...settingsFor(spec.args, spec.cwd).flags];
     const file = await withOwnServer(flags, { cwd: spec.cwd, env: process.env }, async (connection) => {
-      const { path } = await openThread(connection.call, spec, session);
-      await compact(connection, session);
-      return path;
+      await openThread(connection.call, spec, session);
+      return compact(connection, session);
     });
     recordSafely(agent, (recording) => {
       noteCompacted(recording, file);

@@ -12,7 +12,7 @@ import { waitUntil } from '../../../data/os/waiting';
 import { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { Prompt } from '../../../domain/prompt';
-import { argumentsFor, clientArguments, openingFor, settingsFor, trustArguments } from '../arguments';
+import { argumentsFor, clientArguments, laterOpening, openingFor, settingsFor, trustArguments } from '../arguments';
 import { relayQuestions } from '../asking';
 import { NO_SERVER } from '../channel';
 import { socketLink } from '../folders';
@@ -77,7 +77,7 @@ function clearScreen(): void {
  * until the user has answered. Gives its process if the user has left instead.
  */
 async function askForTrust({ agent, spec, job }: Run): Promise<ChildProcess | undefined> {
-  const asking = start(aloneArguments({ ...job, session: undefined }, spec, undefined), 'inherit');
+  const asking = start(await aloneArguments({ ...job, session: undefined }, spec), 'inherit');
   let askedAt = Date.now();
   const asksNothing = (): boolean => {
     const { pane } = readState(agent).launch;
@@ -93,8 +93,8 @@ async function askForTrust({ agent, spec, job }: Run): Promise<ChildProcess | un
 }
 
 /** Gives the process that ended first, or undefined if no conversation was opened this way. */
-async function runWithServer({ agent, spec, job }: Run, scratch: string): Promise<ChildProcess | undefined> {
-  const [socket, tapped] = [join(scratch, 'codex'), join(scratch, 'tap')];
+async function runWithServer({ agent, spec, job }: Run, socket: string): Promise<ChildProcess | undefined> {
+  const tapped = `${socket}-tap`;
   const [{ cwd }, args] = [spec, argumentsFor(spec)];
   const flags = [...job.hooks, ...(trustArguments(spec) ?? []), ...settingsFor(args, cwd).flags];
   const server = start(['app-server', '--listen', `unix://${socket}`, ...flags], 'ignore');
@@ -103,8 +103,11 @@ async function runWithServer({ agent, spec, job }: Run, scratch: string): Promis
     await waitUntil(() => existsSync(socket) || hasExited(server), LISTEN_MS);
     if (isEnding) return server;
     if (!existsSync(socket) || hasExited(server)) return undefined;
-    symlinkSync(realPath(socket), socketLink(agent));
     tap = await openTap(tapped, socket, openingFor(args, cwd));
+    const { opening } = tap;
+    tap.listen(
+      ({ method, params }) => method === 'opened' && params.isFirst && Object.assign(opening, laterOpening(args)),
+    );
     relayQuestions(agent, tap);
     steer(agent, tap);
     const options = [
@@ -119,7 +122,6 @@ async function runWithServer({ agent, spec, job }: Run, scratch: string): Promis
     return isEnding || first === server || tap.thread || !REFUSED.includes(client.exitCode ?? 0) ? first : undefined;
   } finally {
     tap?.close();
-    remove(socketLink(agent));
     await end(server);
   }
 }
@@ -136,13 +138,17 @@ function promptAlone({ agent, spec }: Run): Prompt | undefined {
 async function runInPane(run: Run): Promise<ChildProcess> {
   // Ctrl-C is Codex's.
   process.on('SIGINT', () => undefined);
-  remove(socketLink(run.agent));
-  const left = trustArguments(run.spec) ? undefined : await askForTrust(run);
-  const ended = left ?? (await duringScratch((scratch) => runWithServer(run, scratch)));
+  const ended = await duringScratch(async (scratch) => {
+    const socket = join(realPath(scratch), 'codex');
+    // From here on, the supervisor types no message.
+    symlinkSync(socket, socketLink(run.agent));
+    const left = trustArguments(run.spec) ? undefined : await askForTrust(run);
+    return left ?? runWithServer(run, socket);
+  }).finally(() => remove(socketLink(run.agent)));
   if (ended) return ended;
   debugLog('codex runs without its app-server', {});
   clearScreen();
-  return exitOf(start(aloneArguments(run.job, run.spec, promptAlone(run)), 'inherit'));
+  return exitOf(start(await aloneArguments(run.job, run.spec, promptAlone(run)), 'inherit'));
 }
 
 export async function run([json = '']: string[]): Promise<void> {
