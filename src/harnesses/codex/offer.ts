@@ -67,7 +67,9 @@ async function skillsNamedIn(call: ServerCall, text: string): Promise<Skill[]> {
 export async function textInput(call: ServerCall, text: string): Promise<object[]> {
   return [
     // A link to a skill's file counts only within one part.
-    ...text.split(/(?<=\[\$[\w:-]+\])(?=\s*\()/).map((part) => ({ type: 'text', text: part })),
+    ...text
+      .split(/(?<=\[\$[\w:-]+\])(?=\s*\((?:skill:|[^)]*skill\.md))/i)
+      .map((part) => ({ type: 'text', text: part })),
     // Codex passes over a name that comes with a path, also where that path has no skill.
     ...(await skillsNamedIn(call, text)).map(({ name }) => ({ type: 'skill', name, path: '/dev/null' })),
   ];
