@@ -1,14 +1,12 @@
 import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { answerAgent } from '../core/runtime/answering';
-import { TAG_VARIABLE } from '../data/os/processes';
 import { findAgent } from '../data/store/workspace';
 import type { AgentView } from '../domain/agent-view';
 import { ALWAYS, type Answer, answerInWords, type Question } from '../domain/question';
-import { Refusal } from '../domain/refusal';
 import { oneLine, visible } from '../domain/text';
 import { defineAction, type Result } from './action';
-import { command, optionalText, promptText } from './inputs';
+import { command, optionalText, promptText, requirePerson } from './inputs';
 
 function inputLines(input: unknown): string[] {
   if (input === null) return [];
@@ -57,16 +55,6 @@ function verbOf({ kind }: Question, answer: Answer): string {
   return kind === 'permission' ? 'Always allowed' : `Answered ${words}`;
 }
 
-function requirePerson(): void {
-  const variable = ['PI_AGENT_NAME', TAG_VARIABLE].find((name) => process.env[name]);
-  if (!variable) return;
-  throw new Refusal(
-    'agent_environment',
-    `Only a person may answer, and this is an agent's environment: ${variable} is set.`,
-    'Answer in the dashboard, or in a shell of your own.',
-  );
-}
-
 export const answer = defineAction({
   usage: 'answer <agent> [choice]',
   summary:
@@ -88,7 +76,7 @@ export const answer = defineAction({
   async apply({ agent: name, choice, message, id }, { root, harnesses }) {
     const agent = findAgent(root, name);
     if (choice === undefined) return showQuestion(viewAgent(agent));
-    requirePerson();
+    requirePerson('answer');
     const { question, answer } = await answerAgent(agent, harnesses, { choice, message, id });
     const always = answer.chosen.includes(ALWAYS) ? question.always : undefined;
     const result = `${verbOf(question, answer)} for ${name}: ${oneLine(visible(question.text), 200)}`;

@@ -5,7 +5,7 @@ import { readState } from '../core/fleet/state';
 import { quotaRemarks } from '../core/harness/account';
 import { launchableHarness } from '../core/harness/lookup';
 import { branchAgent, takesOver } from '../core/lifecycle/branch';
-import { type BranchPlan, type BranchRequest, isPlanning, planBranch } from '../core/lifecycle/branch-plan';
+import { type BranchPlan, type BranchRequest, planBranch, restraintOf } from '../core/lifecycle/branch-plan';
 import { requireFreeName } from '../core/lifecycle/create-agent';
 import { specOf } from '../core/record/recording';
 import { branchAtRequest, branchHere, requireNewBranch } from '../core/restore/branch-in-place';
@@ -21,7 +21,7 @@ import { pointName } from '../domain/timeline';
 import { HARNESSES } from '../harnesses/list';
 import { type Context, defineAction, type Result } from './action';
 import { resolvePoint } from './check';
-import { command, flag, namesOf, optionalText, promptText, turnOrPassing, words } from './inputs';
+import { command, flag, modelName, namesOf, optionalText, promptText, turnOrPassing, words } from './inputs';
 import { restorePlan, restoreResult } from './restore-wording';
 import { publicView } from './status';
 
@@ -31,7 +31,7 @@ const BranchSchema = v.object({
   turn: v.optional(turnOrPassing),
   prompt: v.optional(promptText),
   harness: optionalText,
-  model: optionalText,
+  model: v.optional(modelName),
   promptsOnly: flag,
   args: words,
   inPlace: flag,
@@ -55,13 +55,16 @@ function conversationLines({ source, promptsOnly }: BranchRequest, plan: BranchP
   const { spec, sourceSpec, harness, changesHarness, conversation } = plan;
   const remarks = typeof conversation === 'string' ? [] : (conversation.remarks ?? []);
   if (!changesHarness) return remarks;
-  const planLine = spec.mode ? 'It stays in plan mode.' : `${harness?.title} has no plan mode, so it may edit files.`;
+  const restraint = restraintOf(source);
+  const modeLine = spec.mode
+    ? `It stays in ${spec.mode} mode.`
+    : `${harness?.title} has no ${restraint} mode, so it may edit files.`;
   const settings = sourceSpec.args.length ? `, arguments (${quote(sourceSpec.args)})` : '';
   return [
     `The ${promptsOnly ? 'prompts go' : 'conversation goes'} to the provider of ${harness?.title}'s model${spec.model ? ` ${spec.model}` : ''}, which may be another provider than before.`,
     `Left out: ${promptsOnly ? 'replies, tool calls, ' : ''}thinking, and the model${settings} and permissions of ${source.name}.`,
     ...(spec.args.length ? [`${harness?.title} runs with ${quote(spec.args)}.`] : []),
-    ...(isPlanning(source) ? [planLine] : []),
+    ...(restraint ? [modeLine] : []),
     ...remarks,
   ];
 }

@@ -2,11 +2,12 @@ import { resolve } from 'node:path';
 import * as v from 'valibot';
 import type { Harness, Harnesses } from '../core/harness/harness';
 import { expandHome } from '../data/os/home';
+import { TAG_VARIABLE } from '../data/os/processes';
 import { type Limits, SANDBOXES } from '../domain/agent';
 import { MAX_PROMPT_BYTES } from '../domain/bounds';
 import { checkpointId, type Point } from '../domain/checkpoint';
 import { MODES, type Mode } from '../domain/prompt';
-import { usageError } from '../domain/refusal';
+import { Refusal, usageError } from '../domain/refusal';
 import { listAll } from '../domain/text';
 
 /** Schemas for input as it is typed: a command line and a form both give strings. */
@@ -84,10 +85,23 @@ export const promptInputs = {
   image: repeated,
 };
 
+/** For what could widen an agent's permissions. */
+export function requirePerson(deed: string): void {
+  const variable = ['PI_AGENT_NAME', TAG_VARIABLE].find((name) => process.env[name]);
+  if (!variable) return;
+  throw new Refusal(
+    'agent_environment',
+    `Only a person may ${deed}, and this is an agent's environment: ${variable} is set.`,
+    'Do it in the dashboard, or in a shell of your own.',
+  );
+}
+
 export function steeringOf(
   input: { command: boolean; mode?: Mode; image: string[] },
   cwd: string,
 ): { isCommand: boolean; mode?: Mode; images: string[] } {
+  if (input.command) requirePerson("run a harness's command");
+  if (input.mode && input.mode !== 'plan') requirePerson(`choose ${input.mode} mode`);
   const images = input.image.map((path) => resolve(cwd, expandHome(path)));
   return { isCommand: input.command, mode: input.mode, images };
 }

@@ -8,7 +8,7 @@ import { describePrompt } from '../domain/prompt';
 import { problemOf, Refusal } from '../domain/refusal';
 import { oneLine, plural } from '../domain/text';
 import { type Context, defineAction } from './action';
-import { command, promptText, wholeNumber } from './inputs';
+import { command, promptText, requirePerson, wholeNumber } from './inputs';
 import { CHOICE_INPUTS, CONFLICT_OPTIONS, KEEP_LIST, restorePlan, restoreResult } from './restore-wording';
 
 const RetrySchema = v.object({
@@ -21,7 +21,9 @@ const RetrySchema = v.object({
 function retryOf(input: v.InferOutput<typeof RetrySchema>, { root, cwd, harnesses }: Context): Retry {
   const { turn, prompt, keep, keepConflicts, force } = input;
   const agent = findAgent(root, input.agent);
-  return findRetry({ agent, turn, prompt, files: { only: [], keep, keepConflicts, force, cwd } }, harnesses);
+  const found = findRetry({ agent, turn, prompt, files: { only: [], keep, keepConflicts, force, cwd } }, harnesses);
+  if (found.prompt.isCommand) requirePerson("run a harness's command");
+  return found;
 }
 
 function imageLines(count: number): string[] {
@@ -66,7 +68,8 @@ export const retry = defineAction({
       throw new Refusal(code, `Rolled back, but the prompt was not sent: ${message}`, `${hint} \`${undo}\` goes back.`);
     }
     const { status, pauseAsked } = viewAgent(agent);
-    const sent = `${pauseAsked ? 'queued' : 'sent'} ${input.prompt === undefined ? 'its prompt again' : 'the new prompt'}`;
+    const which = input.prompt === undefined ? 'its prompt again' : 'the new prompt';
+    const sent = `${pauseAsked ? 'queued' : 'sent'} ${which}${prompt.mode ? `, in ${prompt.mode} mode as before` : ''}`;
     const { message, data } = restoreResult(`Rolled ${agent.name} back to before turn ${turn}, and ${sent}.`, restored);
     return {
       message: [message, ...imageLines(droppedImages)].join('\n'),

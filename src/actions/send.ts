@@ -74,6 +74,8 @@ function requestOf(input: SendInput, cwd: string): PromptRequest {
     );
   const called = request.isCommand ? commandIn(text) : undefined;
   if (called?.name !== 'model') return request;
+  if (request.images.length || model)
+    throw usageError('/model takes no image and no --model.', 'Give --model with your message instead.');
   // A harness's own /model may change its user's default too.
   if (v.is(modelName, called.args)) return { ...request, text: '', isCommand: false, model: called.args };
   throw usageError('/model needs the name of a model.', `\`${command('send', agent, '--models')}\` lists them.`);
@@ -87,7 +89,7 @@ async function sendTo(agent: AgentPaths, input: SendInput, { root, cwd, harnesse
     const harness = launchableHarness(harnesses, name, spec);
     requireEnforceable({ ...spec.limits, ...limits }, harness, request.model ?? spec.model, readConfig(root));
   }
-  const prompt = keepImages(agent, await vetMessage(agent, request, harnesses));
+  const prompt = keepImages(agent, await vetMessage(agent, request, harnesses, input.interrupt));
   const { status, alive, pauseAsked } = viewAgent(agent);
   const urgency = input.interrupt ? 'interrupt' : input.now ? 'now' : undefined;
   const queued = pauseAsked || (!input.interrupt && alive && status !== 'idle' && status !== 'error');

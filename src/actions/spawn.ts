@@ -21,6 +21,7 @@ import {
   LIMIT_OPTIONS,
   limitInputs,
   limitsOf,
+  modelName,
   namesOf,
   optionalText,
   PROMPT_OPTIONS,
@@ -36,7 +37,7 @@ const SpawnSchema = v.object({
   name: optionalText,
   prompt: v.optional(promptText),
   harness: optionalText,
-  model: optionalText,
+  model: v.optional(modelName),
   target: repeated,
   shared: flag,
   carry: flag,
@@ -140,7 +141,7 @@ export const spawn = defineAction({
   effect: 'changes',
   fromWords(before, after): object {
     const [first = ''] = before;
-    const isPromptAlone = before.length === 1 && /\s/.test(first.trim());
+    const isPromptAlone = before.length === 1 && /^\/|\s/.test(first.trim());
     const [name, prompt, ...args] = [...(isPromptAlone ? [undefined] : []), ...before, ...after];
     return { name, prompt, args };
   },

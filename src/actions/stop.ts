@@ -8,8 +8,9 @@ import { findOrphans, livingTags } from '../data/os/processes';
 import { AgentPaths } from '../data/store/paths';
 import { readSpec } from '../data/store/spec';
 import { findAgent } from '../data/store/workspace';
+import { droppedText } from '../domain/prompt';
 import { problemOf, Refusal } from '../domain/refusal';
-import { listSome, oneLine, plural } from '../domain/text';
+import { listSome, plural } from '../domain/text';
 import { defineAction } from './action';
 import { agentOrAll, command, requireAgentOrAll } from './inputs';
 
@@ -37,7 +38,7 @@ async function stopOne(agent: AgentPaths): Promise<Stopped & { name: string }> {
 }
 
 function remarksOn({ name, dropped, doubtful = [], unrecorded }: Stopped & { name: string }): string[] {
-  const remarks = dropped.map(({ text }) => `Dropped a message that was waiting for ${name}: ${oneLine(text, 200)}`);
+  const remarks = dropped.map((message) => droppedText(name, message));
   for (const { pid, command } of doubtful) {
     remarks.push(
       `Process ${pid} (${command}) still runs in its shared folder, and macOS does not show whose it is. If ${name} left it, run \`kill ${pid}\`.`,

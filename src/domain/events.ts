@@ -75,7 +75,7 @@ const FIELDS = {
   // What the agent did.
   session_start: { ...PROCESS, oneShot: flag, home: text },
   session_shutdown: FAILURE,
-  turn_start: PROMPT,
+  turn_start: { ...PROMPT, mode: lenient(v.picklist(MODES)) },
   tool_call: { tool: text, toolCallId: text, input: v.optional(v.unknown()), cwd: text },
   tool_result: { tool: text, toolCallId: text, ...FAILURE, goesOn: flag },
   /** `replyEnd` is there when `reply` is only the start of a long one. */

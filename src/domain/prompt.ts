@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { plural } from './text';
+import { oneLine, plural } from './text';
 
 /** Each harness has its own names for them. */
 export const MODES = ['plan', 'ask', 'edit'] as const;
@@ -48,6 +48,10 @@ export function describePrompt({ text, images = [], mode, model }: Prompt): stri
   const extras = [mode && `mode ${mode}`, model && `model ${model}`, images.length && plural(images.length, 'image')];
   const list = extras.filter(Boolean).join(', ');
   return list && text ? `(${list}) ${text}` : list || text;
+}
+
+export function droppedText(agent: string, prompt: Prompt): string {
+  return `Dropped a message that was waiting for ${agent}: ${oneLine(describePrompt(prompt), 200)}`;
 }
 
 /** The name, without its slash, and the arguments of `/NAME ARGS`. */

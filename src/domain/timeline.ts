@@ -1,6 +1,6 @@
 import type { Point } from './checkpoint';
 import { type AgentEvent, type EventOf, failureOf, numberTurn, totalTokens } from './events';
-import type { Image } from './prompt';
+import type { Image, Mode } from './prompt';
 import { reachOf, runsInBackground, shortSubject, type ToolReach } from './tools';
 
 export interface ToolUse {
@@ -33,6 +33,8 @@ export interface Turn {
   /** These two are known of a prompt that we sent. */
   isCommand?: boolean;
   images?: Image[];
+  /** The mode that the user had chosen as it began. */
+  mode?: Mode;
   reply: string | null;
   tools: ToolUse[];
   /** More tools ran than were reported. */
@@ -97,6 +99,7 @@ function beginTurn(timeline: Timeline, event: AgentEvent): Turn {
     cause: start?.cause ?? null,
     isCommand: start?.isCommand,
     images: start?.images,
+    mode: start?.mode,
     reply: null,
     tools: [],
     hasUnseenTools: false,

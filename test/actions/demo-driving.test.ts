@@ -1,7 +1,11 @@
-import { expect, test } from 'vitest';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { specOf } from '../../src/core/record/recording';
+import { AgentPaths } from '../../src/data/store/paths';
 import { DEMO_PROJECT } from '../../src/harnesses/demo/scripts';
 import { inProcess } from '../support/in-process';
-import { makeWorld } from '../support/world';
+import { makeWorld, write } from '../support/world';
 
 test("a demo agent's mode, model, commands and permissions take effect, and a rollback takes them back", async () => {
   const world = makeWorld();
@@ -39,4 +43,51 @@ test("a demo agent's mode, model, commands and permissions take effect, and a ro
   expect((await act('log')).message).toMatch(
     /└ mode plan → edit.*└ ran \/clear.*└ ran \/compact the release.*→ scripted-mini$/s,
   );
+});
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
+test('a mode never widens by itself, and an image and a /clear outlast a branch and an undo', async () => {
+  const world = makeWorld();
+  write(world.base, { 'dot.png': Buffer.from(PIXEL, 'base64') });
+  const image = join(world.base, 'dot.png');
+  const prepared = inProcess(world);
+  async function act(verb: string, agent: string, input: object = {}) {
+    const { message, data } = await prepared(verb, { agent, agents: [agent], ...input }).apply();
+    return { message, ...data };
+  }
+  const settle = async (agent: string) => (await act('wait', agent, { timeout: 60 })).agents[0];
+  const refusal = (verb: string, input: object) => act(verb, 'a', input).catch(({ code }) => code);
+  const launch = { name: 'a', prompt: 'Note it', harness: 'demo', headless: true, target: world.repo() };
+
+  expect(await refusal('spawn', { ...launch, model: 'other' })).toBe('no_such_model');
+  expect(await refusal('spawn', { ...launch, model: '--yolo' })).toBe('usage');
+  const flags = ['--harness', 'demo', '--headless', '--target', launch.target, '--mode', 'plan', '--image', image];
+  await world.json(['spawn', 'a', 'Note it', ...flags, '--', '--pace', '0']);
+  await settle('a');
+
+  vi.stubEnv('PI_AGENT_NAME', 'a');
+  expect(await refusal('send', { mode: 'edit' })).toBe('agent_environment');
+  expect(await refusal('send', { text: '/publish', command: true })).toBe('agent_environment');
+  expect(await refusal('spawn', { ...launch, name: 'b', mode: 'edit' })).toBe('agent_environment');
+  vi.stubEnv('PI_AGENT_NAME', undefined);
+
+  await act('answer', 'a', { choice: 'edit' });
+  await settle('a');
+  await act('branch', 'a', { name: 'b', args: ['--quota', '5'] });
+  expect(specOf(new AgentPaths(world.workspace, 'b')).mode).toBe('edit');
+
+  await act('send', 'a', { text: '/clear', command: true });
+  await act('rollback', 'a', { turn: 1 });
+  expect((await act('undo', 'a')).message).toContain('files and conversation');
+  rmSync(join(world.dir('a'), '.git/mission-control/images'), { recursive: true });
+
+  expect(await world.json(['retry', 'b', '--yes'])).toMatchObject({ droppedImages: 0 });
+  expect(await settle('b')).toMatchObject({ mode: 'plan', question: { kind: 'plan' } });
+
+  await act('send', 'b', { model: 'scripted-mini' });
+  await act('send', 'b', { text: ' /review\nREADME.md', command: true });
+  await expect(act('send', 'b', { text: 'Look', image })).rejects.toMatchObject({ code: 'no_images' });
+  expect(await refusal('send', { text: '/model scripted', command: true, image })).toBe('usage');
+  expect((await act('stop', 'b')).message).toMatch(/b: model scripted-mini\n.*b: \/review README.md/);
 });

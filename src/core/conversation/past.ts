@@ -1,4 +1,5 @@
 import { readTimeline } from '../../data/store/audit-tail';
+import { readLedger } from '../../data/store/ledger';
 import type { AgentPaths } from '../../data/store/paths';
 import { readTranscript } from '../../data/store/transcripts';
 import type { AgentSpec } from '../../domain/agent';
@@ -48,6 +49,12 @@ function entriesUpTo(
   return entries;
 }
 
+/** It is from before the first prompt, or from just after a `/clear`. */
+function hadNone(agent: AgentPaths, { id, turn, at }: Checkpoint): boolean {
+  // A checkpoint of pi-shadow-git has no time, and never knew the conversation.
+  return at > 0 && (turn === null || readLedger(agent).some((other) => other.id < id && other.conversation));
+}
+
 /**
  * The conversation at a checkpoint of `agent`, in the format of the harness that `spec` names, or why it cannot be had.
  * It is translated where the checkpoint is from before a change of harness.
@@ -56,11 +63,11 @@ export function conversationAt(
   agent: AgentPaths,
   harnesses: Harnesses,
   spec: Pick<AgentSpec, 'harness' | 'model' | 'args' | 'cwd'>,
-  { conversation: place, turn, at }: Checkpoint,
+  checkpoint: Checkpoint,
 ): PastConversation | string {
+  const { conversation: place, turn } = checkpoint;
   const to = harnessOf(harnesses, spec);
-  // A checkpoint of pi-shadow-git has no time, and never knew the conversation.
-  if (!to || !place) return to && turn === null && at > 0 ? { place: null } : NOT_RECORDED;
+  if (!to || !place) return to && hadNone(agent, checkpoint) ? { place: null } : NOT_RECORDED;
   const { harness = to.name, promptsOnly } = place;
   if (harness === to.name && !promptsOnly) return conversationUpTo(agent, to, place);
   const from = harnessOf(harnesses, { harness });

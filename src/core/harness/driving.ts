@@ -13,6 +13,8 @@ export interface Seat extends Pick<AgentSpec, 'cwd' | 'args' | 'headless' | 'mod
 export interface Driving {
   /** Its own name for each mode that it has. */
   modes: Partial<Record<Mode, string>>;
+  /** Matches an argument that says what its modes say. */
+  modeArgument?: RegExp;
   /** Asks its program what it offers there, for an agent that has not told us itself. It calls no model. */
   survey(seat: Seat): Promise<Offer>;
   /** Why it cannot take this prompt as it runs, and what it can do. The mode and the command's name are known to be its own. */

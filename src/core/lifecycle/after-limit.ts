@@ -15,7 +15,7 @@ import { recordSafely, withRecording } from '../record/recording';
 import type { OperationContext } from '../runtime/context';
 import { deliver } from '../runtime/send';
 import { branchAgent } from './branch';
-import { isPlanning } from './branch-plan';
+import { restraintOf } from './branch-plan';
 
 /** What the process does that `startLimitWatcher` starts. */
 
@@ -47,9 +47,10 @@ async function goOnElsewhere(source: AgentPaths, harness: string, context: Opera
   if (launch.oneShot) await waitUntil(() => !isAlive(running), EXIT_MS);
   const state = readState(source);
   if (!isOurs(state) || !state.limit) return;
-  if (isPlanning(source) && !harnessNamed(context.harnesses, harness).driving?.modes.plan) {
+  const mode = restraintOf(source);
+  if (mode && !harnessNamed(context.harnesses, harness).driving?.modes[mode]) {
     const hint = `\`${command('branch', source.name, 'NAME', '--harness', harness)}\` continues it there all the same.`;
-    throw new Refusal('no_such_mode', `It is only to plan, and ${harness} has no plan mode.`, hint);
+    throw new Refusal('no_such_mode', `It is in ${mode} mode, which ${harness} does not have.`, hint);
   }
   const name = continuedName(source.name, harness, (taken) => existsSync(new AgentPaths(source.root, taken).dir));
   await branchAgent({ source, name, harness, prompt: AFTER_LIMIT }, context);

@@ -5,6 +5,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import { type Checkpoint, checkpointId, type Point } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
+import type { Mode } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
 import { conversationAt, markedWith } from '../conversation/past';
@@ -53,20 +54,26 @@ function branchPoint({ source, turn }: BranchRequest, ledger: readonly Checkpoin
   return requireCheckpoint(source, ledger, turn === undefined ? newest() : turn);
 }
 
-export function isPlanning(agent: AgentPaths): boolean {
-  return (readState(agent).mode ?? specOf(agent).mode) === 'plan';
+/** The mode that keeps it from editing freely. `ask` counts where the user chose it, and not as a harness's default. */
+export function restraintOf(agent: AgentPaths): Mode | undefined {
+  const { mode } = specOf(agent);
+  if ((readState(agent).mode ?? mode) === 'plan') return 'plan';
+  return mode === 'ask' ? mode : undefined;
 }
 
 /** One harness's model and arguments mean nothing to another, and its permissions must not spread. */
 function specFor(request: BranchRequest, spec: AgentSpec, { root, harnesses }: OperationContext): AgentSpec {
   const { model, args = [] } = request;
   const { name: harness } = request.harness ? harnessNamed(harnesses, request.harness) : { name: spec.harness };
+  const driving = harnessOf(harnesses, { harness })?.driving;
   if (harness === spec.harness) {
     // A mode goes before the arguments, and these may be meant to allow less.
-    const mode = args.length && spec.mode === 'edit' ? undefined : spec.mode;
+    const namesMode = args.some((word) => driving?.modeArgument?.test(word));
+    const mode = namesMode && spec.mode !== 'plan' ? undefined : spec.mode;
     return { ...spec, mode, model: model ?? spec.model, args: [...spec.args, ...args] };
   }
-  const mode = isPlanning(request.source) && harnessNamed(harnesses, harness).driving?.modes.plan ? 'plan' : undefined;
+  const restraint = restraintOf(request.source);
+  const mode = restraint && driving?.modes[restraint] ? restraint : undefined;
   const config = readConfig(root);
   const usualModel = harness === config.harness ? config.model : undefined;
   return { ...spec, harness, mode, model: model ?? usualModel, args: [...(config.args[harness] ?? []), ...args] };

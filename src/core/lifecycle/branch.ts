@@ -1,7 +1,7 @@
 import { listFolder } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
+import { droppedText } from '../../domain/prompt';
 import { explanationOf, Refusal } from '../../domain/refusal';
-import { oneLine } from '../../domain/text';
 import { loadState, readState, recordedByOlder } from '../fleet/state';
 import { isInstalled } from '../harness/lookup';
 import { queueMessage } from '../record/inbox';
@@ -33,7 +33,7 @@ async function retire(source: AgentPaths, name: string): Promise<string[]> {
     const { dropped } = await exclusively(source, () => stopAgent(source));
     return [
       `Stopped ${source.name}, so that it does not start again when its usage limit resets.`,
-      ...dropped.map(({ text }) => `Dropped a message that was waiting for ${source.name}: ${oneLine(text, 200)}`),
+      ...dropped.map((message) => droppedText(source.name, message)),
     ];
   } catch (error) {
     return [`${source.name} was not stopped, and may start again when its usage limit resets: ${explanationOf(error)}`];

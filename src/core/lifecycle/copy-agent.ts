@@ -1,5 +1,5 @@
 import { cpSync, existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { initRepo, switchBranch } from '../../data/git/agent-repo';
 import { commitsMadeIn } from '../../data/git/authorship';
 import { reviveObjects } from '../../data/git/kept-objects';
@@ -31,6 +31,7 @@ import { ignoredRef, snapshotRef, takeCheckpoint } from '../record/checkpoint';
 import { gitStateAt } from '../record/git-record';
 import { withRecording } from '../record/recording';
 import { addToManifest } from '../record/sessions';
+import { keptImages } from '../runtime/images';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
 
@@ -39,7 +40,7 @@ interface Branching extends BranchPlan {
   created: NewAgent;
 }
 
-/** Copies the log up to the end of the turn, under the new agent's name. */
+/** Copies the log up to the end of the turn, under the new agent's name, and the images of its prompts. */
 function copyLog({ source, created: { agent }, from }: Branching): void {
   const timeline = newTimeline();
   const lines = (bytes: Buffer): void => {
@@ -54,6 +55,8 @@ function copyLog({ source, created: { agent }, from }: Branching): void {
     if (kept.length) appendLines(agent.audit, kept);
   };
   readFileLines(source.audit, 0, sizeOf(source.audit), { lines });
+  for (const { path } of timeline.turns.flatMap(({ images }) => keptImages(source, images)))
+    cpSync(path, join(agent.file('images'), basename(path)));
 }
 
 function makeWorktrees({ source, spec, ledger, from, created }: Branching): Target[] {

@@ -154,14 +154,16 @@ export async function spawnAgent(
   const config = readConfig(root);
   const launch = launchSpec(request, config, context);
   const projects = inspectProjects(request.targets);
-  requireInstalled(harnessNamed(harnesses, launch.harness));
+  const harness = harnessNamed(harnesses, launch.harness);
+  requireInstalled(harness);
   const wantsPane = !request.headless && !config.headless;
   const headless = !wantsPane || !nearbyPane();
   const remarks =
     wantsPane && headless && currentPane() ? ['tmux is not installed or does not answer, so it runs headless.'] : [];
 
   const seat = { ...launch, headless, cwd: request.targets[0] ?? root };
-  const vetted = await vetPrompt({ ...request.steering, text: prompt }, harnessNamed(harnesses, launch.harness), seat);
+  const model = harness.driving && request.model;
+  const vetted = await vetPrompt({ ...request.steering, text: prompt, model }, harness, seat);
   remarks.push(...quotaRemarks(root, harnesses, launch));
 
   const cwd = await createAgent(
@@ -183,7 +185,7 @@ export async function spawnAgent(
         describe(agent, { ...launch, mode: vetted.mode, headless, cwd: folder, targets, targetBranch });
         return folder;
       },
-      start: (agent) => startWith(agent, keepImages(agent, vetted)),
+      start: (agent) => startWith(agent, keepImages(agent, { ...vetted, model: undefined })),
     },
     context,
     stop,

@@ -203,7 +203,7 @@ export function noteHandled(recording: Recording, error?: string): void {
   if (error) {
     const { mode, model } = recording.state;
     // The next launch must not try again what has failed.
-    if (prompt.mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
+    if (prompt.mode && mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
     if (prompt.model) recording.changeSpec({ model: model ?? undefined });
     dropUnseen(recording);
   }

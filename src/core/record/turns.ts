@@ -82,7 +82,10 @@ export function cutShort(recording: Recording): void {
 function openTurn(recording: Recording, extra?: Extra): void {
   const { inbox, nextTurn: turn } = recording.state;
   const { text, cause, isCommand, images } = inbox.prompt ?? {};
-  recording.emit({ event: 'turn_start', turn, prompt: text, cause, isCommand, images }, extra);
+  recording.emit(
+    { event: 'turn_start', turn, prompt: text, cause, isCommand, images, mode: recording.spec.mode },
+    extra,
+  );
 }
 
 export function startTurn(recording: Recording, extra?: Extra): void {

@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
 import { isAlive } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { MAX_PROMPT_BYTES } from '../../domain/bounds';
 import type { Checkpoint } from '../../domain/checkpoint';
-import { commandIn, type Prompt } from '../../domain/prompt';
+import { commandIn, type Mode, type Prompt } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 import { promptTurnOf, type Timeline, type Turn, turnRanges } from '../../domain/timeline';
 import { conversationAt } from '../conversation/past';
@@ -16,6 +15,7 @@ import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { limitReached } from '../record/gate';
+import { keptImages } from '../runtime/images';
 import type { FileChoice } from '../work/file-choice';
 import type { RestoreRequest } from './rollback';
 
@@ -64,6 +64,12 @@ function checkpointBefore(agent: LoadedAgent, { startedAt, parent }: Turn): Chec
   return isUsable ? last : requireCheckpoint(agent, ledger, parent);
 }
 
+/** An approval in the undone turns may have widened the mode. One that the user has chosen since the last turn stays. */
+function narrowerMode({ mode }: Turn, { turns }: Timeline, now: Mode | undefined): Mode | undefined {
+  const isNarrower = mode !== now && mode !== 'edit' && now !== 'plan';
+  return isNarrower && turns.at(-1)?.mode === now ? mode : undefined;
+}
+
 /** Refuses whatever would stop the message, so that no retry ends as a bare rollback. */
 export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
   const agent = new LoadedAgent(request.agent);
@@ -92,9 +98,10 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
       `${name} cannot forget the old prompt: ${past}.`,
       `${byHand} restores its files.`,
     );
-  const images = first.images?.filter(({ path }) => existsSync(path)) ?? [];
+  const images = keptImages(agent, first.images);
   const hadImages = new ConversationReader(agent, harnesses).imagesOfPrompt(timeline, first);
   const isCommand = first.isCommand && commandIn(prompt)?.name === commandIn(first.prompt ?? '')?.name;
+  const mode = narrowerMode(first, timeline, spec.mode);
   const label = `rolled back to retry turn ${first.turn}`;
   return {
     rollback: {
@@ -106,7 +113,12 @@ export function findRetry(request: RetryRequest, harnesses: Harnesses): Retry {
       wantsConversation: true,
     },
     turn: first.turn,
-    prompt: { text: prompt, isCommand: isCommand || undefined, images: images.length ? images : undefined },
+    prompt: {
+      text: prompt,
+      isCommand: isCommand || undefined,
+      images: images.length ? images : undefined,
+      mode: mode && harness.driving?.modes[mode] ? mode : undefined,
+    },
     droppedImages: Math.max(0, hadImages - images.length),
   };
 }

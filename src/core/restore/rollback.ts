@@ -14,6 +14,7 @@ import type { Target } from '../../domain/agent';
 import type { AgentView } from '../../domain/agent-view';
 import type { Operation } from '../../domain/operation';
 import type { Plan, Preview } from '../../domain/plan';
+import { describePrompt } from '../../domain/prompt';
 import { problemOf, Refusal, refuse } from '../../domain/refusal';
 import { lineOf } from '../../domain/timeline';
 import { matchIgnored, matchState } from '../checkout/checkout';
@@ -110,7 +111,7 @@ function prepareRestore(request: RestoreRequest, harnesses: Harnesses): Prepared
     },
     whyNoConversation: typeof past === 'string' ? past : undefined,
     stopsTurn: turn.stage === 'open' && isAlive(process) ? nextTurn - 1 : undefined,
-    droppedMessages: readInbox(agent).messages.map(({ text }) => text),
+    droppedMessages: readInbox(agent).messages.map(describePrompt),
     undoneTurns: [...now].filter((turn) => !then.has(turn)),
     returningTurns: [...then].filter((turn) => !now.has(turn)),
   };

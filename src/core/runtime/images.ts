@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { imageSize } from 'image-size';
 import { makeFolder, statOf } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
@@ -33,6 +33,13 @@ export function imageAt(path: string): Image {
   const mediaType = mediaTypeOf(path);
   if (mediaType) return { path, mediaType };
   throw new Refusal('not_an_image', `${path} is not a PNG, JPEG, GIF or WebP image.`, 'Save it as one of those.');
+}
+
+/** The agent's own copies of images that its log names. The log has old paths after a branch, or a move of the workspace. */
+export function keptImages(agent: AgentPaths, logged: readonly Image[] = []): Image[] {
+  return logged
+    .map(({ path, mediaType }) => ({ path: join(agent.file('images'), basename(path)), mediaType }))
+    .filter(({ path }) => existsSync(path));
 }
 
 /** Puts copies of ours in the place of the prompt's images. */

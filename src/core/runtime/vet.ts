@@ -6,14 +6,16 @@ import { listAll, listSome } from '../../domain/text';
 import type { Seat } from '../harness/driving';
 import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness } from '../harness/lookup';
+import { readInbox } from '../record/inbox';
 import { specOf } from '../record/recording';
 import { imageAt } from './images';
 import { offerAt, offerOf, seatOf } from './offers';
 
-function requireCommand(text: string, { commands }: Offer, { title }: Harness): void {
-  const name = commandIn(text)?.name;
+/** Gives the text in the one form that every harness takes for a command. */
+function requireCommand(text: string, { commands }: Offer, { title }: Harness): string {
+  const { name, args } = commandIn(text) ?? {};
   if (!name) throw usageError('A command begins with a slash.', 'For example: /compact');
-  if (commands.some((command) => command.name === name)) return;
+  if (commands.some((command) => command.name === name)) return `/${name} ${args}`.trimEnd();
   const known = listSome(commands.map((command) => `/${command.name}`));
   throw new Refusal(
     'no_such_command',
@@ -40,14 +42,27 @@ export async function vetPrompt(
     throw new Refusal('no_such_mode', `${title} has no mode ${prompt.mode}.`, hint);
   }
   const offered = prompt.isCommand ? await offer() : undefined;
-  if (offered) requireCommand(prompt.text, offered, harness);
+  if (offered) prompt.text = requireCommand(prompt.text, offered, harness);
   const problem = await driving.refuse?.(prompt, seat, async () => offered ?? offer());
   if (problem) throw new Refusal(problem.code, problem.message, problem.hint);
   return prompt;
 }
 
-export async function vetMessage(agent: AgentPaths, request: PromptRequest, harnesses: Harnesses): Promise<Prompt> {
+/** A message comes after those that wait, and so goes to the last model that they name. */
+function seatAfterQueue(agent: AgentPaths): Seat {
+  const seat = seatOf(agent);
+  const model = readInbox(agent).messages.findLast((message) => message.model)?.model;
+  return model ? { ...seat, model, state: seat.state && { ...seat.state, model } } : seat;
+}
+
+export async function vetMessage(
+  agent: AgentPaths,
+  request: PromptRequest,
+  harnesses: Harnesses,
+  isFirst: boolean,
+): Promise<Prompt> {
   if (isPlainText(request)) return { text: request.text };
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
-  return vetPrompt(request, harness, seatOf(agent), () => offerOf(agent, harnesses));
+  const seat = isFirst ? seatOf(agent) : seatAfterQueue(agent);
+  return vetPrompt(request, harness, seat, () => offerOf(agent, harnesses));
 }

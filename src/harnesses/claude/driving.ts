@@ -85,6 +85,7 @@ export function whyNotInPane(prompt: Prompt, state: AgentState): Problem | undef
 
 export const CLAUDE_DRIVING: Driving = {
   modes: CLAUDE_MODES,
+  modeArgument: /^--permission-mode(=|$)/,
   survey,
   async refuse(prompt, { state, headless, model }, offer): Promise<Problem | undefined> {
     if (prompt.isCommand && prompt.images?.length) {

@@ -54,6 +54,7 @@ function unserved(prompt: Prompt, { args, cwd, headless, state }: Seat): Problem
 
 export const CODEX_DRIVING: Driving = {
   modes: { plan: 'Plan', ask: 'read-only', edit: 'workspace-write' },
+  modeArgument: /^(-s|--sandbox)|\bsandbox_mode\s*=/,
   survey: (seat) => askCodex(seat, offerOf),
   refuse(prompt, seat): Problem | undefined | Promise<Problem | undefined> {
     const name = commandOf(prompt);

@@ -121,6 +121,7 @@ function refuseModel({ mode, model, images }: Prompt, seat: Seat, { models }: Of
 
 export const OPENCODE_DRIVING: Driving = {
   modes: AGENTS,
+  modeArgument: /^--agent(=|$)/,
   survey,
   async refuse(prompt, seat, offer): Promise<Problem | undefined> {
     const problem = refuseBuiltIn(prompt, seat) ?? refuseMode(prompt, seat);

@@ -71,11 +71,13 @@ function refuseImages(name: string, { models }: Offer): Problem | undefined {
 
 /** What can be known before it is sent. The extension looks again as pi is given the prompt. */
 async function refuse(
-  { model, images }: Prompt,
+  { model: wanted, images }: Prompt,
   seat: Seat,
   offer: () => Promise<Offer>,
 ): Promise<Problem | undefined> {
   const { state, headless, cwd } = seat;
+  // At its start pi takes a pattern too, and says itself if that matches nothing.
+  const model = state && wanted;
   if (images && blocksImages(cwd)) return IMAGES_BLOCKED;
   if (model && !headless && state?.process && state.harness.hasFixedModel) return MODEL_IS_FIXED;
   const viewer = images && (model ?? state?.model ?? seat.model);
