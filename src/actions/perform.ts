@@ -5,6 +5,7 @@ import { slimOldTrash } from '../core/lifecycle/trash/slim';
 import { catchUp } from '../core/upkeep/finish';
 import { logError, orLog } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
+import { tidySentPrompts } from '../data/store/sent-prompts';
 import { unfinishedOperations } from '../data/store/unfinished';
 import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
 import { ruleOf } from '../domain/availability';
@@ -60,6 +61,7 @@ function tidyUp(root: string): void {
   slimOldTrash(root);
   // What was typed for an agent follows it out of the trash, and goes when it is deleted for good.
   orLog('tidying the notes of removed agents', () => tidyNotes(root));
+  orLog('tidying the history of prompts', () => tidySentPrompts(root));
 }
 
 /** A command that changes anything first finishes what a killed one left, and says so, whatever becomes of itself. */

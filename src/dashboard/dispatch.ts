@@ -1,10 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { startJob } from '../data/os/jobs';
+import { refOf } from '../data/os/processes';
 import { connectToChild, hangUp } from '../data/os/rpc';
 import type { Workspace } from '../data/store/workspace';
 import type { Dispatch } from '../domain/feed';
 import type { Plan } from '../domain/plan';
+import type { ProcessRef } from '../domain/process';
 import { type Problem, problemOf } from '../domain/refusal';
 import type { PlanReply, Reply, Request } from '../domain/request';
 import type { AtTerminal } from '../domain/terminal-command';
@@ -18,6 +21,7 @@ export type Route = (request: Pick<Request, 'workspace'>) => { workspace: Worksp
 export class ChildDispatch implements Dispatch {
   private readonly route: Route;
   private readonly running = new Map<ChildProcess, Promise<unknown>>();
+  private readonly senders = new Map<string, ProcessRef>();
   private isReleased = false;
 
   constructor(route: Route) {
@@ -52,6 +56,15 @@ export class ChildDispatch implements Dispatch {
     }
   }
 
+  /** Messages arrive in the order in which they were typed, so each one's process waits for that of the one before. */
+  private lineUp({ action, input }: Request, { root }: Workspace, { pid }: ChildProcess): ProcessRef | undefined {
+    if (action !== 'send' || !pid) return undefined;
+    const key = join(root, input.agent);
+    const before = this.senders.get(key);
+    this.senders.set(key, refOf(pid));
+    return before;
+  }
+
   private async run<End>(
     request: Request,
     ours: DashboardCalls,
@@ -59,9 +72,9 @@ export class ChildDispatch implements Dispatch {
   ): Promise<End | { problem: Problem }> {
     const routed = this.route(request);
     if ('code' in routed) return { problem: routed };
-    const errand: Errand = { ...request, ...routed };
     // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
     const child = startJob('dispatch', [], { cwd: routed.cwd, env: { ...process.env, PI_AGENT_NAME: undefined } });
+    const errand = { ...request, ...routed, after: this.lineUp(request, routed.workspace, child) } as Errand;
     const lost = once(child, 'close').then(([code, signal]): Problem => {
       const message = `${errand.action} ended without a result (${signal ?? `exit status ${code}`}).`;
       return { code: 'failed', message, hint: 'Look at what it left, then try again.' };

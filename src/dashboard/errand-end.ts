@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { orLog } from '../data/os/debug-log';
 import { readNotes, removeNotes, writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
+import { claimSentPrompt } from '../data/store/sent-prompts';
 import { failureText, hasUsedText, newNote } from '../domain/note';
 import type { Reply } from '../domain/request';
 import type { Errand } from './errand';
@@ -28,5 +29,7 @@ export function noteEnd(errand: Errand, reply: Reply): void {
     );
     if (text !== undefined) writeNote(workspace.root, { ...newNote(agent, Date.now()), kind: 'failure', action, text });
     removeNotes(workspace.root, [...outdated, ...(hasUsedText(action, reply) ? uses : [])]);
+    const [{ prompt }, made] = [errand.input, reply.outcome?.data?.name ?? reply.outcome?.data?.agent];
+    if (typeof prompt === 'string' && typeof made === 'string') claimSentPrompt(workspace.root, prompt, made);
   });
 }

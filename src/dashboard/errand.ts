@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { PlanSchema } from '../domain/plan';
+import { ProcessRefSchema } from '../domain/process';
 import type { PlanReply, Reply } from '../domain/request';
 import type { AtTerminal } from '../domain/terminal-command';
 
@@ -8,6 +9,9 @@ export const ErrandSchema = v.object({
   workspace: v.object({ root: v.string(), checkout: v.optional(v.string()) }),
   action: v.string(),
   input: v.record(v.string(), v.unknown()),
+  asText: v.optional(v.looseObject({})),
+  /** The process that has the message before this one, for the same agent. */
+  after: v.optional(ProcessRefSchema),
   /** The ids of the notes that hold its text. */
   uses: v.optional(v.pipe(v.array(v.string()), v.readonly())),
   approved: v.optional(PlanSchema),

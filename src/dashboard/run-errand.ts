@@ -5,13 +5,15 @@ import { makeContext, type Prepared, prepare } from '../actions/perform';
 import { logSize } from '../core/fleet/state';
 import { unseenMessages } from '../core/record/inbox';
 import { logError, orLog } from '../data/os/debug-log';
+import { isAlive } from '../data/os/processes';
 import { connectToParent } from '../data/os/rpc';
+import { waitUntil } from '../data/os/waiting';
 import { forEachEvent } from '../data/store/audit-tail';
 import { writeNote } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { allAgents } from '../data/store/workspace';
 import { messageDraft } from '../domain/note';
-import { type Problem, problemOf, usageError } from '../domain/refusal';
+import { errorCode, type Problem, problemOf, usageError } from '../domain/refusal';
 import type { Reply } from '../domain/request';
 import type { TerminalEnd } from '../domain/terminal-command';
 import { type DashboardCalls, type Errand, type ErrandCalls, ErrandSchema } from './errand';
@@ -57,6 +59,7 @@ async function keepingDropped<T>(errand: Errand, act: () => Promise<T>): Promise
 }
 
 const MOST_CHARACTERS = 2_000_000;
+const TURN_MS = 120_000;
 const NO_TERMINAL: TerminalEnd = {
   status: null,
   stdout: '',
@@ -94,7 +97,11 @@ export function runErrand(): void {
         (text) => void dashboard.progress.asEvent(text).catch(() => undefined),
         (command) => dashboard.atTerminal(command).catch(() => NO_TERMINAL),
       );
-      return await step(errand, prepare(action, errand.input, context));
+      await waitUntil(() => !isAlive(errand.after ?? null), TURN_MS);
+      return await step(errand, prepare(action, errand.input, context)).catch((error) => {
+        if (!errand.asText || errorCode(error) !== 'no_such_command') throw error;
+        return step(errand, prepare(action, errand.asText, context));
+      });
     } catch (error) {
       const problem = problemOf(error);
       if (problem.code !== 'usage') logError('running an action of the dashboard', error);

@@ -26,6 +26,8 @@ export interface Found {
 export interface SentPrompt {
   text: string;
   isCommand: boolean;
+  /** It is deleted when this agent is purged. */
+  agent?: string;
 }
 
 export interface Lookups {

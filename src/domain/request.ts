@@ -10,7 +10,13 @@ export type ActionName = keyof Inputs;
 
 /** An action with its input. The agents that it names are those of `workspace`, or else of the one on screen. */
 export type Request<Name extends ActionName = ActionName> = {
-  [Each in Name]: { action: Each; input: Inputs[Each]; workspace?: string };
+  [Each in Name]: {
+    action: Each;
+    input: Inputs[Each];
+    workspace?: string;
+    /** The input to go ahead with, if the harness turns out to have no such command as `input` names. */
+    asText?: object;
+  };
 }[Name];
 
 export function about<Name extends ActionName>(

@@ -3,6 +3,7 @@ import { failureLine, looseFailures } from './agents/unread';
 import { CONFIRM } from './dialogs/confirm';
 import { FORM } from './dialogs/form';
 import { openPager, wrappedLines } from './dialogs/pager';
+import { inTurn } from './dialogs/prompt/completing';
 import { attachImages } from './dialogs/prompt/images';
 import { OPEN_HISTORY } from './history';
 import { keyName, offered, whyNot } from './keys';
@@ -86,7 +87,7 @@ function nameOfCharacter(character: string): string {
 /** Keys that are typed fast arrive as one string. */
 function keysOf(input: string, key: Key): string[] {
   const named = Object.entries(NAMED).find(([flag]) => key[flag as keyof Key])?.[1];
-  if (named) return [named === 'tab' && key.shift ? 'shift+tab' : named];
+  if (named) return [key.shift && ['tab', 'enter'].includes(named) ? `shift+${named}` : named];
   return key.ctrl ? [`ctrl+${input}`] : [...input].map(nameOfCharacter);
 }
 
@@ -107,18 +108,27 @@ export function press(ui: Ui, key: string): void {
   else if ([...key].length === 1) places[0]?.type?.(ui, key);
 }
 
+/** The keys that start a new line in a form are Enter anywhere else. */
+function pressTyped(ui: Ui, name: string, isAhead: boolean): void {
+  const isEnter = ['ctrl+j', 'shift+enter'].includes(name) && (isAhead || ui.state.dialog !== FORM);
+  press(ui, isEnter ? 'enter' : name);
+}
+
 export function handleInput(ui: Ui, input: string, key: Key): void {
-  const isForm = ui.state.dialog === FORM;
-  // Not every terminal marks a dropped file as a paste.
-  if (isForm && /^['"]?(~?\/|file:).*[^\r]$/.test(input) && attachImages(ui, input)) return;
-  // An Enter that was typed before the terminal was ours arrives as a line feed.
-  const keys = keysOf(isForm ? input : input.replaceAll('\n', '\r'), key);
-  // Alt and a key are the same bytes as a quick Esc and that key. In a form, taking them for Esc would lose the text.
-  if (key.meta && !key.escape && isForm) press(ui, `alt+${keys[0]}`);
-  else for (const name of key.meta ? ['esc', ...keys] : keys) press(ui, name);
+  inTurn(ui, () => {
+    const isForm = ui.state.dialog === FORM;
+    // Not every terminal marks a dropped file as a paste.
+    if (isForm && /^['"]?(~?\/|file:).*[^\r]$/.test(input) && attachImages(ui, input)) return;
+    const keys = keysOf(input, key);
+    // An Enter that was typed before the terminal was ours arrives as a line feed.
+    const isAhead = !ui.state.presses && !input.includes('\r');
+    // Alt and a key are the same bytes as a quick Esc and that key. In a form, taking them for Esc would lose the text.
+    if (key.meta && !key.escape && isForm) press(ui, `alt+${keys[0]}`);
+    else for (const name of key.meta ? ['esc', ...keys] : keys) inTurn(ui, () => pressTyped(ui, name, isAhead));
+  });
 }
 
 /** A paste is only ever text, so it cannot set off the actions that its letters stand for. */
 export function handlePaste(ui: Ui, text: string): void {
-  activePlaces(ui)[0]?.type?.(ui, text.replace(/\r\n?/g, '\n'));
+  inTurn(ui, () => activePlaces(ui)[0]?.type?.(ui, text.replace(/\r\n?/g, '\n')));
 }

@@ -2,7 +2,7 @@ import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openTerminal } from '../support/terminal';
-import { CLI, makeWorld, write } from '../support/world';
+import { CLI, makeWorld, read, write } from '../support/world';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
@@ -27,8 +27,10 @@ test("the prompt box has the worktree's files, images, commands, and a private h
   await terminal.sees(/Image +~\/my shot\.png/);
   terminal.press('Enter');
   await terminal.sees('I got 1 image');
-  terminal.type('i/compact\r');
-  await terminal.sees('ran /compact');
+  terminal.type('i/tmp is full\ri/compact\rq');
+  await terminal.ends();
+  const audit = () => read(world.workspace, 'agents/a/audit.jsonl');
+  await expect.poll(audit).toMatch(/"\/tmp is full".*"\/compact".*"handled"/s);
 
   const folder = join(world.home, '.local/state/mission-control/prompts');
   const paths = [folder, ...readdirSync(folder).map((name) => join(folder, name))];
@@ -37,6 +39,8 @@ test("the prompt box has the worktree's files, images, commands, and a private h
   await terminal.sees('? help');
   terminal.press('i', 'Up');
   await terminal.sees('Enter runs /compact');
-  terminal.press('Up');
+  terminal.press('Up', 'Up');
   await terminal.sees('Message  Read @"my docs/cart.md"');
+  await world.json(['rm', 'a', '--purge', '--force', '--yes']);
+  expect(JSON.parse(read(paths[1])).prompts).toEqual([]);
 });

@@ -38,37 +38,45 @@ async function withBox(more = {}, options = {}) {
   return { ...ui, sends, leave };
 }
 
-test('what names a command runs, and all else is text, however quickly it is typed', async () => {
+test('what names a command runs, and all else is text', async () => {
   const ui = await withBox();
-  for (const [typed, input] of [
-    ['/compact', { text: '/compact', command: true }],
-    ['/compact the cart', { text: '/compact the cart', command: true }],
-    ['/etc/hosts is wrong', { text: '/etc/hosts is wrong' }],
-    [' /clear', { text: ' /clear' }],
-    ['/model mine', { model: 'mine' }],
-    ['See @src/cart.ts', { text: 'See @src/cart.ts' }],
+  for (const [typed, note, input] of [
+    ['/cl', 'Enter runs /clear', { text: '/clear', command: true }],
+    ['/compact the cart', 'Enter runs /compact', { text: '/compact the cart', command: true }],
+    ['/etc/hosts is wrong', 'It is sent as text', { text: '/etc/hosts is wrong' }],
   ] as const) {
-    ui.press('i', typed, ENTER);
+    ui.press('i', typed);
+    await ui.sees(note);
+    ui.press(ENTER);
     await ui.sends({ agent: 'a', ...input });
   }
 });
 
-test('an Enter that comes before the list runs nothing that was not typed out', async () => {
+test('keys that come in one burst wait for no list, and undo no Enter or Tab', async () => {
   const ui = await withBox();
   let answer = (_: Found) => {};
-  ui.lookups.find.mockReturnValueOnce(new Promise((resolve) => (answer = resolve)));
-  ui.press('i', '/cl', ENTER);
-  await ui.sees('Listing the commands');
-  answer({ offer });
-  await ui.sees(/▸ \/clear +Forget it all.*Enter runs \/clear/s);
-  expect(ui.applied()).toEqual([]);
-  ui.press(ENTER);
-  await ui.sends({ agent: 'a', text: '/clear', command: true });
-
-  ui.lookups.find.mockResolvedValueOnce({ problem: 'It timed out.' });
-  ui.press('i', '/compact', ENTER);
-  await ui.sees(/Enter tries it as a command.*It timed out/s);
-  expect(ui.applied()).toEqual([]);
+  ui.lookups.find.mockReturnValue(new Promise((resolve) => (answer = resolve)));
+  ui.press('i/cl\ri/tmp is full \ri /clear\ri/model mine\riSee @src\rione\ntwo\x1b[13;2uthree\r');
+  ui.press('iMail a@docs and read @docs\tnow');
+  await ui.sees('read @docsnow');
+  ui.press('\rinext\r');
+  answer({ paths: ['my docs/a.md'] });
+  await ui.sees('It is done');
+  expect(ui.dispatch.apply.mock.calls.map(([{ input, asText }]) => [input, asText])).toEqual(
+    [
+      [{ text: '/cl', command: true }],
+      [
+        { text: '/tmp is full', command: true },
+        { agent: 'a', text: '/tmp is full ' },
+      ],
+      [{ text: ' /clear' }],
+      [{ model: 'mine' }],
+      [{ text: 'See @src' }],
+      [{ text: 'one\ntwo\nthree' }],
+      [{ text: 'Mail a@docs and read @"my docs/a.md" now' }],
+      [{ text: 'next' }],
+    ].map(([input, asText]) => [{ agent: 'a', ...input }, asText]),
+  );
 });
 
 test('text that the user did not type is no command, also after an edit, Esc or the history', async () => {
@@ -120,25 +128,11 @@ test('a mode and a model are chosen from what the harness has', async () => {
   await ui.sends({ prompt: 'Plan it', harness: 'demo', model: 'large-2', mode: 'plan' });
 });
 
-test('Tab completes a file, and quotes a name with a space', async () => {
-  const ui = await withBox();
-  ui.press('i', 'Mail a@docs and read @docs', TAB);
-  await ui.sees('a@docs and read @"my docs/a.md"');
-  ui.press('now', ENTER);
-  await ui.sends({ agent: 'a', text: 'Mail a@docs and read @"my docs/a.md" now' });
-});
-
 test('a pasted path of an image is attached in each of its forms, and outlasts Esc with the mode', async () => {
   const ui = await withBox();
-  for (const form of [
-    '/pics/my shot.png',
-    "'/pics/my shot.png' ",
-    '/pics/my\\ shot.png',
-    'file:///pics/my%20shot.png',
-  ]) {
-    ui.press('i', pasted(form), 'Look', ENTER);
-    await ui.sends({ agent: 'a', text: 'Look', image: ['/pics/my shot.png'] });
-  }
+  const forms = ['/pics/my shot.png', "'/pics/my shot.png' ", '/pics/my\\ shot.png', 'file:///pics/my%20shot.png'];
+  ui.press('i', ...forms.map(pasted), 'Look', ENTER);
+  await ui.sends({ agent: 'a', text: 'Look', image: ['/pics/my shot.png'] });
   ui.press('i', pasted('~/b.png /pics/at\\ 1\u202fPM.png "/pics/my shot.png"'), CTRL_D, SHIFT_TAB);
   await ui.leave();
   ui.press('i', pasted('/pics/gone.png'));

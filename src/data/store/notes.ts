@@ -34,7 +34,7 @@ function notePath(root: string, id: string): string {
   return join(notesFolder(root), `${encodeURIComponent(id)}.json`);
 }
 
-function agentIdOf(root: string, agent: string | undefined): string | undefined {
+export function agentIdOf(root: string, agent: string | undefined): string | undefined {
   return agent && readSpecFile(new AgentPaths(root, agent))?.id;
 }
 
@@ -70,16 +70,19 @@ function followAgents(root: string, orphans: readonly StoredNote[]): StoredNote[
   });
 }
 
+/** undefined where that is not sure: an item that is on its way in or out has no row, and a damaged one has no name. */
+export function namesInTrash(root: string): string[] | undefined {
+  const names = trashRows(root).map(({ name }) => name);
+  return names.includes('') || names.length !== listTrashFolder(root).ids.length ? undefined : names;
+}
+
 /** Deletes the notes of purged agents. Those of an agent in the trash wait for its return. */
 export function tidyNotes(root: string): void {
   const orphans = readNotes(root).filter((stored) => isOrphan(root, stored));
   if (!orphans.length || !existsSync(root)) return;
-  const trash = trashRows(root).map(({ name }) => name);
-  // An item that is on its way in or out has no row, and a damaged one has no name.
-  const isUnsure = trash.includes('') || trash.length !== listTrashFolder(root).ids.length;
-  const gone = followAgents(root, orphans);
-  if (isUnsure) return;
-  for (const { note } of gone) if (!trash.includes(note.agent ?? '')) remove(notePath(root, note.id));
+  const trash = namesInTrash(root);
+  for (const { note } of followAgents(root, orphans))
+    if (trash?.includes(note.agent ?? '') === false) remove(notePath(root, note.id));
 }
 
 /** Their folder is named after the workspace's path. */

@@ -9,7 +9,7 @@ import type { Field } from './fields';
 import { filling } from './filling';
 import { Modal, modalRoom, modalWidth } from './modal';
 import { extraRows, menuLines, noteOf } from './prompt/lines';
-import { lookUp } from './prompt/looking-up';
+import { isSearching, lookUp } from './prompt/looking-up';
 import { menuOf, unanswered } from './prompt/menu';
 
 export const MOST_TEXT_ROWS = 12;
@@ -65,7 +65,8 @@ function asideOf(ui: Ui): Line {
 
 /** The list and the note under the field that has the cursor, in at most `height` lines. */
 function useHelp(ui: Ui, width: number, height: number): Line[] {
-  const lookups = JSON.stringify([menuOf(ui)?.lookup ?? [], unanswered(ui)].flat());
+  // A search for each key would queue up in a large repo, so the next one is for what has been typed by then.
+  const lookups = JSON.stringify(unanswered(ui).filter(({ find }) => find === 'offer' || !isSearching(ui)));
   useEffect(() => {
     for (const lookup of JSON.parse(lookups)) void lookUp(ui, lookup);
   }, [ui, lookups]);

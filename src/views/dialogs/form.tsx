@@ -8,6 +8,7 @@ import { takeDraft, textIn } from './drafts';
 import type { Form } from './fields';
 import { change, fieldAt, filling, isInPrompt, save, typedHere } from './filling';
 import { FormView, isFolded, MOST_TEXT_ROWS, textWidth } from './form-view';
+import { forgetCompleting } from './prompt/completing';
 import { isBrowsing, turnPage } from './prompt/history';
 import { attachImages } from './prompt/images';
 import { PROMPT_KEYS } from './prompt/keys';
@@ -29,6 +30,7 @@ export function openForm<Values>(ui: Ui, form: Form<Values>): void {
   const row = !isOwn && textOf(texts[0]) ? 'closed' : undefined;
   filling.reset(ui, { form, draft, texts, extras: { ...extras, isOwn }, row });
   forgetLookups(ui);
+  forgetCompleting(ui);
   ui.set({ dialog: FORM });
 }
 
@@ -121,7 +123,7 @@ const place: Place = {
       when: (ui) => !isText(ui),
       run: cycle,
     },
-    { keys: ['ctrl+j', 'alt+enter'], help: 'Start a new line', run: (ui) => type(ui, '\n') },
+    { keys: ['ctrl+j', 'alt+enter', 'shift+enter'], help: 'Start a new line', run: (ui) => type(ui, '\n') },
     { keys: ['ctrl+g'], label: 'editor', help: 'Edit in `$EDITOR`', when: isText, run: openEditor },
     ...editingKeys(change).map((binding) => ({ ...binding, when: isText })),
     { keys: ['esc'], label: 'close', help: 'Close it. What you typed is there the next time', run: close },

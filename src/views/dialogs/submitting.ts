@@ -5,14 +5,17 @@ import { textOf, typed } from '../parts/typing';
 import { apply, report } from '../requests';
 import type { Ui } from '../ui';
 import { ask } from './confirm';
-import type { Field } from './fields';
+import type { Field, Form } from './fields';
 import { adopted, change, type Filling, fieldAt, filling, promptIndex, save, setExtras } from './filling';
-import { whenListed } from './prompt/keys';
+import { afterCompleting } from './prompt/completing';
 import { meaningOf } from './prompt/meaning';
 import { selectedRow } from './prompt/menu';
 
 type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
 type Values = Record<string, string | boolean | string[]>;
+
+/** It may be the beginning of a command's name, which is no message. */
+const LONE_NAME = /^\/[^\s/]+$/;
 
 function whyInvalid({ kind, label, check }: Field, text: string): string | undefined {
   if (!text.trim()) return kind === 'required' ? `Type the ${label.toLowerCase()} first.` : undefined;
@@ -48,18 +51,24 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   const filled = { ...filling.of(ui), ...adopted(filling.of(ui)) };
   const { form, draft, texts } = filled;
   if (!form || !draft) return;
-  const isCommand = meaningOf(ui).kind === 'command';
-  const values = { ...more, ...valuesOf(filled, isCommand) } as Values;
+  const { kind } = meaningOf(ui);
+  const isCommand = kind === 'command' || kind === 'loading';
+  const values = valuesOf(filled, isCommand);
   const [{ dialog }, prompt] = [ui.state, textOf(texts[promptIndex(filled)])];
   ui.set({ dialog: null });
   if (filled.page) save(ui, filled);
-  if (prompt.trim()) ui.lookups.keepSent(draft.workspace, { text: isCommand ? prompt.trim() : prompt, isCommand });
+  const sent = { text: kind === 'command' ? prompt.trim() : prompt, isCommand, agent: form.agent?.name };
+  if (prompt.trim()) ui.lookups.keepSent(draft.workspace, sent);
   const release = (): void => save(ui, { ...filled, pages: [], page: 0 }, { isOpen: false, isFinished: true });
   // Where all repos are shown, an agent can be typed as the grid has it.
   const named = ui.state.data.agents.find(({ label }) => label === values.agent);
-  const made = form.request({ ...values, ...(named && { agent: named.name }) } as never);
+  const requestOf = (own: Values): ReturnType<Form['request']> =>
+    form.request({ ...more, ...own, ...(named && { agent: named.name }) } as never);
+  const made = requestOf(values);
   if (!made) return ui.feed.dropNotes([draft.id]);
-  const request = { workspace: (named ?? draft).workspace, ...made };
+  // Enter does not wait for the list of commands: the action finds out which of the two this is.
+  const asText = kind === 'loading' && !LONE_NAME.test(prompt) ? requestOf(valuesOf(filled, false))?.input : undefined;
+  const request = { workspace: (named ?? draft).workspace, ...made, asText };
   const uses = [draft.id, ...draft.comments];
   if ('verb' in request) {
     release();
@@ -83,7 +92,7 @@ export function isLastStep(ui: Ui): boolean {
 function takeModel(ui: Ui, model: string): boolean {
   const filled = filling.of(ui);
   if (!model) {
-    ui.say('Choose a model, or type its name.');
+    change(ui, () => typed('/model '), promptIndex(filled));
     return false;
   }
   const field = filled.form?.fields.findIndex(({ offers }) => offers === 'models') ?? -1;
@@ -109,12 +118,10 @@ function goAhead(ui: Ui, more: Steering): void {
   else filling.set(ui, { at: at + 1, row: undefined });
 }
 
-/** An Enter that came before its list goes ahead only with what was typed, and never with a row that nobody saw. */
+/** It goes by what is on screen, and waits for no list. */
 export function enter(ui: Ui, more: Steering = {}): void {
-  whenListed(ui, (hasWaited) => {
-    const [row, meaning] = [selectedRow(ui), meaningOf(ui)];
-    const isUnsure = row ? !row.isExact : meaning.kind === 'command' && !meaning.known;
-    if (hasWaited && isUnsure) return;
+  afterCompleting(ui, () => {
+    const row = selectedRow(ui);
     if (row && !(row.isExact && row.goesAhead)) change(ui, () => row.text);
     if (!row || row.goesAhead) goAhead(ui, more);
   });

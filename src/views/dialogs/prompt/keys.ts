@@ -3,22 +3,10 @@ import { findAgent } from '../../agents/fleet';
 import { within } from '../../parts/scroll';
 import { textOf } from '../../parts/typing';
 import type { Binding, Ui } from '../../ui';
-import { change, filling, isInPrompt, setExtras, typedHere } from '../filling';
-import { addresseeOf, lookUp } from './looking-up';
-import { menuOf, type Row, selectedRow, unanswered } from './menu';
-
-/** Runs `go` once the lists that it needs have come, unless the user has done something else by then. */
-export function whenListed(ui: Ui, go: (hasWaited: boolean) => void): void {
-  const lookups = unanswered(ui);
-  if (!lookups.length) {
-    go(false);
-    return;
-  }
-  const [{ presses, dialog }, { texts }] = [ui.state, filling.of(ui)];
-  void Promise.all(lookups.map((lookup) => lookUp(ui, lookup))).then(() => {
-    if (ui.state.presses === presses && ui.state.dialog === dialog && filling.of(ui).texts === texts) go(true);
-  });
-}
+import { filling, isInPrompt, setExtras, typedHere } from '../filling';
+import { canComplete, complete } from './completing';
+import { addresseeOf } from './looking-up';
+import { menuOf, selectedRow } from './menu';
 
 /** The modes that Shift+Tab goes through. The one that the agent is in is chosen by choosing none. */
 export function otherModes(ui: Ui): Mode[] {
@@ -31,25 +19,6 @@ function cycleMode(ui: Ui): void {
   const [modes, { mode }] = [otherModes(ui), filling.of(ui).extras];
   if (mode || modes.length) setExtras(ui, { mode: modes[mode ? modes.indexOf(mode) + 1 : 0] });
   else ui.say(`${addresseeOf(ui).harness} has no mode to change to.`);
-}
-
-/** With none selected, Tab takes the first that matches. A model's field is passed by, unless something is chosen there. */
-function completionOf(ui: Ui): Row | undefined {
-  const menu = menuOf(ui);
-  const row = selectedRow(ui) ?? (menu?.of === 'models' && !isInPrompt(ui) ? undefined : menu?.rows[0]);
-  return row && textOf(row.text) !== textOf(typedHere(ui)) ? row : undefined;
-}
-
-function isListComing(ui: Ui): boolean {
-  const menu = menuOf(ui);
-  return menu !== undefined && (menu.of !== 'models' || isInPrompt(ui)) && unanswered(ui).length > 0;
-}
-
-function complete(ui: Ui): void {
-  whenListed(ui, () => {
-    const row = completionOf(ui);
-    if (row) change(ui, () => row.text);
-  });
 }
 
 function moveInList(ui: Ui, by: number): void {
@@ -75,7 +44,7 @@ export const PROMPT_KEYS: Binding[] = [
     keys: ['tab'],
     label: 'complete',
     help: 'In a list of commands, models or files: complete the selected one',
-    when: (ui) => completionOf(ui) !== undefined || isListComing(ui),
+    when: canComplete,
     run: complete,
   },
   { keys: ['down'], help: 'In such a list: select the next', when: hasRows, run: (ui) => moveInList(ui, 1) },

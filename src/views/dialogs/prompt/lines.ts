@@ -60,7 +60,7 @@ function meaningNote(ui: Ui): Piece | undefined {
     case 'plain':
       return undefined;
     case 'loading':
-      return { text: 'Listing the commands… Enter waits to see whether this is one, or text.', tone: 'faint' };
+      return { text: 'Listing the commands… Enter runs this if it names one.', tone: 'faint' };
     case 'text':
       return { text: `It is sent as text. ${meaning.why}.`, tone: 'warn' };
     case 'model': {

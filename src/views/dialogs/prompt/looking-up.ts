@@ -8,7 +8,7 @@ import { filling, textNamed } from '../filling';
 interface Looking {
   asked: Map<string, Promise<void>>;
   found: ReadonlyMap<string, Found>;
-  /** They stay on screen until those for the newest text come. */
+  /** Those that still fit stay on screen until those for the newest text come. */
   lastPaths: readonly string[];
 }
 
@@ -44,6 +44,11 @@ export function answerTo(ui: Ui, lookup: Lookup): Found | undefined {
 
 export function lastPaths(ui: Ui): readonly string[] {
   return looking.of(ui).lastPaths;
+}
+
+export function isSearching(ui: Ui): boolean {
+  const { asked, found } = looking.of(ui);
+  return [...asked.keys()].some((key) => !found.has(key) && JSON.parse(key).find === 'paths');
 }
 
 /** Each is asked for once while the form is open. */

@@ -78,13 +78,19 @@ function mentionOf(path: string): string {
   return isFolder ? `@${JSON.stringify(path).slice(0, -1)}` : `@${JSON.stringify(path)} `;
 }
 
+/** Whether it has the query's letters in their order. */
+function fits(path: string, query: string): boolean {
+  const letters = [...query.toLowerCase()];
+  return [...path.toLowerCase()].reduce((met, letter) => met + Number(letter === letters[met]), 0) === letters.length;
+}
+
 function fileMenu(ui: Ui, { before, after }: Typed): Menu | undefined {
   const [, mention, quoted, bare] = MENTION.exec(before.slice(-LONGEST_MENTION)) ?? [];
   if (mention === undefined || /^\S/.test(after)) return undefined;
   const query = quoted ?? bare ?? '';
   const lookup = pathsLookup(ui, query);
   const found = answerTo(ui, lookup);
-  const rows = (found ? (found.paths ?? []) : lastPaths(ui)).map((path) => {
+  const rows = (found ? (found.paths ?? []) : lastPaths(ui).filter((path) => fits(path, query))).map((path) => {
     const whole = mentionOf(path);
     const rest = whole.endsWith(' ') ? after.replace(/^ /, '') : after;
     const isExact = whole.trimEnd() === mention;
@@ -124,9 +130,8 @@ export function selectedRow(ui: Ui): Row | undefined {
   return menu?.rows[menu.at];
 }
 
-/** What must be known before Enter or Tab can tell what to do. An empty field needs no list for that. */
+/** What the list and the note under the field still lack. */
 export function unanswered(ui: Ui): Lookup[] {
-  const menu = textOf(typedHere(ui)) ? menuOf(ui) : undefined;
-  const wanted = [menu?.lookup ?? [], meaningOf(ui).kind === 'loading' ? offerLookup(ui) : []].flat();
+  const wanted = [menuOf(ui)?.lookup ?? [], meaningOf(ui).kind === 'loading' ? offerLookup(ui) : []].flat();
   return wanted.filter((lookup) => !answerTo(ui, lookup));
 }
