@@ -68,7 +68,7 @@ test('Claude Code in a pane is driven through our mod, and keeps its draft', asy
   await hasDraft();
 
   // So does one while the model has yet to answer.
-  await claude.json('send', 'a', script('Slow.', { fail: 529 }));
+  await claude.json('send', 'a', script('Slow.', { hangs: true }));
   await expect.poll(() => claude.lastRequest().raw).toContain('Slow.');
   expect(await claude.send(script('Never mind.'), '--interrupt')).toMatchObject({ status: 'idle', pid });
   await hasDraft();
@@ -88,7 +88,7 @@ test('Claude Code in a pane is driven through our mod, and keeps its draft', asy
   // Commands run, and one that fails says so.
   await claude.send('/greet Ada', '--command');
   expect(claude.lastRequest().raw).toContain('Say hello to Ada.');
-  await claude.json('send', 'a', script('Slow again.', { fail: 529 }));
+  await claude.json('send', 'a', script('Slow again.', { hangs: true }));
   await expect.poll(() => claude.lastRequest().raw).toContain('Slow again.');
   tmux('send-keys', '-t', paneOf('a'), 'Escape');
   await claude.becomes('a', 'idle');

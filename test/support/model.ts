@@ -15,6 +15,8 @@ export type Step = Call & {
   /** An HTTP status to fail with: always, or only the first `times` that the step is asked for. */
   fail?: number;
   times?: number;
+  /** The request is never answered. */
+  hangs?: boolean;
   usage?: Partial<Usage>;
   /** A usage limit refuses the step for this many seconds, to the program that first asks for it. */
   limitFor?: number;
@@ -91,6 +93,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const kind = asksForSummary ? 'compaction' : (format.isTurn?.(body) ?? body.tools?.length) ? 'turn' : other;
     if (kind === 'turn') requests.push({ raw, prompts });
     const step = kind === 'turn' ? stepAfter(messages) : { say: ANSWERS[kind] };
+    if (step.hangs) return;
     const faults = format.faults(body);
     refused.push(...faults);
     const asker = `${request.url} ${request.headers['user-agent']}`;
