@@ -42,6 +42,18 @@ export async function tour(world: World) {
     await run('status');
   }
 
+  async function driving() {
+    const shop = world.repo({ 'a.txt': 'one\n' }, 'shop');
+    const inShop = async (name: string, ...args: string[]) =>
+      results.push([name, await world.json(['-w', `${shop}-workspace`, ...args], { cwd: shop })]);
+    await inShop('spawn', 'spawn', 'shop', '/publish', '--command', '--mode', 'ask', '--harness', 'demo', '--headless');
+    await inShop('wait', 'wait', 'shop');
+    await inShop('status', 'status');
+    await inShop('answer', 'answer', 'shop', 'always');
+    await inShop('send --commands', 'send', 'shop', '--commands');
+    await inShop('send --models', 'send', 'shop', '--models');
+  }
+
   async function automation() {
     await run('record', 'ops');
     for (const title of ['Write the notes', 'Tag the release', 'A mistake']) await run('task add', title);
@@ -93,6 +105,6 @@ export async function tour(world: World) {
   }
 
   await world.record('ops', [{ event: 'turn_end' }, { event: 'agent_end' }]);
-  await Promise.all([agents(), automation(), settings()]);
+  await Promise.all([agents(), driving(), automation(), settings()]);
   return results;
 }

@@ -7,12 +7,14 @@ import { summaryFold } from '../../src/data/store/summary-fold';
 import { makeWorld } from '../support/world';
 
 /** When this test fails, raise CACHE_VERSION and add its digest. Users have caches of the versions that are here. */
-const DIGESTS = { 1: '967306793854ee95c8dbe5ac51d7d19b6af14221' };
+const DIGESTS = { 1: '967306793854ee95c8dbe5ac51d7d19b6af14221', 2: 'd0def8c40e44d4eece3cb9209e417421cc4a1f97' };
 
 const NAMES = `session_start session_shutdown turn_start tool_call tool_result turn_end usage waiting answered agent_end
   supervised launched idle exited stopping stopped dismissed pause_requested paused resumed message_queued message_delivered
   message_withdrawn messages_dropped usage_limit limit_watched limit_left enabled disabled rollback undo redo merge branch
-  branched checkpoint unobserved commit_error patch_captured unrecorded mine`.split(/\s+/);
+  branched checkpoint unobserved commit_error patch_captured unrecorded mine waits_for handled settings context`.split(
+  /\s+/,
+);
 const VALUES = {
   ...{ other: NAMES, turn: [0, 5], to: [null, 1], pid: [7], oneShot: [true, false], signal: ['SIGKILL'], home: ['/h'] },
   ...{
@@ -26,6 +28,7 @@ const VALUES = {
   },
   ...{ tool: ['bash'], input: [{ command: 'ls' }], toolResultCount: [0, 1], reply: ['Done.'], commit: ['abc'] },
   ...{ cost: [0.5], tokens: [{ input: 3 }], model: ['m'], estimated: [true], backlog: [true] },
+  ...{ mode: ['plan'], context: [{ used: 1, size: 9 }], tasks: [[], ['make']], isCommand: [true] },
   ...{ error: [false, false, true, 'failed'], interrupted: [true] },
 };
 
