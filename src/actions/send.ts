@@ -5,7 +5,6 @@ import { withdrawMessage } from '../core/record/inbox';
 import { specOf, withRecording } from '../core/record/recording';
 import { requireEnforceable } from '../core/runtime/cost-limit';
 import { watchHandling } from '../core/runtime/handling';
-import { keepImages } from '../core/runtime/images';
 import { sendMessage } from '../core/runtime/send';
 import { vetMessage } from '../core/runtime/vet';
 import { readConfig } from '../data/store/config';
@@ -89,7 +88,7 @@ async function sendTo(agent: AgentPaths, input: SendInput, { root, cwd, harnesse
     const harness = launchableHarness(harnesses, name, spec);
     requireEnforceable({ ...spec.limits, ...limits }, harness, request.model ?? spec.model, readConfig(root));
   }
-  const prompt = keepImages(agent, await vetMessage(agent, request, harnesses, input.interrupt));
+  const prompt = await vetMessage(agent, request, harnesses, input.interrupt);
   const { status, alive, pauseAsked } = viewAgent(agent);
   const urgency = input.interrupt ? 'interrupt' : input.now ? 'now' : undefined;
   const queued = pauseAsked || (!input.interrupt && alive && status !== 'idle' && status !== 'error');

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import QuickLRU from 'quick-lru';
 import { harnessOf } from '../core/harness/lookup';
-import { imageAt } from '../core/runtime/images';
+import { imageAt } from '../core/record/images';
 import { expandHome } from '../data/os/home';
 import { AgentPaths } from '../data/store/paths';
 import { keepSentPrompt, readSentPrompts } from '../data/store/sent-prompts';

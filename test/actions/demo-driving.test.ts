@@ -1,11 +1,11 @@
-import { rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { specOf } from '../../src/core/record/recording';
 import { AgentPaths } from '../../src/data/store/paths';
 import { DEMO_PROJECT } from '../../src/harnesses/demo/scripts';
 import { inProcess } from '../support/in-process';
-import { makeWorld, write } from '../support/world';
+import { makeWorld, read, write } from '../support/world';
 
 test("a demo agent's mode, model, commands and permissions take effect, and a rollback takes them back", async () => {
   const world = makeWorld();
@@ -74,6 +74,7 @@ test('a mode never widens by itself, and an image and a /clear outlast a branch 
 
   await act('answer', 'a', { choice: 'edit' });
   await settle('a');
+  expect(await refusal('branch', { name: 'b', model: 'other' })).toBe('no_such_model');
   await act('branch', 'a', { name: 'b', args: ['--quota', '5'] });
   expect(specOf(new AgentPaths(world.workspace, 'b')).mode).toBe('edit');
 
@@ -90,4 +91,55 @@ test('a mode never widens by itself, and an image and a /clear outlast a branch 
   await expect(act('send', 'b', { text: 'Look', image })).rejects.toMatchObject({ code: 'no_images' });
   expect(await refusal('send', { text: '/model scripted', command: true, image })).toBe('usage');
   expect((await act('stop', 'b')).message).toMatch(/b: model scripted-mini\n.*b: \/review README.md/);
+});
+
+test('an interruption comes after a change of mode, and an image is kept only while something has it', async () => {
+  const world = makeWorld();
+  const pixel = Buffer.from(PIXEL, 'base64');
+  const unlike = (text: string) => Buffer.concat([pixel, Buffer.from(text)]);
+  write(world.base, { shown: pixel, cut: pixel.subarray(0, 50), back: unlike('b'), secret: unlike('s') });
+  const prepared = inProcess(world);
+  const act = async (verb: string, input: object = {}) =>
+    (await prepared(verb, { agent: 'a', agents: ['a'], ...input }).apply()).data;
+  const settle = async () => (await act('wait', { timeout: 60 })).agents[0];
+  const show = (name: string, input = {}) => act('send', { text: 'Look', image: join(world.base, name), ...input });
+  const kept = () => readdirSync(join(world.dir('a'), '.git/mission-control/images')).length;
+  await world.json(['spawn', 'a', '/publish', '--command', '--harness', 'demo', '--headless', '--', '--pace', '0']);
+  expect(await settle()).toMatchObject({ mode: 'edit', question: { kind: 'permission' } });
+
+  await expect(show('cut')).rejects.toMatchObject({ code: 'not_an_image' });
+  await show('back');
+  await act('send', { withdraw: (await act('send', { list: true })).messages[0].id });
+  await act('send', { mode: 'plan' });
+  await world.json(['send', 'a', 'Look', '--image', 'shown', '--interrupt']);
+  expect(await settle()).toMatchObject({ mode: 'plan', question: { kind: 'plan' } });
+  await act('answer', { choice: 'edit' });
+  await settle();
+  expect(kept()).toBe(2);
+  await act('gc');
+  expect(kept()).toBe(1);
+
+  await act('killswitch');
+  await world.json(['send', 'a', 'Look', '--image', 'secret']);
+  expect(await settle()).toMatchObject({ status: 'done' });
+  expect(kept()).toBe(1);
+});
+
+test('an agent is not steered while a release records it that knows no modes and no commands', async () => {
+  const world = makeWorld();
+  await world.json(['spawn', 'a', '/publish', '--command', '--harness', 'demo', '--headless', '--', '--pace', '0']);
+  await world.json(['wait', 'a']);
+  const file = '.git/mission-control/saved-state.json';
+  write(world.dir('a'), { [file]: JSON.stringify({ ...JSON.parse(read(world.dir('a'), file)), revision: undefined }) });
+  expect(await world.refusal(['send', 'a', 'Only plan.', '--mode', 'plan'])).toMatchObject({ code: 'older_recorder' });
+  await world.json(['stop', 'a']);
+  await world.json(['send', 'a', 'Only plan.', '--mode', 'plan']);
+  expect((await world.json(['wait', 'a'])).agents).toMatchObject([{ question: { kind: 'plan' } }]);
+});
+
+test('a prompt that another program reports is never marked as a command', async () => {
+  const world = makeWorld();
+  await world.record('a', [{ event: 'turn_start', prompt: '/publish', isCommand: true }]);
+  expect(world.events('a').at(-1)).toMatchObject({ prompt: '/publish' });
+  expect(world.events('a').at(-1)).not.toHaveProperty('isCommand');
 });

@@ -48,7 +48,7 @@ function processesOf({ process, supervisor, limitWatcher }: AgentState): Process
  */
 export function loadState(agent: AgentPaths, ofLog?: AgentState): Loaded {
   const own = readSavedState(agent);
-  const ourPids = own ? processesOf(own.state).map(({ pid }) => pid) : [];
+  const ourPids = own?.revision ? processesOf(own.state).map(({ pid }) => pid) : [];
   const saved = own ?? readOlderState(agent);
   const state = saved?.state ?? (ofLog ? (structuredClone(ofLog) as StateDraft) : newAgentState());
   if (saved || !ofLog) replay(state, agent.audit, saved?.logged.audit);
@@ -64,7 +64,8 @@ export function loadState(agent: AgentPaths, ofLog?: AgentState): Loaded {
     const isInherited = !existsSync(agent.file('agent.json'));
     reduce(state, { event: 'ledger_found', ledger: readLedger(agent), isInherited });
   }
-  const unknown = olderWrote ? processesOf(migrated ?? state).filter(({ pid }) => !ourPids.includes(pid)) : [];
+  const running = olderWrote || (own && !own.revision) ? processesOf(migrated ?? state) : [];
+  const unknown = running.filter(({ pid }) => !ourPids.includes(pid));
   const older = [...(own?.older ?? []), ...unknown].filter((each) => isAlive(each));
   // The process of an agent that reports through `record` runs no code of ours.
   const isExternal = older.length > 0 && readSpec(agent)?.harness === EXTERNAL_HARNESS;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { listFolder } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import { droppedText } from '../../domain/prompt';
@@ -10,6 +11,7 @@ import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { stopAgent } from '../runtime/control';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
+import { vetPrompt } from '../runtime/vet';
 import { type BranchPlan, type BranchRequest, planBranch } from './branch-plan';
 import { copyAgent } from './copy-agent';
 import { clearAbandoned, createAgent, requireFreeName } from './create-agent';
@@ -40,6 +42,15 @@ async function retire(source: AgentPaths, name: string): Promise<string[]> {
   }
 }
 
+/** Refuses a model that its harness lacks, and a mode that would not hold there or with these arguments. */
+async function vetSettings(request: BranchRequest, plan: BranchPlan, headless: boolean): Promise<void> {
+  const { spec, harness, changesHarness } = plan;
+  if (!harness?.driving || !isInstalled(harness)) return;
+  const mode = changesHarness || request.args?.length ? spec.mode : undefined;
+  const cwd = [spec.cwd, spec.targets[0]?.project].find((path) => path && existsSync(path)) ?? request.source.root;
+  await vetPrompt({ text: '', mode, model: request.model }, harness, { ...spec, cwd, headless });
+}
+
 /** Creates an agent from a checkpoint of another. If that fails or `stop` fires, nothing of it is left. */
 export async function branchAgent(
   request: BranchRequest,
@@ -58,8 +69,9 @@ export async function branchAgent(
   const { state, older } = loadState(source);
   if (older.length) throw recordedByOlder(source);
   const { pane } = state.launch;
-  const runs =
-    prompt !== undefined || (harness && !spec.headless && isInstalled(harness) && nearbyPane(pane) !== undefined);
+  const hasPane = !spec.headless && nearbyPane(pane) !== undefined;
+  const runs = prompt !== undefined || (harness && hasPane && isInstalled(harness));
+  await vetSettings(request, plan, !hasPane);
 
   const remarks = await createAgent(
     name,

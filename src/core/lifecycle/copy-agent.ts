@@ -29,9 +29,9 @@ import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree'
 import { keepConversation } from '../harness/conversation';
 import { ignoredRef, snapshotRef, takeCheckpoint } from '../record/checkpoint';
 import { gitStateAt } from '../record/git-record';
+import { keptImages } from '../record/images';
 import { withRecording } from '../record/recording';
 import { addToManifest } from '../record/sessions';
-import { keptImages } from '../runtime/images';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
 

@@ -24,7 +24,6 @@ import { withRecording } from '../record/recording';
 import { register } from '../record/sessions';
 import type { OperationContext } from '../runtime/context';
 import { requireEnforceable } from '../runtime/cost-limit';
-import { keepImages } from '../runtime/images';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
 import { vetPrompt } from '../runtime/vet';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
@@ -185,7 +184,7 @@ export async function spawnAgent(
         describe(agent, { ...launch, mode: vetted.mode, headless, cwd: folder, targets, targetBranch });
         return folder;
       },
-      start: (agent) => startWith(agent, keepImages(agent, { ...vetted, model: undefined })),
+      start: (agent) => startWith(agent, { ...vetted, model: undefined }),
     },
     context,
     stop,

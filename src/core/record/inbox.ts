@@ -9,6 +9,7 @@ import { commandIn, describePrompt, isMode, isPlainText, type Prompt, PromptSche
 import { Refusal } from '../../domain/refusal';
 import { logSize, readState } from '../fleet/state';
 import { isPaused } from './gate';
+import { keepImages } from './images';
 import { noteContext, noteNextSettings } from './readings';
 import { type Recording, recordSafely } from './recording';
 
@@ -56,16 +57,24 @@ export function readInbox(agent: AgentPaths): Inbox {
   );
 }
 
-export function queueMessage(recording: Recording, message: InboxMessage): void {
+/** An urgent message overtakes other prompts, but no change of mode or model that is next: it may allow less. */
+export function placeOfUrgent(messages: readonly InboxMessage[]): number {
+  const lastUrgent = messages.findLastIndex(({ urgency }) => urgency);
+  const next = messages.findIndex(({ text }, at) => at > lastUrgent && text !== '');
+  return next < 0 ? messages.length : next;
+}
+
+export function queueMessage(recording: Recording, given: InboxMessage): void {
   const { agent } = recording;
   const inbox = readInbox(agent);
-  if (message.id && inbox.seen.includes(message.id)) return;
+  if (given.id && inbox.seen.includes(given.id)) return;
   if (inbox.messages.length >= MOST_MESSAGES) {
     throw new Refusal('inbox_full', `${agent.name} has ${MOST_MESSAGES} messages waiting.`, 'Wait for it, or stop it.');
   }
+  const message = { ...given, images: keepImages(agent, given.images) };
   // An urgent message overtakes others only in the middle of a prompt, so it never comes before the agent's task.
   const overtakes = message.urgency && recording.state.turn.stage !== 'rest';
-  const at = overtakes ? inbox.messages.findLastIndex(({ urgency }) => urgency) + 1 : inbox.messages.length;
+  const at = overtakes ? placeOfUrgent(inbox.messages) : inbox.messages.length;
   inbox.messages.splice(at, 0, { ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
   if (!message.cause) inbox.dropped = undefined;
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);

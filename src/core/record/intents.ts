@@ -6,6 +6,7 @@ import { clearInbox, type InboxMessage } from './inbox';
 import { forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply } from './spending';
+import { removeSpentImages } from './spent-images';
 import { checkpointNow, cutShort } from './turns';
 
 /** How a stop, a pause, the killswitch, a rewind and a supervisor change an agent's record. core/runtime does the rest. */
@@ -53,6 +54,7 @@ export function switchRecording(recording: Recording, on: boolean): void {
     return;
   }
   recording.flush();
+  removeSpentImages(agent, state);
   const missed = lastOfEach(readText(agent.file('unrecorded.jsonl')) ?? '');
   remove(agent.file('killswitch'));
   remove(agent.file('unrecorded.jsonl'));

@@ -25,7 +25,7 @@ const OURS = new Set([
 const KNOWN_FIELDS = new Set([
   ...['event', 'ts', 'agent', 'turn', 'stats', 'tool', 'toolCallId', 'input', 'error', 'message', 'prompt', 'cause'],
   ...['reply', 'model', 'tokens', 'cost', 'toolResultCount', 'commit', 'files', 'added', 'removed', 'skipped'],
-  ...['pid', 'pidStart', 'oneShot', 'signal', 'to', 'other', 'queued', 'lost', 'goesOn'],
+  ...['pid', 'pidStart', 'oneShot', 'signal', 'to', 'other', 'queued', 'lost', 'goesOn', 'isCommand'],
 ]);
 /** Any reported event may bring the prompt of the next turn. */
 const PromptSchema = v.object({ prompt: v.string(), cause: lenient(v.string()) });

@@ -14,6 +14,7 @@ import { clearInbox } from './inbox';
 import { announce, forgetQuestions } from './questions';
 import type { Recording } from './recording';
 import { countUnendedReply, priced } from './spending';
+import { removeSpentImages } from './spent-images';
 
 /** Fields that go into the audit line as they are. */
 type Extra = Record<string, unknown>;
@@ -173,6 +174,7 @@ export function endRun(recording: Recording, { error, messageCount = 0, interrup
   orLog("logging a prompt's last turn", () => recording.flush());
   const fields = { messageCount, error: error?.slice(0, MOST_TEXT), interrupted: interrupted || undefined };
   recording.emit({ event: 'agent_end', ...fields }, { stats: recording.state.stats, ...extra });
+  if (recording.isOff) orLog('deleting unrecorded images', () => removeSpentImages(recording.agent, recording.state));
   announce(recording);
   startAutoCheck(recording);
 }

@@ -15,7 +15,7 @@ import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
 import { launchableHarness, requireInstalled } from '../harness/lookup';
 import { limitReached } from '../record/gate';
-import { keptImages } from '../runtime/images';
+import { keptImages } from '../record/images';
 import type { FileChoice } from '../work/file-choice';
 import type { RestoreRequest } from './rollback';
 

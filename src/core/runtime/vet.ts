@@ -6,9 +6,9 @@ import { listAll, listSome } from '../../domain/text';
 import type { Seat } from '../harness/driving';
 import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness } from '../harness/lookup';
-import { readInbox } from '../record/inbox';
+import { imageAt } from '../record/images';
+import { placeOfUrgent, readInbox } from '../record/inbox';
 import { specOf } from '../record/recording';
-import { imageAt } from './images';
 import { offerAt, offerOf, seatOf } from './offers';
 
 /** Gives the text in the one form that every harness takes for a command. */
@@ -49,9 +49,11 @@ export async function vetPrompt(
 }
 
 /** A message comes after those that wait, and so goes to the last model that they name. */
-function seatAfterQueue(agent: AgentPaths): Seat {
+function seatAfterQueue(agent: AgentPaths, isUrgent: boolean): Seat {
   const seat = seatOf(agent);
-  const model = readInbox(agent).messages.findLast((message) => message.model)?.model;
+  const { messages } = readInbox(agent);
+  const before = isUrgent ? messages.slice(0, placeOfUrgent(messages)) : messages;
+  const model = before.findLast((message) => message.model)?.model;
   return model ? { ...seat, model, state: seat.state && { ...seat.state, model } } : seat;
 }
 
@@ -59,10 +61,9 @@ export async function vetMessage(
   agent: AgentPaths,
   request: PromptRequest,
   harnesses: Harnesses,
-  isFirst: boolean,
+  isUrgent: boolean,
 ): Promise<Prompt> {
   if (isPlainText(request)) return { text: request.text };
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
-  const seat = isFirst ? seatOf(agent) : seatAfterQueue(agent);
-  return vetPrompt(request, harness, seat, () => offerOf(agent, harnesses));
+  return vetPrompt(request, harness, seatAfterQueue(agent, isUrgent), () => offerOf(agent, harnesses));
 }

@@ -13,11 +13,13 @@ import { allAgents } from '../../data/store/workspace';
 import type { Checkpoint } from '../../domain/checkpoint';
 import { removeCopies } from '../checks/copy-pool';
 import { remeasure } from '../fleet/size-warning';
+import { readState } from '../fleet/state';
 import { neededCheckpoints } from '../history/log';
 import { hasRoomFor, packFolderRepo, removeIndexes, repoOf, storesOf } from '../lifecycle/trash/agent-stores';
 import { patchPath } from '../record/changes';
 import { ignoredRef, snapshotRef } from '../record/checkpoint';
 import { specOf } from '../record/recording';
+import { removeSpentImages } from '../record/spent-images';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { collectTrash } from './gc-trash';
@@ -76,6 +78,7 @@ function dropCheckpoints(agent: AgentPaths, keepTurns: number): number {
     ids.has(checkpoint.id) ? { ...checkpoint, dropped: true } : checkpoint,
   );
   removeIndexes(agent);
+  removeSpentImages(agent, readState(agent));
   // The ledger goes first, so that no checkpoint is offered once its objects may be gone. On a full disk it must wait.
   const isSaved = !ids.size || hasRoomFor(() => writeLedger(agent, ledger));
   for (const [index, target] of specOf(agent).targets.entries()) {

@@ -9,6 +9,11 @@ const VERSION = 2;
 
 export const SavedStateSchema = v.object({
   version: v.literal(VERSION),
+  /**
+   * Release 0.3.0 writes none. It reads this version, and must while it records, but it would take a command for
+   * plain text and pass over a mode.
+   */
+  revision: v.optional(v.number()),
   state: AgentStateSchema,
   /** A copy of agent.json. */
   spec: AgentSpecSchema,
@@ -26,5 +31,5 @@ export function readSavedState(agent: AgentPaths): SavedState | undefined {
 }
 
 export function writeSavedState(agent: AgentPaths, saved: SavedState): void {
-  writeDocument(agent.file('saved-state.json'), { version: VERSION, ...saved });
+  writeDocument(agent.file('saved-state.json'), { version: VERSION, revision: 1, ...saved });
 }

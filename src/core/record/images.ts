@@ -1,0 +1,59 @@
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { imageSize } from 'image-size';
+import { makeFolder, statOf, writePrivate } from '../../data/os/files';
+import type { AgentPaths } from '../../data/store/paths';
+import { MAX_IMAGE_BYTES } from '../../domain/bounds';
+import type { Image } from '../../domain/prompt';
+import { Refusal } from '../../domain/refusal';
+
+/** `isWhole` looks for the file's end, since a header outlasts a download that was cut short. */
+const FORMATS: Record<string, { mediaType: string; isWhole(bytes: Buffer): boolean }> = {
+  png: { mediaType: 'image/png', isWhole: (bytes) => bytes.includes('IEND') },
+  // A phone may add a video after the picture's end.
+  jpg: { mediaType: 'image/jpeg', isWhole: (bytes) => bytes.includes('ffd9', bytes.indexOf('ffda', 0, 'hex'), 'hex') },
+  gif: { mediaType: 'image/gif', isWhole: (bytes) => bytes.includes('003b', -64, 'hex') },
+  webp: { mediaType: 'image/webp', isWhole: (bytes) => bytes.length >= bytes.readUInt32LE(4) + 8 },
+};
+
+function headerOf(bytes: Buffer): Partial<ReturnType<typeof imageSize>> {
+  try {
+    return imageSize(bytes);
+  } catch {
+    return {};
+  }
+}
+
+/** Goes by the file's bytes, since a provider refuses an image whose name tells another type. */
+export function imageAt(path: string): Image {
+  const stat = statOf(path);
+  if (!stat?.isFile()) throw new Refusal('no_such_image', `${path} is not a file.`, 'Give the path of an image.');
+  if (stat.size > MAX_IMAGE_BYTES)
+    throw new Refusal('image_too_large', `${path} is over ${MAX_IMAGE_BYTES} bytes.`, 'Scale it down.');
+  const bytes = readFileSync(path);
+  const { type = '', width, height } = headerOf(bytes);
+  const format = FORMATS[type];
+  if (!format)
+    throw new Refusal('not_an_image', `${path} is not a PNG, JPEG, GIF or WebP image.`, 'Save it as one of those.');
+  if (width && height && format.isWhole(bytes)) return { path, mediaType: format.mediaType };
+  throw new Refusal('not_an_image', `The image ${path} is cut short or empty.`, 'Save it again.');
+}
+
+/** The agent's own copies of images that its log names. The log has old paths after a branch, or a move of the workspace. */
+export function keptImages(agent: AgentPaths, logged: readonly Image[] = []): Image[] {
+  return logged
+    .map(({ path, mediaType }) => ({ path: join(agent.file('images'), basename(path)), mediaType }))
+    .filter(({ path }) => existsSync(path));
+}
+
+/** Makes copies of ours. One that is there may be being read, so it is left alone. */
+export function keepImages(agent: AgentPaths, images: readonly Image[] | undefined): Image[] | undefined {
+  return images?.map(({ path, mediaType }) => {
+    const bytes = readFileSync(path);
+    const name = `${hash('sha256', bytes).slice(0, 16)}.${mediaType.replace('image/', '')}`;
+    const copy = join(makeFolder(agent.file('images')), name);
+    if (!existsSync(copy)) writePrivate(copy, bytes);
+    return { path: copy, mediaType };
+  });
+}
