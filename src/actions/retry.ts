@@ -3,6 +3,7 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { findRetry, type Retry } from '../core/restore/retry';
 import { interruptAndRestore, planRollback } from '../core/restore/rollback';
 import { deliver } from '../core/runtime/send';
+import { vetAgain } from '../core/runtime/vet';
 import { findAgent } from '../data/store/workspace';
 import { describePrompt } from '../domain/prompt';
 import { problemOf, Refusal } from '../domain/refusal';
@@ -40,8 +41,9 @@ export const retry = defineAction({
   lists: KEEP_LIST,
   effect: 'overwrites',
   input: RetrySchema,
-  plan(input, context) {
+  async plan(input, context) {
     const { rollback, turn, prompt, droppedImages } = retryOf(input, context);
+    await vetAgain(rollback.agent, prompt, context.harnesses);
     const title = `Retry the prompt of turn ${turn} of ${input.agent}?`;
     const plan = restorePlan(title, planRollback(rollback, context.harnesses));
     const lines = [
@@ -53,6 +55,7 @@ export const retry = defineAction({
   },
   async apply(input, context, approved) {
     let found = retryOf(input, context);
+    if (!approved) await vetAgain(found.rollback.agent, found.prompt, context.harnesses);
     const findAgain = (): Retry['rollback'] => {
       found = retryOf({ ...input, turn: found.turn }, context);
       return found.rollback;

@@ -26,6 +26,7 @@ import {
   PROMPT_OPTIONS,
   promptInputs,
   promptText,
+  requirePerson,
   steeringOf,
 } from './inputs';
 import { listCommands, listModels, listQueue } from './send-lists';
@@ -63,6 +64,8 @@ type SendInput = v.InferOutput<typeof SendSchema>;
 
 function requestOf(input: SendInput, cwd: string): PromptRequest {
   const { agent, text = '', mode, model } = input;
+  // Plan mode too can allow more than ask does: commands, or a wider sandbox.
+  if (mode) requirePerson("change an agent's mode");
   const request = { text, ...steeringOf(input, cwd), model };
   if (!text && (request.isCommand || request.images.length || !(mode || model)))
     throw usageError('The text is missing.', `For example: ${command('send', agent, 'Go on')}`);

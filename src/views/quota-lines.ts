@@ -20,12 +20,12 @@ function windowLine(quota: Quota, detail: number, now: number): Line {
   return spaced([figure, span(resetText(quota, detail, now), 'faint')], 1);
 }
 
-function mostUsed(quotas: readonly Quota[]): Quota[] {
-  return quotas.toSorted((a, b) => b.usedPercent - a.usedPercent).slice(0, 1);
+function byUse(quotas: readonly Quota[]): Quota[] {
+  return quotas.toSorted((a, b) => b.usedPercent - a.usedPercent);
 }
 
 function planLine(owner: string, all: readonly Quota[], detail: number, now: number): Line {
-  const quotas = detail ? all : mostUsed(all);
+  const quotas = detail ? all : byUse(all).slice(0, 1);
   const ago = agoText(Math.min(...quotas.map(({ seenAt }) => seenAt)), now);
   const windows = quotas.map((quota) => windowLine(quota, detail, now));
   const age = span(detail > 1 ? `seen ${ago}` : ago.replace('just ', ''), 'faint');
@@ -49,7 +49,7 @@ export function quotaLines(ui: Ui, width: number): Line[] {
   const most = Math.max(Math.floor(size.height / ROWS_PER_LINE), Number(quotas.some(isNearlyUsed)));
   const ownerName = (quota: Quota): string => withTilde(ownerOf(quota, quotas), ui.settings.home);
   // What is nearly used comes first, so it is the last to be left out.
-  const owners = [...new Set([...quotas.filter(isNearlyUsed), ...quotas].map(ownerName))];
+  const owners = [...new Set([...byUse(quotas.filter(isNearlyUsed)), ...quotas].map(ownerName))];
   const layouts = DETAILS.map((detail) =>
     packed(
       owners.map((owner) =>

@@ -1,7 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { specOf } from '../../src/core/record/recording';
+import { noteSettings } from '../../src/core/record/readings';
+import { specOf, withRecording } from '../../src/core/record/recording';
 import { AgentPaths } from '../../src/data/store/paths';
 import { DEMO_PROJECT } from '../../src/harnesses/demo/scripts';
 import { inProcess } from '../support/in-process';
@@ -67,7 +68,7 @@ test('a mode never widens by itself, and an image and a /clear outlast a branch 
   await settle('a');
 
   vi.stubEnv('PI_AGENT_NAME', 'a');
-  expect(await refusal('send', { mode: 'edit' })).toBe('agent_environment');
+  expect(await refusal('send', { mode: 'plan' })).toBe('agent_environment');
   expect(await refusal('send', { text: '/publish', command: true })).toBe('agent_environment');
   expect(await refusal('spawn', { ...launch, name: 'b', mode: 'edit' })).toBe('agent_environment');
   vi.stubEnv('PI_AGENT_NAME', undefined);
@@ -115,6 +116,9 @@ test('an interruption comes after a change of mode, and an image is kept only wh
   expect(await settle()).toMatchObject({ mode: 'plan', question: { kind: 'plan' } });
   await act('answer', { choice: 'edit' });
   await settle();
+  await act('send', { model: 'scripted-mini' });
+  expect(await world.refusal(['retry', 'a', '--yes'])).toMatchObject({ code: 'no_images' });
+  await act('send', { model: 'scripted' });
   expect(kept()).toBe(2);
   await act('gc');
   expect(kept()).toBe(1);
@@ -142,4 +146,12 @@ test('a prompt that another program reports is never marked as a command', async
   await world.record('a', [{ event: 'turn_start', prompt: '/publish', isCommand: true }]);
   expect(world.events('a').at(-1)).toMatchObject({ prompt: '/publish' });
   expect(world.events('a').at(-1)).not.toHaveProperty('isCommand');
+});
+
+test('an agent that was started by hand in plan mode is launched again in it', async () => {
+  const world = makeWorld();
+  await world.record('a', [{ event: 'session_start' }]);
+  const agent = new AgentPaths(world.workspace, 'a');
+  withRecording(agent, (recording) => noteSettings(recording, { mode: 'plan' }));
+  expect(specOf(agent).mode).toBe('plan');
 });

@@ -27,6 +27,8 @@ test('a quota shows with its reset and its age at every width, and not past its 
   expect(ui.screen()).not.toContain('77%');
   await ui.resize(40, 12);
   await ui.sees('pi ⚠ 5h 95% ↻2h 7d 18% ↻4d 5m ago');
+  ui.publish({ quotas: [...quotas, { ...quota('5h', 100, 1), harness: 'wren' }] });
+  await ui.sees('wren ⚠ 5h 100%');
   ui.press('n');
   await ui.sees(/New agent.*⚠ The 5h quota of pi is nearly used/s);
 });

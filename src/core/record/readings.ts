@@ -30,7 +30,9 @@ export function noteSettings(recording: Recording, { mode, model }: { mode?: str
   const { state, spec } = recording;
   const changes = { mode: mode === state.mode ? undefined : mode, model: model === state.model ? undefined : model };
   if (changes.mode === undefined && changes.model === undefined) return;
-  if (changes.mode && state.mode && mode !== spec.mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
+  // The first that it tells is its default, but we lack the arguments of one that was started by hand.
+  const isChosen = state.mode || (mode === 'plan' && !state.launch.ours);
+  if (changes.mode && isChosen && mode !== spec.mode) recording.changeSpec({ mode: isMode(mode) ? mode : undefined });
   const message = linesToSay([
     changes.mode && state.mode && `mode ${state.mode} → ${mode}`,
     changes.model && state.model && `model ${state.model} → ${model}`,

@@ -1,7 +1,7 @@
 import type { AgentPaths } from '../../data/store/paths';
 import type { Offer } from '../../domain/offer';
 import { commandIn, isPlainText, type Prompt, type PromptRequest } from '../../domain/prompt';
-import { Refusal, usageError } from '../../domain/refusal';
+import { problemOf, Refusal, usageError } from '../../domain/refusal';
 import { listAll, listSome } from '../../domain/text';
 import type { Seat } from '../harness/driving';
 import type { Harness, Harnesses } from '../harness/harness';
@@ -66,4 +66,15 @@ export async function vetMessage(
   if (isPlainText(request)) return { text: request.text };
   const harness = launchableHarness(harnesses, agent.name, specOf(agent));
   return vetPrompt(request, harness, seatAfterQueue(agent, isUrgent), () => offerOf(agent, harnesses));
+}
+
+/** An old prompt is sent again, perhaps to another model or harness than it was meant for. What waits will be dropped. */
+export async function vetAgain(agent: AgentPaths, prompt: Prompt, harnesses: Harnesses): Promise<void> {
+  const { text, isCommand } = prompt;
+  const request = { text, isCommand, images: prompt.images?.map(({ path }) => path) };
+  const harness = launchableHarness(harnesses, agent.name, specOf(agent));
+  await vetPrompt(request, harness, seatOf(agent), () => offerOf(agent, harnesses)).catch((error) => {
+    const { code, message } = problemOf(error);
+    throw new Refusal(code, message, 'Nothing was changed. Roll it back, and send it another prompt.');
+  });
 }
