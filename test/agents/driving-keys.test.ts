@@ -36,13 +36,12 @@ test.each(HARNESSES)('%s: plan mode takes 3 keys, "always allow" 1 and /compact 
     expect(fleet.lastRequest().raw).toMatch(/plan mode/i);
 
     // Always allow: the same command runs a second time with no question.
-    const asked = askingStep(harness, "touch held; printf 'did-%s' held");
+    const asked = askingStep(harness, 'touch held');
     await fleet.json('send', name, script('Twice.', asked, asked, { say: 'Reply two.' }), '--mode', 'ask');
     await terminal.sees(/touch held.*Y always/s);
     terminal.press('Y');
-    await expect.poll(agents).toMatchObject([{ status: 'idle', turns: 4 }]);
-    expect(fleet.lastRequest().raw.match(/did-held/g)).toHaveLength(2);
-    terminal.press('Escape');
+    await expect.poll(agents).toMatchObject([{ status: 'idle', turns: 4, toolCalls: 2, errors: 0 }]);
+    expect(fleet.has(name, 'held')).toBe(true);
   } else {
     await fleet.json('send', name, script('More.', step('one')));
     await fleet.settle(name);
