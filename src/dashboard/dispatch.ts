@@ -74,7 +74,8 @@ export class ChildDispatch implements Dispatch {
     if ('code' in routed) return { problem: routed };
     // A key is pressed by a person, also in a dashboard that was opened from an agent's shell.
     const child = startJob('dispatch', [], { cwd: routed.cwd, env: { ...process.env, PI_AGENT_NAME: undefined } });
-    const errand = { ...request, ...routed, after: this.lineUp(request, routed.workspace, child) } as Errand;
+    const after = this.lineUp(request, routed.workspace, child);
+    const errand = { ...request, ...routed, startedAt: Date.now(), after } as Errand;
     const lost = once(child, 'close').then(([code, signal]): Problem => {
       const message = `${errand.action} ended without a result (${signal ?? `exit status ${code}`}).`;
       return { code: 'failed', message, hint: 'Look at what it left, then try again.' };

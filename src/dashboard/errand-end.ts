@@ -19,13 +19,14 @@ function agentOf({ workspace, input }: Errand): string | undefined {
  * does this, since the dashboard may have been closed meanwhile.
  */
 export function noteEnd(errand: Errand, reply: Reply): void {
-  const { workspace, action, uses = [] } = errand;
+  const { workspace, action, startedAt, uses = [] } = errand;
   const text = failureText(action, reply)?.slice(0, MOST_CHARACTERS);
   if (reply.problem?.code.startsWith('nothing')) return;
   orLog('noting the end of an action', () => {
     const agent = agentOf(errand);
+    // A failure that came after this action was asked for is not one that it tried to mend.
     const outdated = readNotes(workspace.root).flatMap(({ note }) =>
-      note.kind === 'failure' && note.action === action && note.agent === agent ? note.id : [],
+      note.kind === 'failure' && note.action === action && note.agent === agent && note.at <= startedAt ? note.id : [],
     );
     if (text !== undefined) writeNote(workspace.root, { ...newNote(agent, Date.now()), kind: 'failure', action, text });
     removeNotes(workspace.root, [...outdated, ...(hasUsedText(action, reply) ? uses : [])]);

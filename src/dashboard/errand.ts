@@ -10,6 +10,7 @@ export const ErrandSchema = v.object({
   action: v.string(),
   input: v.record(v.string(), v.unknown()),
   asText: v.optional(v.looseObject({})),
+  startedAt: v.number(),
   /** The process that has the message before this one, for the same agent. */
   after: v.optional(ProcessRefSchema),
   /** The ids of the notes that hold its text. */

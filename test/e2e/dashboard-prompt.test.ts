@@ -27,17 +27,21 @@ test("the prompt box has the worktree's files, images, commands, and a private h
   await terminal.sees(/Image +~\/my shot\.png/);
   terminal.press('Enter');
   await terminal.sees('I got 1 image');
-  terminal.type('i/tmp is full\ri/compact\rq');
+  terminal.type('i/tmp/x is full\ri/claer\ri/compact\rq');
   await terminal.ends();
   const audit = () => read(world.workspace, 'agents/a/audit.jsonl');
-  await expect.poll(audit).toMatch(/"\/tmp is full".*"\/compact".*"handled"/s);
+  await expect.poll(audit).toMatch(/"\/tmp\/x is full".*"\/compact".*"handled"/s);
+  expect(audit()).not.toContain('claer');
 
   const folder = join(world.home, '.local/state/mission-control/prompts');
   const paths = [folder, ...readdirSync(folder).map((name) => join(folder, name))];
   expect(paths.map((path) => (statSync(path).mode & 0o777).toString(8))).toEqual(['700', '600']);
   terminal.tmux('respawn-pane', '-k');
   await terminal.sees('? help');
-  terminal.press('i', 'Up');
+  await terminal.sees('send failed');
+  terminal.press('i');
+  await terminal.sees('Message  /claer');
+  terminal.press('Up');
   await terminal.sees('Enter runs /compact');
   terminal.press('Up', 'Up');
   await terminal.sees('Message  Read @"my docs/cart.md"');

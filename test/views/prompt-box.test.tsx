@@ -38,45 +38,65 @@ async function withBox(more = {}, options = {}) {
   return { ...ui, sends, leave };
 }
 
-test('what names a command runs, and all else is text', async () => {
+test('a typed command runs, an unknown one is refused, and a path or a paste is text', async () => {
   const ui = await withBox();
   for (const [typed, note, input] of [
     ['/cl', 'Enter runs /clear', { text: '/clear', command: true }],
     ['/compact the cart', 'Enter runs /compact', { text: '/compact the cart', command: true }],
     ['/etc/hosts is wrong', 'It is sent as text', { text: '/etc/hosts is wrong' }],
+    [pasted('/clear it'), 'It is sent as text', { text: '/clear it' }],
   ] as const) {
     ui.press('i', typed);
     await ui.sees(note);
     ui.press(ENTER);
     await ui.sends({ agent: 'a', ...input });
   }
+  await ui.resize(40, 10);
+  ui.press('i/');
+  await ui.sees(/\/compact.*\/clear/s);
+  ui.press(ENTER, 'claer it');
+  await ui.sees('demo has no such command');
+  ui.press(ENTER, HOME, ' ', ENTER);
+  await ui.sends({ agent: 'a', text: ' /claer it' });
 });
 
 test('keys that come in one burst wait for no list, and undo no Enter or Tab', async () => {
   const ui = await withBox();
   let answer = (_: Found) => {};
   ui.lookups.find.mockReturnValue(new Promise((resolve) => (answer = resolve)));
-  ui.press('i/cl\ri/tmp is full \ri /clear\ri/model mine\riSee @src\rione\ntwo\x1b[13;2uthree\r');
-  ui.press('iMail a@docs and read @docs\tnow');
-  await ui.sees('read @docsnow');
+  ui.press('i/cl x\ri/tmp/x is full \ri /clear\ri/model mine\riSee @src\rione\ntwo\x1b[13;2uthree\r');
+  ui.press('iMail a@docs 读@docs\tnow');
+  await ui.sees('读@docsnow');
   ui.press('\rinext\r');
   answer({ paths: ['my docs/a.md'] });
   await ui.sees('It is done');
   expect(ui.dispatch.apply.mock.calls.map(([{ input, asText }]) => [input, asText])).toEqual(
     [
-      [{ text: '/cl', command: true }],
+      [{ text: '/cl x', command: true }],
       [
-        { text: '/tmp is full', command: true },
-        { agent: 'a', text: '/tmp is full ' },
+        { text: '/tmp/x is full', command: true },
+        { agent: 'a', text: '/tmp/x is full ' },
       ],
       [{ text: ' /clear' }],
       [{ model: 'mine' }],
       [{ text: 'See @src' }],
       [{ text: 'one\ntwo\nthree' }],
-      [{ text: 'Mail a@docs and read @"my docs/a.md" now' }],
+      [{ text: 'Mail a@docs 读@"my docs/a.md" now' }],
       [{ text: 'next' }],
     ].map(([input, asText]) => [{ agent: 'a', ...input }, asText]),
   );
+});
+
+test('Esc closes a list that has not come, and keys that come with Ctrl-G send nothing', async () => {
+  const ui = await withBox();
+  ui.lookups.find.mockReturnValue(new Promise(() => undefined));
+  ui.terminal.edit.mockImplementation(async (text) => `${text} today\n`);
+  ui.press('iAsk @bo', ESC);
+  await ui.sees(/^(?!.*Listing).*Ask @bo/s);
+  ui.press('\x07Go\r');
+  await ui.sees('Ask @bo today');
+  ui.press(ENTER);
+  await ui.sends({ agent: 'a', text: 'Ask @bo today' });
 });
 
 test('text that the user did not type is no command, also after an edit, Esc or the history', async () => {

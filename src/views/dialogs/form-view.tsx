@@ -14,6 +14,7 @@ import { menuOf, unanswered } from './prompt/menu';
 
 export const MOST_TEXT_ROWS = 12;
 const MOST_MENU_ROWS = 8;
+const LEAST_MENU_ROWS = 2;
 const MOST_NOTE_ROWS = 3;
 
 export function isFolded(ui: Ui): boolean {
@@ -72,7 +73,9 @@ function useHelp(ui: Ui, width: number, height: number): Line[] {
   }, [ui, lookups]);
   const [menu, note] = [menuOf(ui), noteOf(ui)];
   const said = note ? wrap(note.text.slice(0, 1000), width - 2, note.tone) : [];
-  const noteLines = hanging([span('  ')], firstLines(said, Math.min(MOST_NOTE_ROWS, height)));
+  // In a small terminal the list comes first, since Enter takes its selected row.
+  const noteRows = Math.min(MOST_NOTE_ROWS, height - Math.min(menu?.rows.length ?? 0, LEAST_MENU_ROWS));
+  const noteLines = noteRows > 0 ? hanging([span('  ')], firstLines(said, noteRows)) : [];
   const count = within(MOST_MENU_ROWS, height - noteLines.length);
   const first = useWindow(menu?.at ?? 0, menu?.rows.length ?? 0, count);
   const rows = menu ? menuLines(menu, first, count, width - 2) : [];

@@ -6,7 +6,7 @@ import { handOver } from '../requests';
 import type { Dialog, Place, Ui } from '../ui';
 import { takeDraft, textIn } from './drafts';
 import type { Form } from './fields';
-import { change, fieldAt, filling, isInPrompt, save, typedHere } from './filling';
+import { change, fieldAt, filling, isInPrompt, save, setExtras, typedHere } from './filling';
 import { FormView, isFolded, MOST_TEXT_ROWS, textWidth } from './form-view';
 import { forgetCompleting } from './prompt/completing';
 import { isBrowsing, turnPage } from './prompt/history';
@@ -40,7 +40,11 @@ function close(ui: Ui): void {
 }
 
 function type(ui: Ui, text: string): void {
-  if (isText(ui) && !attachImages(ui, text)) change(ui, insert(text));
+  if (!isText(ui) || attachImages(ui, text)) return;
+  // Keys come one by one, so a longer text was pasted.
+  const pastesSlash = isInPrompt(ui) && !typedHere(ui).before && /^\/./s.test(text);
+  change(ui, insert(text));
+  if (pastesSlash) setExtras(ui, { isOwn: false });
 }
 
 function cycle(ui: Ui, key: string): void {
@@ -66,9 +70,14 @@ function moveUpOrDown(ui: Ui, key: string): void {
 
 function openEditor(ui: Ui): void {
   const text = textOf(typedHere(ui));
+  ui.set({ dialog: IN_EDITOR });
   void handOver(ui, async () => {
-    const edited = await ui.terminal.edit(text);
-    change(ui, () => typed(edited.replaceAll('\r\n', '\n').trimEnd()));
+    try {
+      const edited = await ui.terminal.edit(text);
+      change(ui, () => typed(edited.replaceAll('\r\n', '\n').trimEnd()));
+    } finally {
+      ui.set({ dialog: FORM });
+    }
   });
 }
 
@@ -131,3 +140,6 @@ const place: Place = {
 };
 
 export const FORM: Dialog = { place, View: (props) => <FormView {...props} place={place} /> };
+
+/** Keys that came together with Ctrl-G were meant for the editor, and must not send or close the form. */
+const IN_EDITOR: Dialog = { ...FORM, place: { title: place.title, bindings: [] } };

@@ -8,14 +8,11 @@ import { ask } from './confirm';
 import type { Field, Form } from './fields';
 import { adopted, change, type Filling, fieldAt, filling, promptIndex, save, setExtras } from './filling';
 import { afterCompleting } from './prompt/completing';
-import { meaningOf } from './prompt/meaning';
+import { meaningOf, refusalText } from './prompt/meaning';
 import { selectedRow } from './prompt/menu';
 
 type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
 type Values = Record<string, string | boolean | string[]>;
-
-/** It may be the beginning of a command's name, which is no message. */
-const LONE_NAME = /^\/[^\s/]+$/;
 
 function whyInvalid({ kind, label, check }: Field, text: string): string | undefined {
   if (!text.trim()) return kind === 'required' ? `Type the ${label.toLowerCase()} first.` : undefined;
@@ -51,13 +48,14 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   const filled = { ...filling.of(ui), ...adopted(filling.of(ui)) };
   const { form, draft, texts } = filled;
   if (!form || !draft) return;
-  const { kind } = meaningOf(ui);
-  const isCommand = kind === 'command' || kind === 'loading';
+  const meaning = meaningOf(ui);
+  const isCommand = meaning.kind === 'command' || meaning.kind === 'loading';
+  const mayBeText = meaning.kind === 'loading' && meaning.isPath;
   const values = valuesOf(filled, isCommand);
   const [{ dialog }, prompt] = [ui.state, textOf(texts[promptIndex(filled)])];
   ui.set({ dialog: null });
   if (filled.page) save(ui, filled);
-  const sent = { text: kind === 'command' ? prompt.trim() : prompt, isCommand, agent: form.agent?.name };
+  const sent = { text: isCommand && !mayBeText ? prompt.trim() : prompt, isCommand, agent: form.agent?.name };
   if (prompt.trim()) ui.lookups.keepSent(draft.workspace, sent);
   const release = (): void => save(ui, { ...filled, pages: [], page: 0 }, { isOpen: false, isFinished: true });
   // Where all repos are shown, an agent can be typed as the grid has it.
@@ -67,7 +65,7 @@ async function submit(ui: Ui, more: Steering): Promise<void> {
   const made = requestOf(values);
   if (!made) return ui.feed.dropNotes([draft.id]);
   // Enter does not wait for the list of commands: the action finds out which of the two this is.
-  const asText = kind === 'loading' && !LONE_NAME.test(prompt) ? requestOf(valuesOf(filled, false))?.input : undefined;
+  const asText = mayBeText ? requestOf(valuesOf(filled, false))?.input : undefined;
   const request = { workspace: (named ?? draft).workspace, ...made, asText };
   const uses = [draft.id, ...draft.comments];
   if ('verb' in request) {
@@ -104,6 +102,10 @@ function takeModel(ui: Ui, model: string): boolean {
 
 function goAhead(ui: Ui, more: Steering): void {
   const meaning = meaningOf(ui);
+  if (meaning.kind === 'refused') {
+    ui.say(refusalText(meaning.why));
+    return;
+  }
   if (meaning.kind === 'model' && !takeModel(ui, meaning.model)) return;
   const filled = filling.of(ui);
   const { form, texts, at } = filled;

@@ -36,7 +36,7 @@ function completionOf(ui: Ui): Row | undefined {
 }
 
 /** A row that the user has moved to is meant, whatever the newest list will hold. */
-function comingList(ui: Ui): Lookup | undefined {
+export function comingList(ui: Ui): Lookup | undefined {
   const menu = menuOf(ui);
   if (!menu || filling.of(ui).row !== undefined || (menu.of === 'models' && !isInPrompt(ui))) return undefined;
   return answerTo(ui, menu.lookup) ? undefined : menu.lookup;

@@ -4,7 +4,7 @@ import { within } from '../../parts/scroll';
 import { textOf } from '../../parts/typing';
 import type { Binding, Ui } from '../../ui';
 import { filling, isInPrompt, setExtras, typedHere } from '../filling';
-import { canComplete, complete } from './completing';
+import { canComplete, comingList, complete } from './completing';
 import { addresseeOf } from './looking-up';
 import { menuOf, selectedRow } from './menu';
 
@@ -58,7 +58,7 @@ export const PROMPT_KEYS: Binding[] = [
     keys: ['esc'],
     label: 'close list',
     help: 'Close such a list, and leave the text as it is',
-    when: (ui) => hasRows(ui) && textOf(typedHere(ui)) !== '',
+    when: (ui) => (hasRows(ui) || comingList(ui) !== undefined) && textOf(typedHere(ui)) !== '',
     run: (ui) => filling.set(ui, { row: 'closed' }),
   },
   {

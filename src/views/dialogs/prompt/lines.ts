@@ -3,10 +3,11 @@ import { oneLine, visible, withTilde } from '../../../domain/text';
 import { findAgent } from '../../agents/fleet';
 import { clip, type Line, listRow, type Piece, pad, spaced, span } from '../../parts/line';
 import { pathLine } from '../../parts/paths';
+import { textOf } from '../../parts/typing';
 import type { Ui } from '../../ui';
-import { filling, isInPrompt } from '../filling';
+import { filling, isInPrompt, typedHere } from '../filling';
 import { addresseeOf, answerTo } from './looking-up';
-import { meaningOf } from './meaning';
+import { meaningOf, refusalText } from './meaning';
 import { type Menu, menuOf, selectedRow } from './menu';
 
 function modeLine(ui: Ui): Line | undefined {
@@ -49,6 +50,7 @@ export function enterVerb(ui: Ui): string | undefined {
   if (row && !row.goesAhead) return 'choose';
   if (row && menuOf(ui)?.of === 'commands') return `run ${row.name}`;
   if (meaning.kind === 'model') return 'choose';
+  if (meaning.kind === 'refused') return '';
   return meaning.kind === 'command' ? `run /${oneLine(meaning.name, 30)}` : undefined;
 }
 
@@ -56,6 +58,8 @@ function meaningNote(ui: Ui): Piece | undefined {
   const [row, meaning] = [selectedRow(ui), meaningOf(ui)];
   if (row && menuOf(ui)?.of === 'commands')
     return { text: row.goesAhead ? `Enter runs ${row.name}.` : 'Enter lists the models.', tone: 'good' };
+  // A lone slash has only opened the list.
+  if (meaning.kind === 'refused' && textOf(typedHere(ui)) === '/') return undefined;
   switch (meaning.kind) {
     case 'plain':
       return undefined;
@@ -63,6 +67,8 @@ function meaningNote(ui: Ui): Piece | undefined {
       return { text: 'Listing the commands… Enter runs this if it names one.', tone: 'faint' };
     case 'text':
       return { text: `It is sent as text. ${meaning.why}.`, tone: 'warn' };
+    case 'refused':
+      return { text: refusalText(meaning.why), tone: 'warn' };
     case 'model': {
       const model = (isInPrompt(ui) && row?.name) || meaning.model;
       return {

@@ -28,8 +28,8 @@ export interface Menu {
   at: number;
 }
 
-/** A name with a space is typed after `@"`. */
-const MENTION = /(?:^|\s)(@(?:"([^"\n]*)|([^\s"]*)))$/;
+/** A name with a space is typed after `@"`. Chinese and Japanese have no space before a word. */
+const MENTION = /(?:^|[\s(，：\p{scx=Han}\p{scx=Hira}\p{scx=Kana}])(@(?:"([^"\n]*)|([^\s"]*)))$/u;
 const LONGEST_MENTION = 1000;
 const MODEL_START = /^\/model\s+/;
 
