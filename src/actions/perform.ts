@@ -7,13 +7,14 @@ import { logError, orLog } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
 import { tidySentPrompts } from '../data/store/sent-prompts';
 import { unfinishedOperations } from '../data/store/unfinished';
-import { findAgent, findWorkspace, keepPrivate, type Workspace } from '../data/store/workspace';
+import { findAgent, type Workspace } from '../data/store/workspace';
 import { ruleOf } from '../domain/availability';
 import type { Plan } from '../domain/plan';
 import { problemOf, Refusal, refuse, usageError } from '../domain/refusal';
 import { renewOlderRunner } from '../features/automation/runner/presence';
 import { HARNESSES } from '../harnesses/list';
 import { type Action, type Context, nameOf, type Result } from './action';
+import { placeOf } from './place';
 
 /** The one path from any front end to an action. */
 
@@ -22,23 +23,7 @@ export function makeContext(
   progress: Context['progress'],
   atTerminal?: Context['atTerminal'],
 ): Context {
-  const cwd = process.cwd();
-  let found: Workspace | undefined;
-  return {
-    get workspace(): Workspace {
-      if (found) return found;
-      found = typeof workspace === 'object' ? workspace : findWorkspace(workspace, cwd);
-      keepPrivate(found.root);
-      return found;
-    },
-    get root(): string {
-      return this.workspace.root;
-    },
-    cwd,
-    harnesses: HARNESSES,
-    progress,
-    atTerminal,
-  };
+  return Object.assign(placeOf(workspace), { harnesses: HARNESSES, progress, atTerminal });
 }
 
 function parseInput(action: Action, raw: unknown): unknown {

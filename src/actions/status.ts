@@ -15,8 +15,9 @@ import { table } from '../domain/table';
 import { formatSpend, linesToSay, oneLine, plural } from '../domain/text';
 import { formatCost } from '../domain/usage';
 import { limitText } from '../domain/usage-limit';
-import { type Context, defineAction, type Result } from './action';
+import { defineAction, type Result } from './action';
 import { flag } from './inputs';
+import type { Place } from './place';
 
 /** The fields that programs can rely on. */
 const PUBLIC_FIELDS = [
@@ -166,9 +167,9 @@ async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Stat
   return read(workspace, warnsOfSize).catch((error) => ({ workspace, agents: [], warnings: [explanationOf(error)] }));
 }
 
-async function statusOfAll(line: boolean, context: Context): Promise<Result> {
+async function statusOfAll(line: boolean, place: Place): Promise<Result> {
   const fleets: Status[] = [];
-  for (const root of knownWorkspaces(workspaceIfAny(() => context.workspace))) {
+  for (const root of knownWorkspaces(workspaceIfAny(() => place.workspace))) {
     keepPrivate(root);
     fleets.push(await readOrWarn(root, !line));
   }
@@ -198,22 +199,26 @@ async function statusOfAll(line: boolean, context: Context): Promise<Result> {
   };
 }
 
+export const StatusSchema = v.object({ line: flag, all: flag });
+
+export async function readStatus({ line, all }: v.InferOutput<typeof StatusSchema>, place: Place): Promise<Result> {
+  if (all) return statusOfAll(line, place);
+  const fleet = await read(place.root, !line);
+  const quotas = quotasOf(place.root);
+  return {
+    get message(): string {
+      return withQuotas(line ? lineOf(fleet) : statusText(fleet), quotas, line);
+    },
+    data: { ...fleet, agents: fleet.agents.map(publicView), quotas: publicQuotas(quotas), ...totalsOf(fleet.agents) },
+  };
+}
+
 export const status = defineAction({
   usage: 'status',
   summary: 'List every agent with its status, turns, cost and context, and the quotas',
   examples: ['status', 'status --all --line'],
   options: { '--line': 'one short line, for a tmux status bar', '--all': 'the agents of all your repos, by project' },
   effect: 'reads',
-  input: v.object({ line: flag, all: flag }),
-  async apply({ line, all }, context) {
-    if (all) return statusOfAll(line, context);
-    const fleet = await read(context.root, !line);
-    const quotas = quotasOf(context.root);
-    return {
-      get message(): string {
-        return withQuotas(line ? lineOf(fleet) : statusText(fleet), quotas, line);
-      },
-      data: { ...fleet, agents: fleet.agents.map(publicView), quotas: publicQuotas(quotas), ...totalsOf(fleet.agents) },
-    };
-  },
+  input: StatusSchema,
+  apply: readStatus,
 });

@@ -3,7 +3,7 @@ import { description, version } from '../../package.json';
 import { type Action, FAMILIES, nameOf } from '../actions/action';
 import { usageError } from '../domain/refusal';
 import { ignoreClosedPipe, printError } from './output';
-import { runCommand } from './run-command';
+import type { runCommand } from './run-command';
 
 export function examplesText(examples: string[]): string {
   return `\nExamples:\n${examples.map((line) => `  mission-control ${line}`).join('\n')}`;
@@ -17,7 +17,7 @@ function parentOf(program: Command, action: Action): Command {
   return parent.description(FAMILIES[family] ?? '').helpCommand(false);
 }
 
-export function addAction(program: Command, action: Action): void {
+export function addAction(program: Command, action: Action, run: typeof runCommand): void {
   const parent = parentOf(program, action);
   const usage = parent === program ? action.usage : action.usage.replace(/^\S+ /, '');
   const command = parent.command(usage, { hidden: action.hidden }).description(action.summary);
@@ -33,7 +33,7 @@ export function addAction(program: Command, action: Action): void {
     const after = dashes < 0 ? [] : process.argv.slice(dashes + 1);
     const before = command.args.slice(0, command.args.length - after.length);
     const words = action.fromWords?.(before, after) ?? Object.fromEntries(named);
-    return runCommand(action, { ...command.opts(), ...words }, command.optsWithGlobals());
+    return run(action, { ...command.opts(), ...words }, command.optsWithGlobals());
   });
 }
 

@@ -3,6 +3,7 @@ import { GROUPS } from '../actions/list';
 import { addAction, examplesText, rootCommand } from './commands';
 import { addCompletions } from './completions';
 import { addDashboardCommands } from './dashboard-commands';
+import { runCommand } from './run-command';
 
 const FIRST_STEPS = [
   'demo                              look around, with scripted agents',
@@ -16,7 +17,7 @@ export function buildProgram(): Command {
   addDashboardCommands(program);
   for (const [heading, actions] of Object.entries(GROUPS)) {
     program.commandsGroup(`${heading}:`);
-    for (const action of actions) addAction(program, action);
+    for (const action of actions) addAction(program, action, runCommand);
   }
   addCompletions(program);
   return program;
