@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { newAgentState } from '../../src/domain/agent-state';
 import { encodeEvent, parseEvent } from '../../src/domain/events';
-import { reduceLive } from '../../src/domain/reducer';
+import { reduceLive } from '../../src/domain/live-effects';
 import { makeWorld, read } from '../support/world';
 
 const [start, end] = [{ event: 'turn_start' }, { event: 'agent_end' }];

@@ -9,8 +9,9 @@ import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
 import { EXTERNAL_HARNESS } from '../../domain/agent';
 import { type AgentState, newAgentState, type StateDraft } from '../../domain/agent-state';
+import { reduceLive } from '../../domain/live-effects';
 import type { ProcessRef } from '../../domain/process';
-import { reduce, reduceLive } from '../../domain/reducer';
+import { reduce } from '../../domain/reducer';
 import { Refusal } from '../../domain/refusal';
 
 export interface Loaded {

@@ -9,7 +9,7 @@ import type { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
 import type { Config } from '../../domain/config';
-import type { Effect } from '../../domain/reducer';
+import type { Effect } from '../../domain/live-effects';
 import { messageOf } from '../../domain/refusal';
 import { listedStatus } from '../../domain/status';
 
