@@ -12,6 +12,10 @@ const PLANNING = /Plan mode (is )?active/i;
 const ODD = '/greet\tyou @a.txt !`touch ran`  ';
 
 const writing = (name: string) => ({ tool: 'write', input: { filePath: `${name}.txt`, content: name } });
+const delegating = (agent: string) => ({
+  tool: 'task',
+  input: { description: 'Write', subagent_type: agent, prompt: script('Write.', writing(agent)) },
+});
 
 /** A user with a second model that takes no images, three commands and a skill. */
 async function makeUser(mode: string, more = {}) {
@@ -41,7 +45,7 @@ async function makeUser(mode: string, more = {}) {
 }
 
 test('OpenCode in a pane takes commands, modes, models and images, and its terminal follows', async () => {
-  const user = await makeUser('pane', { permission: { edit: 'allow' } });
+  const user = await makeUser('pane', { permission: { '*': 'allow', edit: { '*.lock': 'deny' } } });
   const { send, lastPrompt, lastModel, terminal } = user;
   const memory = { recent: [{ providerID: 'scripted', modelID: 's1' }], variant: { 'scripted/blind': 'deep' } };
   write(user.home, { [MEMORY]: JSON.stringify(memory) });
@@ -49,11 +53,12 @@ test('OpenCode in a pane takes commands, modes, models and images, and its termi
   user.env.OPENCODE_EXPERIMENTAL_PLAN_MODE = '1';
   user.env.MISSION_CONTROL_LOG = join(user.workspace, 'debug.log');
 
-  // A plan changes nothing, although the user's rule for edits would let it.
-  await user.spawn('a', script('Plan.', writing('early')), ['--mode', 'plan', '--model', 'scripted/blind']);
+  // A plan changes nothing, although the user's rule for everything would let it.
+  const attempts = script('Plan.', { calls: [writing('early'), delegating('general'), delegating('explore')] });
+  await user.spawn('a', attempts, ['--mode', 'plan', '--model', 'scripted/blind']);
   const context = { used: 1100, size: 50_000 };
-  expect(await user.settle('a')).toMatchObject({ mode: 'plan', model: 'scripted/blind', context, errors: 1 });
-  expect(user.has('a', 'early.txt')).toBe(false);
+  expect(await user.settle('a')).toMatchObject({ mode: 'plan', model: 'scripted/blind', context });
+  expect(['early', 'general', 'explore'].filter((name) => user.has('a', `${name}.txt`))).toEqual([]);
   const pane = terminal.paneOf('a');
   await terminal.sees(/Plan · blind/, pane);
 
@@ -74,14 +79,18 @@ test('OpenCode in a pane takes commands, modes, models and images, and its termi
   // A prompt that is typed in the pane keeps the new mode and model, and a draft there survives the change.
   terminal.tmux('send-keys', '-t', pane, '-l', 'Begun');
   await terminal.sees('Begun', pane);
-  expect(await send('--mode', 'ask', '--model', 'scripted/s1')).toMatchObject({ mode: 'ask', model: 'scripted/s1' });
+  const chosenElsewhere = JSON.stringify({ ...memory, favorite: memory.recent });
+  write(user.home, { [MEMORY]: chosenElsewhere });
+  const switched = await send('--mode', 'ask', '--model', 'scripted/s1');
+  expect(switched).toMatchObject({ mode: 'ask', model: 'scripted/s1', context: null });
+  expect(read(user.home, MEMORY), 'what another OpenCode remembers').toBe(chosenElsewhere);
   await user.enter(pane, ` ${script('and typed.', writing('one'), writing('two'))}`);
   await user.becomes('a', 'waiting');
   expect([lastModel(), lastPrompt()]).toEqual(['s1', expect.stringMatching(/^Begun and typed/)]);
   expect(user.lastRequest().raw).not.toContain('Switched to');
 
   // "Always" holds for the next edit too, but not in a plan.
-  expect((await user.agent('a')).question).toMatchObject({ always: { allows: 'every edit' } });
+  expect((await user.agent('a')).question.always.allows).toBe('every edit, even if your settings deny it');
   await user.json('answer', 'a', 'always');
   expect(await user.settle('a')).toMatchObject({ status: 'idle' });
   expect(await send(script('Think.', writing('three')), '--mode', 'plan')).toMatchObject({ mode: 'plan' });
@@ -137,4 +146,19 @@ test('a headless OpenCode takes commands, modes and images, and text stays text'
   expect(await user.refusal(['send', 'a', '/compact', '--command'])).toMatchObject({ code: 'no_conversation' });
   await send(ODD);
   expect(user.lastRequest().prompts).toEqual([ODD]);
+
+  // OpenCode quotes settings that it cannot read: when it is asked for a list, is launched, and imports a cut.
+  write(user.home, { [SETTINGS]: read(user.home, SETTINGS).replace('"apiKey"', ',"apiKey"') });
+  const said = [(await user.refusal(['send', 'a', '--models'])).message];
+  for (const args of [
+    ['send', 'a', 'More.'],
+    ['retry', 'a', '--yes'],
+  ]) {
+    await user.run(args);
+    await user.run(['wait', 'a']);
+    said.push((await user.agent('a')).detail);
+    expect(await user.exec(['grep', '-rl', KEY, user.workspace])).toMatchObject({ code: 1, stdout: '' });
+  }
+  expect(said).toEqual(said.map(() => expect.stringMatching(/cannot read its settings in .+opencode\.json/)));
+  expect(said.join()).not.toContain(KEY);
 });

@@ -22,6 +22,12 @@ test('edit allows only edits, and keeps the rules for certain files after that',
   expect([editAction(given, {}), editAction(given, overrides)]).toEqual(['ask', 'allow']);
 });
 
+test('a plan keeps its denials under a rule for all agents, and gains no file that the user denies', () => {
+  const overrides = overridesFor(settings({ '*': 'allow', edit: { '*.md': 'deny' } }), 'plan');
+  expect(JSON.stringify(overrides.plan.edit)).toBe('{"*":"deny",".opencode/plans/*.md":"allow","*.md":"deny"}');
+  expect([overrides.plan.task, overrides.explore]).toEqual([{ general: 'deny' }, { edit: { '*': 'deny' } }]);
+});
+
 test("ask holds for the shell and for subagents, and comes after an agent's own rules", () => {
   const agents = { mine: { permission: { edit: 'allow', '*': 'allow' } }, reader: { permission: 'deny' } };
   const overrides = overridesFor(settings({ bash: { 'rm *': 'deny' } }, agents), 'ask');

@@ -144,6 +144,8 @@ export interface Harness {
   stillAsks?(state: AgentState, answeredAt: number): boolean;
   /** Called a few times a second while it runs, to record what no hook reports. */
   watch?(agent: AgentPaths, state: AgentState): unknown;
+  /** What to keep in the place of the output with which it failed to start, where that may quote a key. */
+  rewordFailure?(output: string): string | undefined;
   /** Records what it left to be read once its process was gone. */
   afterExit?(recording: Recording): void;
 }

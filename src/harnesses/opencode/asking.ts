@@ -16,6 +16,7 @@ import {
 } from '../../domain/question';
 import { listAll } from '../../domain/text';
 import type { Handlers, Link } from './link';
+import { deniesSome } from './permissions';
 import { IdSchema } from './schemas';
 import { ToolSchema } from './turns';
 
@@ -48,9 +49,10 @@ const GRACE_MS = 500;
 const BEYOND_THE_CALL = ['external_directory', 'doom_loop'];
 
 /** OpenCode keeps this in memory, and puts it before every rule in its settings, also one that denies. */
-function scopeOf(permission: string, patterns: string[]): Question['always'] {
+function scopeOf({ permissions }: Link, permission: string, patterns: string[]): Question['always'] {
   if (!patterns.length) return undefined;
-  const allows = patterns.includes('*') ? `every ${permission}` : `${permission}: ${listAll(patterns, 'and')}`;
+  const what = patterns.includes('*') ? `every ${permission}` : `${permission}: ${listAll(patterns, 'and')}`;
+  const allows = permissions && deniesSome(permissions, permission) ? `${what}, even if your settings deny it` : what;
   return { allows, lasts: 'for this agent and its subagents, until its OpenCode exits or reloads' };
 }
 
@@ -105,7 +107,7 @@ export function relayQuestions(link: Link): Handlers {
       if (link.isHeadless) return;
       const { id, permission, patterns, always, metadata, tool } = v.parse(PermissionSchema, data);
       const call = calls.get(tool?.callID);
-      const asking = permissionFor(call?.tool ?? permission, call?.args ?? metadata, scopeOf(permission, always));
+      const asking = permissionFor(call?.tool ?? permission, call?.args ?? metadata, scopeOf(link, permission, always));
       if (permission === 'edit') aboutEdits.add(id);
       if (BEYOND_THE_CALL.includes(permission)) asking.text += `\nIt asks for ${permission}: ${patterns.join(', ')}`;
       const reply = ([answer]: Answer[]): Promise<unknown> =>

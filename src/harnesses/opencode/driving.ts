@@ -16,7 +16,7 @@ import { AGENTS, allowsAll, choiceOf, splitArguments } from './choice';
 import { folders } from './folders';
 import { BUILT_IN } from './offer';
 import { editAction, PermissionsSchema } from './permissions';
-import { allSettings, CONFIG_VARIABLE, defaultModel, nameOf, withPlugin } from './settings';
+import { allSettings, CONFIG_VARIABLE, defaultModel, nameOf, settingsFailure, withPlugin } from './settings';
 
 const SURVEY_SECONDS = 60;
 const COMMAND_FOLDERS = [
@@ -59,7 +59,8 @@ function survey({ cwd, sandbox, state }: Seat): Promise<Offer> {
     await killProcessTree({ tag });
     const offer = readAs(OfferSchema, file);
     if (offer) return offer;
-    const message = `OpenCode did not list its commands and models: it ${outcome}. ${output.slice(-500)}`.trim();
+    const said = settingsFailure(output) ?? output.slice(-500);
+    const message = `OpenCode did not list its commands and models: it ${outcome}. ${said}`.trim();
     throw new Refusal('no_offer', message, `Run \`opencode models\` in ${cwd} to see what is wrong.`);
   });
 }

@@ -14,7 +14,7 @@ import { cut, read, write } from './messages';
 import { COMPACT_COMMAND, type PluginOptions } from './protocol';
 import { OPENCODE_SANDBOX } from './sandbox';
 import { NOTHING_TO_COMPACT, sessionAt } from './session';
-import { allSettings, CONFIG_VARIABLE, contextWindow, modelNamed, withPlugin } from './settings';
+import { allSettings, CONFIG_VARIABLE, contextWindow, modelNamed, settingsFailure, withPlugin } from './settings';
 import { fromCommon, toCommon } from './tools';
 
 const TESTED_VERSION = '1.19.5';
@@ -84,6 +84,7 @@ export const opencode: Harness = {
   reportsCost: true,
   steersItself: true,
   launch,
+  rewordFailure: settingsFailure,
   driving: OPENCODE_DRIVING,
   // Our recorder sees the message, and ends the work. A headless OpenCode would exit instead.
   interruption: (_, { launch }) => (launch.oneShot ? undefined : () => undefined),

@@ -7,10 +7,11 @@ import type { HarnessRun } from '../../core/harness/harness';
 import { makeFolder, remove, writePrivate } from '../../data/os/files';
 import { readTranscript } from '../../data/store/transcripts';
 import { parseJson } from '../../domain/events';
+import { messageOf } from '../../domain/refusal';
 import { splitArguments } from './choice';
 import { NO_MODEL } from './messages';
 import { type Model, type SessionMessage, SessionMessageSchema } from './schemas';
-import { defaultModel, modelNamed } from './settings';
+import { defaultModel, modelNamed, settingsFailure } from './settings';
 
 /** OpenCode ignores a message whose id it has. It sorts by id, and these come before any that it makes itself. */
 function withNewIds(messages: readonly SessionMessage[], sessionID: string): SessionMessage[] {
@@ -70,6 +71,8 @@ export async function importSession(run: HarnessRun, version: string): Promise<s
     const { stdout, stderr } = await importing;
     if (!stdout.includes(id)) throw new Error(`OpenCode did not take the conversation: ${stdout}${stderr}`);
     return id;
+  } catch (error) {
+    throw new Error(settingsFailure(messageOf(error)) ?? messageOf(error));
   } finally {
     remove(folder);
   }

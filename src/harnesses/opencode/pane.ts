@@ -1,7 +1,9 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
+import writeFileAtomic from 'write-file-atomic';
 import { readState } from '../../core/fleet/state';
 import { logError } from '../../data/os/debug-log';
-import { stampOf, statOf } from '../../data/os/files';
+import { readText, stampOf, statOf } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
 import { choiceOf } from './choice';
 import type { Link } from './link';
@@ -34,17 +36,21 @@ export async function showSession({ api }: Link, sessionID: string): Promise<voi
   await api.post('/tui/select-session', { sessionID }).catch((error) => logError('showing a session', error));
 }
 
-/** The terminal drops a leaving and an entering that reach it together. It writes its memory of models as it enters. */
+/**
+ * The terminal drops a leaving and an entering that reach it together. As it enters, it writes the memory of models that
+ * it read at its start. That tells us that it is in, and would undo what the user has since chosen in another OpenCode.
+ */
 async function enterAgain(link: Link, session: string): Promise<void> {
   const stamp = (): string => stampOf(statOf(modelMemory()));
-  const before = stamp();
-  const hasEntered = (): boolean => stamp() !== before;
+  const memory = readText(modelMemory());
   for (let tries = 1; tries <= MOST_TRIES; tries++) {
     await link.api.post('/tui/execute-command', { command: 'session_new' });
-    await waitUntil(hasEntered, LEAVING_MS * tries);
+    await delay(LEAVING_MS * tries);
+    const before = stamp();
     await showSession(link, session);
-    if (await waitUntil(hasEntered, ENTERING_MS)) return;
+    if (await waitUntil(() => stamp() !== before, ENTERING_MS)) break;
   }
+  if (memory) await writeFileAtomic(modelMemory(), memory);
 }
 
 /** Whether a prompt that is typed in the terminal would go with another agent or model than one of ours. */

@@ -69,12 +69,28 @@ function adding({ agents }: Permissions, agent: string, added: [string, Record<s
   return { [agent]: lastWins([...Object.entries(agents[agent]?.permission ?? {}), ...added]) };
 }
 
-/** A rule for all agents, such as `"edit": "allow"`, comes after the one with which OpenCode forbids edits in a plan. */
+/**
+ * A rule for all agents, such as `"edit": "allow"`, comes after those with which OpenCode forbids a plan to edit, or to
+ * have a subagent edit. This puts them back, unless the user has a rule for that very agent.
+ */
 function planning(permissions: Permissions): Overrides {
-  const isLifted = rulesFor('edit', permissions.permission).some(([, action]) => action !== 'deny');
-  if (!isLifted || permissions.agents.plan?.permission.edit) return {};
-  const [action] = inForce(permissions, 'plan', 'edit');
-  return adding(permissions, 'plan', [['edit', { '*': 'deny', '.opencode/plans/*.md': action }]]);
+  const { permission, agents } = permissions;
+  function restoring(agent: string, rules: Rules): Overrides {
+    const lifted = Object.entries(rules).filter(
+      ([tool]) => !agents[agent]?.permission[tool] && rulesFor(tool, permission).some(([, is]) => is !== 'deny'),
+    );
+    return lifted.length ? adding(permissions, agent, lifted) : {};
+  }
+  const [action, later] = inForce(permissions, 'plan', 'edit');
+  const edit = lastWins<Action>([
+    ['*', 'deny'],
+    ['.opencode/plans/*.md', action],
+    ...later.filter(([, is]) => is === 'deny'),
+  ]);
+  return {
+    ...restoring('plan', { edit, task: { general: 'deny' } }),
+    ...restoring('explore', { edit: { '*': 'deny' } }),
+  };
 }
 
 export function overridesFor(permissions: Permissions, mode: Mode | undefined): Overrides {
@@ -93,4 +109,9 @@ export function editAction(permissions: Permissions, { build }: Overrides): Acti
   const [action, later] = inForce(overridden, 'build', 'edit');
   if (action !== 'deny') return action;
   return (['allow', 'ask'] as const).find((wanted) => later.some(([, some]) => some === wanted)) ?? action;
+}
+
+export function deniesSome({ permission, agents }: Permissions, tool: string): boolean {
+  const own = Object.values(agents).map((agent) => agent.permission);
+  return rulesFor(tool, permission, ...own).some(([, action]) => action === 'deny');
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { count } from '../../core/harness/parsing';
 import { readInbox } from '../../core/record/inbox';
-import { noteContext, noteSettings } from '../../core/record/readings';
+import { noteContext, noteNextSettings } from '../../core/record/readings';
 import { allowsAll, ownModeName, splitArguments } from './choice';
 import { type Handlers, InSessionSchema, type Link } from './link';
 import { editAction, overridesFor, PermissionsSchema } from './permissions';
@@ -27,7 +27,7 @@ export function noteChoice(link: Link, agent: string, model: string | undefined)
     const asked = recording.spec.model ?? splitArguments(link.spec().args).model;
     // The user has chosen another in the pane.
     if (asked && asked !== model && !link.isHeadless) recording.changeSpec({ model });
-    noteSettings(recording, { mode, model });
+    noteNextSettings(recording, { mode, model });
   });
 }
 

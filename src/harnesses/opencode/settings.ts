@@ -49,6 +49,13 @@ export function allSettings(cwd?: string): Settings[] {
   return sources.flatMap((source) => (source ? v.parse(SettingsSchema, parse(source)) : []));
 }
 
+/** OpenCode quotes settings that it cannot read, with their keys filled in. A pane may show only the end of that. */
+export function settingsFailure(output: string): string | undefined {
+  if (!/Config file at |Configuration is invalid|^--- End ---|^↳ /m.test(output)) return undefined;
+  const [, file] = /(?:Config file|is invalid) at (.+?\.(?:jsonc?|md))(?: |$)/m.exec(output) ?? [];
+  return `OpenCode cannot read its settings${file ? ` in ${file}` : ''}. \`opencode models\` shows the fault.`;
+}
+
 /** A model is named as PROVIDER/ID, and the id may have slashes of its own. */
 export function modelNamed(name: unknown): Model | undefined {
   const [, providerID, modelID] = /^([^/]+)\/(.+)$/.exec(String(name)) ?? [];

@@ -19,7 +19,7 @@ import { noteExit } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
 import { prepareSandbox } from '../sandbox/launch';
 import { agentEnvironment, restoreHome } from './environment';
-import { lastOutput } from './output';
+import { failureOutput } from './output';
 import { endProcesses, watchProcess } from './watch-process';
 
 /** Harnesses delete old transcripts, and then the agent goes on from our copy. */
@@ -86,7 +86,7 @@ interface Exit {
 }
 
 /** `ranTurn` is whether any turn began in this process. */
-function recordExit(recording: Recording, { code, signal, error }: Exit, ranTurn: boolean): void {
+function recordExit(recording: Recording, harness: Harness, { code, signal, error }: Exit, ranTurn: boolean): void {
   const { agent, spec, state } = recording;
   const isMidRun = state.turn.stage !== 'rest';
   const neverBegan = !ranTurn && (state.inbox.prompt !== null || !state.process?.claimed);
@@ -95,7 +95,7 @@ function recordExit(recording: Recording, { code, signal, error }: Exit, ranTurn
     code === 0 && !state.process?.claimed
       ? 'ended with none of our hooks run, as when they are turned off'
       : outcomeOf(code, signal);
-  const output = failed && !signal ? lastOutput(agent, state, 6) : [];
+  const output = failed && !signal ? failureOutput(agent, state, harness, ranTurn) : [];
   const failure = failed
     ? [error ?? `${spec.harness} ${how}`, output.join('\n').slice(-1500)].filter(Boolean).join(': ')
     : undefined;
@@ -143,7 +143,7 @@ async function adoptProcess(agent: AgentPaths, harness: Harness): Promise<void> 
   const exit = waitUntil(() => !isAlive(running), Number.POSITIVE_INFINITY, 200);
   await watchProcess(agent, harness, exit);
   withRecording(agent, (recording) => {
-    recordExit(recording, { code: 0, signal: null }, true);
+    recordExit(recording, harness, { code: 0, signal: null }, true);
     recording.note({ event: 'terminal_lost' });
   });
 }
@@ -173,7 +173,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
     const state = readState(agent);
     // A wrapper can die and leave the harness itself running.
     if (currentHold(agent, state) || isAlive(state.process)) await endProcesses(agent, state);
-    recordSafely(agent, (recording) => recordExit(recording, exit, state.nextTurn > nextTurn));
+    recordSafely(agent, (recording) => recordExit(recording, harness, exit, state.nextTurn > nextTurn));
     mayIdle = state.hold?.for === 'rewind' || !!exit.isRestart;
   }
 }
