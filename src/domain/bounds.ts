@@ -5,7 +5,8 @@ export const MAX_LINE_BYTES = 16 * MIB;
 export const MAX_DOCUMENT_BYTES = 64 * MIB;
 /** Linux refuses a single argument over 128 KiB, and a harness in a pane takes its prompt as one. */
 export const MAX_PROMPT_BYTES = 120_000;
-export const MAX_IMAGE_BYTES = 20 * MIB;
+/** All images of one message. In base64 they must fit in one line of a transcript, or a rollback would lose that prompt. */
+export const MAX_IMAGE_BYTES = 10 * MIB;
 export const MAX_LOGGED_STRING = 32_768;
 /** A reply or a tool's output that comes through `record`. Escaped as JSON, it still fits in a line. */
 export const MAX_REPORTED_TEXT = 2_000_000;

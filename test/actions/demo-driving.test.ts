@@ -109,6 +109,9 @@ test('an interruption comes after a change of mode, and an image is kept only wh
   expect(await settle()).toMatchObject({ mode: 'edit', question: { kind: 'permission' } });
 
   await expect(show('cut')).rejects.toMatchObject({ code: 'not_an_image' });
+  write(world.base, { large: unlike(' '.repeat(6_000_000)) });
+  const twice = ['large', 'large'].map((name) => join(world.base, name));
+  await expect(show('large', { image: twice })).rejects.toMatchObject({ code: 'image_too_large' });
   await show('back');
   await act('send', { withdraw: (await act('send', { list: true })).messages[0].id });
   await act('send', { mode: 'plan' });

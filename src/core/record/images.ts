@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { imageSize } from 'image-size';
-import { makeFolder, statOf, writePrivate } from '../../data/os/files';
+import { makeFolder, sizeOf, statOf, writePrivate } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
 import { MAX_IMAGE_BYTES } from '../../domain/bounds';
 import type { Image } from '../../domain/prompt';
@@ -25,12 +25,17 @@ function headerOf(bytes: Buffer): Partial<ReturnType<typeof imageSize>> {
   }
 }
 
+function requireRoom(bytes: number, subject: string): void {
+  if (bytes <= MAX_IMAGE_BYTES) return;
+  const message = `${subject} over the ${MAX_IMAGE_BYTES / 2 ** 20} MiB that a message can carry.`;
+  throw new Refusal('image_too_large', message, 'Send fewer or smaller images.');
+}
+
 /** Goes by the file's bytes, since a provider refuses an image whose name tells another type. */
 export function imageAt(path: string): Image {
   const stat = statOf(path);
   if (!stat?.isFile()) throw new Refusal('no_such_image', `${path} is not a file.`, 'Give the path of an image.');
-  if (stat.size > MAX_IMAGE_BYTES)
-    throw new Refusal('image_too_large', `${path} is over ${MAX_IMAGE_BYTES} bytes.`, 'Scale it down.');
+  requireRoom(stat.size, `${path} is`);
   const bytes = readFileSync(path);
   const { type = '', width, height } = headerOf(bytes);
   const format = FORMATS[type];
@@ -38,6 +43,13 @@ export function imageAt(path: string): Image {
     throw new Refusal('not_an_image', `${path} is not a PNG, JPEG, GIF or WebP image.`, 'Save it as one of those.');
   if (width && height && format.isWhole(bytes)) return { path, mediaType: format.mediaType };
   throw new Refusal('not_an_image', `The image ${path} is cut short or empty.`, 'Save it again.');
+}
+
+export function imagesAt(paths: readonly string[]): Image[] {
+  const images = paths.map(imageAt);
+  const bytes = paths.reduce((sum, path) => sum + sizeOf(path), 0);
+  requireRoom(bytes, 'Together these images are');
+  return images;
 }
 
 /** The agent's own copies of images that its log names. The log has old paths after a branch, or a move of the workspace. */

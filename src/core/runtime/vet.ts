@@ -6,7 +6,7 @@ import { listAll, listSome } from '../../domain/text';
 import type { Seat } from '../harness/driving';
 import type { Harness, Harnesses } from '../harness/harness';
 import { launchableHarness } from '../harness/lookup';
-import { imageAt } from '../record/images';
+import { imagesAt } from '../record/images';
 import { placeOfUrgent, readInbox } from '../record/inbox';
 import { specOf } from '../record/recording';
 import { offerAt, offerOf, seatOf } from './offers';
@@ -32,7 +32,7 @@ export async function vetPrompt(
   offer = (): Promise<Offer> => offerAt(harness, seat),
 ): Promise<Prompt> {
   const { title, driving } = harness;
-  const images = request.images?.length ? request.images.map(imageAt) : undefined;
+  const images = request.images?.length ? imagesAt(request.images) : undefined;
   const prompt = { ...request, isCommand: request.isCommand || undefined, images };
   if (isPlainText(prompt)) return prompt;
   if (!driving) throw new Refusal('not_supported', `${title} takes only text from here.`, 'Send it a plain message.');

@@ -48,7 +48,7 @@ async function give(pi: Pi, context: PiContext, prompt: Prompt): Promise<unknown
   const text = command ? commandLine(prompt.text) : prompt.text;
   if (command && !isDrivable(pi)) throw new Error('Before version 1.8, a pi in a pane takes only /compact from here.');
   if (command) requireCommand(pi, text);
-  const content = [{ type: 'text', text } as const, ...imagesOf(prompt, context)];
+  const content = [{ type: 'text', text } as const, ...imagesOf(pi, prompt, context)];
   return outcomeOf(() => pi.sendUserMessage(content, { deliverAs: 'followUp', expandPromptTemplates: isCommand }));
 }
 

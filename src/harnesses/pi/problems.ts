@@ -14,6 +14,12 @@ export const IMAGES_BLOCKED: Problem = {
   hint: 'Turn off images.blockImages in its settings, or leave the image out.',
 };
 
+export const IMAGE_NOT_SCALED: Problem = {
+  code: 'image_too_large',
+  message: 'Before version 1.8, pi may not scale down an image of over 3.75 MB or 8,000 pixels.',
+  hint: 'Scale it down, or upgrade pi.',
+};
+
 export function takesNoImages(model: string): Problem {
   const hint = 'Choose another with --model, or leave the image out.';
   return { code: 'no_images', message: `The model ${model} takes no images.`, hint };

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { imageSize } from 'image-size';
 import * as v from 'valibot';
 import { noteHandled, takeNotes } from '../../core/record/inbox';
 import { notePrompt } from '../../core/record/turns';
@@ -7,8 +8,8 @@ import { refuse } from '../../domain/refusal';
 import { listen, type Pi, type PiContext, type PiImage } from './api';
 import { commandLine } from './built-ins';
 import { type Link, record } from './link';
-import { blocksImages, nameOf } from './offer';
-import { IMAGES_BLOCKED, reasonOf, takesNoImages } from './problems';
+import { blocksImages, isDrivable, nameOf } from './offer';
+import { IMAGE_NOT_SCALED, IMAGES_BLOCKED, reasonOf, takesNoImages } from './problems';
 
 /** A headless pi runs any prompt that begins with a command's name. Such a text wears this until pi has let it pass. */
 const AS_TEXT = '[mission-control: this is text]\u2060';
@@ -30,15 +31,21 @@ function unmarked(message: unknown): object | undefined {
   return { ...message, content: [{ ...first, text: first.text.slice(AS_TEXT.length) }, ...rest] };
 }
 
+/** Anthropic refuses a larger one, and so every later request of its conversation. */
+function needsScaling(bytes: Buffer): boolean {
+  const { width, height } = imageSize(bytes);
+  return Math.max(width, height) > 8000 || bytes.length > 3_750_000;
+}
+
 /** Throws where pi would send something else in their place. */
-export function imagesOf({ images = [] }: Prompt, { model, cwd }: PiContext): PiImage[] {
+export function imagesOf(pi: Pi, { images = [] }: Prompt, { model, cwd }: PiContext): PiImage[] {
   if (images.length && blocksImages(cwd)) refuse(IMAGES_BLOCKED);
   if (images.length && model && !model.input.includes('image')) refuse(takesNoImages(nameOf(model)));
-  return images.map(({ path, mediaType }) => ({
-    type: 'image',
-    mimeType: mediaType,
-    data: readFileSync(path, 'base64'),
-  }));
+  return images.map(({ path, mediaType }) => {
+    const bytes = readFileSync(path);
+    if (!isDrivable(pi) && needsScaling(bytes)) refuse(IMAGE_NOT_SCALED);
+    return { type: 'image', mimeType: mediaType, data: bytes.toString('base64') };
+  });
 }
 
 /** pi sends an unknown command as text. An agent may lack one that its project has, as when pi does not trust its folder. */
@@ -53,7 +60,7 @@ export function requireCommand(pi: Pi, line: string): void {
 /** pi trims its standard input, and that holds no images. */
 function restored(pi: Pi, prompt: Prompt, context: PiContext): object {
   if (prompt.isCommand) requireCommand(pi, inputOf(prompt));
-  return { action: 'transform', text: inputOf(prompt), images: imagesOf(prompt, context) };
+  return { action: 'transform', text: inputOf(prompt), images: imagesOf(pi, prompt, context) };
 }
 
 /** Records each prompt that pi is given, and makes one that a headless pi has read what was sent. */
