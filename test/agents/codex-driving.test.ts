@@ -7,7 +7,8 @@ import { askingStep, makeFleet, step } from './conformance';
 
 const DOT = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const PLAN = { say: '<proposed_plan>\n# Tidy up\n</proposed_plan>' };
-const OTHER_MODEL = 'gpt-6.2-sol';
+/** As it starts with this one, Codex would offer a newer one. */
+const OTHER_MODEL = 'gpt-5.6-sol';
 
 async function makeCodex(mode: string) {
   const fleet = await makeFleet('codex', mode);
@@ -154,12 +155,9 @@ test('Codex in a pane takes commands, images, modes and models, and its plans an
 test('a headless Codex takes commands, images, modes and models', async () => {
   const codex = await makeCodex('headless');
   const { send, json, count } = codex;
-  await codex.spawn('a', script('Plan $greet.', { bash: step('one'), quota: [40, 10] }), [
-    '--mode',
-    'plan',
-    '--image',
-    'dot.png',
-  ]);
+  const escalated = { ...askingStep('codex', step('one')), quota: [40, 10] };
+  const first = script('Plan $greet.', step('one'), escalated);
+  await codex.spawn('a', first, ['--mode', 'plan', '--image', 'dot.png'], ['-c', 'approvals_reviewer=auto_review']);
   await codex.settle('a');
   expect(await json('status')).toMatchObject({
     agents: [{ status: 'done', mode: 'plan', context: { used: 1100 } }],
@@ -186,12 +184,21 @@ test('a headless Codex takes commands, images, modes and models', async () => {
 
   expect(await codex.refusal(['send', 'a', '/compact briefly', '--command'])).toMatchObject({ code: 'not_supported' });
   expect(await send('/compact', '--command')).toMatchObject({ status: 'done', context: null });
-  await send('Go on.');
-  expect([count('The work so far'), count('did-one')]).toEqual([1, 0]);
+  await send(`Go on with [$this](${codex.home}/.codex/skills/greet/SKILL.md).`);
+  expect([count('The work so far'), count('did-one'), count('the-greeting')]).toEqual([1, 0, 0]);
+
+  // Any sandbox would take the place of the user's own profile.
+  const locked = `[permissions.locked]\nextends = ":workspace"\nfilesystem = { "${codex.base}/secret" = "deny" }\n`;
+  const config = `default_permissions = "locked"\n${read(codex.home, '.codex/config.toml')}\n${locked}`;
+  write(codex.base, { 'secret/key': 'the-key', 'home/.codex/config.toml': config });
+  expect(await codex.refusal(['send', 'a', '--mode', 'ask'])).toMatchObject({ code: 'not_supported' });
+  expect(await send(script('Read.', `cat ${codex.base}/secret/key`))).toMatchObject({ mode: 'locked' });
+  expect([count('Permission denied'), count('the-key')]).toEqual([1, 0]);
 });
 
-test.each(['headless', 'pane'])('a conversation goes on in Codex with the provider of a profile, %s', async (mode) => {
+test.each(['headless', 'pane'])('a conversation goes on in Codex with the provider that is named, %s', async (mode) => {
   const codex = await makeCodex(mode);
+  codex.env.CODEX_OSS_BASE_URL = `${codex.model.url}/ollama/v1`;
   const provider = `name = "other"\nbase_url = "${codex.model.url}/v1"\nenv_key = "SCRIPTED_KEY"\nwire_api = "responses"`;
   const profile = `model_provider = "other"\ndeveloper_instructions = "Be profiled."\n[model_providers.other]\n${provider}\n`;
   write(codex.home, { '.codex/other.config.toml': profile });
@@ -215,4 +222,19 @@ test.each(['headless', 'pane'])('a conversation goes on in Codex with the provid
   await codex.send(script('/\tGo on.', `touch ${codex.project}/added`));
   expect([codex.shown(), codex.count('Be profiled.'), codex.count('/\\tGo on.')]).toEqual([['one'], 1, 1]);
   expect(existsSync(join(codex.project, 'added'))).toBe(true);
+
+  // A branch's arguments go before those of its source.
+  const byFlag = ['-c', 'model_provider=ollama', '-m', 'local', '-s', 'read-only'];
+  for (const [name, args, model] of [
+    ['b', byFlag, 'local'],
+    ['c', ['--oss', '--local-provider', 'ollama', '-s', 'read-only'], 'gpt-oss:20b'],
+  ] as const) {
+    await codex.json('branch', 'a', name, '--yes', '--prompt', `On in ${name}.`, '--', ...args);
+    await codex.settle(name);
+    expect(await codex.agent(name)).toMatchObject({ mode: 'ask', model });
+    expect(codex.lastRequest()).toMatchObject({ path: '/ollama/v1/responses' });
+    expect([codex.shown(), codex.lastRequest().prompts.at(-1)]).toEqual([['one'], `On in ${name}.`]);
+    // Codex has written to the profile meanwhile, which must not cost it its server.
+    expect(existsSync(join(codex.dir(name), '.git/mission-control/codex.sock'))).toBe(mode === 'pane');
+  }
 });

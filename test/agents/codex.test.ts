@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { script } from '../support/model';
-import { HELD, makeFleet, step } from './conformance';
+import { askingStep, HELD, makeFleet, step } from './conformance';
 import { PLAIN_CODEX, UNATTENDED } from './programs';
 
 /** What only Codex does: scripts, reviews, rewinds and subagents that take further tasks. */
@@ -30,9 +30,10 @@ test("a script's commands and patches are tools, with their failures, and go to 
     { js: "await tools.write_stdin({ session_id: load('id'), chars: '\\n', yield_time_ms: 30000 });" },
     { js: 'not a script' },
     { tool: 'exec_command', input: escalated },
+    { js: "await tools.exec_command({ cmd: 'touch .git', login: false });" },
   );
   await fleet.spawn('a', prompt, [], ['-c', 'approvals_reviewer=auto_review']);
-  expect(await fleet.settle('a')).toMatchObject({ status: 'done', errors: 4, tokens: fleet.paidTokens() });
+  expect(await fleet.settle('a')).toMatchObject({ status: 'done', errors: 5, tokens: fleet.paidTokens() });
   expect(model.served.map(({ kind }) => kind)).toContain('review');
   expect(toolsIn(await json('show', 'a'))).toMatchObject([
     { turn: 0, input: { cmd: 'echo ran-0; exit 0' }, text: 'ran-0\n', error: false },
@@ -44,8 +45,9 @@ test("a script's commands and patches are tools, with their failures, and go to 
     { turn: 5, text: expect.stringContaining('Exit code 4'), error: true },
     { turn: 6, tool: 'exec', text: expect.stringContaining('SyntaxError'), error: true },
     { turn: 7, text: 'reviewed\n', error: false },
+    { turn: 8, text: expect.stringContaining('Read-only file system'), error: true },
   ]);
-  expect((await fleet.turns('a')).map(({ errors }) => errors)).toEqual([1, 0, 0, 1, 0, 1, 1, 0, 0]);
+  expect((await fleet.turns('a')).map(({ errors }) => errors)).toEqual([1, 0, 0, 1, 0, 1, 1, 0, 1, 0]);
 
   async function goOn(source: string, name: string, harness: string, ...more: string[]) {
     const before = model.requests.length;
@@ -83,8 +85,8 @@ test('the turns before a rewind, a fork or a review in its pane are kept, rolled
     await json('send', agent, script('More.', step(name)));
     expect(await fleet.settle(agent)).toMatchObject({ status: 'idle' });
   }
-  await fleet.spawn('a', script('Go.', step('one')), [], []);
-  await fleet.settle('a');
+  await fleet.spawn('a', script('Go.', askingStep('codex', step('one'))), [], ['-c', 'approvals_reviewer=auto_review']);
+  expect(await fleet.settle('a')).toMatchObject({ status: 'idle', tokens: 3300 });
   await say('a', 'dropped');
   const pane = terminal.paneOf('a');
   const press = (key: string) => terminal.tmux('send-keys', '-t', pane, key);

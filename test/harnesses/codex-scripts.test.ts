@@ -42,3 +42,10 @@ test("an MCP tool's failure, an interruption and a subagent's report are read", 
     { tool: 'exec_command', text: 'aborted by user', error: true },
   ]);
 });
+
+test.each([
+  ["text((await tools.exec_command({ cmd: 'touch a' })).output)", 'touch: a: Read-only file system\n'],
+  ["await tools.apply_patch('*** Delete File: a').catch(text)", 'apply_patch verification failed: no a'],
+])('a refused call has failed, although its script went on: %s', (script, printed) => {
+  expect(shown(exec(script), answer(`Script completed\nOutput:\n${printed}`))).toMatchObject([{ error: true }]);
+});

@@ -61,3 +61,18 @@ describe.each(['claude', 'codex'])("%s's hook", (harness) => {
     expect([read(cwd, 'a.txt'), listing(workspace, /^$/)]).toEqual(['four\n', before]);
   });
 });
+
+test("Codex's reviewer, which has no price, counts as the agent's own model", async () => {
+  const world = makeHarness('codex');
+  const append = (line: object) => `echo '${JSON.stringify(line)}' >> ../transcript.jsonl`;
+  const settings = { model: 'gpt-5.5', approval_policy: 'on-request', sandbox_policy: { type: 'read-only' } };
+  const review = { guardian: { model: 'codex-auto-review' }, token_usage: { input_tokens: 1000 } };
+  await world.play([
+    { hook_event_name: 'UserPromptSubmit', prompt: 'Go.' },
+    append({ type: 'turn_context', payload: settings }),
+    { hook_event_name: 'PreModelRequest', kind: 'sampling' },
+    append({ payload: { type: 'raw_response_completed', ...review } }),
+    { hook_event_name: 'Stop' },
+  ]);
+  expect(await world.agent('a')).toMatchObject({ tokens: 1000, unpricedTokens: 0, cost: 0.005, costEstimated: true });
+});

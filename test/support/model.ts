@@ -37,6 +37,8 @@ function stepsIn(prompt: string): Step[] | undefined {
 }
 
 const USAGE: Usage = { input: 1000, output: 100, cacheRead: 0, cacheWrite: 0 };
+/** Under `/ollama` it needs no key, and this answers each of Codex's checks. */
+const OLLAMA = { version: '0.99.0', models: [{ name: 'gpt-oss:20b' }] };
 const COMPACTION = /create a detailed summary|CONTEXT CHECKPOINT COMPACTION|context summarization (assistant|agent)/i;
 /** The empty script ends the work, where the harness has kept the prompt that began it. */
 const SUMMARY = `<summary>${script('The work so far.')}</summary>`;
@@ -52,7 +54,7 @@ function replyTo(step: Step, usage: Usage): Reply {
 }
 
 export async function startModel(stepsFor: (prompt: string) => Step[] | undefined = stepsIn) {
-  const requests: { raw: string; prompts: string[] }[] = [];
+  const requests: { raw: string; prompts: string[]; path: string }[] = [];
   /** Every request that was answered, and so would be paid for. */
   const served: { kind: Kind; model: string; usage: Usage; tokens: number }[] = [];
   /** Why requests were refused as a real API would refuse them. */
@@ -77,9 +79,12 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
 
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await request.toArray()).toString();
-    const format = formatAt(request.url);
+    const format = formatAt(request.url.replace(/^\/ollama/, ''));
+    const isLocal = request.url.startsWith('/ollama/');
+    if (isLocal && request.method === 'GET') return response.end(JSON.stringify(OLLAMA));
     if (!format || request.method !== 'POST') return response.writeHead(404).end();
     if (
+      !isLocal &&
       !/\w \w/.test(request.headers.authorization ?? '') &&
       !request.headers['x-api-key'] &&
       !request.headers['x-goog-api-key']
@@ -91,7 +96,7 @@ export async function startModel(stepsFor: (prompt: string) => Step[] | undefine
     const asksForSummary = [prompts.at(-1), messages[0]?.text].some((text) => COMPACTION.test(text ?? ''));
     const other = body.text?.format?.schema?.properties?.outcome ? 'review' : 'aside';
     const kind = asksForSummary ? 'compaction' : (format.isTurn?.(body) ?? body.tools?.length) ? 'turn' : other;
-    if (kind === 'turn') requests.push({ raw, prompts });
+    if (kind === 'turn') requests.push({ raw, prompts, path: request.url });
     const step = kind === 'turn' ? stepAfter(messages) : { say: ANSWERS[kind] };
     if (step.hangs) return;
     const faults = format.faults(body);

@@ -34,9 +34,12 @@ const SANDBOX = ['sandbox', BYPASS, 'yolo', 'approve-for-me'];
 const PERMISSIONS = [...SANDBOX, 'ask-for-approval'];
 const PERMISSION_KEYS = ['sandbox_mode', 'approval_policy', 'approvals_reviewer'];
 const FOR_SERVER_TOO = ['config', 'enable', 'disable'];
+const REPEATABLE = [...FOR_SERVER_TOO, 'add-dir'];
 /** A profile goes to the server as arguments, which others can read, and in which a path would count from elsewhere. */
 const PLAIN_KEYS =
   /^(model(?!.*_(file|json)$)\w*|approval\w+|sandbox_\w+|web_search|features|service_tier|personality|\w*_model|\w+_effort|developer_instructions|oss_provider)$/;
+/** The terminal interface reads these from a profile by itself, and writes to them as it starts. */
+const FOR_CLIENT = ['tui', 'notice'];
 const SECRET_OR_PATH = /"(experimental_bearer_token|http_headers|query_params|auth|writable_roots)"=|:\/\/[^"]*[@?]/;
 
 /** One of the user's arguments, with its value. */
@@ -71,6 +74,10 @@ function settingsIn(file: string): Record<string, unknown> {
   return orLog("reading Codex's settings", () => readSettings(file).value) ?? {};
 }
 
+function projectSettings(cwd: string): Record<string, unknown> {
+  return settingsIn(join(cwd, '.codex/config.toml'));
+}
+
 function profileOf(given: Argument[]): Record<string, unknown> {
   const name = given.findLast(named('profile'))?.value;
   return name ? settingsIn(join(folders().home, `${name}.config.toml`)) : {};
@@ -100,14 +107,35 @@ export function providerIn(args: string[]): string | undefined {
   return given.findLast(named('local-provider'))?.value ?? settingOf(args, 'oss_provider');
 }
 
+/** A branch adds arguments to those of its source. Codex refuses most options twice, and lets `--yolo` beat any sandbox. */
+function latestOf(args: string[]): string[] {
+  const overrules = (later: Argument, earlier: Argument): boolean => {
+    if (later.name === earlier.name) return Object.hasOwn(OPTIONS, later.name ?? '') && !named(...REPEATABLE)(later);
+    if (later.name !== 'sandbox' || later.value === 'danger-full-access') return false;
+    return named(BYPASS, 'yolo')(earlier) || (earlier.name === 'approve-for-me' && later.value === 'read-only');
+  };
+  return parse(args).flatMap((argument, at, all) =>
+    all.slice(at + 1).some((later) => overrules(later, argument)) ? [] : argument.words,
+  );
+}
+
+/** The profile of permissions that the user has made and chosen. Any sandbox takes its place, and drops what it denies. */
+export function ownPermissions(args: string[], cwd: string): string | undefined {
+  const given = parse(args);
+  if (given.some((argument) => named(...SANDBOX)(argument) || keyOf(argument) === 'sandbox_mode')) return undefined;
+  const key = 'default_permissions';
+  return [settingOf(args, key), wordOf(projectSettings(cwd)[key])].find((name) => name && !name.startsWith(':'));
+}
+
 /** The user's arguments, with the agent's model and mode in the place of theirs. Plan mode has no argument. */
-export function argumentsFor({ args, model, mode, headless }: AgentSpec): string[] {
-  const all = model ? ['--model', model, ...without(args, named('model'))] : args;
+export function argumentsFor({ args, cwd, model, mode, headless }: AgentSpec): string[] {
+  const all = latestOf(model ? [...args, '--model', model] : args);
+  if (!mode || ownPermissions(args, cwd)) return all;
   // Nobody watches a headless plan, so it is held to changing nothing.
-  if (headless && (mode === 'ask' || mode === 'plan')) return [...without(all, named(...SANDBOX)), '-s', 'read-only'];
-  if (mode === 'ask') {
-    const asking = ['-s', 'read-only', '-a', 'on-request', '-c', 'approvals_reviewer="user"'];
-    return [...without(all, named(...PERMISSIONS)), ...asking];
+  if (mode === 'ask' || (headless && mode === 'plan')) {
+    // A reviewer would allow what the sandbox stops, and `codex exec` has no argument for asking.
+    const asking = ['-c', 'approvals_reviewer="user"', ...(headless ? [] : ['-a', 'on-request'])];
+    return [...without(all, named(...PERMISSIONS)), '-s', 'read-only', ...asking];
   }
   const mayEdit = mode !== 'edit' || all.includes('--approve-for-me');
   return mayEdit ? all : [...without(all, named(...SANDBOX)), '-s', 'workspace-write'];
@@ -116,9 +144,9 @@ export function argumentsFor({ args, model, mode, headless }: AgentSpec): string
 /** The settings among the arguments, as an app-server takes them. `isWhole` is false if the profile has more. */
 export function settingsFor(args: string[], cwd: string): { flags: string[]; isWhole: boolean } {
   const given = parse(args);
-  const profile = Object.entries(profileOf(given));
+  const profile = Object.entries(profileOf(given)).filter(([key]) => !FOR_CLIENT.includes(key));
   // These go before a profile, and after an argument.
-  const project = settingsIn(join(cwd, '.codex/config.toml'));
+  const project = projectSettings(cwd);
   const own = profile.filter(([key]) => !Object.hasOwn(project, key));
   const plain = own.filter(([key, value]) => PLAIN_KEYS.test(key) && !SECRET_OR_PATH.test(inline(value)));
   const provider = given.some(named('oss')) && providerIn(args);
@@ -158,7 +186,15 @@ export function openingFor(args: string[], cwd: string): Opening {
   };
 }
 
+/** Alone, Codex does not start with folders to write to and a sandbox that only reads. */
+export function aloneOptions(args: string[], cwd: string): string[] {
+  const isReadOnly = openingFor(args, cwd).sandbox === 'read-only';
+  return without(args, named('no-daemon', ...(isReadOnly ? ['add-dir'] : [])));
+}
+
 export function canBeServed(args: string[], cwd: string): boolean {
+  // The server would not learn which provider the user then picks, and would ask its usual one.
+  if (args.includes('--oss') && !providerIn(args)) return false;
   return parse(args).every(({ name = '' }) => Object.hasOwn(OPTIONS, name)) && settingsFor(args, cwd).isWhole;
 }
 
@@ -172,6 +208,8 @@ export function laterOpening(args: string[]): Opening {
 export function clientArguments(args: string[], isResumed: boolean): string[] {
   return without(args, (argument) => {
     const isPermission = named(...PERMISSIONS)(argument) || PERMISSION_KEYS.includes(keyOf(argument));
+    // For an older model it would first offer a newer one, in a dialog whose Enter changes the user's default.
+    if (argument.name === 'model') return !args.includes('--oss');
     return (
       named('add-dir')(argument) || /^sandbox_workspace_write/.test(keyOf(argument)) || (isResumed && isPermission)
     );

@@ -6,7 +6,7 @@ import { knownLines } from '../../core/harness/parsing';
 import type { Recording } from '../../core/record/recording';
 import { ItemSchema, isOfScript, resultOfItem } from './items';
 import { callResult, isOwnError, OutputSchema, type ScriptResult, scriptResult } from './outputs';
-import { recentLines } from './rollout';
+import { promptLines, recentLines } from './rollout';
 
 /** Tool calls for the log. No hook tells how one went, and one that is refused or runs on has no PostToolUse. */
 
@@ -16,6 +16,10 @@ const ScriptLineSchema = v.object({ payload: v.object({ name: v.literal('exec'),
 
 /** Hooks join a tool's namespace to its name, with nothing between. */
 const NAMESPACE = /^(collaboration|multi_agent_v1|clock|message_user)(?=[a-z])/;
+
+/** A command that fails at once with one of these words leaves no item, since Codex puts that down to its sandbox. */
+const DENIAL =
+  /operation not permitted|permission denied|read-only file system|seccomp|sandbox|landlock|failed to write file/i;
 
 interface Outcome {
   failure?: string;
@@ -27,7 +31,7 @@ function itemOutcome(lines: readonly string[], id: string): Outcome | undefined 
   if (!item) return undefined;
   const { text, error } = resultOfItem(item);
   // The log keeps the end of a long text.
-  return { failure: error ? text.replace(/^(Exit code -?\d+)\n(.*)/s, '$2$1') : undefined };
+  return { failure: error ? text.replace(/^(Exit code -?\d+)\n(.*?)\n?$/s, '$2\n$1').trimStart() : undefined };
 }
 
 function scriptsIn(lines: readonly string[]): (ScriptResult & { id: string })[] {
@@ -65,12 +69,19 @@ export function openCall(recording: Recording, payload: Payload): void {
   if (subagent && id && file) editMemory(recording).callers[id] = file;
 }
 
+function failureOf(file: string, id: string, { tool_name: tool, tool_response: said }: Payload): string | undefined {
+  const recent = itemOutcome(recentLines(file), id);
+  if (recent || tool !== 'Bash') return recent?.failure;
+  // The output of commands that ran beside it can be long.
+  const earlier = itemOutcome(promptLines(file), id);
+  return earlier || typeof said !== 'string' || !DENIAL.test(said) ? earlier?.failure : said;
+}
+
 export function endCall(recording: Recording, payload: Payload): void {
   const { tool_use_id: id, agent_transcript_path: file = payload.transcript_path } = payload;
   // A command that outlived its turn is also a call of the turn that saw its end, so that its failure shows.
   if (id && recording.state.turn.stage === 'open') openCall(recording, payload);
-  const outcome = file && id ? itemOutcome(recentLines(file), id) : undefined;
-  noteResult(recording, withPlainName(payload), outcome?.failure);
+  noteResult(recording, withPlainName(payload), file && id ? failureOf(file, id, payload) : undefined);
 }
 
 /** Ends the calls that a reply left open. `lines` are what the rollout in `file` has gained with it. */

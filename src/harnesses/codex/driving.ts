@@ -4,9 +4,10 @@ import { commandIn, type Prompt } from '../../domain/prompt';
 import { messageOf, type Problem, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { type ServerCall, withOwnServer } from './app-server';
-import { canBeServed, settingOf, settingsFor } from './arguments';
+import { canBeServed, ownPermissions, settingOf, settingsFor } from './arguments';
 import { NO_SERVER } from './channel';
 import { commandOf, isBuiltIn, modelsOf, offerOf } from './offer';
+import { keepsProfile } from './thread';
 
 async function askCodex<T>({ args, cwd, state }: Seat, work: (call: ServerCall) => Promise<T>): Promise<T> {
   const home = state?.launch.home ?? process.env.CODEX_HOME;
@@ -52,6 +53,14 @@ function unserved(prompt: Prompt, { args, cwd, headless, state }: Seat): Problem
   return refusal('Do it in its own terminal. docs/harnesses.md lists the arguments that work with the server.');
 }
 
+/** In a pane, plan mode leaves the permissions as they are. */
+function widening({ mode }: Prompt, { args, cwd, headless }: Seat): Problem | undefined {
+  const profile = mode && (headless || mode !== 'plan') && ownPermissions(args, cwd);
+  if (!profile) return undefined;
+  const hint = 'Leave the mode out, or give Codex a sandbox yourself, as with `-- -s read-only`.';
+  return { code: 'not_supported', message: keepsProfile(profile), hint };
+}
+
 export const CODEX_DRIVING: Driving = {
   modes: { plan: 'Plan', ask: 'read-only', edit: 'workspace-write' },
   modeArgument: /^(-s|--sandbox)|\bsandbox_mode\s*=/,
@@ -66,6 +75,6 @@ export const CODEX_DRIVING: Driving = {
       };
     if (name === 'compact' && !seat.state?.conversation && !seat.state?.inbox.prompt)
       return { code: 'no_conversation', message: 'There is nothing to compact yet.', hint: 'Send it a prompt first.' };
-    return unserved(prompt, seat) ?? (prompt.images && blindness(prompt, seat));
+    return widening(prompt, seat) ?? unserved(prompt, seat) ?? (prompt.images && blindness(prompt, seat));
   },
 };

@@ -8,7 +8,7 @@ import type { Conversation } from '../../domain/checkpoint';
 import type { Prompt } from '../../domain/prompt';
 import { oneLine } from '../../domain/text';
 import { type Place, type ServerCall, withOwnServer } from './app-server';
-import { argumentsFor, canBeServed, openingFor, providerIn, settingsFor } from './arguments';
+import { aloneOptions, argumentsFor, canBeServed, openingFor, providerIn, settingsFor } from './arguments';
 import { CODEX_HOOKS } from './events';
 import { socketLink } from './folders';
 import { aloneText, commandOf, flagsAgainst, straySkills, textOf } from './offer';
@@ -41,7 +41,7 @@ function imageFlags({ images = [] }: Prompt): string[] {
 export async function aloneArguments({ hooks, session }: Job, spec: AgentSpec, prompt?: Prompt): Promise<string[]> {
   // It may not come to be in plan mode, and must change nothing all the same.
   const mode = spec.mode === 'plan' ? 'ask' : spec.mode;
-  const args = argumentsFor({ ...spec, mode }).filter((word) => word !== '--no-daemon');
+  const args = aloneOptions(argumentsFor({ ...spec, mode }), spec.cwd);
   const text = prompt ? [...imageFlags(prompt), '--', await aloneText(prompt, spec)] : [];
   // Its shared daemon would outlive it, and give our hooks another agent's environment.
   return [...(session ? ['resume', session] : []), ...hooks, '-C', spec.cwd, '--no-daemon', ...args, ...text];

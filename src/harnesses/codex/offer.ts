@@ -60,7 +60,9 @@ function mayNameSkill(text: string): boolean {
 }
 
 async function skillsNamedIn(call: ServerCall, text: string): Promise<Skill[]> {
-  return mayNameSkill(text) ? (await skillsOf(call)).filter(({ name }) => text.includes(`$${name}`)) : [];
+  if (!mayNameSkill(text)) return [];
+  // A link to its file runs a skill under any name.
+  return (await skillsOf(call)).filter(({ name, path }) => text.includes(`$${name}`) || text.includes(path));
 }
 
 /** A turn's input for a text that must run no skill. */
@@ -93,7 +95,8 @@ export async function straySkills(prompt: Prompt, { args, cwd }: AgentSpec, env 
 /** The text for a Codex that runs alone in a pane. There, only a space keeps what no person typed from running a skill. */
 export async function aloneText(prompt: Prompt, spec: AgentSpec): Promise<string> {
   const skills = prompt.cause ? await straySkills(prompt, spec) : [];
-  return skills.reduce((text, { name }) => text.replaceAll(`$${name}`, () => `$ ${name}`), textOf(prompt));
+  const unlinked = skills.length ? textOf(prompt).replace(/\[\$(?=[\w:-]+\])/g, '$& ') : textOf(prompt);
+  return skills.reduce((text, { name }) => text.replaceAll(`$${name}`, () => `$ ${name}`), unlinked);
 }
 
 /** Flags that turn these skills off for one run. */

@@ -6,18 +6,24 @@ import { isMode, type Prompt } from '../../domain/prompt';
 import type { Answer } from '../../domain/question';
 import { closeDialog, DRAW_MS, PLAN_DIALOG, showsDialog } from './dialogs';
 import type { Tap } from './tap';
-import { isPlanning } from './thread';
+import { isPlanning, modeOf, ownProfile, type Settings } from './thread';
 
 /** Codex ends its turn with a plan. The question about that is its terminal interface's alone, so we ask our own. */
 
 const PlanSchema = v.object({ type: v.literal('plan'), text: v.string() });
-const CHOICES = {
-  allow: 'Implement it, with the permissions that it had before',
+const IN_MODES = {
   edit: 'Implement it, and edit its folder without asking',
   ask: 'Implement it, and ask before each edit',
-  deny: 'Stay in plan mode',
 };
 const LOOK_MS = 500;
+
+function choicesFor(settings: Settings): Record<string, string> {
+  return {
+    allow: `Implement it, with the permissions that it has: ${modeOf({ ...settings, collaborationMode: null })}`,
+    ...(!ownProfile(settings) && IN_MODES),
+    deny: 'Stay in plan mode',
+  };
+}
 
 interface Plans {
   isOpen(): boolean;
@@ -46,7 +52,7 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
     if (plan === own) await closeDialog(agent, PLAN_DIALOG);
   }
 
-  async function ask(text: string): Promise<void> {
+  async function ask(text: string, offered: Record<string, string>): Promise<void> {
     const own: typeof plan = { isOpen: true, wasShown: false };
     plan = own;
     let lookedAt = 0;
@@ -67,7 +73,7 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
       await waitUntil(() => plan !== own, DRAW_MS);
       return true;
     };
-    const [choices, descriptions] = [Object.keys(CHOICES), Object.values(CHOICES)];
+    const [choices, descriptions] = [Object.keys(offered), Object.values(offered)];
     const asking = { text, summary: 'Approve its plan?', tool: null, input: null, choices, descriptions };
     const carriesMessage = ({ accepted }: Answer): boolean => accepted;
     await askUser(agent, [{ kind: 'plan', ...asking, isLasting: true }], { isOver, hand, carriesMessage });
@@ -80,7 +86,7 @@ export function relayPlans(agent: AgentPaths, tap: Tap): Plans {
     if (!thread || params.threadId !== thread.id) return;
     if (method === 'turn/started') plan = undefined;
     const isProposed = method === 'item/completed' && isPlanning(thread.settings);
-    if (isProposed && v.is(PlanSchema, params.item)) await ask(params.item.text);
+    if (isProposed && v.is(PlanSchema, params.item)) await ask(params.item.text, choicesFor(thread.settings));
   });
 
   return {

@@ -72,6 +72,10 @@ export function recentLines(file: string): string[] {
   return readEnd(file, TAIL_BYTES).split('\n');
 }
 
+export function promptLines(file: string): string[] {
+  return readEnd(file, PROMPT_BYTES).split('\n');
+}
+
 function recentEdges(file: string): RunEdge[] {
   const lines = recentLines(file).filter((line) => /"(task_started|task_complete|turn_aborted)"/.test(line));
   return knownLines(RunEdgeSchema, lines).map(({ payload }) => payload);
@@ -102,7 +106,7 @@ export function mayGoOnToGoal(file: string): boolean {
 
 /** Whether a model, and not the user, is first asked for a permission. */
 export function hasReviewer(file: string): boolean {
-  const settings = knownLines(ReviewerSchema, readEnd(file, PROMPT_BYTES).split('\n'), '"turn_context"').at(-1);
+  const settings = knownLines(ReviewerSchema, promptLines(file), '"turn_context"').at(-1);
   return (settings?.payload.approvals_reviewer ?? 'user') !== 'user';
 }
 

@@ -21,6 +21,12 @@ export interface Script {
 
 type Ran = NamedCall & { item: Item };
 
+/** A call that was refused leaves no item. Where its script went on, only what that printed tells. */
+const REFUSALS = new Map([
+  ['exec_command', /(operation not permitted|permission denied|read-only file system)\W*$/i],
+  ['apply_patch', /verification failed|patch rejected/],
+]);
+
 function isSame(named: NamedCall, { tool, input }: NamedCall): boolean {
   // A patch can be given to the shell too.
   const given = Object(named.input).cmd ?? named.input;
@@ -101,7 +107,8 @@ export function scriptEntries(script: Script): TranscriptItem[] {
   });
   if (!rest) return calls;
   const words = (items.length ? result?.thrown : undefined) ?? result?.text ?? '';
+  const error = result?.error || REFUSALS.get(rest.tool)?.test(words);
   const told =
-    result && !result.isRunning ? { ...result, text: words, images: images.length ? images : undefined } : undefined;
+    result && !result.isRunning ? { text: words, error, images: images.length ? images : undefined } : undefined;
   return [...calls, ...entries(callId, rest, told, true)];
 }

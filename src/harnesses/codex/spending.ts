@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { count, knownLines, text } from '../../core/harness/parsing';
 import type { Recording } from '../../core/record/recording';
-import { noteUsage } from '../../core/record/spending';
+import { noteUsage, priced } from '../../core/record/spending';
 import type { Tokens } from '../../domain/events';
 
 const UsageSchema = v.object({
@@ -29,6 +29,12 @@ export function tokensOf(value: unknown): Tokens | undefined {
 
 /** With `auto_review`, a model judges each request for a permission. That fires no hook, and only the rollout tells. */
 export function countReviews(recording: Recording, lines: readonly string[]): void {
-  for (const { payload } of knownLines(ReviewSchema, lines, '"guardian"'))
-    noteUsage(recording, { tokens: tokensOf(payload.token_usage), model: payload.guardian.model });
+  for (const { payload } of knownLines(ReviewSchema, lines, '"guardian"')) {
+    const usage = { tokens: tokensOf(payload.token_usage), model: payload.guardian.model };
+    // OpenAI publishes no price for its reviewer, which would end every agent with a cost limit at its first review.
+    const asOwn = priced(recording, { ...usage, model: recording.state.model ?? undefined });
+    if (asOwn.cost && priced(recording, usage).cost === undefined)
+      recording.emit({ event: 'usage', ...asOwn, model: usage.model, estimated: true });
+    else noteUsage(recording, usage);
+  }
 }

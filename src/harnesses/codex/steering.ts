@@ -20,7 +20,7 @@ import { relayPlans } from './plans';
 import { noteCompacted } from './readings';
 import { setPlanning, switchTo } from './switching';
 import type { Tap } from './tap';
-import { compact, modeOf, type Thread } from './thread';
+import { compact, modeOf, ownProfile, type Thread } from './thread';
 import { watch } from './watch';
 
 /** Gives the agent's messages to the thread on the screen, through the app-server. */
@@ -122,7 +122,9 @@ export function steer(agent: AgentPaths, tap: Tap): void {
     const { mode, model } = specOf(agent);
     const { prompt: taken } = readState(agent).inbox;
     await handle(async () => {
-      await switching(() => switchTo(tap, first, { mode, model }));
+      // A mode that it has inherited gives way to the user's own profile.
+      const isKept = mode === 'plan' || !ownProfile(first.settings);
+      await switching(() => switchTo(tap, first, { mode: isKept ? mode : undefined, model }));
       return !taken || give(first, taken, false);
     });
     const currentState = stateWatcher(agent);

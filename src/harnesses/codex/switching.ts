@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { waitUntil } from '../../data/os/waiting';
 import type { Prompt } from '../../domain/prompt';
 import type { Tap } from './tap';
-import { isPlanning, modeOf, planning, type Settings, type Thread } from './thread';
+import { isPlanning, keepsProfile, modeOf, ownProfile, planning, type Settings, type Thread } from './thread';
 
 /** Changes the mode and the model of the thread on the screen. Codex's config is not written to. */
 
@@ -50,6 +50,8 @@ export async function switchTo(
   const willPlan = mode ? mode === 'plan' : isPlanning(thread.settings);
   const isIn = (settings: Settings): boolean => modeOf({ ...settings, collaborationMode: null }) === mode;
   if (mode && mode !== 'plan' && !isIn(thread.settings)) {
+    const profile = ownProfile(thread.settings);
+    if (profile) throw new Error(keepsProfile(profile));
     const isWary = thread.settings.approvalPolicy === 'untrusted';
     const approvals = mode === 'ask' ? ASKING : isWary ? { approvalPolicy: ASKING.approvalPolicy } : {};
     await update(

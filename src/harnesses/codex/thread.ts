@@ -50,12 +50,21 @@ export function planning(isOn: boolean, { model, effort }: Settings): object {
   return { collaborationMode: { mode: isOn ? 'plan' : 'default', settings } };
 }
 
+/** Codex's built-in profiles of permissions begin with a colon. One of the user's may forbid what a mode would allow. */
+export function ownProfile({ activePermissionProfile: profile }: Partial<Settings>): string | undefined {
+  return profile && !profile.id.startsWith(':') ? profile.id : undefined;
+}
+
+export function keepsProfile(name: string): string {
+  return `Codex has your own profile of permissions, ${name}. That mode would drop what the profile forbids.`;
+}
+
 /** Our name for the mode where one fits, and otherwise Codex's own. */
 export function modeOf(settings: Omit<Settings, 'model' | 'effort'>): string {
-  const { sandboxPolicy, approvalPolicy, approvalsReviewer = 'user', activePermissionProfile: profile } = settings;
+  const { sandboxPolicy, approvalPolicy, approvalsReviewer = 'user' } = settings;
   if (isPlanning(settings)) return 'plan';
-  // Codex's built-in profiles begin with a colon. One of the user's may forbid what `edit` would allow.
-  if (profile && !profile.id.startsWith(':')) return profile.id;
+  const profile = ownProfile(settings);
+  if (profile) return profile;
   if (sandboxPolicy.type === 'workspaceWrite') return approvalPolicy === 'untrusted' ? 'untrusted' : 'edit';
   if (sandboxPolicy.type !== 'readOnly') return 'full-access';
   return approvalPolicy !== 'never' && approvalsReviewer === 'user' ? 'ask' : 'read-only';
