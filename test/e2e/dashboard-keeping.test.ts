@@ -234,7 +234,7 @@ test.for([
   const world = await withAgent();
   await world.json(['pause', 'a']);
   for (const text of ['Mind the cache', 'And the log']) await world.json(['send', 'a', text]);
-  const errand = { workspace: { root: world.workspace }, action, input: { agent: 'a', ...more } };
+  const errand = { workspace: { root: world.workspace }, action, input: { agent: 'a', ...more }, startedAt: 0 };
   const call = { t: 'q', m: 'apply', a: [errand] };
   await world.exec([process.execPath, join(CLI, '../../dist/dispatch.js')], { input: `${JSON.stringify(call)}\n` });
   expect(notes(world)).toHaveLength(1);

@@ -23,7 +23,7 @@ async function typeWhile(isAway: (look: number) => boolean, text = 'Hello.') {
   vi.mocked(pressKey).mockImplementation(() => entered.push(looks));
   const delivery = {
     pane: { socket: '', server: '', id: '' },
-    take: () => text,
+    take: () => ({ text }),
     hasArrived: () => entered.length > 0,
   };
   await typeInto(INPUT_BOX, delivery);
