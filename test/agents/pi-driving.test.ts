@@ -8,6 +8,7 @@ const EXTENSION = `import { writeFileSync } from 'node:fs';
 export default (pi) => {
   pi.registerCommand('slow', { handler: (args, { cwd }) => new Promise((done) => setTimeout(() => done(writeFileSync(cwd + '/slow', args)), 600)) });
   pi.registerCommand('ask', { handler: async (args) => pi.sendUserMessage('Asked: ' + args) });
+  pi.registerCommand('pick', { handler: async (_, { ui }) => { throw new Error('No ' + await ui.select('Which?', ['red', 'blue'])); } });
 };`;
 
 /** A pi with a template, a skill, an extension's commands and two more models, one of which takes no images. */
@@ -63,6 +64,15 @@ test.each(MODES)('pi (%s) takes commands, exact text, a model and images', async
   expect(read(pi.tree('a'), 'slow'), 'a command that begins no turn').toBe('done');
   expect(await send('/ask why', '--command')).toMatchObject({ status: rested, turns: 5, context: { size: 50_000 } });
   expect(lastPrompt()).toBe('Asked: why');
+
+  await pi.run(['send', 'a', '/pick', '--command']);
+  if (mode === 'pane') {
+    expect((await pi.settle('a')).question, "a command's dialog").toMatchObject({ choices: ['red', 'blue'] });
+    await pi.json('answer', 'a', 'blue');
+  }
+  await pi.run(['wait', 'a']);
+  const thrown = expect.stringContaining(mode === 'pane' ? 'No blue' : 'No undefined');
+  expect(await pi.agent('a'), 'a command that throws').toMatchObject({ status: 'error', detail: thrown });
 
   expect(await refused('Look', '--model', 'blind', ...pi.image)).toMatchObject({ code: 'no_images' });
   expect(await refused('--model', 'script')).toMatchObject({ hint: expect.stringContaining('scripted/s2') });

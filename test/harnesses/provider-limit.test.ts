@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { readableError } from '../../src/core/harness/api-error';
 import { providerLimit } from '../../src/core/harness/provider-limit';
+import { quotasInStream } from '../../src/harnesses/pi/stream';
 import { googleQuota } from '../support/provider-formats';
 
 const NOW = Date.parse('2027-01-03T02:00:00Z');
@@ -63,4 +64,12 @@ test("a provider's message is found in a body that is quoted, or has words after
   expect(readableError('OpenAI API error (429): {"message":"Used up"}\nCheck')).toBe(
     'OpenAI API error (429): Used up\nCheck',
   );
+});
+
+test("a ChatGPT stream's quota is the account's, and that of a single model does not take its place", () => {
+  const primary = { used_percent: 7, window_minutes: 10080, reset_after_seconds: 60, reset_at: 1785269351 };
+  const event = { type: 'codex.rate_limits', rate_limits: { allowed: true, primary, secondary: null } };
+  const week = [{ window: '7d', usedPercent: 7, resetsAt: 1785269351000 }];
+  const names = [{}, { metered_limit_name: 'codex' }, { metered_limit_name: 'codex_other' }, { limit_name: 'spark' }];
+  expect(names.map((name) => quotasInStream({ ...event, ...name }))).toEqual([week, week, [], []]);
 });

@@ -4,6 +4,7 @@ import { askUser } from '../../core/record/questions';
 import { recordSafely } from '../../core/record/recording';
 import { askPerson, noteAnswer } from '../../core/record/turns';
 import { logError } from '../../data/os/debug-log';
+import type { AgentState } from '../../domain/agent-state';
 import { ALLOW_OR_DENY, type Answer, type Asking, choiceAmong } from '../../domain/question';
 import { type DialogOptions, listen, type Pi, type PiContext, type PiEvent } from './api';
 import type { Link } from './link';
@@ -12,6 +13,11 @@ import type { Link } from './link';
 
 type Dialogs = Pick<PiContext['ui'], 'confirm' | 'select' | 'input'>;
 
+/** Any other dialog comes of what the user does in the pane. */
+function isAtOurWork({ turn, inbox }: AgentState): boolean {
+  return turn.stage === 'open' || inbox.prompt?.isCommand === true;
+}
+
 /** Opens pi's own dialog and posts the question. The first answer wins, and closes the other. */
 async function firstAnswer<T>(
   { agent, steer }: Link,
@@ -19,7 +25,7 @@ async function firstAnswer<T>(
   dialog: { open(options: DialogOptions): Promise<T>; options?: DialogOptions; resultOf(answer: Answer): T },
 ): Promise<T> {
   const { open, options = {}, resultOf } = dialog;
-  if (!agent || readState(agent).turn.stage !== 'open') return open(options);
+  if (!agent || !isAtOurWork(readState(agent))) return open(options);
   const closing = new AbortController();
   let isClosed = false;
   const isOver = (): boolean => isClosed || hasUrgentMessage(agent, 'interrupt');
@@ -79,7 +85,7 @@ export function relayDialogs(pi: Pi, link: Link): void {
   listen(pi, 'ui_prompt_start', ({ title = 'a question', kind = '' }) => {
     isOtherDialog = !['confirm', 'select', 'input'].includes(kind);
     if (isOtherDialog && link.agent)
-      recordSafely(link.agent, (recording) => recording.state.turn.stage === 'open' && askPerson(recording, title));
+      recordSafely(link.agent, (recording) => isAtOurWork(recording.state) && askPerson(recording, title));
   });
   listen(pi, 'ui_prompt_end', () => {
     if (isOtherDialog && link.agent) recordSafely(link.agent, noteAnswer);

@@ -7,6 +7,7 @@ import { commandIn, type Prompt } from '../../domain/prompt';
 import { refuse } from '../../domain/refusal';
 import { listen, type Pi, type PiContext } from './api';
 import { commandLine, compact, START_MS } from './built-ins';
+import { onCommandFailure } from './command-failures';
 import { type Link, record } from './link';
 import { chooseModel, isDrivable, nameOf } from './offer';
 import { MODEL_IS_FIXED, reasonOf } from './problems';
@@ -66,13 +67,16 @@ export function finishPrompt(link: Link, error?: string): void {
 /** Gives a prompt that was taken from the inbox to a pi in a pane. It returns when pi is done with it. */
 export async function handOver(pi: Pi, link: Link, context: PiContext, prompt: Prompt): Promise<void> {
   link.handed = prompt;
+  const finish = (error?: string): void => void (link.handed === prompt && finishPrompt(link, error));
+  const stopWatching = prompt.isCommand ? onCommandFailure(prompt.text, finish) : undefined;
   const error = await give(pi, context, prompt).then(() => undefined, reasonOf);
+  stopWatching?.();
   // A command may have sent a message of its own, and pi may have queued ours behind what the user typed.
   if (!error && prompt.text && record(link, ({ state }) => state.inbox.prompt)) {
     await delay(START_MS);
     await waitUntil(() => !isAtWork(context), Number.POSITIVE_INFINITY, 50);
   }
-  if (link.handed === prompt) finishPrompt(link, error);
+  finish(error);
 }
 
 /** A new conversation begins with the model that pi was launched with, and not with one that we have set since. */

@@ -13,7 +13,15 @@ const NewsSchema = v.object({
 const WindowSchema = lenient(
   v.object({ used_percent: v.number(), window_minutes: v.number(), reset_at: v.nullish(v.number()) }),
 );
-const QuotasSchema = v.object({ rate_limits: v.object({ primary: WindowSchema, secondary: WindowSchema }) });
+const QuotasSchema = v.pipe(
+  v.object({
+    rate_limits: v.object({ primary: WindowSchema, secondary: WindowSchema }),
+    metered_limit_name: v.nullish(v.string()),
+    limit_name: v.nullish(v.string()),
+  }),
+  // Other limits are those of single models.
+  v.check(({ metered_limit_name: metered, limit_name: name }) => (metered ?? name ?? 'codex') === 'codex'),
+);
 
 /** Nearly all of a stream is pieces of the reply. */
 export function isStreamNews(event: unknown): event is v.InferOutput<typeof NewsSchema> {

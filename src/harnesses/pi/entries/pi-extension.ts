@@ -6,6 +6,7 @@ import type { AgentState } from '../../../domain/agent-state';
 import type { Pi, PiContext } from '../api';
 import { relayDialogs } from '../asking';
 import { addBuiltIns } from '../built-ins';
+import { watchHeadlessCommand } from '../command-failures';
 import { addCommands } from '../commands';
 import { recordEvents } from '../events';
 import { finishPrompt, keepModel } from '../handing';
@@ -46,6 +47,7 @@ function extendPi(pi: Pi): void {
   relayDialogs(pi, link);
   addCommands(pi, link);
   addBuiltIns(pi, (error) => finishPrompt(link, error));
+  watchHeadlessCommand(pi, link, (error) => finishPrompt(link, error));
   keepModel(pi, link);
   publishOffer(pi, link);
 }
