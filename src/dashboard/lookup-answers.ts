@@ -76,7 +76,7 @@ async function read(query: LookupQuery): Promise<Found> {
   const { lookup } = query;
   try {
     if (lookup.find === 'offer') return { offer: await offerFor(query) };
-    return { paths: pathsIn(folderOf(query), lookup.query, lookup.visit) };
+    return { paths: pathsIn(folderOf(query), lookup.query.replace(/^\.\//, ''), lookup.visit) };
   } catch (error) {
     logError(`finding the ${lookup.find} for a prompt`, error);
     return { problem: problemText(problemOf(error)) };

@@ -4,6 +4,7 @@ import QuickLRU from 'quick-lru';
 import { harnessOf } from '../core/harness/lookup';
 import { imageAt } from '../core/record/images';
 import { expandHome } from '../data/os/home';
+import { keepDraftImage } from '../data/store/notes';
 import { AgentPaths } from '../data/store/paths';
 import { keepSentPrompt, readSentPrompts } from '../data/store/sent-prompts';
 import { readSpecFile } from '../data/store/spec';
@@ -17,6 +18,8 @@ import type { LookupQuery } from './lookup-answers';
 
 /** Asking may start a harness's program. A skill that is written meanwhile shows after this long. */
 const OFFER_MS = 60_000;
+/** macOS deletes a screenshot from here soon after its thumbnail was dropped. */
+const FLEETING = '/TemporaryItems/';
 
 export class LiveLookups implements Lookups {
   readonly sentIn = readSentPrompts;
@@ -53,7 +56,8 @@ export class LiveLookups implements Lookups {
     const here = resolve(('cwd' in routed && routed.cwd) || '.', expandHome(path));
     const own = agent && readSpecFile(new AgentPaths(workspace, agent))?.cwd;
     const there = own && resolve(own, expandHome(path));
-    return imageAt(there && existsSync(there) ? there : here).path;
+    const found = imageAt(there && existsSync(there) ? there : here).path;
+    return found.includes(FLEETING) ? keepDraftImage(workspace, found) : found;
   }
 
   close(): void {

@@ -1,7 +1,7 @@
 import type { Key } from 'ink';
 import { failureLine, looseFailures } from './agents/unread';
 import { CONFIRM } from './dialogs/confirm';
-import { FORM } from './dialogs/form';
+import { FORM, typeOn } from './dialogs/form';
 import { openPager, wrappedLines } from './dialogs/pager';
 import { inTurn } from './dialogs/prompt/completing';
 import { attachImages } from './dialogs/prompt/images';
@@ -114,6 +114,16 @@ function pressTyped(ui: Ui, name: string, isAhead: boolean): void {
   press(ui, isEnter ? 'enter' : name);
 }
 
+/** Each edit saves the draft, which for a thousand keys would take seconds. */
+function pressRun(ui: Ui, run: string, isAhead: boolean): void {
+  let at = 0;
+  for (const character of run) {
+    if (at && typeOn(ui, run.slice(at))) return;
+    pressTyped(ui, nameOfCharacter(character), isAhead);
+    at += character.length;
+  }
+}
+
 export function handleInput(ui: Ui, input: string, key: Key): void {
   inTurn(ui, () => {
     const isForm = ui.state.dialog === FORM;
@@ -124,6 +134,8 @@ export function handleInput(ui: Ui, input: string, key: Key): void {
     const isAhead = !ui.state.presses && !input.includes('\r');
     // Alt and a key are the same bytes as a quick Esc and that key. In a form, taking them for Esc would lose the text.
     if (key.meta && !key.escape && isForm) press(ui, `alt+${keys[0]}`);
+    else if (!key.meta && keys.length > 1)
+      for (const [run] of input.matchAll(/\P{Cc}+|\p{Cc}/gu)) inTurn(ui, () => pressRun(ui, run, isAhead));
     else for (const name of key.meta ? ['esc', ...keys] : keys) inTurn(ui, () => pressTyped(ui, name, isAhead));
   });
 }

@@ -109,6 +109,10 @@ test('an interruption comes after a change of mode, and an image is kept only wh
   expect(await settle()).toMatchObject({ mode: 'edit', question: { kind: 'permission' } });
 
   await expect(show('cut')).rejects.toMatchObject({ code: 'not_an_image' });
+  const picture = 'ffd8ffe000040000ffc0000b080001000101011100ffda0008010100003f0012';
+  const photo = `ffd8ffe10024${picture}ffd9${picture.slice(4)}`;
+  write(world.base, { 'photo cut after its thumbnail': Buffer.from(photo, 'hex') });
+  await expect(show('photo cut after its thumbnail')).rejects.toThrow('cut short');
   write(world.base, { large: unlike(' '.repeat(6_000_000)) });
   const twice = ['large', 'large'].map((name) => join(world.base, name));
   await expect(show('large', { image: twice })).rejects.toMatchObject({ code: 'image_too_large' });

@@ -122,4 +122,13 @@ test('a prompt can be written in $EDITOR', async () => {
   await terminal.sees(/Prompt +Some and more +┃/);
   terminal.press('!');
   await terminal.sees('Some and more!');
+
+  write(world.base, { editor: '' });
+  terminal.press('C-g');
+  await terminal.sees('ended at once');
+  write(world.base, { editor: 'trap \'echo Kept > "$1"; exit\' INT; echo Editing; read line' });
+  terminal.press('C-g');
+  await terminal.sees('Editing');
+  terminal.press('C-c');
+  await terminal.sees(/Prompt +Kept/);
 });

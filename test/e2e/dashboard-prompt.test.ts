@@ -15,16 +15,17 @@ test("the prompt box has the worktree's files, images, commands, and a private h
   write(cwd, { 'my docs/cart.md': '', '.gitignore': 'dist\n', 'dist/cart.js': '', 'old/cart.ts': '' });
   await world.exec(['git', '-C', cwd, 'add', 'old']);
   rmSync(join(cwd, 'old'), { recursive: true });
-  write(world.home, { 'my shot.png': Buffer.from(PNG, 'base64') });
+  write(world.home, { 'TemporaryItems/my shot.png': Buffer.from(PNG, 'base64') });
 
   const terminal = openTerminal(world, [process.execPath, CLI], { cwd: project });
   await terminal.sees('? help');
-  terminal.type('iRead @cart');
+  terminal.type('iRead @./cart');
   await terminal.sees('▸ my docs/cart.md');
   expect(terminal.screen()).not.toMatch(/cart\.[jt]s/);
   terminal.press('Tab');
-  terminal.tmux('set-buffer', '~/my\\ shot.png', ';', 'paste-buffer', '-p');
-  await terminal.sees(/Image +~\/my shot\.png/);
+  terminal.tmux('set-buffer', '~/TemporaryItems/my\\ shot.png', ';', 'paste-buffer', '-p');
+  await terminal.sees(/Image .*\/my shot\.png/);
+  rmSync(join(world.home, 'TemporaryItems'), { recursive: true });
   terminal.press('Enter');
   await terminal.sees('I got 1 image');
   terminal.type('i/tmp/x is full\ri/claer\ri/compact\rq');
@@ -47,4 +48,5 @@ test("the prompt box has the worktree's files, images, commands, and a private h
   await terminal.sees('Message  Read @"my docs/cart.md"');
   await world.json(['rm', 'a', '--purge', '--force', '--yes']);
   expect(JSON.parse(read(paths[1])).prompts).toEqual([]);
+  expect(readdirSync(world.home, { recursive: true }).join()).not.toContain('my shot');
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import type { Found } from '../../src/domain/lookups';
 import { messageDraft } from '../../src/domain/note';
 import { Refusal } from '../../src/domain/refusal';
@@ -173,4 +173,13 @@ test('the history loses nothing that was being typed', async () => {
   await ui.sends({ agent: 'a', text: 'Run the tests again' });
   ui.press('i', ENTER);
   await ui.sends({ agent: 'a', text: 'one!\ntwo' });
+});
+
+test('a burst of keys arrives whole, and its draft is not saved for each of them', async () => {
+  const ui = await withBox();
+  const saved = vi.spyOn(ui.feed, 'keepNote');
+  const text = '😀 and 語 '.repeat(100);
+  ui.press(`i${text}\n/x a.png${ENTER}`);
+  await ui.sends({ agent: 'a', text: `${text}\n/x a.png` });
+  expect(saved.mock.calls.length).toBeLessThan(10);
 });

@@ -8,11 +8,19 @@ import { MAX_IMAGE_BYTES } from '../../domain/bounds';
 import type { Image } from '../../domain/prompt';
 import { Refusal } from '../../domain/refusal';
 
+/** Where a JPEG's own picture begins. A camera puts a whole thumbnail into a segment before it. */
+function scanOf(bytes: Buffer): number {
+  let at = bytes.indexOf(0xff, 2);
+  while (at >= 0 && at + 4 <= bytes.length && bytes[at + 1] !== 0xda)
+    at = bytes.indexOf(0xff, at + (bytes[at + 1] === 0xff ? 1 : 2 + bytes.readUInt16BE(at + 2)));
+  return at < 0 ? bytes.length : at;
+}
+
 /** `isWhole` looks for the file's end, since a header outlasts a download that was cut short. */
 const FORMATS: Record<string, { mediaType: string; isWhole(bytes: Buffer): boolean }> = {
   png: { mediaType: 'image/png', isWhole: (bytes) => bytes.includes('IEND') },
   // A phone may add a video after the picture's end.
-  jpg: { mediaType: 'image/jpeg', isWhole: (bytes) => bytes.includes('ffd9', bytes.indexOf('ffda', 0, 'hex'), 'hex') },
+  jpg: { mediaType: 'image/jpeg', isWhole: (bytes) => bytes.includes('ffd9', scanOf(bytes), 'hex') },
   gif: { mediaType: 'image/gif', isWhole: (bytes) => bytes.includes('003b', -64, 'hex') },
   webp: { mediaType: 'image/webp', isWhole: (bytes) => bytes.length >= bytes.readUInt32LE(4) + 8 },
 };

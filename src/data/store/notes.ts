@@ -1,10 +1,10 @@
-import { existsSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { type Note, NoteSchema } from '../../domain/note';
 import { ProcessRefSchema } from '../../domain/process';
 import { readIfKnown, writeDocument } from '../os/documents';
-import { listFolder, makeFolder, remove } from '../os/files';
+import { listFolder, makeFolder, remove, writePrivate } from '../os/files';
 import { slugOf, stateFolder } from '../os/user-folders';
 import { AgentPaths } from './paths';
 import { readSpecFile } from './spec';
@@ -54,6 +54,24 @@ export function removeNotes(root: string, ids: readonly string[]): void {
   for (const id of ids) remove(notePath(root, id));
 }
 
+function imagesFolder(root: string): string {
+  return join(notesFolder(root), 'images');
+}
+
+/** A copy that lasts while a draft has it. */
+export function keepDraftImage(root: string, path: string): string {
+  const copy = join(makeFolder(join(imagesFolder(root), crypto.randomUUID().slice(0, 8)), 0o700), basename(path));
+  writePrivate(copy, readFileSync(path));
+  return copy;
+}
+
+function tidyDraftImages(root: string): void {
+  const folders = listFolder(imagesFolder(root)).map((name) => join(imagesFolder(root), name));
+  if (!folders.length) return;
+  const images = readNotes(root).flatMap(({ note }) => (note.kind === 'draft' && note.extras?.images) || []);
+  for (const folder of folders) if (!images.some((path) => dirname(path) === folder)) remove(folder);
+}
+
 /** Whether its agent is gone, or has given its name to another. */
 export function isOrphan(root: string, { note: { agent }, agentId }: StoredNote): boolean {
   if (!agent) return false;
@@ -76,13 +94,19 @@ export function namesInTrash(root: string): string[] | undefined {
   return names.includes('') || names.length !== listTrashFolder(root).ids.length ? undefined : names;
 }
 
-/** Deletes the notes of purged agents. Those of an agent in the trash wait for its return. */
-export function tidyNotes(root: string): void {
+/** The notes of an agent in the trash wait for its return. */
+function removePurged(root: string): void {
   const orphans = readNotes(root).filter((stored) => isOrphan(root, stored));
   if (!orphans.length || !existsSync(root)) return;
   const trash = namesInTrash(root);
   for (const { note } of followAgents(root, orphans))
     if (trash?.includes(note.agent ?? '') === false) remove(notePath(root, note.id));
+}
+
+/** Deletes the notes of purged agents, and the images that no draft has any more. */
+export function tidyNotes(root: string): void {
+  removePurged(root);
+  tidyDraftImages(root);
 }
 
 /** Their folder is named after the workspace's path. */

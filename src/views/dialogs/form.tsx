@@ -47,6 +47,13 @@ function type(ui: Ui, text: string): void {
   if (pastesSlash) setExtras(ui, { isOwn: false });
 }
 
+/** Takes keys that came together as one edit, unless they begin the text. Returns whether it did. */
+export function typeOn(ui: Ui, keys: string): boolean {
+  const goesOn = ui.state.dialog === FORM && isText(ui) && typedHere(ui).before !== '';
+  if (goesOn) change(ui, insert(keys));
+  return goesOn;
+}
+
 function cycle(ui: Ui, key: string): void {
   const choices = fieldAt(ui)?.choices ?? ['', 'on'];
   const by = key === 'left' ? -1 : 1;
