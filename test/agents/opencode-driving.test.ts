@@ -9,6 +9,7 @@ const KEY = 'key-that-stays-in-opencode';
 const SETTINGS = '.config/opencode/opencode.json';
 const MEMORY = '.local/state/opencode/model.json';
 const PLANNING = /Plan mode (is )?active/i;
+const PROPOSING = { tool: 'plan_exit', input: {} };
 const ODD = '/greet\tyou @a.txt !`touch ran`  ';
 
 const writing = (name: string) => ({ tool: 'write', input: { filePath: `${name}.txt`, content: name } });
@@ -67,14 +68,16 @@ test('OpenCode in a pane takes commands, modes, models and images, and its termi
   expect(await user.refusal(['send', 'a', '--model', 's1'])).toMatchObject({ code: 'no_such_model' });
   expect(await user.refusal(['send', 'a', '/compact well', '--command'])).toMatchObject({ code: 'not_supported' });
 
-  // A plan is shown and approved.
+  // A plan is shown and approved, and the terminal keeps the model.
   const plan = user.lastRequest().raw.match(/[^ ]+\/plans\/[\w-]+\.md/)[0];
   const planned = { tool: 'write', input: { filePath: plan, content: 'First this, then that.' } };
-  expect(await send(script('Propose.', planned, { tool: 'plan_exit', input: {} }))).toMatchObject({
-    question: { kind: 'plan', text: 'First this, then that.' },
+  expect(await send(script('Propose.', planned, PROPOSING), '--model', 'scripted/s1')).toMatchObject({
+    question: { kind: 'plan', text: 'First this, then that.', choices: ['allow', 'edit', 'ask', 'deny'] },
   });
   await user.json('answer', 'a', 'allow');
   expect(await user.settle('a')).toMatchObject({ status: 'idle', mode: 'edit' });
+  await terminal.sees(/┃ +Build · s1/, pane);
+  await send('Once more.', '--model', 'scripted/blind');
 
   // A prompt that is typed in the pane keeps the new mode and model, and a draft there survives the change.
   terminal.tmux('send-keys', '-t', pane, '-l', 'Begun');
@@ -93,17 +96,22 @@ test('OpenCode in a pane takes commands, modes, models and images, and its termi
   expect((await user.agent('a')).question.always.allows).toBe('every edit, even if your settings deny it');
   await user.json('answer', 'a', 'always');
   expect(await user.settle('a')).toMatchObject({ status: 'idle' });
-  expect(await send(script('Think.', writing('three')), '--mode', 'plan')).toMatchObject({ mode: 'plan' });
+  expect(await send(script('Think.', writing('three'), PROPOSING), '--mode', 'plan')).toMatchObject({ mode: 'plan' });
   expect(['one', 'two', 'three'].map((name) => user.has('a', `${name}.txt`))).toEqual([true, true, false]);
 
+  // A plan goes on in the mode that its answer names.
+  await user.json('answer', 'a', 'ask', '--message', script('Briefly.', writing('three')));
+  expect(await user.settle('a')).toMatchObject({ mode: 'ask', question: { tool: 'write' } });
+  await user.json('answer', 'a', 'allow');
+  await user.settle('a');
+
   // Text stays text, and commands and skills run.
-  await send('Go on.', '--mode', 'edit');
-  await send(ODD);
+  await send(ODD, '--mode', 'edit');
   expect(lastPrompt()).toBe(ODD);
   await send('/greet the world', '--command', ...user.image);
   expect(lastPrompt()).toContain('Say hello to the world.');
   expect(user.lastRequest().raw).toContain(`data:image/png;base64,${PNG}`);
-  expect(await send('/once', '--command')).toMatchObject({ model: 'scripted/s1' });
+  expect(await send('/once', '--command')).toMatchObject({ model: 'scripted/s1', context: { size: 200_000 } });
   expect(lastModel()).toBe('blind');
   await send('/tidy', '--command');
   expect([lastModel(), lastPrompt()]).toEqual(['s1', expect.stringContaining('Sweep the floor.')]);

@@ -1,22 +1,13 @@
-import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { OptionSchema } from '../../core/harness/parsing';
 import { askUser } from '../../core/record/questions';
 import { logError } from '../../data/os/debug-log';
-import { readText } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
-import {
-  ALLOW_OR_DENY,
-  ALWAYS,
-  type Answer,
-  type Asking,
-  choiceAmong,
-  permissionFor,
-  type Question,
-} from '../../domain/question';
+import { ALWAYS, type Answer, type Asking, choiceAmong, permissionFor, type Question } from '../../domain/question';
 import { listAll } from '../../domain/text';
 import type { Handlers, Link } from './link';
 import { deniesSome } from './permissions';
+import { implementInMode, namesMode, PLAN_TOOL, planIn } from './plans';
 import { IdSchema } from './schemas';
 import { ToolSchema } from './turns';
 
@@ -56,14 +47,6 @@ function scopeOf({ permissions }: Link, permission: string, patterns: string[]):
   return { allows, lasts: 'for this agent and its subagents, until its OpenCode exits or reloads' };
 }
 
-/** The question of the tool `plan_exit` names the plan's file, and does not hold the plan. */
-function planIn(question: string, link: Link): Asking {
-  const { cwd, targets } = link.spec();
-  const [, path = ''] = /^Plan at (.+) is complete/.exec(question) ?? [];
-  const plan = [targets[0]?.path ?? cwd, '/'].map((root) => path && readText(resolve(root, path))).find(Boolean);
-  return { kind: 'plan', text: plan || question, tool: null, input: null, choices: ALLOW_OR_DENY };
-}
-
 /** Posts OpenCode's permission requests and questions. Its own dialog stays open, and the first answer wins. */
 export function relayQuestions(link: Link): Handlers {
   const { agent, api } = link;
@@ -75,14 +58,14 @@ export function relayQuestions(link: Link): Handlers {
     id: string,
     askings: Asking[],
     hand: (answers: Answer[]) => Promise<unknown>,
-    carries: boolean,
+    carriesMessage: (answer: Answer) => boolean,
   ): Promise<void> {
     const isOver = (): boolean => !open.has(id) || !link.isBusy;
     open.add(id);
     if (await waitUntil(isOver, GRACE_MS)) return;
     await askUser(agent, askings, {
       isOver,
-      carriesMessage: ({ accepted }) => carries && !accepted,
+      carriesMessage,
       hand: (answers) =>
         hand(answers).then(
           () => true,
@@ -117,14 +100,14 @@ export function relayQuestions(link: Link): Handlers {
             ? { reply: answer.chosen.includes(ALWAYS) ? 'always' : 'once' }
             : { reply: 'reject', message: answer?.message },
         );
-      await ask(id, [asking], reply, true);
+      await ask(id, [asking], reply, ({ accepted }) => !accepted);
     },
     async 'question.asked'(data): Promise<void> {
       const { id, questions, tool } = v.parse(QuestionsSchema, data);
       const decline = (): Promise<unknown> => api.post(`/question/${id}/reject`);
       // A session that began in a terminal keeps its tool for questions, and here would wait for ever.
       if (link.isHeadless) return void (await decline());
-      const isPlan = calls.get(tool?.callID)?.tool === 'plan_exit';
+      const isPlan = calls.get(tool?.callID)?.tool === PLAN_TOOL;
       const askings = questions.map(({ question, options, multiple, custom }) =>
         isPlan
           ? planIn(question, link)
@@ -134,11 +117,14 @@ export function relayQuestions(link: Link): Handlers {
               freeText: custom,
             },
       );
-      const reply = (answers: Answer[]): Promise<unknown> =>
-        answers.every(({ accepted }) => accepted)
-          ? api.post(`/question/${id}/reply`, { answers: answers.map(({ chosen }) => (isPlan ? ['Yes'] : chosen)) })
-          : decline();
-      await ask(id, askings, reply, false);
+      const isForMode = (answer: Answer): boolean => isPlan && namesMode(answer);
+      const reply = (answers: Answer[]): Promise<unknown> => {
+        const forMode = answers.find(isForMode);
+        if (forMode) return implementInMode(link, forMode, decline);
+        if (!answers.every(({ accepted }) => accepted)) return decline();
+        return api.post(`/question/${id}/reply`, { answers: answers.map(({ chosen }) => (isPlan ? ['Yes'] : chosen)) });
+      };
+      await ask(id, askings, reply, isForMode);
     },
     'permission.replied'(data): void {
       const { requestID, reply } = v.parse(v.object({ requestID: v.string(), reply: v.string() }), data);

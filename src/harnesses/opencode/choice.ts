@@ -39,7 +39,7 @@ export function allowsAll(args: readonly string[]): boolean {
 }
 
 /** An agent may have a model of its own in the settings, which holds while that agent is in use. */
-function modelAfterSwitch(cwd: string, from: string, to: string): string | undefined {
+export function modelAfterSwitch(cwd: string, from: string, to: string): string | undefined {
   const settings = allSettings(cwd);
   const own = (name: string): string | undefined => settings.map(({ agent }) => agent?.[name]?.model).find(Boolean);
   return own(to) ?? (own(from) && settings.find(({ model }) => model)?.model);

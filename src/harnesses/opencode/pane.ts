@@ -5,7 +5,7 @@ import { readState } from '../../core/fleet/state';
 import { logError } from '../../data/os/debug-log';
 import { readText, stampOf, statOf } from '../../data/os/files';
 import { waitUntil } from '../../data/os/waiting';
-import { choiceOf } from './choice';
+import { AGENTS, choiceOf, modelAfterSwitch, splitArguments } from './choice';
 import type { Link } from './link';
 import { noteChoice } from './readings';
 import { type Model, SessionMessageSchema } from './schemas';
@@ -73,4 +73,12 @@ export async function switchPane(link: Link, session: string): Promise<void> {
   const { info } = v.parse(SessionMessageSchema, await link.api.post(`/session/${session}/message`, body));
   await (hasPrompts ? enterAgain(link, session) : showSession(link, session));
   noteChoice(link, info.agent ?? 'build', nameOf(info.model));
+}
+
+/** An approved plan is carried out with the plan's model, while the terminal turns to the one that it has for `build`. */
+export async function followApproval(link: Link, session: string): Promise<void> {
+  const { cwd, model, args } = link.spec();
+  if (model ?? splitArguments(args).model) return switchPane(link, session);
+  const own = modelAfterSwitch(cwd, AGENTS.plan, AGENTS.edit);
+  if (own && link.inPane?.agent === AGENTS.edit) noteChoice(link, AGENTS.edit, own);
 }

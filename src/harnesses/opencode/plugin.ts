@@ -132,7 +132,8 @@ export async function recordingHooks(
       tell({ name: 'request', data: { sessionID, agent, model: { providerID, modelID: id }, window: limit?.context } }),
     'tool.execute.before': (call: object, { args }: { args: unknown }) =>
       tell({ name: 'tool', data: { ...call, args } }),
-    'tool.execute.after': ({ sessionID }: { sessionID: string }) => tell({ name: 'tool ended', data: { sessionID } }),
+    'tool.execute.after': ({ sessionID, tool }: { sessionID: string; tool: string }) =>
+      tell({ name: 'tool ended', data: { sessionID, tool } }),
     'shell.env': async (_: unknown, { env }: { env: object }) => Object.assign(env, welcome.env),
     dispose(): Promise<unknown> {
       stopWatching();

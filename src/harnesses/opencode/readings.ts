@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { readState } from '../../core/fleet/state';
 import { count } from '../../core/harness/parsing';
 import { readInbox } from '../../core/record/inbox';
 import { noteContext, noteNextSettings } from '../../core/record/readings';
@@ -12,8 +13,8 @@ import { modelNamed, nameOf } from './settings';
 const RequestSchema = v.object({ ...InSessionSchema.entries, agent: v.string(), model: ModelSchema, window: count });
 
 /** Our name for the mode that one of OpenCode's agents is in, where one fits. */
-export function modeOf(link: Link, name: string): string {
-  const { permissions, overrides } = link;
+export function modeOf(link: Link, name: string, overrides = link.overrides): string {
+  const { permissions } = link;
   const action = name === 'build' && permissions && editAction(permissions, overrides);
   if (!action || action === 'deny') return ownModeName(name);
   return action === 'ask' && !allowsAll(link.spec().args) ? 'ask' : 'edit';
@@ -63,7 +64,8 @@ export function takeReadings(link: Link, isReloaded: boolean): Handlers {
       const { sessionID, agent, model, window: size } = v.parse(RequestSchema, data);
       const reply = link.own(sessionID)?.openReply();
       if (agent === 'title' || !reply || !isTurn(reply)) return;
-      window = size;
+      // The context is measured against the model that the agent goes on with.
+      if (!apart || nameOf(model) === readState(link.agent).model) window = size;
       if (!apart) noteChoice(link, agent, nameOf(model));
     },
 

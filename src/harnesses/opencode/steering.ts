@@ -17,8 +17,9 @@ import { commandIn, type Prompt } from '../../domain/prompt';
 import { messageOf } from '../../domain/refusal';
 import { AGENTS } from './choice';
 import { type Handlers, InSessionSchema, type Link } from './link';
-import { isPaneBehind, promptSettings, showSession, switchPane } from './pane';
+import { followApproval, isPaneBehind, promptSettings, showSession, switchPane } from './pane';
 import { overridesFor } from './permissions';
+import { PLAN_TOOL } from './plans';
 import { modeOf } from './readings';
 import { IdSchema } from './schemas';
 import { NOTHING_TO_COMPACT } from './session';
@@ -30,6 +31,8 @@ const TICK_MS = 40;
 export function obeyActions(link: Link, shown: string | undefined): Handlers {
   const { agent, api } = link;
   const currentState = stateWatcher(agent);
+  /** The session whose plan was approved in the work that is under way. */
+  let approved: string | undefined;
   const bodyOf = (text: string): object => ({ ...promptSettings(link), parts: [{ type: 'text', text }] });
 
   /** With a title, OpenCode makes no request for one. */
@@ -87,6 +90,11 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
 
   async function tick(): Promise<void> {
     const state = currentState();
+    if (approved && !link.isBusy && isFree(state)) {
+      const session = link.own(approved);
+      approved = undefined;
+      if (session) return followApproval(link, session.id);
+    }
     if (!state.inbox.queued) return;
     if (link.isBusy && hasUrgentMessage(agent, 'interrupt')) await api.post(`/session/${link.session?.id}/abort`);
     if (link.isBusy || link.isReloading || !isFree(state) || !hasMessage(agent)) return;
@@ -118,7 +126,9 @@ export function obeyActions(link: Link, shown: string | undefined): Handlers {
   return {
     // OpenCode waits for this hook, so the message is there before the next request.
     async 'tool ended'(data): Promise<void> {
-      const session = link.own(v.parse(InSessionSchema, data).sessionID);
+      const { sessionID, tool } = v.parse(v.object({ ...InSessionSchema.entries, tool: v.string() }), data);
+      const session = link.own(sessionID);
+      if (session && tool === PLAN_TOOL) approved = session.id;
       if (!session || !currentState().inbox.queued) return;
       await steerThrough(agent, (text) =>
         api.post(`/session/${session.id}/message`, { ...bodyOf(text), noReply: true }),
