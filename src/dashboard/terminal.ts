@@ -28,6 +28,8 @@ async function leavingKeysTo<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } finally {
+    // Ink draws from where the cursor is, which may be after a ^C.
+    if (isatty(1)) process.stdout.write('\r');
     await deliverSignals();
     for (const [signal, listener] of own) process.on(signal, listener);
     for (const signal of KEY_SIGNALS) process.off(signal, ignore);

@@ -158,3 +158,53 @@ test('without mods, a text is typed, and what typing cannot give is refused', as
   await claude.send(script('Go.', step('one')));
   expect(claude.has('a', 'one.txt')).toBe(true);
 });
+
+test('a lone word that would end Claude Code in a pane reaches the model', async () => {
+  const claude = await makeClaude('pane');
+  await claude.spawn('a', ':q');
+  expect(await claude.settle('a')).toMatchObject({ status: 'idle', turns: 1 });
+  expect(claude.said().at(-1)).toBe(':q');
+  expect(await claude.send('exit')).toMatchObject({ status: 'idle', turns: 2 });
+  expect(claude.said().at(-1)).toBe('exit');
+});
+
+test('messages wait behind a pasted draft, and each arrives once after it', async () => {
+  const claude = await makeClaude('pane');
+  const { tmux, sees, paneOf } = claude.terminal;
+  await claude.spawn('a', script('Slow.', { hangs: true }));
+  await expect.poll(() => claude.lastRequest()?.raw).toContain('Slow.');
+  tmux('send-keys', '-t', paneOf('a'), 'Escape');
+  await claude.becomes('a', 'idle');
+  tmux('set-buffer', `${script('Pasted.')}${'\nline'.repeat(30)}`);
+  tmux('paste-buffer', '-p', '-t', paneOf('a'));
+  await sees('[Pasted text', paneOf('a'));
+
+  await claude.json('send', 'a', 'Mine one.');
+  await claude.json('send', 'a', 'Mine two.');
+  await expect.poll(claude.watch('a')).toMatchObject({ queued: 1 });
+  tmux('send-keys', '-t', paneOf('a'), 'Enter');
+  await expect.poll(() => claude.said().at(-1)).toBe('Mine two.');
+  await claude.settle('a');
+  const prompts = (await claude.turns('a')).map(({ prompt }) => prompt).slice(-3);
+  expect(prompts).toEqual([expect.stringContaining('Pasted.'), 'Mine one.', 'Mine two.']);
+  expect(claude.lastRequest().raw.match(/Mine (one|two)/g)).toEqual(['Mine one', 'Mine two']);
+});
+
+test('the context is measured against the window at which the user has it compact', async () => {
+  const claude = await makeClaude('pane');
+  write(claude.home, { '.claude/settings.json': JSON.stringify({ autoCompactWindow: 150_000 }) });
+  await claude.spawn('a', 'Hello.');
+  await expect.poll(claude.watch('a')).toMatchObject({ status: 'idle', context: { used: 1000, size: 150_000 } });
+});
+
+test('a change of model keeps the auto mode that the user chose in the pane', async () => {
+  const claude = await makeClaude('pane');
+  const { tmux, paneOf } = claude.terminal;
+  await claude.spawn('a', 'Hello.', [], ['--permission-mode', 'acceptEdits']);
+  await claude.settle('a');
+  for (const mode of ['plan', 'auto']) {
+    tmux('send-keys', '-t', paneOf('a'), 'BTab');
+    await expect.poll(claude.watch('a')).toMatchObject({ mode });
+  }
+  expect(await claude.send('On.', '--model', 'opus')).toMatchObject({ status: 'idle', mode: 'auto' });
+});

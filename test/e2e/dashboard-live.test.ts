@@ -131,4 +131,5 @@ test('a prompt can be written in $EDITOR', async () => {
   await terminal.sees('Editing');
   terminal.press('C-c');
   await terminal.sees(/Prompt +Kept/);
+  expect(terminal.screen().split('\n')[0]).toContain('1 Agents');
 });

@@ -196,6 +196,17 @@ function takeUnseen(recording: Recording): InboxMessage[] {
   return prompt ? [prompt] : [];
 }
 
+/** Another prompt has come before the one that was handed to the harness, which is the first to wait again. */
+export function requeueUnseen(recording: Recording): void {
+  const [prompt] = takeUnseen(recording);
+  if (!prompt) return;
+  const inbox = readInbox(recording.agent);
+  inbox.messages.unshift(prompt);
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  const { text, ...rest } = prompt;
+  recording.emit({ event: 'message_queued', prompt: text, ...rest, queued: inbox.messages.length });
+}
+
 /** The harness has ended its work without a turn on a message that it was handed. */
 export function dropUnseen(recording: Recording): void {
   const unseen = takeUnseen(recording);

@@ -6,7 +6,7 @@ import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { commandIn, type Prompt } from '../../domain/prompt';
-import { DRAFT, ENTER, type Order, PASTED, REQUESTS } from './mod/protocol';
+import { DRAFT, ENTER, HELD_UP, type Order, PASTED, REQUESTS } from './mod/protocol';
 
 /** Our end of the requests to the mod in a pane. They are files, since a mod can listen on nothing. */
 
@@ -38,9 +38,10 @@ export function order(agent: AgentPaths, { text, isCommand, images = [] }: Promp
   );
 }
 
-/** When the prompt that no mod has taken yet was ordered. */
+/** When the prompt that no mod has taken yet was ordered, or last put off by the mod. */
 export function orderedAt(agent: AgentPaths): number | undefined {
-  return statOf(pathOf(agent, REQUESTS.prompt))?.mtimeMs;
+  const at = statOf(pathOf(agent, REQUESTS.prompt))?.mtimeMs;
+  return at && Math.max(at, statOf(pathOf(agent, HELD_UP))?.mtimeMs ?? 0);
 }
 
 function claim(agent: AgentPaths, name: string): boolean {
@@ -58,7 +59,7 @@ export function takeEnter(agent: AgentPaths, canPress: () => boolean): boolean {
 }
 
 export function dropRequests(agent: AgentPaths): void {
-  for (const name of [...Object.values(REQUESTS), ENTER]) remove(pathOf(agent, name));
+  for (const name of [...Object.values(REQUESTS), ENTER, HELD_UP]) remove(pathOf(agent, name));
 }
 
 export function requestInterrupt(agent: AgentPaths): void {

@@ -30,7 +30,7 @@ import { isAtRest, presenceOf } from './presence';
 /** A mod that has not taken a prompt in this time has been unloaded. */
 const SILENCE_MS = 15_000;
 const UNTYPABLE =
-  'This Claude Code runs without our mod, and typing would change a tab, a control character or a leading / or !. Send it without those.';
+  'This Claude Code runs without our mod, and typing would change a tab, a control character or a leading / or !, and a lone word such as exit would end it. Send it in other words.';
 
 /** Settles a prompt that is not to be handed over, and otherwise gives it back. */
 function vetted(agent: AgentPaths, prompt: Prompt | undefined, isTyped: boolean): Prompt | undefined {
@@ -63,12 +63,12 @@ export async function deliver(delivery: Delivery): Promise<void> {
 export async function watchOrder(agent: AgentPaths, state: AgentState): Promise<void> {
   const { pane } = state.launch;
   const { prompt } = state.inbox;
-  if (!pane || !prompt || !state.process?.claimed) return;
+  if (!pane || !state.process?.claimed) return;
   const presence = presenceOf(state);
   if (presence && !isAtRest(presence)) return;
   if (takeEnter(agent, () => shows(pane, INPUT_BOX.hasFocus))) pressKey(pane, 'Enter');
   const at = orderedAt(agent);
-  if (!at) return;
+  if (!at || !prompt) return;
   if (hasMod(state)) {
     const silence = Date.now() - Math.max(at, memoryOf(state).since, presence?.statusUpdatedAt ?? 0);
     if (silence > SILENCE_MS) recordSafely(agent, (recording) => (editMemory(recording).hasMod = false));

@@ -13,13 +13,14 @@ import { editMemory, memoryOf } from '../../core/harness/hooks/memory';
 import { closeSession, followFork } from '../../core/harness/hooks/session';
 import { takeSteeringOutput } from '../../core/harness/hooks/steering';
 import { beginTurn, finishRun, finishTurn, noteCall, noteResult, passAsSubagent } from '../../core/harness/hooks/steps';
-import { takeNotes } from '../../core/record/inbox';
+import { requeueUnseen, takeNotes } from '../../core/record/inbox';
 import type { Recording } from '../../core/record/recording';
 import { notePrompt, noteUnobserved, noteWaitsFor } from '../../core/record/turns';
 import { reportUsageLimit } from '../../core/runtime/usage-limit';
 import { isAlive } from '../../data/os/processes';
 import { onPermissionRequest } from './asking';
 import { awaitedIn, hasSubagents } from './background';
+import { withdrawOrder } from './channel';
 import { folders } from './folders';
 import { hear } from './hearing';
 import { noteMode } from './modes';
@@ -49,6 +50,8 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
     noteMode(recording, hook.payload.permission_mode);
     if (state.turn.stage === 'open' && memory.lingering) finishTurn(recording);
     else if (state.turn.stage === 'open' && wasInterrupted(recording)) settle(recording);
+    // Our mod has not taken its order, so this prompt is the user's or Claude Code's own.
+    if (withdrawOrder(hook.agent)) requeueUnseen(recording);
     const cause = prompt.startsWith('<task-notification>') ? 'background task' : undefined;
     if (state.turn.stage === 'open') memory.interjection = { text: prompt, cause };
     else notePrompt(recording, prompt, cause);

@@ -7,9 +7,12 @@ const RULE = /^─{3}(─{5}| [↑↓] )/;
 /** The top of a box whose first line, with the mark, has scrolled out of it. */
 const SCROLLED = /^─{3} ↑ \d+ more ─/;
 
+/** In a pane, each of these alone ends Claude Code. */
+export const EXIT = /^\s*(exit|quit|:w?q!?)\s*$/;
+
 /** In a pane, Claude Code looks for a command after it has dropped spaces and invisible characters. */
 function asText(prompt: string): string {
-  return /^\s*[/!]/.test(prompt) ? `\\${prompt}` : prompt;
+  return /^\s*[/!]/.test(prompt) || EXIT.test(prompt) ? `\\${prompt}` : prompt;
 }
 
 export const INPUT_BOX: InputBox = {

@@ -9,7 +9,8 @@ import type { Conversation } from '../../domain/checkpoint';
 import type { Prompt } from '../../domain/prompt';
 import { dropRequests, order } from './channel';
 import { CLAUDE_HOOKS } from './events';
-import { CLAUDE_MODES } from './modes';
+import { EXIT } from './input-box';
+import { CLAUDE_MODES, withMode } from './modes';
 import { envWithoutMod } from './plugin-dirs';
 import { whyHooksAreOff } from './settings';
 import { hasBegun } from './transcript';
@@ -64,13 +65,9 @@ function settingsOf({ args, mode, model }: AgentSpec): string[] {
   // Otherwise the check of auto mode decides what runs during a plan, and its dialogs reach no hook.
   const useAutoModeDuringPlan = mode === 'plan' ? false : undefined;
   const settings = JSON.stringify({ useAutoModeDuringPlan, env: envWithoutMod() });
-  const own = args.map((word) =>
-    mode && word === '--dangerously-skip-permissions' ? '--allow-dangerously-skip-permissions' : word,
-  );
   return [
     ...(settings === '{}' ? [] : ['--settings', settings]),
-    ...own,
-    ...(mode ? ['--permission-mode', CLAUDE_MODES[mode]] : []),
+    ...(mode ? withMode(args, CLAUDE_MODES[mode]) : args),
     ...(model ? ['--model', model] : []),
   ];
 }
@@ -88,7 +85,7 @@ function headless(argv: string[], { text, isCommand, images = [] }: Prompt): Lau
 }
 
 function fitsArgument({ text, images }: Prompt): boolean {
-  const isPlain = !images?.length && !INTERPRETED.test(text) && !NO_ARGUMENT.test(text);
+  const isPlain = !images?.length && ![INTERPRETED, NO_ARGUMENT, EXIT].some((pattern) => pattern.test(text));
   return isPlain && Buffer.byteLength(text) <= MOST_ARGUMENT_BYTES;
 }
 

@@ -20,7 +20,7 @@ export interface Engine {
     cwd(): Promise<string>;
     model(): Promise<string>;
     info(): Promise<{ transcriptPath: string }>;
-    usage(): Promise<Pick<Told, 'context' | 'rateLimits'>>;
+    usage(args?: { breakdown: 'summary' }): Promise<Usage>;
   };
   command: {
     list(): Promise<{ name: string; description: string; source: string; plugin?: string }[]>;
@@ -33,6 +33,10 @@ export interface Engine {
   };
   turn: { abort(input: { turnId: string }): Promise<void> };
   ui: { log(text: string, options: { to: 'debug' }): void };
+}
+
+export interface Usage extends Pick<Told, 'rateLimits'> {
+  context: { tokens?: number; window: number; breakdown?: { rawMaxTokens: number; autocompactSource: string } };
 }
 
 export interface Submission {

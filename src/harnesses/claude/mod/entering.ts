@@ -24,13 +24,16 @@ export function needsEnter(): boolean {
   return isStopped;
 }
 
+export async function isHeldUp($: Engine): Promise<boolean> {
+  return isStopped && PASTED.test((await $.prompt.read()).text);
+}
+
 export function mentionsOf({ images }: Pick<Order, 'images'>): string[] {
   return images.map((path) => `@"${path}"`);
 }
 
 export async function enter($: Engine, order: Order): Promise<Result> {
   const box = async (): Promise<string> => (await $.prompt.read()).text;
-  while (PASTED.test(await box())) await $.clock.sleep(LOOK_MS);
   const [draft, signal] = [await box(), `${requestFolder()}/${ENTER}`];
   const line = order.command ? order.text.trim() : [STAND_IN, ...mentionsOf(order)].join(' ');
   const current: typeof entry = { order, line };

@@ -1,7 +1,7 @@
 import type { Engine, On } from './api';
-import { registerEntering } from './entering';
+import { isHeldUp, registerEntering } from './entering';
 import { forgetBrief, hand, interrupt, isAtRest, noteBriefed, registerHanding } from './handing';
-import { DRAFT, REQUESTS } from './protocol';
+import { DRAFT, HELD_UP, REQUESTS } from './protocol';
 import { afterReply, askForFolder, hasNews, registerTelling, report, requestFolder } from './telling';
 
 /** Our code inside Claude Code. In a pane it takes our requests, and everywhere it tells what only Claude Code knows. */
@@ -34,7 +34,9 @@ async function takeRequests($: Engine, folder: string): Promise<void> {
     await $.fs.write(`${folder}/${REQUESTS.saveDraft}`, (await $.prompt.read()).text);
     await $.fs.rename(`${folder}/${REQUESTS.saveDraft}`, `${folder}/${DRAFT}`);
   }
-  if (names.includes(REQUESTS.prompt) && isAtRest()) void hand($, JSON.parse(await claim(REQUESTS.prompt)));
+  if (!names.includes(REQUESTS.prompt) || !isAtRest()) return;
+  if (await isHeldUp($)) await $.fs.write(`${folder}/${HELD_UP}`, '');
+  else void hand($, JSON.parse(await claim(REQUESTS.prompt)));
 }
 
 async function serve($: Engine): Promise<void> {

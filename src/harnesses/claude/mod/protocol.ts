@@ -11,6 +11,8 @@ export const DRAFT = 'draft';
 
 /** A draft with one of these holds more than its text, so it cannot be set aside. */
 export const PASTED = /\[(Image|Pasted text|\.{3}Truncated text) #\d/;
+/** The mod renews this file while it leaves a prompt lying because of such a draft. */
+export const HELD_UP = 'held-up';
 /** With this file the mod asks us to press Enter. */
 export const ENTER = 'enter';
 

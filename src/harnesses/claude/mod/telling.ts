@@ -1,4 +1,4 @@
-import type { Engine, On } from './api';
+import type { Engine, On, Usage } from './api';
 import type { Told } from './protocol';
 
 /**
@@ -12,6 +12,7 @@ let hasAsked = true;
 let unsent: Told = {};
 /** What was last told, each part as JSON. */
 const known = new Map<string, string>();
+let measured: { key: string; window: number } | undefined;
 
 export function requestFolder(): string | undefined {
   return folder;
@@ -34,13 +35,25 @@ export async function currentMode($: Engine): Promise<string> {
   return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
 }
 
+/** A window that the user has set is where it compacts. One of its own choosing, it raises as that fills. */
+async function contextOf($: Engine, { tokens, window }: Usage['context']): Promise<Told['context']> {
+  const key = `${tokens} of ${window}`;
+  if (tokens && measured?.key !== key) {
+    // The summary is worked out with no request.
+    const { breakdown } = (await $.session.usage({ breakdown: 'summary' }).catch(() => undefined))?.context ?? {};
+    const isSet = breakdown && /^(env|settings)$/.test(breakdown.autocompactSource);
+    measured = { key, window: isSet ? breakdown.rawMaxTokens : window };
+  }
+  return { tokens, window: measured?.key === key ? measured.window : window };
+}
+
 async function readings($: Engine): Promise<Told> {
   const [mode, model, { context, rateLimits }] = await Promise.all([
     currentMode($),
     $.session.model(),
     $.session.usage(),
   ]);
-  return { mode, model, context, rateLimits };
+  return { mode, model, context: await contextOf($, context), rateLimits };
 }
 
 async function offer($: Engine): Promise<Told['offer']> {
