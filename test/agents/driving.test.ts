@@ -90,3 +90,26 @@ test.each(pairs(HARNESSES, MODES.toReversed()))(
     expect(['three', 'four', 'five'].map((name) => fleet.has('a', `${name}.txt`))).toEqual([true, true, false]);
   },
 );
+
+test.each(pairs(HARNESSES, MODES))(
+  '%s, %s: a compaction holds through a retry, and through a new launch after a rollback',
+  async (harness, mode) => {
+    const fleet = await makeFleet(harness, mode);
+    async function done(action: string, ...args: string[]) {
+      await fleet.json(action, 'a', ...args);
+      await fleet.settle('a');
+      return fleet.shown();
+    }
+    await fleet.spawn('a', script('Go.', step('one'), step('two')));
+    await fleet.settle('a');
+    await done('send', '/compact', '--command');
+    await done('send', script('Next.', step('three')));
+    expect.soft(await done('retry', '--yes')).toEqual(['three']);
+
+    await done('rollback', '2', '--yes');
+    await done('send', '/compact', '--command');
+    await done('stop');
+    expect(await done('send', script('Again.', step('four')))).toEqual(['four']);
+    expect(fleet.lastRequest().raw).toContain('The work so far');
+  },
+);

@@ -21,6 +21,7 @@ import { isAlive } from '../../data/os/processes';
 import { onPermissionRequest } from './asking';
 import { awaitedIn, hasSubagents } from './background';
 import { withdrawOrder } from './channel';
+import { followCompaction } from './compaction';
 import { folders } from './folders';
 import { hear } from './hearing';
 import { noteMode } from './modes';
@@ -50,6 +51,7 @@ async function onPrompt(hook: Hook): Promise<string | undefined> {
     noteMode(recording, hook.payload.permission_mode);
     if (state.turn.stage === 'open' && memory.lingering) finishTurn(recording);
     else if (state.turn.stage === 'open' && wasInterrupted(recording)) settle(recording);
+    followCompaction(recording);
     // Our mod has not taken its order, so this prompt is the user's or Claude Code's own.
     if (withdrawOrder(hook.agent)) requeueUnseen(recording);
     const cause = prompt.startsWith('<task-notification>') ? 'background task' : undefined;

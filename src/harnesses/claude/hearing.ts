@@ -9,6 +9,7 @@ import { saveOffer } from '../../data/store/offer';
 import { lenient } from '../../domain/events';
 import { dropRequests, requestFolder } from './channel';
 import { failureIn, runnable } from './commands';
+import { expectSummary } from './compaction';
 import { noteMode } from './modes';
 
 const WINDOWS: Record<string, string> = { five_hour: '5h', seven_day: '7d' };
@@ -56,6 +57,7 @@ export function hear(recording: Recording, { payload }: Hook): object | undefine
   const { hook_event_name: event, source } = payload;
   if (memoryOf(state).session !== payload.session_id || !state.process) return undefined;
   if (source === 'compact' || source === 'clear') noteContext(recording, null);
+  if (source === 'compact') expectSummary(recording);
   // Of a headless compaction we would otherwise have only its output, which may hold a warning.
   if (source === 'compact' && state.launch.oneShot && state.inbox.prompt?.isCommand) noteHandled(recording);
   // An earlier process has left these.

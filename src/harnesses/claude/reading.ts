@@ -19,7 +19,7 @@ import {
 } from './transcript';
 
 /** Claude Code writes its transcript about a tenth of a second after the fact. */
-const LAG_MS = 2000;
+export const LAG_MS = 2000;
 
 type Test = (messages: MessageLine[]) => boolean;
 

@@ -20,6 +20,7 @@ const MessageLineSchema = v.object({
   parentUuid: v.nullable(v.string()),
   timestamp: text,
   isApiErrorMessage: v.optional(v.unknown()),
+  isCompactSummary: v.optional(v.unknown()),
   /** The kind of an API error, and for a subscription's limit its end in epoch seconds. */
   error: text,
   quotaLimits: lenient(v.object({ resetsAt: v.number() })),

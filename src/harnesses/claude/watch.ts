@@ -7,6 +7,7 @@ import { visibleQuestion } from '../../core/runtime/supervisor/output';
 import type { AgentPaths } from '../../data/store/paths';
 import type { AgentState } from '../../domain/agent-state';
 import { stillAwaited } from './background';
+import { followCompaction, hasNewSummary } from './compaction';
 import { settle, settleLastPrompt } from './events';
 import { isAtRest, presenceOf } from './presence';
 import { countSideCalls, countTheRest, hasNewSideCalls } from './reading';
@@ -42,6 +43,7 @@ function correctionFor(state: AgentState): ((recording: Recording) => void) | un
 export function watch(agent: AgentPaths, state: AgentState): void {
   if (correctionFor(state)) recordSafely(agent, (recording) => correctionFor(recording.state)?.(recording));
   if (hasNewSideCalls(memoryOf(state))) recordSafely(agent, countSideCalls);
+  if (hasNewSummary(memoryOf(state))) recordSafely(agent, followCompaction);
   if (stillAwaited(state).length < state.waitsFor.length)
     recordSafely(agent, (recording) => noteWaitsFor(recording, stillAwaited(recording.state)));
   watchHooks(agent, state);
@@ -49,5 +51,6 @@ export function watch(agent: AgentPaths, state: AgentState): void {
 
 export function afterExit(recording: Recording): void {
   if (!recording.state.hold) settleLastPrompt(recording);
+  followCompaction(recording);
   countTheRest(recording);
 }

@@ -34,6 +34,8 @@ const MemorySchema = v.object({
   read: v.optional(v.record(v.string(), ReadSchema), () => ({})),
   /** The transcript did not show a turn's end in time, so it is not waited for until it does. */
   lagging: v.optional(v.boolean()),
+  /** It has compacted between two turns, and the transcript has yet to show that. */
+  awaitsSummary: v.optional(v.boolean()),
   turnAt: v.optional(v.number(), 0),
   /** The harness's id for the prompt that it is working on. */
   run: v.optional(v.string()),
