@@ -113,3 +113,16 @@ test.each(pairs(HARNESSES, MODES))(
     expect(fleet.lastRequest().raw).toContain('The work so far');
   },
 );
+
+test.each(HARNESSES)('%s: a /compact that is typed in the pane shows, and holds through a retry', async (harness) => {
+  const fleet = await makeFleet(harness, 'pane');
+  await fleet.spawn('a', script('Go.', step('one'), step('two')));
+  await fleet.settle('a');
+  await fleet.enter(fleet.terminal.paneOf('a'), '/compact');
+  await expect.poll(fleet.watch('a')).toMatchObject({ context: null });
+  await fleet.json('send', 'a', script('Next.', step('three')));
+  await fleet.settle('a');
+  await fleet.json('retry', 'a', '--yes');
+  await fleet.settle('a');
+  expect(fleet.shown()).toEqual(['three']);
+});

@@ -14,6 +14,7 @@ import { isMode, type Prompt } from '../../domain/prompt';
 import { messageOf } from '../../domain/refusal';
 import type { Notice } from './app-server';
 import { relayAsides } from './asides';
+import { followCompactions } from './compactions';
 import { INPUT_BOX } from './input-box';
 import { commandOf, inputOf, offerOf } from './offer';
 import { relayPlans } from './plans';
@@ -51,6 +52,7 @@ export function steer(agent: AgentPaths, tap: Tap): void {
   let isSwitching = true;
   const plans = relayPlans(agent, tap);
   const asides = relayAsides(agent, tap);
+  followCompactions(agent, tap);
 
   function tellSettings(): void {
     const { settings } = tap.thread ?? {};

@@ -70,10 +70,15 @@ export function modeOf(settings: Omit<Settings, 'model' | 'effort'>): string {
   return approvalPolicy !== 'never' && approvalsReviewer === 'user' ? 'ask' : 'read-only';
 }
 
-/** Gives the thread's rollout once it is compacted. After a rewind, that is not the one that it was opened with. */
+/** After a rewind, that is not the one that the thread was opened with. */
+export async function rolloutOf(call: Connection['call'], threadId: string): Promise<string> {
+  return v.parse(RolloutSchema, await call('thread/read', { threadId })).thread.path;
+}
+
+/** Gives the thread's rollout once it is compacted. */
 export async function compact({ call, next }: Connection, threadId: string): Promise<string> {
   const [ended] = await Promise.all([next('turn/completed', threadId), call('thread/compact/start', { threadId })]);
   const { status, error } = v.parse(TurnSchema, ended.params).turn;
   if (status !== 'completed') throw new Error(error?.message ?? `The compaction was ${status}.`);
-  return v.parse(RolloutSchema, await call('thread/read', { threadId })).thread.path;
+  return rolloutOf(call, threadId);
 }
