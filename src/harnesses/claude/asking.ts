@@ -54,7 +54,7 @@ function permissionDialog(
 
 function planDialog(tool: string, input: { plan?: string }): Dialog {
   const meanings = {
-    allow: 'Go on in the mode that it had before',
+    allow: 'Go on, in the mode that Claude Code chooses',
     edit: `Go on, and do not ask about ${EDITS}`,
     ask: 'Go on, and ask before each edit',
     deny: 'Keep planning',
