@@ -28,7 +28,7 @@ async function steeredAgent() {
 
 function endOpenCodeTool(agent: AgentPaths, post: () => Promise<unknown>) {
   const link = Object.assign(new Link(agent, { post }, true), { session: { id: 's' } });
-  return obeyActions(link, undefined)['tool ended']({ sessionID: 's' });
+  return obeyActions(link, undefined)['tool ended']({ sessionID: 's', tool: 'bash' });
 }
 
 function expectWaiting(agent: AgentPaths) {
