@@ -126,3 +126,29 @@ test.each(HARNESSES)('%s: a /compact that is typed in the pane shows, and holds 
   await fleet.settle('a');
   expect(fleet.shown()).toEqual(['three']);
 });
+
+test.each(pairs(HARNESSES, MODES))(
+  '%s, %s: a branch just after /compact or /clear has the conversation as it is then',
+  async (harness, mode) => {
+    const fleet = await makeFleet(harness, mode);
+    async function branched(name: string, ...args: string[]) {
+      await fleet.json('branch', 'a', name, '--prompt', script('Aside.'), '--yes', ...args);
+      expect(await fleet.settle(name)).toMatchObject({ status: fleet.rested });
+      expect(fleet.has(name, 'two.txt')).toBe(true);
+      return fleet.shown();
+    }
+    await fleet.spawn('a', script('Go.', step('one'), step('two')));
+    await fleet.settle('a');
+
+    await fleet.json('send', 'a', '/compact', '--command');
+    await fleet.settle('a');
+    expect(await branched('compacted')).toEqual([]);
+    expect(fleet.lastRequest().raw).toContain('The work so far');
+
+    await fleet.json('send', 'a', '/clear', '--command');
+    await fleet.settle('a');
+    expect(await branched('cleared', '--harness', harness === 'pi' ? 'claude' : 'pi')).toEqual([]);
+    expect(fleet.lastRequest().raw).not.toContain('The work so far');
+    expect(await branched('earlier', '--turn', '1')).toEqual(['one', 'two']);
+  },
+);

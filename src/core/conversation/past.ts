@@ -52,7 +52,7 @@ function entriesUpTo(
 /** It is from before the first prompt, or from just after a `/clear`. */
 function hadNone(agent: AgentPaths, { id, turn, at }: Checkpoint): boolean {
   // A checkpoint of pi-shadow-git has no time, and never knew the conversation.
-  return at > 0 && (turn === null || readLedger(agent).some((other) => other.id < id && other.conversation));
+  return at > 0 && (turn === null || readLedger(agent).some((other) => other.id <= id && other.conversation));
 }
 
 /**

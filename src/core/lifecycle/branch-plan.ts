@@ -22,7 +22,7 @@ import { requireSandboxable } from '../runtime/sandbox/launch';
 export interface BranchRequest {
   source: AgentPaths;
   name: string;
-  /** Where to go on from. By default, the newest turn. */
+  /** Where to go on from. By default, the newest turn, with the conversation as it is now. */
   turn?: Point;
   prompt?: string;
   /** By default, those of the source. */
@@ -52,6 +52,17 @@ export interface BranchPlan {
 function branchPoint({ source, turn }: BranchRequest, ledger: readonly Checkpoint[]): Checkpoint {
   const newest = (): number | null => checkpointsOnLine(readTimeline(source.audit), ledger).at(-1)?.turn ?? null;
   return requireCheckpoint(source, ledger, turn === undefined ? newest() : turn);
+}
+
+/** The newest turn's checkpoint with today's conversation, if that has changed since, as by `/compact` or `/clear`. */
+function movedOn(source: AgentPaths, ledger: readonly Checkpoint[], newest: Checkpoint): Checkpoint | undefined {
+  const { head, conversation, recording } = readState(source);
+  if (!recording || head !== newest.turn || conversation?.origin) return undefined;
+  const since = ledger.findLast(({ id, kind }) => id === newest.id || kind === 'restored');
+  const isSame = (['file', 'bytes', 'mark'] as const).every(
+    (key) => conversation?.[key] === since?.conversation?.[key],
+  );
+  return isSame ? undefined : { ...newest, conversation };
 }
 
 /** The mode that keeps it from editing freely. `ask` counts where the user chose it, and not as a harness's default. */
@@ -103,9 +114,9 @@ export function planBranch(request: BranchRequest, context: OperationContext): B
   const sourceSpec = specOf(source);
   const spec = specFor(request, sourceSpec, context);
   const changesHarness = spec.harness !== sourceSpec.harness;
-  const ledger = readLedger(source).map((checkpoint) =>
-    changesHarness || promptsOnly ? markedWith(checkpoint, sourceSpec.harness, promptsOnly) : checkpoint,
-  );
+  const marked = (checkpoint: Checkpoint): Checkpoint =>
+    changesHarness || promptsOnly ? markedWith(checkpoint, sourceSpec.harness, promptsOnly) : checkpoint;
+  const ledger = readLedger(source).map(marked);
   const from = branchPoint(request, ledger);
   if (changesHarness || promptsOnly || model !== undefined || prompt !== undefined) {
     const harness = launchableHarness(harnesses, source.name, spec);
@@ -114,7 +125,8 @@ export function planBranch(request: BranchRequest, context: OperationContext): B
     if (spec.sandbox) requireSandboxable(harness);
     if (changesHarness || model !== undefined) requireEnforceable(spec.limits, harness, spec.model, readConfig(root));
   }
-  const conversation = conversationAt(source, harnesses, spec, from);
+  const now = request.turn === undefined ? movedOn(source, ledger, from) : undefined;
+  const conversation = conversationAt(source, harnesses, spec, now ? marked(now) : from);
   if (changesHarness && typeof conversation === 'string') {
     const message = `The conversation of ${source.name} cannot be read: ${conversation}. Nothing was made.`;
     throw new Refusal('no_conversation', message, promptsOnlyOffer(request, from, spec.harness));

@@ -9,7 +9,7 @@ import { saveOffer } from '../../data/store/offer';
 import { lenient } from '../../domain/events';
 import { dropRequests, requestFolder } from './channel';
 import { failureIn, runnable } from './commands';
-import { expectSummary } from './compaction';
+import { expectSummary, followCompaction } from './compaction';
 import { noteMode } from './modes';
 
 const WINDOWS: Record<string, string> = { five_hour: '5h', seven_day: '7d' };
@@ -47,8 +47,9 @@ function noteTold(recording: Recording, told: v.InferOutput<typeof ToldSchema>):
   if (offer)
     saveOffer(recording.agent, { commands: runnable(offer.commands), models: offer.models.map((id) => ({ id })) });
   const { prompt } = recording.state.inbox;
-  if (handled && handled.text === prompt?.text)
-    noteHandled(recording, handled.error ?? failureIn(prompt, handled.output));
+  if (!handled || handled.text !== prompt?.text) return;
+  followCompaction(recording);
+  noteHandled(recording, handled.error ?? failureIn(prompt, handled.output));
 }
 
 /** Records what our mod has added to a hook's input. It is answered with the folder of our requests. */
