@@ -60,6 +60,7 @@ const RUNS = [
   ['cli', ['task', 'add', 'A task']],
   ['hook', ['claude', 'launched'], toolHook('PreToolUse')],
   ['hook', ['claude', 'launched'], toolHook('PostToolUse')],
+  ['hook', ['codex', 'launched'], toolHook('PostToolUse')],
   ['supervisor', ['workspace', 'a']],
   ['status', ['status', '--json']],
   ['cli', []],

@@ -6,7 +6,7 @@ import { knownLines } from '../../core/harness/parsing';
 import type { Recording } from '../../core/record/recording';
 import { ItemSchema, isOfScript, resultOfItem } from './items';
 import { callResult, isOwnError, OutputSchema, type ScriptResult, scriptResult } from './outputs';
-import { promptLines, recentLines } from './rollout';
+import { promptLinesWith, recentLines } from './rollout';
 
 /** Tool calls for the log. No hook tells how one went, and one that is refused or runs on has no PostToolUse. */
 
@@ -73,7 +73,7 @@ function failureOf(file: string, id: string, { tool_name: tool, tool_response: s
   const recent = itemOutcome(recentLines(file), id);
   if (recent || tool !== 'Bash') return recent?.failure;
   // The output of commands that ran beside it can be long.
-  const earlier = itemOutcome(promptLines(file), id);
+  const earlier = itemOutcome(promptLinesWith(file, id), id);
   return earlier || typeof said !== 'string' || !DENIAL.test(said) ? earlier?.failure : said;
 }
 

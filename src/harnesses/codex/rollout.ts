@@ -72,8 +72,17 @@ export function recentLines(file: string): string[] {
   return readEnd(file, TAIL_BYTES).split('\n');
 }
 
-export function promptLines(file: string): string[] {
-  return readEnd(file, PROMPT_BYTES).split('\n');
+/** The lines of the current prompt that hold `word`. Only those are decoded, since a hook waits for this. */
+export function promptLinesWith(file: string, word: string): string[] {
+  const size = sizeOf(file);
+  const bytes = size ? readRange(file, Math.max(0, size - PROMPT_BYTES), size) : Buffer.alloc(0);
+  const lines: string[] = [];
+  for (let at = bytes.indexOf(word); at >= 0; ) {
+    const end = bytes.indexOf('\n', at) + 1 || bytes.length;
+    lines.push(bytes.toString('utf8', bytes.lastIndexOf('\n', at) + 1, end));
+    at = bytes.indexOf(word, end);
+  }
+  return lines;
 }
 
 function recentEdges(file: string): RunEdge[] {
@@ -106,7 +115,7 @@ export function mayGoOnToGoal(file: string): boolean {
 
 /** Whether a model, and not the user, is first asked for a permission. */
 export function hasReviewer(file: string): boolean {
-  const settings = knownLines(ReviewerSchema, promptLines(file), '"turn_context"').at(-1);
+  const settings = knownLines(ReviewerSchema, promptLinesWith(file, '"turn_context"')).at(-1);
   return (settings?.payload.approvals_reviewer ?? 'user') !== 'user';
 }
 
