@@ -10,6 +10,7 @@ const ALL = {
   hook: [[]],
   dashboard: [[], ['--agents', '100', '--writers', '5']],
   reading: [[]],
+  driving: [[]],
   landing: [[]],
   trash: [[]],
   automation: [[]],
