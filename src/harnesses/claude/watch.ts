@@ -24,6 +24,8 @@ function closeDialogs(recording: Recording): void {
 }
 
 function correctionFor(state: AgentState): ((recording: Recording) => void) | undefined {
+  // Until its first hook, the turn is that of an earlier process.
+  if (!state.process?.claimed) return undefined;
   const presence = !state.launch.oneShot && !state.hold && state.turn.stage !== 'rest' && presenceOf(state);
   if (!presence) return undefined;
   const { turnAt, asked, answeredAt = Number.POSITIVE_INFINITY } = memoryOf(state);

@@ -19,6 +19,8 @@ function closeDialog(recording: Recording): void {
 
 /** For a dialog that the app-server does not tell of. No hook says that it was answered, so the screen has to. */
 function correctionFor(agent: AgentPaths, state: AgentState): ((recording: Recording) => void) | undefined {
+  // Until its first hook, the memory is that of an earlier process.
+  if (state.process?.claimed === false) return undefined;
   if (hasEndedUnseen(state)) return mayGoOnToGoal(memoryOf(state).transcript ?? '') ? undefined : settle;
   const { asked } = memoryOf(state);
   const isDue =
