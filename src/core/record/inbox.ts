@@ -64,6 +64,12 @@ export function placeOfUrgent(messages: readonly InboxMessage[]): number {
   return next < 0 ? messages.length : next;
 }
 
+function saveQueued(recording: Recording, inbox: Inbox, added: InboxMessage): void {
+  writeDocument(recording.agent.file('inbox.json'), inbox);
+  const { text, ...rest } = v.parse(PromptSchema, added);
+  recording.emit({ event: 'message_queued', prompt: text, ...rest, queued: inbox.messages.length });
+}
+
 export function queueMessage(recording: Recording, given: InboxMessage): void {
   const { agent } = recording;
   const inbox = readInbox(agent);
@@ -78,9 +84,7 @@ export function queueMessage(recording: Recording, given: InboxMessage): void {
   inbox.messages.splice(at, 0, { ...message, id: message.id ?? crypto.randomUUID().slice(0, 8) });
   if (!message.cause) inbox.dropped = undefined;
   if (message.id) inbox.seen = [...inbox.seen, message.id].slice(-REMEMBERED_IDS);
-  writeDocument(agent.file('inbox.json'), inbox);
-  const { text, ...rest } = v.parse(PromptSchema, message);
-  recording.emit({ event: 'message_queued', prompt: text, ...rest, queued: inbox.messages.length });
+  saveQueued(recording, inbox, message);
 }
 
 /** A message may have no id, as when it was rebuilt from the log. Its text then names it. */
@@ -202,9 +206,7 @@ export function requeueUnseen(recording: Recording): void {
   if (!prompt) return;
   const inbox = readInbox(recording.agent);
   inbox.messages.unshift(prompt);
-  writeDocument(recording.agent.file('inbox.json'), inbox);
-  const { text, ...rest } = prompt;
-  recording.emit({ event: 'message_queued', prompt: text, ...rest, queued: inbox.messages.length });
+  saveQueued(recording, inbox, prompt);
 }
 
 /** The harness has ended its work without a turn on a message that it was handed. */

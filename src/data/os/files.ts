@@ -82,9 +82,13 @@ export function readRange(path: string, start: number, end: number): Buffer {
   }
 }
 
-export function readEnd(path: string, bytes: number): string {
+export function readLastBytes(path: string, bytes: number): Buffer {
   const size = sizeOf(path);
-  return size ? readRange(path, Math.max(0, size - bytes), size).toString() : '';
+  return size ? readRange(path, Math.max(0, size - bytes), size) : Buffer.alloc(0);
+}
+
+export function readEnd(path: string, bytes: number): string {
+  return readLastBytes(path, bytes).toString();
 }
 
 /** Replaces a file in one step. Only its owner can read it. */

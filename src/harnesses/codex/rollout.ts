@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { unknownFormat } from '../../core/harness/conversation';
 import { steeringIn } from '../../core/harness/hooks/steering';
 import { knownLines, parseAs, text } from '../../core/harness/parsing';
-import { makeFolder, readEnd, readRange, sizeOf, statOf, writePrivate } from '../../data/os/files';
+import { makeFolder, readEnd, readLastBytes, readRange, sizeOf, statOf, writePrivate } from '../../data/os/files';
 import { readLines } from '../../data/store/transcripts';
 import type { Conversation } from '../../domain/checkpoint';
 import { lenient, parseJson } from '../../domain/events';
@@ -74,8 +74,7 @@ export function recentLines(file: string): string[] {
 
 /** The lines of the current prompt that hold `word`. Only those are decoded, since a hook waits for this. */
 export function promptLinesWith(file: string, word: string): string[] {
-  const size = sizeOf(file);
-  const bytes = size ? readRange(file, Math.max(0, size - PROMPT_BYTES), size) : Buffer.alloc(0);
+  const bytes = readLastBytes(file, PROMPT_BYTES);
   const lines: string[] = [];
   for (let at = bytes.indexOf(word); at >= 0; ) {
     const end = bytes.indexOf('\n', at) + 1 || bytes.length;
