@@ -35,6 +35,8 @@ export interface Action<Input = unknown, Raw = unknown, Usage extends string = s
   effect: 'reads' | 'changes' | 'overwrites';
   /** Whether this input makes an action that `changes` into one that overwrites. */
   overwrites?(input: Input): boolean;
+  /** Whether it shows its plan and asks where there is a terminal. A script goes ahead, and the result has the plan's words. */
+  asksIfAttended?(input: Input): boolean;
   /** For hooks and other programs of ours, so not listed in help. */
   hidden?: boolean;
   /** Names its arguments where their order does not: it gets those before `--`, and those after it. */

@@ -7,9 +7,10 @@ import { viewAgent } from '../core/fleet/agent-reader';
 import { sendFailure } from '../core/runtime/send-failure';
 import { interruptible } from '../data/os/interruption';
 import { configPath, readConfig } from '../data/store/config';
+import { editConfig } from '../data/store/edit-config';
 import { LoadedAgent } from '../data/store/loaded-agent';
 import type { AgentPaths } from '../data/store/paths';
-import { saveChecks } from '../data/store/save-checks';
+import { requireTrusted, withTrusted } from '../data/store/project';
 import { findAgent, loadAgent } from '../data/store/workspace';
 import { whyOutOfReach } from '../domain/agent';
 import { failureText, type Suite } from '../domain/check';
@@ -59,7 +60,7 @@ function lineOf({ command: argv }: CheckInput): string | undefined {
 }
 
 function suiteFor(input: CheckInput, agent: LoadedAgent): Suite {
-  const config = agent.requireConfig();
+  const config = requireTrusted(agent.requireConfig(), agent.project);
   const sandbox = input.sandbox ?? config.checks.sandbox;
   const suite = suiteOf({ ...config, checks: { ...config.checks, sandbox } }, agent);
   const line = input.save ? undefined : lineOf(input);
@@ -68,14 +69,15 @@ function suiteFor(input: CheckInput, agent: LoadedAgent): Suite {
 }
 
 /** Returns what the user must be told of it. */
-function saveChoices(input: CheckInput, agent: AgentPaths): string[] {
+function saveChoices(input: CheckInput, agent: LoadedAgent): string[] {
   const { save, auto } = input;
   const test = save ? lineOf(input) : undefined;
   if (save && !test)
     throw usageError('--save needs a command.', `For example: ${command('check', agent.name)} --save -- npm test`);
-  if (auto === 'on' && !test) requireCommands(suiteOf(readConfig(agent.root)), agent);
+  if (auto === 'on' && !test) requireCommands(suiteOf(withTrusted(readConfig(agent.root), agent.project)), agent);
   if (!test && !auto) return [];
-  saveChecks(agent.root, { ...(test && { test }), ...(auto && { auto: auto === 'on' }) });
+  if (test) editConfig(agent.root, [['checks.test', test]]);
+  if (auto) editConfig(agent.root, [['checks.auto', auto === 'on']]);
   return linesToSay([
     test && `Saved \`${test}\` as the test check in ${configPath(agent.root)}.`,
     auto === 'on' && 'From now on, checks run whenever a prompt ends.',
@@ -102,7 +104,7 @@ async function run(input: CheckInput, paths: AgentPaths, context: Context): Prom
   const { name } = paths;
   const unreachable = input.send && whyOutOfReach(viewAgent(paths));
   if (unreachable) refuse(unreachable);
-  const saved = saveChoices(input, paths);
+  const saved = saveChoices(input, new LoadedAgent(paths));
   const agent = new LoadedAgent(paths);
   const suite = suiteFor(input, agent);
   const request = { agent, point: input.turn, suite, trust: input.force ? 'none' : 'any' } as const;

@@ -14,8 +14,9 @@ import { branch } from './branch';
 import { check } from './check';
 import { checkpoint } from './checkpoint';
 import { compare } from './compare';
-import { config } from './config';
+import { CONFIG_ACTIONS } from './config';
 import { conflicts } from './conflicts';
+import { dev } from './dev';
 import { diff } from './diff';
 import { gc } from './gc';
 import { HANDOFF_ACTIONS } from './handoff';
@@ -39,15 +40,16 @@ import { status } from './status';
 import { stop } from './stop';
 import { PIPELINE_ACTIONS } from './stories/actions';
 import { redo, undo } from './undo';
+import { update } from './update';
 import { wait } from './wait';
 
 /** Every action, under its heading of `--help`. */
 export const GROUPS = {
-  'Run agents': [spawn, send, answer, attach, wait, pause, resume, stop, killswitch],
+  'Run agents': [spawn, send, answer, attach, wait, dev, pause, resume, stop, killswitch],
   Look: [status, show, log, diff],
   'Go back': [rollback, retry, undo, redo, history, branch, checkpoint],
-  'Check and land': [compare, check, bisect, conflicts, merge],
-  'Set up and tidy': [setup, doctor, config, record, rm, gc],
+  'Check and land': [compare, check, bisect, conflicts, update, merge],
+  'Set up and tidy': [setup, doctor, ...CONFIG_ACTIONS, record, rm, gc],
   'Optional, to keep agents working': [
     ...TASK_ACTIONS,
     ...LOOP_ACTIONS,

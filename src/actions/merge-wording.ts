@@ -4,7 +4,8 @@ import { isAtWork, type Landing, type LandOptions, proofOf } from '../core/landi
 import type { MergeResult } from '../core/landing/merge';
 import type { SentRequest } from '../core/landing/pull-request';
 import { planRequest, type RequestPlan } from '../core/landing/request-plan';
-import { type Resolving, whyNotAtRest } from '../core/landing/resolve';
+import type { Resolving } from '../core/landing/resolve';
+import { whyNotAtRest } from '../core/landing/take-in';
 import { keptBranchText, onlyCopies, onlyCopiesText, unsavedFiles } from '../core/lifecycle/remove';
 import { previewMerge } from '../core/work/merge/preview';
 import { withoutCredentials } from '../data/git/remotes';

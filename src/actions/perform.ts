@@ -67,6 +67,7 @@ async function applyChange(action: Action, input: unknown, context: Context, app
 
 export interface Prepared {
   overwrites: boolean;
+  asksIfAttended: boolean;
   /** What is unfinished, and how to finish or reverse it. It only looks. */
   warnings(): string[];
   plan(): Promise<Plan | undefined>;
@@ -82,6 +83,7 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
   }
   return {
     overwrites: action.effect === 'overwrites' || action.overwrites?.(input) === true,
+    asksIfAttended: action.asksIfAttended?.(input) === true,
     warnings(): string[] {
       // `status` shows them among its own.
       const root = action.hidden || nameOf(action) === 'status' ? undefined : rootIfAny(context);

@@ -72,8 +72,9 @@ export function removalPlan(requests: readonly RemovalRequest[]): Plan {
   const previews = requests.map((request) => previewRemoval(request));
   const forGood = requests.some((request) => request.purge);
   const names = requests.map(({ agent }) => agent.name);
-  const lines = previews.flatMap(({ isRunning, folders, warnings }, at) => [
+  const lines = previews.flatMap(({ isRunning, teardowns, folders, warnings }, at) => [
     ...(isRunning ? [`Stops ${names[at]} first.`] : []),
+    ...teardowns.map((line) => `Runs the teardown command in its worktree: ${line}`),
     ...warnings,
     ...folders.map(
       ({ path, bytes }) => `${forGood ? 'Deletes' : 'Moves to the trash:'} ${path} (${prettyBytes(bytes)}).`,

@@ -1,5 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import * as v from 'valibot';
+import { withBehind } from '../core/fleet/behind';
 import { FleetReader } from '../core/fleet/fleet-reader';
 import { sizeWarnings } from '../core/fleet/size-warning';
 import { quotasOf } from '../data/store/quotas';
@@ -52,6 +53,9 @@ const PUBLIC_FIELDS = [
   'mode',
   'model',
   'context',
+  'port',
+  'dev',
+  'behind',
 ] as const;
 
 export function publicView(agent: AgentView): Partial<AgentView> {
@@ -70,11 +74,13 @@ function costNotes(agents: readonly AgentView[]): string[] {
 }
 
 function remarks(agent: AgentView): string {
-  const { recording, recordingError, queued, dropped, skippedLines, detail, unread, limit, check } = agent;
+  const { recording, recordingError, queued, dropped, skippedLines, detail, unread, limit, check, dev, behind } = agent;
   const all = [
     limit && limitText(limit, Date.now()),
     unread && 'unread',
     check && `checks ${check.state}`,
+    !!behind && `${behind} behind`,
+    dev && (dev.state === 'running' ? dev.address : `server ${dev.state}`),
     !recording && 'recording off',
     recordingError && `recording failed: ${recordingError}`,
     queued > 0 && `${queued} queued`,
@@ -148,13 +154,19 @@ function withQuotas(text: string, quotas: readonly Quota[], line: boolean): stri
   return [text, ...parts.map((part) => oneLine(part))].join(line ? '  ' : '\n');
 }
 
-async function read(root: string, warnsOfSize: boolean): Promise<Status> {
+/** A status bar goes without the sizes, and without what only git can tell. */
+async function read(root: string, isWhole: boolean): Promise<Status> {
   const reader = new FleetReader(root);
   await reader.readAhead();
   const fleet = reader.readAll();
-  if (!warnsOfSize) return fleet;
+  if (!isWhole) return fleet;
   const trash = trashTotals(root);
-  return { ...fleet, warnings: [...fleet.warnings, ...sizeWarnings(fleet, trash.bytes)], trash };
+  return {
+    ...fleet,
+    agents: withBehind(fleet.agents),
+    warnings: [...fleet.warnings, ...sizeWarnings(fleet, trash.bytes)],
+    trash,
+  };
 }
 
 function lineOf({ workspace, agents }: Fleet): string {
@@ -163,8 +175,8 @@ function lineOf({ workspace, agents }: Fleet): string {
 }
 
 /** One workspace that cannot be read hides no other. */
-async function readOrWarn(workspace: string, warnsOfSize: boolean): Promise<Status> {
-  return read(workspace, warnsOfSize).catch((error) => ({ workspace, agents: [], warnings: [explanationOf(error)] }));
+async function readOrWarn(workspace: string, isWhole: boolean): Promise<Status> {
+  return read(workspace, isWhole).catch((error) => ({ workspace, agents: [], warnings: [explanationOf(error)] }));
 }
 
 async function statusOfAll(line: boolean, place: Place): Promise<Result> {

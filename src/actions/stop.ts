@@ -8,6 +8,7 @@ import { findOrphans, livingTags } from '../data/os/processes';
 import { AgentPaths } from '../data/store/paths';
 import { readSpec } from '../data/store/spec';
 import { findAgent } from '../data/store/workspace';
+import { devTag, setupTag } from '../domain/agent';
 import { droppedText } from '../domain/prompt';
 import { problemOf, Refusal } from '../domain/refusal';
 import { listSome, plural } from '../domain/text';
@@ -21,7 +22,10 @@ function survey(root: string): { working: AgentPaths[]; resting: AgentPaths[] } 
   for (const view of readFleet(root).agents) {
     const agent = new AgentPaths(root, view.name);
     const id = tagOf(agent);
-    const hasProcesses = id && (tags.has(id) || orphansIn(exclusiveFolders(agent, readSpec(agent))).length > 0);
+    const hasProcesses =
+      id &&
+      ([id, setupTag(id), devTag(id)].some((tag) => tags.has(tag)) ||
+        orphansIn(exclusiveFolders(agent, readSpec(agent))).length > 0);
     if (view.alive || view.queued || hasProcesses || (id && view.inTurn)) found.working.push(agent);
     else if (id && !view.awaitsUser) found.resting.push(agent);
   }

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { isWritten, previewJournal, requireFinished } from '../core/history/journal';
 import { removeAgent } from '../core/lifecycle/remove';
+import { afterReturn } from '../core/lifecycle/teardown';
 import { bringBack, findInTrash } from '../core/lifecycle/trash/move';
 import { interruptAndRestore, planRollback, type RestoreRequest } from '../core/restore/rollback';
 import { exclusively } from '../core/runtime/action-lock';
@@ -9,6 +10,7 @@ import { type MergeReversal, mergedInto, previewMergeReversal, reverseMerge } fr
 import { settleUnfinished } from '../core/upkeep/finish';
 import { movedRepoProblem } from '../core/upkeep/moves';
 import { readJournal } from '../data/store/journal';
+import { loadAgent } from '../data/store/workspace';
 import { type BranchMove, type OperationName, summaryOf } from '../domain/operation';
 import type { Plan } from '../domain/plan';
 import { Refusal, refuse } from '../domain/refusal';
@@ -101,11 +103,15 @@ async function applyUnfinished({ agent, way }: Of<'unfinished'>): Promise<Result
   };
 }
 
-function applyUntrash({ removal, effect, name }: Of<'untrash'>, { root, harnesses, cwd }: Context): Result {
+async function applyUntrash(
+  { removal, effect, name }: Of<'untrash'>,
+  { root, harnesses, cwd }: Context,
+): Promise<Result> {
   const moved = movedRepoProblem(findInTrash(root, removal, effect).item, root, cwd);
   if (moved) refuse(moved);
   const { operation, warnings } = bringBack(root, removal, effect, name, harnesses);
   const { agent, id } = operation;
+  warnings.push(...(await afterReturn(loadAgent(root, agent))));
   const as = agent === removal.agent ? '' : ` as ${agent}, since its name is taken`;
   return {
     message: [`Brought ${removal.agent} back from the trash${as}.`, ...warnings].join('\n'),

@@ -14,7 +14,7 @@ function parentOf(program: Command, action: Action): Command {
   const [family = '', verb] = nameOf(action).split(' ');
   if (!verb) return program;
   const parent = program.commands.find((command) => command.name() === family) ?? program.command(family);
-  return parent.description(FAMILIES[family] ?? '').helpCommand(false);
+  return parent.description(FAMILIES[family] ?? parent.description()).helpCommand(false);
 }
 
 export function addAction(program: Command, action: Action, run: typeof runCommand): void {

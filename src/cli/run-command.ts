@@ -47,7 +47,7 @@ export async function runCommand(action: Action, input: object, flags: CommonFla
     input,
     makeContext(flags.workspace, showProgress, process.stdin.isTTY || process.stderr.isTTY ? lendTerminal : undefined),
   );
-  const asks = prepared.overwrites && !flags.yes;
+  const asks = (prepared.overwrites || (prepared.asksIfAttended && canAsk())) && !flags.yes;
   if (asks || flags.dryRun || action.effect === 'reads') showWarnings(prepared.warnings());
   const plan = asks || flags.dryRun ? await prepared.plan() : undefined;
   if (plan && flags.dryRun) return printPlan(plan, json);

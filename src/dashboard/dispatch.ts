@@ -56,8 +56,10 @@ export class ChildDispatch implements Dispatch {
     }
   }
 
-  /** Messages arrive in the order in which they were typed, so each one's process waits for that of the one before. */
+  /** Messages arrive in the order in which they were typed, and a spawn comes after the set-up that was agreed to before it. */
   private lineUp({ action, input }: Request, { root }: Workspace, { pid }: ChildProcess): ProcessRef | undefined {
+    if (action.startsWith('config ') && pid) this.senders.set(root, refOf(pid));
+    if (action === 'spawn') return this.senders.get(root);
     if (action !== 'send' || !pid) return undefined;
     const key = join(root, input.agent);
     const before = this.senders.get(key);

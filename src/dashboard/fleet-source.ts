@@ -99,11 +99,12 @@ export function fleetSource(context: SourceContext): Source {
     poll(): void {
       const resting = names.slice(swept, swept + SWEPT_PER_POLL);
       swept = swept + SWEPT_PER_POLL < names.length ? swept + SWEPT_PER_POLL : 0;
-      for (const name of resting) reread(name);
+      // Starting a server writes no line to the log.
+      for (const name of new Set([...resting, ...[...onScreen].slice(0, 1)])) reread(name);
       const failed = new Set(failures().map(({ agent }) => agent));
       // A process can die without a word in any file.
-      for (const { name, alive, status, failedActions } of views.values())
-        if (alive || status === 'running' || failedActions || failed.has(name)) reread(name);
+      for (const { name, alive, status, failedActions, dev } of views.values())
+        if (alive || status === 'running' || dev || failedActions || failed.has(name)) reread(name);
       list();
       if (isBehind) publishSoon();
       context.notice('fleet', reader.warnings());

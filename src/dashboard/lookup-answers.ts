@@ -6,6 +6,10 @@ import { harnessNamed } from '../core/harness/lookup';
 import { plannedSeat } from '../core/lifecycle/spawn';
 import { specOf } from '../core/record/recording';
 import { offerAt, offerOf } from '../core/runtime/offers';
+import { recentBranches } from '../data/git/branches';
+import { findHub } from '../data/git/destination';
+import { listOpen } from '../data/git/github-items';
+import { readHead } from '../data/git/repo';
 import { projectFiles } from '../data/git/status';
 import { logError } from '../data/os/debug-log';
 import { linkStatOf } from '../data/os/files';
@@ -14,6 +18,7 @@ import { connectToParent } from '../data/os/rpc';
 import { AgentPaths } from '../data/store/paths';
 import type { Workspace } from '../data/store/workspace';
 import type { Found, Lookup } from '../domain/lookups';
+import { isNamedLikeOurs } from '../domain/names';
 import type { Offer } from '../domain/offer';
 import { problemOf, problemText } from '../domain/refusal';
 import { HARNESSES } from '../harnesses/list';
@@ -72,11 +77,31 @@ function pathsIn(folder: string, query: string, visit: string): string[] {
   return best.filter((path) => linkStatOf(join(folder, path)));
 }
 
+function branches(folder: string): Found['starts'] {
+  // Other agents' branches are seldom wanted, and always the newest.
+  const all = recentBranches(folder).sort((a, b) => Number(isNamedLikeOurs(a.name)) - Number(isNamedLikeOurs(b.name)));
+  return all.map(({ name, subject }) => ({ name, detail: subject }));
+}
+
+/** A repo may have its issues turned off. */
+async function openItems(cwd: string): Promise<Found['starts']> {
+  const place = { cwd, repo: findHub(cwd, readHead(cwd).branch).repo };
+  const list = async (kind: 'issue' | 'pr'): Promise<Found['starts']> =>
+    (await listOpen(place, kind)).map(({ number, title }) => ({ name: `${kind} ${number}`, detail: title }));
+  const [issues, requests] = await Promise.all([
+    list('issue').catch((error) => logError('listing issues', error)),
+    list('pr'),
+  ]);
+  return [...(issues ?? []), ...(requests ?? [])];
+}
+
 async function read(query: LookupQuery): Promise<Found> {
   const { lookup } = query;
   try {
+    if (lookup.find === 'paths')
+      return { paths: pathsIn(folderOf(query), lookup.query.replace(/^\.\//, ''), lookup.visit) };
     if (lookup.find === 'offer') return { offer: await offerFor(query) };
-    return { paths: pathsIn(folderOf(query), lookup.query.replace(/^\.\//, ''), lookup.visit) };
+    return { starts: await (lookup.find === 'hub' ? openItems : branches)(folderOf(query)) };
   } catch (error) {
     logError(`finding the ${lookup.find} for a prompt`, error);
     return { problem: problemText(problemOf(error)) };

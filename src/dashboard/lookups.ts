@@ -25,10 +25,10 @@ export class LiveLookups implements Lookups {
   readonly sentIn = readSentPrompts;
   readonly keepSent = keepSentPrompt;
   private readonly route: Route;
-  /** One for each, so that a slow harness holds up no list of files. */
+  /** Two, so that a slow harness or gh holds up no list of files. */
   private readonly readers = {
-    offer: new JobReader<LookupQuery, Found>('prompt-reader'),
-    paths: new JobReader<LookupQuery, Found>('prompt-reader'),
+    slow: new JobReader<LookupQuery, Found>('prompt-reader'),
+    quick: new JobReader<LookupQuery, Found>('prompt-reader'),
   };
   private readonly offers = new QuickLRU<string, Promise<Found>>({ maxSize: 20, maxAge: OFFER_MS });
 
@@ -67,6 +67,11 @@ export class LiveLookups implements Lookups {
   private async ask(lookup: Lookup): Promise<Found> {
     const routed = this.route(lookup);
     if ('code' in routed) return { problem: problemText(routed) };
-    return this.readers[lookup.find].run({ lookup, workspace: routed.workspace, cwd: resolve(routed.cwd ?? '.') });
+    const isQuick = lookup.find === 'paths' || lookup.find === 'branches';
+    return this.readers[isQuick ? 'quick' : 'slow'].run({
+      lookup,
+      workspace: routed.workspace,
+      cwd: resolve(routed.cwd ?? '.'),
+    });
   }
 }

@@ -3,7 +3,7 @@ import type { Workspace } from '../data/store/workspace';
 import type { FeedAgent, FeedData, FeedNote, Focus, TurnRef, WorkFocus } from '../domain/feed';
 
 /** What one source finds out about an agent that another reads. */
-export type Facts = Partial<Pick<FeedAgent, 'work' | 'conflicts'>>;
+export type Facts = Partial<Pick<FeedAgent, 'work' | 'conflicts' | 'behind'>>;
 
 export interface SourceContext {
   workspace: Workspace;

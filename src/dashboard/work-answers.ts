@@ -1,5 +1,6 @@
 import { setPriority } from 'node:os';
 import { turnResults } from '../core/checks/check-history';
+import { type Follower, withBehind } from '../core/fleet/behind';
 import { foretellConflicts } from '../core/landing/conflicts';
 import { lineTurns, reviewWork } from '../core/work/review';
 import { logError } from '../data/os/debug-log';
@@ -15,6 +16,7 @@ import type { FileRef, ReviewedFile, WorkSummary } from '../domain/review';
 export type WorkQuery = { root: string } & (
   | { read: 'summary' | 'diff' | 'files' | 'results'; agent: string }
   | { read: 'turns'; agent: string; file: FileRef }
+  | { read: 'behind'; agents: Follower[] }
   | { read: 'conflicts' }
 );
 
@@ -24,6 +26,7 @@ export interface WorkAnswer {
   turns?: (number | null)[];
   results?: TurnResults;
   conflicts?: Conflict[];
+  behind?: (number | null)[];
   problem?: string;
 }
 
@@ -35,6 +38,7 @@ function answer(query: WorkQuery): WorkAnswer {
     setPriority(LOW_PRIORITY);
     return { conflicts: foretellConflicts(query.root).conflicts };
   }
+  if (query.read === 'behind') return { behind: withBehind(query.agents).map(({ behind }) => behind) };
   const agent = new LoadedAgent(new AgentPaths(query.root, query.agent));
   if (query.read === 'turns') return { turns: lineTurns(agent, query.file) };
   if (query.read === 'results') return { results: Object.fromEntries(turnResults(agent)) };

@@ -15,7 +15,7 @@ const SELECTED_MS = 30_000;
 /** A key that is held down passes over many agents, and the first frame comes first too. */
 const SETTLE_MS = 150;
 
-/** Keeps the size of the work of the agents on screen, and the selected agent's review and results, up to date. */
+/** Follows the size of the work of the agents on screen and how far behind they are, and the selected one's review and results. */
 export function workSource(context: SourceContext): Source {
   const { root } = context.workspace;
   const reader = new JobReader<WorkQuery, WorkAnswer>('work-reader');
@@ -23,6 +23,7 @@ export function workSource(context: SourceContext): Source {
   let wanted: WorkFocus = { agents: [] };
   let turnsStamp = '';
   let resultsStamp = '';
+  let behind = { stamp: '', at: 0 };
   let isAsking = false;
   let timer: NodeJS.Timeout | undefined;
 
@@ -48,7 +49,7 @@ export function workSource(context: SourceContext): Source {
   async function ask(): Promise<void> {
     if (isAsking) return;
     isAsking = true;
-    while ((await readTurns()) || (await readResults()) || (await readWork()));
+    while ((await readTurns()) || (await readResults()) || (await readBehind()) || (await readWork()));
     isAsking = false;
   }
 
@@ -75,12 +76,35 @@ export function workSource(context: SourceContext): Source {
     return true;
   }
 
+  async function readBehind(): Promise<boolean> {
+    const names = new Set(wanted.agents.map(({ name }) => name));
+    const agents = context.data().agents.filter(({ name, worktree }) => names.has(name) && worktree !== null);
+    const refs = agents.flatMap(({ project, base }) =>
+      [base ?? 'HEAD', 'index'].map((file) => `${project}/.git/${file}`),
+    );
+    const moments = agents.map(({ name, status, lastActivity }) => `${name} ${isBusy(status) || lastActivity}`);
+    const stamp = [...moments, stampOfFiles(operationLogPath(root), ...new Set(refs))].join();
+    if (!agents.length || (stamp === behind.stamp && performance.now() - behind.at < SELECTED_MS)) return false;
+    behind = { stamp, at: performance.now() };
+    const followers = agents.map(({ project, worktree, targets, base }) => ({ project, worktree, targets, base }));
+    const { behind: counts = [] } = await reader.run({ root, read: 'behind', agents: followers });
+    for (const [at, { name }] of agents.entries()) context.learn(name, { behind: counts[at] });
+    return true;
+  }
+
   async function readResults(): Promise<boolean> {
     const folder = stampOfFiles(resultFolder(root));
     const agent = folder && context.data().agents.find(({ name }) => name === wanted.agents[0]?.name);
     if (!agent) return false;
     const { name, turns, inTurn, check } = agent;
-    const stamp = JSON.stringify([name, inTurn || turns, check, folder, stampOfFiles(configPath(root))]);
+    const stamp = JSON.stringify([
+      name,
+      inTurn || turns,
+      check,
+      folder,
+      stampOfFiles(configPath(root)),
+      context.data().checks,
+    ]);
     if (stamp === resultsStamp) return false;
     resultsStamp = stamp;
     const { results: byTurn = {} } = await reader.run({ root, read: 'results', agent: name });

@@ -6,7 +6,7 @@ import { EMPTY_FEED, type FeedData } from '../domain/feed';
 import { problemOf, problemText } from '../domain/refusal';
 import { automationSource } from './automation-source';
 import { conflictsSource } from './conflicts-source';
-import { checksSource, operationsSource } from './file-sources';
+import { operationsSource, settingsSource } from './file-sources';
 import { fleetSource } from './fleet-source';
 import { handoffSource } from './handoff-source';
 import { notesSource } from './notes-source';
@@ -20,7 +20,7 @@ const SOURCES = [
   fleetSource,
   turnsSource,
   workSource,
-  checksSource,
+  settingsSource,
   conflictsSource,
   operationsSource,
   automationSource,

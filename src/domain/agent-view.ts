@@ -1,5 +1,6 @@
 import { whyOutOfReach } from './agent';
 import type { CheckView } from './check';
+import type { DevView } from './dev-server';
 import type { ContextUse, StopReason } from './events';
 import type { Failure } from './note';
 import type { Question } from './question';
@@ -56,6 +57,14 @@ export interface AgentView extends Spend {
   hasRepo: boolean;
   /** The git branch of its own worktree. */
   worktree: string | null;
+  /** The whole name of the branch that it keeps up with. */
+  base: string | null;
+  /** The number of the pull request that it began on. */
+  request: number | null;
+  port: number | null;
+  dev: DevView | null;
+  /** How many commits of its base its worktree lacks. Only git can tell, so it is there only where it was asked for. */
+  behind?: number | null;
   /** In the dashboard: what was tried on it and failed, until the user has seen that. */
   failedActions?: readonly Failure[];
   /** A run drives it, and not a person. */

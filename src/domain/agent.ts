@@ -33,6 +33,33 @@ export const SandboxSchema = v.object({
 });
 export type Sandbox = v.InferOutput<typeof SandboxSchema>;
 
+/** The pull request that an agent began on. */
+const BegunRequestSchema = v.object({
+  number: v.number(),
+  url: v.string(),
+  /** Its branch, and the remote or the address that has it. */
+  branch: v.string(),
+  remote: v.string(),
+  /** The same for the branch that it goes into. */
+  base: v.string(),
+  baseRemote: v.string(),
+  /** HOST/OWNER/NAME, for gh. */
+  repo: v.optional(v.string()),
+});
+export type BegunRequest = v.InferOutput<typeof BegunRequestSchema>;
+
+/** Where an agent's first worktree began. */
+const StartSchema = v.object({
+  /** The whole name of the branch that it keeps up with, local or remote. Without one, that is the checkout's HEAD. */
+  base: v.optional(v.string()),
+  /** The user chose it, and it is not where their checkout stood. */
+  isChosen: v.optional(v.boolean()),
+  /** It began on commits that the base lacks, and which an update must keep. */
+  isAside: v.optional(v.boolean()),
+  request: v.optional(BegunRequestSchema),
+});
+export type Start = v.InferOutput<typeof StartSchema>;
+
 /** How an agent is run, and what it works on. */
 export const AgentSpecSchema = v.object({
   version: v.literal(1),
@@ -47,6 +74,9 @@ export const AgentSpecSchema = v.object({
   cwd: v.string(),
   targets: v.array(TargetSchema),
   limits: LimitsSchema,
+  start: v.optional(StartSchema),
+  /** The first of its ten ports. */
+  port: v.optional(v.number()),
   /** PI_TARGET_BRANCH, which goes into commit subjects. */
   targetBranch: v.optional(v.string()),
   /** Tells a branch its new paths, whenever its conversation goes back to one that has the old ones. */
@@ -61,6 +91,20 @@ export const AgentSpecSchema = v.object({
   run: v.optional(v.string()),
 });
 export type AgentSpec = v.InferOutput<typeof AgentSpecSchema>;
+
+/** What `setup` and `dev` start has tags of its own, so that it outlasts a rollback or an interrupt. */
+export function setupTag(id: string): string {
+  return `${id}-setup`;
+}
+
+export function devTag(id: string): string {
+  return `${id}-dev`;
+}
+
+/** `main` for refs/heads/main, and `origin/main` for refs/remotes/origin/main. */
+export function shortRef(ref: string): string {
+  return ref.replace(/^refs\/(heads|remotes)\//, '');
+}
 
 /** How long its processes get between TERM and KILL. */
 export function graceOf({ run }: AgentSpec): number {

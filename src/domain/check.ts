@@ -44,6 +44,9 @@ export interface Suite {
   setup: string | undefined;
   /** The files that `setup` depends on. With none, that is all files. */
   setupInputs: string[];
+  teardown: string | undefined;
+  env: Record<string, string>;
+  ports: { from: number; to: number };
   /** The build caches that may stay from one run to the next. */
   keep: string[];
   sandbox: Sandbox | undefined;

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { LimitsSchema } from './agent';
 import { DEFAULT_MAX_FILE_BYTES } from './bounds';
 import { ChecksConfigSchema, DEFAULT_CHECK_MINUTES, minutes, PathsSchema } from './check';
+import { EnvSchema, variableName } from './variables';
 
 export const DEFAULT_HARNESS = 'pi';
 
@@ -45,7 +46,14 @@ const StoriesSchema = v.strictObject({
   remote: v.optional(v.pipe(text, v.regex(/^[^-]/, 'expected the name of a git remote')), 'origin'),
 });
 
-export const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'));
+export const PORTS_EACH = 10;
+const port = v.pipe(count, v.minValue(1024), v.maxValue(65_535));
+
+/** By default they lie above those of common servers, and below those that the system gives to connections. */
+const PortsSchema = v.pipe(
+  v.strictObject({ from: v.optional(port, 20_000), to: v.optional(port, 32_759) }),
+  v.check(({ from, to }) => to - from + 1 >= PORTS_EACH, `expected room for at least ${PORTS_EACH} ports`),
+);
 
 const SandboxConfigSchema = v.strictObject({
   env: v.optional(v.array(variableName), []),
@@ -80,6 +88,10 @@ export const ConfigSchema = v.strictObject({
   ),
   setup: v.optional(v.string()),
   setupInputs: v.optional(PathsSchema),
+  teardown: v.optional(v.string()),
+  dev: v.optional(v.string()),
+  env: v.optional(EnvSchema, {}),
+  ports: v.optional(PortsSchema, {}),
   checks: v.optional(ChecksConfigSchema, {}),
   maxFileBytes: v.optional(positive, DEFAULT_MAX_FILE_BYTES),
   keepTurns: v.optional(v.pipe(positive, v.safeInteger()), 200),

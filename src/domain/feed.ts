@@ -10,6 +10,7 @@ import type { HistoryEntry } from './operation';
 import type { ParityTable } from './parity';
 import type { StoryView } from './pipeline/story-view';
 import type { Plan } from './plan';
+import type { SetUpStep } from './project';
 import type { Prompt } from './prompt';
 import type { Quota } from './quota';
 import type { Problem } from './refusal';
@@ -108,6 +109,8 @@ export interface FeedData {
   results: { agent: AgentRef; byTurn: TurnResults } | null;
   /** What the config says of checks. `auto` is missing until the user has been asked. */
   checks: { commands: readonly string[]; auto?: boolean };
+  /** The repo that a new agent works on, and what the user is to be asked about it first. */
+  project: { path: string; due?: SetUpStep; isUntrusted: boolean; hasDev: boolean } | null;
   shown: ShownAgent | null;
   /** The words of the shown turns that were last asked for, whole. */
   words: readonly TurnWords[];
@@ -144,6 +147,7 @@ export const EMPTY_FEED: FeedData = {
   lineTurns: null,
   results: null,
   checks: { commands: [] },
+  project: null,
   shown: null,
   words: [],
   log: null,
@@ -215,13 +219,22 @@ export interface Dispatch {
   ): Promise<Reply>;
 }
 
-/** Each needs the terminal to itself. */
+/** A shell in an agent's folder, or with `edits` the user's editor on that folder or on a file. */
+export interface Visit {
+  agent: AgentRef;
+  folder: string;
+  edits?: { path: string; line?: number };
+}
+
+/** All but `visitBeside` need the terminal to themselves. */
 export interface Terminal {
   /** Opens the text in the user's editor, and gives back what was saved. */
   edit(text: string): Promise<string>;
-  editFile(path: string, line?: number): Promise<void>;
-  /** Runs the user's shell in a folder, until it exits. */
-  shell(folder: string): Promise<void>;
+  editFile(path: string): Promise<void>;
+  /** Opens it in a tmux pane beside the dashboard. Returns false outside tmux. */
+  visitBeside(visit: Visit): boolean;
+  /** Runs it here, until it exits. */
+  visit(visit: Visit): Promise<void>;
   run: AtTerminal;
   /** Stops this job, as Ctrl-Z does in other programs. */
   background(): void;

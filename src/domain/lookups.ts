@@ -14,13 +14,23 @@ export interface Addressee {
 }
 
 /** The files are listed once for each `visit`, which is one opening of a form. */
-export type Lookup = Addressee & ({ find: 'offer' } | { find: 'paths'; query: string; visit: string });
+export type Lookup = Addressee &
+  ({ find: 'offer' | 'branches' | 'hub' } | { find: 'paths'; query: string; visit: string });
 
 export interface Found {
   offer?: Offer;
   /** The best first, as seen from where the agent works. A folder ends in a slash. */
   paths?: string[];
+  /** What an agent can start from, each as it is typed. `hub` finds the open issues and pull requests. */
+  starts?: { name: string; detail: string }[];
   problem?: string;
+}
+
+/** `issue 12` or `pr 34`. No branch has a space in its name. */
+export function hubItemIn(text: string): { issue: string } | { pr: string } | undefined {
+  const [, kind = '', number] = /^(issue|pr) +#?(\d+)$/i.exec(text.trim()) ?? [];
+  if (!number) return undefined;
+  return kind.toLowerCase() === 'pr' ? { pr: number } : { issue: number };
 }
 
 export interface SentPrompt {

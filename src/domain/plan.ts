@@ -25,6 +25,8 @@ export const PlanSchema = v.object({
   canKeepConflicts: v.optional(v.boolean()),
   /** Stands for the contents that `files` were planned with. */
   fingerprint: v.optional(v.string()),
+  /** Its lines hold what strangers wrote, so the dashboard takes a yes only once their end was on screen. */
+  mustBeRead: v.optional(v.boolean()),
   nothingToDo: v.optional(v.boolean()),
   /** More fields for the JSON result of `--dry-run`. */
   data: v.optional(v.record(v.string(), v.unknown())),

@@ -34,6 +34,8 @@ const RUN: { [Kind in Job]: (...args: JobArguments[Kind]) => Promise<unknown> } 
       runAutoCheck(new AgentPaths(root, agent), id, { root, progress: () => undefined, stop });
     await interruptible(check).catch(explain);
   },
+  'dev-server': async (root, agent, line) =>
+    (await import('../core/runtime/dev/keeper')).keepServer(new AgentPaths(root, agent), line),
   dispatch: async () => (await import('../dashboard/run-errand')).runErrand(),
   engine: async (root, run) => {
     const { runEngine } = await import('../features/stories/engine');

@@ -1,4 +1,5 @@
-import { labelOf } from '../domain/feed';
+import type { AgentRef } from '../domain/agent';
+import { labelOf, type Visit } from '../domain/feed';
 import { hasUsedText } from '../domain/note';
 import type { Plan } from '../domain/plan';
 import { problemOf, problemText } from '../domain/refusal';
@@ -80,4 +81,14 @@ export async function handOver(ui: Ui, work: () => Promise<void>): Promise<void>
     ui.say(problemText(problemOf(error)), 'bad');
   }
   ui.feed.refresh();
+}
+
+/** Opens a shell or an editor in an agent's folder: beside the dashboard in tmux, and else in its place. */
+export function visit(ui: Ui, { workspace, name }: AgentRef, folder: string, edits?: Visit['edits']): void {
+  const wanted = { agent: { workspace, name }, folder, edits };
+  try {
+    if (!ui.terminal.visitBeside(wanted)) void handOver(ui, () => ui.terminal.visit(wanted));
+  } catch (error) {
+    ui.say(problemText(problemOf(error)), 'bad');
+  }
 }

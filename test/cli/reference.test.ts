@@ -20,9 +20,9 @@ const table = (head: string[], rows: string[][]) =>
 function commandSections(command: Command, family = ''): string[] {
   const help = command.createHelp();
   const name = family + command.name();
-  if (command.commands.length)
-    return help.visibleCommands(command).flatMap((verb) => commandSections(verb, `${name} `));
+  const verbs = help.visibleCommands(command).flatMap((verb) => commandSections(verb, `${name} `));
   const action = ACTIONS_BY_NAME.get(name);
+  if (verbs.length && !action) return verbs;
   const flags = command.options.filter(({ long }) => long !== '--yes' && long !== '--dry-run');
   const asks = action?.effect === 'overwrites' ? ' Asks first.' : '';
   return [
@@ -33,6 +33,7 @@ function commandSections(command: Command, family = ''): string[] {
       flags.map(({ flags: spelling, description }) => [`\`${spelling}\``, description]),
     ),
     action ? ['```sh', ...action.examples.map((example) => `mission-control ${example}`), '```'].join('\n') : '',
+    ...verbs,
   ];
 }
 

@@ -86,7 +86,13 @@ export async function showFeed(feed: Feed, readOnly: boolean) {
     plan: vi.fn(async (_request): Promise<PlanReply> => ({ plan: PLAN })),
     apply: vi.fn(async (_request, _plan, _progress): Promise<Reply> => ({ outcome: { message: 'It is done.' } })),
   };
-  const terminal = { edit: vi.fn(), editFile: vi.fn(), shell: vi.fn(), background: vi.fn() };
+  const terminal = {
+    edit: vi.fn(),
+    editFile: vi.fn(),
+    visit: vi.fn(),
+    visitBeside: vi.fn(() => false),
+    background: vi.fn(),
+  };
   const sent: SentPrompt[] = [];
   const lookups = {
     find: vi.fn(async (_lookup): Promise<Found> => ({})),

@@ -7,12 +7,14 @@ import { harnessesWith, isInstalled } from '../../core/harness/lookup';
 import { findMoves, mendMoves, movesOf, type Relocation } from '../../core/upkeep/moves';
 import { shortPath } from '../../data/os/home';
 import { PRICE_LIST } from '../../data/store/api-prices';
-import { configuredHarness } from '../../data/store/config';
+import { configOrDefaults, configuredHarness } from '../../data/store/config';
 import { moveNotes } from '../../data/store/notes';
+import { readProjectFile, requireTrusted } from '../../data/store/project';
 import { moveSentPrompts } from '../../data/store/sent-prompts';
 import { checkWorkspace, workspaceIfAny } from '../../data/store/workspace';
 import { errorCode, messageOf, problemOf } from '../../domain/refusal';
 import { listSome, oneLine, plural } from '../../domain/text';
+import { hasCommands, propose } from '../../features/proposal/propose';
 import {
   changeFor,
   type Installable,
@@ -23,6 +25,7 @@ import {
 import { relocateRuns } from '../../features/stories/store';
 import { type Context, defineAction } from '../action';
 import { command, flag, namesOf } from '../inputs';
+import { findProject, proposalLines } from './project';
 
 /** A `note` is something that the user may well do without. Only a `problem` fails the command. */
 interface Finding {
@@ -30,6 +33,7 @@ interface Finding {
   status: 'ok' | 'note' | 'problem';
   message: string;
   hint?: string;
+  proposal?: object;
 }
 
 interface Program {
@@ -218,6 +222,39 @@ async function checkMoves(context: Context, fix: boolean): Promise<Finding[]> {
   return findings;
 }
 
+function checkProject(context: Context): Finding[] {
+  const check = 'project';
+  try {
+    const project = workspaceIfAny(() => context.workspace) && findProject(undefined, context);
+    if (!project) return [];
+    const [config, file] = [configOrDefaults(context.root), readProjectFile(project)];
+    requireTrusted(config, project);
+    if (file.state !== 'missing')
+      return [
+        {
+          check,
+          status: file.state === 'trusted' ? 'ok' : 'note',
+          message: `${shortPath(file.path)} is ${file.state}.`,
+        },
+      ];
+    const proposal = hasCommands(config) ? undefined : propose(project);
+    const lines = proposal ? proposalLines(proposal) : [];
+    if (!proposal || !lines.length) return [];
+    const message = ['It is not set up for agents yet. From what it holds, we propose:', ...lines].join('\n');
+    return [
+      {
+        check,
+        status: 'note',
+        message,
+        hint: `\`${command('config', 'init')}\` saves that.`,
+        proposal: { ...proposal.settings, copy: proposal.copy },
+      },
+    ];
+  } catch (error) {
+    return [failure(check, error)];
+  }
+}
+
 const PRICES: Finding = {
   check: 'prices',
   status: 'ok',
@@ -226,20 +263,28 @@ const PRICES: Finding = {
 
 export const doctor = defineAction({
   usage: 'doctor',
-  summary: 'Check git, tmux, the workspace, the harnesses and their hooks, and name the cure for each problem',
+  summary:
+    "Check git, tmux, the workspace, the repo's set-up, the harnesses and their hooks, and name the cure for each problem",
   examples: ['doctor', 'doctor --fix'],
   options: { '--fix': 'mend the stored paths after the repo or the workspace was moved' },
   effect: 'reads',
   input: v.object({ fix: flag }),
   async apply({ fix }, context) {
     const moves = await checkMoves(context, fix);
-    const tools = [checkProgram(GIT), checkProgram(TMUX, '-V'), moves, checkFleet(context), PRICES];
+    const tools = [
+      checkProgram(GIT),
+      checkProgram(TMUX, '-V'),
+      moves,
+      checkFleet(context),
+      checkProject(context),
+      PRICES,
+    ];
     const harnesses = context.harnesses.filter(isInstallable).flatMap(checkHarness);
     const checks = (await Promise.all([...tools, ...harnesses, checkChoice(context)])).flat();
     const problems = checks.filter(({ status }) => status === 'problem').length;
     const width = Math.max(...checks.map(({ check }) => check.length));
     const lines = checks.flatMap(({ check, status, message, hint }) => [
-      `${GLYPHS[status]} ${check.padEnd(width)} ${message}`,
+      `${GLYPHS[status]} ${check.padEnd(width)} ${message.replaceAll('\n', `\n${' '.repeat(width + 5)}`)}`,
       ...(hint ? [`${' '.repeat(width + 3)}${hint}`] : []),
     ]);
     return {

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { variableName } from '../../domain/config';
+import { variableName } from '../../domain/variables';
 import { PROMPT_NAMES, PROMPTS, promptPath, readOverrides } from '../../features/stories/prompts';
 import { readRun, requireRun } from '../../features/stories/store';
 import { defineAction } from '../action';

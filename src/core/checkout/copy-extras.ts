@@ -21,6 +21,10 @@ export function linksAmong(extras: Extras): string[] {
   return [...extras].flatMap(([path, stamp]) => (stamp.startsWith(LINK) ? path : []));
 }
 
+export function isEnvFile(path: string): boolean {
+  return /(^|\/)\.env[^/]*$/.test(path) && !path.includes('node_modules/');
+}
+
 function inside(root: string, folder: string): string[] {
   return listFolder(join(root, folder)).map((name) => `${folder}/${name}`);
 }

@@ -6,7 +6,9 @@ import { linkStatOf, realPath, remove, stampOf, statOf } from '../../data/os/fil
 import { slugOf } from '../../data/os/user-folders';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
-import { type Extras, linksAmong } from './copy-extras';
+import { isHarnessVariable, type Variables } from '../../domain/variables';
+import { type Extras, isEnvFile, linksAmong } from './copy-extras';
+import { miseTrust } from './mise';
 import {
   askPython,
   isVirtual,
@@ -26,14 +28,16 @@ interface Places {
   shadows: string;
   /** Every other checkout of the repo, the user's first. */
   sources: string[];
+  /** Folders that may lie in a source and are no part of it, such as the workspace. */
+  spared: string[];
   /** The file that has the `setup` command, for hints. */
   config: string;
 }
 
-type Variables = Record<string, string | undefined>;
-
 /** These are meant to name the user's own files. */
-const UNTOUCHED = /^(MISSION_CONTROL_|GIT_|XDG_|(HOME|GNUPGHOME|TMPDIR|SSH_AUTH_SOCK)$)/;
+const UNTOUCHED = /^(MISSION_CONTROL_|GIT_|(GNUPGHOME|TMPDIR|SSH_AUTH_SOCK|TMUX|MISE_TRUSTED_CONFIG_PATHS)$)/;
+/** With these, direnv's hook would undo the repointed variables at a shell's first prompt. */
+const DIRENV_STATE = /^DIRENV_(DIR|FILE|DIFF|WATCHES)$/;
 /** Deep enough for node_modules/@scope/name and vendor/owner/name. */
 const LINK_DEPTH = 2;
 
@@ -45,6 +49,14 @@ function linksIn(folder: string, depth: number): string[] {
   });
 }
 
+/** The variables whose paths are to lead into a copy. */
+export function movableVariables(): [name: string, value: string][] {
+  const isMovable = (name: string): boolean =>
+    !UNTOUCHED.test(name) && !DIRENV_STATE.test(name) && !isHarnessVariable(name);
+  return Object.entries(process.env).flatMap(([name, value]) => (value && isMovable(name) ? [[name, value]] : []));
+}
+
+/** The same serves an agent's worktree. */
 export class Isolation {
   private readonly places: Places;
   /** The prefixes of the Python environments that commands may use. */
@@ -82,6 +94,11 @@ export class Isolation {
   /** Makes the shadows anew. */
   renew(): void {
     remove(this.places.shadows);
+    this.makeShadows();
+  }
+
+  /** Makes those that are missing. */
+  makeShadows(): void {
     if (this.startUp) writeStartUp(this.startUp, this.names, this.places.copy);
     for (const prefix of this.leaking) this.environmentFor(prefix);
   }
@@ -101,9 +118,7 @@ export class Isolation {
       repointEnvironment(prefix, prefix, this.toCopy([]));
     }
     const inText = this.inText();
-    const settings = [...extras.keys()].filter(
-      (path) => /(^|\/)\.env[^/]*$/.test(path) && !path.includes('node_modules/'),
-    );
+    const settings = [...extras.keys()].filter(isEnvFile);
     for (const file of [...included.filter((path) => extras.has(path)), ...settings].map((path) => join(copy, path))) {
       if (linkStatOf(file)?.isFile()) repointFile(file, file, inText);
     }
@@ -128,9 +143,8 @@ export class Isolation {
   variables(): Variables {
     const repoint = this.inText();
     const changed: Variables = {};
-    for (const [name, value = ''] of Object.entries(process.env)) {
-      if (!UNTOUCHED.test(name) && repoint(value) !== value) changed[name] = repoint(value);
-    }
+    for (const [name, value] of movableVariables()) if (repoint(value) !== value) changed[name] = repoint(value);
+    for (const name of Object.keys(process.env)) if (DIRENV_STATE.test(name)) changed[name] = undefined;
     if (this.startUp)
       changed.PYTHONPATH = [this.startUp, changed.PYTHONPATH ?? (process.env.PYTHONPATH || [])].flat().join(delimiter);
     const folders = process.env.PATH?.split(delimiter) ?? [];
@@ -142,6 +156,7 @@ export class Isolation {
     );
     return {
       ...changed,
+      ...miseTrust(this.places.sources, this.places.copy),
       PATH: [...[...hidden, ...folders].map(repoint), ...tools].join(delimiter),
       PWD: this.places.copy,
     };
@@ -153,17 +168,14 @@ export class Isolation {
     return repointed === withHome(text) ? text : repointed;
   }
 
-  /** For variables and settings. The user's environment still serves a copy that has none, and so does a key file of theirs. */
+  /** For variables and settings. The user's environment still serves a copy that has none. */
   private inText(): Repoint {
     const moves = this.environments.flatMap((prefix): FromTo[] => {
       const own = this.toCopy([])(prefix);
       if (own !== prefix && isVirtual(own)) return [[prefix, own]];
       return this.leaking.includes(prefix) ? [[prefix, prefix], ...this.toShadow(prefix)] : [[prefix, prefix]];
     });
-    return this.toCopy(
-      moves,
-      (old, moved) => !existsSync(moved) && !!statOf(old)?.isFile() && !this.sourcePath(realPath(old)),
-    );
+    return this.toCopy(moves);
   }
 
   private holdsNoSource(folder: string): boolean {
@@ -184,8 +196,10 @@ export class Isolation {
   }
 
   /** `first` are moves that come before those from a source to the copy. */
-  private toCopy(first: readonly FromTo[], stays?: Parameters<typeof repointing>[1]): Repoint {
-    return repointing([...this.names.map((name): FromTo => [name, this.places.copy]), ...first], stays);
+  private toCopy(first: readonly FromTo[]): Repoint {
+    const { copy, spared, shadows } = this.places;
+    const staying = [copy, shadows, ...spared].map((folder): FromTo => [folder, folder]);
+    return repointing([...staying, ...this.names.map((name): FromTo => [name, copy]), ...first]);
   }
 
   private leaks(prefix: string): boolean {

@@ -1,21 +1,28 @@
 import { join } from 'node:path';
-import { quote } from 'shell-quote';
 import { withoutRepoVariables } from '../../data/git/environment';
 import { fillSubmodules } from '../../data/git/fill-submodules';
-import { findHook, hooksFolder } from '../../data/git/hooks';
-import { Settings } from '../../data/git/settings';
-import { ignoredFiles, includedFiles } from '../../data/git/status';
-import { linkStatOf } from '../../data/os/files';
+import { haveSameBytes } from '../../data/git/objects';
+import { includedFiles, surveyCheckout, trackedLinks } from '../../data/git/status';
+import { listFolder, statOf } from '../../data/os/files';
 import { type CommandResult, runCommand, shellLine } from '../../data/os/run-command';
 import { configPath, readConfig } from '../../data/store/config';
+import { withTrusted } from '../../data/store/project';
 import type { Target } from '../../domain/agent';
-import { Refusal } from '../../domain/refusal';
+import { PROJECT_FILE } from '../../domain/project';
+import { problemOf, Refusal } from '../../domain/refusal';
 import { lastLines, listSome } from '../../domain/text';
-import { copyIncluded, noteProvided } from './provided';
+import { isEnvFile, linksAmong, readExtras } from './copy-extras';
+import { namedFiles, settingsAmong } from './local-files';
+import { copyIncluded, isFreeIn, noteProvided } from './provided';
+import { isolationOf, type Owner, variablesIn } from './variables';
+import { remarksOnHook, remarksOnIgnored, remarksOnLinks, remarksOnVariables } from './worktree-remarks';
 
 export interface Preparation {
   /** The workspace, whose config has the set-up command. */
   root: string;
+  owner: Owner;
+  /** The harnesses' settings in a project, as patterns. null for a sandbox, which gets only the files that the user has listed. */
+  localFiles: readonly string[] | null;
   progress?(text: string): void;
   /** Ends the set-up command. */
   stop?: AbortSignal;
@@ -32,38 +39,48 @@ export function setupFailure(root: string, line: string, { exitCode, outcome, ou
   return new Refusal(
     'setup_failed',
     [`The set-up command ${ending}: ${line}`, ...lastLines(output, 10)].join('\n'),
-    `Mend it, or change "setup" in ${configPath(root)}.`,
+    `Mend it, or change "setup" in the repo's ${PROJECT_FILE} or in ${configPath(root)}.`,
   );
 }
 
-async function runSetup(line: string, { project, path: cwd }: Target, preparation: Preparation): Promise<void> {
-  const { root, progress, stop, tag = crypto.randomUUID() } = preparation;
+async function runSetup(
+  line: string,
+  worktree: Target,
+  given: Record<string, string>,
+  preparation: Preparation,
+): Promise<void> {
+  const { root, owner, progress, stop, tag = crypto.randomUUID() } = preparation;
   progress?.(`Running the set-up command: ${line}`);
-  const { argv, env: own } = setupCommand(line, project);
-  const env = { ...withoutRepoVariables(process.env), ...own };
-  const end = await runCommand({ argv, cwd, env, tag, stop, foreground: true });
+  const { argv, env: own } = setupCommand(line, worktree.project);
+  const env = { ...withoutRepoVariables(process.env), ...variablesIn(root, worktree, owner, given), ...own };
+  const end = await runCommand({ argv, cwd: worktree.path, env, tag, stop, foreground: true });
   stop?.throwIfAborted();
   if (end.exitCode !== 0) throw setupFailure(root, line, end);
 }
 
-/** We do not run this hook, since that would run the project's code unasked. */
-export function remarksOnHook(root: string, repo: Target, setup: string | undefined): string[] {
-  if (setup?.includes('post-checkout')) return [];
-  const hook = findHook(hooksFolder(repo, new Settings(repo.project)), 'post-checkout');
-  if (!hook) return [];
-  // The arguments are those that git gives it after `git worktree add`.
-  const line = `${quote([hook])} ${'0'.repeat(40)} $(git rev-parse HEAD) 1`;
-  return [
-    `Your post-checkout hook is not run in its worktree. To run it, add \`${line}\` to the "setup" command in ${configPath(root)}.`,
-  ];
+/** Points the paths in the copied files at the worktree. Returns remarks on the links that cannot be. */
+function repoint(root: string, worktree: Target, copied: readonly string[], earlier: readonly string[]): string[] {
+  // Packages name no checkout, and there are many.
+  const own = copied.filter((path) => !path.includes('node_modules/'));
+  const extras = readExtras(worktree.path, own, undefined);
+  const links = [...linksAmong(extras), ...trackedLinks(worktree.path)];
+  try {
+    if (own.length) isolationOf(root, worktree, earlier).repoint(extras, own);
+    return remarksOnLinks(worktree, links);
+  } catch (error) {
+    if (problemOf(error).code !== 'leads_back') throw error;
+    return [problemOf(error).message];
+  }
 }
 
-export function remarksOnIgnored(root: string, project: string, path: string): string[] {
-  const lacking = ignoredFiles(project).filter((file) => !linkStatOf(join(path, file)) && !file.endsWith('.DS_Store'));
-  if (!lacking.length) return [];
-  return [
-    `Its worktree lacks the ignored ${listSome(lacking, 5)}. Name files to copy in .worktreeinclude, or put a "setup" command such as "npm ci" in ${configPath(root)}.`,
-  ];
+function remarksOnEdited({ path, project }: Target, settings: readonly string[]): string[] {
+  const differs = (file: string): boolean =>
+    [path, project].every((folder) => statOf(join(folder, file))?.isFile()) &&
+    !haveSameBytes(project, join(project, file), join(path, file));
+  const edited = settings.filter(differs);
+  return edited.length
+    ? [`Its worktree lacks your uncommitted changes to the settings in ${listSome(edited, 5)}.`]
+    : [];
 }
 
 /**
@@ -74,19 +91,40 @@ export async function prepareWorktree(
   worktree: Target,
   preparation: Preparation,
   earlier: readonly Target[] = [],
+  checkout = surveyCheckout(worktree.project),
 ): Promise<string[]> {
-  const { root } = preparation;
+  const { root, owner, localFiles } = preparation;
   const { project, path } = worktree;
-  const { setup } = readConfig(root);
+  const { setup, env } = withTrusted(readConfig(root), project);
   const sources = [project, ...earlier.map((other) => other.path)];
   let unfilled = fillSubmodules(path, sources);
-  const included = includedFiles(project);
+  const settingsIn = (paths: readonly string[]): string[] => settingsAmong(project, paths, localFiles ?? []);
+  const lacked = (paths: readonly string[]): string[] => paths.filter((file) => isFreeIn(path, file));
+  const listed = includedFiles(project);
+  const named = localFiles ? namedFiles(project, listed) : { small: [], large: [] };
+  const included = [...listed, ...lacked([...settingsIn(checkout.ignored), ...named.small])];
   copyIncluded(project, included, path);
-  await noteProvided(worktree, earlier, included, setup ? () => runSetup(setup, worktree, preparation) : undefined);
-  // The set-up command may have fetched them.
+  const linkRemarks = repoint(root, worktree, included, sources);
+  // Unlike ignored ones, these count as the agent's work once it changes them. A branch has its source's.
+  const untracked = earlier.length ? [] : lacked(settingsIn(checkout.untracked));
+  const provide = async (): Promise<void> => {
+    copyIncluded(project, untracked, path);
+    if (setup) await runSetup(setup, worktree, env, preparation);
+  };
+  await noteProvided(worktree, earlier, included, setup || untracked.length ? provide : undefined);
+  // The set-up command may have fetched them, and may have copied a `.env` by itself.
   if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
+  const made = setup ? listFolder(path).filter((name) => isEnvFile(name) && checkout.ignored.includes(name)) : [];
+  if (made.length) isolationOf(root, worktree).repoint(readExtras(path, made, undefined), []);
+  const large = lacked(named.large);
   return [
-    ...(setup ? [] : remarksOnIgnored(root, project, path)),
+    ...remarksOnIgnored(project, path, !!setup, checkout.ignored),
+    ...(large.length
+      ? [`A variable names ${listSome(large, 5)}, which is too large to copy unasked. Name it in .worktreeinclude.`]
+      : []),
+    ...(earlier.length ? [] : remarksOnEdited(worktree, settingsIn(checkout.changed))),
+    ...linkRemarks,
+    ...(localFiles ? remarksOnVariables(root, worktree, variablesIn(root, worktree, owner, env)) : []),
     ...unfilled,
     ...remarksOnHook(root, worktree, setup),
   ];

@@ -19,9 +19,12 @@ import type { Suite } from '../../domain/check';
 import { isNamedLikeOurs } from '../../domain/names';
 import { type Extras, type IsKept, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
 import { Isolation } from './isolation';
-import { remarksOnIgnored, setupCommand } from './prepare-worktree';
+import { namedFiles } from './local-files';
+import { setupCommand } from './prepare-worktree';
 import { copyIncluded } from './provided';
 import { pathMatcher, setupInputsOf } from './setup-inputs';
+import { type Owner, ownVariables, PYTHON_PROJECT_FILES } from './variables';
+import { remarksOnIgnored } from './worktree-remarks';
 
 /**
  * A copy of a project that is as a fresh clone of one commit would be, after `setup`. Checks and hooks run in it. It
@@ -54,6 +57,8 @@ export interface Surroundings {
 
 type CopyCommand = Pick<CommandRequest, 'argv' | 'timeoutSeconds' | 'foreground' | 'outputFile'> & {
   env?: Record<string, string | undefined>;
+  /** What `setup` starts lasts until `teardown`, which runs also after a stop. */
+  role?: 'setup' | 'teardown';
 };
 
 export interface CopyPlace {
@@ -63,6 +68,7 @@ export interface CopyPlace {
   path: string;
   /** The other copies of the project. */
   siblings: string[];
+  owner: Owner;
   progress(text: string): void;
   /** Runs a command in the copy. It is confined if there is a sandbox, unless it is `theUsers` own. */
   run(command: CopyCommand, theUsers?: boolean): Promise<CommandResult>;
@@ -79,7 +85,7 @@ const MemorySchema = v.object({
 });
 type Memory = v.InferOutput<typeof MemorySchema>;
 
-const PYTHON_PROJECT = /[\t/](pyproject\.toml|setup\.py|setup\.cfg)$/;
+const PYTHON_PROJECT = new RegExp(`[\t/](${PYTHON_PROJECT_FILES.join('|')})$`);
 
 const CLOCK_SLACK_MS = 2000;
 const FINDS_CODE = ['PATH', 'PWD', 'PYTHONPATH', 'VIRTUAL_ENV'];
@@ -100,12 +106,13 @@ function digest(value: unknown): string {
   return hash('sha1', JSON.stringify(value));
 }
 
-export function readSurroundings({ repo, fetched }: Candidate): Surroundings {
+export function readSurroundings({ repo, fetched }: Candidate, { sandbox }: Suite): Surroundings {
   const origin = repo ? readOrigin(repo) : undefined;
   if (origin && fetched)
     origin.refs = [...origin.refs.filter(([, name]) => name !== fetched.ref), [fetched.commit, fetched.ref]];
   const project = origin?.repo.project ?? '';
-  const included = statOf(project) ? includedFiles(project) : [];
+  const listed = statOf(project) ? includedFiles(project) : [];
+  const included = [...listed, ...(statOf(project) && !sandbox ? namedFiles(project, listed).small : [])];
   const files = included.map((path) => [path, stampOf(statOf(join(project, path)))]);
   // Our own branches move all day, and no check is about them.
   const refs = origin?.refs.filter(([, name = '']) => !isNamedLikeOurs(name.replace(/^refs\/heads\//, '')));
@@ -122,6 +129,7 @@ export class PreparedCopy {
   isolation: Isolation;
   /** A remark on the submodules that are empty, if any are. */
   unfilled: string[] = [];
+  private project: string | undefined;
 
   constructor(place: CopyPlace, suite: Suite) {
     this.place = place;
@@ -133,7 +141,7 @@ export class PreparedCopy {
   /** With `afresh`, `setup` runs even if nothing that it depends on has changed. Gives its end if it failed. */
   async load(candidate: Candidate, around: Surroundings, afresh = false): Promise<CommandResult | undefined> {
     const { folder, path } = this.place;
-    const { setup, setupInputs, keep } = this.suite;
+    const { setup, setupInputs, keep, env, teardown } = this.suite;
     const memoryPath = join(folder, 'memory.json');
     const before = readIfSound(memoryPath, MemorySchema);
     const lastUsed = statOf(join(folder, 'index'))?.mtimeMs ?? Date.now();
@@ -146,10 +154,19 @@ export class PreparedCopy {
     const submodules = links.map(pathOfEntry);
     const isKept = keep.length ? pathMatcher(keep) : undefined;
     this.isolation = this.isolate(candidate.repo, entries);
+    this.project = candidate.repo?.project;
     const inputs = setup && (setupInputsOf(entries, setupInputs) ?? [candidate.tree, around.stamps.refs]);
-    const preparedFor = digest([setup, inputs, keep, links, around.stamps.included, this.isolation.stamp()]);
+    const preparedFor = digest([
+      setup,
+      inputs,
+      setup && [env, this.place.owner],
+      keep,
+      links,
+      around.stamps.included,
+      this.isolation.stamp(),
+    ]);
     const tops = topsOf(path, untracked, submodules);
-    const isSame = !afresh && before?.preparedFor === preparedFor && before.attributes === attributes;
+    const isSame = !afresh && !teardown && before?.preparedFor === preparedFor && before.attributes === attributes;
     this.extras = new Map(isSame ? before.extras : []);
     this.unfilled = before?.remarks ?? [];
     // The user may have fetched a submodule that was lacking.
@@ -161,9 +178,9 @@ export class PreparedCopy {
       sweepExtras(path, topsOf(path, untracked, submodules), new Map(), isKept);
       const { failure, isEdited } = await this.prepare(candidate, around, submodules, isKept);
       if (failure) return failure;
-      // The next checkout would undo what `setup` did to a tracked file.
+      // The next checkout would undo what `setup` did to a tracked file, and `teardown` undoes the rest.
       const made: Memory = { ...memory, preparedFor, extras: [...this.extras], remarks: this.unfilled };
-      if (!isEdited) writeDocument(memoryPath, made);
+      if (!isEdited && !teardown) writeDocument(memoryPath, made);
     }
     this.isolation.requireSoundPython(this.extras);
     return undefined;
@@ -175,13 +192,24 @@ export class PreparedCopy {
     const isPassed = (name: string): boolean => !sandbox || FINDS_CODE.includes(name) || sandbox.env.includes(name);
     const variables = Object.fromEntries(Object.entries(this.isolation.variables()).filter(([name]) => isPassed(name)));
     const words = argv.map((word) => this.isolation.line(word));
-    return this.place.run({ ...rest, argv: words, env: { ...variables, ...env } }, theUsers);
+    const { path, owner } = this.place;
+    const own = ownVariables({ path, project: this.project }, owner, this.suite.env, variables);
+    return this.place.run({ ...rest, argv: words, env: { ...variables, ...own, ...env } }, theUsers);
+  }
+
+  /** Nobody could act on its failure here, so that is only logged. */
+  async tearDown(): Promise<void> {
+    const { teardown: line, timeoutSeconds } = this.suite;
+    if (!line || !this.project) return;
+    this.place.progress(`Running the teardown command: ${line}`);
+    const end = await this.run({ ...setupCommand(line, this.project), timeoutSeconds, role: 'teardown' });
+    if (end.exitCode !== 0) logError('tearing down a scratch copy', new Error(end.outcome));
   }
 
   /** What the copy lacks, which may be why a command failed. */
   remarks({ repo, lacking = [] }: Candidate): string[] {
-    const { root, path } = this.place;
-    const ignored = repo && !this.suite.setup && statOf(repo.project) ? remarksOnIgnored(root, repo.project, path) : [];
+    const { path } = this.place;
+    const ignored = repo && !this.suite.setup && statOf(repo.project) ? remarksOnIgnored(repo.project, path) : [];
     // The cure is to fetch them in the checkout, from which every copy is filled.
     const unfilled = this.unfilled.map((remark) => remark.replace(quote([path]), quote([repo?.project ?? path])));
     const remarks = [...ignored, ...unfilled].map((remark) => remark.replace('Its worktree', 'The scratch copy'));
@@ -200,7 +228,7 @@ export class PreparedCopy {
     const { setup = '', commands } = this.suite;
     const main = repo && basename(repo.commonDir) === '.git' ? dirname(repo.commonDir) : [];
     const sources = repo ? [repo.project, repo.path, main, linkedWorktrees(repo.commonDir), siblings].flat() : [];
-    const places = { copy: path, shadows: join(folder, 'shadows'), sources, config: configPath(root) };
+    const places = { copy: path, shadows: join(folder, 'shadows'), sources, spared: [root], config: configPath(root) };
     const isPython = entries.some((line) => PYTHON_PROJECT.test(line));
     return new Isolation(places, [setup, ...commands], isPython);
   }
@@ -268,7 +296,7 @@ export class PreparedCopy {
     if (included.length || submodules.length) look(included);
     if (!setup) return {};
     progress(`Running the set-up command: ${setup}`);
-    const end = await this.run(setupCommand(setup, repo.project));
+    const end = await this.run({ ...setupCommand(setup, repo.project), role: 'setup' });
     if (end.exitCode !== 0) return { failure: end };
     if (this.unfilled.length) this.unfilled = fillSubmodules(path, sources);
     return { isEdited: look([]) };

@@ -1,9 +1,9 @@
-import { cpSync, existsSync, lutimesSync, readFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { constants, cpSync, existsSync, lutimesSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { objectId } from '../../data/git/loose-objects';
 import { committedBlobs, includedFiles, untrackedFiles } from '../../data/git/status';
-import { linkStatOf, realPath } from '../../data/os/files';
+import { linkStatOf, realPath, remove, statOf } from '../../data/os/files';
 import { FolderView, parentsOf } from '../../data/os/folder-view';
 import { type Provided, readProvided, writeProvided } from '../../data/store/provided';
 import type { Target } from '../../domain/agent';
@@ -25,11 +25,37 @@ export function isFreeIn(root: string, path: string): boolean {
   return !linkStatOf(place) && parentsOf(path).every(isFolderOrNothing) && isAtOrUnder(realPath(dirname(place)), root);
 }
 
+function copy(from: string, to: string): void {
+  // A reflink, where the disk can.
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+  lutimesSync(to, LONG_AGO, LONG_AGO);
+}
+
+/**
+ * A copied link must neither dangle nor lead to the user's files. One to a file becomes a copy of that file, unless `root`
+ * has its own. One to a folder outside the checkout still leads there.
+ */
+function mendLink(project: string, path: string, root: string): void {
+  const [original, link] = [join(project, path), join(root, path)];
+  const text = readlinkSync(link);
+  const [named, real] = [resolve(realPath(dirname(original)), text), realPath(original)];
+  const own = isAtOrUnder(named, project) ? join(root, relative(project, named)) : undefined;
+  const relink = (destination: string): void => {
+    remove(link);
+    symlinkSync(destination, link);
+  };
+  if (own && own !== link && existsSync(own)) {
+    if (isAbsolute(text)) relink(own);
+  } else if (statOf(real)?.isFile()) {
+    remove(link);
+    copy(real, link);
+  } else if (!own && !isAbsolute(text)) relink(named);
+}
+
 export function copyIncluded(project: string, files: readonly string[], root: string): void {
-  for (const file of files.filter((path) => isFreeIn(root, path))) {
-    cpSync(join(project, file), join(root, file), { recursive: true, verbatimSymlinks: true });
-    lutimesSync(join(root, file), LONG_AGO, LONG_AGO);
-  }
+  const free = [...new Set(files)].filter((path) => isFreeIn(root, path));
+  for (const file of free) copy(join(project, file), join(root, file));
+  for (const file of free) if (linkStatOf(join(root, file))?.isSymbolicLink()) mendLink(project, file, root);
 }
 
 /** Gives a test for whether a path is one of these, or lies in one of the folders among them. */

@@ -12,18 +12,20 @@ export type FromTo = [from: string, to: string];
 const MOST_BYTES = 8 * 1024 * 1024;
 const REST_OF_PATH = '[^\\s:;,\'"=()]*';
 
-/** Moves each of these folders where it is a whole path, or the start of one. `stays` gets both paths, and spares one. */
-export function repointing(moves: readonly FromTo[], stays?: (old: string, moved: string) => boolean): Repoint {
-  const destinations = new Map(moves);
-  const folders = [...destinations.keys()].sort((a, b) => b.length - a.length);
+/** Finds paths in a text, each as one of `folders` and the rest. */
+export function pathsIn(folders: readonly string[]): RegExp {
   const choices = folders.map((folder) => folder.replace(/[^\w/]/g, '\\$&')).join('|');
   // It may follow a flag such as -I, but not the start of another path.
   const start = '(?:(?<![\\w.]{2}|[\\w.]/)|(?<=(?:^|\\s)-[A-Z]))';
-  const pattern = new RegExp(`${start}(${choices})(?![\\w.@+~-])(${REST_OF_PATH})`, 'g');
-  const move = (old: string, folder: string, rest: string): string => {
-    const moved = destinations.get(folder) + rest;
-    return moved !== old && stays?.(old, moved) ? old : moved;
-  };
+  return new RegExp(`${start}(${choices})(?![\\w.@+~-])(${REST_OF_PATH})`, 'g');
+}
+
+/** Moves each of these folders where it is a whole path, or the start of one. */
+export function repointing(moves: readonly FromTo[]): Repoint {
+  const destinations = new Map(moves);
+  const folders = [...destinations.keys()].sort((a, b) => b.length - a.length);
+  const pattern = pathsIn(folders);
+  const move = (_: string, folder: string, rest: string): string => destinations.get(folder) + rest;
   return (text) => (folders.some((folder) => text.includes(folder)) ? text.replace(pattern, move) : text);
 }
 

@@ -10,6 +10,8 @@ import { newFiles, uncommittedPaths } from '../../data/git/status';
 import { cleanCheckout, forceCheckOut, quitOperation, rebase, squash } from '../../data/git/worktree-edits';
 import { addDetachedWorktree, checkOutFiles, removeWorktree } from '../../data/git/worktrees';
 import { makeFolder, moveFolder, readText, remove, writePrivate } from '../../data/os/files';
+import { readConfig } from '../../data/store/config';
+import { leasedPort, leasePorts } from '../../data/store/ports';
 import { readProvided } from '../../data/store/provided';
 import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
 import type { Target } from '../../domain/agent';
@@ -20,6 +22,8 @@ import { among } from './provided';
 
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each agent. */
 const NOTES = '.mission-control';
+
+type RunPreparation = Omit<Preparation, 'owner'>;
 
 /** A run that was begun by an earlier release keeps its worktree where it is. */
 export function worktreePath(root: string, project: string, name: string): string {
@@ -56,18 +60,19 @@ export class RunWorktree {
   }
 
   /** Runs the project's set-up, unless it has run here. */
-  async prepare(commit: string, preparation: Preparation): Promise<void> {
+  async prepare(commit: string, preparation: RunPreparation): Promise<void> {
     if (!readProvided(this.target)) await this.prepareAt(commit, preparation);
   }
 
-  async prepareAt(commit: string, preparation: Preparation): Promise<void> {
+  async prepareAt(commit: string, preparation: RunPreparation): Promise<void> {
     this.tidy();
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);
     // `setup` expects a fresh clone, and may fail on what it made the last time.
     cleanCheckout(this.path);
     writePrivate(this.privateFile('prepared-at'), commit);
-    await prepareWorktree(this.target, preparation);
+    const port = leasedPort(this.path) ?? (await leasePorts(this.path, readConfig(preparation.root).ports));
+    await prepareWorktree(this.target, { ...preparation, owner: { id: this.path, port } });
   }
 
   preparedAt(): string | undefined {

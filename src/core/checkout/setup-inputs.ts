@@ -12,11 +12,15 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
   return (path) => isMatch(path);
 }
 
+/** As in `.gitignore`, a name with no slash matches in any folder. */
+export function inputMatcher(patterns: readonly string[]): (path: string) => boolean {
+  return pathMatcher(patterns.map((pattern) => (/\/./.test(pattern) ? pattern : `**/${pattern}`)));
+}
+
 /** Stands for the files that `setup` depends on. Patterns that match nothing tell nothing, and give undefined. */
 export function setupInputsOf(entries: readonly string[], patterns: readonly string[] = []): string | undefined {
   if (!patterns.length) return undefined;
-  // As in `.gitignore`, a name with no slash matches in any folder.
-  const isInput = pathMatcher(patterns.map((pattern) => (/\/./.test(pattern) ? pattern : `**/${pattern}`)));
+  const isInput = inputMatcher(patterns);
   const inputs = entries.filter((line) => isInput(pathOfEntry(line)));
   return inputs.length ? hash('sha1', inputs.join('\0')) : undefined;
 }

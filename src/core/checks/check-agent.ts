@@ -12,7 +12,7 @@ import { waitUntil } from '../../data/os/waiting';
 import { readAgentChecks, updateAgentChecks, writeResult } from '../../data/store/checks';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import { commandsOf, type Suite } from '../../domain/check';
+import type { Suite } from '../../domain/check';
 import type { Checkpoint, Point } from '../../domain/checkpoint';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { isUnderWay } from '../../domain/status';
@@ -22,7 +22,7 @@ import { type Checked, checkCandidates, type Trust } from './check-candidate';
 import { CheckHistory, idOfStates, renewLatestCheck } from './check-history';
 import type { CheckContext } from './copy-pool';
 import { candidateOf, type FilesAt } from './state-candidate';
-import { suiteOf } from './suite';
+import { usualSuite } from './suite';
 
 export interface AgentCheck {
   agent: LoadedAgent;
@@ -95,7 +95,7 @@ export async function checkCheckpoint(
   const { wasKnown: _wasKnown, ...result } = checked;
   writeResult(agent.root, history.filesId(checkpoint) ?? '', request.suite, result);
   // A command that is tried once does not take the place of the config's checks on the card.
-  renewLatestCheck(agent, commandsOf(agent.config.checks).length ? undefined : request.suite);
+  renewLatestCheck(agent, usualSuite(agent).commands.length ? undefined : request.suite);
   return checked;
 }
 
@@ -128,7 +128,7 @@ function checkPresent(
       : first && saved && !changesBetween(first.source, saved.state, first.state).length;
     if (isAsSaved) return checkCheckpoint(history, newest, request, context, moments);
     const checked = await checkMoments(agent, moments, request, context);
-    const configured = commandsOf(agent.config.checks);
+    const configured = usualSuite(agent).commands;
     if (configured.length && configured.join() !== suite.commands.join()) return checked;
     updateAgentChecks(agent, (checks) => {
       checks.latest = { passed: checked.passed, turn: newest.turn, commands: suite.commands };
@@ -159,7 +159,7 @@ export async function checkAgent(
 /** The check that `startAutoCheck` noted as `id`. Nobody reads its errors, so one that cannot run shows as failed. */
 export async function runAutoCheck(paths: AgentPaths, id: string, context: CheckContext): Promise<void> {
   const agent = new LoadedAgent(paths);
-  const suite = suiteOf(agent.config, agent);
+  const suite = usualSuite(agent);
   const history = new CheckHistory(agent);
   const run = readAgentChecks(agent).running.find((each) => each.id === id);
   const checkpoint = history.ledger.findLast(({ turn, kind }) => turn === run?.turn && kind !== 'prompt');

@@ -41,7 +41,7 @@ export async function checkCandidate(
   // Whoever is checking the same files will have the result sooner than we could.
   const { release } = await takeAny([resultLock(root, tree, suite)], context);
   try {
-    const around = readSurroundings(candidate);
+    const around = readSurroundings(candidate, suite);
     const facts = [tree, around.stamps, suite.setupInputs, suite.keep];
     const [ofFiles, ofCommit] = [facts, [facts, candidate.head, candidate.branch]].map((each) =>
       hash('sha1', JSON.stringify(each)),

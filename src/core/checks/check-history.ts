@@ -14,7 +14,7 @@ import { Refusal } from '../../domain/refusal';
 import { checkpointsOnLine } from '../fleet/points';
 import { gitStateAt } from '../record/git-record';
 import type { FilesAt } from './state-candidate';
-import { suiteOf } from './suite';
+import { usualSuite } from './suite';
 
 export function idOfStates(states: readonly (TreeState | undefined)[]): string | undefined {
   if (states.includes(undefined)) return undefined;
@@ -98,7 +98,7 @@ export class CheckHistory {
 
 /** The checks whose results are shown for an agent: the config's, or without any the command that it was last given. */
 function shownSuite(agent: LoadedAgent): Suite {
-  const suite = suiteOf(agent.config, agent);
+  const suite = usualSuite(agent);
   return suite.commands.length ? suite : { ...suite, commands: readAgentChecks(agent).latest?.commands ?? [] };
 }
 

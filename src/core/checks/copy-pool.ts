@@ -6,8 +6,9 @@ import { listFolder, makeFolder, realPath, remove } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
 import { slugOf } from '../../data/os/user-folders';
+import { leasedPort, leasePorts } from '../../data/store/ports';
 import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
-import type { Target } from '../../domain/agent';
+import { setupTag, type Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { type CopyPlace, PreparedCopy } from '../checkout/prepared-copy';
 import { runCheck } from './run-check';
@@ -50,15 +51,23 @@ function pathIn(folder: string): string {
   return join(folder, basename(folder));
 }
 
-function runnerIn(folder: string, repo: Target | null, { sandbox }: Suite, context: CheckContext): CopyPlace['run'] {
+function runnerIn(
+  folder: string,
+  repo: Target | null,
+  { sandbox, teardown }: Suite,
+  context: CheckContext,
+): CopyPlace['run'] {
   const { root, stop } = context;
   const cwd = pathIn(folder);
   const worktree = { path: cwd, commonDir: repo?.commonDir ?? join(cwd, '.git'), project: repo?.project };
-  return async (command, theUsers) => {
+  return async ({ role, ...command }, theUsers) => {
     const readable = [join(folder, 'shadows')].filter((path) => existsSync(path));
     const confinement = sandbox && !theUsers ? { root, sandbox, worktree, readable } : undefined;
-    const end = await runCheck({ ...command, cwd, tag: tagOf(folder), stop, confinement });
-    stop?.throwIfAborted();
+    const leavesRunning = role === 'setup' && !!teardown;
+    const tag = leavesRunning ? setupTag(tagOf(folder)) : tagOf(folder);
+    const until = role === 'teardown' ? undefined : stop;
+    const end = await runCheck({ ...command, cwd, tag, stop: until, confinement, leavesRunning });
+    until?.throwIfAborted();
     return end;
   };
 }
@@ -84,11 +93,16 @@ export async function withCopy<T>(
   const inUse = join(folder, 'in-use');
   try {
     // The commands of a check that was killed may still be running.
-    if (existsSync(inUse)) await killProcessTree({ tag: tagOf(folder) });
+    if (existsSync(inUse)) for (const tag of [tagOf(folder), setupTag(tagOf(folder))]) await killProcessTree({ tag });
     writeFileSync(join(makeFolder(folder), 'in-use'), '');
     const run = runnerIn(folder, repo, suite, context);
-    const place = { root, folder, path: pathIn(folder), siblings: folders.map(pathIn), progress, run };
-    return await work(new PreparedCopy(place, suite));
+    const owner = { id: folder, port: await leasePorts(folder, suite.ports, leasedPort(folder)) };
+    const place = { root, folder, path: pathIn(folder), siblings: folders.map(pathIn), owner, progress, run };
+    const copy = new PreparedCopy(place, suite);
+    return await work(copy).finally(async () => {
+      await copy.tearDown();
+      if (suite.teardown) await killProcessTree({ tag: setupTag(tagOf(folder)) });
+    });
   } finally {
     remove(inUse);
     release();

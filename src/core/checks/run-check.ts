@@ -10,6 +10,8 @@ interface CheckRequest extends Omit<CommandRequest, 'env'> {
   env?: Policy['env'];
   /** Without one it runs on the host, with our variables. */
   confinement?: Omit<Policy, 'env'>;
+  /** The caller ends what it leaves running. */
+  leavesRunning?: boolean;
 }
 
 /** With CI set, test runners neither watch for changes nor write new snapshots. The rest would tie it to an agent. */
@@ -29,7 +31,7 @@ function commandFor({ argv, cwd, tag, env: extra, confinement }: CheckRequest): 
 /** Runs one command of the user's, such as a check or a hook, and ends whatever it left running. */
 export async function runCheck(request: CheckRequest): Promise<CommandResult> {
   const end = await runCommand({ ...request, ...commandFor(request) });
-  await killProcessTree({ tag: request.tag });
+  if (!request.leavesRunning) await killProcessTree({ tag: request.tag });
   if (request.confinement) disarmNestedRepos(request.confinement.worktree.path);
   return end;
 }

@@ -44,7 +44,7 @@ function isDoubtful({ exitCode, isSetup, output }: CommandEnd): boolean {
 }
 
 export function runSuite(run: SuiteRun, context: CheckContext): Promise<SuiteEnd> {
-  const { candidate, suite, around = readSurroundings(candidate), afresh, runsAll, logs } = run;
+  const { candidate, suite, around = readSurroundings(candidate, suite), afresh, runsAll, logs } = run;
   const { setup = '', commands, timeoutSeconds } = suite;
   return withCopy(candidate.repo, suite, context, async (copy) => {
     const ends: CommandEnd[] = [];

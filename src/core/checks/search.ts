@@ -15,7 +15,7 @@ import { CheckHistory } from './check-history';
 import type { CheckContext } from './copy-pool';
 import { runSuite, type SuiteEnd } from './run-suite';
 import { candidateOf, type FilesAt } from './state-candidate';
-import { requireCommands, suiteOf } from './suite';
+import { requireCommands, requireSuite } from './suite';
 
 /** Searches over an agent's turns: for the first that fails, and for the last that passes. */
 
@@ -71,7 +71,7 @@ export async function bisectTurns(request: BisectRequest, context: CheckContext)
   const history = new CheckHistory(agent);
   const start = requireCheckpoint(agent, history.ledger, null);
   const line = history.line();
-  const suite = { ...suiteOf(agent.requireConfig(), agent), commands: [quote(argv)], timeoutSeconds };
+  const suite = { ...requireSuite(agent), commands: [quote(argv)], timeoutSeconds };
   const failureOf = (moment: FilesAt, { turn }: Checkpoint): Promise<Failure | undefined> =>
     duringScratch(async (scratch) => {
       const progress = (text: string): void => context.progress(`${text} at ${pointName(turn)}`);
@@ -132,7 +132,7 @@ function nonePasses({ name }: AgentPaths, results: readonly Checked[]): Refusal 
  */
 export function lastPassingTurn(agent: LoadedAgent, context: CheckContext): Promise<number | null> {
   requireCheckpoints(agent);
-  const suite = requireCommands(suiteOf(agent.requireConfig(), agent), agent);
+  const suite = requireCommands(requireSuite(agent), agent);
   const history = new CheckHistory(agent);
   const newestFirst = history.line().reverse();
   const points = newestFirst.filter((point, at) => {

@@ -6,9 +6,11 @@ import { isAlive } from '../../data/os/processes';
 import { AuditTail } from '../../data/store/audit-tail';
 import { type AgentChecks, readAgentChecks } from '../../data/store/checks';
 import { configPath } from '../../data/store/config';
+import { readDevServer } from '../../data/store/dev-server';
 import { configOf } from '../../data/store/loaded-agent';
 import { type Manifest, manifestEntry, readManifest } from '../../data/store/manifest';
 import type { AgentPaths } from '../../data/store/paths';
+import { projectSources, withTrusted } from '../../data/store/project';
 import { type OpenQuestion, readQuestions } from '../../data/store/questions';
 import { readSeen } from '../../data/store/seen';
 import { readSpec } from '../../data/store/spec';
@@ -27,7 +29,15 @@ import { loadSummary, type ReaderState, type SpecFacts } from './caches';
 import { loadState, stateStamp } from './state';
 
 /** Agents of pi-shadow-git have no spec. */
-const NO_SPEC: SpecFacts = { harness: SHADOW_GIT_HARNESS, targets: [], project: null, worktree: null };
+const NO_SPEC: SpecFacts = {
+  harness: SHADOW_GIT_HARNESS,
+  targets: [],
+  project: null,
+  worktree: null,
+  base: null,
+  request: null,
+  port: null,
+};
 
 /** The parts of the state that a view shows, and that the log tells otherwise. The rest would only make the caches larger. */
 function beyondLog(state: AgentState, ofLog: AgentState): Partial<AgentState> {
@@ -72,18 +82,19 @@ class CheckReader {
     this.agent = agent;
   }
 
-  private refresh(): void {
+  private refresh(project: string | null): void {
     const own = stampOf(statOf(this.agent.file('checks.json')));
-    const stamp = own && `${own} ${stampOf(statOf(configPath(this.agent.root)))}`;
+    const sources = own ? [configPath(this.agent.root), ...(project ? projectSources(project) : [])] : [];
+    const stamp = own && [own, ...sources.map((path) => stampOf(statOf(path)))].join();
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.checks = readAgentChecks(this.agent);
-    const commands = commandsOf(configOf(this.agent).checks);
+    const commands = commandsOf(withTrusted(configOf(this.agent), project ?? undefined).checks);
     if (commands.length && !isDeepStrictEqual(commands, this.checks.latest?.commands)) this.checks.latest = null;
   }
 
-  view(): CheckView | null {
-    orLog(`reading the checks of ${this.agent.name}`, () => this.refresh());
+  view(project: string | null): CheckView | null {
+    orLog(`reading the checks of ${this.agent.name}`, () => this.refresh(project));
     const run = this.checks?.running.findLast(({ process }) => isAlive(process));
     if (run) return { state: 'running', turn: run.turn };
     const latest = this.checks?.latest;
@@ -135,10 +146,16 @@ export class AgentReader {
   private refreshSpec(): boolean {
     const stamp = stampOf(statOf(this.agent.file('agent.json')));
     if (stamp === this.specStamp) return false;
-    const { harness = NO_SPEC.harness, targets = [], run } = readSpec(this.agent) ?? {};
+    const { harness = NO_SPEC.harness, targets = [], run, start, port = null } = readSpec(this.agent) ?? {};
     const worktree = targets[0]?.branches.at(-1) ?? null;
     const project = targets[0]?.project ?? null;
-    this.spec = { harness, targets: targets.map(({ path }) => path), project, worktree, isManaged: run !== undefined };
+    const own = {
+      base: start?.base ?? null,
+      request: start?.request?.number ?? null,
+      port,
+      isManaged: run !== undefined,
+    };
+    this.spec = { harness, targets: targets.map(({ path }) => path), project, worktree, ...own };
     this.specStamp = stamp;
     return true;
   }
@@ -189,6 +206,12 @@ export class AgentReader {
     return first?.question ?? dialogQuestion(since.toString(36), reason ?? '');
   }
 
+  private dev(): AgentView['dev'] {
+    const hasOne = this.spec.port !== null && existsSync(this.agent.file('dev.json'));
+    const server = hasOne && orLog('reading a dev server', () => readDevServer(this.agent));
+    return server ? { state: server.state, address: server.address } : null;
+  }
+
   view(manifest: Manifest | undefined, now = Date.now()): AgentView {
     const summary = this.tail.value;
     const { state } = this;
@@ -237,8 +260,12 @@ export class AgentReader {
       awaitsUser: state.dismissal !== null,
       hasRepo: this.specStamp !== '' || existsSync(`${this.agent.repo}/HEAD`),
       worktree: this.spec.worktree,
+      base: this.spec.base,
+      request: this.spec.request,
+      port: this.spec.port,
+      dev: this.dev(),
       isManaged: this.spec.isManaged,
-      check: this.checks.view(),
+      check: this.checks.view(this.spec.project),
       cells: summary.cells,
       lastCommit: summary.lastCommit,
       recordingError: this.problem ?? state.unobserved ?? summary.recordingError,

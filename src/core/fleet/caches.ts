@@ -12,7 +12,10 @@ import type { Summary } from '../../domain/summary';
 
 /** What readers made of agents' files: a whole fleet in the user's cache, and each agent as its recorder last saw it. */
 
-export type SpecFacts = Pick<AgentView, 'harness' | 'targets' | 'project' | 'worktree' | 'isManaged'>;
+export type SpecFacts = Pick<
+  AgentView,
+  'harness' | 'targets' | 'project' | 'worktree' | 'isManaged' | 'base' | 'request' | 'port'
+>;
 
 /** What a reader knows of an agent's files. It can be saved, and taken up by a later process. */
 export interface ReaderState {
@@ -24,7 +27,7 @@ export interface ReaderState {
 }
 
 /** Raise it whenever the same files come to read as another `ReaderState`. A cache of another version is passed over. */
-export const CACHE_VERSION = 2;
+export const CACHE_VERSION = 3;
 
 const SUMMARY_EVERY_BYTES = 32_768;
 

@@ -116,6 +116,8 @@ export interface Harness {
   isInParityOnlyIfInstalled?: boolean;
   /** The files of a project that it reads standing instructions from. */
   instructionFiles?: string[];
+  /** The files of a project that hold a user's own settings for it, as globs. A worktree gets those that git does not track. */
+  localFiles?: string[];
   /** What signs a line that it wrote. By default its title does. */
   shortTitle?: string;
   permissions?: Permissions;

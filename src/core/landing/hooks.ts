@@ -44,7 +44,7 @@ function withLoaded<T>(
 ): Promise<T> {
   return withCopy(repo, suite, context, async (copy) => {
     const candidate = { ...files, repo, branch, fetched };
-    const around = readSurroundings(candidate);
+    const around = readSurroundings(candidate, suite);
     const { origin, included } = around;
     if (!origin) throw new Error(`${repo.commonDir} is gone`);
     const failure = await copy.load(candidate, around);

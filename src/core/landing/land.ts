@@ -1,12 +1,13 @@
 import { waitUntil } from '../../data/os/waiting';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
+import { withTrusted } from '../../data/store/project';
 import type { CheckResult, Suite } from '../../domain/check';
 import { type Plan, requireApproved } from '../../domain/plan';
 import { type Problem, problemOf } from '../../domain/refusal';
 import { isUnderWay } from '../../domain/status';
 import { lastLines } from '../../domain/text';
-import { requireCommands, suiteOf } from '../checks/suite';
+import { requireCommands, requireSuite, suiteOf } from '../checks/suite';
 import { viewAgent } from '../fleet/agent-reader';
 import { type Removal, removeAgent } from '../lifecycle/remove';
 import type { OperationContext } from '../runtime/context';
@@ -42,7 +43,10 @@ const REST_POLL_MS = 200;
 
 export function proofOf(
   agent: LoadedAgent,
-  { suite = suiteOf(agent.requireConfig(), agent), check }: LandOptions,
+  {
+    check,
+    suite = check ? requireSuite(agent) : suiteOf(withTrusted(agent.requireConfig(), agent.project), agent),
+  }: LandOptions,
 ): Proof {
   return { suite: check ? requireCommands(suite, agent) : suite, check };
 }

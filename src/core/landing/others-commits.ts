@@ -39,6 +39,8 @@ export interface Bounds {
   pushed: readonly string[];
   /** Its commits were made in its run's worktrees, whose reflogs are gone. */
   isManaged: boolean;
+  /** It began on a pull request, whose commits go with its own. */
+  isOnRequest: boolean;
   isOurBranch: BranchTest;
   /** Commits that were made by the agents that it was branched from. */
   inherited: readonly string[];
@@ -84,7 +86,7 @@ export function historyOnBase(
   const [heads, starts] = [head ? [head] : [], start ? [start] : []];
   const made = [...bounds.inherited, ...(isPresent(worktree) ? commitsMadeIn(worktree.path) : [])];
   const range = ancestry(project, [...heads, ...starts, ...made], [baseTip]);
-  const others = range.size ? othersAmong(range, made, starts, bounds) : new Set<string>();
+  const others = range.size ? othersAmong(range, made, bounds.isOnRequest ? [] : starts, bounds) : new Set<string>();
   const builtOn = new Set([
     ...heads,
     ...starts,

@@ -1,11 +1,14 @@
 import { commitsBetween, forkPoint, isAncestor, treeOf } from '../../data/git/commits';
 import { findPullRequests, isFromHeadRepo, type PullRequest, type RequestPlace } from '../../data/git/github';
+import { viewRequest } from '../../data/git/github-items';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import type { Reach } from '../../data/git/reach';
 import { fetchTips } from '../../data/git/remotes';
 import { treeChanges } from '../../data/git/trees/compare';
 import type { NotedPush } from '../../data/store/pushes';
+import type { BegunRequest } from '../../domain/agent';
 import { freeBranchAmong } from '../../domain/names';
+import { Refusal } from '../../domain/refusal';
 
 /** Finds the remote branch for an agent's pull request: the one that we pushed for it before, or else a free name. */
 
@@ -42,14 +45,44 @@ export interface RequestBranch {
   abandoned?: string;
 }
 
-/** The agent itself, its run or an earlier release may have pushed its commits, and left no note. */
-function unnotedPush({ repo, head, start, place, url, baseTip }: BranchSearch, tip: string): NotedPush | undefined {
+/** Stands for a push that we did not make. */
+function pushOf({ repo, place, url, baseTip }: BranchSearch, tip: string): NotedPush {
   const { project } = repo.target;
-  const holdsTip = (commit: string | undefined): boolean => !!commit && isAncestor(project, tip, commit);
-  if (!holdsTip(head) || holdsTip(baseTip) || holdsTip(start)) return undefined;
   const onto = forkPoint(project, tip, [baseTip]) ?? baseTip;
   const changes = treeChanges(repo, treeOf(project, onto), treeOf(project, tip));
   return { at: 0, url, branch: place.branch, base: place.base, commit: tip, added: [], onto, changes, work: changes };
+}
+
+/** The agent itself, its run or an earlier release may have pushed its commits, and left no note. */
+function unnotedPush(search: BranchSearch, tip: string): NotedPush | undefined {
+  const { repo, head, start, baseTip } = search;
+  const holdsTip = (commit: string | undefined): boolean => !!commit && isAncestor(repo.target.project, tip, commit);
+  return !holdsTip(head) || holdsTip(baseTip) || holdsTip(start) ? undefined : pushOf(search, tip);
+}
+
+/** The branch of the request that the agent began on. It is other people's, so it is only ever added to. */
+export async function findBegunBranch(
+  search: BranchSearch,
+  { number, url: request }: BegunRequest,
+): Promise<RequestBranch> {
+  const { repo, place, url, tips, pushes, start, reach } = search;
+  const { project } = repo.target;
+  const [name, { state }] = [place.branch, await viewRequest(place, number)];
+  const tip = tips.get(name);
+  if (state !== 'OPEN' || !tip || !start) {
+    const cause =
+      state === 'OPEN'
+        ? `The branch ${name} of pull request #${number} is gone`
+        : `Pull request #${number} is ${state.toLowerCase()}`;
+    throw new Refusal(
+      'request_closed',
+      `${cause}, so nothing was pushed.`,
+      'Leave out --pr to merge the work into your checkout.',
+    );
+  }
+  await fetchTips(project, url, new Map([[name, tip]]), reach);
+  const last = pushes.findLast(({ commit }) => isAncestor(project, commit, tip)) ?? pushOf(search, start);
+  return { name, existing: { tip, last, request, isShared: true }, merged: [], ended: [] };
 }
 
 export async function findRequestBranch(search: BranchSearch): Promise<RequestBranch> {

@@ -3,13 +3,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
 import { requireIdentity } from '../../data/git/commit';
-import { pushedTo } from '../../data/git/commits';
+import { pushedTo, treeOf } from '../../data/git/commits';
+import { type Destination, destinationOf, findDestination } from '../../data/git/destination';
 import { type RequestPlace, requireGh } from '../../data/git/github';
 import { markedFiles } from '../../data/git/merge/merge-trees';
 import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
 import type { Reach } from '../../data/git/reach';
 import { fetchTips, remoteAt, remoteBranches } from '../../data/git/remotes';
 import { isPresent, readHead, requireAtRest } from '../../data/git/repo';
+import { treeChanges } from '../../data/git/trees/compare';
 import { targetTree } from '../../data/git/trees/tree';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
@@ -18,17 +20,16 @@ import type { Target } from '../../domain/agent';
 import { blobOf, isGitlink } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
 import type { PlanFile, Preview } from '../../domain/plan';
-import { type Problem, Refusal } from '../../domain/refusal';
+import { type Problem, Refusal, usageError } from '../../domain/refusal';
 import { listSome, plural } from '../../domain/text';
 import type { Candidate } from '../checkout/prepared-copy';
 import { fingerprintOf } from '../checkout/tree-plan';
-import { type AgentWork, agentWork, branchBegunOn, commitBegunOn, requireWorktrees } from '../work/agent-work';
+import { type AgentWork, agentWork, branchBegunOn, commitBegunOn, requireWorktrees, startOf } from '../work/agent-work';
 import { draftMessage } from '../work/merge/commit-message';
 import { actionOf, markersProblem, withheldWarnings } from '../work/merge/preview';
 import { type LandingContext, reachOf } from './context';
-import { type Destination, findDestination } from './destination';
 import { type Bounds, historyOnBase, ourBranches } from './others-commits';
-import { findRequestBranch, type RequestBranch } from './request-branch';
+import { findBegunBranch, findRequestBranch, type RequestBranch } from './request-branch';
 import { planRequestCommit, type RequestCommit } from './request-commit';
 import { requestText } from './request-text';
 
@@ -95,10 +96,13 @@ async function askRemotes(
   return { tips, baseTip };
 }
 
-function filesOf({ worktree: { path: root }, work, commit }: RequestPlan): PlanFile[] {
+/** Of a request that others began, only what the push changes. */
+function filesOf({ worktree: { path: root }, work, commit, bounds, repo, branch }: RequestPlan): PlanFile[] {
+  const tip = bounds.isOnRequest && branch.existing?.tip;
+  const changes = tip ? treeChanges(repo, treeOf(repo.target.project, tip), commit.tree) : commit.changes;
   const keep = (path: string, note: string): PlanFile => ({ action: 'keep', path, root, note });
   return [
-    ...commit.changes.map((change): PlanFile => ({ action: actionOf(change), path: change.path, root })),
+    ...changes.map((change): PlanFile => ({ action: actionOf(change), path: change.path, root })),
     ...commit.conflicts.map((path): PlanFile => ({ action: 'conflict', path, root })),
     ...commit.leftOut.map((path) => keep(path, 'a nested repo')),
     ...work.skipped.map(({ path, why }) => keep(path, why)),
@@ -121,7 +125,13 @@ function warningsOf({ work, branch, destination, place }: RequestPlan): string[]
   ];
 }
 
-function requireNews({ name }: AgentPaths, { work, commit, branch, destination, place }: RequestPlan): void {
+function requireNews({ name }: AgentPaths, { work, commit, branch, destination, place, bounds }: RequestPlan): void {
+  if (bounds.isOnRequest && !commit.isNeeded && !commit.conflicts.length && commit.parents[0] === branch.existing?.tip)
+    throw new Refusal(
+      'nothing_to_merge',
+      `${branch.existing?.request} has all the work of ${name}.`,
+      'Give it more to do.',
+    );
   if (commit.changes.length || commit.conflicts.length || (branch.existing && commit.isNeeded)) return;
   const cause = work.changes.length
     ? `${destination.baseRemote}/${place.base} already has the work of ${name}.`
@@ -194,39 +204,41 @@ export async function planRequest(
   // A later landing goes where the first one went.
   const last = pushes.findLast(({ request }) => request);
   const begunOn = options.begunOn ?? branchBegunOn(agent, worktree) ?? readHead(project).branch;
-  const destination = findDestination(project, begunOn, options.remote ?? (last && remoteAt(project, last.url)));
+  const { request: begun } = startOf(agent, worktree);
+  if (begun && (options.base || options.remote || options.draft))
+    throw usageError(
+      `${agent.name} lands on pull request #${begun.number}, which it began on.`,
+      'Leave out --base, --remote and --draft.',
+    );
+  const destination = begun
+    ? destinationOf(project, begun)
+    : findDestination(project, begunOn, options.remote ?? (last && remoteAt(project, last.url)));
   const { remote, urls, baseRemote } = destination;
   requireGh();
   context.progress(`Asking ${remote} and gh what they have`);
   const reach = reachOf(context);
-  const base = options.base ?? last?.base ?? begunOn ?? '';
+  const base = begun?.base ?? options.base ?? last?.base ?? begunOn ?? '';
   const { tips, baseTip } = await askRemotes(project, destination, base, reach);
 
   const repo = scratchRepoIn(scratch, targetTree(agent, worktree), worktree);
-  const name = options.remoteBranch ?? worktree.branches.at(-1) ?? `agent/${agent.name}`;
+  const name = begun?.branch ?? options.remoteBranch ?? worktree.branches.at(-1) ?? `agent/${agent.name}`;
   const wanted = { cwd: project, repo: destination.repo, headRepo: destination.headRepo, branch: name, base };
   const [head, start] = [
     isPresent(worktree) ? readHead(worktree.path).head : undefined,
     commitBegunOn(agent, worktree),
   ];
-  const branch = await findRequestBranch({
-    repo,
-    head,
-    start,
-    place: wanted,
-    url: urls[0] ?? '',
-    tips,
-    baseTip,
-    pushes,
-    reach,
-  });
-  const pushed = [...pushes.map(({ commit }) => commit), ...(branch.existing ? [branch.existing.tip] : [])];
+  const search = { repo, head, start, place: wanted, url: urls[0] ?? '', tips, baseTip, pushes, reach };
+  const branch = await (begun ? findBegunBranch(search, begun) : findRequestBranch(search));
+  const pushed = [
+    ...pushes.map(({ commit }) => commit),
+    ...(branch.existing ? [branch.existing.tip, ...(begun && start ? [start] : [])] : []),
+  ];
   const { run, inheritedCommits: inherited = [] } = agent.spec;
   const isOurBranch = ourBranches(agent.root, worktree);
-  const bounds = { worktree, baseTip, pushed, isManaged: !!run, isOurBranch, inherited };
+  const bounds = { worktree, baseTip, pushed, isManaged: !!run, isOnRequest: !!begun, isOurBranch, inherited };
   // Loaded again, since the agent may have worked on while the remotes were asked.
-  const work = agentWork(new LoadedAgent(agent), repo, worktree, (...position) =>
-    historyOnBase(repo, bounds, ...position),
+  const work = agentWork(new LoadedAgent(agent), repo, worktree, (own, first) =>
+    historyOnBase(repo, bounds, own, first),
   );
   const commit = planRequestCommit({ repo, work, baseTip, branch, replaces: options.force ?? false });
 

@@ -6,6 +6,7 @@ import { AgentPaths } from '../../data/store/paths';
 import type { AgentSpec, Target } from '../../domain/agent';
 import { matchCommit } from '../checkout/checkout';
 import { prepareWorktree } from '../checkout/prepare-worktree';
+import type { Owner } from '../checkout/variables';
 import { ensureRepo, takeCheckpoint } from '../record/checkpoint';
 import { withRecording } from '../record/recording';
 import { register } from '../record/sessions';
@@ -25,10 +26,10 @@ export interface Adoption {
   note: string;
 }
 
-function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adoption): void {
+function describe(agent: AgentPaths, worktree: Target, { tip, spec, note }: Adoption, owner?: Owner): void {
   withRecording(agent, (recording) => {
     ensureRepo(recording);
-    register(recording, { ...spec, headless: true, cwd: worktree.path, targets: [worktree] });
+    register(recording, { ...spec, ...owner, headless: true, cwd: worktree.path, targets: [worktree] });
     matchCommit(worktree.path, tip);
     takeCheckpoint(recording, { kind: 'manual', subject: `manual] ${note}` });
     recording.emit({ event: 'stopped', reason: 'not_started', message: note });
@@ -48,8 +49,9 @@ export async function adoptCommits(
     {
       async fill(created, preparation) {
         const worktree = created.addWorktree(from, base);
-        if (isSetUp) await prepareWorktree(worktree, preparation);
-        describe(created.agent, worktree, adoption);
+        if (isSetUp)
+          await prepareWorktree(worktree, adoption.spec.sandbox ? { ...preparation, localFiles: null } : preparation);
+        describe(created.agent, worktree, adoption, preparation.owner);
         return created.agent;
       },
       start: () => undefined,

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { listFolder } from '../../data/os/files';
+import { readConfig } from '../../data/store/config';
 import type { AgentPaths } from '../../data/store/paths';
+import { requireTrusted } from '../../data/store/project';
 import { droppedText } from '../../domain/prompt';
 import { explanationOf, Refusal } from '../../domain/refusal';
 import { loadState, readState, recordedByOlder } from '../fleet/state';
@@ -66,6 +68,7 @@ export async function branchAgent(
   }
   const plan = planBranch(request, context);
   const { spec, harness, from, changesHarness } = plan;
+  for (const { project } of spec.targets) requireTrusted(readConfig(root), project);
   const { state, older } = loadState(source);
   if (older.length) throw recordedByOlder(source);
   const { pane } = state.launch;

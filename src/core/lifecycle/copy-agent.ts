@@ -141,7 +141,13 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   }
   const remarks: string[] = [];
   for (const [at, worktree] of targets.entries()) {
-    remarks.push(...(await prepareWorktree(worktree, preparation, spec.targets.slice(at, at + 1))));
+    remarks.push(
+      ...(await prepareWorktree(
+        worktree,
+        spec.sandbox ? { ...preparation, localFiles: null } : preparation,
+        spec.targets.slice(at, at + 1),
+      )),
+    );
   }
 
   const pairs = treesOf(source, spec.targets).map(({ root }, at): [string, string] => [root, trees[at]?.root ?? root]);
@@ -155,7 +161,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   withRecording(agent, (recording) => {
     recording.changeSpec({
       ...spec,
-      id: recording.spec.id,
+      ...preparation.owner,
       run: undefined,
       targets,
       cwd: existsSync(cwd) ? cwd : (targets[0]?.path ?? agent.dir),

@@ -6,6 +6,7 @@ import { listFolder, makeFolder, remove } from '../../data/os/files';
 import { deliverSignals } from '../../data/os/interruption';
 import { killProcessTree } from '../../data/os/processes';
 import { readTimeline } from '../../data/store/audit-tail';
+import { configOrDefaults } from '../../data/store/config';
 import {
   abandonedCreations,
   type Creation,
@@ -15,15 +16,19 @@ import {
   writeCreation,
 } from '../../data/store/creations';
 import { AgentPaths } from '../../data/store/paths';
+import { leasePorts } from '../../data/store/ports';
 import { setUpWorkspace, type Workspace } from '../../data/store/workspace';
 import { makeWorktreeFolder, worktreeFolder } from '../../data/store/worktree-folder';
-import type { Target } from '../../domain/agent';
+import { setupTag, type Target } from '../../domain/agent';
 import { checkNewName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import type { Preparation } from '../checkout/prepare-worktree';
+import type { Owner } from '../checkout/variables';
 import { makeHome } from '../record/recording';
 import type { OperationContext } from '../runtime/context';
 import { forget } from './forget';
+import { preparationFor } from './preparation';
+import { tearDown } from './teardown';
 
 function nameTaken(name: string): Refusal {
   return new Refusal(
@@ -75,7 +80,10 @@ export async function clearAbandoned(root: string): Promise<void> {
 /** An agent that is being created. Until `keep` is called, a failure or a kill leaves nothing of it. */
 export class NewAgent {
   readonly agent: AgentPaths;
+  /** The id that its spec is to get. */
+  readonly id = crypto.randomUUID();
   readonly creation: Creation;
+  readonly worktrees: Target[] = [];
   readonly release: () => void;
 
   /** Claims the name. The caller must call `release`. */
@@ -87,7 +95,7 @@ export class NewAgent {
     const userFiles = existsSync(agent.dir) ? listFolder(agent.dir) : null;
     this.agent = agent;
     this.release = release;
-    this.creation = { version: 1, startedAt: Date.now(), tag: crypto.randomUUID(), userFiles, worktrees: [] };
+    this.creation = { version: 1, startedAt: Date.now(), tag: setupTag(this.id), userFiles, worktrees: [] };
     try {
       if (isTaken(agent)) throw nameTaken(name);
       writeCreation(agent, this.creation);
@@ -114,10 +122,12 @@ export class NewAgent {
     const { root, name } = this.agent;
     const folder = makeWorktreeFolder(root, worktreeFolder(root, from.project));
     const folderName = at ? `${name}@${at}-${basename(from.project)}` : name;
-    return addWorktree({ from, folder, folderName, branch: `agent/${name}`, commit }, (planned) => {
+    const worktree = addWorktree({ from, folder, folderName, branch: `agent/${name}`, commit }, (planned) => {
       this.creation.worktrees.push(planned);
       writeCreation(this.agent, this.creation);
     });
+    this.worktrees.push(worktree);
+    return worktree;
   }
 
   /** Call this before the agent is started, so that no agent that has worked is ever cleared away. */
@@ -140,19 +150,30 @@ interface CreationSteps<T> {
 export async function createAgent<T>(
   name: string,
   { fill, start }: CreationSteps<T>,
-  { workspace, root, progress }: OperationContext,
+  context: OperationContext,
   stop?: AbortSignal,
 ): Promise<T> {
+  const { workspace, root, progress } = context;
   await clearAbandoned(root);
   const created = new NewAgent(workspace, name);
+  const owner: Owner = { id: created.id, port: undefined };
   try {
-    const result = await fill(created, { root, progress, stop, tag: created.creation.tag });
+    owner.port = await leasePorts(created.agent.home, configOrDefaults(root).ports);
+    const result = await fill(created, {
+      ...preparationFor(context),
+      owner,
+      progress,
+      stop,
+      tag: created.creation.tag,
+    });
     await deliverSignals();
     stop?.throwIfAborted();
     created.keep();
     start(created.agent);
     return result;
   } catch (error) {
+    // A `setup` that failed half way may have started containers.
+    for (const worktree of created.worktrees) await tearDown(root, worktree, owner);
     await killProcessTree({ tag: created.creation.tag });
     created.discard();
     throw error;

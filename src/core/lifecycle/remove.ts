@@ -24,10 +24,13 @@ import { tryCheckpoint } from '../record/checkpoint';
 import { queuedMessages } from '../record/inbox';
 import { withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
-import { stopAgent } from '../runtime/control';
+import { endSetup, stopAgent } from '../runtime/control';
+import { stopServer } from '../runtime/dev/control';
+import { ownerOf } from '../runtime/ports';
 import { worktreesOf } from '../work/agent-work';
 import { previewMerge } from '../work/merge/preview';
 import { foldersOf, inUseProblem } from './dependents';
+import { remarksOnUntrusted, tearDown, teardownLine } from './teardown';
 import { moveToTrash } from './trash/move';
 import { purgeAgent } from './trash/purge';
 import { SLIM_DAYS } from './trash/slim';
@@ -44,6 +47,8 @@ export interface RemovalRequest {
 
 interface RemovalPreview extends Preview {
   isRunning: boolean;
+  /** The teardown commands that run in its worktrees. */
+  teardowns: string[];
   /** What its worktrees hold that is in no checkpoint, and cannot be made again. */
   onlyCopies: string[];
   folders: { path: string; bytes: number }[];
@@ -170,6 +175,7 @@ export function previewRemoval(request: RemovalRequest, agent = new LoadedAgent(
     warnings: [
       ...(paths.length && force ? [`Work of ${agent.name} that is not merged goes with it: ${listSome(paths)}.`] : []),
       ...onlyCopiesText(agent.name, onlyCopies(unsaved), purge),
+      ...worktreesOf(agent).flatMap((worktree) => remarksOnUntrusted(agent.root, worktree)),
       ...(queued ? queuedMessages(agent) : []).map(
         ({ text }) => `A message that waits for ${agent.name} is never delivered: ${oneLine(text, 200)}`,
       ),
@@ -177,6 +183,7 @@ export function previewRemoval(request: RemovalRequest, agent = new LoadedAgent(
     blocked: inUseProblem(agent, along) ?? (paths.length && !force ? unmergedProblem(agent, unmerged) : undefined),
     onlyCopies: onlyCopies(unsaved),
     isRunning: alive,
+    teardowns: worktreesOf(agent).flatMap((worktree) => teardownLine(agent.root, worktree) ?? []),
     get folders(): RemovalPreview['folders'] {
       return folders.map((path) => ({ path, bytes: diskUse(path) }));
     },
@@ -203,6 +210,11 @@ export function mergedAgents(root: string): AgentPaths[] {
     });
 }
 
+function save(agent: LoadedAgent, moment: string): void {
+  if (!worktreesOf(agent).some(isPresent)) return;
+  withRecording(agent, (recording) => tryCheckpoint(recording, { kind: 'safety', subject: `safety] ${moment}` }));
+}
+
 /** Stops the agent, and moves it to the trash with its worktrees. */
 export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: OperationName): Promise<Removal> {
   const { force, purge } = request;
@@ -219,16 +231,23 @@ export function removeAgent(request: RemovalRequest, approved?: Plan, redo?: Ope
     const first = check();
     let last = first;
     if (viewAgent(agent).alive || livingTags().has(agent.id)) {
-      await stopAgent(agent);
+      // `teardown` may need the database that `setup` started.
+      await stopAgent(agent, { keepsSetup: true });
       last = check();
     }
-    const told = { onlyCopies: last.onlyCopies, warnings: [...new Set([...first.warnings, ...last.warnings])] };
     removeJournal(agent);
+    await stopServer(agent);
+    const failures: string[] = [];
+    for (const worktree of worktreesOf(agent).filter((each) => teardownLine(agent.root, each))) {
+      if (!purge) save(agent, 'before teardown');
+      failures.push(...(await tearDown(agent.root, worktree, ownerOf(agent.spec), agent.spec.sandbox)));
+    }
+    await endSetup(agent);
+    const warnings = [...new Set([...first.warnings, ...last.warnings, ...failures])];
+    const told = { onlyCopies: last.onlyCopies, warnings };
     if (purge) return { ...purgeAgent(agent, agent.id), ...told };
     // Whatever this holds need not lie in the trash as files too.
-    if (worktreesOf(agent).some(isPresent)) {
-      withRecording(agent, (recording) => tryCheckpoint(recording, { kind: 'safety', subject: 'safety] before rm' }));
-    }
+    save(agent, 'before rm');
     return {
       ...moveToTrash(new LoadedAgent(agent), redo ?? { kind: 'rm', label: 'removed' }, force, told.onlyCopies),
       ...told,

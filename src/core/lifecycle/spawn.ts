@@ -1,19 +1,23 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { submodulePaths } from '../../data/git/fill-submodules';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
-import { uncommittedPaths } from '../../data/git/status';
+import { type CheckoutSurvey, surveyCheckout } from '../../data/git/status';
 import { snapshot } from '../../data/git/trees/snapshot';
 import { targetTree } from '../../data/git/trees/tree';
 import { realPath, statOf } from '../../data/os/files';
 import { currentPane } from '../../data/os/tmux';
 import { readConfig } from '../../data/store/config';
 import { AgentPaths } from '../../data/store/paths';
+import { readProjectFile, requireTrusted, trustCommand } from '../../data/store/project';
 import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
+import { INCLUDE_FILE, PROJECT_FILE } from '../../domain/project';
 import type { Prompt, PromptRequest } from '../../domain/prompt';
 import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
+import { carrySettings } from '../checkout/local-files';
 import { prepareWorktree } from '../checkout/prepare-worktree';
 import { quotaRemarks } from '../harness/account';
 import type { Seat } from '../harness/driving';
@@ -27,6 +31,7 @@ import { requireEnforceable } from '../runtime/cost-limit';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
 import { vetPrompt } from '../runtime/vet';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
+import { atHead, atRef, type FoundRequest, onRequest, type StartingPoint } from './starting-point';
 
 /** What is left out comes from the workspace's config. */
 interface LaunchRequest {
@@ -46,6 +51,8 @@ export interface SpawnRequest extends LaunchRequest {
   mode: 'worktree' | 'carry' | 'shared';
   headless: boolean;
   targetBranch?: string;
+  /** Where its first worktree begins, if not on the checkout's HEAD. */
+  from?: string | FoundRequest;
   steering?: Omit<PromptRequest, 'text' | 'model'>;
 }
 
@@ -107,15 +114,47 @@ function inspectProjects(folders: readonly string[]): Target[] {
 }
 
 /** Returns remarks on what stays behind. */
-function carryWork(agent: AgentPaths, project: Target, worktree: Target, carry: boolean, config: Config): string[] {
-  const changed = uncommittedPaths(project.path, 'normal');
+function carryWork(
+  agent: AgentPaths,
+  project: Target,
+  worktree: Target,
+  changed: readonly string[],
+  config: Config,
+): string[] {
   if (!changed.length) return [];
-  if (!carry) return [`Its worktree lacks the uncommitted work in ${project.path}. --carry brings that along.`];
   const state = snapshot(targetTree(agent, project), config);
   matchState(targetTree(agent, worktree), state, config.maxFileBytes);
   const cleanSubmodules = submodulePaths(project.path).filter((path) => !changed.includes(path));
   const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path.replace(/\/$/, '')));
   return left.length ? [`Not carried: ${listSome(left.map(({ path, why }) => `${path} (${why})`))}.`] : [];
+}
+
+/** Our own two files are read from the checkout, and the worktree has got the harnesses' settings. */
+function remarksOnUncommitted({ path, project }: Target, { changed, untracked }: CheckoutSurvey): string[] {
+  const lacking = [...changed, ...untracked.filter((file) => !existsSync(join(path, file)))];
+  return lacking.some((file) => file !== PROJECT_FILE && file !== INCLUDE_FILE)
+    ? [`Its worktree lacks the uncommitted work in ${project}. --carry brings that along.`]
+    : [];
+}
+
+function remarksOnDeclined({ path }: Target): string[] {
+  const { state, path: file } = readProjectFile(path);
+  return state === 'ignored'
+    ? [`It goes without ${file}, which you have not trusted. \`${trustCommand(path)}\` shows it.`]
+    : [];
+}
+
+const FETCH_MS = 10 * 60_000;
+
+async function startingPoint(
+  project: Target,
+  from: SpawnRequest['from'],
+  { progress, atTerminal }: OperationContext,
+  stop?: AbortSignal,
+): Promise<StartingPoint> {
+  if (typeof from !== 'object') return from === undefined ? atHead(project) : atRef(project, from);
+  progress(`Fetching pull request #${from.request.number}`);
+  return onRequest(project, from, { timeoutMs: FETCH_MS, stop, atTerminal });
 }
 
 /** The place in `target` that matches the user's `folder` in the project, such as pkg/app of a monorepo. */
@@ -153,6 +192,7 @@ export async function spawnAgent(
   const config = readConfig(root);
   const launch = launchSpec(request, config, context);
   const projects = inspectProjects(request.targets);
+  for (const { path } of projects) requireTrusted(config, path);
   const harness = harnessNamed(harnesses, launch.harness);
   requireInstalled(harness);
   const wantsPane = !request.headless && !config.headless;
@@ -163,7 +203,10 @@ export async function spawnAgent(
   const seat = { ...launch, headless, cwd: request.targets[0] ?? root };
   const model = harness.driving && request.model;
   const vetted = await vetPrompt({ ...request.steering, text: prompt, model }, harness, seat);
-  remarks.push(...quotaRemarks(root, harnesses, launch));
+  remarks.push(...quotaRemarks(root, harnesses, launch), ...projects.flatMap(remarksOnDeclined));
+  const point =
+    projects[0] && mode !== 'shared' ? await startingPoint(projects[0], request.from, context, stop) : undefined;
+  remarks.push(...(point?.remarks ?? []));
 
   const cwd = await createAgent(
     name,
@@ -173,15 +216,28 @@ export async function spawnAgent(
         const targets = mode === 'shared' ? projects : [];
         for (const [at, project] of mode === 'shared' ? [] : projects.entries()) {
           progress(`Making a worktree of ${project.path}`);
-          const worktree = created.addWorktree(project, 'HEAD', at);
-          remarks.push(...carryWork(agent, project, worktree, mode === 'carry', config));
-          remarks.push(...(await prepareWorktree(worktree, preparation)));
+          const worktree = created.addWorktree(project, (!at && point?.commit) || 'HEAD', at);
+          const survey = surveyCheckout(project.path);
+          if (mode === 'carry')
+            remarks.push(...carryWork(agent, project, worktree, [...survey.changed, ...survey.untracked], config));
+          else if (!request.from) carrySettings(worktree, survey.changed, preparation.localFiles ?? []);
+          const lacks = await prepareWorktree(worktree, preparation, [], survey);
+          remarks.push(...(mode === 'carry' || request.from ? [] : remarksOnUncommitted(worktree, survey)), ...lacks);
           targets.push(worktree);
         }
         const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);
         remarks.push(...(start?.remarks ?? []));
         const folder = start?.cwd ?? agent.dir;
-        describe(agent, { ...launch, mode: vetted.mode, headless, cwd: folder, targets, targetBranch });
+        describe(agent, {
+          ...launch,
+          ...preparation.owner,
+          start: point?.start,
+          mode: vetted.mode,
+          headless,
+          cwd: folder,
+          targets,
+          targetBranch,
+        });
         return folder;
       },
       start: (agent) => startWith(agent, { ...vetted, model: undefined }),

@@ -2,6 +2,7 @@ import { orLog } from '../../data/os/debug-log';
 import { startJob } from '../../data/os/jobs';
 import { refOf } from '../../data/os/processes';
 import { updateAgentChecks } from '../../data/store/checks';
+import { withTrusted } from '../../data/store/project';
 import { EXTERNAL_HARNESS } from '../../domain/agent';
 import { commandsOf } from '../../domain/check';
 import { type Conversation, checkpointId } from '../../domain/checkpoint';
@@ -145,7 +146,8 @@ const MOST_CHECKS = 4;
 /** At the end of a prompt, starts a process that checks the agent's work, if the user has turned that on. */
 function startAutoCheck({ agent, spec, state, config, isOff }: Recording): void {
   // A run checks the agents that it manages.
-  if (!config.checks.auto || !commandsOf(config.checks).length || spec.run || isOff) return;
+  if (!config.checks.auto || spec.run || isOff) return;
+  if (!commandsOf(withTrusted(config, spec.targets[0]?.project).checks).length) return;
   const id = crypto.randomUUID();
   orLog('starting a check', () => {
     updateAgentChecks(agent, ({ running }) => {

@@ -10,7 +10,7 @@ import { readTimeline } from '../../data/store/audit-tail';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { makeWorktreeFolder } from '../../data/store/worktree-folder';
-import type { Target } from '../../domain/agent';
+import { setupTag, type Target } from '../../domain/agent';
 import type { AgentView } from '../../domain/agent-view';
 import type { Operation } from '../../domain/operation';
 import type { Plan, Preview } from '../../domain/plan';
@@ -25,11 +25,13 @@ import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
 import { harnessOf } from '../harness/lookup';
 import { requireFinished } from '../history/journal';
+import { preparationFor } from '../lifecycle/preparation';
 import { readInbox } from '../record/inbox';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { type Interruption, interruptionOf, withAgentInterrupted } from '../runtime/interrupt';
+import { ownerOf } from '../runtime/ports';
 import { applyRestore, previewRestore, type Restore } from './restore';
 
 /** Takes a living agent through a restore: it is interrupted, restored, and then left waiting for its user. */
@@ -67,7 +69,7 @@ function deletedWorktrees(agent: LoadedAgent): Target[] {
 }
 
 /** Makes each again with the files of its last checkpoint, so that a restore has a present to save. Returns remarks. */
-async function remakeWorktrees(agent: LoadedAgent, progress: (text: string) => void): Promise<string[]> {
+async function remakeWorktrees(agent: LoadedAgent, { harnesses, progress }: OperationContext): Promise<string[]> {
   const told: string[] = [];
   for (const old of deletedWorktrees(agent)) {
     progress(`Making ${old.path} again`);
@@ -77,7 +79,12 @@ async function remakeWorktrees(agent: LoadedAgent, progress: (text: string) => v
     requirePresent({ ...old, path: old.project, gitDir: old.commonDir });
     makeWorktreeFolder(agent.root, dirname(old.path));
     const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, (made) =>
-      prepareWorktree(made, { root: agent.root, progress }),
+      prepareWorktree(made, {
+        ...preparationFor({ root: agent.root, harnesses }, agent.spec.sandbox),
+        owner: ownerOf(agent.spec),
+        tag: setupTag(agent.id),
+        progress,
+      }),
     );
     withRecording(agent, (recording) => {
       recording.changeSpec({ targets: recording.spec.targets.with(index, target) });
@@ -148,10 +155,11 @@ async function settledView(agent: AgentPaths): Promise<AgentView> {
 /** `findRequest` is asked again under the agent's action lock, since another action may have come between. */
 export async function interruptAndRestore(
   findRequest: () => RestoreRequest,
-  { harnesses, progress }: OperationContext,
+  context: OperationContext,
   approved?: Plan,
   found = findRequest(),
 ): Promise<RestoreResult> {
+  const { harnesses, progress } = context;
   // Refusals come before the lock, so that they leave no trace in a workspace of pi-shadow-git.
   const { restore: early } = prepareRestore(found, harnesses);
   const { agent } = early;
@@ -168,7 +176,7 @@ export async function interruptAndRestore(
       if (blocked) refuse(blocked);
       progress(`Interrupting ${agent.name}`);
     }
-    const remarks = await remakeWorktrees(request.agent, progress);
+    const remarks = await remakeWorktrees(request.agent, context);
     const applied = await withAgentInterrupted(agent, interruption, (recording) => {
       progress('Saving the present, and restoring');
       request.beforeRestore?.(recording);

@@ -9,15 +9,18 @@ import {
   refOf,
   signal,
 } from '../../data/os/processes';
+import { GRACE_MS } from '../../data/os/run-command';
 import { waitUntil } from '../../data/os/waiting';
 import type { AgentPaths } from '../../data/store/paths';
 import { readSpec } from '../../data/store/spec';
+import { setupTag } from '../../domain/agent';
 import { errorCode, type Problem, problemOf, Refusal } from '../../domain/refusal';
 import { freshReader, viewAgent } from '../fleet/agent-reader';
 import { loadState, readState } from '../fleet/state';
 import type { InboxMessage } from '../record/inbox';
 import { beginStop, finishStop } from '../record/intents';
 import { logDirectly, withRecording } from '../record/recording';
+import { stopServer } from './dev/control';
 import { requireOwnProcess } from './reach';
 import { processesOf, sharedFolders } from './work-folders';
 
@@ -68,10 +71,23 @@ export interface Stopped {
   unrecorded?: Problem;
 }
 
-/** Ends the agent and every process that it started, then saves what it left. */
-export async function stopAgent(agent: AgentPaths): Promise<Stopped> {
+/** Ends what the `setup` command left running. */
+export async function endSetup(agent: AgentPaths): Promise<void> {
+  const id = tagOf(agent);
+  if (id) await killProcessTree({ tag: setupTag(id), graceMs: GRACE_MS });
+}
+
+/** Ends the agent, its server and every process that it or `setup` started, then saves what it left. */
+export async function stopAgent(agent: AgentPaths, { keepsSetup = false } = {}): Promise<Stopped> {
   // Where they cannot be listed, refuse before anything is changed.
   allProcesses();
+  const stopped = await stopHarness(agent);
+  await stopServer(agent);
+  if (!keepsSetup) await endSetup(agent);
+  return stopped;
+}
+
+async function stopHarness(agent: AgentPaths): Promise<Stopped> {
   const { isGone, ...stopped } = await stopAndRecord(agent).catch(async (error) => {
     if (errorCode(error) === 'out_of_reach') throw error;
     logError(`stopping ${agent.name}`, error);

@@ -5,6 +5,7 @@ import { baseTree, beforeOwnCommits, findTakenIn, mergeBases, treeOfCommit } fro
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
+import { idOf } from '../../data/git/refs';
 import { headOf, inspectTarget, isPresent, readHead } from '../../data/git/repo';
 import { entriesIn, treeChanges } from '../../data/git/trees/compare';
 import { editTree, ignoredIn } from '../../data/git/trees/edit';
@@ -12,7 +13,7 @@ import { realPath } from '../../data/os/files';
 import { FolderView } from '../../data/os/folder-view';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
-import type { Target } from '../../domain/agent';
+import type { Start, Target } from '../../domain/agent';
 import { type Change, checkpointOf, inverse, isAtOrUnder, type TreeState } from '../../domain/checkpoint';
 import { Refusal } from '../../domain/refusal';
 import { providedAmong, providedIn, spilledAmong, unchangedAmong } from '../checkout/provided';
@@ -44,7 +45,7 @@ export interface AgentWork {
   /** See `History`. */
   others: string[];
   /** The commit that the agent began on, and the branch that the project had then. */
-  began: { commit?: string; projectBranch?: string };
+  began: Start & { commit?: string; projectBranch?: string };
 }
 
 /** What an agent's work is told from. */
@@ -99,7 +100,7 @@ function noHistory({ name }: AgentPaths): Refusal {
 }
 
 /** Where history has changed a given file since, as after a rebase, the two changes are merged. */
-function withGiven(repo: ScratchRepo, history: string, given: readonly Change[]): string {
+export function withGiven(repo: ScratchRepo, history: string, given: readonly Change[]): string {
   const [base, ours] = [editTree(repo, history, given.map(inverse)), editTree(repo, history, given)];
   return mergeTrees(repo, { base, ours, theirs: history }, 'theirs').tree;
 }
@@ -170,9 +171,15 @@ export function commitBegunOn(agent: LoadedAgent, target: Target): string | unde
   return checkpointOf(agent.ledger, null)?.trees[indexOf(agent, target)]?.head;
 }
 
-/** The branch that the project was on when the agent began. */
+/** Only its first worktree can begin elsewhere than on the checkout's HEAD. */
+export function startOf(agent: LoadedAgent, target: Target): Start {
+  return (indexOf(agent, target) === 1 && agent.spec.start) || {};
+}
+
+/** The branch that the user chose for the agent, or else that the project was on when it began. */
 export function branchBegunOn(agent: LoadedAgent, target: Target): string | undefined {
-  const index = indexOf(agent, target);
+  const [index, { base, isChosen }] = [indexOf(agent, target), startOf(agent, target)];
+  if (base && isChosen) return base.replace(/^refs\/(heads|remotes\/[^/]+)\//, '');
   return agent.ledger.find(({ trees }) => trees[index]?.projectBranch)?.trees[index]?.projectBranch;
 }
 
@@ -184,7 +191,7 @@ export function agentWork(
   agent: LoadedAgent,
   repo: ScratchRepo,
   target: Target,
-  whenMerged: 'keep' | 'drop' | ((head: string | undefined, start: string | undefined) => History),
+  whenMerged: 'keep' | 'drop' | ((head: string | undefined, start: string | undefined, takenIn?: string) => History),
 ): AgentWork {
   const index = indexOf(agent, target);
   const { ledger } = agent;
@@ -198,15 +205,23 @@ export function agentWork(
     last && !isLive ? savedWorktree(agent, repo, last, start) : liveWorktree(repo, target, agent.config.maxFileBytes);
 
   // The start counts as the project's even after the project has left it, by a switch of branch or an amend.
-  const projectHead = existsSync(target.project) ? readHead(target.project).head : undefined;
+  const checkout = existsSync(target.project) ? readHead(target.project) : undefined;
+  const projectHead = checkout?.head;
   const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
+  const { base: baseRef, isAside } = startOf(agent, target);
   const sharedWithProject = (): History => {
-    const known = [projectHead ?? [], taken?.head ?? start ?? []].flat();
+    // What an update brought is no work of its own, whichever branch the checkout is on.
+    const isElsewhere = checkout && baseRef && baseRef !== `refs/heads/${checkout.branch}`;
+    const baseTip = isElsewhere ? idOf(target.project, baseRef) : undefined;
+    const known = [projectHead, baseTip, taken?.head ?? start, isAside ? start : undefined].filter(
+      (each) => each !== undefined,
+    );
     const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
     const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
     return { tree: baseTree(repo, forkedAt), forkedAt };
   };
-  const history = typeof whenMerged === 'function' ? whenMerged(worktree.head, start) : sharedWithProject();
+  const history =
+    typeof whenMerged === 'function' ? whenMerged(worktree.head, start, taken?.head) : sharedWithProject();
   const { tree: fromHistory = treeOfCommit(repo, start), forkedAt, others = [] } = history;
   if (!fromHistory) throw noHistory(agent);
 
@@ -223,7 +238,7 @@ export function agentWork(
     given,
     forkedAt,
     others,
-    began: { commit: start, projectBranch: branchBegunOn(agent, target) },
+    began: { ...startOf(agent, target), commit: start, projectBranch: branchBegunOn(agent, target) },
   };
 }
 

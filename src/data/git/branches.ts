@@ -58,3 +58,16 @@ export function branchesAmong(
   const lines = refs.length ? tryGit(repo, [...args, ...refs]).lines : [];
   return lines.map((line) => line.split(' ')).map(([branch = '', tip = '']) => ({ branch, tip }));
 }
+
+/** Local and remote branches by their short names, each with the subject of its tip. The newest come first. */
+export function recentBranches(repo: string): { name: string; subject: string }[] {
+  const args = [
+    'for-each-ref',
+    '--sort=-committerdate',
+    '--format=%(symref)%00%(refname:lstrip=2)%00%(subject)',
+    'refs/heads',
+    'refs/remotes',
+  ];
+  const rows = userGit(repo)(args).lines.map((line) => line.split('\0'));
+  return rows.flatMap(([symref, name = '', subject = '']) => (symref ? [] : { name, subject }));
+}

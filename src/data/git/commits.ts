@@ -13,6 +13,11 @@ export function forkPoint(repo: string, commit: string, others: readonly string[
   return tryGit(repo, ['merge-base', commit, ...others]).text || undefined;
 }
 
+/** The newest commits that all of these hold. */
+export function commonAncestors(repo: string, commits: readonly string[]): string[] {
+  return tryGit(repo, ['merge-base', '--octopus', '--all', ...commits]).lines;
+}
+
 export function treeOf(repo: string, commit: string): string {
   return userGit(repo)(['rev-parse', '--verify', `${commit}^{tree}`]).text;
 }

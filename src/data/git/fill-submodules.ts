@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import { isAtOrUnder } from '../../domain/checkpoint';
+import { blobOf, type Change, isAtOrUnder } from '../../domain/checkpoint';
 import { listSome } from '../../domain/text';
 import { logError } from '../os/debug-log';
 import { listFolder, makeFolder, realPath, remove } from '../os/files';
@@ -155,4 +155,27 @@ export function resetSubmodules(checkout: string): void {
 
 export function submodulePaths(checkout: string): string[] {
   return submodulesOf(checkout).map(({ path }) => path);
+}
+
+/** Follows these changes of submodules with the user's clones, and overwrites no edit in one. Returns remarks on the rest. */
+export function moveSubmodules(checkout: string, project: string, changes: readonly Change[]): string[] {
+  const stuck = changes.filter(({ path, to }) => {
+    const [folder, source, commit] = [
+      join(checkout, path),
+      resolveGitDir(join(project, path, '.git')),
+      blobOf(to ?? ''),
+    ];
+    if (!existsSync(join(folder, '.git'))) return false;
+    if (source && !hasObject(folder, commit))
+      tryGit(folder, [...LOCAL_CLONE, 'fetch', '-q', '--no-recurse-submodules', source, commit]);
+    return tryGit(folder, ['checkout', '-q', '--detach', commit]).code !== 0;
+  });
+  const cure = quote(['git', '-C', checkout, 'submodule', 'update', '--init', '--recursive']);
+  const names = listSome(stuck.map(({ path }) => path));
+  return [
+    ...(names
+      ? [`The submodule ${names} is still on its old commit, which would land as its work. Run \`${cure}\`.`]
+      : []),
+    ...fillSubmodules(checkout, [project]),
+  ];
 }

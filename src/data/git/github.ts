@@ -8,7 +8,7 @@ import { withoutPasswords } from '../os/debug-log';
 import { runCommand } from '../os/run-command';
 import { withoutRepoVariables } from './environment';
 
-/** Pull requests, through the user's own `gh`. */
+/** Pull requests and issues, through the user's own `gh`. */
 
 /** Where a branch's pull request is, or goes. */
 export interface RequestPlace {
@@ -20,6 +20,8 @@ export interface RequestPlace {
   branch: string;
   base: string;
 }
+
+export type RepoPlace = Pick<RequestPlace, 'cwd' | 'repo'>;
 
 const TIMEOUT_SECONDS = 120;
 const NO_PROMPTS = {
@@ -69,13 +71,13 @@ function ownerOf(repo: string | undefined): string | undefined {
   return repo?.split('/').at(-2);
 }
 
-export function requireGh(): void {
+export function requireGh(otherwise = 'land the work with --commit'): void {
   if (which.sync('gh', { nothrow: true })) return;
-  const hint = 'Install the GitHub CLI and run `gh auth login`, or land the work with --commit.';
+  const hint = `Install the GitHub CLI and run \`gh auth login\`, or ${otherwise}.`;
   throw new Refusal('gh_missing', 'gh is not on the PATH. Nothing was changed.', hint);
 }
 
-async function gh({ cwd, repo }: RequestPlace, args: string[]): Promise<string[]> {
+export async function gh({ cwd, repo }: RepoPlace, args: string[]): Promise<string[]> {
   const env = { ...withoutRepoVariables(process.env), ...NO_PROMPTS };
   const argv = ['gh', ...args, ...(repo ? ['--repo', repo] : [])];
   const request = { argv, cwd, env, tag: crypto.randomUUID(), timeoutSeconds: TIMEOUT_SECONDS };

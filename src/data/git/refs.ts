@@ -1,4 +1,4 @@
-import { tryGit, userGit } from './git';
+import { lineJoined, tryGit, userGit } from './git';
 
 /** HEAD and other refs. Each operation takes any checkout of the repo, and a `reason` is for the reflog. */
 
@@ -43,4 +43,28 @@ export function packRefs(repo: string): void {
 /** How many refs hold a commit, counted no further than two. */
 export function holdersOf(repo: string, commit: string): number {
   return tryGit(repo, ['for-each-ref', '--count=2', '--contains', commit]).lines.length;
+}
+
+export interface BaseTip {
+  ref: string;
+  tip: string;
+}
+
+/** Where each of these branches stands. For none, and for one that is gone, the checkout's HEAD stands in. */
+export function baseTips(checkout: string, refs: readonly (string | undefined)[]): (BaseTip | undefined)[] {
+  const names = [...new Set(['HEAD', ...refs.filter((ref) => ref !== undefined)])];
+  const { lines } = userGit(checkout)(['cat-file', '--batch-check=%(objectname)'], { input: lineJoined(names) });
+  const found = new Map(
+    names.flatMap((ref, at) => (/^\w+$/.test(lines[at] ?? '') ? [[ref, { ref, tip: lines[at] ?? '' }]] : [])),
+  );
+  return refs.map((ref) => found.get(ref ?? 'HEAD') ?? found.get('HEAD'));
+}
+
+/** The commit that a user's name for it stands for, and its whole name if that is a branch's. */
+export function resolveName(repo: string, name: string): { commit: string; branch?: string } | undefined {
+  const ask = (...args: string[]): string => tryGit(repo, ['rev-parse', '-q', '--verify', ...args]).text;
+  const object = name.startsWith('-') ? '' : ask(name);
+  const commit = /^\w+$/.test(object) && ask(`${object}^{commit}`);
+  const ref = commit && ask('--symbolic-full-name', name);
+  return commit ? { commit, branch: ref && /^refs\/(heads|remotes)\//.test(ref) ? ref : undefined } : undefined;
 }

@@ -5,6 +5,7 @@ import { lackingCommits } from './commits';
 import { tryGit, userGit } from './git';
 import { areNamesakes, hostedRepo } from './github';
 import type { Reach, RemoteResult } from './reach';
+import { deleteRef, idOf } from './refs';
 import { remoteGit } from './remote-git';
 import { Settings } from './settings';
 
@@ -113,4 +114,30 @@ export function remoteAt(repo: string, url: string): string | undefined {
 /** The names of all remotes' branches, as they were last fetched. */
 export function fetchedBranchNames(repo: string): string[] {
   return userGit(repo)(['for-each-ref', '--format=%(refname:lstrip=3)', 'refs/remotes']).text.split('\n');
+}
+
+/** Fetches the branch that a name such as `refs/remotes/origin/main` follows. Returns a warning if that fails. */
+export async function refreshRemoteBranch(repo: string, into: string, reach: Reach): Promise<string[]> {
+  const remotes = into.startsWith('refs/remotes/') ? new Settings(repo).remotes() : [];
+  const remote = remotes.find((name) => into.startsWith(`refs/remotes/${name}/`));
+  if (!remote) return [];
+  const branch = into.slice(`refs/remotes/${remote}/`.length);
+  const { ok, output } = await fetchRefs(repo, remote, [{ ref: `refs/heads/${branch}`, into }], reach);
+  return ok ? [] : [`${remote}/${branch} is as it was last fetched, since a fetch failed: ${lastLines(output, 5)[0]}`];
+}
+
+/** Brings the commit that one ref of a remote is on, and returns its id. It changes no ref. */
+export async function fetchCommit(repo: string, remote: string, ref: string, reach: Reach): Promise<string> {
+  const into = `refs/mission-control/fetching/${crypto.randomUUID()}`;
+  const result = await fetchRefs(repo, remote, [{ ref, into }], reach);
+  const commit = result.ok && idOf(repo, into);
+  if (!commit) {
+    const message = [
+      `git cannot fetch ${ref} from ${withoutCredentials(remote)}.`,
+      ...lastLines(result.output, 6),
+    ].join('\n  ');
+    throw new Refusal('remote_failed', message, 'Mend what it reports, then try again.');
+  }
+  deleteRef(repo, into);
+  return commit;
 }

@@ -15,6 +15,25 @@ export function uncommittedPaths(checkout: string, untracked?: 'normal' | 'all')
   return nulSeparated(userGit(checkout)(args)).map((line) => line.slice(3));
 }
 
+/** What a checkout has beside its commit. A folder that is untracked or ignored as a whole is named once, with a slash at its end. */
+export interface CheckoutSurvey {
+  changed: string[];
+  untracked: string[];
+  ignored: string[];
+}
+
+export function surveyCheckout(checkout: string): CheckoutSurvey {
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal', '--ignored=matching'];
+  const rows = nulSeparated(userGit(checkout)(args));
+  const marked = (mark: RegExp): string[] => rows.flatMap((row) => (mark.test(row) ? row.slice(3) : []));
+  return { changed: marked(/^[^?!]/), untracked: marked(/^\?/), ignored: marked(/^!/) };
+}
+
+export function trackedLinks(checkout: string): string[] {
+  const { text } = userGit(checkout)(['ls-files', '-z', '--stage']);
+  return [...text.matchAll(/(?:^|\0)120000 [^\t]+\t([^\0]+)/g)].map(([, path = '']) => path);
+}
+
 /** The files that are neither tracked nor ignored. A nested repo is named once, with a slash at its end. */
 export function newFiles(checkout: string): string[] {
   return nulSeparated(userGit(checkout)(LIST_NEW));

@@ -183,6 +183,12 @@ export function listWorktrees(here: Pick<Target, 'path' | 'gitDir' | 'commonDir'
   }));
 }
 
+/** The commit that each checkout of the repo is on, by its path. */
+export function worktreeHeads(repo: string): Map<string, string> {
+  const rows = userGit(repo)(['worktree', 'list', '--porcelain']).text.matchAll(/^worktree (.*)\nHEAD (?!0+$)(\w+)$/gm);
+  return new Map([...rows].map(([, path = '', head = '']) => [path, head]));
+}
+
 /** The folder in `.git/worktrees` that holds a worktree's HEAD and index. After a prune, git gives its name to others. */
 export function findGitDir({ path, commonDir }: Pick<Target, 'path' | 'commonDir'>): string | undefined {
   const folder = join(commonDir, 'worktrees');

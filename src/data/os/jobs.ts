@@ -24,6 +24,7 @@ function job<Args extends string[]>(traits: Traits): Traits & { args?: Args } {
  */
 export const JOBS = {
   'auto-check': job<[root: string, agent: string, id: string]>({ folder: '/' }),
+  'dev-server': job<[root: string, agent: string, line: string]>({ folder: '/' }),
   dispatch: job<[]>({ takesCalls: true }),
   engine: job<[root: string, run: string]>({ folder: 'workspace' }),
   'limit-watcher': job<[root: string, agent: string, ...harness: string[]]>({ folder: 'workspace' }),

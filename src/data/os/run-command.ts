@@ -20,6 +20,9 @@ export interface CommandRequest {
   foreground?: boolean;
   /** Keeps the end of the output while it runs. */
   outputFile?: string;
+  onOutput?(chunk: Buffer): void;
+  /** Its input stays open, since watchers end with it. What it leaves in the background can go on printing. */
+  isServer?: boolean;
 }
 
 export interface CommandResult {
@@ -50,17 +53,21 @@ export function outcomeOf(exitCode: number | null, signal: string | null): strin
  * execa is not used because it ends only the direct child, and then waits for the others to close their output.
  */
 export async function runCommand(request: CommandRequest): Promise<CommandResult> {
-  const { argv, cwd, env, tag, timeoutSeconds, stop, foreground, outputFile } = request;
+  const { argv, cwd, env, tag, timeoutSeconds, stop, foreground, outputFile, onOutput, isServer } = request;
   const [program = '', ...args] = argv;
   const child = spawn(program, args, {
     cwd,
     env: { ...env, [TAG_VARIABLE]: tag },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [isServer ? 'pipe' : 'ignore', 'pipe', 'pipe'],
     detached: !foreground,
   });
   const output = new BoundedOutput(outputFile);
-  const streams = [child.stdout, child.stderr];
-  for (const stream of streams) stream.on('data', (chunk: Buffer) => output.push(chunk));
+  const streams = [child.stdout, child.stderr].filter((stream) => stream !== null);
+  for (const stream of streams)
+    stream.on('data', (chunk: Buffer) => {
+      output.push(chunk);
+      onOutput?.(chunk);
+    });
   const roots = child.pid ? [refOf(child.pid)] : [];
   const closed = new Promise((resolve) => child.on('close', resolve));
   let killing: Promise<boolean> | undefined;
@@ -81,10 +88,11 @@ export async function runCommand(request: CommandRequest): Promise<CommandResult
     child.on('exit', (exitCode, signal) => resolve({ exitCode, outcome: outcomeOf(exitCode, signal) }));
   });
   clearTimeout(timer);
+  if (isServer && exit.exitCode === 0) await closed;
   await Promise.race([closed, delay(DRAIN_MS, undefined, { ref: false })]);
   stop?.removeEventListener('abort', kill);
   await killing;
-  for (const stream of streams) stream.destroy();
+  for (const stream of [child.stdin, ...streams]) stream?.destroy();
   return {
     exitCode: killing ? null : exit.exitCode,
     timedOut,

@@ -10,6 +10,17 @@ export interface PaneText {
   isScrolled: boolean;
 }
 
+/** These describe a terminal, so a new pane keeps its own. */
+export const TERMINAL_VARIABLES = [
+  'TMUX',
+  'TMUX_PANE',
+  'TERM',
+  'TERM_PROGRAM',
+  'TERM_PROGRAM_VERSION',
+  'COLUMNS',
+  'LINES',
+];
+
 function tmux(socket: string, args: string[], input?: string): string {
   const logEnd = logCall('tmux', ['-S', socket, ...args]);
   const result = childProcess().spawnSync('tmux', ['-u', '-S', socket, ...args], {
@@ -62,6 +73,22 @@ export function openWindow(near: Pane, name: string, argv: string[]): { pane: Pa
   const options = ['-d', '-P', '-F', '#{pid} #{pane_id} #{pane_pid}', '-t', session, '-n', name.replace(/[#;]/g, '_')];
   const [server = '', id = '', pid] = tmux(near.socket, ['new-window', ...options, '--', ...literal(argv)]).split(' ');
   return { pane: { socket: near.socket, server, id }, pid: Number(pid) };
+}
+
+const SIDE_OPTION = '@mission-control-side';
+
+/** The first takes a column at the right of `near`, and later ones share that column. With no room, it gets a window. */
+export function openSidePane(near: Pane, name: string, argv: string[]): { pane: Pane; pid: number } {
+  const listing = tmux(near.socket, ['list-panes', '-t', near.id, '-F', `#{pane_height} #{pane_id} #{${SIDE_OPTION}}`]);
+  const sides = [...listing.matchAll(/^(\d+) (\S+) 1$/gm)].sort((a, b) => Number(b[1]) - Number(a[1]));
+  const place = sides[0]?.[2] ? ['-v', '-t', sides[0][2]] : ['-h', '-l', '40%', '-t', near.id];
+  const split = ['split-window', '-d', '-P', '-F', '#{pane_id} #{pane_pid}', ...place, '--', ...literal(argv)];
+  const [id, pid] = orLog('splitting a pane', () => tmux(near.socket, split))?.split(' ') ?? [];
+  const opened = id ? { pane: { ...near, id }, pid: Number(pid) } : openWindow(near, name, argv);
+  const set = (...option: string[]): string[] => ['set-option', '-p', '-t', opened.pane.id, ...option];
+  // It may have ended already.
+  orLog('marking a pane', () => tmux(near.socket, [...set(SIDE_OPTION, '1'), ';', ...set('remain-on-exit', 'off')]));
+  return opened;
 }
 
 export function splitPane(pane: Pane, argv: string[]): void {

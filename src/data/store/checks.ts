@@ -27,8 +27,9 @@ export function resultFolder(root: string): string {
   return join(root, '.checks');
 }
 
-function resultPath(root: string, tree: string, { commands, setup, sandbox }: Suite): string {
-  return join(resultFolder(root), `${hash('sha1', JSON.stringify([tree, commands, setup, sandbox?.kind]))}.json`);
+function resultPath(root: string, tree: string, { commands, setup, sandbox, env }: Suite): string {
+  const facts = [tree, commands, setup, sandbox?.kind, ...Object.entries(env)];
+  return join(resultFolder(root), `${hash('sha1', JSON.stringify(facts))}.json`);
 }
 
 export function readResult(root: string, tree: string, suite: Suite): CheckResult | undefined {

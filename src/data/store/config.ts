@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { ChecksConfigSchema } from '../../domain/check';
 import { type Config, ConfigSchema, defaultConfig } from '../../domain/config';
 import { nearestName } from '../../domain/names';
+import type { ProjectSchema } from '../../domain/project';
 import { describeIssue, messageOf, Refusal } from '../../domain/refusal';
 import { logError, orLog } from '../os/debug-log';
 import { refuseNewer } from '../os/documents';
@@ -13,34 +15,58 @@ export function configPath(root: string): string {
   return join(root, 'config.json');
 }
 
-export function badConfig(root: string, cause: string): Refusal {
-  return new Refusal(
-    'bad_config',
-    `${configPath(root)}: ${cause}.`,
-    'Correct it. docs/configuration.md lists every key.',
-  );
+function badFile(path: string, cause: string): Refusal {
+  return new Refusal('bad_config', `${path}: ${cause}.`, 'Correct it. docs/configuration.md lists every key.');
 }
 
-function readUnchecked(root: string): unknown {
-  const text = readHumanText(configPath(root), MAX_CONFIG_BYTES, 'bad_config');
-  if (text === undefined) return {};
+export function badConfig(root: string, cause: string): Refusal {
+  return badFile(configPath(root), cause);
+}
+
+/** undefined where there is no file. */
+export function readConfigFile(path: string): unknown {
+  const text = readHumanText(path, MAX_CONFIG_BYTES, 'bad_config');
+  if (text === undefined) return undefined;
   let value: unknown;
   try {
     value = parseJsonc(text) ?? {};
   } catch (error) {
-    throw badConfig(root, `not valid JSON (${messageOf(error)})`);
+    throw badFile(path, `not valid JSON (${messageOf(error)})`);
   }
-  refuseNewer(configPath(root), value);
+  refuseNewer(path, value);
   return value;
 }
 
-export function readConfig(root: string): Config {
-  const result = v.safeParse(ConfigSchema, readUnchecked(root));
+function readUnchecked(root: string): unknown {
+  return readConfigFile(configPath(root)) ?? {};
+}
+
+export type SettingsSchema = typeof ConfigSchema | typeof ProjectSchema;
+
+/** What is wrong with the value, in words. */
+export function faultIn(schema: SettingsSchema, issues: [v.BaseIssue<unknown>, ...v.BaseIssue<unknown>[]]): string {
+  const [{ expected, path, input }] = issues;
+  const [top, inner] = path?.map(({ key }) => String(key)) ?? [];
+  const isUsersKey = inner ? top === 'checks' && inner in ChecksConfigSchema.entries : `${top}` in ConfigSchema.entries;
+  if (expected === 'never' && isUsersKey)
+    return `only your own config can set ${[top, inner].filter(Boolean).join('.')}, and a repo's file cannot`;
+  const near = expected === 'never' && !inner ? nearestName(String(input), Object.keys(schema.entries)) : undefined;
+  return `${describeIssue(issues)}${near ? ` (the nearest is ${near})` : ''}`;
+}
+
+export function parseConfigFile<Schema extends SettingsSchema>(
+  path: string,
+  schema: Schema,
+  value: unknown,
+): v.InferOutput<Schema> {
+  if (Array.isArray(value)) throw badFile(path, 'expected an object, and not a list');
+  const result = v.safeParse(schema, value);
   if (result.success) return result.output;
-  const [issue] = result.issues;
-  const isTopKey = issue.expected === 'never' && issue.path?.length === 1;
-  const near = isTopKey ? nearestName(String(issue.input), Object.keys(ConfigSchema.entries)) : undefined;
-  throw badConfig(root, `${describeIssue(result.issues)}${near ? ` (the nearest is ${near})` : ''}`);
+  throw badFile(path, faultIn(schema, result.issues));
+}
+
+export function readConfig(root: string): Config {
+  return parseConfigFile(configPath(root), ConfigSchema, readUnchecked(root));
 }
 
 /** The harness that the config names, as opposed to the default. */

@@ -53,6 +53,11 @@ export class LoadedAgent extends AgentPaths {
     this.#config.checked ??= readConfig(this.root);
     return this.#config.checked;
   }
+
+  /** The checkout whose shared settings hold for it. */
+  get project(): string | undefined {
+    return this.storedSpec?.targets[0]?.project;
+  }
 }
 
 /** For code that also runs in the recorder or the dashboard, where the config is read each time. */

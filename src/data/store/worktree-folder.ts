@@ -1,8 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import { makeFolder, readText, realPath } from '../os/files';
 import { plainStateFolder, slugOf, stateFolder } from '../os/user-folders';
+import { manifestPath } from './manifest';
 
 /** In a folder of worktrees that lies outside its workspace, this file holds the workspace's path. */
 const POINTER = '.workspace';
@@ -40,4 +41,9 @@ export function runWorktreeName({ id, uid }: { id: string; uid: string }, suffix
 
 export function isRunWorktree(path: string): boolean {
   return /^goal-\d+@[0-9a-f]{8}(-|$)/.test(basename(path));
+}
+
+export function isOurWorktree(path: string): boolean {
+  const folder = dirname(path);
+  return basename(folder) === 'worktrees' ? existsSync(manifestPath(dirname(folder))) : !!workspaceOfWorktrees(folder);
 }

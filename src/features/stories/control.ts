@@ -169,7 +169,7 @@ export async function cancelRun(id: string, context: OperationContext): Promise<
   const slots = new Set([0, ...before.stories.map(({ slot }) => slot)]);
   progress('Ending its agents and checks');
   await Promise.all([
-    ...agents.filter((agent) => viewAgent(agent).status !== 'done').map(stopAgent),
+    ...agents.filter((agent) => viewAgent(agent).status !== 'done').map((agent) => stopAgent(agent)),
     ...[...slots].map((slot) => killProcessTree({ tag: tagOfSlot(before, slot), graceMs: GRACE_MS })),
   ]);
   // Only the run's engine can tell Temporal, and the runner starts one if none is alive.

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
-import { remarksOnHook } from '../../core/checkout/prepare-worktree';
+import { remarksOnHook } from '../../core/checkout/worktree-remarks';
 import type { Harnesses } from '../../core/harness/harness';
 import { harnessNamed, isInstalled, requireKnownHarnesses } from '../../core/harness/lookup';
 import type { OperationContext } from '../../core/runtime/context';
@@ -14,6 +14,7 @@ import { Settings } from '../../data/git/settings';
 import { ignoredFiles, uncommittedPaths } from '../../data/git/status';
 import { realPath } from '../../data/os/files';
 import { configPath, configuredHarness, configuredRemote, readConfig } from '../../data/store/config';
+import { requireTrusted } from '../../data/store/project';
 import { defaultTarget } from '../../data/store/workspace';
 import type { Sandbox } from '../../domain/agent';
 import type { Checks } from '../../domain/check';
@@ -22,12 +23,12 @@ import type { Config } from '../../domain/config';
 import type { Run, RunSettings } from '../../domain/pipeline/run';
 import { Refusal, usageError } from '../../domain/refusal';
 import { listSome, oneLine } from '../../domain/text';
+import { checksIn } from '../proposal/package-scripts';
 import { harnessesOfRun } from './definition/steps';
 import { whyDenied } from './permissions';
 import { readPrd } from './prd/read';
 import type { Prd } from './prd/stories';
 import { readOverrides } from './prompts';
-import { checksIn } from './scripts';
 import { remoteUrl } from './temporal/exchange';
 import { requireServer, type Server, serverOf } from './temporal/server';
 
@@ -154,10 +155,11 @@ export function requireHarnesses(settings: RunSettings, { root, harnesses }: Ope
 export function draftRun(request: RunRequest, context: OperationContext): RunDraft {
   const prd = storiesOf(request);
   const { root, workspace, harnesses, cwd } = context;
-  const config = readConfig(root);
-  requireKnownHarnesses(root, config, harnesses);
+  const own = readConfig(root);
+  requireKnownHarnesses(root, own, harnesses);
   const target = inspectTarget(request.target ?? defaultTarget(workspace) ?? cwd);
   const project = target.path;
+  const config = requireTrusted(own, project);
   const base = requireCommit(target);
   const checks = checksOf(request, config, project);
   if (!checks.test && (request.from !== undefined || prd.stories.some(({ status }) => status !== 'passed'))) {

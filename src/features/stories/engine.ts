@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { RunWorktree } from '../../core/checkout/run-worktree';
+import { preparationFor } from '../../core/lifecycle/preparation';
 import type { OperationContext } from '../../core/runtime/context';
 import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
@@ -40,7 +41,8 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
     if (!known) await killProcessTree({ tag });
     const worktree = known ?? new RunWorktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
     worktrees.set(slot, worktree);
-    if (step.stage !== 'push') await worktree.prepare(first.base, { root, stop, tag });
+    if (step.stage !== 'push')
+      await worktree.prepare(first.base, { ...preparationFor(context, first.settings.sandbox), stop, tag });
     return perform(step, {
       ...{ context, worktree, tag, stop, adopts: true },
       remote: first.settings.remote,

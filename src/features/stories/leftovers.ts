@@ -2,6 +2,7 @@ import { basename, join } from 'node:path';
 import { RunWorktree } from '../../core/checkout/run-worktree';
 import { dependentsFinder } from '../../core/lifecycle/dependents';
 import { removeAgent } from '../../core/lifecycle/remove';
+import { tearDownRun } from '../../core/lifecycle/teardown';
 import { specOf } from '../../core/record/recording';
 import { linkStatOf, listFolder } from '../../data/os/files';
 import type { AgentPaths } from '../../data/store/paths';
@@ -46,6 +47,7 @@ export async function removeLeftovers(root: string, run: Run): Promise<{ kept: s
       continue;
     }
     const folder = freeName(join(runFile(root, run.id, 'left'), basename(path)), (name) => !!linkStatOf(name));
+    saved.push(...(await tearDownRun(root, worktree.target, run.settings.sandbox)));
     const own = worktree.remove(folder);
     if (own.length) saved.push(`Files that git ignored in its worktree are now in ${folder}: ${listSome(own, 20)}.`);
   }

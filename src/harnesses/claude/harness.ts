@@ -21,6 +21,13 @@ export const claude: Harness = {
   skills: { user: () => join(folders().home, 'skills'), project: '.claude/skills', readsCommon: false },
   mcp: CLAUDE_MCP,
   isParitySource: true,
+  localFiles: [
+    'CLAUDE.md',
+    'CLAUDE.local.md',
+    '.mcp.json',
+    '.claude/*.{md,json}',
+    '.claude/{agents,commands,hooks,output-styles,rules,skills}/**',
+  ],
   instructionFiles: ['CLAUDE.md', '.claude/CLAUDE.md'],
   shortTitle: 'CC',
   permissions: CLAUDE_PERMISSIONS,

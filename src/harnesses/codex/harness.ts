@@ -24,6 +24,13 @@ export const codex: Harness = {
   installer: CODEX_INSTALLER,
   skills: { user: () => join(folders().home, 'skills'), project: '.codex/skills', readsCommon: true },
   mcp: CODEX_MCP,
+  localFiles: [
+    'AGENTS.md',
+    'AGENTS.override.md',
+    '.codex/{config.toml,hooks.json}',
+    '.codex/{agents,hooks,rules,skills}/**',
+    '.agents/skills/**',
+  ],
   instructionFiles: ['AGENTS.md'],
   permissions: CODEX_PERMISSIONS,
   defaultAttempts: [1, 3],

@@ -70,6 +70,7 @@ export const opencode: Harness = {
   },
   mcp: OPENCODE_MCP,
   isInParityOnlyIfInstalled: true,
+  localFiles: ['opencode.{json,jsonc}', '.opencode/**'],
   instructionFiles: ['AGENTS.md', 'CLAUDE.md'],
   permissions: {
     grant: ['--auto'],

@@ -18,6 +18,7 @@ export const pi: Harness = {
   installer: PI_INSTALLER,
   skills: { user: () => join(folders().home, 'skills'), project: '.pi/skills', readsCommon: true },
   mcp: PI_MCP,
+  localFiles: ['.pi/{settings.json,*.md}', '.pi/{extensions,prompts,skills}/**'],
   instructionFiles: ['CLAUDE.md', 'AGENTS.md'],
   shortTitle: 'Pi',
   permissions: {

@@ -15,14 +15,16 @@ import { areTogether, markedAgents } from '../landing/marking';
 import { type Line, span } from '../parts/line';
 import { typed } from '../parts/typing';
 import { ANSWERING } from '../questions/answering';
-import { apply, handOver, perform, report } from '../requests';
+import { apply, perform, report } from '../requests';
 import { openReview } from '../review/reviewing';
 import { agentKey, startKey } from '../starting';
 import type { Binding, Place, Ui } from '../ui';
 import { listLayout } from './agent-lines';
 import { browsing, selectedAgent, shownAgents } from './fleet';
-import { bisectForm, continueForm, modelForm, sendForm, spawnForm } from './forms';
+import { bisectForm, continueForm, modelForm, sendForm } from './forms';
+import { NEW_AGENT, SET_UP } from './new-agent';
 import { EMPTY_TRASH, REMOVE_MERGED, UNDO } from './undo';
+import { WORKTREE_KEYS } from './worktree-keys';
 
 /** What is taken back is kept as the draft of the next message. */
 async function takeBack(ui: Ui, agent: FeedAgent, message: QueuedMessage): Promise<void> {
@@ -169,18 +171,9 @@ export const ACTIONS: Place = {
       when: (ui) => browsing.of(ui).view !== 'review',
       run: openReview,
     }),
-    agentKey({
-      keys: ['o'],
-      label: 'shell',
-      help: 'Open a shell in its worktree',
-      run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.shell(targets[0] ?? dir)),
-    }),
-    agentKey({
-      keys: ['O'],
-      help: 'Open `$EDITOR` on its worktree',
-      run: (ui, { targets, dir }) => void handOver(ui, () => ui.terminal.editFile(targets[0] ?? dir)),
-    }),
-    startKey({ keys: ['n'], label: 'new', help: 'Spawn a new agent' }, spawnForm),
+    ...WORKTREE_KEYS,
+    NEW_AGENT,
+    SET_UP,
     agentKey({
       keys: ['K'],
       label: (ui) => (selectedAgent(ui)?.recording === false ? 'record again' : 'stop recording'),

@@ -1,4 +1,5 @@
 import { isNearlyFull } from '../../domain/context-use';
+import type { DevView } from '../../domain/dev-server';
 import type { FeedAgent } from '../../domain/feed';
 import { needsUser, STATUS_GLYPHS, showsAsUnread, UNREAD_GLYPH } from '../../domain/fleet';
 import type { WorkSummary } from '../../domain/review';
@@ -48,6 +49,7 @@ export const LEGEND = [
   '✉    a reply that you have not read',
   '!    before a name: an action on it failed',
   '✓ ✗  its checks pass, or fail',
+  '↓3   its base has three commits that it lacks',
   '⚠ 2  its work conflicts with two others',
   '% ⚠  its context is nearly full',
   '↻3h  a quota resets in three hours',
@@ -80,15 +82,23 @@ function timelineCells({ cells, inTurn, status }: FeedAgent, width: number): Lin
   return inTurn ? [...runs, span(status === 'running' ? '▸' : STATUS_GLYPHS[status], STATUS_TONES[status])] : runs;
 }
 
+function serverSpan({ state, address }: DevView): Span {
+  if (state === 'failed') return span('✗ server ended', 'bad');
+  return address
+    ? span(oneLine(address, 60), state === 'running' ? 'good' : 'faint')
+    : span('server starting', 'faint');
+}
+
 /** What is out of the ordinary about an agent, most pressing first. */
 export function remarks(agent: FeedAgent): Line {
-  const { recording, recordingError, queued, pauseAsked, status, skippedLines, failedActions = [] } = agent;
+  const { recording, recordingError, queued, pauseAsked, status, skippedLines, failedActions = [], dev } = agent;
   return spaced([
     ...failedActions.map(({ action }) => span(`✗ ${action} failed`, 'bad')),
     !recording && span('recording off', 'warn'),
     recordingError !== null && span(`recording failed: ${oneLine(recordingError)}`, 'bad'),
     pauseAsked && status !== 'paused' && span('pausing', 'special'),
     queued > 0 && span(`${queued} queued`, 'accent'),
+    dev !== null && serverSpan(dev),
     skippedLines > 0 && span(`${plural(skippedLines, 'bad line')} skipped`, 'warn'),
   ]);
 }

@@ -1,6 +1,7 @@
 import type { AgentRef } from '../../domain/agent';
 import type { Point } from '../../domain/checkpoint';
 import { type FeedAgent, labelOf } from '../../domain/feed';
+import { hubItemIn } from '../../domain/lookups';
 import { checkNewName, continuedName } from '../../domain/names';
 import { MESSAGE_FORM } from '../../domain/note';
 import type { Outcome } from '../../domain/plan';
@@ -51,11 +52,18 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
     folds: true,
     drives: true,
     fields: [
-      { ...PROMPT, hint: `what it should do    ${SIGNS}` },
+      { ...PROMPT, hint: `what it should do    ${SIGNS}`, isNeeded: ({ from = '' }) => !hubItemIn(from) },
       { name: 'harness', label: 'Harness', hint: '', kind: 'choice', choices: ui.settings.harnesses() },
       { ...NAME, hint: 'made from the prompt', kind: 'option' },
       MODEL,
       { name: 'target', label: 'Repo', hint: 'this one', kind: 'option' },
+      {
+        name: 'from',
+        label: 'Start from',
+        hint: 'a branch, commit, issue or pull request',
+        kind: 'option',
+        offers: 'starts',
+      },
       { name: 'maxTurns', label: 'Max turns', hint: "the config's limit, if any", kind: 'option' },
       { name: 'maxCost', label: 'Max cost', hint: "in USD; the config's limit, if any", kind: 'option' },
       { name: 'carry', label: 'My changes', hint: 'give it my uncommitted work', kind: 'switch' },
@@ -63,7 +71,12 @@ export function spawnForm(ui: Ui): Form<Inputs['spawn']> {
       { name: 'headless', label: 'No pane', hint: 'run the prompt and exit', kind: 'switch' },
     ],
     warnings: ({ harness = '', model }) => startWarnings(ui.state.data.tightQuotas, { harness, model }, ui.state.now),
-    request: (input) => ({ action: 'spawn', input }),
+    request: ({ from, ...input }) => {
+      const item = hubItemIn(from ?? '');
+      if (!item) return { action: 'spawn', input: { ...input, from: from?.trim() } };
+      const done: Confirmation['done'] = (isWaiting, outcome) => isWaiting && selecting(ui, outcome);
+      return { action: 'spawn', input: { ...input, ...item }, verb: 'spawn', final: true, done };
+    },
     done: selecting,
   };
 }

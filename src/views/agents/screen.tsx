@@ -1,5 +1,5 @@
 import { type ReactElement, useEffect } from 'react';
-import { isSameAgent } from '../../domain/agent';
+import { isSameAgent, shortRef } from '../../domain/agent';
 import type { FeedAgent } from '../../domain/feed';
 import { isBusy } from '../../domain/status';
 import { plural } from '../../domain/text';
@@ -47,13 +47,18 @@ function suggestedKeys(ui: Ui): string[] {
     ? ['u']
     : [];
   const own = forAgent(agent);
+  const { dev, behind, worktree } = agent;
+  const serving = dev ? ['>', '<'] : ui.state.data.project?.hasDev && worktree ? ['>'] : [];
+  const updating = behind && !isBusy(agent.status) ? ['F'] : [];
   const search = queryOf(ui) ? ['n', 'esc'] : [];
   const byView = {
     grid: [
-      ...(markedAgents(ui).length ? ['L', 'c'] : []),
+      ...(markedAgents(ui).length ? ['L', 'c', 'F'] : []),
       ...own.slice(0, 2),
       'tab',
+      ...updating,
       ...own.slice(2),
+      ...serving,
       'enter',
       ...undo,
       'n',
@@ -94,6 +99,8 @@ function summaryLine(ui: Ui, agent: FeedAgent, width: number): Line {
     workLine(agent.work, width >= 100 || (width >= 70 && !agent.check)),
     checkLine(agent),
     conflictLine(agent),
+    !!agent.behind && span(`↓${agent.behind} behind ${shortRef(agent.base ?? 'HEAD')}`, 'accent'),
+    agent.request !== null && span(`on #${agent.request}`, 'faint'),
     span(agent.harness, 'faint'),
     width >= 100 && span(agent.worktree ?? '', 'faint'),
     span(formatCost(agent)),

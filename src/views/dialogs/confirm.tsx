@@ -1,14 +1,10 @@
-import type { ReactElement } from 'react';
-import { type Plan, type PlanFile, planPaths } from '../../domain/plan';
+import type { Plan, PlanFile } from '../../domain/plan';
 import type { Request } from '../../domain/request';
-import { withTilde } from '../../domain/text';
 import { closing, movement } from '../keys';
-import { firstLines, type Line, listRow, span, type Tone, wrap } from '../parts/line';
-import { pathLine } from '../parts/paths';
-import { useWindow, windowAt, within } from '../parts/scroll';
-import { apply, describe, lendTerminal, report } from '../requests';
-import type { Binding, Dialog, Place, Ui, ViewProps } from '../ui';
-import { Modal, modalRoom } from './modal';
+import { within } from '../parts/scroll';
+import { apply, lendTerminal, report } from '../requests';
+import type { Binding, Dialog, Place, Ui } from '../ui';
+import { PlanView } from './plan-view';
 import {
   asking,
   type Choices,
@@ -26,8 +22,10 @@ function requestOf({ action, input, workspace }: Confirmation): Request {
 
 async function goAhead(ui: Ui, question: Confirmation, plan: Plan | undefined): Promise<void> {
   ui.set({ dialog: null });
-  const reply = await apply(ui, requestOf(question), plan);
-  if (reply.outcome) question.done?.(reply.isWaiting);
+  const applying = apply(ui, requestOf(question), plan);
+  question.agreed?.();
+  const reply = await applying;
+  if (reply.outcome) question.done?.(reply.isWaiting, reply.outcome);
   if (reply.problem?.code !== 'plan_changed' || !reply.isWaiting) return report(ui, question, reply);
   ask(ui, { ...question, final: true });
   ui.say('Something changed after the preview, so nothing was done. This is the new plan.');
@@ -96,14 +94,15 @@ function isWholeRollback(ui: Ui): boolean {
 }
 
 function whyBlocked(ui: Ui): string | undefined {
-  const { plan, loading, question } = asking.of(ui);
+  const { plan, loading, question, at, end = 0 } = asking.of(ui);
+  if (!loading && plan?.mustBeRead && at < end) return 'Read it to its end first: j, PgDn and G scroll.';
   if (loading || !plan?.blocked) return undefined;
   return `It cannot go ahead as it is. ${wayForward(question, plan.blocked, plan)}`;
 }
 
 function move(ui: Ui, by: number): void {
-  const { at, plan } = asking.of(ui);
-  asking.set(ui, { at: within(at + by, (plan?.files.length ?? 0) - 1) });
+  const { at, plan, end } = asking.of(ui);
+  asking.set(ui, { at: within(at + by, end ?? (plan?.files.length ?? 0) - 1) });
 }
 
 const hasFile: Binding['when'] = (ui) => isRollback(ui) && selectedFile(ui) !== undefined;
@@ -221,63 +220,28 @@ const place: Place = {
       when: (ui) => canForce(asking.of(ui).question, asking.of(ui).plan?.blocked),
       run: (ui) => replan(ui, { force: true }),
     },
+    {
+      keys: ['e'],
+      label: 'edit',
+      help: "Change what is proposed for a repo's set-up",
+      when: (ui) => asking.of(ui).question.edit !== undefined && !asking.of(ui).loading,
+      run(ui): void {
+        const { question, plan } = asking.of(ui);
+        if (plan) question.edit?.(plan);
+      },
+    },
     ...LANDING_CHOICES,
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
+    {
+      keys: ['n', 'esc'],
+      label: (ui) => asking.of(ui).question.declined?.label ?? '',
+      help: "Before a new agent: go on without the proposed set-up, or without the team's file",
+      // A key that was typed ahead for the prompt must not answer what was never on screen.
+      when: (ui) => asking.of(ui).question.declined !== undefined && !asking.of(ui).loading,
+      run: (ui) => asking.of(ui).question.declined?.run(),
+    },
     closing(['esc', 'n', 'q'], 'cancel'),
   ],
 };
 
-const FILE_TONES: Record<PlanFile['action'], Tone> = {
-  restore: 'accent',
-  change: 'accent',
-  add: 'good',
-  delete: 'bad',
-  conflict: 'bad',
-  keep: 'faint',
-};
-const LEAST_FILE_ROWS = 3;
-
-function fileLine({ action, note }: PlanFile, path: string, width: number): Line {
-  const shown = pathLine(path, Math.max(4, width - 9 - (note ? 2 : 0)));
-  const remark = note ? [span(` ! ${note}`, action === 'keep' ? 'faint' : 'warn')] : [];
-  return [span(action.padEnd(9), FILE_TONES[action]), ...shown, ...remark];
-}
-
-function PlanView({ ui, ...size }: ViewProps): ReactElement {
-  const { question, plan, loading, at } = asking.of(ui);
-  const room = modalRoom(ui, place, size);
-  const { width } = room;
-  const files = plan?.files ?? [];
-  const short = (text: string): string => withTilde(text, ui.settings.home);
-  const title = short(plan?.title ?? describe(ui, question));
-  const titleFits = span(title).width <= width;
-  const above = [
-    ...(titleFits ? [] : wrap(short(plan?.title ?? ''), width, 'strong')),
-    ...(plan?.lines ?? ['Working out what this would do…']).flatMap((line) => wrap(short(line), width)),
-  ];
-  const lastWords = plan?.closing ? wrap(plan.closing, width, 'faint') : [];
-  const below = plan?.blocked
-    ? wrap(`${short(plan.blocked.message)} ${wayForward(question, plan.blocked, plan)}`, width, 'bad')
-    : lastWords;
-
-  const forText = room.height - Math.min(files.length, LEAST_FILE_ROWS);
-  const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));
-  const top = firstLines(above, forText - bottom.length);
-  const forFiles = room.height - top.length - bottom.length;
-  const paths = plan ? planPaths(plan) : [];
-  const isChosen = question.action === 'rollback' || files.length > forFiles;
-  const { lines: rows, aside } = windowAt(files, useWindow(at, files.length, forFiles), forFiles, (file, index) =>
-    listRow(fileLine(file, paths[index] ?? '', width - 2), width, isChosen && index === at, false),
-  );
-  const air: Line[] = rows.length && forFiles - rows.length >= 2 ? [[]] : [];
-  return (
-    <Modal
-      room={room}
-      title={titleFits ? title : describe(ui, question)}
-      aside={loading ? [span('◌', 'accent')] : aside}
-      lines={[...top, ...air, ...rows, ...(bottom.length ? air : []), ...bottom]}
-    />
-  );
-}
-
-export const CONFIRM: Dialog = { place, View: PlanView };
+export const CONFIRM: Dialog = { place, View: (props) => <PlanView {...props} place={place} /> };

@@ -17,7 +17,9 @@ export interface Field<Name extends string = string> {
   choices?: readonly string[];
   initial?: string;
   /** What it completes. A `prompt` has files after `@` and the history, and a form has at most one. */
-  offers?: 'prompt' | 'files' | 'models';
+  offers?: 'prompt' | 'files' | 'models' | 'starts';
+  /** For a `required` field that other values can make needless. */
+  isNeeded?(values: Readonly<Record<string, string>>): boolean;
   /** Throws a refusal for text that cannot work. */
   check?(text: string): unknown;
 }

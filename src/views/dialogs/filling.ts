@@ -52,6 +52,10 @@ export function textNamed({ form, texts }: Filling, name: string): string {
   return textOf(texts[form?.fields.findIndex((field) => field.name === name) ?? -1]);
 }
 
+export function textsByName({ form, texts }: Filling): Record<string, string> {
+  return Object.fromEntries(form?.fields.map(({ name }, index) => [name, textOf(texts[index])]) ?? []);
+}
+
 export function showing(filled: Filling, { text, isOwn }: Page): Pick<Filling, 'texts' | 'extras'> {
   const at = promptIndex(filled);
   return { texts: filled.texts.map((old, index) => (index === at ? text : old)), extras: { ...filled.extras, isOwn } };

@@ -6,7 +6,7 @@ import { type Typed, textOf, typed, typedLines, withBreaksShown } from '../parts
 import { hanging } from '../parts/wrapping';
 import type { Place, Ui, ViewProps } from '../ui';
 import type { Field } from './fields';
-import { filling } from './filling';
+import { filling, textsByName } from './filling';
 import { Modal, modalRoom, modalWidth } from './modal';
 import { extraRows, menuLines, noteOf } from './prompt/lines';
 import { isSearching, lookUp } from './prompt/looking-up';
@@ -67,7 +67,7 @@ function asideOf(ui: Ui): Line {
 /** The list and the note under the field that has the cursor, in at most `height` lines. */
 function useHelp(ui: Ui, width: number, height: number): Line[] {
   // A search for each key would queue up in a large repo, so the next one is for what has been typed by then.
-  const lookups = JSON.stringify(unanswered(ui).filter(({ find }) => find === 'offer' || !isSearching(ui)));
+  const lookups = JSON.stringify(unanswered(ui).filter(({ find }) => find !== 'paths' || !isSearching(ui)));
   useEffect(() => {
     for (const lookup of JSON.parse(lookups)) void lookUp(ui, lookup);
   }, [ui, lookups]);
@@ -83,8 +83,7 @@ function useHelp(ui: Ui, width: number, height: number): Line[] {
 }
 
 function warningLines(ui: Ui, { width, height }: Size): Line[] {
-  const { form, texts } = filling.of(ui);
-  const values = Object.fromEntries(form?.fields.map(({ name }, index) => [name, textOf(texts[index])]) ?? []);
+  const [{ form }, values] = [filling.of(ui), textsByName(filling.of(ui))];
   const wrapped = (form?.warnings?.(values) ?? []).flatMap((text) => wrap(text, width, 'warn'));
   return firstLines(wrapped, Math.floor(height / 2));
 }

@@ -1,4 +1,4 @@
-import type { Plan } from '../../domain/plan';
+import type { Outcome, Plan } from '../../domain/plan';
 import type { Problem } from '../../domain/refusal';
 import type { Inputs, Request } from '../../domain/request';
 import { Slice, type Ui } from '../ui';
@@ -17,8 +17,14 @@ interface Wording {
   uses?: readonly string[];
   /** Opens the plan's commit message, and then asks again. */
   editMessage?(question: Confirmation, plan: Plan): void;
+  /** Opens a form in which the user changes what is planned. */
+  edit?(plan: Plan): void;
+  /** Runs at the yes, and does not wait for the action. */
+  agreed?(): void;
+  /** What a no does, where that is more than to cancel. */
+  declined?: { label: string; run(): void };
   /** Its action has succeeded. `isWaiting` says that the user has pressed no key meanwhile. */
-  done?(isWaiting: boolean): void;
+  done?(isWaiting: boolean, outcome: Outcome): void;
 }
 
 /** What the keys of a preview can change in a request. */
@@ -39,8 +45,10 @@ interface Asking {
   loading: boolean;
   /** The input that an answer typed ahead of the plan adds. */
   early: Choices | undefined;
-  /** The selected file. */
+  /** The selected file, or in a plan with none the first line on screen. */
   at: number;
+  /** The last value of `at` in such a plan, once it is drawn. */
+  end: number | undefined;
 }
 
 /** The agent's process is in the way, and no flag changes that. */
@@ -76,4 +84,5 @@ export const asking = new Slice<Asking>({
   loading: true,
   early: undefined,
   at: 0,
+  end: undefined,
 });

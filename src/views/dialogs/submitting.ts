@@ -6,7 +6,7 @@ import { apply, report } from '../requests';
 import type { Ui } from '../ui';
 import { ask } from './confirm';
 import type { Field, Form } from './fields';
-import { adopted, change, type Filling, fieldAt, filling, promptIndex, save, setExtras } from './filling';
+import { adopted, change, type Filling, fieldAt, filling, promptIndex, save, setExtras, textsByName } from './filling';
 import { afterCompleting } from './prompt/completing';
 import { meaningOf, refusalText } from './prompt/meaning';
 import { selectedRow } from './prompt/menu';
@@ -14,8 +14,11 @@ import { selectedRow } from './prompt/menu';
 type Steering = Pick<Inputs['send'], 'now' | 'interrupt'>;
 type Values = Record<string, string | boolean | string[]>;
 
-function whyInvalid({ kind, label, check }: Field, text: string): string | undefined {
-  if (!text.trim()) return kind === 'required' ? `Type the ${label.toLowerCase()} first.` : undefined;
+function whyInvalid({ kind, label, check, isNeeded }: Field, text: string, filled: Filling): string | undefined {
+  if (!text.trim())
+    return kind === 'required' && isNeeded?.(textsByName(filled)) !== false
+      ? `Type the ${label.toLowerCase()} first.`
+      : undefined;
   try {
     check?.(text);
     return undefined;
@@ -111,7 +114,9 @@ function goAhead(ui: Ui, more: Steering): void {
   const { form, texts, at } = filled;
   if (!form) return;
   const checked = isLastStep(ui) ? form.fields : form.fields.slice(0, at + 1);
-  const reasons = needsNoText(filled) ? [] : checked.map((field, index) => whyInvalid(field, textOf(texts[index])));
+  const reasons = needsNoText(filled)
+    ? []
+    : checked.map((field, index) => whyInvalid(field, textOf(texts[index]), filled));
   const wrong = reasons.findIndex(Boolean);
   if (wrong >= 0) {
     filling.set(ui, { at: wrong, row: undefined });

@@ -2,7 +2,7 @@ import { type FeedAgent, labelOf } from '../../domain/feed';
 import type { Plan } from '../../domain/plan';
 import { about, type Request } from '../../domain/request';
 import { listAll } from '../../domain/text';
-import { browsing, selectedAgent } from '../agents/fleet';
+import { browsing, findAgent, selectedAgent } from '../agents/fleet';
 import { selectedTurn } from '../conversation/turns';
 import { ask } from '../dialogs/confirm';
 import { draftOf } from '../dialogs/drafts';
@@ -55,7 +55,7 @@ function check(ui: Ui, agent: FeedAgent): void {
   const turn = selected === undefined ? 'start' : selected?.closedAt ? selected.turn : undefined;
   const request = about(agent, 'check', { turn });
   if (isChecking(ui)) perform(ui, about(agent, 'check', { cancel: true }));
-  else if (commands.length && auto !== undefined) perform(ui, request);
+  else if ((commands.length && auto !== undefined) || ui.state.data.project?.due === 'trust') perform(ui, request);
   else openForm(ui, firstCheckForm(request, commands));
 }
 
@@ -94,7 +94,15 @@ function land(ui: Ui, selected: FeedAgent): void {
   const [agent = selected, ...rest] = marked;
   if (!areTogether(ui, agent, rest)) return;
   const others = rest.map(({ name }) => name);
-  const input = { others, commit: true, check: !whyNoChecks(ui), rm: true, resolve: true };
+  const requests = [agent, ...rest].map((each) => typeof findAgent(ui, each)?.request === 'number');
+  const pr = requests.includes(true);
+  if (pr && requests.includes(false)) {
+    ui.say('✗ Some of these land on their pull requests, and some here. Land them apart.', 'bad');
+    return;
+  }
+  // A file that awaits trust may name checks, so they are asked for, and the landing says what stands in their way.
+  const check = !whyNoChecks(ui) || ui.state.data.project?.due === 'trust';
+  const input = { others, check, ...(pr ? { pr } : { commit: true, rm: true, resolve: true }) };
   askToLand(ui, about(agent, 'merge', input), () => marked.length && marking.set(ui, { agents: [] }));
 }
 

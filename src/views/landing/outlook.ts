@@ -30,7 +30,11 @@ export function checkLine({ check, turn }: FeedAgent): Line {
 /** For a card, which has room for a count alone. */
 export function outlookLine(agent: FeedAgent): Line {
   const { length } = agent.conflicts;
-  return spaced([checkLine(agent), length > 0 && span(`${CONFLICT_GLYPH} ${length}`, 'warn')]);
+  return spaced([
+    agent.behind ? span(`↓${agent.behind}`, 'accent') : false,
+    checkLine(agent),
+    length > 0 && span(`${CONFLICT_GLYPH} ${length}`, 'warn'),
+  ]);
 }
 
 export function conflictLine({ conflicts }: FeedAgent): Line {

@@ -17,7 +17,7 @@ import { gap, type Line, marked, spaced, span, spread, widthOf, wrap } from '../
 import { inside, Pane } from '../parts/pane';
 import { pathLine } from '../parts/paths';
 import { useList, WHEEL_LINES, within } from '../parts/scroll';
-import { handOver } from '../requests';
+import { visit } from '../requests';
 import { queryOf, searchKeys } from '../search';
 import { agentKey } from '../starting';
 import { type Place, type Ui, useFocus, type ViewProps } from '../ui';
@@ -131,7 +131,8 @@ function selectedLineTurn(ui: Ui): number | undefined {
 function editFile(ui: Ui): void {
   const file = selectedFile(ui);
   const line = linesOf(file)[lineIndex(ui)];
-  if (file) void handOver(ui, () => ui.terminal.editFile(`${file.folder}/${file.path}`, line?.number));
+  const agent = selectedAgent(ui);
+  if (file && agent) visit(ui, agent, file.folder, { path: `${file.folder}/${file.path}`, line: line?.number });
 }
 
 function needsFile(ui: Ui): string | undefined {

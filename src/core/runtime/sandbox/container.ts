@@ -3,6 +3,8 @@ import { type Command, type Mount, mountsOf, type Policy, readOnly } from './mou
 
 /** podman and Docker: the image's programs, and none of the machine's files but those that are mounted. */
 
+const OF_CLIENT = /^(HOME|PATH|PWD|TMPDIR)$|^(XDG|DOCKER|CONTAINERS?|MISSION_CONTROL)_|_proxy$/i;
+
 /** `--mount` takes a line of CSV. */
 function mount({ from, to, isWritable }: Mount): string[] {
   const fields = ['type=bind', `source=${from}`, `target=${to}`, ...(isWritable ? [] : ['readonly'])];
@@ -18,8 +20,12 @@ function asUser(kind: string): string[] {
 
 /** A named variable takes its value from the engine's client, so no key is in an argument. */
 export function inContainer(policy: Policy, argv: string[], read: string[], extra: string[]): Command {
-  const { kind, env: named } = policy.sandbox;
-  const ours = Object.entries({ HOME: '/tmp', ...policy.env }).filter(([, value]) => value !== undefined);
+  const { kind } = policy.sandbox;
+  const given = Object.entries({ HOME: '/tmp', ...policy.env }).filter(([, value]) => value !== undefined);
+  // The client needs these for itself.
+  const ours = given.filter(([name]) => OF_CLIENT.test(name));
+  const others = Object.fromEntries(given.filter(([name]) => !OF_CLIENT.test(name)));
+  const named = [...policy.sandbox.env, ...Object.keys(others)];
   const args = [
     ...['run', '--rm', '--interactive', '--init', '--pull', 'never', '--read-only', '--tmpfs', '/tmp:exec,mode=1777'],
     ...['--cap-drop', 'ALL', '--security-opt', 'no-new-privileges', '--security-opt', 'label=disable'],
@@ -29,5 +35,8 @@ export function inContainer(policy: Policy, argv: string[], read: string[], extr
     ...[...read.map(readOnly), ...mountsOf(policy)].flatMap(mount),
     ...[...named, ...ours.map((pair) => pair.join('='))].flatMap((variable) => ['--env', variable]),
   ];
-  return { argv: [kind, ...args, '--workdir', policy.worktree.path, ...extra, ...argv], env: process.env };
+  return {
+    argv: [kind, ...args, '--workdir', policy.worktree.path, ...extra, ...argv],
+    env: { ...process.env, ...others },
+  };
 }

@@ -11,6 +11,7 @@ import type { Harnesses } from '../../harness/harness';
 import { LAUNCHED_VARIABLE } from '../../harness/hooks/table';
 import { harnessNamed } from '../../harness/lookup';
 import { specOf } from '../../record/recording';
+import { workVariables } from '../ports';
 import { sandboxed } from './command';
 import { requireSandboxable, sandboxHome } from './launch';
 import { RELAY_VARIABLE } from './relay';
@@ -20,7 +21,8 @@ import { RELAY_VARIABLE } from './relay';
  * its checkpoints nor its spec. The record knows this process as the harness's.
  */
 export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args: string[]): Promise<number> {
-  const { id, sandbox, targets, harness: name } = specOf(agent);
+  const spec = specOf(agent);
+  const { id, sandbox, targets, harness: name } = spec;
   const [worktree] = targets;
   if (!sandbox || !worktree) throw new Refusal('no_sandbox', `${agent.name} has no sandbox.`, '');
   const [harness, home] = [requireSandboxable(harnessNamed(harnesses, name)), sandboxHome(agent)];
@@ -43,7 +45,17 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
     by: bundlePath(relay),
   }));
   const readable = [agent.dir, scratch, bundlePath('')];
-  const policy = { root: agent.root, sandbox, worktree, writable: [home], readable, replaced, env };
+  // The supervisor has set these for us. A sandbox has a PATH of its own.
+  const named = [...sandbox.env, ...Object.keys(workVariables(agent, spec)).filter((each) => each !== 'PATH')];
+  const policy = {
+    root: agent.root,
+    sandbox: { ...sandbox, env: named },
+    worktree,
+    writable: [home],
+    readable,
+    replaced,
+    env,
+  };
   const command = sandboxed(policy, [harness.program.name, ...args]);
   const child = spawn(command.argv[0] ?? '', command.argv.slice(1), { env: command.env, stdio: 'inherit' });
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGINT'] as const) process.on(signal, () => child.kill('SIGTERM'));

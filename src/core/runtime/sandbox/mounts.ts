@@ -20,7 +20,7 @@ export interface Policy {
   readable?: string[];
   /** Files that show in the place of others. */
   replaced?: { path: string; by: string }[];
-  /** Variables of ours. They show in an argument list, so none is a secret. */
+  /** Variables of ours, and the config's `env`. */
   env: Record<string, string | undefined>;
 }
 

@@ -2,13 +2,13 @@ import { delimiter } from 'node:path';
 import { withoutRepoVariables } from '../../../data/git/environment';
 import { remove } from '../../../data/os/files';
 import { savedEnvironment } from '../../../data/os/saved-environment';
+import { TERMINAL_VARIABLES } from '../../../data/os/tmux';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
 import type { Harness } from '../../harness/harness';
 import { agentVariables } from '../../harness/identity';
-
-const TERMINAL_VARIABLES = ['TMUX', 'TMUX_PANE', 'TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'COLUMNS', 'LINES'];
+import { workVariables } from '../ports';
 
 /** Takes over the environment of the command that started us, apart from what describes its terminal. */
 export function adoptEnvironment(agent: AgentPaths): void {
@@ -28,9 +28,11 @@ export function restoreHome(harness: Harness, { launch: { home } }: AgentState):
 }
 
 export function agentEnvironment(agent: AgentPaths, spec: AgentSpec): NodeJS.ProcessEnv {
+  const env = withoutRepoVariables({ ...process.env, ...workVariables(agent, spec) });
   return {
-    ...withoutRepoVariables(process.env),
-    PATH: [agent.file('bin'), process.env.PATH].join(delimiter),
+    ...env,
+    MISSION_CONTROL_PROJECT: undefined,
+    PATH: [agent.file('bin'), env.PATH].join(delimiter),
     PWD: spec.cwd,
     ...agentVariables(agent, spec),
     PI_TARGET_REPOS: spec.targets.map(({ path }) => path).join(',') || undefined,

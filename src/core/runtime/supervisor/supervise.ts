@@ -17,6 +17,7 @@ import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeBareSettings, takeMessage } from '../../record/inbox';
 import { noteExit } from '../../record/intents';
 import { type Recording, recordSafely, specOf, withRecording } from '../../record/recording';
+import { ensurePorts } from '../ports';
 import { prepareSandbox } from '../sandbox/launch';
 import { agentEnvironment, restoreHome } from './environment';
 import { failureOutput } from './output';
@@ -160,6 +161,7 @@ export async function supervise(agent: AgentPaths, harness: Harness): Promise<vo
   await adoptProcess(agent, harness);
   for (let mayIdle = true; ; ) {
     await waitUntil(() => currentHold(agent, readState(agent)) !== 'rewind', Number.POSITIVE_INFINITY, 30);
+    await ensurePorts(agent).catch((error) => logError('finding ports for an agent', error));
     const run = withRecording(agent, (recording) => {
       if (isPaneGone) recording.note({ event: 'terminal_lost' });
       if (limitReached(specOf(agent).limits, recording.state)) clearInbox(recording);

@@ -72,9 +72,13 @@ export function earlierMerges(agent: LoadedAgent, { store }: Target): MergeEffec
 function branchWarnings({ name }: AgentPaths, repo: ScratchRepo, { began }: AgentWork): string[] {
   const { path } = repo.target;
   const { head, branch } = headOf(repo.target);
+  if (began.request) {
+    const alone = `only what ${name} added to it is merged here`;
+    return [`${name} began on pull request #${began.request.number}, and ${alone}. --pr lands it on that request.`];
+  }
   if (began.projectBranch && began.projectBranch !== branch) {
-    const now = branch ? `the branch ${branch}` : 'a detached HEAD';
-    return [`${name} began on the branch ${began.projectBranch}, and ${path} has since switched to ${now}.`];
+    const now = `${began.isChosen ? 'is on' : 'has since switched to'} ${branch ? `the branch ${branch}` : 'a detached HEAD'}`;
+    return [`${name} began on the branch ${began.projectBranch}, and ${path} ${now}.`];
   }
   if (!head || !began.commit || mergeBases(repo, head, [began.commit]).includes(began.commit)) return [];
   return [`${name} began on ${began.commit.slice(0, 7)}, which ${branch ?? 'HEAD'} in ${path} does not hold.`];

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { RunWorktree } from '../../../core/checkout/run-worktree';
 import type { FileChange } from '../../../data/git/commits';
 import type { Checks } from '../../../domain/check';
-import { scriptsIn } from '../scripts';
+import { scriptsIn } from '../../proposal/package-scripts';
 import { asserts, codeLines, INLINE_TEST, isTestFile, startsTest, unformatted } from './test-text';
 
 const RUN_FILE = /(?:(?:^|[;&|]\s*)(?=\.\/)|\b(?:node|tsx|bash|sh|python3?|ruby|perl|php) +)([\w./][\w./-]*)/g;

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { RunWorktree } from '../../../core/checkout/run-worktree';
+import { preparationFor } from '../../../core/lifecycle/preparation';
+import { tearDownRun } from '../../../core/lifecycle/teardown';
 import type { OperationContext } from '../../../core/runtime/context';
 import { requireSandbox } from '../../../core/runtime/sandbox/command';
 import { makeRepoFor } from '../../../data/git/repo';
@@ -69,7 +71,8 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
   const worktree = new RunWorktree(root, exchange.repo, runWorktreeName(run, tag.slice(0, 8)), work.commit);
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
-    if (step.stage !== 'push') await worktree.prepare(sandbox ? run.base : work.commit, { root, stop });
+    if (step.stage !== 'push')
+      await worktree.prepare(sandbox ? run.base : work.commit, { ...preparationFor(context, sandbox), stop });
     const withLease = <T>(change: () => T): T => {
       stop.throwIfAborted();
       return change();
@@ -87,6 +90,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
     if (commits.length) await send(exchange, commits);
     return result;
   } finally {
+    await tearDownRun(root, worktree.target, sandbox);
     worktree.remove();
   }
 }

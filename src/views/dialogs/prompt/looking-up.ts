@@ -34,6 +34,14 @@ export function offerLookup(ui: Ui): Lookup {
   return { ...addresseeOf(ui), find: 'offer' };
 }
 
+export function startLookups(ui: Ui): [branches: Lookup, hub: Lookup] {
+  const { workspace, target } = addresseeOf(ui);
+  return [
+    { workspace, target, harness: '', find: 'branches' },
+    { workspace, target, harness: '', find: 'hub' },
+  ];
+}
+
 export function pathsLookup(ui: Ui, query: string): Lookup {
   return { ...addresseeOf(ui), find: 'paths', query, visit: filling.of(ui).draft?.id ?? '' };
 }

@@ -1,13 +1,13 @@
-import type { Lookup } from '../../../domain/lookups';
+import { hubItemIn, type Lookup } from '../../../domain/lookups';
 import type { Offer } from '../../../domain/offer';
 import { findAgent } from '../../agents/fleet';
 import { type Typed, textOf, typed } from '../../parts/typing';
 import type { Ui } from '../../ui';
 import { fieldAt, filling, typedHere } from '../filling';
-import { answerTo, lastPaths, offerLookup, pathsLookup } from './looking-up';
+import { answerTo, lastPaths, offerLookup, pathsLookup, startLookups } from './looking-up';
 import { type Command, commandsIn, MODEL_COMMAND, meaningOf } from './meaning';
 
-/** The list under the field that is being typed in: commands, models or files. */
+/** The list under the field that is being typed in: commands, models, files, or what to start from. */
 
 export interface Row {
   name: string;
@@ -21,7 +21,7 @@ export interface Row {
 }
 
 export interface Menu {
-  of: 'commands' | 'models' | 'files';
+  of: 'commands' | 'models' | 'files' | 'choices';
   lookup: Lookup;
   rows: Row[];
   /** -1 where no row is selected. */
@@ -103,10 +103,40 @@ function fileMenu(ui: Ui, { before, after }: Typed): Menu | undefined {
   return { of: 'files', lookup, rows, at: query && rows.length ? 0 : -1 };
 }
 
+/** The branches are there at once, and stay in their places when gh has answered. A commit can be typed as it is. */
+function startMenu(ui: Ui, query: string): Menu {
+  const [branches, hub] = startLookups(ui);
+  const words = query.toLowerCase().replace('#', '').split(/\s+/);
+  const isExact = (name: string): boolean => name === query.replace('#', '');
+  const rows = [branches, hub]
+    .flatMap((lookup) => answerTo(ui, lookup)?.starts ?? [])
+    .filter(({ name, detail }) => words.every((word) => `${name} ${detail}`.toLowerCase().includes(word)))
+    .map(
+      ({ name, detail }): Row => ({
+        name,
+        detail,
+        text: typed(name),
+        isExact: isExact(name),
+        goesAhead: isExact(name),
+      }),
+    )
+    .sort((a, b) => Number(b.isExact) - Number(a.isExact));
+  if (query && rows[0] && !rows[0].isExact)
+    rows.splice(hubItemIn(query) ? 0 : rows.length, 0, {
+      name: query,
+      detail: 'as typed',
+      text: typed(query),
+      isExact: true,
+      goesAhead: true,
+    });
+  return { of: 'choices', lookup: hub, rows, at: query && rows.length ? 0 : -1 };
+}
+
 function menuFor(ui: Ui): Menu | undefined {
   const { form, extras } = filling.of(ui);
   const [offers, here] = [fieldAt(ui)?.offers, typedHere(ui)];
   if (!offers) return undefined;
+  if (offers === 'starts') return startMenu(ui, textOf(here).trim());
   const [text, lookup] = [textOf(here), offerLookup(ui)];
   const offer = answerTo(ui, lookup)?.offer;
   if (offers === 'models') return { of: 'models', lookup, ...modelMenu(ui, offer, '', text.trim()) };
@@ -132,6 +162,10 @@ export function selectedRow(ui: Ui): Row | undefined {
 
 /** What the list and the note under the field still lack. */
 export function unanswered(ui: Ui): Lookup[] {
-  const wanted = [menuOf(ui)?.lookup ?? [], meaningOf(ui).kind === 'loading' ? offerLookup(ui) : []].flat();
+  const menu = menuOf(ui);
+  const wanted = [
+    menu?.of === 'choices' ? startLookups(ui) : (menu?.lookup ?? []),
+    meaningOf(ui).kind === 'loading' ? offerLookup(ui) : [],
+  ].flat();
   return wanted.filter((lookup) => !answerTo(ui, lookup));
 }

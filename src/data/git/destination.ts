@@ -1,8 +1,9 @@
-import { areNamesakes, hostedRepo, isSameRepo } from '../../data/git/github';
-import { ghDefaultRemote, remoteForNewBranch, urlsOf } from '../../data/git/remotes';
-import { Settings } from '../../data/git/settings';
-import { Refusal } from '../../domain/refusal';
+import type { BegunRequest } from '../../domain/agent';
+import { errorCode, Refusal } from '../../domain/refusal';
 import { listAll } from '../../domain/text';
+import { areNamesakes, hostedRepo, isSameRepo } from './github';
+import { ghDefaultRemote, remoteForNewBranch, urlsOf, withoutCredentials } from './remotes';
+import { Settings } from './settings';
 
 /** Where a branch is pushed, and in which repo its pull request is opened. In a fork, those are two. */
 export interface Destination {
@@ -86,4 +87,48 @@ export function findDestination(project: string, branch: string | undefined, ask
   const isOneRepo = baseRemote === remote && isSameRepo(repo, headRepo);
   const [baseUrl = ''] = isOneRepo ? urls : urlsOf(project, baseRemote, 'fetch');
   return { remote, urls, headRepo, repo, baseRemote, baseUrl };
+}
+
+/** Where a repo's issues and pull requests are. In a fork that leaves it open, gh takes the parent, and so do we. */
+export function findHub(project: string, branch: string | undefined): Destination {
+  try {
+    return findDestination(project, branch, undefined);
+  } catch (error) {
+    const parent = GH_PREFERS.find((name) => new Settings(project).remotes().includes(name));
+    if (errorCode(error) === 'no_remote')
+      throw new Refusal(
+        'no_remote',
+        `${project} has no remote, and so no issues or pull requests.`,
+        'Add one with `git remote add origin URL`.',
+      );
+    if (errorCode(error) !== 'unclear_repo' || !parent) throw error;
+    return findDestination(project, branch, parent);
+  }
+}
+
+/** The user's remote for OWNER/NAME, if they have one. */
+export function remoteOfFork(project: string, fork: string): string | undefined {
+  const settings = new Settings(project);
+  const isFork = (url = ''): boolean => `${hostedRepo(url)}`.toLowerCase().endsWith(`/${fork.toLowerCase()}`);
+  return settings
+    .remotes()
+    .find((name) => [settings.get(`remote.${name}.url`), ...urlsOf(project, name, 'push')].some(isFork));
+}
+
+/** The address of a fork, in the form in which the user reaches its parent. */
+export function urlOfFork(project: string, parent: string, fork: string): string {
+  const given = new Settings(project).get(`remote.${parent}.url`) ?? '';
+  const url = hostedRepo(given) ? given : (urlsOf(project, parent, 'fetch')[0] ?? given);
+  return withoutCredentials(url).replace(/[\w.-]+\/[\w.-]+?(\.git)?\/?$/, (_, ending = '') => fork + ending);
+}
+
+/** For an agent that began on a pull request. Its branch may be in a fork that the user has no remote for. */
+export function destinationOf(project: string, { remote, baseRemote, repo }: BegunRequest): Destination {
+  const settings = new Settings(project);
+  const urls =
+    /[:/]/.test(remote) && !settings.remotes().includes(remote)
+      ? [remote]
+      : urlsOf(project, requireRemote(project, settings, remote), 'push');
+  const [baseUrl = ''] = urlsOf(project, requireRemote(project, settings, baseRemote), 'fetch');
+  return { remote, urls, repo, baseRemote, baseUrl };
 }

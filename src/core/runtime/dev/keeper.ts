@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { withoutRepoVariables } from '../../../data/git/environment';
+import { logError } from '../../../data/os/debug-log';
+import { interruptible } from '../../../data/os/interruption';
+import { killProcessTree, livingTags } from '../../../data/os/processes';
+import { runCommand, shellLine } from '../../../data/os/run-command';
+import { waitUntil } from '../../../data/os/waiting';
+import { changeDevServer } from '../../../data/store/dev-server';
+import type { AgentPaths } from '../../../data/store/paths';
+import { blockAt } from '../../../data/store/ports';
+import { devTag } from '../../../domain/agent';
+import { addressesIn, type DevServer, isOwnAddress, portOf } from '../../../domain/dev-server';
+import { messageOf } from '../../../domain/refusal';
+import { printable } from '../../../domain/text';
+import { specOf } from '../../record/recording';
+import { workVariables } from '../ports';
+
+/** The `dev-server` job. It runs the server, shows its output in a pane if it has one, and finds its address. */
+
+const POLL_MS = { first: 50, last: 2000 };
+const SEARCHED_CHARACTERS = 200_000;
+
+async function answers(port: number): Promise<boolean> {
+  const tries = ['127.0.0.1', '::1'].map((host) => {
+    const socket = connect({ host, port });
+    return once(socket, 'connect').finally(() => socket.destroy());
+  });
+  return (await Promise.allSettled(tries)).some(({ status }) => status === 'fulfilled');
+}
+
+/** A newer server's note is left alone. undefined takes ours away. */
+function note(agent: AgentPaths, fields: Partial<DevServer> | undefined): void {
+  changeDevServer(agent, (now) => (now?.keeper.pid === process.pid ? fields && { ...now, ...fields } : now));
+}
+
+/** Only the agent's own ports are tried. An address elsewhere is shown as the server printed it. */
+async function findAddress(agent: AgentPaths, first: number, output: () => string, ended: AbortSignal): Promise<void> {
+  let shown = '';
+  for (let pause = POLL_MS.first; !ended.aborted; pause = Math.min(pause * 1.15, POLL_MS.last)) {
+    const open = (await Promise.all(blockAt(first).map(async (port) => ((await answers(port)) ? port : [])))).flat();
+    // It prints its address a moment after it listens.
+    await delay(open.length ? POLL_MS.first : pause, undefined, { ref: false });
+    const printed = addressesIn(stripVTControlCharacters(output()));
+    const own = printed.find((each) => open.includes(portOf(each))) ?? (open[0] && `http://localhost:${open[0]}`);
+    const address = own || (printed.find((each) => isOwnAddress(each, first)) ?? printed[0] ?? '');
+    if (ended.aborted) return;
+    if (own) return note(agent, { state: 'running', address });
+    if (address !== shown) note(agent, { address });
+    shown = address;
+  }
+}
+
+/** Returns how it ended. */
+async function serve(agent: AgentPaths, line: string, stop: AbortSignal): Promise<string> {
+  const spec = specOf(agent);
+  const [tag, { path: cwd = agent.dir, project } = {}] = [devTag(spec.id), spec.targets[0]];
+  const env = {
+    ...withoutRepoVariables(process.env),
+    PYTHONUNBUFFERED: '1',
+    BROWSER: 'none',
+    ...workVariables(agent, spec),
+  };
+  const ended = new AbortController();
+  let output = '';
+  const onOutput = (chunk: Buffer): void => {
+    if (output.length < SEARCHED_CHARACTERS) output += chunk;
+    process.stdout.write(chunk);
+  };
+  process.stdout.write(printable(`${agent.name}: ${line}\nCtrl-C stops it.\n`));
+  findAddress(agent, spec.port ?? 0, () => output, ended.signal).catch((error) =>
+    logError("finding a server's address", error),
+  );
+  const { exitCode, outcome } = await runCommand({
+    argv: shellLine(line),
+    env: { ...env, PWD: cwd, MISSION_CONTROL_PROJECT: project },
+    ...{ cwd, tag, stop, onOutput, isServer: true, outputFile: agent.file('dev.log') },
+  });
+  // It may have put itself in the background.
+  if (exitCode === 0) await waitUntil(() => stop.aborted || !livingTags().has(tag), Number.POSITIVE_INFINITY, 500);
+  ended.abort();
+  await killProcessTree({ tag });
+  return outcome;
+}
+
+export function keepServer(agent: AgentPaths, line: string): Promise<void> {
+  process.stdout.on('error', (error) => logError("showing a server's output", error));
+  return interruptible(async (stop) => {
+    const outcome = await serve(agent, line, stop).catch((error) => `could not start (${messageOf(error)})`);
+    note(agent, stop.aborted ? undefined : { state: 'failed', outcome });
+  });
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import { orLog } from '../../data/os/debug-log';
+import { listFolder } from '../../data/os/files';
+import { readHumanText } from '../../data/os/human-text';
+import type { ProjectSettings } from '../../domain/project';
+
+export const PORT = '$MISSION_CONTROL_PORT';
+
+/** A folder of the user's checkout, as a proposal reads it. */
+export class RepoFiles {
+  readonly names: string[];
+  private readonly folder: string;
+
+  constructor(folder: string) {
+    this.folder = folder;
+    this.names = listFolder(folder).sort();
+  }
+
+  has(name: string): boolean {
+    return this.names.includes(name);
+  }
+
+  inside(folder: string): RepoFiles {
+    return new RepoFiles(join(this.folder, folder));
+  }
+
+  /** Empty for a file that is missing or cannot be read. */
+  text(path: string): string {
+    return orLog(`reading ${path} for a proposal`, () => readHumanText(join(this.folder, path))) ?? '';
+  }
+}
+
+/** What one kind of project needs, if the folder holds one. Without `setupInputs`, `setup` may depend on any file. */
+export type Proposer = (files: RepoFiles) => ProjectSettings | undefined;
