@@ -34,7 +34,7 @@ const project = (name, test) => ({
 
 /** The tests that depend on git's version and on the disk. CI runs them twice, on two kinds of each. */
 const REPOS = [
-  'test/{rewind,land,trash,privacy}/*.test.ts',
+  'test/{rewind,land,trash,privacy,worktrees}/*.test.ts',
   'test/actions/{spawn-repos,moved,gc}.test.ts',
   'test/handoff/save.test.ts',
 ];

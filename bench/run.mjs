@@ -11,6 +11,7 @@ const ALL = {
   dashboard: [[], ['--agents', '100', '--writers', '5']],
   reading: [[]],
   driving: [[]],
+  worktree: [[]],
   landing: [[]],
   trash: [[]],
   automation: [[]],

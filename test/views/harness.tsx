@@ -19,6 +19,7 @@ export function agent(name: string, more: Partial<FeedAgent> = {}): FeedAgent {
     ...{ status: 'idle', harness: 'pi', turns: 3, toolCalls: 4, errors: 0, cost: 0.25, recording: true },
     ...{ pid: null, dir: `/ws/agents/${name}`, targets: [], tokens: 0, queued: 0, detail: '', since: 0 },
     ...{ lastActivity: 0, turn: 2, inTurn: false, alive: true, pauseAsked: false, hasRepo: true, worktree: null },
+    ...{ base: null, request: null, port: null, dev: null },
     ...{
       check: null,
       cells: '121',
