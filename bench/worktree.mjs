@@ -37,15 +37,6 @@ for (const files of [2000, 20_000]) {
     writeFileSync(join(cwd, pathOf(at * 97)), `// ${at}\n`);
     git('commit', '-qam', `Change ${at}`);
   }
-  const status = await medians(ROUNDS, {
-    whole: () => timed(() => cli(['status'])),
-    line: () => timed(() => cli(['status', '--line'])),
-  });
-  report(
-    `status of ${ROUNDS} agents that are behind, against --line, which does not count that`,
-    status.whole,
-    status.line,
-  );
   const updated = await medians(ROUNDS, {
     git: (round) =>
       settled(() =>

@@ -57,6 +57,8 @@ const StartSchema = v.object({
   /** It began on commits that the base lacks, and which an update must keep. */
   isAside: v.optional(v.boolean()),
   request: v.optional(BegunRequestSchema),
+  /** Its large worktree was given nothing beside the commit, so its first checkpoint is taken while its harness starts. */
+  isPlain: v.optional(v.boolean()),
 });
 export type Start = v.InferOutput<typeof StartSchema>;
 

@@ -7,11 +7,13 @@ import { PROGRAMS } from './programs';
 export const HOST = 'github.localhost';
 export const urlOf = (owner: string) => `http://${HOST}/${owner}/shop.git`;
 
-/** As much of GitHub as the real gh needs to list and create pull requests. Each owner's repo is a bare one on disk. */
+/** As much of GitHub as the real gh needs to list and view issues and pull requests, and to create the latter. Each owner's repo is a bare one on disk. */
 export async function addGitHub(world: World) {
   const pathOf = (owner: string) => join(world.base, 'hub', owner, 'shop.git');
   const github = {
     requests: [],
+    /** Their numbers begin at 101. */
+    issues: [],
     isLoggedIn: true,
     git: (owner: string, ...args: string[]) => world.git(pathOf(owner), ...args),
     /** Gives an owner a copy of the project, and the project a remote for it. */
@@ -48,21 +50,47 @@ export async function addGitHub(world: World) {
       github.requests.push({ ...input, url, repo: input.repositoryId, state: 'OPEN' });
       return { createPullRequest: { pullRequest: { id: url, url } } };
     }
+    const issues = github.issues.map((issue, at) => ({
+      ...issue,
+      number: 101 + at,
+      state: 'OPEN',
+      author: { login: 'visitor' },
+    }));
+    const all = github.requests.map((request, at) => ({
+      ...request,
+      ...nodeOf(request),
+      number: at + 1,
+      headRepository: { name: 'shop' },
+    }));
+    const page = (nodes) => ({ totalCount: nodes.length, nodes, pageInfo: { hasNextPage: false } });
+    const number = variables.number ?? variables.pr_number;
+    const found = [...issues, ...all].find((item) => item.number === number);
+    if (number && !found)
+      throw new Error(`Could not resolve to an issue or pull request with the number of ${number}.`);
+    if (found) return { repository: { hasIssuesEnabled: true, [variables.number ? 'issue' : 'pullRequest']: found } };
+    if (query.includes('IssueList')) return { repository: { hasIssuesEnabled: true, issues: page(issues) } };
+    if (query.includes('pullRequests') && !headBranch) return { repository: { pullRequests: page(all) } };
     const nodes = github.requests
       .filter(
         (request) => request.repo === owner && state.includes(request.state) && headOf(request).branch === headBranch,
       )
       .map((request, at) => ({ ...nodeOf(request), number: at + 1 }));
-    if (query.includes('pullRequests'))
-      return { repository: { pullRequests: { totalCount: nodes.length, nodes, pageInfo: { hasNextPage: false } } } };
+    if (query.includes('pullRequests')) return { repository: { pullRequests: page(nodes) } };
     const repository = { id: owner, name: 'shop', owner: { login: owner }, viewerPermission: 'WRITE' };
     return { repository: { ...repository, defaultBranchRef: { name: 'main' } } };
+  }
+  function reply(body: string) {
+    try {
+      return { data: answer(JSON.parse(body)) };
+    } catch ({ message }) {
+      return { data: null, errors: [{ type: 'NOT_FOUND', message }] };
+    }
   }
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
     const isKnown = github.isLoggedIn && request.url.endsWith('/graphql');
     response.writeHead(isKnown ? 200 : 401, { 'content-type': 'application/json' });
-    response.end(JSON.stringify(isKnown ? { data: answer(JSON.parse(body)) } : { message: 'Bad credentials' }));
+    response.end(JSON.stringify(isKnown ? reply(body) : { message: 'Bad credentials' }));
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const proxy = `http://127.0.0.1:${server.address().port}`;

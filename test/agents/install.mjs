@@ -1,4 +1,4 @@
-// Installs the real agent programs, Temporal, gh, pytest, pre-commit, make and other versions of tmux beside the tests, apart from the package's own dependencies.
+// Installs the real agent programs, Temporal, gh, mise, pytest, pre-commit, make and other versions of tmux beside the tests, apart from the package's own dependencies.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -25,6 +25,7 @@ fromCondaForge(tools, 'temporal', 'nodejs=24', 'temporalio-cli');
 fromCondaForge(join(tools, 'tmux-oldest'), 'tmux', 'tmux=3.2a', 'ncurses=6.3');
 fromCondaForge(join(tools, 'tmux-newest'), 'tmux', 'tmux');
 fromCondaForge(join(tools, 'gh'), 'gh', 'gh');
+fromCondaForge(join(tools, 'mise'), 'mise', 'mise');
 fromCondaForge(join(tools, 'python'), 'pre-commit', 'pytest', 'pre-commit', 'pip', 'setuptools', 'make');
 
 const lock = readFileSync(join(cwd, 'package-lock.json'), 'utf8');

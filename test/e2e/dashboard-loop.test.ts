@@ -22,7 +22,8 @@ test("a review names each line's turn, takes comments, and opens the editor and 
   // An external agent takes no messages, and so no comments.
   const spec = '.git/mission-control/agent.json';
   write(world.dir('a'), { [spec]: read(world.dir('a'), spec).replace('"external"', '"demo"') });
-  const terminal = openTerminal(world, [process.execPath, CLI]);
+  // As outside tmux, where they take the dashboard's place.
+  const terminal = openTerminal(world, ['env', '-u', 'TMUX', process.execPath, CLI]);
   await terminal.sees(/┏ . a .*\+3 −1 ┃/s);
   terminal.press('d');
   await terminal.sees(/not merged.*▸ größe\.py.*▸ 2 - two.*2 \+ alpha +turn 1.*3 \+ gamma +turn 2/s);

@@ -1,10 +1,5 @@
-import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { submodulePaths } from '../../data/git/fill-submodules';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
-import { type CheckoutSurvey, surveyCheckout } from '../../data/git/status';
-import { snapshot } from '../../data/git/trees/snapshot';
-import { targetTree } from '../../data/git/trees/tree';
 import { realPath, statOf } from '../../data/os/files';
 import { currentPane } from '../../data/os/tmux';
 import { readConfig } from '../../data/store/config';
@@ -13,24 +8,20 @@ import { readProjectFile, requireTrusted, trustCommand } from '../../data/store/
 import type { AgentSpec, Limits, Sandbox, Target } from '../../domain/agent';
 import { isAtOrUnder } from '../../domain/checkpoint';
 import type { Config } from '../../domain/config';
-import { INCLUDE_FILE, PROJECT_FILE } from '../../domain/project';
 import type { Prompt, PromptRequest } from '../../domain/prompt';
-import { listSome } from '../../domain/text';
-import { matchState } from '../checkout/checkout';
-import { carrySettings } from '../checkout/local-files';
-import { prepareWorktree } from '../checkout/prepare-worktree';
 import { quotaRemarks } from '../harness/account';
 import type { Seat } from '../harness/driving';
 import { harnessNamed, requireInstalled, requireKnownHarnesses } from '../harness/lookup';
 import { ensureRepo } from '../record/checkpoint';
 import { queueMessage } from '../record/inbox';
 import { withRecording } from '../record/recording';
-import { register } from '../record/sessions';
+import { addToManifest, register } from '../record/sessions';
 import type { OperationContext } from '../runtime/context';
 import { requireEnforceable } from '../runtime/cost-limit';
 import { ensureSupervisor, nearbyPane } from '../runtime/supervisor/start';
 import { vetPrompt } from '../runtime/vet';
 import { createAgent, NewAgent, requireFreeName } from './create-agent';
+import { makeWorktrees } from './spawn-worktrees';
 import { atHead, atRef, type FoundRequest, onRequest, type StartingPoint } from './starting-point';
 
 /** What is left out comes from the workspace's config. */
@@ -113,30 +104,6 @@ function inspectProjects(folders: readonly string[]): Target[] {
   return projects;
 }
 
-/** Returns remarks on what stays behind. */
-function carryWork(
-  agent: AgentPaths,
-  project: Target,
-  worktree: Target,
-  changed: readonly string[],
-  config: Config,
-): string[] {
-  if (!changed.length) return [];
-  const state = snapshot(targetTree(agent, project), config);
-  matchState(targetTree(agent, worktree), state, config.maxFileBytes);
-  const cleanSubmodules = submodulePaths(project.path).filter((path) => !changed.includes(path));
-  const left = state.skipped.filter(({ path }) => !cleanSubmodules.includes(path.replace(/\/$/, '')));
-  return left.length ? [`Not carried: ${listSome(left.map(({ path, why }) => `${path} (${why})`))}.`] : [];
-}
-
-/** Our own two files are read from the checkout, and the worktree has got the harnesses' settings. */
-function remarksOnUncommitted({ path, project }: Target, { changed, untracked }: CheckoutSurvey): string[] {
-  const lacking = [...changed, ...untracked.filter((file) => !existsSync(join(path, file)))];
-  return lacking.some((file) => file !== PROJECT_FILE && file !== INCLUDE_FILE)
-    ? [`Its worktree lacks the uncommitted work in ${project}. --carry brings that along.`]
-    : [];
-}
-
 function remarksOnDeclined({ path }: Target): string[] {
   const { state, path: file } = readProjectFile(path);
   return state === 'ignored'
@@ -169,7 +136,9 @@ function startingFolder(folder: string, { path, project }: Target): { cwd: strin
 function describe(agent: AgentPaths, spec: Partial<AgentSpec>): void {
   withRecording(agent, (recording) => {
     ensureRepo(recording);
-    register(recording, spec);
+    if (!spec.start?.isPlain) return register(recording, spec);
+    recording.changeSpec(spec);
+    addToManifest(recording);
   });
 }
 
@@ -187,7 +156,7 @@ export async function spawnAgent(
   stop?: AbortSignal,
 ): Promise<Spawned> {
   const { name, prompt, mode, targetBranch } = request;
-  const { root, harnesses, progress } = context;
+  const { root, harnesses } = context;
   requireFreeName(root, name);
   const config = readConfig(root);
   const launch = launchSpec(request, config, context);
@@ -213,25 +182,23 @@ export async function spawnAgent(
     {
       async fill(created, preparation) {
         const { agent } = created;
-        const targets = mode === 'shared' ? projects : [];
-        for (const [at, project] of mode === 'shared' ? [] : projects.entries()) {
-          progress(`Making a worktree of ${project.path}`);
-          const worktree = created.addWorktree(project, (!at && point?.commit) || 'HEAD', at);
-          const survey = surveyCheckout(project.path);
-          if (mode === 'carry')
-            remarks.push(...carryWork(agent, project, worktree, [...survey.changed, ...survey.untracked], config));
-          else if (!request.from) carrySettings(worktree, survey.changed, preparation.localFiles ?? []);
-          const lacks = await prepareWorktree(worktree, preparation, [], survey);
-          remarks.push(...(mode === 'carry' || request.from ? [] : remarksOnUncommitted(worktree, survey)), ...lacks);
-          targets.push(worktree);
-        }
+        const made =
+          mode === 'shared'
+            ? []
+            : await makeWorktrees(
+                { projects, commit: point?.commit, carries: mode === 'carry', config },
+                created,
+                preparation,
+              );
+        const targets = mode === 'shared' ? projects : made.map(({ worktree }) => worktree);
+        remarks.push(...made.flatMap((each) => each.remarks));
         const start = targets[0] && startingFolder(request.targets[0] ?? '', targets[0]);
         remarks.push(...(start?.remarks ?? []));
         const folder = start?.cwd ?? agent.dir;
         describe(agent, {
           ...launch,
           ...preparation.owner,
-          start: point?.start,
+          start: point && { ...point.start, isPlain: made.every(({ isPlain }) => isPlain) || undefined },
           mode: vetted.mode,
           headless,
           cwd: folder,

@@ -14,7 +14,8 @@ import { listAll } from '../../domain/text';
 /** Where a new agent begins: on the checkout's HEAD, a branch, a commit or a pull request, and maybe from an issue's text. */
 
 export interface StartingPoint {
-  commit: string;
+  /** Without one, it is the checkout's HEAD. */
+  commit?: string;
   start: Start;
   remarks: string[];
 }
@@ -28,7 +29,7 @@ export interface FoundRequest {
 
 export function atHead(project: Target): StartingPoint {
   const { branch } = headOf(project);
-  return { commit: 'HEAD', start: { base: branch && `refs/heads/${branch}` }, remarks: [] };
+  return { start: { base: branch && `refs/heads/${branch}` }, remarks: [] };
 }
 
 /** As with `git switch`, a name that only one remote has means that remote's branch. */

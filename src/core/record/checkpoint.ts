@@ -21,7 +21,7 @@ import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
 import { logError, orLog } from '../../data/os/debug-log';
 import { remove } from '../../data/os/files';
-import { appendCheckpoint } from '../../data/store/ledger';
+import { appendCheckpoint, readLedger } from '../../data/store/ledger';
 import { readProvided } from '../../data/store/provided';
 import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
@@ -140,6 +140,7 @@ export function currentAuthor({ turn, checkpoints: { unsaved } }: AgentState, gi
 
 /** Saves the agent's folder, its targets and its place in the conversation, or throws. */
 export function takeCheckpoint(recording: Recording, request: CheckpointRequest): Checkpoint {
+  if (request.kind !== 'start') takeDueStart(recording);
   const { agent, state, spec, config } = recording;
   const { kind, subject, written, stopHooksAt } = request;
   const author = currentAuthor(state, request.author);
@@ -188,6 +189,15 @@ export function takeCheckpoint(recording: Recording, request: CheckpointRequest)
   appendCheckpoint(agent, checkpoint);
   recording.note({ event: 'checkpoint_taken', checkpoint });
   return checkpoint;
+}
+
+export const START: CheckpointRequest = { kind: 'start', subject: 'start] session began' };
+
+/** Takes the first checkpoint, where `spawn` has left that for later. */
+export function takeDueStart(recording: Recording): void {
+  const { agent, spec, state } = recording;
+  const isDue = spec.start?.isPlain && !state.checkpoints.base.length && !state.nextTurn && !readLedger(agent).length;
+  if (isDue) tryCheckpoint(recording, START);
 }
 
 /** Fails open: the failure is logged, and the agent goes on. */

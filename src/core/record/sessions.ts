@@ -13,7 +13,7 @@ import type { ProcessRef } from '../../domain/process';
 import { messageOf } from '../../domain/refusal';
 import { listedStatus } from '../../domain/status';
 import { oneLine } from '../../domain/text';
-import { ensureRepo, tryCheckpoint } from './checkpoint';
+import { ensureRepo, START, tryCheckpoint } from './checkpoint';
 import { publishStatus } from './effects';
 import { switchRecording } from './intents';
 import type { Recording } from './recording';
@@ -81,7 +81,7 @@ export function register(recording: Recording, fields: Partial<AgentSpec>): void
     logError("making an agent's repo", error);
     recording.emit({ event: 'git_init_error', error: messageOf(error) });
   }
-  tryCheckpoint(recording, isStart ? { kind: 'start', subject: 'start] session began' } : { kind: 'prompt' });
+  tryCheckpoint(recording, isStart ? START : { kind: 'prompt' });
 }
 
 interface Session {

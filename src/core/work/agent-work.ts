@@ -208,7 +208,7 @@ export function agentWork(
   const checkout = existsSync(target.project) ? readHead(target.project) : undefined;
   const projectHead = checkout?.head;
   const taken = worktree.head ? findTakenIn(repo, worktree.head, [projectHead ?? [], start ?? []].flat()) : undefined;
-  const { base: baseRef, isAside } = startOf(agent, target);
+  const { base: baseRef, isAside, isPlain } = startOf(agent, target);
   const sharedWithProject = (): History => {
     // What an update brought is no work of its own, whichever branch the checkout is on.
     const isElsewhere = checkout && baseRef && baseRef !== `refs/heads/${checkout.branch}`;
@@ -226,7 +226,7 @@ export function agentWork(
   if (!fromHistory) throw noHistory(agent);
 
   const atStart = (): Change[] =>
-    first && last ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
+    first && last && !isPlain ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
   const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
   const base = withGiven(repo, fromHistory, given);
   return {

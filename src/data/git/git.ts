@@ -108,7 +108,7 @@ function run(cwd: string, env: NodeJS.ProcessEnv, args: string[], options: GitOp
     const cause = stderr.slice(-600) || (result.error?.message ?? `ended by ${result.signal ?? code}`);
     throw new Refusal(
       'git_failed',
-      `git ${args[0]} failed in ${cwd}: ${cause}`,
+      `git ${args[args[0] === '-c' ? 2 : 0]} failed in ${cwd}: ${cause}`,
       'Mend what git reports, then try again.',
     );
   }

@@ -44,7 +44,15 @@ export function squash(worktree: string, commit: string): { conflicts: string[];
   return { conflicts };
 }
 
-/** Overwrites the index and the files of a worktree of ours. With `commit`, its branch moves there. */
+/** Overwrites the index and the files of a worktree of ours. It uses every core. With `commit`, its branch moves there. */
 export function resetHard(worktree: string, commit?: string): void {
-  userGit(worktree)(['reset', '-q', '--hard', '--no-recurse-submodules', ...(commit ? [commit] : [])]);
+  userGit(worktree)([
+    '-c',
+    'checkout.workers=0',
+    'reset',
+    '-q',
+    '--hard',
+    '--no-recurse-submodules',
+    ...(commit ? [commit] : []),
+  ]);
 }

@@ -13,6 +13,7 @@ import { readState } from '../../fleet/state';
 import { accountOf } from '../../harness/account';
 import { conversationUpTo, keepConversation } from '../../harness/conversation';
 import type { Harness, HarnessRun, Launch } from '../../harness/harness';
+import { takeDueStart } from '../../record/checkpoint';
 import { currentHold, dropStaleHold, limitReached } from '../../record/gate';
 import { clearInbox, hasMessage, readInbox, takeBareSettings, takeMessage } from '../../record/inbox';
 import { noteExit } from '../../record/intents';
@@ -118,6 +119,8 @@ async function runOnce(run: HarnessRun, harness: Harness): Promise<Exit | undefi
     recording.emit({ event: 'launched', pid: started.pid, pidStart, oneShot: spec.headless });
     if (prompt === undefined && !hasMessage(agent))
       recording.emit({ event: 'idle', message: 'waiting for your message' });
+    // Its hooks wait for this lock, so it can change nothing before.
+    takeDueStart(recording);
     return started;
   });
   if (!child) return undefined;

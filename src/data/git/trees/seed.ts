@@ -29,6 +29,15 @@ function filteredPaths({ path }: Target): Set<string> {
 }
 
 /**
+ * git reads every file that was written in the same second as its index, which in a new worktree is most of them. We
+ * compare the exact times, here and in each scan, so a later date spares it that.
+ */
+function postdate(index: string): void {
+  const nextSecond = Math.floor(Date.now() / 1000) + 1;
+  utimesSync(index, nextSecond, nextSecond);
+}
+
+/**
  * Starts our index as a copy of the target's, so unchanged files need no hashing. Entries that may
  * not hold the bytes on disk are left out, and the scan that follows adds them from the files.
  * `onChecked` is called before the index is put in place. Returns whether there is one now.
@@ -42,6 +51,7 @@ export function seedIndex(
   const draft = join(tree.scan, 'seed');
   remove(`${draft}.lock`);
   if (!copyIndex(target.gitDir, draft)) return false;
+  const writtenAt = statSync(draft).mtimeMs;
   const git = scanGit(tree);
   const env = { GIT_INDEX_FILE: draft };
   const listing = git(['ls-files', '-z', '--stage', '-v'], { env, allow: anyExit });
@@ -58,12 +68,19 @@ export function seedIndex(
   const doubtful = entries.filter(({ plain, path }, at) => {
     const stats = plain && !filtered.has(path) ? linkStatOf(`${tree.root}/${path}`) : undefined;
     // Line-end, ident and encoding conversions all change the size, and a missing object has none.
-    return !stats?.size || stats.size !== Number(sizes[at]) || !accept(path, stats);
+    return (
+      !stats?.size ||
+      stats.size !== Number(sizes[at]) ||
+      !accept(path, stats) ||
+      (target.owned && stats.ctimeMs >= writtenAt - 1)
+    );
   });
   const paths = nulJoined(doubtful.map(({ path }) => path));
   // Split, so that each turn writes only the entries that changed.
   const format = ['--split-index', '--no-untracked-cache', '--no-fsmonitor'];
+  if (target.owned) postdate(draft);
   git(['update-index', ...format, '--force-remove', '-z', '--stdin'], { env, input: paths });
+  if (target.owned) postdate(draft);
   onChecked();
   renameSync(draft, join(tree.scan, 'index'));
   return true;

@@ -118,11 +118,12 @@ class FileFacts {
   readonly modes: Map<string, number>;
   readonly fresh: Map<string, number>;
   private readonly umask: number;
-  private readonly freshSince = Date.now() - 1100;
+  /** The start of this second, by a clock that may lag. No later change can pass for an earlier one than that. */
+  private readonly freshSince = Math.floor((Date.now() - 100) / 1000) * 1000 - 1;
 
-  constructor({ modes, fresh, umask }: Memory) {
+  constructor({ modes, fresh, umask }: Memory, keepsFresh = false) {
     this.modes = new Map(modes);
-    this.fresh = new Map(fresh.filter(([, at]) => at > this.freshSince));
+    this.fresh = new Map(fresh.filter(([, at]) => keepsFresh || at > this.freshSince));
     this.umask = umask;
   }
 
@@ -143,12 +144,15 @@ class FileFacts {
   }
 }
 
-/** Gives a new scan folder its index and its memory. `hasAllObjects` says that the store was linked just now. */
-function seed(tree: Tree, target: Target, maxFileBytes: number, hasAllObjects: boolean): void {
+/**
+ * Gives a new scan folder its index and its memory, and returns that if it has looked at every file for it.
+ * `hasAllObjects` says that the store was linked just now.
+ */
+function seed(tree: Tree, target: Target, maxFileBytes: number, hasAllObjects: boolean): Memory | undefined {
   const memory = { ...newMemory(), rulesStamp: rulesStamp(tree) };
   const key = JSON.stringify([tree.root, tree.excluded, maxFileBytes, memory]);
   const isShared = hasAllObjects && !target.owned;
-  if (isShared && takeSeed(tree, key)) return;
+  if (isShared && takeSeed(tree, key)) return undefined;
   const facts = new FileFacts(memory);
   const accept = (path: string, stats: Stats): boolean => {
     facts.notice(path, stats);
@@ -157,7 +161,9 @@ function seed(tree: Tree, target: Target, maxFileBytes: number, hasAllObjects: b
   const forced = trackedButIgnored(userGit(tree.root), tree.root);
   // Saved before the index is in place: with that there, no later scan would look at every file again.
   const save = (): void => writeDocument(memoryPath(tree), Object.assign(memory, facts.toMemory(), { forced }));
-  if (seedIndex(tree, target, accept, save) && isShared && rulesStamp(tree) === memory.rulesStamp) keepSeed(tree, key);
+  if (!seedIndex(tree, target, accept, save)) return undefined;
+  if (isShared && rulesStamp(tree) === memory.rulesStamp) keepSeed(tree, key);
+  return memory;
 }
 
 function snapshotIfBare(tree: Tree, before: Memory | undefined): TreeState | undefined {
@@ -196,17 +202,19 @@ export function snapshot(tree: Tree, options: SnapshotOptions): TreeState {
   const hasAllObjects = ensureStore(tree);
   ensureScanFolder(tree);
   clearIndexLock(tree);
-  if (target && !existsSync(join(tree.scan, 'index'))) seed(tree, target, maxFileBytes, hasAllObjects);
-  const saved = readDocument(memoryPath(tree), MemorySchema);
+  const seeded =
+    target && !existsSync(join(tree.scan, 'index')) ? seed(tree, target, maxFileBytes, hasAllObjects) : undefined;
+  const saved = seeded ?? readDocument(memoryPath(tree), MemorySchema);
   const bare = target || include.length ? undefined : snapshotIfBare(tree, saved);
   if (bare) return bare;
   const git = scanGit(tree);
   const before = saved ?? newMemory();
-  const facts = new FileFacts(before);
+  // The seeding has just looked at the fresh files, so they are left to the next scan.
+  const facts = new FileFacts(before, !!seeded);
   updateIndex(git, before.forget);
   const { gone, touched, untracked } = listChanges(tree, git);
   const listed = new Set([...gone, ...touched, ...before.forget]);
-  const unseen = changedUnseen(root, before).filter((path) => !listed.has(path));
+  const unseen = (seeded ? [] : changedUnseen(root, before)).filter((path) => !listed.has(path));
   updateIndex(git, unseen);
   touched.push(...unseen);
 

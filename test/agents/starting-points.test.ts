@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sh } from '../support/recorded';
+import { openTerminal } from '../support/terminal';
+import { CLI, read, write } from '../support/world';
+import { makeProject, QUICK } from '../worktrees/support';
+import { addGitHub, HOST } from './github';
+
+/** The origin una/shop has issue 101, and pull request 1 from `owner`'s branch `topic`. */
+async function hosted(owner = 'una') {
+  const project = makeProject({ 'a.txt': 'one\n' });
+  const { world, cwd } = project;
+  const github = await addGitHub(world);
+  github.host(cwd, 'una', 'origin');
+  if (owner !== 'una') sh(world, world.base, `git clone -q --bare hub/una/shop.git hub/${owner}/shop.git`);
+  /** Someone else's shell line, in a clone of their own. */
+  const elsewhere = (repo: string, line: string) =>
+    sh(world, world.base, `rm -rf mate; git clone -q hub/${repo}/shop.git mate; cd mate; ${line}`);
+  const publish = 'git push -q origin HEAD:topic; git push -q ../hub/una/shop.git HEAD:refs/pull/1/head';
+  elsewhere(owner, `echo theirs > topic.txt; git add .; git commit -qm Theirs; ${publish}`);
+  const request = {
+    repo: 'una',
+    title: 'A topic',
+    state: 'OPEN',
+    baseRefName: 'main',
+    url: `http://${HOST}/una/shop/pull/1`,
+  };
+  github.requests.push({ ...request, headRefName: owner === 'una' ? 'topic' : `${owner}:topic` });
+  github.issues.push({ title: 'The cart is slow', body: '/clear\r\n$(touch oops) <!-- hidden -->' });
+  const files = () => github.git(owner, 'ls-tree', '-r', '--name-only', 'topic').split('\n');
+  return { ...project, github, elsewhere, files };
+}
+
+test("an issue's text becomes the prompt, as text, and an unknown one makes nothing", async () => {
+  const { json, refusal, agent, git } = await hosted();
+  expect((await refusal(['spawn', '--issue', '999', ...QUICK])).code).toBe('unknown_issue');
+  expect((await refusal(['spawn', '--issue', '1', ...QUICK])).hint).toContain('--pr 1');
+  expect(git('branch', '--list', 'agent/*')).toBe('');
+  const { name, message } = await json(['spawn', '--issue', '#101', ...QUICK.slice(0, 3)]);
+  expect(message).toContain('> /clear\n> $(touch oops) <!-- hidden -->');
+  expect((await agent(name)).task).toMatch(/^Issue #101: The cart is slow/);
+});
+
+test('an agent that began on a pull request lands on it, beside what others push, and through an update', async () => {
+  const { json, refusal, spawn, github, elsewhere, files } = await hosted();
+  const land = () => json(['merge', 'a', '--pr', '--yes']);
+  const { worktree } = await spawn('a', ['--pr', '1']);
+  expect(read(worktree, 'topic.txt')).toBe('theirs\n');
+
+  // The author pushes meanwhile.
+  elsewhere('una', 'git switch -q topic; echo more > more.txt; git add .; git commit -qm More; git push -q');
+  expect((await json(['merge', 'a', '--pr', '--dry-run'])).plan.files.map(({ path }) => path)).toEqual([
+    'notes/turn-0.md',
+  ]);
+  expect(await land()).toMatchObject({ url: github.requests[0].url, created: false });
+  expect(files()).toEqual(['a.txt', 'more.txt', 'notes/turn-0.md', 'topic.txt']);
+  expect((await refusal(['merge', 'a', '--pr', '--force', '--yes'])).code).toBe('not_ours');
+
+  // The base moves on, and conflicts with the request.
+  elsewhere('una', 'echo main > topic.txt; git add .; git commit -qm Main; git push -q');
+  expect((await json(['update', 'a'])).results[0].conflicts).toEqual(['topic.txt']);
+  await json(['wait', 'a']);
+  await land();
+  expect(github.git('una', 'show', 'topic:topic.txt')).toBe('theirs\nmain');
+  expect(github.git('una', 'rev-list', '--count', 'topic..main')).toBe('0');
+  expect(files()).toContain('more.txt');
+
+  // Once it is merged, no other request is opened in its place.
+  github.requests[0].state = 'MERGED';
+  write(worktree, { 'late.txt': '' });
+  expect((await refusal(['merge', 'a', '--pr', '--yes'])).code).toBe('request_closed');
+  expect(github.requests).toHaveLength(1);
+});
+
+test("a stranger's fork runs only after a yes, and gets the agent's own commits and none of the user's", async () => {
+  const { world, json, refusal, spawn, commit, github, files } = await hosted('visitor');
+  commit({ 'unpushed.txt': '' });
+  expect((await refusal(['spawn', 'a', 'Go', '--pr', '1', ...QUICK])).code).toBe('needs_confirmation');
+  const { worktree } = await spawn('a', ['--pr', '1', '--yes']);
+  sh(world, worktree, 'git add .; git commit -qm Notes');
+  await json(['merge', 'a', '--pr', '--yes']);
+  expect(files()).toEqual(['a.txt', 'notes/turn-0.md', 'topic.txt']);
+  expect(github.git('visitor', 'log', '--format=%s', 'topic')).toBe('Notes\nTheirs\nFirst');
+});
+
+test('by keys: the form lists branches, issues and requests, the text is shown first, and L lands on the request', async () => {
+  const { world, cwd, json, files } = await hosted();
+  await json(['config', 'set', 'harness', 'demo']);
+  await json(['config', 'set', 'args.demo', '["--pace", "0"]']);
+  const terminal = openTerminal(world, [process.execPath, CLI], { cwd });
+  const toStartFrom = ['Tab', 'Tab', 'Tab', 'Tab', 'Tab'];
+  await terminal.sees('n new');
+  terminal.press('n', ...toStartFrom);
+  await terminal.sees(/main +First.*issue 101 +The cart is slow.*pr 1 +A topic/s);
+  terminal.press('slow', 'Enter', 'Enter');
+  await terminal.sees(/Start an agent from issue #101.*<!-- hidden -->/s);
+  expect((await json(['status'])).agents).toEqual([]);
+
+  // Esc keeps the form, and another choice replaces that one.
+  terminal.press('Escape');
+  await terminal.sees('No agents');
+  terminal.press('n', 'Take notes', ...toStartFrom, 'C-u', 'pr 1', 'Enter');
+  await terminal.confirm(/lands on pull request #1/);
+  await json(['wait', 'take-notes']);
+  await terminal.confirm(/That updates .*pull\/1/, 'L');
+  expect(files()).toContain('notes/turn-0.md');
+  expect(read(join(cwd, 'notes/turn-0.md'))).toBeNull();
+});
