@@ -7,7 +7,11 @@ import { summaryFold } from '../../src/data/store/summary-fold';
 import { makeWorld } from '../support/world';
 
 /** When this test fails, raise CACHE_VERSION and add its digest. Users have caches of the versions that are here. */
-const DIGESTS = { 1: '967306793854ee95c8dbe5ac51d7d19b6af14221', 2: 'd0def8c40e44d4eece3cb9209e417421cc4a1f97' };
+const DIGESTS = {
+  1: '967306793854ee95c8dbe5ac51d7d19b6af14221',
+  2: 'd0def8c40e44d4eece3cb9209e417421cc4a1f97',
+  3: '63edc984734a1104ea3353a60d98e688c97e3698',
+};
 
 const NAMES = `session_start session_shutdown turn_start tool_call tool_result turn_end usage waiting answered agent_end
   supervised launched idle exited stopping stopped dismissed pause_requested paused resumed message_queued message_delivered
