@@ -81,7 +81,7 @@ export const NEW_AGENT: Binding = {
   run(ui): void {
     const { project } = ui.state.data;
     const next = (): void => openForm(ui, spawnForm(ui));
-    if (project?.due) askAbout(ui, project.due, project.path, next);
+    if (project?.due && !ui.settings.demo) askAbout(ui, project.due, project.path, next);
     else next();
   },
 };

@@ -107,6 +107,12 @@ function move(ui: Ui, by: number): void {
 
 const hasFile: Binding['when'] = (ui) => isRollback(ui) && selectedFile(ui) !== undefined;
 
+/** A key that was typed ahead for the prompt must not answer what was never on screen. */
+function canDecline(ui: Ui): boolean {
+  const { question, loading } = asking.of(ui);
+  return question.declined !== undefined && !loading;
+}
+
 function isLanding(ui: Ui): boolean {
   const { question, plan } = asking.of(ui);
   return question.editMessage !== undefined && !plan?.data?.resolving;
@@ -233,14 +239,13 @@ const place: Place = {
     ...LANDING_CHOICES,
     ...movement((ui) => Math.floor(ui.state.size.height / 2), move),
     {
-      keys: ['n', 'esc'],
+      keys: ['n', 'esc', 'q'],
       label: (ui) => asking.of(ui).question.declined?.label ?? '',
       help: "Before a new agent: go on without the proposed set-up, or without the team's file",
-      // A key that was typed ahead for the prompt must not answer what was never on screen.
-      when: (ui) => asking.of(ui).question.declined !== undefined && !asking.of(ui).loading,
+      when: canDecline,
       run: (ui) => asking.of(ui).question.declined?.run(),
     },
-    closing(['esc', 'n', 'q'], 'cancel'),
+    { ...closing(['esc', 'n', 'q'], 'cancel'), when: (ui) => !canDecline(ui) },
   ],
 };
 

@@ -46,7 +46,12 @@ export function PlanView({ ui, place, ...size }: ViewProps & { place: Place }): 
   const bottom = firstLines(below, Math.max(forText - above.length, plan?.blocked ? Math.ceil(forText / 2) : 0));
   const forTop = Math.max(1, forText - bottom.length);
   const text = files.length ? undefined : windowAt(above, at, forTop, (line) => line);
-  const top = text?.lines ?? firstLines(above, forText - bottom.length);
+  const unseen = text ? above.length - text.first - forTop : 0;
+  const more: Line = [span(`↓ ${unseen + 1} more lines: j scrolls`, 'accent')];
+  const top =
+    text && unseen > 0 && forTop > 1
+      ? text.lines.with(-1, more)
+      : (text?.lines ?? firstLines(above, forText - bottom.length));
   const end = text && !loading ? Math.max(0, above.length - forTop) : undefined;
   useEffect(() => asking.set(ui, { end }), [ui, end]);
   const forFiles = room.height - top.length - bottom.length;
