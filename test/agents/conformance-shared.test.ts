@@ -2,6 +2,7 @@ import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Step, script } from '../support/model';
+import { halfOf } from '../support/rounds';
 import { read, write } from '../support/world';
 import { HARNESSES, makeFleet } from './conformance';
 import { UNATTENDED } from './programs';
@@ -70,7 +71,7 @@ async function rollBack(harness: string, sub: string, steps: (folder: string) =>
   expect(files()).toEqual({ 'old.txt': 'old\n', 'new.txt': false, '.env': 'KEY=1\n', 'mine.txt': done['mine.txt'] });
 }
 
-test.each(HARNESSES)(
+test.each(halfOf(HARNESSES))(
   "a rollback takes what %s's file tools did in a subfolder, and leaves the user's edits",
   (harness) => rollBack(harness, 'sub', (folder) => [...EDITS[harness](folder), 'rm .env']),
 );

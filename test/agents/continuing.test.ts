@@ -110,24 +110,27 @@ function subscribe(fleet) {
   write(fleet.home, { '.pi/agent/settings.json': JSON.stringify({ ...settings, retry }) });
 }
 
-test.each(PROGRAMS)('%s: at a usage limit it says when that resets, and continues elsewhere', async (program) => {
-  const fleet = await makeFleet(program, 'pane');
-  const other = fleet.harness === 'pi' ? 'claude' : 'pi';
-  subscribe(fleet);
-  await fleet.spawn('a', script('Go.', `${step('one')}; echo '429 usage_limit_reached'; exit 1`, { fail: 400 }));
-  expect(await fleet.settle('a')).toMatchObject({ status: 'error', limit: null });
+test.each(isPartRun ? HARNESSES : PROGRAMS)(
+  '%s: at a usage limit it says when that resets, and continues elsewhere',
+  async (program) => {
+    const fleet = await makeFleet(program, 'pane');
+    const other = fleet.harness === 'pi' ? 'claude' : 'pi';
+    subscribe(fleet);
+    await fleet.spawn('a', script('Go.', `${step('one')}; echo '429 usage_limit_reached'; exit 1`, { fail: 400 }));
+    expect(await fleet.settle('a')).toMatchObject({ status: 'error', limit: null });
 
-  fleet.configure({ onLimit: other, args: UNATTENDED });
-  await fleet.json('send', 'a', script('More.', { limitFor: 7200, bash: step('two') }));
-  await fleet.becomes('a', 'stopped');
-  const name = `a-${other}`;
-  // The old line of pi is told no time.
-  const resetsAt = program === 'pi old' ? null : fleet.model.limits.get(7200).resetsAt * 1000;
-  expect(await fleet.agent('a')).toMatchObject({ pid: null, limit: { resetsAt, waits: false, continuedAs: name } });
-  expect(await fleet.settle(name)).toMatchObject({ status: 'idle', harness: other, limit: null });
-  expect(fleet.lastRequest().prompts.join()).toMatch(/More\..*usage limit interrupted/s);
-  expect(fleet.shown()).toContain('one');
-});
+    fleet.configure({ onLimit: other, args: UNATTENDED });
+    await fleet.json('send', 'a', script('More.', { limitFor: 7200, bash: step('two') }));
+    await fleet.becomes('a', 'stopped');
+    const name = `a-${other}`;
+    // The old line of pi is told no time.
+    const resetsAt = program === 'pi old' ? null : fleet.model.limits.get(7200).resetsAt * 1000;
+    expect(await fleet.agent('a')).toMatchObject({ pid: null, limit: { resetsAt, waits: false, continuedAs: name } });
+    expect(await fleet.settle(name)).toMatchObject({ status: 'idle', harness: other, limit: null });
+    expect(fleet.lastRequest().prompts.join()).toMatch(/More\..*usage limit interrupted/s);
+    expect(fleet.shown()).toContain('one');
+  },
+);
 
 /** At a limit, Claude Code shows a dialog in its pane, and OpenCode would try again by itself. */
 test.each(['claude', 'opencode'])('%s waits for the reset, and then goes on once', async (harness) => {

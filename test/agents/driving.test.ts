@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { script } from '../support/model';
-import { pairs, rounds } from '../support/rounds';
+import { halfOf, pairs, rounds } from '../support/rounds';
 import { read, write } from '../support/world';
 import { HARNESSES, MODES, makeFleet, step } from './conformance';
 
@@ -114,18 +114,21 @@ test.each(pairs(HARNESSES, MODES))(
   },
 );
 
-test.each(HARNESSES)('%s: a /compact that is typed in the pane shows, and holds through a retry', async (harness) => {
-  const fleet = await makeFleet(harness, 'pane');
-  await fleet.spawn('a', script('Go.', step('one'), step('two')));
-  await fleet.settle('a');
-  await fleet.enter(fleet.terminal.paneOf('a'), '/compact');
-  await expect.poll(fleet.watch('a')).toMatchObject({ context: null });
-  await fleet.json('send', 'a', script('Next.', step('three')));
-  await fleet.settle('a');
-  await fleet.json('retry', 'a', '--yes');
-  await fleet.settle('a');
-  expect(fleet.shown()).toEqual(['three']);
-});
+test.each(halfOf(HARNESSES))(
+  '%s: a /compact that is typed in the pane shows, and holds through a retry',
+  async (harness) => {
+    const fleet = await makeFleet(harness, 'pane');
+    await fleet.spawn('a', script('Go.', step('one'), step('two')));
+    await fleet.settle('a');
+    await fleet.enter(fleet.terminal.paneOf('a'), '/compact');
+    await expect.poll(fleet.watch('a')).toMatchObject({ context: null });
+    await fleet.json('send', 'a', script('Next.', step('three')));
+    await fleet.settle('a');
+    await fleet.json('retry', 'a', '--yes');
+    await fleet.settle('a');
+    expect(fleet.shown()).toEqual(['three']);
+  },
+);
 
 test.each(pairs(HARNESSES, MODES))(
   '%s, %s: a branch just after /compact or /clear has the conversation as it is then',

@@ -4,7 +4,7 @@ import type { SetUpStep } from '../../domain/project';
 import type { Inputs, Request } from '../../domain/request';
 import { ask } from '../dialogs/confirm';
 import type { Field, Form } from '../dialogs/fields';
-import { openForm } from '../dialogs/form';
+import { FORM, openForm } from '../dialogs/form';
 import type { Confirmation } from '../dialogs/question';
 import { perform } from '../requests';
 import type { Binding, Ui } from '../ui';
@@ -59,7 +59,13 @@ function askAbout(ui: Ui, step: SetUpStep, target: string, next?: () => void): v
         next();
       },
     };
-  const common = { final: true, agreed: next };
+  // The rest of a prompt would hold a `y` sooner or later. So the prompt goes to its form, and the question waits.
+  const typed = (text: string): void => {
+    if (!text.trim()) return;
+    next?.();
+    FORM.place.type?.(ui, text);
+  };
+  const common = { final: true, agreed: next, typed: next && typed };
   if (step === 'trust') {
     const declined = declining({ action: 'config trust', input: { target, ignore: true } }, 'go without it');
     ask(ui, { ...common, action: 'config trust', input: { target }, verb: 'trust', declined });

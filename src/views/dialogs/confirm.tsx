@@ -108,9 +108,9 @@ function move(ui: Ui, by: number): void {
 const hasFile: Binding['when'] = (ui) => isRollback(ui) && selectedFile(ui) !== undefined;
 
 /** A key that was typed ahead for the prompt must not answer what was never on screen. */
-function canDecline(ui: Ui): boolean {
+function takesText(ui: Ui): boolean {
   const { question, loading } = asking.of(ui);
-  return question.declined !== undefined && !loading;
+  return question.typed !== undefined && loading;
 }
 
 function isLanding(ui: Ui): boolean {
@@ -173,6 +173,7 @@ const LANDING_CHOICES: Binding[] = [
 
 const place: Place = {
   title: 'In a preview',
+  type: (ui, text) => asking.of(ui).question.typed?.(text),
   bindings: [
     {
       keys: ['y'],
@@ -182,6 +183,7 @@ const place: Place = {
         return plan?.data?.resolving ? 'hand it over' : question.verb;
       },
       help: 'Go ahead',
+      when: (ui) => !takesText(ui),
       unavailable: whyBlocked,
       run: (ui) => answer(ui, {}),
     },
@@ -242,10 +244,15 @@ const place: Place = {
       keys: ['n', 'esc', 'q'],
       label: (ui) => asking.of(ui).question.declined?.label ?? '',
       help: "Before a new agent: go on without the proposed set-up, or without the team's file",
-      when: canDecline,
-      run: (ui) => asking.of(ui).question.declined?.run(),
+      when: (ui) => asking.of(ui).question.declined !== undefined,
+      run(ui, key): void {
+        const { declined, typed } = asking.of(ui).question;
+        if (!takesText(ui)) declined?.run();
+        else if (key === 'esc') ui.set({ dialog: null });
+        else typed?.(key);
+      },
     },
-    { ...closing(['esc', 'n', 'q'], 'cancel'), when: (ui) => !canDecline(ui) },
+    { ...closing(['esc', 'n', 'q'], 'cancel'), when: (ui) => !asking.of(ui).question.declined },
   ],
 };
 

@@ -21,6 +21,8 @@ interface Wording {
   edit?(plan: Plan): void;
   /** Runs at the yes, and does not wait for the action. */
   agreed?(): void;
+  /** Takes text that is typed in place of an answer, for a question that the user did not expect. */
+  typed?(text: string): void;
   /** What a no does, where that is more than to cancel. */
   declined?: { label: string; run(): void };
   /** Its action has succeeded. `isWaiting` says that the user has pressed no key meanwhile. */

@@ -3,7 +3,7 @@ import { insert, textOf } from '../../parts/typing';
 import { Slice, type Ui } from '../../ui';
 import { change, filling, isInPrompt, typedHere } from '../filling';
 import { answerTo, lookUp } from './looking-up';
-import { menuOf, type Row, selectedRow } from './menu';
+import { type Menu, menuOf, type Row, selectedRow } from './menu';
 
 /** A Tab may come before its list. Typing goes on meanwhile, and the name is completed where the Tab was pressed. */
 
@@ -28,17 +28,22 @@ export function forgetCompleting(ui: Ui): void {
   early.set(ui, { held: undefined });
 }
 
-/** With none selected, Tab takes the first that matches. A model's field is passed by, unless something is chosen there. */
+/** Tab passes by a field that is only a name, such as a model's, unless something is chosen there. */
+function isPassedBy(ui: Ui, menu: Menu | undefined): boolean {
+  return menu?.of === 'choices' || (menu?.of === 'models' && !isInPrompt(ui));
+}
+
+/** With none selected, Tab takes the first that matches. */
 function completionOf(ui: Ui): Row | undefined {
   const menu = menuOf(ui);
-  const row = selectedRow(ui) ?? (menu?.of === 'models' && !isInPrompt(ui) ? undefined : menu?.rows[0]);
+  const row = selectedRow(ui) ?? (isPassedBy(ui, menu) ? undefined : menu?.rows[0]);
   return row && textOf(row.text) !== textOf(typedHere(ui)) ? row : undefined;
 }
 
 /** A row that the user has moved to is meant, whatever the newest list will hold. */
 export function comingList(ui: Ui): Lookup | undefined {
   const menu = menuOf(ui);
-  if (!menu || filling.of(ui).row !== undefined || (menu.of === 'models' && !isInPrompt(ui))) return undefined;
+  if (!menu || filling.of(ui).row !== undefined || isPassedBy(ui, menu)) return undefined;
   return answerTo(ui, menu.lookup) ? undefined : menu.lookup;
 }
 

@@ -91,7 +91,7 @@ export function noteOf(ui: Ui): Piece | undefined {
   const found = menu && answerTo(ui, menu.lookup);
   if (menu?.of === 'choices' && !found) return { text: 'Asking gh for issues and pull requests…', tone: 'faint' };
   if (menu?.of === 'choices' && found?.problem)
-    return { text: `No issues or pull requests: ${oneLine(found.problem)}`, tone: 'faint' };
+    return { text: `Only branches are listed: ${oneLine(found.problem)}`, tone: 'faint' };
   if (!menu || menu.rows.length || (menu.of === 'commands' && meaningOf(ui).kind === 'loading')) return meaningNote(ui);
   if (!found) return { text: `Listing the ${menu.of}…`, tone: 'faint' };
   if (found.problem && menu.of !== 'commands') return { text: `There is no list: ${found.problem}`, tone: 'warn' };
