@@ -26,7 +26,14 @@ export function sitesOf(prefix: string): string[] {
 
 /** What the PATH alone does not show, as behind pyenv: the prefix of the user's Python, and where it has packages. */
 export function askPython(cwd: string): { prefix: string; sites: string[] } | undefined {
-  const { status, stdout } = spawnSync('python3', ['-c', ASK_FOR_SITES], { cwd, encoding: 'utf8', timeout: 10_000 });
+  // From 3.13 on, `-c` imports linecache, and would take the repo's file of that name.
+  const env = { ...process.env, PYTHONSAFEPATH: '1' };
+  const { status, stdout } = spawnSync('python3', ['-c', ASK_FOR_SITES], {
+    cwd,
+    env,
+    encoding: 'utf8',
+    timeout: 10_000,
+  });
   const [prefix, ...sites] = status === 0 ? stdout.trim().split('\n') : [];
   return prefix ? { prefix, sites } : undefined;
 }
