@@ -32,7 +32,10 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
   await once(createServer(harness.sandbox.relay(worktree.path, home)).listen(socket), 'listening');
   const folders = (process.env.PATH ?? '').split(delimiter);
   process.env.PATH = folders.filter((folder) => folder !== agent.file('bin')).join(delimiter);
+  // A sandbox has a PATH of its own.
+  const { PATH: _, ...configured } = workVariables(agent, spec);
   const env = {
+    ...configured,
     ...harness.sandbox.variables?.(home),
     [TAG_VARIABLE]: id,
     [RELAY_VARIABLE]: socket,
@@ -45,17 +48,7 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
     by: bundlePath(relay),
   }));
   const readable = [agent.dir, scratch, bundlePath('')];
-  // The supervisor has set these for us. A sandbox has a PATH of its own.
-  const named = [...sandbox.env, ...Object.keys(workVariables(agent, spec)).filter((each) => each !== 'PATH')];
-  const policy = {
-    root: agent.root,
-    sandbox: { ...sandbox, env: named },
-    worktree,
-    writable: [home],
-    readable,
-    replaced,
-    env,
-  };
+  const policy = { root: agent.root, sandbox, worktree, writable: [home], readable, replaced, env };
   const command = sandboxed(policy, [harness.program.name, ...args]);
   const child = spawn(command.argv[0] ?? '', command.argv.slice(1), { env: command.env, stdio: 'inherit' });
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGINT'] as const) process.on(signal, () => child.kill('SIGTERM'));

@@ -1,11 +1,15 @@
-import { delimiter } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { quote } from 'shell-quote';
+import which from 'which';
 import { withoutRepoVariables } from '../../../data/git/environment';
-import { remove } from '../../../data/os/files';
+import { makeFolder, remove } from '../../../data/os/files';
 import { savedEnvironment } from '../../../data/os/saved-environment';
 import { TERMINAL_VARIABLES } from '../../../data/os/tmux';
 import type { AgentPaths } from '../../../data/store/paths';
 import type { AgentSpec } from '../../../domain/agent';
 import type { AgentState } from '../../../domain/agent-state';
+import { isAtOrUnder } from '../../../domain/checkpoint';
 import type { Harness } from '../../harness/harness';
 import { agentVariables } from '../../harness/identity';
 import { workVariables } from '../ports';
@@ -27,8 +31,27 @@ export function restoreHome(harness: Harness, { launch: { home } }: AgentState):
   else delete process.env[variable];
 }
 
-export function agentEnvironment(agent: AgentPaths, spec: AgentSpec): NodeJS.ProcessEnv {
-  const env = withoutRepoVariables({ ...process.env, ...workVariables(agent, spec) });
+/**
+ * An agent can write to a folder such as `.venv/bin`, which comes first on its PATH. Its harness and our hooks run outside
+ * its permissions, so the programs that they need stay the user's.
+ */
+function pinPrograms(agent: AgentPaths, { targets }: AgentSpec, { program }: Harness, agentsPath = ''): void {
+  const bin = agent.file('bin');
+  const isAgents = (folder: string): boolean =>
+    targets.some(({ path, project }) => path !== project && isAtOrUnder(folder, path));
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => folder !== bin && !isAgents(folder));
+  const isExposed = agentsPath.split(delimiter).some(isAgents);
+  for (const name of ['git', 'node', program?.name ?? []].flat()) {
+    const users = isExposed && which.sync(name, { path: folders.join(delimiter), nothrow: true });
+    if (users) writeFileSync(join(makeFolder(bin), name), `#!/bin/sh\nexec ${quote([users])} "$@"\n`, { mode: 0o700 });
+    else remove(join(bin, name));
+  }
+}
+
+export function agentEnvironment(agent: AgentPaths, spec: AgentSpec, harness: Harness): NodeJS.ProcessEnv {
+  // What starts a sandbox runs outside it, and must load nothing from the worktree. It hands these in by itself.
+  const env = withoutRepoVariables({ ...process.env, ...(!spec.sandbox && workVariables(agent, spec)) });
+  pinPrograms(agent, spec, harness, env.PATH);
   return {
     ...env,
     MISSION_CONTROL_PROJECT: undefined,

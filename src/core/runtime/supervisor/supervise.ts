@@ -58,7 +58,7 @@ function nextRun(recording: Recording, harness: Harness, mayIdle: boolean): Harn
   // Taking the message may have changed the mode or the model.
   const { spec } = recording;
   const runSpec = { ...spec, cwd: startingFolder(spec), headless: state.launch.oneShot };
-  const env = agentEnvironment(agent, runSpec);
+  const env = agentEnvironment(agent, runSpec, harness);
   return { agent, spec: runSpec, prompt, conversation: state.conversation, env };
 }
 
