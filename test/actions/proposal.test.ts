@@ -7,11 +7,11 @@ import { expandAll } from '../../src/domain/variables';
 import { proposeSettings } from '../../src/features/proposal/propose';
 import { write } from '../support/world';
 
-function proposalFor(files: Record<string, string>) {
+function proposalFor(files: Record<string, string>, untracked: string[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'mc-test-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   write(folder, files);
-  return Object.fromEntries(settingRows(proposeSettings(folder)));
+  return Object.fromEntries(settingRows(proposeSettings(folder, untracked)));
 }
 
 const PORT = '$MISSION_CONTROL_PORT';
@@ -83,6 +83,20 @@ test.each([
 ])('%s gets its own commands', (_, files, expected) => {
   expect(proposalFor(files)).toMatchObject(expected);
 });
+
+test('a lock file that no worktree will have is not relied on', () => {
+  const files = { 'package.json': app({}), 'package-lock.json': '', 'bun.lock': '' };
+  expect(proposalFor(files, ['bun.lock']).setup).toBe('npm ci');
+  expect(proposalFor(files, ['bun.lock', 'package-lock.json']).setup).toBe('bun install');
+  expect(proposalFor({ 'pyproject.toml': '[project]', 'uv.lock': '' }, ['uv.lock']).setup).toBe('uv sync');
+});
+
+test.each(['vite build --watch', 'webpack --watch', 'vite & node api.js', 'vite | tee log'])(
+  '%s gets no port',
+  (dev) => {
+    expect(proposalFor({ 'package.json': app({ dev }) }).dev).toBe('npm run dev');
+  },
+);
 
 test('`make install` is never proposed', () => {
   expect(proposalFor({ Makefile: 'install:\ntest := 1\n' })).toEqual({});

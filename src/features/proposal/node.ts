@@ -13,6 +13,9 @@ const SETTINGS = ['package.json', '.npmrc', '.yarnrc.yml', 'patches'];
 const TAKES_PORT_FLAG =
   /^(\w+=\S* +|cross-env +|npx +)*(vite|next|astro|nux[ti]|ng|webpack(-dev-server)?|wrangler|parcel|gatsby|docusaurus|vitepress|storybook|react-router|expo|eleventy|http-server|vue-cli-service)( |$)/;
 
+/** These serve nothing, and refuse a port. */
+const ONLY_BUILDS = /\b(vite|ng|vue-cli-service|parcel) +build\b|(^| )webpack( (?!.*\bserve\b)|$)/;
+
 function installOf(manager: string, files: RepoFiles, isLocked: boolean): string {
   if (manager === 'npm') return isLocked ? 'npm ci' : 'npm install --no-package-lock';
   const isBerry = manager === 'yarn' && files.text('yarn.lock').includes('__metadata:');
@@ -24,8 +27,8 @@ function devOf(manager: string, scripts: Record<string, string>): string | undef
   const name = ['dev', 'develop', 'serve', 'start'].find((each) => scripts[each] && !servers.test(scripts[each]));
   if (!name) return undefined;
   // Further arguments go to the last command of a script.
-  const last = scripts[name]?.split(/&&|;/).at(-1)?.trim() ?? '';
-  const program = TAKES_PORT_FLAG.exec(last)?.[2];
+  const last = scripts[name]?.split(/[&;|]/).at(-1)?.trim() ?? '';
+  const program = ONLY_BUILDS.test(last) ? undefined : TAKES_PORT_FLAG.exec(last)?.[2];
   const flags = program
     ? `${manager === 'npm' ? ' --' : ''} --port ${PORT}${program === 'vite' ? ' --strictPort' : ''}`
     : '';
@@ -35,8 +38,11 @@ function devOf(manager: string, scripts: Record<string, string>): string | undef
 export const proposeNode: Proposer = (files) => {
   if (!files.has('package.json')) return undefined;
   const text = files.text('package.json');
-  const [manager, scripts] = [managerOf(text, files.names), scriptsIn(text)];
-  const locks = LOCK_FILES[manager]?.filter((name) => files.has(name)) ?? [];
+  const shared = Object.values(LOCK_FILES).flatMap((names) => names.filter((name) => files.tracks(name)));
+  // The team's lock file comes before one that only this user has.
+  const telling = shared.length ? shared : files.names;
+  const [manager, scripts] = [managerOf(text, telling), scriptsIn(text)];
+  const locks = LOCK_FILES[manager]?.filter((name) => shared.includes(name)) ?? [];
   const hooks = ['preinstall', 'install', 'postinstall', 'prepare'].flatMap((name) => scripts[name] || []);
   const isMonorepo = files.has('pnpm-workspace.yaml') || /"workspaces"\s*:|"file:/.test(text);
   // An install that builds or generates code depends on more than these files.
@@ -48,7 +54,7 @@ export const proposeNode: Proposer = (files) => {
   return {
     setup: hasPackages ? installOf(manager, files, locks.length > 0) : undefined,
     setupInputs: mayBuild ? undefined : [...locks, ...SETTINGS.filter((name) => files.has(name))],
-    checks: checksIn(text, files.names),
+    checks: checksIn(text, telling),
     dev: devOf(manager, scripts),
   };
 };

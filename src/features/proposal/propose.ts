@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ignoredFiles, includedFiles, literalPattern } from '../../data/git/status';
+import { ignoredFiles, includedFiles, literalPattern, newFiles } from '../../data/git/status';
 import { orLog } from '../../data/os/debug-log';
 import { awaitsTrust, readAnswer, readProjectFile } from '../../data/store/project';
 import { CHECK_ORDER, commandsOf } from '../../domain/check';
@@ -74,8 +74,8 @@ function inFolder(
 }
 
 /** A Makefile fills in what no language has given. */
-export function proposeSettings(project: string): ProjectSettings {
-  const files = new RepoFiles(project);
+export function proposeSettings(project: string, untracked: readonly string[] = []): ProjectSettings {
+  const files = new RepoFiles(project, new Set(untracked.map((path) => join(project, path))));
   const found = (folder: RepoFiles): ProjectSettings[] => LANGUAGES.flatMap((propose) => propose(folder) ?? []);
   const atRoot = found(files);
   const parts = atRoot.length
@@ -100,8 +100,12 @@ function isLocalFile(path: string): boolean {
 
 export function propose(project: string): Proposal {
   const included = new Set(includedFiles(project));
-  const copy = ignoredFiles(project).filter((path) => isLocalFile(path) && !included.has(path) && !/[\n\r]/.test(path));
-  return { settings: proposeSettings(project), copy: copy.map((path) => literalPattern(path)) };
+  const ignored = ignoredFiles(project);
+  const copy = ignored.filter((path) => isLocalFile(path) && !included.has(path) && !/[\n\r]/.test(path));
+  return {
+    settings: proposeSettings(project, [...ignored, ...newFiles(project)]),
+    copy: copy.map((path) => literalPattern(path)),
+  };
 }
 
 export function hasCommands({ setup, dev, checks }: Config): boolean {

@@ -69,14 +69,15 @@ function installerOf(files: RepoFiles, pyproject: Pyproject, lacksPytest: boolea
   if (files.has('uv.lock') || (pyproject.tool?.uv && !files.has('poetry.lock'))) {
     const groups = namedFor(pyproject['dependency-groups']).filter((name) => name !== 'dev');
     const flags = [
-      ...(files.has('uv.lock') ? ['--locked'] : []),
+      ...(files.tracks('uv.lock') ? ['--locked'] : []),
       ...extras.map((name) => `--extra ${name}`),
       ...groups.map((name) => `--group ${name}`),
     ];
     return {
       setup: ['uv sync', ...flags].join(' ') + (lacksPytest ? ' && uv pip install -q pytest' : ''),
       run: '.venv/bin/',
-      env,
+      // The user's own may name an environment outside the checkout.
+      env: { ...env, UV_PROJECT_ENVIRONMENT: '.venv' },
     };
   }
   if (!files.has('poetry.lock') && !pyproject.tool?.poetry) return pip(files, pyproject, lacksPytest);

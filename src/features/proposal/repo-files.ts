@@ -10,9 +10,12 @@ export const PORT = '$MISSION_CONTROL_PORT';
 export class RepoFiles {
   readonly names: string[];
   private readonly folder: string;
+  private readonly untracked: ReadonlySet<string>;
 
-  constructor(folder: string) {
+  /** `untracked` has whole paths. */
+  constructor(folder: string, untracked: ReadonlySet<string> = new Set()) {
     this.folder = folder;
+    this.untracked = untracked;
     this.names = listFolder(folder).sort();
   }
 
@@ -20,8 +23,13 @@ export class RepoFiles {
     return this.names.includes(name);
   }
 
+  /** Whether a worktree will have it too. Many a library ignores its lock file. */
+  tracks(name: string): boolean {
+    return this.has(name) && !this.untracked.has(join(this.folder, name));
+  }
+
   inside(folder: string): RepoFiles {
-    return new RepoFiles(join(this.folder, folder));
+    return new RepoFiles(join(this.folder, folder), this.untracked);
   }
 
   /** Empty for a file that is missing or cannot be read. */
