@@ -47,7 +47,10 @@ export function laidUnder(config: Config, shared: ProjectSettings): Config {
 }
 
 /** Each setting under the key that `config set` takes. */
-export function settingRows({ setup, setupInputs, teardown, dev, env, checks }: ProjectSettings): [string, string][] {
+export function settingRows(
+  { setup, setupInputs, teardown, dev, env, checks }: ProjectSettings,
+  withEmpty = false,
+): [string, string][] {
   const under = (name: string, values: object = {}): [string, string | undefined][] =>
     Object.entries(values).map(([key, value]) => [`${name}.${key}`, value]);
   const rows = [
@@ -56,7 +59,7 @@ export function settingRows({ setup, setupInputs, teardown, dev, env, checks }: 
     ...Object.entries({ dev, teardown }),
     ...under('env', env),
   ];
-  return rows.filter((row): row is [string, string] => !!row[1]);
+  return rows.filter((row): row is [string, string] => !!row[1] || (withEmpty && row[1] === ''));
 }
 
 /** Nothing in a value can hide the rest of it, or pass for another row. */

@@ -58,9 +58,10 @@ test("an included link neither dangles nor writes to the user's file, and a trac
     'in.env': join(cwd, 'real.env'),
     data: '../data',
     tracked: '../shared.env',
+    '.mission-control.json': '../elsewhere.json',
   };
   for (const [path, destination] of Object.entries(links)) symlinkSync(destination, join(cwd, path));
-  project.git('add', 'tracked');
+  project.git('add', 'tracked', '.mission-control.json');
   project.git('commit', '-qm', 'Link');
   const { worktree, remarks } = await project.spawn('a');
   expect(read(worktree, 'out.env')).toBe('OUT=1\n');

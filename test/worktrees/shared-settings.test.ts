@@ -45,6 +45,9 @@ test("the file is read from the user's checkout and never from an agent's, and t
   write(worktree, { '.mission-control.json': '{"setup": "echo agent > made"}' });
   const helper = await project.spawn('b', ['--target', worktree]);
   expect(read(helper.worktree, 'made')).toBe('team mine\n');
+  await project.json(['config', 'init', '--private', '--setup', '']);
+  expect((await project.json(['config'])).values.setup).toBe('');
+  expect((await project.json(['config', 'init', '--setup', 'other'])).message).toMatch(/sets setup too, and wins/);
 });
 
 test.each([

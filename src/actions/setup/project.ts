@@ -6,7 +6,7 @@ import { readEditable, withParagraph, writeEditable } from '../../data/os/editab
 import { makeFolder } from '../../data/os/files';
 import { expandHome } from '../../data/os/home';
 import { configPath, readConfig } from '../../data/store/config';
-import { type Edit, editConfig, editProjectFile } from '../../data/store/edit-config';
+import { type Edit, editConfig, editProjectFile, refuseLinkOut } from '../../data/store/edit-config';
 import {
   type ProjectFile,
   readAnswer,
@@ -87,6 +87,7 @@ type InitInput = v.InferOutput<typeof InitSchema>;
 interface Changes extends Proposal {
   project: string;
   edits: Edit[];
+  remarks: string[];
   /** For a form: each command as it will be. */
   commands: Record<string, string>;
 }
@@ -95,13 +96,14 @@ interface Changes extends Proposal {
 function changesOf(input: InitInput, context: Context): Changes {
   const project = requireProject(input.target, context);
   const file = readProjectFile(project);
-  if (file.state === 'untrusted' && !input.private)
+  if ((file.state === 'untrusted' || file.state === 'ignored') && !input.private)
     throw new Refusal(
       'untrusted_config',
-      `${file.path} is there already, and is not trusted yet.`,
-      `\`${trustCommand(project)}\` shows it.`,
+      `${file.path} is there already, and is not trusted.`,
+      `\`${trustCommand(project)}\` shows it. With --private, the commands go into your own config.`,
     );
-  const now = laidUnder(readConfig(context.root), file.trusted);
+  const own = readConfig(context.root);
+  const now = laidUnder(own, file.trusted);
   const { settings: proposed, copy } = propose(project);
   const known = new Map(settingRows(now));
   const wanted = new Map(settingRows(proposed).filter(([key]) => !known.has(key) && key !== 'setupInputs'));
@@ -111,7 +113,12 @@ function changesOf(input: InitInput, context: Context): Changes {
     if (given === (known.get(key) ?? '')) wanted.delete(key);
     else wanted.set(key, given);
   }
-  const edits = [...wanted].map(([key, value]): Edit => [key, value || undefined]);
+  const [teams, users] = [new Map(settingRows(file.trusted)), new Map(settingRows(own, true))];
+  // Only an empty line in the user's own config turns the team's command off.
+  const edits = [...wanted].map(
+    ([key, value]): Edit => [key, value || (input.private && teams.has(key) ? '' : undefined)],
+  );
+  const overruled = input.private ? [] : [...wanted.keys()].filter((key) => users.has(key));
   // The list of inputs holds only for the command that it was made for.
   const setupInputs = wanted.get('setup') === proposed.setup ? proposed.setupInputs : undefined;
   if (wanted.has('setup')) edits.push(['setupInputs', setupInputs]);
@@ -123,6 +130,9 @@ function changesOf(input: InitInput, context: Context): Changes {
   return {
     project,
     edits,
+    remarks: overruled.length
+      ? [`Your own ${configPath(context.root)} sets ${listAll(overruled, 'and')} too, and wins.`]
+      : [],
     settings: {
       setup,
       setupInputs: setup ? setupInputs : undefined,
@@ -170,7 +180,7 @@ export const init = defineAction({
     return {
       title: `Set up ${changes.project} for agents?`,
       lines: lines.length
-        ? ['Each new worktree gets the files to copy, and runs setup.', '', ...lines]
+        ? ['Each new worktree gets the files to copy, and runs setup.', '', ...lines, ...changes.remarks]
         : ['There is nothing to add.'],
       files: [],
       closing: files.length
@@ -191,6 +201,7 @@ export const init = defineAction({
     const changes = changesOf(input, context);
     requireSame(approved, changes);
     const { edits, copy, settings } = changes;
+    if (copy.length) refuseLinkOut(join(project, INCLUDE_FILE));
     const included = readEditable(join(project, INCLUDE_FILE));
     if (input.private) checkWorkspace(context.root);
     if (edits.length && input.private) editConfig(makeFolder(context.root, 0o700), edits);
@@ -200,7 +211,7 @@ export const init = defineAction({
     const files = filesOf(changes, input, context);
     const headline = files.length ? `Saved in ${listAll(files, 'and')}.` : 'There was nothing to add.';
     return {
-      message: [headline, ...(approved ? [] : proposalLines(changes))].join('\n'),
+      message: [headline, ...(approved ? [] : proposalLines(changes)), ...changes.remarks].join('\n'),
       data: { files, settings, copy },
     };
   },
@@ -219,7 +230,7 @@ function requireFile(target: string | undefined, context: Context): ProjectFile 
 
 /** After a change, the rows that are new are marked. */
 function trustLines(settings: ProjectSettings, trusted: ProjectSettings): string[] {
-  const [rows, before] = [settingRows(settings), new Map(settingRows(trusted))];
+  const [rows, before] = [settingRows(settings, true), new Map(settingRows(trusted, true))];
   const marked = rows.map(([key, value]): [string, string] => [
     before.size && before.get(key) !== value ? `${key} (new)` : key,
     value,

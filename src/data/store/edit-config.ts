@@ -1,9 +1,14 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import * as v from 'valibot';
+import { isAtOrUnder } from '../../domain/checkpoint';
 import { ConfigSchema } from '../../domain/config';
 import { ProjectSchema } from '../../domain/project';
 import { Refusal } from '../../domain/refusal';
+import { holdsTrackedFiles } from '../git/status';
 import { orLog } from '../os/debug-log';
 import { writeEditable } from '../os/editable-text';
+import { linkStatOf, realPath } from '../os/files';
 import { readSettings, type SettingsFile, withJsonValue } from '../os/settings-files';
 import { configPath, faultIn, readConfigFile, type SettingsSchema } from './config';
 import { projectPath, readProjectFile, saveAnswer } from './project';
@@ -35,8 +40,18 @@ export function editConfig(root: string, edits: readonly Edit[]): void {
   writeEditable(edited(configPath(root), ConfigSchema, edits), 0o600);
 }
 
+/** A cloned repo's link could lead our edit to any file of the user's. */
+export function refuseLinkOut(path: string): void {
+  const [checkout, name] = [dirname(path), basename(path)];
+  if (!linkStatOf(path)?.isSymbolicLink() || !holdsTrackedFiles(checkout, name)) return;
+  if (existsSync(path) && isAtOrUnder(realPath(path), checkout)) return;
+  const message = `${path} is a committed link that leads to no file of the repo, so nothing was changed.`;
+  throw new Refusal('bad_config', message, 'Put a plain file in its place.');
+}
+
 /** The user has seen what they set, so a file that was trusted or missing is trusted afterwards. Returns whether it is. */
 export function editProjectFile(project: string, edits: readonly Edit[]): boolean {
+  refuseLinkOut(projectPath(project));
   const { state } = orLog('reading the file to edit', () => readProjectFile(project)) ?? {};
   const file = edited(projectPath(project), ProjectSchema, [
     ...(state === 'missing' ? [['version', 1] as Edit] : []),
