@@ -19,6 +19,7 @@ test("with a setup command, a worktree still gets the harnesses' local settings,
   for (const [path, text] of Object.entries(settings)) expect(read(worktree, path), path).toBe(text);
   expect(existsSync(join(worktree, '.claude/worktrees'))).toBe(false);
   expect(remarks.join()).toContain('lacks the ignored secret.key');
+  write(worktree, { 'copy.md': settings['pkg/CLAUDE.local.md'] });
   const { plan } = await project.json(['merge', 'a', '--commit', '--dry-run']);
   expect(plan.files.map(({ path }) => path)).toEqual(['notes/turn-0.md']);
 });

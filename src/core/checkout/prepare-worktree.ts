@@ -102,7 +102,8 @@ export async function prepareWorktree(
   const lacked = (paths: readonly string[]): string[] => paths.filter((file) => isFreeIn(path, file));
   const listed = includedFiles(project);
   const named = localFiles ? namedFiles(project, listed) : { small: [], large: [] };
-  const included = [...listed, ...lacked([...settingsIn(checkout.ignored), ...named.small])];
+  const unlisted = lacked([...settingsIn(checkout.ignored), ...named.small]);
+  const included = [...listed, ...unlisted];
   copyIncluded(project, included, path);
   const linkRemarks = repoint(root, worktree, included, sources);
   // Unlike ignored ones, these count as the agent's work once it changes them. A branch has its source's.
@@ -111,7 +112,7 @@ export async function prepareWorktree(
     copyIncluded(project, untracked, path);
     if (setup) await runSetup(setup, worktree, env, preparation);
   };
-  await noteProvided(worktree, earlier, included, setup || untracked.length ? provide : undefined);
+  await noteProvided(worktree, earlier, included, unlisted, setup || untracked.length ? provide : undefined);
   // The set-up command may have fetched them, and may have copied a `.env` by itself.
   if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
   const made = setup ? listFolder(path).filter((name) => isEnvFile(name) && checkout.ignored.includes(name)) : [];

@@ -95,11 +95,12 @@ export function unchangedAmong(worktree: Target, added: readonly string[], { unt
   return added.filter(among(untracked)).filter((path) => linesOnDisk(worktree, path).some((line) => lines.has(line)));
 }
 
-/** Runs `prepare`, and notes what it adds to the worktree, beside all that `earlier` worktrees were given. */
+/** Runs `prepare`, and notes what it adds to the worktree, beside all that `earlier` worktrees were given. `unlisted` is a part of `included`. */
 export async function noteProvided(
   worktree: Target,
   earlier: readonly Target[],
   included: readonly string[],
+  unlisted: readonly string[],
   prepare: (() => Promise<void>) | undefined,
 ): Promise<void> {
   const before = new Set(prepare && untrackedFiles(worktree.path).others);
@@ -115,6 +116,7 @@ export async function noteProvided(
     ignored: all('ignored', [...included, ...ignored]),
     untracked: all('untracked', made),
     secrets: all('secrets', []),
+    unlisted: all('unlisted', [...unlisted]),
     asMade: all(
       'asMade',
       made.flatMap((path) => linesOnDisk(worktree, path)),
@@ -138,7 +140,8 @@ export function spilledAmong(worktree: Target, changes: readonly Change[]): stri
 /** Those of a worktree's new files that are among what was `provided`, or are a private one of those by another name. */
 export function providedAmong(worktree: Target, added: readonly string[], provided: readonly string[]): string[] {
   const { path: root, project } = worktree;
-  const isProvided = among([...provided, ...(readProvided(worktree)?.secrets ?? [])]);
+  const note = readProvided(worktree);
+  const isProvided = among([...provided, ...(note?.secrets ?? [])]);
   const sizeOf = (path: string): number | undefined => {
     const stats = linkStatOf(path);
     return stats?.isFile() ? stats.size : undefined;
@@ -150,7 +153,7 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
   // What `setup` builds or installs is no secret, and the agent may well write the same.
   const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
   const contents = originals
-    .filter((path) => included.has(path) || basename(path).startsWith('.env'))
+    .filter((path) => included.has(path) || note?.unlisted?.includes(path) || basename(path).startsWith('.env'))
     .flatMap((path) =>
       [root, project].flatMap((folder) => (sizeOf(join(folder, path)) ? readFileSync(join(folder, path)) : [])),
     )
