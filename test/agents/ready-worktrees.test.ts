@@ -182,4 +182,9 @@ test("mise trusts a worktree only if it trusts the checkout, and direnv's variab
   const direnv = JSON.parse(sh(world, cwd, 'mise trust -q; direnv allow; direnv export json'));
   const { worktree } = await project.spawn('b', [], direnv);
   expect(read(worktree, 'seen')).toBe(`${worktree} ${worktree}/dev.db\n`);
+
+  // The settings of a folder have a trust of their own.
+  sh(world, cwd, 'mkdir api; git mv mise.toml api; git commit -qm Move; mise trust --untrust -q .; mise trust -q api');
+  await project.trust({ setup: 'cd api && mise env' });
+  await project.spawn('c');
 });

@@ -88,6 +88,10 @@ export function holdsTrackedFiles(checkout: string, path: string): boolean {
   return tryGit(checkout, args, { stdout: 'ignore' }).code === 0;
 }
 
+export function trackedMatching(checkout: string, pathspecs: readonly string[]): string[] {
+  return nulSeparated(tryGit(checkout, ['ls-files', '-z', '--', ...pathspecs]));
+}
+
 /** The blobs of the files in a checkout's newest commit. */
 export function committedBlobs(checkout: string): string[] {
   const rows = nulSeparated(tryGit(checkout, ['ls-tree', '-r', '-z', 'HEAD']));
