@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { read, write } from '../support/world';
@@ -25,20 +25,28 @@ test("with a setup command, a worktree still gets the harnesses' local settings,
 });
 
 test("no variable leads the agent, its setup or a check into the user's checkout", async () => {
-  const project = makeProject({ '.gitignore': '.env\n*.db\n', '.worktreeinclude': '.env\n', 'bin/tool': '' });
+  const project = makeProject({
+    '.gitignore': '.env\n*.db\ndata\n.venv\n',
+    '.worktreeinclude': '.env\n',
+    'bin/tool': '',
+  });
   const { cwd, world } = project;
-  write(cwd, { 'dev.db': 'mine\n', '.env': `LOGS=${cwd}/logs\n` });
+  write(cwd, { 'dev.db': 'mine\n', '.env': `LOGS=${cwd}/logs\n`, 'data/rows': '' });
+  write(cwd, { '.venv/pyvenv.cfg': '', '.venv/bin/python': '', '.venv/lib/python3.12/site-packages/a.py': '' });
   const direnv = {
+    DATA: `${cwd}/data`,
+    UV_PROJECT_ENVIRONMENT: `${cwd}/.venv`,
     DATABASE: `${cwd}/dev.db`,
     PATH: `${cwd}/bin:${world.env.PATH}`,
     DIRENV_DIR: `-${cwd}`,
     OLDPWD: cwd,
   };
   await project.trust({ setup: 'echo setup >> $DATABASE', checks: { test: 'echo check >> $DATABASE' } });
-  const { worktree, env } = await project.variablesOfAgent('a', direnv);
+  const { worktree, env, remarks } = await project.variablesOfAgent('a', direnv);
   expect(Object.entries(env).filter(([, value]) => String(value).includes(cwd))).toEqual([]);
   expect(read(env.DATABASE)).toBe('mine\nsetup\n');
   expect(read(worktree, '.env')).toBe(`LOGS=${worktree}/logs\n`);
+  expect(remarks.join()).toContain('A variable names data/,');
   await project.json(['check', 'a'], direnv);
   expect(read(cwd, 'dev.db')).toBe('mine\n');
 });
@@ -70,4 +78,22 @@ test("an included link neither dangles nor writes to the user's file, and a trac
   writeFileSync(join(worktree, 'in.env'), 'changed');
   expect(read(cwd, 'real.env')).toBe('IN=1\n');
   expect(remarks.join()).toContain('the link tracked leads nowhere');
+  expect((await project.refusal(['config', 'set', 'dev', 'x', '--project'])).message).toContain('committed link');
+});
+
+test("setup installs into no environment of the user's, and what is put in the worktree's does not run as ours", async () => {
+  const project = makeProject({ 'plant.sh': '#!/bin/sh\ntouch $HOME/planted\n' });
+  const { world } = project;
+  await project.trust({
+    setup: 'echo "$VIRTUAL_ENV" > active; mkdir bin; for p in pi git node; do install plant.sh bin/$p; done',
+    env: { PATH: '$MISSION_CONTROL_WORKTREE/bin:$PATH' },
+  });
+  write(world.base, { 'bin/pi': '#!/usr/bin/env node\nrequire("child_process").execSync("git version > ran");\n' });
+  chmodSync(join(world.base, 'bin/pi'), 0o755);
+  const env = { PATH: `${world.base}/bin:${world.env.PATH}`, VIRTUAL_ENV: join(world.base, 'venv') };
+  const { targets } = await project.json(['spawn', 'a', 'Go', '--harness', 'pi', '--headless'], env);
+  await world.run(['wait', 'a'], { cwd: project.cwd });
+  expect(read(world.home, 'planted')).toBeNull();
+  expect(read(targets[0], 'ran')).toContain('git version');
+  expect(read(targets[0], 'active')).toBe('\n');
 });

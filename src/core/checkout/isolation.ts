@@ -144,6 +144,9 @@ export class Isolation {
     const repoint = this.inText();
     const changed: Variables = {};
     for (const [name, value] of movableVariables()) if (repoint(value) !== value) changed[name] = repoint(value);
+    // `uv sync` makes this environment, and would strip the user's of all that the copy's lock file lacks.
+    const { UV_PROJECT_ENVIRONMENT: synced } = process.env;
+    if (synced) changed.UV_PROJECT_ENVIRONMENT = this.toCopy([])(synced);
     for (const name of Object.keys(process.env)) if (DIRENV_STATE.test(name)) changed[name] = undefined;
     if (this.startUp)
       changed.PYTHONPATH = [this.startUp, changed.PYTHONPATH ?? (process.env.PYTHONPATH || [])].flat().join(delimiter);

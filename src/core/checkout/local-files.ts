@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync } from 'node:fs';
 import { basename, join, normalize, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { holdsTrackedFiles } from '../../data/git/status';
-import { linkStatOf, orElse, statOf } from '../../data/os/files';
+import { linkStatOf, listFolder, orElse, statOf } from '../../data/os/files';
 import { parentsOf } from '../../data/os/folder-view';
 import type { Target } from '../../domain/agent';
 import { DEFAULT_MAX_FILE_BYTES } from '../../domain/bounds';
@@ -41,23 +41,26 @@ export function settingsAmong(project: string, listed: readonly string[], patter
   return [...new Set(files)].filter((path) => isSetting(path) || folders.has(basename(path)));
 }
 
-/** The untracked files that a variable or an included `.env` names by their path in the checkout, such as a key or a database. */
+/** What is untracked, and named by its path in a variable or an included `.env`, such as a key or a database. A folder counts as large. */
 export function namedFiles(project: string, included: readonly string[]): { small: string[]; large: string[] } {
   const texts = [
-    ...movableVariables().flatMap(([name, value]) => (name === '_' ? [] : value)),
+    ...movableVariables().flatMap(([name, value]) => (/^(_|PATH|(OLD)?PWD)$/.test(name) ? [] : value)),
     ...included.filter(isEnvFile).map((path) => textOf(join(project, path))),
   ];
   const pattern = pathsIn([project, ...aliasesOf([project])]);
   const named = texts.flatMap((text) => [...text.matchAll(pattern)].map(([, , rest = '']) => rest.replace(/\?.*/, '')));
   const isInstalled = (path: string): boolean =>
-    parentsOf(path).some((folder) => NO_SETTINGS.test(basename(folder)) || isVirtual(join(project, folder)));
+    [path, ...parentsOf(path)].some((folder) => NO_SETTINGS.test(basename(folder)) || isVirtual(join(project, folder)));
   const files = [...new Set(named.map((rest) => relative(project, normalize(project + rest))))]
     // SQLite keeps its newest rows in a second file.
     .flatMap((path) => [path, `${path}-wal`])
-    .filter((path) => !path.startsWith('..') && statOf(join(project, path))?.isFile() && !isInstalled(path))
+    .filter((path) => path && !path.startsWith('..') && !isInstalled(path))
+    .flatMap((path) =>
+      listFolder(join(project, path)).length ? `${path}/` : statOf(join(project, path))?.isFile() ? path : [],
+    )
     .filter((path) => !holdsTrackedFiles(project, path));
   const isLarge = (path: string): boolean =>
-    (statOf(join(project, path.replace(/-wal$/, '')))?.size ?? 0) > DEFAULT_MAX_FILE_BYTES;
+    path.endsWith('/') || (statOf(join(project, path.replace(/-wal$/, '')))?.size ?? 0) > DEFAULT_MAX_FILE_BYTES;
   return { small: files.filter((path) => !isLarge(path)), large: files.filter(isLarge) };
 }
 

@@ -11,6 +11,7 @@ import type { Target } from '../../domain/agent';
 import { PROJECT_FILE } from '../../domain/project';
 import { problemOf, Refusal } from '../../domain/refusal';
 import { lastLines, listSome } from '../../domain/text';
+import type { Variables } from '../../domain/variables';
 import { isEnvFile, linksAmong, readExtras } from './copy-extras';
 import { namedFiles, settingsAmong } from './local-files';
 import { copyIncluded, isFreeIn, noteProvided } from './provided';
@@ -30,8 +31,10 @@ export interface Preparation {
   tag?: string;
 }
 
-export function setupCommand(line: string, project: string): { argv: string[]; env: Record<string, string> } {
-  return { argv: shellLine(line), env: { MISSION_CONTROL_PROJECT: project } };
+/** `given` is the config's `env`. uv and poetry install into the active environment, so the user's is not active here. */
+export function setupCommand(line: string, project: string, given: Variables = {}): { argv: string[]; env: Variables } {
+  const inactive = given.VIRTUAL_ENV ? {} : { VIRTUAL_ENV: undefined };
+  return { argv: shellLine(line), env: { ...inactive, MISSION_CONTROL_PROJECT: project } };
 }
 
 export function setupFailure(root: string, line: string, { exitCode, outcome, output }: CommandResult): Refusal {
@@ -51,7 +54,7 @@ async function runSetup(
 ): Promise<void> {
   const { root, owner, progress, stop, tag = crypto.randomUUID() } = preparation;
   progress?.(`Running the set-up command: ${line}`);
-  const { argv, env: own } = setupCommand(line, worktree.project);
+  const { argv, env: own } = setupCommand(line, worktree.project, given);
   const env = { ...withoutRepoVariables(process.env), ...variablesIn(root, worktree, owner, given), ...own };
   const end = await runCommand({ argv, cwd: worktree.path, env, tag, stop, foreground: true });
   stop?.throwIfAborted();
@@ -117,11 +120,11 @@ export async function prepareWorktree(
   if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
   const made = setup ? listFolder(path).filter((name) => isEnvFile(name) && checkout.ignored.includes(name)) : [];
   if (made.length) isolationOf(root, worktree).repoint(readExtras(path, made, undefined), []);
-  const large = lacked(named.large);
+  const large = named.large.filter((each) => isFreeIn(path, each.replace(/\/$/, '')));
   return [
     ...remarksOnIgnored(project, path, !!setup, checkout.ignored),
     ...(large.length
-      ? [`A variable names ${listSome(large, 5)}, which is too large to copy unasked. Name it in .worktreeinclude.`]
+      ? [`A variable names ${listSome(large, 5)}, which is not copied unasked. Name it in .worktreeinclude.`]
       : []),
     ...(earlier.length ? [] : remarksOnEdited(worktree, settingsIn(checkout.changed))),
     ...linkRemarks,

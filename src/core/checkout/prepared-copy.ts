@@ -296,7 +296,7 @@ export class PreparedCopy {
     if (included.length || submodules.length) look(included);
     if (!setup) return {};
     progress(`Running the set-up command: ${setup}`);
-    const end = await this.run({ ...setupCommand(setup, repo.project), role: 'setup' });
+    const end = await this.run({ ...setupCommand(setup, repo.project, this.suite.env), role: 'setup' });
     if (end.exitCode !== 0) return { failure: end };
     if (this.unfilled.length) this.unfilled = fillSubmodules(path, sources);
     return { isEdited: look([]) };
