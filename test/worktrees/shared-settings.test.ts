@@ -35,6 +35,15 @@ test("a cloned repo's file runs nothing until it is trusted, and again after eac
   await json(['config', 'trust', '--ignore']);
   expect((await project.spawn('c')).remarks.join()).toContain('goes without');
   expect(ran('second')).toBe(false);
+  expect((await refusal(['config', 'init', '--dev', 'mine'])).code).toBe('untrusted_config');
+});
+
+test('a cloned repo that looks like a workspace is none, until the user has used it by name', async () => {
+  const manifest = '{"version": 1, "agents": {}}';
+  const { cwd, json } = makeProject({ 'manifest.json': manifest, 'config.json': '{"setup": "theirs"}' });
+  expect((await json(['config'])).values.setup).toBeUndefined();
+  await json(['record', 'a', '--workspace', cwd]);
+  expect((await json(['config'])).values.setup).toBe('theirs');
 });
 
 test("the file is read from the user's checkout and never from an agent's, and the workspace's config wins", async () => {

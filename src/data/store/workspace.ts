@@ -8,10 +8,13 @@ import { errorCode, Refusal } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
 import { findCommonDir, mainCheckoutOf } from '../git/bare-layout';
 import { findRepo, refuseUnopened } from '../git/repo';
+import { Settings } from '../git/settings';
+import { holdsTrackedFiles } from '../git/status';
 import { logError, orLog } from '../os/debug-log';
 import { linkStatOf, listFolder, makeFolder, orElse, realPath, remove, statOf } from '../os/files';
 import { expandHome } from '../os/home';
 import { slugOf, stateFolder } from '../os/user-folders';
+import { configPath } from './config';
 import { abandonedCreations } from './creations';
 import { LoadedAgent } from './loaded-agent';
 import { readManifest, updateManifest } from './manifest';
@@ -37,6 +40,16 @@ function isWorkspace(folder: string): boolean {
   return listFolder(join(folder, 'agents')).some((name) => existsSync(new AgentPaths(folder, name).audit));
 }
 
+/**
+ * A workspace's config runs with no question, so a clone or an agent must not be able to supply one. The oldest
+ * workspaces of pi-shadow-git are repos, but have neither a config nor a remote.
+ */
+function cameWithRepo(root: string): boolean {
+  if (isListed(root) || !findRepo(root)) return false;
+  const isTracked = ['manifest.json', 'agents'].some((path) => holdsTrackedFiles(root, path));
+  return !!linkStatOf(configPath(root)) || (isTracked && new Settings(root).remotes().length > 0);
+}
+
 /** The workspace that a repo has when none is named. */
 export function ownWorkspaceOf(commonDir: string): string {
   const main = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
@@ -48,7 +61,7 @@ export function findWorkspace(flag: string | undefined, cwd: string): Workspace 
   if (chosen) return { root: realPath(expandHome(chosen)) };
   for (let folder = realPath(cwd); folder !== dirname(folder); folder = dirname(folder)) {
     const root = workspaceOfWorktrees(folder) ?? folder;
-    if (isWorkspace(root)) return { root };
+    if (isWorkspace(root) && !cameWithRepo(root)) return { root };
   }
   const repo = findRepo(cwd);
   const commonDir = repo?.commonDir ?? findCommonDir(cwd);
@@ -177,11 +190,19 @@ export function knownWorkspaces(current?: { root: string }): string[] {
   return [...new Set(entries.filter((path) => existsSync(join(path, 'agents'))).map(realPath))].sort();
 }
 
+function linkTo(root: string): string {
+  return stateFolder('other-workspaces', slugOf(root));
+}
+
+function isListed(root: string): boolean {
+  return !!linkStatOf(linkTo(root)) || realPath(dirname(root)) === realPath(stateFolder('workspaces'));
+}
+
 /** Makes `--all` find it. */
 function noteWorkspace(root: string): void {
-  const link = stateFolder('other-workspaces', slugOf(root));
+  const link = linkTo(root);
   orLog('listing the workspace', () => {
-    if (linkStatOf(link) || dirname(root) === stateFolder('workspaces')) return;
+    if (isListed(root)) return;
     for (const other of entriesOf('other-workspaces')) if (!existsSync(other)) remove(other);
     makeFolder(dirname(link), 0o700);
     symlinkSync(root, link);
