@@ -88,6 +88,8 @@ interface Changes extends Proposal {
   project: string;
   edits: Edit[];
   remarks: string[];
+  /** What is in force already. */
+  known: [string, string][];
   /** For a form: each command as it will be. */
   commands: Record<string, string>;
 }
@@ -130,6 +132,7 @@ function changesOf(input: InitInput, context: Context): Changes {
   return {
     project,
     edits,
+    known: [...known],
     remarks: overruled.length
       ? [`Your own ${configPath(context.root)} sets ${listAll(overruled, 'and')} too, and wins.`]
       : [],
@@ -181,7 +184,7 @@ export const init = defineAction({
       title: `Set up ${changes.project} for agents?`,
       lines: lines.length
         ? ['Each new worktree gets the files to copy, and runs setup.', '', ...lines, ...changes.remarks]
-        : ['There is nothing to add.'],
+        : ['There is nothing to add.', '', ...settingLines(changes.known)],
       files: [],
       closing: files.length
         ? `It is saved in ${listAll(files, 'and')}${input.private ? '' : ', for you to commit'}.`
