@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
-import { workVariables } from '../core/runtime/ports';
+import { hostVariables } from '../core/runtime/ports';
 import { openBeside } from '../data/os/beside';
 import { orLog } from '../data/os/debug-log';
 import { makeScratch, readText, remove, writePrivate } from '../data/os/files';
@@ -67,7 +67,7 @@ function variablesFor({ agent: { workspace, name }, folder }: Visit): Variables 
   if (!existsSync(folder)) throw new Refusal('folder_missing', `${folder} is gone.`, 'A rollback makes it again.');
   const agent = new AgentPaths(workspace, name);
   const spec = readSpec(agent);
-  return { ...(spec && workVariables(agent, { ...spec, sandbox: undefined })), PWD: folder };
+  return { ...(spec && hostVariables(agent, spec)), PWD: folder };
 }
 
 async function editFile(cwd: string | undefined, edited: Edited, variables: Variables = {}): Promise<void> {

@@ -47,7 +47,8 @@ async function makeImage(shop: Shop, kind: string) {
 async function prepare(shop: Shop, kind: string) {
   needs(kind === 'bwrap' ? 'bwrap' : 'podman');
   const sandbox = kind === 'bwrap' ? { read: [PROGRAMS] } : await makeImage(shop, kind);
-  shop.configure({ args: ARGS, sandbox: { ...sandbox, env: NAMED } });
+  // Were this PATH used outside, the worktree would choose the program that makes the sandbox.
+  shop.configure({ args: ARGS, env: { PATH: '$PWD/tools:$PATH' }, sandbox: { ...sandbox, env: NAMED } });
 }
 
 test.for([
@@ -68,6 +69,8 @@ test.for([
       echo stray >> .git
       { env; cat /proc/[0-9]*/environ ${workspace}/runs/live/1 ${home}/.bashrc; } | grep -ao '[a-z]*-to-the-test' | sort -u`,
   });
+  write(project, { [`tools/${kind}`]: `#!/bin/sh\ntouch ${base}/stray\n` });
+  chmodSync(join(project, 'tools', kind), 0o755);
   write(home, { '.bashrc': 'export TOKEN=exported-to-the-test\n' });
   shop.git(project, 'add', '-A');
   shop.git(project, 'commit', '-qm', 'Try the walls');

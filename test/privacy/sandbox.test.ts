@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs } from '../support/needs';
@@ -143,6 +143,15 @@ test('a variable that names the checkout stays outside too', async () => {
   world.env.DATABASE_URL = `db://una:top-secret@${world.project}/db`;
   world.env.SETTINGS = `${world.project}/a.txt top-secret`;
   expect(await world.inside('env | grep top-secret; echo searched')).toBe('searched');
+});
+
+test("the config's variables for the loader reach the check, and not bubblewrap itself", async () => {
+  const world = await sandboxWorld();
+  // With these, every program that starts writes a file, if it can.
+  const env = { LD_DEBUG: 'libs', LD_DEBUG_OUTPUT: join(world.home, 'loaded') };
+  world.configure({ env, checks: { sandbox: 'bwrap', test: 'test $LD_DEBUG = libs' } });
+  expect((await world.json(['check', 'a'])).passed).toBe(true);
+  expect(readdirSync(world.home).filter((name) => name.startsWith('loaded'))).toEqual([]);
 });
 
 test("git works, without the passwords in the repo's settings", async () => {

@@ -38,3 +38,9 @@ export function workVariables({ root, dir }: AgentPaths, spec: AgentSpec): Varia
     ? variablesIn(root, target, owner, env)
     : ownVariables(target ?? { path: dir }, owner, env, {});
 }
+
+/** For a program of ours or the user's. Through PATH or NODE_OPTIONS, it could come to run what a sandbox wrote. */
+export function hostVariables(agent: AgentPaths, spec: AgentSpec): Variables {
+  const [target] = spec.targets;
+  return target && spec.sandbox ? ownVariables(target, ownerOf(spec), {}, {}) : workVariables(agent, spec);
+}

@@ -5,7 +5,7 @@ import { canAccess, linkStatOf, realPath } from '../../../data/os/files';
 import { cacheFolder, plainStateFolder, stateFolder } from '../../../data/os/user-folders';
 import { bundlePath, madeByUsIn } from '../../../data/store/paths';
 import { isAtOrUnder } from '../../../domain/checkpoint';
-import { type Command, mountsOf, type Policy } from './mounts';
+import { type Command, LOADS_CODE, mountsOf, type Policy } from './mounts';
 import { Toolchains } from './toolchains';
 import { View } from './view';
 
@@ -50,9 +50,11 @@ function viewOf(policy: Policy, folders: string[], read: string[]): View {
 export function inBubblewrap(policy: Policy, argv: string[], read: string[], extra: string[]): Command {
   const { sandbox, worktree } = policy;
   const folders = [...(process.env.PATH ?? '').split(delimiter).filter(isAbsolute), dirname(process.execPath)];
+  const loaded = Object.entries(policy.env).filter(([name]) => LOADS_CODE.test(name));
   const args = [
     ...['--unshare-all', '--share-net', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
     ...viewOf(policy, folders, read).args(['--dev', '/dev', '--proc', '/proc']),
+    ...loaded.flatMap(([name, value]) => (value === undefined ? [] : ['--setenv', name, value])),
     ...extra,
     // Last, since `extra` may need to make a place for a mount.
     ...['--remount-ro', '/', '--chdir', worktree.path],
@@ -64,6 +66,7 @@ export function inBubblewrap(policy: Policy, argv: string[], read: string[], ext
     npm_config_cache: '/tmp/cache/npm',
     ...Object.fromEntries(['LANG', ...sandbox.env].map((name) => [name, process.env[name]])),
     ...policy.env,
+    ...Object.fromEntries(loaded.map(([name]) => [name, undefined])),
   };
   return { argv: ['bwrap', ...args, '--', ...argv], env };
 }

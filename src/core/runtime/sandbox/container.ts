@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { type Command, type Mount, mountsOf, type Policy, readOnly } from './mounts';
+import { type Command, LOADS_CODE, type Mount, mountsOf, type Policy, readOnly } from './mounts';
 
 /** podman and Docker: the image's programs, and none of the machine's files but those that are mounted. */
 
@@ -22,9 +22,9 @@ function asUser(kind: string): string[] {
 export function inContainer(policy: Policy, argv: string[], read: string[], extra: string[]): Command {
   const { kind } = policy.sandbox;
   const given = Object.entries({ HOME: '/tmp', ...policy.env }).filter(([, value]) => value !== undefined);
-  // The client needs these for itself.
-  const ours = given.filter(([name]) => OF_CLIENT.test(name));
-  const others = Object.fromEntries(given.filter(([name]) => !OF_CLIENT.test(name)));
+  // The client would obey these itself.
+  const ours = given.filter(([name]) => OF_CLIENT.test(name) || LOADS_CODE.test(name));
+  const others = Object.fromEntries(given.filter((pair) => !ours.includes(pair)));
   const named = [...policy.sandbox.env, ...Object.keys(others)];
   const args = [
     ...['run', '--rm', '--interactive', '--init', '--pull', 'never', '--read-only', '--tmpfs', '/tmp:exec,mode=1777'],

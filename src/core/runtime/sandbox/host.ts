@@ -32,10 +32,11 @@ export async function hostHarness(agent: AgentPaths, harnesses: Harnesses, args:
   await once(createServer(harness.sandbox.relay(worktree.path, home)).listen(socket), 'listening');
   const folders = (process.env.PATH ?? '').split(delimiter);
   process.env.PATH = folders.filter((folder) => folder !== agent.file('bin')).join(delimiter);
-  // A sandbox has a PATH of its own.
-  const { PATH: _, ...configured } = workVariables(agent, spec);
+  const { PATH, ...variables } = workVariables(agent, spec);
   const env = {
-    ...configured,
+    ...variables,
+    // An image has a PATH of its own.
+    ...(PATH && sandbox.kind === 'bwrap' && { PATH }),
     ...harness.sandbox.variables?.(home),
     [TAG_VARIABLE]: id,
     [RELAY_VARIABLE]: socket,

@@ -24,6 +24,9 @@ export interface Policy {
   env: Record<string, string | undefined>;
 }
 
+/** These name code for a program to load as it starts, so the one that makes the sandbox must not get them itself. */
+export const LOADS_CODE = /^(DY)?LD_|^(GCONV_PATH|BASH_ENV|ENV)$/;
+
 export interface Command {
   argv: string[];
   env: NodeJS.ProcessEnv;

@@ -12,7 +12,7 @@ import type { AgentState } from '../../../domain/agent-state';
 import { isAtOrUnder } from '../../../domain/checkpoint';
 import type { Harness } from '../../harness/harness';
 import { agentVariables } from '../../harness/identity';
-import { workVariables } from '../ports';
+import { hostVariables } from '../ports';
 
 /** Takes over the environment of the command that started us, apart from what describes its terminal. */
 export function adoptEnvironment(agent: AgentPaths): void {
@@ -49,8 +49,7 @@ function pinPrograms(agent: AgentPaths, { targets }: AgentSpec, { program }: Har
 }
 
 export function agentEnvironment(agent: AgentPaths, spec: AgentSpec, harness: Harness): NodeJS.ProcessEnv {
-  // What starts a sandbox runs outside it, and must load nothing from the worktree. It hands these in by itself.
-  const env = withoutRepoVariables({ ...process.env, ...(!spec.sandbox && workVariables(agent, spec)) });
+  const env = withoutRepoVariables({ ...process.env, ...hostVariables(agent, spec) });
   pinPrograms(agent, spec, harness, env.PATH);
   return {
     ...env,
