@@ -47,7 +47,7 @@ test('ports that are in use or lent are passed over, and with none left nothing 
 test('a server and what setup started outlast a rollback, and end with the agent', async () => {
   const project = makeProject({ 'server.js': SERVER });
   const { world, json } = project;
-  const setup = 'sleep 600 >/dev/null 2>&1 & echo $! > $HOME/daemon';
+  const setup = 'while echo alive; do sleep 0.1; done & echo $! > $HOME/daemon';
   // As watchers do, it ends when its input does.
   await project.trust({
     env: ENV,
@@ -73,7 +73,7 @@ test('a server and what setup started outlast a rollback, and end with the agent
 
 test('a server that dies at once is refused with its last words, and leaves no process', async () => {
   const project = makeProject();
-  await project.trust({ dev: 'sleep 600 & echo $! > $HOME/left; echo "no such module"; exit 3' });
+  await project.trust({ dev: 'env -i /bin/sleep 60 & echo $! > $HOME/left; echo "no such module"; exit 3' });
   await project.spawn('a');
   expect(await project.refusal(['dev', 'a'])).toMatchObject({
     code: 'dev_failed',

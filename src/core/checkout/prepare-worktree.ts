@@ -56,7 +56,7 @@ async function runSetup(
   progress?.(`Running the set-up command: ${line}`);
   const { argv, env: own } = setupCommand(line, worktree.project, given);
   const env = { ...withoutRepoVariables(process.env), ...variablesIn(root, worktree, owner, given), ...own };
-  const end = await runCommand({ argv, cwd: worktree.path, env, tag, stop, foreground: true });
+  const end = await runCommand({ argv, cwd: worktree.path, env, tag, stop, foreground: true, leavesRunning: true });
   stop?.throwIfAborted();
   if (end.exitCode !== 0) throw setupFailure(root, line, end);
 }

@@ -10,8 +10,6 @@ interface CheckRequest extends Omit<CommandRequest, 'env'> {
   env?: Policy['env'];
   /** Without one it runs on the host, with our variables. */
   confinement?: Omit<Policy, 'env'>;
-  /** The caller ends what it leaves running. */
-  leavesRunning?: boolean;
 }
 
 /** With CI set, test runners neither watch for changes nor write new snapshots. The rest would tie it to an agent. */

@@ -5,9 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { withoutRepoVariables } from '../../../data/git/environment';
 import { logError } from '../../../data/os/debug-log';
 import { interruptible } from '../../../data/os/interruption';
-import { killProcessTree, livingTags } from '../../../data/os/processes';
 import { runCommand, shellLine } from '../../../data/os/run-command';
-import { waitUntil } from '../../../data/os/waiting';
 import { changeDevServer } from '../../../data/store/dev-server';
 import type { AgentPaths } from '../../../data/store/paths';
 import { blockAt } from '../../../data/store/ports';
@@ -73,15 +71,12 @@ async function serve(agent: AgentPaths, line: string, stop: AbortSignal): Promis
   findAddress(agent, spec.port ?? 0, () => output, ended.signal).catch((error) =>
     logError("finding a server's address", error),
   );
-  const { exitCode, outcome } = await runCommand({
+  const { outcome } = await runCommand({
     argv: shellLine(line),
     env: { ...env, PWD: cwd, MISSION_CONTROL_PROJECT: project },
     ...{ cwd, tag, stop, onOutput, isServer: true, outputFile: agent.file('dev.log') },
   });
-  // It may have put itself in the background.
-  if (exitCode === 0) await waitUntil(() => stop.aborted || !livingTags().has(tag), Number.POSITIVE_INFINITY, 500);
   ended.abort();
-  await killProcessTree({ tag });
   return outcome;
 }
 
