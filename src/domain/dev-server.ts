@@ -17,7 +17,8 @@ export type DevServer = v.InferOutput<typeof DevServerSchema>;
 
 export type DevView = Pick<DevServer, 'state' | 'address'>;
 
-const LOCAL_ADDRESS = /\bhttps?:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d{2,5}(?:\/[\w./~%?=&#-]*)?/g;
+const LOCAL_ADDRESS =
+  /\bhttps?:\/\/(?:(?:[\w-]+\.)*localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d{2,5}(?:\/[\w./~%?=&#-]*)?/g;
 
 /** The addresses on this machine that a server has printed, as a browser can open them. */
 export function addressesIn(output: string): string[] {
@@ -32,4 +33,12 @@ export function portOf(address: string): number {
 
 export function isOwnAddress(address: string, first: number): boolean {
   return portOf(address) >= first && portOf(address) < first + PORTS_EACH;
+}
+
+/** Of the ports that answer, the lowest that it has printed wins. Until one does, its address is shown as it printed it. */
+export function sightingOf(printed: readonly string[], open: readonly number[], first: number): DevView {
+  const ports = open.toSorted((a, b) => a - b);
+  const [named] = ports.flatMap((port) => printed.filter((address) => portOf(address) === port));
+  if (ports[0]) return { state: 'running', address: named ?? `http://localhost:${ports[0]}` };
+  return { state: 'starting', address: printed.find((address) => isOwnAddress(address, first)) ?? printed[0] ?? '' };
 }

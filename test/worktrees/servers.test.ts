@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { addressesIn, sightingOf } from '../../src/domain/dev-server';
 import { isRunning, read } from '../support/world';
 import { makeProject, QUICK, SERVER } from './support';
 
@@ -71,10 +72,17 @@ test('a server and what setup started outlast a rollback, and end with the agent
   expect((await project.agent('a')).dev).toBeNull();
 });
 
+test('the page is the address, though the API answered first', () => {
+  const printed = addressesIn('API http://127.0.0.1:20001\nPage http://shop.localhost:20000/app/');
+  expect(sightingOf(printed, [20_001, 20_000], 20_000).address).toBe('http://shop.localhost:20000/app');
+});
+
 test('a server that dies at once is refused with its last words, and leaves no process', async () => {
   const project = makeProject();
-  await project.trust({ dev: 'env -i /bin/sleep 60 & echo $! > $HOME/left; echo "no such module"; exit 3' });
-  await project.spawn('a');
+  await project.trust({ dev: 'env -i /bin/sleep 60 & echo $! > $HOME/left; sleep 0.3; echo "no such module"; exit 3' });
+  // A database on one of its ports is not its server.
+  const database = createServer().listen((await project.spawn('a')).port + 1, '127.0.0.1');
+  project.world.onCleanup(() => database.close());
   expect(await project.refusal(['dev', 'a'])).toMatchObject({
     code: 'dev_failed',
     message: expect.stringMatching(/status 3.*no such module$/s),

@@ -10,7 +10,7 @@ import { changeDevServer } from '../../../data/store/dev-server';
 import type { AgentPaths } from '../../../data/store/paths';
 import { blockAt } from '../../../data/store/ports';
 import { devTag } from '../../../domain/agent';
-import { addressesIn, type DevServer, isOwnAddress, portOf } from '../../../domain/dev-server';
+import { addressesIn, type DevServer, portOf, sightingOf } from '../../../domain/dev-server';
 import { messageOf } from '../../../domain/refusal';
 import { printable } from '../../../domain/text';
 import { specOf } from '../../record/recording';
@@ -20,6 +20,8 @@ import { workVariables } from '../ports';
 
 const POLL_MS = { first: 50, last: 2000 };
 const SEARCHED_CHARACTERS = 200_000;
+/** One whose port is taken has ended by then. If not, it is behind that port, as `docker compose up` can be. */
+const CLASH_MS = 6000;
 
 async function answers(port: number): Promise<boolean> {
   const tries = ['127.0.0.1', '::1'].map((host) => {
@@ -29,25 +31,40 @@ async function answers(port: number): Promise<boolean> {
   return (await Promise.allSettled(tries)).some(({ status }) => status === 'fulfilled');
 }
 
+async function openAmong(ports: readonly number[]): Promise<number[]> {
+  return (await Promise.all(ports.map(async (port) => ((await answers(port)) ? port : [])))).flat();
+}
+
 /** A newer server's note is left alone. undefined takes ours away. */
 function note(agent: AgentPaths, fields: Partial<DevServer> | undefined): void {
   changeDevServer(agent, (now) => (now?.keeper.pid === process.pid ? fields && { ...now, ...fields } : now));
 }
 
-/** Only the agent's own ports are tried. An address elsewhere is shown as the server printed it. */
-async function findAddress(agent: AgentPaths, first: number, output: () => string, ended: AbortSignal): Promise<void> {
+/**
+ * Only the agent's own ports are tried, and not those that were `taken` before, as by a database of `setup`. It looks
+ * on after the first answer, since an API may be up before the page.
+ */
+async function findAddress(
+  agent: AgentPaths,
+  { first, taken }: { first: number; taken: number[] },
+  output: () => string,
+  ended: AbortSignal,
+): Promise<void> {
+  const start = performance.now();
+  const open: number[] = [];
   let shown = '';
   for (let pause = POLL_MS.first; !ended.aborted; pause = Math.min(pause * 1.15, POLL_MS.last)) {
-    const open = (await Promise.all(blockAt(first).map(async (port) => ((await answers(port)) ? port : [])))).flat();
+    const found = await openAmong(blockAt(first).filter((port) => !taken.includes(port) && !open.includes(port)));
+    open.push(...found);
     // It prints its address a moment after it listens.
-    await delay(open.length ? POLL_MS.first : pause, undefined, { ref: false });
+    await delay(found.length ? POLL_MS.first : pause, undefined, { ref: false });
     const printed = addressesIn(stripVTControlCharacters(output()));
-    const own = printed.find((each) => open.includes(portOf(each))) ?? (open[0] && `http://localhost:${open[0]}`);
-    const address = own || (printed.find((each) => isOwnAddress(each, first)) ?? printed[0] ?? '');
+    const isAttached = !open.length && taken.includes(first) && performance.now() - start > CLASH_MS;
+    const seen = sightingOf(printed, isAttached ? [first] : open, first);
     if (ended.aborted) return;
-    if (own) return note(agent, { state: 'running', address });
-    if (address !== shown) note(agent, { address });
-    shown = address;
+    if (JSON.stringify(seen) !== shown) note(agent, seen);
+    shown = JSON.stringify(seen);
+    if (open.includes(first) && printed.some((address) => portOf(address) === first)) return;
   }
 }
 
@@ -68,7 +85,8 @@ async function serve(agent: AgentPaths, line: string, stop: AbortSignal): Promis
     process.stdout.write(chunk);
   };
   process.stdout.write(printable(`${agent.name}: ${line}\nCtrl-C stops it.\n`));
-  findAddress(agent, spec.port ?? 0, () => output, ended.signal).catch((error) =>
+  const first = spec.port ?? 0;
+  findAddress(agent, { first, taken: await openAmong(blockAt(first)) }, () => output, ended.signal).catch((error) =>
     logError("finding a server's address", error),
   );
   const { outcome } = await runCommand({
