@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addressesIn, sightingOf } from '../../src/domain/dev-server';
-import { isRunning, read } from '../support/world';
+import { isRunning, read, write } from '../support/world';
 import { makeProject, QUICK, SERVER } from './support';
 
 const ENV = { PORT: '$MISSION_CONTROL_PORT' };
@@ -107,15 +107,34 @@ test("teardown runs in the worktree before it goes, with setup's processes alive
   expect(existsSync(join(worktree, 'notes/turn-0.md'))).toBe(true);
 });
 
-test('teardown also follows a check and a setup that failed, and a check can use what its setup started', async () => {
+test('teardown also follows a check or a spawn that failed or was killed, and a check can use what its setup started', async () => {
   const project = makeProject({ '.gitignore': 'pid\n' });
-  const { world } = project;
+  const { world, cwd } = project;
   const setup = 'sleep 600 >/dev/null 2>&1 & echo $! > pid; cp pid $HOME; test ! -e $HOME/broken';
-  await project.trust({ setup, teardown: 'echo >> $HOME/downs', checks: { test: 'kill -0 $(cat pid)' } });
+  const [teardown, test] = [
+    'echo >> $HOME/downs; exit 4',
+    'test ! -e $HOME/kills || kill -KILL $PPID; kill -0 $(cat pid)',
+  ];
+  await project.trust({
+    setup: `${setup} && (test $(basename $PWD) != c || kill -KILL $PPID)`,
+    teardown,
+    checks: { test },
+  });
   await project.spawn('a');
   expect((await project.json(['check', 'a'])).passed).toBe(true);
   expect(isRunning(Number(read(world.home, 'pid')))).toBe(false);
-  await world.exec(['touch', join(world.home, 'broken')]);
-  expect((await project.refusal(['spawn', 'b', 'Go', ...QUICK])).code).toBe('setup_failed');
-  expect(read(world.home, 'downs')).toBe('\n\n');
+
+  write(world.home, { kills: '' });
+  await world.run(['check', 'a', '--', `${test}; true`], { cwd });
+  await project.json(['gc', '--yes']);
+  expect(isRunning(Number(read(world.home, 'pid')))).toBe(false);
+  expect(read(world.home, 'downs')).toHaveLength(2);
+
+  await world.run(['spawn', 'c', 'Go', ...QUICK], { cwd });
+  write(world.home, { broken: '' });
+  expect(await project.refusal(['spawn', 'b', 'Go', ...QUICK])).toMatchObject({
+    code: 'setup_failed',
+    message: expect.stringContaining('teardown command exited with status 4'),
+  });
+  expect(read(world.home, 'downs')).toHaveLength(4);
 });

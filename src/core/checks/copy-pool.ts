@@ -1,17 +1,21 @@
 import { hash } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import * as v from 'valibot';
+import { logError } from '../../data/os/debug-log';
+import { readIfSound, writeDocument } from '../../data/os/documents';
 import { listFolder, makeFolder, realPath, remove } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
 import { killProcessTree } from '../../data/os/processes';
 import { slugOf } from '../../data/os/user-folders';
 import { leasedPort, leasePorts } from '../../data/store/ports';
 import { makeWorktreeFolder, worktreeFolder, worktreeFolders } from '../../data/store/worktree-folder';
-import { setupTag, type Target } from '../../domain/agent';
+import { SandboxSchema, setupTag, type Target, TargetSchema } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { type CopyPlace, PreparedCopy } from '../checkout/prepared-copy';
 import { runCheck } from './run-check';
+import { tearDown } from './run-teardown';
 
 /** Each project has a few prepared copies. A later one is made only when the earlier ones are in use. */
 
@@ -25,6 +29,14 @@ export interface CheckContext {
 const COPIES = '.checks';
 const POOL_SIZE = 3;
 const QUEUE_POLL_MS = 100;
+
+/** A copy has this file while it is lent. It names the repo if the teardown command is still to run. */
+const IN_USE = 'in-use';
+const UseSchema = v.object({
+  version: v.literal(1),
+  repo: v.nullable(TargetSchema),
+  sandbox: v.optional(SandboxSchema),
+});
 
 /** Takes the first of these locks that is free, or comes free. */
 export async function takeAny(
@@ -72,6 +84,17 @@ function runnerIn(
   };
 }
 
+/** A check that was killed has left its commands running, and what its `setup` started. */
+async function endKilledCheck(root: string, folder: string): Promise<void> {
+  if (!existsSync(join(folder, IN_USE))) return;
+  await killProcessTree({ tag: tagOf(folder) });
+  const { repo, sandbox } = readIfSound(join(folder, IN_USE), UseSchema) ?? {};
+  const [path, owner] = [pathIn(folder), { id: folder, port: leasedPort(folder) }];
+  const warnings = repo ? await tearDown(root, { ...repo, path, gitDir: join(path, '.git') }, owner, sandbox) : [];
+  for (const warning of warnings) logError('tearing down a scratch copy', warning);
+  await killProcessTree({ tag: setupTag(tagOf(folder)) });
+}
+
 /** Lends a copy of the project that `repo` belongs to. Agents with no repo share a pool. */
 export async function withCopy<T>(
   repo: Target | null,
@@ -90,11 +113,12 @@ export async function withCopy<T>(
     context,
   );
   const [folder = ''] = folders.splice(at, 1);
-  const inUse = join(folder, 'in-use');
+  const inUse = join(folder, IN_USE);
   try {
-    // The commands of a check that was killed may still be running.
-    if (existsSync(inUse)) for (const tag of [tagOf(folder), setupTag(tagOf(folder))]) await killProcessTree({ tag });
-    writeFileSync(join(makeFolder(folder), 'in-use'), '');
+    await endKilledCheck(root, folder);
+    makeFolder(folder);
+    const use = { version: 1, repo: suite.teardown ? repo : null, sandbox: suite.sandbox };
+    writeDocument(inUse, use);
     const run = runnerIn(folder, repo, suite, context);
     const owner = { id: folder, port: await leasePorts(folder, suite.ports, leasedPort(folder)) };
     const place = { root, folder, path: pathIn(folder), siblings: folders.map(pathIn), owner, progress, run };
@@ -110,12 +134,15 @@ export async function withCopy<T>(
 }
 
 /** Deletes the workspace's copies that no check is using. */
-export function removeCopies(root: string): void {
+export async function removeCopies(root: string): Promise<void> {
   for (const copies of worktreeFolders(root, join(root, COPIES)).map((folder) => join(folder, COPIES))) {
     for (const lock of listFolder(copies).filter((name) => name.endsWith('.lock'))) {
       const release = acquire(join(copies, lock), 0);
-      if (release) remove(join(copies, basename(lock, '.lock')));
-      release?.();
+      if (!release) continue;
+      const folder = join(realPath(copies), basename(lock, '.lock'));
+      await endKilledCheck(root, folder);
+      remove(folder);
+      release();
     }
   }
 }

@@ -55,6 +55,7 @@ export async function adoptCommits(
         return created.agent;
       },
       start: () => undefined,
+      sandbox: adoption.spec.sandbox,
     },
     context,
   );

@@ -79,6 +79,7 @@ export async function branchAgent(
   const remarks = await createAgent(
     name,
     {
+      sandbox: spec.sandbox,
       fill: (created, preparation) => copyAgent({ ...plan, source, created }, preparation),
       start: () =>
         withRecording(agent, (recording) => {

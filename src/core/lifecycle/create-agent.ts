@@ -19,16 +19,15 @@ import { AgentPaths } from '../../data/store/paths';
 import { leasePorts } from '../../data/store/ports';
 import { setUpWorkspace, type Workspace } from '../../data/store/workspace';
 import { makeWorktreeFolder, worktreeFolder } from '../../data/store/worktree-folder';
-import { setupTag, type Target } from '../../domain/agent';
+import { type Sandbox, setupTag, type Target } from '../../domain/agent';
 import { checkNewName } from '../../domain/names';
 import { errorCode, Refusal } from '../../domain/refusal';
 import type { Preparation } from '../checkout/prepare-worktree';
-import type { Owner } from '../checkout/variables';
+import { tearDown } from '../checks/run-teardown';
 import { makeHome } from '../record/recording';
 import type { OperationContext } from '../runtime/context';
 import { forget } from './forget';
 import { preparationFor } from './preparation';
-import { tearDown } from './teardown';
 
 function nameTaken(name: string): Refusal {
   return new Refusal(
@@ -58,6 +57,15 @@ function removeCreated(agent: AgentPaths, { userFiles, worktrees }: Creation): v
   removeCreation(agent);
 }
 
+/** A `setup` that ended half way may have started containers. Returns warnings. */
+async function tearDownCreated(root: string, { teardown }: Creation): Promise<string[]> {
+  if (!teardown) return [];
+  const { id, port, sandbox, worktrees } = teardown;
+  const warnings: string[] = [];
+  for (const worktree of worktrees) warnings.push(...(await tearDown(root, worktree, { id, port }, sandbox)));
+  return warnings;
+}
+
 /** Removes what killed spawns and branches left. An agent that was used since is kept. */
 export async function clearAbandoned(root: string): Promise<void> {
   for (const agent of abandonedCreations(root)) {
@@ -67,8 +75,12 @@ export async function clearAbandoned(root: string): Promise<void> {
       if (!creation) continue;
       await killProcessTree({ tag: creation.tag });
       const wasUsed = readTimeline(agent.audit).turns.some(({ startedAt }) => startedAt >= creation.startedAt);
-      if (wasUsed) removeCreation(agent);
-      else removeCreated(agent, creation);
+      if (wasUsed) {
+        removeCreation(agent);
+        continue;
+      }
+      for (const warning of await tearDownCreated(root, creation)) logError(`clearing ${agent.name}`, warning);
+      removeCreated(agent, creation);
     } catch (error) {
       logError(`clearing what a killed spawn of ${agent.name} left`, error);
     } finally {
@@ -83,7 +95,6 @@ export class NewAgent {
   /** The id that its spec is to get. */
   readonly id = crypto.randomUUID();
   readonly creation: Creation;
-  readonly worktrees: Target[] = [];
   readonly release: () => void;
 
   /** Claims the name. The caller must call `release`. */
@@ -126,7 +137,8 @@ export class NewAgent {
       this.creation.worktrees.push(planned);
       writeCreation(this.agent, this.creation);
     });
-    this.worktrees.push(worktree);
+    this.creation.teardown?.worktrees.push(worktree);
+    writeCreation(this.agent, this.creation);
     return worktree;
   }
 
@@ -144,21 +156,23 @@ interface CreationSteps<T> {
   /** Makes its worktrees and its record. */
   fill(created: NewAgent, preparation: Preparation): Promise<T>;
   start(agent: AgentPaths): void;
+  /** The one that its files were written in. */
+  sandbox?: Sandbox;
 }
 
 /** Creates an agent. If a step fails or `stop` fires, the agent, its worktrees and its branches are removed again. */
 export async function createAgent<T>(
   name: string,
-  { fill, start }: CreationSteps<T>,
+  { fill, start, sandbox }: CreationSteps<T>,
   context: OperationContext,
   stop?: AbortSignal,
 ): Promise<T> {
   const { workspace, root, progress } = context;
   await clearAbandoned(root);
   const created = new NewAgent(workspace, name);
-  const owner: Owner = { id: created.id, port: undefined };
   try {
-    owner.port = await leasePorts(created.agent.home, configOrDefaults(root).ports);
+    const owner = { id: created.id, port: await leasePorts(created.agent.home, configOrDefaults(root).ports) };
+    created.creation.teardown = { ...owner, sandbox, worktrees: [] };
     const result = await fill(created, {
       ...preparationFor(context),
       owner,
@@ -172,10 +186,10 @@ export async function createAgent<T>(
     start(created.agent);
     return result;
   } catch (error) {
-    // A `setup` that failed half way may have started containers.
-    for (const worktree of created.worktrees) await tearDown(root, worktree, owner);
+    const warnings = await tearDownCreated(root, created.creation);
     await killProcessTree({ tag: created.creation.tag });
     created.discard();
+    if (error instanceof Refusal) error.message = [error.message, ...warnings].join('\n');
     throw error;
   } finally {
     created.release();

@@ -1,4 +1,3 @@
-import { isPresent } from '../../data/git/repo';
 import { orLog } from '../../data/os/debug-log';
 import { configOrDefaults } from '../../data/store/config';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
@@ -6,15 +5,10 @@ import { leasedPort } from '../../data/store/ports';
 import { readProjectFile, trustCommand, withTrusted } from '../../data/store/project';
 import type { Sandbox, Target } from '../../domain/agent';
 import { explanationOf } from '../../domain/refusal';
-import { lastLines } from '../../domain/text';
-import { setupCommand } from '../checkout/prepare-worktree';
-import { type Owner, ownVariables, variablesIn } from '../checkout/variables';
-import { runCheck } from '../checks/run-check';
+import { tearDown } from '../checks/run-teardown';
 import { ensurePorts } from '../runtime/ports';
 
 /** Runs the config's `teardown` in a worktree that is about to go. The worktree goes whatever comes of it. */
-
-const TIMEOUT_SECONDS = 300;
 
 export function teardownLine(root: string, { project }: Target): string | undefined {
   return withTrusted(configOrDefaults(root), project).teardown || undefined;
@@ -28,33 +22,6 @@ export function remarksOnUntrusted(root: string, worktree: Target): string[] {
   return [
     `The teardown command that ${path} now has is not trusted, so it is not run. \`${trustCommand(worktree.project)}\` shows it.`,
   ];
-}
-
-/** Returns warnings. The agent may have changed what the command runs, so with a sandbox it runs in that. */
-export async function tearDown(
-  root: string,
-  worktree: Target,
-  owner: Owner,
-  sandbox?: Sandbox | null,
-): Promise<string[]> {
-  const { teardown: line, env } = withTrusted(configOrDefaults(root), worktree.project);
-  if (!line) return [];
-  if (!isPresent(worktree)) return [`${worktree.path} is gone, so the teardown command could not run there: ${line}`];
-  try {
-    const { argv, env: own } = setupCommand(line, worktree.project);
-    const variables = sandbox ? ownVariables(worktree, owner, env, {}) : variablesIn(root, worktree, owner, env);
-    const { exitCode, outcome, output } = await runCheck({
-      argv,
-      cwd: worktree.path,
-      env: { ...variables, ...own },
-      tag: crypto.randomUUID(),
-      timeoutSeconds: TIMEOUT_SECONDS,
-      confinement: sandbox ? { root, sandbox, worktree } : undefined,
-    });
-    return exitCode === 0 ? [] : [[`The teardown command ${outcome}: ${line}`, ...lastLines(output, 10)].join('\n  ')];
-  } catch (error) {
-    return [`The teardown command could not run: ${explanationOf(error)}`];
-  }
 }
 
 /** For the worktree of a run of stories, which owns its ports itself. */

@@ -133,7 +133,7 @@ function packStore(tree: Tree, shared: Shared | undefined): boolean {
 export async function collectGarbage(request: GcRequest, { root, progress }: OperationContext): Promise<GcResult> {
   const agents = agentsToCollect(root, request);
   const bytesBefore = checkpointBytes(root, agents);
-  if (!request.agent) removeCopies(root);
+  if (!request.agent) await removeCopies(root);
   let droppedTurns = 0;
   const drop = (agent: AgentPaths): void => {
     progress(`Dropping old turns of ${agent.name}`);

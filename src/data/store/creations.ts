@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { SandboxSchema, TargetSchema } from '../../domain/agent';
 import { readDocument, writeDocument } from '../os/documents';
 import { canAccess, listFolder, makeFolder, remove } from '../os/files';
 import { acquire, isLocked, withLock } from '../os/lock';
@@ -19,6 +20,15 @@ const CreationSchema = v.object({
   /** The files that the user had put in the agent's folder. They stay. */
   userFiles: v.nullable(v.array(v.string())),
   worktrees: v.array(v.object({ path: v.string(), commonDir: v.string(), branches: v.array(v.string()) })),
+  /** What the teardown command needs, and the worktrees that it is to run in. */
+  teardown: v.optional(
+    v.object({
+      id: v.string(),
+      port: v.optional(v.number()),
+      sandbox: v.optional(SandboxSchema),
+      worktrees: v.array(TargetSchema),
+    }),
+  ),
 });
 export type Creation = v.InferOutput<typeof CreationSchema>;
 
