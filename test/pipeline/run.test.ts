@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { listing, read, write } from '../support/world';
+import { isRunning, listing, read, write } from '../support/world';
 import { holdAt, killOurs, makeProject, statuses, story } from './project';
 
 test('a story passes on its second attempt, a skipped one is set aside, and the branch is pushed', async () => {
@@ -66,13 +66,15 @@ test("a run's worktree has the submodules, and its branch gets a name that is fr
   expect(await world.runToEnd()).toMatchObject({ exit: 0, branch: 'agent-loop-1' });
 });
 
-test('removing a run saves what its agents wrote into ignored folders', async () => {
+test('removing a run saves what its agents wrote into ignored folders, and ends what setup started', async () => {
   const world = makeProject([story('A')], {
     'A-implement': { sh: 'mkdir -p src out; echo ok > src/A; echo 1,2 > out/results.csv' },
   });
   write(world.project, { '.git/info/exclude': 'out/\n' });
+  world.configure({ setup: 'case $PWD in *goal-1@*) sleep 600 >/dev/null 2>&1 & echo $! > $HOME/daemon; esac' });
   await world.runToEnd();
   const { message } = await world.json(['goal', 'archive', '1', '--rm', '--yes']);
+  expect(isRunning(Number(read(world.home, 'daemon')))).toBe(false);
   const [, folder] = /now in (\S+): out\/results.csv/.exec(message);
   expect(read(folder, 'out/results.csv')).toBe('1,2\n');
 });
@@ -81,6 +83,7 @@ test('resume --all goes on with a run that a reboot ended', async () => {
   const world = makeProject([story('A')]);
   const hold = join(world.base, 'hold');
   world.setScript({ 'A-review': { sh: holdAt(hold) } });
+  world.configure({ setup: 'case $PWD in *goal-1@*) sleep 600 >/dev/null 2>&1 & echo $! > $HOME/daemon; esac' });
   await world.begin();
   await expect.poll(() => existsSync(hold)).toBe(true);
   await world.json(['runner', '--stop']);
@@ -88,6 +91,8 @@ test('resume --all goes on with a run that a reboot ended', async () => {
   write(hold, { go: '' });
   expect(await world.json(['resume', '--all'])).toMatchObject({ runners: [world.workspace], runs: ['1'] });
   await expect.poll(async () => (await world.json(['goal', 'show', '1'])).status).toBe('satisfied');
+  // Setup does not run again, so what it started must be left alone.
+  expect(isRunning(Number(read(world.home, 'daemon')))).toBe(true);
 });
 
 test('tokens with no price stop a run with --max-cost, and count once they have one', async () => {

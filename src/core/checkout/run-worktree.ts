@@ -10,6 +10,7 @@ import { newFiles, uncommittedPaths } from '../../data/git/status';
 import { cleanCheckout, forceCheckOut, quitOperation, rebase, squash } from '../../data/git/worktree-edits';
 import { addDetachedWorktree, checkOutFiles, removeWorktree } from '../../data/git/worktrees';
 import { makeFolder, moveFolder, readText, remove, writePrivate } from '../../data/os/files';
+import { killProcessTree } from '../../data/os/processes';
 import { readConfig } from '../../data/store/config';
 import { leasedPort, leasePorts } from '../../data/store/ports';
 import { readProvided } from '../../data/store/provided';
@@ -23,7 +24,7 @@ import { among } from './provided';
 /** Holds what is too large for a prompt. It ignores itself, and is emptied before each agent. */
 const NOTES = '.mission-control';
 
-type RunPreparation = Omit<Preparation, 'owner'>;
+type RunPreparation = Omit<Preparation, 'owner'> & { tag: string };
 
 /** A run that was begun by an earlier release keeps its worktree where it is. */
 export function worktreePath(root: string, project: string, name: string): string {
@@ -65,6 +66,8 @@ export class RunWorktree {
   }
 
   async prepareAt(commit: string, preparation: RunPreparation): Promise<void> {
+    // The set-up of a killed engine may still be running, and what an earlier one started holds the ports.
+    await killProcessTree({ tag: preparation.tag });
     this.tidy();
     checkOutFiles(this.target, inspectTarget(this.target.project));
     this.checkOut(commit);

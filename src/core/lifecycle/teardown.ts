@@ -1,4 +1,6 @@
 import { orLog } from '../../data/os/debug-log';
+import { killProcessTree } from '../../data/os/processes';
+import { GRACE_MS } from '../../data/os/run-command';
 import { configOrDefaults } from '../../data/store/config';
 import type { LoadedAgent } from '../../data/store/loaded-agent';
 import { leasedPort } from '../../data/store/ports';
@@ -24,9 +26,16 @@ export function remarksOnUntrusted(root: string, worktree: Target): string[] {
   ];
 }
 
-/** For the worktree of a run of stories, which owns its ports itself. */
-export function tearDownRun(root: string, worktree: Target, sandbox: Sandbox | null): Promise<string[]> {
-  return tearDown(root, worktree, { id: worktree.path, port: leasedPort(worktree.path) }, sandbox);
+/** For the worktree of a run of stories, which owns its ports itself. `tag` marks what its `setup` started. */
+export async function tearDownRun(
+  root: string,
+  worktree: Target,
+  sandbox: Sandbox | null,
+  tag: string,
+): Promise<string[]> {
+  const warnings = await tearDown(root, worktree, { id: worktree.path, port: leasedPort(worktree.path) }, sandbox);
+  await killProcessTree({ tag, graceMs: GRACE_MS });
+  return warnings;
 }
 
 /** Gives an agent that is back from the trash its ports. Returns what it still lacks. */

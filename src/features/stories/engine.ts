@@ -6,7 +6,6 @@ import type { OperationContext } from '../../core/runtime/context';
 import { logError } from '../../data/os/debug-log';
 import { remove, stampOf, statOf } from '../../data/os/files';
 import { acquire } from '../../data/os/lock';
-import { killProcessTree } from '../../data/os/processes';
 import { savedEnvironment } from '../../data/os/saved-environment';
 import { runWorktreeName } from '../../data/store/worktree-folder';
 import type { Run, RunStep, StepResult } from '../../domain/pipeline/run';
@@ -37,8 +36,6 @@ async function runHere(context: OperationContext, first: Run, save: Save, stop: 
     const slot = step.story?.slot ?? 0;
     const tag = tagOfSlot(first, slot);
     const known = worktrees.get(slot);
-    // The set-up of a killed engine may still be running.
-    if (!known) await killProcessTree({ tag });
     const worktree = known ?? new RunWorktree(root, first.settings.project, runWorktreeName(first, slot), first.base);
     worktrees.set(slot, worktree);
     if (step.stage !== 'push')

@@ -12,6 +12,7 @@ import { freeName } from '../../domain/names';
 import type { Run } from '../../domain/pipeline/run';
 import { messageOf } from '../../domain/refusal';
 import { listSome } from '../../domain/text';
+import { tagOfSlot } from './steps/job';
 import { runFile } from './store';
 
 /** What a run leaves in the workspace: its stages' agents, and its worktrees. Its branches always stay. */
@@ -47,7 +48,8 @@ export async function removeLeftovers(root: string, run: Run): Promise<{ kept: s
       continue;
     }
     const folder = freeName(join(runFile(root, run.id, 'left'), basename(path)), (name) => !!linkStatOf(name));
-    saved.push(...(await tearDownRun(root, worktree.target, run.settings.sandbox)));
+    const slot = Number(basename(path).slice(`${runWorktreeName(run)}-`.length));
+    saved.push(...(await tearDownRun(root, worktree.target, run.settings.sandbox, tagOfSlot(run, slot))));
     const own = worktree.remove(folder);
     if (own.length) saved.push(`Files that git ignored in its worktree are now in ${folder}: ${listSome(own, 20)}.`);
   }

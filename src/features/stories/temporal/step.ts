@@ -72,7 +72,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
   try {
     // The set-up runs outside a sandbox, so with one it gets no code that an agent wrote.
     if (step.stage !== 'push')
-      await worktree.prepare(sandbox ? run.base : work.commit, { ...preparationFor(context, sandbox), stop });
+      await worktree.prepare(sandbox ? run.base : work.commit, { ...preparationFor(context, sandbox), stop, tag });
     const withLease = <T>(change: () => T): T => {
       stop.throwIfAborted();
       return change();
@@ -90,7 +90,7 @@ async function performHere(context: OperationContext, step: RunStep, link: Link)
     if (commits.length) await send(exchange, commits);
     return result;
   } finally {
-    await tearDownRun(root, worktree.target, sandbox);
+    await tearDownRun(root, worktree.target, sandbox, tag);
     worktree.remove();
   }
 }
