@@ -100,6 +100,8 @@ async function serve(agent: AgentPaths, line: string, stop: AbortSignal): Promis
 
 export function keepServer(agent: AgentPaths, line: string): Promise<void> {
   process.stdout.on('error', (error) => logError("showing a server's output", error));
+  // Ctrl-\ would end us alone, and leave the server with no card.
+  process.on('SIGQUIT', () => process.kill(process.pid, 'SIGINT'));
   return interruptible(async (stop) => {
     const outcome = await serve(agent, line, stop).catch((error) => `could not start (${messageOf(error)})`);
     note(agent, stop.aborted ? undefined : { state: 'failed', outcome });
