@@ -1,4 +1,5 @@
 import { mkdirSync, renameSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ownedAgent, recordedAgent, sh } from '../support/recorded';
@@ -46,6 +47,10 @@ test('a workspace that was moved keeps its worktrees, their submodules, its tras
   await world.json(['wait', 'a']);
   await world.json(['branch', 'a', 'b']);
   await world.json(['rm', 'b', '--yes', '--force']);
+  // As a container of its own would.
+  const { port } = await world.agent('a');
+  const database = createServer().listen(port + 1, '127.0.0.1');
+  world.onCleanup(() => database.close());
   const moved = join(world.base, 'elsewhere');
   renameSync(world.workspace, moved);
   world.env.PI_WORKSPACE_ROOT = moved;
@@ -57,6 +62,7 @@ test('a workspace that was moved keeps its worktrees, their submodules, its tras
     await world.json(['send', name, 'More']);
     expect((await world.json(['wait', name])).agents).toMatchObject([{ status: 'done', turns: 8 }]);
   }
+  expect((await world.agent('a')).port).toBe(port);
   expect(await world.json(['rollback', 'a', '1', '--yes'])).toMatchObject({ conversation: true });
   expect(world.git(repo, 'worktree', 'list')).not.toContain('prunable');
 });

@@ -13,6 +13,7 @@ import { stateFolder } from '../../data/os/user-folders';
 import { readLedger } from '../../data/store/ledger';
 import { updateManifest } from '../../data/store/manifest';
 import { AgentPaths } from '../../data/store/paths';
+import { keepPorts } from '../../data/store/ports';
 import { readSpec } from '../../data/store/spec';
 import {
   listTrashFolder,
@@ -44,6 +45,7 @@ import { withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
 import type { OperationContext } from '../runtime/context';
 import { stopAgent } from '../runtime/control';
+import { stopServer } from '../runtime/dev/control';
 
 /** Works out where a repo or a workspace went, from the paths that agents have stored, and mends those. */
 
@@ -260,6 +262,8 @@ export async function mendMoves(relocation: Relocation, context: OperationContex
         await stopAgent(agent);
         mended.stopped.push(agent.name);
       }
+      if (hasNewFolder) await stopServer(agent);
+      if (spec.port && !spec.run) keepPorts(agent.home, spec.port);
       withRecording(agent, (recording) => {
         const { targets } = recording.spec;
         for (const target of targets) mendTarget(agent, target, movedTarget(target, moves));

@@ -36,6 +36,11 @@ function claim(folder: string, wanted: readonly number[]): number | undefined {
   });
 }
 
+/** For a folder that has moved. What listens there is its own, so the ports are not tried. */
+export function keepPorts(folder: string, first: number): void {
+  claim(folder, [first]);
+}
+
 export function blockAt(first: number): number[] {
   return Array.from({ length: PORTS_EACH }, (_, at) => first + at);
 }
