@@ -106,9 +106,10 @@ test.each(Object.entries(APPS))(
 
     // A shell opens beside the dashboard, with the agent's port.
     const { port, targets } = (await agents())[1];
+    terminal.tmux('set-environment', '-g', 'OF_TMUX', world.base);
     terminal.press('o');
     await expect.poll(() => terminal.tmux('list-panes', '-F', 'x')).toBe('x\nx\nx\nx\n');
-    terminal.tmux('send-keys', '-t', '0:0', 'echo $PORT $PWD > $HOME/where; exit', 'Enter');
+    terminal.tmux('send-keys', '-t', '0:0', 'echo $PORT $PWD $OF_TMUX > $HOME/where; exit', 'Enter');
     await expect.poll(() => read(world.home, 'where')).toBe(`${port} ${targets[0]}\n`);
 
     // The same key stops a server, and its pane goes.

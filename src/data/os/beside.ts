@@ -25,13 +25,16 @@ export function openBeside({ name, argv, cwd, env }: SideCommand): { pane: Pane;
   );
   // A pane gets tmux's environment and not ours, and arguments would show keys to every user.
   const folder = makeScratch();
+  const kept = TERMINAL_VARIABLES.map((key) => `\${${key}+"${key}=$${key}"}`).join(' ');
   const script = [
-    `rm -rf ${quoted(folder)}`,
+    // tmux has the variables of the shell that started it, such as direnv's paths in the user's checkout.
+    `[ "$1" ] || exec /usr/bin/env -i ${kept} /bin/sh "$0" cleared`,
     // With `command`, a read-only variable does not end the script.
     ...variables.map(
       ([key, value]) =>
         `command ${value === undefined ? `unset ${key}` : `export ${key}=${quoted(value)}`} 2>/dev/null`,
     ),
+    `rm -rf ${quoted(folder)}`,
     `cd ${quoted(cwd)} && exec ${argv.map(quoted).join(' ')}`,
   ];
   writePrivate(join(folder, 'start'), `${script.join('\n')}\n`);
