@@ -79,13 +79,16 @@ test('the page is the address, though the API answered first', () => {
 
 test('a server that dies at once is refused with its last words, and leaves no process', async () => {
   const project = makeProject();
-  await project.trust({ dev: 'env -i /bin/sleep 60 & echo $! > $HOME/left; sleep 0.3; echo "no such module"; exit 3' });
+  await project.trust({
+    dev: 'env -i /bin/sleep 60 & echo $! > $HOME/left; sleep 0.3; echo "$MISSION_CONTROL_PORT is in use"; exit 3',
+  });
   // A database on one of its ports is not its server.
   const database = createServer().listen((await project.spawn('a')).port + 1, '127.0.0.1');
   project.world.onCleanup(() => database.close());
   expect(await project.refusal(['dev', 'a'])).toMatchObject({
     code: 'dev_failed',
-    message: expect.stringMatching(/status 3.*no such module$/s),
+    message: expect.stringMatching(/status 3.*\d is in use$/s),
+    hint: expect.stringContaining('what holds the port'),
   });
   expect(isRunning(Number(read(project.world.home, 'left')))).toBe(false);
 });

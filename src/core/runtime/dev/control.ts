@@ -10,6 +10,7 @@ import { waitUntil } from '../../../data/os/waiting';
 import { changeDevServer, readDevServer } from '../../../data/store/dev-server';
 import type { LoadedAgent } from '../../../data/store/loaded-agent';
 import type { AgentPaths } from '../../../data/store/paths';
+import { blockAt } from '../../../data/store/ports';
 import { requireTrusted } from '../../../data/store/project';
 import { agentIdOf } from '../../../data/store/spec';
 import { devTag } from '../../../domain/agent';
@@ -65,10 +66,17 @@ function launch(agent: AgentPaths, line: string, headless: boolean): DevServer {
   return { version: 1, keeper: refOf(pid), command: line, state: 'starting', address: '' };
 }
 
-function failure(agent: AgentPaths, line: string, outcome = 'was stopped'): Refusal {
+function clashCure(output: string, first: number): string {
+  const own = blockAt(first).find((port) => new RegExp(`\\b${port}\\b`).test(output));
+  return own
+    ? `The agent may be running a server itself. \`lsof -i :${own}\` shows what holds the port.`
+    : `Have it listen on $MISSION_CONTROL_PORT, as with \`${command('config', 'set', 'env.PORT', '$MISSION_CONTROL_PORT')}\`.`;
+}
+
+function failure(agent: AgentPaths, line: string, first: number, outcome = 'was stopped'): Refusal {
   const output = shortTail(readOutput(agent.file('dev.log')));
   const cure = /EADDRINUSE|in use/i.test(output)
-    ? `Have it listen on $MISSION_CONTROL_PORT, as with \`${command('config', 'set', 'env.PORT', '$MISSION_CONTROL_PORT')}\`.`
+    ? clashCure(output, first)
     : outcome.endsWith(' 0')
       ? 'The "dev" command must go on running.'
       : 'Mend what it reports, or change "dev" in the config.';
@@ -97,7 +105,7 @@ export async function startServer(agent: LoadedAgent, headless: boolean): Promis
   const server = readDevServer(agent);
   if (server && server.state !== 'failed') return { ...server, port };
   await stopServer(agent);
-  throw failure(agent, line, server?.outcome);
+  throw failure(agent, line, port, server?.outcome);
 }
 
 /** Returns whether one was running. */
