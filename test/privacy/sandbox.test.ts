@@ -241,3 +241,14 @@ test('a check gets no other project that a made-up submodule points to', async (
   await declare(world, `echo 'gitdir: ${world.repo(secrets('key'), 'elsewhere')}/.git' > .git`);
   expect(await world.inside('cat n/key; echo searched')).toMatch(/^searched/);
 });
+
+test("a branch of a sandboxed agent runs `setup` in the sandbox, since that runs the agent's files", async () => {
+  const world = await sandboxWorld();
+  const spec = '.git/mission-control/agent.json';
+  const sandboxed = { ...JSON.parse(read(world.dir('a'), spec)), sandbox: { kind: 'bwrap', env: [] } };
+  write(world.dir('a'), { [spec]: JSON.stringify(sandboxed) });
+  world.configure({ setup: `touch ready ${world.home}/escaped; true` });
+  const { targets } = await world.json(['branch', 'a', 'b']);
+  expect(read(targets[0], 'ready')).toBe('');
+  expect(read(world.home, 'escaped')).toBeNull();
+});

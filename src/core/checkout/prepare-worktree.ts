@@ -4,7 +4,7 @@ import { fillSubmodules } from '../../data/git/fill-submodules';
 import { haveSameBytes } from '../../data/git/objects';
 import { includedFiles, surveyCheckout, trackedLinks } from '../../data/git/status';
 import { listFolder, statOf } from '../../data/os/files';
-import { type CommandResult, runCommand, shellLine } from '../../data/os/run-command';
+import { type CommandRequest, type CommandResult, runCommand, shellLine } from '../../data/os/run-command';
 import { configPath, readConfig } from '../../data/store/config';
 import { withTrusted } from '../../data/store/project';
 import type { Target } from '../../domain/agent';
@@ -15,7 +15,7 @@ import type { Variables } from '../../domain/variables';
 import { isEnvFile, linksAmong, readExtras } from './copy-extras';
 import { namedFiles, settingsAmong } from './local-files';
 import { copyIncluded, isFreeIn, noteProvided } from './provided';
-import { isolationOf, type Owner, variablesIn } from './variables';
+import { isolationOf, type Owner, ownVariables, variablesIn } from './variables';
 import { remarksOnHook, remarksOnIgnored, remarksOnLinks, remarksOnVariables } from './worktree-remarks';
 
 export interface Preparation {
@@ -24,6 +24,8 @@ export interface Preparation {
   owner: Owner;
   /** The harnesses' settings in a project, as patterns. null for a sandbox, which gets only the files that the user has listed. */
   localFiles: readonly string[] | null;
+  /** Runs the set-up command in a sandbox. Its `env` is only what to set there. */
+  runConfined?(worktree: Target, request: CommandRequest): Promise<CommandResult>;
   progress?(text: string): void;
   /** Ends the set-up command. */
   stop?: AbortSignal;
@@ -52,11 +54,18 @@ async function runSetup(
   given: Record<string, string>,
   preparation: Preparation,
 ): Promise<void> {
-  const { root, owner, progress, stop, tag = crypto.randomUUID() } = preparation;
+  const { root, owner, runConfined, progress, stop, tag = crypto.randomUUID() } = preparation;
   progress?.(`Running the set-up command: ${line}`);
   const { argv, env: own } = setupCommand(line, worktree.project, given);
-  const env = { ...withoutRepoVariables(process.env), ...variablesIn(root, worktree, owner, given), ...own };
-  const end = await runCommand({ argv, cwd: worktree.path, env, tag, stop, foreground: true, leavesRunning: true });
+  const request = { argv, cwd: worktree.path, tag, stop };
+  const onHost = (): Promise<CommandResult> => {
+    const env = { ...withoutRepoVariables(process.env), ...variablesIn(root, worktree, owner, given), ...own };
+    return runCommand({ ...request, env, foreground: true, leavesRunning: true });
+  };
+  const end = await (runConfined?.(worktree, {
+    ...request,
+    env: { ...ownVariables(worktree, owner, given, {}), ...own },
+  }) ?? onHost());
   stop?.throwIfAborted();
   if (end.exitCode !== 0) throw setupFailure(root, line, end);
 }

@@ -34,6 +34,7 @@ import { withRecording } from '../record/recording';
 import { addToManifest } from '../record/sessions';
 import type { BranchPlan } from './branch-plan';
 import type { NewAgent } from './create-agent';
+import { confined } from './preparation';
 
 interface Branching extends BranchPlan {
   source: AgentPaths;
@@ -142,11 +143,7 @@ export async function copyAgent(branching: Branching, preparation: Preparation):
   const remarks: string[] = [];
   for (const [at, worktree] of targets.entries()) {
     remarks.push(
-      ...(await prepareWorktree(
-        worktree,
-        spec.sandbox ? { ...preparation, localFiles: null } : preparation,
-        spec.targets.slice(at, at + 1),
-      )),
+      ...(await prepareWorktree(worktree, confined(preparation, spec.sandbox), spec.targets.slice(at, at + 1))),
     );
   }
 

@@ -25,7 +25,7 @@ import { readState } from '../fleet/state';
 import type { Harnesses } from '../harness/harness';
 import { harnessOf } from '../harness/lookup';
 import { requireFinished } from '../history/journal';
-import { preparationFor } from '../lifecycle/preparation';
+import { confined, preparationFor } from '../lifecycle/preparation';
 import { readInbox } from '../record/inbox';
 import { type Recording, withRecording } from '../record/recording';
 import { exclusively } from '../runtime/action-lock';
@@ -79,12 +79,18 @@ async function remakeWorktrees(agent: LoadedAgent, { harnesses, progress }: Oper
     requirePresent({ ...old, path: old.project, gitDir: old.commonDir });
     makeWorktreeFolder(agent.root, dirname(old.path));
     const { target, remarks } = await recreateWorktree(old, { branch: last?.branch, commit }, (made) =>
-      prepareWorktree(made, {
-        ...preparationFor({ root: agent.root, harnesses }, agent.spec.sandbox),
-        owner: ownerOf(agent.spec),
-        tag: setupTag(agent.id),
-        progress,
-      }),
+      prepareWorktree(
+        made,
+        confined(
+          {
+            ...preparationFor({ root: agent.root, harnesses }),
+            owner: ownerOf(agent.spec),
+            tag: setupTag(agent.id),
+            progress,
+          },
+          agent.spec.sandbox,
+        ),
+      ),
     );
     withRecording(agent, (recording) => {
       recording.changeSpec({ targets: recording.spec.targets.with(index, target) });
