@@ -4,7 +4,7 @@ import { sh } from '../support/recorded';
 import { openTerminal } from '../support/terminal';
 import { CLI, read, write } from '../support/world';
 import { makeProject, QUICK } from '../worktrees/support';
-import { addGitHub, HOST } from './github';
+import { addGitHub, HOST, urlOf } from './github';
 
 /** The origin una/shop has issue 101, and pull request 1 from `owner`'s branch `topic`. */
 async function hosted(owner = 'una') {
@@ -81,6 +81,30 @@ test("a stranger's fork runs only after a yes, and gets the agent's own commits 
   await json(['merge', 'a', '--pr', '--yes']);
   expect(files()).toEqual(['a.txt', 'notes/turn-0.md', 'topic.txt']);
   expect(github.git('visitor', 'log', '--format=%s', 'topic')).toBe('Notes\nTheirs\nFirst');
+});
+
+test('a push keeps the files of the request, adds none of the set-up, and brings back no commit that was taken off', async () => {
+  const project = await hosted();
+  const { world, cwd, json, spawn, github, elsewhere, files } = project;
+  const commit = (file: string) => `echo theirs > ${file}; git add .; git commit -qm ${file}`;
+  elsewhere(
+    'una',
+    `${commit('main.txt')}; git push -q; git switch -q topic; ${commit('.env.test')}; ${commit('oops.txt')}; git push -q`,
+  );
+  // This clone lacks the commit at which the request forks.
+  sh(world, world.base, `rm -rf project; git clone -q --depth 1 ${urlOf('una')} project`);
+  write(cwd, { '.env.test': 'mine\n', '.git/info/exclude': '.env*\n', '.worktreeinclude': '.env*\n' });
+  await project.trust({ setup: 'echo local >> topic.txt' });
+  const { worktree } = await spawn('a', ['--pr', '1']);
+  elsewhere('una', 'git push -qf origin origin/topic~1:refs/heads/topic');
+  await json(['merge', 'a', '--pr', '--yes']);
+  expect(github.git('una', 'show', '--format=', '--name-only', 'topic')).toBe('notes/turn-0.md');
+
+  project.git('fetch', '-q', '--unshallow');
+  sh(world, worktree, 'git add notes; git commit -qm Notes; touch late.txt');
+  await json(['merge', 'a', '--pr', '--yes']);
+  expect(files()).toEqual(['.env.test', 'a.txt', 'late.txt', 'notes/turn-0.md', 'topic.txt']);
+  expect(github.git('una', 'show', 'topic:topic.txt')).toBe('theirs');
 });
 
 test('by keys: the form lists branches, issues and requests, the text is shown first, and L lands on the request', async () => {

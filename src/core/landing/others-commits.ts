@@ -1,6 +1,6 @@
 import { ancestry, commitsMadeIn, readReflogs } from '../../data/git/authorship';
 import { allBranches } from '../../data/git/branches';
-import { baseTree, mergeBases } from '../../data/git/merge/merge-base';
+import { baseTree, filesOn, mergeBases } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { isPresent } from '../../data/git/repo';
@@ -39,8 +39,8 @@ export interface Bounds {
   pushed: readonly string[];
   /** Its commits were made in its run's worktrees, whose reflogs are gone. */
   isManaged: boolean;
-  /** It began on a pull request, whose commits go with its own. */
-  isOnRequest: boolean;
+  /** The commit that it builds on, of the pull request that it began on. */
+  onRequest?: string;
   isOurBranch: BranchTest;
   /** Commits that were made by the agents that it was branched from. */
   inherited: readonly string[];
@@ -73,7 +73,8 @@ function othersAmong(range: Map<string, string[]>, made: string[], start: string
 
 /**
  * The files that the agent built on: where it forks from the base, and on top of that the changes of the other people's
- * commits that it has ever stood on. So those are no work of its own, even after it has rebased them.
+ * commits that it has ever stood on. So those are no work of its own, even after it has rebased them. Nor
+ * is a request that it began on.
  */
 export function historyOnBase(
   repo: ScratchRepo,
@@ -81,19 +82,19 @@ export function historyOnBase(
   head: string | undefined,
   start: string | undefined,
 ): History {
-  const { worktree, baseTip } = bounds;
+  const { worktree, baseTip, onRequest } = bounds;
   const { project } = worktree;
   const [heads, starts] = [head ? [head] : [], start ? [start] : []];
   const made = [...bounds.inherited, ...(isPresent(worktree) ? commitsMadeIn(worktree.path) : [])];
   const range = ancestry(project, [...heads, ...starts, ...made], [baseTip]);
-  const others = range.size ? othersAmong(range, made, bounds.isOnRequest ? [] : starts, bounds) : new Set<string>();
+  const others = range.size ? othersAmong(range, made, onRequest ? [] : starts, bounds) : new Set<string>();
   const builtOn = new Set([
     ...heads,
     ...starts,
     ...[...range].flatMap(([commit, parents]) => (others.has(commit) ? [] : parents)),
   ]);
   const forkedAt = mergeBases(repo, head ?? baseTip, [baseTip]);
-  let tree = baseTree(repo, forkedAt);
+  let tree = onRequest ? filesOn(repo, onRequest, forkedAt).tree : baseTree(repo, forkedAt);
   for (const commit of [...range.keys()].filter((each) => others.has(each) && builtOn.has(each))) {
     // Someone may have built on the agent's commits in turn.
     const own = [...ancestry(project, [commit], [baseTip]).keys()].filter((each) => !others.has(each));

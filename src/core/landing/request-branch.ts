@@ -37,6 +37,8 @@ export interface RequestBranch {
     request?: string;
     /** Someone else has added commits to it. */
     isShared: boolean;
+    /** For an agent that began on the request: the commit of it that the agent began on, or has pulled since. */
+    builtOn?: string;
   };
   /** The last push of each other request. The base holds the work of those that were merged, and may hold the rest. */
   merged: NotedPush[];
@@ -46,9 +48,9 @@ export interface RequestBranch {
 }
 
 /** Stands for a push that we did not make. */
-function pushOf({ repo, place, url, baseTip }: BranchSearch, tip: string): NotedPush {
+function pushOf({ repo, place, url, baseTip }: BranchSearch, tip: string, withoutFork = baseTip): NotedPush {
   const { project } = repo.target;
-  const onto = forkPoint(project, tip, [baseTip]) ?? baseTip;
+  const onto = forkPoint(project, tip, [baseTip]) ?? withoutFork;
   const changes = treeChanges(repo, treeOf(project, onto), treeOf(project, tip));
   return { at: 0, url, branch: place.branch, base: place.base, commit: tip, added: [], onto, changes, work: changes };
 }
@@ -65,7 +67,7 @@ export async function findBegunBranch(
   search: BranchSearch,
   { number, url: request }: BegunRequest,
 ): Promise<RequestBranch> {
-  const { repo, place, url, tips, pushes, start, reach } = search;
+  const { repo, place, url, tips, baseTip, pushes, head, start, reach } = search;
   const { project } = repo.target;
   const [name, { state }] = [place.branch, await viewRequest(place, number)];
   const tip = tips.get(name);
@@ -81,8 +83,12 @@ export async function findBegunBranch(
     );
   }
   await fetchTips(project, url, new Map([[name, tip]]), reach);
-  const last = pushes.findLast(({ commit }) => isAncestor(project, commit, tip)) ?? pushOf(search, start);
-  return { name, existing: { tip, last, request, isShared: true }, merged: [], ended: [] };
+  const shared = head && forkPoint(project, head, [tip]);
+  const builtOn = shared && ![start, baseTip].some((known) => isAncestor(project, shared, known)) ? shared : start;
+  const ours = pushes.findLast(({ commit }) => isAncestor(project, commit, tip));
+  // A shallow clone may lack the commit at which the request forks.
+  const last = ours && !isAncestor(project, ours.commit, builtOn) ? ours : pushOf(search, builtOn, builtOn);
+  return { name, existing: { tip, last, request, isShared: true, builtOn }, merged: [], ended: [] };
 }
 
 export async function findRequestBranch(search: BranchSearch): Promise<RequestBranch> {

@@ -1,4 +1,5 @@
 import { commitsBetween, forkPoint, isAncestor, type ListedCommit, pathsTouched, treeOf } from '../../data/git/commits';
+import { filesOn } from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { declaredSubmodules } from '../../data/git/submodule';
@@ -39,7 +40,12 @@ export interface RequestCommit extends Placed {
 }
 
 function placeOn({ repo, work: whole, branch }: RequestInputs, onto: string): Placed {
-  const ours = treeOf(repo.target.project, onto);
+  const ontoTree = treeOf(repo.target.project, onto);
+  const builtOn = branch.existing?.builtOn;
+  const request = builtOn ? filesOn(repo, builtOn, [onto]) : undefined;
+  const ours = request?.tree ?? ontoTree;
+  // Where the agent has that commit of the base, its work is what settles these.
+  const unsettled = request && !whole.forkedAt.includes(onto) ? request.conflicts : [];
   // What was merged is no longer its work, even where a reviewer took it out again.
   const base = branch.merged.reduceRight((tree, push) => applyWhereUnchanged(repo, tree, push.work), whole.base);
   const work = { ...whole, base };
@@ -52,11 +58,12 @@ function placeOn({ repo, work: whole, branch }: RequestInputs, onto: string): Pl
   const links = changes.filter(({ to }) => isGitlink(to));
   const submodules = links.length ? declaredSubmodules(repo, work.tree) : new Set();
   const nested = links.filter(({ path }) => !submodules.has(path));
+  const tree = editTree(repo, after, nested.map(inverse));
   return {
     onto,
-    conflicts,
-    tree: editTree(repo, after, nested.map(inverse)),
-    changes: changes.filter((change) => !nested.includes(change)),
+    conflicts: [...new Set([...unsettled, ...conflicts])],
+    tree,
+    changes: request ? treeChanges(repo, ontoTree, tree) : changes.filter((change) => !nested.includes(change)),
     leftOut: nested.map(({ path }) => path),
   };
 }
@@ -68,6 +75,8 @@ function ownCommits({ repo, work, baseTip, branch, replaces }: RequestInputs): L
   const tip = replaces ? undefined : branch.existing?.tip;
   const isFirst = !branch.merged.length && !branch.ended.length;
   if (!head || hasTakenIn || others.length || !isFirst || (tip && !isAncestor(project, tip, head))) return [];
+  // The author has taken commits off the request, and they must not come back with the agent's.
+  if (tip && (branch.existing?.builtOn ?? tip) !== tip) return [];
   const allowed = new Set(changes.map(({ path }) => path));
   for (const { path } of given) allowed.delete(path);
   const known = tip ? [baseTip, tip] : [baseTip];
@@ -84,13 +93,13 @@ function addedTo(
 ): RequestCommit {
   const { repo, work } = inputs;
   const { project } = repo.target;
-  const { tip, last, isShared } = existing;
+  const { tip, last, isShared, builtOn } = existing;
   // An agent that has taken in a newer base brings that along, so that the request no longer conflicts with it.
   const newer = fork && !isAncestor(project, fork, last.onto) ? fork : undefined;
   const placed = placeOn(inputs, newer ?? last.onto);
   const ours = treeOf(project, tip);
   // An agent that has pulled the branch has settled any conflict with it.
-  const hasPulled = !!work.head && isAncestor(project, tip, work.head);
+  const hasPulled = builtOn ? builtOn === tip : !!work.head && isAncestor(project, tip, work.head);
   const base = hasPulled ? ours : editTree(repo, treeOf(project, last.onto), last.changes);
   // Unless the branch is shared, only a hook can have changed the same lines, and it will again.
   const { tree, conflicts } = mergeTrees(repo, { base, ours, theirs: placed.tree }, isShared ? 'markers' : 'theirs');

@@ -17,7 +17,7 @@ import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { readPushes } from '../../data/store/pushes';
 import type { Target } from '../../domain/agent';
-import { blobOf, isGitlink } from '../../domain/checkpoint';
+import { blobOf, type Change, isGitlink } from '../../domain/checkpoint';
 import { command } from '../../domain/command';
 import type { PlanFile, Preview } from '../../domain/plan';
 import { type Problem, Refusal, usageError } from '../../domain/refusal';
@@ -97,12 +97,16 @@ async function askRemotes(
 }
 
 /** Of a request that others began, only what the push changes. */
-function filesOf({ worktree: { path: root }, work, commit, bounds, repo, branch }: RequestPlan): PlanFile[] {
-  const tip = bounds.isOnRequest && branch.existing?.tip;
-  const changes = tip ? treeChanges(repo, treeOf(repo.target.project, tip), commit.tree) : commit.changes;
+function changesOf({ commit, bounds, repo, branch }: RequestPlan): Change[] {
+  const tip = bounds.onRequest && branch.existing?.tip;
+  return tip ? treeChanges(repo, treeOf(repo.target.project, tip), commit.tree) : commit.changes;
+}
+
+function filesOf(plan: RequestPlan): PlanFile[] {
+  const [{ work, commit }, root] = [plan, plan.worktree.path];
   const keep = (path: string, note: string): PlanFile => ({ action: 'keep', path, root, note });
   return [
-    ...changes.map((change): PlanFile => ({ action: actionOf(change), path: change.path, root })),
+    ...changesOf(plan).map((change): PlanFile => ({ action: actionOf(change), path: change.path, root })),
     ...commit.conflicts.map((path): PlanFile => ({ action: 'conflict', path, root })),
     ...commit.leftOut.map((path) => keep(path, 'a nested repo')),
     ...work.skipped.map(({ path, why }) => keep(path, why)),
@@ -126,7 +130,7 @@ function warningsOf({ work, branch, destination, place }: RequestPlan): string[]
 }
 
 function requireNews({ name }: AgentPaths, { work, commit, branch, destination, place, bounds }: RequestPlan): void {
-  if (bounds.isOnRequest && !commit.isNeeded && !commit.conflicts.length && commit.parents[0] === branch.existing?.tip)
+  if (bounds.onRequest && !commit.isNeeded && !commit.conflicts.length && commit.parents[0] === branch.existing?.tip)
     throw new Refusal(
       'nothing_to_merge',
       `${branch.existing?.request} has all the work of ${name}.`,
@@ -168,8 +172,9 @@ function whyNotReplaced({ branch: { name, existing } }: RequestPlan): Problem | 
 }
 
 /** Nobody could check the request out. */
-function submoduleProblem({ worktree, commit }: RequestPlan): Problem | undefined {
-  for (const { path, to } of commit.changes) {
+function submoduleProblem(plan: RequestPlan): Problem | undefined {
+  const { worktree } = plan;
+  for (const { path, to } of changesOf(plan)) {
     const folders = [worktree.path, worktree.project].map((root) => join(root, path));
     const filled = folders.filter((folder) => existsSync(join(folder, '.git')));
     if (!isGitlink(to) || !filled[0] || filled.some((folder) => pushedTo(folder, blobOf(to)))) continue;
@@ -235,7 +240,8 @@ export async function planRequest(
   ];
   const { run, inheritedCommits: inherited = [] } = agent.spec;
   const isOurBranch = ourBranches(agent.root, worktree);
-  const bounds = { worktree, baseTip, pushed, isManaged: !!run, isOnRequest: !!begun, isOurBranch, inherited };
+  const onRequest = branch.existing?.builtOn;
+  const bounds = { worktree, baseTip, pushed, isManaged: !!run, onRequest, isOurBranch, inherited };
   // Loaded again, since the agent may have worked on while the remotes were asked.
   const work = agentWork(new LoadedAgent(agent), repo, worktree, (own, first) =>
     historyOnBase(repo, bounds, own, first),

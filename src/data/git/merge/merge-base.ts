@@ -2,7 +2,7 @@ import { MADE_HERE } from '../authorship';
 import { authorGit, makeCommit } from '../commit';
 import { anyExit, type Git, nulPairs } from '../git';
 import { storeGit } from '../trees/tree';
-import { mergeTrees } from './merge-trees';
+import { type MergedTree, mergeTrees } from './merge-trees';
 import { checkoutGit, type ScratchRepo } from './scratch';
 
 function historyGit(repo: ScratchRepo): Git {
@@ -48,6 +48,15 @@ export function baseTree(repo: ScratchRepo, [first, ...rest]: readonly string[])
   if (!first || !ours || !rest.length) return ours;
   const [base, theirs] = [baseTree(repo, mergeBases(repo, first, rest)), baseTree(repo, rest)];
   return base && theirs ? mergeTrees(repo, { base, ours, theirs }, 'markers').tree : ours;
+}
+
+/** The files of `commit`, merged with those of `onto` where the two have a past in common. A conflict has its side. */
+export function filesOn(repo: ScratchRepo, commit: string, onto: readonly string[]): MergedTree {
+  const theirs = treeOfCommit(repo, commit) ?? commit;
+  const [base, ours] = [baseTree(repo, mergeBases(repo, commit, onto)), baseTree(repo, onto)];
+  if (!base || !ours) return { tree: theirs, conflicts: [] };
+  const { tree, conflicts } = mergeTrees(repo, { base, ours, theirs }, 'markers');
+  return { tree: conflicts.length ? mergeTrees(repo, { base, ours, theirs }, 'theirs').tree : tree, conflicts };
 }
 
 /** "PATH BLOB" for each version of a file that the project committed since the fork. */

@@ -15,7 +15,7 @@ interface MergeSides {
   theirs: string;
 }
 
-interface MergedTree {
+export interface MergedTree {
   tree: string;
   conflicts: string[];
 }
