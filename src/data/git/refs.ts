@@ -63,6 +63,9 @@ export function baseTips(checkout: string, refs: readonly (string | undefined)[]
 /** The commit that a user's name for it stands for, and its whole name if that is a branch's. */
 export function resolveName(repo: string, name: string): { commit: string; branch?: string } | undefined {
   const ask = (...args: string[]): string => tryGit(repo, ['rev-parse', '-q', '--verify', ...args]).text;
+  // git takes a tag before a branch of the same name, but the form lists branches.
+  const own = !/[~^:@]/.test(name) && ask(`refs/heads/${name}`);
+  if (own) return { commit: own, branch: `refs/heads/${name}` };
   const object = name.startsWith('-') ? '' : ask(name);
   const commit = /^\w+$/.test(object) && ask(`${object}^{commit}`);
   const ref = commit && ask('--symbolic-full-name', name);
