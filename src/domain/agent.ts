@@ -85,6 +85,8 @@ export const AgentSpecSchema = v.object({
   pathsNote: v.optional(v.string()),
   /** The commits that its sources had made when it was branched. Their reflogs go when they do. */
   inheritedCommits: v.optional(v.array(v.string())),
+  /** For each target's store, the commit that an update last moved HEAD straight to. No merge commit tells of that. */
+  forwardedTo: v.optional(v.record(v.string(), v.string())),
   sandbox: v.optional(SandboxSchema),
   /**
    * Set for a managed agent: the id of the run that drives it in place of a person. That run checks its work, decides

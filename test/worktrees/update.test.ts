@@ -32,6 +32,25 @@ test("an update brings the base's commits and not the user's uncommitted work, a
   expect((await project.agent('a')).behind).toBe(2);
 });
 
+test('what the base drops after an update is no work of the agent, and leaves with the next one', async () => {
+  const project = makeProject({ 'a.txt': LINES });
+  const { world, git, json } = project;
+  const { worktree } = await project.spawn('a');
+  project.commit({ 'oops.txt': '', 'b.txt': '' });
+  await json(['update', 'a']);
+  git('rm', '-q', 'oops.txt');
+  git('commit', '-q', '--amend', '--no-edit');
+  expect(await workOf(project, 'a')).toEqual(['notes/turn-0.md']);
+
+  // The user also merges its work, throws that away, and commits another change of the same line.
+  write(worktree, { 'a.txt': LINES.replace('one', 'agent') });
+  await json(['merge', 'a', '--yes']);
+  project.commit({ 'a.txt': LINES.replace('one', 'main') });
+  expect((await json(['update', 'a'])).message).toContain('Its work in a.txt gave way to main');
+  expect(Object.keys(listing(worktree))).not.toContain('oops.txt');
+  expect(world.git(worktree, 'status', '--short')).toBe('?? notes/');
+});
+
 test('the agent is told of an update with its next message, also of packages that may be stale', async () => {
   const project = makeProject();
   await project.trust({ setup: 'echo install' });
@@ -76,6 +95,7 @@ test('an agent in mid-turn is not updated, and keeps no other back', async () =>
 test("an agent that began on a branch keeps up with that, and the branch's commits are not its work", async () => {
   const project = makeProject();
   const { git, commit } = project;
+  git('tag', 'feature');
   git('switch', '-qc', 'feature');
   commit({ 'first.txt': '' });
   git('switch', '-q', 'main');
@@ -93,12 +113,15 @@ test("an agent that began on a branch keeps up with that, and the branch's commi
 test('an agent that began on a commit beside its base keeps that commit through an update', async () => {
   const project = makeProject();
   project.git('switch', '-q', '--detach');
-  project.commit({ 'aside.txt': '' });
+  project.commit({ 'aside.txt': '', 'a.txt': 'aside\n' });
   project.git('tag', '-am', 'Aside', 'v1');
   project.git('switch', '-q', 'main');
-  project.commit({ 'main.txt': '' });
+  project.commit({ 'main.txt': '', 'a.txt': 'main\n' });
+  await project.trust({ setup: 'echo local >> aside.txt' });
   const { worktree } = await project.spawn('a', ['--from', 'v1']);
   await project.json(['update', 'a']);
+  await project.json(['wait', 'a']);
+  write(worktree, { 'a.txt': 'aside\n' });
   expect(Object.keys(listing(worktree))).toEqual(['a.txt', 'aside.txt', 'main.txt', 'notes/turn-0.md']);
   expect(await workOf(project, 'a')).toEqual(['notes/turn-0.md']);
 });

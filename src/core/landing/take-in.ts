@@ -24,6 +24,7 @@ import {
   type AgentWork,
   agentWork,
   applyWhereUnchanged,
+  commitsGiven,
   type History,
   projectOf,
   startOf,
@@ -45,6 +46,11 @@ export interface Intake {
   review?(plan: MergePlan): string[];
 }
 
+interface IntakePlan extends MergePlan {
+  /** Files that were merged before, and whose lines the other side has changed since. That side's version is taken. */
+  reworked: string[];
+}
+
 /** Files must not change under an agent that is at work. */
 export function whyNotAtRest(agent: AgentPaths): Problem | undefined {
   const { name, alive, inTurn, status, queued } = viewAgent(agent);
@@ -57,12 +63,12 @@ export function whyNotAtRest(agent: AgentPaths): Problem | undefined {
 }
 
 /** The commit that the worktree's HEAD moves to. Where the two histories conflict, it has the project's side. */
-function newHead(repo: ScratchRepo, worktree: Target, head: string, side: string, wasGiven: boolean): string {
+function newHead(repo: ScratchRepo, worktree: Target, head: string, side: string, work: AgentWork): string {
   const own = requireCommit(worktree);
   const [ours = own, theirs = head] = [treeOfCommit(repo, own), treeOfCommit(repo, head)];
-  const bases = mergeBases(repo, own, [head]);
-  if (bases.includes(own) && side === theirs && !wasGiven) return head;
-  const { tree } = mergeTrees(repo, { base: baseTree(repo, bases) ?? ours, ours, theirs }, 'theirs');
+  if (side === theirs && !work.given.length && mergeBases(repo, own, [head]).includes(own)) return head;
+  // From the same commits as the files, so that what an amend took out leaves HEAD too.
+  const { tree } = mergeTrees(repo, { base: baseTree(repo, work.forkedAt) ?? ours, ours, theirs }, 'theirs');
   exportTree(repo, tree, theirs, ours);
   return commitTakenIn(worktree.path, tree, own, { head, tree: side });
 }
@@ -71,13 +77,17 @@ function newHead(repo: ScratchRepo, worktree: Target, head: string, side: string
 function workAgainst(agent: LoadedAgent, repo: ScratchRepo, worktree: Target, head: string): AgentWork {
   const { isAside } = startOf(agent, worktree);
   return agentWork(agent, repo, worktree, (own, start, takenIn): History => {
-    const known = [head, takenIn ?? (isAside ? undefined : start)].filter((commit) => commit !== undefined);
+    const known = [head, ...(takenIn ? [takenIn] : commitsGiven(agent, repo, worktree, isAside ? undefined : start))];
     const forkedAt = own ? mergeBases(repo, own, known) : [];
     return { tree: baseTree(repo, forkedAt), forkedAt };
   });
 }
 
-function planTakingIn(agent: LoadedAgent, tree: Tree, { worktree, commit }: Intake): { plan: MergePlan; head: string } {
+function planTakingIn(
+  agent: LoadedAgent,
+  tree: Tree,
+  { worktree, commit }: Intake,
+): { plan: IntakePlan; head: string } {
   const project = projectOf(worktree);
   for (const target of commit ? [worktree] : [project, worktree]) requireAtRest(target);
   const head = commit ?? requireCommit(project);
@@ -87,7 +97,7 @@ function planTakingIn(agent: LoadedAgent, tree: Tree, { worktree, commit }: Inta
     const committed = treeOfCommit(repo, head) ?? head;
     const files = commit ? committed : storeCheckout(repo, project, { maxFileBytes }).tree;
     const forward = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict: 'leave' } as const;
-    const { base } = trialMerge(forward, files, head);
+    const { base, reworked } = trialMerge(forward, files, head);
     // The other side lacks what `setup` made, and a commit also what was carried. That must not look like a deletion.
     const side = commit
       ? withGiven(repo, files, work.given)
@@ -112,11 +122,11 @@ function planTakingIn(agent: LoadedAgent, tree: Tree, { worktree, commit }: Inta
       copyObjects(repo, tree, side);
       writeRef(tree, `refs/merges/checkout-${side}`, side);
     }
-    return { plan, head: newHead(repo, worktree, head, side, work.given.length > 0) };
+    return { plan: { ...plan, reworked }, head: newHead(repo, worktree, head, side, work) };
   });
 }
 
-function write(recording: Recording, checkouts: LockedCheckouts, trees: Tree[], intake: Intake): MergePlan {
+function write(recording: Recording, checkouts: LockedCheckouts, trees: Tree[], intake: Intake): IntakePlan {
   const { agent, spec, state, config } = recording;
   const { worktree, label } = intake;
   const index = trees.findIndex(({ root }) => root === worktree.path);
@@ -127,6 +137,7 @@ function write(recording: Recording, checkouts: LockedCheckouts, trees: Tree[], 
   const safety = takeCheckpoint(recording, { kind: 'safety', subject, trees: states });
   const destination = { ...safety, trees: states.with(index, { ...plan.present, head }) };
   const context = { agent: new LoadedAgent(agent, spec), state, trees, destination };
+  if (head === intake.commit) recording.changeSpec({ forwardedTo: { ...spec.forwardedTo, [worktree.store]: head } });
   const { git } = planWorktreeGit(context, worktree, index, plan.present, false);
   // Against the new HEAD, a staged version of a file that it changes would take that change back.
   const written = new Set(plan.changes.map(({ path }) => path));
@@ -146,7 +157,7 @@ function write(recording: Recording, checkouts: LockedCheckouts, trees: Tree[], 
 }
 
 /** It is logged as a restore, so `undo` goes back to the moment before it. */
-export function takeIn(agent: AgentPaths, intake: Intake): Promise<MergePlan> {
+export function takeIn(agent: AgentPaths, intake: Intake): Promise<IntakePlan> {
   return exclusively(agent, () => {
     requireFinished(agent);
     return withRecording(agent, (recording) => {

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { commitsBetween, forkPoint } from '../../data/git/commits';
 import { moveSubmodules } from '../../data/git/fill-submodules';
 import { baseTips } from '../../data/git/refs';
@@ -67,7 +69,8 @@ async function updateWorktree(agent: LoadedAgent, worktree: Target, context: Ope
     followed,
   ]);
   const base = ref === 'HEAD' ? "your checkout's HEAD" : shortRef(ref);
-  if (followed && ref !== followed) warnings.push(`${shortRef(followed)}, which it began on, is gone.`);
+  const gone = followed && ref !== followed && shortRef(followed);
+  if (gone) warnings.push(`${gone}, which it began on, is gone.`);
   const head = requireCommit(worktree);
   const { length: commits } = commitsBetween(project, tip, [head]);
   if (!commits) return { base, commits, files: [], warnings };
@@ -75,7 +78,9 @@ async function updateWorktree(agent: LoadedAgent, worktree: Target, context: Ope
     throw new Refusal(
       'no_base',
       `${agent.name} has no commit in common with ${base}. Nothing was changed.`,
-      'Spawn a new agent.',
+      existsSync(join(worktree.commonDir, 'shallow'))
+        ? 'The clone is shallow. Run `git fetch --unshallow`, then try again.'
+        : 'Spawn a new agent.',
     );
   const review = (plan: MergePlan): string[] => {
     requireWhole(agent, plan, ref === 'HEAD' ? tip : base);
@@ -89,7 +94,14 @@ async function updateWorktree(agent: LoadedAgent, worktree: Target, context: Ope
       ...staleSetup(agent, worktree, plan),
     ];
   };
+  const undo = command('undo', agent.name);
   const plan = await takeIn(agent, { worktree, commit: tip, label: `updated from ${base}`, review });
+  if (gone && plan.changes.length && !startOf(agent, worktree).isAside)
+    warnings.push(`Whatever ${gone} had and ${base} lacks has left its worktree. \`${undo}\` brings that back.`);
+  if (plan.reworked.length)
+    warnings.push(
+      `Its work in ${listSome(plan.reworked)} gave way to ${base}, where those lines changed after you merged it. \`${undo}\` brings that back.`,
+    );
   const links = plan.indexChanges.filter(({ to }) => isGitlink(to));
   if (links.length) warnings.push(...moveSubmodules(path, project, links));
   const resolving = plan.conflicts.length

@@ -1,7 +1,14 @@
 import { existsSync, readlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { SPARSE_PATTERNS } from '../../data/git/git-state';
-import { baseTree, beforeOwnCommits, findTakenIn, mergeBases, treeOfCommit } from '../../data/git/merge/merge-base';
+import {
+  baseTree,
+  beforeOwnCommits,
+  filesOn,
+  findTakenIn,
+  mergeBases,
+  treeOfCommit,
+} from '../../data/git/merge/merge-base';
 import { mergeTrees } from '../../data/git/merge/merge-trees';
 import type { ScratchRepo } from '../../data/git/merge/scratch';
 import { type StoredCheckout, storeChanges, storeCheckout, uncommittedIn } from '../../data/git/merge/stored-form';
@@ -176,6 +183,12 @@ export function startOf(agent: LoadedAgent, target: Target): Start {
   return (indexOf(agent, target) === 1 && agent.spec.start) || {};
 }
 
+/** The base's commits that it was put on. They are no work of its own, even after the base has dropped them. */
+export function commitsGiven(agent: LoadedAgent, repo: ScratchRepo, target: Target, start?: string): string[] {
+  const forwarded = agent.spec.forwardedTo?.[target.store];
+  return [start ?? [], forwarded && treeOfCommit(repo, forwarded) ? forwarded : []].flat();
+}
+
 /** The branch that the user chose for the agent, or else that the project was on when it began. */
 export function branchBegunOn(agent: LoadedAgent, target: Target): string | undefined {
   const [index, { base, isChosen }] = [indexOf(agent, target), startOf(agent, target)];
@@ -213,12 +226,15 @@ export function agentWork(
     // What an update brought is no work of its own, whichever branch the checkout is on.
     const isElsewhere = checkout && baseRef && baseRef !== `refs/heads/${checkout.branch}`;
     const baseTip = isElsewhere ? idOf(target.project, baseRef) : undefined;
-    const known = [projectHead, baseTip, taken?.head ?? start, isAside ? start : undefined].filter(
-      (each) => each !== undefined,
-    );
+    const aside = isAside ? start : undefined;
+    const putOn = taken ? [taken.head, aside] : commitsGiven(agent, repo, target, start);
+    const known = [projectHead, baseTip, ...putOn].filter((each) => each !== undefined);
     const shared = worktree.head ? mergeBases(repo, worktree.head, known) : [];
     const forkedAt = whenMerged === 'keep' && isLive ? beforeOwnCommits(repo, target.path, shared) : shared;
-    return { tree: baseTree(repo, forkedAt), forkedAt };
+    // An update may have conflicted with what it began on, and git's markers must not be in the base.
+    const rest = forkedAt.filter((commit) => commit !== aside);
+    const isBeside = aside && rest.length && rest.length < forkedAt.length;
+    return { tree: isBeside ? filesOn(repo, aside, rest).tree : baseTree(repo, forkedAt), forkedAt };
   };
   const history =
     typeof whenMerged === 'function' ? whenMerged(worktree.head, start, taken?.head) : sharedWithProject();
@@ -227,7 +243,11 @@ export function agentWork(
 
   const atStart = (): Change[] =>
     first && last && !isPlain ? givenAtStart(repo, first, last, treeChanges(repo, fromHistory, worktree.tree)) : [];
-  const given = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : atStart();
+  const named = taken?.tree ? treeChanges(repo, treeOfCommit(repo, taken.head) ?? taken.tree, taken.tree) : [];
+  // That commit names the base's side, which has no place for what `setup` did to files that the base lacks.
+  const unnamed = !taken?.tree || isAside ? atStart() : [];
+  const paths = new Set(named.map(({ path }) => path));
+  const given = [...named, ...unnamed.filter(({ path }) => !paths.has(path))];
   const base = withGiven(repo, fromHistory, given);
   return {
     base,
