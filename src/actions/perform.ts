@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { viewAgent } from '../core/fleet/agent-reader';
 import { renewOlderCopy } from '../core/harness/install/copy';
 import { slimOldTrash } from '../core/lifecycle/trash/slim';
+import { awaitStart } from '../core/record/checkpoint';
 import { catchUp } from '../core/upkeep/finish';
 import { logError, orLog } from '../data/os/debug-log';
 import { tidyNotes } from '../data/store/notes';
@@ -78,7 +79,9 @@ export function prepare(action: Action, raw: unknown, context: Context): Prepare
   const input = parseInput(action, raw);
   const rule = ruleOf(nameOf(action));
   if (rule && v.is(v.object({ agent: v.string() }), input)) {
-    const problem = rule(viewAgent(findAgent(context.root, input.agent)));
+    const agent = findAgent(context.root, input.agent);
+    awaitStart(agent);
+    const problem = rule(viewAgent(agent));
     if (problem) refuse(problem);
   }
   return {

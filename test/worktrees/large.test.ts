@@ -11,6 +11,8 @@ test('in a large repo, the start is saved although spawn does not wait for it', 
   const [worktree] = (await json(['spawn', 'a', 'Take notes', ...QUICK])).targets;
   // An edit that may come before the first checkpoint is still work.
   write(worktree, { 'source/module-0/file-0.txt': 'x\n' });
+  // This needs the start, and may come before it too.
+  await json(['diff', 'a']);
   await json(['wait', 'a']);
   const { plan } = await json(['merge', 'a', '--dry-run']);
   expect(plan.files.map(({ path }) => path)).toEqual(['notes/turn-0.md', 'source/module-0/file-0.txt']);

@@ -20,9 +20,11 @@ import { snapshot } from '../../data/git/trees/snapshot';
 import { writeRef } from '../../data/git/trees/store';
 import { folderTree, type Tree, treesOf } from '../../data/git/trees/tree';
 import { logError, orLog } from '../../data/os/debug-log';
-import { remove } from '../../data/os/files';
+import { remove, sizeOf } from '../../data/os/files';
 import { appendCheckpoint, readLedger } from '../../data/store/ledger';
+import type { AgentPaths } from '../../data/store/paths';
 import { readProvided } from '../../data/store/provided';
+import { readSpecFile } from '../../data/store/spec';
 import { keepTranscript } from '../../data/store/transcripts';
 import type { Target } from '../../domain/agent';
 import type { AgentState } from '../../domain/agent-state';
@@ -31,7 +33,7 @@ import { messageOf } from '../../domain/refusal';
 import { noteSecrets } from '../checkout/provided';
 import { writeStateFile } from './effects';
 import { recordGitState } from './git-record';
-import type { Recording } from './recording';
+import { type Recording, withRecording } from './recording';
 
 export interface CheckpointRequest {
   kind: Checkpoint['kind'];
@@ -198,6 +200,14 @@ export function takeDueStart(recording: Recording): void {
   const { agent, spec, state } = recording;
   const isDue = spec.start?.isPlain && !state.checkpoints.base.length && !state.nextTurn && !readLedger(agent).length;
   if (isDue) tryCheckpoint(recording, START);
+}
+
+/** For a command that may come right after `spawn`, and that needs the start. */
+export function awaitStart(agent: AgentPaths): void {
+  if (!readSpecFile(agent)?.start?.isPlain || sizeOf(agent.file('checkpoints.jsonl'))) return;
+  orLog(`saving the start of ${agent.name}`, () =>
+    withRecording(agent, (recording) => recording.isOff || takeDueStart(recording)),
+  );
 }
 
 /** Fails open: the failure is logged, and the agent goes on. */
