@@ -107,6 +107,16 @@ test('a push keeps the files of the request, adds none of the set-up, and brings
   expect(github.git('una', 'show', 'topic:topic.txt')).toBe('theirs');
 });
 
+test("an update after its request was squashed does not conflict with the agent's newer work", async () => {
+  const { json, spawn, git, elsewhere } = await hosted();
+  const { worktree } = await spawn('a');
+  await json(['merge', 'a', '--pr', '--yes']);
+  elsewhere('una', 'git merge -q --squash origin/agent/a; git commit -qm Squashed; git push -q');
+  git('pull', '-q', 'origin', 'main');
+  write(worktree, { 'notes/turn-0.md': 'newer\n' });
+  expect((await json(['update', 'a'])).results).toMatchObject([{ commits: 1, files: [], conflicts: [] }]);
+});
+
 test('by keys: the form lists branches, issues and requests, the text is shown first, and L lands on the request', async () => {
   const { world, cwd, json, files } = await hosted();
   await json(['config', 'set', 'harness', 'demo']);

@@ -9,6 +9,7 @@ import { writeRef } from '../../data/git/trees/store';
 import { type Tree, treesOf } from '../../data/git/trees/tree';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
+import { readPushes } from '../../data/store/pushes';
 import type { Target } from '../../domain/agent';
 import { type Problem, refuse } from '../../domain/refusal';
 import { type LockedCheckouts, withCheckouts } from '../checkout/checkout';
@@ -97,7 +98,10 @@ function planTakingIn(
     const committed = treeOfCommit(repo, head) ?? head;
     const files = commit ? committed : storeCheckout(repo, project, { maxFileBytes }).tree;
     const forward = { repo, work, earlierMerges: earlierMerges(agent, worktree), inConflict: 'leave' } as const;
-    const { base, reworked } = trialMerge(forward, files, head);
+    // A request that was squashed left no trace in history. It counts only where the base is seen to hold its work.
+    const pushes = commit ? readPushes(agent).filter(({ request }) => request) : [];
+    const first = trialMerge({ ...forward, earlierMerges: [...pushes, ...forward.earlierMerges] }, files, head);
+    const { base, reworked } = pushes.length && first.reworked.length ? trialMerge(forward, files, head) : first;
     // The other side lacks what `setup` made, and a commit also what was carried. That must not look like a deletion.
     const side = commit
       ? withGiven(repo, files, work.given)
