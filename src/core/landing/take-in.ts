@@ -55,7 +55,9 @@ interface IntakePlan extends MergePlan {
 /** Files must not change under an agent that is at work. */
 export function whyNotAtRest(agent: AgentPaths): Problem | undefined {
   const { name, alive, inTurn, status, queued } = viewAgent(agent);
-  if (!queued && !(inTurn && alive) && status !== 'running' && status !== 'waiting') return undefined;
+  // One that is pending has taken its prompt, and its first hook is still to come.
+  const isWorking = alive && (inTurn || status === 'pending');
+  if (!queued && !isWorking && status !== 'running' && status !== 'waiting') return undefined;
   return {
     code: 'busy',
     message: `${name} is at work, so its files cannot be changed now. Nothing was changed.`,
