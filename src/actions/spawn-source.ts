@@ -66,12 +66,13 @@ export function sourceLines(source: Source): string[] {
 }
 
 export function sourcePlan(source: Source): Plan {
+  const { request, viewed, isForeign } = source.request ?? {};
   return {
     title: `Start an agent ${source.request ? 'on' : 'from'} ${source.label}?`,
     lines: sourceLines(source),
     files: [],
     mustBeRead: true,
-    fingerprint: hash('sha1', JSON.stringify([source.prompt, source.request?.request])),
+    fingerprint: hash('sha1', JSON.stringify([source.prompt, request, isForeign && viewed?.headRefOid])),
     data: { prompt: source.prompt },
   };
 }

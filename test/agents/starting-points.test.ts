@@ -83,6 +83,25 @@ test("a stranger's fork runs only after a yes, and gets the agent's own commits 
   expect(github.git('visitor', 'log', '--format=%s', 'topic')).toBe('Notes\nTheirs\nFirst');
 });
 
+test("a yes to a stranger's fork does not hold for a commit that arrives later", async () => {
+  const { world, cwd, json, refusal, github, elsewhere } = await hosted('visitor');
+  const args = ['spawn', 'a', 'Go', '--pr', '1'];
+  const shown = github.git('visitor', 'rev-parse', 'topic');
+  const terminal = openTerminal(world, ['sh', '-c', '"$@"; sleep 60', 'sh', process.execPath, CLI, ...args, ...QUICK], {
+    cwd,
+  });
+  await terminal.sees('from the fork of');
+  const publish = 'git push -q; git push -q ../hub/una/shop.git HEAD:refs/pull/1/head';
+  elsewhere('visitor', `git switch -q topic; git commit -q --allow-empty -m Later; ${publish}`);
+  terminal.press('y', 'Enter');
+  await terminal.sees('has changed since it was shown');
+
+  // It arrives between the look at the request and the fetch.
+  github.requests[0].headRefOid = shown;
+  expect((await refusal([...args, '--yes', ...QUICK])).code).toBe('plan_changed');
+  expect((await json(['status'])).agents).toEqual([]);
+});
+
 test('a push keeps the files of the request, adds none of the set-up, and brings back no commit that was taken off', async () => {
   const project = await hosted();
   const { world, cwd, json, spawn, github, elsewhere, files } = project;

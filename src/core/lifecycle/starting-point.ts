@@ -99,6 +99,9 @@ export async function onRequest(
   // The repo itself serves the commits of a fork that the user cannot read.
   const head = viewed.isCrossRepository ? `refs/pull/${number}/head` : `refs/heads/${branch}`;
   const commit = await fetchCommit(path, baseRemote, head, reach);
+  // The yes to a stranger's code was for the commit that the request had then.
+  if (isForeign && commit !== viewed.headRefOid)
+    throw new Refusal('plan_changed', `#${number} has just got other commits. Nothing was started.`, 'Read it again.');
   const base = `refs/remotes/${baseRemote}/${baseName}`;
   const remarks = await refreshRemoteBranch(path, base, reach);
   if (isForeign && !viewed.maintainerCanModify)

@@ -22,6 +22,7 @@ export type Issue = v.InferOutput<typeof IssueSchema>;
 const ViewedRequestSchema = v.object({
   ...IssueSchema.entries,
   headRefName: v.string(),
+  headRefOid: v.string(),
   baseRefName: v.string(),
   isCrossRepository: v.optional(v.boolean(), false),
   maintainerCanModify: v.optional(v.boolean(), true),
