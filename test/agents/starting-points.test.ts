@@ -87,7 +87,7 @@ test("a yes to a stranger's fork does not hold for a commit that arrives later",
   const { world, cwd, json, refusal, github, elsewhere } = await hosted('visitor');
   const args = ['spawn', 'a', 'Go', '--pr', '1'];
   const shown = github.git('visitor', 'rev-parse', 'topic');
-  const terminal = openTerminal(world, ['sh', '-c', '"$@"; sleep 60', 'sh', process.execPath, CLI, ...args, ...QUICK], {
+  const terminal = openTerminal(world, [process.execPath, CLI, ...args, ...QUICK], {
     cwd,
   });
   await terminal.sees('from the fork of');
@@ -98,7 +98,7 @@ test("a yes to a stranger's fork does not hold for a commit that arrives later",
 
   // It arrives between the look at the request and the fetch.
   github.requests[0].headRefOid = shown;
-  expect((await refusal([...args, '--yes', ...QUICK])).code).toBe('plan_changed');
+  expect((await refusal([...args, '--yes', ...QUICK])).code).toBe('request_changed');
   expect((await json(['status'])).agents).toEqual([]);
 });
 

@@ -101,7 +101,11 @@ export async function onRequest(
   const commit = await fetchCommit(path, baseRemote, head, reach);
   // The yes to a stranger's code was for the commit that the request had then.
   if (isForeign && commit !== viewed.headRefOid)
-    throw new Refusal('plan_changed', `#${number} has just got other commits. Nothing was started.`, 'Read it again.');
+    throw new Refusal(
+      'request_changed',
+      `#${number} has just got other commits. Nothing was started.`,
+      'Read it again.',
+    );
   const base = `refs/remotes/${baseRemote}/${baseName}`;
   const remarks = await refreshRemoteBranch(path, base, reach);
   if (isForeign && !viewed.maintainerCanModify)
