@@ -58,7 +58,8 @@ export const dev = defineAction({
         ...resultOf(agent, undefined),
         ...((await stopServer(agent)) && { message: `Stopped the server of ${name}.` }),
       };
-    if (runningServer(agent)) return resultOf(agent, runningServer(agent));
+    const running = runningServer(agent);
+    if (running) return resultOf(agent, running);
     progress('Waiting for it to answer');
     const { port, ...server } = await startServer(agent, headless);
     return resultOf({ name, spec: { ...agent.spec, port } }, server);

@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { type FoundRequest, findIssue, findRequest } from '../core/lifecycle/starting-point';
 import type { Issue } from '../data/git/github-items';
 import { inspectTarget } from '../data/git/repo';
+import { digest } from '../data/os/digest';
 import type { Plan } from '../domain/plan';
 import { oneLine, visible } from '../domain/text';
 
@@ -72,7 +72,7 @@ export function sourcePlan(source: Source): Plan {
     lines: sourceLines(source),
     files: [],
     mustBeRead: true,
-    fingerprint: hash('sha1', JSON.stringify([source.prompt, request, isForeign && viewed?.headRefOid])),
+    fingerprint: digest([source.prompt, request, isForeign && viewed?.headRefOid]),
     data: { prompt: source.prompt },
   };
 }

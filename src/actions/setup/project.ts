@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { findRepo, inspectTarget } from '../../data/git/repo';
+import { digest } from '../../data/os/digest';
 import { readEditable, withParagraph, writeEditable } from '../../data/os/editable-text';
 import { makeFolder } from '../../data/os/files';
 import { expandHome } from '../../data/os/home';
@@ -57,12 +57,8 @@ export function proposalLines({ settings, copy }: Proposal): string[] {
   ]);
 }
 
-function fingerprintOf(value: object): string {
-  return hash('sha1', JSON.stringify(value));
-}
-
 function requireSame(approved: Plan | undefined, value: object): void {
-  requireApproved(approved, { files: [], warnings: [], fingerprint: fingerprintOf(value) });
+  requireApproved(approved, { files: [], warnings: [], fingerprint: digest(value) });
 }
 
 const COMMANDS = {
@@ -189,7 +185,7 @@ export const init = defineAction({
       closing: files.length
         ? `It is saved in ${listAll(files, 'and')}${input.private ? '' : ', for you to commit'}.`
         : undefined,
-      fingerprint: fingerprintOf(changes),
+      fingerprint: digest(changes),
       data: { settings: changes.settings, copy: changes.copy, commands: changes.commands },
     };
   },
@@ -256,7 +252,7 @@ export const trust = defineAction({
       lines: ['Its commands run as you, outside any sandbox.', '', ...trustLines(settings, trusted)],
       files: [],
       mustBeRead: true,
-      fingerprint: fingerprintOf(settings),
+      fingerprint: digest(settings),
       data: { path, settings },
     };
   },

@@ -1,25 +1,22 @@
-import { hash } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
 import * as v from 'valibot';
 import { pathOfEntry } from '../../data/git/commits';
-import { CopyRepo, type Origin, readOrigin } from '../../data/git/copy-repo';
+import { CopyRepo } from '../../data/git/copy-repo';
 import { fillSubmodules } from '../../data/git/fill-submodules';
-import { includedFiles } from '../../data/git/status';
-import type { TreeStore } from '../../data/git/trees/tree';
 import { linkedWorktrees } from '../../data/git/worktrees';
 import { logError } from '../../data/os/debug-log';
+import { digest } from '../../data/os/digest';
 import { readIfSound, writeDocument } from '../../data/os/documents';
-import { linkStatOf, makeFolder, openFolder, remove, stampOf, statOf } from '../../data/os/files';
+import { linkStatOf, makeFolder, openFolder, remove, statOf } from '../../data/os/files';
 import { parentsOf } from '../../data/os/folder-view';
 import type { CommandRequest, CommandResult } from '../../data/os/run-command';
 import { configPath } from '../../data/store/config';
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
-import { isNamedLikeOurs } from '../../domain/names';
+import type { Candidate, Surroundings } from './candidate';
 import { type Extras, type IsKept, readExtras, sweepExtras, topsOf, unlistedIn } from './copy-extras';
 import { Isolation } from './isolation';
-import { namedFiles } from './local-files';
 import { setupCommand } from './prepare-worktree';
 import { copyIncluded } from './provided';
 import { pathMatcher, setupInputsOf } from './setup-inputs';
@@ -30,30 +27,6 @@ import { remarksOnIgnored } from './worktree-remarks';
  * A copy of a project that is as a fresh clone of one commit would be, after `setup`. Checks and hooks run in it. It
  * is quick because it is used again: only what differs is written, and all that an earlier command left is deleted.
  */
-
-/** The files of a commit that is, or may come to be. */
-export interface Candidate {
-  /** The checkout that it comes from. null for an agent's own folder. */
-  repo: Target | null;
-  tree: string;
-  /** A commit of that repo: the candidate itself if it has this tree, or else its parent. */
-  head?: { commit: string; tree: string };
-  branch?: string;
-  /** Where the objects are that the repo lacks. */
-  source?: TreeStore;
-  /** A ref that is newer than the repo's own. */
-  fetched?: { ref: string; commit: string };
-  /** The files that it should have and cannot, each with the reason. */
-  lacking?: string[];
-}
-
-/** All beside a candidate that a copy is made from. */
-export interface Surroundings {
-  origin: Origin | undefined;
-  included: string[];
-  /** Each changes whenever the included files do, or the refs. */
-  stamps: { included: string; refs: string };
-}
 
 type CopyCommand = Pick<CommandRequest, 'argv' | 'timeoutSeconds' | 'foreground' | 'outputFile'> & {
   env?: Record<string, string | undefined>;
@@ -100,23 +73,6 @@ function foldersOf(entries: readonly string[]): Set<string> {
     last = folder;
   }
   return folders;
-}
-
-function digest(value: unknown): string {
-  return hash('sha1', JSON.stringify(value));
-}
-
-export function readSurroundings({ repo, fetched }: Candidate, { sandbox }: Suite): Surroundings {
-  const origin = repo ? readOrigin(repo) : undefined;
-  if (origin && fetched)
-    origin.refs = [...origin.refs.filter(([, name]) => name !== fetched.ref), [fetched.commit, fetched.ref]];
-  const project = origin?.repo.project ?? '';
-  const listed = statOf(project) ? includedFiles(project) : [];
-  const included = [...listed, ...(statOf(project) && !sandbox ? namedFiles(project, listed).small : [])];
-  const files = included.map((path) => [path, stampOf(statOf(join(project, path)))]);
-  // Our own branches move all day, and no check is about them.
-  const refs = origin?.refs.filter(([, name = '']) => !isNamedLikeOurs(name.replace(/^refs\/heads\//, '')));
-  return { origin, included, stamps: { included: digest([project, files]), refs: digest(refs ?? []) } };
 }
 
 export class PreparedCopy {

@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { entriesIn } from '../../data/git/trees/compare';
 import { snapshot, whyUnsaveable } from '../../data/git/trees/snapshot';
 import { requireObjects } from '../../data/git/trees/store';
 import type { Tree } from '../../data/git/trees/tree';
+import { digest } from '../../data/os/digest';
 import { FolderView } from '../../data/os/folder-view';
 import { blobOf, type Change, modesIn, type TreeState, whySkipped } from '../../domain/checkpoint';
 import type { PlanFile } from '../../domain/plan';
@@ -121,5 +121,5 @@ export function requireFeasible({ tree, changes }: TreePlan): void {
 
 /** Differs as soon as any of these changes does. */
 export function fingerprintOf(changes: readonly Change[]): string {
-  return hash('sha1', JSON.stringify(changes.map(({ path, from, to }) => [path, from, to])));
+  return digest(changes.map(({ path, from, to }) => [path, from, to]));
 }

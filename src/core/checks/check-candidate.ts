@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import { finalLines } from '../../data/os/command-output';
+import { digest } from '../../data/os/digest';
 import { readResult, resultLock, writeResult } from '../../data/store/checks';
 import type { CheckResult, Suite } from '../../domain/check';
 import { lastPart } from '../../domain/text';
-import { type Candidate, readSurroundings } from '../checkout/prepared-copy';
+import { type Candidate, readSurroundings } from '../checkout/candidate';
 import { type CheckContext, takeAny } from './copy-pool';
 import { runSuite, type SuiteEnd } from './run-suite';
 
@@ -43,9 +43,7 @@ export async function checkCandidate(
   try {
     const around = readSurroundings(candidate, suite);
     const facts = [tree, around.stamps, suite.setupInputs, suite.keep];
-    const [ofFiles, ofCommit] = [facts, [facts, candidate.head, candidate.branch]].map((each) =>
-      hash('sha1', JSON.stringify(each)),
-    );
+    const [ofFiles, ofCommit] = [facts, [facts, candidate.head, candidate.branch]].map((each) => digest(each));
     const stored = trust === 'none' ? undefined : readResult(root, tree, suite);
     const holds =
       stored &&

@@ -1,6 +1,6 @@
 import { type CommandResult, shellLine } from '../../data/os/run-command';
 import type { Suite } from '../../domain/check';
-import { type Candidate, readSurroundings, type Surroundings } from '../checkout/prepared-copy';
+import { type Candidate, readSurroundings, type Surroundings } from '../checkout/candidate';
 import { type CheckContext, withCopy } from './copy-pool';
 import { UNATTENDED } from './run-check';
 

@@ -14,7 +14,7 @@ import type { Tree } from '../../data/git/trees/tree';
 import type { AgentPaths } from '../../data/store/paths';
 import { blobOf, type Change, isGitlink, type TreeState, whySkipped } from '../../domain/checkpoint';
 import type { IndexEntry } from '../../domain/git-state';
-import type { Candidate } from '../checkout/prepared-copy';
+import type { Candidate } from '../checkout/candidate';
 import { among, providedIn, spilledAmong } from '../checkout/provided';
 
 /** Turns a snapshot of an agent's folder into the commit that its files would make. */

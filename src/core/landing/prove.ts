@@ -10,7 +10,7 @@ import type { Target } from '../../domain/agent';
 import { type CheckResult, failureText, type Suite } from '../../domain/check';
 import { errorCode, Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
-import type { Candidate } from '../checkout/prepared-copy';
+import type { Candidate } from '../checkout/candidate';
 import { whileChecking } from '../checks/check-agent';
 import { checkCandidate } from '../checks/check-candidate';
 import { readState } from '../fleet/state';

@@ -1,12 +1,13 @@
 import { hasHook } from '../../data/git/hooks';
 import { pushCommits } from '../../data/git/push';
+import { reachOf } from '../../data/git/reach';
 import { withoutCredentials } from '../../data/git/remotes';
 import { Settings } from '../../data/git/settings';
 import type { Target } from '../../domain/agent';
 import type { Suite } from '../../domain/check';
 import { Refusal } from '../../domain/refusal';
 import { lastLines } from '../../domain/text';
-import { type LandingContext, reachOf } from './context';
+import type { LandingContext } from './context';
 import { type Outgoing, runPrePush } from './hooks';
 
 export function hasPrePush(repo: Target): boolean {

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
@@ -9,10 +8,12 @@ import { type RequestPlace, requireGh } from '../../data/git/github';
 import { markedFiles } from '../../data/git/merge/merge-trees';
 import { type ScratchRepo, scratchRepoIn } from '../../data/git/merge/scratch';
 import type { Reach } from '../../data/git/reach';
+import { reachOf } from '../../data/git/reach';
 import { fetchTips, remoteAt, remoteBranches } from '../../data/git/remotes';
 import { isPresent, readHead, requireAtRest } from '../../data/git/repo';
 import { treeChanges } from '../../data/git/trees/compare';
 import { targetTree } from '../../data/git/trees/tree';
+import { digest } from '../../data/os/digest';
 import { LoadedAgent } from '../../data/store/loaded-agent';
 import type { AgentPaths } from '../../data/store/paths';
 import { readPushes } from '../../data/store/pushes';
@@ -22,12 +23,12 @@ import { command } from '../../domain/command';
 import type { PlanFile, Preview } from '../../domain/plan';
 import { type Problem, Refusal, usageError } from '../../domain/refusal';
 import { listSome, plural } from '../../domain/text';
-import type { Candidate } from '../checkout/prepared-copy';
+import type { Candidate } from '../checkout/candidate';
 import { fingerprintOf } from '../checkout/tree-plan';
 import { type AgentWork, agentWork, branchBegunOn, commitBegunOn, requireWorktrees, startOf } from '../work/agent-work';
 import { draftMessage } from '../work/merge/commit-message';
 import { actionOf, markersProblem, withheldWarnings } from '../work/merge/preview';
-import { type LandingContext, reachOf } from './context';
+import type { LandingContext } from './context';
 import { type Bounds, historyOnBase, ourBranches } from './others-commits';
 import { findBegunBranch, findRequestBranch, type RequestBranch } from './request-branch';
 import { planRequestCommit, type RequestCommit } from './request-commit';
@@ -276,6 +277,6 @@ export async function planRequest(
     files: filesOf(plan),
     warnings: warningsOf(plan),
     blocked: requestProblem(agent, plan, options.force),
-    fingerprint: hash('sha1', JSON.stringify(sent)),
+    fingerprint: digest(sent),
   };
 }

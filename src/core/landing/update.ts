@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitsBetween, forkPoint } from '../../data/git/commits';
 import { moveSubmodules } from '../../data/git/fill-submodules';
+import { reachOf } from '../../data/git/reach';
 import { baseTips } from '../../data/git/refs';
 import { refreshRemoteBranch } from '../../data/git/remotes';
 import { requireCommit, requirePresent } from '../../data/git/repo';
@@ -16,7 +17,6 @@ import { inputMatcher } from '../checkout/setup-inputs';
 import type { OperationContext } from '../runtime/context';
 import { requireWorktrees, startOf } from '../work/agent-work';
 import type { MergePlan } from '../work/merge/plan';
-import { reachOf } from './context';
 import { askToResolve, type Resolving } from './resolve';
 import { takeIn, whyNotAtRest } from './take-in';
 

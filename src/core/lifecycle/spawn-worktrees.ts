@@ -13,8 +13,7 @@ import { INCLUDE_FILE, PROJECT_FILE } from '../../domain/project';
 import { listSome } from '../../domain/text';
 import { matchState } from '../checkout/checkout';
 import { carrySettings, settingsAmong } from '../checkout/local-files';
-import type { Preparation } from '../checkout/prepare-worktree';
-import { prepareWorktree } from '../checkout/prepare-worktree';
+import { type Preparation, prepareWorktree } from '../checkout/prepare-worktree';
 import type { NewAgent } from './create-agent';
 
 /** The worktrees of an agent that is spawned. */

@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { reachOf } from '../../data/git/reach';
 import { inspectTarget, requireAtRest, requireCommit } from '../../data/git/repo';
 import { realPath, statOf } from '../../data/os/files';
 import { currentPane } from '../../data/os/tmux';
@@ -111,8 +112,6 @@ function remarksOnDeclined({ path }: Target): string[] {
     : [];
 }
 
-const FETCH_MS = 10 * 60_000;
-
 async function startingPoint(
   project: Target,
   from: SpawnRequest['from'],
@@ -121,7 +120,7 @@ async function startingPoint(
 ): Promise<StartingPoint> {
   if (typeof from !== 'object') return from === undefined ? atHead(project) : atRef(project, from);
   progress(`Fetching pull request #${from.request.number}`);
-  return onRequest(project, from, { timeoutMs: FETCH_MS, stop, atTerminal });
+  return onRequest(project, from, reachOf({ stop, atTerminal }));
 }
 
 /** The place in `target` that matches the user's `folder` in the project, such as pkg/app of a monorepo. */

@@ -16,3 +16,9 @@ export interface RemoteResult {
   /** The end of what git printed on both streams, with no password in any URL. */
   output: string;
 }
+
+const REMOTE_TIMEOUT_MS = 10 * 60_000;
+
+export function reachOf({ stop, atTerminal }: Pick<Reach, 'stop' | 'atTerminal'>): Reach {
+  return { timeoutMs: REMOTE_TIMEOUT_MS, stop, atTerminal };
+}

@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { type CheckResult, CheckResultSchema, type Suite } from '../../domain/check';
 import { ProcessRefSchema } from '../../domain/process';
+import { digest } from '../os/digest';
 import { readIfSound, writeDocument } from '../os/documents';
 import { makeFolder } from '../os/files';
 import { withLock } from '../os/lock';
@@ -29,7 +29,7 @@ export function resultFolder(root: string): string {
 
 function resultPath(root: string, tree: string, { commands, setup, sandbox, env }: Suite): string {
   const facts = [tree, commands, setup, sandbox?.kind, ...Object.entries(env)];
-  return join(resultFolder(root), `${hash('sha1', JSON.stringify(facts))}.json`);
+  return join(resultFolder(root), `${digest(facts)}.json`);
 }
 
 export function readResult(root: string, tree: string, suite: Suite): CheckResult | undefined {

@@ -11,14 +11,13 @@ export function readDevServer(agent: AgentPaths): DevServer | undefined {
   return server && (server.state === 'failed' || isAlive(server.keeper)) ? server : undefined;
 }
 
-export function changeDevServer<Next extends DevServer | undefined>(
+export function changeDevServer(
   agent: AgentPaths,
-  change: (now: DevServer | undefined) => Next,
-): Next {
-  return withLock(agent.file('dev.lock'), () => {
+  change: (now: DevServer | undefined) => DevServer | undefined,
+): void {
+  withLock(agent.file('dev.lock'), () => {
     const next = change(readDevServer(agent));
     if (next) writeDocument(agent.file('dev.json'), next);
     else remove(agent.file('dev.json'));
-    return next;
   });
 }

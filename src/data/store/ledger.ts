@@ -1,10 +1,10 @@
-import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { type Checkpoint, CheckpointSchema, type TreeState, TreeStateSchema } from '../../domain/checkpoint';
 import { parseJson } from '../../domain/events';
+import { digest } from '../os/digest';
 import { readDocument, refuseNewer, writeDocument } from '../os/documents';
 import { appendLines, makeFolder, sizeOf, writePrivate } from '../os/files';
 import { readFileLines, textLines } from '../os/lines';
@@ -110,7 +110,7 @@ function detailPath({ home }: AgentPaths, id: string): string {
 
 /** Returns its id. */
 export function saveDetail<T extends { version: 1 }>(agent: AgentPaths, detail: T): string {
-  const id = hash('sha1', JSON.stringify(detail));
+  const id = digest(detail);
   if (existsSync(detailPath(agent, id))) return id;
   makeFolder(join(agent.home, 'details'));
   writeDocument(detailPath(agent, id), detail);

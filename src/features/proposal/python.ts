@@ -32,6 +32,10 @@ function requirementsIn(files: RepoFiles): string[] {
   return [...files.names.filter((name) => REQUIREMENTS.test(name)), ...nested.map((name) => `requirements/${name}`)];
 }
 
+function activating(venv: string): Record<string, string> {
+  return { VIRTUAL_ENV: `$MISSION_CONTROL_WORKTREE/${venv}`, PATH: '$VIRTUAL_ENV/bin:$PATH' };
+}
+
 function pip(files: RepoFiles, pyproject: Pyproject, lacksPytest: boolean): Installer {
   const venv = ['.venv', 'venv', 'env'].find((name) => files.inside(name).has('pyvenv.cfg')) ?? '.venv';
   const extras = namedFor(pyproject.project?.['optional-dependencies']);
@@ -54,18 +58,16 @@ function pip(files: RepoFiles, pyproject: Pyproject, lacksPytest: boolean): Inst
     !isIgnored && `echo '*' > ${venv}/.gitignore`,
     wanted.length > 0 && `${venv}/bin/pip install -q ${wanted.join(' ')}`,
   ];
-  const VIRTUAL_ENV = `$MISSION_CONTROL_WORKTREE/${venv}`;
   return {
     setup: steps.filter(Boolean).join(' && '),
     run: `${venv}/bin/`,
-    env: { VIRTUAL_ENV, PATH: '$VIRTUAL_ENV/bin:$PATH' },
+    env: activating(venv),
   };
 }
 
 function installerOf(files: RepoFiles, pyproject: Pyproject, lacksPytest: boolean): Installer {
   const extras = namedFor(pyproject.project?.['optional-dependencies']);
-  const VIRTUAL_ENV = '$MISSION_CONTROL_WORKTREE/.venv';
-  const env = { VIRTUAL_ENV, PATH: '$VIRTUAL_ENV/bin:$PATH' };
+  const env = activating('.venv');
   if (files.has('uv.lock') || (pyproject.tool?.uv && !files.has('poetry.lock'))) {
     const groups = namedFor(pyproject['dependency-groups']).filter((name) => name !== 'dev');
     const flags = [

@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto';
 import * as v from 'valibot';
 import { TargetSchema } from '../../../domain/agent';
 import { ChangeSchema, inverse } from '../../../domain/checkpoint';
 import { type Operation, stacksOf } from '../../../domain/operation';
+import { digest } from '../../os/digest';
 import { readDocument } from '../../os/documents';
 import { statOf } from '../../os/files';
 import { hasOperation } from '../operation-log';
@@ -50,7 +50,7 @@ function operationsInStacks(agent: AgentPaths, { undo, redo }: UndoStacks, ts: n
   const agentId = agentIdOf(agent);
   const operationOf = (entry: StackEntry, place: string): Operation => ({
     version: 1,
-    id: hash('sha1', JSON.stringify([agentId, place, entry])).slice(0, 8),
+    id: digest([agentId, place, entry]).slice(0, 8),
     ts,
     kind: entry.kind === 'merge' ? 'merge' : 'rollback',
     agent: agent.name,

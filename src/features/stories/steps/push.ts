@@ -1,7 +1,7 @@
-import { reachOf } from '../../../core/landing/context';
 import { madeByUser, ourBranches } from '../../../core/landing/others-commits';
 import { pushBranch } from '../../../core/landing/push';
 import { commitsBetween, isAncestor, lackingCommits } from '../../../data/git/commits';
+import { reachOf } from '../../../data/git/reach';
 import { fetchTips, parentTips, remoteBranches, urlsOf } from '../../../data/git/remotes';
 import { inspectTarget } from '../../../data/git/repo';
 import { freeBranchAmong, freeName } from '../../../domain/names';
