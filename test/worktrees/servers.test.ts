@@ -110,6 +110,16 @@ test("teardown runs in the worktree before it goes, with setup's processes alive
   expect(existsSync(join(worktree, 'notes/turn-0.md'))).toBe(true);
 });
 
+test("teardown gets the config's Python environment, after a check and before a removal", async () => {
+  const project = makeProject();
+  const env = { VIRTUAL_ENV: '/the/venv' };
+  await project.trust({ env, teardown: 'echo $VIRTUAL_ENV >> $HOME/down', checks: { test: 'true' } });
+  await project.spawn('a');
+  await project.json(['check', 'a']);
+  await project.json(['rm', 'a', '--force', '--yes']);
+  expect(read(project.world.home, 'down')).toBe('/the/venv\n/the/venv\n');
+});
+
 test('teardown also follows a check or a spawn that failed or was killed, and a check can use what its setup started', async () => {
   const project = makeProject({ '.gitignore': 'pid\n' });
   const { world, cwd } = project;

@@ -155,10 +155,10 @@ export class PreparedCopy {
 
   /** Nobody could act on its failure here, so that is only logged. */
   async tearDown(): Promise<void> {
-    const { teardown: line, timeoutSeconds } = this.suite;
+    const { teardown: line, env, timeoutSeconds } = this.suite;
     if (!line || !this.project) return;
     this.place.progress(`Running the teardown command: ${line}`);
-    const end = await this.run({ ...setupCommand(line, this.project), timeoutSeconds, role: 'teardown' });
+    const end = await this.run({ ...setupCommand(line, this.project, env), timeoutSeconds, role: 'teardown' });
     if (end.exitCode !== 0) logError('tearing down a scratch copy', new Error(end.outcome));
   }
 

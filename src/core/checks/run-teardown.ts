@@ -22,7 +22,7 @@ export async function tearDown(
   if (!line) return [];
   if (!isPresent(worktree)) return [`${worktree.path} is gone, so the teardown command could not run there: ${line}`];
   try {
-    const { argv, env: own } = setupCommand(line, worktree.project);
+    const { argv, env: own } = setupCommand(line, worktree.project, env);
     const variables = sandbox ? ownVariables(worktree, owner, env, {}) : variablesIn(root, worktree, owner, env);
     const { exitCode, outcome, output } = await interruptible((stop) =>
       runCheck({
