@@ -24,6 +24,15 @@ test("with a setup command, a worktree still gets the harnesses' local settings,
   expect(plan.files.map(({ path }) => path)).toEqual(['notes/turn-0.md']);
 });
 
+test('untracked settings do not land under another name, and do land once the agent edits them', async () => {
+  const project = makeProject();
+  write(project.cwd, { '.mcp.json': '{"token": "mine"}', 'CLAUDE.md': 'Be brief.\n' });
+  const { worktree } = await project.spawn('a');
+  write(worktree, { 'backup.json': '{"token": "mine"}', 'CLAUDE.md': 'Be briefer.\n' });
+  const { plan } = await project.json(['merge', 'a', '--dry-run']);
+  expect(plan.files.map(({ path }) => path)).toEqual(['CLAUDE.md', 'notes/turn-0.md']);
+});
+
 test("no variable leads the agent, its setup or a check into the user's checkout", async () => {
   const project = makeProject({
     '.gitignore': '.env\n*.db\ndata\n.venv\n',

@@ -124,7 +124,13 @@ export async function prepareWorktree(
     copyIncluded(project, untracked, path);
     if (setup) await runSetup(setup, worktree, env, preparation);
   };
-  await noteProvided(worktree, earlier, included, unlisted, setup || untracked.length ? provide : undefined);
+  await noteProvided(
+    worktree,
+    earlier,
+    included,
+    [...unlisted, ...untracked],
+    setup || untracked.length ? provide : undefined,
+  );
   // The set-up command may have fetched them, and may have copied a `.env` by itself.
   if (setup && unfilled.length) unfilled = fillSubmodules(path, sources);
   const made = setup ? listFolder(path).filter((name) => isEnvFile(name) && checkout.ignored.includes(name)) : [];

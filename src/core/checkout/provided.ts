@@ -95,7 +95,7 @@ export function unchangedAmong(worktree: Target, added: readonly string[], { unt
   return added.filter(among(untracked)).filter((path) => linesOnDisk(worktree, path).some((line) => lines.has(line)));
 }
 
-/** Runs `prepare`, and notes what it adds to the worktree, beside all that `earlier` worktrees were given. `unlisted` is a part of `included`. */
+/** Runs `prepare`, and notes what it adds to the worktree, beside all that `earlier` worktrees were given. `unlisted` was copied unasked. */
 export async function noteProvided(
   worktree: Target,
   earlier: readonly Target[],
@@ -147,13 +147,14 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
     return stats?.isFile() ? stats.size : undefined;
   };
   const sizes = new Set(added.map((path) => sizeOf(join(root, path))));
-  const originals = provided.filter((path) =>
+  const unlisted = new Set(note?.unlisted);
+  const originals = [...new Set([...provided, ...unlisted])].filter((path) =>
     [root, project].some((folder) => sizes.has(sizeOf(join(folder, path)) ?? -1)),
   );
   // What `setup` builds or installs is no secret, and the agent may well write the same.
   const included = new Set(originals.length && existsSync(project) ? includedFiles(project) : []);
   const contents = originals
-    .filter((path) => included.has(path) || note?.unlisted?.includes(path) || basename(path).startsWith('.env'))
+    .filter((path) => included.has(path) || unlisted.has(path) || basename(path).startsWith('.env'))
     .flatMap((path) =>
       [root, project].flatMap((folder) => (sizeOf(join(folder, path)) ? readFileSync(join(folder, path)) : [])),
     )
@@ -163,5 +164,6 @@ export function providedAmong(worktree: Target, added: readonly string[], provid
   const secrets = contents.filter((bytes) => !published.has(objectId('blob', bytes, worktree.objectFormat)));
   const isSecret = (file: string): boolean =>
     secrets.some((bytes) => bytes.length === sizeOf(file) && bytes.equals(readFileSync(file)));
-  return added.filter((path) => isProvided(path) || isSecret(join(root, path)));
+  // Untracked settings are no copy of themselves: an edit to them is work.
+  return added.filter((path) => isProvided(path) || (!unlisted.has(path) && isSecret(join(root, path))));
 }

@@ -16,7 +16,7 @@ const ProvidedSchema = v.object({
   asMade: v.array(v.string()),
   /** Ignored files that the user put there, ignored ones with a secret's name, and files that hold a copy of either. */
   secrets: v.optional(v.array(v.string())),
-  /** Those of `ignored` that were copied from the checkout although `.worktreeinclude` does not name them. */
+  /** The files that were copied from the checkout although `.worktreeinclude` does not name them. */
   unlisted: v.optional(v.array(v.string())),
 });
 export type Provided = v.InferOutput<typeof ProvidedSchema>;
